@@ -1,0 +1,100 @@
+"""What readers yield and writers take: one item, shaped as a line of the native file."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+# {"label": str}, {"labels": [str]} or {"spans": [{"start", "end", "label"}]}
+Answer = dict[str, Any]
+ANSWER_KEYS = ("label", "labels", "spans")
+
+
+class FormatError(Exception):
+    """The file as a whole cannot be read. The message names the cause, the place and any option that settles it."""
+
+
+@dataclass(slots=True)
+class BadRow:
+    """One row that cannot be read, in a file whose other rows may be fine."""
+
+    line: int
+    cause: str
+
+    def __str__(self) -> str:
+        return f"line {self.line}: {self.cause}"
+
+
+@dataclass(slots=True)
+class Annotation:
+    annotator: str
+    answer: Answer
+    at: str | None = None  # ISO 8601, as is every time here
+    prelabel: dict[str, Any] | None = None  # the prediction that was on screen, shaped as a line's "prediction"
+    late: bool = False  # came after the item had closed: kept, never counted
+
+
+@dataclass(slots=True)
+class Final:
+    answer: Answer
+    source: str = "imported"  # or unanimous, single, adjudicated
+    set_apart: bool = False  # written for the reader's benefit; on import the project's labels decide
+
+
+@dataclass(slots=True)
+class Prediction:
+    tagger: str
+    answer: Answer
+    score: float | None = None
+    version: int | None = None
+
+
+@dataclass(slots=True)
+class Adjudication:
+    by: str
+    outcome: str  # settled, discarded, reopened or returned
+    reason: str = ""  # misreading, ambiguous, guidelines or empty
+    note: str = ""
+    at: str | None = None
+
+
+@dataclass(slots=True)
+class Comment:
+    by: str
+    text: str
+    at: str | None = None
+    flag: str | None = None  # "open" or "resolved" where the comment came with a flag
+
+
+@dataclass(slots=True)
+class Record:
+    text: str
+    id: str | None = None
+    meta: dict[str, Any] = field(default_factory=dict)
+    mention: tuple[int, int] | None = None
+    annotations: list[Annotation] = field(default_factory=list)
+    final: Final | None = None
+    prediction: Prediction | None = None
+    adjudication: Adjudication | None = None
+    comments: list[Comment] = field(default_factory=list)
+    line: int = field(default=0, compare=False)
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    answer_key: str = "label"  # the project's kind of answer, for formats whose cells do not say
+    text_column: str | None = None
+    id_column: str | None = None
+    label_column: str | None = None
+    annotator_column: str | None = None
+    annotator_columns: tuple[str, ...] = ()
+    encoding: str | None = None
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a writer must know before its first record, since a table's header comes first."""
+
+    answer_key: str = "label"
+    has_mentions: bool = False
+    annotators: tuple[str, ...] = ()
+    meta_keys: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()

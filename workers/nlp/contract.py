@@ -1,0 +1,61 @@
+"""What a tagger module offers: `train(Training) -> Trained` and `load(Version) -> Tagger`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+Answer = dict[str, Any]
+
+
+class ModelError(Exception):
+    """A failure whose message is fit to show to a user: the cause, and what to do about it."""
+
+
+class Progress(Protocol):
+    def __call__(self, done: int, total: int, message: str) -> None:
+        """Report a step; a total of 0 means unknown. Raises when the job has been cancelled."""
+
+
+@dataclass(frozen=True)
+class Example:
+    text: str
+    mention: tuple[int, int] | None = None
+    answer: Answer | None = None
+
+
+@dataclass(frozen=True)
+class Guess:
+    answer: Answer
+    score: float
+
+
+@dataclass(frozen=True)
+class Version:
+    """Everything that identifies a tagger version. `train` fills the folder and `load` reads it."""
+
+    base: str
+    settings: dict[str, Any]
+    folder: Path
+
+
+@dataclass(frozen=True)
+class Training:
+    version: Version
+    seed: int
+    labels: Sequence[str]
+    finals: Sequence[Example]
+    cache: Path  # shared between versions and projects; anything in it can be made again
+    progress: Progress
+
+
+@dataclass(frozen=True)
+class Trained:
+    method: str  # one sentence on how `held_out` was kept apart from training
+    learned_from: int  # finals that shaped the weights
+    held_out: list[tuple[Answer, Answer]] = field(default_factory=list)  # (final, predicted)
+
+
+class Tagger(Protocol):
+    def predict(self, examples: Sequence[Example]) -> list[Guess]:
+        """One guess per example, in order."""
