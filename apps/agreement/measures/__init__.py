@@ -1,0 +1,1 @@
+"""Agreement measures in plain NumPy. Nothing here knows about Django or the other apps."""

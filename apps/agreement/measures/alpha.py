@@ -1,0 +1,109 @@
+"""Krippendorff's alpha, one minus observed over expected disagreement, on each scale.
+
+A scale gives two sums of distances over ordered pairs of readings, for each row of weights: `within` for pairs on one
+item, each divided by that item's readings less one, and `between` for all pairs wherever they lie.
+"""
+
+import math
+from collections.abc import Callable, Hashable, Sequence
+
+import numpy as np
+
+from .bootstrap import batches, estimate, ratio
+from .estimate import Estimate
+from .masi import LabelSets
+from .pool import Pool
+from .tally import Tally
+
+Sums = tuple[np.ndarray, np.ndarray]
+
+
+class OffScaleError(Exception):
+    """An answer has no place on the scale. The message is shown as the reason."""
+
+
+def alpha(pool: Pool, *, scale: str, order: Sequence[str], reason: str) -> Estimate:
+    """`reason` is what to say if the answers do not vary."""
+    totals = pool.by_answer(pool.votes).sums(pool.weights)
+    try:
+        within, between = SCALES[scale](pool, totals, order)
+    except OffScaleError as error:
+        return Estimate.undefined(str(error), pool.items)
+    return estimate(1 - ratio(within * (totals.sum(axis=1) - 1), between), n=pool.items, reason=reason)
+
+
+def _nominal(pool: Pool, totals: np.ndarray, order: Sequence[str]) -> Sums:
+    within = pool.total(pool.disagreeing_pairs() / (pool.sizes - 1))
+    return within, totals.sum(axis=1) ** 2 - np.square(totals).sum(axis=1)
+
+
+def _ordinal(pool: Pool, totals: np.ndarray, order: Sequence[str]) -> Sums:
+    rank: dict[Hashable, int] = {label: index for index, label in enumerate(order)}
+    for answer in pool.answers:
+        if answer not in rank:
+            raise OffScaleError(f"The label “{answer}” has no place in the order of the labels.")
+    ascending = np.argsort([rank[answer] for answer in pool.answers])
+    # The ordinal distance is the squared difference of mid-ranks, which move with each resample.
+    midranks = np.empty_like(totals)
+    midranks[:, ascending] = totals[:, ascending].cumsum(axis=1) - totals[:, ascending] / 2
+    return _squared_differences(pool, totals, midranks)
+
+
+def _interval(pool: Pool, totals: np.ndarray, order: Sequence[str]) -> Sums:
+    numbers = np.array([_number(answer) for answer in pool.answers])
+    # Alpha has no unit. Scaling by a power of two is exact, and keeps the squares from overflowing.
+    numbers = np.ldexp(numbers, -math.frexp(np.abs(numbers).max())[1])
+    return _squared_differences(pool, totals, np.broadcast_to(numbers, totals.shape))
+
+
+def _number(answer: Hashable) -> float:
+    try:
+        number = float(str(answer))
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise OffScaleError(f"The label “{answer}” is not a number, and an interval scale needs numbers.")
+    return number
+
+
+def _squared_differences(pool: Pool, totals: np.ndarray, positions: np.ndarray) -> Sums:
+    """Over m values, the squared differences sum to 2(m Σx² - (Σx)²), so no table of distances is needed."""
+    # Measuring from the commonest answer limits cancellation, and gives exactly zero when nothing varies.
+    positions = positions - np.take_along_axis(positions, totals.argmax(axis=1, keepdims=True), axis=1)
+    squares = np.square(positions)
+    between = totals.sum(axis=1) * (totals * squares).sum(axis=1) - (totals * positions).sum(axis=1) ** 2
+
+    # Unanimous patterns add nothing but rounding error.
+    votes = pool.votes * (pool.votes < pool.sizes[pool.pattern])
+    by_pattern = Tally(pool.answer, pool.pattern, amounts=votes, shape=(len(pool.answers), len(pool.sizes)))
+    within = np.empty(len(totals))
+    for rows in batches(*pool.weights.shape):
+        spread = pool.sizes * by_pattern.sums(squares[rows]) - by_pattern.sums(positions[rows]) ** 2
+        within[rows] = (pool.weights[rows] * np.maximum(spread, 0)) @ (1 / (pool.sizes - 1))
+    return 2 * within, 2 * between
+
+
+def _masi(pool: Pool, totals: np.ndarray, order: Sequence[str]) -> Sums:
+    sets = LabelSets(pool.answers)
+    distances = np.zeros(len(pool.sizes))
+    # A pattern's entries are adjacent, so pairing each with the one `gap` further on reaches every pair once.
+    for gap in range(1, np.bincount(pool.pattern).max()):
+        first = np.flatnonzero(pool.pattern[:-gap] == pool.pattern[gap:])
+        second = first + gap
+        terms = pool.votes[first] * pool.votes[second] * sets.distance(pool.answer[first], pool.answer[second])
+        distances += np.bincount(pool.pattern[first], terms, len(distances))
+
+    every = np.arange(len(pool.answers))
+    between = np.zeros(len(totals))
+    for block in batches(len(every), len(every)):
+        table = sets.distance(every[:, np.newaxis], every[block])
+        between += ((totals @ table) * totals[:, block]).sum(axis=1)
+    return pool.total(2 * distances / (pool.sizes - 1)), between
+
+
+SCALES: dict[str, Callable[[Pool, np.ndarray, Sequence[str]], Sums]] = {
+    "nominal": _nominal,
+    "ordinal": _ordinal,
+    "interval": _interval,
+    "masi": _masi,
+}
