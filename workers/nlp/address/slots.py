@@ -1,0 +1,98 @@
+"""What a masked language model makes of the place where a name stood."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from workers.nlp.bases import Base
+from workers.nlp.batching import Report, pad, run_batched, token_budget
+from workers.nlp.contract import Example, ModelError
+from workers.nlp.devices import inference
+from workers.nlp.windows import around
+
+# Bounds the tokenizer's work on a huge text. Ordinary text has about five characters a token.
+CHARACTERS_PER_TOKEN = 50
+
+
+@dataclass(frozen=True)
+class Slot:
+    """The text on either side of a mention. The name is not kept, so it cannot sway an answer."""
+
+    before: str
+    after: str
+
+    @classmethod
+    def of(cls, example: Example) -> "Slot":
+        start, end = example.mention or (0, 0)
+        if not 0 <= start < end <= len(example.text):
+            raise ModelError(
+                f'The item "{example.text[:40]}" has no name marked in its text. '
+                "Address taggers need a mention on every item."
+            )
+        # A mention may have been imported with spaces at its edges; they belong to the context.
+        name = example.text[start:end]
+        if name.strip():
+            start, end = end - len(name.lstrip()), start + len(name.rstrip())
+        return cls(example.text[:start], example.text[end:])
+
+
+@dataclass(frozen=True)
+class Reading:
+    words: np.ndarray  # the logit of each word asked for
+    states: np.ndarray  # the mask's hidden state after each layer asked for
+
+
+def read_slots(
+    base: Base,
+    slots: Sequence[Slot],
+    words: Sequence[str],
+    *,
+    layers: Sequence[int] = (),
+    window: int | None = None,
+    report: Report | None = None,
+) -> list[Reading]:
+    word_ids = [_word_id(base, word) for word in words]
+    masked = [masked_row(base, slot, min(window or base.window, base.window)) for slot in slots]
+    rows = [row for row, _ in masked]
+
+    def run(batch: list[int]) -> list[Reading]:
+        inputs = pad([rows[i] for i in batch], base.tokenizer.pad_token_id, base.device)
+        masks = torch.arange(len(batch)), torch.tensor([masked[i][1] for i in batch])
+
+        # The head scores the whole vocabulary at every position it is given. Each architecture names its head
+        # differently, so it is simplest to narrow what the encoder hands on.
+        def keep_masks(module: Any, arguments: Any, output: Any) -> None:
+            output["last_hidden_state"] = output["last_hidden_state"][masks].unsqueeze(1)
+
+        with base.lock, base.model.base_model.register_forward_hook(keep_masks), inference(base.device):
+            output = base.model(**inputs, output_hidden_states=bool(layers))
+        logits = output.logits[:, 0, word_ids].float().cpu().numpy()
+        states = np.empty((len(batch), len(layers), base.model.config.hidden_size), dtype=np.float32)
+        for column, layer in enumerate(layers):
+            states[:, column] = output.hidden_states[layer][masks].float().cpu().numpy()
+        return [Reading(*pair) for pair in zip(logits, states, strict=True)]
+
+    return run_batched(rows, run, budget=token_budget(base.device), report=report)
+
+
+def masked_row(base: Base, slot: Slot, window: int) -> tuple[list[int], int]:
+    """Token ids with one mask for the whole name, windowed around it, and the mask's position."""
+    reach = window * CHARACTERS_PER_TOKEN
+    # In RoBERTa's vocabulary the space before a word is part of the word, and so of the mask.
+    before = base.encode(slot.before.rstrip(" ")[-reach:]).ids
+    ids = [*before, base.tokenizer.mask_token_id, *base.encode(slot.after[:reach]).ids]
+    kept = around(len(before), len(ids), window)
+    return base.framed(ids[kept.start : kept.stop]), len(before) - kept.start + 1
+
+
+def _word_id(base: Base, word: str) -> int:
+    ids = base.encode(f" {word}").ids
+    if len(ids) != 1 or ids[0] == base.tokenizer.unk_token_id:
+        raise ModelError(
+            f'The model "{base.name}" does not have "{word}" in its vocabulary, and this tagger needs it. '
+            "Choose an English model, such as google-bert/bert-base-uncased."
+        )
+    return ids[0]

@@ -1,0 +1,120 @@
+"""Loading a base model and its tokenizer, once per process."""
+
+import hashlib
+import re
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from tokenizers import Encoding, Tokenizer
+
+from workers.nlp.contract import ModelError
+from workers.nlp.devices import choose_device
+from workers.nlp.hub import model_folder
+
+transformers.logging.set_verbosity_error()
+transformers.logging.disable_progress_bar()
+
+KEPT_IN_MEMORY = 3
+# Attention costs the square of the length, so a model with a longer window is windowed at this too.
+LONGEST_WINDOW = 512
+SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Head(Enum):
+    """The output layer that a base model must bring: its loader, its purpose, and a model that has it."""
+
+    MASKED_LM = ("AutoModelForMaskedLM", "fill in a masked word", "google-bert/bert-base-uncased")
+    TOKENS = ("AutoModelForTokenClassification", "find names in a text", "dslim/bert-base-NER")
+
+
+@dataclass(frozen=True, eq=False)
+class Base:
+    name: str
+    fingerprint: str  # changes when the model's files do
+    model: Any
+    tokenizer: Any
+    splitter: Tokenizer
+    device: torch.device
+    window: int  # tokens of text that fit between the start and end tokens
+    lock: threading.Lock = field(default_factory=threading.Lock)  # held by whoever hooks into the shared model
+
+    def encode(self, text: str) -> Encoding:
+        """All of a user's text as tokens with code-point offsets. A literal "[MASK]" or "[SEP]" stays text."""
+        # The tokenizer refuses lone surrogates; a replacement of the same length keeps the offsets.
+        return self.splitter.encode(SURROGATE.sub("\ufffd", text), add_special_tokens=False)
+
+    def framed(self, ids: Sequence[int]) -> list[int]:
+        """One row of input. Each token moves one place to the right."""
+        return [self.tokenizer.cls_token_id, *ids, self.tokenizer.sep_token_id]
+
+
+def load_base(base: str, head: Head) -> Base:
+    """The model with this Hugging Face name or in this folder. It is shared, so do not change its weights."""
+    device = choose_device()
+    folder = model_folder(base)
+    return _load(base, folder, _fingerprint(folder), head, device)
+
+
+def _fingerprint(folder: Path) -> str:
+    files = sorted(
+        (file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in folder.iterdir() if file.is_file()
+    )
+    return hashlib.sha256(repr((folder, files)).encode()).hexdigest()
+
+
+@lru_cache(maxsize=KEPT_IN_MEMORY)
+def _load(name: str, folder: Path, fingerprint: str, head: Head, device: torch.device) -> Base:
+    loader, purpose, example = head.value
+    unfit = ModelError(f'The model "{name}" was not trained to {purpose}. Choose one that was, such as {example}.')
+    safely = {"local_files_only": True, "trust_remote_code": False}
+    try:
+        config = transformers.AutoConfig.from_pretrained(folder, **safely)
+        auto_model = getattr(transformers, loader)
+        if type(config) not in auto_model._model_mapping:
+            raise unfit
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **safely)
+        splitter = _splitter(tokenizer)
+        model, loading = auto_model.from_pretrained(
+            folder, config=config, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **safely
+        )
+    except ModelError:
+        raise
+    except Exception as error:  # each library underneath has its own error classes for a damaged file
+        raise ModelError(
+            f'The model "{name}" could not be read: its files are damaged, or it needs code of its own, which is '
+            f"never run. Fetch its files in {folder} again, or choose another base model, such as {example}."
+        ) from error
+    # The library would fill a missing head with random numbers and carry on.
+    if loading["missing_keys"] or None in (tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.pad_token_id):
+        raise unfit
+    try:
+        model.to(device).eval()
+    except RuntimeError as error:
+        raise ModelError(
+            f'The model "{name}" could not be moved to the {device} device, which may be out of memory. '
+            "Close other programs that use it, or set DOUBLEREAD_DEVICE=cpu."
+        ) from error
+    return Base(name, fingerprint, model, tokenizer, splitter, device, _positions(model, tokenizer) - 2)
+
+
+def _splitter(tokenizer: Any) -> Tokenizer:
+    """A private copy, without the truncation that some models' tokenizer files switch on."""
+    splitter = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+    splitter.no_truncation()
+    splitter.no_padding()
+    splitter.encode_special_tokens = True
+    return splitter
+
+
+def _positions(model: Any, tokenizer: Any) -> int:
+    positions = getattr(model.config, "max_position_embeddings", LONGEST_WINDOW)
+    # RoBERTa and its kin number their positions from after the padding index.
+    padding = getattr(getattr(model.base_model, "embeddings", None), "padding_idx", None)
+    return min(positions - (0 if padding is None else padding + 1), tokenizer.model_max_length, LONGEST_WINDOW)

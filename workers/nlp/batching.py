@@ -1,0 +1,69 @@
+"""Running many inputs through a model with little padding and within memory."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import torch
+
+from workers.nlp.contract import ModelError
+
+Result = TypeVar("Result")
+Report = Callable[[int, int], None]  # rows done, rows in all
+
+
+def token_budget(device: torch.device) -> int:
+    # A CPU gains nothing from larger batches, and small ones let a job report and be cancelled every second or so.
+    return 512 if device.type == "cpu" else 16_384
+
+
+def run_batched(
+    rows: Sequence[Sequence[int]],
+    run: Callable[[list[int]], Sequence[Result]],
+    *,
+    budget: int,
+    report: Report | None = None,
+) -> list[Result]:
+    """Call `run` with the indices of rows of like length, and return its results in the order of `rows`.
+
+    A batch holds at most `budget` tokens, padding included, and at least one row. Running out of memory halves it.
+    """
+    # Longest first, so that a lack of memory shows at the start of a job.
+    order = sorted(range(len(rows)), key=lambda index: -len(rows[index]))
+    results: dict[int, Result] = {}
+    while (done := len(results)) < len(rows):
+        width = max(1, len(rows[order[done]]))
+        batch = order[done : done + max(1, budget // width)]
+        outputs = _attempt(run, batch)
+        if outputs is not None:
+            results.update(zip(batch, outputs, strict=True))
+            if report:
+                report(len(results), len(rows))
+        elif len(batch) > 1:
+            budget = len(batch) // 2 * width
+            torch.cuda.empty_cache()
+        else:
+            raise ModelError(
+                "The graphics card ran out of memory on a single text. Close other programs that use it, "
+                "choose a smaller base model, or set DOUBLEREAD_DEVICE=cpu."
+            )
+    return [results[index] for index in range(len(rows))]
+
+
+def pad(rows: Sequence[Sequence[int]], pad_id: int, device: torch.device) -> dict[str, torch.Tensor]:
+    """Rows of token ids as a model's keyword arguments."""
+    width = max(map(len, rows))
+    return {
+        "input_ids": torch.tensor([[*row, *[pad_id] * (width - len(row))] for row in rows], device=device),
+        "attention_mask": torch.tensor([[1] * len(row) + [0] * (width - len(row)) for row in rows], device=device),
+    }
+
+
+def _attempt(run: Callable[[list[int]], Sequence[Result]], batch: list[int]) -> Sequence[Result] | None:
+    """None when memory ran out. The retry happens outside, where no traceback keeps the failed tensors alive."""
+    try:
+        return run(batch)
+    except RuntimeError as error:
+        # MPS has no error class for this.
+        if isinstance(error, torch.OutOfMemoryError) or "MPS backend out of memory" in str(error):
+            return None
+        raise

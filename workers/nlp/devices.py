@@ -1,0 +1,42 @@
+"""Where models run, and at what precision."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+
+import torch
+
+from workers.nlp.contract import ModelError
+
+VARIABLE = "DOUBLEREAD_DEVICE"
+
+
+def choose_device() -> torch.device:
+    """The device named by DOUBLEREAD_DEVICE, or else the first there is of CUDA, MPS and CPU."""
+    present = _present()
+    wanted = os.environ.get(VARIABLE, "").strip().lower()
+    if wanted in ("", "auto"):
+        return torch.device(present[0])
+    if wanted not in present:
+        raise ModelError(
+            f'{VARIABLE} is set to "{wanted}", but this machine offers only: {", ".join(present)}. '
+            "Set it to one of those, or leave it unset, and start Doubleread again."
+        )
+    return torch.device(wanted)
+
+
+@contextmanager
+def inference(device: torch.device) -> Iterator[None]:
+    """No gradients, and mixed precision on CUDA."""
+    precision = torch.autocast("cuda", dtype=torch.float16) if device.type == "cuda" else nullcontext()
+    with torch.inference_mode(), precision:
+        yield
+
+
+def _present() -> list[str]:
+    names = []
+    if torch.cuda.is_available():
+        names += ["cuda", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
+    if torch.backends.mps.is_available():
+        names.append("mps")
+    return [*names, "cpu"]
