@@ -1,0 +1,271 @@
+"""An item as a row of a table: which column means what, for reading and for export."""
+
+import json
+import re
+from collections import Counter
+from typing import Any
+
+from apps.formats import native, values
+from apps.formats.cells import Row
+from apps.formats.format import column_options
+from apps.formats.records import Answer, FormatError, Layout, ReadOptions, Record
+from apps.formats.table import Table
+from apps.formats.values import RowError, shown
+
+KNOWN = ("id", "label", "labels", "final", "annotator", "mention", "mention_start", "mention_end", "final_source")
+# The export names its kind of answer, so that "a|b" cannot come back as one label.
+FINAL = {"label": "final", "labels": "final_labels", "spans": "final_spans"}
+STATUS = ("final_source", "set_apart", "adjudication")
+PREDICTION = ("prediction", "prediction_tagger", "prediction_score", "prediction_version")
+ANNOTATOR, META = "annotator:", "meta:"
+
+# Leading apostrophes count as part of a formula, which is what makes the escape reversible.
+FORMULA = re.compile(r"'*(?:[\t\r]|\s*[-=+@])")
+NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+WHOLE = re.compile(r"(-?[0-9]{1,18})([.,]0+)?")
+ROUNDED = re.compile(r"[0-9][.,][0-9]+E\+[0-9]{2}")
+
+
+def escape(cell: str) -> str:
+    return "'" + cell if FORMULA.match(cell) and not NUMBER.fullmatch(cell) else cell
+
+
+def unescape(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and escape(cell[1:]) == cell else cell
+
+
+class RowReader:
+    def __init__(self, table: Table, options: ReadOptions) -> None:
+        self.table = table
+        self.used: dict[int, str] = {}
+        for flag, name in column_options(options):
+            position = table.require(name, f"Check {flag}.")
+            # A text may well be its own id.
+            if position in self.used and {flag, self.used[position]} != {"--text-column", "--id-column"}:
+                raise FormatError(f"The column {shown(name)} is named twice, by {self.used[position]} and {flag}.")
+            self.used[position] = flag
+        self.own = table.find("final_source") is not None and table.find("set_apart") is not None
+        self.answer_key = options.answer_key
+        if self.own:
+            self.answer_key = next((key for key in FINAL if table.find(FINAL[key]) is not None), self.answer_key)
+
+        advice = "Name the text's column with --text-column, or take each line as an item with --format text."
+        self.text = table.require(options.text_column or "text", advice)
+        self.used[self.text] = "text"
+        self.id = self._claim(options.id_column, "id")
+        self._claim_answers(options)
+        self._claim_mention()
+        self.exported = {name: self._claim(None, name) for name in (*STATUS, *PREDICTION) if self.own}
+        self.meta = {
+            position: self._title(position, META) for position in range(len(table.columns)) if position not in self.used
+        }
+
+    def _claim(self, named: str | None, *defaults: str) -> int | None:
+        if named:
+            return self.table.find(named)
+        for default in defaults:
+            if (position := self.table.find(default)) is not None and position not in self.used:
+                self.used[position] = default
+                return position
+        return None
+
+    def _title(self, position: int, prefix: str) -> str:
+        name = self.table.columns[position]
+        if self.own and name.lower().startswith(prefix):
+            return self.table.header.cells[position].lstrip()[len(prefix) :]
+        return name
+
+    def _claim_answers(self, options: ReadOptions) -> None:
+        table = self.table
+        positions = [table.require(name, "") for name in options.annotator_columns]
+        if self.own and not positions:
+            positions = [at for at, name in enumerate(table.columns) if name.lower().startswith(ANNOTATOR)]
+            self.used |= dict.fromkeys(positions, ANNOTATOR)
+        self.annotators = {position: self._title(position, ANNOTATOR) for position in positions}
+        self.annotator = None if positions else self._claim(options.annotator_column, "annotator")
+        self.label = self._claim(options.label_column, "label", "labels")
+        self.final = None
+        if self.annotator is not None:
+            if self.label is None:
+                table.require("label", "The file names annotators, so name their answers' column with --label-column.")
+            self.final = self._claim(None, "final")
+        elif self.label is None:
+            self.final = self._claim(None, FINAL[self.answer_key], "final")
+        elif options.label_column or table.find("final") in (None, *self.used):
+            self.label, self.final = None, self.label
+        else:
+            raise FormatError(f"{table.place}: there is a label column and a final one. Pick one with --label-column.")
+
+    def _claim_mention(self) -> None:
+        table = self.table
+        self.mention = self._claim(None, "mention")
+        self.start, self.end = self._claim(None, "mention_start"), self._claim(None, "mention_end")
+        if (self.start is None) != (self.end is None):
+            table.require("mention_start" if self.start is None else "mention_end", "A mention needs both offsets.")
+        if self.start is None and (start := table.find("start")) is not None and table.find("end") is not None:
+            # In a transcript or a calendar these two hold times, which are metadata.
+            cells = [row[start].strip() for row in table.header.sample if len(row) > start and row[start].strip()]
+            if sum(bool(WHOLE.fullmatch(cell)) for cell in cells) * 2 >= len(cells):
+                self.start, self.end = self._claim(None, "start"), self._claim(None, "end")
+
+    def record(self, row: Row, notes: Counter[str]) -> Record:
+        """Raises RowError."""
+        cells = [unescape(each) for each in row.cells] if self.own else row.cells
+
+        def cell(position: int | None) -> str:
+            if position is None or not cells[position].strip():
+                return ""
+            return cells[position] if self.own else cells[position].strip()
+
+        text = values.filled(cells[self.text], "the text")
+        if ROUNDED.fullmatch(cell(self.id)):
+            raise RowError(f"the id {shown(cell(self.id))} was rounded by a spreadsheet; format its column as text")
+        annotations = [
+            {"annotator": name, **self._answer(cell(at))} for at, name in self.annotators.items() if cell(at)
+        ]
+        if cell(self.label) and cell(self.annotator):
+            annotations.append({"annotator": cell(self.annotator), **self._answer(cell(self.label))})
+        elif cell(self.label):
+            raise RowError("the row has an answer, but its annotator is blank")
+        elif cell(self.annotator):
+            notes["rows with an annotator and no answer"] += 1
+        item: dict[str, Any] = {
+            "id": cell(self.id),
+            "text": text,
+            "meta": {key: cells[position] for position, key in self.meta.items() if cells[position]},
+            "mention": _mention(text, cell(self.start), cell(self.end), cell(self.mention)),
+            "annotations": annotations,
+            "final": self._answer(cell(self.final)) if cell(self.final) else None,
+        }
+        if self.own:
+            self._add_exported(item, {name: cell(position) for name, position in self.exported.items()}, notes)
+        return native.to_record(item, row.line, notes)
+
+    def _add_exported(self, item: dict[str, Any], cells: dict[str, str], notes: Counter[str]) -> None:
+        if item["final"]:
+            item["final"]["source"] = cells["final_source"].strip().lower() or None
+            item["final"]["set_apart"] = cells["set_apart"].strip().lower() in ("true", "yes", "1")
+        if cells["adjudication"]:
+            notes["adjudication outcomes not kept"] += 1  # the table does not say who decided
+        if cells["prediction"]:
+            item["prediction"] = self._answer(cells["prediction"]) | {
+                "tagger": cells["prediction_tagger"] or None,
+                "score": _decimal(cells["prediction_score"]),
+                "version": _whole(cells["prediction_version"]),
+            }
+
+    def _answer(self, cell: str) -> Answer:
+        if self.answer_key == "label":
+            return {"label": cell}
+        if self.answer_key == "spans" or cell.lstrip().startswith("["):
+            try:
+                return {self.answer_key: values.array(values.parse_json(cell) or [], f"the {self.answer_key}")}
+            except RowError as error:
+                raise RowError(f"the answer {shown(cell)} must be a JSON array ({error})") from None
+        labels = [label.strip() for label in cell.split("|") if label.strip()]
+        if not labels:
+            raise RowError(f"the answer {shown(cell)} names no label; write [] for an empty set")
+        return {"labels": labels}
+
+
+def _whole(cell: str) -> int | str | None:
+    """What is not a number is passed on as it is, for the shape check to refuse."""
+    found = WHOLE.fullmatch(cell.strip())
+    return int(found[1]) if found else cell or None
+
+
+def _decimal(cell: str) -> float | str | None:
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return cell or None
+
+
+def _mention(text: str, start: str, end: str, name: str) -> dict[str, Any] | None:
+    if start or end:
+        first, last = values.extent(_whole(start), _whole(end), text, "the mention")
+        if name and text[first:last].strip() != name.strip():
+            raise RowError(
+                f"the mention is {shown(name)}, but the text at {first} to {last} is {shown(text[first:last])}"
+            )
+        return {"start": first, "end": last}
+    if not name:
+        return None
+    starts = [found.start() for found in re.finditer(re.escape(name), text)]
+    if len(starts) > 1:
+        # "Ann" in "Annual" is no second mention.
+        words = [at for at in starts if not (text[at - 1 : at].isalnum() or text[at + len(name) :][:1].isalnum())]
+        starts = words or starts
+    if len(starts) != 1:
+        count = f"{len(starts)} times" if starts else "nowhere"
+        raise RowError(f"the mention {shown(name)} occurs {count} in the text; give mention_start and mention_end")
+    return {"start": starts[0], "end": starts[0] + len(name)}
+
+
+class RowWriter:
+    """Cells are not yet escaped: a format with typed cells has no need of it."""
+
+    def __init__(self, layout: Layout, notes: Counter[str]) -> None:
+        self.layout, self.notes = layout, notes
+        self.header = [
+            "id",
+            "text",
+            *(("mention", "mention_start", "mention_end") if layout.has_mentions else ()),
+            FINAL[layout.answer_key],
+            *STATUS,
+            *(ANNOTATOR + name for name in layout.annotators),
+            *PREDICTION,
+            *(META + key for key in layout.meta_keys),
+        ]
+
+    def cells(self, record: Record) -> list[str]:
+        row = dict.fromkeys(self.header, "") | {"id": record.id or "", "text": record.text}
+        if record.mention and self.layout.has_mentions:
+            start, end = record.mention
+            row |= {"mention": record.text[start:end], "mention_start": str(start), "mention_end": str(end)}
+        elif record.mention:
+            self._lost("mentions")
+        if final := record.final:
+            row[FINAL[self.layout.answer_key]] = self._answer(final.answer)
+            row |= {"final_source": final.source, "set_apart": "true" if final.set_apart else "false"}
+        if record.adjudication:
+            row["adjudication"] = record.adjudication.outcome
+            self._lost("adjudicators' names, reasons and notes")
+        for annotation in record.annotations:
+            if annotation.late:
+                self._lost("late annotations")  # in a cell, it would be counted
+            elif ANNOTATOR + annotation.annotator not in row:
+                self._lost("annotations")
+            else:
+                row[ANNOTATOR + annotation.annotator] = self._answer(annotation.answer)
+                self._lost("annotation times", annotation.at is not None)
+                self._lost("records of the pre-label shown", annotation.prelabel is not None)
+        if prediction := record.prediction:
+            parts = (self._answer(prediction.answer), prediction.tagger, prediction.score, prediction.version)
+            row |= {name: str(part) for name, part in zip(PREDICTION, parts, strict=True) if part is not None}
+        for key, value in record.meta.items():
+            if META + key not in row or value == "":
+                self._lost("empty metadata values" if value == "" else "metadata values")
+            elif isinstance(value, str):
+                row[META + key] = value
+            else:
+                row[META + key] = json.dumps(value, ensure_ascii=False)
+                self.notes["metadata values written as text"] += 1
+        self._lost("comments", len(record.comments))
+        return [row[name] for name in self.header]
+
+    def _lost(self, what: str, count: int = 1) -> None:
+        if count:
+            self.notes[f"{what} not written"] += count
+
+    def _answer(self, answer: Answer) -> str:
+        key = self.layout.answer_key
+        if key not in answer:
+            self._lost("answers of another kind")
+            return ""
+        value = answer[key]
+        if key == "label":
+            return value
+        if key == "labels" and value and not any(re.search(r"\||^[\s\[]|\s$", label) for label in value):
+            return "|".join(value)
+        return json.dumps(value, ensure_ascii=False)

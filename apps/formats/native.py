@@ -1,0 +1,159 @@
+"""A Record to and from the JSON object that is one line of the native file."""
+
+from collections import Counter
+from dataclasses import asdict
+from typing import Any
+
+from apps.formats import values
+from apps.formats.records import ANSWER_KEYS, Adjudication, Annotation, Answer, Comment, Final, Prediction, Record
+from apps.formats.values import MAX_ID, MAX_NAME, RowError, shown
+
+KEYS = ("id", "text", "meta", "mention", "annotations", "final", "prediction", "adjudication", "comments")
+SOURCES = ("imported", "unanimous", "single", "adjudicated")
+OUTCOMES = ("settled", "discarded", "reopened", "returned")
+REASONS = ("misreading", "ambiguous", "guidelines", "")
+FLAGS = ("open", "resolved")
+
+
+def to_record(item: dict[str, Any], line: int, notes: Counter[str]) -> Record:
+    """Check an object that has only KEYS. Null means absent throughout. Raises RowError."""
+    record = Record(values.filled(item.get("text"), "the text"), line=line)
+    parts = _Parts(record.text, notes)
+    if item.get("id") not in (None, ""):
+        record.id = values.name(item["id"], "the id", MAX_ID)
+    if item.get("meta") is not None:
+        record.meta = values.mapping(item["meta"], "meta")
+    if item.get("mention") is not None:
+        mention = parts.fields(item["mention"], "the mention", "start", "end")
+        record.mention = values.extent(mention.get("start"), mention.get("end"), record.text, "the mention")
+    if item.get("final") is not None:
+        record.final = parts.final(item["final"])
+    if item.get("prediction") is not None:
+        record.prediction = parts.prediction(item["prediction"], "the prediction")
+    if item.get("adjudication") is not None:
+        record.adjudication = parts.adjudication(item["adjudication"])
+    record.comments = [parts.comment(each) for each in values.array(item.get("comments"), "comments")]
+
+    annotators = set()
+    for each in values.array(item.get("annotations"), "annotations"):
+        if values.mapping(each, "an annotation").get("annotator") in (None, ""):
+            what = "the answer without an annotator"
+            answer = parts.answer(parts.fields(each, what, "annotator", *ANSWER_KEYS), what)
+            if record.final and record.final.answer != answer:
+                raise RowError("an answer without an annotator counts as the final, and the row has another final")
+            record.final = record.final or Final(answer)
+            continue
+        annotation = parts.annotation(each)
+        if annotation.annotator in annotators:
+            raise RowError(f"the annotator {shown(annotation.annotator)} appears twice")
+        annotators.add(annotation.annotator)
+        record.annotations.append(annotation)
+    return record
+
+
+class _Parts:
+    def __init__(self, text: str, notes: Counter[str]) -> None:
+        self.text = text
+        self.notes = notes
+
+    def fields(self, value: Any, what: str, *known: str) -> dict[str, Any]:
+        fields = {key: each for key, each in values.mapping(value, what).items() if each is not None}
+        if unknown := fields.keys() - known:
+            self.notes["unknown nested fields not kept"] += len(unknown)
+        return fields
+
+    def answer(self, fields: dict[str, Any], what: str) -> Answer:
+        keys = [key for key in ANSWER_KEYS if key in fields]
+        if len(keys) != 1:
+            found = " and ".join(keys) or "none"
+            raise RowError(f"{what} must have exactly one of label, labels and spans, but has {found}")
+        key = keys[0]
+        if key == "label":
+            return {key: values.name(fields[key], f"the label of {what}")}
+        entries = values.array(fields[key], f"the {key} of {what}")
+        if key == "labels":
+            return {key: [values.name(each, f"a label of {what}") for each in entries]}
+        return {key: [self.span(each, f"a span of {what}") for each in entries]}
+
+    def span(self, value: Any, what: str) -> dict[str, Any]:
+        fields = self.fields(value, what, "start", "end", "label")
+        start, end = values.extent(fields.get("start"), fields.get("end"), self.text, what)
+        return {"start": start, "end": end, "label": values.name(fields.get("label"), f"the label of {what}")}
+
+    def annotation(self, value: Any) -> Annotation:
+        fields = self.fields(value, "an annotation", "annotator", "at", "prelabel", "late", *ANSWER_KEYS)
+        annotator = values.name(fields["annotator"], "an annotator's name", MAX_NAME)
+        what = f"the annotation by {shown(annotator)}"
+        prelabel = fields.get("prelabel")
+        if prelabel is not None:
+            prelabel = _prediction(self.prediction(prelabel, f"the prelabel of {what}"))
+        return Annotation(
+            annotator,
+            self.answer(fields, what),
+            at=values.time(fields.get("at"), f"the time of {what}"),
+            prelabel=prelabel,
+            late=values.boolean(fields.get("late"), f'"late" in {what}'),
+        )
+
+    def final(self, value: Any) -> Final:
+        fields = self.fields(value, "the final", "source", "set_apart", *ANSWER_KEYS)
+        return Final(
+            self.answer(fields, "the final"),
+            source=values.choice(fields.get("source", "imported"), "the final's source", SOURCES),
+            set_apart=values.boolean(fields.get("set_apart"), "set_apart"),
+        )
+
+    def prediction(self, value: Any, what: str) -> Prediction:
+        fields = self.fields(value, what, "tagger", "score", "version", *ANSWER_KEYS)
+        if "tagger" not in fields:
+            self.notes['predictions with no tagger, credited to "imported"'] += 1
+        return Prediction(
+            values.name(fields.get("tagger", "imported"), f"the tagger of {what}", MAX_NAME),
+            self.answer(fields, what),
+            score=values.score(fields.get("score"), f"the score of {what}"),
+            version=values.version(fields.get("version"), f"the version of {what}"),
+        )
+
+    def adjudication(self, value: Any) -> Adjudication:
+        fields = self.fields(value, "the adjudication", "by", "outcome", "reason", "note", "at")
+        return Adjudication(
+            values.name(fields.get("by"), '"by" in the adjudication', MAX_NAME),
+            values.choice(fields.get("outcome"), "the adjudication's outcome", OUTCOMES),
+            reason=values.choice(fields.get("reason", ""), "the adjudication's reason", REASONS),
+            note=values.string(fields.get("note", ""), "the adjudication's note"),
+            at=values.time(fields.get("at"), "the adjudication's time"),
+        )
+
+    def comment(self, value: Any) -> Comment:
+        fields = self.fields(value, "a comment", "by", "text", "at", "flag")
+        return Comment(
+            values.name(fields.get("by"), '"by" in a comment', MAX_NAME),
+            values.string(fields.get("text"), "a comment's text"),
+            at=values.time(fields.get("at"), "a comment's time"),
+            flag=values.choice(fields["flag"], "a comment's flag", FLAGS) if "flag" in fields else None,
+        )
+
+
+def from_record(record: Record) -> dict[str, Any]:
+    final, adjudication = record.final, record.adjudication
+    return {"id": record.id, "text": record.text} | _given(
+        meta=record.meta,
+        mention=record.mention and {"start": record.mention[0], "end": record.mention[1]},
+        annotations=[
+            {"annotator": each.annotator, **each.answer, **_given(at=each.at, prelabel=each.prelabel, late=each.late)}
+            for each in record.annotations
+        ],
+        final=final and {**final.answer, "source": final.source, **_given(set_apart=final.set_apart)},
+        prediction=record.prediction and _prediction(record.prediction),
+        adjudication=adjudication and _given(**asdict(adjudication)),
+        comments=[{"by": each.by, "text": each.text, **_given(at=each.at, flag=each.flag)} for each in record.comments],
+    )
+
+
+def _prediction(prediction: Prediction) -> dict[str, Any]:
+    fields = {"tagger": prediction.tagger, **prediction.answer, "score": prediction.score}
+    return {key: value for key, value in (fields | {"version": prediction.version}).items() if value is not None}
+
+
+def _given(**fields: Any) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if value}

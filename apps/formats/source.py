@@ -1,0 +1,95 @@
+"""A file as numbered lines of text, whatever its encoding and line ends."""
+
+import codecs
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from apps.formats.encoding import ADVICE, Encoding, find_encoding
+from apps.formats.records import FormatError
+
+MAX_LINE = 10_000_000  # characters
+HEAD_LINES = 200
+LINE_ENDS = ("\n", "\r")
+
+# No decoder yields a lone surrogate from sound bytes, so one can mark damage and let reading go on.
+MARK_DAMAGE = "doubleread.mark-damage"
+codecs.register_error(MARK_DAMAGE, lambda error: ("\udcff", error.end))
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+class Line(NamedTuple):
+    number: int
+    text: str  # with its line end
+    fault: str | None = None
+
+
+class Source:
+    """Decodes nothing until asked, so that a binary format can look at `path` first."""
+
+    def __init__(self, path: Path, encoding: str | None = None) -> None:
+        self.path = path
+        self._named_encoding = encoding
+        with self._readable():
+            path.stat()
+            if not path.is_file():
+                raise FormatError(f"{path.name} is a folder or a pipe, not a file.")
+
+    @cached_property
+    def encoding(self) -> Encoding:
+        with self._readable():
+            return find_encoding(self.path, self._named_encoding)
+
+    @cached_property
+    def head(self) -> list[Line]:
+        """The lines that the format is judged by, from the first that is not blank."""
+        head: list[Line] = []
+        size = 0
+        for line in self.lines(Counter()):
+            if head or line.fault or line.text.strip():
+                head.append(line)
+                size += len(line.text)
+            if len(head) == HEAD_LINES or (size > MAX_LINE // 10 and len(head) > 2):
+                break
+        if not head:
+            raise FormatError("The file is empty.")
+        return head
+
+    def lines(self, notes: Counter[str]) -> Iterator[Line]:
+        encoding = self.encoding
+        with self._readable(), self.path.open(encoding=encoding.name, errors=MARK_DAMAGE, newline="") as file:
+            number = 0
+            while text := file.readline(MAX_LINE):
+                number += 1
+                if len(text) == MAX_LINE and not text.endswith(LINE_ENDS):
+                    while (rest := file.readline(MAX_LINE)) and not rest.endswith(LINE_ENDS):
+                        pass
+                    yield Line(number, text[:1000] + "\n", f"the line is longer than {MAX_LINE:,} characters")
+                    continue
+                if number == 1:
+                    text = text.lstrip("\ufeff")
+                if text == "\x1a":  # the end-of-file mark of DOS tools
+                    continue
+                if encoding.assumed and not text.isascii():
+                    notes["lines read as Windows-1252"] += 1
+                yield Line(number, text, self._fault(text))
+
+    def _fault(self, text: str) -> str | None:
+        if not (found := UNSTORABLE.search(text)):
+            return None
+        if found[0] == "\x00":
+            return f"character {found.start() + 1} is a NUL, which cannot be stored"
+        return f"character {found.start() + 1} is not valid {self.encoding.name.upper()}; mend it, {ADVICE}"
+
+    @contextmanager
+    def _readable(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise FormatError(f"{self.path.name} cannot be read: {error.strerror}.") from error
+        except UnicodeError as error:
+            raise FormatError(f"The file cannot be decoded; {ADVICE}.") from error
