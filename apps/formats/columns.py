@@ -59,6 +59,9 @@ class RowReader:
         self.meta = {
             position: self._title(position, META) for position in range(len(table.columns)) if position not in self.used
         }
+        for titles in (self.meta, self.annotators):
+            if repeated := [title for title, count in Counter(titles.values()).items() if count > 1]:
+                raise table.twice(repeated[0])
 
     def _claim(self, named: str | None, *defaults: str) -> int | None:
         if named:
@@ -142,7 +145,8 @@ class RowReader:
         return native.to_record(item, row.line, notes)
 
     def _add_exported(self, item: dict[str, Any], cells: dict[str, str], notes: Counter[str]) -> None:
-        if item["final"]:
+        # The status describes the export's own final, not a column that --label-column put in its place.
+        if item["final"] and self.final == self.table.find(FINAL[self.answer_key]):
             item["final"]["source"] = cells["final_source"].strip().lower() or None
             item["final"]["set_apart"] = cells["set_apart"].strip().lower() in ("true", "yes", "1")
         if cells["adjudication"]:
@@ -191,15 +195,16 @@ def _mention(text: str, start: str, end: str, name: str) -> dict[str, Any] | Non
         return {"start": first, "end": last}
     if not name:
         return None
+    size = len(name)
     starts = [found.start() for found in re.finditer(re.escape(name), text)]
     if len(starts) > 1:
         # "Ann" in "Annual" is no second mention.
-        words = [at for at in starts if not (text[at - 1 : at].isalnum() or text[at + len(name) :][:1].isalnum())]
+        words = [at for at in starts if not (text[at - 1 : at].isalnum() or text[at + size : at + size + 1].isalnum())]
         starts = words or starts
     if len(starts) != 1:
         count = f"{len(starts)} times" if starts else "nowhere"
         raise RowError(f"the mention {shown(name)} occurs {count} in the text; give mention_start and mention_end")
-    return {"start": starts[0], "end": starts[0] + len(name)}
+    return {"start": starts[0], "end": starts[0] + size}
 
 
 class RowWriter:

@@ -43,7 +43,7 @@ NOT_WESTERN = re.compile(
     rb"[\x81\x8d\x8f\x90\x9d]"  # unassigned
     rb"|[\xc0-\xff]{4}"  # a word in another alphabet
     rb"|[a-z][\x8a\x8c\x8e\x9f\xc0-\xd6\xd8-\xde]"  # a capital within a word
-    rb"|[A-Za-z][\x83\x86-\x89\xa3-\xa6\xaf\xb1\xb3\xb9\xbc-\xbf][a-z]"  # a symbol within a word
+    rb"|[A-Za-z][\x83\x86-\x89\xa3-\xa6\xaf\xb1\xb3\xb9\xbc-\xbf][a-z\xe0-\xff]"  # a symbol within a word
     rb"|\xe2[\x80-\x84]|\xf0\x9f|[\xc2\xc3](?![A-Z])(?<![A-Z].)"  # the start of a UTF-8 sequence
     rb"|(?<![eu'\x92])\xff|(?<![A-Za-z])\xfe(?![a-z\xe0-\xfd])"  # bytes that UTF-8 never uses, outside a word
 )
@@ -65,8 +65,10 @@ def find_encoding(path: Path, named: str | None) -> Encoding:
     name = marked or _unmarked_utf16(start)
     if named:
         name = _check_named(named, marked, name)
-    sample = start.decode(name if name and name.startswith(("utf-16", "utf-32")) else "latin-1", "replace")
-    if len(CONTROL.findall(sample)) > max(3, len(sample) // 25):
+    wide = name if name and name.startswith(("utf-16", "utf-32")) else None
+    sample = start.decode(wide or "latin-1", "replace")
+    # Sound UTF-8 with no NUL is text, however many control characters it quotes.
+    if len(CONTROL.findall(sample)) > max(3, len(sample) // 25) and ("\x00" in sample or not _is_utf8(path)):
         raise FormatError(f"The file appears to be binary data, not text. If it is text, {ADVICE}.")
     return Encoding(name) if name else _utf8_or_windows(path)
 

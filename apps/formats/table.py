@@ -12,6 +12,8 @@ from apps.formats.source import Line, Source
 from apps.formats.values import folded, listed, shown
 
 DELIMITERS = (",", ";", "\t", "|")  # the bar only to refuse it: it joins the values within a cell
+FENCE = "```"
+PREAMBLE = ("#", "sep=", FENCE)
 MAX_TITLE_ROWS = 10
 MAX_COLUMNS = 16_384
 COLUMN_NAME = re.compile(r"(?=.*[^\W\d_])[^.!?\n]{1,40}|\S*[^\W\d_]\S*\w")
@@ -38,15 +40,15 @@ def find_header(source: Source, *, key: Collection[str], known: Collection[str],
     ranked = []
     for delimiter in DELIMITERS:
         rows = [row for row in _sample(lines, Dialect(delimiter)) if _filled(row.cells)]
+        passed_a_header = False
         for index, row in enumerate(rows[: MAX_TITLE_ROWS + 1]):
-            cells = {folded(cell) for cell in row.cells}
+            cells, width = {folded(cell) for cell in row.cells}, len(row.cells)
             has_key, familiar = bool(cells & keys), len(cells & names)
-            if _is_header(rows, index, delimiter, has_key, familiar, sure):
-                ranked.append(((has_key, familiar, -row.line, len(row.cells)), row, delimiter))
-            # Below a row that could itself be the header, a cell saying "text" is data.
-            width = len(row.cells)
-            if _names(row.cells) > 1 and not _is_spaced(row.cells) and _share(rows[index + 1 :], width) > 0.5:
-                break
+            # Below a row that could itself be the header, one cell saying "text" is data.
+            if (familiar > 1 or not passed_a_header) and _is_header(rows, index, delimiter, has_key, familiar, sure):
+                ranked.append(((has_key, familiar, -row.line, width), row, delimiter))
+            if _names(row.cells) >= max(2, width - 1) and not _is_spaced(row.cells):
+                passed_a_header = passed_a_header or _share(rows[index + 1 :], width) > 0.5
     if not ranked:
         return _header(lines, lines[0].number, ",", has_key=False) if sure else None
     rank, row, delimiter = max(ranked, key=lambda each: each[0])
@@ -59,22 +61,26 @@ def _is_header(rows: list[Row], index: int, delimiter: str, has_key: bool, famil
     if familiar > 1 and (index == 0 or not _is_spaced(row.cells)):
         return True
     if width == 1:
-        # A lone word further down a list is an entry, unless a gap sets the lines above it off as a title.
+        # A lone word further down a list is an entry, unless the lines above it are set off as a title.
         titled = 0 < index <= 4 and row.line > rows[index - 1].line + 1
-        return has_key and (index == 0 or titled or sure)
+        return has_key and (sure or titled or all(above.cells[0].startswith(PREAMBLE) for above in rows[:index]))
     fit = _share(below, width)
     if delimiter != "\t" and _is_spaced(row.cells):
         # Prose puts a space after its commas, so this needs more evidence.
+        if has_key and (sure or (index == 0 and all(cell.strip().isidentifier() for cell in row.cells))):
+            return True
         snake_case = width > 2 and all(re.fullmatch(r" ?[a-z_\d]+", cell) for cell in row.cells)
-        return (has_key and sure) or (bool(familiar or snake_case) and _names(row.cells) == width and fit >= 0.8)
-    if has_key or (familiar and index == 0 and _names(row.cells)):
+        return bool(familiar or snake_case) and _names(row.cells) == width and fit >= 0.8
+    if has_key or (familiar and _names(row.cells) and (index == 0 or fit >= 0.5)):
         return True
     if _filled(row.cells) < 2 or (width == 2 and THOUSANDS.match(delimiter.join(row.cells))):
         return False
-    if index == 0 and not below:
-        return _names(row.cells) == width
+    if not below:
+        return index == 0 and _names(row.cells) == width
     if _names(row.cells):
-        return fit >= 0.5 and (index == 0 or len(below) > index or bool(familiar))
+        # Rows that are too wide count: their texts may hold commas and lack quotes.
+        tabular = sum(len(each.cells) >= width and not _is_spaced(each.cells) for each in below)
+        return tabular * 2 >= len(below) and (index == 0 or len(below) > index)
     return index == 0 and fit >= 0.9
 
 
@@ -84,14 +90,11 @@ def _header(lines: list[Line], number: int, delimiter: str, *, has_key: bool) ->
     dialect = Dialect(delimiter)
     if not rows or len(rows[0].cells) == 1:
         dialect = Dialect(None)
-    elif all(_is_spaced(row.cells) for row in rows[:1]):
+    elif _is_spaced(rows[0].cells):
         # Only if the rows have the space too: else it is a slip in the header, and a text keeps its own.
         padded = Dialect(delimiter, padded=True)
-        texts = {line.number: line.text for line in lines}
-        beneath = [row for row in _sample(lines, padded)[1:] if _filled(row.cells) > 1]
-        if all(texts[row.line].count(delimiter + " ") >= _filled(row.cells[1:]) for row in beneath) and all(
-            _is_spaced(row.cells) for row in rows[1:] if '"' not in texts[row.line] and _filled(row.cells[1:])
-        ):
+        spaces = {line.number: line.text.count(delimiter + " ") for line in lines}
+        if all(spaces[row.line] >= _filled(row.cells[1:]) for row in _sample(lines, padded)):
             dialect = padded
     cells = [row.cells for row in _sample(lines, dialect) if _filled(row.cells)] or [[""]]
     return Header(number, dialect, cells[0], cells[1:], has_key)
@@ -127,6 +130,8 @@ class Table:
         self.place = f"line {header.line}"
         if fault := next(line.fault for line in source.head if line.number == header.line):
             raise FormatError(f"{self.place}: in the header, {fault}.")
+        if not header.has_key and isinstance(first := next(split_rows(source.head, header.dialect, Counter())), BadRow):
+            raise FormatError(f"{first}.")
         if header.dialect.delimiter == "|":
             raise FormatError(
                 f"{self.place}: the columns appear to be separated by |. Use commas, semicolons or tabs; "
@@ -138,16 +143,18 @@ class Table:
         self._positions: dict[str, list[int]] = {}
         for position, name in enumerate(self.columns):
             self._positions.setdefault(folded(name), []).append(position)
-        if repeated := [name for name, count in Counter(self.columns).items() if count > 1]:
-            raise FormatError(f"{self.place}: the header has the column {shown(repeated[0])} twice. Rename one.")
+        if repeated := [cell for cell, count in Counter(header.cells).items() if count > 1 and cell.strip()]:
+            raise self.twice(repeated[0])
+
+    def twice(self, name: str) -> FormatError:
+        return FormatError(f"{self.place}: the header has the column {shown(name)} twice. Rename one.")
 
     def find(self, *names: str) -> int | None:
         """The position of the first of `names` that is a column."""
         for name in names:
             positions = self._positions.get(folded(name), [])
             if len(positions) > 1:
-                twins = listed(self.columns[position] for position in positions)
-                raise FormatError(f"{self.place}: the header has the column {shown(name)} twice: {twins}. Rename one.")
+                raise self.twice(name)
             if positions:
                 return positions[0]
         return None
@@ -165,6 +172,7 @@ class Table:
             notes["lines above the header skipped"] += title
         # An empty cell too many is harmless only if every row has it: in one row it means that cells have shifted.
         trailing = len(header.sample) > 1 and all(len(cells) > width for cells in header.sample)
+        fenced = self.source.head[0].text.startswith(FENCE)
         lines = dropwhile(lambda line: line.number < header.line, self.source.lines(notes))
         rows = split_rows(lines, header.dialect, notes)
         if isinstance(first := next(rows, None), BadRow):
@@ -172,7 +180,7 @@ class Table:
         for row in rows:
             if isinstance(row, BadRow):
                 yield row
-            elif not any(map(str.strip, row.cells)):
+            elif not any(map(str.strip, row.cells)) or (fenced and row.cells == [FENCE]):
                 continue
             elif width > 1 and [row.cells[0].lstrip("\ufeff"), *row.cells[1:]] == header.cells:
                 notes["repeated headers skipped"] += 1

@@ -1,0 +1,136 @@
+import gzip
+import io
+import tracemalloc
+import zipfile
+from collections import Counter
+
+import pytest
+
+from apps.formats import registry
+from apps.formats.records import BadRow, FormatError, ReadOptions, Record
+from tests.shared_data import shared
+
+
+def archive(member):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as file:
+        file.writestr(member, "text\nhello\n")
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("content", "format"),
+    [
+        ('{"text": "a"}\n', "jsonl"),
+        ('{"text": "a\n{"text": "b"}\n', "jsonl"),
+        ('oops\n{"text": "b"}\n', "jsonl"),
+        ('[1, 2]\n{"text": "b"}\n', "jsonl"),
+        ("{'text': 'a'}\n", "jsonl"),
+        ('"id": 1, "text": "a"}\n', "jsonl"),
+        ("text\nHello, world\n", "csv"),
+        ("sep=,\ntext\nHello\n", "csv"),
+        ("id;text\n1;a\n", "csv"),
+        ('num, text\n1, "a, b"\n', "csv"),
+        ('text\n{"a": 1}\n{"b": 2}\n', "csv"),
+        ("Hello, world\nThanks, Bob\nYes, sir\n", "text"),
+        ("Call, text, or email me\nAny time\n", "text"),
+        ("It cost 1,000 pounds\nAbout 2,000 came\n", "text"),
+        ("word\ntext\nbook\n", "text"),
+        ("Hi\nwell,ok\nYes, sir\nNo, madam\n", "text"),
+        ("[laughs] That is so\n{sighs} Well\n", "text"),
+        ('"Come in," she said.\n"No\n', "text"),
+    ],
+)
+def test_the_content_decides_the_format(files, content, format):
+    assert files.detect(content) == format
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,body\n1,Hello\n",
+        "body;mood\nHello there;good\nBye;bad\n",
+        "body\tmood\nHello there\tgood\n",
+        "Survey of May\n\nbody,mood\nHello,good\nBye,bad\n",
+        "body,mood\nHello, you,good\nBye, you,bad\n",
+        "kind,body\ntext,Hello\nimage,Cat\n",
+    ],
+)
+def test_a_table_without_a_text_column_is_refused_with_its_columns(files, content):
+    with pytest.raises(FormatError, match=r'The columns are .*"body".*--text-column'):
+        files.detect(content)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('[{"text": "a"}]', "JSON array"),
+        ('[\n  {"text": "a"}\n]', "JSON array"),
+        ('["a", "b"]', "JSON array"),
+        ('{\n  "text": "a"\n}', "several lines"),
+        (archive("a.csv"), "zip"),
+        (archive("xl/workbook.xml"), "xlsx"),
+        (gzip.compress(b"text\na\n", mtime=0), "gzip"),
+        (b"%PDF-1.7\n", "PDF"),
+        (bytes(range(256)) * 4, "binary"),
+        ("<!DOCTYPE html>\n<p>Not found</p>", "HTML"),
+        ("id|text\n1|a\n", "separated by |"),
+        ("", "empty"),
+        ("\ufeff \r\n\n", "empty"),
+        ("id,text\n", "no items"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "bytes",
+)
+def test_a_wrong_file_is_refused_with_what_it_appears_to_be(files, content, cause):
+    assert cause in files.refusal(content)
+
+
+def test_a_missing_file_and_an_unknown_format_are_refused(files, tmp_path):
+    with pytest.raises(FormatError, match="No such file"):
+        registry.detect(tmp_path / "absent", ReadOptions())
+    assert "jsonl, csv, text" in files.refusal("a", format="docx")
+    with pytest.raises(FormatError, match="jsonl, csv"):
+        files.write([], "text")
+
+
+def test_plain_text_keeps_each_line_as_given_with_its_number(files):
+    rows = files.read("  Rome \r\n\r\n \na\u2028b\x85c\x0cd\rlast")
+    assert [(row.line, row.text) for row in rows] == [(1, "  Rome "), (4, "a\u2028b\x85c\x0cd"), (5, "last")]
+
+
+def test_a_named_format_overrules_the_content(files):
+    assert files.texts("id,body\n1,a\n", format="text") == ["id,body", "1,a"]
+    assert "--text-column" in files.refusal("a\n", format="text", text_column="body")
+
+
+@pytest.mark.parametrize("header, row", [("", '{"text": "%s"}\n'), ("id,text\n", '1,"%s"\n'), ("", "%s\n")])
+def test_memory_does_not_grow_with_the_file(files, header, row):
+    path = files.save(header + row % ("word " * 400) * 6000)
+    tracemalloc.start()
+    count = sum(
+        isinstance(row, Record) for row in registry.read(path, format=None, options=ReadOptions(), notes=Counter())
+    )
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert count == 6000
+    assert peak < path.stat().st_size / 2
+
+
+def test_hatecheck_reads_with_a_column_per_annotator(files):
+    rows = files.read(
+        shared("hatecheck/all_annotations.csv").read_bytes(),
+        text_column="test_case",
+        id_column="case_id",
+        annotator_columns=tuple(f"label_{number}" for number in range(1, 11)),
+    )
+    assert len(rows) == 3901
+    assert {len(row.annotations) for row in rows} == {5}
+    assert [each.annotator for each in rows[0].annotations] == ["label_1", "label_4", "label_7", "label_8", "label_10"]
+    assert (rows[0].id, rows[0].final, files.notes) == ("1", None, {})
+
+
+def test_the_address_corpus_reads_as_it_is(files):
+    rows = files.read(shared("address/ewt.jsonl").read_bytes())
+    assert len(rows) == 375
+    assert not any(isinstance(row, BadRow) for row in rows)
+    assert (rows[1].mention, rows[1].final.answer) == ((0, 4), {"label": "reference"})
