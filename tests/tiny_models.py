@@ -5,7 +5,7 @@ from pathlib import Path
 
 SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 # The address taggers need each of their words as one token. Any other ASCII word is spelt out in letters.
-WORDS = "you your hey hi he him his she her they them sir dude buddy honey guys dear please the and is to mira"
+WORDS = "you your hey hi he him his she her they them sir dude buddy honey guys dear please the and is to sam mira"
 TAGS = ["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]
 WINDOW = 64
 

@@ -42,7 +42,7 @@ class Slot:
 @dataclass(frozen=True)
 class Reading:
     words: np.ndarray  # the logit of each word asked for
-    states: np.ndarray  # the mask's hidden state after each layer asked for
+    states: np.ndarray  # the slot's hidden state after each layer asked for
 
 
 def read_slots(
@@ -52,10 +52,16 @@ def read_slots(
     *,
     layers: Sequence[int] = (),
     window: int | None = None,
+    stand_in: str | None = None,
     report: Report | None = None,
 ) -> list[Reading]:
+    """Read each slot with a mask in it, or with the word `stand_in`."""
     word_ids = [_word_id(base, word) for word in words]
     masked = [masked_row(base, slot, min(window or base.window, base.window)) for slot in slots]
+    if stand_in:
+        stand_in_id = _word_id(base, stand_in)
+        for row, position in masked:
+            row[position] = stand_in_id
     rows = [row for row, _ in masked]
 
     def run(batch: list[int]) -> list[Reading]:
