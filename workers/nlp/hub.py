@@ -1,5 +1,6 @@
 """From the name of a base model to a folder on this machine, downloading only when there is none."""
 
+import json
 import os
 import re
 from pathlib import Path
@@ -54,12 +55,21 @@ def _lack(folder: Path) -> str | None:
 
 
 def _cached(name: str) -> Path | None:
-    config = try_to_load_from_cache(name, CONFIG)
+    try:
+        config = try_to_load_from_cache(name, CONFIG)
+    except (errors.HFValidationError, OSError):
+        return None
     if not isinstance(config, str):
         return None
     folder = Path(config).parent
     # An interrupted download leaves some of the files.
-    return None if _lack(folder) else folder
+    return None if _lack(folder) or _lacks_a_shard(folder) else folder
+
+
+def _lacks_a_shard(folder: Path) -> bool:
+    index = folder / SHARD_INDEX
+    shards = json.loads(index.read_bytes())["weight_map"].values() if index.is_file() else []
+    return not all((folder / shard).is_file() for shard in set(shards))
 
 
 def _download(name: str) -> Path:

@@ -100,7 +100,7 @@ def train(training: Training) -> Trained:
     # The examples are in every fit, so there are both classes however few or one-sided the finals are.
     folds = np.array([-1] * len(examples) + _folds(finals, chance))
     fold_count = int(folds.max()) + 1
-    held_out = {}
+    held_out: dict[int, Guess] = {}
     for fold in range(fold_count):
         progress(fold, fold_count + 1, "Cross-validating")
         out = folds == fold

@@ -1,0 +1,49 @@
+import pytest
+from transformers import pipeline
+
+from workers.nlp.address import slot_fill
+from workers.nlp.address.examples import parse, written_examples
+from workers.nlp.contract import Example, ModelError, Version
+
+SECTION_2_2 = {
+    "S1": ("you/your", "he/him/his/she/her"),
+    "S2": ("you/your", "he/him/his/she/her/they/them"),
+    "S3": ("you/your/hey/hi", "he/him/his/she/her"),
+}
+
+
+@pytest.mark.parametrize("words", SECTION_2_2)
+def test_the_answer_is_that_of_the_best_word_in_the_librarys_own_fill_mask(tiny_masked_lm, tmp_path, words):
+    address, reference = (side.split("/") for side in SECTION_2_2[words])
+    fill = pipeline("fill-mask", tiny_masked_lm, device="cpu", targets=address + reference, top_k=1)
+    examples = [example for example in written_examples() if len(example.text) < 40][::5]
+    best = [fill(f"{e.text[: e.mention[0]]}[MASK]{e.text[e.mention[1] :]}")[0]["token_str"] for e in examples]
+
+    guesses = slot_fill.load(Version(tiny_masked_lm, {"words": words}, tmp_path)).predict(examples)
+    assert [guess.answer["label"] for guess in guesses] == ["address" if w in address else "reference" for w in best]
+    assert {guess.answer["label"] for guess in guesses} == {"address", "reference"}
+    assert all(0.5 <= guess.score <= 1 for guess in guesses)
+
+
+def test_training_only_scores_the_finals(make_training):
+    finals = written_examples()[::100]
+    training = make_training([*finals, Example("Mira", (0, 4), {"label": "not a name"})])
+    trained = slot_fill.train(training)
+    guesses = slot_fill.load(training.version).predict(finals)
+    assert trained.learned_from == 0
+    assert trained.held_out == [(final.answer, guess.answer) for final, guess in zip(finals, guesses, strict=True)]
+    assert slot_fill.train(make_training()).held_out == []
+
+
+@pytest.mark.parametrize(("settings", "message"), [({"words": "S4"}, "S1, S2 or S3"), ({"word": "S1"}, "no setting")])
+def test_a_wrong_setting_is_refused(make_training, settings, message):
+    with pytest.raises(ModelError, match=message):
+        slot_fill.train(make_training(settings=settings))
+
+
+@pytest.mark.weights
+@pytest.mark.parametrize("base", ["google-bert/bert-base-uncased", "distilbert/distilbert-base-uncased"])
+def test_real_models_get_the_papers_two_sentences_right(base, tmp_path):
+    examples = [parse("A {John}, would you turn the light off?"), parse("R {John} turned the light off.")]
+    guesses = slot_fill.load(Version(base, {"words": "S3"}, tmp_path)).predict(examples)
+    assert [guess.answer for guess in guesses] == [example.answer for example in examples]

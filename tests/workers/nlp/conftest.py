@@ -1,0 +1,25 @@
+import pytest
+
+from tests import tiny_models
+from workers.nlp.contract import Training, Version
+
+
+@pytest.fixture(scope="session")
+def tiny_masked_lm(tmp_path_factory):
+    return str(tiny_models.masked_lm(tmp_path_factory.mktemp("masked-lm")))
+
+
+@pytest.fixture(scope="session")
+def tiny_ner(tmp_path_factory):
+    return str(tiny_models.ner_model(tmp_path_factory.mktemp("ner")))
+
+
+@pytest.fixture
+def make_training(tiny_masked_lm, tmp_path_factory):
+    cache = tmp_path_factory.mktemp("home") / "cache"
+
+    def make(finals=(), *, base=tiny_masked_lm, settings=None, progress=lambda done, total, message: None):
+        version = Version(base, settings or {}, tmp_path_factory.mktemp("version"))
+        return Training(version, 0, ["address", "reference"], finals, cache, progress)
+
+    return make

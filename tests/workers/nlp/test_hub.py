@@ -1,0 +1,114 @@
+"""The hub's client reads its settings on import, so these tests start a process, pointed at a hub on loopback."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import pytest
+
+from workers.nlp.contract import ModelError
+from workers.nlp.hub import model_folder
+
+SCRIPT = """
+import sys
+from workers.nlp.contract import ModelError
+from workers.nlp.hub import model_folder
+try:
+    print(model_folder(sys.argv[1]))
+except ModelError as error:
+    print(error)
+"""
+
+
+@pytest.fixture
+def empty_hub():
+    class Handler(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            server.asked.append(self.path)
+            self.send_error(404)
+
+        do_GET = do_HEAD
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.asked = []
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def find(tmp_path, empty_hub):
+    def run(name, port=empty_hub.server_port, **variables):
+        inherited = {key: value for key, value in os.environ.items() if not key.startswith(("HF_", "TRANSFORMERS_"))}
+        hub = {"HF_HOME": str(tmp_path), "HF_ENDPOINT": f"http://127.0.0.1:{port}", "no_proxy": "127.0.0.1"}
+        result = subprocess.run(
+            [sys.executable, "-c", SCRIPT, name],
+            env=inherited | hub | variables,
+            cwd=Path(__file__).parents[3],
+            capture_output=True,
+            text=True,
+            timeout=20,
+        )
+        assert result.stderr == ""
+        return result.stdout.strip()
+
+    return run
+
+
+@pytest.fixture
+def cached(tmp_path, tiny_masked_lm):
+    repository = tmp_path / "hub" / "models--someone--tiny"
+    (repository / "refs").mkdir(parents=True)
+    (repository / "refs" / "main").write_text("a" * 40)
+    return shutil.copytree(tiny_masked_lm, repository / "snapshots" / ("a" * 40))
+
+
+def test_a_cached_model_is_found_without_asking_the_hub(find, cached, empty_hub):
+    assert find("someone/tiny") == str(cached.resolve())
+    assert empty_hub.asked == []
+
+
+def test_an_interrupted_download_does_not_count_as_cached(find, cached):
+    (cached / "model.safetensors").rename(cached / "model-1.safetensors")
+    (cached / "model.safetensors.index.json").write_text(
+        '{"weight_map": {"a": "model-1.safetensors", "b": "model-2.safetensors"}}'
+    )
+    assert "not on this machine yet" in find("someone/tiny", HF_HUB_OFFLINE="1")
+
+
+def test_offline_mode_is_named_as_the_cause(find, empty_hub):
+    assert "downloads are turned off (HF_HUB_OFFLINE)" in find("someone/tiny", HF_HUB_OFFLINE="1")
+    assert empty_hub.asked == []
+
+
+def test_no_network_is_reported_promptly(find):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        assert "Hugging Face did not answer" in find("someone/tiny", port=deaf.getsockname()[1])
+
+
+@pytest.mark.parametrize("name", ["someone/tiny", "someone/ti--ny"])
+def test_an_unknown_name_is_told_apart_from_no_network(find, name):
+    assert "Check the spelling" in find(name)
+
+
+@pytest.mark.parametrize("name", ["/no/such/folder", "./missing", "~nobody-here/model", "two words", "a\0b"])
+def test_a_missing_folder_is_not_looked_for_on_the_hub(name):
+    with pytest.raises(ModelError, match="There is no model folder"):
+        model_folder(name)
+
+
+@pytest.mark.parametrize(
+    ("file", "lack"),
+    [("config.json", "config.json"), ("model.safetensors", "model.safetensors"), ("tokenizer.json", "tokenizer")],
+)
+def test_a_folder_is_refused_with_what_it_lacks(cached, file, lack):
+    assert model_folder(str(cached)) == cached.resolve()
+    (cached / file).rename(cached / "pytorch_model.bin")
+    with pytest.raises(ModelError, match=f"it has no {lack}"):
+        model_folder(str(cached))
