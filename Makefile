@@ -1,0 +1,34 @@
+PYTHON ?= $(shell for name in python3 python3.11 python3.12 python3.13 python3.14 python; do \
+	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
+BIN := .venv/bin
+
+.PHONY: run install test check
+
+# exec, so that a SIGTERM sent to make reaches the server.
+run: install
+	@exec $(BIN)/doubleread up --demo $(if $(PORT),--port $(PORT))
+
+install: .venv/installed
+
+test: .venv/installed-dev
+	$(BIN)/pytest $(TESTS)
+
+check: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	DOUBLEREAD_HOME=.venv/check-home $(BIN)/mypy
+	$(BIN)/lint-imports
+	DOUBLEREAD_HOME=.venv/check-home $(BIN)/doubleread makemigrations --check --dry-run
+
+$(BIN)/pip:
+	$(if $(PYTHON),,$(error Doubleread needs Python 3.11 or newer))
+	$(PYTHON) -m venv .venv
+
+.venv/installed: requirements.txt pyproject.toml | $(BIN)/pip
+	@echo "Installing into .venv. The first time takes a few minutes."
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+.venv/installed-dev: requirements-dev.txt .venv/installed
+	$(BIN)/pip install --quiet --requirement requirements-dev.txt
+	@touch $@

@@ -1,0 +1,89 @@
+from dataclasses import dataclass
+from datetime import datetime
+from string import ascii_uppercase
+
+from django.db.models import Exists, Max, OuterRef, QuerySet
+
+from apps.adjudication.models import Comment, Ruling
+from apps.annotation.models import Annotation, Flag
+from apps.corpus.models import Item
+from apps.projects.models import Project, Role, User
+
+
+def _disputes(project: Project) -> QuerySet[Item]:
+    return Item.objects.filter(project=project, state=Item.State.DISPUTE)
+
+
+def _open_flags(project: Project) -> QuerySet[Flag]:
+    return Flag.objects.filter(project=project, is_open=True)
+
+
+def waiting_count(project: Project) -> int:
+    flagged = _open_flags(project).exclude(item__state=Item.State.DISPUTE).values("item").distinct()
+    return _disputes(project).count() + flagged.count()
+
+
+def next_waiting(project: Project, after: int = 0) -> int | None:
+    """The id of the next disputed or flagged item, starting over after the last."""
+    candidates = [
+        *_disputes(project).filter(pk__gt=after).order_by("pk").values_list("pk", flat=True)[:1],
+        *_open_flags(project).filter(item__gt=after).order_by("item").values_list("item", flat=True)[:1],
+    ]
+    return min(candidates) if candidates else next_waiting(project) if after else None
+
+
+def last_ruling(item: Item) -> Ruling | None:
+    return Ruling.objects.filter(item=item).select_related("by").order_by("pk").last()
+
+
+def _letter(position: int) -> str:
+    rounds, letter = divmod(position, len(ascii_uppercase))
+    return ascii_uppercase[letter] + (str(rounds + 1) if rounds else "")
+
+
+def lettered_annotations(item: Item) -> dict[str, Annotation]:
+    """Letters stand in for names, and fall differently on each item, so that a ruling is about the answer."""
+    annotations = Annotation.objects.counted().filter(item=item)
+    shuffled = sorted(annotations, key=lambda each: hash((item.pk, each.annotator_id)))
+    return {_letter(position): annotation for position, annotation in enumerate(shuffled)}
+
+
+@dataclass(frozen=True)
+class Post:
+    author: str
+    text: str
+    at: datetime | None
+    is_flag: bool
+
+
+def thread(item: Item, reader: User) -> list[Post]:
+    """Flags and comments in order, with the annotators under their letters."""
+    flags = list(Flag.objects.filter(item=item).select_related("author"))
+    names = {flag.author_id: "An annotator" for flag in flags}
+    names |= {each.annotator_id: f"Annotator {letter}" for letter, each in lettered_annotations(item).items()}
+    names[reader.pk] = "You"
+    rows: list[Flag | Comment] = [*flags, *Comment.objects.filter(item=item).select_related("author").order_by("pk")]
+    posts = [Post(names.get(row.author_id, row.author.username), row.text, row.at, row in flags) for row in rows]
+    return sorted(posts, key=lambda post: post.at.timestamp() if post.at else 0)
+
+
+def discussions(user: User, project: Project) -> QuerySet[Item]:
+    """Items that the person annotated or flagged and that have comments, the most recent first."""
+    mine = Exists(Annotation.objects.filter(item=OuterRef("pk"), annotator=user)) | Exists(
+        Flag.objects.filter(item=OuterRef("pk"), author=user)
+    )
+    latest = Comment.objects.filter(item=OuterRef("pk")).values("item").annotate(latest=Max("pk")).values("latest")
+    commented = Item.objects.filter(mine, pk__in=Comment.objects.values("item"), project=project)
+    return commented.annotate(latest_comment=latest).order_by("-latest_comment")
+
+
+def awaiting_reply(user: User, project: Project) -> int:
+    """Discussions still undecided in which someone else has the last word."""
+    undecided = discussions(user, project).exclude(state__in=[Item.State.FINAL, Item.State.DISCARDED])
+    return Comment.objects.filter(pk__in=undecided.values("latest_comment")).exclude(author=user).count()
+
+
+def may_discuss(user: User, roles: set[str], item: Item) -> bool:
+    if roles & {Role.ADJUDICATOR, Role.MANAGER}:
+        return True
+    return Role.ANNOTATOR in roles and discussions(user, item.project).filter(pk=item.pk).exists()

@@ -1,0 +1,127 @@
+from django import forms
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+from django_htmx.http import push_url
+
+from apps.adjudication import queries, services
+from apps.adjudication.models import Ruling
+from apps.annotation.models import Flag
+from apps.annotation.queries import own_annotation
+from apps.annotation.services.blindness import record_seen
+from apps.corpus.answers import kind_of
+from apps.corpus.models import Final, Item
+from apps.projects.access import Request, project_view
+from apps.projects.errors import Refused
+from apps.projects.models import Project, Role
+from apps.projects.presets import PRESETS
+
+_REASON_KEYS = {Ruling.Reason.MISREADING: "m", Ruling.Reason.AMBIGUOUS: "a", Ruling.Reason.GUIDELINES: "p"}
+_DISCUSSIONS_SHOWN = 200
+
+
+class RulingForm(forms.Form):
+    revision = forms.IntegerField(min_value=0)
+    outcome = forms.ChoiceField(choices=Ruling.Outcome.choices)
+    reason = forms.ChoiceField(choices=Ruling.Reason.choices, required=False)
+    note = forms.CharField(required=False)
+    as_example = forms.BooleanField(required=False)
+
+
+def _item(project: Project, item_id: int) -> Item:
+    return get_object_or_404(Item, project=project, pk=item_id)
+
+
+def _card(request: Request, project: Project, item_id: int | None, *, status: str = "", last: int = 0) -> HttpResponse:
+    context: dict[str, object] = {"waiting": queries.waiting_count(project), "status": status, "last": last}
+    if item_id:
+        item = _item(project, item_id)
+        record_seen(actor=request.user, project=project, items=[item])
+        kind, annotations = kind_of(project), queries.lettered_annotations(item)
+        given = {letter: kind.labels_in(annotation.answer) for letter, annotation in annotations.items()}
+        votes = {name: [letter for letter in given if name in given[letter]] for name in project.label_names}
+        context |= {
+            "item": item,
+            "kind": kind,
+            "question": PRESETS[project.task].question,
+            "annotations": annotations,
+            "votes": list(votes.items()),
+            "agreed": [name for name, letters in votes.items() if letters and len(letters) == len(given)],
+            "final": Final.objects.filter(item=item).first(),
+            "is_flagged": Flag.objects.filter(item=item, is_open=True).exists(),
+            "reasons": _REASON_KEYS.items(),
+            "posts": queries.thread(item, request.user),
+        }
+    if not request.htmx:
+        return render(request, "adjudication/queue.html", context)
+    # The address names the item, so that a reload after a refusal shows that same item.
+    url = (
+        reverse("adjudicate-item", args=[project.slug, item_id])
+        if item_id
+        else reverse("adjudicate", args=[project.slug])
+    )
+    return push_url(render(request, "adjudication/_card.html", context), url)
+
+
+@project_view(Role.ADJUDICATOR)
+def queue(request: Request, project: Project) -> HttpResponse:
+    item_id = queries.next_waiting(project)
+    return redirect("adjudicate-item", project.slug, item_id) if item_id else _card(request, project, None)
+
+
+@project_view(Role.ADJUDICATOR)
+@never_cache
+def adjudicate(request: Request, project: Project, item_id: int) -> HttpResponse:
+    return _card(request, project, item_id)
+
+
+@project_view(Role.ADJUDICATOR)
+def following(request: Request, project: Project, item_id: int) -> HttpResponse:
+    return _card(request, project, queries.next_waiting(project, _item(project, item_id).pk), last=item_id)
+
+
+@project_view(Role.ADJUDICATOR)
+@require_POST
+def rule(request: Request, project: Project, item_id: int) -> HttpResponse:
+    item, form = _item(project, item_id), RulingForm(request.POST)
+    if not form.is_valid():
+        raise Refused(f"Nothing was saved, because the {next(iter(form.errors))} is not valid.")
+    answer = kind_of(project).from_form(request.POST)
+    services.rule(actor=request.user, project=project, item_id=item.pk, answer=answer, **form.cleaned_data)
+    status = f"You {Ruling.Outcome(form.cleaned_data['outcome']).label}"
+    return _card(request, project, queries.next_waiting(project, item.pk), status=status, last=item.pk)
+
+
+@project_view(Role.ADJUDICATOR, Role.MANAGER)
+@require_POST
+def reopen(request: Request, project: Project, item_id: int) -> HttpResponse:
+    item, form = _item(project, item_id), RulingForm({**request.POST.dict(), "outcome": Ruling.Outcome.REOPENED})
+    if not form.is_valid():
+        raise Refused("The item was not reopened. Reload the page and try again.")
+    services.rule(actor=request.user, project=project, item_id=item.pk, **form.cleaned_data)
+    messages.success(request, "Reopened. The earlier final stays in the history.")
+    return redirect("item", project.slug, item.pk)
+
+
+@project_view(Role.ANNOTATOR)
+def discussions(request: Request, project: Project) -> HttpResponse:
+    items = queries.discussions(request.user, project)[:_DISCUSSIONS_SHOWN]
+    return render(request, "adjudication/discussions.html", {"items": items})
+
+
+@project_view()
+def discussion(request: Request, project: Project, item_id: int) -> HttpResponse:
+    item = _item(project, item_id)
+    if not queries.may_discuss(request.user, request.roles, item):
+        raise Http404
+    record_seen(actor=request.user, project=project, items=[item], discussed=True)
+    if request.method == "POST":
+        services.comment(actor=request.user, project=project, item=item, text=request.POST.get("text", ""))
+    context = {"item": item, "posts": queries.thread(item, request.user)}
+    if request.htmx:
+        return render(request, "adjudication/_thread.html", context)
+    context |= {"own": own_annotation(request.user, item), "final": Final.objects.filter(item=item).first()}
+    return render(request, "adjudication/discussion.html", context)

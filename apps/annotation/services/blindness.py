@@ -1,0 +1,39 @@
+"""Whatever shows a person the answers on an item calls `record_seen` first."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+
+from apps.annotation import standing
+from apps.annotation.models import Annotation, Exposure, Flag, Lease
+from apps.corpus.models import OPEN, Item
+from apps.projects import audit
+from apps.projects.models import Project, User
+
+
+def record_seen(*, actor: User, project: Project, items: Sequence[Item], discussed: bool = False) -> None:
+    """From now on the items are not served to the person, and their own answers on them cannot be revised.
+
+    A discussion sways its reader even where nobody else has answered yet.
+    """
+    if actor.kind != User.Kind.PERSON:
+        return
+    seen = set(Exposure.objects.filter(item__in=items, user=actor).values_list("item", flat=True))
+    new = sorted(({item.pk for item in items} if discussed else would_unblind(actor, items)) - seen)
+    if not new:
+        return
+    with transaction.atomic():
+        locked = standing.lock(project, new)
+        Exposure.objects.bulk_create((Exposure(item_id=pk, user=actor) for pk in new), ignore_conflicts=True)
+        Lease.objects.filter(item__in=new, annotator=actor, state=Lease.State.HELD).update(state=Lease.State.LAPSED)
+        standing.refresh(project, [item for item in locked if item.state in OPEN])
+        audit.record(actor, project, "answers.seen", items=new)
+
+
+def would_unblind(user: User, items: Sequence[Item]) -> set[int]:
+    """The items that hold someone else's answer or flag, and that the person could still answer or revise."""
+    readers = list(Annotation.objects.filter(item__in=items, is_current=True).values_list("item", "annotator"))
+    flaggers = list(Flag.objects.filter(item__in=items).values_list("item", "author"))
+    by_others = {item_id for item_id, author_id in readers + flaggers if author_id != user.pk}
+    own = {item_id for item_id, author_id in readers if author_id == user.pk}
+    return {item.pk for item in items if item.pk in by_others and (item.state in OPEN or item.pk in own)}

@@ -1,0 +1,103 @@
+"""Where an item stands. Every change to its annotations, leases or final ends here, so nothing can drift."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from apps.annotation.models import Annotation, Exposure, Lease
+from apps.corpus.models import OPEN, Final, Item
+from apps.formats.records import Answer
+from apps.projects.models import Project
+
+
+@dataclass
+class Facts:
+    answers: list[Answer] = field(default_factory=list)  # the counted ones
+    final: Final | None = None
+    holders: int = 0
+    closed_to: set[int] = field(default_factory=set)
+
+
+def person_mark(user_id: int) -> str:
+    """What `Item.closed_to` holds when it is closed to this person."""
+    return f",{user_id},"
+
+
+def derive(project: Project, item: Item, facts: Facts) -> Final | None:
+    """Set the item's derived fields, and return the final that it should have."""
+    wanted = project.readings_wanted(item.key)
+    read = len(facts.answers)
+    final = _final(project, item, facts, wanted)
+    if item.state != Item.State.DISCARDED:
+        if final:
+            item.state = Item.State.FINAL
+        elif read >= wanted or (read and item.reopened):
+            item.state = Item.State.DISPUTE
+        else:
+            item.state = Item.State.PARTIAL if read else Item.State.NEW
+    taken = read + facts.holders
+    if item.state in OPEN and taken < wanted:
+        item.turn = Item.Turn.STARTED if taken else Item.Turn.UNREAD
+        item.closed_to = f",{','.join(map(str, sorted(facts.closed_to)))}," if facts.closed_to else ""
+    else:
+        item.turn, item.closed_to = None, ""
+    return final
+
+
+def _final(project: Project, item: Item, facts: Facts, wanted: int) -> Final | None:
+    final, answers = facts.final, facts.answers
+    if item.state == Item.State.DISCARDED:
+        return None
+    if final and not (final.follows_annotations and answers):
+        return final
+    if item.reopened or not answers or any(answer != answers[0] for answer in answers):
+        return None
+    # A final stays one when more readings are asked for later.
+    if not final and len(answers) < wanted:
+        return None
+    source = Final.Source.UNANIMOUS if len(answers) > 1 else Final.Source.SINGLE
+    if final and (final.answer, final.source) == (answers[0], source):
+        return final
+    return Final(item=item, project=project, answer=answers[0], source=source)
+
+
+def refresh(project: Project, items: Sequence[Item], *, answers_changed: bool = False) -> None:
+    """Bring the items in line with their rows. Call inside the transaction that locked them."""
+    facts = _gather([item.pk for item in items])
+    outdated, made = [], []
+    for item in items:
+        before = (item.state, item.turn, item.closed_to)
+        had = facts[item.pk].final
+        final = derive(project, item, facts[item.pk])
+        if final is not had:
+            outdated += [item.pk] if had else []
+            made += [final] if final else []
+        if answers_changed or final is not had or before != (item.state, item.turn, item.closed_to):
+            item.revision += answers_changed or final is not had
+            item.save(update_fields=["state", "turn", "closed_to", "reopened", "revision"])
+    if outdated:
+        Final.objects.filter(pk__in=outdated).delete()
+    Final.objects.bulk_create(made)
+
+
+def _gather(item_ids: list[int]) -> dict[int, Facts]:
+    facts: dict[int, Facts] = defaultdict(Facts)
+    annotations = Annotation.objects.filter(item__in=item_ids, is_current=True)
+    for item_id, user_id, answer, is_late in annotations.values_list("item", "annotator", "answer", "is_late"):
+        facts[item_id].closed_to.add(user_id)
+        if not is_late:
+            facts[item_id].answers.append(answer)
+    for item_id, user_id, state in Lease.objects.filter(item__in=item_ids).values_list("item", "annotator", "state"):
+        facts[item_id].holders += state == Lease.State.HELD
+        if state != Lease.State.LAPSED:
+            facts[item_id].closed_to.add(user_id)
+    for item_id, user_id in Exposure.objects.filter(item__in=item_ids).values_list("item", "user"):
+        facts[item_id].closed_to.add(user_id)
+    for final in Final.objects.filter(pk__in=item_ids):
+        facts[final.pk].final = final
+    return facts
+
+
+def lock(project: Project, item_ids: Sequence[int]) -> list[Item]:
+    """In key order, so that two transactions cannot wait for each other."""
+    return list(Item.objects.select_for_update().filter(project=project, pk__in=item_ids).order_by("pk"))

@@ -1,0 +1,103 @@
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from apps.annotation import queries
+from apps.annotation.models import Lease
+from apps.annotation.services import answers, leases
+from apps.corpus.answers import kind_of
+from apps.corpus.models import Item
+from apps.projects.access import Request, project_view
+from apps.projects.models import Project, Role
+from apps.projects.presets import PRESETS
+
+
+class Place(forms.Form):
+    """Where the annotator is. The page carries its own counts, because counting would scan the project."""
+
+    done = forms.IntegerField(min_value=0, required=False)
+    total = forms.IntegerField(min_value=0, required=False)
+    based_on = forms.IntegerField(min_value=0, required=False)
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request.POST or request.GET)
+        self.is_valid()
+
+    def number(self, name: str) -> int:
+        return self.cleaned_data.get(name) or 0
+
+
+def _card(request: Request, project: Project, lease: Lease | None, *, status: str = "", added: int = 0) -> HttpResponse:
+    user, place = request.user, Place(request)
+    if request.htmx and place.number("total"):
+        done, total = place.number("done") + added, place.number("total")
+    else:
+        done = queries.answered_count(user, project)
+        total = done + queries.waiting_count(user, project)
+    context: dict[str, Any] = {
+        "lease": lease,
+        "previous": queries.lease_before(user, project, lease),
+        "done": done,
+        "total": max(total, done + (lease.state == Lease.State.HELD)) if lease else done,
+        "status": status,
+        "question": PRESETS[project.task].question,
+        "kind": kind_of(project),
+    }
+    if lease is None:
+        context["skipped"] = leases.skipped_and_open(user, project).count()
+        context["has_items"] = Item.objects.filter(project=project).exists()
+    elif lease.state == Lease.State.ANSWERED:
+        context["own"] = queries.own_annotation(user, lease.item)
+        context["frozen"] = queries.why_frozen(user, lease.item)
+    return render(request, "annotation/_card.html" if request.htmx else "annotation/label.html", context)
+
+
+def _next_card(request: Request, project: Project, *, status: str = "", added: int = 0) -> HttpResponse:
+    return _card(request, project, leases.serve(actor=request.user, project=project), status=status, added=added)
+
+
+@project_view(Role.ANNOTATOR)
+@never_cache
+def label(request: Request, project: Project) -> HttpResponse:
+    return _next_card(request, project)
+
+
+@project_view(Role.ANNOTATOR)
+@never_cache
+def revisit(request: Request, project: Project, item_id: int) -> HttpResponse:
+    return _card(request, project, get_object_or_404(Lease, project=project, item=item_id, annotator=request.user))
+
+
+@project_view(Role.ANNOTATOR)
+@require_POST
+def submit(request: Request, project: Project, item_id: int) -> HttpResponse:
+    based_on = Place(request).number("based_on")
+    answer = kind_of(project).from_form(request.POST)
+    saved = answers.submit(actor=request.user, project=project, item_id=item_id, answer=answer, based_on=based_on)
+    status = "Saved, but not counted: the item had closed" if saved.is_late else "Saved"
+    return _next_card(request, project, status=status, added=not based_on)
+
+
+@project_view(Role.ANNOTATOR)
+@require_POST
+def skip(request: Request, project: Project, item_id: int) -> HttpResponse:
+    leases.skip(actor=request.user, project=project, item_id=item_id)
+    return _next_card(request, project, status="Skipped")
+
+
+@project_view(Role.ANNOTATOR)
+@require_POST
+def flag(request: Request, project: Project, item_id: int) -> HttpResponse:
+    answers.flag(actor=request.user, project=project, item_id=item_id, text=request.POST.get("text", ""))
+    return HttpResponse("Flagged. You can still answer or skip.")
+
+
+@project_view(Role.ANNOTATOR)
+@require_POST
+def bring_back_skipped(request: Request, project: Project) -> HttpResponse:
+    leases.bring_back_skipped(actor=request.user, project=project)
+    return _next_card(request, project)

@@ -1,0 +1,24 @@
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any
+
+from django.http import QueryDict
+
+from apps.formats.records import Answer
+from apps.projects.labels import LabelSet
+
+
+@dataclass(frozen=True)
+class Kind:
+    key: str  # in answers and in the native file
+    clean: Callable[[Any, str, LabelSet], Any]  # (the value under the key, the item's text, the labels)
+    from_form: Callable[[QueryDict], Answer]
+    units: Callable[[Answer], set[tuple[str, Hashable]]]  # (label, place): what precision and recall count
+    describe: Callable[[Answer, str], str]  # in words, given the item's text
+
+    @property
+    def form_template(self) -> str:
+        return f"corpus/answers/_{self.key}.html"
+
+    def labels_in(self, answer: Answer) -> list[str]:
+        return sorted({label for label, _ in self.units(answer)})

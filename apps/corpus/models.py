@@ -1,0 +1,99 @@
+from django.db import models
+from django.db.models import F, Q
+from django.utils import timezone
+
+from apps.projects.models import Project
+
+
+class Item(models.Model):
+    class State(models.TextChoices):
+        NEW = "new", "Not labelled"
+        PARTIAL = "partial", "Needs another reading"
+        DISPUTE = "dispute", "In dispute"
+        FINAL = "final", "Final"
+        DISCARDED = "discarded", "Discarded"
+
+    class Turn(models.IntegerChoices):
+        """When the item is served."""
+
+        STARTED = 0
+        UNREAD = 1
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    key = models.CharField(max_length=255)  # the id in files
+    mention_start = models.PositiveIntegerField(null=True)
+    mention_end = models.PositiveIntegerField(null=True)
+    reopened = models.BooleanField(default=False)  # its annotations no longer make it final by themselves
+    revision = models.PositiveIntegerField(default=0)  # moves with its answers, so a stale adjudication is refused
+
+    # Derived from annotations, leases and the final by annotation.standing alone, so that serving is an index lookup.
+    state = models.CharField(max_length=20, choices=State, default=State.NEW)
+    turn = models.PositiveSmallIntegerField(choices=Turn, null=True, default=Turn.UNREAD)  # null: no free reading
+    closed_to = models.TextField(blank=True, default="")  # ids of those who must not be served it, as ",3,7,"
+
+    meta = models.JSONField(default=dict)
+    text = models.TextField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["project", "state", "id"], name="item_by_state"),
+            models.Index(
+                fields=["project", "turn", "closed_to", "id"], name="item_to_serve", condition=Q(turn__isnull=False)
+            ),
+        ]
+        constraints = [
+            models.UniqueConstraint(fields=["project", "key"], name="one_item_per_id"),
+            models.CheckConstraint(
+                name="mention_is_whole",
+                condition=Q(mention_start__isnull=True, mention_end__isnull=True)
+                | Q(mention_start__isnull=False, mention_end__isnull=False, mention_end__gt=F("mention_start")),
+            ),
+            models.CheckConstraint(
+                name="only_open_items_are_served", condition=Q(turn__isnull=True) | Q(state__in=["new", "partial"])
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.key
+
+    @property
+    def mention(self) -> tuple[int, int] | None:
+        if self.mention_start is None or self.mention_end is None:
+            return None
+        return self.mention_start, self.mention_end
+
+
+OPEN = (Item.State.NEW, Item.State.PARTIAL)
+
+
+class Final(models.Model):
+    class Source(models.TextChoices):
+        UNANIMOUS = "unanimous"
+        SINGLE = "single"
+        ADJUDICATED = "adjudicated"
+        IMPORTED = "imported"
+
+    item = models.OneToOneField(Item, models.CASCADE, primary_key=True)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    answer = models.JSONField()
+    source = models.CharField(max_length=20, choices=Source)
+    at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.source} final of {self.item_id}"
+
+    @property
+    def follows_annotations(self) -> bool:
+        return self.source in (self.Source.UNANIMOUS, self.Source.SINGLE)
+
+
+class Person(models.Model):
+    """A line of an address project's roster."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    name = models.TextField()
+    variants = models.JSONField(default=list)
+    meta = models.JSONField(default=dict)
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,47 @@
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import TypeVar
+
+from django.db.models import Count, Model, Q, QuerySet
+
+from apps.corpus.models import Final, Item
+from apps.projects.models import Project
+
+Row = TypeVar("Row", bound=Model)
+
+
+def in_chunks(rows: QuerySet[Row], size: int = 500) -> Iterator[list[Row]]:
+    """By key ranges, so that no cursor stays open while the caller writes."""
+    chunk = list(rows.order_by("pk")[:size])
+    while chunk:
+        yield chunk
+        chunk = list(rows.filter(pk__gt=chunk[-1].pk).order_by("pk")[:size])
+
+
+def state_counts(project: Project) -> Counter[str]:
+    return Counter(dict(Item.objects.filter(project=project).values_list("state").annotate(Count("pk"))))
+
+
+def _set_apart(project: Project) -> Q:
+    # Whole answers are compared: SQLite would read a label such as "1" or "null" at a JSON key as a number or a null.
+    condition = Q(pk__in=[])
+    for name in project.set_apart_labels:
+        condition |= Q(answer={"label": name})
+    return condition
+
+
+def set_apart_finals(project: Project) -> QuerySet[Final]:
+    return Final.objects.filter(_set_apart(project), project=project)
+
+
+def usable_finals(project: Project) -> QuerySet[Final]:
+    return Final.objects.filter(project=project).exclude(_set_apart(project))
+
+
+def holding(words: str) -> Q:
+    """Items whose text holds `words`, in any case."""
+    # SQLite's LIKE is the faster, but folds only ASCII letters.
+    if all(letter.isascii() or letter.lower() == letter.upper() for letter in words):
+        return Q(text__icontains=words)
+    return Q(text__iregex=re.escape(words))

@@ -1,0 +1,89 @@
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from apps.adjudication.models import Comment, Ruling
+from apps.annotation.models import Annotation, Flag
+from apps.annotation.services.blindness import record_seen
+from apps.corpus import answers
+from apps.corpus.models import Final, Item
+from apps.corpus.queries import in_chunks
+from apps.formats import records as native
+from apps.formats import registry
+from apps.formats.records import FormatError, Layout, Record
+from apps.projects import audit
+from apps.projects.access import require
+from apps.projects.errors import Refused
+from apps.projects.models import Project, Role, User
+from apps.taggers.models import Prediction
+
+
+def export(*, actor: User, project: Project, format: str, finals_only: bool, notes: Counter[str]) -> Iterator[bytes]:
+    """Stream a file. Once it has ended, `notes` counts what was left out."""
+    require(actor, project, Role.MANAGER)
+    annotations = Annotation.objects.filter(project=project).values("annotator").distinct()
+    annotators = User.objects.filter(pk__in=annotations).order_by("username").values_list("username", flat=True)
+    layout = Layout(
+        answer_key=answers.kind_of(project).key,
+        has_mentions=Item.objects.filter(project=project, mention_start__isnull=False).exists(),
+        annotators=() if finals_only else tuple(annotators),
+        meta_keys=tuple(project.meta_keys),
+        labels=tuple(project.label_names),
+    )
+    try:
+        content = registry.write(
+            _records(actor, project, finals_only, notes), format=format, layout=layout, notes=notes
+        )
+    except FormatError as error:
+        raise Refused(str(error)) from error
+    audit.record(actor, project, "items.exported", format=format, finals_only=finals_only)
+    return content
+
+
+def _records(actor: User, project: Project, finals_only: bool, notes: Counter[str]) -> Iterator[Record]:
+    items = Item.objects.filter(project=project)
+    for chunk in in_chunks(items.filter(state=Item.State.FINAL) if finals_only else items, 900):
+        record_seen(actor=actor, project=project, items=chunk)
+        records = {item.pk: Record(text=item.text, id=item.key, meta=item.meta, mention=item.mention) for item in chunk}
+        ids = list(records)
+        for item_id, answer, source in Final.objects.filter(item__in=ids).values_list("item", "answer", "source"):
+            records[item_id].final = native.Final(answer, source, answers.is_set_apart(project, answer))
+        if not finals_only:
+            _add_readings(records, ids)
+            _add_adjudication(records, ids)
+        for record in records.values():
+            if finals_only and record.final and record.final.set_apart:
+                notes["items left out, set apart by their final"] += 1
+            elif record.final or not finals_only:
+                yield record
+
+
+def _time(at: datetime | None) -> str | None:
+    return at.isoformat() if at else None
+
+
+def _add_readings(records: dict[int, Record], ids: Sequence[int]) -> None:
+    current = Annotation.objects.filter(item__in=ids, is_current=True).order_by("pk")
+    for item_id, name, answer, at, prelabel, late in current.values_list(
+        "item", "annotator__username", "answer", "at", "prelabel", "is_late"
+    ):
+        records[item_id].annotations.append(native.Annotation(name, answer, _time(at), prelabel, late))
+    for guess in Prediction.objects.filter(item__in=ids):
+        records[guess.pk].prediction = native.Prediction(guess.tagger, guess.answer, guess.score, guess.number)
+
+
+def _add_adjudication(records: dict[int, Record], ids: Sequence[int]) -> None:
+    for ruling in Ruling.objects.filter(item__in=ids).select_related("by").order_by("pk"):
+        record = records[ruling.item_id]
+        # Dismissing a flag leaves an earlier ruling standing.
+        if not (record.adjudication and ruling.outcome == Ruling.Outcome.RETURNED):
+            record.adjudication = native.Adjudication(
+                ruling.by.username, ruling.outcome, ruling.reason, ruling.note, _time(ruling.at)
+            )
+    for flag in Flag.objects.filter(item__in=ids).select_related("author").order_by("pk"):
+        state = "open" if flag.is_open else "resolved"
+        records[flag.item_id].comments.append(native.Comment(flag.author.username, flag.text, _time(flag.at), state))
+    for comment in Comment.objects.filter(item__in=ids).select_related("author").order_by("pk"):
+        records[comment.item_id].comments.append(
+            native.Comment(comment.author.username, comment.text, _time(comment.at))
+        )

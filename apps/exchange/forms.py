@@ -1,0 +1,96 @@
+from typing import Any
+
+from django import forms
+
+from apps.exchange.importing.options import ImportOptions
+from apps.formats import registry
+from apps.projects.models import Project, Task
+
+_COLUMN_FIELDS = ("text_column", "id_column", "label_column", "annotator_column", "annotator_columns")
+_ADDRESS_FIELDS = ("mentions", "person_column", "single_mention")
+
+
+def _column(label: str, help_text: str = "") -> forms.CharField:
+    return forms.CharField(label=label, help_text=help_text, required=False)
+
+
+class ImportForm(forms.Form):
+    file = forms.FileField()
+    ignore_answers = forms.BooleanField(
+        label="Ignore any answers in the file, and label it afresh",
+        required=False,
+        help_text="Otherwise a label becomes a final, or an annotation where the file names its annotator.",
+    )
+
+    format = forms.ChoiceField(
+        required=False,
+        choices=[("", "Tell from the content"), *((name, each.title) for name, each in registry.READABLE.items())],
+    )
+    encoding = _column("Encoding", "Only if the import asks for it, such as windows-1251.")
+    text_column = _column("Text column", "If it is not called “text”.")
+    id_column = _column("Id column", "If it is not called “id”.")
+    label_column = _column("Label column", "If it is not called “label”.")
+    annotator_column = _column("Annotator column", "Where each row is one person's judgment.")
+    annotator_columns = _column("Annotator columns", "Where each annotator has a column: their names, with commas.")
+
+    mentions = forms.ChoiceField(
+        label="Take mentions from",
+        required=False,
+        choices=[
+            ("auto", "The file, or else the roster, or else a NER model"),
+            ("file", "The file"),
+            ("roster", "The roster"),
+            ("ner", "A NER model"),
+        ],
+    )
+    person_column = _column("Person column", "With a roster: look only for the person whom this column names.")
+    single_mention = forms.BooleanField(label="Only texts with a single mention", required=False)
+
+    max_words = forms.IntegerField(label="At most this many words", min_value=1, required=False)
+    sample = forms.IntegerField(label="A random sample of", min_value=1, max_value=10**9, required=False)
+    seed = forms.IntegerField(min_value=0, initial=0, required=False, help_text="The same seed draws the same sample.")
+
+    def __init__(self, project: Project, *args: Any) -> None:
+        super().__init__(*args)
+        if project.task == Task.ADDRESS:
+            self.fields["max_words"].help_text = "The address paper kept texts of up to 100 words, with one mention."
+        else:
+            for name in _ADDRESS_FIELDS:
+                del self.fields[name]
+
+    def sections(self) -> list[tuple[str, list[forms.BoundField]]]:
+        names = {
+            "Format and columns": ("format", *_COLUMN_FIELDS, "encoding"),
+            "Mentions": _ADDRESS_FIELDS,
+            "Filter and sample": ("max_words", "sample", "seed"),
+        }
+        return [(title, [self[name] for name in each]) for title, each in names.items() if each[0] in self.fields]
+
+    def options(self) -> ImportOptions:
+        given = {name: value for name, value in self.cleaned_data.items() if value and name != "file"}
+        columns = [name.strip() for name in given.pop("annotator_columns", "").split(",") if name.strip()]
+        return ImportOptions(annotator_columns=columns, **given)
+
+
+class RosterForm(forms.Form):
+    roster = forms.FileField(
+        label="Roster file",
+        help_text="A CSV with the columns name and variants (Jim|Jimmy). Further columns become the items' metadata.",
+    )
+
+
+class ExportForm(forms.Form):
+    content = forms.ChoiceField(
+        widget=forms.RadioSelect,
+        initial="finals",
+        choices=[
+            ("finals", "Finals only: the settled answers, ready to train on"),
+            ("everything", "Everything: each item with its annotations, final and pre-label"),
+        ],
+    )
+    format = forms.ChoiceField(
+        widget=forms.RadioSelect,
+        initial="jsonl",
+        choices=[(name, each.title) for name, each in registry.WRITABLE.items()],
+        help_text="Only JSON Lines holds everything. CSV leaves out comments, notes and the times of annotations.",
+    )

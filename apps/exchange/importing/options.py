@@ -1,0 +1,37 @@
+from dataclasses import dataclass, field
+
+from apps.formats.records import ReadOptions
+from apps.taggers.catalogue import STOCK_NER
+
+MENTION_SOURCES = ("auto", "file", "roster", "ner")
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    format: str | None = None
+    encoding: str | None = None
+    text_column: str | None = None
+    id_column: str | None = None
+    label_column: str | None = None
+    annotator_column: str | None = None
+    annotator_columns: list[str] = field(default_factory=list)
+    skip_bad: bool = False
+    ignore_answers: bool = False
+    mentions: str = "auto"
+    person_column: str | None = None  # only the roster's person named in this column counts as mentioned
+    ner_base: str = STOCK_NER
+    single_mention: bool = False
+    max_words: int | None = None
+    sample: int | None = None
+    seed: int = 0
+
+    def for_reading(self, answer_key: str) -> ReadOptions:
+        return ReadOptions(
+            answer_key=answer_key,
+            text_column=self.text_column,
+            id_column=self.id_column,
+            label_column=self.label_column,
+            annotator_column=self.annotator_column,
+            annotator_columns=tuple(self.annotator_columns),
+            encoding=self.encoding,
+        )

@@ -1,0 +1,86 @@
+"""From a file to a spool of records that the project can take."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from apps.corpus import answers
+from apps.corpus.models import Item
+from apps.exchange.importing.mentions import FindNames, MentionFinder
+from apps.exchange.importing.options import ImportOptions
+from apps.exchange.importing.spool import Spool
+from apps.exchange.importing.tally import Tally
+from apps.exchange.importing.writing import answered_parts
+from apps.formats import registry
+from apps.formats.records import BadRow, Record
+from apps.jobs.running import Progress
+from apps.projects.errors import Refused
+from apps.projects.labels import LabelSet
+from apps.projects.models import Project, Task
+
+_ROWS_PER_REPORT = 64
+
+
+def fill(
+    spool: Spool, project: Project, path: Path, options: ImportOptions, find_names: FindNames, progress: Progress
+) -> Tally:
+    tally = Tally()
+
+    def rows(notes: Counter[str]) -> Iterator[Record | BadRow]:
+        reading = options.for_reading(answers.kind_of(project).key)
+        for count, row in enumerate(registry.read(path, format=options.format, options=reading, notes=notes)):
+            if count % _ROWS_PER_REPORT == 0:
+                progress(count, 0, "Reading rows")
+            yield row
+
+    records = _checked(rows(tally.notes), spool, project, options, tally)
+    if project.task == Task.ADDRESS:
+        in_file = any(isinstance(row, Record) and row.mention for row in rows(Counter()))
+        records = MentionFinder(project, options, find_names, tally, in_file=in_file).expand(records)
+    for record in records:
+        try:
+            tally.notes["rows joined to an earlier row of the same item"] += not spool.add(record)
+        except Refused as refusal:
+            tally.reject(record.line, str(refusal))
+    if options.single_mention:
+        tally.notes["mentions left out, sharing a text with another"] = spool.keep_single_mentions()
+    if options.sample:
+        tally.notes["items left out of the sample"] = spool.keep_sample(options.sample)
+    _reject_reused_ids(spool, project, tally)
+    return tally
+
+
+def _checked(
+    rows: Iterator[Record | BadRow], spool: Spool, project: Project, options: ImportOptions, tally: Tally
+) -> Iterator[Record]:
+    labels = LabelSet(project, may_grow=project.labels_from_imports)
+    for row in rows:
+        if isinstance(row, BadRow):
+            tally.reject(row.line, row.cause)
+        elif options.max_words and len(row.text.split()) > options.max_words:
+            tally.notes[f"texts left out, over {options.max_words:,} words"] += 1
+        else:
+            spool.give_id(row)
+            if options.ignore_answers:
+                tally.notes["rows whose answers were ignored"] += bool(row.final or row.annotations)
+                row = Record(text=row.text, id=row.id, meta=row.meta, mention=row.mention, line=row.line)
+            try:
+                for part in answered_parts(row):
+                    part.answer = answers.clean(part.answer, text=row.text, labels=labels)
+            except Refused as refusal:
+                tally.reject(row.line, str(refusal))
+            else:
+                yield row
+
+
+def _reject_reused_ids(spool: Spool, project: Project, tally: Tally) -> None:
+    for chunk in spool.chunks():
+        stored = {item.key: item for item in Item.objects.filter(project=project, key__in=[r.id for r in chunk])}
+        reused = []
+        for record in chunk:
+            item = stored.get(record.id or "")
+            if item and (item.text, item.mention) != (record.text, record.mention):
+                other = "text" if item.text != record.text else "mention"
+                tally.reject(record.line, f"The project already has an item “{item.key}”, with another {other}.")
+                reused.append(item.key)
+        spool.remove(reused)

@@ -1,0 +1,173 @@
+"""From checked records to rows. Only what is missing is added, so a chunk can be written twice."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from django.db import transaction
+
+from apps.adjudication.models import Comment, Ruling
+from apps.annotation import standing
+from apps.annotation.models import Annotation, Flag, Lease
+from apps.corpus.answers import kind_of
+from apps.corpus.models import Final, Item
+from apps.exchange.importing.tally import Tally
+from apps.formats import records as native
+from apps.formats.records import Record
+from apps.projects import audit
+from apps.projects.labels import append_labels
+from apps.projects.models import Project, User
+from apps.projects.services.people import users_named
+from apps.taggers.models import Prediction
+
+Pair = tuple[Item, Record]
+
+
+def answered_parts(record: Record) -> list[native.Annotation | native.Final | native.Prediction]:
+    return [part for part in (record.final, *record.annotations, record.prediction) if part]
+
+
+@transaction.atomic
+def write_chunk(*, actor: User, project: Project, records: Sequence[Record], tally: Tally) -> None:
+    _extend_project(project, records)
+    users = users_named(name for record in records for name in _names(record))
+    found = Item.objects.select_for_update().filter(project=project, key__in=[record.id for record in records])
+    stored = {item.key: item for item in found}
+    known = [(stored[record.id], record) for record in records if record.id in stored]
+    fresh = [(_new_item(project, record, users), record) for record in records if record.id not in stored]
+    Item.objects.bulk_create(item for item, _ in fresh)
+    tally.added["item"] += len(fresh)
+    tally.notes["items that were there already"] += len(known)
+
+    grown = _drop_what_is_stored(known, users, tally)
+    _attach(project, fresh + known, users, tally)
+    _attach_adjudication(project, fresh, users)
+    standing.refresh(project, grown, answers_changed=True)
+    if fresh or grown:
+        audit.record(actor, project, "items.imported", added=len(fresh), extended=len(grown))
+
+
+def _extend_project(project: Project, records: Sequence[Record]) -> None:
+    """Labels come only from rows that are taken, so a skipped row leaves none behind."""
+    kind = kind_of(project)
+    used = (name for record in records for part in answered_parts(record) for name in kind.labels_in(part.answer))
+    known = set(project.label_names)
+    if new := [name for name in dict.fromkeys(used) if name not in known]:
+        append_labels(project, new)
+    project.refresh_from_db(fields=["meta_keys", "readings", "overlap_percent"])
+    keys = list(dict.fromkeys([*project.meta_keys, *(key for record in records for key in record.meta)]))
+    if keys != project.meta_keys:
+        project.meta_keys = keys
+        project.save(update_fields=["meta_keys"])
+
+
+def _names(record: Record) -> list[str]:
+    ruled = [record.adjudication.by] if record.adjudication else []
+    return [*(each.annotator for each in record.annotations), *(each.by for each in record.comments), *ruled]
+
+
+def _time(text: str | None) -> datetime | None:
+    time = datetime.fromisoformat(text) if text else None
+    return time.replace(tzinfo=UTC) if time and not time.tzinfo else time
+
+
+def _new_item(project: Project, record: Record, users: dict[str, int]) -> Item:
+    """Also sets the record's final to the one that the item should have."""
+    start, end = record.mention or (None, None)
+    item = Item(project=project, key=record.id or "", text=record.text, meta=record.meta)
+    item.mention_start, item.mention_end = start, end
+    counted = [each.answer for each in record.annotations if not each.late]
+    outcome = record.adjudication.outcome if record.adjudication and not record.final else None
+    item.state = Item.State.DISCARDED if outcome == Ruling.Outcome.DISCARDED else Item.State.NEW
+    item.reopened = outcome == Ruling.Outcome.REOPENED and bool(counted)
+    facts = standing.Facts(counted, closed_to={users[each.annotator] for each in record.annotations})
+    if record.final:
+        facts.final = Final(answer=record.final.answer, source=record.final.source)
+        # A final that its annotations do not bear out stands on the file's word alone.
+        if facts.final.follows_annotations and any(answer != record.final.answer for answer in counted):
+            facts.final.source = Final.Source.IMPORTED
+    final = standing.derive(project, item, facts)
+    record.final = native.Final(final.answer, final.source) if final else None
+    return item
+
+
+def _drop_what_is_stored(known: list[Pair], users: dict[str, int], tally: Tally) -> list[Item]:
+    """Strip from each record what its item has already, and return the items that gain an answer."""
+    items = [item for item, _ in known]
+    annotations = Annotation.objects.filter(item__in=items, is_current=True)
+    answers = {(item, user): answer for item, user, answer in annotations.values_list("item", "annotator", "answer")}
+    finals = dict(Final.objects.filter(item__in=items).values_list("item", "answer"))
+    ruled = set(Ruling.objects.filter(item__in=items).values_list("item", flat=True))
+    predicted = set(Prediction.objects.filter(item__in=items).values_list("item", flat=True))
+    differing = "answers left out, differing from those stored"
+    for item, record in known:
+        given, record.annotations = record.annotations, []
+        for annotation in given:
+            if stored := answers.get((item.pk, users[annotation.annotator])):
+                tally.notes[differing] += stored != annotation.answer
+            else:
+                record.annotations.append(annotation)
+                held = Lease.objects.filter(item=item, annotator=users[annotation.annotator])
+                held.update(state=Lease.State.ANSWERED)
+        if record.final and (item.pk in finals or item.pk in ruled):
+            tally.notes[differing] += finals.get(item.pk) != record.final.answer
+            record.final = None
+        elif record.final:
+            record.final.source = Final.Source.IMPORTED
+        if item.pk in predicted:
+            record.prediction = None
+        if record.meta.keys() - item.meta.keys():
+            item.meta = record.meta | item.meta
+            item.save(update_fields=["meta"])
+    return [item for item, record in known if record.annotations or record.final]
+
+
+def _attach(project: Project, pairs: list[Pair], users: dict[str, int], tally: Tally) -> None:
+    annotations = Annotation.objects.bulk_create(
+        Annotation(
+            project=project,
+            item=item,
+            annotator_id=users[each.annotator],
+            answer=each.answer,
+            prelabel=each.prelabel,
+            is_late=each.late,
+            at=_time(each.at),
+        )
+        for item, record in pairs
+        for each in record.annotations
+    )
+    finals = Final.objects.bulk_create(
+        Final(project=project, item=item, answer=record.final.answer, source=record.final.source)
+        for item, record in pairs
+        if record.final
+    )
+    predictions = Prediction.objects.bulk_create(
+        Prediction(item=item, tagger=guess.tagger[:200], number=guess.version, answer=guess.answer, score=guess.score)
+        for item, record in pairs
+        if (guess := record.prediction)
+    )
+    tally.added.update(annotation=len(annotations), final=len(finals), prediction=len(predictions))
+
+
+def _attach_adjudication(project: Project, pairs: list[Pair], users: dict[str, int]) -> None:
+    Ruling.objects.bulk_create(
+        Ruling(
+            item=item,
+            by_id=users[ruling.by],
+            outcome=ruling.outcome,
+            answer=record.final.answer if record.final and ruling.outcome == Ruling.Outcome.SETTLED else None,
+            reason=ruling.reason,
+            note=ruling.note,
+            at=_time(ruling.at),
+        )
+        for item, record in pairs
+        if (ruling := record.adjudication)
+    )
+    posts = [(item, each) for item, record in pairs for each in record.comments]
+    Flag.objects.bulk_create(
+        Flag(project=project, item=item, author_id=users[p.by], text=p.text, at=_time(p.at), is_open=p.flag == "open")
+        for item, p in posts
+        if p.flag
+    )
+    Comment.objects.bulk_create(
+        Comment(item=item, author_id=users[p.by], text=p.text, at=_time(p.at)) for item, p in posts if not p.flag
+    )

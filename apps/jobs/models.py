@@ -1,0 +1,59 @@
+from django.db import models
+from django.utils import timezone
+
+from apps.projects.models import Project, User
+
+
+class Queue(models.TextChoices):
+    """Each has a worker of its own, so that an import never waits behind a training run."""
+
+    FILES = "files"
+    MODELS = "models"
+
+
+class Job(models.Model):
+    class State(models.TextChoices):
+        QUEUED = "queued", "Waiting"
+        RUNNING = "running", "Running"
+        DONE = "done", "Done"
+        FAILED = "failed", "Failed"
+        CANCELLED = "cancelled", "Cancelled"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    actor = models.ForeignKey(User, models.PROTECT, related_name="+")
+    name = models.CharField(max_length=40)
+    title = models.CharField(max_length=300)
+    queue = models.CharField(max_length=20, choices=Queue)
+    arguments = models.JSONField(default=dict)
+    state = models.CharField(max_length=20, choices=State, default=State.QUEUED, db_index=True)
+    attempt = models.PositiveIntegerField(default=0)  # a run whose number is no longer this one must stop
+    crashes = models.PositiveIntegerField(default=0)
+    done = models.PositiveBigIntegerField(default=0)
+    total = models.PositiveBigIntegerField(default=0)
+    message = models.TextField(blank=True)  # the current step, then the outcome or the cause of failure
+    details = models.JSONField(default=list)  # lines that belong under the message
+    remedy = models.JSONField(null=True)  # {"title", "flag", "arguments"}: another way to retry a failed job
+    created_at = models.DateTimeField(default=timezone.now)
+    touched_at = models.DateTimeField(default=timezone.now)  # last sent to the broker, or last heartbeat
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in ACTIVE
+
+
+ACTIVE = (Job.State.QUEUED, Job.State.RUNNING)
+
+
+class Worker(models.Model):
+    name = models.CharField(max_length=200)
+    queue = models.CharField(max_length=20, choices=Queue)
+    seen_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["name", "queue"], name="one_row_per_worker_and_queue")]
+
+    def __str__(self) -> str:
+        return self.name

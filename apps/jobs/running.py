@@ -1,0 +1,111 @@
+"""One run of one job: claim the row, report progress, record the outcome."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.db import DatabaseError, connection
+from django.db.models import F
+from django.utils import timezone
+
+from apps.jobs.models import Job
+from apps.projects.errors import Refused
+
+HEARTBEAT_SECONDS = 5
+_SECONDS_BETWEEN_WRITES = 0.3
+log = logging.getLogger(__name__)
+
+Progress = Callable[[int, int, str], None]
+shutting_down = threading.Event()
+
+
+class Stopped(BaseException):
+    """The job was cancelled or handed on. Not an Exception, so that no library between us swallows it."""
+
+
+class JobRefused(Refused):
+    """A refusal with lines to list under it and, perhaps, other arguments with which the job would go through."""
+
+    def __init__(self, message: str, *, details: Sequence[str], remedy: dict[str, Any] | None = None) -> None:
+        super().__init__(message)
+        self.details, self.remedy = list(details), remedy
+
+
+@dataclass(frozen=True)
+class Outcome:
+    message: str
+    details: Sequence[str] = ()
+
+
+class Run:
+    def __init__(self, job: Job, echo: Progress | None = None) -> None:
+        self.job = job
+        self._echo = echo
+        self._written_at = 0.0
+
+    def progress(self, done: int, total: int, message: str) -> None:
+        if self._echo:
+            self._echo(done, total, message)
+        if shutting_down.is_set():
+            self.write(state=Job.State.QUEUED, message="")
+            raise Stopped
+        if time.monotonic() - self._written_at >= _SECONDS_BETWEEN_WRITES:
+            self._written_at = time.monotonic()
+            self.confirm(done=done, total=total, message=message)
+
+    def confirm(self, **fields: Any) -> None:
+        """Stop here unless this run still owns the job."""
+        if not self.write(**fields):
+            raise Stopped
+
+    def write(self, **fields: Any) -> bool:
+        mine = Job.objects.filter(pk=self.job.pk, state=Job.State.RUNNING, attempt=self.job.attempt)
+        return bool(mine.update(touched_at=timezone.now(), **fields))
+
+
+Handler = Callable[[Run], Outcome]
+
+
+def run(job_id: int, handlers: Mapping[str, Handler], echo: Progress | None = None) -> None:
+    """Run the job unless someone else has: a broker may deliver an id twice."""
+    claimed = Job.objects.filter(pk=job_id, state=Job.State.QUEUED).update(
+        state=Job.State.RUNNING, attempt=F("attempt") + 1, touched_at=timezone.now(), done=0, total=0
+    )
+    if not claimed:
+        return
+    this = Run(Job.objects.select_related("project", "actor").get(pk=job_id), echo)
+    finished = threading.Event()
+    threading.Thread(target=_beat, args=(this, finished), daemon=True).start()
+    try:
+        outcome = handlers[this.job.name](this)
+        this.write(state=Job.State.DONE, message=outcome.message, details=list(outcome.details))
+    except Stopped:
+        pass
+    except KeyboardInterrupt:
+        this.write(state=Job.State.CANCELLED, message="")
+        raise
+    except JobRefused as refusal:
+        this.write(state=Job.State.FAILED, message=str(refusal), details=refusal.details, remedy=refusal.remedy)
+    except (Refused, PermissionDenied) as refusal:
+        this.write(state=Job.State.FAILED, message=str(refusal))
+    except Exception as error:
+        log.exception("Job %s failed", job_id)
+        message = f"Something unexpected went wrong ({type(error).__name__}: {str(error)[:300]}). The log has more."
+        this.write(state=Job.State.FAILED, message=message)
+    finally:
+        finished.set()
+
+
+def _beat(this: Run, finished: threading.Event) -> None:
+    """In a thread of its own, because one step, such as a download, can outlast the wait for a heartbeat."""
+    while not finished.wait(HEARTBEAT_SECONDS):
+        try:
+            this.write()
+        except DatabaseError as error:
+            log.warning("No heartbeat for job %s: %s", this.job.pk, error)
+            connection.close()
+    connection.close()

@@ -1,0 +1,57 @@
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from apps.jobs import broker
+from apps.jobs.models import ACTIVE, Job, Queue
+from apps.projects import audit
+from apps.projects.access import require
+from apps.projects.errors import Refused
+from apps.projects.models import Project, Role, User
+
+
+@transaction.atomic
+def start(
+    *, actor: User, project: Project, name: str, title: str, queue: Queue, arguments: dict[str, Any], send: bool = True
+) -> Job:
+    """The caller has checked the role. With `send` off, it runs the job itself."""
+    if send:
+        # A repeated request, such as a double click, finds its job waiting already.
+        for job in Job.objects.filter(project=project, name=name, state=Job.State.QUEUED):
+            if job.arguments == arguments:
+                return job
+    job = Job.objects.create(
+        project=project, actor=actor, name=name, title=title[:300], queue=queue, arguments=arguments
+    )
+    audit.record(actor, project, "job.started", job=job.pk, name=name)
+    if send:
+        transaction.on_commit(lambda: broker.send(job))
+    return job
+
+
+@transaction.atomic
+def cancel(*, actor: User, job: Job) -> None:
+    """A running job stops at its next step, and keeps what it has saved."""
+    require(actor, job.project, Role.MANAGER)
+    if Job.objects.filter(pk=job.pk, state__in=ACTIVE).update(state=Job.State.CANCELLED, message=""):
+        audit.record(actor, job.project, "job.cancelled", job=job.pk)
+
+
+@transaction.atomic
+def retry(*, actor: User, job: Job, with_remedy: bool = False) -> None:
+    require(actor, job.project, Role.MANAGER)
+    arguments = job.arguments | (job.remedy["arguments"] if with_remedy and job.remedy else {})
+    stopped = Job.objects.filter(pk=job.pk, state__in=[Job.State.FAILED, Job.State.CANCELLED])
+    if not stopped.update(
+        state=Job.State.QUEUED,
+        arguments=arguments,
+        crashes=0,
+        message="",
+        details=[],
+        remedy=None,
+        touched_at=timezone.now(),
+    ):
+        raise Refused("Only a failed or cancelled job can be tried again.")
+    audit.record(actor, job.project, "job.retried", job=job.pk)
+    transaction.on_commit(lambda: broker.send(job))

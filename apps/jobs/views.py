@@ -1,0 +1,38 @@
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_POST
+from django_htmx.http import trigger_client_event
+
+from apps.jobs import queries, services
+from apps.jobs.models import Job
+from apps.projects.access import Request, project_view
+from apps.projects.models import Project, Role
+
+
+def _panel(request: Request, project: Project) -> HttpResponse:
+    panel = queries.panel(project, request.GET.get("names", ""))
+    response = render(request, "jobs/_panel.html", {"panel": panel})
+    if request.GET.get("active", "") != panel.active_ids:
+        # Parts of the page that show a job's results listen for this.
+        trigger_client_event(response, "jobs-changed")
+    return response
+
+
+@project_view(Role.MANAGER, Role.ADJUDICATOR)
+def jobs(request: Request, project: Project) -> HttpResponse:
+    return _panel(request, project)
+
+
+@project_view(Role.MANAGER)
+@require_POST
+def cancel(request: Request, project: Project, job_id: int) -> HttpResponse:
+    services.cancel(actor=request.user, job=get_object_or_404(Job, project=project, pk=job_id))
+    return _panel(request, project)
+
+
+@project_view(Role.MANAGER)
+@require_POST
+def retry(request: Request, project: Project, job_id: int) -> HttpResponse:
+    job = get_object_or_404(Job, project=project, pk=job_id)
+    services.retry(actor=request.user, job=job, with_remedy="remedy" in request.POST)
+    return _panel(request, project)

@@ -1,0 +1,127 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django import forms
+from django.contrib.auth.forms import UserCreationForm
+from django.utils.text import slugify
+
+from apps.projects.errors import Refused
+from apps.projects.models import Project, Role, Scale, Task, User
+from apps.projects.presets import PRESETS
+from apps.projects.services.projects import MAX_READINGS
+
+ROLE_CHOICES = [
+    (Role.ANNOTATOR, "Annotator: labels items"),
+    (Role.ADJUDICATOR, "Adjudicator: settles disputes and flags"),
+    (Role.MANAGER, "Manager: imports, exports, invites and runs taggers"),
+]
+
+
+@contextmanager
+def refusals_shown_on(form: forms.BaseForm) -> Iterator[None]:
+    try:
+        yield
+    except Refused as refusal:
+        form.add_error(None, str(refusal))
+
+
+class LinesField(forms.CharField):
+    widget = forms.Textarea(attrs={"rows": 4})
+
+    def clean(self, value: Any) -> list[str]:
+        return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
+
+
+def _readings_field() -> forms.IntegerField:
+    return forms.IntegerField(
+        label="Readings per item",
+        min_value=1,
+        max_value=MAX_READINGS,
+        initial=2,
+        help_text="How many annotators answer each item, none seeing another's answer.",
+    )
+
+
+class NewProjectForm(forms.Form):
+    name = forms.CharField(max_length=120)
+    task = forms.ChoiceField(choices=Task.choices, initial=Task.ADDRESS)
+    labels = LinesField(required=False, help_text="One per line. Leave empty to take them from the files you import.")
+    scale = forms.ChoiceField(choices=Scale.choices, help_text="On an ordered scale, a near miss lowers alpha less.")
+    readings = _readings_field()
+
+    def clean(self) -> dict[str, Any]:
+        data = self.cleaned_data
+        # The page hides the fields that a template does not use, but the browser still sends them.
+        if data.get("task") in PRESETS and PRESETS[data["task"]].labels:
+            data["labels"] = []
+        if data.get("task") != Task.CLASSIFY:
+            data["scale"] = Scale.NOMINAL
+        return data
+
+    def free_slug(self) -> str:
+        stem = slugify(self.cleaned_data["name"])[:70] or "project"
+        taken = set(Project.objects.filter(slug__startswith=stem).values_list("slug", flat=True))
+        return next(slug for slug in (stem, *(f"{stem}-{n}" for n in range(2, len(taken) + 2))) if slug not in taken)
+
+
+class SettingsForm(forms.Form):
+    name = forms.CharField(max_length=120)
+    readings = _readings_field()
+    overlap_percent = forms.IntegerField(
+        label="Share of items read more than once (%)",
+        min_value=0,
+        max_value=100,
+        help_text="The rest are final after one reading. Changes apply to items that are not final yet.",
+    )
+    unassisted_percent = forms.IntegerField(
+        label="Share of items shown without a pre-label (%)",
+        min_value=0,
+        max_value=100,
+        help_text="Pre-labels sway people. This fixed random share shows by how much; 100 hides them all.",
+    )
+    shown_meta = forms.MultipleChoiceField(
+        label="Metadata shown to annotators",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="Shown beside the text, such as whose post a comment answers.",
+    )
+    new_labels = LinesField(label="Add labels", required=False, help_text="One per line.")
+    labels_from_imports = forms.BooleanField(label="Imported files may bring new labels", required=False)
+
+    def __init__(self, project: Project, data: Any = None) -> None:
+        super().__init__(data, initial={name: getattr(project, name, None) for name in self.base_fields})
+        shown_meta = self.fields["shown_meta"]
+        assert isinstance(shown_meta, forms.ChoiceField)
+        shown_meta.choices = [(key, key) for key in project.meta_keys]
+        if not project.meta_keys:
+            shown_meta.help_text = "The items have no metadata yet. Extra columns of an imported file appear here."
+
+
+class GuidelinesForm(forms.Form):
+    text = forms.CharField(
+        label="Markdown", required=False, widget=forms.Textarea(attrs={"rows": 26, "class": "source"})
+    )
+
+
+class InvitationForm(forms.Form):
+    roles = forms.MultipleChoiceField(
+        choices=ROLE_CHOICES,
+        initial=[Role.ANNOTATOR],
+        widget=forms.CheckboxSelectMultiple,
+        error_messages={"required": "Choose at least one role."},
+    )
+    note = forms.CharField(label="Who it is for", max_length=120, required=False, help_text="Only managers see this.")
+
+
+class SignUpForm(UserCreationForm):
+    class Meta:
+        model = User
+        fields = ["username"]
+        help_texts = {"username": "Letters, digits and @ . + - _"}
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self.fields["password1"].help_text = "At least 8 characters, and not a common password."
+        self.fields["password2"].label = "Password again"
+        self.fields["password2"].help_text = ""

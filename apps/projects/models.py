@@ -1,0 +1,154 @@
+import hashlib
+import secrets
+from functools import cached_property
+
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+
+class User(AbstractUser):
+    class Kind(models.TextChoices):
+        PERSON = "person"
+        PLACEHOLDER = "placeholder"  # named in an imported file
+        SYSTEM = "system"  # the command line
+
+    kind = models.CharField(max_length=20, choices=Kind, default=Kind.PERSON)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(name="only_people_sign_in", condition=Q(kind="person") | Q(is_active=False)),
+        ]
+
+
+class Task(models.TextChoices):
+    ADDRESS = "address", "Address or reference"
+    RHETORIC = "rhetoric", "TERF rhetoric"
+    CLASSIFY = "classify", "Own labels, single choice"
+    MULTILABEL = "multilabel", "Own labels, multiple choice"
+
+
+class Scale(models.TextChoices):
+    NOMINAL = "nominal", "Nominal: the labels have no order"
+    ORDINAL = "ordinal", "Ordinal: the labels are in order"
+    INTERVAL = "interval", "Interval: the labels are numbers"
+
+
+class Role(models.TextChoices):
+    MANAGER = "manager"
+    ANNOTATOR = "annotator"
+    ADJUDICATOR = "adjudicator"
+
+
+def new_seed() -> int:
+    return secrets.randbelow(2**31)
+
+
+class Project(models.Model):
+    slug = models.SlugField(max_length=80, unique=True)
+    name = models.CharField(max_length=120)
+    task = models.CharField(max_length=20, choices=Task)
+    scale = models.CharField(max_length=20, choices=Scale, default=Scale.NOMINAL)
+    guidelines = models.TextField(blank=True)
+    labels_from_imports = models.BooleanField(default=False)
+    readings = models.PositiveSmallIntegerField(default=2)
+    overlap_percent = models.PositiveSmallIntegerField(default=100)
+    unassisted_percent = models.PositiveSmallIntegerField(default=20)
+    shown_meta = models.JSONField(default=list)
+    meta_keys = models.JSONField(default=list)  # every key that an import has brought
+    seed = models.PositiveIntegerField(default=new_seed)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(name="at_least_one_reading", condition=Q(readings__gte=1)),
+            models.CheckConstraint(
+                name="shares_are_percentages", condition=Q(overlap_percent__lte=100, unassisted_percent__lte=100)
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @cached_property
+    def label_list(self) -> list["Label"]:
+        return list(Label.objects.filter(project=self))
+
+    @property
+    def label_names(self) -> list[str]:
+        return [label.name for label in self.label_list]
+
+    @property
+    def set_apart_labels(self) -> list[str]:
+        return [label.name for label in self.label_list if label.set_apart]
+
+    def readings_wanted(self, item_key: str) -> int:
+        return self.readings if self._draw("overlap", item_key) < self.overlap_percent else 1
+
+    def is_unassisted(self, item_key: str) -> bool:
+        return self._draw("unassisted", item_key) < self.unassisted_percent
+
+    def _draw(self, purpose: str, item_key: str) -> int:
+        """A fixed random number from 0 to 99. Being derived, it lets a share change without rewriting any item."""
+        digest = hashlib.blake2b(f"{self.seed}/{purpose}/{item_key}".encode(), digest_size=8).digest()
+        return int.from_bytes(digest) % 100
+
+
+class Label(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    name = models.CharField(max_length=200)
+    position = models.PositiveIntegerField()
+    description = models.CharField(max_length=300, blank=True)
+    set_apart = models.BooleanField(default=False)  # says that the item is unusable, so is kept out of training
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_label_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Member(models.Model):
+    """One role of one person in one project."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    role = models.CharField(max_length=20, choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "user", "role"], name="each_role_once")]
+
+    def __str__(self) -> str:
+        return f"{self.user} as {self.role}"
+
+
+class Invitation(models.Model):
+    """A link that works once. With no project, it makes the first administrator."""
+
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")
+    roles = models.JSONField(default=list)
+    note = models.CharField(max_length=120, blank=True)
+    token_hash = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.note or "invitation"
+
+
+class Event(models.Model):
+    """The audit log."""
+
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")
+    actor = models.ForeignKey(User, models.PROTECT, related_name="+")
+    action = models.CharField(max_length=40)
+    item_id = models.BigIntegerField(null=True)  # no foreign key: items belong to a later app
+    data = models.JSONField(default=dict)
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["item_id"], name="event_by_item", condition=Q(item_id__isnull=False))]
+
+    def __str__(self) -> str:
+        return f"{self.actor}: {self.action}"

@@ -1,0 +1,93 @@
+import hashlib
+import secrets
+from collections.abc import Collection, Iterable
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from apps.projects import audit
+from apps.projects.access import is_administrator, require, system_actor
+from apps.projects.errors import Refused
+from apps.projects.models import Invitation, Member, Project, Role, User
+
+INVITATION_LIFE = timedelta(days=14)
+
+
+def _hashed(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+def _issue(project: Project | None, roles: Collection[str], note: str) -> str:
+    token = secrets.token_urlsafe(24)
+    expires_at = timezone.now() + INVITATION_LIFE
+    Invitation.objects.create(
+        project=project, roles=sorted(roles), note=note, token_hash=_hashed(token), expires_at=expires_at
+    )
+    return token
+
+
+def find_invitation(token: str) -> Invitation | None:
+    return Invitation.objects.filter(token_hash=_hashed(token), expires_at__gt=timezone.now()).first()
+
+
+@transaction.atomic
+def invite(*, actor: User, project: Project, roles: Collection[str], note: str = "") -> str:
+    """Return the link's token, which is stored only as a hash."""
+    require(actor, project, Role.MANAGER)
+    if not roles:
+        raise Refused("Choose at least one role.")
+    audit.record(actor, project, "invitation.made", roles=sorted(roles))
+    return _issue(project, roles, note)
+
+
+@transaction.atomic
+def invite_first_administrator() -> str | None:
+    """Return a token that replaces any earlier one, or None once there is an administrator."""
+    Invitation.objects.filter(project=None).delete()
+    if User.objects.filter(is_superuser=True).exists():
+        return None
+    audit.record(system_actor(), None, "invitation.made", roles=["administrator"])
+    return _issue(None, [], "")
+
+
+@transaction.atomic
+def withdraw_invitation(*, actor: User, project: Project, invitation_id: int) -> None:
+    require(actor, project, Role.MANAGER)
+    if Invitation.objects.filter(project=project, pk=invitation_id).delete()[0]:
+        audit.record(actor, project, "invitation.withdrawn")
+
+
+@transaction.atomic
+def accept_invitation(*, actor: User, invitation: Invitation) -> None:
+    """`actor` is someone signed in, or an unsaved user whom the invitation creates."""
+    if not Invitation.objects.filter(pk=invitation.pk).delete()[0]:
+        raise Refused("This link has just been used. Ask for a new one.")
+    if invitation.project is None:
+        actor.is_superuser = True
+    actor.save()
+    for role in invitation.roles:
+        Member.objects.get_or_create(project=invitation.project, user=actor, role=role)
+    audit.record(actor, invitation.project, "invitation.accepted", roles=invitation.roles)
+
+
+@transaction.atomic
+def set_roles(*, actor: User, project: Project, user: User, roles: Collection[str]) -> None:
+    """With no roles, the person leaves the project; their annotations stay."""
+    require(actor, project, Role.MANAGER)
+    if unknown := set(roles) - set(Role.values):
+        raise Refused(f"There is no role “{min(unknown)}”.")
+    Member.objects.filter(project=project, user=user).delete()
+    Member.objects.bulk_create(Member(project=project, user=user, role=role) for role in set(roles))
+    if not is_administrator(actor) and not Member.objects.filter(project=project, role=Role.MANAGER).exists():
+        raise Refused("The project would have no manager. Give someone else that role first.")
+    audit.record(actor, project, "roles.changed", user=user.pk, roles=sorted(roles))
+
+
+def users_named(names: Iterable[str]) -> dict[str, int]:
+    """Ids by name, with a placeholder for each name that has no login. Call inside a service's transaction."""
+    wanted = set(names)
+    found = dict(User.objects.filter(username__in=wanted).values_list("username", "pk"))
+    for name in sorted(wanted - found.keys()):
+        found[name] = User.objects.create(username=name, kind=User.Kind.PLACEHOLDER, is_active=False, password="!").pk
+    return found

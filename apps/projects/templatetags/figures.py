@@ -1,0 +1,18 @@
+from django import template
+
+from apps.projects import markdown
+
+register = template.Library()
+register.filter("markdown", markdown.render)
+
+
+@register.filter
+def percent(share: float | None, digits: int = 1) -> str:
+    return "n/a" if share is None else f"{share:.{digits}%}"
+
+
+@register.filter
+def counted(number: int, noun: str) -> str:
+    """`3|counted:"item"` gives "3 items"; an irregular plural follows a comma."""
+    singular, _, plural = noun.partition(",")
+    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"

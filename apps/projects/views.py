@@ -1,0 +1,105 @@
+from collections import defaultdict
+
+from django.contrib import messages
+from django.contrib.auth import login
+from django.contrib.auth.decorators import login_not_required
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from apps.projects.access import Request, may_create_projects, project_view, roles_of
+from apps.projects.forms import GuidelinesForm, InvitationForm, NewProjectForm, SignUpForm, refusals_shown_on
+from apps.projects.models import Invitation, Member, Project, Role, Task, User
+from apps.projects.presets import PRESETS
+from apps.projects.services import people as people_services
+from apps.projects.services import projects as project_services
+
+
+def new_project(request: Request) -> HttpResponse:
+    if not may_create_projects(request.user):
+        raise PermissionDenied("Only an administrator or a manager can create a project.")
+    form = NewProjectForm(request.POST or None)
+    if form.is_valid():
+        with refusals_shown_on(form):
+            project = project_services.create_project(actor=request.user, slug=form.free_slug(), **form.cleaned_data)
+            return redirect("overview", project.slug)
+    presets = [(Task(task), preset) for task, preset in PRESETS.items()]
+    return render(request, "projects/new.html", {"form": form, "presets": presets})
+
+
+@project_view()
+def guidelines(request: Request, project: Project) -> HttpResponse:
+    return render(request, "projects/guidelines.html")
+
+
+@project_view(Role.MANAGER)
+def edit_guidelines(request: Request, project: Project) -> HttpResponse:
+    form = GuidelinesForm(request.POST or None, initial={"text": project.guidelines})
+    if request.htmx:
+        return render(request, "projects/_prose.html", {"source": request.POST.get("text", "")})
+    if form.is_valid():
+        project_services.write_guidelines(actor=request.user, project=project, **form.cleaned_data)
+        messages.success(request, "Guidelines saved.")
+        return redirect("guidelines", project.slug)
+    return render(request, "projects/edit_guidelines.html", {"form": form})
+
+
+@project_view(Role.MANAGER)
+def people(request: Request, project: Project) -> HttpResponse:
+    form = InvitationForm(request.POST or None)
+    link = None
+    if form.is_valid():
+        token = people_services.invite(actor=request.user, project=project, **form.cleaned_data)
+        link = request.build_absolute_uri(reverse("join", args=[token]))
+        form = InvitationForm()
+    # An administrator is listed without being a member, so as to be able to take a role.
+    members: dict[User, list[str]] = defaultdict(list, {request.user: []})
+    for member in Member.objects.filter(project=project).select_related("user").order_by("user__username"):
+        members[member.user].append(member.role)
+    context = {
+        "form": form,
+        "link": link,
+        "members": list(members.items()),
+        "all_roles": Role.values,
+        "invitations": Invitation.objects.filter(project=project, expires_at__gt=timezone.now()).order_by("pk"),
+    }
+    return render(request, "projects/people.html", context)
+
+
+@project_view(Role.MANAGER)
+@require_POST
+def set_roles(request: Request, project: Project, user_id: int) -> HttpResponse:
+    user = User.objects.filter(pk=user_id).first()
+    if user is None or not roles_of(user, project):
+        raise Http404
+    roles = request.POST.getlist("roles")
+    people_services.set_roles(actor=request.user, project=project, user=user, roles=roles)
+    messages.success(request, f"Roles of {user} saved." if roles else f"{user} has left; their annotations stay.")
+    return redirect("people", project.slug) if Role.MANAGER in roles_of(request.user, project) else redirect("home")
+
+
+@project_view(Role.MANAGER)
+@require_POST
+def withdraw_invitation(request: Request, project: Project, invitation_id: int) -> HttpResponse:
+    people_services.withdraw_invitation(actor=request.user, project=project, invitation_id=invitation_id)
+    messages.success(request, "The link no longer works.")
+    return redirect("people", project.slug)
+
+
+@login_not_required
+def join(request: Request, token: str) -> HttpResponse:
+    invitation = people_services.find_invitation(token)
+    if invitation is None:
+        return render(request, "projects/link_spent.html", status=404)
+    # The first administrator is always a new login, never a demo login that happens to be signed in.
+    as_self = request.user.is_authenticated and invitation.project is not None
+    form = None if as_self else SignUpForm(request.POST or None)
+    if request.method == "POST" and (form is None or form.is_valid()):
+        user = form.save(commit=False) if form else request.user
+        people_services.accept_invitation(actor=user, invitation=invitation)
+        login(request, user)
+        return redirect("home")
+    return render(request, "projects/join.html", {"invitation": invitation, "form": form})

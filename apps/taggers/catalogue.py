@@ -1,0 +1,106 @@
+"""The taggers on offer. A new one is a module under workers/nlp and an entry here."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from apps.projects.errors import Refused
+from apps.projects.models import Task
+
+BERT = "google-bert/bert-base-uncased"
+DISTILBERT = "distilbert/distilbert-base-uncased"
+STOCK_NER = "dslim/bert-base-NER"
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One of `choices` if there are any, and otherwise a number within `bounds`."""
+
+    title: str
+    default: Any
+    about: str = ""
+    choices: tuple[str, ...] = ()
+    number: type[int] | type[float] = int
+    bounds: tuple[float, float] = (0, math.inf)
+
+    def parse(self, key: str, given: Any) -> Any:
+        if self.choices:
+            for choice in self.choices:
+                if choice.casefold() == str(given).strip().casefold():
+                    return choice
+            raise Refused(f"{key} cannot be “{given}”. Choose from: {', '.join(self.choices)}.")
+        low, high = self.bounds
+        try:
+            if low <= (value := self.number(given)) <= high:
+                return value
+        except ValueError:
+            pass
+        whole = "whole " if self.number is int else ""
+        raise Refused(f"{key} must be a {whole}number from {low:,} to {high:,}, not “{given}”.")
+
+
+SEED = Setting("Seed", 0, bounds=(0, 2**31 - 1))
+
+
+@dataclass(frozen=True)
+class Tagger:
+    name: str
+    about: str
+    module: str  # only a worker imports it
+    tasks: tuple[str, ...]
+    bases: tuple[str, ...]  # the first is the default
+    settings: Mapping[str, Setting] = field(default_factory=dict)
+    refits: bool = False  # quick enough to learn from new finals before each pre-labelling
+    max_finals: int | None = None  # more would cost time and gain nothing
+
+    def parse_settings(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        known = {**self.settings, "seed": SEED}
+        if unknown := given.keys() - known.keys():
+            raise Refused(f"The {self.name} tagger has no setting “{min(unknown)}”. It has: {', '.join(known)}.")
+        return {key: each.parse(key, given[key]) if key in given else each.default for key, each in known.items()}
+
+
+# A task's first tagger is its default.
+TAGGERS = (
+    Tagger(
+        name="address",
+        about="The most accurate. Works with no labels, and learns from the project's finals as they come.",
+        module="workers.nlp.address.probe",
+        tasks=(Task.ADDRESS,),
+        bases=(BERT, DISTILBERT),
+        refits=True,
+        max_finals=5000,
+    ),
+    Tagger(
+        name="slot-fill",
+        about="The paper's method: hides the name and asks which word fits the gap best. Learns nothing from finals.",
+        module="workers.nlp.address.slot_fill",
+        tasks=(Task.ADDRESS,),
+        bases=(BERT, DISTILBERT),
+        settings={
+            "words": Setting(
+                "Word set",
+                "S3",
+                "S1 sets you and your against he, him, his, she and her. S2 adds they and them; S3 adds hey and hi.",
+                choices=("S1", "S2", "S3"),
+            )
+        },
+        max_finals=5000,
+    ),
+)
+
+
+def for_task(task: str) -> list[Tagger]:
+    return [tagger for tagger in TAGGERS if task in tagger.tasks]
+
+
+def find(task: str, name: str | None) -> Tagger:
+    offered = for_task(task)
+    if not offered:
+        raise Refused(f"There is no tagger for {task} projects. Pre-labels can be imported with the items.")
+    for tagger in offered:
+        if name in (None, tagger.name):
+            return tagger
+    names = ", ".join(tagger.name for tagger in offered)
+    raise Refused(f"There is no tagger “{name}” for {task} projects. Choose from: {names}.")

@@ -1,0 +1,31 @@
+from typing import Any
+
+from django import forms
+
+from apps.taggers.catalogue import Setting, Tagger
+
+
+class TrainingForm(forms.Form):
+    """One tagger's base model and settings. The service checks the values."""
+
+    base = forms.CharField(
+        label="Base model",
+        max_length=255,
+        help_text="A Hugging Face name, downloaded on first use. An administrator can also name a folder.",
+    )
+
+    def __init__(self, tagger: Tagger, data: Any = None) -> None:
+        super().__init__(data, prefix=tagger.name, initial={"base": tagger.bases[0]})
+        self.tagger = tagger
+        self.fields["base"].widget.attrs["list"] = f"bases-{tagger.name}"
+        self.fields.update({key: _field(setting) for key, setting in tagger.settings.items()})
+
+    def settings(self) -> dict[str, str]:
+        return {key: self.cleaned_data[key] for key in self.tagger.settings if self.cleaned_data[key]}
+
+
+def _field(setting: Setting) -> forms.Field:
+    shared = {"label": setting.title, "initial": setting.default, "help_text": setting.about, "required": False}
+    if setting.choices:
+        return forms.ChoiceField(choices=[(choice, choice) for choice in setting.choices], **shared)
+    return forms.CharField(widget=forms.TextInput(attrs={"inputmode": "decimal", "class": "short"}), **shared)

@@ -1,0 +1,59 @@
+import hashlib
+import json
+import random
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.db.models import QuerySet
+
+from apps.corpus.answers import kind_of
+from apps.corpus.models import OPEN, Final, Item
+from apps.corpus.queries import usable_finals
+from apps.formats.records import Answer
+from apps.projects.models import Project
+from apps.taggers.models import Version
+from apps.taggers.scores import score
+
+
+def versions(project: Project) -> QuerySet[Version]:
+    return Version.objects.filter(project=project).order_by("-number")
+
+
+def active_version(project: Project) -> Version | None:
+    return versions(project).filter(is_active=True).first()
+
+
+def trained_labels(project: Project) -> list[str]:
+    return [label.name for label in project.label_list if not label.set_apart]
+
+
+def training_finals(project: Project, *, limit: int | None, seed: int) -> list[Final]:
+    finals = usable_finals(project).select_related("item").order_by("pk")
+    if limit is not None and len(ids := list(finals.values_list("pk", flat=True))) > limit:
+        finals = finals.filter(pk__in=random.Random(seed).sample(ids, limit))
+    return list(finals)
+
+
+def fingerprint(finals: Sequence[Final]) -> str:
+    digest = hashlib.sha256()
+    for final in finals:
+        digest.update(json.dumps([final.item.text, final.item.mention, final.answer], sort_keys=True).encode())
+    return digest.hexdigest()
+
+
+def without_final(project: Project) -> QuerySet[Item]:
+    return Item.objects.filter(project=project, state__in=[*OPEN, Item.State.DISPUTE])
+
+
+def awaiting_prelabel(version: Version) -> QuerySet[Item]:
+    return without_final(version.project).exclude(prediction__version=version)
+
+
+def scores_of(project: Project, pairs: Iterable[tuple[Answer, Answer]]) -> dict[str, Any] | None:
+    return score(kind_of(project), trained_labels(project), pairs)
+
+
+def scores_since_training(version: Version) -> dict[str, Any] | None:
+    """On the items that the version pre-labelled and that people then settled, none of which it learned from."""
+    finals = usable_finals(version.project).filter(item__prediction__version=version, at__gt=version.created_at)
+    return scores_of(version.project, finals.values_list("answer", "item__prediction__answer").iterator())

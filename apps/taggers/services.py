@@ -1,0 +1,119 @@
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from django.db import transaction
+
+from apps.jobs import services as jobs
+from apps.jobs.models import Job, Queue
+from apps.projects import audit
+from apps.projects.access import is_administrator, require
+from apps.projects.errors import Refused
+from apps.projects.models import Project, Role, User
+from apps.taggers import catalogue, queries
+from apps.taggers.models import Prediction, Version
+
+
+def resolve_base(actor: User, base: str) -> str:
+    """A Hugging Face name as it is, or a folder as an absolute path, since a worker runs elsewhere."""
+    is_name = re.fullmatch(r"\w[\w.-]{0,95}(/\w[\w.-]{0,95})?", base)
+    if is_name and not Path(base).is_dir():
+        return base
+    if not is_administrator(actor):
+        raise Refused(f"“{base}” is not a Hugging Face model name. Only an administrator can name a local folder.")
+    if len(base) > 255 or not (folder := Path(base).expanduser()).is_dir():
+        raise Refused(f"“{base}” is neither a Hugging Face model name nor a folder.")
+    return str(folder.resolve())
+
+
+def _recipe(
+    actor: User, project: Project, tagger: str | None, base: str | None, settings: Mapping[str, Any]
+) -> dict[str, Any]:
+    chosen = catalogue.find(project.task, tagger)
+    return {
+        "tagger": chosen.name,
+        "base": resolve_base(actor, base) if base else chosen.bases[0],
+        "settings": chosen.parse_settings(settings),
+    }
+
+
+def start_training(
+    *,
+    actor: User,
+    project: Project,
+    tagger: str,
+    base: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    then_prelabel: bool = False,
+    send: bool = True,
+) -> Job:
+    require(actor, project, Role.MANAGER)
+    arguments = {"recipe": _recipe(actor, project, tagger, base, settings or {}), "then_prelabel": then_prelabel}
+    title = f"Train {tagger}" + (" and pre-label" if then_prelabel else "")
+    return jobs.start(
+        actor=actor, project=project, name="train", title=title, queue=Queue.MODELS, arguments=arguments, send=send
+    )
+
+
+def start_prelabelling(
+    *,
+    actor: User,
+    project: Project,
+    tagger: str | None = None,
+    base: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    send: bool = True,
+) -> Job:
+    """What is not given is taken from the tagger's active or latest version, and else from its defaults."""
+    require(actor, project, Role.MANAGER)
+    known = queries.versions(project).order_by("-is_active", "-number")
+    last = (known.filter(tagger=tagger) if tagger else known).first()
+    recipe = _recipe(
+        actor, project, last.tagger if last else tagger, base, {**(last.settings if last else {}), **(settings or {})}
+    )
+    if last and not base:
+        recipe["base"] = last.base
+    return jobs.start(
+        actor=actor,
+        project=project,
+        name="prelabel",
+        title=f"Pre-label with {recipe['tagger']}",
+        queue=Queue.MODELS,
+        arguments={"recipe": recipe},
+        send=send,
+    )
+
+
+@transaction.atomic
+def add_version(*, actor: User, version: Version, activate: bool) -> None:
+    """Number and save a version. A project's first is always the active one."""
+    project = Project.objects.select_for_update().get(pk=version.project_id)
+    latest = queries.versions(project).first()
+    version.number = latest.number + 1 if latest else 1
+    version.save()
+    audit.record(actor, project, "tagger.trained", version=version.number, tagger=version.tagger)
+    if activate or latest is None:
+        activate_version(actor=actor, version=version)
+
+
+@transaction.atomic
+def activate_version(*, actor: User, version: Version) -> None:
+    require(actor, version.project, Role.MANAGER)
+    Version.objects.filter(project=version.project, is_active=True).update(is_active=False)
+    version.is_active = True
+    version.save(update_fields=["is_active"])
+    audit.record(actor, version.project, "tagger.activated", version=version.number)
+
+
+@transaction.atomic
+def save_predictions(*, actor: User, version: Version, predictions: Sequence[Prediction]) -> None:
+    for prediction in predictions:
+        prediction.version, prediction.tagger, prediction.number = version, version.tagger, version.number
+    Prediction.objects.bulk_create(
+        predictions,
+        update_conflicts=True,
+        unique_fields=["item"],
+        update_fields=["version", "tagger", "number", "answer", "score"],
+    )
+    audit.record(actor, version.project, "items.prelabelled", version=version.number, items=len(predictions))

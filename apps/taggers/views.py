@@ -1,0 +1,65 @@
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from apps.corpus.queries import usable_finals
+from apps.jobs.queries import panel
+from apps.projects.access import Request, project_view
+from apps.projects.forms import refusals_shown_on
+from apps.projects.models import Project, Role
+from apps.taggers import catalogue, queries, services
+from apps.taggers.forms import TrainingForm
+
+
+@project_view(Role.MANAGER)
+def taggers(request: Request, project: Project) -> HttpResponse:
+    chosen = request.POST.get("tagger")
+    forms = [
+        TrainingForm(tagger, request.POST if tagger.name == chosen else None)
+        for tagger in catalogue.for_task(project.task)
+    ]
+    for form in forms:
+        if form.is_valid():
+            with refusals_shown_on(form):
+                services.start_training(
+                    actor=request.user,
+                    project=project,
+                    tagger=form.tagger.name,
+                    base=form.cleaned_data["base"],
+                    settings=form.settings(),
+                    then_prelabel=True,
+                )
+                return redirect("taggers", project.slug)
+    active = queries.active_version(project)
+    context = {
+        "forms": forms,
+        "active": active,
+        "versions": queries.versions(project),
+        "awaiting": (queries.awaiting_prelabel(active) if active else queries.without_final(project)).count(),
+        "finals": usable_finals(project).count(),
+        "panel": panel(project, "train,prelabel"),
+    }
+    return render(request, "taggers/list.html", context)
+
+
+@project_view(Role.MANAGER)
+def version(request: Request, project: Project, number: int) -> HttpResponse:
+    shown = get_object_or_404(queries.versions(project), number=number)
+    return render(request, "taggers/version.html", {"version": shown, "since": queries.scores_since_training(shown)})
+
+
+@project_view(Role.MANAGER)
+@require_POST
+def activate(request: Request, project: Project, number: int) -> HttpResponse:
+    chosen = get_object_or_404(queries.versions(project), number=number)
+    services.activate_version(actor=request.user, version=chosen)
+    messages.success(request, f"{chosen} is the active tagger. Pre-label to bring the items up to date with it.")
+    return redirect("taggers", project.slug)
+
+
+@project_view(Role.MANAGER)
+@require_POST
+def prelabel(request: Request, project: Project) -> HttpResponse:
+    services.start_prelabelling(actor=request.user, project=project)
+    return redirect("taggers", project.slug)

@@ -1,0 +1,42 @@
+from dataclasses import dataclass
+from typing import Any
+
+from apps.projects.access import Request
+from apps.projects.models import Role
+
+_MANAGER, _ANNOTATOR, _ADJUDICATOR = {Role.MANAGER}, {Role.ANNOTATOR}, {Role.ADJUDICATOR}
+
+
+@dataclass(frozen=True)
+class Tab:
+    title: str
+    key: str
+    roles: set[Role]
+    routes: tuple[str, ...]  # where it leads, then the other pages that belong to it
+
+    @property
+    def route(self) -> str:
+        return self.routes[0]
+
+
+_TABS = (
+    Tab("Overview", "O", _MANAGER | _ADJUDICATOR, ("overview",)),
+    Tab("Label", "L", _ANNOTATOR, ("label", "revisit")),
+    Tab("Discussions", "D", _ANNOTATOR, ("discussions", "discussion")),
+    Tab("Adjudicate", "J", _ADJUDICATOR, ("adjudicate", "adjudicate-item", "adjudicate-next")),
+    Tab("Items", "I", _MANAGER | _ADJUDICATOR, ("items", "item")),
+    Tab("Agreement", "A", _MANAGER | _ADJUDICATOR, ("agreement",)),
+    Tab("Taggers", "T", _MANAGER, ("taggers", "version")),
+    Tab("Import", "M", _MANAGER, ("import", "roster")),
+    Tab("Export", "E", _MANAGER, ("export",)),
+    Tab("Guidelines", "G", set(Role), ("guidelines", "edit-guidelines")),
+    Tab("People", "P", _MANAGER, ("people",)),
+    Tab("Settings", "S", _MANAGER, ("settings",)),
+)
+
+
+def navigation(request: Request) -> dict[str, Any]:
+    if not hasattr(request, "project"):
+        return {}
+    tabs = [tab for tab in _TABS if tab.roles & request.roles]
+    return {"project": request.project, "roles": request.roles, "tabs": tabs}

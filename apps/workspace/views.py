@@ -1,0 +1,94 @@
+from collections import Counter
+from itertools import accumulate
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
+from django.db import DatabaseError
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from apps.annotation.services.blindness import record_seen, would_unblind
+from apps.corpus.models import OPEN, Final, Item
+from apps.corpus.queries import set_apart_finals, state_counts
+from apps.jobs.queries import panel
+from apps.projects.access import Request, is_administrator, may_create_projects, project_view, roles_of
+from apps.projects.forms import SettingsForm, refusals_shown_on
+from apps.projects.models import Member, Project, Role
+from apps.workspace import services, steps
+from apps.workspace.history import history
+from apps.workspace.search import ItemSearch
+
+
+@login_not_required
+def health(request: HttpRequest) -> HttpResponse:
+    try:
+        Project.objects.exists()
+    except DatabaseError:
+        return HttpResponse("The database does not answer.", status=503, content_type="text/plain")
+    return HttpResponse("ok", content_type="text/plain")
+
+
+def home(request: Request) -> HttpResponse:
+    user, projects = request.user, Project.objects.order_by("name")
+    if not is_administrator(user):
+        projects = projects.filter(pk__in=Member.objects.filter(user=user).values("project"))
+    held = [(project, roles_of(user, project)) for project in projects]
+    rows = [(project, sorted(roles), steps.own_work(user, project, roles)) for project, roles in held]
+    return render(request, "workspace/home.html", {"rows": rows, "may_create": may_create_projects(user)})
+
+
+@project_view()
+def overview(request: Request, project: Project) -> HttpResponse:
+    if request.roles.isdisjoint({Role.MANAGER, Role.ADJUDICATOR}):
+        return redirect("label", project.slug)
+    counts, set_apart = state_counts(project), set_apart_finals(project).count()
+    context = {
+        "total": counts.total(),
+        "stages": _stages(counts),
+        "sources": Final.objects.filter(project=project).values_list("source").annotate(n=Count("pk")).order_by("-n"),
+        "set_apart": set_apart,
+        "usable": counts[Item.State.FINAL] - set_apart,
+        "steps": steps.own_work(request.user, project, request.roles)
+        + (steps.management(project, counts) if Role.MANAGER in request.roles else []),
+        "panel": panel(project),
+    }
+    return render(request, "workspace/overview.html", context)
+
+
+def _stages(counts: Counter[str]) -> list[dict[str, object]]:
+    states = [state for state in Item.State if counts[state] or state != Item.State.DISCARDED]
+    offsets = accumulate((counts[state] for state in states), initial=0)
+    return [{"state": state, "count": counts[state], "offset": at} for state, at in zip(states, offsets, strict=False)]
+
+
+@project_view(Role.MANAGER, Role.ADJUDICATOR)
+def items(request: Request, project: Project) -> HttpResponse:
+    search = ItemSearch(project, request.GET)
+    found, more = search.page()
+    # "In dispute" or a final gives away the other answer, and so does standing in a cell of the matrix.
+    telling = [item for item in found if search.cell or item.state not in OPEN]
+    record_seen(actor=request.user, project=project, items=telling)
+    return render(request, "workspace/items.html", {"search": search, "items": found, "more": more})
+
+
+@project_view(Role.MANAGER, Role.ADJUDICATOR)
+def item(request: Request, project: Project, item_id: int) -> HttpResponse:
+    shown = get_object_or_404(Item, project=project, pk=item_id)
+    could_label = Role.ANNOTATOR in request.roles and shown.state in OPEN
+    if could_label and request.method == "GET" and would_unblind(request.user, [shown]):
+        return render(request, "workspace/item.html", {"item": shown, "covered": True})
+    record_seen(actor=request.user, project=project, items=[shown])
+    context = {"item": shown, "history": history(shown), "could_label": could_label}
+    return render(request, "workspace/item.html", context)
+
+
+@project_view(Role.MANAGER)
+def settings(request: Request, project: Project) -> HttpResponse:
+    form = SettingsForm(project, request.POST or None)
+    if form.is_valid():
+        with refusals_shown_on(form):
+            services.change_settings(actor=request.user, project=project, **form.cleaned_data)
+            messages.success(request, "Settings saved.")
+            return redirect("settings", project.slug)
+    return render(request, "workspace/settings.html", {"form": form})

@@ -1,0 +1,3 @@
+from doubleread.cli import main
+
+main()

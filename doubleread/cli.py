@@ -1,0 +1,27 @@
+"""The `doubleread` command, which `manage.py` shares."""
+
+import os
+import sys
+
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line, get_commands, load_command_class
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "doubleread.settings"
+    try:
+        import django
+
+        django.setup()
+    except ImproperlyConfigured as error:
+        sys.exit(f"Error: {error}")
+    if sys.argv[1:] in ([], ["help"], ["-h"], ["--help"]):
+        print(_usage())
+    else:
+        execute_from_command_line(["doubleread", *sys.argv[1:]])
+
+
+def _usage() -> str:
+    ours = sorted(name for name, app in get_commands().items() if app == "doubleread")
+    lines = [f"  {name:<11}{load_command_class('doubleread', name).help}" for name in ours]
+    return "\n".join(["Usage: doubleread COMMAND [--help]", "", *lines])

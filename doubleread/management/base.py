@@ -1,0 +1,111 @@
+"""What the commands share: a migrated home, plain errors, and jobs run in the foreground."""
+
+import os
+import sys
+import time
+from argparse import ArgumentTypeError
+from collections.abc import Iterable
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError, CommandParser, call_command
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from apps.jobs import running
+from apps.jobs.models import Job
+from apps.projects.errors import Refused
+from apps.projects.models import Project
+
+
+def migrate() -> None:
+    with FileLock(settings.HOME / "migrate.lock"):
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+def comma_separated(text: str) -> list[str]:
+    return [part.strip() for part in text.split(",") if part.strip()]
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) <= 10**9:
+        raise ArgumentTypeError(f"“{text}” is not a whole number above 0")
+    return int(text)
+
+
+class Command(BaseCommand):
+    requires_system_checks: list[str] = []
+    suppressed_base_arguments = {
+        *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color")
+    }
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        # Otherwise Django would take `--set` for an abbreviation of its own `--settings`.
+        return super().create_parser(prog_name, subcommand, allow_abbrev=False, **kwargs)
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        try:
+            migrate()
+            return super().execute(*args, **options)
+        except Refused as refusal:
+            raise CommandError(str(refusal)) from refusal
+        except OperationalError as error:
+            raise CommandError(f"The database cannot be used: {error}") from error
+        except BrokenPipeError:
+            # The reader, such as `head`, has had enough. Python would complain again when it flushes at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return None
+        except OSError as error:
+            raise CommandError(f"{error.filename or 'A file'} cannot be used: {error.strerror or error}.") from error
+        except KeyboardInterrupt:
+            raise CommandError("Interrupted.", returncode=130) from None
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        self.stderr.style_func = None  # type: ignore[assignment]
+        super().run_from_argv(argv)
+
+    def project(self, slug: str) -> Project:
+        if project := Project.objects.filter(slug=slug).first():
+            return project
+        known = ", ".join(Project.objects.order_by("slug").values_list("slug", flat=True)[:20]) or "none yet"
+        raise Refused(f"There is no project “{slug}”. Projects in {settings.HOME}: {known}.")
+
+    def note(self, lines: Iterable[str]) -> None:
+        for line in lines:
+            self.stderr.write(line)
+
+
+class JobCommand(Command):
+    """Starts a job, then either runs it here or leaves it to a worker."""
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("slug")
+        parser.add_argument("--queue", action="store_true", help="hand the work to a worker, and return at once")
+
+    def start(self, project: Project, options: dict[str, Any]) -> Job:
+        raise NotImplementedError
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        job = self.start(self.project(options["slug"]), options)
+        if options["queue"]:
+            self.stdout.write(f"Queued job {job.pk}: {job.title}.")
+            return
+        from workers.tasks import HANDLERS
+
+        self._shown = ("", 0.0)
+        running.run(job.pk, HANDLERS, echo=self._show_progress)
+        job.refresh_from_db()
+        if job.state != Job.State.DONE:
+            hint = [f"{job.remedy['title']} with {job.remedy['flag']}."] if job.remedy else []
+            cause = job.message or f"The job did not finish here: it is {job.state}."
+            raise CommandError("\n".join([cause, *job.details, *hint]))
+        self.note(job.details)
+        self.stdout.write(job.message)
+
+    def _show_progress(self, done: int, total: int, message: str) -> None:
+        if message != self._shown[0] or time.monotonic() - self._shown[1] > 2:
+            self._shown = (message, time.monotonic())
+            self.stderr.write(message + (f": {done:,} of {total:,}" if total else f": {done:,}" if done else ""))

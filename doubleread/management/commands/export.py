@@ -1,0 +1,52 @@
+import sys
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from apps.exchange.exporting import export
+from apps.formats import registry
+from apps.projects.access import system_actor
+from doubleread.management import base
+
+
+class Command(base.Command):
+    help = "Export a project's items."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("slug")
+        parser.add_argument("--format", choices=list(registry.WRITABLE), default="jsonl")
+        parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
+        parser.add_argument("--finals-only", action="store_true", help="only settled items that are not set apart")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        notes = Counter[str]()
+        content = export(
+            actor=system_actor(),
+            project=self.project(options["slug"]),
+            format=options["format"],
+            finals_only=options["finals_only"],
+            notes=notes,
+        )
+        if options["output"]:
+            _write(options["output"], content)
+        else:
+            sys.stdout.buffer.writelines(content)
+            sys.stdout.buffer.flush()
+        self.note(f"{note}: {count:,}" for note, count in notes.items() if count)
+
+
+def _write(path: Path, content: Iterable[bytes]) -> None:
+    """An export that fails half-way must not replace a good file. A pipe or a device cannot be replaced at all."""
+    in_place = path.is_symlink() or (path.exists() and not path.is_file()) or not path.parent.is_dir()
+    partial = path if in_place else path.with_name(f"{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.writelines(content)
+        if not in_place:
+            partial.replace(path)
+    finally:
+        if not in_place:
+            partial.unlink(missing_ok=True)

@@ -1,0 +1,59 @@
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from apps.exchange.importing.options import MENTION_SOURCES, ImportOptions
+from apps.exchange.services import import_roster, start_import
+from apps.formats import registry
+from apps.jobs.models import Job
+from apps.projects.access import system_actor
+from apps.projects.models import Project
+from apps.taggers.services import resolve_base
+from doubleread.management import base
+
+
+class Command(base.JobCommand):
+    help = "Import items, with any annotations, finals and predictions."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("file", type=Path)
+        parser.add_argument("--format", choices=list(registry.READABLE), help="default: told from the content")
+        parser.add_argument("--encoding", help="default: UTF-8, UTF-16 or Windows-1252, told from the content")
+        for column in ("text", "id", "label"):
+            parser.add_argument(f"--{column}-column", metavar="C")
+        annotators = parser.add_mutually_exclusive_group()
+        annotators.add_argument("--annotator-column", metavar="C", help="each row is one person's judgment")
+        annotators.add_argument("--annotator-columns", type=base.comma_separated, metavar="A,B,C", help="one each")
+        parser.add_argument("--skip-bad", action="store_true", help="take the good rows, and list the others")
+        parser.add_argument("--ignore-answers", action="store_true", help="take only texts, mentions and metadata")
+        parser.add_argument("--max-words", type=base.positive, metavar="N", help="leave out longer texts")
+        parser.add_argument("--sample", type=base.positive, metavar="N", help="take a random N items")
+        parser.add_argument("--seed", type=int, help="of the sample (default: 0)")
+        address = parser.add_argument_group("address projects")
+        address.add_argument("--mentions", choices=MENTION_SOURCES, help="auto: the file, else the roster, else NER")
+        address.add_argument("--roster", type=Path, metavar="FILE", help="replace the project's roster first")
+        address.add_argument("--person-column", metavar="C", help="look only for the person whom this column names")
+        address.add_argument("--ner-base", metavar="MODEL", help="the NER model that finds mentions")
+        address.add_argument("--single-mention", action="store_true", help="leave out texts with several mentions")
+
+    def start(self, project: Project, options: dict[str, Any]) -> Job:
+        actor = system_actor()
+        given = {each.name: options[each.name] for each in fields(ImportOptions) if options[each.name] is not None}
+        if "ner_base" in given:
+            given["ner_base"] = resolve_base(actor, given["ner_base"])
+        with options["file"].open("rb") as content:
+            if options["roster"]:
+                with options["roster"].open("rb") as roster:
+                    import_roster(actor=actor, project=project, content=roster)
+            return start_import(
+                actor=actor,
+                project=project,
+                content=content,
+                # A file's name need not be valid Unicode, but the job's title must.
+                name=options["file"].name.encode(errors="replace").decode(),
+                options=ImportOptions(**given),
+                send=options["queue"],
+            )

@@ -1,0 +1,128 @@
+import os
+from pathlib import Path
+from typing import Any
+
+import dj_database_url
+
+from doubleread.home import find_home, secret_key
+
+HOME = find_home()
+_PACKAGE = Path(__file__).parent
+# A wheel carries templates and static files inside the package; a checkout keeps them beside it.
+_ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+
+DEBUG = False
+SECRET_KEY = os.environ.get("DOUBLEREAD_SECRET_KEY") or secret_key(HOME)
+EXTRA_HOSTS = [host.strip() for host in os.environ.get("DOUBLEREAD_HOSTS", "").split(",") if host.strip()]
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *EXTRA_HOSTS]
+CSRF_TRUSTED_ORIGINS = [f"https://{host}" for host in EXTRA_HOSTS]
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "django_htmx",
+    "apps.projects",
+    "apps.jobs",
+    "apps.corpus",
+    "apps.taggers",
+    "apps.annotation",
+    "apps.agreement",
+    "apps.adjudication",
+    "apps.exchange",
+    "apps.workspace",
+    "doubleread",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "apps.projects.middleware.SignInMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "apps.projects.middleware.RefusalMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+
+ROOT_URLCONF = "doubleread.urls"
+WSGI_APPLICATION = "doubleread.wsgi.application"
+FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "apps.workspace.navigation.navigation",
+            ],
+            "builtins": [
+                "django.contrib.humanize.templatetags.humanize",
+                "django.templatetags.static",
+                "apps.projects.templatetags.figures",
+                "apps.corpus.templatetags.items",
+            ],
+        },
+    }
+]
+
+_database: dict[str, Any] = dict(
+    dj_database_url.parse(os.environ["DATABASE_URL"], conn_health_checks=True)
+    if os.environ.get("DATABASE_URL")
+    else {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "doubleread.sqlite3"}
+)
+_database["CONN_MAX_AGE"] = None
+if _database["ENGINE"].endswith("sqlite3"):
+    # A deferred transaction that turns into a write fails at once under load, whatever the timeout.
+    _database["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 20,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+    }
+DATABASES = {"default": _database}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+EMBEDDED_BROKER = None if os.environ.get("CELERY_BROKER_URL") else HOME / "broker.sqlite3"
+BROKER_URL = os.environ.get("CELERY_BROKER_URL") or f"sqla+sqlite:///{EMBEDDED_BROKER}"
+
+AUTH_USER_MODEL = "projects.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword", "NumericPassword")
+]
+LOGIN_URL = "sign-in"
+LOGIN_REDIRECT_URL = "home"
+LOGOUT_REDIRECT_URL = "sign-in"
+
+USE_I18N = False
+TIME_ZONE = "UTC"
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_ASSETS / "static"]
+# Serving from the source folders saves a collectstatic step; there are only a few small files.
+WHITENOISE_USE_FINDERS = True
+MEDIA_ROOT = HOME / "files"
+# A multiple-choice answer or a settings form sends one field per label.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
+
+LEASE_MINUTES = int(os.environ.get("DOUBLEREAD_LEASE_MINUTES", "15"))
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django.request": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
+}

@@ -1,0 +1,55 @@
+// A control with data-key is worked by that key. The stylesheet shows the key on it, and "?" lists them all.
+const TYPING = "textarea, select, input:not([type=checkbox], [type=radio], [type=file])";
+
+const usable = (control) => control.checkVisibility() && !control.matches(":disabled, :disabled *");
+const controls = () => [...document.querySelectorAll("[data-key]")].filter(usable);
+
+function keyOf(event) {
+  if (event.ctrlKey || event.metaKey) return event.key === "Enter" ? "Ctrl+Enter" : null;
+  if (event.altKey || event.target.matches(TYPING)) return null;
+  if (event.key === "Enter" && event.target.matches("a, button, summary")) return null;
+  // Shift makes a capital here, and Caps Lock does not.
+  if (/^[a-z]$/i.test(event.key)) return event.shiftKey ? event.key.toUpperCase() : event.key.toLowerCase();
+  return event.key;
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.defaultPrevented || event.isComposing || document.querySelector("dialog[open]")) return;
+  const key = keyOf(event);
+  const control = key && controls().find((each) => each.dataset.key === key);
+  if (!control) return;
+  event.preventDefault();
+  // A key held down would answer items that nobody has read.
+  if (event.repeat) return;
+  const field = control.matches(TYPING) ? control : control.querySelector(TYPING);
+  if (field) field.focus();
+  else control.click();
+});
+
+function element(tag, ...children) {
+  const made = document.createElement(tag);
+  made.append(...children);
+  return made;
+}
+
+const spelled = (key) => (/^[A-Z]$/.test(key) ? `Shift+${key}` : key);
+
+document.querySelector("[data-opens=keys]")?.addEventListener("click", () => {
+  const inMain = (control) => (control.closest("main") ? 0 : 1);
+  const rows = controls()
+    .sort((a, b) => inMain(a) - inMain(b))
+    .map((control) => {
+      const title = control.dataset.keyTitle ?? (control.labels?.[0] ?? control).textContent.trim();
+      return element("div", element("dt", element("kbd", spelled(control.dataset.key))), element("dd", title));
+    });
+  document.querySelector("[data-key-list]").replaceChildren(...rows);
+});
+
+function describe() {
+  for (const control of document.querySelectorAll("[data-key]")) {
+    const { key } = control.dataset;
+    (control.control ?? control).setAttribute("aria-keyshortcuts", spelled(key).replace("Ctrl", "Control"));
+  }
+}
+describe();
+document.addEventListener("htmx:afterSwap", describe);

@@ -1,0 +1,53 @@
+// What every page does: keys, small controls, and requests that never fail silently.
+import "./keys.js";
+import "./requests.js";
+
+function toggle(panel, show = panel.hidden) {
+  panel.hidden = !show;
+  if (show) panel.querySelector("input")?.focus();
+  else document.querySelector("[data-desk]")?.focus({ preventScroll: true });
+}
+
+document.addEventListener("click", async (event) => {
+  const control = event.target.closest("button, a");
+  if (!control) return;
+  const { toggles, opens, copies, confirm: question } = control.dataset;
+  if (question && !confirm(question)) event.preventDefault();
+  if (toggles) toggle(document.getElementById(toggles));
+  if (opens) document.getElementById(opens).showModal();
+  if (copies) {
+    const field = document.getElementById(copies);
+    field.select();
+    // The clipboard API is missing on plain HTTP.
+    await (navigator.clipboard?.writeText(field.value) ?? document.execCommand("copy"));
+    control.textContent = "Copied";
+  }
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Escape" || !event.target.matches("input, textarea")) return;
+  const panel = event.target.closest("[data-closes-when-sent]");
+  if (panel) toggle(panel, false);
+  else event.target.blur();
+});
+
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  if (detail.successful && detail.elt.matches("[data-closes-when-sent]")) {
+    detail.elt.reset();
+    toggle(detail.elt, false);
+  }
+});
+
+document.addEventListener("htmx:afterSwap", ({ target }) => {
+  if (target.matches("[data-desk]")) {
+    target.focus({ preventScroll: true });
+    if (target.getBoundingClientRect().top < 0) window.scrollTo(0, 0);
+  }
+  if (target.matches("[data-desk], [data-status]")) {
+    const spoken = target.matches("[data-desk]") ? target.querySelectorAll("[data-status], [data-text]") : [target];
+    const words = [...spoken].reverse().map((part) => part.textContent.trim());
+    document.getElementById("announcer").textContent = words.filter(Boolean).join(". ");
+  }
+});
+
+document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });

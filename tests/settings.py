@@ -1,0 +1,18 @@
+"""The real settings, in a home that goes when the test run does."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["DOUBLEREAD_HOME"] = tempfile.mkdtemp(prefix="doubleread-tests-")
+atexit.register(shutil.rmtree, os.environ["DOUBLEREAD_HOME"], ignore_errors=True)
+
+from doubleread.settings import *  # noqa: E402, F403
+from doubleread.settings import DATABASES, HOME  # noqa: E402
+
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    # A file, since threads must lock it as they do in production.
+    DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}
+ALLOWED_HOSTS = ["testserver"]
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -1,0 +1,68 @@
+"""The Celery worker: `celery -A workers.celery worker --pool solo --queues files,models`."""
+
+import logging
+import os
+import signal
+import socket
+import threading
+import time
+from typing import Any
+
+import django
+from celery import signals
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "doubleread.settings")
+django.setup()
+
+from django.db import close_old_connections, connection  # noqa: E402
+
+from apps.jobs import broker, recovery, running  # noqa: E402
+from workers.tasks import HANDLERS  # noqa: E402
+
+app = broker.celery_app()
+log = logging.getLogger(__name__)
+_NAME = f"{socket.gethostname()}:{os.getpid()}"
+_busy = threading.Event()
+
+
+@app.task(name=broker.TASK_NAME)
+def run_job(job_id: int) -> None:
+    _busy.set()
+    try:
+        close_old_connections()
+        running.run(job_id, HANDLERS)
+    finally:
+        _busy.clear()
+
+
+@signals.celeryd_after_setup.connect
+def _start_housekeeping(**kwargs: Any) -> None:
+    threading.Thread(target=_keep_house, args=[list(app.amqp.queues.consume_from)], daemon=True).start()
+
+
+@signals.worker_shutting_down.connect
+def _hand_back_the_job(**kwargs: Any) -> None:
+    running.shutting_down.set()
+
+
+@signals.worker_shutdown.connect
+def _check_out(**kwargs: Any) -> None:
+    recovery.check_out(_NAME)
+
+
+def _keep_house(queues: list[str]) -> None:
+    supervisor = os.environ.get("DOUBLEREAD_SUPERVISOR_PID")
+    while not running.shutting_down.is_set():
+        if supervisor and os.getppid() != int(supervisor):
+            # `up` was killed outright, and nobody else would stop this worker.
+            os.kill(os.getpid(), signal.SIGTERM)
+        try:
+            recovery.check_in(_NAME, queues)
+            recovery.requeue_stale()
+            if not _busy.is_set():
+                recovery.resend_undelivered(queues)
+                broker.prune()
+        except Exception as error:
+            log.warning("Housekeeping failed, and will be tried again: %s", error)
+            connection.close()
+        time.sleep(running.HEARTBEAT_SECONDS)
