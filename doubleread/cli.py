@@ -2,7 +2,9 @@
 
 import os
 import sys
+from importlib.metadata import version
 
+import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 
@@ -10,13 +12,14 @@ from django.core.management import execute_from_command_line, get_commands, load
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "doubleread.settings"
     try:
-        import django
-
         django.setup()
     except ImproperlyConfigured as error:
         sys.exit(f"Error: {error}")
     if sys.argv[1:] in ([], ["help"], ["-h"], ["--help"]):
         print(_usage())
+    elif sys.argv[1:] in (["version"], ["--version"]):
+        # Django would answer with its own.
+        print(version("doubleread"))
     else:
         execute_from_command_line(["doubleread", *sys.argv[1:]])
 

@@ -3,6 +3,7 @@
 import os
 import secrets
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
@@ -14,6 +15,7 @@ def find_home() -> Path:
     home = home.expanduser().resolve()
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        TemporaryFile(dir=home).close()
     except OSError as error:
         raise ImproperlyConfigured(
             f"Cannot keep Doubleread's data in {home}: {error.strerror}. Set DOUBLEREAD_HOME to a writable folder."

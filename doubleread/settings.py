@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 import dj_database_url
+from django.core.exceptions import ImproperlyConfigured
 
 from doubleread.home import find_home, secret_key
 
@@ -77,11 +78,13 @@ TEMPLATES = [
     }
 ]
 
-_database: dict[str, Any] = dict(
-    dj_database_url.parse(os.environ["DATABASE_URL"], conn_health_checks=True)
-    if os.environ.get("DATABASE_URL")
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "doubleread.sqlite3"}
-)
+_database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "doubleread.sqlite3"}
+if os.environ.get("DATABASE_URL"):
+    try:
+        _database = dict(dj_database_url.parse(os.environ["DATABASE_URL"], conn_health_checks=True))
+    except ValueError:
+        # The value is not shown, since it may hold a password.
+        raise ImproperlyConfigured("DATABASE_URL must look like postgres://USER:PASSWORD@HOST/NAME.") from None
 _database["CONN_MAX_AGE"] = None
 if _database["ENGINE"].endswith("sqlite3"):
     # A deferred transaction that turns into a write fails at once under load, whatever the timeout.
@@ -116,7 +119,10 @@ MEDIA_ROOT = HOME / "files"
 # A multiple-choice answer or a settings form sends one field per label.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 
-LEASE_MINUTES = int(os.environ.get("DOUBLEREAD_LEASE_MINUTES", "15"))
+_lease = os.environ.get("DOUBLEREAD_LEASE_MINUTES", "").strip() or "15"
+if not _lease.isdecimal():
+    raise ImproperlyConfigured(f"DOUBLEREAD_LEASE_MINUTES must be a whole number of minutes, not “{_lease}”.")
+LEASE_MINUTES = int(_lease)
 
 LOGGING = {
     "version": 1,

@@ -6,10 +6,12 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import Self
 
 from apps.jobs.models import Queue
 
+_ROOT = Path(__file__).parents[1]
 _SECONDS_TO_STOP = 5
 _SECONDS_BETWEEN_STARTS = 10
 log = logging.getLogger(__name__)
@@ -44,25 +46,19 @@ class Workers:
 
     def _start(self, queue: str) -> None:
         # The solo pool, because CUDA does not survive a fork and prefork waits a poll for each task.
-        # -P keeps a folder called `workers` or `apps` in the current directory from shadowing ours.
-        command = [
-            sys.executable,
-            "-P",
-            "-m",
-            "celery",
-            "--quiet",
-            "--app",
-            "workers.celery",
-            "worker",
-            "--pool",
-            "solo",
-        ]
+        # `celery --app` would look in the current directory first, where another `workers` could shadow ours.
+        command = [sys.executable, "-P", "-m", "workers.celery", "--quiet", "worker", "--pool", "solo"]
         command += ["--queues", queue, "--hostname", f"{queue}@%h"]
         command += ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+        env = {**os.environ, "DOUBLEREAD_SUPERVISOR_PID": str(os.getpid()), "C_FORCE_ROOT": "1"}
+        if (_ROOT / "manage.py").exists():
+            # A checkout runs through manage.py without having been installed.
+            env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(_ROOT), env.get("PYTHONPATH")]))
         process = subprocess.Popen(
             command,
-            env={**os.environ, "DOUBLEREAD_SUPERVISOR_PID": str(os.getpid()), "C_FORCE_ROOT": "1"},
+            env=env,
             stdin=subprocess.DEVNULL,
+            stdout=sys.stderr,
             # Its own group, so that Ctrl-C reaches only `up`, which then stops the workers in order.
             process_group=0,
         )

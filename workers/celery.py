@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import socket
+import sys
 import threading
 import time
 from typing import Any
@@ -66,3 +67,7 @@ def _keep_house(queues: list[str]) -> None:
             log.warning("Housekeeping failed, and will be tried again: %s", error)
             connection.close()
         time.sleep(running.HEARTBEAT_SECONDS)
+
+
+if __name__ == "__main__":
+    app.start(sys.argv[1:])

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, connection, transaction
 from django.db.models import F
 from django.utils import timezone
 
@@ -72,12 +72,14 @@ Handler = Callable[[Run], Outcome]
 
 def run(job_id: int, handlers: Mapping[str, Handler], echo: Progress | None = None) -> None:
     """Run the job unless someone else has: a broker may deliver an id twice."""
-    claimed = Job.objects.filter(pk=job_id, state=Job.State.QUEUED).update(
-        state=Job.State.RUNNING, attempt=F("attempt") + 1, touched_at=timezone.now(), done=0, total=0
-    )
-    if not claimed:
-        return
-    this = Run(Job.objects.select_related("project", "actor").get(pk=job_id), echo)
+    # One transaction, so that the attempt read back is this run's and not a later one's.
+    with transaction.atomic():
+        claimed = Job.objects.filter(pk=job_id, state=Job.State.QUEUED).update(
+            state=Job.State.RUNNING, attempt=F("attempt") + 1, touched_at=timezone.now(), done=0, total=0
+        )
+        if not claimed:
+            return
+        this = Run(Job.objects.select_related("project", "actor").get(pk=job_id), echo)
     finished = threading.Event()
     threading.Thread(target=_beat, args=(this, finished), daemon=True).start()
     try:

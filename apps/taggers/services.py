@@ -1,3 +1,4 @@
+import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -22,9 +23,11 @@ def resolve_base(actor: User, base: str) -> str:
         return base
     if not is_administrator(actor):
         raise Refused(f"“{base}” is not a Hugging Face model name. Only an administrator can name a local folder.")
-    if len(base) > 255 or not (folder := Path(base).expanduser()).is_dir():
+    # Path's own methods raise on an unknown ~user and on an overlong or forbidden path.
+    folder = os.path.realpath(os.path.expanduser(base))  # noqa: PTH111
+    if not os.path.isdir(folder):  # noqa: PTH112
         raise Refused(f"“{base}” is neither a Hugging Face model name nor a folder.")
-    return str(folder.resolve())
+    return folder
 
 
 def _recipe(

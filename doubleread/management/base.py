@@ -9,7 +9,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser, call_command
-from django.db import OperationalError, connection
+from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
@@ -52,7 +52,7 @@ class Command(BaseCommand):
             return super().execute(*args, **options)
         except Refused as refusal:
             raise CommandError(str(refusal)) from refusal
-        except OperationalError as error:
+        except DatabaseError as error:
             raise CommandError(f"The database cannot be used: {error}") from error
         except BrokenPipeError:
             # The reader, such as `head`, has had enough. Python would complain again when it flushes at exit.
@@ -64,7 +64,7 @@ class Command(BaseCommand):
             raise CommandError("Interrupted.", returncode=130) from None
 
     def run_from_argv(self, argv: list[str]) -> None:
-        self.stderr.style_func = None  # type: ignore[assignment]
+        self.stderr.style_func = None
         super().run_from_argv(argv)
 
     def project(self, slug: str) -> Project:

@@ -38,9 +38,10 @@ def write_chunk(*, actor: User, project: Project, records: Sequence[Record], tal
     tally.added["item"] += len(fresh)
     tally.notes["items that were there already"] += len(known)
 
+    _drop_stored_comments(known, users)
     grown = _drop_what_is_stored(known, users, tally)
     _attach(project, fresh + known, users, tally)
-    _attach_adjudication(project, fresh, users)
+    _attach_adjudication(project, fresh + known, users)
     standing.refresh(project, grown, answers_changed=True)
     if fresh or grown:
         audit.record(actor, project, "items.imported", added=len(fresh), extended=len(grown))
@@ -78,7 +79,7 @@ def _new_item(project: Project, record: Record, users: dict[str, int]) -> Item:
     counted = [each.answer for each in record.annotations if not each.late]
     outcome = record.adjudication.outcome if record.adjudication and not record.final else None
     item.state = Item.State.DISCARDED if outcome == Ruling.Outcome.DISCARDED else Item.State.NEW
-    item.reopened = outcome == Ruling.Outcome.REOPENED and bool(counted)
+    item.reopened = outcome == Ruling.Outcome.REOPENED and _was_read_before_ruling(record)
     facts = standing.Facts(counted, closed_to={users[each.annotator] for each in record.annotations})
     if record.final:
         facts.final = Final(answer=record.final.answer, source=record.final.source)
@@ -90,8 +91,26 @@ def _new_item(project: Project, record: Record, users: dict[str, int]) -> Item:
     return item
 
 
+def _was_read_before_ruling(record: Record) -> bool:
+    """An item reopened with no annotations went back to the annotators, not to an adjudicator."""
+    ruled_at = _time(record.adjudication.at) if record.adjudication else None
+    times = [_time(each.at) for each in record.annotations if not each.late]
+    return any(not at or not ruled_at or at <= ruled_at for at in times)
+
+
+def _drop_stored_comments(known: list[Pair], users: dict[str, int]) -> None:
+    items = [item for item, record in known if record.comments]
+    stored = {
+        post
+        for model in (Flag, Comment)
+        for post in model.objects.filter(item__in=items).values_list("item", "author", "text")
+    }
+    for item, record in known:
+        record.comments = [each for each in record.comments if (item.pk, users[each.by], each.text) not in stored]
+
+
 def _drop_what_is_stored(known: list[Pair], users: dict[str, int], tally: Tally) -> list[Item]:
-    """Strip from each record what its item has already, and return the items that gain an answer."""
+    """Strip from each record what its item has already, and return the items that gain an answer or a comment."""
     items = [item for item, _ in known]
     annotations = Annotation.objects.filter(item__in=items, is_current=True)
     answers = {(item, user): answer for item, user, answer in annotations.values_list("item", "annotator", "answer")}
@@ -113,12 +132,15 @@ def _drop_what_is_stored(known: list[Pair], users: dict[str, int], tally: Tally)
             record.final = None
         elif record.final:
             record.final.source = Final.Source.IMPORTED
+        if record.adjudication:
+            tally.notes["adjudications left out, on items that were there already"] += item.pk not in ruled
+            record.adjudication = None
         if item.pk in predicted:
             record.prediction = None
         if record.meta.keys() - item.meta.keys():
             item.meta = record.meta | item.meta
             item.save(update_fields=["meta"])
-    return [item for item, record in known if record.annotations or record.final]
+    return [item for item, record in known if record.annotations or record.final or record.comments]
 
 
 def _attach(project: Project, pairs: list[Pair], users: dict[str, int], tally: Tally) -> None:

@@ -58,4 +58,6 @@ def _listen(host: str, port: int) -> tuple[Any, str]:
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise Refused(f"Cannot listen on {host}:{port}: {cause}. Choose another --port or --host.") from error
-    return server, f"http://{name}:{getattr(server, 'effective_port', port)}"
+    # A name with several addresses, such as localhost, gets another class of server.
+    bound = server.effective_listen[0][1] if hasattr(server, "effective_listen") else server.effective_port
+    return server, f"http://{name}:{bound}"

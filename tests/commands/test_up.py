@@ -1,0 +1,106 @@
+"""With real processes. Linux's /proc tells which are alive and what they have loaded."""
+
+import re
+import signal
+import sqlite3
+from contextlib import closing, suppress
+from pathlib import Path
+from urllib.parse import urlencode, urlsplit
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+
+import pytest
+
+from tests.site import Site, wait_for
+
+needs_proc = pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="needs /proc")
+
+
+@pytest.fixture
+def site(tmp_path):
+    site = Site(tmp_path / "Application Support é")
+    site.env |= {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "hub"), "HF_HUB_CACHE": str(tmp_path / "hub")}
+    yield site
+    site.stop()
+
+
+class Visitor:
+    def __init__(self):
+        self._opener = build_opener(ProxyHandler({}), HTTPCookieProcessor())
+
+    def get(self, url, form=None):
+        with self._opener.open(url, form and urlencode(form).encode(), timeout=30) as reply:
+            self.url = reply.url
+            return reply.read().decode()
+
+    def submit(self, url, **fields):
+        token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', self.get(url))[1]
+        return self.get(self.url, fields | {"csrfmiddlewaretoken": token})
+
+
+def children(site):
+    found = []
+    for status in Path("/proc").glob("[0-9]*/status"):
+        with suppress(OSError):
+            found += [status.parent] * (f"\nPPid:\t{site.server.pid}\n" in status.read_text())
+    return found
+
+
+def job_states(site):
+    with closing(sqlite3.connect(site.home / "doubleread.sqlite3")) as database:
+        return [state for (state,) in database.execute("SELECT state FROM jobs_job")]
+
+
+def stops_cleanly(site, number):
+    workers = children(site)
+    site.server.send_signal(number)
+    assert site.server.wait(20) == 0
+    assert len(workers) == 2 and not any(worker.exists() for worker in workers)
+    assert "Traceback" not in site.printed
+
+
+@needs_proc
+def test_the_demo_works_offline_says_why_it_has_no_prelabels_and_stops_on_ctrl_c(site):
+    site.up("--demo")
+    assert len(site.passwords) == 4
+    manager = Visitor()
+    manager.get(f"{site.url}/healthz")
+    assert "Council" in manager.submit(f"{site.url}/", username="demo-manager", password=site.passwords["demo-manager"])
+    wait_for(lambda: job_states(site) == ["failed"], "the download to fail")
+    assert "downloads are turned off" in manager.get(f"{site.url}/p/demo-address/taggers/")
+    manager.submit(f"{site.url}/p/demo-address/taggers/", tagger="slot-fill", **{"slot-fill-base": "some/model"})
+    assert len(job_states(site)) == 2
+    assert "libtorch" not in Path(f"/proc/{site.server.pid}/maps").read_text()
+    stops_cleanly(site, signal.SIGINT)
+
+
+@needs_proc
+def test_a_job_queued_with_no_worker_runs_once_the_site_is_up_until_sigterm(site, tmp_path, monkeypatch):
+    # The user's own modules, in the folder that they start from, are not ours.
+    (tmp_path / "workers.py").write_text("raise SystemExit('the wrong workers')")
+    (tmp_path / "texts").write_text("One\nTwo\n")
+    monkeypatch.chdir(tmp_path)
+    site.env["PYTHONSAFEPATH"] = "1"  # as for the installed command
+    site.run("project", "create", "p", "--task", "classify")
+    site.run("import", "p", "texts", "--queue")
+    assert job_states(site) == ["queued"]
+    site.up()
+    assert not site.passwords and "password" in Visitor().get(site.setup_link)
+    second = site.run("up", "--port", urlsplit(site.url).port, check=False)
+    assert second.returncode and "Choose another --port" in second.stderr and "Traceback" not in second.stderr
+    wait_for(lambda: job_states(site) == ["done"], "the import", 40)
+    assert not list((site.home / "files" / "uploads").iterdir())
+    stops_cleanly(site, signal.SIGTERM)
+
+
+@pytest.mark.parametrize("name", ["DATABASE_URL", "DOUBLEREAD_LEASE_MINUTES", "DOUBLEREAD_HOME"])
+def test_a_bad_variable_is_named_without_a_traceback(site, name):
+    site.env[name] = __file__
+    done = site.run("export", "p", check=False)
+    assert done.returncode and name in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_damaged_database_is_reported_without_a_traceback(site):
+    site.home.mkdir()
+    (site.home / "doubleread.sqlite3").write_text("Not a database. " * 100)
+    done = site.run("export", "p", check=False)
+    assert done.returncode and "database cannot be used" in done.stderr and "Traceback" not in done.stderr
