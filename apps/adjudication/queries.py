@@ -32,8 +32,8 @@ def next_waiting(project: Project, after: int = 0) -> int | None:
     return min(candidates) if candidates else next_waiting(project) if after else None
 
 
-def last_ruling(item: Item) -> Ruling | None:
-    return Ruling.objects.filter(item=item).select_related("by").order_by("pk").last()
+def ruling_since(item: Item, revision: int) -> Ruling | None:
+    return Ruling.objects.filter(item=item, revision__gt=revision).select_related("by").order_by("pk").last()
 
 
 def _letter(position: int) -> str:
@@ -59,7 +59,8 @@ class Post:
 def thread(item: Item, reader: User) -> list[Post]:
     """Flags and comments in order, with the annotators under their letters."""
     flags = list(Flag.objects.filter(item=item).select_related("author"))
-    names = {flag.author_id: "An annotator" for flag in flags}
+    late = Annotation.objects.filter(item=item, is_late=True).values_list("annotator", flat=True)
+    names = dict.fromkeys([*late, *(flag.author_id for flag in flags)], "An annotator")
     names |= {each.annotator_id: f"Annotator {letter}" for letter, each in lettered_annotations(item).items()}
     names[reader.pk] = "You"
     rows: list[Flag | Comment] = [*flags, *Comment.objects.filter(item=item).select_related("author").order_by("pk")]
@@ -80,7 +81,8 @@ def discussions(user: User, project: Project) -> QuerySet[Item]:
 def awaiting_reply(user: User, project: Project) -> int:
     """Discussions still undecided in which someone else has the last word."""
     undecided = discussions(user, project).exclude(state__in=[Item.State.FINAL, Item.State.DISCARDED])
-    return Comment.objects.filter(pk__in=undecided.values("latest_comment")).exclude(author=user).count()
+    latest = Comment.objects.filter(item__in=undecided).values("item").annotate(latest=Max("pk")).values("latest")
+    return Comment.objects.filter(pk__in=latest).exclude(author=user).count()
 
 
 def may_discuss(user: User, roles: set[str], item: Item) -> bool:

@@ -5,12 +5,13 @@ from apps.adjudication import queries
 from apps.adjudication.models import Comment, Ruling
 from apps.annotation import standing
 from apps.annotation.models import Annotation, Flag
+from apps.annotation.services.blindness import record_seen
 from apps.corpus import answers
 from apps.corpus.models import Final, Item
 from apps.formats.records import Answer
 from apps.projects import audit, markdown
 from apps.projects.access import require, roles_of
-from apps.projects.errors import Refused
+from apps.projects.errors import Refused, check_remark
 from apps.projects.labels import LabelSet
 from apps.projects.models import Project, Role, User
 from apps.projects.services.projects import add_example
@@ -38,12 +39,16 @@ def rule(
     [item] = standing.lock(project, [item_id])
     answer = answers.clean(answer or {}, text=item.text, labels=LabelSet(project)) if outcome == "settled" else None
     if item.revision != revision:
-        last = queries.last_ruling(item)
-        if last and (last.by, last.outcome, last.answer) == (actor, outcome, answer):
+        last = queries.ruling_since(item, revision)
+        asked = (actor, outcome, answer, reason, note)
+        if last and (last.by, last.outcome, last.answer, last.reason, last.note) == asked:
             return
-        what = f"{last.by} {last.get_outcome_display()}" if last and last.revision > revision else "its answers changed"
+        what = f"{last.by} {last.get_outcome_display()}" if last else "its answers changed"
         raise Refused(f"While you had this item open, {what}. Nothing was saved: reload to see it as it is now.")
     replaced = Final.objects.filter(item=item).values_list("answer", flat=True).first()
+    if outcome == Outcome.REOPENED:
+        # The item may go back to the annotators, and whoever reopens it has seen its final.
+        record_seen(actor=actor, project=project, items=[item], discussed=True)
     _apply(project, item, outcome, answer)
     if outcome != Outcome.REOPENED:
         Flag.objects.filter(item=item, is_open=True).update(is_open=False)
@@ -93,8 +98,7 @@ def comment(*, actor: User, project: Project, item: Item, text: str) -> None:
     """An adjudicator or a manager starts a discussion; those who annotated or flagged the item can reply."""
     if not queries.may_discuss(actor, roles_of(actor, project), item):
         raise PermissionDenied("Only those who annotated or flagged this item can join its discussion.")
-    if not text.strip():
-        raise Refused("The comment is empty.")
+    check_remark(text, if_empty="The comment is empty.")
     last = Comment.objects.filter(item=item).order_by("pk").last()
     if not (last and (last.author_id, last.text) == (actor.pk, text)):
         Comment.objects.create(item=item, author=actor, text=text)

@@ -1,7 +1,7 @@
 from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
@@ -13,7 +13,8 @@ from apps.annotation.models import Flag
 from apps.annotation.queries import own_annotation
 from apps.annotation.services.blindness import record_seen
 from apps.corpus.answers import kind_of
-from apps.corpus.models import Final, Item
+from apps.corpus.models import Final
+from apps.corpus.queries import item_or_404
 from apps.projects.access import Request, project_view
 from apps.projects.errors import Refused
 from apps.projects.models import Project, Role
@@ -31,14 +32,10 @@ class RulingForm(forms.Form):
     as_example = forms.BooleanField(required=False)
 
 
-def _item(project: Project, item_id: int) -> Item:
-    return get_object_or_404(Item, project=project, pk=item_id)
-
-
 def _card(request: Request, project: Project, item_id: int | None, *, status: str = "", last: int = 0) -> HttpResponse:
     context: dict[str, object] = {"waiting": queries.waiting_count(project), "status": status, "last": last}
     if item_id:
-        item = _item(project, item_id)
+        item = item_or_404(project, item_id)
         record_seen(actor=request.user, project=project, items=[item])
         kind, annotations = kind_of(project), queries.lettered_annotations(item)
         given = {letter: kind.labels_in(annotation.answer) for letter, annotation in annotations.items()}
@@ -80,13 +77,13 @@ def adjudicate(request: Request, project: Project, item_id: int) -> HttpResponse
 
 @project_view(Role.ADJUDICATOR)
 def following(request: Request, project: Project, item_id: int) -> HttpResponse:
-    return _card(request, project, queries.next_waiting(project, _item(project, item_id).pk), last=item_id)
+    return _card(request, project, queries.next_waiting(project, item_or_404(project, item_id).pk), last=item_id)
 
 
 @project_view(Role.ADJUDICATOR)
 @require_POST
 def rule(request: Request, project: Project, item_id: int) -> HttpResponse:
-    item, form = _item(project, item_id), RulingForm(request.POST)
+    item, form = item_or_404(project, item_id), RulingForm(request.POST)
     if not form.is_valid():
         raise Refused(f"Nothing was saved, because the {next(iter(form.errors))} is not valid.")
     answer = kind_of(project).from_form(request.POST)
@@ -98,7 +95,7 @@ def rule(request: Request, project: Project, item_id: int) -> HttpResponse:
 @project_view(Role.ADJUDICATOR, Role.MANAGER)
 @require_POST
 def reopen(request: Request, project: Project, item_id: int) -> HttpResponse:
-    item, form = _item(project, item_id), RulingForm({**request.POST.dict(), "outcome": Ruling.Outcome.REOPENED})
+    item, form = item_or_404(project, item_id), RulingForm({**request.POST.dict(), "outcome": Ruling.Outcome.REOPENED})
     if not form.is_valid():
         raise Refused("The item was not reopened. Reload the page and try again.")
     services.rule(actor=request.user, project=project, item_id=item.pk, **form.cleaned_data)
@@ -114,7 +111,7 @@ def discussions(request: Request, project: Project) -> HttpResponse:
 
 @project_view()
 def discussion(request: Request, project: Project, item_id: int) -> HttpResponse:
-    item = _item(project, item_id)
+    item = item_or_404(project, item_id)
     if not queries.may_discuss(request.user, request.roles, item):
         raise Http404
     record_seen(actor=request.user, project=project, items=[item], discussed=True)

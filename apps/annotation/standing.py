@@ -27,6 +27,9 @@ def derive(project: Project, item: Item, facts: Facts) -> Final | None:
     """Set the item's derived fields, and return the final that it should have."""
     wanted = project.readings_wanted(item.key)
     read = len(facts.answers)
+    # Asking for more readings later opens no closed item: nobody has kept track of who saw its answers since.
+    if read and item.state not in OPEN:
+        wanted = min(wanted, read)
     final = _final(project, item, facts, wanted)
     if item.state != Item.State.DISCARDED:
         if final:
@@ -52,7 +55,6 @@ def _final(project: Project, item: Item, facts: Facts, wanted: int) -> Final | N
         return final
     if item.reopened or not answers or any(answer != answers[0] for answer in answers):
         return None
-    # A final stays one when more readings are asked for later.
     if not final and len(answers) < wanted:
         return None
     source = Final.Source.UNANIMOUS if len(answers) > 1 else Final.Source.SINGLE

@@ -11,6 +11,7 @@ from apps.annotation.models import Lease
 from apps.annotation.services import answers, leases
 from apps.corpus.answers import kind_of
 from apps.corpus.models import Item
+from apps.corpus.queries import item_or_404
 from apps.projects.access import Request, project_view
 from apps.projects.models import Project, Role
 from apps.projects.presets import PRESETS
@@ -19,9 +20,9 @@ from apps.projects.presets import PRESETS
 class Place(forms.Form):
     """Where the annotator is. The page carries its own counts, because counting would scan the project."""
 
-    done = forms.IntegerField(min_value=0, required=False)
-    total = forms.IntegerField(min_value=0, required=False)
-    based_on = forms.IntegerField(min_value=0, required=False)
+    done = forms.IntegerField(min_value=0, max_value=2**62, required=False)
+    total = forms.IntegerField(min_value=0, max_value=2**62, required=False)
+    based_on = forms.IntegerField(min_value=0, max_value=2**62, required=False)
 
     def __init__(self, request: Request) -> None:
         super().__init__(request.POST or request.GET)
@@ -69,15 +70,16 @@ def label(request: Request, project: Project) -> HttpResponse:
 @project_view(Role.ANNOTATOR)
 @never_cache
 def revisit(request: Request, project: Project, item_id: int) -> HttpResponse:
-    return _card(request, project, get_object_or_404(Lease, project=project, item=item_id, annotator=request.user))
+    item = item_or_404(project, item_id)
+    return _card(request, project, get_object_or_404(Lease, item=item, annotator=request.user))
 
 
 @project_view(Role.ANNOTATOR)
 @require_POST
 def submit(request: Request, project: Project, item_id: int) -> HttpResponse:
-    based_on = Place(request).number("based_on")
+    item, based_on = item_or_404(project, item_id), Place(request).number("based_on")
     answer = kind_of(project).from_form(request.POST)
-    saved = answers.submit(actor=request.user, project=project, item_id=item_id, answer=answer, based_on=based_on)
+    saved = answers.submit(actor=request.user, project=project, item_id=item.pk, answer=answer, based_on=based_on)
     status = "Saved, but not counted: the item had closed" if saved.is_late else "Saved"
     return _next_card(request, project, status=status, added=not based_on)
 
@@ -85,14 +87,15 @@ def submit(request: Request, project: Project, item_id: int) -> HttpResponse:
 @project_view(Role.ANNOTATOR)
 @require_POST
 def skip(request: Request, project: Project, item_id: int) -> HttpResponse:
-    leases.skip(actor=request.user, project=project, item_id=item_id)
+    leases.skip(actor=request.user, project=project, item_id=item_or_404(project, item_id).pk)
     return _next_card(request, project, status="Skipped")
 
 
 @project_view(Role.ANNOTATOR)
 @require_POST
 def flag(request: Request, project: Project, item_id: int) -> HttpResponse:
-    answers.flag(actor=request.user, project=project, item_id=item_id, text=request.POST.get("text", ""))
+    item = item_or_404(project, item_id)
+    answers.flag(actor=request.user, project=project, item_id=item.pk, text=request.POST.get("text", ""))
     return HttpResponse("Flagged. You can still answer or skip.")
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TypeVar
 
 from django.db.models import Count, Model, Q, QuerySet
+from django.shortcuts import get_object_or_404
 
 from apps.corpus.models import Final, Item
 from apps.projects.models import Project
@@ -17,6 +18,10 @@ def in_chunks(rows: QuerySet[Row], size: int = 500) -> Iterator[list[Row]]:
     while chunk:
         yield chunk
         chunk = list(rows.filter(pk__gt=chunk[-1].pk).order_by("pk")[:size])
+
+
+def item_or_404(project: Project, item_id: int) -> Item:
+    return get_object_or_404(Item, project=project, pk=item_id)
 
 
 def state_counts(project: Project) -> Counter[str]:

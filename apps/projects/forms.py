@@ -72,7 +72,7 @@ class SettingsForm(forms.Form):
         label="Share of items read more than once (%)",
         min_value=0,
         max_value=100,
-        help_text="The rest are final after one reading. Changes apply to items that are not final yet.",
+        help_text="The rest are final after one reading. Changes apply to items that still need a reading.",
     )
     unassisted_percent = forms.IntegerField(
         label="Share of items shown without a pre-label (%)",

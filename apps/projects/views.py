@@ -5,7 +5,7 @@ from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_POST
@@ -72,8 +72,8 @@ def people(request: Request, project: Project) -> HttpResponse:
 @project_view(Role.MANAGER)
 @require_POST
 def set_roles(request: Request, project: Project, user_id: int) -> HttpResponse:
-    user = User.objects.filter(pk=user_id).first()
-    if user is None or not roles_of(user, project):
+    user = get_object_or_404(User, pk=user_id)
+    if user != request.user and not Member.objects.filter(project=project, user=user).exists():
         raise Http404
     roles = request.POST.getlist("roles")
     people_services.set_roles(actor=request.user, project=project, user=user, roles=roles)
@@ -84,7 +84,8 @@ def set_roles(request: Request, project: Project, user_id: int) -> HttpResponse:
 @project_view(Role.MANAGER)
 @require_POST
 def withdraw_invitation(request: Request, project: Project, invitation_id: int) -> HttpResponse:
-    people_services.withdraw_invitation(actor=request.user, project=project, invitation_id=invitation_id)
+    invitation = get_object_or_404(Invitation, project=project, pk=invitation_id)
+    people_services.withdraw_invitation(actor=request.user, project=project, invitation_id=invitation.pk)
     messages.success(request, "The link no longer works.")
     return redirect("people", project.slug)
 

@@ -6,11 +6,11 @@ from django.contrib.auth.decorators import login_not_required
 from django.db import DatabaseError
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 
 from apps.annotation.services.blindness import record_seen, would_unblind
 from apps.corpus.models import OPEN, Final, Item
-from apps.corpus.queries import set_apart_finals, state_counts
+from apps.corpus.queries import item_or_404, set_apart_finals, state_counts
 from apps.jobs.queries import panel
 from apps.projects.access import Request, is_administrator, may_create_projects, project_view, roles_of
 from apps.projects.forms import SettingsForm, refusals_shown_on
@@ -74,9 +74,9 @@ def items(request: Request, project: Project) -> HttpResponse:
 
 @project_view(Role.MANAGER, Role.ADJUDICATOR)
 def item(request: Request, project: Project, item_id: int) -> HttpResponse:
-    shown = get_object_or_404(Item, project=project, pk=item_id)
+    shown = item_or_404(project, item_id)
     could_label = Role.ANNOTATOR in request.roles and shown.state in OPEN
-    if could_label and request.method == "GET" and would_unblind(request.user, [shown]):
+    if could_label and request.method != "POST" and would_unblind(request.user, [shown]):
         return render(request, "workspace/item.html", {"item": shown, "covered": True})
     record_seen(actor=request.user, project=project, items=[shown])
     context = {"item": shown, "history": history(shown), "could_label": could_label}

@@ -8,7 +8,7 @@ from apps.corpus import answers
 from apps.corpus.models import OPEN
 from apps.formats.records import Answer
 from apps.projects import audit
-from apps.projects.errors import Refused
+from apps.projects.errors import Refused, check_remark
 from apps.projects.labels import LabelSet
 from apps.projects.models import Project, User
 
@@ -55,8 +55,7 @@ def _still_wanted(lease: Lease) -> bool:
 def flag(*, actor: User, project: Project, item_id: int, text: str) -> None:
     """Put the item before an adjudicator. The annotator can still answer or skip it."""
     item = locked_lease(actor, project, item_id).item
-    if not text.strip():
-        raise Refused("Say what the adjudicator should look at.")
+    check_remark(text, if_empty="Say what the adjudicator should look at.")
     if not Flag.objects.filter(item=item, author=actor, text=text, is_open=True).exists():
         Flag.objects.create(project=project, item=item, author=actor, text=text)
         standing.refresh(project, [item], answers_changed=True)

@@ -1,6 +1,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import asdict
+from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
@@ -73,7 +74,7 @@ def update_project(
     """Items under way are not touched: `workspace.services.change_settings` brings them in line."""
     require(actor, project, Role.MANAGER)
     _check_readings(readings)
-    changes = {
+    changes: dict[str, Any] = {
         "name": name,
         "readings": readings,
         "overlap_percent": overlap_percent,
