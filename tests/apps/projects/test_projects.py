@@ -1,0 +1,44 @@
+import pytest
+
+from apps.projects import markdown
+from apps.projects.models import Project
+from tests.apps.pages import Pages
+
+
+def create(cast, **fields):
+    form = {"name": "Study", "task": "classify", "labels": "a\n\n b \nA", "scale": "nominal", "readings": 2}
+    return cast.client(cast.manager).post("/new/", form | fields)
+
+
+@pytest.mark.parametrize(
+    ("task", "labels"),
+    [
+        ("classify", ["a", "b"]),
+        ("multilabel", ["a", "b"]),
+        ("address", ["address", "reference", "not a name", "too little context"]),
+        ("rhetoric", ["none", "bad-faith argument", "sport", "biological essentialism"]),
+    ],
+)
+def test_a_project_starts_from_its_template_under_a_free_slug(cast, task, labels):
+    cast.project(slug="study")
+    assert create(cast, task=task).url == "/p/study-2/"
+    assert Project.objects.get(slug="study-2").label_names == labels
+
+
+def test_an_interval_scale_with_words_for_labels_is_refused_on_the_form(cast):
+    cast.project()
+    assert create(cast, scale="interval").context["form"].errors
+    assert Project.objects.count() == 1
+
+
+def test_guidelines_are_previewed_without_saving(cast):
+    pages = Pages(cast, items=0)
+    assert "<em>Be</em>" in pages.post("manager", "edit-guidelines", text="*Be* kind").text
+    assert Project.objects.get().guidelines == ""
+    cast.client(cast.manager).post("/p/study/guidelines/edit/", {"text": "*Be* kind"})
+    assert "<em>Be</em>" in pages.get("ann", "guidelines").text
+
+
+def test_markdown_runs_no_script_and_loads_no_image():
+    html = markdown.render("<script>x</script> [a](javascript:x) ![b](/b.png)")
+    assert not any(part in html for part in ("<script", "<img", 'href="javascript'))

@@ -1,0 +1,119 @@
+"""Who may reach each route. A new route needs a line in ROUTES, and a new URL parameter one in `objects_of`."""
+
+import uuid
+
+import pytest
+from django.db import transaction
+from django.test import Client
+from django.urls import get_resolver, reverse
+
+from apps.adjudication.models import Comment
+from apps.jobs.models import Job
+from apps.projects.models import Event, Invitation, User
+from apps.projects.services.people import invite
+from apps.taggers.models import Version
+
+MANAGERS, ANNOTATORS, ADJUDICATORS = {"manager", "administrator"}, {"ann"}, {"judge"}
+STAFF = MANAGERS | ADJUDICATORS
+MEMBERS = STAFF | ANNOTATORS
+SIGNED_IN = MEMBERS | {"outsider"}
+EVERYONE = SIGNED_IN | {"anonymous"}
+
+ROUTES = {
+    **dict.fromkeys(["health", "sign-in", "sign-out", "join"], EVERYONE),
+    "home": SIGNED_IN,
+    "new-project": MANAGERS,
+    **dict.fromkeys(["overview", "guidelines", "discussion"], MEMBERS),
+    **dict.fromkeys(["items", "item", "reopen", "agreement", "agreement-headline", "jobs"], STAFF),
+    **dict.fromkeys(["settings", "edit-guidelines", "people", "set-roles", "withdraw-invitation"], MANAGERS),
+    **dict.fromkeys(["import", "roster", "export", "cancel-job", "retry-job"], MANAGERS),
+    **dict.fromkeys(["taggers", "prelabel", "version", "activate-version"], MANAGERS),
+    **dict.fromkeys(["label", "revisit", "submit", "skip", "flag", "bring-back-skipped", "discussions"], ANNOTATORS),
+    **dict.fromkeys(["adjudicate", "adjudicate-item", "adjudicate-next", "rule"], ADJUDICATORS),
+}
+PARAMETERS = {
+    route.name: set(route.pattern.converters) for app in get_resolver().url_patterns for route in app.url_patterns
+}
+CLIENT = Client()  # shared, since each new one loads the middleware again
+JUNK = ["", "\0", "-1", "9" * 4300, "[(%😀"]
+FIELDS = (
+    "q state label labels after cell done total based_on text revision outcome reason note roles name task scale "
+    "readings overlap_percent unassisted_percent shown_meta new_labels username password next"
+)
+
+
+def objects_of(cast, slug):
+    project = cast.project("address", (), slug=slug)
+    cast.load(project, [{"id": "a", "text": "Hi Mira", "mention": {"start": 3, "end": 7}}])
+    item = cast.label_next(cast.ann, project, label="address")
+    Comment.objects.create(item=item, author=cast.judge, text="Why?")
+    job = Job.objects.create(project=project, actor=cast.manager, name="train", queue="models", state="done")
+    version = Version.objects.create(
+        project=project, job=job, number=job.pk, key=uuid.uuid4(), tagger="address", seed=0, learned_from=0
+    )
+    return {
+        "slug": slug,
+        "token": invite(actor=cast.manager, project=project, roles=["annotator"]),
+        "invitation_id": Invitation.objects.get(project=project).pk,
+        "item_id": item.pk,
+        "job_id": job.pk,
+        "number": version.number,
+        "user_id": cast.cat.pk,
+    }
+
+
+def visit(cast, who, route, objects, method, data=None, **headers):
+    """The reply, and whether anything was recorded. Each visit is undone, so that none prepares the next."""
+    with transaction.atomic():
+        CLIENT.cookies.clear()
+        if who != "anonymous":
+            CLIENT.force_login(getattr(cast, who))
+        url = reverse(route, kwargs={name: objects[name] for name in PARAMETERS[route]})
+        events = Event.objects.count()
+        reply = getattr(CLIENT, method)(url, data or {"csrfmiddlewaretoken": "-"}, headers=headers)
+        wrote = Event.objects.count() != events
+        transaction.set_rollback(True)
+    return reply, wrote
+
+
+def test_the_table_holds_every_route():
+    assert set(ROUTES) == set(PARAMETERS)
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_a_route_admits_its_roles_and_nobody_else(cast, route):
+    objects = objects_of(cast, "study")
+    cast.administrator = User.objects.create(username="root", is_superuser=True)
+    for who in sorted(EVERYONE):
+        for method in ("get", "post"):
+            reply, wrote = visit(cast, who, route, objects, method)
+            to_sign_in = reply.get("Location", "").startswith("/sign-in/?next=")
+            if who in ROUTES[route]:
+                assert reply.status_code in (200, 302, 405) and not to_sign_in, (who, method)
+            elif who == "anonymous":
+                assert to_sign_in and not wrote, method
+            else:
+                hidden = who == "outsider" and "slug" in PARAMETERS[route]
+                assert (reply.status_code, wrote) == (404 if hidden else 403, False), (who, method)
+
+
+@pytest.mark.parametrize("kind", ["of another project", "too large for the database"])
+def test_an_id_that_is_not_the_projects_is_not_found(cast, kind):
+    ours, theirs = objects_of(cast, "study"), objects_of(cast, "other") | {"user_id": cast.outsider.pk}
+    for route, allowed in ROUTES.items():
+        for name in PARAMETERS[route] - {"slug", "token"}:
+            objects = ours | {name: theirs[name] if kind == "of another project" else 10**30}
+            reply, wrote = visit(cast, max(allowed), route, objects, "post")
+            assert (reply.status_code, wrote) == (404, False), route
+
+
+@pytest.mark.parametrize("junk", JUNK, ids=lambda junk: ascii(junk[:5]))
+def test_junk_in_a_query_or_a_form_is_no_server_error(cast, junk):
+    objects = objects_of(cast, "study")
+    data = dict.fromkeys(FIELDS.split(), junk)
+    for route, allowed in ROUTES.items():
+        who = max(allowed & MEMBERS)
+        assert visit(cast, who, route, objects, "get", data)[0].status_code < 500, route
+        assert visit(cast, who, route, objects, "post", data, hx_request="true")[0].status_code < 500, route
+    reply, _ = visit(cast, "ann", "submit", objects, "post", data | {"label": "address"}, hx_request="true")
+    assert reply.status_code == 200
