@@ -7,6 +7,7 @@ import socket
 import sys
 import threading
 import time
+import warnings
 from typing import Any
 
 import django
@@ -70,4 +71,6 @@ def _keep_house(queues: list[str]) -> None:
 
 
 if __name__ == "__main__":
+    # In a container `up` often runs as root, and Celery's advice names a flag that `up` does not have.
+    warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
     app.start(sys.argv[1:])

@@ -54,6 +54,8 @@ class Command(BaseCommand):
             raise CommandError(str(refusal)) from refusal
         except DatabaseError as error:
             raise CommandError(f"The database cannot be used: {error}") from error
+        except UnicodeEncodeError as error:
+            raise CommandError(f"{error.object[:80]!a} is not valid {error.encoding} text.") from error
         except BrokenPipeError:
             # The reader, such as `head`, has had enough. Python would complain again when it flushes at exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -56,6 +56,7 @@ def test_standard_output_holds_only_the_result(run):
         ("project create q --task classify --annotators 0", "1 to 50"),
         ("project create q --task poem", "invalid choice"),
         ("export missing", "no project “missing”"),
+        ("export caf\udce9", "not valid utf-8"),
         ("export p -o nowhere/out", "No such file"),
         ("import p missing.csv", "missing.csv"),
         ("import p .", "directory"),

@@ -55,7 +55,7 @@ def stops_cleanly(site, number):
     site.server.send_signal(number)
     assert site.server.wait(20) == 0
     assert len(workers) == 2 and not any(worker.exists() for worker in workers)
-    assert "Traceback" not in site.printed
+    assert "Traceback" not in site.printed and "Warning" not in site.printed
 
 
 @needs_proc
