@@ -83,6 +83,10 @@ class Project(models.Model):
     def set_apart_labels(self) -> list[str]:
         return [label.name for label in self.label_list if label.set_apart]
 
+    @property
+    def guidelines_digest(self) -> str:
+        return hashlib.sha256(self.guidelines.encode()).hexdigest()
+
     def readings_wanted(self, item_key: str) -> int:
         return self.readings if self._draw("overlap", item_key) < self.overlap_percent else 1
 

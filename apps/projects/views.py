@@ -41,9 +41,13 @@ def edit_guidelines(request: Request, project: Project) -> HttpResponse:
     if request.htmx:
         return render(request, "projects/_prose.html", {"source": request.POST.get("text", "")})
     if form.is_valid():
-        project_services.write_guidelines(actor=request.user, project=project, **form.cleaned_data)
-        messages.success(request, "Guidelines saved.")
-        return redirect("guidelines", project.slug)
+        with refusals_shown_on(form):
+            based_on = request.POST.get("based_on", "")
+            project_services.write_guidelines(
+                actor=request.user, project=project, based_on=based_on, **form.cleaned_data
+            )
+            messages.success(request, "Guidelines saved.")
+            return redirect("guidelines", project.slug)
     return render(request, "projects/edit_guidelines.html", {"form": form})
 
 

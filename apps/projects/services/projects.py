@@ -89,8 +89,15 @@ def update_project(
 
 
 @transaction.atomic
-def write_guidelines(*, actor: User, project: Project, text: str) -> None:
+def write_guidelines(*, actor: User, project: Project, text: str, based_on: str = "") -> None:
+    """`based_on` is the digest of the guidelines that were edited, so that nobody's change is overwritten unseen."""
     require(actor, project, Role.MANAGER)
+    project.guidelines = Project.objects.select_for_update().get(pk=project.pk).guidelines
+    if based_on not in ("", project.guidelines_digest) and text != project.guidelines:
+        raise Refused(
+            "Someone changed the guidelines while you were editing. Open them in another tab, bring over what you "
+            "want to keep, and save again."
+        )
     audit.record(actor, project, "guidelines.changed", before=project.guidelines)
     project.guidelines = text
     project.save(update_fields=["guidelines"])

@@ -1,0 +1,88 @@
+"""People at a browser. Any script error, server error or request to another host fails the test."""
+
+import os
+import shutil
+from contextlib import contextmanager
+
+from playwright.sync_api import expect, sync_playwright
+
+from tests.site import skip_unless_required
+
+PASSWORD = "a long enough phrase"
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+expect.set_options(timeout=20_000)
+
+
+@contextmanager
+def chromium():
+    names = [os.environ.get("DOUBLEREAD_TEST_BROWSER", ""), "chromium", "chromium-browser", "google-chrome"]
+    path = next(filter(None, map(shutil.which, names)), None)
+    if path is None:
+        skip_unless_required("Chromium is not on the PATH: install it, or set DOUBLEREAD_TEST_BROWSER")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+
+
+class Visitors:
+    def __init__(self, browser, site):
+        self.browser, self.site = browser, site
+        self.faults, self._contexts = [], []
+
+    def page(self, **options):
+        context = self.browser.new_context(
+            **{"viewport": {"width": 1280, "height": 800}, **options}, base_url=self.site.url
+        )
+        self._contexts.append(context)
+        context.on("weberror", lambda error: self.faults.append(str(error.error)))
+        context.on("response", lambda reply: reply.status >= 500 and self.faults.append(f"{reply.status} {reply.url}"))
+        context.on("request", lambda sent: sent.url.startswith(self.site.url) or self.faults.append(sent.url))
+        return context.new_page()
+
+    def signed_in(self, name, **options):
+        page = self.page(**options)
+        page.goto("/sign-in/")
+        sign_in(page, name, self.site.passwords[name])
+        return page
+
+    def joined(self, link, name, **options):
+        page = self.page(**options)
+        page.goto(link)
+        page.get_by_label("Username").fill(name)
+        page.get_by_label("Password", exact=True).fill(PASSWORD)
+        page.get_by_label("Password again").fill(PASSWORD)
+        page.get_by_role("button", name="Create my login").click()
+        expect(page.get_by_role("heading", name="Projects", exact=True)).to_be_visible()
+        self.site.passwords[name] = PASSWORD
+        return page
+
+    def invited(self, manager, slug, name, *roles, **options):
+        manager.goto(f"/p/{slug}/people/")
+        for role in ("annotator", "adjudicator", "manager"):
+            manager.locator(f"input[id^=id_roles][value={role}]").set_checked(role in roles)
+        manager.get_by_role("button", name="Make a link").click()
+        return self.joined(manager.locator("#link").input_value(), name, **options)
+
+    def leave(self):
+        for context in self._contexts:
+            context.close()
+        assert self.faults == []
+
+
+def sign_in(page, name, password):
+    page.get_by_label("Username").fill(name)
+    page.get_by_label("Password").fill(password)
+    page.get_by_role("button", name="Sign in").click()
+    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+
+
+def press_for_next(page, key):
+    """Press a key, and wait until the desk has been replaced."""
+    page.wait_for_load_state()
+    page.evaluate("document.querySelector('#card > *').dataset.spent = ''")
+    page.keyboard.press(key)
+    page.wait_for_function("!document.querySelector('[data-spent]')", polling=10)
+
+
+def finish_jobs(page, seconds=300):
+    expect(page.locator("[data-job]").first).to_be_visible()
+    expect(page.locator("[data-job=queued], [data-job=running]")).to_have_count(0, timeout=seconds * 1000)
