@@ -27,6 +27,7 @@ class Task(models.TextChoices):
     RHETORIC = "rhetoric", "TERF rhetoric"
     CLASSIFY = "classify", "Own labels, single choice"
     MULTILABEL = "multilabel", "Own labels, multiple choice"
+    SPANS = "spans", "Named entities"
 
 
 class Scale(models.TextChoices):

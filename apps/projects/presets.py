@@ -45,6 +45,10 @@ PRESETS: dict[str, Preset] = {
     Task.MULTILABEL: Preset(
         about="Any number of labels per text, from a list that you write.", question="Which labels fit?"
     ),
+    Task.SPANS: Preset(
+        about="Mark names or other stretches of text with your own types. Comes with taggers and a gazetteer.",
+        question="Mark each name with its type.",
+    ),
 }
 
 

@@ -1,9 +1,11 @@
 """What a tagger module offers: `train(Training) -> Trained` and `load(Version) -> Tagger`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
+
+from apps.gazetteer.matching import Match
 
 Answer = dict[str, Any]
 
@@ -22,6 +24,7 @@ class Example:
     text: str
     mention: tuple[int, int] | None = None
     answer: Answer | None = None
+    matches: Sequence[Match] = ()  # of the gazetteer; a training harvests its own from the finals that it learns from
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,8 @@ class Training:
     finals: Sequence[Example]
     cache: Path  # shared between versions and projects; anything in it can be made again
     progress: Progress
+    texts: Sequence[str] = ()  # a sample of the project's texts that have no final, for span taggers
+    record_loss: Callable[[float], None] = lambda loss: None  # once per step
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,7 @@ class Trained:
     method: str  # one sentence on how `held_out` was kept apart from training
     learned_from: int  # finals that shaped the weights
     held_out: list[tuple[Answer, Answer]] = field(default_factory=list)  # (final, predicted)
+    types: Sequence[str] = ()  # the span labels that it can give by itself, spelt as the project's where they match
 
 
 class Tagger(Protocol):

@@ -1,6 +1,6 @@
 """The kinds of answer. A new kind is one module, its form template, and a line in `_KINDS`."""
 
-from apps.corpus.answers import label, labels
+from apps.corpus.answers import label, labels, spans
 from apps.corpus.answers.kind import Kind
 from apps.formats.records import Answer
 from apps.projects.errors import Refused
@@ -12,6 +12,7 @@ _KINDS: dict[str, Kind] = {
     Task.RHETORIC: label.KIND,
     Task.CLASSIFY: label.KIND,
     Task.MULTILABEL: labels.KIND,
+    Task.SPANS: spans.KIND,
 }
 
 

@@ -1,0 +1,82 @@
+"""Finding entries in a text. Free of Django, because training must match exactly as tagging does."""
+
+import itertools
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from apps.formats.words import split_words
+
+HINT, ALWAYS, NEVER = "hint", "always", "never"
+
+
+def _words(text: str, places: Iterable[tuple[int, int]]) -> list[str]:
+    return [unicodedata.normalize("NFC", text[start:end]).replace("’", "'") for start, end in places]
+
+
+def name_key(name: str) -> str:
+    """Names match word for word and in case ("US" is not "us"), whatever the spacing or the form of their accents."""
+    return " ".join(_words(name, split_words(name)))
+
+
+def head_of(key: str) -> str:
+    """The first two words, by which a database finds the few entries that a text could hold."""
+    return " ".join(key.split(" ")[:2])
+
+
+def heads_in(text: str) -> set[str]:
+    words = _words(text, split_words(text))
+    return {*words, *map(" ".join, itertools.pairwise(words))}
+
+
+@dataclass(frozen=True)
+class Line:
+    """An entry, as far as matching and tagging care."""
+
+    key: str
+    label: str  # empty only with NEVER: not an entity of any type
+    mode: str = HINT
+    context: tuple[str, ...] = ()  # if any, the text must hold one of these, in any case
+    by_person: bool = True  # or else harvested from finals
+
+
+@dataclass(frozen=True)
+class Match:
+    start: int
+    end: int
+    line: Line
+
+
+class Matcher:
+    def __init__(self, lines: Iterable[Line]) -> None:
+        self._lines: dict[str, list[Line]] = defaultdict(list)
+        self._prefixes: set[str] = set()
+        for line in lines:
+            self._lines[line.key].append(line)
+            words = line.key.split(" ")
+            self._prefixes.update(" ".join(words[:length]) for length in range(1, len(words) + 1))
+
+    def find(self, text: str) -> list[Match]:
+        """Every match, overlapping ones too, in order of start and then end."""
+        places = split_words(text)
+        words = _words(text, places)
+        folded = f" {' '.join(words).casefold()} "
+        matches = []
+        for first in range(len(words)):
+            key = ""
+            for last in range(first, len(words)):
+                key = f"{key} {words[last]}" if key else words[last]
+                if key not in self._prefixes:
+                    break
+                lines = _in_force(self._lines.get(key, ()), folded)
+                matches += [Match(places[first][0], places[last][1], line) for line in lines]
+        return matches
+
+
+def _in_force(lines: Sequence[Line], folded_text: str) -> list[Line]:
+    """Where a name has entries for this context, they replace its general ones, except that a ban only adds."""
+    specific = [line for line in lines if any(f" {name_key(word).casefold()} " in folded_text for word in line.context)]
+    general = [line for line in lines if not line.context]
+    in_force = specific if any(line.mode != NEVER for line in specific) else general + specific
+    return sorted(in_force, key=lambda line: (line.label, line.mode, line.context))
