@@ -28,6 +28,10 @@ class Format:
     match: Callable[[Source, ReadOptions], Match]
     read: Callable[[Source, ReadOptions, Counter[str]], Iterator[Record | BadRow]]
     write: Callable[[Iterable[Record], Layout, Counter[str]], Iterator[bytes]] | None = None
+    answer_key: str | None = None  # where the format can hold only one kind of answer
+
+    def fits(self, answer_key: str) -> bool:
+        return self.answer_key in (None, answer_key)
 
 
 def column_options(options: ReadOptions) -> list[tuple[str, str]]:

@@ -76,6 +76,7 @@ class Record:
     adjudication: Adjudication | None = None
     comments: list[Comment] = field(default_factory=list)
     line: int = field(default=0, compare=False)
+    spare_id: str | None = field(default=None, compare=False)  # for a format whose ids are unique only within a file
 
 
 @dataclass(frozen=True)
@@ -98,3 +99,5 @@ class Layout:
     annotators: tuple[str, ...] = ()
     meta_keys: tuple[str, ...] = ()
     labels: tuple[str, ...] = ()
+    scheme: str = "iob2"  # of a token file's tags
+    tokens_only: bool = False  # a token file without the comment lines that hold ids and texts

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from apps.formats import csv, jsonl, text
+from apps.formats import conll, csv, jsonl, text
 from apps.formats.format import Format, Match
 from apps.formats.records import BadRow, FormatError, Layout, ReadOptions, Record
 from apps.formats.source import Source
@@ -12,6 +12,7 @@ from apps.formats.source import Source
 # Asked in this order; the first certain match ends the search, and the earlier format wins a tie.
 FORMATS = (
     jsonl.FORMAT,
+    conll.FORMAT,
     csv.FORMAT,
     text.FORMAT,
 )
@@ -40,7 +41,14 @@ def write(records: Iterable[Record], *, format: str, layout: Layout, notes: Coun
     writer = WRITABLE[format].write if format in WRITABLE else None
     if writer is None:
         raise FormatError(f"--format {format!r} cannot be written. Choose from {', '.join(WRITABLE)}.")
+    if not WRITABLE[format].fits(layout.answer_key):
+        others = ", ".join(name for name, each in WRITABLE.items() if each.fits(layout.answer_key))
+        raise FormatError(f"{_misfit(WRITABLE[format])} Choose from {others}.")
     return writer(records, layout, notes)
+
+
+def _misfit(format: Format) -> str:
+    return f"{format.title} holds only {format.answer_key}, and this is not a {format.answer_key} project."
 
 
 def _best_match(source: Source, options: ReadOptions) -> Format:
@@ -55,6 +63,9 @@ def _best_match(source: Source, options: ReadOptions) -> Format:
 
 
 def _rows(format: Format, source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[Record | BadRow]:
+    if not format.fits(options.answer_key):
+        advice = f"Import it into a project whose task is {format.answer_key}, or give another --format."
+        raise FormatError(f"{_misfit(format)} {advice}")
     rows = format.read(source, options, notes)
     if (first := next(rows, None)) is None:
         raise FormatError("The file is empty: it holds no items.")

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from apps.corpus import answers
@@ -37,7 +39,7 @@ def fill(
     if project.task == Task.ADDRESS:
         in_file = any(isinstance(row, Record) and row.mention for row in rows(Counter()))
         records = MentionFinder(project, options, find_names, tally, in_file=in_file).expand(records)
-    for record in records:
+    for record in _with_free_ids(records, project, tally):
         try:
             tally.notes["rows joined to an earlier row of the same item"] += not spool.add(record)
         except Refused as refusal:
@@ -63,7 +65,7 @@ def _checked(
             spool.give_id(row)
             if options.ignore_answers:
                 tally.notes["rows whose answers were ignored"] += bool(row.final or row.annotations)
-                row = Record(text=row.text, id=row.id, meta=row.meta, mention=row.mention, line=row.line)
+                row = replace(row, annotations=[], final=None, prediction=None, adjudication=None, comments=[])
             try:
                 for part in answered_parts(row):
                     part.answer = answers.clean(part.answer, text=row.text, labels=labels)
@@ -71,6 +73,18 @@ def _checked(
                 tally.reject(row.line, str(refusal))
             else:
                 yield row
+
+
+def _with_free_ids(records: Iterator[Record], project: Project, tally: Tally) -> Iterator[Record]:
+    """Each file of a corpus may number its sentences from 1."""
+    while chunk := list(islice(records, 500)):
+        keys = [record.id for record in chunk if record.spare_id]
+        stored = dict(Item.objects.filter(project=project, key__in=keys).values_list("key", "text"))
+        for record in chunk:
+            if record.spare_id and stored.get(record.id or "", record.text) != record.text:
+                record.id = record.spare_id
+                tally.notes["sentences given a new id, since theirs is taken"] += 1
+            yield record
 
 
 def _reject_reused_ids(spool: Spool, project: Project, tally: Tally) -> None:

@@ -88,7 +88,7 @@ def test_a_wrong_file_is_refused_with_what_it_appears_to_be(files, content, caus
 def test_a_missing_file_and_an_unknown_format_are_refused(files, tmp_path):
     with pytest.raises(FormatError, match="No such file"):
         registry.detect(tmp_path / "absent", ReadOptions())
-    assert "jsonl, csv, text" in files.refusal("a", format="docx")
+    assert "jsonl, conll, csv, text" in files.refusal("a", format="docx")
     with pytest.raises(FormatError, match="jsonl, csv"):
         files.write([], "text")
 

@@ -1,0 +1,8 @@
+"""CoNLL: a token per line, its tag in a column, and a blank line between sentences."""
+
+from apps.formats.conll import reader, shape, writer
+from apps.formats.format import Format
+
+FORMAT = Format(
+    "conll", "CoNLL", "conll", "text/plain; charset=utf-8", shape.match, reader.read, writer.write, answer_key="spans"
+)

@@ -1,0 +1,99 @@
+"""Finals as lines of token, tab and tag. No other line holds a tab."""
+
+import json
+import re
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import Any
+
+from apps.formats.conll import spacing
+from apps.formats.conll.tags import Run, encode, touch
+from apps.formats.records import Layout, Record
+from apps.formats.words import split_words
+
+Span = dict[str, Any]
+
+_NOT_FOR_A_LINE = re.compile(r"[\x00-\x1f\x85\u2028\u2029]|^\s|\s$")
+_BREAKS = re.compile("[\x85\u2028\u2029]")
+_UNBROKEN = re.compile(r"\S+")
+
+
+def write(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> Iterator[bytes]:
+    for record in records:
+        if not record.final:
+            # All O would say "no spans", and tokens without tags would trip other readers.
+            notes["items left out, having no final"] += 1
+        elif not (words := split_words(record.text)):
+            notes["items left out, having no visible character"] += 1
+        else:
+            yield _sentence(record, record.final.answer["spans"], words, layout, notes).encode()
+
+
+def _sentence(record: Record, spans: list[Span], words: spacing.Extents, layout: Layout, notes: Counter[str]) -> str:
+    text, kept = record.text, _flat(spans)
+    extents = _cut(text, words, kept)
+    runs = _runs(kept, extents, notes)
+    tokens = [text[start:end] for start, end in extents]
+    lines = [f"{token}\t{tag}" for token, tag in zip(tokens, encode(runs, len(tokens), layout.scheme), strict=True)]
+    lost = {
+        "spans left out, overlapping a longer or earlier one": len(spans) - len(kept),
+        "annotations not written": len(record.annotations),
+        "predictions not written": int(record.prediction is not None),
+        "adjudications not written": int(record.adjudication is not None),
+        "comments not written": len(record.comments),
+        "metadata values not written": len(record.meta),
+    }
+    if layout.scheme == "io":
+        lost["spans merged with the one before, since IO has no B tag"] = sum(touch(*pair) for pair in pairwise(runs))
+    if layout.tokens_only:
+        lost["ids not written"] = int(record.id is not None)
+        lost["texts whose spacing is not written"] = int(spacing.join(tokens)[0] != text)
+    else:
+        lines = [*([_comment("sent_id", record.id)] if record.id else []), _comment("text", text), *lines]
+    notes.update(+Counter(lost))
+    return "\n".join(lines) + "\n\n"
+
+
+def _comment(key: str, value: str) -> str:
+    if not _NOT_FOR_A_LINE.search(value):
+        return f"# {key} = {value}"
+    quoted = _BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
+    return f"# {key}_json = {quoted}"
+
+
+def _flat(spans: list[Span]) -> list[Span]:
+    """Of spans that overlap, the longest, and then the first. In the text's order."""
+    kept: list[Span] = []
+    for span in sorted(spans, key=lambda span: (span["start"] - span["end"], span["start"], span["label"])):
+        at = bisect_right(kept, span["start"], key=lambda other: other["end"])
+        if at == len(kept) or kept[at]["start"] >= span["end"]:
+            kept.insert(at, span)
+    return kept
+
+
+def _cut(text: str, words: spacing.Extents, spans: list[Span]) -> spacing.Extents:
+    edges = sorted({span[side] for span in spans for side in ("start", "end")})
+    return [
+        piece.span()
+        for start, end in words
+        for extent in pairwise([start, *edges[bisect_right(edges, start) : bisect_left(edges, end)], end])
+        for piece in _UNBROKEN.finditer(text, *extent)
+    ]
+
+
+def _runs(spans: list[Span], extents: spacing.Extents, notes: Counter[str]) -> list[Run]:
+    starts, runs = [start for start, _ in extents], []
+    for span in spans:
+        first, beyond = bisect_left(starts, span["start"]), bisect_left(starts, span["end"])
+        if first == beyond:
+            notes["spans left out, holding only spaces"] += 1
+            continue
+        if (starts[first], extents[beyond - 1][1]) != (span["start"], span["end"]):
+            notes["spans written without their edge spaces"] += 1
+        label = "_".join(span["label"].split())
+        if label != span["label"]:
+            notes["spans whose label is written with _ for its spaces"] += 1
+        runs.append(Run(first, beyond, label))
+    return runs
