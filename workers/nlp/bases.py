@@ -32,6 +32,7 @@ class Head(Enum):
 
     MASKED_LM = ("AutoModelForMaskedLM", "fill in a masked word", "google-bert/bert-base-uncased")
     TOKENS = ("AutoModelForTokenClassification", "find names in a text", "dslim/bert-base-NER")
+    NONE = ("AutoModel", "read text as BERT does", "sentence-transformers/all-MiniLM-L6-v2")
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,8 +92,9 @@ def _load(name: str, folder: Path, fingerprint: str, head: Head, device: torch.d
             f'The model "{name}" could not be read: its files are damaged, or it needs code of its own, which is '
             f"never run. Fetch its files in {folder} again, or choose another base model, such as {example}."
         ) from error
-    # The library would fill a missing head with random numbers and carry on.
-    if loading["missing_keys"] or None in (tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.pad_token_id):
+    # The library would fill a missing head with random numbers and carry on. Nothing here uses a pooler.
+    missing = [key for key in loading["missing_keys"] if not key.startswith("pooler.")]
+    if missing or None in (tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.pad_token_id):
         raise unfit
     try:
         model.to(device).eval()

@@ -1,6 +1,7 @@
 """Running many inputs through a model with little padding and within memory."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
+from functools import partial
 from typing import TypeVar
 
 import torch
@@ -9,6 +10,10 @@ from workers.nlp.contract import ModelError
 
 Result = TypeVar("Result")
 Report = Callable[[int, int], None]  # rows done, rows in all
+OUT_OF_MEMORY = (
+    "The graphics card ran out of memory on a single text. Close other programs that use it, "
+    "choose a smaller base model, or set DOUBLEREAD_DEVICE=cpu."
+)
 
 
 def token_budget(device: torch.device) -> int:
@@ -17,7 +22,7 @@ def token_budget(device: torch.device) -> int:
 
 
 def run_batched(
-    rows: Sequence[Sequence[int]],
+    rows: Sequence[Sized],
     run: Callable[[list[int]], Sequence[Result]],
     *,
     budget: int,
@@ -33,7 +38,7 @@ def run_batched(
     while (done := len(results)) < len(rows):
         width = max(1, len(rows[order[done]]))
         batch = order[done : done + max(1, budget // width)]
-        outputs = _attempt(run, batch)
+        outputs = within_memory(partial(run, batch))
         if outputs is not None:
             results.update(zip(batch, outputs, strict=True))
             if report:
@@ -42,10 +47,7 @@ def run_batched(
             budget = len(batch) // 2 * width
             torch.cuda.empty_cache()
         else:
-            raise ModelError(
-                "The graphics card ran out of memory on a single text. Close other programs that use it, "
-                "choose a smaller base model, or set DOUBLEREAD_DEVICE=cpu."
-            )
+            raise ModelError(OUT_OF_MEMORY)
     return [results[index] for index in range(len(rows))]
 
 
@@ -58,10 +60,10 @@ def pad(rows: Sequence[Sequence[int]], pad_id: int, device: torch.device) -> dic
     }
 
 
-def _attempt(run: Callable[[list[int]], Sequence[Result]], batch: list[int]) -> Sequence[Result] | None:
+def within_memory(run: Callable[[], Result]) -> Result | None:
     """None when memory ran out. The retry happens outside, where no traceback keeps the failed tensors alive."""
     try:
-        return run(batch)
+        return run()
     except RuntimeError as error:
         # MPS has no error class for this.
         if isinstance(error, torch.OutOfMemoryError) or "MPS backend out of memory" in str(error):

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import torch
 
@@ -25,11 +25,14 @@ def choose_device() -> torch.device:
     return torch.device(wanted)
 
 
+def precision(device: torch.device) -> AbstractContextManager[object]:
+    return torch.autocast("cuda", dtype=torch.float16) if device.type == "cuda" else nullcontext()
+
+
 @contextmanager
 def inference(device: torch.device) -> Iterator[None]:
     """No gradients, and mixed precision on CUDA."""
-    precision = torch.autocast("cuda", dtype=torch.float16) if device.type == "cuda" else nullcontext()
-    with torch.inference_mode(), precision:
+    with torch.inference_mode(), precision(device):
         yield
 
 

@@ -1,0 +1,64 @@
+"""The type adapter (section 3.2 of the paper)."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import accumulate
+
+import torch
+from torch import nn
+
+from workers.nlp.tybert.passages import Passage
+
+Matches = list[list[tuple[int, bool]]]  # for each match on a word, its (B- or I- tag, by a person) types
+
+
+class TypeAdapter(nn.Module):
+    """Starts at zero, and never touches a token that no entry matches."""
+
+    def __init__(self, types: int, width: int) -> None:
+        super().__init__()
+        self.tags = nn.Parameter(torch.zeros(1 + 2 * types, width))
+        self.by_person = nn.Parameter(torch.zeros(2, width))  # for B- and for I-
+        self.over_types = nn.Parameter(torch.zeros(width, width))
+        self.over_matches = nn.Parameter(torch.zeros(width, width))
+
+    def forward(self, states: torch.Tensor, passages: Sequence[Passage]) -> torch.Tensor:
+        hinted = _hinted_tokens(passages, states.shape[1])
+        if not hinted:
+            return states
+        tokens = torch.tensor(list(hinted), device=states.device)
+        tags, by_person = _padded(list(hinted.values())).to(states.device).unbind(-1)
+        present = tags > 0  # token, match, type
+        flat = states.flatten(0, 1)
+        own = flat[tokens]
+        types = self.tags[tags] + by_person[..., None] * self.by_person[1 - tags % 2]
+        matches = _attend((own @ self.over_types)[:, None], types, present)
+        summary = _attend(own @ self.over_matches, matches, present.any(-1))
+        return flat.index_add(0, tokens, summary.to(flat.dtype)).view_as(states)
+
+
+def _attend(query: torch.Tensor, values: torch.Tensor, present: torch.Tensor) -> torch.Tensor:
+    # Divided by the width and not its root, because these weights learn at many times the encoder's rate.
+    scores = (values * query.unsqueeze(-2)).sum(-1) / values.shape[-1]
+    return (scores.masked_fill(~present, -1e4).softmax(-1)[..., None] * values).sum(-2)
+
+
+def _hinted_tokens(passages: Sequence[Passage], row_length: int) -> dict[int, Matches]:
+    hinted = {}
+    for row, passage in enumerate(passages):
+        words: dict[int, dict[tuple[int, int], list[tuple[int, bool]]]] = defaultdict(lambda: defaultdict(list))
+        for span, by_person in sorted(passage.hints.items()):
+            for word, tag in enumerate(span.tags(), span.first):
+                words[word][span.first, span.stop].append((tag, by_person))
+        edges = list(accumulate(map(len, passage.pieces), initial=row * row_length + 1))
+        for word, matches in words.items():
+            for token in range(edges[word], edges[word + 1]):
+                hinted[token] = list(matches.values())
+    return hinted
+
+
+def _padded(tokens: Sequence[Matches]) -> torch.Tensor:
+    most_matches = max(map(len, tokens))
+    most_types = max(len(match) for matches in tokens for match in matches)
+    rows = [[*matches, *[[]] * (most_matches - len(matches))] for matches in tokens]
+    return torch.tensor([[match + [(0, False)] * (most_types - len(match)) for match in row] for row in rows])

@@ -1,0 +1,83 @@
+"""From each word's tag probabilities to spans, obeying the `always` and `never` entries. Hints play no part here."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from apps.gazetteer.matching import ALWAYS, NEVER, Match
+from workers.nlp.contract import Guess
+from workers.nlp.tybert.tags import BEGINS, INSIDES, OUTSIDE, Span, to_spans, words_under
+
+
+def decode(
+    probabilities: np.ndarray,
+    places: Sequence[tuple[int, int]],
+    types: Sequence[str],
+    matches: Sequence[Match],
+    *,
+    strict: bool,
+) -> Guess:
+    """The score is the probability of the least certain word's tag, among the words that no entry settled."""
+    scores = np.log(np.maximum(probabilities, 1e-30))
+    settled = np.zeros(len(places), dtype=bool)
+    bans = [match for match in matches if match.line.mode == NEVER]
+    forced = _forced(matches, bans)
+    for match in forced:
+        words = slice(*words_under(places, match.start, match.end))
+        scores[words, OUTSIDE + 1 :] = -np.inf
+        settled[words] = True
+
+    # A ban cannot be applied beforehand, because a longer span may pass through its words.
+    while True:
+        tags = best_path(scores) if strict else scores.argmax(1).tolist()
+        found = {span: (places[span.first][0], places[span.stop - 1][1], types[span.type]) for span in to_spans(tags)}
+        broken = [(span, ban) for ban in bans for span, said in found.items() if _forbids(ban, *said)]
+        if not broken:
+            break
+        for span, ban in broken:
+            scores[span.first : span.stop, _tags_of(span) if ban.line.label else slice(OUTSIDE + 1, None)] = -np.inf
+            settled[span.first : span.stop] |= not ban.line.label
+
+    spans = sorted([*found.values(), *((match.start, match.end, match.line.label) for match in forced)])
+    certainty = probabilities[np.arange(len(tags)), np.array(tags, dtype=int)][~settled].min(initial=1.0)
+    return Guess({"spans": [{"start": a, "end": b, "label": label} for a, b, label in spans]}, float(certainty))
+
+
+def best_path(scores: np.ndarray) -> list[int]:
+    """The likeliest tags in which every I- continues a span of its type (Viterbi)."""
+    if not len(scores):
+        return []
+    every = np.arange(scores.shape[1])
+    best = np.full(scores.shape[1], -np.inf)
+    best[OUTSIDE] = 0
+    came_from = np.empty(scores.shape, dtype=np.int32)
+    for word, row in enumerate(scores):
+        came_from[word] = best.argmax()
+        came_from[word, INSIDES] = every[INSIDES] - (best[BEGINS] >= best[INSIDES])
+        best = best[came_from[word]] + row
+    tags = [int(best.argmax())]
+    for step in came_from[:0:-1]:
+        tags.append(int(step[tags[-1]]))
+    return tags[::-1]
+
+
+def _forced(matches: Sequence[Match], bans: Sequence[Match]) -> list[Match]:
+    """The longest of overlapping `always` matches wins. It beats a ban too, unless only the ban names a context."""
+    exceptions = [ban for ban in bans if ban.line.context]
+    taken: set[int] = set()
+    forced = []
+    for match in sorted(matches, key=lambda match: (match.start - match.end, match.start, match.line.label)):
+        if match.line.mode != ALWAYS or not taken.isdisjoint(range(match.start, match.end)):
+            continue
+        if match.line.context or not any(_forbids(ban, match.start, match.end, match.line.label) for ban in exceptions):
+            taken.update(range(match.start, match.end))
+            forced.append(match)
+    return forced
+
+
+def _forbids(ban: Match, start: int, end: int, label: str) -> bool:
+    return ban.start <= start and end <= ban.end and ban.line.label in ("", label)
+
+
+def _tags_of(span: Span) -> slice:
+    return slice(1 + 2 * span.type, 3 + 2 * span.type)

@@ -1,0 +1,90 @@
+"""A copy gate on the network's output, which learns how far to trust each hint. It is not in the paper.
+
+The adapter has to learn each type apart and carry it through every later layer, which a few thousand sentences do
+not teach for rare types. The gate is shared by all types, and cannot disturb words away from the match.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+
+import torch
+from torch import nn
+
+from workers.nlp.tybert.passages import Hints
+from workers.nlp.tybert.tags import INSIDES, OUTSIDE, Span
+
+CLUES = 17
+STATE_SUMMARY = 8
+HIDDEN = 32
+STEPS, BATCH, RATE, WEIGHT_DECAY = 400, 256, 0.01, 0.05
+# People enter a name because the tagger has it wrong, so passing over their entry costs more than following it.
+COST_OF_IGNORING_A_PERSON = 4.0
+
+
+class CopyGate(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.summary = nn.Sequential(nn.LayerNorm(width, elementwise_affine=False), nn.Dropout(0.5))
+        self.summary.append(nn.Linear(width, STATE_SUMMARY))
+        self.judge = nn.Sequential(nn.Linear(CLUES + STATE_SUMMARY, HIDDEN), nn.GELU(), nn.Linear(HIDDEN, 1))
+
+    def forward(self, evidence: torch.Tensor) -> torch.Tensor:
+        """The log odds that each hint is a span of the answer."""
+        summary = self.summary(evidence[:, CLUES:]) / math.sqrt(evidence.shape[1] - CLUES)
+        return self.judge(torch.cat([evidence[:, :CLUES], summary], dim=1))[:, 0]
+
+    def mix(self, probabilities: torch.Tensor, states: torch.Tensor, hints: Hints) -> torch.Tensor:
+        """Each word's tags as a mixture of the network's own reading and the hints on it, weighted by their odds."""
+        odds = self(gather_evidence(probabilities, states, hints)).clamp(max=20).exp().tolist()
+        copied, ended = torch.zeros_like(probabilities), torch.zeros(len(probabilities) + 1)
+        for span, weight in zip(hints, odds, strict=True):
+            copied[range(span.first, span.stop), span.tags()] += weight
+            ended[span.stop] += weight
+        mixed = probabilities + copied
+        # A hint also says where its span ends: the next word may be anything but a continuation.
+        mixed[:, INSIDES] = (probabilities / (1 + ended[:-1, None]) + copied)[:, INSIDES]
+        mixed[:, OUTSIDE] += probabilities[:, INSIDES].sum(1) * (ended / (1 + ended))[:-1]
+        return mixed / mixed.sum(1, keepdim=True)
+
+    def learn(self, evidence: torch.Tensor, is_right: torch.Tensor) -> None:
+        costs = torch.where(is_right & (evidence[:, 0] > 0), COST_OF_IGNORING_A_PERSON, 1.0)
+        optimizer = torch.optim.AdamW(self.parameters(), lr=RATE, weight_decay=WEIGHT_DECAY, fused=True)
+        self.train()
+        for step in range(STEPS):
+            optimizer.param_groups[0]["lr"] = RATE * (1 - step / STEPS)
+            batch = torch.randperm(len(evidence))[:BATCH]
+            optimizer.zero_grad()
+            said = self(evidence[batch])
+            nn.functional.binary_cross_entropy_with_logits(said, is_right[batch].float(), costs[batch]).backward()
+            optimizer.step()
+        self.eval()
+
+
+def gather_evidence(probabilities: torch.Tensor, states: torch.Tensor, hints: Hints) -> torch.Tensor:
+    """A row for each hint: who made it, what the network reads there, its rivals, and its words' last states."""
+    on_word: dict[int, list[Span]] = defaultdict(list)
+    for span in hints:
+        for word in range(span.first, span.stop):
+            on_word[word].append(span)
+    table = probabilities.numpy()
+    continuing = [*table[:, INSIDES].sum(1).tolist(), 0.0]
+    rows = []
+    for span, by_person in hints.items():
+        words = range(span.first, span.stop)
+        agreement = table[words, span.tags()]
+        outside = table[words, OUTSIDE].mean()
+        reading = [agreement.mean(), outside, continuing[span.first], continuing[span.stop]]
+        rivals = {other for word in words for other in on_word[word]} - {span}
+        doubts = [math.log(share + 1e-5) / 5 for share in reading]
+        rows.append([by_person, math.log(len(words)), *reading, *doubts, *_rivalry(span, list(rivals), hints)])
+    means = torch.stack([states[span.first : span.stop].mean(0) for span in hints])
+    return torch.cat([torch.tensor(rows, dtype=torch.float32), means], dim=1)
+
+
+def _rivalry(span: Span, rivals: Sequence[Span], hints: Hints) -> list[bool]:
+    same = [hints[other] for other in rivals if other[:2] == span[:2]]
+    around = [hints[other] for other in rivals if other.holds(span) and other[:2] != span[:2]]
+    across = [hints[other] for other in rivals if not other.holds(span) and not span.holds(other)]
+    within = [hints[other] for other in rivals if span.holds(other) and other[:2] != span[:2]]
+    return [True in same, False in same, True in around, False in around, True in across, False in across, any(within)]

@@ -1,0 +1,16 @@
+"""The `ner` tagger: a token-classification model as it is, or an encoder fine-tuned on finals."""
+
+from workers.nlp.contract import Trained, Training
+from workers.nlp.tybert.fine_tuning import fine_tune
+from workers.nlp.tybert.frozen import as_it_is
+from workers.nlp.tybert.settings import Settings
+from workers.nlp.tybert.tagging import load
+
+__all__ = ["load", "train"]
+
+
+def train(training: Training) -> Trained:
+    settings = Settings.read(training.version.settings)
+    if settings.epochs == 0 or not training.finals:
+        return as_it_is(training)
+    return fine_tune(training, settings, recipe=None)

@@ -1,0 +1,147 @@
+"""The encoder with its output layer and, for TyBERT, the type adapter; and how they are stored."""
+
+import copy
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from itertools import accumulate
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import nn
+
+from workers.nlp.bases import Base, Head, load_base
+from workers.nlp.batching import Report, pad, run_batched, token_budget
+from workers.nlp.contract import ModelError, Version
+from workers.nlp.devices import inference
+from workers.nlp.tybert.adapter import TypeAdapter
+from workers.nlp.tybert.gate import CopyGate
+from workers.nlp.tybert.passages import Passage
+from workers.nlp.tybert.stock import StockHead, finds_names
+
+DESIGN_FILE, WEIGHTS_FILE = "network.json", "weights.safetensors"
+FAMILIES = {"bert", "distilbert", "roberta", "xlm-roberta", "camembert"}
+TRAINED_WINDOW = 256  # cheaper than the longest, and a long text makes more steps
+
+
+@dataclass(frozen=True)
+class Design:
+    types: list[str]
+    stock: bool  # the base's own layers and output layer, unchanged
+    adapter: bool = False
+    gate: bool = False
+
+
+class Reading(NamedTuple):
+    """A row for each word."""
+
+    scores: torch.Tensor
+    states: torch.Tensor
+
+
+def load_encoder(name: str) -> Base:
+    base = load_base(name, Head.TOKENS if finds_names(name) else Head.NONE)
+    if base.model.config.model_type not in FAMILIES:
+        raise ModelError(
+            f'The model "{name}" is of the {base.model.config.model_type} family, which the span taggers cannot use. '
+            "Choose a BERT, DistilBERT or RoBERTa model, such as sentence-transformers/all-MiniLM-L6-v2."
+        )
+    # The model is shared, and a frozen training sends its gradient through it.
+    base.model.requires_grad_(False)
+    return base
+
+
+class Network(nn.Module):
+    """The embeddings and the first layer are always the base's own: freezing them saves time and loses little."""
+
+    def __init__(self, base: Base, design: Design) -> None:
+        super().__init__()
+        self.base, self.design = base, design
+        self.window = base.window if design.stock else min(base.window, TRAINED_WINDOW)
+        body, width = base.model.base_model, base.model.config.hidden_size
+        layers = (body.transformer if hasattr(body, "transformer") else body.encoder).layer
+        self.embeddings, self.first = body.embeddings, layers[0]
+        self.later = layers[1:] if design.stock else copy.deepcopy(layers[1:]).requires_grad_(True)
+        self.head = StockHead(base) if design.stock else _new_head(base, design.types)
+        self.adapter = TypeAdapter(len(design.types), width).to(base.device) if design.adapter else None
+        self.gate = CopyGate(width) if design.gate else None  # on the CPU, with the decoder
+        # In training too: the encoder's dropout is slow on a CPU.
+        self.eval()
+
+    def forward(self, passages: Sequence[Passage]) -> Reading:
+        """The words of passages that each fit the window, one after another. A word is read at its first token."""
+        rows = [self.base.framed([token for word in passage.pieces for token in word]) for passage in passages]
+        inputs = pad(rows, self.base.tokenizer.pad_token_id, self.base.device)
+        mask = inputs["attention_mask"].bool()[:, None, None, :]
+        states = self.first(self.embeddings(input_ids=inputs["input_ids"]), mask)
+        if self.adapter:
+            states = self.adapter(states, passages)
+        for layer in self.later:
+            states = layer(states, mask)
+        firsts = [
+            token
+            for row, passage in enumerate(passages)
+            for token in accumulate(map(len, passage.pieces[:-1]), initial=row * states.shape[1] + 1)
+        ]
+        words = states.flatten(0, 1)[firsts]
+        return Reading(self.head(words).float(), words)
+
+    def read(self, passages: Sequence[Passage], report: Report | None = None) -> list[Reading]:
+        """Passages of any length, without gradients. The results are on the CPU."""
+        windows = [(index, window) for index, passage in enumerate(passages) for window in passage.windows(self.window)]
+        parts = [passages[index].cut(window.read) for index, window in windows]
+
+        def run(batch: list[int]) -> list[Reading]:
+            with inference(self.base.device):
+                scores, states = self([parts[index] for index in batch])
+            lengths = [len(parts[index].pieces) for index in batch]
+            return list(map(Reading, scores.cpu().split(lengths), states.float().cpu().split(lengths)))
+
+        tags, width = 1 + 2 * len(self.design.types), self.base.model.config.hidden_size
+        whole = [Reading(torch.empty(len(p.pieces), tags), torch.empty(len(p.pieces), width)) for p in passages]
+        outputs = run_batched(parts, run, budget=token_budget(self.base.device), report=report)
+        for (index, (read, keep)), output in zip(windows, outputs, strict=True):
+            for target, source in zip(whole[index], output, strict=True):
+                target[keep.start : keep.stop] = source[keep.start - read.start : keep.stop - read.start]
+        return whole
+
+    def trained_weights(self) -> dict[str, nn.Parameter]:
+        return {name: weight for name, weight in self.named_parameters() if weight.requires_grad}
+
+    def save(self, folder: Path) -> None:
+        weights = {name: weight.detach().cpu().contiguous() for name, weight in self.trained_weights().items()}
+        if weights:
+            save_file(weights, folder / WEIGHTS_FILE)
+        (folder / DESIGN_FILE).write_text(json.dumps(asdict(self.design)), encoding="utf-8")
+
+
+def load_network(version: Version) -> Network:
+    try:
+        design = Design(**json.loads((version.folder / DESIGN_FILE).read_bytes()))
+        saved = load_file(version.folder / WEIGHTS_FILE) if design.adapter or not design.stock else {}
+    except (OSError, ValueError, TypeError, SafetensorError) as error:
+        raise ModelError("This tagger version's files are missing or damaged. Train the tagger again.") from error
+    base = load_encoder(version.base)
+    changed = ModelError("The base model has changed since this tagger was trained. Train the tagger again.")
+    if design.stock and not (finds_names(base.name) and len(StockHead(base).types) == len(design.types)):
+        raise changed
+    network = Network(base, design)
+    shapes = {name: weight.shape for name, weight in network.trained_weights().items()}
+    if shapes != {name: weight.shape for name, weight in saved.items()}:
+        raise changed
+    network.load_state_dict(saved, strict=False)
+    return network
+
+
+def _new_head(base: Base, types: Sequence[str]) -> nn.Module:
+    head = nn.Linear(base.model.config.hidden_size, 1 + 2 * len(types), device=base.device)
+    nn.init.normal_(head.weight, std=0.02)
+    # Most words are no name. Saying so from the start keeps the first, largest gradients out of the encoder.
+    nn.init.constant_(head.bias, -4.0)
+    nn.init.zeros_(head.bias[:1])
+    if finds_names(base.name):
+        StockHead(base).copy_into(head, types)
+    return head

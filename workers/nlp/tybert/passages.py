@@ -1,0 +1,71 @@
+"""A text as the network reads it: words, each word's tokens, and the gazetteer's hints."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+from apps.formats.words import split_words
+from apps.gazetteer.matching import HINT, Match
+from workers.nlp.bases import Base
+from workers.nlp.tybert.tags import Span, words_under
+from workers.nlp.windows import Window, covering
+
+Hints = dict[Span, bool]  # whether a person made the entry
+
+
+@dataclass(frozen=True)
+class Passage:
+    places: Sequence[tuple[int, int]]
+    pieces: Sequence[Sequence[int]]  # at least one token for each word
+    hints: Hints = field(default_factory=dict)
+
+    def windows(self, size: int) -> list[Window]:
+        """In words, each window holding at most `size` tokens."""
+        edges = [0, *accumulate(map(len, self.pieces))]
+        return [
+            Window(
+                range(bisect_left(edges, read.start), bisect_right(edges, read.stop) - 1),
+                range(bisect_left(edges, keep.start), bisect_left(edges, keep.stop)),
+            )
+            for read, keep in covering(edges[-1], size)
+            if bisect_left(edges, keep.start) < bisect_left(edges, keep.stop)
+        ]
+
+    def cut(self, words: range) -> "Passage":
+        part = Span(words.start, words.stop, 0)
+        hints = {span.moved(-words.start): by_person for span, by_person in self.hints.items() if part.holds(span)}
+        return Passage(self.places[words.start : words.stop], self.pieces[words.start : words.stop], hints)
+
+    def __len__(self) -> int:
+        return sum(map(len, self.pieces)) + 2
+
+
+def read_passages(base: Base, texts: Iterable[str], window: int) -> list[Passage]:
+    """Tokenised word by word, so that no token straddles two words, whatever the tokenizer."""
+    known: dict[str, list[int]] = {}
+    # A word no longer than the windows' overlap is whole in the window that answers for it.
+    longest = max(1, window // 8)
+    passages = []
+    for text in texts:
+        places = split_words(text)
+        pieces = []
+        for number, (start, end) in enumerate(places):
+            # RoBERTa's tokens carry the space before them.
+            word = text[start:end] if number and places[number - 1][1] == start else f" {text[start:end]}"
+            if word not in known:
+                known[word] = base.encode(word).ids[:longest] or [base.tokenizer.unk_token_id or 0]
+            pieces.append(known[word])
+        passages.append(Passage(places, pieces))
+    return passages
+
+
+def hints_from(matches: Iterable[Match], places: Sequence[tuple[int, int]], types: Sequence[str]) -> Hints:
+    """A person's entry takes the place of the same one harvested. Types that are not given are passed over."""
+    hints: Hints = {}
+    for match in matches:
+        first, stop = words_under(places, match.start, match.end)
+        if match.line.mode == HINT and match.line.label in types and first < stop:
+            span = Span(first, stop, types.index(match.line.label))
+            hints[span] = match.line.by_person or hints.get(span, False)
+    return hints

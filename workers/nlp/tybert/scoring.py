@@ -1,0 +1,25 @@
+"""Trying a network on finals that it did not learn from."""
+
+from collections.abc import Iterable, Sequence
+
+from apps.gazetteer.matching import Line, Matcher
+from workers.nlp.contract import Answer, Example, Training
+from workers.nlp.tybert.network import Network
+from workers.nlp.tybert.tagging import SpanTagger
+
+TEXTS_PER_REPORT = 32
+
+
+def predict_finals(
+    network: Network, training: Training, finals: Sequence[Example], gazetteer: Iterable[Line] = ()
+) -> list[tuple[Answer, Answer]]:
+    """(final, predicted). Matches that came with a final are not used: they may have been harvested from it."""
+    tagger, matcher = SpanTagger(network), Matcher(gazetteer)
+    finals = sorted(finals, key=lambda final: len(final.text))
+    pairs = []
+    for start in range(0, len(finals), TEXTS_PER_REPORT):
+        training.progress(start, len(finals), "Scoring on held-out finals")
+        part = finals[start : start + TEXTS_PER_REPORT]
+        guesses = tagger.predict([Example(final.text, matches=matcher.find(final.text)) for final in part])
+        pairs += [(final.answer or {"spans": []}, guess.answer) for final, guess in zip(part, guesses, strict=True)]
+    return pairs

@@ -1,0 +1,26 @@
+"""The `tybert` tagger: an encoder that reads the gazetteer's hints, so that an entry corrects it with no training."""
+
+from workers.nlp.contract import ModelError, Trained, Training
+from workers.nlp.tybert.fine_tuning import fine_tune
+from workers.nlp.tybert.frozen import train_adapter
+from workers.nlp.tybert.settings import AUTO, FROZEN, HELD_OUT, Settings
+from workers.nlp.tybert.stock import finds_names
+from workers.nlp.tybert.tagging import load
+
+__all__ = ["load", "train"]
+
+FINALS_TO_FINE_TUNE = 200  # with fewer, a stock NER model is left as it is
+
+
+def train(training: Training) -> Trained:
+    settings = Settings.read(training.version.settings)
+    if settings.epochs == 0:
+        raise ModelError(
+            "TyBERT needs at least one epoch to learn to read the gazetteer. Leave epochs unset, or use the ner "
+            "tagger to run a model as it is."
+        )
+    recipe = settings.recipe
+    if recipe == AUTO:
+        few = len(training.finals) < FINALS_TO_FINE_TUNE
+        recipe = FROZEN if few and finds_names(training.version.base) else HELD_OUT
+    return train_adapter(training, settings) if recipe == FROZEN else fine_tune(training, settings, recipe)

@@ -1,0 +1,63 @@
+"""Spans as runs of words, and as one tag per word: 0 is O, then B- and I- for each type in turn."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+from operator import itemgetter
+from typing import NamedTuple
+
+OUTSIDE = 0
+BEGINS, INSIDES = slice(1, None, 2), slice(2, None, 2)
+
+
+class Span(NamedTuple):
+    first: int
+    stop: int
+    type: int
+
+    def tags(self) -> list[int]:
+        return [1 + 2 * self.type, *[2 + 2 * self.type] * (self.stop - self.first - 1)]
+
+    def overlaps(self, other: "Span") -> bool:
+        return self.first < other.stop and other.first < self.stop
+
+    def holds(self, other: "Span") -> bool:
+        return self.first <= other.first and other.stop <= self.stop
+
+    def moved(self, by: int) -> "Span":
+        return Span(self.first + by, self.stop + by, self.type)
+
+
+def words_under(places: Sequence[tuple[int, int]], start: int, end: int) -> tuple[int, int]:
+    """(first, stop) of the words that these code points touch."""
+    return bisect_right(places, start, key=itemgetter(1)), bisect_left(places, end, key=itemgetter(0))
+
+
+def flattened(spans: Iterable[Span]) -> list[Span]:
+    """Of spans that overlap, the one with most words stays; of equals, the earlier, then the first type."""
+    taken: set[int] = set()
+    kept = []
+    for span in sorted(spans, key=lambda span: (span.first - span.stop, span)):
+        words = range(span.first, span.stop)
+        if words and taken.isdisjoint(words):
+            taken.update(words)
+            kept.append(span)
+    return sorted(kept)
+
+
+def to_tags(spans: Iterable[Span], length: int) -> list[int]:
+    tags = [OUTSIDE] * length
+    for span in spans:
+        tags[span.first : span.stop] = span.tags()
+    return tags
+
+
+def to_spans(tags: Sequence[int]) -> list[Span]:
+    """An I- tag that continues nothing begins a span, as in IOB1."""
+    spans: list[Span] = []
+    for word, tag in enumerate(tags):
+        if tag == OUTSIDE:
+            continue
+        kind, is_inside = divmod(tag - 1, 2)
+        continues = is_inside and spans and spans[-1].stop == word and spans[-1].type == kind
+        spans.append(Span(spans.pop().first if continues else word, word + 1, kind))
+    return spans
