@@ -34,6 +34,7 @@ INSTALLED_APPS = [
     "apps.annotation",
     "apps.agreement",
     "apps.adjudication",
+    "apps.gazetteer",
     "apps.exchange",
     "apps.workspace",
     "doubleread",
@@ -71,8 +72,10 @@ TEMPLATES = [
             "builtins": [
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
+                "apps.projects.templatetags.charts",
                 "apps.projects.templatetags.figures",
                 "apps.corpus.templatetags.items",
+                "apps.gazetteer.templatetags.gazetteer",
             ],
         },
     }

@@ -1,5 +1,5 @@
 from django.urls import include, path
 
-_APPS = ["workspace", "projects", "jobs", "taggers", "annotation", "agreement", "adjudication", "exchange"]
+_APPS = ["workspace", "projects", "jobs", "taggers", "annotation", "agreement", "adjudication", "gazetteer", "exchange"]
 
 urlpatterns = [path("", include(f"apps.{app}.urls")) for app in _APPS]

@@ -1,4 +1,4 @@
-"""The Celery worker: `celery -A workers.celery worker --pool solo --queues files,models`."""
+"""The Celery worker: `celery -A workers.celery worker --pool solo --queues files,models,previews`."""
 
 import logging
 import os
@@ -63,6 +63,7 @@ def _keep_house(queues: list[str]) -> None:
             recovery.requeue_stale()
             if not _busy.is_set():
                 recovery.resend_undelivered(queues)
+                recovery.forget_old_previews()
                 broker.prune()
         except Exception as error:
             log.warning("Housekeeping failed, and will be tried again: %s", error)

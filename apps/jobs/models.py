@@ -5,10 +5,11 @@ from apps.projects.models import Project, User
 
 
 class Queue(models.TextChoices):
-    """Each has a worker of its own, so that an import never waits behind a training run."""
+    """Each has a worker of its own, so that an import or a preview never waits behind a training run."""
 
     FILES = "files"
     MODELS = "models"
+    PREVIEWS = "previews"  # short jobs that someone is watching for; no list shows them
 
 
 class Job(models.Model):
@@ -33,6 +34,9 @@ class Job(models.Model):
     message = models.TextField(blank=True)  # the current step, then the outcome or the cause of failure
     details = models.JSONField(default=list)  # lines that belong under the message
     remedy = models.JSONField(null=True)  # {"title", "flag", "arguments"}: another way to retry a failed job
+    seconds_left = models.PositiveIntegerField(null=True)
+    losses = models.JSONField(default=list)  # of a training, as [step, mean loss] points
+    result = models.JSONField(null=True)  # for the page that waits for it
     created_at = models.DateTimeField(default=timezone.now)
     touched_at = models.DateTimeField(default=timezone.now)  # last sent to the broker, or last heartbeat
 

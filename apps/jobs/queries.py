@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from apps.jobs.models import ACTIVE, Job
+from apps.jobs.models import ACTIVE, Job, Queue
 from apps.jobs.recovery import served_queues
 from apps.projects.models import Project
 
@@ -22,7 +22,7 @@ class Panel:
 
 def panel(project: Project, names: str = "") -> Panel:
     """Every unfinished job and the latest finished ones, of the comma-separated `names` if any."""
-    jobs = Job.objects.filter(project=project).order_by("-pk")
+    jobs = Job.objects.filter(project=project).exclude(queue=Queue.PREVIEWS).order_by("-pk")
     if names:
         jobs = jobs.filter(name__in=names.split(","))
     shown = [*jobs.filter(state__in=ACTIVE), *jobs.exclude(state__in=ACTIVE)[:_FINISHED_SHOWN]]

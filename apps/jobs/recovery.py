@@ -6,12 +6,13 @@ from datetime import timedelta
 from django.utils import timezone
 
 from apps.jobs import broker
-from apps.jobs.models import Job, Worker
+from apps.jobs.models import Job, Queue, Worker
 from apps.jobs.running import HEARTBEAT_SECONDS
 
 SILENCE = timedelta(seconds=8 * HEARTBEAT_SECONDS)
 UNDELIVERED = timedelta(seconds=2 * HEARTBEAT_SECONDS)
 MAX_CRASHES = 3
+PREVIEWS_KEPT = timedelta(days=1)
 
 
 def check_in(name: str, queues: Collection[str]) -> None:
@@ -46,3 +47,8 @@ def resend_undelivered(queues: Collection[str]) -> None:
     for job in waiting.order_by("pk"):
         if waiting.filter(pk=job.pk).update(touched_at=timezone.now()):
             broker.send(job)
+
+
+def forget_old_previews() -> None:
+    finished = [Job.State.DONE, Job.State.FAILED, Job.State.CANCELLED]
+    Job.objects.filter(queue=Queue.PREVIEWS, state__in=finished, touched_at__lt=timezone.now() - PREVIEWS_KEPT).delete()

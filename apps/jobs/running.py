@@ -1,10 +1,12 @@
 """One run of one job: claim the row, report progress, record the outcome."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
@@ -17,6 +19,7 @@ from apps.projects.errors import Refused
 
 HEARTBEAT_SECONDS = 5
 _SECONDS_BETWEEN_WRITES = 0.3
+_CURVE_POINTS = 60
 log = logging.getLogger(__name__)
 
 Progress = Callable[[int, int, str], None]
@@ -46,6 +49,24 @@ class Run:
         self.job = job
         self._echo = echo
         self._written_at = 0.0
+        self._phase = ("", 0, 0.0)  # its message, and the count and time at its start
+        self._losses: list[float] = []
+
+    def record_loss(self, loss: float) -> None:
+        if math.isfinite(loss):
+            self._losses.append(loss)
+
+    def loss_curve(self) -> list[tuple[int, float]]:
+        """Averaged over runs of steps, since one batch's loss is mostly noise."""
+        size = max(1, math.ceil(len(self._losses) / _CURVE_POINTS))
+        runs = [(start, self._losses[start : start + size]) for start in range(0, len(self._losses), size)]
+        return [(start + len(losses), fmean(losses)) for start, losses in runs]
+
+    def _seconds_left(self, done: int, total: int, message: str) -> int | None:
+        if message != self._phase[0] or done < self._phase[1]:
+            self._phase = (message, done, time.monotonic())
+        _, first, since = self._phase
+        return round((time.monotonic() - since) / (done - first) * (total - done)) if first < done <= total else None
 
     def progress(self, done: int, total: int, message: str) -> None:
         if self._echo:
@@ -53,9 +74,10 @@ class Run:
         if shutting_down.is_set():
             self.write(state=Job.State.QUEUED, message="")
             raise Stopped
+        seconds_left = self._seconds_left(done, total, message)
         if time.monotonic() - self._written_at >= _SECONDS_BETWEEN_WRITES:
             self._written_at = time.monotonic()
-            self.confirm(done=done, total=total, message=message)
+            self.confirm(done=done, total=total, message=message, seconds_left=seconds_left, losses=self.loss_curve())
 
     def confirm(self, **fields: Any) -> None:
         """Stop here unless this run still owns the job."""

@@ -1,3 +1,4 @@
+from collections.abc import Collection
 from typing import Any
 
 from django.db import transaction
@@ -55,3 +56,8 @@ def retry(*, actor: User, job: Job, with_remedy: bool = False) -> None:
         raise Refused("Only a failed or cancelled job can be tried again.")
     audit.record(actor, job.project, "job.retried", job=job.pk)
     transaction.on_commit(lambda: broker.send(job))
+
+
+def supersede(*, actor: User, project: Project, names: Collection[str]) -> None:
+    """Stop the person's earlier jobs of these names, whose results nobody is waiting for any more."""
+    Job.objects.filter(project=project, actor=actor, name__in=names, state__in=ACTIVE).update(state=Job.State.CANCELLED)

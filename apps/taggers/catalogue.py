@@ -11,11 +11,13 @@ from apps.projects.models import Task
 BERT = "google-bert/bert-base-uncased"
 DISTILBERT = "distilbert/distilbert-base-uncased"
 STOCK_NER = "dslim/bert-base-NER"
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+CHINESE_BERT = "google-bert/bert-base-chinese"
 
 
 @dataclass(frozen=True)
 class Setting:
-    """One of `choices` if there are any, and otherwise a number within `bounds`."""
+    """One of `choices` if there are any, and otherwise a number within `bounds`. A default of None means automatic."""
 
     title: str
     default: Any
@@ -25,6 +27,8 @@ class Setting:
     bounds: tuple[float, float] = (0, math.inf)
 
     def parse(self, key: str, given: Any) -> Any:
+        if self.default is None and given in (None, "auto"):
+            return None
         if self.choices:
             for choice in self.choices:
                 if choice.casefold() == str(given).strip().casefold():
@@ -41,6 +45,12 @@ class Setting:
 
 
 SEED = Setting("Seed", 0, bounds=(0, 2**31 - 1))
+_FINE_TUNING = {
+    "epochs": Setting("Epochs", None, bounds=(0, 1000)),
+    "batch_size": Setting("Batch size", None, bounds=(1, 4096)),
+    "learning_rate": Setting("Learning rate", None, number=float, bounds=(1e-08, 1)),
+}
+_SPAN_BASES = (STOCK_NER, MINILM, "google-bert/bert-base-cased", CHINESE_BERT)
 
 
 @dataclass(frozen=True)
@@ -53,6 +63,8 @@ class Tagger:
     settings: Mapping[str, Setting] = field(default_factory=dict)
     refits: bool = False  # quick enough to learn from new finals before each pre-labelling
     max_finals: int | None = None  # more would cost time and gain nothing
+    untrained: Mapping[str, Any] = field(default_factory=dict)  # settings for pre-labelling with no training first
+    weighs_hints: bool = False
 
     def parse_settings(self, given: Mapping[str, Any]) -> dict[str, Any]:
         known = {**self.settings, "seed": SEED}
@@ -87,6 +99,34 @@ TAGGERS = (
             )
         },
         max_finals=5000,
+    ),
+    Tagger(
+        name="tybert",
+        about="Reads the gazetteer as it tags, so an entry fixes an error with no retraining. Needs no finals.",
+        module="workers.nlp.tybert.tagger",
+        tasks=(Task.SPANS,),
+        bases=_SPAN_BASES,
+        settings={
+            "recipe": Setting(
+                "Recipe",
+                "auto",
+                "auto: frozen for a NER model with few finals, or else held-out. On a small corpus, the paper's "
+                "recipe learns to copy the gazetteer.",
+                choices=("auto", "held-out", "paper", "frozen"),
+            ),
+            "lambda": Setting("Noise rate λ", 0.05, "For the paper's recipe only.", number=float, bounds=(0, 1)),
+            **_FINE_TUNING,
+        },
+        weighs_hints=True,
+    ),
+    Tagger(
+        name="ner",
+        about="A token-classification model, fine-tuned on finals or, with 0 epochs, as it is. It ignores hints.",
+        module="workers.nlp.tybert.ner",
+        tasks=(Task.SPANS,),
+        bases=_SPAN_BASES,
+        settings=_FINE_TUNING,
+        untrained={"epochs": 0},
     ),
 )
 

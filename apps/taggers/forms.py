@@ -14,9 +14,9 @@ class TrainingForm(forms.Form):
         help_text="A Hugging Face name, downloaded on first use. An administrator can also name a folder.",
     )
 
-    def __init__(self, tagger: Tagger, data: Any = None) -> None:
-        super().__init__(data, prefix=tagger.name, initial={"base": tagger.bases[0]})
-        self.tagger = tagger
+    def __init__(self, tagger: Tagger, bases: list[str], data: Any = None) -> None:
+        super().__init__(data, prefix=tagger.name, initial={"base": bases[0]})
+        self.tagger, self.bases = tagger, bases
         self.fields["base"].widget.attrs["list"] = f"bases-{tagger.name}"
         self.fields.update({key: _field(setting) for key, setting in tagger.settings.items()})
 
@@ -28,4 +28,6 @@ def _field(setting: Setting) -> forms.Field:
     shared = {"label": setting.title, "initial": setting.default, "help_text": setting.about, "required": False}
     if setting.choices:
         return forms.ChoiceField(choices=[(choice, choice) for choice in setting.choices], **shared)
-    return forms.CharField(widget=forms.TextInput(attrs={"inputmode": "decimal", "class": "short"}), **shared)
+    return forms.CharField(
+        widget=forms.TextInput(attrs={"inputmode": "decimal", "class": "short", "placeholder": "auto"}), **shared
+    )

@@ -31,6 +31,8 @@ class Version(models.Model):
     learned_from = models.PositiveIntegerField()
     method = models.TextField()
     scores = models.JSONField(null=True)  # on held-out finals
+    losses = models.JSONField(default=list)
+    types = models.JSONField(default=list)  # the span labels that it can give by itself
     is_active = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -57,6 +59,7 @@ class Prediction(models.Model):
     number = models.IntegerField(null=True)
     answer = models.JSONField()
     score = models.FloatField(null=True)
+    matches = models.JSONField(default=list)  # of the gazetteer: the evidence, and how to tell that it is out of date
 
     def __str__(self) -> str:
         return f"{self.tagger} on {self.item_id}"

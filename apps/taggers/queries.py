@@ -10,7 +10,9 @@ from apps.corpus.answers import kind_of
 from apps.corpus.models import OPEN, Final, Item
 from apps.corpus.queries import usable_finals
 from apps.formats.records import Answer
+from apps.formats.words import is_unspaced
 from apps.projects.models import Project
+from apps.taggers.catalogue import CHINESE_BERT, Tagger
 from apps.taggers.models import Version
 from apps.taggers.scores import score
 
@@ -21,6 +23,24 @@ def versions(project: Project) -> QuerySet[Version]:
 
 def active_version(project: Project) -> Version | None:
     return versions(project).filter(is_active=True).first()
+
+
+def bases_for(project: Project, tagger: Tagger) -> list[str]:
+    """The base models to offer, the default first."""
+    sample = " ".join(
+        text[:200] for text in Item.objects.filter(project=project).order_by("pk").values_list("text", flat=True)[:50]
+    )
+    return sorted(tagger.bases, key=lambda base: base != CHINESE_BERT) if is_unspaced(sample) else list(tagger.bases)
+
+
+def has_answers(project: Project) -> bool:
+    return Item.objects.filter(project=project, state__in=set(Item.State) - {Item.State.NEW}).exists()
+
+
+def unlabelled_texts(project: Project, *, limit: int, seed: int) -> list[str]:
+    ids = list(without_final(project).order_by("pk").values_list("pk", flat=True))
+    sample = Item.objects.filter(pk__in=random.Random(seed).sample(ids, min(limit, len(ids))))
+    return list(sample.order_by("pk").values_list("text", flat=True))
 
 
 def trained_labels(project: Project) -> list[str]:
@@ -57,3 +77,18 @@ def scores_since_training(version: Version) -> dict[str, Any] | None:
     """On the items that the version pre-labelled and that people then settled, none of which it learned from."""
     finals = usable_finals(version.project).filter(item__prediction__version=version, at__gt=version.created_at)
     return scores_of(version.project, finals.values_list("answer", "item__prediction__answer").iterator())
+
+
+def type_gaps(version: Version) -> list[str]:
+    """In words, where a span tagger's types and the project's labels differ."""
+    if not version.types:
+        return []
+    labels, gaps = version.project.label_names, []
+    if untaught := [label for label in labels if label not in version.types]:
+        gaps.append(
+            f"{version} was not trained on {', '.join(untaught)}. It gives such a type only where an “always” entry "
+            "of the gazetteer says so, and passes over hints for it. To teach it, train on finals that use the type."
+        )
+    if unwanted := [label for label in version.types if label not in labels]:
+        gaps.append(f"{version} also finds {', '.join(unwanted)}, which the project has no label for and leaves out.")
+    return gaps

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
 from apps.corpus.answers.kind import Kind
 from apps.formats.records import Answer
 
@@ -26,32 +28,43 @@ def _figures(right: float, predicted: float, gold: float) -> dict[str, float | N
     }
 
 
+def _f1_interval(counts: list[tuple[int, int]]) -> tuple[float, float]:
+    """A seeded bootstrap over items, from each one's (right, predicted + gold) counts."""
+    patterns, weights = np.unique(np.array(counts), axis=0, return_counts=True)
+    right, both = (np.random.default_rng(0).multinomial(len(counts), weights / len(counts), 1000) @ patterns).T
+    low, high = np.quantile(2 * right / np.maximum(both, 1), [0.025, 0.975])
+    return float(low), float(high)
+
+
 def score(kind: Kind, labels: Sequence[str], pairs: Iterable[tuple[Answer, Answer]]) -> dict[str, Any] | None:
-    """From (final, predicted) pairs. The baseline is what a uniformly random answer would score on average."""
+    """From (final, predicted) pairs. For choices, beside what a uniformly random answer would score on average."""
     right, predicted, gold = Counter[str](), Counter[str](), Counter[str]()
-    n = exact = 0
+    counts, exact = [], 0
     for final, guess in pairs:
-        wanted, got = kind.units(final), kind.units(guess)
+        wanted, got = kind.units(final), {unit for unit in kind.units(guess) if unit[0] in labels}
         right.update(label for label, _ in wanted & got)
         predicted.update(label for label, _ in got)
         gold.update(label for label, _ in wanted)
-        n += 1
+        counts.append((len(wanted & got), len(wanted) + len(got)))
         exact += wanted == got
-    if not n:
+    if not (n := len(counts)):
         return None
+    rows: list[dict[str, Any]] = [
+        {"label": label, "finals": gold[label], **_figures(right[label], predicted[label], gold[label])}
+        for label in labels
+    ]
+    if kind.key == "spans":
+        overall = _figures(right.total(), predicted.total(), gold.total())
+        headline = {"measure": "F1", "value": overall["f1"], "ci": _f1_interval(counts)}
+        return {"n": n, **headline, **overall, "spans": gold.total(), "labels": rows}
     chance = 1 / len(labels) if kind.key == "label" else 0.5
+    for row in rows:
+        row["random"] = _figures(row["finals"] * chance, n * chance, row["finals"])
     return {
         "n": n,
-        "accuracy": exact / n,
-        "accuracy_ci": wilson_interval(exact, n),
-        "random_accuracy": chance if kind.key == "label" else chance ** len(labels),
-        "labels": [
-            {
-                "label": label,
-                "finals": gold[label],
-                **_figures(right[label], predicted[label], gold[label]),
-                "random": _figures(gold[label] * chance, n * chance, gold[label]),
-            }
-            for label in labels
-        ],
+        "measure": "accuracy",
+        "value": exact / n,
+        "ci": wilson_interval(exact, n),
+        "random": chance if kind.key == "label" else chance ** len(labels),
+        "labels": rows,
     }

@@ -11,6 +11,7 @@ from apps.jobs.models import Job, Queue
 from apps.projects import audit
 from apps.projects.access import is_administrator, require
 from apps.projects.errors import Refused
+from apps.projects.labels import append_labels
 from apps.projects.models import Project, Role, User
 from apps.taggers import catalogue, queries
 from apps.taggers.models import Prediction, Version
@@ -36,7 +37,7 @@ def _recipe(
     chosen = catalogue.find(project.task, tagger)
     return {
         "tagger": chosen.name,
-        "base": resolve_base(actor, base) if base else chosen.bases[0],
+        "base": resolve_base(actor, base) if base else queries.bases_for(project, chosen)[0],
         "settings": chosen.parse_settings(settings),
     }
 
@@ -72,11 +73,12 @@ def start_prelabelling(
     require(actor, project, Role.MANAGER)
     known = queries.versions(project).order_by("-is_active", "-number")
     last = (known.filter(tagger=tagger) if tagger else known).first()
-    recipe = _recipe(
-        actor, project, last.tagger if last else tagger, base, {**(last.settings if last else {}), **(settings or {})}
-    )
+    chosen = catalogue.find(project.task, last.tagger if last else tagger)
+    recipe = _recipe(actor, project, chosen.name, base, {})
     if last and not base:
         recipe["base"] = last.base
+    last = known.filter(tagger=chosen.name, base=recipe["base"]).first() or (None if chosen.untrained else last)
+    recipe["settings"] = chosen.parse_settings({**(last.settings if last else chosen.untrained), **(settings or {})})
     return jobs.start(
         actor=actor,
         project=project,
@@ -95,6 +97,9 @@ def add_version(*, actor: User, version: Version, activate: bool) -> None:
     latest = queries.versions(project).first()
     version.number = latest.number + 1 if latest else 1
     version.save()
+    # With nothing labelled yet, a stock model's types are the natural labels.
+    if project.labels_from_imports and not queries.has_answers(project):
+        append_labels(version.project, version.types)
     audit.record(actor, project, "tagger.trained", version=version.number, tagger=version.tagger)
     if activate or latest is None:
         activate_version(actor=actor, version=version)
@@ -117,6 +122,6 @@ def save_predictions(*, actor: User, version: Version, predictions: Sequence[Pre
         predictions,
         update_conflicts=True,
         unique_fields=["item"],
-        update_fields=["version", "tagger", "number", "answer", "score"],
+        update_fields=["version", "tagger", "number", "answer", "score", "matches"],
     )
     audit.record(actor, version.project, "items.prelabelled", version=version.number, items=len(predictions))

@@ -16,7 +16,7 @@ from apps.taggers.forms import TrainingForm
 def taggers(request: Request, project: Project) -> HttpResponse:
     chosen = request.POST.get("tagger")
     forms = [
-        TrainingForm(tagger, request.POST if tagger.name == chosen else None)
+        TrainingForm(tagger, queries.bases_for(project, tagger), request.POST if tagger.name == chosen else None)
         for tagger in catalogue.for_task(project.task)
     ]
     for form in forms:
@@ -38,7 +38,7 @@ def taggers(request: Request, project: Project) -> HttpResponse:
         "versions": queries.versions(project),
         "awaiting": (queries.awaiting_prelabel(active) if active else queries.without_final(project)).count(),
         "finals": usable_finals(project).count(),
-        "panel": panel(project, "train,prelabel"),
+        "panel": panel(project, "train,prelabel,check"),
     }
     return render(request, "taggers/list.html", context)
 
@@ -46,7 +46,21 @@ def taggers(request: Request, project: Project) -> HttpResponse:
 @project_view(Role.MANAGER)
 def version(request: Request, project: Project, number: int) -> HttpResponse:
     shown = get_object_or_404(queries.versions(project), number=number)
-    return render(request, "taggers/version.html", {"version": shown, "since": queries.scores_since_training(shown)})
+    context = {"version": shown, "since": queries.scores_since_training(shown), "gaps": queries.type_gaps(shown)}
+    return render(request, "taggers/version.html", context)
+
+
+@project_view(Role.MANAGER)
+def compare(request: Request, project: Project) -> HttpResponse:
+    chosen = request.GET.getlist("version")
+    shown = [each for each in queries.versions(project).reverse() if not chosen or str(each.number) in chosen][-6:]
+    by_label = [{row["label"]: row for row in (each.scores or {}).get("labels", [])} for each in shown]
+    context = {
+        "versions": shown,
+        "same_finals": len({each.fingerprint for each in shown}) == 1,
+        "rows": [(label, [rows.get(label) for rows in by_label]) for label in queries.trained_labels(project)],
+    }
+    return render(request, "taggers/compare.html", context)
 
 
 @project_view(Role.MANAGER)

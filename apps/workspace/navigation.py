@@ -1,8 +1,9 @@
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
 from apps.projects.access import Request
-from apps.projects.models import Role
+from apps.projects.models import Role, Task
 
 _MANAGER, _ANNOTATOR, _ADJUDICATOR = {Role.MANAGER}, {Role.ANNOTATOR}, {Role.ADJUDICATOR}
 
@@ -13,6 +14,7 @@ class Tab:
     key: str
     roles: set[Role]
     routes: tuple[str, ...]  # where it leads, then the other pages that belong to it
+    tasks: Collection[Task] = tuple(Task)
 
     @property
     def route(self) -> str:
@@ -26,7 +28,8 @@ _TABS = (
     Tab("Adjudicate", "J", _ADJUDICATOR, ("adjudicate", "adjudicate-item", "adjudicate-next")),
     Tab("Items", "I", _MANAGER | _ADJUDICATOR, ("items", "item")),
     Tab("Agreement", "A", _MANAGER | _ADJUDICATOR, ("agreement",)),
-    Tab("Taggers", "T", _MANAGER, ("taggers", "version")),
+    Tab("Taggers", "T", _MANAGER, ("taggers", "version", "compare-versions")),
+    Tab("Gazetteer", "Z", _MANAGER | _ADJUDICATOR, ("inbox", "entries", "try-sentence", "changes"), {Task.SPANS}),
     Tab("Import", "M", _MANAGER, ("import", "roster")),
     Tab("Export", "E", _MANAGER, ("export",)),
     Tab("Guidelines", "G", set(Role), ("guidelines", "edit-guidelines")),
@@ -38,5 +41,5 @@ _TABS = (
 def navigation(request: Request) -> dict[str, Any]:
     if not hasattr(request, "project"):
         return {}
-    tabs = [tab for tab in _TABS if tab.roles & request.roles]
+    tabs = [tab for tab in _TABS if tab.roles & request.roles and request.project.task in tab.tasks]
     return {"project": request.project, "roles": request.roles, "tabs": tabs}

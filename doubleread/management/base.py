@@ -5,6 +5,7 @@ import sys
 import time
 from argparse import ArgumentTypeError
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -28,6 +29,11 @@ def migrate() -> None:
 
 def comma_separated(text: str) -> list[str]:
     return [part.strip() for part in text.split(",") if part.strip()]
+
+
+def file_name(path: Path) -> str:
+    """A file's name need not be valid Unicode, but a job's title must."""
+    return path.name.encode(errors="replace").decode()
 
 
 def positive(text: str) -> int:

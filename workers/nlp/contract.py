@@ -58,7 +58,7 @@ class Training:
 class Trained:
     method: str  # one sentence on how `held_out` was kept apart from training
     learned_from: int  # finals that shaped the weights
-    held_out: list[tuple[Answer, Answer]] = field(default_factory=list)  # (final, predicted)
+    held_out: list[tuple[Answer, Answer]] = field(default_factory=list)  # (a final's own answer object, predicted)
     types: Sequence[str] = ()  # the span labels that it can give by itself, spelt as the project's where they match
 
 

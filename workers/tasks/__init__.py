@@ -5,7 +5,7 @@ from functools import wraps
 from apps.jobs.running import Handler, Outcome, Run
 from apps.projects.errors import Refused
 from workers.nlp.contract import ModelError
-from workers.tasks import importing, tagging
+from workers.tasks import gazetteer, importing, tagging
 
 
 def _readable(task: Handler) -> Handler:
@@ -19,8 +19,15 @@ def _readable(task: Handler) -> Handler:
     return handler
 
 
-HANDLERS: dict[str, Handler] = {
-    "import": _readable(importing.import_items),
-    "train": _readable(tagging.train),
-    "prelabel": _readable(tagging.prelabel),
+_TASKS: dict[str, Handler] = {
+    "import": importing.import_items,
+    "import-gazetteer": gazetteer.import_entries,
+    "train": tagging.train,
+    "prelabel": tagging.prelabel,
+    "check": tagging.check,
+    "try": gazetteer.try_sentence,
+    "preview": gazetteer.preview,
+    "retag": gazetteer.retag,
+    "retag-rest": gazetteer.retag_rest,
 }
+HANDLERS = {name: _readable(task) for name, task in _TASKS.items()}

@@ -1,38 +1,62 @@
 import shutil
 import uuid
 from collections.abc import Sequence
-from functools import lru_cache
 from importlib import import_module
 
 from django.conf import settings
 
-from apps.corpus import answers
 from apps.corpus.models import Final, Item
-from apps.corpus.queries import in_chunks
-from apps.formats.records import Answer
+from apps.gazetteer.baseline import lookup_f1
+from apps.gazetteer.inbox import recent_finals
+from apps.gazetteer.services.harvesting import harvest
 from apps.jobs.running import Outcome, Run
-from apps.projects.labels import LabelSet
-from apps.projects.templatetags.figures import counted
+from apps.projects.models import Task
+from apps.projects.templatetags.figures import counted, percent
 from apps.taggers import catalogue, queries, services
-from apps.taggers.models import Prediction, Version
+from apps.taggers.models import Version
 from workers.nlp import contract
+from workers.tasks import predicting
 
-_ITEMS_PER_BATCH = 128
+_TEXTS_TO_LEARN_FROM = 4000
 
 
 def train(run: Run) -> Outcome:
     version = _made_by(run) or _train(run, _finals(run), activate=True)
     learned = f"learned from {counted(version.learned_from, 'final')}" if version.learned_from else "used no finals"
     message = f"{version} {learned}, and is the active tagger."
-    if version.scores:
-        message += f" Accuracy {version.scores['accuracy']:.1%} on {counted(version.scores['n'], 'held-out final')}."
+    if scores := version.scores:
+        message += (
+            f" On {counted(scores['n'], 'held-out final')}, its {scores['measure']} is {percent(scores['value'])}."
+        )
+    _harvest(run)
     if run.job.arguments["then_prelabel"]:
         message += f" {_prelabel(run, version)}"
-    return Outcome(message)
+        if version.project.task == Task.SPANS:
+            _tag_finals(run, version)
+    return Outcome(message, queries.type_gaps(version))
 
 
 def prelabel(run: Run) -> Outcome:
-    return Outcome(_prelabel(run, _made_by(run) or _version_for(run)))
+    version = _made_by(run) or _version_for(run)
+    _harvest(run)
+    return Outcome(_prelabel(run, version), queries.type_gaps(version))
+
+
+def check(run: Run) -> Outcome:
+    """Fill the gazetteer's inbox, which needs predictions on the finals too."""
+    version = predicting.active_version(run)
+    _harvest(run)
+    return Outcome(f"Tagged {counted(_tag_finals(run, version), 'final')} anew. {_prelabel(run, version)}")
+
+
+def _harvest(run: Run) -> None:
+    if run.job.project.task == Task.SPANS:
+        harvest(actor=run.job.actor, project=run.job.project)
+
+
+def _tag_finals(run: Run, version: Version) -> int:
+    items = Item.objects.filter(pk__in=list(recent_finals(version.project).values_list("pk", flat=True)))
+    return predicting.bring_up_to_date(run, version, items, "Looking for errors on the finals")
 
 
 def _made_by(run: Run) -> Version | None:
@@ -64,15 +88,6 @@ def _version_for(run: Run) -> Version:
     return version
 
 
-def _example(item: Item, answer: Answer | None = None) -> contract.Example:
-    return contract.Example(item.text, item.mention, answer)
-
-
-def _spec(version: Version) -> contract.Version:
-    own_settings = {key: value for key, value in version.settings.items() if key != "seed"}
-    return contract.Version(version.base, own_settings, version.folder)
-
-
 def _train(run: Run, finals: Sequence[Final], *, activate: bool) -> Version:
     project, recipe = run.job.project, run.job.arguments["recipe"]
     version = Version(project=project, job=run.job, key=uuid.uuid4(), seed=recipe["settings"]["seed"], **recipe)
@@ -83,17 +98,23 @@ def _train(run: Run, finals: Sequence[Final], *, activate: bool) -> Version:
         run.progress(0, 0, f"Loading {version.base}, which is downloaded on first use")
         trained = import_module(_tagger(run).module).train(
             contract.Training(
-                version=_spec(version),
+                version=predicting.spec(version),
                 seed=version.seed,
                 labels=queries.trained_labels(project),
-                finals=[_example(final.item, final.answer) for final in finals],
+                finals=[contract.Example(final.item.text, final.item.mention, final.answer) for final in finals],
                 cache=cache,
                 progress=run.progress,
+                texts=queries.unlabelled_texts(project, limit=_TEXTS_TO_LEARN_FROM, seed=version.seed),
+                record_loss=run.record_loss,
             )
         )
         version.fingerprint = queries.fingerprint(finals)
         version.method, version.learned_from = trained.method, trained.learned_from
+        version.types, version.losses = list(trained.types), run.loss_curve()
         version.scores = queries.scores_of(project, trained.held_out)
+        if version.scores and project.task == Task.SPANS:
+            scored = {id(answer) for answer, _ in trained.held_out}
+            version.scores["lookup"] = lookup_f1(finals, [final for final in finals if id(final.answer) in scored])
         run.confirm()
         services.add_version(actor=run.job.actor, version=version, activate=activate)
     except BaseException:
@@ -102,24 +123,10 @@ def _train(run: Run, finals: Sequence[Final], *, activate: bool) -> Version:
     return version
 
 
-@lru_cache(maxsize=2)
-def _loaded(key: uuid.UUID) -> contract.Tagger:
-    version = Version.objects.get(key=key)
-    return import_module(catalogue.find(version.project.task, version.tagger).module).load(_spec(version))
-
-
 def _prelabel(run: Run, version: Version) -> str:
-    awaiting, labels = queries.awaiting_prelabel(version), LabelSet(version.project)
-    total, done = awaiting.count(), 0
-    for items in in_chunks(awaiting, _ITEMS_PER_BATCH):
-        run.progress(done, max(total, done), "Pre-labelling")
-        guesses = _loaded(version.key).predict([_example(item) for item in items])
-        predictions = [
-            Prediction(item=item, answer=answers.clean(guess.answer, text=item.text, labels=labels), score=guess.score)
-            for item, guess in zip(items, guesses, strict=True)
-        ]
-        services.save_predictions(actor=run.job.actor, version=version, predictions=predictions)
-        done += len(items)
-    if not done:
-        return f"No item without a final needs a new pre-label from {version}."
-    return f"Pre-labelled {counted(done, 'item')} with {version}."
+    project = version.project
+    # Whether the gazetteer has changed for an item shows only once its matches are looked up.
+    items = queries.without_final(project) if project.task == Task.SPANS else queries.awaiting_prelabel(version)
+    if done := predicting.bring_up_to_date(run, version, items, "Pre-labelling"):
+        return f"Pre-labelled {counted(done, 'item')} with {version}."
+    return f"No item without a final needs a new pre-label from {version}."

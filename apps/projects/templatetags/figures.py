@@ -16,3 +16,11 @@ def counted(number: int, noun: str) -> str:
     """`3|counted:"item"` gives "3 items"; an irregular plural follows a comma."""
     singular, _, plural = noun.partition(",")
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+
+
+@register.filter
+def duration(seconds: int) -> str:
+    if seconds < 55:
+        return "under a minute"
+    minutes = round(seconds / 60)
+    return f"about {counted(minutes, 'minute')}" if minutes < 100 else f"about {counted(round(minutes / 60), 'hour')}"

@@ -11,7 +11,7 @@ from apps.jobs.services import retry
 from apps.projects.access import system_actor
 from apps.projects.errors import Refused
 from apps.projects.models import Member, Project, Role, User
-from apps.workspace.demo import address
+from apps.workspace.demo import address, entities
 
 LOGINS = {
     "demo-manager": Role.MANAGER,
@@ -20,7 +20,7 @@ LOGINS = {
     "demo-adjudicator": Role.ADJUDICATOR,
 }
 # In the order of their models' building times, the quickest first.
-_PROJECTS = (address,)
+_PROJECTS = (address, entities)
 
 
 def load() -> dict[str, str]:

@@ -16,10 +16,10 @@ def test_scores_match_scikit_learn(seed):
     expected = precision_recall_fscore_support(gold, said, labels=labels)
     for name, figures in zip(("precision", "recall", "f1", "finals"), expected, strict=True):
         assert [row[name] for row in scores["labels"]] == pytest.approx(list(figures))
-    assert scores["accuracy"] == pytest.approx(accuracy_score(gold, said))
-    interval = binomtest(round(scores["accuracy"] * 80), 80).proportion_ci(method="wilson")
-    assert scores["accuracy_ci"] == pytest.approx(tuple(interval))
-    assert scores["random_accuracy"] == pytest.approx(1 / 3)
+    assert scores["value"] == pytest.approx(accuracy_score(gold, said))
+    interval = binomtest(round(scores["value"] * 80), 80).proportion_ci(method="wilson")
+    assert scores["ci"] == pytest.approx(tuple(interval))
+    assert scores["random"] == pytest.approx(1 / 3)
 
 
 def test_a_figure_that_rests_on_nothing_is_undefined():

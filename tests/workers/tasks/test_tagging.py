@@ -9,7 +9,7 @@ from apps.jobs.models import Job
 from apps.projects.errors import Refused
 from apps.taggers import queries, services
 from apps.taggers.models import Prediction, Version
-from workers.tasks import HANDLERS, tagging
+from workers.tasks import HANDLERS, predicting
 
 
 def row(key, **more):
@@ -96,7 +96,7 @@ def test_prelabelling_with_another_tagger_leaves_the_active_one(project, train, 
 
 
 def test_a_cancelled_job_keeps_its_batches_and_a_retry_carries_on(cast, prelabel, tiny_lm, monkeypatch):
-    monkeypatch.setattr(tagging, "_ITEMS_PER_BATCH", 1)
+    monkeypatch.setattr(predicting, "ITEMS_PER_BATCH", 1)
     monkeypatch.setattr(running, "_SECONDS_BETWEEN_WRITES", 0)
 
     def cancel_after_one(done, total, message):

@@ -1,0 +1,65 @@
+"""A gazetteer as CSV: text,label[,mode][,context]."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from apps.formats import jsonl
+from apps.formats.cells import Dialect, Row, join_row, split_rows
+from apps.formats.columns import escape, unescape
+from apps.formats.records import BadRow, FormatError, ReadOptions
+from apps.formats.source import Source
+from apps.formats.table import Table, find_header
+
+COLUMNS = ("text", "label", "mode", "context")
+_NAMES = (("text", "name"), ("label", "type"), ("mode",), ("context", "context words"))
+_KNOWN = [name for names in _NAMES[1:] for name in names]
+_ADVICE = "A gazetteer has the columns text and label, and may have mode and context."
+
+
+@dataclass(frozen=True, slots=True)
+class EntryRow:
+    text: str
+    label: str = ""
+    mode: str = ""
+    context: str = ""
+    line: int = field(default=0, compare=False)
+
+
+def read(path: Path, *, encoding: str | None, notes: Counter[str]) -> Iterator[EntryRow | BadRow]:
+    source = Source(path, encoding)
+    if jsonl.match(source, ReadOptions()):
+        raise FormatError(f"The file appears to be JSON, and should be CSV. {_ADVICE}")
+    header = find_header(source, key=_NAMES[0], known=_KNOWN, sure=True)
+    if header and (header.has_key or {cell.strip().casefold() for cell in header.cells} & set(_KNOWN)):
+        table = Table(source, key=_NAMES[0], known=_KNOWN)
+        places = [table.find(*names) for names in _NAMES]
+        places[:2] = [table.require(COLUMNS[n], _ADVICE) if places[n] is None else places[n] for n in (0, 1)]
+        notes["columns left out"] += len(table.columns) - sum(place is not None for place in places)
+        rows = table.rows(notes)
+    else:
+        notes["files with no header, read as text, label, mode and context"] += 1
+        places, rows = [0, 1, 2, 3], _bare_rows(source, notes)
+    for row in rows:
+        if isinstance(row, BadRow):
+            yield row
+        else:
+            text, label, mode, context = ("" if at is None else unescape(row.cells[at].strip()) for at in places)
+            yield EntryRow(text, label, mode, context, row.line)
+
+
+def _bare_rows(source: Source, notes: Counter[str]) -> Iterator[Row | BadRow]:
+    delimiter = max("\t,;", key=lambda each: sum(each in line.text for line in source.head))
+    for row in split_rows(source.lines(notes), Dialect(delimiter), notes):
+        if isinstance(row, BadRow):
+            yield row
+        elif any(cell.strip() for cell in row.cells):
+            fits = 2 <= len(row.cells) <= len(COLUMNS)
+            yield Row(row.line, [*row.cells, "", ""]) if fits else BadRow(row.line, f"the row does not fit. {_ADVICE}")
+
+
+def write(rows: Iterable[EntryRow]) -> Iterator[bytes]:
+    yield join_row(COLUMNS).encode()
+    for row in rows:
+        yield join_row(map(escape, (row.text, row.label, row.mode, row.context))).encode()

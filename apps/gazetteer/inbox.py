@@ -1,0 +1,103 @@
+"""The active tagger's errors, grouped by name. Worked out on each view, so it is never out of date."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from django.db.models import QuerySet
+
+from apps.annotation.models import Annotation
+from apps.corpus.models import OPEN, Final, Item
+from apps.formats.records import Answer
+from apps.gazetteer import effects, lookup
+from apps.gazetteer.matching import ALWAYS, HINT, NEVER, Line, head_of, name_key
+from apps.gazetteer.models import Entry, State
+from apps.projects.models import Project
+from apps.taggers.models import Prediction, Version
+
+ITEMS_READ = 5000
+NAMES_SHOWN = 100
+
+
+@dataclass
+class Group:
+    text: str
+    kinds: Counter[str] = field(default_factory=Counter)
+    cures: Counter[tuple[str, str]] = field(default_factory=Counter)  # (label, mode)
+    items: list[int] = field(default_factory=list)
+    label: str = ""
+    mode: str = HINT
+
+    @property
+    def count(self) -> int:
+        return self.kinds.total()
+
+    @property
+    def kind_counts(self) -> list[tuple[str, int]]:
+        return self.kinds.most_common()
+
+    @property
+    def first_items(self) -> str:
+        return ",".join(map(str, list(dict.fromkeys(self.items))[:20]))
+
+
+@dataclass(frozen=True)
+class Inbox:
+    groups: list[Group]
+    names: int
+    errors: int
+    checked: int
+    unchecked: int
+
+
+def recent_finals(project: Project) -> QuerySet[Final]:
+    return Final.objects.filter(project=project).order_by("-at", "-pk")[:ITEMS_READ]
+
+
+def _corrections(project: Project, *, blind: bool) -> QuerySet[Annotation]:
+    """Answers given with a pre-label on screen, on items that have no final yet. Someone who labels sees none."""
+    states = [] if blind else [*OPEN, Item.State.DISPUTE]
+    answers = Annotation.objects.counted().filter(project=project, item__state__in=states, prelabel__isnull=False)
+    return answers.order_by("-pk")
+
+
+def references(project: Project, item_ids: Collection[int] | None = None, *, blind: bool) -> dict[int, Answer]:
+    """What people made of each item: its final or, failing that, the latest answer that corrected a pre-label."""
+    finals, corrections = recent_finals(project), _corrections(project, blind=blind)
+    if item_ids is not None:
+        finals, corrections = Final.objects.filter(pk__in=item_ids), corrections.filter(item__in=item_ids)
+    found = dict(finals.values_list("pk", "answer"))
+    for item_id, answer, shown in corrections.values_list("item", "answer", "prelabel")[:ITEMS_READ]:
+        if effects.as_set(answer["spans"]) != effects.as_set((shown or {}).get("spans", [])):
+            found.setdefault(item_id, answer)
+    return found
+
+
+def inbox(version: Version, *, blind: bool) -> Inbox:
+    expected = references(version.project, blind=blind)
+    predictions = Prediction.objects.filter(pk__in=list(expected), version=version).order_by("pk")
+    groups: dict[str, Group] = {}
+    rows = predictions.values_list("pk", "answer", "item__text")
+    for item_id, predicted, text in rows:
+        for kind, span in effects.errors(predicted["spans"], expected[item_id]["spans"]):
+            name = " ".join(text[span.start : span.end].split())
+            if key := name_key(name):
+                group = groups.setdefault(key, Group(name))
+                group.kinds[kind] += 1
+                group.cures[span.label, NEVER if kind == effects.SPURIOUS else HINT] += 1
+                group.items.append(item_id)
+    ranked = dict(sorted(groups.items(), key=lambda each: (-each[1].count, each[0]))[:NAMES_SHOWN])
+    _suggest(version, ranked)
+    errors = sum(group.count for group in groups.values())
+    return Inbox(list(ranked.values()), len(groups), errors, len(rows), len(expected) - len(rows))
+
+
+def _suggest(version: Version, groups: dict[str, Group]) -> None:
+    """The gentlest entry that could help: a hint, unless the tagger cannot use it or has been given it in vain."""
+    hinted = Entry.objects.filter(project=version.project, head__in=map(head_of, groups), state=State.HINT, context="")
+    tried = set(hinted.values_list("key", "label"))
+    for key, group in groups.items():
+        [((group.label, group.mode), _)] = group.cures.most_common(1)
+        in_vain = (key, group.label) in tried or not lookup.has_effect(Line(key, group.label), version)
+        if group.mode == HINT and in_vain:
+            group.mode = ALWAYS

@@ -1,0 +1,77 @@
+"""Between entries and texts, in both directions, without loading the whole gazetteer or the whole project."""
+
+import unicodedata
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from django.db.models import Q
+
+from apps.corpus.models import Final, Item
+from apps.corpus.queries import in_chunks
+from apps.formats.records import Answer
+from apps.gazetteer.entries import identity
+from apps.gazetteer.matching import HINT, Line, Match, Matcher, heads_in, name_key
+from apps.gazetteer.models import IN_FORCE, Entry, State
+from apps.projects.models import Project
+from apps.taggers import catalogue
+from apps.taggers.models import Version
+
+_HEADS_PER_QUERY = 5000
+
+
+def names_in(text: str, answer: Answer) -> list[tuple[str, str]]:
+    return [(text[span["start"] : span["end"]], span["label"]) for span in answer["spans"]]
+
+
+def has_effect(line: Line, version: Version) -> bool:
+    return line.mode != HINT or (weighs_hints(version) and line.label in version.types)
+
+
+def weighs_hints(version: Version) -> bool:
+    return catalogue.find(version.project.task, version.tagger).weighs_hints
+
+
+def matches(version: Version, items: Sequence[Item], changed: Sequence[Entry] = ()) -> list[list[Match]]:
+    """For each item, what the version can use of the gazetteer, as it would be with the `changed` entries."""
+    stored = Entry.objects.filter(IN_FORCE, project=version.project)
+    if not changed and not stored.exists():
+        return [[] for _ in items]
+    heads = list(set().union(*(heads_in(item.text) for item in items)))
+    found = (
+        entry
+        for start in range(0, len(heads), _HEADS_PER_QUERY)
+        for entry in stored.filter(head__in=heads[start : start + _HEADS_PER_QUERY])
+    )
+    entries = {identity(entry): entry for entry in (*found, *changed)}.values()
+    usable = [entry for entry in entries if entry.state != State.REMOVED and has_effect(entry.line, version)]
+    matcher = Matcher(entry.line for entry in usable)
+    # An item's own final must not be its hint, or the tagger's errors on finals could never be seen.
+    lone = {entry.line for entry in usable if entry.state == State.HARVESTED and entry.finals <= 1}
+    finals = dict(Final.objects.filter(pk__in=[item.pk for item in items if item.pk]).values_list("pk", "answer"))
+
+    def for_item(item: Item) -> list[Match]:
+        given = names_in(item.text, finals[item.pk]) if item.pk in finals else []
+        own = lone & {Line(name_key(name), label, by_person=False) for name, label in given}
+        return [match for match in matcher.find(item.text) if match.line not in own]
+
+    return [for_item(item) for item in items]
+
+
+def as_json(found: Sequence[Match]) -> list[dict[str, Any]]:
+    return [
+        {"start": match.start, "end": match.end, **asdict(match.line), "context": list(match.line.context)}
+        for match in found
+    ]
+
+
+def items_holding(project: Project, keys: Collection[str]) -> Iterator[Item]:
+    """The database narrows them down by each name's longest word, and the matcher has the last say."""
+    condition = Q(pk__in=[])
+    for key in keys:
+        word = max(key.split(" "), key=lambda each: (each != "'", len(each)))
+        for form in {word, unicodedata.normalize("NFD", word), word.replace("'", "’")}:
+            condition |= Q(text__contains=form)
+    matcher = Matcher(Line(key, "") for key in keys)
+    candidates = Item.objects.filter(condition, project=project).exclude(state=Item.State.DISCARDED)
+    return (item for chunk in in_chunks(candidates, 2000) for item in chunk if matcher.find(item.text))

@@ -1,0 +1,86 @@
+"""A worker's before-and-after, sorted into what a person needs to read."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from apps.corpus.models import Item
+from apps.gazetteer import effects, inbox
+from apps.gazetteer.matching import NEVER, Line, Matcher
+from apps.projects.models import Project
+
+Spans = list[dict[str, Any]]
+_AROUND = 140
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """The stretch of a text around the name, with offsets to match."""
+
+    item: Item | None
+    pasted: str | None
+    text: str
+    before: Spans | None
+    after: Spans
+    expected: Spans | None
+    evidence: list[dict[str, Any]]
+
+
+def evidence(text: str, spans: Spans, matches: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """For each predicted span the entries that lie on it, and then the entries that led to no span."""
+    shown = [{**match, "name": text[match["start"] : match["end"]]} for match in matches]
+    rows = [
+        {
+            "name": text[span["start"] : span["end"]],
+            "label": span["label"],
+            "entries": [match for match in shown if match["start"] < span["end"] and span["start"] < match["end"]],
+        }
+        for span in spans
+    ]
+    unused = [match for match in shown if not any(match in row["entries"] for row in rows)]
+    return rows + [
+        {"name": m["name"], "label": "", "entries": [m]} for m in unused if m["by_person"] or m["mode"] == NEVER
+    ]
+
+
+def sentences(project: Project, result: dict[str, Any], *, blind: bool) -> dict[str, list[Sentence]]:
+    """By effect. A row of the result has an item's id, or else a pasted text."""
+    items = Item.objects.filter(project=project).in_bulk([row["item"] for row in result["rows"] if row["item"]])
+    references = inbox.references(project, list(items), blind=blind)
+    matcher = Matcher(Line(key, "") for key in result["keys"])
+    grouped: dict[str, list[Sentence]] = defaultdict(list)
+    for row in result["rows"]:
+        item = items.get(row["item"])
+        text = item.text if item else row["text"]
+        expected = references[item.pk]["spans"] if item and item.pk in references else None
+        places = [effects.Span(match.start, match.end, "") for match in matcher.find(text)]
+        before = row["after"] if row["before"] is None else row["before"]
+        effect = effects.effect(before, row["after"], expected, places)
+        changed = effects.as_set(before) ^ effects.as_set(row["after"])
+        grouped[effect].append(_cut(item, text, row, expected, [*changed] or places))
+    return grouped
+
+
+def _cut(
+    item: Item | None, text: str, row: dict[str, Any], expected: Spans | None, focus: list[effects.Span]
+) -> Sentence:
+    first = max(0, min((span.start for span in focus), default=0) - _AROUND)
+    last = max((span.end for span in focus), default=len(text)) + _AROUND
+    lead = "…" if first else ""
+
+    def moved(spans: Spans) -> Spans:
+        shift = len(lead) - first
+        inside = (span for span in spans if first <= span["start"] and span["end"] <= last)
+        return [{**span, "start": span["start"] + shift, "end": span["end"] + shift} for span in inside]
+
+    shown = lead + text[first:last] + ("…" if last < len(text) else "")
+    after = moved(row["after"])
+    return Sentence(
+        item=item,
+        pasted=row["text"],
+        text=shown,
+        before=None if row["before"] in (None, row["after"]) else moved(row["before"]),
+        after=after,
+        expected=None if expected in (None, row["after"]) else moved(expected or []),
+        evidence=evidence(shown, after, moved(row["matches"])),
+    )

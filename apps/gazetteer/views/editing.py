@@ -1,0 +1,131 @@
+"""The editor's right side: one entry, its preview, and what saving it did."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_POST
+from django_htmx.http import trigger_client_event
+
+from apps.annotation.services.blindness import record_seen
+from apps.gazetteer import effects, outcomes, queries
+from apps.gazetteer.forms import MODES, EntryForm
+from apps.gazetteer.matching import HINT, head_of, name_key
+from apps.gazetteer.models import IN_FORCE, Change, Entry
+from apps.gazetteer.services import changes, tagging
+from apps.gazetteer.views.lists import editor_view, is_blind
+from apps.jobs.models import Job, Queue
+from apps.jobs.recovery import served_queues
+from apps.projects.access import Request
+from apps.projects.errors import Refused
+from apps.projects.models import Project
+from apps.projects.templatetags.figures import counted
+from apps.taggers.queries import active_version
+
+_ORDER = (effects.BROKEN, effects.FIXED, effects.STILL_WRONG, effects.CHANGED, effects.SAME)
+
+
+@editor_view
+def editor(request: Request, project: Project) -> HttpResponse:
+    given = EntryForm(request.POST or request.GET).cleaned_data
+    in_force = Entry.objects.filter(IN_FORCE, project=project)
+    entry = get_object_or_404(in_force, pk=given["replaces"]) if given["replaces"] else None
+    if entry:
+        given |= {"text": entry.text, "label": entry.label, "mode": entry.mode, "context": entry.context}
+    key = name_key(given["text"])
+    context = {
+        "given": given | {"mode": given["mode"] or HINT},
+        "modes": MODES,
+        "entry": entry,
+        "namesakes": in_force.filter(head=head_of(key), key=key).exclude(pk=given["replaces"]),
+        "changes": queries.changes(project, entry=entry)[:5] if entry else [],
+    }
+    return render(request, "gazetteer/_editor.html", context)
+
+
+@editor_view
+@require_POST
+def preview(request: Request, project: Project) -> HttpResponse:
+    form = EntryForm(request.POST)
+    given, version = form.cleaned_data, active_version(project)
+    try:
+        job = tagging.start_preview(
+            actor=request.user,
+            project=project,
+            row=form.row(),
+            replaces=given["replaces"],
+            first=form.first_items(),
+            sentence=given["sentence"],
+        )
+    except Refused as refusal:
+        is_blank = version and not (given["text"] and given["label"])
+        advice = "Give a name and a type to see what the entry would change." if is_blank else str(refusal)
+        return render(request, "gazetteer/_outcome.html", {"advice": advice})
+    return _outcome(request, project, job)
+
+
+@editor_view
+@require_POST
+def trial(request: Request, project: Project) -> HttpResponse:
+    sentence = EntryForm(request.POST).cleaned_data["sentence"]
+    return _outcome(request, project, tagging.start_trial(actor=request.user, project=project, sentence=sentence))
+
+
+@editor_view
+def outcome(request: Request, project: Project, job_id: int) -> HttpResponse:
+    job = get_object_or_404(Job, project=project, pk=job_id, actor=request.user, queue=Queue.PREVIEWS)
+    response = _outcome(request, project, job)
+    return (
+        trigger_client_event(response, "gazetteer-changed") if job.name == "retag" and not job.is_active else response
+    )
+
+
+def _outcome(request: Request, project: Project, job: Job) -> HttpResponse:
+    context: dict[str, Any] = {"job": job, "is_served": job.queue in served_queues()}
+    if job.result:
+        grouped = outcomes.sentences(project, job.result, blind=is_blind(request))
+        shown = [sentence for sentences in grouped.values() for sentence in sentences]
+        record_seen(
+            actor=request.user, project=project, items=[s.item for s in shown if s.item and s.item.state == "final"]
+        )
+        context |= {
+            "groups": [(effect, grouped[effect]) for effect in _ORDER if grouped[effect]],
+            "counts": {effect.replace(" ", "_"): len(grouped[effect]) for effect in _ORDER},
+            "tried": sum(sentence.item is not None for sentence in shown),
+        }
+    if (row := job.arguments.get("row")) and row["mode"] in ("", HINT):
+        context |= {"is_hint": True, "idle": queries.why_hint_is_idle(active_version(project), row["label"])}
+    return render(request, "gazetteer/_outcome.html", context)
+
+
+def _done(
+    request: Request, change: Change | None, *, note: str = "", first: Sequence[int] = (), sentence: str = ""
+) -> HttpResponse:
+    job = tagging.start_retagging(actor=request.user, change=change, first=first, sentence=sentence) if change else None
+    response = render(request, "gazetteer/_done.html", {"change": change, "job": job, "note": note, "is_served": True})
+    # A re-tagging that the page waits for sends this when it ends.
+    return response if job and job.queue == Queue.PREVIEWS else trigger_client_event(response, "gazetteer-changed")
+
+
+@editor_view
+@require_POST
+def save(request: Request, project: Project) -> HttpResponse:
+    form = EntryForm(request.POST)
+    given = form.cleaned_data
+    change = changes.save_entry(actor=request.user, project=project, row=form.row(), replaces=given["replaces"])
+    return _done(request, change, first=form.first_items(), sentence=given["sentence"])
+
+
+@editor_view
+@require_POST
+def remove(request: Request, project: Project, entry_id: int) -> HttpResponse:
+    entry = get_object_or_404(Entry, project=project, pk=entry_id)
+    return _done(request, changes.remove_entry(actor=request.user, project=project, entry=entry))
+
+
+@editor_view
+@require_POST
+def revert(request: Request, project: Project, change_id: int) -> HttpResponse:
+    reversal, left = changes.revert(actor=request.user, change=get_object_or_404(Change, project=project, pk=change_id))
+    return _done(request, reversal, note=f"Left as changed since: {counted(left, 'entry,entries')}." if left else "")

@@ -1,0 +1,113 @@
+"""The editor's left side: errors, entries, a sentence to try, and the history."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse, StreamingHttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
+
+from apps.corpus.models import Item
+from apps.gazetteer import inbox as inboxes
+from apps.gazetteer import queries
+from apps.gazetteer.forms import MAX_SENTENCE, PageForm, UploadForm
+from apps.gazetteer.services import files, harvesting, tagging
+from apps.gazetteer.services.changes import EDITORS, require_editor
+from apps.jobs.queries import panel
+from apps.projects.access import Request, View, project_view
+from apps.projects.models import Project, Role
+from apps.projects.templatetags.figures import counted
+from apps.taggers.queries import active_version, type_gaps
+
+
+def editor_view(view: Callable[..., HttpResponseBase]) -> View:
+    @project_view(*EDITORS)
+    @wraps(view)
+    def in_a_span_project(request: Request, project: Project, **kwargs: Any) -> HttpResponseBase:
+        require_editor(request.user, project)
+        return view(request, project, **kwargs)
+
+    return in_a_span_project
+
+
+def is_blind(request: Request) -> bool:
+    """Someone who also labels here is shown finals, but no annotator's answer."""
+    return Role.ANNOTATOR in request.roles
+
+
+def _page(request: Request, project: Project, name: str, context: dict[str, Any]) -> HttpResponse:
+    version = active_version(project)
+    if version and not request.htmx:
+        # Loads the model while the person reads the page.
+        tagging.start_trial(actor=request.user, project=project, sentence="")
+    jobs = panel(project, "train,prelabel,check,retag-rest,import-gazetteer")
+    context |= {
+        "version": version,
+        "panel": jobs,
+        "jobs_matter": any(job.state != "done" or job.name == "import-gazetteer" for job in jobs.jobs[:1])
+        or jobs.active_ids,
+    }
+    return render(request, f"gazetteer/{name}.html", context)
+
+
+@editor_view
+def inbox(request: Request, project: Project) -> HttpResponse:
+    version = active_version(project)
+    found = {"inbox": inboxes.inbox(version, blind=is_blind(request)), "gaps": type_gaps(version)} if version else {}
+    return _page(request, project, "inbox", found)
+
+
+@editor_view
+def entries(request: Request, project: Project) -> HttpResponse:
+    form = UploadForm(request.POST or None, request.FILES or None)
+    if form.is_valid():
+        file = form.cleaned_data["file"]
+        files.start_import(actor=request.user, project=project, content=file, name=file.name, then_retag=True)
+        return redirect("entries", project.slug)
+    page = PageForm(request.GET).cleaned_data
+    found, more = queries.search(project, page["q"], page["after"])
+    return _page(request, project, "entries", {"entries": found, "more": more, "form": form, **page})
+
+
+@editor_view
+def try_sentence(request: Request, project: Project) -> HttpResponse:
+    item = Item.objects.filter(project=project, pk=PageForm(request.GET).cleaned_data["item"]).first()
+    return _page(
+        request, project, "try", {"max_length": MAX_SENTENCE, "sentence": item.text[:MAX_SENTENCE] if item else ""}
+    )
+
+
+@editor_view
+def changes(request: Request, project: Project) -> HttpResponse:
+    found = queries.changes(project, PageForm(request.GET).cleaned_data["after"])
+    context = {"changes": found[: queries.PAGE_SIZE], "more": len(found) > queries.PAGE_SIZE}
+    return _page(request, project, "changes", context)
+
+
+@editor_view
+@require_POST
+def check(request: Request, project: Project) -> HttpResponse:
+    tagging.start_check(actor=request.user, project=project)
+    return redirect("inbox", project.slug)
+
+
+@editor_view
+@require_POST
+def harvest(request: Request, project: Project) -> HttpResponse:
+    moved = harvesting.harvest(actor=request.user, project=project)
+    if moved and active_version(project):
+        tagging.start_check(actor=request.user, project=project)
+    messages.success(request, f"The finals changed {counted(moved, 'entry,entries')}.")
+    return redirect("entries", project.slug)
+
+
+@editor_view
+@require_POST
+def export(request: Request, project: Project) -> HttpResponseBase:
+    headers = {"Content-Disposition": content_disposition_header(True, f"{project.slug}-gazetteer.csv")}
+    content = files.export(actor=request.user, project=project)
+    return StreamingHttpResponse(content, content_type="text/csv; charset=utf-8", headers=headers)

@@ -1,0 +1,98 @@
+"""From saving an entry to the corrected sentence on screen, in Chromium, against a real server and its workers.
+
+python -m benchmarks.gazetteer CONLL [--items N] [--entries N] [--base MODEL] [--set KEY=VALUE]...
+
+The project's texts are the file's sentences, repeated. It needs the development requirements.
+"""
+
+import argparse
+import json
+import random
+import statistics
+import tempfile
+import time
+from collections import Counter
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Any
+
+from apps.formats import registry
+from apps.formats.records import ReadOptions, Record
+from tests.browser.visitor import Visitors, chromium
+from tests.site import Site
+
+NAMES = ["quorvane", "teslimar", "obrantis", "velucant", "dremolin", "saprivo", "kintarel", "mulbrasse"]
+ITEMS_PER_NAME = 20
+
+
+def write_items(path: Path, corpus: Path, count: int) -> None:
+    rows = registry.read(corpus, format="conll", options=ReadOptions(answer_key="spans"), notes=Counter())
+    texts = list(islice(cycle([row.text for row in rows if isinstance(row, Record)]), count))
+    places = random.Random(0).sample(range(count), len(NAMES) * ITEMS_PER_NAME)
+    for place, name in zip(places, cycle(NAMES), strict=False):
+        texts[place] = f"We heard this from {name} last week. {texts[place]}"
+    path.write_text("".join(json.dumps({"id": str(n), "text": text}) + "\n" for n, text in enumerate(texts)))
+
+
+def write_entries(path: Path, count: int) -> None:
+    chance = random.Random(0)
+
+    def word() -> str:
+        return "".join(chance.choice("bdfgklmnprstvz") + chance.choice("aeiou") for _ in range(4)).title()
+
+    path.write_text("text,label\n" + "".join(f"{word()} {word()},PER\n" for _ in range(count)))
+
+
+def time_save(page: Any, name: str) -> float:
+    page.goto("/p/bench/gazetteer/entries/")
+    page.get_by_role("button", name="New entry").click()
+    page.get_by_label("Type", exact=True).select_option("ORG")
+    page.get_by_label("Name", exact=True).fill(name)
+    page.locator("#preview > div:not([aria-busy]) [data-verdict]").wait_for(timeout=300_000)
+    started = time.perf_counter()
+    page.get_by_role("button", name="Save the entry").click()
+    corrected = "!document.querySelector('#preview') && document.querySelector('#editor .after [data-label=ORG]')"
+    page.wait_for_function(corrected)
+    seconds = time.perf_counter() - started
+    page.locator("#editor > div:not([aria-busy]) [data-verdict]").wait_for()
+    return seconds
+
+
+def time_search(page: Any, words: str) -> float:
+    started = time.perf_counter()
+    page.request.get("/p/bench/gazetteer/entries/", params={"q": words})
+    return time.perf_counter() - started
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--items", type=int, default=100_000)
+    parser.add_argument("--entries", type=int, default=1_000_000)
+    parser.add_argument("--base", default="dslim/bert-base-NER")
+    parser.add_argument("--set", action="append", default=[])
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name, chromium() as browser:
+        folder = Path(name)
+        site = Site(folder / "home")
+        write_items(folder / "items", options.corpus, options.items)
+        write_entries(folder / "entries", options.entries)
+        site.run("project", "create", "bench", "--task", "spans", "--labels", "PER,ORG,LOC")
+        site.run("import", "bench", folder / "items")
+        started = time.perf_counter()
+        site.run("gazetteer", "import", "bench", folder / "entries")
+        print(f"Import of {options.entries:,} entries: {time.perf_counter() - started:.0f} s", flush=True)
+        site.run("train", "bench", "--tagger", "tybert", "--base", options.base, *(f"--set={s}" for s in options.set))
+        try:
+            page = Visitors(browser, site.up()).joined(site.setup_link, "admin")
+            saves = [time_save(page, name) for name in NAMES]
+            print(f"Save to corrected sentence: median {statistics.median(saves):.2f} s, slowest {max(saves):.2f} s")
+            for title, words in (("how names begin", "bada"), ("a part of one name", "orvan")):
+                median = statistics.median(time_search(page, words) for _ in range(5))
+                print(f"Search for {title}: median {median * 1000:.0f} ms")
+        finally:
+            site.stop()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,117 @@
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+from apps.corpus.models import Item
+from apps.formats.gazetteer import EntryRow
+from apps.gazetteer import inbox, lookup
+from apps.gazetteer.services import changes, files, tagging
+from apps.jobs import uploads
+from apps.jobs.running import Outcome, Run
+from apps.projects.templatetags.figures import counted
+from apps.taggers import queries
+from apps.taggers.models import Prediction, Version
+from workers.tasks import predicting
+
+Row = dict[str, Any]
+
+# Someone is waiting, so the model's work is bounded and its first results are shown early.
+_ITEMS_FOUND = 2000
+_ITEMS_AT_ONCE = 8
+_PREVIEWED = 64
+_RETAGGED_HERE = 128
+
+
+def import_entries(run: Run) -> Outcome:
+    job = run.job
+    options = {name: job.arguments[name] for name in ("name", "encoding", "skip_bad")}
+    outcome = uploads.consume(
+        run,
+        lambda path: files.import_file(
+            actor=job.actor, project=job.project, path=path, progress=run.progress, **options
+        ),
+    )
+    if job.arguments["then_retag"] and queries.active_version(job.project):
+        tagging.start_check(actor=job.actor, project=job.project)
+    return outcome
+
+
+def _row(item: Item, before: Prediction | None, after: Prediction) -> Row:
+    return {
+        "item": item.pk,
+        "text": None if item.pk else item.text,
+        "before": before.answer["spans"] if before else None,
+        "after": after.answer["spans"],
+        "matches": after.matches,
+    }
+
+
+def _pasted(run: Run) -> list[Item]:
+    return [Item(text=sentence)] if (sentence := run.job.arguments["sentence"]) else []
+
+
+def try_sentence(run: Run) -> Outcome:
+    version, items = predicting.active_version(run), _pasted(run)
+    predicting.loaded(version.key)
+    rows = [_row(item, None, after) for item, after in zip(items, predicting.current(version, items)[0], strict=True)]
+    run.confirm(result={"keys": [], "rows": rows})
+    return Outcome("")
+
+
+def _affected(run: Run, keys: Sequence[str]) -> list[Item]:
+    """The items that were on screen first, and then those with people's answer, by which to judge the effect."""
+    items = list(islice(lookup.items_holding(run.job.project, keys), _ITEMS_FOUND))
+    judged = inbox.references(run.job.project, [item.pk for item in items], blind=False)
+    first = set(run.job.arguments["first"])
+    return sorted(items, key=lambda item: (item.pk not in first, item.pk not in judged))
+
+
+def _report(run: Run, keys: Sequence[str], rows: list[Row], found: int) -> None:
+    run.confirm(result={"keys": keys, "rows": rows, "found": found, "or_more": found == _ITEMS_FOUND})
+
+
+def _batches(items: list[Item]) -> list[list[Item]]:
+    return [items[start : start + _ITEMS_AT_ONCE] for start in range(0, len(items), _ITEMS_AT_ONCE)] or [[]]
+
+
+def preview(run: Run) -> Outcome:
+    version, arguments = predicting.active_version(run), run.job.arguments
+    edit = changes.edit_of(run.job.project, EntryRow(**arguments["row"]), arguments["replaces"])
+    keys = [entry.key for entry in edit]
+    items = _affected(run, keys)
+    rows: list[Row] = []
+    for batch in _batches(_pasted(run) + items[:_PREVIEWED]):
+        after = predicting.predict(version, batch, lookup.matches(version, batch, edit))
+        rows += map(_row, batch, predicting.current(version, batch)[0], after)
+        _report(run, keys, rows, len(items))
+    return Outcome("")
+
+
+def retag(run: Run) -> Outcome:
+    version, keys = predicting.active_version(run), run.job.arguments["keys"]
+    items = _affected(run, keys)
+    rows: list[Row] = []
+    for batch in _batches(_pasted(run) + items[:_RETAGGED_HERE]):
+        rows += _retagged(run, version, batch)
+        _report(run, keys, rows, len(items))
+    if len(items) > _RETAGGED_HERE:
+        tagging.hand_over_retagging(actor=run.job.actor, project=run.job.project, keys=keys)
+    return Outcome("")
+
+
+def _retagged(run: Run, version: Version, items: list[Item]) -> list[Row]:
+    saved = [item for item in items if item.pk]
+    before = Prediction.objects.in_bulk([item.pk for item in saved])
+    predicting.update(run, version, saved)
+    after = predicting.current(version, items)[0]
+    return [_row(item, before.get(item.pk), prediction) for item, prediction in zip(items, after, strict=True)]
+
+
+def retag_rest(run: Run) -> Outcome:
+    version, seen = predicting.active_version(run), 0
+    items = lookup.items_holding(run.job.project, run.job.arguments["keys"])
+    while batch := list(islice(items, predicting.ITEMS_PER_BATCH)):
+        run.progress(seen, 0, "Re-tagging")
+        predicting.update(run, version, batch)
+        seen += len(batch)
+    return Outcome(f"The name is up to date in {counted(seen, 'item')}.")

@@ -1,0 +1,87 @@
+"""Running a stored version on items, with its weights kept warm between jobs."""
+
+import uuid
+from collections.abc import Sequence
+from functools import lru_cache
+from importlib import import_module
+
+from django.db.models import QuerySet
+
+from apps.corpus import answers
+from apps.corpus.models import Item
+from apps.corpus.queries import in_chunks
+from apps.gazetteer import lookup
+from apps.gazetteer.matching import Match
+from apps.jobs.running import Run
+from apps.projects.errors import Refused
+from apps.projects.labels import LabelSet
+from apps.taggers import catalogue, queries, services
+from apps.taggers.models import Prediction, Version
+from workers.nlp import contract
+
+ITEMS_PER_BATCH = 128
+
+
+def spec(version: Version) -> contract.Version:
+    own_settings = {key: value for key, value in version.settings.items() if key != "seed"}
+    return contract.Version(version.base, own_settings, version.folder)
+
+
+@lru_cache(maxsize=2)
+def loaded(key: uuid.UUID) -> contract.Tagger:
+    version = Version.objects.get(key=key)
+    return import_module(catalogue.find(version.project.task, version.tagger).module).load(spec(version))
+
+
+def active_version(run: Run) -> Version:
+    if version := queries.active_version(run.job.project):
+        return version
+    raise Refused("There is no tagger yet. A manager can train one under Taggers.")
+
+
+def predict(version: Version, items: Sequence[Item], matches: Sequence[Sequence[Match]]) -> list[Prediction]:
+    """Unsaved predictions. An item need not be saved either."""
+    examples = [contract.Example(item.text, item.mention, matches=m) for item, m in zip(items, matches, strict=True)]
+    guesses = loaded(version.key).predict(examples) if examples else []
+    labels, names, predictions = LabelSet(version.project), set(version.project.label_names), []
+    for item, found, guess in zip(items, matches, guesses, strict=True):
+        answer = guess.answer
+        if "spans" in answer:
+            # A stock model's further types are explained on its page.
+            answer = {"spans": [span for span in answer["spans"] if span["label"] in names]}
+        answer = answers.clean(answer, text=item.text, labels=labels)
+        predictions.append(Prediction(item_id=item.pk, answer=answer, score=guess.score, matches=lookup.as_json(found)))
+    return predictions
+
+
+def current(version: Version, items: Sequence[Item]) -> tuple[list[Prediction], list[Prediction]]:
+    """Each item's prediction under today's gazetteer, and those among them that had to be made anew."""
+    stored = Prediction.objects.filter(version=version).in_bulk([item.pk for item in items if item.pk])
+    matches = lookup.matches(version, items)
+    stale = [
+        place
+        for place, (item, found) in enumerate(zip(items, matches, strict=True))
+        if item.pk not in stored or stored[item.pk].matches != lookup.as_json(found)
+    ]
+    fresh = dict(zip(stale, predict(version, [items[n] for n in stale], [matches[n] for n in stale]), strict=True))
+    return [fresh.get(place) or stored[item.pk] for place, item in enumerate(items)], list(fresh.values())
+
+
+def update(run: Run, version: Version, items: Sequence[Item]) -> int:
+    """Save new predictions for the items whose version or matches have changed, and return how many those are."""
+    updated: set[int] = set()
+    while fresh := current(version, items)[1]:
+        services.save_predictions(actor=run.job.actor, version=version, predictions=fresh)
+        updated.update(prediction.pk for prediction in fresh)
+        # An entry saved while the model ran may have just been overwritten, so look at these once more.
+        items = [item for item in items if item.pk in updated]
+    return len(updated)
+
+
+def bring_up_to_date(run: Run, version: Version, items: QuerySet[Item], message: str) -> int:
+    total, seen, updated = items.count(), 0, 0
+    for chunk in in_chunks(items, ITEMS_PER_BATCH):
+        run.progress(seen, max(total, seen), message)
+        updated += update(run, version, chunk)
+        seen += len(chunk)
+    return updated
