@@ -11,7 +11,7 @@ from apps.corpus.models import OPEN, Final, Item
 from apps.formats.records import Answer
 from apps.gazetteer import effects, lookup
 from apps.gazetteer.matching import ALWAYS, HINT, NEVER, Line, head_of, name_key
-from apps.gazetteer.models import Entry, State
+from apps.gazetteer.models import IN_FORCE, Entry, State
 from apps.projects.models import Project
 from apps.taggers.models import Prediction, Version
 
@@ -94,10 +94,14 @@ def inbox(version: Version, *, blind: bool) -> Inbox:
 
 def _suggest(version: Version, groups: dict[str, Group]) -> None:
     """The gentlest entry that could help: a hint, unless the tagger cannot use it or has been given it in vain."""
-    hinted = Entry.objects.filter(project=version.project, head__in=map(head_of, groups), state=State.HINT, context="")
-    tried = set(hinted.values_list("key", "label"))
+    known = Entry.objects.filter(IN_FORCE, project=version.project, head__in=map(head_of, groups)).exclude(state=NEVER)
+    tried = {(entry.key, entry.label) for entry in known if entry.state == State.HINT and not entry.context}
+    entities = {entry.key for entry in known}
     for key, group in groups.items():
         [((group.label, group.mode), _)] = group.cures.most_common(1)
         in_vain = (key, group.label) in tried or not lookup.has_effect(Line(key, group.label), version)
         if group.mode == HINT and in_vain:
             group.mode = ALWAYS
+        if group.mode == NEVER and key not in entities:
+            # Banned from one type only, a name that is no entity tends to get the model's second choice.
+            group.label = ""

@@ -12,7 +12,7 @@ from apps.corpus.queries import usable_finals
 from apps.formats.records import Answer
 from apps.formats.words import is_unspaced
 from apps.projects.models import Project
-from apps.taggers.catalogue import CHINESE_BERT, Tagger
+from apps.taggers.catalogue import CHINESE_BERT, SEED, Tagger, find
 from apps.taggers.models import Version
 from apps.taggers.scores import score
 
@@ -92,3 +92,8 @@ def type_gaps(version: Version) -> list[str]:
     if unwanted := [label for label in version.types if label not in labels]:
         gaps.append(f"{version} also finds {', '.join(unwanted)}, which the project has no label for and leaves out.")
     return gaps
+
+
+def titled_settings(version: Version) -> list[tuple[str, Any]]:
+    known = {**find(version.project.task, version.tagger).settings, "seed": SEED}
+    return [(known[key].title, value) for key, value in version.settings.items()]

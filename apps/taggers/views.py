@@ -46,7 +46,12 @@ def taggers(request: Request, project: Project) -> HttpResponse:
 @project_view(Role.MANAGER)
 def version(request: Request, project: Project, number: int) -> HttpResponse:
     shown = get_object_or_404(queries.versions(project), number=number)
-    context = {"version": shown, "since": queries.scores_since_training(shown), "gaps": queries.type_gaps(shown)}
+    context = {
+        "version": shown,
+        "since": queries.scores_since_training(shown),
+        "gaps": queries.type_gaps(shown),
+        "settings": queries.titled_settings(shown),
+    }
     return render(request, "taggers/version.html", context)
 
 

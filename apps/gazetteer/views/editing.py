@@ -59,8 +59,8 @@ def preview(request: Request, project: Project) -> HttpResponse:
             sentence=given["sentence"],
         )
     except Refused as refusal:
-        is_blank = version and not (given["text"] and given["label"])
-        advice = "Give a name and a type to see what the entry would change." if is_blank else str(refusal)
+        is_blank = version and not given["text"]
+        advice = "Give a name to see what the entry would change." if is_blank else str(refusal)
         return render(request, "gazetteer/_outcome.html", {"advice": advice})
     return _outcome(request, project, job)
 

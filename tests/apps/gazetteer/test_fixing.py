@@ -128,7 +128,7 @@ def test_the_inbox_ranks_errors_against_finals_and_corrected_prelabels(cast, pro
 
     assert listed() == [
         ("Oslo", {"missed": 2, "wrong type": 1}, "LOC", "hint"),
-        ("May", {"spurious": 1}, "PER", "never"),
+        ("May", {"spurious": 1}, "", "never"),
         ("Vasa", {"missed": 1}, "SHIP", "always"),
     ]
     assert listed(blind=True)[0][1] == {"missed": 1, "wrong type": 1}
