@@ -8,8 +8,9 @@ from apps.annotation.services.blindness import record_seen
 from apps.corpus import answers
 from apps.corpus.models import Final, Item
 from apps.corpus.queries import in_chunks
+from apps.formats import conll, registry
 from apps.formats import records as native
-from apps.formats import registry
+from apps.formats.conll.tags import SCHEMES
 from apps.formats.records import FormatError, Layout, Record
 from apps.projects import audit
 from apps.projects.access import require
@@ -18,32 +19,72 @@ from apps.projects.models import Project, Role, User
 from apps.taggers.models import Prediction
 
 
-def export(*, actor: User, project: Project, format: str, finals_only: bool, notes: Counter[str]) -> Iterator[bytes]:
+def export(
+    *,
+    actor: User,
+    project: Project,
+    format: str,
+    finals_only: bool,
+    notes: Counter[str],
+    scheme: str | None = None,
+    tokens_only: bool = False,
+) -> Iterator[bytes]:
     """Stream a file. Once it has ended, `notes` counts what was left out."""
     require(actor, project, Role.MANAGER)
+    records = _records(project, finals_only, notes, seen_by=actor)
+    content = _write(records, format, _layout(project, format, finals_only, scheme, tokens_only), notes)
+    audit.record(actor, project, "items.exported", format=format, finals_only=finals_only)
+    return content
+
+
+def losses(
+    *,
+    actor: User,
+    project: Project,
+    format: str,
+    finals_only: bool,
+    scheme: str | None = None,
+    tokens_only: bool = False,
+) -> Counter[str]:
+    """What such an export would leave out or change. No answer is shown, so the actor can still be served any item."""
+    require(actor, project, Role.MANAGER)
+    notes = Counter[str]()
+    records = _records(project, finals_only, notes, seen_by=None)
+    for _ in _write(records, format, _layout(project, format, finals_only, scheme, tokens_only), notes):
+        pass
+    return +notes
+
+
+def _layout(project: Project, format: str, finals_only: bool, scheme: str | None, tokens_only: bool) -> Layout:
+    if (scheme or tokens_only) and format != conll.FORMAT.name:
+        raise Refused(f"{'--scheme' if scheme else '--tokens-only'} belongs to --format conll, not to {format}.")
+    if scheme not in (None, *SCHEMES):
+        raise Refused(f"“{scheme}” is not a tag scheme. Choose from {', '.join(SCHEMES)}.")
     annotations = Annotation.objects.filter(project=project).values("annotator").distinct()
     annotators = User.objects.filter(pk__in=annotations).order_by("username").values_list("username", flat=True)
-    layout = Layout(
+    return Layout(
         answer_key=answers.kind_of(project).key,
         has_mentions=Item.objects.filter(project=project, mention_start__isnull=False).exists(),
         annotators=() if finals_only else tuple(annotators),
         meta_keys=tuple(project.meta_keys),
         labels=tuple(project.label_names),
+        scheme=scheme or SCHEMES[0],
+        tokens_only=tokens_only,
     )
+
+
+def _write(records: Iterator[Record], format: str, layout: Layout, notes: Counter[str]) -> Iterator[bytes]:
     try:
-        content = registry.write(
-            _records(actor, project, finals_only, notes), format=format, layout=layout, notes=notes
-        )
+        return registry.write(records, format=format, layout=layout, notes=notes)
     except FormatError as error:
         raise Refused(str(error)) from error
-    audit.record(actor, project, "items.exported", format=format, finals_only=finals_only)
-    return content
 
 
-def _records(actor: User, project: Project, finals_only: bool, notes: Counter[str]) -> Iterator[Record]:
+def _records(project: Project, finals_only: bool, notes: Counter[str], *, seen_by: User | None) -> Iterator[Record]:
     items = Item.objects.filter(project=project)
     for chunk in in_chunks(items.filter(state=Item.State.FINAL) if finals_only else items, 900):
-        record_seen(actor=actor, project=project, items=chunk)
+        if seen_by:
+            record_seen(actor=seen_by, project=project, items=chunk)
         records = {item.pk: Record(text=item.text, id=item.key, meta=item.meta, mention=item.mention) for item in chunk}
         ids = list(records)
         for item_id, answer, source in Final.objects.filter(item__in=ids).values_list("item", "answer", "source"):

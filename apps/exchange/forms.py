@@ -2,8 +2,10 @@ from typing import Any
 
 from django import forms
 
+from apps.corpus.answers import kind_of
 from apps.exchange.importing.options import ImportOptions
-from apps.formats import registry
+from apps.formats import conll, registry
+from apps.formats.format import Format
 from apps.projects.models import Project, Task
 
 _COLUMN_FIELDS = ("text_column", "id_column", "label_column", "annotator_column", "annotator_columns")
@@ -14,6 +16,11 @@ def _column(label: str, help_text: str = "") -> forms.CharField:
     return forms.CharField(label=label, help_text=help_text, required=False)
 
 
+def _offer(field: forms.Field, formats: dict[str, Format], project: Project, *first: tuple[str, str]) -> None:
+    assert isinstance(field, forms.ChoiceField)
+    field.choices = [*first, *((name, each.title) for name, each in formats.items() if each.fits(kind_of(project).key))]
+
+
 class ImportForm(forms.Form):
     file = forms.FileField()
     ignore_answers = forms.BooleanField(
@@ -22,10 +29,7 @@ class ImportForm(forms.Form):
         help_text="Otherwise a label becomes a final, or an annotation where the file names its annotator.",
     )
 
-    format = forms.ChoiceField(
-        required=False,
-        choices=[("", "Tell from the content"), *((name, each.title) for name, each in registry.READABLE.items())],
-    )
+    format = forms.ChoiceField(required=False)
     encoding = _column("Encoding", "Only if the import asks for it, such as windows-1251.")
     text_column = _column("Text column", "If it is not called “text”.")
     id_column = _column("Id column", "If it is not called “id”.")
@@ -52,6 +56,7 @@ class ImportForm(forms.Form):
 
     def __init__(self, project: Project, *args: Any) -> None:
         super().__init__(*args)
+        _offer(self.fields["format"], registry.READABLE, project, ("", "Tell from the content"))
         if project.task == Task.ADDRESS:
             self.fields["max_words"].help_text = "The address paper kept texts of up to 100 words, with one mention."
         else:
@@ -91,6 +96,39 @@ class ExportForm(forms.Form):
     format = forms.ChoiceField(
         widget=forms.RadioSelect,
         initial="jsonl",
-        choices=[(name, each.title) for name, each in registry.WRITABLE.items()],
         help_text="Only JSON Lines holds everything. CSV leaves out comments, notes and the times of annotations.",
     )
+    scheme = forms.ChoiceField(
+        label="CoNLL tags",
+        required=False,
+        choices=[
+            ("iob2", "IOB2: every span begins with B-"),
+            ("iob1", "IOB1: B- only where two spans of one label touch"),
+            ("io", "IO: no B-, so spans of one label that touch become one"),
+            ("bioes", "BIOES: E- ends a span, S- is a span of one token"),
+            ("bilou", "BILOU: as BIOES, with L- and U-"),
+        ],
+    )
+    tokens_only = forms.BooleanField(
+        label="CoNLL without comment lines",
+        required=False,
+        help_text="For readers that take only tokens and tags. The ids and the texts’ own spacing are then lost.",
+    )
+
+    def __init__(self, project: Project, *args: Any) -> None:
+        super().__init__(*args)
+        _offer(self.fields["format"], registry.WRITABLE, project)
+        if conll.FORMAT.fits(kind_of(project).key):
+            self.fields["format"].help_text += (
+                " CoNLL holds only finals, and leaves out items without one. Of spans that overlap it keeps the"
+                " longest, it drops spaces at a span’s edges, and it writes _ for a space in a label."
+            )
+        else:
+            del self.fields["scheme"], self.fields["tokens_only"]
+
+    def options(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        options = {"format": given["format"], "finals_only": given["content"] == "finals"}
+        if given["format"] == conll.FORMAT.name:
+            options |= {"scheme": given["scheme"] or None, "tokens_only": given["tokens_only"]}
+        return options

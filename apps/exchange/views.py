@@ -51,15 +51,15 @@ def roster(request: Request, project: Project) -> HttpResponse:
 
 @project_view(Role.MANAGER)
 def export_items(request: Request, project: Project) -> HttpResponseBase:
-    form = ExportForm(request.POST or None)
-    if form.is_valid():
+    form, losses = ExportForm(project, request.POST or None), None
+    if form.is_valid() and "check" in request.POST:
+        losses = list(exporting.losses(actor=request.user, project=project, **form.options()).items())
+    elif form.is_valid():
         format, content = registry.WRITABLE[form.cleaned_data["format"]], form.cleaned_data["content"]
-        chunks = exporting.export(
-            actor=request.user, project=project, format=format.name, finals_only=content == "finals", notes=Counter()
-        )
+        chunks = exporting.export(actor=request.user, project=project, notes=Counter(), **form.options())
         name = f"{project.slug}-{content}.{format.extension}"
         headers = {"Content-Disposition": content_disposition_header(True, name)}
         return StreamingHttpResponse(chunks, content_type=format.content_type, headers=headers)
     counts, set_apart = state_counts(project), set_apart_finals(project).count()
     context = {"form": form, "total": counts.total(), "finals": counts["final"] - set_apart, "set_apart": set_apart}
-    return render(request, "exchange/export.html", context)
+    return render(request, "exchange/export.html", {**context, "losses": losses})

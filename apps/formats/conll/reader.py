@@ -9,18 +9,18 @@ from apps.formats import values
 from apps.formats.conll import spacing
 from apps.formats.conll.shape import (
     DOCSTART,
+    FENCE,
     KEYED_COMMENT,
     NO_TAG,
+    NUMBER,
     PLACED,
     Shape,
     find_shape,
     is_header,
-    is_tag,
-    split,
 )
-from apps.formats.conll.tags import OUTSIDE, Tag, decode, marked
+from apps.formats.conll.tags import OUTSIDE, Tag, decode, is_tag, marked
 from apps.formats.records import BadRow, Final, ReadOptions, Record
-from apps.formats.source import Line, Source
+from apps.formats.source import Source
 from apps.formats.values import RowError, shown
 
 _KEPT_COMMENTS = ("text", "text_json", "sent_id", "sent_id_json", "id", "newdoc id")
@@ -59,9 +59,9 @@ def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[
 def _sentences(source: Source, shape: Shape, notes: Counter[str]) -> Iterator[_Sentence]:
     sentence, begun = _Sentence(), False
     for line in source.lines(notes):
-        cells = split(line.text, shape.tabbed)
-        is_comment = _is_comment(line, cells, shape, within=bool(sentence.tokens))
-        keyed = KEYED_COMMENT.fullmatch(line.text.rstrip("\r\n")) if is_comment else None
+        text, cells = shape.dialect.plain(line.text), shape.dialect.split(line.text)
+        is_comment = _is_comment(text, cells, shape, within=bool(sentence.tokens))
+        keyed = KEYED_COMMENT.fullmatch(text) if is_comment else None
         is_break = not cells or DOCSTART in cells[: shape.token + 1]
         # Files that were joined end to end lack the blank line, but the next sentence's comments show the place.
         if is_break or (sentence.tokens and keyed and keyed[1] in _KEPT_COMMENTS):
@@ -84,25 +84,27 @@ def _sentences(source: Source, shape: Shape, notes: Counter[str]) -> Iterator[_S
     yield sentence
 
 
-def _is_comment(line: Line, cells: list[str], shape: Shape, *, within: bool) -> bool:
+def _is_comment(text: str, cells: list[str], shape: Shape, *, within: bool) -> bool:
     """`#` and `#hashtag` are tokens wherever the rest of the line is a token's."""
-    if not line.text.startswith("#"):
-        return False
-    if shape.numbered or KEYED_COMMENT.match(line.text):
+    if not text.startswith("#") or not cells:
+        return shape.tag is not None and FENCE.match(text) is not None
+    if KEYED_COMMENT.match(text):
         return True
     if len(cells) == 1:
-        return shape.tag is not None and not within
-    if shape.tabbed and "\t" in line.text.strip():
-        return False
+        return shape.numbered or (shape.tag is not None and not within)
+    if shape.dialect.delimiter == "\t":
+        return "\t" not in text.strip() and not (len(cells) == shape.width and is_tag(cells[-1]))
     if shape.tag is None or len(cells) != shape.width:
         return True
-    return not (within or is_tag(cells[shape.tag]) or not (shape.all_marked or shape.tabbed))
+    return not (within or is_tag(cells[shape.tag]) or not shape.all_marked)
 
 
 def _add_token(sentence: _Sentence, line: int, cells: list[str], shape: Shape, notes: Counter[str]) -> None:
+    if shape.numbered and not NUMBER.fullmatch(cells[0]):
+        raise RowError(f"the line begins with {shown(cells[0])}, where the others have their token's number")
     if shape.numbered and shape.width == 10 and not cells[0].isdecimal():
         return  # CoNLL-U lists a contraction beside its words, and words that are only implied
-    if len(cells) > shape.width and not shape.tabbed:
+    if len(cells) > shape.width and shape.dialect.delimiter != "\t":
         raise RowError(f"the line has {len(cells)} columns, but most have {shape.width}")
     if len(cells) <= shape.token:
         raise RowError(f"the line has no token in column {shape.token + 1}")
@@ -148,10 +150,11 @@ def _record(sentence: _Sentence, shape: Shape, notes: Counter[str]) -> Record:
         if text:
             notes["texts joined from their tokens, which differ from the “# text” line"] += 1
         text, extents = spacing.join(sentence.tokens, by_character=shape.by_character)
-    spans = [
-        {"start": extents[run.start][0], "end": extents[run.end - 1][1], "label": run.label}
-        for run in decode(sentence.tags)
-    ]
+    spans = []
+    for run in decode(sentence.tags):
+        spans.append({"start": extents[run.start][0], "end": extents[run.end - 1][1], "label": run.label})
+        if shape.opens_with_b and (first := sentence.tags[run.start]) and first.role in "IE":
+            notes["spans taken although their B- tag is missing"] += 1
     final = Final({"spans": spans}) if sentence.tags else None
     return Record(values.filled(text, "the sentence"), final=final, line=sentence.line)
 

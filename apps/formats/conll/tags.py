@@ -34,6 +34,10 @@ def marked(cell: str) -> Tag | None:
     return Tag(found[2], found[1]) if found else None
 
 
+def is_tag(cell: str) -> bool:
+    return cell == OUTSIDE or marked(cell) is not None
+
+
 def decode(tags: Iterable[Tag | None]) -> list[Run]:
     """One rule reads every scheme, as conlleval does: a tag that cannot continue a span begins one."""
     runs: list[Run] = []

@@ -8,6 +8,7 @@ from django.core.management import CommandParser
 
 from apps.exchange.exporting import export
 from apps.formats import registry
+from apps.formats.conll.tags import SCHEMES
 from apps.projects.access import system_actor
 from doubleread.management import base
 
@@ -20,6 +21,9 @@ class Command(base.Command):
         parser.add_argument("--format", choices=list(registry.WRITABLE), default="jsonl")
         parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
         parser.add_argument("--finals-only", action="store_true", help="only settled items that are not set apart")
+        conll = parser.add_argument_group("--format conll")
+        conll.add_argument("--scheme", type=str.lower, choices=SCHEMES, help=f"of the tags (default: {SCHEMES[0]})")
+        conll.add_argument("--tokens-only", action="store_true", help="no comment lines, so no ids and no exact texts")
 
     def handle(self, *args: Any, **options: Any) -> None:
         notes = Counter[str]()
@@ -29,6 +33,8 @@ class Command(base.Command):
             format=options["format"],
             finals_only=options["finals_only"],
             notes=notes,
+            scheme=options["scheme"],
+            tokens_only=options["tokens_only"],
         )
         if options["output"]:
             _write(options["output"], content)

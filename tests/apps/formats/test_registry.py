@@ -89,7 +89,7 @@ def test_a_missing_file_and_an_unknown_format_are_refused(files, tmp_path):
     with pytest.raises(FormatError, match="No such file"):
         registry.detect(tmp_path / "absent", ReadOptions())
     assert "jsonl, conll, csv, text" in files.refusal("a", format="docx")
-    with pytest.raises(FormatError, match="jsonl, csv"):
+    with pytest.raises(FormatError, match="jsonl, conll, csv"):
         files.write([], "text")
 
 
