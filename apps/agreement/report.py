@@ -4,32 +4,20 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, groupby, product
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.core.cache import cache
 from django.db.models import Max
 
-from apps.agreement.measures.choices import Summary, summarise
+from apps.agreement.kinds import Items, Reading, scoring_of
+from apps.agreement.measures.estimate import Estimate
+from apps.agreement.measures.summary import Summary
 from apps.annotation.models import Annotation
 from apps.corpus.answers import kind_of
 from apps.corpus.answers.kind import Kind
-from apps.formats.records import Answer
 from apps.projects.models import Project
 
 NOTHING = ""  # in the confusion matrix, the side that gave no label
-MEASURE_TITLES = {
-    "alpha": "Krippendorff’s alpha",
-    "fleiss_kappa": "Fleiss’ kappa",
-    "cohen_kappa": "Cohen’s kappa",
-    "observed": "Observed agreement",
-}
-
-
-class Reading(NamedTuple):
-    item: int
-    annotator: str
-    answer: Answer
-    prelabel: Any
 
 
 @dataclass(frozen=True)
@@ -46,12 +34,8 @@ def _by_item(project: Project, after: int = 0) -> Iterator[list[Reading]]:
     return (list(group) for _, group in groupby(readings, key=lambda reading: reading.item))
 
 
-def _summary(project: Project, items: Sequence[list[Reading]]) -> Summary:
-    readings = (reading for item in items for reading in item)
-    if kind_of(project).key == "labels":
-        return summarise(((r.item, r.annotator, frozenset(r.answer["labels"])) for r in readings), scale="masi")
-    triples = ((r.item, r.annotator, r.answer["label"]) for r in readings)
-    return summarise(triples, scale=project.scale, order=project.label_names)
+def _summary(project: Project, items: Items) -> Summary:
+    return scoring_of(project).summarise(project, items)
 
 
 def _cached(name: str, project: Project, compute: Any) -> Any:
@@ -67,7 +51,7 @@ def overall(project: Project) -> Summary:
 def report(project: Project) -> Report:
     def compute() -> Report:
         items, kind = list(_by_item(project)), kind_of(project)
-        everything = _summary(project, items)
+        everything = overall(project)
         assisted = [item for item in items if any(reading.prelabel for reading in item)]
         unassisted = [item for item in items if not any(reading.prelabel for reading in item)]
         return Report(
@@ -100,12 +84,17 @@ def items_in_cell(project: Project, cell: frozenset[str], after: int = 0) -> Ite
 
 
 def as_json(summary: Summary) -> dict[str, Any]:
+    def figures(measures: dict[str, Estimate]) -> dict[str, Any]:
+        return {name: estimate.as_json() for name, estimate in measures.items()}
+
+    labels = [{"label": each.label, "uses": each.uses, **figures(each.measures)} for each in summary.labels]
     return {
         "items": summary.items,
         "annotators": summary.annotators,
-        **{name: estimate.as_json() for name, estimate in summary.measures.items()},
+        **figures(summary.measures),
+        **({"labels": labels} if labels else {}),
         "pairs": [
-            {"annotators": [pair.first, pair.second], "items": pair.shared, "cohen_kappa": pair.kappa.as_json()}
+            {"annotators": [pair.first, pair.second], "items": pair.shared, **figures(pair.measures)}
             for pair in summary.pairs
         ],
     }

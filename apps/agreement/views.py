@@ -5,7 +5,8 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from apps.agreement import report as reports
-from apps.agreement.report import MEASURE_TITLES, NOTHING
+from apps.agreement.kinds import scoring_of
+from apps.agreement.report import NOTHING
 from apps.projects.access import Request, project_view
 from apps.projects.models import Project, Role
 
@@ -15,7 +16,7 @@ _SHADES = 4
 
 @project_view(Role.MANAGER, Role.ADJUDICATOR)
 def agreement(request: Request, project: Project) -> HttpResponse:
-    report = reports.report(project)
+    report, scoring = reports.report(project), scoring_of(project)
     measures = [
         {
             "name": name,
@@ -24,13 +25,18 @@ def agreement(request: Request, project: Project) -> HttpResponse:
             "assisted": report.assisted.measures[name],
             "unassisted": report.unassisted.measures[name],
         }
-        for name, title in MEASURE_TITLES.items()
-        if name in report.overall.measures
+        for name, title in scoring.titles.items()
     ]
+    pairs, labels = report.overall.pairs[:_PAIRS_SHOWN], report.overall.labels
     context = {
         "report": report,
         "measures": measures,
-        "pairs": report.overall.pairs[:_PAIRS_SHOWN],
+        "pairs": pairs,
+        "pair_titles": [scoring.titles[name] for pair in pairs[:1] for name in pair.measures],
+        "labels": labels,
+        "label_titles": [scoring.titles[name] for label in labels[:1] for name in label.measures],
+        "about_measures": scoring.about_measures(project),
+        "about_matrix": scoring.about_matrix,
         "matrix": _matrix(project, report.confusion),
     }
     return render(request, "agreement/report.html", context)
@@ -40,8 +46,8 @@ def agreement(request: Request, project: Project) -> HttpResponse:
 def headline(request: Request, project: Project) -> HttpResponse:
     """Fetched after the overview has loaded, since it reads every annotation."""
     summary = reports.overall(project)
-    name = next(name for name in MEASURE_TITLES if name in summary.measures)
-    context = {"summary": summary, "title": MEASURE_TITLES[name], "estimate": summary.measures[name]}
+    name, title = next(iter(scoring_of(project).titles.items()))
+    context = {"summary": summary, "title": title, "estimate": summary.measures[name]}
     return render(request, "agreement/_headline.html", context)
 
 

@@ -1,29 +1,20 @@
 """Agreement on answers that are a choice: one label, or a set of labels."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 from .alpha import SCALES, alpha
 from .bootstrap import estimate
-from .cohen import Pair, cohen_kappa
+from .cohen import cohen_kappa
 from .estimate import Estimate
 from .patterns import Reading, collapse
 from .pool import Pool
+from .summary import NOTHING_SHARED, Pair, Summary
 
 __all__ = ["MEASURES", "Pair", "Reading", "Summary", "summarise"]
 
 MEASURES = ("observed", "cohen_kappa", "fleiss_kappa", "alpha")
 
-NOTHING_SHARED = "No item has been read by two people, so there is nothing to compare."
 NEVER_VARIES = "Everyone gave one and the same answer on every item, so agreement cannot be told from chance."
-
-
-@dataclass(frozen=True)
-class Summary:
-    items: int
-    annotators: int
-    measures: dict[str, Estimate]
-    pairs: list[Pair]
 
 
 def summarise(readings: Iterable[Reading], *, scale: str, order: Sequence[str] = (), seed: int = 0) -> Summary:

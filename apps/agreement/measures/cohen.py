@@ -8,6 +8,7 @@ import numpy as np
 from .bootstrap import batches, estimate, estimates, ratio, resample
 from .estimate import Estimate
 from .patterns import Readings
+from .summary import Pair
 from .tally import Tally
 
 PAIR_NEVER_VARIES = (
@@ -17,15 +18,6 @@ NO_PAIR_VARIES = (
     "Each pair of annotators gave one and the same answer on every item they share, "
     "so their agreement cannot be told from chance."
 )
-
-
-@dataclass(frozen=True, slots=True)
-class Pair:
-    first: str
-    second: str
-    shared: int
-    observed: Estimate
-    kappa: Estimate
 
 
 @dataclass(frozen=True)
@@ -44,7 +36,7 @@ class _Meetings:
 
 def cohen_kappa(readings: Readings, seed: int) -> tuple[Estimate, list[Pair]]:
     """The mean weighted by shared items, and the pairs behind it, most shared first."""
-    patterns = readings.patterns
+    patterns, names = readings.patterns, readings.annotators
     weights = resample(patterns.counts, work=int((patterns.sizes * (patterns.sizes - 1)).sum()) // 2, seed=seed)
     weighted_kappas, counted = np.zeros((2, len(weights)))
     contributes = np.zeros(len(patterns.counts), dtype=bool)
@@ -61,7 +53,7 @@ def cohen_kappa(readings: Readings, seed: int) -> tuple[Estimate, list[Pair]]:
 
         sizes = shared[0].astype(int).tolist()
         pairs += [
-            Pair(readings.annotators[meetings.first], readings.annotators[second], size, observed, kappa)
+            Pair(names[meetings.first], names[second], size, {"observed": observed, "cohen_kappa": kappa})
             for second, size, observed, kappa in zip(
                 meetings.partners.tolist(),
                 sizes,

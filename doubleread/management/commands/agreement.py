@@ -4,6 +4,8 @@ from typing import Any
 from django.core.management import CommandParser
 
 from apps.agreement import report
+from apps.agreement.kinds import scoring_of
+from apps.agreement.measures.estimate import Estimate
 from apps.projects.templatetags.figures import counted
 from doubleread.management import base
 
@@ -16,15 +18,22 @@ class Command(base.Command):
         parser.add_argument("--json", action="store_true")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        summary = report.overall(self.project(options["slug"]))
+        project = self.project(options["slug"])
+        summary, titles = report.overall(project), scoring_of(project).titles
         if options["json"]:
             self.stdout.write(json.dumps(report.as_json(summary)))
             return
         self.stdout.write(
             f"{counted(summary.items, 'item')} read twice or more, {counted(summary.annotators, 'annotator')}"
         )
-        for name, estimate in summary.measures.items():
+        self._list(summary.measures, titles)
+        for each in summary.labels:
+            self.stdout.write(f"\n{each.label}, used {counted(each.uses, 'time')}")
+            self._list(each.measures, titles)
+
+    def _list(self, measures: dict[str, Estimate], titles: dict[str, str]) -> None:
+        for name, estimate in measures.items():
             figure = f"undefined. {estimate.reason}"
             if estimate.ci:
                 figure = f"{estimate.value:.4f}  (95% interval {estimate.ci[0]:.4f} to {estimate.ci[1]:.4f})"
-            self.stdout.write(f"{report.MEASURE_TITLES[name]:<24}{figure}")
+            self.stdout.write(f"{titles[name]:<24}{figure}")

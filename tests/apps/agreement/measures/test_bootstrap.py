@@ -27,7 +27,7 @@ def test_intervals_cover_the_truth_about_95_times_in_100(scale, annotators):
     covered = Counter()
     for seed in range(studies):
         summary = summary_of(study(generator, 150, annotators), scale, order=list("012"), seed=seed)
-        for key, measure in {**summary.measures, "pair": summary.pairs[0].kappa}.items():
+        for key, measure in {**summary.measures, "pair": summary.pairs[0].measures["cohen_kappa"]}.items():
             covered[key] += measure.ci[0] <= (observed if key == "observed" else kappa) <= measure.ci[1]
     assert all(0.90 <= hits / studies <= 0.99 for hits in covered.values()), covered
 

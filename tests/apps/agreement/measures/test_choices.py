@@ -54,8 +54,8 @@ def test_each_item_weighs_the_same_however_often_it_was_read():
 def test_a_pair_without_a_kappa_is_listed_but_left_out_of_the_mean():
     summary = summary_of(["xx", "yy", "xy", "yy", *[(None, "x", "x")] * 6])
     assert [(pair.first, pair.second, pair.shared) for pair in summary.pairs] == [("a1", "a2", 6), ("a0", "a1", 4)]
-    assert summary.pairs[0].observed.value == 1
-    assert "These two" in summary.pairs[0].kappa.reason
+    assert summary.pairs[0].measures["observed"].value == 1
+    assert "These two" in summary.pairs[0].measures["cohen_kappa"].reason
     assert summary.measures["cohen_kappa"].value == pytest.approx(0.5)
     assert summary.measures["cohen_kappa"].n == 4
 

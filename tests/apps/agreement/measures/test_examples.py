@@ -81,7 +81,7 @@ def test_cohen_kappa_matches_published_tables(table, expected):
     items = [(first, second) for first, row in enumerate(table) for second, n in enumerate(row) for _ in range(n)]
     summary = summary_of(items)
     assert summary.measures["cohen_kappa"].value == pytest.approx(expected, abs=1e-6)
-    assert summary.pairs[0].kappa.value == pytest.approx(expected, abs=1e-6)
+    assert summary.pairs[0].measures["cohen_kappa"].value == pytest.approx(expected, abs=1e-6)
 
 
 def test_masi_alpha_matches_the_example_with_empty_sets():

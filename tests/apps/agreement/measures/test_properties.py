@@ -53,12 +53,12 @@ def test_cohen_kappa_matches_scikit_learn(items):
         if not both:
             continue
         pair = pairs.pop((f"a{first}", f"a{second}"))
-        assert pair.shared == pair.kappa.n == len(both)
-        assert pair.observed.value == pytest.approx(np.mean([one == other for one, other in both]))
+        assert pair.shared == pair.measures["cohen_kappa"].n == len(both)
+        assert pair.measures["observed"].value == pytest.approx(np.mean([one == other for one, other in both]))
         if varies(both):
             kappas.append(cohen_kappa_score(*np.transpose(both)))
             weights.append(len(both))
-        assert pair.kappa.value == (pytest.approx(kappas[-1]) if varies(both) else None)
+        assert pair.measures["cohen_kappa"].value == (pytest.approx(kappas[-1]) if varies(both) else None)
     assert not pairs
     expected = pytest.approx(np.average(kappas, weights=weights)) if kappas else None
     assert summary.measures["cohen_kappa"].value == expected
@@ -125,7 +125,7 @@ def test_the_arithmetic_for_large_inputs_gives_the_same_figures(scale, monkeypat
 
     def figures():
         summary = summary_of(items, scale, order=ORDER)
-        every = [*summary.measures.values(), *(pair.kappa for pair in summary.pairs)]
+        every = [*summary.measures.values(), *(pair.measures["cohen_kappa"] for pair in summary.pairs)]
         return [number for estimate in every for number in (estimate.value, *estimate.ci)]
 
     expected = figures()

@@ -1,0 +1,53 @@
+"""Agreement on answers that are spans."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+
+from ..bootstrap import estimate, estimates, resample
+from ..estimate import Estimate
+from ..summary import NOTHING_SHARED, LabelFigures, Summary
+from .f1 import NO_SPANS, pooled_f1
+from .marked import MarkedText, Span
+from .pairs import compare_pairs
+from .unitizing import unitizing_alpha
+
+__all__ = ["MEASURES", "MarkedText", "Span", "summarise"]
+
+MEASURES = ("span_f1", "span_f1_overlap", "cohen_kappa", "unitizing_alpha")
+
+NO_ROOM = "The texts leave these spans no other place to lie, so agreement cannot be told from chance."
+
+
+def summarise(texts: Iterable[MarkedText], *, seed: int = 0) -> Summary:
+    """Every measure, with its interval. Items with one reading are left out; the others' order is the continuum's."""
+    everything = list(texts)
+    annotators = len({name for item in everything for name in item.readings})
+    items = [item for item in everything if len(item.readings) > 1]
+    if not items:
+        return Summary(0, annotators, dict.fromkeys(MEASURES, Estimate.undefined(NOTHING_SHARED, 0)), [])
+
+    uses = Counter(span.label for item in items for spans in item.readings.values() for span in spans)
+    labels = sorted(uses, key=lambda label: (-uses[label], label))
+    size = len(items)
+    weights = resample(np.ones(size, dtype=np.int64), work=size + uses.total(), seed=seed)
+    kappa, pairs = compare_pairs(items, weights)
+    if not labels:
+        return Summary(size, annotators, dict.fromkeys(MEASURES, Estimate.undefined(NO_SPANS, size)), pairs)
+
+    exact, overlapping = pooled_f1(items, labels, weights)
+    figures = {
+        "span_f1": (exact, NO_SPANS),
+        "span_f1_overlap": (overlapping, NO_SPANS),
+        "unitizing_alpha": (unitizing_alpha(items, labels, weights), NO_ROOM),
+    }
+    overall, by_label = {"cohen_kappa": kappa}, {}
+    for name, (columns, reason) in figures.items():
+        overall[name] = estimate(columns[:, -1], n=size, reason=reason)
+        by_label[name] = estimates(columns[:, :-1], n=[size] * len(labels), reason=reason)
+    per_label = [
+        LabelFigures(label, uses[label], {name: each[at] for name, each in by_label.items()})
+        for at, label in enumerate(labels)
+    ]
+    return Summary(size, annotators, {name: overall[name] for name in MEASURES}, pairs, per_label)
