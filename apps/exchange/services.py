@@ -3,10 +3,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import IO
 
-from django.core.files.storage import default_storage
-
 from apps.corpus.services import replace_roster
-from apps.exchange import uploads
 from apps.exchange.importing import reading, writing
 from apps.exchange.importing.mentions import FindNames
 from apps.exchange.importing.options import ImportOptions
@@ -14,8 +11,9 @@ from apps.exchange.importing.spool import Spool
 from apps.formats.records import FormatError
 from apps.formats.roster import read_roster
 from apps.jobs import services as jobs
+from apps.jobs import uploads
 from apps.jobs.models import Job, Queue
-from apps.jobs.running import JobRefused, Outcome, Progress, Run
+from apps.jobs.running import Outcome, Progress, Run
 from apps.projects.access import require
 from apps.projects.errors import Refused
 from apps.projects.models import Project, Role, Task, User
@@ -41,21 +39,19 @@ def start_import(
 
 
 def run_import(run: Run, find_names: FindNames) -> Outcome:
-    options = dict(run.job.arguments)
-    upload = options.pop("upload")
-    with default_storage.open(upload) as content, uploads.on_disk(content) as path:
-        outcome = import_file(
-            actor=run.job.actor,
-            project=run.job.project,
+    job = run.job
+    options = ImportOptions(**{name: value for name, value in job.arguments.items() if name != "upload"})
+    return uploads.consume(
+        run,
+        lambda path: import_file(
+            actor=job.actor,
+            project=job.project,
             path=path,
-            options=ImportOptions(**options),
+            options=options,
             find_names=find_names,
             progress=run.progress,
-        )
-    # Marked done before the file goes, or a crash in between would leave a job that cannot run.
-    run.confirm(state=Job.State.DONE, message=outcome.message, details=list(outcome.details))
-    default_storage.delete(upload)
-    return outcome
+        ),
+    )
 
 
 def import_file(
@@ -68,21 +64,14 @@ def import_file(
         except FormatError as error:
             raise Refused(f"Nothing was imported. {error}") from error
         total, done = len(spool), 0
-        if tally.bad_count and not (options.skip_bad and total):
-            remedy = {"title": f"Import the other {total:,}", "flag": "--skip-bad", "arguments": {"skip_bad": True}}
-            raise JobRefused(
-                f"Nothing was imported: {counted(tally.bad_count, 'row')} cannot be read.",
-                details=tally.bad_lines(),
-                remedy=remedy if total else None,
-            )
+        tally.refuse_bad_rows(good=total, skip_bad=options.skip_bad)
         # A transaction per chunk, since one long one would stall every annotator.
         for records in spool.chunks():
             progress(done, total, "Saving items")
             writing.write_chunk(actor=actor, project=project, records=records, tally=tally)
             done += len(records)
     added = ", ".join(counted(count, noun) for noun, count in tally.added.items() if count) or "nothing"
-    skipped = f" Skipped {counted(tally.bad_count, 'bad row')}." if tally.bad_count else ""
-    return Outcome(f"Added {added}.{skipped}", tally.note_lines() + tally.bad_lines())
+    return tally.outcome(f"Added {added}.")
 
 
 def import_roster(*, actor: User, project: Project, content: IO[bytes]) -> int:

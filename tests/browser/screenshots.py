@@ -11,8 +11,8 @@ from tests.site import Site
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
 
 
-def take(page, name, height):
-    page.set_viewport_size({"width": 1100, "height": height})
+def take(page, name, height, width=1100):
+    page.set_viewport_size({"width": width, "height": height})
     page.screenshot(path=IMAGES / f"{name}.png")
 
 
@@ -34,10 +34,21 @@ def address_pictures(visitors):
     take(adjudicator, "adjudicate", 790)
 
 
+def gazetteer_picture(visitors):
+    page = visitors.signed_in("demo-adjudicator")
+    page.goto("/p/demo-entities/")
+    finish_jobs(page, seconds=900)
+    page.goto("/p/demo-entities/gazetteer/")
+    page.get_by_role("button", name="Old Harry").click()
+    page.locator("#preview > div:not([aria-busy]) [data-verdict]").wait_for(timeout=120_000)
+    take(page, "gazetteer", 880, width=1300)
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         site = Site(Path(folder) / "home").up("--demo")
         try:
             address_pictures(Visitors(browser, site))
+            gazetteer_picture(Visitors(browser, site))
         finally:
             site.stop()

@@ -7,8 +7,8 @@ from itertools import islice
 from apps.corpus.mentions import Roster, Span, outside_links
 from apps.corpus.models import Person
 from apps.exchange.importing.options import ImportOptions
-from apps.exchange.importing.tally import Tally
 from apps.formats.records import Record
+from apps.jobs.tally import Tally
 from apps.projects.errors import Refused
 from apps.projects.models import Project
 

@@ -11,11 +11,11 @@ from apps.corpus.models import Item
 from apps.exchange.importing.mentions import FindNames, MentionFinder
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.spool import Spool
-from apps.exchange.importing.tally import Tally
 from apps.exchange.importing.writing import answered_parts
 from apps.formats import registry
 from apps.formats.records import BadRow, Record
 from apps.jobs.running import Progress
+from apps.jobs.tally import Tally
 from apps.projects.errors import Refused
 from apps.projects.labels import LabelSet
 from apps.projects.models import Project, Task

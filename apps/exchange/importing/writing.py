@@ -10,9 +10,9 @@ from apps.annotation import standing
 from apps.annotation.models import Annotation, Flag, Lease
 from apps.corpus.answers import kind_of
 from apps.corpus.models import Final, Item
-from apps.exchange.importing.tally import Tally
 from apps.formats import records as native
 from apps.formats.records import Record
+from apps.jobs.tally import Tally
 from apps.projects import audit
 from apps.projects.labels import append_labels
 from apps.projects.models import Project, User

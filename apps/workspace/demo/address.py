@@ -4,10 +4,10 @@ import random
 from pathlib import Path
 
 from apps.corpus.services import replace_roster
-from apps.exchange.importing.tally import Tally
 from apps.exchange.importing.writing import write_chunk
 from apps.formats.records import Annotation, Comment, Record
 from apps.formats.roster import Person
+from apps.jobs.tally import Tally
 from apps.projects.models import Project, Task, User
 from apps.projects.services.projects import create_project
 from apps.taggers.services import start_prelabelling

@@ -1,6 +1,4 @@
-import sys
 from collections import Counter
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +8,7 @@ from apps.exchange.exporting import export
 from apps.formats import registry
 from apps.formats.conll.tags import SCHEMES
 from apps.projects.access import system_actor
-from doubleread.management import base
+from doubleread.management import base, output
 
 
 class Command(base.Command):
@@ -36,23 +34,5 @@ class Command(base.Command):
             scheme=options["scheme"],
             tokens_only=options["tokens_only"],
         )
-        if options["output"]:
-            _write(options["output"], content)
-        else:
-            sys.stdout.buffer.writelines(content)
-            sys.stdout.buffer.flush()
+        output.write(options["output"], content)
         self.note(f"{note}: {count:,}" for note, count in notes.items() if count)
-
-
-def _write(path: Path, content: Iterable[bytes]) -> None:
-    """An export that fails half-way must not replace a good file. A pipe or a device cannot be replaced at all."""
-    in_place = path.is_symlink() or (path.exists() and not path.is_file()) or not path.parent.is_dir()
-    partial = path if in_place else path.with_name(f"{path.name}.partial")
-    try:
-        with partial.open("wb") as file:
-            file.writelines(content)
-        if not in_place:
-            partial.replace(path)
-    finally:
-        if not in_place:
-            partial.unlink(missing_ok=True)

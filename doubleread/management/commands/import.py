@@ -52,8 +52,7 @@ class Command(base.JobCommand):
                 actor=actor,
                 project=project,
                 content=content,
-                # A file's name need not be valid Unicode, but the job's title must.
-                name=options["file"].name.encode(errors="replace").decode(),
+                name=base.file_name(options["file"]),
                 options=ImportOptions(**given),
                 send=options["queue"],
             )

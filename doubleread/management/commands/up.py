@@ -23,7 +23,7 @@ class Command(base.Command):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--host", default="127.0.0.1")
         parser.add_argument("--port", type=int, default=8000)
-        parser.add_argument("--demo", action="store_true", help="add a synthetic project and a login per role")
+        parser.add_argument("--demo", action="store_true", help="add synthetic projects and a login per role")
 
     def handle(self, *args: Any, **options: Any) -> None:
         stop = threading.Event()
