@@ -29,6 +29,7 @@ ROUTES = {
     **dict.fromkeys(["import", "roster", "export", "cancel-job", "retry-job"], MANAGERS),
     **dict.fromkeys(["taggers", "prelabel", "version", "activate-version"], MANAGERS),
     **dict.fromkeys(["label", "revisit", "submit", "skip", "flag", "bring-back-skipped", "discussions"], ANNOTATORS),
+    "draft": ANNOTATORS,
     **dict.fromkeys(["adjudicate", "adjudicate-item", "adjudicate-next", "rule"], ADJUDICATORS),
 }
 PARAMETERS = {
@@ -38,7 +39,7 @@ CLIENT = Client()  # shared, since each new one loads the middleware again
 JUNK = ["", "\0", "-1", "9" * 4300, "[(%😀"]
 FIELDS = (
     "q state label labels after cell done total based_on text revision outcome reason note roles name task scale "
-    "readings overlap_percent unassisted_percent shown_meta new_labels username password next"
+    "readings overlap_percent unassisted_percent shown_meta new_labels username password next spans decided submissions"
 )
 
 
@@ -89,7 +90,7 @@ def test_a_route_admits_its_roles_and_nobody_else(cast, route):
             reply, wrote = visit(cast, who, route, objects, method)
             to_sign_in = reply.get("Location", "").startswith("/sign-in/?next=")
             if who in ROUTES[route]:
-                assert reply.status_code in (200, 302, 405) and not to_sign_in, (who, method)
+                assert reply.status_code in (200, 204, 302, 405) and not to_sign_in, (who, method)
             elif who == "anonymous":
                 assert to_sign_in and not wrote, method
             else:

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import push_url
 
 from apps.adjudication import queries, services
+from apps.adjudication.comparison import compare
 from apps.adjudication.models import Ruling
 from apps.annotation.models import Flag
 from apps.annotation.queries import own_annotation
@@ -40,6 +41,7 @@ def _card(request: Request, project: Project, item_id: int | None, *, status: st
         kind, annotations = kind_of(project), queries.lettered_annotations(item)
         given = {letter: kind.labels_in(annotation.answer) for letter, annotation in annotations.items()}
         votes = {name: [letter for letter in given if name in given[letter]] for name in project.label_names}
+        final = Final.objects.filter(item=item).first()
         context |= {
             "item": item,
             "kind": kind,
@@ -47,11 +49,14 @@ def _card(request: Request, project: Project, item_id: int | None, *, status: st
             "annotations": annotations,
             "votes": list(votes.items()),
             "agreed": [name for name, letters in votes.items() if letters and len(letters) == len(given)],
-            "final": Final.objects.filter(item=item).first(),
+            "final": final,
             "is_flagged": Flag.objects.filter(item=item, is_open=True).exists(),
             "reasons": _REASON_KEYS.items(),
             "posts": queries.thread(item, request.user),
         }
+        if kind.key == "spans":
+            answers = {letter: annotation.answer["spans"] for letter, annotation in annotations.items()}
+            context["comparison"] = compare(item.text, answers, final.answer["spans"] if final else None)
     if not request.htmx:
         return render(request, "adjudication/queue.html", context)
     # The address names the item, so that a reload after a refusal shows that same item.

@@ -20,6 +20,10 @@ class Lease(models.Model):
     annotator = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
     state = models.CharField(max_length=20, choices=State, default=State.HELD)
     prelabel = models.JSONField(null=True)
+    draft = models.JSONField(null=True)  # unfinished work: shown to its author alone, and never counted
+    submissions = models.PositiveIntegerField(
+        default=0
+    )  # a draft names the count that it began at, so a stale one shows
     served_at = models.DateTimeField()
     expires_at = models.DateTimeField()
 

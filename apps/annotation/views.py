@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 from django import forms
@@ -8,7 +9,7 @@ from django.views.decorators.http import require_POST
 
 from apps.annotation import queries
 from apps.annotation.models import Lease
-from apps.annotation.services import answers, leases
+from apps.annotation.services import answers, drafts, leases
 from apps.corpus.answers import kind_of
 from apps.corpus.models import Item
 from apps.corpus.queries import item_or_404
@@ -23,6 +24,7 @@ class Place(forms.Form):
     done = forms.IntegerField(min_value=0, max_value=2**62, required=False)
     total = forms.IntegerField(min_value=0, max_value=2**62, required=False)
     based_on = forms.IntegerField(min_value=0, max_value=2**62, required=False)
+    submissions = forms.IntegerField(min_value=0, max_value=2**62, required=False)
 
     def __init__(self, request: Request) -> None:
         super().__init__(request.POST or request.GET)
@@ -54,6 +56,8 @@ def _card(request: Request, project: Project, lease: Lease | None, *, status: st
     elif lease.state == Lease.State.ANSWERED:
         context["own"] = queries.own_annotation(user, lease.item)
         context["frozen"] = queries.why_frozen(user, lease.item)
+    if lease and not context.get("frozen"):
+        context["draft"] = lease.draft
     return render(request, "annotation/_card.html" if request.htmx else "annotation/label.html", context)
 
 
@@ -82,6 +86,20 @@ def submit(request: Request, project: Project, item_id: int) -> HttpResponse:
     saved = answers.submit(actor=request.user, project=project, item_id=item.pk, answer=answer, based_on=based_on)
     status = "Saved, but not counted: the item had closed" if saved.is_late else "Saved"
     return _next_card(request, project, status=status, added=not based_on)
+
+
+@project_view(Role.ANNOTATOR)
+@require_POST
+def draft(request: Request, project: Project, item_id: int) -> HttpResponse:
+    drafts.keep(
+        actor=request.user,
+        project=project,
+        item_id=item_or_404(project, item_id).pk,
+        answer=kind_of(project).from_form(request.POST),
+        decided=[int(index) for index in re.findall(r"[0-9]{1,9}", request.POST.get("decided", ""))],
+        submissions=Place(request).number("submissions"),
+    )
+    return HttpResponse(status=204)
 
 
 @project_view(Role.ANNOTATOR)

@@ -1,12 +1,19 @@
 // A control with data-key is worked by that key. The stylesheet shows the key on it, and "?" lists them all.
+// data-key-also names further keys, data-key-repeats lets the key be held down, and data-key-listed keeps a control
+// in the list while it cannot be used.
 const TYPING = "textarea, select, input:not([type=checkbox], [type=radio], [type=file])";
 
 const usable = (control) => control.checkVisibility() && !control.matches(":disabled, :disabled *");
 const controls = () => [...document.querySelectorAll("[data-key]")].filter(usable);
 
 function keyOf(event) {
-  if (event.ctrlKey || event.metaKey) return event.key === "Enter" ? "Ctrl+Enter" : null;
+  const withControl = event.ctrlKey || event.metaKey;
+  if (withControl && event.key === "Enter") return "Ctrl+Enter";
   if (event.altKey || event.target.matches(TYPING)) return null;
+  if (withControl) return event.key === "z" && !event.shiftKey ? "Ctrl+z" : null;
+  if (event.key.startsWith("Arrow")) {
+    return event.target.matches("[type=radio], .drawer") ? null : `${event.shiftKey ? "Shift+" : ""}${event.key}`;
+  }
   if (event.key === "Enter" && event.target.matches("a, button, summary")) return null;
   // Shift makes a capital here, and Caps Lock does not.
   if (/^[a-z]$/i.test(event.key)) return event.shiftKey ? event.key.toUpperCase() : event.key.toLowerCase();
@@ -16,11 +23,11 @@ function keyOf(event) {
 document.addEventListener("keydown", (event) => {
   if (event.defaultPrevented || event.isComposing || document.querySelector("dialog[open]")) return;
   const key = keyOf(event);
-  const control = key && controls().find((each) => each.dataset.key === key);
+  const control = key && controls().find(({ dataset }) => dataset.key === key || dataset.keyAlso?.split(" ").includes(key));
   if (!control) return;
   event.preventDefault();
   // A key held down would answer items that nobody has read.
-  if (event.repeat) return;
+  if (event.repeat && !("keyRepeats" in control.dataset)) return;
   const field = control.matches(TYPING) ? control : control.querySelector(TYPING);
   if (field) field.focus();
   else control.click();
@@ -33,14 +40,17 @@ function element(tag, ...children) {
 }
 
 const spelled = (key) => (/^[A-Z]$/.test(key) ? `Shift+${key}` : key);
+const SHORT = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc" };
+const printed = (key) => spelled(key).replace(/Arrow\w+|Escape/, (name) => SHORT[name]);
 
 document.querySelector("[data-opens=keys]")?.addEventListener("click", () => {
   const inMain = (control) => (control.closest("main") ? 0 : 1);
-  const rows = controls()
+  const rows = [...document.querySelectorAll("[data-key]")]
+    .filter((control) => usable(control) || "keyListed" in control.dataset)
     .sort((a, b) => inMain(a) - inMain(b))
     .map((control) => {
       const title = control.dataset.keyTitle ?? (control.labels?.[0] ?? control).textContent.trim();
-      return element("div", element("dt", element("kbd", spelled(control.dataset.key))), element("dd", title));
+      return element("div", element("dt", element("kbd", printed(control.dataset.key))), element("dd", title));
     });
   document.querySelector("[data-key-list]").replaceChildren(...rows);
 });

@@ -20,6 +20,8 @@ def submit(*, actor: User, project: Project, item_id: int, answer: Answer, based
     item = lease.item
     answer = answers.clean(answer, text=item.text, labels=LabelSet(project))
     previous = queries.own_annotation(actor, item)
+    lease.draft, lease.submissions = None, lease.submissions + 1
+    lease.save(update_fields=["draft", "submissions"])
     if previous:
         if previous.answer == answer:
             return previous

@@ -1,0 +1,85 @@
+"""Where annotators' spans differ, and in what way."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import combinations
+from typing import NamedTuple
+
+KINDS = ("boundary", "type", "missing")
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    label: str
+
+
+@dataclass(frozen=True)
+class Reading:
+    spans: tuple[Span, ...]
+    annotators: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Difference:
+    start: int
+    end: int
+    kinds: tuple[str, ...]
+    readings: tuple[Reading, ...]  # each annotator has exactly one
+
+
+def find_differences(answers: Mapping[str, Iterable[Span]]) -> tuple[list[Span], list[Difference]]:
+    """The spans that everyone gave, and the rest as differences that can be settled one by one, in text order."""
+    given = {annotator: set(spans) for annotator, spans in answers.items()}
+    if not given:
+        return [], []
+    agreed = set.intersection(*given.values())
+    disputed = set.union(*given.values()) - agreed
+    # Where everyone marked the same words only the type is in question, whatever lies around or inside them.
+    shared = set.intersection(*(_extents(spans - agreed) for spans in given.values()))
+    groups = [{span for span in disputed if span[:2] == extent} for extent in shared]
+    groups += _overlapping(span for span in disputed if span[:2] not in shared)
+    differences = [_difference(group, given) for group in groups]
+    return sorted(agreed), sorted(differences, key=lambda each: (each.start, -each.end))
+
+
+def _extents(spans: Iterable[Span]) -> set[tuple[int, int]]:
+    return {(span.start, span.end) for span in spans}
+
+
+def _overlapping(spans: Iterable[Span]) -> Iterator[set[Span]]:
+    group: set[Span] = set()
+    reach = 0
+    for span in sorted(spans):
+        if group and span.start >= reach:
+            yield group
+            group = set()
+        group.add(span)
+        reach = max(reach, span.end)
+    if group:
+        yield group
+
+
+def _difference(group: set[Span], given: Mapping[str, set[Span]]) -> Difference:
+    holders: dict[frozenset[Span], list[str]] = {}
+    for annotator, spans in given.items():
+        holders.setdefault(frozenset(spans & group), []).append(annotator)
+    kinds = {kind for one, other in combinations(holders, 2) for kind in _kinds(one - other, other - one)}
+    return Difference(
+        start=min(span.start for span in group),
+        end=max(span.end for span in group),
+        kinds=tuple(kind for kind in KINDS if kind in kinds),
+        readings=tuple(Reading(tuple(sorted(spans)), tuple(names)) for spans, names in holders.items()),
+    )
+
+
+def _kinds(one: frozenset[Span], other: frozenset[Span]) -> Iterator[str]:
+    """Of two readings, given the spans that each has and the other lacks."""
+    if not one or not other:
+        yield "missing"
+    elif _extents(one) == _extents(other):
+        yield "type"
+    else:
+        yield "boundary"
+        if {span.label for span in one} != {span.label for span in other}:
+            yield "type"

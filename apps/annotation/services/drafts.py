@@ -1,0 +1,32 @@
+"""Unfinished answers. They decide nothing and change with every key, so they stay out of the audit log."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from apps.annotation.services.leases import locked_lease
+from apps.corpus import answers
+from apps.formats.records import Answer
+from apps.projects.errors import Refused
+from apps.projects.labels import LabelSet
+from apps.projects.models import Project, User
+
+
+@transaction.atomic
+def keep(
+    *, actor: User, project: Project, item_id: int, answer: Answer, submissions: int, decided: Sequence[int] = ()
+) -> None:
+    """`decided` holds the positions of the suggested spans that were accepted or rejected."""
+    lease = locked_lease(actor, project, item_id)
+    if submissions != lease.submissions:
+        raise Refused("You have answered this item since this page was loaded.")
+    lease.draft = {
+        **answers.clean(answer, text=lease.item.text, labels=LabelSet(project)),
+        "decided": sorted(set(decided)),
+    }
+    # Someone who is still at work on a long text keeps it.
+    lease.expires_at = timezone.now() + timedelta(minutes=settings.LEASE_MINUTES)
+    lease.save(update_fields=["draft", "expires_at"])

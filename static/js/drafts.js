@@ -1,0 +1,50 @@
+// Keeps an unfinished answer on the server. One request at a time, so that drafts cannot overtake each other.
+import { csrfToken } from "./requests.js";
+
+const RETRY_MS = 4000;
+const KEEPALIVE_BYTES = 60_000; // browsers refuse more
+const unsent = new Map(); // by form, since the person may move on before a draft has gone
+let sending = false;
+
+function report(form, words, failed) {
+  const status = form.isConnected && document.getElementById("status");
+  if (!status) return;
+  status.textContent = words;
+  status.classList.toggle("failing", failed);
+  if (failed) document.getElementById("announcer").textContent = words;
+}
+
+async function post(form, body) {
+  const headers = { "X-CSRFToken": csrfToken(), "HX-Request": "true" };
+  const keepalive = body.toString().length < KEEPALIVE_BYTES;
+  const request = { method: "POST", headers, body, keepalive, signal: AbortSignal.timeout(25_000) };
+  return (await fetch(form.dataset.draft, request).catch(() => null))?.status;
+}
+
+async function send() {
+  if (sending || !unsent.size) return;
+  sending = true;
+  const [[form, body]] = unsent;
+  const status = await post(form, body);
+  const isLatest = unsent.get(form) === body;
+  // Trying again mends a lost connection or a sign-out, but not a refusal.
+  const mayMend = !status || status === 401 || status >= 500;
+  if (isLatest && !mayMend) unsent.delete(form);
+  if (status !== 204) report(form, mayMend ? "Draft not saved. Trying again" : "Draft not saved. Reload the page", true);
+  else if (isLatest) report(form, "Draft saved", false);
+  if (mayMend) await new Promise((resume) => setTimeout(resume, RETRY_MS));
+  sending = false;
+  send();
+}
+
+function keep({ target }) {
+  const form = target.closest("[data-draft]");
+  if (!form) return;
+  unsent.set(form, new URLSearchParams(new FormData(form)));
+  if (!document.querySelector("#status.failing")) report(form, "", false);
+  send();
+}
+
+document.addEventListener("drafted", keep);
+document.addEventListener("change", (event) => event.target.name && keep(event));
+addEventListener("pagehide", () => unsent.forEach((body, form) => post(form, body)));

@@ -1,0 +1,143 @@
+// The span editor that annotators and adjudicators share: it shows a Work, and hands its controls to the actions.
+import { ACTIONS, isLabelled, repeats } from "./actions.js";
+import { draw } from "./drawing.js";
+import { followHandles, placeHandles } from "./handles.js";
+import { followFilter } from "./palette.js";
+import { followPointer } from "./pointer.js";
+import { characters } from "./units.js";
+
+const CLASSES = { suggestion: "predicted", difference: "disputed" };
+let snapping = true; // outlives the item
+
+/** Call `start` with each editor that comes on to the desk, its data, and a signal for when it has gone. */
+export function onEachEditor(start) {
+  let running = null;
+  function look() {
+    const root = document.querySelector("[data-editor]");
+    if (root === running?.root) return;
+    running?.controller.abort();
+    running = root && { root, controller: new AbortController() };
+    if (root) start(root, JSON.parse(root.dataset.editor), running.controller.signal);
+  }
+  look();
+  document.addEventListener("htmx:afterSwap", look);
+}
+
+export class Editor {
+  #words;
+  #characters = null;
+  #hues;
+  #drawing = true;
+
+  constructor(root, { text, words }, work, actions, signal) {
+    Object.assign(this, { root, work, text: root.querySelector("[data-text]"), letters: Array.from(text) });
+    this.#words = words.map(([start, end]) => ({ start, end }));
+    this.#hues = new Map([...root.querySelectorAll("[data-hue]")].map((button) => [button.value, button.dataset.hue]));
+
+    // A click leaves the focus on the text, so that Enter goes on meaning "save".
+    root.addEventListener("mousedown", (event) => event.target.closest("[data-does]") && event.preventDefault());
+    root.addEventListener("click", (event) => {
+      const control = event.target.closest("[data-does]");
+      if (!control) return;
+      ({ ...ACTIONS, ...actions })[control.dataset.does](this, control.value);
+      const focused = document.activeElement;
+      if (event.detail || focused !== control || control.disabled || !control.checkVisibility()) this.focus();
+    });
+    this.part("snap").checked = snapping;
+    this.part("snap").addEventListener("change", (event) => {
+      snapping = event.target.checked;
+      this.show();
+      this.say(snapping ? "Snapping to words" : "Selecting single characters");
+    });
+    work.addEventListener("change", () => this.#follow());
+    work.addEventListener("move", () => {
+      this.#follow();
+      this.say(this.describe(work.current));
+    });
+    followPointer(this, signal);
+    followHandles(this);
+    followFilter(this, signal);
+    const resized = new ResizeObserver(() => placeHandles(this, this.#resizable));
+    resized.observe(this.text);
+    signal.addEventListener("abort", () => resized.disconnect());
+    this.show();
+  }
+
+  get units() {
+    return snapping ? this.#words : (this.#characters ??= characters(this.letters.join("")));
+  }
+
+  get #resizable() {
+    return ["span", "selection"].includes(this.work.current?.kind) && this.#drawing ? this.work.current : null;
+  }
+
+  part(name) {
+    return this.root.querySelector(`[data-part=${name}]`);
+  }
+
+  focus() {
+    this.text.parentElement.focus({ preventScroll: true });
+  }
+
+  say(words) {
+    document.getElementById("announcer").textContent = words;
+  }
+
+  warn(words) {
+    Object.assign(this.part("warning"), { textContent: words, hidden: false });
+    this.say(words);
+  }
+
+  quote(range) {
+    return this.letters.slice(range.start, range.end).join("");
+  }
+
+  describe(mark) {
+    if (!mark) return "Nothing selected";
+    const what = { selection: "selected", suggestion: `suggested as ${mark.label}`, difference: mark.spoken };
+    return `“${this.quote(mark)}”, ${what[mark.kind] ?? mark.label}`;
+  }
+
+  resize(range) {
+    if (!isLabelled(this.work.current)) return this.work.select(range);
+    this.work.amend(range);
+    this.say(`Resized to ${this.describe(this.work.current)}`);
+  }
+
+  /** Drawing would destroy a selection that the browser is still holding. */
+  withoutDrawing(act) {
+    this.#drawing = false;
+    act();
+    this.#drawing = true;
+  }
+
+  drawText(range = this.work.current) {
+    const { current, marks } = this.work;
+    const classesOf = (mark) => [this.#hues.get(mark.label) ?? "hue-none", CLASSES[mark.kind], mark === current ? "current" : ""].join(" ");
+    const picked = range === current && marks.includes(current) ? null : range;
+    if (this.#drawing) this.drawn = draw(this.text, this.letters, marks, { picked, classesOf });
+    placeHandles(this, this.#resizable && range);
+  }
+
+  show() {
+    const { current, canUndo } = this.work;
+    this.drawText();
+    this.root.dataset.current = current?.kind ?? "none";
+    this.part("warning").hidden = true;
+    this.part("quote").textContent = current ? this.quote(current) : "";
+    this.part("undo").disabled = !canUndo;
+    const more = repeats(this).length;
+    this.part("repeat").hidden = !more;
+    this.part("repeat").textContent = `Label ${more} more like it`;
+    for (const button of this.root.querySelectorAll("[data-hue]")) {
+      const isOn = isLabelled(current) && button.value === current.label;
+      button.setAttribute("aria-pressed", isOn && current.kind === "span");
+      button.classList.toggle("suggested", isOn && current.kind === "suggestion");
+    }
+  }
+
+  #follow() {
+    this.show();
+    if (this.#drawing) this.text.querySelector(".picked, .current")?.scrollIntoView({ block: "nearest" });
+  }
+}

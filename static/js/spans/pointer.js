@@ -1,0 +1,57 @@
+// Selecting with a mouse or a finger. The browser does the dragging, and its selection is then snapped.
+import { boxOf, offsetAt, selectedIn } from "./offsets.js";
+import { overlap, snap } from "./units.js";
+
+function unitAt({ text, units }, { clientX: x, clientY: y }) {
+  const offset = offsetAt(text, x, y);
+  if (offset === null) return null;
+  // The caret goes to the nearer side of a character, so the one under the pointer is on either side of it.
+  const isUnder = (at) => {
+    const box = boxOf(text, at);
+    return box.left - 1 <= x && x <= box.right + 1;
+  };
+  const at = [offset, offset - 1].find((each) => each >= 0 && isUnder(each));
+  return units.find((unit) => unit.start <= at && at < unit.end) ?? null;
+}
+
+function point(editor, event, byTouch) {
+  const { work } = editor;
+  const mark = editor.drawn.get(event.target.closest(".span"));
+  const [unit, current] = [unitAt(editor, event), work.current];
+  // On a phone, the first and the last word are tapped in turn.
+  const extending = event.shiftKey || (byTouch && current?.kind === "selection");
+  if (extending && unit && current) {
+    const joined = { start: Math.min(unit.start, current.start), end: Math.max(unit.end, current.end) };
+    work.select(byTouch && overlap(unit, current) ? null : joined);
+  } else if (mark && (mark !== current || !unit)) work.goTo(mark);
+  else work.select(unit);
+}
+
+export function followPointer(editor, signal) {
+  const { text, work } = editor;
+  let byTouch = false;
+  let pressed = false;
+
+  text.addEventListener("pointerdown", (event) => (byTouch = event.pointerType === "touch"));
+  text.addEventListener("mousedown", (event) => {
+    pressed = event.button === 0;
+    if (event.shiftKey) event.preventDefault();
+  });
+
+  function release(event) {
+    if (!pressed) return;
+    pressed = false;
+    const range = selectedIn(text);
+    getSelection().removeAllRanges();
+    if (range) work.select(snap(editor.units, range));
+    else if (text.contains(event.target)) point(editor, event, byTouch);
+  }
+  document.addEventListener("mouseup", release, { signal });
+
+  // A long press, or a screen reader, selects without any mouse event, and goes on adjusting the selection.
+  function adopt() {
+    const range = !pressed && selectedIn(text);
+    if (range) editor.withoutDrawing(() => work.select(snap(editor.units, range)));
+  }
+  document.addEventListener("selectionchange", adopt, { signal });
+}

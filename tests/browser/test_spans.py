@@ -1,0 +1,135 @@
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.visitor import press_for_next
+
+pytestmark = pytest.mark.browser
+
+SPANS = ("--task", "spans", "--labels", "PER,LOC,ORG")
+OFFSETS = [
+    ("😀 Paris", 2, 7),
+    ("👩\u200d🚒 Oslo", 4, 8),
+    ("Jose\u0301 Li", 6, 8),
+    ("Hi\r\nBob", 4, 7),
+    ("  Rome ", 2, 6),
+    ("in New  York", 3, 12),
+    ("זה דני כאן", 3, 6),
+    ("我在北京大学", 2, 4),
+]
+# Measured apart from the editor's own arithmetic, which is what the tests are about.
+BOX = """(text, words) => {
+  const walker = document.createTreeWalker(text, NodeFilter.SHOW_TEXT), range = document.createRange();
+  while (walker.nextNode() && !walker.currentNode.data.includes(words));
+  const at = walker.currentNode.data.indexOf(words);
+  range.setStart(walker.currentNode, at);
+  range.setEnd(walker.currentNode, at + words.length);
+  const { left, right, top, bottom } = range.getBoundingClientRect();
+  return [left + 2, right - 2, (top + bottom) / 2];
+}"""
+
+
+def box(page, words):
+    return page.locator(".text").evaluate(BOX, words)
+
+
+def drag(page, start, end):
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(*end, steps=3)
+    page.mouse.up()
+
+
+def press(page, keys):
+    for key in keys.split():
+        page.keyboard.press(key)
+
+
+def spans(*triples):
+    return [dict(zip(("start", "end", "label"), each, strict=True)) for each in triples]
+
+
+def on_screen(page):
+    return sorted(tuple(span.values()) for span in json.loads(page.locator("[name=spans]").input_value()))
+
+
+def test_a_mouse_selection_is_saved_in_code_points_and_survives_a_reload(visitors, admin, new_project):
+    slug = new_project([{"text": text} for text, _, _ in OFFSETS], *SPANS)
+    admin.goto(f"/p/{slug}/label/")
+    for text, start, end in OFFSETS:
+        left, right, y = box(admin, text[start:end])
+        drag(admin, (left, y), (right, y))
+        press(admin, "2")
+        expect(admin.locator("#status")).to_have_text("Draft saved")
+        admin.reload()
+        assert admin.locator(".text .span").text_content() == text[start:end]
+        assert admin.locator(".text").text_content() == text
+        press_for_next(admin, "Enter")
+    saved = [(item["text"], item["annotations"][0]["spans"]) for item in visitors.site.exported(slug)]
+    assert saved == [(text, spans((start, end, "LOC"))) for text, start, end in OFFSETS]
+
+
+def test_spans_are_made_and_changed_by_keyboard_mouse_and_touch(visitors, running, admin, new_project):
+    labels = "PER,LOC,ORG," + ",".join(f"type-{n}" for n in range(62)) + ",group-sports"
+    slug = new_project([{"text": "Bank of Oslo in Oslo Oslofjord"}], "--task", "spans", "--labels", labels)
+    admin.goto(f"/p/{slug}/label/")
+    press(admin, "ArrowRight Shift+ArrowRight Shift+ArrowRight s p o r Enter ArrowRight ArrowRight 1 2 o")
+    assert on_screen(admin) == [(0, 12, "group-sports"), (8, 12, "LOC"), (16, 20, "LOC")]
+    press(admin, "x z , w Shift+ArrowLeft w")
+    assert on_screen(admin)[2] == (13, 19, "LOC")
+    press(admin, "x")
+    left, _, y = box(admin, "Oslofjord")
+    admin.mouse.dblclick(left + 9, y)
+    press(admin, "2")
+    grip = admin.locator("[data-handle=start]").bounding_box()
+    drag(admin, (grip["x"] + 1, grip["y"] - 4), (box(admin, "in Oslo")[0], grip["y"] - 4))
+    assert on_screen(admin)[2] == (13, 30, "LOC")
+
+    admin.context.set_offline(True)
+    press(admin, "Enter")
+    expect(admin.get_by_role("alert")).to_contain_text("Not saved")
+    admin.context.set_offline(False)
+    press_for_next(admin, "Enter")
+    press_for_next(admin, "u")
+    assert len(on_screen(admin)) == 3
+
+    phone = visitors.page(storage_state=running[1], viewport={"width": 390, "height": 800}, has_touch=True)
+    phone.goto(f"/p/{slug}/label/{admin.locator('[data-item]').get_attribute('data-item')}/")
+    for word in ("Bank", "Bank", "of"):  # the first tap takes the span, and the second the word in it
+        phone.touchscreen.tap(*box(phone, word)[::2])
+    phone.get_by_role("button", name="ORG", exact=True).tap()
+    assert on_screen(phone)[0] == (0, 7, "ORG")
+    assert phone.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_suggestions_are_saved_only_once_decided(admin, new_project):
+    suggested = {"tagger": "ner", "spans": spans((0, 3, "PER"), (4, 7, "PER"), (8, 12, "LOC"))}
+    slug = new_project([{"text": "Ann saw Oslo", "prediction": suggested}] * 12, *SPANS)
+    admin.goto(f"/p/{slug}/label/")
+    while not admin.locator(".span.predicted").count():  # a random share of the items comes with none
+        press_for_next(admin, "s")
+    assert on_screen(admin) == []
+    press(admin, "y x Enter")
+    expect(admin.locator("[data-part=warning]")).to_contain_text("Not saved yet")
+    expect(admin.locator("#status")).to_have_text("Draft saved")
+    admin.reload()
+    expect(admin.locator(".span.predicted")).to_have_text("Oslo")
+    press(admin, "Shift+Y")
+    assert on_screen(admin) == [(0, 3, "PER"), (8, 12, "LOC")]
+
+
+def test_each_difference_takes_one_key_and_settling_waits_for_the_last(visitors, admin, new_project):
+    first = spans((0, 3, "PER"), (4, 7, "PER"), (8, 16, "LOC"), (20, 24, "LOC"))
+    second = spans((0, 3, "PER"), (12, 16, "LOC"))
+    annotations = [{"annotator": "a", "spans": first}, {"annotator": "b", "spans": second}]
+    slug = new_project([{"text": "Ann saw New York in Ohio", "annotations": annotations}], *SPANS)
+    admin.goto(f"/p/{slug}/adjudicate/")
+    expect(admin.locator(".differences strong")).to_have_text(["Missing", "Boundary", "Missing"])
+    press(admin, "0 j 1 Enter")
+    expect(admin.get_by_role("button", name="Settle", exact=True)).to_be_disabled()
+    left, right, y = box(admin, "New York")
+    drag(admin, (left, y), (right, y))
+    press(admin, "3 a")
+    press_for_next(admin, "Enter")
+    assert visitors.site.exported(slug)[0]["final"]["spans"] == spans((0, 3, "PER"), (8, 16, "ORG"), (20, 24, "LOC"))
