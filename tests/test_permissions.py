@@ -8,6 +8,9 @@ from django.test import Client
 from django.urls import get_resolver, reverse
 
 from apps.adjudication.models import Comment
+from apps.formats.gazetteer import EntryRow
+from apps.gazetteer.models import Entry
+from apps.gazetteer.services.changes import save_entry
 from apps.jobs.models import Job
 from apps.projects.models import Event, Invitation, User
 from apps.projects.services.people import invite
@@ -19,7 +22,12 @@ MEMBERS = STAFF | ANNOTATORS
 SIGNED_IN = MEMBERS | {"outsider"}
 EVERYONE = SIGNED_IN | {"anonymous"}
 
+GAZETTEER = [
+    *["inbox", "look-for-errors", "entries", "harvest", "export-entries", "save-entry", "remove-entry", "changes"],
+    *["entry-editor", "preview-entry", "tagging-outcome", "try-sentence", "tag-sentence", "revert-change"],
+]
 ROUTES = {
+    **dict.fromkeys(GAZETTEER, STAFF),
     **dict.fromkeys(["health", "sign-in", "sign-out", "join"], EVERYONE),
     "home": SIGNED_IN,
     "new-project": MANAGERS,
@@ -27,7 +35,7 @@ ROUTES = {
     **dict.fromkeys(["items", "item", "reopen", "agreement", "agreement-headline", "jobs"], STAFF),
     **dict.fromkeys(["settings", "edit-guidelines", "people", "set-roles", "withdraw-invitation"], MANAGERS),
     **dict.fromkeys(["import", "roster", "export", "cancel-job", "retry-job"], MANAGERS),
-    **dict.fromkeys(["taggers", "prelabel", "version", "activate-version"], MANAGERS),
+    **dict.fromkeys(["taggers", "prelabel", "version", "activate-version", "compare-versions"], MANAGERS),
     **dict.fromkeys(["label", "revisit", "submit", "skip", "flag", "bring-back-skipped", "discussions"], ANNOTATORS),
     "draft": ANNOTATORS,
     **dict.fromkeys(["adjudicate", "adjudicate-item", "adjudicate-next", "rule"], ADJUDICATORS),
@@ -39,21 +47,25 @@ CLIENT = Client()  # shared, since each new one loads the middleware again
 JUNK = ["", "\0", "-1", "9" * 4300, "[(%😀"]
 FIELDS = (
     "q state label labels after cell done total based_on text revision outcome reason note roles name task scale "
-    "readings overlap_percent unassisted_percent shown_meta new_labels username password next spans decided submissions"
+    "readings overlap_percent unassisted_percent shown_meta new_labels username password next spans decided submissions "
+    "mode context replaces first sentence item version"
 )
 
 
 def objects_of(cast, slug):
-    project = cast.project("address", (), slug=slug)
-    cast.load(project, [{"id": "a", "text": "Hi Mira", "mention": {"start": 3, "end": 7}}])
-    item = cast.label_next(cast.ann, project, label="address")
+    project = cast.project("spans", ["PER"], slug=slug)
+    cast.load(project, [{"id": "a", "text": "Hi Mira"}])
+    item = cast.label_next(cast.ann, project, spans=[])
+    change = save_entry(actor=cast.judge, project=project, row=EntryRow("Mira", "PER"))
     Comment.objects.create(item=item, author=cast.judge, text="Why?")
-    job = Job.objects.create(project=project, actor=cast.manager, name="train", queue="models", state="done")
+    job = Job.objects.create(project=project, actor=cast.manager, name="try", queue="previews", state="done")
     version = Version.objects.create(
-        project=project, job=job, number=job.pk, key=uuid.uuid4(), tagger="address", seed=0, learned_from=0
+        project=project, job=job, number=job.pk, key=uuid.uuid4(), tagger="tybert", seed=0, learned_from=0
     )
     return {
         "slug": slug,
+        "change_id": change.pk,
+        "entry_id": Entry.objects.get(project=project).pk,
         "token": invite(actor=cast.manager, project=project, roles=["annotator"]),
         "invitation_id": Invitation.objects.get(project=project).pk,
         "item_id": item.pk,
@@ -116,5 +128,5 @@ def test_junk_in_a_query_or_a_form_is_no_server_error(cast, junk):
         who = max(allowed & MEMBERS)
         assert visit(cast, who, route, objects, "get", data)[0].status_code < 500, route
         assert visit(cast, who, route, objects, "post", data, hx_request="true")[0].status_code < 500, route
-    reply, _ = visit(cast, "ann", "submit", objects, "post", data | {"label": "address"}, hx_request="true")
+    reply, _ = visit(cast, "ann", "submit", objects, "post", data | {"spans": "[]"}, hx_request="true")
     assert reply.status_code == 200

@@ -74,7 +74,7 @@ def trial(request: Request, project: Project) -> HttpResponse:
 
 @editor_view
 def outcome(request: Request, project: Project, job_id: int) -> HttpResponse:
-    job = get_object_or_404(Job, project=project, pk=job_id, actor=request.user, queue=Queue.PREVIEWS)
+    job = get_object_or_404(Job, project=project, pk=job_id, queue=Queue.PREVIEWS)
     response = _outcome(request, project, job)
     return (
         trigger_client_event(response, "gazetteer-changed") if job.name == "retag" and not job.is_active else response

@@ -137,5 +137,5 @@ def test_loading_the_demo_twice_adds_nothing_and_leaves_work_for_each_login(db, 
     for name, password in passwords.items():
         client = Client()
         assert client.login(username=name, password=password)
-        [(_, roles, steps)] = client.get("/").context["rows"]
-        assert steps or roles == ["manager"]
+        rows = client.get("/").context["rows"]
+        assert [bool(steps) or roles == ["manager"] for _, roles, steps in rows] == [True, True]
