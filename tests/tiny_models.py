@@ -22,7 +22,44 @@ def ner_model(folder):
     return _save(BertForTokenClassification, folder, id2label=dict(enumerate(TAGS)))
 
 
-def _save(model_class, folder, **extra):
+def encoder(folder):
+    """No output layer, and weights small enough to be trained."""
+    from transformers import BertModel
+
+    return _save(BertModel, folder, width=32, spread=0.05)
+
+
+def other_family(folder, family, *, finds_names=False):
+    """An encoder or NER model of a family such as "distilbert". RoBERTa gets its own kind of tokenizer."""
+    import torch
+    import transformers
+    from tokenizers.pre_tokenizers import ByteLevel
+
+    if family == "roberta":
+        tokens = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", *sorted(ByteLevel.alphabet())]
+        transformers.RobertaTokenizer(vocab={t: i for i, t in enumerate(tokens)}, merges=[]).save_pretrained(folder)
+    else:
+        masked_lm(folder)
+    feed_forward = {"hidden_dim" if family == "distilbert" else "intermediate_size": 32}
+    config = transformers.AutoConfig.for_model(
+        family,
+        vocab_size=300,
+        hidden_size=16,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        max_position_embeddings=WINDOW,
+        initializer_range=0.5,
+        id2label=dict(enumerate(TAGS)),
+        **feed_forward,
+    )
+    loader = transformers.AutoModelForTokenClassification if finds_names else transformers.AutoModel
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        loader.from_config(config).save_pretrained(folder)
+    return Path(folder)
+
+
+def _save(model_class, folder, width=16, spread=0.5, **extra):
     import torch
     from transformers import BertConfig, BertTokenizer
 
@@ -31,12 +68,12 @@ def _save(model_class, folder, **extra):
     tokenizer = BertTokenizer(vocab={token: i for i, token in enumerate(tokens)}, model_max_length=WINDOW)
     config = BertConfig(
         vocab_size=len(tokens),
-        hidden_size=16,
+        hidden_size=width,
         num_hidden_layers=2,
         num_attention_heads=2,
         intermediate_size=32,
         max_position_embeddings=WINDOW,
-        initializer_range=0.5,  # at BERT's usual 0.02 the context barely moves the output
+        initializer_range=spread,  # at BERT's usual 0.02 the context barely moves the output
         **extra,
     )
     with torch.random.fork_rng(devices=[]):

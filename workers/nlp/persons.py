@@ -2,17 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
-from itertools import groupby
-from operator import itemgetter
+from collections.abc import Sequence
 
-from tokenizers import Encoding
-
-from workers.nlp.bases import Base, Head, load_base
-from workers.nlp.batching import pad, run_batched, token_budget
+from workers.nlp.bases import Head, load_base
 from workers.nlp.contract import ModelError
-from workers.nlp.devices import inference
-from workers.nlp.windows import covering
+from workers.nlp.tybert.network import Design, Network
+from workers.nlp.tybert.passages import read_passages
+from workers.nlp.tybert.stock import StockTags
+from workers.nlp.tybert.tagging import TEXTS_AT_ONCE
 
 PERSON_TAG = re.compile(r"(?:([BIESLU])-)?(?:PER|PERSON)", re.IGNORECASE)
 JOINERS = frozenset("-'’")
@@ -26,12 +23,18 @@ def find_persons(texts: Sequence[str], base: str) -> list[list[tuple[int, int]]]
             f'The model "{base}" has no PER or PERSON label, so it cannot find people. '
             "Choose one that has, such as dslim/bert-base-NER."
         )
-    encodings = [ner.encode(text) for text in texts]
-    tagged = _tag(ner, [encoding.ids for encoding in encodings])
-    return [
-        person_spans(text, list(_words(encoding, tags)))
-        for text, encoding, tags in zip(texts, encodings, tagged, strict=True)
-    ]
+    types = StockTags(ner).types
+    network = Network(ner, Design(types, stock=True))
+    names = ["O", *(f"{place}-{kind}" for kind in types for place in "BI")]
+    found = []
+    for start in range(0, len(texts), TEXTS_AT_ONCE):
+        part = texts[start : start + TEXTS_AT_ONCE]
+        passages = read_passages(ner, part, network.window)
+        for text, passage, reading in zip(part, passages, network.read(passages), strict=True):
+            tags = reading.scores.argmax(-1).tolist()
+            words = [(*place, names[tag]) for place, tag in zip(passage.places, tags, strict=True)]
+            found.append(person_spans(text, words))
+    return found
 
 
 def person_spans(text: str, words: Sequence[tuple[int, int, str]]) -> list[tuple[int, int]]:
@@ -69,27 +72,3 @@ def _trim(text: str, start: int, end: int) -> tuple[int, int]:
     while start < end < len(text) and unicodedata.category(text[end]).startswith("M"):
         end += 1
     return start, end
-
-
-def _tag(ner: Base, texts: Sequence[list[int]]) -> list[list[str]]:
-    windows = [(index, window) for index, ids in enumerate(texts) for window in covering(len(ids), ner.window)]
-    rows = [ner.framed(texts[index][window.read.start : window.read.stop]) for index, window in windows]
-
-    def run(batch: list[int]) -> list[list[int]]:
-        with inference(ner.device):
-            logits = ner.model(**pad([rows[i] for i in batch], ner.tokenizer.pad_token_id, ner.device)).logits
-        return logits[:, 1:].argmax(-1).tolist()
-
-    names = ner.model.config.id2label
-    tags: list[list[str]] = [[] for _ in texts]
-    for (index, window), best in zip(windows, run_batched(rows, run, budget=token_budget(ner.device)), strict=True):
-        tags[index] += [names[best[token - window.read.start]] for token in window.keep]
-    return tags
-
-
-def _words(encoding: Encoding, tags: Sequence[str]) -> Iterator[tuple[int, int, str]]:
-    """Each word with the tag of its first piece, which is the one that NER models are trained on."""
-    pieces = zip(encoding.word_ids, encoding.offsets, tags, strict=True)
-    for _, group in groupby(pieces, key=itemgetter(0)):
-        _, offsets, word_tags = zip(*group, strict=True)
-        yield offsets[0][0], offsets[-1][1], word_tags[0]

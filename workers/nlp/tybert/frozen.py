@@ -15,7 +15,7 @@ from workers.nlp.tybert.passages import read_passages
 from workers.nlp.tybert.recipes import HeldOutRecipe, Hinting, Tagged
 from workers.nlp.tybert.scoring import predict_finals
 from workers.nlp.tybert.settings import Settings
-from workers.nlp.tybert.stock import StockHead, finds_names, spelt_as
+from workers.nlp.tybert.stock import StockTags, finds_names, spelt_as
 from workers.nlp.tybert.tags import OUTSIDE, to_spans
 
 MOST_SCORED = 300
@@ -34,7 +34,9 @@ def train_adapter(training: Training, settings: Settings) -> Trained:
     with seeded(training.seed, torch.device("cpu")):
         network = _stock_network(training, adapter=True)
         corpus, readings = _self_tagged(network, training, chance)
-        recipe = HeldOutRecipe(corpus, network.design.types, 1.0, chance)
+        types = network.design.types
+        person = spelt_as(types, "person")
+        recipe = HeldOutRecipe(corpus, types, 1.0, chance, types.index(person) if person in types else None)
 
         def epoch() -> list[Lesson]:
             return [
@@ -59,7 +61,7 @@ def _stock_network(training: Training, *, adapter: bool) -> Network:
             f'The model "{name}" was not trained to find names, so it has to be trained on finals with spans. Label '
             "some items and train it on those, or choose a model that was, such as dslim/bert-base-NER."
         )
-    types = [spelt_as(training.labels, kind) for kind in StockHead(base).types]
+    types = [spelt_as(training.labels, kind) for kind in StockTags(base).types]
     return Network(base, Design(types, stock=True, adapter=adapter, gate=adapter))
 
 

@@ -20,7 +20,7 @@ from workers.nlp.devices import inference
 from workers.nlp.tybert.adapter import TypeAdapter
 from workers.nlp.tybert.gate import CopyGate
 from workers.nlp.tybert.passages import Passage
-from workers.nlp.tybert.stock import StockHead, finds_names
+from workers.nlp.tybert.stock import StockTags, finds_names
 
 DESIGN_FILE, WEIGHTS_FILE = "network.json", "weights.safetensors"
 FAMILIES = {"bert", "distilbert", "roberta", "xlm-roberta", "camembert"}
@@ -44,11 +44,6 @@ class Reading(NamedTuple):
 
 def load_encoder(name: str) -> Base:
     base = load_base(name, Head.TOKENS if finds_names(name) else Head.NONE)
-    if base.model.config.model_type not in FAMILIES:
-        raise ModelError(
-            f'The model "{name}" is of the {base.model.config.model_type} family, which the span taggers cannot use. '
-            "Choose a BERT, DistilBERT or RoBERTa model, such as sentence-transformers/all-MiniLM-L6-v2."
-        )
     # The model is shared, and a frozen training sends its gradient through it.
     base.model.requires_grad_(False)
     return base
@@ -61,13 +56,22 @@ class Network(nn.Module):
         super().__init__()
         self.base, self.design = base, design
         self.window = base.window if design.stock else min(base.window, TRAINED_WINDOW)
-        body, width = base.model.base_model, base.model.config.hidden_size
-        layers = (body.transformer if hasattr(body, "transformer") else body.encoder).layer
-        self.embeddings, self.first = body.embeddings, layers[0]
-        self.later = layers[1:] if design.stock else copy.deepcopy(layers[1:]).requires_grad_(True)
-        self.head = StockHead(base) if design.stock else _new_head(base, design.types)
+        self.stock_tags = StockTags(base) if design.stock else None
+        width, family = base.model.config.hidden_size, base.model.config.model_type
         self.adapter = TypeAdapter(len(design.types), width).to(base.device) if design.adapter else None
         self.gate = CopyGate(width) if design.gate else None  # on the CPU, with the decoder
+        self.by_layer = family in FAMILIES
+        if self.by_layer:
+            body = base.model.base_model
+            layers = (body.transformer if family == "distilbert" else body.encoder).layer
+            self.embeddings, self.first = body.embeddings, layers[0]
+            self.later = layers[1:] if design.stock else copy.deepcopy(layers[1:]).requires_grad_(True)
+            self.head = base.model.classifier if design.stock else _new_head(base, design.types)
+        elif design.adapter or not design.stock:
+            raise ModelError(
+                f'The model "{base.name}" is of the {family} family, which cannot be trained here. Choose a BERT, '
+                "DistilBERT or RoBERTa model, such as sentence-transformers/all-MiniLM-L6-v2."
+            )
         # In training too: the encoder's dropout is slow on a CPU.
         self.eval()
 
@@ -75,19 +79,27 @@ class Network(nn.Module):
         """The words of passages that each fit the window, one after another. A word is read at its first token."""
         rows = [self.base.framed([token for word in passage.pieces for token in word]) for passage in passages]
         inputs = pad(rows, self.base.tokenizer.pad_token_id, self.base.device)
+        firsts = [
+            token
+            for row, passage in enumerate(passages)
+            for token in accumulate(map(len, passage.pieces[:-1]), initial=row * inputs["input_ids"].shape[1] + 1)
+        ]
+        if self.by_layer:
+            states = self._encode(inputs, passages).flatten(0, 1)[firsts]
+            scores = self.head(states).float()
+        else:
+            output = self.base.model(**inputs, output_hidden_states=True)
+            scores, states = output.logits.flatten(0, 1)[firsts].float(), output.hidden_states[-1].flatten(0, 1)[firsts]
+        return Reading(self.stock_tags.convert(scores) if self.stock_tags else scores, states)
+
+    def _encode(self, inputs: dict[str, torch.Tensor], passages: Sequence[Passage]) -> torch.Tensor:
         mask = inputs["attention_mask"].bool()[:, None, None, :]
         states = self.first(self.embeddings(input_ids=inputs["input_ids"]), mask)
         if self.adapter:
             states = self.adapter(states, passages)
         for layer in self.later:
             states = layer(states, mask)
-        firsts = [
-            token
-            for row, passage in enumerate(passages)
-            for token in accumulate(map(len, passage.pieces[:-1]), initial=row * states.shape[1] + 1)
-        ]
-        words = states.flatten(0, 1)[firsts]
-        return Reading(self.head(words).float(), words)
+        return states
 
     def read(self, passages: Sequence[Passage], report: Report | None = None) -> list[Reading]:
         """Passages of any length, without gradients. The results are on the CPU."""
@@ -126,7 +138,7 @@ def load_network(version: Version) -> Network:
         raise ModelError("This tagger version's files are missing or damaged. Train the tagger again.") from error
     base = load_encoder(version.base)
     changed = ModelError("The base model has changed since this tagger was trained. Train the tagger again.")
-    if design.stock and not (finds_names(base.name) and len(StockHead(base).types) == len(design.types)):
+    if design.stock and not (finds_names(base.name) and len(StockTags(base).types) == len(design.types)):
         raise changed
     network = Network(base, design)
     shapes = {name: weight.shape for name, weight in network.trained_weights().items()}
@@ -143,5 +155,5 @@ def _new_head(base: Base, types: Sequence[str]) -> nn.Module:
     nn.init.constant_(head.bias, -4.0)
     nn.init.zeros_(head.bias[:1])
     if finds_names(base.name):
-        StockHead(base).copy_into(head, types)
+        StockTags(base).copy_rows(base.model.classifier, head, types)
     return head

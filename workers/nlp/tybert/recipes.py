@@ -12,6 +12,7 @@ from workers.nlp.tybert.tags import Span
 
 ENTERED_SHARE = 0.25  # of names, treated in each pass as if a person had entered them
 NESTED_SHARE = 0.15  # of entered names of several words, with a part entered as well
+SHORT_FORM_SHARE = 0.8
 ABSURD_SHARE = 0.1  # of texts, with an entry on a word like "the"
 COMMON_SHARE = 0.4  # of all words read, made up by the words that count as common
 WORDS_PER_INVENTION = 40
@@ -68,10 +69,20 @@ class PaperRecipe:
 
 
 class HeldOutRecipe:
-    """Hides from each text the entries that only it gave, and plays a person who enters and corrects names."""
+    """Hides from each text the entries that only it gave, and plays a person who enters and corrects names.
 
-    def __init__(self, corpus: Sequence[Tagged], types: Sequence[str], inventing: float, chance: random.Random) -> None:
-        self.corpus, self.types, self.inventing, self.chance = corpus, types, inventing, chance
+    A part of a name of the type `person` is entered as that name's short form, and never to cut it short.
+    """
+
+    def __init__(
+        self,
+        corpus: Sequence[Tagged],
+        types: Sequence[str],
+        inventing: float,
+        chance: random.Random,
+        person: int | None = None,
+    ) -> None:
+        self.corpus, self.types, self.inventing, self.chance, self.person = corpus, types, inventing, chance, person
         self.sources: dict[Line, set[str]] = defaultdict(set)
         for text in corpus:
             for line in harvest([text], types):
@@ -109,6 +120,11 @@ class HeldOutRecipe:
             for span in text.spans
             if hints.get(span) and span.stop - span.first > 1 and chance.random() < NESTED_SHARE
         ]
+        spans += [
+            _part_of(span, chance)
+            for span in text.spans
+            if span.type == self.person and span.stop - span.first > 1 and chance.random() < SHORT_FORM_SHARE
+        ]
         common = [word for word in text.plain_words() if text.word(word) in self.common]
         if common and chance.random() < ABSURD_SHARE:
             word = chance.choice(common)
@@ -137,7 +153,7 @@ class HeldOutRecipe:
         kind = chance.choice([span.type, chance.randrange(types)])
         first, stop = span.first - chance.randint(0, 2), span.stop + chance.randint(0, 2)
         yield Span(max(0, first), min(len(text.passage.places), stop), kind)
-        if span.stop - span.first > 1:
+        if span.stop - span.first > 1 and not span.type == kind == self.person:
             part = _part_of(span, chance)
             if text.word(part.first).isalnum() and text.word(part.first) not in self.common:
                 yield part._replace(type=kind)

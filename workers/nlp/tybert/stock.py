@@ -37,12 +37,10 @@ def spelt_as(labels: Sequence[str], name: str) -> str:
     return name
 
 
-class StockHead(nn.Module):
+class StockTags:
     """Gives O, B- and I- scores from a model that tags in IO, IOB1, IOB2, BIOES or BILOU."""
 
     def __init__(self, base: Base) -> None:
-        super().__init__()
-        self.classifier = base.model.classifier
         self.types: list[str] = []
         self.columns: list[list[int]] = [[]]  # the model's outputs behind each of our tags
         for column, tag in sorted(base.model.config.id2label.items()):
@@ -54,18 +52,17 @@ class StockHead(nn.Module):
                 self.columns += [[], []]
             self.columns[2 * self.types.index(parts[2]) + (1 if parts[1] in ("B", "S", "U") else 2)].append(column)
 
-    def forward(self, states: torch.Tensor) -> torch.Tensor:
-        scores = self.classifier(states).float()
+    def convert(self, scores: torch.Tensor) -> torch.Tensor:
         unused = scores.amin(-1) - 10
         return torch.stack([scores[:, group].amax(-1) if group else unused for group in self.columns], dim=-1)
 
     @torch.no_grad()
-    def copy_into(self, head: nn.Linear, types: Sequence[str]) -> None:
-        """Start a new output layer from what this one knows of the same types."""
+    def copy_rows(self, classifier: nn.Linear, head: nn.Linear, types: Sequence[str]) -> None:
+        """Start a new output layer from what the stock one knows of the same types."""
         pairs = [(0, 0)]
         for number, name in enumerate(self.types):
             if (label := spelt_as(types, name)) in types:
                 pairs += [(2 * types.index(label) + place, 2 * number + place) for place in (1, 2)]
         for new, old in pairs:
             for column in self.columns[old][:1]:
-                head.weight[new], head.bias[new] = self.classifier.weight[column], self.classifier.bias[column]
+                head.weight[new], head.bias[new] = classifier.weight[column], classifier.bias[column]
