@@ -48,11 +48,12 @@ class Run:
     def updated(self) -> set[Found]:
         return self._tag("updated", self.corpus.updated())
 
-    def repaired(self) -> set[Found]:
+    def repaired(self, *, gate: bool = True) -> set[Found]:
         """With an entry for each missed span whose name has one type, all entered at once."""
         test = self.corpus.test
         missed = gold_of(test) - self.before() - with_several_types(test)
-        return self._tag("repaired", self.corpus.harvested() | entries(missed, test, by_person=True))
+        lines = self.corpus.harvested() | entries(missed, test, by_person=True)
+        return self._tag("repaired" if gate else "repaired-without-gate", lines, gate=gate)
 
     def _train(self) -> None:
         self.version.folder.mkdir(parents=True, exist_ok=True)
@@ -73,11 +74,14 @@ class Run:
         }
         (self.folder / "training.json").write_text(json.dumps({**cost, "losses": losses}))
 
-    def _tag(self, name: str, lines: set[Line]) -> set[Found]:
+    def _tag(self, name: str, lines: set[Line], *, gate: bool = True) -> set[Found]:
         file = self.folder / f"{name}.json"
         if not file.exists():
             matcher = Matcher(lines)
             examples = [Example(example.text, matches=matcher.find(example.text)) for example in self.corpus.test]
-            guesses = self.module.load(self.version).predict(examples)
+            tagger = self.module.load(self.version)
+            if not gate:
+                tagger.network.gate = None
+            guesses = tagger.predict(examples)
             file.write_text(json.dumps([guess.answer for guess in guesses]))
         return spans_of(json.loads(file.read_bytes()))
