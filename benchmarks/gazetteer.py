@@ -1,6 +1,6 @@
 """From saving an entry to the corrected sentence on screen, in Chromium, against a real server and its workers.
 
-python -m benchmarks.gazetteer CONLL [--items N] [--entries N] [--base MODEL] [--set KEY=VALUE]...
+python -m benchmarks.gazetteer CONLL [--items N] [--entries N] [--base MODEL] [--keep FOLDER]
 
 The project's texts are the file's sentences, repeated. It needs the development requirements.
 """
@@ -8,6 +8,7 @@ The project's texts are the file's sentences, repeated. It needs the development
 import argparse
 import json
 import random
+import shutil
 import statistics
 import tempfile
 import time
@@ -43,7 +44,17 @@ def write_entries(path: Path, count: int) -> None:
     path.write_text("text,label\n" + "".join(f"{word()} {word()},PER\n" for _ in range(count)))
 
 
-def time_save(page: Any, name: str) -> float:
+def prepare(site: Any, folder: Path, options: argparse.Namespace) -> None:
+    write_items(folder / "items", options.corpus, options.items)
+    write_entries(folder / "entries", options.entries)
+    site.run("project", "create", "bench", "--task", "spans", "--labels", "PER,ORG,LOC")
+    site.run("import", "bench", folder / "items")
+    site.run("gazetteer", "import", "bench", folder / "entries")
+    site.run("train", "bench", "--tagger", "tybert", "--base", options.base)
+
+
+def time_save(page: Any, name: str) -> tuple[float, float]:
+    """Seconds to the first corrected sentence, and to the last."""
     page.goto("/p/bench/gazetteer/entries/")
     page.get_by_role("button", name="New entry").click()
     page.get_by_label("Type", exact=True).select_option("ORG")
@@ -55,7 +66,7 @@ def time_save(page: Any, name: str) -> float:
     page.wait_for_function(corrected)
     seconds = time.perf_counter() - started
     page.locator("#editor > div:not([aria-busy]) [data-verdict]").wait_for()
-    return seconds
+    return seconds, time.perf_counter() - started
 
 
 def time_search(page: Any, words: str) -> float:
@@ -70,23 +81,19 @@ def main() -> None:
     parser.add_argument("--items", type=int, default=100_000)
     parser.add_argument("--entries", type=int, default=1_000_000)
     parser.add_argument("--base", default="dslim/bert-base-NER")
-    parser.add_argument("--set", action="append", default=[])
+    parser.add_argument("--keep", type=Path, help="a folder for the prepared project, which later runs reuse")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name, chromium() as browser:
         folder = Path(name)
-        site = Site(folder / "home")
-        write_items(folder / "items", options.corpus, options.items)
-        write_entries(folder / "entries", options.entries)
-        site.run("project", "create", "bench", "--task", "spans", "--labels", "PER,ORG,LOC")
-        site.run("import", "bench", folder / "items")
-        started = time.perf_counter()
-        site.run("gazetteer", "import", "bench", folder / "entries")
-        print(f"Import of {options.entries:,} entries: {time.perf_counter() - started:.0f} s", flush=True)
-        site.run("train", "bench", "--tagger", "tybert", "--base", options.base, *(f"--set={s}" for s in options.set))
+        prepared = options.keep or folder / "prepared"
+        if not prepared.exists():
+            prepare(Site(prepared), folder, options)
+        site = Site(shutil.copytree(prepared, folder / "home"))
         try:
             page = Visitors(browser, site.up()).joined(site.setup_link, "admin")
             saves = [time_save(page, name) for name in NAMES]
-            print(f"Save to corrected sentence: median {statistics.median(saves):.2f} s, slowest {max(saves):.2f} s")
+            for title, times in zip(("the first", f"all {ITEMS_PER_NAME}"), zip(*saves, strict=True), strict=True):
+                print(f"Save to {title} on screen: median {statistics.median(times):.2f} s, slowest {max(times):.2f} s")
             for title, words in (("how names begin", "bada"), ("a part of one name", "orvan")):
                 median = statistics.median(time_search(page, words) for _ in range(5))
                 print(f"Search for {title}: median {median * 1000:.0f} ms")

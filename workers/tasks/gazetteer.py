@@ -17,6 +17,7 @@ Row = dict[str, Any]
 
 # Someone is waiting, so the model's work is bounded and its first results are shown early.
 _ITEMS_FOUND = 2000
+_ITEMS_AT_FIRST = 2
 _ITEMS_AT_ONCE = 8
 _PREVIEWED = 64
 _RETAGGED_HERE = 128
@@ -71,7 +72,8 @@ def _report(run: Run, keys: Sequence[str], rows: list[Row], found: int) -> None:
 
 
 def _batches(items: list[Item]) -> list[list[Item]]:
-    return [items[start : start + _ITEMS_AT_ONCE] for start in range(0, len(items), _ITEMS_AT_ONCE)] or [[]]
+    starts = range(_ITEMS_AT_FIRST, len(items), _ITEMS_AT_ONCE)
+    return [items[:_ITEMS_AT_FIRST], *(items[start : start + _ITEMS_AT_ONCE] for start in starts)]
 
 
 def preview(run: Run) -> Outcome:
