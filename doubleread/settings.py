@@ -35,6 +35,7 @@ INSTALLED_APPS = [
     "apps.agreement",
     "apps.adjudication",
     "apps.gazetteer",
+    "apps.review",
     "apps.exchange",
     "apps.workspace",
     "doubleread",

@@ -15,6 +15,8 @@ class User(AbstractUser):
         SYSTEM = "system"  # the command line
 
     kind = models.CharField(max_length=20, choices=Kind, default=Kind.PERSON)
+    daily_limit = models.PositiveIntegerField(default=100)  # of harmful items and cases
+    break_minutes = models.PositiveIntegerField(default=20)
 
     class Meta:
         constraints = [
@@ -28,6 +30,7 @@ class Task(models.TextChoices):
     CLASSIFY = "classify", "Own labels, single choice"
     MULTILABEL = "multilabel", "Own labels, multiple choice"
     SPANS = "spans", "Named entities"
+    REVIEW = "review", "Account review"
 
 
 class Scale(models.TextChoices):
@@ -40,6 +43,7 @@ class Role(models.TextChoices):
     MANAGER = "manager"
     ANNOTATOR = "annotator"
     ADJUDICATOR = "adjudicator"
+    MODERATOR = "moderator"
 
 
 def new_seed() -> int:
@@ -53,6 +57,7 @@ class Project(models.Model):
     scale = models.CharField(max_length=20, choices=Scale, default=Scale.NOMINAL)
     guidelines = models.TextField(blank=True)
     labels_from_imports = models.BooleanField(default=False)
+    is_harmful = models.BooleanField(default=False)  # its texts are covered, and count towards daily limits
     readings = models.PositiveSmallIntegerField(default=2)
     overlap_percent = models.PositiveSmallIntegerField(default=100)
     unassisted_percent = models.PositiveSmallIntegerField(default=20)
@@ -153,7 +158,10 @@ class Event(models.Model):
     at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        indexes = [models.Index(fields=["item_id"], name="event_by_item", condition=Q(item_id__isnull=False))]
+        indexes = [
+            models.Index(fields=["item_id"], name="event_by_item", condition=Q(item_id__isnull=False)),
+            models.Index(fields=["actor", "at"], name="event_by_actor"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.actor}: {self.action}"

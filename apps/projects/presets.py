@@ -49,6 +49,10 @@ PRESETS: dict[str, Preset] = {
         about="Mark names or other stretches of text with your own types. Comes with taggers and a gazetteer.",
         question="Mark each name with its type.",
     ),
+    Task.REVIEW: Preset(
+        about="A queue of accounts that a model proposes for TERF rhetoric, with evidence. Only a moderator decides.",
+        question="",
+    ),
 }
 
 

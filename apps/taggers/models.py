@@ -17,7 +17,7 @@ def version_folder(key: uuid.UUID) -> Path:
 
 
 class Version(models.Model):
-    """The result of one training. Nothing but `is_active` ever changes."""
+    """The result of one training. Only its two flags ever change."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     job = models.OneToOneField(Job, models.PROTECT, related_name="+")  # so a job run twice makes one version
@@ -33,6 +33,7 @@ class Version(models.Model):
     scores = models.JSONField(null=True)  # on held-out finals
     losses = models.JSONField(default=list)
     types = models.JSONField(default=list)  # the span labels that it can give by itself
+    saw_erased = models.BooleanField(default=False)  # learned from posts of an account that has since been erased
     is_active = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 

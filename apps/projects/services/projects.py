@@ -45,6 +45,7 @@ def create_project(
         task=task,
         scale=scale,
         readings=readings,
+        is_harmful=task in (Task.RHETORIC, Task.REVIEW),
         guidelines=starting_guidelines(task),
         labels_from_imports=not labels and task != Task.ADDRESS,
     )

@@ -1,0 +1,90 @@
+from django.db import models
+from django.utils import timezone
+
+from apps.corpus.models import Item
+from apps.projects.models import Project
+
+
+class Group(models.TextChoices):
+    """The seed lists. Who is on one is never shown, exported or logged: `comparison` may identify trans people."""
+
+    LISTED = "listed"
+    COMPARISON = "comparison"
+    CONTROL = "control"
+
+
+class Account(models.Model):
+    class Split(models.TextChoices):
+        TRAIN = "train"
+        TEST = "test"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    key = models.CharField(max_length=300)  # the id that lasts: user@host, a DID, X's id, or a native file's name
+    handle = models.CharField(max_length=300, blank=True)  # what people call it, where that is not the key
+    group = models.CharField(max_length=20, choices=Group, blank=True)
+    split = models.CharField(max_length=10, choices=Split, blank=True)  # given once, to seed accounts, by the pipeline
+    follows_known = models.BooleanField(default=False)
+    needs_scoring = models.BooleanField(default=True)  # has new posts or follows
+    score = models.FloatField(null=True)  # by the active model; never set for a seed account
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_account_per_key")]
+
+    def __str__(self) -> str:
+        return self.handle or self.key
+
+
+class Post(models.Model):
+    """An account's own public words, never a repost."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    account = models.ForeignKey(Account, models.CASCADE, related_name="+")
+    key = models.CharField(max_length=500)
+    created_at = models.DateTimeField(null=True)
+    imported_at = models.DateTimeField(default=timezone.now)
+    url = models.TextField(blank=True)  # http or https only
+    replies_to = models.TextField(blank=True)  # the other post's id or address
+    warning = models.TextField(blank=True)  # the author's content warning
+    set_aside = models.BooleanField(default=False)  # in another language: kept and counted, but no model reads it
+    text = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_post_per_key")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Follow(models.Model):
+    account = models.ForeignKey(Account, models.CASCADE, related_name="+", db_index=False)
+    target = models.CharField(max_length=300, db_index=True)  # a key; most followed accounts have no row
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["account", "target"], name="each_follow_once")]
+
+    def __str__(self) -> str:
+        return f"follow by {self.account_id}"
+
+
+class SampledPost(models.Model):
+    """The hidden link from an item back to its post, by which erasure reaches it. It outlives the post's expiry."""
+
+    item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="+")
+    account = models.ForeignKey(Account, models.SET_NULL, null=True, related_name="+")
+    post = models.OneToOneField(Post, models.SET_NULL, null=True, related_name="+")
+
+    def __str__(self) -> str:
+        return f"sampled item {self.item_id}"
+
+
+class Erasure(models.Model):
+    """Keeps an erased account from being imported again, without keeping its name."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    digest = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "digest"], name="each_erasure_once")]
+
+    def __str__(self) -> str:
+        return self.digest

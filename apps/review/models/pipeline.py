@@ -1,0 +1,76 @@
+from pathlib import Path
+
+from django.conf import settings as django_settings
+from django.db import models
+from django.utils import timezone
+
+from apps.jobs.models import Job
+from apps.projects.models import Project
+
+
+class Setup(models.Model):
+    """A review project's own settings."""
+
+    project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
+    language = models.CharField(max_length=10, default="en")
+    threshold = models.FloatField(default=0.9)
+    base_rate = models.FloatField(default=0.01)  # the share of accounts that the operator takes to be true cases
+    retention_days = models.PositiveIntegerField(default=90)  # from import, for posts that nothing open rests on
+    rhetoric = models.ForeignKey(Project, models.SET_NULL, null=True, related_name="+")  # whose classifier is used
+
+    def __str__(self) -> str:
+        return f"setup of {self.project_id}"
+
+    @classmethod
+    def of(cls, project: Project) -> "Setup":
+        return cls.objects.get_or_create(project=project)[0]
+
+
+class Fitted(models.Model):
+    """The result of one job. A project's newest one is in use."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    job = models.OneToOneField(Job, models.PROTECT, related_name="+")
+    number = models.PositiveIntegerField()
+    key = models.UUIDField(unique=True)
+    saw_erased = models.BooleanField(default=False)  # learned from an account that has since been erased
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        abstract = True
+        ordering = ["-number"]
+
+    @property
+    def folder(self) -> Path:
+        return Path(django_settings.MEDIA_ROOT) / "review" / self.key.hex
+
+
+class TopicModel(Fitted):
+    # [{"id", "words": [str], "posts": count, "samples": [ids of listed training accounts' posts]}]
+    topics = models.JSONField()
+    coherence = models.JSONField()  # [[number of topics, mean coherence], ...] of the sweep
+    posts = models.PositiveIntegerField()  # that it was fitted on
+
+    def __str__(self) -> str:
+        return f"topic model v{self.number}"
+
+
+class AccountModel(Fitted):
+    """The signal classifier and the logistic regression on top of it.
+
+    `evaluation`, all on test accounts:
+        accounts: {"train": n, "test": n, "listed": listed among the test accounts}
+        rows: [{"name", "auc", "precision", "recall", "f1", "f1_ci": [low, high]}], the paper's Table 2, cut at 0.5
+        mcnemar: [{"first", "second", "p"}]
+        curve: [{"threshold", "found", "precision", "recall", "comparison": [false alarms, n], "control": [same]}]
+        warnings: [str]
+    """
+
+    topic_model = models.ForeignKey(TopicModel, models.PROTECT, related_name="+")
+    topic = models.PositiveIntegerField()
+    base = models.CharField(max_length=500)
+    settings = models.JSONField()
+    evaluation = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"account model v{self.number}"
