@@ -1,0 +1,237 @@
+"""A text classifier on a BERT-like encoder: fine-tuning it, running it and storing it."""
+
+import copy
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import nn
+
+from workers.nlp.bases import Base, Head, load_base
+from workers.nlp.batching import Report, pad, run_batched, token_budget
+from workers.nlp.contract import ModelError, Progress, Training, Version
+from workers.nlp.devices import inference
+from workers.nlp.fitting import MESSAGE, Schedule, fit, seeded
+from workers.nlp.tybert.network import FAMILIES, TRAINED_WINDOW
+from workers.nlp.windows import covering
+
+DESIGN_FILE, WEIGHTS_FILE = "classifier.json", "classifier.safetensors"
+HEAD_RATE = 3e-3  # the output layer starts from nothing, and would barely move at an encoder's rate
+MOST_WINDOWS_TAUGHT = 8  # of one text, whose windows all have to be in memory together
+
+Targets = Sequence[Sequence[int]]  # for each text, the classes that apply
+Labelled = tuple[Sequence[str], Targets]
+
+
+class Classifier(nn.Module):
+    """Scores a text by the mean over its windows. The embeddings and the first layer stay the base's own."""
+
+    def __init__(self, base: Base, classes: int, multiple: bool, window: int | None) -> None:
+        super().__init__()
+        family = base.model.config.model_type
+        if family not in FAMILIES:
+            raise ModelError(
+                f'The model "{base.name}" is of the {family} family, which cannot be trained here. Choose a BERT, '
+                "DistilBERT or RoBERTa model, such as sentence-transformers/all-MiniLM-L6-v2."
+            )
+        self.base, self.classes, self.multiple = base, classes, multiple
+        self.window = min(base.window, window or TRAINED_WINDOW)
+        self.best_epoch: int | None = None  # counted from 1, after a training with development texts
+        body = base.model.base_model.requires_grad_(False)
+        layers = (body.transformer if family == "distilbert" else body.encoder).layer
+        self.embeddings, self.first = body.embeddings, layers[0]
+        self.later = copy.deepcopy(layers[1:]).requires_grad_(True)
+        self.head = nn.Linear(base.model.config.hidden_size, classes, device=base.device)
+        nn.init.normal_(self.head.weight, std=0.02)
+        nn.init.zeros_(self.head.bias)
+        # In training too: the encoder's dropout is slow on a CPU.
+        self.eval()
+
+    def windows(self, text: str) -> list[list[int]]:
+        """Rows of input: at least one, even for a text with no tokens."""
+        ids = self.base.encode(text).ids
+        parts = [ids[read.start : read.stop] for read, _ in covering(len(ids), self.window)]
+        return [self.base.framed(part) for part in parts or [[]]]
+
+    def forward(self, rows: Sequence[Sequence[int]]) -> torch.Tensor:
+        inputs = pad(rows, self.base.tokenizer.pad_token_id, self.base.device)
+        real = inputs["attention_mask"]
+        states = self.embeddings(input_ids=inputs["input_ids"])
+        for layer in [self.first, *self.later]:
+            states = layer(states, real.bool()[:, None, None, :])
+        # The mean token says more than the first one before fine-tuning, so few examples go further.
+        return self.head((states.float() * real[..., None]).sum(1) / real.sum(1, keepdim=True)).float()
+
+    def scores(self, texts: Sequence[str], report: Report | None = None) -> torch.Tensor:
+        windows = [self.windows(text) for text in texts]
+        rows = [row for each in windows for row in each]
+
+        def run(batch: list[int]) -> list[torch.Tensor]:
+            with inference(self.base.device):
+                return list(self([rows[index] for index in batch]).cpu())
+
+        outputs = run_batched(rows, run, budget=token_budget(self.base.device), report=report)
+        return _by_text(torch.stack(outputs), windows) if rows else torch.empty(0, self.classes)
+
+    def probabilities(self, texts: Sequence[str], report: Report | None = None) -> np.ndarray:
+        """Texts by classes. A row sums to 1 unless several classes can apply."""
+        scores = self.scores(texts, report).double()
+        return (scores.sigmoid() if self.multiple else scores.softmax(-1)).numpy()
+
+    def losses(self, scores: torch.Tensor, targets: Targets) -> torch.Tensor:
+        wanted = torch.tensor(marks(targets, self.classes), dtype=scores.dtype, device=scores.device)
+        if self.multiple:
+            return nn.functional.binary_cross_entropy_with_logits(scores, wanted, reduction="none").mean(-1)
+        return nn.functional.cross_entropy(scores, wanted, reduction="none")
+
+    def trained_weights(self) -> dict[str, torch.Tensor]:
+        """A copy, on the CPU."""
+        trained = ((name, weight) for name, weight in self.named_parameters() if weight.requires_grad)
+        return {name: weight.detach().to("cpu", copy=True).contiguous() for name, weight in trained}
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        save_file(self.trained_weights(), folder / WEIGHTS_FILE)
+        design = {"classes": self.classes, "multiple": self.multiple, "window": self.window}
+        (folder / DESIGN_FILE).write_text(json.dumps(design), encoding="utf-8")
+
+    @classmethod
+    def load(cls, base: str, folder: Path) -> "Classifier":
+        try:
+            design = json.loads((folder / DESIGN_FILE).read_bytes())
+            classes, multiple, window = design["classes"], design["multiple"], design["window"]
+            saved = load_file(folder / WEIGHTS_FILE)
+        except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
+            raise ModelError("This classifier's files are missing or damaged. Train it again.") from error
+        classifier = cls(load_base(base, Head.NONE), classes, multiple, window)
+        shapes = {name: weight.shape for name, weight in classifier.named_parameters() if weight.requires_grad}
+        if shapes != {name: weight.shape for name, weight in saved.items()}:
+            raise ModelError("The base model has changed since this classifier was trained. Train it again.")
+        classifier.load_state_dict(saved, strict=False)
+        return classifier
+
+
+def marks(targets: Targets, classes: int) -> np.ndarray:
+    """Texts by classes: whether the class applies."""
+    table = np.zeros((len(targets), classes), dtype=bool)
+    for row, target in zip(table, targets, strict=True):
+        row[list(target)] = True
+    return table
+
+
+def chosen(probabilities: np.ndarray, multiple: bool) -> np.ndarray:
+    """Texts by classes: whether the class is predicted."""
+    if multiple:
+        return probabilities >= 0.5
+    return np.eye(probabilities.shape[1], dtype=bool)[probabilities.argmax(1)]
+
+
+def _by_text(scores: torch.Tensor, windows: Sequence[Sequence[Sequence[int]]]) -> torch.Tensor:
+    lengths = torch.tensor([len(row) for each in windows for row in each], device=scores.device)[:, None]
+    counts = [len(each) for each in windows]
+    parts = zip((scores * lengths).split(counts), lengths.split(counts), strict=True)
+    return torch.stack([weighted.sum(0) / weights.sum() for weighted, weights in parts])
+
+
+@dataclass(frozen=True)
+class _Lesson:
+    windows: list[list[int]]
+    target: Sequence[int]
+
+    def __len__(self) -> int:
+        return sum(map(len, self.windows))
+
+
+class _Course:
+    """One training's passes, its loss, and the best weights so far."""
+
+    def __init__(self, classifier: Classifier, lessons: list[_Lesson], dev: Labelled | None) -> None:
+        self.classifier, self.lessons, self.dev = classifier, lessons, dev
+        self.usual_length = sum(map(len, lessons)) / len(lessons)
+        self.begun = 0
+        self.step_losses: list[float] = []
+        self.best: tuple[tuple[float, float], dict[str, torch.Tensor]] | None = None
+
+    def loss_of(self, lessons: Sequence[_Lesson]) -> torch.Tensor:
+        windows = [lesson.windows for lesson in lessons]
+        scores = _by_text(self.classifier([row for each in windows for row in each]), windows)
+        losses = self.classifier.losses(scores, [lesson.target for lesson in lessons])
+        self.step_losses += losses.tolist()
+        # The loop weighs a loss by its tokens. Here a short text counts as much as a long one.
+        return losses.sum() * self.usual_length / sum(map(len, lessons))
+
+    def step_loss(self) -> float:
+        losses, self.step_losses = self.step_losses, []
+        return sum(losses) / len(losses)
+
+    def keep_if_best(self, report: Report) -> None:
+        """By the mean F1 of the classes on the development texts, and then by their loss."""
+        if not (self.begun and self.dev and self.dev[0]):
+            return
+        (texts, targets), classifier = self.dev, self.classifier
+        scores = classifier.scores(texts, report)
+        got = chosen(scores.double().sigmoid().numpy(), classifier.multiple)
+        wanted = marks(targets, classifier.classes)
+        f1 = 2 * (got & wanted).sum(0) / np.maximum(1, got.sum(0) + wanted.sum(0))
+        merit = (float(f1.mean()), -classifier.losses(scores, targets).mean().item())
+        if self.best is None or merit > self.best[0]:
+            self.best, classifier.best_epoch = (merit, classifier.trained_weights()), self.begun
+
+
+def fine_tune(
+    base: str,
+    texts: Sequence[str],
+    targets: Targets,
+    *,
+    classes: int,
+    multiple: bool = False,
+    epochs: int,
+    batch_size: int,
+    learning_rate: float,
+    seed: int,
+    progress: Progress,
+    record_loss: Callable[[float], None] = lambda loss: None,
+    dev: Labelled | None = None,
+    window: int | None = None,
+) -> Classifier:
+    """With `dev`, the epoch that does best on it is kept. `window` is the most tokens read at once."""
+    if not texts:
+        raise ModelError("There are no texts to train the classifier on.")
+    progress(0, 0, "Loading the base model")
+    encoder = load_base(base, Head.NONE)
+    steps = (0, 0)
+
+    def note(done: int, total: int, message: str) -> None:
+        nonlocal steps
+        steps = (done, total)
+        progress(done, total, message)
+
+    def stay_cancellable(done: int, total: int) -> None:
+        progress(*steps, MESSAGE)
+
+    def epoch() -> list[_Lesson]:
+        course.keep_if_best(stay_cancellable)
+        course.begun += 1
+        return course.lessons
+
+    with seeded(seed, encoder.device):
+        classifier = Classifier(encoder, classes, multiple, window)
+        pairs = zip(texts, targets, strict=True)
+        lessons = [_Lesson(classifier.windows(text)[:MOST_WINDOWS_TAUGHT], target) for text, target in pairs]
+        course = _Course(classifier, lessons, dev)
+        rates = [(list(classifier.later.parameters()), learning_rate), (list(classifier.head.parameters()), HEAD_RATE)]
+        # The loop reads only the seed and the two callbacks.
+        training = Training(
+            Version(base, {}, Path()), seed, (), (), Path(), note, record_loss=lambda _: record_loss(course.step_loss())
+        )
+        fit(training, Schedule(epochs, batch_size, rates), epoch, course.loss_of)
+    classifier.zero_grad()
+    course.keep_if_best(stay_cancellable)
+    if course.best:
+        classifier.load_state_dict(course.best[1], strict=False)
+    return classifier
