@@ -81,7 +81,7 @@ def report(runs: dict[str, Run], gold: set[Found]) -> None:
         rows = [[name, *precision_recall_f1(coarse(spans), coarse(gold))] for name, spans in found]
         print_table(["Types without their suffix", "P", "R", "F1"], rows)
     print_table(
-        ["Tagger", "Fixed", "Kept", "F1 then", "Several types: fixed", "kept", "Fixed by the adapter alone"],
+        ["Tagger", "Fixed", "Kept", "F1 then", "Several types: fixed", "kept", "Fixed without the gate"],
         [[name, *repairs(run)] for name, run in runs.items() if run.module is tagger],
     )
     print_table(["Training", "Steps", "Threads", "Wall s", "CPU s"], [[name, *cost(run)] for name, run in runs.items()])
