@@ -1,0 +1,122 @@
+"""Starting the pipeline's jobs. What the data cannot support is refused here, before anything is queued."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from apps.jobs import services as jobs
+from apps.jobs.models import Job, Queue
+from apps.projects.errors import Refused
+from apps.projects.models import Project, Role, User
+from apps.projects.templatetags.figures import counted
+from apps.review.access import require_review
+from apps.review.models import Group, TopicModel
+from apps.review.pipeline import queries, split
+from apps.review.pipeline import settings as signal_settings
+from apps.taggers.services import resolve_base
+
+FEWEST_ACCOUNTS = 10  # per list, so that each has a test account
+FEWEST_POSTS_FOR_TOPICS = 50
+FEWEST_POSTS_IN_TOPIC = 10
+MOST_TOPICS = 200
+_ENOUGH = "Fifty accounts per list, with ten posts each, are enough to run."
+
+
+def start_topics(
+    *, actor: User, project: Project, topics: int | None = None, then: dict[str, Any] | None = None, send: bool = True
+) -> Job:
+    """Without `topics`, their number is chosen by coherence.
+
+    `then` is for the synthetic demo, where nobody is there to pick: given {"word", "base", "settings"}, the same job
+    goes on to fit the topic in which that word ranks highest, and to propose.
+    """
+    require_review(actor, project, Role.MANAGER)
+    if topics is not None and not 2 <= topics <= MOST_TOPICS:
+        raise Refused(f"The number of topics must be from 2 to {MOST_TOPICS}, not {topics:,}.")
+    arguments: dict[str, Any] = {"topics": topics}
+    if then:
+        arguments["then"] = {"word": then["word"], **_recipe(actor, then.get("base"), then.get("settings"))}
+    _require_accounts(project, Group.values if then else [Group.LISTED], "Fitting topics")
+    split.assign(actor=actor, project=project)
+    if (posts := queries.training_posts(project, [Group.LISTED]).count()) < FEWEST_POSTS_FOR_TOPICS:
+        raise Refused(
+            f"Fitting topics needs at least {FEWEST_POSTS_FOR_TOPICS} posts by listed training accounts, "
+            f"and there are {posts}. {_ENOUGH}"
+        )
+    title = "Fit topics and the account model, then propose" if then else "Fit topics"
+    return _start(actor, project, "topics", title, arguments, send)
+
+
+def start_fit(
+    *,
+    actor: User,
+    project: Project,
+    topic: int,
+    base: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    send: bool = True,
+) -> Job:
+    require_review(actor, project, Role.MANAGER)
+    recipe = _recipe(actor, base, settings)
+    topics = queries.topic_model(project)
+    if topics is None:
+        raise Refused("There are no topics yet. Fit topics first, then pick one from its words.")
+    _require_topic(topics, topic)
+    _require_accounts(project, Group.values, "The account model")
+    split.assign(actor=actor, project=project)
+    # The job names its topic model, since a topic's number means nothing in a later one.
+    arguments = {"topic_model": topics.number, "topic": topic, **recipe}
+    return _start(actor, project, "fit", f"Train the account model on topic {topic}", arguments, send)
+
+
+def start_proposing(*, actor: User, project: Project, send: bool = True) -> Job:
+    require_review(actor, project, Role.MANAGER)
+    if not (queries.account_model(project) or queries.rhetoric_classifier(project)):
+        raise Refused(
+            "There is no model to propose with yet. Fit topics and then the account model, "
+            "or link a rhetoric project that has a trained classifier."
+        )
+    return _start(actor, project, "propose", "Propose accounts for review", {}, send)
+
+
+def start_sampling(*, actor: User, project: Project, count: int, send: bool = True) -> Job:
+    require_review(actor, project, Role.MANAGER)
+    if count < 1:
+        raise Refused("Sample at least one post.")
+    if queries.account_model(project) is None:
+        raise Refused("Posts are sampled from the account model's topic. Pick a topic and train that model first.")
+    split.assign(actor=actor, project=project)
+    return _start(actor, project, "sample", f"Sample {counted(count, 'post')} for annotation", {"count": count}, send)
+
+
+def _start(actor: User, project: Project, name: str, title: str, arguments: dict[str, Any], send: bool) -> Job:
+    return jobs.start(
+        actor=actor, project=project, name=name, title=title, queue=Queue.MODELS, arguments=arguments, send=send
+    )
+
+
+def _recipe(actor: User, base: str | None, settings: Mapping[str, Any] | None) -> dict[str, Any]:
+    return {
+        "base": resolve_base(actor, base) if base else signal_settings.BASES[0],
+        "settings": signal_settings.parse(settings or {}),
+    }
+
+
+def _require_accounts(project: Project, groups: Sequence[str], step: str) -> None:
+    counts = queries.seed_counts(project)
+    if short := [f"the {group} list has {counts[group]}" for group in groups if counts[group] < FEWEST_ACCOUNTS]:
+        where = "each list" if len(groups) > 1 else f"the {groups[0]} list"
+        raise Refused(
+            f"{step} needs at least {FEWEST_ACCOUNTS} accounts with posts on {where}, "
+            f"and {' and '.join(short)}. {_ENOUGH}"
+        )
+
+
+def _require_topic(topics: TopicModel, topic: int) -> None:
+    sizes = {each["id"]: each["posts"] for each in topics.topics}
+    if topic not in sizes:
+        raise Refused(f"There is no topic {topic}. The topics are numbered from {min(sizes)} to {max(sizes)}.")
+    if sizes[topic] < FEWEST_POSTS_IN_TOPIC:
+        raise Refused(
+            f"Topic {topic} has {counted(sizes[topic], 'post')}, and the signal classifier needs at least "
+            f"{FEWEST_POSTS_IN_TOPIC}. Pick a larger topic, fit fewer topics or import more posts."
+        )

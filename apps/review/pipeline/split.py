@@ -1,0 +1,36 @@
+"""The 90:10 split of the seed accounts, which every stage keeps to."""
+
+import hashlib
+
+from django.db import transaction
+
+from apps.projects import audit
+from apps.projects.models import Project, User
+from apps.review.models import Account, Group
+from apps.review.pipeline import queries
+
+TEST_SHARE = 0.1
+_ROWS_PER_UPDATE = 500
+
+
+@transaction.atomic
+def assign(*, actor: User, project: Project) -> None:
+    """Place the seed accounts that have posts and no side yet, list by list. Nobody ever changes sides."""
+    Project.objects.select_for_update().get(pk=project.pk)
+    placed = 0
+    for group in Group.values:
+        accounts = list(queries.seeds(project).filter(group=group).values_list("pk", "key", "split"))
+        new = [pk for _, pk in sorted((_lot(key), pk) for pk, key, split in accounts if not split)]
+        held_out = sum(split == Account.Split.TEST for _, _, split in accounts)
+        wanted = max(0, round(TEST_SHARE * len(accounts)) - held_out)
+        for side, ids in ((Account.Split.TEST, new[:wanted]), (Account.Split.TRAIN, new[wanted:])):
+            for start in range(0, len(ids), _ROWS_PER_UPDATE):
+                Account.objects.filter(pk__in=ids[start : start + _ROWS_PER_UPDATE]).update(split=side)
+        placed += len(new)
+    if placed:
+        audit.record(actor, project, "review.split", accounts=placed)
+
+
+def _lot(key: str) -> bytes:
+    """The same lists give the same split, whatever order they were imported in."""
+    return hashlib.sha256(key.encode()).digest()
