@@ -1,0 +1,6 @@
+"""Topics of short posts: a Dirichlet multinomial mixture, in which each post has exactly one topic."""
+
+from workers.nlp.topics.model import Model
+from workers.nlp.topics.selection import Fit, fit
+
+__all__ = ["Fit", "Model", "fit"]

@@ -1,0 +1,89 @@
+"""Choosing the number of topics and the run, by coherence (section 4.1 of the paper)."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from workers.nlp.contract import ModelError, Progress
+from workers.nlp.topics.coherence import Coherence
+from workers.nlp.topics.corpus import Posts, prepare
+from workers.nlp.topics.gibbs import UNASSIGNED, Chain
+from workers.nlp.topics.model import Model
+
+SWEEP = range(5, 81, 5)
+RUNS = 3
+ITERATIONS = 50
+POSTS_PER_TOPIC = 10
+SWEEP_SAMPLE = 20_000
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: Model
+    coherence: list[tuple[int, float]]  # (topics tried, the best run's NPMI)
+    posts: int  # fitted on
+    sizes: list[int]  # posts per topic, largest first
+
+
+class _Sampler:
+    """Runs chains on one stream of random numbers, reporting their iterations as one job."""
+
+    def __init__(self, *, vocabulary_size: int, seed: int, chains: int, keep_topics: bool, progress: Progress) -> None:
+        self.chance = np.random.default_rng(seed)
+        self.vocabulary_size = vocabulary_size
+        self.keep_topics = keep_topics
+        self.progress = progress
+        self.done, self.total = 0, chains * ITERATIONS
+
+    def run(self, posts: Posts, labels: np.ndarray, topics: int, message: str) -> Chain:
+        chain = Chain(posts, labels, topics=topics, vocabulary_size=self.vocabulary_size)
+        for _ in range(ITERATIONS):
+            chain.step(self.chance, keep_topics=self.keep_topics)
+            self.done += 1
+            if self.done % 5 == 0:
+                self.progress(self.done, self.total, message)
+        return chain
+
+    def best(self, posts: Posts, candidates: list[int]) -> tuple[Chain, list[tuple[int, float]]]:
+        """The most coherent chain, the first of equals, and the best score at each number of topics."""
+        coherence = Coherence(posts, self.vocabulary_size)
+        best, curve = None, dict.fromkeys(candidates, -np.inf)
+        for topics in candidates:
+            for run in range(1, RUNS + 1):
+                labels = self.chance.permutation(len(posts)) % topics
+                chain = self.run(posts, labels, topics, f"Fitting {topics} topics, run {run} of {RUNS}")
+                score = coherence.of_topics(chain.counts, chain.sizes)
+                if score > max(curve.values()):
+                    best = chain
+                curve[topics] = max(curve[topics], score)
+        assert best is not None
+        return best, list(curve.items())
+
+
+def fit(texts: Iterable[str], *, topics: int | None, seed: int, progress: Progress) -> Fit:
+    """Exactly `topics` topics, or with None the most coherent run of a sweep, less the topics that it emptied."""
+    if topics is not None and topics < 2:
+        raise ModelError("Ask for at least 2 topics, or give no number to have one chosen.")
+    posts, vocabulary = prepare(texts, needed=POSTS_PER_TOPIC * (topics or SWEEP[0]), progress=progress)
+    candidates = [topics] if topics else [number for number in SWEEP if POSTS_PER_TOPIC * number <= len(posts)]
+    sampling = topics is None and len(posts) > SWEEP_SAMPLE
+    sampler = _Sampler(
+        vocabulary_size=len(vocabulary),
+        seed=seed,
+        chains=RUNS * len(candidates) + sampling,
+        keep_topics=topics is not None,
+        progress=progress,
+    )
+    if sampling:
+        sample = sampler.chance.permutation(len(posts)) < SWEEP_SAMPLE
+        chain, curve = sampler.best(posts.select(sample), candidates)
+        # Starting from the winner keeps the topics that were scored; a fresh chain would find others.
+        labels = np.full(len(posts), UNASSIGNED)
+        labels[sample] = chain.labels
+        chain = sampler.run(posts, labels, len(chain.sizes), f"Fitting {len(chain.sizes)} topics to all posts")
+    else:
+        chain, curve = sampler.best(posts, candidates)
+    order = np.argsort(-chain.sizes, kind="stable")[: np.count_nonzero(chain.sizes)]
+    sizes = chain.sizes[order]
+    return Fit(Model(vocabulary, chain.counts[:, order], sizes), curve, len(posts), sizes.tolist())
