@@ -1,0 +1,75 @@
+"""A list of accounts: one per line, which Mastodon's blocked list also is, or a table such as its muted list."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from apps.formats.cells import Dialect, Row, split_rows
+from apps.formats.records import BadRow, FormatError
+from apps.formats.social import documents, rows
+from apps.formats.social.rows import ListRow, Name
+from apps.formats.source import Line, Source
+from apps.formats.table import FENCE, MAX_TITLE_ROWS
+from apps.formats.values import RowError, folded
+
+ADDRESS = "Account address"
+_HEADINGS = {folded(name) for name in (ADDRESS, "account", "accounts", "handle", "username")}
+_NO_ACCOUNT = re.compile(rf"\s*(#|sep=.\s*$|{FENCE})")
+_PROFILES = (
+    re.compile(r"https?://(?:bsky\.app/profile|(?:www\.)?(?:x|twitter)\.com)/(?P<name>[^/?#]+)/?(\?.*)?"),
+    re.compile(r"https?://[^/]+/@(?P<name>[^/@?#]+@[^/@?#]+)/?"),
+    re.compile(r"https?://(?P<host>[^/]+)/(?:@|users/)(?P<name>[^/@?#]+)/?"),
+)
+
+
+def read_list(path: Path, *, encoding: str | None = None, notes: Counter[str]) -> Iterator[ListRow | BadRow]:
+    source = Source(path, encoding)
+    if documents.is_json(source):
+        raise FormatError("The file appears to be JSON. A list has one account per line.")
+    header, dialect, column = _layout(source)
+    for line in source.lines(notes):
+        if not line.fault and not line.text.strip(",;\t\r\n \xa0\ufeff"):
+            continue
+        if header and line.number < header.number:
+            notes["lines above the header skipped"] += 1
+        elif header and line.text.lstrip("\ufeff").strip() == header.text.strip():
+            notes["lines read as a header"] += 1
+        elif _NO_ACCOUNT.match(line.text):
+            notes["comment lines skipped"] += 1
+        else:
+            try:
+                yield ListRow(Name(_account(line, dialect, column, alone=not header)), line.number)
+            except RowError as error:
+                yield BadRow(line.number, str(error))
+
+
+def _layout(source: Source) -> tuple[Line | None, Dialect, int]:
+    lines = [line for line in source.head if line.text.strip()][: MAX_TITLE_ROWS + 1]
+    for line in lines:
+        delimiter = max(",;\t", key=line.text.count)
+        row = next(split_rows([line], Dialect(delimiter), Counter()))
+        names = [folded(cell) for cell in row.cells] if isinstance(row, Row) else []
+        if "follows" in names and "account" in names:
+            raise FormatError(f"line {line.number}: this is a file of follows. A list has one account per line.")
+        if columns := [at for at, name in enumerate(names) if name in _HEADINGS]:
+            return line, Dialect(delimiter), columns[0]
+        # Below a line that could be an account, "account" is one too.
+        if not _NO_ACCOUNT.match(line.text) and len(line.text.split()) == 1:
+            break
+    return None, Dialect(","), 0
+
+
+def _account(line: Line, dialect: Dialect, column: int, *, alone: bool) -> str:
+    row = next(split_rows([Line(line.number, line.text.strip(" \ufeff"), line.fault)], dialect, Counter()))
+    if isinstance(row, BadRow):
+        raise RowError(row.cause)
+    found = rows.account(row.cells[column].rstrip(";\t") if column < len(row.cells) else "", "the account")
+    # Older muted lists have the flag but no header.
+    more = any(cell.strip().lower() not in ("", "true", "false") for cell in row.cells[1:])
+    if (alone and more) or re.search(r"[;\t]|\s@", found):
+        raise RowError('the line holds more than an account; give one per line, or head their column "account"')
+    for pattern in _PROFILES:
+        if profile := pattern.fullmatch(found):
+            return "@".join(filter(None, [profile["name"], profile.groupdict().get("host")]))
+    return found

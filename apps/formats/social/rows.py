@@ -1,0 +1,148 @@
+"""What the readers yield, and the checks on its values. Unlike those of `values`, they never quote what they refuse."""
+
+import re
+import unicodedata
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from enum import StrEnum
+from typing import Any
+from urllib.parse import urlsplit
+
+from apps.formats.values import RowError
+
+MAX_ACCOUNT = 300
+MAX_POST_ID = 500
+MAX_LINK = 2000
+_INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]")
+_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
+_YEAR_FIRST = re.compile(r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
+_MAIL_DATE = re.compile(r"(?=.*\b\d{4}\b).*\b[A-Z]{3}\b.* \d\d:\d\d(:\d\d)? ?(GMT|UTC|[+-]\d{4}|$).*")
+
+
+class LeftOut(StrEnum):
+    """Why a sound row gives no post, as the import's notes say it."""
+
+    REPOST = "reposts left out"
+    NOT_PUBLIC = "posts left out, not public"
+    NO_TEXT = "posts left out, with no text"
+
+
+@dataclass(frozen=True, slots=True)
+class Name:
+    key: str
+    handle: str = ""  # only beside a key that outlasts it
+
+
+@dataclass(slots=True)
+class PostRow:
+    key: str
+    author: Name
+    text: str
+    created_at: datetime | None = None
+    url: str = ""
+    replies_to: str = ""
+    warning: str = ""
+    languages: tuple[str, ...] = ()  # as declared
+    line: int = field(default=0, compare=False)
+
+
+@dataclass(slots=True)
+class FollowRow:
+    account: Name
+    target: Name | None  # None says that the account's follows were looked at, and there are none
+
+
+@dataclass(slots=True)
+class ListRow:
+    account: Name
+    line: int = 0
+
+
+def fold(name: str) -> str:
+    """What all spellings of one account share."""
+    return unicodedata.normalize("NFC", name.strip().lstrip("@")).lower()
+
+
+def identifier(value: Any, what: str, limit: int) -> str:
+    if isinstance(value, float) or (isinstance(value, str) and _ROUNDED.fullmatch(value.strip())):
+        raise RowError(f"{what} is a rounded number, which may have lost digits; save ids as text")
+    found = _INVISIBLE.sub("", string(str(value) if type(value) is int else value, what)).strip()
+    if not found.lstrip("@"):
+        raise RowError(f"{what} is blank")
+    if len(found) > limit:
+        raise RowError(f"{what} is {len(found):,} characters long; the limit is {limit}")
+    if len(found.splitlines()) > 1:
+        raise RowError(f"{what} holds a line break")
+    return found
+
+
+def account(value: Any, what: str) -> str:
+    return identifier(value, what, MAX_ACCOUNT)
+
+
+def string(value: Any, what: str) -> str:
+    if not isinstance(value, str):
+        raise RowError(f"{what} is missing" if value is None else f"{what} must be a string")
+    return value
+
+
+def optional(value: Any, what: str) -> str:
+    return "" if value is None else string(value, what)
+
+
+def mapping(value: Any, what: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise RowError(f"{what} is missing" if value is None else f"{what} must be a JSON object")
+    return value
+
+
+def array(value: Any, what: str) -> list[Any]:
+    if value is not None and not isinstance(value, list):
+        raise RowError(f"{what} must be a list")
+    return value or []
+
+
+def link(value: Any) -> str:
+    """The address if a page may safely link to it, or else nothing."""
+    if not isinstance(value, str) or len(value) > MAX_LINK or not re.fullmatch(r"(?i)https?://\S+", value.strip()):
+        return ""
+    return value.strip() if host(value) else ""
+
+
+def host(value: Any) -> str:
+    with suppress(ValueError):
+        return (urlsplit(value.strip()).hostname or "") if isinstance(value, str) else ""
+    return ""
+
+
+def parent(value: Any) -> str:
+    """The id or the web address of the post replied to."""
+    if value in (None, ""):
+        return ""
+    found = identifier(value, "the post replied to", MAX_LINK)
+    return link(found) if ":" in found else found
+
+
+def languages(value: Any) -> tuple[str, ...]:
+    return tuple(string(code, "the language") for code in (value if isinstance(value, list) else [value]) if code)
+
+
+def moment(value: Any, what: str) -> datetime | None:
+    """A time with no zone is taken as UTC."""
+    written = str(value).strip().upper()
+    if value is None or not written:
+        return None
+    with suppress(ValueError, OverflowError):
+        if re.fullmatch(r"\d{9,10}(\.\d+)?|\d{12,13}", written):
+            seconds = float(written)
+            return datetime.fromtimestamp(seconds / 1000 if seconds >= 1e11 else seconds, UTC)
+        if _MAIL_DATE.fullmatch(written):
+            found = parsedate_to_datetime(written)
+        else:
+            padded = _YEAR_FIRST.sub(lambda day: f"{day[1]}-{day[2]:0>2}-{day[3]:0>2}", written)
+            found = datetime.fromisoformat(re.sub(r" ?(UTC|GMT)$", "Z", padded))
+        if 1900 < found.year < 9000:
+            return found.astimezone(UTC) if found.tzinfo else found.replace(tzinfo=UTC)
+    raise RowError(f"{what} must be ISO 8601, such as 2024-05-17T09:30:00Z")

@@ -1,0 +1,64 @@
+"""Posts are kept only while something rests on them."""
+
+from collections.abc import Collection
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from apps.projects import audit
+from apps.projects.access import system_actor
+from apps.projects.models import Project, Task
+from apps.review.data.directory import lock
+from apps.review.data.importing import discard_uploads
+from apps.review.models import Account, Case, Decision, Outcome, Post, Setup, TopicModel
+
+_POSTS_PER_TRANSACTION = 900
+_UPLOADS_KEPT = timedelta(days=1)  # for another try of a failed import
+_FOREVER = 365_000  # days; a longer time would reach back beyond the calendar
+
+
+def expire_posts(*, project: Project) -> int:
+    now = timezone.now()
+    open_cases = Case.objects.filter(project=project).exclude(stage=Case.Stage.CLOSED)
+    standing = Decision.objects.filter(
+        Q(lapses_on__isnull=True) | Q(lapses_on__gt=timezone.localdate()),
+        case__project=project,
+        status=Decision.Status.STANDING,
+    ).exclude(outcome__in=[Outcome.NO_ACTION, Outcome.UNSURE])
+    kept_for = timedelta(days=min(Setup.of(project).retention_days, _FOREVER))
+    due = (
+        Post.objects.filter(project=project, imported_at__lt=now - kept_for)
+        .exclude(account__in=open_cases.values("account"))
+        .exclude(account__in=standing.values("case__account"))
+    )
+    # Found without the lock, which housekeeping should not take for nothing, and checked again under it.
+    candidates, expired = list(due.values_list("pk", flat=True)), 0
+    for start in range(0, len(candidates), _POSTS_PER_TRANSACTION):
+        with transaction.atomic():
+            lock(project)
+            chunk = due.filter(pk__in=candidates[start : start + _POSTS_PER_TRANSACTION])
+            if authors := dict(chunk.values_list("pk", "account")):
+                Post.objects.filter(pk__in=authors).only("pk").delete()
+                # A score must not outlive the posts that it was computed from.
+                Account.objects.filter(pk__in=set(authors.values())).update(score=None, needs_scoring=True)
+                drop_topic_samples(project, authors.keys())
+                audit.record(system_actor(), project, "posts.expired", posts=len(authors))
+        expired += len(authors)
+    discard_uploads(project=project, before=now - _UPLOADS_KEPT)
+    return expired
+
+
+def expire_everywhere() -> int:
+    return sum(expire_posts(project=project) for project in Project.objects.filter(task=Task.REVIEW))
+
+
+def drop_topic_samples(project: Project, post_ids: Collection[int]) -> None:
+    for model in TopicModel.objects.filter(project=project):
+        topics = [
+            topic | {"samples": [post for post in topic.get("samples", []) if post not in post_ids]}
+            for topic in model.topics
+        ]
+        if topics != model.topics:
+            TopicModel.objects.filter(pk=model.pk).update(topics=topics)

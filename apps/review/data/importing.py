@@ -1,0 +1,180 @@
+"""Importing posts, follows and lists as a job. Nothing that it says or records names an account."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from itertools import groupby
+from pathlib import Path
+from typing import IO, Any, Literal
+
+from django.core.files.storage import default_storage
+from django.db import DatabaseError
+
+from apps.formats.records import BadRow, FormatError
+from apps.formats.social.follows import read_follows
+from apps.formats.social.lists import read_list
+from apps.formats.social.posts import read_posts
+from apps.formats.social.rows import PostRow, fold
+from apps.jobs import services as jobs
+from apps.jobs import uploads
+from apps.jobs.models import ACTIVE, Job, Queue
+from apps.jobs.running import JobRefused, Outcome, Progress, Run
+from apps.jobs.tally import Tally
+from apps.projects import audit
+from apps.projects.errors import Refused
+from apps.projects.models import Project, Role, User
+from apps.projects.templatetags.figures import counted
+from apps.review.access import require_review
+from apps.review.data.writing import ROWS_PER_TRANSACTION, write_follows, write_list, write_posts
+from apps.review.models import Group
+
+JOB = "import-review"
+Kind = Literal["posts", "follows", "listed", "comparison", "control"]
+TITLES = {
+    "posts": "Import posts",
+    "follows": "Import follows",
+    "listed": "Import the listed accounts",
+    "comparison": "Import the comparison list",
+    "control": "Import the control list",
+}
+_RANGES_LISTED = 200
+
+
+def start_import(
+    *,
+    actor: User,
+    project: Project,
+    kind: Kind,
+    content: IO[bytes],
+    name: str,
+    owner: str = "",
+    encoding: str | None = None,
+    skip_bad: bool = False,
+    send: bool = True,
+) -> Job:
+    """The file's `name` is neither shown nor kept: saved replies tend to be named after their account."""
+    require_review(actor, project, Role.MANAGER)
+    if kind not in TITLES:
+        raise Refused(f"A file for review holds one of: {', '.join(TITLES)}.")
+    arguments = {"kind": kind, "owner": owner if kind == "follows" else "", "encoding": encoding, "skip_bad": skip_bad}
+    return jobs.start(
+        actor=actor,
+        project=project,
+        name=JOB,
+        title=TITLES[kind],
+        queue=Queue.FILES,
+        arguments={"upload": uploads.keep(content), **arguments},
+        send=send,
+    )
+
+
+def run_import(run: Run) -> Outcome:
+    job = run.job
+    options = {name: value for name, value in job.arguments.items() if name != "upload"}
+    if not job.arguments["upload"] or not default_storage.exists(job.arguments["upload"]):
+        raise Refused("The file is no longer kept. Import it again.")
+    try:
+        outcome = uploads.consume(
+            run,
+            lambda path: import_file(actor=job.actor, project=job.project, path=path, progress=run.progress, **options),
+        )
+    except Exception as error:
+        if options["kind"] in Group.values:
+            _discard_upload(job)
+            if isinstance(error, JobRefused) and error.remedy:
+                advice = "Mend the list, or import it again and skip bad rows (--skip-bad)."
+                raise JobRefused(f"{error} {advice}", details=error.details) from None
+        if isinstance(error, DatabaseError):
+            # The database's own words may quote a row, and would reach the page and the log.
+            raise Refused(f"The database stopped the import ({type(error).__name__}). Import the file again.") from None
+        raise
+    _discard_upload(job)
+    return outcome
+
+
+def _discard_upload(job: Job) -> None:
+    default_storage.delete(job.arguments["upload"])
+    Job.objects.filter(pk=job.pk).update(arguments=job.arguments | {"upload": "", "owner": ""}, remedy=None)
+
+
+def discard_uploads(*, project: Project, before: datetime) -> None:
+    """Remove the files of imports that stopped before then, and of any list whose import has stopped."""
+    for job in Job.objects.filter(project=project, name=JOB).exclude(state__in=ACTIVE):
+        if job.arguments.get("upload") and (job.touched_at <= before or job.arguments["kind"] in Group.values):
+            _discard_upload(job)
+
+
+def import_file(
+    *,
+    actor: User,
+    project: Project,
+    kind: Kind,
+    path: Path,
+    owner: str = "",
+    encoding: str | None = None,
+    skip_bad: bool = False,
+    progress: Progress = lambda done, total, message: None,
+) -> Outcome:
+    """Reads the file twice, so that a bad row is found before anything is written."""
+    require_review(actor, project, Role.MANAGER)
+    tally = Tally()
+    try:
+        total = sum(1 for _ in _reporting(_read(kind, path, owner, encoding, tally), 0, "Reading rows", progress))
+    except FormatError as error:
+        raise Refused(f"Nothing was imported. {error}") from None
+    tally.refuse_bad_rows(good=total, skip_bad=skip_bad)
+    if kind in Group.values and not total:
+        raise Refused("Nothing was imported. The list names no account.")
+    # Recorded first, so that an import that is cancelled halfway has its event too.
+    audit.record(actor, project, "review.imported", kind=kind, rows=total)
+    rows = _reporting(_read(kind, path, owner, encoding, Tally()), total, "Saving rows", progress)
+    if kind == "posts":
+        return tally.outcome(f"Added {counted(write_posts(project=project, posts=rows, notes=tally.notes), 'post')}.")
+    if kind == "follows":
+        added = write_follows(project=project, follows=rows, notes=tally.notes)
+        return tally.outcome(f"Added {counted(added, 'follow')}.")
+    named, lines = write_list(project=project, group=kind, accounts=rows, notes=tally.notes)
+    remark = (
+        f"Already on this list or another: {'line' if len(lines) == 1 else 'lines'} {_ranges(lines)}. "
+        "Of two lists, comparison counts before control, and control before listed."
+    )
+    return tally.outcome(f"Read a list of {counted(named, 'account')}.", [remark] if lines else [])
+
+
+def _read(kind: Kind, path: Path, owner: str, encoding: str | None, tally: Tally) -> Iterator[Any]:
+    rows: Iterator[object]
+    if kind == "posts":
+        rows = _with_sound_ids(read_posts(path, encoding=encoding, notes=tally.notes))
+    elif kind == "follows":
+        rows = read_follows(path, owner=owner, encoding=encoding, notes=tally.notes)
+    else:
+        rows = read_list(path, encoding=encoding, notes=tally.notes)
+    for row in rows:
+        if isinstance(row, BadRow):
+            tally.reject(row.line, row.cause)
+        else:
+            yield row
+
+
+def _with_sound_ids(rows: Iterator[PostRow | BadRow]) -> Iterator[PostRow | BadRow]:
+    """An id may come again with an edited text, but never with another author."""
+    authors: dict[int, int] = {}  # as hashes, to keep a million posts small
+    for row in rows:
+        if isinstance(row, PostRow):
+            author = hash(fold(row.author.key))
+            if authors.setdefault(hash(row.key), author) != author:
+                yield BadRow(row.line, "an earlier post of another account has this id; each post needs its own")
+                continue
+        yield row
+
+
+def _reporting(rows: Iterator[Any], total: int, message: str, progress: Progress) -> Iterator[Any]:
+    for done, row in enumerate(rows):
+        if done % ROWS_PER_TRANSACTION == 0:
+            progress(done, total, message)
+        yield row
+
+
+def _ranges(lines: Sequence[int]) -> str:
+    runs = [[line for _, line in run] for _, run in groupby(enumerate(lines), lambda pair: pair[1] - pair[0])]
+    shown = [f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs[:_RANGES_LISTED]]
+    return ", ".join(shown) + (" and more" if len(runs) > _RANGES_LISTED else "")
