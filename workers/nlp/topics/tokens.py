@@ -11,7 +11,7 @@ _TOKEN = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
 
 # Few of these are in half of all short posts, so the frequency limit alone would leave them atop every topic.
 _STOP_LIST = """
-    about above across actually after again against ain't almost along already also although always among amp and
+    about above across actually after again against ain't all almost along already also although always among amp and
     another any anybody anyone anything anyway are aren't around because been before being below between both but can
     can't cannot cant could couldn't did didn't didnt does doesn't doesnt doing don't done dont down during each either
     else enough etc even ever every everybody everyone everything few for from further get gets getting got had hadn't
