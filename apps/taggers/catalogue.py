@@ -12,12 +12,13 @@ BERT = "google-bert/bert-base-uncased"
 DISTILBERT = "distilbert/distilbert-base-uncased"
 STOCK_NER = "dslim/bert-base-NER"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+ROBERTA = "FacebookAI/roberta-base"
 CHINESE_BERT = "google-bert/bert-base-chinese"
 
 
 @dataclass(frozen=True)
 class Setting:
-    """One of `choices` if there are any, and otherwise a number within `bounds`. A default of None means automatic."""
+    """A column's name, one of `choices`, or else a number within `bounds`. A default of None means automatic."""
 
     title: str
     default: Any
@@ -25,8 +26,11 @@ class Setting:
     choices: tuple[str, ...] = ()
     number: type[int] | type[float] = int
     bounds: tuple[float, float] = (0, math.inf)
+    names_column: bool = False  # of the items' metadata
 
     def parse(self, key: str, given: Any) -> Any:
+        if self.names_column:
+            return str(given or "").strip()
         if self.default is None and given in (None, "auto"):
             return None
         if self.choices:
@@ -63,6 +67,7 @@ class Tagger:
     settings: Mapping[str, Setting] = field(default_factory=dict)
     refits: bool = False  # quick enough to learn from new finals before each pre-labelling
     max_finals: int | None = None  # more would cost time and gain nothing
+    fewest_finals: int = 0  # below this, it cannot be trained at all
     untrained: Mapping[str, Any] = field(default_factory=dict)  # settings for pre-labelling with no training first
     weighs_hints: bool = False
 
@@ -127,6 +132,32 @@ TAGGERS = (
         bases=_SPAN_BASES,
         settings=_FINE_TUNING,
         untrained={"epochs": 0},
+    ),
+    Tagger(
+        name="classifier",
+        about="An encoder fine-tuned on the finals, and scored beside baselines. Without a graphics card, MiniLM is "
+        "the quick base model.",
+        module="workers.nlp.classifier.tagger",
+        tasks=(Task.RHETORIC, Task.CLASSIFY, Task.MULTILABEL),
+        bases=(ROBERTA, MINILM, "distilbert/distilroberta-base", BERT, CHINESE_BERT),
+        settings={
+            **_FINE_TUNING,
+            "epochs": Setting("Epochs", None, bounds=(1, 1000)),
+            "group": Setting(
+                "Split by column",
+                "",
+                "Finals with the same value in this metadata column, such as a template or a thread, stay on one "
+                "side of the split.",
+                names_column=True,
+            ),
+            "score_column": Setting(
+                "Score column",
+                "",
+                "A metadata column with another model's scores from 0 to 1, to compare with.",
+                names_column=True,
+            ),
+        },
+        fewest_finals=20,
     ),
 )
 

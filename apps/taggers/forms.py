@@ -26,6 +26,8 @@ class TrainingForm(forms.Form):
 
 def _field(setting: Setting) -> forms.Field:
     shared = {"label": setting.title, "initial": setting.default, "help_text": setting.about, "required": False}
+    if setting.names_column:
+        return forms.CharField(max_length=255, **shared)
     if setting.choices:
         return forms.ChoiceField(choices=[(choice, choice) for choice in setting.choices], **shared)
     return forms.CharField(

@@ -12,7 +12,7 @@ from apps.corpus.queries import usable_finals
 from apps.formats.records import Answer
 from apps.formats.words import is_unspaced
 from apps.projects.models import Project
-from apps.taggers.catalogue import CHINESE_BERT, SEED, Tagger, find
+from apps.taggers.catalogue import CHINESE_BERT, SEED, Tagger, find, for_task
 from apps.taggers.models import Version
 from apps.taggers.scores import score
 
@@ -23,6 +23,14 @@ def versions(project: Project) -> QuerySet[Version]:
 
 def active_version(project: Project) -> Version | None:
     return versions(project).filter(is_active=True).first()
+
+
+def finals_lacking(project: Project) -> int:
+    """How many more finals pre-labelling needs, where there is no version yet and the default tagger must learn."""
+    fewest = next((tagger.fewest_finals for tagger in for_task(project.task)), 0)
+    if not fewest or versions(project).exists():
+        return 0
+    return fewest - usable_finals(project)[:fewest].count()
 
 
 def bases_for(project: Project, tagger: Tagger) -> list[str]:
@@ -96,4 +104,4 @@ def type_gaps(version: Version) -> list[str]:
 
 def titled_settings(version: Version) -> list[tuple[str, Any]]:
     known = {**find(version.project.task, version.tagger).settings, "seed": SEED}
-    return [(known[key].title, value) for key, value in version.settings.items()]
+    return [(known[key].title, value) for key, value in version.settings.items() if value != ""]

@@ -38,6 +38,7 @@ def taggers(request: Request, project: Project) -> HttpResponse:
         "versions": queries.versions(project),
         "awaiting": (queries.awaiting_prelabel(active) if active else queries.without_final(project)).count(),
         "finals": usable_finals(project).count(),
+        "lacking": queries.finals_lacking(project),
         "panel": panel(project, "train,prelabel,check"),
     }
     return render(request, "taggers/list.html", context)

@@ -58,6 +58,6 @@ def management(project: Project, counts: Counter[str]) -> list[Step]:
 
 def _prelabels_are_due(project: Project) -> bool:
     under_way = Job.objects.filter(project=project, name__in=["train", "prelabel"], state__in=ACTIVE)
-    if not catalogue.for_task(project.task) or under_way.exists():
+    if not catalogue.for_task(project.task) or under_way.exists() or taggers.finals_lacking(project):
         return False
     return taggers.without_final(project).filter(prediction=None).exists()

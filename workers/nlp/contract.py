@@ -1,6 +1,6 @@
 """What a tagger module offers: `train(Training) -> Trained` and `load(Version) -> Tagger`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from apps.gazetteer.matching import Match
 
 Answer = dict[str, Any]
+Table = dict[str, Any]  # one question's figures, with a row for the tagger and for each baseline
 
 
 class ModelError(Exception):
@@ -25,6 +26,7 @@ class Example:
     mention: tuple[int, int] | None = None
     answer: Answer | None = None
     matches: Sequence[Match] = ()  # of the gazetteer; a training harvests its own from the finals that it learns from
+    meta: Mapping[str, Any] = field(default_factory=dict)  # a final's imported columns, never a model's input
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class Training:
     progress: Progress
     texts: Sequence[str] = ()  # a sample of the project's texts that have no final, for span taggers
     record_loss: Callable[[float], None] = lambda loss: None  # once per step
+    subject: str = ""  # the project's own word for any label but "none"
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,7 @@ class Trained:
     learned_from: int  # finals that shaped the weights
     held_out: list[tuple[Answer, Answer]] = field(default_factory=list)  # (a final's own answer object, predicted)
     types: Sequence[str] = ()  # the span labels that it can give by itself, spelt as the project's where they match
+    tables: Sequence[Table] = ()  # on the finals of `held_out`
 
 
 class Tagger(Protocol):

@@ -14,6 +14,7 @@ from apps.projects.models import Task
 from apps.projects.templatetags.figures import counted, percent
 from apps.taggers import catalogue, queries, services
 from apps.taggers.models import Version
+from apps.taggers.tables import as_lines
 from workers.nlp import contract
 from workers.tasks import predicting
 
@@ -33,7 +34,8 @@ def train(run: Run) -> Outcome:
         message += f" {_prelabel(run, version)}"
         if version.project.task == Task.SPANS:
             _tag_finals(run, version)
-    return Outcome(message, queries.type_gaps(version))
+    tables = (version.scores or {}).get("tables")
+    return Outcome(message, [version.method, *as_lines(tables)] if tables else queries.type_gaps(version))
 
 
 def prelabel(run: Run) -> Outcome:
@@ -72,6 +74,10 @@ def _finals(run: Run) -> list[Final]:
     return queries.training_finals(run.job.project, limit=_tagger(run).max_finals, seed=seed)
 
 
+def _example(final: Final) -> contract.Example:
+    return contract.Example(final.item.text, final.item.mention, final.answer, meta=final.item.meta)
+
+
 def _version_for(run: Run) -> Version:
     """A version of the job's recipe, made now if there is none, or if it refits and the finals have changed."""
     recipe = run.job.arguments["recipe"]
@@ -101,17 +107,20 @@ def _train(run: Run, finals: Sequence[Final], *, activate: bool) -> Version:
                 version=predicting.spec(version),
                 seed=version.seed,
                 labels=queries.trained_labels(project),
-                finals=[contract.Example(final.item.text, final.item.mention, final.answer) for final in finals],
+                finals=[_example(final) for final in finals],
                 cache=cache,
                 progress=run.progress,
                 texts=queries.unlabelled_texts(project, limit=_TEXTS_TO_LEARN_FROM, seed=version.seed),
                 record_loss=run.record_loss,
+                subject="rhetoric" if project.task == Task.RHETORIC else "",
             )
         )
         version.fingerprint = queries.fingerprint(finals)
         version.method, version.learned_from = trained.method, trained.learned_from
         version.types, version.losses = list(trained.types), run.loss_curve()
         version.scores = queries.scores_of(project, trained.held_out)
+        if version.scores and trained.tables:
+            version.scores["tables"] = list(trained.tables)
         if version.scores and project.task == Task.SPANS:
             scored = {id(answer) for answer, _ in trained.held_out}
             version.scores["lookup"] = lookup_f1(finals, [final for final in finals if id(final.answer) in scored])

@@ -1,0 +1,63 @@
+"""The paper's 80:10:10 split. It rests on the finals alone and not on a seed, so versions are comparable."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+SHARE = 0.1
+FEWEST_DEV = 10  # fewer would pick an epoch by luck, and are better spent on learning
+
+
+class Split(NamedTuple):
+    """Places among the finals."""
+
+    train: list[int]
+    dev: list[int]
+    test: list[int]
+    clusters: list[list[int]]  # those that had to stay together
+
+
+def split(texts: Sequence[str], targets: Sequence[Sequence[int]], groups: Sequence[str | None]) -> Split:
+    """A cluster is drawn among those that share its rarest class, so that a small class reaches every part."""
+    sizes = Counter(label for target in targets for label in target)
+    clusters = _clusters(texts, groups)
+    strata = defaultdict(list)
+    for cluster in sorted(clusters, key=lambda cluster: min(_lot(groups[n] or texts[n]) for n in cluster)):
+        labels = {label for n in cluster for label in targets[n]}
+        strata[min(labels, key=lambda label: (sizes[label], label), default=None)].append(cluster)
+    train, dev, test = [], [], []
+    for stratum in strata.values():
+        held = int(SHARE * len(stratum) + 0.5)
+        test += [n for cluster in stratum[:held] for n in cluster]
+        dev += [n for cluster in stratum[held : 2 * held] for n in cluster]
+        train += [n for cluster in stratum[2 * held :] for n in cluster]
+    if len(dev) < FEWEST_DEV:
+        train, dev = train + dev, []
+    return Split(sorted(train), sorted(dev), sorted(test), clusters)
+
+
+def _clusters(texts: Sequence[str], groups: Sequence[str | None]) -> list[list[int]]:
+    """Finals linked by their text or their group. A text that is in two groups joins them."""
+    parents = list(range(len(texts)))
+
+    def root(place: int) -> int:
+        while parents[place] != place:
+            parents[place] = parents[parents[place]]
+            place = parents[place]
+        return place
+
+    # An uncased model cannot tell texts apart by their case or spacing.
+    for keys in ([" ".join(text.casefold().split()) for text in texts], groups):
+        firsts: dict[str, int] = {}
+        for place, key in enumerate(keys):
+            if key is not None:
+                parents[root(place)] = root(firsts.setdefault(key, place))
+    members = defaultdict(list)
+    for place in range(len(texts)):
+        members[root(place)].append(place)
+    return list(members.values())
+
+
+def _lot(key: str) -> bytes:
+    return hashlib.sha256(key.encode(errors="surrogatepass")).digest()

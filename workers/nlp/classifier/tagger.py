@@ -1,0 +1,189 @@
+"""The `classifier` tagger: section 5 of the TERF paper, for any project with one or several labels a text."""
+
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from workers.nlp.bases import Head, load_base
+from workers.nlp.classifier import evaluation
+from workers.nlp.classifier.baseline import ngram_probabilities
+from workers.nlp.classifier.network import Classifier, chosen, fine_tune, marks
+from workers.nlp.classifier.splitting import Split, split
+from workers.nlp.contract import Example, Guess, ModelError, Trained, Training, Version
+
+LABELS_FILE = "labels.json"
+FEWEST_TEXTS, FEWEST_OF_A_CLASS = 20, 3
+# By the encoder's width, at most: its rate and its passes. The middle row is the paper's, for RoBERTa.
+SIZES = [(512, 2e-4, 3), (768, 4e-5, 10), (math.inf, 2e-5, 10)]
+# By the finals to learn from, at least. The paper has 464.
+BATCH_SIZES = [(400, 32), (160, 16), (0, 8)]
+FEWEST_STEPS, MOST_EPOCHS = 100, 20
+
+
+class Recipe(NamedTuple):
+    epochs: int
+    batch_size: int
+    learning_rate: float
+
+
+@dataclass(frozen=True)
+class ClassifierTagger:
+    classifier: Classifier
+    labels: Sequence[str]
+
+    def predict(self, examples: Sequence[Example]) -> list[Guess]:
+        return self.guesses(self.classifier.probabilities([example.text for example in examples]))
+
+    def guesses(self, probabilities: np.ndarray) -> list[Guess]:
+        if not self.classifier.multiple:
+            return [Guess({"label": self.labels[row.argmax()]}, float(row.max())) for row in probabilities]
+        # A set of labels is as sure as its least sure yes or no.
+        return [
+            Guess({"labels": sorted(self.labels[n] for n in np.flatnonzero(on))}, float(np.maximum(row, 1 - row).min()))
+            for row, on in zip(probabilities, chosen(probabilities, multiple=True), strict=True)
+        ]
+
+
+def load(version: Version) -> ClassifierTagger:
+    try:
+        labels = json.loads((version.folder / LABELS_FILE).read_bytes())
+    except (OSError, ValueError) as error:
+        raise ModelError("This tagger version's files are missing or damaged. Train the tagger again.") from error
+    return ClassifierTagger(Classifier.load(version.base, version.folder), labels)
+
+
+def train(training: Training) -> Trained:
+    version, labels, finals = training.version, list(training.labels), training.finals
+    multiple = any("labels" in (final.answer or {}) for final in finals)
+    texts, targets = [final.text for final in finals], [_target(final, labels) for final in finals]
+    wanted = marks(targets, len(labels))
+    _require_enough(texts, wanted, labels, multiple)
+    columns = _score_columns(training, multiple)
+    parts = divide(finals, labels, version.settings.get("group"))
+
+    def part(places: list[int]) -> tuple[list[str], list[list[int]]]:
+        return [texts[n] for n in places], [targets[n] for n in places]
+
+    recipe = choose_recipe(
+        version.settings, load_base(version.base, Head.NONE).model.config.hidden_size, len(parts.train)
+    )
+    classifier = fine_tune(
+        version.base,
+        *part(parts.train),
+        classes=len(labels),
+        multiple=multiple,
+        **recipe._asdict(),
+        seed=training.seed,
+        progress=training.progress,
+        record_loss=training.record_loss,
+        dev=part(parts.dev) if parts.dev else None,
+    )
+    classifier.save(version.folder)
+    (version.folder / LABELS_FILE).write_text(json.dumps(labels), encoding="utf-8")
+    method = _method(parts, version.settings.get("group"), recipe, classifier.best_epoch)
+    if not parts.test:
+        return Trained(method, len(parts.train))
+
+    unseen, _ = part(parts.test)
+    probabilities = classifier.probabilities(unseen, lambda done, total: training.progress(done, total, "Scoring"))
+    models = {
+        evaluation.NGRAMS: ngram_probabilities(part(parts.train)[0], wanted[parts.train], unseen, multiple),
+        evaluation.CLASSIFIER: probabilities,
+    }
+    cluster_of = {place: number for number, cluster in enumerate(parts.clusters) for place in cluster}
+    clusters = np.array([cluster_of[place] for place in parts.test])
+    columns = {name: scores[parts.test] for name, scores in columns.items()}
+    guesses = ClassifierTagger(classifier, labels).guesses(probabilities)
+    return Trained(
+        method,
+        len(parts.train),
+        [(finals[place].answer or {}, guess.answer) for place, guess in zip(parts.test, guesses, strict=True)],
+        tables=evaluation.tables(labels, multiple, wanted[parts.test], models, columns, clusters, training.subject),
+    )
+
+
+def divide(finals: Sequence[Example], labels: Sequence[str], group: str | None) -> Split:
+    values = _column(finals, "group", group) if group else [None] * len(finals)
+    groups = [None if value is None else str(value) for value in values]
+    parts = split([final.text for final in finals], [_target(final, labels) for final in finals], groups)
+    if group and not parts.test:
+        raise ModelError(
+            f'Splitting by "{group}" leaves nothing to test on. It needs a label that is in at least 5 separate '
+            f"groups, and there are {len(parts.clusters)} in all. Choose a column with more values, or none."
+        )
+    return parts
+
+
+def choose_recipe(settings: dict[str, Any], width: int, finals: int) -> Recipe:
+    """A small corpus gets smaller batches and more passes, or it would be over in a handful of steps."""
+    rate, epochs = next((rate, epochs) for widest, rate, epochs in SIZES if width <= widest)
+    batch_size = settings.get("batch_size") or next(size for fewest, size in BATCH_SIZES if finals >= fewest)
+    epochs = min(MOST_EPOCHS, max(epochs, math.ceil(FEWEST_STEPS / math.ceil(finals / batch_size))))
+    return Recipe(settings.get("epochs") or epochs, batch_size, settings.get("learning_rate") or rate)
+
+
+def _target(final: Example, labels: Sequence[str]) -> list[int]:
+    answer = final.answer or {}
+    return [place for place, label in enumerate(labels) if label in answer.get("labels", [answer.get("label")])]
+
+
+def _require_enough(texts: Sequence[str], wanted: np.ndarray, labels: Sequence[str], multiple: bool) -> None:
+    if (count := len(set(texts))) < FEWEST_TEXTS:
+        raise ModelError(
+            f"The classifier needs at least {FEWEST_TEXTS} finals with different texts, and the project has {count}. "
+            f"Settle {FEWEST_TEXTS - count} more, or import items with their labels."
+        )
+    having = wanted.sum(0)
+    if multiple and not (np.minimum(having, len(texts) - having) >= FEWEST_OF_A_CLASS).any():
+        need = f"a label that at least {FEWEST_OF_A_CLASS} finals have and at least {FEWEST_OF_A_CLASS} lack"
+    elif not multiple and (having >= FEWEST_OF_A_CLASS).sum() < 2:
+        need = f"two labels with at least {FEWEST_OF_A_CLASS} finals each"
+    else:
+        return
+    counts = ", ".join(f"{label} {count:,}" for label, count in zip(labels, having, strict=True))
+    raise ModelError(f"The classifier needs {need}. Of {len(texts):,} finals, the labels have: {counts}.")
+
+
+def _column(finals: Sequence[Example], setting: str, key: str) -> list[Any]:
+    values = [None if final.meta.get(key) == "" else final.meta.get(key) for final in finals]
+    if all(value is None for value in values):
+        known = ", ".join(sorted({name for final in finals for name in final.meta} - {key})[:20]) or "none"
+        raise ModelError(f'{setting} is set to "{key}", but no final has that metadata. Their columns are: {known}.')
+    return values
+
+
+def _score_columns(training: Training, multiple: bool) -> dict[str, np.ndarray]:
+    if not (key := training.version.settings.get("score_column")):
+        return {}
+    if evaluation.negative_class(training.labels, multiple) is None:
+        raise ModelError(
+            'One score a text can be compared only where a text has one label, and there is a label "none" or just '
+            "two labels. Leave score_column empty."
+        )
+    scores = np.array([_number(value) for value in _column(training.finals, "score_column", key)])
+    if np.isnan(scores).all() or np.nanmin(scores) < 0 or np.nanmax(scores) > 1:
+        raise ModelError(f'The column "{key}" is cut at {evaluation.CUT}, so it must hold numbers from 0 to 1.')
+    return {f"Column “{key}”": scores}
+
+
+def _number(value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError, OverflowError):
+        return math.nan
+
+
+def _method(parts: Split, group: str | None, recipe: Recipe, best_epoch: int | None) -> str:
+    together = f"the same text or the same “{group}”" if group else "the same text"
+    kept = f"Epoch {best_epoch} of {recipe.epochs} did best on the development finals and was kept"
+    if not best_epoch:
+        kept = f"With too few finals to choose an epoch on, the last of {recipe.epochs} was kept"
+    return (
+        f"The finals were split into {len(parts.train):,} for training, {len(parts.dev):,} for development and "
+        f"{len(parts.test):,} for the test; those with {together} stayed together. {kept} "
+        f"(batch size {recipe.batch_size}, learning rate {recipe.learning_rate:g})."
+    )
