@@ -1,5 +1,5 @@
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 
 from apps.projects.models import Project, User
@@ -7,11 +7,12 @@ from apps.review.models.accounts import Account
 
 
 class Rule(models.Model):
-    """One of the community's rules."""
+    """One of the community's rules. Its text never changes, since decisions cite it: a new wording is a new rule."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     text = models.TextField()
     is_retired = models.BooleanField(default=False)
+    position = models.PositiveIntegerField(default=0)
 
     def __str__(self) -> str:
         return self.text
@@ -50,6 +51,11 @@ class Outcome(models.TextChoices):
     BLOCK = "block"
 
 
+EXPORTED = (Outcome.MUTE, Outcome.BLOCK)
+BREACHES = (Outcome.ENGAGE, *EXPORTED)  # these name a rule and the posts that broke it
+MEASURES = (Outcome.WATCH, *BREACHES)  # these lapse, and can be appealed
+
+
 class Case(models.Model):
     class Stage(models.TextChoices):
         FIRST = "first", "First review"
@@ -65,6 +71,7 @@ class Case(models.Model):
     claimed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     claimed_until = models.DateTimeField(null=True)
     opened_at = models.DateTimeField(default=timezone.now)
+    revision = models.PositiveIntegerField(default=0)  # counts its steps, so that a stale or repeated form is known
 
     class Meta:
         constraints = [
@@ -73,6 +80,19 @@ class Case(models.Model):
 
     def __str__(self) -> str:
         return f"case {self.pk}"
+
+
+class Pass(models.Model):
+    """A case that is not to be handed to this moderator again."""
+
+    case = models.ForeignKey(Case, models.CASCADE, related_name="+", db_index=False)
+    moderator = models.ForeignKey(User, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["case", "moderator"], name="each_pass_once")]
+
+    def __str__(self) -> str:
+        return f"pass on case {self.case_id}"
 
 
 class Decision(models.Model):
@@ -92,18 +112,65 @@ class Decision(models.Model):
     rule = models.ForeignKey(Rule, models.PROTECT, null=True, related_name="+")
     posts = models.JSONField(default=list)  # ids of the posts that broke the rule
     note = models.TextField(blank=True)
-    lapses_on = models.DateField(null=True)
+    lapses_on = models.DateField(null=True)  # the first day on which it no longer holds
     at = models.DateTimeField(default=timezone.now)
+    revision = models.PositiveIntegerField(null=True)  # of the case, as its author saw it
+    agreed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # a block's other moderator
+    ended_at = models.DateTimeField(null=True)  # when it was superseded or reversed
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                name="a_breach_names_a_rule", condition=~Q(outcome__in=BREACHES) | Q(rule__isnull=False)
+            ),
+            models.CheckConstraint(
+                name="a_measure_lapses", condition=~Q(outcome__in=MEASURES) | Q(lapses_on__isnull=False)
+            ),
+            models.CheckConstraint(
+                name="a_block_needs_two_moderators",
+                condition=~Q(outcome="block", status="standing") | Q(agreed_by__isnull=False),
+            ),
+            models.CheckConstraint(name="nobody_seconds_themselves", condition=~Q(agreed_by=F("author"))),
+            models.UniqueConstraint(fields=["case", "revision"], name="one_decision_per_step"),
+            models.UniqueConstraint(
+                fields=["case"], condition=Q(status__in=["pending", "standing"]), name="one_live_decision_per_case"
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"{self.outcome} in case {self.case_id}"
 
+    @property
+    def has_lapsed(self) -> bool:
+        return self.lapses_on is not None and self.lapses_on <= (self.ended_at or timezone.now()).date()
+
+    @property
+    def is_in_force(self) -> bool:
+        return self.status == self.Status.STANDING and self.outcome in MEASURES and not self.has_lapsed
+
 
 class Appeal(models.Model):
+    class Result(models.TextChoices):
+        KEPT = "kept", "The decision stays"
+        REVERSED = "reversed", "The decision is reversed"
+
     decision = models.ForeignKey(Decision, models.CASCADE, related_name="+")
     recorded_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     grounds = models.TextField()
     at = models.DateTimeField(default=timezone.now)
+    result = models.CharField(max_length=10, choices=Result, blank=True)
+    heard_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    heard_at = models.DateTimeField(null=True)
+    note = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["decision"], condition=Q(result=""), name="one_open_appeal_per_decision"),
+            models.CheckConstraint(
+                name="a_result_has_an_author",
+                condition=Q(result="") | Q(heard_by__isnull=False, heard_at__isnull=False),
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"appeal against decision {self.decision_id}"

@@ -1,0 +1,119 @@
+"""Standing mutes and blocks, and their removals. Nothing else about an account has an export."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from django.db.models import Q
+
+from apps.formats.cells import join_row
+from apps.formats.columns import escape
+from apps.projects import audit
+from apps.projects.errors import Refused
+from apps.projects.models import Project, Role, User
+from apps.review.access import require_review
+from apps.review.models import Decision, Outcome
+from apps.review.models.cases import EXPORTED
+
+MASTODON_ROWS = 20_000
+# No character that starts a formula can come first, so a Mastodon list needs no escapes, which Mastodon would not undo.
+_ADDRESS = re.compile(r"@?(\w[\w.-]*@[\w-]+(?:\.[\w-]+)+)")
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    title: str
+    removals: bool = False
+    mastodon: Outcome | None = None  # the list that it is for
+    extension: str = "csv"
+    content_type: str = "text/csv; charset=utf-8"
+
+
+FORMATS = {
+    format.name: format
+    for format in (
+        Format("csv", "Mutes and blocks"),
+        Format("removals", "Removals", removals=True),
+        Format("mastodon-blocks", "Mastodon block list", mastodon=Outcome.BLOCK),
+        Format("mastodon-mutes", "Mastodon mute list", mastodon=Outcome.MUTE),
+        Format("mastodon-block-removals", "Mastodon blocks to lift", removals=True, mastodon=Outcome.BLOCK),
+        Format("mastodon-mute-removals", "Mastodon mutes to lift", removals=True, mastodon=Outcome.MUTE),
+    )
+}
+
+
+@dataclass(frozen=True)
+class Listing:
+    format: Format
+    header: list[str]
+    rows: list[list[str]]
+    left_out: int = 0  # accounts with no Mastodon address
+
+    @property
+    def parts(self) -> range:
+        return range(1, 1 + (max(1, math.ceil(len(self.rows) / MASTODON_ROWS)) if self.format.mastodon else 1))
+
+
+def listings(project: Project) -> dict[str, Listing]:
+    # A block that no second moderator agreed to never stood, so it has no removal either.
+    once_stood = Decision.objects.filter(
+        Q(outcome=Outcome.MUTE) | Q(agreed_by__isnull=False), case__project=project, outcome__in=EXPORTED
+    )
+    latest = {
+        (decision.case.account.key, decision.outcome): decision
+        for decision in once_stood.select_related("case__account", "rule").order_by("at", "pk")
+    }
+    decisions = [latest[key] for key in sorted(latest)]
+    return {name: _listing(format, decisions) for name, format in FORMATS.items()}
+
+
+def export(*, actor: User, project: Project, format: str = "csv", part: int | None = None) -> Iterator[bytes]:
+    """A Mastodon list that is too long for one file is refused unless `part`, from 1, names a piece of it."""
+    require_review(actor, project, Role.MODERATOR, Role.MANAGER)
+    if format not in FORMATS:
+        raise Refused(f"There is no format “{format}” for decisions. Choose from: {', '.join(FORMATS)}.")
+    listing = listings(project)[format]
+    rows = listing.rows
+    if part is None and len(listing.parts) > 1:
+        raise Refused(
+            f"Mastodon imports at most {MASTODON_ROWS:,} rows, and this list has {len(rows):,}. "
+            f"Download it in {len(listing.parts)} parts from the Oversight page."
+        )
+    if part is not None and part not in listing.parts:
+        raise Refused(f"This list has no part {part}. Reload the page.")
+    if part and listing.format.mastodon:
+        rows = rows[(part - 1) * MASTODON_ROWS : part * MASTODON_ROWS]
+    audit.record(actor, project, "decisions.exported", format=format, rows=len(rows))
+    return (join_row(row).encode() for row in ([listing.header, *rows] if listing.header else rows))
+
+
+def _listing(format: Format, decisions: list[Decision]) -> Listing:
+    chosen = [decision for decision in decisions if decision.is_in_force != format.removals]
+    if format.mastodon:
+        addresses = [_address(decision) for decision in chosen if decision.outcome == format.mastodon]
+        mutes = format.mastodon == Outcome.MUTE
+        rows = [[address, "true"] if mutes else [address] for address in addresses if address]
+        return Listing(format, ["Account address", "Hide notifications"] if mutes else [], rows, addresses.count(""))
+    details, columns = (
+        (_removal, ["reason", "removed_on"]) if format.removals else (_grounds, ["rule", "decided_on", "lapses_on"])
+    )
+    rows = [[each.case.account.key, each.case.account.handle, each.outcome, *details(each)] for each in chosen]
+    return Listing(format, ["account", "handle", "outcome", *columns], [list(map(escape, row)) for row in rows])
+
+
+def _address(decision: Decision) -> str:
+    account = decision.case.account
+    found = _ADDRESS.fullmatch(account.key) or _ADDRESS.fullmatch(account.handle)
+    return found[1] if found else ""
+
+
+def _grounds(decision: Decision) -> list[str]:
+    return [str(decision.rule), str(decision.at.date()), str(decision.lapses_on)]
+
+
+def _removal(decision: Decision) -> list[str]:
+    if decision.has_lapsed or not decision.ended_at:
+        return ["lapsed", str(decision.lapses_on)]
+    return ["reversed" if decision.status == Decision.Status.REVERSED else "replaced", str(decision.ended_at.date())]

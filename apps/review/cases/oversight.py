@@ -1,0 +1,95 @@
+"""How the model and the moderators are doing, in totals that name no account."""
+
+from collections import Counter
+from itertools import pairwise
+from typing import Any
+
+from django.db.models import Count
+
+from apps.projects.models import Project
+from apps.review.cases import queries
+from apps.review.models import AccountModel, Appeal, Case, Decision, Group, Outcome, Proposal, Setup
+from apps.review.models.cases import BREACHES, MEASURES
+from apps.taggers.scores import wilson_interval
+
+_BAND_EDGES = (0.0, 0.5, 0.8, 0.9, 0.95, 0.99, 1.0)
+
+
+def summary(project: Project) -> dict[str, Any]:
+    """A share is {"count", "n", "value", "ci"}, or has a null value and a "reason"."""
+    decisions = Decision.objects.filter(case__project=project)
+    stages = dict(queries.open_cases(project).values_list("stage").annotate(Count("pk")))
+    measures = dict(queries.in_force(project).values_list("outcome").annotate(Count("pk")))
+    appeals = Counter(Appeal.objects.filter(decision__case__project=project).values_list("result", flat=True))
+    reversals = appeals[Appeal.Result.REVERSED]
+    return {
+        "proposals": Proposal.objects.filter(project=project).count(),
+        "decisions": decisions.count(),
+        "opened_by_hand": Case.objects.filter(project=project, proposal=None).count(),
+        "open": {stage: stages.get(stage, 0) for stage in Case.Stage.values if stage != Case.Stage.CLOSED},
+        "in_force": {outcome.value: measures.get(outcome, 0) for outcome in MEASURES},
+        **_upheld(project),
+        **_agreement(project),
+        "reversals": _share(reversals, reversals + appeals[Appeal.Result.KEPT], "No appeal has been heard yet."),
+        "false_positives": _false_positives(project),
+    }
+
+
+def _share(count: int, n: int, if_none: str) -> dict[str, Any]:
+    if not n:
+        return {"count": 0, "n": 0, "value": None, "reason": if_none}
+    return {"count": count, "n": n, "value": count / n, "ci": list(wilson_interval(count, n))}
+
+
+def _upheld(project: Project) -> dict[str, Any]:
+    """A proposal is upheld if its case ended in a breach of a rule, and no appeal reversed that."""
+    proposed = Case.objects.filter(project=project, proposal__isnull=False)
+    steps = Decision.objects.filter(case__in=proposed.filter(stage__in=[Case.Stage.CLOSED, Case.Stage.APPEAL]))
+    last = dict(steps.order_by("pk").values_list("case", "outcome"))
+    scores = dict(proposed.values_list("pk", "proposal__score"))
+
+    def upheld(cases: list[int]) -> dict[str, Any]:
+        found = [last[case] in BREACHES for case in cases if case in last]
+        return _share(sum(found), len(found), "None has been decided yet.")
+
+    bands = []
+    for low, high in pairwise(_BAND_EDGES):
+        if cases := [case for case, score in scores.items() if low <= score < high or score == high == 1]:
+            bands.append({"from": low, "to": high, "proposals": len(cases), "upheld": upheld(cases)})
+    return {"upheld": upheld(list(scores)), "bands": bands[::-1]}
+
+
+def _agreement(project: Project) -> dict[str, Any]:
+    # Cases still in second review are left out: their totals would show a reviewer what the first one chose.
+    steps = Decision.objects.filter(case__project=project).exclude(case__stage=Case.Stage.SECOND)
+    first = dict(steps.filter(stage=Case.Stage.FIRST).values_list("case", "outcome"))
+    second = dict(steps.filter(stage=Case.Stage.SECOND).order_by("-pk").values_list("case", "outcome"))
+    pairs = Counter((first[case], outcome) for case, outcome in second.items() if case in first)
+    same = sum(count for (one, other), count in pairs.items() if one == other)
+    blocks = sum(count for (one, _), count in pairs.items() if one == Outcome.BLOCK)
+    return {
+        "agreement": _share(same, pairs.total(), "No case has had a second review yet."),
+        "blocks_confirmed": _share(pairs[Outcome.BLOCK, Outcome.BLOCK], blocks, "No block has had a second review."),
+        "second_reviews": [
+            {"first": one, "second": other, "cases": count} for (one, other), count in pairs.most_common()
+        ],
+    }
+
+
+def _false_positives(project: Project) -> dict[str, Any]:
+    model = AccountModel.objects.filter(project=project).order_by("-number").first()
+    threshold = (Setup.objects.filter(project=project).first() or Setup()).threshold
+    # Between two measured thresholds, the lower one can only overstate the false alarms.
+    points = (
+        [each for each in model.evaluation.get("curve", []) if each["threshold"] <= threshold + 1e-9] if model else []
+    )
+    point = max(points, key=lambda each: each["threshold"], default=None)
+    if point:
+        reason = "No test account is in this group."
+    else:
+        reason = "The model was not measured at so low a threshold." if model else "No account model has been trained."
+    rates = {}
+    for group in (Group.COMPARISON.value, Group.CONTROL.value):
+        alarms, n = point[group] if point else (0, 0)
+        rates[group] = _share(alarms, n, reason)
+    return {"model": model and str(model), "threshold": threshold, "measured_at": point and point["threshold"], **rates}

@@ -1,0 +1,87 @@
+from datetime import timedelta
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from apps.projects.errors import Refused
+from apps.projects.models import Project, User
+from apps.review.models import Account, Appeal, Case, Decision, Post, Rule
+from apps.review.models.cases import MEASURES, Pass
+
+LAPSING_DAYS = 14
+
+
+def rules(project: Project) -> QuerySet[Rule]:
+    return Rule.objects.filter(project=project, is_retired=False).order_by("position", "pk")
+
+
+def in_force(project: Project) -> QuerySet[Decision]:
+    return Decision.objects.filter(
+        case__project=project, status=Decision.Status.STANDING, outcome__in=MEASURES, lapses_on__gt=timezone.localdate()
+    )
+
+
+def lapsing(project: Project) -> QuerySet[Decision]:
+    soon = in_force(project).filter(lapses_on__lte=timezone.localdate() + timedelta(days=LAPSING_DAYS))
+    looked_at_again = open_cases(project).filter(account=OuterRef("case__account"))
+    return soon.exclude(Exists(looked_at_again)).select_related("case__account").order_by("lapses_on", "pk")
+
+
+def open_case(account: Account) -> Case | None:
+    return Case.objects.filter(account=account).exclude(stage=Case.Stage.CLOSED).first()
+
+
+def open_cases(project: Project) -> QuerySet[Case]:
+    return Case.objects.filter(project=project).exclude(stage=Case.Stage.CLOSED)
+
+
+def _had_a_part(user: User) -> Q:
+    """Cases whose present step must go to someone else."""
+    own = Decision.objects.filter(case=OuterRef("pk"), author=user)
+    heard = Appeal.objects.filter(decision__case=OuterRef("pk"), heard_by=user)
+    opened = Case.objects.filter(pk=OuterRef("pk"), opened_by=user)
+    second = Q(Exists(own.filter(status=Decision.Status.PENDING)), stage=Case.Stage.SECOND)
+    return second | Q(Exists(own) | Exists(heard) | Exists(opened), stage=Case.Stage.APPEAL)
+
+
+def had_a_part(user: User, case: Case) -> bool:
+    return Case.objects.filter(_had_a_part(user), pk=case.pk).exists()
+
+
+def holder(case: Case) -> User | None:
+    return case.claimed_by if case.claimed_until and case.claimed_until > timezone.now() else None
+
+
+def queue(user: User, project: Project) -> QuerySet[Case]:
+    """Open cases, each marked with what keeps it from this person. Those opened by hand lead, then high scores."""
+    cases = open_cases(project).annotate(
+        is_barred=Exists(Case.objects.filter(_had_a_part(user), pk=OuterRef("pk"))),
+        is_passed=Exists(Pass.objects.filter(case=OuterRef("pk"), moderator=user)),
+        is_taken=Exists(
+            Case.objects.filter(pk=OuterRef("pk"), claimed_until__gt=timezone.now()).exclude(claimed_by=user)
+        ),
+    )
+    return cases.order_by("is_barred", "is_passed", "is_taken", F("proposal__score").desc(nulls_first=True), "pk")
+
+
+def waiting(user: User, project: Project) -> QuerySet[Case]:
+    return queue(user, project).filter(Q(is_barred=False, is_passed=False, is_taken=False))
+
+
+def waiting_count(user: User, project: Project) -> int:
+    return waiting(user, project).count()
+
+
+def account_named(project: Project, name: str, *, with_posts: bool = False) -> Account | None:
+    """`with_posts` makes an account that is known only from a seed list look like one that is not known at all."""
+    accounts = Account.objects.filter(project=project)
+    if with_posts:
+        accounts = accounts.filter(Exists(Post.objects.filter(account=OuterRef("pk"))))
+    bare = name.removeprefix("@")
+    for match in (Q(key=name), Q(key=bare), Q(key__iexact=bare) | Q(handle__iexact=bare) | Q(handle__iexact=name)):
+        found = list(accounts.filter(match)[:2]) if bare else []
+        if len(found) > 1:
+            raise Refused("More than one account goes by that name. Give its id, as it is in the imported file.")
+        if found:
+            return found[0]
+    return None
