@@ -4,8 +4,9 @@ from functools import wraps
 
 from apps.jobs.running import Handler, Outcome, Run
 from apps.projects.errors import Refused
+from apps.review.data.importing import run_import
 from workers.nlp.contract import ModelError
-from workers.tasks import gazetteer, importing, tagging
+from workers.tasks import gazetteer, importing, review, review_proposing, tagging
 
 
 def _readable(task: Handler) -> Handler:
@@ -29,5 +30,10 @@ _TASKS: dict[str, Handler] = {
     "preview": gazetteer.preview,
     "retag": gazetteer.retag,
     "retag-rest": gazetteer.retag_rest,
+    "import-review": run_import,
+    "topics": review.fit_topics,
+    "fit": review.fit_accounts,
+    "propose": review_proposing.propose,
+    "sample": review.sample,
 }
 HANDLERS = {name: _readable(task) for name, task in _TASKS.items()}

@@ -1,10 +1,10 @@
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 
 from django.db.models import Exists, F, OuterRef, QuerySet
 
 from apps.projects.models import Project
-from apps.review.models import Account, AccountModel, Group, Post, Setup, TopicModel
+from apps.review.models import Account, AccountModel, Follow, Group, Post, Setup, TopicModel
 from apps.taggers.models import Version
 from apps.taggers.queries import active_version
 
@@ -41,7 +41,13 @@ def training_posts(project: Project, groups: Iterable[str] = Group.values) -> Qu
     ).order_by("pk")
 
 
-def newest_first(accounts: Iterable[int]) -> QuerySet[Post]:
-    return Post.objects.filter(account__in=list(accounts), set_aside=False).order_by(
-        "account_id", F("created_at").desc(nulls_last=True), "-pk"
-    )
+def newest_first(account: Account) -> QuerySet[Post]:
+    return Post.objects.filter(account=account, set_aside=False).order_by(F("created_at").desc(nulls_last=True), "-pk")
+
+
+def follows_of(accounts: Sequence[Account]) -> list[set[str] | None]:
+    """For each account, whom it follows, or None where that is not known."""
+    targets = defaultdict[int, set[str]](set)
+    for account, target in Follow.objects.filter(account__in=accounts).values_list("account", "target"):
+        targets[account].add(target)
+    return [targets[account.pk] if account.follows_known else None for account in accounts]

@@ -1,0 +1,69 @@
+"""Saving what the pipeline's jobs produce."""
+
+from collections.abc import Mapping, Sequence
+
+from django.db import transaction
+
+from apps.projects import audit
+from apps.projects.errors import Refused
+from apps.projects.models import Event, Project, User
+from apps.review.data.directory import lock
+from apps.review.models import Account, AccountModel, Erasure, TopicModel
+
+_SCORING = "review.scoring"
+
+
+def erasures(project: Project) -> int:
+    return Erasure.objects.filter(project=project).count()
+
+
+@transaction.atomic
+def add_model(*, actor: User, model: TopicModel | AccountModel, erasures_at_start: int) -> None:
+    """Number and save a model, which puts it in use."""
+    project = model.project
+    lock(project)
+    latest = type(model).objects.filter(project=project).order_by("-number").first()
+    model.number = latest.number + 1 if latest else 1
+    # An erasure during the training found no model to mark yet.
+    model.saw_erased = erasures(project) != erasures_at_start
+    model.save()
+    if isinstance(model, AccountModel):
+        _forget_scores(project)
+    audit.record(actor, project, "review.fitted", model=str(model))
+
+
+@transaction.atomic
+def begin_scoring(*, actor: User, project: Project, model: str) -> None:
+    """Scores by another model are void. A rhetoric classifier changes in another project, so it is noticed here."""
+    lock(project)
+    if _scoring_model(project) != model:
+        _forget_scores(project)
+        audit.record(actor, project, _SCORING, model=model)
+
+
+@transaction.atomic
+def take_for_scoring(*, project: Project, model: str, accounts: Sequence[int]) -> None:
+    """Before their posts are read, so that a post that comes meanwhile marks its account again.
+
+    An account with no score is taken up by the next run too, so a stop in between loses nothing.
+    """
+    lock(project)
+    if _scoring_model(project) != model:
+        raise Refused("Another model has taken over meanwhile. Propose again.")
+    Account.objects.filter(pk__in=accounts, needs_scoring=True).update(needs_scoring=False, score=None)
+
+
+@transaction.atomic
+def save_scores(*, project: Project, scores: Mapping[int, float]) -> None:
+    lock(project)
+    for account, score in scores.items():
+        Account.objects.filter(pk=account, group="", needs_scoring=False).update(score=score)
+
+
+def _scoring_model(project: Project) -> str | None:
+    last = Event.objects.filter(project=project, action=_SCORING).order_by("-pk").first()
+    return last.data.get("model") if last else None
+
+
+def _forget_scores(project: Project) -> None:
+    Account.objects.filter(project=project).update(needs_scoring=True, score=None)

@@ -1,0 +1,143 @@
+import json
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from apps.jobs.models import Job
+from apps.projects.access import system_actor
+from apps.projects.errors import Refused
+from apps.projects.models import Project, Role
+from apps.review.access import require_review
+from apps.review.cases import exports
+from apps.review.data.importing import start_import
+from apps.review.models import AccountModel, Group, Setup, TopicModel
+from apps.review.pipeline import report, services
+from doubleread.management import base, output, tagging
+
+
+class Command(base.JobCommand):
+    help = "Run the account review queue's pipeline. It proposes accounts; only a signed-in moderator decides."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+
+        def action(name: str, help: str) -> CommandParser:
+            return actions.add_parser(name, help=help, description=help, allow_abbrev=False)
+
+        importing = action("import", "import posts, follows and the seed lists")
+        super().add_arguments(importing)
+        for flag, about in (("--posts", "posts, native or as a network gives them"), ("--follows", "account,follows")):
+            importing.add_argument(flag, action="append", default=[], type=Path, metavar="FILE", help=about)
+        importing.add_argument(
+            "--list",
+            action="append",
+            default=[],
+            nargs=2,
+            metavar=("|".join(Group.values), "FILE"),
+            help="one account per line; can be repeated",
+        )
+        importing.add_argument("--owner", default="", metavar="ACCOUNT", help="whose follows, if the file doesn't say")
+        importing.add_argument("--encoding", help="default: told from the content")
+        importing.add_argument("--skip-bad", action="store_true", help="take the good rows, and list the others")
+
+        topics = action("topics", "fit topics on the listed accounts' posts, and print their words")
+        super().add_arguments(topics)
+        topics.add_argument("--topics", type=base.positive, metavar="K", help="default: the most coherent of 5 to 80")
+        topics.add_argument("--json", action="store_true")
+
+        fit = action("fit", "train the signal classifier and the account model, and print the evaluation")
+        super().add_arguments(fit)
+        fit.add_argument("--topic", type=int, required=True, metavar="ID", help="as `review topics` printed it")
+        tagging.add_model_arguments(fit)
+
+        super().add_arguments(action("propose", "score accounts with new posts, and open cases for moderators"))
+
+        reporting = action("report", "print the counts of proposals and decisions, and the evaluation")
+        reporting.add_argument("slug")
+        reporting.add_argument("--json", action="store_true")
+
+        exporting = action("export", "write the standing mutes and blocks, or their removals")
+        exporting.add_argument("slug")
+        exporting.add_argument("--format", default="csv", help=f"{', '.join(exports.FORMATS)}; default: csv")
+        exporting.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        project = self.project(options["slug"])
+        require_review(system_actor(), project, Role.MANAGER)
+        getattr(self, f"_{options['action']}")(project, options)
+
+    def _import(self, project: Project, options: dict[str, Any]) -> None:
+        for group, _ in options["list"]:
+            if group not in Group.values:
+                raise Refused(f"There is no list “{group}”. Choose from: {', '.join(Group.values)}.")
+        files = [
+            *((kind, path) for kind in ("posts", "follows") for path in options[kind]),
+            *((group, Path(path)) for group, path in options["list"]),
+        ]
+        if not files:
+            raise Refused("Name at least one file, with --posts, --follows or --list.")
+        with ExitStack() as stack:
+            # All are opened first, so that a mistyped name stops the command before anything is imported.
+            opened = [(kind, path, stack.enter_context(path.open("rb"))) for kind, path in files]
+            for kind, path, content in opened:
+                self.note([f"Importing {kind} from {base.file_name(path)}"])
+                job = start_import(
+                    **_common(project, options),
+                    kind=kind,
+                    content=content,
+                    name=base.file_name(path),
+                    owner=options["owner"],
+                    encoding=options["encoding"],
+                    skip_bad=options["skip_bad"],
+                )
+                self._finish(job, options)
+
+    def _topics(self, project: Project, options: dict[str, Any]) -> None:
+        job = services.start_topics(**_common(project, options), topics=options["topics"])
+        if self._finish(job, options):
+            model = TopicModel.objects.get(job=job)
+            self._print([json.dumps(report.topics(model))] if options["json"] else report.topic_lines(model))
+
+    def _fit(self, project: Project, options: dict[str, Any]) -> None:
+        job = services.start_fit(
+            **_common(project, options), topic=options["topic"], base=options["base"], settings=dict(options["set"])
+        )
+        if self._finish(job, options):
+            evaluation = AccountModel.objects.get(job=job).evaluation
+            self._print(["", *report.evaluation_lines(evaluation, Setup.of(project).threshold)])
+
+    def _propose(self, project: Project, options: dict[str, Any]) -> None:
+        self._finish(services.start_proposing(**_common(project, options)), options)
+
+    def _report(self, project: Project, options: dict[str, Any]) -> None:
+        state = report.state(project)
+        self._print([json.dumps(state)] if options["json"] else report.state_lines(state))
+
+    def _export(self, project: Project, options: dict[str, Any]) -> None:
+        output.write(options["output"], exports.export(actor=system_actor(), project=project, format=options["format"]))
+
+    def start(self, project: Project, options: dict[str, Any]) -> Job:
+        return options["job"]
+
+    def _finish(self, job: Job, options: dict[str, Any]) -> bool:
+        """Run the job and print its message, or leave it to a worker. Says whether it was done here."""
+        stdout = self.stdout
+        if options.get("json"):
+            self.stdout = self.stderr
+        try:
+            super().handle(**options, job=job)
+        finally:
+            self.stdout = stdout
+        if options.get("json") and options["queue"]:
+            self._print([json.dumps({"job": job.pk})])
+        return not options["queue"]
+
+    def _print(self, lines: Iterable[str]) -> None:
+        self.stdout.write("\n".join(lines))
+
+
+def _common(project: Project, options: dict[str, Any]) -> dict[str, Any]:
+    return {"actor": system_actor(), "project": project, "send": options["queue"]}

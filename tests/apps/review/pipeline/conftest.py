@@ -1,0 +1,85 @@
+"""A small invented community, in which the subject is gardening and the planted rhetoric is a dislike of weeds."""
+
+import random
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from apps.jobs import running
+from apps.review.models import Account, Follow, Post
+from apps.review.pipeline import queries, services
+from tests import tiny_models
+from workers.tasks import HANDLERS
+
+SUBJECT = ["garden", "soil", "seeds", "roots", "beds", "compost", "spade", "hedge"]
+OTHER = ["train", "ticket", "station", "delay", "coach", "rails", "seat", "fare"]
+# Whole tokens of the tiny model, and too short for the topic model.
+STANCES = {"against": "he is he is", "for": "to hi to hi"}
+QUICK = {"epochs": 2, "folds": 2}
+
+
+def finish(job):
+    running.run(job.pk, HANDLERS)
+    job.refresh_from_db()
+    assert job.state == "done", job.message
+    return job
+
+
+class Community:
+    def __init__(self, cast, base):
+        self.actor, self.base, self.chance = cast.manager, str(base), random.Random(0)
+        self.actor.is_superuser = True  # who alone may name a model's folder
+        self.actor.save()
+        self.project = cast.project("review", labels=())
+        self.given = {"actor": self.actor, "project": self.project, "send": False}
+
+    def account(self, key, *, group="", stances=(), others=4, follows=None):
+        account = Account.objects.create(project=self.project, key=key, group=group, follows_known=follows is not None)
+        Follow.objects.bulk_create(Follow(account=account, target=target) for target in follows or ())
+        self.post(account, [*stances, *[None] * others], at=timezone.now() - timedelta(days=1))
+        return account
+
+    def post(self, account, stances, *, at):
+        """Each text ends in its author's row number, so that a test can tell whose posts a model was given."""
+        texts = [
+            f"{STANCES.get(stance, '')} {' '.join(self.chance.sample(SUBJECT if stance else OTHER, 4))} #{account.pk}"
+            for stance in stances
+        ]
+        return Post.objects.bulk_create(
+            Post(project=self.project, account=account, key=str(self.chance.random()), text=text, created_at=at)
+            for text in texts
+        )
+
+    def lists(self, size=12):
+        for n in range(size):
+            self.account(f"seed-l{n}", group="listed", stances=["against"] * 4, follows=["column", "news"])
+            self.account(f"seed-f{n}", group="comparison", stances=["for"] * 4, follows=["club", "news"])
+            self.account(f"seed-c{n}", group="control", stances=["for"] * (n % 2), follows=["news"])
+
+    def topics(self):
+        finish(services.start_topics(**self.given, topics=2))
+        return next(topic["id"] for topic in queries.topic_model(self.project).topics if "garden" in topic["words"])
+
+    def fit(self):
+        return finish(services.start_fit(**self.given, topic=self.topics(), base=self.base, settings=QUICK))
+
+    def propose(self):
+        return finish(services.start_proposing(**self.given)).message
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    return tiny_models.encoder(tmp_path_factory.mktemp("encoder"))
+
+
+@pytest.fixture
+def community(cast, tiny_encoder):
+    return Community(cast, tiny_encoder)
+
+
+@pytest.fixture
+def fitted(community):
+    community.lists()
+    community.fit()
+    return community

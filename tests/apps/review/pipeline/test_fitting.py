@@ -1,0 +1,155 @@
+from collections import Counter
+
+import pytest
+from django.core.exceptions import PermissionDenied
+
+from apps.jobs.models import Job
+from apps.projects.errors import Refused
+from apps.review.data.erasing import erase_account
+from apps.review.models import Account, AccountModel, Follow, Post, Proposal, SampledPost
+from apps.review.pipeline import queries, services, split
+from tests.apps.review.pipeline.conftest import QUICK, finish
+from workers.nlp import topics
+from workers.nlp.accounts import signal
+from workers.nlp.classifier import network
+
+
+def authors(texts):
+    return {int(text.rpartition("#")[2]) for text in texts}
+
+
+def ids(**filters):
+    return set(Account.objects.filter(**filters).values_list("pk", flat=True))
+
+
+def test_each_list_is_split_90_to_10_and_nobody_changes_sides(community):
+    community.lists(20)
+    stranger = community.account("stranger")
+    split.assign(actor=community.actor, project=community.project)
+    before = dict(Account.objects.values_list("pk", "split"))
+    assert Counter(Account.objects.filter(split="test").values_list("group", flat=True)) == {
+        "listed": 2,
+        "comparison": 2,
+        "control": 2,
+    }
+    assert before[stranger.pk] == ""
+
+    for n in range(10):
+        community.account(f"later{n}", group="listed")
+    split.assign(actor=community.actor, project=community.project)
+    assert dict(Account.objects.filter(pk__in=before).values_list("pk", "split")) == before
+    assert (len(ids(group="listed", split="test")), len(ids(group="listed", split="train"))) == (3, 27)
+
+
+def test_no_test_account_is_given_to_the_topic_model_the_classifier_or_annotators(community, monkeypatch):
+    community.lists()
+    community.account("stranger", stances=["against"] * 4)
+    topic_authors, lessons, readings = set(), [], []
+    fit, fine_tune, read = topics.fit, network.fine_tune, signal.Signal.read
+
+    def watched_fit(texts, **options):
+        texts = list(texts)
+        topic_authors.update(authors(texts))
+        return fit(texts, **options)
+
+    def watched_fine_tune(base, texts, targets, **options):
+        classifier = fine_tune(base, texts, targets, **options)
+        classifier.authors = authors(texts)
+        lessons.extend(zip(texts, targets, strict=True))
+        return classifier
+
+    def watched_read(self, texts, report=None):
+        readings.append((self.classifier.authors, authors(texts)))
+        return read(self, texts, report)
+
+    monkeypatch.setattr(topics, "fit", watched_fit)
+    monkeypatch.setattr(network, "fine_tune", watched_fine_tune)
+    monkeypatch.setattr(signal.Signal, "read", watched_read)
+    community.fit()
+    finish(services.start_sampling(**community.given, count=30))
+
+    assert topic_authors == ids(group="listed", split="train")
+    samples = [post for topic in queries.topic_model(community.project).topics for post in topic["samples"]]
+    assert samples
+    assert set(Post.objects.filter(pk__in=samples).values_list("account", flat=True)) <= topic_authors
+    assert authors(text for text, _ in lessons) == ids(split="train")
+    # Listed against the rest: the comparison list is no class of its own.
+    assert authors(text for text, target in lessons if target == [1]) == ids(group="listed", split="train")
+    assert authors(text for text, target in lessons if target == [0]) == ids(split="train") - ids(group="listed")
+    # Cross-fitting: every seed account has features, and none from a classifier that learned its posts.
+    assert set().union(*(read for _, read in readings)) == ids(split__in=["train", "test"])
+    assert not any(learned & read for learned, read in readings)
+    assert SampledPost.objects.count() == SampledPost.objects.filter(account__split="train").count() > 0
+
+
+def test_the_models_are_the_same_whatever_the_test_accounts_post_and_follow(fitted):
+    def weights():
+        model = queries.account_model(fitted.project)
+        files = [*model.folder.iterdir(), model.topic_model.folder / "topics.json"]
+        return {file.name: file.read_bytes() for file in files}, model.topic_model.topics
+
+    before, first = weights(), queries.account_model(fitted.project)
+    Post.objects.filter(account__split="test").update(text="wholly different words appear here")
+    Follow.objects.bulk_create(Follow(account_id=account, target="newcomer") for account in ids(split="test"))
+    fitted.fit()
+    assert weights() == before
+    assert queries.account_model(fitted.project).evaluation != first.evaluation
+
+
+def test_the_demo_goes_from_topics_to_proposals_in_one_job(community):
+    community.lists()
+    community.account("stranger", stances=["against"] * 4)
+    then = {"word": "garden", "base": community.base, "settings": QUICK}
+    job = finish(services.start_topics(**community.given, topics=2, then=then))
+    assert Proposal.objects.get().account.key == "stranger"
+
+    Job.objects.filter(pk=job.pk).update(state="queued")  # as after a crash
+    finish(job)
+    assert (AccountModel.objects.count(), Proposal.objects.count()) == (1, 1)
+
+
+def test_a_model_is_marked_when_an_account_is_erased_while_it_trains(community, monkeypatch):
+    community.lists()
+    weak_labels = signal.weak_labels
+
+    def erasing(*arguments):
+        account = Account.objects.filter(split="train").first()
+        erase_account(actor=community.actor, project=community.project, account=account)
+        return weak_labels(*arguments)
+
+    monkeypatch.setattr(signal, "weak_labels", erasing)
+    community.fit()
+    assert AccountModel.objects.get().saw_erased
+
+
+def test_too_little_data_is_refused_before_a_job_is_queued(community):
+    community.lists(4)
+    for start, more, message in [
+        (services.start_topics, {}, "at least 10 accounts with posts on the listed list, and the listed list has 4"),
+        (services.start_topics, {"topics": 1}, "from 2 to"),
+        (services.start_fit, {"topic": 0}, "Fit topics first"),
+        (services.start_fit, {"topic": 0, "settings": {"speed": 1}}, "no setting “speed”"),
+        (services.start_fit, {"topic": 0, "settings": {"epochs": "many"}}, "whole number"),
+        (services.start_proposing, {}, "no model to propose with"),
+        (services.start_sampling, {"count": 30}, "train that model first"),
+    ]:
+        with pytest.raises(Refused, match=message):
+            start(**community.given, **more)
+    assert not Job.objects.exists()
+
+
+def test_the_account_model_needs_a_topic_that_exists_and_all_three_lists(community):
+    community.lists()
+    topic = community.topics()
+    with pytest.raises(Refused, match="no topic 7"):
+        services.start_fit(**community.given, topic=7)
+    Account.objects.filter(group="comparison").delete()
+    with pytest.raises(Refused, match="the comparison list has 0"):
+        services.start_fit(**community.given, topic=topic)
+
+
+def test_only_a_manager_starts_the_pipeline(cast, community):
+    community.lists()
+    with pytest.raises(PermissionDenied):
+        services.start_topics(**community.given | {"actor": cast.ann})
+    assert services.start_topics(**community.given).name == "topics"

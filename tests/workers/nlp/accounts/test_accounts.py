@@ -1,0 +1,74 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from workers.nlp.accounts import evaluation, features, signal
+from workers.nlp.accounts.evidence import Reading
+from workers.nlp.accounts.features import Placed, Seed
+from workers.nlp.accounts.regression import Regression, Scorer, fit_with_follows
+from workers.nlp.contract import ModelError
+
+
+def placed(*posteriors):
+    posterior = np.array(posteriors)
+    return Placed((posterior < 0.5).astype(int), posterior >= 0.5, posterior)
+
+
+def test_the_six_features_cover_only_the_posts_that_were_read():
+    found = features.text_features(placed(0.9, 0.7, 0.2, 0.2, 1.0), np.array([0.8, 0.6, 0.1, 0.3]))
+    assert found == pytest.approx([0.5, 0.9, 0.5, 0.7, 0.2, 0.8])
+
+
+def test_followed_accounts_are_the_top_overall_and_the_top_among_listed(monkeypatch):
+    monkeypatch.setattr(features, "MOST_FOLLOWED", 1)
+    seeds = [Seed("listed", [], {"column"})] * 2 + [Seed("control", [], {"news", "sport"})] * 3
+    assert features.most_followed([*seeds, Seed("control", [], {"news"})]) == ["column", "news"]
+
+
+def test_follows_collected_for_one_list_only_are_not_used():
+    seeds = [Seed("listed", [], {"column"})] * 9 + [Seed("control", [], None)] * 9
+    assert fit_with_follows(np.zeros((18, 6)), seeds) is None
+
+
+def test_follows_cannot_lift_text_that_does_not_speak_for_itself():
+    text = Regression(-1.0, [0.0] * 6, [0.0] * 6, [])
+    combined = Regression(-1.0, [0.0] * 6 + [9.0], [0.0] * 7, ["column"])
+    reading = Reading(Scorer(text, combined), placed(1, 1), np.array([0.9, 0.9]), {"column"})
+    assert reading.score > 0.99
+    assert len(reading.telling) == 2
+    assert not reading.text_speaks()
+
+
+def test_the_cap_on_training_posts_spares_the_scarcest_kind():
+    seeds = [Seed("listed", ["a"] * 90, None)] * 2 + [Seed("comparison", ["b"] * 6, None)]
+    seeds.append(Seed("control", ["c"] * 500, None))
+    where = [placed(*[float(seed.group != "control")] * len(seed.texts)) for seed in seeds]
+    lessons = signal.weak_labels(seeds, where, signal.Settings(max_posts=60))
+    assert Counter(lesson.text for lesson in lessons) == {"a": 27, "b": 6, "c": 27}
+    with pytest.raises(ModelError, match="two or more listed"):
+        signal.weak_labels(seeds[1:], where[1:], signal.Settings())
+
+
+def test_bert_on_a_large_corpus_has_the_papers_schedule_and_a_small_corpus_gets_more_steps():
+    assert signal.schedule(signal.Settings(), lessons=20_000, width=768) == (4, 32, 2e-5)
+    assert signal.schedule(signal.Settings(), lessons=80, width=384) == (8, 8, 1e-4)
+    assert signal.schedule(signal.Settings(1, 2, 0.5), lessons=80, width=384) == (1, 2, 0.5)
+
+
+def test_the_table_and_the_curve_match_a_worked_example():
+    groups = ["listed"] * 4 + ["comparison"] * 2 + ["control"] * 2
+    scores = np.array([0.97, 0.8, 0.6, 0.3, 0.7, 0.1, 0.2, 0.1])
+    found = evaluation.evaluate(dict.fromkeys(evaluation.ROWS, scores), groups)
+    row, curve = found["rows"][-1], {point.pop("threshold"): point for point in found["curve"]}
+    assert [row[key] for key in ("auc", "precision", "recall", "f1")] == [14 / 16, 0.75, 0.75, 0.75]
+    assert curve[0.5] == {"found": 4, "precision": 0.75, "recall": 0.75, "comparison": [1, 2], "control": [0, 2]}
+    assert (len(curve), curve[0.99]["precision"]) == (20, None)
+
+
+def test_mcnemar_is_exact_and_five_hits_are_not_certainty():
+    first = np.array([True] * 9 + [False] + [True] * 5)
+    second = np.array([False] * 9 + [True] + [True] * 5)
+    assert evaluation.mcnemar(first, second) == pytest.approx(22 / 1024)
+    assert evaluation.mcnemar(first, first) == 1
+    assert evaluation.f1_interval(5, 0) == pytest.approx([0.722, 1], abs=0.001)

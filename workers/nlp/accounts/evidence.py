@@ -1,0 +1,154 @@
+"""Whether an account's own posts make a case, and what a moderator is shown of it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from workers.nlp import topics
+from workers.nlp.accounts import features
+from workers.nlp.accounts.features import NO_TOPIC, Follows, Placed
+from workers.nlp.accounts.regression import Regression, Scorer
+from workers.nlp.accounts.signal import Signal
+from workers.nlp.batching import Report
+from workers.nlp.contract import ModelError
+
+TELLING = 0.5
+FEWEST_CITED, MOST_CITED, MOST_CONTRARY = 2, 5, 3
+THIN_POSTS, THIN_ON_TOPIC = 20, 5
+NAMED_FOLLOWS = 8
+OTHER_TOPICS, WORDS_PER_TOPIC = 3, 6
+# In the order of `features.text_features`, each with its value and the training accounts' mean.
+_TEXT_WORDS = (
+    "How close its posts are to the topic, on average: {:.2f} (usual: {:.2f})",
+    "How close its closest post is to the topic: {:.2f} (usual: {:.2f})",
+    "The share of its posts that are on the topic: {:.0%} (usual: {:.0%})",
+    "How much its posts on the topic read like the rhetoric: {:.2f} (usual: {:.2f})",
+    "How much its other posts read like the rhetoric: {:.2f} (usual: {:.2f})",
+    "How much its strongest post reads like the rhetoric: {:.2f} (usual: {:.2f})",
+)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One account under the model. A post is named by its place among the account's latest."""
+
+    scorer: Scorer
+    placed: Placed
+    signal: np.ndarray
+    follows: Follows
+
+    @cached_property
+    def features(self) -> np.ndarray:
+        return features.text_features(self.placed, self.signal)
+
+    @cached_property
+    def score(self) -> float:
+        return self.scorer.score(self.features, self.follows)
+
+    @cached_property
+    def text_score(self) -> float:
+        return self.scorer.text.score(self.features)
+
+    @cached_property
+    def telling(self) -> list[int]:
+        """The strongest first. Only the topic's: a high signal elsewhere may be mere likeness of style or interests."""
+        order = np.argsort(-self.signal, kind="stable")
+        return [int(post) for post in order if self.placed.inside[post] and self.signal[post] > TELLING]
+
+    @cached_property
+    def contrary(self) -> list[int]:
+        order = np.argsort(self.signal, kind="stable")
+        return [int(post) for post in order if self.placed.inside[post] and self.signal[post] <= TELLING]
+
+    def text_speaks(self) -> bool:
+        """Follows play no part here. Nor do two posts suffice among many rebuttals, which quote what they answer."""
+        return len(self.telling) >= max(FEWEST_CITED, len(self.contrary)) and self.text_score >= 0.5
+
+    def explanation(self) -> dict[str, Any]:
+        regression = self.scorer.regression(self.follows)
+        parts = regression.contributions(self.features, self.follows)
+        text = [
+            _contribution("text", words.format(value, usual), weight)
+            for words, value, usual, weight in zip(_TEXT_WORDS, self.features, regression.means, parts, strict=False)
+        ]
+        text.sort(key=lambda each: -each["weight"])
+        follows = _follow_contributions(regression, parts[len(_TEXT_WORDS) :], self.follows)
+        return {"baseline": regression.baseline, "contributions": text + follows}
+
+    def cautions(self, threshold: float) -> list[str]:
+        cautions = thin_data(len(self.signal))
+        on_topic = int(self.placed.inside.sum())
+        if on_topic < THIN_ON_TOPIC:
+            cautions.append(f"Only {on_topic} of its posts are on the topic.")
+        if self.contrary:
+            cautions.append(
+                f"The model finds nothing telling in {len(self.contrary)} of its {on_topic} posts on the topic."
+            )
+        if self.follows is None:
+            cautions.append("Whom it follows is not known, so the score rests on its text alone.")
+        elif self.text_score < threshold:
+            cautions.append(f"Its text alone scores {self.text_score:.2f}, below the threshold. Follows add the rest.")
+        return cautions
+
+
+def thin_data(posts: int) -> list[str]:
+    return [f"There are only {posts} posts to go on."] if posts < THIN_POSTS else []
+
+
+def other_topics(model: topics.Model, likeliest: np.ndarray) -> list[dict[str, Any]]:
+    counts = Counter(int(topic) for topic in likeliest if topic != NO_TOPIC)
+    return [
+        {"words": list(model.words(topic)[:WORDS_PER_TOPIC]), "posts": posts}
+        for topic, posts in counts.most_common(OTHER_TOPICS)
+    ]
+
+
+def _contribution(kind: str, words: str, weight: float, account: str | None = None) -> dict[str, Any]:
+    return {"kind": kind, "words": words, "weight": float(weight), "account": account}
+
+
+def _follow_contributions(regression: Regression, parts: np.ndarray, follows: Follows) -> list[dict[str, Any]]:
+    """Follows that lower the score are summed and never named: their names would hint at who is trans-friendly."""
+    followed = set(follows or ())
+    pairs = sorted(zip(parts.tolist(), regression.targets, strict=True), reverse=True)
+    raising = [(weight, target) for weight, target in pairs if target in followed and weight > 0]
+    sums = {
+        "Its other follows that raise the score ({:,})": [weight for weight, _ in raising[NAMED_FOLLOWS:]],
+        "Its follows that lower the score ({:,})": [w for w, target in pairs if target in followed and w <= 0],
+        "The much-followed accounts that it does not follow ({:,})": [w for w, to in pairs if to not in followed],
+    }
+    return [
+        *(_contribution("follows", f"Follows {target}", weight, target) for weight, target in raising[:NAMED_FOLLOWS]),
+        *(_contribution("follows", words.format(len(each)), sum(each)) for words, each in sums.items() if each),
+    ]
+
+
+@dataclass(frozen=True)
+class Reader:
+    topic_model: topics.Model
+    topic: int
+    signal: Signal
+    scorer: Scorer
+
+    @classmethod
+    def load(cls, topic_model: topics.Model, topic: int, base: str, folder: Path) -> "Reader":
+        try:
+            return cls(topic_model, topic, Signal.load(base, folder), Scorer.load(folder))
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise ModelError("The account model's files are missing or damaged. Train it again.") from error
+
+    def read(
+        self, timelines: Sequence[Sequence[str]], follows: Sequence[Follows], report: Report | None = None
+    ) -> list[Reading]:
+        """A timeline is an account's latest posts, at least one."""
+        return [
+            Reading(self.scorer, features.place(self.topic_model, self.topic, texts), signal, followed)
+            for texts, signal, followed in zip(
+                timelines, self.signal.read_each(timelines, report), follows, strict=True
+            )
+        ]

@@ -1,0 +1,76 @@
+"""What the models make of one account's posts and follows (the paper's section 4.3)."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from workers.nlp import topics
+
+LATEST = 100
+MOST_FOLLOWED = 1000
+NO_TOPIC = -1
+TOPIC_FEATURES, SIGNAL_FEATURES = slice(0, 3), slice(3, 6)
+
+Follows = Collection[str] | None  # None: not known, which is not the same as following nobody
+
+
+@dataclass(frozen=True)
+class Seed:
+    """An account on a seed list. Only `listed` is ever a target; `group` serves the aggregate error rates."""
+
+    group: str
+    texts: Sequence[str]  # the newest first
+    follows: Follows
+
+    @property
+    def listed(self) -> bool:
+        return self.group == "listed"
+
+
+@dataclass(frozen=True)
+class Placed:
+    """For each post, its likeliest topic, whether that is the chosen one, and the chosen one's posterior."""
+
+    topics: np.ndarray
+    inside: np.ndarray
+    posterior: np.ndarray
+
+
+def likeliest(posteriors: np.ndarray) -> np.ndarray:
+    return np.where(posteriors.any(1), posteriors.argmax(1), NO_TOPIC)
+
+
+def place(model: topics.Model, topic: int, texts: Sequence[str]) -> Placed:
+    posteriors = model.posteriors(texts)
+    best = likeliest(posteriors)
+    return Placed(best, best == topic, posteriors[:, topic].copy())
+
+
+def text_features(placed: Placed, signal: np.ndarray) -> np.ndarray:
+    """The paper's six, over the latest posts, of which `signal` has one value each."""
+    posterior, inside = placed.posterior[: len(signal)], placed.inside[: len(signal)]
+    means = [part.mean() if len(part) else 0.0 for part in (signal[inside], signal[~inside])]
+    return np.array([posterior.mean(), posterior.max(), inside.mean(), *means, signal.max()])
+
+
+def most_followed(training: Sequence[Seed]) -> list[str]:
+    overall = Counter(target for seed in training for target in seed.follows or ())
+    by_listed = Counter(target for seed in training if seed.listed for target in seed.follows or ())
+    chosen = {
+        target
+        for counts in (overall, by_listed)
+        for target, _ in sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:MOST_FOLLOWED]
+    }
+    # With one follower, a target would stand for that single training account.
+    return sorted(target for target in chosen if overall[target] > 1)
+
+
+def follow_features(follows: Sequence[Follows], targets: Sequence[str]) -> sparse.csr_array:
+    columns = {target: column for column, target in enumerate(targets)}
+    rows = [sorted(columns[target] for target in each or () if target in columns) for each in follows]
+    marked = np.array([column for row in rows for column in row], dtype=np.int32)
+    starts = np.cumsum([0, *map(len, rows)], dtype=np.int32)
+    return sparse.csr_array((np.ones(len(marked)), marked, starts), shape=(len(rows), len(targets)))

@@ -1,0 +1,172 @@
+"""From seed accounts to a saved model and its evaluation. Test accounts are read only once all is fitted."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+
+from workers.nlp import topics
+from workers.nlp.accounts import evaluation, features, signal
+from workers.nlp.accounts.features import LATEST, SIGNAL_FEATURES, TOPIC_FEATURES, Placed, Seed
+from workers.nlp.accounts.regression import FEWEST_WITH_FOLLOWS, Regression, Scorer, fit_with_follows
+from workers.nlp.contract import ModelError, Progress
+
+ACCOUNTS_READ_TOGETHER = 32
+NARROW_FROM = 100  # test accounts per list
+FEW_ON_TOPIC = 20
+WEAK_AUC = 0.7
+MOST_NGRAMS = 200_000
+
+
+def train(
+    training: Sequence[Seed],
+    test: Sequence[Seed],
+    *,
+    topic_model: topics.Model,
+    topic: int,
+    base: str,
+    settings: signal.Settings,
+    folder: Path,
+    progress: Progress,
+    record_loss: Callable[[float], None] = lambda loss: None,
+) -> dict[str, Any]:
+    """Fill the folder, and return the evaluation."""
+    for side, seeds in (("training", training), ("test", test)):
+        if len({seed.listed for seed in seeds}) < 2:
+            raise ModelError(f"The {side} accounts with posts must include listed ones and others. Import more.")
+    placed = _place(training, topic_model, topic, progress)
+    lessons = signal.weak_labels(training, placed, settings)
+    progress(0, 0, f"Loading {base}, which is downloaded on first use")
+    text = _cross_fitted(training, placed, lessons, base, settings, progress)
+    classifier = signal.train(base, lessons, settings, _named(progress, "Training the signal classifier"), record_loss)
+    classifier.save(folder)
+    progress(0, 0, "Fitting the regressions")
+    listed = np.array([seed.listed for seed in training])
+    scorer = Scorer(Regression.fit(text, listed), fit_with_follows(text, training))
+    scorer.save(folder)
+
+    reading = _named(progress, "Reading the test accounts")
+    test_text = _text_features(classifier, test, _place(test, topic_model, topic, reading), reading)
+    progress(0, 0, "Evaluating")
+    scores = _scores(scorer, training, text, test, test_text, settings.seed)
+    return {
+        "accounts": {"train": len(training), "test": len(test), "listed": sum(seed.listed for seed in test)},
+        **evaluation.evaluate(scores, [seed.group for seed in test]),
+        "warnings": _warnings(scorer, training, placed, text, test),
+    }
+
+
+def _named(progress: Progress, name: str) -> Progress:
+    return lambda done, total, message: progress(done, total, name)
+
+
+def _place(seeds: Sequence[Seed], model: topics.Model, topic: int, progress: Progress) -> list[Placed]:
+    placed = []
+    for done, seed in enumerate(seeds):
+        progress(done, len(seeds), "Finding the topic's posts")
+        placed.append(features.place(model, topic, seed.texts))
+    return placed
+
+
+def _text_features(
+    classifier: signal.Signal, seeds: Sequence[Seed], placed: Sequence[Placed], progress: Progress
+) -> np.ndarray:
+    rows: list[np.ndarray] = []
+
+    def report(done: int, total: int) -> None:
+        progress(len(rows), len(seeds), "Reading")
+
+    for start in range(0, len(seeds), ACCOUNTS_READ_TOGETHER):
+        timelines = [seed.texts[:LATEST] for seed in seeds[start : start + ACCOUNTS_READ_TOGETHER]]
+        for values in classifier.read_each(timelines, report):
+            rows.append(features.text_features(placed[len(rows)], values))
+    return np.array(rows)
+
+
+def _cross_fitted(
+    training: Sequence[Seed],
+    placed: Sequence[Placed],
+    lessons: Sequence[signal.Lesson],
+    base: str,
+    settings: signal.Settings,
+    progress: Progress,
+) -> np.ndarray:
+    """Each account's features, by a classifier that saw none of its posts.
+
+    A classifier remembers its lessons, and a regression fitted on those scores would trust it too far on strangers.
+    """
+    text = np.empty((len(training), SIGNAL_FEATURES.stop))
+    for number, fold in enumerate(signal.folds(training, lessons, settings.folds), 1):
+        name, apart = f"Cross-fitting, fold {number} of {settings.folds}", set(fold)
+        others = [lesson for lesson in lessons if lesson.author not in apart]
+        classifier = signal.train(base, others, settings, _named(progress, f"{name}, training"))
+        seeds, where = [training[n] for n in fold], [placed[n] for n in fold]
+        text[fold] = _text_features(classifier, seeds, where, _named(progress, f"{name}, reading"))
+    return text
+
+
+def _scores(
+    scorer: Scorer, training: Sequence[Seed], text: np.ndarray, test: Sequence[Seed], test_text: np.ndarray, seed: int
+) -> dict[str, np.ndarray]:
+    listed = np.array([each.listed for each in training])
+    network = fit_with_follows(text[:, :0], training)
+
+    def ablated(columns: slice) -> np.ndarray:
+        regression = Regression.fit(text[:, columns], listed)
+        return np.array([regression.score(row) for row in test_text[:, columns]])
+
+    def by_follows(each: Seed) -> float:
+        return network.score(np.empty(0), each.follows) if network and each.follows is not None else listed.mean()
+
+    return {
+        evaluation.RANDOM: np.random.default_rng(seed).random(len(test)),
+        evaluation.BASELINE: _ngram_scores(training, listed, test),
+        evaluation.TOPIC: ablated(TOPIC_FEATURES),
+        evaluation.SIGNAL: ablated(SIGNAL_FEATURES),
+        evaluation.TEXT: np.array([scorer.text.score(row) for row in test_text]),
+        evaluation.NETWORK: np.array([by_follows(each) for each in test]),
+        evaluation.ALL: np.array([scorer.score(row, each.follows) for row, each in zip(test_text, test, strict=True)]),
+    }
+
+
+def _ngram_scores(training: Sequence[Seed], listed: np.ndarray, test: Sequence[Seed]) -> np.ndarray:
+    counter = CountVectorizer(ngram_range=(1, 2), min_df=2, max_features=MOST_NGRAMS, binary=True)
+    counts = counter.fit_transform("\n".join(seed.texts[:LATEST]) for seed in training)
+    regression = LogisticRegression(max_iter=1000).fit(counts, listed)
+    return regression.predict_proba(counter.transform("\n".join(seed.texts[:LATEST]) for seed in test))[:, 1]
+
+
+def _warnings(
+    scorer: Scorer, training: Sequence[Seed], placed: Sequence[Placed], text: np.ndarray, test: Sequence[Seed]
+) -> list[str]:
+    warnings = []
+    fewest = min(sum(seed.group == group for seed in test) for group in ("listed", "comparison", "control"))
+    if fewest < NARROW_FROM:
+        warnings.append(
+            f"These figures rest on {len(test):,} test accounts, as few as {fewest} from one list, so their intervals "
+            f"are wide. A false-positive rate of a few percent shows only from about {NARROW_FROM * 10:,} accounts "
+            "per list."
+        )
+    on_topic = sum(
+        int(at.inside.sum()) for seed, at in zip(training, placed, strict=True) if seed.group == "comparison"
+    )
+    if on_topic < FEW_ON_TOPIC:
+        warnings.append(
+            f"The comparison list's training accounts have too few posts in this topic ({on_topic}) to show the model "
+            "how others talk about it. It may take the subject itself for the signal."
+        )
+    if roc_auc_score([seed.listed for seed in training], text[:, SIGNAL_FEATURES][:, 0]) < WEAK_AUC:
+        warnings.append(
+            "The signal classifier hardly tells the listed accounts from others. Try a larger topic, more epochs or "
+            "another base model."
+        )
+    if scorer.combined is None:
+        warnings.append(
+            f"Follows are not used, so the network row is a constant guess. That takes the follows of at least "
+            f"{FEWEST_WITH_FOLLOWS} listed and {FEWEST_WITH_FOLLOWS} other training accounts, with some in common."
+        )
+    return warnings

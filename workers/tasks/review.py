@@ -1,0 +1,156 @@
+"""Fitting the review queue's models, and sampling posts for annotation."""
+
+import random
+import shutil
+import uuid
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from apps.corpus.queries import in_chunks
+from apps.jobs.running import Outcome, Run
+from apps.projects.errors import Refused
+from apps.projects.templatetags.figures import counted
+from apps.review.data.sampling import sample_posts
+from apps.review.models import Account, AccountModel, Group, TopicModel
+from apps.review.pipeline import queries, results
+from workers.tasks import review_proposing
+
+if TYPE_CHECKING:
+    from workers.nlp import topics
+    from workers.nlp.accounts.features import Seed
+
+POSTS_PER_CHUNK, ACCOUNTS_PER_CHUNK = 5000, 200
+SAMPLES_PER_TOPIC, POSTS_SEARCHED_FOR_SAMPLES = 5, 20_000
+
+
+def fit_topics(run: Run) -> Outcome:
+    model = TopicModel.objects.filter(job=run.job).first() or _fit_topics(run)
+    message = f"Found {counted(len(model.topics), 'topic')} in {counted(model.posts, 'post')}."
+    if not (then := run.job.arguments.get("then")):
+        return Outcome(f"{message} Pick the one that is about trans people and gender.")
+    fitted = _fit_accounts(run, model, _topic_about(then["word"], model), then["base"], then["settings"])
+    return Outcome(f"{message} {fitted.message} {review_proposing.propose(run).message}", fitted.details)
+
+
+def fit_accounts(run: Run) -> Outcome:
+    arguments = run.job.arguments
+    topic_model = TopicModel.objects.get(project=run.job.project, number=arguments["topic_model"])
+    return _fit_accounts(run, topic_model, arguments["topic"], arguments["base"], arguments["settings"])
+
+
+def sample(run: Run) -> Outcome:
+    from workers.nlp import topics
+    from workers.nlp.accounts.features import place
+
+    project = run.job.project
+    if (model := queries.account_model(project)) is None:
+        raise Refused("There is no account model, whose topic the posts are sampled from.")
+    topic_model = topics.Model.load(model.topic_model.folder)
+    in_topic: dict[str, list[int]] = {group: [] for group in Group.values}
+    done, total = 0, queries.training_posts(project).count()
+    for group, found in in_topic.items():
+        for posts in in_chunks(queries.training_posts(project, [group]).only("text"), POSTS_PER_CHUNK):
+            run.progress(done, total, "Finding the topic's posts")
+            inside = place(topic_model, model.topic, [post.text for post in posts]).inside
+            found += [post.pk for post, is_inside in zip(posts, inside, strict=True) if is_inside]
+            done += len(posts)
+    run.confirm()
+    return Outcome(
+        sample_posts(actor=run.job.actor, project=project, in_topic=in_topic, count=run.job.arguments["count"])
+    )
+
+
+@contextmanager
+def _making(run: Run, model: TopicModel | AccountModel) -> Iterator[None]:
+    """Give the model a folder, and save it if the block ends well."""
+    erasures = results.erasures(model.project)
+    model.folder.mkdir(parents=True)
+    try:
+        yield
+        run.confirm()
+        results.add_model(actor=run.job.actor, model=model, erasures_at_start=erasures)
+    except BaseException:
+        shutil.rmtree(model.folder, ignore_errors=True)
+        raise
+
+
+def _fit_topics(run: Run) -> TopicModel:
+    from workers.nlp import topics
+
+    model = TopicModel(project=run.job.project, job=run.job, key=uuid.uuid4())
+    posts = queries.training_posts(run.job.project, [Group.LISTED]).only("text")
+    with _making(run, model):
+        texts = (post.text for chunk in in_chunks(posts, POSTS_PER_CHUNK) for post in chunk)
+        fit = topics.fit(texts, topics=run.job.arguments["topics"], seed=0, progress=run.progress)
+        fit.model.save(model.folder)
+        samples = _samples(run, fit.model)
+        model.topics = [
+            {"id": topic, "words": fit.model.words(topic), "posts": size, "samples": samples[topic]}
+            for topic, size in enumerate(fit.sizes)
+        ]
+        model.coherence, model.posts = [list(point) for point in fit.coherence], fit.posts
+    return model
+
+
+def _samples(run: Run, model: "topics.Model") -> dict[int, list[int]]:
+    """Random posts of each topic, by different accounts. The likeliest would make a topic look purer than it is."""
+    from workers.nlp.accounts.features import likeliest
+
+    run.progress(0, 0, "Choosing sample posts")
+    posts = queries.training_posts(run.job.project, [Group.LISTED])
+    ids = list(posts.values_list("pk", flat=True))
+    chosen = posts.only("text", "account").in_bulk(
+        random.Random(0).sample(ids, min(len(ids), POSTS_SEARCHED_FOR_SAMPLES))
+    )
+    shuffled = random.Random(0).sample(list(chosen.values()), len(chosen))
+    by_account = defaultdict[int, dict[int, int]](dict)
+    for post, topic in zip(shuffled, likeliest(model.posteriors([post.text for post in shuffled])), strict=True):
+        by_account[int(topic)].setdefault(post.account_id, post.pk)
+    return defaultdict(list, {topic: list(each.values())[:SAMPLES_PER_TOPIC] for topic, each in by_account.items()})
+
+
+def _topic_about(word: str, model: TopicModel) -> int:
+    ranks = [(topic["words"].index(word), topic["id"]) for topic in model.topics if word in topic["words"]]
+    if not ranks:
+        raise Refused(f"No topic has “{word}” among its top words. Pick a topic, and train the account model on it.")
+    return min(ranks)[1]
+
+
+def _fit_accounts(run: Run, topic_model: TopicModel, topic: int, base: str, settings: dict[str, Any]) -> Outcome:
+    from workers.nlp import topics
+    from workers.nlp.accounts import signal, training
+
+    if not (model := AccountModel.objects.filter(job=run.job).first()):
+        model = AccountModel(project=run.job.project, job=run.job, key=uuid.uuid4())
+        model.topic_model, model.topic, model.base, model.settings = topic_model, topic, base, settings
+        with _making(run, model):
+            model.evaluation = training.train(
+                _seeds(run, Account.Split.TRAIN),
+                _seeds(run, Account.Split.TEST),
+                topic_model=topics.Model.load(topic_model.folder),
+                topic=topic,
+                base=base,
+                settings=signal.Settings(**settings),
+                folder=model.folder,
+                progress=run.progress,
+                record_loss=run.record_loss,
+            )
+    accounts = model.evaluation["accounts"]
+    return Outcome(
+        f"Trained {model} on {counted(accounts['train'], 'account')}, and tested it on {accounts['test']:,} others.",
+        model.evaluation["warnings"],
+    )
+
+
+def _seeds(run: Run, side: Account.Split) -> list["Seed"]:
+    from workers.nlp.accounts.features import Seed
+
+    seeds: list[Seed] = []
+    for accounts in in_chunks(queries.seeds(run.job.project).filter(split=side), ACCOUNTS_PER_CHUNK):
+        run.progress(len(seeds), 0, "Loading accounts")
+        for account, follows in zip(accounts, queries.follows_of(accounts), strict=True):
+            if texts := list(queries.newest_first(account).values_list("text", flat=True)):
+                seeds.append(Seed(account.group, texts, follows))
+    return seeds

@@ -1,0 +1,210 @@
+"""Scoring the accounts that are on no list, and proposing those whose own posts make a case."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+from typing import TYPE_CHECKING, Any
+
+from django.db.models import Q, QuerySet
+
+from apps.corpus.models import Item
+from apps.corpus.queries import in_chunks
+from apps.jobs.running import Outcome, Run
+from apps.projects.errors import Refused
+from apps.projects.models import Project
+from apps.projects.templatetags.figures import counted
+from apps.review.cases import proposing
+from apps.review.cases import queries as cases
+from apps.review.data.expiry import expire_posts
+from apps.review.models import Account, AccountModel, Post, Setup
+from apps.review.pipeline import queries, results
+from apps.taggers.models import Version
+from workers.tasks import predicting
+
+if TYPE_CHECKING:
+    from workers.nlp.accounts.evidence import Reader, Reading
+
+ACCOUNTS_PER_CHUNK = 16
+FEWEST_FLAGGED = 3  # with no account model behind it, two posts are too little
+NO_RHETORIC = "none"
+
+Evidence = dict[str, Any]
+Report = Callable[[int, int], None]
+
+
+@dataclass(frozen=True)
+class Timeline:
+    account: Account
+    posts: list[Post]  # the latest
+
+    def citable(self, places: Sequence[int]) -> list[Post]:
+        """A dismissed account returns only on newer posts."""
+        dismissal = proposing.dismissed_at(self.account)
+        posts = [self.posts[place] for place in places]
+        return [post for post in posts if not dismissal or (post.created_at and post.created_at > dismissal)]
+
+
+def propose(run: Run) -> Outcome:
+    from workers.nlp.accounts.features import LATEST
+
+    project, actor = run.job.project, run.job.actor
+    expired = expire_posts(project=project)
+    judge = _judge(project)
+    results.begin_scoring(actor=actor, project=project, model=judge.name)
+    due = _due(project, judge.threshold)
+    total, seen, scored, proposed = due.count(), 0, 0, 0
+
+    def report(*step: int) -> None:
+        run.progress(seen, max(total, seen), "Scoring accounts")
+
+    for accounts in in_chunks(due, ACCOUNTS_PER_CHUNK):
+        report()
+        results.take_for_scoring(project=project, model=judge.name, accounts=[account.pk for account in accounts])
+        timelines = [Timeline(account, list(queries.newest_first(account)[:LATEST])) for account in accounts]
+        timelines = [each for each in timelines if each.posts and _may_change(each)]
+        scores = {}
+        for timeline, (score, evidence) in zip(timelines, judge.assess(timelines, report), strict=True):
+            account = timeline.account
+            scores[account.pk] = score
+            scored += _is_unscored(account)
+            if evidence:
+                case = proposing.propose(actor=actor, account=account, model=judge.name, score=score, evidence=evidence)
+                proposed += case is not None
+        results.save_scores(project=project, scores=scores)
+        seen += len(accounts)
+    message = f"Scored {counted(scored, 'account')} with {judge.name}, and proposed {proposed:,} for review."
+    details = [f"{counted(expired, 'post')} had expired."] if expired else []
+    if not queries.with_posts(project).filter(group="").exists():
+        details.append("Accounts on a list are never proposed, and no other has posts. Import your community's posts.")
+    return Outcome(message, details)
+
+
+def _due(project: Project, threshold: float) -> QuerySet[Account]:
+    """Accounts with something new, and those whose stored score passes the threshold, which may have been lowered."""
+    passes = (
+        Q(score__gte=threshold)
+        & ~Q(pk__in=cases.open_cases(project).values("account"))
+        & ~Q(pk__in=cases.in_force(project).values("case__account"))
+    )
+    return queries.with_posts(project).filter(Q(needs_scoring=True) | Q(score__isnull=True) | passes, group="")
+
+
+def _is_unscored(account: Account) -> bool:
+    return account.needs_scoring or account.score is None
+
+
+def _may_change(timeline: Timeline) -> bool:
+    """Spares the model a dismissed account that has posted nothing since."""
+    return _is_unscored(timeline.account) or len(timeline.citable(range(len(timeline.posts)))) >= proposing.FEWEST_POSTS
+
+
+def _judge(project: Project) -> "_ByAccountModel | _ByRhetoric":
+    rhetoric = queries.rhetoric_classifier(project)
+    if model := queries.account_model(project):
+        return _ByAccountModel(model, rhetoric, Setup.of(project).threshold)
+    if rhetoric:
+        return _ByRhetoric(rhetoric)
+    raise Refused("There is no model to propose with. Train the account model or a rhetoric classifier first.")
+
+
+def _categories(rhetoric: Version, posts: Sequence[Post]) -> list[tuple[str, float]]:
+    items = [Item(project=rhetoric.project, text=post.text) for post in posts]
+    return [
+        (each.answer["label"], each.score or 0.0) for each in predicting.predict(rhetoric, items, [()] * len(items))
+    ]
+
+
+@dataclass(frozen=True)
+class _ByAccountModel:
+    model: AccountModel
+    rhetoric: Version | None
+    threshold: float
+
+    @property
+    def name(self) -> str:
+        return str(self.model)
+
+    @cached_property
+    def reader(self) -> "Reader":
+        from workers.nlp import topics
+        from workers.nlp.accounts.evidence import Reader
+
+        model = self.model
+        return Reader.load(topics.Model.load(model.topic_model.folder), model.topic, model.base, model.folder)
+
+    def assess(self, timelines: Sequence[Timeline], report: Report) -> Iterator[tuple[float, Evidence | None]]:
+        if not timelines:
+            return
+        texts = [[post.text for post in timeline.posts] for timeline in timelines]
+        follows = queries.follows_of([timeline.account for timeline in timelines])
+        for timeline, reading in zip(timelines, self.reader.read(texts, follows, report), strict=True):
+            yield reading.score, self._evidence(timeline, reading)
+
+    def _evidence(self, timeline: Timeline, reading: "Reading") -> Evidence | None:
+        from workers.nlp.accounts import evidence
+
+        if reading.score < self.threshold or not reading.text_speaks():
+            return None
+        if len(telling := timeline.citable(reading.telling)) < proposing.FEWEST_POSTS:
+            return None
+        cited = self._citations(telling[: evidence.MOST_CITED])
+        cautions = reading.cautions(self.threshold)
+        if all(each["category"] == NO_RHETORIC for each in cited):
+            cautions.append("The rhetoric classifier finds none of its categories in the cited posts.")
+        return {
+            "posts": cited,
+            "contrary": self._citations([timeline.posts[n] for n in reading.contrary[: evidence.MOST_CONTRARY]]),
+            **reading.explanation(),
+            "cautions": cautions,
+            "other_topics": evidence.other_topics(
+                self.reader.topic_model, reading.placed.topics[~reading.placed.inside]
+            ),
+        }
+
+    def _citations(self, posts: Sequence[Post]) -> list[dict[str, Any]]:
+        labels = [label for label, _ in _categories(self.rhetoric, posts)] if self.rhetoric else [None] * len(posts)
+        return [{"post": post.pk, "category": label} for post, label in zip(posts, labels, strict=True)]
+
+
+@dataclass(frozen=True)
+class _ByRhetoric:
+    """For a team with no seed lists. The score is the mean confidence in the surest flagged posts, if enough."""
+
+    rhetoric: Version
+    threshold = 0.5  # of a post; the project's own threshold was chosen for the account model's scores
+
+    @property
+    def name(self) -> str:
+        return f"{self.rhetoric} of {self.rhetoric.project.slug}"
+
+    def assess(self, timelines: Sequence[Timeline], report: Report) -> Iterator[tuple[float, Evidence | None]]:
+        for done, timeline in enumerate(timelines):
+            report(done, len(timelines))
+            yield self._assess(timeline)
+
+    def _assess(self, timeline: Timeline) -> tuple[float, Evidence | None]:
+        from workers.nlp.accounts import evidence
+
+        labels, sureness = zip(*_categories(self.rhetoric, timeline.posts), strict=True)
+        order = sorted(range(len(labels)), key=lambda place: -sureness[place])
+        flagged = [place for place in order if labels[place] != NO_RHETORIC and sureness[place] >= self.threshold]
+        if len(flagged) < FEWEST_FLAGGED:
+            return 0.0, None
+        score = fmean(sureness[place] for place in flagged[:FEWEST_FLAGGED])
+        if len(telling := timeline.citable(flagged)) < FEWEST_FLAGGED:
+            return score, None
+        category = dict(zip(timeline.posts, labels, strict=True))
+        contrary = [timeline.posts[place] for place in order if labels[place] == NO_RHETORIC]
+        return score, {
+            "posts": [{"post": post.pk, "category": category[post]} for post in telling[: evidence.MOST_CITED]],
+            "contrary": [{"post": post.pk, "category": NO_RHETORIC} for post in contrary[: evidence.MOST_CONTRARY]],
+            "baseline": None,
+            "contributions": [],
+            "cautions": [
+                f"The rhetoric classifier alone proposed this: it flagged {len(flagged)} of {len(labels)} posts. "
+                "It reads each post without its context, and can take a rebuttal for what is rebutted.",
+                *evidence.thin_data(len(labels)),
+            ],
+            "other_topics": [],
+        }
