@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,13 +40,15 @@ class ClassifierTagger:
         return self.guesses(self.classifier.probabilities([example.text for example in examples]))
 
     def guesses(self, probabilities: np.ndarray) -> list[Guess]:
-        if not self.classifier.multiple:
-            return [Guess({"label": self.labels[row.argmax()]}, float(row.max())) for row in probabilities]
-        # A set of labels is as sure as its least sure yes or no.
-        return [
-            Guess({"labels": sorted(self.labels[n] for n in np.flatnonzero(on))}, float(np.maximum(row, 1 - row).min()))
-            for row, on in zip(probabilities, chosen(probabilities, multiple=True), strict=True)
-        ]
+        guesses = []
+        for row, on in zip(probabilities, chosen(probabilities, self.classifier.multiple), strict=True):
+            names = sorted(compress(self.labels, on))
+            if self.classifier.multiple:
+                # A set of labels is as sure as its least sure yes or no.
+                guesses.append(Guess({"labels": names}, float(np.maximum(row, 1 - row).min())))
+            else:
+                guesses.append(Guess({"label": names[0]}, float(row.max())))
+        return guesses
 
 
 def load(version: Version) -> ClassifierTagger:
