@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from apps.formats.cells import join_row
 from apps.formats.columns import escape
@@ -56,14 +56,17 @@ class Listing:
         return range(1, 1 + (max(1, math.ceil(len(self.rows) / MASTODON_ROWS)) if self.format.mastodon else 1))
 
 
-def listings(project: Project) -> dict[str, Listing]:
+def once_stood(project: Project) -> QuerySet[Decision]:
     # A block that no second moderator agreed to never stood, so it has no removal either.
-    once_stood = Decision.objects.filter(
+    return Decision.objects.filter(
         Q(outcome=Outcome.MUTE) | Q(agreed_by__isnull=False), case__project=project, outcome__in=EXPORTED
     )
+
+
+def listings(project: Project) -> dict[str, Listing]:
     latest = {
         (decision.case.account.key, decision.outcome): decision
-        for decision in once_stood.select_related("case__account", "rule").order_by("at", "pk")
+        for decision in once_stood(project).select_related("case__account", "rule").order_by("at", "pk")
     }
     decisions = [latest[key] for key in sorted(latest)]
     return {name: _listing(format, decisions) for name, format in FORMATS.items()}

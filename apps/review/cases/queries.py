@@ -85,3 +85,10 @@ def account_named(project: Project, name: str, *, with_posts: bool = False) -> A
         if found:
             return found[0]
     return None
+
+
+def closing_decisions(project: Project) -> QuerySet[Decision]:
+    """The last decision of each closed case, newest first."""
+    later = Decision.objects.filter(case=OuterRef("case"), pk__gt=OuterRef("pk"))
+    last = Decision.objects.filter(~Exists(later), case__project=project, case__stage=Case.Stage.CLOSED)
+    return last.select_related("case__account", "author", "rule").order_by("-pk")

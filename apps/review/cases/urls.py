@@ -1,3 +1,24 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from apps.review.cases.views import case, erasing, oversight, queue
+
+urlpatterns = [
+    path("p/<slug:slug>/cases/", queue.queue, name="review-queue"),
+    path("p/<slug:slug>/cases/closed/", queue.closed, name="cases-closed"),
+    path("p/<slug:slug>/cases/next/", queue.take_next, name="case-next"),
+    path("p/<slug:slug>/cases/open/", queue.open_by_hand, name="case-open"),
+    path("p/<slug:slug>/cases/dismiss/", queue.dismiss, name="cases-dismiss"),
+    path("p/<slug:slug>/cases/<int:case_id>/", case.show, name="case"),
+    path("p/<slug:slug>/cases/<int:case_id>/posts/", case.posts, name="case-posts"),
+    path("p/<slug:slug>/cases/<int:case_id>/claim/", case.claim, name="case-claim"),
+    path("p/<slug:slug>/cases/<int:case_id>/pass/", case.pass_on, name="case-pass"),
+    path("p/<slug:slug>/cases/<int:case_id>/decide/", case.decide, name="case-decide"),
+    path("p/<slug:slug>/cases/<int:case_id>/appeal/", case.appeal, name="case-appeal"),
+    path("p/<slug:slug>/cases/<int:case_id>/hear/", case.hear, name="case-hear"),
+    path("p/<slug:slug>/cases/<int:case_id>/again/", case.look_again, name="case-again"),
+    path("p/<slug:slug>/cases/<int:case_id>/erase/", erasing.from_case, name="case-erase"),
+    path("p/<slug:slug>/oversight/", oversight.report, name="oversight"),
+    path("p/<slug:slug>/oversight/export/", oversight.export, name="decisions-export"),
+    path("p/<slug:slug>/oversight/erase/", erasing.by_name, name="account-erase"),
+    path("p/<slug:slug>/rules/", oversight.rules, name="rules"),
+]

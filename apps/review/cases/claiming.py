@@ -1,0 +1,106 @@
+"""Getting a case into one moderator's hands, and out of them."""
+
+from datetime import timedelta
+
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.utils import timezone
+
+from apps.projects import audit, care
+from apps.projects.errors import Refused
+from apps.projects.models import Project, Role, User
+from apps.review.access import require_review
+from apps.review.cases import queries
+from apps.review.models import Account, Case
+from apps.review.models.cases import Pass
+
+CLAIM_MINUTES = 30
+
+
+def require_moderator(actor: User, project: Project) -> None:
+    require_review(actor, project, Role.MODERATOR)
+    if actor.kind != User.Kind.PERSON or not actor.is_active:
+        raise PermissionDenied("Only a person who is signed in can work on a case.")
+
+
+def locked(project: Project, case_id: int) -> Case:
+    """The account's row is the lock, since a step may also end the decision of another of its cases."""
+    cases = Case.objects.filter(project=project, pk=case_id)
+    Account.objects.select_for_update().filter(pk__in=cases.values("account")).values_list("pk").first()
+    if not (case := cases.first()):
+        raise Refused("This case no longer exists. Its account may have been erased.")
+    return case
+
+
+def obstacle(user: User, case: Case) -> str:
+    """Why this person cannot take the case's next step, if they cannot."""
+    if case.stage == Case.Stage.CLOSED:
+        return "This case is closed."
+    if queries.had_a_part(user, case):
+        if case.stage == Case.Stage.APPEAL:
+            return "You had a part in this decision, so another moderator must hear the appeal."
+        return "You have given your view. The second review must come from another moderator."
+    if (holder := queries.holder(case)) and holder != user:
+        return f"{holder.username} is working on this case."
+    return ""
+
+
+@transaction.atomic
+def claim(*, actor: User, project: Project, case_id: int) -> Case:
+    require_moderator(actor, project)
+    _check_limit(actor, project)
+    case = locked(project, case_id)
+    if reason := obstacle(actor, case):
+        raise Refused(reason)
+    return _hand_over(actor, project, case)
+
+
+@transaction.atomic
+def claim_next(*, actor: User, project: Project, stage: str = "") -> Case | None:
+    """The case in hand comes first, then appeals and second reviews, since somebody is waiting for those."""
+    require_moderator(actor, project)
+    _check_limit(actor, project)
+    stages = [stage] if stage else [Case.Stage.APPEAL, Case.Stage.SECOND, Case.Stage.FIRST]
+    waiting = queries.waiting(actor, project).filter(stage__in=stages)
+    for cases in (waiting.filter(claimed_by=actor), *(waiting.filter(stage=each) for each in stages)):
+        for case_id in cases.values_list("pk", flat=True)[:20]:
+            case = locked(project, case_id)
+            if not obstacle(actor, case):  # someone may have been quicker
+                return _hand_over(actor, project, case)
+    return None
+
+
+@transaction.atomic
+def pass_on(*, actor: User, project: Project, case_id: int) -> None:
+    require_moderator(actor, project)
+    case = locked(project, case_id)
+    Case.objects.filter(pk=case.pk, claimed_by=actor).update(claimed_by=None, claimed_until=None)
+    if case.stage != Case.Stage.CLOSED and Pass.objects.get_or_create(case=case, moderator=actor)[1]:
+        audit.record(actor, project, "case.passed", case=case.pk)
+
+
+@transaction.atomic
+def open_by_hand(*, actor: User, project: Project, account: Account) -> Case:
+    """Or the case that is already open. An account's list is not looked at: any difference would give it away."""
+    require_moderator(actor, project)
+    if not Account.objects.select_for_update().filter(project=project, pk=account.pk).values_list("pk").first():
+        raise Refused("This account is not in the project. It may have been erased.")
+    if case := queries.open_case(account):
+        return case
+    case = Case.objects.create(project=project, account=account, opened_by=actor)
+    audit.record(actor, project, "case.opened", case=case.pk)
+    return case if care.limit_reached(actor, project) else _hand_over(actor, project, case)
+
+
+def _check_limit(actor: User, project: Project) -> None:
+    if care.limit_reached(actor, project):
+        raise Refused("You have reached your own limit for today. The cases will keep.")
+
+
+def _hand_over(actor: User, project: Project, case: Case) -> Case:
+    Case.objects.filter(project=project, claimed_by=actor).update(claimed_by=None, claimed_until=None)
+    case.claimed_by, case.claimed_until = actor, timezone.now() + timedelta(minutes=CLAIM_MINUTES)
+    case.save(update_fields=["claimed_by", "claimed_until"])
+    Pass.objects.filter(case=case, moderator=actor).delete()
+    audit.record(actor, project, "case.claimed", case=case.pk)
+    return case

@@ -1,0 +1,102 @@
+"""A case's frozen evidence, arranged for reading."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import F, QuerySet
+
+from apps.review.models import Case, Post
+
+_LATEST_SHOWN = 6
+_REASONS_SHOWN = 5
+# In log-odds. At 1, a feature alone nearly triples the odds.
+_STRENGTHS = ((1.0, "strong"), (0.3, "moderate"), (0.0, "slight"))
+
+
+@dataclass(frozen=True)
+class Shown:
+    post: Post
+    category: str | None = None
+    is_cited: bool = False  # by the decision that is on the page
+
+    @property
+    def link(self) -> str:
+        return _web_address(self.post.url)
+
+    @property
+    def parent_link(self) -> str:
+        return _web_address(self.post.replies_to)
+
+
+def _web_address(text: str) -> str:
+    return text if text.lower().startswith(("https://", "http://")) else ""
+
+
+@dataclass(frozen=True)
+class Reason:
+    words: str
+    weight: float
+    account: str | None
+    bar: int  # its size beside the case's largest, from 0 to 100
+
+    @property
+    def strength(self) -> str:
+        return next(word for least, word in _STRENGTHS if abs(self.weight) >= least)
+
+
+@dataclass(frozen=True)
+class Reasons:
+    shown: list[Reason]
+    rest: list[Reason]
+
+    def __bool__(self) -> bool:
+        return bool(self.shown)
+
+    @property
+    def rest_weight(self) -> float:
+        return sum(reason.weight for reason in self.rest)
+
+
+class Evidence:
+    def __init__(self, case: Case, cited: list[int]) -> None:
+        """`cited` are the posts that a decision names, which are shown even where the proposal does not have them."""
+        self.frozen: dict[str, Any] = case.proposal.evidence if case.proposal else {}
+        self._own = Post.objects.filter(account=case.account_id).order_by(F("created_at").desc(nulls_last=True), "-pk")
+        telling = {each["post"]: each.get("category") for each in self.frozen.get("posts", [])}
+        contrary = {each["post"]: each.get("category") for each in self.frozen.get("contrary", [])}
+        if not case.proposal:
+            telling = dict.fromkeys(self._own.values_list("pk", flat=True)[:_LATEST_SHOWN])
+        telling = dict.fromkeys(post for post in cited if post not in contrary) | telling
+        self._ids = {*telling, *contrary}
+        held = self._own.in_bulk(self._ids)
+        self.posts = [Shown(held[pk], category, pk in cited) for pk, category in telling.items() if pk in held]
+        self.contrary = [
+            Shown(held[pk], category, pk in cited)
+            for pk, category in contrary.items()
+            if pk in held and pk not in telling
+        ]
+        self.expired = len(self._ids) - len(held)
+        self.text_for, self.text_against = self._reasons("text", 1), self._reasons("text", -1)
+        self.follows_for, self.follows_against = self._reasons("follows", 1), self._reasons("follows", -1)
+
+    @property
+    def rest(self) -> QuerySet[Post]:
+        return self._own.exclude(pk__in=self._ids)
+
+    @property
+    def total(self) -> float:
+        return self.frozen["baseline"] + sum(each["weight"] for each in self.frozen.get("contributions", []))
+
+    def _reasons(self, kind: str, sign: int) -> Reasons:
+        every = sorted(self.frozen.get("contributions", []), key=lambda each: -abs(each["weight"]))
+        reasons = [
+            Reason(
+                each["words"],
+                each["weight"],
+                each.get("account"),
+                round(100 * abs(each["weight"] / every[0]["weight"])),
+            )
+            for each in every
+            if each["kind"] == kind and each["weight"] * sign > 0
+        ]
+        return Reasons(reasons[:_REASONS_SHOWN], reasons[_REASONS_SHOWN:])

@@ -1,0 +1,24 @@
+from django.db import transaction
+
+from apps.projects import audit
+from apps.projects.errors import check_remark
+from apps.projects.models import Project, Role, User
+from apps.review.access import require_review
+from apps.review.models import Rule
+
+
+@transaction.atomic
+def set_rules(*, actor: User, project: Project, texts: list[str]) -> None:
+    """A rule that is left out is retired, not deleted: decisions keep the wording that they were made under."""
+    require_review(actor, project, Role.MANAGER)
+    check_remark("".join(texts), if_empty="Write at least one rule.")
+    Project.objects.select_for_update().values_list("pk").get(pk=project.pk)
+    known = {rule.text: rule for rule in Rule.objects.filter(project=project)}
+    Rule.objects.filter(project=project).update(is_retired=True)
+    ids = []
+    for position, text in enumerate(dict.fromkeys(text.strip() for text in texts if text.strip())):
+        rule = known.get(text) or Rule(project=project, text=text)
+        rule.position, rule.is_retired = position, False
+        rule.save()
+        ids.append(rule.pk)
+    audit.record(actor, project, "rules.changed", rules=ids)

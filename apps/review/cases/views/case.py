@@ -1,0 +1,165 @@
+from datetime import timedelta
+from typing import Any
+
+from django import forms
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRedirect
+
+from apps.projects import care
+from apps.projects.access import Request, project_view
+from apps.projects.errors import Refused
+from apps.projects.models import Project, Role
+from apps.review.cases import claiming, deciding, queries
+from apps.review.cases.evidence import Evidence, Shown
+from apps.review.cases.statement import statement
+from apps.review.cases.views.queue import ids_in
+from apps.review.models import Appeal, Case, Decision, Outcome
+from apps.review.models.cases import BREACHES, MEASURES
+
+_MEANINGS = {
+    Outcome.NO_ACTION: "No rule was broken",
+    Outcome.UNSURE: "Ask for a second opinion",
+    Outcome.WATCH: "Nothing now; look again later",
+    Outcome.ENGAGE: "Talk with them about the posts",
+    Outcome.MUTE: "Goes on the mute list",
+    Outcome.BLOCK: "Needs two moderators",
+}
+_TERMS = {"1 week": 7, "1 month": 30, "3 months": 90, "1 year": 365}
+_POSTS_AT_ONCE = 25
+
+
+class DecisionForm(forms.Form):
+    revision = forms.IntegerField(min_value=0, max_value=2**31 - 1)
+    outcome = forms.CharField(required=False)
+    rule_id = forms.IntegerField(required=False, label="rule")
+    lapses_on = forms.DateField(required=False, label="lapse date")
+    note = forms.CharField(required=False)
+
+
+class HearingForm(forms.Form):
+    revision = forms.IntegerField(min_value=0)
+    result = forms.CharField(required=False)
+    note = forms.CharField(required=False)
+
+
+def case_or_404(project: Project, case_id: int) -> Case:
+    return get_object_or_404(Case.objects.select_related("account", "proposal"), project=project, pk=case_id)
+
+
+def _cleaned(form: forms.Form) -> dict[str, Any]:
+    if not form.is_valid():
+        raise Refused(f"The {form[next(iter(form.errors))].label.lower()} is not valid.")
+    return form.cleaned_data
+
+
+def _back_to(request: Request, case: Case) -> HttpResponse:
+    url = reverse("case", args=[request.project.slug, case.pk])
+    return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
+
+
+def _reading(request: Request, case: Case) -> dict[str, Any]:
+    """What this person may see of the case, and do in it."""
+    decisions = list(Decision.objects.filter(case=case).select_related("author", "rule").order_by("pk"))
+    if case.stage == Case.Stage.SECOND:  # blind: nobody sees another's view until the case closes
+        decisions = [decision for decision in decisions if decision.author == request.user]
+    reviews = [decision for decision in decisions if decision.stage != Case.Stage.APPEAL]
+    result = reviews[-1] if reviews and case.stage != Case.Stage.SECOND else None
+    in_hand = queries.holder(case) == request.user
+    return {
+        "case": case,
+        "reviews": reviews,
+        "result": result,
+        "evidence": Evidence(case, result.posts if result else []),
+        "in_hand": in_hand,
+        "ticking": in_hand and case.stage != Case.Stage.APPEAL,
+        "at_limit": not in_hand and care.limit_reached(request.user, request.project),
+    }
+
+
+@project_view(Role.MODERATOR)
+@never_cache
+def show(request: Request, project: Project, case_id: int) -> HttpResponse:
+    case = case_or_404(project, case_id)
+    context = _reading(request, case)
+    appeals = list(Appeal.objects.filter(decision__case=case).select_related("recorded_by", "heard_by").order_by("pk"))
+    result, today = context["result"], timezone.localdate()
+    meanings = dict(_MEANINGS)
+    if case.stage == Case.Stage.SECOND:
+        meanings[Outcome.UNSURE] = "Closes it with nothing done"
+    if result and result.outcome in MEASURES:
+        context["statement"] = statement(result, appeals[-1] if appeals else None)
+    context |= {
+        "appeals": appeals,
+        "obstacle": claiming.obstacle(request.user, case),
+        "outcomes": [(each, meanings[each], each in BREACHES, each in MEASURES) for each in Outcome],
+        "rules": list(queries.rules(project)),
+        "terms": {name: today + timedelta(days=days) for name, days in _TERMS.items()},
+        "in_force": queries.in_force(project).filter(case__account=case.account).exclude(case=case).first(),
+        "others": queries.closing_decisions(project).filter(case__account=case.account).exclude(case=case),
+        "rest_count": context["evidence"].rest.count(),
+        "waiting": queries.waiting_count(request.user, project),
+    }
+    return render(request, "review/cases/case.html", context)
+
+
+@project_view(Role.MODERATOR)
+@never_cache
+def posts(request: Request, project: Project, case_id: int) -> HttpResponse:
+    context = _reading(request, case_or_404(project, case_id))
+    page = Paginator(context["evidence"].rest, _POSTS_AT_ONCE).get_page(request.GET.get("page"))
+    context |= {"page": page, "posts": [Shown(post) for post in page]}
+    return render(request, "review/cases/_more_posts.html", context)
+
+
+@project_view(Role.MODERATOR)
+@require_POST
+def claim(request: Request, project: Project, case_id: int) -> HttpResponse:
+    case = case_or_404(project, case_id)
+    if care.limit_reached(request.user, project):
+        return redirect("review-queue", project.slug)
+    return _back_to(request, claiming.claim(actor=request.user, project=project, case_id=case.pk))
+
+
+@project_view(Role.MODERATOR)
+@require_POST
+def pass_on(request: Request, project: Project, case_id: int) -> HttpResponse:
+    claiming.pass_on(actor=request.user, project=project, case_id=case_or_404(project, case_id).pk)
+    # To the queue and not to the next case: whoever passes may want to stop.
+    return redirect("review-queue", project.slug)
+
+
+@project_view(Role.MODERATOR)
+@require_POST
+def decide(request: Request, project: Project, case_id: int) -> HttpResponse:
+    case, fields = case_or_404(project, case_id), _cleaned(DecisionForm(request.POST))
+    deciding.decide(actor=request.user, project=project, case_id=case.pk, post_ids=ids_in(request, "post"), **fields)
+    return _back_to(request, case)
+
+
+@project_view(Role.MODERATOR)
+@require_POST
+def appeal(request: Request, project: Project, case_id: int) -> HttpResponse:
+    case, grounds = case_or_404(project, case_id), request.POST.get("grounds", "")
+    deciding.record_appeal(actor=request.user, project=project, case_id=case.pk, grounds=grounds)
+    return _back_to(request, case)
+
+
+@project_view(Role.MODERATOR)
+@require_POST
+def hear(request: Request, project: Project, case_id: int) -> HttpResponse:
+    case = case_or_404(project, case_id)
+    deciding.hear_appeal(actor=request.user, project=project, case_id=case.pk, **_cleaned(HearingForm(request.POST)))
+    return _back_to(request, case)
+
+
+@project_view(Role.MODERATOR)
+@require_POST
+def look_again(request: Request, project: Project, case_id: int) -> HttpResponse:
+    account = case_or_404(project, case_id).account
+    return _back_to(request, claiming.open_by_hand(actor=request.user, project=project, account=account))
