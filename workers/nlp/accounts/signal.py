@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 
 from workers.nlp.accounts.features import Placed, Seed
 from workers.nlp.bases import Head, load_base
@@ -18,9 +19,12 @@ from workers.nlp.classifier import network
 from workers.nlp.contract import ModelError, Progress
 
 EPOCHS, BATCH_SIZE, LEARNING_RATE = 4, 32, 2e-5  # the paper's, for a million posts
-FEWEST_STEPS, MOST_EPOCHS = 80, 20
+MOST_EPOCHS = 20
+# By the encoder's least width: the learning rate and the fewest steps. A narrow encoder needs more of both.
+PACES = ((768, LEARNING_RATE, 80), (256, 1e-4, 80), (0, 2e-3, 300))
 FEWEST_POSITIVE, FEWEST_ORDINARY = 5, 100
-PRIOR_FILE = "signal.json"
+LESSONS_FOR_SCALE = 250  # of each class
+SCALE_FILE = "signal.json"
 
 
 @dataclass(frozen=True)
@@ -43,11 +47,11 @@ class Lesson:
 @dataclass(frozen=True)
 class Signal:
     classifier: network.Classifier
-    prior: float  # the log-odds of a positive among its lessons
+    slope: float
+    intercept: float
 
     def read(self, texts: Sequence[str], report: Report | None = None) -> np.ndarray:
-        """As if both classes had been equally common, so that 0.5 means the same whatever the lists' sizes."""
-        return expit(logit(self.classifier.probabilities(texts, report)[:, 1]) - self.prior)
+        return expit(self.slope * _log_odds(self.classifier, texts, report) + self.intercept)
 
     def read_each(self, timelines: Sequence[Sequence[str]], report: Report | None = None) -> list[np.ndarray]:
         """Several accounts in one pass, which fills the batches better."""
@@ -56,11 +60,12 @@ class Signal:
 
     def save(self, folder: Path) -> None:
         self.classifier.save(folder)
-        (folder / PRIOR_FILE).write_text(json.dumps({"prior": self.prior}), encoding="utf-8")
+        scale = {"slope": self.slope, "intercept": self.intercept}
+        (folder / SCALE_FILE).write_text(json.dumps(scale), encoding="utf-8")
 
     @classmethod
     def load(cls, base: str, folder: Path) -> "Signal":
-        return cls(network.Classifier.load(base, folder), json.loads((folder / PRIOR_FILE).read_bytes())["prior"])
+        return cls(network.Classifier.load(base, folder), **json.loads((folder / SCALE_FILE).read_bytes()))
 
 
 def weak_labels(training: Sequence[Seed], placed: Sequence[Placed], settings: Settings) -> list[Lesson]:
@@ -99,8 +104,8 @@ def folds(training: Sequence[Seed], lessons: Sequence[Lesson], count: int) -> li
 def schedule(settings: Settings, lessons: int, width: int) -> tuple[int, int, float]:
     """Epochs, batch size and learning rate. The paper's would give a small corpus too few steps to learn in."""
     batch_size = settings.batch_size or (BATCH_SIZE if lessons >= 2000 else 16 if lessons >= 500 else 8)
-    enough = math.ceil(FEWEST_STEPS / math.ceil(lessons / batch_size))
-    rate = LEARNING_RATE if width >= 768 else 1e-4 if width >= 256 else 2e-3
+    rate, steps = next((rate, steps) for least, rate, steps in PACES if width >= least)
+    enough = math.ceil(steps / math.ceil(lessons / batch_size))
     return settings.epochs or min(MOST_EPOCHS, max(EPOCHS, enough)), batch_size, settings.learning_rate or rate
 
 
@@ -128,4 +133,26 @@ def train(
         progress=progress,
         record_loss=record_loss,
     )
-    return Signal(classifier, math.log(positives / (len(lessons) - positives)))
+    return _scaled(classifier, lessons, settings.seed, lambda *step: progress(0, 0, "Scaling"))
+
+
+def _scaled(classifier: network.Classifier, lessons: Sequence[Lesson], seed: int, report: Report) -> Signal:
+    """Platt's scaling with both classes weighed alike.
+
+    It makes 0.5 mean the same whatever the lists' sizes, and the folds' classifiers comparable with the final one.
+    """
+    chance, sample = random.Random(seed), []
+    for positive in (True, False):
+        kind = [lesson for lesson in lessons if lesson.positive == positive]
+        sample += chance.sample(kind, min(len(kind), LESSONS_FOR_SCALE))
+    odds = _log_odds(classifier, [lesson.text for lesson in sample], report)
+    centre, spread = odds.mean(), max(odds.std(), 1e-3)
+    fitted = LogisticRegression(class_weight="balanced")
+    fitted.fit(((odds - centre) / spread)[:, None], [lesson.positive for lesson in sample])
+    slope = float(fitted.coef_[0, 0] / spread)
+    return Signal(classifier, slope, float(fitted.intercept_[0] - slope * centre))
+
+
+def _log_odds(classifier: network.Classifier, texts: Sequence[str], report: Report | None) -> np.ndarray:
+    scores = classifier.scores(texts, report).double().numpy()
+    return scores[:, 1] - scores[:, 0]

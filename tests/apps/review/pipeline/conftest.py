@@ -15,8 +15,8 @@ from workers.tasks import HANDLERS
 SUBJECT = ["garden", "soil", "seeds", "roots", "beds", "compost", "spade", "hedge"]
 OTHER = ["train", "ticket", "station", "delay", "coach", "rails", "seat", "fare"]
 # Whole tokens of the tiny model, and too short for the topic model.
-STANCES = {"against": "he is he is", "for": "to hi to hi"}
-QUICK = {"epochs": 2, "folds": 2}
+STANCES = {"against": "he is " * 6, "for": "to hi " * 6}
+QUICK = {"epochs": 3, "folds": 2}
 
 
 def finish(job):

@@ -39,7 +39,7 @@ def test_the_commands_go_from_files_to_proposals_and_name_nobody_on_a_list(commu
     review("import", *arguments)
     topics = json.loads(review("topics", "--topics", 2, "--json"))["topics"]
     topic = next(topic["id"] for topic in topics if "garden" in topic["words"])
-    printed = review("fit", "--topic", topic, "--base", community.base, "--set", "epochs=2", "--set", "folds=2")
+    printed = review("fit", "--topic", topic, "--base", community.base, "--set", "epochs=3", "--set", "folds=2")
     assert all(part in printed for part in (*ROWS, "McNemar", "comparison at 0.50", "control    at 0.90"))
     assert "proposed 1 " in review("propose")
 
