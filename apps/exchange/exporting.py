@@ -8,15 +8,18 @@ from apps.annotation.services.blindness import record_seen
 from apps.corpus import answers
 from apps.corpus.models import Final, Item
 from apps.corpus.queries import in_chunks
+from apps.exchange.access import require_items
 from apps.formats import conll, registry
 from apps.formats import records as native
 from apps.formats.conll.tags import SCHEMES
 from apps.formats.records import FormatError, Layout, Record
 from apps.projects import audit
-from apps.projects.access import require
 from apps.projects.errors import Refused
-from apps.projects.models import Project, Role, User
+from apps.projects.models import Project, User
+from apps.review.models import SampledPost
 from apps.taggers.models import Prediction
+
+WITHHELD = "[withheld]"
 
 
 def export(
@@ -30,7 +33,7 @@ def export(
     tokens_only: bool = False,
 ) -> Iterator[bytes]:
     """Stream a file. Once it has ended, `notes` counts what was left out."""
-    require(actor, project, Role.MANAGER)
+    require_items(actor, project)
     records = _records(project, finals_only, notes, seen_by=actor)
     content = _write(records, format, _layout(project, format, finals_only, scheme, tokens_only), notes)
     audit.record(actor, project, "items.exported", format=format, finals_only=finals_only)
@@ -47,7 +50,7 @@ def losses(
     tokens_only: bool = False,
 ) -> Counter[str]:
     """What such an export would leave out or change. No answer is shown, so the actor can still be served any item."""
-    require(actor, project, Role.MANAGER)
+    require_items(actor, project)
     notes = Counter[str]()
     records = _records(project, finals_only, notes, seen_by=None)
     for _ in _write(records, format, _layout(project, format, finals_only, scheme, tokens_only), notes):
@@ -92,11 +95,24 @@ def _records(project: Project, finals_only: bool, notes: Counter[str], *, seen_b
         if not finals_only:
             _add_readings(records, ids)
             _add_adjudication(records, ids)
-        for record in records.values():
+        sampled = set(SampledPost.objects.filter(item__in=ids).values_list("item", flat=True))
+        for item_id, record in records.items():
             if finals_only and record.final and record.final.set_apart:
                 notes["items left out, set apart by their final"] += 1
             elif record.final or not finals_only:
+                if item_id in sampled:
+                    _withhold(record)
+                    notes["sampled posts whose text, comments and notes are withheld"] += 1
                 yield record
+
+
+def _withhold(record: Record) -> None:
+    """A verbatim post can be traced to its author, and what people wrote about it may quote it."""
+    record.text = WITHHELD
+    for comment in record.comments:
+        comment.text = WITHHELD
+    if record.adjudication and record.adjudication.note:
+        record.adjudication.note = WITHHELD
 
 
 def _time(at: datetime | None) -> str | None:

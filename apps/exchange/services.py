@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import IO
 
 from apps.corpus.services import replace_roster
+from apps.exchange.access import require_items
 from apps.exchange.importing import reading, writing
 from apps.exchange.importing.mentions import FindNames
 from apps.exchange.importing.options import ImportOptions
@@ -14,16 +15,15 @@ from apps.jobs import services as jobs
 from apps.jobs import uploads
 from apps.jobs.models import Job, Queue
 from apps.jobs.running import Outcome, Progress, Run
-from apps.projects.access import require
 from apps.projects.errors import Refused
-from apps.projects.models import Project, Role, Task, User
+from apps.projects.models import Project, Task, User
 from apps.projects.templatetags.figures import counted
 
 
 def start_import(
     *, actor: User, project: Project, content: IO[bytes], name: str, options: ImportOptions, send: bool = True
 ) -> Job:
-    require(actor, project, Role.MANAGER)
+    require_items(actor, project)
     if project.task != Task.ADDRESS and (options.mentions != "auto" or options.single_mention or options.person_column):
         raise Refused(f"Mentions belong to address projects, and this is a {project.task} project.")
     arguments = {"upload": uploads.keep(content), **asdict(options)}
@@ -57,7 +57,7 @@ def run_import(run: Run, find_names: FindNames) -> Outcome:
 def import_file(
     *, actor: User, project: Project, path: Path, options: ImportOptions, find_names: FindNames, progress: Progress
 ) -> Outcome:
-    require(actor, project, Role.MANAGER)
+    require_items(actor, project)
     with closing(Spool(options.seed)) as spool:
         try:
             tally = reading.fill(spool, project, path, options, find_names, progress)

@@ -9,17 +9,31 @@ from django.utils.http import content_disposition_header
 from apps.corpus.models import Item, Person
 from apps.corpus.queries import set_apart_finals, state_counts
 from apps.exchange import exporting, services
+from apps.exchange.access import require_items
 from apps.exchange.forms import ExportForm, ImportForm, RosterForm
 from apps.formats import registry
 from apps.jobs.queries import panel
 from apps.projects.access import Request, project_view
+from apps.projects.errors import Refused
 from apps.projects.forms import refusals_shown_on
 from apps.projects.models import Project, Role
 from apps.projects.templatetags.figures import counted
+from apps.review.models import SampledPost
+
+
+def _turned_away(request: Request, project: Project) -> HttpResponse | None:
+    try:
+        require_items(request.user, project)
+    except Refused as refusal:
+        messages.error(request, str(refusal))
+        return redirect("overview", project.slug)
+    return None
 
 
 @project_view(Role.MANAGER)
 def import_items(request: Request, project: Project) -> HttpResponse:
+    if elsewhere := _turned_away(request, project):
+        return elsewhere
     form = ImportForm(project, request.POST or None, request.FILES or None)
     if form.is_valid():
         file = form.cleaned_data["file"]
@@ -51,6 +65,8 @@ def roster(request: Request, project: Project) -> HttpResponse:
 
 @project_view(Role.MANAGER)
 def export_items(request: Request, project: Project) -> HttpResponseBase:
+    if elsewhere := _turned_away(request, project):
+        return elsewhere
     form, losses = ExportForm(project, request.POST or None), None
     if form.is_valid() and "check" in request.POST:
         losses = list(exporting.losses(actor=request.user, project=project, **form.options()).items())
@@ -62,4 +78,5 @@ def export_items(request: Request, project: Project) -> HttpResponseBase:
         return StreamingHttpResponse(chunks, content_type=format.content_type, headers=headers)
     counts, set_apart = state_counts(project), set_apart_finals(project).count()
     context = {"form": form, "total": counts.total(), "finals": counts["final"] - set_apart, "set_apart": set_apart}
-    return render(request, "exchange/export.html", {**context, "losses": losses})
+    withheld = SampledPost.objects.filter(item__project=project).count()
+    return render(request, "exchange/export.html", {**context, "losses": losses, "withheld": withheld})

@@ -1,5 +1,6 @@
 """Removing all that is held about one account."""
 
+import json
 import re
 from collections.abc import Collection
 from typing import Any
@@ -13,7 +14,7 @@ from apps.annotation import standing
 from apps.annotation.models import Annotation, Flag, Lease
 from apps.corpus.models import Final, Item
 from apps.formats.social.rows import fold
-from apps.projects import audit
+from apps.projects import audit, markdown
 from apps.projects.errors import Refused
 from apps.projects.models import Event, Project, Role, User
 from apps.review.access import require_review
@@ -24,6 +25,8 @@ from apps.review.models import Account, AccountModel, Case, Erasure, Follow, Pos
 from apps.taggers.models import Prediction, Version
 
 ERASED = "[erased]"
+_REGRESSION_FILE = "regression.json"  # as the account model saves it
+_DISTINCTIVE = 20  # characters; a shorter text may be in the guidelines by chance
 
 
 @transaction.atomic
@@ -45,6 +48,8 @@ def erase_account(*, actor: User, project: Project, account: Account) -> None:
     for field in ("key", "url"):
         replies = Post.objects.filter(project=project, replies_to__in=posts.exclude(**{field: ""}).values(field))
         replies.update(replies_to="")
+    # A Bluesky address holds its author's id, and the post replied to may never have been imported.
+    Post.objects.filter(project=project, replies_to__contains=f"/profile/{current.key}/").update(replies_to="")
     links = SampledPost.objects.filter(account=current)
     for rhetoric in Project.objects.filter(pk__in=links.values("item__project")):
         _erase_items(actor, rhetoric, standing.lock(rhetoric, list(links.values_list("item", flat=True))))
@@ -54,6 +59,7 @@ def erase_account(*, actor: User, project: Project, account: Account) -> None:
     Erasure.objects.bulk_create(erasures, ignore_conflicts=True)
     current.delete()
     audit.record(actor, project, "account.erased")
+    _unname_in_models(project, names)
     # The file of a failed import may hold its posts.
     transaction.on_commit(lambda: discard_uploads(project=project, before=timezone.now()))
 
@@ -77,6 +83,22 @@ def _unname_in_evidence(project: Project, names: Collection[str]) -> None:
             contribution.update(account=None, words="Whether it follows an account that has since been erased")
         if naming:
             Proposal.objects.filter(pk=pk).update(evidence=evidence)
+
+
+def _unname_in_models(project: Project, names: Collection[str]) -> None:
+    """A much followed account is a feature by name. Its weight stays, and no follow matches it any more."""
+    folded = {fold(name) for name in names}
+    for model in AccountModel.objects.filter(project=project):
+        if not (path := model.folder / _REGRESSION_FILE).exists():
+            continue
+        saved = json.loads(path.read_bytes())
+        targets = (saved.get("combined") or {}).get("targets", [])
+        if any(fold(target) in folded for target in targets):
+            targets[:] = [ERASED if fold(target) in folded else target for target in targets]
+            # Replaced whole, since a worker may be loading it.
+            draft = path.with_suffix(".new")
+            draft.write_text(json.dumps(saved), encoding="utf-8")
+            draft.replace(path)
 
 
 def _erase_items(actor: User, rhetoric: Project, items: list[Item]) -> None:
@@ -106,14 +128,21 @@ def _mark_taggers(rhetoric: Project, items: list[Item]) -> None:
 
 def _unquote_guidelines(rhetoric: Project, texts: list[str]) -> None:
     """An adjudicator may have made an item an example, and the log keeps earlier guidelines."""
-    # As an example, a text has other spaces and its marks escaped.
-    quotes = [r"[\s>]+".join(r"\\?".join(map(re.escape, word)) for word in text.split()) for text in texts]
-    pattern = re.compile("|".join(rf"(?<!\w)\\?{quote}(?!\w)" for quote in sorted(quotes, key=len, reverse=True)))
+    quotes = "|".join(re.escape(markdown.literal(text).strip()) for text in texts)
+    # The line under an example holds the label and a note, which may quote the text again.
+    example = re.compile(rf"> “ ?(?:{quotes}) ?”(?:\s+\*\*[^\r\n]*)?")
+    pasted = sorted((text.strip() for text in texts if len(text) >= _DISTINCTIVE), key=len, reverse=True)
+
+    def unquoted(guidelines: str) -> str:
+        guidelines = example.sub(f"> {ERASED}", guidelines)
+        for text in pasted:
+            guidelines = guidelines.replace(text, ERASED)
+        return guidelines
+
     guidelines = Project.objects.select_for_update().get(pk=rhetoric.pk).guidelines
-    Project.objects.filter(pk=rhetoric.pk).update(guidelines=pattern.sub(ERASED, guidelines))
-    for event in Event.objects.filter(project=rhetoric, action__startswith="guidelines."):
-        data = {key: pattern.sub(ERASED, each) if isinstance(each, str) else each for key, each in event.data.items()}
-        Event.objects.filter(pk=event.pk).update(data=data)
+    Project.objects.filter(pk=rhetoric.pk).update(guidelines=unquoted(guidelines))
+    for event in Event.objects.filter(project=rhetoric, action="guidelines.changed"):
+        Event.objects.filter(pk=event.pk).update(data={"before": unquoted(event.data["before"])})
 
 
 def _strip_events(project: Project, account: Account) -> None:
