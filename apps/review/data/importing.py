@@ -43,7 +43,7 @@ def start_import(
     *,
     actor: User,
     project: Project,
-    kind: Kind,
+    kind: str,
     content: IO[bytes],
     name: str,
     owner: str = "",
