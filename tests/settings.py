@@ -15,4 +15,4 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # A file, since threads must lock it as they do in production.
     DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}
 ALLOWED_HOSTS = ["testserver"]
-PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+PASSWORD_HASHERS = [f"django.contrib.auth.hashers.{name}PasswordHasher" for name in ("MD5", "PBKDF2")]

@@ -12,13 +12,15 @@ from apps.formats.gazetteer import EntryRow
 from apps.gazetteer.models import Entry
 from apps.gazetteer.services.changes import save_entry
 from apps.jobs.models import Job
-from apps.projects.models import Event, Invitation, User
+from apps.projects.models import Event, Invitation, Member, User
 from apps.projects.services.people import invite
+from apps.review.models import Account, Case
 from apps.taggers.models import Version
 
 MANAGERS, ANNOTATORS, ADJUDICATORS = {"manager", "administrator"}, {"ann"}, {"judge"}
 STAFF = MANAGERS | ADJUDICATORS
-MEMBERS = STAFF | ANNOTATORS
+MODERATORS = {"mod"}
+MEMBERS = STAFF | ANNOTATORS | MODERATORS
 SIGNED_IN = MEMBERS | {"outsider"}
 EVERYONE = SIGNED_IN | {"anonymous"}
 
@@ -26,12 +28,22 @@ GAZETTEER = [
     *["inbox", "look-for-errors", "entries", "harvest", "export-entries", "save-entry", "remove-entry", "changes"],
     *["entry-editor", "preview-entry", "tagging-outcome", "try-sentence", "tag-sentence", "revert-change"],
 ]
+SETUP = ["data", "keeping", "topics", "fit", "evaluation", "propose", "rhetoric", "link"]
+CASES = ["next", "open", "posts", "claim", "pass", "decide", "appeal", "hear", "again"]
+REVIEW_ROUTES = {
+    **dict.fromkeys([f"setup-{step}" for step in SETUP], MANAGERS),
+    **dict.fromkeys(["review-queue", "case", "cases-closed", "cases-dismiss"], MODERATORS),
+    **dict.fromkeys([f"case-{action}" for action in CASES], MODERATORS),
+    **dict.fromkeys(["rules", "oversight", "decisions-export", "account-erase", "case-erase"], MANAGERS | MODERATORS),
+}
 ROUTES = {
+    **REVIEW_ROUTES,
     **dict.fromkeys(GAZETTEER, STAFF),
     **dict.fromkeys(["health", "sign-in", "sign-out", "join"], EVERYONE),
     "home": SIGNED_IN,
     "new-project": MANAGERS,
-    **dict.fromkeys(["overview", "guidelines", "discussion"], MEMBERS),
+    **dict.fromkeys(["overview", "guidelines", "care"], MEMBERS),
+    "discussion": STAFF | ANNOTATORS,
     **dict.fromkeys(["items", "item", "reopen", "agreement", "agreement-headline", "jobs"], STAFF),
     **dict.fromkeys(["settings", "edit-guidelines", "people", "set-roles", "withdraw-invitation"], MANAGERS),
     **dict.fromkeys(["import", "roster", "export", "cancel-job", "retry-job"], MANAGERS),
@@ -48,7 +60,8 @@ JUNK = ["", "\0", "-1", "9" * 4300, "[(%😀"]
 FIELDS = (
     "q state label labels after cell done total based_on text revision outcome reason note roles name task scale "
     "readings overlap_percent unassisted_percent shown_meta new_labels username password next spans decided submissions "
-    "mode context replaces first sentence item version"
+    "mode context replaces first sentence item version account cases posts rule rules lapses_on grounds result stage "
+    "format part topic topics base base_rate threshold count rhetoric kind language retention_days daily_limit"
 )
 
 
@@ -62,8 +75,13 @@ def objects_of(cast, slug):
     version = Version.objects.create(
         project=project, job=job, number=job.pk, key=uuid.uuid4(), tagger="tybert", seed=0, learned_from=0
     )
+    review = cast.project("review", (), slug=f"{slug}-accounts")
+    cast.mod = User.objects.get_or_create(username="mod")[0]
+    Member.objects.bulk_create(Member(project=each, user=cast.mod, role="moderator") for each in (project, review))
+    account = Account.objects.create(project=review, key="someone@example.org")
     return {
         "slug": slug,
+        "case_id": Case.objects.create(project=review, account=account, opened_by=cast.mod).pk,
         "change_id": change.pk,
         "entry_id": Entry.objects.get(project=project).pk,
         "token": invite(actor=cast.manager, project=project, roles=["annotator"]),
@@ -81,6 +99,7 @@ def visit(cast, who, route, objects, method, data=None, **headers):
         CLIENT.cookies.clear()
         if who != "anonymous":
             CLIENT.force_login(getattr(cast, who))
+        objects = objects | ({"slug": f"{objects['slug']}-accounts"} if route in REVIEW_ROUTES else {})
         url = reverse(route, kwargs={name: objects[name] for name in PARAMETERS[route]})
         events = Event.objects.count()
         reply = getattr(CLIENT, method)(url, data or {"csrfmiddlewaretoken": "-"}, headers=headers)
@@ -106,7 +125,7 @@ def test_a_route_admits_its_roles_and_nobody_else(cast, route):
             elif who == "anonymous":
                 assert to_sign_in and not wrote, method
             else:
-                hidden = who == "outsider" and "slug" in PARAMETERS[route]
+                hidden = (who == "outsider" and "slug" in PARAMETERS[route]) or route == "discussion"
                 assert (reply.status_code, wrote) == (404 if hidden else 403, False), (who, method)
 
 
@@ -130,3 +149,12 @@ def test_junk_in_a_query_or_a_form_is_no_server_error(cast, junk):
         assert visit(cast, who, route, objects, "post", data, hx_request="true")[0].status_code < 500, route
     reply, _ = visit(cast, "ann", "submit", objects, "post", data | {"spans": "[]"}, hx_request="true")
     assert reply.status_code == 200
+
+
+def test_a_page_for_the_other_kind_of_project_is_no_server_error(cast):
+    objects_of(cast, "study")
+    for route, allowed in ROUTES.items():
+        if PARAMETERS[route] == {"slug"}:
+            url = reverse(route, args=["study" if route in REVIEW_ROUTES else "study-accounts"])
+            client = cast.client(getattr(cast, max(allowed)))
+            assert max(client.get(url).status_code, client.post(url).status_code) < 500, route

@@ -19,11 +19,14 @@ django.setup()
 from django.db import close_old_connections, connection  # noqa: E402
 
 from apps.jobs import broker, recovery, running  # noqa: E402
+from apps.jobs.models import Queue  # noqa: E402
+from apps.review.data.expiry import expire_everywhere  # noqa: E402
 from workers.tasks import HANDLERS  # noqa: E402
 
 app = broker.celery_app()
 log = logging.getLogger(__name__)
 _NAME = f"{socket.gethostname()}:{os.getpid()}"
+_SECONDS_BETWEEN_EXPIRIES = 3600
 _busy = threading.Event()
 
 
@@ -54,6 +57,7 @@ def _check_out(**kwargs: Any) -> None:
 
 def _keep_house(queues: list[str]) -> None:
     supervisor = os.environ.get("DOUBLEREAD_SUPERVISOR_PID")
+    next_expiry = 0.0
     while not running.shutting_down.is_set():
         if supervisor and os.getppid() != int(supervisor):
             # `up` was killed outright, and nobody else would stop this worker.
@@ -65,6 +69,9 @@ def _keep_house(queues: list[str]) -> None:
                 recovery.resend_undelivered(queues)
                 recovery.forget_old_previews()
                 broker.prune()
+            if Queue.FILES in queues and time.monotonic() >= next_expiry:
+                next_expiry = time.monotonic() + _SECONDS_BETWEEN_EXPIRIES
+                expire_everywhere()
         except Exception as error:
             log.warning("Housekeeping failed, and will be tried again: %s", error)
             connection.close()

@@ -17,6 +17,7 @@ from apps.corpus.answers import kind_of
 from apps.corpus.models import Final
 from apps.corpus.queries import item_or_404
 from apps.projects.access import Request, project_view
+from apps.projects.care import limit_reached
 from apps.projects.errors import Refused
 from apps.projects.models import Project, Role
 from apps.projects.presets import PRESETS
@@ -35,7 +36,8 @@ class RulingForm(forms.Form):
 
 def _card(request: Request, project: Project, item_id: int | None, *, status: str = "", last: int = 0) -> HttpResponse:
     context: dict[str, object] = {"waiting": queries.waiting_count(project), "status": status, "last": last}
-    if item_id:
+    context["limit_reached"] = limit_reached(request.user, project)
+    if item_id and not context["limit_reached"]:
         item = item_or_404(project, item_id)
         record_seen(actor=request.user, project=project, items=[item])
         kind, annotations = kind_of(project), queries.lettered_annotations(item)

@@ -14,6 +14,7 @@ from apps.corpus.answers import kind_of
 from apps.corpus.models import Item
 from apps.corpus.queries import item_or_404
 from apps.projects.access import Request, project_view
+from apps.projects.care import limit_reached
 from apps.projects.models import Project, Role
 from apps.projects.presets import PRESETS
 
@@ -51,6 +52,7 @@ def _card(request: Request, project: Project, lease: Lease | None, *, status: st
         "kind": kind_of(project),
     }
     if lease is None:
+        context["limit_reached"] = limit_reached(user, project)
         context["skipped"] = leases.skipped_and_open(user, project).count()
         context["has_items"] = Item.objects.filter(project=project).exists()
     elif lease.state == Lease.State.ANSWERED:

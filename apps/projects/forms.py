@@ -14,6 +14,7 @@ from apps.projects.services.projects import MAX_READINGS
 ROLE_CHOICES = [
     (Role.ANNOTATOR, "Annotator: labels items"),
     (Role.ADJUDICATOR, "Adjudicator: settles disputes and flags"),
+    (Role.MODERATOR, "Moderator: reviews accounts and decides"),
     (Role.MANAGER, "Manager: imports, exports, invites and runs taggers"),
 ]
 
@@ -53,7 +54,7 @@ class NewProjectForm(forms.Form):
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
         # The page hides the fields that a template does not use, but the browser still sends them.
-        if data.get("task") in PRESETS and PRESETS[data["task"]].labels:
+        if data.get("task") in PRESETS and not PRESETS[data["task"]].own_labels:
             data["labels"] = []
         if data.get("task") != Task.CLASSIFY:
             data["scale"] = Scale.NOMINAL
@@ -86,6 +87,11 @@ class SettingsForm(forms.Form):
         widget=forms.CheckboxSelectMultiple,
         help_text="Shown beside the text, such as whose post a comment answers.",
     )
+    is_harmful = forms.BooleanField(
+        label="The texts may be harmful to read",
+        required=False,
+        help_text="Covers each text until it is asked for, and applies everyone's own daily limit and break reminder.",
+    )
     new_labels = LinesField(label="Add labels", required=False, help_text="One per line.")
     labels_from_imports = forms.BooleanField(label="Imported files may bring new labels", required=False)
 
@@ -107,11 +113,26 @@ class GuidelinesForm(forms.Form):
 class InvitationForm(forms.Form):
     roles = forms.MultipleChoiceField(
         choices=ROLE_CHOICES,
-        initial=[Role.ANNOTATOR],
         widget=forms.CheckboxSelectMultiple,
         error_messages={"required": "Choose at least one role."},
     )
     note = forms.CharField(label="Who it is for", max_length=120, required=False, help_text="Only managers see this.")
+
+    def __init__(self, project: Project, data: Any = None) -> None:
+        super().__init__(data, initial={"roles": project.offered_roles[:1]})
+        roles = self.fields["roles"]
+        assert isinstance(roles, forms.ChoiceField)
+        roles.choices = [choice for choice in ROLE_CHOICES if choice[0] in project.offered_roles]
+
+
+class CareForm(forms.Form):
+    daily_limit = forms.IntegerField(
+        label="At most this many a day",
+        min_value=1,
+        max_value=100_000,
+        help_text="Items and cases, over all projects with harmful text. The count starts again at midnight UTC.",
+    )
+    break_minutes = forms.IntegerField(label="Remind me to take a break after (minutes)", min_value=1, max_value=600)
 
 
 class SignUpForm(UserCreationForm):

@@ -90,6 +90,11 @@ class Project(models.Model):
         return [label.name for label in self.label_list if label.set_apart]
 
     @property
+    def offered_roles(self) -> list[Role]:
+        workers = [Role.MODERATOR] if self.task == Task.REVIEW else [Role.ANNOTATOR, Role.ADJUDICATOR]
+        return [*workers, Role.MANAGER]
+
+    @property
     def guidelines_digest(self) -> str:
         return hashlib.sha256(self.guidelines.encode()).hexdigest()
 

@@ -19,6 +19,11 @@ class Preset:
     question: str
     labels: tuple[PresetLabel, ...] = ()
 
+    @property
+    def own_labels(self) -> bool:
+        """Whether it asks a question that the manager supplies the answers to."""
+        return bool(self.question) and not self.labels
+
 
 PRESETS: dict[str, Preset] = {
     Task.ADDRESS: Preset(

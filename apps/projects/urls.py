@@ -11,6 +11,7 @@ urlpatterns = [
     path("new/", views.new_project, name="new-project"),
     path("p/<slug:slug>/guidelines/", views.guidelines, name="guidelines"),
     path("p/<slug:slug>/guidelines/edit/", views.edit_guidelines, name="edit-guidelines"),
+    path("p/<slug:slug>/care/", views.care, name="care"),
     path("p/<slug:slug>/people/", views.people, name="people"),
     path("p/<slug:slug>/people/<int:user_id>/", views.set_roles, name="set-roles"),
     path("p/<slug:slug>/invitations/<int:invitation_id>/", views.withdraw_invitation, name="withdraw-invitation"),

@@ -11,7 +11,8 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from apps.projects.access import Request, may_create_projects, project_view, roles_of
-from apps.projects.forms import GuidelinesForm, InvitationForm, NewProjectForm, SignUpForm, refusals_shown_on
+from apps.projects.care import read_today
+from apps.projects.forms import CareForm, GuidelinesForm, InvitationForm, NewProjectForm, SignUpForm, refusals_shown_on
 from apps.projects.models import Invitation, Member, Project, Role, Task, User
 from apps.projects.presets import PRESETS
 from apps.projects.services import people as people_services
@@ -53,12 +54,12 @@ def edit_guidelines(request: Request, project: Project) -> HttpResponse:
 
 @project_view(Role.MANAGER)
 def people(request: Request, project: Project) -> HttpResponse:
-    form = InvitationForm(request.POST or None)
+    form = InvitationForm(project, request.POST or None)
     link = None
     if form.is_valid():
         token = people_services.invite(actor=request.user, project=project, **form.cleaned_data)
         link = request.build_absolute_uri(reverse("join", args=[token]))
-        form = InvitationForm()
+        form = InvitationForm(project)
     # An administrator is listed without being a member, so as to be able to take a role.
     members: dict[User, list[str]] = defaultdict(list, {request.user: []})
     for member in Member.objects.filter(project=project).select_related("user").order_by("user__username"):
@@ -67,7 +68,7 @@ def people(request: Request, project: Project) -> HttpResponse:
         "form": form,
         "link": link,
         "members": list(members.items()),
-        "all_roles": Role.values,
+        "all_roles": project.offered_roles,
         "invitations": Invitation.objects.filter(project=project, expires_at__gt=timezone.now()).order_by("pk"),
     }
     return render(request, "projects/people.html", context)
@@ -92,6 +93,19 @@ def withdraw_invitation(request: Request, project: Project, invitation_id: int) 
     people_services.withdraw_invitation(actor=request.user, project=project, invitation_id=invitation.pk)
     messages.success(request, "The link no longer works.")
     return redirect("people", project.slug)
+
+
+@project_view()
+def care(request: Request, project: Project) -> HttpResponse:
+    user = request.user
+    form = CareForm(
+        request.POST or None, initial={"daily_limit": user.daily_limit, "break_minutes": user.break_minutes}
+    )
+    if form.is_valid():
+        people_services.set_own_limits(actor=user, **form.cleaned_data)
+        messages.success(request, "Your limits are saved.")
+        return redirect("care", project.slug)
+    return render(request, "projects/care.html", {"form": form, "read_today": read_today(user)})
 
 
 @login_not_required

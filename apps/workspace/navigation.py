@@ -14,14 +14,20 @@ class Tab:
     key: str
     roles: set[Role]
     routes: tuple[str, ...]  # where it leads, then the other pages that belong to it
-    tasks: Collection[Task] = tuple(Task)
+    tasks: Collection[Task] = frozenset(Task) - {Task.REVIEW}
 
     @property
     def route(self) -> str:
         return self.routes[0]
 
 
+_MODERATOR, _REVIEW = {Role.MODERATOR}, {Task.REVIEW}
+_SETUP = ("setup-data", "setup-topics", "setup-evaluation", "setup-rhetoric")
 _TABS = (
+    Tab("Queue", "Q", _MODERATOR, ("review-queue", "case"), _REVIEW),
+    Tab("Set-up", "S", _MANAGER, _SETUP, _REVIEW),
+    Tab("Oversight", "O", _MANAGER | _MODERATOR, ("oversight",), _REVIEW),
+    Tab("Rules", "R", _MANAGER, ("rules",), _REVIEW),
     Tab("Overview", "O", _MANAGER | _ADJUDICATOR, ("overview",)),
     Tab("Label", "L", _ANNOTATOR, ("label", "revisit")),
     Tab("Discussions", "D", _ANNOTATOR, ("discussions", "discussion")),
@@ -32,8 +38,8 @@ _TABS = (
     Tab("Gazetteer", "Z", _MANAGER | _ADJUDICATOR, ("inbox", "entries", "try-sentence", "changes"), {Task.SPANS}),
     Tab("Import", "M", _MANAGER, ("import", "roster")),
     Tab("Export", "E", _MANAGER, ("export",)),
-    Tab("Guidelines", "G", set(Role), ("guidelines", "edit-guidelines")),
-    Tab("People", "P", _MANAGER, ("people",)),
+    Tab("Guidelines", "G", set(Role), ("guidelines", "edit-guidelines"), set(Task)),
+    Tab("People", "P", _MANAGER, ("people",), set(Task)),
     Tab("Settings", "S", _MANAGER, ("settings",)),
 )
 

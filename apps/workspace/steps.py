@@ -9,6 +9,7 @@ from apps.corpus.models import Item
 from apps.jobs.models import ACTIVE, Job
 from apps.projects.models import Member, Project, Role, User
 from apps.projects.templatetags.figures import counted
+from apps.review.cases import queries as cases
 from apps.taggers import catalogue
 from apps.taggers import queries as taggers
 
@@ -29,6 +30,8 @@ def own_work(user: User, project: Project, roles: set[str]) -> list[Step]:
             steps.append(Step(f"Discuss {count:,}", "discussions", "An adjudicator has asked about your answers."))
     if Role.ADJUDICATOR in roles and (count := adjudication.waiting_count(project)):
         steps.append(Step(f"Adjudicate {count:,}", "adjudicate", "Disputes and flags are waiting for you."))
+    if Role.MODERATOR in roles and (count := cases.waiting_count(user, project)):
+        steps.append(Step(f"Review {count:,}", "review-queue", "Cases are waiting for you."))
     return steps
 
 

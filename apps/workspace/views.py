@@ -14,7 +14,7 @@ from apps.corpus.queries import item_or_404, set_apart_finals, state_counts
 from apps.jobs.queries import panel
 from apps.projects.access import Request, is_administrator, may_create_projects, project_view, roles_of
 from apps.projects.forms import SettingsForm, refusals_shown_on
-from apps.projects.models import Member, Project, Role
+from apps.projects.models import Member, Project, Role, Task
 from apps.workspace import services, steps
 from apps.workspace.history import history
 from apps.workspace.search import ItemSearch
@@ -40,6 +40,8 @@ def home(request: Request) -> HttpResponse:
 
 @project_view()
 def overview(request: Request, project: Project) -> HttpResponse:
+    if project.task == Task.REVIEW:
+        return redirect("setup-data" if Role.MANAGER in request.roles else "review-queue", project.slug)
     if request.roles.isdisjoint({Role.MANAGER, Role.ADJUDICATOR}):
         return redirect("label", project.slug)
     counts, set_apart = state_counts(project), set_apart_finals(project).count()

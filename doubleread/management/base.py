@@ -110,6 +110,9 @@ class JobCommand(Command):
             hint = [f"{job.remedy['title']} with {job.remedy['flag']}."] if job.remedy else []
             cause = job.message or f"The job did not finish here: it is {job.state}."
             raise CommandError("\n".join([cause, *job.details, *hint]))
+        self.report(job)
+
+    def report(self, job: Job) -> None:
         self.note(job.details)
         self.stdout.write(job.message)
 

@@ -13,6 +13,7 @@ from apps.corpus.models import OPEN, Item
 from apps.corpus.queries import in_chunks
 from apps.projects import audit
 from apps.projects.access import require
+from apps.projects.care import limit_reached
 from apps.projects.errors import Refused
 from apps.projects.models import Project, Role, User
 from apps.taggers.models import Prediction
@@ -31,7 +32,7 @@ def serve(*, actor: User, project: Project) -> Lease | None:
     lapse(project, spent)
     is_new = lease is None
     if lease is None:
-        item = _next_item(project, actor)
+        item = None if limit_reached(actor, project) else _next_item(project, actor)
         if item is None:
             return None
         lease = Lease.objects.filter(item=item, annotator=actor).first() or Lease(project=project, annotator=actor)

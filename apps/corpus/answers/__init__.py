@@ -17,6 +17,8 @@ _KINDS: dict[str, Kind] = {
 
 
 def kind_of(project: Project) -> Kind:
+    if project.task not in _KINDS:
+        raise Refused(f"“{project.slug}” reviews accounts, and has no items to label. See `doubleread review`.")
     return _KINDS[project.task]
 
 

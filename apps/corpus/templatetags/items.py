@@ -15,7 +15,7 @@ from apps.projects.models import Label, Project
 register = template.Library()
 
 # The letters left out belong to the labelling and adjudication pages' own actions.
-_LABEL_KEYS = "1234567890qwtyiohjklzxvb"
+_LABEL_KEYS = "1234567890qwtyiohjklzxb"
 _COLOURS = 8
 _EXCERPT = 90
 

@@ -75,13 +75,21 @@ def accept_invitation(*, actor: User, invitation: Invitation) -> None:
 def set_roles(*, actor: User, project: Project, user: User, roles: Collection[str]) -> None:
     """With no roles, the person leaves the project; their annotations stay."""
     require(actor, project, Role.MANAGER)
-    if unknown := set(roles) - set(Role.values):
+    if unknown := set(roles) - set(project.offered_roles):
         raise Refused(f"There is no role “{min(unknown)}”.")
     Member.objects.filter(project=project, user=user).delete()
     Member.objects.bulk_create(Member(project=project, user=user, role=role) for role in set(roles))
     if not is_administrator(actor) and not Member.objects.filter(project=project, role=Role.MANAGER).exists():
         raise Refused("The project would have no manager. Give someone else that role first.")
     audit.record(actor, project, "roles.changed", user=user.pk, roles=sorted(roles))
+
+
+@transaction.atomic
+def set_own_limits(*, actor: User, daily_limit: int, break_minutes: int) -> None:
+    actor.daily_limit, actor.break_minutes = daily_limit, break_minutes
+    actor.save(update_fields=["daily_limit", "break_minutes"])
+    # Outside any project, since what someone can bear is no business of its managers.
+    audit.record(actor, None, "limits.changed")
 
 
 def users_named(names: Iterable[str]) -> dict[str, int]:

@@ -71,6 +71,7 @@ def update_project(
     shown_meta: Sequence[str],
     labels_from_imports: bool,
     new_labels: Sequence[str] = (),
+    is_harmful: bool = False,
 ) -> None:
     """Items under way are not touched: `workspace.services.change_settings` brings them in line."""
     require(actor, project, Role.MANAGER)
@@ -82,6 +83,7 @@ def update_project(
         "unassisted_percent": unassisted_percent,
         "shown_meta": list(shown_meta),
         "labels_from_imports": labels_from_imports,
+        "is_harmful": is_harmful or project.task == Task.REVIEW,
     }
     Project.objects.filter(pk=project.pk).update(**changes)
     project.refresh_from_db()

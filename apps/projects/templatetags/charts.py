@@ -11,17 +11,20 @@ _LEFT, _RIGHT, _TOP, _BOTTOM = 44, 350, 22, 122
 
 @register.inclusion_tag("projects/_line_chart.html")
 def line_chart(points: Sequence[Sequence[float]], x_title: str, y_title: str) -> dict[str, Any]:
-    """A line over axes that start at zero. With fewer than two points, nothing is drawn."""
+    """A line over axes that include zero. With fewer than two points, nothing is drawn."""
     if len(points) < 2:
         return {}
-    widest, highest = (max(values) or 1 for values in zip(*points, strict=True))
-    placed = ((_LEFT + (_RIGHT - _LEFT) * x / widest, _BOTTOM - (_BOTTOM - _TOP) * y / highest) for x, y in points)
+    xs, ys = zip(*points, strict=True)
+    widest, lowest, highest = max(xs) or 1, min(0, *ys), max(0, *ys)
+    scale = (_BOTTOM - _TOP) / (highest - lowest or 1)
+    placed = ((_LEFT + (_RIGHT - _LEFT) * x / widest, _BOTTOM - scale * (y - lowest)) for x, y in points)
     return {
         "line": " ".join(f"{x:.1f},{y:.1f}" for x, y in placed),
         "x_title": x_title,
         "y_title": y_title,
         "widest": widest,
+        "lowest": lowest,
         "highest": highest,
-        "first": points[0][1],
-        "last": points[-1][1],
+        "first": points[0],
+        "last": points[-1],
     }

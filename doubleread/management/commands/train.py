@@ -18,3 +18,7 @@ class Command(base.JobCommand):
 
     def start(self, project: Project, options: dict[str, Any]) -> Job:
         return start_training(**tagging.service_arguments(project, options))
+
+    def report(self, job: Job) -> None:
+        # The scores are the result, and no mere note.
+        self.stdout.write("\n".join([job.message, *job.details]))

@@ -33,7 +33,7 @@ class Command(base.Command):
         passwords = demo.load() if options["demo"] else {}
         lines = [f"Doubleread is at {address}/", f"Its data is in {settings.HOME}. Ctrl-C stops it."]
         if passwords:
-            lines += ["", "Demo logins:", *(f"  {name:<18}{password}" for name, password in passwords.items())]
+            lines += ["", "Demo logins:", *(f"  {name:<20}{password}" for name, password in passwords.items())]
         if token := invite_first_administrator():
             lines += ["", "Make the first administrator with this link, which works once:"]
             lines += [f"  {address}{reverse('join', args=[token])}"]

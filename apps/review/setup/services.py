@@ -1,0 +1,29 @@
+from typing import Any
+
+from django.db import transaction
+
+from apps.projects import audit
+from apps.projects.access import require
+from apps.projects.errors import Refused
+from apps.projects.models import Project, Role, Task, User
+from apps.review.access import require_review
+from apps.review.models import Account, Setup
+
+
+@transaction.atomic
+def change_setup(*, actor: User, project: Project, **changes: Any) -> None:
+    """Takes any of Setup's own fields but `rhetoric`."""
+    require_review(actor, project, Role.MANAGER)
+    Setup.objects.filter(pk=Setup.of(project).pk).update(**changes)
+    audit.record(actor, project, "review.changed", **changes)
+
+
+@transaction.atomic
+def link_rhetoric(*, actor: User, project: Project, rhetoric: Project) -> None:
+    require_review(actor, project, Role.MANAGER)
+    require(actor, rhetoric, Role.MANAGER)
+    if rhetoric.task != Task.RHETORIC:
+        raise Refused(f"“{rhetoric}” is not a rhetoric project.")
+    Setup.objects.filter(pk=Setup.of(project).pk).update(rhetoric=rhetoric)
+    Account.objects.filter(project=project, group="").update(needs_scoring=True)
+    audit.record(actor, project, "review.changed", rhetoric=rhetoric.pk)

@@ -1,0 +1,43 @@
+// In a project with harmful text: each text stays covered until it is asked for, and long reading prompts a break.
+const { body } = document;
+const reveal = document.getElementById("reveal");
+const reminder = document.getElementById("break");
+const MINUTE = 60_000;
+const PAUSE = 5 * MINUTE; // as long without a key or a click counts as a break
+
+function cover(covered) {
+  body.toggleAttribute("data-covered", covered);
+  for (const text of document.querySelectorAll(".shown")) text.classList.remove("shown");
+  reveal.textContent = covered ? "Show the text" : "Cover the text";
+}
+
+reveal.addEventListener("click", () => {
+  cover(!body.hasAttribute("data-covered"));
+  // Or Enter, meant for the answer, would cover it again.
+  reveal.blur();
+});
+document.addEventListener("desk-replaced", () => cover(true));
+document.addEventListener(
+  "click",
+  (event) => {
+    const text = event.target.closest("[data-covered] :is(.text, .excerpt):not(.shown)");
+    if (!text) return;
+    event.preventDefault();
+    event.stopPropagation();
+    text.classList.add("shown");
+  },
+  true,
+);
+
+function noteActivity() {
+  const now = Date.now();
+  if (now - Number(localStorage.lastRead ?? 0) > PAUSE) localStorage.readingSince = now;
+  localStorage.lastRead = now;
+  reminder.hidden = now - Number(localStorage.readingSince) < Number(body.dataset.breakMinutes) * MINUTE;
+}
+
+reminder.querySelector("button").addEventListener("click", () => {
+  localStorage.readingSince = Date.now();
+});
+for (const name of ["keyup", "click"]) document.addEventListener(name, noteActivity);
+noteActivity();
