@@ -3,6 +3,7 @@ from datetime import timedelta
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from apps.formats.social.rows import fold
 from apps.projects.errors import Refused
 from apps.projects.models import Project, User
 from apps.review.models import Account, Appeal, Case, Decision, Post, Rule
@@ -77,14 +78,17 @@ def account_named(project: Project, name: str, *, with_posts: bool = False) -> A
     accounts = Account.objects.filter(project=project)
     if with_posts:
         accounts = accounts.filter(Exists(Post.objects.filter(account=OuterRef("pk"))))
-    bare = name.removeprefix("@")
-    for match in (Q(key=name), Q(key=bare), Q(key__iexact=bare) | Q(handle__iexact=bare) | Q(handle__iexact=name)):
-        found = list(accounts.filter(match)[:2]) if bare else []
-        if len(found) > 1:
-            raise Refused("More than one account goes by that name. Give its id, as it is in the imported file.")
-        if found:
-            return found[0]
-    return None
+    # Matched here, because the databases do not fold case alike.
+    wanted, by_key, by_handle = fold(name), [], []
+    for pk, key, handle in accounts.values_list("pk", "key", "handle").iterator(5000):
+        if fold(key) == wanted:
+            by_key.append(pk)
+        elif handle and fold(handle) == wanted:
+            by_handle.append(pk)
+    found = by_key or by_handle
+    if len(found) > 1:
+        raise Refused("More than one account goes by that name. Give its id, as it is in the imported file.")
+    return accounts.filter(pk__in=found).first()
 
 
 def closing_decisions(project: Project) -> QuerySet[Decision]:

@@ -2,6 +2,7 @@ from datetime import timedelta
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -130,6 +131,7 @@ def claim(request: Request, project: Project, case_id: int) -> HttpResponse:
 @require_POST
 def pass_on(request: Request, project: Project, case_id: int) -> HttpResponse:
     claiming.pass_on(actor=request.user, project=project, case_id=case_or_404(project, case_id).pk)
+    messages.success(request, "Passed on. It will not be handed to you again.")
     # To the queue and not to the next case: whoever passes may want to stop.
     return redirect("review-queue", project.slug)
 

@@ -6,6 +6,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from apps.formats.social.rows import fold
 from apps.projects import care
 from apps.projects.access import Request, project_view
 from apps.projects.errors import Refused
@@ -22,7 +23,7 @@ class NameForm(forms.Form):
     account = forms.CharField(max_length=300)
 
     def name(self) -> str:
-        if not self.is_valid():
+        if not self.is_valid() or not fold(self.cleaned_data["account"]):
             raise Refused("Give the account's name, such as someone@example.org.")
         return self.cleaned_data["account"]
 
