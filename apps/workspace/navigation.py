@@ -24,10 +24,10 @@ class Tab:
 _MODERATOR, _REVIEW = {Role.MODERATOR}, {Task.REVIEW}
 _SETUP = ("setup-data", "setup-topics", "setup-evaluation", "setup-rhetoric")
 _TABS = (
-    Tab("Queue", "Q", _MODERATOR, ("review-queue", "case"), _REVIEW),
+    Tab("Queue", "Q", _MODERATOR, ("review-queue", "case", "cases-closed", "case-erase"), _REVIEW),
     Tab("Set-up", "S", _MANAGER, _SETUP, _REVIEW),
-    Tab("Oversight", "O", _MANAGER | _MODERATOR, ("oversight",), _REVIEW),
-    Tab("Rules", "R", _MANAGER, ("rules",), _REVIEW),
+    Tab("Oversight", "O", _MANAGER | _MODERATOR, ("oversight", "account-erase"), _REVIEW),
+    Tab("Rules", "R", _MANAGER | _MODERATOR, ("rules",), _REVIEW),
     Tab("Overview", "O", _MANAGER | _ADJUDICATOR, ("overview",)),
     Tab("Label", "L", _ANNOTATOR, ("label", "revisit")),
     Tab("Discussions", "D", _ANNOTATOR, ("discussions", "discussion")),

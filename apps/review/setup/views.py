@@ -116,6 +116,7 @@ def evaluation(request: Request, project: Project) -> HttpResponse:
         return redirect("setup-evaluation", project.slug)
     setup, model = Setup.of(project), AccountModel.objects.filter(project=project).first()
     curve = model.evaluation["curve"] if model else []
+    points = [(point["recall"], point["precision"]) for point in reversed(curve) if point["precision"] is not None]
     candidates = Account.objects.filter(project=project, group="")
     accounts, is_scored = candidates.count(), candidates.filter(score__isnull=False).exists()
     forecasts = [
@@ -132,7 +133,8 @@ def evaluation(request: Request, project: Project) -> HttpResponse:
         accounts=accounts,
         is_scored=is_scored,
         forecasts=forecasts,
-        precision_by_recall=[(p["recall"], p["precision"]) for p in reversed(curve) if p["precision"] is not None],
+        # By custom the curve starts level from a recall of zero.
+        precision_by_recall=[(0, points[0][1]), *points] if points else [],
     )
 
 

@@ -9,8 +9,9 @@ from django.utils import timezone
 from apps.jobs import running
 from apps.projects.models import Project, Task, User
 from apps.projects.services.projects import create_project
+from apps.review.cases.rules import set_rules
 from apps.review.data.importing import run_import, start_import
-from apps.review.models import Group, Rule
+from apps.review.models import Group
 from apps.review.pipeline.services import start_topics
 from apps.taggers.catalogue import MINILM
 from apps.workspace.demo.accounts import Invented, invent
@@ -24,7 +25,7 @@ _RULES = (
 
 def create(actor: User) -> Project:
     project = create_project(actor=actor, slug=SLUG, name="Account queue (synthetic demo)", task=Task.REVIEW)
-    Rule.objects.bulk_create(Rule(project=project, text=text) for text in _RULES)
+    set_rules(actor=actor, project=project, texts=list(_RULES))
     accounts = list(invent())
     files = {
         "posts": [line for account in accounts for line in _post_lines(account)],
