@@ -1,7 +1,7 @@
 """How each kind of answer is measured and presented. A new kind is a `Scoring` and a line in `_SCORINGS`."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from apps.corpus.answers import kind_of
 from apps.corpus.models import Item
 from apps.formats.records import Answer
 from apps.formats.words import split_words
-from apps.projects.models import Project
+from apps.projects.models import Project, Task
 
 _TEXTS_PER_QUERY = 900
 
@@ -39,6 +39,14 @@ class Scoring:
 def _of_label(project: Project, items: Items) -> Summary:
     triples = ((r.item, r.annotator, r.answer["label"]) for r in chain.from_iterable(items))
     return choices.summarise(triples, scale=project.scale, order=project.label_names)
+
+
+def _of_rhetoric(project: Project, items: Items) -> Summary:
+    """The rhetoric paper's own figure is for rhetoric against none, so that stands beside the four-way one."""
+    summary = _of_label(project, items)
+    triples = ((r.item, r.annotator, str(r.answer["label"] == "none")) for r in chain.from_iterable(items))
+    binary = choices.summarise(triples, scale="nominal")
+    return replace(summary, measures={**summary.measures, "alpha_binary": binary.measures["alpha"]})
 
 
 def _of_labels(project: Project, items: Items) -> Summary:
@@ -75,6 +83,11 @@ _ABOUT_CHOICES = (
     "from 0.667 allows tentative conclusions. Alpha here is {}."
 )
 _LABEL = Scoring(_of_label, _CHOICE_TITLES, lambda project: _ABOUT_CHOICES.format(project.scale))
+_RHETORIC = Scoring(
+    _of_rhetoric,
+    {"alpha": _CHOICE_TITLES["alpha"], "alpha_binary": "Alpha, rhetoric or none", **_CHOICE_TITLES},
+    lambda project: _ABOUT_CHOICES.format("nominal") + " On rhetoric or none, the paper’s two annotators reached 0.53.",
+)
 _LABELS = Scoring(
     _of_labels,
     _CHOICE_TITLES,
@@ -103,4 +116,6 @@ _SCORINGS = {"label": _LABEL, "labels": _LABELS, "spans": _SPANS}
 
 
 def scoring_of(project: Project) -> Scoring:
+    if project.task == Task.RHETORIC and "none" in project.label_names:
+        return _RHETORIC
     return _SCORINGS[kind_of(project).key]
