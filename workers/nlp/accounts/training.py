@@ -159,7 +159,8 @@ def _warnings(
             f"The comparison list's training accounts have too few posts in this topic ({on_topic}) to show the model "
             "how others talk about it. It may take the subject itself for the signal."
         )
-    if roc_auc_score([seed.listed for seed in training], text[:, SIGNAL_FEATURES][:, 0]) < WEAK_AUC:
+    listed = [seed.listed for seed in training]
+    if max(roc_auc_score(listed, feature) for feature in text[:, SIGNAL_FEATURES].T) < WEAK_AUC:
         warnings.append(
             "The signal classifier hardly tells the listed accounts from others. Try a larger topic, more epochs or "
             "another base model."
