@@ -61,8 +61,9 @@ class Community:
         finish(services.start_topics(**self.given, topics=2))
         return next(topic["id"] for topic in queries.topic_model(self.project).topics if "garden" in topic["words"])
 
-    def fit(self):
-        return finish(services.start_fit(**self.given, topic=self.topics(), base=self.base, settings=QUICK))
+    def fit(self, **settings):
+        settings = QUICK | settings
+        return finish(services.start_fit(**self.given, topic=self.topics(), base=self.base, settings=settings))
 
     def propose(self):
         return finish(services.start_proposing(**self.given)).message

@@ -65,7 +65,7 @@ def test_no_test_account_is_given_to_the_topic_model_the_classifier_or_annotator
     monkeypatch.setattr(topics, "fit", watched_fit)
     monkeypatch.setattr(network, "fine_tune", watched_fine_tune)
     monkeypatch.setattr(signal.Signal, "read", watched_read)
-    community.fit()
+    community.fit(epochs=1)
     finish(services.start_sampling(**community.given, count=30))
 
     assert topic_authors == ids(group="listed", split="train")
@@ -82,18 +82,20 @@ def test_no_test_account_is_given_to_the_topic_model_the_classifier_or_annotator
     assert SampledPost.objects.count() == SampledPost.objects.filter(account__split="train").count() > 0
 
 
-def test_the_models_are_the_same_whatever_the_test_accounts_post_and_follow(fitted):
+def test_the_models_are_the_same_whatever_the_test_accounts_post_and_follow(community):
     def weights():
-        model = queries.account_model(fitted.project)
+        model = queries.account_model(community.project)
         files = [*model.folder.iterdir(), model.topic_model.folder / "topics.json"]
         return {file.name: file.read_bytes() for file in files}, model.topic_model.topics
 
-    before, first = weights(), queries.account_model(fitted.project)
+    community.lists()
+    community.fit(epochs=1)
+    before, first = weights(), queries.account_model(community.project)
     Post.objects.filter(account__split="test").update(text="wholly different words appear here")
     Follow.objects.bulk_create(Follow(account_id=account, target="newcomer") for account in ids(split="test"))
-    fitted.fit()
+    community.fit(epochs=1)
     assert weights() == before
-    assert queries.account_model(fitted.project).evaluation != first.evaluation
+    assert queries.account_model(community.project).evaluation != first.evaluation
 
 
 def test_the_demo_goes_from_topics_to_proposals_in_one_job(community):
@@ -118,7 +120,7 @@ def test_a_model_is_marked_when_an_account_is_erased_while_it_trains(community, 
         return weak_labels(*arguments)
 
     monkeypatch.setattr(signal, "weak_labels", erasing)
-    community.fit()
+    community.fit(epochs=1)
     assert AccountModel.objects.get().saw_erased
 
 
