@@ -82,10 +82,10 @@ def export(*, actor: User, project: Project, format: str = "csv", part: int | No
     if part is None and len(listing.parts) > 1:
         raise Refused(
             f"Mastodon imports at most {MASTODON_ROWS:,} rows, and this list has {len(rows):,}. "
-            f"Download it in {len(listing.parts)} parts from the Oversight page."
+            f"Download it in {len(listing.parts)} parts from the Oversight page, or name one with --part."
         )
     if part is not None and part not in listing.parts:
-        raise Refused(f"This list has no part {part}. Reload the page.")
+        raise Refused(f"This list has no part {part}: it has {len(listing.parts)}.")
     if part and listing.format.mastodon:
         rows = rows[(part - 1) * MASTODON_ROWS : part * MASTODON_ROWS]
     audit.record(actor, project, "decisions.exported", format=format, rows=len(rows))

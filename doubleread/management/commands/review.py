@@ -10,6 +10,7 @@ from apps.jobs.models import Job
 from apps.projects.access import system_actor
 from apps.projects.errors import Refused
 from apps.projects.models import Project, Role
+from apps.projects.templatetags.figures import counted
 from apps.review.access import require_review
 from apps.review.cases import exports
 from apps.review.data.importing import start_import
@@ -62,6 +63,7 @@ class Command(base.JobCommand):
         exporting = action("export", "write the standing mutes and blocks, or their removals")
         exporting.add_argument("slug")
         exporting.add_argument("--format", default="csv", help=f"{', '.join(exports.FORMATS)}; default: csv")
+        exporting.add_argument("--part", type=base.positive, metavar="N", help="of a Mastodon list that is too long")
         exporting.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -117,7 +119,10 @@ class Command(base.JobCommand):
         self._print([json.dumps(state)] if options["json"] else report.state_lines(state))
 
     def _export(self, project: Project, options: dict[str, Any]) -> None:
-        output.write(options["output"], exports.export(actor=system_actor(), project=project, format=options["format"]))
+        content = exports.export(actor=system_actor(), project=project, format=options["format"], part=options["part"])
+        output.write(options["output"], content)
+        if left_out := exports.listings(project)[options["format"]].left_out:
+            self.note([f"Left out {counted(left_out, 'account')} with no Mastodon address. The csv format has all."])
 
     def start(self, project: Project, options: dict[str, Any]) -> Job:
         return options["job"]

@@ -2,6 +2,7 @@ import json
 import uuid
 
 import pytest
+from django.core.management import call_command
 
 from apps.jobs.models import Job
 from apps.projects.errors import Refused
@@ -96,3 +97,12 @@ def test_oversight_gives_each_share_its_n_or_the_reason_that_it_has_none(desk):
     page = desk.page("manager", "oversight")
     assert "2 of 50" in page
     assert softened.account.key not in page
+
+
+def test_the_command_writes_a_part_and_says_what_it_left_out(desk, monkeypatch, tmp_path, capsys):
+    monkeypatch.setattr(exports, "MASTODON_ROWS", 1)
+    for name in ("a@example.org", "b@example.org", "nameless"):
+        desk.decided("block", desk.account(name))
+    call_command("review", "export", desk.project.slug, "--format=mastodon-blocks", "--part=2", f"-o{tmp_path}/list")
+    assert (tmp_path / "list").read_text() == "b@example.org\n"
+    assert "Left out 1 account with no Mastodon address" in capsys.readouterr().err
