@@ -8,9 +8,12 @@ _APPS = [
     "annotation",
     "agreement",
     "adjudication",
+    "quality",
     "gazetteer",
+    "analysis",
     "review",
     "exchange",
+    "exchange.releases",
 ]
 
 urlpatterns = [path("", include(f"apps.{app}.urls")) for app in _APPS]

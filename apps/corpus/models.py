@@ -4,20 +4,24 @@ from django.utils import timezone
 
 from apps.projects.models import Project
 
+UNRANKED = 10_000
+
 
 class Item(models.Model):
     class State(models.TextChoices):
         NEW = "new", "Not labelled"
         PARTIAL = "partial", "Needs another reading"
         DISPUTE = "dispute", "In dispute"
+        SENT_BACK = "sent-back", "Sent back"
         FINAL = "final", "Final"
         DISCARDED = "discarded", "Discarded"
 
     class Turn(models.IntegerChoices):
         """When the item is served."""
 
-        STARTED = 0
-        UNREAD = 1
+        CALIBRATION = 0
+        STARTED = 1
+        UNREAD = 2
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     key = models.CharField(max_length=255)  # the id in files
@@ -25,6 +29,10 @@ class Item(models.Model):
     mention_end = models.PositiveIntegerField(null=True)
     reopened = models.BooleanField(default=False)  # its annotations no longer make it final by themselves
     revision = models.PositiveIntegerField(default=0)  # moves with its answers, so a stale adjudication is refused
+    round = models.PositiveSmallIntegerField(null=True)  # the number of the calibration round that it was part of
+    in_open_round = models.BooleanField(default=False)  # everyone reads it, and it has no final yet
+    is_gold = models.BooleanField(default=False)  # its final is used to check annotators
+    rank = models.PositiveSmallIntegerField(default=UNRANKED)  # among unread items, the lowest is served first
 
     # Derived from annotations, leases and the final by annotation.standing alone, so that serving is an index lookup.
     state = models.CharField(max_length=20, choices=State, default=State.NEW)
@@ -38,8 +46,12 @@ class Item(models.Model):
         indexes = [
             models.Index(fields=["project", "state", "id"], name="item_by_state"),
             models.Index(
-                fields=["project", "turn", "closed_to", "id"], name="item_to_serve", condition=Q(turn__isnull=False)
+                fields=["project", "turn", "closed_to", "rank", "id"],
+                name="item_to_serve",
+                condition=Q(turn__isnull=False),
             ),
+            models.Index(fields=["project", "round"], name="item_by_round", condition=Q(round__isnull=False)),
+            models.Index(fields=["project", "id"], name="gold_items", condition=Q(is_gold=True)),
         ]
         constraints = [
             models.UniqueConstraint(fields=["project", "key"], name="one_item_per_id"),
@@ -51,6 +63,7 @@ class Item(models.Model):
             models.CheckConstraint(
                 name="only_open_items_are_served", condition=Q(turn__isnull=True) | Q(state__in=["new", "partial"])
             ),
+            models.CheckConstraint(name="gold_is_final", condition=Q(is_gold=False) | Q(state="final")),
         ]
 
     def __str__(self) -> str:

@@ -25,10 +25,11 @@ def _folded(name: str) -> str:
 class LabelSet:
     """Matches regardless of case and stray spaces. With `may_grow`, an unknown name is collected in `added`."""
 
-    def __init__(self, project: Project, *, may_grow: bool = False) -> None:
+    def __init__(self, project: Project, *, may_grow: bool = False, for_new_work: bool = False) -> None:
         self.project = project
         self.may_grow = may_grow
         self.added: list[str] = []
+        self._retired = {label.name for label in project.label_list if label.is_retired and for_new_work}
         self._known = {self._identity(name): name for name in project.label_names}
 
     def _identity(self, name: str) -> str | float:
@@ -41,6 +42,8 @@ class LabelSet:
         if identity not in self._known:
             self._known[identity] = self._admit(name.strip())
             self.added.append(name.strip())
+        if self._known[identity] in self._retired:
+            raise Refused(f"The label “{self._known[identity]}” has been retired. Reload the page and choose another.")
         return self._known[identity]
 
     def _admit(self, name: str) -> str:

@@ -56,11 +56,17 @@ class Project(models.Model):
     task = models.CharField(max_length=20, choices=Task)
     scale = models.CharField(max_length=20, choices=Scale, default=Scale.NOMINAL)
     guidelines = models.TextField(blank=True)
+    guidelines_revision = models.PositiveIntegerField(default=0)  # the number of the one in force; 0: none yet
+    label_changes = models.PositiveIntegerField(default=0)  # moves when stored answers are rewritten, for caches
     labels_from_imports = models.BooleanField(default=False)
     is_harmful = models.BooleanField(default=False)  # its texts are covered, and count towards daily limits
     readings = models.PositiveSmallIntegerField(default=2)
     overlap_percent = models.PositiveSmallIntegerField(default=100)
     unassisted_percent = models.PositiveSmallIntegerField(default=20)
+    third_reading = models.BooleanField(default=False)  # one more reading where the first ones disagree
+    gold_percent = models.PositiveSmallIntegerField(default=10)  # of what an annotator is served, while gold lasts
+    serves_uncertain = models.BooleanField(default=False)  # the least sure predictions first
+    random_percent = models.PositiveSmallIntegerField(default=20)  # of the items, which that order leaves alone
     shown_meta = models.JSONField(default=list)
     meta_keys = models.JSONField(default=list)  # every key that an import has brought
     seed = models.PositiveIntegerField(default=new_seed)
@@ -71,6 +77,9 @@ class Project(models.Model):
             models.CheckConstraint(name="at_least_one_reading", condition=Q(readings__gte=1)),
             models.CheckConstraint(
                 name="shares_are_percentages", condition=Q(overlap_percent__lte=100, unassisted_percent__lte=100)
+            ),
+            models.CheckConstraint(
+                name="serving_shares_are_percentages", condition=Q(gold_percent__lte=100, random_percent__lte=100)
             ),
         ]
 
@@ -99,15 +108,18 @@ class Project(models.Model):
         return hashlib.sha256(self.guidelines.encode()).hexdigest()
 
     def readings_wanted(self, item_key: str) -> int:
-        return self.readings if self._draw("overlap", item_key) < self.overlap_percent else 1
+        return self.readings if self.draw("overlap", item_key) < self.overlap_percent else 1
 
     def is_unassisted(self, item_key: str) -> bool:
-        return self._draw("unassisted", item_key) < self.unassisted_percent
+        return self.draw("unassisted", item_key) < self.unassisted_percent
 
-    def _draw(self, purpose: str, item_key: str) -> int:
-        """A fixed random number from 0 to 99. Being derived, it lets a share change without rewriting any item."""
+    def is_in_random_share(self, item_key: str) -> bool:
+        return self.draw("random", item_key) < self.random_percent
+
+    def draw(self, purpose: str, item_key: str, below: int = 100) -> int:
+        """A fixed random number from 0. Being derived, it lets a share change without rewriting any item."""
         digest = hashlib.blake2b(f"{self.seed}/{purpose}/{item_key}".encode(), digest_size=8).digest()
-        return int.from_bytes(digest) % 100
+        return int.from_bytes(digest) % below
 
 
 class Label(models.Model):
@@ -116,6 +128,8 @@ class Label(models.Model):
     position = models.PositiveIntegerField()
     description = models.CharField(max_length=300, blank=True)
     set_apart = models.BooleanField(default=False)  # says that the item is unusable, so is kept out of training
+    is_retired = models.BooleanField(default=False)  # stays on the answers that have it, and is no longer offered
+    former_names = models.JSONField(default=list)  # from renames and merges: files and taggers may still use them
 
     class Meta:
         ordering = ["position"]
@@ -123,6 +137,35 @@ class Label(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class GuidelinesRevision(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    number = models.PositiveIntegerField()
+    text = models.TextField(blank=True)
+    summary = models.CharField(max_length=300, blank=True)
+    by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "number"], name="each_guidelines_revision_once")]
+
+    def __str__(self) -> str:
+        return f"revision {self.number}"
+
+
+class GuidelinesRead(models.Model):
+    """The latest revision that a person has been shown."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    number = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_read_mark_per_person")]
+
+    def __str__(self) -> str:
+        return f"{self.user_id} has read revision {self.number}"
 
 
 class Member(models.Model):

@@ -9,4 +9,5 @@ urlpatterns = [
     path("p/<slug:slug>/items/", views.items, name="items"),
     path("p/<slug:slug>/items/<int:item_id>/", views.item, name="item"),
     path("p/<slug:slug>/settings/", views.settings, name="settings"),
+    path("p/<slug:slug>/labels/", views.settings, name="labels"),
 ]

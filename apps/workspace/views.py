@@ -59,7 +59,9 @@ def overview(request: Request, project: Project) -> HttpResponse:
 
 
 def _stages(counts: Counter[str]) -> list[dict[str, object]]:
-    states = [state for state in Item.State if counts[state] or state != Item.State.DISCARDED]
+    states = [
+        state for state in Item.State if counts[state] or state not in (Item.State.SENT_BACK, Item.State.DISCARDED)
+    ]
     offsets = accumulate((counts[state] for state in states), initial=0)
     return [{"state": state, "count": counts[state], "offset": at} for state, at in zip(states, offsets, strict=False)]
 

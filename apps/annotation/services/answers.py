@@ -18,7 +18,7 @@ def submit(*, actor: User, project: Project, item_id: int, answer: Answer, based
     """Save an answer. `based_on` is the revision that was on screen, and 0 for a first answer."""
     lease = locked_lease(actor, project, item_id)
     item = lease.item
-    answer = answers.clean(answer, text=item.text, labels=LabelSet(project))
+    answer = answers.clean(answer, text=item.text, labels=LabelSet(project, for_new_work=True))
     previous = queries.own_annotation(actor, item)
     lease.draft, lease.submissions = None, lease.submissions + 1
     lease.save(update_fields=["draft", "submissions"])
@@ -29,7 +29,7 @@ def submit(*, actor: User, project: Project, item_id: int, answer: Answer, based
             raise Refused("You have answered this item since this page was loaded. Reload, and go back to change it.")
         if reason := queries.why_frozen(actor, item):
             raise Refused(reason)
-        Annotation.objects.filter(pk=previous.pk).update(is_current=False)
+        Annotation.objects.filter(pk=previous.pk).update(is_current=False, is_blind=False)
     annotation = Annotation.objects.create(
         project=project,
         item=item,

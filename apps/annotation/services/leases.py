@@ -58,7 +58,7 @@ def _next_item(project: Project, actor: User) -> Item | None:
     mark = standing.person_mark(actor.pk)
     for turn in Item.Turn:
         waiting = Item.objects.select_for_update(skip_locked=True).filter(project=project, turn=turn)
-        waiting = waiting.order_by("closed_to", "pk")
+        waiting = waiting.order_by("closed_to", "rank", "pk")
         item = waiting.first()
         while item and mark in item.closed_to:
             item = waiting.filter(closed_to__gt=item.closed_to).first()
