@@ -5,9 +5,9 @@ from string import ascii_uppercase
 from django.db.models import Exists, Max, OuterRef, QuerySet
 
 from apps.adjudication.models import Comment, Ruling
-from apps.annotation.models import Annotation, Flag
+from apps.annotation.models import Annotation, Flag, Purpose, Rework
 from apps.corpus.models import Item
-from apps.projects.models import Project, Role, User
+from apps.projects.models import Member, Project, Role, User
 
 
 def _disputes(project: Project) -> QuerySet[Item]:
@@ -70,9 +70,9 @@ def thread(item: Item, reader: User) -> list[Post]:
 
 def discussions(user: User, project: Project) -> QuerySet[Item]:
     """Items that the person annotated or flagged and that have comments, the most recent first."""
-    mine = Exists(Annotation.objects.filter(item=OuterRef("pk"), annotator=user)) | Exists(
-        Flag.objects.filter(item=OuterRef("pk"), author=user)
-    )
+    # An earlier discussion of an item would give away that it was served as gold.
+    answered = Annotation.objects.filter(item=OuterRef("pk"), annotator=user).exclude(purpose=Purpose.GOLD)
+    mine = Exists(answered) | Exists(Flag.objects.filter(item=OuterRef("pk"), author=user))
     latest = Comment.objects.filter(item=OuterRef("pk")).values("item").annotate(latest=Max("pk")).values("latest")
     commented = Item.objects.filter(mine, pk__in=Comment.objects.values("item"), project=project)
     return commented.annotate(latest_comment=latest).order_by("-latest_comment")
@@ -88,4 +88,24 @@ def awaiting_reply(user: User, project: Project) -> int:
 def may_discuss(user: User, roles: set[str], item: Item) -> bool:
     if roles & {Role.ADJUDICATOR, Role.MANAGER}:
         return True
-    return Role.ANNOTATOR in roles and discussions(user, item.project).filter(pk=item.pk).exists()
+    is_from_a_round = bool(item.round) and not item.in_open_round
+    return Role.ANNOTATOR in roles and (is_from_a_round or discussions(user, item.project).filter(pk=item.pk).exists())
+
+
+@dataclass(frozen=True)
+class Returnable:
+    letter: str
+    annotation: Annotation
+    rework: Rework | None  # the latest
+
+
+def returnable(item: Item) -> list[Returnable]:
+    """The answers by people who could be asked to look again."""
+    members = Member.objects.filter(project=item.project_id, role=Role.ANNOTATOR, user__is_active=True)
+    annotators = set(members.values_list("user", flat=True))
+    reworks = {each.annotator_id: each for each in Rework.objects.filter(item=item).order_by("pk")}
+    return [
+        Returnable(letter, annotation, reworks.get(annotation.annotator_id))
+        for letter, annotation in lettered_annotations(item).items()
+        if annotation.annotator_id in annotators
+    ]

@@ -4,7 +4,7 @@ from django.db import transaction
 from apps.adjudication import queries
 from apps.adjudication.models import Comment, Ruling
 from apps.annotation import standing
-from apps.annotation.models import Annotation, Flag
+from apps.annotation.models import Annotation, Flag, Rework
 from apps.annotation.services.blindness import record_seen
 from apps.corpus import answers
 from apps.corpus.models import Final, Item
@@ -37,7 +37,8 @@ def rule(
     if outcome not in Outcome.values or reason not in ("", *Ruling.Reason.values):
         raise Refused("Choose an outcome and a reason from those offered.")
     [item] = standing.lock(project, [item_id])
-    answer = answers.clean(answer or {}, text=item.text, labels=LabelSet(project)) if outcome == "settled" else None
+    labels = LabelSet(project, for_new_work=True)
+    answer = answers.clean(answer or {}, text=item.text, labels=labels) if outcome == Outcome.SETTLED else None
     if item.revision != revision:
         last = queries.ruling_since(item, revision)
         asked = (actor, outcome, answer, reason, note)
@@ -52,6 +53,8 @@ def rule(
     _apply(project, item, outcome, answer)
     if outcome != Outcome.REOPENED:
         Flag.objects.filter(item=item, is_open=True).update(is_open=False)
+    # Annotators can read an example's answer in the guidelines.
+    item.is_gold &= not as_example
     standing.refresh(project, [item], answers_changed=True)
     ruling = Ruling.objects.create(
         item=item,
@@ -63,7 +66,7 @@ def rule(
         reason=reason,
         note=note,
     )
-    audit.record(actor, project, f"item.{outcome}", item_id=item.pk, ruling=ruling.pk)
+    audit.record(actor, project, f"item.{outcome}", item_id=item.pk, ruling=ruling.pk, as_example=as_example)
     if as_example and answer is not None:
         add_example(actor=actor, project=project, markdown=_example(project, item, answer, note))
 
@@ -76,6 +79,7 @@ def _apply(project: Project, item: Item, outcome: str, answer: Answer | None) ->
     if outcome == Outcome.REOPENED and item.state not in (Item.State.FINAL, Item.State.DISCARDED):
         raise Refused("Only a final or discarded item can be reopened.")
     Final.objects.filter(item=item).delete()
+    Rework.objects.filter(item=item, is_open=True).update(is_open=False)
     item.state = Item.State.DISCARDED if outcome == Outcome.DISCARDED else Item.State.NEW
     # With no annotations there is nothing to adjudicate, and the item goes to the annotators.
     item.reopened = outcome == Outcome.REOPENED and Annotation.objects.counted().filter(item=item).exists()

@@ -12,6 +12,7 @@ from apps.adjudication.comparison import compare
 from apps.adjudication.models import Ruling
 from apps.annotation.models import Flag
 from apps.annotation.queries import own_annotation
+from apps.annotation.services import rework
 from apps.annotation.services.blindness import record_seen
 from apps.corpus.answers import kind_of
 from apps.corpus.models import Final
@@ -32,6 +33,11 @@ class RulingForm(forms.Form):
     reason = forms.ChoiceField(choices=Ruling.Reason.choices, required=False)
     note = forms.CharField(required=False)
     as_example = forms.BooleanField(required=False)
+
+
+class SendBackForm(forms.Form):
+    annotation = forms.IntegerField(min_value=0, max_value=2**62)
+    comment = forms.CharField()
 
 
 def _card(request: Request, project: Project, item_id: int | None, *, status: str = "", last: int = 0) -> HttpResponse:
@@ -97,6 +103,20 @@ def rule(request: Request, project: Project, item_id: int) -> HttpResponse:
     services.rule(actor=request.user, project=project, item_id=item.pk, answer=answer, **form.cleaned_data)
     status = f"You {Ruling.Outcome(form.cleaned_data['outcome']).label}"
     return _card(request, project, queries.next_waiting(project, item.pk), status=status, last=item.pk)
+
+
+@project_view(Role.ADJUDICATOR, Role.MANAGER)
+@require_POST
+def send_back(request: Request, project: Project, item_id: int) -> HttpResponse:
+    item, form = item_or_404(project, item_id), SendBackForm(request.POST)
+    if not form.is_valid():
+        raise Refused("Nothing was sent back. Choose an answer, and say what the annotator should look at again.")
+    annotation, comment = form.cleaned_data["annotation"], form.cleaned_data["comment"]
+    rework.send_back(actor=request.user, project=project, item_id=item.pk, annotation_id=annotation, comment=comment)
+    if request.htmx and Role.ADJUDICATOR in request.roles:
+        return _card(request, project, queries.next_waiting(project, item.pk), status="You sent it back", last=item.pk)
+    messages.success(request, "Sent back. It is the next item that the annotator gets.")
+    return redirect("item", project.slug, item.pk)
 
 
 @project_view(Role.ADJUDICATOR, Role.MANAGER)

@@ -1,10 +1,11 @@
 """Where an item stands. Every change to its annotations, leases or final ends here, so nothing can drift."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from apps.annotation.models import Annotation, Exposure, Lease
+from apps.annotation.models import Annotation, Exposure, Lease, Purpose, Rework
 from apps.corpus.models import OPEN, Final, Item
 from apps.formats.records import Answer
 from apps.projects.models import Project
@@ -15,6 +16,7 @@ class Facts:
     answers: list[Answer] = field(default_factory=list)  # the counted ones
     final: Final | None = None
     holders: int = 0
+    is_sent_back: bool = False
     closed_to: set[int] = field(default_factory=set)
 
 
@@ -25,26 +27,34 @@ def person_mark(user_id: int) -> str:
 
 def derive(project: Project, item: Item, facts: Facts) -> Final | None:
     """Set the item's derived fields, and return the final that it should have."""
-    wanted = project.readings_wanted(item.key)
-    read = len(facts.answers)
-    # Asking for more readings later opens no closed item: nobody has kept track of who saw its answers since.
-    if read and item.state not in OPEN:
-        wanted = min(wanted, read)
+    wanted, read = _readings_wanted(project, item, facts.answers), len(facts.answers)
     final = _final(project, item, facts, wanted)
     if item.state != Item.State.DISCARDED:
         if final:
             item.state = Item.State.FINAL
         elif read >= wanted or (read and item.reopened):
-            item.state = Item.State.DISPUTE
+            item.state = Item.State.SENT_BACK if facts.is_sent_back else Item.State.DISPUTE
         else:
             item.state = Item.State.PARTIAL if read else Item.State.NEW
+    item.is_gold &= item.state == Item.State.FINAL
     taken = read + facts.holders
     if item.state in OPEN and taken < wanted:
-        item.turn = Item.Turn.STARTED if taken else Item.Turn.UNREAD
+        item.turn = Item.Turn.CALIBRATION if item.in_open_round else Item.Turn.STARTED if taken else Item.Turn.UNREAD
         item.closed_to = f",{','.join(map(str, sorted(facts.closed_to)))}," if facts.closed_to else ""
     else:
         item.turn, item.closed_to = None, ""
     return final
+
+
+def _readings_wanted(project: Project, item: Item, answers: Sequence[Answer]) -> int:
+    if item.in_open_round:
+        return sys.maxsize
+    wanted, read = project.readings_wanted(item.key), len(answers)
+    # Asking for more readings later opens no closed item: nobody has kept track of who saw its answers since.
+    if read and (item.state not in OPEN or item.round):
+        return min(wanted, read)
+    needs_third = project.third_reading and read >= wanted > 1 and any(each != answers[0] for each in answers)
+    return wanted + needs_third
 
 
 def _final(project: Project, item: Item, facts: Facts, wanted: int) -> Final | None:
@@ -53,7 +63,7 @@ def _final(project: Project, item: Item, facts: Facts, wanted: int) -> Final | N
         return None
     if final and not (final.follows_annotations and answers):
         return final
-    if item.reopened or not answers or any(answer != answers[0] for answer in answers):
+    if item.reopened or facts.is_sent_back or not answers or any(answer != answers[0] for answer in answers):
         return None
     if not final and len(answers) < wanted:
         return None
@@ -76,7 +86,7 @@ def refresh(project: Project, items: Sequence[Item], *, answers_changed: bool = 
             made += [final] if final else []
         if answers_changed or final is not had or before != (item.state, item.turn, item.closed_to):
             item.revision += answers_changed or final is not had
-            item.save(update_fields=["state", "turn", "closed_to", "reopened", "revision"])
+            item.save(update_fields=["state", "turn", "closed_to", "reopened", "revision", "is_gold"])
     if outdated:
         Final.objects.filter(pk__in=outdated).delete()
     Final.objects.bulk_create(made)
@@ -84,17 +94,22 @@ def refresh(project: Project, items: Sequence[Item], *, answers_changed: bool = 
 
 def _gather(item_ids: list[int]) -> dict[int, Facts]:
     facts: dict[int, Facts] = defaultdict(Facts)
-    annotations = Annotation.objects.filter(item__in=item_ids, is_current=True)
-    for item_id, user_id, answer, is_late in annotations.values_list("item", "annotator", "answer", "is_late"):
+    current = Annotation.objects.filter(item__in=item_ids, is_current=True)
+    for item_id, user_id, answer, is_late, purpose in current.values_list(
+        "item", "annotator", "answer", "is_late", "purpose"
+    ):
         facts[item_id].closed_to.add(user_id)
-        if not is_late:
+        if not is_late and purpose != Purpose.GOLD:
             facts[item_id].answers.append(answer)
-    for item_id, user_id, state in Lease.objects.filter(item__in=item_ids).values_list("item", "annotator", "state"):
-        facts[item_id].holders += state == Lease.State.HELD
+    leases = Lease.objects.filter(item__in=item_ids)
+    for item_id, user_id, state, is_gold in leases.values_list("item", "annotator", "state", "is_gold"):
+        facts[item_id].holders += state == Lease.State.HELD and not is_gold
         if state != Lease.State.LAPSED:
             facts[item_id].closed_to.add(user_id)
     for item_id, user_id in Exposure.objects.filter(item__in=item_ids).values_list("item", "user"):
         facts[item_id].closed_to.add(user_id)
+    for item_id in Rework.objects.filter(item__in=item_ids, is_open=True).values_list("item", flat=True):
+        facts[item_id].is_sent_back = True
     for final in Final.objects.filter(pk__in=item_ids):
         facts[final.pk].final = final
     return facts

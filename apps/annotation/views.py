@@ -53,10 +53,13 @@ def _card(request: Request, project: Project, lease: Lease | None, *, status: st
     }
     if lease is None:
         context["limit_reached"] = limit_reached(user, project)
+        context["round"] = queries.open_round(project)
+        context["quota_met"] = queries.quota_left(user, project) == 0
         context["skipped"] = leases.skipped_and_open(user, project).count()
         context["has_items"] = Item.objects.filter(project=project).exists()
     elif lease.state == Lease.State.ANSWERED:
         context["own"] = queries.own_annotation(user, lease.item)
+        context["rework"] = queries.open_rework(user, lease.item)
         context["frozen"] = queries.why_frozen(user, lease.item)
     if lease and not context.get("frozen"):
         context["draft"] = lease.draft
@@ -108,7 +111,7 @@ def draft(request: Request, project: Project, item_id: int) -> HttpResponse:
 @require_POST
 def skip(request: Request, project: Project, item_id: int) -> HttpResponse:
     leases.skip(actor=request.user, project=project, item_id=item_or_404(project, item_id).pk)
-    return _next_card(request, project, status="Skipped")
+    return _next_card(request, project, status="Kept" if "keeps" in request.POST else "Skipped")
 
 
 @project_view(Role.ANNOTATOR)

@@ -2,8 +2,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
+from django.db.models import Q
+
 from apps.adjudication.models import Comment, Ruling
-from apps.annotation.models import Annotation, Flag
+from apps.annotation.models import Annotation, Flag, Purpose, Rework
 from apps.annotation.services.blindness import record_seen
 from apps.corpus import answers
 from apps.corpus.models import Final, Item
@@ -78,9 +80,23 @@ def _layout(project: Project, format: str, finals_only: bool, scheme: str | None
 
 def _write(records: Iterator[Record], format: str, layout: Layout, notes: Counter[str]) -> Iterator[bytes]:
     try:
-        return registry.write(records, format=format, layout=layout, notes=notes)
+        return registry.write(
+            records if format == "jsonl" else _plain(records, notes), format=format, layout=layout, notes=notes
+        )
     except FormatError as error:
         raise Refused(str(error)) from error
+
+
+def _plain(records: Iterator[Record], notes: Counter[str]) -> Iterator[Record]:
+    """For a format that cannot say why an item was read, in which a gold check would pass for a reading."""
+    for record in records:
+        readings = [each for each in record.annotations if each.purpose != Purpose.GOLD]
+        notes["gold checks left out"] += len(record.annotations) - len(readings)
+        notes["calibration, third and reworked answers written as plain readings"] += sum(
+            each.purpose != Purpose.READING or each.blind is not None for each in readings
+        )
+        record.annotations = readings
+        yield record
 
 
 def _records(project: Project, finals_only: bool, notes: Counter[str], *, seen_by: User | None) -> Iterator[Record]:
@@ -88,28 +104,36 @@ def _records(project: Project, finals_only: bool, notes: Counter[str], *, seen_b
     for chunk in in_chunks(items.filter(state=Item.State.FINAL) if finals_only else items, 900):
         if seen_by:
             record_seen(actor=seen_by, project=project, items=chunk)
-        records = {item.pk: Record(text=item.text, id=item.key, meta=item.meta, mention=item.mention) for item in chunk}
-        ids = list(records)
-        for item_id, answer, source in Final.objects.filter(item__in=ids).values_list("item", "answer", "source"):
-            records[item_id].final = native.Final(answer, source, answers.is_set_apart(project, answer))
-        if not finals_only:
-            _add_readings(records, ids)
-            _add_adjudication(records, ids)
-        sampled = set(SampledPost.objects.filter(item__in=ids).values_list("item", flat=True))
-        for item_id, record in records.items():
+        for record in records_of(project, chunk, finals_only=finals_only).values():
             if finals_only and record.final and record.final.set_apart:
                 notes["items left out, set apart by their final"] += 1
             elif record.final or not finals_only:
-                if item_id in sampled:
-                    _withhold(record)
+                if record.text == WITHHELD:
                     notes["sampled posts whose text, comments and notes are withheld"] += 1
                 yield record
+
+
+def records_of(project: Project, items: Sequence[Item], *, finals_only: bool = False) -> dict[int, Record]:
+    """By item id, with the text withheld where it must not leave."""
+    records = {
+        item.pk: Record(text=item.text, id=item.key, meta=item.meta, mention=item.mention, round=item.round)
+        for item in items
+    }
+    ids, gold = list(records), {item.pk for item in items if item.is_gold}
+    for item_id, answer, source in Final.objects.filter(item__in=ids).values_list("item", "answer", "source"):
+        records[item_id].final = native.Final(answer, source, answers.is_set_apart(project, answer), item_id in gold)
+    if not finals_only:
+        _add_readings(records, ids)
+        _add_adjudication(records, ids)
+    for item_id in SampledPost.objects.filter(item__in=ids).values_list("item", flat=True):
+        _withhold(records[item_id])
+    return records
 
 
 def _withhold(record: Record) -> None:
     """A verbatim post can be traced to its author, and what people wrote about it may quote it."""
     record.text = WITHHELD
-    for comment in record.comments:
+    for comment in (*record.comments, *(sent for each in record.annotations for sent in each.sent_back)):
         comment.text = WITHHELD
     if record.adjudication and record.adjudication.note:
         record.adjudication.note = WITHHELD
@@ -120,11 +144,30 @@ def _time(at: datetime | None) -> str | None:
 
 
 def _add_readings(records: dict[int, Record], ids: Sequence[int]) -> None:
-    current = Annotation.objects.filter(item__in=ids, is_current=True).order_by("pk")
-    for item_id, name, answer, at, prelabel, late in current.values_list(
-        "item", "annotator__username", "answer", "at", "prelabel", "is_late"
+    rows = Annotation.objects.filter(Q(is_current=True) | Q(is_blind=True), item__in=ids).order_by("pk")
+    blind: dict[tuple[int, str], native.Answer] = {}
+    made: dict[tuple[int, str], native.Annotation] = {}
+    for item_id, name, is_current, answer, at, *details in rows.values_list(
+        "item",
+        "annotator__username",
+        "is_current",
+        "answer",
+        "at",
+        "prelabel",
+        "is_late",
+        "purpose",
+        "guidelines",
+        "seconds",
     ):
-        records[item_id].annotations.append(native.Annotation(name, answer, _time(at), prelabel, late))
+        if is_current:
+            made[item_id, name] = native.Annotation(name, answer, _time(at), *details)
+            made[item_id, name].blind = blind.get((item_id, name))
+            records[item_id].annotations.append(made[item_id, name])
+        else:
+            blind[item_id, name] = answer
+    for sent in Rework.objects.filter(item__in=ids).select_related("annotator", "by").order_by("pk"):
+        comment = native.Comment(sent.by.username, sent.comment, _time(sent.at), "open" if sent.is_open else "resolved")
+        made[sent.item_id, sent.annotator.username].sent_back.append(comment)
     for guess in Prediction.objects.filter(item__in=ids):
         records[guess.pk].prediction = native.Prediction(guess.tagger, guess.answer, guess.score, guess.number)
 

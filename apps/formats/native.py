@@ -8,7 +8,21 @@ from apps.formats import values
 from apps.formats.records import ANSWER_KEYS, Adjudication, Annotation, Answer, Comment, Final, Prediction, Record
 from apps.formats.values import MAX_ID, MAX_NAME, RowError, shown
 
-KEYS = ("id", "text", "meta", "mention", "annotations", "final", "prediction", "adjudication", "comments")
+KEYS = (
+    "id",
+    "text",
+    "meta",
+    "mention",
+    "annotations",
+    "final",
+    "prediction",
+    "adjudication",
+    "comments",
+    "calibration_round",
+)
+PURPOSES = ("reading", "calibration", "third", "gold")
+_ANNOTATION_KEYS = ("annotator", "at", "prelabel", "late", "purpose", "guidelines", "seconds", "blind", "sent_back")
+_MOST_ROUNDS = 32_000
 SOURCES = ("imported", "unanimous", "single", "adjudicated")
 OUTCOMES = ("settled", "discarded", "reopened", "returned")
 REASONS = ("misreading", "ambiguous", "guidelines", "")
@@ -33,6 +47,10 @@ def to_record(item: dict[str, Any], line: int, notes: Counter[str]) -> Record:
     if item.get("adjudication") is not None:
         record.adjudication = parts.adjudication(item["adjudication"])
     record.comments = [parts.comment(each) for each in values.array(item.get("comments"), "comments")]
+    if item.get("calibration_round") is not None:
+        record.round = values.integer(item["calibration_round"], "the calibration round")
+        if not 1 <= record.round <= _MOST_ROUNDS:
+            raise RowError(f"the calibration round must be from 1 to {_MOST_ROUNDS:,}, not {record.round}")
 
     annotators = set()
     for each in values.array(item.get("annotations"), "annotations"):
@@ -81,26 +99,39 @@ class _Parts:
         return {"start": start, "end": end, "label": values.name(fields.get("label"), f"the label of {what}")}
 
     def annotation(self, value: Any) -> Annotation:
-        fields = self.fields(value, "an annotation", "annotator", "at", "prelabel", "late", *ANSWER_KEYS)
+        fields = self.fields(value, "an annotation", *_ANNOTATION_KEYS, *ANSWER_KEYS)
         annotator = values.name(fields["annotator"], "an annotator's name", MAX_NAME)
         what = f"the annotation by {shown(annotator)}"
         prelabel = fields.get("prelabel")
         if prelabel is not None:
             prelabel = _prediction(self.prediction(prelabel, f"the prelabel of {what}"))
+        blind, guidelines, seconds = fields.get("blind"), fields.get("guidelines"), fields.get("seconds")
+        if blind is not None:
+            blind = self.answer(self.fields(blind, f'"blind" in {what}', *ANSWER_KEYS), f'"blind" in {what}')
+        guidelines = values.version(guidelines, f"the guidelines' revision in {what}")
+        seconds = values.score(seconds, f"the seconds of {what}")
+        if min(guidelines or 0, seconds or 0) < 0:
+            raise RowError(f"neither the guidelines' revision nor the seconds of {what} can be negative")
         return Annotation(
             annotator,
             self.answer(fields, what),
             at=values.time(fields.get("at"), f"the time of {what}"),
             prelabel=prelabel,
             late=values.boolean(fields.get("late"), f'"late" in {what}'),
+            purpose=values.choice(fields.get("purpose", "reading"), f"the purpose of {what}", PURPOSES),
+            guidelines=guidelines,
+            seconds=seconds,
+            blind=blind,
+            sent_back=[self.comment(each) for each in values.array(fields.get("sent_back"), f'"sent_back" in {what}')],
         )
 
     def final(self, value: Any) -> Final:
-        fields = self.fields(value, "the final", "source", "set_apart", *ANSWER_KEYS)
+        fields = self.fields(value, "the final", "source", "set_apart", "gold", *ANSWER_KEYS)
         return Final(
             self.answer(fields, "the final"),
             source=values.choice(fields.get("source", "imported"), "the final's source", SOURCES),
             set_apart=values.boolean(fields.get("set_apart"), "set_apart"),
+            gold=values.boolean(fields.get("gold"), '"gold" in the final'),
         )
 
     def prediction(self, value: Any, what: str) -> Prediction:
@@ -139,15 +170,30 @@ def from_record(record: Record) -> dict[str, Any]:
     return {"id": record.id, "text": record.text} | _given(
         meta=record.meta,
         mention=record.mention and {"start": record.mention[0], "end": record.mention[1]},
-        annotations=[
-            {"annotator": each.annotator, **each.answer, **_given(at=each.at, prelabel=each.prelabel, late=each.late)}
-            for each in record.annotations
-        ],
-        final=final and {**final.answer, "source": final.source, **_given(set_apart=final.set_apart)},
+        annotations=[_annotation(each) for each in record.annotations],
+        final=final and {**final.answer, "source": final.source, **_given(set_apart=final.set_apart, gold=final.gold)},
         prediction=record.prediction and _prediction(record.prediction),
         adjudication=adjudication and _given(**asdict(adjudication)),
-        comments=[{"by": each.by, "text": each.text, **_given(at=each.at, flag=each.flag)} for each in record.comments],
+        comments=[_comment(each) for each in record.comments],
+        calibration_round=record.round,
     )
+
+
+def _annotation(annotation: Annotation) -> dict[str, Any]:
+    return {"annotator": annotation.annotator, **annotation.answer} | _given(
+        at=annotation.at,
+        prelabel=annotation.prelabel,
+        late=annotation.late,
+        purpose=annotation.purpose != "reading" and annotation.purpose,
+        guidelines=annotation.guidelines,
+        seconds=annotation.seconds,
+        blind=annotation.blind,
+        sent_back=[_comment(each) for each in annotation.sent_back],
+    )
+
+
+def _comment(comment: Comment) -> dict[str, Any]:
+    return {"by": comment.by, "text": comment.text, **_given(at=comment.at, flag=comment.flag)}
 
 
 def _prediction(prediction: Prediction) -> dict[str, Any]:

@@ -30,6 +30,11 @@ class Annotation:
     at: str | None = None  # ISO 8601, as is every time here
     prelabel: dict[str, Any] | None = None  # the prediction that was on screen, shaped as a line's "prediction"
     late: bool = False  # came after the item had closed: kept, never counted
+    purpose: str = "reading"  # or calibration, third, gold
+    guidelines: int | None = None  # the number of the revision in force
+    seconds: float | None = None
+    blind: Answer | None = None  # the answer before it was sent back and changed
+    sent_back: list["Comment"] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -37,6 +42,7 @@ class Final:
     answer: Answer
     source: str = "imported"  # or unanimous, single, adjudicated
     set_apart: bool = False  # written for the reader's benefit; on import the project's labels decide
+    gold: bool = False
 
 
 @dataclass(slots=True)
@@ -75,6 +81,7 @@ class Record:
     prediction: Prediction | None = None
     adjudication: Adjudication | None = None
     comments: list[Comment] = field(default_factory=list)
+    round: int | None = None  # of calibration
     line: int = field(default=0, compare=False)
     spare_id: str | None = field(default=None, compare=False)  # for a format whose ids are unique only within a file
 

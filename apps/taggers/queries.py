@@ -70,11 +70,16 @@ def fingerprint(finals: Sequence[Final]) -> str:
 
 
 def without_final(project: Project) -> QuerySet[Item]:
-    return Item.objects.filter(project=project, state__in=[*OPEN, Item.State.DISPUTE])
+    return Item.objects.filter(project=project, state__in=[*OPEN, Item.State.DISPUTE, Item.State.SENT_BACK])
+
+
+def to_prelabel(project: Project) -> QuerySet[Item]:
+    """Gold too, which would stand out with no pre-label."""
+    return without_final(project) | Item.objects.filter(project=project, is_gold=True)
 
 
 def awaiting_prelabel(version: Version) -> QuerySet[Item]:
-    return without_final(version.project).exclude(prediction__version=version)
+    return to_prelabel(version.project).exclude(prediction__version=version)
 
 
 def scores_of(project: Project, pairs: Iterable[tuple[Answer, Answer]]) -> dict[str, Any] | None:

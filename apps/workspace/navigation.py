@@ -51,9 +51,14 @@ _QUALITY = (
     Section("Gold", "gold", _STAFF),
     Section("Doubtful finals", "doubts", _STAFF),
 )
-_EXPORT = (Section("Export", "export", _MANAGER), Section("Releases", "releases", _MANAGER))
+_FILES = (
+    Section("Import", "import", _MANAGER),
+    Section("Export", "export", _MANAGER),
+    Section("Releases", "releases", _MANAGER),
+)
 _SETTINGS = (
     Section("General", "settings", _MANAGER),
+    Section("People", "people", _MANAGER),
     Section("Labels", "labels", _MANAGER),
     Section("Serving", "serving", _MANAGER),
 )
@@ -74,10 +79,9 @@ _TABS = (
     Tab("Analyses", "N", _MANAGER, ("analyses",)),
     Tab("Taggers", "T", _MANAGER, ("taggers", "version", "compare-versions")),
     Tab("Gazetteer", "Z", _STAFF, ("inbox", "entries", "try-sentence", "changes"), {Task.SPANS}),
-    Tab("Import", "M", _MANAGER, ("import", "roster")),
-    Tab("Export", "E", _MANAGER, ("export",), sections=_EXPORT),
+    Tab("Files", "F", _MANAGER, ("import", "roster"), sections=_FILES),
     Tab("Guidelines", "G", set(Role), ("guidelines", "edit-guidelines"), set(Task)),
-    Tab("People", "P", _MANAGER, ("people",), set(Task)),
+    Tab("People", "P", _MANAGER, ("people",), _REVIEW),
     Tab("Settings", "S", _MANAGER, ("settings",), sections=_SETTINGS),
 )
 

@@ -9,6 +9,7 @@ from apps.corpus.models import Item
 from apps.jobs.models import ACTIVE, Job
 from apps.projects.models import Member, Project, Role, User
 from apps.projects.templatetags.figures import counted
+from apps.quality.calibration import queries as calibration
 from apps.review.cases import queries as cases
 from apps.taggers import catalogue
 from apps.taggers import queries as taggers
@@ -49,14 +50,26 @@ def management(project: Project, counts: Counter[str]) -> list[Step]:
     if unread and (missing := project.readings - members[Role.ANNOTATOR]) > 0:
         why = f"Items get {counted(project.readings, 'reading')}, each by a different person."
         steps.append(Step(f"Invite {counted(missing, 'annotator')}", "people", why))
+    steps += _calibration(project, counts)
     if unread and _prelabels_are_due(project):
         steps.append(Step("Pre-label", "taggers", "A tagger can suggest answers for the open items."))
     if counts[Item.State.DISPUTE] and not members[Role.ADJUDICATOR]:
         steps.append(Step("Invite an adjudicator", "people", "There are disputes, and nobody to settle them."))
-    if not unread and not counts[Item.State.DISPUTE]:
+    if not unread and not counts[Item.State.DISPUTE] and not counts[Item.State.SENT_BACK]:
         steps.append(Step("Export", "export", "Every item is settled."))
+        steps.append(Step("Make a release", "releases", "A release freezes the dataset, with splits and a data card."))
     waiting = f"{counted(unread, 'item')} with the annotators, {counts[Item.State.DISPUTE]:,} with the adjudicators."
     return steps or [Step("Follow the agreement", "agreement", f"Everything is set up: {waiting}")]
+
+
+def _calibration(project: Project, counts: Counter[str]) -> list[Step]:
+    if current := annotation.open_round(project):
+        if calibration.is_finished(project, current):
+            return [Step("End the round", "calibration", f"Everyone has finished calibration {current}.")]
+        return [Step("Follow the round", "calibration", f"Calibration {current} is open.")]
+    if counts[Item.State.NEW] == counts.total() and project.readings > 1:
+        return [Step("Calibrate", "calibration", "A first round on the same few items shows where people differ.")]
+    return []
 
 
 def _prelabels_are_due(project: Project) -> bool:

@@ -54,14 +54,14 @@ def stops_cleanly(site, number):
     workers = children(site)
     site.server.send_signal(number)
     assert site.server.wait(20) == 0
-    assert len(workers) == 2 and not any(worker.exists() for worker in workers)
+    assert len(workers) == 3 and not any(worker.exists() for worker in workers)
     assert "Traceback" not in site.printed and "Warning" not in site.printed
 
 
 @needs_proc
 def test_the_demo_works_offline_says_why_it_has_no_prelabels_and_stops_on_ctrl_c(site):
     site.up("--demo")
-    assert len(site.passwords) == 4
+    assert len(site.passwords) == 7
     manager = Visitor()
     manager.get(f"{site.url}/healthz")
     assert "Council" in manager.submit(f"{site.url}/", username="demo-manager", password=site.passwords["demo-manager"])

@@ -4,7 +4,9 @@ from functools import wraps
 
 from apps.jobs.running import Handler, Outcome, Run
 from apps.projects.errors import Refused
+from apps.quality.serving.ranking import run_ranking
 from apps.review.data.importing import run_import
+from apps.workspace.labels.rewriting import run_job as relabel
 from workers.nlp.contract import ModelError
 from workers.tasks import gazetteer, importing, review, review_proposing, tagging
 
@@ -30,10 +32,12 @@ _TASKS: dict[str, Handler] = {
     "preview": gazetteer.preview,
     "retag": gazetteer.retag,
     "retag-rest": gazetteer.retag_rest,
+    "relabel": relabel,
     "import-review": run_import,
     "topics": review.fit_topics,
     "fit": review.fit_accounts,
     "propose": review_proposing.propose,
     "sample": review.sample,
+    "rank": run_ranking,
 }
 HANDLERS = {name: _readable(task) for name, task in _TASKS.items()}

@@ -12,6 +12,7 @@ from apps.gazetteer.services.harvesting import harvest
 from apps.jobs.running import Outcome, Run
 from apps.projects.models import Task
 from apps.projects.templatetags.figures import counted, percent
+from apps.quality.serving import ranking
 from apps.taggers import catalogue, queries, services
 from apps.taggers.models import Version
 from apps.taggers.tables import as_lines
@@ -135,7 +136,10 @@ def _train(run: Run, finals: Sequence[Final], *, activate: bool) -> Version:
 def _prelabel(run: Run, version: Version) -> str:
     project = version.project
     # Whether the gazetteer has changed for an item shows only once its matches are looked up.
-    items = queries.without_final(project) if project.task == Task.SPANS else queries.awaiting_prelabel(version)
-    if done := predicting.bring_up_to_date(run, version, items, "Pre-labelling"):
+    items = queries.to_prelabel(project) if project.task == Task.SPANS else queries.awaiting_prelabel(version)
+    done = predicting.bring_up_to_date(run, version, items, "Pre-labelling")
+    if project.serves_uncertain:
+        ranking.rank_items(actor=run.job.actor, project=project, progress=run.progress)
+    if done:
         return f"Pre-labelled {counted(done, 'item')} with {version}."
     return f"No item without a final needs a new pre-label from {version}."

@@ -2,10 +2,10 @@ from django.db import transaction
 from django.utils import timezone
 
 from apps.annotation import queries, standing
-from apps.annotation.models import Annotation, Flag, Lease
-from apps.annotation.services.leases import locked_lease
+from apps.annotation.models import Annotation, Flag, Lease, Purpose
+from apps.annotation.services.leases import close_rework, locked_lease
 from apps.corpus import answers
-from apps.corpus.models import OPEN
+from apps.corpus.models import OPEN, Item
 from apps.formats.records import Answer
 from apps.projects import audit
 from apps.projects.errors import Refused, check_remark
@@ -22,29 +22,55 @@ def submit(*, actor: User, project: Project, item_id: int, answer: Answer, based
     previous = queries.own_annotation(actor, item)
     lease.draft, lease.submissions = None, lease.submissions + 1
     lease.save(update_fields=["draft", "submissions"])
-    if previous:
-        if previous.answer == answer:
-            return previous
-        if previous.revision != based_on:
-            raise Refused("You have answered this item since this page was loaded. Reload, and go back to change it.")
-        if reason := queries.why_frozen(actor, item):
-            raise Refused(reason)
-        Annotation.objects.filter(pk=previous.pk).update(is_current=False, is_blind=False)
-    annotation = Annotation.objects.create(
-        project=project,
-        item=item,
-        annotator=actor,
-        revision=previous.revision + 1 if previous else 1,
-        is_late=previous.is_late if previous else not _still_wanted(lease),
-        answer=answer,
-        prelabel=lease.prelabel,
-        at=timezone.now(),
-    )
+    if previous and previous.answer == answer:
+        close_rework(actor, project, item)
+        return previous
+    annotation = _revision_of(previous, lease, based_on) if previous else _first_answer(project, lease)
+    annotation.project, annotation.item, annotation.annotator = project, item, actor
+    annotation.answer, annotation.prelabel, annotation.at = answer, lease.prelabel, timezone.now()
+    annotation.guidelines = project.guidelines_revision or None
+    annotation.save()
     lease.state = Lease.State.ANSWERED
     lease.save(update_fields=["state"])
-    standing.refresh(project, [item], answers_changed=not annotation.is_late)
+    if not annotation.is_blind:
+        close_rework(actor, project, item)
+    elif not lease.is_gold:
+        standing.refresh(project, [item], answers_changed=not annotation.is_late)
     audit.record(actor, project, "annotation.saved", item_id=item.pk, annotation=annotation.pk)
     return annotation
+
+
+def _first_answer(project: Project, lease: Lease) -> Annotation:
+    is_held = lease.state == Lease.State.HELD
+    return Annotation(
+        purpose=_purpose(project, lease),
+        is_late=not (lease.is_gold or _still_wanted(lease)),
+        seconds=(timezone.now() - lease.served_at).total_seconds() if is_held else None,
+    )
+
+
+def _revision_of(previous: Annotation, lease: Lease, based_on: int) -> Annotation:
+    if previous.revision != based_on:
+        raise Refused("You have answered this item since this page was loaded. Reload, and go back to change it.")
+    if reason := queries.why_frozen(lease.annotator, lease.item):
+        raise Refused(reason)
+    is_blind = not queries.open_rework(lease.annotator, lease.item)
+    Annotation.objects.filter(pk=previous.pk).update(is_current=False, is_blind=previous.is_blind and not is_blind)
+    return Annotation(
+        revision=previous.revision + 1, is_blind=is_blind, is_late=previous.is_late, purpose=previous.purpose
+    )
+
+
+def _purpose(project: Project, lease: Lease) -> Purpose:
+    item = lease.item
+    if lease.is_gold:
+        return Purpose.GOLD
+    if item.round:
+        return Purpose.CALIBRATION
+    if project.third_reading and item.state == Item.State.PARTIAL:
+        read = Annotation.objects.counted().filter(item=item).count()
+        return Purpose.THIRD if read >= project.readings_wanted(item.key) else Purpose.READING
+    return Purpose.READING
 
 
 def _still_wanted(lease: Lease) -> bool:

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from apps.annotation import standing
+from apps.annotation import choosing, queries, standing
 from apps.annotation.models import Lease
 from apps.corpus.models import OPEN, Item
 from apps.corpus.queries import in_chunks
@@ -27,18 +27,25 @@ def serve(*, actor: User, project: Project) -> Lease | None:
     User.objects.select_for_update().values_list("pk").get(pk=actor.pk)
     now = timezone.now()
     held = list(Lease.objects.filter(project=project, state=Lease.State.HELD).select_related("item"))
-    lease = next((each for each in held if each.annotator_id == actor.pk and each.item.state in OPEN), None)
+    lease = next((each for each in held if each.annotator_id == actor.pk and _is_wanted(each)), None)
     spent = [each for each in held if each is not lease and (each.expires_at <= now or each.annotator_id == actor.pk)]
     lapse(project, spent)
     is_new = lease is None
     if lease is None:
-        item = None if limit_reached(actor, project) else _next_item(project, actor)
+        if limit_reached(actor, project):
+            return None
+        if rework := queries.reworks_for(actor, project).first():
+            # An imported answer was never served.
+            served = {"project": project, "state": Lease.State.ANSWERED, "served_at": now, "expires_at": now}
+            return Lease.objects.get_or_create(item=rework.item, annotator=actor, defaults=served)[0]
+        item = choosing.next_item(project, actor)
         if item is None:
             return None
         lease = Lease.objects.filter(item=item, annotator=actor).first() or Lease(project=project, annotator=actor)
-        lease.item, lease.state, lease.served_at = item, Lease.State.HELD, now
+        lease.item, lease.state, lease.served_at, lease.is_gold = item, Lease.State.HELD, now, item.is_gold
     lease.expires_at = now + timedelta(minutes=settings.LEASE_MINUTES)
-    if lease.prelabel is None and not project.is_unassisted(lease.item.key):
+    # A round measures people against each other and the guidelines, so no tagger has a say in it.
+    if lease.prelabel is None and not lease.item.in_open_round and not project.is_unassisted(lease.item.key):
         prediction = Prediction.objects.filter(item=lease.item).first()
         lease.prelabel = prediction.as_json() if prediction else None
     if is_new:
@@ -49,22 +56,8 @@ def serve(*, actor: User, project: Project) -> Lease | None:
     return lease
 
 
-def _next_item(project: Project, actor: User) -> Item | None:
-    """Started items first, so that agreement shows early.
-
-    The index keeps together the items that are closed to the same people. One seek passes over a whole such group,
-    so someone who is 100,000 items ahead of the second reader does not walk past each of them.
-    """
-    mark = standing.person_mark(actor.pk)
-    for turn in Item.Turn:
-        waiting = Item.objects.select_for_update(skip_locked=True).filter(project=project, turn=turn)
-        waiting = waiting.order_by("closed_to", "rank", "pk")
-        item = waiting.first()
-        while item and mark in item.closed_to:
-            item = waiting.filter(closed_to__gt=item.closed_to).first()
-        if item:
-            return item
-    return None
+def _is_wanted(lease: Lease) -> bool:
+    return lease.item.is_gold if lease.is_gold else lease.item.state in OPEN
 
 
 def lapse(project: Project, leases: list[Lease]) -> None:
@@ -89,12 +82,21 @@ def locked_lease(actor: User, project: Project, item_id: int) -> Lease:
 
 @transaction.atomic
 def skip(*, actor: User, project: Project, item_id: int) -> None:
+    """On work that was sent back, this keeps the answer as it is."""
     lease = locked_lease(actor, project, item_id)
+    close_rework(actor, project, lease.item)
     if lease.state in (Lease.State.HELD, Lease.State.LAPSED):
         lease.state = Lease.State.SKIPPED
         lease.save(update_fields=["state"])
         standing.refresh(project, [lease.item])
         audit.record(actor, project, "item.skipped", item_id=item_id)
+
+
+def close_rework(actor: User, project: Project, item: Item) -> None:
+    """Call inside the transaction that locked the item."""
+    if queries.reworks_for(actor, project).filter(item=item).update(is_open=False):
+        standing.refresh(project, [item], answers_changed=True)
+        audit.record(actor, project, "rework.done", item_id=item.pk)
 
 
 def skipped_and_open(actor: User, project: Project) -> QuerySet[Lease]:

@@ -69,6 +69,8 @@ def _checked(
             try:
                 for part in answered_parts(row):
                     part.answer = answers.clean(part.answer, text=row.text, labels=labels)
+                for each in row.annotations:
+                    each.blind = each.blind and answers.clean(each.blind, text=row.text, labels=labels)
             except Refused as refusal:
                 tally.reject(row.line, str(refusal))
             else:

@@ -7,7 +7,7 @@ from django.db import transaction
 
 from apps.adjudication.models import Comment, Ruling
 from apps.annotation import standing
-from apps.annotation.models import Annotation, Flag, Lease
+from apps.annotation.models import Annotation, Flag, Lease, Purpose, Rework, Round
 from apps.corpus.answers import kind_of
 from apps.corpus.models import Final, Item
 from apps.formats import records as native
@@ -50,7 +50,9 @@ def write_chunk(*, actor: User, project: Project, records: Sequence[Record], tal
 def _extend_project(project: Project, records: Sequence[Record]) -> None:
     """Labels come only from rows that are taken, so a skipped row leaves none behind."""
     kind = kind_of(project)
-    used = (name for record in records for part in answered_parts(record) for name in kind.labels_in(part.answer))
+    given = [part.answer for record in records for part in answered_parts(record)]
+    given += [each.blind for record in records for each in record.annotations if each.blind]
+    used = (name for answer in given for name in kind.labels_in(answer))
     known = set(project.label_names)
     if new := [name for name in dict.fromkeys(used) if name not in known]:
         append_labels(project, new)
@@ -63,7 +65,8 @@ def _extend_project(project: Project, records: Sequence[Record]) -> None:
 
 def _names(record: Record) -> list[str]:
     ruled = [record.adjudication.by] if record.adjudication else []
-    return [*(each.annotator for each in record.annotations), *(each.by for each in record.comments), *ruled]
+    comments = (*record.comments, *(sent for each in record.annotations for sent in each.sent_back))
+    return [*(each.annotator for each in record.annotations), *(each.by for each in comments), *ruled]
 
 
 def _time(text: str | None) -> datetime | None:
@@ -76,11 +79,15 @@ def _new_item(project: Project, record: Record, users: dict[str, int]) -> Item:
     start, end = record.mention or (None, None)
     item = Item(project=project, key=record.id or "", text=record.text, meta=record.meta)
     item.mention_start, item.mention_end = start, end
-    counted = [each.answer for each in record.annotations if not each.late]
+    counted = [each.answer for each in record.annotations if not each.late and each.purpose != Purpose.GOLD]
+    item.is_gold = bool(record.final and record.final.gold)
     outcome = record.adjudication.outcome if record.adjudication and not record.final else None
     item.state = Item.State.DISCARDED if outcome == Ruling.Outcome.DISCARDED else Item.State.NEW
     item.reopened = outcome == Ruling.Outcome.REOPENED and _was_read_before_ruling(record)
     facts = standing.Facts(counted, closed_to={users[each.annotator] for each in record.annotations})
+    facts.is_sent_back = any(each.sent_back[-1].flag == "open" for each in record.annotations if each.sent_back)
+    # Like a round's end, which sends an item that nobody answered back to the main run.
+    item.round = record.round if record.annotations or record.final else None
     if record.final:
         facts.final = Final(answer=record.final.answer, source=record.final.source)
         # A final that its annotations do not bear out stands on the file's word alone.
@@ -144,19 +151,13 @@ def _drop_what_is_stored(known: list[Pair], users: dict[str, int], tally: Tally)
 
 
 def _attach(project: Project, pairs: list[Pair], users: dict[str, int], tally: Tally) -> None:
-    annotations = Annotation.objects.bulk_create(
-        Annotation(
-            project=project,
-            item=item,
-            annotator_id=users[each.annotator],
-            answer=each.answer,
-            prelabel=each.prelabel,
-            is_late=each.late,
-            at=_time(each.at),
-        )
-        for item, record in pairs
-        for each in record.annotations
+    readings = [(item, each) for item, record in pairs for each in record.annotations]
+    Annotation.objects.bulk_create(
+        row for item, each in readings for row in _revisions(project, item, each, users[each.annotator])
     )
+    _attach_rework(project, readings, users)
+    rounds = {item.round for item, _ in pairs if item.round}
+    Round.objects.bulk_create((Round(project=project, number=n, is_open=False) for n in rounds), ignore_conflicts=True)
     finals = Final.objects.bulk_create(
         Final(project=project, item=item, answer=record.final.answer, source=record.final.source)
         for item, record in pairs
@@ -167,7 +168,46 @@ def _attach(project: Project, pairs: list[Pair], users: dict[str, int], tally: T
         for item, record in pairs
         if (guess := record.prediction)
     )
-    tally.added.update(annotation=len(annotations), final=len(finals), prediction=len(predictions))
+    tally.added.update(annotation=len(readings), final=len(finals), prediction=len(predictions))
+
+
+def _revisions(project: Project, item: Item, given: native.Annotation, annotator: int) -> list[Annotation]:
+    """One row, or two where the blind answer was sent back and changed."""
+    answers = [given.answer] if given.blind is None else [given.blind, given.answer]
+    return [
+        Annotation(
+            project=project,
+            item=item,
+            annotator_id=annotator,
+            revision=revision,
+            is_blind=revision == 1,
+            is_current=revision == len(answers),
+            answer=answer,
+            prelabel=given.prelabel,
+            is_late=given.late,
+            purpose=Purpose.CALIBRATION if item.round and given.purpose == Purpose.READING else given.purpose,
+            guidelines=given.guidelines,
+            seconds=given.seconds,
+            at=_time(given.at),
+        )
+        for revision, answer in enumerate(answers, 1)
+    ]
+
+
+def _attach_rework(project: Project, readings: list[tuple[Item, native.Annotation]], users: dict[str, int]) -> None:
+    Rework.objects.bulk_create(
+        Rework(
+            project=project,
+            item=item,
+            annotator_id=users[each.annotator],
+            by_id=users[sent.by],
+            comment=sent.text,
+            is_open=sent.flag == "open" and sent is each.sent_back[-1],
+            at=_time(sent.at),
+        )
+        for item, each in readings
+        for sent in each.sent_back
+    )
 
 
 def _attach_adjudication(project: Project, pairs: list[Pair], users: dict[str, int]) -> None:

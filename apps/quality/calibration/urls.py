@@ -1,7 +1,10 @@
 from django.urls import path
 
-from apps.projects.views import guidelines as not_built
+from apps.quality.calibration import views
 
 urlpatterns = [
-    path("p/<slug:slug>/calibration/", not_built, name="calibration"),
+    path("p/<slug:slug>/calibration/", views.rounds, name="calibration"),
+    path("p/<slug:slug>/calibration/start/", views.start, name="calibration-start"),
+    path("p/<slug:slug>/calibration/<int:round_number>/", views.side_by_side, name="calibration-round"),
+    path("p/<slug:slug>/calibration/<int:round_number>/end/", views.end, name="calibration-end"),
 ]

@@ -11,12 +11,12 @@ from django.utils import timezone
 
 from apps.adjudication.models import Comment, Ruling
 from apps.annotation import standing
-from apps.annotation.models import Annotation, Flag, Lease
+from apps.annotation.models import Annotation, Flag, Lease, Rework
 from apps.corpus.models import Final, Item
 from apps.formats.social.rows import fold
 from apps.projects import audit, markdown
 from apps.projects.errors import Refused
-from apps.projects.models import Event, Project, Role, User
+from apps.projects.models import Event, GuidelinesRevision, Project, Role, User
 from apps.review.access import require_review
 from apps.review.data.directory import digest, lock
 from apps.review.data.expiry import drop_topic_samples
@@ -105,7 +105,7 @@ def _erase_items(actor: User, rhetoric: Project, items: list[Item]) -> None:
     """People's labels stay. The items are discarded, so that nobody is served them and no tagger learns them."""
     _mark_taggers(rhetoric, items)
     _unquote_guidelines(rhetoric, [item.text for item in items])
-    for model in (Comment, Flag, Prediction):
+    for model in (Comment, Flag, Prediction, Rework):
         model.objects.filter(item__in=items).delete()
     Ruling.objects.filter(item__in=items).update(note="")
     Lease.objects.filter(item__in=items, state=Lease.State.HELD).update(state=Lease.State.LAPSED, draft=None)
@@ -127,7 +127,7 @@ def _mark_taggers(rhetoric: Project, items: list[Item]) -> None:
 
 
 def _unquote_guidelines(rhetoric: Project, texts: list[str]) -> None:
-    """An adjudicator may have made an item an example, and the log keeps earlier guidelines."""
+    """An adjudicator may have made an item an example, and revisions and the log keep earlier guidelines."""
     quotes = "|".join(re.escape(markdown.literal(text).strip()) for text in texts)
     # The line under an example holds the label and a note, which may quote the text again.
     example = re.compile(rf"> “ ?(?:{quotes}) ?”(?:\s+\*\*[^\r\n]*)?")
@@ -141,7 +141,11 @@ def _unquote_guidelines(rhetoric: Project, texts: list[str]) -> None:
 
     guidelines = Project.objects.select_for_update().get(pk=rhetoric.pk).guidelines
     Project.objects.filter(pk=rhetoric.pk).update(guidelines=unquoted(guidelines))
-    for event in Event.objects.filter(project=rhetoric, action="guidelines.changed"):
+    revisions = GuidelinesRevision.objects.filter(project=rhetoric)
+    for pk, text, summary in list(revisions.values_list("pk", "text", "summary")):
+        if (unquoted(text), unquoted(summary)) != (text, summary):
+            revisions.filter(pk=pk).update(text=unquoted(text), summary=unquoted(summary))
+    for event in Event.objects.filter(project=rhetoric, action="guidelines.changed", data__has_key="before"):
         Event.objects.filter(pk=event.pk).update(data={"before": unquoted(event.data["before"])})
 
 

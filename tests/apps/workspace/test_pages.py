@@ -54,7 +54,7 @@ def test_the_next_step_follows_the_work(cast):
     item = pages.dispute()
     assert routes("judge") == ["adjudicate"]
     pages.rule("judge", item, label="yes")
-    assert (routes("judge"), routes("manager")) == ([], ["export"])
+    assert (routes("judge"), routes("manager")) == ([], ["export", "releases"])
 
 
 def test_a_history_keeps_every_revision_and_ruling_in_order(cast):
@@ -82,12 +82,6 @@ def test_asking_for_fewer_readings_settles_the_items_that_have_enough(cast):
     item = pages.answer("ann", "yes")
     pages.set(readings=1)
     assert final_of(item) == ({"label": "yes"}, "single")
-
-
-def test_settings_with_a_refused_label_change_nothing(cast):
-    pages = Pages(cast, items=0)
-    assert pages.set(readings=3, new_labels="maybe\n" + "x" * 201).context["form"].errors
-    assert (pages.project.readings, pages.project.label_names) == (2, ["yes", "no"])
 
 
 def test_list_pages_ask_as_many_queries_for_many_rows_as_for_few(cast):

@@ -1,0 +1,24 @@
+from typing import Any
+
+from django import template
+
+from apps.adjudication import queries
+from apps.corpus.models import Final, Item
+
+register = template.Library()
+
+
+@register.inclusion_tag("adjudication/_send_back.html", takes_context=True)
+def send_back_form(context: template.Context, item: Item, *, at_desk: bool = False) -> dict[str, Any]:
+    """At the desk annotators go by letters; on an item's own page, by name."""
+    final = Final.objects.filter(item=item).first()
+    is_closed = item.in_open_round or item.state == Item.State.DISCARDED or (final and not final.follows_annotations)
+    answers = [] if is_closed else queries.returnable(item)
+    return {
+        "project": context["project"],
+        "csrf_token": context.get("csrf_token"),
+        "item": item,
+        "at_desk": at_desk,
+        "sent": [each for each in answers if each.rework],
+        "offered": [each for each in answers if not (each.rework and each.rework.is_open)],
+    }

@@ -1,0 +1,68 @@
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from django.core.cache import cache
+from django.db.models import Count, QuerySet
+
+from apps.agreement.kinds import Reading, scoring_of
+from apps.agreement.measures.summary import Summary
+from apps.annotation.models import Annotation, Lease, Purpose, Round
+from apps.corpus.models import Item
+from apps.formats.records import Answer
+from apps.projects.models import Project
+from apps.quality.team import annotators_of
+
+
+def readings_by_item(project: Project, round: Round) -> dict[int, list[Reading]]:
+    rows = (
+        Annotation.objects.blind().filter(item__in=items_of(round), purpose=Purpose.CALIBRATION).order_by("item", "pk")
+    )
+    readings = defaultdict(list)
+    for row in rows.values_list("item", "annotator__username", "answer", "prelabel"):
+        readings[row[0]].append(Reading(*row))
+    return readings
+
+
+def items_of(round: Round) -> QuerySet[Item]:
+    return Item.objects.filter(project=round.project_id, round=round.number)
+
+
+def agreement(project: Project, round: Round) -> Summary:
+    readings = list(readings_by_item(project, round).values())
+    # An ended round's answers are frozen, but an import can add some.
+    key = f"round/{round.pk}/{project.seed}/{project.label_changes}/{sum(map(len, readings))}"
+    summary = cache.get(key) or scoring_of(project).summarise(project, readings)
+    cache.set(key, summary)
+    return summary
+
+
+def progress(project: Project, round: Round) -> list[tuple[str, int, int]]:
+    """Each annotator's name, and how many of the round's items they have answered and skipped."""
+    leases = Lease.objects.filter(item__in=items_of(round)).values_list("annotator", "state").annotate(n=Count("pk"))
+    counts = Counter({(user, state): n for user, state, n in leases})
+    return [
+        (user.username, counts[user.pk, Lease.State.ANSWERED], counts[user.pk, Lease.State.SKIPPED])
+        for user in annotators_of(project)
+    ]
+
+
+def is_finished(project: Project, round: Round) -> bool:
+    size, people = items_of(round).count(), progress(project, round)
+    return len(people) > 1 and all(answered + skipped >= size for _, answered, skipped in people)
+
+
+@dataclass(frozen=True)
+class Camp:
+    answer: Answer
+    names: list[str]
+
+
+def camps(readings: list[Reading]) -> list[Camp]:
+    """People grouped by their answer, the largest group first."""
+    found: list[Camp] = []
+    for reading in sorted(readings, key=lambda each: each.annotator):
+        camp = next((each for each in found if each.answer == reading.answer), None)
+        if camp is None:
+            found.append(camp := Camp(reading.answer, []))
+        camp.names.append(reading.annotator)
+    return sorted(found, key=lambda camp: -len(camp.names))

@@ -1,0 +1,87 @@
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from apps.adjudication.models import Comment
+from apps.agreement.kinds import scoring_of
+from apps.annotation.models import Round
+from apps.annotation.services.blindness import record_seen
+from apps.projects.access import Request, project_view
+from apps.projects.errors import Refused
+from apps.projects.models import Project, Role
+from apps.projects.plots import Plot, Point
+from apps.quality.calibration import queries, services
+
+_PAGE_SIZE = 50
+_READERS = (Role.MANAGER, Role.ADJUDICATOR, Role.ANNOTATOR)
+
+
+class RoundForm(forms.Form):
+    items = forms.IntegerField(min_value=1, max_value=services.MOST_ITEMS)
+    pauses_other_work = forms.BooleanField(required=False)
+
+
+@project_view(*_READERS)
+def rounds(request: Request, project: Project) -> HttpResponse:
+    name, title = next(iter(scoring_of(project).titles.items()))
+    every = list(Round.objects.filter(project=project).order_by("number"))
+    current = next((each for each in every if each.is_open), None)
+    # Agreement on an open round would tell its last reader what the others said.
+    ended = [(each, queries.agreement(project, each)) for each in every if not each.is_open]
+    rows = [(each, summary, summary.measures[name]) for each, summary in ended]
+    points = [Point(f"Round {each.number}", summary.items, e.value, e.ci, e.reason or "") for each, summary, e in rows]
+    context = {
+        "rows": rows,
+        "title": title,
+        "plot": Plot(f"{title} by calibration round", points, title, "Round", include=(0, 1)) if rows[1:] else None,
+        "current": current,
+        "size": queries.items_of(current).count() if current else 0,
+        "progress": queries.progress(project, current) if current else [],
+        "is_finished": current and queries.is_finished(project, current),
+    }
+    return render(request, "quality/rounds.html", context)
+
+
+@project_view(Role.MANAGER)
+@require_POST
+def start(request: Request, project: Project) -> HttpResponse:
+    form = RoundForm(request.POST)
+    if not form.is_valid():
+        raise Refused(f"A round has 1 to {services.MOST_ITEMS} items.")
+    started = services.start_round(actor=request.user, project=project, **form.cleaned_data)
+    messages.success(request, f"Round {started.number} has started. Every annotator gets its items next.")
+    return redirect("calibration", project.slug)
+
+
+@project_view(Role.MANAGER)
+@require_POST
+def end(request: Request, project: Project, round_number: int) -> HttpResponse:
+    round = get_object_or_404(Round, project=project, number=round_number)
+    services.end_round(actor=request.user, project=project, number=round.number)
+    return redirect("calibration-round", project.slug, round.number)
+
+
+@project_view(*_READERS)
+def side_by_side(request: Request, project: Project, round_number: int) -> HttpResponse:
+    round = get_object_or_404(Round, project=project, number=round_number)
+    if round.is_open:
+        return redirect("calibration", project.slug)
+    camps = {pk: queries.camps(readings) for pk, readings in queries.readings_by_item(project, round).items()}
+    page = Paginator(sorted(camps, key=lambda pk: -len(camps[pk])), _PAGE_SIZE).get_page(request.GET.get("page"))
+    items = queries.items_of(round).select_related("final").in_bulk(list(page))
+    record_seen(actor=request.user, project=project, items=list(items.values()), discussed=True)
+    comments = dict(Comment.objects.filter(item__in=list(items)).values_list("item").annotate(Count("pk")))
+    summary = queries.agreement(project, round)
+    context = {
+        "round": round,
+        "summary": summary,
+        "measures": [(name, title, summary.measures[name]) for name, title in scoring_of(project).titles.items()],
+        "page": page,
+        "differing": sum(len(each) > 1 for each in camps.values()),
+        "rows": [(items[pk], camps[pk], comments.get(pk, 0)) for pk in page],
+    }
+    return render(request, "quality/round.html", context)

@@ -1,0 +1,29 @@
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import F
+
+from apps.annotation.models import Annotation, Purpose
+from apps.corpus.models import Final, Item
+from apps.corpus.queries import usable_finals
+from apps.projects.models import Project
+from apps.taggers.queries import scores_of
+
+
+def scores_by_share(project: Project) -> list[tuple[str, dict[str, Any] | None]]:
+    """Pre-labels against the finals that came after their tagger was trained."""
+    finals = usable_finals(project).filter(at__gt=F("item__prediction__version__created_at"))
+    pairs: dict[str, list[Any]] = {"The random share": [], "The other items": []}
+    for key, *pair in finals.values_list("item__key", "answer", "item__prediction__answer").iterator():
+        pairs["The random share" if project.is_in_random_share(key) else "The other items"].append(pair)
+    return [(name, scores_of(project, each)) for name, each in pairs.items()]
+
+
+def gold_results(items: Sequence[Item]) -> list[tuple[Item, int, int]]:
+    """Each item with how many checks matched its final, and how many there were."""
+    finals = dict(Final.objects.filter(item__in=items).values_list("item", "answer"))
+    checks = list(Annotation.objects.blind().filter(item__in=items, purpose=Purpose.GOLD).values_list("item", "answer"))
+    made = Counter(item_id for item_id, _ in checks)
+    matched = Counter(item_id for item_id, answer in checks if answer == finals.get(item_id))
+    return [(item, matched[item.pk], made[item.pk]) for item in items]

@@ -1,0 +1,55 @@
+"""The order of the unread items."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from apps.corpus.models import UNRANKED, Item
+from apps.jobs.running import Outcome, Progress, Run
+from apps.projects import audit
+from apps.projects.models import Project, User
+from apps.projects.templatetags.figures import counted
+
+_RANKS = 1000
+_ITEMS_PER_UPDATE = 900
+
+
+def run_ranking(run: Run) -> Outcome:
+    project = run.job.project
+    ranked = rank_items(actor=run.job.actor, project=project, progress=run.progress)
+    if not project.serves_uncertain:
+        return Outcome("Unread items are served in the order of their import.")
+    if not ranked:
+        return Outcome("No unread item has a scored prediction yet. Pre-label under Taggers, and the order follows.")
+    return Outcome(f"Ordered {counted(ranked, 'item')} by the tagger's confidence. Pre-labelling keeps this up.")
+
+
+def rank_items(*, actor: User, project: Project, progress: Progress) -> int:
+    """Returns how many items had a score to be ordered by."""
+    rows = Item.objects.filter(project=project, state=Item.State.NEW).values_list(
+        "pk", "key", "rank", "prediction__score"
+    )
+    stored, scored, wanted = {}, [], {}
+    for pk, key, rank, score in rows.iterator():
+        stored[pk], wanted[pk] = rank, UNRANKED
+        # The share is drawn beforehand: a random pick from what is left would lack the hard items already served.
+        if project.serves_uncertain and project.is_in_random_share(key):
+            wanted[pk] = project.draw("rank", key, _RANKS)
+        elif project.serves_uncertain and score is not None:
+            scored.append((score, pk))
+    # By percentile, so that the random share is spread evenly among the rest whatever the scores are.
+    wanted |= {pk: place * _RANKS // len(scored) for place, (_, pk) in enumerate(sorted(scored))}
+    changed, done = {pk: rank for pk, rank in wanted.items() if rank != stored[pk]}, 0
+    for rank, ids in _by_rank(changed):
+        progress(done, len(changed), "Ordering items")
+        done += Item.objects.filter(pk__in=ids).update(rank=rank)
+    audit.record(actor, project, "items.ranked", items=len(changed))
+    return len(scored)
+
+
+def _by_rank(ranks: dict[int, int]) -> Iterator[tuple[int, list[int]]]:
+    groups = defaultdict(list)
+    for pk, rank in ranks.items():
+        groups[rank].append(pk)
+    for rank, ids in sorted(groups.items()):
+        for start in range(0, len(ids), _ITEMS_PER_UPDATE):
+            yield rank, ids[start : start + _ITEMS_PER_UPDATE]

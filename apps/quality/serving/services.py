@@ -1,0 +1,57 @@
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import transaction
+
+from apps.annotation.models import Quota
+from apps.annotation.services.leases import apply_readings
+from apps.jobs import services as jobs
+from apps.jobs.models import Queue
+from apps.projects import audit
+from apps.projects.access import require
+from apps.projects.errors import Refused
+from apps.projects.models import Project, Role, User
+from apps.quality.team import annotators_of
+
+
+def change_serving(
+    *,
+    actor: User,
+    project: Project,
+    third_reading: bool,
+    serves_uncertain: bool,
+    random_percent: int,
+    quotas: Mapping[int, int | None],
+) -> None:
+    """`quotas` is by user id, and None lifts one."""
+    require(actor, project, Role.MANAGER)
+    annotators = {user.pk for user in annotators_of(project)}
+    if not quotas.keys() <= annotators:
+        raise Refused("Only an annotator of this project can have a quota.")
+    if third_reading and not project.third_reading and len(annotators) <= project.readings:
+        raise Refused(
+            f"A further reading takes {project.readings + 1} annotators, and the project has {len(annotators)}. "
+            "Disputes would wait for ever. Invite another annotator first."
+        )
+    frees_items = project.third_reading and not third_reading
+    reorders = serves_uncertain != project.serves_uncertain or (
+        serves_uncertain and random_percent != project.random_percent
+    )
+    changes: dict[str, Any] = {
+        "third_reading": third_reading,
+        "serves_uncertain": serves_uncertain,
+        "random_percent": random_percent,
+    }
+    with transaction.atomic():
+        Project.objects.filter(pk=project.pk).update(**changes)
+        project.refresh_from_db()
+        Quota.objects.filter(project=project, annotator__in=quotas).delete()
+        limited = {pk: items for pk, items in quotas.items() if items is not None}
+        Quota.objects.bulk_create(Quota(project=project, annotator_id=pk, items=n) for pk, n in limited.items())
+        audit.record(actor, project, "serving.changed", quotas=limited, **changes)
+        if reorders:
+            jobs.start(
+                actor=actor, project=project, name="rank", title="Order the items", queue=Queue.FILES, arguments={}
+            )
+    if frees_items:
+        apply_readings(project=project)
