@@ -1,0 +1,84 @@
+"""One person's agreement and pace, each with its interval, and how they moved over time."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+
+from apps.projects.plots import Point
+from apps.quality.annotators.readings import Units
+from apps.taggers.scores import wilson_interval
+
+Entry = TypeVar("Entry")
+Overlap = tuple[float, float]  # on one item: the units in common, and the mean number given
+SHORTEST_STRETCH, _MOST_STRETCHES = 15, 8
+_Z = 1.959964
+_FEWEST_FOR_MEDIAN_INTERVAL = 6
+
+
+def overlap(own: Units, others: Sequence[Units]) -> Overlap:
+    """Averaged over the others, so that an item counts once however many read it."""
+    common = given = 0
+    for other in others:
+        common += len(own & other)
+        given += len(own) + len(other)
+    return common / len(others), given / (2 * len(others))
+
+
+def agreement(overlaps: Sequence[Overlap], name: str = "", *, if_none: str = "") -> Point:
+    """F1 over the units, which for a single label is the share of answers that match."""
+    if not overlaps:
+        return Point(name, 0, reason=if_none)
+    common, given = np.array(overlaps).T
+    if not (total := given.sum()):
+        return Point(name, len(overlaps), reason="Nothing was marked on either side.")
+    value = float(common.sum() / total)
+    # An item's units err together, so Wilson's n is the one that gives the variance seen between items.
+    variance = ((common - value * given) ** 2).sum() / total**2
+    size = min(total, value * (1 - value) / variance) if variance > 1e-15 else np.count_nonzero(given)
+    n = max(1, round(size))
+    low, high = wilson_interval(round(value * n), n)
+    return Point(name, len(overlaps), value, (min(low, value), max(high, value)))
+
+
+def pace(seconds: Sequence[float], name: str = "") -> Point:
+    """The median, which a break does not move, with the interval from its order statistics."""
+    if not (n := len(seconds)):
+        return Point(name, 0, reason="No answer was timed.")
+    ordered = np.sort(seconds)
+    rank = max(0, math.floor((n - _Z * math.sqrt(n) + 1) / 2) - 1)
+    interval = (float(ordered[rank]), float(ordered[-1 - rank])) if n >= _FEWEST_FOR_MEDIAN_INTERVAL else None
+    return Point(name, n, float(np.median(ordered)), interval)
+
+
+@dataclass(frozen=True)
+class Drift:
+    stretches: list[Point]
+    earlier: Point  # the first half of the answers
+    later: Point
+
+    @property
+    def direction(self) -> str:
+        """Up or down where Newcombe's 95% interval for the halves' difference leaves out 0, and else nothing."""
+        first, second = self.earlier, self.later
+        if first.value is None or second.value is None or not first.interval or not second.interval:
+            return ""
+        change = second.value - first.value
+        if change > math.hypot(second.value - second.interval[0], first.interval[1] - first.value):
+            return "up"
+        if -change > math.hypot(second.interval[1] - second.value, first.value - first.interval[0]):
+            return "down"
+        return ""
+
+
+def drift(entries: Sequence[Entry], measure: Callable[[Sequence[Entry], str], Point]) -> Drift | None:
+    """Over equal stretches of the person's answers, in order: days would hold very unequal numbers."""
+    count, half = min(_MOST_STRETCHES, len(entries) // SHORTEST_STRETCH), len(entries) // 2
+    if count < 2:
+        return None
+    cuts = [len(entries) * number // count for number in range(count + 1)]
+    stretches = [measure(entries[start:stop], f"{start + 1}–{stop}") for start, stop in pairwise(cuts)]
+    return Drift(stretches, measure(entries[:half], ""), measure(entries[half:], ""))

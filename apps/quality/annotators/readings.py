@@ -1,0 +1,62 @@
+"""A project's blind answers and finals, in the compact form that the annotators' figures are computed from."""
+
+import json
+from collections.abc import Callable, Hashable
+from functools import cache
+from typing import NamedTuple
+
+from django.db.models import BooleanField, ExpressionWrapper, Q, TextField
+from django.db.models.functions import Cast
+
+from apps.adjudication.models import Ruling
+from apps.annotation.models import Annotation, Purpose
+from apps.corpus.answers import kind_of
+from apps.corpus.models import Final
+from apps.projects.models import Project
+
+Units = frozenset[tuple[str, Hashable]]
+TRUSTED = Q(source=Final.Source.ADJUDICATED) | Q(item__is_gold=True)
+
+
+class Reading(NamedTuple):
+    item: int
+    person: int
+    purpose: str
+    units: Units
+    is_dated: bool
+
+
+def _parser(project: Project) -> Callable[[str], Units]:
+    """Answers repeat, so each is parsed once and not once a row."""
+    units = kind_of(project).units
+    return cache(lambda answer: frozenset(units(json.loads(answer))))
+
+
+def readings(project: Project) -> list[Reading]:
+    """In the order given. Calibration rounds are practice, and say little of the work that follows."""
+    parse, is_dated = _parser(project), ExpressionWrapper(Q(at__isnull=False), BooleanField())
+    rows = Annotation.objects.blind().filter(project=project).exclude(purpose=Purpose.CALIBRATION).order_by("at", "pk")
+    values = rows.values_list("item", "annotator", "purpose", Cast("answer", TextField()), is_dated)
+    return [Reading(item, person, purpose, parse(answer), dated) for item, person, purpose, answer, dated in values]
+
+
+def finals(project: Project, *conditions: Q) -> dict[int, tuple[Units, str]]:
+    """Each item's final and its source."""
+    parse, rows = _parser(project), Final.objects.filter(*conditions, project=project)
+    values = rows.values_list("item", Cast("answer", TextField()), "source")
+    return {item: (parse(answer), source) for item, answer, source in values}
+
+
+def adjudicators(project: Project) -> dict[int, int]:
+    """Who last settled each item."""
+    rulings = Ruling.objects.filter(item__project=project, outcome=Ruling.Outcome.SETTLED)
+    return dict(rulings.order_by("pk").values_list("item", "by"))
+
+
+def seconds(project: Project) -> dict[int, list[float]]:
+    """How long each of a person's first answers took, in order."""
+    rows = Annotation.objects.filter(project=project, revision=1, seconds__isnull=False)
+    taken: dict[int, list[float]] = {}
+    for person, time in rows.exclude(purpose=Purpose.CALIBRATION).order_by("pk").values_list("annotator", "seconds"):
+        taken.setdefault(person, []).append(time or 0.0)
+    return taken

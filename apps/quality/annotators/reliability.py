@@ -1,0 +1,151 @@
+"""Dawid-Skene on a project: one model for a single label, and one yes-or-no model per label for several."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from apps.corpus.answers import kind_of
+from apps.projects.models import Project
+from apps.projects.templatetags.figures import counted
+from apps.quality.annotators import dawid_skene
+from apps.quality.annotators import readings as rows
+from apps.quality.annotators.readings import Reading, Units
+
+FEWEST_SHARED, FEWEST_ANCHORS = 20, 10
+_MOST_LABELS = 100  # each costs a fit, or a row and a column of everyone's matrix
+_FOR_SPANS = (
+    "Dawid-Skene needs the same fixed choices on every item. Spans have none, since each person decides what to mark."
+)
+
+
+@dataclass(frozen=True)
+class LabelSkill:
+    label: str
+    items: int  # about how many of the person's items truly have it
+    found: float  # how often they then give it
+    instead: str  # for a single label, what they most often give otherwise
+    wrong: float  # how often they give that; for several labels, how often they give this one where it does not apply
+
+
+@dataclass(frozen=True)
+class Reliability:
+    n: int = 0
+    value: float | None = None
+    reason: str = ""
+    anchors: int = 0
+    labels: Sequence[LabelSkill] = ()
+
+
+@dataclass(frozen=True)
+class Fit:
+    reason: str = ""  # why there are no models
+    is_multiple: bool = False
+    labels: Sequence[str] = ()
+    models: Sequence[dawid_skene.Model] = ()
+    items: int = 0
+    places: Mapping[int, int] = field(default_factory=dict)  # of each person among the models' readers
+    shared: Sequence[int] = ()  # this and the next two by place
+    anchors: Sequence[int] = ()
+    has_two_partners: Sequence[bool] = ()
+
+    def why_unknown(self, person: int) -> str:
+        if self.reason:
+            return self.reason
+        place = self.places.get(person)
+        if place is None or self.shared[place] < FEWEST_SHARED:
+            has = counted(0 if place is None else self.shared[place], "shared item")
+            return f"{has}, and it needs {FEWEST_SHARED}."
+        # Two people's answers alone fit "the first errs" as well as "the second errs".
+        if not self.has_two_partners[place] and self.anchors[place] < FEWEST_ANCHORS:
+            return f"Telling who errs needs a third annotator, or {FEWEST_ANCHORS} gold or adjudicated finals."
+        return ""
+
+    def reliability(self, person: int) -> Reliability:
+        """The expected F1 against the true labels, which for a single label is accuracy."""
+        if reason := self.why_unknown(person):
+            return Reliability(reason=reason)
+        place = self.places[person]
+        joints = [model.prior[:, None] * model.confusion[place] for model in self.models]
+        if self.is_multiple:
+            (_, extra), (missed, right) = np.sum(joints, axis=0)
+            value = 2 * right / (2 * right + extra + missed)
+        else:
+            value = np.trace(joints[0])
+        return Reliability(self.shared[place], float(value), "", self.anchors[place], self._skills(place))
+
+    def _skills(self, place: int) -> list[LabelSkill]:
+        skills = []
+        for number, label in enumerate(self.labels):
+            model, truth = (self.models[number], 1) if self.is_multiple else (self.models[0], number)
+            matrix, items = model.confusion[place], round(model.prior[truth] * self.shared[place])
+            other = int(np.where(np.arange(len(matrix)) == truth, -1, matrix[truth]).argmax())
+            instead, wrong = ("", matrix[0, 1]) if self.is_multiple else (self.labels[other], matrix[truth, other])
+            skills.append(LabelSkill(label, items, float(matrix[truth, truth]), instead, float(wrong)))
+        return skills
+
+    def chances(self, answers: Mapping[int, set[str]]) -> dict[str, float]:
+        """How likely each label is to be right, given the labels that each person gave on one item."""
+        if not self.is_multiple:
+            answers = {person: names for person, names in answers.items() if names <= set(self.labels)}
+        people = [person for person in answers if person in self.places]
+        readers, item = np.array([self.places[person] for person in people]), np.zeros(len(people), dtype=int)
+        if self.is_multiple:
+            return {
+                label: float(model.posterior(item, readers, np.array([int(label in answers[p]) for p in people]))[0, 1])
+                for label, model in zip(self.labels, self.models, strict=True)
+            }
+        given = np.array([self.labels.index(min(answers[person])) for person in people])
+        return dict(zip(self.labels, self.models[0].posterior(item, readers, given)[0].tolist(), strict=True))
+
+
+def fit(project: Project, readings: Sequence[Reading] | None = None) -> Fit:
+    key = kind_of(project).key
+    if key == "spans":
+        return Fit(_FOR_SPANS)
+    readings = rows.readings(project) if readings is None else readings
+    trusted = {item: units for item, (units, _) in rows.finals(project, rows.TRUSTED).items()}
+    times_read = Counter(reading.item for reading in readings)
+    # A lone answer that nothing checks says nothing of its reader.
+    readings = [reading for reading in readings if times_read[reading.item] > 1 or reading.item in trusted]
+    if not readings:
+        return Fit("No item has two readings, or a reading and a gold or adjudicated final.")
+    item_ids, items = np.unique([reading.item for reading in readings], return_inverse=True)
+    people, readers = np.unique([reading.person for reading in readings], return_inverse=True)
+    codes: dict[Units, int] = {}
+    given = np.array([codes.setdefault(reading.units, len(codes)) for reading in readings])
+    known = np.array([codes.setdefault(trusted[i], len(codes)) if i in trusted else -1 for i in item_ids.tolist()])
+    answers = [{label for label, _ in units} for units in codes]
+    used = set().union(*answers)
+    labels = [name for name in project.label_names if name in used]
+    if len(labels) > _MOST_LABELS:
+        return Fit(f"{len(labels):,} labels are in use, and Dawid-Skene is fitted for up to {_MOST_LABELS}.")
+    if len(codes) < 2:
+        return Fit("Every answer so far is the same, so there is nothing to tell apart.")
+
+    def model(class_by_code: Sequence[int], classes: int) -> dawid_skene.Model:
+        class_of = np.array([*class_by_code, dawid_skene.UNKNOWN])
+        return dawid_skene.fit(items, readers, class_of[given], class_of[known], classes)
+
+    if key == "labels":
+        models = [model([int(label in names) for names in answers], 2) for label in labels]
+    else:
+        models = [model([labels.index(min(names)) for names in answers], len(labels))]
+    return Fit(
+        is_multiple=key == "labels",
+        labels=labels,
+        models=models,
+        items=len(item_ids),
+        places={person: place for place, person in enumerate(people.tolist())},
+        shared=np.bincount(readers).tolist(),
+        anchors=np.bincount(readers[known[items] >= 0], minlength=len(people)).tolist(),
+        has_two_partners=_has_two_partners(items, readers).tolist(),
+    )
+
+
+def _has_two_partners(items: np.ndarray, readers: np.ndarray) -> np.ndarray:
+    count, sizes = int(readers.max()) + 1, np.bincount(items)[items]
+    partners = np.bincount(items, readers).astype(int)[items] - readers  # where an item has two readers
+    pairs = np.unique((readers * count + partners)[sizes == 2])
+    return (np.bincount(pairs // count, minlength=count) > 1) | (np.bincount(readers[sizes > 2], minlength=count) > 0)

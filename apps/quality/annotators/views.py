@@ -1,0 +1,63 @@
+from dataclasses import replace
+
+from django.core.paginator import Paginator
+from django.http import Http404, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+
+from apps.annotation.services.blindness import record_seen
+from apps.corpus.answers import kind_of
+from apps.corpus.queries import item_or_404
+from apps.projects.access import Request, project_view
+from apps.projects.models import Project, Role
+from apps.projects.plots import Plot
+from apps.quality.annotators import figures, records
+from apps.quality.annotators.suggestion import suggest
+
+_PER_PAGE = 50
+
+
+def _measure(project: Project) -> str:
+    return "Share of answers that match" if kind_of(project).key == "label" else "F1"
+
+
+@project_view(Role.MANAGER)
+def everyone(request: Request, project: Project) -> HttpResponse:
+    team = records.team(project)
+    rows = [(person, team.of(person)) for person in records.people(project, team)]
+    page = Paginator(rows, _PER_PAGE).get_page(request.GET.get("page"))
+    points = [replace(record.with_others, name=person.username) for person, record in page if record.with_others.n]
+    plot = Plot("Agreement with others", points, _measure(project), "Annotator", is_share=True, include=(1,))
+    context = {"team": team, "page": page, "plot": plot, "kind": kind_of(project)}
+    return render(request, "quality/annotators/everyone.html", context)
+
+
+@project_view(Role.MANAGER)
+def person(request: Request, project: Project, user_id: int) -> HttpResponse:
+    team = records.team(project)
+    shown = next((each for each in records.people(project, team) if each.pk == user_id), None)
+    if shown is None:
+        raise Http404
+    record, measure = team.of(shown), _measure(project)
+    series = [
+        ("Agreement with others", record.others_drift, measure, "Shared items, in the order answered", True),
+        ("Agreement with gold", record.gold_drift, measure, "Gold items, in the order answered", True),
+        ("Pace", record.pace_drift, "Median seconds an item", "Timed answers, in order", False),
+    ]
+    drifts = [
+        (drift, Plot(title, drift.stretches, axis, names, is_share=share, is_sequence=True, include=(int(share),)))
+        for title, drift, axis, names, share in series
+        if drift
+    ]
+    context = {"person": shown, "record": record, "drifts": drifts, "kind": kind_of(project)}
+    return render(request, "quality/annotators/person.html", context | {"fewest": 2 * figures.SHORTEST_STRETCH})
+
+
+@project_view(Role.ADJUDICATOR)
+@never_cache
+def likely_label(request: Request, project: Project, item_id: int) -> HttpResponse:
+    item = item_or_404(project, item_id)
+    record_seen(actor=request.user, project=project, items=[item])
+    if suggestion := suggest(project, item):
+        return render(request, "quality/annotators/_likely.html", {"suggestion": suggestion})
+    return HttpResponse()
