@@ -2,13 +2,14 @@
 
 from functools import wraps
 
+from apps.exchange.releases.services import run_release
 from apps.jobs.running import Handler, Outcome, Run
 from apps.projects.errors import Refused
 from apps.quality.serving.ranking import run_ranking
 from apps.review.data.importing import run_import
 from apps.workspace.labels.rewriting import run_job as relabel
 from workers.nlp.contract import ModelError
-from workers.tasks import gazetteer, importing, review, review_proposing, tagging
+from workers.tasks import doubts, gazetteer, importing, review, review_proposing, tagging
 
 
 def _readable(task: Handler) -> Handler:
@@ -25,9 +26,11 @@ def _readable(task: Handler) -> Handler:
 _TASKS: dict[str, Handler] = {
     "import": importing.import_items,
     "import-gazetteer": gazetteer.import_entries,
+    "release": run_release,
     "train": tagging.train,
     "prelabel": tagging.prelabel,
     "check": tagging.check,
+    "doubts": doubts.search,
     "try": gazetteer.try_sentence,
     "preview": gazetteer.preview,
     "retag": gazetteer.retag,

@@ -1,0 +1,149 @@
+"""Answering every final with a tagger that has not learned from it."""
+
+import json
+import random
+import tempfile
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from django.conf import settings
+
+from apps.corpus.models import Final
+from apps.gazetteer.lookup import names_in
+from apps.gazetteer.matching import Line, Matcher, name_key
+from apps.jobs.running import Outcome, Run
+from apps.projects.errors import Refused
+from apps.projects.labels import LabelSet
+from apps.projects.templatetags.figures import counted, percent
+from apps.quality.doubts import services
+from apps.quality.doubts.queries import renamed
+from apps.quality.doubts.services import Answered
+from apps.taggers import catalogue, queries
+from workers.nlp import contract
+from workers.nlp.classifier.splitting import split
+from workers.tasks.predicting import ITEMS_PER_BATCH
+
+_TEXTS_TO_LEARN_FROM = 4000
+
+
+def search(run: Run) -> Outcome:
+    project, arguments = run.job.project, run.job.arguments
+    recipe, count, confidence = arguments["recipe"], arguments["folds"], arguments["confidence"]
+    finals = queries.training_finals(project, limit=None, seed=0)
+    services.require_enough(recipe["tagger"], project, texts=len({final.item.text for final in finals}), folds=count)
+    folds = into_folds(finals, count, group=recipe["settings"].get("group", ""), seed=recipe["settings"]["seed"])
+    answered, learns = _answer_folds(run, folds)
+    run.confirm()
+    found = services.save_search(
+        actor=run.job.actor, project=project, tagger=recipe["tagger"], answered=answered, confidence=confidence
+    )
+    details = [f"Checked in {count} folds." if learns else "This tagger learns from no final, so it was made once."]
+    if found.checked:
+        details.append(f"The tagger gave exactly the final on {percent(found.matching / found.checked)} of them.")
+    if found.never_given:
+        details.append(f"It never gave {', '.join(found.never_given)}, so that is not doubted on any final.")
+    message = f"Of {counted(found.checked, 'final')}, {found.open_doubts:,} to look at again"
+    return Outcome(f"{message}, at a score of {confidence:.2f} or more.", details)
+
+
+def into_folds(finals: Sequence[Final], count: int, *, group: str, seed: int) -> list[list[Final]]:
+    """Finals with the same text or group share a fold, and each label is spread over all folds."""
+    values = [final.item.meta.get(group) if group else None for final in finals]
+    groups = [None if value in (None, "") else str(value) for value in values]
+    clusters = split([final.item.text for final in finals], [[]] * len(finals), groups).clusters
+    if len(clusters) < count:
+        together = f"the same text or the same “{group}”" if group else "the same text"
+        raise Refused(
+            f"Finals with {together} stay together, which leaves {counted(len(clusters), 'group')} for {count} folds. "
+            "Choose fewer folds, or settle more items."
+        )
+
+    def choice(cluster: list[int]) -> str:
+        answer = finals[cluster[0]].answer
+        return "" if "spans" in answer else json.dumps(answer)
+
+    random.Random(seed).shuffle(clusters)
+    folds: list[list[Final]] = [[] for _ in range(count)]
+    for cluster in sorted(clusters, key=lambda cluster: (choice(cluster), -len(cluster))):
+        min(folds, key=len).extend(finals[place] for place in cluster)
+    return folds
+
+
+def _answer_folds(run: Run, folds: Sequence[Sequence[Final]]) -> tuple[list[Answered], bool]:
+    """Every final's answer, and whether the tagger learns from finals at all."""
+    entry = catalogue.find(run.job.project.task, run.job.arguments["recipe"]["tagger"])
+    cache = settings.HOME / "cache"
+    cache.mkdir(exist_ok=True)
+    answered: list[Answered] = []
+    for number in range(len(folds)):
+        with tempfile.TemporaryDirectory(prefix="fold-", dir=cache) as folder:
+            tagger, trained = _train(run, entry, folds, number, Path(folder))
+            # One that has learned from no final can answer all the remaining folds.
+            for held in [number] if trained.learned_from else range(number, len(folds)):
+                hints = _harvested(_without(folds, held), trained.types) if entry.weighs_hints else None
+                answered += _answer(run, tagger, folds[held], hints, f"{_stage(held, folds)}: checking its finals")
+            del tagger  # or two models would be in memory during the next training
+        if not trained.learned_from:
+            return answered, number > 0
+    return answered, True
+
+
+def _stage(number: int, folds: Sequence[object]) -> str:
+    return f"Fold {number + 1} of {len(folds)}"
+
+
+def _without(folds: Sequence[Sequence[Final]], held: int) -> list[Final]:
+    return [final for number, fold in enumerate(folds) if number != held for final in fold]
+
+
+def _train(
+    run: Run, entry: catalogue.Tagger, folds: Sequence[Sequence[Final]], held: int, folder: Path
+) -> tuple[contract.Tagger, contract.Trained]:
+    project, recipe, stage = run.job.project, run.job.arguments["recipe"], _stage(held, folds)
+    own_settings = dict(recipe["settings"])
+    seed, finals = own_settings.pop("seed"), sorted(_without(folds, held), key=lambda final: final.pk)
+    if entry.max_finals and len(finals) > entry.max_finals:
+        finals = random.Random(seed).sample(finals, entry.max_finals)
+    module, version = import_module(entry.module), contract.Version(recipe["base"], own_settings, folder)
+    run.progress(0, 0, f"{stage}: loading {version.base}, which is downloaded on first use")
+    training = contract.Training(
+        version=version,
+        seed=seed,
+        labels=queries.trained_labels(project),
+        finals=[contract.Example(f.item.text, f.item.mention, f.answer, meta=f.item.meta) for f in finals],
+        cache=folder.parent,
+        progress=lambda done, total, message: run.progress(done, total, f"{stage}. {message}"),
+        texts=queries.unlabelled_texts(project, limit=_TEXTS_TO_LEARN_FROM, seed=seed),
+    )
+    try:
+        trained = module.train(training)
+    except contract.ModelError as error:
+        raise Refused(f"{stage}, which learns from {counted(len(finals), 'final')}, failed. {error}") from error
+    return module.load(version), trained
+
+
+def _harvested(finals: Sequence[Final], types: Sequence[str]) -> Matcher:
+    """The stored gazetteer would leak: it holds the fold's own names, and people's entries that fix errors on them."""
+    names = {found for final in finals for found in names_in(final.item.text, final.answer)}
+    return Matcher({Line(name_key(name), label, by_person=False) for name, label in names if label in types})
+
+
+def _answer(
+    run: Run, tagger: contract.Tagger, finals: Sequence[Final], hints: Matcher | None, message: str
+) -> list[Answered]:
+    labels, answered = LabelSet(run.job.project), []
+    for start in range(0, len(finals), ITEMS_PER_BATCH):
+        run.progress(start, len(finals), message)
+        batch = finals[start : start + ITEMS_PER_BATCH]
+        examples = [
+            contract.Example(final.item.text, final.item.mention, matches=hints.find(final.item.text) if hints else ())
+            for final in batch
+        ]
+        for final, guess in zip(batch, tagger.predict(examples), strict=True):
+            answer = guess.answer
+            if "spans" in answer:
+                # A stock model may find types that the project has no label for.
+                answer = {"spans": [s for s in answer["spans"] if renamed({"spans": [s]}, final.item.text, labels)]}
+            answered.append(Answered(final, answer, guess.score))
+    return answered
