@@ -1,0 +1,193 @@
+"""A release's README.md, with the front matter that the Hugging Face Hub and `datasets` read."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from apps.agreement.kinds import scoring_of
+from apps.agreement.measures.summary import Summary
+from apps.corpus.answers import kind_of
+from apps.exchange.exporting import WITHHELD
+from apps.exchange.releases import methods
+from apps.exchange.releases.collecting import Contents
+from apps.exchange.releases.features import features
+from apps.exchange.releases.guidelines import NAME, Guidelines
+from apps.exchange.releases.options import ReleaseOptions
+from apps.exchange.releases.prose import bullets, document, listed, table
+from apps.exchange.releases.splitting import DEV, TRAIN, Division
+from apps.projects.markdown import literal
+from apps.projects.models import Project
+from apps.projects.templatetags.figures import counted, percent
+
+# The Hub's ids for the licences that data commonly has. It refuses a card with an id that it does not know.
+_HUB_LICENCES = re.compile(
+    r"cc0-1\.0|cc-by(-sa|-nc|-nd|-nc-sa|-nc-nd)?-4\.0|cc-by(-sa|-nc|-nc-sa)?-3\.0|odbl|odc-by|pddl|mit|apache-2\.0"
+)
+
+
+@dataclass(frozen=True)
+class DataCard:
+    project: Project
+    options: ReleaseOptions
+    contents: Contents
+    division: Division
+    labels: Mapping[str, Counter[str]]  # by split
+    agreement: Summary
+    guidelines: Guidelines
+    methods: str
+    models: Sequence[str]  # the paths of their cards
+    date: str
+
+    def render(self) -> str:
+        options, contents, sizes = self.options, self.contents, self.division.sizes
+        sources = [(how.capitalize(), contents.sources[source]) for source, how in methods.SOURCES.items()]
+        left_out = [(why.capitalize(), contents.left_out[cause]) for cause, why in methods.LEFT_OUT.items()]
+        splits = [
+            (name, size, percent(size / contents.items), f"{options.shares[name]}%") for name, size in sizes.items()
+        ]
+        parts = [
+            f"# {literal(self.project.name)}, {literal(options.name)}",
+            options.description,
+            f"{counted(contents.items, 'item')}, released on {self.date}.",
+            "This data may hold hurtful text." if self.project.is_harmful else "",
+            "## Source and credit",
+            options.credit or "Not stated.",
+            "## Licence",
+            literal(options.licence) or "Not stated. Ask the publisher before you use or share the data.",
+            "## Splits",
+            table(["Split", "Items", "Share", "Asked for"], splits),
+            bullets(self.split_notes()),
+            "## Labels",
+            *self._labels(),
+            "## Annotation",
+            literal(self.methods),
+            table(["Finals in the release", "Items"], sources),
+            table(["Readings per item", "Items"], sorted(contents.items_by_readings.items())),
+            table(["Left out", "Items"], left_out),
+            "## Agreement",
+            *self._agreement(),
+            "## Privacy",
+            bullets(self._privacy()),
+            "## Files",
+            *self._files(),
+        ]
+        return document(parts, self._front_matter())
+
+    def _front_matter(self) -> dict[str, Any]:
+        key = kind_of(self.project).key
+        licence = "-".join(self.options.licence.lower().split())
+        files = [
+            {"split": "validation" if name == DEV else name, "path": f"{name}.jsonl"} for name in self.division.sizes
+        ]
+        return {
+            "pretty_name": " ".join(f"{self.project.name}, {self.options.name}".split()),
+            "license": licence if _HUB_LICENCES.fullmatch(licence) else "other" if licence else "unknown",
+            "task_categories": ["token-classification" if key == "spans" else "text-classification"],
+            "configs": [{"config_name": "default", "data_files": files}],
+            "dataset_info": {"features": features(key, self.contents.columns, has_mentions=self.contents.has_mentions)},
+        }
+
+    def split_notes(self) -> Iterator[str]:
+        options, division, ungrouped = self.options, self.division, self.contents.ungrouped
+        if len(division.sizes) == 1:
+            return
+        together = f"the same text or the same “{options.group}”" if options.group else "the same text"
+        yield (
+            f"Drawn with seed {options.seed}, without regard to the labels. Items with {together} stay in one split, "
+            f"which makes {counted(division.blocks, 'block')}; the largest has {counted(division.largest, 'item')}."
+        )
+        if ungrouped:
+            yield (
+                f"“{options.group}” is missing on {counted(ungrouped, 'item')}. Each counts as a group of its own, so "
+                "two that belong together may be in different splits."
+            )
+        if division.oversized:
+            held = " or ".join(list(division.sizes)[1:])
+            blocks = counted(division.oversized, "block is,blocks are")
+            yield f"{blocks} too large for the share of {held}, and no block was divided."
+        if missed := [name for name, size in division.sizes.items() if size != division.aimed[name]]:
+            yield (
+                "Whole blocks could not meet the shares exactly: "
+                + listed(f"{name} has {division.sizes[name]:,} instead of {division.aimed[name]:,}" for name in missed)
+                + "."
+            )
+        if self.project.serves_uncertain:
+            yield methods.random_share_sentence(division)
+        if division.aimed != division.wanted:
+            more = counted(division.aimed[TRAIN] - division.wanted[TRAIN], "more item")
+            yield f"The random share has too few finals for the shares asked, so train keeps {more}."
+
+    def _labels(self) -> Iterator[str]:
+        about = {label.name: label.description for label in self.project.label_list if not label.set_apart}
+        head, rows = ["Label", "Meaning"], [[name, meaning] for name, meaning in about.items()]
+        words = 2 if any(about.values()) else 1
+        yield f"The {'spans' if kind_of(self.project).key == 'spans' else 'items'} with each label, by their finals."
+        counts = [[*row[:words], *(uses[row[0]] for uses in self.labels.values())] for row in rows]
+        yield table([*head[:words], *self.labels], counts, words=words)
+
+    def _agreement(self) -> Iterator[str]:
+        scoring = scoring_of(self.project)
+        estimates = [(title, self.agreement.measures[name]) for name, title in scoring.titles.items()]
+        if not any(estimate.ci for _, estimate in estimates):
+            yield literal(" ".join(methods.agreement_sentences(self.project, self.agreement)))
+            return
+        yield (
+            "Of the whole project, items left out of the release included, from blind readings before adjudication. "
+            + literal(scoring.about_measures(self.project))
+        )
+        rows = [
+            (title, f"{each.value:.2f}", "{:.2f} to {:.2f}".format(*each.ci), each.n)
+            if each.ci
+            else (title, "undefined", each.reason, each.n)
+            for title, each in estimates
+        ]
+        yield table(["Measure", "Value", "95% interval", "Items"], rows)
+
+    def _privacy(self) -> Iterator[str]:
+        contents, guidelines = self.contents, self.guidelines
+        if contents.annotators:
+            yield (
+                f"The files name {counted(len(contents.annotators), 'annotator')} by pseudonym. Pseudonyms were drawn "
+                "at random for this release, and no key was kept."
+            )
+        yield "Comments, notes, flags, times and the names of adjudicators are left out."
+        names = [f"“{name}”" for name in contents.columns.names]
+        yield f"The metadata is limited to {listed(names)}." if names else "No metadata is included."
+        if contents.withheld:
+            yield (
+                f"The text of {counted(contents.withheld, 'sampled post')} reads {WITHHELD}, since a verbatim post can "
+                "be traced to its author. Such items have their labels, and no metadata."
+            )
+        if contents.withheld < contents.items:
+            yield "Ids and texts are otherwise as they were imported, and were not checked for personal data."
+        changes = (
+            (guidelines.quotations, "quotation", f"of sampled posts replaced by {WITHHELD}"),
+            (guidelines.names, "user name", f"replaced by {NAME}"),
+            (guidelines.notes, "note", "on adjudicated examples removed"),
+        )
+        if made := [f"{counted(count, noun)} {how}" for count, noun, how in changes if count]:
+            yield f"The guidelines have {listed(made)}."
+
+    def _files(self) -> Iterator[str]:
+        revision = f", revision {self.guidelines.revision}" if self.guidelines.revision else ""
+        files = [
+            (", ".join(f"{name}.jsonl" for name in self.division.sizes), "One item per line"),
+            *([("guidelines.md", f"The annotators’ guidelines{revision}")] if self.guidelines.text else []),
+            ("methods.md", "The paragraph under Annotation"),
+            *((path, "A tagger’s model card") for path in self.models),
+            ("manifest.json", "The options, the counts, and the SHA-256 of every other file"),
+        ]
+        yield table(["File", "Content"], files, words=2)
+        yield (
+            f"A line has `id`, `text` and `final`, whose `{kind_of(self.project).key}` is the settled answer. Where "
+            "they apply, it also has `meta`, `mention`, `calibration_round`, and `annotations`: each reader’s own "
+            "answer, with its `purpose` if it was no plain reading, and the `prelabel` that was on screen. Offsets "
+            "count Unicode code points, end exclusive."
+        )
+        if mixed := self.contents.columns.mixed:
+            names = literal(listed(f"“{name}”" for name in mixed))
+            yield f"Values of {names} are nested or of mixed types, and are written as text."
+        renamed = "  # dev is called validation" if DEV in self.division.sizes else ""
+        yield f'```python\nfrom datasets import load_dataset\n\ndata = load_dataset("this/folder"){renamed}\n```'

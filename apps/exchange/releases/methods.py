@@ -1,0 +1,181 @@
+"""The methods paragraph. Every figure is counted from rows, and a step that nobody took is not mentioned."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from django.db.models import Count, Exists, OuterRef
+
+from apps.agreement.kinds import scoring_of
+from apps.agreement.measures.summary import Summary
+from apps.annotation.models import Annotation, Lease, Purpose, Rework, Round
+from apps.corpus.answers import kind_of
+from apps.corpus.models import Final, Item
+from apps.exchange.releases.collecting import DISCARDED, SET_APART, UNSETTLED, Contents, readings_of
+from apps.exchange.releases.options import ReleaseOptions
+from apps.exchange.releases.prose import listed, were
+from apps.exchange.releases.splitting import TRAIN, Division
+from apps.projects.models import GuidelinesRevision, Project, User
+from apps.projects.templatetags.figures import counted, percent
+
+SOURCES: dict[str, str] = {
+    Final.Source.UNANIMOUS: "agreed on by all their readers",
+    Final.Source.ADJUDICATED: "settled by an adjudicator",
+    Final.Source.SINGLE: "taken from a single reading",
+    Final.Source.IMPORTED: "imported with the data and not annotated here",
+}
+LEFT_OUT = {SET_APART: "set apart as unusable", DISCARDED: "discarded", UNSETTLED: "not yet settled"}
+_TASKS = {
+    "label": "one label",
+    "labels": "any number of labels",
+    "spans": "its spans marked with types",
+}
+_LABELS_NAMED = 12
+
+
+def paragraph(
+    project: Project, options: ReleaseOptions, contents: Contents, division: Division, agreement: Summary
+) -> str:
+    """Plain text. The work is counted over the whole project, and the finals over the release."""
+    sentences = [
+        *_task(project, options, contents),
+        *_readings(project),
+        *_training(project),
+        *_checks(project),
+        *agreement_sentences(project, agreement),
+        *_finals(contents),
+        *_splits(project, options, division),
+    ]
+    return " ".join(" ".join(sentences).split())
+
+
+def _task(project: Project, options: ReleaseOptions, contents: Contents) -> Iterator[str]:
+    labels = [label.name for label in project.label_list if not label.set_apart]
+    named = f" ({', '.join(labels)})" if len(labels) <= _LABELS_NAMED else ""
+    items = counted(contents.items, "name mention" if contents.has_mentions else "text")
+    yield (
+        f"Release {options.name} of “{project.name}” holds {items}, each with {_TASKS[kind_of(project).key]} from a "
+        f"set of {len(labels):,}{named}."
+    )
+
+
+def _readings(project: Project) -> Iterator[str]:
+    readings = readings_of(project)
+    if not (total := readings.count()):
+        yield "No annotator’s readings are on record."
+        return
+    people = readings.values("annotator").distinct()
+    per_item = readings.values("item").annotate(readers=Count("pk"))
+    items, several = per_item.count(), per_item.filter(readers__gt=1).count()
+    yield (
+        f"In the project as a whole, {counted(people.count(), 'annotator')} gave {counted(total, 'reading')} of "
+        f"{counted(items, 'item')}, of which {several:,} {were(several)} read by two or more."
+    )
+    # An imported answer has no lease, or a later one from being sent back.
+    served = Lease.objects.filter(item=OuterRef("item"), annotator=OuterRef("annotator"), served_at__lte=OuterRef("at"))
+    if not (imported := readings.exclude(Exists(served)).count()):
+        yield "They worked in Doubleread, without seeing one another’s answers."
+    else:
+        strangers = people.filter(annotator__kind=User.Kind.PLACEHOLDER).count()
+        how_many = "All readings were" if imported == total else f"Of the readings, {imported:,} {were(imported)}"
+        known = f", and {counted(strangers, 'annotator is,annotators are')} known only from them" if strangers else ""
+        yield f"{how_many} imported from files{known}; whether imported readings were independent is not recorded."
+        if others := total - imported:
+            yield f"The other {others:,} {were(others)} given in Doubleread, without seeing others’ answers."
+    if assisted := readings.filter(prelabel__isnull=False).count():
+        yield f"A model’s suggestion was on screen for {counted(assisted, 'reading')} ({percent(assisted / total)})."
+    else:
+        yield "No reading is recorded as made with a model’s suggestion on screen."
+    if project.serves_uncertain:
+        yield (
+            "At the time of release, the items that a model was least sure of were served first, apart from a random "
+            f"share of {project.random_percent}%."
+        )
+
+
+def _training(project: Project) -> Iterator[str]:
+    rounds = Item.objects.filter(project=project, round__isnull=False)
+    sizes = Counter(dict(rounds.values_list("round").annotate(Count("pk"))))
+    held = list(Round.objects.filter(project=project, number__in=sizes).order_by("number"))
+    if ended := [each for each in held if not each.is_open]:
+        imported = sum(each.started_at is None for each in ended)
+        yield (
+            f"The annotators were trained in {counted(len(ended), 'calibration round')} of "
+            f"{listed(f'{sizes[each.number]:,}' for each in ended)} items"
+            f"{f' ({imported:,} imported from a file)' if imported else ''}, which the agreement figures leave out."
+        )
+    if len(ended) < len(held):
+        yield f"A calibration round of {counted(sizes[held[-1].number], 'item')} was still open."
+    if (revisions := GuidelinesRevision.objects.filter(project=project).count()) > 1:
+        yield f"The guidelines went through {revisions:,} versions."
+
+
+def _checks(project: Project) -> Iterator[str]:
+    blind = Annotation.objects.blind().filter(project=project)
+    if gold := blind.filter(purpose=Purpose.GOLD).count():
+        yield (
+            f"Annotators were also checked {counted(gold, 'time')} on gold items; those answers count neither as "
+            "readings nor towards agreement."
+        )
+    if third := blind.filter(purpose=Purpose.THIRD).values("item").distinct().count():
+        yield (
+            f"Where the first readers disagreed, {counted(third, 'item')} had one more reading, which the agreement "
+            "figures leave out."
+        )
+    if sent_back := Rework.objects.filter(project=project).count():
+        yield (
+            f"Work was sent back to its annotator {counted(sent_back, 'time')}; the release and the agreement "
+            "figures keep the answer given before."
+        )
+
+
+def agreement_sentences(project: Project, summary: Summary) -> Iterator[str]:
+    figures, undefined = [], dict[str, list[str]]()
+    for name, title in scoring_of(project).titles.items():
+        estimate = summary.measures[name]
+        if estimate.ci:
+            figures.append("{} {:.2f} [{:.2f}, {:.2f}]".format(title, estimate.value, *estimate.ci))
+        else:
+            undefined.setdefault(str(estimate.reason), []).append(title)
+    if figures:
+        yield (
+            f"Agreement before adjudication, on {counted(summary.items, 'item')} with two or more readings and with "
+            f"95% bootstrap intervals, was: {'; '.join(figures)}."
+        )
+    for reason, titles in undefined.items():
+        what = listed(titles) if figures or len(undefined) > 1 else "Agreement"
+        verb = "are" if len(titles) > 1 and what != "Agreement" else "is"
+        yield f"{what} {verb} undefined: {reason[0].lower()}{reason[1:]}"
+
+
+def _finals(contents: Contents) -> Iterator[str]:
+    sources = [(contents.sources[source], how) for source, how in SOURCES.items() if contents.sources[source]]
+    yield f"Of the released labels, {listed(f'{count:,} {were(count)} {how}' for count, how in sources)}."
+    if left_out := [(contents.left_out[cause], why) for cause, why in LEFT_OUT.items() if contents.left_out[cause]]:
+        yield "The release leaves out " + listed(f"{counted(count, 'item')} {why}" for count, why in left_out) + "."
+    if contents.withheld:
+        yield f"The text of {counted(contents.withheld, 'sampled post')} is withheld to protect the authors."
+
+
+def _splits(project: Project, options: ReleaseOptions, division: Division) -> Iterator[str]:
+    sizes = division.sizes
+    if len(sizes) == 1:
+        yield f"All items are in one split, {next(iter(sizes))}."
+        return
+    together = f"the same text or the same “{options.group}”" if options.group else "the same text"
+    yield (
+        f"With seed {options.seed}, the items were split into {listed(f'{name} ({n:,})' for name, n in sizes.items())}"
+        f", keeping those with {together} in one split."
+    )
+    if project.serves_uncertain:
+        yield random_share_sentence(division)
+
+
+def random_share_sentence(division: Division) -> str:
+    held = [split for split in division.sizes if split != TRAIN]
+    size, random = sum(division.sizes[split] for split in held), sum(division.random[split] for split in held)
+    if random == size:
+        return f"Every {listed(held)} item comes from the random share, which serving by uncertainty leaves alone."
+    return (
+        f"The {listed(held)} items were drawn from the random share as far as its size and the grouping allowed: "
+        f"{random:,} of {size:,}. The others may have been served because a model was unsure of them."
+    )

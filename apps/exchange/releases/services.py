@@ -1,0 +1,111 @@
+import hashlib
+import tempfile
+import uuid
+from dataclasses import asdict
+from itertools import islice
+from typing import IO
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+from apps.annotation.services.blindness import record_seen
+from apps.corpus.answers import kind_of
+from apps.corpus.models import Item
+from apps.corpus.queries import usable_finals
+from apps.exchange.models import Release
+from apps.exchange.releases import archive
+from apps.exchange.releases.options import ReleaseOptions
+from apps.jobs import services as jobs
+from apps.jobs.models import Job, Queue
+from apps.jobs.running import Outcome, Run
+from apps.projects import audit
+from apps.projects.access import require
+from apps.projects.errors import Refused
+from apps.projects.models import Project, Role, User
+from apps.projects.templatetags.figures import counted
+
+JOB = "release"
+
+
+def _check(actor: User, project: Project, options: ReleaseOptions) -> None:
+    require(actor, project, Role.MANAGER)
+    kind_of(project)
+    options.check(project)
+    # Names that differ only in case would be one file on many disks.
+    if taken := Release.objects.filter(project=project, name__iexact=options.name).first():
+        raise Refused(f"There is already a release “{taken}”, and a release never changes. Choose another name.")
+
+
+def start_release(*, actor: User, project: Project, options: ReleaseOptions, send: bool = True) -> Job:
+    _check(actor, project, options)
+    if not usable_finals(project).exists():
+        raise Refused(archive.NO_FINALS)
+    return jobs.start(
+        actor=actor,
+        project=project,
+        name=JOB,
+        title=f"Release {options.name}",
+        queue=Queue.FILES,
+        arguments=asdict(options) | {"columns": list(options.columns)},
+        send=send,
+    )
+
+
+def run_release(run: Run) -> Outcome:
+    release = Release.objects.filter(job=run.job).first() or _make(run)
+    sizes = ", ".join(f"{split['items']:,} {split['name']}" for split in release.manifest["splits"])
+    message = f"Released {counted(release.manifest['items'], 'item')} as {release}: {sizes}."
+    return Outcome(message, release.manifest["split_notes"])
+
+
+def _make(run: Run) -> Release:
+    job, options = run.job, ReleaseOptions(**run.job.arguments)
+    _check(job.actor, job.project, options)
+    release = Release(project=job.project, job=job, name=options.name)
+    with tempfile.TemporaryFile() as content:
+        release.manifest = archive.write(content, job.project, options, run.progress)
+        release.size = content.tell()
+        content.seek(0)
+        release.sha256 = hashlib.file_digest(content, "sha256").hexdigest()
+        release.file = default_storage.save(f"releases/{uuid.uuid4().hex}.zip", File(content))
+    try:
+        with transaction.atomic():
+            # Under the project's lock, so that of two jobs with one name the second is refused.
+            project = Project.objects.select_for_update().get(pk=job.project_id)
+            _check(job.actor, project, options)
+            if project.label_changes != job.project.label_changes:
+                raise Refused("Labels were renamed or merged while the release was being made. Try again.")
+            run.confirm()
+            release.save()
+            audit.record(job.actor, job.project, "release.created", name=release.name, sha256=release.sha256)
+    except BaseException:
+        default_storage.delete(release.file)
+        raise
+    return release
+
+
+def download(*, actor: User, release: Release) -> IO[bytes]:
+    """The zip, checked against its checksum. The caller closes it."""
+    project = release.project
+    require(actor, project, Role.MANAGER)
+    content = archive.open_verified(release)
+    try:
+        if actor.kind == User.Kind.PERSON:
+            keys = archive.item_keys(release)
+            while chunk := list(islice(keys, 900)):
+                items = Item.objects.filter(project=project, key__in=chunk).defer("text", "meta")
+                record_seen(actor=actor, project=project, items=list(items))
+        audit.record(actor, project, "release.downloaded", name=release.name)
+    except BaseException:
+        content.close()
+        raise
+    return content
+
+
+@transaction.atomic
+def delete_release(*, actor: User, release: Release) -> None:
+    require(actor, release.project, Role.MANAGER)
+    if Release.objects.filter(pk=release.pk).delete()[0]:
+        audit.record(actor, release.project, "release.deleted", name=release.name, sha256=release.sha256)
+        transaction.on_commit(lambda: default_storage.delete(release.file))

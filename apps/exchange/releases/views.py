@@ -1,0 +1,90 @@
+from django.contrib import messages
+from django.http import FileResponse, Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from apps.corpus.answers import kind_of
+from apps.corpus.queries import set_apart_finals, state_counts, usable_finals
+from apps.exchange.models import Release
+from apps.exchange.releases import archive, services
+from apps.exchange.releases.forms import ReleaseForm
+from apps.exchange.releases.prose import without_front_matter
+from apps.jobs.queries import panel
+from apps.projects.access import Request, project_view
+from apps.projects.errors import Refused
+from apps.projects.forms import refusals_shown_on
+from apps.projects.models import Project, Role
+from apps.review.models import SampledPost
+
+
+def _release(project: Project, release_id: int) -> Release:
+    return get_object_or_404(Release.objects.select_related("project"), project=project, pk=release_id)
+
+
+@project_view(Role.MANAGER)
+def releases(request: Request, project: Project) -> HttpResponse:
+    kind_of(project)
+    context = {
+        "releases": Release.objects.filter(project=project).order_by("-pk"),
+        "has_finals": usable_finals(project).exists(),
+        "panel": panel(project, services.JOB),
+    }
+    return render(request, "exchange/releases/list.html", context)
+
+
+@project_view(Role.MANAGER)
+def new(request: Request, project: Project) -> HttpResponse:
+    kind_of(project)
+    form = ReleaseForm(project, request.POST or None)
+    if form.is_valid():
+        with refusals_shown_on(form):
+            services.start_release(actor=request.user, project=project, options=form.options())
+            return redirect("releases", project.slug)
+    counts, set_apart = state_counts(project), set_apart_finals(project).count()
+    context = {
+        "form": form,
+        "finals": counts["final"] - set_apart,
+        "set_apart": set_apart,
+        "discarded": counts["discarded"],
+        "unsettled": counts.total() - counts["final"] - counts["discarded"],
+        "has_sampled_posts": SampledPost.objects.filter(item__project=project).exists(),
+    }
+    return render(request, "exchange/releases/new.html", context)
+
+
+@project_view(Role.MANAGER)
+def show(request: Request, project: Project, release_id: int) -> HttpResponse:
+    release = _release(project, release_id)
+    cards = {archive.CARD: "Data card"}
+    if archive.GUIDELINES in release.manifest["files"]:
+        cards[archive.GUIDELINES] = "Guidelines"
+    cards |= {model["card"]: model["name"] for model in release.manifest["models"]}
+    if (shown := request.GET.get("card", archive.CARD)) not in cards:
+        raise Http404
+    context = {"release": release, "manifest": release.manifest, "cards": list(cards.items()), "shown": shown}
+    try:
+        texts = archive.read_texts(release, [archive.METHODS, shown])
+    except Refused as refusal:
+        context["lost"] = str(refusal)
+    else:
+        context["methods"] = texts[archive.METHODS].strip()
+        context["card"] = texts[shown] if shown == archive.GUIDELINES else without_front_matter(texts[shown])
+    return render(request, "exchange/releases/release.html", context)
+
+
+@project_view(Role.MANAGER)
+@require_POST
+def download(request: Request, project: Project, release_id: int) -> FileResponse:
+    release = _release(project, release_id)
+    content = services.download(actor=request.user, release=release)
+    return FileResponse(content, as_attachment=True, filename=release.file_name, content_type="application/zip")
+
+
+@project_view(Role.MANAGER)
+def delete(request: Request, project: Project, release_id: int) -> HttpResponse:
+    release = _release(project, release_id)
+    if request.POST.get("confirmed") != "yes":
+        return render(request, "exchange/releases/delete.html", {"release": release})
+    services.delete_release(actor=request.user, release=release)
+    messages.success(request, f"Deleted release {release}.")
+    return redirect("releases", project.slug)

@@ -1,0 +1,92 @@
+import json
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from apps.corpus.answers import kind_of
+from apps.exchange.models import Release
+from apps.exchange.releases import services
+from apps.exchange.releases.options import ReleaseOptions
+from apps.jobs.models import Job
+from apps.projects.access import system_actor
+from apps.projects.errors import Refused
+from apps.projects.models import Project
+from doubleread.management import base, output
+
+
+class Command(base.JobCommand):
+    help = "Freeze a project's finals as a named release with splits and cards, list releases, or write one's zip."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+        creating = actions.add_parser("create", help="make a release", allow_abbrev=False)
+        super().add_arguments(creating)
+        creating.add_argument("name", help="such as v1.0")
+        for split, default in (("dev", ReleaseOptions.dev_percent), ("test", ReleaseOptions.test_percent)):
+            creating.add_argument(
+                f"--{split}", type=int, default=default, metavar="PERCENT", help=f"default: {default}"
+            )
+        creating.add_argument("--seed", type=int, default=ReleaseOptions.seed, help="default: %(default)s")
+        creating.add_argument("--group", default="", metavar="COLUMN", help="keep each of its values in one split")
+        creating.add_argument(
+            "--columns",
+            type=base.comma_separated,
+            default=[],
+            metavar="A,B",
+            help="metadata to include (default: none)",
+        )
+        creating.add_argument("--description", default="", metavar="TEXT", help="for the data card, in Markdown")
+        creating.add_argument(
+            "--credit", default="", metavar="TEXT", help="the source of the texts, and whom to credit"
+        )
+        creating.add_argument("--licence", "--license", default="", metavar="NAME", help="such as “CC BY 4.0”")
+        listing = actions.add_parser("list", help="name, date, counts and SHA-256 of each release")
+        listing.add_argument("slug")
+        listing.add_argument("--json", action="store_true", help="with each one's manifest")
+        exporting = actions.add_parser("export", help="write a release's zip")
+        exporting.add_argument("slug")
+        exporting.add_argument("name")
+        exporting.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if options["action"] == "create":
+            super().handle(*args, **options)
+            return
+        project = self.project(options["slug"])
+        kind_of(project)
+        releases = list(Release.objects.filter(project=project).order_by("pk"))
+        if options["action"] == "list":
+            self._list(releases, as_json=options["json"])
+        else:
+            self._export(releases, options["name"], options["output"])
+
+    def start(self, project: Project, options: dict[str, Any]) -> Job:
+        given = {
+            name: options[name] for name in ("name", "description", "credit", "licence", "columns", "group", "seed")
+        }
+        chosen = ReleaseOptions(**given, dev_percent=options["dev"], test_percent=options["test"])
+        return services.start_release(actor=system_actor(), project=project, options=chosen, send=options["queue"])
+
+    def _list(self, releases: list[Release], *, as_json: bool) -> None:
+        if as_json:
+            rows = [
+                {"name": each.name, "bytes": each.size, "sha256": each.sha256, **each.manifest} for each in releases
+            ]
+            self.stdout.write(json.dumps(rows, indent=2))
+            return
+        if not releases:
+            self.note(["There is no release yet. Make one with `doubleread release create SLUG NAME`."])
+        for each in releases:
+            sizes = ", ".join(f"{split['items']} {split['name']}" for split in each.manifest["splits"])
+            self.stdout.write("\t".join([each.name, each.manifest["date"], sizes, each.sha256]))
+
+    def _export(self, releases: list[Release], name: str, path: Path | None) -> None:
+        if not (release := next((each for each in releases if each.name == name), None)):
+            known = ", ".join(each.name for each in releases) or "none yet"
+            raise Refused(f"There is no release “{name}”. The project has: {known}.")
+        if path is None and self.stdout.isatty():
+            raise Refused(f"A release is a zip file. Name where to write it, as in -o {release.file_name}.")
+        with services.download(actor=system_actor(), release=release) as content:
+            output.write(path, iter(lambda: content.read(1 << 20), b""))
+        self.note([f"SHA-256: {release.sha256}"])

@@ -1,0 +1,52 @@
+import json
+import zipfile
+
+import pytest
+from django.core.files.storage import default_storage
+
+from apps.exchange.models import Release
+from apps.exchange.releases import services
+from apps.exchange.releases.options import ReleaseOptions
+from apps.jobs import running
+from apps.projects.errors import Refused
+from apps.projects.models import Project
+from workers.tasks import HANDLERS
+
+
+class Unzipped:
+    def __init__(self, release):
+        self.release = release
+        with default_storage.open(release.file) as file, zipfile.ZipFile(file) as archive:
+            self.files = {name: archive.read(name).decode() for name in archive.namelist()}
+        self.splits = {
+            name.removesuffix(".jsonl"): [json.loads(line) for line in text.split("\n") if line]
+            for name, text in self.files.items()
+            if name.endswith(".jsonl")
+        }
+        self.lines = {line["id"]: line for lines in self.splits.values() for line in lines}
+        self.card, self.methods = self.files["README.md"], self.files["methods.md"]
+        self.everything = "\n".join(self.files.values())
+
+
+@pytest.fixture
+def release(cast):
+    """Make a release through its job, and read it back. A job that fails raises its message."""
+
+    def make(project, name="v1", **options):
+        project = Project.objects.get(pk=project.pk)
+        options = ReleaseOptions(name, **options)
+        job = services.start_release(actor=cast.manager, project=project, options=options, send=False)
+        running.run(job.pk, HANDLERS)
+        job.refresh_from_db()
+        if job.state != "done":
+            raise Refused(job.message)
+        return Unzipped(Release.objects.get(job=job))
+
+    return make
+
+
+def settled(count, meta=lambda n: {}):
+    return [
+        {"id": f"s{n}", "text": f"Settled {n}", "meta": meta(n), "final": {"label": "yes" if n % 3 else "no"}}
+        for n in range(count)
+    ]
