@@ -44,6 +44,8 @@ def matches(version: Version, items: Sequence[Item], changed: Sequence[Entry] = 
         for entry in stored.filter(head__in=heads[start : start + _HEADS_PER_QUERY])
     )
     entries = {identity(entry): entry for entry in (*found, *changed)}.values()
+    for entry in entries:  # reverting an old change can bring back an entry of a type since merged away
+        entry.label = version.project.current_names.get(entry.label, entry.label)
     usable = [entry for entry in entries if entry.state != State.REMOVED and has_effect(entry.line, version)]
     matcher = Matcher(entry.line for entry in usable)
     # An item's own final must not be its hint, or the tagger's errors on finals could never be seen.

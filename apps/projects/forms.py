@@ -9,6 +9,7 @@ from django.utils.text import slugify
 from apps.projects.errors import Refused
 from apps.projects.models import Project, Role, Scale, Task, User
 from apps.projects.presets import PRESETS
+from apps.projects.services.guidelines import MAX_SUMMARY
 from apps.projects.services.projects import MAX_READINGS
 
 ROLE_CHOICES = [
@@ -92,7 +93,6 @@ class SettingsForm(forms.Form):
         required=False,
         help_text="Covers each text until it is asked for, and applies everyone's own daily limit and break reminder.",
     )
-    new_labels = LinesField(label="Add labels", required=False, help_text="One per line.")
     labels_from_imports = forms.BooleanField(label="Imported files may bring new labels", required=False)
 
     def __init__(self, project: Project, data: Any = None) -> None:
@@ -107,6 +107,12 @@ class SettingsForm(forms.Form):
 class GuidelinesForm(forms.Form):
     text = forms.CharField(
         label="Markdown", required=False, widget=forms.Textarea(attrs={"rows": 26, "class": "source"})
+    )
+    summary = forms.CharField(
+        label="What changed, in a line",
+        required=False,
+        max_length=MAX_SUMMARY,
+        help_text="Optional. Annotators see it at their next item, with the words that differ.",
     )
 
 

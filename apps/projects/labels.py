@@ -3,8 +3,11 @@
 import math
 from collections.abc import Sequence
 
+from django.db.models import F
+
 from apps.projects.errors import Refused
-from apps.projects.models import Label, Project, Scale
+from apps.projects.models import Label, Project, Scale, Task
+from apps.projects.presets import PRESETS
 
 MAX_LABELS = 1000
 MAX_NAME_LENGTH = 200
@@ -23,7 +26,7 @@ def _folded(name: str) -> str:
 
 
 class LabelSet:
-    """Matches regardless of case and stray spaces. With `may_grow`, an unknown name is collected in `added`."""
+    """Matches former names too, in any case and spacing. With `may_grow`, an unknown name is collected in `added`."""
 
     def __init__(self, project: Project, *, may_grow: bool = False, for_new_work: bool = False) -> None:
         self.project = project
@@ -31,49 +34,81 @@ class LabelSet:
         self.added: list[str] = []
         self._retired = {label.name for label in project.label_list if label.is_retired and for_new_work}
         self._known = {self._identity(name): name for name in project.label_names}
+        self._former = {self._identity(old): label.name for label in project.label_list for old in label.former_names}
 
     def _identity(self, name: str) -> str | float:
         # On an ordered scale "3" and "3.0" are one label: spreadsheets write both.
         number = as_number(name) if self.project.scale != Scale.NOMINAL else None
         return _folded(name) if number is None else number
 
-    def resolve(self, name: str) -> str:
+    def is_same(self, name: str, other: str) -> bool:
+        return self._identity(name) == self._identity(other)
+
+    def find(self, name: str) -> str | None:
         identity = self._identity(name)
-        if identity not in self._known:
-            self._known[identity] = self._admit(name.strip())
-            self.added.append(name.strip())
-        if self._known[identity] in self._retired:
-            raise Refused(f"The label “{self._known[identity]}” has been retired. Reload the page and choose another.")
-        return self._known[identity]
+        return self._known.get(identity) or self._former.get(identity)
+
+    def resolve(self, name: str) -> str:
+        found = self.find(name)
+        if found is None:
+            found = self._known[self._identity(name)] = self._admit(name.strip())
+            self.added.append(found)
+        if found in self._retired:
+            raise Refused(f"The label “{found}” has been retired. Reload the page and choose another.")
+        return found
 
     def _admit(self, name: str) -> str:
-        if not name:
-            raise Refused("A label is empty.")
-        if not self.may_grow:
+        if name and not self.may_grow:
             names = list(self._known.values())
             listed = ", ".join(names[:12]) + (", …" if len(names) > 12 else "")
             raise Refused(f"“{name[:80]}” is not one of the project's labels ({listed}).")
-        if len(name) > MAX_NAME_LENGTH:
-            raise Refused(f"The label “{name[:40]}…” is longer than {MAX_NAME_LENGTH} characters.")
-        if self.project.scale == Scale.INTERVAL and as_number(name) is None:
-            raise Refused(f"The label “{name}” is not a number, and the project's scale is interval.")
+        check_name(self.project, name)
         if len(self._known) >= MAX_LABELS:
             raise Refused(f"“{name}” would be one more than the {MAX_LABELS:,} labels that a project can have.")
         return name
 
 
+def check_name(project: Project, name: str) -> None:
+    if not name:
+        raise Refused("A label is empty.")
+    if len(name) > MAX_NAME_LENGTH:
+        raise Refused(f"The label “{name[:40]}…” is longer than {MAX_NAME_LENGTH} characters.")
+    if project.scale == Scale.INTERVAL and as_number(name) is None:
+        raise Refused(f"The label “{name}” is not a number, and the project's scale is interval.")
+
+
+def why_fixed(project: Project, label: Label) -> str:
+    """Why code relies on the label as it is, or nothing if it does not."""
+    if project.task == Task.ADDRESS and label.name in [each.name for each in PRESETS[Task.ADDRESS].labels]:
+        reason = "the address taggers and counts know the template's four labels by name"
+    elif project.task == Task.RHETORIC and label.name == "none":
+        reason = "the rhetoric classifier, the review queue and the two-way alpha set every other label against it"
+    else:
+        return ""
+    return f"“{label}” cannot be renamed, retired or merged away: {reason}. You can change its description."
+
+
+def count_change(project: Project) -> None:
+    """Labels or stored answers have been rewritten, so whatever was cached from them is out of date."""
+    Project.objects.filter(pk=project.pk).update(label_changes=F("label_changes") + 1)
+    project.refresh_from_db(fields=["label_changes"])
+    project.forget_labels()
+
+
 def append_labels(project: Project, names: Sequence[str]) -> None:
     """Add the names that are new. Call inside a service's transaction."""
-    vars(project).pop("label_list", None)
+    project.forget_labels()
     labels = LabelSet(project, may_grow=True)
     for name in names:
         labels.resolve(name)
-    rows = [*project.label_list, *(Label(project=project, name=name) for name in labels.added)]
+    # After the last, and not into a merge's gap, so that no key changes its meaning.
+    first = max((label.position + 1 for label in project.label_list), default=0)
+    added = [Label(project=project, name=name, position=at) for at, name in enumerate(labels.added, first)]
+    rows = [*project.label_list, *Label.objects.bulk_create(added)]
     # Imports meet labels in no useful order, and ordinal alpha depends on it.
-    if project.labels_from_imports and all(as_number(row.name) is not None for row in rows):
-        rows.sort(key=lambda row: float(row.name))
-    for position, row in enumerate(rows):
-        if row.pk is None or row.position != position:
+    if added and project.labels_from_imports and all(as_number(row.name) is not None for row in rows):
+        for position, row in enumerate(sorted(rows, key=lambda row: float(row.name))):
             row.position = position
-            row.save()
-    vars(project).pop("label_list", None)
+        Label.objects.bulk_update(rows, ["position"])
+        count_change(project)
+    project.forget_labels()

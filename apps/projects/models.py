@@ -90,6 +90,20 @@ class Project(models.Model):
     def label_list(self) -> list["Label"]:
         return list(Label.objects.filter(project=self))
 
+    @cached_property
+    def current_names(self) -> dict[str, str]:
+        """From each former name of a label to the one that it has now."""
+        return {former: label.name for label in self.label_list for former in label.former_names}
+
+    def forget_labels(self) -> None:
+        """After a change to them."""
+        vars(self).pop("label_list", None)
+        vars(self).pop("current_names", None)
+
+    @property
+    def offered_labels(self) -> list["Label"]:
+        return [label for label in self.label_list if not label.is_retired]
+
     @property
     def label_names(self) -> list[str]:
         return [label.name for label in self.label_list]

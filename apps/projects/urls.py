@@ -2,15 +2,20 @@ from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path
 
-from apps.projects import views
+from apps.projects import guideline_views, views
 
 urlpatterns = [
     path("sign-in/", LoginView.as_view(template_name="projects/sign_in.html"), name="sign-in"),
     path("sign-out/", login_not_required(LogoutView.as_view()), name="sign-out"),
     path("join/<str:token>/", views.join, name="join"),
     path("new/", views.new_project, name="new-project"),
-    path("p/<slug:slug>/guidelines/", views.guidelines, name="guidelines"),
-    path("p/<slug:slug>/guidelines/edit/", views.edit_guidelines, name="edit-guidelines"),
+    path("p/<slug:slug>/guidelines/", guideline_views.guidelines, name="guidelines"),
+    path("p/<slug:slug>/guidelines/edit/", guideline_views.edit, name="edit-guidelines"),
+    path("p/<slug:slug>/guidelines/history/", guideline_views.history, name="guidelines-history"),
+    path("p/<slug:slug>/guidelines/changes/", guideline_views.changes, name="guidelines-changes"),
+    path("p/<slug:slug>/guidelines/read/", guideline_views.mark_read, name="guidelines-read"),
+    path("p/<slug:slug>/guidelines/<int:number>/", guideline_views.revision, name="guidelines-revision"),
+    path("p/<slug:slug>/guidelines/<int:number>/restore/", guideline_views.restore, name="guidelines-restore"),
     path("p/<slug:slug>/care/", views.care, name="care"),
     path("p/<slug:slug>/people/", views.people, name="people"),
     path("p/<slug:slug>/people/<int:user_id>/", views.set_roles, name="set-roles"),

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from apps.projects.access import Request, may_create_projects, project_view, roles_of
 from apps.projects.care import read_today
-from apps.projects.forms import CareForm, GuidelinesForm, InvitationForm, NewProjectForm, SignUpForm, refusals_shown_on
+from apps.projects.forms import CareForm, InvitationForm, NewProjectForm, SignUpForm, refusals_shown_on
 from apps.projects.models import Invitation, Member, Project, Role, Task, User
 from apps.projects.presets import PRESETS
 from apps.projects.services import people as people_services
@@ -29,27 +29,6 @@ def new_project(request: Request) -> HttpResponse:
             return redirect("overview", project.slug)
     presets = [(Task(task), preset) for task, preset in PRESETS.items()]
     return render(request, "projects/new.html", {"form": form, "presets": presets})
-
-
-@project_view()
-def guidelines(request: Request, project: Project) -> HttpResponse:
-    return render(request, "projects/guidelines.html")
-
-
-@project_view(Role.MANAGER)
-def edit_guidelines(request: Request, project: Project) -> HttpResponse:
-    form = GuidelinesForm(request.POST or None, initial={"text": project.guidelines})
-    if request.htmx:
-        return render(request, "projects/_prose.html", {"source": request.POST.get("text", "")})
-    if form.is_valid():
-        with refusals_shown_on(form):
-            based_on = request.POST.get("based_on", "")
-            project_services.write_guidelines(
-                actor=request.user, project=project, based_on=based_on, **form.cleaned_data
-            )
-            messages.success(request, "Guidelines saved.")
-            return redirect("guidelines", project.slug)
-    return render(request, "projects/edit_guidelines.html", {"form": form})
 
 
 @project_view(Role.MANAGER)

@@ -3,11 +3,22 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from django.db.models import Q
+
 from apps.adjudication.models import Comment, Ruling
-from apps.annotation.models import Annotation, Flag
+from apps.annotation.models import Annotation, Flag, Purpose, Rework
+from apps.corpus.answers import kind_of
 from apps.corpus.models import Final, Item
 from apps.formats.records import Answer
 from apps.projects.models import Event
+from apps.workspace.labels.places import ANNOTATIONS, FINALS, RULINGS
+from apps.workspace.models import Original, Relabelling
+
+_PURPOSES: dict[str, str] = {
+    Purpose.CALIBRATION: "Given in a calibration round, so left out of the headline agreement.",
+    Purpose.THIRD: "A further reading, asked because the first ones differed.",
+    Purpose.GOLD: "A check against gold, which does not bear on the item.",
+}
 
 
 @dataclass(frozen=True)
@@ -22,9 +33,16 @@ class Happening:
 
 
 def history(item: Item) -> list[Happening]:
+    annotations = list(Annotation.objects.filter(item=item).select_related("annotator").order_by("pk"))
+    rulings = list(Ruling.objects.filter(item=item).select_related("by"))
     happenings = [
-        *(_annotated(each) for each in Annotation.objects.filter(item=item).select_related("annotator").order_by("pk")),
-        *(_ruled(each) for each in Ruling.objects.filter(item=item).select_related("by")),
+        *map(_annotated, annotations),
+        *map(_ruled, rulings),
+        *_merges(item, annotations, rulings),
+        *(
+            Happening(each.at, each.by.username, f"sent {each.annotator.username}’s answer back", note=each.comment)
+            for each in Rework.objects.filter(item=item).select_related("by", "annotator")
+        ),
         *(
             Happening(each.at, each.author.username, what, note=each.text)
             for model, what in ((Flag, "flagged it"), (Comment, "commented"))
@@ -44,8 +62,34 @@ def history(item: Item) -> list[Happening]:
 
 def _annotated(annotation: Annotation) -> Happening:
     what = "answered" if annotation.revision == 1 else "changed their answer to"
-    note = "The item had closed by then, so this answer is not counted." if annotation.is_late else ""
+    notes = (
+        _PURPOSES.get(annotation.purpose),
+        annotation.is_late and "The item had closed by then, so this answer is not counted.",
+        annotation.guidelines and f"Under revision {annotation.guidelines} of the guidelines.",
+    )
+    note = " ".join(each for each in notes if isinstance(each, str))
     return Happening(annotation.at, annotation.annotator.username, what, annotation.answer, note, annotation.prelabel)
+
+
+def _merges(item: Item, annotations: list[Annotation], rulings: list[Ruling]) -> list[Happening]:
+    """Each merge of labels that touched the item, with the answers as they had been given."""
+    owners = {
+        **{(ANNOTATIONS.name, each.pk): f"{each.annotator.username}’s answer" for each in annotations},
+        **{(RULINGS.name, each.pk): f"{each.by.username}’s ruling" for each in rulings},
+        (FINALS.name, item.pk): "The final",
+    }
+    lines: dict[int, list[str]] = {}
+    for original in Original.objects.filter(item=item).order_by("pk"):
+        if owner := owners.get((original.place, original.row)):
+            lines.setdefault(original.merge_id, []).append(f"{owner} had been: {_in_words(item, original.value)}")
+    changes = Relabelling.objects.filter(Q(pk__in=lines) | Q(undoes__in=lines)).select_related("by").defer("before")
+    return [Happening(each.at, each.by.username, str(each), note="\n".join(lines.get(each.pk, []))) for each in changes]
+
+
+def _in_words(item: Item, answer: Answer) -> str:
+    # A note is never covered, so it must not quote a harmful text.
+    kind = kind_of(item.project)
+    return ", ".join(kind.labels_in(answer)) if item.project.is_harmful else kind.describe(answer, item.text)
 
 
 def _ruled(ruling: Ruling) -> Happening:

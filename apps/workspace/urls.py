@@ -1,6 +1,7 @@
 from django.urls import path
 
 from apps.workspace import views
+from apps.workspace.labels import views as label_views
 
 urlpatterns = [
     path("", views.home, name="home"),
@@ -9,5 +10,11 @@ urlpatterns = [
     path("p/<slug:slug>/items/", views.items, name="items"),
     path("p/<slug:slug>/items/<int:item_id>/", views.item, name="item"),
     path("p/<slug:slug>/settings/", views.settings, name="settings"),
-    path("p/<slug:slug>/labels/", views.settings, name="labels"),
+    path("p/<slug:slug>/labels/", label_views.labels, name="labels"),
+    path("p/<slug:slug>/labels/finish/", label_views.finish, name="labels-finish"),
+    path("p/<slug:slug>/labels/<int:label_id>/", label_views.edit, name="labels-edit"),
+    path("p/<slug:slug>/labels/<int:label_id>/move/", label_views.move, name="labels-move"),
+    path("p/<slug:slug>/labels/<int:label_id>/retire/", label_views.retire, name="labels-retire"),
+    path("p/<slug:slug>/labels/<int:label_id>/merge/", label_views.merge, name="labels-merge"),
+    path("p/<slug:slug>/labels/merges/<int:merge_id>/undo/", label_views.undo, name="labels-undo"),
 ]

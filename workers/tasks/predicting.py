@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from importlib import import_module
 
@@ -11,10 +12,11 @@ from apps.corpus import answers
 from apps.corpus.models import Item
 from apps.corpus.queries import in_chunks
 from apps.gazetteer import lookup
-from apps.gazetteer.matching import Match
+from apps.gazetteer.matching import ALWAYS, Match
 from apps.jobs.running import Run
 from apps.projects.errors import Refused
 from apps.projects.labels import LabelSet
+from apps.projects.models import Project
 from apps.taggers import catalogue, queries, services
 from apps.taggers.models import Prediction, Version
 from workers.nlp import contract
@@ -39,11 +41,28 @@ def active_version(run: Run) -> Version:
     raise Refused("There is no tagger yet. A manager can train one under Taggers.")
 
 
+def _under_every_name(project: Project, matches: Sequence[Match]) -> list[Match]:
+    """A tagger knows its types by the names that they had at its training, and passes over the rest."""
+    return [
+        *matches,
+        *(
+            replace(match, line=replace(match.line, label=former))
+            for former, name in project.current_names.items()
+            for match in matches
+            if match.line.label == name and match.line.mode != ALWAYS
+        ),
+    ]
+
+
 def predict(version: Version, items: Sequence[Item], matches: Sequence[Sequence[Match]]) -> list[Prediction]:
     """Unsaved predictions. An item need not be saved either."""
-    examples = [contract.Example(item.text, item.mention, matches=m) for item, m in zip(items, matches, strict=True)]
+    project = version.project
+    examples = [
+        contract.Example(item.text, item.mention, matches=_under_every_name(project, found))
+        for item, found in zip(items, matches, strict=True)
+    ]
     guesses = loaded(version.key).predict(examples) if examples else []
-    labels, names, predictions = LabelSet(version.project), set(version.project.label_names), []
+    labels, names, predictions = LabelSet(project), {*project.label_names, *project.current_names}, []
     for item, found, guess in zip(items, matches, guesses, strict=True):
         answer = guess.answer
         if "spans" in answer:

@@ -9,6 +9,7 @@ from django.utils.safestring import SafeString
 from apps.corpus.answers import kind_of
 from apps.corpus.drawing import Span, draw
 from apps.corpus.models import Item
+from apps.corpus.renaming import renamed
 from apps.formats.records import Answer
 from apps.projects.models import Label, Project
 
@@ -44,7 +45,10 @@ def _marked(text: str, start: int, end: int) -> SafeString:
 @register.simple_tag
 def spanned(text: str, spans: Sequence[Span] | None, project: Project) -> SafeString:
     """The text with its spans drawn in. A span's "class", if it has one, goes on its element."""
-    return draw(text, spans or [], {label.name: colour(label) for label in project.label_list})
+    hues = {label.name: colour(label) for label in project.label_list}
+    # While a rename is under way, some answers still have the former name.
+    current = [{**span, "label": project.current_names.get(span["label"], span["label"])} for span in spans or []]
+    return draw(text, current, hues)
 
 
 @register.simple_tag
@@ -75,7 +79,7 @@ def shown_meta(item: Item, project: Project) -> list[tuple[str, Any]]:
 
 @register.filter
 def labels_in(answer: Answer | None, project: Project) -> list[str]:
-    return kind_of(project).labels_in(answer) if answer else []
+    return kind_of(project).labels_in(renamed(answer, project.current_names)) if answer else []
 
 
 @register.filter

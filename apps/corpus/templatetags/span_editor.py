@@ -7,6 +7,7 @@ from typing import Any
 from django import template
 
 from apps.corpus.models import Item
+from apps.corpus.renaming import as_offered, renamed
 from apps.formats.records import Answer
 from apps.formats.words import split_words
 
@@ -18,12 +19,17 @@ def editor_data(item: Item, rest: Mapping[str, Any]) -> str:
     return json.dumps({"text": item.text, "words": split_words(item.text), **rest}, separators=(",", ":"))
 
 
-@register.simple_tag
-def labelling_data(item: Item, saved: Answer | None, draft: Answer | None, prelabel: Answer | None) -> str:
+@register.simple_tag(takes_context=True)
+def labelling_data(
+    context: template.Context, item: Item, saved: Answer | None, draft: Answer | None, prelabel: Answer | None
+) -> str:
+    project = context["project"]
+    saved, draft = (renamed(each, project.current_names) if each else None for each in (saved, draft))
+    prelabel = as_offered(project, prelabel or None)
     suggested = prelabel["spans"] if prelabel else []
     rest = {
         "saved": saved["spans"] if saved else None,
-        "draft": draft or None,
+        "draft": draft,
         "suggestions": [{key: span[key] for key in ("start", "end", "label")} for span in suggested],
     }
     return editor_data(item, rest)

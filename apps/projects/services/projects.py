@@ -12,6 +12,9 @@ from apps.projects.errors import Refused
 from apps.projects.labels import append_labels
 from apps.projects.models import Label, Member, Project, Role, Scale, Task, User
 from apps.projects.presets import PRESETS, starting_guidelines
+from apps.projects.services.guidelines import add_example as add_example
+from apps.projects.services.guidelines import revise
+from apps.projects.services.guidelines import write_guidelines as write_guidelines
 
 MAX_READINGS = 50
 
@@ -46,13 +49,13 @@ def create_project(
         scale=scale,
         readings=readings,
         is_harmful=task in (Task.RHETORIC, Task.REVIEW),
-        guidelines=starting_guidelines(task),
         labels_from_imports=not labels and task != Task.ADDRESS,
     )
     # The address taggers and counts rest on the preset's labels, so own labels can only come on top of them.
     if not labels or task == Task.ADDRESS:
         Label.objects.bulk_create(Label(project=project, position=n, **asdict(each)) for n, each in enumerate(preset))
     append_labels(project, labels)
+    revise(actor, project, starting_guidelines(task), "From the template")
     if actor.kind == User.Kind.PERSON:
         Member.objects.create(project=project, user=actor, role=Role.MANAGER)
     audit.record(actor, project, "project.created", task=task)
@@ -70,7 +73,6 @@ def update_project(
     unassisted_percent: int,
     shown_meta: Sequence[str],
     labels_from_imports: bool,
-    new_labels: Sequence[str] = (),
     is_harmful: bool = False,
 ) -> None:
     """Items under way are not touched: `workspace.services.change_settings` brings them in line."""
@@ -87,33 +89,7 @@ def update_project(
     }
     Project.objects.filter(pk=project.pk).update(**changes)
     project.refresh_from_db()
-    append_labels(project, new_labels)
-    audit.record(actor, project, "project.changed", new_labels=list(new_labels), **changes)
-
-
-@transaction.atomic
-def write_guidelines(*, actor: User, project: Project, text: str, based_on: str = "") -> None:
-    """`based_on` is the digest of the guidelines that were edited, so that nobody's change is overwritten unseen."""
-    require(actor, project, Role.MANAGER)
-    project.guidelines = Project.objects.select_for_update().get(pk=project.pk).guidelines
-    if based_on not in ("", project.guidelines_digest) and text != project.guidelines:
-        raise Refused(
-            "Someone changed the guidelines while you were editing. Open them in another tab, bring over what you "
-            "want to keep, and save again."
-        )
-    audit.record(actor, project, "guidelines.changed", before=project.guidelines)
-    project.guidelines = text
-    project.save(update_fields=["guidelines"])
-
-
-@transaction.atomic
-def add_example(*, actor: User, project: Project, markdown: str) -> None:
-    require(actor, project, Role.ADJUDICATOR)
-    text = Project.objects.select_for_update().get(pk=project.pk).guidelines.rstrip()
-    heading = "## Adjudicated examples"
-    project.guidelines = "\n\n".join(part for part in (text, "" if heading in text else heading, markdown) if part)
-    project.save(update_fields=["guidelines"])
-    audit.record(actor, project, "guidelines.example_added")
+    audit.record(actor, project, "project.changed", **changes)
 
 
 def _check_readings(readings: int) -> None:

@@ -1,4 +1,4 @@
-from apps.projects.services.projects import add_example
+from apps.projects.services.guidelines import add_example
 
 
 def test_saving_guidelines_does_not_overwrite_an_example_added_meanwhile(cast):

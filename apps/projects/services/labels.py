@@ -1,0 +1,90 @@
+"""Changes to the label set that leave stored answers alone. Renaming and merging are in `workspace.labels`."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+
+from apps.projects import audit
+from apps.projects.access import require
+from apps.projects.errors import Refused
+from apps.projects.labels import LabelSet, append_labels, count_change, why_fixed
+from apps.projects.models import Label, Project, Role, Task, User
+
+MAX_DESCRIPTION = 300
+
+
+def lock_labels(actor: User, project: Project) -> None:
+    """Check the role, and read the labels as nobody else can now change them. Call inside a transaction."""
+    require(actor, project, Role.MANAGER)
+    if project.task == Task.REVIEW:
+        raise Refused(f"“{project.slug}” reviews accounts, and has rules in place of labels.")
+    Project.objects.select_for_update(no_key=True).values_list("pk").get(pk=project.pk)
+    project.forget_labels()
+
+
+def label_of(project: Project, label_id: int) -> Label:
+    for label in project.label_list:
+        if label.pk == label_id:
+            return label
+    raise Refused("The project no longer has this label: it may have been merged. Reload the page.")
+
+
+def check_name_is_free(project: Project, name: str, *, unless_of: Label | None = None) -> None:
+    holder = LabelSet(project).find(name)
+    if holder is None or (unless_of and holder == unless_of.name):
+        return
+    if LabelSet(project).is_same(holder, name):
+        advice = "To make the two one, merge them." if unless_of else "Choose another name."
+        raise Refused(f"There is already a label “{holder}”. {advice}")
+    raise Refused(f"“{name}” is a former name of “{holder}”, and files and taggers may still use it. Choose another.")
+
+
+@transaction.atomic
+def add_labels(*, actor: User, project: Project, names: Sequence[str]) -> None:
+    lock_labels(actor, project)
+    for name in names:
+        check_name_is_free(project, name)
+    append_labels(project, names)
+    audit.record(actor, project, "labels.added", names=list(names))
+
+
+@transaction.atomic
+def describe_label(*, actor: User, project: Project, label_id: int, description: str) -> None:
+    lock_labels(actor, project)
+    label = label_of(project, label_id)
+    if len(description) > MAX_DESCRIPTION:
+        raise Refused(f"A description can have up to {MAX_DESCRIPTION} characters. Say the rest in the guidelines.")
+    if description != label.description:
+        audit.record(actor, project, "label.described", label=label.name, before=label.description)
+        label.description = description
+        label.save(update_fields=["description"])
+
+
+@transaction.atomic
+def move_label(*, actor: User, project: Project, label_id: int, place: int) -> None:
+    """`place` counts from 0. Being absolute, it lets a repeated request move the label once."""
+    lock_labels(actor, project)
+    label = label_of(project, label_id)
+    order = [each for each in project.label_list if each is not label]
+    order.insert(min(max(place, 0), len(order)), label)
+    if order != project.label_list:
+        for position, each in enumerate(order):
+            each.position = position
+        Label.objects.bulk_update(order, ["position"])
+        count_change(project)
+        audit.record(actor, project, "label.moved", label=label.name, place=label.position)
+
+
+@transaction.atomic
+def set_retired(*, actor: User, project: Project, label_id: int, is_retired: bool) -> None:
+    lock_labels(actor, project)
+    label = label_of(project, label_id)
+    if label.is_retired == is_retired:
+        return
+    if is_retired and (reason := why_fixed(project, label)):
+        raise Refused(reason)
+    if is_retired and project.offered_labels == [label]:
+        raise Refused(f"“{label}” is the only label on offer. Add another, or bring one back, before retiring it.")
+    label.is_retired = is_retired
+    label.save(update_fields=["is_retired"])
+    audit.record(actor, project, "label.retired" if is_retired else "label.brought_back", label=label.name)

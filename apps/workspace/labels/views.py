@@ -1,0 +1,128 @@
+import re
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from apps.jobs.queries import panel
+from apps.projects.access import Request, project_view
+from apps.projects.errors import Refused
+from apps.projects.forms import refusals_shown_on
+from apps.projects.labels import why_fixed
+from apps.projects.models import Label, Project, Role
+from apps.projects.services import labels as label_services
+from apps.workspace.labels import queries, services
+from apps.workspace.labels.forms import LabelForm, NewLabelsForm, NumbersForm
+from apps.workspace.models import Relabelling
+
+_CHANGES_SHOWN = 100
+
+
+def _label(project: Project, label_id: int) -> Label:
+    return get_object_or_404(Label, project=project, pk=label_id)
+
+
+def _report(request: Request, project: Project, relabelling: Relabelling) -> HttpResponse:
+    words = [f"You {relabelling}."]
+    if not relabelling.is_finished:
+        words.append("Stored answers are being updated, and people can go on labelling.")
+    if not relabelling.undoes_id and re.search(rf"(?<!\w){re.escape(relabelling.old)}(?!\w)", project.guidelines, re.I):
+        words.append(f"The guidelines still say “{relabelling.old}”.")
+    messages.success(request, " ".join(words))
+    return redirect("labels", project.slug)
+
+
+@project_view(Role.MANAGER)
+def labels(request: Request, project: Project) -> HttpResponse:
+    form = NewLabelsForm(request.POST or None)
+    if form.is_valid():
+        with refusals_shown_on(form):
+            label_services.add_labels(actor=request.user, project=project, **form.cleaned_data)
+            messages.success(request, "Added. Open a label to describe it.")
+            return redirect("labels", project.slug)
+    annotations, finals = queries.uses(project)
+    context = {
+        "form": form,
+        "rows": [(label, annotations[label.name], finals[label.name]) for label in project.label_list],
+        "changes": queries.relabellings(project)[:_CHANGES_SHOWN],
+        "last_merge": queries.last_merge(project),
+        "unfinished": queries.unfinished(project),
+        "panel": panel(project, services.JOB),
+    }
+    return render(request, "workspace/labels.html", context)
+
+
+@project_view(Role.MANAGER)
+def edit(request: Request, project: Project, label_id: int) -> HttpResponse:
+    label = _label(project, label_id)
+    form = LabelForm(request.POST or None, initial={"name": label.name, "description": label.description})
+    if fixed := why_fixed(project, label):
+        form.fields["name"].widget.attrs["readonly"] = True
+        form.fields["name"].help_text = fixed
+    if form.is_valid():
+        with refusals_shown_on(form):
+            given = form.cleaned_data
+            renaming = services.rename_label(actor=request.user, project=project, label_id=label.pk, name=given["name"])
+            label_services.describe_label(
+                actor=request.user, project=project, label_id=label.pk, description=given["description"]
+            )
+            if renaming:
+                return _report(request, project, renaming)
+            messages.success(request, f"“{label}” is saved.")
+            return redirect("labels", project.slug)
+    others = [each for each in project.label_list if each != label and (label.is_retired or not each.is_retired)]
+    return render(request, "workspace/label.html", {"label": label, "form": form, "fixed": fixed, "others": others})
+
+
+@project_view(Role.MANAGER)
+@require_POST
+def move(request: Request, project: Project, label_id: int) -> HttpResponse:
+    label, place = _label(project, label_id), NumbersForm(request.POST).number("place")
+    if place is None:
+        raise Refused("The label was not moved. Reload the page and try again.")
+    label_services.move_label(actor=request.user, project=project, label_id=label.pk, place=place)
+    return redirect("labels", project.slug)
+
+
+@project_view(Role.MANAGER)
+@require_POST
+def retire(request: Request, project: Project, label_id: int) -> HttpResponse:
+    label, is_retired = _label(project, label_id), "back" not in request.POST
+    label_services.set_retired(actor=request.user, project=project, label_id=label.pk, is_retired=is_retired)
+    outcome = "is retired, and stays on the answers that have it" if is_retired else "is on offer again"
+    messages.success(request, f"“{label}” {outcome}.")
+    return redirect("labels", project.slug)
+
+
+@project_view(Role.MANAGER)
+def merge(request: Request, project: Project, label_id: int) -> HttpResponse:
+    """A GET shows what the merge would touch, and a POST from that page makes it."""
+    label, into_id = _label(project, label_id), NumbersForm(request.POST or request.GET).number("into")
+    try:
+        if into_id is None:
+            raise Refused(f"Choose a label to merge “{label}” into.")
+        into = label_services.label_of(project, into_id)
+        services.check_merge(project, label, into)
+        if request.method == "POST":
+            made = services.merge_labels(actor=request.user, project=project, label_id=label.pk, into_id=into.pk)
+            return _report(request, project, made)
+    except Refused as refusal:
+        messages.error(request, str(refusal))
+        return redirect("labels-edit", project.slug, label.pk)
+    context = {"label": label, "into": into, "reach": queries.reach_of_merge(project, label.name, into.name)}
+    return render(request, "workspace/merge_labels.html", context)
+
+
+@project_view(Role.MANAGER)
+@require_POST
+def undo(request: Request, project: Project, merge_id: int) -> HttpResponse:
+    made = get_object_or_404(Relabelling, project=project, pk=merge_id)
+    return _report(request, project, services.undo_merge(actor=request.user, project=project, merge=made))
+
+
+@project_view(Role.MANAGER)
+@require_POST
+def finish(request: Request, project: Project) -> HttpResponse:
+    services.finish_relabelling(actor=request.user, project=project)
+    return redirect("labels", project.slug)
