@@ -1,7 +1,10 @@
 from django.urls import path
 
-from apps.projects.views import guidelines as not_built
+from apps.analysis import views
+from apps.analysis.question import Analysis
 
 urlpatterns = [
-    path("p/<slug:slug>/analyses/", not_built, name="analyses"),
+    path("p/<slug:slug>/analyses/", views.analysis, {"which": Analysis.RATE}, name="analyses"),
+    path("p/<slug:slug>/analyses/number/", views.analysis, {"which": Analysis.NUMBER}, name="analyses-number"),
+    path("p/<slug:slug>/analyses/errors/", views.analysis, {"which": Analysis.ERRORS}, name="analyses-errors"),
 ]

@@ -1,0 +1,97 @@
+"""A metadata column as groups or as numbers. A table's cells arrive as strings, and JSON's as anything."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+MOST_GROUPS = 12
+MISSING = -1
+_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_DECIMAL_COMMA = re.compile(r"[-+]?[0-9]+,[0-9]+")
+_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?")
+_IDENTIFIER = re.compile(r"(^|[\W_])id$", re.IGNORECASE)
+_LARGEST = 1e100  # beyond it, sums of squares overflow
+
+
+@dataclass(frozen=True)
+class Grouping:
+    names: Sequence[str]
+    codes: np.ndarray  # each item's place in `names`, or MISSING
+
+
+def _as_text(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell.strip()
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
+    return "" if cell in (None, [], {}) else json.dumps(cell, ensure_ascii=False)
+
+
+class Column:
+    def __init__(self, name: str, cells: Sequence[Any]) -> None:
+        self.name = name
+        places = {"": MISSING}
+        self.codes = np.array([places.setdefault(_as_text(cell), len(places) - 1) for cell in cells], dtype=int)
+        self.values = list(places)[1:]  # the distinct ones
+
+    @property
+    def is_filled(self) -> np.ndarray:
+        return self.codes != MISSING
+
+    @cached_property
+    def _value_numbers(self) -> np.ndarray:
+        texts = self.values
+        if commas := [text for text in texts if "," in text]:
+            # "1,234" alone could be either; one "0,35" beside it shows how the column is written.
+            if any(_DECIMAL_COMMA.fullmatch(text) and not _THOUSANDS.fullmatch(text) for text in commas):
+                texts = [text.replace(",", ".") for text in texts]
+            else:
+                texts = [text.replace(",", "") if _THOUSANDS.fullmatch(text) else text for text in texts]
+        numbers = np.array([float(text) if _NUMBER.fullmatch(text) else np.nan for text in texts])
+        return np.where(np.abs(numbers) <= _LARGEST, numbers, np.nan)
+
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        """NaN where the cell is empty or no number."""
+        return np.append(self._value_numbers, np.nan)[self.codes]
+
+    @property
+    def is_numeric(self) -> bool:
+        """Most filled cells are numbers, and the rest "n/a" or the like. The digits of an id are no quantity."""
+        return not _IDENTIFIER.search(self.name) and bool(2 * np.isfinite(self.numbers).sum() > self.is_filled.sum())
+
+    @property
+    def is_continuous(self) -> bool:
+        return len(self.values) > MOST_GROUPS and self.is_numeric
+
+    @property
+    def first_non_number(self) -> str:
+        return next((self.values[place] for place in np.flatnonzero(np.isnan(self._value_numbers))), "")
+
+    def grouping(self) -> Grouping:
+        """Its values in order, or where it is continuous, its quartiles."""
+        if self.is_continuous:
+            return self._quartiles()
+        numbers = np.nan_to_num(self._value_numbers, nan=np.inf)
+        order = sorted(range(len(self.values)), key=lambda n: (numbers[n], self.values[n].casefold(), self.values[n]))
+        places = np.append(np.argsort(order), MISSING).astype(int)
+        return Grouping([self.values[n] for n in order], places[self.codes])
+
+    def _quartiles(self) -> Grouping:
+        known = np.isfinite(self.numbers)
+        numbers = self.numbers[known]
+        cuts = np.unique(np.quantile(numbers, [0.25, 0.5, 0.75], method="lower"))
+        cuts = cuts[cuts < numbers.max()]
+        # Where three quarters of the items share the highest value, the others are one band.
+        if not len(cuts) and np.ptp(numbers):
+            cuts = numbers[numbers < numbers.max()].max(keepdims=True)
+        codes = np.where(known, np.searchsorted(cuts, self.numbers), MISSING)
+        bands = [numbers[(low < numbers) & (numbers <= high)] for low, high in pairwise([-np.inf, *cuts, np.inf])]
+        ends = [dict.fromkeys([f"{band.min():.10g}", f"{band.max():.10g}"]) for band in bands]
+        return Grouping([" to ".join(each) for each in ends], codes)

@@ -1,0 +1,132 @@
+"""The items that an analysis reads: an outcome and a few metadata cells for each."""
+
+import json
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+from django.db.models import BooleanField, ExpressionWrapper, F, Q, QuerySet, TextField
+from django.db.models.functions import Cast
+
+from apps.analysis.question import Basis, Origin, Question
+from apps.corpus.answers import kind_of
+from apps.corpus.models import Item
+from apps.projects.errors import Refused
+from apps.projects.labels import LabelSet
+from apps.projects.models import Project, Task
+from apps.quality.models import OutOfFold
+
+Units = frozenset[tuple[str, Hashable]]
+FINAL = "final"
+_CHUNK = 5000
+
+
+@dataclass
+class Rows:
+    outcomes: list[Any] = field(default_factory=list)
+    sources: list[tuple[str, str]] = field(default_factory=list)  # each item's (FINAL, an Origin or "", tagger)
+    cells: dict[str, list[Any]] = field(default_factory=dict)
+    left_out: Counter[str] = field(default_factory=Counter)  # by reason
+
+    def add(self, outcome: Any, source: tuple[str, str], meta: dict[str, Any]) -> None:
+        self.outcomes.append(outcome)
+        self.sources.append(source)
+        for name, cells in self.cells.items():
+            cells.append(meta.get(name))
+
+
+class _Answers:
+    """Reads a stored answer in the project's present labels. Most answers repeat, so each is decoded once."""
+
+    def __init__(self, project: Project) -> None:
+        self._kind, self._labels = kind_of(project), LabelSet(project)
+        self._set_apart = set(project.set_apart_labels)
+        self._resolve = lru_cache(None)(self._labels.resolve)
+        self.read = lru_cache(_CHUNK)(self._read)
+
+    def _read(self, stored: str) -> Units | str:
+        """Its units, or why the item is left out."""
+        try:
+            units = frozenset((self._resolve(name), place) for name, place in self._kind.units(json.loads(stored)))
+        except Refused:
+            return "with a label that the project no longer has"
+        return "with a label that is set apart" if any(name in self._set_apart for name, _ in units) else units
+
+
+def _text(path: str) -> Cast:
+    return Cast(path, TextField())
+
+
+def _scan(items: QuerySet[Item], project: Project, question: Question, rows: Rows, *fields: Any) -> Iterator[Any]:
+    found = items.order_by("pk").values_list("key", _text("meta"), *fields).iterator(_CHUNK)
+    while chunk := list(islice(found, _CHUNK)):
+        if question.random_share:
+            inside = [row for row in chunk if project.is_in_random_share(row[0])]
+            rows.left_out["outside the random share"] += len(chunk) - len(inside)
+            chunk = inside
+        # Decoding a chunk at once is several times faster than row by row.
+        yield from zip(json.loads(f"[{','.join(row[1] for row in chunk)}]"), chunk, strict=True)
+
+
+def labelled(project: Project, question: Question) -> Rows:
+    """An outcome is the set of labels that the item has."""
+    rows, answers = Rows(cells={name: [] for name in question.columns}), _Answers(project)
+    items = Item.objects.filter(project=project).exclude(state=Item.State.DISCARDED)
+    fields = (_text("final__answer"), _text("prediction__answer"), "prediction__tagger", "prediction__number")
+    lacking = {Basis.FINALS: "no final", Basis.PREDICTIONS: "no prediction"}.get(Basis(question.basis))
+    names = lru_cache(_CHUNK)(lambda units: frozenset(name for name, _ in units))
+    for meta, (_, _, final, predicted, tagger, number) in _scan(items, project, question, rows, *fields):
+        answer, source = answers.read(final) if final else None, (FINAL, "")
+        # An item that people have set apart stays out, whatever a tagger makes of it.
+        if not isinstance(answer, str) and question.basis != Basis.FINALS and (not final or lacking):
+            answer, source = answers.read(predicted) if predicted else None, ("", _tagger(tagger, number))
+        if isinstance(answer, frozenset):
+            rows.add(names(answer), source, meta)
+        else:
+            rows.left_out[answer or f"with {lacking or 'neither a final nor a prediction'}"] += 1
+    return rows
+
+
+def mistaken(project: Project, question: Question) -> Rows:
+    """An outcome is whether a prediction that did not learn from the item's final differs from it."""
+    rows, answers = Rows(cells={name: [] for name in question.columns}), _Answers(project)
+    folded = OutOfFold.objects.filter(project=project).values_list("item", _text("answer"), "tagger")
+    out_of_fold = {row[0]: row for row in folded} if question.origin in ("", Origin.OUT_OF_FOLD) else {}
+    unseen = Q(final__at__gt=F("prediction__version__created_at"))
+    # A span tagger that learned from no finals may still use gazetteer entries that were taken from them.
+    if project.task != Task.SPANS:
+        unseen |= Q(prediction__version__learned_from=0)
+    fields = ("pk", _text("final__answer"), _text("prediction__answer"), "prediction__tagger", "prediction__number")
+    flags = ("prediction__version", ExpressionWrapper(unseen, BooleanField()))
+    items = Item.objects.filter(project=project, final__isnull=False)
+    for meta, row in _scan(items, project, question, rows, *fields, *flags):
+        _, _, pk, final, predicted, tagger, number, version, is_unseen = row
+        origin = Origin.IMPORTED if version is None else Origin.EARLIER if is_unseen else None
+        if pk in out_of_fold:
+            (_, predicted, tagger), number, origin = out_of_fold[pk], None, Origin.OUT_OF_FOLD
+        truth = answers.read(final)
+        if isinstance(truth, str):
+            rows.left_out[truth] += 1
+        elif not predicted or question.origin not in ("", origin):
+            rows.left_out["with a final but no such prediction" if question.origin else "with no prediction"] += 1
+        elif not origin:
+            rows.left_out["predicted by a tagger that may have learned from the final"] += 1
+        elif isinstance(guess := answers.read(predicted), str):
+            rows.left_out[guess] += 1
+        else:
+            is_wrong = any(question.label in ("", name) for name, _ in truth ^ guess)
+            rows.add(is_wrong, (origin, _tagger(tagger, number)), meta)
+    return rows
+
+
+def _tagger(name: str, number: int | None) -> str:
+    return name if number is None else f"{name} v{number}"
+
+
+def sample_of_metadata(project: Project, size: int = 1000) -> Sequence[dict[str, Any]]:
+    """From both ends, since a later import may bring other columns."""
+    items = Item.objects.filter(project=project).values_list("pk", "meta")
+    return list(dict([*items.order_by("pk")[: size // 2], *items.order_by("-pk")[: size // 2]]).values())

@@ -1,0 +1,175 @@
+"""An analysis in plain words. They speak of what goes together, never of causes, and never of "no difference"."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from apps.analysis.queries import FINAL
+from apps.analysis.question import Analysis, Basis, Origin, Question
+from apps.analysis.sample import Sample
+from apps.analysis.statistics.results import Finding, Level
+from apps.projects.models import Project, Task
+from apps.projects.templatetags.figures import counted
+
+FEW_CLUSTERS, FEW_OUTCOMES = 30, 5
+_ORIGINS: dict[str, str] = {
+    "": "prediction{s} of {tagger}",
+    Origin.OUT_OF_FOLD: "out-of-fold prediction{s} of {tagger}",
+    Origin.EARLIER: "prediction{s} of {tagger}, which had not seen the final",
+    Origin.IMPORTED: "imported prediction{s} of {tagger}",
+    FINAL: "final{s}",
+}
+
+
+def number(value: float, sign: str = "") -> str:
+    digits = ",.0f" if 1000 <= abs(value) < 1e15 else "#.3g" if value else ".0f"
+    return format(value, sign + digits).removesuffix(".").replace("-", "−")
+
+
+def _points(share: float, sign: str = "") -> str:
+    """A rare label's rate must not read as 0.0."""
+    digits = 3 if 1e-9 < abs(share) < 0.001 else 1
+    return f"{share * 100:{sign}z.{digits}f}".replace("-", "−")
+
+
+def p_value(p: float) -> str:
+    # Rounding must not carry a p-value across the line that the words go by.
+    return "< 0.001" if p < 0.001 else "< 0.05" if 0.0495 <= p < 0.05 else f"{p:.3f}"
+
+
+def listed(names: Sequence[str]) -> str:
+    quoted = [f"“{name}”" for name in names]
+    return " and ".join(filter(None, [", ".join(quoted[:-1]), quoted[-1]]))
+
+
+def _p(finding: Finding) -> str:
+    text = p_value(finding.p or 0)
+    return f"p {text}" if text.startswith("<") else f"p = {text}"
+
+
+@dataclass(frozen=True)
+class Words:
+    question: Question
+
+    @property
+    def is_rate(self) -> bool:
+        return self.question.analysis != Analysis.NUMBER
+
+    @property
+    def measure(self) -> str:
+        label = self.question.label
+        if self.question.analysis == Analysis.ERRORS:
+            return f"error rate on “{label}”" if label else "error rate"
+        return f"rate of “{label}”" if self.is_rate else f"mean of “{self.question.column}”"
+
+    @property
+    def by(self) -> str:
+        return self.question.column if self.is_rate else "label"
+
+    def value(self, value: float) -> str:
+        return f"{_points(value)}%" if self.is_rate else number(value)
+
+    def difference(self, value: float) -> str:
+        return _points(value, "+") if self.is_rate else number(value, "+")
+
+    def _gap(self, finding: Finding, pair: str) -> str:
+        low, high = map(self.difference, finding.interval or (0, 0))
+        unit = " percentage points" if self.is_rate else ""
+        return f"({pair}) is {self.difference(finding.difference or 0)}{unit} (95% interval {low} to {high})"
+
+    def levels(self, levels: Sequence[tuple[str, Level]]) -> str:
+        known = sorted(
+            ((level.value, name, level.n) for name, level in levels if level.value is not None), reverse=True
+        )
+        parts = [f"{self.value(value)} for “{name}” ({counted(n, 'item')})" for value, name, n in known]
+        if len(parts) > 2:
+            return f"The {self.measure} runs from {parts[-1]} to {parts[0]}."
+        return f"The {self.measure} is {' and '.join(parts)}."
+
+    def verdict(self, finding: Finding, pair: str) -> str:
+        if finding.p is None:
+            return f"The groups cannot be tested. {finding.reason}"
+        if finding.difference is None:
+            if finding.is_clear:
+                return f"The groups differ by more than chance would readily explain ({_p(finding)})."
+            return f"Chance could explain differences of this size ({_p(finding)}), which does not show there are none."
+        gap = f"The difference {self._gap(finding, pair)}"
+        if finding.is_clear:
+            return f"{gap}, more than chance would readily explain ({_p(finding)})."
+        return f"{gap}. Chance could explain that ({_p(finding)}), but any difference in the interval remains possible."
+
+    def disagreement(self, main: Finding, checks: Sequence[Finding]) -> str:
+        return " ".join(
+            f"{'The p' + check.method[1:] if check.method.startswith('Perm') else check.method} disagrees "
+            f"({_p(check)}), so treat this as unsettled."
+            for check in checks
+            if main.p is not None and check.p is not None and check.is_clear != main.is_clear
+        )
+
+    def controlled(self, finding: Finding, pair: str) -> str:
+        if finding.p is None:
+            return f"“{self.question.control}” cannot be held fixed. {finding.reason}"
+        verdict = self.verdict(finding, pair)
+        return f"With “{self.question.control}” held fixed, {verdict[0].lower()}{verdict[1:]}"
+
+    def split(self, within: Sequence[tuple[str, Finding]], interaction: Finding) -> str:
+        clear, control = [name for name, finding in within if finding.is_clear], self.question.control
+        tested = sum(finding.p is not None for _, finding in within)
+        if not tested:
+            return f"Within no value of “{control}” can the groups be tested."
+        first = f"Within no single value of “{control}” is a difference clear."
+        if clear:
+            first = f"A difference is clear within {listed(clear)}{' only' if len(clear) < tested else ''}."
+        if interaction.p is None:
+            return f"{first} Whether its size varies with “{control}” cannot be tested."
+        if interaction.is_clear:
+            return f"{first} Its size appears to vary with “{control}” ({_p(interaction)})."
+        return f"{first} The items do not show that its size varies with “{control}” ({_p(interaction)})."
+
+
+def rests_on(sample: Sample, question: Question) -> str:
+    sources = [
+        f"{count:,} {_ORIGINS[origin].format(s='s' * (count != 1), tagger=tagger)}"
+        for (origin, tagger), count in sample.sources.most_common()
+    ]
+    clusters = sample.data.cluster_count
+    within = f" in {counted(clusters, 'cluster')} of “{question.cluster}”" if clusters else ""
+    return f"{counted(len(sample.data), 'item')}{within}: {'; '.join(sources)}."
+
+
+def left_out(reasons: Counter[str]) -> list[str]:
+    return [f"{counted(count, 'item')} {reason}" for reason, count in reasons.most_common()]
+
+
+def cautions(project: Project, question: Question, sample: Sample) -> list[str]:
+    data, notes = sample.data, list(sample.notes)
+    origins = {origin for origin, _ in sample.sources}
+    if "" in origins:
+        notes.append(
+            "Predictions count here as if they were right. A tagger's mistakes usually blur a difference, and can "
+            "make one where they fall unevenly on the groups; the intervals allow for neither. Check its errors too."
+        )
+    if question.basis == Basis.PREDICTIONS:
+        notes.append("Pre-labelling passes over items that have a final, so these may not stand for the whole project.")
+    if len({tagger for _, tagger in sample.sources if tagger}) > 1:
+        notes.append("The predictions come from more than one tagger, and the result is about their mixture.")
+    if Origin.IMPORTED in origins:
+        notes.append("Imported predictions are taken on trust: their tagger must not have learned from these finals.")
+    if origins & {Origin.EARLIER, Origin.IMPORTED}:
+        notes.append("Where annotators saw the prediction as a pre-label, the final leans its way and hides errors.")
+    if Origin.EARLIER in origins and project.task == Task.SPANS:
+        notes.append("Gazetteer entries made from these finals may have corrected some predictions since.")
+    if project.serves_uncertain and not question.random_share and question.basis == Basis.FINALS:
+        notes.append("Uncertain items are served first, so the finals are no fair sample. Limit to the random share.")
+    if data.clusters is None:
+        notes.append("Every item counts as independent. If many share a person or an author, choose a cluster column.")
+    elif data.units < FEW_CLUSTERS:
+        notes.append(
+            f"With fewer than {FEW_CLUSTERS} clusters, intervals tend to be too narrow and p-values too small."
+        )
+    groups = [data.of(group).values for group in data.present]
+    if data.is_rate and any(min(each.sum(), len(each) - each.sum()) < FEW_OUTCOMES for each in groups):
+        notes.append(
+            f"A group has fewer than {FEW_OUTCOMES} items with one of the outcomes, so the t or F-test is rough."
+        )
+    return [*notes, "This shows what goes together in these items, not what causes what."]

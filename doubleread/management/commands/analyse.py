@@ -1,0 +1,79 @@
+import json
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from apps.analysis import tables
+from apps.analysis.forms import QuestionForm
+from apps.analysis.question import Analysis, Basis, Origin
+from apps.analysis.report import Report, analyse
+from apps.corpus.answers import kind_of
+from apps.projects.errors import Refused
+from apps.projects.models import Project
+from doubleread.management import base, output
+
+_FIELDS = ("column", "label", "control", "cluster", "basis", "origin", "random_share")
+
+
+class Command(base.Command):
+    help = "Compare a label's rate, a number or the tagger's errors between groups of items."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("slug")
+        parser.add_argument("analysis", choices=Analysis.values)
+        parser.add_argument("--column", required=True, help="the metadata column of the groups, or of the numbers")
+        parser.add_argument("--label")
+        parser.add_argument("--control", metavar="COLUMN")
+        parser.add_argument("--cluster", metavar="COLUMN")
+        parser.add_argument("--basis", choices=Basis.values, help="where labels come from")
+        parser.add_argument("--origin", choices=Origin.values, help="for errors: only this kind of prediction")
+        parser.add_argument("--random-share", action="store_true", help="where uncertain items are served first")
+        parser.add_argument("--format", choices=["text", "json", "csv", "svg", "split-svg"], default="text")
+        parser.add_argument("-o", "--output", type=Path)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        report = _report(self.project(options["slug"]), options)
+        output.write(options["output"], [_written(report, options["format"])])
+
+
+def _report(project: Project, options: dict[str, Any]) -> Report:
+    kind_of(project)
+    given = {name: options[name] for name in _FIELDS if options[name]}
+    form = QuestionForm(project, options["analysis"], {"column": "", **given})
+    if unused := [name for name in given if name not in form.fields]:
+        raise Refused(f"--{unused[0].replace('_', '-')} does not apply to this analysis of “{project.slug}”.")
+    if not form.is_valid():
+        faults = [f"--{name}: {errors[0]}" for name, errors in form.errors.items()]
+        raise Refused("\n".join([*faults, f"Columns: {', '.join(project.meta_keys[:50]) or 'none'}."]))
+    report = analyse(project, form.question())
+    if report.obstacle:
+        raise Refused("\n".join([report.obstacle, *(f"Left out: {each}." for each in report.left_out)]))
+    return report
+
+
+def _written(report: Report, format: str) -> bytes:
+    if format == "csv":
+        return tables.as_csv(report)
+    if format == "json":
+        return json.dumps(list(tables.records(report))).encode() + b"\n"
+    if format == "text":
+        return "".join(f"{line}\n" for line in _lines(report)).encode()
+    plots = [part.plot for part in report.parts if part.plot]
+    if format == "split-svg" and len(plots) < 2:
+        raise Refused("The split by both columns needs --control.")
+    return plots[format == "split-svg"].svg().encode()
+
+
+def _lines(report: Report) -> list[str]:
+    lines = [report.rests_on, *(f"Left out: {each}." for each in report.left_out)]
+    for part in report.parts:
+        lines += ["", part.title, part.sentence]
+        for point, value, interval in part.plot.rows if part.plot else []:
+            lines.append(f"  {point.name}: {value or point.reason} ({interval or 'no interval'}), n = {point.n:,}")
+        for row in tables.readable(part, report.words):
+            finding = row["finding"]
+            titles = {"statistic": "", "p": "p ", "holm": "Holm ", "effect": f"{finding.effect_name} "}
+            figures = ", ".join(title + row[key] for key, title in titles.items() if key in row)
+            lines.append(f"  {row['compared']}, {finding.method}: {figures or finding.reason}")
+    return [*lines, "", *report.cautions]
