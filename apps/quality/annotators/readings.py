@@ -12,6 +12,7 @@ from apps.adjudication.models import Ruling
 from apps.annotation.models import Annotation, Purpose
 from apps.corpus.answers import kind_of
 from apps.corpus.models import Final
+from apps.projects.labels import LabelSet
 from apps.projects.models import Project
 
 Units = frozenset[tuple[str, Hashable]]
@@ -28,8 +29,14 @@ class Reading(NamedTuple):
 
 def _parser(project: Project) -> Callable[[str], Units]:
     """Answers repeat, so each is parsed once and not once a row."""
-    units = kind_of(project).units
-    return cache(lambda answer: frozenset(units(json.loads(answer))))
+    units, labels = kind_of(project).units, LabelSet(project)
+
+    @cache
+    def parse(answer: str) -> Units:
+        # While a rename or merge is under way, some answers still have the former name.
+        return frozenset((labels.find(label) or label, place) for label, place in units(json.loads(answer)))
+
+    return parse
 
 
 def readings(project: Project) -> list[Reading]:

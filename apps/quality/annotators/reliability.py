@@ -118,7 +118,7 @@ def fit(project: Project, readings: Sequence[Reading] | None = None) -> Fit:
     known = np.array([codes.setdefault(trusted[i], len(codes)) if i in trusted else -1 for i in item_ids.tolist()])
     answers = [{label for label, _ in units} for units in codes]
     used = set().union(*answers)
-    labels = [name for name in project.label_names if name in used]
+    labels = [name for name in project.label_names if name in used] + sorted(used - set(project.label_names))
     if len(labels) > _MOST_LABELS:
         return Fit(f"{len(labels):,} labels are in use, and Dawid-Skene is fitted for up to {_MOST_LABELS}.")
     if len(codes) < 2:

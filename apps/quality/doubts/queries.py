@@ -51,9 +51,9 @@ def standing(project: Project, doubts: QuerySet[Doubt] | None = None) -> list[St
     labels, found = LabelSet(project), []
     for doubt in rows.select_related("item__final", "dismissed_by").order_by("-score", "pk"):
         final, text = doubt.item.final, doubt.item.text
-        answer = renamed(doubt.answer, text, labels)
+        doubted, settled, answer = (renamed(each, text, labels) for each in (doubt.final, final.answer, doubt.answer))
         # A merge of two labels may have ended the disagreement.
-        if renamed(doubt.final, text, labels) == final.answer and answer and answer != final.answer:
+        if doubted == settled and answer and answer != settled:
             found.append(Standing(doubt, final, answer))
     return found
 

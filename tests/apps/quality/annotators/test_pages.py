@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from apps.annotation.models import Annotation, Exposure, Purpose
 from apps.corpus.models import Final, Item
-from apps.projects.models import Project, User
+from apps.projects.models import Label, Project, User
 from apps.quality.annotators import dawid_skene, records
 from tests.apps.pages import Pages, final_of, fresh, read_by
 
@@ -165,3 +165,10 @@ def test_asking_for_the_suggestion_counts_as_seeing_the_answers(cast):
     item = pages.answer("ann", "yes")
     pages.get("judge", "likely-label", item)
     assert Exposure.objects.filter(item=item, user=cast.judge).exists()
+
+
+def test_answers_that_a_rename_has_not_reached_yet_count_under_the_new_name(cast):
+    pages, _ = team_of_three(cast)
+    Label.objects.filter(name="yes").update(name="aye", former_names=["yes"])
+    page = pages.get("manager", "annotators-person", User.objects.get(username="reader1"))
+    assert "Gives aye for no" in words(page)
