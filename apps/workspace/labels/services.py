@@ -137,7 +137,9 @@ def _retype_versions(project: Project, names: Mapping[str, str]) -> dict[int, li
 
 def _rename_in_scores(project: Project, old: str, new: str) -> None:
     """A merge leaves scores alone: they were measured with the two labels apart."""
-    for pk, scores in list(Version.objects.filter(project=project, scores__isnull=False).values_list("pk", "scores")):
+    for pk, scores in list(Version.objects.filter(project=project).values_list("pk", "scores")):
+        if not scores:
+            continue
         for row in scores.get("labels", []):
             row["label"] = new if row["label"] == old else row["label"]
         for table in scores.get("tables", []):

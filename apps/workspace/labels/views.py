@@ -26,7 +26,7 @@ def _label(project: Project, label_id: int) -> Label:
 def _report(request: Request, project: Project, relabelling: Relabelling) -> HttpResponse:
     words = [f"You {relabelling}."]
     if not relabelling.is_finished:
-        words.append("Stored answers are being updated, and people can go on labelling.")
+        words.append("A job updates the stored answers, and people can go on labelling.")
     if not relabelling.undoes_id and re.search(rf"(?<!\w){re.escape(relabelling.old)}(?!\w)", project.guidelines, re.I):
         words.append(f"The guidelines still say “{relabelling.old}”.")
     messages.success(request, " ".join(words))

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from django import template
-from django.db.models import Subquery
+from django.db.models import Case, IntegerField, Subquery, When
 from django.db.models.functions import Coalesce
 
 from apps.annotation.models import Annotation
@@ -28,7 +28,10 @@ def guideline_news(user: User, project: Project) -> News | None:
     if not project.guidelines_revision:
         return None
     own = Annotation.objects.filter(annotator=user, project=project).order_by("pk")
-    began_under = Subquery(own.annotate(number=Coalesce("guidelines", 1)).values("number")[:1])
+    # With no number: a timed answer was given here before there were guidelines, and any other predates revisions.
+    unnumbered = Case(When(seconds__isnull=False, then=0), default=1)
+    number = Coalesce("guidelines", unnumbered, output_field=IntegerField())
+    began_under = Subquery(own.annotate(number=number).values("number")[:1])
     read = Subquery(GuidelinesRead.objects.filter(project=project, user=user).values("number"))
     unread = GuidelinesRevision.objects.filter(project=project, number__gt=Coalesce(read, 0))
     rows = list(unread.filter(number__gt=began_under).order_by("-number").values_list("number", "summary"))
