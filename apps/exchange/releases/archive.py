@@ -78,7 +78,7 @@ def write(target: IO[bytes], project: Project, options: ReleaseOptions, progress
         for split in division.sizes:
             writer.add(f"{split}.jsonl", jsonl.write(records(split), Layout(answer_key=kind.key), Counter()))
 
-        models = []
+        models: list[dict[str, Any]] = []
         for version in versions(project).select_related("project"):
             progress(0, 0, "Writing the cards")
             answered, path = splitter.answered_by(version.created_at.timestamp()), model_card.path_of(version)

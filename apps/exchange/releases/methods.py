@@ -21,7 +21,7 @@ SOURCES: dict[str, str] = {
     Final.Source.UNANIMOUS: "agreed on by all their readers",
     Final.Source.ADJUDICATED: "settled by an adjudicator",
     Final.Source.SINGLE: "taken from a single reading",
-    Final.Source.IMPORTED: "imported with the data and not annotated here",
+    Final.Source.IMPORTED: "imported with the data",
 }
 LEFT_OUT = {SET_APART: "set apart as unusable", DISCARDED: "discarded", UNSETTLED: "not yet settled"}
 _TASKS = {
@@ -97,12 +97,12 @@ def _training(project: Project) -> Iterator[str]:
     sizes = Counter(dict(rounds.values_list("round").annotate(Count("pk"))))
     held = list(Round.objects.filter(project=project, number__in=sizes).order_by("number"))
     if ended := [each for each in held if not each.is_open]:
-        imported = sum(each.started_at is None for each in ended)
         yield (
             f"The annotators were trained in {counted(len(ended), 'calibration round')} of "
-            f"{listed(f'{sizes[each.number]:,}' for each in ended)} items"
-            f"{f' ({imported:,} imported from a file)' if imported else ''}, which the agreement figures leave out."
+            f"{listed(f'{sizes[each.number]:,}' for each in ended)} items, which the agreement figures leave out."
         )
+        if imported := sum(each.started_at is None for each in ended):
+            yield f"The record of {counted(imported, 'round')} comes from an imported file."
     if len(ended) < len(held):
         yield f"A calibration round of {counted(sizes[held[-1].number], 'item')} was still open."
     if (revisions := GuidelinesRevision.objects.filter(project=project).count()) > 1:
@@ -132,8 +132,8 @@ def agreement_sentences(project: Project, summary: Summary) -> Iterator[str]:
     figures, undefined = [], dict[str, list[str]]()
     for name, title in scoring_of(project).titles.items():
         estimate = summary.measures[name]
-        if estimate.ci:
-            figures.append("{} {:.2f} [{:.2f}, {:.2f}]".format(title, estimate.value, *estimate.ci))
+        if estimate.value is not None and estimate.ci:
+            figures.append("{} {:.2f} ({:.2f} to {:.2f})".format(title, estimate.value, *estimate.ci))
         else:
             undefined.setdefault(str(estimate.reason), []).append(title)
     if figures:

@@ -119,7 +119,7 @@ def test_the_methods_count_the_work_done_and_the_files_hold_blind_readings_only(
         "checked 1 time on gold items",
         "sent back to its annotator 1 time",
         "on 3 items with two or more readings",
-        f"Krippendorff’s alpha {alpha.value:.2f} [{alpha.ci[0]:.2f}, {alpha.ci[1]:.2f}]",
+        f"Krippendorff’s alpha {alpha.value:.2f} ({alpha.ci[0]:.2f} to {alpha.ci[1]:.2f})",
         "3 were agreed on by all their readers and 1 was settled by an adjudicator",
     ):
         assert fact in made.methods
@@ -231,3 +231,18 @@ def test_options_that_cannot_work_are_refused_with_the_cause(cast, release, opti
     release(project)
     with pytest.raises(Refused, match=message):
         release(project, **{"name": "v2", **options})
+
+
+@pytest.mark.parametrize(
+    ("task", "answer", "uses"),
+    [
+        ("multilabel", {"labels": ["no", "yes"]}, 1),
+        ("spans", {"spans": [{"start": 0, "end": 1, "label": "yes"}, {"start": 2, "end": 6, "label": "yes"}]}, 2),
+    ],
+)
+def test_sets_of_labels_and_spans_are_released_and_counted(cast, release, task, answer, uses):
+    project, readings = cast.project(task=task), [{"annotator": name, **answer} for name in ("one", "two")]
+    cast.load(project, [{"id": f"s{n}", "text": f"😀 Mira {n}", "annotations": readings} for n in range(10)])
+    made = release(project)
+    assert made.lines["s0"]["final"] == {**answer, "source": "unanimous"}
+    assert f"| yes | {8 * uses} | {uses} | {uses} |" in made.card
