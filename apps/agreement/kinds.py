@@ -1,77 +1,137 @@
 """How each kind of answer is measured and presented. A new kind is a `Scoring` and a line in `_SCORINGS`."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
-from typing import Any, NamedTuple
+from itertools import chain, pairwise
+from typing import Protocol
 
 import numpy as np
 
 from apps.agreement.measures import choices, spans
+from apps.agreement.measures.bootstrap import Draws
+from apps.agreement.measures.patterns import Readings, collapse_columns
 from apps.agreement.measures.summary import Summary
+from apps.agreement.table import Reading, Table
 from apps.corpus.answers import kind_of
 from apps.corpus.models import Item
-from apps.formats.records import Answer
 from apps.formats.words import split_words
 from apps.projects.models import Project, Task
 
+__all__ = ["TITLES", "Items", "Parts", "Reading", "Scoring", "scoring_of"]
+
 _TEXTS_PER_QUERY = 900
-
-
-class Reading(NamedTuple):
-    item: int
-    annotator: str
-    answer: Answer
-    prelabel: Any
-
 
 Items = Sequence[list[Reading]]
 
 
+class Parts(Protocol):
+    def draws(self, items: np.ndarray, names: Collection[str], seed: int = 0) -> dict[str, Draws]:
+        """The named measures on some of the table's compared items, given by their places among those."""
+
+
 @dataclass(frozen=True)
 class Scoring:
-    summarise: Callable[[Project, Items], Summary]
+    measure: Callable[[Project, Table], Summary]
+    parts: Callable[[Project, Table], Parts]
     titles: dict[str, str]  # by measure, the headline first
     about_measures: Callable[[Project], str]
     about_matrix: str = "Each pair of readings counts once."
+    part_measures: tuple[str, ...] = ("alpha", "fleiss_kappa", "gwet_ac1", "observed")  # the headline first
+    pair_measure: str = "cohen_kappa"  # in the heat map
+    about_labels: str = (
+        "Each label against all the rest. Specific agreement is how often, when one person gave the label, the other "
+        "gave it too. A rare label can have a low alpha beside a high AC1: judge it by alpha and specific agreement."
+    )
+
+    def summarise(self, project: Project, items: Items) -> Summary:
+        return self.measure(project, Table.of(list(chain.from_iterable(items))))
+
+    @property
+    def headline(self) -> str:
+        return next(iter(self.titles))
+
+    def title(self, measure: str) -> str:
+        return self.titles.get(measure) or TITLES[measure]
 
 
-def _of_label(project: Project, items: Items) -> Summary:
-    triples = ((r.item, r.annotator, r.answer["label"]) for r in chain.from_iterable(items))
-    return choices.summarise(triples, scale=project.scale, order=project.label_names)
+def _collapsed(table: Table, values: Sequence[Hashable]) -> Readings:
+    return collapse_columns(table.item, table.annotator, table.answer, table.annotators, values)
 
 
-def _of_rhetoric(project: Project, items: Items) -> Summary:
+def _label(table: Table) -> Readings:
+    return _collapsed(table, [answer["label"] for answer in table.answers()])
+
+
+def _label_sets(table: Table) -> Readings:
+    return _collapsed(table, [frozenset(answer["labels"]) for answer in table.answers()])
+
+
+def _of_label(project: Project, table: Table) -> Summary:
+    return choices.summarise_collapsed(_label(table), scale=project.scale, order=project.label_names)
+
+
+def _parts_of_label(project: Project, table: Table) -> Parts:
+    return choices.Parts(_label(table), scale=project.scale, order=project.label_names)
+
+
+def _of_rhetoric(project: Project, table: Table) -> Summary:
     """The rhetoric paper's own figure is for rhetoric against none, so that stands beside the four-way one."""
-    summary = _of_label(project, items)
-    triples = ((r.item, r.annotator, str(r.answer["label"] == "none")) for r in chain.from_iterable(items))
-    binary = choices.summarise(triples, scale="nominal")
-    return replace(summary, measures={**summary.measures, "alpha_binary": binary.measures["alpha"]})
+    summary = _of_label(project, table)
+    binary = summary.measures["alpha"]
+    if summary.items:
+        readings = _collapsed(table, [answer["label"] == "none" for answer in table.answers()])
+        binary = choices.Parts(readings, scale="nominal").draws(np.arange(summary.items), ["alpha"])["alpha"].estimate()
+    return replace(summary, measures={**summary.measures, "alpha_binary": binary})
 
 
-def _of_labels(project: Project, items: Items) -> Summary:
-    triples = ((r.item, r.annotator, frozenset(r.answer["labels"])) for r in chain.from_iterable(items))
-    return choices.summarise(triples, scale="masi")
+def _of_labels(project: Project, table: Table) -> Summary:
+    return choices.summarise_collapsed(_label_sets(table), scale="masi")
 
 
-def _of_spans(project: Project, items: Items) -> Summary:
-    return spans.summarise(_marked_texts(items))
+def _parts_of_labels(project: Project, table: Table) -> Parts:
+    return choices.Parts(_label_sets(table), scale="masi")
 
 
-def _marked_texts(items: Items) -> Iterator[spans.MarkedText]:
+def _of_spans(project: Project, table: Table) -> Summary:
+    return spans.summarise(_marked_texts(table))
+
+
+def _parts_of_spans(project: Project, table: Table) -> Parts:
+    return spans.Parts(list(marks.values()) for marks in _marks(table.compared()))
+
+
+def _marks(table: Table) -> list[dict[str, set[spans.Span]]]:
+    """For each item, everyone's spans."""
+    distinct = [
+        {spans.Span(each["start"], each["end"], each["label"]) for each in answer["spans"]}
+        for answer in table.answers()
+    ]
+    readings = [
+        (table.annotators[who], distinct[answer])
+        for who, answer in zip(table.annotator.tolist(), table.answer.tolist(), strict=True)
+    ]
+    return [dict(readings[start:end]) for start, end in pairwise([*table.starts.tolist(), len(readings)])]
+
+
+def _marked_texts(table: Table) -> Iterator[spans.MarkedText]:
+    items = list(zip(table.items.tolist(), _marks(table), strict=True))
     for start in range(0, len(items), _TEXTS_PER_QUERY):
         chunk = items[start : start + _TEXTS_PER_QUERY]
-        compared = [readings[0].item for readings in chunk if len(readings) > 1]
+        compared = [item for item, marks in chunk if len(marks) > 1]
         texts = dict(Item.objects.filter(pk__in=compared).values_list("pk", "text"))
-        for readings in chunk:
-            text = texts.get(readings[0].item, "")
-            marks = {
-                r.annotator: {spans.Span(each["start"], each["end"], each["label"]) for each in r.answer["spans"]}
-                for r in readings
-            }
-            yield spans.MarkedText(len(text), np.array(split_words(text), dtype=np.int32).reshape(-1, 2), marks)
+        for item, marks in chunk:
+            text = texts.get(item, "")
+            words = np.fromiter(chain.from_iterable(split_words(text)), dtype=np.int32).reshape(-1, 2)
+            yield spans.MarkedText(len(text), words, marks)
 
 
+# Of the measures outside `Summary.measures`.
+TITLES = {
+    "gwet_ac1": "Gwet’s AC1",
+    "kappa_linear": "Weighted kappa, linear",
+    "kappa_quadratic": "Weighted kappa, quadratic",
+    "specific": "Specific agreement",
+}
 _CHOICE_TITLES = {
     "alpha": "Krippendorff’s alpha",
     "fleiss_kappa": "Fleiss’ kappa",
@@ -82,19 +142,25 @@ _ABOUT_CHOICES = (
     "Kappa and alpha are 1 for perfect agreement and 0 for chance. By custom, an alpha from 0.800 is reliable, and one "
     "from 0.667 allows tentative conclusions. Alpha here is {}."
 )
-_LABEL = Scoring(_of_label, _CHOICE_TITLES, lambda project: _ABOUT_CHOICES.format(project.scale))
+_LABEL = Scoring(_of_label, _parts_of_label, _CHOICE_TITLES, lambda project: _ABOUT_CHOICES.format(project.scale))
 _RHETORIC = Scoring(
     _of_rhetoric,
+    _parts_of_label,
     {"alpha": _CHOICE_TITLES["alpha"], "alpha_binary": "Alpha, rhetoric or none", **_CHOICE_TITLES},
     lambda project: _ABOUT_CHOICES.format("nominal") + " On rhetoric or none, the paper’s two annotators reached 0.53.",
 )
 _LABELS = Scoring(
     _of_labels,
+    _parts_of_labels,
     _CHOICE_TITLES,
     lambda project: _ABOUT_CHOICES.format("by MASI distance, which gives credit for overlapping sets"),
 )
 _SPANS = Scoring(
     _of_spans,
+    _parts_of_spans,
+    part_measures=("span_f1", "span_f1_overlap"),
+    pair_measure="span_f1",
+    about_labels="The spans of each label alone. A wide gap between the two F1s means that people differ on its edges.",
     titles={
         "span_f1": "Span F1, exact",
         "span_f1_overlap": "Span F1, overlapping",

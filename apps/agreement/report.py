@@ -1,100 +1,104 @@
-"""A project's agreement, from the answers given before adjudication."""
+"""A project's agreement, from the answers given blind and before adjudication."""
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import combinations, groupby, product
 from typing import Any
 
-from django.core.cache import cache
-from django.db.models import Max
+from django.db.models import Count, Q
 
-from apps.agreement.kinds import Items, Reading, scoring_of
+from apps.agreement.caching import Source
+from apps.agreement.confusion import items_in_cell
 from apps.agreement.measures.estimate import Estimate
 from apps.agreement.measures.summary import Summary
-from apps.annotation.models import Annotation
+from apps.annotation.models import Annotation, Purpose
 from apps.corpus.answers import kind_of
-from apps.corpus.answers.kind import Kind
 from apps.projects.models import Project
+from apps.projects.templatetags.figures import counted
 
-NOTHING = ""  # in the confusion matrix, the side that gave no label
+__all__ = ["as_json", "figures_as_json", "items_in_cell", "left_out", "overall", "skew_note", "summary_of"]
 
-
-@dataclass(frozen=True)
-class Report:
-    overall: Summary
-    assisted: Summary  # items on which someone was shown a pre-label
-    unassisted: Summary
-    confusion: Counter[frozenset[str]]
-
-
-def _by_item(project: Project, after: int = 0) -> Iterator[list[Reading]]:
-    rows = Annotation.objects.counted().filter(project=project, item__gt=after).order_by("item")
-    readings = map(Reading._make, rows.values_list("item", "annotator__username", "answer", "prelabel").iterator())
-    return (list(group) for _, group in groupby(readings, key=lambda reading: reading.item))
-
-
-def _summary(project: Project, items: Items) -> Summary:
-    return scoring_of(project).summarise(project, items)
-
-
-def _cached(name: str, project: Project, compute: Any) -> Any:
-    # Annotations are only ever added, so the newest one dates them all.
-    newest = Annotation.objects.filter(project=project).aggregate(newest=Max("pk"))["newest"]
-    return cache.get_or_set(f"{name}/{project.pk}/{project.seed}/{newest}", compute)
+# How far AC1 must lie above kappa or alpha before the gap is worth a note.
+_SKEW_GAP = 0.1
+_SKEWED_NAMED = 3
+_LEFT_OUT = {
+    "calibration": "answer in a calibration round,answers in calibration rounds",
+    "gold": "gold check",
+    "third": "third reading",
+    "reworked": "reworked answer",
+}
 
 
 def overall(project: Project) -> Summary:
-    return _cached("overall", project, lambda: _summary(project, list(_by_item(project))))
+    return summary_of(Source(project))
 
 
-def report(project: Project) -> Report:
-    def compute() -> Report:
-        items, kind = list(_by_item(project)), kind_of(project)
-        everything = overall(project)
-        assisted = [item for item in items if any(reading.prelabel for reading in item)]
-        unassisted = [item for item in items if not any(reading.prelabel for reading in item)]
-        return Report(
-            overall=everything,
-            assisted=_summary(project, assisted),
-            unassisted=_summary(project, unassisted) if assisted else everything,
-            confusion=Counter(cell for item in items for cell in _cells(kind, item)),
+def summary_of(source: Source) -> Summary:
+    return source.cached("overall", lambda: source.scoring.measure(source.project, source.table()))
+
+
+def left_out(source: Source) -> dict[str, int]:
+    """How many answers of each sort stay out of every figure."""
+
+    def compute() -> dict[str, int]:
+        rows = Annotation.objects.filter(project=source.project, is_current=True, is_late=False)
+        rows = rows.filter(~Q(purpose=Purpose.READING) | Q(is_blind=False))
+        found = dict(rows.values_list("purpose").annotate(Count("pk")))
+        found["reworked"] = found.pop(Purpose.READING, 0)
+        return {sort: found[sort] for sort in _LEFT_OUT if found.get(sort)}
+
+    return source.cached("left-out", compute)
+
+
+def left_out_note(counts: dict[str, int]) -> str:
+    if not counts:
+        return ""
+    listed = ", ".join(counted(count, _LEFT_OUT[sort]) for sort, count in counts.items())
+    return f"Left out: {listed}." + (" Where work was redone, the first answer counts." if "reworked" in counts else "")
+
+
+def skew_note(project: Project, summary: Summary) -> str:
+    """Says so when uneven labels, more than disagreement, hold the chance-corrected figures down."""
+    if kind_of(project).key == "labels":
+        skewed = [each.label for each in summary.labels if _is_depressed(each.measures["alpha"], each.measures)]
+        if not skewed:
+            return ""
+        more = f" and {len(skewed) - _SKEWED_NAMED} more" if len(skewed) > _SKEWED_NAMED else ""
+        return (
+            f"Some labels are nearly always or nearly never given: “{'”, “'.join(skewed[:_SKEWED_NAMED])}”{more}. "
+            "Chance agreement on them is high, which holds their alpha well below Gwet’s AC1. Report both per label."
         )
-
-    return _cached("report", project, compute)
-
-
-def _cells(kind: Kind, readings: Sequence[Reading]) -> Iterator[frozenset[str]]:
-    """For each pair of readings: the labels that both gave, then what one gave against what the other gave instead."""
-    for first, second in combinations([kind.units(reading.answer) for reading in readings], 2):
-        if not first and not second:
-            yield frozenset([NOTHING])
-        yield from (frozenset([label]) for label, _ in first & second)
-        differences: dict[Hashable, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
-        for side, units in enumerate((first - second, second - first)):
-            for label, place in units:
-                differences[place][side].append(label)
-        for ours, theirs in differences.values():
-            yield from map(frozenset, product(ours or [NOTHING], theirs or [NOTHING]))
+    kappa = summary.measures.get("fleiss_kappa")
+    if not kappa or not _is_depressed(kappa, summary.further):
+        return ""
+    commonest = summary.labels[0]
+    share = commonest.uses / sum(each.uses for each in summary.labels)
+    if share <= 0.5:
+        return ""
+    return (
+        f"The labels are skewed: {share:.1%} of the answers are “{commonest.label}”. People would often agree by "
+        f"chance alone, so kappa is only {kappa.value:.2f} although they agree on "
+        f"{summary.measures['observed'].value:.1%}. Gwet’s AC1, which skew does not depress, is "
+        f"{summary.further['gwet_ac1'].value:.2f}. Report both, and check the rare labels: a high AC1 does not show "
+        "that people agree on those."
+    )
 
 
-def items_in_cell(project: Project, cell: frozenset[str], after: int = 0) -> Iterator[int]:
-    kind = kind_of(project)
-    return (readings[0].item for readings in _by_item(project, after) if cell in _cells(kind, readings))
+def _is_depressed(figure: Estimate, others: dict[str, Estimate]) -> bool:
+    ac1 = others["gwet_ac1"].value
+    return figure.value is not None and ac1 is not None and ac1 - figure.value >= _SKEW_GAP
+
+
+def figures_as_json(measures: dict[str, Estimate]) -> dict[str, Any]:
+    return {name: estimate.as_json() for name, estimate in measures.items()}
 
 
 def as_json(summary: Summary) -> dict[str, Any]:
-    def figures(measures: dict[str, Estimate]) -> dict[str, Any]:
-        return {name: estimate.as_json() for name, estimate in measures.items()}
-
-    labels = [{"label": each.label, "uses": each.uses, **figures(each.measures)} for each in summary.labels]
+    labels = [{"label": each.label, "uses": each.uses, **figures_as_json(each.measures)} for each in summary.labels]
     return {
         "items": summary.items,
         "annotators": summary.annotators,
-        **figures(summary.measures),
+        **figures_as_json(summary.measures | summary.further),
         **({"labels": labels} if labels else {}),
         "pairs": [
-            {"annotators": [pair.first, pair.second], "items": pair.shared, **figures(pair.measures)}
+            {"annotators": [pair.first, pair.second], "items": pair.shared, **figures_as_json(pair.measures)}
             for pair in summary.pairs
         ],
     }

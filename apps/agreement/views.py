@@ -1,65 +1,160 @@
-from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from apps.agreement import report as reports
-from apps.agreement.kinds import scoring_of
-from apps.agreement.report import NOTHING
+from apps.agreement import breakdowns, grids, report
+from apps.agreement.anchoring import anchoring as anchoring_of
+from apps.agreement.breakdowns import Part
+from apps.agreement.caching import Source
+from apps.agreement.confusion import confusion
+from apps.agreement.measures import planning
+from apps.agreement.measures.estimate import Estimate
+from apps.corpus.answers import kind_of
 from apps.projects.access import Request, project_view
 from apps.projects.models import Project, Role
+from apps.projects.plots import Plot, Point
 
-_PAIRS_SHOWN = 50
-_SHADES = 4
+_PAIRS_SHOWN, _PEOPLE_MAPPED, _LABELS_PLOTTED = 50, 12, 30
+_SECTIONS = {
+    "agreement": "Overall",
+    "agreement-labels": "Labels",
+    "agreement-pairs": "Pairs",
+    "agreement-groups": "Groups",
+    "agreement-time": "Over time",
+    "agreement-anchoring": "Anchoring",
+}
+
+
+def _page(request: Request, source: Source, template: str, context: dict[str, Any]) -> HttpResponse:
+    shared = {
+        "summary": report.summary_of(source),
+        "scoring": source.scoring,
+        "agreement_sections": _SECTIONS,
+        "left_out": report.left_out_note(report.left_out(source)),
+    }
+    return render(request, f"agreement/{template}.html", shared | context)
+
+
+def _point(name: str, n: int, estimate: Estimate, hue: int = 0) -> Point:
+    return Point(name, n, estimate.value, estimate.ci, estimate.reason or "", hue)
+
+
+def _shown(source: Source, parts: Sequence[Part], names: str, *, is_sequence: bool = False) -> dict[str, Any]:
+    """For `_parts.html`: the first measure as a chart, and all of them as a table."""
+    if not parts:
+        return {}
+    titles, first = [source.scoring.title(name) for name in parts[0].measures], next(iter(parts[0].measures))
+    points = [_point(part.name, part.items, part.measures[first]) for part in parts]
+    plot = Plot(f"{titles[0]} by {names.lower()}", points, titles[0], names, is_sequence=is_sequence, include=(0, 1))
+    return {"parts": parts, "titles": titles, "plot": plot}
 
 
 @project_view(Role.MANAGER, Role.ADJUDICATOR)
 def agreement(request: Request, project: Project) -> HttpResponse:
-    report, scoring = reports.report(project), scoring_of(project)
-    measures = [
-        {
-            "name": name,
-            "title": title,
-            "overall": report.overall.measures[name],
-            "assisted": report.assisted.measures[name],
-            "unassisted": report.unassisted.measures[name],
-        }
-        for name, title in scoring.titles.items()
-    ]
-    pairs, labels = report.overall.pairs[:_PAIRS_SHOWN], report.overall.labels
+    source = Source(project)
+    summary, scoring = report.summary_of(source), source.scoring
+    figures = {name: summary.measures[name] for name in scoring.titles}
+    figures |= {name: each for name, each in summary.further.items() if each.value is not None}
+    try:
+        width, width_error = planning.parse_width(request.GET.get("width") or str(planning.DEFAULT_WIDTH)), ""
+    except ValueError as error:
+        width, width_error = planning.DEFAULT_WIDTH, str(error)
+    planned = request.GET.get("measure", "")
+    planned = planned if planned in figures else scoring.headline
     context = {
-        "report": report,
-        "measures": measures,
-        "pairs": pairs,
-        "pair_titles": [scoring.titles[name] for pair in pairs[:1] for name in pair.measures],
-        "labels": labels,
-        "label_titles": [scoring.titles[name] for label in labels[:1] for name in label.measures],
+        "measures": [{"name": name, "title": scoring.title(name), "overall": each} for name, each in figures.items()],
         "about_measures": scoring.about_measures(project),
-        "about_matrix": scoring.about_matrix,
-        "matrix": _matrix(project, report.confusion),
+        "not_measured": list(dict.fromkeys(each.reason for each in summary.further.values() if each.reason)),
+        "skew_note": report.skew_note(project, summary),
+        "matrix": grids.confusion_matrix(project, confusion(source)),
+        "planned": planned,
+        "plan": planning.plan(figures[planned], width),
+        "width_error": width_error,
     }
-    return render(request, "agreement/report.html", context)
+    return _page(request, source, "report", context)
+
+
+@project_view(Role.MANAGER, Role.ADJUDICATOR)
+def labels(request: Request, project: Project) -> HttpResponse:
+    source = Source(project)
+    rows, headline = report.summary_of(source).labels, source.scoring.headline
+    hues, title = {name: at for at, name in enumerate(project.label_names)}, source.scoring.title(headline)
+    points = [_point(row.label, row.uses, row.measures[headline], hues.get(row.label, 0)) for row in rows]
+    used = {row.label for row in rows}
+    context = {
+        "labels": rows,
+        "titles": [source.scoring.title(name) for row in rows[:1] for name in row.measures],
+        "plot": Plot(f"{title} by label", points[:_LABELS_PLOTTED], title, "Label", include=(0, 1)),
+        "unused": [name for name in hues if name not in used],
+    }
+    return _page(request, source, "labels", context)
+
+
+@project_view(Role.MANAGER, Role.ADJUDICATOR)
+def pairs(request: Request, project: Project) -> HttpResponse:
+    source = Source(project)
+    every, scoring = report.summary_of(source).pairs, source.scoring
+    mapped = every.among_busiest(_PEOPLE_MAPPED)
+    columns, rows = grids.heat_map(mapped, scoring.pair_measure)
+    context = {
+        "pairs": every[:_PAIRS_SHOWN],
+        "titles": [scoring.title(name) for pair in every[:1] for name in pair.measures],
+        "mapped_title": scoring.title(scoring.pair_measure),
+        "people_mapped": _PEOPLE_MAPPED if len(mapped) < len(every) else None,
+        "columns": columns,
+        "heat_map": rows,
+    }
+    return _page(request, source, "pairs", context)
+
+
+@project_view(Role.MANAGER, Role.ADJUDICATOR)
+def groups(request: Request, project: Project) -> HttpResponse:
+    source, keys = Source(project), project.meta_keys
+    asked = request.GET.get("column")
+    column = asked if asked in keys else next(iter(keys), None)
+    context = {
+        "column": column,
+        "unknown_column": asked if asked != column else None,
+        "groups": {} if column is None else _shown(source, breakdowns.by_group(source, column), column),
+    }
+    return _page(request, source, "groups", context)
+
+
+@project_view(Role.MANAGER, Role.ADJUDICATOR)
+def time(request: Request, project: Project) -> HttpResponse:
+    source, asked = Source(project), request.GET.get("period")
+    timeline = breakdowns.over_time(source, asked if asked in breakdowns.PERIODS else None)
+    names = "Week beginning" if timeline.period == "week" else timeline.period.title()
+    context = {
+        "timeline": timeline,
+        "periods": breakdowns.PERIODS,
+        "by_period": _shown(source, timeline.parts, names, is_sequence=True),
+        "by_revision": _shown(source, breakdowns.by_revision(source), "Guidelines"),
+    }
+    return _page(request, source, "time", context)
+
+
+@project_view(Role.MANAGER, Role.ADJUDICATOR)
+def anchoring(request: Request, project: Project) -> HttpResponse:
+    source = Source(project)
+    found = anchoring_of(source)
+    contrasts = found.agreement if found else {}
+    context = {
+        "anchoring": found,
+        "contrasts": [(name, source.scoring.title(name), each) for name, each in contrasts.items()],
+        "headline": contrasts.get(source.scoring.headline),
+        "headline_title": source.scoring.title(source.scoring.headline),
+        "answer_key": kind_of(project).key,
+    }
+    return _page(request, source, "anchoring", context)
 
 
 @project_view(Role.MANAGER, Role.ADJUDICATOR)
 def headline(request: Request, project: Project) -> HttpResponse:
     """Fetched after the overview has loaded, since it reads every annotation."""
-    summary = reports.overall(project)
-    name, title = next(iter(scoring_of(project).titles.items()))
-    context = {"summary": summary, "title": title, "estimate": summary.measures[name]}
+    source = Source(project)
+    summary, name = report.summary_of(source), source.scoring.headline
+    context = {"summary": summary, "title": source.scoring.title(name), "estimate": summary.measures[name]}
     return render(request, "agreement/_headline.html", context)
-
-
-def _matrix(project: Project, confusion: Counter[frozenset[str]]) -> list[tuple[str, list[dict[str, Any]]]]:
-    """The lower triangle: a pair of readings has no first and second."""
-    used = {label for cell in confusion for label in cell}
-    labels = [label for label in [*project.label_names, NOTHING] if label in used]
-    most = {size: max((n for cell, n in confusion.items() if len(cell) == size), default=1) for size in (1, 2)}
-
-    def cell(row: str, column: str) -> dict[str, Any]:
-        both = frozenset([row, column])
-        shade = -(-_SHADES * confusion[both] // most[len(both)])
-        return {"column": column, "count": confusion[both], "shade": shade, "agrees": row == column}
-
-    return [(row, [cell(row, column) for column in labels[: n + 1]]) for n, row in enumerate(labels)]

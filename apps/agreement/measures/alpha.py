@@ -9,27 +9,43 @@ from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 
-from .bootstrap import batches, estimate, ratio
-from .estimate import Estimate
+from .bootstrap import Draws, batches, ratio
 from .masi import LabelSets
 from .pool import Pool
 from .tally import Tally
 
 Sums = tuple[np.ndarray, np.ndarray]
 
+UNORDERED = "Weighted kappa needs one label per item, on an ordinal or interval scale."
+
 
 class OffScaleError(Exception):
     """An answer has no place on the scale. The message is shown as the reason."""
 
 
-def alpha(pool: Pool, *, scale: str, order: Sequence[str], reason: str) -> Estimate:
+def alpha(pool: Pool, *, scale: str, order: Sequence[str], reason: str) -> Draws:
     """`reason` is what to say if the answers do not vary."""
     totals = pool.by_answer(pool.votes).sums(pool.weights)
     try:
         within, between = SCALES[scale](pool, totals, order)
     except OffScaleError as error:
-        return Estimate.undefined(str(error), pool.items)
-    return estimate(1 - ratio(within * (totals.sum(axis=1) - 1), between), n=pool.items, reason=reason)
+        return Draws(np.full(len(totals), np.nan), pool.items, str(error))
+    return Draws(1 - ratio(within * (totals.sum(axis=1) - 1), between), pool.items, reason)
+
+
+def positions_on(scale: str, answers: Sequence[Hashable], order: Sequence[str]) -> np.ndarray:
+    """Each answer's place in the order of an ordinal scale, or its number on an interval one."""
+    if scale == "interval":
+        numbers = np.array([_number(answer) for answer in answers])
+        # The measures have no unit. Scaling by a power of two is exact, and keeps the squares from overflowing.
+        return np.ldexp(numbers, -math.frexp(np.abs(numbers).max())[1])
+    if scale != "ordinal":
+        raise OffScaleError(UNORDERED)
+    rank: dict[Hashable, int] = {label: index for index, label in enumerate(order)}
+    for answer in answers:
+        if answer not in rank:
+            raise OffScaleError(f"The label “{answer}” has no place in the order of the labels.")
+    return np.array([rank[answer] for answer in answers], dtype=float)
 
 
 def _nominal(pool: Pool, totals: np.ndarray, order: Sequence[str]) -> Sums:
@@ -38,11 +54,7 @@ def _nominal(pool: Pool, totals: np.ndarray, order: Sequence[str]) -> Sums:
 
 
 def _ordinal(pool: Pool, totals: np.ndarray, order: Sequence[str]) -> Sums:
-    rank: dict[Hashable, int] = {label: index for index, label in enumerate(order)}
-    for answer in pool.answers:
-        if answer not in rank:
-            raise OffScaleError(f"The label “{answer}” has no place in the order of the labels.")
-    ascending = np.argsort([rank[answer] for answer in pool.answers])
+    ascending = np.argsort(positions_on("ordinal", pool.answers, order))
     # The ordinal distance is the squared difference of mid-ranks, which move with each resample.
     midranks = np.empty_like(totals)
     midranks[:, ascending] = totals[:, ascending].cumsum(axis=1) - totals[:, ascending] / 2
@@ -50,9 +62,7 @@ def _ordinal(pool: Pool, totals: np.ndarray, order: Sequence[str]) -> Sums:
 
 
 def _interval(pool: Pool, totals: np.ndarray, order: Sequence[str]) -> Sums:
-    numbers = np.array([_number(answer) for answer in pool.answers])
-    # Alpha has no unit. Scaling by a power of two is exact, and keeps the squares from overflowing.
-    numbers = np.ldexp(numbers, -math.frexp(np.abs(numbers).max())[1])
+    numbers = positions_on("interval", pool.answers, order)
     return _squared_differences(pool, totals, np.broadcast_to(numbers, totals.shape))
 
 

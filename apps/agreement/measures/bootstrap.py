@@ -5,7 +5,9 @@ really have each pattern and every other row is one resample, so a value and its
 NaN marks a row on which the measure is undefined; `estimates` is where it stops.
 """
 
+import math
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -50,23 +52,44 @@ def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
     return np.divide(numerator, denominator, out=np.full(numerator.shape, np.nan), where=denominator > 0)
 
 
-def estimates(figures: np.ndarray, *, n: Sequence[int], reason: str) -> list[Estimate]:
-    """An estimate for each column of `figures`, whose rows follow those of the weights."""
+def bounds(figures: np.ndarray) -> np.ndarray:
+    """The value, low end and high end for each column of `figures`, whose rows follow those of the weights."""
     values = figures[0]
-    ranked = np.sort(figures[1:], axis=0)  # NaN sorts last
-    last = np.maximum(np.count_nonzero(~np.isnan(ranked), axis=0) - 1, 0)
+    ranked = figures[1:].T.copy()
+    last = np.maximum(ranked.shape[1] - 1 - np.isnan(ranked).sum(axis=1), 0)
+    ranked.sort()  # NaN sorts last
     tail = (last * TAIL).astype(int)
     columns = np.arange(len(values))
     # On very little data the resamples can all fall to one side of the value.
-    lows = np.fmin(ranked[tail, columns], values)
-    highs = np.fmax(ranked[last - tail, columns], values)
+    return np.array([values, np.fmin(ranked[columns, tail], values), np.fmax(ranked[columns, last - tail], values)])
+
+
+def from_bounds(found: Sequence[float], *, n: int, reason: str) -> Estimate:
+    value, low, high = found
+    return Estimate(value, (low, high), None, n) if math.isfinite(value) else Estimate.undefined(reason, n)
+
+
+def estimates(figures: np.ndarray, *, n: Sequence[int], reason: str) -> list[Estimate]:
     return [
-        Estimate(value, (low, high), None, items) if defined else Estimate.undefined(reason, items)
-        for defined, value, low, high, items in zip(
-            np.isfinite(values).tolist(), values.tolist(), lows.tolist(), highs.tolist(), n, strict=True
-        )
+        from_bounds(each, n=items, reason=reason) for each, items in zip(bounds(figures).T.tolist(), n, strict=True)
     ]
 
 
 def estimate(figures: np.ndarray, *, n: int, reason: str) -> Estimate:
     return estimates(figures[:, np.newaxis], n=[n], reason=reason)[0]
+
+
+class Draws(NamedTuple):
+    """One measure's figure for each row of weights."""
+
+    figures: np.ndarray
+    n: int
+    reason: str  # for when it is undefined
+
+    def estimate(self) -> Estimate:
+        return estimate(self.figures, n=self.n, reason=self.reason)
+
+    def less(self, other: "Draws") -> Estimate:
+        """The difference from the same measure on other items, which were resampled with another seed."""
+        rows = min(len(self.figures), len(other.figures))
+        return estimate(self.figures[:rows] - other.figures[:rows], n=self.n + other.n, reason="It needs both figures.")

@@ -1,18 +1,25 @@
 """Agreement on answers that are a choice: one label, or a set of labels."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
-from .alpha import SCALES, alpha
-from .bootstrap import estimate
-from .cohen import cohen_kappa
+import numpy as np
+
+from .alpha import SCALES, OffScaleError, alpha, positions_on
+from .bootstrap import Draws
+from .cohen import WEIGHTED, cohen_kappa
 from .estimate import Estimate
-from .patterns import Reading, collapse
+from .patterns import Reading, Readings, collapse
+from .per_label import label_figures
 from .pool import Pool
 from .summary import NOTHING_SHARED, Pair, Summary
 
-__all__ = ["MEASURES", "Pair", "Reading", "Summary", "summarise"]
+__all__ = ["FURTHER", "MEASURES", "Pair", "Parts", "Reading", "Summary", "summarise", "summarise_collapsed"]
 
 MEASURES = ("observed", "cohen_kappa", "fleiss_kappa", "alpha")
+FURTHER = ("gwet_ac1", *WEIGHTED)
+# Beyond this, pairs share so little of a part that the mean of their kappas runs low.
+CROWD = 20
 
 NEVER_VARIES = "Everyone gave one and the same answer on every item, so agreement cannot be told from chance."
 
@@ -20,25 +27,57 @@ NEVER_VARIES = "Everyone gave one and the same answer on every item, so agreemen
 def summarise(readings: Iterable[Reading], *, scale: str, order: Sequence[str] = (), seed: int = 0) -> Summary:
     """Every measure, with its interval, from (item, annotator, answer) triples: at most one per person and item.
 
-    Only alpha looks at `scale`; the other measures ask whether two answers are equal. `order` lists the labels of an
-    ordinal scale from lowest to highest. Items with one reading are left out.
+    Only alpha and weighted kappa look at `scale`; the other measures ask whether two answers are equal. `order` lists
+    the labels of an ordinal scale from lowest to highest. Items with one reading are left out.
     """
+    return summarise_collapsed(collapse(readings), scale=scale, order=order, seed=seed)
+
+
+def summarise_collapsed(readings: Readings, *, scale: str, order: Sequence[str] = (), seed: int = 0) -> Summary:
     if scale not in SCALES:
         raise ValueError(f"Unknown scale {scale!r}: choose from {', '.join(SCALES)}.")
-    collapsed = collapse(readings)
-    items, annotators = collapsed.patterns.items, len(collapsed.annotators)
+    items, annotators = readings.patterns.items, len(readings.annotators)
     if not items:
-        return Summary(0, annotators, dict.fromkeys(MEASURES, Estimate.undefined(NOTHING_SHARED, 0)), [])
+        nothing = Estimate.undefined(NOTHING_SHARED, 0)
+        return Summary(0, annotators, dict.fromkeys(MEASURES, nothing), further=dict.fromkeys(FURTHER, nothing))
 
-    mean_kappa, pairs = cohen_kappa(collapsed, seed)
-    if len(collapsed.answers) == 1:
-        # The pairs' own reason is true too, but the three measures should give the same one.
-        mean_kappa = Estimate.undefined(NEVER_VARIES, items)
-    pool = Pool(collapsed, seed)
-    measures = {
-        "observed": estimate(pool.observed(), n=items, reason=NOTHING_SHARED),
-        "cohen_kappa": mean_kappa,
-        "fleiss_kappa": estimate(pool.fleiss_kappa(), n=items, reason=NEVER_VARIES),
+    found: dict[str, Estimate] = {}
+    try:
+        positions = positions_on(scale, readings.answers, order)
+    except OffScaleError as error:
+        positions, found = None, dict.fromkeys(WEIGHTED, Estimate.undefined(str(error), items))
+    means, pairs = cohen_kappa(readings, seed, positions)
+    if len(readings.answers) == 1:
+        # The pairs' own reason is true too, but the measures should give the same one.
+        means = {name: draws._replace(reason=NEVER_VARIES) for name, draws in means.items()}
+    pool = Pool(readings.answers, readings.anonymous()[0], seed)
+    found |= {name: draws.estimate() for name, draws in (means | _pooled(pool, scale, order)).items()}
+    measures, further = ({name: found[name] for name in names} for names in (MEASURES, FURTHER))
+    return Summary(items, annotators, measures, pairs, label_figures(pool), further)
+
+
+def _pooled(pool: Pool, scale: str, order: Sequence[str]) -> dict[str, Draws]:
+    return {
         "alpha": alpha(pool, scale=scale, order=order, reason=NEVER_VARIES),
+        "fleiss_kappa": Draws(pool.fleiss_kappa(), pool.items, NEVER_VARIES),
+        "gwet_ac1": Draws(pool.gwet_ac1(), pool.items, NOTHING_SHARED),
+        "observed": Draws(pool.observed, pool.items, NOTHING_SHARED),
     }
-    return Summary(items, annotators, measures, pairs)
+
+
+class Parts:
+    """Measures any selection of the compared items, without reading their answers again."""
+
+    def __init__(self, readings: Readings, *, scale: str, order: Sequence[str] = ()) -> None:
+        self._readings, self._scale, self._order = readings, scale, order
+        self._patterns, self._pattern_of_item = readings.anonymous()
+
+    def draws(self, items: np.ndarray, names: Collection[str], seed: int = 0) -> dict[str, Draws]:
+        """Those of the named measures that suit a part."""
+        readings = self._readings
+        counts = np.bincount(self._pattern_of_item[items], minlength=len(self._patterns.counts))
+        found = _pooled(Pool(readings.answers, self._patterns.recounted(counts), seed), self._scale, self._order)
+        if "cohen_kappa" in names and len(readings.annotators) <= CROWD:
+            counts = np.bincount(readings.pattern_of_item[items], minlength=len(readings.patterns.counts))
+            found |= cohen_kappa(replace(readings, patterns=readings.patterns.recounted(counts)), seed).means
+        return {name: found[name] for name in names if name in found}

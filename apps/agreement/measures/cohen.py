@@ -1,15 +1,17 @@
-"""Cohen's kappa for each pair of annotators, and its mean over the pairs."""
+"""Cohen's kappa for each pair of annotators, plain and weighted, and its mean over the pairs."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from .bootstrap import batches, estimate, estimates, ratio, resample
-from .estimate import Estimate
-from .patterns import Readings
-from .summary import Pair
+from .bootstrap import Draws, batches, bounds, ratio, resample
+from .pair_list import PairBlock, PairList
+from .patterns import Patterns, Readings
 from .tally import Tally
+
+WEIGHTED = ("kappa_linear", "kappa_quadratic")
 
 PAIR_NEVER_VARIES = (
     "These two gave one and the same answer on every item they share, so their agreement cannot be told from chance."
@@ -33,73 +35,123 @@ class _Meetings:
     own_answer: np.ndarray
     their_answer: np.ndarray
 
-
-def cohen_kappa(readings: Readings, seed: int) -> tuple[Estimate, list[Pair]]:
-    """The mean weighted by shared items, and the pairs behind it, most shared first."""
-    patterns, names = readings.patterns, readings.annotators
-    weights = resample(patterns.counts, work=int((patterns.sizes * (patterns.sizes - 1)).sum()) // 2, seed=seed)
-    weighted_kappas, counted = np.zeros((2, len(weights)))
-    contributes = np.zeros(len(patterns.counts), dtype=bool)
-    pairs = []
-    # One annotator at a time, because all pairs of readings together can outnumber the readings hundreds of times.
-    for meetings in _meetings(readings):
-        shared, agreed, chance = _count(meetings, weights.take(meetings.patterns, axis=1), len(readings.answers))
-        # Multiplied through by shared², every term is a whole number and an undefined kappa is an exact zero.
-        kappas = ratio(agreed * shared - chance, shared**2 - chance)
-        defined = ~np.isnan(kappas)
-        weighted_kappas += (kappas * shared).sum(axis=1, where=defined)
-        counted += shared.sum(axis=1, where=defined)
-        contributes[meetings.patterns[meetings.pattern[defined[0, meetings.partner]]]] = True
-
-        sizes = shared[0].astype(int).tolist()
-        pairs += [
-            Pair(names[meetings.first], names[second], size, {"observed": observed, "cohen_kappa": kappa})
-            for second, size, observed, kappa in zip(
-                meetings.partners.tolist(),
-                sizes,
-                estimates(ratio(agreed, shared), n=sizes, reason="These two share no item."),
-                estimates(kappas, n=sizes, reason=PAIR_NEVER_VARIES),
-                strict=True,
-            )
-        ]
-    pairs.sort(key=lambda pair: (-pair.shared, pair.first, pair.second))
-    items = int(patterns.counts[contributes].sum()) or patterns.items
-    return estimate(ratio(weighted_kappas, counted), n=items, reason=NO_PAIR_VARIES), pairs
+    def sums(self, weights: np.ndarray, amounts: np.ndarray | None = None) -> np.ndarray:
+        """Per row of weights and partner."""
+        shape = (len(self.patterns), len(self.partners))
+        return Tally(self.pattern, self.partner, amounts=amounts, shape=shape).sums(weights)
 
 
-def _meetings(readings: Readings) -> Iterator[_Meetings]:
+class Kappas(NamedTuple):
+    means: dict[str, Draws]  # over the pairs, weighted by shared items
+    pairs: PairList
+
+
+def cohen_kappa(readings: Readings, seed: int, positions: np.ndarray | None = None) -> Kappas:
+    """With `positions`, each answer's place on a scale, the weighted kappas too."""
     patterns = readings.patterns
-    annotator, answer = np.divmod(patterns.codes, len(readings.answers))
+    weights = resample(patterns.counts, work=int((patterns.sizes * (patterns.sizes - 1)).sum()) // 2, seed=seed)
+    by_pattern = np.ascontiguousarray(weights.T)
+    names = ["cohen_kappa", *(() if positions is None else WEIGHTED)]
+    sums, counted = np.zeros((2, len(names), len(weights)))
+    contributes = np.zeros((len(names), len(patterns.counts)), dtype=bool)
+    blocks = []
+    # One annotator at a time, because all pairs of readings together can outnumber the readings hundreds of times.
+    for meetings in _meetings(patterns, len(readings.answers)):
+        drawn = by_pattern[meetings.patterns].T.astype(float)
+        shared = meetings.sums(drawn)
+        agreed = meetings.sums(drawn, meetings.own_answer == meetings.their_answer)
+        chance = _chance(meetings, drawn, len(readings.answers))
+        # Multiplied through by shared², every term is a whole number and an undefined kappa is an exact zero.
+        kappas = [ratio(agreed * shared - chance, shared**2 - chance)]
+        if positions is not None:
+            kappas += _weighted(meetings, drawn, shared, positions)
+        for at, kappa in enumerate(kappas):
+            defined = ~np.isnan(kappa)
+            weight = shared * defined
+            # An undefined kappa has no weight, and fmax is the quickest way to any finite number in its place.
+            sums[at] += np.einsum("ij,ij->i", np.fmax(kappa, -1e30), weight)
+            counted[at] += weight.sum(axis=1)
+            contributes[at, meetings.patterns[meetings.pattern[defined[0, meetings.partner]]]] = True
+        who = np.array([np.full(len(meetings.partners), meetings.first), meetings.partners, shared[0]])
+        blocks.append(PairBlock(who, np.array([bounds(ratio(agreed, shared)), bounds(kappas[0])])))
+
+    means = {
+        name: Draws(figures, int(patterns.counts[rests_on].sum()) or patterns.items, NO_PAIR_VARIES)
+        for name, figures, rests_on in zip(names, ratio(sums, counted), contributes, strict=True)
+    }
+    reasons = {"observed": "These two share no item.", "cohen_kappa": PAIR_NEVER_VARIES}
+    return Kappas(means, PairList(readings.annotators, reasons, blocks))
+
+
+def _meetings(patterns: Patterns, answers: int) -> Iterator[_Meetings]:
+    annotator, answer = np.divmod(patterns.codes, answers)
     # A pattern is sorted by annotator, so an entry's partners are the entries from it to the pattern's end.
     following = patterns.sizes.cumsum()[patterns.pattern] - np.arange(len(annotator)) - 1
-    for first in np.unique(annotator[following > 0]).tolist():
-        own = np.flatnonzero((annotator == first) & (following > 0))
+    leading = np.flatnonzero(following)
+    leading = leading[np.argsort(annotator[leading], kind="stable")]
+    for own in np.split(leading, np.flatnonzero(np.diff(annotator[leading])) + 1):
         lengths = following[own]
         pattern = np.repeat(np.arange(len(own)), lengths)
         theirs = (own + 1 - (lengths.cumsum() - lengths))[pattern] + np.arange(len(pattern))
         partners, partner = np.unique(annotator[theirs], return_inverse=True)
+        first = int(annotator[own[0]])
         yield _Meetings(first, partners, patterns.pattern[own], partner, pattern, answer[own][pattern], answer[theirs])
 
 
-def _count(meetings: _Meetings, weights: np.ndarray, answers: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Per row of weights and partner: items shared, items agreed on, and Σ own uses * their uses over the answers."""
-    pattern, partner = meetings.pattern, meetings.partner
-    shape = (len(meetings.patterns), len(meetings.partners))
-    same = meetings.own_answer == meetings.their_answer
-    shared = Tally(pattern, partner, shape=shape).sums(weights)
-    agreed = Tally(pattern[same], partner[same], shape=shape).sums(weights)
+def _uses(meetings: _Meetings, cell: np.ndarray, cells: np.ndarray) -> Tally:
+    """How often each of the sorted `cells` occurs, given each meeting's."""
+    at = np.searchsorted(cells, cell)
+    kept = np.append(cells, -1)[at] == cell
+    return Tally(meetings.pattern[kept], at[kept], shape=(len(meetings.patterns), len(cells)))
 
+
+def _chance(meetings: _Meetings, weights: np.ndarray, answers: int) -> np.ndarray:
+    """Per row of weights and partner: Σ own uses * their uses, over the answers."""
+    sides = [meetings.partner * answers + answer for answer in (meetings.own_answer, meetings.their_answer)]
     # Only answers that both of a pair used add to chance, which keeps this sparse when there are many answers.
-    own_cell, their_cell = partner * answers + meetings.own_answer, partner * answers + meetings.their_answer
-    cells = np.intersect1d(own_cell, their_cell)
+    cells = np.intersect1d(*sides)
+    own, theirs = (_uses(meetings, side, cells) for side in sides)
+    by_partner = Tally(np.arange(len(cells)), cells // answers, shape=(len(cells), len(meetings.partners)))
+    return np.concatenate(
+        [
+            by_partner.sums(own.sums(weights[rows]) * theirs.sums(weights[rows]))
+            for rows in batches(len(weights), len(cells))
+        ]
+    )
 
-    def uses(cell: np.ndarray) -> Tally:
-        kept = np.isin(cell, cells)
-        return Tally(pattern[kept], np.searchsorted(cells, cell[kept]), shape=(shape[0], len(cells)))
 
-    own_uses, their_uses = uses(own_cell), uses(their_cell)
-    by_partner = Tally(np.arange(len(cells)), cells // answers, shape=(len(cells), shape[1]))
-    chance = np.empty_like(shared)
+def _weighted(meetings: _Meetings, weights: np.ndarray, shared: np.ndarray, positions: np.ndarray) -> list[np.ndarray]:
+    """Linear and quadratic: one minus the distance on the items over the distance between any two of their answers."""
+    places, rank = np.unique(positions, return_inverse=True)
+    own, theirs = rank[meetings.own_answer], rank[meetings.their_answer]
+    apart = np.abs(places[own] - places[theirs])
+    sides = [meetings.partner * len(places) + side for side in (own, theirs)]
+    cells = np.union1d(*sides)
+    partner, place = cells // len(places), places[cells % len(places)]
+    own_uses, their_uses = (_uses(meetings, side, cells) for side in sides)
+    sizes = np.bincount(partner)
+    starts = sizes.cumsum() - sizes
+
+    # Walking up the places that a pair used, sum the distance from each answer to the other person's lower ones.
+    # No term is negative, so nothing cancels, and a pair that never varies gets an exact zero.
+    linear, quadratic = np.zeros((2, len(sizes), len(weights)))
     for rows in batches(len(weights), len(cells)):
-        chance[rows] = by_partner.sums(own_uses.sums(weights[rows]) * their_uses.sums(weights[rows]))
-    return shared, agreed, chance
+        uses = np.array([own_uses.sums(weights[rows]).T, their_uses.sums(weights[rows]).T])
+        going = np.argsort(-sizes, kind="stable")
+        below = uses[:, starts[going]]
+        distance, squares, linear_sum, quadratic_sum = np.zeros((4, *below.shape))
+        for step in range(1, sizes.max()):
+            on = np.s_[:, : np.count_nonzero(sizes > step)]
+            cell = starts[going[on[1]]] + step
+            gap, here = (place[cell] - place[cell - 1])[:, np.newaxis], uses[:, cell]
+            moved = gap * below[on]
+            squares[on] += gap * (2 * distance[on] + moved)
+            distance[on] += moved
+            linear_sum[on] += here[::-1] * distance[on]
+            quadratic_sum[on] += here[::-1] * squares[on]
+            below[on] += here
+        linear[going, rows], quadratic[going, rows] = linear_sum.sum(axis=0), quadratic_sum.sum(axis=0)
+    return [
+        1 - ratio(shared * meetings.sums(weights, apart), linear.T),
+        1 - ratio(shared * meetings.sums(weights, apart**2), quadratic.T),
+    ]

@@ -3,14 +3,14 @@
 Everything is sorted, so that the same readings meet the same random draws in whatever order they arrive.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from typing import Self, TypeVar
 
 import numpy as np
 
 Reading = tuple[int, str, Hashable]
+T = TypeVar("T", bound=Hashable)
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,12 @@ class Patterns:
     def items(self) -> int:
         return int(self.counts.sum())
 
+    def recounted(self, counts: np.ndarray) -> Self:
+        """The same patterns with other counts, less those that no longer occur."""
+        kept = counts > 0
+        sizes = self.sizes[kept]
+        return type(self)(counts[kept], sizes, np.repeat(np.arange(len(sizes)), sizes), self.codes[kept[self.pattern]])
+
 
 @dataclass(frozen=True)
 class Readings:
@@ -34,33 +40,50 @@ class Readings:
     annotators: list[str]
     answers: list[Hashable]
     patterns: Patterns
+    pattern_of_item: np.ndarray  # in the order of the items' numbers
 
-    def anonymous(self) -> Patterns:
-        """The patterns of answers alone. They are far fewer, and enough for measures that ignore who gave which."""
-        answers = (self.patterns.codes % len(self.answers)).tolist()
-        rows: Counter[tuple[int, ...]] = Counter()
-        start = 0
-        for size, count in zip(self.patterns.sizes.tolist(), self.patterns.counts.tolist(), strict=True):
-            rows[tuple(sorted(answers[start : start + size]))] += count
-            start += size
-        return _patterns(rows)
+    def anonymous(self) -> tuple[Patterns, np.ndarray]:
+        """The patterns of answers alone, and each item's. They are far fewer, and enough where names do not matter."""
+        named = self.patterns
+        patterns, merged = find_patterns(named.pattern, named.codes % max(1, len(self.answers)))
+        of_item = merged[self.pattern_of_item]
+        return patterns.recounted(np.bincount(of_item, minlength=len(patterns.counts))), of_item
 
 
 def collapse(readings: Iterable[Reading]) -> Readings:
-    by_item: defaultdict[int, dict[str, Hashable]] = defaultdict(dict)
-    for item, annotator, answer in readings:
-        given = by_item[item]
-        if annotator in given:
-            raise ValueError(f"Item {item} has more than one reading by {annotator}.")
-        given[annotator] = answer
+    rows = list(readings)
+    annotators, annotator = numbered([row[1] for row in rows])
+    answers, answer = numbered([row[2] for row in rows])
+    return collapse_columns(np.array([row[0] for row in rows], dtype=np.int64), annotator, answer, annotators, answers)
 
-    annotators = sorted(set(chain.from_iterable(by_item.values())))
-    compared = [given for given in by_item.values() if len(given) > 1]
-    answers = sorted({answer for given in compared for answer in given.values()}, key=_sort_key)
-    offset = {annotator: index * len(answers) for index, annotator in enumerate(annotators)}
-    code = {answer: index for index, answer in enumerate(answers)}
-    rows = Counter(tuple(sorted([offset[who] + code[answer] for who, answer in given.items()])) for given in compared)
-    return Readings(annotators, answers, _patterns(rows))
+
+def numbered(values: Sequence[T]) -> tuple[list[T], np.ndarray]:
+    """The distinct values, and each value's place among them."""
+    number = {value: at for at, value in enumerate(dict.fromkeys(values))}
+    return list(number), np.fromiter(map(number.__getitem__, values), dtype=np.int64, count=len(values))
+
+
+def collapse_columns(
+    item: np.ndarray, annotator: np.ndarray, answer: np.ndarray, annotators: Sequence[str], answers: Sequence[Hashable]
+) -> Readings:
+    """One entry per reading in each array. `annotator` and `answer` are places in the two lists."""
+    seats = np.sort(item * len(annotators) + annotator)
+    if len(twice := seats[1:][seats[1:] == seats[:-1]]):
+        number, who = divmod(int(twice[0]), len(annotators))
+        raise ValueError(f"Item {number} has more than one reading by {annotators[who]}.")
+    _, item, sizes = np.unique(item, return_inverse=True, return_counts=True)
+    kept = sizes[item] > 1
+    item, annotator, answer = (np.cumsum(sizes > 1) - 1)[item[kept]], annotator[kept], answer[kept]
+
+    names = sorted(annotators)
+    used = sorted({answers[at] for at in np.flatnonzero(np.bincount(answer)).tolist()}, key=_sort_key)
+    codes = _places(annotators, names)[annotator] * len(used) + _places(answers, used)[answer]
+    return Readings(names, used, *find_patterns(item, codes))
+
+
+def _places(values: Sequence[Hashable], among: Sequence[Hashable]) -> np.ndarray:
+    place = {value: at for at, value in enumerate(among)}
+    return np.array([place.get(value, -1) for value in values], dtype=np.int64)
 
 
 def _sort_key(answer: Hashable) -> list[str]:
@@ -68,12 +91,24 @@ def _sort_key(answer: Hashable) -> list[str]:
     return sorted(map(repr, answer)) if isinstance(answer, frozenset) else [repr(answer)]
 
 
-def _patterns(counted: Counter[tuple[int, ...]]) -> Patterns:
-    rows = sorted(counted)
-    sizes = np.fromiter(map(len, rows), dtype=np.int64)
-    return Patterns(
-        counts=np.fromiter((counted[row] for row in rows), dtype=np.int64),
-        sizes=sizes,
-        pattern=np.repeat(np.arange(len(rows)), sizes),
-        codes=np.fromiter(chain.from_iterable(rows), dtype=np.int64),
-    )
+def find_patterns(row: np.ndarray, codes: np.ndarray) -> tuple[Patterns, np.ndarray]:
+    """The distinct rows, each sorted, and the pattern of every row. Rows are numbered from 0, with none empty."""
+    width = int(codes.max(initial=0)) + 1
+    codes = np.sort(row * width + codes) % width
+    sizes = np.bincount(row)
+    starts = sizes.cumsum() - sizes
+    pattern_of_row = np.empty(len(sizes), dtype=np.int64)
+    found_sizes: list[int] = []
+    found_codes = [codes[:0]]
+    for size in np.flatnonzero(np.bincount(sizes)).tolist():
+        rows = np.flatnonzero(sizes == size)
+        block = codes[starts[rows, np.newaxis] + np.arange(size)]
+        order = np.lexsort(block.astype(np.min_scalar_type(width)).T[::-1])
+        block = block[order]
+        is_new = np.concatenate([[True], (block[1:] != block[:-1]).any(axis=1)])
+        pattern_of_row[rows[order]] = len(found_sizes) + is_new.cumsum() - 1
+        found_sizes += [size] * int(is_new.sum())
+        found_codes.append(block[is_new].ravel())
+    lengths = np.array(found_sizes, dtype=np.int64)
+    pattern = np.repeat(np.arange(len(lengths)), lengths)
+    return Patterns(np.bincount(pattern_of_row), lengths, pattern, np.concatenate(found_codes)), pattern_of_row

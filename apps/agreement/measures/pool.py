@@ -1,18 +1,20 @@
-"""Answers pooled over annotators: observed agreement, Fleiss' kappa and the counts that alpha starts from."""
+"""Answers pooled over annotators: observed agreement, Fleiss' kappa, Gwet's AC1 and the counts that alpha starts from."""
+
+from collections.abc import Hashable, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from .bootstrap import batches, ratio, resample
-from .patterns import Readings
+from .patterns import Patterns
 from .tally import Tally
 
 
 class Pool:
     """In pattern `pattern[i]`, `votes[i]` people gave `answer[i]`. Methods give a figure per row of `weights`."""
 
-    def __init__(self, readings: Readings, seed: int) -> None:
-        patterns = readings.anonymous()
-        self.answers = readings.answers
+    def __init__(self, answers: Sequence[Hashable], patterns: Patterns, seed: int) -> None:
+        self.answers = answers
         self.items = patterns.items
         self.sizes = patterns.sizes
         cells, self.votes = np.unique(patterns.pattern * len(self.answers) + patterns.codes, return_counts=True)
@@ -29,10 +31,19 @@ class Pool:
         """For each pattern, the ordered pairs of readings that differ."""
         return self.sizes**2 - np.bincount(self.pattern, self.votes**2)
 
+    @cached_property
     def observed(self) -> np.ndarray:
         return 1 - self.total(self.disagreeing_pairs() / (self.sizes * (self.sizes - 1))) / self.items
 
-    def fleiss_kappa(self) -> np.ndarray:
+    @cached_property
+    def _chance(self) -> np.ndarray:
         # Gwet's generalisation, as in irrCAC: an item weighs the same in the chance term however often it was read.
         shares = self.by_answer(self.votes / self.sizes[self.pattern]).sums(self.weights) / self.items
-        return 1 - ratio(1 - self.observed(), 1 - np.square(shares).sum(axis=1))
+        return np.square(shares).sum(axis=1)
+
+    def fleiss_kappa(self) -> np.ndarray:
+        return 1 - ratio(1 - self.observed, 1 - self._chance)
+
+    def gwet_ac1(self) -> np.ndarray:
+        # The categories are the answers in use, so that a label which nobody gives cannot raise the figure.
+        return 1 - (1 - self.observed) / (1 - (1 - self._chance) / max(1, len(self.answers) - 1))

@@ -3,16 +3,11 @@
 from dataclasses import dataclass, field
 
 from .estimate import Estimate
+from .pair_list import Pair, PairList
+
+__all__ = ["NOTHING_SHARED", "LabelFigures", "Pair", "Summary"]
 
 NOTHING_SHARED = "No item has been read by two people, so there is nothing to compare."
-
-
-@dataclass(frozen=True, slots=True)
-class Pair:
-    first: str
-    second: str
-    shared: int
-    measures: dict[str, Estimate]
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,5 +22,6 @@ class Summary:
     items: int
     annotators: int
     measures: dict[str, Estimate]
-    pairs: list[Pair]  # most shared first
+    pairs: PairList = field(default_factory=PairList)  # most shared first
     labels: list[LabelFigures] = field(default_factory=list)  # most used first
+    further: dict[str, Estimate] = field(default_factory=dict)  # measures that only some scales or answers have

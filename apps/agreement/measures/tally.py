@@ -26,7 +26,7 @@ class Tally:
         sums = np.empty((len(weights), self._width))
         if self._dense is not None:
             for rows in batches(len(weights), weights.shape[1]):
-                sums[rows] = weights[rows].astype(float) @ self._dense
+                sums[rows] = weights[rows].astype(float, copy=False) @ self._dense
             return sums
         for index, row in enumerate(weights):
             terms = row.take(self._sources)

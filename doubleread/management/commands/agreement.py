@@ -1,13 +1,27 @@
 import json
+from argparse import ArgumentTypeError
+from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from django.core.management import CommandParser
 
-from apps.agreement import report
-from apps.agreement.kinds import scoring_of
+from apps.agreement import breakdowns, report
+from apps.agreement.anchoring import Anchoring, Rate, anchoring
+from apps.agreement.breakdowns import Part
+from apps.agreement.caching import Source
+from apps.agreement.measures import planning
 from apps.agreement.measures.estimate import Estimate
+from apps.projects.errors import Refused
 from apps.projects.templatetags.figures import counted
 from doubleread.management import base
+
+
+def _width(text: str) -> float:
+    try:
+        return planning.parse_width(text)
+    except ValueError as error:
+        raise ArgumentTypeError(str(error)) from None
 
 
 class Command(base.Command):
@@ -16,24 +30,123 @@ class Command(base.Command):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("slug")
         parser.add_argument("--json", action="store_true")
+        parser.add_argument("--by", action="append", default=[], metavar="COLUMN", help="split by this metadata column")
+        parser.add_argument("--period", choices=breakdowns.PERIODS, help="split by time in these steps")
+        parser.add_argument(
+            "--width", type=_width, default=planning.DEFAULT_WIDTH, help="the width of interval to plan for"
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         project = self.project(options["slug"])
-        summary, titles = report.overall(project), scoring_of(project).titles
+        self.source = Source(project)
+        for column in options["by"]:
+            if column not in project.meta_keys:
+                known = ", ".join(project.meta_keys) or "none"
+                raise Refused(f"“{project.slug}” has no metadata column “{column}”. Its columns: {known}.")
+        self.summary = report.summary_of(self.source)
+        self.plan = planning.plan(self.summary.measures[self.source.scoring.headline], options["width"])
+        self.groups = {column: breakdowns.by_group(self.source, column) for column in options["by"]}
         if options["json"]:
-            self.stdout.write(json.dumps(report.as_json(summary)))
-            return
-        self.stdout.write(
-            f"{counted(summary.items, 'item')} read twice or more, {counted(summary.annotators, 'annotator')}"
-        )
-        self._list(summary.measures, titles)
-        for each in summary.labels:
-            self.stdout.write(f"\n{each.label}, used {counted(each.uses, 'time')}")
-            self._list(each.measures, titles)
+            self.stdout.write(json.dumps(self._as_json(options["period"])))
+        else:
+            self._write_text(options["period"])
 
-    def _list(self, measures: dict[str, Estimate], titles: dict[str, str]) -> None:
+    def _as_json(self, period: str | None) -> dict[str, Any]:
+        source = self.source
+        timeline, found = breakdowns.over_time(source, period), anchoring(source)
+        return report.as_json(self.summary) | {
+            "left_out": report.left_out(source),
+            "skew_note": report.skew_note(source.project, self.summary) or None,
+            "plan": {"measure": source.scoring.headline, **asdict(self.plan)},
+            "groups": {column: _parts_as_json(parts) for column, parts in self.groups.items()},
+            "over_time": vars(timeline) | {"parts": _parts_as_json(timeline.parts)},
+            "revisions": _parts_as_json(breakdowns.by_revision(source)),
+            "anchoring": _anchoring_as_json(found) if found else None,
+        }
+
+    def _write_text(self, period: str | None) -> None:
+        source, summary, write = self.source, self.summary, self.stdout.write
+        write(f"{counted(summary.items, 'item')} read twice or more, {counted(summary.annotators, 'annotator')}")
+        self._list(summary.measures | {name: each for name, each in summary.further.items() if each.ci})
+        notes = [
+            *dict.fromkeys(each.reason for each in summary.further.values() if summary.items),
+            report.left_out_note(report.left_out(source)),
+            report.skew_note(source.project, summary),
+            self._plan_in_words() if summary.items else "",
+        ]
+        for note in filter(None, notes):
+            write(f"\n{note}")
+        for each in summary.labels:
+            write(f"\n{each.label}, used {counted(each.uses, 'time')}")
+            self._list(each.measures)
+        for column, parts in self.groups.items():
+            self._list_parts(column, parts)
+        timeline = breakdowns.over_time(source, period)
+        if period or len(timeline.parts) > 1:
+            self._list_parts(timeline.period, timeline.parts)
+        if len(revisions := breakdowns.by_revision(source)) > 1:
+            self._list_parts("guidelines revision", revisions)
+        if found := anchoring(source):
+            self._write_anchoring(found)
+
+    def _plan_in_words(self) -> str:
+        plan, title = self.plan, self.source.scoring.title(self.source.scoring.headline)
+        opening = f"For an interval {plan.width:g} wide on {title}"
+        if plan.more_items is None:
+            return f"{opening}: no projection. {plan.reason}"
+        needed = f"about {counted(plan.more_items, 'more item')} read twice" if plan.more_items else "no more items"
+        return f"{opening}: {needed}. It is {plan.width_now:.4f} now."
+
+    def _write_anchoring(self, found: Anchoring) -> None:
+        sides = {
+            "assisted": f"With a pre-label, {counted(found.assisted_items, 'item')}",
+            "unassisted": f"Without a pre-label, {counted(found.unassisted_items, 'item')}",
+            "difference": "With less without",
+        }
+        for side, title in sides.items():
+            self.stdout.write(f"\n{title}")
+            self._list({name: getattr(each, side) for name, each in found.agreement.items()})
+        self.stdout.write("\nThe tagger’s mistakes, against the finals")
+        for title, rate in (("Accepted when shown", found.accepted), ("Made when not shown", found.unprompted)):
+            self._line(title, rate.estimate, f", {rate.hits:,} of {rate.cases:,}" if rate.cases else "")
+        self._line("Difference", found.excess)
+        self.stdout.write("Acceptance is a lower bound: a wrong pre-label that all accept becomes a unanimous final.")
+
+    def _list_parts(self, by: str, parts: Sequence[Part]) -> None:
+        headline = self.source.scoring.headline
+        self.stdout.write(f"\n{self.source.scoring.title(headline)} by {by}")
+        for part in parts:
+            self._line(part.name, part.measures[headline], f", {counted(part.items, 'item')}" if part.items > 1 else "")
+        if not parts:
+            self.stdout.write("No item read twice records this.")
+
+    def _list(self, measures: dict[str, Estimate]) -> None:
         for name, estimate in measures.items():
-            figure = f"undefined. {estimate.reason}"
-            if estimate.ci:
-                figure = f"{estimate.value:.4f}  (95% interval {estimate.ci[0]:.4f} to {estimate.ci[1]:.4f})"
-            self.stdout.write(f"{titles[name]:<24}{figure}")
+            self._line(self.source.scoring.title(name), estimate)
+
+    def _line(self, title: str, estimate: Estimate, more: str = "") -> None:
+        figure = f"undefined{more}. {estimate.reason}"
+        if estimate.ci:
+            figure = f"{estimate.value:.4f}  (95% interval {estimate.ci[0]:.4f} to {estimate.ci[1]:.4f}){more}"
+        # A metadata value may hold line breaks or a terminal's control codes.
+        title = "".join(letter if letter.isprintable() else " " for letter in title)
+        self.stdout.write(f"{title:<23} {figure}")
+
+
+def _parts_as_json(parts: Sequence[Part]) -> list[dict[str, Any]]:
+    return [{"name": part.name, "items": part.items, **report.figures_as_json(part.measures)} for part in parts]
+
+
+def _anchoring_as_json(found: Anchoring) -> dict[str, Any]:
+    def rate(each: Rate) -> dict[str, Any]:
+        return {"count": each.hits, "of": each.cases, "items": each.estimate.n, **each.estimate.as_json()}
+
+    return {
+        "assisted_items": found.assisted_items,
+        "unassisted_items": found.unassisted_items,
+        "agreement": {name: report.figures_as_json(vars(each)) for name, each in found.agreement.items()},
+        "accepted": rate(found.accepted),
+        "unprompted": rate(found.unprompted),
+        "excess": found.excess.as_json(),
+        "unchecked_finals": found.unchecked,
+    }

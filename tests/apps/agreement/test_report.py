@@ -10,7 +10,7 @@ def test_adjudication_leaves_agreement_unchanged_and_a_new_reading_moves_it(cast
     before = report.as_json(report.overall(pages.project))
     pages.rule("judge", first, label="yes")
     pages.rule("judge", second, "discarded")
-    assert report.as_json(pages.get("judge", "agreement").context["report"].overall) == before
+    assert report.as_json(pages.get("judge", "agreement").context["summary"]) == before
     pages.answer("ann", "yes")
     pages.answer("ben", "yes")
     assert report.overall(pages.project).measures["observed"].value == pytest.approx(1 / 3)
@@ -42,8 +42,8 @@ def test_items_read_with_a_prelabel_are_reported_apart(cast):
     rows = [read_by("a", "yes", "yes"), read_by("b", "yes", "no")]
     rows[0]["annotations"][0]["prelabel"] = {"tagger": "t", "label": "yes"}
     cast.load(pages.project, rows)
-    shown = pages.get("judge", "agreement").context["report"]
-    assert (shown.assisted.measures["observed"].value, shown.unassisted.measures["observed"].value) == (1, 0)
+    shown = pages.get("judge", "agreement-anchoring").context["anchoring"].agreement["observed"]
+    assert (shown.assisted.value, shown.unassisted.value, shown.difference.value) == (1, 0, 1)
 
 
 @pytest.mark.parametrize("answers", [("yes",), ("yes", "yes")])

@@ -5,18 +5,22 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ..alpha import UNORDERED
 from ..bootstrap import estimate, estimates, resample
+from ..cohen import WEIGHTED
 from ..estimate import Estimate
 from ..summary import NOTHING_SHARED, LabelFigures, Summary
 from .f1 import NO_SPANS, pooled_f1
 from .marked import MarkedText, Span
 from .pairs import compare_pairs
+from .parts import Parts
 from .unitizing import unitizing_alpha
 
-__all__ = ["MEASURES", "MarkedText", "Span", "summarise"]
+__all__ = ["MEASURES", "MarkedText", "Parts", "Span", "summarise"]
 
 MEASURES = ("span_f1", "span_f1_overlap", "cohen_kappa", "unitizing_alpha")
 
+NO_CATEGORIES = "Gwet’s AC1 needs a choice per item. Over words it would be near 1, since most lie in no span."
 NO_ROOM = "The texts leave these spans no other place to lie, so agreement cannot be told from chance."
 
 
@@ -25,8 +29,10 @@ def summarise(texts: Iterable[MarkedText], *, seed: int = 0) -> Summary:
     everything = list(texts)
     annotators = len({name for item in everything for name in item.readings})
     items = [item for item in everything if len(item.readings) > 1]
+    reasons = {"gwet_ac1": NO_CATEGORIES, **dict.fromkeys(WEIGHTED, UNORDERED)}
+    further = {name: Estimate.undefined(reason, len(items)) for name, reason in reasons.items()}
     if not items:
-        return Summary(0, annotators, dict.fromkeys(MEASURES, Estimate.undefined(NOTHING_SHARED, 0)), [])
+        return Summary(0, annotators, dict.fromkeys(MEASURES, Estimate.undefined(NOTHING_SHARED, 0)), further=further)
 
     uses = Counter(span.label for item in items for spans in item.readings.values() for span in spans)
     labels = sorted(uses, key=lambda label: (-uses[label], label))
@@ -34,7 +40,9 @@ def summarise(texts: Iterable[MarkedText], *, seed: int = 0) -> Summary:
     weights = resample(np.ones(size, dtype=np.int64), work=size + uses.total(), seed=seed)
     kappa, pairs = compare_pairs(items, weights)
     if not labels:
-        return Summary(size, annotators, dict.fromkeys(MEASURES, Estimate.undefined(NO_SPANS, size)), pairs)
+        return Summary(
+            size, annotators, dict.fromkeys(MEASURES, Estimate.undefined(NO_SPANS, size)), pairs, further=further
+        )
 
     exact, overlapping = pooled_f1(items, labels, weights)
     figures = {
@@ -50,4 +58,4 @@ def summarise(texts: Iterable[MarkedText], *, seed: int = 0) -> Summary:
         LabelFigures(label, uses[label], {name: each[at] for name, each in by_label.items()})
         for at, label in enumerate(labels)
     ]
-    return Summary(size, annotators, {name: overall[name] for name in MEASURES}, pairs, per_label)
+    return Summary(size, annotators, {name: overall[name] for name in MEASURES}, pairs, per_label, further)

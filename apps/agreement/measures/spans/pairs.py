@@ -8,9 +8,9 @@ from itertools import combinations
 
 import numpy as np
 
-from ..bootstrap import batches, estimate, estimates, ratio
+from ..bootstrap import batches, bounds, estimate, ratio
 from ..estimate import Estimate
-from ..summary import Pair
+from ..pair_list import PairBlock, PairList
 from ..tally import Tally
 from .marked import MarkedText, Span, columns, sums
 
@@ -30,12 +30,12 @@ class _Meetings:
     their_uses: list[int] = field(default_factory=list)
 
 
-def compare_pairs(items: Sequence[MarkedText], weights: np.ndarray) -> tuple[Estimate, list[Pair]]:
+def compare_pairs(items: Sequence[MarkedText], weights: np.ndarray) -> tuple[Estimate, PairList]:
     """The mean kappa, weighted by shared items, and the pairs behind it."""
     names = sorted({name for item in items for name in item.readings})
     weighted_kappas, counted = np.zeros((2, len(weights)))
     contributes = np.zeros(len(items), dtype=bool)
-    pairs = []
+    blocks = []
     # One annotator at a time, because a crowd has too many pairs to hold every resample of each.
     for first, meetings in sorted(_meetings(items, names).items()):
         item, second, *counts = columns(meetings.totals, 6)
@@ -51,18 +51,9 @@ def compare_pairs(items: Sequence[MarkedText], weights: np.ndarray) -> tuple[Est
         weighted_kappas += (kappas * shared).sum(axis=1, where=defined)
         counted += shared.sum(axis=1, where=defined)
         contributes[read[item[defined[0, partner]]]] = True
-        sizes = shared[0].astype(int).tolist()
-        pairs += [
-            Pair(names[first], names[other], size, {"span_f1": f1, "cohen_kappa": kappa})
-            for other, size, f1, kappa in zip(
-                partners.tolist(),
-                sizes,
-                estimates(ratio(2 * matches, spans), n=sizes, reason=PAIR_HAS_NO_SPANS),
-                estimates(kappas, n=sizes, reason=PAIR_NEVER_VARIES),
-                strict=True,
-            )
-        ]
-    pairs.sort(key=lambda pair: (-pair.shared, pair.first, pair.second))
+        who = np.array([np.full(len(partners), first), partners, shared[0]])
+        blocks.append(PairBlock(who, np.array([bounds(ratio(2 * matches, spans)), bounds(kappas)])))
+    pairs = PairList(names, {"span_f1": PAIR_HAS_NO_SPANS, "cohen_kappa": PAIR_NEVER_VARIES}, blocks)
     n = int(contributes.sum()) or len(items)
     return estimate(ratio(weighted_kappas, counted), n=n, reason=NO_PAIR_VARIES), pairs
 

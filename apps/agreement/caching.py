@@ -1,0 +1,45 @@
+"""Figures are kept until something that they rest on changes."""
+
+import hashlib
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+from django.core.cache import cache
+from django.db.models import Count, Max
+
+from apps.agreement.kinds import Parts, scoring_of
+from apps.agreement.table import Table
+from apps.annotation.models import Annotation
+from apps.projects.models import Event, Project
+
+T = TypeVar("T")
+
+
+class Source:
+    """A project's readings as they stand now. Whatever is asked of one source rests on the same readings."""
+
+    def __init__(self, project: Project) -> None:
+        self.project, self.scoring = project, scoring_of(project)
+        self._table: Table | None = None
+        # Annotations are only added, but on PostgreSQL not always in the order of their keys: hence the count.
+        rows = Annotation.objects.filter(project=project).aggregate(Max("pk"), Count("pk"))
+        self._stamp = (project.pk, project.seed, project.label_changes, project.scale, project.label_names, rows)
+
+    def cached(self, name: str, compute: Callable[[], T], *also_rests_on: object) -> T:
+        digest = hashlib.sha256(ascii((self._stamp, also_rests_on)).encode()).hexdigest()
+        return cast(T, cache.get_or_set(f"agreement/{name}/{digest}", compute))
+
+    def last_write(self) -> int | None:
+        """Finals, predictions and metadata change in place, but never without an event."""
+        return Event.objects.filter(project=self.project).aggregate(newest=Max("pk"))["newest"]
+
+    def table(self) -> Table:
+        if self._table is None:
+            self._table = self.cached("table", lambda: Table.load(self.project))
+        return self._table
+
+    def parts(self) -> Parts:
+        table = self.table()
+        # A reading may land between the stamp and the query, and a part's places must be those of this very table.
+        readings = hashlib.sha256(table.item.tobytes()).hexdigest()
+        return self.cached("parts", lambda: self.scoring.parts(self.project, table), readings)

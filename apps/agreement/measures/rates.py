@@ -1,0 +1,37 @@
+"""Rates whose cases come several to an item, and the difference between two of them."""
+
+import math
+
+import numpy as np
+
+from .estimate import Estimate
+
+_Z = 1.959963984540054
+
+
+def clustered_rate(hits: np.ndarray, cases: np.ndarray, *, reason: str) -> Estimate:
+    """Σ hits / Σ cases, with an entry per item. The interval is Wilson's, on the effective number of cases.
+
+    A bootstrap would give 0 to 0 for a rate of nought, which is just where a reader needs the upper end.
+    """
+    items, total = int(np.count_nonzero(cases)), float(cases.sum())
+    if not items:
+        return Estimate.undefined(reason, 0)
+    rate = float(hits.sum()) / total
+    variance = float(np.square(hits - rate * cases).sum()) / total**2
+    # With no variance to go by, count each item once.
+    n = min(total, rate * (1 - rate) / variance) if variance > 1e-18 else items
+    centre = (rate + _Z**2 / (2 * n)) / (1 + _Z**2 / n)
+    reach = _Z * math.sqrt(rate * (1 - rate) / n + _Z**2 / (4 * n**2)) / (1 + _Z**2 / n)
+    return Estimate(rate, (max(0.0, min(rate, centre - reach)), min(1.0, max(rate, centre + reach))), None, items)
+
+
+def rate_difference(first: Estimate, second: Estimate) -> Estimate:
+    """First less second, by Newcombe's method."""
+    n = first.n + second.n
+    if first.value is None or second.value is None or not first.ci or not second.ci:
+        return Estimate.undefined("It needs both rates.", n)
+    value = first.value - second.value
+    down = math.hypot(first.value - first.ci[0], second.ci[1] - second.value)
+    up = math.hypot(first.ci[1] - first.value, second.value - second.ci[0])
+    return Estimate(value, (value - down, value + up), None, n)
