@@ -39,7 +39,8 @@ def create(actor: User) -> Project:
     records = [_record(number, line, chance) for number, line in enumerate(lines)]
     records += archive.records(project, council)
     write_chunk(actor=actor, project=project, records=records, tally=Tally())
-    start_prelabelling(actor=actor, project=project)
+    # The paper's tagger. The default one would take four times as long over this many finals.
+    start_prelabelling(actor=actor, project=project, tagger="slot-fill")
     return project
 
 
