@@ -65,10 +65,11 @@ def test_the_demo_works_offline_says_why_it_has_no_prelabels_and_stops_on_ctrl_c
     manager = Visitor()
     manager.get(f"{site.url}/healthz")
     assert "Council" in manager.submit(f"{site.url}/", username="demo-manager", password=site.passwords["demo-manager"])
-    wait_for(lambda: job_states(site) == ["failed"], "the download to fail")
+    wait_for(lambda: job_states(site).count("failed") == 3, "each project's download to fail")
+    before = len(job_states(site))
     assert "downloads are turned off" in manager.get(f"{site.url}/p/demo-address/taggers/")
     manager.submit(f"{site.url}/p/demo-address/taggers/", tagger="slot-fill", **{"slot-fill-base": "some/model"})
-    assert len(job_states(site)) == 2
+    assert len(job_states(site)) == before + 1
     assert "libtorch" not in Path(f"/proc/{site.server.pid}/maps").read_text()
     stops_cleanly(site, signal.SIGINT)
 
