@@ -2,8 +2,8 @@
 
 python -m benchmarks.agreement [CASE...] [--items N] [--repeats N] [--keep FOLDER]
 
-Each item has two readings, two metadata columns and a prediction; four in five were read with a pre-label on screen, and
-nearly all have a final. The readings span 30 days and three revisions of the guidelines.
+Each item has two readings, two metadata columns and a prediction; four in five were read with a pre-label on screen,
+and nearly all have a final. The readings span 30 days and three revisions of the guidelines.
 """
 
 import argparse
@@ -118,6 +118,7 @@ def time_pages(slug: str) -> tuple[float, float, float]:
     Member.objects.get_or_create(project=Project.objects.get(slug=slug), user=manager, role="manager")
     client = Client(HTTP_HOST="localhost")
     client.force_login(manager)
+    client.get("/")  # a running server has imported its views already
     cache.clear()
     started, cpu, ends = time.perf_counter(), time.process_time(), []
     for page in PAGES:

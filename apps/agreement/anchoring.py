@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from django.db.models import Count, Max
@@ -22,6 +23,7 @@ NONE_WITHOUT = "Every item read twice had a pre-label on screen."
 NONE_WRONG = "No pre-label that was shown differs from its item’s final yet."
 NONE_UNSEEN = "No item read without a pre-label has both a final and a prediction that differs from it."
 _ABSENT = -1
+_ITEMS_PER_QUERY = 900
 
 
 @dataclass(frozen=True)
@@ -93,11 +95,16 @@ class _Answers:
 
     def numbers(self, answers: list[Answer | None]) -> np.ndarray:
         kind, known = self._kind, self._numbers
-        found = [
-            known.setdefault(frozenset(kind.units(answer)), len(known)) if answer and kind.key in answer else _ABSENT
-            for answer in answers
-        ]
-        return np.array(found, dtype=np.int64)
+
+        def number(value: Any) -> int:
+            return _ABSENT if value is None else known.setdefault(frozenset(kind.units({kind.key: value})), len(known))
+
+        values = [answer.get(kind.key) if answer else None for answer in answers]
+        if kind.key == "label":
+            # Pre-labels differ by their scores, but have few labels between them.
+            distinct, value = numbered(values)
+            return np.array(list(map(number, distinct)), dtype=np.int64)[value]
+        return np.array(list(map(number, values)), dtype=np.int64)
 
     def of_items(self, items: np.ndarray, keys: list[int], texts: list[str]) -> np.ndarray:
         distinct, text = numbered(texts)
@@ -125,6 +132,17 @@ def _spread(items: np.ndarray, keys: list[int], values: np.ndarray) -> np.ndarra
     return found
 
 
+def _predictions(items: list[int]) -> tuple[list[int], list[str]]:
+    keys: list[int] = []
+    texts: list[str] = []
+    for start in range(0, len(items), _ITEMS_PER_QUERY):
+        rows = Prediction.objects.filter(pk__in=items[start : start + _ITEMS_PER_QUERY])
+        found = fetch_columns(rows, "item", as_text("answer"))
+        keys += found[0]
+        texts += found[1]
+    return keys, texts
+
+
 def _following(source: Source, table: Table) -> tuple[Rate, Rate, int]:
     project, items, place = source.project, table.items, table.place
     answers = _Answers(kind_of(project))
@@ -135,10 +153,10 @@ def _following(source: Source, table: Table) -> tuple[Rate, Rate, int]:
     keys, texts, sources = fetch_columns(finals, "item", as_text("answer"), "source")
     final = answers.of_items(items, keys, texts)[place]
     unanimous = _spread(items, keys, np.array([each == "unanimous" for each in sources], dtype=bool))[place] == 1
-    predictions = Prediction.objects.filter(item__project=project)
-    predicted = answers.of_items(items, *fetch_columns(predictions, "item", as_text("answer")))
     # What a fellow reader saw is closer to what this one would have seen than today's prediction is.
     fellows = np.maximum.reduceat(shown, table.starts)
+    never_shown = items[(fellows == _ABSENT) & (final[table.starts] != _ABSENT)].tolist()
+    predicted = answers.of_items(items, *_predictions(never_shown))
     saw = shown != _ABSENT
     suggested = np.where(saw, shown, np.where(fellows == _ABSENT, predicted, fellows)[place])
     wrong = (suggested != _ABSENT) & (final != _ABSENT) & (suggested != final)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TypeVar, cast
 
 from django.core.cache import cache
-from django.db.models import Count, Max
+from django.db.models import Max
 
 from apps.agreement.kinds import Parts, scoring_of
 from apps.agreement.table import Table
@@ -21,8 +21,8 @@ class Source:
     def __init__(self, project: Project) -> None:
         self.project, self.scoring = project, scoring_of(project)
         self._table: Table | None = None
-        # Annotations are only added, but on PostgreSQL not always in the order of their keys: hence the count.
-        rows = Annotation.objects.filter(project=project).aggregate(Max("pk"), Count("pk"))
+        # Annotations are only added, so the newest dates them all; `label_changes` covers rewritten answers.
+        rows = Annotation.objects.filter(project=project).aggregate(Max("pk"))
         self._stamp = (project.pk, project.seed, project.label_changes, project.scale, project.label_names, rows)
 
     def cached(self, name: str, compute: Callable[[], T], *also_rests_on: object) -> T:

@@ -117,7 +117,8 @@ class Table:
     def compared(self) -> Self:
         """The items with two or more readings."""
         place = self.place
-        return self._taking(np.bincount(place)[place] > 1)
+        kept = np.bincount(place)[place] > 1
+        return self if kept.all() else self._taking(kept)
 
     def answers(self) -> list[Answer]:
         return decoded(self.answer_texts)
@@ -133,7 +134,7 @@ def decoded(texts: Iterable[str | None]) -> list[Any]:
 
 
 def fetch_columns(rows: QuerySet[Any], *fields: Any) -> list[list[Any]]:
-    """As the database gives them. Never holding all the rows as tuples spares the garbage collector most of its work."""
+    """As the database gives them. Never holding all the rows as tuples spares the garbage collector much work."""
     columns: list[list[Any]] = [[] for _ in fields]
     with connection.cursor() as cursor:
         cursor.execute(*rows.order_by().values_list(*fields).query.sql_with_params())

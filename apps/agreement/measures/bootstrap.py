@@ -18,14 +18,18 @@ MOST_RESAMPLES = 1000
 FEWEST_RESAMPLES = 200
 # Terms to sum over all resamples, beyond which fewer are drawn.
 WORK_BUDGET = 10_000_000
+# From this many items the drawing counts as work too, at so many terms per pattern.
+LARGE, DRAW_COST = 10_000, 50
 BATCH_CELLS = 500_000
 
 
 def resample(counts: np.ndarray, *, work: int, seed: int) -> np.ndarray:
     """Weights for patterns that occur `counts` times, for a measure that sums `work` terms per row."""
     generator = np.random.default_rng(seed)
-    resamples = min(MOST_RESAMPLES, max(FEWEST_RESAMPLES, WORK_BUDGET // work))
     items = int(counts.sum())
+    if items >= LARGE:
+        work += DRAW_COST * len(counts)
+    resamples = min(MOST_RESAMPLES, max(FEWEST_RESAMPLES, WORK_BUDGET // work))
     # Both ways draw from the same distribution. A multinomial costs about as much per pattern as eight drawn items.
     if len(counts) <= max(items // 8, 64):
         return np.vstack([counts, generator.multinomial(items, counts / items, size=resamples)])

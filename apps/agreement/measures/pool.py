@@ -1,4 +1,4 @@
-"""Answers pooled over annotators: observed agreement, Fleiss' kappa, Gwet's AC1 and the counts that alpha starts from."""
+"""Answers pooled over annotators: observed agreement, Fleiss' kappa, AC1 and the counts that alpha starts from."""
 
 from collections.abc import Hashable, Sequence
 from functools import cached_property
