@@ -8,14 +8,21 @@ from django.test import Client
 from django.urls import get_resolver, reverse
 
 from apps.adjudication.models import Comment
+from apps.annotation.models import Round
+from apps.exchange.models import Release
+from apps.exchange.releases.options import ReleaseOptions
+from apps.exchange.releases.services import start_release
 from apps.formats.gazetteer import EntryRow
 from apps.gazetteer.models import Entry
 from apps.gazetteer.services.changes import save_entry
+from apps.jobs import running
 from apps.jobs.models import Job
-from apps.projects.models import Event, Invitation, Member, User
+from apps.projects.models import Event, GuidelinesRevision, Invitation, Member, User
 from apps.projects.services.people import invite
 from apps.review.models import Account, Case
 from apps.taggers.models import Version
+from apps.workspace.labels.services import merge_labels
+from workers.tasks import HANDLERS
 
 MANAGERS, ANNOTATORS, ADJUDICATORS = {"manager", "administrator"}, {"ann"}, {"judge"}
 STAFF = MANAGERS | ADJUDICATORS
@@ -30,6 +37,7 @@ GAZETTEER = [
 ]
 SETUP = ["data", "keeping", "topics", "fit", "evaluation", "propose", "rhetoric", "link"]
 CASES = ["next", "open", "posts", "claim", "pass", "decide", "appeal", "hear", "again"]
+LABELS = ["finish", "edit", "merge", "move", "retire", "undo"]
 REVIEW_ROUTES = {
     **dict.fromkeys([f"setup-{step}" for step in SETUP], MANAGERS),
     **dict.fromkeys(["review-queue", "case", "cases-closed", "cases-dismiss"], MODERATORS),
@@ -50,8 +58,18 @@ ROUTES = {
     **dict.fromkeys(["taggers", "prelabel", "version", "activate-version", "compare-versions"], MANAGERS),
     **dict.fromkeys(["label", "revisit", "submit", "skip", "flag", "bring-back-skipped", "discussions"], ANNOTATORS),
     "draft": ANNOTATORS,
+    **dict.fromkeys([f"agreement-{part}" for part in ("labels", "pairs", "groups", "time", "anchoring")], STAFF),
+    **dict.fromkeys([f"guidelines-{part}" for part in ("history", "changes", "read", "revision")], MEMBERS),
+    **dict.fromkeys(["labels", *(f"labels-{part}" for part in LABELS), "guidelines-restore", "serving"], MANAGERS),
+    **dict.fromkeys(["calibration", "calibration-round"], STAFF | ANNOTATORS),
+    **dict.fromkeys(["calibration-start", "calibration-end", "gold-share", "doubts-search"], MANAGERS),
+    **dict.fromkeys(["gold", "gold-add", "gold-item", "send-back", "doubts", "doubts-dismiss"], STAFF),
+    **dict.fromkeys(["annotators", "annotators-person", "analyses", "analyses-number", "analyses-errors"], MANAGERS),
+    **dict.fromkeys(["releases", *(f"releases-{part}" for part in ("new", "show", "download", "delete"))], MANAGERS),
+    "likely-label": ADJUDICATORS,
     **dict.fromkeys(["adjudicate", "adjudicate-item", "adjudicate-next", "rule"], ADJUDICATORS),
 }
+READ_ONLY = {("rules", "mod")}
 PARAMETERS = {
     route.name: set(route.pattern.converters) for app in get_resolver().url_patterns for route in app.url_patterns
 }
@@ -59,28 +77,44 @@ CLIENT = Client()  # shared, since each new one loads the middleware again
 JUNK = ["", "\0", "-1", "9" * 4300, "[(%😀"]
 FIELDS = (
     "q state label labels after cell done total based_on text revision outcome reason note roles name task scale "
-    "readings overlap_percent unassisted_percent shown_meta new_labels username password next spans decided submissions "
+    "readings overlap_percent unassisted_percent shown_meta username password next spans decided submissions "
     "mode context replaces first sentence item version account cases posts rule rules lapses_on grounds result stage "
-    "format part topic topics base base_rate threshold count rhetoric kind language retention_days daily_limit"
+    "format part topic topics base base_rate threshold count rhetoric kind language retention_days daily_limit "
+    "summary number since names description place into back items annotation comment percent source random_percent "
+    "page folds confidence group control cluster column by width download seed train dev test"
 )
 
 
 def objects_of(cast, slug):
-    project = cast.project("spans", ["PER"], slug=slug)
-    cast.load(project, [{"id": "a", "text": "Hi Mira"}])
+    project = cast.project("spans", ["PER", "P"], slug=slug)
+    cast.load(project, [{"id": "a", "text": "Hi Mira"}, {"text": "Hi", "spans": []}])
     item = cast.label_next(cast.ann, project, spans=[])
     change = save_entry(actor=cast.judge, project=project, row=EntryRow("Mira", "PER"))
     Comment.objects.create(item=item, author=cast.judge, text="Why?")
     job = Job.objects.create(project=project, actor=cast.manager, name="try", queue="previews", state="done")
     version = Version.objects.create(
-        project=project, job=job, number=job.pk, key=uuid.uuid4(), tagger="tybert", seed=0, learned_from=0
+        project=project, job=job, number=job.pk + 100, key=uuid.uuid4(), tagger="tybert", seed=0, learned_from=0
     )
     review = cast.project("review", (), slug=f"{slug}-accounts")
     cast.mod = User.objects.get_or_create(username="mod")[0]
     Member.objects.bulk_create(Member(project=each, user=cast.mod, role="moderator") for each in (project, review))
     account = Account.objects.create(project=review, key="someone@example.org")
+    number = job.pk + 100
+    GuidelinesRevision.objects.create(project=project, number=number, text="Mark names.", by=cast.manager)
+    Round.objects.create(project=project, number=number, is_open=False)
+    release = start_release(
+        actor=cast.manager, project=project, options=ReleaseOptions("v1", dev_percent=0, test_percent=0), send=False
+    )
+    running.run(release.pk, HANDLERS)
+    merge = merge_labels(
+        actor=cast.manager, project=project, label_id=project.label_list[1].pk, into_id=project.label_list[0].pk
+    )
     return {
         "slug": slug,
+        "label_id": project.label_list[0].pk,
+        "merge_id": merge.pk,
+        "release_id": Release.objects.get(project=project).pk,
+        "round_number": number,
         "case_id": Case.objects.create(project=review, account=account, opened_by=cast.mod).pk,
         "change_id": change.pk,
         "entry_id": Entry.objects.get(project=project).pk,
@@ -112,21 +146,21 @@ def test_the_table_holds_every_route():
     assert set(ROUTES) == set(PARAMETERS)
 
 
-@pytest.mark.parametrize("route", ROUTES)
-def test_a_route_admits_its_roles_and_nobody_else(cast, route):
+@pytest.mark.parametrize("who", sorted(EVERYONE))
+def test_a_route_admits_its_roles_and_nobody_else(cast, who):
     objects = objects_of(cast, "study")
     cast.administrator = User.objects.create(username="root", is_superuser=True)
-    for who in sorted(EVERYONE):
+    for route in ROUTES:
         for method in ("get", "post"):
             reply, wrote = visit(cast, who, route, objects, method)
             to_sign_in = reply.get("Location", "").startswith("/sign-in/?next=")
-            if who in ROUTES[route]:
-                assert reply.status_code in (200, 204, 302, 405) and not to_sign_in, (who, method)
+            if who in ROUTES[route] and (method == "get" or (route, who) not in READ_ONLY):
+                assert reply.status_code in (200, 204, 302, 405) and not to_sign_in, (route, method)
             elif who == "anonymous":
-                assert to_sign_in and not wrote, method
+                assert to_sign_in and not wrote, (route, method)
             else:
                 hidden = (who == "outsider" and "slug" in PARAMETERS[route]) or route == "discussion"
-                assert (reply.status_code, wrote) == (404 if hidden else 403, False), (who, method)
+                assert (reply.status_code, wrote) == (404 if hidden else 403, False), (route, method)
 
 
 @pytest.mark.parametrize("kind", ["of another project", "too large for the database"])

@@ -14,7 +14,7 @@ from apps.projects.access import require, roles_of
 from apps.projects.errors import Refused, check_remark
 from apps.projects.labels import LabelSet
 from apps.projects.models import Project, Role, User
-from apps.projects.services.projects import add_example
+from apps.projects.services.guidelines import add_example
 
 Outcome = Ruling.Outcome
 

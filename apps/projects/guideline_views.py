@@ -64,6 +64,7 @@ def revision(request: Request, project: Project, number: int) -> HttpResponse:
 @project_view(Role.MANAGER)
 @require_POST
 def restore(request: Request, project: Project, number: int) -> HttpResponse:
+    get_object_or_404(GuidelinesRevision, project=project, number=number)
     if services.restore_guidelines(actor=request.user, project=project, number=number):
         messages.success(request, f"Revision {number} is in force again, as revision {project.guidelines_revision}.")
     else:

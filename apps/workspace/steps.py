@@ -44,7 +44,7 @@ def management(project: Project, counts: Counter[str]) -> list[Step]:
     members = Counter(Member.objects.filter(project=project).values_list("role", flat=True))
     unread = counts[Item.State.NEW] + counts[Item.State.PARTIAL]
     if unread and not project.label_list:
-        steps.append(Step("Add labels", "settings", "Annotators have nothing to choose from yet."))
+        steps.append(Step("Add labels", "labels", "Annotators have nothing to choose from yet."))
     if unread and not project.guidelines:
         steps.append(Step("Write guidelines", "edit-guidelines", "Annotators agree more with shared instructions."))
     if unread and (missing := project.readings - members[Role.ANNOTATOR]) > 0:

@@ -11,6 +11,7 @@ from apps.annotation import choosing, queries, standing
 from apps.annotation.models import Lease
 from apps.corpus.models import OPEN, Item
 from apps.corpus.queries import in_chunks
+from apps.corpus.renaming import as_offered
 from apps.projects import audit
 from apps.projects.access import require
 from apps.projects.care import limit_reached
@@ -47,7 +48,7 @@ def serve(*, actor: User, project: Project) -> Lease | None:
     # A round measures people against each other and the guidelines, so no tagger has a say in it.
     if lease.prelabel is None and not lease.item.in_open_round and not project.is_unassisted(lease.item.key):
         prediction = Prediction.objects.filter(item=lease.item).first()
-        lease.prelabel = prediction.as_json() if prediction else None
+        lease.prelabel = as_offered(project, prediction.as_json()) if prediction else None
     if is_new:
         lease.save()
         standing.refresh(project, [lease.item])

@@ -12,9 +12,7 @@ from apps.projects.errors import Refused
 from apps.projects.labels import append_labels
 from apps.projects.models import Label, Member, Project, Role, Scale, Task, User
 from apps.projects.presets import PRESETS, starting_guidelines
-from apps.projects.services.guidelines import add_example as add_example
 from apps.projects.services.guidelines import revise
-from apps.projects.services.guidelines import write_guidelines as write_guidelines
 
 MAX_READINGS = 50
 

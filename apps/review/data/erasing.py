@@ -17,6 +17,7 @@ from apps.formats.social.rows import fold
 from apps.projects import audit, markdown
 from apps.projects.errors import Refused
 from apps.projects.models import Event, GuidelinesRevision, Project, Role, User
+from apps.quality.models import Doubt, OutOfFold
 from apps.review.access import require_review
 from apps.review.data.directory import digest, lock
 from apps.review.data.expiry import drop_topic_samples
@@ -105,7 +106,7 @@ def _erase_items(actor: User, rhetoric: Project, items: list[Item]) -> None:
     """People's labels stay. The items are discarded, so that nobody is served them and no tagger learns them."""
     _mark_taggers(rhetoric, items)
     _unquote_guidelines(rhetoric, [item.text for item in items])
-    for model in (Comment, Flag, Prediction, Rework):
+    for model in (Comment, Flag, Prediction, Rework, Doubt, OutOfFold):
         model.objects.filter(item__in=items).delete()
     Ruling.objects.filter(item__in=items).update(note="")
     Lease.objects.filter(item__in=items, state=Lease.State.HELD).update(state=Lease.State.LAPSED, draft=None)

@@ -7,7 +7,8 @@ from apps.exchange.importing.writing import write_chunk
 from apps.formats.records import Annotation, Answer, Record
 from apps.jobs.tally import Tally
 from apps.projects.models import Project, Task, User
-from apps.projects.services.projects import create_project, write_guidelines
+from apps.projects.services.guidelines import write_guidelines
+from apps.projects.services.projects import create_project
 from apps.taggers.services import start_training
 
 SLUG = "demo-entities"

@@ -12,7 +12,7 @@ from apps.jobs.models import Job
 from apps.projects import audit
 from apps.projects.errors import Refused
 from apps.projects.models import Event, Member, Project
-from apps.projects.services.projects import write_guidelines
+from apps.projects.services.guidelines import write_guidelines
 from apps.review.data.erasing import erase_account
 from apps.review.data.expiry import expire_everywhere, expire_posts
 from apps.review.data.sampling import sample_posts
