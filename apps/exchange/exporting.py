@@ -11,6 +11,7 @@ from apps.corpus import answers
 from apps.corpus.models import Final, Item
 from apps.corpus.queries import in_chunks
 from apps.exchange.access import require_items
+from apps.exchange.selection import EVERYTHING, Selection
 from apps.formats import conll, registry
 from apps.formats import records as native
 from apps.formats.conll.tags import SCHEMES
@@ -33,6 +34,7 @@ def export(
     notes: Counter[str],
     scheme: str | None = None,
     tokens_only: bool = False,
+    selection: Selection = EVERYTHING,
 ) -> Iterator[bytes]:
     """Stream a file. Once it has ended, `notes` counts what was left out."""
     require_items(actor, project)

@@ -26,7 +26,7 @@ def start_import(
     require_items(actor, project)
     if project.task != Task.ADDRESS and (options.mentions != "auto" or options.single_mention or options.person_column):
         raise Refused(f"Mentions belong to address projects, and this is a {project.task} project.")
-    arguments = {"upload": uploads.keep(content), **asdict(options)}
+    arguments = {"upload": uploads.keep(content), **asdict(options), "file_name": name}
     return jobs.start(
         actor=actor,
         project=project,

@@ -95,6 +95,10 @@ class ReadOptions:
     annotator_column: str | None = None
     annotator_columns: tuple[str, ...] = ()
     encoding: str | None = None
+    file_name: str = ""  # as it came, or its path within an archive; it never decides the format
+    sheet: str | None = None  # of a workbook
+    tag_names: tuple[str, ...] = ()  # what a Hugging Face file's numbers stand for
+    layer: str | None = None  # the question or layer to take, where a file answers several
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,21 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from apps.formats import conll, csv, jsonl, text
+from apps.formats import brat, conll, csv, doccano, huggingface, jsonl, label_studio, prodigy, text, webanno, xlsx
 from apps.formats.format import Format, Match
 from apps.formats.records import BadRow, FormatError, Layout, ReadOptions, Record
 from apps.formats.source import Source
 
 # Asked in this order; the first certain match ends the search, and the earlier format wins a tie.
 FORMATS = (
+    xlsx.FORMAT,
+    label_studio.FORMAT,
+    prodigy.FORMAT,
+    huggingface.FORMAT,
+    doccano.FORMAT,
     jsonl.FORMAT,
+    webanno.FORMAT,
+    brat.FORMAT,
     conll.FORMAT,
     csv.FORMAT,
     text.FORMAT,

@@ -15,6 +15,10 @@ class ImportOptions:
     label_column: str | None = None
     annotator_column: str | None = None
     annotator_columns: list[str] = field(default_factory=list)
+    file_name: str = ""
+    sheet: str | None = None
+    tag_names: list[str] = field(default_factory=list)
+    layer: str | None = None
     skip_bad: bool = False
     ignore_answers: bool = False
     mentions: str = "auto"
@@ -34,4 +38,8 @@ class ImportOptions:
             annotator_column=self.annotator_column,
             annotator_columns=tuple(self.annotator_columns),
             encoding=self.encoding,
+            file_name=self.file_name,
+            sheet=self.sheet,
+            tag_names=tuple(self.tag_names),
+            layer=self.layer,
         )

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from apps.formats import documents
 from apps.formats.records import BadRow, FormatError
-from apps.formats.social import bluesky, documents, mastodon, rows
+from apps.formats.social import bluesky, mastodon, rows
 from apps.formats.social.lists import ADDRESS
 from apps.formats.social.rows import FollowRow, Name
 from apps.formats.source import Source

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from apps.formats import documents
 from apps.formats.cells import Dialect, Row, split_rows
 from apps.formats.records import BadRow, FormatError
-from apps.formats.social import documents, rows
+from apps.formats.social import rows
 from apps.formats.social.rows import ListRow, Name
 from apps.formats.source import Line, Source
 from apps.formats.table import FENCE, MAX_TITLE_ROWS

@@ -8,8 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from apps.formats import documents
 from apps.formats.records import BadRow, FormatError
-from apps.formats.social import bluesky, documents, mastodon, rows, x
+from apps.formats.social import bluesky, mastodon, rows, x
 from apps.formats.social.rows import LeftOut, Name, PostRow
 from apps.formats.source import Source
 from apps.formats.values import RowError, folded

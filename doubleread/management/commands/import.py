@@ -24,6 +24,9 @@ class Command(base.JobCommand):
         parser.add_argument("--encoding", help="default: UTF-8, UTF-16 or Windows-1252, told from the content")
         for column in ("text", "id", "label"):
             parser.add_argument(f"--{column}-column", metavar="C")
+        parser.add_argument("--sheet", metavar="NAME", help="of a workbook with several")
+        parser.add_argument("--layer", metavar="NAME", help="the question or layer to take, where a file has several")
+        parser.add_argument("--tag-names", type=base.comma_separated, metavar="A,B,C", help="for tags that are numbers")
         annotators = parser.add_mutually_exclusive_group()
         annotators.add_argument("--annotator-column", metavar="C", help="each row is one person's judgment")
         annotators.add_argument("--annotator-columns", type=base.comma_separated, metavar="A,B,C", help="one each")
@@ -41,7 +44,7 @@ class Command(base.JobCommand):
 
     def start(self, project: Project, options: dict[str, Any]) -> Job:
         actor = system_actor()
-        given = {each.name: options[each.name] for each in fields(ImportOptions) if options[each.name] is not None}
+        given = {each.name: options[each.name] for each in fields(ImportOptions) if options.get(each.name) is not None}
         if "ner_base" in given:
             given["ner_base"] = resolve_base(actor, given["ner_base"])
         with options["file"].open("rb") as content:

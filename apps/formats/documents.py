@@ -1,9 +1,11 @@
-"""Saved API replies: JSON Lines, an array, or whole documents one after another, indented or not."""
+"""JSON however it was saved: JSON Lines, an array, or whole documents one after another, indented or not."""
 
 import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from typing import Any, NamedTuple
 
 from apps.formats import values
@@ -12,6 +14,7 @@ from apps.formats.source import MARK_DAMAGE, UNSTORABLE, Source
 from apps.formats.values import RowError
 
 MAX_DOCUMENT = 500_000_000  # bytes; unlike JSON Lines, a document is held in memory
+_OBJECTS_JUDGED = 200
 _GAP = re.compile(r"[\s\ufeff\x1a]*")
 _SKIMMER = json.JSONDecoder(parse_int=str)
 _QUOTED = re.compile(r'^".*(?= holds a )|(?<=^the key )".*(?= appears twice)', re.DOTALL)
@@ -40,6 +43,17 @@ def entries(source: Source, notes: Counter[str]) -> Iterator[Entry | BadRow]:
             yield BadRow(line.number, line.fault)
         elif text := line.text.lstrip("\ufeff").strip():
             yield _parsed(text, line.number)
+
+
+def first_objects(source: Source) -> list[dict[str, Any]]:
+    """The file's first objects, by which a format is recognised. None if it is not JSON."""
+    found: list[dict[str, Any]] = []
+    # Whatever is wrong with the file is said by the format that reads it.
+    with suppress(FormatError):
+        if is_json(source):
+            opening = islice(entries(source, Counter()), _OBJECTS_JUDGED)
+            found.extend(each.value for each in opening if isinstance(each, Entry) and isinstance(each.value, dict))
+    return found
 
 
 def _is_document(source: Source) -> bool:
