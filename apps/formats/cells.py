@@ -6,14 +6,16 @@ size of a cell is shared by the whole process.
 
 import re
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import NamedTuple
 
 from apps.formats.records import BadRow, FormatError
 from apps.formats.source import MAX_LINE, Line
 from apps.formats.values import RowError
 
+MAX_COLUMNS = 16_384
 MAX_ROW_LINES = 50_000
 INSIDE_QUOTES = re.compile(r'[^"]*+(?:""[^"]*+)*+')
 SPACES = re.compile(" *")
@@ -27,9 +29,17 @@ class Dialect:
     padded: bool = False  # a space follows every delimiter
 
 
+class Fault(NamedTuple):
+    """What is wrong with one cell of a workbook."""
+
+    cause: str  # for refusing its row, where the cell is needed
+    note: str  # for the report, where it is not
+
+
 class Row(NamedTuple):
     line: int
     cells: list[str]
+    faults: Mapping[int, Fault] = MappingProxyType({})
 
 
 def join_row(cells: Iterable[str]) -> str:

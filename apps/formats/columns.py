@@ -3,14 +3,17 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 from apps.formats import native, values
 from apps.formats.cells import Row
 from apps.formats.format import column_options
-from apps.formats.records import Answer, FormatError, Layout, ReadOptions, Record
+from apps.formats.records import Answer, BadRow, FormatError, Layout, ReadOptions, Record
+from apps.formats.source import Source
 from apps.formats.table import Table
 from apps.formats.values import RowError, shown
+from apps.formats.xlsx_parts.sheet import Sheet
 
 KNOWN = ("id", "label", "labels", "final", "annotator", "mention", "mention_start", "mention_end", "final_source")
 # The export names its kind of answer, so that "a|b" cannot come back as one label.
@@ -34,6 +37,15 @@ def unescape(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and escape(cell[1:]) == cell else cell
 
 
+def known_columns(options: ReadOptions) -> list[str]:
+    return [*KNOWN, "text", *(name for _, name in column_options(options))]
+
+
+def read_items(source: Source | Sheet, options: ReadOptions, notes: Counter[str]) -> Iterator[Record | BadRow]:
+    table = Table(source, key=[options.text_column or "text"], known=known_columns(options))
+    yield from RowReader(table, options).records(notes)
+
+
 class RowReader:
     def __init__(self, table: Table, options: ReadOptions) -> None:
         self.table = table
@@ -49,7 +61,8 @@ class RowReader:
         if self.own:
             self.answer_key = next((key for key in FINAL if table.find(FINAL[key]) is not None), self.answer_key)
 
-        advice = "Name the text's column with --text-column, or take each line as an item with --format text."
+        advice = "Name the text's column with --text-column"
+        advice += "." if isinstance(table.source, Sheet) else ", or take each line as an item with --format text."
         self.text = table.require(options.text_column or "text", advice)
         self.used[self.text] = "text"
         self.id = self._claim(options.id_column, "id")
@@ -111,9 +124,17 @@ class RowReader:
             if sum(bool(WHOLE.fullmatch(cell)) for cell in cells) * 2 >= len(cells):
                 self.start, self.end = self._claim(None, "start"), self._claim(None, "end")
 
+    def records(self, notes: Counter[str]) -> Iterator[Record | BadRow]:
+        for row in self.table.rows(notes, needed=self.used):
+            try:
+                yield row if isinstance(row, BadRow) else self.record(row, notes)
+            except RowError as error:
+                yield BadRow(row.line, str(error))
+
     def record(self, row: Row, notes: Counter[str]) -> Record:
         """Raises RowError."""
-        cells = [unescape(each) for each in row.cells] if self.own else row.cells
+        is_escaped = self.own and not isinstance(self.table.source, Sheet)
+        cells = [unescape(each) for each in row.cells] if is_escaped else row.cells
 
         def cell(position: int | None) -> str:
             if position is None or not cells[position].strip():

@@ -6,16 +6,16 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import dropwhile
 
-from apps.formats.cells import Dialect, Row, split_rows
+from apps.formats.cells import MAX_COLUMNS, Dialect, Row, split_rows
 from apps.formats.records import BadRow, FormatError
 from apps.formats.source import Line, Source
 from apps.formats.values import folded, listed, shown
+from apps.formats.xlsx_parts.sheet import Sheet, reference
 
 DELIMITERS = (",", ";", "\t", "|")  # the bar only to refuse it: it joins the values within a cell
 FENCE = "```"
 PREAMBLE = ("#", "sep=", FENCE)
 MAX_TITLE_ROWS = 10
-MAX_COLUMNS = 16_384
 COLUMN_NAME = re.compile(r"(?=.*[^\W\d_])[^.!?\n]{1,40}|\S*[^\W\d_]\S*\w")
 THOUSANDS = re.compile(r"[^\W\d_].*\d,\d{3}\b|\d+,\d{3} ")
 
@@ -29,30 +29,54 @@ class Header:
     has_key: bool  # names one of the columns that the reader was looking for
 
 
-def find_header(source: Source, *, key: Collection[str], known: Collection[str], sure: bool) -> Header | None:
+def find_header(source: Source | Sheet, *, key: Collection[str], known: Collection[str], sure: bool) -> Header | None:
     """The row that names a `key` column or, failing that, heads what looks like a table. None for prose.
 
     `known` are the reader's other columns. `sure` says that the file is meant as a table: then there is a header.
     """
     keys = {folded(name) for name in key}
     names = keys | {folded(name) for name in known}
+    if isinstance(source, Sheet):
+        return _header_of_sheet(source, keys, names, sure)
     lines = [Line(line.number, line.text) for line in source.head]
     ranked = []
     for delimiter in DELIMITERS:
         rows = [row for row in _sample(lines, Dialect(delimiter)) if _filled(row.cells)]
-        passed_a_header = False
-        for index, row in enumerate(rows[: MAX_TITLE_ROWS + 1]):
-            cells, width = {folded(cell) for cell in row.cells}, len(row.cells)
-            has_key, familiar = bool(cells & keys), len(cells & names)
-            # Below a row that could itself be the header, one cell saying "text" is data.
-            if (familiar > 1 or not passed_a_header) and _is_header(rows, index, delimiter, has_key, familiar, sure):
-                ranked.append(((has_key, familiar, -row.line, width), row, delimiter))
-            if _names(row.cells) >= max(2, width - 1) and not _is_spaced(row.cells):
-                passed_a_header = passed_a_header or _share(rows[index + 1 :], width) > 0.5
+        ranked += [(rank, row, delimiter) for rank, row in _candidates(rows, delimiter, keys, names, sure)]
     if not ranked:
         return _header(lines, lines[0].number, ",", has_key=False) if sure else None
     rank, row, delimiter = max(ranked, key=lambda each: each[0])
     return _header(lines, row.line, delimiter, has_key=rank[0])
+
+
+def _header_of_sheet(sheet: Sheet, keys: set[str], names: set[str], sure: bool) -> Header | None:
+    width = max(len(row.cells) for row in sheet.head)
+    rows = [Row(row.line, row.cells + [""] * (width - len(row.cells))) for row in sheet.head]
+    ranked = list(_candidates(rows, "\t", keys, names, sure))
+    if not ranked and not sure:
+        return None
+    first = max(ranked, key=lambda each: each[0])[1] if ranked else rows[0]
+    # A header in tiers, with "text" merged down beside a heading over the annotators, ends where the merge does.
+    last = max([first.line, *(merge.last_line for merge in sheet.merges.get(first.line, ()))])
+    tiers = [row.cells for row in rows if first.line <= row.line <= last]
+    cells = [next(filter(None, reversed(column)), "") for column in zip(*tiers, strict=True)]
+    sample = [row.cells for row in rows if row.line > last]
+    return Header(last, Dialect(None), cells, sample, bool(keys & set(map(folded, cells))))
+
+
+def _candidates(
+    rows: list[Row], delimiter: str, keys: set[str], names: set[str], sure: bool
+) -> Iterator[tuple[tuple[bool, int, int, int], Row]]:
+    """Each row that could be the header, with its rank."""
+    passed_a_header = False
+    for index, row in enumerate(rows[: MAX_TITLE_ROWS + 1]):
+        cells, width = {folded(cell) for cell in row.cells}, len(row.cells)
+        has_key, familiar = bool(cells & keys), len(cells & names)
+        # Below a row that could itself be the header, one cell saying "text" is data.
+        if (familiar > 1 or not passed_a_header) and _is_header(rows, index, delimiter, has_key, familiar, sure):
+            yield (has_key, familiar, -row.line, width), row
+        if _names(row.cells) >= max(2, width - 1) and not _is_spaced(row.cells):
+            passed_a_header = passed_a_header or _share(rows[index + 1 :], width) > 0.5
 
 
 def _is_header(rows: list[Row], index: int, delimiter: str, has_key: bool, familiar: int, sure: bool) -> bool:
@@ -122,12 +146,30 @@ def _share(rows: list[Row], width: int) -> float:
     return sum(len(row.cells) == width for row in rows) / len(rows) if rows else 0
 
 
+def cell_fault(row: Row, needed: Collection[int | None]) -> BadRow | None:
+    at = next((at for at in row.faults if at in needed), None)
+    return None if at is None else BadRow(row.line, f"cell {reference(row.line, at)} {row.faults[at].cause}")
+
+
 class Table:
-    def __init__(self, source: Source, *, key: Collection[str], known: Collection[str]) -> None:
+    def __init__(self, source: Source | Sheet, *, key: Collection[str], known: Collection[str]) -> None:
         header = find_header(source, key=key, known=known, sure=True)
         assert header is not None
         self.source, self.header = source, header
         self.place = f"line {header.line}"
+        if not isinstance(source, Sheet):
+            self._check_written_header(source)
+        if len(header.cells) > MAX_COLUMNS:
+            raise FormatError(f"{self.place}: the header has more than {MAX_COLUMNS:,} columns.")
+        self.columns = [cell.strip() or f"column {number}" for number, cell in enumerate(header.cells, 1)]
+        self._positions: dict[str, list[int]] = {}
+        for position, name in enumerate(self.columns):
+            self._positions.setdefault(folded(name), []).append(position)
+        if repeated := [cell for cell, count in Counter(header.cells).items() if count > 1 and cell.strip()]:
+            raise self.twice(repeated[0])
+
+    def _check_written_header(self, source: Source) -> None:
+        header = self.header
         if fault := next(line.fault for line in source.head if line.number == header.line):
             raise FormatError(f"{self.place}: in the header, {fault}.")
         if not header.has_key and isinstance(first := next(split_rows(source.head, header.dialect, Counter())), BadRow):
@@ -137,14 +179,6 @@ class Table:
                 f"{self.place}: the columns appear to be separated by |. Use commas, semicolons or tabs; "
                 "to take each line as an item, give --format text."
             )
-        if len(header.cells) > MAX_COLUMNS:
-            raise FormatError(f"{self.place}: the header has more than {MAX_COLUMNS:,} columns.")
-        self.columns = [cell.strip() or f"column {number}" for number, cell in enumerate(header.cells, 1)]
-        self._positions: dict[str, list[int]] = {}
-        for position, name in enumerate(self.columns):
-            self._positions.setdefault(folded(name), []).append(position)
-        if repeated := [cell for cell, count in Counter(header.cells).items() if count > 1 and cell.strip()]:
-            raise self.twice(repeated[0])
 
     def twice(self, name: str) -> FormatError:
         return FormatError(f"{self.place}: the header has the column {shown(name)} twice. Rename one.")
@@ -165,15 +199,41 @@ class Table:
             raise FormatError(f"{self.place}: there is no column {shown(name)}. The columns are {columns}. {advice}")
         return position
 
-    def rows(self, notes: Counter[str]) -> Iterator[Row | BadRow]:
-        """The rows beneath the header that are not empty, each with a cell for every column."""
+    def rows(self, notes: Counter[str], *, needed: Collection[int | None] = ()) -> Iterator[Row | BadRow]:
+        """The rows beneath the header that are not empty, each with a cell for every column.
+
+        A workbook's faulty cell spoils its row if its column is `needed`, and is counted otherwise.
+        """
+        if isinstance(self.source, Sheet):
+            return self._rows_of_sheet(self.source, needed, notes)
+        return self._rows_of_text(self.source, notes)
+
+    def _rows_of_sheet(
+        self, sheet: Sheet, needed: Collection[int | None], notes: Counter[str]
+    ) -> Iterator[Row | BadRow]:
         header, width = self.header, len(self.columns)
-        if title := sum(line.number < header.line and bool(line.text.strip(",;\t\r\n ")) for line in self.source.head):
+        if title := sum(row.line < header.line for row in sheet.head):
+            notes["lines above the header skipped"] += title
+        for row in sheet.rows(notes, below=header.line):
+            cells = row.cells[:width] + [""] * (width - len(row.cells))
+            if bad := cell_fault(row, needed):
+                yield bad
+            elif _filled(row.cells[width:]):
+                yield BadRow(row.line, f"cell {reference(row.line, len(row.cells) - 1)} is in a column with no header")
+            elif width > 1 and cells == header.cells:
+                notes["repeated headers skipped"] += 1
+            else:
+                notes.update(fault.note for fault in row.faults.values())
+                yield Row(row.line, cells)
+
+    def _rows_of_text(self, source: Source, notes: Counter[str]) -> Iterator[Row | BadRow]:
+        header, width = self.header, len(self.columns)
+        if title := sum(line.number < header.line and bool(line.text.strip(",;\t\r\n ")) for line in source.head):
             notes["lines above the header skipped"] += title
         # An empty cell too many is harmless only if every row has it: in one row it means that cells have shifted.
         trailing = len(header.sample) > 1 and all(len(cells) > width for cells in header.sample)
-        fenced = self.source.head[0].text.startswith(FENCE)
-        lines = dropwhile(lambda line: line.number < header.line, self.source.lines(notes))
+        fenced = source.head[0].text.startswith(FENCE)
+        lines = dropwhile(lambda line: line.number < header.line, source.lines(notes))
         rows = split_rows(lines, header.dialect, notes)
         if isinstance(first := next(rows, None), BadRow):
             raise FormatError(f"{first}.")

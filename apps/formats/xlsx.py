@@ -1,3 +1,32 @@
-from apps.formats.format import Format, Match
+"""An Excel workbook, with the same columns as CSV."""
 
-FORMAT = Format("xlsx", "Excel workbook", "xlsx", "", lambda *_: Match.NO, lambda *_: iter(()))
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from apps.formats.columns import RowWriter, read_items
+from apps.formats.format import Format, Match
+from apps.formats.records import BadRow, FormatError, Layout, ReadOptions, Record
+from apps.formats.source import Source
+from apps.formats.xlsx_parts.sheet import open_sheet
+from apps.formats.xlsx_parts.workbook import is_workbook
+from apps.formats.xlsx_parts.writer import write_workbook
+
+CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
+
+def match(source: Source, options: ReadOptions) -> Match:
+    return Match.CERTAIN if is_workbook(source.path) else Match.NO
+
+
+def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[Record | BadRow]:
+    if (sheet := open_sheet(source, options.sheet)) is None:
+        raise FormatError("The file is not an xlsx workbook. Leave out --format, or save it as xlsx.")
+    yield from read_items(sheet, options, notes)
+
+
+def write(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> Iterator[bytes]:
+    writer = RowWriter(layout, notes)
+    return write_workbook(writer.header, map(writer.cells, records), notes)
+
+
+FORMAT = Format("xlsx", "Excel workbook", "xlsx", CONTENT_TYPE, match, read, write)

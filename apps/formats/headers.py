@@ -1,0 +1,63 @@
+"""What the upload page can offer to choose from. Nothing here raises: reading the file says what is wrong with it."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from apps.formats import documents, registry
+from apps.formats.columns import known_columns
+from apps.formats.format import Match, column_options
+from apps.formats.records import FormatError, ReadOptions
+from apps.formats.source import Source
+from apps.formats.table import find_header
+from apps.formats.xlsx_parts.sheet import Sheet, open_sheet
+from apps.formats.xlsx_parts.workbook import Workbook, is_workbook
+
+_MOST_OFFERED = 1000
+
+
+def columns_of(path: Path, options: ReadOptions) -> list[str]:
+    """The names of the columns or JSON keys, in the file's order. Empty where the format has none."""
+    with suppress(FormatError, OSError):
+        source = Source(path, options.encoding)
+        if sheet := open_sheet(source, options.sheet):
+            return _of_table(sheet, options, sure=True)
+        if objects := documents.first_objects(source):
+            # A task of Label Studio keeps its columns under "data".
+            rows = [each["data"] if isinstance(each.get("data"), dict) else each for each in objects]
+            return _distinct(key for row in rows for key in row)
+        if _is_table(source, options):
+            return _of_table(source, options, sure=bool(column_options(options)))
+    return []
+
+
+def sheets_of(path: Path) -> list[str]:
+    """The names of a workbook's sheets that hold data. Empty for any other file."""
+    with suppress(FormatError, OSError):
+        source = Source(path)
+        if is_workbook(source.path):
+            book = Workbook(source.path)
+            return [tab.name for tab in book.tabs if not Sheet(source, book, tab).is_empty]
+    return []
+
+
+def _is_table(source: Source, options: ReadOptions) -> bool:
+    def fit(name: str) -> Match:
+        return registry.READABLE[name].match(source, options)
+
+    return max(registry.READABLE, key=fit) == "csv"
+
+
+def _of_table(source: Source | Sheet, options: ReadOptions, *, sure: bool) -> list[str]:
+    header = find_header(source, key=[options.text_column or "text"], known=known_columns(options), sure=sure)
+    if header is None:
+        return []
+    return _distinct(
+        cell.strip() or f"column {at + 1}"
+        for at, cell in enumerate(header.cells)
+        if cell.strip() or any(at < len(row) and row[at].strip() for row in header.sample)
+    )
+
+
+def _distinct(names: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(names))[:_MOST_OFFERED]
