@@ -26,3 +26,48 @@ class Release(models.Model):
     @property
     def file_name(self) -> str:
         return f"{self.project.slug}-{self.name}.zip"
+
+
+class Upload(models.Model):
+    """A file that is being previewed. It outlives a refused import, so that other options can be tried on it."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    file = models.CharField(max_length=100)  # its name in the default storage
+    name = models.CharField(max_length=255)  # as it came
+    size = models.PositiveBigIntegerField()
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")  # its latest import
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ImportedChunk(models.Model):
+    """What one transaction of an import added. Sets of items are runs of ids, as [[first, last], ...]."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    job = models.ForeignKey(Job, models.CASCADE, related_name="+")
+    at = models.DateTimeField(default=timezone.now)
+    is_undone = models.BooleanField(default=False)  # the row goes when the whole undo ends
+
+    items = models.PositiveIntegerField(default=0)
+    annotations = models.PositiveIntegerField(default=0)
+    finals = models.PositiveIntegerField(default=0)
+    predictions = models.PositiveIntegerField(default=0)
+    labels = models.JSONField(default=list)  # their ids
+    meta_keys = models.JSONField(default=list)
+
+    new_items = models.JSONField(default=list)
+    # For each table of people's work, its highest id before and after the chunk. The chunk's items were locked in
+    # between, so a row on one of them is the import's if its id lies between the two, and later work if above.
+    marks = models.JSONField(default=dict)
+
+    # Items that were there already.
+    extended = models.JSONField(default=list)
+    were_open = models.JSONField(default=list)
+    given_final = models.JSONField(default=list)
+    given_prediction = models.JSONField(default=list)
+    given_meta = models.JSONField(default=dict)  # by key
+
+    def __str__(self) -> str:
+        return f"chunk of job {self.job_id}"

@@ -3,12 +3,16 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import IO
 
+from django.core.files.storage import default_storage
+from django.db import transaction
+
 from apps.corpus.services import replace_roster
 from apps.exchange.access import require_items
 from apps.exchange.importing import reading, writing
 from apps.exchange.importing.mentions import FindNames
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.spool import Spool
+from apps.exchange.models import Upload
 from apps.formats.records import FormatError
 from apps.formats.roster import read_roster
 from apps.jobs import services as jobs
@@ -19,44 +23,80 @@ from apps.projects.errors import Refused
 from apps.projects.models import Project, Task, User
 from apps.projects.templatetags.figures import counted
 
+JOB = "import"
+FILE_IS_GONE = "The file is no longer kept. Choose it again."
+
 
 def start_import(
     *, actor: User, project: Project, content: IO[bytes], name: str, options: ImportOptions, send: bool = True
 ) -> Job:
+    _check(actor, project, options)
+    return _start(actor, project, uploads.keep(content), name, options, send)
+
+
+@transaction.atomic
+def import_upload(*, actor: User, project: Project, upload: Upload, options: ImportOptions) -> Job:
+    """A repeated request finds the job that the first one started."""
+    _check(actor, project, options)
+    locked = Upload.objects.select_for_update().filter(project=project, pk=upload.pk).first()
+    if locked and locked.job and (locked.job.is_active or locked.job.state == Job.State.DONE):
+        return locked.job
+    if locked is None or not default_storage.exists(locked.file):
+        raise Refused(FILE_IS_GONE)
+    locked.job = _start(actor, project, locked.file, locked.name, options, send=True)
+    locked.save(update_fields=["job"])
+    return locked.job
+
+
+def _check(actor: User, project: Project, options: ImportOptions) -> None:
     require_items(actor, project)
     if project.task != Task.ADDRESS and (options.mentions != "auto" or options.single_mention or options.person_column):
         raise Refused(f"Mentions belong to address projects, and this is a {project.task} project.")
-    arguments = {"upload": uploads.keep(content), **asdict(options), "file_name": name}
+
+
+def _start(actor: User, project: Project, file: str, name: str, options: ImportOptions, send: bool) -> Job:
     return jobs.start(
         actor=actor,
         project=project,
-        name="import",
+        name=JOB,
         title=f"Import {name}",
         queue=Queue.FILES,
-        arguments=arguments,
+        arguments={"upload": file, **asdict(options), "file_name": name},
         send=send,
     )
 
 
 def run_import(run: Run, find_names: FindNames) -> Outcome:
     job = run.job
-    options = ImportOptions(**{name: value for name, value in job.arguments.items() if name != "upload"})
-    return uploads.consume(
+    if not default_storage.exists(job.arguments["upload"]):
+        raise Refused(FILE_IS_GONE)
+    outcome = uploads.consume(
         run,
         lambda path: import_file(
             actor=job.actor,
             project=job.project,
             path=path,
-            options=options,
+            options=ImportOptions.of_job(job.arguments),
             find_names=find_names,
             progress=run.progress,
+            run=run,
         ),
     )
+    Upload.objects.filter(project=job.project, file=job.arguments["upload"]).delete()
+    return outcome
 
 
 def import_file(
-    *, actor: User, project: Project, path: Path, options: ImportOptions, find_names: FindNames, progress: Progress
+    *,
+    actor: User,
+    project: Project,
+    path: Path,
+    options: ImportOptions,
+    find_names: FindNames,
+    progress: Progress,
+    run: Run | None = None,
 ) -> Outcome:
+    """Only an import that is a job's `run` can be undone."""
     require_items(actor, project)
     with closing(Spool(options.seed)) as spool:
         try:
@@ -68,7 +108,11 @@ def import_file(
         # A transaction per chunk, since one long one would stall every annotator.
         for records in spool.chunks():
             progress(done, total, "Saving items")
-            writing.write_chunk(actor=actor, project=project, records=records, tally=tally)
+            with transaction.atomic():
+                if run:
+                    run.confirm()  # so that no chunk follows a cancellation, and slips past an undo
+                job = run.job if run else None
+                writing.write_chunk(actor=actor, project=project, records=records, tally=tally, job=job)
             done += len(records)
     added = ", ".join(counted(count, noun) for noun, count in tally.added.items() if count) or "nothing"
     return tally.outcome(f"Added {added}.")

@@ -25,11 +25,13 @@ def _readable(task: Handler) -> Handler:
 
 _TASKS: dict[str, Handler] = {
     "import": importing.import_items,
+    "undo-import": importing.undo_import,
     "import-gazetteer": gazetteer.import_entries,
     "release": run_release,
     "train": tagging.train,
     "prelabel": tagging.prelabel,
     "check": tagging.check,
+    "tag": tagging.tag,
     "doubts": doubts.search,
     "try": gazetteer.try_sentence,
     "preview": gazetteer.preview,

@@ -19,7 +19,7 @@ _TEXTS_AT_ONCE = 64
 
 class MentionFinder:
     def __init__(
-        self, project: Project, options: ImportOptions, find_names: FindNames, tally: Tally, *, in_file: bool
+        self, project: Project, options: ImportOptions, find_names: FindNames | None, tally: Tally, *, in_file: bool
     ) -> None:
         self.options, self.find_names, self.tally = options, find_names, tally
         self.roster = Roster(Person.objects.filter(project=project))
@@ -31,10 +31,13 @@ class MentionFinder:
 
     def expand(self, records: Iterable[Record]) -> Iterator[Record]:
         """A mention that the file gives is always kept as it is."""
+        if self.source == "ner" and self.find_names is None:
+            yield from records
+            return
         records = iter(records)
         while batch := list(islice(records, _TEXTS_AT_ONCE)):
             texts = [record.text for record in batch if not record.mention] if self.source == "ner" else []
-            names = iter(self.find_names(texts, self.options.ner_base) if texts else [])
+            names = iter(self.find_names(texts, self.options.ner_base) if texts and self.find_names else [])
             for record in batch:
                 try:
                     yield from [record] if record.mention else self._items(record, self._find(record, names))

@@ -1,4 +1,5 @@
 from dataclasses import dataclass, field
+from typing import Any
 
 from apps.formats.records import ReadOptions
 from apps.taggers.catalogue import STOCK_NER
@@ -28,6 +29,10 @@ class ImportOptions:
     max_words: int | None = None
     sample: int | None = None
     seed: int = 0
+
+    @classmethod
+    def of_job(cls, arguments: dict[str, Any]) -> "ImportOptions":
+        return cls(**{name: value for name, value in arguments.items() if name != "upload"})
 
     def for_reading(self, answer_key: str) -> ReadOptions:
         return ReadOptions(

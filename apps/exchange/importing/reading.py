@@ -24,13 +24,22 @@ _ROWS_PER_REPORT = 64
 
 
 def fill(
-    spool: Spool, project: Project, path: Path, options: ImportOptions, find_names: FindNames, progress: Progress
+    spool: Spool,
+    project: Project,
+    path: Path,
+    options: ImportOptions,
+    find_names: FindNames | None,
+    progress: Progress,
+    *,
+    first: int | None = None,
 ) -> Tally:
+    """A preview reads only the `first` rows, and has no `find_names`: texts that need a model stay whole."""
     tally = Tally()
 
     def rows(notes: Counter[str]) -> Iterator[Record | BadRow]:
         reading = options.for_reading(answers.kind_of(project).key)
-        for count, row in enumerate(registry.read(path, format=options.format, options=reading, notes=notes)):
+        read = registry.read(path, format=options.format, options=reading, notes=notes)
+        for count, row in enumerate(islice(read, first)):
             if count % _ROWS_PER_REPORT == 0:
                 progress(count, 0, "Reading rows")
             yield row

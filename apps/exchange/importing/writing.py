@@ -10,8 +10,10 @@ from apps.annotation import standing
 from apps.annotation.models import Annotation, Flag, Lease, Purpose, Rework, Round
 from apps.corpus.answers import kind_of
 from apps.corpus.models import Final, Item
+from apps.exchange.importing.receipts import Receipt
 from apps.formats import records as native
 from apps.formats.records import Record
+from apps.jobs.models import Job
 from apps.jobs.tally import Tally
 from apps.projects import audit
 from apps.projects.labels import append_labels
@@ -27,12 +29,19 @@ def answered_parts(record: Record) -> list[native.Annotation | native.Final | na
 
 
 @transaction.atomic
-def write_chunk(*, actor: User, project: Project, records: Sequence[Record], tally: Tally) -> None:
+def write_chunk(
+    *, actor: User, project: Project, records: Sequence[Record], tally: Tally, job: Job | None = None
+) -> None:
+    """With a `job`, what is added is recorded under it and can be undone."""
+    project.refresh_from_db(fields=["meta_keys", "readings", "overlap_percent"])
+    project.forget_labels()
+    receipt = Receipt(project, job, tally)
     _extend_project(project, records)
     users = users_named(name for record in records for name in _names(record))
     found = Item.objects.select_for_update().filter(project=project, key__in=[record.id for record in records])
     stored = {item.key: item for item in found}
     known = [(stored[record.id], record) for record in records if record.id in stored]
+    receipt.note_stored(known)
     fresh = [(_new_item(project, record, users), record) for record in records if record.id not in stored]
     Item.objects.bulk_create(item for item, _ in fresh)
     tally.added["item"] += len(fresh)
@@ -43,6 +52,7 @@ def write_chunk(*, actor: User, project: Project, records: Sequence[Record], tal
     _attach(project, fresh + known, users, tally)
     _attach_adjudication(project, fresh + known, users)
     standing.refresh(project, grown, answers_changed=True)
+    receipt.save([item.pk for item, _ in fresh], known)
     if fresh or grown:
         audit.record(actor, project, "items.imported", added=len(fresh), extended=len(grown))
 
@@ -56,7 +66,6 @@ def _extend_project(project: Project, records: Sequence[Record]) -> None:
     known = set(project.label_names)
     if new := [name for name in dict.fromkeys(used) if name not in known]:
         append_labels(project, new)
-    project.refresh_from_db(fields=["meta_keys", "readings", "overlap_percent"])
     keys = list(dict.fromkeys([*project.meta_keys, *(key for record in records for key in record.meta)]))
     if keys != project.meta_keys:
         project.meta_keys = keys

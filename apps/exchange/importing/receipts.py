@@ -1,0 +1,75 @@
+"""Recording what a chunk adds, at the cost of one row and a few index seeks however many items it has."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import Max
+
+from apps.adjudication.models import Comment, Ruling
+from apps.annotation.models import Annotation, Flag, Rework
+from apps.corpus.models import OPEN, Item
+from apps.exchange.id_runs import runs_of
+from apps.exchange.models import ImportedChunk
+from apps.formats.records import Record
+from apps.jobs.models import Job
+from apps.jobs.tally import Tally
+from apps.projects.models import Project
+
+# The tables of people's work on items, by their names in `ImportedChunk.marks`.
+WORK: dict[str, Any] = {
+    "annotation": Annotation,
+    "flag": Flag,
+    "ruling": Ruling,
+    "comment": Comment,
+    "rework": Rework,
+}
+
+
+def _highest_ids() -> dict[str, int]:
+    return {name: model.objects.aggregate(highest=Max("pk"))["highest"] or 0 for name, model in WORK.items()}
+
+
+class Receipt:
+    """Begin it in the chunk's transaction, before anything is written."""
+
+    def __init__(self, project: Project, job: Job | None, tally: Tally) -> None:
+        self._project, self._job, self._tally = project, job, tally
+        self._added = tally.added.copy()
+        self._labels, self._meta_keys = {label.pk for label in project.label_list}, set(project.meta_keys)
+        self._open: set[int] = set()
+        self._given_meta: dict[str, list[int]] = {}
+        self._marks: dict[str, int] = {}
+
+    def note_stored(self, known: Sequence[tuple[Item, Record]]) -> None:
+        """Once the items that are there already have been locked, and before they change."""
+        self._marks = _highest_ids() if known and self._job else {}
+        self._open = {item.pk for item, _ in known if item.state in OPEN}
+        for item, record in known:
+            for key in record.meta.keys() - item.meta.keys():
+                self._given_meta.setdefault(key, []).append(item.pk)
+
+    def save(self, new_ids: Sequence[int], known: Sequence[tuple[Item, Record]]) -> None:
+        """By now each of the `known` records holds only what its item lacked."""
+        extended = {item.pk for item, it in known if it.annotations or it.final or it.prediction or it.comments}
+        extended.update(*self._given_meta.values())
+        labels = [label.pk for label in self._project.label_list if label.pk not in self._labels]
+        if self._job is None or not (new_ids or extended or labels):
+            return
+        added = self._tally.added - self._added
+        ImportedChunk.objects.create(
+            project=self._project,
+            job=self._job,
+            items=added["item"],
+            annotations=added["annotation"],
+            finals=added["final"],
+            predictions=added["prediction"],
+            labels=labels,
+            meta_keys=[key for key in self._project.meta_keys if key not in self._meta_keys],
+            new_items=runs_of(new_ids),
+            marks={name: [self._marks.get(name, after), after] for name, after in _highest_ids().items()},
+            extended=runs_of(extended),
+            were_open=runs_of(extended & self._open),
+            given_final=runs_of(item.pk for item, record in known if record.final),
+            given_prediction=runs_of(item.pk for item, record in known if record.prediction),
+            given_meta={key: runs_of(ids) for key, ids in self._given_meta.items()},
+        )

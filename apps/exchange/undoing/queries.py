@@ -1,0 +1,79 @@
+"""What imports have added that is still there."""
+
+from dataclasses import dataclass
+
+from django.db.models import QuerySet, Sum
+
+from apps.annotation.models import Annotation, Lease
+from apps.exchange.id_runs import joined, reaches, size_of
+from apps.exchange.models import ImportedChunk
+from apps.jobs.models import Job
+from apps.projects.models import Project
+from apps.projects.templatetags.figures import counted
+from apps.taggers.models import Version
+
+NOUNS = ("item", "annotation", "final", "prediction")
+
+
+@dataclass(frozen=True)
+class Imported:
+    job: Job
+    added: dict[str, int]
+
+    @property
+    def in_words(self) -> str:
+        return in_words(self.added)
+
+
+@dataclass(frozen=True)
+class Consequences:
+    """What an undo would take."""
+
+    in_words: str
+    extended: int
+    labels: list[str]
+    meta_keys: list[str]
+    readers: int  # who have one of its items on screen
+    has_trained: bool
+
+
+def in_words(counts: dict[str, int]) -> str:
+    return ", ".join(counted(counts[noun], noun) for noun in NOUNS if counts.get(noun)) or "no items or answers"
+
+
+def counts_of(chunks: list[ImportedChunk]) -> dict[str, int]:
+    return {noun: sum(getattr(chunk, f"{noun}s") for chunk in chunks if not chunk.is_undone) for noun in NOUNS}
+
+
+def chunks_of(job: Job) -> QuerySet[ImportedChunk]:
+    return ImportedChunk.objects.filter(job=job).order_by("pk")
+
+
+def latest_imports(project: Project, count: int) -> list[Imported]:
+    sums = {noun: Sum(f"{noun}s") for noun in NOUNS}
+    rows = list(ImportedChunk.objects.filter(project=project).values("job").annotate(**sums).order_by("-job")[:count])
+    jobs = Job.objects.in_bulk([row["job"] for row in rows])
+    return [Imported(jobs[row["job"]], {noun: row[noun] for noun in NOUNS}) for row in rows]
+
+
+def brings_agreement(project: Project, imported: Imported) -> bool:
+    """Whether it brought answers, and the project now has two people's."""
+    if imported.job.is_active or not imported.added["annotation"]:
+        return False
+    answers = Annotation.objects.filter(project=project)
+    return answers.exclude(annotator__in=list(answers.values_list("annotator", flat=True)[:1])).exists()
+
+
+def consequences(project: Project, job: Job) -> Consequences:
+    chunks = list(chunks_of(job))
+    new = joined(run for chunk in chunks for run in chunk.new_items)
+    labels = {pk for chunk in chunks for pk in chunk.labels}
+    held = Lease.objects.filter(project=project, state=Lease.State.HELD).values_list("item", "annotator")
+    return Consequences(
+        in_words=in_words(counts_of(chunks)),
+        extended=sum(size_of(chunk.extended) for chunk in chunks if not chunk.is_undone),
+        labels=[label.name for label in project.label_list if label.pk in labels],
+        meta_keys=list(dict.fromkeys(key for chunk in chunks for key in (*chunk.meta_keys, *chunk.given_meta))),
+        readers=len({person for item, person in held if reaches(new, item, item)}),
+        has_trained=Version.objects.filter(project=project, created_at__gte=job.created_at).exists(),
+    )

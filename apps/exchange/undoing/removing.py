@@ -1,0 +1,148 @@
+"""Deleting what an import added. Call inside a service's transaction."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from django.db.models import Q
+
+from apps.adjudication.models import Ruling
+from apps.annotation import standing
+from apps.annotation.models import Annotation, Exposure, Lease, Round
+from apps.corpus.answers import kind_of
+from apps.corpus.models import OPEN, Final, Item
+from apps.exchange.id_runs import ids_in
+from apps.exchange.importing.receipts import WORK
+from apps.exchange.models import ImportedChunk
+from apps.gazetteer.models import Entry
+from apps.projects.labels import count_change
+from apps.projects.models import Label, Member, Project, Role, User
+from apps.taggers.models import Prediction, Version
+
+
+def lock_items(project: Project, chunks: Sequence[ImportedChunk]) -> None:
+    """Serving locks the person and then the item, so this waits for whoever is being served, and they for it."""
+    annotators = Member.objects.filter(project=project, role=Role.ANNOTATOR).values("user")
+    list(User.objects.select_for_update(no_key=True).filter(pk__in=annotators).order_by("pk").values_list("pk"))
+    for chunk in chunks:
+        items = Item.objects.select_for_update().filter(pk__in=ids_in(chunk.new_items + chunk.extended))
+        list(items.order_by("pk").values_list("pk"))
+
+
+def remove_chunk(project: Project, chunk: ImportedChunk, *, sparing: Collection[int] = ()) -> None:
+    Item.objects.filter(project=project, pk__in=set(ids_in(chunk.new_items)).difference(sparing)).only("pk").delete()
+    if ids := set(ids_in(chunk.extended)).difference(sparing):
+        _restore(project, chunk, standing.lock(project, list(ids)))
+    chunk.is_undone = True
+    chunk.save(update_fields=["is_undone"])
+    # Cached reports take it that annotations are only added.
+    count_change(project)
+
+
+def _restore(project: Project, chunk: ImportedChunk, items: list[Item]) -> None:
+    ids = {item.pk for item in items}
+    added = {
+        name: WORK[name].objects.filter(item__in=ids, pk__gt=before, pk__lte=after)
+        for name, (before, after) in chunk.marks.items()
+    }
+    answered = set(added["annotation"].values_list("item", "annotator"))
+    leases = Lease.objects.filter(item__in=ids).values_list("pk", "item", "annotator")
+    Lease.objects.filter(pk__in=[pk for pk, *of in leases if tuple(of) in answered]).update(state=Lease.State.LAPSED)
+    for rows in added.values():
+        rows.delete()
+    were_open = ids.intersection(ids_in(chunk.were_open))
+    Final.objects.filter(item__in=were_open | ids.intersection(ids_in(chunk.given_final))).delete()
+    # One that a tagger has replaced since is no longer the import's.
+    Prediction.objects.filter(item__in=ids.intersection(ids_in(chunk.given_prediction)), version=None).delete()
+    _remove_meta(chunk, items)
+    reopened = [item for item in items if item.pk in were_open and item.state not in OPEN]
+    _close_to_staff(project, reopened)
+    for item in reopened:
+        # Else `standing` would take it for closed with fewer readings, as after a change of the settings.
+        item.state = Item.State.NEW
+    standing.refresh(project, items, answers_changed=True)
+
+
+def _remove_meta(chunk: ImportedChunk, items: list[Item]) -> None:
+    given = {key: set(ids_in(runs)) for key, runs in chunk.given_meta.items()}
+    changed = [item for item in items if any(item.pk in ids for ids in given.values())]
+    for item in changed:
+        item.meta = {key: value for key, value in item.meta.items() if item.pk not in given.get(key, ())}
+    Item.objects.bulk_update(changed, ["meta"])
+
+
+def _close_to_staff(project: Project, reopened: list[Item]) -> None:
+    """Nobody has kept track of who saw an item's answers while it was closed, so those who could have count as such."""
+    members = Member.objects.filter(project=project)
+    staff = members.filter(role__in=[Role.MANAGER, Role.ADJUDICATOR]).values("user")
+    could_see = members.filter(Q(user__in=staff) | Q(user__is_superuser=True), role=Role.ANNOTATOR)
+    answers = list(Annotation.objects.filter(item__in=reopened).values_list("item", "annotator"))
+    seen = {(item, user) for user in could_see.values_list("user", flat=True) for item, by in answers if by != user}
+    Exposure.objects.bulk_create((Exposure(item_id=item, user_id=user) for item, user in seen), ignore_conflicts=True)
+
+
+def remove_leftovers(project: Project, chunks: Sequence[ImportedChunk]) -> Counter[str]:
+    """Once its items and answers are gone: the labels, metadata keys and rounds that nothing uses any more."""
+    stored = Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+    label_ids = {pk for chunk in chunks for pk in chunk.labels}
+    brought = [label for label in stored.label_list if label.pk in label_ids]
+    kept_labels = _labels_in_use(stored, brought)
+    Label.objects.filter(pk__in=[label.pk for label in brought if label not in kept_labels]).delete()
+
+    keys = {key for chunk in chunks for key in chunk.meta_keys}
+    unused = _unused(
+        keys, Item.objects.filter(project=project).exclude(meta={}).values_list("meta", flat=True).iterator()
+    )
+    project.meta_keys = [key for key in stored.meta_keys if key not in unused]
+    project.shown_meta = [key for key in stored.shown_meta if key not in unused]
+    project.save(update_fields=["meta_keys", "shown_meta"])
+
+    numbers = Item.objects.filter(project=project, round__isnull=False).values("round")
+    Round.objects.filter(project=project, started_at=None, is_open=False).exclude(number__in=numbers).delete()
+    count_change(project)
+    ImportedChunk.objects.filter(job=chunks[0].job_id).delete()
+    # What a later import shares goes with that one, should it be undone too.
+    if heir := ImportedChunk.objects.filter(project=project, pk__gt=chunks[0].pk).order_by("pk").first():
+        heir.labels += [label.pk for label in kept_labels]
+        heir.meta_keys += sorted(keys - unused)
+        heir.save(update_fields=["labels", "meta_keys"])
+    return +Counter(
+        {
+            "labels removed": len(brought) - len(kept_labels),
+            "labels kept, being in use": len(kept_labels),
+            "metadata keys removed": len(unused),
+        }
+    )
+
+
+def _unused(names: set[str], uses: Iterator[Collection[str]]) -> set[str]:
+    left = set(names)
+    while left and (use := next(uses, None)) is not None:
+        left.difference_update(use)
+    return left
+
+
+def _labels_in_use(project: Project, labels: list[Label]) -> list[Label]:
+    # A tagger can answer with any label that the project had when it was trained.
+    if Version.objects.filter(project=project).exists():
+        return labels
+    unused = _unused({label.name for label in labels}, _uses_of_labels(project))
+    return [label for label in labels if label.name not in unused or label.description or label.former_names]
+
+
+def _uses_of_labels(project: Project) -> Iterator[Collection[str]]:
+    kind = kind_of(project)
+    places: list[tuple[Any, str]] = [
+        (Final, "answer"),
+        (Annotation, "answer"),
+        (Annotation, "prelabel"),
+        (Prediction, "answer"),
+        (Ruling, "answer"),
+        (Ruling, "replaced"),
+        (Lease, "draft"),
+    ]
+    for model, field in places:
+        rows = model.objects.filter(item__project=project, **{f"{field}__isnull": False})
+        for answer in rows.values_list(field, flat=True).iterator():
+            yield kind.labels_in(answer) if answer and kind.key in answer else ()
+    yield set(Entry.objects.filter(project=project).values_list("label", flat=True).distinct())

@@ -1,0 +1,118 @@
+from collections import Counter
+
+from django.db import transaction
+
+from apps.exchange import services as importing
+from apps.exchange.access import require_items
+from apps.exchange.models import ImportedChunk
+from apps.exchange.undoing import removing
+from apps.exchange.undoing.obstacles import obstacles
+from apps.exchange.undoing.queries import chunks_of, counts_of, in_words
+from apps.jobs import services as jobs
+from apps.jobs.models import ACTIVE, Job, Queue
+from apps.jobs.running import Outcome, Run
+from apps.projects import audit
+from apps.projects.errors import Refused
+from apps.projects.models import Project, User
+
+JOB = "undo-import"
+_CHUNKS_AT_ONCE = 4
+
+
+def check_undo(*, actor: User, project: Project, job: Job) -> None:
+    """Refuses, with the reason, unless the import can be undone now."""
+    require_items(actor, project)
+    if job.project_id != project.pk or job.name != importing.JOB:
+        raise Refused(f"Job {job.pk} is not an import of “{project.slug}”.")
+    _check_has_stopped(job)
+    chunks = list(chunks_of(job))
+    if not chunks:
+        raise Refused(f"“{job}” has nothing to undo: it added nothing, or has been undone already.")
+    running = Job.objects.filter(project=project, state=Job.State.RUNNING).exclude(queue=Queue.PREVIEWS)
+    if other := running.exclude(name=JOB).first():
+        raise Refused(f"“{other}” is running, and may be using these items. Wait for it or cancel it, then undo.")
+    left = [chunk for chunk in chunks if not chunk.is_undone]
+    # A large import is looked over as a whole here, and chunk by chunk in its job.
+    for group in [[chunk] for chunk in left] if len(left) <= _CHUNKS_AT_ONCE else [left]:
+        _check_is_untouched(project, job, group)
+
+
+def _check_has_stopped(job: Job) -> None:
+    if Job.objects.filter(pk=job.pk, state__in=ACTIVE).exists():
+        raise Refused(f"“{job}” has not ended. Wait for it or cancel it, then undo it.")
+
+
+def _check_is_untouched(project: Project, job: Job, chunks: list[ImportedChunk]) -> None:
+    if obstacle := next(obstacles(project, chunks), None):
+        raise Refused(f"“{job}” cannot be undone. {obstacle.reason}")
+
+
+@transaction.atomic
+def start_undo(*, actor: User, project: Project, job: Job, send: bool = True, at_once: bool = True) -> Job:
+    """Undo the import `job`. With `at_once`, a small one is undone here, whole or not at all, and its job is done."""
+    require_items(actor, project)
+    list(Job.objects.select_for_update(no_key=True).filter(pk=job.pk).values_list("pk"))
+    arguments = {"import": job.pk}
+    for begun in Job.objects.filter(project=project, name=JOB, state__in=ACTIVE):
+        if begun.arguments == arguments:
+            return begun
+    chunks = list(chunks_of(job).filter(project=project)[: _CHUNKS_AT_ONCE + 1])
+    at_once = at_once and len(chunks) <= _CHUNKS_AT_ONCE
+    if at_once:
+        removing.lock_items(project, chunks)
+    check_undo(actor=actor, project=project, job=job)
+    undo = jobs.start(
+        actor=actor,
+        project=project,
+        name=JOB,
+        title=f"Undo “{job}”",
+        queue=Queue.FILES,
+        arguments=arguments,
+        send=send and not at_once,
+    )
+    if at_once:
+        counts = counts_of(chunks)
+        for chunk in chunks:
+            if not chunk.is_undone:
+                removing.remove_chunk(project, chunk)
+        outcome = _finish(undo, chunks, counts, spared=0)
+        undo.state, undo.message, undo.details = Job.State.DONE, outcome.message, list(outcome.details)
+        undo.save(update_fields=["state", "message", "details"])
+    return undo
+
+
+def run_undo(run: Run) -> Outcome:
+    undo, project = run.job, run.job.project
+    require_items(undo.actor, project)
+    job = Job.objects.get(project=project, pk=undo.arguments["import"])
+    chunks = list(chunks_of(job))
+    if not chunks:
+        return Outcome("Nothing was left to undo.")
+    left, counts, spared = [chunk for chunk in chunks if not chunk.is_undone], counts_of(chunks), 0
+    if len(left) == len(chunks):
+        for done, chunk in enumerate(left):
+            run.progress(done, len(left), "Checking that nobody has worked on it, in parts")
+            _check_is_untouched(project, job, [chunk])
+    # In the order of serving, so that few items are served only to go.
+    for done, chunk in enumerate(left):
+        run.progress(done, len(left), "Removing it, in parts")
+        with transaction.atomic():
+            run.confirm()
+            _check_has_stopped(job)
+            removing.lock_items(project, [chunk])
+            # An answer that came since the check must not be lost, and half an import is of no use either.
+            worked_on = {obstacle.item_id for obstacle in obstacles(project, [chunk])}
+            removing.remove_chunk(project, chunk, sparing=worked_on)
+            audit.record(undo.actor, project, "items.removed", job=job.pk, items=chunk.items, spared=len(worked_on))
+        spared += len(worked_on)
+    with transaction.atomic():
+        run.confirm()
+        _check_has_stopped(job)
+        return _finish(undo, list(chunks_of(job).filter(is_undone=True)), counts, spared=spared)
+
+
+def _finish(undo: Job, chunks: list[ImportedChunk], counts: dict[str, int], *, spared: int) -> Outcome:
+    notes = removing.remove_leftovers(undo.project, chunks) + Counter({"items kept, worked on meanwhile": spared})
+    audit.record(undo.actor, undo.project, "import.undone", job=undo.arguments["import"], spared=spared, **counts)
+    but = ", except where someone worked meanwhile" if spared else ""
+    return Outcome(f"Removed {in_words(counts)}{but}.", [f"{note}: {count:,}" for note, count in notes.items()])

@@ -1,0 +1,40 @@
+from typing import Any
+
+from django.core.management import CommandParser
+
+from apps.exchange.undoing import start_undo
+from apps.exchange.undoing.queries import latest_imports
+from apps.jobs.models import Job
+from apps.projects.access import system_actor
+from apps.projects.errors import Refused
+from apps.projects.models import Project
+from doubleread.management import base
+
+_LISTED = 50
+
+
+class Command(base.JobCommand):
+    help = "Remove what an import added, unless someone has worked on it."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("job", nargs="?", type=base.positive, help="default: the latest import that added anything")
+        parser.add_argument("--list", action="store_true", help="print the imports with their job numbers, and stop")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if not options["list"]:
+            super().handle(*args, **options)
+            return
+        for each in latest_imports(self.project(options["slug"]), _LISTED):
+            self.stdout.write(f"{each.job.pk}\t{each.job.created_at:%Y-%m-%d %H:%M}\t{each.job}\t{each.in_words}")
+
+    def start(self, project: Project, options: dict[str, Any]) -> Job:
+        if options["job"]:
+            job = Job.objects.filter(project=project, pk=options["job"]).first()
+            if job is None:
+                raise Refused(f"“{project.slug}” has no job {options['job']}. See its imports with --list.")
+        elif latest := latest_imports(project, 1):
+            job = latest[0].job
+        else:
+            raise Refused(f"“{project.slug}” has no import to undo.")
+        return start_undo(actor=system_actor(), project=project, job=job, send=options["queue"], at_once=False)
