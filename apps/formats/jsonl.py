@@ -1,4 +1,4 @@
-"""JSON Lines: the native file, and any other with an object per line once its keys are named."""
+"""JSON Lines and plain JSON: the native file, and any other file of objects once its keys are named."""
 
 import json
 import re
@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from apps.formats import native, values
+from apps.formats import documents, native, values
 from apps.formats.format import Format, Match, column_options
 from apps.formats.records import ANSWER_KEYS, BadRow, FormatError, Layout, ReadOptions, Record
-from apps.formats.source import Line, Source
+from apps.formats.source import Source
 from apps.formats.values import RowError, folded, listed, shown
 
 # Loose on purpose: a broken line must be refused as JSON, never taken for prose.
@@ -20,6 +20,8 @@ BREAKS = re.compile("[\x85\u2028\u2029]")
 
 
 def match(source: Source, options: ReadOptions) -> Match:
+    if documents.first_objects(source) and documents.is_json(source):
+        return Match.CERTAIN
     first, *rest = _opening(source)
     if OBJECT.match(first) or ARRAY.match(first):
         return Match.CERTAIN
@@ -28,20 +30,33 @@ def match(source: Source, options: ReadOptions) -> Match:
 
 
 def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[Record | BadRow]:
-    _refuse_document(source)
-    _require_named_keys(source, options)
-    for line in source.lines(notes):
+    _refuse_bare_array(source)
+    require_named_keys(source, options)
+    for entry in documents.entries(source, notes, items=True):
+        if isinstance(entry, BadRow):
+            yield entry
+            continue
         try:
-            if (row := _parse(line)) is not None:
-                yield native.to_record(_as_native(row, options, notes), line.number, notes)
+            yield to_record(row_of(entry), entry.line, options, notes)
         except RowError as error:
-            yield BadRow(line.number, str(error))
+            yield entry.bad(error)
 
 
 def write(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> Iterator[bytes]:
-    for record in records:
-        line = json.dumps(native.from_record(record), ensure_ascii=False, allow_nan=False)
-        yield BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", line).encode() + b"\n"
+    return (line_of(native.from_record(record)) for record in records)
+
+
+def row_of(entry: documents.Entry) -> dict[str, Any]:
+    return values.mapping(entry.value, "the entry" if entry.place else "the line")
+
+
+def to_record(row: dict[str, Any], line: int, options: ReadOptions, notes: Counter[str]) -> Record:
+    return native.to_record(_as_native(row, options, notes), line, notes)
+
+
+def line_of(row: dict[str, Any]) -> bytes:
+    line = json.dumps(row, ensure_ascii=False, allow_nan=False)
+    return BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", line).encode() + b"\n"
 
 
 def _opening(source: Source) -> list[str]:
@@ -50,43 +65,31 @@ def _opening(source: Source) -> list[str]:
     return [text if len(text) < 400 else text[:200] + text[-200:] for text in texts] or [""]
 
 
-def _refuse_document(source: Source) -> None:
-    first, *rest = _opening(source)
-    advice = "JSON Lines has one whole object on each line"
-    if ARRAY.match(first) and not (first.endswith("]") and rest and OBJECT.match(rest[0])):
-        raise FormatError(f"The file appears to be a JSON array. {advice}: convert it with jq -c '.[]'.")
-    if first.startswith("{") and not first.endswith("}") and rest and rest[0].startswith('"'):
+def _refuse_bare_array(source: Source) -> None:
+    if documents.first_objects(source):
+        return
+    first = next(documents.entries(source, Counter(), items=True), None)
+    if isinstance(first, documents.Entry) and first.place:
         raise FormatError(
-            f"line {source.head[0].number}: the file appears to be JSON with an object spread over several lines. "
-            f"{advice}: convert it with jq -c."
+            f"line {first.line}: the file is a JSON array that begins with {shown(first.value)}. "
+            'Each entry must be an object, such as {"text": "Hello"}.'
         )
 
 
-def _require_named_keys(source: Source, options: ReadOptions) -> None:
+def require_named_keys(source: Source, options: ReadOptions) -> None:
     """A row may lack a named key, but one that no row has is a slip that would drop every label."""
     missing = {folded(name): (flag, name) for flag, name in column_options(options)}
     example: dict[str, Any] = {}
-    for line in source.lines(Counter()):
+    for entry in documents.entries(source, Counter(), items=True):
         if not missing:
             return
-        try:
-            row = _parse(line) or {}
-        except RowError:
-            continue
-        example = example or row
-        for key in row:
-            missing.pop(folded(key), None)
+        if isinstance(entry, documents.Entry) and isinstance(entry.value, dict):
+            example = example or entry.value
+            for key in entry.value:
+                missing.pop(folded(key), None)
     if missing and example:
         flag, name = next(iter(missing.values()))
         raise FormatError(f"No line has the key {shown(name)} that {flag} names. The first has {listed(example)}.")
-
-
-def _parse(line: Line) -> dict[str, Any] | None:
-    if line.fault:
-        raise RowError(line.fault)
-    # Files joined end to end have a byte-order mark where each began.
-    text = line.text.lstrip("\ufeff").rstrip()
-    return values.mapping(values.parse_json(text), "the line") if text else None
 
 
 def _as_native(row: dict[str, Any], options: ReadOptions, notes: Counter[str]) -> dict[str, Any]:
@@ -112,6 +115,8 @@ def _as_native(row: dict[str, Any], options: ReadOptions, notes: Counter[str]) -
         answer = _named_answer(take(options.label_column), options)
     else:
         answer = {key: value for key in ANSWER_KEYS if (value := take(key)) not in (None, "")}
+        if answer and row.get("answer") in ("reject", "ignore") and "_task_hash" in row:
+            raise RowError(f"Prodigy marks this answer {shown(row['answer'])}. Import the file with --format prodigy")
     if answer:
         if not options.annotator_column and not options.annotator_columns:
             annotator = take("annotator")

@@ -1,0 +1,109 @@
+"""A cursor over JSON text that holds one value at a time, however long the file or its lines."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import TextIO
+
+from apps.formats import values
+from apps.formats.records import FormatError
+from apps.formats.source import MAX_LINE
+
+CHUNK = 1 << 16  # characters
+# A number, a word or an escape that the buffer cuts short seems to end, or to fail, this close to the cut.
+_MARGIN = 16
+_GAP = re.compile(r"[\s\ufeff\x1a]*")
+_SKIMMER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
+
+
+class Cursor:
+    def __init__(self, file: TextIO) -> None:
+        self._file = file
+        self._buffer = ""
+        self._at = 0
+        self._is_last = False
+        self._line_start = 0
+        self.passed = 0  # characters
+        self.line = 1
+
+    def peek(self) -> str:
+        """The next character that is not a space, or nothing at the end of the file."""
+        while True:
+            gap = _GAP.match(self._buffer, self._at)
+            self._move(gap.end() if gap else self._at)
+            if self._at < len(self._buffer) or self._is_last:
+                return self._buffer[self._at : self._at + 1]
+            self._fill()
+
+    def take(self, mark: str) -> bool:
+        if found := self.peek() == mark:
+            self._move(self._at + 1)
+        return found
+
+    def value(self) -> str:
+        """The text of the next value, of which only the extent has been checked."""
+        self.peek()
+        while (end := self._end()) is None:
+            if len(self._buffer) - self._at > MAX_LINE:
+                raise FormatError(
+                    f"line {self.line}: one JSON value is longer than {MAX_LINE:,} characters. "
+                    "If it wraps a list of items, save that list alone, as jq .KEY does."
+                )
+            self._fill()
+        text = self._buffer[self._at : end]
+        self._move(end)
+        return text
+
+    def elements(self) -> Iterator[int]:
+        """Stop before each value of the array that begins here, which the caller then takes."""
+        return self._parts("[", "]")
+
+    def members(self) -> Iterator[str]:
+        """Likewise for an object, giving each key."""
+        for _ in self._parts("{", "}"):
+            if self.peek() != '"':
+                raise self._fault("Expecting property name enclosed in double quotes")
+            key = _SKIMMER.decode(self.value())
+            if not self.take(":"):
+                raise self._fault("Expecting ':' delimiter")
+            yield key
+
+    def _parts(self, opening: str, closing: str) -> Iterator[int]:
+        if not self.take(opening):
+            raise self._fault(f"Expecting '{opening}'")
+        number = 0
+        while not self.take(closing):
+            yield (number := number + 1)
+            if not self.take(",") and self.peek() != closing:
+                raise self._fault(f"Expecting ',' or '{closing}'")
+
+    def _end(self) -> int | None:
+        """None where more of the file could change the answer."""
+        sure_before = len(self._buffer) - _MARGIN
+        try:
+            end = _SKIMMER.raw_decode(self._buffer, self._at)[1]
+        except json.JSONDecodeError as error:
+            if self._is_last or (error.pos < sure_before and not error.msg.startswith("Unterminated")):
+                self._move(error.pos)
+                raise self._fault(error.msg.removesuffix(" at")) from None
+            return None
+        except RecursionError:
+            raise FormatError(f"line {self.line}: {values.TOO_DEEP}.") from None
+        return end if self._is_last or end < sure_before else None
+
+    def _fill(self) -> None:
+        rest = self._buffer[self._at :]
+        # Doubling keeps the repeated attempts at one long value linear.
+        more = self._file.read(max(CHUNK, min(len(rest), MAX_LINE - len(rest))))
+        self._buffer, self._at, self._is_last = rest + more, 0, not more
+
+    def _move(self, to: int) -> None:
+        if breaks := self._buffer.count("\n", self._at, to):
+            self.line += breaks
+            self._line_start = self.passed + self._buffer.rindex("\n", self._at, to) + 1 - self._at
+        self.passed += to - self._at
+        self._at = to
+
+    def _fault(self, cause: str) -> FormatError:
+        column = self.passed - self._line_start + 1
+        return FormatError(f"line {self.line}: not valid JSON: {cause} at character {column}.")
