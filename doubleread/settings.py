@@ -5,7 +5,14 @@ from typing import Any
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 
+from apps.formats import limits
+from apps.formats.records import FormatError
 from doubleread.home import find_home, secret_key
+
+try:
+    limits.check_settings()
+except FormatError as _error:
+    raise ImproperlyConfigured(str(_error)) from None
 
 HOME = find_home()
 _PACKAGE = Path(__file__).parent
@@ -27,6 +34,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django.forms",
     "django_htmx",
+    "drf_spectacular_sidecar",
     "apps.projects",
     "apps.jobs",
     "apps.corpus",
@@ -40,6 +48,7 @@ INSTALLED_APPS = [
     "apps.review",
     "apps.exchange",
     "apps.workspace",
+    "apps.api",
     "doubleread",
 ]
 
@@ -123,12 +132,45 @@ STATICFILES_DIRS = [_ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = HOME / "files"
 # A multiple-choice answer or a settings form sends one field per label.
-DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
+DATA_UPLOAD_MAX_NUMBER_FIELDS = max(10_000, 10 * limits.LABELS.value)
 
-_lease = os.environ.get("DOUBLEREAD_LEASE_MINUTES", "").strip() or "15"
-if not _lease.isdecimal():
-    raise ImproperlyConfigured(f"DOUBLEREAD_LEASE_MINUTES must be a whole number of minutes, not “{_lease}”.")
-LEASE_MINUTES = int(_lease)
+
+def _whole_number(variable: str, default: int) -> int:
+    given = os.environ.get(variable, "").strip() or str(default)
+    if not given.isdecimal():
+        raise ImproperlyConfigured(f"{variable} must be a whole number, not “{given}”.")
+    return int(given)
+
+
+LEASE_MINUTES = _whole_number("DOUBLEREAD_LEASE_MINUTES", 15)
+API_REQUESTS_PER_MINUTE = _whole_number("DOUBLEREAD_API_REQUESTS_PER_MINUTE", 3000)
+
+_IN_MEMORY = "django.core.cache.backends.locmem.LocMemCache"
+# Apart, so that a burst of reports cannot push the request counts out.
+CACHES = {
+    "default": {"BACKEND": _IN_MEMORY},
+    "rates": {"BACKEND": _IN_MEMORY, "LOCATION": "rates", "OPTIONS": {"MAX_ENTRIES": 100_000}},
+}
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["apps.api.admission.TokenAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PARSER_CLASSES": ["apps.api.parsing.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "apps.api.parsing.AlwaysJSON",
+    "DEFAULT_METADATA_CLASS": None,
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "apps.api.errors.handle",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Doubleread",
+    "VERSION": "1",
+    "DESCRIPTION": "Make a token at [/account/tokens/](/account/tokens/). It has its owner's roles and blindness.",
+    "SERVE_AUTHENTICATION": [],
+    "SERVE_INCLUDE_SCHEMA": False,
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SORT_OPERATIONS": False,
+    "POSTPROCESSING_HOOKS": [],
+}
 
 LOGGING = {
     "version": 1,

@@ -14,6 +14,7 @@ _APPS = [
     "review",
     "exchange",
     "exchange.releases",
+    "api",
 ]
 
 urlpatterns = [path("", include(f"apps.{app}.urls")) for app in _APPS]

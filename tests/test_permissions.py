@@ -47,8 +47,8 @@ REVIEW_ROUTES = {
 ROUTES = {
     **REVIEW_ROUTES,
     **dict.fromkeys(GAZETTEER, STAFF),
-    **dict.fromkeys(["health", "sign-in", "sign-out", "join"], EVERYONE),
-    "home": SIGNED_IN,
+    **dict.fromkeys(["health", "sign-in", "sign-out", "join", "api-schema", "api-docs"], EVERYONE),
+    **dict.fromkeys(["home", "tokens"], SIGNED_IN),
     "new-project": MANAGERS,
     **dict.fromkeys(["overview", "guidelines", "care"], MEMBERS),
     "discussion": STAFF | ANNOTATORS,
@@ -70,8 +70,12 @@ ROUTES = {
     **dict.fromkeys(["adjudicate", "adjudicate-item", "adjudicate-next", "rule"], ADJUDICATORS),
 }
 READ_ONLY = {("rules", "mod")}
+ELSEWHERE = (None, "tokens-revoke")  # the API's nameless routes have their table in tests/apps/api
 PARAMETERS = {
-    route.name: set(route.pattern.converters) for app in get_resolver().url_patterns for route in app.url_patterns
+    route.name: set(route.pattern.converters)
+    for app in get_resolver().url_patterns
+    for route in app.url_patterns
+    if route.name not in ELSEWHERE
 }
 CLIENT = Client()  # shared, since each new one loads the middleware again
 JUNK = ["", "\0", "-1", "9" * 4300, "[(%😀"]

@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
 from django_htmx.middleware import HtmxDetails
@@ -38,17 +39,35 @@ def roles_of(user: User, project: Project) -> set[str]:
     return roles | {Role.MANAGER} if is_administrator(user) else roles
 
 
+def projects_of(user: User) -> QuerySet[Project]:
+    projects = Project.objects.all()
+    return (
+        projects
+        if is_administrator(user)
+        else projects.filter(pk__in=Member.objects.filter(user=user).values("project"))
+    )
+
+
 def may_create_projects(user: User) -> bool:
     return is_administrator(user) or Member.objects.filter(user=user, role=Role.MANAGER).exists()
 
 
 def require(actor: User, project: Project, *any_of: Role) -> None:
-    _check(roles_of(actor, project), any_of)
+    check_roles(roles_of(actor, project), any_of)
 
 
-def _check(held: set[str], any_of: tuple[Role, ...]) -> None:
+def check_roles(held: set[str], any_of: tuple[Role, ...]) -> None:
     if any_of and held.isdisjoint(any_of):
         raise PermissionDenied(f"This needs the {' or '.join(any_of)} role. A manager of the project can give it.")
+
+
+def membership(user: User, slug: str) -> tuple[Project, set[str]]:
+    """The project and the person's roles in it. To an outsider it does not exist."""
+    project = Project.objects.filter(slug=slug).first()
+    roles = roles_of(user, project) if project else set()
+    if not project or not roles:
+        raise Http404
+    return project, roles
 
 
 def project_view(*any_of: Role) -> Callable[[View], View]:
@@ -57,13 +76,9 @@ def project_view(*any_of: Role) -> Callable[[View], View]:
     def decorate(view: View) -> View:
         @wraps(view)
         def authorised(request: Request, slug: str, **kwargs: Any) -> HttpResponseBase:
-            project = Project.objects.filter(slug=slug).first()
-            roles = roles_of(request.user, project) if project else set()
-            if not project or not roles:
-                raise Http404
-            request.project, request.roles = project, roles
-            _check(roles, any_of)
-            return view(request, project, **kwargs)
+            request.project, request.roles = membership(request.user, slug)
+            check_roles(request.roles, any_of)
+            return view(request, request.project, **kwargs)
 
         return authorised
 

@@ -12,9 +12,11 @@ from apps.projects import audit
 from apps.projects.access import is_administrator, require
 from apps.projects.errors import Refused
 from apps.projects.labels import append_labels
-from apps.projects.models import Project, Role, User
+from apps.projects.models import Project, Role, Task, User
 from apps.taggers import catalogue, queries
 from apps.taggers.models import Prediction, Version
+
+TAG_JOB = "tag"
 
 
 def resolve_base(actor: User, base: str) -> str:
@@ -87,6 +89,23 @@ def start_prelabelling(
         queue=Queue.MODELS,
         arguments={"recipe": recipe},
         send=send,
+    )
+
+
+def start_tagging(*, actor: User, project: Project, texts: Sequence[Mapping[str, Any]]) -> Job:
+    """Each of `texts` has a "text" and, in an address project, a "mention". The job's result is their predictions."""
+    require(actor, project, Role.MANAGER, Role.ADJUDICATOR)
+    if queries.active_version(project) is None:
+        raise Refused("There is no tagger yet. Train one, or pre-label.")
+    for number, each in enumerate(texts, 1):
+        mention = each.get("mention")
+        if project.task == Task.ADDRESS and not mention:
+            raise Refused(f"Text {number} needs a mention: the start and end of the name to judge.")
+        if mention and not 0 <= mention["start"] < mention["end"] <= len(each["text"]):
+            raise Refused(f"The mention of text {number} does not lie within its {len(each['text']):,} characters.")
+    arguments = {"texts": list(texts)}
+    return jobs.start(
+        actor=actor, project=project, name=TAG_JOB, title="Tag texts", queue=Queue.PREVIEWS, arguments=arguments
     )
 
 

@@ -12,9 +12,9 @@ from apps.annotation.services.blindness import record_seen, would_unblind
 from apps.corpus.models import OPEN, Final, Item
 from apps.corpus.queries import item_or_404, set_apart_finals, state_counts
 from apps.jobs.queries import panel
-from apps.projects.access import Request, is_administrator, may_create_projects, project_view, roles_of
+from apps.projects.access import Request, may_create_projects, project_view, projects_of, roles_of
 from apps.projects.forms import SettingsForm, refusals_shown_on
-from apps.projects.models import Member, Project, Role, Task
+from apps.projects.models import Project, Role, Task
 from apps.workspace import services, steps
 from apps.workspace.history import history
 from apps.workspace.search import ItemSearch
@@ -30,9 +30,7 @@ def health(request: HttpRequest) -> HttpResponse:
 
 
 def home(request: Request) -> HttpResponse:
-    user, projects = request.user, Project.objects.order_by("name")
-    if not is_administrator(user):
-        projects = projects.filter(pk__in=Member.objects.filter(user=user).values("project"))
+    user, projects = request.user, projects_of(request.user).order_by("name")
     held = [(project, roles_of(user, project)) for project in projects]
     rows = [(project, sorted(roles), steps.own_work(user, project, roles)) for project, roles in held]
     return render(request, "workspace/home.html", {"rows": rows, "may_create": may_create_projects(user)})

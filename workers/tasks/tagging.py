@@ -52,6 +52,18 @@ def check(run: Run) -> Outcome:
     return Outcome(f"Tagged {counted(_tag_finals(run, version), 'final')} anew. {_prelabel(run, version)}")
 
 
+def tag(run: Run) -> Outcome:
+    version, items = predicting.active_version(run), []
+    for each in run.job.arguments["texts"]:
+        mention = each.get("mention", {})
+        items.append(Item(text=each["text"], mention_start=mention.get("start"), mention_end=mention.get("end")))
+    predictions = predicting.current(version, items)[0]
+    for prediction in predictions:
+        prediction.tagger, prediction.number = version.tagger, version.number
+    run.confirm(result=[prediction.as_json() for prediction in predictions])
+    return Outcome(f"Tagged {counted(len(items), 'text')} with {version}.")
+
+
 def _harvest(run: Run) -> None:
     if run.job.project.task == Task.SPANS:
         harvest(actor=run.job.actor, project=run.job.project)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from apps.projects import audit
@@ -14,7 +15,7 @@ from apps.projects.models import Invitation, Member, Project, Role, User
 INVITATION_LIFE = timedelta(days=14)
 
 
-def _hashed(token: str) -> str:
+def hashed(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
 
@@ -22,13 +23,22 @@ def _issue(project: Project | None, roles: Collection[str], note: str) -> str:
     token = secrets.token_urlsafe(24)
     expires_at = timezone.now() + INVITATION_LIFE
     Invitation.objects.create(
-        project=project, roles=sorted(roles), note=note, token_hash=_hashed(token), expires_at=expires_at
+        project=project, roles=sorted(roles), note=note, token_hash=hashed(token), expires_at=expires_at
     )
     return token
 
 
+def members_of(project: Project) -> QuerySet[User]:
+    return User.objects.filter(pk__in=Member.objects.filter(project=project).values("user"))
+
+
+def _check_offered(project: Project, roles: Collection[str]) -> None:
+    if unknown := set(roles) - set(project.offered_roles):
+        raise Refused(f"A {project.task} project has no role “{min(unknown)}”.")
+
+
 def find_invitation(token: str) -> Invitation | None:
-    return Invitation.objects.filter(token_hash=_hashed(token), expires_at__gt=timezone.now()).first()
+    return Invitation.objects.filter(token_hash=hashed(token), expires_at__gt=timezone.now()).first()
 
 
 @transaction.atomic
@@ -37,6 +47,7 @@ def invite(*, actor: User, project: Project, roles: Collection[str], note: str =
     require(actor, project, Role.MANAGER)
     if not roles:
         raise Refused("Choose at least one role.")
+    _check_offered(project, roles)
     audit.record(actor, project, "invitation.made", roles=sorted(roles))
     return _issue(project, roles, note)
 
@@ -75,8 +86,7 @@ def accept_invitation(*, actor: User, invitation: Invitation) -> None:
 def set_roles(*, actor: User, project: Project, user: User, roles: Collection[str]) -> None:
     """With no roles, the person leaves the project; their annotations stay."""
     require(actor, project, Role.MANAGER)
-    if unknown := set(roles) - set(project.offered_roles):
-        raise Refused(f"There is no role “{min(unknown)}”.")
+    _check_offered(project, roles)
     Member.objects.filter(project=project, user=user).delete()
     Member.objects.bulk_create(Member(project=project, user=user, role=role) for role in set(roles))
     if not is_administrator(actor) and not Member.objects.filter(project=project, role=Role.MANAGER).exists():

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from apps.formats.cells import join_row
 from apps.formats.columns import escape
@@ -17,6 +17,11 @@ from apps.review.models import Decision, Outcome
 from apps.review.models.cases import EXPORTED
 
 MASTODON_ROWS = 20_000
+_WHO, _GROUNDS, _REMOVAL = (
+    ("account", "handle", "outcome"),
+    ("rule", "decided_on", "lapses_on"),
+    ("reason", "removed_on"),
+)
 # No character that starts a formula can come first, so a Mastodon list needs no escapes, which Mastodon would not undo.
 _ADDRESS = re.compile(r"@?(\w[\w.-]*@[\w-]+(?:\.[\w-]+)+)")
 
@@ -63,12 +68,24 @@ def once_stood(project: Project) -> QuerySet[Decision]:
     )
 
 
+def exportable(project: Project) -> QuerySet[Decision]:
+    """Each account's latest mute and block: in force, or else a removal."""
+    later = once_stood(project).filter(
+        case__account=OuterRef("case__account"), outcome=OuterRef("outcome"), pk__gt=OuterRef("pk")
+    )
+    return once_stood(project).filter(~Exists(later)).select_related("case__account", "rule")
+
+
+def as_row(decision: Decision) -> dict[str, str]:
+    account = decision.case.account
+    columns, details = (_GROUNDS, _grounds) if decision.is_in_force else (_REMOVAL, _removal)
+    return dict(
+        zip([*_WHO, *columns], [account.key, account.handle, decision.outcome, *details(decision)], strict=True)
+    )
+
+
 def listings(project: Project) -> dict[str, Listing]:
-    latest = {
-        (decision.case.account.key, decision.outcome): decision
-        for decision in once_stood(project).select_related("case__account", "rule").order_by("at", "pk")
-    }
-    decisions = [latest[key] for key in sorted(latest)]
+    decisions = sorted(exportable(project), key=lambda decision: (decision.case.account.key, decision.outcome))
     return {name: _listing(format, decisions) for name, format in FORMATS.items()}
 
 
@@ -99,11 +116,8 @@ def _listing(format: Format, decisions: list[Decision]) -> Listing:
         mutes = format.mastodon == Outcome.MUTE
         rows = [[address, "true"] if mutes else [address] for address in addresses if address]
         return Listing(format, ["Account address", "Hide notifications"] if mutes else [], rows, addresses.count(""))
-    details, columns = (
-        (_removal, ["reason", "removed_on"]) if format.removals else (_grounds, ["rule", "decided_on", "lapses_on"])
-    )
-    rows = [[each.case.account.key, each.case.account.handle, each.outcome, *details(each)] for each in chosen]
-    return Listing(format, ["account", "handle", "outcome", *columns], [list(map(escape, row)) for row in rows])
+    rows = [list(map(escape, as_row(each).values())) for each in chosen]
+    return Listing(format, [*_WHO, *(_REMOVAL if format.removals else _GROUNDS)], rows)
 
 
 def _address(decision: Decision) -> str:

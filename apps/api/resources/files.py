@@ -1,0 +1,122 @@
+from collections import Counter
+from typing import Any
+
+from django.http import StreamingHttpResponse
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.api.base import Resource, download, operation
+from apps.api.resources.jobs import JobSerializer, started
+from apps.corpus.models import Item
+from apps.exchange import exporting, services, undoing
+from apps.exchange.importing.options import MENTION_SOURCES, ImportOptions
+from apps.exchange.selection import Selection
+from apps.formats import registry
+from apps.formats.conll.tags import SCHEMES
+from apps.jobs.models import Job
+from apps.projects.models import Project, Role
+
+
+def _names(about: str) -> serializers.CharField:
+    return serializers.CharField(required=False, help_text=f"{about}, with commas")
+
+
+class UploadSerializer(serializers.Serializer):
+    file = serializers.FileField()
+    encoding = serializers.CharField(required=False, help_text="Default: told from the content")
+    skip_bad = serializers.BooleanField(required=False, help_text="Take the good rows, and list the others")
+
+
+class ImportSerializer(UploadSerializer):
+    """The options are those of `doubleread import`."""
+
+    format = serializers.ChoiceField(list(registry.READABLE), required=False)
+    text_column = serializers.CharField(required=False)
+    id_column = serializers.CharField(required=False)
+    label_column = serializers.CharField(required=False)
+    annotator_column = serializers.CharField(required=False)
+    annotator_columns = _names("A column per annotator")
+    sheet = serializers.CharField(required=False)
+    layer = serializers.CharField(required=False)
+    tag_names = _names("What numbered tags stand for")
+    ignore_answers = serializers.BooleanField(required=False)
+    mentions = serializers.ChoiceField(MENTION_SOURCES, required=False)
+    person_column = serializers.CharField(required=False)
+    single_mention = serializers.BooleanField(required=False)
+    max_words = serializers.IntegerField(min_value=1, max_value=10**9, required=False)
+    sample = serializers.IntegerField(min_value=1, max_value=10**9, required=False)
+    seed = serializers.IntegerField(min_value=0, max_value=2**31 - 1, required=False)
+
+
+class ExportSerializer(serializers.Serializer):
+    format = serializers.ChoiceField(list(registry.WRITABLE), default="jsonl")
+    finals_only = serializers.BooleanField(default=False)
+    scheme = serializers.ChoiceField(SCHEMES, required=False, help_text="Of CoNLL tags")
+    tokens_only = serializers.BooleanField(default=False, help_text="CoNLL without comment lines")
+    state = serializers.ListField(child=serializers.ChoiceField(Item.State.values), default=list)
+    label = serializers.CharField(default="", help_text="In the final")
+    annotator = serializers.CharField(default="")
+    q = serializers.CharField(default="", max_length=300, help_text="Words in the text")
+    meta = serializers.ListField(child=serializers.RegexField("="), default=list, help_text="KEY=VALUE")
+    since = serializers.DateField(default=None)
+
+
+class LossesSerializer(serializers.Serializer):
+    losses = serializers.DictField(child=serializers.IntegerField())
+
+
+def _export_arguments(given: dict[str, Any]) -> dict[str, Any]:
+    selection = Selection(
+        states=given.pop("state"),
+        label=given.pop("label"),
+        annotator=given.pop("annotator"),
+        words=given.pop("q"),
+        meta=dict(each.split("=", 1) for each in given.pop("meta")),
+        since=given.pop("since"),
+    )
+    return given | {"selection": selection}
+
+
+class Imports(Resource):
+    parser_classes = [MultiPartParser]
+
+    @operation("import_items", Role.MANAGER, body=ImportSerializer, gives={202: JobSerializer})
+    def post(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
+        """Import a file in any format.
+        The finished job says what was added, what was skipped, and why.
+        """
+        file = given.pop("file")
+        for name in given.keys() & {"annotator_columns", "tag_names"}:
+            given[name] = [each.strip() for each in given[name].split(",") if each.strip()]
+        return started(
+            services.start_import(
+                actor=request.user, project=project, content=file, name=file.name, options=ImportOptions(**given)
+            )
+        )
+
+
+class Undo(Resource):
+    @operation("undo_import", Role.MANAGER, gives={202: JobSerializer})
+    def post(self, request: Request, project: Project, job_id: int) -> Response:
+        """Undo an import on which nobody has worked."""
+        job = get_object_or_404(Job, project=project, name="import", pk=job_id)
+        return started(undoing.start_undo(actor=request.user, project=project, job=job))
+
+
+class Export(Resource):
+    @operation("export_items", Role.MANAGER, query=ExportSerializer, gives={(200, "*/*"): bytes})
+    def get(self, request: Request, project: Project, given: dict[str, Any]) -> StreamingHttpResponse:
+        """The items as a file, streamed."""
+        format = registry.WRITABLE[given["format"]]
+        chunks = exporting.export(actor=request.user, project=project, notes=Counter(), **_export_arguments(given))
+        return download(chunks, f"{project.slug}.{format.extension}", format.content_type)
+
+
+class Losses(Resource):
+    @operation("count_export_losses", Role.MANAGER, query=ExportSerializer, gives={200: LossesSerializer})
+    def get(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
+        """What such an export would leave out or change."""
+        return Response({"losses": exporting.losses(actor=request.user, project=project, **_export_arguments(given))})

@@ -1,0 +1,206 @@
+import io
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import Q
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.adjudication import services as adjudication
+from apps.adjudication.models import Ruling
+from apps.agreement import report
+from apps.annotation.services.blindness import record_seen, would_unblind
+from apps.api.answers import AnswerSerializer, MentionSerializer, PredictionSerializer, answer_in
+from apps.api.base import STAFF, Resource, operation
+from apps.corpus.answers import kind_of
+from apps.corpus.models import OPEN, Final, Item
+from apps.corpus.queries import holding, item_or_404
+from apps.exchange import services as exchange
+from apps.exchange.exporting import records_of
+from apps.exchange.importing.options import ImportOptions
+from apps.formats import native
+from apps.jobs import uploads
+from apps.projects.errors import Refused
+from apps.projects.models import Project, Role
+
+MOST_ADDED = 1000
+
+
+class FinalSerializer(AnswerSerializer):
+    source = serializers.ChoiceField(Final.Source.values, required=False)
+
+
+class AnnotationSerializer(AnswerSerializer):
+    annotator = serializers.CharField()
+    at = serializers.DateTimeField(required=False)
+
+
+class ItemSerializer(serializers.Serializer):
+    id = serializers.IntegerField(help_text="For addresses")
+    key = serializers.CharField(help_text="Its id in files")
+    state = serializers.ChoiceField(Item.State.values)
+    revision = serializers.IntegerField(help_text="Moves with its answers; a ruling names it")
+    text = serializers.CharField()
+    meta = serializers.DictField(required=False)
+    mention = MentionSerializer(required=False)
+    final = FinalSerializer(required=False)
+
+
+class WholeItemSerializer(ItemSerializer):
+    """Also whatever else the item's line in the native file holds."""
+
+    annotations = AnnotationSerializer(many=True, required=False)
+    prediction = PredictionSerializer(required=False)
+
+
+class ItemQuerySerializer(serializers.Serializer):
+    state = serializers.ChoiceField(Item.State.values, required=False)
+    key = serializers.CharField(required=False, trim_whitespace=False)
+    q = serializers.CharField(required=False, max_length=300, help_text="Words in the text")
+
+
+class RevealSerializer(serializers.Serializer):
+    reveal = serializers.BooleanField(default=False, help_text="Show the answers though you could still label it")
+
+
+class NewItemsSerializer(serializers.Serializer):
+    items = serializers.ListField(
+        child=serializers.DictField(), min_length=1, max_length=MOST_ADDED, help_text="Lines of the native file"
+    )
+    skip_bad = serializers.BooleanField(default=False)
+
+
+class OutcomeSerializer(serializers.Serializer):
+    message = serializers.CharField()
+    details = serializers.ListField(child=serializers.CharField())
+
+
+class RulingSerializer(AnswerSerializer):
+    """Settling takes an answer."""
+
+    revision = serializers.IntegerField(min_value=0)
+    outcome = serializers.ChoiceField(Ruling.Outcome.values, default=Ruling.Outcome.SETTLED.value)
+    reason = serializers.ChoiceField(Ruling.Reason.values, required=False)
+    note = serializers.CharField(required=False, allow_blank=True)
+    as_example = serializers.BooleanField(required=False)
+
+
+class EstimateSerializer(serializers.Serializer):
+    value = serializers.FloatField(allow_null=True)
+    ci = serializers.ListField(child=serializers.FloatField(), required=False, help_text="The 95% interval")
+    reason = serializers.CharField(required=False, help_text="Why there is no value")
+
+
+class AgreementSerializer(serializers.Serializer):
+    """The measures that fit the task, with figures per label and per pair."""
+
+    items = serializers.IntegerField()
+    annotators = serializers.IntegerField()
+    observed = EstimateSerializer(required=False)
+    cohen_kappa = EstimateSerializer(required=False)
+    fleiss_kappa = EstimateSerializer(required=False)
+    alpha = EstimateSerializer(required=False)
+    span_f1 = EstimateSerializer(required=False)
+    unitizing_alpha = EstimateSerializer(required=False)
+
+
+def _shown(project: Project, items: Sequence[Item], *, whole: bool = False) -> list[dict[str, Any]]:
+    records = records_of(project, items, finals_only=not whole)
+    return [
+        native.from_record(records[item.pk])
+        | {"id": item.pk, "key": item.key, "state": item.state, "revision": item.revision}
+        for item in items
+    ]
+
+
+class _Listing(Resource):
+    def listed(self, project: Project, condition: Q) -> Response:
+        kind_of(project)
+
+        def show(items: Sequence[Item]) -> list[dict[str, Any]]:
+            # That an item is final or in dispute gives away the other answer.
+            record_seen(actor=self.request.user, project=project, items=[i for i in items if i.state not in OPEN])
+            return _shown(project, items)
+
+        return self.page(Item.objects.filter(condition, project=project), show)
+
+
+def _no_model(*arguments: Any) -> Any:
+    raise Refused("Give each item its mention, or upload a file to imports/, where a worker can look for names.")
+
+
+class Items(_Listing):
+    @operation("list_items", *STAFF, query=ItemQuerySerializer, lists=ItemSerializer)
+    def get(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
+        """Items, with their finals and without their annotations."""
+        words = holding(given.pop("q")) if "q" in given else Q()
+        return self.listed(project, words & Q(**given))
+
+    @operation("add_items", Role.MANAGER, body=NewItemsSerializer, gives={201: OutcomeSerializer})
+    def post(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
+        """Add up to 1,000 items at once.
+        An item that is there already is left alone, so a request can be repeated. Errors count items as lines, from 1.
+        """
+        content = io.BytesIO("".join(f"{json.dumps(each)}\n" for each in given["items"]).encode())
+        with uploads.on_disk(content) as path:
+            outcome = exchange.import_file(
+                actor=request.user,
+                project=project,
+                path=path,
+                options=ImportOptions(format="jsonl", skip_bad=given["skip_bad"]),
+                find_names=_no_model,
+                progress=lambda *step: None,
+            )
+        return Response(OutcomeSerializer(outcome).data, 201)
+
+
+class Finals(_Listing):
+    @operation("list_finals", *STAFF, lists=ItemSerializer)
+    def get(self, request: Request, project: Project) -> Response:
+        """The items that have a final."""
+        return self.listed(project, Q(state=Item.State.FINAL))
+
+
+class OneItem(Resource):
+    @operation("get_item", *STAFF, query=RevealSerializer, gives={200: WholeItemSerializer})
+    def get(self, request: Request, project: Project, item_id: int, given: dict[str, Any]) -> Response:
+        """An item with its annotations.
+        Whoever has seen them is not served the item, and can no longer change their own answer.
+        """
+        item = item_or_404(project, item_id)
+        could_label = Role.ANNOTATOR in self.roles and item.state in OPEN
+        if could_label and not given["reveal"] and would_unblind(request.user, [item]):
+            raise Refused(
+                "Someone else has read this item, and you could still label it. Add reveal=true to give that up."
+            )
+        record_seen(actor=request.user, project=project, items=[item])
+        [shown] = _shown(project, [item], whole=True)
+        # It may be one of the items that are served with no pre-label.
+        if could_label:
+            shown.pop("prediction", None)
+        return Response(shown)
+
+
+class Rulings(Resource):
+    @operation("rule", *STAFF, body=RulingSerializer, gives={200: ItemSerializer})
+    def post(self, request: Request, project: Project, item_id: int, given: dict[str, Any]) -> Response:
+        """Settle, discard or reopen an item, or dismiss its flags.
+        A manager can only reopen. A ruling on an item that has changed since `revision` is refused.
+        """
+        item = item_or_404(project, item_id)
+        answer = answer_in(given) if given["outcome"] == Ruling.Outcome.SETTLED else None
+        ruling = {
+            name: given[name] for name in ("revision", "outcome", "reason", "note", "as_example") if name in given
+        }
+        record_seen(actor=request.user, project=project, items=[item])
+        adjudication.rule(actor=request.user, project=project, item_id=item.pk, answer=answer, **ruling)
+        return Response(_shown(project, [item_or_404(project, item_id)])[0])
+
+
+class Agreement(Resource):
+    @operation("get_agreement", *STAFF, gives={200: AgreementSerializer})
+    def get(self, request: Request, project: Project) -> Response:
+        """How far the annotators agree."""
+        return Response(report.as_json(report.overall(project)))

@@ -1,0 +1,81 @@
+from typing import Any
+
+from django.db.models import Q, QuerySet
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.api.answers import PredictionSerializer
+from apps.api.base import STAFF, Resource, operation
+from apps.jobs import services
+from apps.jobs.models import Job, Queue
+from apps.jobs.recovery import served_queues
+from apps.projects.models import Project, Role
+from apps.taggers.services import TAG_JOB
+
+
+class JobSerializer(serializers.ModelSerializer):
+    details = serializers.ListField(child=serializers.CharField())
+    has_worker = serializers.SerializerMethodField(help_text="False while no worker that could run it is up")
+    predictions = serializers.SerializerMethodField(help_text="Of a finished job from tag/, one per text")
+
+    class Meta:
+        model = Job
+        fields = (
+            *("id", "name", "title", "state", "done", "total", "seconds_left", "message", "details", "created_at"),
+            *("has_worker", "predictions"),
+        )
+
+    def get_has_worker(self, job: Job) -> bool:
+        if "served" not in self.context:
+            self.context["served"] = served_queues()
+        return job.queue in self.context["served"]
+
+    @extend_schema_field(PredictionSerializer(many=True, allow_null=True))
+    def get_predictions(self, job: Job) -> Any:
+        return job.result if job.name == TAG_JOB else None
+
+
+class RetrySerializer(serializers.Serializer):
+    with_remedy = serializers.BooleanField(default=False, help_text="For an import with bad rows: skip them")
+
+
+def started(job: Job) -> Response:
+    return Response(JobSerializer(job).data, 202)
+
+
+def _jobs(project: Project) -> QuerySet[Job]:
+    # The gazetteer editor's previews hold people's answers, and belong to its page.
+    return Job.objects.filter(~Q(queue=Queue.PREVIEWS) | Q(name=TAG_JOB), project=project)
+
+
+class Jobs(Resource):
+    @operation("list_jobs", *STAFF, lists=JobSerializer)
+    def get(self, request: Request, project: Project) -> Response:
+        """Imports, trainings and other long work, oldest first."""
+        return self.page(_jobs(project).exclude(name=TAG_JOB), lambda rows: JobSerializer(rows, many=True).data)
+
+
+class OneJob(Resource):
+    @operation("get_job", *STAFF, gives={200: JobSerializer})
+    def get(self, request: Request, project: Project, job_id: int) -> Response:
+        """A job's progress or outcome."""
+        return Response(JobSerializer(get_object_or_404(_jobs(project), pk=job_id)).data)
+
+
+class Cancel(Resource):
+    @operation("cancel_job", Role.MANAGER, gives={200: JobSerializer})
+    def post(self, request: Request, project: Project, job_id: int) -> Response:
+        """Stop a job, which keeps what it has saved."""
+        services.cancel(actor=request.user, job=get_object_or_404(_jobs(project), pk=job_id))
+        return Response(JobSerializer(Job.objects.get(pk=job_id)).data)
+
+
+class Retry(Resource):
+    @operation("retry_job", Role.MANAGER, body=RetrySerializer, gives={202: JobSerializer})
+    def post(self, request: Request, project: Project, job_id: int, given: dict[str, Any]) -> Response:
+        """Try a failed or cancelled job again."""
+        services.retry(actor=request.user, job=get_object_or_404(_jobs(project), pk=job_id), **given)
+        return started(Job.objects.get(pk=job_id))

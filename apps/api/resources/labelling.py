@@ -1,0 +1,102 @@
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.annotation import queries
+from apps.annotation.models import Lease
+from apps.annotation.services import answers, leases
+from apps.api.answers import AnswerSerializer, MentionSerializer, PredictionSerializer, answer_in, mention_of
+from apps.api.base import Resource, operation
+from apps.corpus.queries import item_or_404
+from apps.projects.models import Project, Role
+
+
+class OwnAnswerSerializer(AnswerSerializer):
+    revision = serializers.IntegerField(help_text="Send it as `based_on` to change this answer")
+
+
+class SentBackSerializer(OwnAnswerSerializer):
+    comment = serializers.CharField()
+
+
+class ServedSerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+    text = serializers.CharField()
+    mention = MentionSerializer(allow_null=True)
+    meta = serializers.DictField(help_text="Only what the project shows to annotators")
+    prelabel = PredictionSerializer(allow_null=True)
+    sent_back = SentBackSerializer(allow_null=True, help_text="Your earlier answer, to change or to send again")
+
+
+class SubmissionSerializer(AnswerSerializer):
+    based_on = serializers.IntegerField(min_value=0, default=0, help_text="The revision that this replaces, if any")
+    next = serializers.BooleanField(default=False, help_text="Take the next item in the same request")
+
+
+class SavedSerializer(OwnAnswerSerializer):
+    is_late = serializers.BooleanField(help_text="The item had closed: the answer is kept, and not counted")
+    next = ServedSerializer(allow_null=True)
+
+
+class FlagSerializer(serializers.Serializer):
+    text = serializers.CharField()
+
+
+def _next(request: Request, project: Project) -> dict[str, Any] | None:
+    lease = leases.serve(actor=request.user, project=project)
+    if lease is None:
+        return None
+    item, sent_back = lease.item, None
+    if lease.state == Lease.State.ANSWERED:
+        own, rework = queries.own_annotation(request.user, item), queries.open_rework(request.user, item)
+        sent_back = {**own.answer, "revision": own.revision, "comment": rework.comment} if own and rework else None
+    return {
+        "id": item.pk,
+        "text": item.text,
+        "mention": mention_of(item),
+        "meta": {key: item.meta[key] for key in project.shown_meta if key in item.meta},
+        "prelabel": lease.prelabel,
+        "sent_back": sent_back,
+    }
+
+
+class Next(Resource):
+    @operation("next_item", Role.ANNOTATOR, gives={200: ServedSerializer, 204: None})
+    def post(self, request: Request, project: Project) -> Response:
+        """Take the next item.
+        Until it is answered or skipped, this gives the same item. 204 means that nothing is left for you.
+        """
+        served = _next(request, project)
+        return Response(served, 200 if served else 204)
+
+
+class Submission(Resource):
+    @operation("submit", Role.ANNOTATOR, body=SubmissionSerializer, gives={200: SavedSerializer})
+    def post(self, request: Request, project: Project, item_id: int, given: dict[str, Any]) -> Response:
+        """Answer an item that was served to you.
+        A repeated request saves once. The answer counts as the token's owner's own.
+        """
+        item, answer = item_or_404(project, item_id), answer_in(given)
+        saved = answers.submit(
+            actor=request.user, project=project, item_id=item.pk, answer=answer, based_on=given["based_on"]
+        )
+        following = _next(request, project) if given["next"] else None
+        return Response({**saved.answer, "revision": saved.revision, "is_late": saved.is_late, "next": following})
+
+
+class Skip(Resource):
+    @operation("skip", Role.ANNOTATOR, gives={204: None})
+    def post(self, request: Request, project: Project, item_id: int) -> Response:
+        """Pass an item on."""
+        leases.skip(actor=request.user, project=project, item_id=item_or_404(project, item_id).pk)
+        return Response(status=204)
+
+
+class Flags(Resource):
+    @operation("flag", Role.ANNOTATOR, body=FlagSerializer, gives={204: None})
+    def post(self, request: Request, project: Project, item_id: int, given: dict[str, Any]) -> Response:
+        """Put an item before an adjudicator."""
+        answers.flag(actor=request.user, project=project, item_id=item_or_404(project, item_id).pk, text=given["text"])
+        return Response(status=204)

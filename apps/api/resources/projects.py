@@ -1,0 +1,182 @@
+from typing import Any
+
+from django.db import transaction
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.api.base import Resource, operation
+from apps.projects.access import is_administrator, projects_of, roles_of
+from apps.projects.models import Label, Member, Project, Role, Scale, Task
+from apps.projects.services import guidelines, labels, people, projects
+from apps.workspace.services import change_settings
+
+_SETTINGS = (
+    "name",
+    "readings",
+    "overlap_percent",
+    "unassisted_percent",
+    "shown_meta",
+    "labels_from_imports",
+    "is_harmful",
+)
+
+
+class MeSerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+    username = serializers.CharField()
+    is_administrator = serializers.BooleanField()
+
+
+class LabelSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Label
+        fields = ("name", "description", "set_apart", "is_retired")
+
+
+class ProjectSummarySerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Project
+        fields = ("slug", "name", "task", "scale", "created_at")
+
+
+class ProjectSerializer(serializers.ModelSerializer):
+    labels = LabelSerializer(many=True, source="label_list")
+    roles = serializers.SerializerMethodField(help_text="The caller's")
+
+    class Meta:
+        model = Project
+        fields = (
+            "slug",
+            "task",
+            "scale",
+            "created_at",
+            *_SETTINGS,
+            "labels",
+            "guidelines",
+            "guidelines_revision",
+            "roles",
+        )
+
+    def get_roles(self, project: Project) -> list[str]:
+        return sorted(roles_of(self.context["user"], project))
+
+
+class NewProjectSerializer(serializers.Serializer):
+    slug = serializers.RegexField("^[A-Za-z0-9_-]+$", max_length=80)
+    task = serializers.ChoiceField(Task.values)
+    name = serializers.CharField(max_length=120, required=False)
+    labels = serializers.ListField(child=serializers.CharField(), required=False, help_text="Default: from imports")
+    scale = serializers.ChoiceField(Scale.values, required=False)
+    readings = serializers.IntegerField(min_value=1, max_value=projects.MAX_READINGS, required=False)
+
+
+class ProjectChangeSerializer(serializers.Serializer):
+    name = serializers.CharField(max_length=120, required=False)
+    readings = serializers.IntegerField(min_value=1, max_value=projects.MAX_READINGS, required=False)
+    overlap_percent = serializers.IntegerField(min_value=0, max_value=100, required=False)
+    unassisted_percent = serializers.IntegerField(min_value=0, max_value=100, required=False)
+    shown_meta = serializers.ListField(child=serializers.CharField(), required=False)
+    labels_from_imports = serializers.BooleanField(required=False)
+    is_harmful = serializers.BooleanField(required=False)
+    guidelines = serializers.CharField(required=False, allow_blank=True, help_text="Markdown; makes a new revision")
+    new_labels = serializers.ListField(child=serializers.CharField(), required=False)
+
+
+class RolesSerializer(serializers.Serializer):
+    roles = serializers.ListField(child=serializers.ChoiceField(Role.values))
+
+
+class MemberSerializer(RolesSerializer):
+    id = serializers.IntegerField()
+    username = serializers.CharField()
+
+
+class NewInvitationSerializer(RolesSerializer):
+    note = serializers.CharField(max_length=120, required=False, allow_blank=True)
+
+
+class InvitationSerializer(serializers.Serializer):
+    link = serializers.CharField(help_text="Works once")
+
+
+def _shown(request: Request, project: Project, status: int = 200) -> Response:
+    return Response(ProjectSerializer(project, context={"user": request.user}).data, status)
+
+
+class Me(Resource):
+    @operation("get_me", gives={200: MeSerializer})
+    def get(self, request: Request) -> Response:
+        """Whose token this is."""
+        user = request.user
+        return Response({"id": user.pk, "username": user.username, "is_administrator": is_administrator(user)})
+
+
+class Projects(Resource):
+    @operation("list_projects", lists=ProjectSummarySerializer)
+    def get(self, request: Request) -> Response:
+        """The caller's projects."""
+        return self.page(projects_of(request.user), lambda rows: ProjectSummarySerializer(rows, many=True).data)
+
+    @operation("create_project", body=NewProjectSerializer, gives={201: ProjectSerializer})
+    def post(self, request: Request, given: dict[str, Any]) -> Response:
+        """Create a project.
+        For an administrator, or a manager of any project.
+        """
+        return _shown(request, projects.create_project(actor=request.user, **given), 201)
+
+
+class OneProject(Resource):
+    @operation("get_project", gives={200: ProjectSerializer})
+    def get(self, request: Request, project: Project) -> Response:
+        """A project, with its labels and guidelines."""
+        return _shown(request, project)
+
+    @operation("change_project", Role.MANAGER, body=ProjectChangeSerializer, gives={200: ProjectSerializer})
+    def patch(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
+        """Change settings or guidelines, or add labels."""
+        with transaction.atomic():
+            if "new_labels" in given:
+                labels.add_labels(actor=request.user, project=project, names=given["new_labels"])
+            if "guidelines" in given:
+                guidelines.write_guidelines(actor=request.user, project=project, text=given["guidelines"])
+        if given.keys() & set(_SETTINGS):
+            settings = {name: given.get(name, getattr(project, name)) for name in _SETTINGS}
+            change_settings(actor=request.user, project=project, **settings)
+        return _shown(request, project)
+
+
+def _members(project: Project, users: Any) -> list[dict[str, Any]]:
+    held = list(Member.objects.filter(project=project, user__in=users).order_by("role").values_list("user", "role"))
+    return [
+        {"id": user.pk, "username": user.username, "roles": [role for holder, role in held if holder == user.pk]}
+        for user in users
+    ]
+
+
+class Members(Resource):
+    @operation("list_members", Role.MANAGER, lists=MemberSerializer)
+    def get(self, request: Request, project: Project) -> Response:
+        """The project's people and their roles."""
+        return self.page(people.members_of(project), lambda users: _members(project, users))
+
+
+class OneMember(Resource):
+    @operation("set_roles", Role.MANAGER, body=RolesSerializer, gives={200: MemberSerializer})
+    def put(self, request: Request, project: Project, user_id: int, given: dict[str, Any]) -> Response:
+        """Set a member's roles.
+        With none, they leave and their annotations stay. Newcomers join by invitation.
+        """
+        user = request.user if user_id == request.user.pk else get_object_or_404(people.members_of(project), pk=user_id)
+        people.set_roles(actor=request.user, project=project, user=user, roles=given["roles"])
+        return Response(_members(project, [user])[0])
+
+
+class Invitations(Resource):
+    @operation("invite", Role.MANAGER, body=NewInvitationSerializer, gives={201: InvitationSerializer})
+    def post(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
+        """Make a link with which one person joins."""
+        token = people.invite(actor=request.user, project=project, **given)
+        return Response({"link": request.build_absolute_uri(reverse("join", args=[token]))}, 201)

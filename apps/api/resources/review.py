@@ -1,0 +1,113 @@
+"""Posts and follows go in, and standing mutes and blocks come out. No score or list does, and nothing decides."""
+
+import io
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from django.db.models import QuerySet
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.api.base import Resource, operation
+from apps.api.resources.jobs import JobSerializer, started
+from apps.formats.cells import join_row
+from apps.projects import audit
+from apps.projects.models import Project, Role
+from apps.review.access import require_review
+from apps.review.cases import exports
+from apps.review.cases.queries import in_force
+from apps.review.data.importing import start_import
+from apps.review.models import Decision
+from apps.review.pipeline.services import start_proposing
+
+_READERS = (Role.MODERATOR, Role.MANAGER)
+
+
+class PostsSerializer(serializers.Serializer):
+    posts = serializers.ListField(
+        child=serializers.DictField(),
+        min_length=1,
+        help_text="{id, account, text, created_at}, or as Mastodon, Bluesky or X give them",
+    )
+    skip_bad = serializers.BooleanField(default=False)
+
+
+class FollowSerializer(serializers.Serializer):
+    account = serializers.CharField()
+    follows = serializers.CharField()
+
+
+class FollowsSerializer(serializers.Serializer):
+    follows = FollowSerializer(many=True, min_length=1)
+    skip_bad = serializers.BooleanField(default=False)
+
+
+class _MeasureSerializer(serializers.Serializer):
+    account = serializers.CharField()
+    handle = serializers.CharField()
+    outcome = serializers.CharField(help_text="mute or block")
+
+
+class DecisionSerializer(_MeasureSerializer):
+    rule = serializers.CharField()
+    decided_on = serializers.DateField()
+    lapses_on = serializers.DateField()
+
+
+class RemovalSerializer(_MeasureSerializer):
+    reason = serializers.CharField(help_text="lapsed, reversed or replaced")
+    removed_on = serializers.DateField()
+
+
+def _pushed(request: Request, project: Project, kind: str, lines: Iterable[str], *, skip_bad: bool) -> Response:
+    content = io.BytesIO("".join(lines).encode())
+    return started(
+        start_import(actor=request.user, project=project, kind=kind, content=content, name="", skip_bad=skip_bad)
+    )
+
+
+class Posts(Resource):
+    @operation("push_posts", Role.MANAGER, body=PostsSerializer, gives={202: JobSerializer})
+    def post(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
+        """Push posts."""
+        lines = (f"{json.dumps(post)}\n" for post in given["posts"])
+        return _pushed(request, project, "posts", lines, skip_bad=given["skip_bad"])
+
+
+class Follows(Resource):
+    @operation("push_follows", Role.MANAGER, body=FollowsSerializer, gives={202: JobSerializer})
+    def post(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
+        """Push who follows whom."""
+        rows = [("account", "follows"), *((each["account"], each["follows"]) for each in given["follows"])]
+        return _pushed(request, project, "follows", map(join_row, rows), skip_bad=given["skip_bad"])
+
+
+class Propose(Resource):
+    @operation("propose", Role.MANAGER, gives={202: JobSerializer})
+    def post(self, request: Request, project: Project) -> Response:
+        """Score the accounts with new posts, and open cases for moderators."""
+        return started(start_proposing(actor=request.user, project=project))
+
+
+class _Exported(Resource):
+    def listed(self, project: Project, decisions: QuerySet[Decision]) -> Response:
+        require_review(self.request.user, project, *_READERS)
+        page = self.page(decisions, lambda rows: [exports.as_row(each) for each in rows])
+        audit.record(self.request.user, project, "decisions.exported", format="api", rows=len(page.data["results"]))
+        return page
+
+
+class Decisions(_Exported):
+    @operation("list_decisions", *_READERS, lists=DecisionSerializer)
+    def get(self, request: Request, project: Project) -> Response:
+        """The mutes and blocks that stand."""
+        return self.listed(project, exports.exportable(project).filter(pk__in=in_force(project).values("pk")))
+
+
+class Removals(_Exported):
+    @operation("list_removals", *_READERS, lists=RemovalSerializer)
+    def get(self, request: Request, project: Project) -> Response:
+        """The mutes and blocks to lift."""
+        return self.listed(project, exports.exportable(project).exclude(pk__in=in_force(project).values("pk")))

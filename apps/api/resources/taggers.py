@@ -1,0 +1,101 @@
+import threading
+import time
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.api.answers import MentionSerializer
+from apps.api.base import STAFF, Resource, operation
+from apps.api.resources.jobs import JobSerializer, started
+from apps.jobs.models import Job
+from apps.jobs.recovery import served_queues
+from apps.projects.errors import Refused
+from apps.projects.models import Project, Role
+from apps.taggers import queries, services
+from apps.taggers.models import Version
+
+# A waiting request holds one of the server's threads, which annotators need.
+_WAITING = threading.BoundedSemaphore(3)
+_POLL_SECONDS = 0.03
+
+
+class VersionSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Version
+        fields = ("number", "tagger", "base", "settings", "is_active", "learned_from", "method", "scores", "created_at")
+
+
+class RecipeSerializer(serializers.Serializer):
+    """What is left out comes from the active version."""
+
+    tagger = serializers.CharField(required=False)
+    base = serializers.CharField(required=False, max_length=500, help_text="A Hugging Face model")
+    settings = serializers.DictField(child=serializers.CharField(), required=False)
+
+
+class TrainingSerializer(RecipeSerializer):
+    """What is left out takes the tagger's default."""
+
+    tagger = serializers.CharField(help_text="slot-fill, address, ner, tybert or classifier")
+    then_prelabel = serializers.BooleanField(required=False)
+
+
+class TextSerializer(serializers.Serializer):
+    text = serializers.CharField(trim_whitespace=False, max_length=100_000)
+    mention = MentionSerializer(required=False, help_text="For an address project")
+
+
+class TagSerializer(serializers.Serializer):
+    texts = TextSerializer(many=True, min_length=1, max_length=100)
+    wait = serializers.IntegerField(min_value=0, max_value=60, default=20, help_text="Seconds")
+
+
+class Versions(Resource):
+    @operation("list_versions", Role.MANAGER, lists=VersionSerializer)
+    def get(self, request: Request, project: Project) -> Response:
+        """The tagger versions, with their scores."""
+        return self.page(queries.versions(project), lambda rows: VersionSerializer(rows, many=True).data)
+
+    @operation("train", Role.MANAGER, body=TrainingSerializer, gives={202: JobSerializer})
+    def post(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
+        """Train a new version, which becomes the active one."""
+        return started(services.start_training(actor=request.user, project=project, **given))
+
+
+class Activate(Resource):
+    @operation("activate_version", Role.MANAGER, gives={200: VersionSerializer})
+    def post(self, request: Request, project: Project, number: int) -> Response:
+        """Make a version the active one."""
+        version = get_object_or_404(queries.versions(project), number=number)
+        services.activate_version(actor=request.user, version=version)
+        return Response(VersionSerializer(version).data)
+
+
+class Prelabel(Resource):
+    @operation("prelabel", Role.MANAGER, body=RecipeSerializer, gives={202: JobSerializer})
+    def post(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
+        """Bring every item without a final up to date with the tagger."""
+        return started(services.start_prelabelling(actor=request.user, project=project, **given))
+
+
+class Tag(Resource):
+    @operation("tag", *STAFF, body=TagSerializer, gives={200: JobSerializer, 202: JobSerializer})
+    def post(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
+        """Tag texts with the active tagger and the gazetteer, making no items.
+        200 brings the `predictions`. After `wait` seconds, 202 brings the job to ask again for.
+        """
+        job = services.start_tagging(actor=request.user, project=project, texts=given["texts"])
+        if job.queue in served_queues() and _WAITING.acquire(blocking=False):
+            try:
+                deadline = time.monotonic() + given["wait"]
+                while job.is_active and time.monotonic() < deadline:
+                    time.sleep(_POLL_SECONDS)
+                    job.refresh_from_db()
+            finally:
+                _WAITING.release()
+        if job.state == Job.State.FAILED:
+            raise Refused(job.message)
+        return Response(JobSerializer(job).data, 202 if job.is_active else 200)

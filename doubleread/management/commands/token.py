@@ -1,0 +1,35 @@
+from typing import Any
+
+from django.core.management import CommandParser
+
+from apps.api.models import Token
+from apps.api.tokens import services
+from apps.projects.access import system_actor
+from apps.projects.errors import Refused
+from apps.projects.models import User
+from doubleread.management import base
+
+
+class Command(base.Command):
+    help = "Make, list or revoke a person's API tokens."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("action", choices=["create", "list", "revoke"])
+        parser.add_argument("username")
+        parser.add_argument("--name", default="command line", help="of the token to make or revoke")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        owner, name = User.objects.filter(username=options["username"]).first(), options["name"]
+        if owner is None:
+            raise Refused(f"There is no login “{options['username']}”.")
+        tokens = Token.objects.filter(owner=owner).order_by("pk")
+        if options["action"] == "create":
+            self.stdout.write(services.create_token(actor=system_actor(), owner=owner, name=name))
+        elif options["action"] == "list":
+            for token in tokens:
+                self.stdout.write(f"{token.name}\t{token.created_at.date()}\t{token.used_on or 'never used'}")
+        elif named := list(tokens.filter(name=name)):
+            for token in named:
+                services.revoke_token(actor=system_actor(), token=token)
+        else:
+            raise Refused(f"“{owner}” has no token named “{name}”. Name one with --name.")
