@@ -1,8 +1,9 @@
 """What a pre-label on screen does to people's answers."""
 
-from collections.abc import Hashable
+import marshal
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import chain
 
 import numpy as np
 from django.db.models import Count, Max
@@ -10,8 +11,9 @@ from django.db.models import Count, Max
 from apps.agreement.caching import Source
 from apps.agreement.measures.estimate import Estimate
 from apps.agreement.measures.patterns import numbered
+from apps.agreement.measures.ragged import entries
 from apps.agreement.measures.rates import clustered_rate, rate_difference
-from apps.agreement.table import Table, as_text, decoded, fetch_columns
+from apps.agreement.table import Table, as_text, decoded, fetch_by_key, fetch_columns
 from apps.corpus.answers import kind_of
 from apps.corpus.answers.kind import Kind
 from apps.corpus.models import Final
@@ -23,7 +25,6 @@ NONE_WITHOUT = "Every item read twice had a pre-label on screen."
 NONE_WRONG = "No pre-label that was shown differs from its item’s final yet."
 NONE_UNSEEN = "No item read without a pre-label has both a final and a prediction that differs from it."
 _ABSENT = -1
-_ITEMS_PER_QUERY = 900
 
 
 @dataclass(frozen=True)
@@ -91,36 +92,42 @@ class _Answers:
 
     def __init__(self, kind: Kind) -> None:
         self._kind = kind
-        self._numbers: dict[frozenset[Hashable], int] = {}
+        self._units: dict[Hashable, int] = {}
+        self._numbers: dict[tuple[int, ...], int] = {}  # by the numbers of the answer's units
+        self._parsed: dict[bytes, int] = {}
 
-    def numbers(self, answers: list[Answer | None]) -> np.ndarray:
-        kind, known = self._kind, self._numbers
+    def numbers(self, texts: Sequence[str | None]) -> np.ndarray:
+        key, parsed, found = self._kind.key, self._parsed, []
+        for answer in decoded(texts):
+            value = answer.get(key) if answer else None
+            # Pre-labels differ by their scores, but have far fewer answers between them. Marshal is the quickest way
+            # to something hashable; equal values that it writes differently still meet in `_number`.
+            written = marshal.dumps(value, 2)
+            if (number := parsed.get(written)) is None:
+                number = parsed[written] = _ABSENT if value is None else self._number(answer)
+            found.append(number)
+        return np.array(found, dtype=np.int64)
 
-        def number(value: Any) -> int:
-            return _ABSENT if value is None else known.setdefault(frozenset(kind.units({kind.key: value})), len(known))
-
-        values = [answer.get(kind.key) if answer else None for answer in answers]
-        if kind.key == "label":
-            # Pre-labels differ by their scores, but have few labels between them.
-            distinct, value = numbered(values)
-            return np.array(list(map(number, distinct)), dtype=np.int64)[value]
-        return np.array(list(map(number, values)), dtype=np.int64)
+    def _number(self, answer: Answer) -> int:
+        units = sorted([self._units.setdefault(unit, len(self._units)) for unit in self._kind.units(answer)])
+        return self._numbers.setdefault(tuple(units), len(self._numbers))
 
     def of_items(self, items: np.ndarray, keys: list[int], texts: list[str]) -> np.ndarray:
         distinct, text = numbered(texts)
-        return _spread(items, keys, self.numbers(decoded(distinct))[text])
+        return _spread(items, keys, self.numbers(distinct)[text])
 
     def mistakes(self, suggested: np.ndarray, given: np.ndarray, final: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each reading of a wrong suggestion: the mistakes that the person made too, and all that it had."""
         if self._kind.key == "label":
             return given == suggested, np.ones(len(given))
-        units = list(self._numbers)
-        counts = [
-            (len((wrong := units[offer] ^ units[right]) & (units[own] ^ units[right])), len(wrong))
-            for offer, own, right in zip(suggested.tolist(), given.tolist(), final.tolist(), strict=True)
-        ]
-        repeated, made = np.array(counts, dtype=np.int64).reshape(-1, 2).T
-        return repeated, made
+        sizes = np.array(list(map(len, self._numbers)), dtype=np.int64)
+        units, width = np.fromiter(chain.from_iterable(self._numbers), dtype=np.int64), max(1, len(self._units))
+        offer, own, right = (
+            reading * width + units[at] for reading, at in (entries(sizes, each) for each in (suggested, given, final))
+        )
+        made, own_mistakes = (np.setxor1d(each, right, assume_unique=True) for each in (offer, own))
+        repeated = np.intersect1d(made, own_mistakes, assume_unique=True)
+        return np.bincount(repeated // width, minlength=len(given)), np.bincount(made // width, minlength=len(given))
 
 
 def _spread(items: np.ndarray, keys: list[int], values: np.ndarray) -> np.ndarray:
@@ -135,9 +142,7 @@ def _spread(items: np.ndarray, keys: list[int], values: np.ndarray) -> np.ndarra
 def _predictions(items: list[int]) -> tuple[list[int], list[str]]:
     keys: list[int] = []
     texts: list[str] = []
-    for start in range(0, len(items), _ITEMS_PER_QUERY):
-        rows = Prediction.objects.filter(pk__in=items[start : start + _ITEMS_PER_QUERY])
-        found = fetch_columns(rows, "item", as_text("answer"))
+    for _, found in fetch_by_key(Prediction.objects.all(), items, as_text("answer")):
         keys += found[0]
         texts += found[1]
     return keys, texts
@@ -146,8 +151,8 @@ def _predictions(items: list[int]) -> tuple[list[int], list[str]]:
 def _following(source: Source, table: Table) -> tuple[Rate, Rate, int]:
     project, items, place = source.project, table.items, table.place
     answers = _Answers(kind_of(project))
-    given = answers.numbers(decoded(table.answer_texts))[table.answer]
-    shown = answers.numbers(decoded(table.prelabel_texts))[table.prelabel]
+    given = answers.numbers(table.answer_texts)[table.answer]
+    shown = answers.numbers(table.prelabel_texts)[table.prelabel]
     # A final made of one reading is that reading, so it could never show an accepted pre-label to be wrong.
     finals = Final.objects.filter(project=project).exclude(source=Final.Source.SINGLE)
     keys, texts, sources = fetch_columns(finals, "item", as_text("answer"), "source")

@@ -17,7 +17,7 @@ from apps.corpus.models import Item
 MOST_GROUPS, MOST_PERIODS = 20, 36
 PERIODS = ("day", "week", "month", "year")
 NO_VALUE = "(no value)"
-_RANGES, _BATCH = 5, 500
+_RANGES = 5
 _EMPTY = "No item was read twice."
 _ONE_ITEM = "One item is too few to measure."
 
@@ -51,14 +51,12 @@ def _measured(source: Source, names: Sequence[str], part_of_item: np.ndarray) ->
 def by_group(source: Source, column: str) -> list[Part]:
     def compute() -> list[Part]:
         items = source.table().compared().items
-        texts = dict(
-            zip(*fetch_columns(Item.objects.filter(project=source.project), "pk", as_text("meta")), strict=True)
-        )
-        distinct, meta = numbered([texts[pk] for pk in items.tolist()])
-        # In batches, so that the parsed metadata is gone before the garbage collector comes to look through it.
-        batches = (decoded(distinct[start : start + _BATCH]) for start in range(0, len(distinct), _BATCH))
-        values, value = numbered([_as_name(each.get(column)) for batch in batches for each in batch])
-        return _measured(source, *_grouped(values, value[meta])) if len(items) else []
+        if not len(items):
+            return []
+        keys, texts = fetch_columns(Item.objects.filter(project=source.project), "pk", as_text("meta"))
+        order = np.argsort(stored := np.array(keys))
+        wanted = [texts[at] for at in order[np.searchsorted(stored[order], items)].tolist()]
+        return _measured(source, *_grouped(*numbered([_as_name(each.get(column)) for each in decoded(wanted)])))
 
     return source.cached("groups", compute, column, source.last_write())
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, pairwise
+from itertools import chain
+from operator import itemgetter
 from typing import Protocol
 
 import numpy as np
@@ -11,15 +12,12 @@ from apps.agreement.measures import choices, spans
 from apps.agreement.measures.bootstrap import Draws
 from apps.agreement.measures.patterns import Readings, collapse_columns
 from apps.agreement.measures.summary import Summary
-from apps.agreement.table import Reading, Table
+from apps.agreement.table import Reading, Table, fetch_by_key
 from apps.corpus.answers import kind_of
 from apps.corpus.models import Item
-from apps.formats.words import split_words
 from apps.projects.models import Project, Task
 
 __all__ = ["TITLES", "Items", "Parts", "Reading", "Scoring", "scoring_of"]
-
-_TEXTS_PER_QUERY = 900
 
 Items = Sequence[list[Reading]]
 
@@ -93,36 +91,25 @@ def _parts_of_labels(project: Project, table: Table) -> Parts:
 
 
 def _of_spans(project: Project, table: Table) -> Summary:
-    return spans.summarise(_marked_texts(table))
+    compared = table.compared()
+    texts = spans.split_texts(_texts(compared.items.tolist()))
+    return spans.summarise_columns(_marks(compared), texts, annotators=len(table.annotators))
 
 
 def _parts_of_spans(project: Project, table: Table) -> Parts:
-    return spans.Parts(list(marks.values()) for marks in _marks(table.compared()))
+    return spans.Parts(_marks(table.compared()))
 
 
-def _marks(table: Table) -> list[dict[str, set[spans.Span]]]:
-    """For each item, everyone's spans."""
-    distinct = [
-        {spans.Span(each["start"], each["end"], each["label"]) for each in answer["spans"]}
-        for answer in table.answers()
-    ]
-    readings = [
-        (table.annotators[who], distinct[answer])
-        for who, answer in zip(table.annotator.tolist(), table.answer.tolist(), strict=True)
-    ]
-    return [dict(readings[start:end]) for start, end in pairwise([*table.starts.tolist(), len(readings)])]
+def _marks(table: Table) -> spans.Marks:
+    fields = itemgetter("start", "end", "label")
+    answers = (set(map(fields, answer["spans"])) for answer in table.answers())
+    return spans.Marks.of_columns(table.place, table.annotator, table.answer, table.annotators, answers)
 
 
-def _marked_texts(table: Table) -> Iterator[spans.MarkedText]:
-    items = list(zip(table.items.tolist(), _marks(table), strict=True))
-    for start in range(0, len(items), _TEXTS_PER_QUERY):
-        chunk = items[start : start + _TEXTS_PER_QUERY]
-        compared = [item for item, marks in chunk if len(marks) > 1]
-        texts = dict(Item.objects.filter(pk__in=compared).values_list("pk", "text"))
-        for item, marks in chunk:
-            text = texts.get(item, "")
-            words = np.fromiter(chain.from_iterable(split_words(text)), dtype=np.int32).reshape(-1, 2)
-            yield spans.MarkedText(len(text), words, marks)
+def _texts(items: list[int]) -> Iterator[list[str]]:
+    for chunk, (keys, texts) in fetch_by_key(Item.objects.all(), items, "text"):
+        found = dict(zip(keys, texts, strict=True))
+        yield [found.get(item, "") for item in chunk]
 
 
 # Of the measures outside `Summary.measures`.

@@ -1,24 +1,26 @@
 """The readings that agreement rests on, as columns: one pass over the database serves every figure."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from operator import itemgetter
+from itertools import chain
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from django.db import connection
 from django.db.models import QuerySet, TextField
+from django.db.models.expressions import RawSQL
 from django.db.models.functions import Cast, Coalesce, Substr
 
 from apps.agreement.measures.patterns import numbered
 from apps.annotation.models import Annotation
+from apps.corpus.answers import kind_of
 from apps.formats.records import Answer
 from apps.projects.models import Project, User
 
 UNRECORDED = -1
-_ROWS_PER_FETCH = 500
+_ROWS_PER_FETCH, _KEYS_PER_QUERY, _TEXTS_PER_PARSE = 500, 900, 100
 
 
 class Reading(NamedTuple):
@@ -50,7 +52,7 @@ class Table:
             "item",
             "annotator",
             as_text("answer"),
-            as_text("prelabel"),
+            _AnswerPart("prelabel", key=kind_of(project).key),
             Substr(as_text("at"), 1, 10),
             Coalesce("guidelines", UNRECORDED),
         )
@@ -120,25 +122,47 @@ class Table:
         kept = np.bincount(place)[place] > 1
         return self if kept.all() else self._taking(kept)
 
-    def answers(self) -> list[Answer]:
+    def answers(self) -> Iterator[Answer]:
         return decoded(self.answer_texts)
+
+
+class _AnswerPart(Cast):
+    """JSON as text. SQLite drops all but the answer: without their scores, few pre-labels are distinct."""
+
+    def __init__(self, field: str, *, key: str) -> None:
+        super().__init__(field, TextField())
+        self.key = key
+
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> tuple[str, list[Any]]:
+        column, _ = compiler.compile(self.get_source_expressions()[0])
+        sql = f"CASE WHEN {column} != 'null' THEN json_object(%s, json_extract({column}, %s)) END"
+        return sql, [self.key, f"$.{self.key}"]
 
 
 def as_text(field: str) -> Cast:
     return Cast(field, TextField())
 
 
-def decoded(texts: Iterable[str | None]) -> list[Any]:
-    """One call to the parser is several times quicker than one per value."""
-    return json.loads(f"[{','.join(text or 'null' for text in texts)}]")
+def decoded(texts: Sequence[str | None]) -> Iterator[Any]:
+    """In batches: quicker than a call per value, and each is gone before the garbage collector comes to look at it."""
+    for start in range(0, len(texts), _TEXTS_PER_PARSE):
+        yield from json.loads(f"[{','.join([text or 'null' for text in texts[start : start + _TEXTS_PER_PARSE]])}]")
 
 
 def fetch_columns(rows: QuerySet[Any], *fields: Any) -> list[list[Any]]:
     """As the database gives them. Never holding all the rows as tuples spares the garbage collector much work."""
-    columns: list[list[Any]] = [[] for _ in fields]
+    flat: list[Any] = []
     with connection.cursor() as cursor:
         cursor.execute(*rows.order_by().values_list(*fields).query.sql_with_params())
         while chunk := cursor.fetchmany(_ROWS_PER_FETCH):
-            for at, column in enumerate(columns):
-                column += map(itemgetter(at), chunk)
-    return columns
+            flat += chain.from_iterable(chunk)
+    return [flat[at :: len(fields)] for at in range(len(fields))]
+
+
+def fetch_by_key(rows: QuerySet[Any], keys: list[int], field: Any) -> Iterator[tuple[list[int], list[list[Any]]]]:
+    """Some of the keys at a time, each time with two columns: the keys that were found, and their field."""
+    for start in range(0, len(keys), _KEYS_PER_QUERY):
+        chunk = keys[start : start + _KEYS_PER_QUERY]
+        # Django would check the keys one by one, which takes longer than the query.
+        listed = RawSQL(", ".join(["%s"] * len(chunk)), chunk)
+        yield chunk, fetch_columns(rows.filter(pk__in=listed), "pk", field)

@@ -21,6 +21,10 @@ WORK_BUDGET = 10_000_000
 # From this many items the drawing counts as work too, at so many terms per pattern.
 LARGE, DRAW_COST = 10_000, 50
 BATCH_CELLS = 500_000
+CACHED_CELLS = 50_000  # few enough to stay in the processor's cache
+FEW_PATTERNS = 64
+# A multinomial costs about as much per pattern as drawing this many items.
+COMMON = 12
 
 
 def resample(counts: np.ndarray, *, work: int, seed: int) -> np.ndarray:
@@ -30,15 +34,27 @@ def resample(counts: np.ndarray, *, work: int, seed: int) -> np.ndarray:
     if items >= LARGE:
         work += DRAW_COST * len(counts)
     resamples = min(MOST_RESAMPLES, max(FEWEST_RESAMPLES, WORK_BUDGET // work))
-    # Both ways draw from the same distribution. A multinomial costs about as much per pattern as eight drawn items.
-    if len(counts) <= max(items // 8, 64):
+    if len(counts) <= FEW_PATTERNS:
         return np.vstack([counts, generator.multinomial(items, counts / items, size=resamples)])
-    pattern_of_item = np.repeat(np.arange(len(counts)), counts)
-    rows = [_narrow(counts)]
-    for _ in range(resamples):
-        drawn = pattern_of_item[generator.integers(items, size=items)]
-        rows.append(_narrow(np.bincount(drawn, minlength=len(counts))))
-    return np.stack(rows)
+    # The same distribution in two steps: how many draws fall on each common pattern and on the rare ones together,
+    # then which item each of the latter is.
+    common = np.flatnonzero(counts >= COMMON)
+    rare = np.repeat(np.arange(len(counts)), counts * (counts < COMMON))
+    shares = np.append(counts[common], [len(rare)] if len(rare) else []) / items
+    drawn = generator.multinomial(items, shares, size=resamples)
+    rows, step = [_narrow(counts[np.newaxis])], max(1, CACHED_CELLS // (len(rare) + len(counts)))
+    for start in range(0, resamples, step):
+        some = drawn[start : start + step]
+        rest = some[:, len(common) :].sum(axis=1)
+        cells = generator.integers(len(rare), size=rest.sum()) if len(rare) else rare
+        if len(rare) != len(counts) or len(common):
+            cells = rare.take(cells)
+        if len(some) > 1:
+            cells += np.repeat(np.arange(len(some)) * len(counts), rest)
+        block = np.bincount(cells, minlength=len(some) * len(counts)).reshape(len(some), -1)
+        block[:, common] = some[:, : len(common)]
+        rows.append(_narrow(block))
+    return np.concatenate(rows)
 
 
 def _narrow(counts: np.ndarray) -> np.ndarray:
@@ -53,7 +69,8 @@ def batches(rows: int, width: int) -> Iterator[slice]:
 
 
 def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
-    return np.divide(numerator, denominator, out=np.full(numerator.shape, np.nan), where=denominator > 0)
+    # Dividing by NaN is quicker than a masked division, and as silent.
+    return numerator / np.where(denominator > 0, denominator, np.nan)
 
 
 def bounds(figures: np.ndarray) -> np.ndarray:

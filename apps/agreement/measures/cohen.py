@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -130,28 +131,29 @@ def _weighted(meetings: _Meetings, weights: np.ndarray, shared: np.ndarray, posi
     partner, place = cells // len(places), places[cells % len(places)]
     own_uses, their_uses = (_uses(meetings, side, cells) for side in sides)
     sizes = np.bincount(partner)
-    starts = sizes.cumsum() - sizes
+    # The pairs that used most places first, so that those with a place still to go are a slice.
+    going = np.argsort(-sizes, kind="stable")
+    starts, sizes = (sizes.cumsum() - sizes)[going], sizes[going]
 
     # Walking up the places that a pair used, sum the distance from each answer to the other person's lower ones.
     # No term is negative, so nothing cancels, and a pair that never varies gets an exact zero.
     linear, quadratic = np.zeros((2, len(sizes), len(weights)))
     for rows in batches(len(weights), len(cells)):
-        uses = np.array([own_uses.sums(weights[rows]).T, their_uses.sums(weights[rows]).T])
-        going = np.argsort(-sizes, kind="stable")
-        below = uses[:, starts[going]]
-        distance, squares, linear_sum, quadratic_sum = np.zeros((4, *below.shape))
-        for step in range(1, sizes.max()):
-            on = np.s_[:, : np.count_nonzero(sizes > step)]
-            cell = starts[going[on[1]]] + step
-            gap, here = (place[cell] - place[cell - 1])[:, np.newaxis], uses[:, cell]
-            moved = gap * below[on]
-            squares[on] += gap * (2 * distance[on] + moved)
-            distance[on] += moved
-            linear_sum[on] += here[::-1] * distance[on]
-            quadratic_sum[on] += here[::-1] * squares[on]
-            below[on] += here
-        linear[going, rows], quadratic[going, rows] = linear_sum.sum(axis=0), quadratic_sum.sum(axis=0)
+        for uses, others in permutations([side.sums(weights[rows]).T for side in (own_uses, their_uses)]):
+            below = others[starts]
+            distance, squares = np.zeros((2, *below.shape))
+            for step in range(1, sizes[0]):
+                on = slice(np.count_nonzero(sizes > step))
+                cell = starts[on] + step
+                gap, here = (place[cell] - place[cell - 1])[:, np.newaxis], uses[cell]
+                squares[on] += gap * distance[on]
+                distance[on] += gap * below[on]
+                squares[on] += gap * distance[on]
+                linear[on, rows] += here * distance[on]
+                quadratic[on, rows] += here * squares[on]
+                below[on] += others[cell]
+    back = np.argsort(going)
     return [
-        1 - ratio(shared * meetings.sums(weights, apart), linear.T),
-        1 - ratio(shared * meetings.sums(weights, apart**2), quadratic.T),
+        1 - ratio(shared * meetings.sums(weights, apart), linear[back].T),
+        1 - ratio(shared * meetings.sums(weights, apart**2), quadratic[back].T),
     ]

@@ -3,8 +3,10 @@
 Everything is sorted, so that the same readings meet the same random draws in whatever order they arrive.
 """
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Self, TypeVar
 
 import numpy as np
@@ -59,8 +61,9 @@ def collapse(readings: Iterable[Reading]) -> Readings:
 
 def numbered(values: Sequence[T]) -> tuple[list[T], np.ndarray]:
     """The distinct values, and each value's place among them."""
-    number = {value: at for at, value in enumerate(dict.fromkeys(values))}
-    return list(number), np.fromiter(map(number.__getitem__, values), dtype=np.int64, count=len(values))
+    number: dict[T, int] = defaultdict(count().__next__)
+    places = np.fromiter(map(number.__getitem__, values), dtype=np.int64, count=len(values))
+    return list(number), places
 
 
 def collapse_columns(

@@ -25,7 +25,7 @@ class Pool:
         return Tally(self.pattern, self.answer, amounts=amounts, shape=(len(self.sizes), len(self.answers)))
 
     def total(self, per_pattern: np.ndarray) -> np.ndarray:
-        return np.concatenate([self.weights[rows] @ per_pattern for rows in batches(*self.weights.shape)])
+        return np.concatenate([self.weights[rows].astype(float) @ per_pattern for rows in batches(*self.weights.shape)])
 
     def disagreeing_pairs(self) -> np.ndarray:
         """For each pattern, the ordered pairs of readings that differ."""

@@ -94,6 +94,43 @@ def test_wrong_prelabels_are_counted_against_finals_as_those_arrive(cast):
     assert (found.excess.value, found.unchecked) == (0.5, 1)
 
 
+def as_labels(names):
+    return {"labels": list(names)}
+
+
+def as_spans(names):
+    """Two spans that differ only in their label, and one that differs from the first only in its end."""
+    known = {"a": (0, 4, "a"), "b": (0, 4, "b"), "c": (0, 6, "a")}
+    return {"spans": [dict(zip(("start", "end", "label"), known[name], strict=True)) for name in names]}
+
+
+@pytest.mark.parametrize(("task", "answer"), [("multilabel", as_labels), ("spans", as_spans)])
+def test_each_label_or_span_that_a_prelabel_added_or_missed_is_one_mistake(cast, task, answer):
+    def row(key, *given, final=None, prelabel=None, predicted=None):
+        readings = [{"annotator": f"reader{n}", **answer(each)} for n, each in enumerate(given)]
+        for reading, names in zip(readings, prelabel or (), strict=False):
+            reading["prelabel"] = {"tagger": "t", **answer(names)}
+        found = {"id": key, "text": f"Text {key}", "annotations": readings}
+        found |= {} if final is None else {"final": answer(final)}
+        return found | ({} if predicted is None else {"prediction": {"tagger": "t", **answer(predicted)}})
+
+    rows = [
+        row("added and missed", "b", "ab", final="a", prelabel=["b", "b"]),  # 2 and 1 repeated, of 2 each
+        row("own mistake", "bc", "b", final="b", prelabel=["", ""]),  # 0 of 1, twice
+        row("one saw it", "c", "", final="a", prelabel=["c"]),  # 2 of 2; unprompted, 1 of 2
+        row("never shown", "a", "", final="", predicted="ab"),  # unprompted, 1 and 0 of 2 each
+        row("right", "a", "b", final="a", prelabel=["a", "a"]),
+        row("in dispute", "a", "b", prelabel=["c", "c"]),
+        row("unanimous", "ab", "ba", prelabel=["ba", "ab"]),
+    ]
+    reply = loaded(cast, rows, task=task, labels=("a", "b", "c")).get("judge", "agreement-anchoring")
+    found = reply.context["anchoring"]
+    assert (found.accepted.hits, found.accepted.cases, found.accepted.estimate.n) == (5, 8, 3)
+    assert (found.unprompted.hits, found.unprompted.cases, found.unprompted.estimate.n) == (2, 6, 2)
+    assert (found.assisted_items, found.unassisted_items, found.unchecked) == (6, 1, 1)
+    assert found.excess.value == pytest.approx(5 / 8 - 2 / 6) and "62.5%" in reply.text
+
+
 def test_the_command_reports_the_same(cast, monkeypatch):
     monkeypatch.setattr("doubleread.management.base.migrate", lambda: None)
     loaded(cast, [shown(read_by(key, "yes", "no", meta={"site": "x"}, final={"label": "no"}), "yes") for key in "ab"])

@@ -1,6 +1,5 @@
 """Agreement on answers that are spans."""
 
-from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
@@ -10,13 +9,14 @@ from ..bootstrap import estimate, estimates, resample
 from ..cohen import WEIGHTED
 from ..estimate import Estimate
 from ..summary import NOTHING_SHARED, LabelFigures, Summary
-from .f1 import NO_SPANS, pooled_f1
-from .marked import MarkedText, Span
+from .f1 import NO_SPANS, matches, pooled_f1
+from .marked import MarkedText, Marks, Span, Texts, as_columns
 from .pairs import compare_pairs
 from .parts import Parts
 from .unitizing import unitizing_alpha
+from .words import split_texts
 
-__all__ = ["MEASURES", "MarkedText", "Parts", "Span", "summarise"]
+__all__ = ["MEASURES", "MarkedText", "Marks", "Parts", "Span", "split_texts", "summarise", "summarise_columns"]
 
 MEASURES = ("span_f1", "span_f1_overlap", "cohen_kappa", "unitizing_alpha")
 
@@ -28,34 +28,39 @@ def summarise(texts: Iterable[MarkedText], *, seed: int = 0) -> Summary:
     """Every measure, with its interval. Items with one reading are left out; the others' order is the continuum's."""
     everything = list(texts)
     annotators = len({name for item in everything for name in item.readings})
-    items = [item for item in everything if len(item.readings) > 1]
+    marks, compared = as_columns([item for item in everything if len(item.readings) > 1])
+    return summarise_columns(marks, compared, annotators=annotators, seed=seed)
+
+
+def summarise_columns(marks: Marks, texts: Texts, *, annotators: int, seed: int = 0) -> Summary:
+    """`annotators` also counts those who share no item."""
+    size, labels = len(texts.lengths), marks.labels
     reasons = {"gwet_ac1": NO_CATEGORIES, **dict.fromkeys(WEIGHTED, UNORDERED)}
-    further = {name: Estimate.undefined(reason, len(items)) for name, reason in reasons.items()}
-    if not items:
+    further = {name: Estimate.undefined(reason, size) for name, reason in reasons.items()}
+    if not size:
         return Summary(0, annotators, dict.fromkeys(MEASURES, Estimate.undefined(NOTHING_SHARED, 0)), further=further)
 
-    uses = Counter(span.label for item in items for spans in item.readings.values() for span in spans)
-    labels = sorted(uses, key=lambda label: (-uses[label], label))
-    size = len(items)
-    weights = resample(np.ones(size, dtype=np.int64), work=size + uses.total(), seed=seed)
-    kappa, pairs = compare_pairs(items, weights)
+    uses, found = np.bincount(marks.spans.label).tolist(), matches(marks)
+    # Stored item by item, which is how every sum reads them.
+    weights = np.asfortranarray(resample(np.ones(size, dtype=np.int64), work=size + sum(uses), seed=seed))
+    kappa, pairs = compare_pairs(marks, texts, found, weights)
     if not labels:
         return Summary(
             size, annotators, dict.fromkeys(MEASURES, Estimate.undefined(NO_SPANS, size)), pairs, further=further
         )
 
-    exact, overlapping = pooled_f1(items, labels, weights)
+    exact, overlapping = pooled_f1(marks, found, weights)
     figures = {
         "span_f1": (exact, NO_SPANS),
         "span_f1_overlap": (overlapping, NO_SPANS),
-        "unitizing_alpha": (unitizing_alpha(items, labels, weights), NO_ROOM),
+        "unitizing_alpha": (unitizing_alpha(marks, texts.lengths, weights), NO_ROOM),
     }
     overall, by_label = {"cohen_kappa": kappa}, {}
     for name, (columns, reason) in figures.items():
         overall[name] = estimate(columns[:, -1], n=size, reason=reason)
         by_label[name] = estimates(columns[:, :-1], n=[size] * len(labels), reason=reason)
     per_label = [
-        LabelFigures(label, uses[label], {name: each[at] for name, each in by_label.items()})
+        LabelFigures(label, uses[at], {name: each[at] for name, each in by_label.items()})
         for at, label in enumerate(labels)
     ]
     return Summary(size, annotators, {name: overall[name] for name in MEASURES}, pairs, per_label, further)

@@ -2,31 +2,65 @@
 
 from collections import deque
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import islice
 from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 
 from ..bootstrap import ratio
-from .marked import Extent, MarkedText, columns, extents_by_label, sums, with_total
+from ..ragged import run_starts
+from .marked import Extent, Marks, sums, with_total
 
 NO_SPANS = "Nobody marked a span in the items that were read twice, so there is nothing to compare."
 
 
-def pooled_f1(items: Sequence[MarkedText], labels: Sequence[str], weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+class Matches(NamedTuple):
+    """An entry for each meeting and each label that either side used."""
+
+    meeting: np.ndarray
+    label: np.ndarray
+    marked: np.ndarray  # spans, on both sides together
+    exact: np.ndarray
+    overlapping: np.ndarray
+
+
+def matches(marks: Marks) -> Matches:
+    ours, theirs = map(marks.spans.of, marks.meetings)
+    meeting, label, start, end = map(np.concatenate, zip(ours, theirs, strict=True))
+    cell, extent = meeting * len(marks.labels) + label, start * (end.max(initial=0) + 1) + end
+    order = np.lexsort((extent, cell))
+    is_new = run_starts(cell[order])
+    firsts, group = np.flatnonzero(is_new), is_new.cumsum() - 1
+    is_ours = order < len(ours.owner)
+    marked, own, exact = (
+        np.bincount(each, minlength=len(firsts))
+        for each in (group, group[is_ours], group[~run_starts(group, extent[order])])
+    )
+    # Only where both sides have a span left over, and two different extents overlap, can more be matched.
+    # In this order, an extent that overlaps any later one overlaps the next that differs from it.
+    touches = (group[1:] == group[:-1]) & (start[order[1:]] < end[order[:-1]]) & (np.diff(extent[order]) != 0)
+    is_open = (exact < np.minimum(own, marked - own)) & (np.bincount(group[1:][touches], minlength=len(firsts)) > 0)
+    overlapping = exact.copy()
+    sides = []
+    for side in (is_ours, ~is_ours):
+        rows = order[is_open[group] & side]
+        sides.append(zip(start[rows].tolist(), end[rows].tolist(), strict=True))
+    overlapping[is_open] = [
+        overlapping_matches(list(islice(sides[0], first)), list(islice(sides[1], both - first)))
+        for first, both in zip(own[is_open].tolist(), marked[is_open].tolist(), strict=True)
+    ]
+    return Matches(meeting[order[firsts]], label[order[firsts]], marked, exact, overlapping)
+
+
+def pooled_f1(marks: Marks, found: Matches, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Exact and overlapping: a row for each row of weights, a column for each label, and a last one for all."""
-    number = {label: at for at, label in enumerate(labels)}
-    flat: list[int] = []
-    for at, text in enumerate(items):
-        for first, second in combinations(map(extents_by_label, text.readings.values()), 2):
-            for name in first.keys() | second.keys():
-                ours, theirs = first.get(name, []), second.get(name, [])
-                same = len(set(ours).intersection(theirs))
-                near = same if same == min(len(ours), len(theirs)) else overlapping_matches(ours, theirs)
-                flat += (at, number[name], len(ours) + len(theirs), same, near)
-    item, label, *counts = columns(flat, 5)
-    marked, exact, overlapping = (with_total(sums(weights, item, label, each, len(labels))) for each in counts)
-    return ratio(2 * exact, marked), ratio(2 * overlapping, marked)
+    item = marks.item[marks.meetings[0][found.meeting]]
+    marked, exact, only_overlapping = (
+        with_total(sums(weights, item, found.label, each, len(marks.labels)))
+        for each in (found.marked, found.exact, found.overlapping - found.exact)
+    )
+    return ratio(2 * exact, marked), ratio(2 * (exact + only_overlapping), marked)
 
 
 def overlapping_matches(ours: Sequence[Extent], theirs: Sequence[Extent]) -> int:

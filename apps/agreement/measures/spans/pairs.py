@@ -1,51 +1,66 @@
 """Each pair of annotators' span F1 and Cohen's kappa over words, and the kappas' mean."""
 
-from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict
-from collections.abc import Sequence, Set
-from dataclasses import dataclass, field
-from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
 from ..bootstrap import batches, bounds, estimate, ratio
 from ..estimate import Estimate
 from ..pair_list import PairBlock, PairList
+from ..patterns import find_patterns
+from ..ragged import entries, joined, ranges, run_starts
 from ..tally import Tally
-from .marked import MarkedText, Span, columns, sums
+from .f1 import Matches
+from .marked import Marks, Texts, sums
 
 PAIR_HAS_NO_SPANS = "Neither of these two marked a span in the items they share."
 PAIR_NEVER_VARIES = "These two treated every word they share alike, so their agreement cannot be told from chance."
 NO_PAIR_VARIES = "Each pair treated every word they share alike, so their agreement cannot be told from chance."
 
-WordLabels = dict[int, tuple[str, ...]]
+
+class _Labelled(NamedTuple):
+    """An entry for each word that a span touches in a reading, in order. A category is a set of labels."""
+
+    reading: np.ndarray
+    word: np.ndarray
+    category: np.ndarray  # from 1, since 0 stands for the empty set
 
 
-@dataclass
-class _Meetings:
-    """One annotator's readings, each set against those of later annotators on the same item. Rows end to end."""
+class _Uses(NamedTuple):
+    """How many words each reading has in each category that it uses, in the order of the readings."""
 
-    totals: list[int] = field(default_factory=list)  # item, partner, words, words agreed on, spans, spans shared
-    own_uses: list[int] = field(default_factory=list)  # item, partner, category, words
-    their_uses: list[int] = field(default_factory=list)
+    starts: np.ndarray  # of each reading, as are the sizes
+    sizes: np.ndarray
+    category: np.ndarray
+    words: np.ndarray
 
 
-def compare_pairs(items: Sequence[MarkedText], weights: np.ndarray) -> tuple[Estimate, PairList]:
+def compare_pairs(marks: Marks, texts: Texts, found: Matches, weights: np.ndarray) -> tuple[Estimate, PairList]:
     """The mean kappa, weighted by shared items, and the pairs behind it."""
-    names = sorted({name for item in items for name in item.readings})
+    names, (ours, theirs) = marks.annotators, marks.meetings
+    labelled = _labelled(marks, texts)
+    word_counts = texts.word_counts[marks.item]
+    uses = _uses(labelled, word_counts)
+    counts = [
+        np.ones_like(ours),
+        word_counts[ours],
+        word_counts[ours] - _differing(labelled, marks),
+        *(np.bincount(found.meeting, each, len(ours)) for each in (found.marked, found.exact)),
+    ]
     weighted_kappas, counted = np.zeros((2, len(weights)))
-    contributes = np.zeros(len(items), dtype=bool)
+    contributes = np.zeros(len(texts.lengths), dtype=bool)
     blocks = []
+    order = np.argsort(marks.reader[ours], kind="stable")
     # One annotator at a time, because a crowd has too many pairs to hold every resample of each.
-    for first, meetings in sorted(_meetings(items, names).items()):
-        item, second, *counts = columns(meetings.totals, 6)
-        read, item = np.unique(item, return_inverse=True)
-        partners, partner = np.unique(second, return_inverse=True)
-        drawn = weights.take(read, axis=1)
+    for own in np.split(order, np.flatnonzero(np.diff(marks.reader[ours[order]])) + 1):
+        first = marks.reader[ours[own[0]]]
+        read, item = np.unique(marks.item[ours[own]], return_inverse=True)
+        partners, partner = np.unique(marks.reader[theirs[own]], return_inverse=True)
+        drawn = weights.T[read].T
         shared, words, agreed, spans, matches = (
-            sums(drawn, item, partner, each, len(partners)) for each in (np.ones_like(item), *counts)
+            sums(drawn, item, partner, each[own], len(partners)) for each in counts
         )
-        chance = _chance(meetings, drawn, read, partners)
+        chance = _chance(uses, (ours[own], theirs[own]), item, partner, drawn)
         kappas = ratio(agreed * words - chance, words**2 - chance)
         defined = ~np.isnan(kappas)
         weighted_kappas += (kappas * shared).sum(axis=1, where=defined)
@@ -54,62 +69,61 @@ def compare_pairs(items: Sequence[MarkedText], weights: np.ndarray) -> tuple[Est
         who = np.array([np.full(len(partners), first), partners, shared[0]])
         blocks.append(PairBlock(who, np.array([bounds(ratio(2 * matches, spans)), bounds(kappas)])))
     pairs = PairList(names, {"span_f1": PAIR_HAS_NO_SPANS, "cohen_kappa": PAIR_NEVER_VARIES}, blocks)
-    n = int(contributes.sum()) or len(items)
+    n = int(contributes.sum()) or len(contributes)
     return estimate(ratio(weighted_kappas, counted), n=n, reason=NO_PAIR_VARIES), pairs
 
 
-def _meetings(items: Sequence[MarkedText], names: Sequence[str]) -> dict[int, _Meetings]:
-    number = {name: at for at, name in enumerate(names)}
-    categories: dict[tuple[str, ...], int] = {}
-    meetings: dict[int, _Meetings] = defaultdict(_Meetings)
-    for at, item in enumerate(items):
-        starts, ends = item.words.T.tolist()
-        readings = []
-        for name, spans in sorted(item.readings.items()):
-            labelled = _word_labels(spans, starts, ends)
-            uses = Counter(labelled.values())
-            uses[()] = len(starts) - len(labelled)
-            readings.append((number[name], spans, labelled, uses))
-        for (first, ours, our_words, our_uses), (second, theirs, their_words, their_uses) in combinations(readings, 2):
-            differing = len({word for word, _ in our_words.items() ^ their_words.items()})
-            own = meetings[first]
-            own.totals += (
-                at,
-                second,
-                len(starts),
-                len(starts) - differing,
-                len(ours) + len(theirs),
-                len(ours & theirs),
-            )
-            for flat, counted in ((own.own_uses, our_uses), (own.their_uses, their_uses)):
-                for category, count in counted.items():
-                    flat += (at, second, categories.setdefault(category, len(categories)), count)
-    return meetings
+def _labelled(marks: Marks, texts: Texts) -> _Labelled:
+    spans, labels, width = marks.spans, max(1, len(marks.labels)), texts.word_counts.sum() + 1
+    # The texts end to end, so that one search finds the words of every span.
+    room = max(texts.lengths.max(), spans.end.max(initial=0)) + 1
+    offsets = np.repeat(np.arange(len(texts.lengths)) * room, texts.word_counts)
+    offset = marks.item[spans.owner] * room
+    first = np.searchsorted(offsets + texts.words[:, 1], offset + spans.start, side="right")
+    span, word = ranges(first, np.searchsorted(offsets + texts.words[:, 0], offset + spans.end) - first)
+    touches = np.sort((spans.owner[span] * width + word) * labels + spans.label[span])
+    seat, label = np.divmod(touches[run_starts(touches)], labels)
+    is_new = run_starts(seat)
+    reading, word = np.divmod(seat[is_new], width)
+    return _Labelled(reading, word, find_patterns(is_new.cumsum() - 1, label)[1] + 1)
 
 
-def _word_labels(spans: Set[Span], starts: list[int], ends: list[int]) -> WordLabels:
-    """For each word that a span touches, the labels of all that do."""
-    labelled: WordLabels = {}
-    for start, end, label in spans:
-        for word in range(bisect_right(ends, start), bisect_left(starts, end)):
-            labelled[word] = tuple(sorted({*labelled[word], label})) if word in labelled else (label,)
-    return labelled
+def _uses(labelled: _Labelled, word_counts: np.ndarray) -> _Uses:
+    readings, categories = len(word_counts), labelled.category.max(initial=0) + 1
+    cells = np.append(labelled.reading * categories + labelled.category, np.arange(readings) * categories)
+    cells, words = np.unique(cells, return_counts=True)
+    reading, category = np.divmod(cells, categories)
+    words[category == 0] = word_counts - np.bincount(labelled.reading, minlength=readings)
+    return _Uses(np.flatnonzero(category == 0), np.bincount(reading), category, words)
 
 
-def _chance(meetings: _Meetings, drawn: np.ndarray, read: np.ndarray, partners: np.ndarray) -> np.ndarray:
+def _differing(labelled: _Labelled, marks: Marks) -> np.ndarray:
+    """For each meeting, the words that the two put in different categories."""
+    sizes, width = np.bincount(labelled.reading, minlength=len(marks.item)), labelled.word.max(initial=0) + 1
+    (meeting, ours), (their_meeting, theirs) = (entries(sizes, side) for side in marks.meetings)
+    own, other = joined(meeting * width + labelled.word[ours], their_meeting * width + labelled.word[theirs])
+    # A word that both labelled is counted twice at first: once too often, or twice if they agree.
+    excess = 1 + (labelled.category[ours[own]] == labelled.category[theirs[other]])
+    first, second = marks.meetings
+    return sizes[first] + sizes[second] - np.bincount(meeting[own], excess, len(first))
+
+
+def _chance(
+    uses: _Uses, readings: tuple[np.ndarray, np.ndarray], item: np.ndarray, partner: np.ndarray, drawn: np.ndarray
+) -> np.ndarray:
     """Per row of weights and partner: Σ own uses * their uses, over the categories."""
-    sides = [columns(flat, 4) for flat in (meetings.own_uses, meetings.their_uses)]
-    categories = max(int(side[2].max()) for side in sides) + 1
-    codes = [np.searchsorted(partners, side[1]) * categories + side[2] for side in sides]
+    sides = [ranges(uses.starts[side], uses.sizes[side]) for side in readings]
+    categories = max(int(uses.category[at].max()) for _, at in sides) + 1
+    codes = [partner[meeting] * categories + uses.category[at] for meeting, at in sides]
     cells = np.intersect1d(*codes)
 
-    def uses(side: np.ndarray, code: np.ndarray) -> Tally:
-        kept = np.isin(code, cells)
-        item, cell = np.searchsorted(read, side[0][kept]), np.searchsorted(cells, code[kept])
-        return Tally(item, cell, amounts=side[3][kept], shape=(len(read), len(cells)))
+    def tally(side: tuple[np.ndarray, np.ndarray], code: np.ndarray) -> Tally:
+        (meeting, at), kept = side, np.isin(code, cells)
+        cell, shape = np.searchsorted(cells, code[kept]), (drawn.shape[1], len(cells))
+        return Tally(item[meeting[kept]], cell, amounts=uses.words[at[kept]], shape=shape)
 
-    own, theirs = map(uses, sides, codes)
-    by_partner = Tally(np.arange(len(cells)), cells // categories, shape=(len(cells), len(partners)))
+    own, theirs = map(tally, sides, codes)
+    by_partner = Tally(np.arange(len(cells)), cells // categories, shape=(len(cells), partner.max() + 1))
     return np.concatenate(
         [by_partner.sums(own.sums(drawn[rows]) * theirs.sums(drawn[rows])) for rows in batches(len(drawn), len(cells))]
     )

@@ -10,79 +10,70 @@ over N units of length l, and gaps of length g. L cancels. Taking m item by item
 lets the annotators vary in the way that alpha for choices does.
 """
 
-from collections import Counter
-from collections.abc import Sequence
-from itertools import combinations
-
 import numpy as np
 
 from ..bootstrap import ratio
-from .marked import Extent, MarkedText, columns, extents_by_label, sums, with_total
+from ..ragged import ranges
+from .marked import Marks, Spans, sums, with_total
 
 
-def unitizing_alpha(items: Sequence[MarkedText], labels: Sequence[str], weights: np.ndarray) -> np.ndarray:
+def unitizing_alpha(marks: Marks, lengths: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """A row for each row of weights, a column for each label, and a last one for the labels jointly."""
-    number = {label: at for at, label in enumerate(labels)}
-    reader = {name: at for at, name in enumerate(sorted({name for text in items for name in text.readings}))}
-    units: list[list[int]] = [[] for _ in labels]  # item, reader, start and end on the reader's continuum
-    distances: list[int] = []  # item, label, Σ δ² over unordered pairs
-    lengths, last_item = [0] * len(reader), [0] * len(reader)
-    for at, text in enumerate(items):
-        readings = []
-        for name, spans in text.readings.items():
-            who = reader[name]
-            readings.append({label: _merged(extents) for label, extents in extents_by_label(spans).items()})
-            for label, extents in readings[-1].items():
-                for start, end in extents:
-                    units[number[label]] += (at, who, lengths[who] + start, lengths[who] + end)
-            lengths[who] += text.length
-            last_item[who] = at
-        apart = Counter[str]()
-        for first, second in combinations(readings, 2):
-            if first != second:
-                for label in first.keys() | second.keys():
-                    apart[label] += _distance(first.get(label, []), second.get(label, []))
-        for label, distance in apart.items():
-            distances += (at, number[label], distance)
+    labels, readers, units = len(marks.labels), marks.readers, _merged(marks.spans, len(marks.labels))
+    total = sums(weights, np.arange(len(readers)), np.zeros_like(readers), readers * lengths, 1)
+    meeting, label, squares = _distances(units.of(marks.meetings[0]), units.of(marks.meetings[1]), labels)
+    item = marks.item[marks.meetings[0][meeting]]
+    observed = sums(weights, item, label, 2 * squares / (readers[item] - 1), labels) / total
 
-    readers = np.array([len(text.readings) for text in items])
-    characters = readers * np.array([text.length for text in items])
-    total = sums(weights, np.arange(len(items)), np.zeros_like(readers), characters, 1)
-    item, label_number, squares = columns(distances, 3)
-    observed = sums(weights, item, label_number, 2 * squares / (readers[item] - 1), len(labels)) / total
-    ends = np.array([last_item, range(len(reader)), lengths, lengths])
-    expected = np.column_stack([_expected(columns(each, 4), ends, total[:, 0], weights) for each in units])
-    return 1 - ratio(with_total(observed), with_total(expected))
+    # Each reader's readings in turn, so that a running total of lengths places them on that reader's continuum.
+    order = np.argsort(marks.reader, kind="stable")
+    reach = lengths[marks.item[order]].cumsum()
+    last = np.bincount(marks.reader).cumsum() - 1
+    units = units.of(order)
+    reading = order[units.owner]
+    item, reader = marks.item[reading], marks.reader[reading]
+    origins = np.append(0, reach[last])
+    offset = reach[units.owner] - lengths[item] - origins[reader]
+    placed = np.array([item, reader, offset + units.start, offset + units.end])
+    ends = np.array([marks.item[order[last]], np.arange(len(last)), np.diff(origins), np.diff(origins)])
+    expected = [_expected(placed[:, units.label == at], ends, total[:, 0], weights) for at in range(labels)]
+    return 1 - ratio(with_total(observed), with_total(np.column_stack(expected)))
 
 
-def _merged(extents: list[Extent]) -> list[Extent]:
+def _laid_out(spans: Spans, labels: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """Starts and ends on one line, on which each owner has a stretch of `width` for each label."""
+    offset = (spans.owner * labels + spans.label) * width
+    return offset + spans.start, offset + spans.end
+
+
+def _merged(spans: Spans, labels: int) -> Spans:
     """The definition has no place for units of one label that overlap. Those that only touch stay two."""
-    merged = extents[:1]
-    for start, end in extents[1:]:
-        if start < merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
-        else:
-            merged.append((start, end))
-    return merged
+    start, end = _laid_out(spans, labels, spans.end.max() + 1)
+    firsts = np.flatnonzero(start >= np.append(0, np.maximum.accumulate(end)[:-1]))
+    return Spans(spans.owner[firsts], spans.label[firsts], spans.start[firsts], np.maximum.reduceat(spans.end, firsts))
 
 
-def _distance(ours: list[Extent], theirs: list[Extent]) -> int:
-    """Units that overlap differ by their edges, and one that lies within the other person's gap by its length."""
-    alone = {(side, *extent) for side, extents in enumerate((ours, theirs)) for extent in extents}
-    distance = i = j = 0
-    while i < len(ours) and j < len(theirs):
-        (start, end), (their_start, their_end) = ours[i], theirs[j]
-        if start < their_end and their_start < end:
-            distance += (start - their_start) ** 2 + (end - their_end) ** 2
-            alone -= {(0, start, end), (1, their_start, their_end)}
-        i, j = (i + 1, j) if end <= their_end else (i, j + 1)
-    return distance + sum((end - start) ** 2 for _, start, end in alone)
+def _distances(ours: Spans, theirs: Spans, labels: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The meeting, label and δ² of each term.
+
+    Units that overlap differ by their edges, and one that lies within the other person's gap by its length.
+    """
+    width = max(ours.end.max(initial=0), theirs.end.max(initial=0)) + 1
+    (start, end), (their_start, their_end) = _laid_out(ours, labels, width), _laid_out(theirs, labels, width)
+    first = np.searchsorted(their_end, start, side="right")
+    own, other = ranges(first, np.searchsorted(their_start, end) - first)
+    squares = (start[own] - their_start[other]) ** 2 + (end[own] - their_end[other]) ** 2
+    terms = [np.array([ours.owner[own], ours.label[own], squares])]
+    for side, met in ((ours, own), (theirs, other)):
+        terms.append(np.delete(np.array([side.owner, side.label, (side.end - side.start) ** 2]), met, axis=1))
+    meeting, label, squares = np.hstack(terms)
+    return meeting, label, squares
 
 
 def _expected(units: np.ndarray, ends: np.ndarray, total: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """De times L, for one label. `ends` holds a unit of no length for each continuum, to close its last gap."""
+    """De times L, for one label's units in order. `ends` has one of no length per continuum, to close its last gap."""
     both = np.hstack([units, ends])
-    item, reader, start, end = both[:, np.lexsort((both[2], both[1]))]
+    item, reader, start, end = both[:, np.argsort(both[1], kind="stable")]
     gap = start - np.where(np.diff(reader, prepend=-1) == 0, np.roll(end, 1), 0)
 
     sizes, size = np.unique(units[3] - units[2], return_inverse=True)

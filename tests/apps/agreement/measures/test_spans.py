@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from apps.agreement.measures.spans import MEASURES, MarkedText, Span, summarise
+from apps.agreement.measures.spans.marked import as_columns
 from apps.agreement.measures.spans.unitizing import unitizing_alpha
 from tests.shared_data import shared
 
@@ -147,7 +148,8 @@ def test_a_resample_of_alpha_is_close_to_the_alpha_of_the_drawn_items():
     items = random_items(chance, 200)
     drawn = chance.choices(range(200), k=200)
     weights = np.bincount(drawn, minlength=200)[np.newaxis]
-    assert unitizing_alpha(items, "XY", weights)[0, -1] == pytest.approx(
+    marks, texts = as_columns(items)
+    assert unitizing_alpha(marks, texts.lengths, weights)[0, -1] == pytest.approx(
         plain_alpha([items[n] for n in drawn]), abs=0.02
     )
 
