@@ -8,7 +8,9 @@ from typing import Any
 
 from apps.formats import native, values
 from apps.formats.cells import Row
+from apps.formats.dates import Dates
 from apps.formats.format import column_options
+from apps.formats.judgments import with_labels_joined
 from apps.formats.records import Answer, BadRow, FormatError, Layout, ReadOptions, Record
 from apps.formats.source import Source
 from apps.formats.table import Table
@@ -20,13 +22,15 @@ KNOWN = ("id", "label", "labels", "final", "annotator", "mention", "mention_star
 FINAL = {"label": "final", "labels": "final_labels", "spans": "final_spans"}
 STATUS = ("final_source", "set_apart", "adjudication")
 PREDICTION = ("prediction", "prediction_tagger", "prediction_score", "prediction_version")
+TIME = ("annotated_at", "answered_at", "labelled_at", "labeled_at")  # "date" could as well be the text's
 ANNOTATOR, META = "annotator:", "meta:"
 
 # Leading apostrophes count as part of a formula, which is what makes the escape reversible.
 FORMULA = re.compile(r"'*(?:[\t\r]|\s*[-=+@])")
 NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 WHOLE = re.compile(r"(-?[0-9]{1,18})([.,]0+)?")
-ROUNDED = re.compile(r"[0-9][.,][0-9]+E\+[0-9]{2}")
+ROUNDED = re.compile(r"[0-9]([.,][0-9]+)?E\+[0-9]{2}|[0-9][.,][0-9]+e\+[0-9]{2}|[0-9]{16,}[.,]0+")
+POINT_ZERO = re.compile(r"([0-9]{1,15})[.,]0+")
 
 
 def escape(cell: str) -> str:
@@ -43,7 +47,11 @@ def known_columns(options: ReadOptions) -> list[str]:
 
 def read_items(source: Source | Sheet, options: ReadOptions, notes: Counter[str]) -> Iterator[Record | BadRow]:
     table = Table(source, key=[options.text_column or "text"], known=known_columns(options))
-    yield from RowReader(table, options).records(notes)
+    reader = RowReader(table, options)
+    if reader.answer_key == "labels" and reader.annotator is not None:
+        yield from with_labels_joined(reader.records, notes)
+    else:
+        yield from reader.records(notes)
 
 
 class RowReader:
@@ -68,6 +76,9 @@ class RowReader:
         self.id = self._claim(options.id_column, "id")
         self._claim_answers(options)
         self._claim_mention()
+        self.time = None if self.annotator is None else self._claim(None, *TIME)
+        self.floated = [at for at in (self.id, self.annotator) if at is not None and self._is_floated(at)]
+        self.dates = Dates(options.date_order, self._times)
         self.exported = {name: self._claim(None, name) for name in (*STATUS, *PREDICTION) if self.own}
         self.meta = {
             position: self._title(position, META) for position in range(len(table.columns)) if position not in self.used
@@ -124,6 +135,15 @@ class RowReader:
             if sum(bool(WHOLE.fullmatch(cell)) for cell in cells) * 2 >= len(cells):
                 self.start, self.end = self._claim(None, "start"), self._claim(None, "end")
 
+    def _is_floated(self, at: int) -> bool:
+        """Whether a column of whole numbers was saved as 1.0, 2.0. Beside a 1.1, the 1.0 is meant."""
+        cells = [row[at].strip() for row in self.table.header.sample if len(row) > at and row[at].strip()]
+        is_plain = bool(cells) and not self.own and at != self.text
+        return is_plain and all(POINT_ZERO.fullmatch(cell) or ROUNDED.fullmatch(cell) for cell in cells)
+
+    def _times(self) -> Iterator[str]:
+        return (row.cells[self.time or 0] for row in self.table.rows(Counter()) if isinstance(row, Row))
+
     def records(self, notes: Counter[str]) -> Iterator[Record | BadRow]:
         for row in self.table.rows(notes, needed=self.used):
             try:
@@ -139,16 +159,21 @@ class RowReader:
         def cell(position: int | None) -> str:
             if position is None or not cells[position].strip():
                 return ""
+            if position in self.floated and (whole := POINT_ZERO.fullmatch(cells[position].strip())):
+                return whole[1]
             return cells[position] if self.own else cells[position].strip()
 
         text = values.filled(cells[self.text], "the text")
-        if ROUNDED.fullmatch(cell(self.id)):
-            raise RowError(f"the id {shown(cell(self.id))} was rounded by a spreadsheet; format its column as text")
+        for what, written in (("id", cell(self.id)), ("annotator", cell(self.annotator))):
+            if ROUNDED.fullmatch(written):
+                raise RowError(f"the {what} {shown(written)} was rounded by a spreadsheet; format its column as text")
         annotations = [
             {"annotator": name, **self._answer(cell(at))} for at, name in self.annotators.items() if cell(at)
         ]
         if cell(self.label) and cell(self.annotator):
-            annotations.append({"annotator": cell(self.annotator), **self._answer(cell(self.label))})
+            time = self.dates.read(cell(self.time), "the annotation's time")
+            given = {"annotator": cell(self.annotator), "at": time and time.isoformat()}
+            annotations.append(given | self._answer(cell(self.label)))
         elif cell(self.label):
             raise RowError("the row has an answer, but its annotator is blank")
         elif cell(self.annotator):
@@ -163,6 +188,12 @@ class RowReader:
         }
         if self.own:
             self._add_exported(item, {name: cell(position) for name, position in self.exported.items()}, notes)
+        else:
+            answers = [each for each in (*annotations, item["final"]) if each]
+            if any(
+                len(labels := each.get("labels", ())) == 1 and re.search("[,;]", str(labels[0])) for each in answers
+            ):
+                notes["rows where a comma or semicolon was read as part of a label; only | joins labels"] += 1
         return native.to_record(item, row.line, notes)
 
     def _add_exported(self, item: dict[str, Any], cells: dict[str, str], notes: Counter[str]) -> None:

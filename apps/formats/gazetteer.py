@@ -1,4 +1,4 @@
-"""A gazetteer as CSV: text,label[,mode][,context]."""
+"""A gazetteer as a table: text,label[,mode][,context]."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -10,7 +10,9 @@ from apps.formats.cells import Dialect, Row, join_row, split_rows
 from apps.formats.columns import escape, unescape
 from apps.formats.records import BadRow, FormatError, ReadOptions
 from apps.formats.source import Source
-from apps.formats.table import Table, find_header
+from apps.formats.table import Table, cell_fault, find_header
+from apps.formats.values import folded
+from apps.formats.xlsx_parts.sheet import Sheet, open_sheet
 
 COLUMNS = ("text", "label", "mode", "context")
 _NAMES = (("text", "name"), ("label", "type"), ("mode",), ("context", "context words"))
@@ -27,17 +29,20 @@ class EntryRow:
     line: int = field(default=0, compare=False)
 
 
-def read(path: Path, *, encoding: str | None, notes: Counter[str]) -> Iterator[EntryRow | BadRow]:
-    source = Source(path, encoding)
-    if jsonl.match(source, ReadOptions()):
+def read(
+    path: Path, *, encoding: str | None, notes: Counter[str], sheet: str | None = None
+) -> Iterator[EntryRow | BadRow]:
+    file = Source(path, encoding)
+    source = open_sheet(file, sheet) or file
+    if isinstance(source, Source) and jsonl.match(source, ReadOptions()):
         raise FormatError(f"The file appears to be JSON, and should be CSV. {_ADVICE}")
     header = find_header(source, key=_NAMES[0], known=_KNOWN, sure=True)
-    if header and (header.has_key or {cell.strip().casefold() for cell in header.cells} & set(_KNOWN)):
+    if header and (header.has_key or set(map(folded, header.cells)) & set(map(folded, _KNOWN))):
         table = Table(source, key=_NAMES[0], known=_KNOWN)
         places = [table.find(*names) for names in _NAMES]
         places[:2] = [table.require(COLUMNS[n], _ADVICE) if places[n] is None else places[n] for n in (0, 1)]
         notes["columns left out"] += len(table.columns) - sum(place is not None for place in places)
-        rows = table.rows(notes)
+        rows = table.rows(notes, needed=places)
     else:
         notes["files with no header, read as text, label, mode and context"] += 1
         places, rows = [0, 1, 2, 3], _bare_rows(source, notes)
@@ -49,9 +54,14 @@ def read(path: Path, *, encoding: str | None, notes: Counter[str]) -> Iterator[E
             yield EntryRow(text, label, mode, context, row.line)
 
 
-def _bare_rows(source: Source, notes: Counter[str]) -> Iterator[Row | BadRow]:
-    delimiter = max("\t,;", key=lambda each: sum(each in line.text for line in source.head))
-    for row in split_rows(source.lines(notes), Dialect(delimiter), notes):
+def _bare_rows(source: Source | Sheet, notes: Counter[str]) -> Iterator[Row | BadRow]:
+    rows: Iterator[Row | BadRow]
+    if isinstance(source, Sheet):
+        rows = (cell_fault(row, row.faults) or row for row in source.rows(notes))
+    else:
+        delimiter = max("\t,;", key=lambda each: sum(each in line.text for line in source.head))
+        rows = split_rows(source.lines(notes), Dialect(delimiter), notes)
+    for row in rows:
         if isinstance(row, BadRow):
             yield row
         elif any(cell.strip() for cell in row.cells):

@@ -12,6 +12,10 @@ class FormatError(Exception):
     """The file as a whole cannot be read. The message names the cause, the place and any option that settles it."""
 
 
+class EmptyFile(FormatError):
+    """Refused when it comes alone, and passed over in an archive."""
+
+
 @dataclass(slots=True)
 class BadRow:
     """One row that cannot be read, in a file whose other rows may be fine."""
@@ -21,6 +25,9 @@ class BadRow:
 
     def __str__(self) -> str:
         return f"line {self.line}: {self.cause}"
+
+    def within(self, file: str) -> "BadRow":
+        return BadRow(self.line, f"in {file}: {self.cause}") if file else self
 
 
 @dataclass(slots=True)
@@ -83,6 +90,7 @@ class Record:
     comments: list[Comment] = field(default_factory=list)
     round: int | None = None  # of calibration
     line: int = field(default=0, compare=False)
+    file: str = field(default="", compare=False)  # the member of an archive that the line is in
     spare_id: str | None = field(default=None, compare=False)  # for a format whose ids are unique only within a file
 
 
@@ -97,8 +105,10 @@ class ReadOptions:
     encoding: str | None = None
     file_name: str = ""  # as it came, or its path within an archive; it never decides the format
     sheet: str | None = None  # of a workbook
+    date_order: str | None = None  # dmy or mdy, for dates such as 01/02/2024
     tag_names: tuple[str, ...] = ()  # what a Hugging Face file's numbers stand for
     layer: str | None = None  # the question or layer to take, where a file answers several
+    empty_is_answer: bool = False  # for doccano, which writes "no spans" and "not yet answered" alike
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,9 @@ from pathlib import Path
 from apps.formats import jsonl
 from apps.formats.records import BadRow, FormatError, ReadOptions
 from apps.formats.source import Source
-from apps.formats.table import Table, find_header
+from apps.formats.table import Table, cell_fault, find_header
 from apps.formats.values import MAX_NAME
+from apps.formats.xlsx_parts.sheet import Sheet, open_sheet
 
 NAME = ("name", "names", "full name")
 VARIANTS = ("variants", "variant", "name variants")
@@ -24,14 +25,20 @@ class Person:
     meta: dict[str, str] = field(default_factory=dict, hash=False)
 
 
-def read_roster(path: Path, *, encoding: str | None = None, notes: Counter[str] | None = None) -> list[Person]:
+def read_roster(
+    path: Path, *, encoding: str | None = None, sheet: str | None = None, notes: Counter[str] | None = None
+) -> list[Person]:
     """Read a table with a `name` column, or a name per line. Any faulty row refuses the whole file."""
-    source = Source(path, encoding)
+    file = Source(path, encoding)
+    source = open_sheet(file, sheet) or file
     notes = Counter() if notes is None else notes
-    if jsonl.match(source, ReadOptions()):
+    if isinstance(source, Source) and jsonl.match(source, ReadOptions()):
         raise FormatError("The file appears to be JSON. A roster is a CSV with a name column, or a name per line.")
     is_table = find_header(source, key=NAME, known=KNOWN, sure=False) is not None
-    people = list(_from_table(source, notes) if is_table else _from_list(source, notes))
+    if is_table:
+        people = list(_from_table(source, notes))
+    else:
+        people = list(_from_list(source, notes) if isinstance(source, Source) else _from_column(source, notes))
     if not people:
         raise FormatError("The roster holds no names.")
     return people
@@ -41,11 +48,24 @@ def _from_list(source: Source, notes: Counter[str]) -> Iterator[Person]:
     for line in source.lines(notes):
         if line.fault:
             raise FormatError(f"line {line.number}: {line.fault}.")
-        if line.text.strip():
-            yield Person(_name(line.text, line.number))
+        # A spreadsheet quotes a name that holds a comma, and may fill each row up with delimiters.
+        name = line.text.lstrip("\ufeff").strip().rstrip(",;\t ")
+        if quoted := re.fullmatch(r'"((?:[^"]|"")*)"', name):
+            name = quoted[1].replace('""', '"')
+        if name.strip():
+            yield Person(_name(name, line.number))
 
 
-def _from_table(source: Source, notes: Counter[str]) -> Iterator[Person]:
+def _from_column(sheet: Sheet, notes: Counter[str]) -> Iterator[Person]:
+    for row in sheet.rows(notes):
+        if bad := cell_fault(row, row.faults):
+            raise FormatError(f"{bad}.")
+        if len(cells := [cell for cell in row.cells if cell.strip()]) > 1:
+            raise FormatError(f'line {row.line}: the row has several cells. Head the column of names with "name".')
+        yield Person(_name("".join(cells), row.line))
+
+
+def _from_table(source: Source | Sheet, notes: Counter[str]) -> Iterator[Person]:
     table = Table(source, key=NAME, known=KNOWN)
     name_at = table.find(*NAME)
     if name_at is None:
@@ -54,7 +74,7 @@ def _from_table(source: Source, notes: Counter[str]) -> Iterator[Person]:
     # Through `find`, which refuses two columns that would give one key.
     meta = {column.lower(): at for column in table.columns if (at := table.find(column)) is not None}
     meta = {key: at for key, at in meta.items() if at not in (name_at, variants_at)}
-    for row in table.rows(notes):
+    for row in table.rows(notes, needed=(name_at, variants_at)):
         if isinstance(row, BadRow):
             raise FormatError(f"{row}.")
         cells = [cell.strip() for cell in row.cells]

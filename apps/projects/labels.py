@@ -1,28 +1,37 @@
 """A project's label set, and how a spelling in a file or a form is matched to it."""
 
 import math
+import re
+import unicodedata
 from collections.abc import Sequence
 
 from django.db.models import F
 
+from apps.formats import limits
 from apps.projects.errors import Refused
 from apps.projects.models import Label, Project, Scale, Task
 from apps.projects.presets import PRESETS
 
-MAX_LABELS = 1000
 MAX_NAME_LENGTH = 200
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+# "1,250" is left out: it may be a thousand and more, or one and a quarter.
+_DECIMAL_COMMA = re.compile(r"[-+]?(?![1-9]\d{0,2},\d{3}$)\d+,\d+")
+_WHOLE = re.compile(r"(-?\d+)[.,]0")
+_INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u2060]")
+
+
+def _with_point(name: str) -> str:
+    name = name.strip().replace("\N{MINUS SIGN}", "-")
+    return name.replace(",", ".") if _DECIMAL_COMMA.fullmatch(name) else name
 
 
 def as_number(name: str) -> float | None:
-    try:
-        number = float(name)
-    except ValueError:
-        return None
-    return number if math.isfinite(number) else None
+    written = _with_point(name)
+    return float(written) if _NUMBER.fullmatch(written) and math.isfinite(float(written)) else None
 
 
 def _folded(name: str) -> str:
-    return " ".join(name.casefold().split())
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", name).casefold()).split())
 
 
 class LabelSet:
@@ -33,25 +42,32 @@ class LabelSet:
         self.may_grow = may_grow
         self.added: list[str] = []
         self._retired = {label.name for label in project.label_list if label.is_retired and for_new_work}
+        self._exact = set(project.label_names)
         self._known = {self._identity(name): name for name in project.label_names}
         self._former = {self._identity(old): label.name for label in project.label_list for old in label.former_names}
 
     def _identity(self, name: str) -> str | float:
-        # On an ordered scale "3" and "3.0" are one label: spreadsheets write both.
+        # On an ordered scale "3", "3.0" and "3,0" are one label: spreadsheets write all three.
         number = as_number(name) if self.project.scale != Scale.NOMINAL else None
-        return _folded(name) if number is None else number
+        if number is not None:
+            return number
+        # A column of codes with a gap in it is saved as 1.0 by pandas, and the one beside it as 1.
+        return whole[1] if (whole := _WHOLE.fullmatch(name.strip())) else _folded(name)
 
     def is_same(self, name: str, other: str) -> bool:
         return self._identity(name) == self._identity(other)
 
     def find(self, name: str) -> str | None:
+        if name in self._exact:
+            return name
         identity = self._identity(name)
         return self._known.get(identity) or self._former.get(identity)
 
     def resolve(self, name: str) -> str:
         found = self.find(name)
         if found is None:
-            found = self._known[self._identity(name)] = self._admit(name.strip())
+            spelling = _with_point(name) if isinstance(self._identity(name), float) else name.strip()
+            found = self._known[self._identity(name)] = self._admit(spelling)
             self.added.append(found)
         if found in self._retired:
             raise Refused(f"The label “{found}” has been retired. Reload the page and choose another.")
@@ -63,8 +79,11 @@ class LabelSet:
             listed = ", ".join(names[:12]) + (", …" if len(names) > 12 else "")
             raise Refused(f"“{name[:80]}” is not one of the project's labels ({listed}).")
         check_name(self.project, name)
-        if len(self._known) >= MAX_LABELS:
-            raise Refused(f"“{name}” would be one more than the {MAX_LABELS:,} labels that a project can have.")
+        if len(self._known) >= (most := limits.LABELS.value):
+            raise Refused(
+                f"“{name}” would be one more than the {most:,} labels that a project can have. "
+                f"{limits.LABELS.variable} sets that limit."
+            )
         return name
 
 
@@ -73,8 +92,9 @@ def check_name(project: Project, name: str) -> None:
         raise Refused("A label is empty.")
     if len(name) > MAX_NAME_LENGTH:
         raise Refused(f"The label “{name[:40]}…” is longer than {MAX_NAME_LENGTH} characters.")
-    if project.scale == Scale.INTERVAL and as_number(name) is None:
-        raise Refused(f"The label “{name}” is not a number, and the project's scale is interval.")
+    if project.scale == Scale.INTERVAL and (as_number(name) is None or _with_point(name) != name):
+        advice = " Write it with a decimal point and no thousands separator." if re.search(r"\d,\d", name) else ""
+        raise Refused(f"The label “{name}” is not a number, and the project's scale is interval.{advice}")
 
 
 def why_fixed(project: Project, label: Label) -> str:
@@ -107,7 +127,7 @@ def append_labels(project: Project, names: Sequence[str]) -> None:
     rows = [*project.label_list, *Label.objects.bulk_create(added)]
     # Imports meet labels in no useful order, and ordinal alpha depends on it.
     if added and project.labels_from_imports and all(as_number(row.name) is not None for row in rows):
-        for position, row in enumerate(sorted(rows, key=lambda row: float(row.name))):
+        for position, row in enumerate(sorted(rows, key=lambda row: as_number(row.name) or 0)):
             row.position = position
         Label.objects.bulk_update(rows, ["position"])
         count_change(project)

@@ -18,6 +18,7 @@ class ImportOptions:
     annotator_columns: list[str] = field(default_factory=list)
     file_name: str = ""
     sheet: str | None = None
+    date_order: str | None = None
     tag_names: list[str] = field(default_factory=list)
     layer: str | None = None
     skip_bad: bool = False
@@ -45,6 +46,7 @@ class ImportOptions:
             encoding=self.encoding,
             file_name=self.file_name,
             sheet=self.sheet,
+            date_order=self.date_order,
             tag_names=tuple(self.tag_names),
             layer=self.layer,
         )

@@ -13,9 +13,10 @@ from apps.formats.social.rows import FollowRow, Name
 from apps.formats.source import Source
 from apps.formats.table import Table, find_header
 from apps.formats.values import RowError, folded
+from apps.formats.xlsx_parts.sheet import Sheet, open_sheet
 
 SHAPES = (
-    "Follows are a CSV with the header account,follows, or saved replies of Mastodon's following or "
+    "Follows are a table with the header account,follows, or saved replies of Mastodon's following or "
     "Bluesky's getFollows"
 )
 HIDDEN = "empty replies, which may hide follows and so leave them unknown"
@@ -23,10 +24,12 @@ _COLUMNS = ("account", "follows")
 
 
 def read_follows(
-    path: Path, *, owner: str = "", encoding: str | None = None, notes: Counter[str]
+    path: Path, *, owner: str = "", encoding: str | None = None, sheet: str | None = None, notes: Counter[str]
 ) -> Iterator[FollowRow | BadRow]:
     """`owner` is the account whose follows these are, for the shapes that do not say."""
     source = Source(path, encoding)
+    if table := open_sheet(source, sheet, discreet=True):
+        return _of_table(table, owner, notes)
     return (_of_replies if documents.is_json(source) else _of_table)(source, owner, notes)
 
 
@@ -42,7 +45,7 @@ def _owner(owner: str) -> Name:
     return Name(name)
 
 
-def _of_table(source: Source, owner: str, notes: Counter[str]) -> Iterator[FollowRow | BadRow]:
+def _of_table(source: Source | Sheet, owner: str, notes: Counter[str]) -> Iterator[FollowRow | BadRow]:
     # Checked here, since the table's own refusals would quote a first row that is no header but two accounts.
     header = find_header(source, key=_COLUMNS, known=[ADDRESS], sure=True)
     assert header is not None
@@ -55,7 +58,7 @@ def _of_table(source: Source, owner: str, notes: Counter[str]) -> Iterator[Follo
     table = Table(source, key=_COLUMNS, known=[ADDRESS])
     whose = _owner(owner) if is_own_export else None
     account_at, target_at = table.find("account") or 0, table.find("follows", ADDRESS) or 0
-    for row in table.rows(notes):
+    for row in table.rows(notes, needed=(account_at, target_at)):
         if isinstance(row, BadRow):
             yield row
             continue

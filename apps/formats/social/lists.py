@@ -2,17 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 from apps.formats import documents
-from apps.formats.cells import Dialect, Row, split_rows
+from apps.formats.cells import Dialect, Row, join_row, split_rows
 from apps.formats.records import BadRow, FormatError
 from apps.formats.social import rows
 from apps.formats.social.rows import ListRow, Name
-from apps.formats.source import Line, Source
-from apps.formats.table import FENCE, MAX_TITLE_ROWS
+from apps.formats.source import HEAD_LINES, Line, Source
+from apps.formats.table import FENCE, MAX_TITLE_ROWS, cell_fault
 from apps.formats.values import RowError, folded
+from apps.formats.xlsx_parts.sheet import Sheet, open_sheet
 
 ADDRESS = "Account address"
 _HEADINGS = {folded(name) for name in (ADDRESS, "account", "accounts", "handle", "username")}
@@ -24,12 +26,19 @@ _PROFILES = (
 )
 
 
-def read_list(path: Path, *, encoding: str | None = None, notes: Counter[str]) -> Iterator[ListRow | BadRow]:
+def read_list(
+    path: Path, *, encoding: str | None = None, sheet: str | None = None, notes: Counter[str]
+) -> Iterator[ListRow | BadRow]:
     source = Source(path, encoding)
-    if documents.is_json(source):
+    if table := open_sheet(source, sheet, discreet=True):
+        header, dialect, column = _layout(islice(_as_lines(table, Counter()), HEAD_LINES))
+        lines = _as_lines(table, notes, needed=column + _indent(table))
+    elif documents.is_json(source):
         raise FormatError("The file appears to be JSON. A list has one account per line.")
-    header, dialect, column = _layout(source)
-    for line in source.lines(notes):
+    else:
+        header, dialect, column = _layout(source.head)
+        lines = source.lines(notes)
+    for line in lines:
         if not line.fault and not line.text.strip(",;\t\r\n \xa0\ufeff"):
             continue
         if header and line.number < header.number:
@@ -45,8 +54,21 @@ def read_list(path: Path, *, encoding: str | None = None, notes: Counter[str]) -
                 yield BadRow(line.number, str(error))
 
 
-def _layout(source: Source) -> tuple[Line | None, Dialect, int]:
-    lines = [line for line in source.head if line.text.strip()][: MAX_TITLE_ROWS + 1]
+def _indent(sheet: Sheet) -> int:
+    """How many columns on the left are empty."""
+    return min(next((at for at, cell in enumerate(row.cells) if cell), 0) for row in sheet.head)
+
+
+def _as_lines(sheet: Sheet, notes: Counter[str], needed: int | None = None) -> Iterator[Line]:
+    indent = _indent(sheet)
+    for row in sheet.rows(notes):
+        bad = cell_fault(row, [needed])
+        cells = row.cells if any(row.cells[:indent]) else row.cells[indent:]
+        yield Line(row.line, join_row(cell.strip() for cell in cells), bad.cause if bad else None)
+
+
+def _layout(head: Iterable[Line]) -> tuple[Line | None, Dialect, int]:
+    lines = [line for line in head if line.text.strip(",;\t\r\n ")][: MAX_TITLE_ROWS + 1]
     for line in lines:
         delimiter = max(",;\t", key=line.text.count)
         row = next(split_rows([line], Dialect(delimiter), Counter()))
@@ -56,7 +78,8 @@ def _layout(source: Source) -> tuple[Line | None, Dialect, int]:
         if columns := [at for at, name in enumerate(names) if name in _HEADINGS]:
             return line, Dialect(delimiter), columns[0]
         # Below a line that could be an account, "account" is one too.
-        if not _NO_ACCOUNT.match(line.text) and len(line.text.split()) == 1:
+        is_set_off = line.number + 1 not in {each.number for each in lines}
+        if not _NO_ACCOUNT.match(line.text) and len(line.text.split()) == 1 and not (is_set_off and line is lines[0]):
             break
     return None, Dialect(","), 0
 

@@ -9,29 +9,43 @@ from pathlib import Path
 from typing import Any
 
 from apps.formats import documents
-from apps.formats.records import BadRow, FormatError
-from apps.formats.social import bluesky, mastodon, rows, x
+from apps.formats.dates import Dates
+from apps.formats.records import BadRow
+from apps.formats.social import bluesky, mastodon, post_table, rows, x
 from apps.formats.social.rows import LeftOut, Name, PostRow
 from apps.formats.source import Source
 from apps.formats.values import RowError, folded
+from apps.formats.xlsx_parts.sheet import open_sheet
 
 SHAPES = (
-    'Posts are JSON Lines of {"id", "account", "text", "created_at"}, or saved replies of Mastodon\'s statuses, '
+    "Posts are a table or JSON Lines of id, account, text and created_at, or saved replies of Mastodon's statuses, "
     "Bluesky's getAuthorFeed or X's API v2"
 )
+_DATE_KEYS = ("created_at", "created", "createdat", "timestamp", "date")
 Reader = Callable[[], PostRow | LeftOut]
 
 
-def read_posts(path: Path, *, encoding: str | None = None, notes: Counter[str]) -> Iterator[PostRow | BadRow]:
+def read_posts(
+    path: Path,
+    *,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    date_order: str | None = None,
+    notes: Counter[str],
+) -> Iterator[PostRow | BadRow]:
     source = Source(path, encoding)
-    if not documents.is_json(source) and not any(line.text.lstrip().startswith("{") for line in source.head):
-        raise FormatError(f"line {source.head[0].number}: this is not JSON. {SHAPES}.")
-    for entry in documents.entries(source, notes):
+    entries: Callable[[Counter[str]], Iterator[documents.Entry | BadRow]]
+    if (table := open_sheet(source, sheet, discreet=True)) or not _is_json(source):
+        entries = partial(post_table.entries, table or source, shapes=SHAPES)
+    else:
+        entries = partial(documents.entries, source)
+    dates = Dates(date_order, lambda: _written_dates(entries(Counter())))
+    for entry in entries(notes):
         if isinstance(entry, BadRow):
             yield entry
             continue
         try:
-            readers = _readers(rows.mapping(entry.value, "each post"), notes)
+            readers = _readers(rows.mapping(entry.value, "each post"), dates, notes)
         except RowError as error:
             yield entry.bad(error)
             continue
@@ -50,11 +64,24 @@ def read_posts(path: Path, *, encoding: str | None = None, notes: Counter[str]) 
                 yield post
 
 
-def _readers(value: dict[str, Any], notes: Counter[str]) -> list[Reader]:
+def _is_json(source: Source) -> bool:
+    """A broken first line does not make the rest a table, and a post that quotes JSON does not make a table JSON."""
+    if documents.is_json(source):
+        return True
+    return not post_table.has_header(source) and any(line.text.lstrip().startswith("{") for line in source.head)
+
+
+def _written_dates(entries: Iterator[documents.Entry | BadRow]) -> Iterator[Any]:
+    for entry in entries:
+        if isinstance(entry, documents.Entry) and isinstance(entry.value, dict):
+            yield from (value for key, value in entry.value.items() if folded(key) in _DATE_KEYS)
+
+
+def _readers(value: dict[str, Any], dates: Dates, notes: Counter[str]) -> list[Reader]:
     if isinstance(value.get("account"), dict) and ("content" in value or "text" not in value):
         return [partial(mastodon.post, value)]
     if "account" in value:
-        return [partial(_native, value, notes)]
+        return [partial(_native, value, dates, notes)]
     if "feed" in value:
         return [partial(bluesky.post, entry) for entry in rows.array(value["feed"], "feed")]
     if isinstance(value.get("post"), dict):
@@ -67,7 +94,7 @@ def _readers(value: dict[str, Any], notes: Counter[str]) -> list[Reader]:
         notes["errors in the saved replies"] += 1
         return []
     if {folded(key) for key in value} & {"account", "text"}:
-        return [partial(_native, value, notes)]
+        return [partial(_native, value, dates, notes)]
     raise RowError(f"this is not a post. {SHAPES}")
 
 
@@ -80,14 +107,16 @@ def _of_x_page(page: dict[str, Any], notes: Counter[str]) -> list[Reader]:
     return [partial(x.post, tweet, users) for tweet in ([data] if isinstance(data, dict) else rows.array(data, "data"))]
 
 
-def _native(line: dict[str, Any], notes: Counter[str]) -> PostRow | LeftOut:
+def _native(line: dict[str, Any], dates: Dates, notes: Counter[str]) -> PostRow | LeftOut:
     row = {folded(key): value for key, value in line.items()}
     author = Name(rows.account(row.get("account"), "account"))
     text = rows.string(row.get("text"), "text")
-    if x.RETWEET.match(text):
+    if x.RETWEET.match(text) or str(row.get("is_repost")).lower() in ("true", "yes", "1"):
         return LeftOut.REPOST
-    date_key = "created_at" if row.get("created_at") else "created"
-    created_at = rows.moment(row.get(date_key), date_key)
+    if str(row.get("visibility") or "public").lower() not in ("public", "unlisted"):
+        return LeftOut.NOT_PUBLIC
+    date_key = next((key for key in _DATE_KEYS if row.get(key)), "created_at")
+    created_at = dates.read(row.get(date_key), date_key)
     if row.get("id") in (None, ""):
         # From the content, so that the same file gives the same ids.
         content = json.dumps([rows.fold(author.key), text, str(created_at)])

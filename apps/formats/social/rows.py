@@ -4,21 +4,21 @@ import re
 import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
+from datetime import datetime
 from enum import StrEnum
 from typing import Any
 from urllib.parse import urlsplit
 
+from apps.formats.dates import Dates
 from apps.formats.values import RowError
 
 MAX_ACCOUNT = 300
 MAX_POST_ID = 500
 MAX_LINK = 2000
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]")
-_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
-_YEAR_FIRST = re.compile(r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
-_MAIL_DATE = re.compile(r"(?=.*\b\d{4}\b).*\b[A-Z]{3}\b.* \d\d:\d\d(:\d\d)? ?(GMT|UTC|[+-]\d{4}|$).*")
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+|\d{16,}[.,]0+", re.IGNORECASE)
+_WHOLE = re.compile(r"(\d+)[.,]0+")
+_DATES = Dates()
 
 
 class LeftOut(StrEnum):
@@ -75,7 +75,8 @@ def identifier(value: Any, what: str, limit: int) -> str:
         raise RowError(f"{what} is {len(found):,} characters long; the limit is {limit}")
     if len(found.splitlines()) > 1:
         raise RowError(f"{what} holds a line break")
-    return found
+    # A column of numbers with a gap in it is saved as 12.0, which is the 12 of every other file.
+    return whole[1] if (whole := _WHOLE.fullmatch(found)) else found
 
 
 def account(value: Any, what: str) -> str:
@@ -131,18 +132,4 @@ def languages(value: Any) -> tuple[str, ...]:
 
 def moment(value: Any, what: str) -> datetime | None:
     """A time with no zone is taken as UTC."""
-    written = str(value).strip().upper()
-    if value is None or not written:
-        return None
-    with suppress(ValueError, OverflowError):
-        if re.fullmatch(r"\d{9,10}(\.\d+)?|\d{12,13}", written):
-            seconds = float(written)
-            return datetime.fromtimestamp(seconds / 1000 if seconds >= 1e11 else seconds, UTC)
-        if _MAIL_DATE.fullmatch(written):
-            found = parsedate_to_datetime(written)
-        else:
-            padded = _YEAR_FIRST.sub(lambda day: f"{day[1]}-{day[2]:0>2}-{day[3]:0>2}", written)
-            found = datetime.fromisoformat(re.sub(r" ?(UTC|GMT)$", "Z", padded))
-        if 1900 < found.year < 9000:
-            return found.astimezone(UTC) if found.tzinfo else found.replace(tzinfo=UTC)
-    raise RowError(f"{what} must be ISO 8601, such as 2024-05-17T09:30:00Z")
+    return _DATES.read(value, what)

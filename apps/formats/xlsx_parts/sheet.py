@@ -62,7 +62,7 @@ def open_sheet(source: Source, name: str | None, *, discreet: bool = False) -> "
         raise FormatError("The workbook is empty.")
     visible = [each for each in filled if not each.tab.hidden] or filled
     if len(visible) > 1:
-        raise FormatError(f"Several sheets hold data: {offered(visible)}. Choose one with --sheet.")
+        raise FormatError(f"Several sheets hold data: {offered(visible)}. Choose one with --sheet, or hide the others.")
     visible[0].hidden_others = len(filled) - 1
     return visible[0]
 

@@ -87,9 +87,11 @@ class Workbook:
                 self.from_1904 |= given.get("date1904") in ("1", "true")
             elif tag == "calcPr":
                 self.never_calculated = given.get("fullCalcOnLoad") in ("1", "true")
-            elif tag == "sheet" and (found := [sheets.get(to) for key, to in given.items() if key.endswith(":id")]):
-                if found[0]:  # else a chart
-                    self.tabs.append(Tab(given.get("name", ""), found[0], given.get("state", "visible") != "visible"))
+            elif tag == "sheet":
+                link = next((to for key, to in given.items() if key.endswith(":id")), "")
+                if link in sheets:  # else a chart
+                    is_hidden = given.get("state", "visible") != "visible"
+                    self.tabs.append(Tab(given.get("name", ""), sheets[link], is_hidden))
 
     @cached_property
     def styles(self) -> dict[str, typed.Style]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import IO, Any, Literal
@@ -48,6 +49,8 @@ def start_import(
     name: str,
     owner: str = "",
     encoding: str | None = None,
+    sheet: str | None = None,
+    date_order: str | None = None,
     skip_bad: bool = False,
     send: bool = True,
 ) -> Job:
@@ -56,6 +59,7 @@ def start_import(
     if kind not in TITLES:
         raise Refused(f"A file for review holds one of: {', '.join(TITLES)}.")
     arguments = {"kind": kind, "owner": owner if kind == "follows" else "", "encoding": encoding, "skip_bad": skip_bad}
+    arguments |= {"sheet": sheet, "date_order": date_order}
     return jobs.start(
         actor=actor,
         project=project,
@@ -93,7 +97,8 @@ def run_import(run: Run) -> Outcome:
 
 def _discard_upload(job: Job) -> None:
     default_storage.delete(job.arguments["upload"])
-    Job.objects.filter(pk=job.pk).update(arguments=job.arguments | {"upload": "", "owner": ""}, remedy=None)
+    forgotten = {"upload": "", "owner": "", "sheet": None}  # a sheet too may be named after an account
+    Job.objects.filter(pk=job.pk).update(arguments=job.arguments | forgotten, remedy=None)
 
 
 def discard_uploads(*, project: Project, before: datetime) -> None:
@@ -111,14 +116,17 @@ def import_file(
     path: Path,
     owner: str = "",
     encoding: str | None = None,
+    sheet: str | None = None,
+    date_order: str | None = None,
     skip_bad: bool = False,
     progress: Progress = lambda done, total, message: None,
 ) -> Outcome:
     """Reads the file twice, so that a bad row is found before anything is written."""
     require_review(actor, project, Role.MANAGER)
     tally = Tally()
+    read = partial(_read, kind, path, owner=owner, encoding=encoding, sheet=sheet, date_order=date_order)
     try:
-        total = sum(1 for _ in _reporting(_read(kind, path, owner, encoding, tally), 0, "Reading rows", progress))
+        total = sum(1 for _ in _reporting(read(tally), 0, "Reading rows", progress))
     except FormatError as error:
         raise Refused(f"Nothing was imported. {error}") from None
     tally.refuse_bad_rows(good=total, skip_bad=skip_bad)
@@ -126,7 +134,7 @@ def import_file(
         raise Refused("Nothing was imported. The list names no account.")
     # Recorded first, so that an import that is cancelled halfway has its event too.
     audit.record(actor, project, "review.imported", kind=kind, rows=total)
-    rows = _reporting(_read(kind, path, owner, encoding, Tally()), total, "Saving rows", progress)
+    rows = _reporting(read(Tally()), total, "Saving rows", progress)
     if kind == "posts":
         return tally.outcome(f"Added {counted(write_posts(project=project, posts=rows, notes=tally.notes), 'post')}.")
     if kind == "follows":
@@ -140,14 +148,18 @@ def import_file(
     return tally.outcome(f"Read a list of {counted(named, 'account')}.", [remark] if lines else [])
 
 
-def _read(kind: Kind, path: Path, owner: str, encoding: str | None, tally: Tally) -> Iterator[Any]:
+def _read(
+    kind: Kind, path: Path, tally: Tally, *, owner: str, encoding: str | None, sheet: str | None, date_order: str | None
+) -> Iterator[Any]:
     rows: Iterator[object]
     if kind == "posts":
-        rows = _with_sound_ids(read_posts(path, encoding=encoding, notes=tally.notes))
+        rows = _with_sound_ids(
+            read_posts(path, encoding=encoding, sheet=sheet, date_order=date_order, notes=tally.notes)
+        )
     elif kind == "follows":
-        rows = read_follows(path, owner=owner, encoding=encoding, notes=tally.notes)
+        rows = read_follows(path, owner=owner, encoding=encoding, sheet=sheet, notes=tally.notes)
     else:
-        rows = read_list(path, encoding=encoding, notes=tally.notes)
+        rows = read_list(path, encoding=encoding, sheet=sheet, notes=tally.notes)
     for row in rows:
         if isinstance(row, BadRow):
             tally.reject(row.line, row.cause)

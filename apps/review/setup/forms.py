@@ -17,10 +17,29 @@ class FileForm(forms.Form):
         ],
     )
     file = forms.FileField(
-        help_text="JSON Lines or CSV, a list with one account per line, or saved replies from Mastodon, Bluesky or X."
+        help_text="JSON Lines, CSV, xlsx, one account per line, or saved replies from Mastodon, Bluesky or X."
     )
     owner = forms.CharField(
         label="Whose follows", required=False, max_length=300, help_text="Only for Mastodon, whose reply does not say."
+    )
+
+
+class ReadingForm(forms.Form):
+    """What settles a file that is ambiguous. Refusals name these by their flags."""
+
+    date_order = forms.ChoiceField(
+        label="01/02/2024 means (--date-order)",
+        required=False,
+        choices=[("", "Tell from the file's other dates"), ("dmy", "1 February (dmy)"), ("mdy", "January 2 (mdy)")],
+    )
+    sheet = forms.CharField(
+        label="Sheet (--sheet)", required=False, max_length=100, help_text="Its name or number, if several hold data."
+    )
+    encoding = forms.CharField(
+        label="Encoding (--encoding)",
+        required=False,
+        max_length=40,
+        help_text="Such as cp1250. UTF-8, UTF-16 and Windows-1252 are recognised.",
     )
 
 

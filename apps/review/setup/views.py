@@ -58,10 +58,14 @@ def _valid(form: Form) -> dict[str, Any]:
 @setup_view
 def data(request: Request, project: Project) -> HttpResponse:
     form = forms.FileForm(request.POST or None, request.FILES or None)
-    if form.is_valid():
+    reading = forms.ReadingForm(request.POST or None)
+    if form.is_valid() and reading.is_valid():
+        options = {name: value or None for name, value in reading.cleaned_data.items()}
         file, kind, owner = (form.cleaned_data[name] for name in ("file", "kind", "owner"))
         with refusals_shown_on(form):
-            start_import(actor=request.user, project=project, kind=kind, content=file, name=file.name, owner=owner)
+            start_import(
+                actor=request.user, project=project, kind=kind, content=file, name=file.name, owner=owner, **options
+            )
             return redirect("setup-data", project.slug)
     groups = dict(Account.objects.filter(project=project).values_list("group").annotate(Count("pk")))
     posts, setup = Post.objects.filter(project=project), Setup.of(project)
@@ -71,6 +75,7 @@ def data(request: Request, project: Project) -> HttpResponse:
         "data",
         "import-review",
         form=form,
+        reading=reading,
         keeping=forms.KeepingForm(initial={"language": setup.language, "retention_days": setup.retention_days}),
         posts=posts.filter(set_aside=False).count(),
         set_aside=posts.filter(set_aside=True).count(),

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from apps.formats.dates import ORDERS
 from apps.jobs.models import Job
 from apps.projects.access import system_actor
 from apps.projects.errors import Refused
@@ -30,7 +31,10 @@ class Command(base.JobCommand):
 
         importing = action("import", "import posts, follows and the seed lists")
         super().add_arguments(importing)
-        for flag, about in (("--posts", "posts, native or as a network gives them"), ("--follows", "account,follows")):
+        for flag, about in (
+            ("--posts", "posts, as a table, native or as a network gives them"),
+            ("--follows", "account,follows"),
+        ):
             importing.add_argument(flag, action="append", default=[], type=Path, metavar="FILE", help=about)
         importing.add_argument(
             "--list",
@@ -42,6 +46,8 @@ class Command(base.JobCommand):
         )
         importing.add_argument("--owner", default="", metavar="ACCOUNT", help="whose follows, if the file doesn't say")
         importing.add_argument("--encoding", help="default: told from the content")
+        importing.add_argument("--sheet", help="its name or number, where several of a workbook's hold data")
+        importing.add_argument("--date-order", choices=list(ORDERS), help="whether 01/02/2024 is day or month first")
         importing.add_argument("--skip-bad", action="store_true", help="take the good rows, and list the others")
 
         topics = action("topics", "fit topics on the listed accounts' posts, and print their words")
@@ -93,6 +99,8 @@ class Command(base.JobCommand):
                     name=base.file_name(path),
                     owner=options["owner"],
                     encoding=options["encoding"],
+                    sheet=options["sheet"],
+                    date_order=options["date_order"],
                     skip_bad=options["skip_bad"],
                 )
                 self._finish(job, options)

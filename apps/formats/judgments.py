@@ -1,0 +1,47 @@
+"""A multi-label file with a row per ticked label, whose rows for one person and item make one answer."""
+
+import hashlib
+import json
+import sqlite3
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import closing
+
+from apps.formats.records import BadRow, Record
+
+JOINED = "rows that add a label to the same person's answer"
+Rows = Iterator[Record | BadRow]
+
+
+def with_labels_joined(read: Callable[[Counter[str]], Rows], notes: Counter[str]) -> Rows:
+    """Reads twice, since a person's rows may lie anywhere.
+
+    Where some cell holds several labels, each row is a whole answer, and two that differ are left to be refused.
+    """
+    with closing(sqlite3.connect("")) as ticks:
+        ticks.execute("CREATE TABLE tick (judgment BLOB, label TEXT, line INTEGER, PRIMARY KEY (judgment, label))")
+        for row in read(Counter()):
+            if isinstance(row, Record) and (labels := _labels(row)):
+                if len(labels) > 1:
+                    ticks.execute("DELETE FROM tick")
+                    break
+                ticks.execute("INSERT OR IGNORE INTO tick VALUES (?, ?, ?)", [_judgment(row), labels[0], row.line])
+        for row in read(notes):
+            if isinstance(row, Record) and _labels(row):
+                query = "SELECT label, line FROM tick WHERE judgment = ? ORDER BY line"
+                if len(found := ticks.execute(query, [_judgment(row)]).fetchall()) > 1:
+                    row.annotations[0].answer = {"labels": [label for label, _ in found]}
+                    if row.line != found[0][1]:
+                        notes[JOINED] += 1
+                        if row.id is None:
+                            continue  # it would count as a further item with the same text
+            yield row
+
+
+def _labels(record: Record) -> list[str]:
+    return record.annotations[0].answer.get("labels", []) if len(record.annotations) == 1 else []
+
+
+def _judgment(record: Record) -> bytes:
+    parts = [record.id, record.text, record.mention, record.annotations[0].annotator]
+    return hashlib.blake2b(json.dumps(parts).encode(), digest_size=16).digest()

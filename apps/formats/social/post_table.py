@@ -1,0 +1,57 @@
+"""Posts in a table, as the objects that native JSON Lines would hold."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from apps.formats.documents import Entry
+from apps.formats.records import BadRow, FormatError
+from apps.formats.source import Source
+from apps.formats.table import Table, find_header
+from apps.formats.values import folded
+from apps.formats.xlsx_parts.sheet import Sheet
+
+# Of each key's names, the first that the table has is taken.
+_COLUMNS = {
+    "text": ("full_text", "text", "content"),
+    "account": ("account", "author", "username", "screen_name", "handle", "user", "author_id"),
+    "id": ("post_id", "tweet_id", "id"),
+    "created_at": ("created_at", "created", "timestamp", "datetime", "date"),
+    "url": ("url", "link"),
+    "language": ("language", "lang"),
+    "replies_to": ("replies_to", "in_reply_to_id"),
+    "warning": ("warning", "spoiler_text"),
+    "visibility": ("visibility",),
+    "is_repost": ("is_repost", "is_retweet"),
+}
+_KNOWN = [name for names in _COLUMNS.values() for name in names]
+# How R, Python and databases write "none". In a text, an account or an id, these are words like any other.
+_NONE, _MAY_BE_NONE = (
+    ("NA", "N/A", "None", "null", "NULL", "nan", "NaN"),
+    ("created_at", "url", "language", "replies_to"),
+)
+
+
+def has_header(source: Source | Sheet) -> bool:
+    header = find_header(source, key=_COLUMNS["text"], known=_KNOWN, sure=True)
+    names = {folded(cell) for cell in header.cells} if header else set()
+    return bool(names & set(_COLUMNS["text"]) and names & set(_COLUMNS["account"]))
+
+
+def entries(source: Source | Sheet, notes: Counter[str], *, shapes: str) -> Iterator[Entry | BadRow]:
+    # Checked here, since the table's own refusals would quote a first row that is no header but a post.
+    if not has_header(source):
+        raise FormatError(f"The file is not JSON, and has no header with account and text. {shapes}.")
+    table = Table(source, key=_COLUMNS["text"], known=_KNOWN)
+    places = {key: at for key, names in _COLUMNS.items() if (at := table.find(*names)) is not None}
+    clock = table.find("time") if "created_at" in places else None
+    if unused := sum(bool(cell.strip()) for cell in table.header.cells) - len(places) - (clock is not None):
+        notes["columns left out"] += unused
+    for row in table.rows(notes, needed=places.values()):
+        if isinstance(row, BadRow):
+            yield row
+            continue
+        post = {key: row.cells[at].strip() for key, at in places.items()} | {"text": row.cells[places["text"]]}
+        post |= {key: "" for key in _MAY_BE_NONE if post.get(key) in _NONE}
+        if clock is not None and post["created_at"] and ":" not in post["created_at"] and ":" in row.cells[clock]:
+            post["created_at"] += " " + row.cells[clock]
+        yield Entry(row.line, post)

@@ -1,0 +1,210 @@
+import io
+import random
+import tracemalloc
+from collections import Counter
+from contextlib import suppress
+from datetime import date, datetime, time
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from python_calamine import CalamineWorkbook
+
+from apps.formats import registry
+from apps.formats.headers import columns_of, sheets_of
+from apps.formats.records import Annotation, Final, FormatError, Layout, ReadOptions, Record
+from apps.formats.xlsx_parts import writer
+from tests.apps.formats.test_properties import quick
+from tests.apps.formats.workbooks import rewritten, workbook
+
+SHEET = "xl/worksheets/sheet1.xml"
+
+
+def second_sheet(book, _):
+    book.add_worksheet("Blank")
+    book.add_worksheet("More").write_column(0, 0, ["text", "Other"])
+
+
+def test_a_title_empty_rows_and_a_margin_change_nothing(files):
+    content = workbook(["Comments, May"], [], [None, "ID", " Text ", "Label"], [], [None, "007", " NA ", "None"])
+    assert files.detect(content) == "xlsx"
+    [item] = files.read(content)
+    assert (item, item.line) == (Record(" NA ", "007", final=Final({"label": "None"})), 5)
+    assert files.notes == {"lines above the header skipped": 1}
+
+
+@pytest.mark.parametrize(
+    ("value", "format", "text"),
+    [
+        (3.0, "0.00", "3"),
+        (0.1 + 0.2, "General", "0.3"),
+        (123456789012345, "0", "123456789012345"),
+        (7, "00000", "00007"),
+        (123456, "000", "123456"),
+        (12345, '"A-"000\\-0000', "A-001-2345"),
+        (1234, '#,##0 "days"', "1234"),
+        (5, "[Red]0.0", "5"),
+        (True, "General", "TRUE"),
+        (date(2024, 2, 1), 14, "2024-02-01"),
+        (datetime(2024, 2, 1, 9, 30), "[$-407]d. mmmm yy h:mm", "2024-02-01T09:30:00"),
+        (time(9, 30), "h:mm AM/PM", "09:30:00"),
+        (1.5, "[h]:mm", "36:00:00"),
+        ("a\r\nb _x000D_ \x01", "@", "a\r\nb _x000D_ \x01"),
+    ],
+)
+@pytest.mark.parametrize("from_1904", [False, True])
+def test_a_typed_cell_is_the_text_that_was_meant(files, value, format, text, from_1904):
+    def change(book, sheet):
+        sheet.write(1, 0, value, book.add_format({"num_format": format}))
+
+    assert files.texts(workbook(["text"], change=change, date_1904=from_1904)) == [text]
+
+
+@pytest.mark.parametrize(
+    ("write", "cause"),
+    [
+        (lambda sheet, at: sheet.write_number(at, 1234567890123456), "Excel has rounded"),
+        (lambda sheet, at: sheet.write_formula(at, "=1+1"), "formula without its result"),
+        (lambda sheet, at: sheet.write_formula(at, "=1+1", None, ""), "formula without its result"),
+        (lambda sheet, at: sheet.write_formula(at, "=1/0", None, "#DIV/0!"), "an error"),
+    ],
+)
+def test_a_faulty_cell_spoils_its_row_or_as_metadata_is_counted(files, write, cause):
+    def change(_, sheet):
+        write(sheet, "A2")
+        write(sheet, "C3")
+        sheet.write_formula("A4", "=1+2", None, 3)
+
+    bad, kept, calculated = files.read(workbook(["id", "text", "x"], [None, "a"], [2, "b"], [None, "c"], change=change))
+    assert str(bad).startswith("line 2: cell A2 ") and cause in bad.cause
+    assert (kept.id, calculated.id, sum(files.notes.values())) == ("2", "3", 1)
+
+
+def test_a_cell_merged_downwards_counts_in_each_row(files):
+    def change(_, sheet):
+        sheet.merge_range("A1:C1", "Round one")
+        sheet.merge_range("A3:A4", "Shared")
+
+    rows = [], ["text", "annotator", "label"], [None, "ann", "yes"], [None, "ben", "no"], ["Own", "ann", "no"]
+    assert files.texts(workbook(*rows, change=change)) == ["Shared", "Shared", "Own"]
+
+
+def test_a_header_may_have_two_tiers(files):
+    def change(_, sheet):
+        sheet.merge_range("A1:A2", "text")
+        sheet.merge_range("B1:C1", "Annotators")
+
+    content = workbook([], [None, "ann", "ben"], ["Hi", "yes", "no"], change=change)
+    [item] = files.read(content, annotator_columns=("ann", "ben"))
+    assert item.annotations == [Annotation("ann", {"label": "yes"}), Annotation("ben", {"label": "no"})]
+
+
+def test_rich_text_is_joined(files):
+    def change(book, sheet):
+        sheet.write_rich_string("A2", "New ", book.add_format({"bold": True}), "York")
+
+    assert files.texts(workbook(["text"], change=change)) == ["New York"]
+
+
+def test_one_of_several_sheets_is_never_taken_in_silence(files):
+    content = workbook(["text"], ["First"], change=second_sheet)
+    assert '"Data", "More". Choose one with --sheet' in files.refusal(content)
+    assert files.texts(content, sheet=" more") == files.texts(content, sheet="3") == ["Other"]
+    assert 'no sheet "Less"' in files.refusal(content, sheet="Less")
+    assert "empty" in files.refusal(content, sheet="Blank")
+    assert files.texts(workbook(change=second_sheet)) == ["Other"]
+    hidden = workbook(["text"], ["First"], change=lambda *both: (second_sheet(*both), both[0].worksheets()[2].hide()))
+    assert (files.texts(hidden), files.notes) == (["First"], {"hidden sheets not read": 1})
+
+
+def test_a_workbook_past_the_unpacked_limit_is_refused(files, monkeypatch):
+    monkeypatch.setenv("DOUBLEREAD_MAX_UNPACKED_MB", "1")
+    content = rewritten(workbook(["text"], ["Hi"]), SHEET, lambda xml: xml + b" " * 2_000_000)
+    assert "DOUBLEREAD_MAX_UNPACKED_MB" in files.refusal(content)
+
+
+def test_a_workbook_that_declares_entities_is_refused(files):
+    declared = b'<!DOCTYPE x [<!ENTITY a "b">]><worksheet'
+    assert "damaged" in files.refusal(
+        rewritten(workbook(["text"]), SHEET, lambda x: x.replace(b"<worksheet", declared))
+    )
+
+
+def test_a_damaged_workbook_gives_items_or_a_clear_error(files):
+    content, chance = workbook(["id", "text", "on"], [1, "Hi", date(2024, 2, 1)], [2.5, "Ho", True]), random.Random(0)
+
+    def damage(data):
+        at = chance.randrange(len(data))
+        return data[:at] + chance.choice([b"", b"9", b"-", b"<", b"Z", b"\xff", b"e999"]) + data[at + 1 :]
+
+    for part in [SHEET, "xl/workbook.xml", "xl/sharedStrings.xml", "xl/styles.xml", None] * 50:
+        with suppress(FormatError):
+            files.read(rewritten(content, part, damage) if part else damage(content))
+
+
+pieces = st.sampled_from([*"a1é😀 \t\r\n'=+@<&>_\x01\x1b\uffff", "_x000D_", "_x005F", "x0041_", "<r>", "</r>"])
+texts = st.lists(pieces, max_size=5).map("".join).filter(str.strip)
+
+
+@quick
+@given(st.lists(st.tuples(texts, texts, texts), min_size=1, max_size=3))
+def test_export_then_import_returns_the_same_items(files, rows):
+    items = [Record(text, id, {"k": text}, annotations=[Annotation("a", {"label": x})]) for id, text, x in rows]
+    assert files.read(files.write(items, "xlsx", annotators=("a",), meta_keys=("k",))) == items
+
+
+def test_other_programs_see_only_strings(files):
+    rows = [("007", "=1+1"), ("1234567890123456789", "a\r\nb\x01")]
+    content = files.write([Record(text, id) for id, text in rows], "xlsx")
+    sheet = openpyxl.load_workbook(io.BytesIO(content)).active
+    assert {cell.data_type for row in sheet["A2:B3"] for cell in row} == {"s"}
+    cells = CalamineWorkbook.from_filelike(io.BytesIO(content)).get_sheet_by_index(0).to_python()
+    assert [tuple(row[:2]) for row in cells[1:]] == rows
+
+
+def test_what_excel_cannot_hold_is_said_in_the_notes_and_in_the_file(files, monkeypatch):
+    monkeypatch.setattr(writer, "MAX_ROWS", 3)
+    items = [Record("😀" * 16_384, "long"), Record("x" * 32_767, "0"), Record("Hi", "1"), Record("Ho", "2")]
+    content = files.write(items, "xlsx")
+    assert files.notes == {writer.LEFT_OUT: 1, writer.FURTHER_SHEETS: 1}
+    assert files.read(content, sheet="Items") + files.read(content, sheet="Items 2") == items[1:]
+    assert files.texts(content, sheet="Left out", text_column="id") == ["long"]
+
+
+def test_memory_grows_neither_in_writing_nor_in_reading(files):
+    chance = random.Random(0)
+    items = (Record(chance.randbytes(15_000).hex(), str(n)) for n in range(500))
+    shared = workbook(["text"], *([f"{n} " + "word " * 6000] for n in range(500)))
+    tracemalloc.start()
+    with files.path.open("wb") as file:
+        file.writelines(registry.write(items, format="xlsx", layout=Layout(), notes=Counter()))
+    for _ in range(2):
+        assert sum(1 for _ in registry.read(files.path, format=None, options=ReadOptions(), notes=Counter())) == 500
+        files.save(shared)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 7_000_000  # each file holds 15 MB of text
+
+
+@pytest.mark.parametrize(
+    ("content", "columns"),
+    [
+        ("Title\n\nid;body;verdict\n1;Hi;yes\n2;Ho;no\n", ["id", "body", "verdict"]),
+        ('{"body": "Hi"}\n{"body": "Ho", "verdict": 1}\n', ["body", "verdict"]),
+        (workbook(["Title"], [], [None, "body", "verdict"], [None, "Hi", 1], [None, "Ho", 2]), ["body", "verdict"]),
+        ("Just a line of prose.\nAnd, well, another.\n", []),
+        ("in\tO\nOslo\tB-LOC\n\nHi\tO\n", []),
+        (b"PK\x03\x04 cut short", []),
+        (b"", []),
+    ],
+    ids=range(7),
+)
+def test_the_columns_that_could_be_mapped_are_listed(files, content, columns):
+    assert columns_of(files.save(content), ReadOptions(answer_key="spans")) == columns
+
+
+def test_the_sheets_with_data_are_listed(files):
+    assert sheets_of(files.save(workbook(["text"], change=second_sheet))) == ["Data", "More"]
+    assert columns_of(files.path, ReadOptions(sheet="More")) == ["text"]
+    assert sheets_of(files.save("text\nHi\n")) == []
