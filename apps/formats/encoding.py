@@ -22,9 +22,9 @@ MARKS = (
 SIGNATURES = (
     (rb"PK\x03\x04.*(xl/|opendocument\.spreadsheet)", "a spreadsheet workbook (xlsx or ods); save the sheet as CSV"),
     (rb"PK\x03\x04.*word/", "a Word document; save it as plain text"),
-    (rb"PK(\x03\x04|\x05\x06)", "a zip archive; unpack it first"),
-    (rb"\x1f\x8b", "a gzip archive; unpack it first"),
-    (rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|\x28\xb5\x2f\xfd|Rar!\x1a", "a compressed archive; unpack it first"),
+    (rb"PK(\x03\x04|\x05\x06)", "an office document; save it as CSV or plain text"),
+    (rb".{257}ustar(  )?\x00", "a tar archive; unpack it, or pack its files as a zip"),
+    (rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|\x28\xb5\x2f\xfd|Rar!\x1a", "a compressed archive; unpack it, or use zip or gzip"),
     (rb"\xd0\xcf\x11\xe0", "an old Excel or Word file (xls or doc); save it as CSV or plain text"),
     (rb"%PDF-\d", "a PDF document; save its text as plain text"),
     (rb"\{\\rtf", "an RTF document; save it as plain text"),

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
+from apps.formats.archives import Archive
 from apps.formats.records import BadRow, FormatError, Layout, ReadOptions, Record
 from apps.formats.source import Source
 
@@ -29,6 +30,9 @@ class Format:
     read: Callable[[Source, ReadOptions, Counter[str]], Iterator[Record | BadRow]]
     write: Callable[[Iterable[Record], Layout, Counter[str]], Iterator[bytes]] | None = None
     answer_key: str | None = None  # where the format can hold only one kind of answer
+    # For a format whose items are spread over several files of a zip.
+    match_archive: Callable[[Archive], bool] | None = None
+    read_archive: Callable[[Archive, ReadOptions, Counter[str]], Iterator[Record | BadRow]] | None = None
 
     def fits(self, answer_key: str) -> bool:
         return self.answer_key in (None, answer_key)

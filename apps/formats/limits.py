@@ -13,13 +13,20 @@ class Limit:
     variable: str
     default: int
     unit: str
+    most: int = 10**9
 
     @property
     def value(self) -> int:
         given = os.environ.get(self.variable, "").strip()
-        if given and not (given.isascii() and given.isdecimal() and len(given) < 16 and int(given) > 0):
-            raise FormatError(f"{self.variable} must be a whole number of {self.unit} above 0, not “{given[:40]}”.")
+        if given and not (given.isascii() and given.isdecimal() and len(given) < 16 and 0 < int(given) <= self.most):
+            raise FormatError(
+                f"{self.variable} must be a whole number of {self.unit} from 1 to {self.most:,}, not “{given[:40]}”."
+            )
         return int(given) if given else self.default
+
+    @property
+    def bytes(self) -> int:
+        return self.value * MEGABYTE
 
     def __str__(self) -> str:
         return f"the limit of {self.value:,} {self.unit}, which {self.variable} sets"
@@ -27,6 +34,12 @@ class Limit:
 
 FILE = Limit("DOUBLEREAD_MAX_FILE_MB", 4000, "MB")
 UNPACKED = Limit("DOUBLEREAD_MAX_UNPACKED_MB", 16_000, "MB")
+ZIP_FILES = Limit("DOUBLEREAD_MAX_FILES_IN_ZIP", 2_000_000, "files")
 TEXT = Limit("DOUBLEREAD_MAX_TEXT_CHARACTERS", 2_000_000, "characters")
-NESTING = Limit("DOUBLEREAD_MAX_NESTING", 50, "levels")
+# Much deeper, and Python's own stack would give out while the item is stored.
+NESTING = Limit("DOUBLEREAD_MAX_NESTING", 50, "levels", most=200)
 LABELS = Limit("DOUBLEREAD_MAX_LABELS", 1000, "labels")
+
+
+def check_settings() -> dict[str, int]:
+    return {limit.variable: limit.value for limit in (FILE, UNPACKED, ZIP_FILES, TEXT, NESTING, LABELS)}

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import weakref
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,10 +10,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from apps.formats import archives, limits
 from apps.formats.encoding import ADVICE, Encoding, find_encoding
-from apps.formats.records import FormatError
+from apps.formats.records import EmptyFile, FormatError
 
-MAX_LINE = 10_000_000  # characters
+MAX_LINE = max(10_000_000, 5 * limits.TEXT.value)  # characters: a text, with its escapes and answers
 HEAD_LINES = 200
 LINE_ENDS = ("\n", "\r")
 
@@ -29,20 +31,59 @@ class Line(NamedTuple):
 
 
 class Source:
-    """Decodes nothing until asked, so that a binary format can look at `path` first."""
+    """Decodes nothing until asked, so that a binary format can look at `path` first.
+
+    A gzip, or a zip of one file, stands for the file inside it.
+    """
 
     def __init__(self, path: Path, encoding: str | None = None) -> None:
-        self.path = path
+        self._given = path
         self._named_encoding = encoding
         with self._readable():
             path.stat()
             if not path.is_file():
                 raise FormatError(f"{path.name} is a folder or a pipe, not a file.")
+            with path.open("rb") as file:
+                start = file.read(4)
+        self.is_gzip = start.startswith(archives.GZIP)
+        self.archive = self._open_zip() if start in archives.ZIP else None
+
+    def _open_zip(self) -> archives.Archive | None:
+        archive = archives.Archive(self._given)
+        if archive.is_office_document:
+            archive.close()
+            return None
+        weakref.finalize(self, archive.close)
+        archive.check()
+        return archive
+
+    @cached_property
+    def path(self) -> Path:
+        """Unpacked, if need be, into a temporary file that lasts as long as this object."""
+        if not self.is_gzip and not self.archive:
+            return self._given
+        if self.archive and len(members := self.archive.members) > 1:
+            raise FormatError(
+                f"The zip file holds {len(members):,} files, such as {members[0].name} and {members[1].name}. "
+                "This import takes one file at a time."
+            )
+        unpacked = archives.scratch_file()
+        weakref.finalize(self, unpacked.unlink, missing_ok=True)
+        if self.archive:
+            self.archive.unpack(self.archive.members[0], unpacked)
+        else:
+            archives.gunzip(self._given, unpacked)
+        return unpacked
 
     @cached_property
     def encoding(self) -> Encoding:
         with self._readable():
             return find_encoding(self.path, self._named_encoding)
+
+    @property
+    def is_blank(self) -> bool:
+        with self._readable(), self.path.open("rb") as file:
+            return not file.read(1000).strip(b" \t\r\n\0\xef\xbb\xbf\xff\xfe") and not file.read(1)
 
     @cached_property
     def head(self) -> list[Line]:
@@ -56,7 +97,7 @@ class Source:
             if len(head) == HEAD_LINES or (size > MAX_LINE // 10 and len(head) > 2):
                 break
         if not head:
-            raise FormatError("The file is empty.")
+            raise EmptyFile("The file is empty.")
         return head
 
     def lines(self, notes: Counter[str]) -> Iterator[Line]:
@@ -90,6 +131,6 @@ class Source:
         try:
             yield
         except OSError as error:
-            raise FormatError(f"{self.path.name} cannot be read: {error.strerror}.") from error
+            raise FormatError(f"{self._given.name} cannot be read: {error.strerror}.") from error
         except UnicodeError as error:
             raise FormatError(f"The file cannot be decoded; {ADVICE}.") from error

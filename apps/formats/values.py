@@ -7,13 +7,14 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
+from apps.formats import limits
 from apps.formats.source import UNSTORABLE
 
 MAX_ID = 200
 MAX_NAME = 150
-MAX_DEPTH = 50
+MAX_DEPTH = limits.NESTING.value
 MAX_DIGITS = 1000
-TOO_DEEP = f"the JSON is nested more than {MAX_DEPTH} levels deep"
+TOO_DEEP = f"the JSON is nested more than {MAX_DEPTH} levels deep, the limit that {limits.NESTING.variable} sets"
 
 
 class RowError(Exception):

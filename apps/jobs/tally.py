@@ -18,10 +18,10 @@ class Tally:
     bad_count: int = 0
     bad_rows: list[BadRow] = field(default_factory=list)
 
-    def reject(self, line: int, cause: str) -> None:
+    def reject(self, line: int, cause: str, file: str = "") -> None:
         self.bad_count += 1
         if len(self.bad_rows) < _BAD_ROWS_LISTED:
-            self.bad_rows.append(BadRow(line, cause))
+            self.bad_rows.append(BadRow(line, cause).within(file))
 
     def refuse_bad_rows(self, *, good: int, skip_bad: bool) -> None:
         if self.bad_count and not (skip_bad and good):

@@ -1,6 +1,6 @@
 """Files on their way from a person to a worker."""
 
-import shutil
+import os
 import tempfile
 import uuid
 from collections.abc import Callable, Iterator
@@ -11,22 +11,46 @@ from typing import IO
 from django.core.files import File
 from django.core.files.storage import default_storage
 
+from apps.formats import limits
 from apps.jobs.models import Job
 from apps.jobs.running import Outcome, Run
+from apps.projects.errors import Refused
+
+
+def check_size(size: int) -> None:
+    if size > limits.FILE.bytes:
+        raise Refused(f"The file is larger than {limits.FILE}. Compress it with gzip or zip, or split it.")
+
+
+def _check_whole(content: IO[bytes]) -> None:
+    at = content.tell()
+    content.seek(0, os.SEEK_END)
+    size = content.tell()
+    content.seek(at)
+    check_size(size)
 
 
 def keep(content: IO[bytes]) -> str:
     """Under a name of ours: the name that came with the file is only ever shown."""
+    if not content.seekable():
+        # A pipe tells its size only by being read.
+        with on_disk(content) as path, path.open("rb") as copy:
+            return keep(copy)
+    _check_whole(content)
     return default_storage.save(f"uploads/{uuid.uuid4().hex}", File(content))
 
 
 @contextmanager
 def on_disk(content: IO[bytes]) -> Iterator[Path]:
     """Readers take a path, because they go over a file more than once."""
+    if content.seekable():
+        _check_whole(content)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "upload"
         with path.open("wb") as copy:
-            shutil.copyfileobj(content, copy)
+            while chunk := content.read(1 << 20):
+                check_size(copy.tell() + len(chunk))
+                copy.write(chunk)
         yield path
 
 

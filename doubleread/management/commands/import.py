@@ -1,14 +1,18 @@
+from contextlib import ExitStack
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
 
+from apps.corpus.answers import kind_of
 from apps.exchange.importing.options import MENTION_SOURCES, ImportOptions
 from apps.exchange.services import import_roster, start_import
-from apps.formats import registry
+from apps.formats import packing, registry
+from apps.formats.records import FormatError
 from apps.jobs.models import Job
 from apps.projects.access import system_actor
+from apps.projects.errors import Refused
 from apps.projects.models import Project
 from apps.taggers.services import resolve_base
 from doubleread.management import base
@@ -19,7 +23,7 @@ class Command(base.JobCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument("file", type=Path)
+        parser.add_argument("file", type=Path, help="a file, a gzip or zip, or a folder")
         parser.add_argument("--format", choices=list(registry.READABLE), help="default: told from the content")
         parser.add_argument("--encoding", help="default: UTF-8, UTF-16 or Windows-1252, told from the content")
         for column in ("text", "id", "label"):
@@ -47,7 +51,14 @@ class Command(base.JobCommand):
         given = {each.name: options[each.name] for each in fields(ImportOptions) if options.get(each.name) is not None}
         if "ner_base" in given:
             given["ner_base"] = resolve_base(actor, given["ner_base"])
-        with options["file"].open("rb") as content:
+        path, format = options["file"], options["format"]
+        # In a project of another kind, a text file is a text file whatever lies beside it.
+        may_be_brat = format == "brat" or (not format and (path.suffix == ".ann" or kind_of(project).key == "spans"))
+        with ExitStack() as stack:
+            try:
+                content = stack.enter_context(packing.opened(path, may_be_brat=may_be_brat))
+            except FormatError as error:
+                raise Refused(str(error)) from error
             if options["roster"]:
                 with options["roster"].open("rb") as roster:
                     import_roster(actor=actor, project=project, content=roster)
@@ -55,7 +66,7 @@ class Command(base.JobCommand):
                 actor=actor,
                 project=project,
                 content=content,
-                name=base.file_name(options["file"]),
+                name=base.file_name(path.resolve() if path.is_dir() else path),
                 options=ImportOptions(**given),
                 send=options["queue"],
             )

@@ -8,6 +8,7 @@ from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
 from waitress import create_server
 
+from apps.formats import limits
 from apps.projects.errors import Refused
 from apps.projects.services.people import invite_first_administrator
 from apps.workspace import demo
@@ -53,8 +54,12 @@ def _listen(host: str, port: int) -> tuple[Any, str]:
     name = "127.0.0.1" if host in _EVERY_INTERFACE else f"[{host}]" if ":" in host else host
     is_open = host in _EVERY_INTERFACE and not settings.EXTRA_HOSTS
     settings.ALLOWED_HOSTS.append("*" if is_open else name)
+    # A little over the limit, for the form around the file and so that a near miss gets our own message.
+    largest = limits.FILE.bytes + 10 * limits.MEGABYTE
     try:
-        server = create_server(get_wsgi_application(), host=host, port=port, threads=8, ident="")
+        server = create_server(
+            get_wsgi_application(), host=host, port=port, threads=8, ident="", max_request_body_size=largest
+        )
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise Refused(f"Cannot listen on {host}:{port}: {cause}. Choose another --port or --host.") from error

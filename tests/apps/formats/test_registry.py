@@ -1,4 +1,3 @@
-import gzip
 import io
 import tracemalloc
 import zipfile
@@ -64,13 +63,8 @@ def test_a_table_without_a_text_column_is_refused_with_its_columns(files, conten
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ('[{"text": "a"}]', "JSON array"),
-        ('[\n  {"text": "a"}\n]', "JSON array"),
         ('["a", "b"]', "JSON array"),
-        ('{\n  "text": "a"\n}', "several lines"),
-        (archive("a.csv"), "zip"),
-        (archive("xl/workbook.xml"), "xlsx"),
-        (gzip.compress(b"text\na\n", mtime=0), "gzip"),
+        (archive("xl/workbook.xml"), "workbook"),
         (b"%PDF-1.7\n", "PDF"),
         (bytes(range(256)) * 4, "binary"),
         ("<!DOCTYPE html>\n<p>Not found</p>", "HTML"),
@@ -88,8 +82,8 @@ def test_a_wrong_file_is_refused_with_what_it_appears_to_be(files, content, caus
 def test_a_missing_file_and_an_unknown_format_are_refused(files, tmp_path):
     with pytest.raises(FormatError, match="No such file"):
         registry.detect(tmp_path / "absent", ReadOptions())
-    assert "jsonl, conll, csv, text" in files.refusal("a", format="docx")
-    with pytest.raises(FormatError, match="jsonl, conll, csv"):
+    assert "conll, csv, text" in files.refusal("a", format="docx")
+    with pytest.raises(FormatError, match=r"cannot be written.*brat, conll, csv"):
         files.write([], "text")
 
 

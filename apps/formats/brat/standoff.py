@@ -1,0 +1,117 @@
+"""The lines of an .ann file, checked against the text that they point into."""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from apps.formats.offsets import Utf16
+from apps.formats.records import BadRow
+from apps.formats.source import Line
+from apps.formats.values import shown
+
+# Editors turn tabs into spaces, so either will do.
+SPAN = re.compile(r"T\S*[\t ]+([^\t]{1,300}?) +(\d{1,12} +\d{1,12}(?:; *\d{1,12} +\d{1,12})*)(?:[\t ](.*))?", re.ASCII)
+_OTHER = re.compile(r"([REAMN#*])\S*[\t ]")
+_LEFT_OUT = {
+    "R": "relations left out",
+    "*": "equivalences left out",
+    "E": "events left out (their triggers are kept as spans)",
+    "A": "attributes left out",
+    "M": "attributes left out",
+    "N": "normalisations left out",
+    "#": "annotators' notes left out",
+}
+Convert = Callable[[int], int | None]
+
+
+class _Bound(NamedTuple):
+    line: int
+    type: str
+    fragments: list[tuple[int, int]]
+    quoted: str
+
+
+def spans(lines: Iterable[Line], text: str, notes: Counter[str]) -> list[dict[str, Any]] | BadRow:
+    """One bad line spoils the answer, since the rest would pass for all that the annotator marked."""
+    bounds = []
+    for line in lines:
+        content = line.text.rstrip("\r\n").lstrip()
+        if line.fault:
+            return BadRow(line.number, line.fault)
+        if found := SPAN.fullmatch(content):
+            numbers = [int(number) for number in found[2].replace(";", " ").split()]
+            fragments = list(zip(numbers[::2], numbers[1::2], strict=True))
+            bounds.append(_Bound(line.number, found[1], fragments, found[3] or ""))
+        elif other := _OTHER.match(content):
+            notes[_LEFT_OUT[other[1]]] += 1
+        elif content:
+            return BadRow(line.number, f"{shown(content)} is not a line of brat's, such as T1<tab>LOC 0 5<tab>North")
+    misfits = []
+    for how, convert in _countings(text):
+        if misfit := next((bound for bound in bounds if not _placed(bound, text, convert)), None):
+            misfits.append(misfit)
+            continue
+        if how:
+            notes[f"files whose offsets {how}, converted"] += 1
+        return [span for bound in bounds for span in _spans_of(bound, text, convert, notes)]
+    return _explain(max(misfits), text)
+
+
+def _countings(text: str) -> Iterator[tuple[str, Convert]]:
+    """brat counts code points. Scripts that write its format, and Git's changes of line ends, do otherwise."""
+    yield "", lambda offset: offset
+    if "\r\n" in text:
+        folded = [found.start() - before for before, found in enumerate(re.finditer("\r\n", text))]
+        yield "count a CRLF as one character", lambda offset: offset + bisect_left(folded, offset)
+    elif "\n" in text:
+        widened = [found.start() + before for before, found in enumerate(re.finditer("\n", text))]
+        yield "count a line end as two characters", lambda offset: offset - bisect_left(widened, offset)
+    if (utf16 := Utf16(text)).differs:
+        yield "count UTF-16 units", utf16.point
+    yield "count a byte-order mark", lambda offset: offset - 1
+
+
+def _placed(bound: _Bound, text: str, convert: Convert) -> list[tuple[int, int]] | None:
+    placed = []
+    for first, last in bound.fragments:
+        start, end = convert(first), convert(last)
+        if start is None or end is None or not 0 <= start <= end <= len(text):
+            return None
+        placed.append((start, end))
+    # A span of nothing but spaces quotes nothing, and so may a script.
+    if bound.quoted.strip() and " ".join(text[start:end] for start, end in placed).split() != bound.quoted.split():
+        return None
+    return placed
+
+
+def _spans_of(bound: _Bound, text: str, convert: Convert, notes: Counter[str]) -> Iterator[dict[str, Any]]:
+    pieces: list[tuple[int, int]] = []
+    for start, end in sorted(_placed(bound, text, convert) or ()):
+        # brat itself breaks a span at each line end.
+        if pieces and not text[pieces[-1][1] : start].strip():
+            pieces[-1] = (pieces[-1][0], max(end, pieces[-1][1]))
+        else:
+            pieces.append((start, end))
+    if len(pieces) > 1:
+        notes["spans in fragments, each fragment taken as a span"] += 1
+    for start, end in pieces:
+        if start == end:
+            notes["spans of no characters left out"] += 1
+            continue
+        if not bound.quoted.strip() and text[start:end].strip():
+            notes["spans that quote no text, taken unchecked"] += 1
+        yield {"start": start, "end": end, "label": bound.type}
+
+
+def _explain(bound: _Bound, text: str) -> BadRow:
+    where = ";".join(f"{start} {end}" for start, end in bound.fragments[:5])
+    if not all(start <= end <= len(text) for start, end in bound.fragments):
+        return BadRow(bound.line, f"the offsets {where} do not lie within the text of {len(text):,} characters")
+    there = " ".join(text[start:end] for start, end in bound.fragments[:5])
+    return BadRow(
+        bound.line,
+        f"the line quotes {shown(bound.quoted)}, but the text at {where} is {shown(there)}. "
+        "Use the .txt file that was annotated",
+    )

@@ -1,0 +1,98 @@
+"""Sentences as items. Those that a span runs over become one, in every annotator's copy alike."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Any
+
+from apps.formats import limits
+from apps.formats.records import Answer, BadRow, FormatError
+from apps.formats.webanno.sentences import WIDEST_GAP, Sentence
+
+Copies = tuple[Sentence, ...]  # one sentence, as each file has it
+
+
+@dataclass
+class Passage:
+    number: int  # of its first sentence
+    first: Sentence
+    text: str
+    answers: list[Answer]  # one for each file
+
+
+def read(
+    files: Sequence[tuple[str, Iterator[Sentence]]], unlabelled: str, notes: Counter[str]
+) -> Iterator[Passage | BadRow]:
+    """`files` are copies of one document, each with the name that a bad row should give."""
+    names = [name for name, _ in files]
+    run: list[Copies] = []
+    number, size, longest = 1, 0, limits.TEXT.value
+    for copies in zip_longest(*(sentences for _, sentences in files)):
+        _require_same_text(copies, names)
+        if run and not any(map(_continues, run[-1], copies)):
+            yield _joined(run, number, names, unlabelled, notes)
+            run, number, size = [], number + len(run), 0
+        size += len(copies[0].text) + (len(_gap(run[-1][0], copies[0])) if run else 0)
+        if run and size > longest:
+            raise FormatError(f"line {run[0][0].line}: spans join sentences into a text longer than {limits.TEXT}.")
+        run.append(copies)
+    if run:
+        yield _joined(run, number, names, unlabelled, notes)
+
+
+def _require_same_text(copies: Sequence[Sentence | None], names: list[str]) -> None:
+    if None in copies or len({each.text for each in copies if each and not each.fault}) > 1:
+        line = next(each.line for each in copies if each)
+        raise FormatError(
+            f"line {line}: {', '.join(names)} are copies of one document, but their sentences differ. "
+            "Export the project again."
+        )
+
+
+def _continues(sentence: Sentence, following: Sentence) -> bool:
+    numbers = {piece.number for piece in sentence.pieces if piece.number}
+    return any(piece.number in numbers for piece in following.pieces)
+
+
+def _gap(sentence: Sentence, following: Sentence) -> str:
+    """The file says how much lay between two sentences, but not what."""
+    width = following.start - sentence.end
+    return " " * (width if 0 <= width <= WIDEST_GAP else 1)
+
+
+def _joined(run: list[Copies], number: int, names: list[str], unlabelled: str, notes: Counter[str]) -> Passage | BadRow:
+    parts, starts, size = [], [], 0
+    for at, copies in enumerate(run):
+        for name, sentence in zip(names, copies, strict=True):
+            if sentence.fault:
+                return sentence.fault.within(name)
+        gap = _gap(run[at - 1][0], copies[0]) if at else ""
+        parts.append(gap + copies[0].text)
+        starts.append(size + len(gap))
+        size += len(parts[-1])
+    text = "".join(parts)
+    if not text.strip():
+        return BadRow(run[0][0].line, "the text is blank").within(names[0])
+    if len(run) > 1:
+        notes["sentences joined to the one before, since a span runs over both"] += len(run) - 1
+    answers = [_answer(sentences, starts, unlabelled, notes) for sentences in zip(*run, strict=True)]
+    return Passage(number, run[0][0], text, answers)
+
+
+def _answer(sentences: Sequence[Sentence], starts: list[int], unlabelled: str, notes: Counter[str]) -> Answer:
+    spans: dict[object, dict[str, Any]] = {}
+    for sentence, shift in zip(sentences, starts, strict=True):
+        for piece in sentence.pieces:
+            start, end = piece.start + shift, piece.end + shift
+            key = (piece.number, piece.label) if piece.number else len(spans)
+            span = spans.setdefault(key, {"start": start, "end": end, "label": piece.label})
+            span["start"], span["end"] = min(start, span["start"]), max(end, span["end"])
+    kept = [span for span in spans.values() if span["start"] < span["end"]]
+    if len(kept) < len(spans):
+        notes["spans of no characters left out"] += len(spans) - len(kept)
+    for span in kept:
+        if not span["label"]:
+            span["label"] = unlabelled
+            notes["spans with no value, labelled with their layer's name"] += 1
+    return {"spans": sorted(kept, key=lambda span: (span["start"], span["end"], span["label"]))}

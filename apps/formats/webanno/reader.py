@@ -1,0 +1,39 @@
+"""A single file, whose spans are finals since it does not say who made them."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from apps.formats.format import Match, column_options
+from apps.formats.records import BadRow, Final, FormatError, ReadOptions, Record
+from apps.formats.source import Source
+from apps.formats.webanno import layers, passages, sentences
+
+
+def match(source: Source, options: ReadOptions) -> Match:
+    return Match.CERTAIN if layers.FORMAT_LINE.match(source.head[0].text) else Match.NO
+
+
+def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[Record | BadRow]:
+    refuse_columns(options)
+    choice = layers.choose(layers.of(source), options.layer)
+    for passage in passages.read([("", sentences.read(source, choice, notes))], layer_name(choice), notes):
+        if isinstance(passage, BadRow):
+            yield passage
+        else:
+            record = unanswered(passage)
+            record.final = Final(passage.answers[0]) if choice else None
+            yield record
+
+
+def refuse_columns(options: ReadOptions) -> None:
+    if named := column_options(options):
+        raise FormatError(f"WebAnno TSV has layers, not named columns. Leave out {named[0][0]}, or give --layer.")
+
+
+def layer_name(choice: layers.Choice | None) -> str:
+    return (choice and choice.type.rpartition(".")[2].strip()) or "Span"
+
+
+def unanswered(passage: passages.Passage) -> Record:
+    meta = {"sentence_id": passage.first.id} if passage.first.id else {}
+    return Record(passage.text, meta=meta, line=passage.first.line)
