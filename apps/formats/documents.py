@@ -14,7 +14,7 @@ from weakref import WeakKeyDictionary, ref
 from apps.formats import values
 from apps.formats.encoding import ADVICE
 from apps.formats.json_stream import CHUNK, Cursor
-from apps.formats.records import BadRow, FormatError
+from apps.formats.records import BadRow, EmptyFile, FormatError
 from apps.formats.source import MARK_DAMAGE, UNSTORABLE, Source
 from apps.formats.values import RowError, folded, shown
 
@@ -36,6 +36,11 @@ class Entry(NamedTuple):
 
 def is_json(source: Source) -> bool:
     return bool(re.match(r'\{|\[\s*([\[\]{"]|$)', _opening(source).lines[0]))
+
+
+def is_array(source: Source) -> bool:
+    """Unlike `source.head`, this does not read a long first line to its end."""
+    return _opening(source).lines[0].startswith("[")
 
 
 def entries(source: Source, notes: Counter[str], *, items: bool = False) -> Iterator[Entry | BadRow]:
@@ -70,7 +75,7 @@ class _Opening:
             text += file.read(CHUNK)
         if lines := [bare for line in text.split("\n") if (bare := line.strip("\ufeff\x1a").strip())]:
             return lines
-        raise FormatError("The file is empty.")
+        raise EmptyFile("The file is empty.")
 
     @cached_property
     def is_document(self) -> bool:

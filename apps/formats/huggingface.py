@@ -1,3 +1,195 @@
-from apps.formats.format import Format, Match
+"""Hugging Face datasets as JSON: {tokens, ner_tags} for spans, and {text, label} for labels."""
 
-FORMAT = Format("huggingface", "Hugging Face", "jsonl", "", lambda *_: Match.NO, lambda *_: iter(()))
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from apps.formats import documents, jsonl, values
+from apps.formats.conll import spacing, writer
+from apps.formats.conll.tags import OUTSIDE, Tag, decode, marked
+from apps.formats.format import Format, Match
+from apps.formats.records import ANSWER_KEYS, BadRow, Final, FormatError, Layout, ReadOptions, Record
+from apps.formats.source import Source
+from apps.formats.values import RowError, folded, listed, shown
+from apps.formats.words import split_words
+
+Row = dict[str, Any]
+
+_TOKEN_KEYS = ("tokens", "words")
+_TAG_KEYS = ("ner_tags", "ner", "tags", "labels", "label")
+_NATIVE_ANSWERS = (*ANSWER_KEYS, "annotations", "final", "prediction")
+_UNLABELLED = -1  # what the label of a hidden test set is
+
+
+def match(source: Source, options: ReadOptions) -> Match:
+    rows = documents.first_objects(source)
+    if not rows or options.annotator_column or options.annotator_columns:
+        return Match.NO
+    if options.tag_names:
+        return Match.CERTAIN
+    if any(_has_native_answer(row, options) for row in rows):
+        return Match.NO
+    return Match.CERTAIN if any(_is_token_row(row, options) for row in rows) else Match.NO
+
+
+def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[Record | BadRow]:
+    if options.annotator_column or options.annotator_columns:
+        raise FormatError("A Hugging Face file names no annotators. Leave out that option, or give --format jsonl.")
+    jsonl.require_named_keys(source, options)
+    for entry in documents.entries(source, notes, items=True):
+        if isinstance(entry, BadRow):
+            yield entry
+            continue
+        try:
+            row = jsonl.row_of(entry)
+            has_tokens = isinstance(row.get(_key(row, options.text_column, _TOKEN_KEYS)), list)
+            yield (_of_tokens if has_tokens else _of_text)(row, entry.line, options, notes)
+        except RowError as error:
+            yield entry.bad(error)
+
+
+def write(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> Iterator[bytes]:
+    for record in records:
+        if not record.final:
+            # Empty tags would say "no spans", and nulls would break the types that datasets infers.
+            notes["items left out, having no final"] += 1
+            continue
+        row: Row = {"id": record.id, "text": record.text}
+        lost = writer.beyond_the_final(record)
+        if "spans" not in record.final.answer:
+            row |= record.final.answer
+            if record.mention:
+                row["mention"] = {"start": record.mention[0], "end": record.mention[1]}
+        elif words := split_words(record.text):
+            spans = record.final.answer["spans"]
+            row["tokens"], row["ner_tags"] = writer.tag(record.text, spans, words, layout.scheme, notes, space=" ")
+            lost["mentions not written"] = int(record.mention is not None)
+        else:
+            notes["items left out, having no visible character"] += 1
+            continue
+        notes.update(+Counter(lost))
+        yield jsonl.line_of(row)
+
+
+def _key(row: Row, named: str | None, usual: Sequence[str]) -> str:
+    """As the row spells it; empty where the row has none."""
+    spellings = {folded(key): key for key in row}
+    return next((spellings[name] for name in ([folded(named)] if named else usual) if name in spellings), "")
+
+
+def _is_token_row(row: Row, options: ReadOptions) -> bool:
+    tokens = row.get(_key(row, options.text_column, _TOKEN_KEYS))
+    if not isinstance(tokens, list) or not all(isinstance(token, str) for token in tokens):
+        return False
+    # Beside a text, tokens may be mere metadata, and only the tags' own name says otherwise.
+    has_text = not options.text_column and _key(row, None, ["text"])
+    return not has_text or isinstance(row.get(_key(row, options.label_column, ["ner_tags"])), list)
+
+
+def _has_native_answer(row: Row, options: ReadOptions) -> bool:
+    if options.text_column or options.label_column or not _key(row, None, ["text"]):
+        return False
+    return row.get(_key(row, None, _NATIVE_ANSWERS)) is not None
+
+
+def _of_text(row: Row, line: int, options: ReadOptions, notes: Counter[str]) -> Record:
+    key = _key(row, options.label_column, ("label", "labels"))
+    given = row.get(key)
+    if given == _UNLABELLED:
+        notes["rows read without an answer, since their label is -1"] += 1
+        row[key] = None
+    elif isinstance(given, list):
+        given = _numbers(given, len(options.tag_names))
+        del row[key]
+        row[key if options.label_column else "labels"] = [_named(each, line, options) for each in given]
+    elif type(given) is int:
+        row[key] = _named(given, line, options)
+    return jsonl.to_record(row, line, options, notes)
+
+
+def _numbers(labels: list[Any], count: int) -> list[Any]:
+    """Several labels come as a list of their numbers, or as a 0 or 1 for each."""
+    if len(labels) != count or not set(map(repr, labels)) <= {"0", "1", "0.0", "1.0"}:
+        return labels
+    if labels and all(type(each) is int for each in labels) and sorted(labels) == list(range(count)):
+        raise RowError(f"{shown(labels)} could be the labels' numbers, or a 0 or 1 for each label. Write their names")
+    return [number for number, is_set in enumerate(labels) if is_set]
+
+
+def _of_tokens(row: Row, line: int, options: ReadOptions, notes: Counter[str]) -> Record:
+    token_key, tag_key = _key(row, options.text_column, _TOKEN_KEYS), _key(row, options.label_column, _TAG_KEYS)
+    # Corpora with a token per character list the spaces too, and some as empty strings.
+    tokens = [values.string(each, "a token") or " " for each in row.pop(token_key)]
+    is_label = options.answer_key != "spans" and folded(tag_key) != "ner_tags" and not _fits(row.get(tag_key), tokens)
+    tags = None if is_label else row.pop(tag_key, None)
+    others = [key for key, value in row.items() if folded(key).endswith("_tags") and _fits(value, tokens)]
+    if others and not tag_key and options.answer_key == "spans":
+        raise RowError(f'there are no "ner_tags", but {listed(others)}. Choose the tags with --label-column')
+    for key in others:
+        notes["further lists of tags not kept (choose one with --label-column)"] += 1
+        del row[key]
+
+    text, extents = _text(row.pop(_key(row, None, ["text"]), None), tokens, notes)
+    row["text"] = text
+    plain = ReadOptions(options.answer_key, id_column=options.id_column, tag_names=options.tag_names)
+    if is_label:
+        if tag_key and options.label_column:
+            row["label"] = row.pop(tag_key)
+        record = _of_text(row, line, plain, notes)
+    else:
+        # Whatever else the row holds is metadata, even under a name that the native file uses.
+        item = {"text": row.pop("text"), "id": row.pop(_key(row, options.id_column, ["id"]), None), "meta": row}
+        if isinstance(row.get("meta"), dict) and not row["meta"].keys() & row.keys():
+            row.update(row.pop("meta"))
+        record = jsonl.to_record(item, line, ReadOptions(), notes)
+    if tags is not None:
+        record.final = Final({"spans": _spans(values.array(tags, shown(tag_key)), extents, line, options)})
+    if record.id is not None:  # each split of a dataset numbers its rows from 0
+        record.spare_id = hashlib.blake2b(f"{record.id}\n{text}".encode(), digest_size=8).hexdigest()
+    return record
+
+
+def _fits(tags: Any, tokens: list[str]) -> bool:
+    return isinstance(tags, list) and len(tags) == len(tokens)
+
+
+def _text(given: Any, tokens: list[str], notes: Counter[str]) -> tuple[str, spacing.Extents]:
+    if given:
+        if (extents := spacing.locate(tokens, values.string(given, "the text"))) is not None:
+            return given, extents
+        notes["texts joined from their tokens, which differ from the text given"] += 1
+    return spacing.join(tokens)
+
+
+def _spans(tags: list[Any], extents: spacing.Extents, line: int, options: ReadOptions) -> list[Row]:
+    if len(tags) != len(extents):
+        raise RowError(f"there are {len(extents)} tokens, but {len(tags)} tags")
+    runs = decode(_tag(each, line, options) for each in tags)
+    return [{"start": extents[run.start][0], "end": extents[run.end - 1][1], "label": run.label} for run in runs]
+
+
+def _tag(value: Any, line: int, options: ReadOptions) -> Tag | None:
+    if isinstance(value, str) and value.isascii() and value.isdecimal() and len(value) < 10:
+        value = int(value)
+    name = _named(value, line, options).strip()
+    if name == "o":
+        raise RowError('the tag "o" is neither the capital letter O nor of the form B-PER')
+    return None if name == OUTSIDE else marked(name) or Tag("I", name)
+
+
+def _named(value: Any, line: int, options: ReadOptions) -> str:
+    if type(value) is not int:
+        return values.filled(value, "a tag or label")
+    names = options.tag_names
+    if not names:
+        raise FormatError(
+            f"line {line}: the tags or labels are numbers, and the file does not say what they stand for. Give their "
+            "names in order, with --tag-names, such as --tag-names O,B-PER,I-PER. The dataset's card has them."
+        )
+    if not 0 <= value < len(names):
+        raise RowError(f"the number {shown(value)} has no name: --tag-names gives those of 0 to {len(names) - 1}")
+    return values.filled(names[value], f"name {value} of --tag-names").strip()
+
+
+FORMAT = Format("huggingface", "Hugging Face", "jsonl", jsonl.FORMAT.content_type, match, read, write)

@@ -31,22 +31,36 @@ def write(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> Ite
             yield _sentence(record, record.final.answer["spans"], words, layout, notes).encode()
 
 
-def _sentence(record: Record, spans: list[Span], words: spacing.Extents, layout: Layout, notes: Counter[str]) -> str:
-    text, kept = record.text, _flat(spans)
+def tag(
+    text: str, spans: list[Span], words: spacing.Extents, scheme: str, notes: Counter[str], *, space: str
+) -> tuple[list[str], list[str]]:
+    """Tokens and their tags. `space` stands for the spaces in a label."""
+    kept = _flat(spans)
     extents = _cut(text, words, kept)
-    runs = _runs(kept, extents, notes)
-    tokens = [text[start:end] for start, end in extents]
-    lines = [f"{token}\t{tag}" for token, tag in zip(tokens, encode(runs, len(tokens), layout.scheme), strict=True)]
-    lost = {
-        "spans left out, overlapping a longer or earlier one": len(spans) - len(kept),
+    runs = _runs(kept, extents, notes, space)
+    lost = {"spans left out, overlapping a longer or earlier one": len(spans) - len(kept)}
+    if scheme == "io":
+        lost["spans merged with the one before, since IO has no B tag"] = sum(touch(*pair) for pair in pairwise(runs))
+    notes.update(+Counter(lost))
+    return [text[start:end] for start, end in extents], encode(runs, len(extents), scheme)
+
+
+def beyond_the_final(record: Record) -> dict[str, int]:
+    """What a file of finals leaves out, as notes."""
+    return {
         "annotations not written": len(record.annotations),
         "predictions not written": int(record.prediction is not None),
         "adjudications not written": int(record.adjudication is not None),
         "comments not written": len(record.comments),
         "metadata values not written": len(record.meta),
     }
-    if layout.scheme == "io":
-        lost["spans merged with the one before, since IO has no B tag"] = sum(touch(*pair) for pair in pairwise(runs))
+
+
+def _sentence(record: Record, spans: list[Span], words: spacing.Extents, layout: Layout, notes: Counter[str]) -> str:
+    text = record.text
+    tokens, tags = tag(text, spans, words, layout.scheme, notes, space="_")
+    lines = ["\t".join(cells) for cells in zip(tokens, tags, strict=True)]
+    lost = beyond_the_final(record)
     if layout.tokens_only:
         lost["ids not written"] = int(record.id is not None)
         lost["texts whose spacing is not written"] = int(spacing.join(tokens)[0] != text)
@@ -83,7 +97,7 @@ def _cut(text: str, words: spacing.Extents, spans: list[Span]) -> spacing.Extent
     ]
 
 
-def _runs(spans: list[Span], extents: spacing.Extents, notes: Counter[str]) -> list[Run]:
+def _runs(spans: list[Span], extents: spacing.Extents, notes: Counter[str], space: str) -> list[Run]:
     starts, runs = [start for start, _ in extents], []
     for span in spans:
         first, beyond = bisect_left(starts, span["start"]), bisect_left(starts, span["end"])
@@ -92,8 +106,8 @@ def _runs(spans: list[Span], extents: spacing.Extents, notes: Counter[str]) -> l
             continue
         if (starts[first], extents[beyond - 1][1]) != (span["start"], span["end"]):
             notes["spans written without their edge spaces"] += 1
-        label = "_".join(span["label"].split())
+        label = space.join(span["label"].split())
         if label != span["label"]:
-            notes["spans whose label is written with _ for its spaces"] += 1
+            notes[f"spans whose label is written with {space.strip() or 'one space'} for its spaces"] += 1
         runs.append(Run(first, beyond, label))
     return runs

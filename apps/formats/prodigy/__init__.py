@@ -1,0 +1,7 @@
+"""Prodigy: a JSON object per task and person. Also spaCy's text categories."""
+
+from apps.formats import jsonl
+from apps.formats.format import Format
+from apps.formats.prodigy import reader, writer
+
+FORMAT = Format("prodigy", "Prodigy", "jsonl", jsonl.FORMAT.content_type, reader.match, reader.read, writer.write)

@@ -1,0 +1,234 @@
+"""What one row of a Prodigy file says."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from apps.formats import native, values
+from apps.formats.prodigy.spans import read_spans
+from apps.formats.records import Answer, Prediction, ReadOptions, Record
+from apps.formats.values import MAX_NAME, RowError, folded, listed, shown
+
+Row = dict[str, Any]
+
+VERDICTS = ("accept", "reject", "ignore")
+TAGGER = "imported"
+_BINARY_SPAN_VIEWS = ("ner", "spans", "pos")
+_LABEL_VIEWS = ("choice", "classification")
+# Read here, or only the state of Prodigy's screen. Any other key is metadata.
+_OWN = (
+    *("meta", "mention", "spans", "tokens", "label", "accept", "options", "answer", "cats", "score", "priority"),
+    *("config", "versions", "sessions", "view_id", "relations", "arcs", "flagged"),
+    *("_input_hash", "_task_hash", "_view_id", "_session_id", "_annotator_id", "_timestamp", "_is_binary"),
+)
+_UNNAMED_SESSION = re.compile(r"\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d")
+_LAST_SECOND = 253_402_300_799
+
+
+class Judgment(NamedTuple):
+    by: str | None
+    answer: Answer
+    at: str | None = None
+    is_part: bool = False  # a yes to one label or span, which says nothing of the others
+
+
+@dataclass
+class Task:
+    record: Record
+    judgments: list[Judgment] = field(default_factory=list)
+    question: Row = field(default_factory=dict)  # what was accepted or rejected, where that is the label
+    stands_alone: bool = False  # spaCy's rows are items, not people's answers
+
+
+def asks_for_verdicts(options: ReadOptions) -> bool:
+    return folded(options.label_column or "") == "answer"
+
+
+def read_task(row: Row, line: int, options: ReadOptions, notes: Counter[str]) -> Task:
+    task = Task(_record(row, line, options, notes))
+    text, verdict = task.record.text, row.get("answer")
+    if verdict is not None:
+        values.choice(verdict, '"answer"', VERDICTS)
+    lost = {
+        "relations not kept": sum(len(values.array(row.get(key), key)) for key in ("relations", "arcs")),
+        "flags not kept": int(bool(row.get("flagged"))),
+    }
+    notes.update(+Counter(lost))
+    if options.answer_key != "spans" and (mention := _highlight(row, text, notes)):
+        task.record.mention = task.record.mention or mention
+        row = row | {"spans": None}
+
+    if asks_for_verdicts(options):
+        task.question = {key: value for key, value in _suggested(row, text, notes).items() if value}
+        task.record.meta |= task.question
+        if verdict in ("accept", "reject"):
+            answer = {"labels": [verdict]} if options.answer_key == "labels" else {"label": verdict}
+            task.judgments.append(Judgment(_person(row, options, notes), answer, _time(row)))
+            return task
+    if verdict == "ignore":
+        notes["ignored rows, whose text is kept without an answer"] += 1
+    elif verdict == "reject":
+        notes["rejected rows, whose text is kept without an answer (--label-column answer makes it a label)"] += 1
+    elif row.get("cats") is not None and row.get("accept") is None and options.answer_key != "spans":
+        _take_categories(task, row, options, notes)
+    elif verdict is None:
+        _take_suggestion(task, row, options, notes)
+    else:
+        _take_answer(task, row, options, notes)
+    for version in values.array(row.get("versions"), "versions"):
+        _take_version(task, values.mapping(version, "a version"), options, notes)
+    return task
+
+
+def _record(row: Row, line: int, options: ReadOptions, notes: Counter[str]) -> Record:
+    text_key, id_key = _key(row, options.text_column or "text"), _key(row, options.id_column or "id")
+    if text_key not in row:
+        found = listed(row) or "no keys"
+        raise RowError(f"there is no {shown(text_key)} key; the task has {found}. Name the text with --text-column")
+    taken = {*_OWN, text_key, id_key, options.annotator_column and _key(row, options.annotator_column)}
+    meta = {} if row.get("meta") is None else values.mapping(row["meta"], "meta")
+    further = {key: value for key, value in row.items() if key not in taken}
+    if clashes := [key for key, value in further.items() if meta.get(key, value) != value]:
+        raise RowError(f"{shown(clashes[0])} has one value at the top of the task and another in meta")
+    item = {"text": row[text_key], "id": row.get(id_key), "meta": meta | further, "mention": row.get("mention")}
+    return native.to_record(item, line, notes)
+
+
+def _key(row: Row, name: str) -> str:
+    return name if name in row else next((key for key in row if folded(key) == folded(name)), name)
+
+
+def _view(row: Row) -> Any:
+    return row.get("view_id") if row.get("_view_id") == "review" else row.get("_view_id")
+
+
+def _highlight(row: Row, text: str, notes: Counter[str]) -> tuple[int, int] | None:
+    """The choice screen cannot edit spans, so its only one is what the question is about, unless a pattern put it."""
+    spans = values.array(row.get("spans"), "spans")
+    if _view(row) != "choice" or len(spans) != 1 or "pattern" in values.mapping(spans[0], "a span"):
+        return None
+    found = read_spans(row | {"spans": [spans[0] | {"label": "mention"}]}, text, notes)
+    return (found[0]["start"], found[0]["end"]) if found else None
+
+
+def _suggested(row: Row, text: str, notes: Counter[str]) -> Row:
+    return {"label": row.get("label"), "spans": read_spans(row, text, notes)}
+
+
+def _answer(row: Row, text: str, options: ReadOptions, notes: Counter[str]) -> tuple[Answer | None, bool]:
+    """The answer, and whether it is only a part. One of another kind than the project's is left for it to refuse."""
+    labels: list[str] | None = None
+    if row.get("accept") is not None or row.get("options"):
+        labels = _chosen(row)
+    elif row.get("label") not in (None, ""):
+        labels = [values.name(row["label"], "the label")]
+    elif row.get("cats"):
+        labels = [name for name, score in _categories(row).items() if score >= 0.5]
+    offers_spans = _view(row) not in _LABEL_VIEWS and (row.get("spans") is not None or row.get("tokens") is not None)
+
+    if labels is None or (options.answer_key == "spans" and offers_spans):
+        # Prodigy leaves "spans" out where nothing was marked.
+        if not offers_spans and not row.get("spans") and (options.answer_key != "spans" or _view(row) == "text"):
+            return None, False
+        if labels:
+            notes["labels not kept, since the project takes spans"] += len(labels)
+        return {"spans": read_spans(row, text, notes)}, _view(row) in _BINARY_SPAN_VIEWS
+    if spans := values.array(row.get("spans"), "spans"):
+        notes["spans not kept, since the row's answer is a label"] += len(spans)
+    is_part = row.get("label") not in (None, "") and row.get("accept") is None and not row.get("options")
+    if options.answer_key == "label" and not is_part and len(labels) < 2:
+        return {"label": labels[0]} if labels else None, False
+    return {"labels": labels}, is_part
+
+
+def _chosen(row: Row) -> list[str]:
+    """An option that is only numbered goes by its text."""
+    offered = [values.mapping(each, "an option") for each in values.array(row.get("options"), "options")]
+    texts = {each["id"]: each["text"] for each in offered if type(each.get("id")) is int and each.get("text")}
+    chosen = values.array(row.get("accept"), '"accept"')
+    return [values.name(texts.get(each, each) if type(each) is int else each, "a chosen option") for each in chosen]
+
+
+def _take_answer(task: Task, row: Row, options: ReadOptions, notes: Counter[str]) -> None:
+    answer, is_part = _answer(row, task.record.text, options, notes)
+    if answer is None:
+        notes["accepted rows with no label, whose text is kept without an answer"] += 1
+    else:
+        # What a reviewer settled on is the final.
+        person = None if row.get("_view_id") == "review" else _person(row, options, notes)
+        task.judgments.append(Judgment(person, answer, _time(row), is_part))
+
+
+def _take_suggestion(task: Task, row: Row, options: ReadOptions, notes: Counter[str]) -> None:
+    answer, _ = _answer(row, task.record.text, options, notes)
+    if answer and any(answer.values()):
+        if options.answer_key == "label" and len(answer.get("labels", ())) == 1:
+            answer = {"label": answer["labels"][0]}
+        notes["rows that nobody answered, whose labels are read as a prediction"] += 1
+        task.record.prediction = Prediction(TAGGER, answer, values.score(row.get("score"), "the score"))
+
+
+def _take_version(task: Task, version: Row, options: ReadOptions, notes: Counter[str]) -> None:
+    sessions = values.array(version.get("sessions"), "a version's sessions")
+    answer, is_part = None, False
+    if version.get("answer") == "accept":
+        answer, is_part = _answer(version, task.record.text, options, notes)
+    for session in sessions or [None]:
+        if answer and (person := _name(session)):
+            task.judgments.append(Judgment(person, answer, _time(version) if len(sessions) == 1 else None, is_part))
+        else:
+            notes["reviewed answers not kept, being rejected, ignored or by no named person"] += 1
+
+
+def _categories(row: Row) -> dict[str, float]:
+    scores = {}
+    for name, value in values.mapping(row["cats"], '"cats"').items():
+        if not isinstance(value, int | float) or not 0 <= value <= 1:
+            raise RowError(f"the category {shown(name)} must have a number from 0 to 1, not {shown(value)}")
+        scores[values.filled(name, "a category")] = float(value)
+    return scores
+
+
+def _take_categories(task: Task, row: Row, options: ReadOptions, notes: Counter[str]) -> None:
+    scores = _categories(row)
+    task.stands_alone = row.get("answer") is None
+    labels = [name for name, score in scores.items() if score >= 0.5]
+    if spans := values.array(row.get("spans"), "spans"):
+        notes["spans not kept, since the row's answer is a label"] += len(spans)
+    if not scores or (options.answer_key == "label" and not labels and (len(scores) == 1 or not any(scores.values()))):
+        notes["rows with no category set, whose text is kept without an answer"] += 1
+    elif set(scores.values()) <= {0, 1}:
+        answer = {"label": labels[0]} if options.answer_key == "label" and len(labels) == 1 else {"labels": labels}
+        task.judgments.append(Judgment(_person(row, options, notes), answer, _time(row)))
+    else:
+        notes["rows whose categories are scores, read as a prediction"] += 1
+        best = max(scores, key=scores.__getitem__)
+        single = Prediction(TAGGER, {"label": best}, scores[best])
+        task.record.prediction = single if options.answer_key == "label" else Prediction(TAGGER, {"labels": labels})
+
+
+def _person(row: Row, options: ReadOptions, notes: Counter[str]) -> str | None:
+    if column := options.annotator_column:
+        return values.name(row.get(_key(row, column)), f"the annotator under {shown(column)}", MAX_NAME)
+    given = [row[key] for key in ("_annotator_id", "_session_id") if row.get(key) not in (None, "")]
+    person = next(filter(None, map(_name, given)), None)
+    if given and not person:
+        notes["answers read as finals, since their session is named only by its time"] += 1
+    return person
+
+
+def _name(session: Any) -> str | None:
+    """Prodigy names a session by its start unless a person is given, so one person may have many such names."""
+    if session in (None, "") or _UNNAMED_SESSION.fullmatch(str(session)):
+        return None
+    return values.name(session, "the annotator's name", MAX_NAME)
+
+
+def _time(row: Row) -> str | None:
+    if (seconds := values.score(row.get("_timestamp"), '"_timestamp"')) is None:
+        return None
+    if not 0 <= seconds <= _LAST_SECOND:
+        raise RowError(f'"_timestamp" must be seconds since 1970, not {shown(row["_timestamp"])}')
+    return datetime.fromtimestamp(seconds, UTC).isoformat()

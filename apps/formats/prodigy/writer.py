@@ -1,0 +1,88 @@
+"""An item as Prodigy tasks: one for each person's answer, and one by nobody for the final."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from itertools import pairwise
+from typing import Any
+
+from apps.formats import jsonl
+from apps.formats.records import Annotation, Answer, Layout, Record
+from apps.formats.words import split_words
+
+Row = dict[str, Any]
+
+
+def write(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> Iterator[bytes]:
+    for record in records:
+        answers = [(each.answer, _signature(each)) for each in record.annotations if not each.late]
+        if record.final:
+            answers.append((record.final.answer, {}))
+        notes.update(+Counter(_lost(record)))
+        task = _task(record, [span for answer, _ in answers for span in answer.get("spans", ())], layout)
+        for answer, signature in answers:
+            yield jsonl.line_of(task | _answered(answer, task) | {"answer": "accept"} | signature)
+        if not answers:
+            # Prodigy takes a task with no answer as accepted, which would say "no spans".
+            yield jsonl.line_of(task | {"answer": "ignore"})
+
+
+def _lost(record: Record) -> dict[str, int]:
+    return {
+        "late annotations not written": sum(each.late for each in record.annotations),
+        "pre-labels shown not written": sum(each.prelabel is not None for each in record.annotations),
+        "annotations written without their seconds or guidelines' revision": sum(
+            each.seconds is not None or each.guidelines is not None for each in record.annotations
+        ),
+        "finals written without their source": int(bool(record.final and record.final.source != "imported")),
+        "gold marks not written": int(bool(record.final and record.final.gold)),
+        "predictions not written": int(record.prediction is not None),
+        "adjudications not written": int(record.adjudication is not None),
+        "comments not written": len(record.comments) + sum(len(each.sent_back) for each in record.annotations),
+    }
+
+
+def _signature(annotation: Annotation) -> Row:
+    signature: Row = {"_annotator_id": annotation.annotator, "_session_id": annotation.annotator}
+    if annotation.at:
+        at = datetime.fromisoformat(annotation.at)
+        signature["_timestamp"] = int(at.replace(tzinfo=at.tzinfo or UTC).timestamp())
+    return signature
+
+
+def _task(record: Record, spans: list[Row], layout: Layout) -> Row:
+    task: Row = {"id": record.id, "text": record.text, "meta": record.meta}
+    if record.mention:
+        task["mention"] = {"start": record.mention[0], "end": record.mention[1]}
+    if layout.answer_key == "spans":
+        return task | {"tokens": _tokens(record.text, spans), "_view_id": "ner_manual"}
+    if record.mention:
+        task["spans"] = [task["mention"] | {"label": "MENTION"}]
+    if layout.answer_key == "labels":
+        task["config"] = {"choice_style": "multiple"}
+    return task | {"options": [{"id": label, "text": label} for label in layout.labels], "_view_id": "choice"}
+
+
+def _answered(answer: Answer, task: Row) -> Row:
+    if "spans" not in answer:
+        return {"accept": answer["labels"] if "labels" in answer else [answer["label"]]}
+    first = {token["start"]: token["id"] for token in task["tokens"]}
+    last = {token["end"]: token["id"] for token in task["tokens"]}
+    spans = [span | {"token_start": first[span["start"]], "token_end": last[span["end"]]} for span in answer["spans"]]
+    extents = sorted((span["start"], span["end"]) for span in spans)
+    overlap = any(before[1] > after[0] for before, after in pairwise(extents))
+    return {"spans": spans, "_view_id": "spans_manual" if overlap else "ner_manual"}
+
+
+def _tokens(text: str, spans: list[Row]) -> list[Row]:
+    """As spaCy has them: they spell the whole text, and one space after a token is its "ws". Every span fits them."""
+    starts, ends = {span["start"] for span in spans}, {span["end"] for span in spans}
+    edges = sorted({0, len(text), *starts, *ends, *(edge for word in split_words(text) for edge in word)})
+    tokens: list[Row] = []
+    for start, end in pairwise(edges):
+        if text[start] == " " and tokens and not tokens[-1]["ws"] and start not in starts and start + 1 not in ends:
+            tokens[-1]["ws"] = True
+            start += 1
+        if start < end:
+            tokens.append({"text": text[start:end], "start": start, "end": end, "id": len(tokens), "ws": False})
+    return tokens
