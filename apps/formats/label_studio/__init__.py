@@ -1,0 +1,22 @@
+"""Label Studio's JSON, a task per item, and its JSON-MIN, a row per annotation."""
+
+from apps.formats import documents
+from apps.formats.format import Format, Match
+from apps.formats.label_studio import minimal, tasks
+from apps.formats.label_studio.reading import read
+from apps.formats.label_studio.writing import write
+from apps.formats.records import ReadOptions
+from apps.formats.source import Source
+
+
+def match(source: Source, options: ReadOptions) -> Match:
+    rows = documents.first_objects(source)
+    if any(tasks.is_task(row) and (options.text_column or "text") not in row for row in rows):
+        return Match.CERTAIN
+    if not rows or options.annotator_columns or options.annotator_column not in (None, "annotator"):
+        return Match.NO
+    in_array = source.head[0].text.lstrip().startswith("[")
+    return Match.CERTAIN if minimal.recognise(rows, in_array) else Match.NO
+
+
+FORMAT = Format("label-studio", "Label Studio", "json", "application/json; charset=utf-8", match, read, write)

@@ -1,0 +1,115 @@
+"""A labelling config may ask several questions, each a `from_name`. A project takes the answers to one."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from apps.formats import values
+from apps.formats.label_studio import spans, tasks
+from apps.formats.records import Answer, FormatError
+from apps.formats.values import RowError, listed, shown
+
+_CHOICES = ("choices", "taxonomy", "rating", "number")
+_ASKS = {"label": "one choice", "labels": "choices", "spans": "spans", None: "answers that no project can hold"}
+
+
+def name_of(result: dict[str, Any]) -> str:
+    return str(result.get("from_name") or "")
+
+
+def kind_of(value: Any) -> str | None:
+    """The kind of answer that a result's value is, if any."""
+    if not isinstance(value, dict):
+        return None
+    if "start" in value:
+        # Audio has seconds there, HTML and dialogues a path, and a choice may be about one region.
+        in_text = "startOffset" not in value and "channel" not in value
+        return "spans" if in_text and ("labels" in value or "taxonomy" in value) else None
+    if "x" in value or (key := next((key for key in _CHOICES if key in value), None)) is None:
+        return None
+    return "labels" if isinstance(value[key], list) and len(value[key]) > 1 else "label"
+
+
+def choose(sample: list[tasks.Task], answer_key: str, layer: str | None) -> "Question":
+    answered, predicted = _kinds(sample, "annotations"), _kinds(sample, "predictions")
+    if layer:
+        if (name := tasks.key_named(layer, predicted | answered)) is None:
+            there = listed(predicted | answered) or "none"
+            raise FormatError(f"The file answers no question {shown(layer)}, which --layer names. It has {there}.")
+        kinds = {name: (predicted | answered)[name]}
+    else:
+        kinds = answered if any(answered.values()) else predicted | answered
+    exact = [name for name, kind in kinds.items() if kind == answer_key]
+    near = [name for name, kind in kinds.items() if {kind, answer_key} == {"label", "labels"}]
+    if len(fitting := exact or near) > 1:
+        raise FormatError(f"The file may answer several questions: {listed(fitting)}. Choose one with --layer.")
+    if fitting:
+        return Question(fitting[0], answer_key)
+    if layer or any(answered.values()):
+        held = ", ".join(f"{shown(name)} has {_ASKS[kind]}" for name, kind in list(kinds.items())[:10])
+        raise FormatError(
+            f"This project asks for {_ASKS[answer_key]}, but in the file {held}. "
+            "Import it into a project with that task, or name another question with --layer."
+        )
+    return Question(None, answer_key, was_asked=not answered)
+
+
+def _kinds(sample: list[tasks.Task], part: str) -> dict[str, str | None]:
+    kinds: dict[str, str | None] = {}
+    for task in sample:
+        for result in tasks.results(task, part):
+            if result.get("type") != "relation" and kinds.get(name_of(result)) in (None, "label"):
+                kinds[name_of(result)] = kind_of(result.get("value")) or kinds.get(name_of(result))
+    return kinds
+
+
+@dataclass(frozen=True)
+class Question:
+    name: str | None
+    answer_key: str
+    was_asked: bool = True  # if not, an annotation's silence is no answer
+
+    def answer(self, result: Any, text: str, notes: Counter[str]) -> Answer | None:
+        given = []
+        for each in values.array(result, "a result"):
+            if values.mapping(each, "a result").get("type") == "relation":
+                notes["relations not kept"] += 1
+            elif name_of(each) != self.name:
+                notes[f"answers to the question {shown(name_of(each))} not kept"] += 1
+            else:
+                given.append(values.mapping(each.get("value"), "a result's value"))
+                if each.get("meta"):
+                    notes["notes on regions not kept"] += 1
+        if not self.was_asked:
+            return None
+        if self.answer_key == "spans":
+            return {"spans": _spans(given, text, notes)}
+        labels = list(dict.fromkeys(label for value in given for label in _labels(value, _CHOICES)))
+        if self.answer_key == "labels":
+            return {"labels": labels}
+        if len(labels) > 1:
+            raise RowError(f"an answer has the choices {listed(labels)}; import the file into a multilabel project")
+        return {"label": labels[0]} if labels else None
+
+
+def _spans(regions: list[dict[str, Any]], text: str, notes: Counter[str]) -> list[dict[str, Any]]:
+    labelled = [(region, labels) for region in regions if (labels := _labels(region, ("labels", "taxonomy")))]
+    if unlabelled := len(regions) - len(labelled):
+        notes["spans with no label not kept"] += unlabelled
+    extents = spans.locate([region for region, _ in labelled], text, notes)
+    return [
+        {"start": start, "end": end, "label": label}
+        for (start, end), (_, labels) in zip(extents, labelled, strict=True)
+        for label in labels
+    ]
+
+
+def _labels(value: dict[str, Any], keys: tuple[str, ...]) -> list[str]:
+    given: Any = next((value[key] for key in keys if value.get(key) is not None), [])
+    return [_label(each) for each in (given if isinstance(given, list) else [given])]
+
+
+def _label(given: Any) -> str:
+    if isinstance(given, list) and given:  # a path through a taxonomy or nested choices
+        return " / ".join(values.name(step, "a label") for step in given)
+    return values.name(str(given).removesuffix(".0") if isinstance(given, float) else given, "a label")

@@ -1,0 +1,247 @@
+"""From tasks to records."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from apps.formats import documents, native, values
+from apps.formats.documents import Entry
+from apps.formats.label_studio import minimal, questions, tasks
+from apps.formats.label_studio.tasks import OURS, Task
+from apps.formats.label_studio.writing import MENTION, model_version
+from apps.formats.records import Annotation, Answer, BadRow, Final, FormatError, Prediction, ReadOptions, Record
+from apps.formats.source import Source
+from apps.formats.values import MAX_ID, MAX_NAME, RowError, shown
+
+_SURVEYED = 1000  # rows with an answer, and as many without
+
+
+def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[Record | BadRow]:
+    if options.annotator_columns or options.annotator_column not in (None, "annotator"):
+        raise FormatError("A Label Studio file names its own annotators. Leave out the annotator columns.")
+    layer = options.layer or options.label_column
+    rows = _survey(source)
+    entries = documents.entries(source, notes)
+    is_minimal = not any(map(tasks.is_task, rows))
+    if is_minimal:
+        sure, possible = minimal.question_keys(rows, options.text_column)
+        if layer and (named := tasks.key_named(layer, (key for row in rows for key in row))):
+            possible = {named}
+        question = questions.choose(_rebuilt(rows, sure | possible), options.answer_key, layer)
+        keys = sure | (possible & {question.name})
+        sample, entries = _rebuilt(rows, keys), minimal.as_tasks(entries, keys)
+    else:
+        sample = [tasks.as_task(row) for row in rows]
+        question = questions.choose(sample, options.answer_key, layer)
+    text_key = options.text_column and tasks.data_key(sample, options.text_column, "--text-column")
+    names_task_id = options.id_column == "id" and not any("id" in data for data in tasks.data_of(sample))
+    id_key = None if names_task_id else options.id_column and tasks.data_key(sample, options.id_column, "--id-column")
+    reader = _Reader(question, text_key or tasks.text_key(sample, question.name), id_key, is_minimal, notes)
+    for entry in entries:
+        if isinstance(entry, BadRow):
+            yield entry
+            continue
+        try:
+            yield reader.record(tasks.as_task(values.mapping(entry.value, "a task")), entry.line)
+        except RowError as error:
+            yield entry.bad(error)
+
+
+def _survey(source: Source) -> list[dict[str, Any]]:
+    """The rows that decide the question and the text's key. The first answer may come after any number of tasks."""
+    sample: list[dict[str, Any]] = []
+    taken = Counter[tuple[bool, bool]]()
+    for entry in documents.entries(source, Counter()):
+        if isinstance(entry, BadRow) or not isinstance(row := entry.value, dict):
+            continue
+        is_answered = tasks.has_results(row) if tasks.is_task(row) else minimal.is_annotation(row)
+        sort = (is_answered, bool(row.get("predictions")))
+        taken[sort] += 1
+        if taken[sort] <= _SURVEYED:
+            sample.append(row)
+        elif is_answered:
+            break
+    return sample
+
+
+def _rebuilt(rows: list[dict[str, Any]], keys: set[str]) -> list[Task]:
+    return [each.value for each in minimal.as_tasks((Entry(0, row) for row in rows), keys) if isinstance(each, Entry)]
+
+
+@dataclass
+class _Given:
+    """An annotation, before it is known whether it is a reading, the final or both."""
+
+    annotation: Annotation  # with no name where the file gives none
+    is_truth: bool
+    changed: str
+
+
+@dataclass
+class _Reader:
+    question: questions.Question
+    text_key: str
+    id_key: str | None
+    is_minimal: bool
+    notes: Counter[str]
+
+    def record(self, task: Task, line: int) -> Record:
+        data = dict(values.mapping(task.get("data"), "the task's data"))
+        ours = data.pop(OURS) if isinstance(data.get(OURS), dict) else {}
+        text = values.filled(data.pop(self.text_key, None), f"the text under {shown(self.text_key)}")
+        record = Record(text, line=line)
+        if self.id_key:
+            key = data.pop(self.id_key, None)
+        else:
+            key = ours.get("id") if ours else task["id"] if task.get("id") is not None else data.pop("id", None)
+        if key not in (None, ""):
+            record.id = values.name(key, "the id", MAX_ID)
+        if ours.get("mention") is not None:
+            data.pop(MENTION, None)
+            mention = values.mapping(ours["mention"], "the mention")
+            record.mention = values.extent(mention.get("start"), mention.get("end"), text, "the mention")
+        record.meta = data
+        for more in (ours.get("meta"), task.get("meta")):
+            for name, value in values.mapping(more or {}, "meta").items():
+                if record.meta.setdefault(name, value) != value:
+                    self.notes["values in a task's meta not kept, since its data has the same key"] += 1
+
+        annotations = [
+            values.mapping(each, "an annotation") for each in values.array(task["annotations"], "annotations")
+        ]
+        written = self._as_written(annotations, ours)
+        given = [self._given(each, written.get(at), text) for at, each in enumerate(annotations)]
+        self._settle(record, [each for each in given if each])
+        if record.final and (final := values.mapping(ours.get("final") or {}, "the final")):
+            record.final.source = values.choice(final.get("source"), "the final's source", native.SOURCES)
+            record.final.gold = values.boolean(final.get("gold"), '"gold" in the final')
+        self._predict(record, values.array(task.get("predictions"), "predictions"), ours)
+        self._count("drafts not kept", len(values.array(task.get("drafts"), "drafts")))
+        self._count("comments not kept", len(tasks.objects(task.get("comments"))) or task.get("comment_count"))
+        return record
+
+    def _count(self, what: str, number: Any) -> None:
+        if type(number) is int and number > 0:
+            self.notes[what] += number
+
+    def _as_written(self, annotations: list[dict[str, Any]], ours: dict[str, Any]) -> dict[int, dict[str, Any]]:
+        """What our export said of each annotation, by its position here. Label Studio credits all to the importer."""
+        written = [
+            values.mapping(each, "an annotation") for each in values.array(ours.get("annotations"), "annotations")
+        ]
+        if not self.is_minimal:
+            numbers = [each.get("import_id" if each.get("completed_by") else "id") for each in annotations]
+            return {at: written[n - 1] for at, n in enumerate(numbers) if type(n) is int and 0 < n <= len(written)}
+        if not written or not annotations:
+            return {}
+        # JSON-MIN drops the numbers that we gave, but an import numbers its annotations in a run.
+        ids = [values.integer(each["id"], "the annotation's id") for each in annotations]
+        found = {at: written[n - min(ids)] for at, n in enumerate(ids) if n - min(ids) < len(written)}
+        if len(found) != len(written) or any(annotations[at]["lead_time"] != found[at].get("seconds") for at in found):
+            raise RowError("annotations were changed in Label Studio, and JSON-MIN does not say whose; export as JSON")
+        return found
+
+    def _given(self, fields: dict[str, Any], written: dict[str, Any] | None, text: str) -> _Given | None:
+        self._count("reviews not kept", len(tasks.objects(fields.get("reviews"))))
+        if tasks.was_skipped(fields):
+            self.notes["skips not kept"] += 1
+            return None
+        if (answer := self.question.answer(fields.get("result"), text, self.notes)) is None:
+            self.notes["annotations with no answer to the question, not kept"] += 1
+            return None
+        who, at, is_truth = fields.get("completed_by"), fields.get("created_at"), fields.get("ground_truth") is True
+        if written is not None:
+            who, at = written.get("annotator"), written.get("at")
+            is_truth = written.get("ground_truth") is True if self.is_minimal else is_truth
+        elif isinstance(who, dict):
+            who = who.get("email") or who.get("username") or who.get("id")
+        annotation = Annotation(
+            "" if who in (None, "") else values.name(who, "an annotator's name", MAX_NAME),
+            answer,
+            at=self._time(at),
+            prelabel=self._prelabel(fields.get("prediction"), text),
+            late=bool(written and written.get("late")),
+            seconds=self._seconds(fields.get("lead_time")),
+        )
+        return _Given(annotation, is_truth, str(fields.get("updated_at") or fields.get("created_at") or ""))
+
+    def _seconds(self, given: Any) -> float | None:
+        if given in (None, ""):
+            return None
+        with suppress(TypeError, ValueError, OverflowError):
+            if 0 <= (seconds := float(given)) < math.inf:
+                return seconds
+        self.notes["lead times not kept, since they are not a number of seconds"] += 1
+        return None
+
+    def _time(self, given: Any) -> str | None:
+        try:
+            if type(given) in (int, float):  # before version 1
+                return datetime.fromtimestamp(given, UTC).isoformat()
+            return values.time(given or None, "the time")
+        except (RowError, ValueError, OverflowError, OSError):
+            self.notes["times not kept, since they are not ISO 8601"] += 1
+            return None
+
+    def _settle(self, record: Record, given: list[_Given]) -> None:
+        truths = [each.annotation.answer for each in given if each.is_truth]
+        if len({_content(answer) for answer in truths}) > 1:
+            self.notes["items with no final, since their ground truths differ"] += 1
+        elif truths:
+            record.final = Final(truths[0])
+            given = [each for each in given if each.annotation.annotator or not each.is_truth]
+        elif len(given) == 1 and not given[0].annotation.annotator:
+            record.final = Final(given.pop().annotation.answer)
+
+        for number, each in enumerate([each for each in given if not each.annotation.annotator], 1):
+            each.annotation.annotator = f"unknown-{number}"
+            self.notes['annotations that name nobody, credited to "unknown-1" and so on'] += 1
+        # Someone's own reading outranks the ground truth that they entered afterwards.
+        ranked = sorted(given, key=lambda each: (not each.is_truth, each.changed))
+        latest = {each.annotation.annotator: each for each in ranked}
+        record.annotations = [each.annotation for each in given if latest[each.annotation.annotator] is each]
+        dropped = [each for each in given if latest[each.annotation.annotator] is not each]
+        lost = sum(not (each.is_truth and record.final) for each in dropped)
+        self._count("earlier annotations by the same person not kept", lost)
+
+    def _predict(self, record: Record, predictions: list[Any], ours: dict[str, Any]) -> None:
+        whole = tasks.objects(predictions)
+        self._count("predictions not kept, since the file has only their ids", len(predictions) - len(whole))
+        for fields in sorted(whole, key=lambda each: str(each.get("created_at") or ""))[::-1]:
+            if record.prediction:
+                self.notes["earlier predictions not kept"] += 1
+            elif not (prediction := self._prediction(fields, record.text, self.notes)):
+                self.notes["predictions with no answer to the question, not kept"] += 1
+            else:
+                record.prediction = prediction
+        if record.prediction and (made := values.mapping(ours.get("prediction") or {}, "the prediction")):
+            tagger = values.name(made.get("tagger"), "the tagger", MAX_NAME)
+            version = values.version(made.get("version"), "the tagger's version")
+            if record.prediction.tagger == model_version(tagger, version)[:MAX_NAME]:
+                record.prediction.tagger, record.prediction.version = tagger, version
+
+    def _prediction(self, fields: dict[str, Any], text: str, notes: Counter[str]) -> Prediction | None:
+        result = fields.get("result")
+        names = {questions.name_of(each) for each in tasks.objects(result)}
+        answer = self.question.answer(result, text, notes)
+        if answer is None or (names and self.question.name not in names):
+            return None
+        tagger = str(fields.get("model_version") or "")
+        score = values.score(fields.get("score"), "the prediction's score")
+        return Prediction(tagger[:MAX_NAME] if tagger.strip() else "imported", answer, score)
+
+    def _prelabel(self, fields: Any, text: str) -> dict[str, Any] | None:
+        if not (
+            isinstance(fields, dict) and "result" in fields and (seen := self._prediction(fields, text, Counter()))
+        ):
+            return None
+        return {"tagger": seen.tagger, **seen.answer} | ({} if seen.score is None else {"score": seen.score})
+
+
+def _content(answer: Answer) -> object:
+    [given] = answer.values()
+    return frozenset(map(str, given)) if isinstance(given, list) else given
