@@ -18,6 +18,7 @@ django.setup()
 
 from django.db import close_old_connections, connection  # noqa: E402
 
+from apps.exchange.uploading import prune_uploads  # noqa: E402
 from apps.jobs import broker, recovery, running  # noqa: E402
 from apps.jobs.models import Queue  # noqa: E402
 from apps.review.data.expiry import expire_everywhere  # noqa: E402
@@ -72,6 +73,7 @@ def _keep_house(queues: list[str]) -> None:
             if Queue.FILES in queues and time.monotonic() >= next_expiry:
                 next_expiry = time.monotonic() + _SECONDS_BETWEEN_EXPIRIES
                 expire_everywhere()
+                prune_uploads()
         except Exception as error:
             log.warning("Housekeeping failed, and will be tried again: %s", error)
             connection.close()

@@ -1,4 +1,8 @@
-from apps.projects.access import require
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+
+from apps.projects.access import Request, require
 from apps.projects.errors import Refused
 from apps.projects.models import Project, Role, Task, User
 
@@ -12,3 +16,12 @@ def require_items(actor: User, project: Project) -> None:
             "on its set-up pages or with “doubleread review import”. Only its standing mutes and blocks, and their "
             "removals, can be exported: see “doubleread review export”."
         )
+
+
+def turned_away(request: Request, project: Project) -> HttpResponse | None:
+    try:
+        require_items(request.user, project)
+    except Refused as refusal:
+        messages.error(request, str(refusal))
+        return redirect("overview", project.slug)
+    return None

@@ -2,7 +2,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from apps.adjudication.models import Comment, Ruling
 from apps.annotation.models import Annotation, Flag, Purpose, Rework
@@ -11,7 +11,7 @@ from apps.corpus import answers
 from apps.corpus.models import Final, Item
 from apps.corpus.queries import in_chunks
 from apps.exchange.access import require_items
-from apps.exchange.selection import EVERYTHING, Selection
+from apps.exchange.selection import EVERYTHING, Selection, annotator_names, selected
 from apps.formats import conll, registry
 from apps.formats import records as native
 from apps.formats.conll.tags import SCHEMES
@@ -38,9 +38,11 @@ def export(
 ) -> Iterator[bytes]:
     """Stream a file. Once it has ended, `notes` counts what was left out."""
     require_items(actor, project)
-    records = _records(project, finals_only, notes, seen_by=actor)
+    records = _records(project, chosen_items(project, selection, finals_only), finals_only, notes, seen_by=actor)
     content = _write(records, format, _layout(project, format, finals_only, scheme, tokens_only), notes)
-    audit.record(actor, project, "items.exported", format=format, finals_only=finals_only)
+    audit.record(
+        actor, project, "items.exported", format=format, finals_only=finals_only, filtered=selection != EVERYTHING
+    )
     return content
 
 
@@ -52,14 +54,20 @@ def losses(
     finals_only: bool,
     scheme: str | None = None,
     tokens_only: bool = False,
+    selection: Selection = EVERYTHING,
 ) -> Counter[str]:
     """What such an export would leave out or change. No answer is shown, so the actor can still be served any item."""
     require_items(actor, project)
     notes = Counter[str]()
-    records = _records(project, finals_only, notes, seen_by=None)
+    records = _records(project, chosen_items(project, selection, finals_only), finals_only, notes, seen_by=None)
     for _ in _write(records, format, _layout(project, format, finals_only, scheme, tokens_only), notes):
         pass
     return +notes
+
+
+def chosen_items(project: Project, selection: Selection, finals_only: bool) -> QuerySet[Item]:
+    items = selected(project, selection)
+    return items.filter(state=Item.State.FINAL) if finals_only else items
 
 
 def _layout(project: Project, format: str, finals_only: bool, scheme: str | None, tokens_only: bool) -> Layout:
@@ -67,12 +75,10 @@ def _layout(project: Project, format: str, finals_only: bool, scheme: str | None
         raise Refused(f"{'--scheme' if scheme else '--tokens-only'} belongs to --format conll, not to {format}.")
     if scheme not in (None, *SCHEMES):
         raise Refused(f"“{scheme}” is not a tag scheme. Choose from {', '.join(SCHEMES)}.")
-    annotations = Annotation.objects.filter(project=project).values("annotator").distinct()
-    annotators = User.objects.filter(pk__in=annotations).order_by("username").values_list("username", flat=True)
     return Layout(
         answer_key=answers.kind_of(project).key,
         has_mentions=Item.objects.filter(project=project, mention_start__isnull=False).exists(),
-        annotators=() if finals_only else tuple(annotators),
+        annotators=() if finals_only else tuple(annotator_names(project)),
         meta_keys=tuple(project.meta_keys),
         labels=tuple(project.label_names),
         scheme=scheme or SCHEMES[0],
@@ -101,9 +107,10 @@ def _plain(records: Iterator[Record], notes: Counter[str]) -> Iterator[Record]:
         yield record
 
 
-def _records(project: Project, finals_only: bool, notes: Counter[str], *, seen_by: User | None) -> Iterator[Record]:
-    items = Item.objects.filter(project=project)
-    for chunk in in_chunks(items.filter(state=Item.State.FINAL) if finals_only else items, 900):
+def _records(
+    project: Project, items: QuerySet[Item], finals_only: bool, notes: Counter[str], *, seen_by: User | None
+) -> Iterator[Record]:
+    for chunk in in_chunks(items, 900):
         if seen_by:
             record_seen(actor=seen_by, project=project, items=chunk)
         for record in records_of(project, chunk, finals_only=finals_only).values():

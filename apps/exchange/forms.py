@@ -3,78 +3,13 @@ from typing import Any
 from django import forms
 
 from apps.corpus.answers import kind_of
-from apps.exchange.importing.options import ImportOptions
+from apps.corpus.models import Item
+from apps.exchange.format_notes import NOTES
+from apps.exchange.selection import Selection, annotator_names
 from apps.formats import conll, registry
-from apps.formats.format import Format
-from apps.projects.models import Project, Task
+from apps.projects.models import Project
 
-_COLUMN_FIELDS = ("text_column", "id_column", "label_column", "annotator_column", "annotator_columns")
-_ADDRESS_FIELDS = ("mentions", "person_column", "single_mention")
-
-
-def _column(label: str, help_text: str = "") -> forms.CharField:
-    return forms.CharField(label=label, help_text=help_text, required=False)
-
-
-def _offer(field: forms.Field, formats: dict[str, Format], project: Project, *first: tuple[str, str]) -> None:
-    assert isinstance(field, forms.ChoiceField)
-    field.choices = [*first, *((name, each.title) for name, each in formats.items() if each.fits(kind_of(project).key))]
-
-
-class ImportForm(forms.Form):
-    file = forms.FileField()
-    ignore_answers = forms.BooleanField(
-        label="Ignore any answers in the file, and label it afresh",
-        required=False,
-        help_text="Otherwise a label becomes a final, or an annotation where the file names its annotator.",
-    )
-
-    format = forms.ChoiceField(required=False)
-    encoding = _column("Encoding", "Only if the import asks for it, such as windows-1251.")
-    text_column = _column("Text column", "If it is not called “text”.")
-    id_column = _column("Id column", "If it is not called “id”.")
-    label_column = _column("Label column", "If it is not called “label”.")
-    annotator_column = _column("Annotator column", "Where each row is one person's judgment.")
-    annotator_columns = _column("Annotator columns", "Where each annotator has a column: their names, with commas.")
-
-    mentions = forms.ChoiceField(
-        label="Take mentions from",
-        required=False,
-        choices=[
-            ("auto", "The file, or else the roster, or else a NER model"),
-            ("file", "The file"),
-            ("roster", "The roster"),
-            ("ner", "A NER model"),
-        ],
-    )
-    person_column = _column("Person column", "With a roster: look only for the person whom this column names.")
-    single_mention = forms.BooleanField(label="Only texts with a single mention", required=False)
-
-    max_words = forms.IntegerField(label="At most this many words", min_value=1, required=False)
-    sample = forms.IntegerField(label="A random sample of", min_value=1, max_value=10**9, required=False)
-    seed = forms.IntegerField(min_value=0, initial=0, required=False, help_text="The same seed draws the same sample.")
-
-    def __init__(self, project: Project, *args: Any) -> None:
-        super().__init__(*args)
-        _offer(self.fields["format"], registry.READABLE, project, ("", "Tell from the content"))
-        if project.task == Task.ADDRESS:
-            self.fields["max_words"].help_text = "The address paper kept texts of up to 100 words, with one mention."
-        else:
-            for name in _ADDRESS_FIELDS:
-                del self.fields[name]
-
-    def sections(self) -> list[tuple[str, list[forms.BoundField]]]:
-        names = {
-            "Format and columns": ("format", *_COLUMN_FIELDS, "encoding"),
-            "Mentions": _ADDRESS_FIELDS,
-            "Filter and sample": ("max_words", "sample", "seed"),
-        }
-        return [(title, [self[name] for name in each]) for title, each in names.items() if each[0] in self.fields]
-
-    def options(self) -> ImportOptions:
-        given = {name: value for name, value in self.cleaned_data.items() if value and name != "file"}
-        columns = [name.strip() for name in given.pop("annotator_columns", "").split(",") if name.strip()]
-        return ImportOptions(annotator_columns=columns, **given)
+_FILTERS = ("label", "annotator", "words", "since", "meta_key", "meta_value")
 
 
 class RosterForm(forms.Form):
@@ -93,11 +28,7 @@ class ExportForm(forms.Form):
             ("everything", "Everything: each item with its annotations, final and pre-label"),
         ],
     )
-    format = forms.ChoiceField(
-        widget=forms.RadioSelect,
-        initial="jsonl",
-        help_text="Only JSON Lines holds everything. CSV leaves out comments, notes and the times of annotations.",
-    )
+    format = forms.ChoiceField(widget=forms.RadioSelect, initial="jsonl")
     scheme = forms.ChoiceField(
         label="CoNLL tags",
         required=False,
@@ -115,20 +46,59 @@ class ExportForm(forms.Form):
         help_text="For readers that take only tokens and tags. The ids and the texts’ own spacing are then lost.",
     )
 
+    states = forms.MultipleChoiceField(
+        label="State", required=False, choices=Item.State.choices, widget=forms.CheckboxSelectMultiple
+    )
+    label = forms.ChoiceField(label="Label in the final", required=False)
+    annotator = forms.ChoiceField(label="Answered by", required=False)
+    words = forms.CharField(label="Text holds", required=False, max_length=300)
+    since = forms.DateField(
+        label="Answered or made final since", required=False, widget=forms.DateInput({"type": "date"})
+    )
+    meta_key = forms.ChoiceField(label="Metadata key", required=False)
+    meta_value = forms.CharField(label="Its value", required=False, strip=False)
+
     def __init__(self, project: Project, *args: Any) -> None:
         super().__init__(*args)
-        _offer(self.fields["format"], registry.WRITABLE, project)
-        if conll.FORMAT.fits(kind_of(project).key):
-            self.fields["format"].help_text += (
-                " CoNLL holds only finals, and leaves out items without one. Of spans that overlap it keeps the"
-                " longest, it drops spaces at a span’s edges, and it writes _ for a space in a label."
-            )
-        else:
+        key = kind_of(project).key
+        writable = [name for name in dict.fromkeys([*NOTES, *registry.WRITABLE]) if name in registry.WRITABLE]
+        self._offer("format", [(n, registry.WRITABLE[n].title) for n in writable if registry.WRITABLE[n].fits(key)])
+        names = {"label": project.label_names, "annotator": annotator_names(project), "meta_key": project.meta_keys}
+        for field, offered in names.items():
+            self._offer(field, [("", "Any"), *((name, name) for name in offered)])
+        if not conll.FORMAT.fits(key):
             del self.fields["scheme"], self.fields["tokens_only"]
+        if not project.meta_keys:
+            del self.fields["meta_key"], self.fields["meta_value"]
+
+    def _offer(self, name: str, choices: list[tuple[str, str]]) -> None:
+        field = self.fields[name]
+        assert isinstance(field, forms.ChoiceField)
+        field.choices = choices
+
+    def formats(self) -> list[tuple[Any, ...]]:
+        """Each radio button, with what its format holds and what it loses."""
+        return [(option, *NOTES.get(option.data["value"], ("", ""))) for option in self["format"]]
+
+    def filters(self) -> list[forms.BoundField]:
+        return [self[name] for name in _FILTERS if name in self.fields]
+
+    def is_filtered(self) -> bool:
+        return any(field.data for field in (self["states"], *self.filters()))
+
+    def clean(self) -> None:
+        given = self.cleaned_data
+        if bool(given.get("meta_key")) != bool(given.get("meta_value")):
+            self.add_error("meta_value", "Give both a key and its value, or neither.")
 
     def options(self) -> dict[str, Any]:
         given = self.cleaned_data
-        options = {"format": given["format"], "finals_only": given["content"] == "finals"}
+        selection = Selection(
+            states=tuple(given["states"]),
+            meta={given["meta_key"]: given["meta_value"]} if given.get("meta_key") else {},
+            **{name: given[name] for name in ("label", "annotator", "words", "since")},
+        )
+        options = {"format": given["format"], "finals_only": given["content"] == "finals", "selection": selection}
         if given["format"] == conll.FORMAT.name:
             options |= {"scheme": given["scheme"] or None, "tokens_only": given["tokens_only"]}
         return options

@@ -2,6 +2,14 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from apps.projects.errors import Refused
+
+
+def refuse_terminal(path: Path | None, what: str) -> None:
+    """For binary content, which would garble a terminal."""
+    if path is None and sys.stdout.isatty():
+        raise Refused(f"{what} is a binary file, which a terminal cannot show. Give -o FILE, or redirect the output.")
+
 
 def write(path: Path | None, content: Iterable[bytes]) -> None:
     """To standard output, or to a file that is replaced only once the content is whole."""

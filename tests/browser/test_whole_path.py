@@ -15,6 +15,8 @@ def upload(page, label, content):
     page.get_by_label(label, exact=True).set_input_files(
         {"name": "a.csv", "mimeType": "text/csv", "buffer": content.encode()}
     )
+    if label == "File":
+        page.wait_for_url("**/uploads/*/")
     page.keyboard.press("Control+Enter")
 
 
@@ -85,7 +87,7 @@ def test_items_go_from_upload_through_a_dispute_to_export(visitors, admin, tiny_
     admin.get_by_role("link", name="Overview").click()
     expect(admin.locator("[data-stage=final] strong")).to_have_text("3")
     admin.get_by_role("main").get_by_role("link", name="Export").click()
-    admin.get_by_label("Everything").check()
+    admin.get_by_label("Everything:").check()
     with admin.expect_download() as download:
         admin.get_by_role("button", name="Download").click()
     items = [json.loads(line) for line in Path(download.value.path()).read_text().splitlines()]
@@ -102,7 +104,8 @@ def test_items_go_from_upload_through_a_dispute_to_export(visitors, admin, tiny_
 def test_a_bad_row_is_named_and_the_rest_can_then_be_imported(admin, new_project):
     slug = new_project([{"text": "first"}], "--task", "classify", "--labels", "yes,no")
     admin.goto(f"/p/{slug}/import/")
-    upload(admin, "File", "text,label\none,yes\ntwo,maybe\nthree,no\n")
-    expect(admin.locator("[data-job=failed]")).to_contain_text("line 3: “maybe” is not one of the project's labels")
-    admin.get_by_role("button", name="Import the other 2").click()
-    expect(admin.locator("#jobs")).to_contain_text("Added 2 items, 2 finals. Skipped 1 bad row.")
+    # Past the rows that the preview reads.
+    upload(admin, "File", "text,label\n" + "".join(f"text {n},yes\n" for n in range(200)) + "two,maybe\n")
+    expect(admin.locator("[data-job=failed]")).to_contain_text("line 202: “maybe” is not one of the project's labels")
+    admin.get_by_role("button", name="Import the other 200").click()
+    expect(admin.locator("#jobs")).to_contain_text("Added 200 items, 200 finals. Skipped 1 bad row.")

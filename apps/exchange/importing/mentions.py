@@ -42,7 +42,7 @@ class MentionFinder:
                 try:
                     yield from [record] if record.mention else self._items(record, self._find(record, names))
                 except Refused as refusal:
-                    self.tally.reject(record.line, str(refusal))
+                    self.tally.reject(record.line, str(refusal), record.file)
 
     def _find(self, record: Record, names: Iterator[list[Span]]) -> list[tuple[Span, Person | None]]:
         if self.source == "file":

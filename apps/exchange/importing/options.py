@@ -21,6 +21,7 @@ class ImportOptions:
     date_order: str | None = None
     tag_names: list[str] = field(default_factory=list)
     layer: str | None = None
+    empty_is_answer: bool = False
     skip_bad: bool = False
     ignore_answers: bool = False
     mentions: str = "auto"
@@ -49,4 +50,5 @@ class ImportOptions:
             date_order=self.date_order,
             tag_names=tuple(self.tag_names),
             layer=self.layer,
+            empty_is_answer=self.empty_is_answer,
         )

@@ -1,7 +1,7 @@
 """From a file to a spool of records that the project can take."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -24,26 +24,35 @@ _ROWS_PER_REPORT = 64
 
 
 def fill(
-    spool: Spool,
-    project: Project,
-    path: Path,
-    options: ImportOptions,
-    find_names: FindNames | None,
-    progress: Progress,
-    *,
-    first: int | None = None,
+    spool: Spool, project: Project, path: Path, options: ImportOptions, find_names: FindNames, progress: Progress
 ) -> Tally:
-    """A preview reads only the `first` rows, and has no `find_names`: texts that need a model stay whole."""
-    tally = Tally()
-
     def rows(notes: Counter[str]) -> Iterator[Record | BadRow]:
-        reading = options.for_reading(answers.kind_of(project).key)
-        read = registry.read(path, format=options.format, options=reading, notes=notes)
-        for count, row in enumerate(islice(read, first)):
+        for count, row in enumerate(read_rows(project, path, options, notes)):
             if count % _ROWS_PER_REPORT == 0:
                 progress(count, 0, "Reading rows")
             yield row
 
+    return _fill(spool, project, rows, options, find_names)
+
+
+def fill_with(spool: Spool, project: Project, rows: Sequence[Record | BadRow], options: ImportOptions) -> Tally:
+    """For a preview, which runs no model: texts that need one stay whole."""
+    return _fill(spool, project, lambda notes: iter(rows), options, None)
+
+
+def read_rows(project: Project, path: Path, options: ImportOptions, notes: Counter[str]) -> Iterator[Record | BadRow]:
+    reading = options.for_reading(answers.kind_of(project).key)
+    return registry.read(path, format=options.format, options=reading, notes=notes)
+
+
+def _fill(
+    spool: Spool,
+    project: Project,
+    rows: Callable[[Counter[str]], Iterator[Record | BadRow]],
+    options: ImportOptions,
+    find_names: FindNames | None,
+) -> Tally:
+    tally = Tally()
     records = _checked(rows(tally.notes), spool, project, options, tally)
     if project.task == Task.ADDRESS:
         in_file = any(isinstance(row, Record) and row.mention for row in rows(Counter()))
@@ -52,7 +61,7 @@ def fill(
         try:
             tally.notes["rows joined to an earlier row of the same item"] += not spool.add(record)
         except Refused as refusal:
-            tally.reject(record.line, str(refusal))
+            tally.reject(record.line, str(refusal), record.file)
     if options.single_mention:
         tally.notes["mentions left out, sharing a text with another"] = spool.keep_single_mentions()
     if options.sample:
@@ -81,7 +90,7 @@ def _checked(
                 for each in row.annotations:
                     each.blind = each.blind and answers.clean(each.blind, text=row.text, labels=labels)
             except Refused as refusal:
-                tally.reject(row.line, str(refusal))
+                tally.reject(row.line, str(refusal), row.file)
             else:
                 yield row
 
@@ -106,6 +115,7 @@ def _reject_reused_ids(spool: Spool, project: Project, tally: Tally) -> None:
             item = stored.get(record.id or "")
             if item and (item.text, item.mention) != (record.text, record.mention):
                 other = "text" if item.text != record.text else "mention"
-                tally.reject(record.line, f"The project already has an item “{item.key}”, with another {other}.")
+                cause = f"The project already has an item “{item.key}”, with another {other}."
+                tally.reject(record.line, cause, record.file)
                 reused.append(item.key)
         spool.remove(reused)

@@ -1,14 +1,35 @@
+from argparse import ArgumentTypeError
 from collections import Counter
+from datetime import date
 from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
 
-from apps.exchange.exporting import export
+from apps.corpus.models import Item
+from apps.exchange.exporting import chosen_items, export
+from apps.exchange.selection import EVERYTHING, Selection
 from apps.formats import registry
 from apps.formats.conll.tags import SCHEMES
 from apps.projects.access import system_actor
+from apps.projects.errors import Refused
 from doubleread.management import base, output
+
+_BINARY = ("xlsx", "zip")
+
+
+def _pair(text: str) -> tuple[str, str]:
+    key, sign, value = text.partition("=")
+    if not sign:
+        raise ArgumentTypeError(f"“{text}” is not KEY=VALUE")
+    return key, value
+
+
+def _day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise ArgumentTypeError(f"“{text}” is not a day, such as 2025-03-31") from None
 
 
 class Command(base.Command):
@@ -19,20 +40,42 @@ class Command(base.Command):
         parser.add_argument("--format", choices=list(registry.WRITABLE), default="jsonl")
         parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
         parser.add_argument("--finals-only", action="store_true", help="only settled items that are not set apart")
+        only = parser.add_argument_group("filters", "An item is exported, with all its answers, if it passes each.")
+        states = f"any of {', '.join(Item.State.values)}"
+        only.add_argument("--state", type=base.comma_separated, action="extend", metavar="A,B", help=states)
+        only.add_argument("--label", default="", help="its final has this label")
+        only.add_argument("--annotator", default="", metavar="NAME", help="this person has answered it")
+        only.add_argument("--words", default="", metavar="TEXT", help="its text holds this, in any case")
+        only.add_argument("--meta", type=_pair, action="append", metavar="KEY=VALUE", help="repeatable")
+        only.add_argument("--since", type=_day, metavar="YYYY-MM-DD", help="answered or made final then or later")
         conll = parser.add_argument_group("--format conll")
         conll.add_argument("--scheme", type=str.lower, choices=SCHEMES, help=f"of the tags (default: {SCHEMES[0]})")
         conll.add_argument("--tokens-only", action="store_true", help="no comment lines, so no ids and no exact texts")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        notes = Counter[str]()
+        project, notes = self.project(options["slug"]), Counter[str]()
+        if registry.WRITABLE[options["format"]].extension in _BINARY:
+            output.refuse_terminal(options["output"], f"--format {options['format']}")
+        meta = dict(options["meta"] or [])
+        if len(meta) < len(set(options["meta"] or [])):
+            raise Refused("--meta gives one key two values, and no item has both. Export each by itself.")
+        selection = Selection(
+            states=tuple(options["state"] or ()),
+            meta=meta,
+            **{name: options[name] for name in ("label", "annotator", "words", "since")},
+        )
+        if selection != EVERYTHING:
+            passing = chosen_items(project, selection, options["finals_only"]).count()
+            self.note([f"items that pass the filters: {passing:,}"])
         content = export(
             actor=system_actor(),
-            project=self.project(options["slug"]),
+            project=project,
             format=options["format"],
             finals_only=options["finals_only"],
             notes=notes,
             scheme=options["scheme"],
             tokens_only=options["tokens_only"],
+            selection=selection,
         )
         output.write(options["output"], content)
         self.note(f"{note}: {count:,}" for note, count in notes.items() if count)

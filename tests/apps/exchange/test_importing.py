@@ -59,7 +59,7 @@ def test_a_skipped_row_is_listed_and_leaves_no_label_or_placeholder(cast):
 def test_the_page_lists_bad_rows_and_offers_to_import_the_rest(cast):
     cast.project()
     client, url = cast.client(cast.manager), reverse("import", args=["study"])
-    client.post(url, {"file": SimpleUploadedFile("a.csv", b"text,label\nOne,yes\nTwo,perhaps\n")})
+    client.post(client.post(url, {"file": SimpleUploadedFile("a.csv", b"text,label\nOne,yes\nTwo,perhaps\n")}).url)
     assert "No worker is running" in client.get(url).text
     job = Job.objects.get()
     running.run(job.pk, HANDLERS)

@@ -1,0 +1,173 @@
+import re
+from dataclasses import asdict
+from typing import Any
+
+from django import forms
+from django.conf import settings
+
+from apps.corpus.answers import kind_of
+from apps.exchange.importing.options import ImportOptions
+from apps.exchange.importing.preview import Preview
+from apps.formats import registry
+from apps.projects.models import Project, Task
+
+_COLUMNS = ("text_column", "id_column", "label_column", "annotator_column")
+_ADDRESS_FIELDS = ("mentions", "person_column", "single_mention")
+_LAYERED = ("label-studio", "webanno")
+_FLAG = re.compile(r"--([a-z]+(?:-[a-z]+)*)")
+
+
+class _FilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class _FilesField(forms.FileField):
+    def clean(self, data: Any, initial: Any = None) -> list[Any]:
+        clean = super().clean
+        return [clean(each, initial) for each in data or [None]]
+
+
+class UploadForm(forms.Form):
+    file = _FilesField(
+        allow_empty_file=True,  # as brat's .ann of a text with no spans
+        widget=_FilesInput({"data-key": "o", "data-submits": settings.DATA_UPLOAD_MAX_NUMBER_FILES or ""}),
+        help_text="Choosing a file opens its preview, and imports nothing yet. Several files are read as one zip.",
+    )
+
+
+class _NamesField(forms.Field):
+    widget = forms.CheckboxSelectMultiple
+
+    def to_python(self, value: Any) -> list[str]:
+        return [name for name in value or [] if name and "\0" not in name]
+
+
+def _name(label: str, help_text: str = "") -> forms.CharField:
+    return forms.CharField(label=label, help_text=help_text, required=False, widget=forms.Select, strip=False)
+
+
+def _typed(label: str, help_text: str) -> forms.CharField:
+    return forms.CharField(label=label, help_text=help_text, required=False)
+
+
+class ImportForm(forms.Form):
+    """Any name is valid: the reader knows best what is wrong with one, and `offer` fills the selects afterwards."""
+
+    format = forms.ChoiceField(required=False)
+    sheet = _name("Sheet")
+    layer = _typed("Question or layer", "Where the file answers several.")
+    tag_names = _typed("Tag names", "What the numbers 0, 1, 2 stand for, with commas: O,B-PER,I-PER.")
+    date_order = forms.ChoiceField(
+        label="Order of dates",
+        required=False,
+        choices=[("", "Tell from the content"), ("dmy", "Day, month, year"), ("mdy", "Month, day, year")],
+    )
+    empty_is_answer = forms.BooleanField(
+        label="An empty list is an answer",
+        required=False,
+        help_text="doccano writes “nothing here” and “not yet answered” alike.",
+    )
+    encoding = _typed("Encoding", "If the letters look wrong, such as windows-1251.")
+    text_column = _name("Text column")
+    id_column = _name("Id column")
+    label_column = _name("Label column", "It gives finals, or with an annotator column each person’s answers.")
+    annotator_column = _name("Annotator column", "Where each row is one person’s judgment.")
+    annotator_columns = _NamesField(
+        label="Annotator columns", required=False, help_text="Where each annotator has a column of their own."
+    )
+    ignore_answers = forms.BooleanField(label="Ignore any answers in the file, and label it afresh", required=False)
+    skip_bad = forms.BooleanField(required=False)
+
+    mentions = forms.ChoiceField(
+        label="Take mentions from",
+        required=False,
+        choices=[
+            ("auto", "The file, or else the roster, or else a NER model"),
+            ("file", "The file"),
+            ("roster", "The roster"),
+            ("ner", "A NER model"),
+        ],
+    )
+    person_column = _name("Person column", "With a roster: look only for the person whom this column names.")
+    single_mention = forms.BooleanField(label="Only texts with a single mention", required=False)
+
+    max_words = forms.IntegerField(label="At most this many words", min_value=1, required=False)
+    sample = forms.IntegerField(label="A random sample of", min_value=1, max_value=10**9, required=False)
+    seed = forms.IntegerField(min_value=0, required=False, help_text="The same seed draws the same sample.")
+
+    def __init__(self, project: Project, data: Any) -> None:
+        super().__init__(data)
+        self._shown: list[str] = []
+        self._takes_lists = kind_of(project).key != "label"
+        fitting = [(name, each.title) for name, each in registry.READABLE.items() if each.fits(kind_of(project).key)]
+        self._choices("format", [("", "Tell from the content"), *fitting])
+        if project.task == Task.ADDRESS:
+            self.fields["max_words"].help_text = "The address paper kept texts of up to 100 words, with one mention."
+        else:
+            for name in _ADDRESS_FIELDS:
+                del self.fields[name]
+
+    @staticmethod
+    def data_of(options: ImportOptions) -> dict[str, Any]:
+        return {name: value for name, value in asdict(options).items() if value} | {
+            "tag_names": ",".join(options.tag_names)
+        }
+
+    def _choices(self, name: str, choices: list[tuple[str, str]]) -> None:
+        field: Any = self.fields[name]
+        (field if isinstance(field, forms.ChoiceField) else field.widget).choices = choices
+
+    def offer(self, preview: Preview) -> None:
+        """Fill the selects from the file, and choose the fields that matter for it."""
+        options, columns = preview.options, [(name, name) for name in preview.columns]
+        self.data = {name: self[name].data for name in self.fields} | {
+            name: getattr(options, name) for name in (*_COLUMNS, "annotator_columns")
+        }
+        for name in (*_COLUMNS, "person_column"):
+            if name in self.fields:
+                self._choices(name, [("", "None" if name == "person_column" else "Tell from its name"), *columns])
+        self._choices("annotator_columns", [each for each in columns if each[0] != options.text_column])
+        self._choices("sheet", [("", "Tell from the content"), *((name, name) for name in preview.sheets)])
+        matters = {
+            "format": True,
+            "sheet": len(preview.sheets) > 1,
+            "layer": options.layer or preview.format in _LAYERED or preview.asks_for("--layer"),
+            "tag_names": options.tag_names or preview.asks_for("--tag-names"),
+            "date_order": options.date_order or preview.asks_for("--date-order"),
+            "empty_is_answer": options.empty_is_answer or (preview.format == "doccano" and self._takes_lists),
+            "encoding": options.encoding or preview.asks_for("--encoding") or preview.asks_for("Windows-1252"),
+            **dict.fromkeys((*_COLUMNS, "annotator_columns"), columns),
+            "ignore_answers": True,
+        }
+        self._shown = [name for name, wanted in matters.items() if wanted]
+
+    def mapping(self) -> list[forms.BoundField]:
+        return [self[name] for name in self._shown]
+
+    def sections(self) -> list[tuple[str, bool, list[forms.BoundField]]]:
+        """The rarer options, each with whether it is in use."""
+        names = {
+            "Mentions": _ADDRESS_FIELDS if "mentions" in self.fields else (),
+            "Filter and sample": ("max_words", "sample", "seed"),
+        }
+        return [
+            (title, any(self[name].data not in (None, "", False, "auto") for name in each), [self[n] for n in each])
+            for title, each in names.items()
+            if each
+        ]
+
+    def in_its_words(self, message: str) -> str:
+        """Readers name the command's flags, which on the page are fields."""
+
+        def named(flag: re.Match[str]) -> str:
+            field = self.fields.get(flag[1].replace("-", "_"))
+            return f"“{field.label or flag[1].capitalize()}”" if field else flag[0]
+
+        return _FLAG.sub(named, message)
+
+    def options(self, file_name: str) -> ImportOptions:
+        """Of the fields that are valid."""
+        self.is_valid()
+        given = {name: value for name, value in self.cleaned_data.items() if value}
+        tags = [name.strip() for name in given.pop("tag_names", "").split(",") if name.strip()]
+        return ImportOptions(tag_names=tags, file_name=file_name, **given)

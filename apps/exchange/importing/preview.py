@@ -1,0 +1,150 @@
+"""A file's first rows, taken through the import's own reading and checks. Nothing is written."""
+
+from collections import Counter
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from pathlib import Path
+
+from apps.corpus.answers import kind_of
+from apps.exchange.importing import reading
+from apps.exchange.importing.beginning import beginning_of
+from apps.exchange.importing.options import ImportOptions
+from apps.exchange.importing.spool import Spool
+from apps.exchange.importing.writing import answered_parts
+from apps.formats import headers, registry
+from apps.formats.records import BadRow, FormatError, Record
+from apps.formats.values import folded
+from apps.projects.errors import Refused
+from apps.projects.models import Project
+
+ROWS_READ = 200
+ITEMS_SHOWN = 8
+BAD_ROWS_SHOWN = 8
+_TEXT_NAMES = ("sentence", "tweet", "comment", "content", "body", "message", "post", "review", "utterance", "document")
+_ROWS_FOR_A_GUESS = 20
+
+
+@dataclass
+class Preview:
+    options: ImportOptions  # with any guess in it, and without columns that the file lacks
+    columns: list[str]
+    sheets: list[str]
+    is_cut: bool = False  # only a copy of its beginning was read
+    is_guessed: bool = False
+    format: str = ""
+    problem: str = ""  # why the file cannot be read at all
+    records: list[Record] = field(default_factory=list)
+    rows: int = 0
+    items: int = 0
+    is_whole: bool = False  # the file has no more rows than were read
+    annotators: list[str] = field(default_factory=list)
+    new_labels: list[str] = field(default_factory=list)
+    bad_count: int = 0
+    bad_rows: list[BadRow] = field(default_factory=list)
+    notes: list[tuple[str, int]] = field(default_factory=list)
+
+    @property
+    def format_title(self) -> str:
+        return registry.READABLE[self.format].title if self.format else ""
+
+    def asks_for(self, flag: str) -> bool:
+        said = (self.problem, *(row.cause for row in self.bad_rows), *(note for note, _ in self.notes))
+        return any(flag in each for each in said)
+
+
+def preview(project: Project, path: Path, options: ImportOptions) -> Preview:
+    with beginning_of(path) as start:
+        columns = headers.columns_of(start, options.for_reading(kind_of(project).key))
+        result = Preview(_within(options, columns), columns, headers.sheets_of(start), is_cut=start != path)
+        _read(result, project, start)
+        lacks_text = result.asks_for("--text-column") and not result.items and not result.options.text_column
+        if lacks_text and (guess := _guess_text_column(project, start, result)):
+            result = replace(result, options=replace(result.options, text_column=guess), is_guessed=True, problem="")
+            _read(result, project, start)
+    return result
+
+
+def _within(options: ImportOptions, columns: list[str]) -> ImportOptions:
+    """Another sheet or encoding has other columns."""
+    if not columns:
+        return options
+
+    def kept(name: str | None) -> str | None:
+        return name if name in columns else None
+
+    return replace(
+        options,
+        text_column=kept(options.text_column),
+        id_column=kept(options.id_column),
+        label_column=kept(options.label_column),
+        annotator_column=kept(options.annotator_column),
+        annotator_columns=[name for name in options.annotator_columns if kept(name)],
+    )
+
+
+def _read(result: Preview, project: Project, path: Path) -> None:
+    # A sample of the first rows would not be the file's sample.
+    options, kind = replace(result.options, sample=None), kind_of(project)
+    with closing(Spool(options.seed)) as spool:
+        try:
+            result.format = options.format or registry.detect(path, options.for_reading(kind.key))
+            rows, notes = _first_rows(project, path, options, is_cut=result.is_cut)
+            tally = reading.fill_with(spool, project, rows, options)
+        except (FormatError, Refused) as error:
+            result.problem = str(error)
+            return
+        records = [record for chunk in spool.chunks() for record in chunk]
+    used = dict.fromkeys(name for it in records for part in answered_parts(it) for name in kind.labels_in(part.answer))
+    result.records, result.items, result.rows = records[:ITEMS_SHOWN], len(records), len(rows)
+    result.is_whole = len(rows) < ROWS_READ and not result.is_cut
+    result.annotators = list(dict.fromkeys(each.annotator for record in records for each in record.annotations))
+    result.new_labels = [name for name in used if name not in project.label_names]
+    result.bad_count = tally.bad_count
+    result.bad_rows = sorted(tally.bad_rows, key=lambda row: row.line)[:BAD_ROWS_SHOWN]
+    result.notes = list((notes + tally.notes).items())
+
+
+def _first_rows(
+    project: Project, path: Path, options: ImportOptions, *, is_cut: bool
+) -> tuple[list[Record | BadRow], Counter[str]]:
+    rows: list[Record | BadRow] = []
+    notes = Counter[str]()
+    try:
+        for row in islice(reading.read_rows(project, path, options, notes), ROWS_READ):
+            rows.append(row)
+    except FormatError:
+        if not (is_cut and rows):
+            raise
+    # The last row of a cut file is broken by the cut.
+    return rows[:-1] if is_cut and 1 < len(rows) < ROWS_READ else rows, notes
+
+
+def _guess_text_column(project: Project, path: Path, result: Preview) -> str | None:
+    """The column with the most words. A name that says what it holds counts for much."""
+    taken = {result.options.id_column, result.options.label_column, result.options.annotator_column}
+    free = [name for name in result.columns if name not in taken and name not in result.options.annotator_columns]
+    # Read with any column as the text, the others come as metadata.
+    for first in sorted(free, key=lambda name: not _names_a_text(name))[:5]:
+        options = replace(result.options, text_column=first).for_reading(kind_of(project).key)
+        words = Counter[str]()
+        with suppress(FormatError):
+            rows = registry.read(path, format=result.options.format, options=options, notes=Counter())
+            for row in islice(rows, _ROWS_FOR_A_GUESS):
+                if isinstance(row, Record):
+                    cells = {**row.meta, first: row.text}
+                    words.update({name: _weight(name, cells[name]) for name in free if name in cells})
+        if words:
+            return words.most_common(1)[0][0]
+    return None
+
+
+def _weight(column: str, cell: object) -> int:
+    text = cell[:2000] if isinstance(cell, str) else ""
+    # By letters too, for scripts without spaces.
+    return (len(text.split()) + sum(map(str.isalpha, text)) // 6) * (3 if _names_a_text(column) else 1)
+
+
+def _names_a_text(column: str) -> bool:
+    name = folded(column)
+    return name in _TEXT_NAMES or name.endswith("text")

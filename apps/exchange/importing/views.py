@@ -1,0 +1,97 @@
+from pathlib import Path
+from typing import Any
+
+from django.contrib import messages
+from django.core.files.storage import default_storage
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from apps.corpus.models import Item, Person
+from apps.exchange import services, undoing, uploading
+from apps.exchange.access import turned_away
+from apps.exchange.importing.forms import ImportForm, UploadForm
+from apps.exchange.importing.options import ImportOptions
+from apps.exchange.importing.preview import preview
+from apps.exchange.models import Upload
+from apps.exchange.undoing.queries import brings_agreement, consequences, latest_imports
+from apps.jobs.models import ACTIVE, Job
+from apps.jobs.queries import panel
+from apps.projects.access import Request, project_view
+from apps.projects.errors import Refused
+from apps.projects.forms import refusals_shown_on
+from apps.projects.models import Project, Role
+
+_LISTED = 10
+
+
+@project_view(Role.MANAGER)
+def import_items(request: Request, project: Project) -> HttpResponse:
+    if elsewhere := turned_away(request, project):
+        return elsewhere
+    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+    if form.is_valid():
+        with refusals_shown_on(form):
+            upload = uploading.keep_upload(actor=request.user, project=project, files=form.cleaned_data["file"])
+            return redirect("import-preview", project.slug, upload.pk)
+    imports = latest_imports(project, _LISTED)
+    waiting = Upload.objects.filter(project=project).exclude(job__state__in=[*ACTIVE, Job.State.DONE])
+    context = {
+        "form": form,
+        "panel": panel(project, f"{services.JOB},{undoing.JOB}"),
+        "imports": imports,
+        "waiting": waiting.select_related("job").order_by("-pk")[:_LISTED],
+        "days_kept": uploading.DAYS_KEPT,
+        "brings_agreement": bool(imports) and brings_agreement(project, imports[0]),
+        "has_items": Item.objects.filter(project=project).exists(),
+        "roster_size": Person.objects.filter(project=project).count(),
+    }
+    return render(request, "exchange/import.html", context)
+
+
+@project_view(Role.MANAGER)
+def preview_upload(request: Request, project: Project, upload_id: int) -> HttpResponse:
+    upload = get_object_or_404(Upload.objects.select_related("job"), project=project, pk=upload_id)
+    data: Any = request.POST if request.method == "POST" else request.GET
+    if upload.job and request.method != "POST" and not data:
+        data = ImportForm.data_of(ImportOptions.of_job(upload.job.arguments))
+    form = ImportForm(project, data)
+    options = form.options(upload.name)
+    if request.method == "POST" and form.is_valid():
+        with refusals_shown_on(form):
+            services.import_upload(actor=request.user, project=project, upload=upload, options=options)
+            return redirect("import", project.slug)
+    if not default_storage.exists(upload.file):
+        messages.error(request, services.FILE_IS_GONE)
+        return redirect("import", project.slug)
+    shown = preview(project, Path(default_storage.path(upload.file)), options)
+    form.offer(shown)
+    context = {
+        "upload": upload,
+        "form": form,
+        "preview": shown,
+        "problem": form.in_its_words(shown.problem),
+        "bad_rows": [form.in_its_words(str(row)) for row in shown.bad_rows],
+    }
+    return render(request, "exchange/preview.html", context)
+
+
+@project_view(Role.MANAGER)
+@require_POST
+def discard_upload(request: Request, project: Project, upload_id: int) -> HttpResponse:
+    upload = get_object_or_404(Upload, project=project, pk=upload_id)
+    uploading.discard_upload(actor=request.user, project=project, upload=upload)
+    return redirect("import", project.slug)
+
+
+@project_view(Role.MANAGER)
+def undo_import(request: Request, project: Project, job_id: int) -> HttpResponse:
+    job = get_object_or_404(Job, project=project, name=services.JOB, pk=job_id)
+    try:
+        if request.POST.get("confirmed"):
+            undoing.start_undo(actor=request.user, project=project, job=job)
+            return redirect("import", project.slug)
+        undoing.check_undo(actor=request.user, project=project, job=job)
+    except Refused as refusal:
+        return render(request, "exchange/undo.html", {"job": job, "refusal": str(refusal)})
+    return render(request, "exchange/undo.html", {"job": job, "goes": consequences(project, job)})

@@ -1,0 +1,40 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.visitor import finish_jobs
+
+pytestmark = pytest.mark.browser
+
+JUDGED = "ref,wording,ada,bo,site\nr1,The vote is on Monday.,yes,yes,forum\nr2,Who asked you?,no,yes,chat\n"
+
+
+def test_a_file_is_previewed_mapped_imported_and_undone(admin, new_project):
+    slug = new_project([{"text": "first"}], "--task", "classify")
+    admin.goto(f"/p/{slug}/import/")
+    admin.get_by_label("File", exact=True).set_input_files(
+        {"name": "judged.csv", "mimeType": "text/csv", "buffer": JUDGED.encode()}
+    )
+    preview = admin.locator("#preview")
+    expect(preview).to_contain_text("“wording” is taken for it")
+    expect(preview.locator(".excerpt")).to_have_text(["The vote is on Monday.", "Who asked you?"])
+    admin.wait_for_load_state()
+    admin.get_by_label("Id column").select_option("ref")
+    expect(preview).to_contain_text("Id r1")
+    admin.get_by_role("checkbox", name="ada").check()
+    expect(preview).to_contain_text("the answers of 1 annotator")
+    admin.get_by_role("checkbox", name="bo", exact=True).check()
+    expect(preview).to_contain_text("the answers of 2 annotators")
+    expect(preview).to_contain_text("2 new labels")
+    admin.reload()
+    expect(admin.get_by_role("checkbox", name="ada")).to_be_checked()
+
+    admin.get_by_role("button", name="Import").click()
+    finish_jobs(admin)
+    expect(admin.locator("#jobs")).to_contain_text("Added 2 items, 4 annotations, 1 final.")
+    expect(admin.get_by_role("link", name="See their agreement")).to_be_visible()
+
+    admin.keyboard.press("u")
+    expect(admin.get_by_role("main")).to_contain_text("2 labels, unless something else uses them: yes, no")
+    admin.get_by_role("button", name="Undo the import").click()
+    expect(admin.locator("#jobs")).to_contain_text("Removed 2 items, 4 annotations, 1 final.")
+    expect(admin.locator("#imports li")).to_have_count(1)
