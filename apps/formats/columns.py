@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -172,7 +173,7 @@ class RowReader:
         ]
         if cell(self.label) and cell(self.annotator):
             time = self.dates.read(cell(self.time), "the annotation's time")
-            given = {"annotator": cell(self.annotator), "at": time and time.isoformat()}
+            given = {"annotator": unicodedata.normalize("NFC", cell(self.annotator)), "at": time and time.isoformat()}
             annotations.append(given | self._answer(cell(self.label)))
         elif cell(self.label):
             raise RowError("the row has an answer, but its annotator is blank")

@@ -16,7 +16,10 @@ def match(source: Source, options: ReadOptions) -> Match:
     header = find_header(source, key=[options.text_column or "text"], known=known_columns(options), sure=sure)
     if header is None:
         return Match.NO
-    return Match.CERTAIN if header.has_key else Match.POSSIBLE
+    # Without spaces in its cells, a table under a title could pass for a file of bare tokens.
+    is_regular = header.dialect.delimiter in (",", ";") and set(map(len, header.sample)) == {len(header.cells)}
+    is_named = all(cell.strip().isidentifier() for cell in header.cells if cell)
+    return Match.CERTAIN if header.has_key or (is_regular and is_named) else Match.POSSIBLE
 
 
 def write(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> Iterator[bytes]:

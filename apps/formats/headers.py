@@ -6,7 +6,7 @@ from pathlib import Path
 
 from apps.formats import documents, registry
 from apps.formats.columns import known_columns
-from apps.formats.format import Match, column_options
+from apps.formats.format import column_options
 from apps.formats.records import FormatError, ReadOptions
 from apps.formats.source import Source
 from apps.formats.table import find_header
@@ -42,10 +42,8 @@ def sheets_of(path: Path) -> list[str]:
 
 
 def _is_table(source: Source, options: ReadOptions) -> bool:
-    def fit(name: str) -> Match:
-        return registry.READABLE[name].match(source, options)
-
-    return max(registry.READABLE, key=fit) == "csv"
+    formats = [each for each in registry.FORMATS if each.fits(options.answer_key)]
+    return max(formats, key=lambda each: each.match(source, options)).name == "csv"
 
 
 def _of_table(source: Source | Sheet, options: ReadOptions, *, sure: bool) -> list[str]:

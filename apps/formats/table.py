@@ -116,8 +116,9 @@ def _header(lines: list[Line], number: int, delimiter: str, *, has_key: bool) ->
         dialect = Dialect(None)
     elif _is_spaced(rows[0].cells):
         # Only if the rows have the space too: else it is a slip in the header, and a text keeps its own.
+        # A quoted cell may lack it, since spreadsheets see a quote only straight after the delimiter.
         padded = Dialect(delimiter, padded=True)
-        spaces = {line.number: line.text.count(delimiter + " ") for line in lines}
+        spaces = {line.number: line.text.count(delimiter + " ") + line.text.count(delimiter + '"') for line in lines}
         if all(spaces[row.line] >= _filled(row.cells[1:]) for row in _sample(lines, padded)):
             dialect = padded
     cells = [row.cells for row in _sample(lines, dialect) if _filled(row.cells)] or [[""]]

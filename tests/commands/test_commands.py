@@ -1,4 +1,3 @@
-import csv
 import json
 import os
 import sys
@@ -96,11 +95,8 @@ def test_names_found_by_a_model_are_prelabelled_and_stay_without_a_final(run, ti
 
 
 def test_hatecheck_gives_its_published_agreement(run):
-    with shared("hatecheck/all_annotations.csv").open(encoding="utf-8") as table, Path("native").open("w") as native:
-        for row in csv.DictReader(table):
-            read = [{"annotator": f"a{n}", "label": row[f"label_{n}"]} for n in range(1, 11) if row[f"label_{n}"]]
-            print(json.dumps({"id": row["case_id"], "text": row["test_case"], "annotations": read}), file=native)
+    table, columns = shared("hatecheck/all_annotations.csv"), ",".join(f"label_{n}" for n in range(1, 11))
     run("project create hate --task classify")
-    run("import hate native")
+    run(f"import hate --text-column test_case --id-column case_id --annotator-columns {columns}", table)
     [report] = run("agreement hate --json").rows()
     assert [round(report[name]["value"], 4) for name in ("fleiss_kappa", "alpha")] == [0.9285, 0.9285]

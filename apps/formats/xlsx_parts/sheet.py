@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from apps.formats.cells import MAX_COLUMNS, Fault, Row
-from apps.formats.records import FormatError
+from apps.formats.records import EmptyFile, FormatError
 from apps.formats.source import HEAD_LINES, UNSTORABLE, Source
 from apps.formats.values import folded, listed, shown
 from apps.formats.xlsx_parts import typed
@@ -59,7 +59,7 @@ def open_sheet(source: Source, name: str | None, *, discreet: bool = False) -> "
         return named[0]
     filled = [each for each in sheets if not each.is_empty]
     if not filled:
-        raise FormatError("The workbook is empty.")
+        raise EmptyFile("The workbook is empty.")
     visible = [each for each in filled if not each.tab.hidden] or filled
     if len(visible) > 1:
         raise FormatError(f"Several sheets hold data: {offered(visible)}. Choose one with --sheet, or hide the others.")

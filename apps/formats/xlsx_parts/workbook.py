@@ -13,10 +13,11 @@ from typing import NamedTuple
 
 from apps.formats import limits
 from apps.formats.records import FormatError
+from apps.formats.source import MAX_LINE
 from apps.formats.xlsx_parts import typed
 from apps.formats.xlsx_parts.markup import CLOSE, DAMAGED, OPEN, TEXT, Event, events, unescape
 
-MAX_ROW = 10_000_000  # characters, as for a line of a text file
+MAX_ROW = MAX_LINE  # characters
 TOO_LONG = f"A row of the workbook holds more than {MAX_ROW:,} characters."
 _BOOK = "xl/workbook.xml"
 _CHUNK = 1 << 16

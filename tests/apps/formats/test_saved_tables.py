@@ -128,3 +128,16 @@ def test_whole_numbers_saved_with_a_point_are_the_same_ids(files, read):
     assert [item.id for item in files.read("id,text\n1.0,a\n1.1,b\n")] == ["1.0", "1.1"]
     whole, rounded = read(read_follows, "account,follows\n12.0,7\n1234567890123456768.0,7\n")
     assert whole.account == Name("12") and "rounded" in rounded.cause
+
+
+def test_a_titled_table_is_not_taken_for_bare_tokens(files):
+    assert "--text-column" in files.refusal("Title\n\nid;body;verdict\n1;Hi;yes\n2;Ho;no\n", answer_key="spans")
+
+
+def test_a_space_after_each_delimiter_is_no_part_of_a_text(files):
+    assert files.texts('id, text\n1,"a, b"\n2, c\n') == ["a, b", "c"]
+
+
+def test_an_annotator_is_one_person_however_the_accent_is_encoded(files):
+    rows = files.read("text,annotator,label\na,Zoe\u0308,x\nb,Zo\xeb,x\n")
+    assert {row.annotations[0].annotator for row in rows} == {"Zo\xeb"}

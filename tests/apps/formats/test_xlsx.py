@@ -201,7 +201,7 @@ def test_memory_grows_neither_in_writing_nor_in_reading(files):
     ids=range(7),
 )
 def test_the_columns_that_could_be_mapped_are_listed(files, content, columns):
-    assert columns_of(files.save(content), ReadOptions(answer_key="spans")) == columns
+    assert columns_of(files.save(content), ReadOptions(answer_key="label" if columns else "spans")) == columns
 
 
 def test_the_sheets_with_data_are_listed(files):
