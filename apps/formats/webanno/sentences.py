@@ -65,6 +65,9 @@ def read(source: Source, choice: Choice | None, notes: Counter[str]) -> Iterator
             sentence.pieces = columns.pieces(tokens, _place(tokens, sentence, notes))
         except _Fault as fault:
             sentence.fault = fault.row
+            # So that a neighbour with the other half of a span falls with it, and is not taken cut short.
+            numbers = {number for line in block for number in re.findall(r"\[(\d{1,12})\]", line.text)}
+            sentence.pieces = [Piece(number, "", 0, 0) for number in numbers]
         yield sentence
 
 
@@ -105,7 +108,7 @@ def _parse(block: list[Line], sentence: Sentence, width: int) -> list[_Token]:
             cells = [cell.strip() for cell in (row[6] or "").split("\t")]
             while cells and not cells[-1]:
                 cells.pop()
-            if len(cells) < width or any(cell != "_" for cell in cells[width:]):
+            if len(cells) != width and (width or cells != ["_"]):
                 raise _Fault(line.number, f"the row has {len(cells) + 3} columns, but the header gives {width + 3}")
             tokens.append(_Token(line.number, row[1], bool(row[2]), int(row[3]), int(row[4]), row[5], cells))
         elif not line.text.startswith("#"):

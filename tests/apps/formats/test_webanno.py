@@ -90,6 +90,11 @@ def test_a_bad_sentence_leaves_the_others(files):
     assert marked(rows[2]) == [("c", "X")]
 
 
+def test_half_of_a_span_is_not_taken_when_its_other_sentence_is_bad(files):
+    bad, last = read(files, copy("LOC[1]", "LOC[1] _"))
+    assert (bad.line, last.text) == (9, "Bo")
+
+
 def test_a_file_without_layers_gives_texts_and_another_version_is_refused(files):
     [record] = read(files, tsv("#Text=a", "1-1 0-1 a", layers=()))
     assert (record.text, record.final) == ("a", None)
