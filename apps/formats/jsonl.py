@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from apps.formats import documents, native, values
@@ -17,6 +18,7 @@ OBJECT = re.compile(r"""\s*\{\s*(["'“}]|\w+"?\s*:|$)|\s*"\w+"\s*:.*\}\s*$""")
 ARRAY = re.compile(r'\s*\[\s*(\{|\[\s*["\d{]|"[^"]*"\s*(,|\]?\s*$)|[-\d.,\s]*\]?\s*$)')
 # Valid inside a JSON string, but other tools split lines at them.
 BREAKS = re.compile("[\x85\u2028\u2029]")
+_folded_name = lru_cache(maxsize=256)(folded)  # every row is asked for the same few keys
 
 
 def match(source: Source, options: ReadOptions) -> Match:
@@ -97,7 +99,7 @@ def _as_native(row: dict[str, Any], options: ReadOptions, notes: Counter[str]) -
     spellings = {folded(key): key for key in row}
 
     def take(name: str) -> Any:
-        return row.pop(name if name in row else spellings.get(folded(name), name), None)
+        return row.pop(name if name in row else spellings.get(_folded_name(name), name), None)
 
     text_key = options.text_column or "text"
     if folded(text_key) not in spellings:
