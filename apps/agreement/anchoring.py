@@ -10,7 +10,6 @@ from django.db.models import Count, Max
 
 from apps.agreement.caching import Source
 from apps.agreement.measures.estimate import Estimate
-from apps.agreement.measures.patterns import numbered
 from apps.agreement.measures.ragged import entries
 from apps.agreement.measures.rates import clustered_rate, rate_difference
 from apps.agreement.table import Table, as_text, decoded, fetch_by_key, fetch_columns
@@ -95,26 +94,27 @@ class _Answers:
         self._units: dict[Hashable, int] = {}
         self._numbers: dict[tuple[int, ...], int] = {}  # by the numbers of the answer's units
         self._parsed: dict[bytes, int] = {}
+        self._stored: dict[str | None, int] = {}
 
     def numbers(self, texts: Sequence[str | None]) -> np.ndarray:
-        key, parsed, found = self._kind.key, self._parsed, []
-        for answer in decoded(texts):
+        key, parsed, stored = self._kind.key, self._parsed, self._stored
+        new = [text for text in dict.fromkeys(texts) if text not in stored]
+        for text, answer in zip(new, decoded(new), strict=True):
             value = answer.get(key) if answer else None
             # Pre-labels differ by their scores, but have far fewer answers between them. Marshal is the quickest way
             # to something hashable; equal values that it writes differently still meet in `_number`.
             written = marshal.dumps(value, 2)
             if (number := parsed.get(written)) is None:
                 number = parsed[written] = _ABSENT if value is None else self._number(answer)
-            found.append(number)
-        return np.array(found, dtype=np.int64)
+            stored[text] = number
+        return np.fromiter(map(stored.__getitem__, texts), dtype=np.int64, count=len(texts))
 
     def _number(self, answer: Answer) -> int:
         units = sorted([self._units.setdefault(unit, len(self._units)) for unit in self._kind.units(answer)])
         return self._numbers.setdefault(tuple(units), len(self._numbers))
 
     def of_items(self, items: np.ndarray, keys: list[int], texts: list[str]) -> np.ndarray:
-        distinct, text = numbered(texts)
-        return _spread(items, keys, self.numbers(distinct)[text])
+        return _spread(items, keys, self.numbers(texts))
 
     def mistakes(self, suggested: np.ndarray, given: np.ndarray, final: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each reading of a wrong suggestion: the mistakes that the person made too, and all that it had."""
@@ -132,8 +132,8 @@ class _Answers:
 
 def _spread(items: np.ndarray, keys: list[int], values: np.ndarray) -> np.ndarray:
     """The value for each of the sorted `items`, from values that come with their items' keys."""
-    at = np.searchsorted(items, keys)
-    known = np.append(items, _ABSENT)[at] == keys
+    at = np.searchsorted(items, wanted := np.asarray(keys))
+    known = np.append(items, _ABSENT)[at] == wanted
     found = np.full(len(items), _ABSENT)
     found[at[known]] = values[known]
     return found

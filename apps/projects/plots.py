@@ -1,13 +1,15 @@
 """Estimates with their intervals, as one SVG that serves both the page and a download."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from django.template.loader import render_to_string
 
 _WIDTH, _ROW, _LONGEST_NAME = 640, 28, 28
+# On a phone the chart is laid out afresh, since shrinking it would shrink its text too.
+_NARROW, _TALL_ROW = 320, 40
 # The stylesheet's first hues, repeated here for a file that is opened without it.
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c9bb1e", "#7a68c9")
 
@@ -49,9 +51,14 @@ class Plot:
         return _short(self.title, 300)
 
     def svg(self) -> str:
+        return self._drawn(_WIDTH, _as_sequence if self.is_sequence else _as_rows)
+
+    def narrow_svg(self) -> str:
+        return self._drawn(_NARROW, _as_sequence if self.is_sequence else _as_tall_rows)
+
+    def _drawn(self, width: int, lay_out: Callable[["Plot", Sequence[float], int], dict[str, Any]]) -> str:
         ticks = _ticks([*self.include, *(v for p in self.points if p.value is not None for v in _reach(p))])
-        layout = _as_sequence(self, ticks) if self.is_sequence else _as_rows(self, ticks)
-        return render_to_string("projects/_plot.svg", {"plot": self, "width": _WIDTH, **layout})
+        return render_to_string("projects/_plot.svg", {"plot": self, "width": width, **lay_out(self, ticks, width)})
 
 
 def _reach(point: Point) -> tuple[float, ...]:
@@ -91,9 +98,9 @@ def _mark(point: Point, x: float, y: float, whisker: Sequence[float]) -> dict[st
     return {"x": x, "y": y, "whisker": whisker, "hue": hue, "colour": _COLOURS[hue]}
 
 
-def _as_rows(plot: Plot, ticks: Sequence[float]) -> dict[str, Any]:
+def _as_rows(plot: Plot, ticks: Sequence[float], width: int) -> dict[str, Any]:
     left = 24 + 7 * max((len(_short(point.name)) for point in plot.points), default=0)
-    right, bottom = _WIDTH - 150, 8 + _ROW * len(plot.points)
+    right, bottom = width - 150, 8 + _ROW * len(plot.points)
     xs = [_place(tick, ticks, left, right) for tick in ticks]
     texts = [_text(x, bottom + 16, _tick_text(plot, t), "middle", faint=True) for x, t in zip(xs, ticks, strict=True)]
     texts.append(_text((left + right) / 2, bottom + 36, _short(plot.measure, 70), "middle", faint=True))
@@ -101,7 +108,7 @@ def _as_rows(plot: Plot, ticks: Sequence[float]) -> dict[str, Any]:
     for row, point in enumerate(plot.points):
         y = 8 + _ROW * row + _ROW / 2
         texts.append(_text(left - 16, y + 4, _short(point.name), "end"))
-        texts.append(_text(_WIDTH - 4, y + 4, f"n = {point.n:,}", "end", faint=True))
+        texts.append(_text(width - 4, y + 4, f"n = {point.n:,}", "end", faint=True))
         if point.value is None:
             texts.append(_text(left + 6, y + 4, _short(point.reason, (right + 60 - left) // 6), "start", faint=True))
             continue
@@ -111,20 +118,43 @@ def _as_rows(plot: Plot, ticks: Sequence[float]) -> dict[str, Any]:
     return {"height": bottom + 44, "grid": [(x, 4, x, bottom) for x in xs], "texts": texts, "marks": marks}
 
 
-def _as_sequence(plot: Plot, ticks: Sequence[float]) -> dict[str, Any]:
-    left, right, top, bottom = 56, _WIDTH - 16, 34, 200
+def _as_tall_rows(plot: Plot, ticks: Sequence[float], width: int) -> dict[str, Any]:
+    """Each point's words on a line above its mark, which leaves the whole width to the axis."""
+    left, right, bottom = 22, width - 22, _TALL_ROW * len(plot.points)
+    xs = [_place(tick, ticks, left, right) for tick in ticks]
+    every = math.ceil(7 * (1 + max(len(_tick_text(plot, tick)) for tick in ticks)) / (xs[1] - xs[0]))
+    named = list(zip(xs, ticks, strict=True))[::every]
+    texts = [_text(x, bottom + 14, _tick_text(plot, tick), "middle", faint=True) for x, tick in named]
+    texts.append(_text(width / 2, bottom + 34, _short(plot.measure, width // 7), "middle", faint=True))
+    marks, grid = [], []
+    for row, point in enumerate(plot.points):
+        top, size = _TALL_ROW * row, f"n = {point.n:,}"
+        y, figures = top + 27, size if point.value is None else f"{plot.shown(point.value)}, {size}"
+        texts.append(_text(0, top + 14, _short(point.name, max(8, width // 7 - len(figures) - 2)), "start"))
+        texts.append(_text(width, top + 14, figures, "end", faint=True))
+        if point.value is None:
+            texts.append(_text(0, y + 4, _short(point.reason, width * 2 // 13), "start", faint=True))
+            continue
+        grid += [(left, y, right, y), *((x, y - 5, x, y + 5) for x in xs)]
+        low, high = (_place(end, ticks, left, right) for end in point.interval or (point.value, point.value))
+        marks.append(_mark(point, _place(point.value, ticks, left, right), y, (low, y, high, y)))
+    return {"height": bottom + 42, "grid": grid, "texts": texts, "marks": marks}
+
+
+def _as_sequence(plot: Plot, ticks: Sequence[float], width: int) -> dict[str, Any]:
+    left, right, top, bottom = 56, width - 16, 34, 200
     ys = [_place(tick, ticks, bottom, top) for tick in ticks]
     texts = [_text(left - 8, y + 4, _tick_text(plot, t), "end", faint=True) for y, t in zip(ys, ticks, strict=True)]
     texts += [
-        _text(4, 14, _short(plot.measure, 70), "start", faint=True),
-        _text((left + right) / 2, bottom + 40, _short(plot.names, 70), "middle", faint=True),
+        _text(4, 14, _short(plot.measure, min(70, width // 7)), "start", faint=True),
+        _text((left + right) / 2, bottom + 40, _short(plot.names, min(70, width // 8)), "middle", faint=True),
     ]
     step = (right - left) / max(1, len(plot.points))
     every = math.ceil(7 * (2 + max((len(_short(point.name, 14)) for point in plot.points), default=0)) / step)
     marks = []
     for place, point in enumerate(plot.points):
         x = round(left + step * (place + 0.5), 1)
-        if place % every == 0:
+        if place % every == 0 and (place == 0 or x + 3.5 * len(_short(point.name, 14)) <= width):
             texts.append(_text(x, bottom + 20, _short(point.name, 14), "middle"))
         if point.value is not None:
             low, high = (_place(end, ticks, bottom, top) for end in point.interval or (point.value, point.value))

@@ -29,7 +29,10 @@ def matches(marks: Marks) -> Matches:
     ours, theirs = map(marks.spans.of, marks.meetings)
     meeting, label, start, end = map(np.concatenate, zip(ours, theirs, strict=True))
     cell, extent = meeting * len(marks.labels) + label, start * (end.max(initial=0) + 1) + end
-    order = np.lexsort((extent, cell))
+    # Each side is in order already, so a stable sort on one key only has to merge them.
+    width = int(extent.max(initial=0)) + 1
+    fits = (int(cell.max(initial=0)) + 1) * width < 2**63
+    order = np.argsort(cell * width + extent, kind="stable") if fits else np.lexsort((extent, cell))
     is_new = run_starts(cell[order])
     firsts, group = np.flatnonzero(is_new), is_new.cumsum() - 1
     is_ours = order < len(ours.owner)

@@ -56,7 +56,7 @@ def compare_pairs(marks: Marks, texts: Texts, found: Matches, weights: np.ndarra
         first = marks.reader[ours[own[0]]]
         read, item = np.unique(marks.item[ours[own]], return_inverse=True)
         partners, partner = np.unique(marks.reader[theirs[own]], return_inverse=True)
-        drawn = weights.T[read].T
+        drawn = weights.T[read].astype(float).T
         shared, words, agreed, spans, matches = (
             sums(drawn, item, partner, each[own], len(partners)) for each in counts
         )
@@ -85,7 +85,12 @@ def _labelled(marks: Marks, texts: Texts) -> _Labelled:
     seat, label = np.divmod(touches[run_starts(touches)], labels)
     is_new = run_starts(seat)
     reading, word = np.divmod(seat[is_new], width)
-    return _Labelled(reading, word, find_patterns(is_new.cumsum() - 1, label)[1] + 1)
+    # Nearly every word has one label, which can stand for its set.
+    row, category = is_new.cumsum() - 1, label[is_new] + 1
+    several = np.bincount(row) > 1
+    kept = several[row]
+    category[several] = labels + 1 + find_patterns(is_new[kept].cumsum() - 1, label[kept])[1]
+    return _Labelled(reading, word, category)
 
 
 def _uses(labelled: _Labelled, word_counts: np.ndarray) -> _Uses:
