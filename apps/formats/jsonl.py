@@ -16,6 +16,7 @@ from apps.formats.values import RowError, folded, listed, shown
 # Loose on purpose: a broken line must be refused as JSON, never taken for prose.
 OBJECT = re.compile(r"""\s*\{\s*(["'“}]|\w+"?\s*:|$)|\s*"\w+"\s*:.*\}\s*$""")
 ARRAY = re.compile(r'\s*\[\s*(\{|\[\s*["\d{]|"[^"]*"\s*(,|\]?\s*$)|[-\d.,\s]*\]?\s*$)')
+REMARKS = ("```", "//", "/*")
 # Valid inside a JSON string, but other tools split lines at them.
 BREAKS = re.compile("[\x85\u2028\u2029]")
 _folded_name = lru_cache(maxsize=256)(folded)  # every row is asked for the same few keys
@@ -27,12 +28,14 @@ def match(source: Source, options: ReadOptions) -> Match:
     first, *rest = _opening(source)
     if OBJECT.match(first) or ARRAY.match(first):
         return Match.CERTAIN
+    if _is_under_a_remark(source):
+        return Match.CERTAIN
     objects = sum(bool(OBJECT.match(text)) for text in rest)
     return Match.LIKELY if objects and objects * 2 >= len(rest) else Match.NO
 
 
 def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[Record | BadRow]:
-    _refuse_bare_array(source)
+    _refuse_other_json(source)
     require_named_keys(source, options)
     for entry in documents.entries(source, notes, items=True):
         if isinstance(entry, BadRow):
@@ -67,9 +70,18 @@ def _opening(source: Source) -> list[str]:
     return [text if len(text) < 400 else text[:200] + text[-200:] for text in texts] or [""]
 
 
-def _refuse_bare_array(source: Source) -> None:
+def _is_under_a_remark(source: Source) -> bool:
+    """A JSON document below a Markdown fence or comments, which would otherwise pass for lines of text."""
+    texts = _opening(source)
+    below = next((text for text in texts if not text.startswith(REMARKS)), "")
+    return texts[0].startswith(REMARKS) and bool(below == "{" or ARRAY.match(below))
+
+
+def _refuse_other_json(source: Source) -> None:
     if documents.first_objects(source):
         return
+    if _is_under_a_remark(source):
+        raise FormatError(f"line {source.head[0].number}: JSON has no comments or Markdown fences. Remove them.")
     first = next(documents.entries(source, Counter(), items=True), None)
     if isinstance(first, documents.Entry) and first.place:
         raise FormatError(

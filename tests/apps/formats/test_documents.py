@@ -56,6 +56,12 @@ def test_a_list_under_an_unknown_key_is_refused_with_that_key(files):
     assert '"train"' in files.read(saved({"train": ROWS}))[0].cause
 
 
+@pytest.mark.parametrize("remark", ["```json", "// exported"])
+@pytest.mark.parametrize("content", [saved(ROWS), saved(ROWS, 2), saved(ROWS[0], 2)])
+def test_json_below_a_fence_or_a_comment_is_not_taken_for_text(files, remark, content):
+    assert "line 1: JSON has no comments" in files.refusal(f"{remark}\n{content}\n")
+
+
 def test_a_faulty_entry_has_its_line_and_number_and_reading_goes_on(files):
     _, twice, number, last = files.read('[{"text": "a"},\n{"text": "b", "text": "c"},\n 7, {"text": "d"}]')
     assert str(twice) == 'line 2: entry 2: the key "text" appears twice'
