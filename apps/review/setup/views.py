@@ -60,7 +60,7 @@ def data(request: Request, project: Project) -> HttpResponse:
     form = forms.FileForm(request.POST or None, request.FILES or None)
     reading = forms.ReadingForm(request.POST or None)
     if form.is_valid() and reading.is_valid():
-        options = {name: value or None for name, value in reading.cleaned_data.items()}
+        options: dict[str, Any] = {name: value or None for name, value in reading.cleaned_data.items()}
         file, kind, owner = (form.cleaned_data[name] for name in ("file", "kind", "owner"))
         with refusals_shown_on(form):
             start_import(
