@@ -133,10 +133,10 @@ class _AnswerPart(Cast):
         super().__init__(field, TextField())
         self.key = key
 
-    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> tuple[str, list[Any]]:
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> tuple[str, tuple[str, ...]]:
         column, _ = compiler.compile(self.get_source_expressions()[0])
         sql = f"CASE WHEN {column} != 'null' THEN json_object(%s, json_extract({column}, %s)) END"
-        return sql, [self.key, f"$.{self.key}"]
+        return sql, (self.key, f"$.{self.key}")
 
 
 def as_text(field: str) -> Cast:
