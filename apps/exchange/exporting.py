@@ -1,6 +1,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from typing import Any
 
 from django.db.models import Q, QuerySet
 
@@ -156,6 +157,7 @@ def _add_readings(records: dict[int, Record], ids: Sequence[int]) -> None:
     rows = Annotation.objects.filter(Q(is_current=True) | Q(is_blind=True), item__in=ids).order_by("pk")
     blind: dict[tuple[int, str], native.Answer] = {}
     made: dict[tuple[int, str], native.Annotation] = {}
+    details: list[Any]
     for item_id, name, is_current, answer, at, *details in rows.values_list(
         "item",
         "annotator__username",

@@ -1,6 +1,7 @@
 """What imports have added that is still there."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import QuerySet, Sum
 
@@ -51,7 +52,8 @@ def chunks_of(job: Job) -> QuerySet[ImportedChunk]:
 
 def latest_imports(project: Project, count: int) -> list[Imported]:
     sums = {noun: Sum(f"{noun}s") for noun in NOUNS}
-    rows = list(ImportedChunk.objects.filter(project=project).values("job").annotate(**sums).order_by("-job")[:count])
+    chunks = ImportedChunk.objects.filter(project=project)
+    rows: list[Any] = list(chunks.values("job").annotate(**sums).order_by("-job")[:count])
     jobs = Job.objects.in_bulk([row["job"] for row in rows])
     return [Imported(jobs[row["job"]], {noun: row[noun] for noun in NOUNS}) for row in rows]
 
