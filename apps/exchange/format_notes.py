@@ -7,7 +7,7 @@ NOTES = {
     "label-studio": ("Tasks with each person’s answers and the predictions.", "Loses comments and rulings."),
     "doccano": (
         "Texts and metadata, with one answer each.",
-        "doccano shows no other answers, predictions or comments.",
+        "Each person’s answer and the prediction are kept only as metadata.",
     ),
     "prodigy": ("A line per answer, with its annotator.", "Loses predictions, comments and rulings."),
     "brat": ("A zip of .txt and .ann files, overlapping spans included.", "Loses metadata, predictions and comments."),
