@@ -5,7 +5,7 @@ from tests.browser.visitor import finish_jobs
 
 pytestmark = pytest.mark.browser
 
-JUDGED = "ref,wording,ada,bo,site\nr1,The vote is on Monday.,yes,yes,forum\nr2,Who asked you?,no,yes,chat\n"
+JUDGED = "ref,wording,first_reader,second_reader,site\nr1,The vote is on Monday.,yes,yes,forum\nr2,Who asked you?,no,yes,chat\n"
 
 
 def test_a_file_is_previewed_mapped_imported_and_undone(admin, new_project):
@@ -20,13 +20,13 @@ def test_a_file_is_previewed_mapped_imported_and_undone(admin, new_project):
     admin.wait_for_load_state()
     admin.get_by_label("Id column").select_option("ref")
     expect(preview).to_contain_text("Id r1")
-    admin.get_by_role("checkbox", name="ada").check()
+    admin.get_by_role("checkbox", name="first_reader").check()
     expect(preview).to_contain_text("the answers of 1 annotator")
-    admin.get_by_role("checkbox", name="bo", exact=True).check()
+    admin.get_by_role("checkbox", name="second_reader").check()
     expect(preview).to_contain_text("the answers of 2 annotators")
     expect(preview).to_contain_text("2 new labels")
     admin.reload()
-    expect(admin.get_by_role("checkbox", name="ada")).to_be_checked()
+    expect(admin.get_by_role("checkbox", name="first_reader")).to_be_checked()
 
     admin.get_by_role("button", name="Import").click()
     finish_jobs(admin)
