@@ -26,5 +26,5 @@ def main() -> None:
 
 def _usage() -> str:
     ours = sorted(name for name, app in get_commands().items() if app == "doubleread")
-    lines = [f"  {name:<11}{load_command_class('doubleread', name).help}" for name in ours]
+    lines = [f"  {name:<13}{load_command_class('doubleread', name).help}" for name in ours]
     return "\n".join(["Usage: doubleread COMMAND [--help]", "", *lines])

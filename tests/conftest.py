@@ -3,7 +3,23 @@ from django.core.cache import cache
 
 from tests import tiny_models
 from tests.cast import Cast
+from tests.servers import ON_POSTGRESQL
 from tests.site import Site
+
+_ON_A_DATABASE = {"db", "transactional_db", "site", "running", "served"}
+
+
+def pytest_collection_modifyitems(config, items):
+    """The second run, on PostgreSQL, repeats only what a database can change."""
+    if ON_POSTGRESQL:
+        kept = [
+            item
+            for item in items
+            if (_ON_A_DATABASE & set(item.fixturenames) or item.get_closest_marker("django_db"))
+            and not any(map(item.get_closest_marker, ("once", "weights")))
+        ]
+        config.hook.pytest_deselected(items=list(set(items) - set(kept)))
+        items[:] = kept
 
 
 @pytest.fixture

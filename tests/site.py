@@ -5,31 +5,20 @@ import os
 import re
 import subprocess
 import sys
-import time
 
-import pytest
+from tests.servers import ON_POSTGRESQL, Postgres, Redis, shared, wait_for
 
 COMMAND = [sys.executable, "-m", "doubleread"]
 
 
-def skip_unless_required(reason):
-    (pytest.fail if os.environ.get("DOUBLEREAD_TEST_EVERYTHING") else pytest.skip)(reason)
-
-
-def wait_for(condition, what, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.1)
-    return result
-
-
 class Site:
-    def __init__(self, home):
+    def __init__(self, home, **environment):
+        """It follows the run onto PostgreSQL and Redis unless `environment` names those variables, even as empty."""
         self.home = home
         self.env = {**os.environ, "DOUBLEREAD_HOME": str(home), "DJANGO_SETTINGS_MODULE": "doubleread.settings"}
-        for name in ("DATABASE_URL", "CELERY_BROKER_URL"):
-            self.env.pop(name, None)
+        for name, server in (("DATABASE_URL", Postgres), ("CELERY_BROKER_URL", Redis)):
+            self.env[name] = shared(server).new_url() if ON_POSTGRESQL and name not in environment else ""
+        self.env |= environment
         self.server = None
         self._log = home.with_name(f"{home.name}.log")
 

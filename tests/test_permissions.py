@@ -1,6 +1,7 @@
 """Who may reach each route. A new route needs a line in ROUTES, and a new URL parameter one in `objects_of`."""
 
 import uuid
+from io import BytesIO
 
 import pytest
 from django.db import transaction
@@ -9,13 +10,13 @@ from django.urls import get_resolver, reverse
 
 from apps.adjudication.models import Comment
 from apps.annotation.models import Round
-from apps.exchange.models import Release
+from apps.exchange.models import Release, Upload
 from apps.exchange.releases.options import ReleaseOptions
 from apps.exchange.releases.services import start_release
 from apps.formats.gazetteer import EntryRow
 from apps.gazetteer.models import Entry
 from apps.gazetteer.services.changes import save_entry
-from apps.jobs import running
+from apps.jobs import running, uploads
 from apps.jobs.models import Job
 from apps.projects.models import Event, GuidelinesRevision, Invitation, Member, User
 from apps.projects.services.people import invite
@@ -67,6 +68,7 @@ ROUTES = {
     **dict.fromkeys(["annotators", "annotators-person", "analyses", "analyses-number", "analyses-errors"], MANAGERS),
     **dict.fromkeys(["releases", *(f"releases-{part}" for part in ("new", "show", "download", "delete"))], MANAGERS),
     "likely-label": ADJUDICATORS,
+    **dict.fromkeys(["import-preview", "import-discard", "import-undo"], MANAGERS),
     **dict.fromkeys(["adjudicate", "adjudicate-item", "adjudicate-next", "rule"], ADJUDICATORS),
 }
 READ_ONLY = {("rules", "mod")}
@@ -95,7 +97,7 @@ def objects_of(cast, slug):
     item = cast.label_next(cast.ann, project, spans=[])
     change = save_entry(actor=cast.judge, project=project, row=EntryRow("Mira", "PER"))
     Comment.objects.create(item=item, author=cast.judge, text="Why?")
-    job = Job.objects.create(project=project, actor=cast.manager, name="try", queue="previews", state="done")
+    job = Job.objects.create(project=project, actor=cast.manager, name="import", queue="previews", state="done")
     version = Version.objects.create(
         project=project, job=job, number=job.pk + 100, key=uuid.uuid4(), tagger="tybert", seed=0, learned_from=0
     )
@@ -116,6 +118,7 @@ def objects_of(cast, slug):
     return {
         "slug": slug,
         "label_id": project.label_list[0].pk,
+        "upload_id": Upload.objects.create(project=project, file=uploads.keep(BytesIO(b"Hi")), name="a", size=2).pk,
         "merge_id": merge.pk,
         "release_id": Release.objects.get(project=project).pk,
         "round_number": number,

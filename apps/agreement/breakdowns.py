@@ -1,7 +1,6 @@
 """Agreement within parts of a project: by a metadata column, by period and by guidelines revision."""
 
 import json
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +12,7 @@ from apps.agreement.measures.estimate import Estimate
 from apps.agreement.measures.patterns import numbered
 from apps.agreement.table import UNRECORDED, as_text, decoded, fetch_columns
 from apps.corpus.models import Item
+from apps.formats.numbers import column_numbers
 
 MOST_GROUPS, MOST_PERIODS = 20, 36
 PERIODS = ("day", "week", "month", "year")
@@ -86,7 +86,7 @@ def _grouped(values: list[str], value: np.ndarray) -> tuple[list[str], np.ndarra
         ranked = sorted(given, key=lambda at: (-sizes[at], values[at]))
         shown = ranked if len(ranked) <= MOST_GROUPS else ranked[: MOST_GROUPS - 1]
         if numbers is not None:
-            shown.sort(key=lambda at: float(values[at]))
+            shown.sort(key=dict(zip(given, numbers, strict=True)).__getitem__)
         names = [values[at] for at in shown]
         group[given] = len(shown)
         group[shown] = np.arange(len(shown))
@@ -99,11 +99,8 @@ def _grouped(values: list[str], value: np.ndarray) -> tuple[list[str], np.ndarra
 
 
 def _numbers(values: list[str]) -> np.ndarray | None:
-    try:
-        numbers = [float(value) for value in values]
-    except ValueError:
-        return None
-    return np.array(numbers) if all(map(math.isfinite, numbers)) else None
+    numbers = column_numbers(values)
+    return None if None in numbers else np.array(numbers)
 
 
 def over_time(source: Source, period: str | None = None) -> Timeline:

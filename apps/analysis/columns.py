@@ -10,13 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from apps.formats.numbers import column_numbers
+
 MOST_GROUPS = 12
 MISSING = -1
-_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
-_DECIMAL_COMMA = re.compile(r"[-+]?[0-9]+,[0-9]+")
-_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?")
 _IDENTIFIER = re.compile(r"(^|[\W_])id$", re.IGNORECASE)
-_LARGEST = 1e100  # beyond it, sums of squares overflow
 
 
 @dataclass(frozen=True)
@@ -46,15 +44,7 @@ class Column:
 
     @cached_property
     def _value_numbers(self) -> np.ndarray:
-        texts = self.values
-        if commas := [text for text in texts if "," in text]:
-            # "1,234" alone could be either; one "0,35" beside it shows how the column is written.
-            if any(_DECIMAL_COMMA.fullmatch(text) and not _THOUSANDS.fullmatch(text) for text in commas):
-                texts = [text.replace(",", ".") for text in texts]
-            else:
-                texts = [text.replace(",", "") if _THOUSANDS.fullmatch(text) else text for text in texts]
-        numbers = np.array([float(text) if _NUMBER.fullmatch(text) else np.nan for text in texts])
-        return np.where(np.abs(numbers) <= _LARGEST, numbers, np.nan)
+        return np.array(column_numbers(self.values), dtype=float)
 
     @cached_property
     def numbers(self) -> np.ndarray:

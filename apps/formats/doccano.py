@@ -121,7 +121,7 @@ def _read(source: Source, options: ReadOptions, notes: Counter[str], name: str |
         if rows and folded(key) not in map(folded, keys):
             raise FormatError(f"No line has the key {shown(key)} that {flag} names. There is {listed(keys)}.")
     reader = _Reader(options, _question(rows, options), _annotator(rows, name), notes)
-    for entry in documents.entries(source, notes):
+    for entry in documents.entries(source, notes, items=True):
         if isinstance(entry, BadRow):
             yield entry
             continue

@@ -4,10 +4,12 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
 from apps.formats import documents, native, values
+from apps.formats.dates import Dates
 from apps.formats.format import Format, Match, column_options
 from apps.formats.records import ANSWER_KEYS, BadRow, FormatError, Layout, ReadOptions, Record
 from apps.formats.source import Source
@@ -37,11 +39,13 @@ def match(source: Source, options: ReadOptions) -> Match:
 def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[Record | BadRow]:
     _refuse_other_json(source)
     require_named_keys(source, options)
+    dates = Dates(options.date_order, lambda: _written_times(source))
     for entry in documents.entries(source, notes, items=True):
         if isinstance(entry, BadRow):
             yield entry
             continue
         try:
+            _respell_times(entry.value, dates)
             yield to_record(row_of(entry), entry.line, options, notes)
         except RowError as error:
             yield entry.bad(error)
@@ -62,6 +66,28 @@ def to_record(row: dict[str, Any], line: int, options: ReadOptions, notes: Count
 def line_of(row: dict[str, Any]) -> bytes:
     line = json.dumps(row, ensure_ascii=False, allow_nan=False)
     return BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", line).encode() + b"\n"
+
+
+def _timed_parts(row: Any) -> list[dict[str, Any]]:
+    given = [row.get(key) for key in ("annotations", "comments", "adjudication")] if isinstance(row, dict) else []
+    parts = [part for each in given for part in (each if isinstance(each, list) else [each])]
+    return [part for part in parts if isinstance(part, dict) and isinstance(part.get("at"), str)]
+
+
+def _written_times(source: Source) -> Iterator[str]:
+    for entry in documents.entries(source, Counter(), items=True):
+        if isinstance(entry, documents.Entry):
+            yield from (part["at"] for part in _timed_parts(entry.value))
+
+
+def _respell_times(row: Any, dates: Dates) -> None:
+    """Those in ISO 8601 stay as they are, with their zone."""
+    for part in _timed_parts(row):
+        try:
+            datetime.fromisoformat(part["at"])
+        except ValueError:
+            time = dates.read(part["at"], 'the time under "at"')
+            part["at"] = time and time.isoformat()
 
 
 def _opening(source: Source) -> list[str]:

@@ -11,7 +11,8 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 
-from tests.site import Site, skip_unless_required
+from tests.servers import skip_unless_required
+from tests.site import Site
 
 EXAMPLES = os.environ.get("DOUBLEREAD_TEST_API_EXAMPLES", "5")  # for each operation
 DOCS = (Path(__file__).parents[2] / "docs" / "api.md").read_text()

@@ -25,7 +25,7 @@ _RETAGGED_HERE = 128
 
 def import_entries(run: Run) -> Outcome:
     job = run.job
-    options = {name: job.arguments[name] for name in ("name", "encoding", "skip_bad")}
+    options = {name: job.arguments.get(name) for name in ("name", "encoding", "sheet", "skip_bad")}
     outcome = uploads.consume(
         run,
         lambda path: files.import_file(

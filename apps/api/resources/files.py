@@ -16,6 +16,7 @@ from apps.exchange.importing.options import MENTION_SOURCES, ImportOptions
 from apps.exchange.selection import Selection
 from apps.formats import registry
 from apps.formats.conll.tags import SCHEMES
+from apps.formats.dates import ORDERS
 from apps.jobs.models import Job
 from apps.projects.models import Project, Role
 
@@ -27,6 +28,7 @@ def _names(about: str) -> serializers.CharField:
 class UploadSerializer(serializers.Serializer):
     file = serializers.FileField()
     encoding = serializers.CharField(required=False, help_text="Default: told from the content")
+    sheet = serializers.CharField(required=False, help_text="Of a workbook with several")
     skip_bad = serializers.BooleanField(required=False, help_text="Take the good rows, and list the others")
 
 
@@ -39,7 +41,8 @@ class ImportSerializer(UploadSerializer):
     label_column = serializers.CharField(required=False)
     annotator_column = serializers.CharField(required=False)
     annotator_columns = _names("A column per annotator")
-    sheet = serializers.CharField(required=False)
+    date_order = serializers.ChoiceField(list(ORDERS), required=False)
+    empty_is_answer = serializers.BooleanField(required=False)
     layer = serializers.CharField(required=False)
     tag_names = _names("What numbered tags stand for")
     ignore_answers = serializers.BooleanField(required=False)

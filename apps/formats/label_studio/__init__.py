@@ -15,7 +15,7 @@ def match(source: Source, options: ReadOptions) -> Match:
         return Match.CERTAIN
     if not rows or options.annotator_columns or options.annotator_column not in (None, "annotator"):
         return Match.NO
-    in_array = source.head[0].text.lstrip().startswith("[")
+    in_array = documents.is_array(source)
     return Match.CERTAIN if minimal.recognise(rows, in_array) else Match.NO
 
 

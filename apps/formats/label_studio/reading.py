@@ -25,7 +25,7 @@ def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[
         raise FormatError("A Label Studio file names its own annotators. Leave out the annotator columns.")
     layer = options.layer or options.label_column
     rows = _survey(source)
-    entries = documents.entries(source, notes)
+    entries = documents.entries(source, notes, items=True)
     is_minimal = not any(map(tasks.is_task, rows))
     if is_minimal:
         sure, possible = minimal.question_keys(rows, options.text_column)
@@ -55,7 +55,7 @@ def _survey(source: Source) -> list[dict[str, Any]]:
     """The rows that decide the question and the text's key. The first answer may come after any number of tasks."""
     sample: list[dict[str, Any]] = []
     taken = Counter[tuple[bool, bool]]()
-    for entry in documents.entries(source, Counter()):
+    for entry in documents.entries(source, Counter(), items=True):
         if isinstance(entry, BadRow) or not isinstance(row := entry.value, dict):
             continue
         is_answered = tasks.has_results(row) if tasks.is_task(row) else minimal.is_annotation(row)

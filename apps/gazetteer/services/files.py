@@ -34,12 +34,13 @@ def start_import(
     content: IO[bytes],
     name: str,
     encoding: str | None = None,
+    sheet: str | None = None,
     skip_bad: bool = False,
     then_retag: bool = False,
     send: bool = True,
 ) -> Job:
     require_editor(actor, project)
-    arguments = {"name": name, "encoding": encoding, "skip_bad": skip_bad, "then_retag": then_retag}
+    arguments = {"name": name, "encoding": encoding, "sheet": sheet, "skip_bad": skip_bad, "then_retag": then_retag}
     return jobs.start(
         actor=actor,
         project=project,
@@ -52,13 +53,21 @@ def start_import(
 
 
 def import_file(
-    *, actor: User, project: Project, path: Path, name: str, encoding: str | None, skip_bad: bool, progress: Progress
+    *,
+    actor: User,
+    project: Project,
+    path: Path,
+    name: str,
+    encoding: str | None,
+    skip_bad: bool,
+    progress: Progress,
+    sheet: str | None = None,
 ) -> Outcome:
     """Reads the file twice, so that a bad row is found before anything is written."""
     require_editor(actor, project)
     tally, total, hinted = Tally(), 0, Counter[str]()
     try:
-        for total, entry in enumerate(_read(project, path, encoding, tally), 1):
+        for total, entry in enumerate(_read(project, path, encoding, sheet, tally), 1):
             hinted[entry.label] += entry.state == State.HINT
             if total % _ROWS_PER_TRANSACTION == 0:
                 progress(total, 0, "Reading entries")
@@ -68,7 +77,7 @@ def import_file(
     with transaction.atomic():
         append_labels(project, [label for label in hinted if label])
     change, changed = Change(project=project, author=actor, title=f"Imported {name}"), 0
-    remaining = _read(project, path, encoding, Tally())
+    remaining = _read(project, path, encoding, sheet, Tally())
     for done in range(0, total, _ROWS_PER_TRANSACTION):
         progress(done, total, "Saving entries")
         chunk = list(islice(remaining, _ROWS_PER_TRANSACTION))
@@ -83,9 +92,9 @@ def import_file(
     return tally.outcome(f"Added or changed {counted(changed, 'entry,entries')}.", idle)
 
 
-def _read(project: Project, path: Path, encoding: str | None, tally: Tally) -> Iterator[Entry]:
+def _read(project: Project, path: Path, encoding: str | None, sheet: str | None, tally: Tally) -> Iterator[Entry]:
     labels = LabelSet(project, may_grow=project.labels_from_imports)
-    for row in csv.read(path, encoding=encoding, notes=tally.notes):
+    for row in csv.read(path, encoding=encoding, sheet=sheet, notes=tally.notes):
         if isinstance(row, BadRow):
             tally.reject(row.line, row.cause)
             continue

@@ -19,6 +19,7 @@ class Command(base.JobCommand):
         super().add_arguments(importing)
         importing.add_argument("file", type=Path)
         importing.add_argument("--encoding", help="default: told from the content")
+        importing.add_argument("--sheet", help="its name or number, where several of a workbook's hold data")
         importing.add_argument("--skip-bad", action="store_true", help="take the good rows, and list the others")
         exporting = actions.add_parser("export", help="write every entry, those harvested from finals included")
         exporting.add_argument("slug")
@@ -38,6 +39,7 @@ class Command(base.JobCommand):
                 content=content,
                 name=base.file_name(options["file"]),
                 encoding=options["encoding"],
+                sheet=options["sheet"],
                 skip_bad=options["skip_bad"],
                 send=options["queue"],
             )

@@ -29,8 +29,10 @@ class Command(base.JobCommand):
         for column in ("text", "id", "label"):
             parser.add_argument(f"--{column}-column", metavar="C")
         parser.add_argument("--sheet", metavar="NAME", help="of a workbook with several")
+        parser.add_argument("--date-order", choices=["dmy", "mdy"], help="whether 01/02/2024 is day or month first")
         parser.add_argument("--layer", metavar="NAME", help="the question or layer to take, where a file has several")
         parser.add_argument("--tag-names", type=base.comma_separated, metavar="A,B,C", help="for tags that are numbers")
+        parser.add_argument("--empty-is-answer", action="store_true", help="doccano's [] means that nothing applies")
         annotators = parser.add_mutually_exclusive_group()
         annotators.add_argument("--annotator-column", metavar="C", help="each row is one person's judgment")
         annotators.add_argument("--annotator-columns", type=base.comma_separated, metavar="A,B,C", help="one each")

@@ -13,6 +13,7 @@ from tests.test_permissions import objects_of
 
 MANAGER, STAFF, ANNOTATOR = {"manager"}, {"manager", "judge"}, {"ann"}
 MEMBERS = {"manager", "judge", "ann", "mod"}
+MODERATION = {"manager", "mod"}
 OPERATIONS = {
     **dict.fromkeys(["get_me", "list_projects"], MEMBERS | {"outsider"}),
     "create_project": MEMBERS | {"outsider"},  # its body is checked first, and its role in a test of its own
@@ -25,7 +26,7 @@ OPERATIONS = {
     **dict.fromkeys(["list_entries", "save_entry", "remove_entry", "list_changes", "revert_change", "tag"], STAFF),
     **dict.fromkeys(["export_entries", "import_entries"], STAFF),
     **dict.fromkeys(["next_item", "submit", "skip", "flag"], ANNOTATOR),
-    **dict.fromkeys(["list_decisions", "list_removals"], {"manager", "mod"}),
+    **dict.fromkeys(["list_decisions", "list_removals"], MODERATION),
 }
 
 

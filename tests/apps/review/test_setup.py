@@ -54,6 +54,7 @@ def test_the_pages_lead_from_data_to_a_sample_and_name_no_listed_account(manager
 
 
 @pytest.mark.weights
+@pytest.mark.slow
 def test_the_demo_proposes_those_who_use_the_rhetoric_and_not_those_who_rebut_or_follow_it(manager):
     manager()
     assert work().state == "done"

@@ -1,0 +1,16 @@
+import pytest
+
+from apps.formats.numbers import column_numbers
+
+
+@pytest.mark.parametrize(
+    ("texts", "numbers"),
+    [
+        (["0,35", "1,250", "2"], [0.35, 1.25, 2]),
+        (["1.234,5", "2.000", "0.5"], [1234.5, 2000, 0.5]),
+        (["1,234.5", "1,250", "0.5"], [1234.5, 1250, 0.5]),
+        (["nan", "1e999", "1,2,3", "-1e2"], [None, None, None, -100]),
+    ],
+)
+def test_a_column_shows_how_its_numbers_are_written(texts, numbers):
+    assert column_numbers(texts) == numbers
