@@ -133,6 +133,7 @@ WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = HOME / "files"
 # A multiple-choice answer or a settings form sends one field per label.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = max(10_000, 10 * limits.LABELS.value)
+DATA_UPLOAD_MAX_NUMBER_FILES = 500  # brat has two for each document
 
 
 def _whole_number(variable: str, default: int) -> int:
@@ -143,6 +144,7 @@ def _whole_number(variable: str, default: int) -> int:
 
 
 LEASE_MINUTES = _whole_number("DOUBLEREAD_LEASE_MINUTES", 15)
+HEARTBEAT_SECONDS = max(1, _whole_number("DOUBLEREAD_HEARTBEAT_SECONDS", 5))
 API_REQUESTS_PER_MINUTE = _whole_number("DOUBLEREAD_API_REQUESTS_PER_MINUTE", 3000)
 
 _IN_MEMORY = "django.core.cache.backends.locmem.LocMemCache"

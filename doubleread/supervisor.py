@@ -1,32 +1,40 @@
-"""The Celery workers that `up` runs as its children."""
+"""The Celery workers that `up` and `worker` run as their children."""
 
 import logging
 import os
 import subprocess
 import sys
+import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+
+from django.conf import settings
 
 from apps.jobs.models import Queue
 
 _ROOT = Path(__file__).parents[1]
 _SECONDS_TO_STOP = 5
-_SECONDS_BETWEEN_STARTS = 10
+_SECONDS_BETWEEN_STARTS = 2 * settings.HEARTBEAT_SECONDS
 log = logging.getLogger(__name__)
 
 
 class Workers:
-    def __init__(self) -> None:
+    def __init__(self, queues: Sequence[str] = Queue.values) -> None:
+        self._queues = queues
         self._running: dict[str, tuple[subprocess.Popen[bytes], float]] = {}
 
-    def __enter__(self) -> Self:
-        for queue in Queue.values:
-            self._start(queue)
-        return self
+    def run_until(self, stop: threading.Event) -> None:
+        try:
+            for queue in self._queues:
+                self._start(queue)
+            while not stop.wait(1):
+                self._replace_dead()
+        finally:
+            self._stop()
 
-    def __exit__(self, *exception: object) -> None:
+    def _stop(self) -> None:
         processes = [process for process, _ in self._running.values()]
         for process in processes:
             process.terminate()
@@ -38,7 +46,7 @@ class Workers:
             process.kill()
             process.wait()
 
-    def replace_dead(self) -> None:
+    def _replace_dead(self) -> None:
         for queue, (process, started) in self._running.items():
             if process.poll() is not None and time.monotonic() - started > _SECONDS_BETWEEN_STARTS:
                 log.warning("The %s worker ended with status %s; starting another.", queue, process.returncode)

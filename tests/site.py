@@ -19,7 +19,7 @@ class Site:
         for name, server in (("DATABASE_URL", Postgres), ("CELERY_BROKER_URL", Redis)):
             self.env[name] = shared(server).new_url() if ON_POSTGRESQL and name not in environment else ""
         self.env |= environment
-        self.server = None
+        self.server, self._started = None, []
         self._log = home.with_name(f"{home.name}.log")
 
     def run(self, *arguments, check=True):
@@ -34,10 +34,17 @@ class Site:
     def printed(self):
         return self._log.read_text()
 
-    def up(self, *arguments, port=0):
-        with self._log.open("w") as log:
-            command = [*COMMAND, "up", "--port", str(port), *arguments]
-            self.server = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
+    def start(self, *arguments):
+        """A command in the background, which writes to `printed` and ends with the site."""
+        with self._log.open("a") as log:
+            self._started.append(
+                subprocess.Popen([*COMMAND, *map(str, arguments)], env=self.env, stdout=log, stderr=log)
+            )
+        return self._started[-1]
+
+    def up(self, *arguments, port=0, command="up"):
+        self._log.write_text("")
+        self.server = self.start(command, "--port", port, *arguments)
         wait_for(lambda: "Doubleread is at" in self.printed or self.server.poll() is not None, "the server")
         assert self.server.poll() is None, self.printed
         self.url = re.search(r"is at (\S+)/", self.printed)[1]
@@ -46,6 +53,7 @@ class Site:
         return self
 
     def stop(self):
-        if self.server and self.server.poll() is None:
-            self.server.terminate()
-            self.server.wait(30)
+        for process in self._started:
+            process.terminate()
+        for process in self._started:
+            process.wait(30)

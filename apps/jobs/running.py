@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
+from django.conf import settings
 from django.core.exceptions import PermissionDenied
 from django.db import DatabaseError, connection, transaction
 from django.db.models import F
@@ -17,7 +18,7 @@ from django.utils import timezone
 from apps.jobs.models import Job
 from apps.projects.errors import Refused
 
-HEARTBEAT_SECONDS = 5
+HEARTBEAT_SECONDS = settings.HEARTBEAT_SECONDS
 _SECONDS_BETWEEN_WRITES = 0.3
 _CURVE_POINTS = 60
 log = logging.getLogger(__name__)

@@ -57,6 +57,8 @@ def on_disk(content: IO[bytes]) -> Iterator[Path]:
 def consume(run: Run, work: Callable[[Path], Outcome]) -> Outcome:
     """Work through the job's upload, which is kept for another try unless the work succeeds."""
     upload = run.job.arguments["upload"]
+    if not default_storage.exists(upload):
+        raise Refused("The file is no longer kept. Upload it again.")
     with default_storage.open(upload) as content, on_disk(content) as path:
         outcome = work(path)
     # Marked done before the file goes, or a crash in between would leave a job that cannot run.

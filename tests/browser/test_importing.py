@@ -5,7 +5,10 @@ from tests.browser.visitor import finish_jobs
 
 pytestmark = pytest.mark.browser
 
-JUDGED = "ref,wording,first_reader,second_reader,site\nr1,The vote is on Monday.,yes,yes,forum\nr2,Who asked you?,no,yes,chat\n"
+JUDGED = """ref,wording,first_reader,second_reader,site
+r1,The vote is on Monday.,yes,yes,forum
+r2,Who asked you?,no,yes,chat
+"""
 
 
 def test_a_file_is_previewed_mapped_imported_and_undone(admin, new_project):
