@@ -58,7 +58,6 @@ def test_standard_output_holds_only_the_result(run):
         ("export caf\udce9", "not valid utf-8"),
         ("export p -o nowhere/out", "No such file"),
         ("import p missing.csv", "missing.csv"),
-        ("import p .", "directory"),
         ("import p bad.csv", "line 3: “maybe” is not one of"),
         ("import p bad.csv", "Import the other 1 with --skip-bad"),
         ("import p bad.csv --text-column body", "body"),

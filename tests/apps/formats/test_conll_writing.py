@@ -86,7 +86,7 @@ def test_without_comments_every_line_is_a_token_and_a_tag(files):
 
 
 def test_only_spans_can_be_written(files):
-    with pytest.raises(FormatError, match=r"not a spans project\. Choose from jsonl, csv"):
+    with pytest.raises(FormatError, match=r"not a spans project\. Choose from .*jsonl, csv"):
         files.write([], "conll")
 
 

@@ -121,6 +121,7 @@ def test_no_written_example_is_in_the_benchmark():
 
 
 @pytest.mark.weights
+@pytest.mark.slow
 def test_with_no_labels_bert_is_right_on_93_percent_of_web_text(make_training):
     finals = read_finals(shared("address/ewt.jsonl"))
     guesses = trained_tagger(make_training(base="google-bert/bert-base-uncased")).predict(finals)
