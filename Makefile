@@ -1,8 +1,10 @@
 PYTHON ?= $(shell for name in python3 python3.11 python3.12 python3.13 python3.14 python; do \
 	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
 BIN := .venv/bin
+# One more than the usual two cores, since the tests of faults mostly wait.
+PROCESSES ?= 3
 
-.PHONY: run install test check
+.PHONY: run install test test-postgresql test-wheel check
 
 # exec, so that a SIGTERM sent to make reaches the server.
 run: install
@@ -11,7 +13,13 @@ run: install
 install: .venv/installed
 
 test: .venv/installed-dev
-	$(BIN)/pytest $(TESTS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses $(PROCESSES) --dist loadfile $(TESTS)
+
+test-postgresql:
+	DOUBLEREAD_TEST_DATABASE=postgresql $(MAKE) test
+
+test-wheel: .venv/installed-dev
+	$(BIN)/pytest tests/test_installed.py -m installed -k wheel
 
 check: .venv/installed-dev
 	$(BIN)/ruff check

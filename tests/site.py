@@ -14,7 +14,7 @@ COMMAND = [sys.executable, "-m", "doubleread"]
 class Site:
     def __init__(self, home, **environment):
         """It follows the run onto PostgreSQL and Redis unless `environment` names those variables, even as empty."""
-        self.home = home
+        self.home, self.command = home, COMMAND
         self.env = {**os.environ, "DOUBLEREAD_HOME": str(home), "DJANGO_SETTINGS_MODULE": "doubleread.settings"}
         for name, server in (("DATABASE_URL", Postgres), ("CELERY_BROKER_URL", Redis)):
             self.env[name] = shared(server).new_url() if ON_POSTGRESQL and name not in environment else ""
@@ -23,7 +23,7 @@ class Site:
         self._log = home.with_name(f"{home.name}.log")
 
     def run(self, *arguments, check=True):
-        done = subprocess.run([*COMMAND, *map(str, arguments)], env=self.env, capture_output=True, encoding="utf-8")
+        done = subprocess.run([*self.command, *map(str, arguments)], env=self.env, capture_output=True, encoding="utf-8")
         assert not check or done.returncode == 0, done.stderr
         return done
 
@@ -38,7 +38,7 @@ class Site:
         """A command in the background, which writes to `printed` and ends with the site."""
         with self._log.open("a") as log:
             self._started.append(
-                subprocess.Popen([*COMMAND, *map(str, arguments)], env=self.env, stdout=log, stderr=log)
+                subprocess.Popen([*self.command, *map(str, arguments)], env=self.env, stdout=log, stderr=log)
             )
         return self._started[-1]
 

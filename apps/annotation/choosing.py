@@ -32,7 +32,7 @@ def _first_free(project: Project, user: User, turn: Item.Turn) -> Item | None:
     past each of them.
     """
     # Everyone reads a round's items, so one that is locked for a moment must be waited for and not passed over.
-    items = Item.objects.select_for_update(skip_locked=turn != Item.Turn.CALIBRATION)
+    items = Item.objects.select_for_update(no_key=True, skip_locked=turn != Item.Turn.CALIBRATION)
     waiting = items.filter(project=project, turn=turn).order_by("closed_to", "rank", "pk")
     item = waiting.first()
     while item and standing.person_mark(user.pk) in item.closed_to:
@@ -49,4 +49,8 @@ def _unseen_gold(project: Project, user: User) -> Item | None:
     # Managers and adjudicators can look any final up.
     if not ids or roles_of(user, project) & {Role.MANAGER, Role.ADJUDICATOR}:
         return None
-    return Item.objects.select_for_update(skip_locked=True).filter(pk=random.choice(ids), is_gold=True).first()
+    return (
+        Item.objects.select_for_update(no_key=True, skip_locked=True)
+        .filter(pk=random.choice(ids), is_gold=True)
+        .first()
+    )

@@ -117,4 +117,4 @@ def _gather(item_ids: list[int]) -> dict[int, Facts]:
 
 def lock(project: Project, item_ids: Sequence[int]) -> list[Item]:
     """In key order, so that two transactions cannot wait for each other."""
-    return list(Item.objects.select_for_update().filter(project=project, pk__in=item_ids).order_by("pk"))
+    return list(Item.objects.select_for_update(no_key=True).filter(project=project, pk__in=item_ids).order_by("pk"))

@@ -1,4 +1,3 @@
-import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import TypeVar
@@ -42,11 +41,3 @@ def set_apart_finals(project: Project) -> QuerySet[Final]:
 
 def usable_finals(project: Project) -> QuerySet[Final]:
     return Final.objects.filter(project=project).exclude(_set_apart(project))
-
-
-def holding(words: str) -> Q:
-    """Items whose text holds `words`, in any case."""
-    # SQLite's LIKE is the faster, but folds only ASCII letters.
-    if all(letter.isascii() or letter.lower() == letter.upper() for letter in words):
-        return Q(text__icontains=words)
-    return Q(text__iregex=re.escape(words))

@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from apps.annotation.models import Annotation, Purpose
 from apps.corpus.models import Final, Item
-from apps.corpus.queries import holding
+from apps.corpus.searching import holding
 from apps.exchange.json_conditions import HasLabel, HasValue
 from apps.projects.errors import Refused
 from apps.projects.labels import LabelSet
@@ -55,7 +55,7 @@ def selected(project: Project, selection: Selection) -> QuerySet[Item]:
         items = items.filter(Exists(answers.filter(annotator=User.objects.get(username=name))))
     if selection.words:
         # Which posts match a phrase would give away the text that is withheld.
-        items = items.filter(holding(selection.words), ~Exists(SampledPost.objects.filter(item=OuterRef("pk"))))
+        items = items.filter(holding(items, selection.words), ~Exists(SampledPost.objects.filter(item=OuterRef("pk"))))
     for key, value in selection.meta.items():
         items = items.filter(HasValue("meta", _known(key, project.meta_keys, "a metadata key here"), value))
     if selection.since:

@@ -1,5 +1,6 @@
 from django.db.models import Count, OuterRef, Q, Subquery
 
+from apps.corpus.searching import ENTRIES
 from apps.gazetteer import lookup
 from apps.gazetteer.models import IN_FORCE, Change, Entry, Step
 from apps.projects.models import Project
@@ -13,8 +14,7 @@ def search(project: Project, words: str, after: int | None = None) -> tuple[list
     entries = Entry.objects.filter(IN_FORCE, project=project).order_by("folded", "pk")
     folded = " ".join(words.casefold().split())
     starts = Q(folded__gte=folded, folded__lt=folded + "\U0010ffff", folded__startswith=folded)
-    # The inner query reads only the index, which at a million entries is several times quicker than the rows.
-    inside = Q(pk__in=Entry.objects.filter(project=project, folded__contains=folded).values("pk")) & ~starts
+    inside = ENTRIES.narrowed(entries, folded, Q(folded__contains=folded)) & ~starts
     parts = [entries.filter(starts), *([entries.filter(inside)] if folded else [])]
     if last := Entry.objects.filter(project=project, pk=after).first() if after else None:
         parts = parts if last.folded.startswith(folded) else parts[1:] or parts

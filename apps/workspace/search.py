@@ -5,16 +5,18 @@ from itertools import islice
 from typing import Any
 
 from django import forms
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from apps.agreement.report import items_in_cell
 from apps.annotation.models import Flag
 from apps.corpus.answers import kind_of
 from apps.corpus.models import Item
-from apps.corpus.queries import holding, in_chunks, set_apart_finals
+from apps.corpus.queries import in_chunks, set_apart_finals
+from apps.corpus.searching import holding
 from apps.projects.models import Project
 
 PAGE_SIZE = 50
+_BESIDE_AN_ID = 2000
 _FLAGGED, _SET_APART = "flagged", "set-apart"
 
 
@@ -59,7 +61,13 @@ class ItemSearch(forms.Form):
         project, words, state = self.project, self.cleaned_data["q"], self.cleaned_data["state"]
         items = Item.objects.filter(project=project).select_related("final")
         if words:
-            items = items.filter(holding(words) | Q(key=words))
+            found = items.filter(holding(items, words))
+            # Asking for an id or words in one condition would keep the database from using any index.
+            if named := list(items.filter(key=words).values_list("pk", flat=True)):
+                found = items.filter(
+                    pk__in=[*named, *found.order_by("pk").values_list("pk", flat=True)[:_BESIDE_AN_ID]]
+                )
+            items = found
         if self.cleaned_data["label"]:
             items = items.filter(final__isnull=False)
         if state == _FLAGGED:

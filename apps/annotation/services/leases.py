@@ -25,7 +25,7 @@ def serve(*, actor: User, project: Project) -> Lease | None:
     """The item that the person holds, or else the next one, or None when nothing is left for them."""
     require(actor, project, Role.ANNOTATOR)
     # Two tabs of one person take turns here, and so get the same item.
-    User.objects.select_for_update().values_list("pk").get(pk=actor.pk)
+    User.objects.select_for_update(no_key=True).values_list("pk").get(pk=actor.pk)
     now = timezone.now()
     held = list(Lease.objects.filter(project=project, state=Lease.State.HELD).select_related("item"))
     lease = next((each for each in held if each.annotator_id == actor.pk and _is_wanted(each)), None)

@@ -16,7 +16,8 @@ from apps.api.answers import AnswerSerializer, MentionSerializer, PredictionSeri
 from apps.api.base import STAFF, Resource, operation
 from apps.corpus.answers import kind_of
 from apps.corpus.models import OPEN, Final, Item
-from apps.corpus.queries import holding, item_or_404
+from apps.corpus.queries import item_or_404
+from apps.corpus.searching import holding
 from apps.exchange import services as exchange
 from apps.exchange.exporting import records_of
 from apps.exchange.importing.options import ImportOptions
@@ -135,7 +136,7 @@ class Items(_Listing):
     @operation("list_items", *STAFF, query=ItemQuerySerializer, lists=ItemSerializer)
     def get(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
         """Items, with their finals and without their annotations."""
-        words = holding(given.pop("q")) if "q" in given else Q()
+        words = holding(Item.objects.filter(project=project), given.pop("q")) if "q" in given else Q()
         return self.listed(project, words & Q(**given))
 
     @operation("add_items", Role.MANAGER, body=NewItemsSerializer, gives={201: OutcomeSerializer})

@@ -38,7 +38,9 @@ def write_chunk(
     receipt = Receipt(project, job, tally)
     _extend_project(project, records)
     users = users_named(name for record in records for name in _names(record))
-    found = Item.objects.select_for_update().filter(project=project, key__in=[record.id for record in records])
+    found = Item.objects.select_for_update(no_key=True).filter(
+        project=project, key__in=[record.id for record in records]
+    )
     stored = {item.key: item for item in found}
     known = [(stored[record.id], record) for record in records if record.id in stored]
     receipt.note_stored(known)

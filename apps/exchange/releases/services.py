@@ -72,7 +72,7 @@ def _make(run: Run) -> Release:
     try:
         with transaction.atomic():
             # Under the project's lock, so that of two jobs with one name the second is refused.
-            project = Project.objects.select_for_update().get(pk=job.project_id)
+            project = Project.objects.select_for_update(no_key=True).get(pk=job.project_id)
             _check(job.actor, project, options)
             if project.label_changes != job.project.label_changes:
                 raise Refused("Labels were renamed or merged while the release was being made. Try again.")

@@ -43,7 +43,7 @@ def take_steps(change: Change, moves: Sequence[tuple[Entry, str]]) -> int:
 
 def put(change: Change, wanted: Sequence[Entry]) -> int:
     """Give the gazetteer these unsaved entries, reusing the rows that it has for them. Call in a transaction."""
-    rows = Entry.objects.select_for_update().filter(
+    rows = Entry.objects.select_for_update(no_key=True).filter(
         project=change.project, head__in={entry.head for entry in wanted}, key__in={entry.key for entry in wanted}
     )
     stored = {entries.identity(entry): entry for entry in rows}
@@ -90,7 +90,7 @@ def revert(*, actor: User, change: Change) -> tuple[Change, int]:
     taken = left = 0
     for steps in in_chunks(Step.objects.filter(change=change), 2000):
         with transaction.atomic():
-            current = Entry.objects.select_for_update().in_bulk([step.entry_id for step in steps])
+            current = Entry.objects.select_for_update(no_key=True).in_bulk([step.entry_id for step in steps])
             valid = [step for step in steps if current[step.entry_id].state == step.after]
             taken += take_steps(reversal, [(current[s.entry_id], _undone(s, current[s.entry_id])) for s in valid])
             left += len(steps) - len(valid)

@@ -28,7 +28,7 @@ def harvest(*, actor: User, project: Project) -> int:
     for start in range(0, len(outdated), _NAMES_PER_TRANSACTION):
         chunk = outdated[start : start + _NAMES_PER_TRANSACTION]
         with transaction.atomic():
-            rows = general.select_for_update().filter(head__in={head_of(key) for key, _ in chunk})
+            rows = general.select_for_update(no_key=True).filter(head__in={head_of(key) for key, _ in chunk})
             stored = {(entry.key, entry.label): entry for entry in rows}
             moves = []
             for found in chunk:

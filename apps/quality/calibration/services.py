@@ -22,7 +22,7 @@ def start_round(*, actor: User, project: Project, items: int, pauses_other_work:
     """Draw items that nobody has been served or has seen, and serve them to every annotator."""
     require(actor, project, Role.MANAGER)
     kind_of(project)
-    Project.objects.select_for_update().get(pk=project.pk)
+    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
     if current := queries.open_round(project):
         raise Refused(f"Round {current.number} is still open. End it first.")
     if not 1 <= items <= MOST_ITEMS:

@@ -75,7 +75,7 @@ def save_search(
     """Replace the last search's results. A final that someone has confirmed stays confirmed."""
     require(actor, project, Role.MANAGER)
     # Read anew, since labels may have been renamed, and items reopened or erased, while the taggers were trained.
-    project = Project.objects.select_for_update().get(pk=project.pk)
+    project = Project.objects.select_for_update(no_key=True).get(pk=project.pk)
     kind, labels = kind_of(project), LabelSet(project)
     still_final = set(Final.objects.filter(project=project).values_list("pk", flat=True))
     rows = []
@@ -112,7 +112,7 @@ def save_search(
 def dismiss(*, actor: User, project: Project, item_id: int, revision: int, dismissed: bool = True) -> None:
     """Say that the final is right, or take that back. `revision` is the item's as it was on screen."""
     require(actor, project, Role.MANAGER, Role.ADJUDICATOR)
-    Project.objects.select_for_update().get(pk=project.pk)  # a search that is saving would overwrite this
+    Project.objects.select_for_update(no_key=True).get(pk=project.pk)  # a search that is saving would overwrite this
     row = Doubt.objects.filter(project=project, pk=item_id)
     found = queries.standing(project, row)
     if not found or found[0].item.revision != revision:

@@ -26,7 +26,7 @@ def require_moderator(actor: User, project: Project) -> None:
 def locked(project: Project, case_id: int) -> Case:
     """The account's row is the lock, since a step may also end the decision of another of its cases."""
     cases = Case.objects.filter(project=project, pk=case_id)
-    Account.objects.select_for_update().filter(pk__in=cases.values("account")).values_list("pk").first()
+    Account.objects.select_for_update(no_key=True).filter(pk__in=cases.values("account")).values_list("pk").first()
     if not (case := cases.first()):
         raise Refused("This case no longer exists. Its account may have been erased.")
     return case
@@ -83,7 +83,12 @@ def pass_on(*, actor: User, project: Project, case_id: int) -> None:
 def open_by_hand(*, actor: User, project: Project, account: Account) -> Case:
     """Or the case that is already open. An account's list is not looked at: any difference would give it away."""
     require_moderator(actor, project)
-    if not Account.objects.select_for_update().filter(project=project, pk=account.pk).values_list("pk").first():
+    if (
+        not Account.objects.select_for_update(no_key=True)
+        .filter(project=project, pk=account.pk)
+        .values_list("pk")
+        .first()
+    ):
         raise Refused("This account is not in the project. It may have been erased.")
     if case := queries.open_case(account):
         return case

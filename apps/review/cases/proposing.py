@@ -27,7 +27,7 @@ def propose(*, actor: User, account: Account, model: str, score: float, evidence
     project = account.project
     require_review(actor, project, Role.MANAGER)
     # Read anew: the account may have been put on a list, or erased, since it was scored.
-    if not Account.objects.select_for_update().filter(pk=account.pk, group="").values_list("pk").first():
+    if not Account.objects.select_for_update(no_key=True).filter(pk=account.pk, group="").values_list("pk").first():
         return None
     if queries.open_case(account) or queries.in_force(project).filter(case__account=account).exists():
         return None

@@ -12,7 +12,7 @@ def set_rules(*, actor: User, project: Project, texts: list[str]) -> None:
     """A rule that is left out is retired, not deleted: decisions keep the wording that they were made under."""
     require_review(actor, project, Role.MANAGER)
     check_remark("".join(texts), if_empty="Write at least one rule.")
-    Project.objects.select_for_update().values_list("pk").get(pk=project.pk)
+    Project.objects.select_for_update(no_key=True).values_list("pk").get(pk=project.pk)
     known = {rule.text: rule for rule in Rule.objects.filter(project=project)}
     Rule.objects.filter(project=project).update(is_retired=True)
     ids = []

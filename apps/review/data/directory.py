@@ -24,7 +24,7 @@ def digest(project: Project, name: str) -> str:
 def lock(project: Project) -> Setup:
     """Imports, erasures, expiry and sampling take turns, so that none writes what another has just removed."""
     Setup.of(project)
-    return Setup.objects.select_for_update().get(project=project)
+    return Setup.objects.select_for_update(no_key=True).get(project=project)
 
 
 class Directory:

@@ -16,7 +16,7 @@ _ROWS_PER_UPDATE = 500
 @transaction.atomic
 def assign(*, actor: User, project: Project) -> None:
     """Place the seed accounts that have posts and no side yet, list by list. Nobody ever changes sides."""
-    Project.objects.select_for_update().get(pk=project.pk)
+    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
     placed = 0
     for group in Group.values:
         accounts = list(queries.seeds(project).filter(group=group).values_list("pk", "key", "split"))

@@ -1,0 +1,42 @@
+import random
+
+import pytest
+from django.db import connection
+
+from apps.corpus import searching
+from apps.corpus.models import Item
+
+
+def found(project, words):
+    items = Item.objects.filter(project=project)
+    return set(items.filter(searching.holding(items, words)).values_list("text", flat=True))
+
+
+@pytest.mark.parametrize("most_hits", [3, 3000])
+def test_a_search_finds_what_reading_every_row_would_however_far_the_index_has_come(cast, monkeypatch, most_hits):
+    monkeypatch.setattr(searching, "_MOST_HITS", most_hits)
+    chance, project = random.Random(0), cast.project()
+    texts = ["x" + "".join(chance.choices('abÉé"%_\\*北😀 ', k=12)) + "x" for _ in range(120)]
+    cast.load(cast.project(slug="other"), [{"text": f"{text}, elsewhere"} for text in texts])
+    cast.load(project, [{"text": text} for text in texts[:80]])
+    searching.catch_up(600)
+    cast.load(project, [{"text": text} for text in texts[80:]])
+    for text in texts:
+        start = chance.randrange(10)
+        words = text[start : start + chance.randint(1, 6)].swapcase()
+        assert found(project, words) == {each for each in texts if words.lower() in each.lower()}, words
+
+
+def test_a_search_goes_through_an_index(cast):
+    project = cast.project()
+    wanted = cast.items(project, 50)[37]
+    searching.catch_up(600)
+    items = Item.objects.filter(project=project)
+    condition = searching.holding(items, "NUMBER 37")
+    if connection.vendor == "postgresql":
+        connection.cursor().execute("SET LOCAL enable_seqscan = off")
+        assert searching.ITEMS.name in Item.objects.filter(condition).explain()
+    else:
+        assert ("pk__in", [wanted.pk]) in condition.children
+        searching.ITEMS.forget([wanted.pk])
+        assert ("pk__in", []) in searching.holding(items, "NUMBER 37").children
