@@ -13,6 +13,7 @@ from rest_framework.exceptions import APIException, ValidationError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
+from apps.jobs import outages
 from apps.projects.errors import Refused
 
 log = logging.getLogger(__name__)
@@ -31,6 +32,10 @@ class ErrorSerializer(serializers.Serializer):
 
 def _body(code: str, message: str, details: Sequence[str] = ()) -> dict[str, Any]:
     return {"error": {"code": code, "message": message, "details": list(details)}}
+
+
+def outage_body(outage: outages.Outage) -> dict[str, Any]:
+    return _body(outage.code, str(outage))
 
 
 def _lines(detail: Any, place: str = "") -> Iterator[str]:
@@ -57,6 +62,9 @@ def handle(error: Exception, context: dict[str, Any]) -> Response:
             return Response(_body(_CODES[status], str(error), getattr(error, "details", ())), status)
     if isinstance(error, Http404):
         return Response(_body("not_found", "There is no such thing, or it is not in a project of yours."), 404)
+    if outage := outages.behind(error):
+        log.warning("%s.", outage.title)
+        return Response(outage_body(outage), outage.status, headers={"Retry-After": "5"})
     log.error("An API request failed", exc_info=error)
     return Response(_body("server_error", "Something unexpected went wrong. The server's log has more."), 500)
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from apps.jobs import broker
+from apps.jobs import broker, foreground
 from apps.jobs.models import Job, Queue, Worker
 from apps.jobs.running import HEARTBEAT_SECONDS
 
@@ -30,8 +30,15 @@ def served_queues() -> set[str]:
     return set(Worker.objects.filter(seen_at__gte=timezone.now() - SILENCE).values_list("queue", flat=True))
 
 
+def close_abandoned() -> None:
+    foreground.close_killed()
+    foreground.close_silent(since=timezone.now() - SILENCE)
+
+
 def requeue_stale() -> None:
+    close_abandoned()
     stale = Job.objects.filter(state=Job.State.RUNNING, touched_at__lt=timezone.now() - SILENCE)
+    stale = stale.exclude(foreground.IN_A_COMMAND)
     for job in stale.all():
         still_stale = stale.filter(pk=job.pk)
         if job.crashes + 1 >= MAX_CRASHES:
@@ -44,7 +51,7 @@ def requeue_stale() -> None:
 def resend_undelivered(queues: Collection[str]) -> None:
     """For an idle worker: a job that still waits on its queues has lost its message."""
     waiting = Job.objects.filter(state=Job.State.QUEUED, queue__in=queues, touched_at__lt=timezone.now() - UNDELIVERED)
-    for job in waiting.order_by("pk"):
+    for job in waiting.exclude(foreground.IN_A_COMMAND).order_by("pk"):
         if waiting.filter(pk=job.pk).update(touched_at=timezone.now()):
             broker.send(job)
 

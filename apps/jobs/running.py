@@ -4,6 +4,7 @@ import logging
 import math
 import threading
 import time
+import traceback
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -11,14 +12,18 @@ from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import PermissionDenied
-from django.db import DatabaseError, connection, transaction
+from django.db import Error as DatabaseError
+from django.db import connection, transaction
 from django.db.models import F
 from django.utils import timezone
 
+from apps.jobs import foreground, outages
 from apps.jobs.models import Job
 from apps.projects.errors import Refused
+from apps.projects.models import Task
 
 HEARTBEAT_SECONDS = settings.HEARTBEAT_SECONDS
+MAX_OUTAGES = 5
 _SECONDS_BETWEEN_WRITES = 0.3
 _CURVE_POINTS = 60
 log = logging.getLogger(__name__)
@@ -95,34 +100,83 @@ Handler = Callable[[Run], Outcome]
 
 def run(job_id: int, handlers: Mapping[str, Handler], echo: Progress | None = None) -> None:
     """Run the job unless someone else has: a broker may deliver an id twice."""
+    for outages_left in reversed(range(MAX_OUTAGES)):
+        this = _claim(job_id, echo)
+        if this is None:
+            return
+        finished = threading.Event()
+        threading.Thread(target=_beat, args=(this, finished), daemon=True).start()
+        try:
+            ending = _work(this, handlers, may_queue=outages_left > 0 and not foreground.is_in_a_command(this.job))
+            if not (ending and _record(this, ending) and ending["state"] == Job.State.QUEUED):
+                return
+        finally:
+            finished.set()
+
+
+def _claim(job_id: int, echo: Progress | None) -> Run | None:
     # One transaction, so that the attempt read back is this run's and not a later one's.
     with transaction.atomic():
         claimed = Job.objects.filter(pk=job_id, state=Job.State.QUEUED).update(
-            state=Job.State.RUNNING, attempt=F("attempt") + 1, touched_at=timezone.now(), done=0, total=0
+            state=Job.State.RUNNING, attempt=F("attempt") + 1, touched_at=timezone.now(), done=0, total=0, message=""
         )
-        if not claimed:
-            return
-        this = Run(Job.objects.select_related("project", "actor").get(pk=job_id), echo)
-    finished = threading.Event()
-    threading.Thread(target=_beat, args=(this, finished), daemon=True).start()
+        return Run(Job.objects.select_related("project", "actor").get(pk=job_id), echo) if claimed else None
+
+
+def _work(this: Run, handlers: Mapping[str, Handler], *, may_queue: bool) -> dict[str, Any] | None:
+    """Return what the job's row should say now, if it is still this run's to say."""
     try:
         outcome = handlers[this.job.name](this)
-        this.write(state=Job.State.DONE, message=outcome.message, details=list(outcome.details))
     except Stopped:
-        pass
+        return None
     except KeyboardInterrupt:
         this.write(state=Job.State.CANCELLED, message="")
         raise
-    except JobRefused as refusal:
-        this.write(state=Job.State.FAILED, message=str(refusal), details=refusal.details, remedy=refusal.remedy)
-    except (Refused, PermissionDenied) as refusal:
-        this.write(state=Job.State.FAILED, message=str(refusal))
     except Exception as error:
-        log.exception("Job %s failed", job_id)
-        message = f"Something unexpected went wrong ({type(error).__name__}: {str(error)[:300]}). The log has more."
-        this.write(state=Job.State.FAILED, message=message)
-    finally:
-        finished.set()
+        if outage := outages.behind(error):
+            log.warning("Job %s was interrupted. %s.", this.job.pk, outage.title)
+            if outage is outages.DATABASE_AWAY and may_queue:
+                return {"state": Job.State.QUEUED, "message": ""}
+            return {"state": Job.State.FAILED, "message": f"{outage} What the job had saved is kept."}
+        return {"state": Job.State.FAILED, **_explain(this.job, error)}
+    return {"state": Job.State.DONE, "message": outcome.message, "details": list(outcome.details)}
+
+
+def _explain(job: Job, error: Exception) -> dict[str, Any]:
+    if isinstance(error, JobRefused):
+        return {"message": str(error), "details": error.details, "remedy": error.remedy}
+    if isinstance(error, Refused | PermissionDenied):
+        return {"message": str(error)}
+    log.error("Job %s failed with %s", job.pk, without_words(error))
+    # A database quotes the row that it refuses, and erasing a post could not reach a copy in a job's message.
+    may_quote = not isinstance(error, DatabaseError) and job.project.task != Task.REVIEW
+    cause = type(error).__name__ + (f": {str(error)[:300]}" if may_quote else "")
+    return {"message": f"Something unexpected went wrong ({cause}). The log has more."}
+
+
+def without_words(error: BaseException) -> str:
+    """For the log: the error's class and place. Its message may quote a text."""
+    state = getattr(error.__cause__, "sqlstate", None) or getattr(error.__cause__, "sqlite_errorname", None)
+    frames = "".join(traceback.format_tb(error.__traceback__)).rstrip()
+    return f"{type(error).__name__}{f' ({state})' if state else ''} at\n{frames}"
+
+
+def _storable(text: str) -> str:
+    return text.replace("\0", "\N{REPLACEMENT CHARACTER}").encode(errors="replace").decode()
+
+
+def _record(this: Run, ending: dict[str, Any]) -> bool:
+    """A worker waits out an outage with the ending in hand, or a finished job would be run again."""
+    ending = ending | {"message": _storable(ending["message"]), "details": [*map(_storable, ending.get("details", ()))]}
+    while True:
+        try:
+            return this.write(**ending)
+        except DatabaseError as error:
+            if not outages.behind(error) or foreground.is_in_a_command(this.job):
+                raise
+            connection.close()
+            if shutting_down.wait(1):
+                return False
 
 
 def _beat(this: Run, finished: threading.Event) -> None:
@@ -131,6 +185,6 @@ def _beat(this: Run, finished: threading.Event) -> None:
         try:
             this.write()
         except DatabaseError as error:
-            log.warning("No heartbeat for job %s: %s", this.job.pk, error)
+            log.warning("No heartbeat for job %s: %s", this.job.pk, type(error).__name__)
             connection.close()
     connection.close()

@@ -4,7 +4,7 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from apps.jobs import broker
+from apps.jobs import broker, foreground
 from apps.jobs.models import ACTIVE, Job, Queue
 from apps.projects import audit
 from apps.projects.access import require
@@ -16,14 +16,20 @@ from apps.projects.models import Project, Role, User
 def start(
     *, actor: User, project: Project, name: str, title: str, queue: Queue, arguments: dict[str, Any], send: bool = True
 ) -> Job:
-    """The caller has checked the role. With `send` off, it runs the job itself."""
+    """The caller has checked the role. With `send` off, it runs the job itself, and no worker ever does."""
     if send:
         # A repeated request, such as a double click, finds its job waiting already.
         for job in Job.objects.filter(project=project, name=name, state=Job.State.QUEUED):
-            if job.arguments == arguments:
+            if job.arguments == arguments and not foreground.is_in_a_command(job):
                 return job
     job = Job.objects.create(
-        project=project, actor=actor, name=name, title=title[:300], queue=queue, arguments=arguments
+        project=project,
+        actor=actor,
+        name=name,
+        title=title[:300],
+        queue=queue,
+        arguments=arguments,
+        crashes=0 if send else foreground.NO_SECOND_RUN,
     )
     audit.record(actor, project, "job.started", job=job.pk, name=name)
     if send:
@@ -60,4 +66,6 @@ def retry(*, actor: User, job: Job, with_remedy: bool = False) -> None:
 
 def supersede(*, actor: User, project: Project, names: Collection[str]) -> None:
     """Stop the person's earlier jobs of these names, whose results nobody is waiting for any more."""
-    Job.objects.filter(project=project, actor=actor, name__in=names, state__in=ACTIVE).update(state=Job.State.CANCELLED)
+    Job.objects.filter(project=project, actor=actor, name__in=names, state__in=ACTIVE).update(
+        state=Job.State.CANCELLED, message=""
+    )
