@@ -8,6 +8,11 @@ from django.core.exceptions import ImproperlyConfigured
 from apps.formats import limits
 from apps.formats.records import FormatError
 from doubleread.home import find_home, secret_key
+from doubleread.https_settings import *  # noqa: F403
+from doubleread.https_settings import PUBLIC_HOSTS, PUBLIC_URL
+from doubleread.sign_in_settings import *  # noqa: F403
+from doubleread.storage import storages
+from doubleread.policy import content_security_policy
 
 try:
     limits.check_settings()
@@ -22,8 +27,8 @@ _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 DEBUG = False
 SECRET_KEY = os.environ.get("DOUBLEREAD_SECRET_KEY") or secret_key(HOME)
 EXTRA_HOSTS = [host.strip() for host in os.environ.get("DOUBLEREAD_HOSTS", "").split(",") if host.strip()]
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *EXTRA_HOSTS]
-CSRF_TRUSTED_ORIGINS = [f"https://{host}" for host in EXTRA_HOSTS]
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *PUBLIC_HOSTS, *EXTRA_HOSTS]
+CSRF_TRUSTED_ORIGINS = [f"https://{host}" for host in EXTRA_HOSTS] + ([PUBLIC_URL] if PUBLIC_URL else [])
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -53,8 +58,11 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "apps.projects.middleware.PolicyMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "apps.projects.middleware.PrivateMiddleware",
+    "doubleread.middleware.OutageMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -65,6 +73,7 @@ MIDDLEWARE = [
     "apps.projects.middleware.RefusalMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
+CONTENT_SECURITY_POLICY = content_security_policy()
 
 ROOT_URLCONF = "doubleread.urls"
 WSGI_APPLICATION = "doubleread.wsgi.application"
@@ -108,6 +117,10 @@ if _database["ENGINE"].endswith("sqlite3"):
         "timeout": 20,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
     }
+elif _database["ENGINE"].endswith("postgresql"):
+    # A host that has vanished would otherwise hold a request for minutes. DATABASE_URL's own options come first.
+    _patience = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 20_000}
+    _database["OPTIONS"] = _patience | _database.get("OPTIONS", {})
 DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -131,6 +144,7 @@ STATICFILES_DIRS = [_ASSETS / "static"]
 # Serving from the source folders saves a collectstatic step; there are only a few small files.
 WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = HOME / "files"
+STORAGES = storages(os.environ)
 # A multiple-choice answer or a settings form sends one field per label.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = max(10_000, 10 * limits.LABELS.value)
 DATA_UPLOAD_MAX_NUMBER_FILES = 500  # brat has two for each document
@@ -145,6 +159,8 @@ def _whole_number(variable: str, default: int) -> int:
 
 LEASE_MINUTES = _whole_number("DOUBLEREAD_LEASE_MINUTES", 15)
 HEARTBEAT_SECONDS = max(1, _whole_number("DOUBLEREAD_HEARTBEAT_SECONDS", 5))
+CHECKPOINT_SECONDS = _whole_number("DOUBLEREAD_CHECKPOINT_SECONDS", 120)
+PROXY_COUNT = max(1, _whole_number("DOUBLEREAD_PROXY_COUNT", 1))
 API_REQUESTS_PER_MINUTE = _whole_number("DOUBLEREAD_API_REQUESTS_PER_MINUTE", 3000)
 
 _IN_MEMORY = "django.core.cache.backends.locmem.LocMemCache"
@@ -174,10 +190,11 @@ SPECTACULAR_SETTINGS = {
     "POSTPROCESSING_HOOKS": [],
 }
 
+LOGGING_CONFIG = "doubleread.logs.configure"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {"plain": {"()": "doubleread.logs.formatter"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {"django.request": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},

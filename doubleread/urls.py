@@ -15,6 +15,7 @@ _APPS = [
     "exchange",
     "exchange.releases",
     "api",
+    "api.removal",
 ]
 
 urlpatterns = [path("", include(f"apps.{app}.urls")) for app in _APPS]

@@ -18,6 +18,7 @@ from apps.gazetteer.models import Entry
 from apps.gazetteer.services.changes import save_entry
 from apps.jobs import running, uploads
 from apps.jobs.models import Job
+from apps.projects.logins.passwords import make_reset_link
 from apps.projects.models import Event, GuidelinesRevision, Invitation, Member, User
 from apps.projects.services.people import invite
 from apps.review.models import Account, Case
@@ -26,6 +27,7 @@ from apps.workspace.labels.services import merge_labels
 from workers.tasks import HANDLERS
 
 MANAGERS, ANNOTATORS, ADJUDICATORS = {"manager", "administrator"}, {"ann"}, {"judge"}
+ADMINISTRATORS = {"administrator"}
 STAFF = MANAGERS | ADJUDICATORS
 MODERATORS = {"mod"}
 MEMBERS = STAFF | ANNOTATORS | MODERATORS
@@ -49,7 +51,10 @@ ROUTES = {
     **REVIEW_ROUTES,
     **dict.fromkeys(GAZETTEER, STAFF),
     **dict.fromkeys(["health", "sign-in", "sign-out", "join", "api-schema", "api-docs"], EVERYONE),
-    **dict.fromkeys(["home", "tokens"], SIGNED_IN),
+    **dict.fromkeys(["forgotten-password", "reset-password", "provider-begin", "provider-return"], EVERYONE),
+    **dict.fromkeys(["home", "tokens", "account"], SIGNED_IN),
+    **dict.fromkeys(["everyone", "person-reset-link", "person-administrator", "person-remove"], ADMINISTRATORS),
+    **dict.fromkeys(["audit", "audit-export"], MANAGERS),
     "new-project": MANAGERS,
     **dict.fromkeys(["overview", "guidelines", "care"], MEMBERS),
     "discussion": STAFF | ANNOTATORS,
@@ -87,7 +92,8 @@ FIELDS = (
     "mode context replaces first sentence item version account cases posts rule rules lapses_on grounds result stage "
     "format part topic topics base base_rate threshold count rhetoric kind language retention_days daily_limit "
     "summary number since names description place into back items annotation comment percent source random_percent "
-    "page folds confidence group control cluster column by width download seed train dev test"
+    "page folds confidence group control cluster column by width download seed train dev test "
+    "action current new again email days invitation code error administrator confirmed"
 )
 
 
@@ -102,6 +108,7 @@ def objects_of(cast, slug):
         project=project, job=job, number=job.pk + 100, key=uuid.uuid4(), tagger="tybert", seed=0, learned_from=0
     )
     review = cast.project("review", (), slug=f"{slug}-accounts")
+    cast.administrator = User.objects.get_or_create(username="root", is_superuser=True)[0]
     cast.mod = User.objects.get_or_create(username="mod")[0]
     Member.objects.bulk_create(Member(project=each, user=cast.mod, role="moderator") for each in (project, review))
     account = Account.objects.create(project=review, key="someone@example.org")
@@ -131,6 +138,8 @@ def objects_of(cast, slug):
         "job_id": job.pk,
         "number": version.number,
         "user_id": cast.cat.pk,
+        "person_id": cast.cat.pk,
+        "secret": make_reset_link(actor=cast.administrator, user=cast.cat),
     }
 
 
@@ -156,7 +165,6 @@ def test_the_table_holds_every_route():
 @pytest.mark.parametrize("who", sorted(EVERYONE))
 def test_a_route_admits_its_roles_and_nobody_else(cast, who):
     objects = objects_of(cast, "study")
-    cast.administrator = User.objects.create(username="root", is_superuser=True)
     for route in ROUTES:
         for method in ("get", "post"):
             reply, wrote = visit(cast, who, route, objects, method)
@@ -174,7 +182,8 @@ def test_a_route_admits_its_roles_and_nobody_else(cast, who):
 def test_an_id_that_is_not_the_projects_is_not_found(cast, kind):
     ours, theirs = objects_of(cast, "study"), objects_of(cast, "other") | {"user_id": cast.outsider.pk}
     for route, allowed in ROUTES.items():
-        for name in PARAMETERS[route] - {"slug", "token"}:
+        of_no_project = {"person_id"} if kind == "of another project" else set()
+        for name in PARAMETERS[route] - {"slug", "token", "secret"} - of_no_project:
             objects = ours | {name: theirs[name] if kind == "of another project" else 10**30}
             reply, wrote = visit(cast, max(allowed), route, objects, "post")
             assert (reply.status_code, wrote) == (404, False), route
@@ -189,7 +198,7 @@ def test_junk_in_a_query_or_a_form_is_no_server_error(cast, junk):
         assert visit(cast, who, route, objects, "get", data)[0].status_code < 500, route
         assert visit(cast, who, route, objects, "post", data, hx_request="true")[0].status_code < 500, route
     reply, _ = visit(cast, "ann", "submit", objects, "post", data | {"spans": "[]"}, hx_request="true")
-    assert reply.status_code == 200
+    assert reply.status_code == (409 if "\0" in junk else 200)
 
 
 def test_a_page_for_the_other_kind_of_project_is_no_server_error(cast):

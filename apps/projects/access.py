@@ -34,6 +34,11 @@ def is_administrator(user: User) -> bool:
     return user.is_superuser or user.kind == User.Kind.SYSTEM
 
 
+def require_administrator(actor: User) -> None:
+    if not is_administrator(actor):
+        raise PermissionDenied("Only an administrator can see and change other people's logins.")
+
+
 def roles_of(user: User, project: Project) -> set[str]:
     roles = set(Member.objects.filter(project=project, user=user).values_list("role", flat=True))
     return roles | {Role.MANAGER} if is_administrator(user) else roles

@@ -10,6 +10,7 @@ from apps.projects.errors import Refused
 from apps.projects.models import Project, Role, Scale, Task, User
 from apps.projects.presets import PRESETS
 from apps.projects.services.guidelines import MAX_SUMMARY
+from apps.projects.services.people import INVITATION_DAYS
 from apps.projects.services.projects import MAX_READINGS
 
 ROLE_CHOICES = [
@@ -123,6 +124,14 @@ class InvitationForm(forms.Form):
         error_messages={"required": "Choose at least one role."},
     )
     note = forms.CharField(label="Who it is for", max_length=120, required=False, help_text="Only managers see this.")
+    days = forms.TypedChoiceField(
+        label="Expires after",
+        choices=[(1, "1 day"), *((days, f"{days} days") for days in (3, 7, 14, 30, 90))],
+        coerce=int,
+        required=False,
+        initial=INVITATION_DAYS,
+        empty_value=INVITATION_DAYS,
+    )
 
     def __init__(self, project: Project, data: Any = None) -> None:
         super().__init__(data, initial={"roles": project.offered_roles[:1]})

@@ -13,6 +13,7 @@ class User(AbstractUser):
         PERSON = "person"
         PLACEHOLDER = "placeholder"  # named in an imported file
         SYSTEM = "system"  # the command line
+        REMOVED = "removed"  # only their work is left, under a pseudonym
 
     kind = models.CharField(max_length=20, choices=Kind, default=Kind.PERSON)
     daily_limit = models.PositiveIntegerField(default=100)  # of harmful items and cases
@@ -204,9 +205,60 @@ class Invitation(models.Model):
     note = models.CharField(max_length=120, blank=True)
     token_hash = models.CharField(max_length=64, unique=True)
     expires_at = models.DateTimeField()
+    made_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
 
     def __str__(self) -> str:
         return self.note or "invitation"
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at <= timezone.now()
+
+
+class ResetLink(models.Model):
+    """Lets whoever holds it choose a person's password, once."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    made_by = models.ForeignKey(User, models.CASCADE, related_name="+")
+    token_hash = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"reset link for {self.user_id}"
+
+
+class Identity(models.Model):
+    """Who a person is at an OpenID Connect provider."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
+    issuer = models.CharField(max_length=500)
+    subject = models.CharField(max_length=255)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["issuer", "subject"], name="one_login_per_identity"),
+            models.UniqueConstraint(fields=["user", "issuer"], name="one_identity_per_login_and_issuer"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.user_id} at {self.issuer}"
+
+
+class Attempt(models.Model):
+    """A recent wrong password, or request for a reset by mail. Both fields are keyed hashes."""
+
+    name = models.CharField(max_length=64)
+    source = models.CharField(max_length=64)  # an address, or a browser that has signed in before
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["name", "at"], name="attempt_by_name"),
+            models.Index(fields=["source", "at"], name="attempt_by_source"),
+        ]
+
+    def __str__(self) -> str:
+        return f"attempt at {self.at}"
 
 
 class Event(models.Model):

@@ -1,11 +1,20 @@
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LogoutView
 from django.urls import path
 
 from apps.projects import guideline_views, views
+from apps.projects.logins import account_views, sign_in_views
 
 urlpatterns = [
-    path("sign-in/", LoginView.as_view(template_name="projects/sign_in.html"), name="sign-in"),
+    path("sign-in/", sign_in_views.SignIn.as_view(), name="sign-in"),
+    path("sign-in/forgotten/", sign_in_views.forgotten, name="forgotten-password"),
+    path("sign-in/oidc/", sign_in_views.provider_begin, name="provider-begin"),
+    path("sign-in/oidc/return/", sign_in_views.provider_return, name="provider-return"),
+    path("reset/<str:secret>/", sign_in_views.reset, name="reset-password"),
+    path("account/", account_views.account, name="account"),
+    path("people/", account_views.everyone, name="everyone"),
+    path("people/<int:person_id>/reset-link/", account_views.reset_link, name="person-reset-link"),
+    path("people/<int:person_id>/administrator/", account_views.set_administrator, name="person-administrator"),
     path("sign-out/", login_not_required(LogoutView.as_view()), name="sign-out"),
     path("join/<str:token>/", views.join, name="join"),
     path("new/", views.new_project, name="new-project"),

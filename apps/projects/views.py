@@ -1,18 +1,19 @@
 from collections import defaultdict
 
+from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
-from django.utils import timezone
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from apps.projects.access import Request, may_create_projects, project_view, roles_of
 from apps.projects.care import read_today
 from apps.projects.forms import CareForm, InvitationForm, NewProjectForm, SignUpForm, refusals_shown_on
+from apps.projects.logins.links import link_to_pass_on
+from apps.projects.logins.sign_in_views import signed_in
 from apps.projects.models import Invitation, Member, Project, Role, Task, User
 from apps.projects.presets import PRESETS
 from apps.projects.services import people as people_services
@@ -31,13 +32,14 @@ def new_project(request: Request) -> HttpResponse:
     return render(request, "projects/new.html", {"form": form, "presets": presets})
 
 
+@never_cache
 @project_view(Role.MANAGER)
 def people(request: Request, project: Project) -> HttpResponse:
     form = InvitationForm(project, request.POST or None)
-    link = None
+    link = days = None
     if form.is_valid():
         token = people_services.invite(actor=request.user, project=project, **form.cleaned_data)
-        link = request.build_absolute_uri(reverse("join", args=[token]))
+        link, days = link_to_pass_on(request, "join", token), form.cleaned_data["days"]
         form = InvitationForm(project)
     # An administrator is listed without being a member, so as to be able to take a role.
     members: dict[User, list[str]] = defaultdict(list, {request.user: []})
@@ -46,9 +48,10 @@ def people(request: Request, project: Project) -> HttpResponse:
     context = {
         "form": form,
         "link": link,
+        "days": days,
         "members": list(members.items()),
         "all_roles": project.offered_roles,
-        "invitations": Invitation.objects.filter(project=project, expires_at__gt=timezone.now()).order_by("pk"),
+        "invitations": Invitation.objects.filter(project=project).order_by("-expires_at"),
     }
     return render(request, "projects/people.html", context)
 
@@ -98,6 +101,7 @@ def join(request: Request, token: str) -> HttpResponse:
     if request.method == "POST" and (form is None or form.is_valid()):
         user = form.save(commit=False) if form else request.user
         people_services.accept_invitation(actor=user, invitation=invitation)
-        login(request, user)
-        return redirect("home")
-    return render(request, "projects/join.html", {"invitation": invitation, "form": form})
+        return signed_in(request, user)
+    provider = settings.OIDC_NAME if form and invitation.project else ""
+    context = {"invitation": invitation, "form": form, "provider": provider, "token": token}
+    return render(request, "projects/join.html", context)

@@ -12,18 +12,19 @@ from apps.projects.access import is_administrator, require, system_actor
 from apps.projects.errors import Refused
 from apps.projects.models import Invitation, Member, Project, Role, User
 
-INVITATION_LIFE = timedelta(days=14)
+INVITATION_DAYS = 14
+MAX_INVITATION_DAYS = 90
 
 
 def hashed(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
 
-def _issue(project: Project | None, roles: Collection[str], note: str) -> str:
+def _issue(actor: User, project: Project | None, roles: Collection[str], note: str, days: int) -> str:
     token = secrets.token_urlsafe(24)
-    expires_at = timezone.now() + INVITATION_LIFE
+    expires_at = timezone.now() + timedelta(days=days)
     Invitation.objects.create(
-        project=project, roles=sorted(roles), note=note, token_hash=hashed(token), expires_at=expires_at
+        project=project, roles=sorted(roles), note=note, token_hash=hashed(token), expires_at=expires_at, made_by=actor
     )
     return token
 
@@ -37,19 +38,27 @@ def _check_offered(project: Project, roles: Collection[str]) -> None:
         raise Refused(f"A {project.task} project has no role “{min(unknown)}”.")
 
 
+def open_invitations() -> QuerySet[Invitation]:
+    return Invitation.objects.filter(expires_at__gt=timezone.now())
+
+
 def find_invitation(token: str) -> Invitation | None:
-    return Invitation.objects.filter(token_hash=hashed(token), expires_at__gt=timezone.now()).first()
+    return open_invitations().filter(token_hash=hashed(token)).first()
 
 
 @transaction.atomic
-def invite(*, actor: User, project: Project, roles: Collection[str], note: str = "") -> str:
+def invite(
+    *, actor: User, project: Project, roles: Collection[str], note: str = "", days: int = INVITATION_DAYS
+) -> str:
     """Return the link's token, which is stored only as a hash."""
     require(actor, project, Role.MANAGER)
     if not roles:
         raise Refused("Choose at least one role.")
     _check_offered(project, roles)
-    audit.record(actor, project, "invitation.made", roles=sorted(roles))
-    return _issue(project, roles, note)
+    if not 1 <= days <= MAX_INVITATION_DAYS:
+        raise Refused(f"An invitation can last from 1 to {MAX_INVITATION_DAYS} days.")
+    audit.record(actor, project, "invitation.made", roles=sorted(roles), days=days)
+    return _issue(actor, project, roles, note, days)
 
 
 @transaction.atomic
@@ -59,7 +68,7 @@ def invite_first_administrator() -> str | None:
     if User.objects.filter(is_superuser=True).exists():
         return None
     audit.record(system_actor(), None, "invitation.made", roles=["administrator"])
-    return _issue(None, [], "")
+    return _issue(system_actor(), None, [], "", INVITATION_DAYS)
 
 
 @transaction.atomic
@@ -72,11 +81,12 @@ def withdraw_invitation(*, actor: User, project: Project, invitation_id: int) ->
 @transaction.atomic
 def accept_invitation(*, actor: User, invitation: Invitation) -> None:
     """`actor` is someone signed in, or an unsaved user whom the invitation creates."""
-    if not Invitation.objects.filter(pk=invitation.pk).delete()[0]:
-        raise Refused("This link has just been used. Ask for a new one.")
+    if not open_invitations().filter(pk=invitation.pk).delete()[0]:
+        raise Refused("This link has just been used or has expired. Ask for a new one.")
     if invitation.project is None:
         actor.is_superuser = True
-    actor.save()
+    if actor.pk is None:
+        actor.save()
     for role in invitation.roles:
         Member.objects.get_or_create(project=invitation.project, user=actor, role=role)
     audit.record(actor, invitation.project, "invitation.accepted", roles=invitation.roles)

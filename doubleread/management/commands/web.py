@@ -31,12 +31,16 @@ class Command(base.Command):
             signal.signal(number, lambda *_: stop.set())
         server, address = _listen(options["host"], options["port"])
         passwords = demo.load() if options["demo"] else {}
-        lines = [f"Doubleread is at {address}/", f"Its data is in {settings.HOME}. Ctrl-C stops it."]
+        public = settings.PUBLIC_URL or address
+        lines = [f"Doubleread is at {public}/", f"Its data is in {settings.HOME}. Ctrl-C stops it."]
+        if public != address:
+            proxy = f", for the proxy at {settings.TRUSTED_PROXY}" if settings.TRUSTED_PROXY else ""
+            lines.insert(1, f"It listens on {address}/{proxy}.")
         if passwords:
             lines += ["", "Demo logins:", *(f"  {name:<20}{password}" for name, password in passwords.items())]
         if token := invite_first_administrator():
             lines += ["", "Make the first administrator with this link, which works once:"]
-            lines += [f"  {address}{reverse('join', args=[token])}"]
+            lines += [f"  {public}{reverse('join', args=[token])}"]
         self.stdout.write("\n".join(lines))
         self.stdout.flush()
         threading.Thread(target=server.run, daemon=True).start()
@@ -48,17 +52,34 @@ class Command(base.Command):
         stop.wait()
 
 
+def _proxy_options() -> dict[str, Any]:
+    """Waitress drops X-Forwarded-* unless it is told whom to believe, and then applies them itself."""
+    if not settings.TRUSTED_PROXY:
+        return {}
+    return {
+        "trusted_proxy": settings.TRUSTED_PROXY,
+        "trusted_proxy_count": settings.PROXY_COUNT,
+        "trusted_proxy_headers": {"x-forwarded-for", "x-forwarded-proto"},
+    }
+
+
 def _listen(host: str, port: int) -> tuple[Any, str]:
     if not 0 <= port <= 65535:
         raise Refused(f"There is no port {port}: choose one from 1 to 65535.")
     name = "127.0.0.1" if host in _EVERY_INTERFACE else f"[{host}]" if ":" in host else host
-    is_open = host in _EVERY_INTERFACE and not settings.EXTRA_HOSTS
+    is_open = host in _EVERY_INTERFACE and not settings.EXTRA_HOSTS and not settings.PUBLIC_URL
     settings.ALLOWED_HOSTS.append("*" if is_open else name)
     # A little over the limit, for the form around the file and so that a near miss gets our own message.
     largest = limits.FILE.bytes + 10 * limits.MEGABYTE
     try:
         server = create_server(
-            get_wsgi_application(), host=host, port=port, threads=8, ident="", max_request_body_size=largest
+            get_wsgi_application(),
+            host=host,
+            port=port,
+            threads=8,
+            ident="",
+            max_request_body_size=largest,
+            **_proxy_options(),
         )
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 from django.test import Client
 from django.utils import timezone
@@ -43,6 +45,27 @@ def test_someone_signed_in_joins_as_themselves(cast, pages, link):
 def test_an_expired_link_makes_no_login(link):
     Invitation.objects.update(expires_at=timezone.now())
     assert sign_up(link, "dee").status_code == 404
+
+
+@pytest.mark.parametrize(("chosen", "days"), [({}, 14), ({"days": 1}, 1), ({"days": 90}, 90)])
+def test_a_link_lasts_as_long_as_the_manager_chose_and_both_sides_see_that(pages, chosen, days):
+    before = timezone.now()
+    reply = pages.post("manager", "people", roles=["annotator"], **chosen)
+    expires_at = Invitation.objects.get().expires_at
+    assert before <= expires_at - timedelta(days=days) <= timezone.now()
+    assert f"for {days} day" in reply.text and f"until {expires_at.day} {expires_at:%b, %H:%M}" in reply.text
+    assert f"until {expires_at.day} {expires_at:%b %Y}" in Client().get(reply.context["link"]).text
+
+
+def test_no_link_lasts_for_ever(pages):
+    assert pages.post("manager", "people", roles=["annotator"], days=9999).context["link"] is None
+
+
+def test_an_expired_link_is_shown_as_such_until_it_is_cleared(pages, link):
+    Invitation.objects.update(expires_at=timezone.now())
+    assert "expired on" in pages.get("manager", "people").text
+    pages.post("manager", "withdraw-invitation", Invitation.objects.get())
+    assert "expired on" not in pages.get("manager", "people").text
 
 
 def test_a_withdrawn_link_makes_no_login(pages, link):

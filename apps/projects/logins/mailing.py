@@ -1,0 +1,38 @@
+"""Reset links by mail. It all happens beside the request, whose reply thus takes as long for any address."""
+
+import logging
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+from django.core.mail import send_mail
+from django.db import connection
+from django.template.loader import render_to_string
+
+from apps.projects.logins import passwords
+from apps.projects.logins.links import public_link
+from apps.projects.models import User
+
+MAILED_LINK_LIFE = timedelta(hours=1)
+SENDER = ThreadPoolExecutor(1, thread_name_prefix="mail")  # its thread starts with the first mail
+
+logger = logging.getLogger(__name__)
+
+
+def mail_reset_links(email: str) -> None:
+    SENDER.submit(_send, email)
+
+
+def _send(email: str) -> None:
+    try:
+        for user in User.objects.filter(email__iexact=email, is_active=True):
+            # Someone whom only the provider knows must not outlast their account there by way of a password.
+            if user.has_usable_password():
+                token = passwords.issue_link(actor=user, user=user, life=MAILED_LINK_LIFE)
+                context = {"name": user.username, "link": public_link("reset-password", token)}
+                body = render_to_string("projects/logins/reset_mail.txt", context)
+                send_mail("Choose a new password for Doubleread", body, None, [user.email])
+    except Exception as error:
+        # Not its message, in which a mail server may repeat the address.
+        logger.error("A password reset was not mailed (%s). Check DOUBLEREAD_MAIL_URL.", type(error).__name__)
+    finally:
+        connection.close()

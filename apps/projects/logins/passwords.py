@@ -1,0 +1,73 @@
+"""A person's own password and email address, and the links that reset a password."""
+
+import secrets
+from datetime import timedelta
+
+from django.contrib.auth.hashers import make_password
+from django.db import transaction
+from django.utils import timezone
+
+from apps.projects import audit
+from apps.projects.access import require_administrator
+from apps.projects.errors import Refused
+from apps.projects.logins import throttling
+from apps.projects.models import ResetLink, User
+from apps.projects.services.people import hashed
+
+HANDED_LINK_LIFE = timedelta(hours=24)
+
+
+def change_password(*, actor: User, password: str) -> None:
+    """Every session ends, since each is signed with the old one."""
+    encoded = make_password(password)  # slow, and so outside the transaction
+    with transaction.atomic():
+        _store(actor, password=encoded)
+        audit.record(actor, None, "password.changed")
+
+
+@transaction.atomic
+def change_email(*, actor: User, email: str) -> None:
+    _store(actor, email=email)
+    audit.record(actor, None, "email.changed")
+
+
+@transaction.atomic
+def make_reset_link(*, actor: User, user: User) -> str:
+    """Return the link's token, which replaces any earlier one."""
+    require_administrator(actor)
+    if not user.is_active:
+        raise Refused(f"“{user}” has no login, and so no password. A project's manager can invite them.")
+    ResetLink.objects.filter(user=user).delete()
+    return issue_link(actor=actor, user=user, life=HANDED_LINK_LIFE)
+
+
+@transaction.atomic
+def issue_link(*, actor: User, user: User, life: timedelta) -> str:
+    token, now = secrets.token_urlsafe(24), timezone.now()
+    ResetLink.objects.filter(expires_at__lte=now).delete()
+    ResetLink.objects.create(user=user, made_by=actor, token_hash=hashed(token), expires_at=now + life)
+    audit.record(actor, None, "reset_link.made", user=user.pk)
+    return token
+
+
+def find_link(token: str) -> ResetLink | None:
+    links = ResetLink.objects.filter(token_hash=hashed(token), expires_at__gt=timezone.now(), user__is_active=True)
+    return links.select_related("user").first()
+
+
+def reset_password(*, link: ResetLink, password: str) -> None:
+    encoded = make_password(password)
+    with transaction.atomic():
+        if not ResetLink.objects.filter(pk=link.pk).delete()[0]:
+            raise Refused("This link has just been used. Ask for a new one.")
+        _store(link.user, password=encoded)
+        throttling.forget(link.user)
+        audit.record(link.user, None, "password.reset")
+
+
+def _store(user: User, **fields: str) -> None:
+    """A link made for the old password, or sent to the old address, stops working."""
+    if not User.objects.filter(pk=user.pk, is_active=True).update(**fields):
+        raise Refused("This login has been removed.")
+    user.refresh_from_db(fields=list(fields))
+    ResetLink.objects.filter(user=user).delete()

@@ -1,0 +1,17 @@
+import pytest
+
+from apps.projects.models import User
+from tests.apps.projects.logins.visits import PASSWORD
+
+
+@pytest.fixture
+def ann(cast):
+    cast.ann.set_password(PASSWORD)
+    cast.ann.email = "ann@example.org"
+    cast.ann.save()
+    return cast.ann
+
+
+@pytest.fixture
+def root(cast):
+    return User.objects.create_superuser("root", password=PASSWORD)
