@@ -1,9 +1,11 @@
 from typing import Any
 
+from csp.middleware import CSPMiddleware
 from django.contrib import messages
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.http import HttpResponse
 from django.shortcuts import redirect
+from django.utils.cache import patch_cache_control
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
 
@@ -11,7 +13,32 @@ from apps.projects.access import Request
 from apps.projects.errors import Refused
 
 
+class PolicyMiddleware(CSPMiddleware):
+    def get_policy_parts(self, request: Any, response: Any, report_only: bool = False) -> Any:
+        parts = super().get_policy_parts(request, response, report_only)
+        if not report_only and request.resolver_match and request.resolver_match.url_name == "api-docs":
+            # Swagger UI's stylesheet holds its icons.
+            parts.update = {"img-src": ["data:"]}
+        return parts
+
+
+class PrivateMiddleware(MiddlewareMixin):
+    """Keep every page and download out of shared caches. Static files are served before this."""
+
+    def process_response(self, request: Request, response: HttpResponse) -> HttpResponse:
+        patch_cache_control(response, private=True, no_cache=True)
+        return response
+
+
 class SignInMiddleware(LoginRequiredMiddleware):
+    def process_view(self, request: Any, view_func: Any, view_args: Any, view_kwargs: Any) -> Any:
+        # Whoever signs in next in the same browser must not be credited with the answer that is still on screen.
+        page_user = request.headers.get("X-Page-User")
+        if page_user and request.user.is_authenticated and page_user != str(request.user.pk):
+            message = f"This page was opened by someone other than {request.user}, who is signed in now. "
+            return _plain(message + "Sign in as before in another tab, then try again here.", status=401)
+        return super().process_view(request, view_func, view_args, view_kwargs)
+
     def handle_no_permission(self, request: Any, view_func: Any) -> Any:
         # A redirect would swap the sign-in page over an answer that has not been saved.
         if request.htmx:
@@ -21,6 +48,15 @@ class SignInMiddleware(LoginRequiredMiddleware):
 
 class RefusalMiddleware(MiddlewareMixin):
     """Show a refusal on the page that the request came from. Forms catch their own, to keep what was typed."""
+
+    def process_view(self, request: Request, view: Any, *arguments: Any) -> HttpResponse | None:
+        # PostgreSQL can neither store a null character nor look for one. The API checks its own input.
+        fields = () if getattr(view, "csrf_exempt", False) else (request.GET, request.POST)
+        if any("\0" in value for each in fields for _, values in each.lists() for value in values):
+            return self.process_exception(
+                request, Refused("The text holds a null character. Remove it and send again.")
+            )
+        return None
 
     def process_exception(self, request: Request, exception: Exception) -> HttpResponse | None:
         if not isinstance(exception, Refused):

@@ -1,6 +1,7 @@
-"""People at a browser. Any script error, server error or request to another host fails the test."""
+"""People at a browser. A script error, server error, policy violation or request to another host fails the test."""
 
 import os
+import re
 import shutil
 from contextlib import contextmanager
 
@@ -10,6 +11,7 @@ from tests.servers import skip_unless_required
 
 PASSWORD = "a long enough phrase"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+VIOLATION = re.compile("Content.Security.Policy")
 expect.set_options(timeout=20_000)
 
 
@@ -36,6 +38,7 @@ class Visitors:
         context.on("weberror", lambda error: self.faults.append(str(error.error)))
         context.on("response", lambda reply: reply.status >= 500 and self.faults.append(f"{reply.status} {reply.url}"))
         context.on("request", lambda sent: sent.url.startswith(self.site.url) or self.faults.append(sent.url))
+        context.on("console", lambda said: VIOLATION.search(said.text) and self.faults.append(said.text))
         return context.new_page()
 
     def signed_in(self, name, **options):
@@ -80,7 +83,8 @@ def press_for_next(page, key):
     page.wait_for_load_state()
     page.evaluate("document.querySelector('#card > *').dataset.spent = ''")
     page.keyboard.press(key)
-    page.wait_for_function("!document.querySelector('[data-spent]')", polling=10)
+    # A function, since Playwright evaluates a bare expression again at each poll, which the policy forbids.
+    page.wait_for_function("() => !document.querySelector('[data-spent]')", polling=10)
 
 
 def finish_jobs(page, seconds=300):
