@@ -61,6 +61,7 @@ _SETTINGS = (
     Section("People", "people", _MANAGER),
     Section("Labels", "labels", _MANAGER),
     Section("Serving", "serving", _MANAGER),
+    Section("Audit log", "audit", _MANAGER),
 )
 _SETUP = ("setup-data", "setup-topics", "setup-evaluation", "setup-rhetoric")
 _TABS = (
@@ -82,6 +83,7 @@ _TABS = (
     Tab("Files", "F", _MANAGER, ("import", "roster"), sections=_FILES),
     Tab("Guidelines", "G", set(Role), ("guidelines", "edit-guidelines"), set(Task)),
     Tab("People", "P", _MANAGER, ("people",), _REVIEW),
+    Tab("Audit log", "A", _MANAGER, ("audit",), _REVIEW),
     Tab("Settings", "S", _MANAGER, ("settings",), sections=_SETTINGS),
 )
 
