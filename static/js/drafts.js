@@ -1,10 +1,11 @@
 // Keeps an unfinished answer on the server. One request at a time, so that drafts cannot overtake each other.
-import { csrfToken } from "./requests.js";
+import { credentials, isSignedOut } from "./requests.js";
 
 const RETRY_MS = 4000;
 const KEEPALIVE_BYTES = 60_000; // browsers refuse more
 const unsent = new Map(); // by form, since the person may move on before a draft has gone
 let sending = false;
+let isStuck = false;
 
 function report(form, words, failed) {
   const status = form.isConnected && document.getElementById("status");
@@ -15,7 +16,7 @@ function report(form, words, failed) {
 }
 
 async function post(form, body) {
-  const headers = { "X-CSRFToken": csrfToken(), "HX-Request": "true" };
+  const headers = { ...credentials(), "HX-Request": "true" };
   const keepalive = body.toString().length < KEEPALIVE_BYTES;
   const request = { method: "POST", headers, body, keepalive, signal: AbortSignal.timeout(25_000) };
   return (await fetch(form.dataset.draft, request).catch(() => null))?.status;
@@ -28,7 +29,8 @@ async function send() {
   const status = await post(form, body);
   const isLatest = unsent.get(form) === body;
   // Trying again mends a lost connection or a sign-out, but not a refusal.
-  const mayMend = !status || status === 401 || status >= 500;
+  const mayMend = !status || isSignedOut(status) || status >= 500;
+  isStuck = mayMend;
   if (isLatest && !mayMend) unsent.delete(form);
   if (status !== 204) report(form, mayMend ? "Draft not saved. Trying again" : "Draft not saved. Reload the page", true);
   else if (isLatest) report(form, "Draft saved", false);
@@ -47,4 +49,7 @@ function keep({ target }) {
 
 document.addEventListener("drafted", keep);
 document.addEventListener("change", (event) => event.target.name && keep(event));
+addEventListener("beforeunload", (event) => {
+  if (isStuck && [...unsent.keys()].some((form) => form.isConnected)) event.preventDefault();
+});
 addEventListener("pagehide", () => unsent.forEach((body, form) => post(form, body)));

@@ -1,37 +1,130 @@
-// htmx leaves the page as it is when a request fails, so the work stays on screen. This says that it failed.
+// htmx leaves the page as it is when a request fails, so the work stays on screen. This says that it failed, offers to
+// send a form again, and asks before anything takes an unsent form away. The server saves a repeated form once.
+const SLOW_MS = 4000;
+const SIGNED_OUT = "You are signed out. Sign in again in another tab, then try again here.";
 const failure = document.getElementById("failure");
-let failedOn = null;
+const underWay = new Map(); // from each submitted form to the timer that will call it slow
+const unsent = new Map(); // from each form whose sending failed to its button, and what to say about it
+let other = null; // the latest failure that sending again would not mend
 
-function fail({ detail }, message) {
-  const saving = detail.requestConfig?.verb === "post";
-  failure.textContent = saving ? `Not saved. ${message}` : message;
-  failure.hidden = false;
-  failedOn = detail.requestConfig?.verb;
+const csrfToken = () => document.cookie.match(/(?:^|; )(?:__\w+-)?csrftoken=([^;]*)/)?.[1] ?? "";
+
+/** Made anew each time, since signing in again in another tab changes the token, and perhaps the person. */
+export const credentials = () => ({ "X-CSRFToken": csrfToken(), "X-Page-User": document.body.dataset.user ?? "" });
+
+/** With its cookies gone altogether, a browser fails the CSRF check before it is asked to sign in. */
+export const isSignedOut = (status) => status === 401 || (status === 403 && !csrfToken());
+
+const isSubmission = ({ requestConfig }) => requestConfig?.verb === "post" && requestConfig.triggeringEvent?.type === "submit";
+
+function control(tag, words, key, properties) {
+  const made = Object.assign(document.createElement(tag), { textContent: words, className: "button small", ...properties });
+  made.dataset.key = key;
+  return made;
+}
+
+function remedies(form, { submitter, signedOut }) {
+  const row = Object.assign(document.createElement("div"), { className: "row" });
+  if (signedOut) row.append(control("a", "Sign in, in a new tab", "@", { href: document.body.dataset.signIn, target: "_blank" }));
+  // A click, since htmx takes the button's value from that.
+  const onclick = () => (submitter?.isConnected ? submitter.click() : form.requestSubmit());
+  row.append(control("button", "Send again", "Ctrl+Enter", { type: "button", onclick }));
+  return row;
+}
+
+function show() {
+  for (const form of unsent.keys()) if (!form.isConnected) unsent.delete(form);
+  const [form, state] = [...unsent][0] ?? [];
+  const parts = form ? [state.message, remedies(form, state)] : other ? [other.message] : [];
+  failure.replaceChildren(...parts);
+  failure.hidden = !parts.length;
+}
+
+function finish(form) {
+  clearTimeout(underWay.get(form));
+  underWay.delete(form);
+}
+
+function fail({ detail }, cause, { mayMend, signedOut = false }) {
+  const { verb, elt: form, triggeringEvent } = detail.requestConfig ?? {};
+  const message = verb === "post" ? `Not saved. ${cause}` : cause;
+  finish(form);
+  if (isSubmission(detail) && mayMend) {
+    const { submitter } = triggeringEvent;
+    unsent.set(form, { message, submitter, signedOut });
+    // Where a button is the whole answer, nothing else on the screen says which one it was.
+    for (const choice of submitter?.matches(".choice") ? form.querySelectorAll("button.choice") : []) {
+      choice.classList.toggle("chosen", choice === submitter);
+    }
+  } else {
+    unsent.delete(form);
+    if (verb === "post" || other?.verb !== "post") other = { message, verb };
+  }
+  show();
   for (const status of document.querySelectorAll("[data-status]")) status.textContent = "";
 }
 
-export function csrfToken() {
-  // Read anew each time, since signing in again in another tab changes it.
-  return document.cookie.match(/(?:^|; )csrftoken=([^;]*)/)?.[1] ?? "";
-}
-
 document.addEventListener("htmx:configRequest", ({ detail }) => {
-  detail.headers["X-CSRFToken"] = csrfToken();
+  Object.assign(detail.headers, credentials());
+  // Django would believe the form's old token before the header's.
+  if (detail.verb === "post") detail.formData.delete("csrfmiddlewaretoken");
 });
+
+document.addEventListener(
+  "submit",
+  ({ target }) => {
+    const field = target.querySelector("[name=csrfmiddlewaretoken]");
+    if (field && csrfToken()) field.value = csrfToken();
+  },
+  true,
+);
+
+document.addEventListener("htmx:beforeSend", ({ detail }) => {
+  if (!isSubmission(detail)) return;
+  const form = detail.requestConfig.elt;
+  const slow = () => {
+    other = { message: "Not saved yet. Still waiting for the server." };
+    show();
+  };
+  finish(form);
+  underWay.set(form, setTimeout(slow, SLOW_MS));
+  detail.xhr.addEventListener("abort", () => finish(form));
+});
+
+// Before htmx acts on the reply, which may be to leave the page.
+document.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
+  if (detail.xhr.status >= 400) return;
+  const { verb, elt } = detail.requestConfig;
+  finish(elt);
+  const wasUnsent = isSubmission(detail) && unsent.delete(elt);
+  // A poll that succeeds must not take away the news of a save that failed.
+  const supersedes = other && (other.verb !== "post" || verb === "post" || detail.target.matches("[data-desk]"));
+  if (supersedes) other = null;
+  if (wasUnsent || supersedes) show();
+});
+
+document.addEventListener("htmx:afterSwap", () => [...unsent.keys()].some((form) => !form.isConnected) && show());
 
 document.addEventListener("htmx:responseError", (event) => {
   const { xhr } = event.detail;
+  const signedOut = isSignedOut(xhr.status);
   const explained = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
-  const unexplained = `The server answered with error ${xhr.status}. Try again, or reload the page.`;
-  fail(event, explained ? xhr.responseText : unexplained);
+  const unexplained = signedOut ? SIGNED_OUT : `The server answered with error ${xhr.status}. Try again, or reload the page.`;
+  fail(event, explained ? xhr.responseText : unexplained, { signedOut, mayMend: signedOut || xhr.status >= 500 });
 });
 
 for (const name of ["htmx:sendError", "htmx:timeout"]) {
-  document.addEventListener(name, (event) => fail(event, "The server cannot be reached. Check the connection and try again."));
+  document.addEventListener(name, (event) => {
+    fail(event, "The server cannot be reached. Check the connection and try again.", { mayMend: true });
+  });
 }
 
-document.addEventListener("htmx:beforeSwap", ({ detail }) => {
-  // A poll that succeeds must not take away the news of a save that failed.
-  const supersedes = failedOn !== "post" || detail.requestConfig.verb === "post" || detail.target.matches("[data-desk]");
-  if (!detail.isError && supersedes) failure.hidden = true;
+document.addEventListener("htmx:confirm", (event) => {
+  const { elt, target } = event.detail;
+  const loses = target?.matches("[data-desk]") && [...unsent.keys()].some((form) => form !== elt && target.contains(form));
+  if (loses && !confirm("What you entered here has not been saved. Go on without it?")) event.preventDefault();
+});
+
+addEventListener("beforeunload", (event) => {
+  if ([...underWay.keys(), ...unsent.keys()].some((form) => form.isConnected)) event.preventDefault();
 });

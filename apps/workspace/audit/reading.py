@@ -49,7 +49,9 @@ def lines(
 class _Batch:
     """What a run of events refers to, fetched together."""
 
-    def __init__(self, reader: User, roles: set[str], project: Project, events: Sequence[Event], for_export: bool):
+    def __init__(
+        self, reader: User, roles: set[str], project: Project, events: Sequence[Event], for_export: bool
+    ) -> None:
         self.reader, self.roles, self.project, self.for_export = reader, roles, project, for_export
 
         def named(field: str) -> set[int]:
