@@ -1,7 +1,9 @@
 """Which item a person gets next. Call inside the transaction that leases it."""
 
 import random
+from collections.abc import Sequence
 
+from django.db import connection, transaction
 from django.db.models import Exists, OuterRef
 
 from apps.annotation import queries, standing
@@ -18,25 +20,42 @@ def next_item(project: Project, user: User) -> Item | None:
         return item
     if queries.quota_left(user, project) == 0:
         return None
-    item = _first_free(project, user, Item.Turn.STARTED) or _first_free(project, user, Item.Turn.UNREAD)
+    item = _first_free(project, user, Item.Turn.STARTED, Item.Turn.UNREAD)
     # Only while there is real work: gold served after the last item would be known for what it is.
     if item and random.randrange(100) < project.gold_percent:
         return _unseen_gold(project, user) or item
     return item
 
 
-def _first_free(project: Project, user: User, turn: Item.Turn) -> Item | None:
+def _first_free(project: Project, user: User, *turns: Item.Turn) -> Item | None:
+    """Locked. On SQLite the transaction has the whole database already."""
+    while found := _first_open_to(project, user, turns):
+        if not connection.features.has_select_for_update:
+            return found
+        alike = Item.objects.filter(project=project, turn=found.turn, closed_to=found.closed_to).order_by("rank", "pk")
+        # Where all are locked, wait: whoever is taking a reading of this one may leave another.
+        for rows, skip_locked in ((alike, True), (alike.filter(pk=found.pk), False)):
+            with transaction.atomic():
+                if item := rows.select_for_update(no_key=True, skip_locked=skip_locked).first():
+                    return item
+                # A row that changed meanwhile stays locked, and waiting for another with it could deadlock.
+                transaction.set_rollback(True)
+    return None
+
+
+def _first_open_to(project: Project, user: User, turns: Sequence[Item.Turn]) -> Item | None:
     """The index keeps together the items that are closed to the same people.
 
     One seek passes over a whole such group, so someone who is 100,000 items ahead of the second reader does not walk
     past each of them.
     """
-    # Everyone reads a round's items, so one that is locked for a moment must be waited for and not passed over.
-    items = Item.objects.select_for_update(no_key=True, skip_locked=turn != Item.Turn.CALIBRATION)
-    waiting = items.filter(project=project, turn=turn).order_by("closed_to", "rank", "pk")
-    item = waiting.first()
+    waiting = Item.objects.filter(project=project).order_by("turn", "closed_to", "rank", "pk")
+    item = waiting.filter(turn__range=(turns[0], turns[-1])).first()
     while item and standing.person_mark(user.pk) in item.closed_to:
-        item = waiting.filter(closed_to__gt=item.closed_to).first()
+        item = (
+            waiting.filter(turn=item.turn, closed_to__gt=item.closed_to).first()
+            or waiting.filter(turn__gt=item.turn, turn__lte=turns[-1]).first()
+        )
     return item
 
 

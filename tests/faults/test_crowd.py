@@ -69,7 +69,7 @@ def test_every_acknowledged_answer_is_kept_once_and_no_item_is_read_more_often_t
                 each.result(300)
         finally:
             crowd.gave_up.set()
-    # On PostgreSQL the last items can be passed over while another request has them locked.
+    # On PostgreSQL, a last item can be missed at the instant when its first reader takes it.
     for person in people[:READINGS]:
         crowd.gave_up.clear()
         crowd.label(*person)

@@ -34,6 +34,7 @@ def manager(db, settings, tmp_path, monkeypatch):
     return signed_in
 
 
+@pytest.mark.once
 def test_the_pages_lead_from_data_to_a_sample_and_name_no_listed_account(manager, monkeypatch, tiny_lm):
     monkeypatch.setattr(review, "MINILM", str(tiny_lm))
     client = manager()
