@@ -9,22 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.core.management import BaseCommand, CommandError, CommandParser, call_command
-from django.db import DatabaseError, connection
-from django.db.migrations.executor import MigrationExecutor
-from filelock import FileLock
+from django.core.management import BaseCommand, CommandError, CommandParser
+from django.db import DatabaseError
 
-from apps.jobs import running
+from apps.jobs import foreground, outages, recovery, running
 from apps.jobs.models import Job
 from apps.projects.errors import Refused
 from apps.projects.models import Project
-
-
-def migrate() -> None:
-    with FileLock(settings.HOME / "migrate.lock"):
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+from doubleread.upgrading import migrate
 
 
 def comma_separated(text: str) -> list[str]:
@@ -43,6 +35,7 @@ def positive(text: str) -> int:
 
 
 class Command(BaseCommand):
+    migrates = True
     requires_system_checks: list[str] = []
     suppressed_base_arguments = {
         *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color")
@@ -54,7 +47,8 @@ class Command(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
-            migrate()
+            if self.migrates:
+                migrate()
             return super().execute(*args, **options)
         except Refused as refusal:
             raise CommandError(str(refusal)) from refusal
@@ -97,20 +91,31 @@ class JobCommand(Command):
         raise NotImplementedError
 
     def handle(self, *args: Any, **options: Any) -> None:
-        job = self.start(self.project(options["slug"]), options)
-        if options["queue"]:
-            self.stdout.write(f"Queued job {job.pk}: {job.title}.")
-            return
-        from workers.tasks import HANDLERS
-
-        self._shown = ("", 0.0)
-        running.run(job.pk, HANDLERS, echo=self._show_progress)
-        job.refresh_from_db()
+        try:
+            # An earlier run of this very command may have been killed, and its job would stand in the way.
+            recovery.close_abandoned()
+            job = self.start(self.project(options["slug"]), options)
+            if options["queue"]:
+                self.stdout.write(f"Queued job {job.pk}: {job.title}.")
+                return
+            self._run_here(job)
+        except Exception as error:
+            if outage := outages.behind(error):
+                raise Refused(f"{outage.title}. Mend that, then run the command again.") from error
+            raise
         if job.state != Job.State.DONE:
             hint = [f"{job.remedy['title']} with {job.remedy['flag']}."] if job.remedy else []
             cause = job.message or f"The job did not finish here: it is {job.state}."
             raise CommandError("\n".join([cause, *job.details, *hint]))
         self.report(job)
+
+    def _run_here(self, job: Job) -> None:
+        from workers.tasks import HANDLERS
+
+        self._shown = ("", 0.0)
+        with foreground.holding(job):
+            running.run(job.pk, HANDLERS, echo=self._show_progress)
+        job.refresh_from_db()
 
     def report(self, job: Job) -> None:
         self.note(job.details)

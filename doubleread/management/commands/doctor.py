@@ -1,0 +1,53 @@
+from argparse import ArgumentTypeError
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from django.core.management import CommandError, CommandParser
+
+from apps.projects.templatetags.figures import counted
+from doubleread.doctor import database, jobs, models, storage
+from doubleread.doctor.findings import Finding, Level, cause, fault
+from doubleread.management import base
+
+_CHECKS: dict[str, Callable[[], Iterator[Finding]]] = {
+    "database": database.check,
+    "broker": jobs.check_broker,
+    "workers": jobs.check_workers,
+    "device": models.check_device,
+    "storage": storage.check,
+    "models": models.check_models,
+}
+
+
+def _check(name: str) -> str:
+    if name not in _CHECKS:
+        raise ArgumentTypeError(f"there is no check “{name}”. Choose from: {', '.join(_CHECKS)}")
+    return name
+
+
+class Command(base.Command):
+    help = "Check the database, broker, workers, device, storage and models."
+    migrates = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("checks", nargs="*", type=_check, metavar="CHECK", help=f"only of: {', '.join(_CHECKS)}")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        faults = 0
+        for name in dict.fromkeys(options["checks"] or _CHECKS):
+            for finding in _findings(name):
+                faults += finding.level == Level.FAULT
+                self.stdout.write(f"{finding.level:<7}{name:<10}{finding.text}")
+                if finding.mend:
+                    self.stdout.write(f"{'':<17}{finding.mend}")
+                self.stdout.flush()
+        if faults:
+            raise CommandError(f"Found {counted(faults, 'fault')}.")
+
+
+def _findings(name: str) -> Iterator[Finding]:
+    try:
+        yield from _CHECKS[name]()
+    except Exception as error:
+        # Whatever broke one check must not keep the others from running.
+        yield fault(f"The check could not finish: {cause(error)}.", "Mend that and any other fault, then check again.")
