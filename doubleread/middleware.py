@@ -29,24 +29,24 @@ class OutageMiddleware:
             try:
                 connection.close_if_health_check_failed()
                 connection.ensure_connection()
-            except OperationalError:
-                return _answer(request, outages.DATABASE_AWAY)
+            except OperationalError as error:
+                return _answer(request, error)
         response = self.get_response(request)
-        return _answer(request, request.META[_NOTED]) if _NOTED in request.META else response
+        return _answer(request, request.META.pop(_NOTED)) if _NOTED in request.META else response
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
-        outage = outages.behind(exception)
-        return _answer(request, outage) if outage else None
+        return _answer(request, exception) if outages.behind(exception) else None
 
 
 def _note_outage(request: HttpRequest | None = None, **kwargs: Any) -> None:
     """Errors in other middleware, which reads the session and the upload, never reach `process_exception`."""
-    if request and (outage := outages.behind(sys.exception())):
-        request.META[_NOTED] = outage
+    if request and outages.behind(sys.exception()):
+        request.META[_NOTED] = sys.exception()
 
 
-def _answer(request: HttpRequest, outage: outages.Outage) -> HttpResponse:
-    log.warning("%s.", outage.title)
+def _answer(request: HttpRequest, error: Exception) -> HttpResponse:
+    log.warning("%s", outages.for_the_log(error))
+    outage = outages.behind(error) or outages.DATABASE_AWAY
     response: HttpResponse
     if request.path_info.startswith("/api/"):
         response = JsonResponse(outage_body(outage))

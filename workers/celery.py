@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 import warnings
+from contextlib import suppress
 from typing import Any
 
 import django
@@ -16,18 +17,20 @@ from celery import signals
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "doubleread.settings")
 django.setup()
 
-from django.db import close_old_connections, connection  # noqa: E402
+from django.db import DatabaseError, close_old_connections, connection  # noqa: E402
 
+from apps.corpus import searching  # noqa: E402
 from apps.exchange.uploading import prune_uploads  # noqa: E402
-from apps.jobs import broker, recovery, running  # noqa: E402
+from apps.jobs import broker, checkpoints, outages, recovery, running, spreading  # noqa: E402
 from apps.jobs.models import Queue  # noqa: E402
 from apps.review.data.expiry import expire_everywhere  # noqa: E402
-from workers.tasks import HANDLERS  # noqa: E402
+from workers.tasks import HANDLERS, SHARED_WORK  # noqa: E402
 
 app = broker.celery_app()
 log = logging.getLogger(__name__)
 _NAME = f"{socket.gethostname()}:{os.getpid()}"
 _SECONDS_BETWEEN_EXPIRIES = 3600
+_ROUNDS_BEFORE_JUDGING = 2
 _busy = threading.Event()
 
 
@@ -37,6 +40,10 @@ def run_job(job_id: int) -> None:
     try:
         close_old_connections()
         running.run(job_id, HANDLERS)
+        spreading.help_with(job_id, SHARED_WORK)
+    except Exception as error:
+        # Its row is still queued or will fall silent, and either way it is sent again.
+        log.warning("Job %s could not be run. %s", job_id, _cause(error))
     finally:
         _busy.clear()
 
@@ -53,31 +60,49 @@ def _hand_back_the_job(**kwargs: Any) -> None:
 
 @signals.worker_shutdown.connect
 def _check_out(**kwargs: Any) -> None:
-    recovery.check_out(_NAME)
+    with suppress(DatabaseError):
+        recovery.check_out(_NAME)
+
+
+def _cause(error: Exception) -> str:
+    return outages.for_the_log(error) if outages.behind(error) else running.without_words(error)
 
 
 def _keep_house(queues: list[str]) -> None:
     supervisor = os.environ.get("DOUBLEREAD_SUPERVISOR_PID")
-    next_expiry = 0.0
+    next_expiry, steady_rounds = 0.0, 0
     while not running.shutting_down.is_set():
         if supervisor and os.getppid() != int(supervisor):
             # `up` was killed outright, and nobody else would stop this worker.
             os.kill(os.getpid(), signal.SIGTERM)
         try:
             recovery.check_in(_NAME, queues)
-            recovery.requeue_stale()
+            # After an outage or the machine's sleep every job looks silent, until its next heartbeat.
+            steady_rounds += 1
+            if steady_rounds > _ROUNDS_BEFORE_JUDGING:
+                recovery.requeue_stale()
             if not _busy.is_set():
                 recovery.resend_undelivered(queues)
+                spreading.volunteer(queues)
                 recovery.forget_old_previews()
                 broker.prune()
+            if Queue.FILES in queues and not _busy.is_set():
+                searching.catch_up(running.HEARTBEAT_SECONDS)
             if Queue.FILES in queues and time.monotonic() >= next_expiry:
                 next_expiry = time.monotonic() + _SECONDS_BETWEEN_EXPIRIES
                 expire_everywhere()
                 prune_uploads()
+                spreading.forget_ended()
+                checkpoints.sweep()
         except Exception as error:
-            log.warning("Housekeeping failed, and will be tried again: %s", error)
+            log.warning("Housekeeping failed, and will be tried again. %s", _cause(error))
             connection.close()
+            if outages.behind(error):
+                steady_rounds = 0
+        fell_asleep = time.time()
         time.sleep(running.HEARTBEAT_SECONDS)
+        if time.time() - fell_asleep > recovery.SILENCE.total_seconds() / 2:
+            steady_rounds = 0
 
 
 if __name__ == "__main__":

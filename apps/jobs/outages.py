@@ -46,6 +46,15 @@ def behind(error: BaseException | None) -> Outage | None:
     return next(filter(None, map(_outage, _chain(error))), None)
 
 
+def for_the_log(error: BaseException) -> str:
+    """With the system's own code, which tells a deadlock from a restart and, unlike its words, quotes no text."""
+    for each in _chain(error):
+        if outage := _outage(each):
+            code = getattr(each, "sqlstate", None) or getattr(each, "sqlite_errorname", None)
+            return f"{outage.title} ({code or errno.errorcode.get(getattr(each, 'errno', 0), type(each).__name__)})."
+    return type(error).__name__
+
+
 def _chain(error: BaseException | None) -> Iterator[BaseException]:
     seen = set()
     while error is not None and id(error) not in seen:

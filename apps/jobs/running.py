@@ -134,7 +134,7 @@ def _work(this: Run, handlers: Mapping[str, Handler], *, may_queue: bool) -> dic
         raise
     except Exception as error:
         if outage := outages.behind(error):
-            log.warning("Job %s was interrupted. %s.", this.job.pk, outage.title)
+            log.warning("Job %s was interrupted. %s", this.job.pk, outages.for_the_log(error))
             if outage is outages.DATABASE_AWAY and may_queue:
                 return {"state": Job.State.QUEUED, "message": ""}
             return {"state": Job.State.FAILED, "message": f"{outage} What the job had saved is kept."}

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import psycopg
 import pytest
+from django.contrib.sessions.backends.db import SessionStore
 from django.db import IntegrityError, OperationalError
 from django.utils import timezone
 
@@ -112,3 +113,15 @@ def test_a_living_command_keeps_its_job(cast):
         Job.objects.update(state="running")
         recovery.close_abandoned()
     assert not Job.objects.exclude(state="running")
+
+
+def test_an_outage_that_strikes_while_the_session_is_read_gets_the_plain_page_too(cast, monkeypatch, caplog):
+    def away(session):
+        raise caused(OperationalError(), psycopg.errors.AdminShutdown())
+
+    client = cast.client(cast.ann)
+    client.raise_request_exception = False
+    monkeypatch.setattr(SessionStore, "load", away)
+    page = client.get("/")
+    assert (page.status_code, page["Retry-After"]) == (503, "5")
+    assert DATABASE_AWAY.title in page.text and "57P01" in caplog.text
