@@ -10,6 +10,7 @@ from tests.servers import ON_POSTGRESQL, Postgres, shared
 # Never the ones in the caller's environment, which may hold someone's work.
 os.environ["DATABASE_URL"] = shared(Postgres).url() if ON_POSTGRESQL else ""
 os.environ["CELERY_BROKER_URL"] = ""
+os.environ["DOUBLEREAD_STORAGE_URL"] = ""
 os.environ["DOUBLEREAD_HOME"] = tempfile.mkdtemp(prefix="doubleread-tests-")
 atexit.register(shutil.rmtree, os.environ["DOUBLEREAD_HOME"], ignore_errors=True)
 

@@ -51,6 +51,28 @@ class Job(models.Model):
 ACTIVE = (Job.State.QUEUED, Job.State.RUNNING)
 
 
+class Chunk(models.Model):
+    """A run of rows in a job that is spread over workers. It lasts no longer than the job runs."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="+")
+    attempt = models.PositiveIntegerField()  # the job's, when it was cut
+    name = models.CharField(max_length=40)  # of the work, by which a helper finds what to do
+    arguments = models.JSONField(default=dict)
+    first = models.BigIntegerField()  # ids, both included
+    last = models.BigIntegerField()
+    size = models.PositiveIntegerField()
+    holder = models.UUIDField(null=True)  # new for each claim
+    touched_at = models.DateTimeField(null=True)
+    saved = models.PositiveIntegerField(default=0)
+    is_done = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["job", "attempt", "first"], name="rows_are_cut_once")]
+
+    def __str__(self) -> str:
+        return f"rows {self.first} to {self.last} of job {self.job_id}"
+
+
 class Worker(models.Model):
     name = models.CharField(max_length=200)
     queue = models.CharField(max_length=20, choices=Queue)

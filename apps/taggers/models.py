@@ -1,19 +1,14 @@
-import uuid
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings as django_settings
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
 from apps.corpus.models import Item
+from apps.jobs import folders
 from apps.jobs.models import Job
 from apps.projects.models import Project
-
-
-def version_folder(key: uuid.UUID) -> Path:
-    return Path(django_settings.MEDIA_ROOT) / "taggers" / key.hex
 
 
 class Version(models.Model):
@@ -47,8 +42,13 @@ class Version(models.Model):
         return f"{self.tagger} v{self.number}"
 
     @property
+    def stored_as(self) -> str:
+        return f"taggers/{self.key.hex}"
+
+    @property
     def folder(self) -> Path:
-        return version_folder(self.key)
+        """Its files on this machine, fetched from the storage if need be."""
+        return folders.fetch(self.stored_as)
 
 
 class Prediction(models.Model):

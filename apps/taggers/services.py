@@ -112,7 +112,7 @@ def start_tagging(*, actor: User, project: Project, texts: Sequence[Mapping[str,
 @transaction.atomic
 def add_version(*, actor: User, version: Version, activate: bool) -> None:
     """Number and save a version. A project's first is always the active one."""
-    project = Project.objects.select_for_update().get(pk=version.project_id)
+    project = Project.objects.select_for_update(no_key=True).get(pk=version.project_id)
     latest = queries.versions(project).first()
     version.number = latest.number + 1 if latest else 1
     version.save()

@@ -17,6 +17,7 @@ from tokenizers import Encoding, Tokenizer
 from workers.nlp.contract import ModelError
 from workers.nlp.devices import choose_device
 from workers.nlp.hub import model_folder
+from workers.nlp.memory import lack_of_memory
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -88,6 +89,8 @@ def _load(name: str, folder: Path, fingerprint: str, head: Head, device: torch.d
     except ModelError:
         raise
     except Exception as error:  # each library underneath has its own error classes for a damaged file
+        if message := lack_of_memory(error):
+            raise ModelError(f'The model "{name}" could not be loaded. {message}') from error
         raise ModelError(
             f'The model "{name}" could not be read: its files are damaged, or it needs code of its own, which is '
             f"never run. Fetch its files in {folder} again, or choose another base model, such as {example}."

@@ -7,13 +7,10 @@ from typing import TypeVar
 import torch
 
 from workers.nlp.contract import ModelError
+from workers.nlp.memory import lack_of_memory
 
 Result = TypeVar("Result")
 Report = Callable[[int, int], None]  # rows done, rows in all
-OUT_OF_MEMORY = (
-    "The graphics card ran out of memory on a single text. Close other programs that use it, "
-    "choose a smaller base model, or set DOUBLEREAD_DEVICE=cpu."
-)
 
 
 def token_budget(device: torch.device) -> int:
@@ -38,16 +35,14 @@ def run_batched(
     while (done := len(results)) < len(rows):
         width = max(1, len(rows[order[done]]))
         batch = order[done : done + max(1, budget // width)]
-        outputs = within_memory(partial(run, batch))
+        outputs = within_memory(partial(run, batch), is_smallest=len(batch) == 1)
         if outputs is not None:
             results.update(zip(batch, outputs, strict=True))
             if report:
                 report(len(results), len(rows))
-        elif len(batch) > 1:
+        else:
             budget = len(batch) // 2 * width
             torch.cuda.empty_cache()
-        else:
-            raise ModelError(OUT_OF_MEMORY)
     return [results[index] for index in range(len(rows))]
 
 
@@ -60,12 +55,13 @@ def pad(rows: Sequence[Sequence[int]], pad_id: int, device: torch.device) -> dic
     }
 
 
-def within_memory(run: Callable[[], Result]) -> Result | None:
+def within_memory(run: Callable[[], Result], *, is_smallest: bool) -> Result | None:
     """None when memory ran out. The retry happens outside, where no traceback keeps the failed tensors alive."""
     try:
         return run()
-    except RuntimeError as error:
-        # MPS has no error class for this.
-        if isinstance(error, torch.OutOfMemoryError) or "MPS backend out of memory" in str(error):
-            return None
-        raise
+    except (RuntimeError, MemoryError) as error:
+        if not (message := lack_of_memory(error)):
+            raise
+    if is_smallest:
+        raise ModelError(message)
+    return None

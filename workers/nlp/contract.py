@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from apps.gazetteer.matching import Match
+from workers.nlp.checkpoint import Checkpoint
 
 Answer = dict[str, Any]
 Table = dict[str, Any]  # one question's figures, with a row for the tagger and for each baseline
@@ -55,6 +56,7 @@ class Training:
     texts: Sequence[str] = ()  # a sample of the project's texts that have no final, for span taggers
     record_loss: Callable[[float], None] = lambda loss: None  # once per step
     subject: str = ""  # the project's own word for any label but "none"
+    checkpoint: Checkpoint = field(default_factory=Checkpoint.never)
 
 
 @dataclass(frozen=True)

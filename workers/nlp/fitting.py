@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Callable, Iterator, Sequence, Sized
+from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 
 import torch
 
-from workers.nlp.batching import OUT_OF_MEMORY, within_memory
+from workers.nlp.batching import within_memory
+from workers.nlp.checkpoint import State
 from workers.nlp.contract import ModelError, Training
 from workers.nlp.devices import precision
 
@@ -37,24 +38,62 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
         yield
 
 
+class Companion:
+    """Whatever a training keeps beside its weights, and so must save and restore with them."""
+
+    def shown_loss(self, loss: float) -> float:
+        return loss
+
+    def end_epoch(self, number: int) -> None:
+        """Counted from 1."""
+
+    def state(self) -> State:
+        return {}
+
+    def restore(self, state: State) -> None:
+        pass
+
+
 def fit(
     training: Training,
     schedule: Schedule,
     epoch: Callable[[], Sequence[Row]],
     loss_of: Callable[[Sequence[Row]], torch.Tensor],
+    companion: Companion | None = None,
 ) -> None:
     """`epoch` gives the rows afresh for each pass, always as many. `loss_of` gives a mean over its rows' tokens."""
-    chance = random.Random(training.seed)
+    chance, checkpoint = random.Random(training.seed), training.checkpoint.part("fit")
+    beside = companion or Companion()
     rows = epoch()
-    total = schedule.epochs * math.ceil(len(rows) / schedule.batch_size)
+    per_epoch = math.ceil(len(rows) / schedule.batch_size)
+    total = schedule.epochs * per_epoch
     stepper = _Stepper(schedule, total, usual_tokens=schedule.batch_size * sum(map(len, rows)) / len(rows))
-    done = 0
-    training.progress(done, total, MESSAGE)
+    losses: list[float] = []
+    if (saved := checkpoint.recall()) and stepper.restore(saved["stepper"]):
+        beside.restore(saved["companion"])
+        losses = saved["losses"]
+        for loss in losses:
+            training.record_loss(loss)
+    del saved
+    training.progress(stepper.done, total, MESSAGE)
     for number in range(schedule.epochs):
-        for batch in bucketed(epoch() if number else rows, schedule.batch_size, chance):
-            training.record_loss(stepper.step(batch, loss_of))
-            done += 1
-            training.progress(done, total, MESSAGE)
+        # Drawn even for the epochs that an earlier run finished, which brings chance to where that run had it.
+        batches = bucketed(epoch() if number else rows, schedule.batch_size, chance)
+        for batch in batches[stepper.done - number * per_epoch :]:
+            losses.append(beside.shown_loss(stepper.step(batch, loss_of)))
+            training.record_loss(losses[-1])
+            training.progress(stepper.done, total, MESSAGE)
+            if batch is batches[-1]:
+                beside.end_epoch(number + 1)
+            checkpoint.offer(lambda: {"stepper": stepper.state(), "companion": beside.state(), "losses": losses})
+
+
+def as_arrays(tensors: Mapping[str, torch.Tensor]) -> State:
+    return {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
+
+
+def as_tensors(arrays: State) -> dict[str, torch.Tensor]:
+    return {name: torch.tensor(array) for name, array in arrays.items()}
 
 
 def bucketed(rows: Sequence[Row], size: int, chance: random.Random) -> list[list[Row]]:
@@ -77,7 +116,8 @@ class _Stepper:
         self.optimizer = torch.optim.AdamW(groups, weight_decay=WEIGHT_DECAY, fused=self.device.type != "mps")
         self.peaks = [rate for _, rate in schedule.rates]
         rising = max(1, round(WARM_UP * total))
-        self.shares = (min((step + 1) / rising, (total - step) / max(1, total - rising)) for step in range(total))
+        self.shares = [min((step + 1) / rising, (total - step) / max(1, total - rising)) for step in range(total)]
+        self.done = 0
         self.scaler = torch.amp.GradScaler("cuda", enabled=self.device.type == "cuda")
         # Tokens in one pass. A larger batch is taken in parts, which changes its memory and not its gradient.
         self.budget = 2048 if self.device.type == "cpu" else 16_384
@@ -85,22 +125,50 @@ class _Stepper:
     def step(self, batch: Sequence[Row], loss_of: Callable[[Sequence[Row]], torch.Tensor]) -> float:
         width = max(map(len, batch))
         size = min(len(batch), max(1, self.budget // width))
-        while (loss := within_memory(partial(self._gradient, batch, size, loss_of))) is None:
-            if size == 1:
-                raise ModelError(OUT_OF_MEMORY)
+        while (loss := within_memory(partial(self._gradient, batch, size, loss_of), is_smallest=size == 1)) is None:
             size //= 2
             self.budget = size * width
             torch.cuda.empty_cache()
         if not math.isfinite(loss):
             raise ModelError("The training broke down: its loss is no longer a number. Set a lower learning_rate.")
-        share = next(self.shares)
+        share = self.shares[self.done]
         for group, peak in zip(self.optimizer.param_groups, self.peaks, strict=True):
             group["lr"] = peak * share
         self.scaler.unscale_(self.optimizer)
         torch.nn.utils.clip_grad_norm_(self.weights, LONGEST_GRADIENT, foreach=self.device.type != "mps")
         self.scaler.step(self.optimizer)
         self.scaler.update()
+        self.done += 1
         return loss
+
+    def state(self) -> State:
+        return {
+            "done": self.done,
+            "total": len(self.shares),
+            "weights": [weight.detach().cpu().numpy() for weight in self.weights],
+            "moments": {str(place): as_arrays(each) for place, each in self.optimizer.state_dict()["state"].items()},
+            "chance": torch.get_rng_state().numpy(),
+            "device": self.device.type,
+            "scaler": self.scaler.state_dict(),
+            "budget": self.budget,
+        }
+
+    def restore(self, state: State) -> bool:
+        """False if the state is another model's, as when the base model's files have been replaced."""
+        shapes = [tuple(weight.shape) for weight in self.weights]
+        if state["total"] != len(self.shares) or [each.shape for each in state["weights"]] != shapes:
+            return False
+        with torch.no_grad():
+            for weight, saved in zip(self.weights, state["weights"], strict=True):
+                weight.copy_(torch.tensor(saved))
+        moments = {int(place): as_tensors(each) for place, each in state["moments"].items()}
+        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+        torch.set_rng_state(torch.tensor(state["chance"]))
+        if state["device"] == self.device.type:
+            self.scaler.load_state_dict(state["scaler"])
+            self.budget = state["budget"]
+        self.done = state["done"]
+        return True
 
     def _gradient(self, batch: Sequence[Any], size: int, loss_of: Callable[[Sequence[Any]], torch.Tensor]) -> float:
         self.optimizer.zero_grad()

@@ -1,26 +1,30 @@
 """Jobs by name. Tasks import their models late, so that an idle worker or a plain import never loads torch."""
 
-from functools import wraps
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from apps.exchange.releases.services import run_release
-from apps.jobs.running import Handler, Outcome, Run
+from apps.jobs.running import Handler
+from apps.jobs.spreading import Preparation
 from apps.projects.errors import Refused
 from apps.quality.serving.ranking import run_ranking
 from apps.review.data.importing import run_import
 from apps.workspace.labels.rewriting import run_job as relabel
 from workers.nlp.contract import ModelError
-from workers.tasks import doubts, gazetteer, importing, review, review_proposing, tagging
+from workers.nlp.memory import lack_of_memory
+from workers.tasks import doubts, gazetteer, importing, prelabelling, review, review_proposing, tagging
 
 
-def _readable(task: Handler) -> Handler:
-    @wraps(task)
-    def handler(run: Run) -> Outcome:
-        try:
-            return task(run)
-        except ModelError as error:
-            raise Refused(str(error)) from error
-
-    return handler
+@contextmanager
+def _readable() -> Iterator[None]:
+    try:
+        yield
+    except ModelError as error:
+        raise Refused(str(error)) from error
+    except (MemoryError, RuntimeError, OSError) as error:
+        if message := lack_of_memory(error):
+            raise Refused(message) from error
+        raise
 
 
 _TASKS: dict[str, Handler] = {
@@ -45,4 +49,6 @@ _TASKS: dict[str, Handler] = {
     "sample": review.sample,
     "rank": run_ranking,
 }
-HANDLERS = {name: _readable(task) for name, task in _TASKS.items()}
+HANDLERS = {name: _readable()(task) for name, task in _TASKS.items()}
+# The work that an idle worker can join, in a job that another owns.
+SHARED_WORK: dict[str, Preparation] = {prelabelling.WORK: _readable()(prelabelling.prepare_helper)}

@@ -2,7 +2,6 @@
 
 import json
 import random
-import tempfile
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
@@ -12,16 +11,20 @@ from django.conf import settings
 from apps.corpus.models import Final
 from apps.gazetteer.lookup import names_in
 from apps.gazetteer.matching import Line, Matcher, name_key
+from apps.jobs import folders
 from apps.jobs.running import Outcome, Run
 from apps.projects.errors import Refused
 from apps.projects.labels import LabelSet
+from apps.projects.models import Task
 from apps.projects.templatetags.figures import counted, percent
 from apps.quality.doubts import services
 from apps.quality.doubts.queries import renamed
 from apps.quality.doubts.services import Answered
 from apps.taggers import catalogue, queries
 from workers.nlp import contract
+from workers.nlp.checkpoint import Checkpoint
 from workers.nlp.classifier.splitting import split
+from workers.tasks import resuming
 from workers.tasks.predicting import ITEMS_PER_BATCH
 
 _TEXTS_TO_LEARN_FROM = 4000
@@ -33,7 +36,11 @@ def search(run: Run) -> Outcome:
     finals = queries.training_finals(project, limit=None, seed=0)
     services.require_enough(recipe["tagger"], project, texts=len({final.item.text for final in finals}), folds=count)
     folds = into_folds(finals, count, group=recipe["settings"].get("group", ""), seed=recipe["settings"]["seed"])
-    answered, learns = _answer_folds(run, folds)
+    seed = recipe["settings"]["seed"]
+    texts = queries.unlabelled_texts(project, limit=_TEXTS_TO_LEARN_FROM, seed=seed)
+    inputs = [queries.trained_labels(project), texts if project.task == Task.SPANS else [], *resuming.as_inputs(finals)]
+    with resuming.checkpointed(run, inputs) as checkpoint:
+        answered, learns = _answer_folds(run, folds, texts, checkpoint)
     run.confirm()
     found = services.save_search(
         actor=run.job.actor, project=project, tagger=recipe["tagger"], answered=answered, confidence=confidence
@@ -70,15 +77,20 @@ def into_folds(finals: Sequence[Final], count: int, *, group: str, seed: int) ->
     return folds
 
 
-def _answer_folds(run: Run, folds: Sequence[Sequence[Final]]) -> tuple[list[Answered], bool]:
+def _answer_folds(
+    run: Run, folds: Sequence[Sequence[Final]], texts: Sequence[str], checkpoint: Checkpoint
+) -> tuple[list[Answered], bool]:
     """Every final's answer, and whether the tagger learns from finals at all."""
     entry = catalogue.find(run.job.project.task, run.job.arguments["recipe"]["tagger"])
-    cache = settings.HOME / "cache"
-    cache.mkdir(exist_ok=True)
     answered: list[Answered] = []
     for number in range(len(folds)):
-        with tempfile.TemporaryDirectory(prefix="fold-", dir=cache) as folder:
-            tagger, trained = _train(run, entry, folds, number, Path(folder))
+        part, start = checkpoint.part(f"fold {number}"), len(answered)
+        if saved := part.recall():
+            answered += [Answered(final, *each) for final, each in zip(folds[number], saved["answers"], strict=True)]
+            part.finish(saved)
+            continue
+        with folders.draft() as folder:
+            tagger, trained = _train(run, entry, folds, number, texts, folder, part)
             # One that has learned from no final can answer all the remaining folds.
             for held in [number] if trained.learned_from else range(number, len(folds)):
                 hints = _harvested(_without(folds, held), trained.types) if entry.weighs_hints else None
@@ -86,6 +98,7 @@ def _answer_folds(run: Run, folds: Sequence[Sequence[Final]]) -> tuple[list[Answ
             del tagger  # or two models would be in memory during the next training
         if not trained.learned_from:
             return answered, number > 0
+        part.finish({"answers": [[each.answer, float(each.score)] for each in answered[start:]]})
     return answered, True
 
 
@@ -98,7 +111,13 @@ def _without(folds: Sequence[Sequence[Final]], held: int) -> list[Final]:
 
 
 def _train(
-    run: Run, entry: catalogue.Tagger, folds: Sequence[Sequence[Final]], held: int, folder: Path
+    run: Run,
+    entry: catalogue.Tagger,
+    folds: Sequence[Sequence[Final]],
+    held: int,
+    texts: Sequence[str],
+    folder: Path,
+    checkpoint: Checkpoint,
 ) -> tuple[contract.Tagger, contract.Trained]:
     project, recipe, stage = run.job.project, run.job.arguments["recipe"], _stage(held, folds)
     own_settings = dict(recipe["settings"])
@@ -112,9 +131,10 @@ def _train(
         seed=seed,
         labels=queries.trained_labels(project),
         finals=[contract.Example(f.item.text, f.item.mention, f.answer, meta=f.item.meta) for f in finals],
-        cache=folder.parent,
+        cache=settings.HOME / "cache",
         progress=lambda done, total, message: run.progress(done, total, f"{stage}. {message}"),
-        texts=queries.unlabelled_texts(project, limit=_TEXTS_TO_LEARN_FROM, seed=seed),
+        texts=texts,
+        checkpoint=checkpoint,
     )
     try:
         trained = module.train(training)

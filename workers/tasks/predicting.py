@@ -1,10 +1,12 @@
 """Running a stored version on items, with its weights kept warm between jobs."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import lru_cache
 from importlib import import_module
+from pathlib import Path
 
 from django.db.models import QuerySet
 
@@ -16,7 +18,7 @@ from apps.gazetteer.matching import ALWAYS, Match
 from apps.jobs.running import Run
 from apps.projects.errors import Refused
 from apps.projects.labels import LabelSet
-from apps.projects.models import Project
+from apps.projects.models import Project, User
 from apps.taggers import catalogue, queries, services
 from apps.taggers.models import Prediction, Version
 from workers.nlp import contract
@@ -24,15 +26,17 @@ from workers.nlp import contract
 ITEMS_PER_BATCH = 128
 
 
-def spec(version: Version) -> contract.Version:
+def spec(version: Version, folder: Path) -> contract.Version:
     own_settings = {key: value for key, value in version.settings.items() if key != "seed"}
-    return contract.Version(version.base, own_settings, version.folder)
+    return contract.Version(version.base, own_settings, folder)
 
 
 @lru_cache(maxsize=2)
 def loaded(key: uuid.UUID) -> contract.Tagger:
     version = Version.objects.get(key=key)
-    return import_module(catalogue.find(version.project.task, version.tagger).module).load(spec(version))
+    return import_module(catalogue.find(version.project.task, version.tagger).module).load(
+        spec(version, version.folder)
+    )
 
 
 def active_version(run: Run) -> Version:
@@ -87,10 +91,17 @@ def current(version: Version, items: Sequence[Item]) -> tuple[list[Prediction], 
 
 
 def update(run: Run, version: Version, items: Sequence[Item]) -> int:
+    return update_as(run.job.actor, version, items, lambda count: nullcontext())
+
+
+def update_as(
+    actor: User, version: Version, items: Sequence[Item], saving: Callable[[int], AbstractContextManager[None]]
+) -> int:
     """Save new predictions for the items whose version or matches have changed, and return how many those are."""
     updated: set[int] = set()
     while fresh := current(version, items)[1]:
-        services.save_predictions(actor=run.job.actor, version=version, predictions=fresh)
+        with saving(len({prediction.pk for prediction in fresh} - updated)):
+            services.save_predictions(actor=actor, version=version, predictions=fresh)
         updated.update(prediction.pk for prediction in fresh)
         # An entry saved while the model ran may have just been overwritten, so look at these once more.
         items = [item for item in items if item.pk in updated]

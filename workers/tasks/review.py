@@ -1,21 +1,23 @@
 """Fitting the review queue's models, and sampling posts for annotation."""
 
 import random
-import shutil
 import uuid
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from apps.corpus.queries import in_chunks
+from apps.jobs import folders
 from apps.jobs.running import Outcome, Run
 from apps.projects.errors import Refused
 from apps.projects.templatetags.figures import counted
 from apps.review.data.sampling import sample_posts
 from apps.review.models import Account, AccountModel, Group, TopicModel
+from apps.review.models.pipeline import REGRESSION_FILE
 from apps.review.pipeline import queries, results
-from workers.tasks import review_proposing
+from workers.tasks import resuming, review_proposing
 
 if TYPE_CHECKING:
     from workers.nlp import topics
@@ -63,17 +65,14 @@ def sample(run: Run) -> Outcome:
 
 
 @contextmanager
-def _making(run: Run, model: TopicModel | AccountModel) -> Iterator[None]:
-    """Give the model a folder, and save it if the block ends well."""
+def _making(run: Run, model: TopicModel | AccountModel) -> Iterator[Path]:
+    """A folder for the model's files. If the block ends well, they are stored and the model is saved."""
     erasures = results.erasures(model.project)
-    model.folder.mkdir(parents=True)
-    try:
-        yield
-        run.confirm()
-        results.add_model(actor=run.job.actor, model=model, erasures_at_start=erasures)
-    except BaseException:
-        shutil.rmtree(model.folder, ignore_errors=True)
-        raise
+    with folders.draft() as folder:
+        yield folder
+        with folders.published(model.stored_as, folder, uncached=[REGRESSION_FILE]):
+            run.confirm()
+            results.add_model(actor=run.job.actor, model=model, erasures_at_start=erasures)
 
 
 def _fit_topics(run: Run) -> TopicModel:
@@ -81,10 +80,12 @@ def _fit_topics(run: Run) -> TopicModel:
 
     model = TopicModel(project=run.job.project, job=run.job, key=uuid.uuid4())
     posts = queries.training_posts(run.job.project, [Group.LISTED]).only("text")
-    with _making(run, model):
+    with resuming.checkpointed(run, []) as checkpoint, _making(run, model) as folder:
         texts = (post.text for chunk in in_chunks(posts, POSTS_PER_CHUNK) for post in chunk)
-        fit = topics.fit(texts, topics=run.job.arguments["topics"], seed=0, progress=run.progress)
-        fit.model.save(model.folder)
+        fit = topics.fit(
+            texts, topics=run.job.arguments["topics"], seed=0, progress=run.progress, checkpoint=checkpoint
+        )
+        fit.model.save(folder)
         samples = _samples(run, fit.model)
         model.topics = [
             {"id": topic, "words": fit.model.words(topic), "posts": size, "samples": samples[topic]}
@@ -125,17 +126,21 @@ def _fit_accounts(run: Run, topic_model: TopicModel, topic: int, base: str, sett
     if not (model := AccountModel.objects.filter(job=run.job).first()):
         model = AccountModel(project=run.job.project, job=run.job, key=uuid.uuid4())
         model.topic_model, model.topic, model.base, model.settings = topic_model, topic, base, settings
-        with _making(run, model):
+        # The checkpoint must outlast the saving of the model, and erasures must be counted before the seeds are read.
+        with ExitStack() as last, _making(run, model) as folder:
+            seeds = _seeds(run, Account.Split.TRAIN)
+            inputs = [topic_model.key.hex, topic, *([seed.group, seed.texts] for seed in seeds)]
             model.evaluation = training.train(
-                _seeds(run, Account.Split.TRAIN),
+                seeds,
                 _seeds(run, Account.Split.TEST),
                 topic_model=topics.Model.load(topic_model.folder),
                 topic=topic,
                 base=base,
                 settings=signal.Settings(**settings),
-                folder=model.folder,
+                folder=folder,
                 progress=run.progress,
                 record_loss=run.record_loss,
+                checkpoint=last.enter_context(resuming.checkpointed(run, inputs)),
             )
     accounts = model.evaluation["accounts"]
     return Outcome(

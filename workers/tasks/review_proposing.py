@@ -10,6 +10,7 @@ from django.db.models import Q, QuerySet
 
 from apps.corpus.models import Item
 from apps.corpus.queries import in_chunks
+from apps.jobs import folders
 from apps.jobs.running import Outcome, Run
 from apps.projects.errors import Refused
 from apps.projects.models import Project
@@ -18,6 +19,7 @@ from apps.review.cases import proposing
 from apps.review.cases import queries as cases
 from apps.review.data.expiry import expire_posts
 from apps.review.models import Account, AccountModel, Post, Setup
+from apps.review.models.pipeline import REGRESSION_FILE
 from apps.review.pipeline import queries, results
 from apps.taggers.models import Version
 from workers.tasks import predicting
@@ -131,7 +133,8 @@ class _ByAccountModel:
         from workers.nlp.accounts.evidence import Reader
 
         model = self.model
-        return Reader.load(topics.Model.load(model.topic_model.folder), model.topic, model.base, model.folder)
+        with folders.fetched_with(model.stored_as, [REGRESSION_FILE]) as folder:
+            return Reader.load(topics.Model.load(model.topic_model.folder), model.topic, model.base, folder)
 
     def assess(self, timelines: Sequence[Timeline], report: Report) -> Iterator[tuple[float, Evidence | None]]:
         if not timelines:

@@ -1,4 +1,3 @@
-import shutil
 import uuid
 from collections.abc import Sequence
 from importlib import import_module
@@ -9,6 +8,7 @@ from apps.corpus.models import Final, Item
 from apps.gazetteer.baseline import lookup_f1
 from apps.gazetteer.inbox import recent_finals
 from apps.gazetteer.services.harvesting import harvest
+from apps.jobs import folders
 from apps.jobs.running import Outcome, Run
 from apps.projects.models import Task
 from apps.projects.templatetags.figures import counted, percent
@@ -17,7 +17,7 @@ from apps.taggers import catalogue, queries, services
 from apps.taggers.models import Version
 from apps.taggers.tables import as_lines
 from workers.nlp import contract
-from workers.tasks import predicting
+from workers.tasks import predicting, prelabelling, resuming
 
 _TEXTS_TO_LEARN_FROM = 4000
 
@@ -112,20 +112,23 @@ def _train(run: Run, finals: Sequence[Final], *, activate: bool) -> Version:
     version = Version(project=project, job=run.job, key=uuid.uuid4(), seed=recipe["settings"]["seed"], **recipe)
     cache = settings.HOME / "cache"
     cache.mkdir(exist_ok=True)
-    version.folder.mkdir(parents=True)
-    try:
+    labels = queries.trained_labels(project)
+    texts = queries.unlabelled_texts(project, limit=_TEXTS_TO_LEARN_FROM, seed=version.seed)
+    inputs = [labels, texts if project.task == Task.SPANS else [], *resuming.as_inputs(finals)]
+    with resuming.checkpointed(run, inputs) as checkpoint, folders.draft() as folder:
         run.progress(0, 0, f"Loading {version.base}, which is downloaded on first use")
         trained = import_module(_tagger(run).module).train(
             contract.Training(
-                version=predicting.spec(version),
+                version=predicting.spec(version, folder),
                 seed=version.seed,
-                labels=queries.trained_labels(project),
+                labels=labels,
                 finals=[_example(final) for final in finals],
                 cache=cache,
                 progress=run.progress,
-                texts=queries.unlabelled_texts(project, limit=_TEXTS_TO_LEARN_FROM, seed=version.seed),
+                texts=texts,
                 record_loss=run.record_loss,
                 subject="rhetoric" if project.task == Task.RHETORIC else "",
+                checkpoint=checkpoint,
             )
         )
         version.fingerprint = queries.fingerprint(finals)
@@ -137,19 +140,15 @@ def _train(run: Run, finals: Sequence[Final], *, activate: bool) -> Version:
         if version.scores and project.task == Task.SPANS:
             scored = {id(answer) for answer, _ in trained.held_out}
             version.scores["lookup"] = lookup_f1(finals, [final for final in finals if id(final.answer) in scored])
-        run.confirm()
-        services.add_version(actor=run.job.actor, version=version, activate=activate)
-    except BaseException:
-        shutil.rmtree(version.folder, ignore_errors=True)
-        raise
+        with folders.published(version.stored_as, folder):
+            run.confirm()
+            services.add_version(actor=run.job.actor, version=version, activate=activate)
     return version
 
 
 def _prelabel(run: Run, version: Version) -> str:
     project = version.project
-    # Whether the gazetteer has changed for an item shows only once its matches are looked up.
-    items = queries.to_prelabel(project) if project.task == Task.SPANS else queries.awaiting_prelabel(version)
-    done = predicting.bring_up_to_date(run, version, items, "Pre-labelling")
+    done = prelabelling.prelabel_all(run, version)
     if project.serves_uncertain:
         ranking.rank_items(actor=run.job.actor, project=project, progress=run.progress)
     if done:

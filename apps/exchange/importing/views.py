@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import Any
 
 from django.contrib import messages
@@ -15,6 +14,7 @@ from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.preview import preview
 from apps.exchange.models import Upload
 from apps.exchange.undoing.queries import brings_agreement, consequences, latest_imports
+from apps.jobs import folders
 from apps.jobs.models import ACTIVE, Job
 from apps.jobs.queries import panel
 from apps.projects.access import Request, project_view
@@ -64,7 +64,8 @@ def preview_upload(request: Request, project: Project, upload_id: int) -> HttpRe
     if not default_storage.exists(upload.file):
         messages.error(request, services.FILE_IS_GONE)
         return redirect("import", project.slug)
-    shown = preview(project, Path(default_storage.path(upload.file)), options)
+    with folders.borrowed_file(upload.file) as path:
+        shown = preview(project, path, options)
     form.offer(shown)
     context = {
         "upload": upload,

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
+from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Min, QuerySet
 from django.utils import timezone
@@ -12,8 +13,10 @@ from django.utils import timezone
 from apps.adjudication.models import Comment, Ruling
 from apps.annotation import standing
 from apps.annotation.models import Annotation, Flag, Lease, Rework
+from apps.corpus import searching
 from apps.corpus.models import Final, Item
 from apps.formats.social.rows import fold
+from apps.jobs import folders
 from apps.projects import audit, markdown
 from apps.projects.errors import Refused
 from apps.projects.models import Event, GuidelinesRevision, Project, Role, User
@@ -23,10 +26,10 @@ from apps.review.data.directory import digest, lock
 from apps.review.data.expiry import drop_topic_samples
 from apps.review.data.importing import discard_uploads
 from apps.review.models import Account, AccountModel, Case, Erasure, Follow, Post, Proposal, SampledPost, TopicModel
+from apps.review.models.pipeline import REGRESSION_FILE
 from apps.taggers.models import Prediction, Version
 
 ERASED = "[erased]"
-_REGRESSION_FILE = "regression.json"  # as the account model saves it
 _DISTINCTIVE = 20  # characters; a shorter text may be in the guidelines by chance
 
 
@@ -90,16 +93,16 @@ def _unname_in_models(project: Project, names: Collection[str]) -> None:
     """A much followed account is a feature by name. Its weight stays, and no follow matches it any more."""
     folded = {fold(name) for name in names}
     for model in AccountModel.objects.filter(project=project):
-        if not (path := model.folder / _REGRESSION_FILE).exists():
+        if not default_storage.exists(name := f"{model.stored_as}/{REGRESSION_FILE}"):
             continue
-        saved = json.loads(path.read_bytes())
+        with default_storage.open(name) as file:
+            saved = json.load(file)
         targets = (saved.get("combined") or {}).get("targets", [])
         if any(fold(target) in folded for target in targets):
             targets[:] = [ERASED if fold(target) in folded else target for target in targets]
-            # Replaced whole, since a worker may be loading it.
-            draft = path.with_suffix(".new")
-            draft.write_text(json.dumps(saved), encoding="utf-8")
-            draft.replace(path)
+            with folders.draft() as folder:
+                (folder / REGRESSION_FILE).write_text(json.dumps(saved), encoding="utf-8")
+                folders.put(name, folder / REGRESSION_FILE)
 
 
 def _erase_items(actor: User, rhetoric: Project, items: list[Item]) -> None:
@@ -110,6 +113,7 @@ def _erase_items(actor: User, rhetoric: Project, items: list[Item]) -> None:
         model.objects.filter(item__in=items).delete()
     Ruling.objects.filter(item__in=items).update(note="")
     Lease.objects.filter(item__in=items, state=Lease.State.HELD).update(state=Lease.State.LAPSED, draft=None)
+    searching.ITEMS.forget([item.pk for item in items if item.text != ERASED])
     Item.objects.filter(pk__in=[item.pk for item in items]).update(text=ERASED, meta={})
     for item in items:
         item.state = Item.State.DISCARDED
@@ -140,7 +144,7 @@ def _unquote_guidelines(rhetoric: Project, texts: list[str]) -> None:
             guidelines = guidelines.replace(text, ERASED)
         return guidelines
 
-    guidelines = Project.objects.select_for_update().get(pk=rhetoric.pk).guidelines
+    guidelines = Project.objects.select_for_update(no_key=True).get(pk=rhetoric.pk).guidelines
     Project.objects.filter(pk=rhetoric.pk).update(guidelines=unquoted(guidelines))
     revisions = GuidelinesRevision.objects.filter(project=rhetoric)
     for pk, text, summary in list(revisions.values_list("pk", "text", "summary")):

@@ -1,11 +1,14 @@
 from pathlib import Path
 
-from django.conf import settings as django_settings
 from django.db import models
 from django.utils import timezone
 
+from apps.jobs import folders
 from apps.jobs.models import Job
 from apps.projects.models import Project
+
+# As the account model saves it. It names followed accounts and erasure rewrites it, so no worker keeps a copy.
+REGRESSION_FILE = "regression.json"
 
 
 class Setup(models.Model):
@@ -41,8 +44,13 @@ class Fitted(models.Model):
         ordering = ["-number"]
 
     @property
+    def stored_as(self) -> str:
+        return f"review/{self.key.hex}"
+
+    @property
     def folder(self) -> Path:
-        return Path(django_settings.MEDIA_ROOT) / "review" / self.key.hex
+        """Its lasting files on this machine, fetched from the storage if need be."""
+        return folders.fetch(self.stored_as, uncached=[REGRESSION_FILE])
 
 
 class TopicModel(Fitted):

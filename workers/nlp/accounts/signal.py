@@ -15,6 +15,7 @@ from sklearn.linear_model import LogisticRegression
 from workers.nlp.accounts.features import Placed, Seed
 from workers.nlp.bases import Head, load_base
 from workers.nlp.batching import Report
+from workers.nlp.checkpoint import Checkpoint
 from workers.nlp.classifier import network
 from workers.nlp.contract import ModelError, Progress
 
@@ -115,6 +116,7 @@ def train(
     settings: Settings,
     progress: Progress,
     record_loss: Callable[[float], None] = lambda loss: None,
+    checkpoint: Checkpoint | None = None,
 ) -> Signal:
     positives = sum(lesson.positive for lesson in lessons)
     if not 0 < positives < len(lessons):
@@ -132,6 +134,7 @@ def train(
         seed=settings.seed,
         progress=progress,
         record_loss=record_loss,
+        checkpoint=checkpoint,
     )
     return _scaled(classifier, lessons, settings.seed, lambda *step: progress(0, 0, "Scaling"))
 

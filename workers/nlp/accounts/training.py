@@ -13,6 +13,7 @@ from workers.nlp import topics
 from workers.nlp.accounts import evaluation, features, signal
 from workers.nlp.accounts.features import LATEST, SIGNAL_FEATURES, TOPIC_FEATURES, Placed, Seed
 from workers.nlp.accounts.regression import FEWEST_WITH_FOLLOWS, Regression, Scorer, fit_with_follows
+from workers.nlp.checkpoint import Checkpoint
 from workers.nlp.contract import ModelError, Progress
 
 ACCOUNTS_READ_TOGETHER = 32
@@ -33,6 +34,7 @@ def train(
     folder: Path,
     progress: Progress,
     record_loss: Callable[[float], None] = lambda loss: None,
+    checkpoint: Checkpoint | None = None,
 ) -> dict[str, Any]:
     """Fill the folder, and return the evaluation."""
     for side, seeds in (("training", training), ("test", test)):
@@ -41,8 +43,10 @@ def train(
     placed = _place(training, topic_model, topic, progress)
     lessons = signal.weak_labels(training, placed, settings)
     progress(0, 0, f"Loading {base}, which is downloaded on first use")
-    text = _cross_fitted(training, placed, lessons, base, settings, progress)
-    classifier = signal.train(base, lessons, settings, _named(progress, "Training the signal classifier"), record_loss)
+    checkpoint = checkpoint or Checkpoint.never()
+    text = _cross_fitted(training, placed, lessons, base, settings, progress, checkpoint)
+    teaching = _named(progress, "Training the signal classifier")
+    classifier = signal.train(base, lessons, settings, teaching, record_loss, checkpoint)
     classifier.save(folder)
     progress(0, 0, "Fitting the regressions")
     listed = np.array([seed.listed for seed in training])
@@ -94,6 +98,7 @@ def _cross_fitted(
     base: str,
     settings: signal.Settings,
     progress: Progress,
+    checkpoint: Checkpoint,
 ) -> np.ndarray:
     """Each account's features, by a classifier that saw none of its posts.
 
@@ -102,10 +107,15 @@ def _cross_fitted(
     text = np.empty((len(training), SIGNAL_FEATURES.stop))
     for number, fold in enumerate(signal.folds(training, lessons, settings.folds), 1):
         name, apart = f"Cross-fitting, fold {number} of {settings.folds}", set(fold)
-        others = [lesson for lesson in lessons if lesson.author not in apart]
-        classifier = signal.train(base, others, settings, _named(progress, f"{name}, training"))
-        seeds, where = [training[n] for n in fold], [placed[n] for n in fold]
-        text[fold] = _text_features(classifier, seeds, where, _named(progress, f"{name}, reading"))
+        part = checkpoint.part(f"fold {number}")
+        if saved := part.recall():
+            text[fold] = saved["features"]
+        else:
+            others = [lesson for lesson in lessons if lesson.author not in apart]
+            classifier = signal.train(base, others, settings, _named(progress, f"{name}, training"), checkpoint=part)
+            seeds, where = [training[n] for n in fold], [placed[n] for n in fold]
+            text[fold] = _text_features(classifier, seeds, where, _named(progress, f"{name}, reading"))
+        part.finish({"features": text[fold]})
     return text
 
 

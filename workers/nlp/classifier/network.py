@@ -3,7 +3,7 @@
 import copy
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +14,10 @@ from torch import nn
 
 from workers.nlp.bases import Base, Head, load_base
 from workers.nlp.batching import Report, pad, run_batched, token_budget
+from workers.nlp.checkpoint import Checkpoint, State
 from workers.nlp.contract import ModelError, Progress, Training, Version
 from workers.nlp.devices import inference
-from workers.nlp.fitting import MESSAGE, Schedule, fit, seeded
+from workers.nlp.fitting import MESSAGE, Companion, Schedule, as_arrays, as_tensors, fit, seeded
 from workers.nlp.tybert.network import FAMILIES, TRAINED_WINDOW
 from workers.nlp.windows import covering
 
@@ -147,13 +148,12 @@ class _Lesson:
         return sum(map(len, self.windows))
 
 
-class _Course:
+class _Course(Companion):
     """One training's passes, its loss, and the best weights so far."""
 
-    def __init__(self, classifier: Classifier, lessons: list[_Lesson], dev: Labelled | None) -> None:
-        self.classifier, self.lessons, self.dev = classifier, lessons, dev
+    def __init__(self, classifier: Classifier, lessons: list[_Lesson], dev: Labelled | None, report: Report) -> None:
+        self.classifier, self.dev, self.report = classifier, dev, report
         self.usual_length = sum(map(len, lessons)) / len(lessons)
-        self.begun = 0
         self.step_losses: list[float] = []
         self.best: tuple[tuple[float, float], dict[str, torch.Tensor]] | None = None
 
@@ -165,22 +165,32 @@ class _Course:
         # The loop weighs a loss by its tokens. Here a short text counts as much as a long one.
         return losses.sum() * self.usual_length / sum(map(len, lessons))
 
-    def step_loss(self) -> float:
+    def shown_loss(self, loss: float) -> float:
         losses, self.step_losses = self.step_losses, []
         return sum(losses) / len(losses)
 
-    def keep_if_best(self, report: Report) -> None:
-        """By the mean F1 of the classes on the development texts, and then by their loss."""
-        if not (self.begun and self.dev and self.dev[0]):
+    def end_epoch(self, number: int) -> None:
+        """Keep the best, by the mean F1 of the classes on the development texts, and then by their loss."""
+        if not (self.dev and self.dev[0]):
             return
         (texts, targets), classifier = self.dev, self.classifier
-        scores = classifier.scores(texts, report)
+        scores = classifier.scores(texts, self.report)
         got = chosen(scores.double().sigmoid().numpy(), classifier.multiple)
         wanted = marks(targets, classifier.classes)
         f1 = 2 * (got & wanted).sum(0) / np.maximum(1, got.sum(0) + wanted.sum(0))
         merit = (float(f1.mean()), -classifier.losses(scores, targets).mean().item())
         if self.best is None or merit > self.best[0]:
-            self.best, classifier.best_epoch = (merit, classifier.trained_weights()), self.begun
+            self.best, classifier.best_epoch = (merit, classifier.trained_weights()), number
+
+    def state(self) -> State:
+        if self.best is None:
+            return {}
+        return {"merit": self.best[0], "weights": as_arrays(self.best[1]), "epoch": self.classifier.best_epoch}
+
+    def restore(self, state: State) -> None:
+        if state:
+            self.best = (tuple(state["merit"]), as_tensors(state["weights"]))
+            self.classifier.best_epoch = state["epoch"]
 
 
 def fine_tune(
@@ -198,6 +208,7 @@ def fine_tune(
     record_loss: Callable[[float], None] = lambda loss: None,
     dev: Labelled | None = None,
     window: int | None = None,
+    checkpoint: Checkpoint | None = None,
 ) -> Classifier:
     """With `dev`, the epoch that does best on it is kept. `window` is the most tokens read at once."""
     if not texts:
@@ -214,24 +225,17 @@ def fine_tune(
     def stay_cancellable(done: int, total: int) -> None:
         progress(*steps, MESSAGE)
 
-    def epoch() -> list[_Lesson]:
-        course.keep_if_best(stay_cancellable)
-        course.begun += 1
-        return course.lessons
-
     with seeded(seed, encoder.device):
         classifier = Classifier(encoder, classes, multiple, window)
         pairs = zip(texts, targets, strict=True)
         lessons = [_Lesson(classifier.windows(text)[:MOST_WINDOWS_TAUGHT], target) for text, target in pairs]
-        course = _Course(classifier, lessons, dev)
+        course = _Course(classifier, lessons, dev, stay_cancellable)
         rates = [(list(classifier.later.parameters()), learning_rate), (list(classifier.head.parameters()), HEAD_RATE)]
-        # The loop reads only the seed and the two callbacks.
-        training = Training(
-            Version(base, {}, Path()), seed, (), (), Path(), note, record_loss=lambda _: record_loss(course.step_loss())
-        )
-        fit(training, Schedule(epochs, batch_size, rates), epoch, course.loss_of)
+        # The loop reads only the seed, the two callbacks and the checkpoint.
+        training = Training(Version(base, {}, Path()), seed, (), (), Path(), note, record_loss=record_loss)
+        training = replace(training, checkpoint=checkpoint or training.checkpoint)
+        fit(training, Schedule(epochs, batch_size, rates), lambda: lessons, course.loss_of, course)
     classifier.zero_grad()
-    course.keep_if_best(stay_cancellable)
     if course.best:
         classifier.load_state_dict(course.best[1], strict=False)
     return classifier

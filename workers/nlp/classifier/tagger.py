@@ -84,6 +84,7 @@ def train(training: Training) -> Trained:
         progress=training.progress,
         record_loss=training.record_loss,
         dev=part(parts.dev) if parts.dev else None,
+        checkpoint=training.checkpoint,
     )
     classifier.save(version.folder)
     (version.folder / LABELS_FILE).write_text(json.dumps(labels), encoding="utf-8")

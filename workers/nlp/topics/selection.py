@@ -1,10 +1,12 @@
 """Choosing the number of topics and the run, by coherence (section 4.1 of the paper)."""
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
+from workers.nlp.checkpoint import Checkpoint, State
 from workers.nlp.contract import ModelError, Progress
 from workers.nlp.topics.coherence import Coherence
 from workers.nlp.topics.corpus import Posts, prepare
@@ -29,20 +31,39 @@ class Fit:
 class _Sampler:
     """Runs chains on one stream of random numbers, reporting their iterations as one job."""
 
-    def __init__(self, *, vocabulary_size: int, seed: int, chains: int, keep_topics: bool, progress: Progress) -> None:
+    def __init__(
+        self,
+        *,
+        vocabulary_size: int,
+        seed: int,
+        chains: int,
+        keep_topics: bool,
+        progress: Progress,
+        checkpoint: Checkpoint,
+    ) -> None:
         self.chance = np.random.default_rng(seed)
         self.vocabulary_size = vocabulary_size
         self.keep_topics = keep_topics
-        self.progress = progress
+        self.progress, self.checkpoint = progress, checkpoint
         self.done, self.total = 0, chains * ITERATIONS
 
     def run(self, posts: Posts, labels: np.ndarray, topics: int, message: str) -> Chain:
+        end = self.done + ITERATIONS
+        part = self.checkpoint.part(f"chain {end // ITERATIONS}")
+        if saved := part.recall():
+            labels, self.done, self.chance.bit_generator.state = saved["labels"], saved["done"], saved["chance"]
         chain = Chain(posts, labels, topics=topics, vocabulary_size=self.vocabulary_size)
-        for _ in range(ITERATIONS):
+
+        def state() -> State:
+            return {"labels": chain.labels, "done": self.done, "chance": self.chance.bit_generator.state}
+
+        while self.done < end:
             chain.step(self.chance, keep_topics=self.keep_topics)
             self.done += 1
             if self.done % 5 == 0:
                 self.progress(self.done, self.total, message)
+                part.offer(state)
+        part.finish(state())
         return chain
 
     def best(self, posts: Posts, candidates: list[int]) -> tuple[Chain, list[tuple[int, float]]]:
@@ -61,7 +82,9 @@ class _Sampler:
         return best, list(curve.items())
 
 
-def fit(texts: Iterable[str], *, topics: int | None, seed: int, progress: Progress) -> Fit:
+def fit(
+    texts: Iterable[str], *, topics: int | None, seed: int, progress: Progress, checkpoint: Checkpoint | None = None
+) -> Fit:
     """Exactly `topics` topics, or with None the most coherent run of a sweep, less the topics that it emptied."""
     if topics is not None and topics < 2:
         raise ModelError("Ask for at least 2 topics, or give no number to have one chosen.")
@@ -74,6 +97,7 @@ def fit(texts: Iterable[str], *, topics: int | None, seed: int, progress: Progre
         chains=RUNS * len(candidates) + sampling,
         keep_topics=topics is not None,
         progress=progress,
+        checkpoint=(checkpoint or Checkpoint.never()).part(_fingerprint(posts)),
     )
     if sampling:
         sample = sampler.chance.permutation(len(posts)) < SWEEP_SAMPLE
@@ -87,3 +111,8 @@ def fit(texts: Iterable[str], *, topics: int | None, seed: int, progress: Progre
     order = np.argsort(-chain.sizes, kind="stable")[: np.count_nonzero(chain.sizes)]
     sizes = chain.sizes[order]
     return Fit(Model(vocabulary, chain.counts[:, order], sizes), curve, len(posts), sizes.tolist())
+
+
+def _fingerprint(posts: Posts) -> str:
+    """The texts come as a stream, so only here is it known whether a checkpoint is of the same ones."""
+    return hashlib.sha256(posts.starts.tobytes() + posts.words.tobytes()).hexdigest()

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 import torch
 
+from workers.nlp.checkpoint import State
 from workers.nlp.contract import Training
-from workers.nlp.fitting import Schedule, fit
+from workers.nlp.fitting import Companion, Schedule, fit
 from workers.nlp.tybert.gate import gather_evidence
 from workers.nlp.tybert.network import Network
 from workers.nlp.tybert.passages import Passage
@@ -36,12 +37,26 @@ def lessons_of(text: Tagged, hinting: Hinting, targets: torch.Tensor, window: in
         yield Lesson(passage.cut(words), targets[words.start : words.stop], right)
 
 
+class _Hints(Companion):
+    """The latest hinted rows: each one's evidence, and which of its hints were right."""
+
+    def __init__(self) -> None:
+        self.seen: deque[tuple[torch.Tensor, list[bool]]] = deque(maxlen=GATE_MOST_ROWS)
+        self.rows = 0
+
+    def state(self) -> State:
+        return {"seen": [(evidence.numpy(), right) for evidence, right in self.seen], "rows": self.rows}
+
+    def restore(self, state: State) -> None:
+        self.seen.extend((torch.tensor(evidence), right) for evidence, right in state["seen"])
+        self.rows = state["rows"]
+
+
 def teach(network: Network, training: Training, schedule: Schedule, epoch: Callable[[], Sequence[Lesson]]) -> None:
-    seen: deque[tuple[torch.Tensor, list[bool]]] = deque(maxlen=GATE_MOST_ROWS)
-    hinted = 0
+    hinted = _Hints()
+    seen = hinted.seen
 
     def loss_of(lessons: Sequence[Lesson]) -> torch.Tensor:
-        nonlocal hinted
         scores, states = network([lesson.passage for lesson in lessons])
         if network.gate:
             lengths = [len(lesson.targets) for lesson in lessons]
@@ -49,14 +64,14 @@ def teach(network: Network, training: Training, schedule: Schedule, epoch: Calla
             for lesson, probabilities, last in zip(lessons, *read, strict=True):
                 if hints := lesson.passage.hints:
                     seen.append((gather_evidence(probabilities, last, hints), [span in lesson.right for span in hints]))
-                    hinted += 1
+                    hinted.rows += 1
         targets = torch.cat([lesson.targets for lesson in lessons]).to(scores.device)
         return torch.nn.functional.cross_entropy(scores, targets)
 
-    fit(training, schedule, epoch, loss_of)
+    fit(training, schedule, epoch, loss_of, hinted)
     network.zero_grad()
     if network.gate and seen:
-        evidence, is_right = zip(*list(seen)[-max(1, round(GATE_SHARE_OF_ROWS * hinted)) :], strict=True)
+        evidence, is_right = zip(*list(seen)[-max(1, round(GATE_SHARE_OF_ROWS * hinted.rows)) :], strict=True)
         network.gate.learn(torch.cat(evidence), torch.tensor([right for row in is_right for right in row]))
     elif network.gate:
         network.gate, network.design = None, replace(network.design, gate=False)

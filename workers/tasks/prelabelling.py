@@ -1,0 +1,47 @@
+"""Pre-labelling a project, in chunks that any worker of the models queue may take."""
+
+from functools import partial
+from typing import Any
+
+from django.db.models import QuerySet
+
+from apps.corpus.models import Item
+from apps.jobs import spreading
+from apps.jobs.models import Job
+from apps.jobs.running import Run
+from apps.projects.models import Task
+from apps.taggers import queries
+from apps.taggers.models import Version
+from workers.tasks import predicting
+
+WORK = "prelabel"
+
+
+def prelabel_all(run: Run, version: Version) -> int:
+    """Returns how many items got a new pre-label."""
+    return spreading.spread(
+        run,
+        partial(_prelabel_chunk, run.job, version),
+        _due(version),
+        size=predicting.ITEMS_PER_BATCH,
+        name=WORK,
+        arguments={"version": version.pk},
+        message="Pre-labelling",
+    )
+
+
+def prepare_helper(job: Job, arguments: dict[str, Any]) -> spreading.Work:
+    version = queries.versions(job.project).get(pk=arguments["version"])
+    predicting.loaded(version.key)
+    return partial(_prelabel_chunk, job, version)
+
+
+def _due(version: Version) -> QuerySet[Item]:
+    # Whether the gazetteer has changed for an item shows only once its matches are looked up.
+    project = version.project
+    return queries.to_prelabel(project) if project.task == Task.SPANS else queries.awaiting_prelabel(version)
+
+
+def _prelabel_chunk(job: Job, version: Version, claim: spreading.Claim) -> None:
+    items = _due(version).filter(pk__range=(claim.chunk.first, claim.chunk.last)).order_by("pk")
+    predicting.update_as(job.actor, version, list(items), claim.saving)
