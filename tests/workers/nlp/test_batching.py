@@ -21,7 +21,9 @@ def test_batches_keep_to_the_budget_and_results_to_the_order_of_the_rows(lengths
     assert seen == sorted(lengths, reverse=True)
 
 
-@pytest.mark.parametrize("error", [torch.OutOfMemoryError("CUDA"), RuntimeError("MPS backend out of memory")])
+@pytest.mark.parametrize(
+    "error", [torch.OutOfMemoryError("CUDA"), RuntimeError("MPS backend out of memory"), MemoryError()]
+)
 def test_the_batch_halves_until_it_fits_in_memory_and_stays_small(error):
     sizes, reports = [], []
 
@@ -52,3 +54,8 @@ def test_padding_is_hidden_from_attention():
     inputs = pad([[5, 6], [7]], 9, torch.device("cpu"))
     assert inputs["input_ids"].tolist() == [[5, 6], [7, 9]]
     assert inputs["attention_mask"].tolist() == [[1, 1], [1, 0]]
+
+
+def test_a_real_allocation_that_is_refused_names_the_machine_and_not_a_card():
+    with pytest.raises(ModelError, match="machine ran out of memory"):
+        run_batched([[0]] * 3, lambda batch: torch.empty(1 << 60, dtype=torch.uint8), budget=10)

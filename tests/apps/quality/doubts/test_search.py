@@ -45,7 +45,7 @@ def with_finals(cast, count, wrong=(), **fields):
 
 
 def left_behind():
-    return list((settings.HOME / "cache").glob("fold-*"))
+    return list((settings.HOME / "cache" / "drafts").glob("*"))
 
 
 def test_planted_wrong_finals_are_found_and_nothing_else_changes(cast, encoder):
