@@ -54,7 +54,7 @@ ROUTES = {
     **dict.fromkeys(["forgotten-password", "reset-password", "provider-begin", "provider-return"], EVERYONE),
     **dict.fromkeys(["home", "tokens", "account"], SIGNED_IN),
     **dict.fromkeys(["everyone", "person-reset-link", "person-administrator", "person-remove"], ADMINISTRATORS),
-    **dict.fromkeys(["audit", "audit-export"], MANAGERS),
+    **dict.fromkeys(["audit", "audit-export", "audit-job"], MANAGERS),
     "new-project": MANAGERS,
     **dict.fromkeys(["overview", "guidelines", "care"], MEMBERS),
     "discussion": STAFF | ANNOTATORS,

@@ -130,7 +130,7 @@ class InvitationForm(forms.Form):
         coerce=int,
         required=False,
         initial=INVITATION_DAYS,
-        empty_value=INVITATION_DAYS,
+        empty_value=INVITATION_DAYS,  # type: ignore[arg-type]
     )
 
     def __init__(self, project: Project, data: Any = None) -> None:

@@ -58,7 +58,7 @@ class Project(models.Model):
     scale = models.CharField(max_length=20, choices=Scale, default=Scale.NOMINAL)
     guidelines = models.TextField(blank=True)
     guidelines_revision = models.PositiveIntegerField(default=0)  # the number of the one in force; 0: none yet
-    label_changes = models.PositiveIntegerField(default=0)  # moves when stored answers are rewritten, for caches
+    label_changes = models.PositiveIntegerField(default=0)  # for caches: moves when answers or their names change
     labels_from_imports = models.BooleanField(default=False)
     is_harmful = models.BooleanField(default=False)  # its texts are covered, and count towards daily limits
     readings = models.PositiveSmallIntegerField(default=2)

@@ -5,6 +5,8 @@ import re
 import runpy
 import shutil
 import subprocess
+import sys
+from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
@@ -55,6 +57,14 @@ def test_the_proxy_is_believed_about_the_scheme_and_the_last_address(secured):
     assert [guess(f"10.0.0.{number}, 192.0.2.1").status_code for number in range(6)] == [200] * 5 + [429]
     reply = guess("192.0.2.2")
     assert reply.status_code == 200 and "max-age=31536000" in reply.headers["Strict-Transport-Security"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a second loopback address")
+def test_nobody_else_is_believed(secured):
+    stranger = HTTPConnection(secured.behind.removeprefix("http://"), source_address=("127.0.0.2", 0))
+    stranger.request("GET", "/sign-in/", headers={"X-Forwarded-Proto": "https"})
+    assert stranger.getresponse().status == 301
+    stranger.close()
 
 
 def test_the_documented_nginx_serves_a_sign_up(secured, tmp_path):

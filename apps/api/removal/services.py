@@ -36,6 +36,8 @@ def remove_person(*, actor: User, user: User) -> str:
         if user.kind not in (User.Kind.PERSON, User.Kind.PLACEHOLDER):
             raise Refused(f"“{user}” is not a person, or has been removed already.")
         check_not_last(user)
+        for project in Project.objects.filter(pk__in=Member.objects.filter(user=user).values("project")):
+            audit.record(actor, project, "roles.changed", user=user.pk, roles=[])
         _end_access(user)
         _release_work(user)
         traces.rewrite(events)

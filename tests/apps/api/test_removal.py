@@ -46,6 +46,7 @@ def test_the_page_asks_first(cast, pages):
     assert User.objects.filter(username="ann").exists()
     assert "now stands under “removed-" in client.post(url, {"confirmed": "yes"}, follow=True).text
     assert not User.objects.filter(username="ann").exists() and client.get(url).status_code == 404
+    assert Event.objects.filter(project=pages.project).latest("pk").data == {"user": cast.ann.pk, "roles": []}
 
 
 def test_no_table_and_no_cached_page_holds_the_name_afterwards_and_agreement_is_the_same(cast, pages):
@@ -64,7 +65,7 @@ def test_no_table_and_no_cached_page_holds_the_name_afterwards_and_agreement_is_
     invite(actor=cast.manager, project=project, roles=["manager"], note="z.q@example.org")
 
     def seen():
-        routes = ("agreement", "agreement-pairs", "annotators")
+        routes = ("agreement", "agreement-pairs", "annotators", "audit")
         return "".join(pages.get("manager", route).text for route in routes)
 
     def figures(text):
