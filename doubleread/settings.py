@@ -10,9 +10,9 @@ from apps.formats.records import FormatError
 from doubleread.home import find_home, secret_key
 from doubleread.https_settings import *  # noqa: F403
 from doubleread.https_settings import PUBLIC_HOSTS, PUBLIC_URL
+from doubleread.policy import content_security_policy
 from doubleread.sign_in_settings import *  # noqa: F403
 from doubleread.storage import storages
-from doubleread.policy import content_security_policy
 
 try:
     limits.check_settings()
