@@ -178,8 +178,7 @@ def _literal_parts(message: str, frames: Iterable[FrameType]) -> str:
     message = message[:_LONGEST_MESSAGE]
     kept = [False] * len(message)
     for frame in frames:
-        named = (frame.f_globals.get(name) for name in frame.f_code.co_names if name.isupper())
-        for literal in (*frame.f_code.co_consts, *named):
+        for literal in frame.f_code.co_consts:
             for part in _PLACEHOLDER.split(literal) if isinstance(literal, str) else ():
                 if len(part) >= _SHORTEST_LITERAL and (start := message.find(part)) >= 0:
                     kept[start : start + len(part)] = [True] * len(part)

@@ -26,7 +26,10 @@ class EventSearch(forms.Form):
         super().__init__(data)
         self.project = project
         kinds = [(key, kind.title) for key, kind in kinds_for(project).items()]
-        choices = {"person": [("", "Anyone"), *_people(project)], "kind": [("", "Any"), *kinds, (_OTHER, "Other")]}
+        choices: dict[str, Any] = {
+            "person": [("", "Anyone"), *_people(project)],
+            "kind": [("", "Any"), *kinds, (_OTHER, "Other")],
+        }
         for name, offered in choices.items():
             field = self.fields[name]
             assert isinstance(field, forms.ChoiceField)
@@ -47,12 +50,20 @@ class EventSearch(forms.Form):
         while True:
             # Not as one OR, which would keep the database from seeking to the place in its index.
             rest = events.filter(at__lte=last.at).exclude(at=last.at, pk__gte=last.pk) if last else events
-            batch = list(rest[:size])
+            found = [event for part in self._by_action(rest) for event in part[:size]]
+            batch = sorted(found, key=lambda event: (event.at, event.pk), reverse=True)[:size]
             if batch:
                 yield batch
             if len(batch) < size:
                 return
             last = batch[-1]
+
+    def _by_action(self, events: QuerySet[Event]) -> list[QuerySet[Event]]:
+        """A query for each action of the kind is a seek each, where one for them all would scan for a rare kind."""
+        kind = self.cleaned_data["kind"]
+        if kind in KINDS:
+            return [events.filter(action=action) for action in KINDS[kind].sentences]
+        return [events.exclude(action__in=SENTENCES) if kind == _OTHER else events]
 
     def _matching(self) -> QuerySet[Event]:
         given, events = self.cleaned_data, Event.objects.filter(project=self.project)
@@ -62,10 +73,6 @@ class EventSearch(forms.Form):
             events = Event.objects.filter(item_id=item.pk) if item else events.none()
         if given["person"]:
             events = events.filter(actor=given["person"])
-        if given["kind"] == _OTHER:
-            events = events.exclude(action__in=SENTENCES)
-        elif given["kind"]:
-            events = events.filter(action__in=KINDS[given["kind"]].sentences)
         if given["since"]:
             events = events.filter(at__gte=datetime.combine(given["since"], time.min, UTC))
         if given["until"]:

@@ -1,0 +1,144 @@
+import logging
+import os
+import warnings
+from contextlib import closing
+from http.client import HTTPConnection
+from pathlib import Path
+
+import pytest
+from django.db import DatabaseError, connection, transaction
+
+from apps.projects.models import User
+from doubleread.logs import describe, formatter
+from tests.servers import wait_for
+
+# Put together here, since a traceback shows source lines and a log keeps what is written in the source.
+TEXT, TOKEN = "".join(["a confid", "ential sentence"]).upper(), "".join(["s3cr", "3t"]).upper()
+
+
+@pytest.fixture
+def logged():
+    lines, handler = [], logging.Handler()
+    handler.emit = lambda record: lines.append(formatter().format(record))
+    logging.getLogger().addHandler(handler)
+    yield lines
+    logging.getLogger().removeHandler(handler)
+
+
+def raised(cause):
+    try:
+        cause()
+    except Exception as error:
+        return error
+
+
+def test_a_message_keeps_the_words_of_the_source_and_loses_the_values():
+    def fail():
+        raise ValueError(f"Cannot read {TEXT} as a number")
+
+    assert describe(raised(fail)) == "ValueError: Cannot read … as a number"
+    assert describe(raised(lambda: {}["label"])) == "KeyError: …label…"
+    assert describe(raised(lambda: {}[TEXT])) == "KeyError: …"
+    assert describe(OSError(28, TEXT, TEXT)) == "OSError: [Errno 28] No space left on device"
+
+
+def test_a_database_error_names_its_constraint_and_not_the_row(db, logged):
+    User.objects.create(username=TEXT)
+    for statement in (lambda: User.objects.create(username=TEXT), lambda: connection.cursor().execute(TEXT)):
+        with pytest.raises(DatabaseError) as caught, transaction.atomic():
+            statement()
+        logging.getLogger("apps.jobs").error("Job %s failed: %s", 7, caught.value, exc_info=caught.value)
+    assert "Job 7 failed" in logged[0] and "username" in logged[0].splitlines()[0]
+    assert "CONFIDENTIAL" not in "".join(logged)
+
+
+def test_a_librarys_line_or_warning_loses_what_was_filled_in(logged):
+    logging.getLogger("waitress").warning(f"Exception while serving /join/{TOKEN}/")
+    logging.getLogger("urllib3").warning("Retrying %s after %d tries", f"/callback?code={TOKEN}", 3)
+    logging.getLogger("celery.app.trace").error("Task %(id)s raised: %(exc)s", {"id": "ab", "exc": TEXT})
+    logging.getLogger("workers").warning("No reply from %s", f"redis://me:{TOKEN}@localhost/0?password={TOKEN}")
+    logging.getLogger("py.warnings").warning("%s", warnings.formatwarning(f"Odd label {TEXT}", UserWarning, "a.py", 3))
+    assert [line.split(": ", 1)[1] for line in logged] == [
+        "Exception while serving /join/…",
+        "Retrying … after 3 tries",
+        "Task ab raised: …",
+        "No reply from redis://…@localhost/0?…",
+        "a.py:3: UserWarning: Odd label …",
+    ]
+
+
+FAULTS = """
+import threading
+
+from django.apps import AppConfig
+from django.urls import path
+
+from doubleread.settings import *
+
+INSTALLED_APPS = [*INSTALLED_APPS, "faulty.Faulty"]
+
+
+def fail(*arguments, **options):
+    raise ValueError("Cannot make sense of " + os.environ["TEXT"])
+
+
+def send_tasks():
+    from apps.jobs.broker import TASK_NAME, celery_app
+
+    celery_app().send_task(TASK_NAME, args=[1], queue="files")
+    # Celery itself reports this one, with a TypeError that quotes the argument's name.
+    celery_app().send_task(TASK_NAME, kwargs={os.environ["TEXT"]: 1}, queue="files")
+
+
+class Faulty(AppConfig):
+    name = "faulty"
+
+    def ready(self):
+        from django.contrib.auth.decorators import login_not_required
+        from django.http import StreamingHttpResponse
+
+        from apps.jobs import running
+        from doubleread.urls import urlpatterns
+
+        def midway(request, token):
+            threading.Thread(target=fail).start()
+            return StreamingHttpResponse(map(fail, [token]))
+
+        urlpatterns.append(path("page/<int:number>/<token>/", login_not_required(lambda request, **parts: fail())))
+        urlpatterns.append(path("download/<token>/", login_not_required(midway)))
+        if os.environ.get("DOUBLEREAD_SUPERVISOR_PID"):
+            running.run = fail
+"""
+
+
+@pytest.mark.once
+def test_real_processes_log_where_they_failed_and_no_text_or_token(site, tmp_path):
+    (tmp_path / "faulty.py").write_text(FAULTS)
+    # Python runs this before the command names its own settings.
+    (tmp_path / "sitecustomize.py").write_text(
+        "import doubleread.settings, faulty\ndoubleread.settings.INSTALLED_APPS = faulty.INSTALLED_APPS\n"
+    )
+    site.env |= {"PYTHONPATH": os.pathsep.join([str(tmp_path), str(Path.cwd())]), "TEXT": TEXT}
+    site.up(command="web")
+    site.start("worker", "--queues", "files")
+    ended = site.run("shell", "-c", "import faulty; faulty.send_tasks(); faulty.fail()", check=False)
+    for method, address in [
+        ("GET", f"/page/7/{TOKEN}/?code={TOKEN}"),
+        ("GET", f"/download/{TOKEN}/?q={TOKEN}"),
+        ("POST", f"/join/{TOKEN}/"),
+    ]:
+        with closing(HTTPConnection(site.url.removeprefix("http://"))) as client:
+            client.request(method, address, headers={"Authorization": f"Bearer {TOKEN}"})
+            assert client.getresponse().status in (403, 500)
+    expected = [
+        "django.request: 500 for GET /page/7/…/",
+        "django.security.csrf: 403 for POST /join/…",
+        "waitress: Exception while serving",
+        "A thread failed",
+        "celery.app.trace: Task doubleread.run_job",
+    ]
+    wait_for(lambda: all(line in site.printed for line in expected), "every failure to be logged")
+    site.stop()
+    log = site.printed + ended.stderr
+    assert log.count("in fail\n") >= 4 and log.count("\nValueError: Cannot make sense of …\n") >= 4, log
+    assert "CONFIDENTIAL" not in log and TOKEN not in log
