@@ -95,7 +95,7 @@ def with_items(cast, task):
     if task == "address":
         exchange.import_roster(**as_boss, content=_csv(["name", "variants"], [marked("roster"), marked("variant")]))
     rows = [row(0), row(1), row(2), row(3, 0, 1), row(4, 0, 0), row(5, 1, 1), row(6, 0, 0), row(7, 0, 1)]
-    for content in (rows, [{"text": text, "mention": marked("bad")}]):
+    for content in (rows, [row(8) | {"final": {"source": "<mk>", **answer(0)}}]):
         job = exchange.start_import(
             **as_boss, content=_lines(content), name=marked("file"), options=ImportOptions(), send=False
         )
