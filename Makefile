@@ -4,7 +4,7 @@ BIN := .venv/bin
 # One more than the usual two cores, since the tests of faults mostly wait.
 PROCESSES ?= 3
 
-.PHONY: run install test test-postgresql test-wheel check
+.PHONY: run install bench test test-postgresql test-wheel check
 
 # exec, so that a SIGTERM sent to make reaches the server.
 run: install
@@ -20,6 +20,9 @@ test-postgresql:
 
 test-wheel: .venv/installed-dev
 	$(BIN)/pytest tests/test_installed.py -m installed -k wheel
+
+bench: .venv/installed-dev
+	$(BIN)/python -m benchmarks.speed $(BENCH)
 
 check: .venv/installed-dev
 	$(BIN)/ruff check

@@ -2,23 +2,55 @@
 
 import random
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from django.db import connection, transaction
 from django.db.models import Exists, OuterRef
 
 from apps.annotation import queries, standing
-from apps.annotation.models import Annotation, Exposure, Lease
+from apps.annotation.models import Annotation, Exposure, Lease, Rework, Round
 from apps.corpus.models import Item
 from apps.projects.access import roles_of
 from apps.projects.models import Project, Role, User
 
+# With fewer open items than this, one held ahead might be all that another annotator could have had.
+_PLENTY = 100
 
-def next_item(project: Project, user: User) -> Item | None:
+
+@dataclass(frozen=True)
+class Allowance:
+    """What stands between a person and the next ordinary item."""
+
+    round: Round | None
+    rework: Rework | None
+    quota_left: int | None
+    is_harmful: bool
+
+    @property
+    def is_unhindered(self) -> bool:
+        return not (self.round or self.rework or self.quota_left == 0 or self.is_harmful)
+
+    @property
+    def may_reserve(self) -> bool:
+        return self.is_unhindered and self.quota_left != 1
+
+
+def allowance(project: Project, user: User) -> Allowance:
+    """Harmful text comes covered and counts against a daily limit, so none is held ahead."""
+    rework = queries.reworks_for(user, project).first()
+    return Allowance(queries.open_round(project), rework, queries.quota_left(user, project), project.is_harmful)
+
+
+def has_plenty(project: Project) -> bool:
+    return bool(Item.objects.filter(project=project, turn__isnull=False).values_list("pk")[_PLENTY : _PLENTY + 1])
+
+
+def next_item(project: Project, user: User, allowance: Allowance) -> Item | None:
     """A calibration round first; then started items, so that agreement shows early; now and then gold instead."""
-    current = queries.open_round(project)
+    current = allowance.round
     if current and ((item := _first_free(project, user, Item.Turn.CALIBRATION)) or current.pauses_other_work):
         return item
-    if queries.quota_left(user, project) == 0:
+    if allowance.quota_left == 0:
         return None
     item = _first_free(project, user, Item.Turn.STARTED, Item.Turn.UNREAD)
     # Only while there is real work: gold served after the last item would be known for what it is.

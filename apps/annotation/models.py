@@ -29,6 +29,7 @@ class Lease(models.Model):
     annotator = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
     state = models.CharField(max_length=20, choices=State, default=State.HELD)
     is_gold = models.BooleanField(default=False)
+    is_ahead = models.BooleanField(default=False)  # held for after the item on screen, so that it shows at once
     prelabel = models.JSONField(null=True)
     draft = models.JSONField(null=True)  # unfinished work: shown to its author alone, and never counted
     submissions = models.PositiveIntegerField(

@@ -35,7 +35,15 @@ class Place(forms.Form):
         return self.cleaned_data.get(name) or 0
 
 
-def _card(request: Request, project: Project, lease: Lease | None, *, status: str = "", added: int = 0) -> HttpResponse:
+def _card(
+    request: Request,
+    project: Project,
+    lease: Lease | None,
+    ahead: Lease | None = None,
+    *,
+    status: str = "",
+    added: int = 0,
+) -> HttpResponse:
     user, place = request.user, Place(request)
     if request.htmx and place.number("total"):
         done, total = place.number("done") + added, place.number("total")
@@ -44,6 +52,7 @@ def _card(request: Request, project: Project, lease: Lease | None, *, status: st
         total = done + queries.waiting_count(user, project)
     context: dict[str, Any] = {
         "lease": lease,
+        "ahead": ahead,
         "previous": queries.lease_before(user, project, lease),
         "done": done,
         "total": max(total, done + (lease.state == Lease.State.HELD)) if lease else done,
@@ -67,7 +76,9 @@ def _card(request: Request, project: Project, lease: Lease | None, *, status: st
 
 
 def _next_card(request: Request, project: Project, *, status: str = "", added: int = 0) -> HttpResponse:
-    return _card(request, project, leases.serve(actor=request.user, project=project), status=status, added=added)
+    return _card(
+        request, project, *leases.serve_with_next(actor=request.user, project=project), status=status, added=added
+    )
 
 
 @project_view(Role.ANNOTATOR)

@@ -24,9 +24,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         options = Options((given.keep or Path(scratch)).resolve(), given.items, given.rounds, given.device, {})
         options.folder.mkdir(parents=True, exist_ok=True)
-        print(
-            f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}\n\n| Work | Measured | Target | Met |\n|---|---|---|---|"
-        )
+        print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}\n")
+        print("| Work | Measured | Target | Met |\n|---|---|---|---|")
         parts = [import_module(f"benchmarks.speed.{name}").run(options) for name in given.parts or PARTS]
         if given.label_studio:
             parts.insert(0, import_module("benchmarks.speed.label_studio").run(options, *given.label_studio))

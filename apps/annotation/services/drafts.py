@@ -1,13 +1,10 @@
 """Unfinished answers. They decide nothing and change with every key, so they stay out of the audit log."""
 
 from collections.abc import Sequence
-from datetime import timedelta
 
-from django.conf import settings
 from django.db import transaction
-from django.utils import timezone
 
-from apps.annotation.services.leases import locked_lease
+from apps.annotation.services.leases import expiry, locked_lease
 from apps.corpus import answers
 from apps.formats.records import Answer
 from apps.projects.errors import Refused
@@ -28,5 +25,5 @@ def keep(
         "decided": sorted(set(decided)),
     }
     # Someone who is still at work on a long text keeps it.
-    lease.expires_at = timezone.now() + timedelta(minutes=settings.LEASE_MINUTES)
+    lease.expires_at = expiry()
     lease.save(update_fields=["draft", "expires_at"])

@@ -1,10 +1,11 @@
 """Serving items: never more readings than asked, and never the same person twice."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from apps.annotation import choosing, queries, standing
@@ -20,41 +21,78 @@ from apps.projects.models import Project, Role, User
 from apps.taggers.models import Prediction
 
 
-@transaction.atomic
 def serve(*, actor: User, project: Project) -> Lease | None:
     """The item that the person holds, or else the next one, or None when nothing is left for them."""
+    return serve_with_next(actor=actor, project=project, reserve=False)[0]
+
+
+@transaction.atomic
+def serve_with_next(*, actor: User, project: Project, reserve: bool = True) -> tuple[Lease | None, Lease | None]:
+    """As `serve`, and also the item after it where one can be held without keeping it from anyone."""
     require(actor, project, Role.ANNOTATOR)
     # Two tabs of one person take turns here, and so get the same item.
     User.objects.select_for_update(no_key=True).values_list("pk").get(pk=actor.pk)
-    now = timezone.now()
-    held = list(Lease.objects.filter(project=project, state=Lease.State.HELD).select_related("item"))
-    lease = next((each for each in held if each.annotator_id == actor.pk and _is_wanted(each)), None)
-    spent = [each for each in held if each is not lease and (each.expires_at <= now or each.annotator_id == actor.pk)]
-    lapse(project, spent)
-    is_new = lease is None
-    if lease is None:
-        if limit_reached(actor, project):
-            return None
-        if rework := queries.reworks_for(actor, project).first():
-            # An imported answer was never served.
-            served = {"project": project, "state": Lease.State.ANSWERED, "served_at": now, "expires_at": now}
-            return Lease.objects.get_or_create(item=rework.item, annotator=actor, defaults=served)[0]
-        item = choosing.next_item(project, actor)
-        if item is None:
-            return None
-        lease = Lease.objects.filter(item=item, annotator=actor).first() or Lease(project=project, annotator=actor)
-        lease.item, lease.state, lease.served_at, lease.is_gold = item, Lease.State.HELD, now, item.is_gold
-    lease.expires_at = now + timedelta(minutes=settings.LEASE_MINUTES)
-    # A round measures people against each other and the guidelines, so no tagger has a say in it.
-    if lease.prelabel is None and not lease.item.in_open_round and not project.is_unassisted(lease.item.key):
-        prediction = Prediction.objects.filter(item=lease.item).first()
-        lease.prelabel = as_offered(project, prediction.as_json()) if prediction else None
-    if is_new:
-        lease.save()
-        standing.refresh(project, [lease.item])
-    else:
-        lease.save(update_fields=["expires_at", "prelabel"])
+    lease, ahead = _still_held(actor, project)
+    allowance = choosing.allowance(project, actor)
+    # A quota, a round or work sent back may have come in between.
+    if ahead and not (allowance.may_reserve if lease else allowance.is_unhindered):
+        lapse(project, [ahead])
+        ahead = None
+    if lease:
+        _renew(project, lease)
+    elif ahead:
+        lease, ahead = ahead, None
+        _renew(project, lease, is_ahead=False, served_at=timezone.now())
+    elif limit_reached(actor, project):
+        return None, None
+    elif allowance.rework:
+        # An imported answer was never served.
+        now = timezone.now()
+        served = {"project": project, "state": Lease.State.ANSWERED, "served_at": now, "expires_at": now}
+        return Lease.objects.get_or_create(item=allowance.rework.item, annotator=actor, defaults=served)[0], None
+    elif item := choosing.next_item(project, actor, allowance):
+        lease = _take(project, actor, item, is_ahead=False)
+    if lease and reserve and not ahead and allowance.may_reserve and choosing.has_plenty(project):
+        item = choosing.next_item(project, actor, allowance)
+        ahead = item and _take(project, actor, item, is_ahead=True)
+    return lease, ahead
+
+
+def _still_held(actor: User, project: Project) -> tuple[Lease | None, Lease | None]:
+    """The person's item and the one ahead. Any other of theirs, and everyone's expired ones, are offered again."""
+    ours_or_expired = Q(annotator=actor) | Q(expires_at__lte=timezone.now())
+    held = list(Lease.objects.filter(ours_or_expired, project=project, state=Lease.State.HELD).select_related("item"))
+    own = {each.is_ahead: each for each in held if each.annotator_id == actor.pk and _is_wanted(each)}
+    lapse(project, [each for each in held if each not in own.values()])
+    return own.get(False), own.get(True)
+
+
+def _take(project: Project, actor: User, item: Item, *, is_ahead: bool) -> Lease:
+    lease = Lease.objects.filter(item=item, annotator=actor).first() or Lease(project=project, annotator=actor)
+    lease.item, lease.state, lease.is_gold, lease.is_ahead = item, Lease.State.HELD, item.is_gold, is_ahead
+    lease.served_at, lease.expires_at = timezone.now(), expiry()
+    lease.prelabel = lease.prelabel or _prelabel(project, item)
+    lease.save()
+    standing.refresh(project, [item])
     return lease
+
+
+def _renew(project: Project, lease: Lease, **changes: Any) -> None:
+    changes |= {"expires_at": expiry(), "prelabel": lease.prelabel or _prelabel(project, lease.item)}
+    vars(lease).update(changes)
+    lease.save(update_fields=list(changes))
+
+
+def expiry() -> datetime:
+    return timezone.now() + timedelta(minutes=settings.LEASE_MINUTES)
+
+
+def _prelabel(project: Project, item: Item) -> dict[str, Any] | None:
+    # A round measures people against each other and the guidelines, so no tagger has a say in it.
+    if item.in_open_round or project.is_unassisted(item.key):
+        return None
+    prediction = Prediction.objects.filter(item=item).first()
+    return as_offered(project, prediction.as_json()) if prediction else None
 
 
 def _is_wanted(lease: Lease) -> bool:
