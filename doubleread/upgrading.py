@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from django.apps import apps
 from django.conf import settings
@@ -35,17 +36,17 @@ def migrate() -> None:
             keep_a_copy(loader)
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
         else:
-            _create_tables(loader)
+            create_tables(loader)
+            emit_post_migrate_signal(verbosity=0, interactive=False, db=connection.alias)
 
 
-def _create_tables(loader: MigrationLoader) -> None:
+def create_tables(loader: MigrationLoader) -> None:
     """Straight from the models, in one transaction. Going through every migration would hold up a first start."""
-    recorded = MigrationRecorder.Migration
+    recorded: Any = MigrationRecorder.Migration
     with connection.schema_editor() as editor:
         for model in (recorded, *apps.get_models()):
             editor.create_model(model)
         recorded.objects.bulk_create(recorded(app=app, name=name) for app, name in sorted(loader.graph.nodes))
-    emit_post_migrate_signal(verbosity=0, interactive=False, db=connection.alias)
 
 
 def current_loader() -> MigrationLoader:

@@ -38,7 +38,7 @@ def restore(path: Path, *, replace: bool, say: Callable[[str], None]) -> archive
             with files.loaded(source, manifest.files), _one_transaction():
                 say("Loading the database")
                 _drop_tables()
-                _apply(set(manifest.migrations))
+                _make_tables(set(manifest.migrations))
                 _load(path, source, manifest, models)
                 _apply(None)
                 emit_post_migrate_signal(0, False, connection.alias)
@@ -119,6 +119,14 @@ def _drop_tables() -> None:
         for name in connection.introspection.table_names():
             if name in _DJANGOS_TABLES or name.startswith(prefixes):
                 cursor.execute(f"DROP TABLE {quote(name)} CASCADE")
+
+
+def _make_tables(migrations: set[upgrading.Key]) -> None:
+    loader = MigrationLoader(None)
+    if migrations == set(loader.graph.nodes):
+        upgrading.create_tables(loader)
+    else:
+        _apply(migrations)
 
 
 def _apply(only: Collection[upgrading.Key] | None) -> None:

@@ -30,7 +30,7 @@ def of(state: ProjectState) -> dict[str, Model]:
 
 
 def fields(model: Model) -> dict[str, Any]:
-    return {str(field.column): field for field in model._meta.local_concrete_fields if not field.generated}  # type: ignore[attr-defined]
+    return {str(field.column): field for field in model._meta.local_concrete_fields if not field.generated}
 
 
 def dump(model: Model, target: IO[bytes]) -> Table:

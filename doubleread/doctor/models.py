@@ -58,8 +58,8 @@ def check_models() -> Iterator[Finding]:
     ]
     if not versions and not fitted:
         yield ok("No project has a model yet.")
-    with_bases = [*versions, *(model for model, _ in fitted if isinstance(model, AccountModel))]
-    for base in sorted({each.base for each in with_bases}):
+    bases = {version.base for version in versions} | {each.base for each, _ in fitted if isinstance(each, AccountModel)}
+    for base in sorted(bases):
         yield _base(base)
     for version in versions:
         title = f"{version} of {version.project.slug}"

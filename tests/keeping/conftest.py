@@ -48,9 +48,8 @@ def worked(_own_databases, tmp_path_factory, tiny_lm):
         upgrading.migrate()
         cast = Cast()
         project = cast.project()
-        texts = ["👩‍👩‍👧 你好 שלום", "a\tb\r\nc \\N \\ '%s' \u2028 z", "plain", "gone"]
+        texts = ["👩‍👩‍👧 你好 שלום", "a\tb\r\nc \\N \\ '%s' \u2028 z", "plain"]
         cast.load(project, [{"id": f"i{n}", "text": text, "meta": {"n": n}} for n, text in enumerate(texts)])
-        Item.objects.filter(text="gone").delete()
         for person in (cast.ann, cast.ben, cast.ann):
             cast.label_next(person, project, label="yes")
         Annotation.objects.update(seconds=0.1 + 0.2)
@@ -64,6 +63,8 @@ def worked(_own_databases, tmp_path_factory, tiny_lm):
         default_storage.save("uploads/empty", ContentFile(b""))
         names = cast.project("address", labels=(), slug="names")
         cast.load(names, [{"text": "hey Sam you dude", "mention": {"start": 4, "end": 7}}])
+        cast.load(project, [{"text": "gone"}])
+        Item.objects.filter(text="gone").delete()
     home.run("train", "names", "--tagger", "address", "--base", tiny_lm)
     return home
 
