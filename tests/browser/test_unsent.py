@@ -155,7 +155,7 @@ def test_an_unsent_answer_is_not_skipped_unasked_nor_saved_as_someone_elses(page
     press(page, "Control+Enter")
     expect(page.locator(".text")).to_have_text("second")
     page.goto("/p/unsent-leaving/export/")
-    page.get_by_label("Everything").check()
+    page.locator("[value=everything]").check()
     with page.expect_download() as download:
         page.locator("main form button.primary").click()
     first = json.loads(download.value.path().read_text().splitlines()[0])
