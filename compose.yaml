@@ -17,6 +17,8 @@ x-doubleread: &doubleread
     DOUBLEREAD_SECRET_KEY: ${DOUBLEREAD_SECRET_KEY:?set it to the output of openssl rand -hex 32}
     # Never empty, or the web process would answer to any host name.
     DOUBLEREAD_HOSTS: ${DOUBLEREAD_HOSTS:-localhost}
+    # The web port is open on loopback alone, so whatever reaches it is this machine's own proxy.
+    DOUBLEREAD_PROXY: ${DOUBLEREAD_URL:+*}
   volumes:
     - data:/data
   depends_on:
@@ -83,6 +85,8 @@ services:
     image: postgres:17
     restart: unless-stopped
     shm_size: 256mb
+    # Or a host that loses power would hold its row locks for hours.
+    command: [postgres, -c, tcp_keepalives_idle=30]
     environment:
       POSTGRES_USER: doubleread
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it to the output of openssl rand -hex 32}

@@ -62,7 +62,7 @@ def time_save(page: Any, name: str) -> tuple[float, float]:
     page.locator("#preview > div:not([aria-busy]) [data-verdict]").wait_for(timeout=300_000)
     started = time.perf_counter()
     page.get_by_role("button", name="Save the entry").click()
-    corrected = "!document.querySelector('#preview') && document.querySelector('#editor .after [data-label=ORG]')"
+    corrected = "() => !document.querySelector('#preview') && document.querySelector('#editor .after [data-label=ORG]')"
     page.wait_for_function(corrected)
     seconds = time.perf_counter() - started
     page.locator("#editor > div:not([aria-busy]) [data-verdict]").wait_for()

@@ -1,14 +1,21 @@
-from django.db.models import Count, Q, QuerySet
+from datetime import datetime
+
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from apps.annotation.models import Annotation, Exposure, Lease, Purpose, Quota, Rework, Round
 from apps.annotation.standing import person_mark
 from apps.corpus.models import OPEN, Final, Item
 from apps.projects.models import Project, User
+from apps.projects.prepared import Prepared
+
+_own = Prepared(lambda item, user: Annotation.objects.filter(item=item, annotator=user, is_current=True))
+_open_round = Prepared(lambda project: Round.objects.filter(project=project, is_open=True))
+_quota = Prepared(lambda project, user: Quota.objects.filter(project=project, annotator=user))
 
 
 def own_annotation(user: User, item: Item) -> Annotation | None:
-    return Annotation.objects.filter(item=item, annotator=user, is_current=True).first()
+    return _own.first(item.pk, user.pk)
 
 
 def has_seen(user: User, item: Item) -> bool:
@@ -28,18 +35,18 @@ def open_rework(user: User, item: Item) -> Rework | None:
     return Rework.objects.filter(item=item, annotator=user, is_open=True).first()
 
 
-def reworks_for(user: User, project: Project) -> QuerySet[Rework]:
+def reworks_for(user: User | int, project: Project | int) -> QuerySet[Rework]:
     return Rework.objects.filter(project=project, annotator=user, is_open=True).order_by("pk")
 
 
 def open_round(project: Project) -> Round | None:
-    return Round.objects.filter(project=project, is_open=True).first()
+    return _open_round.first(project.pk)
 
 
 def quota_left(user: User, project: Project) -> int | None:
     """None where the person has no quota."""
-    quota = Quota.objects.filter(project=project, annotator=user).values_list("items", flat=True).first()
-    return None if quota is None else max(0, quota - first_answers(project).filter(annotator=user).count())
+    quota = _quota.first(project.pk, user.pk)
+    return None if quota is None else max(0, quota.items - first_answers(project).filter(annotator=user).count())
 
 
 def first_answers(project: Project) -> QuerySet[Annotation]:
@@ -64,18 +71,23 @@ def answered_count(user: User, project: Project) -> int:
     return Annotation.objects.filter(annotator=user, project=project, revision=1).count()
 
 
+def _open_to(user: User, project: Project, *turns: Item.Turn) -> int:
+    """Most are closed to nobody, and those are a range of the index that can be counted unread."""
+    items = Item.objects.filter(project=project, turn__in=turns)
+    to_some = items.filter(closed_to__gt="").exclude(closed_to__contains=person_mark(user.pk))
+    return items.filter(closed_to="").count() + to_some.count()
+
+
 def waiting_count(user: User, project: Project) -> int:
     """How many items could be served to the person now."""
-    groups = Item.objects.filter(project=project, turn__isnull=False).values_list("turn", "closed_to")
-    offered = [(turn, n) for turn, closed, n in groups.annotate(n=Count("pk")) if person_mark(user.pk) not in closed]
-    in_round = sum(n for turn, n in offered if turn == Item.Turn.CALIBRATION)
+    in_round = _open_to(user, project, Item.Turn.CALIBRATION)
     held = Lease.objects.filter(Q(item__state__in=OPEN) | Q(is_gold=True), project=project, state=Lease.State.HELD)
     own = set(held.filter(annotator=user).values_list("item", flat=True))
     held = held.filter(is_gold=False)
     # An abandoned lease is given up only when someone asks for work, and they must be told that there is some.
     abandoned = set(held.filter(expires_at__lte=timezone.now(), item__turn=None).values_list("item", flat=True))
     abandoned -= set(Annotation.objects.filter(item__in=abandoned, annotator=user).values_list("item", flat=True))
-    further = sum(n for _, n in offered) - in_round + len(abandoned - own)
+    further = _open_to(user, project, Item.Turn.STARTED, Item.Turn.UNREAD) + len(abandoned - own)
     if (current := open_round(project)) and current.pauses_other_work:
         further = 0
     elif (left := quota_left(user, project)) is not None:
@@ -83,9 +95,12 @@ def waiting_count(user: User, project: Project) -> int:
     return len(own) + reworks_for(user, project).count() + in_round + further
 
 
+@Prepared
+def _dealt_with_before(project: int, user: int, time: datetime) -> QuerySet[Lease]:
+    earlier = Lease.objects.filter(project=project, annotator=user, served_at__lt=time).order_by("-served_at")
+    return earlier.exclude(state__in=[Lease.State.HELD, Lease.State.LAPSED])[:1]
+
+
 def lease_before(user: User, project: Project, lease: Lease | None) -> Lease | None:
     """The item that the person dealt with before this one, or last of all."""
-    earlier = Lease.objects.filter(project=project, annotator=user).order_by("-served_at")
-    if lease:
-        earlier = earlier.filter(served_at__lt=lease.served_at)
-    return earlier.exclude(state__in=[Lease.State.HELD, Lease.State.LAPSED]).first()
+    return _dealt_with_before.first(project.pk, user.pk, lease.served_at if lease else timezone.now())

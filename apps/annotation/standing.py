@@ -9,6 +9,7 @@ from apps.annotation.models import Annotation, Exposure, Lease, Purpose, Rework
 from apps.corpus.models import OPEN, Final, Item
 from apps.formats.records import Answer
 from apps.projects.models import Project
+from apps.projects.prepared import Prepared, write
 
 
 @dataclass
@@ -86,35 +87,43 @@ def refresh(project: Project, items: Sequence[Item], *, answers_changed: bool = 
             made += [final] if final else []
         if answers_changed or final is not had or before != (item.state, item.turn, item.closed_to):
             item.revision += answers_changed or final is not had
-            item.save(update_fields=["state", "turn", "closed_to", "reopened", "revision", "is_gold"])
+            write(item, "state", "turn", "closed_to", "reopened", "revision", "is_gold")
     if outdated:
         Final.objects.filter(pk__in=outdated).delete()
-    Final.objects.bulk_create(made)
+    for final in made:
+        write(final)
+
+
+_ANSWER = ("item", "annotator", "answer", "is_late", "purpose")
+_answers = Prepared(lambda ids: Annotation.objects.filter(item__in=ids, is_current=True).values_list(*_ANSWER))
+_leases = Prepared(lambda ids: Lease.objects.filter(item__in=ids).values_list("item", "annotator", "state", "is_gold"))
+_exposures = Prepared(lambda ids: Exposure.objects.filter(item__in=ids).values_list("item", "user"))
+_reworks = Prepared(lambda ids: Rework.objects.filter(item__in=ids, is_open=True).values_list("item"))
+_finals = Prepared(lambda ids: Final.objects.filter(pk__in=ids))
+_locked = Prepared(
+    lambda project, ids: Item.objects.select_for_update(no_key=True).filter(project=project, pk__in=ids).order_by("pk")
+)
 
 
 def _gather(item_ids: list[int]) -> dict[int, Facts]:
     facts: dict[int, Facts] = defaultdict(Facts)
-    current = Annotation.objects.filter(item__in=item_ids, is_current=True)
-    for item_id, user_id, answer, is_late, purpose in current.values_list(
-        "item", "annotator", "answer", "is_late", "purpose"
-    ):
+    for item_id, user_id, answer, is_late, purpose in _answers(item_ids):
         facts[item_id].closed_to.add(user_id)
         if not is_late and purpose != Purpose.GOLD:
             facts[item_id].answers.append(answer)
-    leases = Lease.objects.filter(item__in=item_ids)
-    for item_id, user_id, state, is_gold in leases.values_list("item", "annotator", "state", "is_gold"):
+    for item_id, user_id, state, is_gold in _leases(item_ids):
         facts[item_id].holders += state == Lease.State.HELD and not is_gold
         if state != Lease.State.LAPSED:
             facts[item_id].closed_to.add(user_id)
-    for item_id, user_id in Exposure.objects.filter(item__in=item_ids).values_list("item", "user"):
+    for item_id, user_id in _exposures(item_ids):
         facts[item_id].closed_to.add(user_id)
-    for item_id in Rework.objects.filter(item__in=item_ids, is_open=True).values_list("item", flat=True):
+    for (item_id,) in _reworks(item_ids):
         facts[item_id].is_sent_back = True
-    for final in Final.objects.filter(pk__in=item_ids):
+    for final in _finals(item_ids):
         facts[final.pk].final = final
     return facts
 
 
 def lock(project: Project, item_ids: Sequence[int]) -> list[Item]:
     """In key order, so that two transactions cannot wait for each other."""
-    return list(Item.objects.select_for_update(no_key=True).filter(project=project, pk__in=item_ids).order_by("pk"))
+    return _locked(project.pk, list(item_ids))

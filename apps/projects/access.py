@@ -11,6 +11,7 @@ from django.http.response import HttpResponseBase
 from django_htmx.middleware import HtmxDetails
 
 from apps.projects.models import Member, Project, Role, User
+from apps.projects.prepared import Prepared
 
 View = Callable[..., HttpResponseBase]
 
@@ -39,8 +40,12 @@ def require_administrator(actor: User) -> None:
         raise PermissionDenied("Only an administrator can see and change other people's logins.")
 
 
+_roles = Prepared(lambda project, user: Member.objects.filter(project=project, user=user).values_list("role"))
+_project = Prepared(lambda slug: Project.objects.filter(slug=slug))
+
+
 def roles_of(user: User, project: Project) -> set[str]:
-    roles = set(Member.objects.filter(project=project, user=user).values_list("role", flat=True))
+    roles = {role for (role,) in _roles(project.pk, user.pk)}
     return roles | {Role.MANAGER} if is_administrator(user) else roles
 
 
@@ -68,7 +73,7 @@ def check_roles(held: set[str], any_of: tuple[Role, ...]) -> None:
 
 def membership(user: User, slug: str) -> tuple[Project, set[str]]:
     """The project and the person's roles in it. To an outsider it does not exist."""
-    project = Project.objects.filter(slug=slug).first()
+    project = _project.first(slug)
     roles = roles_of(user, project) if project else set()
     if not project or not roles:
         raise Http404

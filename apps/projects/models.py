@@ -7,6 +7,8 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from apps.projects.prepared import Prepared
+
 
 class User(AbstractUser):
     class Kind(models.TextChoices):
@@ -89,7 +91,7 @@ class Project(models.Model):
 
     @cached_property
     def label_list(self) -> list["Label"]:
-        return list(Label.objects.filter(project=self))
+        return _labels(self.pk)
 
     @cached_property
     def current_names(self) -> dict[str, str]:
@@ -152,6 +154,9 @@ class Label(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+_labels = Prepared(lambda project: Label.objects.filter(project=project))
 
 
 class GuidelinesRevision(models.Model):
@@ -275,6 +280,8 @@ class Event(models.Model):
         indexes = [
             models.Index(fields=["item_id"], name="event_by_item", condition=Q(item_id__isnull=False)),
             models.Index(fields=["actor", "at"], name="event_by_actor"),
+            models.Index(fields=["project", "at", "id"], name="event_by_time"),
+            models.Index(fields=["project", "action", "at", "id"], name="event_by_action"),
         ]
 
     def __str__(self) -> str:

@@ -26,7 +26,8 @@ def stored(folder: str = "") -> Iterator[str]:
     except FileNotFoundError:
         return
     yield from (f"{folder}{name}" for name in sorted(names) if name not in ("", "."))
-    for each in sorted(folders):
+    # A training's checkpoints can be gigabytes, and it can start over.
+    for each in sorted(set(folders) - ({"checkpoints"} if not folder else set())):
         yield from stored(f"{folder}{each}/")
 
 

@@ -53,7 +53,9 @@ class Command(BaseCommand):
         except Refused as refusal:
             raise CommandError(str(refusal)) from refusal
         except DatabaseError as error:
-            raise CommandError(f"The database cannot be used: {error}") from error
+            # PostgreSQL's further lines can quote a row.
+            cause = str(error).partition("\n")[0]
+            raise CommandError(f"The database cannot be used: {cause}") from error
         except UnicodeEncodeError as error:
             raise CommandError(f"{error.object[:80]!a} is not valid {error.encoding} text.") from error
         except BrokenPipeError:

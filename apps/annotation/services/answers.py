@@ -11,6 +11,7 @@ from apps.projects import audit
 from apps.projects.errors import Refused, check_remark
 from apps.projects.labels import LabelSet
 from apps.projects.models import Project, User
+from apps.projects.prepared import write
 
 
 @transaction.atomic
@@ -21,7 +22,7 @@ def submit(*, actor: User, project: Project, item_id: int, answer: Answer, based
     answer = answers.clean(answer, text=item.text, labels=LabelSet(project, for_new_work=True))
     previous = queries.own_annotation(actor, item)
     lease.draft, lease.submissions = None, lease.submissions + 1
-    lease.save(update_fields=["draft", "submissions"])
+    write(lease, "draft", "submissions")
     if previous and previous.answer == answer:
         close_rework(actor, project, item)
         return previous
@@ -29,9 +30,9 @@ def submit(*, actor: User, project: Project, item_id: int, answer: Answer, based
     annotation.project, annotation.item, annotation.annotator = project, item, actor
     annotation.answer, annotation.prelabel, annotation.at = answer, lease.prelabel, timezone.now()
     annotation.guidelines = project.guidelines_revision or None
-    annotation.save()
+    write(annotation)
     lease.state = Lease.State.ANSWERED
-    lease.save(update_fields=["state"])
+    write(lease, "state")
     if not annotation.is_blind:
         close_rework(actor, project, item)
     elif not lease.is_gold:

@@ -11,14 +11,24 @@ from django.utils import timezone
 from apps.annotation import choosing, queries, standing
 from apps.annotation.models import Lease
 from apps.corpus.models import OPEN, Item
-from apps.corpus.queries import in_chunks
+from apps.corpus.queries import in_chunks, item_or_404
 from apps.corpus.renaming import as_offered
 from apps.projects import audit
 from apps.projects.access import require
 from apps.projects.care import limit_reached
 from apps.projects.errors import Refused
 from apps.projects.models import Project, Role, User
+from apps.projects.prepared import Prepared, write
 from apps.taggers.models import Prediction
+
+_lease = Prepared(lambda item, user: Lease.objects.filter(item=item, annotator=user))
+_prediction = Prepared(lambda item: Prediction.objects.filter(item=item))
+_lock_person = Prepared(lambda pk: User.objects.select_for_update(no_key=True).filter(pk=pk).values_list("pk"))
+
+
+@Prepared
+def _own_or_expired(project: int, user: int, now: datetime) -> QuerySet[Lease]:
+    return Lease.objects.filter(Q(annotator=user) | Q(expires_at__lte=now), project=project, state=Lease.State.HELD)
 
 
 def serve(*, actor: User, project: Project) -> Lease | None:
@@ -31,7 +41,7 @@ def serve_with_next(*, actor: User, project: Project, reserve: bool = True) -> t
     """As `serve`, and also the item after it where one can be held without keeping it from anyone."""
     require(actor, project, Role.ANNOTATOR)
     # Two tabs of one person take turns here, and so get the same item.
-    User.objects.select_for_update(no_key=True).values_list("pk").get(pk=actor.pk)
+    _lock_person(actor.pk)
     lease, ahead = _still_held(actor, project)
     allowance = choosing.allowance(project, actor)
     # A quota, a round or work sent back may have come in between.
@@ -60,19 +70,21 @@ def serve_with_next(*, actor: User, project: Project, reserve: bool = True) -> t
 
 def _still_held(actor: User, project: Project) -> tuple[Lease | None, Lease | None]:
     """The person's item and the one ahead. Any other of theirs, and everyone's expired ones, are offered again."""
-    ours_or_expired = Q(annotator=actor) | Q(expires_at__lte=timezone.now())
-    held = list(Lease.objects.filter(ours_or_expired, project=project, state=Lease.State.HELD).select_related("item"))
-    own = {each.is_ahead: each for each in held if each.annotator_id == actor.pk and _is_wanted(each)}
+    held, own = _own_or_expired(project.pk, actor.pk, timezone.now()), {}
+    for lease in (each for each in held if each.annotator_id == actor.pk):
+        lease.item = item_or_404(project, lease.item_id)
+        if _is_wanted(lease):
+            own[lease.is_ahead] = lease
     lapse(project, [each for each in held if each not in own.values()])
     return own.get(False), own.get(True)
 
 
 def _take(project: Project, actor: User, item: Item, *, is_ahead: bool) -> Lease:
-    lease = Lease.objects.filter(item=item, annotator=actor).first() or Lease(project=project, annotator=actor)
+    lease = _lease.first(item.pk, actor.pk) or Lease(project=project, annotator=actor)
     lease.item, lease.state, lease.is_gold, lease.is_ahead = item, Lease.State.HELD, item.is_gold, is_ahead
     lease.served_at, lease.expires_at = timezone.now(), expiry()
     lease.prelabel = lease.prelabel or _prelabel(project, item)
-    lease.save()
+    write(lease, "state", "is_gold", "is_ahead", "served_at", "expires_at", "prelabel")
     standing.refresh(project, [item])
     return lease
 
@@ -80,7 +92,7 @@ def _take(project: Project, actor: User, item: Item, *, is_ahead: bool) -> Lease
 def _renew(project: Project, lease: Lease, **changes: Any) -> None:
     changes |= {"expires_at": expiry(), "prelabel": lease.prelabel or _prelabel(project, lease.item)}
     vars(lease).update(changes)
-    lease.save(update_fields=list(changes))
+    write(lease, *changes)
 
 
 def expiry() -> datetime:
@@ -91,7 +103,7 @@ def _prelabel(project: Project, item: Item) -> dict[str, Any] | None:
     # A round measures people against each other and the guidelines, so no tagger has a say in it.
     if item.in_open_round or project.is_unassisted(item.key):
         return None
-    prediction = Prediction.objects.filter(item=item).first()
+    prediction = _prediction.first(item.pk)
     return as_offered(project, prediction.as_json()) if prediction else None
 
 
@@ -112,7 +124,7 @@ def locked_lease(actor: User, project: Project, item_id: int) -> Lease:
     """The person's lease on an item, with the item locked. Call inside a service's transaction."""
     require(actor, project, Role.ANNOTATOR)
     items = standing.lock(project, [item_id])
-    lease = Lease.objects.filter(item__in=items, annotator=actor).first()
+    lease = _lease.first(item_id, actor.pk) if items else None
     if lease is None:
         raise Refused("This item was not served to you.")
     lease.item = items[0]

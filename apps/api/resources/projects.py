@@ -2,13 +2,13 @@ from typing import Any
 
 from django.db import transaction
 from django.shortcuts import get_object_or_404
-from django.urls import reverse
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.api.base import Resource, operation
 from apps.projects.access import is_administrator, projects_of, roles_of
+from apps.projects.logins.links import link_to_pass_on
 from apps.projects.models import Label, Member, Project, Role, Scale, Task
 from apps.projects.services import guidelines, labels, people, projects
 from apps.workspace.services import change_settings
@@ -95,6 +95,7 @@ class MemberSerializer(RolesSerializer):
 
 
 class NewInvitationSerializer(RolesSerializer):
+    days = serializers.IntegerField(min_value=1, max_value=people.MAX_INVITATION_DAYS, required=False)
     note = serializers.CharField(max_length=120, required=False, allow_blank=True)
 
 
@@ -179,4 +180,4 @@ class Invitations(Resource):
     def post(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
         """Make a link with which one person joins."""
         token = people.invite(actor=request.user, project=project, **given)
-        return Response({"link": request.build_absolute_uri(reverse("join", args=[token]))}, 201)
+        return Response({"link": link_to_pass_on(request, "join", token)}, 201)

@@ -8,9 +8,12 @@ from apps.api.models import Token
 from apps.projects import audit
 from apps.projects.errors import Refused, check_remark
 from apps.projects.models import User
+from apps.projects.prepared import Prepared
 from apps.projects.services.people import hashed
 
 MAX_NAME = 120
+_token = Prepared(lambda digest: Token.objects.filter(digest=digest))
+_active_user = Prepared(lambda pk: User.objects.filter(pk=pk, is_active=True))
 
 
 def _require_own(actor: User, owner: User) -> None:
@@ -41,7 +44,8 @@ def revoke_token(*, actor: User, token: Token) -> None:
 
 
 def owner_of(secret: str) -> User | None:
-    token = Token.objects.select_related("owner").filter(digest=hashed(secret), owner__is_active=True).first()
-    if token and token.used_on != (today := timezone.now().date()):
+    token = _token.first(hashed(secret))
+    owner = token and _active_user.first(token.owner_id)
+    if token and owner and token.used_on != (today := timezone.now().date()):
         Token.objects.filter(pk=token.pk).update(used_on=today)
-    return token.owner if token else None
+    return owner or None

@@ -15,8 +15,8 @@ from apps.formats.social.follows import read_follows
 from apps.formats.social.lists import read_list
 from apps.formats.social.posts import read_posts
 from apps.formats.social.rows import PostRow, fold
+from apps.jobs import outages, uploads
 from apps.jobs import services as jobs
-from apps.jobs import uploads
 from apps.jobs.models import ACTIVE, Job, Queue
 from apps.jobs.running import JobRefused, Outcome, Progress, Run
 from apps.jobs.tally import Tally
@@ -82,6 +82,8 @@ def run_import(run: Run) -> Outcome:
             lambda path: import_file(actor=job.actor, project=job.project, path=path, progress=run.progress, **options),
         )
     except Exception as error:
+        if outages.behind(error) is outages.DATABASE_AWAY:
+            raise  # the job runs again once the database is back, and needs its file
         if options["kind"] in Group.values:
             _discard_upload(job)
             if isinstance(error, JobRefused) and error.remedy:

@@ -1,6 +1,5 @@
 import pytest
 
-from apps.annotation import choosing
 from apps.annotation.models import Annotation, Lease, Quota
 from apps.annotation.services.blindness import record_seen
 from apps.corpus.models import Item
@@ -9,9 +8,8 @@ from tests.apps.pages import Pages
 
 
 @pytest.fixture
-def pages(cast, monkeypatch):
-    monkeypatch.setattr(choosing, "_PLENTY", 3)
-    return Pages(cast, items=8)
+def pages(cast):
+    return Pages(cast, items=110)
 
 
 def on_screen(reply):
