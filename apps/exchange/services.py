@@ -1,11 +1,13 @@
 from contextlib import closing
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
 from django.core.files.storage import default_storage
 from django.db import transaction
 
+from apps.corpus.pacing import Pace
 from apps.corpus.services import replace_roster
 from apps.exchange.access import require_items
 from apps.exchange.importing import reading, writing
@@ -106,14 +108,15 @@ def import_file(
         total, done = len(spool), 0
         tally.refuse_bad_rows(good=total, skip_bad=options.skip_bad)
         # A transaction per chunk, since one long one would stall every annotator.
-        for records in spool.chunks():
-            progress(done, total, "Saving items")
-            with transaction.atomic():
-                if run:
-                    run.confirm()  # so that no chunk follows a cancellation, and slips past an undo
-                job = run.job if run else None
-                writing.write_chunk(actor=actor, project=project, records=records, tally=tally, job=job)
-            done += len(records)
+        with Pace(writing.ACTION) as pace:
+            for records in writing.portions(chain.from_iterable(spool.chunks()), pace):
+                progress(done, total, "Saving items")
+                with pace.transaction():
+                    if run:
+                        run.confirm()  # so that no chunk follows a cancellation, and slips past an undo
+                    job = run.job if run else None
+                    writing.write_chunk(actor=actor, project=project, records=records, tally=tally, job=job)
+                done += len(records)
     added = ", ".join(counted(count, noun) for noun, count in tally.added.items() if count) or "nothing"
     return tally.outcome(f"Added {added}.")
 

@@ -21,6 +21,9 @@ ARRAY = re.compile(r'\s*\[\s*(\{|\[\s*["\d{]|"[^"]*"\s*(,|\]?\s*$)|[-\d.,\s]*\]?
 REMARKS = ("```", "//", "/*")
 # Valid inside a JSON string, but other tools split lines at them.
 BREAKS = re.compile("[\x85\u2028\u2029]")
+_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False)
+# Keys that mean more than metadata, however they are spelt.
+_MEANINGFUL = frozenset({*native.KEYS, *ANSWER_KEYS, "annotator"})
 _folded_name = lru_cache(maxsize=256)(folded)  # every row is asked for the same few keys
 
 
@@ -40,11 +43,15 @@ def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[
     _refuse_other_json(source)
     require_named_keys(source, options)
     dates = Dates(options.date_order, lambda: _written_times(source))
+    has_own_keys = not column_options(options)
     for entry in documents.entries(source, notes, items=True):
         if isinstance(entry, BadRow):
             yield entry
             continue
         try:
+            if has_own_keys and (bare := _as_bare(entry.value)):
+                yield native.bare_record(bare, entry.line)
+                continue
             _respell_times(entry.value, dates)
             yield to_record(row_of(entry), entry.line, options, notes)
         except RowError as error:
@@ -64,8 +71,22 @@ def to_record(row: dict[str, Any], line: int, options: ReadOptions, notes: Count
 
 
 def line_of(row: dict[str, Any]) -> bytes:
-    line = json.dumps(row, ensure_ascii=False, allow_nan=False)
-    return BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", line).encode() + b"\n"
+    line = _ENCODER.encode(row)
+    if not line.isascii():
+        line = BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
+    return line.encode() + b"\n"
+
+
+def _as_bare(row: Any) -> dict[str, Any] | None:
+    """A short way for the commonest row: a text, with perhaps an id, and metadata in one place."""
+    if not isinstance(row, dict) or "text" not in row:
+        return None
+    if row.keys() <= native.BARE_KEYS:
+        return row
+    meta = {key: value for key, value in row.items() if key not in ("text", "id")}
+    if _MEANINGFUL.isdisjoint(map(_folded_name, meta)):
+        return {"text": row["text"], "id": row.get("id"), "meta": meta}
+    return None
 
 
 def _timed_parts(row: Any) -> list[dict[str, Any]]:
@@ -134,13 +155,13 @@ def require_named_keys(source: Source, options: ReadOptions) -> None:
 
 def _as_native(row: dict[str, Any], options: ReadOptions, notes: Counter[str]) -> dict[str, Any]:
     """Move named keys to their native places, answers at the top into annotations, and the rest into meta."""
-    spellings = {folded(key): key for key in row}
+    spellings = {_folded_name(key): key for key in row}
 
     def take(name: str) -> Any:
         return row.pop(name if name in row else spellings.get(_folded_name(name), name), None)
 
     text_key = options.text_column or "text"
-    if folded(text_key) not in spellings:
+    if _folded_name(text_key) not in spellings:
         found = listed(row) or "no keys"
         raise RowError(f"there is no {shown(text_key)} key; the line has {found}. Name the text with --text-column")
     item = {"text": take(text_key), "id": take(options.id_column or "id")}

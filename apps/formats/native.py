@@ -20,6 +20,7 @@ KEYS = (
     "comments",
     "calibration_round",
 )
+BARE_KEYS = frozenset({"id", "text", "meta"})
 PURPOSES = ("reading", "calibration", "third", "gold")
 _ANNOTATION_KEYS = ("annotator", "at", "prelabel", "late", "purpose", "guidelines", "seconds", "blind", "sent_back")
 _MOST_ROUNDS = 32_000
@@ -29,14 +30,20 @@ REASONS = ("misreading", "ambiguous", "guidelines", "")
 FLAGS = ("open", "resolved")
 
 
-def to_record(item: dict[str, Any], line: int, notes: Counter[str]) -> Record:
-    """Check an object that has only KEYS. Null means absent throughout. Raises RowError."""
+def bare_record(item: dict[str, Any], line: int) -> Record:
+    """Check an object's BARE_KEYS. Raises RowError."""
     record = Record(values.filled(item.get("text"), "the text"), line=line)
-    parts = _Parts(record.text, notes)
     if item.get("id") not in (None, ""):
         record.id = values.name(item["id"], "the id", MAX_ID)
     if item.get("meta") is not None:
         record.meta = values.mapping(item["meta"], "meta")
+    return record
+
+
+def to_record(item: dict[str, Any], line: int, notes: Counter[str]) -> Record:
+    """Check an object that has only KEYS. Null means absent throughout. Raises RowError."""
+    record = bare_record(item, line)
+    parts = _Parts(record.text, notes)
     if item.get("mention") is not None:
         mention = parts.fields(item["mention"], "the mention", "start", "end")
         record.mention = values.extent(mention.get("start"), mention.get("end"), record.text, "the mention")
@@ -166,17 +173,24 @@ class _Parts:
 
 
 def from_record(record: Record) -> dict[str, Any]:
-    final, adjudication = record.final, record.adjudication
-    return {"id": record.id, "text": record.text} | _given(
-        meta=record.meta,
-        mention=record.mention and {"start": record.mention[0], "end": record.mention[1]},
-        annotations=[_annotation(each) for each in record.annotations],
-        final=final and {**final.answer, "source": final.source, **_given(set_apart=final.set_apart, gold=final.gold)},
-        prediction=record.prediction and _prediction(record.prediction),
-        adjudication=adjudication and _given(**asdict(adjudication)),
-        comments=[_comment(each) for each in record.comments],
-        calibration_round=record.round,
-    )
+    row: dict[str, Any] = {"id": record.id, "text": record.text}
+    if record.meta:
+        row["meta"] = record.meta
+    if record.mention:
+        row["mention"] = {"start": record.mention[0], "end": record.mention[1]}
+    if record.annotations:
+        row["annotations"] = [_annotation(each) for each in record.annotations]
+    if final := record.final:
+        row["final"] = {**final.answer, "source": final.source, **_given(set_apart=final.set_apart, gold=final.gold)}
+    if record.prediction:
+        row["prediction"] = _prediction(record.prediction)
+    if record.adjudication:
+        row["adjudication"] = _given(**asdict(record.adjudication))
+    if record.comments:
+        row["comments"] = [_comment(each) for each in record.comments]
+    if record.round:
+        row["calibration_round"] = record.round
+    return row
 
 
 def _annotation(annotation: Annotation) -> dict[str, Any]:

@@ -93,6 +93,11 @@ class Record:
     file: str = field(default="", compare=False)  # the member of an archive that the line is in
     spare_id: str | None = field(default=None, compare=False)  # for a format whose ids are unique only within a file
 
+    @property
+    def is_bare(self) -> bool:
+        """Nobody has worked on it."""
+        return not (self.annotations or self.final or self.prediction or self.adjudication or self.comments)
+
 
 @dataclass(frozen=True)
 class ReadOptions:

@@ -120,7 +120,7 @@ class Source:
                 yield Line(number, text, self._fault(text))
 
     def _fault(self, text: str) -> str | None:
-        if not (found := UNSTORABLE.search(text)):
+        if (text.isascii() and "\x00" not in text) or not (found := UNSTORABLE.search(text)):
             return None
         if found[0] == "\x00":
             return f"character {found.start() + 1} is a NUL, which cannot be stored"

@@ -4,7 +4,7 @@ import os
 import tempfile
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -37,7 +37,14 @@ def keep(content: IO[bytes]) -> str:
         with on_disk(content) as path, path.open("rb") as copy:
             return keep(copy)
     _check_whole(content)
-    return default_storage.save(f"uploads/{uuid.uuid4().hex}", File(content))
+    name = f"uploads/{uuid.uuid4().hex}"
+    try:
+        return default_storage.save(name, File(content))
+    except BaseException:
+        # No row names the part that was written, so nothing else would free a full disk of it.
+        with suppress(Exception):
+            default_storage.delete(name)
+        raise
 
 
 @contextmanager

@@ -32,12 +32,12 @@ def fill(
                 progress(count, 0, "Reading rows")
             yield row
 
-    return _fill(spool, project, rows, options, find_names)
+    return _fill(spool, project, rows, options, find_names, progress)
 
 
 def fill_with(spool: Spool, project: Project, rows: Sequence[Record | BadRow], options: ImportOptions) -> Tally:
     """For a preview, which runs no model: texts that need one stay whole."""
-    return _fill(spool, project, lambda notes: iter(rows), options, None)
+    return _fill(spool, project, lambda notes: iter(rows), options, None, lambda done, total, message: None)
 
 
 def read_rows(project: Project, path: Path, options: ImportOptions, notes: Counter[str]) -> Iterator[Record | BadRow]:
@@ -51,22 +51,26 @@ def _fill(
     rows: Callable[[Counter[str]], Iterator[Record | BadRow]],
     options: ImportOptions,
     find_names: FindNames | None,
+    progress: Progress,
 ) -> Tally:
     tally = Tally()
     records = _checked(rows(tally.notes), spool, project, options, tally)
     if project.task == Task.ADDRESS:
         in_file = any(isinstance(row, Record) and row.mention for row in rows(Counter()))
         records = MentionFinder(project, options, find_names, tally, in_file=in_file).expand(records)
-    for record in _with_free_ids(records, project, tally):
-        try:
-            tally.notes["rows joined to an earlier row of the same item"] += not spool.add(record)
-        except Refused as refusal:
-            tally.reject(record.line, str(refusal), record.file)
+    while chunk := list(islice(records, 500)):
+        _free_ids(chunk, project, tally)
+        spool.add(chunk)
+    for count, places in enumerate(spool.repeats()):
+        if count % _ROWS_PER_REPORT == 0:
+            progress(count, 0, "Joining rows")
+        tally.notes["rows joined to an earlier row of the same item"] += spool.join(places, tally.reject)
     if options.single_mention:
         tally.notes["mentions left out, sharing a text with another"] = spool.keep_single_mentions()
     if options.sample:
         tally.notes["items left out of the sample"] = spool.keep_sample(options.sample)
-    _reject_reused_ids(spool, project, tally)
+    if Item.objects.filter(project=project).exists():
+        _reject_reused_ids(spool, project, tally, progress)
     return tally
 
 
@@ -81,6 +85,9 @@ def _checked(
             tally.notes[f"texts left out, over {options.max_words:,} words"] += 1
         else:
             spool.give_id(row)
+            if row.is_bare:
+                yield row
+                continue
             if options.ignore_answers:
                 tally.notes["rows whose answers were ignored"] += bool(row.final or row.annotations)
                 row = replace(row, annotations=[], final=None, prediction=None, adjudication=None, comments=[])
@@ -95,27 +102,27 @@ def _checked(
                 yield row
 
 
-def _with_free_ids(records: Iterator[Record], project: Project, tally: Tally) -> Iterator[Record]:
+def _free_ids(records: list[Record], project: Project, tally: Tally) -> None:
     """Each file of a corpus may number its sentences from 1."""
-    while chunk := list(islice(records, 500)):
-        keys = [record.id for record in chunk if record.spare_id]
-        stored = dict(Item.objects.filter(project=project, key__in=keys).values_list("key", "text"))
-        for record in chunk:
-            if record.spare_id and stored.get(record.id or "", record.text) != record.text:
-                record.id = record.spare_id
-                tally.notes["sentences given a new id, since theirs is taken"] += 1
-            yield record
+    if not (numbered := [record for record in records if record.spare_id]):
+        return
+    stored = dict(Item.objects.filter(project=project, key__in=[r.id for r in numbered]).values_list("key", "text"))
+    for record in numbered:
+        if stored.get(record.id or "", record.text) != record.text:
+            record.id = record.spare_id
+            tally.notes["sentences given a new id, since theirs is taken"] += 1
 
 
-def _reject_reused_ids(spool: Spool, project: Project, tally: Tally) -> None:
-    for chunk in spool.chunks():
-        stored = {item.key: item for item in Item.objects.filter(project=project, key__in=[r.id for r in chunk])}
-        reused = []
-        for record in chunk:
-            item = stored.get(record.id or "")
-            if item and (item.text, item.mention) != (record.text, record.mention):
-                other = "text" if item.text != record.text else "mention"
-                cause = f"The project already has an item “{item.key}”, with another {other}."
+def _reject_reused_ids(spool: Spool, project: Project, tally: Tally, progress: Progress) -> None:
+    done, total = 0, len(spool)
+    for places in spool.places():
+        progress(done, total, "Checking ids")
+        stored = Item.objects.filter(project=project, key__in=list(places))
+        for key, text, start, end in stored.values_list("key", "text", "mention_start", "mention_end"):
+            record = spool[places[key]]
+            if (text, (start, end)) != (record.text, record.mention or (None, None)):
+                other = "text" if text != record.text else "mention"
+                cause = f"The project already has an item “{key}”, with another {other}."
                 tally.reject(record.line, cause, record.file)
-                reused.append(item.key)
-        spool.remove(reused)
+                del spool[places[key]]
+        done += len(places)

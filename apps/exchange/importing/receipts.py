@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from django.db.models import Max
+from django.db import connection
 
 from apps.adjudication.models import Comment, Ruling
 from apps.annotation.models import Annotation, Flag, Rework
@@ -26,16 +26,21 @@ WORK: dict[str, Any] = {
 
 
 def _highest_ids() -> dict[str, int]:
-    return {name: model.objects.aggregate(highest=Max("pk"))["highest"] or 0 for name, model in WORK.items()}
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT " + ", ".join(f"(SELECT max(id) FROM {model._meta.db_table})" for model in WORK.values())
+        )
+        return {name: highest or 0 for name, highest in zip(WORK, cursor.fetchone(), strict=True)}
 
 
 class Receipt:
     """Begin it in the chunk's transaction, before anything is written."""
 
-    def __init__(self, project: Project, job: Job | None, tally: Tally) -> None:
+    def __init__(self, project: Project, job: Job | None, tally: Tally, *, has_answers: bool) -> None:
         self._project, self._job, self._tally = project, job, tally
         self._added = tally.added.copy()
-        self._labels, self._meta_keys = {label.pk for label in project.label_list}, set(project.meta_keys)
+        self._labels = {label.pk for label in project.label_list} if has_answers else None
+        self._meta_keys = set(project.meta_keys)
         self._open: set[int] = set()
         self._given_meta: dict[str, list[int]] = {}
         self._marks: dict[str, int] = {}
@@ -52,7 +57,8 @@ class Receipt:
         """By now each of the `known` records holds only what its item lacked."""
         extended = {item.pk for item, it in known if it.annotations or it.final or it.prediction or it.comments}
         extended.update(*self._given_meta.values())
-        labels = [label.pk for label in self._project.label_list if label.pk not in self._labels]
+        had = self._labels
+        labels = [] if had is None else [label.pk for label in self._project.label_list if label.pk not in had]
         if self._job is None or not (new_ids or extended or labels):
             return
         added = self._tally.added - self._added

@@ -4,27 +4,57 @@ import hashlib
 import json
 import pickle
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from json.encoder import encode_basestring_ascii
 
 from apps.formats.records import Record
 from apps.projects.errors import Refused
 
+# Keys have no index: derived ones come in random order, and one sort at the end costs far less than a seek for each.
 _SCHEMA = """
-CREATE TABLE item (key TEXT PRIMARY KEY, text_digest TEXT, mention TEXT, draw TEXT, record BLOB);
-CREATE TABLE seen (what TEXT PRIMARY KEY, times INTEGER);
+PRAGMA journal_mode = OFF;
+PRAGMA cache_size = -16000;
+CREATE TABLE item (key TEXT, record BLOB);
+CREATE TABLE seen (what INTEGER PRIMARY KEY, times INTEGER);
 """
 
 
-def _digest(*parts: object) -> str:
-    return hashlib.blake2b(json.dumps(parts, sort_keys=True).encode(), digest_size=8).hexdigest()
+def _hashed(text: str) -> bytes:
+    return hashlib.blake2b(text.encode(), digest_size=8).digest()
+
+
+def _digest(*parts: object) -> bytes:
+    return _hashed(json.dumps(parts, sort_keys=True))
+
+
+def _content_digest(record: Record, *, with_meta: bool) -> bytes:
+    if record.mention or (with_meta and record.meta):
+        return _digest(record.text, record.mention, record.meta if with_meta else {})
+    return _hashed(f"[{encode_basestring_ascii(record.text)}, null, {{}}]")  # the same, several times quicker
+
+
+def _packed(record: Record) -> bytes:
+    if record.is_bare and not record.round:
+        return pickle.dumps((record.text, record.id, record.meta, record.mention, record.line, record.file))
+    return pickle.dumps(record)
+
+
+def _unpacked(packed: bytes) -> Record:
+    found = pickle.loads(packed)
+    if isinstance(found, Record):
+        return found
+    text, key, meta, mention, line, file = found
+    return Record(text, key, meta, mention, line=line, file=file)
 
 
 class Spool:
     def __init__(self, seed: int) -> None:
-        self._seed = seed
         # With no name, SQLite keeps a private file that goes when this process does, so pickle is safe in it.
         self._database = sqlite3.connect("")
         self._database.executescript(_SCHEMA)
+        self._database.create_function("draw", 1, lambda key: _digest(seed, key))
+        self._database.create_function("text_of", 1, lambda packed: _hashed(_unpacked(packed).text))
+        self._database.create_function("mention_of", 1, lambda packed: str(_unpacked(packed).mention))
 
     def close(self) -> None:
         self._database.close()
@@ -40,39 +70,64 @@ class Spool:
         if record.id is not None:
             return
         judge = record.annotations[0].annotator if len(record.annotations) == 1 and not record.final else ""
-        stem = _digest(record.text, record.mention, {} if judge else record.meta)
-        count = "INSERT INTO seen VALUES (?, 1) ON CONFLICT (what) DO UPDATE SET times = times + 1 RETURNING times"
-        [times] = self._database.execute(count, [stem + judge]).fetchone()
-        record.id = stem if times == 1 else f"{stem}-{times}"
+        digest = _content_digest(record, with_meta=not judge)
+        record.id = digest.hex()
+        what = [int.from_bytes(_hashed(record.id + judge) if judge else digest, signed=True)]
+        if not self._database.execute("INSERT OR IGNORE INTO seen VALUES (?, 1)", what).rowcount:
+            count = "UPDATE seen SET times = times + 1 WHERE what = ? RETURNING times"
+            record.id += f"-{self._database.execute(count, what).fetchone()[0]}"
 
-    def add(self, record: Record) -> bool:
-        """Return False where the record joined an earlier one with its id."""
-        row = [record.id, _digest(record.text), str(record.mention), _digest(self._seed, record.id)]
-        if self._database.execute(
-            "INSERT OR IGNORE INTO item VALUES (?,?,?,?,?)", [*row, pickle.dumps(record)]
-        ).rowcount:
-            return True
-        first = pickle.loads(self._database.execute("SELECT record FROM item WHERE key = ?", row[:1]).fetchone()[0])
-        _merge(first, record)
-        self._database.execute("UPDATE item SET record = ? WHERE key = ?", [pickle.dumps(first), record.id])
-        return False
+    def add(self, records: list[Record]) -> None:
+        self._database.executemany("INSERT INTO item VALUES (?, ?)", [(each.id, _packed(each)) for each in records])
 
-    def remove(self, keys: list[str]) -> None:
-        self._database.executemany("DELETE FROM item WHERE key = ?", ([key] for key in keys))
+    def repeats(self) -> Iterator[Iterable[int]]:
+        """Once all have been added: for each id that several records have, their places."""
+        self._database.execute("PRAGMA cache_size = -2000")  # it was for `seen`, and a sort would take as much again
+        several = "SELECT group_concat(rowid) AS places FROM item GROUP BY key HAVING count(*) > 1 ORDER BY min(rowid)"
+        self._database.execute(f"CREATE TABLE repeat AS {several}")
+        for [places] in self._database.execute("SELECT places FROM repeat"):
+            yield map(int, places.split(","))
+
+    def join(self, places: Iterable[int], reject: Callable[[int, str, str], None]) -> int:
+        """Merge these records into the first of them, and return how many it took."""
+        start, *rest = sorted(places)
+        first, joined = self[start], 0
+        for later in (self[place] for place in rest):
+            try:
+                _merge(first, later)
+                joined += 1
+            except Refused as refusal:
+                reject(later.line, str(refusal), later.file)
+        self._database.executemany("DELETE FROM item WHERE rowid = ?", ([place] for place in rest))
+        self._database.execute("UPDATE item SET record = ? WHERE rowid = ?", [_packed(first), start])
+        return joined
+
+    def places(self) -> Iterator[dict[str, int]]:
+        """By id, in chunks."""
+        query, after = "SELECT key, rowid FROM item WHERE rowid > ? ORDER BY rowid LIMIT 900", 0
+        while rows := self._database.execute(query, [after]).fetchall():
+            yield dict(rows)
+            after = rows[-1][1]
+
+    def __getitem__(self, place: int) -> Record:
+        return _unpacked(self._database.execute("SELECT record FROM item WHERE rowid = ?", [place]).fetchone()[0])
+
+    def __delitem__(self, place: int) -> None:
+        self._database.execute("DELETE FROM item WHERE rowid = ?", [place])
 
     def keep_single_mentions(self) -> int:
-        several = "SELECT text_digest FROM item GROUP BY text_digest HAVING count(DISTINCT mention) > 1"
-        return self._database.execute(f"DELETE FROM item WHERE text_digest IN ({several})").rowcount
+        several = "SELECT text_of(record) FROM item GROUP BY 1 HAVING count(DISTINCT mention_of(record)) > 1"
+        return self._database.execute(f"DELETE FROM item WHERE text_of(record) IN ({several})").rowcount
 
     def keep_sample(self, size: int) -> int:
-        beyond = "SELECT rowid FROM item ORDER BY draw LIMIT -1 OFFSET ?"
+        beyond = "SELECT rowid FROM item ORDER BY draw(key) LIMIT -1 OFFSET ?"
         return self._database.execute(f"DELETE FROM item WHERE rowid IN ({beyond})", [size]).rowcount
 
     def chunks(self, size: int = 500) -> Iterator[list[Record]]:
         """In the file's order."""
         query, after = "SELECT rowid, record FROM item WHERE rowid > ? ORDER BY rowid LIMIT ?", 0
         while rows := self._database.execute(query, [after, size]).fetchall():
-            yield [pickle.loads(record) for _, record in rows]
+            yield [_unpacked(record) for _, record in rows]
             after = rows[-1][0]
 
 
@@ -84,10 +139,9 @@ def _merge(first: Record, later: Record) -> None:
         raise Refused(f"{used}, with another label. If each row is one person's judgment, name the annotator column.")
     answers = {annotation.annotator: annotation.answer for annotation in first.annotations}
     for annotation in later.annotations:
-        if annotation.annotator not in answers:
-            first.annotations.append(annotation)
-        elif answers[annotation.annotator] != annotation.answer:
+        if answers.get(annotation.annotator, annotation.answer) != annotation.answer:
             raise Refused(f"{used}, where {annotation.annotator} gave another answer.")
+    first.annotations += [annotation for annotation in later.annotations if annotation.annotator not in answers]
     first.meta = later.meta | first.meta
     first.final = first.final or later.final
     first.prediction = first.prediction or later.prediction

@@ -1,7 +1,8 @@
 """From checked records to rows. Only what is missing is added, so a chunk can be written twice."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from typing import Any
 
 from django.db import transaction
 
@@ -9,7 +10,9 @@ from apps.adjudication.models import Comment, Ruling
 from apps.annotation import standing
 from apps.annotation.models import Annotation, Flag, Lease, Purpose, Rework, Round
 from apps.corpus.answers import kind_of
+from apps.corpus.inserting import insert_like
 from apps.corpus.models import Final, Item
+from apps.corpus.pacing import Pace
 from apps.exchange.importing.receipts import Receipt
 from apps.formats import records as native
 from apps.formats.records import Record
@@ -22,21 +25,59 @@ from apps.projects.services.people import users_named
 from apps.taggers.models import Prediction
 
 Pair = tuple[Item, Record]
+ACTION = "items.imported"
+_STANDING = ("state", "turn", "closed_to", "reopened", "round", "is_gold")
 
 
 def answered_parts(record: Record) -> list[native.Annotation | native.Final | native.Prediction]:
     return [part for part in (record.final, *record.annotations, record.prediction) if part]
 
 
-@transaction.atomic
+def portions(records: Iterable[Record], pace: Pace) -> Iterator[list[Record]]:
+    """A transaction's worth at a time. A long text, or one that has been worked on, counts as several rows."""
+    portion, room = [], pace.rows
+    for record in records:
+        portion.append(record)
+        room -= 1 + len(record.text) // 1000
+        if not record.is_bare:
+            room -= 2 + len(record.annotations) + len(record.comments)
+        if room <= 0:
+            yield portion
+            portion, room = [], pace.rows
+    if portion:
+        yield portion
+
+
+# No savepoint, for which SQLite would copy each page that changes.
+@transaction.atomic(savepoint=False)
 def write_chunk(
     *, actor: User, project: Project, records: Sequence[Record], tally: Tally, job: Job | None = None
 ) -> None:
     """With a `job`, what is added is recorded under it and can be undone."""
-    project.refresh_from_db(fields=["meta_keys", "readings", "overlap_percent"])
-    project.forget_labels()
-    receipt = Receipt(project, job, tally)
-    _extend_project(project, records)
+    are_bare = all(record.is_bare for record in records)
+    if not are_bare or any(record.meta for record in records):
+        project.refresh_from_db(fields=["meta_keys", "readings", "overlap_percent"])
+        project.forget_labels()
+    receipt = Receipt(project, job, tally, has_answers=not are_bare)
+    _extend_meta_keys(project, records)
+    new_ids: list[int] = []
+    if are_bare:
+        inserted = _insert_items(project, records, skip_existing=True)
+        new_ids, records = list(inserted.values()), [record for record in records if record.id not in inserted]
+        tally.added["item"] += len(inserted)
+    else:
+        _extend_labels(project, records)
+    fresh, known, grown = _write_rest(project, records, receipt, tally) if records else ([], [], [])
+    new_ids += [item.pk for item, _ in fresh]
+    receipt.save(new_ids, known)
+    if new_ids or grown:
+        audit.record(actor, project, ACTION, added=len(new_ids), extended=len(grown))
+
+
+def _write_rest(
+    project: Project, records: Sequence[Record], receipt: Receipt, tally: Tally
+) -> tuple[list[Pair], list[Pair], list[Item]]:
+    """Returns the new items, those that were there already, and those of the latter that gained work."""
     users = users_named(name for record in records for name in _names(record))
     found = Item.objects.select_for_update(no_key=True).filter(
         project=project, key__in=[record.id for record in records]
@@ -45,21 +86,46 @@ def write_chunk(
     known = [(stored[record.id], record) for record in records if record.id in stored]
     receipt.note_stored(known)
     fresh = [(_new_item(project, record, users), record) for record in records if record.id not in stored]
-    Item.objects.bulk_create(item for item, _ in fresh)
+    ids = _insert_items(project, [record for _, record in fresh], standings=[item for item, _ in fresh])
+    for item, _ in fresh:
+        item.pk, item._state.adding = ids[item.key], False
     tally.added["item"] += len(fresh)
     tally.notes["items that were there already"] += len(known)
 
-    _drop_stored_comments(known, users)
-    grown = _drop_what_is_stored(known, users, tally)
-    _attach(project, fresh + known, users, tally)
-    _attach_adjudication(project, fresh + known, users)
-    standing.refresh(project, grown, answers_changed=True)
-    receipt.save([item.pk for item, _ in fresh], known)
-    if fresh or grown:
-        audit.record(actor, project, "items.imported", added=len(fresh), extended=len(grown))
+    grown: list[Item] = []
+    if worked := [(item, record) for item, record in known if not record.is_bare]:
+        _drop_stored_comments(worked, users)
+        grown = _drop_what_is_stored(worked, users, tally)
+    for item, record in known:
+        if record.meta.keys() - item.meta.keys():
+            item.meta = record.meta | item.meta
+            item.save(update_fields=["meta"])
+    _attach(project, fresh + worked, users, tally)
+    _attach_adjudication(project, fresh + worked, users)
+    if grown:
+        standing.refresh(project, grown, answers_changed=True)
+    return fresh, known, grown
 
 
-def _extend_project(project: Project, records: Sequence[Record]) -> None:
+def _insert_items(
+    project: Project, records: Sequence[Record], *, standings: Sequence[Item] = (), skip_existing: bool = False
+) -> dict[str, int]:
+    """Ids by key. Without `standings` the items are unread."""
+    columns: dict[str, list[Any]] = {"key": [r.id or "" for r in records], "text": [r.text for r in records]}
+    if any(record.meta for record in records):
+        columns["meta"] = [record.meta for record in records]
+    if any(record.mention for record in records):
+        columns["mention_start"] = [record.mention and record.mention[0] for record in records]
+        columns["mention_end"] = [record.mention and record.mention[1] for record in records]
+    if standings:
+        columns |= {name: [getattr(item, name) for item in standings] for name in _STANDING}
+    unread = Item(project=project)
+    standing.derive(project, unread, standing.Facts())
+    rows = list(zip(*columns.values(), strict=True))
+    return dict(insert_like(unread, list(columns), rows, returning=("key", "id"), skip_existing=skip_existing))
+
+
+def _extend_labels(project: Project, records: Sequence[Record]) -> None:
     """Labels come only from rows that are taken, so a skipped row leaves none behind."""
     kind = kind_of(project)
     given = [part.answer for record in records for part in answered_parts(record)]
@@ -68,6 +134,9 @@ def _extend_project(project: Project, records: Sequence[Record]) -> None:
     known = set(project.label_names)
     if new := [name for name in dict.fromkeys(used) if name not in known]:
         append_labels(project, new)
+
+
+def _extend_meta_keys(project: Project, records: Sequence[Record]) -> None:
     keys = list(dict.fromkeys([*project.meta_keys, *(key for record in records for key in record.meta)]))
     if keys != project.meta_keys:
         project.meta_keys = keys
@@ -155,25 +224,19 @@ def _drop_what_is_stored(known: list[Pair], users: dict[str, int], tally: Tally)
             record.adjudication = None
         if item.pk in predicted:
             record.prediction = None
-        if record.meta.keys() - item.meta.keys():
-            item.meta = record.meta | item.meta
-            item.save(update_fields=["meta"])
     return [item for item, record in known if record.annotations or record.final or record.comments]
 
 
 def _attach(project: Project, pairs: list[Pair], users: dict[str, int], tally: Tally) -> None:
     readings = [(item, each) for item, record in pairs for each in record.annotations]
-    Annotation.objects.bulk_create(
-        row for item, each in readings for row in _revisions(project, item, each, users[each.annotator])
-    )
+    revisions = [row for item, each in readings for row in _revisions(item, each, users[each.annotator])]
+    if revisions:
+        insert_like(Annotation(project=project), list(revisions[0]), [tuple(row.values()) for row in revisions])
     _attach_rework(project, readings, users)
     rounds = {item.round for item, _ in pairs if item.round}
     Round.objects.bulk_create((Round(project=project, number=n, is_open=False) for n in rounds), ignore_conflicts=True)
-    finals = Final.objects.bulk_create(
-        Final(project=project, item=item, answer=record.final.answer, source=record.final.source)
-        for item, record in pairs
-        if record.final
-    )
+    finals = [(item.pk, record.final.answer, record.final.source) for item, record in pairs if record.final]
+    insert_like(Final(project=project), ("item", "answer", "source"), finals)
     predictions = Prediction.objects.bulk_create(
         Prediction(item=item, tagger=guess.tagger[:200], number=guess.version, answer=guess.answer, score=guess.score)
         for item, record in pairs
@@ -182,25 +245,24 @@ def _attach(project: Project, pairs: list[Pair], users: dict[str, int], tally: T
     tally.added.update(annotation=len(readings), final=len(finals), prediction=len(predictions))
 
 
-def _revisions(project: Project, item: Item, given: native.Annotation, annotator: int) -> list[Annotation]:
-    """One row, or two where the blind answer was sent back and changed."""
+def _revisions(item: Item, given: native.Annotation, annotator: int) -> list[dict[str, Any]]:
+    """One annotation's fields, or two where the blind answer was sent back and changed."""
     answers = [given.answer] if given.blind is None else [given.blind, given.answer]
     return [
-        Annotation(
-            project=project,
-            item=item,
-            annotator_id=annotator,
-            revision=revision,
-            is_blind=revision == 1,
-            is_current=revision == len(answers),
-            answer=answer,
-            prelabel=given.prelabel,
-            is_late=given.late,
-            purpose=Purpose.CALIBRATION if item.round and given.purpose == Purpose.READING else given.purpose,
-            guidelines=given.guidelines,
-            seconds=given.seconds,
-            at=_time(given.at),
-        )
+        {
+            "item": item.pk,
+            "annotator": annotator,
+            "revision": revision,
+            "is_blind": revision == 1,
+            "is_current": revision == len(answers),
+            "answer": answer,
+            "prelabel": given.prelabel,
+            "is_late": given.late,
+            "purpose": Purpose.CALIBRATION if item.round and given.purpose == Purpose.READING else given.purpose,
+            "guidelines": given.guidelines,
+            "seconds": given.seconds,
+            "at": _time(given.at),
+        }
         for revision, answer in enumerate(answers, 1)
     ]
 

@@ -1,15 +1,20 @@
+import sqlite3
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing
 from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 from typing import IO
 
 from django.db import transaction
 
+from apps.corpus.inserting import insert_like
+from apps.corpus.pacing import Pace
 from apps.formats import gazetteer as csv
 from apps.formats.records import BadRow, FormatError
 from apps.gazetteer import entries, queries
-from apps.gazetteer.models import IN_FORCE, Change, Entry, State
+from apps.gazetteer.models import IN_FORCE, Change, Entry, State, Step
 from apps.gazetteer.services.changes import put, require_editor
 from apps.gazetteer.services.harvesting import harvest
 from apps.jobs import services as jobs
@@ -24,7 +29,10 @@ from apps.projects.models import Project, User
 from apps.projects.templatetags.figures import counted
 from apps.taggers.queries import active_version
 
-_ROWS_PER_TRANSACTION = 2000
+_ROWS_PER_REPORT = 500
+_ROWS_PER_PUT = 100  # its query seeks every pair of a head and a key
+_FIELDS = ("key", "label", "context", "head", "text", "folded", "state")  # an entry's identity comes first
+Row = tuple[str, ...]
 
 
 def start_import(
@@ -63,26 +71,34 @@ def import_file(
     progress: Progress,
     sheet: str | None = None,
 ) -> Outcome:
-    """Reads the file twice, so that a bad row is found before anything is written."""
+    """The whole file is checked into a temporary database first, so that a bad row leaves nothing written."""
     require_editor(actor, project)
     tally, total, hinted = Tally(), 0, Counter[str]()
-    try:
-        for total, entry in enumerate(_read(project, path, encoding, sheet, tally), 1):
-            hinted[entry.label] += entry.state == State.HINT
-            if total % _ROWS_PER_TRANSACTION == 0:
+    with closing(sqlite3.connect("")) as spool:
+        spool.execute(f"CREATE TABLE entry ({', '.join(_FIELDS)})")
+        checked = _read(project, path, encoding, sheet, tally)
+        add = f"INSERT INTO entry VALUES ({', '.join('?' * len(_FIELDS))})"
+        try:
+            while chunk := list(islice(checked, _ROWS_PER_REPORT)):
+                for entry in chunk:
+                    hinted[entry.label] += entry.state == State.HINT
+                spool.executemany(add, map(attrgetter(*_FIELDS), chunk))
+                total += len(chunk)
                 progress(total, 0, "Reading entries")
-    except FormatError as error:
-        raise Refused(f"Nothing was imported. {error}") from error
-    tally.refuse_bad_rows(good=total, skip_bad=skip_bad)
-    with transaction.atomic():
-        append_labels(project, [label for label in hinted if label])
-    change, changed = Change(project=project, author=actor, title=f"Imported {name}"), 0
-    remaining = _read(project, path, encoding, sheet, Tally())
-    for done in range(0, total, _ROWS_PER_TRANSACTION):
-        progress(done, total, "Saving entries")
-        chunk = list(islice(remaining, _ROWS_PER_TRANSACTION))
+        except FormatError as error:
+            raise Refused(f"Nothing was imported. {error}") from error
+        tally.refuse_bad_rows(good=total, skip_bad=skip_bad)
         with transaction.atomic():
-            changed += put(change, chunk)
+            append_labels(project, [label for label in hinted if label])
+        change, changed, done = Change(project=project, author=actor, title=f"Imported {name}"), 0, 0
+        # In the indexes' order, so that a transaction changes a few of their pages and not one for each entry.
+        ordered = spool.execute("SELECT * FROM entry ORDER BY head, key, rowid")
+        with Pace("gazetteer.changed") as pace:
+            while rows := ordered.fetchmany(pace.rows):
+                progress(done, total, "Saving entries")
+                with pace.transaction():
+                    changed += _save(change, rows)
+                done += len(rows)
     tally.notes["entries that were there already"] = total - changed
     idle = [
         f"{counted(count, 'hint')} for {label}: {why}"
@@ -90,6 +106,18 @@ def import_file(
         if count and (why := queries.why_hint_is_idle(active_version(project), label))
     ]
     return tally.outcome(f"Added or changed {counted(changed, 'entry,entries')}.", idle)
+
+
+def _save(change: Change, rows: list[Row]) -> int:
+    """As `put`, which is left the entries that have a row already, and the steps that first save the change."""
+    wanted, added = {row[:3]: row for row in rows}, []
+    if change.pk:
+        template, back = Entry(project=change.project), ("id", *_FIELDS[:3])
+        inserted = insert_like(template, _FIELDS, list(wanted.values()), returning=back, skip_existing=True)
+        added = [(row[0], wanted.pop(row[1:])[-1]) for row in inserted]
+        insert_like(Step(change=change, before=State.ABSENT), ("entry", "after"), added)
+    rest = [Entry(project=change.project, **dict(zip(_FIELDS, row, strict=True))) for row in wanted.values()]
+    return len(added) + sum(put(change, rest[at : at + _ROWS_PER_PUT]) for at in range(0, len(rest), _ROWS_PER_PUT))
 
 
 def _read(project: Project, path: Path, encoding: str | None, sheet: str | None, tally: Tally) -> Iterator[Entry]:

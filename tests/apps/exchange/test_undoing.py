@@ -1,6 +1,7 @@
 import io
 import json
 import random
+from itertools import islice
 
 import pytest
 from django.urls import reverse
@@ -11,8 +12,8 @@ from apps.annotation.models import Annotation, Exposure, Flag, Round
 from apps.annotation.services import answers, drafts, leases
 from apps.corpus.models import Final, Item
 from apps.exchange import id_runs, services
+from apps.exchange.importing import writing
 from apps.exchange.importing.options import ImportOptions
-from apps.exchange.importing.spool import Spool
 from apps.exchange.models import ImportedChunk, Release
 from apps.exchange.undoing import start_undo
 from apps.jobs import running
@@ -54,7 +55,7 @@ def everything():
 
 @pytest.fixture
 def small_chunks(monkeypatch):
-    monkeypatch.setattr(Spool.chunks, "__defaults__", (2,))
+    monkeypatch.setattr(writing, "portions", lambda records, pace: iter(lambda: list(islice(records, 2)), []))
 
 
 def random_rows(chance, labels):
