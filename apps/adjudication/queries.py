@@ -6,8 +6,11 @@ from django.db.models import Exists, Max, OuterRef, QuerySet
 
 from apps.adjudication.models import Comment, Ruling
 from apps.annotation.models import Annotation, Flag, Purpose, Rework
+from apps.corpus.expressions import without_index
 from apps.corpus.models import Item
 from apps.projects.models import Member, Project, Role, User
+
+_DECIDED = (Item.State.FINAL, Item.State.DISCARDED)
 
 
 def _disputes(project: Project) -> QuerySet[Item]:
@@ -74,15 +77,17 @@ def discussions(user: User, project: Project) -> QuerySet[Item]:
     answered = Annotation.objects.filter(item=OuterRef("pk"), annotator=user).exclude(purpose=Purpose.GOLD)
     mine = Exists(answered) | Exists(Flag.objects.filter(item=OuterRef("pk"), author=user))
     latest = Comment.objects.filter(item=OuterRef("pk")).values("item").annotate(latest=Max("pk")).values("latest")
-    commented = Item.objects.filter(mine, pk__in=Comment.objects.values("item"), project=project)
+    commented = Item.objects.filter(without_index("project", project.pk), mine, pk__in=Comment.objects.values("item"))
     return commented.annotate(latest_comment=latest).order_by("-latest_comment")
 
 
 def awaiting_reply(user: User, project: Project) -> int:
     """Discussions still undecided in which someone else has the last word."""
-    undecided = discussions(user, project).exclude(state__in=[Item.State.FINAL, Item.State.DISCARDED])
-    latest = Comment.objects.filter(item__in=undecided).values("item").annotate(latest=Max("pk")).values("latest")
-    return Comment.objects.filter(pk__in=latest).exclude(author=user).count()
+    commented = Item.objects.filter(without_index("project", project.pk), pk__in=Comment.objects.values("item"))
+    if not commented.exclude(state__in=_DECIDED).exists():
+        return 0
+    last_word = Comment.objects.filter(pk=OuterRef("latest_comment"), author=user)
+    return discussions(user, project).exclude(state__in=_DECIDED).filter(~Exists(last_word)).count()
 
 
 def may_discuss(user: User, roles: set[str], item: Item) -> bool:

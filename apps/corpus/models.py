@@ -2,6 +2,7 @@ from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
 
+from apps.corpus.expressions import OnlyLabel
 from apps.projects.models import Project
 
 UNRANKED = 10_000
@@ -87,10 +88,16 @@ class Final(models.Model):
         IMPORTED = "imported"
 
     item = models.OneToOneField(Item, models.CASCADE, primary_key=True)
-    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
     answer = models.JSONField()
     source = models.CharField(max_length=20, choices=Source)
     at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [
+            models.Index(F("project"), F("source"), OnlyLabel("answer"), name="final_tally"),
+            models.Index(fields=["project", "at", "item"], name="final_by_time"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.source} final of {self.item_id}"

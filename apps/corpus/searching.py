@@ -4,22 +4,27 @@ PostgreSQL keeps a trigram index by itself. On SQLite an idle worker fills one b
 take half as long again, and a search reads the rows that it has not reached.
 """
 
+import json
 import logging
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from django.db import DatabaseError, connection, transaction
 from django.db.models import Q, QuerySet
+from django.db.models.expressions import RawSQL
 
 log = logging.getLogger(__name__)
 _ROWS_PER_STEP = 400
 _SECONDS_BETWEEN_STEPS = 0.01  # for annotators to get a write in
 # A string with more hits than this is common, and reading the rows in order soon fills a page.
 _MOST_HITS = 3000
-_MOST_TRIGRAMS = 24
+_MOST_HITS_AT_ONCE = 30_000
+_TRIGRAMS_WEIGHED = 40
+_ROWS_SAMPLED = 200
+_STEPS_PER_READ = 40  # reading one row takes as long as walking over so many in a trigram's list
 
 
 def _run(sql: str, *parameters: Any) -> list[Any]:
@@ -56,14 +61,14 @@ class TextIndex:
         )
         return found[0] if found else None
 
-    def step(self) -> bool:
+    def step(self, size: int = _ROWS_PER_STEP) -> bool:
         """Index some more rows, and say whether there were any."""
         if (reached := self._reached()) is None or not _run(
             f"SELECT 1 FROM {self.table} WHERE id > %s LIMIT 1", reached
         ):
             return False
         with transaction.atomic():
-            rows = f"SELECT id, {self.column} FROM {self.table} WHERE id > %s ORDER BY id LIMIT {_ROWS_PER_STEP}"
+            rows = f"SELECT id, {self.column} FROM {self.table} WHERE id > %s ORDER BY id LIMIT {size}"
             reached = self._reached()
             _run(f"INSERT INTO {self.name} (rowid, text) {rows}", reached)
             last = _run(f"SELECT max(id) FROM ({rows})", reached)[0]
@@ -76,20 +81,81 @@ class TextIndex:
             stored = f"SELECT 'delete', id, {self.column} FROM {self.table} WHERE id = %s AND id <= %s"
             _run(f"INSERT INTO {self.name} ({self.name}, rowid, text) {stored}", pk, reached)
 
-    def narrowed(self, rows: QuerySet[Any], words: str, condition: Q) -> Q:
-        """`condition`, which asks for `words` within the column, in a form that spares reading all of `rows`."""
-        if len(words) < 3 or "\0" in words or not (reached := self._reached()):
-            return condition
-        trigrams = list(dict.fromkeys(words[at : at + 3] for at in range(len(words) - 2)))
-        query = " ".join(
-            '"' + each.replace('"', '""') + '"' for each in trigrams[:: 1 + len(trigrams) // _MOST_TRIGRAMS]
-        )
-        hits = _run(
-            f"SELECT rowid FROM {self.name} WHERE {self.name} MATCH %s ORDER BY rowid LIMIT {_MOST_HITS}", query
-        )
-        if len(hits) < _MOST_HITS:
+    def _query(self, words: str, reached: int) -> str:
+        """For FTS5: some trigrams of the words, which every row that holds them has."""
+        places = range(0, len(words) - 2, 1 + len(words) // _TRIGRAMS_WEIGHED)
+        terms = {at: '"' + words[at : at + 3].replace('"', '""') + '"' for at in places}
+        shares = {term: self._share(term, reached) for term in set(terms.values())}
+        chosen: list[int] = []
+        left = 1.0
+        # Each one costs a walk over all of its rows, so it must spare more than that in reading.
+        for at in sorted(places, key=lambda at: shares[terms[at]]):
+            share = shares[terms[at]]
+            pays = share < _STEPS_PER_READ * left * (1 - share) or share < 0.01
+            # Neighbours in one word tend to come together, so the second would rule out little.
+            if not chosen or (pays and all(abs(at - other) > 1 for other in chosen)):
+                chosen.append(at)
+                left *= share
+        return " ".join(terms[at] for at in chosen)
+
+    def _share(self, term: str, reached: int) -> float:
+        """Roughly what part of the rows have it, by how close together its first hits are."""
+        sample = f"SELECT rowid FROM {self.name} WHERE {self.name} MATCH %s ORDER BY rowid LIMIT {_ROWS_SAMPLED}"
+        stretch = f"CASE WHEN count(*) < {_ROWS_SAMPLED} THEN %s ELSE 1 + max(rowid) - min(rowid) END"
+        return float(_run(f"SELECT 1.0 * count(*) / {stretch} FROM ({sample})", reached, term)[0])
+
+    def _hits(self, query: str, first: int, last: int, most: int) -> list[int]:
+        hits = f"SELECT rowid FROM {self.name} WHERE {self.name} MATCH %s AND rowid BETWEEN %s AND %s ORDER BY rowid"
+        [listed] = _run(f"SELECT json_group_array(rowid) FROM ({hits} LIMIT {most})", query, first, last)
+        return sorted(json.loads(listed))
+
+    def few(self, rows: QuerySet[Any], words: str, condition: Q) -> Q | None:
+        """The ids among which `condition` can hold, or None if they are many or the index cannot tell."""
+        if not _has_trigrams(words) or not (reached := self._reached()):
+            return None
+        hits = self._hits(self._query(words, reached), 0, reached, _MOST_HITS)
+        if len(hits) < _MOST_HITS and _run(f"SELECT 1 FROM {self.table} WHERE id > %s LIMIT 1", reached):
             hits += rows.filter(condition, pk__gt=reached).order_by("pk").values_list("pk", flat=True)[:_MOST_HITS]
-        return condition & (Q(pk__in=hits) if len(hits) < _MOST_HITS else Q(pk__gte=hits[0]))
+        return _among(hits) if len(hits) < _MOST_HITS else None
+
+    def matches(
+        self, rows: QuerySet[Any], condition: Q, strings: Collection[str], *, after: int = 0, size: int
+    ) -> Iterator[Any]:
+        """The rows past `after` that meet a condition which asks for one of the strings, in order of id.
+
+        They are read `size` at a time, so whoever wants only a page pays only for that.
+        """
+        for part in self._parts(rows.order_by("pk").values_list("pk", flat=True), strings, after):
+            while chunk := list(rows.filter(part(after), condition).order_by("pk")[:size]):
+                yield from chunk
+                if len(chunk) < size:
+                    break
+                after = chunk[-1].pk
+
+    def _parts(self, ids: QuerySet[Any, int], strings: Collection[str], after: int) -> Iterator[Callable[[int], Q]]:
+        """Each says what is left of it past an id: given two lower bounds, SQLite may seek to the wrong one."""
+        # Reading a few rows often fills the page, and may be all that a filter has left.
+        for edge in ids.filter(pk__gt=after)[_MOST_HITS : _MOST_HITS + 1]:
+            yield lambda past: Q(pk__gt=past, pk__lte=edge)  # noqa: B023
+            after = edge
+            if strings and all(map(_has_trigrams, strings)) and (reached := self._reached()):
+                query = " OR ".join(f"({self._query(words, reached)})" for words in strings)
+                last, most = min(reached, ids.last() or 0), _MOST_HITS
+                # Each turn starts at one of the rows, and so leaps over other projects' hits.
+                while (first := ids.filter(pk__gt=after).first()) and first <= last:
+                    hits = self._hits(query, first, last, most)
+                    yield lambda past: _among([pk for pk in hits if pk > past])  # noqa: B023
+                    after, most = hits[-1] if len(hits) == most else last, min(3 * most, _MOST_HITS_AT_ONCE)
+        yield lambda past: Q(pk__gt=max(past, after))
+
+
+def _has_trigrams(words: str) -> bool:
+    return len(words) >= 3 and "\0" not in words
+
+
+def _among(ids: list[int]) -> Q:
+    """As one parameter: Django takes longer over thousands of them than the database does."""
+    return Q(pk__in=RawSQL("SELECT value FROM json_each(%s)", [json.dumps(ids)]) if ids else [])
 
 
 ITEMS = TextIndex("corpus_item", "text", "upper(text)")
@@ -101,6 +167,9 @@ def install_indexes(**signal: Any) -> None:
     """After migrating. They are no part of the migrations, since each database has its own kind and can do without."""
     if connection.vendor == "sqlite":
         _run("CREATE TABLE IF NOT EXISTS search_progress (name TEXT PRIMARY KEY, reached INTEGER)")
+        if "corpus_final" in connection.introspection.table_names():
+            # For the filter by label. PostgreSQL would refuse a long answer in an index.
+            _run("CREATE INDEX IF NOT EXISTS final_answers ON corpus_final (project_id, item_id, answer)")
     for index in _INDEXES:
         try:
             with transaction.atomic():
@@ -124,8 +193,14 @@ def rebuild_index() -> None:
     install_indexes()
 
 
-def holding(items: QuerySet[Any], words: str) -> Q:
-    """Those of the items whose text holds `words`, in any case."""
+def text_holds(words: str) -> Q:
+    """In any case."""
     # SQLite's LIKE is the faster, but folds only ASCII letters.
     is_plain = connection.vendor != "sqlite" or all(each.isascii() or each.lower() == each.upper() for each in words)
-    return ITEMS.narrowed(items, words, Q(text__icontains=words) if is_plain else Q(text__iregex=re.escape(words)))
+    return Q(text__icontains=words) if is_plain else Q(text__iregex=re.escape(words))
+
+
+def holding(items: QuerySet[Any], words: str) -> Q:
+    """Those of the items whose text holds `words`, in any case."""
+    condition = text_holds(words)
+    return condition & (ITEMS.few(items, words, condition) or Q())

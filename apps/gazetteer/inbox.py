@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from apps.annotation.models import Annotation
-from apps.corpus.models import OPEN, Final, Item
+from apps.corpus.expressions import without_index
+from apps.corpus.models import Final, Item
 from apps.formats.records import Answer
 from apps.gazetteer import effects, lookup
 from apps.gazetteer.matching import ALWAYS, HINT, NEVER, Line, head_of, name_key
@@ -56,7 +57,7 @@ def recent_finals(project: Project) -> QuerySet[Final]:
 
 def _corrections(project: Project, *, blind: bool) -> QuerySet[Annotation]:
     """Answers given with a pre-label on screen, on items that have no final yet. Someone who labels sees none."""
-    states = [] if blind else [*OPEN, Item.State.DISPUTE]
+    states = [] if blind else [Item.State.PARTIAL, Item.State.DISPUTE]
     answers = Annotation.objects.counted().filter(project=project, item__state__in=states, prelabel__isnull=False)
     return answers.order_by("-pk")
 
@@ -66,7 +67,11 @@ def references(project: Project, item_ids: Collection[int] | None = None, *, bli
     finals, corrections = recent_finals(project), _corrections(project, blind=blind)
     if item_ids is not None:
         finals, corrections = Final.objects.filter(pk__in=item_ids), corrections.filter(item__in=item_ids)
-    found = dict(finals.values_list("pk", "answer"))
+    return _corrected(corrections) | dict(finals.values_list("pk", "answer"))
+
+
+def _corrected(corrections: QuerySet[Annotation]) -> dict[int, Answer]:
+    found: dict[int, Answer] = {}
     for item_id, answer, shown in corrections.values_list("item", "answer", "prelabel")[:ITEMS_READ]:
         if effects.as_set(answer["spans"]) != effects.as_set((shown or {}).get("spans", [])):
             found.setdefault(item_id, answer)
@@ -74,12 +79,16 @@ def references(project: Project, item_ids: Collection[int] | None = None, *, bli
 
 
 def inbox(version: Version, *, blind: bool) -> Inbox:
-    expected = references(version.project, blind=blind)
-    predictions = Prediction.objects.filter(pk__in=list(expected), version=version).order_by("pk")
+    finals, corrected = recent_finals(version.project), _corrected(_corrections(version.project, blind=blind))
+    predictions = Prediction.objects.filter(without_index("version", version.pk))
+    on_finals, columns = predictions.filter(pk__in=finals.values("pk")), ("pk", "answer", "item__text")
+    # Most predictions are their final to the letter, and need not leave the database.
+    rows = list(on_finals.exclude(answer=F("item__final__answer")).values_list(*columns, "item__final__answer"))
+    on_others = [(*row, corrected[row[0]]) for row in predictions.filter(pk__in=list(corrected)).values_list(*columns)]
+    checked = on_finals.count() + len(on_others)
     groups: dict[str, Group] = {}
-    rows = predictions.values_list("pk", "answer", "item__text")
-    for item_id, predicted, text in rows:
-        for kind, span in effects.errors(predicted["spans"], expected[item_id]["spans"]):
+    for item_id, predicted, text, expected in sorted(rows + on_others, key=lambda row: row[0]):
+        for kind, span in effects.errors(predicted["spans"], expected["spans"]):
             name = " ".join(text[span.start : span.end].split())
             if key := name_key(name):
                 group = groups.setdefault(key, Group(name))
@@ -89,7 +98,7 @@ def inbox(version: Version, *, blind: bool) -> Inbox:
     ranked = dict(sorted(groups.items(), key=lambda each: (-each[1].count, each[0]))[:NAMES_SHOWN])
     _suggest(version, ranked)
     errors = sum(group.count for group in groups.values())
-    return Inbox(list(ranked.values()), len(groups), errors, len(rows), len(expected) - len(rows))
+    return Inbox(list(ranked.values()), len(groups), errors, checked, max(0, finals.count() + len(corrected) - checked))
 
 
 def _suggest(version: Version, groups: dict[str, Group]) -> None:

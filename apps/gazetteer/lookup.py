@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Q
 
 from apps.corpus.models import Final, Item
-from apps.corpus.queries import in_chunks
+from apps.corpus.searching import ITEMS
 from apps.formats.records import Answer
 from apps.gazetteer.entries import identity
 from apps.gazetteer.matching import HINT, Line, Match, Matcher, heads_in, name_key
@@ -69,11 +69,15 @@ def as_json(found: Sequence[Match]) -> list[dict[str, Any]]:
 
 def items_holding(project: Project, keys: Collection[str]) -> Iterator[Item]:
     """The database narrows them down by each name's longest word, and the matcher has the last say."""
-    condition = Q(pk__in=[])
+    forms = set()
     for key in keys:
         word = max(key.split(" "), key=lambda each: (each != "'", len(each)))
-        for form in {word, unicodedata.normalize("NFD", word), word.replace("'", "’")}:
-            condition |= Q(text__contains=form)
+        forms |= {word, unicodedata.normalize("NFD", word), word.replace("'", "’")}
+    condition = Q(pk__in=[])
+    for form in forms:
+        # PostgreSQL's index serves only a search in any case.
+        condition |= Q(text__contains=form, text__icontains=form)
     matcher = Matcher(Line(key, "") for key in keys)
-    candidates = Item.objects.filter(condition, project=project).exclude(state=Item.State.DISCARDED)
-    return (item for chunk in in_chunks(candidates, 2000) for item in chunk if matcher.find(item.text))
+    holds = condition & ~Q(state=Item.State.DISCARDED)
+    candidates = ITEMS.matches(Item.objects.filter(project=project), holds, forms, size=2000)
+    return (item for item in candidates if matcher.find(item.text))

@@ -1,5 +1,6 @@
-from django.db.models import Count, OuterRef, Q, Subquery
+from django.db.models import Func, IntegerField, OuterRef, Q, Subquery
 
+from apps.corpus.expressions import without_index
 from apps.corpus.searching import ENTRIES
 from apps.gazetteer import lookup
 from apps.gazetteer.models import IN_FORCE, Change, Entry, Step
@@ -11,14 +12,20 @@ PAGE_SIZE = 50
 
 def search(project: Project, words: str, after: int | None = None) -> tuple[list[Entry], bool]:
     """A page of entries, and whether there are more. Names that start with the words come first."""
-    entries = Entry.objects.filter(IN_FORCE, project=project).order_by("folded", "pk")
-    folded = " ".join(words.casefold().split())
+    in_force = Entry.objects.filter(IN_FORCE).order_by("folded", "pk")
+    entries, folded = in_force.filter(project=project), " ".join(words.casefold().split())
+    last = Entry.objects.filter(project=project, pk=after).first() if after else None
+    rest = Q(Q(folded__gt=last.folded) | Q(pk__gt=last.pk), folded__gte=last.folded) if last else Q()
     starts = Q(folded__gte=folded, folded__lt=folded + "\U0010ffff", folded__startswith=folded)
-    inside = ENTRIES.narrowed(entries, folded, Q(folded__contains=folded)) & ~starts
-    parts = [entries.filter(starts), *([entries.filter(inside)] if folded else [])]
-    if last := Entry.objects.filter(project=project, pk=after).first() if after else None:
-        parts = parts if last.folded.startswith(folded) else parts[1:] or parts
-        parts[0] = parts[0].filter(Q(folded__gt=last.folded) | Q(pk__gt=last.pk), folded__gte=last.folded)
+    parts = []
+    if not last or last.folded.startswith(folded):
+        # Of two lower bounds, SQLite seeks to the first.
+        parts, rest = [entries.filter(rest).filter(starts)], Q()
+    if folded:
+        holds = Q(folded__contains=folded)
+        if few := ENTRIES.few(entries, folded, holds):
+            entries = in_force.filter(few, without_index("project", project.pk))
+        parts.append(entries.filter(rest, holds, ~starts))
     found: list[Entry] = []
     for part in parts:
         found += part[: PAGE_SIZE + 1 - len(found)]
@@ -32,7 +39,9 @@ def changes(project: Project, before: int | None = None, entry: Entry | None = N
         rows = rows.filter(pk__lt=before)
     if entry:
         rows = rows.filter(pk__in=Step.objects.filter(entry=entry).values("change"))
-    sizes = Step.objects.filter(change=OuterRef("pk")).values("change").annotate(size=Count("pk")).values("size")
+    # Django's own Count would group, which takes twice as long over an import of a million.
+    count = Func(template="COUNT(*)", output_field=IntegerField())
+    sizes = Step.objects.filter(change=OuterRef("pk")).values(size=count)
     return list(rows.annotate(size=Subquery(sizes))[: PAGE_SIZE + 1])
 
 

@@ -16,6 +16,9 @@ from apps.taggers.catalogue import CHINESE_BERT, SEED, Tagger, find, for_task
 from apps.taggers.models import Version
 from apps.taggers.scores import score
 
+_WITHOUT_FINAL = (*OPEN, Item.State.DISPUTE, Item.State.SENT_BACK)
+_ITEMS_LOOKED_AT = 1000
+
 
 def versions(project: Project) -> QuerySet[Version]:
     return Version.objects.filter(project=project).order_by("-number")
@@ -70,7 +73,14 @@ def fingerprint(finals: Sequence[Final]) -> str:
 
 
 def without_final(project: Project) -> QuerySet[Item]:
-    return Item.objects.filter(project=project, state__in=[*OPEN, Item.State.DISPUTE, Item.State.SENT_BACK])
+    return Item.objects.filter(project=project, state__in=_WITHOUT_FINAL)
+
+
+def lacks_prelabels(project: Project) -> bool:
+    """Going by the newest and the oldest items in each state, since imports and pre-labelling both run in order."""
+    ids = Item.objects.filter(project=project).values("pk")
+    ends = (ids.filter(state=state).order_by(order) for state in _WITHOUT_FINAL for order in ("-pk", "pk"))
+    return any(Item.objects.filter(pk__in=end[:_ITEMS_LOOKED_AT], prediction=None).exists() for end in ends)
 
 
 def to_prelabel(project: Project) -> QuerySet[Item]:

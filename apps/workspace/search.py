@@ -1,23 +1,38 @@
 """The item list's search and filters."""
 
+import heapq
 from collections.abc import Iterator
-from itertools import islice
+from itertools import groupby, islice
+from operator import attrgetter
 from typing import Any
 
 from django import forms
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from apps.agreement.report import items_in_cell
 from apps.annotation.models import Flag
-from apps.corpus.answers import kind_of
-from apps.corpus.models import Item
-from apps.corpus.queries import in_chunks, set_apart_finals
-from apps.corpus.searching import holding
+from apps.corpus.expressions import Spells
+from apps.corpus.models import Final, Item
+from apps.corpus.queries import set_apart_finals
+from apps.corpus.searching import ITEMS, text_holds
+from apps.exchange.json_conditions import HasLabel
 from apps.projects.models import Project
 
 PAGE_SIZE = 50
-_BESIDE_AN_ID = 2000
+_BATCH = PAGE_SIZE + 1  # which tells whether more follow
+_MOST_IDS_AT_ONCE = 5000
 _FLAGGED, _SET_APART = "flagged", "set-apart"
+
+
+def _has_label(field: str, label: str) -> Q:
+    return Q(Spells(field, label), HasLabel(field, label))
+
+
+def _among(items: QuerySet[Item], ids: Iterator[int]) -> Iterator[Item]:
+    size = _BATCH
+    while batch := list(islice(ids, size)):
+        yield from items.filter(pk__in=batch)[:_BATCH]
+        size = min(4 * size, _MOST_IDS_AT_ONCE)
 
 
 class ItemSearch(forms.Form):
@@ -42,36 +57,39 @@ class ItemSearch(forms.Form):
 
     def page(self) -> tuple[list[Item], bool]:
         """The items, and whether more follow."""
-        found = list(islice(self._matches(), PAGE_SIZE + 1)) if self.is_valid() else []
+        found = list(islice(self._matches(), _BATCH)) if self.is_valid() else []
         return found[:PAGE_SIZE], len(found) > PAGE_SIZE
 
     def _matches(self) -> Iterator[Item]:
-        after, label, items = self.cleaned_data["after"] or 0, self.cleaned_data["label"], self._narrowed()
+        """The first ones in order of id, led by whichever index has the least to read."""
+        words, state, label = (self.cleaned_data[name] for name in ("q", "state", "label"))
+        after = self.cleaned_data["after"] or 0
+        items = Item.objects.filter(project=self.project).select_related("final").order_by("pk")
+        if state in Item.State.values:
+            items = items.filter(state=state)
+        wanted = Q()
+        if label:
+            items, wanted = items.filter(state=Item.State.FINAL), _has_label("final__answer", label)
+        ids = self._ids_in(state, after)
         if self.cell:
-            ids = items_in_cell(self.project, self.cell, after)
-            batches = iter(lambda: list(islice(ids, PAGE_SIZE + 1)), [])
-            chunks: Iterator[list[Item]] = (list(items.filter(pk__in=batch).order_by("pk")) for batch in batches)
-        else:
-            chunks = in_chunks(items.filter(pk__gt=after), 1000 if label else PAGE_SIZE + 1)
-        kind = kind_of(self.project)
-        for chunk in chunks:
-            yield from (item for item in chunk if not label or label in kind.labels_in(item.final.answer))
-
-    def _narrowed(self) -> QuerySet[Item]:
-        project, words, state = self.project, self.cleaned_data["q"], self.cleaned_data["state"]
-        items = Item.objects.filter(project=project).select_related("final")
+            in_state, ids = ids, items_in_cell(self.project, self.cell, after)
+            ids = ids if in_state is None else filter(set(in_state).__contains__, ids)
+        if ids is not None:
+            return _among(items.filter(wanted, Q(key=words) | text_holds(words) if words else Q()), ids)
         if words:
-            found = items.filter(holding(items, words))
             # Asking for an id or words in one condition would keep the database from using any index.
-            if named := list(items.filter(key=words).values_list("pk", flat=True)):
-                found = items.filter(
-                    pk__in=[*named, *found.order_by("pk").values_list("pk", flat=True)[:_BESIDE_AN_ID]]
-                )
-            items = found
-        if self.cleaned_data["label"]:
-            items = items.filter(final__isnull=False)
-        if state == _FLAGGED:
-            return items.filter(pk__in=Flag.objects.filter(project=project, is_open=True).values("item"))
-        if state == _SET_APART:
-            return items.filter(pk__in=set_apart_finals(project).values("item"))
-        return items.filter(state=state) if state else items
+            named = [item for item in items.filter(wanted, key=words).order_by() if item.pk > after]
+            found = ITEMS.matches(items, text_holds(words) & wanted, [words], after=after, size=_BATCH)
+            return (item for item, _ in groupby(heapq.merge(named, found, key=attrgetter("pk"))))
+        if label:
+            finals = Final.objects.filter(_has_label("answer", label), project=self.project, pk__gt=after)
+            return _among(items, iter(finals.order_by("pk").values_list("pk", flat=True)[:_BATCH]))
+        return iter(items.filter(pk__gt=after)[:_BATCH])
+
+    def _ids_in(self, state: str, after: int) -> Iterator[int] | None:
+        """For the two states that are not stored on the item."""
+        if state not in (_FLAGGED, _SET_APART):
+            return None
+        flags = Flag.objects.filter(project=self.project, is_open=True)
+        rows = flags if state == _FLAGGED else set_apart_finals(self.project)
+        return iter(sorted({pk for pk in rows.values_list("item", flat=True) if pk > after}))

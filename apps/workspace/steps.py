@@ -22,10 +22,10 @@ class Step:
     why: str
 
 
-def own_work(user: User, project: Project, roles: set[str]) -> list[Step]:
+def own_work(user: User, project: Project, roles: set[str], new_items: int | None = None) -> list[Step]:
     steps = []
     if Role.ANNOTATOR in roles:
-        if count := annotation.waiting_count(user, project):
+        if count := annotation.waiting_count(user, project, new_items):
             steps.append(Step(f"Label {count:,}", "label", "Items are waiting for your reading."))
         if count := adjudication.awaiting_reply(user, project):
             steps.append(Step(f"Discuss {count:,}", "discussions", "An adjudicator has asked about your answers."))
@@ -76,4 +76,4 @@ def _prelabels_are_due(project: Project) -> bool:
     under_way = Job.objects.filter(project=project, name__in=["train", "prelabel"], state__in=ACTIVE)
     if not catalogue.for_task(project.task) or under_way.exists() or taggers.finals_lacking(project):
         return False
-    return taggers.without_final(project).filter(prediction=None).exists()
+    return taggers.lacks_prelabels(project)

@@ -4,13 +4,12 @@ from itertools import accumulate
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.db import DatabaseError
-from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from apps.annotation.services.blindness import record_seen, would_unblind
-from apps.corpus.models import OPEN, Final, Item
-from apps.corpus.queries import item_or_404, set_apart_finals, state_counts
+from apps.corpus.models import OPEN, Item
+from apps.corpus.queries import item_or_404, set_apart_finals, source_counts, state_counts
 from apps.jobs.queries import panel
 from apps.projects.access import Request, may_create_projects, project_view, projects_of, roles_of
 from apps.projects.forms import SettingsForm, refusals_shown_on
@@ -46,10 +45,10 @@ def overview(request: Request, project: Project) -> HttpResponse:
     context = {
         "total": counts.total(),
         "stages": _stages(counts),
-        "sources": Final.objects.filter(project=project).values_list("source").annotate(n=Count("pk")).order_by("-n"),
+        "sources": source_counts(project, counts[Item.State.FINAL]).most_common(),
         "set_apart": set_apart,
         "usable": counts[Item.State.FINAL] - set_apart,
-        "steps": steps.own_work(request.user, project, request.roles)
+        "steps": steps.own_work(request.user, project, request.roles, counts[Item.State.NEW])
         + (steps.management(project, counts) if Role.MANAGER in request.roles else []),
         "panel": panel(project),
     }

@@ -41,8 +41,9 @@ def _had_a_part(user: User) -> Q:
     own = Decision.objects.filter(case=OuterRef("pk"), author=user)
     heard = Appeal.objects.filter(decision__case=OuterRef("pk"), heard_by=user)
     opened = Case.objects.filter(pk=OuterRef("pk"), opened_by=user)
-    second = Q(Exists(own.filter(status=Decision.Status.PENDING)), stage=Case.Stage.SECOND)
-    return second | Q(Exists(own) | Exists(heard) | Exists(opened), stage=Case.Stage.APPEAL)
+    # The stage comes first, since it spares most cases the rest.
+    second = Q(stage=Case.Stage.SECOND) & Exists(own.filter(status=Decision.Status.PENDING))
+    return second | Q(stage=Case.Stage.APPEAL) & (Exists(own) | Exists(heard) | Exists(opened))
 
 
 def had_a_part(user: User, case: Case) -> bool:
@@ -56,11 +57,9 @@ def holder(case: Case) -> User | None:
 def queue(user: User, project: Project) -> QuerySet[Case]:
     """Open cases, each marked with what keeps it from this person. Those opened by hand lead, then high scores."""
     cases = open_cases(project).annotate(
-        is_barred=Exists(Case.objects.filter(_had_a_part(user), pk=OuterRef("pk"))),
-        is_passed=Exists(Pass.objects.filter(case=OuterRef("pk"), moderator=user)),
-        is_taken=Exists(
-            Case.objects.filter(pk=OuterRef("pk"), claimed_until__gt=timezone.now()).exclude(claimed_by=user)
-        ),
+        is_barred=_had_a_part(user),
+        is_passed=Q(pk__in=Pass.objects.filter(moderator=user).values("case")),
+        is_taken=Q(claimed_until__isnull=False, claimed_until__gt=timezone.now()) & ~Q(claimed_by=user),
     )
     return cases.order_by("is_barred", "is_passed", "is_taken", F("proposal__score").desc(nulls_first=True), "pk")
 

@@ -2,6 +2,7 @@ import random
 
 import pytest
 from django.db import connection
+from django.db.models import Q
 
 from apps.corpus import searching
 from apps.corpus.models import Item
@@ -9,7 +10,9 @@ from apps.corpus.models import Item
 
 def found(project, words):
     items = Item.objects.filter(project=project)
-    return set(items.filter(searching.holding(items, words)).values_list("text", flat=True))
+    at_once = list(items.filter(searching.holding(items, words)).order_by("pk"))
+    assert list(searching.ITEMS.matches(items, searching.text_holds(words), [words], size=2)) == at_once
+    return {item.text for item in at_once}
 
 
 @pytest.mark.parametrize("most_hits", [3, 3000])
@@ -37,6 +40,6 @@ def test_a_search_goes_through_an_index(cast):
         connection.cursor().execute("SET LOCAL enable_seqscan = off")
         assert searching.ITEMS.name in Item.objects.filter(condition).explain()
     else:
-        assert ("pk__in", [wanted.pk]) in condition.children
+        assert list(Item.objects.filter(searching.ITEMS.few(items, "NUMBER 37", Q()))) == [wanted]
         searching.ITEMS.forget([wanted.pk])
-        assert ("pk__in", []) in searching.holding(items, "NUMBER 37").children
+        assert not items.filter(searching.holding(items, "NUMBER 37"))

@@ -1,6 +1,7 @@
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
@@ -40,8 +41,12 @@ def ids_in(request: Request, field: str) -> list[int]:
 def queue(request: Request, project: Project) -> HttpResponse:
     require_review(request.user, project)
     cases = queries.queue(request.user, project).select_related("account", "proposal", "claimed_by")
-    lists = {stage: cases.filter(stage=stage) for stage in ("appeal", "second", "first")}
-    pages = {name: Paginator(rows, _ROWS).get_page(request.GET.get(name)) for name, rows in lists.items()}
+    sizes = dict(queries.open_cases(project).values_list("stage").annotate(Count("pk")))
+    pages = {}
+    for stage in ("appeal", "second", "first"):
+        paginator = Paginator(cases.filter(stage=stage), _ROWS)
+        paginator.count = sizes.get(stage, 0)  # or it would work out every case's marks once more
+        pages[stage] = paginator.get_page(request.GET.get(stage))
     context = {
         **pages,
         "lapsing": Paginator(queries.lapsing(project), _ROWS).get_page(request.GET.get("lapsing")),
