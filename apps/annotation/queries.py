@@ -71,23 +71,37 @@ def answered_count(user: User, project: Project) -> int:
     return Annotation.objects.filter(annotator=user, project=project, revision=1).count()
 
 
-def _open_to(user: User, project: Project, *turns: Item.Turn) -> int:
+def _open_to(user: User, project: Project, turn: Item.Turn) -> int:
     """Most are closed to nobody, and those are a range of the index that can be counted unread."""
-    items = Item.objects.filter(project=project, turn__in=turns)
+    items = Item.objects.filter(project=project, turn=turn)
     to_some = items.filter(closed_to__gt="").exclude(closed_to__contains=person_mark(user.pk))
     return items.filter(closed_to="").count() + to_some.count()
 
 
-def waiting_count(user: User, project: Project) -> int:
-    """How many items could be served to the person now."""
+def _unread_open_to(user: User, project: Project, new_items: int) -> int:
+    """A new item is unread unless someone holds it or it is in a round."""
+    held = Lease.objects.filter(project=project, state=Lease.State.HELD).values("item")
+    in_rounds = Item.objects.filter(project=project, round__isnull=False).values("pk")
+    begun = Item.objects.filter(Q(pk__in=held) | Q(pk__in=in_rounds), state=Item.State.NEW)
+    closed = Item.objects.filter(
+        project=project, turn=Item.Turn.UNREAD, closed_to__gt="", closed_to__contains=person_mark(user.pk)
+    )
+    return max(0, new_items - begun.exclude(turn=Item.Turn.UNREAD).count() - closed.count())
+
+
+def waiting_count(user: User, project: Project, new_items: int | None = None) -> int:
+    """How many items could be served to the person now. Whoever has counted the new items spares a second count."""
     in_round = _open_to(user, project, Item.Turn.CALIBRATION)
+    unread = (
+        _open_to(user, project, Item.Turn.UNREAD) if new_items is None else _unread_open_to(user, project, new_items)
+    )
     held = Lease.objects.filter(Q(item__state__in=OPEN) | Q(is_gold=True), project=project, state=Lease.State.HELD)
     own = set(held.filter(annotator=user).values_list("item", flat=True))
     held = held.filter(is_gold=False)
     # An abandoned lease is given up only when someone asks for work, and they must be told that there is some.
     abandoned = set(held.filter(expires_at__lte=timezone.now(), item__turn=None).values_list("item", flat=True))
     abandoned -= set(Annotation.objects.filter(item__in=abandoned, annotator=user).values_list("item", flat=True))
-    further = _open_to(user, project, Item.Turn.STARTED, Item.Turn.UNREAD) + len(abandoned - own)
+    further = _open_to(user, project, Item.Turn.STARTED) + unread + len(abandoned - own)
     if (current := open_round(project)) and current.pauses_other_work:
         further = 0
     elif (left := quota_left(user, project)) is not None:
