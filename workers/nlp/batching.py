@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence, Sized
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 
@@ -50,9 +50,15 @@ def pad(rows: Sequence[Sequence[int]], pad_id: int, device: torch.device) -> dic
     """Rows of token ids as a model's keyword arguments."""
     width = max(map(len, rows))
     return {
-        "input_ids": torch.tensor([[*row, *[pad_id] * (width - len(row))] for row in rows], device=device),
-        "attention_mask": torch.tensor([[1] * len(row) + [0] * (width - len(row)) for row in rows], device=device),
+        "input_ids": sent([[*row, *[pad_id] * (width - len(row))] for row in rows], device),
+        "attention_mask": sent([[1] * len(row) + [0] * (width - len(row)) for row in rows], device),
     }
+
+
+def sent(numbers: Sequence[Any], device: torch.device) -> torch.Tensor:
+    """Whole numbers on the device. From pinned memory, the copy does not wait for what a CUDA card is doing."""
+    tensor = torch.tensor(numbers, dtype=torch.long)
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)
 
 
 def within_memory(run: Callable[[], Result], *, is_smallest: bool) -> Result | None:

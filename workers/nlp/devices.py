@@ -9,6 +9,7 @@ import torch
 from workers.nlp.contract import ModelError
 
 VARIABLE = "DOUBLEREAD_DEVICE"
+INT8_VARIABLE = "DOUBLEREAD_INT8"
 
 
 def choose_device() -> torch.device:
@@ -23,6 +24,17 @@ def choose_device() -> torch.device:
             "Set it to one of those, or leave it unset, and start Doubleread again."
         )
     return torch.device(wanted)
+
+
+def uses_int8(device: torch.device) -> bool:
+    """On the processors that oneDNN has quick integer kernels for, unless DOUBLEREAD_INT8 turns it off."""
+    wanted = os.environ.get(INT8_VARIABLE, "").strip().lower()
+    if wanted in ("0", "off", "no", "false"):
+        return False
+    if wanted not in ("", "1", "on", "yes", "true"):
+        raise ModelError(f'{INT8_VARIABLE} is set to "{wanted}". Set it to 0 or 1, and start Doubleread again.')
+    is_able = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+    return device.type == "cpu" and is_able
 
 
 def precision(device: torch.device) -> AbstractContextManager[object]:

@@ -1,5 +1,6 @@
 """Running a stored version on items, with its weights kept warm between jobs."""
 
+import hashlib
 import uuid
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -24,6 +25,7 @@ from apps.taggers.models import Prediction, Version
 from workers.nlp import contract
 
 ITEMS_PER_BATCH = 128
+GUESSES_REMEMBERED = 20_000
 
 
 def spec(version: Version, folder: Path) -> contract.Version:
@@ -37,6 +39,23 @@ def loaded(key: uuid.UUID) -> contract.Tagger:
     return import_module(catalogue.find(version.project.task, version.tagger).module).load(
         spec(version, version.folder)
     )
+
+
+@lru_cache(maxsize=2)
+def remembered(key: uuid.UUID) -> dict[bytes, contract.Guess]:
+    """A version's recent guesses, by a digest of what it was asked, so that no text is kept."""
+    return {}
+
+
+def _guesses(version: Version, examples: Sequence[contract.Example]) -> list[contract.Guess]:
+    """A text that is repeated, with the same mention and matches, goes through the model once."""
+    known = remembered(version.key)
+    if len(known) > GUESSES_REMEMBERED:
+        known.clear()
+    digests = [hashlib.sha256(ascii(example).encode()).digest() for example in examples]
+    if new := {digest: example for digest, example in zip(digests, examples, strict=True) if digest not in known}:
+        known.update(zip(new, loaded(version.key).predict(list(new.values())), strict=True))
+    return [known[digest] for digest in digests]
 
 
 def active_version(run: Run) -> Version:
@@ -65,7 +84,7 @@ def predict(version: Version, items: Sequence[Item], matches: Sequence[Sequence[
         contract.Example(item.text, item.mention, matches=_under_every_name(project, found))
         for item, found in zip(items, matches, strict=True)
     ]
-    guesses = loaded(version.key).predict(examples) if examples else []
+    guesses = _guesses(version, examples)
     labels, names, predictions = LabelSet(project), {*project.label_names, *project.current_names}, []
     for item, found, guess in zip(items, matches, guesses, strict=True):
         answer = guess.answer

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from scipy.special import expit
 
 from workers.nlp.address.answers import guess, label_of, usable
-from workers.nlp.address.slots import Slot, read_slots
+from workers.nlp.address.slots import Slot, read_slots, score_words
 from workers.nlp.bases import Head, load_base
 from workers.nlp.batching import Report
 from workers.nlp.contract import Example, Guess, ModelError, Trained, Training, Version
+from workers.nlp.devices import uses_int8
+from workers.nlp.packed import FAMILIES, PackedEncoder
 
 THIRD_PERSON = ("he", "him", "his", "she", "her")
 # Words for address, then words for reference.
@@ -18,6 +20,7 @@ WORD_SETS = {
     "S3": (("you", "your", "hey", "hi"), THIRD_PERSON),
 }
 DEFAULT_WORDS = "S3"
+CLOSE_CALL = 0.25  # in log odds: about twice the mean error of int8
 
 
 class SlotFill:
@@ -29,13 +32,28 @@ class SlotFill:
             raise ModelError(f'The setting "words" must be S1, S2 or S3, not "{words}".')
         self.address, self.reference = WORD_SETS[words]
         self.base = load_base(version.base, Head.MASKED_LM)
+        is_known = self.base.model.config.model_type in FAMILIES
+        self.encoder = PackedEncoder(self.base, int8=uses_int8(self.base.device)) if is_known else None
 
     def predict(self, examples: Sequence[Example], report: Report | None = None) -> list[Guess]:
         slots = [Slot.of(example) for example in examples]
-        readings = read_slots(self.base, slots, [*self.address, *self.reference], report=report)
-        split = len(self.address)
+        odds = self._log_odds(slots, self.encoder, report)
+        if self.encoder and self.encoder.is_int8:
+            # Rounding could tip these, so they are read again in floats.
+            close = [place for place, each in enumerate(odds) if abs(each) < CLOSE_CALL]
+            again = self._log_odds([slots[place] for place in close], PackedEncoder(self.base))
+            for place, exact in zip(close, again, strict=True):
+                odds[place] = exact
+        return [guess(expit(each)) for each in odds]
+
+    def _log_odds(self, slots: list[Slot], encoder: PackedEncoder | None, report: Report | None = None) -> list[float]:
+        words, split = [*self.address, *self.reference], len(self.address)
+        if encoder:
+            logits = score_words(self.base, encoder, slots, words, report)
+        else:
+            logits = [reading.words for reading in read_slots(self.base, slots, words, report=report)]
         # The best word decides, as in the paper. The score is its probability against the other side's best word.
-        return [guess(expit(reading.words[:split].max() - reading.words[split:].max())) for reading in readings]
+        return [each[:split].max() - each[split:].max() for each in logits]
 
 
 def load(version: Version) -> SlotFill:

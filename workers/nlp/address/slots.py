@@ -11,6 +11,7 @@ from workers.nlp.bases import Base
 from workers.nlp.batching import Report, pad, run_batched, token_budget
 from workers.nlp.contract import Example, ModelError
 from workers.nlp.devices import inference
+from workers.nlp.packed import PackedEncoder, own_rows, starts_of
 from workers.nlp.windows import around
 
 # Bounds the tokenizer's work on a huge text. Ordinary text has about five characters a token.
@@ -82,6 +83,34 @@ def read_slots(
         return [Reading(*pair) for pair in zip(logits, states, strict=True)]
 
     return run_batched(rows, run, budget=token_budget(base.device), report=report)
+
+
+def score_words(
+    base: Base, encoder: PackedEncoder, slots: Sequence[Slot], words: Sequence[str], report: Report | None = None
+) -> list[np.ndarray]:
+    """The `words` of `read_slots`, without the work for other positions and the rest of the vocabulary."""
+    word_ids, vocabulary = [_word_id(base, word) for word in words], base.model.get_output_embeddings()
+    weight, bias = vocabulary.weight[word_ids], vocabulary.bias[word_ids]
+    masked = [masked_row(base, slot, base.window) for slot in slots]
+
+    def run(batch: list[int]) -> list[np.ndarray]:
+        rows = [masked[index][0] for index in batch]
+        masks = [start + masked[index][1] for start, index in zip(starts_of(rows), batch, strict=True)]
+        with inference(base.device):
+            states = encoder.run(encoder.embed(rows), own_rows(rows), masks)
+            logits = torch.nn.functional.linear(_for_the_vocabulary(base.model, states), weight, bias)
+        return list(logits.float().cpu().numpy())
+
+    return run_batched([row for row, _ in masked], run, budget=token_budget(base.device), report=report)
+
+
+def _for_the_vocabulary(model: Any, states: torch.Tensor) -> torch.Tensor:
+    """A masked language model's head, but for its last layer."""
+    if model.config.model_type == "bert":
+        return model.cls.predictions.transform(states)
+    if model.config.model_type == "distilbert":
+        return model.vocab_layer_norm(model.activation(model.vocab_transform(states)))
+    return model.lm_head.layer_norm(torch.nn.functional.gelu(model.lm_head.dense(states)))
 
 
 def masked_row(base: Base, slot: Slot, window: int) -> tuple[list[int], int]:

@@ -18,7 +18,8 @@ from workers.nlp.checkpoint import Checkpoint, State
 from workers.nlp.contract import ModelError, Progress, Training, Version
 from workers.nlp.devices import inference
 from workers.nlp.fitting import MESSAGE, Companion, Schedule, as_arrays, as_tensors, fit, seeded
-from workers.nlp.tybert.network import FAMILIES, TRAINED_WINDOW
+from workers.nlp.packed import FAMILIES
+from workers.nlp.tybert.network import TRAINED_WINDOW
 from workers.nlp.windows import covering
 
 DESIGN_FILE, WEIGHTS_FILE = "classifier.json", "classifier.safetensors"

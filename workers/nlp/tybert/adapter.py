@@ -7,6 +7,7 @@ from itertools import accumulate
 import torch
 from torch import nn
 
+from workers.nlp.batching import sent
 from workers.nlp.tybert.passages import Passage
 
 Matches = list[list[tuple[int, bool]]]  # for each match on a word, its (B- or I- tag, by a person) types
@@ -23,18 +24,23 @@ class TypeAdapter(nn.Module):
         self.over_matches = nn.Parameter(torch.zeros(width, width))
 
     def forward(self, states: torch.Tensor, passages: Sequence[Passage]) -> torch.Tensor:
-        hinted = _hinted_tokens(passages, states.shape[1])
+        hinted: dict[int, Matches] = {}
+        for row, passage in enumerate(passages):
+            hinted |= hinted_tokens(passage, row * states.shape[1])
+        return self.add(states.flatten(0, 1), hinted).view_as(states)
+
+    def add(self, flat: torch.Tensor, hinted: dict[int, Matches], dtype: torch.dtype = torch.float32) -> torch.Tensor:
+        """Tokens' states with their matches added, which are weighed in `dtype`."""
         if not hinted:
-            return states
-        tokens = torch.tensor(list(hinted), device=states.device)
-        tags, by_person = _padded(list(hinted.values())).to(states.device).unbind(-1)
+            return flat
+        tokens = sent(list(hinted), flat.device)
+        tags, by_person = sent(_padded(list(hinted.values())), flat.device).unbind(-1)
         present = tags > 0  # token, match, type
-        flat = states.flatten(0, 1)
-        own = flat[tokens]
-        types = self.tags[tags] + by_person[..., None] * self.by_person[1 - tags % 2]
-        matches = _attend((own @ self.over_types)[:, None], types, present)
-        summary = _attend(own @ self.over_matches, matches, present.any(-1))
-        return flat.index_add(0, tokens, summary.to(flat.dtype)).view_as(states)
+        own = flat[tokens].to(dtype)
+        types = (self.tags[tags] + by_person[..., None] * self.by_person[1 - tags % 2]).to(dtype)
+        matches = _attend((own @ self.over_types.to(dtype))[:, None], types, present)
+        summary = _attend(own @ self.over_matches.to(dtype), matches, present.any(-1))
+        return flat.index_add(0, tokens, summary.to(flat.dtype))
 
 
 def _attend(query: torch.Tensor, values: torch.Tensor, present: torch.Tensor) -> torch.Tensor:
@@ -43,22 +49,18 @@ def _attend(query: torch.Tensor, values: torch.Tensor, present: torch.Tensor) ->
     return (scores.masked_fill(~present, -1e4).softmax(-1)[..., None] * values).sum(-2)
 
 
-def _hinted_tokens(passages: Sequence[Passage], row_length: int) -> dict[int, Matches]:
-    hinted = {}
-    for row, passage in enumerate(passages):
-        words: dict[int, dict[tuple[int, int], list[tuple[int, bool]]]] = defaultdict(lambda: defaultdict(list))
-        for span, by_person in sorted(passage.hints.items()):
-            for word, tag in enumerate(span.tags(), span.first):
-                words[word][span.first, span.stop].append((tag, by_person))
-        edges = list(accumulate(map(len, passage.pieces), initial=row * row_length + 1))
-        for word, matches in words.items():
-            for token in range(edges[word], edges[word + 1]):
-                hinted[token] = list(matches.values())
-    return hinted
+def hinted_tokens(passage: Passage, start: int) -> dict[int, Matches]:
+    """By each token's place, where the passage's row begins at `start`."""
+    words: dict[int, dict[tuple[int, int], list[tuple[int, bool]]]] = defaultdict(lambda: defaultdict(list))
+    for span, by_person in sorted(passage.hints.items()):
+        for word, tag in enumerate(span.tags(), span.first):
+            words[word][span.first, span.stop].append((tag, by_person))
+    edges = list(accumulate(map(len, passage.pieces), initial=start + 1))
+    return {token: list(on.values()) for word, on in words.items() for token in range(edges[word], edges[word + 1])}
 
 
-def _padded(tokens: Sequence[Matches]) -> torch.Tensor:
+def _padded(tokens: Sequence[Matches]) -> list[Matches]:
     most_matches = max(map(len, tokens))
     most_types = max(len(match) for matches in tokens for match in matches)
     rows = [[*matches, *[[]] * (most_matches - len(matches))] for matches in tokens]
-    return torch.tensor([[match + [(0, False)] * (most_types - len(match)) for match in row] for row in rows])
+    return [[match + [(0, False)] * (most_types - len(match)) for match in row] for row in rows]

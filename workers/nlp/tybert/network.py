@@ -16,14 +16,15 @@ from torch import nn
 from workers.nlp.bases import Base, Head, load_base
 from workers.nlp.batching import Report, pad, run_batched, token_budget
 from workers.nlp.contract import ModelError, Version
-from workers.nlp.devices import inference
+from workers.nlp.devices import inference, uses_int8
+from workers.nlp.packed import FAMILIES, PackedEncoder
 from workers.nlp.tybert.adapter import TypeAdapter
 from workers.nlp.tybert.gate import CopyGate
 from workers.nlp.tybert.passages import Passage
+from workers.nlp.tybert.reading import word_states
 from workers.nlp.tybert.stock import StockTags, finds_names
 
 DESIGN_FILE, WEIGHTS_FILE = "network.json", "weights.safetensors"
-FAMILIES = {"bert", "distilbert", "roberta", "xlm-roberta", "camembert"}
 TRAINED_WINDOW = 256  # cheaper than the longest, and a long text makes more steps
 
 
@@ -67,6 +68,7 @@ class Network(nn.Module):
             self.embeddings, self.first = body.embeddings, layers[0]
             self.later = layers[1:] if design.stock else copy.deepcopy(layers[1:]).requires_grad_(True)
             self.head = base.model.classifier if design.stock else _new_head(base, design.types)
+            self.packed = PackedEncoder(base, [self.first, *self.later])
         elif design.adapter or not design.stock:
             raise ModelError(
                 f'The model "{base.name}" is of the {family} family, which cannot be trained here. Choose a BERT, '
@@ -77,8 +79,7 @@ class Network(nn.Module):
 
     def forward(self, passages: Sequence[Passage]) -> Reading:
         """The words of passages that each fit the window, one after another. A word is read at its first token."""
-        rows = [self.base.framed([token for word in passage.pieces for token in word]) for passage in passages]
-        inputs = pad(rows, self.base.tokenizer.pad_token_id, self.base.device)
+        inputs = pad(self._rows(passages), self.base.tokenizer.pad_token_id, self.base.device)
         firsts = [
             token
             for row, passage in enumerate(passages)
@@ -91,6 +92,22 @@ class Network(nn.Module):
             output = self.base.model(**inputs, output_hidden_states=True)
             scores, states = output.logits.flatten(0, 1)[firsts].float(), output.hidden_states[-1].flatten(0, 1)[firsts]
         return Reading(self.stock_tags.convert(scores) if self.stock_tags else scores, states)
+
+    def _rows(self, passages: Sequence[Passage]) -> list[list[int]]:
+        return [self.base.framed([token for word in passage.pieces for token in word]) for passage in passages]
+
+    def _answer(self, passages: Sequence[Passage]) -> Reading:
+        """As `forward`, but quicker, with no gradients, and heeding the passages' edits."""
+        if not self.by_layer:
+            return self(passages)
+        states = word_states(self.packed, self.adapter, self._rows(passages), passages)
+        scores = self.head(states).float()
+        return Reading(self.stock_tags.convert(scores) if self.stock_tags else scores, states)
+
+    def finish(self) -> None:
+        """For when the weights will change no more: from here on, `read` uses int8 where that is quicker."""
+        if self.by_layer and uses_int8(self.base.device):
+            self.packed = PackedEncoder(self.base, [self.first, *self.later], int8=True)
 
     def _encode(self, inputs: dict[str, torch.Tensor], passages: Sequence[Passage]) -> torch.Tensor:
         mask = inputs["attention_mask"].bool()[:, None, None, :]
@@ -108,7 +125,7 @@ class Network(nn.Module):
 
         def run(batch: list[int]) -> list[Reading]:
             with inference(self.base.device):
-                scores, states = self([parts[index] for index in batch])
+                scores, states = self._answer([parts[index] for index in batch])
             lengths = [len(parts[index].pieces) for index in batch]
             return list(map(Reading, scores.cpu().split(lengths), states.float().cpu().split(lengths)))
 
@@ -145,6 +162,7 @@ def load_network(version: Version) -> Network:
     if shapes != {name: weight.shape for name, weight in saved.items()}:
         raise changed
     network.load_state_dict(saved, strict=False)
+    network.finish()
     return network
 
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
 from apps.formats.words import split_words
@@ -19,6 +19,13 @@ class Passage:
     places: Sequence[tuple[int, int]]
     pieces: Sequence[Sequence[int]]  # at least one token for each word
     hints: Hints = field(default_factory=dict)
+    edits: Hints = field(default_factory=dict)  # further hints, which only their own words are told of
+
+    def with_edits(self) -> "Passage":
+        return replace(self, hints=self.hints | self.edits, edits={})
+
+    def edited_words(self) -> list[int]:
+        return sorted({word for span in self.edits for word in range(span.first, span.stop)})
 
     def windows(self, size: int) -> list[Window]:
         """In words, each window holding at most `size` tokens."""
@@ -34,8 +41,11 @@ class Passage:
 
     def cut(self, words: range) -> "Passage":
         part = Span(words.start, words.stop, 0)
-        hints = {span.moved(-words.start): by_person for span, by_person in self.hints.items() if part.holds(span)}
-        return Passage(self.places[words.start : words.stop], self.pieces[words.start : words.stop], hints)
+        hints, edits = (
+            {span.moved(-words.start): by_person for span, by_person in each.items() if part.holds(span)}
+            for each in (self.hints, self.edits)
+        )
+        return Passage(self.places[words.start : words.stop], self.pieces[words.start : words.stop], hints, edits)
 
     def __len__(self) -> int:
         return sum(map(len, self.pieces)) + 2

@@ -14,6 +14,8 @@ def predict_finals(
     network: Network, training: Training, finals: Sequence[Example], gazetteer: Iterable[Line] = ()
 ) -> list[tuple[Answer, Answer]]:
     """(final, predicted). Matches that came with a final are not used: they may have been harvested from it."""
+    if finals:
+        network.finish()
     tagger, matcher = SpanTagger(network), Matcher(gazetteer)
     finals = sorted(finals, key=lambda final: len(final.text))
     pairs = []

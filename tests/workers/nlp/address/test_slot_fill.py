@@ -1,6 +1,7 @@
 import pytest
 from transformers import pipeline
 
+from workers.nlp import packed
 from workers.nlp.address import slot_fill
 from workers.nlp.address.examples import parse, written_examples
 from workers.nlp.contract import Example, ModelError, Version
@@ -23,6 +24,18 @@ def test_the_answer_is_that_of_the_best_word_in_the_librarys_own_fill_mask(tiny_
     assert [guess.answer["label"] for guess in guesses] == ["address" if w in address else "reference" for w in best]
     assert {guess.answer["label"] for guess in guesses} == {"address", "reference"}
     assert all(0.5 <= guess.score <= 1 for guess in guesses)
+
+
+def test_close_calls_in_int8_are_settled_in_floats(tiny_masked_lm, tmp_path, monkeypatch):
+    version, examples = Version(tiny_masked_lm, {}, tmp_path), written_examples()[::100]
+    exact = slot_fill.load(version).predict(examples)
+    monkeypatch.setattr(packed, "NARROWEST_FOR_INT8", 0)
+    rounded = slot_fill.load(version)
+    if not rounded.encoder.is_int8:
+        pytest.skip("int8 is not in use here")
+    assert rounded.predict(examples) != exact
+    monkeypatch.setattr(slot_fill, "CLOSE_CALL", 1000)
+    assert rounded.predict(examples) == exact
 
 
 def test_training_only_scores_the_finals(make_training):

@@ -1,0 +1,151 @@
+"""Running a BERT-like encoder for answers, with the tokens of a batch end to end, so that no padding is multiplied."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate, groupby
+from typing import Any, NamedTuple
+
+import torch
+from torch import nn
+
+from workers.nlp.bases import Base
+from workers.nlp.batching import sent
+from workers.nlp.int8 import Int8Linear
+
+FAMILIES = {"bert", "distilbert", "roberta", "xlm-roberta", "camembert"}
+NARROWEST_FOR_INT8 = 256  # below this, rounding the inputs costs more than the products save
+# Shows int8 how large each feature tends to be. It is fixed, so that no answer depends on the project's other texts.
+SAMPLE = (
+    "Thanks, Maria! Could you send me the report before Friday's meeting in Lisbon?",
+    "The European Commission said on 12 March that prices had risen by 4.5% (see the table below).",
+    "lol i dont think he was there, but my sister loved the food and the staff were really friendly",
+    'Dr. Okafor, who joined Northfield Bank in 1998, told reporters: "We have nothing to hide."',
+    "If it still does not work, try turning it off and call us at 555-0142 - we are open all week.",
+    "Best regards, Tom",
+)
+
+Linear = Callable[[torch.Tensor], torch.Tensor]
+
+
+class Sight(NamedTuple):
+    """Tokens, by their places in the batch, and the tokens that they attend to."""
+
+    readers: Sequence[int]
+    seen: Sequence[int]
+
+
+def starts_of(rows: Sequence[Sequence[int]]) -> list[int]:
+    return [0, *accumulate(map(len, rows[:-1]))]
+
+
+def own_rows(rows: Sequence[Sequence[int]]) -> list[Sight]:
+    places = [range(start, start + len(row)) for start, row in zip(starts_of(rows), rows, strict=True)]
+    return [Sight(each, each) for each in places]
+
+
+class Attention:
+    """Unpadded, a text's arithmetic is the same in any batch. A graphics card would rather have one padded call."""
+
+    def __init__(self, sights: Sequence[Sight], device: torch.device, *, padded: bool | None = None) -> None:
+        if device.type != "cpu" if padded is None else padded:
+            groups = [list(sights)]
+        else:
+            groups = [list(group) for _, group in groupby(sights, lambda sight: tuple(map(len, sight)))]
+        self.groups = []
+        for group in groups:
+            readers, seen = (sent(_filled(side), device) for side in zip(*group, strict=True))
+            lengths = [len(sight.seen) for sight in group]
+            mask = None
+            if min(lengths) < max(lengths):
+                mask = (torch.arange(max(lengths), device=device) < sent(lengths, device)[:, None])[:, None, None]
+            self.groups.append((readers, seen, mask))
+
+    def __call__(self, projected: torch.Tensor) -> torch.Tensor:
+        """From tokens by (query, key, value) by heads by features, to tokens by features."""
+        queries, keys, values = projected.unbind(1)
+        mixed = torch.empty_like(queries)
+        for readers, seen, mask in self.groups:
+            parts = (_taken(queries, readers), _taken(keys, seen), _taken(values, seen))
+            output = nn.functional.scaled_dot_product_attention(*parts, attn_mask=mask)
+            mixed.index_copy_(0, readers.flatten(), output.transpose(1, 2).flatten(0, 1))
+        return mixed.flatten(1)
+
+
+def _filled(rows: Sequence[Sequence[int]]) -> list[list[int]]:
+    width = max(map(len, rows))
+    return [[*row, *[row[-1]] * (width - len(row))] for row in rows]
+
+
+def _taken(states: torch.Tensor, places: torch.Tensor) -> torch.Tensor:
+    return states.index_select(0, places.flatten()).unflatten(0, places.shape).transpose(1, 2)
+
+
+class Layer:
+    """One of the library's layers. In floats it shares the weights, and so follows a training."""
+
+    def __init__(self, layer: Any, heads: int) -> None:
+        if hasattr(layer, "ffn"):  # DistilBERT
+            own = layer.attention
+            projections, merge = (own.q_lin, own.k_lin, own.v_lin), own.out_lin
+            widen, self.activation, narrow = layer.ffn.lin1, layer.ffn.activation, layer.ffn.lin2
+            self.middle_norm, self.last_norm = layer.sa_layer_norm, layer.output_layer_norm
+        else:
+            own = layer.attention.self
+            projections, merge = (own.query, own.key, own.value), layer.attention.output.dense
+            widen, narrow = layer.intermediate.dense, layer.output.dense
+            self.activation = layer.intermediate.intermediate_act_fn
+            self.middle_norm, self.last_norm = layer.attention.output.LayerNorm, layer.output.LayerNorm
+        self.heads, self._projections = heads, projections
+        self.project: Linear = lambda states: torch.cat([each(states) for each in projections], dim=1)
+        self.merge, self.widen, self.narrow = merge, widen, narrow
+
+    def to_int8(self, sample: torch.Tensor, attention: Attention) -> torch.Tensor:
+        """Returns the sample for the next layer."""
+        mixed = attention(self.project(sample).unflatten(1, (3, self.heads, -1)))
+        middle = self.middle_norm(sample + self.merge(mixed))
+        wide = self.activation(self.widen(middle))
+        output = self.last_norm(middle + self.narrow(wide))
+        self.project, self.merge = Int8Linear(self._projections, sample), Int8Linear([self.merge], mixed)
+        self.widen, self.narrow = Int8Linear([self.widen], middle), Int8Linear([self.narrow], wide)
+        return output
+
+    def __call__(self, states: torch.Tensor, attention: Attention, wanted: torch.Tensor | None = None) -> torch.Tensor:
+        mixed = attention(self.project(states).unflatten(1, (3, self.heads, -1)))
+        if wanted is not None:
+            mixed, states = mixed[wanted], states[wanted]
+        states = self.middle_norm(states + self.merge(mixed))
+        return self.last_norm(states + self.narrow(self.activation(self.widen(states))))
+
+
+class PackedEncoder:
+    """The base's embeddings, and its layers or those given in their place."""
+
+    def __init__(self, base: Base, layers: Iterable[nn.Module] | None = None, *, int8: bool = False) -> None:
+        body, config = base.model.base_model, base.model.config
+        if layers is None:
+            layers = (body.transformer if config.model_type == "distilbert" else body.encoder).layer
+        self.device, self.embeddings = base.device, body.embeddings
+        self.layers = [Layer(layer, config.num_attention_heads) for layer in layers]
+        self.is_int8 = int8 and config.hidden_size >= NARROWEST_FOR_INT8
+        if self.is_int8:
+            rows = [base.framed(base.encode(text).ids[: base.window]) for text in SAMPLE]
+            with torch.no_grad():
+                sample, attention = self.embed(rows), Attention(own_rows(rows), self.device)
+                for each in self.layers:
+                    sample = each.to_int8(sample, attention)
+
+    def embed(self, rows: Sequence[Sequence[int]]) -> torch.Tensor:
+        ids = sent(_filled(rows), self.device)
+        real = [number * ids.shape[1] + place for number, row in enumerate(rows) for place in range(len(row))]
+        return self.embeddings(input_ids=ids).flatten(0, 1)[sent(real, self.device)]
+
+    def run(
+        self, states: torch.Tensor, sights: Sequence[Sight], wanted: Sequence[int] | None, layers: slice = slice(None)
+    ) -> torch.Tensor:
+        """The states of the wanted tokens, or of all. The last layer does little for the others."""
+        attention, chosen = Attention(sights, self.device), self.layers[layers]
+        places = None if wanted is None else sent(wanted, self.device)
+        for layer in chosen[:-1]:
+            states = layer(states, attention)
+        if chosen:
+            return chosen[-1](states, attention, places)
+        return states if places is None else states[places]
