@@ -95,7 +95,7 @@ class Final(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(F("project"), F("source"), OnlyLabel("answer"), name="final_tally"),
+            models.Index(F("project"), F("source"), OnlyLabel("answer"), F("item"), name="final_tally"),
             models.Index(fields=["project", "at", "item"], name="final_by_time"),
         ]
 

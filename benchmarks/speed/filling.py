@@ -40,7 +40,7 @@ def _insert(model: type[Model], source: str, /, **given: Any) -> None:
         if field is model._meta.auto_field:
             continue
         value = given.pop(field.name) if field.name in given else field.get_default()
-        columns.append(connection.ops.quote_name(field.column))
+        columns.append(connection.ops.quote_name(str(field.column)))
         expression = value if isinstance(value, _Sql) else "%s"
         is_strict = connection.vendor == "postgresql"
         selected.append(f"CAST({expression} AS {field.db_type(connection)})" if is_strict else expression)
@@ -70,7 +70,7 @@ def _make_stems(count: int) -> None:
     """Sentences without their numbers, with a right and a wrong answer for each."""
     _run("DROP TABLE IF EXISTS stems")
     _run("CREATE TEMPORARY TABLE stems (place INTEGER PRIMARY KEY, words TEXT, good TEXT, bad TEXT)")
-    rows = []
+    rows: list[tuple[Any, ...]] = []
     for place, text in enumerate(texts(min(count, _STEMS))):
         answers = (json.dumps({"spans": [name_span(text) | {"label": label}]}) for label in LABELS[:2])
         rows.append((place, text[: text.rindex(" ") + 1], *answers))

@@ -21,7 +21,11 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="final",
             index=models.Index(
-                models.F("project"), models.F("source"), apps.corpus.expressions.OnlyLabel("answer"), name="final_tally"
+                models.F("project"),
+                models.F("source"),
+                apps.corpus.expressions.OnlyLabel("answer"),
+                models.F("item"),
+                name="final_tally",
             ),
         ),
         migrations.AddIndex(
