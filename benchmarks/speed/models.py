@@ -54,7 +54,7 @@ def _with_entries(entries: int, got: dict[str, Any]) -> Row:
 
 
 def _growth(options: Options, scratch: Path) -> Iterator[Row]:
-    sizes, runs = (options.items // 25, options.items // 25 * 10), []
+    sizes, runs = (options.items // 50, options.items // 50 * 10), []
     for size in sizes:
         site = _site(options, scratch / f"growth-{size}")
         site.run("project", "create", "growth", "--task", "spans", "--labels", ",".join(LABELS))

@@ -42,11 +42,12 @@ from workers.nlp.address.slot_fill import WORD_SETS
 from workers.nlp.contract import Example
 from workers.nlp.devices import choose_device, uses_int8
 from workers.nlp.hub import model_folder
+from workers.nlp.persons import find_persons
 from workers.tasks import HANDLERS, predicting
 
 Figures = dict[str, Any]
 BATCH_SIZES = {"cpu": (2, 4, 8, 16), "accelerator": (16, 32, 64, 128)}
-TEXTS_PER_TRIAL = {"cpu": 48, "accelerator": 384}
+TEXTS_PER_TRIAL = {"cpu": 32, "accelerator": 384}
 WARM_UP = "Sam came to warm the model up."
 
 
@@ -61,7 +62,12 @@ def add_items(project: Project, rows: Iterable[dict[str, Any]]) -> None:
     path.write_text("".join(f"{json.dumps(row)}\n" for row in rows))
     options = ImportOptions()
     import_file(
-        actor=system_actor(), project=project, path=path, options=options, find_names=None, progress=lambda *step: None
+        actor=system_actor(),
+        project=project,
+        path=path,
+        options=options,
+        find_names=find_persons,
+        progress=lambda *step: None,
     )
 
 
@@ -96,7 +102,7 @@ def beside(project: Project, pipeline: Any, texts: list[str]) -> tuple[Figures, 
     trial = texts[: TEXTS_PER_TRIAL[kind]]
     best = min(BATCH_SIZES[kind], key=lambda size: timed(partial(pipeline, trial, batch_size=size))[0]["wall"])
     plain, theirs = timed(partial(pipeline, texts))
-    figures = {"texts": len(texts), "ours": prelabelling(project), "plain": plain, "batch_size": best}
+    figures: Figures = {"texts": len(texts), "ours": prelabelling(project), "plain": plain, "batch_size": best}
     figures["batched"] = timed(partial(pipeline, texts, batch_size=best))[0]
     if plain["wall"] < figures["batched"]["wall"]:
         figures |= {"batched": plain, "batch_size": 1}
