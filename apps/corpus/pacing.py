@@ -17,6 +17,15 @@ ROWS_ALONE, ROWS_IN_COMPANY = 500, 100
 _GAP_ALONE, _GAP_IN_COMPANY = 0.005, 0.02
 _SECONDS_IN_COMPANY = 60
 _CACHE_KIB = 12_000  # SQLite's 2,000 do not hold the pages that one transaction changes
+# Rarer checkpoints write a page fewer times. In company they would fall to people's commits, whose limit is lower.
+_LOG_PAGES_ALONE = 4000
+
+
+def _swap_pragma(name: str, value: int) -> int:
+    with connection.cursor() as cursor:
+        [[before]] = cursor.execute(f"PRAGMA {name}").fetchall()
+        cursor.execute(f"PRAGMA {name} = {value:d}").fetchall()
+    return int(before)
 
 
 class Pace:
@@ -33,15 +42,14 @@ class Pace:
             since = timezone.now() - timedelta(seconds=_SECONDS_IN_COMPANY)
             if Event.objects.filter(pk__gt=self._last_event - 100, item_id__isnull=False, at__gt=since).exists():
                 self._company_until = time.monotonic() + _SECONDS_IN_COMPANY
-            with connection.cursor() as cursor:
-                [self._cache] = cursor.execute("PRAGMA cache_size").fetchone()
-                cursor.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
+            self._cache = _swap_pragma("cache_size", -_CACHE_KIB)
+            self._log_pages = _swap_pragma("wal_autocheckpoint", _LOG_PAGES_ALONE)
         return self
 
     def __exit__(self, *exception: object) -> None:
         if self._is_sqlite and not connection.needs_rollback:
-            with connection.cursor() as cursor:
-                cursor.execute(f"PRAGMA cache_size = {self._cache}")
+            _swap_pragma("cache_size", self._cache)
+            _swap_pragma("wal_autocheckpoint", self._log_pages)
 
     @property
     def rows(self) -> int:
@@ -53,7 +61,9 @@ class Pace:
         """What the caller does between two of these counts towards the gap."""
         if self._is_sqlite:
             self._look_for_company()
-            gap = _GAP_IN_COMPANY if time.monotonic() < self._company_until else _GAP_ALONE
+            is_alone = time.monotonic() >= self._company_until
+            _swap_pragma("wal_autocheckpoint", _LOG_PAGES_ALONE if is_alone else self._log_pages // 2)
+            gap = _GAP_ALONE if is_alone else _GAP_IN_COMPANY
             time.sleep(max(0.0, self._ended + gap - time.monotonic()))
         with transaction.atomic():
             yield
