@@ -12,8 +12,9 @@ run: install
 
 install: .venv/installed
 
+# As nice as a models worker, which other tests would otherwise starve.
 test: .venv/installed-dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses $(PROCESSES) --dist loadfile $(TESTS)
+	OMP_NUM_THREADS=1 nice -n 10 $(BIN)/pytest -n $(PROCESSES) --dist loadgroup --no-loadscope-reorder $(TESTS)
 
 test-postgresql:
 	DOUBLEREAD_TEST_DATABASE=postgresql $(MAKE) test

@@ -9,17 +9,34 @@ from tests.site import Site
 _ON_A_DATABASE = {"db", "transactional_db", "site", "running", "served"}
 
 
+# Of the slow files that drive real processes, those on which the database has the most bearing.
+_SLOW = ("browser", "commands")
+_REPEATED = ("test_whole_path.py", "test_desk.py", "test_commands.py", "test_new_home.py")
+
+
+def _is_repeated_on_postgresql(item):
+    return (
+        (_ON_A_DATABASE & set(item.fixturenames) or item.get_closest_marker("django_db"))
+        and not any(map(item.get_closest_marker, ("once", "weights")))
+        and (item.path.parent.name not in _SLOW or item.path.name in _REPEATED)
+    )
+
+
+@pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(config, items):
-    """The second run, on PostgreSQL, repeats only what a database can change."""
     if ON_POSTGRESQL:
-        kept = [
-            item
-            for item in items
-            if (_ON_A_DATABASE & set(item.fixturenames) or item.get_closest_marker("django_db"))
-            and not any(map(item.get_closest_marker, ("once", "weights")))
-        ]
-        config.hook.pytest_deselected(items=list(set(items) - set(kept)))
-        items[:] = kept
+        config.hook.pytest_deselected(items=[item for item in items if not _is_repeated_on_postgresql(item)])
+        items[:] = filter(_is_repeated_on_postgresql, items)
+    # A file's tests stay in one process, and so do all the browser's, which share a server.
+    for item in items:
+        item.add_marker(
+            pytest.mark.xdist_group(
+                "browser" if item.path.parent.name == "browser" else f"{item.path.parent.name}.{item.path.stem}"
+            )
+        )
+    yield
+    # The longest first, so that no process is left alone with them at the end.
+    items.sort(key=lambda item: {"browser": 0, "faults": 1, "commands": 2}.get(item.path.parent.name, 3))
 
 
 @pytest.fixture

@@ -23,7 +23,9 @@ class Site:
         self._log = home.with_name(f"{home.name}.log")
 
     def run(self, *arguments, check=True):
-        done = subprocess.run([*self.command, *map(str, arguments)], env=self.env, capture_output=True, encoding="utf-8")
+        done = subprocess.run(
+            [*self.command, *map(str, arguments)], env=self.env, capture_output=True, encoding="utf-8"
+        )
         assert not check or done.returncode == 0, done.stderr
         return done
 

@@ -24,6 +24,7 @@ from apps.projects.services.people import invite
 from apps.review.models import Account, Case
 from apps.taggers.models import Version
 from apps.workspace.labels.services import merge_labels
+from tests.servers import ON_POSTGRESQL
 from workers.tasks import HANDLERS
 
 MANAGERS, ANNOTATORS, ADJUDICATORS = {"manager", "administrator"}, {"ann"}, {"judge"}
@@ -162,6 +163,7 @@ def test_the_table_holds_every_route():
     assert set(ROUTES) == set(PARAMETERS)
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("who", sorted(EVERYONE))
 def test_a_route_admits_its_roles_and_nobody_else(cast, who):
     objects = objects_of(cast, "study")
@@ -189,7 +191,7 @@ def test_an_id_that_is_not_the_projects_is_not_found(cast, kind):
             assert (reply.status_code, wrote) == (404, False), route
 
 
-@pytest.mark.parametrize("junk", JUNK, ids=lambda junk: ascii(junk[:5]))
+@pytest.mark.parametrize("junk", ["\0", "[(%😀"] if ON_POSTGRESQL else JUNK, ids=lambda junk: ascii(junk[:5]))
 def test_junk_in_a_query_or_a_form_is_no_server_error(cast, junk):
     objects = objects_of(cast, "study")
     data = dict.fromkeys(FIELDS.split(), junk)

@@ -46,7 +46,7 @@ def allowance(project: Project, user: User) -> Allowance:
 
 @Prepared
 def _some_open(project: int) -> QuerySet[Item, tuple[int]]:
-    return Item.objects.filter(project=project, turn__isnull=False).values_list("pk")[: _PLENTY + 1]
+    return _waiting(project, turn__isnull=False).values_list("pk")[: _PLENTY + 1]
 
 
 def has_plenty(project: Project) -> bool:

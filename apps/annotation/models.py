@@ -83,7 +83,7 @@ class Annotation(models.Model):
     objects = AnnotationQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["annotator", "project"], name="annotation_by_person")]
+        indexes = [models.Index(fields=["annotator", "project", "revision"], name="annotation_by_person")]
         constraints = [
             models.UniqueConstraint(fields=["item", "annotator", "revision"], name="each_revision_once"),
             models.UniqueConstraint(

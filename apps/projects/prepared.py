@@ -80,7 +80,7 @@ def write(row: Model, *names: str) -> None:
     meta, quoted, is_new = row._meta, connection.ops.quote_name, row._state.adding
     fields = [each for each in meta.concrete_fields if (each is not meta.auto_field if is_new else each.name in names)]
     values = [each.get_db_prep_save(getattr(row, each.attname), connection) for each in fields]
-    columns, key = [quoted(each.column) for each in fields], quoted(meta.pk.column)
+    columns, key = [quoted(str(each.column)) for each in fields], quoted(str(meta.pk.column))
     with connection.cursor() as cursor:
         if is_new:
             into = f"{quoted(meta.db_table)} ({', '.join(columns)})"

@@ -12,7 +12,7 @@ import pytest
 from apps.formats import limits
 from apps.jobs import uploads
 from apps.projects.errors import Refused
-from doubleread.management.commands import up
+from doubleread.management.commands import web
 from tests.commands import test_commands
 
 run = test_commands.run
@@ -92,7 +92,7 @@ def test_a_pipe_is_measured_as_it_is_read(monkeypatch):
 def test_the_server_refuses_an_oversized_request_before_its_body(monkeypatch, settings):
     monkeypatch.setenv(limits.FILE.variable, "1")
     settings.ALLOWED_HOSTS = []
-    server, address = up._listen("127.0.0.1", 0)
+    server, address = web._listen("127.0.0.1", 0)
     thread = Thread(target=server.run, daemon=True)
     thread.start()
     connection = HTTPConnection(urlsplit(address).netloc, timeout=30)

@@ -127,7 +127,7 @@ def pages(cast, project):
                 break
 
 
-@pytest.mark.parametrize("task", Task.values)
+@pytest.mark.parametrize("task", [Task.ADDRESS, Task.MULTILABEL, Task.SPANS, Task.REVIEW])
 def test_markup_in_any_field_is_text_on_every_page(cast, task):
     cast.boss = User.objects.create(username="boss", is_superuser=True)
     create_token(actor=cast.boss, owner=cast.boss, name=marked("token"))

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from apps.corpus.models import Item
 from apps.jobs import spreading
@@ -43,5 +43,7 @@ def _due(version: Version) -> QuerySet[Item]:
 
 
 def _prelabel_chunk(job: Job, version: Version, claim: spreading.Claim) -> None:
-    items = _due(version).filter(pk__range=(claim.chunk.first, claim.chunk.last)).order_by("pk")
+    # Put this way round, since SQLite would otherwise go through all the open items for every chunk.
+    is_due = Exists(_due(version).filter(pk=OuterRef("pk")))
+    items = Item.objects.filter(is_due, pk__range=(claim.chunk.first, claim.chunk.last)).order_by("pk")
     predicting.update_as(job.actor, version, list(items), claim.saving)

@@ -198,7 +198,7 @@ def test_too_little_or_a_bad_address_gets_words_and_never_an_error(cast, rows):
     pages = study(cast, rows) if rows else Pages(cast)
     queries = [
         {},
-        {"column": "gone\0"},
+        {"column": "gone\x01"},
         {"column": "group", "control": "other"},
         {"column": "other", "cluster": "group"},
     ]

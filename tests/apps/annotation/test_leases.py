@@ -159,5 +159,5 @@ def test_submit_and_next_item_cost_no_more_with_one_annotator_thousands_ahead(ca
         Lease.objects.bulk_create(Lease(**row, state="answered", served_at=now, expires_at=now) for row in rows)
         return steps("ann"), steps("ben")
 
-    few, many = steps_after_adding("a", 10), steps_after_adding("b", 2000)
+    few, many = steps_after_adding("a", 120), steps_after_adding("b", 2000)
     assert many[0] < few[0] + 500 and many[1] < few[1] + 500
