@@ -64,7 +64,7 @@ def serve_with_next(*, actor: User, project: Project, reserve: bool = True) -> t
         lease = _take(project, actor, item, is_ahead=False)
     if lease and reserve and not ahead and allowance.may_reserve and choosing.has_plenty(project):
         item = choosing.next_item(project, actor, allowance)
-        ahead = item and _take(project, actor, item, is_ahead=True)
+        ahead = _take(project, actor, item, is_ahead=True) if item else None
     return lease, ahead
 
 
