@@ -11,7 +11,9 @@ _ON_A_DATABASE = {"db", "transactional_db", "site", "running", "served"}
 
 # Of the slow files that drive real processes, those on which the database has the most bearing.
 _SLOW = ("browser", "commands")
-_REPEATED = ("test_whole_path.py", "test_desk.py", "test_commands.py", "test_new_home.py")
+_REPEATED = ("test_whole_path.py", "test_commands.py", "test_new_home.py")
+# Nothing in these has a database, and merely collecting them takes a while.
+collect_ignore = ["workers/nlp", "apps/formats", "apps/agreement/measures"] if ON_POSTGRESQL else []
 
 
 def _is_repeated_on_postgresql(item):

@@ -11,11 +11,11 @@ from tests.servers import wait_for
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    """Its first migration is killed where plain Django has committed an app's tables and not yet recorded that."""
+    """Its first migration is killed when the tables are made and that is not yet recorded."""
     folder = tmp_path_factory.mktemp("killed")
     team = Team(folder / "home", wires=folder)
     try:
-        team.hold("django_migrations", "'annotation', '0001_initial'")
+        team.hold("django_migrations", "annotation")
         command = team.start("project", "create", "other", "--task", "classify")
         assert team.held() == command.pid
         command.kill()
