@@ -8,7 +8,8 @@ from apps.adjudication.models import Comment, Ruling
 from apps.annotation.models import Annotation, Flag, Purpose, Rework
 from apps.corpus.expressions import without_index
 from apps.corpus.models import Item
-from apps.projects.models import Member, Project, Role, User
+from apps.projects.models import Project, Role, User
+from apps.projects.services.people import annotators_of
 
 _DECIDED = (Item.State.FINAL, Item.State.DISCARDED)
 
@@ -104,10 +105,9 @@ class Returnable:
     rework: Rework | None  # the latest
 
 
-def returnable(item: Item) -> list[Returnable]:
+def returnable(project: Project, item: Item) -> list[Returnable]:
     """The answers by people who could be asked to look again."""
-    members = Member.objects.filter(project=item.project_id, role=Role.ANNOTATOR, user__is_active=True)
-    annotators = set(members.values_list("user", flat=True))
+    annotators = set(annotators_of(project).values_list("pk", flat=True))
     reworks = {each.annotator_id: each for each in Rework.objects.filter(item=item).order_by("pk")}
     return [
         Returnable(letter, annotation, reworks.get(annotation.annotator_id))

@@ -22,9 +22,17 @@ def has_seen(user: User, item: Item) -> bool:
     return Exposure.objects.filter(item=item, user=user).exists()
 
 
-def is_ruled_on(item: Item) -> bool:
+def _is_settled_or_discarded(item: Item) -> bool:
     final = Final.objects.filter(item=item).first()
-    return item.reopened or item.state == Item.State.DISCARDED or bool(final and not final.follows_annotations)
+    return item.state == Item.State.DISCARDED or bool(final and not final.follows_annotations)
+
+
+def is_ruled_on(item: Item) -> bool:
+    return item.reopened or _is_settled_or_discarded(item)
+
+
+def may_send_back(item: Item) -> bool:
+    return not (item.in_open_round or _is_settled_or_discarded(item))
 
 
 def _is_gold_check(user: User, item: Item) -> bool:

@@ -1,7 +1,7 @@
 """Indexes for finding a string anywhere in a text.
 
-PostgreSQL keeps a trigram index by itself. On SQLite an idle worker fills one behind the imports, which would otherwise
-take half as long again, and a search reads the rows that it has not reached.
+PostgreSQL keeps a trigram index by itself. On SQLite an idle worker fills one behind the imports, so as not to slow
+them, and a search reads the rows that it has not reached.
 """
 
 import json

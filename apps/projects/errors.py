@@ -1,3 +1,6 @@
+HOLDS_NULL = "The text holds a null character. Remove it and send again."
+
+
 class Refused(Exception):
     """A request that cannot be met as it stands. The message is for the user: the cause, and what to do."""
 
@@ -6,4 +9,4 @@ def check_remark(text: str, *, if_empty: str) -> None:
     if not text.strip():
         raise Refused(if_empty)
     if "\0" in text:  # PostgreSQL cannot store one
-        raise Refused("The text holds a null character. Remove it and send again.")
+        raise Refused(HOLDS_NULL)

@@ -10,7 +10,7 @@ from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from apps.projects.access import Request
-from apps.projects.errors import Refused
+from apps.projects.errors import HOLDS_NULL, Refused
 
 
 class PolicyMiddleware(CSPMiddleware):
@@ -53,9 +53,7 @@ class RefusalMiddleware(MiddlewareMixin):
         # PostgreSQL can neither store a null character nor look for one. The API checks its own input.
         fields = () if getattr(view, "csrf_exempt", False) else (request.GET, request.POST)
         if any("\0" in value for each in fields for _, values in each.lists() for value in values):
-            return self.process_exception(
-                request, Refused("The text holds a null character. Remove it and send again.")
-            )
+            return self.process_exception(request, Refused(HOLDS_NULL))
         return None
 
     def process_exception(self, request: Request, exception: Exception) -> HttpResponse | None:

@@ -3,7 +3,8 @@ from typing import Any
 from django import template
 
 from apps.adjudication import queries
-from apps.corpus.models import Final, Item
+from apps.annotation.queries import may_send_back
+from apps.corpus.models import Item
 
 register = template.Library()
 
@@ -11,9 +12,7 @@ register = template.Library()
 @register.inclusion_tag("adjudication/_send_back.html", takes_context=True)
 def send_back_form(context: template.Context, item: Item, *, at_desk: bool = False) -> dict[str, Any]:
     """At the desk annotators go by letters; on an item's own page, by name."""
-    final = Final.objects.filter(item=item).first()
-    is_closed = item.in_open_round or item.state == Item.State.DISCARDED or (final and not final.follows_annotations)
-    answers = [] if is_closed else queries.returnable(item)
+    answers = queries.returnable(context["project"], item) if may_send_back(item) else []
     return {
         "project": context["project"],
         "csrf_token": context.get("csrf_token"),

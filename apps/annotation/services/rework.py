@@ -3,7 +3,6 @@ from django.db import transaction
 from apps.annotation import queries, standing
 from apps.annotation.models import Annotation, Rework
 from apps.annotation.services.blindness import record_seen
-from apps.corpus.models import Final, Item
 from apps.projects import audit
 from apps.projects.access import require, roles_of
 from apps.projects.errors import Refused, check_remark
@@ -19,10 +18,10 @@ def send_back(*, actor: User, project: Project, item_id: int, annotation_id: int
     annotation = Annotation.objects.counted().filter(item=item, pk=annotation_id).select_related("annotator").first()
     if annotation is None:
         raise Refused("That answer has changed since this page was loaded. Reload to see it as it is now.")
-    annotator, final = annotation.annotator, Final.objects.filter(item=item).first()
+    annotator = annotation.annotator
     if not annotator.is_active or Role.ANNOTATOR not in roles_of(annotator, project):
         raise Refused("Whoever gave that answer is not an annotator of this project, so it cannot go back to them.")
-    if item.in_open_round or item.state == Item.State.DISCARDED or (final and not final.follows_annotations):
+    if not queries.may_send_back(item):
         raise Refused("An answer cannot be sent back while its item is settled, discarded or in an open round.")
     if waiting := queries.open_rework(annotator, item):
         if (waiting.by, waiting.comment) == (actor, comment):

@@ -33,6 +33,11 @@ def members_of(project: Project) -> QuerySet[User]:
     return User.objects.filter(pk__in=Member.objects.filter(project=project).values("user"))
 
 
+def annotators_of(project: Project) -> QuerySet[User]:
+    members = Member.objects.filter(project=project, role=Role.ANNOTATOR)
+    return User.objects.filter(pk__in=members.values("user"), is_active=True).order_by("username")
+
+
 def _check_offered(project: Project, roles: Collection[str]) -> None:
     if unknown := set(roles) - set(project.offered_roles):
         raise Refused(f"A {project.task} project has no role “{min(unknown)}”.")

@@ -10,7 +10,7 @@ from apps.annotation.models import Annotation, Lease, Purpose, Round
 from apps.corpus.models import Item
 from apps.formats.records import Answer
 from apps.projects.models import Project
-from apps.quality.team import annotators_of
+from apps.projects.services.people import annotators_of
 
 
 def readings_by_item(project: Project, round: Round) -> dict[int, list[Reading]]:

@@ -7,8 +7,8 @@ from apps.annotation.models import Quota
 from apps.annotation.queries import first_answers
 from apps.corpus.models import Final
 from apps.projects.models import Project
+from apps.projects.services.people import annotators_of
 from apps.quality.serving.gold import MOST_AT_ONCE
-from apps.quality.team import annotators_of
 
 
 class ServingForm(forms.Form):

@@ -11,7 +11,7 @@ from apps.projects import audit
 from apps.projects.access import require
 from apps.projects.errors import Refused
 from apps.projects.models import Project, Role, User
-from apps.quality.team import annotators_of
+from apps.projects.services.people import annotators_of
 
 
 def change_serving(
