@@ -7,9 +7,9 @@ from datetime import UTC, date, datetime, time
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from apps.annotation.models import Annotation, Purpose
+from apps.corpus.json_conditions import HasLabel, HasValue
 from apps.corpus.models import Final, Item
 from apps.corpus.searching import holding
-from apps.exchange.json_conditions import HasLabel, HasValue
 from apps.projects.errors import Refused
 from apps.projects.labels import LabelSet
 from apps.projects.models import Project, User

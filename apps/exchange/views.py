@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 
 from apps.corpus.models import Person
-from apps.corpus.queries import set_apart_finals, state_counts
+from apps.corpus.queries import set_apart_count, state_counts
 from apps.exchange import exporting, services
 from apps.exchange.access import turned_away
 from apps.exchange.forms import ExportForm, RosterForm
@@ -50,7 +50,7 @@ def export_items(request: Request, project: Project) -> HttpResponseBase:
                 name = f"{project.slug}-{content}{'-filtered' if matching else ''}.{format.extension}"
                 headers = {"Content-Disposition": content_disposition_header(True, name)}
                 return StreamingHttpResponse(chunks, content_type=format.content_type, headers=headers)
-    counts, set_apart = state_counts(project), set_apart_finals(project).count()
+    counts, set_apart = state_counts(project), set_apart_count(project)
     context = {"form": form, "total": counts.total(), "finals": counts["final"] - set_apart, "set_apart": set_apart}
     withheld = SampledPost.objects.filter(item__project=project).count()
     context |= {"losses": losses, "matching": matching, "withheld": withheld}
