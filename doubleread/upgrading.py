@@ -17,6 +17,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 from filelock import FileLock
 
+from apps.corpus.indexes import install_indexes
 from apps.projects.errors import Refused
 
 Key = tuple[str, str]  # an app's label and a migration's name
@@ -31,6 +32,8 @@ def migrate() -> None:
         return
     with locked():
         if not pending(loader := current_loader()):
+            if connection.vendor == "sqlite":
+                install_indexes()  # a migration may have been killed before it came to them
             return
         if connection.introspection.table_names():
             keep_a_copy(loader)

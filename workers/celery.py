@@ -1,5 +1,6 @@
 """The Celery worker: `celery -A workers.celery worker --pool solo --queues files,models,previews`."""
 
+import gc
 import logging
 import os
 import signal
@@ -50,6 +51,7 @@ def run_job(job_id: int) -> None:
 
 @signals.celeryd_after_setup.connect
 def _start_housekeeping(**kwargs: Any) -> None:
+    gc.freeze()  # or each full collection during an import would go through all of Django and Celery
     threading.Thread(target=_keep_house, args=[list(app.amqp.queues.consume_from)], daemon=True).start()
 
 

@@ -6,6 +6,7 @@ from django.utils import timezone
 from apps.annotation.models import Annotation, Exposure, Lease, Purpose, Quota, Rework, Round
 from apps.annotation.standing import person_mark
 from apps.corpus.models import OPEN, Final, Item
+from apps.corpus.queries import free_count
 from apps.projects.models import Project, User
 from apps.projects.prepared import Prepared
 
@@ -80,29 +81,13 @@ def answered_count(user: User, project: Project) -> int:
 
 
 def _open_to(user: User, project: Project, turn: Item.Turn) -> int:
-    """Most are closed to nobody, and those are a range of the index that can be counted unread."""
-    items = Item.objects.filter(project=project, turn=turn)
-    to_some = items.filter(closed_to__gt="").exclude(closed_to__contains=person_mark(user.pk))
-    return items.filter(closed_to="").count() + to_some.count()
+    closed_to_some = Item.objects.filter(project=project, turn=turn, closed_to__gt="")
+    return free_count(project, turn) + closed_to_some.exclude(closed_to__contains=person_mark(user.pk)).count()
 
 
-def _unread_open_to(user: User, project: Project, new_items: int) -> int:
-    """A new item is unread unless someone holds it or it is in a round."""
-    held = Lease.objects.filter(project=project, state=Lease.State.HELD).values("item")
-    in_rounds = Item.objects.filter(project=project, round__isnull=False).values("pk")
-    begun = Item.objects.filter(Q(pk__in=held) | Q(pk__in=in_rounds), state=Item.State.NEW)
-    closed = Item.objects.filter(
-        project=project, turn=Item.Turn.UNREAD, closed_to__gt="", closed_to__contains=person_mark(user.pk)
-    )
-    return max(0, new_items - begun.exclude(turn=Item.Turn.UNREAD).count() - closed.count())
-
-
-def waiting_count(user: User, project: Project, new_items: int | None = None) -> int:
-    """How many items could be served to the person now. Whoever has counted the new items spares a second count."""
-    in_round = _open_to(user, project, Item.Turn.CALIBRATION)
-    unread = (
-        _open_to(user, project, Item.Turn.UNREAD) if new_items is None else _unread_open_to(user, project, new_items)
-    )
+def waiting_count(user: User, project: Project) -> int:
+    """How many items could be served to the person now."""
+    in_round, unread = (_open_to(user, project, turn) for turn in (Item.Turn.CALIBRATION, Item.Turn.UNREAD))
     held = Lease.objects.filter(Q(item__state__in=OPEN) | Q(is_gold=True), project=project, state=Lease.State.HELD)
     own = set(held.filter(annotator=user).values_list("item", flat=True))
     held = held.filter(is_gold=False)

@@ -1,10 +1,11 @@
 """Bulk work's transactions, sized and spaced so that people get SQLite's one write lock when they want it."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Self
+from itertools import islice
+from typing import Self, TypeVar
 
 from django.db import connection, transaction
 from django.db.models import Max
@@ -12,11 +13,16 @@ from django.utils import timezone
 
 from apps.projects.models import Event
 
+Portion = TypeVar("Portion")
+
 ROWS_ALONE, ROWS_IN_COMPANY = 500, 100
 # A waiting writer is not queued: it tries again after 1, 2, 5 and 10 ms, and then at ever longer intervals.
 _GAP_ALONE, _GAP_IN_COMPANY = 0.005, 0.02
+_LONGEST_WAIT = 0.105  # between a waiting writer's tries
+_LONGEST_TRANSACTION = 0.5
+_PORTIONS_SINGLY = 4
 _SECONDS_IN_COMPANY = 60
-_CACHE_KIB = 12_000  # SQLite's 2,000 do not hold the pages that one transaction changes
+_CACHE_KIB = 24_000  # SQLite's 2,000 do not hold the pages that one transaction changes
 # Rarer checkpoints write a page fewer times. In company they would fall to people's commits, whose limit is lower.
 _LOG_PAGES_ALONE = 4000
 
@@ -34,7 +40,8 @@ class Pace:
     def __init__(self, own_action: str) -> None:
         self._own_action = own_action
         self._is_sqlite = connection.vendor == "sqlite"
-        self._ended = self._company_until = 0.0
+        self._began = self._ended = self._held = self._company_until = 0.0
+        self._portions_alone = 0
 
     def __enter__(self) -> Self:
         if self._is_sqlite:
@@ -53,21 +60,43 @@ class Pace:
 
     @property
     def rows(self) -> int:
-        """How many plain rows the next transaction should take."""
-        return ROWS_IN_COMPANY if time.monotonic() < self._company_until else ROWS_ALONE
+        """How many plain rows the next portion should have."""
+        return ROWS_ALONE if self._is_alone else ROWS_IN_COMPANY
+
+    @property
+    def _is_alone(self) -> bool:
+        return time.monotonic() >= self._company_until
+
+    def turns(self, portions: Iterable[Portion]) -> Iterator[Iterator[Portion]]:
+        """Each is to be written in one `transaction`. They grow while nobody else writes, since a commit writes out
+        every index page that was touched, however few of its entries changed."""
+        rest = iter(portions)
+        for first in rest:
+            yield self._turn(first, rest)
+
+    def _turn(self, first: Portion, rest: Iterator[Portion]) -> Iterator[Portion]:
+        self._portions_alone = self._portions_alone + 1 if self._is_sqlite and self._is_alone else 0
+        yield first
+        for portion in islice(rest, max(0, self._portions_alone - _PORTIONS_SINGLY) // 2):
+            self._portions_alone += 1
+            yield portion
+            if time.monotonic() - self._began > _LONGEST_TRANSACTION:
+                return
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """What the caller does between two of these counts towards the gap."""
         if self._is_sqlite:
             self._look_for_company()
-            is_alone = time.monotonic() >= self._company_until
-            _swap_pragma("wal_autocheckpoint", _LOG_PAGES_ALONE if is_alone else self._log_pages // 2)
-            gap = _GAP_ALONE if is_alone else _GAP_IN_COMPANY
+            _swap_pragma("wal_autocheckpoint", _LOG_PAGES_ALONE if self._is_alone else self._log_pages // 2)
+            # The longer someone has waited, the less often they try.
+            gap = max(min(self._held / 4, _LONGEST_WAIT), _GAP_ALONE if self._is_alone else _GAP_IN_COMPANY)
             time.sleep(max(0.0, self._ended + gap - time.monotonic()))
         with transaction.atomic():
+            self._began = time.monotonic()
             yield
         self._ended = time.monotonic()
+        self._held = self._ended - self._began
 
     def _look_for_company(self) -> None:
         for pk, action in Event.objects.filter(pk__gt=self._last_event).order_by("pk").values_list("pk", "action"):

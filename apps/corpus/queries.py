@@ -1,12 +1,14 @@
 from collections import Counter
 from collections.abc import Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Count, Model, Q, QuerySet
 from django.db.models.lookups import In
 from django.http import Http404
 
+from apps.corpus import summaries
 from apps.corpus.expressions import OnlyLabel
+from apps.corpus.json_conditions import HasLabel
 from apps.corpus.models import Final, Item
 from apps.projects.models import Project
 from apps.projects.prepared import Prepared
@@ -31,20 +33,42 @@ def item_or_404(project: Project, item_id: int) -> Item:
     raise Http404
 
 
+def _counts(rows: QuerySet[Any], field: str) -> Counter[str]:
+    return Counter(dict(rows.values_list(field).annotate(number=Count("*"))))
+
+
 def state_counts(project: Project) -> Counter[str]:
-    """One count for each state: SQLite counts a range of an index several times quicker than it groups."""
-    items = Item.objects.filter(project=project)
-    return +Counter({state: items.filter(state=state).count() for state in Item.State.values})
+    if summaries.are_kept():
+        return summaries.ITEMS.counts(project.pk, "state")
+    return _counts(Item.objects.filter(project=project), "state")
 
 
-def source_counts(project: Project, finals: int) -> Counter[str]:
-    """Of the project's `finals`, which are as many as its final items. The likeliest source is left to subtraction."""
-    rows = Final.objects.filter(project=project)
-    latest = rows.order_by("at").values_list("source", flat=True).last()
-    counts = Counter({source: rows.filter(source=source).count() for source in Final.Source.values if source != latest})
-    if latest:
-        counts[latest] = finals - counts.total()
-    return +counts
+def source_counts(project: Project) -> Counter[str]:
+    if summaries.are_kept():
+        return summaries.FINALS.counts(project.pk, "source")
+    return _counts(Final.objects.filter(project=project), "source")
+
+
+def free_count(project: Project, turn: Item.Turn) -> int:
+    """Of the items with this turn that are closed to nobody."""
+    if summaries.are_kept():
+        return summaries.ITEMS.counts(project.pk, "free_turn")[turn]
+    return Item.objects.filter(project=project, turn=turn, closed_to="").count()
+
+
+def set_apart_count(project: Project) -> int:
+    if summaries.are_kept():
+        counts = summaries.FINALS.counts(project.pk, "only_label")
+        return sum(counts[name] for name in project.set_apart_labels)
+    return set_apart_finals(project).count()
+
+
+def finals_with_label(project: Project, label: str, *, after: int, limit: int) -> list[int]:
+    """Their items' ids, in order."""
+    if summaries.are_kept():
+        return summaries.finals_with_label(project.pk, label, after=after, limit=limit)
+    finals = Final.objects.filter(HasLabel("answer", label), project=project, pk__gt=after)
+    return list(finals.order_by("pk").values_list("pk", flat=True)[:limit])
 
 
 def _set_apart(project: Project) -> Q:

@@ -10,11 +10,15 @@ import re
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
+from zlib import crc32
 
 from django.db import DatabaseError, connection, transaction
 from django.db.models import Q, QuerySet
 from django.db.models.expressions import RawSQL
+
+from apps.corpus.raw_sql import is_defined, run
 
 log = logging.getLogger(__name__)
 _ROWS_PER_STEP = 400
@@ -25,12 +29,23 @@ _MOST_HITS_AT_ONCE = 30_000
 _TRIGRAMS_WEIGHED = 40
 _ROWS_SAMPLED = 200
 _STEPS_PER_READ = 40  # reading one row takes as long as walking over so many in a trigram's list
+_JOINT = re.compile("(?<=...) (?=...)", re.DOTALL)
+_FRAME = "\ue000"  # makes a trigram of a joint
 
 
-def _run(sql: str, *parameters: Any) -> list[Any]:
-    with connection.cursor() as cursor:
-        cursor.execute(sql, parameters)
-        return [row[0] for row in cursor.fetchall()] if cursor.description else []
+def _joints(text: str) -> dict[int, str]:
+    """By place: a private-use character for each space, which stands for the three characters on either side.
+
+    The index knows which trigrams a row has and not where. Without these, a phrase of common words would leave most
+    rows to be read.
+    """
+    folded = text.casefold()
+    places = (found.start() for found in _JOINT.finditer(folded))
+    return {at: chr(0xF0000 + crc32(folded[at - 3 : at + 4].encode()) % 0xFFFE) for at in places}
+
+
+def _indexed(text: str) -> str:
+    return text + "".join(f"{_FRAME}{joint}{_FRAME}" for joint in _joints(text).values())
 
 
 @dataclass(frozen=True)
@@ -45,17 +60,23 @@ class TextIndex:
 
     def install(self) -> None:
         if connection.vendor == "postgresql":
-            _run("CREATE EXTENSION IF NOT EXISTS pg_trgm")
-            _run(f"CREATE INDEX IF NOT EXISTS {self.name} ON {self.table} USING gin (({self.expression}) gin_trgm_ops)")
-        else:
-            options = "tokenize='trigram', content='', detail=none, columnsize=0"
-            _run(f"CREATE VIRTUAL TABLE IF NOT EXISTS {self.name} USING fts5(text, {options})")
-            _run("INSERT OR IGNORE INTO search_progress VALUES (%s, 0)", self.name)
+            trigrams = f"{self.table} USING gin (({self.expression}) gin_trgm_ops)"
+            with transaction.atomic():
+                run("CREATE EXTENSION IF NOT EXISTS pg_trgm")
+                run(f"CREATE INDEX IF NOT EXISTS {self.name} ON {trigrams}")
+            return
+        run("CREATE TABLE IF NOT EXISTS search_progress (name TEXT PRIMARY KEY, reached INTEGER)")
+        options = "tokenize='trigram', content='', detail=none, columnsize=0"
+        if not is_defined(self.name, sql := f"CREATE VIRTUAL TABLE {self.name} USING fts5(text_and_joints, {options})"):
+            with transaction.atomic():
+                run(f"DROP TABLE IF EXISTS {self.name}")
+                run(sql)
+                run("REPLACE INTO search_progress VALUES (%s, 0)", self.name)
 
     def _reached(self) -> int | None:
         """The last id that is indexed, or None where there is no index of ours to ask."""
         found = (
-            _run("SELECT reached FROM search_progress WHERE name = %s", self.name)
+            run("SELECT reached FROM search_progress WHERE name = %s", self.name)
             if connection.vendor == "sqlite"
             else []
         )
@@ -63,33 +84,37 @@ class TextIndex:
 
     def step(self, size: int = _ROWS_PER_STEP) -> bool:
         """Index some more rows, and say whether there were any."""
-        if (reached := self._reached()) is None or not _run(
+        if (reached := self._reached()) is None or not run(
             f"SELECT 1 FROM {self.table} WHERE id > %s LIMIT 1", reached
         ):
             return False
-        with transaction.atomic():
-            rows = f"SELECT id, {self.column} FROM {self.table} WHERE id > %s ORDER BY id LIMIT {size}"
-            reached = self._reached()
-            _run(f"INSERT INTO {self.name} (rowid, text) {rows}", reached)
-            last = _run(f"SELECT max(id) FROM ({rows})", reached)[0]
-            _run("UPDATE search_progress SET reached = %s WHERE name = %s", last or reached, self.name)
+        with transaction.atomic(), connection.cursor() as cursor:
+            if rows := self._rows(f"id > %s ORDER BY id LIMIT {size}", self._reached()):
+                cursor.executemany(f"INSERT INTO {self.name} (rowid, text_and_joints) VALUES (%s, %s)", rows)
+                run("UPDATE search_progress SET reached = %s WHERE name = %s", rows[-1][0], self.name)
         return True
+
+    def _rows(self, condition: str, *parameters: Any) -> list[tuple[int, str]]:
+        with connection.cursor() as cursor:
+            cursor.execute(f"SELECT id, {self.column} FROM {self.table} WHERE {condition}", parameters)
+            return [(pk, _indexed(text)) for pk, text in cursor.fetchall()]
 
     def forget(self, ids: Sequence[int]) -> None:
         """Call in the transaction that is about to erase these rows' texts, which are then not found at all."""
         for pk in ids if (reached := self._reached()) else ():
-            stored = f"SELECT 'delete', id, {self.column} FROM {self.table} WHERE id = %s AND id <= %s"
-            _run(f"INSERT INTO {self.name} ({self.name}, rowid, text) {stored}", pk, reached)
+            for row in self._rows("id = %s AND id <= %s", pk, reached):
+                run(f"INSERT INTO {self.name} ({self.name}, rowid, text_and_joints) VALUES ('delete', %s, %s)", *row)
 
     def _query(self, words: str, reached: int) -> str:
         """For FTS5: some trigrams of the words, which every row that holds them has."""
         places = range(0, len(words) - 2, 1 + len(words) // _TRIGRAMS_WEIGHED)
         terms = {at: '"' + words[at : at + 3].replace('"', '""') + '"' for at in places}
+        terms |= {at: f'"{_FRAME}{joint}{_FRAME}"' for at, joint in islice(_joints(words).items(), _TRIGRAMS_WEIGHED)}
         shares = {term: self._share(term, reached) for term in set(terms.values())}
         chosen: list[int] = []
         left = 1.0
         # Each one costs a walk over all of its rows, so it must spare more than that in reading.
-        for at in sorted(places, key=lambda at: shares[terms[at]]):
+        for at in sorted(terms, key=lambda at: shares[terms[at]]):
             share = shares[terms[at]]
             pays = share < _STEPS_PER_READ * left * (1 - share) or share < 0.01
             # Neighbours in one word tend to come together, so the second would rule out little.
@@ -102,11 +127,11 @@ class TextIndex:
         """Roughly what part of the rows have it, by how close together its first hits are."""
         sample = f"SELECT rowid FROM {self.name} WHERE {self.name} MATCH %s ORDER BY rowid LIMIT {_ROWS_SAMPLED}"
         stretch = f"CASE WHEN count(*) < {_ROWS_SAMPLED} THEN %s ELSE 1 + max(rowid) - min(rowid) END"
-        return float(_run(f"SELECT 1.0 * count(*) / {stretch} FROM ({sample})", reached, term)[0])
+        return float(run(f"SELECT 1.0 * count(*) / {stretch} FROM ({sample})", reached, term)[0])
 
     def _hits(self, query: str, first: int, last: int, most: int) -> list[int]:
         hits = f"SELECT rowid FROM {self.name} WHERE {self.name} MATCH %s AND rowid BETWEEN %s AND %s ORDER BY rowid"
-        [listed] = _run(f"SELECT json_group_array(rowid) FROM ({hits} LIMIT {most})", query, first, last)
+        [listed] = run(f"SELECT json_group_array(rowid) FROM ({hits} LIMIT {most})", query, first, last)
         return sorted(json.loads(listed))
 
     def few(self, rows: QuerySet[Any], words: str, condition: Q) -> Q | None:
@@ -114,7 +139,7 @@ class TextIndex:
         if not _has_trigrams(words) or not (reached := self._reached()):
             return None
         hits = self._hits(self._query(words, reached), 0, reached, _MOST_HITS)
-        if len(hits) < _MOST_HITS and _run(f"SELECT 1 FROM {self.table} WHERE id > %s LIMIT 1", reached):
+        if len(hits) < _MOST_HITS and run(f"SELECT 1 FROM {self.table} WHERE id > %s LIMIT 1", reached):
             hits += rows.filter(condition, pk__gt=reached).order_by("pk").values_list("pk", flat=True)[:_MOST_HITS]
         return _among(hits) if len(hits) < _MOST_HITS else None
 
@@ -163,18 +188,11 @@ ENTRIES = TextIndex("gazetteer_entry", "folded", "folded")
 _INDEXES = (ITEMS, ENTRIES)
 
 
-def install_indexes(**signal: Any) -> None:
-    """After migrating. They are no part of the migrations, since each database has its own kind and can do without."""
-    if connection.vendor == "sqlite":
-        _run("CREATE TABLE IF NOT EXISTS search_progress (name TEXT PRIMARY KEY, reached INTEGER)")
-        if "corpus_final" in connection.introspection.table_names():
-            # For the filter by label. PostgreSQL would refuse a long answer in an index.
-            _run("CREATE INDEX IF NOT EXISTS final_answers ON corpus_final (project_id, item_id, answer)")
+def install(tables: Collection[str]) -> None:
     for index in _INDEXES:
         try:
-            with transaction.atomic():
-                if index.table in connection.introspection.table_names():
-                    index.install()
+            if index.table in tables:
+                index.install()
         except DatabaseError:
             log.warning("Searches will read every row: the database has no trigram index (pg_trgm, or FTS5).")
 
@@ -183,14 +201,6 @@ def catch_up(seconds: float) -> None:
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline and any(index.step() for index in _INDEXES):
         time.sleep(_SECONDS_BETWEEN_STEPS)
-
-
-def rebuild_index() -> None:
-    """After the rows were replaced."""
-    if connection.vendor == "sqlite":
-        for table in ("search_progress", *(index.name for index in _INDEXES)):
-            _run(f"DROP TABLE IF EXISTS {table}")
-    install_indexes()
 
 
 def text_holds(words: str) -> Q:

@@ -107,16 +107,17 @@ def import_file(
             raise Refused(f"Nothing was imported. {error}") from error
         total, done = len(spool), 0
         tally.refuse_bad_rows(good=total, skip_bad=options.skip_bad)
-        # A transaction per chunk, since one long one would stall every annotator.
+        job = run.job if run else None
+        # In turns, since one long transaction would stall every annotator.
         with Pace(writing.ACTION) as pace:
-            for records in writing.portions(chain.from_iterable(spool.chunks()), pace):
+            for turn in pace.turns(writing.portions(chain.from_iterable(spool.chunks()), pace)):
                 progress(done, total, "Saving items")
                 with pace.transaction():
                     if run:
                         run.confirm()  # so that no chunk follows a cancellation, and slips past an undo
-                    job = run.job if run else None
-                    writing.write_chunk(actor=actor, project=project, records=records, tally=tally, job=job)
-                done += len(records)
+                    for records in turn:
+                        writing.write_chunk(actor=actor, project=project, records=records, tally=tally, job=job)
+                        done += len(records)
     added = ", ".join(counted(count, noun) for noun, count in tally.added.items() if count) or "nothing"
     return tally.outcome(f"Added {added}.")
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import cache
 
 from django.db.models import F, QuerySet
 
@@ -87,11 +88,12 @@ def inbox(version: Version, *, blind: bool) -> Inbox:
     on_others = [(*row, corrected[row[0]]) for row in predictions.filter(pk__in=list(corrected)).values_list(*columns)]
     checked = on_finals.count() + len(on_others)
     groups: dict[str, Group] = {}
+    key_of = cache(name_key)
     for item_id, predicted, text, expected in sorted(rows + on_others, key=lambda row: row[0]):
         for kind, span in effects.errors(predicted["spans"], expected["spans"]):
             name = " ".join(text[span.start : span.end].split())
-            if key := name_key(name):
-                group = groups.setdefault(key, Group(name))
+            if key := key_of(name):
+                group = groups.get(key) or groups.setdefault(key, Group(name))
                 group.kinds[kind] += 1
                 group.cures[span.label, NEVER if kind == effects.SPURIOUS else HINT] += 1
                 group.items.append(item_id)

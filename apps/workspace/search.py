@@ -11,21 +11,16 @@ from django.db.models import Q, QuerySet
 
 from apps.agreement.report import items_in_cell
 from apps.annotation.models import Flag
-from apps.corpus.expressions import Spells
-from apps.corpus.models import Final, Item
-from apps.corpus.queries import set_apart_finals
+from apps.corpus.json_conditions import HasLabel
+from apps.corpus.models import Item
+from apps.corpus.queries import finals_with_label, set_apart_finals
 from apps.corpus.searching import ITEMS, text_holds
-from apps.exchange.json_conditions import HasLabel
 from apps.projects.models import Project
 
 PAGE_SIZE = 50
 _BATCH = PAGE_SIZE + 1  # which tells whether more follow
 _MOST_IDS_AT_ONCE = 5000
 _FLAGGED, _SET_APART = "flagged", "set-apart"
-
-
-def _has_label(field: str, label: str) -> Q:
-    return Q(Spells(field, label), HasLabel(field, label))
 
 
 def _among(items: QuerySet[Item], ids: Iterator[int]) -> Iterator[Item]:
@@ -69,7 +64,7 @@ class ItemSearch(forms.Form):
             items = items.filter(state=state)
         wanted = Q()
         if label:
-            items, wanted = items.filter(state=Item.State.FINAL), _has_label("final__answer", label)
+            items, wanted = items.filter(state=Item.State.FINAL), Q(HasLabel("final__answer", label))
         ids = self._ids_in(state, after)
         if self.cell:
             in_state, ids = ids, items_in_cell(self.project, self.cell, after)
@@ -82,8 +77,7 @@ class ItemSearch(forms.Form):
             found = ITEMS.matches(items, text_holds(words) & wanted, [words], after=after, size=_BATCH)
             return (item for item, _ in groupby(heapq.merge(named, found, key=attrgetter("pk"))))
         if label:
-            finals = Final.objects.filter(_has_label("answer", label), project=self.project, pk__gt=after)
-            return _among(items, iter(finals.order_by("pk").values_list("pk", flat=True)[:_BATCH]))
+            return _among(items, iter(finals_with_label(self.project, label, after=after, limit=_BATCH)))
         return iter(items.filter(pk__gt=after)[:_BATCH])
 
     def _ids_in(self, state: str, after: int) -> Iterator[int] | None:

@@ -22,10 +22,10 @@ class Step:
     why: str
 
 
-def own_work(user: User, project: Project, roles: set[str], new_items: int | None = None) -> list[Step]:
+def own_work(user: User, project: Project, roles: set[str]) -> list[Step]:
     steps = []
     if Role.ANNOTATOR in roles:
-        if count := annotation.waiting_count(user, project, new_items):
+        if count := annotation.waiting_count(user, project):
             steps.append(Step(f"Label {count:,}", "label", "Items are waiting for your reading."))
         if count := adjudication.awaiting_reply(user, project):
             steps.append(Step(f"Discuss {count:,}", "discussions", "An adjudicator has asked about your answers."))

@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 
 from apps.annotation.services.blindness import record_seen, would_unblind
 from apps.corpus.models import OPEN, Item
-from apps.corpus.queries import item_or_404, set_apart_finals, source_counts, state_counts
+from apps.corpus.queries import item_or_404, set_apart_count, source_counts, state_counts
 from apps.jobs.queries import panel
 from apps.projects.access import Request, may_create_projects, project_view, projects_of, roles_of
 from apps.projects.forms import SettingsForm, refusals_shown_on
@@ -41,14 +41,14 @@ def overview(request: Request, project: Project) -> HttpResponse:
         return redirect("setup-data" if Role.MANAGER in request.roles else "review-queue", project.slug)
     if request.roles.isdisjoint({Role.MANAGER, Role.ADJUDICATOR}):
         return redirect("label", project.slug)
-    counts, set_apart = state_counts(project), set_apart_finals(project).count()
+    counts, set_apart = state_counts(project), set_apart_count(project)
     context = {
         "total": counts.total(),
         "stages": _stages(counts),
-        "sources": source_counts(project, counts[Item.State.FINAL]).most_common(),
+        "sources": source_counts(project).most_common(),
         "set_apart": set_apart,
         "usable": counts[Item.State.FINAL] - set_apart,
-        "steps": steps.own_work(request.user, project, request.roles, counts[Item.State.NEW])
+        "steps": steps.own_work(request.user, project, request.roles)
         + (steps.management(project, counts) if Role.MANAGER in request.roles else []),
         "panel": panel(project),
     }

@@ -10,6 +10,7 @@ from django.db.models import Model
 
 from apps.annotation.models import Annotation, Flag, Lease
 from apps.corpus import searching
+from apps.corpus.indexes import install_indexes
 from apps.corpus.models import Final, Item
 from apps.gazetteer.models import Change, Entry, Step
 from apps.jobs.models import Job, Queue
@@ -234,7 +235,7 @@ def home(count: int, *, everything: bool) -> None:
             gazetteer(letters, count)
             address("greetings", count)
             review("accounts", count)
-    searching.install_indexes()
+    install_indexes()
     while searching.ITEMS.step(100_000) or searching.ENTRIES.step(100_000):
         pass
     # What PostgreSQL does by itself within minutes, and would otherwise do during the measurement.

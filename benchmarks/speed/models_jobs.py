@@ -2,6 +2,7 @@
 
 # ruff: noqa: E402
 import json
+import os
 import random
 import re
 import sys
@@ -34,6 +35,7 @@ from apps.projects.services.projects import create_project
 from apps.taggers import queries, services
 from apps.taggers.catalogue import BERT, STOCK_NER
 from apps.taggers.models import Prediction
+from benchmarks.speed import memory
 from benchmarks.speed.texts import LABELS
 from benchmarks.tybert.__main__ import read_conll
 from doubleread.upgrading import migrate
@@ -198,7 +200,7 @@ def growth() -> Figures:
     project = Project.objects.get()
     work(services.start_training, project, tagger="ner", base=str(tiny_models.ner_model(settings.HOME / "tiny")))
     figures = prelabelling(project)
-    return figures | {"memory": int(re.findall(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[0]) / 1024}
+    return figures | {"memory": memory.peak(os.getpid())}
 
 
 if __name__ == "__main__":

@@ -1,12 +1,10 @@
 """The web process: its memory, its restart, and how it fares beside the workers."""
 
-import re
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
-from benchmarks.speed import desk
+from benchmarks.speed import desk, memory
 from benchmarks.speed.figures import Options, Row
 from benchmarks.speed.server import Server
 from benchmarks.speed.texts import items_file, name_span, texts
@@ -42,8 +40,7 @@ def run(options: Options) -> Iterator[Row]:
         server.api("POST", "projects/training/items/", {"items": finals})
         time.sleep(15)  # for the workers to start, and the search index to catch up
         idle = desk.labelling(server, desk.SLUG, options.rounds)
-        memory = re.findall(r"VmRSS:\s+(\d+)", Path(f"/proc/{server.site.server.pid}/status").read_text())
-        size = int(memory[0]) / 1024
+        size = memory.resident(server.site.server.pid)
         yield Row("The web process, idle after labelling", f"{size:.0f} MiB", "150 MiB", size < 150)
 
         server.api("POST", "projects/training/taggers/", {"tagger": "ner", "base": _BASE, "settings": {"epochs": 500}})

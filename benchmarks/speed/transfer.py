@@ -1,20 +1,22 @@
 """Import and export through the API, and how their time and memory grow."""
 
 import json
-import re
 import shutil
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 
+from benchmarks.speed import memory
 from benchmarks.speed.figures import Options, Row
 from benchmarks.speed.server import Server
 from benchmarks.speed.texts import LABELS, items_file
 
 _BOUNDARY = "doubleread-benchmark"
 _SECONDS_BETWEEN_POLLS = 0.05
+_RUNS = 3
 
 
 @dataclass(frozen=True)
@@ -24,14 +26,6 @@ class Cost:
 
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s, {self.mebibytes:.0f} MiB"
-
-
-def _peak(pid: int) -> float:
-    return int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
-
-
-def _forget_peak(pid: int) -> None:
-    Path(f"/proc/{pid}/clear_refs").write_text("5")
 
 
 def _files_worker(parent: int) -> int:
@@ -73,11 +67,19 @@ def _measure(options: Options, count: int) -> dict[str, Cost]:
         _import(server, "warm-up", items_file(options.folder, 10), 10)
         _export(server, "warm-up", 10)
         web = server.site.server.pid
-        imported = Cost(_import(server, "letters", items_file(options.folder, count), count), _peak(_files_worker(web)))
-        _forget_peak(web)  # the upload's is not the export's
-        exported = Cost(_export(server, "letters", count), _peak(web))
+        imported = Cost(
+            _import(server, "letters", items_file(options.folder, count), count), memory.peak(_files_worker(web))
+        )
+        memory.forget_peak(web)  # the upload's is not the export's
+        exported = Cost(_export(server, "letters", count), memory.peak(web))
     shutil.rmtree(home)
     return {"import": imported, "export": exported}
+
+
+def _typical(options: Options, count: int) -> dict[str, Cost]:
+    """The run with the median time, since one that takes seconds is at the mercy of the machine's other work."""
+    runs = [_measure(options, count) for _ in range(_RUNS)]
+    return {work: sorted((run[work] for run in runs), key=attrgetter("seconds"))[_RUNS // 2] for work in runs[0]}
 
 
 def _beside_peer(work: str, seconds: float, peer: float | None, times: int) -> Row:
@@ -99,10 +101,10 @@ def _growth(work: str, count: int, small: Cost, large: Cost) -> Row:
 
 def run(options: Options) -> Iterator[Row]:
     count = options.items
-    middle = _measure(options, count)
+    middle = _typical(options, count)
     yield _beside_peer(f"Import of {count:,} texts", middle["import"].seconds, options.peer.get("import"), 3)
     yield _beside_peer(f"Export of {count:,} items", middle["export"].seconds, options.peer.get("export"), 50)
-    small, large = _measure(options, count // 10), _measure(options, 10 * count)
+    small, large = _typical(options, count // 10), _measure(options, 10 * count)
     for work in middle:
         yield _growth(work, count // 10, small[work], middle[work])
         yield _growth(work, count, middle[work], large[work])

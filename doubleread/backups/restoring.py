@@ -15,7 +15,6 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
-from apps.corpus import searching
 from apps.jobs import recovery
 from apps.jobs.models import Job, Worker
 from apps.projects.errors import Refused
@@ -42,7 +41,6 @@ def restore(path: Path, *, replace: bool, say: Callable[[str], None]) -> archive
                 _load(path, source, manifest, models)
                 _apply(None)
                 emit_post_migrate_signal(0, False, connection.alias)
-                searching.rebuild_index()
                 # An idle worker sends every waiting job to the broker again.
                 Job.objects.filter(state=Job.State.RUNNING).update(state=Job.State.QUEUED, message="", crashes=0)
             if replace:

@@ -7,6 +7,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from json.encoder import encode_basestring_ascii
 
+from apps.exchange.importing.sightings import Sightings
 from apps.formats.records import Record
 from apps.projects.errors import Refused
 
@@ -15,7 +16,6 @@ _SCHEMA = """
 PRAGMA journal_mode = OFF;
 PRAGMA cache_size = -16000;
 CREATE TABLE item (key TEXT, record BLOB);
-CREATE TABLE seen (what INTEGER PRIMARY KEY, times INTEGER);
 """
 
 
@@ -52,6 +52,7 @@ class Spool:
         # With no name, SQLite keeps a private file that goes when this process does, so pickle is safe in it.
         self._database = sqlite3.connect("")
         self._database.executescript(_SCHEMA)
+        self._sightings = Sightings(self._database)
         self._database.create_function("draw", 1, lambda key: _digest(seed, key))
         self._database.create_function("text_of", 1, lambda packed: _hashed(_unpacked(packed).text))
         self._database.create_function("mention_of", 1, lambda packed: str(_unpacked(packed).mention))
@@ -72,17 +73,18 @@ class Spool:
         judge = record.annotations[0].annotator if len(record.annotations) == 1 and not record.final else ""
         digest = _content_digest(record, with_meta=not judge)
         record.id = digest.hex()
-        what = [int.from_bytes(_hashed(record.id + judge) if judge else digest, signed=True)]
-        if not self._database.execute("INSERT OR IGNORE INTO seen VALUES (?, 1)", what).rowcount:
-            count = "UPDATE seen SET times = times + 1 WHERE what = ? RETURNING times"
-            record.id += f"-{self._database.execute(count, what).fetchone()[0]}"
+        times = self._sightings.add(int.from_bytes(_hashed(record.id + judge) if judge else digest, signed=True))
+        if times > 1:
+            record.id += f"-{times}"
 
     def add(self, records: list[Record]) -> None:
         self._database.executemany("INSERT INTO item VALUES (?, ?)", [(each.id, _packed(each)) for each in records])
 
     def repeats(self) -> Iterator[Iterable[int]]:
         """Once all have been added: for each id that several records have, their places."""
-        self._database.execute("PRAGMA cache_size = -2000")  # it was for `seen`, and a sort would take as much again
+        self._database.execute(
+            "PRAGMA cache_size = -2000"
+        )  # it was for the sightings, and a sort would take as much again
         several = "SELECT group_concat(rowid) AS places FROM item GROUP BY key HAVING count(*) > 1 ORDER BY min(rowid)"
         self._database.execute(f"CREATE TABLE repeat AS {several}")
         for [places] in self._database.execute("SELECT places FROM repeat"):

@@ -34,7 +34,7 @@ def answered_parts(record: Record) -> list[native.Annotation | native.Final | na
 
 
 def portions(records: Iterable[Record], pace: Pace) -> Iterator[list[Record]]:
-    """A transaction's worth at a time. A long text, or one that has been worked on, counts as several rows."""
+    """As many at a time as the pace allows. A long text, or one that has been worked on, counts as several rows."""
     portion, room = [], pace.rows
     for record in records:
         portion.append(record)

@@ -4,7 +4,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from apps.corpus.answers import kind_of
-from apps.corpus.queries import set_apart_finals, state_counts, usable_finals
+from apps.corpus.queries import set_apart_count, state_counts, usable_finals
 from apps.exchange.models import Release
 from apps.exchange.releases import archive, services
 from apps.exchange.releases.forms import ReleaseForm
@@ -40,7 +40,7 @@ def new(request: Request, project: Project) -> HttpResponse:
         with refusals_shown_on(form):
             services.start_release(actor=request.user, project=project, options=form.options())
             return redirect("releases", project.slug)
-    counts, set_apart = state_counts(project), set_apart_finals(project).count()
+    counts, set_apart = state_counts(project), set_apart_count(project)
     context = {
         "form": form,
         "finals": counts["final"] - set_apart,

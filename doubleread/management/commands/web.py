@@ -1,3 +1,4 @@
+import gc
 import signal
 import threading
 from typing import Any
@@ -43,6 +44,7 @@ class Command(base.Command):
             lines += [f"  {public}{reverse('join', args=[token])}"]
         self.stdout.write("\n".join(lines))
         self.stdout.flush()
+        gc.freeze()  # so that no request waits for a collection to go through all of Django
         threading.Thread(target=server.run, daemon=True).start()
         self.run_until(stop)
         # Requests under way finish, so that an answer is either acknowledged or visibly not saved.

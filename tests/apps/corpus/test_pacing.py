@@ -23,3 +23,16 @@ def test_bulk_work_begins_with_small_steps_where_someone_is_labelling(cast):
     cast.label_next(cast.ann, project, label="yes")
     with Pace("items.imported") as pace:
         assert pace.rows == ROWS_IN_COMPANY
+
+
+def test_turns_grow_until_someone_else_writes(cast, monkeypatch):
+    monkeypatch.setattr("apps.corpus.pacing._LONGEST_TRANSACTION", 600)
+    project, turns = cast.project(), []
+    with Pace("items.imported") as pace:
+        for turn in pace.turns(range(23)):
+            with pace.transaction():
+                turns.append(list(turn))
+            if 15 in turns[-1]:
+                audit.record(cast.manager, project, "guidelines.revised")
+    assert [len(turn) for turn in turns] == [1, 1, 1, 1, 1, 2, 3, 4, 6, 1, 1, 1]
+    assert [portion for turn in turns for portion in turn] == list(range(23))

@@ -1,4 +1,5 @@
 import random
+from itertools import permutations
 
 import pytest
 from django.db import connection
@@ -26,7 +27,7 @@ def test_a_search_finds_what_reading_every_row_would_however_far_the_index_has_c
     cast.load(project, [{"text": text} for text in texts[80:]])
     for text in texts:
         start = chance.randrange(10)
-        words = text[start : start + chance.randint(1, 6)].swapcase()
+        words = text[start : start + chance.randint(1, 10)].swapcase()
         assert found(project, words) == {each for each in texts if words.lower() in each.lower()}, words
 
 
@@ -43,3 +44,16 @@ def test_a_search_goes_through_an_index(cast):
         assert list(Item.objects.filter(searching.ITEMS.few(items, "NUMBER 37", Q()))) == [wanted]
         searching.ITEMS.forget([wanted.pk])
         assert not items.filter(searching.holding(items, "NUMBER 37"))
+
+
+def test_a_phrase_of_common_words_leaves_only_its_own_rows_to_read(cast):
+    if connection.vendor != "sqlite":
+        pytest.skip("PostgreSQL's index is its own")
+    project, words = cast.project(), ["ferry", "harbour", "permit", "Straße"]
+    texts = [" ".join(each) for each in permutations(words)]
+    cast.load(project, [{"text": text} for text in texts])
+    searching.catch_up(600)
+    items = Item.objects.filter(project=project)
+    for phrase in ("FERRY harbour", "permit straße"):
+        left = items.filter(searching.ITEMS.few(items, phrase, Q()))
+        assert [item.text for item in left.order_by("pk")] == [text for text in texts if phrase.lower() in text.lower()]

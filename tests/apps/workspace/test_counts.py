@@ -20,9 +20,9 @@ def test_the_overviews_shortcuts_count_what_the_rows_hold(cast):
 
     counts = state_counts(project)
     assert counts == {"new": 5, "partial": 1, "final": 2}
-    assert source_counts(project, counts["final"]) == {"unanimous": 1, "imported": 1}
+    assert source_counts(project) == {"unanimous": 1, "imported": 1}
     for user, waiting in ((cast.ann, 5), (cast.ben, 4)):
-        assert waiting_count(user, project) == waiting_count(user, project, counts["new"]) == waiting
+        assert waiting_count(user, project) == waiting
 
 
 def test_prelabels_are_lacking_until_the_oldest_and_the_newest_items_have_one(cast, monkeypatch):
