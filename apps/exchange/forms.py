@@ -4,7 +4,6 @@ from django import forms
 
 from apps.corpus.answers import kind_of
 from apps.corpus.models import Item
-from apps.exchange.format_notes import NOTES
 from apps.exchange.selection import Selection, annotator_names
 from apps.formats import conll, registry
 from apps.projects.models import Project
@@ -61,8 +60,8 @@ class ExportForm(forms.Form):
     def __init__(self, project: Project, *args: Any) -> None:
         super().__init__(*args)
         key = kind_of(project).key
-        writable = [name for name in dict.fromkeys([*NOTES, *registry.WRITABLE]) if name in registry.WRITABLE]
-        self._offer("format", [(n, registry.WRITABLE[n].title) for n in writable if registry.WRITABLE[n].fits(key)])
+        writable = sorted(registry.WRITABLE.values(), key=lambda each: (each.name != "jsonl", each.title.casefold()))
+        self._offer("format", [(each.name, each.title) for each in writable if each.fits(key)])
         names = {"label": project.label_names, "annotator": annotator_names(project), "meta_key": project.meta_keys}
         for field, offered in names.items():
             self._offer(field, [("", "Any"), *((name, name) for name in offered)])
@@ -78,7 +77,8 @@ class ExportForm(forms.Form):
 
     def formats(self) -> list[tuple[Any, ...]]:
         """Each radio button, with what its format holds and what it loses."""
-        return [(option, *NOTES.get(option.data["value"], ("", ""))) for option in self["format"]]
+        offered = ((option, registry.WRITABLE[option.data["value"]]) for option in self["format"])
+        return [(option, format.keeps, format.loses) for option, format in offered]
 
     def filters(self) -> list[forms.BoundField]:
         return [self[name] for name in _FILTERS if name in self.fields]

@@ -30,4 +30,14 @@ def write(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> Ite
         yield join_row(map(escape, writer.cells(record))).encode()
 
 
-FORMAT = Format("csv", "CSV", "csv", "text/csv; charset=utf-8", match, read_items, write)
+FORMAT = Format(
+    "csv",
+    "CSV",
+    "csv",
+    "text/csv; charset=utf-8",
+    match,
+    read_items,
+    write,
+    keeps="A row per item, with a column per annotator.",
+    loses="Loses comments, notes and times.",
+)

@@ -328,4 +328,6 @@ FORMAT = Format(
     write,
     match_archive=match_archive,
     read_archive=read_archive,
+    keeps="Texts and metadata, with one answer each.",
+    loses="Each person’s answer and the prediction are kept only as metadata.",
 )

@@ -30,6 +30,9 @@ class Format:
     read: Callable[[Source, ReadOptions, Counter[str]], Iterator[Record | BadRow]]
     write: Callable[[Iterable[Record], Layout, Counter[str]], Iterator[bytes]] | None = None
     answer_key: str | None = None  # where the format can hold only one kind of answer
+    # For whoever chooses a format to export in.
+    keeps: str = ""
+    loses: str = ""
     # For a format whose items are spread over several files of a zip.
     match_archive: Callable[[Archive], bool] | None = None
     read_archive: Callable[[Archive, ReadOptions, Counter[str]], Iterator[Record | BadRow]] | None = None

@@ -192,4 +192,14 @@ def _named(value: Any, line: int, options: ReadOptions) -> str:
     return values.filled(names[value], f"name {value} of --tag-names").strip()
 
 
-FORMAT = Format("huggingface", "Hugging Face", "jsonl", jsonl.FORMAT.content_type, match, read, write)
+FORMAT = Format(
+    "huggingface",
+    "Hugging Face",
+    "jsonl",
+    jsonl.FORMAT.content_type,
+    match,
+    read,
+    write,
+    keeps="Finals, ready for the datasets library.",
+    loses="Loses items with no final, and each person’s answers.",
+)

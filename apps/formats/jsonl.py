@@ -205,4 +205,14 @@ def _named_answer(value: Any, options: ReadOptions) -> dict[str, Any]:
     return {options.answer_key: value}
 
 
-FORMAT = Format("jsonl", "JSON Lines", "jsonl", "application/x-ndjson; charset=utf-8", match, read, write)
+FORMAT = Format(
+    "jsonl",
+    "JSON Lines",
+    "jsonl",
+    "application/x-ndjson; charset=utf-8",
+    match,
+    read,
+    write,
+    keeps="Doubleread’s own file, which holds everything.",
+    loses="Importing it again loses nothing.",
+)

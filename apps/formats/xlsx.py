@@ -29,4 +29,14 @@ def write(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> Ite
     return write_workbook(writer.header, map(writer.cells, records), notes)
 
 
-FORMAT = Format("xlsx", "Excel workbook", "xlsx", CONTENT_TYPE, match, read, write)
+FORMAT = Format(
+    "xlsx",
+    "Excel workbook",
+    "xlsx",
+    CONTENT_TYPE,
+    match,
+    read,
+    write,
+    keeps="The same table as CSV, with ids kept as text.",
+    loses="Loses comments, notes and times.",
+)

@@ -8,7 +8,7 @@ from django.utils.text import slugify
 
 from apps.projects.errors import Refused
 from apps.projects.models import Project, Role, Scale, Task, User
-from apps.projects.presets import PRESETS
+from apps.projects.presets import PRESETS, task_choices
 from apps.projects.services.guidelines import MAX_SUMMARY
 from apps.projects.services.people import INVITATION_DAYS
 from apps.projects.services.projects import MAX_READINGS
@@ -48,7 +48,7 @@ def _readings_field() -> forms.IntegerField:
 
 class NewProjectForm(forms.Form):
     name = forms.CharField(max_length=120)
-    task = forms.ChoiceField(choices=Task.choices, initial=Task.ADDRESS)
+    task = forms.ChoiceField(choices=task_choices, initial=Task.ADDRESS)
     labels = LinesField(required=False, help_text="One per line. Leave empty to take them from the files you import.")
     scale = forms.ChoiceField(choices=Scale.choices, help_text="On an ordered scale, a near miss lowers alpha less.")
     readings = _readings_field()

@@ -8,6 +8,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from apps.projects.prepared import Prepared
+from apps.projects.presets import Task, task_choices
 
 
 class User(AbstractUser):
@@ -25,15 +26,6 @@ class User(AbstractUser):
         constraints = [
             models.CheckConstraint(name="only_people_sign_in", condition=Q(kind="person") | Q(is_active=False)),
         ]
-
-
-class Task(models.TextChoices):
-    ADDRESS = "address", "Address or reference"
-    RHETORIC = "rhetoric", "TERF rhetoric"
-    CLASSIFY = "classify", "Own labels, single choice"
-    MULTILABEL = "multilabel", "Own labels, multiple choice"
-    SPANS = "spans", "Named entities"
-    REVIEW = "review", "Account review"
 
 
 class Scale(models.TextChoices):
@@ -56,7 +48,7 @@ def new_seed() -> int:
 class Project(models.Model):
     slug = models.SlugField(max_length=80, unique=True)
     name = models.CharField(max_length=120)
-    task = models.CharField(max_length=20, choices=Task)
+    task = models.CharField(max_length=20, choices=task_choices)
     scale = models.CharField(max_length=20, choices=Scale, default=Scale.NOMINAL)
     guidelines = models.TextField(blank=True)
     guidelines_revision = models.PositiveIntegerField(default=0)  # the number of the one in force; 0: none yet

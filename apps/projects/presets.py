@@ -1,9 +1,20 @@
-"""The templates that a project starts from."""
+"""The tasks on offer, each with the template that a project starts from."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
-from apps.projects.models import Task
+from django.db.models import TextChoices
+
+
+class Task(TextChoices):
+    """Those that some code treats in a way of their own. Any other needs only its entry in `PRESETS`."""
+
+    ADDRESS = "address"
+    RHETORIC = "rhetoric"
+    CLASSIFY = "classify"
+    MULTILABEL = "multilabel"
+    SPANS = "spans"
+    REVIEW = "review"
 
 
 @dataclass(frozen=True)
@@ -15,8 +26,10 @@ class PresetLabel:
 
 @dataclass(frozen=True)
 class Preset:
+    title: str
     about: str
-    question: str
+    question: str = ""
+    kind: str = ""  # the module of its kind of answer, in `apps.corpus.answers`
     labels: tuple[PresetLabel, ...] = ()
 
     @property
@@ -27,6 +40,8 @@ class Preset:
 
 PRESETS: dict[str, Preset] = {
     Task.ADDRESS: Preset(
+        title="Address or reference",
+        kind="label",
         about="Is a named person spoken to, or spoken about? Comes with guidelines and a tagger that needs no labels.",
         question="Is the highlighted person spoken to, or spoken about?",
         labels=(
@@ -37,6 +52,8 @@ PRESETS: dict[str, Preset] = {
         ),
     ),
     Task.RHETORIC: Preset(
+        title="TERF rhetoric",
+        kind="label",
         about="Does a post argue for excluding trans people, and how? Three categories, with guidelines.",
         question="Does the author make a trans-exclusionary argument?",
         labels=(
@@ -46,19 +63,34 @@ PRESETS: dict[str, Preset] = {
             PresetLabel("biological essentialism", "Denies gender on grounds of the body"),
         ),
     ),
-    Task.CLASSIFY: Preset(about="One label per text, from a list that you write.", question="Which label fits?"),
+    Task.CLASSIFY: Preset(
+        title="Own labels, single choice",
+        kind="label",
+        about="One label per text, from a list that you write.",
+        question="Which label fits?",
+    ),
     Task.MULTILABEL: Preset(
-        about="Any number of labels per text, from a list that you write.", question="Which labels fit?"
+        title="Own labels, multiple choice",
+        kind="labels",
+        about="Any number of labels per text, from a list that you write.",
+        question="Which labels fit?",
     ),
     Task.SPANS: Preset(
+        title="Named entities",
+        kind="spans",
         about="Mark names or other stretches of text with your own types. Comes with taggers and a gazetteer.",
         question="Mark each name with its type.",
     ),
     Task.REVIEW: Preset(
+        title="Account review",
         about="A queue of accounts that a model proposes for TERF rhetoric, with evidence. Only a moderator decides.",
-        question="",
     ),
 }
+
+
+def task_choices() -> list[tuple[str, str]]:
+    """A function, so that a new task needs no migration."""
+    return [(str(task), preset.title) for task, preset in PRESETS.items()]
 
 
 def starting_guidelines(task: str) -> str:

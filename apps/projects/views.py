@@ -14,7 +14,7 @@ from apps.projects.care import read_today
 from apps.projects.forms import CareForm, InvitationForm, NewProjectForm, SignUpForm, refusals_shown_on
 from apps.projects.logins.links import link_to_pass_on
 from apps.projects.logins.sign_in_views import signed_in
-from apps.projects.models import Invitation, Member, Project, Role, Task, User
+from apps.projects.models import Invitation, Member, Project, Role, User
 from apps.projects.presets import PRESETS
 from apps.projects.services import people as people_services
 from apps.projects.services import projects as project_services
@@ -28,8 +28,7 @@ def new_project(request: Request) -> HttpResponse:
         with refusals_shown_on(form):
             project = project_services.create_project(actor=request.user, slug=form.free_slug(), **form.cleaned_data)
             return redirect("overview", project.slug)
-    presets = [(Task(task), preset) for task, preset in PRESETS.items()]
-    return render(request, "projects/new.html", {"form": form, "presets": presets})
+    return render(request, "projects/new.html", {"form": form, "presets": PRESETS.items()})
 
 
 @never_cache

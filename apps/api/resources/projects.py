@@ -9,7 +9,8 @@ from rest_framework.response import Response
 from apps.api.base import Resource, operation
 from apps.projects.access import is_administrator, projects_of, roles_of
 from apps.projects.logins.links import link_to_pass_on
-from apps.projects.models import Label, Member, Project, Role, Scale, Task
+from apps.projects.models import Label, Member, Project, Role, Scale
+from apps.projects.presets import PRESETS
 from apps.projects.services import guidelines, labels, people, projects
 from apps.workspace.services import change_settings
 
@@ -66,7 +67,7 @@ class ProjectSerializer(serializers.ModelSerializer):
 
 class NewProjectSerializer(serializers.Serializer):
     slug = serializers.RegexField("^[A-Za-z0-9_-]+$", max_length=80)
-    task = serializers.ChoiceField(Task.values)
+    task = serializers.ChoiceField([str(task) for task in PRESETS])
     name = serializers.CharField(max_length=120, required=False)
     labels = serializers.ListField(child=serializers.CharField(), required=False, help_text="Default: from imports")
     scale = serializers.ChoiceField(Scale.values, required=False)

@@ -1,25 +1,25 @@
-"""The kinds of answer. A new kind is one module, its form template, and a line in `_KINDS`."""
+"""The kinds of answer. A new kind is one module here, named by a task in `projects.presets`."""
 
-from apps.corpus.answers import label, labels, spans
+from functools import cache
+from importlib import import_module
+
 from apps.corpus.answers.kind import Kind
 from apps.formats.records import Answer
 from apps.projects.errors import Refused
 from apps.projects.labels import LabelSet
-from apps.projects.models import Project, Task
+from apps.projects.models import Project
+from apps.projects.presets import PRESETS
 
-_KINDS: dict[str, Kind] = {
-    Task.ADDRESS: label.KIND,
-    Task.RHETORIC: label.KIND,
-    Task.CLASSIFY: label.KIND,
-    Task.MULTILABEL: labels.KIND,
-    Task.SPANS: spans.KIND,
-}
+
+@cache
+def _kind(module: str) -> Kind:
+    return import_module(f"{__name__}.{module}").KIND
 
 
 def kind_of(project: Project) -> Kind:
-    if project.task not in _KINDS:
+    if not (module := PRESETS[project.task].kind):
         raise Refused(f"“{project.slug}” reviews accounts, and has no items to label. See `doubleread review`.")
-    return _KINDS[project.task]
+    return _kind(module)
 
 
 def clean(answer: Answer, *, text: str, labels: LabelSet) -> Answer:

@@ -10,7 +10,7 @@ from apps.projects.labels import LabelSet
 
 @dataclass(frozen=True)
 class Kind:
-    key: str  # in answers and in the native file
+    key: str  # the shape in which it is stored, asked for, measured and exported: label, labels or spans
     clean: Callable[[Any, str, LabelSet], Any]  # (the value under the key, the item's text, the labels)
     from_form: Callable[[QueryDict], Answer]
     units: Callable[[Answer], set[tuple[str, Hashable]]]  # (label, place): what precision and recall count

@@ -14,4 +14,6 @@ FORMAT = Format(
     answer_key="spans",
     match_archive=reader.match_archive,
     read_archive=reader.read_archive,
+    keeps="A zip of .txt and .ann files, overlapping spans included.",
+    loses="Loses metadata, predictions and comments.",
 )

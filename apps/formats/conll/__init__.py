@@ -4,5 +4,14 @@ from apps.formats.conll import reader, shape, writer
 from apps.formats.format import Format
 
 FORMAT = Format(
-    "conll", "CoNLL", "conll", "text/plain; charset=utf-8", shape.match, reader.read, writer.write, answer_key="spans"
+    "conll",
+    "CoNLL",
+    "conll",
+    "text/plain; charset=utf-8",
+    shape.match,
+    reader.read,
+    writer.write,
+    answer_key="spans",
+    keeps="Finals, as a token and its tag per line.",
+    loses="Loses items with no final, the shorter of overlapping spans, and spaces at a span’s edges.",
 )

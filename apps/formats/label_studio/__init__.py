@@ -19,4 +19,14 @@ def match(source: Source, options: ReadOptions) -> Match:
     return Match.CERTAIN if minimal.recognise(rows, in_array) else Match.NO
 
 
-FORMAT = Format("label-studio", "Label Studio", "json", "application/json; charset=utf-8", match, read, write)
+FORMAT = Format(
+    "label-studio",
+    "Label Studio",
+    "json",
+    "application/json; charset=utf-8",
+    match,
+    read,
+    write,
+    keeps="Tasks with each person’s answers and the predictions.",
+    loses="Loses comments and rulings.",
+)

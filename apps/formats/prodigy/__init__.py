@@ -4,4 +4,14 @@ from apps.formats import jsonl
 from apps.formats.format import Format
 from apps.formats.prodigy import reader, writer
 
-FORMAT = Format("prodigy", "Prodigy", "jsonl", jsonl.FORMAT.content_type, reader.match, reader.read, writer.write)
+FORMAT = Format(
+    "prodigy",
+    "Prodigy",
+    "jsonl",
+    jsonl.FORMAT.content_type,
+    reader.match,
+    reader.read,
+    writer.write,
+    keeps="A line per answer, with its annotator.",
+    loses="Loses predictions, comments and rulings.",
+)

@@ -3,7 +3,8 @@ from typing import Any
 from django.core.management import CommandParser
 
 from apps.projects.access import system_actor
-from apps.projects.models import Scale, Task
+from apps.projects.models import Scale
+from apps.projects.presets import PRESETS
 from apps.projects.services.projects import create_project
 from doubleread.management import base
 
@@ -14,7 +15,7 @@ class Command(base.Command):
     def add_arguments(self, parser: CommandParser) -> None:
         create = parser.add_subparsers(dest="action", required=True).add_parser("create", help=self.help)
         create.add_argument("slug")
-        create.add_argument("--task", required=True, choices=Task.values)
+        create.add_argument("--task", required=True, choices=[str(task) for task in PRESETS])
         create.add_argument("--name", default="", help="default: the slug")
         create.add_argument(
             "--labels", type=base.comma_separated, default=[], metavar="A,B,C", help="default: taken from imports"

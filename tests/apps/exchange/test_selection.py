@@ -5,7 +5,6 @@ import pytest
 
 from apps.annotation.models import Exposure
 from apps.corpus.models import Final
-from apps.exchange.format_notes import NOTES
 from apps.exchange.selection import Selection, selected
 from apps.formats import registry
 from apps.projects.errors import Refused
@@ -82,4 +81,4 @@ def test_the_page_exports_the_chosen_items_and_unblinds_only_those(pages):
 
 
 def test_every_format_says_what_it_holds_and_loses():
-    assert NOTES.keys() >= registry.WRITABLE.keys()
+    assert all(each.keeps and each.loses for each in registry.WRITABLE.values())
