@@ -17,21 +17,12 @@ from apps.projects.models import Project, Role
 from apps.projects.plots import Plot, Point
 
 _PAIRS_SHOWN, _PEOPLE_MAPPED, _LABELS_PLOTTED = 50, 12, 30
-_SECTIONS = {
-    "agreement": "Overall",
-    "agreement-labels": "Labels",
-    "agreement-pairs": "Pairs",
-    "agreement-groups": "Groups",
-    "agreement-time": "Over time",
-    "agreement-anchoring": "Anchoring",
-}
 
 
 def _page(request: Request, source: Source, template: str, context: dict[str, Any]) -> HttpResponse:
     shared = {
         "summary": report.summary_of(source),
         "scoring": source.scoring,
-        "agreement_sections": _SECTIONS,
         "left_out": report.left_out_note(report.left_out(source)),
     }
     return render(request, f"agreement/{template}.html", shared | context)

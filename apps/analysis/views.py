@@ -12,7 +12,6 @@ from apps.corpus.answers import kind_of
 from apps.projects.access import Request, project_view
 from apps.projects.models import Project, Role
 
-ROUTES = {Analysis.RATE: "analyses", Analysis.NUMBER: "analyses-number", Analysis.ERRORS: "analyses-errors"}
 _CHARTS = ("svg", "split-svg")
 
 
@@ -27,7 +26,6 @@ def analysis(request: Request, project: Project, which: Analysis) -> HttpRespons
     parts = report.parts if report else []
     context = {
         "which": which,
-        "analyses": [(each, each.label, route) for each, route in ROUTES.items()],
         "form": form,
         "report": report,
         "parts": [(part, tables.readable(part, report.words), part.plot and next(charts)) for part in parts if report],

@@ -11,90 +11,113 @@ _REVIEW = {Task.REVIEW}
 
 
 @dataclass(frozen=True)
-class Section:
-    """One of the pages that share a tab."""
+class Place:
+    """A tab, or one of the sections that share a tab."""
 
     title: str
-    route: str
-    roles: set[Role]
-
-    def holds(self, route: str) -> bool:
-        return _leads(self.route, route)
-
-
-@dataclass(frozen=True)
-class Tab:
-    title: str
-    key: str
-    roles: set[Role]
-    routes: tuple[str, ...]  # where it leads, then the other pages that belong to it
-    tasks: Collection[Task] = frozenset(Task) - _REVIEW
-    sections: tuple[Section, ...] = ()
+    routes: str  # where it leads, then any other pages that belong to it and are not named after it
+    roles: Collection[Role] = frozenset(Role)
+    key: str = ""  # a section's is its number
+    tasks: Collection[Task] = ()  # unless named, all that have items
+    sections: tuple["Place", ...] = ()
     unless: Collection[Role] = ()  # roles that reach it under another tab
 
     @property
     def route(self) -> str:
-        return self.routes[0]
+        return self.routes.split()[0]
 
-    def holds(self, route: str) -> bool:
-        return any(_leads(each, route) for each in (*self.routes, *(section.route for section in self.sections)))
+    def is_for(self, roles: set[str]) -> bool:
+        return not roles.isdisjoint(self.roles) and roles.isdisjoint(self.unless)
+
+    def fits(self, task: str) -> bool:
+        return task in self.tasks if self.tasks else task != Task.REVIEW
+
+    def claim_on(self, route: str) -> int:
+        """A page belongs to the longest name that it starts with: "releases-card" to "releases"."""
+        own = (len(name) for name in self.routes.split() if route == name or route.startswith(f"{name}-"))
+        return max((0, *own, *(section.claim_on(route) for section in self.sections)))
 
 
-def _leads(entry: str, route: str) -> bool:
-    """A page belongs to the entry whose name it starts with: "releases-card" to "releases"."""
-    return route == entry or route.startswith(f"{entry}-")
-
-
+_AGREEMENT = (
+    Place("Overall", "agreement"),
+    Place("Labels", "agreement-labels"),
+    Place("Pairs", "agreement-pairs"),
+    Place("Groups", "agreement-groups"),
+    Place("Over time", "agreement-time"),
+    Place("Anchoring", "agreement-anchoring"),
+)
 _QUALITY = (
-    Section("Calibration", "calibration", _STAFF),
-    Section("Annotators", "annotators", _MANAGER),
-    Section("Gold", "gold", _STAFF),
-    Section("Doubtful finals", "doubts", _STAFF),
+    Place("Calibration", "calibration"),
+    Place("Annotators", "annotators", _MANAGER),
+    Place("Gold", "gold"),
+    Place("Doubtful finals", "doubts"),
 )
-_FILES = (
-    Section("Import", "import", _MANAGER),
-    Section("Export", "export", _MANAGER),
-    Section("Releases", "releases", _MANAGER),
+_ANALYSES = (
+    Place("A label by group", "analyses"),
+    Place("A number by label", "analyses-number"),
+    Place("Tagger errors by group", "analyses-errors"),
 )
+_GAZETTEER = (
+    Place("Errors", "inbox"),
+    Place("Entries", "entries"),
+    Place("Try a sentence", "try-sentence"),
+    Place("History", "changes"),
+)
+_FILES = (Place("Import", "import roster"), Place("Export", "export"), Place("Releases", "releases"))
 _SETTINGS = (
-    Section("General", "settings", _MANAGER),
-    Section("People", "people", _MANAGER),
-    Section("Labels", "labels", _MANAGER),
-    Section("Serving", "serving", _MANAGER),
-    Section("Audit log", "audit", _MANAGER),
+    Place("General", "settings"),
+    Place("People", "people"),
+    Place("Labels", "labels"),
+    Place("Serving", "serving"),
+    Place("Audit log", "audit"),
 )
-_SETUP = ("setup-data", "setup-topics", "setup-evaluation", "setup-rhetoric")
+_SETUP = (
+    Place("Data", "setup-data"),
+    Place("Topic and training", "setup-topics"),
+    Place("Threshold and proposals", "setup-evaluation"),
+    Place("Rhetoric", "setup-rhetoric"),
+)
 _TABS = (
-    Tab("Queue", "Q", _MODERATOR, ("review-queue", "case", "cases-closed"), _REVIEW),
-    Tab("Set-up", "S", _MANAGER, _SETUP, _REVIEW),
-    Tab("Oversight", "O", _MANAGER | _MODERATOR, ("oversight", "account-erase"), _REVIEW),
-    Tab("Rules", "R", _MANAGER | _MODERATOR, ("rules",), _REVIEW),
-    Tab("Overview", "O", _STAFF, ("overview",)),
-    Tab("Label", "L", _ANNOTATOR, ("label", "revisit")),
-    Tab("Discussions", "D", _ANNOTATOR, ("discussions", "discussion")),
-    Tab("Calibration", "Q", _ANNOTATOR, ("calibration",), unless=_STAFF),
-    Tab("Adjudicate", "J", _ADJUDICATOR, ("adjudicate",)),
-    Tab("Items", "I", _STAFF, ("items", "item")),
-    Tab("Agreement", "A", _STAFF, ("agreement",)),
-    Tab("Quality", "Q", _STAFF, ("calibration",), sections=_QUALITY),
-    Tab("Analyses", "N", _MANAGER, ("analyses",)),
-    Tab("Taggers", "T", _MANAGER, ("taggers", "version", "compare-versions")),
-    Tab("Gazetteer", "Z", _STAFF, ("inbox", "entries", "try-sentence", "changes"), {Task.SPANS}),
-    Tab("Files", "F", _MANAGER, ("import", "roster"), sections=_FILES),
-    Tab("Guidelines", "G", set(Role), ("guidelines", "edit-guidelines"), set(Task)),
-    Tab("People", "P", _MANAGER, ("people",), _REVIEW),
-    Tab("Audit log", "A", _MANAGER, ("audit",), _REVIEW),
-    Tab("Settings", "S", _MANAGER, ("settings",), sections=_SETTINGS),
+    Place("Queue", "review-queue case cases-closed", _MODERATOR, "Q", _REVIEW),
+    Place("Set-up", "setup-data", _MANAGER, "S", _REVIEW, _SETUP),
+    Place("Oversight", "oversight account-erase", _MANAGER | _MODERATOR, "O", _REVIEW),
+    Place("Rules", "rules", _MANAGER | _MODERATOR, "R", _REVIEW),
+    Place("Overview", "overview", _STAFF, "O"),
+    Place("Label", "label revisit", _ANNOTATOR, "L"),
+    Place("Discussions", "discussions discussion", _ANNOTATOR, "D"),
+    Place("Calibration", "calibration", _ANNOTATOR, "Q", unless=_STAFF),
+    Place("Adjudicate", "adjudicate", _ADJUDICATOR, "J"),
+    Place("Items", "items item", _STAFF, "I"),
+    Place("Agreement", "agreement", _STAFF, "A", sections=_AGREEMENT),
+    Place("Quality", "calibration", _STAFF, "Q", sections=_QUALITY),
+    Place("Analyses", "analyses", _MANAGER, "N", sections=_ANALYSES),
+    Place("Taggers", "taggers version compare-versions", _MANAGER, "T"),
+    Place("Gazetteer", "inbox", _STAFF, "Z", {Task.SPANS}, _GAZETTEER),
+    Place("Files", "import", _MANAGER, "F", sections=_FILES),
+    Place("Guidelines", "guidelines edit-guidelines", key="G"),
+    Place("Guidelines", "guidelines edit-guidelines", key="G", tasks=_REVIEW),
+    Place("People", "people", _MANAGER, "P", _REVIEW),
+    Place("Audit log", "audit", _MANAGER, "A", _REVIEW),
+    Place("Settings", "settings", _MANAGER, "S", sections=_SETTINGS),
 )
+
+
+def _holding(route: str, places: list[Place]) -> Place | None:
+    return max((each for each in places if each.claim_on(route)), key=lambda each: each.claim_on(route), default=None)
 
 
 def navigation(request: Request) -> dict[str, Any]:
     if not hasattr(request, "project"):
         return {}
     roles, here = request.roles, (request.resolver_match.url_name if request.resolver_match else None) or ""
-    tabs = [
-        tab for tab in _TABS if tab.roles & roles and roles.isdisjoint(tab.unless) and request.project.task in tab.tasks
-    ]
-    current = next((tab for tab in tabs if tab.holds(here)), None)
-    sections = [(each, each.holds(here)) for each in (current.sections if current else ()) if each.roles & roles]
-    return {"project": request.project, "roles": roles, "tabs": tabs, "current_tab": current, "sections": sections}
+    tabs = [tab for tab in _TABS if tab.is_for(roles) and tab.fits(request.project.task)]
+    tab = _holding(here, tabs)
+    sections = [section for section in (tab.sections if tab else ()) if section.is_for(roles)]
+    return {
+        "project": request.project,
+        "roles": roles,
+        "tabs": tabs,
+        "current_tab": tab,
+        "sections": sections,
+        "current_section": _holding(here, sections),
+    }

@@ -1,6 +1,7 @@
 // What every page does: keys, small controls, and requests that never fail silently.
 import "./keys.js";
 import "./requests.js";
+import "./swaps.js";
 
 function toggle(panel, show = panel.hidden) {
   panel.hidden = !show;
@@ -38,18 +39,4 @@ document.addEventListener("htmx:afterRequest", ({ detail }) => {
   }
 });
 
-document.addEventListener("htmx:afterSwap", ({ target }) => {
-  if (target.matches("[data-desk]")) {
-    // Before anything is announced, so that a new harmful text is covered by then.
-    document.dispatchEvent(new Event("desk-replaced"));
-    target.focus({ preventScroll: true });
-    if (target.getBoundingClientRect().top < 0) window.scrollTo(0, 0);
-  }
-  if (target.matches("[data-desk], [data-status]")) {
-    const spoken = target.matches("[data-desk]") ? target.querySelectorAll("[data-status], [data-text]") : [target];
-    const words = [...spoken].filter((part) => part.checkVisibility({ visibilityProperty: true })).reverse().map((part) => part.textContent.trim());
-    document.getElementById("announcer").textContent = words.filter(Boolean).join(". ");
-  }
-});
-
-document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+for (const here of document.querySelectorAll(".top nav [aria-current]")) here.scrollIntoView({ block: "nearest", inline: "center" });
