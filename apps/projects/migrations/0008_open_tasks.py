@@ -1,5 +1,6 @@
-import apps.projects.presets
 from django.db import migrations, models
+
+import apps.projects.presets
 
 
 class Migration(migrations.Migration):
