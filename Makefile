@@ -12,9 +12,10 @@ run: install
 
 install: .venv/installed
 
-# As nice as a models worker, which other tests would otherwise starve.
+# As nice as a models worker, which other tests would otherwise starve. They start hundreds of Python processes, so
+# bytecode is cached even where the environment says not to.
 test: .venv/installed-dev
-	OMP_NUM_THREADS=1 nice -n 10 $(BIN)/pytest -n $(PROCESSES) --dist loadgroup --no-loadscope-reorder $(TESTS)
+	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 nice -n 10 $(BIN)/pytest -n $(PROCESSES) --dist loadgroup --no-loadscope-reorder $(TESTS)
 
 test-postgresql:
 	DOUBLEREAD_TEST_DATABASE=postgresql $(MAKE) test

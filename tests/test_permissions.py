@@ -36,6 +36,7 @@ SIGNED_IN = MEMBERS | {"outsider"}
 EVERYONE = SIGNED_IN | {"anonymous"}
 
 GAZETTEER = [
+    *["inbox-train"],
     *["inbox", "look-for-errors", "entries", "harvest", "export-entries", "save-entry", "remove-entry", "changes"],
     *["entry-editor", "preview-entry", "tagging-outcome", "try-sentence", "tag-sentence", "revert-change"],
 ]

@@ -33,7 +33,7 @@ def _key_to_paint(page: Any, key: str, delay: int) -> Times:
         page.evaluate(_WATCH)
         page.keyboard.press(key)
         seconds.append(page.evaluate("window.painted") / 1000)
-        page.wait_for_function("() => document.getElementById('status').textContent === 'Saved'")
+        page.wait_for_function("() => document.getElementById('status').textContent.startsWith('Saved')")
         page.wait_for_timeout(50)
     network.detach()
     return Times.of(seconds)

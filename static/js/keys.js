@@ -14,6 +14,7 @@ function keyOf(event) {
   if (event.key.startsWith("Arrow")) {
     return event.target.matches("[type=radio], .drawer") ? null : `${event.shiftKey ? "Shift+" : ""}${event.key}`;
   }
+  if (event.key === " ") return event.target.matches("a, button, summary, input, .drawer") ? null : `${event.shiftKey ? "Shift+" : ""}Space`;
   if (event.key === "Enter" && event.target.matches("a, button, summary")) return null;
   // Shift makes a capital here, and Caps Lock does not.
   if (/^[a-z]$/i.test(event.key)) return event.shiftKey ? event.key.toUpperCase() : event.key.toLowerCase();

@@ -5,7 +5,7 @@ import "./swaps.js";
 
 function toggle(panel, show = panel.hidden) {
   panel.hidden = !show;
-  if (show) panel.querySelector("input")?.focus();
+  if (show) (panel.querySelector("input") ?? panel).focus({ preventScroll: !panel.querySelector("input") });
   else document.querySelector("[data-desk]")?.focus({ preventScroll: true });
 }
 
