@@ -1,33 +1,26 @@
-import json
+"""Writing the chosen items in a format, and counting what the format loses."""
+
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from datetime import datetime
-from typing import Any
+from collections.abc import Iterator
 
-from django.db.models import Q, QuerySet, TextField
-from django.db.models.expressions import RawSQL
-from django.db.models.functions import Cast
+from django.db.models import QuerySet
 
-from apps.adjudication.models import Comment, Ruling
-from apps.annotation.models import Annotation, Flag, Purpose, Rework
-from apps.annotation.services.blindness import record_seen
+from apps.annotation.models import Purpose
 from apps.corpus import answers
-from apps.corpus.models import OPEN, Final, Item
+from apps.corpus.models import Item
 from apps.exchange.access import require_items
+from apps.exchange.gathering import WITHHELD, records_of, stream_records
 from apps.exchange.selection import EVERYTHING, Selection, annotator_names, selected
-from apps.formats import conll, registry
-from apps.formats import records as native
+from apps.formats import conll, huggingface, registry
 from apps.formats.conll.tags import SCHEMES
 from apps.formats.records import FormatError, Layout, Record
 from apps.projects import audit
 from apps.projects.errors import Refused
 from apps.projects.models import Project, User
-from apps.review.models import SampledPost
-from apps.taggers.models import Prediction
 
-WITHHELD = "[withheld]"
-_ITEMS_PER_QUERY = 2000
-_SEEN_PER_TRANSACTION = 500
+__all__ = ["TAGGED", "WITHHELD", "chosen_items", "export", "losses", "records_of"]
+
+TAGGED = (conll.FORMAT.name, huggingface.FORMAT.name)  # the formats that write spans as a tag per token
 _BYTES_PER_PIECE = 1 << 18
 
 
@@ -44,7 +37,7 @@ def export(
 ) -> Iterator[bytes]:
     """Stream a file. Once it has ended, `notes` counts what was left out."""
     require_items(actor, project)
-    records = _records(project, chosen_items(project, selection, finals_only), finals_only, notes, seen_by=actor)
+    records = stream_records(project, chosen_items(project, selection, finals_only), finals_only, notes, seen_by=actor)
     content = _write(records, format, _layout(project, format, finals_only, scheme, tokens_only), notes)
     audit.record(
         actor, project, "items.exported", format=format, finals_only=finals_only, filtered=selection != EVERYTHING
@@ -77,7 +70,7 @@ def losses(
     """What such an export would leave out or change. No answer is shown, so the actor can still be served any item."""
     require_items(actor, project)
     notes = Counter[str]()
-    records = _records(project, chosen_items(project, selection, finals_only), finals_only, notes, seen_by=None)
+    records = stream_records(project, chosen_items(project, selection, finals_only), finals_only, notes, seen_by=None)
     for _ in _write(records, format, _layout(project, format, finals_only, scheme, tokens_only), notes):
         pass
     return +notes
@@ -89,8 +82,10 @@ def chosen_items(project: Project, selection: Selection, finals_only: bool) -> Q
 
 
 def _layout(project: Project, format: str, finals_only: bool, scheme: str | None, tokens_only: bool) -> Layout:
-    if (scheme or tokens_only) and format != conll.FORMAT.name:
-        raise Refused(f"{'--scheme' if scheme else '--tokens-only'} belongs to --format conll, not to {format}.")
+    if scheme and format not in TAGGED:
+        raise Refused(f"--scheme belongs to --format {' or '.join(TAGGED)}, not to {format}.")
+    if tokens_only and format != conll.FORMAT.name:
+        raise Refused(f"--tokens-only belongs to --format conll, not to {format}.")
     if scheme not in (None, *SCHEMES):
         raise Refused(f"“{scheme}” is not a tag scheme. Choose from {', '.join(SCHEMES)}.")
     return Layout(
@@ -126,128 +121,3 @@ def _plain(records: Iterator[Record], notes: Counter[str]) -> Iterator[Record]:
         )
         record.annotations = readings
         yield record
-
-
-def _records(
-    project: Project, items: QuerySet[Item], finals_only: bool, notes: Counter[str], *, seen_by: User | None
-) -> Iterator[Record]:
-    rows = items.order_by("pk").values_list(
-        "pk", "text", "key", Cast("meta", TextField()), "mention_start", "mention_end", "round", "is_gold"
-    )
-    last = 0
-    # By key ranges, so that no cursor stays open while `record_seen` writes.
-    while chunk := list(rows.filter(pk__gt=last)[:_ITEMS_PER_QUERY]):
-        last = chunk[-1][0]
-        records = {
-            pk: Record(text, key, {} if meta == "{}" else json.loads(meta), end and (start, end), round=round)
-            for pk, text, key, meta, start, end, round, _ in chunk
-        }
-        _complete(project, records, {row[0] for row in chunk if row[-1]}, finals_only)
-        if seen_by:
-            _record_seen(seen_by, project, _of_items(list(records)))
-        for record in records.values():
-            if finals_only and record.final and record.final.set_apart:
-                notes["items left out, set apart by their final"] += 1
-            elif record.final or not finals_only:
-                if record.text == WITHHELD:
-                    notes["sampled posts whose text, comments and notes are withheld"] += 1
-                yield record
-
-
-def _of_items(ids: Sequence[int]) -> Q:
-    """As `item__in`, which takes longer over each id than the database does."""
-    if ids and max(ids) - min(ids) + 1 == len(ids):
-        return Q(item__gte=min(ids), item__lte=max(ids))
-    return Q(item__in=RawSQL(",".join(f"{pk:d}" for pk in ids), []) if ids else [])
-
-
-def _record_seen(actor: User, project: Project, of_items: Q) -> None:
-    """Only an open item that someone has worked on, or one that the actor has answered, can unblind them."""
-    answered, flagged = Annotation.objects.filter(of_items), Flag.objects.filter(of_items)
-    ids = set(answered.filter(Q(item__state__in=OPEN) | Q(annotator=actor)).values_list("item", flat=True))
-    ordered = sorted(ids.union(flagged.values_list("item", flat=True)))
-    for at in range(0, len(ordered), _SEEN_PER_TRANSACTION):
-        items = Item.objects.filter(pk__in=ordered[at : at + _SEEN_PER_TRANSACTION]).only("state")
-        record_seen(actor=actor, project=project, items=list(items))
-
-
-def records_of(project: Project, items: Sequence[Item], *, finals_only: bool = False) -> dict[int, Record]:
-    """By item id, with the text withheld where it must not leave."""
-    records = {
-        item.pk: Record(text=item.text, id=item.key, meta=item.meta, mention=item.mention, round=item.round)
-        for item in items
-    }
-    _complete(project, records, {item.pk for item in items if item.is_gold}, finals_only)
-    return records
-
-
-def _complete(project: Project, records: dict[int, Record], gold: set[int], finals_only: bool) -> None:
-    of_items = _of_items(list(records))
-    for item_id, answer, source in Final.objects.filter(of_items).values_list("item", "answer", "source"):
-        records[item_id].final = native.Final(answer, source, answers.is_set_apart(project, answer), item_id in gold)
-    if not finals_only:
-        _add_readings(records, of_items)
-        _add_adjudication(records, of_items)
-    for item_id in SampledPost.objects.filter(of_items).values_list("item", flat=True):
-        _withhold(records[item_id])
-
-
-def _withhold(record: Record) -> None:
-    """A verbatim post can be traced to its author, and what people wrote about it may quote it."""
-    record.text = WITHHELD
-    for comment in (*record.comments, *(sent for each in record.annotations for sent in each.sent_back)):
-        comment.text = WITHHELD
-    if record.adjudication and record.adjudication.note:
-        record.adjudication.note = WITHHELD
-
-
-def _time(at: datetime | None) -> str | None:
-    return at.isoformat() if at else None
-
-
-def _add_readings(records: dict[int, Record], of_items: Q) -> None:
-    rows = Annotation.objects.filter(Q(is_current=True) | Q(is_blind=True), of_items).order_by("item", "pk")
-    blind: dict[tuple[int, str], native.Answer] = {}
-    made: dict[tuple[int, str], native.Annotation] = {}
-    details: list[Any]
-    for item_id, name, is_current, answer, at, *details in rows.values_list(
-        "item",
-        "annotator__username",
-        "is_current",
-        "answer",
-        "at",
-        "prelabel",
-        "is_late",
-        "purpose",
-        "guidelines",
-        "seconds",
-    ):
-        if is_current:
-            made[item_id, name] = native.Annotation(name, answer, _time(at), *details)
-            made[item_id, name].blind = blind.get((item_id, name))
-            records[item_id].annotations.append(made[item_id, name])
-        else:
-            blind[item_id, name] = answer
-    for sent in Rework.objects.filter(of_items).select_related("annotator", "by").order_by("item", "pk"):
-        comment = native.Comment(sent.by.username, sent.comment, _time(sent.at), "open" if sent.is_open else "resolved")
-        made[sent.item_id, sent.annotator.username].sent_back.append(comment)
-    guesses = Prediction.objects.filter(of_items).values_list("item", "tagger", "answer", "score", "number")
-    for item_id, *details in guesses:
-        records[item_id].prediction = native.Prediction(*details)
-
-
-def _add_adjudication(records: dict[int, Record], of_items: Q) -> None:
-    for ruling in Ruling.objects.filter(of_items).select_related("by").order_by("item", "pk"):
-        record = records[ruling.item_id]
-        # Dismissing a flag leaves an earlier ruling standing.
-        if not (record.adjudication and ruling.outcome == Ruling.Outcome.RETURNED):
-            record.adjudication = native.Adjudication(
-                ruling.by.username, ruling.outcome, ruling.reason, ruling.note, _time(ruling.at)
-            )
-    for flag in Flag.objects.filter(of_items).select_related("author").order_by("item", "pk"):
-        state = "open" if flag.is_open else "resolved"
-        records[flag.item_id].comments.append(native.Comment(flag.author.username, flag.text, _time(flag.at), state))
-    for comment in Comment.objects.filter(of_items).select_related("author").order_by("item", "pk"):
-        records[comment.item_id].comments.append(
-            native.Comment(comment.author.username, comment.text, _time(comment.at))
-        )

@@ -4,17 +4,21 @@ from django import forms
 
 from apps.corpus.answers import kind_of
 from apps.corpus.models import Item
+from apps.exchange.exporting import TAGGED
 from apps.exchange.selection import Selection, annotator_names
 from apps.formats import conll, registry
+from apps.projects.forms import any_of, offer
 from apps.projects.models import Project
 
 _FILTERS = ("label", "annotator", "words", "since", "meta_key", "meta_value")
 
 
 class RosterForm(forms.Form):
+    sheet = forms.CharField(required=False, max_length=100, help_text="Its name or number. Then choose the file again.")
     roster = forms.FileField(
         label="Roster file",
-        help_text="A CSV with the columns name and variants (Jim|Jimmy). Further columns become the items' metadata.",
+        widget=forms.FileInput({"data-key": "o", "data-submits": "1"}),
+        help_text="CSV or Excel, with a name column. Variants are optional, and further columns become metadata.",
     )
 
 
@@ -29,7 +33,7 @@ class ExportForm(forms.Form):
     )
     format = forms.ChoiceField(widget=forms.RadioSelect, initial="jsonl")
     scheme = forms.ChoiceField(
-        label="CoNLL tags",
+        label="Tags",
         required=False,
         choices=[
             ("iob2", "IOB2: every span begins with B-"),
@@ -61,19 +65,14 @@ class ExportForm(forms.Form):
         super().__init__(*args)
         key = kind_of(project).key
         writable = sorted(registry.WRITABLE.values(), key=lambda each: (each.name != "jsonl", each.title.casefold()))
-        self._offer("format", [(each.name, each.title) for each in writable if each.fits(key)])
+        offer(self.fields["format"], [(each.name, each.title) for each in writable if each.fits(key)])
         names = {"label": project.label_names, "annotator": annotator_names(project), "meta_key": project.meta_keys}
         for field, offered in names.items():
-            self._offer(field, [("", "Any"), *((name, name) for name in offered)])
+            offer(self.fields[field], any_of(offered))
         if not conll.FORMAT.fits(key):
             del self.fields["scheme"], self.fields["tokens_only"]
         if not project.meta_keys:
             del self.fields["meta_key"], self.fields["meta_value"]
-
-    def _offer(self, name: str, choices: list[tuple[str, str]]) -> None:
-        field = self.fields[name]
-        assert isinstance(field, forms.ChoiceField)
-        field.choices = choices
 
     def formats(self) -> list[tuple[Any, ...]]:
         """Each radio button, with what its format holds and what it loses."""
@@ -99,6 +98,9 @@ class ExportForm(forms.Form):
             **{name: given[name] for name in ("label", "annotator", "words", "since")},
         )
         options = {"format": given["format"], "finals_only": given["content"] == "finals", "selection": selection}
+        # The page hides the fields that a format does not use, but the browser still sends them.
+        if given["format"] in TAGGED:
+            options["scheme"] = given.get("scheme") or None
         if given["format"] == conll.FORMAT.name:
-            options |= {"scheme": given["scheme"] or None, "tokens_only": given["tokens_only"]}
+            options["tokens_only"] = given["tokens_only"]
         return options

@@ -15,8 +15,10 @@ from apps.exchange.importing.mentions import FindNames
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.spool import Spool
 from apps.exchange.models import Upload
-from apps.formats.records import FormatError
-from apps.formats.roster import read_roster
+from apps.formats import headers
+from apps.formats.records import FormatError, ReadOptions
+from apps.formats.roster import NAME, read_roster
+from apps.formats.values import folded
 from apps.jobs import services as jobs
 from apps.jobs import uploads
 from apps.jobs.models import Job, Queue
@@ -26,6 +28,7 @@ from apps.projects.models import Project, Task, User
 from apps.projects.templatetags.figures import counted
 
 JOB = "import"
+ROSTER_SHEET = "--roster-sheet"
 FILE_IS_GONE = "The file is no longer kept. Choose it again."
 
 
@@ -122,11 +125,23 @@ def import_file(
     return tally.outcome(f"Added {added}.")
 
 
-def import_roster(*, actor: User, project: Project, content: IO[bytes]) -> int:
+def import_roster(*, actor: User, project: Project, content: IO[bytes], sheet: str | None = None) -> int:
     with uploads.on_disk(content) as path:
         try:
-            people = read_roster(path)
+            people = read_roster(path, sheet=sheet or _sheet_of_names(path))
         except FormatError as error:
-            raise Refused(f"The roster was not changed. {error}") from error
+            raise Refused(f"The roster was not changed. {str(error).replace('--sheet', ROSTER_SHEET)}") from error
     replace_roster(actor=actor, project=project, people=people)
     return len(people)
+
+
+def _sheet_of_names(path: Path) -> str | None:
+    """The only one with a column of names, so that one workbook can hold both the texts and the roster."""
+
+    def has_names(sheet: str) -> bool:
+        columns = headers.columns_of(path, ReadOptions(sheet=sheet, text_column=NAME[0]))
+        return any(folded(column) in map(folded, NAME) for column in columns)
+
+    sheets = headers.sheets_of(path)
+    found = list(filter(has_names, sheets)) if len(sheets) > 1 else []
+    return found[0] if len(found) == 1 else None

@@ -11,6 +11,7 @@ from typing import IO
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from apps.exchange.access import require_items
@@ -24,6 +25,11 @@ from apps.projects.models import Project, User
 DAYS_KEPT = 7
 # Review files expire by their own, stricter rules.
 _JOBS_WITH_UPLOADS = ("import", "import-gazetteer")
+
+
+def waiting(project: Project) -> QuerySet[Upload]:
+    """Not imported, or refused. The latest comes first."""
+    return Upload.objects.filter(project=project).exclude(job__state__in=[*ACTIVE, Job.State.DONE]).order_by("-pk")
 
 
 def keep_upload(*, actor: User, project: Project, files: Sequence["File[bytes]"]) -> Upload:

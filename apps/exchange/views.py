@@ -8,28 +8,38 @@ from django.utils.http import content_disposition_header
 
 from apps.corpus.models import Person
 from apps.corpus.queries import set_apart_count, state_counts
-from apps.exchange import exporting, services
+from apps.exchange import exporting, services, uploading
 from apps.exchange.access import turned_away
 from apps.exchange.forms import ExportForm, RosterForm
 from apps.exchange.selection import EVERYTHING
 from apps.formats import registry
 from apps.projects.access import Request, project_view
+from apps.projects.errors import Refused
 from apps.projects.forms import refusals_shown_on
 from apps.projects.models import Project, Role
 from apps.projects.templatetags.figures import counted
 from apps.review.models import SampledPost
 
+_PEOPLE_SHOWN = 1000
+
 
 @project_view(Role.MANAGER)
 def roster(request: Request, project: Project) -> HttpResponse:
-    form = RosterForm(request.POST or None, request.FILES or None)
+    form, asks_for_sheet = RosterForm(request.POST or None, request.FILES or None), bool(request.POST.get("sheet"))
     if form.is_valid():
-        with refusals_shown_on(form):
-            size = services.import_roster(actor=request.user, project=project, content=form.cleaned_data["roster"])
+        content, sheet = form.cleaned_data["roster"], form.cleaned_data["sheet"]
+        try:
+            size = services.import_roster(actor=request.user, project=project, content=content, sheet=sheet)
+        except Refused as refusal:
+            asks_for_sheet |= services.ROSTER_SHEET in str(refusal)
+            form.add_error(None, str(refusal).replace(services.ROSTER_SHEET, "“Sheet”"))
+        else:
             messages.success(request, f"The roster has {counted(size, 'person,people')}. Now import the texts.")
-            return redirect("import", project.slug)
+            upload = uploading.waiting(project).first()
+            return redirect("import-preview", project.slug, upload.pk) if upload else redirect("import", project.slug)
     people = Person.objects.filter(project=project).order_by("name")
-    return render(request, "exchange/roster.html", {"form": form, "people": people[:1000], "size": people.count()})
+    context = {"form": form, "asks_for_sheet": asks_for_sheet, "people": people[:_PEOPLE_SHOWN], "size": people.count()}
+    return render(request, "exchange/roster.html", context)
 
 
 @project_view(Role.MANAGER)

@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -29,8 +29,19 @@ def refusals_shown_on(form: forms.BaseForm) -> Iterator[None]:
         form.add_error(None, str(refusal))
 
 
+def offer(field: forms.Field, choices: Iterable[tuple[Any, str]]) -> None:
+    """For choices that depend on the project. A field that takes any text only shows them."""
+    chooser: Any = field if isinstance(field, forms.ChoiceField) else field.widget
+    chooser.choices = list(choices)
+
+
+def any_of(names: Iterable[str]) -> list[tuple[str, str]]:
+    """A filter's choices."""
+    return [("", "Any"), *((name, name) for name in names)]
+
+
 class LinesField(forms.CharField):
-    widget = forms.Textarea(attrs={"rows": 4})
+    widget = forms.Textarea(attrs={"rows": 4, "dir": "auto"})
 
     def clean(self, value: Any) -> list[str]:
         return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
@@ -47,7 +58,7 @@ def _readings_field() -> forms.IntegerField:
 
 
 class NewProjectForm(forms.Form):
-    name = forms.CharField(max_length=120)
+    name = forms.CharField(max_length=120, widget=forms.TextInput({"autofocus": True, "dir": "auto"}))
     task = forms.ChoiceField(choices=task_choices, initial=Task.ADDRESS)
     labels = LinesField(required=False, help_text="One per line. Leave empty to take them from the files you import.")
     scale = forms.ChoiceField(choices=Scale.choices, help_text="On an ordered scale, a near miss lowers alpha less.")
@@ -55,7 +66,7 @@ class NewProjectForm(forms.Form):
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
-        # The page hides the fields that a template does not use, but the browser still sends them.
+        # The page hides the fields that a task does not use, but the browser still sends them.
         if data.get("task") in PRESETS and not PRESETS[data["task"]].own_labels:
             data["labels"] = []
         if data.get("task") != Task.CLASSIFY:
@@ -69,7 +80,7 @@ class NewProjectForm(forms.Form):
 
 
 class SettingsForm(forms.Form):
-    name = forms.CharField(max_length=120)
+    name = forms.CharField(max_length=120, widget=forms.TextInput({"dir": "auto"}))
     readings = _readings_field()
     overlap_percent = forms.IntegerField(
         label="Share of items read more than once (%)",
@@ -84,10 +95,10 @@ class SettingsForm(forms.Form):
         help_text="Pre-labels sway people. This fixed random share shows by how much; 100 hides them all.",
     )
     shown_meta = forms.MultipleChoiceField(
-        label="Metadata shown to annotators",
+        label="Metadata",
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        help_text="Shown beside the text, such as whose post a comment answers.",
+        help_text="Shown above the text, such as whose post a comment answers.",
     )
     is_harmful = forms.BooleanField(
         label="The texts may be harmful to read",
@@ -99,15 +110,14 @@ class SettingsForm(forms.Form):
     def __init__(self, project: Project, data: Any = None) -> None:
         super().__init__(data, initial={name: getattr(project, name, None) for name in self.base_fields})
         shown_meta = self.fields["shown_meta"]
-        assert isinstance(shown_meta, forms.ChoiceField)
-        shown_meta.choices = [(key, key) for key in project.meta_keys]
+        offer(shown_meta, ((key, key) for key in project.meta_keys))
         if not project.meta_keys:
             shown_meta.help_text = "The items have no metadata yet. Extra columns of an imported file appear here."
 
 
 class GuidelinesForm(forms.Form):
     text = forms.CharField(
-        label="Markdown", required=False, widget=forms.Textarea(attrs={"rows": 26, "class": "source"})
+        label="Markdown", required=False, widget=forms.Textarea(attrs={"rows": 22, "class": "source", "dir": "auto"})
     )
     summary = forms.CharField(
         label="What changed, in a line",
@@ -133,11 +143,10 @@ class InvitationForm(forms.Form):
         empty_value=INVITATION_DAYS,  # type: ignore[arg-type]
     )
 
-    def __init__(self, project: Project, data: Any = None) -> None:
-        super().__init__(data, initial={"roles": project.offered_roles[:1]})
-        roles = self.fields["roles"]
-        assert isinstance(roles, forms.ChoiceField)
-        roles.choices = [choice for choice in ROLE_CHOICES if choice[0] in project.offered_roles]
+    def __init__(self, project: Project, data: Any = None, *, role: str = "") -> None:
+        roles = project.offered_roles
+        super().__init__(data, initial={"roles": [role if role in roles else roles[0]]})
+        offer(self.fields["roles"], (choice for choice in ROLE_CHOICES if choice[0] in roles))
 
 
 class CareForm(forms.Form):

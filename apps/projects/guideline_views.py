@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 from apps.projects.access import Request, project_view
 from apps.projects.differences import Passage, changed_passages
 from apps.projects.forms import GuidelinesForm, refusals_shown_on
+from apps.projects.markdown import literal
 from apps.projects.models import GuidelinesRevision, Project, Role
 from apps.projects.services import guidelines as services
 
@@ -25,6 +26,13 @@ def _number(given: str, project: Project) -> int:
     return min(int(given), project.guidelines_revision) if given.isdecimal() and len(given) < 10 else 0
 
 
+def _outline(project: Project) -> str:
+    """A heading for each label, in place of a blank page."""
+    return "\n\n".join(
+        f"## {literal(label.name)}\n\n{literal(label.description)}".strip() for label in project.offered_labels
+    )
+
+
 @project_view()
 def guidelines(request: Request, project: Project) -> HttpResponse:
     revisions = GuidelinesRevision.objects.filter(project=project, number=project.guidelines_revision)
@@ -33,7 +41,7 @@ def guidelines(request: Request, project: Project) -> HttpResponse:
 
 @project_view(Role.MANAGER)
 def edit(request: Request, project: Project) -> HttpResponse:
-    form = GuidelinesForm(request.POST or None, initial={"text": project.guidelines})
+    form = GuidelinesForm(request.POST or None, initial={"text": project.guidelines or _outline(project)})
     if request.htmx:
         return render(request, "projects/_prose.html", {"source": request.POST.get("text", "")})
     if form.is_valid():

@@ -100,7 +100,7 @@ def check_name(project: Project, name: str) -> None:
 def why_fixed(project: Project, label: Label) -> str:
     """Why code relies on the label as it is, or nothing if it does not."""
     if project.task == Task.ADDRESS and label.name in [each.name for each in PRESETS[Task.ADDRESS].labels]:
-        reason = "the address taggers and counts know the template's four labels by name"
+        reason = "the address taggers and counts know the task's four labels by name"
     elif project.task == Task.RHETORIC and label.name == "none":
         reason = "the rhetoric classifier, the review queue and the two-way alpha set every other label against it"
     else:

@@ -1,6 +1,5 @@
 from typing import Any
 
-from csp.middleware import CSPMiddleware
 from django.contrib import messages
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.http import HttpResponse
@@ -11,15 +10,6 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from apps.projects.access import Request
 from apps.projects.errors import HOLDS_NULL, Refused
-
-
-class PolicyMiddleware(CSPMiddleware):
-    def get_policy_parts(self, request: Any, response: Any, report_only: bool = False) -> Any:
-        parts = super().get_policy_parts(request, response, report_only)
-        if not report_only and request.resolver_match and request.resolver_match.url_name == "api-docs":
-            # Swagger UI's stylesheet holds its icons.
-            parts.update = {"img-src": ["data:"]}
-        return parts
 
 
 class PrivateMiddleware(MiddlewareMixin):

@@ -1,4 +1,4 @@
-"""The tasks on offer, each with the template that a project starts from."""
+"""The tasks on offer, each with the labels and guidelines that a project starts from."""
 
 from dataclasses import dataclass
 from pathlib import Path

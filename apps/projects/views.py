@@ -14,7 +14,7 @@ from apps.projects.care import read_today
 from apps.projects.forms import CareForm, InvitationForm, NewProjectForm, SignUpForm, refusals_shown_on
 from apps.projects.logins.links import link_to_pass_on
 from apps.projects.logins.sign_in_views import signed_in
-from apps.projects.models import Invitation, Member, Project, Role, User
+from apps.projects.models import Invitation, Member, Project, Role, Task, User
 from apps.projects.presets import PRESETS
 from apps.projects.services import people as people_services
 from apps.projects.services import projects as project_services
@@ -27,6 +27,10 @@ def new_project(request: Request) -> HttpResponse:
     if form.is_valid():
         with refusals_shown_on(form):
             project = project_services.create_project(actor=request.user, slug=form.free_slug(), **form.cleaned_data)
+            if project.task == Task.REVIEW:
+                # Or they could not open the cases that they go on to have proposed.
+                roles = [Role.MANAGER, Role.MODERATOR]
+                people_services.set_roles(actor=request.user, project=project, user=request.user, roles=roles)
             return redirect("overview", project.slug)
     return render(request, "projects/new.html", {"form": form, "presets": PRESETS.items()})
 
@@ -34,7 +38,7 @@ def new_project(request: Request) -> HttpResponse:
 @never_cache
 @project_view(Role.MANAGER)
 def people(request: Request, project: Project) -> HttpResponse:
-    form = InvitationForm(project, request.POST or None)
+    form = InvitationForm(project, request.POST or None, role=request.GET.get("role", ""))
     link = days = None
     if form.is_valid():
         token = people_services.invite(actor=request.user, project=project, **form.cleaned_data)

@@ -15,6 +15,7 @@ from apps.corpus.json_conditions import HasLabel
 from apps.corpus.models import Item
 from apps.corpus.queries import finals_with_label, set_apart_finals
 from apps.corpus.searching import ITEMS, text_holds
+from apps.projects.forms import any_of, offer
 from apps.projects.models import Project
 
 PAGE_SIZE = 50
@@ -41,14 +42,8 @@ class ItemSearch(forms.Form):
         self.project = project
         self.cell = frozenset(data.getlist("cell"))  # of the confusion matrix
         apart = [(_SET_APART, "Set apart")] if project.set_apart_labels else []
-        choices = {
-            "state": [*Item.State.choices, (_FLAGGED, "Flagged"), *apart],
-            "label": [(name, name) for name in project.label_names],
-        }
-        for name, offered in choices.items():
-            field = self.fields[name]
-            assert isinstance(field, forms.ChoiceField)
-            field.choices = [("", "Any"), *offered]
+        offer(self.fields["state"], [("", "Any"), *Item.State.choices, (_FLAGGED, "Flagged"), *apart])
+        offer(self.fields["label"], any_of(project.label_names))
 
     def page(self) -> tuple[list[Item], bool]:
         """The items, and whether more follow."""

@@ -31,8 +31,11 @@ def health(request: HttpRequest) -> HttpResponse:
 def home(request: Request) -> HttpResponse:
     user, projects = request.user, projects_of(request.user).order_by("name")
     held = [(project, roles_of(user, project)) for project in projects]
-    rows = [(project, sorted(roles), steps.own_work(user, project, roles)) for project, roles in held]
-    return render(request, "workspace/home.html", {"rows": rows, "may_create": may_create_projects(user)})
+    rows = [(project, sorted(roles), list(steps.own_work(user, project, roles).values())) for project, roles in held]
+    first = next((work[0] for *_, work in rows if work), None)
+    return render(
+        request, "workspace/home.html", {"rows": rows, "next": first, "may_create": may_create_projects(user)}
+    )
 
 
 @project_view()
@@ -42,17 +45,25 @@ def overview(request: Request, project: Project) -> HttpResponse:
     if request.roles.isdisjoint({Role.MANAGER, Role.ADJUDICATOR}):
         return redirect("label", project.slug)
     counts, set_apart = state_counts(project), set_apart_count(project)
+    usable = counts[Item.State.FINAL] - set_apart
+    phases = steps.phases(request.user, project, request.roles, counts, usable)
     context = {
         "total": counts.total(),
         "stages": _stages(counts),
         "sources": source_counts(project).most_common(),
         "set_apart": set_apart,
-        "usable": counts[Item.State.FINAL] - set_apart,
-        "steps": steps.own_work(request.user, project, request.roles)
-        + (steps.management(project, counts) if Role.MANAGER in request.roles else []),
+        "usable": usable,
+        "phases": _with_keys(phases),
+        "next": steps.next_step(phases),
         "panel": panel(project),
     }
     return render(request, "workspace/overview.html", context)
+
+
+def _with_keys(phases: list[steps.Phase]) -> list[tuple[steps.Phase, list[tuple[steps.Step, str]]]]:
+    """The next step is always on one key, and the others are numbered."""
+    first, digits = steps.next_step(phases), iter("1234567890")
+    return [(phase, [(step, "n" if step is first else next(digits, "")) for step in phase.steps]) for phase in phases]
 
 
 def _stages(counts: Counter[str]) -> list[dict[str, object]]:

@@ -1,4 +1,4 @@
-// Choosing a file sends it for its preview. An ordinary request, since a large file outlasts htmx's timeout.
+// Choosing a file sends it. An ordinary request, since a large file outlasts htmx's timeout.
 const input = document.querySelector("[data-submits]");
 
 input.addEventListener("change", () => {

@@ -9,6 +9,7 @@ from apps.corpus.answers import kind_of
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.preview import Preview
 from apps.formats import registry
+from apps.projects.forms import offer
 from apps.projects.models import Project, Task
 
 _COLUMNS = ("text_column", "id_column", "label_column", "annotator_column")
@@ -31,7 +32,7 @@ class UploadForm(forms.Form):
     file = _FilesField(
         allow_empty_file=True,  # as brat's .ann of a text with no spans
         widget=_FilesInput({"data-key": "o", "data-submits": settings.DATA_UPLOAD_MAX_NUMBER_FILES or ""}),
-        help_text="Choosing a file opens its preview, and imports nothing yet. Several files are read as one zip.",
+        help_text="You see a preview before anything is imported. Several files are read as one zip.",
     )
 
 
@@ -51,7 +52,7 @@ def _typed(label: str, help_text: str) -> forms.CharField:
 
 
 class ImportForm(forms.Form):
-    """Any name is valid: the reader knows best what is wrong with one, and `offer` fills the selects afterwards."""
+    """Any name is valid: the reader knows best what is wrong with one, and `fit_to` fills the selects afterwards."""
 
     format = forms.ChoiceField(required=False)
     sheet = _name("Sheet")
@@ -100,7 +101,7 @@ class ImportForm(forms.Form):
         self._shown: list[str] = []
         self._takes_lists = kind_of(project).key != "label"
         fitting = [(name, each.title) for name, each in registry.READABLE.items() if each.fits(kind_of(project).key)]
-        self._choices("format", [("", "Tell from the content"), *fitting])
+        offer(self.fields["format"], [("", "Tell from the content"), *fitting])
         if project.task == Task.ADDRESS:
             self.fields["max_words"].help_text = "The address paper kept texts of up to 100 words, with one mention."
         else:
@@ -113,21 +114,17 @@ class ImportForm(forms.Form):
             "tag_names": ",".join(options.tag_names)
         }
 
-    def _choices(self, name: str, choices: list[tuple[str, str]]) -> None:
-        field: Any = self.fields[name]
-        (field if isinstance(field, forms.ChoiceField) else field.widget).choices = choices
-
-    def offer(self, preview: Preview) -> None:
+    def fit_to(self, preview: Preview) -> None:
         """Fill the selects from the file, and choose the fields that matter for it."""
         options, columns = preview.options, [(name, name) for name in preview.columns]
         self.data = {name: self[name].data for name in self.fields} | {
-            name: getattr(options, name) for name in (*_COLUMNS, "annotator_columns")
+            name: getattr(options, name) for name in (*_COLUMNS, "annotator_columns", "sheet")
         }
         for name in (*_COLUMNS, "person_column"):
             if name in self.fields:
-                self._choices(name, [("", "None" if name == "person_column" else "Tell from its name"), *columns])
-        self._choices("annotator_columns", [each for each in columns if each[0] != options.text_column])
-        self._choices("sheet", [("", "Tell from the content"), *((name, name) for name in preview.sheets)])
+                offer(self.fields[name], [("", "None" if name == "person_column" else "Tell from its name"), *columns])
+        offer(self.fields["annotator_columns"], [each for each in columns if each[0] != options.text_column])
+        offer(self.fields["sheet"], [("", "Tell from the content"), *((name, name) for name in preview.sheets)])
         matters = {
             "format": True,
             "sheet": len(preview.sheets) > 1,

@@ -11,7 +11,6 @@ from apps.exchange.importing import reading
 from apps.exchange.importing.beginning import beginning_of
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.spool import Spool
-from apps.exchange.importing.writing import answered_parts
 from apps.formats import headers, registry
 from apps.formats.records import BadRow, FormatError, Record
 from apps.formats.values import folded
@@ -23,6 +22,7 @@ ITEMS_SHOWN = 8
 BAD_ROWS_SHOWN = 8
 _TEXT_NAMES = ("sentence", "tweet", "comment", "content", "body", "message", "post", "review", "utterance", "document")
 _ROWS_FOR_A_GUESS = 20
+_SHEETS_FOR_A_GUESS = 5
 
 
 @dataclass
@@ -31,7 +31,8 @@ class Preview:
     columns: list[str]
     sheets: list[str]
     is_cut: bool = False  # only a copy of its beginning was read
-    is_guessed: bool = False
+    is_guessed: bool = False  # the text column
+    is_sheet_guessed: bool = False
     format: str = ""
     problem: str = ""  # why the file cannot be read at all
     records: list[Record] = field(default_factory=list)
@@ -55,14 +56,35 @@ class Preview:
 
 def preview(project: Project, path: Path, options: ImportOptions) -> Preview:
     with beginning_of(path) as start:
-        columns = headers.columns_of(start, options.for_reading(kind_of(project).key))
-        result = Preview(_within(options, columns), columns, headers.sheets_of(start), is_cut=start != path)
-        _read(result, project, start)
+        sheets = headers.sheets_of(start)
+        result = _first_look(project, start, options, sheets, is_cut=start != path)
+        if len(sheets) > 1 and not options.sheet and result.asks_for("--sheet"):
+            options = replace(options, sheet=_guess_sheet(project, start, options, sheets))
+            result = replace(_first_look(project, start, options, sheets, is_cut=False), is_sheet_guessed=True)
         lacks_text = result.asks_for("--text-column") and not result.items and not result.options.text_column
         if lacks_text and (guess := _guess_text_column(project, start, result)):
             result = replace(result, options=replace(result.options, text_column=guess), is_guessed=True, problem="")
             _read(result, project, start)
     return result
+
+
+def _columns(project: Project, path: Path, options: ImportOptions) -> list[str]:
+    return headers.columns_of(path, options.for_reading(kind_of(project).key))
+
+
+def _first_look(project: Project, path: Path, options: ImportOptions, sheets: list[str], *, is_cut: bool) -> Preview:
+    columns = _columns(project, path, options)
+    result = Preview(_within(options, columns), columns, sheets, is_cut=is_cut)
+    _read(result, project, path)
+    return result
+
+
+def _guess_sheet(project: Project, path: Path, options: ImportOptions, sheets: list[str]) -> str:
+    """The first with a column named like a text: a workbook often holds its roster or its codebook too."""
+    for sheet in sheets[:_SHEETS_FOR_A_GUESS]:
+        if any(map(_names_a_text, _columns(project, path, replace(options, sheet=sheet)))):
+            return sheet
+    return sheets[0]
 
 
 def _within(options: ImportOptions, columns: list[str]) -> ImportOptions:
@@ -95,7 +117,8 @@ def _read(result: Preview, project: Project, path: Path) -> None:
             result.problem = str(error)
             return
         records = [record for chunk in spool.chunks() for record in chunk]
-    used = dict.fromkeys(name for it in records for part in answered_parts(it) for name in kind.labels_in(part.answer))
+    parts = [part for record in records for part in reading.answered_parts(record)]
+    used = dict.fromkeys(name for part in parts for name in kind.labels_in(part.answer))
     result.records, result.items, result.rows = records[:ITEMS_SHOWN], len(records), len(rows)
     result.is_whole = len(rows) < ROWS_READ and not result.is_cut
     result.annotators = list(dict.fromkeys(each.annotator for record in records for each in record.annotations))

@@ -11,9 +11,8 @@ from apps.corpus.models import Item
 from apps.exchange.importing.mentions import FindNames, MentionFinder
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.spool import Spool
-from apps.exchange.importing.writing import answered_parts
 from apps.formats import registry
-from apps.formats.records import BadRow, Record
+from apps.formats.records import Annotation, BadRow, Final, Prediction, Record
 from apps.jobs.running import Progress
 from apps.jobs.tally import Tally
 from apps.projects.errors import Refused
@@ -21,6 +20,10 @@ from apps.projects.labels import LabelSet
 from apps.projects.models import Project, Task
 
 _ROWS_PER_REPORT = 64
+
+
+def answered_parts(record: Record) -> list[Annotation | Final | Prediction]:
+    return [part for part in (record.final, *record.annotations, record.prediction) if part]
 
 
 def fill(

@@ -82,9 +82,8 @@ class Spool:
 
     def repeats(self) -> Iterator[Iterable[int]]:
         """Once all have been added: for each id that several records have, their places."""
-        self._database.execute(
-            "PRAGMA cache_size = -2000"
-        )  # it was for the sightings, and a sort would take as much again
+        # The large cache was for the sightings, and a sort would take as much again.
+        self._database.execute("PRAGMA cache_size = -2000")
         several = "SELECT group_concat(rowid) AS places FROM item GROUP BY key HAVING count(*) > 1 ORDER BY min(rowid)"
         self._database.execute(f"CREATE TABLE repeat AS {several}")
         for [places] in self._database.execute("SELECT places FROM repeat"):

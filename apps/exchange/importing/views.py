@@ -15,7 +15,7 @@ from apps.exchange.importing.preview import preview
 from apps.exchange.models import Upload
 from apps.exchange.undoing.queries import brings_agreement, consequences, latest_imports
 from apps.jobs import folders
-from apps.jobs.models import ACTIVE, Job
+from apps.jobs.models import Job
 from apps.jobs.queries import panel
 from apps.projects.access import Request, project_view
 from apps.projects.errors import Refused
@@ -35,12 +35,11 @@ def import_items(request: Request, project: Project) -> HttpResponse:
             upload = uploading.keep_upload(actor=request.user, project=project, files=form.cleaned_data["file"])
             return redirect("import-preview", project.slug, upload.pk)
     imports = latest_imports(project, _LISTED)
-    waiting = Upload.objects.filter(project=project).exclude(job__state__in=[*ACTIVE, Job.State.DONE])
     context = {
         "form": form,
         "panel": panel(project, f"{services.JOB},{undoing.JOB}"),
         "imports": imports,
-        "waiting": waiting.select_related("job").order_by("-pk")[:_LISTED],
+        "waiting": uploading.waiting(project).select_related("job")[:_LISTED],
         "days_kept": uploading.DAYS_KEPT,
         "brings_agreement": bool(imports) and brings_agreement(project, imports[0]),
         "has_items": Item.objects.filter(project=project).exists(),
@@ -66,7 +65,7 @@ def preview_upload(request: Request, project: Project, upload_id: int) -> HttpRe
         return redirect("import", project.slug)
     with folders.borrowed_file(upload.file) as path:
         shown = preview(project, path, options)
-    form.offer(shown)
+    form.fit_to(shown)
     context = {
         "upload": upload,
         "form": form,

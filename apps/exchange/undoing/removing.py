@@ -16,14 +16,14 @@ from apps.exchange.importing.receipts import WORK
 from apps.exchange.models import ImportedChunk
 from apps.gazetteer.models import Entry
 from apps.projects.labels import count_change
-from apps.projects.models import Label, Member, Project, Role, User
+from apps.projects.models import Label, Member, Project, Role
+from apps.projects.services.people import annotators_of
 from apps.taggers.models import Prediction, Version
 
 
 def lock_items(project: Project, chunks: Sequence[ImportedChunk]) -> None:
     """Serving locks the person and then the item, so this waits for whoever is being served, and they for it."""
-    annotators = Member.objects.filter(project=project, role=Role.ANNOTATOR).values("user")
-    list(User.objects.select_for_update(no_key=True).filter(pk__in=annotators).order_by("pk").values_list("pk"))
+    list(annotators_of(project).select_for_update(no_key=True).order_by("pk").values_list("pk"))
     for chunk in chunks:
         items = Item.objects.select_for_update().filter(pk__in=ids_in(chunk.new_items + chunk.extended))
         list(items.order_by("pk").values_list("pk"))

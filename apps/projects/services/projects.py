@@ -53,7 +53,7 @@ def create_project(
     if not labels or task == Task.ADDRESS:
         Label.objects.bulk_create(Label(project=project, position=n, **asdict(each)) for n, each in enumerate(preset))
     append_labels(project, labels)
-    revise(actor, project, starting_guidelines(task), "From the template")
+    revise(actor, project, starting_guidelines(task), "Came with the task")
     if actor.kind == User.Kind.PERSON:
         Member.objects.create(project=project, user=actor, role=Role.MANAGER)
     audit.record(actor, project, "project.created", task=task)

@@ -8,6 +8,7 @@ from django import forms
 from django.db.models import Q, QuerySet
 
 from apps.corpus.models import Item
+from apps.projects.forms import offer
 from apps.projects.models import Event, Member, Project, Task, User
 from apps.workspace.audit.sentences import KINDS, SENTENCES, kinds_for
 
@@ -26,14 +27,8 @@ class EventSearch(forms.Form):
         super().__init__(data)
         self.project = project
         kinds = [(key, kind.title) for key, kind in kinds_for(project).items()]
-        choices: dict[str, Any] = {
-            "person": [("", "Anyone"), *_people(project)],
-            "kind": [("", "Any"), *kinds, (_OTHER, "Other")],
-        }
-        for name, offered in choices.items():
-            field = self.fields[name]
-            assert isinstance(field, forms.ChoiceField)
-            field.choices = offered
+        offer(self.fields["person"], [("", "Anyone"), *_people(project)])
+        offer(self.fields["kind"], [("", "Any"), *kinds, (_OTHER, "Other")])
         self.fields["person"].widget.attrs |= {"data-key": "/", "data-key-title": "Filter"}
         if project.task == Task.REVIEW:
             del self.fields["item"]

@@ -39,7 +39,7 @@ def labels(request: Request, project: Project) -> HttpResponse:
     if form.is_valid():
         with refusals_shown_on(form):
             label_services.add_labels(actor=request.user, project=project, **form.cleaned_data)
-            messages.success(request, "Added. Open a label to describe it.")
+            messages.success(request, "Added. Edit a label to describe it.")
             return redirect("labels", project.slug)
     annotations, finals = queries.uses(project)
     context = {
@@ -56,7 +56,10 @@ def labels(request: Request, project: Project) -> HttpResponse:
 @project_view(Role.MANAGER)
 def edit(request: Request, project: Project, label_id: int) -> HttpResponse:
     label = _label(project, label_id)
-    form = LabelForm(request.POST or None, initial={"name": label.name, "description": label.description})
+    place = project.label_list.index(label) + 1
+    form = LabelForm(
+        request.POST or None, initial={"name": label.name, "description": label.description, "place": place}
+    )
     if fixed := why_fixed(project, label):
         form.fields["name"].widget.attrs["readonly"] = True
         form.fields["name"].help_text = fixed
@@ -67,6 +70,10 @@ def edit(request: Request, project: Project, label_id: int) -> HttpResponse:
             label_services.describe_label(
                 actor=request.user, project=project, label_id=label.pk, description=given["description"]
             )
+            if given["place"] not in (None, place):
+                label_services.move_label(
+                    actor=request.user, project=project, label_id=label.pk, place=given["place"] - 1
+                )
             if renaming:
                 return _report(request, project, renaming)
             messages.success(request, f"“{label}” is saved.")

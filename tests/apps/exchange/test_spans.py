@@ -75,6 +75,8 @@ def test_the_page_downloads_conll_in_the_chosen_scheme(pages):
     reply = pages.post("manager", "export", content="finals", format="conll", scheme="bioes", tokens_only="on")
     assert b"".join(reply.streaming_content) == b"Rome\tS-LOC\n\nNothing\tO\nhere\tO\n\n"
     assert "study-finals.conll" in reply["Content-Disposition"]
+    reply = pages.post("manager", "export", content="finals", format="huggingface", scheme="bilou", tokens_only="on")
+    assert b'["U-LOC"]' in b"".join(reply.streaming_content)
 
 
 def test_the_page_counts_what_would_be_lost_without_unblinding_anyone(pages):

@@ -4,13 +4,14 @@ import json
 import zipfile
 from datetime import timedelta
 
+import openpyxl
 import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from django.utils import timezone
 
-from apps.corpus.models import Item
+from apps.corpus.models import Item, Person
 from apps.exchange.importing import beginning
 from apps.exchange.models import Upload
 from apps.exchange.uploading import prune_uploads
@@ -98,7 +99,41 @@ def test_numbered_tags_ask_for_their_names(cast, client):
 
 def test_an_address_preview_runs_no_model(cast, client):
     cast.project(task="address", labels=())
-    assert "a NER model will find its names" in client.get(chosen(client, b"text\nMira left\n")).text
+    assert "A NER model will find the names" in client.get(chosen(client, b"text\nMira left\n")).text
+
+
+def workbook(**sheets):
+    book, packed = openpyxl.Workbook(write_only=True), io.BytesIO()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(packed)
+    return packed.getvalue()
+
+
+PEOPLE, COMMENTS = [["name", "party"], ["Mira Okoye", "Hill"]], [["id", "comment"], ["c1", "Thanks, Mira"]]
+
+
+def test_one_workbook_gives_both_the_texts_and_the_roster(cast, client):
+    cast.project(task="address", labels=())
+    content = workbook(People=PEOPLE, Comments=COMMENTS)
+    url = chosen(client, content, "a.xlsx")
+    assert '<option value="Comments" selected>' in client.get(url).text
+    assert client.post(reverse("roster", args=["study"]), {"roster": SimpleUploadedFile("a.xlsx", content)}).url == url
+    [record] = client.get(url).context["preview"].records
+    assert (record.id, record.meta) == ("c1:8-12", {"person": "Mira Okoye", "party": "Hill"})
+    assert client.get(url, {"sheet": "People", "text_column": "comment"}).context["preview"].columns == PEOPLE[0]
+
+
+def test_a_roster_asks_for_its_sheet_only_where_several_have_names(cast, client):
+    cast.project(task="address", labels=())
+    url, content = reverse("roster", args=["study"]), workbook(Old=[["name", "id"], ["Tom", "1"]], New=PEOPLE)
+    assert 'name="sheet"' not in client.get(url).text
+    page = client.post(url, {"roster": SimpleUploadedFile("a.xlsx", content)}).text
+    assert 'name="sheet"' in page and "Choose one with “Sheet”" in page
+    client.post(url, {"roster": SimpleUploadedFile("a.xlsx", content), "sheet": "new"})
+    assert Person.objects.get().name == "Mira Okoye"
 
 
 def zipped(content):

@@ -1,6 +1,7 @@
 import pytest
 
 from apps.projects import markdown
+from apps.projects.access import roles_of
 from apps.projects.models import Project
 from tests.apps.pages import Pages
 
@@ -19,10 +20,16 @@ def create(cast, **fields):
         ("rhetoric", ["none", "bad-faith argument", "sport", "biological essentialism"]),
     ],
 )
-def test_a_project_starts_from_its_template_under_a_free_slug(cast, task, labels):
+def test_a_project_starts_from_its_task_under_a_free_slug(cast, task, labels):
     cast.project(slug="study")
     assert create(cast, task=task).url == "/p/study-2/"
     assert Project.objects.get(slug="study-2").label_names == labels
+
+
+def test_whoever_makes_a_review_project_can_open_its_cases(cast):
+    cast.project()
+    create(cast, name="Queue", task="review")
+    assert roles_of(cast.manager, Project.objects.get(slug="queue")) == {"manager", "moderator"}
 
 
 def test_an_interval_scale_with_words_for_labels_is_refused_on_the_form(cast):
@@ -33,6 +40,7 @@ def test_an_interval_scale_with_words_for_labels_is_refused_on_the_form(cast):
 
 def test_guidelines_are_previewed_without_saving(cast):
     pages = Pages(cast, items=0)
+    assert pages.get("manager", "edit-guidelines").context["form"]["text"].value() == "## yes\n\n## no"
     assert "<em>Be</em>" in pages.post("manager", "edit-guidelines", text="*Be* kind").text
     assert Project.objects.get().guidelines == ""
     cast.client(cast.manager).post("/p/study/guidelines/edit/", {"text": "*Be* kind"})

@@ -232,6 +232,12 @@ def test_changes_that_would_confuse_labels_are_refused(cast):
         pages.rename("1", "0")
 
 
+def test_a_label_is_sent_to_any_place_from_its_page(cast):
+    pages = Labels(cast, items=0)
+    pages.post("manager", "labels-edit", pages.label("maybe"), name="maybe", place=1)
+    assert pages.names() == ["maybe", "yes", "no"]
+
+
 def test_labels_are_added_all_or_none_and_moved_once(cast):
     pages = Labels(cast, items=0)
     assert pages.post("manager", "labels", names="never\n" + "x" * 201).context["form"].errors

@@ -43,20 +43,6 @@ def test_the_overview_sets_unusable_finals_apart(cast):
     assert keys(pages, state="set-apart") == ["b"]
 
 
-def test_the_next_step_follows_the_work(cast):
-    pages = Pages(cast, items=0)
-
-    def routes(who):
-        return [step.route for step in pages.get(who, "overview").context["steps"]]
-
-    assert routes("manager") == ["import"]
-    cast.items(pages.project, 1)
-    item = pages.dispute()
-    assert routes("judge") == ["adjudicate"]
-    pages.rule("judge", item, label="yes")
-    assert (routes("judge"), routes("manager")) == ([], ["export", "releases"])
-
-
 def test_a_history_keeps_every_revision_and_ruling_in_order(cast):
     pages = Pages(cast, items=1)
     item = pages.dispute()

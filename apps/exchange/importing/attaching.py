@@ -1,0 +1,152 @@
+"""People's work in a file: annotations, finals, predictions, rulings and comments, added where items lack them."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from apps.adjudication.models import Comment, Ruling
+from apps.annotation.models import Annotation, Flag, Lease, Purpose, Rework, Round
+from apps.corpus.inserting import insert_like
+from apps.corpus.models import Final, Item
+from apps.formats import records as native
+from apps.formats.records import Record
+from apps.jobs.tally import Tally
+from apps.projects.models import Project
+from apps.taggers.models import Prediction
+
+Pair = tuple[Item, Record]
+
+
+def names_in(record: Record) -> list[str]:
+    ruled = [record.adjudication.by] if record.adjudication else []
+    comments = (*record.comments, *(sent for each in record.annotations for sent in each.sent_back))
+    return [*(each.annotator for each in record.annotations), *(each.by for each in comments), *ruled]
+
+
+def time_of(text: str | None) -> datetime | None:
+    time = datetime.fromisoformat(text) if text else None
+    return time.replace(tzinfo=UTC) if time and not time.tzinfo else time
+
+
+def _drop_stored_comments(known: list[Pair], users: dict[str, int]) -> None:
+    items = [item for item, record in known if record.comments]
+    stored = {
+        post
+        for model in (Flag, Comment)
+        for post in model.objects.filter(item__in=items).values_list("item", "author", "text")
+    }
+    for item, record in known:
+        record.comments = [each for each in record.comments if (item.pk, users[each.by], each.text) not in stored]
+
+
+def drop_what_is_stored(known: list[Pair], users: dict[str, int], tally: Tally) -> list[Item]:
+    """Strip from each record what its item has already, and return the items that gain an answer or a comment."""
+    _drop_stored_comments(known, users)
+    items = [item for item, _ in known]
+    annotations = Annotation.objects.filter(item__in=items, is_current=True)
+    answers = {(item, user): answer for item, user, answer in annotations.values_list("item", "annotator", "answer")}
+    finals = dict(Final.objects.filter(item__in=items).values_list("item", "answer"))
+    ruled = set(Ruling.objects.filter(item__in=items).values_list("item", flat=True))
+    predicted = set(Prediction.objects.filter(item__in=items).values_list("item", flat=True))
+    differing = "answers left out, differing from those stored"
+    for item, record in known:
+        given, record.annotations = record.annotations, []
+        for annotation in given:
+            if stored := answers.get((item.pk, users[annotation.annotator])):
+                tally.notes[differing] += stored != annotation.answer
+            else:
+                record.annotations.append(annotation)
+                held = Lease.objects.filter(item=item, annotator=users[annotation.annotator])
+                held.update(state=Lease.State.ANSWERED)
+        if record.final and (item.pk in finals or item.pk in ruled):
+            tally.notes[differing] += finals.get(item.pk) != record.final.answer
+            record.final = None
+        elif record.final:
+            record.final.source = Final.Source.IMPORTED
+        if record.adjudication:
+            tally.notes["adjudications left out, on items that were there already"] += item.pk not in ruled
+            record.adjudication = None
+        if item.pk in predicted:
+            record.prediction = None
+    return [item for item, record in known if record.annotations or record.final or record.comments]
+
+
+def attach(project: Project, pairs: list[Pair], users: dict[str, int], tally: Tally) -> None:
+    readings = [(item, each) for item, record in pairs for each in record.annotations]
+    revisions = [row for item, each in readings for row in _revisions(item, each, users[each.annotator])]
+    if revisions:
+        insert_like(Annotation(project=project), list(revisions[0]), [tuple(row.values()) for row in revisions])
+    _attach_rework(project, readings, users)
+    rounds = {item.round for item, _ in pairs if item.round}
+    Round.objects.bulk_create((Round(project=project, number=n, is_open=False) for n in rounds), ignore_conflicts=True)
+    finals = [(item.pk, record.final.answer, record.final.source) for item, record in pairs if record.final]
+    insert_like(Final(project=project), ("item", "answer", "source"), finals)
+    predictions = Prediction.objects.bulk_create(
+        Prediction(item=item, tagger=guess.tagger[:200], number=guess.version, answer=guess.answer, score=guess.score)
+        for item, record in pairs
+        if (guess := record.prediction)
+    )
+    _attach_adjudication(project, pairs, users)
+    tally.added.update(annotation=len(readings), final=len(finals), prediction=len(predictions))
+
+
+def _revisions(item: Item, given: native.Annotation, annotator: int) -> list[dict[str, Any]]:
+    """One annotation's fields, or two where the blind answer was sent back and changed."""
+    answers = [given.answer] if given.blind is None else [given.blind, given.answer]
+    return [
+        {
+            "item": item.pk,
+            "annotator": annotator,
+            "revision": revision,
+            "is_blind": revision == 1,
+            "is_current": revision == len(answers),
+            "answer": answer,
+            "prelabel": given.prelabel,
+            "is_late": given.late,
+            "purpose": Purpose.CALIBRATION if item.round and given.purpose == Purpose.READING else given.purpose,
+            "guidelines": given.guidelines,
+            "seconds": given.seconds,
+            "at": time_of(given.at),
+        }
+        for revision, answer in enumerate(answers, 1)
+    ]
+
+
+def _attach_rework(project: Project, readings: list[tuple[Item, native.Annotation]], users: dict[str, int]) -> None:
+    Rework.objects.bulk_create(
+        Rework(
+            project=project,
+            item=item,
+            annotator_id=users[each.annotator],
+            by_id=users[sent.by],
+            comment=sent.text,
+            is_open=sent.flag == "open" and sent is each.sent_back[-1],
+            at=time_of(sent.at),
+        )
+        for item, each in readings
+        for sent in each.sent_back
+    )
+
+
+def _attach_adjudication(project: Project, pairs: list[Pair], users: dict[str, int]) -> None:
+    Ruling.objects.bulk_create(
+        Ruling(
+            item=item,
+            by_id=users[ruling.by],
+            outcome=ruling.outcome,
+            answer=record.final.answer if record.final and ruling.outcome == Ruling.Outcome.SETTLED else None,
+            reason=ruling.reason,
+            note=ruling.note,
+            at=time_of(ruling.at),
+        )
+        for item, record in pairs
+        if (ruling := record.adjudication)
+    )
+    posts = [(item, each) for item, record in pairs for each in record.comments]
+    Flag.objects.bulk_create(
+        Flag(project=project, item=item, author_id=users[p.by], text=p.text, at=time_of(p.at), is_open=p.flag == "open")
+        for item, p in posts
+        if p.flag
+    )
+    Comment.objects.bulk_create(
+        Comment(item=item, author_id=users[p.by], text=p.text, at=time_of(p.at)) for item, p in posts if not p.flag
+    )
