@@ -10,7 +10,6 @@ from apps.formats.records import FormatError
 from doubleread.home import find_home, secret_key
 from doubleread.https_settings import *  # noqa: F403
 from doubleread.https_settings import PUBLIC_HOSTS, PUBLIC_URL
-from doubleread.policy import content_security_policy
 from doubleread.sign_in_settings import *  # noqa: F403
 from doubleread.storage import storages
 
@@ -39,7 +38,6 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django.forms",
     "django_htmx",
-    "drf_spectacular_sidecar",
     "apps.projects",
     "apps.jobs",
     "apps.corpus",
@@ -58,7 +56,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
-    "apps.projects.middleware.PolicyMiddleware",
+    "csp.middleware.CSPMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "apps.projects.middleware.PrivateMiddleware",
@@ -73,7 +71,13 @@ MIDDLEWARE = [
     "apps.projects.middleware.RefusalMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
-CONTENT_SECURITY_POLICY = content_security_policy()
+# A page may use this server's own files, and nothing inline or remote.
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        **{name: ["'none'"] for name in ("default-src", "base-uri", "frame-ancestors")},
+        **{name: ["'self'"] for name in ("script-src", "style-src", "img-src", "connect-src", "form-action")},
+    }
+}
 
 ROOT_URLCONF = "doubleread.urls"
 WSGI_APPLICATION = "doubleread.wsgi.application"
@@ -96,6 +100,7 @@ TEMPLATES = [
                 "apps.projects.templatetags.charts",
                 "apps.projects.templatetags.figures",
                 "apps.corpus.templatetags.items",
+                "apps.corpus.templatetags.labels",
                 "apps.gazetteer.templatetags.gazetteer",
             ],
         },

@@ -1,9 +1,8 @@
-from django.contrib.auth.decorators import login_not_required
 from django.urls import path, re_path
-from django.views.generic import TemplateView
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from apps.api.errors import no_such_route
+from apps.api.reference import reference
 from apps.api.resources import files, gazetteer, items, jobs, labelling, projects, review, taggers
 from apps.api.tokens import views as tokens
 
@@ -54,7 +53,7 @@ urlpatterns = [
     path("account/tokens/", tokens.tokens, name="tokens"),
     path("account/tokens/<int:token_id>/", tokens.revoke, name="tokens-revoke"),
     path("api/v1/schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
-    path("api/v1/docs/", login_not_required(TemplateView.as_view(template_name="api/docs.html")), name="api-docs"),
+    path("api/v1/docs/", reference, name="api-docs"),
     *(path(f"api/v1/{address}", resource.as_view()) for address, resource in _RESOURCES.items()),
     re_path(r"^api/", no_such_route),
 ]

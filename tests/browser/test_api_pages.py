@@ -1,17 +1,18 @@
 from playwright.sync_api import expect
 
+from tests.browser.inspection import faults
 
-def test_a_token_is_made_and_tried_on_the_reference_page(admin):
+
+def test_a_token_is_made_and_works_as_the_reference_page_says(admin):
     admin.goto("/account/tokens/")
-    admin.get_by_label("What is it for?").fill("notebook")
-    admin.keyboard.press("Enter")
+    admin.get_by_label("What is the new token for?").fill("notebook")
+    admin.keyboard.press("Control+Enter")
+    expect(admin.get_by_role("button", name="Copy")).to_be_focused()
+    assert faults(admin) == []
     secret = admin.get_by_label("Copy your token now").input_value()
-    admin.get_by_role("link", name="API", exact=True).click()
-    admin.get_by_role("button", name="Authorize", exact=True).click()
-    admin.locator("#auth-bearer-value").fill(secret)
-    admin.get_by_role("button", name="Apply credentials").click()
-    admin.get_by_role("button", name="Close").last.click()
-    admin.get_by_text("Whose token this is").click()
-    admin.get_by_role("button", name="Try it out").click()
-    admin.get_by_role("button", name="Execute").click()
-    expect(admin.locator(".live-responses-table")).to_contain_text('"username": "admin"')
+    admin.keyboard.press("a")
+    for summary in ("Whose token this is", "Answer an item that was served to you"):
+        admin.get_by_text(summary).click()
+    expect(admin.locator("#get_me pre")).to_contain_text('curl "$URL/api/v1/me/"')
+    assert faults(admin) == []
+    assert admin.request.get("/api/v1/me/", headers={"Authorization": f"Bearer {secret}"}).json()["username"] == "admin"
