@@ -29,6 +29,7 @@ class Job(models.Model):
     state = models.CharField(max_length=20, choices=State, default=State.QUEUED, db_index=True)
     attempt = models.PositiveIntegerField(default=0)  # a run whose number is no longer this one must stop
     crashes = models.PositiveIntegerField(default=0)
+    is_foreground = models.BooleanField(default=False)  # run by whoever started it; a worker gets it only by a retry
     done = models.PositiveBigIntegerField(default=0)
     total = models.PositiveBigIntegerField(default=0)
     message = models.TextField(blank=True)  # the current step, then the outcome or the cause of failure

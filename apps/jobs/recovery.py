@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from datetime import timedelta
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from apps.jobs import broker, foreground
@@ -26,8 +27,12 @@ def check_out(name: str) -> None:
     Worker.objects.filter(name=name).delete()
 
 
+def live_workers() -> QuerySet[Worker]:
+    return Worker.objects.filter(seen_at__gte=timezone.now() - SILENCE)
+
+
 def served_queues() -> set[str]:
-    return set(Worker.objects.filter(seen_at__gte=timezone.now() - SILENCE).values_list("queue", flat=True))
+    return set(live_workers().values_list("queue", flat=True))
 
 
 def close_abandoned() -> None:
@@ -37,8 +42,7 @@ def close_abandoned() -> None:
 
 def requeue_stale() -> None:
     close_abandoned()
-    stale = Job.objects.filter(state=Job.State.RUNNING, touched_at__lt=timezone.now() - SILENCE)
-    stale = stale.exclude(foreground.IN_A_COMMAND)
+    stale = Job.objects.filter(state=Job.State.RUNNING, is_foreground=False, touched_at__lt=timezone.now() - SILENCE)
     for job in stale.all():
         still_stale = stale.filter(pk=job.pk)
         if job.crashes + 1 >= MAX_CRASHES:
@@ -51,7 +55,7 @@ def requeue_stale() -> None:
 def resend_undelivered(queues: Collection[str]) -> None:
     """For an idle worker: a job that still waits on its queues has lost its message."""
     waiting = Job.objects.filter(state=Job.State.QUEUED, queue__in=queues, touched_at__lt=timezone.now() - UNDELIVERED)
-    for job in waiting.exclude(foreground.IN_A_COMMAND).order_by("pk"):
+    for job in waiting.filter(is_foreground=False).order_by("pk"):
         if waiting.filter(pk=job.pk).update(touched_at=timezone.now()):
             broker.send(job)
 

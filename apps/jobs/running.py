@@ -5,7 +5,8 @@ import math
 import threading
 import time
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
@@ -17,7 +18,7 @@ from django.db import connection, transaction
 from django.db.models import F
 from django.utils import timezone
 
-from apps.jobs import foreground, outages
+from apps.jobs import outages
 from apps.jobs.models import Job
 from apps.projects.errors import Refused
 from apps.projects.models import Task
@@ -104,14 +105,30 @@ def run(job_id: int, handlers: Mapping[str, Handler], echo: Progress | None = No
         this = _claim(job_id, echo)
         if this is None:
             return
-        finished = threading.Event()
-        threading.Thread(target=_beat, args=(this, finished), daemon=True).start()
-        try:
-            ending = _work(this, handlers, may_queue=outages_left > 0 and not foreground.is_in_a_command(this.job))
+        with heartbeats(job_id, this.write):
+            ending = _work(this, handlers, may_queue=outages_left > 0 and not this.job.is_foreground)
             if not (ending and _record(this, ending) and ending["state"] == Job.State.QUEUED):
                 return
-        finally:
-            finished.set()
+
+
+def run_at_once(job: Job, handler: Handler) -> Job:
+    """A small foreground job, for a request that waits for it. Its error is recorded, and is the caller's too."""
+    errors: list[Exception] = []
+
+    def noting(this: Run) -> Outcome:
+        try:
+            return handler(this)
+        except Exception as error:
+            errors.append(error)
+            raise
+
+    run(job.pk, {job.name: noting})
+    if errors:
+        raise errors[0]
+    job.refresh_from_db()
+    if job.state != Job.State.DONE:
+        raise Refused(f"“{job}” was cancelled, and keeps what it had saved.")
+    return job
 
 
 def _claim(job_id: int, echo: Progress | None) -> Run | None:
@@ -172,19 +189,29 @@ def _record(this: Run, ending: dict[str, Any]) -> bool:
         try:
             return this.write(**ending)
         except DatabaseError as error:
-            if not outages.behind(error) or foreground.is_in_a_command(this.job):
+            if not outages.behind(error) or this.job.is_foreground:
                 raise
             connection.close()
             if shutting_down.wait(1):
                 return False
 
 
-def _beat(this: Run, finished: threading.Event) -> None:
+@contextmanager
+def heartbeats(job_id: int, touch: Callable[[], object]) -> Iterator[None]:
     """In a thread of its own, because one step, such as a download, can outlast the wait for a heartbeat."""
-    while not finished.wait(HEARTBEAT_SECONDS):
-        try:
-            this.write()
-        except DatabaseError as error:
-            log.warning("No heartbeat for job %s: %s", this.job.pk, type(error).__name__)
-            connection.close()
-    connection.close()
+    finished = threading.Event()
+
+    def beat() -> None:
+        while not finished.wait(HEARTBEAT_SECONDS):
+            try:
+                touch()
+            except DatabaseError as error:
+                log.warning("No heartbeat for job %s: %s", job_id, type(error).__name__)
+                connection.close()
+        connection.close()
+
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield
+    finally:
+        finished.set()

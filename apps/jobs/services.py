@@ -4,7 +4,7 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from apps.jobs import broker, foreground
+from apps.jobs import broker
 from apps.jobs.models import ACTIVE, Job, Queue
 from apps.projects import audit
 from apps.projects.access import require
@@ -19,8 +19,8 @@ def start(
     """The caller has checked the role. With `send` off, it runs the job itself, and no worker ever does."""
     if send:
         # A repeated request, such as a double click, finds its job waiting already.
-        for job in Job.objects.filter(project=project, name=name, state=Job.State.QUEUED):
-            if job.arguments == arguments and not foreground.is_in_a_command(job):
+        for job in Job.objects.filter(project=project, name=name, state=Job.State.QUEUED, is_foreground=False):
+            if job.arguments == arguments:
                 return job
     job = Job.objects.create(
         project=project,
@@ -29,7 +29,7 @@ def start(
         title=title[:300],
         queue=queue,
         arguments=arguments,
-        crashes=0 if send else foreground.NO_SECOND_RUN,
+        is_foreground=not send,
     )
     audit.record(actor, project, "job.started", job=job.pk, name=name)
     if send:
@@ -54,6 +54,7 @@ def retry(*, actor: User, job: Job, with_remedy: bool = False) -> None:
         state=Job.State.QUEUED,
         arguments=arguments,
         crashes=0,
+        is_foreground=False,
         message="",
         details=[],
         remedy=None,

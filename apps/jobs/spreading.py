@@ -1,7 +1,6 @@
 """One job over many workers. The run that owns it cuts it into chunks, and idle workers claim some of them."""
 
 import logging
-import threading
 import time
 import uuid
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -155,24 +154,12 @@ def help_with(job_id: int, preparations: Mapping[str, Preparation]) -> None:
 @contextmanager
 def _held(claim: Claim) -> Iterator[None]:
     """Send heartbeats for a helper's chunk, and hand it back at once if the work fails."""
-    finished = threading.Event()
-
-    def beat() -> None:
-        while not finished.wait(running.HEARTBEAT_SECONDS):
-            try:
-                claim.write()
-            except DatabaseError:
-                connection.close()
-        connection.close()
-
-    threading.Thread(target=beat, daemon=True).start()
     try:
-        yield
+        with running.heartbeats(claim.chunk.job_id, claim.write):
+            yield
     except BaseException:
         claim.write(holder=None)
         raise
-    finally:
-        finished.set()
 
 
 def forget_ended() -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib import metadata
 from pathlib import Path
 
 from django.conf import settings
@@ -10,7 +9,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from apps.projects.errors import Refused
-from doubleread import upgrading
+from doubleread import upgrading, version
 from doubleread.backups import archive, files, tables
 
 
@@ -33,7 +32,7 @@ def back_up(path: Path, say: Callable[[str], None]) -> archive.Manifest:
         for name, model in tables.of(loader.project_state([key for key in applied if key in loader.graph])).items():
             with archive.add(target, archive.table_member(name), compress=True) as member:
                 dumped[name] = tables.dump(model, member)
-        manifest = archive.Manifest(_version(), made_at.isoformat(timespec="seconds"), applied, dumped, names)
+        manifest = archive.Manifest(version(), made_at.isoformat(timespec="seconds"), applied, dumped, names)
         archive.add_manifest(target, manifest)
     return manifest
 
@@ -55,10 +54,3 @@ def _snapshot() -> Iterator[None]:
             cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
             cursor.execute("SET LOCAL statement_timeout = 0")
             yield
-
-
-def _version() -> str:
-    try:
-        return metadata.version("doubleread")
-    except metadata.PackageNotFoundError:  # a checkout run through manage.py
-        return "unknown"

@@ -13,7 +13,6 @@ from django.db import DatabaseError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
-from django.utils import timezone
 
 from apps.jobs import recovery
 from apps.jobs.models import Job, Worker
@@ -42,7 +41,8 @@ def restore(path: Path, *, replace: bool, say: Callable[[str], None]) -> archive
                 _apply(None)
                 emit_post_migrate_signal(0, False, connection.alias)
                 # An idle worker sends every waiting job to the broker again.
-                Job.objects.filter(state=Job.State.RUNNING).update(state=Job.State.QUEUED, message="", crashes=0)
+                begun = Job.objects.filter(state=Job.State.RUNNING)
+                begun.update(state=Job.State.QUEUED, message="", crashes=0, is_foreground=False)
             if replace:
                 files.delete_all_but(manifest.files)
     return manifest
@@ -72,8 +72,7 @@ def _check_the_home(*, replace: bool) -> None:
         work = (Project.objects.all(), User.objects.exclude(kind=User.Kind.SYSTEM))
         if not any(rows.model._meta.db_table in present and rows.exists() for rows in work):
             return
-        alive = Worker.objects.filter(seen_at__gte=timezone.now() - recovery.SILENCE)
-        is_running = Worker._meta.db_table in present and alive.exists()
+        is_running = Worker._meta.db_table in present and recovery.live_workers().exists()
     except DatabaseError as error:
         if connection.vendor != "sqlite":
             raise

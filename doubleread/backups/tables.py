@@ -15,7 +15,7 @@ from doubleread.backups.archive import Table
 
 Model = type[models.Model]
 
-# A session is a key to an account, and a worker's row would claim a process that the new home does not have.
+# A session is a key to a login, and a worker's row would claim a process that the new home does not have.
 _LEFT_OUT = {"sessions.session", "jobs.worker"}
 _BATCH_ROWS, _BATCH_BYTES = 500, 2 << 20
 

@@ -7,10 +7,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from django.conf import settings
-from django.utils import timezone
 
 from apps.jobs import recovery
-from apps.jobs.models import Job, Queue, Worker
+from apps.jobs.models import Job, Queue
 from apps.projects.templatetags.figures import counted
 from doubleread.doctor import database
 from doubleread.doctor.findings import Finding, cause, fault, misread_password, note, ok
@@ -61,7 +60,7 @@ def check_workers() -> Iterator[Finding]:
     if not database.can_be_read():
         yield note("Not checked: workers report to the database, which is not ready.")
         return
-    alive = list(Worker.objects.filter(seen_at__gte=timezone.now() - recovery.SILENCE).order_by("name"))
+    alive = list(recovery.live_workers().order_by("name"))
     waiting = Job.objects.filter(state=Job.State.QUEUED)
     if not alive and settings.EMBEDDED_BROKER and not waiting.exists():
         yield note("None is running, and no job is waiting.", "`doubleread up` starts them.")

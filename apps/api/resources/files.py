@@ -57,7 +57,7 @@ class ImportSerializer(UploadSerializer):
 class ExportSerializer(serializers.Serializer):
     format = serializers.ChoiceField(list(registry.WRITABLE), default="jsonl")
     finals_only = serializers.BooleanField(default=False)
-    scheme = serializers.ChoiceField(SCHEMES, required=False, help_text="Of CoNLL tags")
+    scheme = serializers.ChoiceField(SCHEMES, required=False, help_text="Of the tags, in conll and huggingface")
     tokens_only = serializers.BooleanField(default=False, help_text="CoNLL without comment lines")
     state = serializers.ListField(child=serializers.ChoiceField(Item.State.values), default=list)
     label = serializers.CharField(default="", help_text="In the final")

@@ -19,10 +19,10 @@ from apps.corpus.models import OPEN, Final, Item
 from apps.corpus.queries import item_or_404
 from apps.corpus.searching import holding
 from apps.exchange import services as exchange
-from apps.exchange.exporting import records_of
+from apps.exchange.gathering import records_of
 from apps.exchange.importing.options import ImportOptions
 from apps.formats import native
-from apps.jobs import uploads
+from apps.jobs import running
 from apps.projects.errors import Refused
 from apps.projects.models import Project, Role
 
@@ -39,7 +39,7 @@ class AnnotationSerializer(AnswerSerializer):
 
 
 class ItemSerializer(serializers.Serializer):
-    id = serializers.IntegerField(help_text="For addresses")
+    id = serializers.IntegerField(help_text="The number in its address")
     key = serializers.CharField(help_text="Its id in files")
     state = serializers.ChoiceField(Item.State.values)
     revision = serializers.IntegerField(help_text="Moves with its answers; a ruling names it")
@@ -76,6 +76,7 @@ class NewItemsSerializer(serializers.Serializer):
 class OutcomeSerializer(serializers.Serializer):
     message = serializers.CharField()
     details = serializers.ListField(child=serializers.CharField())
+    job = serializers.IntegerField(source="pk", help_text="The import, by which it can be undone")
 
 
 class RulingSerializer(AnswerSerializer):
@@ -145,16 +146,12 @@ class Items(_Listing):
         An item that is there already is left alone, so a request can be repeated. Errors count items as lines, from 1.
         """
         content = io.BytesIO("".join(f"{json.dumps(each)}\n" for each in given["items"]).encode())
-        with uploads.on_disk(content) as path:
-            outcome = exchange.import_file(
-                actor=request.user,
-                project=project,
-                path=path,
-                options=ImportOptions(format="jsonl", skip_bad=given["skip_bad"]),
-                find_names=_no_model,
-                progress=lambda *step: None,
-            )
-        return Response(OutcomeSerializer(outcome).data, 201)
+        options = ImportOptions(format="jsonl", skip_bad=given["skip_bad"])
+        job = exchange.start_import(
+            actor=request.user, project=project, content=content, name="through the API", options=options, send=False
+        )
+        done = running.run_at_once(job, lambda run: exchange.run_import(run, _no_model))
+        return Response(OutcomeSerializer(done).data, 201)
 
 
 class Finals(_Listing):

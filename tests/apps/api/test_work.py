@@ -113,6 +113,13 @@ def test_a_file_is_imported_after_a_retry_exported_with_a_filter_and_undone(api)
     assert api("manager", "get", "items/").json()["results"] == []
 
 
+def test_items_that_were_added_directly_are_undone_as_their_import(api):
+    api.cast.project()
+    first, _ = (api("manager", "post", "items/", {"items": [{"text": text}]}).json() for text in ("One", "Two"))
+    assert api("manager", "post", f"imports/{first['job']}/undo/").json()["message"] == "Removed 1 item."
+    assert [item["text"] for item in api("manager", "get", "items/").json()["results"]] == ["Two"]
+
+
 def test_a_text_is_tagged_on_demand_under_the_gazetteer(api, tiny_ner):
     api.cast.items(api.cast.project("spans", ["PER", "LOC", "ORG"]), 1)
     texts = {"texts": [{"text": "😀 to Zork"}]}

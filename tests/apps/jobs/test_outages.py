@@ -103,7 +103,7 @@ def test_a_command_s_silent_job_is_closed_and_reaches_a_worker_only_if_someone_r
     recovery.requeue_stale()
     assert (Job.objects.get().state, sent) == ("cancelled", [])
     services.retry(actor=cast.manager, job=job)
-    assert not foreground.is_in_a_command(Job.objects.get())
+    assert not Job.objects.get().is_foreground
 
 
 def test_a_living_command_keeps_its_job(cast):
