@@ -36,9 +36,8 @@ SIGNED_IN = MEMBERS | {"outsider"}
 EVERYONE = SIGNED_IN | {"anonymous"}
 
 GAZETTEER = [
-    *["inbox-train"],
-    *["inbox", "look-for-errors", "entries", "harvest", "export-entries", "save-entry", "remove-entry", "changes"],
-    *["entry-editor", "preview-entry", "tagging-outcome", "try-sentence", "tag-sentence", "revert-change"],
+    *["inbox", "inbox-train", "look-for-errors", "entries", "harvest", "export-entries", "save-entry", "remove-entry"],
+    *["entry-editor", "preview-entry", "tagging-outcome", "try-sentence", "tag-sentence", "changes", "revert-change"],
 ]
 SETUP = ["data", "keeping", "topics", "fit", "evaluation", "propose", "rhetoric", "link"]
 CASES = ["next", "open", "posts", "claim", "pass", "decide", "appeal", "hear", "again"]

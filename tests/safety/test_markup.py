@@ -3,31 +3,17 @@
 import re
 from collections import defaultdict
 from html.parser import HTMLParser
-from itertools import product
 
 import pytest
-from django.apps import apps
-from django.db import transaction
-from django.test import Client
-from django.urls import URLResolver, get_resolver, reverse
 
 from apps.api.tokens.services import create_token
 from apps.projects.models import Task, User
 from tests.safety import markup
 from tests.safety.markup import marked
+from tests.safety.routes import replies
 
 pytestmark = pytest.mark.once
 
-PARAMETERS = {
-    "item_id": ("corpus.Item", "pk"),
-    "label_id": ("projects.Label", "pk"),
-    "job_id": ("jobs.Job", "pk"),
-    "case_id": ("review.Case", "pk"),
-    "upload_id": ("exchange.Upload", "pk"),
-    "release_id": ("exchange.Release", "pk"),
-    "entry_id": ("gazetteer.Entry", "pk"),
-    "number": ("projects.GuidelinesRevision", "number"),
-}
 QUERY = "q next label cell state text sentence item person kind column control group by account part"
 EVERYWHERE = {
     "project": "home guidelines audit",
@@ -89,51 +75,15 @@ class Page(HTMLParser):
                 self.faults.append(f"<{tag} {name}={value!r}>")
 
 
-def routes(patterns):
-    for each in patterns:
-        if isinstance(each, URLResolver):
-            yield from routes(each.url_patterns)
-        elif each.name and each.name != "api-schema":
-            yield each.name, list(each.pattern.converters)
-
-
-def values(cast, project, parameter):
-    if parameter in PARAMETERS:
-        model, field = PARAMETERS[parameter]
-        return apps.get_model(model).objects.filter(project=project).values_list(field, flat=True)
-    if parameter == "user_id":
-        return [cast.ann.pk, *User.objects.filter(kind="placeholder").values_list("pk", flat=True)[:1]]
-    return [{"slug": project.slug, "token": cast.invitation}.get(parameter, 1)]
-
-
-def pages(cast, project):
-    """Each route's replies to the first of two people who may have it. No visit leaves a trace for the next."""
-    clients = [cast.client(cast.boss), cast.client(cast.ann)]
-    for name, parameters in routes(get_resolver().url_patterns):
-        choices = list(product(*(values(cast, project, each) for each in parameters)))
-        urls = [reverse(name, kwargs=dict(zip(parameters, each, strict=True))) for each in choices]
-        asked = [(url, {}) for url in urls]
-        if project.task in (Task.SPANS, Task.REVIEW):  # between them, they have every search and filter
-            asked += [(url, dict.fromkeys(QUERY.split(), marked("query"))) for url in urls[:1]]
-        for url, query in asked:
-            for client in clients if "slug" in parameters else [clients[0], Client()]:
-                with transaction.atomic():
-                    reply = client.get(url, query)
-                    transaction.set_rollback(True)
-                yield name, reply
-                if reply.status_code != 403 and "slug" in parameters:
-                    break
-            if reply.status_code == 405:
-                break
-
-
 @pytest.mark.parametrize("task", [Task.ADDRESS, Task.MULTILABEL, Task.SPANS, Task.REVIEW])
 def test_markup_in_any_field_is_text_on_every_page(cast, task):
     cast.boss = User.objects.create(username="boss", is_superuser=True)
     create_token(actor=cast.boss, owner=cast.boss, name=marked("token"))
     project = markup.with_accounts(cast) if task == Task.REVIEW else markup.with_items(cast, task)
+    # Between them, these two have every search and filter.
+    query = dict.fromkeys(QUERY.split(), marked("query")) if task in (Task.SPANS, Task.REVIEW) else None
     texts, faults = defaultdict(str), set()
-    for name, reply in pages(cast, project):
+    for name, _, reply in replies(cast, project, query):
         assert "default-src 'none'" in reply["Content-Security-Policy"], name
         assert "private" in reply["Cache-Control"], name
         if reply.get("Content-Type", "").startswith(("text/html", "image/svg")):
