@@ -32,9 +32,7 @@ class Lease(models.Model):
     is_ahead = models.BooleanField(default=False)  # held for after the item on screen, so that it shows at once
     prelabel = models.JSONField(null=True)
     draft = models.JSONField(null=True)  # unfinished work: shown to its author alone, and never counted
-    submissions = models.PositiveIntegerField(
-        default=0
-    )  # a draft names the count that it began at, so a stale one shows
+    submissions = models.PositiveIntegerField(default=0)  # a draft names the count it began at, so a stale one shows
     served_at = models.DateTimeField()
     expires_at = models.DateTimeField()
 

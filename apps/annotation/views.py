@@ -1,8 +1,10 @@
 import re
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 from django import forms
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse, HttpResponseNotFound
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
@@ -13,10 +15,13 @@ from apps.annotation.services import answers, drafts, leases
 from apps.corpus.answers import kind_of
 from apps.corpus.models import Item
 from apps.corpus.queries import item_or_404
-from apps.projects.access import Request, project_view
+from apps.formats.records import Answer
+from apps.projects.access import Request, View, project_view
 from apps.projects.care import limit_reached
 from apps.projects.models import Project, Role
 from apps.projects.presets import PRESETS
+
+_GONE = "This item has been removed from the project. Open the Label tab for the next one."
 
 
 class Place(forms.Form):
@@ -42,6 +47,7 @@ def _card(
     ahead: Lease | None = None,
     *,
     status: str = "",
+    saved: Answer | None = None,
     added: int = 0,
 ) -> HttpResponse:
     user, place = request.user, Place(request)
@@ -57,6 +63,7 @@ def _card(
         "done": done,
         "total": max(total, done + (lease.state == Lease.State.HELD)) if lease else done,
         "status": status,
+        "just_saved": saved,
         "question": PRESETS[project.task].question,
         "kind": kind_of(project),
     }
@@ -75,10 +82,24 @@ def _card(
     return render(request, "annotation/_card.html" if request.htmx else "annotation/label.html", context)
 
 
-def _next_card(request: Request, project: Project, *, status: str = "", added: int = 0) -> HttpResponse:
-    return _card(
-        request, project, *leases.serve_with_next(actor=request.user, project=project), status=status, added=added
-    )
+def _next_card(request: Request, project: Project, **news: Any) -> HttpResponse:
+    return _card(request, project, *leases.serve_with_next(actor=request.user, project=project), **news)
+
+
+def _on_item(view: Callable[[Request, Project, Item], HttpResponse]) -> View:
+    """Swap the URL's id for its item, which may have gone with an undone import while it was on the desk."""
+
+    @wraps(view)
+    def fetched(request: Request, project: Project, item_id: int) -> HttpResponse:
+        try:
+            item = item_or_404(project, item_id)
+        except Http404:
+            if not request.htmx:
+                raise
+            return HttpResponseNotFound(_GONE, content_type="text/plain; charset=utf-8")
+        return view(request, project, item)
+
+    return fetched
 
 
 @project_view(Role.ANNOTATOR)
@@ -89,28 +110,31 @@ def label(request: Request, project: Project) -> HttpResponse:
 
 @project_view(Role.ANNOTATOR)
 @never_cache
-def revisit(request: Request, project: Project, item_id: int) -> HttpResponse:
-    item = item_or_404(project, item_id)
+@_on_item
+def revisit(request: Request, project: Project, item: Item) -> HttpResponse:
     return _card(request, project, get_object_or_404(Lease, item=item, annotator=request.user))
 
 
 @project_view(Role.ANNOTATOR)
 @require_POST
-def submit(request: Request, project: Project, item_id: int) -> HttpResponse:
-    item, based_on = item_or_404(project, item_id), Place(request).number("based_on")
+@_on_item
+def submit(request: Request, project: Project, item: Item) -> HttpResponse:
+    based_on = Place(request).number("based_on")
     answer = kind_of(project).from_form(request.POST)
     saved = answers.submit(actor=request.user, project=project, item_id=item.pk, answer=answer, based_on=based_on)
-    status = "Saved, but not counted: the item had closed" if saved.is_late else "Saved"
-    return _next_card(request, project, status=status, added=not based_on)
+    if saved.is_late:
+        return _next_card(request, project, status="Saved, but not counted: the item had closed", added=not based_on)
+    return _next_card(request, project, status="Saved", saved=saved.answer, added=not based_on)
 
 
 @project_view(Role.ANNOTATOR)
 @require_POST
-def draft(request: Request, project: Project, item_id: int) -> HttpResponse:
+@_on_item
+def draft(request: Request, project: Project, item: Item) -> HttpResponse:
     drafts.keep(
         actor=request.user,
         project=project,
-        item_id=item_or_404(project, item_id).pk,
+        item_id=item.pk,
         answer=kind_of(project).from_form(request.POST),
         decided=[int(index) for index in re.findall(r"[0-9]{1,9}", request.POST.get("decided", ""))],
         submissions=Place(request).number("submissions"),
@@ -120,17 +144,18 @@ def draft(request: Request, project: Project, item_id: int) -> HttpResponse:
 
 @project_view(Role.ANNOTATOR)
 @require_POST
-def skip(request: Request, project: Project, item_id: int) -> HttpResponse:
-    leases.skip(actor=request.user, project=project, item_id=item_or_404(project, item_id).pk)
+@_on_item
+def skip(request: Request, project: Project, item: Item) -> HttpResponse:
+    leases.skip(actor=request.user, project=project, item_id=item.pk)
     return _next_card(request, project, status="Kept" if "keeps" in request.POST else "Skipped")
 
 
 @project_view(Role.ANNOTATOR)
 @require_POST
-def flag(request: Request, project: Project, item_id: int) -> HttpResponse:
-    item = item_or_404(project, item_id)
+@_on_item
+def flag(request: Request, project: Project, item: Item) -> HttpResponse:
     answers.flag(actor=request.user, project=project, item_id=item.pk, text=request.POST.get("text", ""))
-    return HttpResponse("Flagged. You can still answer or skip.")
+    return HttpResponse("Flagged. Now answer or skip")
 
 
 @project_view(Role.ANNOTATOR)

@@ -19,10 +19,10 @@ ROWS_ALONE, ROWS_IN_COMPANY = 500, 100
 # A waiting writer is not queued: it tries again after 1, 2, 5 and 10 ms, and then at ever longer intervals.
 _GAP_ALONE, _GAP_IN_COMPANY = 0.005, 0.02
 _LONGEST_WAIT = 0.105  # between a waiting writer's tries
-_LONGEST_TRANSACTION = 0.5
+_LONGEST_TRANSACTION = 2.0  # seconds: what the first person to arrive waits at most, once
 _PORTIONS_SINGLY = 4
 _SECONDS_IN_COMPANY = 60
-_CACHE_KIB = 24_000  # SQLite's 2,000 do not hold the pages that one transaction changes
+_CACHE_KIB = 48_000  # holds the id index of a million items, where SQLite's default is 2,000
 # Rarer checkpoints write a page fewer times. In company they would fall to people's commits, whose limit is lower.
 _LOG_PAGES_ALONE = 4000
 

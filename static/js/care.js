@@ -1,4 +1,6 @@
 // In a project with harmful text: each text stays covered until it is asked for, and long reading prompts a break.
+import { announce } from "./swaps.js";
+
 const { body } = document;
 const reveal = document.getElementById("reveal");
 const reminder = document.getElementById("break");
@@ -11,10 +13,22 @@ function cover(covered) {
   reveal.textContent = covered ? "Show the text" : "Cover the text";
 }
 
+function uncover() {
+  cover(false);
+  announce(document.querySelector("[data-desk] [data-text]")?.textContent);
+}
+
 reveal.addEventListener("click", () => {
-  cover(!body.hasAttribute("data-covered"));
+  if (body.hasAttribute("data-covered")) uncover();
+  else cover(true);
   // Or Enter, meant for the answer, would cover it again.
-  reveal.blur();
+  if (document.activeElement === reveal) (document.querySelector("[data-desk]") ?? document.querySelector("main")).focus({ preventScroll: true });
+});
+// An annotator's answer to a text that they have not seen shows the text instead.
+document.addEventListener("htmx:confirm", (event) => {
+  if (!event.target.matches("[data-covered] [data-draft]:has(.text:not(.shown))")) return;
+  event.preventDefault();
+  uncover();
 });
 document.addEventListener("desk-replaced", () => cover(true));
 document.addEventListener(

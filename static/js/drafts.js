@@ -1,5 +1,6 @@
 // Keeps an unfinished answer on the server. One request at a time, so that drafts cannot overtake each other.
 import { credentials, isSignedOut } from "./requests.js";
+import { announce } from "./swaps.js";
 
 const RETRY_MS = 4000;
 const KEEPALIVE_BYTES = 60_000; // browsers refuse more
@@ -8,11 +9,12 @@ let sending = false;
 let isStuck = false;
 
 function report(form, words, failed) {
-  const status = form.isConnected && document.getElementById("status");
-  if (!status) return;
+  // An answer on its way makes its draft stale, and that is no failure.
+  if (!form.isConnected || form.matches(".htmx-request")) return;
+  const status = document.getElementById("status");
   status.textContent = words;
   status.classList.toggle("failing", failed);
-  if (failed) document.getElementById("announcer").textContent = words;
+  if (failed) announce(words);
 }
 
 async function post(form, body) {

@@ -16,9 +16,5 @@ class Kind:
     units: Callable[[Answer], set[tuple[str, Hashable]]]  # (label, place): what precision and recall count
     describe: Callable[[Answer, str], str]  # in words, given the item's text
 
-    @property
-    def form_template(self) -> str:
-        return f"corpus/answers/_{self.key}.html"
-
     def labels_in(self, answer: Answer) -> list[str]:
         return sorted({label for label, _ in self.units(answer)})

@@ -1,23 +1,21 @@
+"""An item on a page: its text, with the mention or spans drawn in, and its metadata."""
+
 import json
 from collections.abc import Sequence
 from typing import Any
 
 from django import template
-from django.utils.html import format_html, format_html_join
+from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from apps.corpus.answers import kind_of
 from apps.corpus.drawing import Span, draw
 from apps.corpus.models import Item
-from apps.corpus.renaming import renamed
+from apps.corpus.templatetags.labels import colour
 from apps.formats.records import Answer
-from apps.projects.models import Label, Project
+from apps.projects.models import Project
 
 register = template.Library()
 
-# The letters left out belong to the labelling and adjudication pages' own actions.
-_LABEL_KEYS = "1234567890qwtyiohjklzxb"
-_COLOURS = 8
 _EXCERPT = 90
 
 
@@ -75,30 +73,6 @@ def meta_value(value: Any) -> str:
 @register.filter
 def shown_meta(item: Item, project: Project) -> list[tuple[str, Any]]:
     return [(key, item.meta[key]) for key in project.shown_meta if item.meta.get(key) not in (None, "")]
-
-
-@register.filter
-def labels_in(answer: Answer | None, project: Project) -> list[str]:
-    return kind_of(project).labels_in(renamed(answer, project.current_names)) if answer else []
-
-
-@register.filter
-def colour(label: Label) -> str:
-    return "hue-none" if label.set_apart else f"hue-{label.position % _COLOURS}"
-
-
-@register.filter
-def hotkey(label: Label) -> str:
-    return _LABEL_KEYS[label.position : label.position + 1]
-
-
-@register.filter
-def chips(answer: Answer, project: Project) -> SafeString:
-    names = labels_in(answer, project)
-    if not names:
-        return format_html('<span class="chip hue-none">{}</span>', f"no {kind_of(project).key}")
-    shown = ((colour(label), label.name) for label in project.label_list if label.name in names)
-    return format_html_join(" ", '<span class="chip {}">{}</span>', shown)
 
 
 @register.filter

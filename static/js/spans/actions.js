@@ -30,6 +30,14 @@ export const ACTIONS = {
     if (unit) editor.work.select(unit);
   },
 
+  leap({ work, names }, step) {
+    const { current, spans } = work;
+    const free = names.filter((name) => !spans.some((span) => span.start <= name.start && name.end <= span.end));
+    const isPast = (name) => !current || (step > 0 ? name.end > current.end : name.start < current.start);
+    const name = step > 0 ? (free.find(isPast) ?? free[0]) : (free.findLast(isPast) ?? free.at(-1));
+    if (name) work.select(name);
+  },
+
   mark({ work }, step) {
     const { marks, current } = work;
     let index = marks.indexOf(current);

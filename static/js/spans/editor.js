@@ -1,10 +1,11 @@
 // The span editor that annotators and adjudicators share: it shows a Work, and hands its controls to the actions.
+import "../finder.js";
+import { announce } from "../swaps.js";
 import { ACTIONS, isLabelled, repeats } from "./actions.js";
 import { draw } from "./drawing.js";
 import { followHandles, placeHandles } from "./handles.js";
-import { followFilter } from "./palette.js";
 import { followPointer } from "./pointer.js";
-import { characters } from "./units.js";
+import { characters, likelyNames } from "./units.js";
 
 const CLASSES = { suggestion: "predicted", difference: "disputed" };
 let snapping = true; // outlives the item
@@ -26,6 +27,7 @@ export function onEachEditor(start) {
 export class Editor {
   #words;
   #characters = null;
+  #names = null;
   #hues;
   #drawing = true;
 
@@ -56,7 +58,7 @@ export class Editor {
     });
     followPointer(this, signal);
     followHandles(this);
-    followFilter(this, signal);
+    if (root.querySelector("[data-finder]")) document.addEventListener("keydown", (event) => this.#startFinding(event), { capture: true, signal });
     const resized = new ResizeObserver(() => placeHandles(this, this.#resizable));
     resized.observe(this.text);
     signal.addEventListener("abort", () => resized.disconnect());
@@ -65,6 +67,10 @@ export class Editor {
 
   get units() {
     return snapping ? this.#words : (this.#characters ??= characters(this.letters.join("")));
+  }
+
+  get names() {
+    return (this.#names ??= likelyNames(this.#words, this.letters));
   }
 
   get #resizable() {
@@ -80,7 +86,8 @@ export class Editor {
   }
 
   say(words) {
-    document.getElementById("announcer").textContent = words;
+    // A covered text is not to be heard either.
+    if (this.text.checkVisibility({ visibilityProperty: true })) announce(words);
   }
 
   warn(words) {
@@ -134,6 +141,15 @@ export class Editor {
       button.setAttribute("aria-pressed", isOn && current.kind === "span");
       button.classList.toggle("suggested", isOn && current.kind === "suggestion");
     }
+  }
+
+  /** Words that wait for a label take every letter, so that typing "sport" does not skip the item. */
+  #startFinding(event) {
+    const isLetter = /^\p{L}$/u.test(event.key) && !(event.ctrlKey || event.metaKey || event.altKey);
+    const elsewhere = event.target.matches("input:not([type=checkbox], [type=radio]), textarea, dialog *, .drawer");
+    if (!isLetter || elsewhere || this.work.current?.kind !== "selection") return;
+    event.stopPropagation();
+    this.root.querySelector("[data-finder]").focus();
   }
 
   #follow() {

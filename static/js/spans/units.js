@@ -54,3 +54,28 @@ export function occurrences(units, letters, range) {
   }
   return found;
 }
+
+const CAPITAL = /^[\p{Lu}\p{Lt}]/u;
+const CASELESS = /^\p{Lo}/u;
+const MOST_WORDS_PASSED = 6;
+
+/**
+ * Where a leap lands: on each run of capitalised words and each @name or #tag. Lest text without capitals have to be
+ * crossed word by word, also on the start of a caseless clause, and on a word in every long stretch between these.
+ */
+export function likelyNames(words, letters) {
+  const found = [];
+  let passed = 0;
+  for (const [index, word] of words.entries()) {
+    const [first, before, last] = [letters[word.start], words[index - 1], found.at(-1)];
+    const gap = last?.isName && word.start - last.end < 2 ? letters.slice(last.end, word.start).join("") : null;
+    const isTagged = before?.end === word.start && "@#".includes(letters[before.start]);
+    const isName = isTagged || (CAPITAL.test(first) && !(first === "I" && word.end - word.start === 1));
+    const opensClause = CASELESS.test(first) && !CASELESS.test(letters[before?.start] ?? "");
+    if (!/[\p{L}\p{N}]/u.test(first)) continue;
+    if (gap === "_" || (isName && (gap === " " || gap === "-"))) last.end = word.end;
+    else if (isName || opensClause || passed === MOST_WORDS_PASSED) found.push({ ...word, isName });
+    passed = found.at(-1)?.end === word.end ? 0 : passed + 1;
+  }
+  return found;
+}

@@ -1,0 +1,106 @@
+// Finding one label among many by typing: the field [data-finder] narrows its form's list [data-labels].
+import { announce } from "./swaps.js";
+
+const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+const partsOf = (text) => folded(text).split(/[^\p{L}\p{N}]+/u).filter(Boolean);
+const nameOf = (option) => (option.control ?? option).value;
+const listOf = (finder) => finder.form.querySelector("[data-labels]");
+const firstOrders = new WeakMap();
+let isKept = false; // an annotator who answered by typing finds the cursor here on the next item
+
+/** 0 if the name does not match, and more the better it does: "pol" finds "person-politician" before "metropolis". */
+function fit(name, typed) {
+  const [parts, wanted] = [partsOf(name), partsOf(typed)];
+  if (!wanted.length) return Number(folded(name).includes(typed.trim()));
+  if (parts.join() === wanted.join()) return 5;
+  if (wanted.every((each) => parts.includes(each))) return 4;
+  // What follows a prefix such as "person-" tells labels apart, so it comes first.
+  if (wanted.every((each) => parts.some((part) => part.startsWith(each)))) return parts.at(-1).startsWith(wanted.at(-1)) ? 3 : 2;
+  return Number(wanted.every((each) => folded(name).includes(each)));
+}
+
+function point(list, option) {
+  for (const each of list.children) each.classList.toggle("likely", each === option);
+  option?.scrollIntoView({ block: "nearest" });
+}
+
+function narrow(finder) {
+  const list = listOf(finder);
+  if (!firstOrders.has(list)) firstOrders.set(list, [...list.children]);
+  // With nothing typed, what has been ticked comes first, lest it be out of sight.
+  const worth = (option) => (finder.value ? fit(nameOf(option), finder.value) : 1 + Boolean(option.control?.checked));
+  const ranked = firstOrders.get(list).map((option) => [option, worth(option)]).sort((a, b) => b[1] - a[1]);
+  for (const [option, fits] of ranked) list.appendChild(option).hidden = !fits;
+  list.scrollTop = 0;
+  const best = finder.value && ranked[0][1] ? ranked[0][0] : null;
+  point(list, best);
+  if (finder.value) announce(best ? nameOf(best) : "No label matches");
+}
+
+function step(finder, by) {
+  const list = listOf(finder);
+  const shown = [...list.children].filter((option) => !option.hidden);
+  const at = shown.findIndex((option) => option.matches(".likely"));
+  const next = shown.at((at < 0 ? Math.min(by, 0) : at + by) % shown.length);
+  point(list, next);
+  if (next) announce(nameOf(next));
+}
+
+function clear(finder) {
+  finder.value = "";
+  narrow(finder);
+}
+
+function leave(finder) {
+  (finder.form.querySelector("[role=application]") ?? finder.closest("[data-desk]")).focus({ preventScroll: true });
+}
+
+function choose(finder, control) {
+  if (!control) return;
+  // Spans are selected between labels, and an adjudicator goes on to give a reason.
+  isKept = finder.matches("[data-draft] .asked *");
+  control.click();
+  if (isKept) finder.focus({ preventScroll: true });
+  else if (!finder.closest("[data-editor]")) leave(finder);
+  if (control.control?.type === "checkbox") announce(`${nameOf(control)} ${control.control.checked ? "ticked" : "unticked"}`);
+}
+
+function press(finder, key) {
+  const list = listOf(finder);
+  // While the field is empty, Enter and the labels' digits keep their meaning, unless a name starts with that digit.
+  const isPassedOn = key === "Enter" || (/^\d$/.test(key) && ![...list.children].some((option) => fit(nameOf(option), key) > 1));
+  const keyed = !finder.value && isPassedOn && finder.form.querySelector(`[data-key="${key}"], [data-key-also="${key}"]`);
+  if (key === "Enter") choose(finder, list.querySelector(".likely") ?? keyed);
+  else if (keyed) choose(finder, keyed);
+  else if (key === "ArrowDown" || key === "ArrowUp") step(finder, key === "ArrowDown" ? 1 : -1);
+  else if (key === "Escape") {
+    isKept = false;
+    clear(finder);
+    leave(finder);
+  } else return key === "/" && !finder.value;
+  return true;
+}
+
+document.addEventListener(
+  "keydown",
+  (event) => {
+    const { target, key, isComposing, ctrlKey, metaKey, repeat } = event;
+    if (!target.matches("[data-finder]") || isComposing || ctrlKey || metaKey) return;
+    // A key held down would answer items that nobody has read.
+    if (!(repeat && /^(Enter|\d)$/.test(key)) && !press(target, key)) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  true,
+);
+document.addEventListener("input", ({ target }) => target.matches("[data-finder]") && narrow(target));
+document.addEventListener("click", ({ target }) => {
+  // A click on a <label> is followed by one on its input, by when that is ticked.
+  const finder = target.closest("[data-labels] :is(button, input)")?.form.querySelector("[data-finder]");
+  if (finder && (finder.value || listOf(finder).querySelector(".likely"))) clear(finder);
+});
+document.addEventListener("pointerdown", () => (isKept = false));
+document.addEventListener("htmx:afterSwap", ({ target }) => {
+  // A covered text needs its key first.
+  if (isKept && target.matches("body:not([data-covered]) [data-desk]")) target.querySelector("[data-finder]")?.focus({ preventScroll: true });
+});
