@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple
 
-KINDS = ("boundary", "type", "missing")
+KINDS = ("boundary", "label", "missing")
 
 
 class Span(NamedTuple):
@@ -15,7 +15,9 @@ class Span(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reading:
+class Option:
+    """What some annotators gave where they differ from the others."""
+
     spans: tuple[Span, ...]
     annotators: tuple[str, ...]
 
@@ -25,7 +27,7 @@ class Difference:
     start: int
     end: int
     kinds: tuple[str, ...]
-    readings: tuple[Reading, ...]  # each annotator has exactly one
+    options: tuple[Option, ...]  # each annotator has exactly one
 
 
 def find_differences(answers: Mapping[str, Iterable[Span]]) -> tuple[list[Span], list[Difference]]:
@@ -35,7 +37,7 @@ def find_differences(answers: Mapping[str, Iterable[Span]]) -> tuple[list[Span],
         return [], []
     agreed = set.intersection(*given.values())
     disputed = set.union(*given.values()) - agreed
-    # Where everyone marked the same words only the type is in question, whatever lies around or inside them.
+    # Where everyone marked the same words only the label is in question, whatever lies around or inside them.
     shared = set.intersection(*(_extents(spans - agreed) for spans in given.values()))
     groups = [{span for span in disputed if span[:2] == extent} for extent in shared]
     groups += _overlapping(span for span in disputed if span[:2] not in shared)
@@ -69,17 +71,17 @@ def _difference(group: set[Span], given: Mapping[str, set[Span]]) -> Difference:
         start=min(span.start for span in group),
         end=max(span.end for span in group),
         kinds=tuple(kind for kind in KINDS if kind in kinds),
-        readings=tuple(Reading(tuple(sorted(spans)), tuple(names)) for spans, names in holders.items()),
+        options=tuple(Option(tuple(sorted(spans)), tuple(names)) for spans, names in holders.items()),
     )
 
 
 def _kinds(one: frozenset[Span], other: frozenset[Span]) -> Iterator[str]:
-    """Of two readings, given the spans that each has and the other lacks."""
+    """Of two options, given the spans that each has and the other lacks."""
     if not one or not other:
         yield "missing"
     elif _extents(one) == _extents(other):
-        yield "type"
+        yield "label"
     else:
         yield "boundary"
         if {span.label for span in one} != {span.label for span in other}:
-            yield "type"
+            yield "label"

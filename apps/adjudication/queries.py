@@ -2,7 +2,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from string import ascii_uppercase
 
-from django.db.models import Exists, Max, OuterRef, QuerySet
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
 from apps.adjudication.models import Comment, Ruling
 from apps.annotation.models import Annotation, Flag, Purpose, Rework
@@ -58,6 +58,7 @@ class Post:
     text: str
     at: datetime | None
     is_flag: bool
+    is_open_flag: bool
 
 
 def thread(item: Item, reader: User) -> list[Post]:
@@ -68,27 +69,36 @@ def thread(item: Item, reader: User) -> list[Post]:
     names |= {each.annotator_id: f"Annotator {letter}" for letter, each in lettered_annotations(item).items()}
     names[reader.pk] = "You"
     rows: list[Flag | Comment] = [*flags, *Comment.objects.filter(item=item).select_related("author").order_by("pk")]
-    posts = [Post(names.get(row.author_id, row.author.username), row.text, row.at, row in flags) for row in rows]
+    still_open = [flag for flag in flags if flag.is_open]
+    posts = [
+        Post(names.get(row.author_id, row.author.username), row.text, row.at, row in flags, row in still_open)
+        for row in rows
+    ]
     return sorted(posts, key=lambda post: post.at.timestamp() if post.at else 0)
 
 
+def _commented(project: Project) -> QuerySet[Item]:
+    return Item.objects.filter(without_index("project", project.pk), pk__in=Comment.objects.values("item"))
+
+
 def discussions(user: User, project: Project) -> QuerySet[Item]:
-    """Items that the person annotated or flagged and that have comments, the most recent first."""
+    """Items that the person annotated or flagged and that have comments.
+
+    One `awaits_reply` while it is undecided and someone else has the last word.
+    """
     # An earlier discussion of an item would give away that it was served as gold.
     answered = Annotation.objects.filter(item=OuterRef("pk"), annotator=user).exclude(purpose=Purpose.GOLD)
     mine = Exists(answered) | Exists(Flag.objects.filter(item=OuterRef("pk"), author=user))
     latest = Comment.objects.filter(item=OuterRef("pk")).values("item").annotate(latest=Max("pk")).values("latest")
-    commented = Item.objects.filter(without_index("project", project.pk), mine, pk__in=Comment.objects.values("item"))
-    return commented.annotate(latest_comment=latest).order_by("-latest_comment")
+    last_word = Comment.objects.filter(pk=OuterRef("latest_comment"), author=user)
+    awaits_reply = ~Q(state__in=_DECIDED) & ~Exists(last_word)
+    return _commented(project).filter(mine).annotate(latest_comment=latest).annotate(awaits_reply=awaits_reply)
 
 
 def awaiting_reply(user: User, project: Project) -> int:
-    """Discussions still undecided in which someone else has the last word."""
-    commented = Item.objects.filter(without_index("project", project.pk), pk__in=Comment.objects.values("item"))
-    if not commented.exclude(state__in=_DECIDED).exists():
+    if not _commented(project).exclude(state__in=_DECIDED).exists():
         return 0
-    last_word = Comment.objects.filter(pk=OuterRef("latest_comment"), author=user)
-    return discussions(user, project).exclude(state__in=_DECIDED).filter(~Exists(last_word)).count()
+    return discussions(user, project).filter(Q(awaits_reply=True)).count()
 
 
 def may_discuss(user: User, roles: set[str], item: Item) -> bool:

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpResponse
@@ -8,15 +10,15 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import push_url
 
 from apps.adjudication import queries, services
-from apps.adjudication.comparison import compare
+from apps.adjudication.comparison import compare_labels, compare_spans
 from apps.adjudication.models import Ruling
-from apps.annotation.models import Flag
 from apps.annotation.queries import own_annotation
 from apps.annotation.services import rework
 from apps.annotation.services.blindness import record_seen
 from apps.corpus.answers import kind_of
-from apps.corpus.models import Final
+from apps.corpus.models import Final, Item
 from apps.corpus.queries import item_or_404
+from apps.corpus.renaming import renamed
 from apps.projects.access import Request, project_view
 from apps.projects.care import limit_reached
 from apps.projects.errors import Refused
@@ -40,31 +42,33 @@ class SendBackForm(forms.Form):
     comment = forms.CharField()
 
 
+def _dispute(request: Request, project: Project, item: Item) -> dict[str, Any]:
+    record_seen(actor=request.user, project=project, items=[item])
+    kind, annotations = kind_of(project), queries.lettered_annotations(item)
+    final, posts = Final.objects.filter(item=item).first(), queries.thread(item, request.user)
+    context = {
+        "item": item,
+        "kind": kind,
+        "question": PRESETS[project.task].question,
+        "annotations": annotations,
+        "final": final,
+        "posts": posts,
+        "flags": [post for post in posts if post.is_open_flag],
+        "reasons": _REASON_KEYS.items(),
+    }
+    answers = {letter: renamed(each.answer, project.current_names) for letter, each in annotations.items()}
+    if kind.key == "spans":
+        spans = {letter: answer["spans"] for letter, answer in answers.items()}
+        return context | {"comparison": compare_spans(item.text, spans, final.answer["spans"] if final else None)}
+    given = {letter: kind.labels_in(answer) for letter, answer in answers.items()}
+    return context | compare_labels(given, project.label_names)
+
+
 def _card(request: Request, project: Project, item_id: int | None, *, status: str = "", last: int = 0) -> HttpResponse:
-    context: dict[str, object] = {"waiting": queries.waiting_count(project), "status": status, "last": last}
+    context: dict[str, Any] = {"waiting": queries.waiting_count(project), "status": status, "last": last}
     context["limit_reached"] = limit_reached(request.user, project)
     if item_id and not context["limit_reached"]:
-        item = item_or_404(project, item_id)
-        record_seen(actor=request.user, project=project, items=[item])
-        kind, annotations = kind_of(project), queries.lettered_annotations(item)
-        given = {letter: kind.labels_in(annotation.answer) for letter, annotation in annotations.items()}
-        votes = {name: [letter for letter in given if name in given[letter]] for name in project.label_names}
-        final = Final.objects.filter(item=item).first()
-        context |= {
-            "item": item,
-            "kind": kind,
-            "question": PRESETS[project.task].question,
-            "annotations": annotations,
-            "votes": list(votes.items()),
-            "agreed": [name for name, letters in votes.items() if letters and len(letters) == len(given)],
-            "final": final,
-            "is_flagged": Flag.objects.filter(item=item, is_open=True).exists(),
-            "reasons": _REASON_KEYS.items(),
-            "posts": queries.thread(item, request.user),
-        }
-        if kind.key == "spans":
-            answers = {letter: annotation.answer["spans"] for letter, annotation in annotations.items()}
-            context["comparison"] = compare(item.text, answers, final.answer["spans"] if final else None)
+        context |= _dispute(request, project, item_or_404(project, item_id))
     if not request.htmx:
         return render(request, "adjudication/queue.html", context)
     # The address names the item, so that a reload after a refusal shows that same item.
@@ -132,7 +136,7 @@ def reopen(request: Request, project: Project, item_id: int) -> HttpResponse:
 
 @project_view(Role.ANNOTATOR)
 def discussions(request: Request, project: Project) -> HttpResponse:
-    items = queries.discussions(request.user, project)[:_DISCUSSIONS_SHOWN]
+    items = queries.discussions(request.user, project).order_by("-awaits_reply", "-latest_comment")[:_DISCUSSIONS_SHOWN]
     return render(request, "adjudication/discussions.html", {"items": items})
 
 
@@ -144,7 +148,7 @@ def discussion(request: Request, project: Project, item_id: int) -> HttpResponse
     record_seen(actor=request.user, project=project, items=[item], discussed=True)
     if request.method == "POST":
         services.comment(actor=request.user, project=project, item=item, text=request.POST.get("text", ""))
-    context = {"item": item, "posts": queries.thread(item, request.user)}
+    context = {"item": item, "posts": queries.thread(item, request.user), "is_sent": request.method == "POST"}
     if request.htmx:
         return render(request, "adjudication/_thread.html", context)
     context |= {"own": own_annotation(request.user, item), "final": Final.objects.filter(item=item).first()}

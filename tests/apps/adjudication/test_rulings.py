@@ -72,7 +72,9 @@ def test_a_flag_is_queued_once_and_dismissing_it_leaves_the_item_with_the_annota
     replies = [pages.post("ann", "flag", item, text=text) for text in ("Odd", "Odd", " ", "a\0")]
     assert [reply.status_code for reply in replies] == [200, 200, 409, 409]
     assert (Flag.objects.count(), waiting_count(pages.project)) == (1, 1)
+    assert [flag.text for flag in pages.get("judge", "adjudicate-item", item).context["flags"]] == ["Odd"]
     pages.rule("judge", fresh(item), "returned")
+    assert pages.get("judge", "adjudicate-item", item).context["flags"] == []
     assert (waiting_count(pages.project), pages.served("ann")) == (0, item)
 
 
@@ -85,6 +87,16 @@ def test_an_adjudicator_opens_a_discussion_that_only_the_items_annotators_can_jo
     assert list(pages.get("ann", "discussions").context["items"]) == [item]
     assert [pages.post(who, "discussion", item, text="Tone").status_code for who in ("ann", "cat")] == [200, 404]
     assert (Comment.objects.count(), awaiting_reply(cast.ann, pages.project)) == (2, 0)
+
+
+def test_discussions_that_await_a_reply_come_first(pages):
+    asked, answered, settled = (pages.dispute() for _ in range(3))
+    for item in (asked, answered, settled):
+        pages.post("judge", "discussion", item, text="Why?")
+    pages.post("ann", "discussion", answered, text="Tone")
+    pages.rule("judge", fresh(settled), label="yes")
+    listed = [(item, item.awaits_reply) for item in pages.get("ann", "discussions").context["items"]]
+    assert listed == [(asked, True), (answered, False), (settled, False)]
 
 
 def test_a_discussion_names_no_annotator_even_one_who_answered_late(pages):
