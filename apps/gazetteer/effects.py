@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-MISSED, WRONG_TYPE, WRONG_BOUNDARY, SPURIOUS = "missed", "wrong type", "wrong boundary", "spurious"
+MISSED, WRONG_LABEL, WRONG_BOUNDARY, SPURIOUS = "missed", "wrong label", "wrong boundary", "spurious"
 FIXED, BROKEN, CHANGED, STILL_WRONG, SAME = "fixed", "broken", "changed", "still wrong", "same"
 
 Spans = Iterable[dict[str, Any]]
@@ -29,7 +29,7 @@ def errors(predicted: Spans, expected: Spans) -> list[tuple[str, Span]]:
 
     def kind(span: Span) -> str:
         near = [other for other in extra if other.overlaps(span)]
-        return WRONG_TYPE if any(other[:2] == span[:2] for other in near) else WRONG_BOUNDARY if near else MISSED
+        return WRONG_LABEL if any(other[:2] == span[:2] for other in near) else WRONG_BOUNDARY if near else MISSED
 
     spurious = [span for span in extra if not any(span.overlaps(other) for other in lacking)]
     return [*((kind(span), span) for span in sorted(lacking)), *((SPURIOUS, span) for span in sorted(spurious))]

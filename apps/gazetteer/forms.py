@@ -10,7 +10,7 @@ MAX_SENTENCE = 5000
 MODES = (
     ("hint", "h", "Hint", "Weighed in context"),
     ("always", "a", "Always", "Overrules the model"),
-    ("never", "v", "Never", "Rules the type out"),
+    ("never", "r", "Never", "Rules the label out"),
 )
 
 

@@ -35,7 +35,7 @@ class Line:
     """An entry, as far as matching and tagging care."""
 
     key: str
-    label: str  # empty only with NEVER: not an entity of any type
+    label: str  # empty only with NEVER: not a span with any label
     mode: str = HINT
     context: tuple[str, ...] = ()  # if any, the text must hold one of these, in any case
     by_person: bool = True  # or else harvested from finals

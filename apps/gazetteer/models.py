@@ -19,7 +19,7 @@ IN_FORCE = Q(state__in=[State.HARVESTED, State.HINT, State.ALWAYS, State.NEVER])
 
 
 class Entry(models.Model):
-    """A name with a type and context words. Only its state changes, and the row stays for the sake of its history."""
+    """A name with a label and context words. Only its state changes, and the row stays for the sake of its history."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
     text = models.TextField()
@@ -45,7 +45,7 @@ class Entry(models.Model):
 
     def __str__(self) -> str:
         limit = f" near {self.context.replace(' ', ', ')}" if self.context else ""
-        return f"{self.text}: {self.label or 'any type'}{limit}"
+        return f"{self.text}: {self.label or 'any label'}{limit}"
 
     @property
     def mode(self) -> str:

@@ -4,10 +4,14 @@ from apps.corpus.expressions import without_index
 from apps.corpus.searching import ENTRIES
 from apps.gazetteer import lookup
 from apps.gazetteer.models import IN_FORCE, Change, Entry, Step
-from apps.projects.models import Project
+from apps.projects.models import Project, Task
 from apps.taggers.models import Version
 
 PAGE_SIZE = 50
+
+
+def has_gazetteer(project: Project) -> bool:
+    return project.task == Task.SPANS
 
 
 def search(project: Project, words: str, after: int | None = None) -> tuple[list[Entry], bool]:
@@ -49,8 +53,8 @@ def why_hint_is_idle(version: Version | None, label: str) -> str | None:
     if version is None:
         return None
     if not lookup.weighs_hints(version):
-        return f"{version} does not read hints. Use the mode “always”, or train tybert."
+        return f"{version} does not read hints. Use the mode Always, or train tybert."
     if label not in version.types:
-        cure = f"Use the mode “always”, or train on finals that have {label}."
+        cure = f"Use the mode Always, or train on finals that have {label}."
         return f"{version} was not trained on {label}, so it passes over such hints. {cure}"
     return None

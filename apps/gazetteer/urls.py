@@ -4,6 +4,7 @@ from apps.gazetteer.views import editing, lists
 
 urlpatterns = [
     path("p/<slug:slug>/gazetteer/", lists.inbox, name="inbox"),
+    path("p/<slug:slug>/gazetteer/train/", lists.train, name="inbox-train"),
     path("p/<slug:slug>/gazetteer/check/", lists.check, name="look-for-errors"),
     path("p/<slug:slug>/gazetteer/entries/", lists.entries, name="entries"),
     path("p/<slug:slug>/gazetteer/entries/harvest/", lists.harvest, name="harvest"),

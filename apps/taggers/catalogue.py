@@ -70,6 +70,7 @@ class Tagger:
     fewest_finals: int = 0  # below this, it cannot be trained at all
     untrained: Mapping[str, Any] = field(default_factory=dict)  # settings for pre-labelling with no training first
     weighs_hints: bool = False
+    reads_texts: bool = False  # it also learns from a sample of the texts that have no final
 
     def parse_settings(self, given: Mapping[str, Any]) -> dict[str, Any]:
         known = {**self.settings, "seed": SEED}
@@ -123,6 +124,7 @@ TAGGERS = (
             **_FINE_TUNING,
         },
         weighs_hints=True,
+        reads_texts=True,
     ),
     Tagger(
         name="ner",

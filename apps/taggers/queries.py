@@ -1,7 +1,7 @@
 import hashlib
 import json
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from django.db.models import QuerySet
@@ -11,7 +11,8 @@ from apps.corpus.models import OPEN, Final, Item
 from apps.corpus.queries import usable_finals
 from apps.formats.records import Answer
 from apps.formats.words import is_unspaced
-from apps.projects.models import Project
+from apps.projects.errors import Refused
+from apps.projects.models import Project, Role
 from apps.taggers.catalogue import CHINESE_BERT, SEED, Tagger, find, for_task
 from apps.taggers.models import Version
 from apps.taggers.scores import score
@@ -26,6 +27,17 @@ def versions(project: Project) -> QuerySet[Version]:
 
 def active_version(project: Project) -> Version | None:
     return versions(project).filter(is_active=True).first()
+
+
+def require_active(project: Project) -> Version:
+    if version := active_version(project):
+        return version
+    raise Refused("There is no tagger yet. A manager can train one under Taggers.")
+
+
+def may_train_first(project: Project, roles: Collection[str]) -> bool:
+    """Whether annotators get pre-labels, which anchor them, is a manager's to decide."""
+    return Role.MANAGER in roles or not Item.objects.filter(project=project, state__in=OPEN).exists()
 
 
 def finals_lacking(project: Project) -> int:
@@ -103,14 +115,14 @@ def scores_since_training(version: Version) -> dict[str, Any] | None:
 
 
 def type_gaps(version: Version) -> list[str]:
-    """In words, where a span tagger's types and the project's labels differ."""
+    """In words, where a span tagger's own labels and the project's differ."""
     if not version.types:
         return []
     labels, gaps = version.project.label_names, []
     if untaught := [label for label in labels if label not in version.types]:
         gaps.append(
-            f"{version} was not trained on {', '.join(untaught)}. It gives such a type only where an “always” entry "
-            "of the gazetteer says so, and passes over hints for it. To teach it, train on finals that use the type."
+            f"{version} was not trained on {', '.join(untaught)}. It gives such a label only where an “always” entry "
+            "of the gazetteer says so, and passes over hints for it. To teach it, train on finals that use the label."
         )
     if unwanted := [label for label in version.types if label not in labels]:
         gaps.append(f"{version} also finds {', '.join(unwanted)}, which the project has no label for and leaves out.")

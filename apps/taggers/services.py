@@ -9,7 +9,7 @@ from django.db import transaction
 from apps.jobs import services as jobs
 from apps.jobs.models import Job, Queue
 from apps.projects import audit
-from apps.projects.access import is_administrator, require
+from apps.projects.access import is_administrator, require, roles_of
 from apps.projects.errors import Refused
 from apps.projects.labels import append_labels
 from apps.projects.models import Project, Role, Task, User
@@ -55,8 +55,26 @@ def start_training(
     send: bool = True,
 ) -> Job:
     require(actor, project, Role.MANAGER)
-    arguments = {"recipe": _recipe(actor, project, tagger, base, settings or {}), "then_prelabel": then_prelabel}
-    title = f"Train {tagger}" + (" and pre-label" if then_prelabel else "")
+    recipe = _recipe(actor, project, tagger, base, settings or {})
+    return _start_training(actor, project, recipe, then_prelabel=then_prelabel, send=send)
+
+
+def start_first_training(*, actor: User, project: Project) -> Job:
+    """The default tagger with its defaults, so that an adjudicator need not wait for a manager to have one to fix."""
+    require(actor, project, Role.MANAGER, Role.ADJUDICATOR)
+    if queries.active_version(project):
+        raise Refused("The project has a tagger already. A manager can train a new version under Taggers.")
+    if not queries.may_train_first(project, roles_of(actor, project)):
+        raise Refused("Annotators would see its pre-labels, so while items are open only a manager can train a tagger.")
+    running = Job.objects.filter(project=project, name="train", state=Job.State.RUNNING).first()
+    return running or _start_training(actor, project, _recipe(actor, project, None, None, {}), then_prelabel=True)
+
+
+def _start_training(
+    actor: User, project: Project, recipe: dict[str, Any], *, then_prelabel: bool, send: bool = True
+) -> Job:
+    arguments = {"recipe": recipe, "then_prelabel": then_prelabel}
+    title = f"Train {recipe['tagger']}" + (" and pre-label" if then_prelabel else "")
     return jobs.start(
         actor=actor, project=project, name="train", title=title, queue=Queue.MODELS, arguments=arguments, send=send
     )
@@ -95,8 +113,7 @@ def start_prelabelling(
 def start_tagging(*, actor: User, project: Project, texts: Sequence[Mapping[str, Any]]) -> Job:
     """Each of `texts` has a "text" and, in an address project, a "mention". The job's result is their predictions."""
     require(actor, project, Role.MANAGER, Role.ADJUDICATOR)
-    if queries.active_version(project) is None:
-        raise Refused("There is no tagger yet. Train one, or pre-label.")
+    queries.require_active(project)
     for number, each in enumerate(texts, 1):
         mention = each.get("mention")
         if project.task == Task.ADDRESS and not mention:
@@ -121,12 +138,16 @@ def add_version(*, actor: User, version: Version, activate: bool) -> None:
         append_labels(version.project, version.types)
     audit.record(actor, project, "tagger.trained", version=version.number, tagger=version.tagger)
     if activate or latest is None:
-        activate_version(actor=actor, version=version)
+        _activate(actor, version)
 
 
 @transaction.atomic
 def activate_version(*, actor: User, version: Version) -> None:
     require(actor, version.project, Role.MANAGER)
+    _activate(actor, version)
+
+
+def _activate(actor: User, version: Version) -> None:
     Version.objects.filter(project=version.project, is_active=True).update(is_active=False)
     version.is_active = True
     version.save(update_fields=["is_active"])

@@ -11,6 +11,8 @@ from apps.projects.models import Project, Role
 from apps.taggers import catalogue, queries, services
 from apps.taggers.forms import TrainingForm
 
+_COMPARED = 6
+
 
 @project_view(Role.MANAGER)
 def taggers(request: Request, project: Project) -> HttpResponse:
@@ -59,10 +61,12 @@ def version(request: Request, project: Project, number: int) -> HttpResponse:
 @project_view(Role.MANAGER)
 def compare(request: Request, project: Project) -> HttpResponse:
     chosen = request.GET.getlist("version")
-    shown = [each for each in queries.versions(project).reverse() if not chosen or str(each.number) in chosen][-6:]
+    wanted = [each for each in queries.versions(project).reverse() if not chosen or str(each.number) in chosen]
+    shown = wanted[-_COMPARED:]
     by_label = [{row["label"]: row for row in (each.scores or {}).get("labels", [])} for each in shown]
     context = {
         "versions": shown,
+        "settings": [queries.titled_settings(each) for each in shown],
         "same_finals": len({each.fingerprint for each in shown}) == 1,
         "rows": [(label, [rows.get(label) for rows in by_label]) for label in queries.trained_labels(project)],
     }

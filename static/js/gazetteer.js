@@ -73,6 +73,4 @@ document.addEventListener("htmx:afterSwap", ({ target }) => {
     // On a narrow screen the editor is below the list.
     if (editor.getBoundingClientRect().top > innerHeight / 2) editor.scrollIntoView();
   }
-  const verdict = target.matches("[aria-busy]") ? null : target.querySelector?.("[data-verdict]");
-  if (verdict) document.getElementById("announcer").textContent = verdict.textContent;
 });

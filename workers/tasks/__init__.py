@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from apps.exchange.releases.services import run_release
+from apps.exchange.undoing import run_undo
 from apps.jobs.running import Handler
 from apps.jobs.spreading import Preparation
 from apps.projects.errors import Refused
@@ -29,7 +30,7 @@ def _readable() -> Iterator[None]:
 
 _TASKS: dict[str, Handler] = {
     "import": importing.import_items,
-    "undo-import": importing.undo_import,
+    "undo-import": run_undo,
     "import-gazetteer": gazetteer.import_entries,
     "release": run_release,
     "train": tagging.train,

@@ -3,10 +3,7 @@
 import json
 import random
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
-
-from django.conf import settings
 
 from apps.corpus.models import Final
 from apps.gazetteer.lookup import names_in
@@ -15,19 +12,16 @@ from apps.jobs import folders
 from apps.jobs.running import Outcome, Run
 from apps.projects.errors import Refused
 from apps.projects.labels import LabelSet
-from apps.projects.models import Task
 from apps.projects.templatetags.figures import counted, percent
 from apps.quality.doubts import services
 from apps.quality.doubts.queries import renamed
 from apps.quality.doubts.services import Answered
-from apps.taggers import catalogue, queries
+from apps.taggers import queries
 from workers.nlp import contract
 from workers.nlp.checkpoint import Checkpoint
 from workers.nlp.classifier.splitting import split
-from workers.tasks import resuming
 from workers.tasks.predicting import ITEMS_PER_BATCH
-
-_TEXTS_TO_LEARN_FROM = 4000
+from workers.tasks.training import Trainer
 
 
 def search(run: Run) -> Outcome:
@@ -36,11 +30,9 @@ def search(run: Run) -> Outcome:
     finals = queries.training_finals(project, limit=None, seed=0)
     services.require_enough(recipe["tagger"], project, texts=len({final.item.text for final in finals}), folds=count)
     folds = into_folds(finals, count, group=recipe["settings"].get("group", ""), seed=recipe["settings"]["seed"])
-    seed = recipe["settings"]["seed"]
-    texts = queries.unlabelled_texts(project, limit=_TEXTS_TO_LEARN_FROM, seed=seed)
-    inputs = [queries.trained_labels(project), texts if project.task == Task.SPANS else [], *resuming.as_inputs(finals)]
-    with resuming.checkpointed(run, inputs) as checkpoint:
-        answered, learns = _answer_folds(run, folds, texts, checkpoint)
+    trainer = Trainer(run)
+    with trainer.checkpointed(finals) as checkpoint:
+        answered, learns = _answer_folds(run, trainer, folds, checkpoint)
     run.confirm()
     found = services.save_search(
         actor=run.job.actor, project=project, tagger=recipe["tagger"], answered=answered, confidence=confidence
@@ -78,10 +70,9 @@ def into_folds(finals: Sequence[Final], count: int, *, group: str, seed: int) ->
 
 
 def _answer_folds(
-    run: Run, folds: Sequence[Sequence[Final]], texts: Sequence[str], checkpoint: Checkpoint
+    run: Run, trainer: Trainer, folds: Sequence[Sequence[Final]], checkpoint: Checkpoint
 ) -> tuple[list[Answered], bool]:
     """Every final's answer, and whether the tagger learns from finals at all."""
-    entry = catalogue.find(run.job.project.task, run.job.arguments["recipe"]["tagger"])
     answered: list[Answered] = []
     for number in range(len(folds)):
         part, start = checkpoint.part(f"fold {number}"), len(answered)
@@ -90,10 +81,11 @@ def _answer_folds(
             part.finish(saved)
             continue
         with folders.draft() as folder:
-            tagger, trained = _train(run, entry, folds, number, texts, folder, part)
+            trained = _train(run, trainer, folds, number, folder, part)
+            tagger = trainer.load(folder)
             # One that has learned from no final can answer all the remaining folds.
             for held in [number] if trained.learned_from else range(number, len(folds)):
-                hints = _harvested(_without(folds, held), trained.types) if entry.weighs_hints else None
+                hints = _harvested(_without(folds, held), trained.types) if trainer.tagger.weighs_hints else None
                 answered += _answer(run, tagger, folds[held], hints, f"{_stage(held, folds)}: checking its finals")
             del tagger  # or two models would be in memory during the next training
         if not trained.learned_from:
@@ -111,36 +103,18 @@ def _without(folds: Sequence[Sequence[Final]], held: int) -> list[Final]:
 
 
 def _train(
-    run: Run,
-    entry: catalogue.Tagger,
-    folds: Sequence[Sequence[Final]],
-    held: int,
-    texts: Sequence[str],
-    folder: Path,
-    checkpoint: Checkpoint,
-) -> tuple[contract.Tagger, contract.Trained]:
-    project, recipe, stage = run.job.project, run.job.arguments["recipe"], _stage(held, folds)
-    own_settings = dict(recipe["settings"])
-    seed, finals = own_settings.pop("seed"), sorted(_without(folds, held), key=lambda final: final.pk)
-    if entry.max_finals and len(finals) > entry.max_finals:
-        finals = random.Random(seed).sample(finals, entry.max_finals)
-    module, version = import_module(entry.module), contract.Version(recipe["base"], own_settings, folder)
-    run.progress(0, 0, f"{stage}: loading {version.base}, which is downloaded on first use")
-    training = contract.Training(
-        version=version,
-        seed=seed,
-        labels=queries.trained_labels(project),
-        finals=[contract.Example(f.item.text, f.item.mention, f.answer, meta=f.item.meta) for f in finals],
-        cache=settings.HOME / "cache",
-        progress=lambda done, total, message: run.progress(done, total, f"{stage}. {message}"),
-        texts=texts,
-        checkpoint=checkpoint,
-    )
+    run: Run, trainer: Trainer, folds: Sequence[Sequence[Final]], held: int, folder: Path, checkpoint: Checkpoint
+) -> contract.Trained:
+    stage, most = _stage(held, folds), trainer.tagger.max_finals
+    finals = sorted(_without(folds, held), key=lambda final: final.pk)
+    if most and len(finals) > most:
+        finals = random.Random(trainer.seed).sample(finals, most)
     try:
-        trained = module.train(training)
+        return trainer.train(
+            finals, folder, checkpoint, lambda done, total, message: run.progress(done, total, f"{stage}. {message}")
+        )
     except contract.ModelError as error:
         raise Refused(f"{stage}, which learns from {counted(len(finals), 'final')}, failed. {error}") from error
-    return module.load(version), trained
 
 
 def _harvested(finals: Sequence[Final], types: Sequence[str]) -> Matcher:

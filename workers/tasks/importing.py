@@ -1,7 +1,6 @@
 from collections.abc import Sequence
 
 from apps.exchange.services import run_import
-from apps.exchange.undoing import run_undo
 from apps.jobs.running import Outcome, Run
 
 
@@ -13,7 +12,3 @@ def _find_names(texts: Sequence[str], base: str) -> list[list[tuple[int, int]]]:
 
 def import_items(run: Run) -> Outcome:
     return run_import(run, _find_names)
-
-
-def undo_import(run: Run) -> Outcome:
-    return run_undo(run)

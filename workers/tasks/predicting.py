@@ -2,12 +2,13 @@
 
 import hashlib
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from django.db.models import QuerySet
 
@@ -17,7 +18,6 @@ from apps.corpus.queries import in_chunks
 from apps.gazetteer import lookup
 from apps.gazetteer.matching import ALWAYS, Match
 from apps.jobs.running import Run
-from apps.projects.errors import Refused
 from apps.projects.labels import LabelSet
 from apps.projects.models import Project, User
 from apps.taggers import catalogue, queries, services
@@ -28,17 +28,15 @@ ITEMS_PER_BATCH = 128
 GUESSES_REMEMBERED = 20_000
 
 
-def spec(version: Version, folder: Path) -> contract.Version:
-    own_settings = {key: value for key, value in version.settings.items() if key != "seed"}
-    return contract.Version(version.base, own_settings, folder)
+def spec(base: str, settings: Mapping[str, Any], folder: Path) -> contract.Version:
+    return contract.Version(base, {key: value for key, value in settings.items() if key != "seed"}, folder)
 
 
 @lru_cache(maxsize=2)
 def loaded(key: uuid.UUID) -> contract.Tagger:
     version = Version.objects.get(key=key)
-    return import_module(catalogue.find(version.project.task, version.tagger).module).load(
-        spec(version, version.folder)
-    )
+    module = import_module(catalogue.find(version.project.task, version.tagger).module)
+    return module.load(spec(version.base, version.settings, version.folder))
 
 
 @lru_cache(maxsize=2)
@@ -59,9 +57,7 @@ def _guesses(version: Version, examples: Sequence[contract.Example]) -> list[con
 
 
 def active_version(run: Run) -> Version:
-    if version := queries.active_version(run.job.project):
-        return version
-    raise Refused("There is no tagger yet. A manager can train one under Taggers.")
+    return queries.require_active(run.job.project)
 
 
 def _under_every_name(project: Project, matches: Sequence[Match]) -> list[Match]:

@@ -6,10 +6,10 @@ from typing import Any
 from django.db.models import Exists, OuterRef, QuerySet
 
 from apps.corpus.models import Item
+from apps.gazetteer.queries import has_gazetteer
 from apps.jobs import spreading
 from apps.jobs.models import Job
 from apps.jobs.running import Run
-from apps.projects.models import Task
 from apps.taggers import queries
 from apps.taggers.models import Version
 from workers.tasks import predicting
@@ -39,7 +39,7 @@ def prepare_helper(job: Job, arguments: dict[str, Any]) -> spreading.Work:
 def _due(version: Version) -> QuerySet[Item]:
     # Whether the gazetteer has changed for an item shows only once its matches are looked up.
     project = version.project
-    return queries.to_prelabel(project) if project.task == Task.SPANS else queries.awaiting_prelabel(version)
+    return queries.to_prelabel(project) if has_gazetteer(project) else queries.awaiting_prelabel(version)
 
 
 def _prelabel_chunk(job: Job, version: Version, claim: spreading.Claim) -> None:

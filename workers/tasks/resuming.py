@@ -1,12 +1,11 @@
 """Joins a training's checkpoint, which knows no Django, to its job's place in the file storage."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
 
-from apps.corpus.models import Final
 from apps.jobs import checkpoints
 from apps.jobs.running import Run
 from workers.nlp.checkpoint import Checkpoint
@@ -17,7 +16,3 @@ def checkpointed(run: Run, inputs: Iterable[Any]) -> Iterator[Checkpoint]:
     """`inputs` is all that shapes the result besides the job's arguments. With others, the training starts afresh."""
     with checkpoints.shelf(run, [run.job.project_id, run.job.name, run.job.arguments, *inputs]) as shelf:
         yield Checkpoint.on(shelf, settings.CHECKPOINT_SECONDS)
-
-
-def as_inputs(finals: Sequence[Final]) -> list[Any]:
-    return [[final.pk, final.item.text, final.item.mention, final.item.meta, final.answer] for final in finals]

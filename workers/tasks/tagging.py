@@ -1,25 +1,20 @@
 import uuid
 from collections.abc import Sequence
-from importlib import import_module
-
-from django.conf import settings
 
 from apps.corpus.models import Final, Item
 from apps.gazetteer.baseline import lookup_f1
 from apps.gazetteer.inbox import recent_finals
+from apps.gazetteer.queries import has_gazetteer
 from apps.gazetteer.services.harvesting import harvest
 from apps.jobs import folders
 from apps.jobs.running import Outcome, Run
-from apps.projects.models import Task
 from apps.projects.templatetags.figures import counted, percent
 from apps.quality.serving import ranking
 from apps.taggers import catalogue, queries, services
 from apps.taggers.models import Version
 from apps.taggers.tables import as_lines
-from workers.nlp import contract
-from workers.tasks import predicting, prelabelling, resuming
-
-_TEXTS_TO_LEARN_FROM = 4000
+from workers.tasks import predicting, prelabelling
+from workers.tasks.training import Trainer
 
 
 def train(run: Run) -> Outcome:
@@ -33,7 +28,7 @@ def train(run: Run) -> Outcome:
     _harvest(run)
     if run.job.arguments["then_prelabel"]:
         message += f" {_prelabel(run, version)}"
-        if version.project.task == Task.SPANS:
+        if has_gazetteer(version.project):
             _tag_finals(run, version)
     tables = (version.scores or {}).get("tables")
     return Outcome(message, [version.method, *as_lines(tables)] if tables else queries.type_gaps(version))
@@ -65,7 +60,7 @@ def tag(run: Run) -> Outcome:
 
 
 def _harvest(run: Run) -> None:
-    if run.job.project.task == Task.SPANS:
+    if has_gazetteer(run.job.project):
         harvest(actor=run.job.actor, project=run.job.project)
 
 
@@ -87,10 +82,6 @@ def _finals(run: Run) -> list[Final]:
     return queries.training_finals(run.job.project, limit=_tagger(run).max_finals, seed=seed)
 
 
-def _example(final: Final) -> contract.Example:
-    return contract.Example(final.item.text, final.item.mention, final.answer, meta=final.item.meta)
-
-
 def _version_for(run: Run) -> Version:
     """A version of the job's recipe, made now if there is none, or if it refits and the finals have changed."""
     recipe = run.job.arguments["recipe"]
@@ -108,36 +99,17 @@ def _version_for(run: Run) -> Version:
 
 
 def _train(run: Run, finals: Sequence[Final], *, activate: bool) -> Version:
-    project, recipe = run.job.project, run.job.arguments["recipe"]
-    version = Version(project=project, job=run.job, key=uuid.uuid4(), seed=recipe["settings"]["seed"], **recipe)
-    cache = settings.HOME / "cache"
-    cache.mkdir(exist_ok=True)
-    labels = queries.trained_labels(project)
-    texts = queries.unlabelled_texts(project, limit=_TEXTS_TO_LEARN_FROM, seed=version.seed)
-    inputs = [labels, texts if project.task == Task.SPANS else [], *resuming.as_inputs(finals)]
-    with resuming.checkpointed(run, inputs) as checkpoint, folders.draft() as folder:
-        run.progress(0, 0, f"Loading {version.base}, which is downloaded on first use")
-        trained = import_module(_tagger(run).module).train(
-            contract.Training(
-                version=predicting.spec(version, folder),
-                seed=version.seed,
-                labels=labels,
-                finals=[_example(final) for final in finals],
-                cache=cache,
-                progress=run.progress,
-                texts=texts,
-                record_loss=run.record_loss,
-                subject="rhetoric" if project.task == Task.RHETORIC else "",
-                checkpoint=checkpoint,
-            )
-        )
+    project, trainer = run.job.project, Trainer(run)
+    version = Version(project=project, job=run.job, key=uuid.uuid4(), seed=trainer.seed, **run.job.arguments["recipe"])
+    with trainer.checkpointed(finals) as checkpoint, folders.draft() as folder:
+        trained = trainer.train(finals, folder, checkpoint, run.progress, run.record_loss)
         version.fingerprint = queries.fingerprint(finals)
         version.method, version.learned_from = trained.method, trained.learned_from
         version.types, version.losses = list(trained.types), run.loss_curve()
         version.scores = queries.scores_of(project, trained.held_out)
         if version.scores and trained.tables:
             version.scores["tables"] = list(trained.tables)
-        if version.scores and project.task == Task.SPANS:
+        if version.scores and has_gazetteer(project):
             scored = {id(answer) for answer, _ in trained.held_out}
             version.scores["lookup"] = lookup_f1(finals, [final for final in finals if id(final.answer) in scored])
         with folders.published(version.stored_as, folder):

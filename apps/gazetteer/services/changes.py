@@ -6,20 +6,20 @@ from django.db import transaction
 
 from apps.corpus.queries import in_chunks
 from apps.formats.gazetteer import EntryRow
-from apps.gazetteer import entries
+from apps.gazetteer import entries, queries
 from apps.gazetteer.models import IN_FORCE, Change, Entry, State, Step
 from apps.projects import audit
 from apps.projects.access import require
 from apps.projects.errors import Refused
 from apps.projects.labels import LabelSet
-from apps.projects.models import Project, Role, Task, User
+from apps.projects.models import Project, Role, User
 
 EDITORS = (Role.ADJUDICATOR, Role.MANAGER)
 
 
 def require_editor(actor: User, project: Project) -> None:
     require(actor, project, *EDITORS)
-    if project.task != Task.SPANS:
+    if not queries.has_gazetteer(project):
         raise Refused(f"Only a spans project has a gazetteer, and “{project.slug}” is a {project.task} project.")
 
 
@@ -51,13 +51,17 @@ def put(change: Change, wanted: Sequence[Entry]) -> int:
     return take_steps(change, [(stored.get(identity, entry), entry.state) for identity, entry in last.items()])
 
 
+def _removal(project: Project, entry: Entry) -> Entry:
+    return entries.unsaved(project, entry.text, entry.label, State.REMOVED, entry.context)
+
+
 def edit_of(project: Project, row: EntryRow, replaces: int | None) -> list[Entry]:
     """The entries that an edit would write: the new one, after the removal of any that it stands in for."""
     new = entries.checked(row, LabelSet(project))
     old = Entry.objects.filter(IN_FORCE, project=project, pk=replaces).first() if replaces else None
     if old is None or entries.identity(old) == entries.identity(new):
         return [new]
-    return [entries.unsaved(project, old.text, old.label, State.REMOVED, old.context), new]
+    return [_removal(project, old), new]
 
 
 @transaction.atomic
@@ -74,11 +78,7 @@ def save_entry(*, actor: User, project: Project, row: EntryRow, replaces: int | 
 def remove_entry(*, actor: User, project: Project, entry: Entry) -> Change | None:
     require_editor(actor, project)
     change = Change(project=project, author=actor, title=f"Removed “{entry}”")
-    return (
-        change
-        if put(change, [entries.unsaved(project, entry.text, entry.label, State.REMOVED, entry.context)])
-        else None
-    )
+    return change if put(change, [_removal(project, entry)]) else None
 
 
 def revert(*, actor: User, change: Change) -> tuple[Change, int]:

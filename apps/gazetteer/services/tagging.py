@@ -2,31 +2,41 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from datetime import timedelta
 from typing import Any
+
+from django.utils import timezone
 
 from apps.formats.gazetteer import EntryRow
 from apps.gazetteer.models import Change, Step
 from apps.gazetteer.services.changes import edit_of, require_editor
 from apps.jobs import services as jobs
 from apps.jobs.models import Job, Queue
-from apps.projects.errors import Refused
 from apps.projects.models import Project, User
-from apps.taggers.queries import active_version
+from apps.taggers.models import Version
+from apps.taggers.queries import active_version, require_active
 
 # Beyond this many, one pass over all the items is quicker than a search for each name.
 _NAMES_SEARCHED = 20
+_STAYS_WARM = timedelta(minutes=10)
 
 
 def _start(actor: User, project: Project, name: str, title: str, queue: Queue, **arguments: Any) -> Job:
     require_editor(actor, project)
-    if active_version(project) is None:
-        raise Refused("There is no tagger yet. A manager can train one under Taggers.")
+    require_active(project)
     return jobs.start(actor=actor, project=project, name=name, title=title, queue=queue, arguments=arguments)
 
 
 def start_trial(*, actor: User, project: Project, sentence: str) -> Job:
-    """With an empty sentence, this only warms the worker up."""
     return _start(actor, project, "try", "Tag a sentence", Queue.PREVIEWS, sentence=sentence)
+
+
+def warm_up(*, actor: User, version: Version) -> None:
+    """Have the worker load the model while the person reads the page, unless it has just been using it."""
+    since = max(version.created_at, timezone.now() - _STAYS_WARM)
+    latest = Job.objects.filter(project=version.project, queue=Queue.PREVIEWS).order_by("-pk")
+    if not any(at > since for at in latest.values_list("created_at", flat=True)[:1]):
+        start_trial(actor=actor, project=version.project, sentence="")
 
 
 def start_preview(

@@ -1,6 +1,7 @@
 """The editor's left side: errors, entries, a sentence to try, and the history."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 from typing import Any
 
@@ -17,11 +18,13 @@ from apps.gazetteer import queries
 from apps.gazetteer.forms import MAX_SENTENCE, PageForm, UploadForm
 from apps.gazetteer.services import files, harvesting, tagging
 from apps.gazetteer.services.changes import EDITORS, require_editor
+from apps.jobs.models import Job
 from apps.jobs.queries import panel
 from apps.projects.access import Request, View, project_view
 from apps.projects.models import Project, Role
 from apps.projects.templatetags.figures import counted
-from apps.taggers.queries import active_version, type_gaps
+from apps.taggers.queries import active_version, may_train_first, type_gaps
+from apps.taggers.services import start_first_training
 
 
 def editor_view(view: Callable[..., HttpResponseBase]) -> View:
@@ -42,14 +45,14 @@ def is_blind(request: Request) -> bool:
 def _page(request: Request, project: Project, name: str, context: dict[str, Any]) -> HttpResponse:
     version = active_version(project)
     if version and not request.htmx:
-        # Loads the model while the person reads the page.
-        tagging.start_trial(actor=request.user, project=project, sentence="")
+        tagging.warm_up(actor=request.user, version=version)
     jobs = panel(project, "train,prelabel,check,retag-rest,import-gazetteer")
+    # What is under way, or else the latest job if it has something to say that the lists do not.
+    news = [job for job in jobs.jobs[:1] if job.state != Job.State.DONE or job.name == "import-gazetteer"]
     context |= {
         "version": version,
-        "panel": jobs,
-        "jobs_matter": any(job.state != "done" or job.name == "import-gazetteer" for job in jobs.jobs[:1])
-        or jobs.active_ids,
+        "panel": replace(jobs, jobs=[job for job in jobs.jobs if job.is_active] or news),
+        "may_train": not version and may_train_first(project, request.roles),
     }
     return render(request, f"gazetteer/{name}.html", context)
 
@@ -86,6 +89,13 @@ def changes(request: Request, project: Project) -> HttpResponse:
     found = queries.changes(project, PageForm(request.GET).cleaned_data["after"])
     context = {"changes": found[: queries.PAGE_SIZE], "more": len(found) > queries.PAGE_SIZE}
     return _page(request, project, "changes", context)
+
+
+@editor_view
+@require_POST
+def train(request: Request, project: Project) -> HttpResponse:
+    start_first_training(actor=request.user, project=project)
+    return redirect("inbox", project.slug)
 
 
 @editor_view

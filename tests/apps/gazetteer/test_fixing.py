@@ -11,6 +11,7 @@ from apps.gazetteer.services.harvesting import harvest
 from apps.jobs.models import Job
 from apps.projects.models import Project
 from apps.taggers import services as taggers
+from apps.taggers.catalogue import STOCK_NER
 from apps.taggers.models import Prediction, Version
 from tests.apps.gazetteer.conftest import final, in_force, spans_of, work
 from workers.tasks import gazetteer, predicting
@@ -127,11 +128,11 @@ def test_the_inbox_ranks_errors_against_finals_and_corrected_prelabels(cast, pro
         ]
 
     assert listed() == [
-        ("Oslo", {"missed": 2, "wrong type": 1}, "LOC", "hint"),
+        ("Oslo", {"missed": 2, "wrong label": 1}, "LOC", "hint"),
         ("May", {"spurious": 1}, "", "never"),
         ("Vasa", {"missed": 1}, "SHIP", "always"),
     ]
-    assert listed(blind=True)[0][1] == {"missed": 1, "wrong type": 1}
+    assert listed(blind=True)[0][1] == {"missed": 1, "wrong label": 1}
     enter("Oslo", "LOC")
     assert listed()[0][3] == "always"
 
@@ -146,6 +147,30 @@ def test_a_pasted_sentence_is_tagged_with_its_evidence_and_stays_text(cast, proj
     for content in (page.text, *(judge.get(f"/p/study/gazetteer/{route}/").text for route in ("entries", "history"))):
         assert "&lt;b&gt;Vasa" in content
         assert "<b>" not in content
+
+
+def test_an_adjudicator_trains_the_first_tagger_once_no_annotator_would_see_its_prelabels(
+    cast, project, judge, tiny_ner
+):
+    def press():
+        return judge.post("/p/study/gazetteer/train/", headers={"HX-Request": "true"})
+
+    cast.load(project, [final("[Vasa|SHIP]"), {"text": "Vasa sank"}])
+    assert "Train TyBERT" not in judge.get("/p/study/gazetteer/").text
+    assert "only a manager" in press().text
+    for who in (cast.ann, cast.ben):
+        cast.label_next(who, project, spans=[VASA])
+    assert "Train TyBERT" in judge.get("/p/study/gazetteer/").text
+    assert [press().status_code for _ in range(2)] == [302, 302]
+    job = Job.objects.get(name="train")
+    assert (job.arguments["recipe"]["tagger"], job.arguments["recipe"]["base"]) == ("tybert", STOCK_NER)
+    job.arguments["recipe"]["base"], job.arguments["recipe"]["settings"]["epochs"] = str(tiny_ner), 1
+    job.save()
+    assert work().state == "done"
+    for _ in range(2):
+        assert judge.get("/p/study/gazetteer/").context["inbox"].checked == 2
+    assert Job.objects.filter(name="try").count() == 1  # the worker is warmed up once
+    assert "has a tagger already" in press().text
 
 
 def test_a_project_without_labels_takes_a_stock_models_types(cast, tiny_ner, project):

@@ -51,7 +51,7 @@ def test_any_run_of_words_is_found_where_it_stands_and_by_its_head(text, data):
     [
         ("to [New York|LOC] now", []),
         ("to New York now", ["missed"]),
-        ("to [New York|PER] now", ["wrong type"]),
+        ("to [New York|PER] now", ["wrong label"]),
         ("to [New|LOC] [York|PER] now", ["wrong boundary"]),
         ("to [New York|LOC] [now|PER]", ["spurious"]),
     ],

@@ -118,9 +118,9 @@ def test_an_account_model_resumes_on_another_host_and_erasure_follows_it(cast, e
     finish(review.start_fit(**community.given, **recipe))
     unbroken, settings.CHECKPOINT_SECONDS = files(), 0
     job = review.start_fit(**community.given, **recipe)
-    running.run(job.pk, HANDLERS, hand_back_at("fold 2 of 2, training", 2))
+    running.run(job.pk, HANDLERS, hand_back_at("Trial 2 of 2, training", 2))
     settings.HOME = tmp_path / "there"
-    assert not any("fold 1" in message for message, _ in carried_on(job))
+    assert not any("Trial 1" in message for message, _ in carried_on(job))
     assert queries.account_model(community.project).number == 2 and files() == unbroken
 
     community.account("stranger", stances=["against"] * 4, follows=["column"])
