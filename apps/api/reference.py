@@ -1,6 +1,7 @@
 """The API's reference page, written from its schema."""
 
 import json
+import re
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -77,10 +78,10 @@ def _fields(given: Schema) -> list[Field]:
 
 
 def _least(given: Schema) -> Any:
-    """A value with only what is required."""
+    """A value with only what is required, and the first field: an answer's are all optional."""
     shape = _resolved(given)
     if "properties" in shape:
-        names = shape.get("required") or list(shape["properties"])[:1]
+        names = [next(iter(shape["properties"])), *shape.get("required", ())]
         return {name: _least(shape["properties"][name]) for name in names}
     if "items" in shape:
         return [_least(shape["items"])]
@@ -123,7 +124,9 @@ def _groups() -> dict[str, list[Operation]]:
     groups: dict[str, list[Operation]] = {tag: [] for tag in _ORDER}
     for path, methods in _schema()["paths"].items():
         for method, declared in methods.items():
-            groups.setdefault(declared["tags"][0], []).append(_operation(method.upper(), path, declared))
+            # In capitals, since curl takes braces for a pattern.
+            address = re.sub(r"\{(\w+)\}", lambda part: part[1].upper(), path)
+            groups.setdefault(declared["tags"][0], []).append(_operation(method.upper(), address, declared))
     return groups
 
 

@@ -1,4 +1,4 @@
-"""One's own account, and the administrators' list of everyone."""
+"""One's own login, and the administrators' list of everyone."""
 
 from collections import defaultdict
 

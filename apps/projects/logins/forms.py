@@ -24,6 +24,9 @@ class SignInForm(AuthenticationForm):
     def clean(self) -> dict[str, Any]:
         if self.errors or self.request is None:
             return self.cleaned_data
+        # If the form is shown again, it is the password that is missing.
+        self.fields["username"].widget.attrs["autofocus"] = False
+        self.fields["password"].widget.attrs["autofocus"] = True
         try:
             attempt = throttling.begin_try(self.request, self.cleaned_data["username"])
         except throttling.Throttled as refusal:
@@ -89,6 +92,6 @@ class ForgottenForm(forms.Form):
     email = forms.EmailField(
         label="Email address",
         max_length=254,
-        help_text="The one on your account page.",
+        help_text="The one that you saved under “Your login”.",
         widget=forms.EmailInput(attrs={"autofocus": True, "autocomplete": "email"}),
     )

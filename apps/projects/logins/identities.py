@@ -44,8 +44,7 @@ def connect(*, actor: User, vouched: Vouched) -> None:
             audit.record(actor, None, "provider.connected")
     except IntegrityError:
         raise Refused(
-            f"That account at {settings.OIDC_NAME} is connected to a login already, or yours is to another account. "
-            "Disconnect it there first."
+            f"That login at {settings.OIDC_NAME}, or this one, is connected to a login already. Disconnect it first."
         ) from None
 
 

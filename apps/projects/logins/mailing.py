@@ -25,7 +25,7 @@ def mail_reset_links(email: str) -> None:
 def _send(email: str) -> None:
     try:
         for user in User.objects.filter(email__iexact=email, is_active=True):
-            # Someone whom only the provider knows must not outlast their account there by way of a password.
+            # Someone whom only the provider knows must not outlast their login there by way of a password.
             if user.has_usable_password():
                 token = passwords.issue_link(actor=user, user=user, life=MAILED_LINK_LIFE)
                 context = {"name": user.username, "link": public_link("reset-password", token)}

@@ -123,6 +123,6 @@ def _arrive(request: Request, vouched: provider.Vouched, purpose: dict[str, Any]
     if user := identities.owner_of(vouched):
         return signed_in(request, user, purpose["then"])
     raise Refused(
-        f"No login here is connected to that account at {settings.OIDC_NAME}. Open your invitation link, "
-        "or sign in with your password and connect the two on your account page."
+        f"No login here is connected to yours at {settings.OIDC_NAME}. Open your invitation link, "
+        "or sign in with your password and connect the two under “Your login”."
     )

@@ -14,4 +14,5 @@ def test_the_reference_has_every_operation_with_its_fields_and_an_example(db):
     assert creating.example.endswith("""--json '{"slug": "…", "task": "address"}'""") and creating.statuses == ["201"]
     [results] = [field for field in shown["list_items"].reply if field.name == "results"]
     assert results.kind == "list of object" and "revision" in [field.name for field in results.parts]
+    assert shown["rule"].address == "projects/SLUG/items/ITEM_ID/ruling/" and '"label"' in shown["rule"].example
     assert shown["import_items"].example.endswith("-F file=@FILE")

@@ -42,7 +42,7 @@ def test_the_page_asks_first(cast, pages):
     pages.answer("ann", "yes")
     client, url = cast.client(cast.root), f"/people/{cast.ann.pk}/remove/"
     assert "Their 1 annotation" in client.get(url).text and "cannot be undone" in client.post(url).text
-    assert "only manager of study" in client.get(f"/people/{cast.manager.pk}/remove/").text
+    assert "only manager of <bdi>study" in client.get(f"/people/{cast.manager.pk}/remove/").text
     assert User.objects.filter(username="ann").exists()
     assert "now stands under “removed-" in client.post(url, {"confirmed": "yes"}, follow=True).text
     assert not User.objects.filter(username="ann").exists() and client.get(url).status_code == 404

@@ -22,6 +22,7 @@ def test_after_five_failures_even_the_right_password_waits_whether_or_not_the_na
     assert guess(5, name) == [WRONG] * 5
     reply = sign_in(name)
     assert reply.status_code == THROTTLED and "Try again in" in reply.text and 0 < int(reply["Retry-After"]) <= 900
+    assert ["autofocus" in str(field) for field in reply.context["form"]] == [False, True]
 
 
 def test_the_wait_ends_however_often_one_knocks_meanwhile(ann):
