@@ -1,29 +1,48 @@
 """The `doubleread` command, which `manage.py` shares."""
 
+import atexit
+import gc
 import os
 import sys
-from importlib.metadata import version
 
 import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 
+from doubleread import version
+
+# A command that is not named here is listed last.
+_GROUPS = {
+    "Running": ("up", "web", "worker"),
+    "Items": ("project", "import", "undo-import", "export", "agreement", "analyse", "release"),
+    "Models": ("train", "prelabel", "gazetteer", "review"),
+}
+
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "doubleread.settings"
-    try:
-        django.setup()
-    except ImproperlyConfigured as error:
-        sys.exit(f"Error: {error}")
+    _set_up()
     if sys.argv[1:] in ([], ["help"], ["-h"], ["--help"]):
         print(_usage())
     elif sys.argv[1:] in (["version"], ["--version"]):
         # Django would answer with its own.
-        print(version("doubleread"))
+        print(version())
     elif sys.argv[1] == "migrate":
         _migrate_by_hand()
     else:
         execute_from_command_line(["doubleread", *sys.argv[1:]])
+
+
+def _set_up() -> None:
+    # Looking for garbage among Django's classes, while they load and again at exit, takes a sixth of a short command.
+    atexit.register(gc.freeze)
+    gc.disable()
+    try:
+        django.setup()
+    except ImproperlyConfigured as error:
+        sys.exit(f"Error: {error}")
+    finally:
+        gc.enable()
 
 
 def _migrate_by_hand() -> None:
@@ -45,6 +64,10 @@ def _migrate_by_hand() -> None:
 
 
 def _usage() -> str:
-    ours = sorted(name for name, app in get_commands().items() if app == "doubleread")
-    lines = [f"  {name:<13}{load_command_class('doubleread', name).help}" for name in ours]
-    return "\n".join(["Usage: doubleread COMMAND [--help]", "", *lines])
+    from django.conf import settings
+
+    ours = {name for name, app in get_commands().items() if app == "doubleread"}
+    lines = ["Usage: doubleread COMMAND [--help]", "", "For a first look: doubleread up --demo"]
+    for title, names in (*_GROUPS.items(), ("Looking after a site", sorted(ours.difference(*_GROUPS.values())))):
+        lines += ["", title, *(f"  {name:<13}{load_command_class('doubleread', name).help}" for name in names)]
+    return "\n".join([*lines, "", f"The data is in {settings.HOME}. DOUBLEREAD_HOME chooses another folder."])

@@ -1,5 +1,6 @@
 """The Celery worker: `celery -A workers.celery worker --pool solo --queues files,models,previews`."""
 
+import atexit
 import gc
 import logging
 import os
@@ -110,4 +111,5 @@ def _keep_house(queues: list[str]) -> None:
 if __name__ == "__main__":
     # In a container `up` often runs as root, and Celery's advice names a flag that `up` does not have.
     warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
+    atexit.register(gc.freeze)  # or the last collection would go through all of torch, while `up` waits
     app.start(sys.argv[1:])

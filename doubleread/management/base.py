@@ -1,7 +1,9 @@
 """What the commands share: a migrated home, plain errors, and jobs run in the foreground."""
 
 import os
+import signal
 import sys
+import threading
 import time
 from argparse import ArgumentTypeError
 from collections.abc import Iterable
@@ -15,7 +17,7 @@ from django.db import DatabaseError
 from apps.jobs import foreground, outages, recovery, running
 from apps.jobs.models import Job
 from apps.projects.errors import Refused
-from apps.projects.models import Project
+from apps.projects.models import Project, User
 from doubleread.upgrading import migrate
 
 
@@ -28,10 +30,29 @@ def file_name(path: Path) -> str:
     return path.name.encode(errors="replace").decode()
 
 
+def key_value(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise ArgumentTypeError(f"“{text}” is not of the form KEY=VALUE")
+    return key, value
+
+
 def positive(text: str) -> int:
     if not text.isdecimal() or not 0 < int(text) <= 10**9:
         raise ArgumentTypeError(f"“{text}” is not a whole number above 0")
     return int(text)
+
+
+def stop_signal() -> threading.Event:
+    """Set by Ctrl-C or SIGTERM."""
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    return stop
+
+
+def add_slug(parser: CommandParser) -> None:
+    parser.add_argument("slug", metavar="SLUG", help="the project's short name, as in its address")
 
 
 class Command(BaseCommand):
@@ -77,6 +98,11 @@ class Command(BaseCommand):
         known = ", ".join(Project.objects.order_by("slug").values_list("slug", flat=True)[:20]) or "none yet"
         raise Refused(f"There is no project “{slug}”. Projects in {settings.HOME}: {known}.")
 
+    def person(self, name: str) -> User:
+        if user := User.objects.filter(username=name).first():
+            return user
+        raise Refused(f"There is nobody called “{name}” in {settings.HOME}.")
+
     def note(self, lines: Iterable[str]) -> None:
         for line in lines:
             self.stderr.write(line)
@@ -86,7 +112,7 @@ class JobCommand(Command):
     """Starts a job, then either runs it here or leaves it to a worker."""
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("slug")
+        add_slug(parser)
         parser.add_argument("--queue", action="store_true", help="hand the work to a worker, and return at once")
 
     def start(self, project: Project, options: dict[str, Any]) -> Job:

@@ -1,22 +1,26 @@
-from argparse import ArgumentTypeError
 from typing import Any
 
 from django.core.management import CommandParser
 
 from apps.projects.access import system_actor
 from apps.projects.models import Project
+from apps.taggers import catalogue
+from doubleread.management.base import key_value
 
 
 def _setting(text: str) -> tuple[str, str]:
-    key, equals, value = text.partition("=")
-    if not equals:
-        raise ArgumentTypeError(f"“{text}” is not of the form KEY=VALUE")
+    key, value = key_value(text)
     return key.strip(), value
 
 
+def tagger_names() -> str:
+    return ", ".join(tagger.name for tagger in catalogue.TAGGERS)
+
+
 def add_model_arguments(parser: CommandParser) -> None:
-    parser.add_argument("--base", metavar="MODEL", help="a Hugging Face name or a local folder")
-    parser.add_argument("--set", action="append", default=[], type=_setting, metavar="KEY=VALUE", help="a setting")
+    parser.add_argument("--base", metavar="MODEL", help="the model to start from: a Hugging Face name or a folder")
+    about = "one of the model's settings, such as seed=1; repeatable"
+    parser.add_argument("--set", action="append", default=[], type=_setting, metavar="KEY=VALUE", help=about)
 
 
 def service_arguments(project: Project, options: dict[str, Any]) -> dict[str, Any]:

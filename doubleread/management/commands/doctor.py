@@ -30,7 +30,9 @@ class Command(base.Command):
     migrates = False
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("checks", nargs="*", type=_check, metavar="CHECK", help=f"only of: {', '.join(_CHECKS)}")
+        parser.add_argument(
+            "checks", nargs="*", type=_check, metavar="CHECK", help=f"{', '.join(_CHECKS)} (default: all)"
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         faults = 0

@@ -18,13 +18,6 @@ from doubleread.management import base, output
 _BINARY = ("xlsx", "zip")
 
 
-def _pair(text: str) -> tuple[str, str]:
-    key, sign, value = text.partition("=")
-    if not sign:
-        raise ArgumentTypeError(f"“{text}” is not KEY=VALUE")
-    return key, value
-
-
 def _day(text: str) -> date:
     try:
         return date.fromisoformat(text)
@@ -33,24 +26,31 @@ def _day(text: str) -> date:
 
 
 class Command(base.Command):
-    help = "Export a project's items."
+    help = "Write a project's items, with their answers, to a file."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("slug")
-        parser.add_argument("--format", choices=list(registry.WRITABLE), default="jsonl")
+        base.add_slug(parser)
+        formats = f"{', '.join(registry.WRITABLE)} (default: jsonl)"
+        parser.add_argument("--format", choices=list(registry.WRITABLE), default="jsonl", metavar="F", help=formats)
         parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
-        parser.add_argument("--finals-only", action="store_true", help="only settled items that are not set apart")
+        parser.add_argument("--finals-only", action="store_true", help="only items with a final that is not set apart")
         only = parser.add_argument_group("filters", "An item is exported, with all its answers, if it passes each.")
         states = f"any of {', '.join(Item.State.values)}"
         only.add_argument("--state", type=base.comma_separated, action="extend", metavar="A,B", help=states)
         only.add_argument("--label", default="", help="its final has this label")
         only.add_argument("--annotator", default="", metavar="NAME", help="this person has answered it")
         only.add_argument("--words", default="", metavar="TEXT", help="its text holds this, in any case")
-        only.add_argument("--meta", type=_pair, action="append", metavar="KEY=VALUE", help="repeatable")
+        only.add_argument(
+            "--meta", type=base.key_value, action="append", metavar="KEY=VALUE", help="it has this metadata; repeatable"
+        )
         only.add_argument("--since", type=_day, metavar="YYYY-MM-DD", help="answered or made final then or later")
-        conll = parser.add_argument_group("--format conll")
-        conll.add_argument("--scheme", type=str.lower, choices=SCHEMES, help=f"of the tags (default: {SCHEMES[0]})")
-        conll.add_argument("--tokens-only", action="store_true", help="no comment lines, so no ids and no exact texts")
+        conll = parser.add_argument_group("tags", "For span projects.")
+        conll.add_argument(
+            "--scheme", type=str.lower, choices=SCHEMES, help=f"for conll and huggingface (default: {SCHEMES[0]})"
+        )
+        conll.add_argument(
+            "--tokens-only", action="store_true", help="conll with no comment lines, so no ids or exact texts"
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         project, notes = self.project(options["slug"]), Counter[str]()

@@ -11,18 +11,18 @@ from doubleread.management import base, output
 
 
 class Command(base.JobCommand):
-    help = "Import or export a span project's gazetteer, as CSV: text,label[,mode][,context]."
+    help = "Import or export a span project's gazetteer."
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
         importing = actions.add_parser("import", help="add entries; `prelabel` then applies them")
         super().add_arguments(importing)
-        importing.add_argument("file", type=Path)
+        importing.add_argument("file", type=Path, metavar="FILE", help="CSV or a workbook: text,label[,mode][,context]")
         importing.add_argument("--encoding", help="default: told from the content")
         importing.add_argument("--sheet", help="its name or number, where several of a workbook's hold data")
         importing.add_argument("--skip-bad", action="store_true", help="take the good rows, and list the others")
         exporting = actions.add_parser("export", help="write every entry, those harvested from finals included")
-        exporting.add_argument("slug")
+        base.add_slug(exporting)
         exporting.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
 
     def handle(self, *args: Any, **options: Any) -> None:

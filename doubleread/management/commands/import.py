@@ -23,27 +23,33 @@ class Command(base.JobCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument("file", type=Path, help="a file, a gzip or zip, or a folder")
-        parser.add_argument("--format", choices=list(registry.READABLE), help="default: told from the content")
-        parser.add_argument("--encoding", help="default: UTF-8, UTF-16 or Windows-1252, told from the content")
+        parser.add_argument("file", type=Path, metavar="FILE", help="a file, a gzip or zip, or a folder")
+        formats = f"{', '.join(registry.READABLE)} (default: told from the content)"
+        parser.add_argument("--format", choices=list(registry.READABLE), metavar="F", help=formats)
+        parser.add_argument(
+            "--encoding", metavar="E", help="default: UTF-8, UTF-16 or Windows-1252, told from the content"
+        )
         for column in ("text", "id", "label"):
-            parser.add_argument(f"--{column}-column", metavar="C")
+            parser.add_argument(f"--{column}-column", metavar="C", help=f"where it is not called “{column}”")
         parser.add_argument("--sheet", metavar="NAME", help="of a workbook with several")
         parser.add_argument("--date-order", choices=["dmy", "mdy"], help="whether 01/02/2024 is day or month first")
         parser.add_argument("--layer", metavar="NAME", help="the question or layer to take, where a file has several")
         parser.add_argument("--tag-names", type=base.comma_separated, metavar="A,B,C", help="for tags that are numbers")
         parser.add_argument("--empty-is-answer", action="store_true", help="doccano's [] means that nothing applies")
         annotators = parser.add_mutually_exclusive_group()
-        annotators.add_argument("--annotator-column", metavar="C", help="each row is one person's judgment")
-        annotators.add_argument("--annotator-columns", type=base.comma_separated, metavar="A,B,C", help="one each")
+        annotators.add_argument("--annotator-column", metavar="C", help="names whose answer each row is")
+        annotators.add_argument(
+            "--annotator-columns", type=base.comma_separated, metavar="A,B,C", help="each holds one person's answers"
+        )
         parser.add_argument("--skip-bad", action="store_true", help="take the good rows, and list the others")
         parser.add_argument("--ignore-answers", action="store_true", help="take only texts, mentions and metadata")
         parser.add_argument("--max-words", type=base.positive, metavar="N", help="leave out longer texts")
         parser.add_argument("--sample", type=base.positive, metavar="N", help="take a random N items")
-        parser.add_argument("--seed", type=int, help="of the sample (default: 0)")
+        parser.add_argument("--seed", type=int, metavar="N", help="of the sample (default: 0)")
         address = parser.add_argument_group("address projects")
         address.add_argument("--mentions", choices=MENTION_SOURCES, help="auto: the file, else the roster, else NER")
         address.add_argument("--roster", type=Path, metavar="FILE", help="replace the project's roster first")
+        address.add_argument("--roster-sheet", metavar="NAME", help="default: the only one with a `name` column")
         address.add_argument("--person-column", metavar="C", help="look only for the person whom this column names")
         address.add_argument("--ner-base", metavar="MODEL", help="the NER model that finds mentions")
         address.add_argument("--single-mention", action="store_true", help="leave out texts with several mentions")
@@ -63,7 +69,7 @@ class Command(base.JobCommand):
                 raise Refused(str(error)) from error
             if options["roster"]:
                 with options["roster"].open("rb") as roster:
-                    import_roster(actor=actor, project=project, content=roster)
+                    import_roster(actor=actor, project=project, content=roster, sheet=options["roster_sheet"])
             return start_import(
                 actor=actor,
                 project=project,

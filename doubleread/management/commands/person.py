@@ -19,13 +19,11 @@ class Command(base.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("action", choices=["reset-link", "remove"])
-        parser.add_argument("name")
+        parser.add_argument("name", metavar="USERNAME", help="as they sign in, or as an imported file names them")
         parser.add_argument("--yes", action="store_true", help="remove without asking")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        user = User.objects.filter(username=options["name"]).first()
-        if user is None:
-            raise Refused(f"There is nobody called “{options['name']}” in {settings.HOME}.")
+        user = self.person(options["name"])
         if options["action"] == "reset-link":
             self._reset_link(user)
         else:

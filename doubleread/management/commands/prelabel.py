@@ -9,11 +9,11 @@ from doubleread.management import base, tagging
 
 
 class Command(base.JobCommand):
-    help = "Bring every item without a final up to date with a tagger."
+    help = "Pre-label the items that have no final, or bring their pre-labels up to date."
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument("--tagger", metavar="NAME", help="default: the active tagger")
+        parser.add_argument("--tagger", metavar="NAME", help=f"{tagging.tagger_names()} (default: the active one)")
         tagging.add_model_arguments(parser)
 
     def start(self, project: Project, options: dict[str, Any]) -> Job:

@@ -13,14 +13,16 @@ class Command(base.Command):
     help = "Create a project."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        create = parser.add_subparsers(dest="action", required=True).add_parser("create", help=self.help)
-        create.add_argument("slug")
-        create.add_argument("--task", required=True, choices=[str(task) for task in PRESETS])
-        create.add_argument("--name", default="", help="default: the slug")
+        create = parser.add_subparsers(dest="action", required=True).add_parser("create", help="make one")
+        base.add_slug(create)
+        create.add_argument("--task", required=True, choices=[str(task) for task in PRESETS], help="what is asked")
+        create.add_argument("--name", default="", help="as the pages show it (default: the slug)")
         create.add_argument(
             "--labels", type=base.comma_separated, default=[], metavar="A,B,C", help="default: taken from imports"
         )
-        create.add_argument("--scale", choices=Scale.values, default=Scale.NOMINAL)
+        create.add_argument(
+            "--scale", choices=Scale.values, default=Scale.NOMINAL, help="of classify's labels (default: nominal)"
+        )
         create.add_argument("--annotators", type=int, default=2, metavar="N", help="readings per item (default: 2)")
 
     def handle(self, *args: Any, **options: Any) -> None:

@@ -6,7 +6,6 @@ from apps.api.models import Token
 from apps.api.tokens import services
 from apps.projects.access import system_actor
 from apps.projects.errors import Refused
-from apps.projects.models import User
 from doubleread.management import base
 
 
@@ -14,14 +13,14 @@ class Command(base.Command):
     help = "Make, list or revoke a person's API tokens."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("action", choices=["create", "list", "revoke"])
-        parser.add_argument("username")
-        parser.add_argument("--name", default="command line", help="of the token to make or revoke")
+        parser.add_argument("action", choices=["create", "list", "revoke"], help="`create` prints the token, once")
+        parser.add_argument("username", metavar="USERNAME", help="whose")
+        parser.add_argument(
+            "--name", default="command line", help="of the token to make or revoke (default: “%(default)s”)"
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        owner, name = User.objects.filter(username=options["username"]).first(), options["name"]
-        if owner is None:
-            raise Refused(f"There is no login “{options['username']}”.")
+        owner, name = self.person(options["username"]), options["name"]
         tokens = Token.objects.filter(owner=owner).order_by("pk")
         if options["action"] == "create":
             self.stdout.write(services.create_token(actor=system_actor(), owner=owner, name=name))
@@ -31,5 +30,6 @@ class Command(base.Command):
         elif named := list(tokens.filter(name=name)):
             for token in named:
                 services.revoke_token(actor=system_actor(), token=token)
+            self.note([f"“{name}” no longer works."])
         else:
             raise Refused(f"“{owner}” has no token named “{name}”. Name one with --name.")

@@ -13,7 +13,7 @@ class Command(base.JobCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument("--tagger", required=True, metavar="NAME")
+        parser.add_argument("--tagger", required=True, metavar="NAME", help=tagging.tagger_names())
         tagging.add_model_arguments(parser)
 
     def start(self, project: Project, options: dict[str, Any]) -> Job:

@@ -18,7 +18,13 @@ class Command(base.JobCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument("job", nargs="?", type=base.positive, help="default: the latest import that added anything")
+        parser.add_argument(
+            "job",
+            nargs="?",
+            type=base.positive,
+            metavar="JOB",
+            help="the import's number (default: the latest that added anything)",
+        )
         parser.add_argument("--list", action="store_true", help="print the imports with their job numbers, and stop")
 
     def handle(self, *args: Any, **options: Any) -> None:

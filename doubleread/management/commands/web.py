@@ -1,5 +1,4 @@
 import gc
-import signal
 import threading
 from typing import Any
 
@@ -22,14 +21,16 @@ class Command(base.Command):
     help = "Serve the pages alone, for workers that run elsewhere."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--host", default="127.0.0.1")
-        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument(
+            "--host", default="127.0.0.1", metavar="H", help="0.0.0.0 lets other machines in (default: %(default)s)"
+        )
+        parser.add_argument(
+            "--port", type=int, default=8000, metavar="N", help="0 takes a free one (default: %(default)s)"
+        )
         parser.add_argument("--demo", action="store_true", help="add synthetic projects and a login per role")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        stop = threading.Event()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: stop.set())
+        stop = base.stop_signal()
         server, address = _listen(options["host"], options["port"])
         passwords = demo.load() if options["demo"] else {}
         public = settings.PUBLIC_URL or address

@@ -1,5 +1,3 @@
-import signal
-import threading
 from argparse import ArgumentTypeError
 from typing import Any
 
@@ -21,12 +19,16 @@ class Command(base.Command):
     help = "Run workers alone, a process for each queue, until Ctrl-C."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--queues", type=_queues, default=Queue.values, metavar=",".join(Queue.values))
+        parser.add_argument(
+            "--queues",
+            type=_queues,
+            default=Queue.values,
+            metavar="A,B",
+            help=f"any of {', '.join(Queue.values)} (default: all)",
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        stop = threading.Event()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: stop.set())
+        stop = base.stop_signal()
         self.stdout.write(f"Working on the queues {', '.join(options['queues'])}. Ctrl-C stops it.")
         self.stdout.flush()
         Workers(options["queues"]).run_until(stop)
