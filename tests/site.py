@@ -18,6 +18,8 @@ class Site:
         self.env = {**os.environ, "DOUBLEREAD_HOME": str(home), "DJANGO_SETTINGS_MODULE": "doubleread.settings"}
         for name, server in (("DATABASE_URL", Postgres), ("CELERY_BROKER_URL", Redis)):
             self.env[name] = shared(server).new_url() if ON_POSTGRESQL and name not in environment else ""
+        # Many container images set this, and each of the processes would compile the whole project anew.
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)
         self.env |= environment
         self.server, self._started = None, []
         self._log = home.with_name(f"{home.name}.log")
@@ -28,6 +30,10 @@ class Site:
         )
         assert not check or done.returncode == 0, done.stderr
         return done
+
+    def python(self, code):
+        """What the code prints, in one process: a start costs more than most commands do."""
+        return self.run("shell", "--no-imports", "-c", code).stdout
 
     def exported(self, slug):
         return [json.loads(line) for line in self.run("export", slug).stdout.split("\n") if line]

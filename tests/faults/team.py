@@ -22,7 +22,7 @@ API = "/api/v1/projects/study"
 _CSRF = "a" * 32
 _PEOPLE = """
 import json
-from doubleread.management.base import migrate
+from doubleread.upgrading import migrate
 migrate()
 from apps.api.tokens.services import create_token
 from tests.cast import Cast
@@ -51,10 +51,9 @@ class Team(Site):
         self._wires, self.answered, self.ruled = wires, [], []
 
     def gather(self):
-        self._keys = json.loads(self.run("shell", "--no-imports", "-c", _PEOPLE).stdout)
-        self.up(command="web")
+        self._keys = json.loads(self.python(_PEOPLE))
         self.start("worker", "--queues", "files")
-        return self
+        return self.up(command="web")
 
     def stop(self):
         self.let_go()

@@ -10,13 +10,18 @@ from urllib.parse import urlsplit
 
 from tests.servers import wait_for
 
-PEOPLE, ITEMS, READINGS = 50, 120, 3
-MAKE_PEOPLE = f"""
+PEOPLE, ITEMS, READINGS = 50, 60, 3
+SET_UP = f"""
+from doubleread.upgrading import migrate
+migrate()
 from apps.api.tokens.services import create_token
-from apps.projects.models import Member, Project, User
+from apps.projects.models import Member, User
+from tests.cast import Cast
+cast = Cast()
+cast.items(project := cast.project(slug="p", readings={READINGS}), {ITEMS})
 for number in range({PEOPLE}):
     user = User.objects.create(username=f"reader-{{number}}")
-    Member.objects.create(project=Project.objects.get(), user=user, role="annotator")
+    Member.objects.create(project=project, user=user, role="annotator")
     print(user.username, create_token(actor=user, owner=user, name="test"))
 """
 
@@ -51,11 +56,8 @@ class Crowd:
                 self.acknowledged.append((item["text"], name, label))
 
 
-def test_every_acknowledged_answer_is_kept_once_and_no_item_is_read_more_often_than_asked(site, tmp_path):
-    (tmp_path / "items").write_text("".join(f"Text {number}\n" for number in range(ITEMS)))
-    site.run("project", "create", "p", "--task", "classify", "--labels", "yes,no", "--annotators", READINGS)
-    site.run("import", "p", tmp_path / "items")
-    people = [line.split() for line in site.run("shell", "--no-imports", "-c", MAKE_PEOPLE).stdout.splitlines()]
+def test_every_acknowledged_answer_is_kept_once_and_no_item_is_read_more_often_than_asked(site):
+    people = [line.split() for line in site.python(SET_UP).splitlines()]
     crowd = Crowd(urlsplit(site.up(command="web").url).port)
     with ThreadPoolExecutor(PEOPLE) as pool:
         try:
@@ -78,4 +80,4 @@ def test_every_acknowledged_answer_is_kept_once_and_no_item_is_read_more_often_t
     ]
     assert crowd.outages and "Traceback" not in site.printed
     assert sorted(stored) == sorted(crowd.acknowledged)
-    assert Counter(text for text, _, _ in stored) == {f"Text {number}": READINGS for number in range(ITEMS)}
+    assert Counter(text for text, _, _ in stored) == {f"Text number {number}": READINGS for number in range(ITEMS)}

@@ -45,6 +45,7 @@ def test_an_import_whose_worker_is_killed_is_finished_by_the_next_worker(site):
     assert site.has_all_its_work_once()
 
 
+@pytest.mark.once
 def test_a_killed_command_is_run_again_and_no_worker_takes_up_its_job(site, tmp_path):
     (tmp_path / "items.jsonl").write_text(lines("command"))
     site.hold("corpus_item", "command-last")
@@ -82,6 +83,7 @@ def test_a_job_that_fails_is_left_failed_and_its_texts_stay_out_of_the_log(site)
     assert "Private words" not in site.printed + failed["message"]
 
 
+@pytest.mark.once
 def test_a_job_that_kills_every_worker_is_given_up_and_the_queue_goes_on(site):
     deaths = site.printed.count("starting another")
     job = site.start_import('{"text": "This kills its worker"}\n')

@@ -4,6 +4,7 @@ The file `hold` in the folder TRIPWIRES names a table and a value. A process abo
 file `held-PID`, and waits until `hold` is gone. Saving an item with one of the texts below kills or fails its saver.
 """
 
+import gc
 import json
 import os
 import signal
@@ -14,10 +15,11 @@ from django.db import IntegrityError
 from django.db.backends.signals import connection_created
 
 FOLDER = Path(os.environ["TRIPWIRES"])
+gc.set_threshold(50_000)  # these processes live briefly, and spend most of that on imports
 
 
 def trip(execute, sql, params, many, context):
-    if sql.startswith("INSERT INTO"):
+    if sql.startswith('INSERT INTO "'):  # as the ORM writes it
         table, values = sql.split('"')[1], repr(params)
         if table == "corpus_item" and "kills its worker" in values:
             os.kill(os.getpid(), signal.SIGKILL)
