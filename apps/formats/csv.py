@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from apps.formats.cells import join_row
-from apps.formats.columns import RowWriter, escape, known_columns, read_items
+from apps.formats.columns import escape
+from apps.formats.columns.reader import known_columns, read_items
+from apps.formats.columns.writer import RowWriter
 from apps.formats.format import Format, Match, column_options
 from apps.formats.records import Layout, ReadOptions, Record
 from apps.formats.source import Source

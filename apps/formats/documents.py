@@ -5,17 +5,17 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
-from typing import Any, NamedTuple, TextIO, cast
+from typing import Any, NamedTuple, cast
 from weakref import WeakKeyDictionary, ref
 
 from apps.formats import values
 from apps.formats.encoding import ADVICE
 from apps.formats.json_stream import CHUNK, Cursor
 from apps.formats.records import BadRow, EmptyFile, FormatError
-from apps.formats.source import MARK_DAMAGE, UNSTORABLE, Source
+from apps.formats.source import UNSTORABLE, Source
 from apps.formats.values import RowError, folded, shown
 
 WRAPPERS = ("data", "items", "rows", "records", "examples", "tasks", "results", "documents")
@@ -69,7 +69,7 @@ class _Opening:
     @cached_property
     def lines(self) -> list[str]:
         """Those that are not blank. The last may be cut short."""
-        with _opened(self.source) as file:
+        with self.source.opened() as file:
             while (text := file.read(CHUNK)) and not text.lstrip("\ufeff").strip():
                 pass
             text += file.read(CHUNK)
@@ -82,7 +82,7 @@ class _Opening:
         first, *rest = self.lines
         if not first.startswith("{"):
             return first.startswith("[")
-        with suppress(FormatError), _opened(self.source) as file:
+        with suppress(FormatError), self.source.opened() as file:
             cursor = Cursor(file)
             cursor.peek()
             line = cursor.line
@@ -95,7 +95,7 @@ class _Opening:
     def wrapper(self) -> tuple[str, frozenset[str]] | None:
         """The key of the list that the first object wraps, and the keys that would make it an item instead."""
         outer, list_key, item_keys = set[str](), None, frozenset[str]()
-        with suppress(FormatError, RecursionError), _opened(self.source) as file:
+        with suppress(FormatError, RecursionError), self.source.opened() as file:
             cursor = Cursor(file)
             for key in cursor.members():
                 outer.add(folded(key))
@@ -135,17 +135,6 @@ def _opening(source: Source) -> _Opening:
     return _OPENINGS[source]
 
 
-@contextmanager
-def _opened(source: Source) -> Iterator[TextIO]:
-    try:
-        with source.path.open(encoding=source.encoding.name, errors=MARK_DAMAGE) as file:
-            yield file
-    except OSError as error:
-        raise FormatError(f"{source.path.name} cannot be read: {error.strerror}.") from error
-    except UnicodeError as error:
-        raise FormatError(f"The file cannot be decoded; {ADVICE}.") from error
-
-
 class _Reader:
     def __init__(self, source: Source, notes: Counter[str], items: bool, stop: float = math.inf) -> None:
         self.source, self.notes, self.items = source, notes, items
@@ -157,7 +146,7 @@ class _Reader:
         if not wrapper and not opening.is_document:
             yield from self._of_lines()
             return
-        with _opened(self.source) as file:
+        with self.source.opened() as file:
             cursor = Cursor(file)
             for place in _places(cursor, wrapper, self.notes):
                 yield self._next(cursor, place)

@@ -1,9 +1,10 @@
 """What a format's module offers to the registry."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import repeat
 
 from apps.formats.archives import Archive
 from apps.formats.records import BadRow, FormatError, Layout, ReadOptions, Record
@@ -40,6 +41,33 @@ class Format:
     def fits(self, answer_key: str) -> bool:
         return self.answer_key in (None, answer_key)
 
+    def misfit(self, advice: str) -> FormatError:
+        key = self.answer_key
+        return FormatError(f"{self.title} holds only {key}, and this is not a {key} project. {advice}")
+
+    def require_fit(self, options: ReadOptions) -> None:
+        if not self.fits(options.answer_key):
+            raise self.misfit(f"Import it into a project whose task is {self.answer_key}, or give another --format.")
+
+    def rows(self, source: Source, options: ReadOptions, notes: Counter[str]) -> "Found":
+        self.require_fit(options)
+        return zip(repeat(self), self.read(source, options, notes))
+
+
+Found = Iterator[tuple[Format, Record | BadRow]]  # the files of a zip may differ in format
+
+
+def best_match(formats: Sequence[Format], source: Source, options: ReadOptions) -> tuple[Format, Match]:
+    """The first certain match ends the search, and the earlier format wins a tie."""
+    best, best_fit = formats[-1], Match.NO
+    for candidate in formats:
+        fit = candidate.match(source, options)
+        if fit is Match.CERTAIN:
+            return candidate, fit
+        if fit > best_fit:
+            best, best_fit = candidate, fit
+    return best, best_fit
+
 
 def column_options(options: ReadOptions) -> list[tuple[str, str]]:
     """Each column that the user named, as (flag, name)."""
@@ -53,3 +81,8 @@ def column_options(options: ReadOptions) -> list[tuple[str, str]]:
         *(("--annotator-columns", name) for name in options.annotator_columns),
     ]
     return [(flag, name) for flag, name in named if name]
+
+
+def refuse_columns(options: ReadOptions, title: str, instead: str) -> None:
+    if named := column_options(options):
+        raise FormatError(f"{title} has no named columns. Leave out {named[0][0]}, or give {instead}.")

@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from apps.formats import documents, registry
-from apps.formats.columns import known_columns
-from apps.formats.format import column_options
+from apps.formats.columns.reader import known_columns
+from apps.formats.format import best_match, column_options
 from apps.formats.records import FormatError, ReadOptions
 from apps.formats.source import Source
 from apps.formats.table import find_header
@@ -43,7 +43,7 @@ def sheets_of(path: Path) -> list[str]:
 
 def _is_table(source: Source, options: ReadOptions) -> bool:
     formats = [each for each in registry.FORMATS if each.fits(options.answer_key)]
-    return max(formats, key=lambda each: each.match(source, options)).name == "csv"
+    return best_match(formats, source, options)[0].name == "csv"
 
 
 def _of_table(source: Source | Sheet, options: ReadOptions, *, sure: bool) -> list[str]:

@@ -5,16 +5,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from apps.formats import documents, jsonl, values
+from apps.formats import documents, jsonl, losses, native, objects, values
 from apps.formats.conll import spacing, writer
-from apps.formats.conll.tags import OUTSIDE, Tag, decode, marked
-from apps.formats.format import Format, Match
+from apps.formats.conll.tags import OUTSIDE, Tag, decode, marked, spans_of
+from apps.formats.format import Format, Match, column_options
+from apps.formats.losses import Part
+from apps.formats.objects import Row
 from apps.formats.records import ANSWER_KEYS, BadRow, Final, FormatError, Layout, ReadOptions, Record
 from apps.formats.source import Source
 from apps.formats.values import RowError, folded, listed, shown
 from apps.formats.words import split_words
-
-Row = dict[str, Any]
 
 _TOKEN_KEYS = ("tokens", "words")
 _TAG_KEYS = ("ner_tags", "ner", "tags", "labels", "label")
@@ -36,17 +36,13 @@ def match(source: Source, options: ReadOptions) -> Match:
 def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[Record | BadRow]:
     if options.annotator_column or options.annotator_columns:
         raise FormatError("A Hugging Face file names no annotators. Leave out that option, or give --format jsonl.")
-    jsonl.require_named_keys(source, options)
-    for entry in documents.entries(source, notes, items=True):
-        if isinstance(entry, BadRow):
-            yield entry
-            continue
-        try:
-            row = jsonl.row_of(entry)
-            has_tokens = isinstance(row.get(_key(row, options.text_column, _TOKEN_KEYS)), list)
-            yield (_of_tokens if has_tokens else _of_text)(row, entry.line, options, notes)
-        except RowError as error:
-            yield entry.bad(error)
+    objects.require_keys(source, column_options(options))
+
+    def record(row: Row, line: int) -> Record:
+        has_tokens = isinstance(row.get(_key(row, options.text_column, _TOKEN_KEYS)), list)
+        return (_of_tokens if has_tokens else _of_text)(row, line, options, notes)
+
+    return objects.read_each(objects.entries(source, notes), record)
 
 
 def write(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> Iterator[bytes]:
@@ -56,26 +52,23 @@ def write(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> Ite
             notes["items left out, having no final"] += 1
             continue
         row: Row = {"id": record.id, "text": record.text}
-        lost = writer.beyond_the_final(record)
         if "spans" not in record.final.answer:
             row |= record.final.answer
             if record.mention:
-                row["mention"] = {"start": record.mention[0], "end": record.mention[1]}
+                row["mention"] = native.from_mention(record.mention)
         elif words := split_words(record.text):
             spans = record.final.answer["spans"]
             row["tokens"], row["ner_tags"] = writer.tag(record.text, spans, words, layout.scheme, notes, space=" ")
-            lost["mentions not written"] = int(record.mention is not None)
         else:
             notes["items left out, having no visible character"] += 1
             continue
-        notes.update(+Counter(lost))
-        yield jsonl.line_of(row)
+        losses.count(record, notes, kept=[Part.MENTION] if "mention" in row else [])
+        yield objects.line_of(row)
 
 
 def _key(row: Row, named: str | None, usual: Sequence[str]) -> str:
     """As the row spells it; empty where the row has none."""
-    spellings = {folded(key): key for key in row}
-    return next((spellings[name] for name in ([folded(named)] if named else usual) if name in spellings), "")
+    return next(filter(None, (objects.key_named(name, row) for name in ([named] if named else usual))), "")
 
 
 def _is_token_row(row: Row, options: ReadOptions) -> bool:
@@ -139,10 +132,8 @@ def _of_tokens(row: Row, line: int, options: ReadOptions, notes: Counter[str]) -
         record = _of_text(row, line, plain, notes)
     else:
         # Whatever else the row holds is metadata, even under a name that the native file uses.
-        item = {"text": row.pop("text"), "id": row.pop(_key(row, options.id_column, ["id"]), None), "meta": row}
-        if isinstance(row.get("meta"), dict) and not row["meta"].keys() & row.keys():
-            row.update(row.pop("meta"))
-        record = jsonl.to_record(item, line, ReadOptions(), notes)
+        item = {"text": row.pop("text"), "id": row.pop(_key(row, options.id_column, ["id"]), None)}
+        record = native.bare_record(item | {"meta": objects.unnested(row, "meta")}, line)
     if tags is not None:
         record.final = Final({"spans": _spans(values.array(tags, shown(tag_key)), extents, line, options)})
     if record.id is not None:  # each split of a dataset numbers its rows from 0
@@ -165,8 +156,7 @@ def _text(given: Any, tokens: list[str], notes: Counter[str]) -> tuple[str, spac
 def _spans(tags: list[Any], extents: spacing.Extents, line: int, options: ReadOptions) -> list[Row]:
     if len(tags) != len(extents):
         raise RowError(f"there are {len(extents)} tokens, but {len(tags)} tags")
-    runs = decode(_tag(each, line, options) for each in tags)
-    return [{"start": extents[run.start][0], "end": extents[run.end - 1][1], "label": run.label} for run in runs]
+    return spans_of(decode(_tag(each, line, options) for each in tags), extents)
 
 
 def _tag(value: Any, line: int, options: ReadOptions) -> Tag | None:
@@ -196,7 +186,7 @@ FORMAT = Format(
     "huggingface",
     "Hugging Face",
     "jsonl",
-    jsonl.FORMAT.content_type,
+    objects.CONTENT_TYPE,
     match,
     read,
     write,

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
-from apps.formats import values
+from apps.formats import answers, values
 from apps.formats.records import ANSWER_KEYS, Adjudication, Annotation, Answer, Comment, Final, Prediction, Record
 from apps.formats.values import MAX_ID, MAX_NAME, RowError, shown
 
@@ -45,8 +45,7 @@ def to_record(item: dict[str, Any], line: int, notes: Counter[str]) -> Record:
     record = bare_record(item, line)
     parts = _Parts(record.text, notes)
     if item.get("mention") is not None:
-        mention = parts.fields(item["mention"], "the mention", "start", "end")
-        record.mention = values.extent(mention.get("start"), mention.get("end"), record.text, "the mention")
+        record.mention = parts.mention(item["mention"])
     if item.get("final") is not None:
         record.final = parts.final(item["final"])
     if item.get("prediction") is not None:
@@ -102,8 +101,11 @@ class _Parts:
 
     def span(self, value: Any, what: str) -> dict[str, Any]:
         fields = self.fields(value, what, "start", "end", "label")
-        start, end = values.extent(fields.get("start"), fields.get("end"), self.text, what)
-        return {"start": start, "end": end, "label": values.name(fields.get("label"), f"the label of {what}")}
+        return answers.span(fields.get("start"), fields.get("end"), fields.get("label"), self.text, what)
+
+    def mention(self, value: Any) -> tuple[int, int]:
+        fields = self.fields(value, "the mention", "start", "end")
+        return values.extent(fields.get("start"), fields.get("end"), self.text, "the mention")
 
     def annotation(self, value: Any) -> Annotation:
         fields = self.fields(value, "an annotation", *_ANNOTATION_KEYS, *ANSWER_KEYS)
@@ -177,7 +179,7 @@ def from_record(record: Record) -> dict[str, Any]:
     if record.meta:
         row["meta"] = record.meta
     if record.mention:
-        row["mention"] = {"start": record.mention[0], "end": record.mention[1]}
+        row["mention"] = from_mention(record.mention)
     if record.annotations:
         row["annotations"] = [_annotation(each) for each in record.annotations]
     if final := record.final:
@@ -191,6 +193,10 @@ def from_record(record: Record) -> dict[str, Any]:
     if record.round:
         row["calibration_round"] = record.round
     return row
+
+
+def from_mention(mention: tuple[int, int]) -> dict[str, Any]:
+    return {"start": mention[0], "end": mention[1]}
 
 
 def _annotation(annotation: Annotation) -> dict[str, Any]:

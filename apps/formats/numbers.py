@@ -11,13 +11,18 @@ _LARGEST = 1e100  # beyond it, sums of squares overflow
 
 
 def column_numbers(texts: Sequence[str]) -> list[float | None]:
-    """Alone, 1,234 is taken for a thousand and more; one 0,35 beside it shows that the column has decimal commas."""
+    """1,250 could be either of two numbers, so it is read only as the column's other numbers show."""
     commas = [text for text in texts if "," in text]
     if any(_DECIMAL_COMMA.fullmatch(text) and not _THOUSANDS.fullmatch(text) for text in commas):
         texts = [
             (text.replace(".", "") if _POINTED_THOUSANDS.fullmatch(text) else text).replace(",", ".") for text in texts
         ]
-    elif commas:
+    elif commas and any(map(_shows_thousands, texts)):
         texts = [text.replace(",", "") if _THOUSANDS.fullmatch(text) else text for text in texts]
     numbers = (float(text) if _NUMBER.fullmatch(text) else None for text in texts)
     return [number if number is not None and abs(number) <= _LARGEST else None for number in numbers]
+
+
+def _shows_thousands(text: str) -> bool:
+    """Such as 1,250.5 and 1,250,000, and also 950: a column that always has three decimals would say 950,000."""
+    return bool(_NUMBER.fullmatch(text) or (_THOUSANDS.fullmatch(text) and not _DECIMAL_COMMA.fullmatch(text)))

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 
+CONVERTED = "spans whose offsets were converted from UTF-16 units"
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 
 

@@ -108,12 +108,13 @@ class ReadOptions:
     annotator_column: str | None = None
     annotator_columns: tuple[str, ...] = ()
     encoding: str | None = None
-    file_name: str = ""  # as it came, or its path within an archive; it never decides the format
+    file_name: str = ""  # never read: the content decides
     sheet: str | None = None  # of a workbook
     date_order: str | None = None  # dmy or mdy, for dates such as 01/02/2024
     tag_names: tuple[str, ...] = ()  # what a Hugging Face file's numbers stand for
     layer: str | None = None  # the question or layer to take, where a file answers several
     empty_is_answer: bool = False  # for doccano, which writes "no spans" and "not yet answered" alike
+    most_rows: int | None = None  # for a first look: a format that gathers all rows before its first item stops there
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 from apps.formats import archives, limits
 from apps.formats.encoding import ADVICE, Encoding, find_encoding
@@ -19,8 +19,8 @@ HEAD_LINES = 200
 LINE_ENDS = ("\n", "\r")
 
 # No decoder yields a lone surrogate from sound bytes, so one can mark damage and let reading go on.
-MARK_DAMAGE = "doubleread.mark-damage"
-codecs.register_error(MARK_DAMAGE, lambda error: ("\udcff", error.end))
+_MARK_DAMAGE = "doubleread.mark-damage"
+codecs.register_error(_MARK_DAMAGE, lambda error: ("\udcff", error.end))
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -45,7 +45,7 @@ class Source:
                 raise FormatError(f"{path.name} is a folder or a pipe, not a file.")
             with path.open("rb") as file:
                 start = file.read(4)
-        self.is_gzip = start.startswith(archives.GZIP)
+        self._is_gzip = start.startswith(archives.GZIP)
         self.archive = self._open_zip() if start in archives.ZIP else None
 
     def _open_zip(self) -> archives.Archive | None:
@@ -60,7 +60,7 @@ class Source:
     @cached_property
     def path(self) -> Path:
         """Unpacked, if need be, into a temporary file that lasts as long as this object."""
-        if not self.is_gzip and not self.archive:
+        if not self._is_gzip and not self.archive:
             return self._given
         if self.archive and len(members := self.archive.members) > 1:
             raise FormatError(
@@ -100,9 +100,16 @@ class Source:
             raise EmptyFile("The file is empty.")
         return head
 
+    @contextmanager
+    def opened(self, newline: str | None = None) -> Iterator[TextIO]:
+        """What cannot be decoded comes as a lone surrogate."""
+        name = self.encoding.name
+        with self._readable(), self.path.open(encoding=name, errors=_MARK_DAMAGE, newline=newline) as file:
+            yield file
+
     def lines(self, notes: Counter[str]) -> Iterator[Line]:
         encoding = self.encoding
-        with self._readable(), self.path.open(encoding=encoding.name, errors=MARK_DAMAGE, newline="") as file:
+        with self.opened(newline="") as file:
             number = 0
             while text := file.readline(MAX_LINE):
                 number += 1

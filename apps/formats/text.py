@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from apps.formats import members
-from apps.formats.format import Format, Match, column_options
+from apps.formats.format import Format, Match, refuse_columns
 from apps.formats.records import BadRow, FormatError, ReadOptions, Record
 from apps.formats.source import Source
 from apps.formats.values import RowError
@@ -20,8 +20,7 @@ def match(source: Source, options: ReadOptions) -> Match:
 
 
 def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[Record | BadRow]:
-    if named := column_options(options):
-        raise FormatError(f"Plain text has no columns. Leave out {named[0][0]}, or give another --format.")
+    refuse_columns(options, FORMAT.title, "another --format")
     for line in source.lines(notes):
         if line.fault:
             yield BadRow(line.number, line.fault)
@@ -29,14 +28,13 @@ def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[
             yield Record(line.text.rstrip("\r\n"), line=line.number)
 
 
-def read_document(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[Record | BadRow]:
+def document(source: Source, file: str, notes: Counter[str]) -> Record | BadRow:
     try:
         text = members.whole_text(source, notes).rstrip("\r\n")
     except RowError as error:
-        yield BadRow(1, str(error))
-    else:
-        notes["text files taken as one item each (--format text takes each line)"] += 1
-        yield members.named_record(options.file_name[: -len(".txt")], text, file=options.file_name)
+        return BadRow(1, str(error))
+    notes["text files taken as one item each (--format text takes each line)"] += 1
+    return members.named_record(file[: -len(".txt")], text, file=file)
 
 
 FORMAT = Format("text", "Plain text", "txt", "text/plain; charset=utf-8", match, read)

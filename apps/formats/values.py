@@ -1,10 +1,11 @@
 """Checks on single values, so that every format refuses the same things in the same words."""
 
+import hashlib
 import json
 import math
 import sys
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from apps.formats import limits
@@ -14,6 +15,7 @@ MAX_ID = 200
 MAX_NAME = 150
 MAX_DEPTH = limits.NESTING.value
 MAX_DIGITS = 1000
+_LAST_SECOND = 253_402_300_799  # of the year 9999
 TOO_DEEP = f"the JSON is nested more than {MAX_DEPTH} levels deep, the limit that {limits.NESTING.variable} sets"
 
 
@@ -36,6 +38,11 @@ def listed(names: Iterable[str]) -> str:
 def folded(name: str) -> str:
     """A column's or key's name without regard to case, stray spaces or the choice of space or underscore."""
     return "_".join(name.replace("\ufeff", "").split()).casefold()
+
+
+def digest(*parts: object) -> str:
+    """Stored ids are made of this, so it must not change."""
+    return hashlib.blake2b(json.dumps(parts, sort_keys=True).encode(), digest_size=8).hexdigest()
 
 
 def parse_json(text: str) -> Any:
@@ -155,6 +162,15 @@ def time(value: Any, what: str) -> str | None:
         except ValueError:
             raise RowError(f"{what} must be ISO 8601, such as 2024-05-17T09:30:00Z, not {shown(value)}") from None
     return value
+
+
+def unix_time(value: Any, what: str) -> str | None:
+    """As ISO 8601."""
+    if (seconds := score(value, what)) is None:
+        return None
+    if not 0 <= seconds <= _LAST_SECOND:
+        raise RowError(f"{what} must be seconds since 1970, not {shown(value)}")
+    return datetime.fromtimestamp(seconds, UTC).isoformat()
 
 
 def choice(value: Any, what: str, choices: Sequence[str]) -> str:

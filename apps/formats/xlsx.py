@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from apps.formats.columns import RowWriter, read_items
+from apps.formats.columns.reader import read_items
+from apps.formats.columns.writer import RowWriter
 from apps.formats.format import Format, Match
 from apps.formats.records import BadRow, FormatError, Layout, ReadOptions, Record
 from apps.formats.source import Source

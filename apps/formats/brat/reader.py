@@ -8,9 +8,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from apps.formats import members, values
+from apps.formats.answers import of_spans
 from apps.formats.archives import Archive, Member
 from apps.formats.brat import names, standoff
-from apps.formats.format import Match, column_options
+from apps.formats.format import Match, refuse_columns
 from apps.formats.records import Annotation, BadRow, Final, FormatError, ReadOptions, Record
 from apps.formats.source import Source
 from apps.formats.values import RowError
@@ -45,8 +46,7 @@ def match_archive(archive: Archive) -> bool:
 
 
 def read_archive(archive: Archive, options: ReadOptions, notes: Counter[str]) -> Iterator[Record | BadRow]:
-    if named := column_options(options):
-        raise FormatError(f"brat's files have no columns. Leave out {named[0][0]}.")
+    refuse_columns(options, "brat", "another --format")
     texts, answers = _by_stem(archive, ".txt"), _by_stem(archive, ".ann")
     # A document may be called README, which is junk only while it has no spans beside it.
     texts |= {each.name[:-4]: each for each in archive.junk if each.name[:-4] in answers and each.name[-4:] == ".txt"}
@@ -146,7 +146,7 @@ def _document(
             notes["files with no spans, taken as the answer “no spans”"] += 1
         for span in spans:
             span["label"] = labels.get(span["label"], span["label"])
-        answer = {"spans": sorted(spans, key=lambda span: (span["start"], span["end"], span["label"]))}
+        answer = of_spans(spans)
         if copy.annotator is not None:
             record.annotations.append(Annotation(copy.annotator, answer))
         elif record.final and record.final.answer != answer:

@@ -5,7 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from apps.formats import losses
 from apps.formats.brat import names
+from apps.formats.losses import Part
 from apps.formats.records import Answer, Layout, Record
 from apps.formats.zip_writing import zipped
 
@@ -23,7 +25,9 @@ def _files(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> It
         name = names.file_name(record.id or f"item-{number}")
         if record.id and names.original(name) != record.id:
             notes["ids changed to fit a file's name"] += 1
-        _count_losses(record, notes)
+        if record.text.startswith("\ufeff"):
+            notes["texts that begin with a byte-order mark, which readers drop"] += 1
+        losses.count(record, notes, kept=[Part.ANNOTATIONS])
         answers = {
             f"{names.ANNOTATORS}/{names.file_name(each.annotator)}": each.answer
             for each in record.annotations
@@ -39,22 +43,6 @@ def _files(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> It
             yield f"{names.UNANSWERED}/{name}.txt", record.text
     yield names.CONFIGURATION, _annotation_conf(types)
     yield "visual.conf", _visual_conf(types)
-
-
-def _count_losses(record: Record, notes: Counter[str]) -> None:
-    lost = {
-        "items whose metadata is left out": bool(record.meta),
-        "texts that begin with a byte-order mark, which readers drop": record.text.startswith("\ufeff"),
-        "mentions left out": record.mention is not None,
-        "predictions left out": record.prediction is not None,
-        "adjudicators' rulings left out": record.adjudication is not None,
-        "comments left out": len(record.comments),
-        "late answers left out": sum(each.late for each in record.annotations),
-        "answers whose time is left out": sum(bool(each.at) and not each.late for each in record.annotations),
-        "finals whose source is left out": bool(record.final and record.final.source != "imported"),
-        "gold items written as plain finals": bool(record.final and record.final.gold),
-    }
-    notes.update({what: int(count) for what, count in lost.items() if count})
 
 
 def _lines(answer: Answer, text: str, types: names.Types, notes: Counter[str]) -> Iterator[str]:

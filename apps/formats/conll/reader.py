@@ -18,7 +18,7 @@ from apps.formats.conll.shape import (
     find_shape,
     is_header,
 )
-from apps.formats.conll.tags import OUTSIDE, Tag, decode, is_tag, marked
+from apps.formats.conll.tags import OUTSIDE, Tag, decode, is_tag, marked, spans_of
 from apps.formats.records import BadRow, Final, ReadOptions, Record
 from apps.formats.source import Source
 from apps.formats.values import RowError, shown
@@ -150,12 +150,11 @@ def _record(sentence: _Sentence, shape: Shape, notes: Counter[str]) -> Record:
         if text:
             notes["texts joined from their tokens, which differ from the “# text” line"] += 1
         text, extents = spacing.join(sentence.tokens, by_character=shape.by_character)
-    spans = []
-    for run in decode(sentence.tags):
-        spans.append({"start": extents[run.start][0], "end": extents[run.end - 1][1], "label": run.label})
+    runs = decode(sentence.tags)
+    for run in runs:
         if shape.opens_with_b and (first := sentence.tags[run.start]) and first.role in "IE":
             notes["spans taken although their B- tag is missing"] += 1
-    final = Final({"spans": spans}) if sentence.tags else None
+    final = Final({"spans": spans_of(runs, extents)}) if sentence.tags else None
     return Record(values.filled(text, "the sentence"), final=final, line=sentence.line)
 
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from apps.formats.answers import Span
+
 SCHEMES = ("iob2", "iob1", "io", "bioes", "bilou")
 OUTSIDE = "O"
 UNTYPED = "entity"  # the label of a lone B or I
@@ -49,6 +51,10 @@ def decode(tags: Iterable[Tag | None]) -> list[Run]:
             runs.append(Run(at, at + 1, tag.label))
         open_label = tag.label if tag and tag.role in "BI" else None
     return runs
+
+
+def spans_of(runs: Iterable[Run], extents: Sequence[tuple[int, int]]) -> list[Span]:
+    return [{"start": extents[run.start][0], "end": extents[run.end - 1][1], "label": run.label} for run in runs]
 
 
 def encode(runs: Sequence[Run], length: int, scheme: str) -> list[str]:

@@ -1,22 +1,20 @@
 """Finals as lines of token, tab and tag. No other line holds a tab."""
 
-import json
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from typing import Any
 
+from apps.formats import losses
+from apps.formats.answers import Span
 from apps.formats.conll import spacing
 from apps.formats.conll.tags import Run, encode, touch
+from apps.formats.objects import on_one_line
 from apps.formats.records import Layout, Record
 from apps.formats.words import split_words
 
-Span = dict[str, Any]
-
 _NOT_FOR_A_LINE = re.compile(r"[\x00-\x1f\x85\u2028\u2029]|^\s|\s$")
-_BREAKS = re.compile("[\x85\u2028\u2029]")
 _UNBROKEN = re.compile(r"\S+")
 
 
@@ -45,36 +43,24 @@ def tag(
     return [text[start:end] for start, end in extents], encode(runs, len(extents), scheme)
 
 
-def beyond_the_final(record: Record) -> dict[str, int]:
-    """What a file of finals leaves out, as notes."""
-    return {
-        "annotations not written": len(record.annotations),
-        "predictions not written": int(record.prediction is not None),
-        "adjudications not written": int(record.adjudication is not None),
-        "comments not written": len(record.comments),
-        "metadata values not written": len(record.meta),
-    }
-
-
 def _sentence(record: Record, spans: list[Span], words: spacing.Extents, layout: Layout, notes: Counter[str]) -> str:
     text = record.text
     tokens, tags = tag(text, spans, words, layout.scheme, notes, space="_")
     lines = ["\t".join(cells) for cells in zip(tokens, tags, strict=True)]
-    lost = beyond_the_final(record)
+    losses.count(record, notes, kept=())
     if layout.tokens_only:
-        lost["ids not written"] = int(record.id is not None)
-        lost["texts whose spacing is not written"] = int(spacing.join(tokens)[0] != text)
+        lost = {
+            "ids not written": int(record.id is not None),
+            "texts whose spacing is not written": int(spacing.join(tokens)[0] != text),
+        }
+        notes.update(+Counter(lost))
     else:
         lines = [*([_comment("sent_id", record.id)] if record.id else []), _comment("text", text), *lines]
-    notes.update(+Counter(lost))
     return "\n".join(lines) + "\n\n"
 
 
 def _comment(key: str, value: str) -> str:
-    if not _NOT_FOR_A_LINE.search(value):
-        return f"# {key} = {value}"
-    quoted = _BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
-    return f"# {key}_json = {quoted}"
+    return f"# {key}_json = {on_one_line(value)}" if _NOT_FOR_A_LINE.search(value) else f"# {key} = {value}"
 
 
 def _flat(spans: list[Span]) -> list[Span]:

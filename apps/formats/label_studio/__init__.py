@@ -3,8 +3,8 @@
 from apps.formats import documents
 from apps.formats.format import Format, Match
 from apps.formats.label_studio import minimal, tasks
-from apps.formats.label_studio.reading import read
-from apps.formats.label_studio.writing import write
+from apps.formats.label_studio.reader import read
+from apps.formats.label_studio.writer import write
 from apps.formats.records import ReadOptions
 from apps.formats.source import Source
 

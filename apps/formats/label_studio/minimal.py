@@ -6,10 +6,9 @@ from typing import Any
 
 from apps.formats.documents import Entry
 from apps.formats.label_studio import tasks
+from apps.formats.objects import OURS, Row, among
 from apps.formats.records import ANSWER_KEYS, BadRow
 from apps.formats.values import folded
-
-Row = dict[str, Any]
 
 BOOKKEEPING = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
 _VALUE_KEYS = {"choices", "taxonomy", "rating", "number"}
@@ -53,7 +52,7 @@ def question_keys(rows: list[Row], text_column: str | None) -> tuple[set[str], s
             if isinstance(value, str) and key not in BOOKKEEPING:
                 side.add(key)
     in_order = bool(before) and not any(folded(key) in texts for key in after)
-    if in_order and (after or sure or len(before) == 1 or any(tasks.OURS in row for row in rows)):
+    if in_order and (after or sure or len(before) == 1 or any(OURS in row for row in rows)):
         possible = after
     else:
         possible = set() if sure else before | after
@@ -87,7 +86,7 @@ def _is_answer(value: Any) -> bool:
         return value.keys() == {"choices"}
     return any(
         ("labels" in each and "start" in each) or (len(each) == 1 and each.keys() <= _VALUE_KEYS)
-        for each in tasks.objects(value)
+        for each in among(value)
     )
 
 

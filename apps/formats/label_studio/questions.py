@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from apps.formats import values
+from apps.formats.answers import of_labels
 from apps.formats.label_studio import spans, tasks
+from apps.formats.objects import key_named
 from apps.formats.records import Answer, FormatError
-from apps.formats.values import RowError, listed, shown
+from apps.formats.values import listed, shown
 
 _CHOICES = ("choices", "taxonomy", "rating", "number")
 _ASKS = {"label": "one choice", "labels": "choices", "spans": "spans", None: "answers that no project can hold"}
@@ -33,7 +35,7 @@ def kind_of(value: Any) -> str | None:
 def choose(sample: list[tasks.Task], answer_key: str, layer: str | None) -> "Question":
     answered, predicted = _kinds(sample, "annotations"), _kinds(sample, "predictions")
     if layer:
-        if (name := tasks.key_named(layer, predicted | answered)) is None:
+        if (name := key_named(layer, predicted | answered)) is None:
             there = listed(predicted | answered) or "none"
             raise FormatError(f"The file answers no question {shown(layer)}, which --layer names. It has {there}.")
         kinds = {name: (predicted | answered)[name]}
@@ -84,12 +86,7 @@ class Question:
             return None
         if self.answer_key == "spans":
             return {"spans": _spans(given, text, notes)}
-        labels = list(dict.fromkeys(label for value in given for label in _labels(value, _CHOICES)))
-        if self.answer_key == "labels":
-            return {"labels": labels}
-        if len(labels) > 1:
-            raise RowError(f"an answer has the choices {listed(labels)}; import the file into a multilabel project")
-        return {"label": labels[0]} if labels else None
+        return of_labels([label for value in given for label in _labels(value, _CHOICES)], self.answer_key)
 
 
 def _spans(regions: list[dict[str, Any]], text: str, notes: Counter[str]) -> list[dict[str, Any]]:

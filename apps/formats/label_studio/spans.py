@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from apps.formats import values
-from apps.formats.offsets import Utf16
+from apps.formats.offsets import CONVERTED, Utf16
 from apps.formats.values import RowError, shown
 
 Extent = tuple[int, int]
@@ -30,7 +30,7 @@ def locate(regions: list[dict[str, Any]], text: str, notes: Counter[str]) -> lis
                 f"{shown(text[start:end])}. If the text is under another key, name that with --text-column"
             )
         if extent != points:
-            notes["spans whose offsets were converted from UTF-16 units"] += 1
+            notes[CONVERTED] += 1
         elif units and units != points and not isinstance(region.get("text"), str):
             notes["spans after an emoji with no text to check them by, read as code points"] += 1
         extents.append(extent)

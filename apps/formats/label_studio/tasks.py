@@ -1,16 +1,15 @@
 """The shapes that a task has had, and which key of its data is the text."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from apps.formats.label_studio.spans import quotes
+from apps.formats.objects import among, key_named
 from apps.formats.records import FormatError
-from apps.formats.values import folded, listed, shown
+from apps.formats.values import listed, shown
 
 Task = dict[str, Any]
 
-# Label Studio hands a task's data back untouched, so what it has no place for travels there, under this key.
-OURS = "doubleread"
 TEXT_NAMES = ("text", "$undefined$", "content", "sentence", "body", "document", "message", "tweet", "review")
 _ANSWER_LISTS = ("annotations", "completions", "predictions")
 
@@ -34,24 +33,14 @@ def _is_stored_annotation(row: dict[str, Any]) -> bool:
     return "result" in row and isinstance(row.get("task"), dict) and isinstance(row["task"].get("data"), dict)
 
 
-def objects(value: Any) -> list[dict[str, Any]]:
-    """For a survey, which passes over whatever the reading will refuse."""
-    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
-
-
 def was_skipped(annotation: dict[str, Any]) -> bool:
     return annotation.get("was_cancelled") is True or annotation.get("skipped") is True
 
 
 def results(task: Task, part: str) -> Iterator[dict[str, Any]]:
-    for each in objects(task.get(part)):
+    for each in among(task.get(part)):
         if not was_skipped(each):
-            yield from objects(each.get("result"))
-
-
-def key_named(name: str, keys: Iterable[str]) -> str | None:
-    alike = [key for key in keys if folded(key) == folded(name)]
-    return name if name in alike else next(iter(alike), None)
+            yield from among(each.get("result"))
 
 
 def data_key(sample: list[Task], name: str, flag: str) -> str:
@@ -83,7 +72,7 @@ def text_key(sample: list[Task], question: str | None) -> str:
 
 
 def data_of(sample: list[Task]) -> list[dict[str, Any]]:
-    return objects([task.get("data") for task in sample])
+    return among([task.get("data") for task in sample])
 
 
 def has_results(row: dict[str, Any]) -> bool:

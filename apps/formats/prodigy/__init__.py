@@ -1,6 +1,6 @@
 """Prodigy: a JSON object per task and person. Also spaCy's text categories."""
 
-from apps.formats import jsonl
+from apps.formats import objects
 from apps.formats.format import Format
 from apps.formats.prodigy import reader, writer
 
@@ -8,7 +8,7 @@ FORMAT = Format(
     "prodigy",
     "Prodigy",
     "jsonl",
-    jsonl.FORMAT.content_type,
+    objects.CONTENT_TYPE,
     reader.match,
     reader.read,
     writer.write,

@@ -1,21 +1,21 @@
 """Recognising a Prodigy file, and gathering the rows of each text into one item."""
 
-import hashlib
 import json
 import pickle
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import groupby
+from functools import partial
+from itertools import groupby, islice
 from operator import itemgetter
 
-from apps.formats import documents, jsonl
-from apps.formats.format import Match
-from apps.formats.prodigy.tasks import VERDICTS, Judgment, Row, Task, asks_for_verdicts, read_task
+from apps.formats import documents, objects, values
+from apps.formats.format import Match, column_options
+from apps.formats.objects import Row
+from apps.formats.prodigy.tasks import VERDICTS, Judgment, Task, asks_for_verdicts, read_task
 from apps.formats.records import Annotation, BadRow, Final, FormatError, ReadOptions, Record
 from apps.formats.source import Source
-from apps.formats.values import RowError
 
 _MARKS = ("_input_hash", "_task_hash", "_view_id")
 _NATIVE = ("annotations", "final", "prediction", "adjudication", "comments", "calibration_round", "annotator", "labels")
@@ -39,20 +39,15 @@ def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[
             "Prodigy has its own places for answers. Leave out --label-column and --annotator-columns, "
             "or give --format jsonl."
         )
-    jsonl.require_named_keys(source, options)
+    objects.require_keys(source, column_options(options))
+    tasks = objects.read_each(objects.entries(source, notes), partial(read_task, options=options, notes=notes))
     # A text's rows may be far apart. With no name, SQLite keeps a private file, so pickle is safe in it.
     with closing(sqlite3.connect("", check_same_thread=False)) as database:
         database.executescript(_SCHEMA)
-        for entry in documents.entries(source, notes, items=True):
-            if isinstance(entry, BadRow):
-                yield entry
-                continue
-            try:
-                task = read_task(jsonl.row_of(entry), entry.line, options, notes)
-            except RowError as error:
-                yield entry.bad(error)
-                continue
-            if task.stands_alone:
+        for task in islice(tasks, options.most_rows):
+            if isinstance(task, BadRow):
+                yield task
+            elif task.stands_alone:
                 yield _item([task], options, notes)
             else:
                 _keep(task, database)
@@ -74,14 +69,10 @@ def _has_categories(row: Row) -> bool:
     return bool(cats) and isinstance(cats, dict) and all(isinstance(each, int | float) for each in cats.values())
 
 
-def _digest(*parts: object) -> str:
-    return hashlib.blake2b(json.dumps(parts, sort_keys=True).encode(), digest_size=8).hexdigest()
-
-
 def _keep(task: Task, database: sqlite3.Connection) -> None:
     record = task.record
     # From the content alone, so that one person's file joins another's that is imported later.
-    content = _digest(record.text, record.mention, task.question)
+    content = values.digest(record.text, record.mention, task.question)
     record.id = content if record.id is None else f"{record.id}:{content}" if task.question else record.id
     key = [content + record.id]
     database.execute("INSERT OR IGNORE INTO item VALUES (?)", key)

@@ -4,11 +4,10 @@ from collections import Counter
 from functools import cached_property
 from typing import Any
 
-from apps.formats import values
-from apps.formats.offsets import Utf16
+from apps.formats import answers, values
+from apps.formats.answers import Span
+from apps.formats.offsets import CONVERTED, Utf16
 from apps.formats.values import RowError, shown
-
-Span = dict[str, Any]
 
 
 def read_spans(row: dict[str, Any], text: str, notes: Counter[str]) -> list[Span]:
@@ -17,8 +16,7 @@ def read_spans(row: dict[str, Any], text: str, notes: Counter[str]) -> list[Span
         if values.mapping(each, "a span").get("answer") in ("reject", "ignore"):
             notes["rejected or ignored spans not kept"] += 1
             continue
-        start, end = places.of(each)
-        spans.append({"start": start, "end": end, "label": values.name(each.get("label"), "the label of a span")})
+        spans.append(answers.span(*places.of(each), each.get("label"), text))
     return spans
 
 
@@ -40,7 +38,7 @@ class _Places:
         if not self._agrees(start, end, quoted, edges) and (quoted or edges):
             first, last = self.units.point(start), self.units.point(end)
             if first is not None and last is not None and self._agrees(first, last, quoted, edges):
-                self.notes["spans whose offsets were UTF-16 units"] += 1
+                self.notes[CONVERTED] += 1
                 start, end = first, last
         start, end = values.extent(start, end, self.text, "a span")
         if isinstance(quoted, str) and quoted.split() != self.text[start:end].split():

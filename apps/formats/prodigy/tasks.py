@@ -3,15 +3,13 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from apps.formats import native, values
+from apps.formats import native, objects, values
+from apps.formats.objects import Row
 from apps.formats.prodigy.spans import read_spans
 from apps.formats.records import Answer, Prediction, ReadOptions, Record
-from apps.formats.values import MAX_NAME, RowError, folded, listed, shown
-
-Row = dict[str, Any]
+from apps.formats.values import MAX_NAME, RowError, folded, shown
 
 VERDICTS = ("accept", "reject", "ignore")
 TAGGER = "imported"
@@ -24,7 +22,6 @@ _OWN = (
     *("_input_hash", "_task_hash", "_view_id", "_session_id", "_annotator_id", "_timestamp", "_is_binary"),
 )
 _UNNAMED_SESSION = re.compile(r"\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d")
-_LAST_SECOND = 253_402_300_799
 
 
 class Judgment(NamedTuple):
@@ -83,21 +80,15 @@ def read_task(row: Row, line: int, options: ReadOptions, notes: Counter[str]) ->
 
 
 def _record(row: Row, line: int, options: ReadOptions, notes: Counter[str]) -> Record:
-    text_key, id_key = _key(row, options.text_column or "text"), _key(row, options.id_column or "id")
-    if text_key not in row:
-        found = listed(row) or "no keys"
-        raise RowError(f"there is no {shown(text_key)} key; the task has {found}. Name the text with --text-column")
+    text_key, id_key = objects.text_key(row, options.text_column), _key(row, options.id_column or "id")
     taken = {*_OWN, text_key, id_key, options.annotator_column and _key(row, options.annotator_column)}
-    meta = {} if row.get("meta") is None else values.mapping(row["meta"], "meta")
-    further = {key: value for key, value in row.items() if key not in taken}
-    if clashes := [key for key, value in further.items() if meta.get(key, value) != value]:
-        raise RowError(f"{shown(clashes[0])} has one value at the top of the task and another in meta")
-    item = {"text": row[text_key], "id": row.get(id_key), "meta": meta | further, "mention": row.get("mention")}
+    meta = objects.with_meta(row.get("meta"), {key: value for key, value in row.items() if key not in taken})
+    item = {"text": row[text_key], "id": row.get(id_key), "meta": meta, "mention": row.get("mention")}
     return native.to_record(item, line, notes)
 
 
 def _key(row: Row, name: str) -> str:
-    return name if name in row else next((key for key in row if folded(key) == folded(name)), name)
+    return objects.key_named(name, row) or name
 
 
 def _view(row: Row) -> Any:
@@ -227,8 +218,4 @@ def _name(session: Any) -> str | None:
 
 
 def _time(row: Row) -> str | None:
-    if (seconds := values.score(row.get("_timestamp"), '"_timestamp"')) is None:
-        return None
-    if not 0 <= seconds <= _LAST_SECOND:
-        raise RowError(f'"_timestamp" must be seconds since 1970, not {shown(row["_timestamp"])}')
-    return datetime.fromtimestamp(seconds, UTC).isoformat()
+    return values.unix_time(row.get("_timestamp"), '"_timestamp"')

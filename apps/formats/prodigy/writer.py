@@ -4,13 +4,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import pairwise
-from typing import Any
 
-from apps.formats import jsonl
+from apps.formats import losses, native
+from apps.formats.answers import any_overlap, labels_in
+from apps.formats.losses import Part
+from apps.formats.objects import Row, line_of
 from apps.formats.records import Annotation, Answer, Layout, Record
 from apps.formats.words import split_words
 
-Row = dict[str, Any]
+_KEPT = {Part.METADATA, Part.MENTION, Part.ANNOTATIONS, Part.TIMES}
 
 
 def write(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> Iterator[bytes]:
@@ -18,28 +20,13 @@ def write(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> Ite
         answers = [(each.answer, _signature(each)) for each in record.annotations if not each.late]
         if record.final:
             answers.append((record.final.answer, {}))
-        notes.update(+Counter(_lost(record)))
+        losses.count(record, notes, kept=_KEPT)
         task = _task(record, [span for answer, _ in answers for span in answer.get("spans", ())], layout)
         for answer, signature in answers:
-            yield jsonl.line_of(task | _answered(answer, task) | {"answer": "accept"} | signature)
+            yield line_of(task | _answered(answer, task) | {"answer": "accept"} | signature)
         if not answers:
             # Prodigy takes a task with no answer as accepted, which would say "no spans".
-            yield jsonl.line_of(task | {"answer": "ignore"})
-
-
-def _lost(record: Record) -> dict[str, int]:
-    return {
-        "late annotations not written": sum(each.late for each in record.annotations),
-        "pre-labels shown not written": sum(each.prelabel is not None for each in record.annotations),
-        "annotations written without their seconds or guidelines' revision": sum(
-            each.seconds is not None or each.guidelines is not None for each in record.annotations
-        ),
-        "finals written without their source": int(bool(record.final and record.final.source != "imported")),
-        "gold marks not written": int(bool(record.final and record.final.gold)),
-        "predictions not written": int(record.prediction is not None),
-        "adjudications not written": int(record.adjudication is not None),
-        "comments not written": len(record.comments) + sum(len(each.sent_back) for each in record.annotations),
-    }
+            yield line_of(task | {"answer": "ignore"})
 
 
 def _signature(annotation: Annotation) -> Row:
@@ -53,7 +40,7 @@ def _signature(annotation: Annotation) -> Row:
 def _task(record: Record, spans: list[Row], layout: Layout) -> Row:
     task: Row = {"id": record.id, "text": record.text, "meta": record.meta}
     if record.mention:
-        task["mention"] = {"start": record.mention[0], "end": record.mention[1]}
+        task["mention"] = native.from_mention(record.mention)
     if layout.answer_key == "spans":
         return task | {"tokens": _tokens(record.text, spans), "_view_id": "ner_manual"}
     if record.mention:
@@ -65,13 +52,11 @@ def _task(record: Record, spans: list[Row], layout: Layout) -> Row:
 
 def _answered(answer: Answer, task: Row) -> Row:
     if "spans" not in answer:
-        return {"accept": answer["labels"] if "labels" in answer else [answer["label"]]}
+        return {"accept": labels_in(answer)}
     first = {token["start"]: token["id"] for token in task["tokens"]}
     last = {token["end"]: token["id"] for token in task["tokens"]}
     spans = [span | {"token_start": first[span["start"]], "token_end": last[span["end"]]} for span in answer["spans"]]
-    extents = sorted((span["start"], span["end"]) for span in spans)
-    overlap = any(before[1] > after[0] for before, after in pairwise(extents))
-    return {"spans": spans, "_view_id": "spans_manual" if overlap else "ner_manual"}
+    return {"spans": spans, "_view_id": "spans_manual" if any_overlap(spans) else "ner_manual"}
 
 
 def _tokens(text: str, spans: list[Row]) -> list[Row]:

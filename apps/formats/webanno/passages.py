@@ -7,6 +7,7 @@ from itertools import zip_longest
 from typing import Any
 
 from apps.formats import limits
+from apps.formats.answers import of_spans
 from apps.formats.records import Answer, BadRow, FormatError
 from apps.formats.webanno.sentences import WIDEST_GAP, Sentence
 
@@ -95,4 +96,4 @@ def _answer(sentences: Sequence[Sentence], starts: list[int], unlabelled: str, n
         if not span["label"]:
             span["label"] = unlabelled
             notes["spans with no value, labelled with their layer's name"] += 1
-    return {"spans": sorted(kept, key=lambda span: (span["start"], span["end"], span["label"]))}
+    return of_spans(kept)

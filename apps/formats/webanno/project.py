@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from apps.formats import members
 from apps.formats.archives import Archive, Member
+from apps.formats.format import refuse_columns
 from apps.formats.records import Annotation, BadRow, Final, FormatError, ReadOptions, Record
 from apps.formats.source import Source
 from apps.formats.values import MAX_NAME
@@ -33,7 +34,7 @@ def match_archive(archive: Archive) -> bool:
 
 
 def read_archive(archive: Archive, options: ReadOptions, notes: Counter[str]) -> Iterator[Record | BadRow]:
-    reader.refuse_columns(options)
+    refuse_columns(options, "WebAnno TSV", "--layer")
     documents = _documents(archive)
     if others := len(archive.members) - sum(map(len, documents.values())):
         notes[members.PASSED_OVER] += others

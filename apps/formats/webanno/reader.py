@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from apps.formats.format import Match, column_options
-from apps.formats.records import BadRow, Final, FormatError, ReadOptions, Record
+from apps.formats.format import Match, refuse_columns
+from apps.formats.records import BadRow, Final, ReadOptions, Record
 from apps.formats.source import Source
 from apps.formats.webanno import layers, passages, sentences
 
@@ -14,7 +14,7 @@ def match(source: Source, options: ReadOptions) -> Match:
 
 
 def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[Record | BadRow]:
-    refuse_columns(options)
+    refuse_columns(options, "WebAnno TSV", "--layer")
     choice = layers.choose(layers.of(source), options.layer)
     for passage in passages.read([("", sentences.read(source, choice, notes))], layer_name(choice), notes):
         if isinstance(passage, BadRow):
@@ -23,11 +23,6 @@ def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[
             record = unanswered(passage)
             record.final = Final(passage.answers[0]) if choice else None
             yield record
-
-
-def refuse_columns(options: ReadOptions) -> None:
-    if named := column_options(options):
-        raise FormatError(f"WebAnno TSV has layers, not named columns. Leave out {named[0][0]}, or give --layer.")
 
 
 def layer_name(choice: layers.Choice | None) -> str:

@@ -54,7 +54,7 @@ class Workbook:
         with zipfile.ZipFile(path) as archive:
             self._parts = {_part_name(each.filename): each for each in archive.infolist()}
         # zipfile reads no more of a part than its stated size, so that can be trusted.
-        if sum(each.file_size for each in self._parts.values()) > limits.UNPACKED.value * limits.MEGABYTE:
+        if sum(each.file_size for each in self._parts.values()) > limits.UNPACKED.bytes:
             raise FormatError(f"Unpacked, the workbook is larger than {limits.UNPACKED}.")
         self.tabs: list[Tab] = []
         self.from_1904 = self.never_calculated = False

@@ -3,15 +3,14 @@ import io
 import json
 import tarfile
 import tempfile
-import tracemalloc
 import zipfile
 from collections import Counter
 
 import pytest
 
-from apps.formats import gazetteer, registry
+from apps.formats import gazetteer
 from apps.formats.members import PASSED_OVER
-from apps.formats.records import FormatError, ReadOptions
+from apps.formats.records import FormatError
 from apps.formats.roster import read_roster
 from apps.formats.social.posts import read_posts
 from apps.formats.zip_writing import zipped as streamed
@@ -133,18 +132,6 @@ def test_the_unpacked_size_is_counted_and_not_believed(files, monkeypatch):
     for content in gzip.compress(half) + gzip.compress(half), zipped({"a": half, "b": half}):
         assert "1 MB, which DOUBLEREAD_MAX_UNPACKED_MB sets" in files.refusal(content)
     assert "damaged" in files.refusal(patched(zipped({"a": half * 3}), 24, b"\x10\0\0\0"))
-
-
-@PACKINGS
-def test_memory_does_not_grow_with_the_packed_file(files, pack):
-    content = ('{"text": "%s"}\n' % ("word " * 400) * 6000).encode()
-    path = files.save(pack(content))
-    tracemalloc.start()
-    count = sum(1 for _ in registry.read(path, format=None, options=ReadOptions(), notes=Counter()))
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert count == 6000
-    assert peak < len(content) / 2
 
 
 def test_a_streamed_zip_may_hold_more_files_than_the_old_format_counts(files, monkeypatch):

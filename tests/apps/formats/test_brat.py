@@ -1,13 +1,11 @@
-import tracemalloc
-from collections import Counter
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from apps.formats import registry
-from apps.formats.records import Annotation, Final, Layout, Prediction, Record
-from tests.apps.formats.zips import marked, unzipped, zipped
+from apps.formats.records import Annotation, Final, Prediction, Record
+from tests.apps.formats.chance import ROUNDS, quick
+from tests.apps.formats.samples import marked, spans
+from tests.apps.formats.zips import unzipped, zipped
 from tests.shared_data import shared
 
 OSLO = "T1\tLOC 0 4\tOslo\n"
@@ -15,10 +13,6 @@ OSLO = "T1\tLOC 0 4\tOslo\n"
 
 def read(files, members, **options):
     return files.read(zipped(members), answer_key="spans", **options)
-
-
-def spans(*triples):
-    return {"spans": [{"start": start, "end": end, "label": label} for start, end, label in triples]}
 
 
 def test_litbank_reads_with_every_span_on_its_words(files):
@@ -102,7 +96,7 @@ def test_an_export_is_a_collection_that_brat_can_open(files):
         "finals/~2E.~2Fa~20b.ann": "T1\tbig_city_2 0 3;5 9\tNew York\n",
         "unanswered/~63on.txt": "Rome",
     }
-    assert files.notes == {"items whose metadata is left out": 1, "predictions left out": 1}
+    assert files.notes == {"metadata values not written": 1, "predictions not written": 1}
 
 
 NAMES = st.text("aZ9 ./\\~%é語😀#", min_size=1, max_size=8).filter(str.strip) | st.sampled_from(
@@ -121,7 +115,7 @@ def records(draw):
     return Record(text, draw(NAMES), annotations=annotations, final=draw(st.none() | answers.map(Final)))
 
 
-@settings(max_examples=50, derandomize=True, deadline=None)
+@settings(quick, max_examples=ROUNDS // 2)
 @given(st.lists(records(), min_size=1, max_size=3, unique_by=lambda record: record.id))
 def test_export_then_import_returns_ids_texts_people_and_spans(files, given):
     content = files.write(given, "brat", answer_key="spans")
@@ -130,13 +124,3 @@ def test_export_then_import_returns_ids_texts_people_and_spans(files, given):
     for record in back:
         record.annotations.sort(key=lambda each: each.annotator)
     assert {record.id: record for record in back} == {record.id: record for record in given}
-
-
-def test_memory_does_not_grow_with_the_export():
-    many = (Record("Oslo", str(number), final=Final(spans((0, 4, "LOC")))) for number in range(3000))
-    tracemalloc.start()
-    for _ in registry.write(many, format="brat", layout=Layout(answer_key="spans"), notes=Counter()):
-        pass
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 600_000

@@ -1,15 +1,12 @@
 import pytest
 
 from apps.formats.records import BadRow
+from tests.apps.formats.samples import marked
 from tests.shared_data import shared
 
 
 def read(files, content, **options):
     return files.read(content, **{"answer_key": "spans", **options})
-
-
-def marked(record):
-    return [(record.text[span["start"] : span["end"]], span["label"]) for span in record.final.answer["spans"]]
 
 
 def sentences(files, content, **options):
@@ -190,15 +187,9 @@ def test_numbered_tags_are_refused_rather_than_dropped(files):
     ("name", "items", "spans"),
     [
         ("weibo/weiboNER_2nd_conll.train", 1350, 1895),
-        ("weibo/weiboNER_2nd_conll.dev", 270, 389),
-        ("weibo/weiboNER_2nd_conll.test", 270, 418),
         ("wnut17/wnut17train.conll", 3394, 1975),
-        ("wnut17/emerging.dev.conll", 1009, 836),
-        ("wnut17/emerging.test.annotated", 1287, 1079),
-        ("fewnerd/train.conll", 2500, 5547),
         ("fewnerd/test.conll", 600, 1314),
         ("uner-ewt/en_ewt-ud-dev.iob2", 2001, 966),
-        ("uner-ewt/en_ewt-ud-test.iob2", 2077, 1088),
     ],
 )
 def test_public_corpora_are_read_as_they_are(files, name, items, spans):

@@ -4,6 +4,7 @@ import pytest
 
 from apps.formats.conll.tags import SCHEMES
 from apps.formats.records import Annotation, Final, FormatError, Record
+from tests.apps.formats.chance import ROUNDS
 
 PIECES = [
     "Mira",
@@ -106,7 +107,7 @@ def random_item(chance, number):
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_export_then_import_returns_the_same_ids_texts_and_spans(files, scheme):
     chance, compared = random.Random(scheme), 0
-    for _ in range(150):
+    for _ in range(ROUNDS):
         records = [random_item(chance, number) for number in range(chance.randint(1, 4))]
         content = written(files, *records, scheme=scheme)
         for line in filter(None, content.splitlines()):
@@ -116,4 +117,4 @@ def test_export_then_import_returns_the_same_ids_texts_and_spans(files, scheme):
             continue
         assert files.read(content, answer_key="spans") == records
         compared += 1
-    assert compared > 50
+    assert compared > ROUNDS // 3

@@ -3,7 +3,12 @@ import io
 
 import pytest
 
+from apps.formats import cells
 from apps.formats.records import Adjudication, Annotation, BadRow, Comment, Final, Prediction, Record
+from tests.apps.formats.chance import (
+    ROUNDS,
+    Chance,
+)
 
 
 @pytest.mark.parametrize(
@@ -97,13 +102,22 @@ def test_a_faulty_row_swallows_no_other(files, row, cause, last):
     assert cause in bad.cause
 
 
+def test_what_the_standard_library_writes_is_read_cell_for_cell(files):
+    chance = Chance(0)
+    for delimiter in ",;\t" * (ROUNDS // 2):
+        rows, buffer = [(chance.name(), chance.name()) for _ in range(chance.randint(1, 4))], io.StringIO()
+        csv.writer(buffer, delimiter=delimiter).writerows([("text", "site"), *rows])
+        assert [(row.text, row.meta["site"]) for row in files.read(buffer.getvalue())] == rows
+
+
 def test_two_stray_quotes_that_pair_up_are_counted(files):
     files.read('id,text\n1,"Hello\n2,He is 6 foot 2"\n')
     assert files.notes == {"quoted cells spanning lines that look like rows": 1}
 
 
-def test_quotes_left_open_on_every_row_are_refused_in_bounded_time(files):
-    assert "too many quotes" in files.refusal("id,text\n" + 'a","b\n' * 5000)
+def test_quotes_left_open_on_every_row_are_refused_in_bounded_time(files, monkeypatch):
+    monkeypatch.setattr(cells, "MAX_LINE", 1_000_000)
+    assert "too many quotes" in files.refusal("id,text\n" + 'a","b\n' * 500)
 
 
 @pytest.mark.parametrize(

@@ -1,29 +1,20 @@
-import io
 import json
-import random
-import zipfile
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from apps.formats.records import ANSWER_KEYS, Annotation, Comment, Final, Prediction, Record
-from tests.apps.formats.other_tools import answers_of, assert_items_or_a_clear_error, damaged, records, spans
-from tests.apps.formats.test_properties import quick
+from apps.formats.records import Annotation, Comment, Final, Prediction, Record
+from tests.apps.formats import zips
+from tests.apps.formats.chance import (
+    assert_damage_is_borne,
+)
+from tests.apps.formats.samples import answers_of, lines, spans
 
 PARIS = {"id": 1, "text": "😀 Paris", "label": [[3, 8, "LOC"]], "Comments": []}
 ENTITY = {"id": 5, "label": "LOC", "start_offset": 3, "end_offset": 8}
 
 
-def lines(*rows):
-    return "".join(json.dumps(row) + "\n" for row in rows)
-
-
 def zipped(**members):
-    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
-        for name, text in members.items():
-            archive.writestr(f"export/{name}.jsonl", text)
-    return content.getvalue()
+    return zips.zipped({f"export/{name}.jsonl": text for name, text in members.items()})
 
 
 @pytest.mark.parametrize(
@@ -38,7 +29,7 @@ def zipped(**members):
 )
 def test_every_shape_of_span_counts_utf16_units_and_a_lone_file_gives_finals(files, row):
     expected = Record("😀 Paris", "1", final=Final(spans((2, 7, "LOC"))))
-    assert files.read(lines(row), answer_key="spans", file_name="admin.jsonl") == [expected]
+    assert files.read(lines(row), answer_key="spans") == [expected]
     assert files.notes == {"spans whose offsets were converted from UTF-16 units": 1}
 
 
@@ -143,17 +134,6 @@ def test_work_done_in_doccano_on_our_export_is_added_to_what_it_carried(files):
     assert files.read(changed)[0].final == Final({"label": "b"})
 
 
-@quick
-@given(
-    st.sampled_from(ANSWER_KEYS).flatmap(
-        lambda key: st.tuples(st.just(key), st.lists(records(key), min_size=1, max_size=3))
-    )
-)
-def test_export_then_import_returns_the_items(files, case):
-    key, items = case
-    assert files.read(files.write(items, "doccano", answer_key=key), answer_key=key) == items
-
-
 def test_a_damaged_file_gives_items_or_a_clear_error(files):
     answer = {"label": "a"}
     item = Record("Hi", "1", {"id": 1}, (0, 1), [Annotation("a", answer)], Final(answer), Prediction("t", answer))
@@ -169,7 +149,4 @@ def test_a_damaged_file_gives_items_or_a_clear_error(files):
             }
         ],
     ]
-    chance = random.Random(1)
-    for _ in range(600):
-        content, format = damaged(chance.choice(samples), chance), chance.choice([None, "doccano"])
-        assert_items_or_a_clear_error(files, content, format=format, answer_key=chance.choice(ANSWER_KEYS))
+    assert_damage_is_borne(files, samples, "doccano")

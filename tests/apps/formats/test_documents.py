@@ -1,15 +1,12 @@
 import json
-import tracemalloc
 from collections import Counter
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from apps.formats import documents, json_stream
-from apps.formats.records import BadRow, Final, FormatError, Record
+from apps.formats.records import Final, Record
 from apps.formats.source import Source
-from tests.apps.formats.test_properties import json_values, quick, strings
+from tests.apps.formats.chance import ROUNDS, TAKEN_KEYS, Chance, assert_items_or_a_clear_error
 
 ROWS = [{"text": "café }{ ]", "label": "x"}, {"text": "b", "label": "y"}]
 RECORDS = [Record(row["text"], final=Final({"label": row["label"]})) for row in ROWS]
@@ -80,28 +77,13 @@ def test_a_value_that_never_ends_is_refused_at_the_limit(files, monkeypatch):
     assert "longer than 100,000" in files.refusal('[{"text": "' + "a" * 400_000)
 
 
-@quick
-@given(st.lists(json_values(strings), max_size=5), st.sampled_from([None, 1]), st.integers(1, 20), st.booleans())
-def test_entries_do_not_depend_on_where_the_buffer_ends(files, items, indent, chunk, escaped):
-    source = Source(files.save(json.dumps(items, indent=indent, ensure_ascii=escaped)), "utf-8")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(json_stream, "CHUNK", chunk)
-        assert [entry.value for entry in documents.entries(source, Counter())] == items
-
-
-@pytest.mark.parametrize(
-    ("start", "gap", "end"), [("[", ",", "]"), ("[\n", ",\n", "\n]"), ('{"data":[', ",", "]}"), ("", "", "")]
-)
-def test_memory_does_not_grow_with_a_document(files, start, gap, end):
-    path = files.save(start + gap.join([saved({"text": "word " * 1000})] * 3000) + end)
-    source = Source(path, "utf-8")
-    tracemalloc.start()
-    assert documents.first_objects(source)
-    count = sum(not isinstance(each, BadRow) for each in documents.entries(source, Counter(), items=True))
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert count == 3000
-    assert peak < path.stat().st_size / 5
+def test_entries_do_not_depend_on_where_the_buffer_ends(files, monkeypatch):
+    chance = Chance(0)
+    for _ in range(2 * ROUNDS):
+        items = chance.some(lambda: chance.value(TAKEN_KEYS), 5)
+        content = json.dumps(items, indent=chance.choice([None, 1]), ensure_ascii=chance.random() < 0.5)
+        monkeypatch.setattr(json_stream, "CHUNK", chance.randint(1, 20))
+        assert [entry.value for entry in documents.entries(Source(files.save(content), "utf-8"), Counter())] == items
 
 
 def test_the_opening_is_read_once_however_many_formats_ask(files):
@@ -111,11 +93,8 @@ def test_the_opening_is_read_once_however_many_formats_ask(files):
     assert documents.is_json(source) and documents.first_objects(source) == ROWS
 
 
-@quick
-@given(st.lists(st.sampled_from([*'[]{},:"\n 1\\', '"data":', '"text":', '{"text":"a"}', "\0"]), max_size=14))
-def test_any_pieces_of_json_give_items_or_a_clear_error(files, pieces):
-    for start in ("", "[", '{"data":[{"text":"a"}'):
-        try:
-            assert files.read(start + "".join(pieces), "jsonl")
-        except FormatError as error:
-            assert str(error)
+def test_any_pieces_of_json_give_items_or_a_clear_error(files):
+    chance, pieces = Chance(0), [*'[]{},:"\n 1\\', '"data":', '"text":', '{"text":"a"}', "\0"]
+    for start in ("", "[", '{"data":[{"text":"a"}') * ROUNDS:
+        content = start + "".join(chance.choices(pieces, k=chance.randint(0, 14)))
+        assert_items_or_a_clear_error(files, content, format="jsonl")

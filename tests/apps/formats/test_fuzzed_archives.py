@@ -1,16 +1,15 @@
 """Every damaged brat collection, WebAnno file and archive gives items or a clear error."""
 
 import gzip
-import os
 import random
 
 import pytest
 
 from apps.formats.records import BadRow, FormatError
+from tests.apps.formats.chance import ROUNDS
 from tests.apps.formats.test_webanno import copy, tsv
 from tests.apps.formats.zips import zipped
 
-ROUNDS = int(os.environ.get("DOUBLEREAD_FUZZ_ROUNDS", "120"))
 PIECES = [each.encode() for each in (*"\t\n\r\0\\|[]_*;-.#/ 09😀\ufeff", "[1]", "#Text=", "#T_SP=", "9" * 30, "->")]
 ANN = "T1\tLOC 0 3;5 9\tNew York\nT2\tPER 12 14\tBo\nR1\tIn Arg1:T1 Arg2:T2\n"
 BRAT = {

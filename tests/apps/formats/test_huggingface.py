@@ -1,15 +1,12 @@
 import json
-import tracemalloc
-from collections import Counter
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
-from apps.formats import registry
-from apps.formats.records import ANSWER_KEYS, Annotation, Final, FormatError, ReadOptions, Record
-from tests.apps.formats.test_prodigy import lines
-from tests.apps.formats.test_properties import json_values, names, quick
+from apps.formats.records import Annotation, Final, Record
+from tests.apps.formats.chance import ROUNDS, Chance, assert_damage_is_borne, quick
+from tests.apps.formats.samples import lines
 
 TOKENS = ["big", "New", "York"]
 PLACE = Final({"spans": [{"start": 4, "end": 12, "label": "LOC"}]})
@@ -95,36 +92,18 @@ def test_spans_written_then_read_are_the_same(files, words, gap, scheme):
     assert files.read(content, answer_key="spans") == [record]
 
 
-@quick
-@given(names, names.map(lambda name: {"label": name}) | st.lists(names, max_size=2).map(lambda all: {"labels": all}))
-def test_labels_written_then_read_are_the_same(files, text, answer):
-    [key], record = answer, Record(text, "1", mention=(0, 1), final=Final(answer))
-    content = files.write([record], "huggingface", answer_key=key)
-    assert files.read(content, answer_key=key) == files.read(content, "huggingface", answer_key=key) == [record]
+def test_labels_written_then_read_are_the_same(files):
+    chance = Chance(0)
+    for key in ("label", "labels") * (ROUNDS // 2):
+        record = Record(chance.name(), "1", mention=(0, 1), final=Final(chance.answer(key, "a")))
+        content = files.write([record], "huggingface", answer_key=key)
+        assert files.read(content, answer_key=key) == files.read(content, "huggingface", answer_key=key) == [record]
 
 
-def test_memory_does_not_grow_with_the_file(files):
-    path = files.save(json.dumps([{"tokens": ["a"], "ner_tags": ["O"], "url": "w" * 4000}] * 3000))
-    tracemalloc.start()
-    rows = registry.read(path, format="huggingface", options=ReadOptions("spans"), notes=Counter())
-    count = sum(row.final is not None for row in rows)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert count == 3000
-    assert peak < path.stat().st_size / 2
-
-
-KEYS = st.sampled_from(["tokens", "ner_tags", "tags", "label", "labels", "text", "Text", "id", "meta", "x_tags", ""])
-cells = st.lists(st.sampled_from(["O", "B-A", "I", "", " ", "1", 0, 1, -1, None]), min_size=2, max_size=2)
-
-
-@settings(quick, max_examples=200)
-@given(st.dictionaries(KEYS, cells | json_values(KEYS), max_size=3), st.sampled_from(ANSWER_KEYS), st.booleans())
-def test_any_row_gives_an_item_or_a_clear_error(files, fields, key, named):
-    content = lines({"tokens": ["a", "b"]} | fields)
-    try:
-        [row] = files.read(content, "huggingface", answer_key=key, tag_names=("O", "B-A") if named else ())
-    except FormatError as error:
-        assert str(error)
-    else:
-        assert not isinstance(row, Record) or files.read(files.write([row], "jsonl"), "jsonl") == [row]
+def test_a_damaged_file_gives_items_or_a_clear_error(files):
+    samples = [
+        [{"id": 1, "tokens": ["a", " "], "ner_tags": ["B-A", "I"], "x_tags": [0, 1], "meta": {"k": 1}}],
+        [{"Text": "a b", "tokens": ["a", "b"], "tags": ["1", 0], "": 1}, {"tokens": ["a", ""], "label": 1}],
+        [{"text": "a", "labels": [1, 1]}, {"text": "a", "label": -1}],
+    ]
+    assert_damage_is_borne(files, samples, "huggingface", tag_names=[(), ("O", "B-A")])

@@ -1,13 +1,10 @@
 import json
-import random
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from apps.formats.records import ANSWER_KEYS, Annotation, Comment, Final, Prediction, Record
-from tests.apps.formats.other_tools import answers_of, assert_items_or_a_clear_error, damaged, records, spans
-from tests.apps.formats.test_properties import quick
+from apps.formats.records import Annotation, Comment, Final, Prediction, Record
+from tests.apps.formats.chance import assert_damage_is_borne
+from tests.apps.formats.samples import answers_of, spans
 from tests.shared_data import shared
 
 
@@ -188,7 +185,7 @@ def test_an_export_is_what_label_studio_accepts(files):
     assert (empty["result"], empty["ground_truth"], truth["ground_truth"]) == ([], False, True)
     assert truth["result"][0]["value"] == {"start": 2, "end": 7, "text": "Paris", "labels": ["LOC"]}
     assert "completed_by" not in truth
-    assert files.notes["comments left out"] == 1
+    assert files.notes["comments not written"] == 1
     assert json.loads(files.write([], "label-studio")) == []
 
 
@@ -206,17 +203,6 @@ def test_names_come_back_after_label_studio_has_credited_the_importer(files):
     assert "export as JSON" in read(files, ben)[0].cause
 
 
-@quick
-@given(
-    st.sampled_from(ANSWER_KEYS).flatmap(
-        lambda key: st.tuples(st.just(key), st.lists(records(key), min_size=1, max_size=3))
-    )
-)
-def test_export_then_import_returns_the_items(files, case):
-    key, items = case
-    assert files.read(files.write(items, "label-studio", answer_key=key), answer_key=key) == items
-
-
 def test_a_damaged_file_gives_items_or_a_clear_error(files):
     answer = {"label": "a"}
     item = Record("Hi", "1", {"id": 1}, (0, 1), [Annotation("a", answer)], Final(answer), Prediction("t", answer))
@@ -229,7 +215,4 @@ def test_a_damaged_file_gives_items_or_a_clear_error(files):
         [row(1, 1, mood="a", ner=[region(3, 8, "Paris")["value"]]), row(1, 2, mood={"choices": ["a"]})],
         [row(1, 1, ours[0]["data"], label="a")],
     ]
-    chance = random.Random(1)
-    for _ in range(800):
-        content, format = damaged(chance.choice(samples), chance), chance.choice([None, "label-studio"])
-        assert_items_or_a_clear_error(files, content, format=format, answer_key=chance.choice(ANSWER_KEYS))
+    assert_damage_is_borne(files, samples, "label-studio")

@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from apps.formats.offsets import Utf16
-from tests.apps.formats.test_properties import quick
+from tests.apps.formats.chance import quick
 
 
 @quick

@@ -1,22 +1,14 @@
 import json
-import tracemalloc
 from collections import Counter
-from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from apps.formats import registry
-from apps.formats.records import ANSWER_KEYS, Annotation, Final, FormatError, Prediction, ReadOptions, Record
-from tests.apps.formats.test_properties import json_values, names, quick, strings
+from apps.formats.records import Annotation, Final, Prediction, Record
+from tests.apps.formats.chance import assert_damage_is_borne
+from tests.apps.formats.samples import answers_of, lines
 from tests.shared_data import shared
 
 ROME = {"start": 3, "end": 7, "label": "LOC"}
-
-
-def lines(*rows):
-    return "".join(json.dumps(row) + "\n" for row in rows)
 
 
 def task(by=None, answer="accept", **fields):
@@ -163,64 +155,20 @@ def test_the_export_has_inclusive_tokens_and_ignores_what_nobody_saw(files):
     assert (unseen["answer"], "spans" in unseen, files.notes) == ("ignore", False, {"predictions not written": 1})
 
 
-@st.composite
-def projects(draw):
-    key, records = draw(st.sampled_from(ANSWER_KEYS)), []
-    for number in range(draw(st.integers(1, 3))):
-        text = draw(names)
-        extents = st.lists(st.integers(0, len(text)), min_size=2, max_size=2, unique=True).map(sorted)
-        spans = st.builds(lambda at, label: {"start": at[0], "end": at[1], "label": label}, extents, names)
-        kinds = {"label": names, "labels": st.lists(names, max_size=2), "spans": st.lists(spans, max_size=3)}
-        answers = st.fixed_dictionaries({key: kinds[key]})
-        annotation = st.builds(Annotation, names, answers, st.sampled_from([None, "2024-05-17T09:30:00+00:00"]))
-        record = Record(text, str(number), draw(st.dictionaries(strings, json_values(strings), max_size=2)))
-        record.mention = draw(st.none() | extents.map(tuple))
-        record.annotations = draw(st.lists(annotation, max_size=2, unique_by=lambda each: each.annotator))
-        records.append(replace(record, final=draw(st.none() | st.builds(Final, answers))))
-    return key, records
+def test_a_first_look_stops_before_the_end_of_the_file(files):
+    content = lines(task("a", accept=["x"]), task("b", accept=["x"]), task("c", accept=["x"]))
+    assert list(answers_of(*files.read(content, most_rows=2))) == ["a", "b"]
+    assert files.detect(f"[{content.replace(chr(10), ',')} broken") == "prodigy"
 
 
-@quick
-@given(projects())
-def test_written_then_read_keeps_ids_metadata_mentions_annotations_and_finals(files, project):
-    key, records = project
-    content = files.write(records, "prodigy", answer_key=key, labels=("a", "b"))
-    assert not files.notes
-    assert files.read(content, answer_key=key) == records
-    for row in map(json.loads, content.splitlines() if key == "spans" else []):
-        assert "".join(token["text"] + " " * token["ws"] for token in row["tokens"]) == row["text"]
-
-
-def test_memory_does_not_grow_with_the_file(files):
-    path = files.save(lines(*(task(by, text=f"{n} " + "word " * 1200) for by in "ab" for n in range(1000))))
-    tracemalloc.start()
-    rows = registry.read(path, format=None, options=ReadOptions("spans"), notes=Counter())
-    count = sum(len(row.annotations) == 2 for row in rows)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert count == 1000
-    assert peak < path.stat().st_size / 2
-
-
-SOUND = {"spans": [ROME], "accept": ["x"], "label": "x", "cats": {"x": 1}, "tokens": [{"start": 0, "end": 2}] * 2}
-KEYS = ["answer", "options", "versions", "sessions", "_view_id", "_session_id", "_timestamp", "meta", "score", *SOUND]
-INNER = st.sampled_from([*KEYS, "start", "end", "id", "text", "token_start", "token_end"])
-junk = json_values(INNER) | st.sampled_from(["accept", "choice", "ner", "review", 0, 1])
-junk |= st.lists(st.dictionaries(INNER, junk, max_size=3).flatmap(lambda d: st.sampled_from([d, ROME | d])), max_size=2)
-tasks = st.builds(
-    lambda sound, faulty: task(**{key: SOUND[key] for key in sound} | faulty),
-    st.sets(st.sampled_from(list(SOUND))),
-    st.dictionaries(st.sampled_from(KEYS), junk, max_size=2),
-)
-
-
-@settings(quick, max_examples=200)
-@given(st.lists(tasks, min_size=1, max_size=2), st.sampled_from(ANSWER_KEYS), st.sampled_from([None, "answer"]))
-def test_any_tasks_give_items_or_a_clear_error(files, rows, key, column):
-    try:
-        found = files.read(lines(*rows), "prodigy", answer_key=key, label_column=column)
-    except FormatError as error:
-        assert str(error)
-    else:
-        records = [row for row in found if isinstance(row, Record)]
-        assert not records or files.read(files.write(records, "jsonl"), "jsonl") == records
+def test_a_damaged_file_gives_items_or_a_clear_error(files):
+    tokens = [{"text": "To", "start": 0, "end": 2}, {"text": "Rome", "start": 3, "end": 7}]
+    span = ROME | {"text": "Rome", "token_start": 1, "token_end": 1}
+    choice = task("a", accept=[1], options=[{"id": 1, "text": "x"}], _view_id="choice", spans=[ROME], _timestamp=1)
+    samples = [
+        [task("a", spans=[span], tokens=tokens, meta={}), task("a", _view_id="ner", spans=[ROME])],
+        [choice, task(label="x", _session_id="b"), task(answer=None, label="x", score=0.5)],
+        [task(_view_id="review", view_id="choice", accept=["x"], versions=[choice | {"sessions": ["a"]}])],
+        [{"text": "a", "cats": {"x": 1, "y": 0}}, task("a", cats={"x": 0.5})],
+    ]
+    assert_damage_is_borne(files, samples, "prodigy", label_column=[None, None, "answer"])

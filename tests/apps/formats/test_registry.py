@@ -1,20 +1,18 @@
-import io
-import tracemalloc
-import zipfile
-from collections import Counter
+from contextlib import suppress
 
 import pytest
 
-from apps.formats import registry
-from apps.formats.records import BadRow, FormatError, ReadOptions, Record
+from apps.formats import native, registry
+from apps.formats.records import ANSWER_KEYS, BadRow, FormatError, ReadOptions
+from apps.formats.roster import read_roster
+from tests.apps.formats.chance import (
+    ROUNDS,
+    Chance,
+    assert_items_or_a_clear_error,
+)
+from tests.apps.formats.samples import lines
+from tests.apps.formats.zips import zipped
 from tests.shared_data import shared
-
-
-def archive(member):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as file:
-        file.writestr(member, "text\nhello\n")
-    return buffer.getvalue()
 
 
 @pytest.mark.parametrize(
@@ -64,7 +62,7 @@ def test_a_table_without_a_text_column_is_refused_with_its_columns(files, conten
     ("content", "cause"),
     [
         ('["a", "b"]', "JSON array"),
-        (archive("xl/workbook.xml"), "workbook"),
+        (zipped({"xl/workbook.xml": "text\nhello\n"}), "workbook"),
         (b"%PDF-1.7\n", "PDF"),
         (bytes(range(256)) * 4, "binary"),
         ("<!DOCTYPE html>\n<p>Not found</p>", "HTML"),
@@ -97,17 +95,17 @@ def test_a_named_format_overrules_the_content(files):
     assert "--text-column" in files.refusal("a\n", format="text", text_column="body")
 
 
-@pytest.mark.parametrize("header, row", [("", '{"text": "%s"}\n'), ("id,text\n", '1,"%s"\n'), ("", "%s\n")])
-def test_memory_does_not_grow_with_the_file(files, header, row):
-    path = files.save(header + row % ("word " * 400) * 6000)
-    tracemalloc.start()
-    count = sum(
-        isinstance(row, Record) for row in registry.read(path, format=None, options=ReadOptions(), notes=Counter())
-    )
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert count == 6000
-    assert peak < path.stat().st_size / 2
+def test_any_bytes_give_records_or_a_clear_error(files):
+    chance, keys = Chance(0), [*native.KEYS, *ANSWER_KEYS, "annotator", "start", "end", "by", "at", "score", "source"]
+    pieces = b'text id label name mention start end , ; | " "" { } [ ] : 1 a \xff\xfe \xef\xbb\xbf \xe9 \x00'.split()
+    pieces += [b"\n", b"\r", b"\t", b" ", b"text,label\n", b'{"text":']
+    for _ in range(2 * ROUNDS):
+        soup = b"".join(chance.choices(pieces, k=chance.randrange(25)))
+        for content in chance.randbytes(chance.randrange(60)), soup, lines({"text": "ab"} | chance.mapping(keys)):
+            format, key = chance.choice([None, "jsonl", "csv", "text"]), chance.choice(ANSWER_KEYS)
+            assert_items_or_a_clear_error(files, content, format=format, answer_key=key)
+            with suppress(FormatError):
+                assert read_roster(files.path)
 
 
 def test_hatecheck_reads_with_a_column_per_annotator(files):

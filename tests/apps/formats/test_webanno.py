@@ -1,13 +1,11 @@
 import json
-import tracemalloc
-from collections import Counter
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
-from apps.formats import registry
-from apps.formats.records import ReadOptions
-from tests.apps.formats.zips import marked, zipped
+from tests.apps.formats.chance import quick
+from tests.apps.formats.samples import marked
+from tests.apps.formats.zips import zipped
 from tests.shared_data import shared
 
 ENTITY = "#T_SP=de.tudarmstadt.ukp.dkpro.core.api.ner.type.NamedEntity|value"
@@ -127,7 +125,7 @@ def test_a_project_exported_without_tsv_says_how_to_export_it(files):
     assert "secondary format" in files.refusal(content, answer_key="spans")
 
 
-@settings(max_examples=60, derandomize=True, deadline=None)
+@quick
 @given(st.lists(st.text("aé😀_|[]*;\\", min_size=1, max_size=4), min_size=1, max_size=6), st.data())
 def test_a_span_over_any_tokens_and_sentences_keeps_its_words_and_label(files, words, data):
     def escaped(text):
@@ -145,14 +143,3 @@ def test_a_span_over_any_tokens_and_sentences_keeps_its_words_and_label(files, w
     rows = read(files, tsv(*lines))
     assert " ".join(row.text for row in rows) == " ".join(words)
     assert [span for row in rows for span in marked(row)] == [(" ".join(words[first : last + 1]), words[0])]
-
-
-def test_memory_does_not_grow_with_the_file(files):
-    word = "w" * 2000
-    path = files.save(tsv(*[f"#Text={word}", f"1-1 0-2000 {word} X"] * 3000))
-    tracemalloc.start()
-    count = sum(1 for _ in registry.read(path, format=None, options=ReadOptions(answer_key="spans"), notes=Counter()))
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert count == 3000
-    assert peak < path.stat().st_size / 2

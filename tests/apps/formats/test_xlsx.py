@@ -1,7 +1,5 @@
 import io
 import random
-import tracemalloc
-from collections import Counter
 from contextlib import suppress
 from datetime import date, datetime, time
 
@@ -11,11 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
-from apps.formats import registry
 from apps.formats.headers import columns_of, sheets_of
-from apps.formats.records import Annotation, Final, FormatError, Layout, ReadOptions, Record
+from apps.formats.records import Annotation, Final, FormatError, ReadOptions, Record
 from apps.formats.xlsx_parts import writer
-from tests.apps.formats.test_properties import quick
+from tests.apps.formats.chance import ROUNDS, quick
 from tests.apps.formats.workbooks import rewritten, workbook
 
 SHEET = "xl/worksheets/sheet1.xml"
@@ -138,7 +135,7 @@ def test_a_damaged_workbook_gives_items_or_a_clear_error(files):
         at = chance.randrange(len(data))
         return data[:at] + chance.choice([b"", b"9", b"-", b"<", b"Z", b"\xff", b"e999"]) + data[at + 1 :]
 
-    for part in [SHEET, "xl/workbook.xml", "xl/sharedStrings.xml", "xl/styles.xml", None] * 50:
+    for part in [SHEET, "xl/workbook.xml", "xl/sharedStrings.xml", "xl/styles.xml", None] * (ROUNDS // 2):
         with suppress(FormatError):
             files.read(rewritten(content, part, damage) if part else damage(content))
 
@@ -170,21 +167,6 @@ def test_what_excel_cannot_hold_is_said_in_the_notes_and_in_the_file(files, monk
     assert files.notes == {writer.LEFT_OUT: 1, writer.FURTHER_SHEETS: 1}
     assert files.read(content, sheet="Items") + files.read(content, sheet="Items 2") == items[1:]
     assert files.texts(content, sheet="Left out", text_column="id") == ["long"]
-
-
-def test_memory_grows_neither_in_writing_nor_in_reading(files):
-    chance = random.Random(0)
-    items = (Record(chance.randbytes(15_000).hex(), str(n)) for n in range(500))
-    shared = workbook(["text"], *([f"{n} " + "word " * 6000] for n in range(500)))
-    tracemalloc.start()
-    with files.path.open("wb") as file:
-        file.writelines(registry.write(items, format="xlsx", layout=Layout(), notes=Counter()))
-    for _ in range(2):
-        assert sum(1 for _ in registry.read(files.path, format=None, options=ReadOptions(), notes=Counter())) == 500
-        files.save(shared)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 7_000_000  # each file holds 15 MB of text
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,3 @@ def zipped(files, method=zipfile.ZIP_DEFLATED):
 def unzipped(content):
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         return {name: archive.read(name).decode() for name in archive.namelist()}
-
-
-def marked(record, answer=None):
-    answer = answer or record.final.answer
-    return [(record.text[span["start"] : span["end"]], span["label"]) for span in answer["spans"]]

@@ -4,9 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from apps.formats.jsonl import line_of
+from apps.formats import losses
+from apps.formats.answers import labels_in
 from apps.formats.label_studio.minimal import BOOKKEEPING
-from apps.formats.label_studio.tasks import OURS, Task
+from apps.formats.label_studio.tasks import Task
+from apps.formats.losses import Part
+from apps.formats.objects import OURS, line_of
 from apps.formats.records import Answer, Layout, Record
 
 QUESTION = "label"
@@ -14,12 +17,19 @@ MENTION = "mention"
 # JSON-MIN writes over data with one of these names.
 _TAKEN = ("text", QUESTION, MENTION, OURS, *BOOKKEEPING)
 _CONTEXT = 40  # characters either side of a mention
+_KEPT = {
+    *(Part.METADATA, Part.MENTION, Part.SOURCE, Part.GOLD, Part.PREDICTION),
+    *(Part.ANNOTATIONS, Part.LATE, Part.TIMES, Part.SECONDS),
+}
+_AS_THE_IMPORTERS = "annotations that Label Studio will show as the importer's (the task's data keeps the names)"
 
 
 def write(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> Iterator[bytes]:
     yield b"["
     for number, record in enumerate(records):
-        _count_losses(record, notes)
+        losses.count(record, notes, kept=_KEPT)
+        if record.annotations:
+            notes[_AS_THE_IMPORTERS] += len(record.annotations)
         yield (b",\n" if number else b"\n") + line_of(_task(record)).rstrip()
     yield b"\n]\n"
 
@@ -80,7 +90,7 @@ def _answers(record: Record) -> list[tuple[Answer, dict[str, Any]]]:
 def _result(answer: Answer, text: str) -> list[dict[str, Any]]:
     names = {"from_name": QUESTION, "to_name": "text"}
     if "spans" not in answer:
-        choices = answer["labels"] if "labels" in answer else [answer["label"]]
+        choices = labels_in(answer)
         return [{**names, "type": "choices", "value": {"choices": choices}}] if choices else []
     return [
         {
@@ -92,16 +102,3 @@ def _result(answer: Answer, text: str) -> list[dict[str, Any]]:
         for number, span in enumerate(answer["spans"], 1)
         for start, end in [(span["start"], span["end"])]
     ]
-
-
-def _count_losses(record: Record, notes: Counter[str]) -> None:
-    readings = record.annotations
-    losses = {
-        "annotations that Label Studio will show as the importer's (the task's data keeps the names)": len(readings),
-        "adjudications left out": int(record.adjudication is not None),
-        "comments left out": len(record.comments) + sum(len(each.sent_back) for each in readings),
-        "pre-labels that annotators saw, left out": sum(each.prelabel is not None for each in readings),
-        "guidelines' revisions left out": sum(each.guidelines is not None for each in readings),
-        "calibration rounds' numbers left out": int(record.round is not None),
-    }
-    notes.update({what: count for what, count in losses.items() if count})

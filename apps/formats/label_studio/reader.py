@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any
 
-from apps.formats import documents, native, values
+from apps.formats import native, objects, values
 from apps.formats.documents import Entry
 from apps.formats.label_studio import minimal, questions, tasks
-from apps.formats.label_studio.tasks import OURS, Task
-from apps.formats.label_studio.writing import MENTION, model_version
+from apps.formats.label_studio.tasks import Task
+from apps.formats.label_studio.writer import MENTION, model_version
+from apps.formats.objects import OURS, Row
 from apps.formats.records import Annotation, Answer, BadRow, Final, FormatError, Prediction, ReadOptions, Record
 from apps.formats.source import Source
 from apps.formats.values import MAX_ID, MAX_NAME, RowError, shown
@@ -25,11 +25,11 @@ def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[
         raise FormatError("A Label Studio file names its own annotators. Leave out the annotator columns.")
     layer = options.layer or options.label_column
     rows = _survey(source)
-    entries = documents.entries(source, notes, items=True)
+    entries = objects.entries(source, notes)
     is_minimal = not any(map(tasks.is_task, rows))
     if is_minimal:
         sure, possible = minimal.question_keys(rows, options.text_column)
-        if layer and (named := tasks.key_named(layer, (key for row in rows for key in row))):
+        if layer and (named := objects.key_named(layer, (key for row in rows for key in row))):
             possible = {named}
         question = questions.choose(_rebuilt(rows, sure | possible), options.answer_key, layer)
         keys = sure | (possible & {question.name})
@@ -41,23 +41,14 @@ def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[
     names_task_id = options.id_column == "id" and not any("id" in data for data in tasks.data_of(sample))
     id_key = None if names_task_id else options.id_column and tasks.data_key(sample, options.id_column, "--id-column")
     reader = _Reader(question, text_key or tasks.text_key(sample, question.name), id_key, is_minimal, notes)
-    for entry in entries:
-        if isinstance(entry, BadRow):
-            yield entry
-            continue
-        try:
-            yield reader.record(tasks.as_task(values.mapping(entry.value, "a task")), entry.line)
-        except RowError as error:
-            yield entry.bad(error)
+    return objects.read_each(entries, reader.record)
 
 
 def _survey(source: Source) -> list[dict[str, Any]]:
     """The rows that decide the question and the text's key. The first answer may come after any number of tasks."""
     sample: list[dict[str, Any]] = []
     taken = Counter[tuple[bool, bool]]()
-    for entry in documents.entries(source, Counter(), items=True):
-        if isinstance(entry, BadRow) or not isinstance(row := entry.value, dict):
-            continue
+    for row in objects.sound_rows(source):
         is_answered = tasks.has_results(row) if tasks.is_task(row) else minimal.is_annotation(row)
         sort = (is_answered, bool(row.get("predictions")))
         taken[sort] += 1
@@ -89,7 +80,8 @@ class _Reader:
     is_minimal: bool
     notes: Counter[str]
 
-    def record(self, task: Task, line: int) -> Record:
+    def record(self, row: Row, line: int) -> Record:
+        task = tasks.as_task(row)
         data = dict(values.mapping(task.get("data"), "the task's data"))
         ours = data.pop(OURS) if isinstance(data.get(OURS), dict) else {}
         text = values.filled(data.pop(self.text_key, None), f"the text under {shown(self.text_key)}")
@@ -121,7 +113,7 @@ class _Reader:
             record.final.gold = values.boolean(final.get("gold"), '"gold" in the final')
         self._predict(record, values.array(task.get("predictions"), "predictions"), ours)
         self._count("drafts not kept", len(values.array(task.get("drafts"), "drafts")))
-        self._count("comments not kept", len(tasks.objects(task.get("comments"))) or task.get("comment_count"))
+        self._count("comments not kept", len(objects.among(task.get("comments"))) or task.get("comment_count"))
         return record
 
     def _count(self, what: str, number: Any) -> None:
@@ -146,7 +138,7 @@ class _Reader:
         return found
 
     def _given(self, fields: dict[str, Any], written: dict[str, Any] | None, text: str) -> _Given | None:
-        self._count("reviews not kept", len(tasks.objects(fields.get("reviews"))))
+        self._count("reviews not kept", len(objects.among(fields.get("reviews"))))
         if tasks.was_skipped(fields):
             self.notes["skips not kept"] += 1
             return None
@@ -180,10 +172,9 @@ class _Reader:
 
     def _time(self, given: Any) -> str | None:
         try:
-            if type(given) in (int, float):  # before version 1
-                return datetime.fromtimestamp(given, UTC).isoformat()
-            return values.time(given or None, "the time")
-        except (RowError, ValueError, OverflowError, OSError):
+            is_unix = type(given) in (int, float)  # before version 1
+            return values.unix_time(given, "the time") if is_unix else values.time(given or None, "the time")
+        except RowError:
             self.notes["times not kept, since they are not ISO 8601"] += 1
             return None
 
@@ -209,7 +200,7 @@ class _Reader:
         self._count("earlier annotations by the same person not kept", lost)
 
     def _predict(self, record: Record, predictions: list[Any], ours: dict[str, Any]) -> None:
-        whole = tasks.objects(predictions)
+        whole = objects.among(predictions)
         self._count("predictions not kept, since the file has only their ids", len(predictions) - len(whole))
         for fields in sorted(whole, key=lambda each: str(each.get("created_at") or ""))[::-1]:
             if record.prediction:
@@ -226,7 +217,7 @@ class _Reader:
 
     def _prediction(self, fields: dict[str, Any], text: str, notes: Counter[str]) -> Prediction | None:
         result = fields.get("result")
-        names = {questions.name_of(each) for each in tasks.objects(result)}
+        names = {questions.name_of(each) for each in objects.among(result)}
         answer = self.question.answer(result, text, notes)
         if answer is None or (names and self.question.name not in names):
             return None

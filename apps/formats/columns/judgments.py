@@ -1,13 +1,12 @@
 """A multi-label file with a row per ticked label, whose rows for one person and item make one answer."""
 
-import hashlib
-import json
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing
 
 from apps.formats.records import BadRow, Record
+from apps.formats.values import digest
 
 JOINED = "rows that add a label to the same person's answer"
 Rows = Iterator[Record | BadRow]
@@ -19,7 +18,7 @@ def with_labels_joined(read: Callable[[Counter[str]], Rows], notes: Counter[str]
     Where some cell holds several labels, each row is a whole answer, and two that differ are left to be refused.
     """
     with closing(sqlite3.connect("")) as ticks:
-        ticks.execute("CREATE TABLE tick (judgment BLOB, label TEXT, line INTEGER, PRIMARY KEY (judgment, label))")
+        ticks.execute("CREATE TABLE tick (judgment TEXT, label TEXT, line INTEGER, PRIMARY KEY (judgment, label))")
         for row in read(Counter()):
             if isinstance(row, Record) and (labels := _labels(row)):
                 if len(labels) > 1:
@@ -42,6 +41,5 @@ def _labels(record: Record) -> list[str]:
     return record.annotations[0].answer.get("labels", []) if len(record.annotations) == 1 else []
 
 
-def _judgment(record: Record) -> bytes:
-    parts = [record.id, record.text, record.mention, record.annotations[0].annotator]
-    return hashlib.blake2b(json.dumps(parts).encode(), digest_size=16).digest()
+def _judgment(record: Record) -> str:
+    return digest(record.id, record.text, record.mention, record.annotations[0].annotator)

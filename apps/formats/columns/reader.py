@@ -1,6 +1,5 @@
-"""An item as a row of a table: which column means what, for reading and for export."""
+"""Which column means what, and a row as a record."""
 
-import json
 import re
 import unicodedata
 from collections import Counter
@@ -9,37 +8,22 @@ from typing import Any
 
 from apps.formats import native, values
 from apps.formats.cells import Row
+from apps.formats.columns import ANNOTATOR, FINAL, META, PREDICTION, STATUS, unescape
+from apps.formats.columns.judgments import with_labels_joined
 from apps.formats.dates import Dates
 from apps.formats.format import column_options
-from apps.formats.judgments import with_labels_joined
-from apps.formats.records import Answer, BadRow, FormatError, Layout, ReadOptions, Record
+from apps.formats.records import Answer, BadRow, FormatError, ReadOptions, Record
 from apps.formats.source import Source
 from apps.formats.table import Table
 from apps.formats.values import RowError, shown
 from apps.formats.xlsx_parts.sheet import Sheet
 
 KNOWN = ("id", "label", "labels", "final", "annotator", "mention", "mention_start", "mention_end", "final_source")
-# The export names its kind of answer, so that "a|b" cannot come back as one label.
-FINAL = {"label": "final", "labels": "final_labels", "spans": "final_spans"}
-STATUS = ("final_source", "set_apart", "adjudication")
-PREDICTION = ("prediction", "prediction_tagger", "prediction_score", "prediction_version")
 TIME = ("annotated_at", "answered_at", "labelled_at", "labeled_at")  # "date" could as well be the text's
-ANNOTATOR, META = "annotator:", "meta:"
 
-# Leading apostrophes count as part of a formula, which is what makes the escape reversible.
-FORMULA = re.compile(r"'*(?:[\t\r]|\s*[-=+@])")
-NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 WHOLE = re.compile(r"(-?[0-9]{1,18})([.,]0+)?")
 ROUNDED = re.compile(r"[0-9]([.,][0-9]+)?E\+[0-9]{2}|[0-9][.,][0-9]+e\+[0-9]{2}|[0-9]{16,}[.,]0+")
 POINT_ZERO = re.compile(r"([0-9]{1,15})[.,]0+")
-
-
-def escape(cell: str) -> str:
-    return "'" + cell if FORMULA.match(cell) and not NUMBER.fullmatch(cell) else cell
-
-
-def unescape(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and escape(cell[1:]) == cell else cell
 
 
 def known_columns(options: ReadOptions) -> list[str]:
@@ -258,72 +242,3 @@ def _mention(text: str, start: str, end: str, name: str) -> dict[str, Any] | Non
         count = f"{len(starts)} times" if starts else "nowhere"
         raise RowError(f"the mention {shown(name)} occurs {count} in the text; give mention_start and mention_end")
     return {"start": starts[0], "end": starts[0] + size}
-
-
-class RowWriter:
-    """Cells are not yet escaped: a format with typed cells has no need of it."""
-
-    def __init__(self, layout: Layout, notes: Counter[str]) -> None:
-        self.layout, self.notes = layout, notes
-        self.header = [
-            "id",
-            "text",
-            *(("mention", "mention_start", "mention_end") if layout.has_mentions else ()),
-            FINAL[layout.answer_key],
-            *STATUS,
-            *(ANNOTATOR + name for name in layout.annotators),
-            *PREDICTION,
-            *(META + key for key in layout.meta_keys),
-        ]
-
-    def cells(self, record: Record) -> list[str]:
-        row = dict.fromkeys(self.header, "") | {"id": record.id or "", "text": record.text}
-        if record.mention and self.layout.has_mentions:
-            start, end = record.mention
-            row |= {"mention": record.text[start:end], "mention_start": str(start), "mention_end": str(end)}
-        elif record.mention:
-            self._lost("mentions")
-        if final := record.final:
-            row[FINAL[self.layout.answer_key]] = self._answer(final.answer)
-            row |= {"final_source": final.source, "set_apart": "true" if final.set_apart else "false"}
-        if record.adjudication:
-            row["adjudication"] = record.adjudication.outcome
-            self._lost("adjudicators' names, reasons and notes")
-        for annotation in record.annotations:
-            if annotation.late:
-                self._lost("late annotations")  # in a cell, it would be counted
-            elif ANNOTATOR + annotation.annotator not in row:
-                self._lost("annotations")
-            else:
-                row[ANNOTATOR + annotation.annotator] = self._answer(annotation.answer)
-                self._lost("annotation times", annotation.at is not None)
-                self._lost("records of the pre-label shown", annotation.prelabel is not None)
-        if prediction := record.prediction:
-            parts = (self._answer(prediction.answer), prediction.tagger, prediction.score, prediction.version)
-            row |= {name: str(part) for name, part in zip(PREDICTION, parts, strict=True) if part is not None}
-        for key, value in record.meta.items():
-            if META + key not in row or value == "":
-                self._lost("empty metadata values" if value == "" else "metadata values")
-            elif isinstance(value, str):
-                row[META + key] = value
-            else:
-                row[META + key] = json.dumps(value, ensure_ascii=False)
-                self.notes["metadata values written as text"] += 1
-        self._lost("comments", len(record.comments))
-        return [row[name] for name in self.header]
-
-    def _lost(self, what: str, count: int = 1) -> None:
-        if count:
-            self.notes[f"{what} not written"] += count
-
-    def _answer(self, answer: Answer) -> str:
-        key = self.layout.answer_key
-        if key not in answer:
-            self._lost("answers of another kind")
-            return ""
-        value = answer[key]
-        if key == "label":
-            return value
-        if key == "labels" and value and not any(re.search(r"\||^[\s\[]|\s$", label) for label in value):
-            return "|".join(value)
-        return json.dumps(value, ensure_ascii=False)

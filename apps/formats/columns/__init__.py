@@ -1,0 +1,21 @@
+"""An item as a row of a table, in CSV or in a workbook: the export's column names, and its escape for formulas."""
+
+import re
+
+# The export names its kind of answer, so that "a|b" cannot come back as one label.
+FINAL = {"label": "final", "labels": "final_labels", "spans": "final_spans"}
+STATUS = ("final_source", "set_apart", "adjudication")
+PREDICTION = ("prediction", "prediction_tagger", "prediction_score", "prediction_version")
+ANNOTATOR, META = "annotator:", "meta:"
+
+# Leading apostrophes count as part of a formula, which is what makes the escape reversible.
+FORMULA = re.compile(r"'*(?:[\t\r]|\s*[-=+@])")
+NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+
+
+def escape(cell: str) -> str:
+    return "'" + cell if FORMULA.match(cell) and not NUMBER.fullmatch(cell) else cell
+
+
+def unescape(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and escape(cell[1:]) == cell else cell

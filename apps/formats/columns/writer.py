@@ -1,0 +1,79 @@
+"""A record as a row, with a column per annotator."""
+
+import json
+import re
+from collections import Counter
+
+from apps.formats import losses
+from apps.formats.columns import ANNOTATOR, FINAL, META, PREDICTION, STATUS
+from apps.formats.losses import Part
+from apps.formats.records import Answer, Layout, Record
+
+# Not late annotations, which in a cell would be counted. Of a ruling there is only the outcome.
+_KEPT = {Part.METADATA, Part.MENTION, Part.ANNOTATIONS, Part.SOURCE, Part.PREDICTION, Part.RULING}
+
+
+class RowWriter:
+    """Cells are not yet escaped: a format with typed cells has no need of it."""
+
+    def __init__(self, layout: Layout, notes: Counter[str]) -> None:
+        self.layout, self.notes = layout, notes
+        self.header = [
+            "id",
+            "text",
+            *(("mention", "mention_start", "mention_end") if layout.has_mentions else ()),
+            FINAL[layout.answer_key],
+            *STATUS,
+            *(ANNOTATOR + name for name in layout.annotators),
+            *PREDICTION,
+            *(META + key for key in layout.meta_keys),
+        ]
+
+    def cells(self, record: Record) -> list[str]:
+        row = dict.fromkeys(self.header, "") | {"id": record.id or "", "text": record.text}
+        if record.mention and self.layout.has_mentions:
+            start, end = record.mention
+            row |= {"mention": record.text[start:end], "mention_start": str(start), "mention_end": str(end)}
+        elif record.mention:
+            self._lost("mentions")
+        if final := record.final:
+            row[FINAL[self.layout.answer_key]] = self._answer(final.answer)
+            row |= {"final_source": final.source, "set_apart": "true" if final.set_apart else "false"}
+        if record.adjudication:
+            row["adjudication"] = record.adjudication.outcome
+            self._lost("adjudicators' names, reasons and notes")
+        for annotation in record.annotations:
+            if annotation.late:
+                continue
+            if ANNOTATOR + annotation.annotator in row:
+                row[ANNOTATOR + annotation.annotator] = self._answer(annotation.answer)
+            else:
+                self._lost("annotations")
+        if prediction := record.prediction:
+            parts = (self._answer(prediction.answer), prediction.tagger, prediction.score, prediction.version)
+            row |= {name: str(part) for name, part in zip(PREDICTION, parts, strict=True) if part is not None}
+        for key, value in record.meta.items():
+            if META + key not in row or value == "":
+                self._lost("empty metadata values" if value == "" else "metadata values")
+            elif isinstance(value, str):
+                row[META + key] = value
+            else:
+                row[META + key] = json.dumps(value, ensure_ascii=False)
+                self.notes["metadata values written as text"] += 1
+        losses.count(record, self.notes, kept=_KEPT)
+        return [row[name] for name in self.header]
+
+    def _lost(self, what: str) -> None:
+        self.notes[f"{what} not written"] += 1
+
+    def _answer(self, answer: Answer) -> str:
+        key = self.layout.answer_key
+        if key not in answer:
+            self._lost("answers of another kind")
+            return ""
+        value = answer[key]
+        if key == "label":
+            return value
+        if key == "labels" and value and not any(re.search(r"\||^[\s\[]|\s$", label) for label in value):
+            return "|".join(value)
+        return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,107 @@
+"""The items of a zip: one tool's collection, a release, or files that are each read by their own content."""
+
+import json
+import sqlite3
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import repeat
+
+from apps.formats import jsonl, members, text, values
+from apps.formats.archives import Archive, Member
+from apps.formats.format import Format, Found, Match, best_match, column_options
+from apps.formats.records import EmptyFile, ReadOptions, Record
+
+_LARGEST_MANIFEST = 10_000_000
+
+
+@dataclass(frozen=True)
+class ZipReader:
+    archive: Archive
+    formats: Sequence[Format]
+    named: Format | None
+    options: ReadOptions
+    notes: Counter[str]
+
+    def rows(self) -> Found:
+        archive, options, notes = self.archive, self.options, self.notes
+        if archive.junk:
+            notes[members.PASSED_OVER] += len(archive.junk)
+        for format in [self.named] if self.named else self.formats:
+            if format.match_archive and format.read_archive and format.match_archive(archive):
+                format.require_fit(options)
+                return zip(repeat(format), format.read_archive(archive, options, notes))
+        if splits := _splits(archive):
+            return self._of_release(splits)
+        return self._of_only_file() if len(archive.members) == 1 else self._of_files()
+
+    def _of_release(self, splits: dict[str, Member]) -> Found:
+        self.notes[members.PASSED_OVER] += len(self.archive.members) - len(splits)
+        for split, member in splits.items():
+            for format, row in self._of_member(member, self.named or jsonl.FORMAT):
+                if isinstance(row, Record):
+                    row.meta.setdefault("split", split)
+                yield format, row
+
+    def _of_only_file(self) -> Found:
+        with members.opened(self.archive, self.archive.members[0], self.options.encoding) as source:
+            format = self.named or best_match(self.formats, source, self.options)[0]
+            yield from format.rows(source, self.options, self.notes)
+
+    def _of_files(self) -> Found:
+        with closing(_Ids()) as ids:
+            for member in self.archive.members:
+                for format, row in self._of_member(member, self.named):
+                    if isinstance(row, Record) and ids.respare(row):
+                        self.notes["items given a new id, since an earlier file in the zip uses theirs"] += 1
+                    yield format, row
+
+    def _of_member(self, member: Member, named: Format | None) -> Found:
+        options, notes = self.options, self.notes
+        with members.unless_empty(notes), members.opened(self.archive, member, options.encoding) as source:
+            if source.is_blank:
+                raise EmptyFile
+            format, match = (named, Match.CERTAIN) if named else best_match(self.formats, source, options)
+            # Prose with commas can pass for a table, so only a good match outweighs the name.
+            if match < Match.LIKELY and member.name.lower().endswith(".txt") and not column_options(options):
+                yield text.FORMAT, members.placed(text.document(source, member.name, notes), member)
+            else:
+                yield from ((format, members.placed(row, member)) for _, row in format.rows(source, options, notes))
+
+
+def _splits(archive: Archive) -> dict[str, Member]:
+    """By name; none if this is not a release. It may have been unpacked and zipped again inside a folder."""
+    manifest = next((each for each in archive.members if each.name.rpartition("/")[2] == "manifest.json"), None)
+    if manifest is None:
+        return {}
+    folder = manifest.name.removesuffix("manifest.json")
+    by_name = {member.name: member for member in archive.members}
+    try:
+        names = [split["name"] for split in json.loads(archive.start_of(manifest, _LARGEST_MANIFEST))["splits"]]
+        return {name: by_name[path] for name in names if (path := folder + name + ".jsonl") in by_name}
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return {}
+
+
+class _Ids:
+    """The ids that are unique only within a file, on disk so that memory stays flat."""
+
+    def __init__(self) -> None:
+        self._database = sqlite3.connect("", check_same_thread=False)
+        self._database.execute("CREATE TABLE used (id TEXT PRIMARY KEY, text TEXT, file TEXT)")
+
+    def close(self) -> None:
+        self._database.close()
+
+    def respare(self, record: Record) -> bool:
+        """Give the record its spare id if another file has its id with another text."""
+        if not record.spare_id or record.id is None:
+            return False
+        row = [record.id, values.digest(record.text), record.file]
+        if self._database.execute("INSERT OR IGNORE INTO used VALUES (?, ?, ?)", row).rowcount:
+            return False
+        other = "SELECT 1 FROM used WHERE id = ? AND text != ? AND file != ?"
+        if taken := self._database.execute(other, row).fetchone():
+            record.id = record.spare_id
+        return bool(taken)
