@@ -15,6 +15,11 @@ from apps.projects.models import Event, Project
 T = TypeVar("T")
 
 
+def cached(name: str, compute: Callable[[], T], rests_on: object) -> T:
+    digest = hashlib.sha256(ascii(rests_on).encode()).hexdigest()
+    return cast(T, cache.get_or_set(f"agreement/{name}/{digest}", compute))
+
+
 class Source:
     """A project's readings as they stand now. Whatever is asked of one source rests on the same readings."""
 
@@ -26,8 +31,7 @@ class Source:
         self._stamp = (project.pk, project.seed, project.label_changes, project.scale, project.label_names, rows)
 
     def cached(self, name: str, compute: Callable[[], T], *also_rests_on: object) -> T:
-        digest = hashlib.sha256(ascii((self._stamp, also_rests_on)).encode()).hexdigest()
-        return cast(T, cache.get_or_set(f"agreement/{name}/{digest}", compute))
+        return cached(name, compute, (self._stamp, also_rests_on))
 
     def last_write(self) -> int | None:
         """Finals, predictions and metadata change in place, but never without an event."""

@@ -1,4 +1,4 @@
-"""How each kind of answer is measured and presented. A new kind is a `Scoring` and a line in `_SCORINGS`."""
+"""How each stored shape of answer (label, labels, spans) is measured and presented. A kind takes its shape's."""
 
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace

@@ -7,17 +7,20 @@ from django.db.models import Count, Q
 from apps.agreement.caching import Source
 from apps.agreement.confusion import items_in_cell
 from apps.agreement.measures.estimate import Estimate
+from apps.agreement.measures.planning import FEWEST_ITEMS
 from apps.agreement.measures.summary import Summary
 from apps.annotation.models import Annotation, Purpose
 from apps.corpus.answers import kind_of
 from apps.projects.models import Project
 from apps.projects.templatetags.figures import counted
 
-__all__ = ["as_json", "figures_as_json", "items_in_cell", "left_out", "overall", "skew_note", "summary_of"]
+__all__ = ["as_json", "figures_as_json", "items_in_cell", "left_out", "overall", "skew_note", "summary_of", "verdict"]
 
 # How far AC1 must lie above kappa or alpha before the gap is worth a note.
 _SKEW_GAP = 0.1
 _SKEWED_NAMED = 3
+# Krippendorff's customary thresholds.
+_RELIABLE, _TENTATIVE = 0.8, 0.667
 _LEFT_OUT = {
     "calibration": "answer in a calibration round,answers in calibration rounds",
     "gold": "gold check",
@@ -52,6 +55,23 @@ def left_out_note(counts: dict[str, int]) -> str:
         return ""
     listed = ", ".join(counted(count, _LEFT_OUT[sort]) for sort, count in counts.items())
     return f"Left out: {listed}." + (" Where work was redone, the first answer counts." if "reworked" in counts else "")
+
+
+def verdict(summary: Summary) -> str:
+    """Where alpha's interval lies among the customary thresholds. Spans have none."""
+    alpha = summary.measures.get("alpha")
+    if not alpha or not alpha.ci:
+        return ""
+    low, high = alpha.ci
+    if alpha.n < FEWEST_ITEMS:
+        return f"Too early to judge: below {FEWEST_ITEMS} items, the intervals are too narrow."
+    if low >= _RELIABLE:
+        return f"Reliable, by custom: alpha’s whole interval is at {_RELIABLE:.3f} or above."
+    if low >= _TENTATIVE:
+        return f"Enough for tentative conclusions, by custom: alpha’s whole interval is at {_TENTATIVE} or above."
+    if high < _TENTATIVE:
+        return f"Too low to rely on, by custom: alpha’s whole interval is below {_TENTATIVE}."
+    return f"Not clear yet: alpha’s interval includes {_TENTATIVE}, the customary minimum for drawing conclusions."
 
 
 def skew_note(project: Project, summary: Summary) -> str:

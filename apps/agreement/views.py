@@ -4,19 +4,18 @@ from typing import Any
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from apps.agreement import breakdowns, grids, report
+from apps.agreement import breakdowns, drawing, report
 from apps.agreement.anchoring import anchoring as anchoring_of
 from apps.agreement.breakdowns import Part
 from apps.agreement.caching import Source
 from apps.agreement.confusion import confusion
 from apps.agreement.measures import planning
-from apps.agreement.measures.estimate import Estimate
 from apps.corpus.answers import kind_of
 from apps.projects.access import Request, project_view
-from apps.projects.models import Project, Role
-from apps.projects.plots import Plot, Point
+from apps.projects.models import Project, Role, Scale
+from apps.projects.plots import Plot
 
-_PAIRS_SHOWN, _PEOPLE_MAPPED, _LABELS_PLOTTED = 50, 12, 30
+_PAIRS_SHOWN, _PEOPLE_MAPPED = 50, 12
 
 
 def _page(request: Request, source: Source, template: str, context: dict[str, Any]) -> HttpResponse:
@@ -28,16 +27,12 @@ def _page(request: Request, source: Source, template: str, context: dict[str, An
     return render(request, f"agreement/{template}.html", shared | context)
 
 
-def _point(name: str, n: int, estimate: Estimate, hue: int = 0) -> Point:
-    return Point(name, n, estimate.value, estimate.ci, estimate.reason or "", hue)
-
-
 def _shown(source: Source, parts: Sequence[Part], names: str, *, is_sequence: bool = False) -> dict[str, Any]:
     """For `_parts.html`: the first measure as a chart, and all of them as a table."""
     if not parts:
         return {}
     titles, first = [source.scoring.title(name) for name in parts[0].measures], next(iter(parts[0].measures))
-    points = [_point(part.name, part.items, part.measures[first]) for part in parts]
+    points = [drawing.point(part.name, part.items, part.measures[first]) for part in parts]
     plot = Plot(f"{titles[0]} by {names.lower()}", points, titles[0], names, is_sequence=is_sequence, include=(0, 1))
     return {"parts": parts, "titles": titles, "plot": plot}
 
@@ -55,11 +50,13 @@ def agreement(request: Request, project: Project) -> HttpResponse:
     planned = request.GET.get("measure", "")
     planned = planned if planned in figures else scoring.headline
     context = {
-        "measures": [{"name": name, "title": scoring.title(name), "overall": each} for name, each in figures.items()],
+        "measures": drawing.tiles(scoring, figures),
         "about_measures": scoring.about_measures(project),
         "not_measured": list(dict.fromkeys(each.reason for each in summary.further.values() if each.reason)),
         "skew_note": report.skew_note(project, summary),
-        "matrix": grids.confusion_matrix(project, confusion(source)),
+        "verdict": report.verdict(summary),
+        "matrix": drawing.confusion_matrix(project, cells := confusion(source)),
+        "differences": drawing.differences(cells),
         "planned": planned,
         "plan": planning.plan(figures[planned], width),
         "width_error": width_error,
@@ -71,14 +68,14 @@ def agreement(request: Request, project: Project) -> HttpResponse:
 def labels(request: Request, project: Project) -> HttpResponse:
     source = Source(project)
     rows, headline = report.summary_of(source).labels, source.scoring.headline
-    hues, title = {name: at for at, name in enumerate(project.label_names)}, source.scoring.title(headline)
-    points = [_point(row.label, row.uses, row.measures[headline], hues.get(row.label, 0)) for row in rows]
     used = {row.label for row in rows}
+    if project.scale != Scale.NOMINAL:
+        places = {name: at for at, name in enumerate(project.label_names)}
+        rows = sorted(rows, key=lambda row: places.get(row.label, len(places)))
     context = {
-        "labels": rows,
+        "labels": [(row, drawing.whisker(row.measures[headline])) for row in rows],
         "titles": [source.scoring.title(name) for row in rows[:1] for name in row.measures],
-        "plot": Plot(f"{title} by label", points[:_LABELS_PLOTTED], title, "Label", include=(0, 1)),
-        "unused": [name for name in hues if name not in used],
+        "unused": [name for name in project.label_names if name not in used],
     }
     return _page(request, source, "labels", context)
 
@@ -88,7 +85,7 @@ def pairs(request: Request, project: Project) -> HttpResponse:
     source = Source(project)
     every, scoring = report.summary_of(source).pairs, source.scoring
     mapped = every.among_busiest(_PEOPLE_MAPPED)
-    columns, rows = grids.heat_map(mapped, scoring.pair_measure)
+    columns, rows = drawing.heat_map(mapped, scoring.pair_measure)
     context = {
         "pairs": every[:_PAIRS_SHOWN],
         "titles": [scoring.title(name) for pair in every[:1] for name in pair.measures],
@@ -107,6 +104,7 @@ def groups(request: Request, project: Project) -> HttpResponse:
     column = asked if asked in keys else next(iter(keys), None)
     context = {
         "column": column,
+        "following": keys[(keys.index(column) + 1) % len(keys)] if column is not None and keys[1:] else None,
         "unknown_column": asked if asked != column else None,
         "groups": {} if column is None else _shown(source, breakdowns.by_group(source, column), column),
     }

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from django.utils.text import get_text_list
+
 from apps.analysis.queries import FINAL
 from apps.analysis.question import Analysis, Basis, Origin, Question
 from apps.analysis.sample import Sample
@@ -38,8 +40,7 @@ def p_value(p: float) -> str:
 
 
 def listed(names: Sequence[str]) -> str:
-    quoted = [f"“{name}”" for name in names]
-    return " and ".join(filter(None, [", ".join(quoted[:-1]), quoted[-1]]))
+    return get_text_list([f"“{name}”" for name in names], "and")
 
 
 def _p(finding: Finding) -> str:

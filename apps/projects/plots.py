@@ -3,7 +3,9 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
+from unicodedata import east_asian_width
 
 from django.template.loader import render_to_string
 
@@ -86,7 +88,15 @@ def _tick_text(plot: Plot, tick: float) -> str:
 def _short(name: str, longest: int = _LONGEST_NAME) -> str:
     # XML forbids control characters, which a file's metadata may hold.
     name = "".join(letter if letter.isprintable() else " " for letter in name)
-    return name if len(name) <= longest else f"{name[: longest - 1]}…"
+    if _letters(name) <= longest:
+        return name
+    kept = sum(reach < longest for reach in accumulate(map(_letters, name[:longest])))
+    return f"{name[:kept]}…"
+
+
+def _letters(words: str) -> int:
+    """How many Latin letters would take as much room."""
+    return sum(2 if east_asian_width(letter) in "WF" else 1 for letter in words)
 
 
 def _text(x: float, y: float, words: str, anchor: str, *, faint: bool = False) -> dict[str, Any]:
@@ -99,7 +109,7 @@ def _mark(point: Point, x: float, y: float, whisker: Sequence[float]) -> dict[st
 
 
 def _as_rows(plot: Plot, ticks: Sequence[float], width: int) -> dict[str, Any]:
-    left = 24 + 7 * max((len(_short(point.name)) for point in plot.points), default=0)
+    left = 24 + 7 * max((_letters(_short(point.name)) for point in plot.points), default=0)
     right, bottom = width - 150, 8 + _ROW * len(plot.points)
     xs = [_place(tick, ticks, left, right) for tick in ticks]
     texts = [_text(x, bottom + 16, _tick_text(plot, t), "middle", faint=True) for x, t in zip(xs, ticks, strict=True)]
@@ -150,11 +160,11 @@ def _as_sequence(plot: Plot, ticks: Sequence[float], width: int) -> dict[str, An
         _text((left + right) / 2, bottom + 40, _short(plot.names, min(70, width // 8)), "middle", faint=True),
     ]
     step = (right - left) / max(1, len(plot.points))
-    every = math.ceil(7 * (2 + max((len(_short(point.name, 14)) for point in plot.points), default=0)) / step)
+    every = math.ceil(7 * (2 + max((_letters(_short(point.name, 14)) for point in plot.points), default=0)) / step)
     marks = []
     for place, point in enumerate(plot.points):
         x = round(left + step * (place + 0.5), 1)
-        if place % every == 0 and (place == 0 or x + 3.5 * len(_short(point.name, 14)) <= width):
+        if place % every == 0 and (place == 0 or x + 3.5 * _letters(_short(point.name, 14)) <= width):
             texts.append(_text(x, bottom + 20, _short(point.name, 14), "middle"))
         if point.value is not None:
             low, high = (_place(end, ticks, bottom, top) for end in point.interval or (point.value, point.value))

@@ -6,7 +6,16 @@ import numpy as np
 
 from .estimate import Estimate
 
-_Z = 1.959963984540054
+Z = 1.959963984540054
+
+
+def wilson(rate: float, n: float, critical: float = Z) -> tuple[float, float]:
+    """`n` need not be whole, so that it can be an effective sample size."""
+    weight = critical**2 / n
+    centre = (rate + weight / 2) / (1 + weight)
+    reach = math.sqrt(rate * (1 - rate) * weight + weight**2 / 4) / (1 + weight)
+    # Rounding can leave a rate of 0 or 1 just outside.
+    return max(0.0, min(rate, centre - reach)), min(1.0, max(rate, centre + reach))
 
 
 def clustered_rate(hits: np.ndarray, cases: np.ndarray, *, reason: str) -> Estimate:
@@ -21,9 +30,7 @@ def clustered_rate(hits: np.ndarray, cases: np.ndarray, *, reason: str) -> Estim
     variance = float(np.square(hits - rate * cases).sum()) / total**2
     # With no variance to go by, count each item once.
     n = min(total, rate * (1 - rate) / variance) if variance > 1e-18 else items
-    centre = (rate + _Z**2 / (2 * n)) / (1 + _Z**2 / n)
-    reach = _Z * math.sqrt(rate * (1 - rate) / n + _Z**2 / (4 * n**2)) / (1 + _Z**2 / n)
-    return Estimate(rate, (max(0.0, min(rate, centre - reach)), min(1.0, max(rate, centre + reach))), None, items)
+    return Estimate(rate, wilson(rate, n), None, items)
 
 
 def rate_difference(first: Estimate, second: Estimate) -> Estimate:

@@ -1,12 +1,11 @@
 """One group's rate or mean, with its interval."""
 
-import math
-
 import numpy as np
 import scipy
 
+from apps.agreement.measures.rates import wilson
 from apps.analysis.statistics.observations import Observations
-from apps.analysis.statistics.results import UPPER_QUANTILE, Interval, Level
+from apps.analysis.statistics.results import UPPER_QUANTILE, Level
 
 
 def level(group: Observations) -> Level:
@@ -15,7 +14,7 @@ def level(group: Observations) -> Level:
         return Level(0, clusters, reason="No items")
     mean = float(group.values.mean())
     if group.is_rate and clusters is None:
-        return Level(n, None, mean, _wilson(mean, n, float(scipy.special.ndtri(UPPER_QUANTILE))))
+        return Level(n, None, mean, wilson(mean, n))
     if group.units < 2:
         return Level(n, clusters, mean, reason=f"One {'cluster' if clusters else 'item'} gives no interval")
     variance, critical = _variance_of_mean(group), float(scipy.special.stdtrit(group.units - 1, UPPER_QUANTILE))
@@ -24,17 +23,10 @@ def level(group: Observations) -> Level:
     # How many independent items would be as precise. Where all items are alike, only the clusters are known to count.
     spread = mean * (1 - mean)
     effective = spread / max(variance, spread / n) if spread else group.units
-    return Level(n, clusters, mean, _wilson(mean, effective, critical))
+    return Level(n, clusters, mean, wilson(mean, effective, critical))
 
 
 def _variance_of_mean(group: Observations) -> float:
     residuals = group.values - group.values.mean()
     totals = residuals if group.clusters is None else np.bincount(group.clusters, residuals)
     return float(totals @ totals) * group.units / (group.units - 1) / len(group) ** 2
-
-
-def _wilson(rate: float, n: float, critical: float) -> Interval:
-    weight = critical**2 / n
-    centre = (rate + weight / 2) / (1 + weight)
-    reach = math.sqrt(rate * (1 - rate) * weight + weight**2 / 4) / (1 + weight)
-    return max(0.0, centre - reach), min(1.0, centre + reach)

@@ -13,7 +13,7 @@ from apps.annotation.models import Annotation, AnnotationQuerySet, Purpose
 from apps.corpus import answers
 from apps.corpus.models import Final, Item
 from apps.corpus.queries import in_chunks
-from apps.exchange import exporting
+from apps.exchange.gathering import records_of
 from apps.exchange.releases.features import Columns
 from apps.exchange.releases.options import ReleaseOptions
 from apps.exchange.releases.splitting import Splitter
@@ -69,7 +69,7 @@ def collect(project: Project, options: ReleaseOptions, splitter: Splitter, progr
         done += len(chunk)
         settled = [item for item in chunk if item.state == Item.State.FINAL]
         ids = [item.pk for item in settled]
-        records = exporting.records_of(project, settled, finals_only=True)
+        records = records_of(project, settled, finals_only=True)
         readings, answered_at = _readings(ids, pseudonyms), _first_answers(ids)
         sampled = set(SampledPost.objects.filter(item__in=ids).values_list("item", flat=True))
         for item in chunk:

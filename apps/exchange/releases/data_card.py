@@ -9,7 +9,7 @@ from typing import Any
 from apps.agreement.kinds import scoring_of
 from apps.agreement.measures.summary import Summary
 from apps.corpus.answers import kind_of
-from apps.exchange.exporting import WITHHELD
+from apps.exchange.gathering import WITHHELD
 from apps.exchange.releases import methods
 from apps.exchange.releases.collecting import Contents
 from apps.exchange.releases.features import features

@@ -1,9 +1,11 @@
-from typing import Any, cast
+from itertools import count
+from typing import Any
 
 from django import forms
 
 from apps.exchange.models import Release
 from apps.exchange.releases.options import MAX_LICENCE, MAX_PROSE, MAX_SEED, ReleaseOptions
+from apps.projects.forms import offer
 from apps.projects.models import Project
 
 
@@ -35,10 +37,9 @@ class ReleaseForm(forms.Form):
     seed = forms.IntegerField(min_value=0, max_value=MAX_SEED)
 
     def __init__(self, project: Project, data: Any = None) -> None:
-        releases = list(Release.objects.filter(project=project).order_by("pk").values_list("name", flat=True))
-        last = Release.objects.filter(project=project).order_by("pk").last()
-        names = (f"v{number}" for number in range(len(releases) + 1, 2 * len(releases) + 2))
-        name = next(each for each in names if each not in map(str.lower, releases))
+        releases = Release.objects.filter(project=project).order_by("pk")
+        taken, last = {name.lower() for name in releases.values_list("name", flat=True)}, releases.last()
+        name = next(f"v{number}" for number in count(len(taken) + 1) if f"v{number}" not in taken)
         initial = last.manifest["options"] if last else vars(ReleaseOptions(name))
         super().__init__(data, initial={**initial, "name": name})
         if not project.meta_keys:
@@ -49,7 +50,7 @@ class ReleaseForm(forms.Form):
             *((key, f"Identical texts, and the same {key}") for key in project.meta_keys),
         ]
         for field, choices in (("columns", [(key, key) for key in project.meta_keys]), ("group", groups)):
-            cast(forms.ChoiceField, self.fields[field]).choices = choices
+            offer(self.fields[field], choices)
 
     def options(self) -> ReleaseOptions:
         prose = {name: self.cleaned_data[name].replace("\r\n", "\n") for name in ("description", "credit")}

@@ -10,7 +10,7 @@ from django.db.models import Q
 
 from apps.corpus.models import Item
 from apps.corpus.queries import in_chunks
-from apps.exchange.exporting import WITHHELD
+from apps.exchange.gathering import WITHHELD
 from apps.exchange.releases.collecting import readings_of
 from apps.projects.models import Event, Member, Project, User
 from apps.review.models import SampledPost

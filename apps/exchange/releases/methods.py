@@ -106,7 +106,7 @@ def _training(project: Project) -> Iterator[str]:
     if len(ended) < len(held):
         yield f"A calibration round of {counted(sizes[held[-1].number], 'item')} was still open."
     if (revisions := GuidelinesRevision.objects.filter(project=project).count()) > 1:
-        yield f"The guidelines went through {revisions:,} versions."
+        yield f"The guidelines went through {revisions:,} revisions."
 
 
 def _checks(project: Project) -> Iterator[str]:

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import yaml
+from django.utils.text import get_text_list
 
 from apps.projects.markdown import literal
 
 
 def listed(parts: Iterable[str]) -> str:
-    *others, last = parts
-    return f"{', '.join(others)} and {last}" if others else last
+    return get_text_list(list(parts), "and")
 
 
 def were(count: int) -> str:

@@ -61,7 +61,14 @@ def show(request: Request, project: Project, release_id: int) -> HttpResponse:
     cards |= {model["card"]: model["name"] for model in release.manifest["models"]}
     if (shown := request.GET.get("card", archive.CARD)) not in cards:
         raise Http404
-    context = {"release": release, "manifest": release.manifest, "cards": list(cards.items()), "shown": shown}
+    paths = list(cards)
+    context = {
+        "release": release,
+        "manifest": release.manifest,
+        "cards": list(cards.items()),
+        "shown": shown,
+        "following": paths[(paths.index(shown) + 1) % len(paths)],
+    }
     try:
         texts = archive.read_texts(release, [archive.METHODS, shown])
     except Refused as refusal:

@@ -8,14 +8,14 @@ from typing import TypeVar
 
 import numpy as np
 
+from apps.agreement.measures.estimate import Estimate
+from apps.agreement.measures.rates import Z, clustered_rate, rate_difference
 from apps.projects.plots import Point
 from apps.quality.annotators.readings import Units
-from apps.taggers.scores import wilson_interval
 
 Entry = TypeVar("Entry")
 Overlap = tuple[float, float]  # on one item: the units in common, and the mean number given
 SHORTEST_STRETCH, _MOST_STRETCHES = 15, 8
-_Z = 1.959964
 _FEWEST_FOR_MEDIAN_INTERVAL = 6
 
 
@@ -33,15 +33,8 @@ def agreement(overlaps: Sequence[Overlap], name: str = "", *, if_none: str = "")
     if not overlaps:
         return Point(name, 0, reason=if_none)
     common, given = np.array(overlaps).T
-    if not (total := given.sum()):
-        return Point(name, len(overlaps), reason="Nothing was marked on either side.")
-    value = float(common.sum() / total)
-    # An item's units err together, so Wilson's n is the one that gives the variance seen between items.
-    variance = ((common - value * given) ** 2).sum() / total**2
-    size = min(total, value * (1 - value) / variance) if variance > 1e-15 else np.count_nonzero(given)
-    n = max(1, round(size))
-    low, high = wilson_interval(round(value * n), n)
-    return Point(name, len(overlaps), value, (min(low, value), max(high, value)))
+    rate = clustered_rate(common, given, reason="Nothing was marked on either side.")
+    return Point(name, len(overlaps), rate.value, rate.ci, rate.reason or "")
 
 
 def pace(seconds: Sequence[float], name: str = "") -> Point:
@@ -49,7 +42,7 @@ def pace(seconds: Sequence[float], name: str = "") -> Point:
     if not (n := len(seconds)):
         return Point(name, 0, reason="No answer was timed.")
     ordered = np.sort(seconds)
-    rank = max(0, math.floor((n - _Z * math.sqrt(n) + 1) / 2) - 1)
+    rank = max(0, math.floor((n - Z * math.sqrt(n) + 1) / 2) - 1)
     interval = (float(ordered[rank]), float(ordered[-1 - rank])) if n >= _FEWEST_FOR_MEDIAN_INTERVAL else None
     return Point(name, n, float(np.median(ordered)), interval)
 
@@ -66,12 +59,10 @@ class Drift:
         first, second = self.earlier, self.later
         if first.value is None or second.value is None or not first.interval or not second.interval:
             return ""
-        change = second.value - first.value
-        if change > math.hypot(second.value - second.interval[0], first.interval[1] - first.value):
-            return "up"
-        if -change > math.hypot(second.interval[1] - second.value, first.value - first.interval[0]):
-            return "down"
-        return ""
+        before = Estimate(first.value, first.interval, None, first.n)
+        after = Estimate(second.value, second.interval, None, second.n)
+        low, high = rate_difference(after, before).ci or (0, 0)
+        return "up" if low > 0 else "down" if high < 0 else ""
 
 
 def drift(entries: Sequence[Entry], measure: Callable[[Sequence[Entry], str], Point]) -> Drift | None:

@@ -3,15 +3,16 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache as memoised
+from functools import cache
 
-from django.core.cache import cache
 from django.db.models import Count, Max, Q
 
-from apps.annotation.models import Annotation, Purpose
+from apps.agreement.caching import Source
+from apps.annotation.models import Purpose
 from apps.corpus.models import Final
-from apps.projects.models import Member, Project, Role, User
+from apps.projects.models import Project, User
 from apps.projects.plots import Point
+from apps.projects.services.people import annotators_of
 from apps.quality.annotators import figures, reliability
 from apps.quality.annotators import readings as rows
 from apps.quality.annotators.confusions import Confusion, habitual
@@ -62,21 +63,15 @@ class Team:
 
 def people(project: Project, team: Team) -> list[User]:
     """Today's annotators, and whoever else has answers here: those who left, and names from files."""
-    members = Member.objects.filter(project=project, role=Role.ANNOTATOR).values_list("user", flat=True)
-    users = User.objects.in_bulk({*members, *team.records}).values()
+    users = {*annotators_of(project), *User.objects.in_bulk(team.records).values()}
     return sorted(users, key=lambda user: (user.pk not in team.records, user.username.casefold()))
 
 
 def team(project: Project) -> Team:
-    newest = Annotation.objects.filter(project=project).aggregate(newest=Max("pk"))["newest"]
     finals = Final.objects.filter(project=project).aggregate(
         count=Count("pk"), gold=Count("pk", filter=Q(item__is_gold=True)), last=Max("at")
     )
-    settled = f"{finals['count']}/{finals['gold']}/{finals['last'] and finals['last'].timestamp()}"
-    key = f"annotators/{project.pk}/{project.seed}/{project.label_changes}/{newest}/{settled}"
-    if (found := cache.get(key)) is None:
-        cache.set(key, found := _team(project))
-    return found
+    return Source(project).cached("annotators", lambda: _team(project), finals)
 
 
 def _team(project: Project) -> Team:
@@ -96,7 +91,7 @@ def _record(person: int, own: Sequence[Reading], sources: _Sources) -> Record:
     overlaps: dict[str, list[Overlap]] = defaultdict(list)
     dated: dict[str, list[Overlap]] = defaultdict(list)
     against_others, against_finals = Counter[tuple[Units, Units]](), Counter[tuple[Units, Units]]()
-    overlap, plain, gold = memoised(figures.overlap), Purpose.READING.value, Purpose.GOLD.value
+    overlap, plain, gold = cache(figures.overlap), Purpose.READING.value, Purpose.GOLD.value
 
     def note(name: str, reading: Reading, references: tuple[Units, ...]) -> None:
         overlaps[name].append(found := overlap(reading.units, references))

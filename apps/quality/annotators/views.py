@@ -15,6 +15,7 @@ from apps.quality.annotators import figures, records
 from apps.quality.annotators.suggestion import suggest
 
 _PER_PAGE = 50
+_OPTIONAL_COLUMNS = ("pace", "with_gold", "with_finals")
 
 
 def _measure(project: Project) -> str:
@@ -28,7 +29,10 @@ def everyone(request: Request, project: Project) -> HttpResponse:
     page = Paginator(rows, _PER_PAGE).get_page(request.GET.get("page"))
     points = [replace(record.with_others, name=person.username) for person, record in page if record.with_others.n]
     plot = Plot("Agreement with others", points, _measure(project), "Annotator", is_share=True, include=(1,))
-    context = {"team": team, "page": page, "plot": plot, "kind": kind_of(project)}
+    # A column in which nobody has a figure is left out.
+    known = [name for name in _OPTIONAL_COLUMNS if any(getattr(each, name).n for each in team.records.values())]
+    known += [] if team.why_no_reliability else ["reliability"]
+    context = {"team": team, "page": page, "plot": plot, "known": known, "kind": kind_of(project)}
     return render(request, "quality/annotators/everyone.html", context)
 
 

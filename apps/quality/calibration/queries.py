@@ -1,12 +1,12 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from django.core.cache import cache
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Exists, OuterRef, QuerySet
 
+from apps.agreement.caching import cached
 from apps.agreement.kinds import Reading, scoring_of
 from apps.agreement.measures.summary import Summary
-from apps.annotation.models import Annotation, Lease, Purpose, Round
+from apps.annotation.models import Annotation, Exposure, Lease, Purpose, Round
 from apps.corpus.models import Item
 from apps.formats.records import Answer
 from apps.projects.models import Project
@@ -27,13 +27,17 @@ def items_of(round: Round) -> QuerySet[Item]:
     return Item.objects.filter(project=round.project_id, round=round.number)
 
 
+def untouched(project: Project) -> QuerySet[Item]:
+    """The items that nobody has been served or has seen, from which a round is drawn."""
+    absent = (~Exists(model.objects.filter(item=OuterRef("pk"))) for model in (Lease, Annotation, Exposure))
+    return Item.objects.filter(*absent, project=project, state=Item.State.NEW)
+
+
 def agreement(project: Project, round: Round) -> Summary:
     readings = list(readings_by_item(project, round).values())
-    # An ended round's answers are frozen, but an import can add some.
-    key = f"round/{round.pk}/{project.seed}/{project.label_changes}/{sum(map(len, readings))}"
-    summary = cache.get(key) or scoring_of(project).summarise(project, readings)
-    cache.set(key, summary)
-    return summary
+    # An ended round's answers are frozen, so the main run need not date its figures. An import can add answers.
+    rests_on = (project.seed, project.label_changes, project.scale, project.label_names, sum(map(len, readings)))
+    return cached(f"round/{round.pk}", lambda: scoring_of(project).summarise(project, readings), rests_on)
 
 
 def progress(project: Project, round: Round) -> list[tuple[str, int, int]]:

@@ -5,7 +5,7 @@ from django.db.models import Exists, Max, OuterRef
 from django.utils import timezone
 
 from apps.annotation import queries, standing
-from apps.annotation.models import Annotation, Exposure, Lease, Round
+from apps.annotation.models import Annotation, Lease, Round
 from apps.corpus.answers import kind_of
 from apps.corpus.models import Item
 from apps.projects import audit
@@ -13,6 +13,7 @@ from apps.projects.access import require
 from apps.projects.errors import Refused
 from apps.projects.models import Project, Role, User
 from apps.projects.templatetags.figures import counted
+from apps.quality.calibration.queries import untouched
 
 MOST_ITEMS = 500
 
@@ -27,12 +28,7 @@ def start_round(*, actor: User, project: Project, items: int, pauses_other_work:
         raise Refused(f"Round {current.number} is still open. End it first.")
     if not 1 <= items <= MOST_ITEMS:
         raise Refused(f"A round has 1 to {MOST_ITEMS} items, not {items}.")
-    untouched = Item.objects.filter(
-        *(~Exists(model.objects.filter(item=OuterRef("pk"))) for model in (Lease, Annotation, Exposure)),
-        project=project,
-        state=Item.State.NEW,
-    )
-    ids = list(untouched.order_by("pk").values_list("pk", flat=True))
+    ids = list(untouched(project).order_by("pk").values_list("pk", flat=True))
     if len(ids) < items:
         raise Refused(
             f"Only {counted(len(ids), 'item')} can be drawn: the rest have been served. Ask for fewer, or import more."
@@ -40,7 +36,7 @@ def start_round(*, actor: User, project: Project, items: int, pauses_other_work:
     number = 1 + (Round.objects.filter(project=project).aggregate(last=Max("number"))["last"] or 0)
     drawn = [item.pk for item in standing.lock(project, random.Random(f"{project.seed}/{number}").sample(ids, items))]
     # Asked again under the lock, since one may have been served meanwhile.
-    untouched.filter(pk__in=drawn).update(round=number, in_open_round=True)
+    untouched(project).filter(pk__in=drawn).update(round=number, in_open_round=True)
     standing.refresh(project, standing.lock(project, drawn))
     audit.record(actor, project, "round.started", round=number, items=items)
     return Round.objects.create(

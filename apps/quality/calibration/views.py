@@ -1,3 +1,5 @@
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -7,16 +9,18 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from apps.adjudication.models import Comment
+from apps.agreement import drawing, report
 from apps.agreement.kinds import scoring_of
 from apps.annotation.models import Round
 from apps.annotation.services.blindness import record_seen
+from apps.corpus.answers import kind_of
 from apps.projects.access import Request, project_view
 from apps.projects.errors import Refused
 from apps.projects.models import Project, Role
-from apps.projects.plots import Plot, Point
+from apps.projects.plots import Plot
 from apps.quality.calibration import queries, services
 
-_PAGE_SIZE = 50
+_PAGE_SIZE, _USUAL_ITEMS = 50, 50
 _READERS = (Role.MANAGER, Role.ADJUDICATOR, Role.ANNOTATOR)
 
 
@@ -27,22 +31,25 @@ class RoundForm(forms.Form):
 
 @project_view(*_READERS)
 def rounds(request: Request, project: Project) -> HttpResponse:
-    name, title = next(iter(scoring_of(project).titles.items()))
+    scoring = scoring_of(project)
+    name, title = scoring.headline, scoring.title(scoring.headline)
     every = list(Round.objects.filter(project=project).order_by("number"))
     current = next((each for each in every if each.is_open), None)
     # Agreement on an open round would tell its last reader what the others said.
     ended = [(each, queries.agreement(project, each)) for each in every if not each.is_open]
     rows = [(each, summary, summary.measures[name]) for each, summary in ended]
-    points = [Point(f"Round {each.number}", summary.items, e.value, e.ci, e.reason or "") for each, summary, e in rows]
-    context = {
+    points = [drawing.point(f"Round {each.number}", summary.items, estimate) for each, summary, estimate in rows]
+    context: dict[str, Any] = {
         "rows": rows,
         "title": title,
         "plot": Plot(f"{title} by calibration round", points, title, "Round", include=(0, 1)) if rows[1:] else None,
         "current": current,
-        "size": queries.items_of(current).count() if current else 0,
-        "progress": queries.progress(project, current) if current else [],
-        "is_finished": current and queries.is_finished(project, current),
     }
+    if current:
+        context["size"], context["progress"] = queries.items_of(current).count(), queries.progress(project, current)
+        context["is_finished"] = queries.is_finished(project, current)
+    elif Role.MANAGER in request.roles:
+        context["size"] = queries.untouched(project)[:_USUAL_ITEMS].count()
     return render(request, "quality/rounds.html", context)
 
 
@@ -75,13 +82,16 @@ def side_by_side(request: Request, project: Project, round_number: int) -> HttpR
     items = queries.items_of(round).select_related("final").in_bulk(list(page))
     record_seen(actor=request.user, project=project, items=list(items.values()), discussed=True)
     comments = dict(Comment.objects.filter(item__in=list(items)).values_list("item").annotate(Count("pk")))
-    summary = queries.agreement(project, round)
+    summary, scoring = queries.agreement(project, round), scoring_of(project)
     context = {
         "round": round,
         "summary": summary,
-        "measures": [(name, title, summary.measures[name]) for name, title in scoring_of(project).titles.items()],
+        "measures": drawing.tiles(scoring, {name: summary.measures[name] for name in scoring.titles}),
+        "verdict": report.verdict(summary),
+        "has_spans": kind_of(project).key == "spans",
         "page": page,
         "differing": sum(len(each) > 1 for each in camps.values()),
-        "rows": [(items[pk], camps[pk], comments.get(pk, 0)) for pk in page],
+        "disputed": [(items[pk], camps[pk], comments.get(pk, 0)) for pk in page if len(camps[pk]) > 1],
+        "agreed": [(items[pk], camps[pk], comments.get(pk, 0)) for pk in page if len(camps[pk]) == 1],
     }
     return render(request, "quality/round.html", context)

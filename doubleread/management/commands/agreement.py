@@ -28,8 +28,8 @@ class Command(base.Command):
     help = "Measure how far the annotators agree."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("slug")
-        parser.add_argument("--json", action="store_true")
+        base.add_slug(parser)
+        parser.add_argument("--json", action="store_true", help="every figure, for a program to read")
         parser.add_argument("--by", action="append", default=[], metavar="COLUMN", help="split by this metadata column")
         parser.add_argument("--period", choices=breakdowns.PERIODS, help="split by time in these steps")
         parser.add_argument(

@@ -20,17 +20,19 @@ class Command(base.Command):
     help = "Compare a label's rate, a number or the tagger's errors between groups of items."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("slug")
-        parser.add_argument("analysis", choices=Analysis.values)
+        base.add_slug(parser)
+        parser.add_argument("analysis", choices=Analysis.values, help="what to compare between the groups")
         parser.add_argument("--column", required=True, help="the metadata column of the groups, or of the numbers")
-        parser.add_argument("--label")
-        parser.add_argument("--control", metavar="COLUMN")
-        parser.add_argument("--cluster", metavar="COLUMN")
+        parser.add_argument("--label", help="the label to count, or to set against the rest")
+        parser.add_argument("--control", metavar="COLUMN", help="a second column to hold fixed")
+        parser.add_argument("--cluster", metavar="COLUMN", help="items that share a value are not independent")
         parser.add_argument("--basis", choices=Basis.values, help="where labels come from")
         parser.add_argument("--origin", choices=Origin.values, help="for errors: only this kind of prediction")
         parser.add_argument("--random-share", action="store_true", help="where uncertain items are served first")
-        parser.add_argument("--format", choices=["text", "json", "csv", "svg", "split-svg"], default="text")
-        parser.add_argument("-o", "--output", type=Path)
+        parser.add_argument(
+            "--format", choices=["text", "json", "csv", "svg", "split-svg"], default="text", help="default: text"
+        )
+        parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
 
     def handle(self, *args: Any, **options: Any) -> None:
         report = _report(self.project(options["slug"]), options)

@@ -42,11 +42,11 @@ class Command(base.JobCommand):
         )
         creating.add_argument("--licence", "--license", default="", metavar="NAME", help="such as “CC BY 4.0”")
         listing = actions.add_parser("list", help="name, date, counts and SHA-256 of each release")
-        listing.add_argument("slug")
+        base.add_slug(listing)
         listing.add_argument("--json", action="store_true", help="with each one's manifest")
         exporting = actions.add_parser("export", help="write a release's zip")
-        exporting.add_argument("slug")
-        exporting.add_argument("name")
+        base.add_slug(exporting)
+        exporting.add_argument("name", help="the release's")
         exporting.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
 
     def handle(self, *args: Any, **options: Any) -> None:

@@ -1,6 +1,8 @@
 import pytest
 
 from apps.agreement import report
+from apps.agreement.measures.estimate import Estimate
+from apps.agreement.measures.summary import Summary
 from tests.apps.pages import Pages, read_by
 
 
@@ -52,3 +54,29 @@ def test_undefined_agreement_comes_with_its_reason(cast, answers):
     cast.load(pages.project, [read_by(key, *answers) for key in "ab"])
     estimate = pages.get("judge", "agreement-headline").context["estimate"]
     assert estimate.value is None and estimate.reason
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "items", "opening"),
+    [
+        (0.8, 0.9, 20, "Reliable"),
+        (0.79, 0.95, 20, "Enough for tentative"),
+        (0.66, 0.95, 20, "Not clear yet"),
+        (0.1, 0.66, 20, "Too low"),
+        (1, 1, 19, "Too early"),
+    ],
+)
+def test_the_verdict_goes_by_alphas_whole_interval(low, high, items, opening):
+    alpha = Estimate(high, (low, high), None, items)
+    assert report.verdict(Summary(items, 2, {"alpha": alpha})).startswith(opening)
+
+
+@pytest.mark.once
+def test_many_labels_get_a_list_of_differences_in_place_of_the_matrix(cast):
+    names = list("abcdefghijklm")
+    pages = Pages(cast, items=0, task="multilabel", labels=names)
+    answers = [(names, names), (["b"], ["a"]), ([], ["m"]), (["m"], [])]
+    cast.load(pages.project, [read_by(str(n), *pair) for n, pair in enumerate(answers)])
+    reply = pages.get("judge", "agreement")
+    assert (reply.context["matrix"], reply.context["differences"]) == ([], [("m", "", 2), ("a", "b", 1)])
+    assert "?cell=m&amp;cell=" in reply.text

@@ -55,6 +55,7 @@ def test_rewritten_labels_are_measured_afresh(cast):
     assert report.overall(project).measures["observed"].value == 1
 
 
+@pytest.mark.once
 def test_skewed_labels_get_a_note(cast):
     rows = [read_by(str(n), "yes", "yes" if n > 1 else "no") for n in range(30)]
     assert "96.7% of the answers are “yes”" in loaded(cast, rows).get("judge", "agreement").text
@@ -78,6 +79,7 @@ def test_items_are_split_by_group_week_and_revision(cast):
     assert observed(context["by_revision"]["parts"]) == [("Revision 1", 2, 1), ("Across revisions", 2, 0.5)]
 
 
+@pytest.mark.once
 def test_a_column_of_many_numbers_falls_into_ranges(cast):
     pages = loaded(cast, [read_by(str(n), "yes", "no", meta={"age": n}) for n in range(25)])
     groups = pages.get("judge", "agreement-groups").context["groups"]["parts"]
@@ -131,6 +133,7 @@ def test_each_label_or_span_that_a_prelabel_added_or_missed_is_one_mistake(cast,
     assert found.excess.value == pytest.approx(5 / 8 - 2 / 6) and "62.5%" in reply.text
 
 
+@pytest.mark.once
 def test_the_command_reports_the_same(cast, monkeypatch):
     monkeypatch.setattr("doubleread.management.base.migrate", lambda: None)
     loaded(cast, [shown(read_by(key, "yes", "no", meta={"site": "x"}, final={"label": "no"}), "yes") for key in "ab"])

@@ -58,6 +58,7 @@ def test_a_rate_by_group_has_its_sentence_chart_and_test(cast):
     assert "<svg" in reply.text and "Cohen&#x27;s h" in reply.text and "80 finals" in reply.text
 
 
+@pytest.mark.once
 def test_a_control_that_explains_the_difference_removes_it(cast):
     rows = rates("a", 32, 8, party="x") + rates("b", 8, 2, party="x")
     rows += rates("a", 2, 8, party="y") + rates("b", 8, 32, party="y") + rates("a", 1, 0, party="z")
@@ -68,6 +69,7 @@ def test_a_control_that_explains_the_difference_removes_it(cast):
     assert levels(found, 2)["x, b"] == (10, 0.8) and levels(found, 2)["z, b"] == (0, None)
 
 
+@pytest.mark.once
 def test_clusters_keep_a_few_people_from_counting_as_many(cast):
     people = {"a": [9, 8, 2], "b": [1, 2, 7]}
     rows = [each for g, counts in people.items() for n in counts for each in rates(g, n, 10 - n, person=f"{g}{n}")]
@@ -113,6 +115,7 @@ def test_an_item_has_a_label_if_any_part_of_its_answer_does(cast, task, key, ans
     assert errors == [(5, 0.4), (5, 0.4), (5, 0)]
 
 
+@pytest.mark.once
 def test_numbers_in_a_csv_file_are_compared_and_the_other_cells_counted(cast):
     pages = Pages(cast, items=0)
     cells = {"yes": ["0.9", "0.7", "0.8", "n/a"], "no": ["0.1", "0.4", "0.2", ""]}
@@ -161,6 +164,7 @@ def test_the_random_share_is_offered_only_where_uncertain_items_are_served_first
     assert any("no fair sample" in each for each in report(pages, column="group").cautions)
 
 
+@pytest.mark.once
 def test_a_column_with_many_values_gives_its_largest_groups_or_a_reason(cast):
     pages = study(cast, [row("yes" if n % 3 else "no", town=f"t{n % 100 % 70}", link=f"l{n}") for n in range(250)])
     found = report(pages, column="town", control="link")
@@ -170,12 +174,14 @@ def test_a_column_with_many_values_gives_its_largest_groups_or_a_reason(cast):
     assert "a value of its own" in report(pages, column="link").obstacle
 
 
+@pytest.mark.once
 def test_a_group_of_one_is_shown_and_the_others_are_still_tested(cast):
     found = report(study(cast, rates("a", 5, 2) + rates("b", 2, 5) + rates("c", 1, 0)))
     assert levels(found)["c"] == (1, 1) and found.parts[0].findings[0][1].n == 14
     assert "with one item: “c”" in found.parts[0].sentence
 
 
+@pytest.mark.once
 def test_downloads_hold_the_figures_and_keep_a_files_words_as_text(cast):
     formula, markup = "=1+1", "<blink>\x07"
     pages = study(cast, rates(formula, 2, 6, party="x") + rates(markup, 6, 2, party="x"))
@@ -194,6 +200,7 @@ def test_downloads_hold_the_figures_and_keep_a_files_words_as_text(cast):
 @pytest.mark.parametrize(
     "rows", [[], [row(group="a")], [row("yes", "no", group="1", other="x")], rates("a", 3, 0, other=1)]
 )
+@pytest.mark.once
 def test_too_little_or_a_bad_address_gets_words_and_never_an_error(cast, rows):
     pages = study(cast, rows) if rows else Pages(cast)
     queries = [
@@ -210,6 +217,7 @@ def test_too_little_or_a_bad_address_gets_words_and_never_an_error(cast, rows):
 
 @pytest.mark.parametrize("cells", [[5] * 6, [1e99, -1e99, 1, 2, 3, 4], [1e16, 1e16 + 2] * 3, [1e-300, 0, 3e-300] * 2])
 @pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.once
 def test_extreme_numbers_are_drawn_and_tested_without_an_error(cast, cells):
     rows = [row("yes" if n < 3 else "no", size=cell, pair=n % 2) for n, cell in enumerate(cells)]
     pages = study(cast, rows)
@@ -219,6 +227,7 @@ def test_extreme_numbers_are_drawn_and_tested_without_an_error(cast, cells):
         assert "<svg" in pages.get("manager", "analyses-number", column="size", **extra).text
 
 
+@pytest.mark.once
 def test_the_demo_shows_its_planted_effects_with_the_first_choices(cast):
     pages = Pages(cast, items=0)
     pages.project = address.create(system_actor())
@@ -230,6 +239,7 @@ def test_the_demo_shows_its_planted_effects_with_the_first_choices(cast):
     assert [each.parts[0].findings[0][1].is_clear for each in (rate, number, errors)] == [True, True, False]
 
 
+@pytest.mark.once
 def test_the_command_gives_the_pages_figures_or_says_what_is_wrong(cast, capsys):
     study(cast, rates("a", 6, 2) + rates("b", 2, 6))
     call_command("analyse", "study", "rate", "--column", "group")

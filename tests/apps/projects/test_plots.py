@@ -21,3 +21,9 @@ def test_a_plot_is_well_formed_and_keeps_its_marks_inside(values, is_sequence):
 def test_the_table_gives_each_value_with_its_interval():
     plot = Plot("Rates", [Point("a", 4, 0.25, (0.1, 0.5)), Point("b", 0, reason="Empty.")], "Rate", is_share=True)
     assert [row[1:] for row in plot.rows] == [("25.0%", "10.0% to 50.0%"), ("", "")]
+
+
+def test_a_name_in_wide_characters_is_cut_to_the_room_that_it_takes():
+    root = ElementTree.fromstring(Plot("Rates", [Point("漢" * 20, 4, 0.25)], "Rate").svg())
+    [name] = [text for text in root.iter(f"{SVG}text") if "漢" in text.text]
+    assert name.text == "漢" * 13 + "…" and float(name.get("x")) > 14 * 13

@@ -7,9 +7,10 @@ from apps.annotation.queries import waiting_count
 from apps.annotation.services import answers, leases
 from apps.corpus.models import Item
 from apps.projects.errors import Refused
+from apps.projects.models import Project
 from apps.quality.calibration.services import end_round, start_round
 from apps.taggers.models import Prediction
-from tests.apps.pages import Pages, final_of, fresh
+from tests.apps.pages import Pages, final_of, fresh, read_by
 
 
 @pytest.fixture
@@ -56,7 +57,7 @@ def test_no_answer_shows_until_the_round_ends_and_then_all_do(pages):
     assert pages.get("ann", "discussion", item).status_code == 404
     end(pages)
     page = side_by_side(pages, "cat")
-    assert [[camp.names for camp in camps] for _, camps, _ in page.context["rows"]] == [
+    assert [[camp.names for camp in camps] for _, camps, _ in page.context["disputed"] + page.context["agreed"]] == [
         [["ann"], ["ben"]],
         [["ann", "ben"]],
     ]
@@ -95,8 +96,20 @@ def test_ending_early_frees_unanswered_items_and_keeps_a_late_answer(pages):
 
 def test_a_round_needs_untouched_items_and_the_last_one_ended(pages):
     pages.answer("ann", "yes")
+    assert 'name="items" value="5"' in pages.get("manager", "calibration").text
     with pytest.raises(Refused, match="Only 5 items can be drawn"):
         start(pages, 6)
     start(pages)
     with pytest.raises(Refused, match="Round 1 is still open"):
         start(pages)
+
+
+def test_a_rounds_alpha_follows_a_change_of_scale(cast):
+    pages = Pages(cast, items=0, labels=("1", "2", "3"))
+    rows = [read_by(pair, *pair, calibration_round=1) for pair in ("11", "12", "33")]
+    for row in rows:
+        row["annotations"] = [each | {"purpose": "calibration"} for each in row["annotations"]]
+    cast.load(pages.project, rows)
+    for scale, alpha in (("nominal", 1 - 5 * 2 / 22), ("interval", 1 - 5 * 2 / 58)):
+        Project.objects.update(scale=scale)
+        assert side_by_side(pages, "judge").context["summary"].measures["alpha"].value == pytest.approx(alpha)

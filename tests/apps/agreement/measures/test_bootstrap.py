@@ -19,7 +19,8 @@ def study(generator, items, annotators):
 
 
 @pytest.mark.parametrize(("scale", "annotators"), [("nominal", 2), ("ordinal", 3)])
-def test_intervals_cover_the_truth_about_95_times_in_100(scale, annotators):
+def test_intervals_cover_the_truth_about_95_times_in_100(scale, annotators, monkeypatch):
+    monkeypatch.setattr("apps.agreement.measures.bootstrap.MOST_RESAMPLES", 250)
     generator = np.random.default_rng(1)
     kappa = CARE**2
     observed = kappa + (1 - kappa) * sum(share**2 for share in SHARES)

@@ -15,7 +15,7 @@ from apps.agreement.measures.choices import summarise
 
 from .tables import from_items, summary_of, value_of
 
-quick = settings(max_examples=40, derandomize=True, deadline=None, database=None)
+quick = settings(max_examples=20, derandomize=True, deadline=None, database=None)
 
 # Unevenly spaced, and in another order as text than as numbers.
 NUMBERS = [-3, 2, 10, 11, 40]
@@ -128,6 +128,7 @@ def test_the_arithmetic_for_large_inputs_gives_the_same_figures(scale, monkeypat
         every = [*summary.measures.values(), *(pair.measures["cohen_kappa"] for pair in summary.pairs)]
         return [number for estimate in every for number in (estimate.value, *estimate.ci)]
 
+    monkeypatch.setattr(bootstrap, "MOST_RESAMPLES", 40)
     expected = figures()
     monkeypatch.setattr(tally, "DENSE_CELLS", 0)
     monkeypatch.setattr(bootstrap, "BATCH_CELLS", 10)

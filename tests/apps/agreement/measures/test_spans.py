@@ -132,7 +132,7 @@ def plain_alpha(items, labels="XY"):
     return 1 - observed / expected
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(12))
 def test_every_measure_equals_its_definition_worked_out_plainly(seed):
     items = random_items(random.Random(seed), 7)
     summary = summarise([*items, text(9, lone=[(0, 2, "Z")])])

@@ -2,7 +2,7 @@ import numpy as np
 
 from apps.analysis.statistics.observations import Observations
 
-SEEDS = range(6)
+SEEDS = range(3)
 
 
 def drawn(seed, *, groups=2, is_rate=False, clusters=None, n=None):

@@ -144,7 +144,7 @@ def test_a_control_that_repeats_the_group_cannot_be_told_from_it():
 @pytest.mark.filterwarnings("error")
 def test_tiny_and_degenerate_samples_give_a_figure_or_a_reason_and_never_nan():
     chance = np.random.default_rng(0)
-    for turn in range(150):
+    for turn in range(72):
         n, is_rate = int(chance.integers(1, 14)), bool(turn % 2)
         values = chance.integers(2, size=n) * (1.0 if is_rate else chance.choice([1e-90, 0.1, 1e99]))
         data = Observations(

@@ -115,7 +115,7 @@ def test_the_methods_count_the_work_done_and_the_files_hold_blind_readings_only(
         "without seeing one another’s answers",
         "on screen for 1 reading (12.5%)",
         "1 calibration round",
-        "3 versions",
+        "3 revisions",
         "checked 1 time on gold items",
         "sent back to its annotator 1 time",
         "on 3 items with two or more readings",

@@ -36,12 +36,14 @@ def team_of_three(cast, task="classify", count=120):
 
 
 @pytest.mark.parametrize("task", ["classify", "multilabel"])
+@pytest.mark.once
 def test_the_careless_reader_stands_out_with_their_habit(cast, task):
     pages, _ = team_of_three(cast, task)
     careful, careless = record(pages, "reader0"), record(pages, "reader1")
     assert careful.reliability.value > 0.92 and 0.65 < careless.reliability.value < 0.85
     assert careless.with_others.value < careful.with_others.value and careless.with_others.n == 121
-    assert "reader1" in pages.get("manager", "annotators").text
+    table = pages.get("manager", "annotators")
+    assert "reader1" in table.text and table.context["known"] == ["reliability"]
     page = words(pages.get("manager", "annotators-person", User.objects.get(username="reader1")))
     assert "Gives yes for no" in page and "No answer was timed." in page and "cannot be put in order" in page
 
@@ -114,6 +116,7 @@ def test_the_table_takes_as_many_queries_for_many_people_as_for_few(cast):
     assert counts[0] == counts[1]
 
 
+@pytest.mark.once
 def test_the_suggestion_sides_with_the_better_record_names_nobody_and_settles_nothing(cast):
     pages, item = team_of_three(cast)
     line = words(pages.get("judge", "likely-label", item))
@@ -121,12 +124,14 @@ def test_the_suggestion_sides_with_the_better_record_names_nobody_and_settles_no
     assert final_of(item) is None
 
 
+@pytest.mark.once
 def test_for_several_labels_each_disputed_one_gets_its_own_chance(cast):
     pages, item = team_of_three(cast, "multilabel")
     line = words(pages.get("judge", "likely-label", item))
     assert re.search(r"yes likely does not apply: 0\.9\d; no likely applies: 0\.9\d, from", line)
 
 
+@pytest.mark.once
 def test_there_is_no_suggestion_on_a_short_record_or_where_they_agree(cast):
     pages, item = team_of_three(cast, count=10)
     for each in (item, Final.objects.first().item):
@@ -134,6 +139,7 @@ def test_there_is_no_suggestion_on_a_short_record_or_where_they_agree(cast):
         assert (reply.status_code, reply.text) == (200, "")
 
 
+@pytest.mark.once
 def test_two_people_alone_get_no_estimate_until_disputes_are_settled(cast):
     pages = Pages(cast, items=0)
     cast.load(
@@ -167,6 +173,7 @@ def test_asking_for_the_suggestion_counts_as_seeing_the_answers(cast):
     assert Exposure.objects.filter(item=item, user=cast.judge).exists()
 
 
+@pytest.mark.once
 def test_answers_that_a_rename_has_not_reached_yet_count_under_the_new_name(cast):
     pages, _ = team_of_three(cast)
     Label.objects.filter(name="yes").update(name="aye", former_names=["yes"])

@@ -55,7 +55,8 @@ def test_an_adjudicator_is_led_to_the_desk_and_a_manager_reopens(pages):
 
 
 def test_a_dismissal_outlasts_searches_that_doubt_the_final_and_those_that_do_not(pages):
-    dismiss(pages, "b"), dismiss(pages, "b")
+    assert 'data-announce="Confirmed. 1 to look at"' in dismiss(pages, "b").text
+    dismiss(pages, "b")
     assert Event.objects.filter(action="doubt.dismissed").count() == 1
     save(pages, SAID | {"b": ("yes", 0.9)})
     assert save(pages).open_doubts == 1

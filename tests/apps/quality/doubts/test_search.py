@@ -16,6 +16,8 @@ from workers.nlp.tybert.tagging import SpanTagger
 from workers.tasks import HANDLERS
 from workers.tasks.doubts import into_folds
 
+pytestmark = pytest.mark.once
+
 WORDS = {"yes": "hey guys", "no": "dear sam"}
 
 
