@@ -65,11 +65,16 @@ function choose(finder, control) {
   if (control.control?.type === "checkbox") announce(`${nameOf(control)} ${control.control.checked ? "ticked" : "unticked"}`);
 }
 
+/** While the field is empty, a choice's other keys keep their meaning, but for a digit that starts a name. */
+function controlOf(finder, key) {
+  if (finder.value || !finder.closest(".asked") || !/^(Enter|Y|\d)$/.test(key)) return null;
+  if (/\d/.test(key) && [...listOf(finder).children].some((option) => fit(nameOf(option), key) > 1)) return null;
+  return finder.form.querySelector(`[data-key="${key}"], [data-key-also="${key}"]`);
+}
+
 function press(finder, key) {
   const list = listOf(finder);
-  // While the field is empty, Enter and the labels' digits keep their meaning, unless a name starts with that digit.
-  const isPassedOn = key === "Enter" || (/^\d$/.test(key) && ![...list.children].some((option) => fit(nameOf(option), key) > 1));
-  const keyed = !finder.value && isPassedOn && finder.form.querySelector(`[data-key="${key}"], [data-key-also="${key}"]`);
+  const keyed = controlOf(finder, key);
   if (key === "Enter") choose(finder, list.querySelector(".likely") ?? keyed);
   else if (keyed) choose(finder, keyed);
   else if (key === "ArrowDown" || key === "ArrowUp") step(finder, key === "ArrowDown" ? 1 : -1);

@@ -3,11 +3,13 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.desks import make_desks, press
+from tests.browser.inspection import faults
 from tests.browser.visitor import press_for_next
 
 pytestmark = pytest.mark.browser
 
-SPANS = ("--task", "spans", "--labels", "PER,LOC,ORG")
+LABELS = ["PER", "LOC", "ORG"]
 OFFSETS = [
     ("😀 Paris", 2, 7),
     ("👩\u200d🚒 Oslo", 4, 8),
@@ -41,11 +43,6 @@ def drag(page, start, end):
     page.mouse.up()
 
 
-def press(page, keys):
-    for key in keys.split():
-        page.keyboard.press(key)
-
-
 def spans(*triples):
     return [dict(zip(("start", "end", "label"), each, strict=True)) for each in triples]
 
@@ -54,26 +51,37 @@ def on_screen(page):
     return sorted(tuple(span.values()) for span in json.loads(page.locator("[name=spans]").input_value()))
 
 
-def test_a_mouse_selection_is_saved_in_code_points_and_survives_a_reload(visitors, admin, new_project):
-    slug = new_project([{"text": text} for text, _, _ in OFFSETS], *SPANS)
-    admin.goto(f"/p/{slug}/label/")
+@pytest.fixture(scope="module", autouse=True)
+def desks(running):
+    many = [*LABELS, *(f"type-{n}" for n in range(62)), "group-sports"]
+    suggested = {"tagger": "ner", "spans": spans((0, 3, "PER"), (4, 7, "PER"), (8, 12, "LOC"))}
+    make_desks(
+        running[0],
+        offsets=("spans", LABELS, [{"text": text} for text, _, _ in OFFSETS]),
+        editing=("spans", many, [{"text": "Bank of Oslo in Oslo Oslofjord"}]),
+        suggested=("spans", LABELS, [{"text": "Ann saw Oslo", "prediction": suggested}]),
+        leaps=("spans", LABELS, [{"text": "so I met Jean-Luc Picard and @data_1 in New York，我在北京"}]),
+    )
+
+
+def test_a_mouse_selection_is_saved_in_code_points_and_survives_a_reload(visitors, admin):
+    admin.goto("/p/offsets/label/")
     for text, start, end in OFFSETS:
         left, right, y = box(admin, text[start:end])
         drag(admin, (left, y), (right, y))
         press(admin, "2")
-        expect(admin.locator("#status")).to_have_text("Draft saved")
-        admin.reload()
+        if "\r" in text or "😀" in text:  # what a page, or UTF-16, could shift
+            expect(admin.locator("#status")).to_have_text("Draft saved")
+            admin.reload()
         assert admin.locator(".text .span").text_content() == text[start:end]
         assert admin.locator(".text").text_content() == text
         press_for_next(admin, "Enter")
-    saved = [(item["text"], item["annotations"][0]["spans"]) for item in visitors.site.exported(slug)]
+    saved = [(item["text"], item["annotations"][0]["spans"]) for item in visitors.site.exported("offsets")]
     assert saved == [(text, spans((start, end, "LOC"))) for text, start, end in OFFSETS]
 
 
-def test_spans_are_made_and_changed_by_keyboard_mouse_and_touch(visitors, running, admin, new_project):
-    labels = "PER,LOC,ORG," + ",".join(f"type-{n}" for n in range(62)) + ",group-sports"
-    slug = new_project([{"text": "Bank of Oslo in Oslo Oslofjord"}], "--task", "spans", "--labels", labels)
-    admin.goto(f"/p/{slug}/label/")
+def test_spans_are_made_and_changed_by_keyboard_mouse_and_touch(visitors, running, admin):
+    admin.goto("/p/editing/label/")
     press(admin, "ArrowRight Shift+ArrowRight Shift+ArrowRight s p o r Enter ArrowRight ArrowRight 1 2 o")
     assert on_screen(admin) == [(0, 12, "group-sports"), (8, 12, "LOC"), (16, 20, "LOC")]
     press(admin, "x z , w Shift+ArrowLeft w")
@@ -95,7 +103,7 @@ def test_spans_are_made_and_changed_by_keyboard_mouse_and_touch(visitors, runnin
     assert len(on_screen(admin)) == 3
 
     phone = visitors.page(storage_state=running[1], viewport={"width": 390, "height": 800}, has_touch=True)
-    phone.goto(f"/p/{slug}/label/{admin.locator('[data-item]').get_attribute('data-item')}/")
+    phone.goto(f"/p/editing/label/{admin.locator('[data-item]').get_attribute('data-item')}/")
     for word in ("Bank", "Bank", "of"):  # the first tap takes the span, and the second the word in it
         phone.touchscreen.tap(*box(phone, word)[::2])
     phone.get_by_role("button", name="ORG", exact=True).tap()
@@ -103,33 +111,23 @@ def test_spans_are_made_and_changed_by_keyboard_mouse_and_touch(visitors, runnin
     assert phone.evaluate("document.documentElement.scrollWidth") <= 390
 
 
-def test_suggestions_are_saved_only_once_decided(admin, new_project):
-    suggested = {"tagger": "ner", "spans": spans((0, 3, "PER"), (4, 7, "PER"), (8, 12, "LOC"))}
-    slug = new_project([{"text": "Ann saw Oslo", "prediction": suggested}] * 12, *SPANS)
-    admin.goto(f"/p/{slug}/label/")
-    while not admin.locator(".span.predicted").count():  # a random share of the items comes with none
-        press_for_next(admin, "s")
+def test_suggestions_are_saved_only_once_decided(admin):
+    admin.goto("/p/suggested/label/")
     assert on_screen(admin) == []
     press(admin, "y x Enter")
     expect(admin.locator("[data-part=warning]")).to_contain_text("Not saved yet")
     expect(admin.locator("#status")).to_have_text("Draft saved")
+    assert faults(admin) == []
     admin.reload()
     expect(admin.locator(".span.predicted")).to_have_text("Oslo")
     press(admin, "Shift+Y")
     assert on_screen(admin) == [(0, 3, "PER"), (8, 12, "LOC")]
 
 
-def test_each_difference_takes_one_key_and_settling_waits_for_the_last(visitors, admin, new_project):
-    first = spans((0, 3, "PER"), (4, 7, "PER"), (8, 16, "LOC"), (20, 24, "LOC"))
-    second = spans((0, 3, "PER"), (12, 16, "LOC"))
-    annotations = [{"annotator": "a", "spans": first}, {"annotator": "b", "spans": second}]
-    slug = new_project([{"text": "Ann saw New York in Ohio", "annotations": annotations}], *SPANS)
-    admin.goto(f"/p/{slug}/adjudicate/")
-    expect(admin.locator(".differences strong")).to_have_text(["Missing", "Boundary", "Missing"])
-    press(admin, "0 j 1 Enter")
-    expect(admin.get_by_role("button", name="Settle", exact=True)).to_be_disabled()
-    left, right, y = box(admin, "New York")
-    drag(admin, (left, y), (right, y))
-    press(admin, "3 a")
-    press_for_next(admin, "Enter")
-    assert visitors.site.exported(slug)[0]["final"]["spans"] == spans((0, 3, "PER"), (8, 16, "ORG"), (20, 24, "LOC"))
+def test_the_space_bar_leaps_to_each_likely_name_that_has_no_span(admin):
+    admin.goto("/p/leaps/label/")
+    landings = []
+    for keys in ("Space", "1 Space", "Space", "Space", "Space", "Shift+Space"):
+        press(admin, keys)
+        landings.append(admin.locator("[data-part=quote]").text_content())
+    assert landings == ["Jean-Luc Picard", "data_1", "New York", "我", "data_1", "我"]

@@ -5,6 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser import desks
 from tests.browser.visitor import PASSWORD, Visitors, sign_in
 
 pytestmark = pytest.mark.browser
@@ -44,7 +45,7 @@ open_by_hand(actor=cast.manager, project=queue, account=account)
 def signed_in(browser, running):
     """The cookies of a login of their own, which each test passes on to the next, since signing in ends the last."""
     site = running[0]
-    site.run("shell", "-c", f"exec({SEED!r}, {{}})")
+    site.run("shell", "--no-imports", "-c", f"exec({SEED!r}, {{}})")
     site.passwords["unsent"] = PASSWORD
     visitors = Visitors(browser, site)
     state = visitors.signed_in("unsent").context.storage_state()
@@ -61,8 +62,7 @@ def page(visitors, signed_in):
 
 def press(page, keys):
     page.wait_for_load_state()
-    for key in keys.split():
-        page.keyboard.press(key)
+    desks.press(page, keys)
 
 
 def sign_in_beside(page, name):

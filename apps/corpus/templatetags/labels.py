@@ -25,9 +25,17 @@ def colour(label: Label) -> str:
     return "hue-none" if label.set_apart else f"hue-{label.position % _COLOURS}"
 
 
+def _keys(project: Project) -> tuple[str, bool]:
+    """The labels' keys by position, and whether they run out. The span editor has other uses for letters."""
+    keys = _DIGITS if kind_of(project).key == "spans" else _KEYS
+    run_out = any(label.position >= len(keys) for label in project.offered_labels)
+    # Beside a finder no letter is a label's key: a name typed outside it would answer one item after another.
+    return _DIGITS if run_out else keys, run_out
+
+
 @register.filter
-def hotkey(label: Label) -> str:
-    return _KEYS[label.position : label.position + 1]
+def hotkey(label: Label, project: Project | None = None) -> str:
+    return _keys(project or label.project)[0][label.position : label.position + 1]
 
 
 @dataclass(frozen=True)
@@ -38,14 +46,11 @@ class Palette:
 
 
 @register.simple_tag
-def palette(project: Project, *leading: Collection[str] | None, letters: bool = True) -> Palette:
+def palette(project: Project, *leading: Collection[str] | None) -> Palette:
     """The labels on offer. Where the keys run out they are found by typing, and those named in `leading` come first."""
-    offered = project.offered_labels
-    has_finder = any(label.position >= len(_KEYS if letters else _DIGITS) for label in offered)
+    offered, (keys, has_finder) = project.offered_labels, _keys(project)
     if has_finder:
         offered.sort(key=lambda label: not any(label.name in names for names in leading if names))
-    # Beside a finder no letter is a label's key: a name typed outside it would answer one item after another.
-    keys = _DIGITS if has_finder else _KEYS
     labels = [(label, colour(label), keys[label.position : label.position + 1]) for label in offered]
     return Palette(labels, is_dense=has_finder or len(offered) > len(_DIGITS), has_finder=has_finder)
 

@@ -161,3 +161,14 @@ def test_submit_and_next_item_cost_no_more_with_one_annotator_thousands_ahead(ca
 
     few, many = steps_after_adding("a", 120), steps_after_adding("b", 2000)
     assert many[0] < few[0] + 500 and many[1] < few[1] + 500
+
+
+@pytest.mark.once
+def test_an_answer_on_an_item_that_was_removed_meanwhile_is_told_so(cast):
+    pages = Pages(cast, items=2)
+    item = pages.served("ann")
+    Item.objects.filter(pk=item.pk).delete()
+    reply = pages.post("ann", "submit", item, label="yes")
+    assert (reply.status_code, reply["Content-Type"]) == (404, "text/plain; charset=utf-8")
+    assert "has been removed" in reply.text
+    assert pages.served("ann") == pages.items[1]

@@ -1,0 +1,31 @@
+"""Projects for a module's tests, made in one process: starting one takes longer than most tests do."""
+
+import json
+
+from apps.projects.access import system_actor
+from apps.projects.models import Member, User
+from apps.projects.services.projects import create_project
+from tests.cast import Cast
+
+
+def make_desks(site, **projects):
+    """Each slug's task, labels and items. The administrator labels them, and is shown every pre-label."""
+    site.run("shell", "--no-imports", "-c", f"from {__name__} import _make; _make({json.dumps(projects)!r})")
+
+
+def _make(projects):
+    cast = Cast.__new__(Cast)  # only to load items, so without its people
+    cast.manager = User.objects.get(username="admin")
+    for slug, (task, labels, rows) in json.loads(projects).items():
+        project = create_project(actor=system_actor(), slug=slug, task=task, labels=labels)
+        project.unassisted_percent = 0
+        project.save()
+        Member.objects.bulk_create(
+            Member(project=project, user=cast.manager, role=role) for role in ("annotator", "adjudicator")
+        )
+        cast.load(project, rows)
+
+
+def press(page, keys):
+    for key in keys.split():
+        page.keyboard.press(key)
