@@ -76,11 +76,11 @@ def _base(base: str) -> Finding:
     folder = os.path.expanduser(base)  # noqa: PTH111 (Path.expanduser raises on an unknown user)
     copy = "Copy the model's folder to that path on each machine that runs models, or train with another base."
     if os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir raises on a forbidden path)
-        lack = hub._lack(Path(folder))
+        lack = hub.lacking(Path(folder))
         return fault(f"The base model {base} has no {lack}.", copy) if lack else ok(f"The base model {base} is here.")
     if not hub.HUB_NAME.fullmatch(base):
         return fault(f"There is no base model at {base}.", copy)
-    if hub._cached(base):
+    if hub.cached_folder(base):
         return ok(f"The base model {base} is in the cache.")
     absent = f"The base model {base} is not in {constants.HF_HUB_CACHE}"
     if constants.HF_HUB_OFFLINE:

@@ -25,6 +25,8 @@ transformers.logging.disable_progress_bar()
 KEPT_IN_MEMORY = 3
 # Attention costs the square of the length, so a model with a longer window is windowed at this too.
 LONGEST_WINDOW = 512
+TRAINED_WINDOW = 256  # cheaper than the longest, and a long text makes more steps
+BERT_LIKE = {"bert", "distilbert", "roberta", "xlm-roberta", "camembert"}
 SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -46,6 +48,24 @@ class Base:
     device: torch.device
     window: int  # tokens of text that fit between the start and end tokens
     lock: threading.Lock = field(default_factory=threading.Lock)  # held by whoever hooks into the shared model
+
+    @property
+    def width(self) -> int:
+        return self.model.config.hidden_size
+
+    @property
+    def is_bert_like(self) -> bool:
+        """Whether it can be run and trained layer by layer."""
+        return self.model.config.model_type in BERT_LIKE
+
+    def layers(self) -> torch.nn.ModuleList:
+        body, family = self.model.base_model, self.model.config.model_type
+        if not self.is_bert_like:
+            raise ModelError(
+                f'The model "{self.name}" is of the {family} family, which cannot be trained here. Choose a BERT, '
+                "DistilBERT or RoBERTa model, such as sentence-transformers/all-MiniLM-L6-v2."
+            )
+        return (body.transformer if family == "distilbert" else body.encoder).layer
 
     def encode(self, text: str) -> Encoding:
         """All of a user's text as tokens with code-point offsets. A literal "[MASK]" or "[SEP]" stays text."""

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 import torch
 
 from workers.nlp.batching import within_memory
-from workers.nlp.checkpoint import State
-from workers.nlp.contract import ModelError, Training
+from workers.nlp.checkpoint import Checkpoint, State
+from workers.nlp.contract import ModelError, Progress
 from workers.nlp.devices import precision
 
 Row = TypeVar("Row", bound=Sized)  # its length is its number of tokens
@@ -55,14 +55,18 @@ class Companion:
 
 
 def fit(
-    training: Training,
     schedule: Schedule,
     epoch: Callable[[], Sequence[Row]],
     loss_of: Callable[[Sequence[Row]], torch.Tensor],
     companion: Companion | None = None,
+    *,
+    seed: int,
+    progress: Progress,
+    record_loss: Callable[[float], None],
+    checkpoint: Checkpoint,
 ) -> None:
     """`epoch` gives the rows afresh for each pass, always as many. `loss_of` gives a mean over its rows' tokens."""
-    chance, checkpoint = random.Random(training.seed), training.checkpoint.part("fit")
+    chance, checkpoint = random.Random(seed), checkpoint.part("fit")
     beside = companion or Companion()
     rows = epoch()
     per_epoch = math.ceil(len(rows) / schedule.batch_size)
@@ -73,16 +77,16 @@ def fit(
         beside.restore(saved["companion"])
         losses = saved["losses"]
         for loss in losses:
-            training.record_loss(loss)
+            record_loss(loss)
     del saved
-    training.progress(stepper.done, total, MESSAGE)
+    progress(stepper.done, total, MESSAGE)
     for number in range(schedule.epochs):
         # Drawn even for the epochs that an earlier run finished, which brings chance to where that run had it.
         batches = bucketed(epoch() if number else rows, schedule.batch_size, chance)
         for batch in batches[stepper.done - number * per_epoch :]:
             losses.append(beside.shown_loss(stepper.step(batch, loss_of)))
-            training.record_loss(losses[-1])
-            training.progress(stepper.done, total, MESSAGE)
+            record_loss(losses[-1])
+            progress(stepper.done, total, MESSAGE)
             if batch is batches[-1]:
                 beside.end_epoch(number + 1)
             checkpoint.offer(lambda: {"stepper": stepper.state(), "companion": beside.state(), "losses": losses})

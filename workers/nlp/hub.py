@@ -38,13 +38,14 @@ def model_folder(base: str) -> Path:
                 f'There is no model folder at "{base}". Check the path on the machine that runs the worker, '
                 "or give a Hugging Face name such as google-bert/bert-base-uncased."
             )
-        folder = _cached(base) or _download(base)
-    if lack := _lack(folder):
+        folder = cached_folder(base) or _download(base)
+    if lack := lacking(folder):
         raise ModelError(f'The model "{base}" cannot be used: it has no {lack}. Choose another base model.')
     return folder.resolve()
 
 
-def _lack(folder: Path) -> str | None:
+def lacking(folder: Path) -> str | None:
+    """What a model's folder should have and does not."""
     if not (folder / CONFIG).is_file():
         return f"{CONFIG} file"
     if not any((folder / name).is_file() for name in (WEIGHTS, SHARD_INDEX)):
@@ -54,7 +55,7 @@ def _lack(folder: Path) -> str | None:
     return None
 
 
-def _cached(name: str) -> Path | None:
+def cached_folder(name: str) -> Path | None:
     try:
         config = try_to_load_from_cache(name, CONFIG)
     except (errors.HFValidationError, OSError):
@@ -63,7 +64,7 @@ def _cached(name: str) -> Path | None:
         return None
     folder = Path(config).parent
     # An interrupted download leaves some of the files.
-    return None if _lack(folder) or _lacks_a_shard(folder) else folder
+    return None if lacking(folder) or _lacks_a_shard(folder) else folder
 
 
 def _lacks_a_shard(folder: Path) -> bool:

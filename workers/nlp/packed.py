@@ -11,7 +11,6 @@ from workers.nlp.bases import Base
 from workers.nlp.batching import sent
 from workers.nlp.int8 import Int8Linear
 
-FAMILIES = {"bert", "distilbert", "roberta", "xlm-roberta", "camembert"}
 NARROWEST_FOR_INT8 = 256  # below this, rounding the inputs costs more than the products save
 # Shows int8 how large each feature tends to be. It is fixed, so that no answer depends on the project's other texts.
 SAMPLE = (
@@ -120,12 +119,10 @@ class PackedEncoder:
     """The base's embeddings, and its layers or those given in their place."""
 
     def __init__(self, base: Base, layers: Iterable[nn.Module] | None = None, *, int8: bool = False) -> None:
-        body, config = base.model.base_model, base.model.config
-        if layers is None:
-            layers = (body.transformer if config.model_type == "distilbert" else body.encoder).layer
-        self.device, self.embeddings = base.device, body.embeddings
-        self.layers = [Layer(layer, config.num_attention_heads) for layer in layers]
-        self.is_int8 = int8 and config.hidden_size >= NARROWEST_FOR_INT8
+        self.device, self.embeddings = base.device, base.model.base_model.embeddings
+        heads = base.model.config.num_attention_heads
+        self.layers = [Layer(layer, heads) for layer in (base.layers() if layers is None else layers)]
+        self.is_int8 = int8 and base.width >= NARROWEST_FOR_INT8
         if self.is_int8:
             rows = [base.framed(base.encode(text).ids[: base.window]) for text in SAMPLE]
             with torch.no_grad():

@@ -1,6 +1,5 @@
 """Finding people's names with a stock NER model (section 4 of the address paper)."""
 
-import re
 import unicodedata
 from collections.abc import Sequence
 
@@ -11,19 +10,19 @@ from workers.nlp.tybert.passages import read_passages
 from workers.nlp.tybert.stock import StockTags
 from workers.nlp.tybert.tagging import TEXTS_AT_ONCE
 
-PERSON_TAG = re.compile(r"(?:([BIESLU])-)?(?:PER|PERSON)", re.IGNORECASE)
+PERSON = {"per", "person"}
 JOINERS = frozenset("-'’")
 
 
 def find_persons(texts: Sequence[str], base: str) -> list[list[tuple[int, int]]]:
     """For each text, the (start, end) code-point offsets of its people's names: whole words, in order."""
     ner = load_base(base, Head.TOKENS)
-    if not any(PERSON_TAG.fullmatch(tag) for tag in ner.model.config.id2label.values()):
+    types = StockTags(ner).types
+    if PERSON.isdisjoint(map(str.casefold, types)):
         raise ModelError(
             f'The model "{base}" has no PER or PERSON label, so it cannot find people. '
             "Choose one that has, such as dslim/bert-base-NER."
         )
-    types = StockTags(ner).types
     network = Network(ner, Design(types, stock=True))
     names = ["O", *(f"{place}-{kind}" for kind in types for place in "BI")]
     found = []
@@ -38,19 +37,16 @@ def find_persons(texts: Sequence[str], base: str) -> list[list[tuple[int, int]]]
 
 
 def person_spans(text: str, words: Sequence[tuple[int, int, str]]) -> list[tuple[int, int]]:
-    """Join (start, end, tag) words into names. Reads IO, BIO, BIOES and BILOU tags."""
+    """Join (start, end, tag) words into names. A tag is O, or B- or I- and a type."""
     spans: list[tuple[int, int]] = []
-    is_open = False
+    follows_a_name = False
     for start, end, tag in words:
-        person = PERSON_TAG.fullmatch(tag)
-        if not person:
-            is_open = False
-            continue
-        place = (person[1] or "I").upper()
-        if spans and _continues(text[spans[-1][1] : start], expected=is_open and place in "IEL"):
-            start = spans.pop()[0]
-        spans.append((start, end))
-        is_open = place in "BI"
+        place, _, kind = tag.partition("-")
+        if is_name := kind.casefold() in PERSON:
+            if spans and _continues(text[spans[-1][1] : start], expected=follows_a_name and place == "I"):
+                start = spans.pop()[0]
+            spans.append((start, end))
+        follows_a_name = is_name
     trimmed = (_trim(text, start, end) for start, end in spans)
     return [(start, end) for start, end in trimmed if start < end]
 

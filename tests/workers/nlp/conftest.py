@@ -5,8 +5,13 @@ from workers.nlp.contract import Training, Version
 
 
 @pytest.fixture(scope="session")
-def tiny_masked_lm(tmp_path_factory):
-    return str(tiny_models.masked_lm(tmp_path_factory.mktemp("masked-lm")))
+def tiny_masked_lm(tiny_lm):
+    return str(tiny_lm)
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    return str(tiny_models.encoder(tmp_path_factory.mktemp("encoder")))
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import pytest
 
-from tests import tiny_models
 from tests.workers.nlp.topics.planted import planted
 from tests.workers.nlp.tybert.corpus import finals
 from workers.nlp import topics
@@ -43,11 +42,6 @@ def twice(tmp_path):
         return unbroken, train(Checkpoint.on(rest, 0)), whole.saves - rest.saves
 
     return twice
-
-
-@pytest.fixture(scope="module")
-def encoder(tmp_path_factory):
-    return str(tiny_models.encoder(tmp_path_factory.mktemp("encoder")))
 
 
 def result_of(module, training, checkpoint):

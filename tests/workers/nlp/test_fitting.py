@@ -1,16 +1,16 @@
 import random
-from dataclasses import replace
 
 import pytest
 import torch
 
+from workers.nlp.checkpoint import Checkpoint
 from workers.nlp.contract import ModelError
 from workers.nlp.fitting import Schedule, bucketed, fit
 
 ROWS = [[1] * length for length in range(1, 21)]
 
 
-def fitted(training, most_rows=8, scale=1.0):
+def fitted(most_rows=8, scale=1.0, progress=lambda *step: None, record_loss=lambda loss: None):
     weight = torch.nn.Parameter(torch.zeros(1))
 
     def loss_of(rows):
@@ -19,26 +19,27 @@ def fitted(training, most_rows=8, scale=1.0):
         lengths = torch.tensor([len(row) for row in rows for _ in row])
         return scale * ((weight - lengths / 20) ** 2).mean()
 
-    fit(training, Schedule(2, 8, [([weight], 0.1)]), lambda: ROWS, loss_of)
+    given = {"seed": 0, "progress": progress, "record_loss": record_loss, "checkpoint": Checkpoint.never()}
+    fit(Schedule(2, 8, [([weight], 0.1)]), lambda: ROWS, loss_of, **given)
     return weight.item()
 
 
-def test_every_step_is_reported_under_one_message_with_its_loss(make_training):
+def test_every_step_is_reported_under_one_message_with_its_loss():
     steps, losses = [], []
-    fitted(replace(make_training(progress=lambda *step: steps.append(step)), record_loss=losses.append))
+    fitted(progress=lambda *step: steps.append(step), record_loss=losses.append)
     assert steps == [(done, 6, "Training") for done in range(7)]
     assert len(losses) == 6
 
 
-def test_a_batch_halved_for_lack_of_memory_learns_the_same(make_training):
-    assert fitted(make_training(), most_rows=2) == pytest.approx(fitted(make_training()))
+def test_a_batch_halved_for_lack_of_memory_learns_the_same():
+    assert fitted(most_rows=2) == pytest.approx(fitted())
     with pytest.raises(ModelError, match="ran out of memory"):
-        fitted(make_training(), most_rows=0)
+        fitted(most_rows=0)
 
 
-def test_a_loss_that_is_no_number_stops_the_training(make_training):
+def test_a_loss_that_is_no_number_stops_the_training():
     with pytest.raises(ModelError, match="lower learning_rate"):
-        fitted(make_training(), scale=float("nan"))
+        fitted(scale=float("nan"))
 
 
 def test_batches_hold_every_row_once_with_rows_of_like_length():

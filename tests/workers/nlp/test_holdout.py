@@ -11,9 +11,10 @@ def test_a_few_finals_are_all_learned_from():
 
 
 def test_a_final_stays_held_out_as_others_arrive_in_any_order():
-    held = hold_out(finals(300))[1]
+    earlier = finals(300)
+    held = hold_out(earlier)[1]
     assert 15 < len(held) < 45
-    assert held == [final for final in reversed(hold_out(finals(600)[::-1])[1]) if final in finals(300)]
+    assert held == [final for final in reversed(hold_out(finals(600)[::-1])[1]) if final in earlier]
 
 
 def test_finals_with_one_text_stay_together():
@@ -26,4 +27,5 @@ def test_the_share_falls_as_finals_grow():
 
 
 def test_a_sample_holds_what_a_training_would_hold_out():
-    assert all(final in sample(finals(900), 300) for final in hold_out(finals(900))[1])
+    sampled = sample(finals(900), 300)
+    assert all(final in sampled for final in hold_out(finals(900))[1])

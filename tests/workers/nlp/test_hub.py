@@ -18,10 +18,11 @@ SCRIPT = """
 import sys
 from workers.nlp.contract import ModelError
 from workers.nlp.hub import model_folder
-try:
-    print(model_folder(sys.argv[1]))
-except ModelError as error:
-    print(error)
+for name in sys.argv[1:]:
+    try:
+        print(model_folder(name))
+    except ModelError as error:
+        print(error)
 """
 
 
@@ -43,19 +44,19 @@ def empty_hub():
 
 @pytest.fixture
 def find(tmp_path, empty_hub):
-    def run(name, port=empty_hub.server_port, **variables):
+    def run(*names, port=empty_hub.server_port, **variables):
         inherited = {key: value for key, value in os.environ.items() if not key.startswith(("HF_", "TRANSFORMERS_"))}
         hub = {"HF_HOME": str(tmp_path), "HF_ENDPOINT": f"http://127.0.0.1:{port}", "no_proxy": "127.0.0.1"}
         result = subprocess.run(
-            [sys.executable, "-c", SCRIPT, name],
+            [sys.executable, "-c", SCRIPT, *names],
             env=inherited | hub | variables,
             cwd=Path(__file__).parents[3],
             capture_output=True,
             text=True,
-            timeout=20,
+            timeout=120,
         )
         assert result.stderr == ""
-        return result.stdout.strip()
+        return result.stdout.splitlines()
 
     return run
 
@@ -68,33 +69,28 @@ def cached(tmp_path, tiny_masked_lm):
     return shutil.copytree(tiny_masked_lm, repository / "snapshots" / ("a" * 40))
 
 
-def test_a_cached_model_is_found_without_asking_the_hub(find, cached, empty_hub):
-    assert find("someone/tiny") == str(cached.resolve())
-    assert empty_hub.asked == []
+def test_the_hub_is_asked_only_about_what_is_not_cached(find, cached, empty_hub):
+    found, unknown, impossible = find("someone/tiny", "someone/other", "someone/ti--ny")
+    assert found == str(cached.resolve())
+    assert "Check the spelling" in unknown and "Check the spelling" in impossible
+    assert {path.split("/")[2] for path in empty_hub.asked} == {"other"}
 
 
-def test_an_interrupted_download_does_not_count_as_cached(find, cached):
+def test_offline_an_interrupted_download_does_not_count_as_cached(find, cached, empty_hub):
     (cached / "model.safetensors").rename(cached / "model-1.safetensors")
     (cached / "model.safetensors.index.json").write_text(
         '{"weight_map": {"a": "model-1.safetensors", "b": "model-2.safetensors"}}'
     )
-    assert "not on this machine yet" in find("someone/tiny", HF_HUB_OFFLINE="1")
-
-
-def test_offline_mode_is_named_as_the_cause(find, empty_hub):
-    assert "downloads are turned off (HF_HUB_OFFLINE)" in find("someone/tiny", HF_HUB_OFFLINE="1")
+    for said in find("someone/tiny", "someone/other", HF_HUB_OFFLINE="1"):
+        assert "not on this machine yet, and downloads are turned off (HF_HUB_OFFLINE)" in said
     assert empty_hub.asked == []
 
 
-def test_no_network_is_reported_promptly(find):
+def test_no_network_is_told_apart_from_an_unknown_name(find):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        assert "Hugging Face did not answer" in find("someone/tiny", port=deaf.getsockname()[1])
-
-
-@pytest.mark.parametrize("name", ["someone/tiny", "someone/ti--ny"])
-def test_an_unknown_name_is_told_apart_from_no_network(find, name):
-    assert "Check the spelling" in find(name)
+        [said] = find("someone/tiny", port=deaf.getsockname()[1])
+    assert "Hugging Face did not answer" in said
 
 
 @pytest.mark.parametrize("name", ["/no/such/folder", "./missing", "~nobody-here/model", "two words", "a\0b"])

@@ -34,7 +34,7 @@ def read_features(base: Base, slots: Sequence[Slot], report: Report | None = Non
     words = [*ADDRESS_WORDS, *REFERENCE_WORDS]
     masked = read_slots(base, slots, words, layers=layers, window=WINDOW, report=half(0))
     named = read_slots(base, slots, [], layers=layers, window=WINDOW, stand_in=STAND_IN, report=half(len(slots)))
-    rows = np.empty((len(slots), 1 + 2 * len(layers) * base.model.config.hidden_size), dtype=np.float32)
+    rows = np.empty((len(slots), 1 + 2 * len(layers) * base.width), dtype=np.float32)
     split = len(ADDRESS_WORDS)
     for row, mask, name in zip(rows, masked, named, strict=True):
         row[0] = logsumexp(mask.words[:split]) - logsumexp(mask.words[split:])

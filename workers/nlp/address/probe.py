@@ -1,7 +1,6 @@
 """The `address` tagger: a logistic regression on a frozen model's hidden states, plus a wide set of slot words."""
 
 import random
-import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +15,7 @@ from workers.nlp.address.features import RECIPE, cached_features, read_features
 from workers.nlp.address.tidying import tidy_slot
 from workers.nlp.bases import Base, Head, load_base
 from workers.nlp.contract import Example, Guess, ModelError, Trained, Training, Version
+from workers.nlp.storing import BASE_CHANGED, reading_files
 
 WEIGHTS_FILE = "probe.npz"
 INVERSE_PENALTY = 0.005
@@ -42,12 +42,9 @@ class Probe:
 
     @classmethod
     def read(cls, folder: Path) -> "Probe":
-        try:
-            with (folder / WEIGHTS_FILE).open("rb") as file:
-                saved = np.load(file)
-                recipe, probe = int(saved["recipe"]), cls(saved["weights"], float(saved["bias"]))
-        except (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile) as error:
-            raise ModelError("This tagger version's files are missing or damaged. Train the tagger again.") from error
+        with reading_files(), (folder / WEIGHTS_FILE).open("rb") as file:
+            saved = np.load(file)
+            recipe, probe = int(saved["recipe"]), cls(saved["weights"], float(saved["bias"]))
         if recipe != RECIPE:
             raise ModelError("This tagger version was made by another release of Doubleread. Train the tagger again.")
         return probe
@@ -57,7 +54,7 @@ class Probe:
 
     def guesses(self, rows: np.ndarray) -> list[Guess]:
         if rows.shape[1] != len(self.weights):
-            raise ModelError("The base model has changed since this tagger was trained. Train the tagger again.")
+            raise ModelError(BASE_CHANGED)
         return [guess(probability) for probability in expit(rows @ self.weights + self.bias)]
 
 

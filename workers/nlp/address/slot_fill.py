@@ -10,7 +10,7 @@ from workers.nlp.bases import Head, load_base
 from workers.nlp.batching import Report
 from workers.nlp.contract import Example, Guess, ModelError, Trained, Training, Version
 from workers.nlp.devices import uses_int8
-from workers.nlp.packed import FAMILIES, PackedEncoder
+from workers.nlp.packed import PackedEncoder
 
 THIRD_PERSON = ("he", "him", "his", "she", "her")
 # Words for address, then words for reference.
@@ -32,8 +32,7 @@ class SlotFill:
             raise ModelError(f'The setting "words" must be S1, S2 or S3, not "{words}".')
         self.address, self.reference = WORD_SETS[words]
         self.base = load_base(version.base, Head.MASKED_LM)
-        is_known = self.base.model.config.model_type in FAMILIES
-        self.encoder = PackedEncoder(self.base, int8=uses_int8(self.base.device)) if is_known else None
+        self.encoder = PackedEncoder(self.base, int8=uses_int8(self.base.device)) if self.base.is_bert_like else None
 
     def predict(self, examples: Sequence[Example], report: Report | None = None) -> list[Guess]:
         slots = [Slot.of(example) for example in examples]

@@ -77,7 +77,7 @@ def read_slots(
         with base.lock, base.model.base_model.register_forward_hook(keep_masks), inference(base.device):
             output = base.model(**inputs, output_hidden_states=bool(layers))
         logits = output.logits[:, 0, word_ids].float().cpu().numpy()
-        states = np.empty((len(batch), len(layers), base.model.config.hidden_size), dtype=np.float32)
+        states = np.empty((len(batch), len(layers), base.width), dtype=np.float32)
         for column, layer in enumerate(layers):
             states[:, column] = output.hidden_states[layer][masks].float().cpu().numpy()
         return [Reading(*pair) for pair in zip(logits, states, strict=True)]

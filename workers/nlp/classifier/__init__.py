@@ -1,0 +1,1 @@
+"""One or several labels for a whole text. After section 5 of Lu and Jurgens (2022)."""

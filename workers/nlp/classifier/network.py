@@ -1,25 +1,22 @@
 """A text classifier on a BERT-like encoder: fine-tuning it, running it and storing it."""
 
 import copy
-import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 from torch import nn
 
-from workers.nlp.bases import Base, Head, load_base
+from workers.nlp import storing
+from workers.nlp.bases import TRAINED_WINDOW, Base, Head, load_base
 from workers.nlp.batching import Report, pad, run_batched, token_budget
 from workers.nlp.checkpoint import Checkpoint, State
-from workers.nlp.contract import ModelError, Progress, Training, Version
+from workers.nlp.contract import ModelError, Progress
 from workers.nlp.devices import inference
 from workers.nlp.fitting import MESSAGE, Companion, Schedule, as_arrays, as_tensors, fit, seeded
-from workers.nlp.packed import FAMILIES
-from workers.nlp.tybert.network import TRAINED_WINDOW
 from workers.nlp.windows import covering
 
 DESIGN_FILE, WEIGHTS_FILE = "classifier.json", "classifier.safetensors"
@@ -35,20 +32,13 @@ class Classifier(nn.Module):
 
     def __init__(self, base: Base, classes: int, multiple: bool, window: int | None) -> None:
         super().__init__()
-        family = base.model.config.model_type
-        if family not in FAMILIES:
-            raise ModelError(
-                f'The model "{base.name}" is of the {family} family, which cannot be trained here. Choose a BERT, '
-                "DistilBERT or RoBERTa model, such as sentence-transformers/all-MiniLM-L6-v2."
-            )
         self.base, self.classes, self.multiple = base, classes, multiple
         self.window = min(base.window, window or TRAINED_WINDOW)
         self.best_epoch: int | None = None  # counted from 1, after a training with development texts
-        body = base.model.base_model.requires_grad_(False)
-        layers = (body.transformer if family == "distilbert" else body.encoder).layer
-        self.embeddings, self.first = body.embeddings, layers[0]
+        layers = base.layers()
+        self.embeddings, self.first = base.model.base_model.requires_grad_(False).embeddings, layers[0]
         self.later = copy.deepcopy(layers[1:]).requires_grad_(True)
-        self.head = nn.Linear(base.model.config.hidden_size, classes, device=base.device)
+        self.head = nn.Linear(base.width, classes, device=base.device)
         nn.init.normal_(self.head.weight, std=0.02)
         nn.init.zeros_(self.head.bias)
         # In training too: the encoder's dropout is slow on a CPU.
@@ -91,30 +81,20 @@ class Classifier(nn.Module):
             return nn.functional.binary_cross_entropy_with_logits(scores, wanted, reduction="none").mean(-1)
         return nn.functional.cross_entropy(scores, wanted, reduction="none")
 
-    def trained_weights(self) -> dict[str, torch.Tensor]:
-        """A copy, on the CPU."""
-        trained = ((name, weight) for name, weight in self.named_parameters() if weight.requires_grad)
-        return {name: weight.detach().to("cpu", copy=True).contiguous() for name, weight in trained}
-
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        save_file(self.trained_weights(), folder / WEIGHTS_FILE)
+        storing.save_weights(self, folder / WEIGHTS_FILE)
         design = {"classes": self.classes, "multiple": self.multiple, "window": self.window}
-        (folder / DESIGN_FILE).write_text(json.dumps(design), encoding="utf-8")
+        storing.save_json(design, folder / DESIGN_FILE)
 
     @classmethod
     def load(cls, base: str, folder: Path) -> "Classifier":
-        try:
-            design = json.loads((folder / DESIGN_FILE).read_bytes())
+        with storing.reading_files():
+            design = storing.load_json(folder / DESIGN_FILE)
             classes, multiple, window = design["classes"], design["multiple"], design["window"]
             saved = load_file(folder / WEIGHTS_FILE)
-        except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
-            raise ModelError("This classifier's files are missing or damaged. Train it again.") from error
         classifier = cls(load_base(base, Head.NONE), classes, multiple, window)
-        shapes = {name: weight.shape for name, weight in classifier.named_parameters() if weight.requires_grad}
-        if shapes != {name: weight.shape for name, weight in saved.items()}:
-            raise ModelError("The base model has changed since this classifier was trained. Train it again.")
-        classifier.load_state_dict(saved, strict=False)
+        storing.restore_weights(classifier, saved)
         return classifier
 
 
@@ -181,7 +161,7 @@ class _Course(Companion):
         f1 = 2 * (got & wanted).sum(0) / np.maximum(1, got.sum(0) + wanted.sum(0))
         merit = (float(f1.mean()), -classifier.losses(scores, targets).mean().item())
         if self.best is None or merit > self.best[0]:
-            self.best, classifier.best_epoch = (merit, classifier.trained_weights()), number
+            self.best, classifier.best_epoch = (merit, storing.copied_weights(classifier)), number
 
     def state(self) -> State:
         if self.best is None:
@@ -232,11 +212,17 @@ def fine_tune(
         lessons = [_Lesson(classifier.windows(text)[:MOST_WINDOWS_TAUGHT], target) for text, target in pairs]
         course = _Course(classifier, lessons, dev, stay_cancellable)
         rates = [(list(classifier.later.parameters()), learning_rate), (list(classifier.head.parameters()), HEAD_RATE)]
-        # The loop reads only the seed, the two callbacks and the checkpoint.
-        training = Training(Version(base, {}, Path()), seed, (), (), Path(), note, record_loss=record_loss)
-        training = replace(training, checkpoint=checkpoint or training.checkpoint)
-        fit(training, Schedule(epochs, batch_size, rates), lambda: lessons, course.loss_of, course)
+        fit(
+            Schedule(epochs, batch_size, rates),
+            lambda: lessons,
+            course.loss_of,
+            course,
+            seed=seed,
+            progress=note,
+            record_loss=record_loss,
+            checkpoint=checkpoint or Checkpoint.never(),
+        )
     classifier.zero_grad()
     if course.best:
-        classifier.load_state_dict(course.best[1], strict=False)
+        storing.restore_weights(classifier, course.best[1])
     return classifier

@@ -1,6 +1,5 @@
 """The `classifier` tagger: section 5 of the TERF paper, for any project with one or several labels a text."""
 
-import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from workers.nlp.classifier.baseline import ngram_probabilities
 from workers.nlp.classifier.network import Classifier, chosen, fine_tune, marks
 from workers.nlp.classifier.splitting import Split, split
 from workers.nlp.contract import Example, Guess, ModelError, Trained, Training, Version
+from workers.nlp.storing import load_json, save_json
 
 LABELS_FILE = "labels.json"
 FEWEST_TEXTS, FEWEST_OF_A_CLASS = 20, 3
@@ -52,10 +52,7 @@ class ClassifierTagger:
 
 
 def load(version: Version) -> ClassifierTagger:
-    try:
-        labels = json.loads((version.folder / LABELS_FILE).read_bytes())
-    except (OSError, ValueError) as error:
-        raise ModelError("This tagger version's files are missing or damaged. Train the tagger again.") from error
+    labels = load_json(version.folder / LABELS_FILE)
     return ClassifierTagger(Classifier.load(version.base, version.folder), labels)
 
 
@@ -71,9 +68,7 @@ def train(training: Training) -> Trained:
     def part(places: list[int]) -> tuple[list[str], list[list[int]]]:
         return [texts[n] for n in places], [targets[n] for n in places]
 
-    recipe = choose_recipe(
-        version.settings, load_base(version.base, Head.NONE).model.config.hidden_size, len(parts.train)
-    )
+    recipe = choose_recipe(version.settings, load_base(version.base, Head.NONE).width, len(parts.train))
     classifier = fine_tune(
         version.base,
         *part(parts.train),
@@ -87,7 +82,7 @@ def train(training: Training) -> Trained:
         checkpoint=training.checkpoint,
     )
     classifier.save(version.folder)
-    (version.folder / LABELS_FILE).write_text(json.dumps(labels), encoding="utf-8")
+    save_json(labels, version.folder / LABELS_FILE)
     method = _method(parts, version.settings.get("group"), recipe, classifier.best_epoch)
     if not parts.test:
         return Trained(method, len(parts.train))
@@ -176,7 +171,7 @@ def _score_columns(training: Training, multiple: bool) -> dict[str, np.ndarray]:
 
 def _number(value: Any) -> float:
     try:
-        return float(value)
+        return float(value.replace(",", ".") if isinstance(value, str) else value)  # a score has no thousands
     except (TypeError, ValueError, OverflowError):
         return math.nan
 

@@ -82,7 +82,7 @@ def _teach(network: Network, training: Training, settings: Settings, recipe: str
 
 
 def _schedule(network: Network, settings: Settings, rows: int) -> Schedule:
-    width = network.base.model.config.hidden_size
+    width = network.base.width
     rate, epochs = next((rate, epochs) for widest, rate, epochs in SIZES if width <= widest)
     batch_size = settings.batch_size or (LARGE_BATCH if rows >= ROWS_FOR_LARGE_BATCH else SMALL_BATCH)
     # A model that already finds names has less to learn, and more to forget.

@@ -9,6 +9,7 @@ import torch
 from workers.nlp.contract import ModelError, Trained, Training
 from workers.nlp.fitting import Schedule, seeded
 from workers.nlp.holdout import sample
+from workers.nlp.storing import trained_weights
 from workers.nlp.tybert.lessons import Lesson, lessons_of, teach
 from workers.nlp.tybert.network import Design, Network, load_encoder
 from workers.nlp.tybert.passages import read_passages
@@ -46,7 +47,7 @@ def train_adapter(training: Training, settings: Settings) -> Trained:
             ]
 
         epochs = min(MOST_EPOCHS, math.ceil(TOKENS_TAUGHT / sum(len(text.passage) for text in corpus)))
-        weights = [weight for name, weight in network.trained_weights().items() if name.startswith("adapter.")]
+        weights = [weight for name, weight in trained_weights(network).items() if name.startswith("adapter.")]
         rates = [(weights, settings.learning_rate or RATE)]
         teach(network, training, Schedule(settings.epochs or epochs, settings.batch_size or BATCH_SIZE, rates), epoch)
     return _finish(network, training)

@@ -68,7 +68,16 @@ def teach(network: Network, training: Training, schedule: Schedule, epoch: Calla
         targets = torch.cat([lesson.targets for lesson in lessons]).to(scores.device)
         return torch.nn.functional.cross_entropy(scores, targets)
 
-    fit(training, schedule, epoch, loss_of, hinted)
+    fit(
+        schedule,
+        epoch,
+        loss_of,
+        hinted,
+        seed=training.seed,
+        progress=training.progress,
+        record_loss=training.record_loss,
+        checkpoint=training.checkpoint,
+    )
     network.zero_grad()
     if network.gate and seen:
         evidence, is_right = zip(*list(seen)[-max(1, round(GATE_SHARE_OF_ROWS * hinted.rows)) :], strict=True)

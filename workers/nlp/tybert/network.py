@@ -1,7 +1,6 @@
 """The encoder with its output layer and, for TyBERT, the type adapter; and how they are stored."""
 
 import copy
-import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from itertools import accumulate
@@ -9,15 +8,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 from torch import nn
 
-from workers.nlp.bases import Base, Head, load_base
+from workers.nlp import storing
+from workers.nlp.bases import TRAINED_WINDOW, Base, Head, load_base
 from workers.nlp.batching import Report, pad, run_batched, token_budget
 from workers.nlp.contract import ModelError, Version
 from workers.nlp.devices import inference, uses_int8
-from workers.nlp.packed import FAMILIES, PackedEncoder
+from workers.nlp.packed import PackedEncoder
 from workers.nlp.tybert.adapter import TypeAdapter
 from workers.nlp.tybert.gate import CopyGate
 from workers.nlp.tybert.passages import Passage
@@ -25,7 +24,6 @@ from workers.nlp.tybert.reading import word_states
 from workers.nlp.tybert.stock import StockTags, finds_names
 
 DESIGN_FILE, WEIGHTS_FILE = "network.json", "weights.safetensors"
-TRAINED_WINDOW = 256  # cheaper than the longest, and a long text makes more steps
 
 
 @dataclass(frozen=True)
@@ -58,22 +56,16 @@ class Network(nn.Module):
         self.base, self.design = base, design
         self.window = base.window if design.stock else min(base.window, TRAINED_WINDOW)
         self.stock_tags = StockTags(base) if design.stock else None
-        width, family = base.model.config.hidden_size, base.model.config.model_type
-        self.adapter = TypeAdapter(len(design.types), width).to(base.device) if design.adapter else None
-        self.gate = CopyGate(width) if design.gate else None  # on the CPU, with the decoder
-        self.by_layer = family in FAMILIES
+        self.adapter = TypeAdapter(len(design.types), base.width).to(base.device) if design.adapter else None
+        self.gate = CopyGate(base.width) if design.gate else None  # on the CPU, with the decoder
+        # A model of another family can only be run whole, as it is.
+        self.by_layer = base.is_bert_like or design.adapter or not design.stock
         if self.by_layer:
-            body = base.model.base_model
-            layers = (body.transformer if family == "distilbert" else body.encoder).layer
-            self.embeddings, self.first = body.embeddings, layers[0]
+            layers = base.layers()
+            self.embeddings, self.first = base.model.base_model.embeddings, layers[0]
             self.later = layers[1:] if design.stock else copy.deepcopy(layers[1:]).requires_grad_(True)
             self.head = base.model.classifier if design.stock else _new_head(base, design.types)
             self.packed = PackedEncoder(base, [self.first, *self.later])
-        elif design.adapter or not design.stock:
-            raise ModelError(
-                f'The model "{base.name}" is of the {family} family, which cannot be trained here. Choose a BERT, '
-                "DistilBERT or RoBERTa model, such as sentence-transformers/all-MiniLM-L6-v2."
-            )
         # In training too: the encoder's dropout is slow on a CPU.
         self.eval()
 
@@ -129,7 +121,7 @@ class Network(nn.Module):
             lengths = [len(parts[index].pieces) for index in batch]
             return list(map(Reading, scores.cpu().split(lengths), states.float().cpu().split(lengths)))
 
-        tags, width = 1 + 2 * len(self.design.types), self.base.model.config.hidden_size
+        tags, width = 1 + 2 * len(self.design.types), self.base.width
         whole = [Reading(torch.empty(len(p.pieces), tags), torch.empty(len(p.pieces), width)) for p in passages]
         outputs = run_batched(parts, run, budget=token_budget(self.base.device), report=report)
         for (index, (read, keep)), output in zip(windows, outputs, strict=True):
@@ -137,37 +129,26 @@ class Network(nn.Module):
                 target[keep.start : keep.stop] = source[keep.start - read.start : keep.stop - read.start]
         return whole
 
-    def trained_weights(self) -> dict[str, nn.Parameter]:
-        return {name: weight for name, weight in self.named_parameters() if weight.requires_grad}
-
     def save(self, folder: Path) -> None:
-        weights = {name: weight.detach().cpu().contiguous() for name, weight in self.trained_weights().items()}
-        if weights:
-            save_file(weights, folder / WEIGHTS_FILE)
-        (folder / DESIGN_FILE).write_text(json.dumps(asdict(self.design)), encoding="utf-8")
+        storing.save_weights(self, folder / WEIGHTS_FILE)
+        storing.save_json(asdict(self.design), folder / DESIGN_FILE)
 
 
 def load_network(version: Version) -> Network:
-    try:
-        design = Design(**json.loads((version.folder / DESIGN_FILE).read_bytes()))
+    with storing.reading_files():
+        design = Design(**storing.load_json(version.folder / DESIGN_FILE))
         saved = load_file(version.folder / WEIGHTS_FILE) if design.adapter or not design.stock else {}
-    except (OSError, ValueError, TypeError, SafetensorError) as error:
-        raise ModelError("This tagger version's files are missing or damaged. Train the tagger again.") from error
     base = load_encoder(version.base)
-    changed = ModelError("The base model has changed since this tagger was trained. Train the tagger again.")
     if design.stock and not (finds_names(base.name) and len(StockTags(base).types) == len(design.types)):
-        raise changed
+        raise ModelError(storing.BASE_CHANGED)
     network = Network(base, design)
-    shapes = {name: weight.shape for name, weight in network.trained_weights().items()}
-    if shapes != {name: weight.shape for name, weight in saved.items()}:
-        raise changed
-    network.load_state_dict(saved, strict=False)
+    storing.restore_weights(network, saved)
     network.finish()
     return network
 
 
 def _new_head(base: Base, types: Sequence[str]) -> nn.Module:
-    head = nn.Linear(base.model.config.hidden_size, 1 + 2 * len(types), device=base.device)
+    head = nn.Linear(base.width, 1 + 2 * len(types), device=base.device)
     nn.init.normal_(head.weight, std=0.02)
     # Most words are no name. Saying so from the start keeps the first, largest gradients out of the encoder.
     nn.init.constant_(head.bias, -4.0)

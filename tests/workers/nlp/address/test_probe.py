@@ -22,7 +22,7 @@ def trained_tagger(training):
     return probe.load(training.version)
 
 
-def test_with_no_finals_it_learns_from_the_examples_and_claims_no_score(make_training):
+def test_with_no_finals_it_learns_from_the_examples_and_claims_no_score(make_training, few_examples):
     training = make_training()
     trained = probe.train(training)
     assert (trained.learned_from, trained.held_out) == (0, [])

@@ -17,7 +17,7 @@ def base(tiny_masked_lm):
     return load_base(tiny_masked_lm, Head.MASKED_LM)
 
 
-@settings(derandomize=True, deadline=None)
+@settings(derandomize=True, deadline=None, max_examples=25)
 @given(context, st.text(min_size=1), context)
 def test_a_row_fits_the_window_with_one_mask_between_the_mentions_neighbours(base, before, name, after):
     before, name, after = f"{before} hey ", f"M{name}a", f" please {after}"

@@ -1,4 +1,5 @@
 import csv
+from dataclasses import replace
 
 import pytest
 
@@ -28,6 +29,12 @@ def finals(count, answer=lambda n: {"label": ["address", "reference"][n % 2]}):
 def test_what_is_lacking_is_said_before_any_model_is_fetched(make_training, given, settings, message):
     with pytest.raises(ModelError, match=message):
         tagger.train(make_training(given, base="never/fetched", settings=settings))
+
+
+def test_another_models_scores_may_have_decimal_commas(make_training, encoder):
+    given = [replace(final, meta={"other": "0,25" if n % 2 else "0,75"}) for n, final in enumerate(finals(40))]
+    [table] = tagger.train(make_training(given, base=encoder, settings={"epochs": 1, "score_column": "other"})).tables
+    assert [(row["n"], row["f1"]) for row in table["rows"] if "other" in row["model"]] == [(4, 1)]
 
 
 def test_the_pages_ask_for_as_many_finals_as_training_does():

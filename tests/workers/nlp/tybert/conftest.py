@@ -1,7 +1,6 @@
 import pytest
 import torch
 
-from tests import tiny_models
 from tests.workers.nlp.tybert.corpus import finals
 from workers.nlp.contract import Training, Version
 from workers.nlp.tybert import tagger
@@ -17,11 +16,6 @@ def one_thread():
 
 
 @pytest.fixture(scope="package")
-def tiny_encoder(tmp_path_factory):
-    return str(tiny_models.encoder(tmp_path_factory.mktemp("encoder")))
-
-
-@pytest.fixture(scope="package")
 def train(tmp_path_factory):
     def run(module, base, finals=(), *, texts=(), labels=(), progress=lambda *step: None, **settings):
         folder = tmp_path_factory.mktemp("version")
@@ -32,8 +26,8 @@ def train(tmp_path_factory):
 
 
 @pytest.fixture(scope="package")
-def fine_tuned(train, tiny_encoder):
-    return train(tagger, tiny_encoder, finals(200), learning_rate=0.003)
+def fine_tuned(train, encoder):
+    return train(tagger, encoder, finals(200), learning_rate=0.003)
 
 
 @pytest.fixture(scope="package")

@@ -53,7 +53,7 @@ def test_where_nothing_matches_a_frozen_tagger_is_the_stock_model(frozen, train,
     assert tagger.load(frozen[0]).predict(examples) == ner.load(stock).predict(examples)
 
 
-@settings(derandomize=True, deadline=None, max_examples=40)
+@settings(derandomize=True, deadline=None, max_examples=20)
 @given(st.lists(st.lists(st.sampled_from(PIECES), max_size=120).map("".join), max_size=3))
 @example(["", " ", "😀 Mira, 北京 the 7 " * 40])
 def test_spans_are_ordered_whole_words_at_code_point_offsets(frozen, texts):

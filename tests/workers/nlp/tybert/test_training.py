@@ -12,10 +12,16 @@ from tests.workers.nlp.tybert.corpus import finals, tag
 from workers.nlp.bases import Head, load_base
 from workers.nlp.contract import Example, ModelError
 from workers.nlp.holdout import hold_out
-from workers.nlp.tybert import ner, tagger
+from workers.nlp.tybert import gate, ner, tagger
 from workers.nlp.tybert.network import DESIGN_FILE, WEIGHTS_FILE, load_network
 from workers.nlp.tybert.passages import read_passages
 from workers.nlp.tybert.stock import StockTags
+
+
+@pytest.fixture(autouse=True)
+def hasty_gate(monkeypatch):
+    """No test here asks how well it has learned."""
+    monkeypatch.setattr(gate, "STEPS", 5)
 
 
 def name_in(final):
@@ -24,7 +30,7 @@ def name_in(final):
 
 
 @pytest.mark.parametrize("recipe", ["held-out", "paper"])
-def test_no_entry_from_a_held_out_final_reaches_training_or_scoring(train, tiny_encoder, monkeypatch, recipe):
+def test_no_entry_from_a_held_out_final_reaches_training_or_scoring(train, encoder, monkeypatch, recipe):
     matched = set()
     find = Matcher.find
 
@@ -35,30 +41,30 @@ def test_no_entry_from_a_held_out_final_reaches_training_or_scoring(train, tiny_
 
     monkeypatch.setattr(Matcher, "find", spying)
     learning, held = hold_out(finals(120))
-    _, trained = train(tagger, tiny_encoder, finals(120), epochs=1, recipe=recipe)
+    _, trained = train(tagger, encoder, finals(120), epochs=1, recipe=recipe)
     assert (trained.learned_from, len(trained.held_out)) == (len(learning), len(held))
     assert held
     assert matched & set(map(name_in, learning))
     assert not matched & set(map(name_in, held))
 
 
-def test_the_seed_settles_the_weights_whatever_held_out_finals_say_or_match(train, tiny_encoder):
+def test_the_seed_settles_the_weights_whatever_held_out_finals_say_or_match(train, encoder):
     learning, held = hold_out(finals(120))
     changed = [Example(final.text, answer={"spans": []}, matches=[Match(0, 3, Line("x", "place"))]) for final in held]
-    (one, first), (other, second) = (train(tagger, tiny_encoder, learning + rest, epochs=1) for rest in (held, changed))
+    (one, first), (other, second) = (train(tagger, encoder, learning + rest, epochs=1) for rest in (held, changed))
     assert (one.folder / WEIGHTS_FILE).read_bytes() == (other.folder / WEIGHTS_FILE).read_bytes()
     assert [said for _, said in first.held_out] == [said for _, said in second.held_out]
 
 
-def test_plain_fine_tuning_learns_where_names_stand(train, tiny_encoder):
-    _, trained = train(ner, tiny_encoder, finals(200), learning_rate=0.003)
+def test_plain_fine_tuning_learns_where_names_stand(train, encoder):
+    _, trained = train(ner, encoder, finals(200), learning_rate=0.003)
     places = [[[span["start"] for span in answer["spans"]] for answer in pair] for pair in trained.held_out]
     assert sum(final == said for final, said in places) >= 0.8 * len(places)
     assert trained.types == ["person", "place"]
 
 
-def test_the_papers_recipe_teaches_the_adapter_alone_to_follow_a_hint(train, tiny_encoder):
-    version, _ = train(tagger, tiny_encoder, finals(200), recipe="paper", learning_rate=0.003, epochs=20)
+def test_the_papers_recipe_teaches_the_adapter_alone_to_follow_a_hint(train, encoder):
+    version, _ = train(tagger, encoder, finals(200), recipe="paper", learning_rate=0.003, epochs=20)
     loaded = tagger.load(version)
     assert loaded.network.gate is None
     for label in "person", "place":
@@ -71,8 +77,9 @@ def test_a_frozen_version_stores_only_what_was_trained_and_spells_types_as_the_p
     assert (trained.types, trained.learned_from) == (["Person", "location"], 0)
 
 
-@pytest.mark.parametrize(("count", "stock"), [(199, True), (200, False)])
-def test_auto_leaves_a_ner_model_frozen_until_there_are_enough_finals(train, tiny_ner, count, stock):
+@pytest.mark.parametrize(("count", "stock"), [(19, True), (20, False)])
+def test_auto_leaves_a_ner_model_frozen_until_there_are_enough_finals(train, tiny_ner, count, stock, monkeypatch):
+    monkeypatch.setattr(tagger, "FINALS_TO_FINE_TUNE", 20)
     before = {name: weight.clone() for name, weight in load_base(tiny_ner, Head.TOKENS).model.state_dict().items()}
     version, trained = train(tagger, tiny_ner, finals(count), epochs=1)
     assert json.loads((version.folder / DESIGN_FILE).read_text())["stock"] is stock
@@ -81,10 +88,10 @@ def test_auto_leaves_a_ner_model_frozen_until_there_are_enough_finals(train, tin
     assert all(torch.equal(weight, after[name]) for name, weight in before.items())
 
 
-def test_long_nested_and_empty_finals_are_learned_from(train, tiny_encoder):
+def test_long_nested_and_empty_finals_are_learned_from(train, encoder):
     spans = [{"start": 0, "end": 8, "label": "a"}, {"start": 5, "end": 7, "label": "b"}]
     odd = [Example("sam mira " * 200, answer={"spans": spans}), Example(" ", answer={"spans": []})]
-    assert train(tagger, tiny_encoder, odd, epochs=1)[1].learned_from == 2
+    assert train(tagger, encoder, odd, epochs=1)[1].learned_from == 2
 
 
 @pytest.mark.parametrize("family", ["distilbert", "roberta"])
@@ -110,13 +117,13 @@ def test_any_tagging_scheme_is_read(tiny_ner, monkeypatch):
     assert tags.convert(torch.eye(5)).argmax(1).tolist() == [1, 2, 0, 4, 1]
 
 
-def test_a_cancelled_training_stops(train, tiny_encoder):
+def test_a_cancelled_training_stops(train, encoder):
     def cancel(done, total, message):
         if done == 2:
             raise InterruptedError
 
     with pytest.raises(InterruptedError):
-        train(tagger, tiny_encoder, finals(40), progress=cancel)
+        train(tagger, encoder, finals(40), progress=cancel)
 
 
 @pytest.mark.parametrize(
@@ -133,9 +140,9 @@ def test_a_cancelled_training_stops(train, tiny_encoder):
         (ner, 9, {"learning_rate": float("nan")}, '"learning_rate" must be'),
     ],
 )
-def test_what_cannot_be_trained_is_explained(train, tiny_encoder, module, count, settings, message):
+def test_what_cannot_be_trained_is_explained(train, encoder, module, count, settings, message):
     with pytest.raises(ModelError, match=message):
-        train(module, tiny_encoder, finals(count), **settings)
+        train(module, encoder, finals(count), **settings)
 
 
 def test_bad_bases_are_explained(train, tiny_ner, tmp_path):
@@ -150,10 +157,10 @@ def test_bad_bases_are_explained(train, tiny_ner, tmp_path):
         train(ner, tmp_path / "damaged")
 
 
-def test_a_damaged_version_or_a_changed_base_is_explained(frozen, tiny_encoder, tmp_path):
+def test_a_damaged_version_or_a_changed_base_is_explained(frozen, encoder, tmp_path):
     version, _ = frozen
     with pytest.raises(ModelError, match="base model has changed"):
-        tagger.load(replace(version, base=tiny_encoder))
+        tagger.load(replace(version, base=encoder))
     (shutil.copytree(version.folder, tmp_path / "copy") / WEIGHTS_FILE).write_bytes(b"x")
     with pytest.raises(ModelError, match="missing or damaged"):
         tagger.load(replace(version, folder=tmp_path / "copy"))
