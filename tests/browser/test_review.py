@@ -4,6 +4,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from tests.browser.inspection import expect_after_swap, faults
 from tests.browser.visitor import PASSWORD
 
 MODERATORS = ("mod-ada", "mod-bo", "mod-cy")
@@ -68,7 +69,7 @@ def take_next(page, then):
 
 
 def downloaded(page, title):
-    page.goto("/p/queue/oversight/")
+    page.goto("/p/queue/oversight/export/")
     with page.expect_download() as download:
         page.get_by_role("form", name=title, exact=True).get_by_role("button").click()
     return Path(download.value.path()).read_text().split()
@@ -83,8 +84,10 @@ def test_a_proposal_goes_through_second_review_and_export_to_appeal_and_removal(
     expect(ada.get_by_role("heading", level=1)).to_have_text("robin@example.org")
     expect(ada.locator("main :checked")).to_have_count(0)
     press(ada, "v a", "The tomatoes have finally ripened.")
+    expect_after_swap(ada, "Showing other posts 1 to 1")
     press(ada, "6 r r t t Enter", "Not saved. Tick the posts that broke the rule.")
-    press(ada, "j x", "1 post is ticked")
+    press(ada, "j x m", "1 post is ticked")
+    assert faults(ada) == []
     press(ada, "Enter", "Your view is saved")
     assert downloaded(ada, "Mastodon block list") == []
 
@@ -98,10 +101,11 @@ def test_a_proposal_goes_through_second_review_and_export_to_appeal_and_removal(
     press(bo, "c", "Copied")
     press(bo, "p", "What the person says")
     expect(bo.get_by_label("What the person says")).to_be_focused()
+    assert faults(bo) == []
     bo.keyboard.type("I was quoting a letter, to disagree with it.")
     press(bo, "Control+Enter", "another moderator must hear the appeal")
 
-    take_next(cy, "Your ruling on the appeal")
+    take_next(cy, "Your decision on the appeal")
     press(cy, "2 Enter", "Block: reversed")
     assert downloaded(cy, "Mastodon block list") == []
     assert downloaded(cy, "Mastodon blocks to lift") == ["robin@example.org"]

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import F, QuerySet
+from django.utils.text import capfirst
 
 from apps.review.models import Case, Post
 
 _LATEST_SHOWN = 6
-_REASONS_SHOWN = 5
+_REASONS_SHOWN = 3
 # In log-odds. At 1, a feature alone nearly triples the odds.
 _STRENGTHS = ((1.0, "strong"), (0.3, "moderate"), (0.0, "slight"))
 
@@ -34,27 +35,21 @@ def _web_address(text: str) -> str:
 
 @dataclass(frozen=True)
 class Reason:
+    kind: str
     words: str
     weight: float
-    account: str | None
     bar: int  # its size beside the case's largest, from 0 to 100
+    account: str | None = None
+    feature: str = ""
+
+    @property
+    def sentence(self) -> str:
+        named = not self.account or self.account in self.words
+        return capfirst(self.words if named else f"{self.words} {self.account}")
 
     @property
     def strength(self) -> str:
         return next(word for least, word in _STRENGTHS if abs(self.weight) >= least)
-
-
-@dataclass(frozen=True)
-class Reasons:
-    shown: list[Reason]
-    rest: list[Reason]
-
-    def __bool__(self) -> bool:
-        return bool(self.shown)
-
-    @property
-    def rest_weight(self) -> float:
-        return sum(reason.weight for reason in self.rest)
 
 
 class Evidence:
@@ -76,8 +71,9 @@ class Evidence:
             if pk in held and pk not in telling
         ]
         self.expired = len(self._ids) - len(held)
-        self.text_for, self.text_against = self._reasons("text", 1), self._reasons("text", -1)
-        self.follows_for, self.follows_against = self._reasons("follows", 1), self._reasons("follows", -1)
+        self.reasons = _reasons(self.frozen.get("contributions", []))
+        self.text_for, self.text_against = self._strongest("text", 1), self._strongest("text", -1)
+        self.follows_for, self.follows_against = self._strongest("follows", 1), self._strongest("follows", -1)
 
     @property
     def rest(self) -> QuerySet[Post]:
@@ -85,18 +81,15 @@ class Evidence:
 
     @property
     def total(self) -> float:
-        return self.frozen["baseline"] + sum(each["weight"] for each in self.frozen.get("contributions", []))
+        return self.frozen["baseline"] + sum(reason.weight for reason in self.reasons)
 
-    def _reasons(self, kind: str, sign: int) -> Reasons:
-        every = sorted(self.frozen.get("contributions", []), key=lambda each: -abs(each["weight"]))
-        reasons = [
-            Reason(
-                each["words"],
-                each["weight"],
-                each.get("account"),
-                round(100 * abs(each["weight"] / every[0]["weight"])),
-            )
-            for each in every
-            if each["kind"] == kind and each["weight"] * sign > 0
-        ]
-        return Reasons(reasons[:_REASONS_SHOWN], reasons[_REASONS_SHOWN:])
+    def _strongest(self, kind: str, sign: int) -> list[Reason]:
+        return [each for each in self.reasons if each.kind == kind and each.weight * sign > 0][:_REASONS_SHOWN]
+
+
+def _reasons(contributions: list[dict[str, Any]]) -> list[Reason]:
+    largest = max((abs(each["weight"]) for each in contributions), default=0) or 1
+    return [
+        Reason(**each, bar=round(100 * abs(each["weight"]) / largest))
+        for each in sorted(contributions, key=lambda each: -abs(each["weight"]))
+    ]

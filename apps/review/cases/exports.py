@@ -40,7 +40,7 @@ FORMATS = {
     format.name: format
     for format in (
         Format("csv", "Mutes and blocks"),
-        Format("removals", "Removals", removals=True),
+        Format("removals", "Mutes and blocks to lift", removals=True),
         Format("mastodon-blocks", "Mastodon block list", mastodon=Outcome.BLOCK),
         Format("mastodon-mutes", "Mastodon mute list", mastodon=Outcome.MUTE),
         Format("mastodon-block-removals", "Mastodon blocks to lift", removals=True, mastodon=Outcome.BLOCK),
@@ -99,7 +99,7 @@ def export(*, actor: User, project: Project, format: str = "csv", part: int | No
     if part is None and len(listing.parts) > 1:
         raise Refused(
             f"Mastodon imports at most {MASTODON_ROWS:,} rows, and this list has {len(rows):,}. "
-            f"Download it in {len(listing.parts)} parts from the Oversight page, or name one with --part."
+            f"Download it in {len(listing.parts)} parts from the Export page, or name one with --part."
         )
     if part is not None and part not in listing.parts:
         raise Refused(f"This list has no part {part}: it has {len(listing.parts)}.")

@@ -8,8 +8,10 @@ from django.db.models import Count
 
 from apps.projects.models import Project
 from apps.review.cases import queries
-from apps.review.models import AccountModel, Appeal, Case, Decision, Group, Outcome, Proposal, Setup
+from apps.review.models import Appeal, Case, Decision, Group, Outcome, Proposal, Setup
 from apps.review.models.cases import BREACHES, MEASURES
+from apps.review.models.pipeline import measured_point
+from apps.review.pipeline.queries import account_model
 from apps.taggers.scores import wilson_interval
 
 _BAND_EDGES = (0.0, 0.5, 0.8, 0.9, 0.95, 0.99, 1.0)
@@ -77,13 +79,9 @@ def _agreement(project: Project) -> dict[str, Any]:
 
 
 def _false_positives(project: Project) -> dict[str, Any]:
-    model = AccountModel.objects.filter(project=project).order_by("-number").first()
+    model = account_model(project)
     threshold = (Setup.objects.filter(project=project).first() or Setup()).threshold
-    # Between two measured thresholds, the lower one can only overstate the false alarms.
-    points = (
-        [each for each in model.evaluation.get("curve", []) if each["threshold"] <= threshold + 1e-9] if model else []
-    )
-    point = max(points, key=lambda each: each["threshold"], default=None)
+    point = measured_point(model.evaluation, threshold) if model else None
     if point:
         reason = "No test account is in this group."
     else:

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from apps.formats.social.rows import fold
 from apps.projects.errors import Refused
-from apps.projects.models import Project, User
+from apps.projects.models import Member, Project, Role, User
 from apps.review.models import Account, Appeal, Case, Decision, Post, Rule
 from apps.review.models.cases import MEASURES, Pass
 
@@ -48,6 +48,14 @@ def _had_a_part(user: User) -> Q:
 
 def had_a_part(user: User, case: Case) -> bool:
     return Case.objects.filter(_had_a_part(user), pk=case.pk).exists()
+
+
+def lacks_moderator(case: Case) -> bool:
+    """Whether its second review or appeal cannot happen, because every moderator has had a part."""
+    if case.stage not in (Case.Stage.SECOND, Case.Stage.APPEAL):
+        return False
+    members = Member.objects.filter(project=case.project_id, role=Role.MODERATOR, user__is_active=True)
+    return all(had_a_part(member.user, case) for member in members.select_related("user"))
 
 
 def holder(case: Case) -> User | None:

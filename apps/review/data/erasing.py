@@ -38,7 +38,8 @@ def erase_account(*, actor: User, project: Project, account: Account) -> None:
     """A standing mute or block goes too, with no removal in the export: the caller warns of that."""
     require_review(actor, project, Role.MODERATOR, Role.MANAGER)
     lock(project)
-    if not (current := Account.objects.filter(project=project, pk=account.pk).first()):
+    # A case's steps lock this row, so a decision comes either before the erasure or not at all.
+    if not (current := Account.objects.select_for_update(no_key=True).filter(project=project, pk=account.pk).first()):
         raise Refused("This project has no such account. It may have been erased already.")
     names = {spelling for name in (current.key, current.handle) if name for spelling in (name, fold(name))}
     followers = Follow.objects.filter(account__project=project, target__in=names)

@@ -26,7 +26,8 @@ class Proposal(models.Model):
         contrary: the same, for posts that speak against it
         baseline: the regression's sum for an average account, or null where the rhetoric classifier proposed
         contributions: [{"kind": "text" | "follows", "words": str, "weight": float, "account": followed key or null}],
-            which with the baseline add up to the score's log-odds
+            which with the baseline add up to the score's log-odds; one of text may give its figures as "feature"
+        text_score: the score without follows; may be missing
         cautions: [str], such as thin data or unknown follows
         other_topics: [{"words": [str], "posts": count}]
     """

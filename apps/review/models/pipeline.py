@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 from django.db import models
 from django.utils import timezone
@@ -82,3 +83,9 @@ class AccountModel(Fitted):
 
     def __str__(self) -> str:
         return f"account model v{self.number}"
+
+
+def measured_point(evaluation: dict[str, Any], threshold: float) -> dict[str, Any] | None:
+    """Of its curve. Between two measured thresholds, the lower one can only overstate the false alarms."""
+    points = [point for point in evaluation["curve"] if point["threshold"] <= threshold + 1e-9]
+    return max(points, key=lambda point: point["threshold"], default=None)

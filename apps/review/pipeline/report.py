@@ -6,6 +6,7 @@ from typing import Any
 from apps.projects.models import Project
 from apps.review.cases.oversight import summary
 from apps.review.models import Account, Post, Setup, TopicModel
+from apps.review.models.pipeline import measured_point
 from apps.review.pipeline import queries
 from apps.taggers.scores import wilson_interval
 
@@ -58,17 +59,18 @@ def evaluation_lines(evaluation: dict[str, Any], threshold: float) -> Iterator[s
     yield f"On {accounts['test']:,} test accounts, {accounts['listed']:,} of them listed, cut at {_CUT}:"
     yield f"{'Model':<28}   AUC  Prec.   Rec.     F1  95% interval of F1"
     for row in evaluation["rows"]:
-        figures = "  ".join(f"{row[key]:>5.2f}" for key in ("auc", "precision", "recall", "f1"))
+        figures = "  ".join(
+            "  n/a" if row[key] is None else f"{row[key]:>5.2f}" for key in ("auc", "precision", "recall", "f1")
+        )
         yield f"{row['name']:<28} {figures}  {row['f1_ci'][0]:.2f} to {row['f1_ci'][1]:.2f}"
     yield "\nMcNemar's test (exact):"
     for pair in evaluation["mcnemar"]:
         p = "p < 0.001" if pair["p"] < 0.001 else f"p = {pair['p']:.3f}"
         yield f"{pair['first'] + ' against ' + pair['second'].lower():<52} {p}"
     yield "\nFalse-positive rates with all features:"
-    # Between two measured thresholds, the lower one can only overstate the false alarms.
-    measured = [point["threshold"] for point in evaluation["curve"] if point["threshold"] <= threshold]
+    in_use = measured_point(evaluation, threshold)
     for point in evaluation["curve"]:
-        if point["threshold"] in (_CUT, max(measured, default=_CUT)):
+        if point["threshold"] == _CUT or point is in_use:
             for group in ("comparison", "control"):
                 yield f"{group:<10} at {point['threshold']:.2f}: {_rate(*point[group])}"
 

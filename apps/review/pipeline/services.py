@@ -35,14 +35,14 @@ def start_topics(
     arguments: dict[str, Any] = {"topics": topics}
     if then:
         arguments["then"] = {"word": then["word"], **_recipe(actor, then.get("base"), then.get("settings"))}
-    _require_accounts(project, Group.values if then else [Group.LISTED], "Fitting topics")
+    _require_accounts(project, Group.values if then else [Group.LISTED], "Finding topics")
     split.assign(actor=actor, project=project)
     if (posts := queries.training_posts(project, [Group.LISTED]).count()) < FEWEST_POSTS_FOR_TOPICS:
         raise Refused(
-            f"Fitting topics needs at least {FEWEST_POSTS_FOR_TOPICS} posts by listed training accounts, "
-            f"and there are {posts}. {_ENOUGH}"
+            f"Finding topics needs at least {FEWEST_POSTS_FOR_TOPICS} posts by listed accounts, not counting the "
+            f"tenth of them that is kept for testing, and there are {posts}. {_ENOUGH}"
         )
-    title = "Fit topics and the account model, then propose" if then else "Fit topics"
+    title = "Find topics, train the account model and propose" if then else "Find topics"
     return _start(actor, project, "topics", title, arguments, send)
 
 
@@ -59,7 +59,7 @@ def start_fit(
     recipe = _recipe(actor, base, settings)
     topics = queries.topic_model(project)
     if topics is None:
-        raise Refused("There are no topics yet. Fit topics first, then pick one from its words.")
+        raise Refused("There are no topics yet. Find topics first, then pick one from its words.")
     _require_topic(topics, topic)
     _require_accounts(project, Group.values, "The account model")
     split.assign(actor=actor, project=project)
@@ -72,7 +72,7 @@ def start_proposing(*, actor: User, project: Project, send: bool = True) -> Job:
     require_review(actor, project, Role.MANAGER)
     if not (queries.account_model(project) or queries.rhetoric_classifier(project)):
         raise Refused(
-            "There is no model to propose with yet. Fit topics and then the account model, "
+            "There is no model to propose with yet. Find topics and train the account model, "
             "or link a rhetoric project that has a trained classifier."
         )
     return _start(actor, project, "propose", "Propose accounts for review", {}, send)
@@ -103,11 +103,11 @@ def _recipe(actor: User, base: str | None, settings: Mapping[str, Any] | None) -
 
 def _require_accounts(project: Project, groups: Sequence[str], step: str) -> None:
     counts = queries.seed_counts(project)
-    if short := [f"the {group} list has {counts[group]}" for group in groups if counts[group] < FEWEST_ACCOUNTS]:
-        where = "each list" if len(groups) > 1 else f"the {groups[0]} list"
+    if short := [f"{counts[group]} {group}" for group in groups if counts[group] < FEWEST_ACCOUNTS]:
+        wanted = "accounts on each list" if len(groups) > 1 else f"{groups[0]} accounts"
         raise Refused(
-            f"{step} needs at least {FEWEST_ACCOUNTS} accounts with posts on {where}, "
-            f"and {' and '.join(short)}. {_ENOUGH}"
+            f"{step} needs the posts of at least {FEWEST_ACCOUNTS} {wanted}, "
+            f"and has those of {' and '.join(short)} accounts. {_ENOUGH}"
         )
 
 
@@ -117,6 +117,6 @@ def _require_topic(topics: TopicModel, topic: int) -> None:
         raise Refused(f"There is no topic {topic}. The topics are numbered from {min(sizes)} to {max(sizes)}.")
     if sizes[topic] < FEWEST_POSTS_IN_TOPIC:
         raise Refused(
-            f"Topic {topic} has {counted(sizes[topic], 'post')}, and the signal classifier needs at least "
-            f"{FEWEST_POSTS_IN_TOPIC}. Pick a larger topic, fit fewer topics or import more posts."
+            f"Topic {topic} has {counted(sizes[topic], 'post')}, and training needs at least "
+            f"{FEWEST_POSTS_IN_TOPIC}. Pick a larger topic, find fewer topics or import more posts."
         )

@@ -1,5 +1,6 @@
 """What a threshold would bring, at the operator's own base rate."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,33 +8,46 @@ from apps.taggers.scores import wilson_interval
 
 
 @dataclass(frozen=True)
-class Forecast:
-    threshold: float
-    recall: float
-    wrong: int  # of the `tested` accounts that are not listed
-    tested: int
+class Expectation:
     cases: float
     false_alarms: float
-    most_false_alarms: float
     precision: float | None
-    least_precision: float | None
 
 
-def forecast(point: dict[str, Any], *, accounts: int, base_rate: float) -> Forecast:
-    """From a point of the evaluation's curve. No false alarm among ten test accounts is no promise of none."""
-    wrong, tested = (point["comparison"][part] + point["control"][part] for part in (0, 1))
-    recall = point["recall"] or 0.0
-    found = base_rate * recall
-    false = (1 - base_rate) * (wrong / tested if tested else 1)
-    most_false = (1 - base_rate) * (wilson_interval(wrong, tested)[1] if tested else 1)
+@dataclass(frozen=True)
+class Forecast:
+    """`best` and `worst` are at the ends of the false-positive rate's interval: none in ten is no promise of none."""
+
+    threshold: float
+    found: int  # of the `listed` test accounts
+    listed: int
+    wrong: int  # of the `others`
+    others: int
+    best: Expectation
+    likely: Expectation
+    worst: Expectation
+
+    @property
+    def cases(self) -> tuple[int, int]:
+        return math.floor(self.best.cases), math.ceil(self.worst.cases)
+
+    @property
+    def right_in_100(self) -> tuple[int, int]:
+        return round(100 * (self.worst.precision or 0)), round(100 * (self.best.precision or 0))
+
+
+def forecast(point: dict[str, Any], *, listed: int, accounts: int, base_rate: float) -> Forecast:
+    """From a point of the evaluation's curve."""
+    wrong, others = (point["comparison"][part] + point["control"][part] for part in (0, 1))
+    true = base_rate * point["recall"]
+
+    def expected(false_positive_rate: float) -> Expectation:
+        false = (1 - base_rate) * false_positive_rate
+        return Expectation(accounts * (true + false), accounts * false, true / (true + false) if true + false else None)
+
+    # Training refuses test accounts that are all listed, so there are others.
+    low, high = wilson_interval(wrong, others)
+    found = round(listed * point["recall"])
     return Forecast(
-        threshold=point["threshold"],
-        recall=recall,
-        wrong=wrong,
-        tested=tested,
-        cases=accounts * (found + false),
-        false_alarms=accounts * false,
-        most_false_alarms=accounts * most_false,
-        precision=found / (found + false) if found + false else None,
-        least_precision=found / (found + most_false) if found else None,
+        point["threshold"], found, listed, wrong, others, expected(low), expected(wrong / others), expected(high)
     )

@@ -1,133 +1,132 @@
-"""The guided set-up. It shows counts for the lists, and never who is on one."""
+"""The guided set-up: data, topic, threshold and rhetoric."""
 
-from collections.abc import Callable
-from functools import wraps
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Count
-from django.forms import Form
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from apps.corpus.queries import state_counts
+from apps.jobs.models import Job
 from apps.jobs.queries import panel
-from apps.projects.access import Request, View, project_view, roles_of
+from apps.projects.access import Request, roles_of
 from apps.projects.errors import Refused
 from apps.projects.forms import refusals_shown_on
-from apps.projects.models import Project, Role, Task
-from apps.review.access import require_review
-from apps.review.data.importing import start_import
-from apps.review.models import Account, AccountModel, Follow, Group, Post, Setup, TopicModel
+from apps.projects.models import Member, Project, Role, Task
+from apps.review.access import review_view
+from apps.review.cases import queries as cases
+from apps.review.data import importing
+from apps.review.forms import cleaned
+from apps.review.models import Account, Group, Post, Setup
+from apps.review.pipeline import queries as fitted
 from apps.review.pipeline import services as pipeline
-from apps.review.setup import forms, services
+from apps.review.pipeline.settings import BASES
+from apps.review.setup import forms, queries, services
 from apps.review.setup.thresholds import forecast
 from apps.taggers.queries import active_version
 
 _THRESHOLDS_OFFERED = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
-
-
-def setup_view(view: Callable[..., HttpResponse]) -> View:
-    @project_view(Role.MANAGER)
-    @wraps(view)
-    def in_a_review_project(request: Request, project: Project) -> HttpResponse:
-        require_review(request.user, project, Role.MANAGER)
-        return view(request, project)
-
-    return in_a_review_project
+_MODERATORS_NEEDED = 3  # two for a block, and another for its appeal
 
 
 def _page(request: Request, project: Project, name: str, jobs: str, **context: Any) -> HttpResponse:
     context |= {
         "setup": Setup.of(project),
-        "topic_model": TopicModel.objects.filter(project=project).first(),
-        "model": AccountModel.objects.filter(project=project).first(),
+        "topic_model": fitted.topic_model(project),
+        "model": fitted.account_model(project),
         "panel": panel(project, jobs),
     }
     return render(request, f"review/setup/{name}.html", context)
 
 
-def _valid(form: Form) -> dict[str, Any]:
-    if not form.is_valid():
-        name, errors = next(iter(form.errors.items()))
-        raise Refused(f"{form[name].label}: {errors[0]}")
-    return form.cleaned_data
+def _proposed(project: Project) -> dict[str, Any]:
+    """How the last proposing went, and what its cases still need."""
+    moderators = Member.objects.filter(project=project, role=Role.MODERATOR).count()
+    return {
+        "proposing": Job.objects.filter(project=project, name="propose", state=Job.State.DONE).order_by("pk").last(),
+        "open_cases": cases.open_cases(project).count(),
+        "has_rules": cases.rules(project).exists(),
+        "moderators_lacking": max(0, _MODERATORS_NEEDED - moderators),
+    }
 
 
-@setup_view
+@review_view(Role.MANAGER)
 def data(request: Request, project: Project) -> HttpResponse:
-    form = forms.FileForm(request.POST or None, request.FILES or None)
-    reading = forms.ReadingForm(request.POST or None)
-    if form.is_valid() and reading.is_valid():
-        options: dict[str, Any] = {name: value or None for name, value in reading.cleaned_data.items()}
-        file, kind, owner = (form.cleaned_data[name] for name in ("file", "kind", "owner"))
+    form = forms.ReadingForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
         with refusals_shown_on(form):
-            start_import(
-                actor=request.user, project=project, kind=kind, content=file, name=file.name, owner=owner, **options
-            )
+            if not (files := {kind: request.FILES[kind] for kind in importing.TITLES if kind in request.FILES}):
+                raise Refused("Choose at least one file.")
+            for kind, file in files.items():
+                importing.start_import(
+                    actor=request.user,
+                    project=project,
+                    kind=kind,
+                    content=file,
+                    name=file.name or "",
+                    **form.cleaned_data,
+                )
             return redirect("setup-data", project.slug)
-    groups = dict(Account.objects.filter(project=project).values_list("group").annotate(Count("pk")))
-    posts, setup = Post.objects.filter(project=project), Setup.of(project)
+    setup, seeds = Setup.of(project), fitted.seed_counts(project)
     return _page(
         request,
         project,
         "data",
-        "import-review",
+        importing.JOB,
         form=form,
-        reading=reading,
         keeping=forms.KeepingForm(initial={"language": setup.language, "retention_days": setup.retention_days}),
-        posts=posts.filter(set_aside=False).count(),
-        set_aside=posts.filter(set_aside=True).count(),
-        follows=Follow.objects.filter(account__project=project).count(),
-        lists=[(group.label, groups.get(group, 0)) for group in Group],
-        others=groups.get("", 0),
-        has_lists=all(groups.get(group) for group in Group),
+        holdings=queries.holdings(project),
+        set_aside=Post.objects.filter(project=project, set_aside=True).count(),
+        candidates=fitted.with_posts(project).filter(group="").count(),
+        short=[(group, seeds[group]) for group in Group.values if seeds[group] < pipeline.FEWEST_ACCOUNTS],
+        fewest=pipeline.FEWEST_ACCOUNTS,
     )
 
 
-@setup_view
+@review_view(Role.MANAGER)
 @require_POST
 def keeping(request: Request, project: Project) -> HttpResponse:
-    services.change_setup(actor=request.user, project=project, **_valid(forms.KeepingForm(request.POST)))
+    services.change_setup(actor=request.user, project=project, **cleaned(forms.KeepingForm(request.POST)))
     messages.success(request, "Saved.")
     return redirect("setup-data", project.slug)
 
 
-@setup_view
+@review_view(Role.MANAGER)
 def topics(request: Request, project: Project) -> HttpResponse:
     if request.method == "POST":
-        pipeline.start_topics(actor=request.user, project=project, **_valid(forms.TopicsForm(request.POST)))
+        pipeline.start_topics(actor=request.user, project=project, **cleaned(forms.TopicsForm(request.POST)))
         return redirect("setup-topics", project.slug)
-    found = newest.topics if (newest := TopicModel.objects.filter(project=project).first()) else []
-    ids = [post for topic in found for post in topic["samples"]]
-    texts = dict(Post.objects.filter(project=project, pk__in=ids).values_list("pk", "text"))
-    shown = [{**topic, "samples": [texts[post] for post in topic["samples"] if post in texts][:3]} for topic in found]
-    return _page(request, project, "topics", "topics", form=forms.TopicsForm(), fit=forms.FitForm(), topics=shown)
+    found = queries.topics_with_samples(model) if (model := fitted.topic_model(project)) else []
+    choices = {"topics": found, "fewest": pipeline.FEWEST_POSTS_IN_TOPIC, "bases": BASES}
+    return _page(request, project, "topics", "topics", form=forms.TopicsForm(), fit=forms.FitForm(), **choices)
 
 
-@setup_view
+@review_view(Role.MANAGER)
 @require_POST
 def fit(request: Request, project: Project) -> HttpResponse:
-    pipeline.start_fit(actor=request.user, project=project, **_valid(forms.FitForm(request.POST)))
+    pipeline.start_fit(actor=request.user, project=project, **cleaned(forms.FitForm(request.POST)))
     return redirect("setup-evaluation", project.slug)
 
 
-@setup_view
+@review_view(Role.MANAGER)
 def evaluation(request: Request, project: Project) -> HttpResponse:
     if request.method == "POST":
-        percent = _valid(forms.BaseRateForm(request.POST))["base_rate"]
+        percent = cleaned(forms.BaseRateForm(request.POST))["base_rate"]
         services.change_setup(actor=request.user, project=project, base_rate=percent / 100)
         return redirect("setup-evaluation", project.slug)
-    setup, model = Setup.of(project), AccountModel.objects.filter(project=project).first()
-    curve = model.evaluation["curve"] if model else []
+    setup, model = Setup.of(project), fitted.account_model(project)
+    curve, listed = (model.evaluation["curve"], model.evaluation["accounts"]["listed"]) if model else ([], 0)
     points = [(point["recall"], point["precision"]) for point in reversed(curve) if point["precision"] is not None]
-    candidates = Account.objects.filter(project=project, group="")
-    accounts, is_scored = candidates.count(), candidates.filter(score__isnull=False).exists()
+    candidates = fitted.with_posts(project).filter(group="")
+    accounts, scored = candidates.count(), Account.objects.filter(project=project, score__isnull=False)
     forecasts = [
-        (forecast(point, accounts=accounts, base_rate=setup.base_rate), candidates.filter(score__gte=at).count())
+        (
+            forecast(point, listed=listed, accounts=accounts, base_rate=setup.base_rate),
+            scored.filter(score__gte=point["threshold"]).count(),
+        )
         for point in curve
-        if (at := round(point["threshold"], 2)) in (*_THRESHOLDS_OFFERED, setup.threshold)
+        if point["threshold"] in (*_THRESHOLDS_OFFERED, setup.threshold)
     ]
     return _page(
         request,
@@ -136,26 +135,27 @@ def evaluation(request: Request, project: Project) -> HttpResponse:
         "fit,propose",
         form=forms.BaseRateForm(initial={"base_rate": f"{setup.base_rate * 100:g}"}),
         accounts=accounts,
-        is_scored=is_scored,
+        is_scored=scored.exists(),
         forecasts=forecasts,
         # By custom the curve starts level from a recall of zero.
         precision_by_recall=[(0, points[0][1]), *points] if points else [],
+        **_proposed(project),
     )
 
 
-@setup_view
+@review_view(Role.MANAGER)
 @require_POST
 def propose(request: Request, project: Project) -> HttpResponse:
     if "threshold" in request.POST:
-        services.change_setup(actor=request.user, project=project, **_valid(forms.ThresholdForm(request.POST)))
+        services.change_setup(actor=request.user, project=project, **cleaned(forms.ThresholdForm(request.POST)))
     pipeline.start_proposing(actor=request.user, project=project)
     return redirect("setup-evaluation" if "threshold" in request.POST else "setup-rhetoric", project.slug)
 
 
-@setup_view
+@review_view(Role.MANAGER)
 def rhetoric(request: Request, project: Project) -> HttpResponse:
     if request.method == "POST":
-        pipeline.start_sampling(actor=request.user, project=project, **_valid(forms.SampleForm(request.POST)))
+        pipeline.start_sampling(actor=request.user, project=project, **cleaned(forms.SampleForm(request.POST)))
         return redirect("setup-rhetoric", project.slug)
     linked = Setup.of(project).rhetoric
     return _page(
@@ -167,10 +167,11 @@ def rhetoric(request: Request, project: Project) -> HttpResponse:
         choices=[each for each in _managed(request) if each != linked],
         counts=dict(state_counts(linked)) if linked else {},
         classifier=active_version(linked) if linked else None,
+        **_proposed(project),
     )
 
 
-@setup_view
+@review_view(Role.MANAGER)
 @require_POST
 def link(request: Request, project: Project) -> HttpResponse:
     chosen = next((each for each in _managed(request) if each.slug == request.POST.get("rhetoric")), None)

@@ -50,10 +50,10 @@ class Command(base.JobCommand):
         importing.add_argument("--date-order", choices=list(ORDERS), help="whether 01/02/2024 is day or month first")
         importing.add_argument("--skip-bad", action="store_true", help="take the good rows, and list the others")
 
-        topics = action("topics", "fit topics on the listed accounts' posts, and print their words")
+        topics = action("topics", "find the topics of the listed accounts' posts, and print their words")
         super().add_arguments(topics)
         topics.add_argument("--topics", type=base.positive, metavar="K", help="default: the most coherent of 5 to 80")
-        topics.add_argument("--json", action="store_true")
+        topics.add_argument("--json", action="store_true", help="print JSON")
 
         fit = action("fit", "train the signal classifier and the account model, and print the evaluation")
         super().add_arguments(fit)
@@ -63,11 +63,11 @@ class Command(base.JobCommand):
         super().add_arguments(action("propose", "score accounts with new posts, and open cases for moderators"))
 
         reporting = action("report", "print the counts of proposals and decisions, and the evaluation")
-        reporting.add_argument("slug")
-        reporting.add_argument("--json", action="store_true")
+        base.add_slug(reporting)
+        reporting.add_argument("--json", action="store_true", help="print JSON")
 
         exporting = action("export", "write the standing mutes and blocks, or their removals")
-        exporting.add_argument("slug")
+        base.add_slug(exporting)
         exporting.add_argument("--format", default="csv", help=f"{', '.join(exports.FORMATS)}; default: csv")
         exporting.add_argument("--part", type=base.positive, metavar="N", help="of a Mastodon list that is too long")
         exporting.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")

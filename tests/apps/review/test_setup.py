@@ -1,24 +1,51 @@
+import re
+from io import BytesIO
+
 import pytest
 from django.test import Client
 
 from apps.projects.models import Project
 from apps.review.models import Account, Case, Decision, Setup
+from apps.review.pipeline.services import start_topics
 from apps.review.setup.thresholds import forecast
 from apps.workspace import demo
 from apps.workspace.demo import review
 from tests.apps.gazetteer.conftest import work
+from tests.apps.pages import Pages
 
 
 def test_a_forecast_uses_the_operators_base_rate():
     point = {"threshold": 0.5, "recall": 0.9, "comparison": [9, 500], "control": [10, 500]}
-    expected = forecast(point, accounts=10_000, base_rate=0.01)
-    assert (expected.precision, expected.false_alarms) == pytest.approx((0.3236, 188.1), abs=1e-3)
+    found = forecast(point, listed=200, accounts=10_000, base_rate=0.01)
+    assert (found.likely.precision, found.likely.false_alarms) == pytest.approx((0.3236, 188.1), abs=1e-3)
+    # Wilson's interval for 19 of 1,000 is 1.22% to 2.95%.
+    assert (found.found, found.cases, found.right_in_100) == (180, (210, 382), (24, 43))
 
 
 def test_no_false_alarm_among_a_few_test_accounts_promises_little():
     point = {"threshold": 0.9, "recall": 1.0, "comparison": [0, 5], "control": [0, 5]}
-    expected = forecast(point, accounts=100, base_rate=0.01)
-    assert (expected.precision, expected.least_precision) == pytest.approx((1, 0.035), abs=1e-3)
+    assert forecast(point, listed=5, accounts=100, base_rate=0.01).right_in_100 == (4, 100)
+
+
+def test_files_are_imported_together_and_each_says_how_it_went(cast):
+    pages = Pages(cast, items=0, task="review", labels=())
+
+    def imported(files, **options):
+        pages.post("manager", "setup-data", **{kind: BytesIO(text.encode()) for kind, text in files.items()}, **options)
+        work()
+        return pages.get("manager", "setup-data")
+
+    assert "Choose at least one file" in pages.post("manager", "setup-data").text
+    posts = "account,text\nann@example.org,Hello there\n,Nobody's\n"
+    lists = {"listed": "ann@example.org", "comparison": "ben@example.org", "control": "cy@example.org\nx;y"}
+    page = imported({"posts": posts, "follows": "account,follows\na,b", **lists})
+    assert [each.count for each in page.context["holdings"]] == [0, 1, 1, 1, 0]
+    assert all(words in page.text for words in ("1 row cannot be read", "Import the other 1", "Mend the list"))
+
+    page = imported({"posts": posts, "control": lists["control"]}, skip_bad="on")
+    assert [each.count for each in page.context["holdings"]] == [1, 1, 1, 1, 1]
+    assert "Listed has 1; comparison has 0; control has 0." in page.text
+    assert "@example.org" not in page.text
 
 
 @pytest.fixture
@@ -36,10 +63,14 @@ def manager(db, settings, tmp_path, monkeypatch):
 
 @pytest.mark.once
 def test_the_pages_lead_from_data_to_a_sample_and_name_no_listed_account(manager, monkeypatch, tiny_lm):
-    monkeypatch.setattr(review, "MINILM", str(tiny_lm))
+    def briefly(*, then, **others):
+        settings = {"epochs": 1, "folds": 2, "max_posts": 30}
+        return start_topics(**others, then=then | {"base": str(tiny_lm), "settings": settings})
+
+    monkeypatch.setattr(review, "start_topics", briefly)
     client = manager()
     assert work().state == "done"
-    client.post("/p/demo-review/setup/evaluation/", {"base_rate": "5"})
+    unchosen = client.post("/p/demo-review/setup/evaluation/", {"base_rate": "5"}, follow=True).text
     client.post("/p/demo-review/setup/propose/", {"threshold": "0.80"})
     client.post("/p/demo-review/setup/rhetoric/", {"count": 9})
     assert work().state == "done"
@@ -47,9 +78,12 @@ def test_the_pages_lead_from_data_to_a_sample_and_name_no_listed_account(manager
     assert (setup.base_rate, setup.threshold, setup.rhetoric.task) == (0.05, 0.8, "rhetoric")
 
     pages = [client.get(f"/p/demo-review/setup/{step}") for step in ("", "topics/", "evaluation/", "rhetoric/")]
-    assert dict(pages[0].context["lists"]) == {"Listed": 50, "Comparison": 50, "Control": 50}
+    assert [each.count for each in pages[0].context["holdings"][2:]] == [50, 50, 50]
     assert any("trans" in topic["words"] and topic["samples"] for topic in pages[1].context["topics"])
     assert len(pages[2].context["forecasts"]) == 7
+    assert " checked" not in pages[1].text + unchosen
+    assert re.findall(r'value="(\S+)"[^>]* checked', pages[2].text) == ["0.80"]
+    assert not re.search("AUC|[Pp]recision|[Rr]ecall|interval", pages[2].text.partition("For statisticians")[0])
     assert pages[3].context["counts"] == {"new": 9}
     assert not any("@example.org" in page.text for page in pages)
 

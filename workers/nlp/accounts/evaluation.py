@@ -61,7 +61,7 @@ def _row(name: str, scores: np.ndarray, listed: np.ndarray) -> dict[str, Any]:
     return {
         "name": name,
         "auc": float(roc_auc_score(listed, scores)),
-        "precision": hits / max(1, int(found.sum())),
+        "precision": hits / int(found.sum()) if found.any() else None,
         "recall": hits / int(listed.sum()),
         "f1": 2 * hits / (2 * hits + errors),
         "f1_ci": f1_interval(hits, errors),

@@ -22,14 +22,14 @@ FEWEST_CITED, MOST_CITED, MOST_CONTRARY = 2, 5, 3
 THIN_POSTS, THIN_ON_TOPIC = 20, 5
 NAMED_FOLLOWS = 8
 OTHER_TOPICS, WORDS_PER_TOPIC = 3, 6
-# In the order of `features.text_features`, each with its value and the training accounts' mean.
+# In the order of `features.text_features`: each in plain words, and by name. Usual is the training accounts' mean.
 _TEXT_WORDS = (
-    "How close its posts are to the topic, on average: {:.2f} (usual: {:.2f})",
-    "How close its closest post is to the topic: {:.2f} (usual: {:.2f})",
-    "The share of its posts that are on the topic: {:.0%} (usual: {:.0%})",
-    "How much its posts on the topic read like the rhetoric: {:.2f} (usual: {:.2f})",
-    "How much its other posts read like the rhetoric: {:.2f} (usual: {:.2f})",
-    "How much its strongest post reads like the rhetoric: {:.2f} (usual: {:.2f})",
+    ("Its posts touch on the topic {} than usual", "Mean topic posterior"),
+    ("Its most on-topic post is {} clearly on the topic than usual", "Highest topic posterior"),
+    ("It posts on the topic {} often than usual", "Share of posts in the topic"),
+    ("Its posts on the topic read {} like the rhetoric than usual", "Mean signal inside the topic"),
+    ("Its other posts read {} like the rhetoric than usual", "Mean signal outside the topic"),
+    ("Its most telling post reads {} like the rhetoric than usual", "Highest signal"),
 )
 
 
@@ -73,12 +73,15 @@ class Reading:
         regression = self.scorer.regression(self.follows)
         parts = regression.contributions(self.features, self.follows)
         text = [
-            _contribution("text", words.format(value, usual), weight)
-            for words, value, usual, weight in zip(_TEXT_WORDS, self.features, regression.means, parts, strict=False)
+            _contribution("text", words.format("more" if value > usual else "less"), weight)
+            | {"feature": f"{name}: {value:.2f}, against a mean of {usual:.2f}"}
+            for (words, name), value, usual, weight in zip(
+                _TEXT_WORDS, self.features, regression.means, parts, strict=False
+            )
         ]
         text.sort(key=lambda each: -each["weight"])
         follows = _follow_contributions(regression, parts[len(_TEXT_WORDS) :], self.follows)
-        return {"baseline": regression.baseline, "contributions": text + follows}
+        return {"baseline": regression.baseline, "contributions": text + follows, "text_score": self.text_score}
 
     def cautions(self, threshold: float) -> list[str]:
         cautions = thin_data(len(self.signal))
@@ -90,9 +93,9 @@ class Reading:
                 f"The model finds nothing telling in {len(self.contrary)} of its {on_topic} posts on the topic."
             )
         if self.follows is None:
-            cautions.append("Whom it follows is not known, so the score rests on its text alone.")
+            cautions.append("Whom it follows is not known, so the model went by its posts alone.")
         elif self.text_score < threshold:
-            cautions.append(f"Its text alone scores {self.text_score:.2f}, below the threshold. Follows add the rest.")
+            cautions.append("Its posts alone were not enough for a proposal. Whom it follows tipped the balance.")
         return cautions
 
 
@@ -118,9 +121,9 @@ def _follow_contributions(regression: Regression, parts: np.ndarray, follows: Fo
     pairs = sorted(zip(parts.tolist(), regression.targets, strict=True), reverse=True)
     raising = [(weight, target) for weight, target in pairs if target in followed and weight > 0]
     sums = {
-        "Its other follows that raise the score ({:,})": [weight for weight, _ in raising[NAMED_FOLLOWS:]],
-        "Its follows that lower the score ({:,})": [w for w, target in pairs if target in followed and w <= 0],
-        "The much-followed accounts that it does not follow ({:,})": [w for w, to in pairs if to not in followed],
+        "Other accounts that it follows ({:,})": [weight for weight, _ in raising[NAMED_FOLLOWS:]],
+        "Follows that count in its favour ({:,})": [w for w, target in pairs if target in followed and w <= 0],
+        "Popular accounts that it does not follow ({:,})": [w for w, to in pairs if to not in followed],
     }
     return [
         *(_contribution("follows", f"Follows {target}", weight, target) for weight, target in raising[:NAMED_FOLLOWS]),

@@ -45,17 +45,17 @@ def train(
     progress(0, 0, f"Loading {base}, which is downloaded on first use")
     checkpoint = checkpoint or Checkpoint.never()
     text = _cross_fitted(training, placed, lessons, base, settings, progress, checkpoint)
-    teaching = _named(progress, "Training the signal classifier")
+    teaching = _named(progress, "Final training")
     classifier = signal.train(base, lessons, settings, teaching, record_loss, checkpoint)
     classifier.save(folder)
-    progress(0, 0, "Fitting the regressions")
+    progress(0, 0, "Weighing posts and follows")
     listed = np.array([seed.listed for seed in training])
     scorer = Scorer(Regression.fit(text, listed), fit_with_follows(text, training))
     scorer.save(folder)
 
     reading = _named(progress, "Reading the test accounts")
     test_text = _text_features(classifier, test, _place(test, topic_model, topic, reading), reading)
-    progress(0, 0, "Evaluating")
+    progress(0, 0, "Testing")
     scores = _scores(scorer, training, text, test, test_text, settings.seed)
     return {
         "accounts": {"train": len(training), "test": len(test), "listed": sum(seed.listed for seed in test)},
@@ -106,7 +106,7 @@ def _cross_fitted(
     """
     text = np.empty((len(training), SIGNAL_FEATURES.stop))
     for number, fold in enumerate(signal.folds(training, lessons, settings.folds), 1):
-        name, apart = f"Cross-fitting, fold {number} of {settings.folds}", set(fold)
+        name, apart = f"Trial {number} of {settings.folds}", set(fold)
         part = checkpoint.part(f"fold {number}")
         if saved := part.recall():
             text[fold] = saved["features"]
@@ -157,27 +157,26 @@ def _warnings(
     fewest = min(sum(seed.group == group for seed in test) for group in ("listed", "comparison", "control"))
     if fewest < NARROW_FROM:
         warnings.append(
-            f"These figures rest on {len(test):,} test accounts, as few as {fewest} from one list, so their intervals "
-            f"are wide. A false-positive rate of a few percent shows only from about {NARROW_FROM * 10:,} accounts "
-            "per list."
+            f"The model was tested on only {len(test):,} accounts, as few as {fewest} from one list, so its figures "
+            f"are rough. To notice a few false alarms in a hundred takes about {NARROW_FROM * 10:,} accounts per list."
         )
     on_topic = sum(
         int(at.inside.sum()) for seed, at in zip(training, placed, strict=True) if seed.group == "comparison"
     )
     if on_topic < FEW_ON_TOPIC:
         warnings.append(
-            f"The comparison list's training accounts have too few posts in this topic ({on_topic}) to show the model "
-            "how others talk about it. It may take the subject itself for the signal."
+            f"The comparison list has too few posts in this topic ({on_topic}) to show the model how others talk "
+            "about it. It may take any talk of the subject for the rhetoric."
         )
     listed = [seed.listed for seed in training]
     if max(roc_auc_score(listed, feature) for feature in text[:, SIGNAL_FEATURES].T) < WEAK_AUC:
         warnings.append(
-            "The signal classifier hardly tells the listed accounts from others. Try a larger topic, more epochs or "
-            "another base model."
+            "The model hardly tells the listed accounts' posts from others. Try a larger topic, more posts, another "
+            "base model or longer training (--set epochs)."
         )
     if scorer.combined is None:
         warnings.append(
-            f"Follows are not used, so the network row is a constant guess. That takes the follows of at least "
+            f"The model reads posts alone. Using follows too takes the follows of at least "
             f"{FEWEST_WITH_FOLLOWS} listed and {FEWEST_WITH_FOLLOWS} other training accounts, with some in common."
         )
     return warnings

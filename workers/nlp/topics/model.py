@@ -52,4 +52,4 @@ class Model:
             with (folder / _COUNTS).open("rb") as file, np.load(file, allow_pickle=False) as arrays:
                 return cls(vocabulary, arrays["counts"], arrays["sizes"])
         except (OSError, EOFError, ValueError, KeyError, BadZipFile) as error:
-            raise ModelError("The topic model's files are missing or damaged. Fit the topics again.") from error
+            raise ModelError("The topic model's files are missing or damaged. Find the topics again.") from error

@@ -73,7 +73,7 @@ class _Sampler:
         for topics in candidates:
             for run in range(1, RUNS + 1):
                 labels = self.chance.permutation(len(posts)) % topics
-                chain = self.run(posts, labels, topics, f"Fitting {topics} topics, run {run} of {RUNS}")
+                chain = self.run(posts, labels, topics, f"Trying {topics} topics, run {run} of {RUNS}")
                 score = coherence.of_topics(chain.counts, chain.sizes)
                 if score > max(curve.values()):
                     best = chain
@@ -105,7 +105,7 @@ def fit(
         # Starting from the winner keeps the topics that were scored; a fresh chain would find others.
         labels = np.full(len(posts), UNASSIGNED)
         labels[sample] = chain.labels
-        chain = sampler.run(posts, labels, len(chain.sizes), f"Fitting {len(chain.sizes)} topics to all posts")
+        chain = sampler.run(posts, labels, len(chain.sizes), f"Sorting all posts into {len(chain.sizes)} topics")
     else:
         chain, curve = sampler.best(posts, candidates)
     order = np.argsort(-chain.sizes, kind="stable")[: np.count_nonzero(chain.sizes)]

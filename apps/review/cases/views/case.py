@@ -13,13 +13,13 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
 from apps.projects import care
-from apps.projects.access import Request, project_view
-from apps.projects.errors import Refused
+from apps.projects.access import Request
 from apps.projects.models import Project, Role
+from apps.review.access import review_view
 from apps.review.cases import claiming, deciding, queries
 from apps.review.cases.evidence import Evidence, Shown
 from apps.review.cases.statement import statement
-from apps.review.cases.views.queue import ids_in
+from apps.review.forms import cleaned, ids_in
 from apps.review.models import Appeal, Case, Decision, Outcome
 from apps.review.models.cases import BREACHES, MEASURES
 
@@ -38,8 +38,8 @@ _POSTS_AT_ONCE = 25
 class DecisionForm(forms.Form):
     revision = forms.IntegerField(min_value=0, max_value=2**31 - 1)
     outcome = forms.CharField(required=False)
-    rule_id = forms.IntegerField(required=False, label="rule")
-    lapses_on = forms.DateField(required=False, label="lapse date")
+    rule_id = forms.IntegerField(required=False, label="Rule")
+    lapses_on = forms.DateField(required=False, label="Lapse date")
     note = forms.CharField(required=False)
 
 
@@ -51,12 +51,6 @@ class HearingForm(forms.Form):
 
 def case_or_404(project: Project, case_id: int) -> Case:
     return get_object_or_404(Case.objects.select_related("account", "proposal"), project=project, pk=case_id)
-
-
-def _cleaned(form: forms.Form) -> dict[str, Any]:
-    if not form.is_valid():
-        raise Refused(f"The {form[next(iter(form.errors))].label.lower()} is not valid.")
-    return form.cleaned_data
 
 
 def _back_to(request: Request, case: Case) -> HttpResponse:
@@ -83,7 +77,7 @@ def _reading(request: Request, case: Case) -> dict[str, Any]:
     }
 
 
-@project_view(Role.MODERATOR)
+@review_view(Role.MODERATOR)
 @never_cache
 def show(request: Request, project: Project, case_id: int) -> HttpResponse:
     case = case_or_404(project, case_id)
@@ -98,6 +92,7 @@ def show(request: Request, project: Project, case_id: int) -> HttpResponse:
     context |= {
         "appeals": appeals,
         "obstacle": claiming.obstacle(request.user, case),
+        "lacks_moderator": queries.lacks_moderator(case),
         "outcomes": [(each, meanings[each], each in BREACHES, each in MEASURES) for each in Outcome],
         "rules": list(queries.rules(project)),
         "terms": {name: today + timedelta(days=days) for name, days in _TERMS.items()},
@@ -109,7 +104,7 @@ def show(request: Request, project: Project, case_id: int) -> HttpResponse:
     return render(request, "review/cases/case.html", context)
 
 
-@project_view(Role.MODERATOR)
+@review_view(Role.MODERATOR)
 @never_cache
 def posts(request: Request, project: Project, case_id: int) -> HttpResponse:
     context = _reading(request, case_or_404(project, case_id))
@@ -118,7 +113,7 @@ def posts(request: Request, project: Project, case_id: int) -> HttpResponse:
     return render(request, "review/cases/_more_posts.html", context)
 
 
-@project_view(Role.MODERATOR)
+@review_view(Role.MODERATOR)
 @require_POST
 def claim(request: Request, project: Project, case_id: int) -> HttpResponse:
     case = case_or_404(project, case_id)
@@ -127,7 +122,7 @@ def claim(request: Request, project: Project, case_id: int) -> HttpResponse:
     return _back_to(request, claiming.claim(actor=request.user, project=project, case_id=case.pk))
 
 
-@project_view(Role.MODERATOR)
+@review_view(Role.MODERATOR)
 @require_POST
 def pass_on(request: Request, project: Project, case_id: int) -> HttpResponse:
     claiming.pass_on(actor=request.user, project=project, case_id=case_or_404(project, case_id).pk)
@@ -136,15 +131,15 @@ def pass_on(request: Request, project: Project, case_id: int) -> HttpResponse:
     return redirect("review-queue", project.slug)
 
 
-@project_view(Role.MODERATOR)
+@review_view(Role.MODERATOR)
 @require_POST
 def decide(request: Request, project: Project, case_id: int) -> HttpResponse:
-    case, fields = case_or_404(project, case_id), _cleaned(DecisionForm(request.POST))
+    case, fields = case_or_404(project, case_id), cleaned(DecisionForm(request.POST))
     deciding.decide(actor=request.user, project=project, case_id=case.pk, post_ids=ids_in(request, "post"), **fields)
     return _back_to(request, case)
 
 
-@project_view(Role.MODERATOR)
+@review_view(Role.MODERATOR)
 @require_POST
 def appeal(request: Request, project: Project, case_id: int) -> HttpResponse:
     case, grounds = case_or_404(project, case_id), request.POST.get("grounds", "")
@@ -152,15 +147,15 @@ def appeal(request: Request, project: Project, case_id: int) -> HttpResponse:
     return _back_to(request, case)
 
 
-@project_view(Role.MODERATOR)
+@review_view(Role.MODERATOR)
 @require_POST
 def hear(request: Request, project: Project, case_id: int) -> HttpResponse:
     case = case_or_404(project, case_id)
-    deciding.hear_appeal(actor=request.user, project=project, case_id=case.pk, **_cleaned(HearingForm(request.POST)))
+    deciding.hear_appeal(actor=request.user, project=project, case_id=case.pk, **cleaned(HearingForm(request.POST)))
     return _back_to(request, case)
 
 
-@project_view(Role.MODERATOR)
+@review_view(Role.MODERATOR)
 @require_POST
 def look_again(request: Request, project: Project, case_id: int) -> HttpResponse:
     account = case_or_404(project, case_id).account

@@ -4,30 +4,29 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
-from apps.projects.access import Request, project_view
+from apps.projects.access import Request
 from apps.projects.models import Project, Role
-from apps.review.access import require_review
+from apps.review.access import review_view
 from apps.review.cases import exports, queries
 from apps.review.cases.views.case import case_or_404
-from apps.review.cases.views.queue import NameForm
 from apps.review.data.erasing import erase_account
+from apps.review.forms import name_in
 from apps.review.models import Account, Post
 
 
-@project_view(Role.MODERATOR, Role.MANAGER)
+@review_view(Role.MODERATOR, Role.MANAGER)
 @never_cache
 def from_case(request: Request, project: Project, case_id: int) -> HttpResponse:
     account = case_or_404(project, case_id).account
     return _ask_then_erase(request, project, account, str(account))
 
 
-@project_view(Role.MODERATOR, Role.MANAGER)
+@review_view(Role.MODERATOR, Role.MANAGER)
 @never_cache
 def by_name(request: Request, project: Project) -> HttpResponse:
-    require_review(request.user, project)
     if request.method != "POST":
         return redirect("oversight", project.slug)
-    name = NameForm(request.POST).name()
+    name = name_in(request)
     return _ask_then_erase(request, project, queries.account_named(project, name), name)
 
 

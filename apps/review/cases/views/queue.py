@@ -1,4 +1,3 @@
-from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count
@@ -7,49 +6,34 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from apps.formats.social.rows import fold
 from apps.projects import care
-from apps.projects.access import Request, project_view
+from apps.projects.access import Request
 from apps.projects.errors import Refused
 from apps.projects.models import Project, Role
 from apps.projects.templatetags.figures import counted
-from apps.review.access import require_review
+from apps.review.access import review_view
 from apps.review.cases import claiming, deciding, queries
+from apps.review.forms import ids_in, name_in
 from apps.review.models import Case
 
-_ROWS = 25
+_ROWS = {"appeal": 10, "second": 10, "first": 20, "lapsing": 10, "closed": 50}
+_COLUMNS = ("proposal_id", "opened_at", "account__key", "account__handle", "claimed_by__username")
 
 
-class NameForm(forms.Form):
-    account = forms.CharField(max_length=300)
-
-    def name(self) -> str:
-        if not self.is_valid() or not fold(self.cleaned_data["account"]):
-            raise Refused("Give the account's name, such as someone@example.org.")
-        return self.cleaned_data["account"]
-
-
-def ids_in(request: Request, field: str) -> list[int]:
-    values = request.POST.getlist(field)
-    if not all(value.isdecimal() and len(value) < 19 for value in values):
-        raise Refused("The selection is not valid. Reload the page and try again.")
-    return [int(value) for value in values]
-
-
-@project_view(Role.MODERATOR)
+@review_view(Role.MODERATOR)
 @never_cache
 def queue(request: Request, project: Project) -> HttpResponse:
-    require_review(request.user, project)
-    cases = queries.queue(request.user, project).select_related("account", "proposal", "claimed_by")
+    cases = queries.queue(request.user, project).select_related("account", "claimed_by").only(*_COLUMNS)
     sizes = dict(queries.open_cases(project).values_list("stage").annotate(Count("pk")))
     pages = {}
     for stage in ("appeal", "second", "first"):
-        paginator = Paginator(cases.filter(stage=stage), _ROWS)
+        paginator = Paginator(cases.filter(stage=stage), _ROWS[stage])
         paginator.count = sizes.get(stage, 0)  # or it would work out every case's marks once more
         pages[stage] = paginator.get_page(request.GET.get(stage))
     context = {
         **pages,
-        "lapsing": Paginator(queries.lapsing(project), _ROWS).get_page(request.GET.get("lapsing")),
+        "lapsing": Paginator(queries.lapsing(project), _ROWS["lapsing"]).get_page(request.GET.get("lapsing")),
+        "is_open": bool(sizes),
         "lapsing_days": queries.LAPSING_DAYS,
         "waiting": queries.waiting_count(request.user, project),
         "at_limit": care.limit_reached(request.user, project),
@@ -57,19 +41,17 @@ def queue(request: Request, project: Project) -> HttpResponse:
     return render(request, "review/cases/queue.html", context)
 
 
-@project_view(Role.MODERATOR)
+@review_view(Role.MODERATOR)
 @never_cache
 def closed(request: Request, project: Project) -> HttpResponse:
-    require_review(request.user, project)
-    form = NameForm(request.POST or None)
-    decisions = queries.closing_decisions(project)
-    if form.is_bound:  # by POST, which keeps names out of access logs
-        decisions = decisions.filter(case__account=queries.account_named(project, form.name()))
-    page = Paginator(decisions, 2 * _ROWS).get_page(request.GET.get("page"))
-    return render(request, "review/cases/closed.html", {"page": page, "name": request.POST.get("account", "")})
+    decisions, name = queries.closing_decisions(project), name_in(request) if request.POST else ""
+    if name:
+        decisions = decisions.filter(case__account=queries.account_named(project, name))
+    page = Paginator(decisions, _ROWS["closed"]).get_page(request.GET.get("page"))
+    return render(request, "review/cases/closed.html", {"page": page, "name": name})
 
 
-@project_view(Role.MODERATOR)
+@review_view(Role.MODERATOR)
 @require_POST
 def take_next(request: Request, project: Project) -> HttpResponse:
     if care.limit_reached(request.user, project):
@@ -82,18 +64,17 @@ def take_next(request: Request, project: Project) -> HttpResponse:
     return redirect("case", project.slug, case.pk)
 
 
-@project_view(Role.MODERATOR)
+@review_view(Role.MODERATOR)
 @require_POST
 def open_by_hand(request: Request, project: Project) -> HttpResponse:
-    account = queries.account_named(project, NameForm(request.POST).name(), with_posts=True)
+    account = queries.account_named(project, name_in(request), with_posts=True)
     if not account:
         raise Refused("No posts of that account are held here. Check the spelling, or ask a manager to import them.")
-    return redirect(
-        "case", project.slug, claiming.open_by_hand(actor=request.user, project=project, account=account).pk
-    )
+    case = claiming.open_by_hand(actor=request.user, project=project, account=account)
+    return redirect("case", project.slug, case.pk)
 
 
-@project_view(Role.MODERATOR)
+@review_view(Role.MODERATOR)
 @require_POST
 def dismiss(request: Request, project: Project) -> HttpResponse:
     if not (chosen := set(ids_in(request, "case"))):

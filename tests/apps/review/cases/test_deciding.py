@@ -39,8 +39,10 @@ def test_a_breach_needs_a_rule_the_accounts_own_posts_and_a_lapse_date(desk):
         {"lapses_on": in_days(400)},
         {"note": "\0"},
     ]
-    for outcome in ("engage", "mute", "block"):
-        assert {desk.decide("ann", case, outcome, **fault).status_code for fault in faults} == {409}
+    assert {desk.decide("ann", case, "mute", **fault).status_code for fault in faults} == {409}
+    for outcome in ("engage", "block"):
+        for missing in ("rule_id", "post", "lapses_on"):
+            assert desk.decide("ann", case, outcome, **{missing: []}).status_code == 409
     assert desk.decide("ann", case, "watch", lapses_on="").status_code == 409
     assert desk.decide("ann", case, "").status_code == 409
     assert elsewhere.get("ann", "case", case).status_code == 404

@@ -52,7 +52,7 @@ def test_a_name_starts_no_formula_and_one_with_no_address_is_left_out_openly(des
     desk.decided("block", desk.account("=1+1", handle="@plain"))
     assert desk.exported()[1].startswith("'=1+1,'@plain,")
     assert desk.exported("mastodon-blocks") == []
-    assert "Leaves out 1 account with no Mastodon address" in desk.page("manager", "oversight")
+    assert "Leaves out 1 account with no Mastodon address" in desk.page("manager", "decisions-export")
 
 
 def test_a_list_too_long_for_mastodon_comes_in_parts(desk, monkeypatch):
@@ -62,7 +62,7 @@ def test_a_list_too_long_for_mastodon_comes_in_parts(desk, monkeypatch):
     with pytest.raises(Refused, match="in 2 parts"):
         desk.exported("mastodon-mutes")
     assert len(desk.exported()) == 4
-    assert "Part 2" in desk.page("ann", "oversight")
+    assert "Part 2" in desk.page("ann", "decisions-export")
     reply = desk.post("ann", "decisions-export", format="mastodon-mutes", part=2)
     assert reply.content == b"Account address,Hide notifications\r\nc@example.org,true\r\n"
     assert desk.post("ann", "decisions-export", format="mastodon-mutes", part=3).status_code == 409

@@ -4,7 +4,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from apps.projects.models import Event, Project, User
+from apps.projects.models import Event, Member, Project, User
 from apps.review.cases.queries import waiting_count
 from apps.review.models import Account, Case, Decision, Erasure, Post, Rule
 from tests.apps.review.cases.conftest import in_days
@@ -27,8 +27,9 @@ def test_the_case_page_gives_posts_reasons_doubts_and_then_an_empty_decision(des
     )
     desk.post("ann", "case-claim", case)
     page = desk.page("ann", "case", case)
-    order = ["&lt;b&gt;Bold", "Many posts on the topic", "+3.00", "club@example.org", "account model v1", "+1.20"]
-    order += ["Few posts are held.", "no such rhetoric", "Little signal elsewhere", "garden, seeds", "Your decision"]
+    order = ["&lt;b&gt;Bold", "Many posts on the topic", "strong<", "Follows club@example.org", "Few posts are held."]
+    order += ["no such rhetoric", "Little signal elsewhere", "garden, seeds", "<details", "account model v1", "0.934"]
+    order += ["-2.00", "+3.00", "+0.40", "-0.20", "+1.20", "</details>", "Your decision"]
     places = [page.index(words) for words in order]
     assert places == sorted(places)
     assert " checked" not in page
@@ -85,7 +86,7 @@ def test_the_second_reviewer_is_blind_to_the_first(desk):
     desk.post("ben", "case-claim", case)
 
     def seen():
-        routes = (("case", case), ("review-queue",), ("oversight",), ("cases-closed",))
+        routes = (("case", case), ("review-queue",), ("oversight",), ("cases-closed",), ("decisions-export",))
         return [without_tokens(desk.page("ben", *route)) for route in routes]
 
     after_block = seen()
@@ -94,6 +95,14 @@ def test_the_second_reviewer_is_blind_to_the_first(desk):
     Decision.objects.update(note="My first thought")
     desk.decide("ben", case, "no-action")
     assert "My first thought" in desk.page("ben", "case", case)
+
+
+def test_a_step_that_no_moderator_may_take_says_so(desk):
+    case = desk.decided("block")
+    desk.post("ann", "case-appeal", case, grounds="I was quoting.")
+    assert "invite one" not in desk.page("ann", "case", case)
+    Member.objects.filter(user=desk.cast.cat).delete()
+    assert "ask a manager to invite one" in desk.page("ann", "case", case)
 
 
 def test_no_page_tells_which_list_an_account_is_on(desk):
@@ -170,7 +179,7 @@ def test_lists_take_as_many_queries_for_many_cases_as_for_few(desk):
         desk.decide("ben", desk.propose(), "unsure")
         desk.post("ben", "case-claim", desk.propose())
         with CaptureQueriesContext(connection) as queries:
-            for route in ("review-queue", "cases-closed", "oversight"):
+            for route in ("review-queue", "cases-closed", "oversight", "decisions-export"):
                 desk.page("ann", route)
         return len(queries)
 

@@ -13,7 +13,7 @@ def test_the_set_up_page_settles_the_sheet_and_the_order_of_a_date(cast, project
     content = workbook(*rows, change=lambda book, _: book.add_worksheet().write(0, 0, "Notes"))
 
     def upload(**options):
-        form = {"kind": "posts", "file": SimpleUploadedFile("posts.xlsx", content), **options}
+        form = {"posts": SimpleUploadedFile("posts.xlsx", content), **options}
         cast.client(cast.manager).post(reverse("setup-data", args=[project.slug]), form)
         running.run(Job.objects.latest("pk").pk, {importing.JOB: importing.run_import})
         return Job.objects.latest("pk")

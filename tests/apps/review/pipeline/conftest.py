@@ -1,6 +1,7 @@
 """A small invented community, in which the subject is gardening and the planted rhetoric is a dislike of weeds."""
 
 import random
+import shutil
 from datetime import timedelta
 
 import pytest
@@ -10,6 +11,7 @@ from apps.jobs import running
 from apps.review.models import Account, Follow, Post
 from apps.review.pipeline import queries, services
 from tests import tiny_models
+from workers.nlp.accounts import training
 from workers.tasks import HANDLERS
 
 SUBJECT = ["garden", "soil", "seeds", "roots", "beds", "compost", "spade", "hedge"]
@@ -79,8 +81,23 @@ def community(cast, tiny_encoder):
     return Community(cast, tiny_encoder)
 
 
+@pytest.fixture(scope="session")
+def train_once(tmp_path_factory):
+    """Stands in for a training on the same lists, which would give the same model each time."""
+    kept, evaluations, train = tmp_path_factory.mktemp("account-model"), [], training.train
+
+    def copying(*accounts, folder, **options):
+        if not evaluations:
+            evaluations.append(train(*accounts, folder=kept, **options))
+        shutil.copytree(kept, folder, dirs_exist_ok=True)
+        return evaluations[0]
+
+    return copying
+
+
 @pytest.fixture
-def fitted(community):
+def fitted(community, monkeypatch, train_once):
+    monkeypatch.setattr(training, "train", train_once)
     community.lists()
     community.fit()
     return community

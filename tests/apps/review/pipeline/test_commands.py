@@ -20,6 +20,7 @@ def review(capsys, community):
     return review
 
 
+@pytest.mark.once
 def test_the_commands_go_from_files_to_proposals_and_name_nobody_on_a_list(community, review, tmp_path):
     community.lists()
     community.account("stranger", stances=["against"] * 4, follows=["column"])
@@ -46,7 +47,7 @@ def test_the_commands_go_from_files_to_proposals_and_name_nobody_on_a_list(commu
     report = json.loads(review("report", "--json"))
     assert (report["proposals"], report["decisions"]) == (1, 0)
     assert [point["threshold"] for point in report["evaluation"]["curve"]][-3:] == [0.9, 0.95, 0.99]
-    assert "intervals are wide" in review("report")
+    assert "figures are rough" in review("report")
     assert "stranger" not in review("export")
     assert "seed-" not in str([*Event.objects.values(), *Job.objects.values()])
 

@@ -41,6 +41,7 @@ def test_each_list_is_split_90_to_10_and_nobody_changes_sides(community):
     assert (len(ids(group="listed", split="test")), len(ids(group="listed", split="train"))) == (3, 27)
 
 
+@pytest.mark.once
 def test_no_test_account_is_given_to_the_topic_model_the_classifier_or_annotators(community, monkeypatch):
     community.lists()
     community.account("stranger", stances=["against"] * 4)
@@ -82,6 +83,7 @@ def test_no_test_account_is_given_to_the_topic_model_the_classifier_or_annotator
     assert SampledPost.objects.count() == SampledPost.objects.filter(account__split="train").count() > 0
 
 
+@pytest.mark.once
 def test_the_models_are_the_same_whatever_the_test_accounts_post_and_follow(community):
     def weights():
         model = queries.account_model(community.project)
@@ -127,9 +129,9 @@ def test_a_model_is_marked_when_an_account_is_erased_while_it_trains(community, 
 def test_too_little_data_is_refused_before_a_job_is_queued(community):
     community.lists(4)
     for start, more, message in [
-        (services.start_topics, {}, "at least 10 accounts with posts on the listed list, and the listed list has 4"),
+        (services.start_topics, {}, "at least 10 listed accounts, and has those of 4 listed"),
         (services.start_topics, {"topics": 1}, "from 2 to"),
-        (services.start_fit, {"topic": 0}, "Fit topics first"),
+        (services.start_fit, {"topic": 0}, "Find topics first"),
         (services.start_fit, {"topic": 0, "settings": {"speed": 1}}, "no setting “speed”"),
         (services.start_fit, {"topic": 0, "settings": {"epochs": "many"}}, "whole number"),
         (services.start_proposing, {}, "no model to propose with"),
@@ -146,7 +148,7 @@ def test_the_account_model_needs_a_topic_that_exists_and_all_three_lists(communi
     with pytest.raises(Refused, match="no topic 7"):
         services.start_fit(**community.given, topic=7)
     Account.objects.filter(group="comparison").delete()
-    with pytest.raises(Refused, match="the comparison list has 0"):
+    with pytest.raises(Refused, match="those of 0 comparison accounts"):
         services.start_fit(**community.given, topic=topic)
 
 

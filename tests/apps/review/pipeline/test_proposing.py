@@ -85,7 +85,7 @@ def test_new_posts_rescore_only_their_accounts_and_a_lower_threshold_takes_effec
     set_up(fitted, threshold=0.5)
     assert "Scored 0 accounts" in fitted.propose()
     assert proposed() == ["vocal"]
-    fitted.fit(epochs=1)
+    fitted.fit()
     assert "Scored 2 accounts with account model v2" in fitted.propose()
     assert proposed() == ["vocal"]
 

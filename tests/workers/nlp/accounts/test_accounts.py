@@ -40,6 +40,15 @@ def test_follows_cannot_lift_text_that_does_not_speak_for_itself():
     assert not reading.text_speaks()
 
 
+def test_a_reason_says_in_words_which_side_of_usual_an_account_is_on():
+    text = Regression(0.0, [0, 0, 2.0, 0, 0, 1.0], [0.5, 0.5, 0.25, 0.5, 0.5, 0.95], [])
+    reading = Reading(Scorer(text, None), placed(1, 1), np.array([0.9, 0.9]), None)
+    strongest, *_, weakest = reading.explanation()["contributions"]
+    assert (strongest["words"], strongest["weight"]) == ("It posts on the topic more often than usual", 1.5)
+    assert strongest["feature"] == "Share of posts in the topic: 1.00, against a mean of 0.25"
+    assert weakest["words"] == "Its most telling post reads less like the rhetoric than usual"
+
+
 def test_the_cap_on_training_posts_spares_the_scarcest_kind():
     seeds = [Seed("listed", ["a"] * 90, None)] * 2 + [Seed("comparison", ["b"] * 6, None)]
     seeds.append(Seed("control", ["c"] * 500, None))
@@ -64,6 +73,8 @@ def test_the_table_and_the_curve_match_a_worked_example():
     assert [row[key] for key in ("auc", "precision", "recall", "f1")] == [14 / 16, 0.75, 0.75, 0.75]
     assert curve[0.5] == {"found": 4, "precision": 0.75, "recall": 0.75, "comparison": [1, 2], "control": [0, 2]}
     assert (len(curve), curve[0.99]["precision"]) == (20, None)
+    timid = evaluation.evaluate(dict.fromkeys(evaluation.ROWS, scores / 2), groups)["rows"][-1]
+    assert (timid["precision"], timid["recall"]) == (None, 0)
 
 
 def test_mcnemar_is_exact_and_five_hits_are_not_certainty():

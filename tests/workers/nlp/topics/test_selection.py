@@ -20,7 +20,9 @@ def test_planted_topics_are_recovered_largest_first(topics):
 
 
 @pytest.mark.parametrize(("posts", "last"), [(50, 5), (149, 10), (150, 15), (900, 80)])
-def test_the_sweep_stops_at_ten_posts_a_topic_or_at_eighty(posts, last):
+def test_the_sweep_stops_at_ten_posts_a_topic_or_at_eighty(posts, last, monkeypatch):
+    monkeypatch.setattr(selection, "ITERATIONS", 1)
+    monkeypatch.setattr(selection, "RUNS", 1)
     fitted = fit(planted([300] * 3)[0][:posts], topics=None, seed=0, progress=quiet)
     assert [topics for topics, _ in fitted.coherence] == list(range(5, last + 1, 5))
 

@@ -1,0 +1,31 @@
+"""What the review pages send."""
+
+from typing import Any
+
+from django import forms
+
+from apps.formats.social.rows import MAX_ACCOUNT, fold
+from apps.projects.access import Request
+from apps.projects.errors import Refused
+
+
+def cleaned(form: forms.Form) -> dict[str, Any]:
+    if not form.is_valid():
+        name, errors = next(iter(form.errors.items()))
+        raise Refused(f"{form[name].label}: {errors[0]}")
+    return form.cleaned_data
+
+
+def ids_in(request: Request, field: str) -> list[int]:
+    values = request.POST.getlist(field)
+    if not all(value.isdecimal() and len(value) < 19 for value in values):
+        raise Refused("The selection is not valid. Reload the page and try again.")
+    return [int(value) for value in values]
+
+
+def name_in(request: Request) -> str:
+    """An account's name comes by POST, which keeps it out of access logs."""
+    name = request.POST.get("account", "").strip()
+    if not fold(name) or len(name) > MAX_ACCOUNT or "\0" in name:
+        raise Refused("Give the account's name, such as someone@example.org.")
+    return name

@@ -1,0 +1,59 @@
+"""What the set-up pages show. The lists appear as counts, and never by name."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Count
+
+from apps.jobs.models import Job
+from apps.projects.models import Project
+from apps.review.data.importing import JOB
+from apps.review.models import Account, Follow, Group, Post, TopicModel
+
+_SAMPLES_SHOWN = 3
+_FILES = {
+    "posts": ("Posts", "By your community's accounts, and by those on the three lists."),
+    "follows": ("Follows", "Optional. A table with the columns “account” and “follows”."),
+    Group.LISTED.value: ("Listed accounts", "Known for trans-exclusionary rhetoric, as on your block list."),
+    Group.COMPARISON.value: ("Comparison list", "Trans-friendly accounts, which talk about the same subject."),
+    Group.CONTROL.value: ("Control list", "Ordinary accounts, picked at random."),
+}
+
+
+@dataclass(frozen=True)
+class Holding:
+    """One of the five kinds of file, how much of it is held, and how its last import went."""
+
+    kind: str
+    title: str
+    about: str
+    noun: str
+    count: int
+    job: Job | None
+
+
+def holdings(project: Project) -> list[Holding]:
+    counts = dict(Account.objects.filter(project=project).values_list("group").annotate(Count("pk")))
+    counts["posts"] = Post.objects.filter(project=project).count()
+    counts["follows"] = Follow.objects.filter(account__project=project).count()
+    imports = Job.objects.filter(project=project, name=JOB).order_by("pk")
+    return [
+        Holding(
+            kind,
+            title,
+            about,
+            noun="account" if kind in Group.values else kind.removesuffix("s"),
+            count=counts.get(kind, 0),
+            job=imports.filter(arguments__kind=kind).last(),
+        )
+        for kind, (title, about) in _FILES.items()
+    ]
+
+
+def topics_with_samples(model: TopicModel) -> list[dict[str, Any]]:
+    ids = [post for topic in model.topics for post in topic["samples"]]
+    texts = dict(Post.objects.filter(project=model.project_id, pk__in=ids).values_list("pk", "text"))
+    return [
+        topic | {"samples": [texts[post] for post in topic["samples"] if post in texts][:_SAMPLES_SHOWN]}
+        for topic in model.topics
+    ]
