@@ -12,12 +12,11 @@ from apps.formats.format import Format, Match, column_options
 from apps.formats.objects import Row, folded_key
 from apps.formats.records import ANSWER_KEYS, BadRow, FormatError, Layout, ReadOptions, Record
 from apps.formats.source import Source
-from apps.formats.values import RowError, shown
+from apps.formats.values import NO_REMARKS, REMARKS, RowError, shown
 
 # Loose on purpose: a broken line must be refused as JSON, never taken for prose.
 OBJECT = re.compile(r"""\s*\{\s*(["'“}]|\w+"?\s*:|$)|\s*"\w+"\s*:.*\}\s*$""")
 ARRAY = re.compile(r'\s*\[\s*(\{|\[\s*["\d{]|"[^"]*"\s*(,|\]?\s*$)|[-\d.,\s]*\]?\s*$)')
-REMARKS = ("```", "//", "/*")
 # Keys that mean more than metadata, however they are spelt.
 _MEANINGFUL = frozenset({*native.KEYS, *ANSWER_KEYS, "annotator"})
 
@@ -104,7 +103,7 @@ def _refuse_other_json(source: Source) -> None:
     if documents.first_objects(source):
         return
     if _is_under_a_remark(source):
-        raise FormatError(f"line {source.head[0].number}: JSON has no comments or Markdown fences. Remove them.")
+        raise FormatError(f"line {source.head[0].number}: {NO_REMARKS}.")
     first = next(objects.entries(source, Counter()), None)
     if isinstance(first, documents.Entry) and first.place:
         raise FormatError(

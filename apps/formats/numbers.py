@@ -7,11 +7,13 @@ _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _DECIMAL_COMMA = re.compile(r"[-+]?([0-9]+|[1-9][0-9]{0,2}(\.[0-9]{3})+),[0-9]+")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?")
 _POINTED_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}(\.[0-9]{3})+(,[0-9]+)?")
+_SPACED_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}([ \xa0\u202f][0-9]{3})+([.,][0-9]+)?")
 _LARGEST = 1e100  # beyond it, sums of squares overflow
 
 
 def column_numbers(texts: Sequence[str]) -> list[float | None]:
     """1,250 could be either of two numbers, so it is read only as the column's other numbers show."""
+    texts = ["".join(text.split()) if _SPACED_THOUSANDS.fullmatch(text) else text for text in texts]
     commas = [text for text in texts if "," in text]
     if any(_DECIMAL_COMMA.fullmatch(text) and not _THOUSANDS.fullmatch(text) for text in commas):
         texts = [

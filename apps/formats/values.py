@@ -17,6 +17,8 @@ MAX_DEPTH = limits.NESTING.value
 MAX_DIGITS = 1000
 _LAST_SECOND = 253_402_300_799  # of the year 9999
 TOO_DEEP = f"the JSON is nested more than {MAX_DEPTH} levels deep, the limit that {limits.NESTING.variable} sets"
+REMARKS = ("```", "//", "/*")
+NO_REMARKS = "JSON has no comments or Markdown fences; remove them"
 
 
 class RowError(Exception):
@@ -49,6 +51,8 @@ def parse_json(text: str) -> Any:
     try:
         value = _DECODER.decode(text)
     except json.JSONDecodeError as error:
+        if text.startswith(REMARKS):
+            raise RowError(NO_REMARKS) from None
         raise RowError(f"not valid JSON: {error.msg.removesuffix(' at')} at character {error.pos + 1}") from None
     except RecursionError:
         raise RowError(TOO_DEEP) from None
@@ -112,7 +116,7 @@ def filled(value: Any, what: str) -> str:
 
 def name(value: Any, what: str, limit: int | None = None) -> str:
     """An id, a label or a person. Other tools number these, so an integer is taken with all its digits."""
-    text = filled(str(value) if type(value) is int else value, what)
+    text = filled(str(int(value)) if _is_whole(value) else value, what)
     if limit and len(text) > limit:
         raise RowError(f"{what} is {len(text):,} characters long; the limit is {limit}")
     return text
@@ -121,9 +125,14 @@ def name(value: Any, what: str, limit: int | None = None) -> str:
 def integer(value: Any, what: str) -> int:
     if value is None:
         raise RowError(f"{what} is missing")
-    if type(value) is not int:
+    if not _is_whole(value):
         raise RowError(f"{what} must be an integer, not {shown(value)}")
-    return value
+    return int(value)
+
+
+def _is_whole(value: Any) -> bool:
+    """A data frame writes 12.0 for 12 once its column has a gap. A longer float may have lost digits."""
+    return type(value) is int or (type(value) is float and value.is_integer() and abs(value) < 1e15)
 
 
 def extent(start: Any, end: Any, text: str, what: str) -> tuple[int, int]:
@@ -144,9 +153,11 @@ def score(value: Any, what: str) -> float | None:
 
 
 def version(value: Any, what: str) -> int | None:
-    if value is not None and not 0 <= integer(value, what) < 2**31:
+    if value is None:
+        return None
+    if not 0 <= (number := integer(value, what)) < 2**31:
         raise RowError(f"{what} is out of range: {shown(value)}")
-    return value
+    return number
 
 
 def boolean(value: Any, what: str) -> bool:

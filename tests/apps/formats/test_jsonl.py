@@ -40,6 +40,12 @@ def test_integers_become_strings_with_all_their_digits(files):
     assert (record.id, record.annotations) == ("1234567890123456789", [Annotation("0", {"label": "0"})])
 
 
+def test_whole_numbers_may_have_the_point_that_a_data_frame_gives_them(files):
+    records = files.read('{"id": 7.0, "text": "ab", "mention": {"start": 0.0, "end": 1.0}, "label": 2.0}')
+    assert files.write(records, "jsonl").startswith(b'{"id": "7", "text": "ab", "mention": {"start": 0, "end": 1}')
+    assert records[0].final == Final({"label": "2"})
+
+
 @pytest.mark.parametrize(
     ("fields", "answer"),
     [
@@ -78,6 +84,7 @@ def test_a_named_key_must_be_on_some_line(files):
 
 FAULTS = [
     ('{"text": "a"', "not valid JSON"),
+    ("```", "no comments or Markdown fences"),
     ("[1]", "must be a JSON object"),
     ('{"body": "a"}', "--text-column"),
     ('{"text": " "}', "the text is blank"),
@@ -95,6 +102,7 @@ FAULTS = [
             ('"k": ' + "9" * 5000, "digits"),
             ('"k": ' + "[" * 60 + "]" * 60, "nested"),
             ('"k": ' + "[" * 100_000, "nested"),
+            ('"id": 1.2345678901234568e18', "the id must be a string"),
             ('"id": 1.5', "the id must be a string"),
             ('"id": "' + "x" * 201 + '"', "the limit is 200"),
             ('"label": "x", "annotator": "' + "x" * 151 + '"', "the limit is 150"),
