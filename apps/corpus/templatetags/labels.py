@@ -34,8 +34,8 @@ def _keys(project: Project) -> tuple[str, bool]:
 
 
 @register.filter
-def hotkey(label: Label, project: Project | None = None) -> str:
-    return _keys(project or label.project)[0][label.position : label.position + 1]
+def hotkey(label: Label, project: Project) -> str:
+    return _keys(project)[0][label.position : label.position + 1]
 
 
 @dataclass(frozen=True)
