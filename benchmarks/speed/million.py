@@ -100,7 +100,7 @@ def pages(count: int) -> dict[str, tuple[str, str]]:
         "Gazetteer, common letters inside names": (f"{entries}?q=imo", "imo"),
         "Gazetteer, rare letters inside names": (f"{entries}?q={quote('ake limo')}", "Bake Limoba"),
         "Gazetteer, a missing name": (f"{entries}?q=zeppelin", "zeppelin"),
-        "Gazetteer, history": ("/p/letters/gazetteer/history/", f"{count:,}"),
+        "Gazetteer, history": ("/p/letters/gazetteer/history/", f"{min(count, 10_000):,} entries"),
         "Review queue": ("/p/accounts/cases/", "@example.org"),
     }
 
