@@ -1,6 +1,7 @@
 """A prediction set against people's answer: its errors, and what a change did to them. Free of the database."""
 
 from collections.abc import Iterable
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 MISSED, WRONG_LABEL, WRONG_BOUNDARY, SPURIOUS = "missed", "wrong label", "wrong boundary", "spurious"
@@ -18,21 +19,25 @@ class Span(NamedTuple):
         return self.start < other.end and other.start < self.end
 
 
+_FIELDS = itemgetter(*Span._fields)
+
+
 def as_set(spans: Spans) -> set[Span]:
-    return {Span(span["start"], span["end"], span["label"]) for span in spans}
+    return set(map(Span._make, map(_FIELDS, spans)))
 
 
 def errors(predicted: Spans, expected: Spans) -> list[tuple[str, Span]]:
     """Each expected span that was not found, and each predicted one that touches none of those."""
-    got, wanted = as_set(predicted), as_set(expected)
-    extra, lacking = got - wanted, wanted - got
-
-    def kind(span: Span) -> str:
-        near = [other for other in extra if other.overlaps(span)]
-        return WRONG_LABEL if any(other[:2] == span[:2] for other in near) else WRONG_BOUNDARY if near else MISSED
-
-    spurious = [span for span in extra if not any(span.overlaps(other) for other in lacking)]
-    return [*((kind(span), span) for span in sorted(lacking)), *((SPURIOUS, span) for span in sorted(spurious))]
+    got, wanted = set(map(_FIELDS, predicted)), set(map(_FIELDS, expected))
+    extra = list(map(Span._make, got - wanted))
+    found, spurious = [], set(extra)
+    for span in map(Span._make, sorted(wanted - got)):
+        kind = MISSED
+        for other in filter(span.overlaps, extra):
+            spurious.discard(other)
+            kind = WRONG_LABEL if kind == WRONG_LABEL or other[:2] == span[:2] else WRONG_BOUNDARY
+        found.append((kind, span))
+    return found + [(SPURIOUS, span) for span in sorted(spurious)]
 
 
 def effect(before: Spans, after: Spans, expected: Spans | None, places: Iterable[Span]) -> str:

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cache
+from operator import itemgetter
+from urllib.parse import urlencode
 
 from django.db.models import F, QuerySet
 
@@ -35,12 +37,15 @@ class Group:
         return self.kinds.total()
 
     @property
-    def kind_counts(self) -> list[tuple[str, int]]:
-        return self.kinds.most_common()
+    def summary(self) -> str:
+        kinds = self.kinds.most_common()
+        return ", ".join(f"{kind} ×{count}" if len(kinds) > 1 else kind for kind, count in kinds)
 
     @property
-    def first_items(self) -> str:
-        return ",".join(map(str, list(dict.fromkeys(self.items))[:20]))
+    def query(self) -> str:
+        """For the editor: the suggested entry, and the items that its preview must include."""
+        first = ",".join(map(str, list(dict.fromkeys(self.items))[:20]))
+        return urlencode({"text": self.text, "label": self.label, "mode": self.mode, "first": first})
 
 
 @dataclass(frozen=True)
@@ -56,40 +61,45 @@ def recent_finals(project: Project) -> QuerySet[Final]:
     return Final.objects.filter(project=project).order_by("-at", "-pk")[:ITEMS_READ]
 
 
-def _corrections(project: Project, *, blind: bool) -> QuerySet[Annotation]:
-    """Answers given with a pre-label on screen, on items that have no final yet. Someone who labels sees none."""
-    states = [] if blind else [Item.State.PARTIAL, Item.State.DISPUTE]
-    answers = Annotation.objects.counted().filter(project=project, item__state__in=states, prelabel__isnull=False)
-    return answers.order_by("-pk")
-
-
-def references(project: Project, item_ids: Collection[int] | None = None, *, blind: bool) -> dict[int, Answer]:
-    """What people made of each item: its final or, failing that, the latest answer that corrected a pre-label."""
-    finals, corrections = recent_finals(project), _corrections(project, blind=blind)
-    if item_ids is not None:
-        finals, corrections = Final.objects.filter(pk__in=item_ids), corrections.filter(item__in=item_ids)
-    return _corrected(corrections) | dict(finals.values_list("pk", "answer"))
-
-
-def _corrected(corrections: QuerySet[Annotation]) -> dict[int, Answer]:
+def _corrected(project: Project, item_ids: Collection[int] | None = None, *, blind: bool) -> dict[int, Answer]:
+    """The latest answer that changed its pre-label, on items with no final yet. Someone who labels sees none."""
+    if blind:
+        return {}
+    answers = Annotation.objects.counted().filter(without_index("project", project.pk), prelabel__isnull=False)
+    if item_ids is None:
+        # Bounded first, or a project without such answers would be searched to its beginning.
+        answers = answers.filter(pk__in=Annotation.objects.filter(project=project).order_by("-pk")[:ITEMS_READ])
+    else:
+        answers = answers.filter(item__in=item_ids)
     found: dict[int, Answer] = {}
-    for item_id, answer, shown in corrections.values_list("item", "answer", "prelabel")[:ITEMS_READ]:
+    unsettled = answers.filter(item__state__in=[Item.State.PARTIAL, Item.State.DISPUTE]).order_by("-pk")
+    for item_id, answer, shown in unsettled.values_list("item", "answer", "prelabel"):
         if effects.as_set(answer["spans"]) != effects.as_set((shown or {}).get("spans", [])):
             found.setdefault(item_id, answer)
     return found
 
 
+def references(project: Project, item_ids: Collection[int], *, blind: bool) -> dict[int, Answer]:
+    """What people made of each item: its final or, failing that, the latest answer that corrected a pre-label."""
+    finals = Final.objects.filter(pk__in=item_ids).values_list("pk", "answer")
+    return _corrected(project, item_ids, blind=blind) | dict(finals)
+
+
 def inbox(version: Version, *, blind: bool) -> Inbox:
-    finals, corrected = recent_finals(version.project), _corrected(_corrections(version.project, blind=blind))
+    finals, corrected = recent_finals(version.project), _corrected(version.project, blind=blind)
     predictions = Prediction.objects.filter(without_index("version", version.pk))
     on_finals, columns = predictions.filter(pk__in=finals.values("pk")), ("pk", "answer", "item__text")
     # Most predictions are their final to the letter, and need not leave the database.
     rows = list(on_finals.exclude(answer=F("item__final__answer")).values_list(*columns, "item__final__answer"))
-    on_others = [(*row, corrected[row[0]]) for row in predictions.filter(pk__in=list(corrected)).values_list(*columns)]
-    checked = on_finals.count() + len(on_others)
+    checked = on_finals.count()
+    answered = (checked if checked == ITEMS_READ else finals.count()) + len(corrected)
+    if corrected:
+        on_others = predictions.filter(pk__in=list(corrected)).values_list(*columns)
+        rows += [(*row, corrected[row[0]]) for row in on_others]
+        checked += len(on_others)
     groups: dict[str, Group] = {}
     key_of = cache(name_key)
-    for item_id, predicted, text, expected in sorted(rows + on_others, key=lambda row: row[0]):
+    for item_id, predicted, text, expected in sorted(rows, key=itemgetter(0)):
         for kind, span in effects.errors(predicted["spans"], expected["spans"]):
             name = " ".join(text[span.start : span.end].split())
             if key := key_of(name):
@@ -100,7 +110,7 @@ def inbox(version: Version, *, blind: bool) -> Inbox:
     ranked = dict(sorted(groups.items(), key=lambda each: (-each[1].count, each[0]))[:NAMES_SHOWN])
     _suggest(version, ranked)
     errors = sum(group.count for group in groups.values())
-    return Inbox(list(ranked.values()), len(groups), errors, checked, max(0, finals.count() + len(corrected) - checked))
+    return Inbox(list(ranked.values()), len(groups), errors, checked, max(0, answered - checked))
 
 
 def _suggest(version: Version, groups: dict[str, Group]) -> None:

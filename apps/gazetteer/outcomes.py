@@ -6,11 +6,12 @@ from typing import Any
 
 from apps.corpus.models import Item
 from apps.gazetteer import effects, inbox
-from apps.gazetteer.matching import NEVER, Line, Matcher
+from apps.gazetteer.matching import NEVER, Line, Matcher, name_key
 from apps.projects.models import Project
 
 Spans = list[dict[str, Any]]
 _AROUND = 140
+_SHOWN = ("mode", "label", "context", "by_person")  # of a match
 
 
 @dataclass(frozen=True)
@@ -25,22 +26,24 @@ class Sentence:
     expected: Spans | None
     evidence: list[dict[str, Any]]
 
+    def gives(self, name: str, label: str) -> bool:
+        return any((name_key(row["name"]), row["label"]) == (name_key(name), label) for row in self.evidence)
+
 
 def evidence(text: str, spans: Spans, matches: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """For each predicted span the entries that lie on it, and then the entries that led to no span."""
-    shown = [{**match, "name": text[match["start"] : match["end"]]} for match in matches]
-    rows = [
-        {
-            "name": text[span["start"] : span["end"]],
-            "label": span["label"],
-            "entries": [match for match in shown if match["start"] < span["end"] and span["start"] < match["end"]],
-        }
-        for span in spans
-    ]
-    unused = [match for match in shown if not any(match in row["entries"] for row in rows)]
-    return rows + [
-        {"name": m["name"], "label": "", "entries": [m]} for m in unused if m["by_person"] or m["mode"] == NEVER
-    ]
+    """For each predicted span the entries that lie on it, then the entries that led to no span. No row is repeated."""
+
+    def row(place: dict[str, Any], label: str, found: list[dict[str, Any]]) -> dict[str, Any]:
+        entries = [{"name": text[m["start"] : m["end"]], **{key: m[key] for key in _SHOWN}} for m in found]
+        return {"name": text[place["start"] : place["end"]], "label": label, "entries": entries}
+
+    def touch(one: dict[str, Any], other: dict[str, Any]) -> bool:
+        return one["start"] < other["end"] and other["start"] < one["end"]
+
+    rows = [row(span, span["label"], [match for match in matches if touch(match, span)]) for span in spans]
+    unused = (match for match in matches if not any(touch(match, span) for span in spans))
+    rows += [row(match, "", [match]) for match in unused if match["by_person"] or match["mode"] == NEVER]
+    return list({repr(each): each for each in rows}.values())
 
 
 def sentences(project: Project, result: dict[str, Any], *, blind: bool) -> dict[str, list[Sentence]]:

@@ -1,4 +1,4 @@
-from django.db.models import Func, IntegerField, OuterRef, Q, Subquery
+from django.db.models import Case, Exists, Func, IntegerField, OuterRef, Q, Subquery, When
 
 from apps.corpus.expressions import without_index
 from apps.corpus.searching import ENTRIES
@@ -8,6 +8,7 @@ from apps.projects.models import Project, Task
 from apps.taggers.models import Version
 
 PAGE_SIZE = 50
+MOST_COUNTED = 10_000
 
 
 def has_gazetteer(project: Project) -> bool:
@@ -37,16 +38,17 @@ def search(project: Project, words: str, after: int | None = None) -> tuple[list
 
 
 def changes(project: Project, before: int | None = None, entry: Entry | None = None) -> list[Change]:
-    """Newest first, each with its `size` in entries, and one more than a page if there are more."""
+    """Newest first, and one more than a page if there are more. A `size` is in entries, or None for very many."""
     rows = Change.objects.filter(project=project).select_related("author", "reverted_by").order_by("-pk")
     if before:
         rows = rows.filter(pk__lt=before)
     if entry:
         rows = rows.filter(pk__in=Step.objects.filter(entry=entry).values("change"))
-    # Django's own Count would group, which takes twice as long over an import of a million.
-    count = Func(template="COUNT(*)", output_field=IntegerField())
-    sizes = Step.objects.filter(change=OuterRef("pk")).values(size=count)
-    return list(rows.annotate(size=Subquery(sizes))[: PAGE_SIZE + 1])
+    steps = Step.objects.filter(change=OuterRef("pk"))
+    # Counting an import of a million would take half of the page's time.
+    is_large = Exists(steps[MOST_COUNTED : MOST_COUNTED + 1])
+    count = Subquery(steps.values(size=Func(template="COUNT(*)", output_field=IntegerField())))
+    return list(rows.annotate(size=Case(When(is_large, then=None), default=count))[: PAGE_SIZE + 1])
 
 
 def why_hint_is_idle(version: Version | None, label: str) -> str | None:

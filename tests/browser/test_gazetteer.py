@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.apps.gazetteer.conftest import final
+from tests.browser.inspection import expect_after_swap, faults
 from tests.browser.visitor import finish_jobs
 
 pytestmark = pytest.mark.browser
@@ -13,8 +14,9 @@ def test_an_error_is_fixed_from_the_inbox_and_the_fix_undone(visitors, admin, ne
     slug = new_project(rows, "--task", "spans", "--labels", "PER,LOC,SHIP")
     admin.goto(f"/p/{slug}/taggers/")
     admin.locator("#id_tybert-base").fill(str(tiny_ner))
+    admin.locator("details[open] summary", has_text="Settings").click()
     admin.locator("#id_tybert-epochs").fill("1")
-    admin.get_by_role("button", name="Train tybert and pre-label").click()
+    admin.keyboard.press("Control+Enter")
     finish_jobs(admin)
 
     admin.get_by_role("link", name="Gazetteer").click()
@@ -22,8 +24,9 @@ def test_an_error_is_fixed_from_the_inbox_and_the_fix_undone(visitors, admin, ne
     admin.wait_for_load_state()
     admin.keyboard.press("j")
     expect(admin.locator("[data-verdict]")).to_contain_text("Fixes 2 Breaks 0 1 other change", timeout=120_000)
+    assert faults(admin) == []
     admin.keyboard.press("s")
-    expect(admin.locator("[data-verdict]")).to_contain_text("Fixed 2")
+    expect_after_swap(admin, "Fixed 2")
     expect(admin.locator("[data-effect=fixed] .after [data-label=SHIP]")).to_have_count(2)
     expect(admin.locator("[data-effect=fixed] .evidence").first).to_contain_text("Vasa always SHIP")
     expect(admin.get_by_role("heading", name="No errors found")).to_be_visible()
@@ -38,7 +41,7 @@ def test_an_error_is_fixed_from_the_inbox_and_the_fix_undone(visitors, admin, ne
     admin.keyboard.press("Enter")
     admin.locator("#trial .excerpt").select_text()
     admin.get_by_role("button", name="Make an entry for “Mayflower”").click()
-    admin.get_by_label("Type", exact=True).select_option("SHIP")
+    admin.get_by_label("Label", exact=True).select_option("SHIP")
     expect(admin.locator("#preview")).to_contain_text("was not trained on SHIP")
     admin.get_by_label("Always").check()
     expect(admin.locator("#preview .after [data-label=SHIP]")).to_have_count(1)

@@ -11,7 +11,7 @@ from apps.formats.gazetteer import EntryRow
 from apps.gazetteer.models import Change, Step
 from apps.gazetteer.services.changes import edit_of, require_editor
 from apps.jobs import services as jobs
-from apps.jobs.models import Job, Queue
+from apps.jobs.models import ACTIVE, Job, Queue
 from apps.projects.models import Project, User
 from apps.taggers.models import Version
 from apps.taggers.queries import active_version, require_active
@@ -35,7 +35,7 @@ def warm_up(*, actor: User, version: Version) -> None:
     """Have the worker load the model while the person reads the page, unless it has just been using it."""
     since = max(version.created_at, timezone.now() - _STAYS_WARM)
     latest = Job.objects.filter(project=version.project, queue=Queue.PREVIEWS).order_by("-pk")
-    if not any(at > since for at in latest.values_list("created_at", flat=True)[:1]):
+    if not any(at > since or state in ACTIVE for at, state in latest.values_list("created_at", "state")[:1]):
         start_trial(actor=actor, project=version.project, sentence="")
 
 

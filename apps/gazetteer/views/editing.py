@@ -83,19 +83,21 @@ def outcome(request: Request, project: Project, job_id: int) -> HttpResponse:
 
 def _outcome(request: Request, project: Project, job: Job) -> HttpResponse:
     context: dict[str, Any] = {"job": job, "is_served": job.queue in served_queues()}
-    if job.result:
-        grouped = outcomes.sentences(project, job.result, blind=is_blind(request))
-        shown = [sentence for sentences in grouped.values() for sentence in sentences]
-        record_seen(
-            actor=request.user, project=project, items=[s.item for s in shown if s.item and s.item.state == "final"]
-        )
-        context |= {
-            "groups": [(effect, grouped[effect]) for effect in _ORDER if grouped[effect]],
-            "counts": {effect.replace(" ", "_"): len(grouped[effect]) for effect in _ORDER},
-            "tried": sum(sentence.item is not None for sentence in shown),
-        }
+    if not job.result:
+        return render(request, "gazetteer/_outcome.html", context)
+    grouped = outcomes.sentences(project, job.result, blind=is_blind(request))
+    shown = [sentence for sentences in grouped.values() for sentence in sentences]
+    record_seen(
+        actor=request.user, project=project, items=[s.item for s in shown if s.item and s.item.state == "final"]
+    )
+    context |= {
+        "groups": [(effect, grouped[effect]) for effect in _ORDER if grouped[effect]],
+        "counts": {effect.replace(" ", "_"): len(grouped[effect]) for effect in _ORDER},
+        "tried": sum(sentence.item is not None for sentence in shown),
+    }
     if (row := job.arguments.get("row")) and row["mode"] in ("", HINT):
-        context |= {"is_hint": True, "idle": queries.why_hint_is_idle(active_version(project), row["label"])}
+        context["idle"] = queries.why_hint_is_idle(active_version(project), row["label"])
+        context["overruled"] = sum(not each.gives(row["text"], row["label"]) for each in grouped[effects.STILL_WRONG])
     return render(request, "gazetteer/_outcome.html", context)
 
 

@@ -43,7 +43,7 @@ def is_blind(request: Request) -> bool:
 
 
 def _page(request: Request, project: Project, name: str, context: dict[str, Any]) -> HttpResponse:
-    version = active_version(project)
+    version = context["version"] if "version" in context else active_version(project)
     if version and not request.htmx:
         tagging.warm_up(actor=request.user, version=version)
     jobs = panel(project, "train,prelabel,check,retag-rest,import-gazetteer")
@@ -61,7 +61,7 @@ def _page(request: Request, project: Project, name: str, context: dict[str, Any]
 def inbox(request: Request, project: Project) -> HttpResponse:
     version = active_version(project)
     found = {"inbox": inboxes.inbox(version, blind=is_blind(request)), "gaps": type_gaps(version)} if version else {}
-    return _page(request, project, "inbox", found)
+    return _page(request, project, "inbox", {"version": version, **found})
 
 
 @editor_view

@@ -57,10 +57,13 @@ def test_changes_have_authors_and_are_reverted_one_by_one(cast, enter):
     ]
 
 
-def test_reverting_an_import_spares_entries_changed_since(cast, load, enter):
+def test_reverting_an_import_spares_entries_changed_since(cast, project, load, enter, monkeypatch):
     load("text,label\nOslo,LOC\nRome,LOC\n")
     imported = Change.objects.get()
     enter("Rome", "LOC", "always")
+    assert [change.size for change in queries.changes(project)] == [1, 2]
+    monkeypatch.setattr(queries, "MOST_COUNTED", 1)
+    assert [change.size for change in queries.changes(project)] == [1, None]
     assert changes.revert(actor=cast.judge, change=imported)[1] == 1
     assert in_force() == [("Rome", "LOC", "always")]
 

@@ -114,6 +114,19 @@ def test_a_hint_for_an_untaught_type_is_explained(cast, project, train, judge):
     assert "was not trained on SHIP" in outcome(judge, "preview", {**ENTRY, "mode": "hint"}).context["idle"]
 
 
+def test_a_hint_is_said_to_be_overruled_only_where_the_tagger_does_not_follow_it(cast, project, judge):
+    cast.load(project, [final("[Vasa II|SHIP]"), final("[Vasa|SHIP] sank")])
+    items, row = Item.objects.order_by("pk"), {**ENTRY, "mode": "hint"}
+    rows = [
+        {"item": item.pk, "text": None, "before": spans, "after": spans, "matches": []}
+        for item, spans in zip(items, ([VASA], []), strict=True)
+    ]
+    done = {"state": "done", "arguments": {"row": row}, "result": {"keys": ["Vasa"], "rows": rows, "found": 2}}
+    job = Job.objects.create(project=project, actor=cast.judge, name="preview", queue="previews", **done)
+    page = judge.get(f"/p/study/gazetteer/outcome/{job.pk}/").text
+    assert "2 still wrong" in page and "overrules the hint in 1 item." in page
+
+
 def test_the_inbox_ranks_errors_against_finals_and_corrected_prelabels(cast, project, train, enter):
     project.unassisted_percent = 0
     cast.load(project, [final("[Oslo|LOC] in May"), final("to [Oslo|LOC]"), final("[Vasa|SHIP]"), {"text": "at Oslo"}])
@@ -141,9 +154,11 @@ def test_a_pasted_sentence_is_tagged_with_its_evidence_and_stays_text(cast, proj
     cast.load(project, [{"text": "sam is here"}])
     train("ner", epochs=0)
     enter("<b>Vasa", "SHIP", "always")
-    page = outcome(judge, "try/tag", {"sentence": "<b>Vasa <script>"})
+    page = outcome(judge, "try/tag", {"sentence": "<b>Vasa <script> <b>Vasa"})
     [(_, [sentence])] = page.context["groups"]
-    assert (sentence.evidence[0]["name"], sentence.evidence[0]["entries"][0]["mode"]) == ("<b>Vasa", "always")
+    assert [(row["name"], each["mode"]) for row in sentence.evidence for each in row["entries"]] == [
+        ("<b>Vasa", "always")
+    ]
     for content in (page.text, *(judge.get(f"/p/study/gazetteer/{route}/").text for route in ("entries", "history"))):
         assert "&lt;b&gt;Vasa" in content
         assert "<b>" not in content

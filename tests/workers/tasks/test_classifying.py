@@ -8,6 +8,8 @@ from apps.taggers.models import Prediction, Version
 from apps.workspace import steps
 from tests import tiny_models
 
+pytestmark = pytest.mark.once
+
 WORDS = {"none": "hey guys", "sport": "dear sam", "bad-faith argument": "please mira"}
 OPEN = [{"id": "open", "text": "dear sam"}]
 

@@ -8,6 +8,8 @@ from tests import tiny_models
 from workers.nlp.tybert.tagging import SpanTagger
 from workers.tasks import HANDLERS, predicting
 
+pytestmark = pytest.mark.once
+
 
 @pytest.fixture
 def version(cast, tmp_path):

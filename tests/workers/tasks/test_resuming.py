@@ -14,6 +14,8 @@ from tests.apps.review.pipeline.conftest import Community, finish
 from tests.object_store import shared_store
 from workers.tasks import HANDLERS
 
+pytestmark = pytest.mark.once
+
 
 @pytest.fixture(scope="module")
 def encoder(tmp_path_factory):
