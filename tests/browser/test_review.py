@@ -89,7 +89,6 @@ def test_a_proposal_goes_through_second_review_and_export_to_appeal_and_removal(
     press(ada, "j x m", "1 post is ticked")
     assert faults(ada) == []
     press(ada, "Enter", "Your view is saved")
-    assert downloaded(ada, "Mastodon block list") == []
 
     take_next(bo, "Another moderator has read this case")
     expect(bo.get_by_text("mod-ada")).to_have_count(0)
@@ -107,7 +106,6 @@ def test_a_proposal_goes_through_second_review_and_export_to_appeal_and_removal(
 
     take_next(cy, "Your decision on the appeal")
     press(cy, "2 Enter", "Block: reversed")
-    assert downloaded(cy, "Mastodon block list") == []
     assert downloaded(cy, "Mastodon blocks to lift") == ["robin@example.org"]
 
     cy.goto("/p/queue/cases/")

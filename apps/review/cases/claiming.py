@@ -61,8 +61,8 @@ def claim_next(*, actor: User, project: Project, stage: str = "") -> Case | None
     require_moderator(actor, project)
     _check_limit(actor, project)
     stages = [stage] if stage else [Case.Stage.APPEAL, Case.Stage.SECOND, Case.Stage.FIRST]
-    waiting = queries.waiting(actor, project).filter(stage__in=stages)
-    for cases in (waiting.filter(claimed_by=actor), *(waiting.filter(stage=each) for each in stages)):
+    waiting = [queries.waiting(actor, project, each) for each in stages]
+    for cases in (*(each.filter(claimed_by=actor) for each in waiting), *waiting):
         for case_id in cases.values_list("pk", flat=True)[:20]:
             case = locked(project, case_id)
             if not obstacle(actor, case):  # someone may have been quicker

@@ -1,6 +1,7 @@
+from collections.abc import Iterable
 from datetime import timedelta
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from apps.formats.social.rows import fold
@@ -10,6 +11,8 @@ from apps.review.models import Account, Appeal, Case, Decision, Post, Rule
 from apps.review.models.cases import MEASURES, Pass
 
 LAPSING_DAYS = 14
+_FOR_ANOTHER = (Case.Stage.SECOND, Case.Stage.APPEAL)
+_ORDER = (F("proposal__score").desc(nulls_first=True), F("pk").asc())
 
 
 def rules(project: Project) -> QuerySet[Rule]:
@@ -36,23 +39,22 @@ def open_cases(project: Project) -> QuerySet[Case]:
     return Case.objects.filter(project=project).exclude(stage=Case.Stage.CLOSED)
 
 
-def _had_a_part(user: User) -> Q:
-    """Cases whose present step must go to someone else."""
-    own = Decision.objects.filter(case=OuterRef("pk"), author=user)
-    heard = Appeal.objects.filter(decision__case=OuterRef("pk"), heard_by=user)
-    opened = Case.objects.filter(pk=OuterRef("pk"), opened_by=user)
-    # The stage comes first, since it spares most cases the rest.
-    second = Q(stage=Case.Stage.SECOND) & Exists(own.filter(status=Decision.Status.PENDING))
-    return second | Q(stage=Case.Stage.APPEAL) & (Exists(own) | Exists(heard) | Exists(opened))
+def _had_a_part(user: User, stage: str) -> Q:
+    """Of the cases at this stage, those whose step must go to someone else."""
+    own = Decision.objects.filter(author=user).values("case")
+    if stage == Case.Stage.SECOND:
+        return Q(pk__in=own.filter(status=Decision.Status.PENDING))
+    heard = Appeal.objects.filter(heard_by=user).values("decision__case")
+    return Q(pk__in=own) | Q(pk__in=heard) | Q(opened_by=user, opened_by__isnull=False)
 
 
 def had_a_part(user: User, case: Case) -> bool:
-    return Case.objects.filter(_had_a_part(user), pk=case.pk).exists()
+    return case.stage in _FOR_ANOTHER and Case.objects.filter(_had_a_part(user, case.stage), pk=case.pk).exists()
 
 
 def lacks_moderator(case: Case) -> bool:
     """Whether its second review or appeal cannot happen, because every moderator has had a part."""
-    if case.stage not in (Case.Stage.SECOND, Case.Stage.APPEAL):
+    if case.stage not in _FOR_ANOTHER:
         return False
     members = Member.objects.filter(project=case.project_id, role=Role.MODERATOR, user__is_active=True)
     return all(had_a_part(member.user, case) for member in members.select_related("user"))
@@ -62,22 +64,34 @@ def holder(case: Case) -> User | None:
     return case.claimed_by if case.claimed_until and case.claimed_until > timezone.now() else None
 
 
-def queue(user: User, project: Project) -> QuerySet[Case]:
-    """Open cases, each marked with what keeps it from this person. Those opened by hand lead, then high scores."""
-    cases = open_cases(project).annotate(
-        is_barred=_had_a_part(user),
-        is_passed=Q(pk__in=Pass.objects.filter(moderator=user).values("case")),
-        is_taken=Q(claimed_until__isnull=False, claimed_until__gt=timezone.now()) & ~Q(claimed_by=user),
-    )
-    return cases.order_by("is_barred", "is_passed", "is_taken", F("proposal__score").desc(nulls_first=True), "pk")
+def _hindrances(user: User, stage: str) -> dict[str, Q]:
+    """What can keep a case at this stage from this person."""
+    barred = {"is_barred": _had_a_part(user, stage)} if stage in _FOR_ANOTHER else {}
+    return barred | {
+        "is_passed": Q(pk__in=Pass.objects.filter(moderator=user).values("case")),
+        "is_taken": Q(claimed_until__isnull=False, claimed_until__gt=timezone.now()) & ~Q(claimed_by=user),
+    }
 
 
-def waiting(user: User, project: Project) -> QuerySet[Case]:
-    return queue(user, project).filter(Q(is_barred=False, is_passed=False, is_taken=False))
+def queue(user: User, project: Project, stage: str) -> QuerySet[Case]:
+    """Each case is marked with its hindrances. Of those with none, the ones opened by hand lead, then high scores."""
+    marks = _hindrances(user, stage)
+    return Case.objects.filter(project=project, stage=stage).annotate(**marks).order_by(*marks, *_ORDER)
 
 
-def waiting_count(user: User, project: Project) -> int:
-    return waiting(user, project).count()
+def waiting(user: User, project: Project, stage: str) -> QuerySet[Case]:
+    free = [~hindrance for hindrance in _hindrances(user, stage).values()]
+    return Case.objects.filter(*free, project=project, stage=stage).order_by(*_ORDER)
+
+
+def stage_sizes(project: Project) -> dict[str, int]:
+    """Of the open stages that have a case."""
+    return dict(open_cases(project).values_list("stage").annotate(Count("pk")))
+
+
+def waiting_count(user: User, project: Project, stages: Iterable[str] | None = None) -> int:
+    """`stages` spares a query where it is known which have cases."""
+    return sum(waiting(user, project, stage).count() for stage in (stage_sizes(project) if stages is None else stages))
 
 
 def account_named(project: Project, name: str, *, with_posts: bool = False) -> Account | None:

@@ -1,6 +1,5 @@
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
@@ -17,25 +16,25 @@ from apps.review.forms import ids_in, name_in
 from apps.review.models import Case
 
 _ROWS = {"appeal": 10, "second": 10, "first": 20, "lapsing": 10, "closed": 50}
-_COLUMNS = ("proposal_id", "opened_at", "account__key", "account__handle", "claimed_by__username")
+_COLUMNS = ("proposal_id", "opened_at", "account_id", "claimed_by__username")
 
 
 @review_view(Role.MODERATOR)
 @never_cache
 def queue(request: Request, project: Project) -> HttpResponse:
-    cases = queries.queue(request.user, project).select_related("account", "claimed_by").only(*_COLUMNS)
-    sizes = dict(queries.open_cases(project).values_list("stage").annotate(Count("pk")))
-    pages = {}
-    for stage in ("appeal", "second", "first"):
-        paginator = Paginator(cases.filter(stage=stage), _ROWS[stage])
-        paginator.count = sizes.get(stage, 0)  # or it would work out every case's marks once more
+    sizes, pages = queries.stage_sizes(project), {}
+    for stage, size in sizes.items():
+        cases = queries.queue(request.user, project, stage).select_related("claimed_by").only(*_COLUMNS)
+        # The accounts are fetched apart, or each would be joined before the sort.
+        paginator = Paginator(cases.prefetch_related("account"), _ROWS[stage])
+        paginator.count = size  # or it would work out every case's marks once more
         pages[stage] = paginator.get_page(request.GET.get(stage))
     context = {
         **pages,
         "lapsing": Paginator(queries.lapsing(project), _ROWS["lapsing"]).get_page(request.GET.get("lapsing")),
         "is_open": bool(sizes),
         "lapsing_days": queries.LAPSING_DAYS,
-        "waiting": queries.waiting_count(request.user, project),
+        "waiting": queries.waiting_count(request.user, project, sizes),
         "at_limit": care.limit_reached(request.user, project),
     }
     return render(request, "review/cases/queue.html", context)

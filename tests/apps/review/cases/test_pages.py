@@ -97,6 +97,17 @@ def test_the_second_reviewer_is_blind_to_the_first(desk):
     assert "My first thought" in desk.page("ben", "case", case)
 
 
+def test_appeals_and_second_reviews_wait_only_for_those_who_had_no_part(desk):
+    appealed, second, first = desk.decided("block"), desk.propose(), desk.propose()
+    desk.post("ann", "case-appeal", appealed, grounds="I was quoting.")
+    desk.decide("ann", second, "unsure")
+    queues = [desk.get(who, "review-queue").context for who in ("ann", "ben", "cat")]
+    marks = [(each["waiting"], each["appeal"][0].is_barred, each["second"][0].is_barred) for each in queues]
+    assert marks == [(1, True, True), (2, True, False), (3, False, False)]
+    taken = [desk.post(who, "case-next")["Location"].split("/")[-2] for who in ("cat", "ben", "ann")]
+    assert taken == [str(case.pk) for case in (appealed, second, first)]
+
+
 def test_a_step_that_no_moderator_may_take_says_so(desk):
     case = desk.decided("block")
     desk.post("ann", "case-appeal", case, grounds="I was quoting.")
