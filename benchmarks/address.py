@@ -17,6 +17,7 @@ from pathlib import Path
 from scipy.stats import binomtest
 from sklearn.metrics import precision_recall_fscore_support
 
+from benchmarks.tables import print_table
 from workers.nlp.address import probe, slot_fill
 from workers.nlp.address.answers import ADDRESS, REFERENCE, usable
 from workers.nlp.contract import Answer, Example, ModelError, Training, Version
@@ -73,6 +74,14 @@ def scores(finals: Sequence[Example], answers: Sequence[Answer]) -> list[str]:
     return [*(f"{100 * share:.1f}" for share in shares), f"{100 * low:.1f} to {100 * high:.1f}"]
 
 
+def timed_rows(finals: Sequence[Example], base: str, folder: Path) -> Iterator[list[str]]:
+    started = time.perf_counter()
+    for name, answers in runs(finals, base, folder):
+        seconds = f"{time.perf_counter() - started:.0f}"
+        yield [name, *scores(finals, answers), seconds]
+        started = time.perf_counter()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.address", description=__doc__)
     parser.add_argument("path", type=Path, help="native JSON Lines, with a mention and a final on every item")
@@ -89,14 +98,9 @@ def main() -> None:
         finals = random.Random(SEED).sample(finals, probe.MOST_FINALS)
 
     try:
-        print(f"{len(finals)} mentions, on {choose_device()}\n")
-        print("|", " | ".join(COLUMNS), "|\n|---|" + "--:|" * (len(COLUMNS) - 1))
+        print(f"{len(finals)} mentions, on {choose_device()}")
         with tempfile.TemporaryDirectory() as folder:
-            started = time.perf_counter()
-            for name, answers in runs(finals, options.base, Path(folder)):
-                seconds = f"{time.perf_counter() - started:.0f}"
-                print("|", " | ".join([name, *scores(finals, answers), seconds]), "|", flush=True)
-                started = time.perf_counter()
+            print_table(COLUMNS, timed_rows(finals, options.base, Path(folder)))
     except ModelError as error:
         sys.exit(str(error))
 

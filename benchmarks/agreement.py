@@ -7,16 +7,14 @@ and nearly all have a final. The readings span 30 days and three revisions of th
 """
 
 import argparse
-import os
 import random
 import statistics
-import tempfile
 import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import django
+from benchmarks.home import new_home
 
 
 class Case(NamedTuple):
@@ -135,16 +133,11 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--keep", type=Path, help="a folder for the prepared projects, which later runs reuse")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ.pop("DATABASE_URL", None)
-        os.environ.update(DOUBLEREAD_HOME=str(options.keep or folder), DJANGO_SETTINGS_MODULE="doubleread.settings")
-        django.setup()
+    with new_home(options.keep):
         from django.db import transaction
 
         from apps.projects.models import Project
-        from doubleread.management.base import migrate
 
-        migrate()
         for name in options.cases or CASES:
             slug = f"{name}-{options.items}"
             if not Project.objects.filter(slug=slug).exists():

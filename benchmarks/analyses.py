@@ -1,13 +1,11 @@
-"""Time the analyses on synthetic items in a temporary home: `python -m benchmarks.analyses [ITEMS]`."""
+"""Time the analyses on synthetic items in a temporary home."""
 
-import os
+import argparse
 import random
-import sys
-import tempfile
 import time
 from typing import Any
 
-import django
+from benchmarks.home import new_home
 
 _QUESTIONS: dict[str, dict[str, Any]] = {
     "Rate by gender": {"analysis": "rate", "label": "yes", "column": "gender"},
@@ -49,12 +47,10 @@ def _fill(count: int) -> Any:
     return project
 
 
-def main(count: int) -> None:
+def _time(count: int) -> None:
     from apps.analysis.question import Question
     from apps.analysis.report import analyse
-    from doubleread.management.base import migrate
 
-    migrate()
     project = _fill(count)
     for title, question in _QUESTIONS.items():
         wall, cpu = time.perf_counter(), time.process_time()
@@ -62,8 +58,13 @@ def main(count: int) -> None:
         print(f"{title:<40}{time.perf_counter() - wall:6.2f} s wall{time.process_time() - cpu:6.2f} s CPU")
 
 
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.analyses", description=__doc__)
+    parser.add_argument("items", type=int, nargs="?", default=100_000)
+    options = parser.parse_args()
+    with new_home():
+        _time(options.items)
+
+
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as home:
-        os.environ.update(DOUBLEREAD_HOME=home, DJANGO_SETTINGS_MODULE="doubleread.settings", DATABASE_URL="")
-        django.setup()
-        main(int(sys.argv[1]) if sys.argv[1:] else 100_000)
+    main()

@@ -86,7 +86,7 @@ def run(cases: list[Example], base: str, epochs: int | None, most: int | None, s
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.classifier", description=__doc__)
     parser.add_argument("file", type=Path, help="HateCheck's test_suite_cases.csv")
     parser.add_argument("--base", default=MINILM)
     parser.add_argument("--epochs", type=int)

@@ -57,7 +57,7 @@ def time_save(page: Any, name: str) -> tuple[float, float]:
     """Seconds to the first corrected sentence, and to the last."""
     page.goto("/p/bench/gazetteer/entries/")
     page.get_by_role("button", name="New entry").click()
-    page.get_by_label("Type", exact=True).select_option("ORG")
+    page.get_by_label("Label", exact=True).select_option("ORG")
     page.get_by_label("Name", exact=True).fill(name)
     page.locator("#preview > div:not([aria-busy]) [data-verdict]").wait_for(timeout=300_000)
     started = time.perf_counter()

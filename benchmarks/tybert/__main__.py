@@ -2,7 +2,7 @@ import argparse
 import random
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 from apps.formats.records import FormatError, ReadOptions, Record
 from apps.formats.registry import read
 from benchmarks import tybert
+from benchmarks.tables import print_table
 from benchmarks.tybert.measures import (
     Found,
     coarse,
@@ -66,12 +67,6 @@ def repairs(run: Run) -> list[str]:
 def cost(run: Run) -> list[str]:
     spent = run.training
     return [f"{figure:.0f}" for figure in (len(spent["losses"]), spent["threads"], spent["wall"], spent["cpu"])]
-
-
-def print_table(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    if rows:
-        print("|", " | ".join(columns), "|\n|---|" + "--:|" * (len(columns) - 1))
-        print(*(f"| {' | '.join(row)} |" for row in rows), "", sep="\n")
 
 
 def report(runs: dict[str, Run], gold: set[Found]) -> None:
