@@ -59,12 +59,12 @@ def left_out_note(counts: dict[str, int]) -> str:
 
 def verdict(summary: Summary) -> str:
     """Where alpha's interval lies among the customary thresholds. Spans have none."""
+    if 0 < summary.items < FEWEST_ITEMS:
+        return f"Too early to judge: that takes {FEWEST_ITEMS} items read twice."
     alpha = summary.measures.get("alpha")
     if not alpha or not alpha.ci:
         return ""
     low, high = alpha.ci
-    if alpha.n < FEWEST_ITEMS:
-        return f"Too early to judge: below {FEWEST_ITEMS} items, the intervals are too narrow."
     if low >= _RELIABLE:
         return f"Reliable, by custom: alpha’s whole interval is at {_RELIABLE:.3f} or above."
     if low >= _TENTATIVE:

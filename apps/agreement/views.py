@@ -146,4 +146,4 @@ def headline(request: Request, project: Project) -> HttpResponse:
     source = Source(project)
     summary, name = report.summary_of(source), source.scoring.headline
     context = {"summary": summary, "title": source.scoring.title(name), "estimate": summary.measures[name]}
-    return render(request, "agreement/_headline.html", context)
+    return render(request, "agreement/_headline.html", context | {"verdict": report.verdict(summary)})

@@ -12,7 +12,7 @@ from apps.taggers.models import Prediction
 from apps.taggers.queries import trained_labels
 
 _PERSON = re.compile(r"person|author|user|speaker|account|writer|politician|reply.?to", re.IGNORECASE)
-_FEWEST_CLUSTERS, _MOST_IN_A_CONTROL = 10, 4
+_FEWEST_CLUSTERS = 10
 
 
 def first_choices(project: Project, analysis: str) -> dict[str, str]:
@@ -24,16 +24,14 @@ def first_choices(project: Project, analysis: str) -> dict[str, str]:
     numbers = [each for each in columns if each.is_numeric]
     numbers.sort(key=lambda each: (not any("." in value for value in each.values), -len(each.values)))
     column = next(iter(numbers if analysis == Analysis.NUMBER else groups), None)
-    # An item without a control or a cluster is left out, which no default should do.
+    # An item without a cluster is left out, which no default should do.
     whole = [each for each in groups if each is not column and each.is_filled.all()]
-    controls = [each for each in whole if len(each.values) <= _MOST_IN_A_CONTROL and analysis == Analysis.RATE]
     clusters = [each for each in whole if _PERSON.search(each.name) and len(each.values) >= _FEWEST_CLUSTERS]
     needs_label = analysis == Analysis.RATE or (analysis == Analysis.NUMBER and kind_of(project).key != "label")
     only_predicted = not usable_finals(project).exists() and Prediction.objects.filter(item__project=project).exists()
     return {
         "column": column.name if column else "",
         "label": next(iter(trained_labels(project)), "") if needs_label else "",
-        "control": controls[0].name if controls else "",
         "cluster": clusters[0].name if clusters else "",
         "basis": Basis.BOTH if only_predicted else Basis.FINALS,
     }

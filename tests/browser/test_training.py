@@ -18,12 +18,13 @@ def test_a_round_is_labelled_discussed_and_one_answer_sent_back(visitors, admin,
         expect(page.get_by_text("Calibration round 1")).to_be_visible()
         for key in keys:
             press_for_next(page, key)
-        expect(page.get_by_text("You have finished calibration round 1")).to_be_visible()
+        expect(page.get_by_role("heading", name="You have finished calibration round 1")).to_be_visible()
 
     admin.reload()
     admin.once("dialog", lambda dialog: dialog.accept())
     admin.get_by_role("button", name="End the round").click()
     expect(admin.get_by_text("differed on 1 of 2 items")).to_be_visible()
+    admin.wait_for_load_state()
     admin.keyboard.press("a")
     expect(admin.get_by_role("link", name="Discuss", exact=True)).to_have_count(2)
     assert faults(admin) == []
@@ -32,7 +33,7 @@ def test_a_round_is_labelled_discussed_and_one_answer_sent_back(visitors, admin,
     whose = admin.locator(".answers > div", has_text="complaint").locator(".letter").inner_text()
     admin.get_by_label("Whose answer").select_option(label=f"Annotator {whose}")
     admin.get_by_role("button", name="Send back").click()
-    expect(admin.get_by_text("Nothing to adjudicate")).to_be_visible()
+    expect(admin.get_by_role("heading", name="Nothing to adjudicate")).to_be_visible()
 
     ilya.reload()
     expect(ilya.get_by_text("Read the whole sentence")).to_be_visible()

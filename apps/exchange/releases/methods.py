@@ -1,7 +1,7 @@
 """The methods paragraph. Every figure is counted from rows, and a step that nobody took is not mentioned."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from django.db.models import Count, Exists, OuterRef
 
@@ -147,11 +147,15 @@ def agreement_sentences(project: Project, summary: Summary) -> Iterator[str]:
         yield f"{what} {verb} undefined: {reason[0].lower()}{reason[1:]}"
 
 
+def left_out_in_words(counts: Mapping[str, int]) -> str:
+    return listed(f"{counted(counts[cause], 'item')} {why}" for cause, why in LEFT_OUT.items() if counts[cause])
+
+
 def _finals(contents: Contents) -> Iterator[str]:
     sources = [(contents.sources[source], how) for source, how in SOURCES.items() if contents.sources[source]]
     yield f"Of the released labels, {listed(f'{count:,} {were(count)} {how}' for count, how in sources)}."
-    if left_out := [(contents.left_out[cause], why) for cause, why in LEFT_OUT.items() if contents.left_out[cause]]:
-        yield "The release leaves out " + listed(f"{counted(count, 'item')} {why}" for count, why in left_out) + "."
+    if left_out := left_out_in_words(contents.left_out):
+        yield f"The release leaves out {left_out}."
     if contents.withheld:
         yield f"The text of {counted(contents.withheld, 'sampled post')} is withheld to protect the authors."
 

@@ -7,7 +7,9 @@ from apps.corpus.answers import kind_of
 from apps.corpus.queries import set_apart_count, state_counts, usable_finals
 from apps.exchange.models import Release
 from apps.exchange.releases import archive, services
+from apps.exchange.releases.collecting import DISCARDED, SET_APART, UNSETTLED
 from apps.exchange.releases.forms import ReleaseForm
+from apps.exchange.releases.methods import left_out_in_words
 from apps.exchange.releases.prose import without_front_matter
 from apps.jobs.queries import panel
 from apps.projects.access import Request, project_view
@@ -41,12 +43,11 @@ def new(request: Request, project: Project) -> HttpResponse:
             services.start_release(actor=request.user, project=project, options=form.options())
             return redirect("releases", project.slug)
     counts, set_apart = state_counts(project), set_apart_count(project)
+    unsettled = counts.total() - counts["final"] - counts["discarded"]
     context = {
         "form": form,
         "finals": counts["final"] - set_apart,
-        "set_apart": set_apart,
-        "discarded": counts["discarded"],
-        "unsettled": counts.total() - counts["final"] - counts["discarded"],
+        "left_out": left_out_in_words({SET_APART: set_apart, DISCARDED: counts["discarded"], UNSETTLED: unsettled}),
         "has_sampled_posts": SampledPost.objects.filter(item__project=project).exists(),
     }
     return render(request, "exchange/releases/new.html", context)
@@ -65,6 +66,7 @@ def show(request: Request, project: Project, release_id: int) -> HttpResponse:
     context = {
         "release": release,
         "manifest": release.manifest,
+        "left_out": left_out_in_words(release.manifest["left_out"]),
         "cards": list(cards.items()),
         "shown": shown,
         "following": paths[(paths.index(shown) + 1) % len(paths)],

@@ -41,4 +41,4 @@ def test_the_page_and_the_headline_show_the_span_measures(cast):
     pages = read_twice(cast)
     page, headline = pages.get("judge", "agreement").text, pages.get("judge", "agreement-headline").text
     assert all(words in page for words in ("0.333", "0.667", "Token-level kappa", "Unitizing alpha", "AC1 needs"))
-    assert "Span F1, exact" in headline and "0.333" in headline
+    assert "Span F1, exact" in headline and "0.333" in headline and "Too early to judge" in headline

@@ -233,8 +233,9 @@ def test_the_demo_shows_its_planted_effects_with_the_first_choices(cast):
     pages.project = address.create(system_actor())
     pages.give("manager", "manager")
     rate, number, errors = (report(pages, route) for route in ROUTES)
-    assert rate.words.question.columns == ["gender", "party", "reply to"]
-    assert "within “Meadow” only. Its size appears to vary" in rate.parts[2].sentence
+    assert rate.words.question.columns == ["gender", "reply to"]
+    split = report(pages, column="gender", control="party", cluster="reply to").parts[2]
+    assert "within “Meadow” only. Its size appears to vary" in split.sentence
     assert number.words.question.column == "toxicity"
     assert [each.parts[0].findings[0][1].is_clear for each in (rate, number, errors)] == [True, True, False]
 
