@@ -55,6 +55,10 @@ def add_slug(parser: CommandParser) -> None:
     parser.add_argument("slug", metavar="SLUG", help="the project's short name, as in its address")
 
 
+class Error(CommandError):
+    """Django prints the class's name before the message."""
+
+
 class Command(BaseCommand):
     migrates = True
     requires_system_checks: list[str] = []
@@ -71,22 +75,24 @@ class Command(BaseCommand):
             if self.migrates:
                 migrate()
             return super().execute(*args, **options)
+        except CommandError as error:
+            raise Error(str(error), returncode=error.returncode) from error
         except Refused as refusal:
-            raise CommandError(str(refusal)) from refusal
+            raise Error(str(refusal)) from refusal
         except DatabaseError as error:
             # PostgreSQL's further lines can quote a row.
             cause = str(error).partition("\n")[0]
-            raise CommandError(f"The database cannot be used: {cause}") from error
+            raise Error(f"The database cannot be used: {cause}") from error
         except UnicodeEncodeError as error:
-            raise CommandError(f"{error.object[:80]!a} is not valid {error.encoding} text.") from error
+            raise Error(f"{error.object[:80]!a} is not valid {error.encoding} text.") from error
         except BrokenPipeError:
             # The reader, such as `head`, has had enough. Python would complain again when it flushes at exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return None
         except OSError as error:
-            raise CommandError(f"{error.filename or 'A file'} cannot be used: {error.strerror or error}.") from error
+            raise Error(f"{error.filename or 'A file'} cannot be used: {error.strerror or error}.") from error
         except KeyboardInterrupt:
-            raise CommandError("Interrupted.", returncode=130) from None
+            raise Error("Interrupted.", returncode=130) from None
 
     def run_from_argv(self, argv: list[str]) -> None:
         self.stderr.style_func = None
@@ -134,7 +140,7 @@ class JobCommand(Command):
         if job.state != Job.State.DONE:
             hint = [f"{job.remedy['title']} with {job.remedy['flag']}."] if job.remedy else []
             cause = job.message or f"The job did not finish here: it is {job.state}."
-            raise CommandError("\n".join([cause, *job.details, *hint]))
+            raise Error("\n".join([cause, *job.details, *hint]))
         self.report(job)
 
     def _run_here(self, job: Job) -> None:

@@ -1,10 +1,12 @@
 import json
 import os
+import re
 import sys
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from django.core.management import find_commands
 from django.db import connections
 
 from doubleread import cli
@@ -73,12 +75,14 @@ def test_bad_input_ends_with_a_plain_message_and_no_result(run, line, cause):
     Path("bad.csv").write_text("text,mention,label\nHi Bo,Bo,address\nBo left,Bo,maybe\n")
     run("project create p --task address")
     done = run(line, fails=True)
-    assert cause in done.err and "unexpected" not in done.err and not done.out
+    assert cause in done.err and "unexpected" not in done.err and "CommandError" not in done.err and not done.out
     assert run("export p").out == ""
 
 
 def test_help_lists_the_commands_and_the_version_is_our_own(run):
-    assert "prelabel" in run("--help").out
+    listed = re.findall(r"^  (\S+)", run("--help").out, re.MULTILINE)
+    assert listed[0] == "up" and sorted(listed) == sorted(find_commands(Path(cli.__file__).with_name("management")))
+    assert all(run(f"{name} --help").out.startswith("usage:") for name in listed if name != "migrate")
     assert run("--version").out.startswith("0.")
 
 
