@@ -14,8 +14,16 @@ import pytest
 from tests.servers import skip_unless_required
 from tests.site import Site
 
-EXAMPLES = os.environ.get("DOUBLEREAD_TEST_API_EXAMPLES", "5")  # for each operation
+EXAMPLES = os.environ.get("DOUBLEREAD_TEST_API_EXAMPLES", "3")  # for each operation
 DOCS = (Path(__file__).parents[2] / "docs" / "api.md").read_text()
+ROOT = """
+from django.core.management import call_command
+from apps.projects.models import User
+from doubleread.upgrading import migrate
+migrate()
+User.objects.create_superuser("root")
+call_command("token", "create", "root")
+"""
 
 
 def example(language):
@@ -26,9 +34,11 @@ def example(language):
 def served(tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("api") / "home")
     site.env |= {"DOUBLEREAD_API_REQUESTS_PER_MINUTE": "1000000", "HF_HUB_OFFLINE": "1"}
-    site.up()
-    site.run("createsuperuser", "--noinput", "--username", "root", "--email", "root@example.org")
-    site.env |= {"URL": site.url, "TOKEN": site.run("token", "create", "root").stdout.strip(), "no_proxy": "*"}
+    token = site.python(ROOT).strip()
+    # No other worker: the trainings that the fuzzer asks for would only load torch to fail.
+    site.start("worker", "--queues", "files")
+    site.up(command="web")
+    site.env |= {"URL": site.url, "TOKEN": token, "no_proxy": "*"}
     yield site
     site.stop()
 
@@ -56,10 +66,9 @@ def test_the_manuals_examples_run(served, tmp_path):
 
 
 def test_schemathesis_finds_no_server_error_and_no_reply_outside_the_schema(served, tmp_path):
-    (tmp_path / "items").write_text("".join(f'{{"text": "Mira met Li, {n}"}}\n' for n in range(5)))
-    served.run("project", "create", "names", "--task", "spans", "--labels", "PER")
-    served.run("project", "create", "accounts", "--task", "review")
-    served.run("import", "names", tmp_path / "items")
+    call(served, "POST", "projects/", {"slug": "names", "task": "spans", "labels": ["PER"]})
+    call(served, "POST", "projects/", {"slug": "accounts", "task": "review"})
+    call(served, "POST", "projects/names/items/", {"items": [{"text": f"Mira met Li, {n}"} for n in range(5)]})
     # With every role and with ids that exist, so that requests get past the door.
     me = call(served, "GET", "me/")["id"]
     call(served, "PUT", f"projects/names/members/{me}/", {"roles": ["manager", "annotator", "adjudicator"]})

@@ -5,13 +5,22 @@ import signal
 import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
+from unittest import mock
 from urllib.parse import urlencode, urlsplit
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import pytest
+from django.test import Client
+from huggingface_hub import constants, errors
 
+from apps.jobs import running
+from apps.jobs.models import Job
+from apps.projects.models import User
+from tests.keeping.homes import Home
 from tests.servers import wait_for
 from tests.site import Site
+from workers.nlp import hub
+from workers.tasks import HANDLERS
 
 needs_proc = pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="needs /proc")
 
@@ -22,6 +31,13 @@ def site(tmp_path):
     site.env |= {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "hub"), "HF_HUB_CACHE": str(tmp_path / "hub")}
     yield site
     site.stop()
+
+
+@pytest.fixture
+def offline(tmp_path, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr(hub, "get_hf_file_metadata", mock.Mock(side_effect=errors.OfflineModeIsEnabled))
 
 
 class Visitor:
@@ -52,27 +68,36 @@ def job_states(site):
 
 
 def stops_cleanly(site, number):
+    wait_for(lambda: len(children(site)) == 3, "the workers")
     workers = children(site)
     site.server.send_signal(number)
     assert site.server.wait(20) == 0
-    assert len(workers) == 3 and not any(worker.exists() for worker in workers)
+    assert not any(worker.exists() for worker in workers)
     assert "Traceback" not in site.printed and "Warning" not in site.printed
 
 
 @needs_proc
-def test_the_demo_works_offline_says_why_it_has_no_prelabels_and_stops_on_ctrl_c(site):
+def test_the_demo_stops_on_ctrl_c_and_offline_says_why_it_has_no_prelabels(site, offline, django_db_blocker):
     site.up("--demo")
     assert len(site.passwords) == 7
     manager = Visitor()
     manager.get(f"{site.url}/healthz")
     assert "Council" in manager.submit(f"{site.url}/", username="demo-manager", password=site.passwords["demo-manager"])
-    wait_for(lambda: job_states(site).count("failed") == 3, "each project's download to fail")
     before = len(job_states(site))
-    assert "downloads are turned off" in manager.get(f"{site.url}/p/demo-address/taggers/")
     manager.submit(f"{site.url}/p/demo-address/taggers/", tagger="slot-fill", **{"slot-fill-base": "some/model"})
     assert len(job_states(site)) == before + 1
     assert "libtorch" not in Path(f"/proc/{site.server.pid}/maps").read_text()
     stops_cleanly(site, signal.SIGINT)
+
+    # The jobs go on in this process, which need not load torch for this test alone.
+    with django_db_blocker.unblock(), Home(site.home).entered():
+        Job.objects.filter(state="running").update(state="queued")
+        for job in Job.objects.filter(state="queued"):
+            running.run(job.pk, HANDLERS)
+        assert Job.objects.filter(state="failed", message__contains="downloads are turned off").count() == 4
+        client = Client()
+        client.force_login(User.objects.get(username="demo-manager"))
+        assert "downloads are turned off" in client.get("/p/demo-address/taggers/").text
 
 
 @needs_proc
@@ -89,8 +114,8 @@ def test_a_job_queued_with_no_worker_runs_once_the_site_is_up_until_sigterm(site
     assert not site.passwords and "password" in Visitor().get(site.setup_link)
     second = site.run("up", "--port", urlsplit(site.url).port, check=False)
     assert second.returncode and "Choose another --port" in second.stderr and "Traceback" not in second.stderr
-    wait_for(lambda: job_states(site) == ["done"], "the import", 40)
-    assert not list((site.home / "files" / "uploads").iterdir())
+    wait_for(lambda: job_states(site) == ["done"], "the import")
+    wait_for(lambda: not any((site.home / "files" / "uploads").iterdir()), "its file to go")
     stops_cleanly(site, signal.SIGTERM)
 
 

@@ -9,15 +9,19 @@ import signal
 import struct
 import threading
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
+from apps.jobs import broker, recovery, running
 from doubleread.s3 import PrivateStorage
 from doubleread.storage import storages
 from tests import tiny_models
 from tests.faults.team import Team
+from tests.keeping.homes import Home
 from tests.object_store import ObjectStore
 from tests.servers import Postgres, Redis, shared, wait_for
+from workers.tasks import HANDLERS
 from workers.tasks.predicting import ITEMS_PER_BATCH
 
 pytestmark = pytest.mark.once
@@ -64,10 +68,6 @@ def _status(pid):
         return {}
 
 
-def _queued(command):
-    return [int(number) for number in re.findall(r"Queued job (\d+)", command.stdout)]
-
-
 class Machines:
     def __init__(self, folder):
         if not Path("/proc/self/status").exists():
@@ -75,21 +75,22 @@ class Machines:
         servers = {"DATABASE_URL": shared(Postgres).new_url(), "CELERY_BROKER_URL": shared(Redis).new_url()}
         self.store = ObjectStore()
         bucket = self.store.new_environment()
-        self.files = PrivateStorage(**storages(bucket)["default"]["OPTIONS"])
+        self.storages = storages(bucket)
+        self.files = PrivateStorage(**self.storages["default"]["OPTIONS"])
         quick = {"DOUBLEREAD_CHECKPOINT_SECONDS": "0", "OMP_NUM_THREADS": "1", "HF_HUB_OFFLINE": "1"}
         self.hosts = [Host(folder / name, **servers, **bucket, **quick) for name in ("desk", "one", "other")]
         self.desk, self.one, self.other = self.hosts
         self.sql, self.base = self.desk.sql, tiny_models.encoder(folder / "encoder")
 
-    def queue(self, command, *arguments):
-        return _queued(self.desk.run(command, "study", *arguments, "--queue"))[0]
+    def queue(self, *commands):
+        """A job for each. One process queues them all, since starting it costs more than a training does."""
+        calls = [f"call_command({name!r}, 'study', *{[*map(str, rest)]}, '--queue')" for name, *rest in commands]
+        printed = self.desk.python("\n".join(["from django.core.management import call_command", *calls]))
+        return [int(number) for number in re.findall(r"Queued job (\d+)", printed)]
 
     def train(self, *bases):
-        """A job for each base. One process queues them all, since starting it costs more than a training does."""
-        given = "'train', 'study', '--tagger=classifier', '--set=epochs=3', '--queue'"
-        calls = [f"call_command({given}, base={str(base)!r})" for base in bases or [self.base]]
-        code = "\n".join(["from django.core.management import call_command", *calls])
-        return _queued(self.desk.run("shell", "--no-imports", "-c", code))
+        given = ("train", "--tagger=classifier", "--set=epochs=3")
+        return self.queue(*((*given, f"--base={base}") for base in bases or [self.base]))
 
     def ended(self, job):
         row = f"SELECT state, message, attempt FROM jobs_job WHERE id = {job} AND state NOT IN ('queued', 'running')"
@@ -119,7 +120,7 @@ def machines(tmp_path_factory):
         rows += [{"text": f"hi {n}"} for n in range(OPEN)]
         upload = machines.desk.home / "items.jsonl"
         upload.write_text("".join(json.dumps(row) + "\n" for row in rows))
-        machines.importing = machines.queue("import", upload)
+        [machines.importing] = machines.queue(["import", upload])
         upload.unlink()
         machines.other.start_worker("files,models")
         machines.ended(machines.importing)
@@ -173,7 +174,7 @@ def test_prelabelling_spreads_over_both_hosts_and_outlives_the_helper(machines, 
     owner, helper = machines.one, machines.other
     [(version,)] = machines.sql("SELECT number FROM taggers_version WHERE is_active")
     owner.hold("taggers_prediction", "")
-    job = machines.queue("prelabel")
+    [job] = machines.queue(["prelabel"])
     owner.held()
     helper.hold("taggers_prediction", LAST_ITEM)
     helper.start_worker()
@@ -187,19 +188,6 @@ def test_prelabelling_spreads_over_both_hosts_and_outlives_the_helper(machines, 
     assert machines.ended(job) == ("done", f"Pre-labelled {OPEN} items with classifier v{version}.", 1)
     assert machines.saves(version) == (OPEN, OPEN)
     assert not any((host.home / "files").exists() for host in machines.hosts)
-
-
-def test_prelabelling_outlives_the_worker_that_owns_it(machines, trained):
-    machines.one.hold("taggers_prediction", LAST_ITEM)
-    job = machines.queue("prelabel", "--set=epochs=1")
-    os.kill(machines.one.held(), signal.SIGKILL)
-    machines.one.let_go()
-    machines.desk.age(job)
-
-    [(version,)] = machines.sql("SELECT max(number) FROM taggers_version")
-    assert machines.ended(job) == ("done", f"Pre-labelled {OPEN} items with classifier v{version}.", 2)
-    assert machines.saves(version) == (OPEN, OPEN)
-    assert machines.sql("SELECT count(*) FROM jobs_chunk") == [(0,)]
 
 
 def _with_huge_weights(base, folder):
@@ -232,3 +220,24 @@ def test_a_model_that_cannot_be_had_or_held_fails_plainly_and_the_worker_goes_on
     assert too_large[0] == "failed" and "ran out of memory" in too_large[1], too_large
     assert next_one[0] == "done" and machines.one.children() == [worker]
     assert not list((machines.one.home / "cache" / "drafts").iterdir())
+
+
+def test_prelabelling_outlives_the_host_that_owns_it(machines, trained, tmp_path, settings, django_db_blocker):
+    machines.one.hold("taggers_prediction", LAST_ITEM)
+    [job] = machines.queue(["prelabel", "--set=epochs=1"])
+    machines.one.held()
+    machines.one.lose_power()
+    machines.desk.age(job)
+    # The last host is this process, which has loaded torch already.
+    settings.STORAGES = machines.storages
+    with (
+        django_db_blocker.unblock(),
+        Home(tmp_path / "last", url=machines.desk.env["DATABASE_URL"]).entered(),
+        mock.patch.object(broker, "send", lambda sent: running.run(sent.pk, HANDLERS)),
+    ):
+        recovery.requeue_stale()
+
+    [(version,)] = machines.sql("SELECT max(number) FROM taggers_version")
+    assert machines.ended(job) == ("done", f"Pre-labelled {OPEN} items with classifier v{version}.", 2)
+    assert machines.saves(version) == (OPEN, OPEN)
+    assert machines.sql("SELECT count(*) FROM jobs_chunk") == [(0,)]

@@ -19,16 +19,16 @@ OLD_MIGRATION = ("projects", "0004_revisions_and_serving")
 
 
 class Home:
-    def __init__(self, folder, *, postgresql=False):
+    def __init__(self, folder, *, postgresql=False, url=""):
         folder.mkdir(exist_ok=True)
         self.folder, self.files = folder, folder / "files"
-        self.url = shared(Postgres).new_url() if postgresql else ""
+        self.url = shared(Postgres).new_url() if postgresql else url
         sqlite = {
             "ENGINE": "django.db.backends.sqlite3",
             "NAME": folder / "doubleread.sqlite3",
             "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 20, "init_command": "PRAGMA journal_mode=WAL"},
         }
-        database = dj_database_url.parse(self.url) if postgresql else sqlite
+        database = dj_database_url.parse(self.url) if self.url else sqlite
         self._database = connections.configure_settings({"default": database})
 
     def copy(self, folder):

@@ -4,6 +4,7 @@ import os
 import threading
 import tracemalloc
 import zipfile
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from pathlib import Path
@@ -14,7 +15,7 @@ from django.core.management import CommandError
 from django.db import connection
 from django.utils import timezone
 
-from apps.corpus import searching
+from apps.corpus import searching, summaries
 from apps.corpus.models import Item
 from apps.jobs.models import Job, Worker
 from apps.projects.models import GuidelinesRevision, Project, User
@@ -78,6 +79,10 @@ def test_an_install_moves_to_postgresql_and_back_with_every_table_equal(worked, 
     with home.entered():
         searching.catch_up(60)
         assert Item.objects.filter(searching.holding(Item.objects.all(), "plain")).count() == 1
+        # The summaries are counted anew, and their triggers are back.
+        project = add_an_item("after the restore").project_id
+        states = Counter(Item.objects.filter(project=project).values_list("state", flat=True))
+        assert summaries.ITEMS.counts(project, "state") == states and states.total() == 4
     assert "Pre-labelled 1 item with address v1" in home.run("prelabel", "names")
     with home.entered():
         assert Prediction.objects.get().version.number == 1

@@ -8,6 +8,9 @@ from django.core.management import CommandError
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
+from apps.corpus import summaries
+from apps.jobs.models import Job
+from apps.projects.models import Project
 from doubleread import upgrading
 from tests.keeping.homes import Home
 from tests.servers import wait_for
@@ -36,6 +39,20 @@ def test_a_command_copies_sqlite_before_it_migrates_and_only_then(behind):
         assert database.execute("SELECT count(*) FROM projects_project").fetchone() == (2,)
         assert not database.execute("SELECT 1 FROM django_migrations WHERE app = 'api'").fetchone()
     assert behind.rows()["api_token"] == []
+
+
+def test_an_older_home_keeps_its_commands_jobs_and_gets_its_summaries(home):
+    with home.entered():
+        Job.objects.filter(name="odd").update(is_foreground=True)
+        jobs = list(Job.objects.order_by("pk").values_list("crashes", "is_foreground"))
+    home.run("migrate", "jobs", "0003")
+    with home.entered(), connection.cursor() as cursor:
+        assert cursor.execute("SELECT max(crashes) FROM jobs_job").fetchone() == (1000,)
+        for kind, name in cursor.execute("SELECT type, name FROM sqlite_master WHERE name GLOB 'summary_*'").fetchall():
+            cursor.execute(f"DROP {kind} IF EXISTS {name}")
+        upgrading.migrate()
+        assert list(Job.objects.order_by("pk").values_list("crashes", "is_foreground")) == jobs
+        assert summaries.ITEMS.counts(Project.objects.get(slug="study").pk, "state").total() == 3
 
 
 def test_a_few_copies_are_kept_and_starting_again_and_again_pushes_none_out(home):
