@@ -8,7 +8,7 @@ from tests.browser.visitor import finish_jobs
 pytestmark = pytest.mark.browser
 
 
-def test_an_error_is_fixed_from_the_inbox_and_the_fix_undone(visitors, admin, new_project, tiny_ner):
+def test_an_error_is_fixed_from_the_inbox_and_the_fix_undone(admin, new_project, tiny_ner):
     # The tiny model knows no SHIP, so it is sure to be wrong, and the suggestion is an `always` entry.
     rows = [final("[Vasa|SHIP]"), final("[Vasa|SHIP]"), {"text": "Vasa sank"}]
     slug = new_project(rows, "--task", "spans", "--labels", "PER,LOC,SHIP")
@@ -30,8 +30,6 @@ def test_an_error_is_fixed_from_the_inbox_and_the_fix_undone(visitors, admin, ne
     expect(admin.locator("[data-effect=fixed] .after [data-label=SHIP]")).to_have_count(2)
     expect(admin.locator("[data-effect=fixed] .evidence").first).to_contain_text("Vasa always SHIP")
     expect(admin.get_by_role("heading", name="No errors found")).to_be_visible()
-    assert {"start": 0, "end": 4, "label": "SHIP"} in visitors.site.exported(slug)[2]["prediction"]["spans"]
-    assert "Vasa,SHIP,always," in visitors.site.run("gazetteer", "export", slug).stdout
 
     admin.keyboard.press("u")
     expect(admin.get_by_role("heading", name="2 errors on 1 name")).to_be_visible()

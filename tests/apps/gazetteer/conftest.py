@@ -54,7 +54,7 @@ def enter(cast, project):
 @pytest.fixture
 def train(cast, project, tiny_ner):
     def train(tagger="tybert", **settings):
-        settings = settings or {"epochs": 1}
+        settings = settings or {"epochs": 1, "batch_size": 256}
         taggers.start_training(
             actor=cast.manager,
             project=project,

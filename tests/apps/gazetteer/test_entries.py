@@ -1,6 +1,7 @@
 import io
 
 import pytest
+from django.core.management import call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -100,6 +101,12 @@ def test_an_export_imports_again_and_runs_no_formula(cast, project, load, enter)
     copy = cast.project("spans", (), slug="copy")
     load(exported, into=copy)
     assert b"".join(files.export(actor=cast.judge, project=copy)) == exported
+
+
+def test_the_command_exports_the_entries(enter, tmp_path):
+    enter("Vasa", "SHIP", "always")
+    call_command("gazetteer", "export", "study", "-o", str(tmp_path / "out.csv"))
+    assert "Vasa,SHIP,always," in (tmp_path / "out.csv").read_text()
 
 
 def test_a_search_pages_through_every_match_with_beginnings_first(cast, project, load):

@@ -179,7 +179,8 @@ def test_an_adjudicator_trains_the_first_tagger_once_no_annotator_would_see_its_
     assert [press().status_code for _ in range(2)] == [302, 302]
     job = Job.objects.get(name="train")
     assert (job.arguments["recipe"]["tagger"], job.arguments["recipe"]["base"]) == ("tybert", STOCK_NER)
-    job.arguments["recipe"]["base"], job.arguments["recipe"]["settings"]["epochs"] = str(tiny_ner), 1
+    job.arguments["recipe"]["base"] = str(tiny_ner)
+    job.arguments["recipe"]["settings"] |= {"epochs": 1, "batch_size": 256}
     job.save()
     assert work().state == "done"
     for _ in range(2):
