@@ -9,7 +9,7 @@ from apps.annotation.models import Purpose
 from apps.corpus import answers
 from apps.corpus.models import Item
 from apps.exchange.access import require_items
-from apps.exchange.gathering import WITHHELD, records_of, stream_records
+from apps.exchange.gathering import stream_records
 from apps.exchange.selection import EVERYTHING, Selection, annotator_names, selected
 from apps.formats import conll, huggingface, registry
 from apps.formats.conll.tags import SCHEMES
@@ -17,8 +17,6 @@ from apps.formats.records import FormatError, Layout, Record
 from apps.projects import audit
 from apps.projects.errors import Refused
 from apps.projects.models import Project, User
-
-__all__ = ["TAGGED", "WITHHELD", "chosen_items", "export", "losses", "records_of"]
 
 TAGGED = (conll.FORMAT.name, huggingface.FORMAT.name)  # the formats that write spans as a tag per token
 _BYTES_PER_PIECE = 1 << 18

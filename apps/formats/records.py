@@ -108,7 +108,6 @@ class ReadOptions:
     annotator_column: str | None = None
     annotator_columns: tuple[str, ...] = ()
     encoding: str | None = None
-    file_name: str = ""  # never read: the content decides
     sheet: str | None = None  # of a workbook
     date_order: str | None = None  # dmy or mdy, for dates such as 01/02/2024
     tag_names: tuple[str, ...] = ()  # what a Hugging Face file's numbers stand for

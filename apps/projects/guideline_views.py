@@ -9,7 +9,6 @@ from django.views.decorators.http import require_POST
 from apps.projects.access import Request, project_view
 from apps.projects.differences import Passage, changed_passages
 from apps.projects.forms import GuidelinesForm, refusals_shown_on
-from apps.projects.markdown import literal
 from apps.projects.models import GuidelinesRevision, Project, Role
 from apps.projects.services import guidelines as services
 
@@ -28,9 +27,7 @@ def _number(given: str, project: Project) -> int:
 
 def _outline(project: Project) -> str:
     """A heading for each label, in place of a blank page."""
-    return "\n\n".join(
-        f"## {literal(label.name)}\n\n{literal(label.description)}".strip() for label in project.offered_labels
-    )
+    return "\n\n".join(f"## {label.name}\n\n{label.description}".strip() for label in project.offered_labels)
 
 
 @project_view()

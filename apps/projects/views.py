@@ -1,4 +1,5 @@
 from collections import defaultdict
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.contrib import messages
@@ -51,6 +52,7 @@ def people(request: Request, project: Project) -> HttpResponse:
     context = {
         "form": form,
         "link": link,
+        "is_local": bool(link) and urlsplit(link).hostname in ("127.0.0.1", "localhost", "::1"),
         "days": days,
         "members": list(members.items()),
         "all_roles": project.offered_roles,

@@ -28,6 +28,7 @@ class Happening:
     what: str
     answer: Answer | None = None
     note: str = ""
+    remark: str = ""  # on how it came about, where a note is someone's words
     prelabel: Answer | None = None
     replaced: Answer | None = None
 
@@ -67,8 +68,9 @@ def _annotated(annotation: Annotation) -> Happening:
         annotation.is_late and "The item had closed by then, so this answer is not counted.",
         annotation.guidelines and f"Under revision {annotation.guidelines} of the guidelines.",
     )
-    note = " ".join(each for each in notes if isinstance(each, str))
-    return Happening(annotation.at, annotation.annotator.username, what, annotation.answer, note, annotation.prelabel)
+    remark = " ".join(each for each in notes if isinstance(each, str))
+    who = annotation.annotator.username
+    return Happening(annotation.at, who, what, annotation.answer, remark=remark, prelabel=annotation.prelabel)
 
 
 def _merges(item: Item, annotations: list[Annotation], rulings: list[Ruling]) -> list[Happening]:

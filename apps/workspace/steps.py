@@ -1,7 +1,7 @@
 """What a person should do next: their own work, and the way of a project from its texts to a release."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from django.urls import reverse
@@ -27,6 +27,7 @@ _KEYS_NAMED = 4
 class Step:
     action: str
     url: str
+    is_posted: bool = False  # it does the thing, and is not a way to its page
 
 
 class Status(StrEnum):
@@ -147,9 +148,8 @@ class _Way:
     def calibration(self) -> Phase:
         title, start = "Calibration", self.step("Start a round", "calibration")
         if self.round and calibration.is_finished(self.project, self.round):
-            return Phase(
-                title, Status.DUE, f"Everyone has finished {self.round}.", (self.step("End the round", "calibration"),)
-            )
+            end = replace(self.step("End the round", "calibration-end", self.round.number), is_posted=True)
+            return Phase(title, Status.DUE, f"Everyone has finished {self.round}.", (end,))
         if self.round:
             steps = (*self.mine("label"), self.step("Follow the round", "calibration"))
             return Phase(
@@ -184,7 +184,7 @@ class _Way:
             return Phase(title, Status.LATER, f"A tagger can suggest answers after {counted(lacking, 'more final')}.")
         if self.unread:
             return Phase(title, Status.DONE, "They came with the texts.")
-        return Phase(title, Status.OPTIONAL if self.total else Status.LATER, says)
+        return Phase(title, Status.OPTIONAL, "No tagger was used.") if self.total else Phase(title, Status.LATER, says)
 
     def labelling(self) -> Phase:
         # A manager finds the items of an open round in its own row.
@@ -203,8 +203,9 @@ class _Way:
 
     def disputes(self) -> Phase:
         title = "Adjudication"
-        if waiting := adjudication.waiting_count(self.project):
-            says = f"{counted(waiting, 'item is,items are')} in dispute or flagged."
+        disputed = self.counts[Item.State.DISPUTE]
+        if waiting := disputed or adjudication.waiting_count(self.project):
+            says = f"{counted(waiting, 'item is,items are')} {'in dispute' if disputed else 'flagged'}."
             if steps := self.mine("adjudicate"):
                 return Phase(title, Status.DUE, says, steps)
             if self.adjudicators:

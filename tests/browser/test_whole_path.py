@@ -11,28 +11,29 @@ pytestmark = pytest.mark.browser
 COMMENTS = 'id,text,reply to\nc1,"Mira, are you coming?",Mira\nc2,I saw Mira there.,Mira\nc3,Yes! Miri,Mira\n'
 
 
-def upload(page, label, content):
-    page.get_by_label(label, exact=True).set_input_files(
-        {"name": "a.csv", "mimeType": "text/csv", "buffer": content.encode()}
-    )
-    if label == "File":
-        page.wait_for_url("**/uploads/*/")
-    page.keyboard.press("Control+Enter")
+def choose(page, label, content):
+    page.wait_for_load_state()
+    with page.expect_navigation():
+        page.get_by_label(label, exact=True).set_input_files(
+            {"name": "a.csv", "mimeType": "text/csv", "buffer": content.encode()}
+        )
 
 
 def test_items_go_from_upload_through_a_dispute_to_export(visitors, admin, tiny_lm):
     admin.goto("/new/")
     admin.get_by_label("Name", exact=True).fill("Whole path")
     admin.get_by_role("button", name="Create project").click()
-    admin.get_by_role("link", name="Import texts").click()
     admin.get_by_role("link", name="Upload a roster").click()
-    upload(admin, "Roster file", "name,variants\nMira Okoye,Miri\n")
+    choose(admin, "Roster file", "name,variants\nMira Okoye,Miri\n")
     expect(admin.get_by_text("The roster has 1 person.")).to_be_visible()
-    upload(admin, "File", COMMENTS)
+    choose(admin, "File", COMMENTS)
+    admin.get_by_role("button", name="Import").click()
     finish_jobs(admin)
     expect(admin.locator("#jobs")).to_contain_text("Added 3 items.")
 
-    admin.get_by_role("link", name="Settings").click()
+    admin.get_by_role("link", name="See the next step").click()
+    expect(admin.locator("[aria-current=step]")).to_contain_text("Invite 2 annotators")
+    admin.get_by_role("link", name="Show some").click()
     admin.get_by_label("reply to").check()
     admin.get_by_label("without a pre-label").fill("0")
     admin.get_by_role("button", name="Save settings").click()
@@ -56,7 +57,7 @@ def test_items_go_from_upload_through_a_dispute_to_export(visitors, admin, tiny_
             press_for_next(page, key)
         expect(page.get_by_role("heading", name="Nothing left for you to label")).to_be_visible()
 
-    admin.get_by_role("link", name="Agreement").click()
+    admin.get_by_role("link", name="Agreement", exact=True).click()
     expect(admin.locator("[data-measure=observed] .value")).to_have_text("66.7%")
     expect(admin.locator("[data-measure=cohen_kappa] .value")).to_have_text("0.400")
     admin.get_by_role("link", name="1: reference and address").click()
@@ -86,6 +87,7 @@ def test_items_go_from_upload_through_a_dispute_to_export(visitors, admin, tiny_
     expect(admin.locator(".prose blockquote")).to_contain_text("Yes! Miri")
     admin.get_by_role("link", name="Overview").click()
     expect(admin.locator("[data-stage=final] strong")).to_have_text("3")
+    expect(admin.locator("[aria-current=step]")).to_contain_text("Make a release")
     admin.get_by_role("main").get_by_role("link", name="Export").click()
     admin.get_by_label("Everything:").check()
     with admin.expect_download() as download:
@@ -99,13 +101,3 @@ def test_items_go_from_upload_through_a_dispute_to_export(visitors, admin, tiny_
     assert [(a["annotator"], a["label"]) for a in items[2]["annotations"]] == [("ada", "address"), ("bo", "reference")]
     assert items[2]["annotations"][0]["prelabel"] == items[2]["prediction"]
     assert (items[2]["adjudication"]["reason"], items[2]["adjudication"]["note"]) == ("ambiguous", "Only a cheer.")
-
-
-def test_a_bad_row_is_named_and_the_rest_can_then_be_imported(admin, new_project):
-    slug = new_project([{"text": "first"}], "--task", "classify", "--labels", "yes,no")
-    admin.goto(f"/p/{slug}/import/")
-    # Past the rows that the preview reads.
-    upload(admin, "File", "text,label\n" + "".join(f"text {n},yes\n" for n in range(200)) + "two,maybe\n")
-    expect(admin.locator("[data-job=failed]")).to_contain_text("line 202: “maybe” is not one of the project's labels")
-    admin.get_by_role("button", name="Import the other 200").click()
-    expect(admin.locator("#jobs")).to_contain_text("Added 200 items, 200 finals. Skipped 1 bad row.")

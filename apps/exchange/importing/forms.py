@@ -13,6 +13,7 @@ from apps.projects.forms import offer
 from apps.projects.models import Project, Task
 
 _COLUMNS = ("text_column", "id_column", "label_column", "annotator_column")
+_ANSWER_FIELDS = ("label_column", "annotator_column", "annotator_columns", "ignore_answers")
 _ADDRESS_FIELDS = ("mentions", "person_column", "single_mention")
 _LAYERED = ("label-studio", "webanno")
 _FLAG = re.compile(r"--([a-z]+(?:-[a-z]+)*)")
@@ -139,7 +140,10 @@ class ImportForm(forms.Form):
         self._shown = [name for name, wanted in matters.items() if wanted]
 
     def mapping(self) -> list[forms.BoundField]:
-        return [self[name] for name in self._shown]
+        return [self[name] for name in self._shown if name not in _ANSWER_FIELDS]
+
+    def answer_mapping(self) -> list[forms.BoundField]:
+        return [self[name] for name in self._shown if name in _ANSWER_FIELDS]
 
     def sections(self) -> list[tuple[str, bool, list[forms.BoundField]]]:
         """The rarer options, each with whether it is in use."""

@@ -36,7 +36,7 @@ class ImportOptions:
     def of_job(cls, arguments: dict[str, Any]) -> "ImportOptions":
         return cls(**{name: value for name, value in arguments.items() if name != "upload"})
 
-    def for_reading(self, answer_key: str) -> ReadOptions:
+    def for_reading(self, answer_key: str, *, most_rows: int | None = None) -> ReadOptions:
         return ReadOptions(
             answer_key=answer_key,
             text_column=self.text_column,
@@ -45,10 +45,10 @@ class ImportOptions:
             annotator_column=self.annotator_column,
             annotator_columns=tuple(self.annotator_columns),
             encoding=self.encoding,
-            file_name=self.file_name,
             sheet=self.sheet,
             date_order=self.date_order,
             tag_names=tuple(self.tag_names),
             layer=self.layer,
             empty_is_answer=self.empty_is_answer,
+            most_rows=most_rows,
         )

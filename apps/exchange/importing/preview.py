@@ -21,6 +21,7 @@ ROWS_READ = 200
 ITEMS_SHOWN = 8
 BAD_ROWS_SHOWN = 8
 _TEXT_NAMES = ("sentence", "tweet", "comment", "content", "body", "message", "post", "review", "utterance", "document")
+_MOST_GATHERED = 2000  # by a reader that joins rows before it gives its first item
 _ROWS_FOR_A_GUESS = 20
 _SHEETS_FOR_A_GUESS = 5
 
@@ -48,6 +49,13 @@ class Preview:
     @property
     def format_title(self) -> str:
         return registry.READABLE[self.format].title if self.format else ""
+
+    @property
+    def has_answers(self) -> bool:
+        """Or may have: a bad row is often one whose label is wrong."""
+        named = self.options.label_column or self.options.annotator_column or self.options.annotator_columns
+        found = any(not record.is_bare for record in self.records)
+        return bool(named or found or self.options.ignore_answers or self.bad_count or self.problem)
 
     def asks_for(self, flag: str) -> bool:
         said = (self.problem, *(row.cause for row in self.bad_rows), *(note for note, _ in self.notes))
@@ -134,7 +142,8 @@ def _first_rows(
     rows: list[Record | BadRow] = []
     notes = Counter[str]()
     try:
-        for row in islice(reading.read_rows(project, path, options, notes), ROWS_READ):
+        how = options.for_reading(kind_of(project).key, most_rows=_MOST_GATHERED)
+        for row in islice(registry.read(path, format=options.format, options=how, notes=notes), ROWS_READ):
             rows.append(row)
     except FormatError:
         if not (is_cut and rows):
@@ -149,7 +158,7 @@ def _guess_text_column(project: Project, path: Path, result: Preview) -> str | N
     free = [name for name in result.columns if name not in taken and name not in result.options.annotator_columns]
     # Read with any column as the text, the others come as metadata.
     for first in sorted(free, key=lambda name: not _names_a_text(name))[:5]:
-        options = replace(result.options, text_column=first).for_reading(kind_of(project).key)
+        options = replace(result.options, text_column=first).for_reading(kind_of(project).key, most_rows=_MOST_GATHERED)
         words = Counter[str]()
         with suppress(FormatError):
             rows = registry.read(path, format=result.options.format, options=options, notes=Counter())

@@ -30,7 +30,8 @@ def fill(
     spool: Spool, project: Project, path: Path, options: ImportOptions, find_names: FindNames, progress: Progress
 ) -> Tally:
     def rows(notes: Counter[str]) -> Iterator[Record | BadRow]:
-        for count, row in enumerate(read_rows(project, path, options, notes)):
+        how = options.for_reading(answers.kind_of(project).key)
+        for count, row in enumerate(registry.read(path, format=options.format, options=how, notes=notes)):
             if count % _ROWS_PER_REPORT == 0:
                 progress(count, 0, "Reading rows")
             yield row
@@ -41,11 +42,6 @@ def fill(
 def fill_with(spool: Spool, project: Project, rows: Sequence[Record | BadRow], options: ImportOptions) -> Tally:
     """For a preview, which runs no model: texts that need one stay whole."""
     return _fill(spool, project, lambda notes: iter(rows), options, None, lambda done, total, message: None)
-
-
-def read_rows(project: Project, path: Path, options: ImportOptions, notes: Counter[str]) -> Iterator[Record | BadRow]:
-    reading = options.for_reading(answers.kind_of(project).key)
-    return registry.read(path, format=options.format, options=reading, notes=notes)
 
 
 def _fill(

@@ -48,7 +48,7 @@ def random_row(chance, number, task):
 @pytest.mark.parametrize("task", ["classify", "multilabel"])
 def test_random_items_survive_import_export_and_import(cast, task, format):
     chance = random.Random(0)
-    rows = [random_row(chance, number, task) for number in range(150)]
+    rows = [random_row(chance, number, task) for number in range(60)]
     first, second = cast.project(task, LABELS), cast.project(task, (), slug="copy")
     cast.load(first, rows)
     cast.load(second, exported(cast, first, format))

@@ -77,6 +77,7 @@ def test_an_import_asks_no_more_of_a_full_project_than_of_one_with_a_single_item
                     assert step.startswith("SEARCH") and not step.endswith("(project_id=?)"), query[:300]
 
 
+@pytest.mark.once
 @pytest.mark.parametrize(
     ("name", "task", "options", "added"),
     [

@@ -64,6 +64,7 @@ def test_the_splits_of_a_corpus_go_into_one_project_once_each(cast, comment):
     assert Item.objects.filter(project=project, state="final").count() == 7
 
 
+@pytest.mark.once
 def test_two_files_of_weibo_go_into_one_project(cast):
     project = cast.project("spans", ())
     for part in ("dev", "test"):

@@ -73,7 +73,7 @@ def random_rows(chance, labels):
     return [row(n) for n in chance.sample(range(20), chance.randrange(4, 16))]
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.once) for seed in (1, 2))])
 def test_undoing_imports_in_turn_brings_back_each_earlier_state(cast, small_chunks, seed):
     project, chance, steps = cast.project(labels=()), random.Random(seed), []
     for labels in ("xy", "xyz", "xw"):

@@ -45,6 +45,7 @@ def test_the_preview_shows_rows_as_they_will_be_read_and_writes_nothing(cast, cl
     assert not (Item.objects.exists() or Label.objects.exists() or Job.objects.exists())
 
 
+@pytest.mark.once
 @pytest.mark.parametrize(
     ("content", "column"),
     [
@@ -115,6 +116,7 @@ def workbook(**sheets):
 PEOPLE, COMMENTS = [["name", "party"], ["Mira Okoye", "Hill"]], [["id", "comment"], ["c1", "Thanks, Mira"]]
 
 
+@pytest.mark.once
 def test_one_workbook_gives_both_the_texts_and_the_roster(cast, client):
     cast.project(task="address", labels=())
     content = workbook(People=PEOPLE, Comments=COMMENTS)
@@ -126,6 +128,7 @@ def test_one_workbook_gives_both_the_texts_and_the_roster(cast, client):
     assert client.get(url, {"sheet": "People", "text_column": "comment"}).context["preview"].columns == PEOPLE[0]
 
 
+@pytest.mark.once
 def test_a_roster_asks_for_its_sheet_only_where_several_have_names(cast, client):
     cast.project(task="address", labels=())
     url, content = reverse("roster", args=["study"]), workbook(Old=[["name", "id"], ["Tom", "1"]], New=PEOPLE)
@@ -146,6 +149,7 @@ def zipped(content):
 TEXTS = [f"Grüße, 世界 {n}" for n in range(150)]
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("pack", [bytes, gzip.compress, zipped])
 @pytest.mark.parametrize(
     "content",

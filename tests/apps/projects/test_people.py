@@ -57,6 +57,13 @@ def test_a_link_lasts_as_long_as_the_manager_chose_and_both_sides_see_that(pages
     assert f"until {expires_at.day} {expires_at:%b %Y}" in Client().get(reply.context["link"]).text
 
 
+def test_a_link_that_nobody_else_could_open_says_so(cast, pages, settings):
+    settings.ALLOWED_HOSTS = ["127.0.0.1", "labels.example"]
+    for host in settings.ALLOWED_HOSTS:
+        reply = cast.client(cast.manager).post("/p/study/people/", {"roles": "annotator"}, headers={"Host": host})
+        assert ("only on this machine" in reply.text) == (host == "127.0.0.1")
+
+
 def test_no_link_lasts_for_ever(pages):
     assert pages.post("manager", "people", roles=["annotator"], days=9999).context["link"] is None
 
