@@ -82,7 +82,7 @@ def _commented(project: Project) -> QuerySet[Item]:
 
 
 def discussions(user: User, project: Project) -> QuerySet[Item]:
-    """Items that the person annotated or flagged and that have comments.
+    """Items that the person annotated or flagged and that have comments, the pressing and recent first.
 
     One `awaits_reply` while it is undecided and someone else has the last word.
     """
@@ -91,8 +91,9 @@ def discussions(user: User, project: Project) -> QuerySet[Item]:
     mine = Exists(answered) | Exists(Flag.objects.filter(item=OuterRef("pk"), author=user))
     latest = Comment.objects.filter(item=OuterRef("pk")).values("item").annotate(latest=Max("pk")).values("latest")
     last_word = Comment.objects.filter(pk=OuterRef("latest_comment"), author=user)
-    awaits_reply = ~Q(state__in=_DECIDED) & ~Exists(last_word)
-    return _commented(project).filter(mine).annotate(latest_comment=latest).annotate(awaits_reply=awaits_reply)
+    awaits_reply = Q(~Q(state__in=_DECIDED), ~Exists(last_word))
+    items = _commented(project).filter(mine).annotate(latest_comment=latest).annotate(awaits_reply=awaits_reply)
+    return items.order_by("-awaits_reply", "-latest_comment")
 
 
 def awaiting_reply(user: User, project: Project) -> int:

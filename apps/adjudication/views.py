@@ -136,7 +136,7 @@ def reopen(request: Request, project: Project, item_id: int) -> HttpResponse:
 
 @project_view(Role.ANNOTATOR)
 def discussions(request: Request, project: Project) -> HttpResponse:
-    items = queries.discussions(request.user, project).order_by("-awaits_reply", "-latest_comment")[:_DISCUSSIONS_SHOWN]
+    items = queries.discussions(request.user, project)[:_DISCUSSIONS_SHOWN]
     return render(request, "adjudication/discussions.html", {"items": items})
 
 

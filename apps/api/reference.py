@@ -58,7 +58,7 @@ def _kind(shape: Schema) -> str:
         return " | ".join(map(str, shape["enum"]))
     if shape.get("type") == "array":
         return f"list of {_kind(_resolved(shape['items']))}"
-    return _WORDS.get(shape.get("format", ""), shape.get("type", "any"))
+    return _WORDS.get(shape.get("format", "")) or str(shape.get("type", "any"))
 
 
 def _field(name: str, given: Schema, *, is_required: bool, about: str = "") -> Field:

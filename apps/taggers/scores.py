@@ -1,6 +1,5 @@
 """Predictions measured against finals."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -9,15 +8,7 @@ import numpy as np
 
 from apps.corpus.answers.kind import Kind
 from apps.formats.records import Answer
-
-_Z = 1.959964
-
-
-def wilson_interval(hits: int, n: int) -> tuple[float, float]:
-    """The 95% interval of a share; it stays within 0 and 1 for small n."""
-    centre = (hits + _Z**2 / 2) / (n + _Z**2)
-    half = _Z * math.sqrt(hits * (n - hits) / n + _Z**2 / 4) / (n + _Z**2)
-    return max(0.0, centre - half), min(1.0, centre + half)
+from apps.projects.intervals import wilson
 
 
 def _figures(right: float, predicted: float, gold: float) -> dict[str, float | None]:
@@ -64,7 +55,7 @@ def score(kind: Kind, labels: Sequence[str], pairs: Iterable[tuple[Answer, Answe
         "n": n,
         "measure": "accuracy",
         "value": exact / n,
-        "ci": wilson_interval(exact, n),
+        "ci": wilson(exact / n, n),
         "random": chance if kind.key == "label" else chance ** len(labels),
         "labels": rows,
     }

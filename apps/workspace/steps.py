@@ -125,7 +125,7 @@ class _Way:
         says = f"{labels}, and " + (
             f"revision {project.guidelines_revision} of the guidelines." if project.guidelines else "no guidelines yet."
         )
-        steps = () if project.label_list else (self.step("Add labels", "labels"),)
+        steps: tuple[Step, ...] = () if project.label_list else (self.step("Add labels", "labels"),)
         steps += () if project.guidelines else (self.step("Write guidelines", "edit-guidelines"),)
         return Phase(title, Status.DONE if not steps else Status.OPTIONAL if self.is_read else Status.DUE, says, steps)
 

@@ -3,9 +3,9 @@
 import numpy as np
 import scipy
 
-from apps.agreement.measures.rates import wilson
 from apps.analysis.statistics.observations import Observations
 from apps.analysis.statistics.results import UPPER_QUANTILE, Level
+from apps.projects.intervals import wilson
 
 
 def level(group: Observations) -> Level:

@@ -63,9 +63,7 @@ class RemovalSerializer(_MeasureSerializer):
 
 def _pushed(request: Request, project: Project, kind: str, lines: Iterable[str], *, skip_bad: bool) -> Response:
     content = io.BytesIO("".join(lines).encode())
-    return started(
-        start_import(actor=request.user, project=project, kind=kind, content=content, name="", skip_bad=skip_bad)
-    )
+    return started(start_import(actor=request.user, project=project, kind=kind, content=content, skip_bad=skip_bad))
 
 
 class Posts(Resource):

@@ -9,7 +9,8 @@ from typing import TypeVar
 import numpy as np
 
 from apps.agreement.measures.estimate import Estimate
-from apps.agreement.measures.rates import Z, clustered_rate, rate_difference
+from apps.agreement.measures.rates import clustered_rate, rate_difference
+from apps.projects.intervals import Z
 from apps.projects.plots import Point
 from apps.quality.annotators.readings import Units
 

@@ -6,13 +6,13 @@ from typing import Any
 
 from django.db.models import Count
 
+from apps.projects.intervals import wilson
 from apps.projects.models import Project
 from apps.review.cases import queries
 from apps.review.models import Appeal, Case, Decision, Group, Outcome, Proposal, Setup
 from apps.review.models.cases import BREACHES, MEASURES
 from apps.review.models.pipeline import measured_point
 from apps.review.pipeline.queries import account_model
-from apps.taggers.scores import wilson_interval
 
 _BAND_EDGES = (0.0, 0.5, 0.8, 0.9, 0.95, 0.99, 1.0)
 
@@ -40,7 +40,7 @@ def summary(project: Project) -> dict[str, Any]:
 def _share(count: int, n: int, if_none: str) -> dict[str, Any]:
     if not n:
         return {"count": 0, "n": 0, "value": None, "reason": if_none}
-    return {"count": count, "n": n, "value": count / n, "ci": list(wilson_interval(count, n))}
+    return {"count": count, "n": n, "value": count / n, "ci": list(wilson(count / n, n))}
 
 
 def _upheld(project: Project) -> dict[str, Any]:

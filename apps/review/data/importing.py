@@ -46,7 +46,6 @@ def start_import(
     project: Project,
     kind: str,
     content: IO[bytes],
-    name: str,
     owner: str = "",
     encoding: str | None = None,
     sheet: str | None = None,
@@ -54,7 +53,7 @@ def start_import(
     skip_bad: bool = False,
     send: bool = True,
 ) -> Job:
-    """The file's `name` is neither shown nor kept: saved replies tend to be named after their account."""
+    """It takes no file name, which would be shown and kept: saved replies tend to be named after their account."""
     require_review(actor, project, Role.MANAGER)
     if kind not in TITLES:
         raise Refused(f"A file for review holds one of: {', '.join(TITLES)}.")

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
+from apps.projects.intervals import wilson
 from apps.projects.models import Project
 from apps.review.cases.oversight import summary
 from apps.review.models import Account, Post, Setup, TopicModel
 from apps.review.models.pipeline import measured_point
 from apps.review.pipeline import queries
-from apps.taggers.scores import wilson_interval
 
 _CUT = 0.5
 
@@ -78,5 +78,5 @@ def evaluation_lines(evaluation: dict[str, Any], threshold: float) -> Iterator[s
 def _rate(count: int, n: int) -> str:
     if not n:
         return "undefined, with no test account"
-    low, high = wilson_interval(count, n)
+    low, high = wilson(count / n, n)
     return f"{count / n:.1%} ({count:,} of {n:,}; 95% interval {low:.1%} to {high:.1%})"

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from apps.taggers.scores import wilson_interval
+from apps.projects.intervals import wilson
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def forecast(point: dict[str, Any], *, listed: int, accounts: int, base_rate: fl
         return Expectation(accounts * (true + false), accounts * false, true / (true + false) if true + false else None)
 
     # Training refuses test accounts that are all listed, so there are others.
-    low, high = wilson_interval(wrong, others)
+    low, high = wilson(wrong / others, others)
     found = round(listed * point["recall"])
     return Forecast(
         point["threshold"], found, listed, wrong, others, expected(low), expected(wrong / others), expected(high)

@@ -56,16 +56,13 @@ def data(request: Request, project: Project) -> HttpResponse:
     form = forms.ReadingForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         with refusals_shown_on(form):
-            if not (files := {kind: request.FILES[kind] for kind in importing.TITLES if kind in request.FILES}):
+            if not (
+                files := {kind: file for kind in importing.TITLES if (file := request.FILES.get(kind)) is not None}
+            ):
                 raise Refused("Choose at least one file.")
             for kind, file in files.items():
                 importing.start_import(
-                    actor=request.user,
-                    project=project,
-                    kind=kind,
-                    content=file,
-                    name=file.name or "",
-                    **form.cleaned_data,
+                    actor=request.user, project=project, kind=kind, content=file, **form.cleaned_data
                 )
             return redirect("setup-data", project.slug)
     setup, seeds = Setup.of(project), fitted.seed_counts(project)

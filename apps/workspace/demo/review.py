@@ -34,7 +34,7 @@ def create(actor: User) -> Project:
     }
     for kind, lines in files.items():
         content = io.BytesIO("\n".join(lines).encode())
-        job = start_import(actor=actor, project=project, kind=kind, content=content, name="synthetic", send=False)
+        job = start_import(actor=actor, project=project, kind=kind, content=content, send=False)
         running.run(job.pk, {job.name: run_import})
     start_topics(actor=actor, project=project, topics=5, then={"word": "trans", "base": MINILM, "settings": {}})
     return project

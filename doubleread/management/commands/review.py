@@ -96,7 +96,6 @@ class Command(base.JobCommand):
                     **_common(project, options),
                     kind=kind,
                     content=content,
-                    name=base.file_name(path),
                     owner=options["owner"],
                     encoding=options["encoding"],
                     sheet=options["sheet"],

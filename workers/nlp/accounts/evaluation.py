@@ -1,6 +1,5 @@
 """The paper's Table 2, McNemar's test, and the false alarms of each group at each threshold."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -24,7 +23,6 @@ PAIRS = (
 )
 CUT = 0.5
 THRESHOLDS = (*(step / 20 for step in range(1, 20)), 0.99)
-_Z = 1.959964
 
 
 def evaluate(scores: Mapping[str, np.ndarray], groups: Sequence[str]) -> dict[str, Any]:
@@ -49,10 +47,8 @@ def f1_interval(hits: int, errors: int) -> list[float]:
 
     A bootstrap would call five hits and no error certain.
     """
-    n = hits + errors
-    centre, margin = hits + _Z**2 / 2, _Z * math.sqrt(hits * errors / n + _Z**2 / 4)
-    ends = (min(1.0, max(0.0, (centre + sign * margin) / (n + _Z**2))) for sign in (-1, 1))
-    return [round(2 * end / (1 + end), 6) for end in ends]
+    ends = binomtest(hits, hits + errors).proportion_ci(method="wilson")
+    return [round(float(2 * end / (1 + end)), 6) for end in ends]
 
 
 def _row(name: str, scores: np.ndarray, listed: np.ndarray) -> dict[str, Any]:

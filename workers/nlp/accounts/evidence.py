@@ -72,7 +72,7 @@ class Reading:
     def explanation(self) -> dict[str, Any]:
         regression = self.scorer.regression(self.follows)
         parts = regression.contributions(self.features, self.follows)
-        text = [
+        text: list[dict[str, Any]] = [
             _contribution("text", words.format("more" if value > usual else "less"), weight)
             | {"feature": f"{name}: {value:.2f}, against a mean of {usual:.2f}"}
             for (words, name), value, usual, weight in zip(
