@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.apps.gazetteer.conftest import final, spans_of
+from tests.apps.marked_spans import final, spans_of
 from tests.browser.inspection import expect_after_swap, faults
 from tests.browser.visitor import press_for_next
 

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.apps.gazetteer.conftest import final
+from tests.apps.marked_spans import final
 from tests.browser.inspection import expect_after_swap, faults
 from tests.browser.visitor import finish_jobs
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.apps.agreement.measures.test_spans import UNITIZING, worked_example
-from tests.apps.exchange.test_spans import spans
+from tests.apps.marked_spans import spans
 from tests.commands import test_commands
 from tests.shared_data import shared
 

@@ -146,7 +146,7 @@ def with_accounts(cast):
         for account in range(4)
         for n, link in enumerate(links)
     ]
-    job = importing.start_import(**as_boss, kind="posts", content=_lines(rows), name=marked("file"), send=False)
+    job = importing.start_import(**as_boss, kind="posts", content=_lines(rows), send=False)
     running.run(job.pk, HANDLERS)
     Account.objects.filter(project=project).update(handle=marked("handle"))
     for number, account in enumerate(Account.objects.filter(project=project).order_by("pk")):

@@ -1,4 +1,4 @@
-from tests.apps.exchange.test_spans import spans
+from tests.apps.marked_spans import spans
 from tests.apps.pages import Pages
 
 ANSWERS = {

@@ -1,6 +1,3 @@
-from concurrent.futures import ThreadPoolExecutor
-from threading import Barrier
-
 import pytest
 from django.db import connection
 from django.utils import timezone
@@ -10,21 +7,8 @@ from apps.annotation.models import Annotation, Lease
 from apps.annotation.services import answers, leases
 from apps.corpus.models import Item
 from tests.apps.pages import Pages, counted, final_of, fresh
+from tests.apps.races import at_once
 from tests.cast import Cast
-
-
-def at_once(action, users):
-    barrier = Barrier(len(users))
-
-    def run(user):
-        barrier.wait(10)
-        try:
-            return action(user)
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor(len(users)) as pool:
-        return list(pool.map(run, users))
 
 
 def test_second_readings_are_served_first_and_never_to_the_first_reader(cast):

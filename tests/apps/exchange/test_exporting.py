@@ -1,4 +1,3 @@
-import json
 import random
 from collections import Counter
 
@@ -8,20 +7,10 @@ from django.urls import reverse
 from apps.adjudication.services import comment, rule
 from apps.annotation.services import answers, leases
 from apps.corpus.models import Item
-from apps.exchange.exporting import export
+from tests.apps.exchange.exports import exported, lines
 
 PIECES = ["Mira", " ", "😀", "e\u0301", "\r\n", "\n", '"', ",", ";", "=1+1", "'", "דני", "\u2028", "NA", "\t"]
 LABELS = ("yes", "1", "null", "a|b")
-
-
-def exported(cast, project, format="jsonl", finals_only=False, notes=None):
-    notes = Counter() if notes is None else notes
-    chunks = export(actor=cast.manager, project=project, format=format, finals_only=finals_only, notes=notes)
-    return b"".join(chunks).decode()
-
-
-def lines(content):
-    return [json.loads(line) for line in content.split("\n") if line]
 
 
 def states(project):

@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from apps.annotation.models import Annotation
 from apps.corpus.models import Final, Item
 from apps.jobs.running import JobRefused
-from tests.apps.exchange.test_exporting import exported, lines
+from tests.apps.exchange.exports import exported, lines
 from tests.shared_data import shared
 
 

@@ -6,14 +6,10 @@ from django.urls import reverse
 from apps.annotation.models import Exposure
 from apps.corpus.models import Item
 from apps.projects.errors import Refused
-from tests.apps.exchange.test_exporting import exported, lines
+from tests.apps.exchange.exports import exported, lines
+from tests.apps.marked_spans import spans
 from tests.apps.pages import Pages
 from tests.shared_data import shared
-
-
-def spans(*triples):
-    return {"spans": [{"start": start, "end": end, "label": label} for start, end, label in triples]}
-
 
 ROWS = [
     {"id": "edges", "text": "  Rome ", "final": spans((1, 7, "LOC"), (2, 6, "LOC"))},

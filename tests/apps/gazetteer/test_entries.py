@@ -13,7 +13,9 @@ from apps.gazetteer.models import Change, Entry
 from apps.gazetteer.services import changes, files
 from apps.gazetteer.services.harvesting import harvest
 from apps.projects.errors import Refused
-from tests.apps.gazetteer.conftest import final, in_force, work
+from tests.apps.gazetteer.conftest import in_force
+from tests.apps.marked_spans import final
+from tests.apps.working import work
 
 
 @pytest.fixture

@@ -13,7 +13,9 @@ from apps.projects.models import Project
 from apps.taggers import services as taggers
 from apps.taggers.catalogue import STOCK_NER
 from apps.taggers.models import Prediction, Version
-from tests.apps.gazetteer.conftest import final, in_force, spans_of, work
+from tests.apps.gazetteer.conftest import in_force
+from tests.apps.marked_spans import final, spans_of
+from tests.apps.working import work
 from workers.tasks import gazetteer, predicting
 
 VASA = {"start": 0, "end": 4, "label": "SHIP"}

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from apps.formats.words import split_words
 from apps.gazetteer import effects
 from apps.gazetteer.matching import Line, Matcher, head_of, heads_in, name_key
-from tests.apps.gazetteer.conftest import spans_of
+from tests.apps.marked_spans import spans_of
 
 
 def found(text, *lines):

@@ -10,8 +10,8 @@ from apps.review.pipeline.services import start_topics
 from apps.review.setup.thresholds import forecast
 from apps.workspace import demo
 from apps.workspace.demo import review
-from tests.apps.gazetteer.conftest import work
 from tests.apps.pages import Pages
+from tests.apps.working import work
 
 
 def test_a_forecast_uses_the_operators_base_rate():

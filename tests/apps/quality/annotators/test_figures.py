@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from apps.projects.intervals import wilson
 from apps.quality.annotators import figures
 from apps.quality.annotators.confusions import habitual
-from apps.taggers.scores import wilson_interval
 
 
 def labels(*names):
@@ -12,7 +12,7 @@ def labels(*names):
 
 def test_for_single_labels_the_interval_is_wilsons():
     point = figures.agreement([(1, 1)] * 31 + [(0, 1)] * 9)
-    assert (point.value, point.n, point.interval) == (0.775, 40, pytest.approx(wilson_interval(31, 40)))
+    assert (point.value, point.n, point.interval) == (0.775, 40, pytest.approx(wilson(31 / 40, 40)))
 
 
 def test_the_f1_interval_holds_when_an_items_spans_err_together():

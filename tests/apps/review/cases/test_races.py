@@ -10,7 +10,7 @@ from apps.projects.models import Event
 from apps.review.cases import claiming, deciding
 from apps.review.data.erasing import erase_account
 from apps.review.models import Account, Appeal, Case, Decision
-from tests.apps.annotation.test_leases import at_once
+from tests.apps.races import at_once
 from tests.apps.review.cases.conftest import Desk, in_days
 from tests.cast import Cast
 

@@ -17,11 +17,9 @@ def project(cast):
 def load(cast, project, settings, tmp_path):
     settings.MEDIA_ROOT = tmp_path
 
-    def load(kind, content, name="file", **options):
+    def load(kind, content, **options):
         file = io.BytesIO(content.encode())
-        job = start_import(
-            actor=cast.manager, project=project, kind=kind, content=file, name=name, send=False, **options
-        )
+        job = start_import(actor=cast.manager, project=project, kind=kind, content=file, send=False, **options)
         running.run(job.pk, {JOB: run_import})
         return Job.objects.get(pk=job.pk)
 

@@ -32,9 +32,9 @@ def test_twice_adds_nothing(load, monkeypatch, tmp_path):
 
 def test_only_a_manager_imports_and_only_into_a_review_project(cast, project):
     with pytest.raises(PermissionDenied):
-        importing.start_import(actor=cast.ann, project=project, kind="posts", content=None, name="")
+        importing.start_import(actor=cast.ann, project=project, kind="posts", content=None)
     with pytest.raises(Refused, match="review project"):
-        importing.start_import(actor=cast.manager, project=cast.project(), kind="posts", content=None, name="")
+        importing.start_import(actor=cast.manager, project=cast.project(), kind="posts", content=None)
 
 
 def test_a_bad_file_imports_nothing_until_its_bad_rows_are_skipped(cast, load):
@@ -137,7 +137,7 @@ def test_importing_a_name_does_not_tell_which_list_it_is_on(load, probe):
 
 def test_nothing_recorded_names_an_account(load, monkeypatch, caplog):
     name = "secret@example.org"
-    load("comparison", f"{name}\n", name=f"{name}.txt")
+    load("comparison", f"{name}\n")
     load("listed", f"{name}\n{name},x\n", skip_bad=True)
     load("follows", json.dumps([{"acct": "bo"}]), owner=name)
 
