@@ -106,7 +106,8 @@ def _operation(method: str, path: str, declared: Schema) -> Operation:
         method=method,
         address=path.removeprefix(_ROOT),
         summary=declared["summary"],
-        about=declared.get("description", ""),
+        # The schema falls back on the docstring, which is then the summary again.
+        about=declared.get("description", "").removeprefix(f"{declared['summary']}."),
         query=[
             _field(each["name"], each["schema"], is_required=False, about=each.get("description", ""))
             for each in declared.get("parameters", ())

@@ -103,7 +103,7 @@ def test_the_tutorial_leads_from_a_spreadsheet_to_a_release(visitors, admin):
     finish_jobs(admin)
     admin.get_by_role("link", name="v1").first.click()
     with admin.expect_download() as download:
-        admin.get_by_role("link", name="Download").first.click()
+        admin.get_by_role("button", name="Download").click()
     with zipfile.ZipFile(download.value.path()) as release:
         splits = [name for name in release.namelist() if re.search(r"(train|dev|test)\.jsonl$", name)]
         assert sum(release.read(name).count(b"\n") for name in splits) == 11
