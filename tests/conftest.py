@@ -38,7 +38,7 @@ def pytest_collection_modifyitems(config, items):
         )
     yield
     # The longest first, so that no process is left alone with them at the end.
-    items.sort(key=lambda item: {"browser": 0, "faults": 1, "commands": 2}.get(item.path.parent.name, 3))
+    items.sort(key=lambda item: {"browser": 0, "safety": 1, "faults": 2, "commands": 3}.get(item.path.parent.name, 4))
 
 
 @pytest.fixture
