@@ -15,6 +15,7 @@ MOST_HEIGHT = 1000
 def take(page, name, width=1100):
     """Down to the end of the page's content, and no further."""
     page.wait_for_load_state()
+    page.mouse.move(0, 0)
     page.set_viewport_size({"width": width, "height": MOST_HEIGHT})
     bottom = page.evaluate("() => document.querySelector('main').getBoundingClientRect().bottom")
     page.set_viewport_size({"width": width, "height": min(round(bottom), MOST_HEIGHT)})
@@ -54,7 +55,7 @@ def adjudicator_pictures(page):
 def moderator_picture(page):
     page.goto("/p/demo-review/cases/")
     page.get_by_role("button", name="Take the next case").click()
-    take(page, "case")
+    take(page, "case", width=1440)
 
 
 if __name__ == "__main__":

@@ -129,6 +129,15 @@ def test_a_hint_is_said_to_be_overruled_only_where_the_tagger_does_not_follow_it
     assert "2 still wrong" in page and "overrules the hint in 1 item." in page
 
 
+@pytest.mark.parametrize(("before", "after", "is_warned"), [([VASA], [], True), ([], [VASA], False)])
+def test_an_entry_that_breaks_more_than_it_fixes_is_warned_of(cast, project, judge, before, after, is_warned):
+    cast.load(project, [final("[Vasa|SHIP] sank")])
+    rows = [{"item": Item.objects.get().pk, "text": None, "before": before, "after": after, "matches": []}]
+    done = {"state": "done", "arguments": {"row": ENTRY}, "result": {"keys": ["Vasa"], "rows": rows, "found": 1}}
+    job = Job.objects.create(project=project, actor=cast.judge, name="preview", queue="previews", **done)
+    assert ("breaks more than it fixes" in judge.get(f"/p/study/gazetteer/outcome/{job.pk}/").text) == is_warned
+
+
 def test_the_inbox_ranks_errors_against_finals_and_corrected_prelabels(cast, project, train, enter):
     project.unassisted_percent = 0
     cast.load(project, [final("[Oslo|LOC] in May"), final("to [Oslo|LOC]"), final("[Vasa|SHIP]"), {"text": "at Oslo"}])
