@@ -17,7 +17,7 @@ ROLE_CHOICES = [
     (Role.ANNOTATOR, "Annotator: labels items"),
     (Role.ADJUDICATOR, "Adjudicator: settles disputes and flags"),
     (Role.MODERATOR, "Moderator: reviews accounts and decides"),
-    (Role.MANAGER, "Manager: imports, exports, invites and runs taggers"),
+    (Role.MANAGER, "Manager: imports, exports, invites and runs models"),
 ]
 
 

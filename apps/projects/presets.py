@@ -78,7 +78,7 @@ PRESETS: dict[str, Preset] = {
     Task.SPANS: Preset(
         title="Named entities",
         kind="spans",
-        about="Mark names or other stretches of text with your own types. Comes with taggers and a gazetteer.",
+        about="Mark names or other stretches of text with your own labels. Comes with taggers and a gazetteer.",
         question="Mark each name with its type.",
     ),
     Task.REVIEW: Preset(
