@@ -1,14 +1,26 @@
 """Conditions that are written with the database's choice of index in mind."""
 
+import json
+from collections.abc import Collection
 from typing import Any
 
+from django.db import connection
 from django.db.models import F, Func, Q, TextField
+from django.db.models.expressions import RawSQL
 from django.db.models.lookups import Exact
 
 
 def without_index(field: str, pk: int) -> Q:
     """For a query that a few ids should lead. With no statistics, SQLite takes any project for a small one."""
     return Q(Exact(F(field) + 0, pk))
+
+
+def among(field: str, values: Collection[int | str]) -> Q:
+    """On SQLite as one parameter: Django takes longer over thousands of them than the database does."""
+    if values and connection.vendor == "sqlite":
+        listed = json.dumps(list(values), ensure_ascii=False)
+        return Q((f"{field}__in", RawSQL("SELECT value FROM json_each(%s)", [listed])))
+    return Q((f"{field}__in", values))
 
 
 class OnlyLabel(Func):

@@ -16,8 +16,8 @@ from zlib import crc32
 
 from django.db import DatabaseError, connection, transaction
 from django.db.models import Q, QuerySet
-from django.db.models.expressions import RawSQL
 
+from apps.corpus.expressions import among
 from apps.corpus.raw_sql import is_defined, run
 
 log = logging.getLogger(__name__)
@@ -141,7 +141,7 @@ class TextIndex:
         hits = self._hits(self._query(words, reached), 0, reached, _MOST_HITS)
         if len(hits) < _MOST_HITS and run(f"SELECT 1 FROM {self.table} WHERE id > %s LIMIT 1", reached):
             hits += rows.filter(condition, pk__gt=reached).order_by("pk").values_list("pk", flat=True)[:_MOST_HITS]
-        return _among(hits) if len(hits) < _MOST_HITS else None
+        return among("pk", hits) if len(hits) < _MOST_HITS else None
 
     def matches(
         self, rows: QuerySet[Any], condition: Q, strings: Collection[str], *, after: int = 0, size: int
@@ -169,18 +169,13 @@ class TextIndex:
                 # Each turn starts at one of the rows, and so leaps over other projects' hits.
                 while (first := ids.filter(pk__gt=after).first()) and first <= last:
                     hits = self._hits(query, first, last, most)
-                    yield lambda past: _among([pk for pk in hits if pk > past])  # noqa: B023
+                    yield lambda past: among("pk", [pk for pk in hits if pk > past])  # noqa: B023
                     after, most = hits[-1] if len(hits) == most else last, min(3 * most, _MOST_HITS_AT_ONCE)
         yield lambda past: Q(pk__gt=max(past, after))
 
 
 def _has_trigrams(words: str) -> bool:
     return len(words) >= 3 and "\0" not in words
-
-
-def _among(ids: list[int]) -> Q:
-    """As one parameter: Django takes longer over thousands of them than the database does."""
-    return Q(pk__in=RawSQL("SELECT value FROM json_each(%s)", [json.dumps(ids)]) if ids else [])
 
 
 ITEMS = TextIndex("corpus_item", "text", "upper(text)")

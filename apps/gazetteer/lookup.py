@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db.models import Q
 
+from apps.corpus.expressions import among
 from apps.corpus.models import Final, Item
 from apps.corpus.searching import ITEMS
 from apps.formats.records import Answer
@@ -41,7 +42,7 @@ def matches(version: Version, items: Sequence[Item], changed: Sequence[Entry] = 
     found = (
         entry
         for start in range(0, len(heads), _HEADS_PER_QUERY)
-        for entry in stored.filter(head__in=heads[start : start + _HEADS_PER_QUERY])
+        for entry in stored.filter(among("head", heads[start : start + _HEADS_PER_QUERY]))
     )
     entries = {identity(entry): entry for entry in (*found, *changed)}.values()
     for entry in entries:  # reverting an old change can bring back an entry of a type since merged away

@@ -12,6 +12,8 @@ HINT, ALWAYS, NEVER = "hint", "always", "never"
 
 
 def _words(text: str, places: Iterable[tuple[int, int]]) -> list[str]:
+    if text.isascii():
+        return [text[start:end] for start, end in places]
     return [unicodedata.normalize("NFC", text[start:end]).replace("’", "'") for start, end in places]
 
 

@@ -50,6 +50,7 @@ from workers.tasks import HANDLERS, predicting
 Figures = dict[str, Any]
 BATCH_SIZES = {"cpu": (2, 4, 8, 16), "accelerator": (16, 32, 64, 128)}
 TEXTS_PER_TRIAL = {"cpu": 32, "accelerator": 384}
+PAIRED_ROUNDS = 21  # a shared machine drifts by more than TyBERT costs, so the median pair is taken
 WARM_UP = "Sam came to warm the model up."
 
 
@@ -188,9 +189,9 @@ def tybert(path: str, count: str, entries: str) -> Figures:
                 for name, label in sorted(islice(names_for(examples), int(entries)))
             ],
         )
-    rounds = [{name: prelabelling(project) for name, project in projects.items()} for _ in range(2)]
-    figures = {name: min((each[name] for each in rounds), key=lambda timing: timing["wall"]) for name in projects}
-    return figures | {
+    rounds = [{name: prelabelling(project) for name, project in projects.items()} for _ in range(PAIRED_ROUNDS)]
+    rounds.sort(key=lambda each: each["plain"]["wall"] / each["tybert"]["wall"])
+    return rounds[PAIRED_ROUNDS // 2] | {
         "texts": len(rows),
         "matched": sum(map(bool, Prediction.objects.values_list("matches", flat=True))),
     }

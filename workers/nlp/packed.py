@@ -51,7 +51,7 @@ class Attention:
             groups = [list(group) for _, group in groupby(sights, lambda sight: tuple(map(len, sight)))]
         self.groups = []
         for group in groups:
-            readers, seen = (sent(_filled(side), device) for side in zip(*group, strict=True))
+            readers, seen = (_Places(side, device) for side in zip(*group, strict=True))
             lengths = [len(sight.seen) for sight in group]
             mask = None
             if min(lengths) < max(lengths):
@@ -60,22 +60,32 @@ class Attention:
 
     def __call__(self, projected: torch.Tensor) -> torch.Tensor:
         """From tokens by (query, key, value) by heads by features, to tokens by features."""
-        queries, keys, values = projected.unbind(1)
-        mixed = torch.empty_like(queries)
+        queries, keys_and_values = projected[:, 0], projected[:, 1:]
+        mixed = queries.new_empty(queries.shape)
         for readers, seen, mask in self.groups:
-            parts = (_taken(queries, readers), _taken(keys, seen), _taken(values, seen))
-            output = nn.functional.scaled_dot_product_attention(*parts, attn_mask=mask)
-            mixed.index_copy_(0, readers.flatten(), output.transpose(1, 2).flatten(0, 1))
+            keys, values = seen.of(keys_and_values).permute(2, 0, 3, 1, 4)
+            output = nn.functional.scaled_dot_product_attention(readers.of(queries).transpose(1, 2), keys, values, mask)
+            mixed[readers.index] = output.transpose(1, 2).flatten(0, 1)
         return mixed.flatten(1)
+
+
+class _Places:
+    """Rows of tokens. Where they lie end to end, as they mostly do, they are read in place and not copied."""
+
+    def __init__(self, rows: Sequence[Sequence[int]], device: torch.device) -> None:
+        places = [place for row in _filled(rows) for place in row]
+        first, stop = places[0], places[0] + len(places)
+        self.index = slice(first, stop) if places == list(range(first, stop)) else sent(places, device)
+        self._rows = len(rows)
+
+    def of(self, states: torch.Tensor) -> torch.Tensor:
+        taken = states[self.index] if isinstance(self.index, slice) else states.index_select(0, self.index)
+        return taken.unflatten(0, (self._rows, -1))
 
 
 def _filled(rows: Sequence[Sequence[int]]) -> list[list[int]]:
     width = max(map(len, rows))
     return [[*row, *[row[-1]] * (width - len(row))] for row in rows]
-
-
-def _taken(states: torch.Tensor, places: torch.Tensor) -> torch.Tensor:
-    return states.index_select(0, places.flatten()).unflatten(0, places.shape).transpose(1, 2)
 
 
 class Layer:

@@ -34,6 +34,10 @@ def test_attention_padded_as_for_a_graphics_card_gives_the_same():
     projected = torch.randn(18, 3, 2, 8, generator=torch.Generator().manual_seed(0))
     padded, unpadded = (Attention(sights, torch.device("cpu"), padded=each)(projected) for each in (True, False))
     torch.testing.assert_close(padded, unpadded)
+    for readers, seen in sights:
+        queries, keys, values = projected[list(readers), 0], projected[list(seen), 1], projected[list(seen), 2]
+        weights = (torch.einsum("qhf,khf->hqk", queries, keys) / 8**0.5).softmax(-1)
+        torch.testing.assert_close(padded[list(readers)], torch.einsum("hqk,khf->qhf", weights, values).flatten(1))
 
 
 @pytest.mark.skipif(not uses_int8(torch.device("cpu")), reason="int8 is off, or this processor has no kernels for it")

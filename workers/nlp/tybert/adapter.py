@@ -38,12 +38,15 @@ class TypeAdapter(nn.Module):
         present = tags > 0  # token, match, type
         own = flat[tokens].to(dtype)
         types = (self.tags[tags] + by_person[..., None] * self.by_person[1 - tags % 2]).to(dtype)
-        matches = _attend((own @ self.over_types.to(dtype))[:, None], types, present)
-        summary = _attend(own @ self.over_matches.to(dtype), matches, present.any(-1))
+        matches = _attend(own[:, None], self.over_types, types, present)
+        summary = _attend(own, self.over_matches, matches, present.any(-1))
         return flat.index_add(0, tokens, summary.to(flat.dtype))
 
 
-def _attend(query: torch.Tensor, values: torch.Tensor, present: torch.Tensor) -> torch.Tensor:
+def _attend(own: torch.Tensor, weights: torch.Tensor, values: torch.Tensor, present: torch.Tensor) -> torch.Tensor:
+    if values.shape[-2] == 1 and not torch.is_grad_enabled():
+        return values.squeeze(-2)  # there is nothing to choose between
+    query = own @ weights.to(own.dtype)
     # Divided by the width and not its root, because these weights learn at many times the encoder's rate.
     scores = (values * query.unsqueeze(-2)).sum(-1) / values.shape[-1]
     return (scores.masked_fill(~present, -1e4).softmax(-1)[..., None] * values).sum(-2)

@@ -8,6 +8,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -37,15 +38,16 @@ class CopyGate(nn.Module):
     def mix(self, probabilities: torch.Tensor, states: torch.Tensor, hints: Hints) -> torch.Tensor:
         """Each word's tags as a mixture of the network's own reading and the hints on it, weighted by their odds."""
         odds = self(gather_evidence(probabilities, states, hints)).clamp(max=20).exp().tolist()
-        copied, ended = torch.zeros_like(probabilities), torch.zeros(len(probabilities) + 1)
+        own = probabilities.numpy()  # which is quicker than torch on arrays this small
+        copied, ended = np.zeros_like(own), np.zeros(len(own) + 1, own.dtype)
         for span, weight in zip(hints, odds, strict=True):
             copied[range(span.first, span.stop), span.tags()] += weight
             ended[span.stop] += weight
-        mixed = probabilities + copied
+        mixed = own + copied
         # A hint also says where its span ends: the next word may be anything but a continuation.
-        mixed[:, INSIDES] = (probabilities / (1 + ended[:-1, None]) + copied)[:, INSIDES]
-        mixed[:, OUTSIDE] += probabilities[:, INSIDES].sum(1) * (ended / (1 + ended))[:-1]
-        return mixed / mixed.sum(1, keepdim=True)
+        mixed[:, INSIDES] = (own / (1 + ended[:-1, None]) + copied)[:, INSIDES]
+        mixed[:, OUTSIDE] += own[:, INSIDES].sum(1) * (ended / (1 + ended))[:-1]
+        return torch.from_numpy(mixed / mixed.sum(1, keepdims=True))
 
     def learn(self, evidence: torch.Tensor, is_right: torch.Tensor) -> None:
         costs = torch.where(is_right & (evidence[:, 0] > 0), COST_OF_IGNORING_A_PERSON, 1.0)
