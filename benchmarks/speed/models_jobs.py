@@ -200,8 +200,8 @@ def tybert(path: str, count: str, entries: str) -> Figures:
 def growth() -> Figures:
     project = Project.objects.get()
     work(services.start_training, project, tagger="ner", base=str(tiny_models.ner_model(settings.HOME / "tiny")))
-    figures = prelabelling(project)
-    return figures | {"memory": memory.peak(os.getpid())}
+    _, median, _ = sorted((prelabelling(project) for _ in range(3)), key=lambda timing: timing["wall"])
+    return median | {"memory": memory.peak(os.getpid())}
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Running a stored version on items, with its weights kept warm between jobs."""
 
 import hashlib
+import json
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -40,8 +41,11 @@ def loaded(key: uuid.UUID) -> contract.Tagger:
 
 
 @lru_cache(maxsize=2)
-def remembered(key: uuid.UUID) -> dict[bytes, contract.Guess]:
-    """A version's recent guesses, by a digest of what it was asked, so that no text is kept."""
+def remembered(key: uuid.UUID) -> dict[bytes, str]:
+    """A version's recent guesses, by a digest of what it was asked, so that no text is kept.
+
+    As JSON, which is a fraction of their size and gives the garbage collector nothing to walk through.
+    """
     return {}
 
 
@@ -52,8 +56,9 @@ def _guesses(version: Version, examples: Sequence[contract.Example]) -> list[con
         known.clear()
     digests = [hashlib.sha256(ascii(example).encode()).digest() for example in examples]
     if new := {digest: example for digest, example in zip(digests, examples, strict=True) if digest not in known}:
-        known.update(zip(new, loaded(version.key).predict(list(new.values())), strict=True))
-    return [known[digest] for digest in digests]
+        guesses = loaded(version.key).predict(list(new.values()))
+        known.update(zip(new, (json.dumps([guess.answer, guess.score]) for guess in guesses), strict=True))
+    return [contract.Guess(*json.loads(known[digest])) for digest in digests]
 
 
 def active_version(run: Run) -> Version:
