@@ -1,5 +1,6 @@
 """Running a stored version on items, with its weights kept warm between jobs."""
 
+import gc
 import hashlib
 import json
 import uuid
@@ -37,7 +38,16 @@ def spec(base: str, settings: Mapping[str, Any], folder: Path) -> contract.Versi
 def loaded(key: uuid.UUID) -> contract.Tagger:
     version = Version.objects.get(key=key)
     module = import_module(catalogue.find(version.project.task, version.tagger).module)
-    return module.load(spec(version.base, version.settings, version.folder))
+    tagger = module.load(spec(version.base, version.settings, version.folder))
+    _spare_the_collector()
+    return tagger
+
+
+def _spare_the_collector() -> None:
+    """A full collection that goes through torch's objects holds up tagging for a quarter of a second."""
+    gc.unfreeze()  # or a model that has since been dropped might never be freed
+    gc.collect()
+    gc.freeze()
 
 
 @lru_cache(maxsize=2)

@@ -1,3 +1,5 @@
+import weakref
+
 import pytest
 
 from apps.corpus.models import Item
@@ -49,3 +51,13 @@ def test_only_so_many_guesses_are_remembered(version, asked, monkeypatch):
     answers(version, ["hi", "hey"])
     answers(version, ["hi"])
     assert (asked, len(predicting.remembered(version.key))) == (["hi", "hey", "hi"], 1)
+
+
+def test_a_dropped_tagger_is_freed_once_another_is_loaded(version):
+    tagger = predicting.loaded(version.key)
+    tagger.network.itself = [tagger]  # a cycle, which only the collector can free
+    dropped = weakref.ref(tagger)
+    del tagger
+    predicting.loaded.cache_clear()
+    predicting.loaded(version.key)
+    assert dropped() is None
