@@ -26,6 +26,7 @@ def manager_pictures(page):
     for slug in ("demo-entities", "demo-address"):
         page.goto(f"/p/{slug}/")
         finish_jobs(page, seconds=900)
+        expect(page.locator("[data-job=failed]")).to_have_count(0)
     expect(page.locator(".figure")).to_be_visible()
     take(page, "overview")
     page.goto("/p/demo-address/agreement/")

@@ -3,14 +3,15 @@
 import json
 import os
 import re
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from huggingface_hub import (
     constants,
     errors,
     get_hf_file_metadata,
+    hf_hub_download,
     hf_hub_url,
-    snapshot_download,
     try_to_load_from_cache,
 )
 
@@ -22,7 +23,9 @@ SHARD_INDEX = "model.safetensors.index.json"
 VOCABULARIES = ["tokenizer.json", "vocab.txt", "vocab.json", "spiece.model", "spm.model", "sentencepiece.bpe.model"]
 TOKENIZER_EXTRAS = ["tokenizer_config.json", "special_tokens_map.json", "added_tokens.json", "merges.txt"]
 # Neither pickled weights nor Python files are ever fetched: both can run code.
-FILES = [CONFIG, WEIGHTS, SHARD_INDEX, "model-*.safetensors", *VOCABULARIES, *TOKENIZER_EXTRAS]
+SHARDS = "model-*.safetensors"
+# The weights come last, so that a folder which has them is whole.
+FILES = [CONFIG, *VOCABULARIES, *TOKENIZER_EXTRAS, SHARD_INDEX, WEIGHTS, SHARDS]
 HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 ANSWER_SECONDS = 10
 
@@ -67,10 +70,37 @@ def cached_folder(name: str) -> Path | None:
     return None if lacking(folder) or _lacks_a_shard(folder) else folder
 
 
-def _lacks_a_shard(folder: Path) -> bool:
+def _shards(folder: Path) -> set[str]:
     index = folder / SHARD_INDEX
-    shards = json.loads(index.read_bytes())["weight_map"].values() if index.is_file() else []
-    return not all((folder / shard).is_file() for shard in set(shards))
+    return set(json.loads(index.read_bytes())["weight_map"].values() if index.is_file() else [])
+
+
+def _lacks_a_shard(folder: Path) -> bool:
+    return not all((folder / shard).is_file() for shard in _shards(folder))
+
+
+def _has_file(name: str, file: str, commit: str) -> bool:
+    """By the status, since a mirror leaves out the header by which the client knows a missing file."""
+    try:
+        get_hf_file_metadata(hf_hub_url(name, file, revision=commit), timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT)
+    except errors.HfHubHTTPError as error:
+        if error.response.status_code != 404:
+            raise
+        return False
+    return True
+
+
+def _fetch_files(name: str) -> Path:
+    """Each by its name, since not every mirror of the hub can list a model's files."""
+    folder = Path(hf_hub_download(name, CONFIG)).parent
+    commit = folder.name
+    for file in FILES:
+        if file not in (CONFIG, SHARDS) and _has_file(name, file, commit):
+            hf_hub_download(name, file, revision=commit)
+    for shard in sorted(_shards(folder)):
+        if fnmatchcase(shard, SHARDS):
+            hf_hub_download(name, shard, revision=commit)
+    return folder
 
 
 def _download(name: str) -> Path:
@@ -80,7 +110,7 @@ def _download(name: str) -> Path:
     except Exception as error:
         raise ModelError(_why_unavailable(name, error)) from error
     try:
-        return Path(snapshot_download(name, allow_patterns=FILES))
+        return _fetch_files(name)
     except Exception as error:
         raise ModelError(
             f'The download of the model "{name}" did not finish. Check the internet connection and the free disk '

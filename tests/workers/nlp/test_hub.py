@@ -1,5 +1,6 @@
 """The hub's client reads its settings on import, so these tests start a process, pointed at a hub on loopback."""
 
+import hashlib
 import os
 import shutil
 import socket
@@ -27,24 +28,34 @@ for name in sys.argv[1:]:
 
 
 @pytest.fixture
-def empty_hub():
+def mirror():
+    """It cannot list. Its `files` are each some bytes or a status."""
+
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
             server.asked.append(self.path)
-            self.send_error(404)
+            file = server.files.get(self.path.rpartition("/")[2], 404) if "/resolve/" in self.path else 404
+            if isinstance(file, int):
+                return self.send_error(file)
+            self.send_response(200)
+            self.send_header("X-Repo-Commit", "b" * 40)
+            self.send_header("ETag", hashlib.sha256(file).hexdigest())
+            self.send_header("Content-Length", str(len(file)))
+            self.end_headers()
+            return self.wfile.write(file if self.command == "GET" else b"")
 
         do_GET = do_HEAD
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.asked = []
+        server.asked, server.files = [], {}
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
 
 
 @pytest.fixture
-def find(tmp_path, empty_hub):
-    def run(*names, port=empty_hub.server_port, **variables):
+def find(tmp_path, mirror):
+    def run(*names, port=mirror.server_port, **variables):
         inherited = {key: value for key, value in os.environ.items() if not key.startswith(("HF_", "TRANSFORMERS_"))}
         hub = {"HF_HOME": str(tmp_path), "HF_ENDPOINT": f"http://127.0.0.1:{port}", "no_proxy": "127.0.0.1"}
         result = subprocess.run(
@@ -69,21 +80,37 @@ def cached(tmp_path, tiny_masked_lm):
     return shutil.copytree(tiny_masked_lm, repository / "snapshots" / ("a" * 40))
 
 
-def test_the_hub_is_asked_only_about_what_is_not_cached(find, cached, empty_hub):
+def test_the_hub_is_asked_only_about_what_is_not_cached(find, cached, mirror):
     found, unknown, impossible = find("someone/tiny", "someone/other", "someone/ti--ny")
     assert found == str(cached.resolve())
     assert "Check the spelling" in unknown and "Check the spelling" in impossible
-    assert {path.split("/")[2] for path in empty_hub.asked} == {"other"}
+    assert {path.split("/")[2] for path in mirror.asked} == {"other"}
 
 
-def test_offline_an_interrupted_download_does_not_count_as_cached(find, cached, empty_hub):
+def test_a_download_needs_no_listing_and_fetches_nothing_that_can_run(find, mirror):
+    wanted = {"config.json": b"{}", "vocab.txt": b"a", "model-1.safetensors": b"1"}
+    wanted["model.safetensors.index.json"] = b'{"weight_map": {"a": "model-1.safetensors", "b": "model-2.bin"}}'
+    mirror.files = wanted | {"model-2.bin": b"2", "pytorch_model.bin": b"3", "modeling.py": b"4"}
+    [folder] = find("someone/tiny")
+    assert {file.name: file.read_bytes() for file in Path(folder).iterdir()} == wanted
+
+
+def test_a_download_that_lost_a_small_file_is_taken_up_again(find, mirror):
+    mirror.files = {"config.json": b"{}", "vocab.txt": b"a", "model.safetensors": b"1", "tokenizer_config.json": 400}
+    assert "did not finish" in find("someone/tiny")[0]
+    mirror.files["tokenizer_config.json"] = b'{"do_lower_case": false}'
+    [folder] = find("someone/tiny")
+    assert {file.name: file.read_bytes() for file in Path(folder).iterdir()} == mirror.files
+
+
+def test_offline_an_interrupted_download_does_not_count_as_cached(find, cached, mirror):
     (cached / "model.safetensors").rename(cached / "model-1.safetensors")
     (cached / "model.safetensors.index.json").write_text(
         '{"weight_map": {"a": "model-1.safetensors", "b": "model-2.safetensors"}}'
     )
     for said in find("someone/tiny", "someone/other", HF_HUB_OFFLINE="1"):
         assert "not on this machine yet, and downloads are turned off (HF_HUB_OFFLINE)" in said
-    assert empty_hub.asked == []
+    assert mirror.asked == []
 
 
 def test_no_network_is_told_apart_from_an_unknown_name(find):
