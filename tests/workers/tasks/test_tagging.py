@@ -62,12 +62,12 @@ def test_training_learns_only_from_usable_finals_and_makes_the_active_version(tr
 
 
 def test_prelabelling_reaches_every_item_without_a_final_and_decides_none(train, prelabel):
-    before = list(Item.objects.values_list("state", flat=True))
+    before = dict(Item.objects.values_list("key", "state"))
     train("slot-fill")
     assert prelabel().message == "Pre-labelled 3 items with slot-fill v1."
     assert predicted() == {"a": 1, "b": 1, "c": 1}
     assert (Final.objects.count(), Annotation.objects.count()) == (3, 1)
-    assert list(Item.objects.values_list("state", flat=True)) == before
+    assert dict(Item.objects.values_list("key", "state")) == before
 
 
 def test_items_that_are_up_to_date_are_left_alone(cast, project, train, prelabel):
