@@ -1,3 +1,4 @@
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -72,6 +73,8 @@ def labels(request: Request, project: Project) -> HttpResponse:
     if project.scale != Scale.NOMINAL:
         places = {name: at for at, name in enumerate(project.label_names)}
         rows = sorted(rows, key=lambda row: places.get(row.label, len(places)))
+    else:
+        rows = sorted(rows, key=lambda row: math.inf if (value := row.measures[headline].value) is None else value)
     context = {
         "labels": [(row, drawing.whisker(row.measures[headline])) for row in rows],
         "titles": [source.scoring.title(name) for row in rows[:1] for name in row.measures],

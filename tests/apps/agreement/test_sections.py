@@ -1,5 +1,6 @@
 import io
 import json
+import re
 
 import pytest
 from django.core.management import call_command
@@ -59,6 +60,14 @@ def test_rewritten_labels_are_measured_afresh(cast):
 def test_skewed_labels_get_a_note(cast):
     rows = [read_by(str(n), "yes", "yes" if n > 1 else "no") for n in range(30)]
     assert "96.7% of the answers are “yes”" in loaded(cast, rows).get("judge", "agreement").text
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(("scale", "order"), [("nominal", "cba"), ("ordinal", "abc")])
+def test_the_weakest_label_comes_first_unless_there_is_a_scale(cast, scale, order):
+    rows = [read_by(str(n), *pair) for n, pair in enumerate(["aa", "aa", "aa", "bb", "bc"])]
+    reply = loaded(cast, rows, labels=("a", "b", "c"), scale=scale).get("judge", "agreement-labels")
+    assert re.findall(r'<th scope="row"><bdi>(.)</bdi>', reply.text) == list(order)
 
 
 def test_items_are_split_by_group_week_and_revision(cast):
