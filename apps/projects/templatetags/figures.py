@@ -1,3 +1,5 @@
+from numbers import Real
+
 from django import template
 
 from apps.projects import markdown
@@ -9,6 +11,12 @@ register.filter("markdown", markdown.render)
 @register.filter
 def percent(share: float | None, digits: int = 1) -> str:
     return "n/a" if share is None else f"{share:.{digits}%}"
+
+
+@register.filter
+def fixed(number: object, digits: int) -> str:
+    """Rounded as the terminal and the cards round it. `floatformat` settles ties the other way."""
+    return f"{number:z,.{digits}f}" if isinstance(number, Real) else ""
 
 
 @register.filter
