@@ -19,6 +19,7 @@ class User(AbstractUser):
         REMOVED = "removed"  # only their work is left, under a pseudonym
 
     kind = models.CharField(max_length=20, choices=Kind, default=Kind.PERSON)
+    is_email_confirmed = models.BooleanField(default=False)  # only then can a reset link be mailed there
     daily_limit = models.PositiveIntegerField(default=100)  # of harmful items and cases
     break_minutes = models.PositiveIntegerField(default=20)
 
@@ -66,6 +67,8 @@ class Project(models.Model):
     meta_keys = models.JSONField(default=list)  # every key that an import has brought
     seed = models.PositiveIntegerField(default=new_seed)
     created_at = models.DateTimeField(default=timezone.now)
+    is_archived = models.BooleanField(default=False)  # can be read and exported, and not changed
+    is_being_deleted = models.BooleanField(default=False)  # a large one goes in many transactions
 
     class Meta:
         constraints = [
@@ -138,6 +141,7 @@ class Label(models.Model):
     description = models.CharField(max_length=300, blank=True)
     set_apart = models.BooleanField(default=False)  # says that the item is unusable, so is kept out of training
     is_retired = models.BooleanField(default=False)  # stays on the answers that have it, and is no longer offered
+    is_placed = models.BooleanField(default=True)  # someone has said where it stands on an ordinal scale
     former_names = models.JSONField(default=list)  # from renames and merges: files and taggers may still use them
 
     class Meta:
@@ -203,6 +207,8 @@ class Invitation(models.Model):
     token_hash = models.CharField(max_length=64, unique=True)
     expires_at = models.DateTimeField()
     made_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+    # A placeholder, whose work in the project becomes that of whoever accepts.
+    claims = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
 
     def __str__(self) -> str:
         return self.note or "invitation"
@@ -210,6 +216,20 @@ class Invitation(models.Model):
     @property
     def has_expired(self) -> bool:
         return self.expires_at <= timezone.now()
+
+
+class Alias(models.Model):
+    """Whom a name in a project's files stands for, once its bearer has another name or has been removed."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    digest = models.CharField(max_length=64)  # keyed, so that a removed person's name is not kept
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "digest"], name="one_person_per_alias")]
+
+    def __str__(self) -> str:
+        return f"alias of {self.user_id}"
 
 
 class ResetLink(models.Model):

@@ -155,6 +155,7 @@ KINDS = {
         "Labels",
         {
             "labels.added": "added the labels {names:q}",
+            "labels.ordered": "confirmed the order of the labels: {names:q}",
             "label.described": "changed the description of the label {label:q}",
             "label.moved": "moved the label {label:q}",
             "label.retired": "retired the label {label:q}",
