@@ -10,6 +10,7 @@ from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
 from django_htmx.middleware import HtmxDetails
 
+from apps.projects.archiving import check_request
 from apps.projects.models import Member, Project, Role, User
 from apps.projects.prepared import Prepared
 
@@ -49,8 +50,8 @@ def roles_of(user: User, project: Project) -> set[str]:
     return roles | {Role.MANAGER} if is_administrator(user) else roles
 
 
-def projects_of(user: User) -> QuerySet[Project]:
-    projects = Project.objects.all()
+def projects_of(user: User, *, being_deleted: bool = False) -> QuerySet[Project]:
+    projects = Project.objects.filter(is_being_deleted=being_deleted)
     return (
         projects
         if is_administrator(user)
@@ -75,7 +76,7 @@ def membership(user: User, slug: str) -> tuple[Project, set[str]]:
     """The project and the person's roles in it. To an outsider it does not exist."""
     project = _project.first(slug)
     roles = roles_of(user, project) if project else set()
-    if not project or not roles:
+    if not project or not roles or project.is_being_deleted:
         raise Http404
     return project, roles
 
@@ -88,6 +89,8 @@ def project_view(*any_of: Role) -> Callable[[View], View]:
         def authorised(request: Request, slug: str, **kwargs: Any) -> HttpResponseBase:
             request.project, request.roles = membership(request.user, slug)
             check_roles(request.roles, any_of)
+            if request.project.is_archived and request.resolver_match:
+                check_request(request.project, request.method or "", request.resolver_match.url_name or "")
             return view(request, request.project, **kwargs)
 
         return authorised

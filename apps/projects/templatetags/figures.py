@@ -2,6 +2,7 @@ from numbers import Real
 
 from django import template
 
+from apps.formats.controls import CONTROLS, on_a_page
 from apps.projects import markdown
 
 register = template.Library()
@@ -24,6 +25,14 @@ def counted(number: int, noun: str) -> str:
     """`3|counted:"item"` gives "3 items"; an irregular plural follows a comma."""
     singular, _, plural = noun.partition(",")
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+
+
+@register.filter
+def without_flags(message: str, job_name: str) -> str:
+    """A job's message, naming the controls of the page that starts such a job. A gazetteer's upload has none."""
+    if not job_name.startswith("import"):
+        return message
+    return on_a_page(message, () if job_name == "import-gazetteer" else CONTROLS)
 
 
 @register.filter

@@ -171,6 +171,8 @@ KINDS = {
             "project.created": "created the project, with the task {task}",
             "project.changed": "saved the settings: name {name:q}, {readings:reading} on {overlap_percent}% of the "
             "items, {unassisted_percent}% unassisted",
+            "project.archived": "archived the project",
+            "project.brought_back": "brought the project back from the archive",
             "serving.changed": "changed how items are served",
             "review.changed": "changed the set-up",
         },

@@ -1,0 +1,64 @@
+"""Readers name their options by the command's flags. A page names its own controls in their place."""
+
+import re
+from collections.abc import Collection
+
+from apps.formats.registry import READABLE
+
+CONTROLS = {
+    "--format": "Format",
+    "--encoding": "Encoding",
+    "--sheet": "Sheet",
+    "--roster-sheet": "Sheet",
+    "--date-order": "Order of dates",
+    "--layer": "Question or layer",
+    "--tag-names": "Tag names",
+    "--text-column": "Text column",
+    "--id-column": "Id column",
+    "--label-column": "Label column",
+    "--annotator-column": "Annotator column",
+    "--annotator-columns": "Annotator columns",
+    "--owner": "Whose follows",
+}
+_FLAG = rf"(?:{'|'.join(CONTROLS)})(?![\w-])"
+# What a message quotes is the file's own text, whatever it looks like.
+_QUOTED = re.compile(r"""(“[^”]*”|(?<!\w)"[^"]*"|(?<!\w)'[^']*'(?!\w))""")
+_ADVICE = re.compile(
+    rf",? or (?:name its encoding|take each line as an item) with ({_FLAG})(?: text| \(such as [^)]*\))?"
+    rf"|(?:Check|Choose one with|Name the text's column with) ({_FLAG})(?:\.|, or hide the others\.)?"
+)
+_PHRASES = [
+    (re.compile(pattern), words)
+    for pattern, words in (
+        (r" \(--skip-bad\)|, or pass --roster FILE", ""),
+        (r"such as --tag-names ", "such as "),
+        (r"give --date-order dmy or mdy", "choose the --date-order"),
+        (r"--label-column answer", "answer as the --label-column"),
+        (r"\bgive (?=(another )?--format|--layer)", "choose "),
+        (r"\bGive (?=--annotator)", "Choose "),
+        (rf"\bLeave out (?={_FLAG})", "Clear "),
+        (rf"\bwith (?={_FLAG})(?!--format)", "under "),
+    )
+]
+
+
+def on_a_page(message: str, offered: Collection[str] = CONTROLS) -> str:
+    """`offered` holds the flags that the page has a control for. Advice to use another is left out."""
+    if "--" not in message:
+        return message
+    parts = _QUOTED.split(message)
+    parts[::2] = (_reworded(part, offered) for part in parts[::2])
+    return "".join(parts).strip()
+
+
+def _reworded(words: str, offered: Collection[str]) -> str:
+    def if_offered(advice: re.Match[str]) -> str:
+        if (advice[1] or advice[2]) in offered:
+            return advice[0]
+        return "Hide the others." if advice[0].endswith("others.") else ""
+
+    words = _ADVICE.sub(if_offered, words)
+    for phrase, instead in _PHRASES:
+        words = phrase.sub(instead, words)
+    words = re.sub(rf"--format ({'|'.join(READABLE)})\b", lambda it: f"{READABLE[it[1]].title} as the --format", words)
+    return re.sub(_FLAG, lambda flag: f"“{CONTROLS[flag[0]]}”", words)
