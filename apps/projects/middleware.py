@@ -52,9 +52,14 @@ class RefusalMiddleware(MiddlewareMixin):
         if request.htmx:
             return _plain(str(exception), status=409)
         messages.error(request, str(exception))
-        origin = request.headers.get("Referer", "")
-        is_ours = request.method == "POST" and url_has_allowed_host_and_scheme(origin, request.get_host())
-        return redirect(origin if is_ours else "home")
+        return redirect(previous_page(request))
+
+
+def previous_page(request: Request) -> str:
+    """The page that a form was sent from, or else the home page."""
+    origin = request.headers.get("Referer", "")
+    is_ours = request.method == "POST" and url_has_allowed_host_and_scheme(origin, request.get_host())
+    return origin if is_ours else "home"
 
 
 def _plain(message: str, *, status: int) -> HttpResponse:
