@@ -1,0 +1,108 @@
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from django.db.models import Max, Q, QuerySet
+
+from apps.corpus.models import Item
+from apps.jobs.models import ACTIVE, Job
+from apps.projects.models import Project
+from apps.splits.drawing import DEV, TEST, Entry, Plan, groups_in, text_digest
+from apps.splits.models import Holdout, Placement, Publication
+from apps.taggers import catalogue
+from apps.taggers.models import Version
+
+_KEYS_PER_QUERY = 900
+
+
+def stamp(project: Project) -> tuple[int | None, ...]:
+    """Moves with every release and training. A draw holds only while it has not."""
+    return tuple(
+        rows.filter(project=project).aggregate(last=Max("pk"))["last"]
+        for rows in (Publication.objects.all(), Holdout.objects.all())
+    )
+
+
+def reads_only_texts(version: Version) -> bool:
+    """As an adapter on a frozen model does."""
+    return not version.learned_from and catalogue.find(version.project.task, version.tagger).reads_texts
+
+
+def learned_by(version: Version | None, holdout: Holdout) -> list[str]:
+    """With no version, the training is still under way and may learn from all that it has."""
+    if version is None or reads_only_texts(version):
+        return [*holdout.finals, *holdout.texts]
+    return holdout.finals if version.learned_from else []
+
+
+def _teaching(project: Project, but: Job | None = None) -> Iterator[tuple[Holdout, list[str]]]:
+    """Latest first, the trainings that have learned anything or still may. One that failed binds nothing."""
+    made = {each.job_id: each for each in Version.objects.filter(project=project).select_related("project")}
+    holdouts = Holdout.objects.filter(Q(job__in=made) | Q(job__state__in=ACTIVE), project=project).order_by("-pk")
+    for holdout in holdouts.iterator(chunk_size=1):
+        if not (but and holdout.job_id == but.pk) and (learned := learned_by(made.get(holdout.job_id), holdout)):
+            yield holdout, learned
+
+
+@dataclass(frozen=True)
+class History:
+    """What earlier releases and trainings have done with the items, by their ids."""
+
+    released: dict[str, str]
+    tested: set[str]  # in the test split of any release
+    contested: set[str]
+    release_plan: Plan | None  # the latest one's
+    learned: set[str]
+    drawn: dict[str, str]  # dev or test, by the latest training
+    training_plan: Plan | None
+
+    @classmethod
+    def of(cls, project: Project, but: Job | None = None) -> "History":
+        placements = Placement.objects.filter(project=project)
+        last = Publication.objects.filter(project=project).order_by("at", "pk").last()
+        learned, drawn, training_plan = set[str](), dict[str, str](), None
+        for holdout, keys in _teaching(project, but):
+            learned.update(keys)
+            if training_plan is None:
+                training_plan = Plan(**holdout.options)
+                drawn = dict.fromkeys(holdout.dev, DEV) | dict.fromkeys(holdout.test, TEST)
+        return cls(
+            released=dict(placements.values_list("key", "split").iterator()),
+            tested=set(placements.filter(was_tested=True).values_list("key", flat=True)),
+            contested=set(placements.filter(is_contested=True).values_list("key", flat=True)),
+            release_plan=Plan(**last.options) if last else None,
+            learned=learned,
+            drawn=drawn,
+            training_plan=training_plan,
+        )
+
+    def knows(self, key: str) -> bool:
+        return key in self.released or key in self.learned or key in self.drawn
+
+    def entry(self, project: Project, item: Item, group: str) -> Entry:
+        """It takes no part until the caller says so."""
+        return Entry(
+            item.key,
+            text_digest(item.text),
+            groups_in(item.meta.get(group)) if group else (),
+            is_random=project.serves_uncertain and project.is_in_random_share(item.key),
+            takes_part=False,
+            fixed=self.released.get(item.key, ""),
+            drawn=self.drawn.get(item.key, ""),
+            is_learned=item.key in self.learned,
+        )
+
+
+def by_keys(rows: QuerySet[Item], keys: Collection[str]) -> Iterator[Item]:
+    waiting = iter(keys)
+    while chunk := list(islice(waiting, _KEYS_PER_QUERY)):
+        yield from rows.filter(key__in=chunk)
+
+
+def tested_texts(project: Project) -> set[bytes]:
+    """The `text_digest` of every text that no tagger may learn from."""
+    placements = Placement.objects.filter(project=project)
+    keys = set(placements.filter(was_tested=True).values_list("key", flat=True))
+    if latest := next(_teaching(project), None):
+        keys |= set(latest[0].test).difference(placements.values_list("key", flat=True).iterator())
+    return {text_digest(item.text) for item in by_keys(Item.objects.filter(project=project).only("text"), keys)}
