@@ -39,6 +39,7 @@ INSTALLED_APPS = [
     "django.forms",
     "django_htmx",
     "apps.projects",
+    "apps.repeats",
     "apps.jobs",
     "apps.corpus",
     "apps.taggers",
@@ -68,6 +69,7 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "apps.projects.middleware.SignInMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "apps.repeats.middleware.RepeatMiddleware",
     "apps.projects.middleware.RefusalMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
