@@ -8,12 +8,15 @@ from apps.projects.models import Project
 
 
 class Publication(models.Model):
-    """That a release was made, and with which options. It stays when the release is deleted: copies may be out."""
+    """That a release was made, and with which splits. It stays when the release is deleted: copies may be out."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
     name = models.CharField(max_length=80)
     sha256 = models.CharField(max_length=64)
     options = models.JSONField()  # as `drawing.Plan`
+    # By split, the ids of its items, though it may leave out those that an earlier row has in the same split. In one
+    # row, since writing one for each item would keep annotators waiting.
+    splits = models.JSONField()
     at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -21,24 +24,6 @@ class Publication(models.Model):
 
     def __str__(self) -> str:
         return self.name
-
-
-class Placement(models.Model):
-    """The split that an item was released in, and keeps."""
-
-    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
-    key = models.CharField(max_length=255)
-    split = models.CharField(max_length=5)
-    at = models.DateTimeField()  # of the release that decided it
-    # Releases that were drawn independently of each other may disagree. The latest then decides.
-    is_contested = models.BooleanField(default=False)
-    was_tested = models.BooleanField(default=False)  # some release has it in test
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_split_per_item")]
-
-    def __str__(self) -> str:
-        return f"{self.key} in {self.split}"
 
 
 class Holdout(models.Model):

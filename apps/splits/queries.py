@@ -8,7 +8,7 @@ from apps.corpus.models import Item
 from apps.jobs.models import ACTIVE, Job
 from apps.projects.models import Project
 from apps.splits.drawing import DEV, TEST, Entry, Plan, groups_in, text_digest
-from apps.splits.models import Holdout, Placement, Publication
+from apps.splits.models import Holdout, Publication
 from apps.taggers import catalogue
 from apps.taggers.models import Version
 
@@ -50,7 +50,7 @@ class History:
 
     released: dict[str, str]
     tested: set[str]  # in the test split of any release
-    contested: set[str]
+    contested: set[str]  # releases that were drawn independently disagree on them, and the latest decides
     release_plan: Plan | None  # the latest one's
     learned: set[str]
     drawn: dict[str, str]  # dev or test, by the latest training
@@ -58,23 +58,20 @@ class History:
 
     @classmethod
     def of(cls, project: Project, but: Job | None = None) -> "History":
-        placements = Placement.objects.filter(project=project)
-        last = Publication.objects.filter(project=project).order_by("at", "pk").last()
+        released, tested, contested, release_plan = dict[str, str](), set[str](), set[str](), None
+        for publication in Publication.objects.filter(project=project).order_by("at", "pk").iterator(chunk_size=1):
+            release_plan = Plan(**publication.options)
+            tested.update(publication.splits.get(TEST, ()))
+            for split, keys in publication.splits.items():
+                contested.update(key for key in keys if released.get(key, split) != split)
+                released.update(dict.fromkeys(keys, split))
         learned, drawn, training_plan = set[str](), dict[str, str](), None
         for holdout, keys in _teaching(project, but):
             learned.update(keys)
             if training_plan is None:
                 training_plan = Plan(**holdout.options)
                 drawn = dict.fromkeys(holdout.dev, DEV) | dict.fromkeys(holdout.test, TEST)
-        return cls(
-            released=dict(placements.values_list("key", "split").iterator()),
-            tested=set(placements.filter(was_tested=True).values_list("key", flat=True)),
-            contested=set(placements.filter(is_contested=True).values_list("key", flat=True)),
-            release_plan=Plan(**last.options) if last else None,
-            learned=learned,
-            drawn=drawn,
-            training_plan=training_plan,
-        )
+        return cls(released, tested, contested, release_plan, learned, drawn, training_plan)
 
     def knows(self, key: str) -> bool:
         return key in self.released or key in self.learned or key in self.drawn
@@ -101,8 +98,8 @@ def by_keys(rows: QuerySet[Item], keys: Collection[str]) -> Iterator[Item]:
 
 def tested_texts(project: Project) -> set[bytes]:
     """The `text_digest` of every text that no tagger may learn from."""
-    placements = Placement.objects.filter(project=project)
-    keys = set(placements.filter(was_tested=True).values_list("key", flat=True))
-    if latest := next(_teaching(project), None):
-        keys |= set(latest[0].test).difference(placements.values_list("key", flat=True).iterator())
+    history = History.of(project)
+    keys = history.tested | {
+        key for key, split in history.drawn.items() if split == TEST and key not in history.released
+    }
     return {text_digest(item.text) for item in by_keys(Item.objects.filter(project=project).only("text"), keys)}

@@ -1,9 +1,8 @@
-"""Recording a release's splits, and drawing a training's. Each follows what the other has done."""
+"""Drawing a training's splits, which follow the releases so far, and which the next release follows."""
 
 import random
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import islice
 
 from django.db import transaction
 
@@ -14,7 +13,7 @@ from apps.jobs.models import Job
 from apps.projects.models import Project
 from apps.splits import queries
 from apps.splits.drawing import DEV, TEST, TRAIN, Entry, Plan, blocks_of, divide, lot
-from apps.splits.models import Holdout, Placement, Publication
+from apps.splits.models import Holdout
 from apps.splits.queries import History
 from apps.taggers.queries import without_final
 
@@ -22,25 +21,6 @@ FEWEST_FINALS = 5  # a tenth of fewer rounds to none
 # Of the texts without a final, one in four is never read, so that a test split can still be drawn by label later.
 _UNREAD_BELOW = bytes([64])
 _ROWS_PER_QUERY = 900
-
-
-@transaction.atomic
-def publish(publication: Publication, splits: Iterable[tuple[str, str]]) -> None:
-    """`splits` has each item's id and split. Part of making a release, which has the audit event."""
-    project, at, waiting = publication.project, publication.at, iter(splits)
-    publication.save()
-    while chunk := dict(islice(waiting, _ROWS_PER_QUERY)):
-        moved = []
-        for known in Placement.objects.filter(project=project, key__in=list(chunk)):
-            if (split := chunk.pop(known.key)) != known.split:
-                known.is_contested, known.was_tested = True, known.was_tested or split == TEST
-                known.at, known.split = max((known.at, known.split), (at, split))
-                moved.append(known)
-        Placement.objects.bulk_update(moved, ["split", "at", "is_contested", "was_tested"])
-        Placement.objects.bulk_create(
-            Placement(project=project, key=key, split=split, at=at, was_tested=split == TEST)
-            for key, split in chunk.items()
-        )
 
 
 @dataclass(frozen=True)
