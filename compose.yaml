@@ -15,8 +15,7 @@ x-doubleread: &doubleread
     DATABASE_URL: postgres://doubleread:${POSTGRES_PASSWORD:?set it to the output of openssl rand -hex 32}@postgres/doubleread
     CELERY_BROKER_URL: redis://:${REDIS_PASSWORD:?set it to the output of openssl rand -hex 32}@redis:6379/0
     DOUBLEREAD_SECRET_KEY: ${DOUBLEREAD_SECRET_KEY:?set it to the output of openssl rand -hex 32}
-    # Never empty, or the web process would answer to any host name.
-    DOUBLEREAD_HOSTS: ${DOUBLEREAD_HOSTS:-localhost}
+    DOUBLEREAD_HOSTS: ${DOUBLEREAD_HOSTS:-}
     # The web port is open on loopback alone, so whatever reaches it is this machine's own proxy.
     DOUBLEREAD_PROXY: ${DOUBLEREAD_URL:+*}
   volumes:

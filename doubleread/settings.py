@@ -27,6 +27,7 @@ DEBUG = False
 SECRET_KEY = os.environ.get("DOUBLEREAD_SECRET_KEY") or secret_key(HOME)
 EXTRA_HOSTS = [host.strip() for host in os.environ.get("DOUBLEREAD_HOSTS", "").split(",") if host.strip()]
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *PUBLIC_HOSTS, *EXTRA_HOSTS]
+LISTENS_ON = ""  # `up` and `web` put their --host here, which adds to the hosts above
 CSRF_TRUSTED_ORIGINS = [f"https://{host}" for host in EXTRA_HOSTS] + ([PUBLIC_URL] if PUBLIC_URL else [])
 
 INSTALLED_APPS = [
@@ -61,6 +62,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "apps.projects.middleware.PrivateMiddleware",
+    "doubleread.hosts.HostMiddleware",
     "doubleread.middleware.OutageMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -170,11 +172,10 @@ CHECKPOINT_SECONDS = _whole_number("DOUBLEREAD_CHECKPOINT_SECONDS", 120)
 PROXY_COUNT = max(1, _whole_number("DOUBLEREAD_PROXY_COUNT", 1))
 API_REQUESTS_PER_MINUTE = _whole_number("DOUBLEREAD_API_REQUESTS_PER_MINUTE", 3000)
 
-_IN_MEMORY = "django.core.cache.backends.locmem.LocMemCache"
-# Apart, so that a burst of reports cannot push the request counts out.
 CACHES = {
-    "default": {"BACKEND": _IN_MEMORY},
-    "rates": {"BACKEND": _IN_MEMORY, "LOCATION": "rates", "OPTIONS": {"MAX_ENTRIES": 100_000}},
+    # Each process has its own, so it is only for what can be worked out again.
+    "default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
+    "rates": {"BACKEND": "doubleread.rates.Tallies", "LOCATION": str(HOME / "rates")},
 }
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["apps.api.admission.TokenAuthentication"],
@@ -204,5 +205,5 @@ LOGGING = {
     "formatters": {"plain": {"()": "doubleread.logs.formatter"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
+    "loggers": {"django.request": {"level": "ERROR"}},
 }

@@ -20,6 +20,14 @@ _SECONDS_BETWEEN_STARTS = 2 * settings.HEARTBEAT_SECONDS
 log = logging.getLogger(__name__)
 
 
+def child_environment() -> dict[str, str]:
+    env = dict(os.environ)
+    if (_ROOT / "manage.py").exists():
+        # A checkout runs through manage.py without having been installed.
+        env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(_ROOT), env.get("PYTHONPATH")]))
+    return env
+
+
 class Workers:
     def __init__(self, queues: Sequence[str] = Queue.values) -> None:
         self._queues = queues
@@ -58,10 +66,7 @@ class Workers:
         command = [sys.executable, "-P", "-m", "workers.celery", "--quiet", "worker", "--pool", "solo"]
         command += ["--queues", queue, "--hostname", f"{queue}@%h"]
         command += ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-        env = {**os.environ, "DOUBLEREAD_SUPERVISOR_PID": str(os.getpid()), "C_FORCE_ROOT": "1"}
-        if (_ROOT / "manage.py").exists():
-            # A checkout runs through manage.py without having been installed.
-            env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(_ROOT), env.get("PYTHONPATH")]))
+        env = child_environment() | {"DOUBLEREAD_SUPERVISOR_PID": str(os.getpid()), "C_FORCE_ROOT": "1"}
         process = subprocess.Popen(
             command,
             env=env,

@@ -5,6 +5,8 @@ import os
 import re
 import subprocess
 import sys
+from contextlib import suppress
+from pathlib import Path
 
 from tests.servers import ON_POSTGRESQL, Postgres, Redis, shared, wait_for
 
@@ -59,6 +61,24 @@ class Site:
         self.passwords = dict(re.findall(r"^  (demo-\S+) +(\S+)$", self.printed, re.MULTILINE))
         self.setup_link = next(iter(re.findall(r"\S+/join/\S+", self.printed)), None)
         return self
+
+    def processes(self):
+        """The ids of the server and all that it has started, by Linux's /proc."""
+        parents = {}
+        for status in Path("/proc").glob("[0-9]*/status"):
+            with suppress(OSError):
+                parents[int(status.parent.name)] = int(re.search(r"\nPPid:\t(\d+)", status.read_text())[1])
+        found = [self.server.pid]
+        for process in found:
+            found += sorted(child for child, parent in parents.items() if parent == process)
+        return found
+
+    def web_processes(self):
+        found = []
+        for process in self.processes():
+            with suppress(OSError):
+                found += [process] * (b"workers.celery" not in Path(f"/proc/{process}/cmdline").read_bytes())
+        return found
 
     def stop(self):
         for process in self._started:

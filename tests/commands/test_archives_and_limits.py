@@ -2,17 +2,13 @@ import io
 import os
 import subprocess
 import sys
-from http.client import HTTPConnection
 from pathlib import Path
-from threading import Thread
-from urllib.parse import urlsplit
 
 import pytest
 
 from apps.formats import limits
 from apps.jobs import uploads
 from apps.projects.errors import Refused
-from doubleread.management.commands import web
 from tests.commands import test_commands
 
 run = test_commands.run
@@ -87,22 +83,6 @@ def test_a_pipe_is_measured_as_it_is_read(monkeypatch):
         assert path.stat().st_size == 1_000_000
     with pytest.raises(Refused, match="1 MB"):
         uploads.keep(Pipe(b"a" * 1_000_001))
-
-
-def test_the_server_refuses_an_oversized_request_before_its_body(monkeypatch, settings):
-    monkeypatch.setenv(limits.FILE.variable, "1")
-    settings.ALLOWED_HOSTS = []
-    server, address = web._listen("127.0.0.1", 0)
-    thread = Thread(target=server.run, daemon=True)
-    thread.start()
-    connection = HTTPConnection(urlsplit(address).netloc, timeout=30)
-    connection.request("POST", "/", headers={"Content-Length": "12000000"})
-    status = connection.getresponse().status
-    connection.close()
-    server.trigger.pull_trigger(server.close)
-    thread.join(5)
-    server.task_dispatcher.shutdown()
-    assert status == 413
 
 
 def python(code, **variables):

@@ -3,7 +3,7 @@
 import re
 import signal
 import sqlite3
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from unittest import mock
 from urllib.parse import urlencode, urlsplit
@@ -54,25 +54,17 @@ class Visitor:
         return self.get(self.url, fields | {"csrfmiddlewaretoken": token})
 
 
-def children(site):
-    found = []
-    for status in Path("/proc").glob("[0-9]*/status"):
-        with suppress(OSError):
-            found += [status.parent] * (f"\nPPid:\t{site.server.pid}\n" in status.read_text())
-    return found
-
-
 def job_states(site):
     with closing(sqlite3.connect(site.home / "doubleread.sqlite3")) as database:
         return [state for (state,) in database.execute("SELECT state FROM jobs_job")]
 
 
 def stops_cleanly(site, number):
-    wait_for(lambda: len(children(site)) == 3, "the workers")
-    workers = children(site)
+    wait_for(lambda: len(set(site.processes()) - set(site.web_processes())) == 3, "the workers")
+    processes = site.processes()
     site.server.send_signal(number)
     assert site.server.wait(20) == 0
-    assert not any(worker.exists() for worker in workers)
+    assert not any(Path(f"/proc/{each}").exists() for each in processes)
     assert "Traceback" not in site.printed and "Warning" not in site.printed
 
 
@@ -86,7 +78,7 @@ def test_the_demo_stops_on_ctrl_c_and_offline_says_why_it_has_no_prelabels(site,
     before = len(job_states(site))
     manager.submit(f"{site.url}/p/demo-address/taggers/", tagger="slot-fill", **{"slot-fill-base": "some/model"})
     assert len(job_states(site)) == before + 1
-    assert "libtorch" not in Path(f"/proc/{site.server.pid}/maps").read_text()
+    assert not any("libtorch" in Path(f"/proc/{each}/maps").read_text() for each in site.web_processes())
     stops_cleanly(site, signal.SIGINT)
 
     # The jobs go on in this process, which need not load torch for this test alone.

@@ -57,7 +57,7 @@ class SizeLimit:
         self._limit(team, resource.getrlimit(resource.RLIMIT_FSIZE)[0])
 
     def _limit(self, team, size):
-        for process in (team.server.pid, team.worker):
+        for process in (*team.web_processes(), team.worker):
             resource.prlimit(process, resource.RLIMIT_FSIZE, (size, resource.getrlimit(resource.RLIMIT_FSIZE)[1]))
 
     def close(self):

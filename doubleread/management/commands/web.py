@@ -1,20 +1,22 @@
-import gc
+import ipaddress
 import threading
+from contextlib import closing
 from typing import Any
 
 from django.conf import settings
 from django.core.management import CommandParser
-from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
-from waitress import create_server
 
-from apps.formats import limits
 from apps.projects.errors import Refused
 from apps.projects.services.people import invite_first_administrator
 from apps.workspace import demo
+from doubleread import hosts
 from doubleread.management import base
+from doubleread.serving.forking import Forker
+from doubleread.serving.front import Front
+from doubleread.serving.lanes import Lanes
 
-_EVERY_INTERFACE = ("0.0.0.0", "::")
+_SECONDS_TO_FINISH = 10
 
 
 class Command(base.Command):
@@ -31,62 +33,68 @@ class Command(base.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         stop = base.stop_signal()
-        server, address = _listen(options["host"], options["port"])
-        passwords = demo.load() if options["demo"] else {}
-        public = settings.PUBLIC_URL or address
-        lines = [f"Doubleread is at {public}/", f"Its data is in {settings.HOME}. Ctrl-C stops it."]
-        if public != address:
-            proxy = f", for the proxy at {settings.TRUSTED_PROXY}" if settings.TRUSTED_PROXY else ""
-            lines.insert(1, f"It listens on {address}/{proxy}.")
-        if passwords:
-            lines += ["", "Demo logins:", *(f"  {name:<20}{password}" for name, password in passwords.items())]
-        if token := invite_first_administrator():
-            lines += ["", "Make the first administrator with this link, which works once:"]
-            lines += [f"  {public}{reverse('join', args=[token])}"]
-        self.stdout.write("\n".join(lines))
-        self.stdout.flush()
-        gc.freeze()  # so that no request waits for a collection to go through all of Django
-        threading.Thread(target=server.run, daemon=True).start()
-        self.run_until(stop)
-        # Requests under way finish, so that an answer is either acknowledged or visibly not saved.
-        server.task_dispatcher.shutdown(cancel_pending=False)
+        settings.LISTENS_ON = options["host"]
+        with closing(Forker()) as forker, closing(Lanes(forker)) as lanes:
+            front = _listen(options["host"], options["port"], lanes)
+            lines = [*_addresses(options["host"], front.port), f"Its data is in {settings.HOME}. Ctrl-C stops it."]
+            if passwords := demo.load() if options["demo"] else {}:
+                lines += ["", "Demo logins:", *(f"  {name:<20}{password}" for name, password in passwords.items())]
+            if token := invite_first_administrator():
+                site = settings.PUBLIC_URL or _local_address(options["host"], front.port)
+                lines += ["", "Make the first administrator with this link, which works once:"]
+                lines += [f"  {site}{reverse('join', args=[token])}"]
+            self.stdout.write("\n".join(lines))
+            self.stdout.flush()
+            serving = threading.Thread(target=_serve, args=[front, stop], daemon=True)
+            serving.start()
+            try:
+                self.run_until(stop)
+            finally:
+                front.stop(_SECONDS_TO_FINISH)
+                serving.join()
+            if not front.has_finished:
+                raise Refused("The web server failed. The log above says where.")
 
     def run_until(self, stop: threading.Event) -> None:
         stop.wait()
 
 
-def _proxy_options() -> dict[str, Any]:
-    """Waitress drops X-Forwarded-* unless it is told whom to believe, and then applies them itself."""
-    if not settings.TRUSTED_PROXY:
-        return {}
-    return {
-        "trusted_proxy": settings.TRUSTED_PROXY,
-        "trusted_proxy_count": settings.PROXY_COUNT,
-        "trusted_proxy_headers": {"x-forwarded-for", "x-forwarded-proto"},
-    }
+def _serve(front: Front, stop: threading.Event) -> None:
+    try:
+        front.run()
+    finally:
+        stop.set()
 
 
-def _listen(host: str, port: int) -> tuple[Any, str]:
+def _listen(host: str, port: int, lanes: Lanes) -> Front:
     if not 0 <= port <= 65535:
         raise Refused(f"There is no port {port}: choose one from 1 to 65535.")
-    name = "127.0.0.1" if host in _EVERY_INTERFACE else f"[{host}]" if ":" in host else host
-    is_open = host in _EVERY_INTERFACE and not settings.EXTRA_HOSTS and not settings.PUBLIC_URL
-    settings.ALLOWED_HOSTS.append("*" if is_open else name)
-    # A little over the limit, for the form around the file and so that a near miss gets our own message.
-    largest = limits.FILE.bytes + 10 * limits.MEGABYTE
     try:
-        server = create_server(
-            get_wsgi_application(),
-            host=host,
-            port=port,
-            threads=8,
-            ident="",
-            max_request_body_size=largest,
-            **_proxy_options(),
-        )
+        return Front(host, port, lanes)
     except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or error
+        cause = str(getattr(error, "strerror", None) or error).rstrip(".")
         raise Refused(f"Cannot listen on {host}:{port}: {cause}. Choose another --port or --host.") from error
-    # A name with several addresses, such as localhost, gets another class of server.
-    bound = server.effective_listen[0][1] if hasattr(server, "effective_listen") else server.effective_port
-    return server, f"http://{name}:{bound}"
+
+
+def _local_address(host: str, port: int) -> str:
+    # A socket on :: takes no IPv4.
+    return _url({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port)
+
+
+def _url(host: str, port: int) -> str:
+    return f"http://{hosts.as_in_a_url(host)}:{port}"
+
+
+def _addresses(host: str, port: int) -> list[str]:
+    lines = [f"Doubleread is at {settings.PUBLIC_URL or _local_address(host, port)}/"]
+    if settings.PUBLIC_URL and _url(host, port) != settings.PUBLIC_URL:
+        proxy = {"": "", "*": ", for a proxy"}.get(
+            settings.TRUSTED_PROXY, f", for the proxy at {settings.TRUSTED_PROXY}"
+        )
+        lines += [f"It listens on {_url(host, port)}/{proxy}."]
+    elif host in hosts.EVERY_INTERFACE:
+        for address in map(ipaddress.ip_address, hosts.own_addresses()):
+            is_listened_on = address.version == ipaddress.ip_address(host).version
+            if is_listened_on and not address.is_loopback and not address.is_link_local:
+                lines += [f"It also listens on {_url(str(address), port)}/"]
+    return lines

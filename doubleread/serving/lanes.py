@@ -1,0 +1,103 @@
+"""Who is served next. Labelling has processes of its own, and nobody can take all those of either lane."""
+
+import logging
+import re
+import threading
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from django.conf import settings
+from django.http import parse_cookie
+from waitress.channel import HTTPChannel
+
+from doubleread.serving.forking import Forker
+from doubleread.serving.pool import Pool
+
+log = logging.getLogger(__name__)
+
+PROCESSES = 12  # for each lane, at most
+PER_CALLER = 6  # as many as a browser asks for at once
+_DESK = re.compile(
+    r"""/p/[^/]+/(label/.*|guidelines/(read/)?)
+      | /api/v1/projects/[^/]+/(next|items/\d+/(annotation|skip|flag))/
+      | /static/.* | /healthz""",
+    re.VERBOSE,
+)
+_PROJECT = re.compile(r"/(?:p|api/v1/projects)/([^/]+)/")
+
+
+def is_for_the_desk(path: str) -> bool:
+    return bool(_DESK.fullmatch(path))
+
+
+class Turns:
+    """Runs tasks on threads. The next is the oldest task of whoever has fewest running."""
+
+    def __init__(self) -> None:
+        self._threads = ThreadPoolExecutor(PROCESSES)
+        self._lock = threading.Lock()
+        self._waiting: list[tuple[Hashable, Callable[[], None]]] = []
+        self._running: Counter[Hashable] = Counter()
+
+    def add(self, caller: Hashable, task: Callable[[], None]) -> None:
+        with self._lock:
+            self._waiting.append((caller, task))
+            self._start_next()
+
+    def drop_waiting(self) -> None:
+        with self._lock:
+            self._waiting.clear()
+
+    def _start_next(self) -> None:
+        if not self._waiting or self._running.total() >= PROCESSES:
+            return
+        caller, task = min(self._waiting, key=lambda each: self._running[each[0]])
+        if self._running[caller] < PER_CALLER:
+            self._waiting.remove((caller, task))
+            self._running[caller] += 1
+            self._threads.submit(self._run, caller, task)
+
+    def _run(self, caller: Hashable, task: Callable[[], None]) -> None:
+        try:
+            task()
+        except Exception:
+            log.exception("A request could not be served")
+        finally:
+            with self._lock:
+                self._running -= Counter([caller])
+                self._start_next()
+
+
+class Lanes:
+    """Stands in for Waitress's one queue of requests, and is the application that it calls."""
+
+    def __init__(self, forker: Forker) -> None:
+        self._turns = {is_desk: Turns() for is_desk in (True, False)}
+        self._pools = {is_desk: Pool(forker, is_desk=is_desk) for is_desk in (True, False)}
+
+    def add_task(self, channel: HTTPChannel) -> None:
+        request = channel.requests[0]
+        # One that could not be parsed has no path, and needs no process.
+        path = getattr(request, "path", "")
+        self._turns[is_for_the_desk(path)].add(_caller(request.headers, path), channel.service)
+
+    def application(self, environ: dict[str, Any], start_response: Callable[..., Any]) -> Iterable[bytes]:
+        return self._pools[is_for_the_desk(environ["PATH_INFO"])].answer(environ, start_response)
+
+    def close(self) -> None:
+        for turns in self._turns.values():
+            turns.drop_waiting()
+        for pool in self._pools.values():
+            pool.close()
+
+
+def _caller(headers: dict[str, str], path: str) -> Hashable:
+    """A login in a project. All who have yet to sign in count as one, so a class's passwords hold up nobody else.
+
+    Nothing here is verified: it decides only the order.
+    """
+    session = parse_cookie(headers.get("COOKIE", "")).get(settings.SESSION_COOKIE_NAME)
+    project = _PROJECT.match(path)
+    return headers.get("AUTHORIZATION"), session, project and project[1]
