@@ -1,7 +1,7 @@
 """A text classifier on a BERT-like encoder: fine-tuning it, running it and storing it."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from workers.nlp import storing
 from workers.nlp.bases import TRAINED_WINDOW, Base, Head, load_base
 from workers.nlp.batching import Report, pad, run_batched, token_budget
 from workers.nlp.checkpoint import Checkpoint, State
+from workers.nlp.classifier import pooling
 from workers.nlp.contract import ModelError, Progress
 from workers.nlp.devices import inference
 from workers.nlp.fitting import MESSAGE, Companion, Schedule, as_arrays, as_tensors, fit, seeded
@@ -21,18 +22,19 @@ from workers.nlp.windows import covering
 
 DESIGN_FILE, WEIGHTS_FILE = "classifier.json", "classifier.safetensors"
 HEAD_RATE = 3e-3  # the output layer starts from nothing, and would barely move at an encoder's rate
-MOST_WINDOWS_TAUGHT = 8  # of one text, whose windows all have to be in memory together
+WINDOWS_WITH_GRADIENT = 8  # of one text, since they have to be in memory together; a longer one gives its most telling
 
 Targets = Sequence[Sequence[int]]  # for each text, the classes that apply
 Labelled = tuple[Sequence[str], Targets]
 
 
 class Classifier(nn.Module):
-    """Scores a text by the mean over its windows. The embeddings and the first layer stay the base's own."""
+    """Scores a text by its most telling windows. The embeddings and the first layer stay the base's own."""
 
-    def __init__(self, base: Base, classes: int, multiple: bool, window: int | None) -> None:
+    def __init__(self, base: Base, classes: int, multiple: bool, window: int | None, background: int | None) -> None:
         super().__init__()
         self.base, self.classes, self.multiple = base, classes, multiple
+        self.background = None if multiple else background  # the class of a text in which nothing is telling
         self.window = min(base.window, window or TRAINED_WINDOW)
         self.best_epoch: int | None = None  # counted from 1, after a training with development texts
         layers = base.layers()
@@ -61,14 +63,22 @@ class Classifier(nn.Module):
 
     def scores(self, texts: Sequence[str], report: Report | None = None) -> torch.Tensor:
         windows = [self.windows(text) for text in texts]
-        rows = [row for each in windows for row in each]
+        if not windows:
+            return torch.empty(0, self.classes)
+        return self.by_text(self.read([row for each in windows for row in each], report), windows)
+
+    def read(self, rows: Sequence[Sequence[int]], report: Report | None) -> torch.Tensor:
+        """Windows by classes, with no gradient."""
 
         def run(batch: list[int]) -> list[torch.Tensor]:
             with inference(self.base.device):
                 return list(self([rows[index] for index in batch]).cpu())
 
-        outputs = run_batched(rows, run, budget=token_budget(self.base.device), report=report)
-        return _by_text(torch.stack(outputs), windows) if rows else torch.empty(0, self.classes)
+        return torch.stack(run_batched(rows, run, budget=token_budget(self.base.device), report=report))
+
+    def by_text(self, scores: torch.Tensor, windows: Sequence[Sized]) -> torch.Tensor:
+        parts = scores.split([len(each) for each in windows])
+        return torch.stack([pooling.pooled(part, self.multiple, self.background) for part in parts])
 
     def probabilities(self, texts: Sequence[str], report: Report | None = None) -> np.ndarray:
         """Texts by classes. A row sums to 1 unless several classes can apply."""
@@ -84,16 +94,23 @@ class Classifier(nn.Module):
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         storing.save_weights(self, folder / WEIGHTS_FILE)
-        design = {"classes": self.classes, "multiple": self.multiple, "window": self.window}
+        design = {
+            "classes": self.classes,
+            "multiple": self.multiple,
+            "window": self.window,
+            "background": self.background,
+        }
         storing.save_json(design, folder / DESIGN_FILE)
 
     @classmethod
-    def load(cls, base: str, folder: Path) -> "Classifier":
+    def load(cls, base: str, folder: Path, labels: Sequence[str] = ()) -> "Classifier":
+        """`labels` name the classes of one that was stored with no word on its background."""
         with storing.reading_files():
             design = storing.load_json(folder / DESIGN_FILE)
             classes, multiple, window = design["classes"], design["multiple"], design["window"]
+            background = design.get("background", pooling.background_by_name(labels))
             saved = load_file(folder / WEIGHTS_FILE)
-        classifier = cls(load_base(base, Head.NONE), classes, multiple, window)
+        classifier = cls(load_base(base, Head.NONE), classes, multiple, window, background)
         storing.restore_weights(classifier, saved)
         return classifier
 
@@ -113,20 +130,13 @@ def chosen(probabilities: np.ndarray, multiple: bool) -> np.ndarray:
     return np.eye(probabilities.shape[1], dtype=bool)[probabilities.argmax(1)]
 
 
-def _by_text(scores: torch.Tensor, windows: Sequence[Sequence[Sequence[int]]]) -> torch.Tensor:
-    lengths = torch.tensor([len(row) for each in windows for row in each], device=scores.device)[:, None]
-    counts = [len(each) for each in windows]
-    parts = zip((scores * lengths).split(counts), lengths.split(counts), strict=True)
-    return torch.stack([weighted.sum(0) / weights.sum() for weighted, weights in parts])
-
-
 @dataclass(frozen=True)
 class _Lesson:
     windows: list[list[int]]
     target: Sequence[int]
 
     def __len__(self) -> int:
-        return sum(map(len, self.windows))
+        return sum(map(len, self.windows[:WINDOWS_WITH_GRADIENT]))
 
 
 class _Course(Companion):
@@ -139,12 +149,22 @@ class _Course(Companion):
         self.best: tuple[tuple[float, float], dict[str, torch.Tensor]] | None = None
 
     def loss_of(self, lessons: Sequence[_Lesson]) -> torch.Tensor:
-        windows = [lesson.windows for lesson in lessons]
-        scores = _by_text(self.classifier([row for each in windows for row in each]), windows)
+        windows = [self._taught(lesson) for lesson in lessons]
+        scores = self.classifier.by_text(self.classifier([row for each in windows for row in each]), windows)
         losses = self.classifier.losses(scores, [lesson.target for lesson in lessons])
         self.step_losses += losses.tolist()
         # The loop weighs a loss by its tokens. Here a short text counts as much as a long one.
         return losses.sum() * self.usual_length / sum(map(len, lessons))
+
+    def _taught(self, lesson: _Lesson) -> list[list[int]]:
+        """Every window is read, and those that decide the text's score are then read again with a gradient."""
+        if len(lesson.windows) <= WINDOWS_WITH_GRADIENT:
+            return lesson.windows
+        classifier = self.classifier
+        each = pooling.margins(classifier.read(lesson.windows, self.report), classifier.multiple, classifier.background)
+        torch.clear_autocast_cache()  # or mixed precision would reuse the copies of the weights that have no gradient
+        places = pooling.most_telling(each, lesson.target, classifier.background, WINDOWS_WITH_GRADIENT)
+        return [lesson.windows[place] for place in places]
 
     def shown_loss(self, loss: float) -> float:
         losses, self.step_losses = self.step_losses, []
@@ -189,9 +209,13 @@ def fine_tune(
     record_loss: Callable[[float], None] = lambda loss: None,
     dev: Labelled | None = None,
     window: int | None = None,
+    labels: Sequence[str] = (),
     checkpoint: Checkpoint | None = None,
 ) -> Classifier:
-    """With `dev`, the epoch that does best on it is kept. `window` is the most tokens read at once."""
+    """With `dev`, the epoch that does best on it is kept. `window` is the most tokens read at once.
+
+    `labels` are the classes' names, which may tell the one that means "nothing to report".
+    """
     if not texts:
         raise ModelError("There are no texts to train the classifier on.")
     progress(0, 0, "Loading the base model")
@@ -206,10 +230,12 @@ def fine_tune(
     def stay_cancellable(done: int, total: int) -> None:
         progress(*steps, MESSAGE)
 
+    if (background := pooling.background_by_name(labels)) is None:
+        background = pooling.background_by_share(targets)
     with seeded(seed, encoder.device):
-        classifier = Classifier(encoder, classes, multiple, window)
+        classifier = Classifier(encoder, classes, multiple, window, background)
         pairs = zip(texts, targets, strict=True)
-        lessons = [_Lesson(classifier.windows(text)[:MOST_WINDOWS_TAUGHT], target) for text, target in pairs]
+        lessons = [_Lesson(classifier.windows(text), target) for text, target in pairs]
         course = _Course(classifier, lessons, dev, stay_cancellable)
         rates = [(list(classifier.later.parameters()), learning_rate), (list(classifier.head.parameters()), HEAD_RATE)]
         fit(
