@@ -124,7 +124,7 @@ def _load(name: str, folder: Path, fingerprint: str, head: Head, device: torch.d
     except RuntimeError as error:
         raise ModelError(
             f'The model "{name}" could not be moved to the {device} device, which may be out of memory. '
-            "Close other programs that use it, or set DOUBLEREAD_DEVICE=cpu."
+            "Close other programs that use it, or ask your administrator to run the models on the CPU."
         ) from error
     return Base(name, fingerprint, model, tokenizer, splitter, device, _positions(model, tokenizer) - 2)
 

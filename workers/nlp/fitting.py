@@ -134,14 +134,16 @@ class _Stepper:
             self.budget = size * width
             torch.cuda.empty_cache()
         if not math.isfinite(loss):
-            raise ModelError("The training broke down: its loss is no longer a number. Set a lower learning_rate.")
+            raise ModelError("The training broke down: its loss is no longer a number. Choose a lower learning rate.")
         share = self.shares[self.done]
         for group, peak in zip(self.optimizer.param_groups, self.peaks, strict=True):
             group["lr"] = peak * share
-        self.scaler.unscale_(self.optimizer)
-        torch.nn.utils.clip_grad_norm_(self.weights, LONGEST_GRADIENT, foreach=self.device.type != "mps")
-        self.scaler.step(self.optimizer)
-        self.scaler.update()
+        # An adapter learns nothing from a batch with no hint, and the scaler refuses a step with no gradient.
+        if any(weight.grad is not None for weight in self.weights):
+            self.scaler.unscale_(self.optimizer)
+            torch.nn.utils.clip_grad_norm_(self.weights, LONGEST_GRADIENT, foreach=self.device.type != "mps")
+            self.scaler.step(self.optimizer)
+            self.scaler.update()
         self.done += 1
         return loss
 

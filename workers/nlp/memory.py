@@ -1,13 +1,23 @@
-"""Telling a lack of memory from other failures, without importing torch."""
+"""Telling a lack of memory from other failures, and giving memory back, without importing torch."""
 
 import errno
+import gc
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 _ON_THE_MACHINE = ("can't allocate memory", "cannot allocate memory", "not enough memory", "std::bad_alloc")
-_ON_A_CARD = ("cuda out of memory", "cuda error: out of memory", "mps backend out of memory")
+_ON_A_CARD = (
+    *(f"{device} out of memory" for device in ("cuda", "cuda error:", "hip", "hip error:", "mps backend")),
+    *("cuda_error_out_of_memory", "cudaerrormemoryallocation"),
+    # cuBLAS, cuDNN and their kin allocate for themselves, and report it as in CUBLAS_STATUS_ALLOC_FAILED.
+    *("_alloc_failed", "_allocation_failed"),
+)
 
 CARD_IS_FULL = (
-    "The graphics card ran out of memory. Close other programs that use it, choose a smaller base model, or set "
-    "DOUBLEREAD_DEVICE=cpu."
+    "The graphics card ran out of memory. Close other programs that use it, choose a smaller base model, or ask "
+    "your administrator to run the models on the CPU."
 )
 MACHINE_IS_FULL = (
     "The worker's machine ran out of memory. Close other programs, choose a smaller base model, or run the models "
@@ -26,3 +36,30 @@ def lack_of_memory(error: BaseException) -> str | None:
         if any(sign in words for sign in _ON_THE_MACHINE):
             return MACHINE_IS_FULL
     return None
+
+
+@contextmanager
+def freeing_the_card() -> Iterator[None]:
+    """Torch would keep all that the block ever used on a graphics card, where the other workers need it."""
+    try:
+        yield
+    except BaseException as error:
+        _drop_variables(error)
+        raise
+    finally:
+        if torch := sys.modules.get("torch"):
+            # A card that has failed may fail here too, and the first error is the one to report.
+            with suppress(RuntimeError):
+                if torch.cuda.is_initialized():
+                    gc.collect()
+                    torch.cuda.empty_cache()
+                elif torch.backends.mps.is_available():
+                    gc.collect()
+                    torch.mps.empty_cache()
+
+
+def _drop_variables(error: BaseException | None) -> None:
+    """A traceback keeps its frames' tensors alive."""
+    while error is not None:
+        traceback.clear_frames(error.__traceback__)
+        error = error.__context__

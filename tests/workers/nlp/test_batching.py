@@ -40,7 +40,7 @@ def test_the_batch_halves_until_it_fits_in_memory_and_stays_small(error):
 
 @pytest.mark.parametrize(
     ("error", "raised", "message"),
-    [(torch.OutOfMemoryError(), ModelError, "DOUBLEREAD_DEVICE=cpu"), (RuntimeError("a bug"), RuntimeError, "a bug")],
+    [(torch.OutOfMemoryError(), ModelError, "graphics card ran out"), (RuntimeError("a bug"), RuntimeError, "a bug")],
 )
 def test_a_failure_that_halving_cannot_cure_is_raised(error, raised, message):
     def run(batch):

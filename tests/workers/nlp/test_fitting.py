@@ -38,7 +38,7 @@ def test_a_batch_halved_for_lack_of_memory_learns_the_same():
 
 
 def test_a_loss_that_is_no_number_stops_the_training():
-    with pytest.raises(ModelError, match="lower learning_rate"):
+    with pytest.raises(ModelError, match="lower learning rate"):
         fitted(scale=float("nan"))
 
 

@@ -1,6 +1,7 @@
 """From each word's tag probabilities to spans, obeying the `always` and `never` entries. Hints play no part here."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -20,7 +21,7 @@ def decode(
     """The score is the probability of the least certain word's tag, among the words that no entry settled."""
     scores = np.log(np.maximum(probabilities, 1e-30))
     settled = np.zeros(len(places), dtype=bool)
-    bans = [match for match in matches if match.line.mode == NEVER]
+    bans = _bans_by_offset(matches)
     forced = _forced(matches, bans)
     for match in forced:
         words = slice(*words_under(places, match.start, match.end))
@@ -31,7 +32,7 @@ def decode(
     while True:
         tags = best_path(scores) if strict else scores.argmax(1).tolist()
         found = {span: (places[span.first][0], places[span.stop - 1][1], types[span.type]) for span in to_spans(tags)}
-        broken = [(span, ban) for ban in bans for span, said in found.items() if _forbids(ban, *said)]
+        broken = [(span, ban) for span, said in found.items() for ban in _forbidding(bans, *said)]
         if not broken:
             break
         for span, ban in broken:
@@ -61,22 +62,32 @@ def best_path(scores: np.ndarray) -> list[int]:
     return tags[::-1]
 
 
-def _forced(matches: Sequence[Match], bans: Sequence[Match]) -> list[Match]:
+def _forced(matches: Sequence[Match], bans: Mapping[int, list[Match]]) -> list[Match]:
     """The longest of overlapping `always` matches wins. It beats a ban too, unless only the ban names a context."""
-    exceptions = [ban for ban in bans if ban.line.context]
     taken: set[int] = set()
     forced = []
     for match in sorted(matches, key=lambda match: (match.start - match.end, match.start, match.line.label)):
         if match.line.mode != ALWAYS or not taken.isdisjoint(range(match.start, match.end)):
             continue
-        if match.line.context or not any(_forbids(ban, match.start, match.end, match.line.label) for ban in exceptions):
+        against = _forbidding(bans, match.start, match.end, match.line.label)
+        if match.line.context or not any(ban.line.context for ban in against):
             taken.update(range(match.start, match.end))
             forced.append(match)
     return forced
 
 
-def _forbids(ban: Match, start: int, end: int, label: str) -> bool:
-    return ban.start <= start and end <= ban.end and ban.line.label in ("", label)
+def _bans_by_offset(matches: Sequence[Match]) -> dict[int, list[Match]]:
+    """So that a span is checked against the few bans around it, and not against all of a long text's."""
+    bans = defaultdict(list)
+    for match in matches:
+        if match.line.mode == NEVER:
+            for offset in range(match.start, match.end):
+                bans[offset].append(match)
+    return bans
+
+
+def _forbidding(bans: Mapping[int, list[Match]], start: int, end: int, label: str) -> list[Match]:
+    return [ban for ban in bans.get(start, ()) if end <= ban.end and ban.line.label in ("", label)]
 
 
 def _tags_of(span: Span) -> slice:

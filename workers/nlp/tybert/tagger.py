@@ -16,7 +16,7 @@ def train(training: Training) -> Trained:
     settings = Settings.read(training.version.settings)
     if settings.epochs == 0:
         raise ModelError(
-            "TyBERT needs at least one epoch to learn to read the gazetteer. Leave epochs unset, or use the ner "
+            "TyBERT needs at least one epoch to learn to read the gazetteer. Leave “Epochs” empty, or use the ner "
             "tagger to run a model as it is."
         )
     recipe = settings.recipe
