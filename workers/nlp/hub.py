@@ -1,33 +1,22 @@
 """From the name of a base model to a folder on this machine, downloading only when there is none."""
 
-import json
 import os
 import re
-from fnmatch import fnmatchcase
+import subprocess
+import sys
+from contextlib import suppress
 from pathlib import Path
 
-from huggingface_hub import (
-    constants,
-    errors,
-    get_hf_file_metadata,
-    hf_hub_download,
-    hf_hub_url,
-    try_to_load_from_cache,
-)
+from huggingface_hub import constants, errors, get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
 
+from workers.nlp import fetching
 from workers.nlp.contract import ModelError
+from workers.nlp.fetching import CONFIG, SHARD_INDEX, VOCABULARIES, WEIGHTS
+from workers.nlp.watching import report
 
-CONFIG = "config.json"
-WEIGHTS = "model.safetensors"
-SHARD_INDEX = "model.safetensors.index.json"
-VOCABULARIES = ["tokenizer.json", "vocab.txt", "vocab.json", "spiece.model", "spm.model", "sentencepiece.bpe.model"]
-TOKENIZER_EXTRAS = ["tokenizer_config.json", "special_tokens_map.json", "added_tokens.json", "merges.txt"]
-# Neither pickled weights nor Python files are ever fetched: both can run code.
-SHARDS = "model-*.safetensors"
-# The weights come last, so that a folder which has them is whole.
-FILES = [CONFIG, *VOCABULARIES, *TOKENIZER_EXTRAS, SHARD_INDEX, WEIGHTS, SHARDS]
 HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 ANSWER_SECONDS = 10
+_SECONDS_BETWEEN_REPORTS, _SECONDS_TO_STOP = 0.3, 3
 
 
 def model_folder(base: str) -> Path:
@@ -70,37 +59,45 @@ def cached_folder(name: str) -> Path | None:
     return None if lacking(folder) or _lacks_a_shard(folder) else folder
 
 
-def _shards(folder: Path) -> set[str]:
-    index = folder / SHARD_INDEX
-    return set(json.loads(index.read_bytes())["weight_map"].values() if index.is_file() else [])
-
-
 def _lacks_a_shard(folder: Path) -> bool:
-    return not all((folder / shard).is_file() for shard in _shards(folder))
+    return not all((folder / shard).is_file() for shard in fetching.shards(folder))
 
 
-def _has_file(name: str, file: str, commit: str) -> bool:
-    """By the status, since a mirror leaves out the header by which the client knows a missing file."""
-    try:
-        get_hf_file_metadata(hf_hub_url(name, file, revision=commit), timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT)
-    except errors.HfHubHTTPError as error:
-        if error.response.status_code != 404:
-            raise
-        return False
-    return True
+def _megabytes_in(repository: Path) -> int:
+    size = 0
+    for file in repository.glob("blobs/*"):
+        with suppress(OSError):  # a file is renamed once it is whole
+            size += file.stat().st_size
+    return size // 10**6
 
 
 def _fetch_files(name: str) -> Path:
-    """Each by its name, since not every mirror of the hub can list a model's files."""
-    folder = Path(hf_hub_download(name, CONFIG)).parent
-    commit = folder.name
-    for file in FILES:
-        if file not in (CONFIG, SHARDS) and _has_file(name, file, commit):
-            hf_hub_download(name, file, revision=commit)
-    for shard in sorted(_shards(folder)):
-        if fnmatchcase(shard, SHARDS):
-            hf_hub_download(name, shard, revision=commit)
+    """Reports while it waits, so that a cancelled job stops even on a connection that has stalled."""
+    repository = Path(constants.HF_HUB_CACHE) / "--".join(["models", *name.split("/")])
+    command = [sys.executable, "-P", fetching.__file__, name]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
+        assert child.stdin and child.stdout
+        try:
+            while not _ends_within(child, _SECONDS_BETWEEN_REPORTS):
+                report(_megabytes_in(repository), 0, f"Downloading {name}, in megabytes")
+        finally:
+            child.stdin.close()
+            if not _ends_within(child, _SECONDS_TO_STOP):
+                child.kill()
+        if child.returncode:
+            raise ModelError(
+                f'The download of the model "{name}" did not finish. Check the internet connection and the free disk '
+                f"space in {constants.HF_HUB_CACHE}, then try again."
+            )
+        folder = Path(os.fsdecode(child.stdout.read()))
+    report(0, 0, f"Loading {name}")
     return folder
+
+
+def _ends_within(child: subprocess.Popen[bytes], seconds: float) -> bool:
+    with suppress(subprocess.TimeoutExpired):
+        child.wait(seconds)
+    return child.returncode is not None
 
 
 def _download(name: str) -> Path:
@@ -109,13 +106,7 @@ def _download(name: str) -> Path:
         get_hf_file_metadata(hf_hub_url(name, CONFIG), timeout=ANSWER_SECONDS)
     except Exception as error:
         raise ModelError(_why_unavailable(name, error)) from error
-    try:
-        return _fetch_files(name)
-    except Exception as error:
-        raise ModelError(
-            f'The download of the model "{name}" did not finish. Check the internet connection and the free disk '
-            f"space in {constants.HF_HUB_CACHE}, then try again."
-        ) from error
+    return _fetch_files(name)
 
 
 def _why_unavailable(name: str, error: Exception) -> str:
