@@ -11,6 +11,7 @@ import threading
 import time
 import warnings
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import django
@@ -26,9 +27,11 @@ from apps.exchange.uploading import prune_uploads  # noqa: E402
 from apps.jobs import broker, checkpoints, outages, recovery, running, spreading  # noqa: E402
 from apps.jobs.models import Queue  # noqa: E402
 from apps.review.data.expiry import expire_everywhere  # noqa: E402
+from workers.amqp import Sideline  # noqa: E402
 from workers.tasks import HANDLERS, SHARED_WORK  # noqa: E402
 
 app = broker.celery_app()
+app.steps["consumer"].add(Sideline)
 log = logging.getLogger(__name__)
 _NAME = f"{socket.gethostname()}:{os.getpid()}"
 _SECONDS_BETWEEN_EXPIRIES = 3600
@@ -38,6 +41,12 @@ _busy = threading.Event()
 
 @app.task(name=broker.TASK_NAME)
 def run_job(job_id: int) -> None:
+    Sideline.run(partial(_run, job_id))
+
+
+def _run(job_id: int) -> None:
+    if running.shutting_down.is_set():
+        return  # its row is still queued, and another worker sends it again
     _busy.set()
     try:
         close_old_connections()
