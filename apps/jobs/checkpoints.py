@@ -54,29 +54,33 @@ def shelf(run: Run, inputs: Iterable[Any]) -> Iterator[Shelf]:
     for each in inputs:
         digest.update(json.dumps(each, sort_keys=True).encode() + b"\n")
     mine = Shelf(run.job, digest.hexdigest())
-    _discard(run.job, but=mine.file)
+    discard(run.job, but=mine.file)
     try:
         yield mine
     except Stopped:
         # Still active means handed on, and the next run wants it.
         if not Job.objects.filter(pk=run.job.pk, state__in=ACTIVE).exists():
-            _discard(run.job)
+            discard(run.job)
         raise
     except DatabaseError:
         raise  # whether the job goes on is not known here; `sweep` will tell
     except BaseException:
-        _discard(run.job)
+        discard(run.job)
         raise
-    _discard(run.job)
+    discard(run.job)
     with suppress(OSError):
         sweep()  # where only commands are run, no worker would
 
 
-def _discard(job: Job, but: str = "") -> None:
+def discard(job: Job, but: str = "") -> bool:
+    """Whether the job had a checkpoint, which is now gone."""
+    deleted = False
     with suppress(OSError):
         for file in folders.files_in(FOLDER):
             if file.startswith(f"{job.pk}-") and file != but:
                 default_storage.delete(f"{FOLDER}/{file}")
+                deleted = True
+    return deleted
 
 
 def sweep() -> None:

@@ -82,7 +82,7 @@ def published(name: str, folder: Path, *, uncached: Collection[str] = ()) -> Ite
         raise  # the commit may have gone through, and a row without its files is the worse mistake
     except BaseException:
         with suppress(OSError):
-            _remove(name)
+            remove(name)
         raise
     if not is_on_disk():
         _cache(name, folder, uncached)
@@ -126,7 +126,9 @@ def files_in(name: str) -> list[str]:
         return []
 
 
-def _remove(name: str) -> None:
+def remove(name: str) -> None:
+    """A stored folder, with this host's copy of it."""
+    shutil.rmtree(_cache_root() / name, ignore_errors=True)
     for file in files_in(name):
         default_storage.delete(f"{name}/{file}")
     if is_on_disk():

@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from filelock import FileLock, Timeout
 
 from apps.jobs.models import ACTIVE, Job
+from apps.jobs.running import with_what_stays
 
 _ABANDONED = "The command that ran this was stopped."
 
@@ -46,4 +47,4 @@ def close_silent(since: datetime) -> None:
 
 
 def _close(jobs: QuerySet[Job]) -> None:
-    jobs.update(state=Job.State.CANCELLED, message=_ABANDONED)
+    jobs.update(state=Job.State.CANCELLED, message=with_what_stays(_ABANDONED))

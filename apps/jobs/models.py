@@ -33,6 +33,7 @@ class Job(models.Model):
     done = models.PositiveBigIntegerField(default=0)
     total = models.PositiveBigIntegerField(default=0)
     message = models.TextField(blank=True)  # the current step, then the outcome or the cause of failure
+    leaves = models.TextField(blank=True, default="", db_default="")  # in words, what stays if it is stopped now
     details = models.JSONField(default=list)  # lines that belong under the message
     remedy = models.JSONField(null=True)  # {"title", "flag", "arguments"}: another way to retry a failed job
     seconds_left = models.PositiveIntegerField(null=True)

@@ -15,7 +15,8 @@ from django.conf import settings
 from django.core.exceptions import PermissionDenied
 from django.db import Error as DatabaseError
 from django.db import connection, transaction
-from django.db.models import F
+from django.db.models import F, TextField, Value
+from django.db.models.functions import Concat, Trim
 from django.utils import timezone
 
 from apps.jobs import outages
@@ -58,6 +59,7 @@ class Run:
         self._written_at = 0.0
         self._phase = ("", 0, 0.0)  # its message, and the count and time at its start
         self._losses: list[float] = []
+        self.has_result = False  # part of the work is saved, and is news even if the rest is refused
 
     def record_loss(self, loss: float) -> None:
         if math.isfinite(loss):
@@ -81,10 +83,21 @@ class Run:
         if shutting_down.is_set():
             self.write(state=Job.State.QUEUED, message="")
             raise Stopped
+        # A new step is always written, or the page would show the one before for as long as this one takes.
+        is_new_step = message != self._phase[0]
         seconds_left = self._seconds_left(done, total, message)
-        if time.monotonic() - self._written_at >= _SECONDS_BETWEEN_WRITES:
+        if is_new_step or time.monotonic() - self._written_at >= _SECONDS_BETWEEN_WRITES:
             self._written_at = time.monotonic()
             self.confirm(done=done, total=total, message=message, seconds_left=seconds_left, losses=self.loss_curve())
+
+    def saved(self, sentence: str) -> None:
+        """Say what stays even if the job is stopped. Call it in the transaction that saves that.
+
+        It raises if the job has been cancelled, and holds up a cancellation until the commit. So the work is either
+        not saved, or named in the job's message.
+        """
+        self.confirm(leaves=sentence)
+        self.has_result = True
 
     def confirm(self, **fields: Any) -> None:
         """Stop here unless this run still owns the job."""
@@ -97,6 +110,11 @@ class Run:
 
 
 Handler = Callable[[Run], Outcome]
+
+
+def with_what_stays(cause: str) -> Trim:
+    """A stopped job's message, for an update. The database joins it, so that it cannot miss a last save."""
+    return Trim(Concat(Value(f"{cause} "), "leaves", output_field=TextField()))
 
 
 def run(job_id: int, handlers: Mapping[str, Handler], echo: Progress | None = None) -> None:
@@ -127,7 +145,7 @@ def run_at_once(job: Job, handler: Handler) -> Job:
         raise errors[0]
     job.refresh_from_db()
     if job.state != Job.State.DONE:
-        raise Refused(f"“{job}” was cancelled, and keeps what it had saved.")
+        raise Refused(f"“{job}” did not finish. {job.message}")
     return job
 
 
@@ -135,7 +153,13 @@ def _claim(job_id: int, echo: Progress | None) -> Run | None:
     # One transaction, so that the attempt read back is this run's and not a later one's.
     with transaction.atomic():
         claimed = Job.objects.filter(pk=job_id, state=Job.State.QUEUED).update(
-            state=Job.State.RUNNING, attempt=F("attempt") + 1, touched_at=timezone.now(), done=0, total=0, message=""
+            state=Job.State.RUNNING,
+            attempt=F("attempt") + 1,
+            touched_at=timezone.now(),
+            done=0,
+            total=0,
+            message="",
+            seconds_left=None,
         )
         return Run(Job.objects.select_related("project", "actor").get(pk=job_id), echo) if claimed else None
 
@@ -147,15 +171,17 @@ def _work(this: Run, handlers: Mapping[str, Handler], *, may_queue: bool) -> dic
     except Stopped:
         return None
     except KeyboardInterrupt:
-        this.write(state=Job.State.CANCELLED, message="")
+        this.write(state=Job.State.CANCELLED, message=with_what_stays("It was interrupted."))
         raise
     except Exception as error:
         if outage := outages.behind(error):
             log.warning("Job %s was interrupted. %s", this.job.pk, outages.for_the_log(error))
             if outage is outages.DATABASE_AWAY and may_queue:
                 return {"state": Job.State.QUEUED, "message": ""}
-            return {"state": Job.State.FAILED, "message": f"{outage} What the job had saved is kept."}
-        return {"state": Job.State.FAILED, **_explain(this.job, error)}
+            return {"state": Job.State.FAILED, "message": str(outage), "is_partial": True}
+        # A refusal says for itself what was not done.
+        is_partial = this.has_result or not isinstance(error, Refused | PermissionDenied)
+        return {"state": Job.State.FAILED, **_explain(this.job, error), "is_partial": is_partial}
     return {"state": Job.State.DONE, "message": outcome.message, "details": list(outcome.details)}
 
 
@@ -185,6 +211,8 @@ def _storable(text: str) -> str:
 def _record(this: Run, ending: dict[str, Any]) -> bool:
     """A worker waits out an outage with the ending in hand, or a finished job would be run again."""
     ending = ending | {"message": _storable(ending["message"]), "details": [*map(_storable, ending.get("details", ()))]}
+    if ending.pop("is_partial", False):
+        ending["message"] = with_what_stays(ending["message"])
     while True:
         try:
             return this.write(**ending)

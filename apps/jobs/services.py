@@ -2,10 +2,13 @@ from collections.abc import Collection
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Case, TextField, Value, When
+from django.db.models.functions import Concat
 from django.utils import timezone
 
-from apps.jobs import broker
+from apps.jobs import broker, checkpoints
 from apps.jobs.models import ACTIVE, Job, Queue
+from apps.jobs.running import with_what_stays
 from apps.projects import audit
 from apps.projects.access import require
 from apps.projects.errors import Refused
@@ -37,12 +40,22 @@ def start(
     return job
 
 
-@transaction.atomic
 def cancel(*, actor: User, job: Job) -> None:
-    """A running job stops at its next step, and keeps what it has saved."""
+    """A running job stops at its next step, and its message says what stays. One that has ended is left as it is."""
     require(actor, job.project, Role.MANAGER)
-    if Job.objects.filter(pk=job.pk, state__in=ACTIVE).update(state=Job.State.CANCELLED, message=""):
-        audit.record(actor, job.project, "job.cancelled", job=job.pk)
+    this = Job.objects.filter(pk=job.pk)
+    with transaction.atomic():
+        never_ran = Value("It was cancelled before it started.")
+        message = Case(
+            When(attempt=0, then=never_ran), default=with_what_stays("It was cancelled."), output_field=TextField()
+        )
+        if cancelled := this.filter(state__in=ACTIVE).update(state=Job.State.CANCELLED, message=message):
+            audit.record(actor, job.project, "job.cancelled", job=job.pk)
+    # Outside the transaction, since the storage may be slow. A job that was waiting has no run to do this.
+    if cancelled and checkpoints.discard(job):
+        afresh = Value(" Its checkpoint is deleted, so another try starts from the beginning.")
+        this.filter(state=Job.State.CANCELLED).update(message=Concat("message", afresh, output_field=TextField()))
+    job.refresh_from_db()
 
 
 @transaction.atomic
@@ -60,7 +73,10 @@ def retry(*, actor: User, job: Job, with_remedy: bool = False) -> None:
         remedy=None,
         touched_at=timezone.now(),
     ):
-        raise Refused("Only a failed or cancelled job can be tried again.")
+        job.refresh_from_db()
+        raise Refused(
+            f"Only a failed or cancelled job can be tried again, and this is {job.get_state_display().lower()}."
+        )
     audit.record(actor, job.project, "job.retried", job=job.pk)
     transaction.on_commit(lambda: broker.send(job))
 

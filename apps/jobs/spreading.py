@@ -129,6 +129,12 @@ def _may_help(job: Job) -> bool:
     )
 
 
+def confirm_help(job: Job) -> None:
+    """For a helper that is still getting ready: stop unless the job goes on, and no other waits."""
+    if not (_live().filter(job=job).exists() and _may_help(job)):
+        raise Lost
+
+
 def help_with(job_id: int, preparations: Mapping[str, Preparation]) -> None:
     """Do unclaimed chunks of a job that another worker owns. A helper's failure is never the job's."""
     chunks = Chunk.objects.filter(job=job_id)
@@ -142,6 +148,8 @@ def help_with(job_id: int, preparations: Mapping[str, Preparation]) -> None:
         while _may_help(job) and (claim := _claim(chunks, Q(holder=None))):
             with _held(claim):
                 _do(claim, work)
+    except Lost:
+        return
     except DatabaseError as error:
         log.warning("Helping with job %s was broken off by the database (%s).", job_id, type(error).__name__)
         connection.close()

@@ -9,9 +9,9 @@ from apps.projects.access import Request, project_view
 from apps.projects.models import Project, Role
 
 
-def _panel(request: Request, project: Project) -> HttpResponse:
+def _panel(request: Request, project: Project, notice: str = "") -> HttpResponse:
     panel = queries.panel(project, request.GET.get("names", ""))
-    response = render(request, "jobs/_panel.html", {"panel": panel})
+    response = render(request, "jobs/_panel.html", {"panel": panel, "job_notice": notice})
     if request.GET.get("active", "") != panel.active_ids:
         # Parts of the page that show a job's results listen for this.
         trigger_client_event(response, "jobs-changed")
@@ -26,8 +26,10 @@ def jobs(request: Request, project: Project) -> HttpResponse:
 @project_view(Role.MANAGER)
 @require_POST
 def cancel(request: Request, project: Project, job_id: int) -> HttpResponse:
-    services.cancel(actor=request.user, job=get_object_or_404(Job, project=project, pk=job_id))
-    return _panel(request, project)
+    job = get_object_or_404(Job, project=project, pk=job_id)
+    services.cancel(actor=request.user, job=job)
+    too_late = job.state in (Job.State.DONE, Job.State.FAILED)
+    return _panel(request, project, f"“{job}” had already ended, so it was not cancelled." if too_late else "")
 
 
 @project_view(Role.MANAGER)

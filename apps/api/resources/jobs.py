@@ -39,7 +39,9 @@ class JobSerializer(serializers.ModelSerializer):
 
 
 class RetrySerializer(serializers.Serializer):
-    with_remedy = serializers.BooleanField(default=False, help_text="For an import with bad rows: skip them")
+    with_remedy = serializers.BooleanField(
+        default=False, help_text="Take the way out that the failed job offers, such as skipping bad rows"
+    )
 
 
 def started(job: Job) -> Response:
@@ -68,7 +70,7 @@ class OneJob(Resource):
 class Cancel(Resource):
     @operation("cancel_job", Role.MANAGER, gives={200: JobSerializer})
     def post(self, request: Request, project: Project, job_id: int) -> Response:
-        """Stop a job, which keeps what it has saved."""
+        """Stop a job. Its `message` says what stays; a job that has ended keeps its `state`."""
         services.cancel(actor=request.user, job=get_object_or_404(_jobs(project), pk=job_id))
         return Response(JobSerializer(Job.objects.get(pk=job_id)).data)
 
