@@ -142,11 +142,17 @@ def _as_native(row: Row, options: ReadOptions, notes: Counter[str]) -> Row:
     elif annotator is not None:
         notes["rows with an annotator and no answer"] += 1
 
+    if not _names_taggers(row.get("predictions")):
+        item["predictions"] = None  # other programs use the key for lists of numbers, which stay metadata
     item |= {key: take(key) for key in native.KEYS if key not in item}
     item["annotations"] = values.array(item["annotations"], "annotations") + answers
     if row:
         item["meta"] = objects.with_meta(item["meta"], row)
     return item
+
+
+def _names_taggers(value: Any) -> bool:
+    return isinstance(value, list) and any(isinstance(each, dict) and "tagger" in each for each in value)
 
 
 def _named_answer(value: Any, options: ReadOptions) -> Row:

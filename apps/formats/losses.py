@@ -21,6 +21,7 @@ class Part(StrEnum):
     SOURCE = "finals' sources"
     GOLD = "gold marks"
     PREDICTION = "predictions"
+    OTHER_PREDICTIONS = "imported predictions beside the pre-label"
     RULING = "rulings"
     COMMENTS = "comments"
     ROUND = "calibration rounds' numbers"
@@ -37,6 +38,7 @@ def count(record: Record, notes: Counter[str], *, kept: Collection[Part]) -> Non
         Part.SOURCE: bool(record.final and record.final.source != "imported"),
         Part.GOLD: bool(record.final and record.final.gold),
         Part.PREDICTION: record.prediction is not None,
+        Part.OTHER_PREDICTIONS: len(record.other_predictions),
         Part.RULING: record.adjudication is not None,
         Part.COMMENTS: len(record.comments) + sum(len(each.sent_back) for each in written),
         Part.ROUND: record.round is not None,

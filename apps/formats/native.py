@@ -16,6 +16,7 @@ KEYS = (
     "annotations",
     "final",
     "prediction",
+    "predictions",
     "adjudication",
     "comments",
     "calibration_round",
@@ -48,8 +49,14 @@ def to_record(item: dict[str, Any], line: int, notes: Counter[str]) -> Record:
         record.mention = parts.mention(item["mention"])
     if item.get("final") is not None:
         record.final = parts.final(item["final"])
+    listed = [parts.prediction(each, "a prediction") for each in values.array(item.get("predictions"), "predictions")]
     if item.get("prediction") is not None:
         record.prediction = parts.prediction(item["prediction"], "the prediction")
+    elif listed:
+        record.prediction = listed[0]
+    if record.prediction in listed:
+        listed.remove(record.prediction)
+    record.other_predictions = listed
     if item.get("adjudication") is not None:
         record.adjudication = parts.adjudication(item["adjudication"])
     record.comments = [parts.comment(each) for each in values.array(item.get("comments"), "comments")]
@@ -186,6 +193,8 @@ def from_record(record: Record) -> dict[str, Any]:
         row["final"] = {**final.answer, "source": final.source, **_given(set_apart=final.set_apart, gold=final.gold)}
     if record.prediction:
         row["prediction"] = _prediction(record.prediction)
+    if record.other_predictions:
+        row["predictions"] = [_prediction(each) for each in record.predictions]
     if record.adjudication:
         row["adjudication"] = _given(**asdict(record.adjudication))
     if record.comments:

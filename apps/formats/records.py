@@ -85,13 +85,19 @@ class Record:
     mention: tuple[int, int] | None = None
     annotations: list[Annotation] = field(default_factory=list)
     final: Final | None = None
-    prediction: Prediction | None = None
+    prediction: Prediction | None = None  # the pre-label
     adjudication: Adjudication | None = None
     comments: list[Comment] = field(default_factory=list)
     round: int | None = None  # of calibration
+    other_predictions: list[Prediction] = field(default_factory=list)  # only beside a `prediction`
     line: int = field(default=0, compare=False)
     file: str = field(default="", compare=False)  # the member of an archive that the line is in
     spare_id: str | None = field(default=None, compare=False)  # for a format whose ids are unique only within a file
+
+    @property
+    def predictions(self) -> list[Prediction]:
+        """All of them, the pre-label first."""
+        return [self.prediction, *self.other_predictions] if self.prediction else []
 
     @property
     def is_bare(self) -> bool:

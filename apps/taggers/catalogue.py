@@ -29,6 +29,7 @@ class Setting:
     names_column: bool = False  # of the items' metadata
 
     def parse(self, key: str, given: Any) -> Any:
+        """`key` is what a refusal calls the setting: a command's key, or a page's title."""
         if self.names_column:
             return str(given or "").strip()
         if self.default is None and given in (None, "auto"):

@@ -2,11 +2,12 @@ from typing import Any
 
 from django import forms
 
+from apps.projects.errors import Refused
 from apps.taggers.catalogue import Setting, Tagger
 
 
 class TrainingForm(forms.Form):
-    """One tagger's base model and settings. The service checks the values."""
+    """One tagger's base model and settings."""
 
     base = forms.CharField(
         label="Base model",
@@ -19,6 +20,15 @@ class TrainingForm(forms.Form):
         self.tagger, self.bases = tagger, bases
         self.fields["base"].widget.attrs["list"] = f"bases-{tagger.name}"
         self.fields.update({key: _field(setting) for key, setting in tagger.settings.items()})
+
+    def clean(self) -> None:
+        """The service checks them too, but would name a setting by its key."""
+        for key, setting in self.tagger.settings.items():
+            if given := self.cleaned_data.get(key):
+                try:
+                    setting.parse(setting.title, given)
+                except Refused as refusal:
+                    self.add_error(key, str(refusal))
 
     def settings(self) -> dict[str, str]:
         return {key: self.cleaned_data[key] for key in self.tagger.settings if self.cleaned_data[key]}

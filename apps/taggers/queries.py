@@ -1,10 +1,11 @@
 import hashlib
 import json
 import random
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from apps.corpus.answers import kind_of
 from apps.corpus.models import OPEN, Final, Item
@@ -14,7 +15,7 @@ from apps.formats.words import is_unspaced
 from apps.projects.errors import Refused
 from apps.projects.models import Project, Role
 from apps.taggers.catalogue import CHINESE_BERT, SEED, Tagger, find, for_task
-from apps.taggers.models import Version
+from apps.taggers.models import FormerPrediction, Version
 from apps.taggers.scores import score
 
 _WITHOUT_FINAL = (*OPEN, Item.State.DISPUTE, Item.State.SENT_BACK)
@@ -92,7 +93,10 @@ def lacks_prelabels(project: Project) -> bool:
     """Going by the newest and the oldest items in each state, since imports and pre-labelling both run in order."""
     ids = Item.objects.filter(project=project).values("pk")
     ends = (ids.filter(state=state).order_by(order) for state in _WITHOUT_FINAL for order in ("-pk", "pk"))
-    return any(Item.objects.filter(pk__in=end[:_ITEMS_LOOKED_AT], prediction=None).exists() for end in ends)
+    lacking = Q(prediction=None)
+    if active := active_version(project):
+        lacking |= Q(prediction__version=active) & ~Q(prediction__stamp=active.stamp)
+    return any(Item.objects.filter(lacking, pk__in=end[:_ITEMS_LOOKED_AT]).exists() for end in ends)
 
 
 def to_prelabel(project: Project) -> QuerySet[Item]:
@@ -101,7 +105,12 @@ def to_prelabel(project: Project) -> QuerySet[Item]:
 
 
 def awaiting_prelabel(version: Version) -> QuerySet[Item]:
-    return to_prelabel(version.project).exclude(prediction__version=version)
+    return to_prelabel(version.project).exclude(prediction__version=version, prediction__stamp=version.stamp)
+
+
+def imported_kept(project: Project) -> int:
+    """How many imported predictions stand beside a pre-label."""
+    return FormerPrediction.objects.filter(item__project=project, version=None).count()
 
 
 def scores_of(project: Project, pairs: Iterable[tuple[Answer, Answer]]) -> dict[str, Any] | None:
@@ -109,9 +118,30 @@ def scores_of(project: Project, pairs: Iterable[tuple[Answer, Answer]]) -> dict[
 
 
 def scores_since_training(version: Version) -> dict[str, Any] | None:
-    """On the items that the version pre-labelled and that people then settled, none of which it learned from."""
-    finals = usable_finals(version.project).filter(item__prediction__version=version, at__gt=version.created_at)
-    return scores_of(version.project, finals.values_list("answer", "item__prediction__answer").iterator())
+    """On the items that it tagged and people settled after its training, whatever has tagged them since."""
+    finals = usable_finals(version.project).filter(at__gt=version.created_at)
+    former = FormerPrediction.objects.filter(version=version, item__in=finals.values("item"))
+    current = finals.filter(item__prediction__version=version).exclude(item__in=former.values("item"))
+    pairs = chain(
+        former.values_list("item__final__answer", "answer").iterator(),
+        current.values_list("answer", "item__prediction__answer").iterator(),
+    )
+    return scores_of(version.project, pairs)
+
+
+def predicted_before_finals(project: Project) -> Iterator[tuple[str, Answer, Answer]]:
+    """For each final that came after the training of a version that tagged its item: its key, final and prediction.
+
+    Where several versions did, it is the first of them, whose pre-label people saw.
+    """
+    finals = usable_finals(project)
+    former = FormerPrediction.objects.filter(item__final__at__gt=F("version__created_at"))
+    first = former.filter(item__in=finals.values("item")).exclude(
+        Exists(former.filter(item=OuterRef("item"), pk__lt=OuterRef("pk")))
+    )
+    current = finals.filter(at__gt=F("item__prediction__version__created_at")).exclude(item__in=first.values("item"))
+    yield from first.values_list("item__key", "item__final__answer", "answer").iterator()
+    yield from current.values_list("item__key", "answer", "item__prediction__answer").iterator()
 
 
 def type_gaps(version: Version) -> list[str]:
@@ -119,12 +149,12 @@ def type_gaps(version: Version) -> list[str]:
     if not version.types:
         return []
     labels, gaps = version.project.label_names, []
-    if untaught := [label for label in labels if label not in version.types]:
+    if untaught := [label for label in labels if label not in version.labels_by_type.values()]:
         gaps.append(
             f"{version} was not trained on {', '.join(untaught)}. It gives such a label only where an “always” entry "
             "of the gazetteer says so, and passes over hints for it. To teach it, train on finals that use the label."
         )
-    if unwanted := [label for label in version.types if label not in labels]:
+    if unwanted := version.types_left_out:
         gaps.append(f"{version} also finds {', '.join(unwanted)}, which the project has no label for and leaves out.")
     return gaps
 

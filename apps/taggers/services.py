@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from django.db import transaction
+from django.db.models import F, Q
 
 from apps.jobs import services as jobs
 from apps.jobs.models import Job, Queue
@@ -14,7 +15,7 @@ from apps.projects.errors import Refused
 from apps.projects.labels import append_labels
 from apps.projects.models import Project, Role, Task, User
 from apps.taggers import catalogue, queries
-from apps.taggers.models import Prediction, Version
+from apps.taggers.models import FormerPrediction, Prediction, Version
 
 TAG_JOB = "tag"
 
@@ -103,11 +104,16 @@ def start_prelabelling(
         actor=actor,
         project=project,
         name="prelabel",
-        title=f"Pre-label with {recipe['tagger']}",
+        title=prelabelling_title(recipe["tagger"]),
         queue=Queue.MODELS,
-        arguments={"recipe": recipe},
+        # Another version may be active by the time that the job runs, or is tried again.
+        arguments={"recipe": recipe, "with_active": not (tagger or base or settings)},
         send=send,
     )
+
+
+def prelabelling_title(tagger: str) -> str:
+    return f"Pre-label with {tagger}"
 
 
 def start_tagging(*, actor: User, project: Project, texts: Sequence[Mapping[str, Any]]) -> Job:
@@ -144,7 +150,10 @@ def add_version(*, actor: User, version: Version, activate: bool) -> None:
 @transaction.atomic
 def activate_version(*, actor: User, version: Version) -> None:
     require(actor, version.project, Role.MANAGER)
-    _activate(actor, version)
+    Project.objects.select_for_update(no_key=True).get(pk=version.project_id)
+    version.refresh_from_db(fields=["is_active"])
+    if not version.is_active:
+        _activate(actor, version)
 
 
 def _activate(actor: User, version: Version) -> None:
@@ -154,14 +163,33 @@ def _activate(actor: User, version: Version) -> None:
     audit.record(actor, version.project, "tagger.activated", version=version.number)
 
 
+def outdate_predictions(project: Project) -> None:
+    """After a change that the stored predictions cannot follow. Call inside a service's transaction."""
+    queries.versions(project).update(edition=F("edition") + 1)
+
+
 @transaction.atomic
 def save_predictions(*, actor: User, version: Version, predictions: Sequence[Prediction]) -> None:
+    _keep_former(version, [prediction.pk for prediction in predictions])
+    stamp = version.stamp
     for prediction in predictions:
+        prediction.stamp = stamp
         prediction.version, prediction.tagger, prediction.number = version, version.tagger, version.number
     Prediction.objects.bulk_create(
         predictions,
         update_conflicts=True,
         unique_fields=["item"],
-        update_fields=["version", "tagger", "number", "answer", "score", "matches"],
+        update_fields=["version", "tagger", "number", "answer", "score", "matches", "stamp"],
     )
     audit.record(actor, version.project, "items.prelabelled", version=version.number, items=len(predictions))
+
+
+def _keep_former(version: Version, item_ids: Sequence[int]) -> None:
+    """Copy those of the items' predictions that must outlast their replacement."""
+    # Locked first, so that of two jobs that replace an imported prediction only one copies it.
+    others = Prediction.objects.filter(pk__in=item_ids).exclude(version=version)
+    if replaced := list(others.select_for_update().order_by("pk").values_list("pk", flat=True)):
+        matters = Q(version=None) | Q(item__final__at__gt=F("version__created_at"))
+        columns = ("item_id", "version_id", "tagger", "number", "answer", "score")
+        rows = Prediction.objects.filter(matters, pk__in=replaced).values(*columns)
+        FormerPrediction.objects.bulk_create((FormerPrediction(**row) for row in rows), ignore_conflicts=True)

@@ -8,6 +8,7 @@ from apps.jobs.queries import panel
 from apps.projects.access import Request, project_view
 from apps.projects.forms import refusals_shown_on
 from apps.projects.models import Project, Role
+from apps.projects.templatetags.figures import counted
 from apps.taggers import catalogue, queries, services
 from apps.taggers.forms import TrainingForm
 
@@ -78,7 +79,9 @@ def compare(request: Request, project: Project) -> HttpResponse:
 def activate(request: Request, project: Project, number: int) -> HttpResponse:
     chosen = get_object_or_404(queries.versions(project), number=number)
     services.activate_version(actor=request.user, version=chosen)
-    messages.success(request, f"{chosen} is the active tagger. Pre-label to bring the items up to date with it.")
+    awaiting = queries.awaiting_prelabel(chosen).count()
+    advice = f" Pre-label to bring {counted(awaiting, 'item')} up to date with it." if awaiting else ""
+    messages.success(request, f"{chosen} is the active tagger.{advice}")
     return redirect("taggers", project.slug)
 
 

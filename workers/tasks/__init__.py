@@ -5,14 +5,15 @@ from contextlib import contextmanager
 
 from apps.exchange.releases.services import run_release
 from apps.exchange.undoing import run_undo
-from apps.jobs.running import Handler
+from apps.jobs.running import Handler, Outcome, Run
 from apps.jobs.spreading import Preparation
 from apps.projects.errors import Refused
 from apps.quality.serving.ranking import run_ranking
 from apps.review.data.importing import run_import
 from apps.workspace.labels.rewriting import run_job as relabel
 from workers.nlp.contract import ModelError
-from workers.nlp.memory import lack_of_memory
+from workers.nlp.memory import freeing_the_card, lack_of_memory
+from workers.nlp.watching import watched
 from workers.tasks import doubts, gazetteer, importing, prelabelling, review, review_proposing, tagging
 
 
@@ -28,28 +29,45 @@ def _readable() -> Iterator[None]:
         raise
 
 
-_TASKS: dict[str, Handler] = {
-    "import": importing.import_items,
-    "undo-import": run_undo,
-    "import-gazetteer": gazetteer.import_entries,
-    "release": run_release,
-    "train": tagging.train,
-    "prelabel": tagging.prelabel,
-    "check": tagging.check,
-    "tag": tagging.tag,
-    "doubts": doubts.search,
-    "try": gazetteer.try_sentence,
-    "preview": gazetteer.preview,
-    "retag": gazetteer.retag,
-    "retag-rest": gazetteer.retag_rest,
-    "relabel": relabel,
-    "import-review": run_import,
-    "topics": review.fit_topics,
-    "fit": review.fit_accounts,
-    "propose": review_proposing.propose,
-    "sample": review.sample,
-    "rank": run_ranking,
+def _as_job(task: Handler, leaves: str = "") -> Handler:
+    """`leaves` says what stays if the job is stopped, until the task says more through `Run.saved`."""
+
+    def handle(run: Run) -> Outcome:
+        if run.job.leaves:
+            run.has_result = run.job.leaves != leaves  # from an earlier try
+        elif leaves:
+            run.confirm(leaves=leaves)
+        with freeing_the_card(), watched(run.progress), _readable():
+            return task(run)
+
+    return handle
+
+
+_PRELABELS_STAY = "Any pre-labels that it had made stay."
+_NO_HALF_MODEL = "A model that it had not finished is not kept."
+HANDLERS = {
+    "import": _as_job(importing.import_items, "Any items that it had saved stay, and another try adds the rest."),
+    "undo-import": _as_job(run_undo, "Whatever it had removed is gone, and another try removes the rest."),
+    "import-gazetteer": _as_job(gazetteer.import_entries, "Any entries that it had saved stay."),
+    "release": _as_job(run_release, "A release that it had not finished is not kept."),
+    "train": _as_job(tagging.train, "It made no version, and changed no pre-label."),
+    "prelabel": _as_job(tagging.prelabel, _PRELABELS_STAY),
+    "check": _as_job(tagging.check, _PRELABELS_STAY),
+    "tag": _as_job(tagging.tag),
+    "doubts": _as_job(doubts.search, "A search that it had not finished is not kept."),
+    "try": _as_job(gazetteer.try_sentence),
+    "preview": _as_job(gazetteer.preview),
+    "retag": _as_job(gazetteer.retag),
+    "retag-rest": _as_job(gazetteer.retag_rest, "Any items that it had not reached keep their earlier pre-label."),
+    "relabel": _as_job(
+        relabel, "Any answers that it had not reached still have the old label. Another try updates them."
+    ),
+    "import-review": _as_job(run_import, "Any rows that it had saved stay, and another try adds the rest."),
+    "topics": _as_job(review.fit_topics, _NO_HALF_MODEL),
+    "fit": _as_job(review.fit_accounts, _NO_HALF_MODEL),
+    "propose": _as_job(review_proposing.propose, "Any scores and proposals that it had saved stay."),
+    "sample": _as_job(review.sample),
+    "rank": _as_job(run_ranking, "The unread items may be only partly in order."),
 }
-HANDLERS = {name: _readable()(task) for name, task in _TASKS.items()}
 # The work that an idle worker can join, in a job that another owns.
 SHARED_WORK: dict[str, Preparation] = {prelabelling.WORK: _readable()(prelabelling.prepare_helper)}

@@ -3,6 +3,7 @@
 import gc
 import hashlib
 import json
+import math
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -21,13 +22,14 @@ from apps.gazetteer import lookup
 from apps.gazetteer.matching import ALWAYS, Match
 from apps.jobs.running import Run
 from apps.projects.labels import LabelSet
-from apps.projects.models import Project, User
+from apps.projects.models import User
 from apps.taggers import catalogue, queries, services
 from apps.taggers.models import Prediction, Version
 from workers.nlp import contract
 
 ITEMS_PER_BATCH = 128
 GUESSES_REMEMBERED = 20_000
+_FEWEST_PER_BATCH, _STEPS_SHOWN = 8, 20
 
 
 def spec(base: str, settings: Mapping[str, Any], folder: Path) -> contract.Version:
@@ -75,13 +77,14 @@ def active_version(run: Run) -> Version:
     return queries.require_active(run.job.project)
 
 
-def _under_every_name(project: Project, matches: Sequence[Match]) -> list[Match]:
+def _under_every_name(version: Version, matches: Sequence[Match]) -> list[Match]:
     """A tagger knows its types by the names that they had at its training, and passes over the rest."""
+    spelt_otherwise = {each: label for each, label in version.labels_by_type.items() if each != label}
     return [
         *matches,
         *(
             replace(match, line=replace(match.line, label=former))
-            for former, name in project.current_names.items()
+            for former, name in (version.project.current_names | spelt_otherwise).items()
             for match in matches
             if match.line.label == name and match.line.mode != ALWAYS
         ),
@@ -92,16 +95,19 @@ def predict(version: Version, items: Sequence[Item], matches: Sequence[Sequence[
     """Unsaved predictions. An item need not be saved either."""
     project = version.project
     examples = [
-        contract.Example(item.text, item.mention, matches=_under_every_name(project, found))
+        contract.Example(item.text, item.mention, matches=_under_every_name(version, found))
         for item, found in zip(items, matches, strict=True)
     ]
     guesses = _guesses(version, examples)
-    labels, names, predictions = LabelSet(project), {*project.label_names, *project.current_names}, []
+    labels, predictions = LabelSet(project), []
+    names = {name: name for name in project.label_names} | project.current_names | version.labels_by_type
     for item, found, guess in zip(items, matches, guesses, strict=True):
         answer = guess.answer
         if "spans" in answer:
             # A stock model's further types are explained on its page.
-            answer = {"spans": [span for span in answer["spans"] if span["label"] in names]}
+            answer = {
+                "spans": [span | {"label": names[span["label"]]} for span in answer["spans"] if span["label"] in names]
+            }
         answer = answers.clean(answer, text=item.text, labels=labels)
         predictions.append(Prediction(item_id=item.pk, answer=answer, score=guess.score, matches=lookup.as_json(found)))
     return predictions
@@ -109,7 +115,9 @@ def predict(version: Version, items: Sequence[Item], matches: Sequence[Sequence[
 
 def current(version: Version, items: Sequence[Item]) -> tuple[list[Prediction], list[Prediction]]:
     """Each item's prediction under today's gazetteer, and those among them that had to be made anew."""
-    stored = Prediction.objects.filter(version=version).in_bulk([item.pk for item in items if item.pk])
+    stored = Prediction.objects.filter(version=version, stamp=version.stamp).in_bulk(
+        [item.pk for item in items if item.pk]
+    )
     matches = lookup.matches(version, items)
     stale = [
         place
@@ -127,7 +135,7 @@ def update(run: Run, version: Version, items: Sequence[Item]) -> int:
 def update_as(
     actor: User, version: Version, items: Sequence[Item], saving: Callable[[int], AbstractContextManager[None]]
 ) -> int:
-    """Save new predictions for the items whose version or matches have changed, and return how many those are."""
+    """Save new predictions for the items whose version, labels or matches have changed, and return their number."""
     updated: set[int] = set()
     while fresh := current(version, items)[1]:
         with saving(len({prediction.pk for prediction in fresh} - updated)):
@@ -138,9 +146,14 @@ def update_as(
     return len(updated)
 
 
+def batch_size(items: int) -> int:
+    """Smaller for a small job, whose progress would otherwise stand still for most of its time."""
+    return min(ITEMS_PER_BATCH, max(_FEWEST_PER_BATCH, math.ceil(items / _STEPS_SHOWN)))
+
+
 def bring_up_to_date(run: Run, version: Version, items: QuerySet[Item], message: str) -> int:
     total, seen, updated = items.count(), 0, 0
-    for chunk in in_chunks(items, ITEMS_PER_BATCH):
+    for chunk in in_chunks(items, batch_size(total)):
         run.progress(seen, max(total, seen), message)
         updated += update(run, version, chunk)
         seen += len(chunk)

@@ -12,27 +12,32 @@ from apps.jobs.models import Job
 from apps.jobs.running import Run
 from apps.taggers import queries
 from apps.taggers.models import Version
+from workers.nlp.watching import watched
 from workers.tasks import predicting
 
 WORK = "prelabel"
 
 
-def prelabel_all(run: Run, version: Version) -> int:
-    """Returns how many items got a new pre-label."""
+def prelabel_all(run: Run, version: Version, *, while_active: bool) -> int:
+    """Returns how many items got a new pre-label. With `while_active`, it gives way once another version is active."""
+    if queries.awaiting_prelabel(version).exists():
+        run.progress(0, 0, f"Loading {version}")
+        predicting.loaded(version.key)
     return spreading.spread(
         run,
         partial(_prelabel_chunk, run.job, version),
         _due(version),
-        size=predicting.ITEMS_PER_BATCH,
+        size=predicting.batch_size(_due(version).count()),
         name=WORK,
-        arguments={"version": version.pk},
+        arguments={"version": version.pk, "while_active": while_active},
         message="Pre-labelling",
     )
 
 
 def prepare_helper(job: Job, arguments: dict[str, Any]) -> spreading.Work:
     version = queries.versions(job.project).get(pk=arguments["version"])
-    predicting.loaded(version.key)
+    with watched(lambda done, total, message: spreading.confirm_help(job)):
+        predicting.loaded(version.key)
     return partial(_prelabel_chunk, job, version)
 
 
@@ -43,6 +48,8 @@ def _due(version: Version) -> QuerySet[Item]:
 
 
 def _prelabel_chunk(job: Job, version: Version, claim: spreading.Claim) -> None:
+    if claim.chunk.arguments.get("while_active") and queries.active_version(job.project) != version:
+        return
     # Put this way round, since SQLite would otherwise go through all the open items for every chunk.
     is_due = Exists(_due(version).filter(pk=OuterRef("pk")))
     items = Item.objects.filter(is_due, pk__range=(claim.chunk.first, claim.chunk.last)).order_by("pk")

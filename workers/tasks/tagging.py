@@ -1,6 +1,8 @@
 import uuid
 from collections.abc import Sequence
 
+from django.db import transaction
+
 from apps.corpus.models import Final, Item
 from apps.gazetteer.baseline import lookup_f1
 from apps.gazetteer.inbox import recent_finals
@@ -19,32 +21,47 @@ from workers.tasks.training import Trainer
 
 def train(run: Run) -> Outcome:
     version = _made_by(run) or _train(run, _finals(run), activate=True)
-    learned = f"learned from {counted(version.learned_from, 'final')}" if version.learned_from else "used no finals"
-    message = f"{version} {learned}, and is the active tagger."
-    if scores := version.scores:
-        message += (
-            f" On {counted(scores['n'], 'held-out final')}, its {scores['measure']} is {percent(scores['value'])}."
-        )
     _harvest(run)
-    if run.job.arguments["then_prelabel"]:
-        message += f" {_prelabel(run, version)}"
-        if has_gazetteer(version.project):
+    prelabelled = ""
+    if run.job.arguments["then_prelabel"] and _is_active(version):
+        prelabelled = _prelabel(run, version, while_active=True)
+        if has_gazetteer(version.project) and _is_active(version):
             _tag_finals(run, version)
+    learned = f"learned from {counted(version.learned_from, 'final')}" if version.learned_from else "used no finals"
+    if (active := predicting.active_version(run)) == version:
+        sentences = [f"{version} {learned}, and is the active tagger."]
+    else:
+        sentences = [f"{version} {learned}. {active} has been made the active tagger since, and its pre-labels stay."]
+    if (scores := version.scores) and scores["value"] is not None:
+        subject = "its" if active == version else f"{version}’s"
+        held_out = counted(scores["n"], "held-out final")
+        sentences.append(f"On {held_out}, {subject} {scores['measure']} is {percent(scores['value'])}.")
     tables = (version.scores or {}).get("tables")
-    return Outcome(message, [version.method, *as_lines(tables)] if tables else queries.type_gaps(version))
+    message = " ".join(filter(None, [*sentences, prelabelled]))
+    return Outcome(message, ([version.method, *as_lines(tables)] if tables else []) + _remarks(version))
 
 
 def prelabel(run: Run) -> Outcome:
-    version = _made_by(run) or _version_for(run)
+    with_active = run.job.arguments.get("with_active", False)
+    if with_active and (active := queries.active_version(run.job.project)):
+        # It may be another than when the job was started.
+        recipe = {"tagger": active.tagger, "base": active.base, "settings": active.settings}
+        run.job.arguments["recipe"] = recipe
+        run.confirm(title=services.prelabelling_title(active.tagger))
+        version = active if _made_by(run) else _version_for(run)
+    else:
+        version = _made_by(run) or _version_for(run)
     _harvest(run)
-    return Outcome(_prelabel(run, version), queries.type_gaps(version))
+    return Outcome(_prelabel(run, version, while_active=with_active), _remarks(version))
 
 
 def check(run: Run) -> Outcome:
     """Fill the gazetteer's inbox, which needs predictions on the finals too."""
     version = predicting.active_version(run)
     _harvest(run)
-    return Outcome(f"Tagged {counted(_tag_finals(run, version), 'final')} anew. {_prelabel(run, version)}")
+    tagged = _tag_finals(run, version)
+    prelabelled = _prelabel(run, version, while_active=True)
+    return Outcome(f"Tagged {counted(tagged, 'final')} anew. {prelabelled}", _kept(version))
 
 
 def tag(run: Run) -> Outcome:
@@ -71,6 +88,10 @@ def _tag_finals(run: Run, version: Version) -> int:
 
 def _made_by(run: Run) -> Version | None:
     return Version.objects.filter(job=run.job).first()
+
+
+def _is_active(version: Version) -> bool:
+    return queries.active_version(version.project) == version
 
 
 def _tagger(run: Run) -> catalogue.Tagger:
@@ -112,17 +133,31 @@ def _train(run: Run, finals: Sequence[Final], *, activate: bool) -> Version:
         if version.scores and has_gazetteer(project):
             scored = {id(answer) for answer, _ in trained.held_out}
             version.scores["lookup"] = lookup_f1(finals, [final for final in finals if id(final.answer) in scored])
-        with folders.published(version.stored_as, folder):
-            run.confirm()
+        with folders.published(version.stored_as, folder), transaction.atomic():
             services.add_version(actor=run.job.actor, version=version, activate=activate)
+            # A job that has been cancelled stops here, which takes the version back.
+            made_active = " and made it the active tagger" if version.is_active else ""
+            run.saved(f"It had already trained {version}{made_active}. That version stays, with any of its pre-labels.")
     return version
 
 
-def _prelabel(run: Run, version: Version) -> str:
+def _prelabel(run: Run, version: Version, *, while_active: bool) -> str:
     project = version.project
-    done = prelabelling.prelabel_all(run, version)
+    done = prelabelling.prelabel_all(run, version, while_active=while_active)
     if project.serves_uncertain:
         ranking.rank_items(actor=run.job.actor, project=project, progress=run.progress)
-    if done:
-        return f"Pre-labelled {counted(done, 'item')} with {version}."
-    return f"No item without a final needs a new pre-label from {version}."
+    message = f"Pre-labelled {counted(done, 'item')} with {version}"
+    if while_active and not _is_active(version):
+        return f"{message}, which is no longer the active tagger."
+    return f"{message}." if done else f"No item without a final needs a new pre-label from {version}."
+
+
+def _remarks(version: Version) -> list[str]:
+    return queries.type_gaps(version) + _kept(version)
+
+
+def _kept(version: Version) -> list[str]:
+    kept = queries.imported_kept(version.project)
+    return (
+        [f"Kept {counted(kept, 'imported prediction')} beside the pre-labels. JSON Lines exports both."] if kept else []
+    )

@@ -7,16 +7,11 @@ from collections.abc import Sequence
 import torch
 from torch import nn
 
+from apps.formats.entity_types import spelt_as
 from workers.nlp.bases import Base
 from workers.nlp.hub import CONFIG, model_folder
 
 TAG = re.compile(r"(?:([BIESLU])[-_])?(.+)")
-ALIASES = [
-    {"per", "pers", "person"},
-    {"loc", "location"},
-    {"org", "organisation", "organization"},
-    {"misc", "miscellaneous"},
-]
 
 
 def finds_names(base: str) -> bool:
@@ -26,15 +21,6 @@ def finds_names(base: str) -> bool:
         return "O" in tags and len(tags) > 1 and config["architectures"][0].endswith("ForTokenClassification")
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return False  # a damaged file is reported when the model is loaded
-
-
-def spelt_as(labels: Sequence[str], name: str) -> str:
-    """The project's label for a stock model's type, or else the type's own name."""
-    folded = name.casefold()
-    for same in {folded}, next((group for group in ALIASES if folded in group), set()):
-        if found := [label for label in labels if label.casefold() in same]:
-            return name if name in found else found[0]
-    return name
 
 
 class StockTags:
