@@ -19,6 +19,7 @@ from filelock import FileLock
 
 from apps.corpus.indexes import install_indexes
 from apps.projects.errors import Refused
+from apps.review.data.scrubbing import copies_folder
 
 Key = tuple[str, str]  # an app's label and a migration's name
 
@@ -98,7 +99,7 @@ def keep_a_copy(loader: MigrationLoader) -> None:
     """Of a SQLite database, as it is before migrating."""
     if connection.vendor != "sqlite" or not loader.applied_migrations:
         return
-    folder = settings.HOME / "before-migration"
+    folder = copies_folder()
     ending = f"-at-{len(loader.applied_migrations)}.sqlite3"
     copy = folder / f"{timezone.now():%Y%m%d-%H%M%S}{ending}"
     try:

@@ -4,7 +4,8 @@ from typing import Any
 
 from django import forms
 
-from apps.formats.social.rows import MAX_ACCOUNT, fold
+from apps.formats.social.names import canonical
+from apps.formats.social.rows import MAX_ACCOUNT
 from apps.projects.access import Request
 from apps.projects.errors import Refused
 
@@ -26,6 +27,6 @@ def ids_in(request: Request, field: str) -> list[int]:
 def name_in(request: Request) -> str:
     """An account's name comes by POST, which keeps it out of access logs."""
     name = request.POST.get("account", "").strip()
-    if not fold(name) or len(name) > MAX_ACCOUNT or "\0" in name:
+    if not canonical(name) or len(name) > MAX_ACCOUNT or "\0" in name:
         raise Refused("Give the account's name, such as someone@example.org.")
     return name

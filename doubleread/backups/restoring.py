@@ -18,19 +18,22 @@ from apps.jobs import recovery
 from apps.jobs.models import Job, Worker
 from apps.projects.errors import Refused
 from apps.projects.models import Project, User
+from apps.review.data import scrubbing
 from doubleread import upgrading
-from doubleread.backups import archive, files, tables
+from doubleread.backups import archive, erasures, files, tables
 
 _DJANGOS_TABLES = {"django_migrations", "django_content_type", "django_session"}
 
 
-def restore(path: Path, *, replace: bool, say: Callable[[str], None]) -> archive.Manifest:
+def restore(path: Path, *, replace: bool, say: Callable[[str], None]) -> tuple[archive.Manifest, int]:
+    """Also returns how many of its accounts were erased again."""
     archive.check_place(path)
     say("Checking the backup")
     with archive.reading(path) as (source, manifest):
         models = _models_of(path, manifest)
         with upgrading.locked():
             _check_the_home(replace=replace)
+            erased = erasures.known()
             say("Copying the files")
             # Before the rows that name them, so that a restore which is killed leaves at worst some spare files.
             with files.loaded(source, manifest.files), _one_transaction():
@@ -43,9 +46,11 @@ def restore(path: Path, *, replace: bool, say: Callable[[str], None]) -> archive
                 # An idle worker sends every waiting job to the broker again.
                 begun = Job.objects.filter(state=Job.State.RUNNING)
                 begun.update(state=Job.State.QUEUED, message="", crashes=0, is_foreground=False)
+                erased_again = erasures.repeat(erased)
             if replace:
                 files.delete_all_but(manifest.files)
-    return manifest
+            scrubbing.finish_erasures(alone=True)
+    return manifest, erased_again
 
 
 def _models_of(path: Path, manifest: archive.Manifest) -> dict[str, tables.Model]:

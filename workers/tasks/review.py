@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 from apps.corpus.queries import in_chunks
 from apps.jobs import folders
-from apps.jobs.running import Outcome, Run
+from apps.jobs.running import Outcome, Progress, Run
 from apps.projects.errors import Refused
 from apps.projects.templatetags.figures import counted
 from apps.review.data.sampling import sample_posts
 from apps.review.models import Account, AccountModel, Group, TopicModel
 from apps.review.models.pipeline import REGRESSION_FILE
 from apps.review.pipeline import queries, results
+from apps.review.pipeline.resting import resting
 from workers.tasks import resuming, review_proposing
 
 if TYPE_CHECKING:
@@ -50,13 +51,14 @@ def sample(run: Run) -> Outcome:
     if (model := queries.account_model(project)) is None:
         raise Refused("There is no account model, whose topic the posts are sampled from.")
     topic_model = topics.Model.load(model.topic_model.folder)
-    in_topic: dict[str, list[int]] = {group: [] for group in Group.values}
-    done, total = 0, queries.training_posts(project).count()
-    for group, found in in_topic.items():
-        for posts in in_chunks(queries.training_posts(project, [group]).only("text"), POSTS_PER_CHUNK):
+    in_topic: list[int] = []
+    strata = [queries.training_posts(project, stratum).only("text") for stratum in queries.STRATA]
+    done, total = 0, sum(posts.count() for posts in strata)
+    for stratum in strata:
+        for posts in in_chunks(stratum, POSTS_PER_CHUNK):
             run.progress(done, total, "Finding the topic's posts")
             inside = place(topic_model, model.topic, [post.text for post in posts]).inside
-            found += [post.pk for post, is_inside in zip(posts, inside, strict=True) if is_inside]
+            in_topic += [post.pk for post, is_inside in zip(posts, inside, strict=True) if is_inside]
             done += len(posts)
     run.confirm()
     return Outcome(
@@ -79,7 +81,7 @@ def _fit_topics(run: Run) -> TopicModel:
     from workers.nlp import topics
 
     model = TopicModel(project=run.job.project, job=run.job, key=uuid.uuid4())
-    posts = queries.training_posts(run.job.project, [Group.LISTED]).only("text")
+    posts = queries.training_posts(run.job.project, Group.LISTED).only("text")
     with resuming.checkpointed(run, []) as checkpoint, _making(run, model) as folder:
         texts = (post.text for chunk in in_chunks(posts, POSTS_PER_CHUNK) for post in chunk)
         fit = topics.fit(
@@ -100,7 +102,7 @@ def _samples(run: Run, model: "topics.Model") -> dict[int, list[int]]:
     from workers.nlp.accounts.features import likeliest
 
     run.progress(0, 0, "Choosing sample posts")
-    posts = queries.training_posts(run.job.project, [Group.LISTED])
+    posts = queries.training_posts(run.job.project, Group.LISTED)
     ids = list(posts.values_list("pk", flat=True))
     chosen = posts.only("text", "account").in_bulk(
         random.Random(0).sample(ids, min(len(ids), POSTS_SEARCHED_FOR_SAMPLES))
@@ -138,24 +140,30 @@ def _fit_accounts(run: Run, topic_model: TopicModel, topic: int, base: str, sett
                 base=base,
                 settings=signal.Settings(**settings),
                 folder=folder,
-                progress=run.progress,
+                progress=_in_percent(run),
                 record_loss=run.record_loss,
                 checkpoint=last.enter_context(resuming.checkpointed(run, inputs)),
             )
-    accounts = model.evaluation["accounts"]
-    return Outcome(
-        f"Trained {model} on {counted(accounts['train'], 'account')}, and tested it on {accounts['test']:,} others.",
-        model.evaluation["warnings"],
-    )
+    return Outcome(f"Trained {model}, and tested it on accounts that it had not seen.", model.evaluation["warnings"])
+
+
+def _in_percent(run: Run) -> Progress:
+    """A total of accounts or steps would change with one person's membership of the comparison list."""
+    return lambda done, total, message: run.progress(100 * done // total if total else 0, 100 if total else 0, message)
 
 
 def _seeds(run: Run, side: Account.Split) -> list["Seed"]:
     from workers.nlp.accounts.features import Seed
 
-    seeds: list[Seed] = []
-    for accounts in in_chunks(queries.seeds(run.job.project).filter(split=side), ACCOUNTS_PER_CHUNK):
-        run.progress(len(seeds), 0, "Loading accounts")
+    project, seeds = run.job.project, list[Seed]()
+    placed = queries.seeds(project).filter(split=side)
+    left_out = resting(project, placed.filter(group=Group.COMPARISON, also_on="").values_list("pk", flat=True))
+    for accounts in in_chunks(placed, ACCOUNTS_PER_CHUNK):
+        run.progress(0, 0, "Loading accounts")
         for account, follows in zip(accounts, queries.follows_of(accounts), strict=True):
-            if texts := list(queries.newest_first(account).values_list("text", flat=True)):
-                seeds.append(Seed(account.group, texts, follows))
+            texts = list(queries.newest_first(account).values_list("text", flat=True))
+            if texts and account.pk not in left_out:
+                # The test's counts are shown, so there the comparison list takes nobody away from another.
+                group = account.also_on if side == Account.Split.TEST and account.also_on else account.group
+                seeds.append(Seed(group, texts, follows))
     return seeds

@@ -6,7 +6,7 @@ from functools import cached_property
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from apps.corpus.models import Item
 from apps.corpus.queries import in_chunks
@@ -41,10 +41,9 @@ class Timeline:
     posts: list[Post]  # the latest
 
     def citable(self, places: Sequence[int]) -> list[Post]:
-        """A dismissed account returns only on newer posts."""
-        dismissal = proposing.dismissed_at(self.account)
-        posts = [self.posts[place] for place in places]
-        return [post for post in posts if not dismissal or (post.created_at and post.created_at > dismissal)]
+        """An account returns only on posts that no decision has dealt with."""
+        allowed = set(proposing.undecided_posts(self.account).values_list("pk", flat=True))
+        return [self.posts[place] for place in places if self.posts[place].pk in allowed]
 
 
 def propose(run: Run) -> Outcome:
@@ -54,42 +53,43 @@ def propose(run: Run) -> Outcome:
     expired = expire_posts(project=project)
     judge = _judge(project)
     results.begin_scoring(actor=actor, project=project, model=judge.name)
-    due = _due(project, judge.threshold)
-    total, seen, scored, proposed = due.count(), 0, 0, 0
+    # The comparison list is counted with the rest and passed over, so that no count says who is on it.
+    others = queries.posting(project, queries.OTHER)
+    total, seen, proposed = others.filter(needs_scoring=True).count(), 0, 0
 
     def report(*step: int) -> None:
-        run.progress(seen, max(total, seen), "Scoring accounts")
+        run.progress(seen, total, "Scoring accounts")
 
-    for accounts in in_chunks(due, ACCOUNTS_PER_CHUNK):
+    for chunk in in_chunks(others.filter(_due(project, judge.threshold)), ACCOUNTS_PER_CHUNK):
         report()
-        results.take_for_scoring(project=project, model=judge.name, accounts=[account.pk for account in accounts])
+        results.take_for_scoring(project=project, model=judge.name, accounts=[account.pk for account in chunk])
+        accounts = [account for account in chunk if not account.group]
         timelines = [Timeline(account, list(queries.newest_first(account)[:LATEST])) for account in accounts]
         timelines = [each for each in timelines if each.posts and _may_change(each)]
         scores = {}
         for timeline, (score, evidence) in zip(timelines, judge.assess(timelines, report), strict=True):
             account = timeline.account
             scores[account.pk] = score
-            scored += _is_unscored(account)
             if evidence:
                 case = proposing.propose(actor=actor, account=account, model=judge.name, score=score, evidence=evidence)
                 proposed += case is not None
         results.save_scores(project=project, scores=scores)
-        seen += len(accounts)
-    message = f"Scored {counted(scored, 'account')} with {judge.name}, and proposed {proposed:,} for review."
+        seen = min(total, seen + sum(account.needs_scoring for account in chunk))
+    message = f"Went through {counted(seen, 'account')} with {judge.name}, and proposed {proposed:,} for review."
     details = [f"{counted(expired, 'post')} had expired."] if expired else []
-    if not queries.with_posts(project).filter(group="").exists():
+    if not others.exists():
         details.append("Accounts on a list are never proposed, and no other has posts. Import your community's posts.")
     return Outcome(message, details)
 
 
-def _due(project: Project, threshold: float) -> QuerySet[Account]:
+def _due(project: Project, threshold: float) -> Q:
     """Accounts with something new, and those whose stored score passes the threshold, which may have been lowered."""
     passes = (
         Q(score__gte=threshold)
         & ~Q(pk__in=cases.open_cases(project).values("account"))
         & ~Q(pk__in=cases.in_force(project).values("case__account"))
     )
-    return queries.with_posts(project).filter(Q(needs_scoring=True) | Q(score__isnull=True) | passes, group="")
+    return Q(needs_scoring=True) | Q(score__isnull=True, group="") | passes
 
 
 def _is_unscored(account: Account) -> bool:
@@ -97,7 +97,7 @@ def _is_unscored(account: Account) -> bool:
 
 
 def _may_change(timeline: Timeline) -> bool:
-    """Spares the model a dismissed account that has posted nothing since."""
+    """Spares the model a decided account that has posted nothing since."""
     return _is_unscored(timeline.account) or len(timeline.citable(range(len(timeline.posts)))) >= proposing.FEWEST_POSTS
 
 
@@ -160,9 +160,7 @@ class _ByAccountModel:
             "contrary": self._citations([timeline.posts[n] for n in reading.contrary[: evidence.MOST_CONTRARY]]),
             **reading.explanation(),
             "cautions": cautions,
-            "other_topics": evidence.other_topics(
-                self.reader.topic_model, reading.placed.topics[~reading.placed.inside]
-            ),
+            "other_topics": evidence.other_topics(self.reader.topic_model, self.reader.topic, reading),
         }
 
     def _citations(self, posts: Sequence[Post]) -> list[dict[str, Any]]:

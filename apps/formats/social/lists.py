@@ -9,7 +9,8 @@ from pathlib import Path
 from apps.formats import documents
 from apps.formats.cells import Dialect, Row, join_row, split_rows
 from apps.formats.records import BadRow, FormatError
-from apps.formats.social import rows
+from apps.formats.social import post_table, rows
+from apps.formats.social.names import in_address
 from apps.formats.social.rows import ListRow, Name
 from apps.formats.source import HEAD_LINES, Line, Source
 from apps.formats.table import FENCE, MAX_TITLE_ROWS, cell_fault
@@ -19,11 +20,8 @@ from apps.formats.xlsx_parts.sheet import Sheet, open_sheet
 ADDRESS = "Account address"
 _HEADINGS = {folded(name) for name in (ADDRESS, "account", "accounts", "handle", "username")}
 _NO_ACCOUNT = re.compile(rf"\s*(#|sep=.\s*$|{FENCE})")
-_PROFILES = (
-    re.compile(r"https?://(?:bsky\.app/profile|(?:www\.)?(?:x|twitter)\.com)/(?P<name>[^/?#]+)/?(\?.*)?"),
-    re.compile(r"https?://[^/]+/@(?P<name>[^/@?#]+@[^/@?#]+)/?"),
-    re.compile(r"https?://(?P<host>[^/]+)/(?:@|users/)(?P<name>[^/@?#]+)/?"),
-)
+_POSTS = "this is a file of posts. A list has one account per line."
+_MOST_WORDS = 5  # in a name
 
 
 def read_list(
@@ -33,8 +31,8 @@ def read_list(
     if table := open_sheet(source, sheet, discreet=True):
         header, dialect, column = _layout(islice(_as_lines(table, Counter()), HEAD_LINES))
         lines = _as_lines(table, notes, needed=column + _indent(table))
-    elif documents.is_json(source):
-        raise FormatError("The file appears to be JSON. A list has one account per line.")
+    elif documents.is_json(source) or any(line.text.lstrip().startswith('{"') for line in source.head):
+        raise FormatError("The file appears to be JSON, as posts are. A list has one account per line.")
     else:
         header, dialect, column = _layout(source.head)
         lines = source.lines(notes)
@@ -75,6 +73,8 @@ def _layout(head: Iterable[Line]) -> tuple[Line | None, Dialect, int]:
         names = [folded(cell) for cell in row.cells] if isinstance(row, Row) else []
         if "follows" in names and "account" in names:
             raise FormatError(f"line {line.number}: this is a file of follows. A list has one account per line.")
+        if post_table.is_header(names):
+            raise FormatError(f"line {line.number}: {_POSTS}")
         if columns := [at for at, name in enumerate(names) if name in _HEADINGS]:
             return line, Dialect(delimiter), columns[0]
         # Below a line that could be an account, "account" is one too.
@@ -93,7 +93,6 @@ def _account(line: Line, dialect: Dialect, column: int, *, alone: bool) -> str:
     more = any(cell.strip().lower() not in ("", "true", "false") for cell in row.cells[1:])
     if (alone and more) or re.search(r"[;\t]|\s@", found):
         raise RowError('the line holds more than an account; give one per line, or head their column "account"')
-    for pattern in _PROFILES:
-        if profile := pattern.fullmatch(found):
-            return "@".join(filter(None, [profile["name"], profile.groupdict().get("host")]))
-    return found
+    if len(found.split()) > _MOST_WORDS:
+        raise RowError("the line reads as a sentence; a list has one account per line")
+    return in_address(found) or found

@@ -1,7 +1,7 @@
 """Posts in a table, as the objects that native JSON Lines would hold."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from apps.formats.documents import Entry
 from apps.formats.records import BadRow, FormatError
@@ -33,7 +33,11 @@ _NONE, _MAY_BE_NONE = (
 
 def has_header(source: Source | Sheet) -> bool:
     header = find_header(source, key=_COLUMNS["text"], known=_KNOWN, sure=True)
-    names = {folded(cell) for cell in header.cells} if header else set()
+    return header is not None and is_header(header.cells)
+
+
+def is_header(cells: Iterable[str]) -> bool:
+    names = {folded(cell) for cell in cells}
     return bool(names & set(_COLUMNS["text"]) and names & set(_COLUMNS["account"]))
 
 

@@ -15,7 +15,7 @@ from apps.formats.values import RowError
 MAX_ACCOUNT = 300
 MAX_POST_ID = 500
 MAX_LINK = 2000
-_INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]")
+INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]")
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+|\d{16,}[.,]0+", re.IGNORECASE)
 _WHOLE = re.compile(r"(\d+)[.,]0+")
 _DATES = Dates()
@@ -61,14 +61,14 @@ class ListRow:
 
 
 def fold(name: str) -> str:
-    """What all spellings of one account share."""
+    """Without its case or leading @. `names.canonical` also knows addresses."""
     return unicodedata.normalize("NFC", name.strip().lstrip("@")).lower()
 
 
 def identifier(value: Any, what: str, limit: int) -> str:
     if isinstance(value, float) or (isinstance(value, str) and _ROUNDED.fullmatch(value.strip())):
         raise RowError(f"{what} is a rounded number, which may have lost digits; save ids as text")
-    found = _INVISIBLE.sub("", string(str(value) if type(value) is int else value, what)).strip()
+    found = INVISIBLE.sub("", string(str(value) if type(value) is int else value, what)).strip()
     if not found.lstrip("@"):
         raise RowError(f"{what} is blank")
     if len(found) > limit:

@@ -3,17 +3,18 @@
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from apps.formats.cells import join_row
 from apps.formats.columns import escape
+from apps.formats.social.names import in_address
 from apps.projects import audit
 from apps.projects.errors import Refused
 from apps.projects.models import Project, Role, User
 from apps.review.access import require_review
-from apps.review.models import Decision, Outcome
+from apps.review.models import Decision, ErasedMeasure, Outcome
 from apps.review.models.cases import EXPORTED
 
 MASTODON_ROWS = 20_000
@@ -55,6 +56,7 @@ class Listing:
     header: list[str]
     rows: list[list[str]]
     left_out: int = 0  # accounts with no Mastodon address
+    erased: int = 0  # accounts that would be in it, but for their erasure
 
     @property
     def parts(self) -> range:
@@ -86,7 +88,16 @@ def as_row(decision: Decision) -> dict[str, str]:
 
 def listings(project: Project) -> dict[str, Listing]:
     decisions = sorted(exportable(project), key=lambda decision: (decision.case.account.key, decision.outcome))
-    return {name: _listing(format, decisions) for name, format in FORMATS.items()}
+    erased = list(ErasedMeasure.objects.filter(project=project))
+    return {
+        name: replace(
+            _listing(format, decisions),
+            erased=sum(
+                each.is_in_force != format.removals and format.mastodon in (None, each.outcome) for each in erased
+            ),
+        )
+        for name, format in FORMATS.items()
+    }
 
 
 def export(*, actor: User, project: Project, format: str = "csv", part: int | None = None) -> Iterator[bytes]:
@@ -99,7 +110,7 @@ def export(*, actor: User, project: Project, format: str = "csv", part: int | No
     if part is None and len(listing.parts) > 1:
         raise Refused(
             f"Mastodon imports at most {MASTODON_ROWS:,} rows, and this list has {len(rows):,}. "
-            f"Download it in {len(listing.parts)} parts from the Export page, or name one with --part."
+            f"Take it in {len(listing.parts)} parts, by giving the number of each part."
         )
     if part is not None and part not in listing.parts:
         raise Refused(f"This list has no part {part}: it has {len(listing.parts)}.")
@@ -122,7 +133,7 @@ def _listing(format: Format, decisions: list[Decision]) -> Listing:
 
 def _address(decision: Decision) -> str:
     account = decision.case.account
-    found = _ADDRESS.fullmatch(account.key) or _ADDRESS.fullmatch(account.handle)
+    found = _ADDRESS.fullmatch(in_address(account.key) or account.key) or _ADDRESS.fullmatch(account.handle)
     return found[1] if found else ""
 
 

@@ -1,24 +1,33 @@
 """The one way in which a model's suggestion becomes a case."""
 
-from datetime import datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from apps.projects import audit
 from apps.projects.models import Role, User
 from apps.review.access import require_review
 from apps.review.cases import queries
+from apps.review.data.directory import lock
+from apps.review.data.unnaming import unnamed
 from apps.review.models import Account, Case, Decision, Outcome, Post, Proposal
 
 FEWEST_POSTS = 2
 
 
-def dismissed_at(account: Account) -> datetime | None:
-    """When a case about the account last ended with nothing done, which a reversal on appeal also is."""
+def undecided_posts(account: Account) -> QuerySet[Post]:
+    """Those that came after its last dismissal or measure. A watch settles nothing: it means to look again."""
     nothing_done = Q(outcome=Outcome.NO_ACTION) | Q(outcome=Outcome.UNSURE, stage=Case.Stage.SECOND)
-    return Decision.objects.filter(nothing_done, case__account=account).aggregate(last=Max("at"))["last"]
+    # A block that no second moderator agreed to never stood.
+    measure = Q(outcome__in=[Outcome.ENGAGE, Outcome.MUTE]) | Q(agreed_by__isnull=False)
+    decided = list(Decision.objects.filter(nothing_done | measure, case__account=account).values_list("at", "posts"))
+    own = Post.objects.filter(account=account)
+    if not decided:
+        return own
+    last, cited = max(at for at, _ in decided), {post for _, posts in decided for post in posts}
+    # An undated post cannot be shown to be newer, and one that was here already is not, whatever its date.
+    return own.filter(created_at__gt=last, imported_at__gt=last).exclude(pk__in=cited)
 
 
 @transaction.atomic
@@ -26,18 +35,17 @@ def propose(*, actor: User, account: Account, model: str, score: float, evidence
     """Open a case, unless a limit forbids it. Posts that may not be cited are dropped from the evidence."""
     project = account.project
     require_review(actor, project, Role.MANAGER)
-    # Read anew: the account may have been put on a list, or erased, since it was scored.
+    lock(project)
+    # Read anew: since it was scored, it may have been put on a list or erased, as may an account that it follows.
     if not Account.objects.select_for_update(no_key=True).filter(pk=account.pk, group="").values_list("pk").first():
         return None
     if queries.open_case(account) or queries.in_force(project).filter(case__account=account).exists():
         return None
     own = Post.objects.filter(account=account)
-    dismissal = dismissed_at(account)
-    # An undated post cannot be shown to be newer.
-    cited = _among(evidence.get("posts", []), own.filter(created_at__gt=dismissal) if dismissal else own)
+    cited = _among(evidence.get("posts", []), undecided_posts(account))
     if len(cited) < FEWEST_POSTS:
         return None
-    frozen = {**evidence, "posts": cited, "contrary": _among(evidence.get("contrary", []), own)}
+    frozen = {**unnamed(project, evidence), "posts": cited, "contrary": _among(evidence.get("contrary", []), own)}
     proposal = Proposal.objects.create(project=project, account=account, model=model, score=score, evidence=frozen)
     case = Case.objects.create(project=project, account=account, proposal=proposal)
     audit.record(actor, project, "case.proposed", case=case.pk)

@@ -1,24 +1,26 @@
-"""Which row a name in a file means, whatever its spelling and whichever of an account's names it is."""
+"""Which account a name means, whatever its spelling and whichever of the account's names it is."""
 
-import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Max
+from django.db.models import Count, Max, Q
 
-from apps.formats.social.rows import Name, fold
+from apps.formats.social.names import canonical, in_address
+from apps.formats.social.rows import Name
+from apps.projects.errors import Refused
 from apps.projects.models import Project
-from apps.review.models import Account, Case, Erasure, Follow, Group, Post, Proposal, SampledPost, Setup
+from apps.review.data import digests
+from apps.review.data.membership import regroup
+from apps.review.models import Account, Case, Erasure, Follow, Followed, ListEntry, Post, Proposal, SampledPost, Setup
 
-# Of two lists the earlier here wins, so that doubt never makes someone an example of what the model looks for.
-PRECEDENCE = (Group.COMPARISON.value, Group.CONTROL.value, Group.LISTED.value, "")
-
-
-def digest(project: Project, name: str) -> str:
-    # Salted with the project's seed, not the site's secret key: changing that key must not let anyone back in.
-    return hashlib.sha256(f"erasure/{project.seed}/{fold(name)}".encode()).hexdigest()
+ERASED_ROWS = "rows left out, naming an erased account"
+AMBIGUOUS = "rows left out, naming a handle that two accounts have had; give the id"
+_NAMES_PER_QUERY = 450
 
 
 def lock(project: Project) -> Setup:
@@ -27,15 +29,64 @@ def lock(project: Project) -> Setup:
     return Setup.objects.select_for_update(no_key=True).get(project=project)
 
 
+@dataclass(frozen=True)
+class Identity:
+    """One account. It has no row if it is only followed, replied to or on a list, or not known at all."""
+
+    names: frozenset[str]  # its id and handle, in canonical form
+    accounts: tuple[Account, ...]  # several only where files named it in ways that no import could join
+
+    @property
+    def account(self) -> Account | None:
+        return self.accounts[0] if self.accounts else None
+
+
+def resolve(project: Project, spelling: str) -> Identity:
+    """For a name that a person gives. It never looks at the lists, so no caller can give them away."""
+    rows = Account.objects.filter(project=project).order_by("pk").values_list("pk", "key", "handle")
+    held = [(pk, canonical(key), canonical(handle)) for pk, key, handle in rows.iterator(5000)]
+    wanted = canonical(spelling)
+    followed = Followed.objects.filter(Q(key=wanted) | Q(handle=wanted), project=project).values_list("key", "handle")
+    pairs = {(key, handle) for _, key, handle in held if wanted in (key, handle)} | set(followed)
+    # An id is sure. A handle may have passed from one account to another.
+    keys = {key for key, _ in pairs if key == wanted} or {key for key, _ in pairs}
+    if len(keys) > 1:
+        raise Refused("More than one account goes by that name. Give its id, as it is in the imported file.")
+    names = frozenset(name for pair in pairs if pair[0] in keys for name in pair if name) | {wanted}
+    ids = [pk for pk, key, handle in held if key in keys or (key in names and not handle)]
+    return Identity(names, tuple(Account.objects.filter(pk__in=ids).order_by("pk")))
+
+
+def with_handles(project_id: int, contributions: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A proposal's contributions, with each followed account under the name that people know it by."""
+    keys = {each["account"] for each in contributions if each.get("account")}
+    if not keys:
+        return contributions
+    followed = Followed.objects.filter(project=project_id, key__in=[canonical(key) for key in keys])
+    handles = dict(followed.values_list("key", "handle"))
+    held = Account.objects.filter(project=project_id, key__in=keys).exclude(handle="").values_list("key", "handle")
+    handles |= {canonical(key): handle for key, handle in held}
+    return [
+        each | {"account": handle, "words": each["words"].replace(each["account"], handle)}
+        if (handle := handles.get(canonical(each.get("account") or "")))
+        else each
+        for each in contributions
+    ]
+
+
 class Directory:
-    """A project's accounts in memory, because the databases do not fold case alike and no index would serve."""
+    """`resolve` for the many names of an import, which also teach it that an id and a handle are one account.
+
+    The accounts are in memory, because the databases do not fold case alike and no index would serve.
+    """
 
     def __init__(self, project: Project) -> None:
         self.project = project
         self._loaded_at: object = None
         self._by_key: dict[str, Account] = {}
         self._by_handle: dict[str, list[Account]] = defaultdict(list)
-        self._erased: set[str] = set()
+        self._erased: dict[str, datetime] = {}
+        self._newly_named: list[Account] = []
 
     @contextmanager
     def writing(self) -> Iterator[Setup]:
@@ -44,123 +95,181 @@ class Directory:
             setup = lock(self.project)
             if self._loaded_at != self._stamp():
                 self._load()
-            self._loaded_at = None
+            self._loaded_at, self._newly_named = None, []
             yield setup
+            self._attach_entries()
             stamp = self._stamp()
         self._loaded_at = stamp
 
     def _stamp(self) -> object:
         accounts = Account.objects.filter(project=self.project).aggregate(Count("pk"), Max("pk"))
-        return accounts, Erasure.objects.filter(project=self.project).count()
+        return accounts, Erasure.objects.filter(project=self.project).aggregate(Count("pk"), Max("at"))
 
     def _load(self) -> None:
         self._by_key.clear()
         self._by_handle.clear()
         for account in Account.objects.filter(project=self.project).only("key", "handle").iterator(5000):
             self._remember(account)
-        self._erased = set(Erasure.objects.filter(project=self.project).values_list("digest", flat=True))
+        self._erased = dict(Erasure.objects.filter(project=self.project).values_list("digest", "at"))
 
     def _remember(self, account: Account) -> None:
-        self._by_key[fold(account.key)] = account
+        self._by_key[canonical(account.key)] = account
         if account.handle:
-            self._by_handle[fold(account.handle)].append(account)
+            self._by_handle[canonical(account.handle)].append(account)
 
     def _forget(self, account: Account) -> None:
-        self._by_key.pop(fold(account.key), None)
+        self._by_key.pop(canonical(account.key), None)
         if account.handle:
-            self._by_handle[fold(account.handle)].remove(account)
+            self._by_handle[canonical(account.handle)].remove(account)
 
-    def is_erased(self, name: Name) -> bool:
+    def erased_at(self, name: Name) -> datetime | None:
         if not self._erased:
-            return False
-        digests = {digest(self.project, each) for each in (name.key, name.handle) if each}
-        if digests.isdisjoint(self._erased):
-            return False
+            return None
+        own = digests.of_spelling(self.project, name.key)
+        both = own | (digests.of_spelling(self.project, name.handle) if name.handle else set())
+        if not (times := [self._erased[each] for each in both if each in self._erased]):
+            return None
         # A later file may bring its other name alone. A live account that merely took over the handle keeps its key.
-        if fold(name.key) not in self._by_key:
-            Erasure.objects.bulk_create(Erasure(project=self.project, digest=each) for each in digests - self._erased)
-            self._erased |= digests
-        return digest(self.project, name.key) in self._erased
+        if canonical(name.key) not in self._by_key and (learned := both - self._erased.keys()):
+            Erasure.objects.bulk_create(Erasure(project=self.project, digest=each, at=max(times)) for each in learned)
+            self._erased |= dict.fromkeys(learned, max(times))
+            ListEntry.objects.filter(project=self.project, digest__in=learned).delete()
+            Follow.objects.filter(account__project=self.project, target=canonical(name.key)).delete()
+        return max((self._erased[each] for each in own if each in self._erased), default=None)
+
+    def is_erased_post(self, key_or_address: str) -> bool:
+        return bool(self._erased) and digests.of_post(self.project, key_or_address) in self._erased
+
+    def leads_to_erased(self, replies_to: str) -> bool:
+        if not self._erased or not replies_to:
+            return False
+        author = in_address(replies_to)
+        return self.is_erased_post(replies_to) or bool(author and self.erased_at(Name(author)))
 
     def is_ambiguous(self, name: Name) -> bool:
-        folded = fold(name.key)
-        return not name.handle and folded not in self._by_key and len(self._by_handle.get(folded, ())) > 1
+        wanted = canonical(name.key)
+        return not name.handle and wanted not in self._by_key and len(self._by_handle.get(wanted, ())) > 1
+
+    def completed(self, names: Iterable[Name]) -> dict[Name, Name]:
+        """Each name with its other half, where only a file of follows has given that."""
+        whole = {name: name for name in names}
+        bare = [name for name in whole if not name.handle and not self.find(name)]
+        for start in range(0, len(bare), _NAMES_PER_QUERY):
+            wanted = {name: canonical(name.key) for name in bare[start : start + _NAMES_PER_QUERY]}
+            either = Q(key__in=wanted.values()) | Q(handle__in=wanted.values())
+            known = defaultdict[str, list[Name]](list)
+            for key, handle in Followed.objects.filter(either, project=self.project).values_list("key", "handle"):
+                known[key].append(Name(key, handle))
+                known[handle].append(Name(key, handle))
+            whole |= {name: known[each][0] for name, each in wanted.items() if len(known[each]) == 1}
+        return whole
 
     def find(self, name: Name) -> Account | None:
-        """A name that gives both key and handle also teaches the directory that they are one account."""
-        account = self._by_key.get(fold(name.key))
-        if not name.handle:
-            holders = self._by_handle.get(fold(name.key), [])
+        key, handle = canonical(name.key), canonical(name.handle)
+        account = self._by_key.get(key)
+        if not handle:
+            holders = self._by_handle.get(key, [])
             return account or (holders[0] if len(holders) == 1 else None)
-        namesake = self._by_key.get(fold(name.handle))
+        namesake = self._by_key.get(handle)
         if namesake and namesake is not account and not namesake.handle:
             account = self._merge(namesake, account) if account else namesake
-        if account and (fold(account.key), fold(account.handle)) != (fold(name.key), fold(name.handle)):
+        if account and (canonical(account.key), canonical(account.handle)) != (key, handle):
             self._rename(account, name)
         return account
 
     def accounts(self, names: Iterable[Name]) -> dict[Name, Account]:
-        """Creates those that are missing, and leaves out the erased and the ambiguous."""
+        """Creates those that are missing, and leaves out the ambiguous. The caller leaves out what was erased."""
         found: dict[Name, Account] = {}
         new: list[Account] = []
         # Names with a handle go first, so that the bare handle in the same chunk finds them.
-        for name in sorted(dict.fromkeys(names), key=lambda name: not name.handle):
-            if self.is_erased(name) or self.is_ambiguous(name):
+        for given, name in sorted(self.completed(names).items(), key=lambda pair: not pair[0].handle):
+            if self.is_ambiguous(name):
                 continue
             if not (account := self.find(name)):
                 account = Account(project=self.project, key=name.key, handle=name.handle)
                 self._remember(account)
                 new.append(account)
-            found[name] = account
+            found[given] = account
         Account.objects.bulk_create(new)
+        self._newly_named += new
         for account in new:
-            self._retarget({fold(account.key), fold(account.handle)}, account)
+            self._retarget({canonical(account.key), canonical(account.handle)}, account.key)
         return found
+
+    def learn_followed(self, names: Iterable[Name]) -> None:
+        """Most followed accounts have no row, so their handles are kept apart. This may merge rows."""
+        handles = {}
+        for name in dict.fromkeys(names):
+            if name.handle and not self.erased_at(name):
+                self.find(name)
+                handles[canonical(name.key)] = canonical(name.handle)
+        Followed.objects.bulk_create(
+            [Followed(project=self.project, key=key, handle=handle) for key, handle in handles.items()],
+            update_conflicts=True,
+            unique_fields=["project", "key"],
+            update_fields=["handle"],
+        )
+        keys = {handle: key for key, handle in handles.items()}
+        by_handle = Follow.objects.filter(account__project=self.project, target__in=keys)
+        for handle in set(by_handle.values_list("target", flat=True)):
+            self._retarget({handle}, self.target(Name(keys[handle])))
 
     def target(self, name: Name) -> str:
         """What a follow of this name stores."""
         account = self.find(name)
-        return account.key if account else fold(name.key)
+        return account.key if account else canonical(name.key)
 
     def _rename(self, account: Account, name: Name) -> None:
         before = account.key
         self._forget(account)
-        account.key, account.handle = before if fold(before) == fold(name.key) else name.key, name.handle
+        account.key, account.handle = before if canonical(before) == canonical(name.key) else name.key, name.handle
         self._remember(account)
         if account.pk:
             account.save(update_fields=["key", "handle"])
-            self._retarget({before, fold(name.key), fold(name.handle)}, account)
+            self._newly_named.append(account)
+            self._retarget({before, canonical(name.key), canonical(name.handle)}, account.key)
 
-    def _retarget(self, spellings: set[str], account: Account) -> None:
+    def _retarget(self, spellings: Collection[str], key: str) -> None:
         """Follows that named the account before its key was known."""
-        if not (spellings := spellings - {"", account.key}):
+        if not (spellings := set(spellings) - {"", key}):
             return
         follows = Follow.objects.filter(account__project=self.project, target__in=spellings)
         if followers := set(follows.values_list("account", flat=True)):
             follows.delete()
-            moved = (Follow(account_id=follower, target=account.key) for follower in followers)
+            moved = (Follow(account_id=follower, target=key) for follower in followers)
             Follow.objects.bulk_create(moved, ignore_conflicts=True)
 
+    def _attach_entries(self) -> None:
+        """A list may have named an account before any other file did."""
+        names = {canonical(name) for account in self._newly_named for name in (account.key, account.handle) if name}
+        found = {digests.of_name(self.project, name): self.find(Name(name)) for name in names}
+        waiting, attached = ListEntry.objects.filter(project=self.project, account=None), set()
+        for start in range(0, len(wanted := list(found)), _NAMES_PER_QUERY):
+            entries = waiting.filter(digest__in=wanted[start : start + _NAMES_PER_QUERY])
+            for digest in set(entries.values_list("digest", flat=True)):
+                if account := found[digest]:
+                    waiting.filter(digest=digest).update(account=account)
+                    attached.add(account.pk)
+        regroup(attached)
+
     def _merge(self, namesake: Account, account: Account) -> Account:
-        """Two rows turn out to be one account, as when a list gave its handle and its posts only its id."""
+        """Two rows turn out to be one account, as when its follows gave its handle and its posts only its id."""
         pair = Account.objects.filter(pk__in=[namesake.pk, account.pk])
         open_cases = Case.objects.filter(account__in=pair).exclude(stage=Case.Stage.CLOSED)
         if not account.pk or open_cases.count() > 1:
             return account
         both = list(pair)
-        group = min((each.group for each in both), key=PRECEDENCE.index)
-        for model in (Post, SampledPost, Proposal, Case):
+        for model in (Post, SampledPost, Proposal, Case, ListEntry):
             model.objects.filter(account=namesake).update(account=account)
         targets = Follow.objects.filter(account=namesake).values_list("target", flat=True)
         Follow.objects.bulk_create([Follow(account=account, target=each) for each in targets], ignore_conflicts=True)
-        self._retarget({namesake.key}, account)
+        self._retarget({namesake.key}, account.key)
         pair.update(
-            group=group,
             split=max(each.split for each in both),  # "train" sorts last: what a model has seen can test nothing
             follows_known=any(each.follows_known for each in both),
             needs_scoring=True,
-            score=None,
         )
         self._forget(namesake)
         Account.objects.filter(pk=namesake.pk).delete()
+        regroup([account.pk])
         return account

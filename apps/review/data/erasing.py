@@ -1,158 +1,175 @@
-"""Removing all that is held about one account."""
+"""Removing all that is held about one account. Nothing that it reports depends on the lists."""
 
-import json
-import re
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
 
-from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import Min, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from apps.adjudication.models import Comment, Ruling
-from apps.annotation import standing
-from apps.annotation.models import Annotation, Flag, Lease, Rework
-from apps.corpus import searching
-from apps.corpus.models import Final, Item
-from apps.formats.social.rows import fold
-from apps.jobs import folders
-from apps.projects import audit, markdown
+from apps.formats.social.names import canonical, in_address
+from apps.projects import audit
 from apps.projects.errors import Refused
-from apps.projects.models import Event, GuidelinesRevision, Project, Role, User
-from apps.quality.models import Doubt, OutOfFold
+from apps.projects.models import Event, Project, Role, User
 from apps.review.access import require_review
-from apps.review.data.directory import digest, lock
+from apps.review.cases import erased_measures
+from apps.review.data import digests, erasure_log, erasure_requests, scrubbing
+from apps.review.data.directory import Identity, lock, resolve
+from apps.review.data.erasing_samples import erase_samples
 from apps.review.data.expiry import drop_topic_samples
 from apps.review.data.importing import discard_uploads
-from apps.review.models import Account, AccountModel, Case, Erasure, Follow, Post, Proposal, SampledPost, TopicModel
-from apps.review.models.pipeline import REGRESSION_FILE
-from apps.taggers.models import Prediction, Version
+from apps.review.data.unnaming import unname_in_evidence, unname_in_models
+from apps.review.models import Account, AccountModel, Case, Erasure, Follow, Followed, ListEntry, Post, TopicModel
+from apps.review.models.erasures import ERASED
 
-ERASED = "[erased]"
-_DISTINCTIVE = 20  # characters; a shorter text may be in the guidelines by chance
+_ROWS_PER_QUERY = 900
+
+
+@dataclass(frozen=True)
+class Held:
+    """What an erasure finds."""
+
+    is_known: bool  # it has a row, though its posts may have expired
+    posts: int
+    follows: int  # in both directions
+    replies: int  # other people's, that lead to it
+
+    def __bool__(self) -> bool:
+        return self.is_known or bool(self.follows or self.replies)
+
+
+def held(project: Project, who: Identity) -> Held:
+    follows = Follow.objects.filter(Q(account__in=who.accounts) | Q(pk__in=_followers(project, who).values("pk")))
+    posts = Post.objects.filter(account__in=who.accounts)
+    return Held(bool(who.accounts), posts.count(), follows.count(), len(_replies(project, who)))
 
 
 @transaction.atomic
-def erase_account(*, actor: User, project: Project, account: Account) -> None:
-    """A standing mute or block goes too, with no removal in the export: the caller warns of that."""
+def erase_named(*, actor: User, project: Project, name: str) -> Held | None:
+    """Return what was removed, or None if the account is blocked and a second person has yet to agree."""
     require_review(actor, project, Role.MODERATOR, Role.MANAGER)
     lock(project)
-    # A case's steps lock this row, so a decision comes either before the erasure or not at all.
-    if not (current := Account.objects.select_for_update(no_key=True).filter(project=project, pk=account.pk).first()):
-        raise Refused("This project has no such account. It may have been erased already.")
-    names = {spelling for name in (current.key, current.handle) if name for spelling in (name, fold(name))}
-    followers = Follow.objects.filter(account__project=project, target__in=names)
-    posts = Post.objects.filter(account=current)
+    who = resolve(project, name)
+    # A case's steps lock these rows, so a decision comes either before the erasure or not at all.
+    list(Account.objects.select_for_update(no_key=True).filter(pk__in=[each.pk for each in who.accounts]))
+    if not erasure_requests.is_agreed(actor, project, who):
+        return None
+    found = held(project, who)
+    _record(project, dict.fromkeys(_remove(actor, project, who), timezone.now()))
+    audit.record(actor, project, "account.erased" if found else "erasure.found-nothing")
+    return found
 
-    _mark_models(project, current, followers)
+
+def erase_account(*, actor: User, project: Project, account: Account) -> Held | None:
+    require_review(actor, project, Role.MODERATOR, Role.MANAGER)
+    if not (key := Account.objects.filter(project=project, pk=account.pk).values_list("key", flat=True).first()):
+        raise Refused("This project has no such account. It may have been erased already.")
+    return erase_named(actor=actor, project=project, name=key)
+
+
+@transaction.atomic
+def erase_again(*, actor: User, project: Project, erasures: Mapping[str, datetime]) -> int:
+    """Apply, by their digests, erasures that a restored backup is too old to have. Return how many accounts went."""
+    lock(project)
+    accounts = Account.objects.filter(project=project).values_list("key", "handle")
+    followed = Followed.objects.filter(project=project).values_list("key", "handle")
+    targets = Follow.objects.filter(account__project=project).values_list("target", flat=True).distinct()
+    parents = Post.objects.filter(project=project, replies_to__contains="/").values_list("replies_to", flat=True)
+
+    def is_erased(name: str) -> bool:
+        return bool(name) and not digests.of_spelling(project, name).isdisjoint(erasures)
+
+    # An erasure holds the id too, so a handle alone would only find whoever else has had it.
+    names = {key for key, _ in (*accounts, *followed) if is_erased(key)}
+    names |= {name for name in (*targets, *map(in_address, parents.iterator())) if is_erased(name)}
+    handles = {canonical(handle) for _, handle in (*accounts, *followed)}
+    times, done, count = dict(erasures), set[str](), 0
+    for name in sorted(names, key=lambda name: canonical(name) in handles):
+        if canonical(name) not in done:
+            who = Identity(frozenset([canonical(name)]), ()) if canonical(name) in handles else resolve(project, name)
+            at = max(erasures[each] for each in digests.of_spelling(project, name) if each in erasures)
+            times = dict.fromkeys(_remove(actor, project, who), at) | times
+            done, count = done | who.names, count + 1
+    entries = ListEntry.objects.filter(project=project, account=None)
+    for pk, digest in list(entries.values_list("pk", "digest")):
+        if digest in erasures:
+            entries.filter(pk=pk).delete()
+    _record(project, times)
+    audit.record(actor, project, "erasure.repeated")
+    return count
+
+
+def _remove(actor: User, project: Project, who: Identity) -> set[str]:
+    """Return the digests by which imports are to know it."""
+    of_names = {digests.of_name(project, name) for name in who.names}
+    posts, followers = Post.objects.filter(account__in=who.accounts), _followers(project, who)
+    of_posts = {digests.of_post(project, each) for pair in posts.values_list("key", "url") for each in pair if each}
+
+    _mark_models(project, who, followers)
     Account.objects.filter(pk__in=followers.values("account")).update(needs_scoring=True)
     followers.delete()
-    _unname_in_evidence(project, names)
+    Followed.objects.filter(project=project, key__in=who.names).delete()
+    ListEntry.objects.filter(project=project, account=None, digest__in=of_names).delete()
+    unname_in_evidence(project, of_names)
     drop_topic_samples(project, set(posts.values_list("pk", flat=True)))
-    for field in ("key", "url"):
-        replies = Post.objects.filter(project=project, replies_to__in=posts.exclude(**{field: ""}).values(field))
-        replies.update(replies_to="")
-    # A Bluesky address holds its author's id, and the post replied to may never have been imported.
-    Post.objects.filter(project=project, replies_to__contains=f"/profile/{current.key}/").update(replies_to="")
-    links = SampledPost.objects.filter(account=current)
-    for rhetoric in Project.objects.filter(pk__in=links.values("item__project")):
-        _erase_items(actor, rhetoric, standing.lock(rhetoric, list(links.values_list("item", flat=True))))
-    _strip_events(project, current)
+    replies = _replies(project, who)
+    for start in range(0, len(replies), _ROWS_PER_QUERY):
+        Post.objects.filter(pk__in=replies[start : start + _ROWS_PER_QUERY]).update(replies_to=ERASED)
+    erased_measures.keep(project, who.accounts, of_names)
+    for account in who.accounts:
+        erase_samples(actor, account)
+        _strip_events(project, account)
+    Account.objects.filter(pk__in=[account.pk for account in who.accounts]).delete()
+    unname_in_models(project, of_names)
+    return of_names | of_posts
 
-    erasures = [Erasure(project=project, digest=each) for each in {digest(project, name) for name in names}]
-    Erasure.objects.bulk_create(erasures, ignore_conflicts=True)
-    current.delete()
-    audit.record(actor, project, "account.erased")
-    _unname_in_models(project, names)
+
+def _record(project: Project, times: Mapping[str, datetime]) -> None:
+    Erasure.objects.bulk_create(
+        [Erasure(project=project, digest=digest, at=at, left_traces=True) for digest, at in times.items()],
+        batch_size=_ROWS_PER_QUERY,
+        update_conflicts=True,
+        unique_fields=["project", "digest"],
+        update_fields=["at", "left_traces"],
+    )
     # The file of a failed import may hold its posts.
-    transaction.on_commit(lambda: discard_uploads(project=project, before=timezone.now()))
+    transaction.on_commit(lambda: discard_uploads(project=project, before=timezone.now()), robust=True)
+    transaction.on_commit(lambda: erasure_log.append(project, times), robust=True)
+    transaction.on_commit(scrubbing.finish_erasures, robust=True)
 
 
-def _mark_models(project: Project, account: Account, followers: QuerySet[Follow]) -> None:
-    """Alike for every list, so that the marks do not say which one it was on."""
-    trained = account.split == Account.Split.TRAIN
+def _followers(project: Project, who: Identity) -> QuerySet[Follow]:
+    follows = Follow.objects.filter(account__project=project)
+    addresses = follows.filter(target__contains="/").values_list("target", flat=True).distinct()
+    spellings = {each for each in addresses if canonical(each) in who.names}
+    return follows.filter(target__in={*who.names, *spellings, *(account.key for account in who.accounts)})
+
+
+def _replies(project: Project, who: Identity) -> list[int]:
+    """Other accounts' posts that name one of its posts, or whose link names it: that post may not be held."""
+    own = {each for pair in Post.objects.filter(account__in=who.accounts).values_list("key", "url") for each in pair}
+    others = Post.objects.filter(project=project).exclude(account__in=who.accounts).exclude(replies_to="")
+    hints = [name.partition("@")[0] for name in who.names]  # far cheaper than parsing every address
+    return [
+        pk
+        for pk, parent in others.values_list("pk", "replies_to").iterator(5000)
+        if parent in own
+        or (
+            ("%" in parent or any(hint in parent.lower() for hint in hints))
+            and canonical(in_address(parent)) in who.names
+        )
+    ]
+
+
+def _mark_models(project: Project, who: Identity, followers: QuerySet[Follow]) -> None:
+    """By the split alone, which accounts on no list have too, so that the marks do not say who was on one."""
+    trained = any(account.split == Account.Split.TRAIN for account in who.accounts)
     if trained:
         TopicModel.objects.filter(project=project).update(saw_erased=True)
     # Being followed by a training account can have made its name a feature.
     if trained or followers.filter(account__split=Account.Split.TRAIN).exists():
         AccountModel.objects.filter(project=project).update(saw_erased=True)
-
-
-def _unname_in_evidence(project: Project, names: Collection[str]) -> None:
-    """The weight stays, so that the contributions still add up to the score."""
-    folded = {fold(name) for name in names}
-    for pk, evidence in list(Proposal.objects.filter(project=project).values_list("pk", "evidence")):
-        naming = [each for each in evidence.get("contributions", []) if fold(each.get("account") or "") in folded]
-        for contribution in naming:
-            contribution.update(account=None, words="Whether it follows an account that has since been erased")
-        if naming:
-            Proposal.objects.filter(pk=pk).update(evidence=evidence)
-
-
-def _unname_in_models(project: Project, names: Collection[str]) -> None:
-    """A much followed account is a feature by name. Its weight stays, and no follow matches it any more."""
-    folded = {fold(name) for name in names}
-    for model in AccountModel.objects.filter(project=project):
-        if not default_storage.exists(name := f"{model.stored_as}/{REGRESSION_FILE}"):
-            continue
-        with default_storage.open(name) as file:
-            saved = json.load(file)
-        targets = (saved.get("combined") or {}).get("targets", [])
-        if any(fold(target) in folded for target in targets):
-            targets[:] = [ERASED if fold(target) in folded else target for target in targets]
-            with folders.draft() as folder:
-                (folder / REGRESSION_FILE).write_text(json.dumps(saved), encoding="utf-8")
-                folders.put(name, folder / REGRESSION_FILE)
-
-
-def _erase_items(actor: User, rhetoric: Project, items: list[Item]) -> None:
-    """People's labels stay. The items are discarded, so that nobody is served them and no tagger learns them."""
-    _mark_taggers(rhetoric, items)
-    _unquote_guidelines(rhetoric, [item.text for item in items])
-    for model in (Comment, Flag, Prediction, Rework, Doubt, OutOfFold):
-        model.objects.filter(item__in=items).delete()
-    Ruling.objects.filter(item__in=items).update(note="")
-    Lease.objects.filter(item__in=items, state=Lease.State.HELD).update(state=Lease.State.LAPSED, draft=None)
-    searching.ITEMS.forget([item.pk for item in items if item.text != ERASED])
-    Item.objects.filter(pk__in=[item.pk for item in items]).update(text=ERASED, meta={})
-    for item in items:
-        item.state = Item.State.DISCARDED
-        audit.record(actor, rhetoric, "item.erased", item_id=item.pk)
-    standing.refresh(rhetoric, items, answers_changed=True)
-
-
-def _mark_taggers(rhetoric: Project, items: list[Item]) -> None:
-    """Every version since the first answer, because a final that was learned may have been reopened since."""
-    answers: list[QuerySet[Any]] = [model.objects.filter(item__in=items) for model in (Final, Annotation, Ruling)]
-    versions = Version.objects.filter(project=rhetoric)
-    if any(each.filter(at__isnull=True).exists() for each in answers):
-        versions.update(saw_erased=True)
-    elif times := [at for each in answers if (at := each.aggregate(first=Min("at"))["first"])]:
-        versions.filter(created_at__gte=min(times)).update(saw_erased=True)
-
-
-def _unquote_guidelines(rhetoric: Project, texts: list[str]) -> None:
-    """An adjudicator may have made an item an example, and revisions and the log keep earlier guidelines."""
-    quotes = "|".join(re.escape(markdown.literal(text).strip()) for text in texts)
-    # The line under an example holds the label and a note, which may quote the text again.
-    example = re.compile(rf"> “ ?(?:{quotes}) ?”(?:\s+\*\*[^\r\n]*)?")
-    pasted = sorted((text.strip() for text in texts if len(text) >= _DISTINCTIVE), key=len, reverse=True)
-
-    def unquoted(guidelines: str) -> str:
-        guidelines = example.sub(f"> {ERASED}", guidelines)
-        for text in pasted:
-            guidelines = guidelines.replace(text, ERASED)
-        return guidelines
-
-    guidelines = Project.objects.select_for_update(no_key=True).get(pk=rhetoric.pk).guidelines
-    Project.objects.filter(pk=rhetoric.pk).update(guidelines=unquoted(guidelines))
-    revisions = GuidelinesRevision.objects.filter(project=rhetoric)
-    for pk, text, summary in list(revisions.values_list("pk", "text", "summary")):
-        if (unquoted(text), unquoted(summary)) != (text, summary):
-            revisions.filter(pk=pk).update(text=unquoted(text), summary=unquoted(summary))
-    for event in Event.objects.filter(project=rhetoric, action="guidelines.changed", data__has_key="before"):
-        Event.objects.filter(pk=event.pk).update(data={"before": unquoted(event.data["before"])})
 
 
 def _strip_events(project: Project, account: Account) -> None:

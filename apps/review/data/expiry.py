@@ -10,6 +10,7 @@ from django.utils import timezone
 from apps.projects import audit
 from apps.projects.access import system_actor
 from apps.projects.models import Project, Task
+from apps.review.data import scrubbing
 from apps.review.data.directory import lock
 from apps.review.data.importing import discard_uploads
 from apps.review.models import Account, Case, Decision, Outcome, Post, Setup, TopicModel
@@ -51,6 +52,7 @@ def expire_posts(*, project: Project) -> int:
 
 
 def expire_everywhere() -> int:
+    scrubbing.finish_erasures()
     return sum(expire_posts(project=project) for project in Project.objects.filter(task=Task.REVIEW))
 
 

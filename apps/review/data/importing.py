@@ -1,9 +1,8 @@
 """Importing posts, follows and lists as a job. Nothing that it says or records names an account."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import datetime
 from functools import partial
-from itertools import groupby
 from pathlib import Path
 from typing import IO, Any, Literal
 
@@ -13,8 +12,9 @@ from django.db import DatabaseError
 from apps.formats.records import BadRow, FormatError
 from apps.formats.social.follows import read_follows
 from apps.formats.social.lists import read_list
+from apps.formats.social.names import canonical
 from apps.formats.social.posts import read_posts
-from apps.formats.social.rows import PostRow, fold
+from apps.formats.social.rows import PostRow
 from apps.jobs import outages, uploads
 from apps.jobs import services as jobs
 from apps.jobs.models import ACTIVE, Job, Queue
@@ -25,7 +25,8 @@ from apps.projects.errors import Refused
 from apps.projects.models import Project, Role, User
 from apps.projects.templatetags.figures import counted
 from apps.review.access import require_review
-from apps.review.data.writing import ROWS_PER_TRANSACTION, write_follows, write_list, write_posts
+from apps.review.data import lists
+from apps.review.data.writing import ROWS_PER_TRANSACTION, write_follows, write_posts
 from apps.review.models import Group
 
 JOB = "import-review"
@@ -37,7 +38,6 @@ TITLES = {
     "comparison": "Import the comparison list",
     "control": "Import the control list",
 }
-_RANGES_LISTED = 200
 
 
 def start_import(
@@ -51,6 +51,7 @@ def start_import(
     sheet: str | None = None,
     date_order: str | None = None,
     skip_bad: bool = False,
+    replace: bool = False,
     send: bool = True,
 ) -> Job:
     """It takes no file name, which would be shown and kept: saved replies tend to be named after their account."""
@@ -58,7 +59,7 @@ def start_import(
     if kind not in TITLES:
         raise Refused(f"A file for review holds one of: {', '.join(TITLES)}.")
     arguments = {"kind": kind, "owner": owner if kind == "follows" else "", "encoding": encoding, "skip_bad": skip_bad}
-    arguments |= {"sheet": sheet, "date_order": date_order}
+    arguments |= {"sheet": sheet, "date_order": date_order, "replace": replace and kind in Group.values}
     return jobs.start(
         actor=actor,
         project=project,
@@ -86,7 +87,7 @@ def run_import(run: Run) -> Outcome:
         if options["kind"] in Group.values:
             _discard_upload(job)
             if isinstance(error, JobRefused) and error.remedy:
-                advice = "Mend the list, or import it again and skip bad rows (--skip-bad)."
+                advice = "Mend the list, or import it again and choose to skip the rows that cannot be read."
                 raise JobRefused(f"{error} {advice}", details=error.details) from None
         if isinstance(error, DatabaseError):
             # The database's own words may quote a row, and would reach the page and the log.
@@ -120,6 +121,7 @@ def import_file(
     sheet: str | None = None,
     date_order: str | None = None,
     skip_bad: bool = False,
+    replace: bool = False,
     progress: Progress = lambda done, total, message: None,
 ) -> Outcome:
     """Reads the file twice, so that a bad row is found before anything is written."""
@@ -131,22 +133,21 @@ def import_file(
     except FormatError as error:
         raise Refused(f"Nothing was imported. {error}") from None
     tally.refuse_bad_rows(good=total, skip_bad=skip_bad)
-    if kind in Group.values and not total:
-        raise Refused("Nothing was imported. The list names no account.")
+    if kind in Group.values:
+        if not total:
+            raise Refused("Nothing was imported. The list names no account.")
+        progress(0, 0, "Saving the list")
+        lists.write_list(
+            actor=actor, project=project, group=kind, rows=read(Tally()), replace=replace, notes=tally.notes
+        )
+        return tally.outcome(lists.state(project, kind))
     # Recorded first, so that an import that is cancelled halfway has its event too.
     audit.record(actor, project, "review.imported", kind=kind, rows=total)
     rows = _reporting(read(Tally()), total, "Saving rows", progress)
     if kind == "posts":
         return tally.outcome(f"Added {counted(write_posts(project=project, posts=rows, notes=tally.notes), 'post')}.")
-    if kind == "follows":
-        added = write_follows(project=project, follows=rows, notes=tally.notes)
-        return tally.outcome(f"Added {counted(added, 'follow')}.")
-    named, lines = write_list(project=project, group=kind, accounts=rows, notes=tally.notes)
-    remark = (
-        f"Already on this list or another: {'line' if len(lines) == 1 else 'lines'} {_ranges(lines)}. "
-        "Of two lists, comparison counts before control, and control before listed."
-    )
-    return tally.outcome(f"Read a list of {counted(named, 'account')}.", [remark] if lines else [])
+    added = write_follows(project=project, follows=rows, notes=tally.notes)
+    return tally.outcome(f"Added {counted(added, 'follow')}.")
 
 
 def _read(
@@ -173,7 +174,7 @@ def _with_sound_ids(rows: Iterator[PostRow | BadRow]) -> Iterator[PostRow | BadR
     authors: dict[int, int] = {}  # as hashes, to keep a million posts small
     for row in rows:
         if isinstance(row, PostRow):
-            author = hash(fold(row.author.key))
+            author = hash(canonical(row.author.key))
             if authors.setdefault(hash(row.key), author) != author:
                 yield BadRow(row.line, "an earlier post of another account has this id; each post needs its own")
                 continue
@@ -185,9 +186,3 @@ def _reporting(rows: Iterator[Any], total: int, message: str, progress: Progress
         if done % ROWS_PER_TRANSACTION == 0:
             progress(done, total, message)
         yield row
-
-
-def _ranges(lines: Sequence[int]) -> str:
-    runs = [[line for _, line in run] for _, run in groupby(enumerate(lines), lambda pair: pair[1] - pair[0])]
-    shown = [f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs[:_RANGES_LISTED]]
-    return ", ".join(shown) + (" and more" if len(runs) > _RANGES_LISTED else "")

@@ -4,7 +4,7 @@ import random
 import re
 import secrets
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator
 from itertools import count as numbers
 from itertools import islice
 
@@ -20,7 +20,8 @@ from apps.projects.services.projects import create_project
 from apps.projects.templatetags.figures import counted
 from apps.review.access import require_review
 from apps.review.data.directory import lock
-from apps.review.models import Account, Group, Post, SampledPost, Setup
+from apps.review.models import Account, Post, SampledPost, Setup
+from apps.review.pipeline.queries import STRATA, training_posts
 
 _POSTS_PER_QUERY = 900
 # Bluesky shortens a link in the text to its host and the start of its path.
@@ -32,27 +33,28 @@ _random = random.SystemRandom()  # with a seed that could be known, the order wo
 
 
 @transaction.atomic
-def sample_posts(*, actor: User, project: Project, in_topic: Mapping[str, Sequence[int]], count: int) -> str:
-    """`in_topic` holds post ids by group. The scarcest group sets how many are taken from each."""
+def sample_posts(*, actor: User, project: Project, in_topic: Collection[int], count: int) -> str:
+    """`in_topic` holds post ids. The scarcest stratum sets how many are taken from each.
+
+    A verbatim post can be traced to its author, so a share drawn from the comparison list alone would give it away.
+    """
     require_review(actor, project, Role.MANAGER)
-    if count < len(Group):
-        raise Refused(f"Sample at least {len(Group)} posts, one for each list.")
+    if count < len(STRATA):
+        raise Refused(f"Sample at least {len(STRATA)} posts: of a listed, a control and another account.")
     setup = lock(project)
     rhetoric = setup.rhetoric or _new_rhetoric_project(actor, setup)
     require(actor, rhetoric, Role.MANAGER)
     # By text too, since a post that expired and came again has lost its link.
     taken = set(Item.objects.filter(project=rhetoric).values_list("text", flat=True))
-    share, spare = divmod(count, len(Group))
-    drawn = {
-        group: list(islice(_fresh(_eligible(project, group, in_topic.get(group, ())), taken), share + 1))
-        for group in Group.values
-    }
+    share, spare = divmod(count, len(STRATA))
+    wanted = set(in_topic)
+    drawn = {stratum: list(islice(_fresh(_eligible(project, stratum, wanted), taken), share + 1)) for stratum in STRATA}
     fewest = min(len(posts) for posts in drawn.values())
     if not fewest:
         empty = " or ".join(group for group, posts in drawn.items() if not posts)
         raise Refused(
-            f"An even sample needs posts of all three lists, and the {empty} training accounts have none in this "
-            "topic that is not sampled already. Import more posts, or pick another topic."
+            f"An even sample needs posts of listed, control and other accounts, and the {empty} training accounts "
+            "have none in this topic that is not sampled already. Import more posts, or pick another topic."
         )
     chosen = [each for posts in drawn.values() for each in posts[: min(share, fewest)]]
     if fewest >= share:
@@ -66,9 +68,11 @@ def sample_posts(*, actor: User, project: Project, in_topic: Mapping[str, Sequen
     )
     audit.record(actor, project, "posts.sampled", posts=len(items), into=rhetoric.slug)
     audit.record(actor, rhetoric, "items.imported", added=len(items), extended=0)
-    message = f"Sampled {counted(len(items), 'post')} into “{rhetoric.name}”, evenly from the three lists."
+    message = (
+        f"Sampled {counted(len(items), 'post')} into “{rhetoric.name}”, evenly from listed, control and other accounts."
+    )
     if len(items) < count:
-        message += f" One list has no more in this topic, so there are fewer than {count:,}."
+        message += f" One of the three has no more in this topic, so there are fewer than {count:,}."
     return message
 
 
@@ -86,12 +90,11 @@ def _new_rhetoric_project(actor: User, setup: Setup) -> Project:
     return rhetoric
 
 
-def _eligible(project: Project, group: str, post_ids: Sequence[int]) -> list[int]:
+def _eligible(project: Project, stratum: str, wanted: Collection[int]) -> list[int]:
     """In a random order that gives every account a turn before any has two."""
-    posts = Post.objects.filter(
-        project=project, set_aside=False, account__group=group, account__split=Account.Split.TRAIN
-    ).exclude(pk__in=SampledPost.objects.filter(post__isnull=False).values("post"))
-    wanted = set(post_ids)
+    posts = training_posts(project, stratum).exclude(
+        pk__in=SampledPost.objects.filter(post__isnull=False).values("post")
+    )
     candidates = [pair for pair in posts.values_list("pk", "account").iterator(5000) if pair[0] in wanted]
     _random.shuffle(candidates)
     turns, rounds = Counter[int](), defaultdict[int, list[int]](list)

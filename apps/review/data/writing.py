@@ -5,12 +5,15 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
 
+from django.utils import timezone
+
 from apps.formats.social import rows
 from apps.formats.social.language import is_foreign
-from apps.formats.social.rows import FollowRow, ListRow, Name, PostRow
+from apps.formats.social.rows import FollowRow, PostRow
 from apps.projects.models import Project
-from apps.review.data.directory import PRECEDENCE, Directory
-from apps.review.models import Account, Follow, Group, Post
+from apps.review.data.directory import AMBIGUOUS, ERASED_ROWS, Directory
+from apps.review.models import Account, Follow, Post
+from apps.review.models.erasures import ERASED
 
 ROWS_PER_TRANSACTION = 900
 Row = TypeVar("Row")
@@ -22,10 +25,11 @@ def _chunks(all_rows: Iterable[Row]) -> Iterator[list[Row]]:
         yield chunk
 
 
-def _why_missing(directory: Directory, name: Name) -> str:
-    if directory.is_erased(name):
-        return "rows left out, naming an erased account"
-    return "rows left out, naming a handle that two accounts have had; give the id"
+def _was_erased(directory: Directory, row: PostRow) -> bool:
+    """Erasure gives no immunity: a post that is dated after it is new conduct."""
+    if not (erased_at := directory.erased_at(row.author)):
+        return False
+    return not (row.created_at and erased_at < row.created_at <= timezone.now()) or directory.is_erased_post(row.key)
 
 
 def write_posts(*, project: Project, posts: Iterable[PostRow], notes: Counter[str] | None = None) -> int:
@@ -34,16 +38,18 @@ def write_posts(*, project: Project, posts: Iterable[PostRow], notes: Counter[st
     directory, added = Directory(project), 0
     for chunk in _chunks(posts):
         with directory.writing() as setup:
-            accounts = directory.accounts(row.author for row in chunk)
-            known = Post.objects.filter(project=project, key__in=[row.key for row in chunk])
+            kept = [row for row in chunk if not _was_erased(directory, row)]
+            notes[ERASED_ROWS] += len(chunk) - len(kept)
+            accounts = directory.accounts(row.author for row in kept)
+            known = Post.objects.filter(project=project, key__in=[row.key for row in kept])
             stored = {key: (account, text) for key, account, text in known.values_list("key", "account", "text")}
             new = []
-            for row in chunk:
+            for row in kept:
                 if not (account := accounts.get(row.author)):
-                    notes[_why_missing(directory, row.author)] += 1
+                    notes[AMBIGUOUS] += 1
                 elif row.key not in stored:
                     stored[row.key] = (account.pk, row.text)
-                    new.append(_post(project, account, row, setup.language))
+                    new.append(_post(directory, account, row, setup.language))
                 elif stored[row.key] == (account.pk, row.text):
                     notes["posts that were there already"] += 1
                 else:
@@ -55,15 +61,15 @@ def write_posts(*, project: Project, posts: Iterable[PostRow], notes: Counter[st
     return added
 
 
-def _post(project: Project, account: Account, row: PostRow, language: str) -> Post:
+def _post(directory: Directory, account: Account, row: PostRow, language: str) -> Post:
     return Post(
-        project_id=project.pk,
+        project_id=directory.project.pk,
         account_id=account.pk,
         key=row.key,
         text=row.text,
         created_at=row.created_at,
         url=rows.link(row.url),
-        replies_to=row.replies_to,
+        replies_to=ERASED if directory.leads_to_erased(row.replies_to) else row.replies_to,
         warning=row.warning,
         set_aside=is_foreign(row.text, row.languages, language),
     )
@@ -80,18 +86,19 @@ def write_follows(*, project: Project, follows: Iterable[FollowRow], notes: Coun
     for chunk in _chunks(follows):
         with directory.writing():
             # What the targets teach may merge rows, so it comes before any row is held on to.
-            for name in dict.fromkeys(row.target for row in chunk if row.target and row.target.handle):
-                if not directory.is_erased(name):
-                    directory.find(name)
-            accounts = directory.accounts(row.account for row in chunk)
+            directory.learn_followed(row.target for row in chunk if row.target)
+            kept = [row for row in chunk if not directory.erased_at(row.account)]
+            notes[ERASED_ROWS] += len(chunk) - len(kept)
+            accounts = directory.accounts(row.account for row in kept)
+            targets = directory.completed(row.target for row in kept if row.target)
             pairs = []
-            for row in chunk:
+            for row in kept:
                 if not (account := accounts.get(row.account)):
-                    notes[_why_missing(directory, row.account)] += 1
-                elif row.target and directory.is_erased(row.target):
-                    notes[_why_missing(directory, row.target)] += 1
+                    notes[AMBIGUOUS] += 1
+                elif row.target and directory.erased_at(row.target):
+                    notes[ERASED_ROWS] += 1
                 elif row.target:
-                    pairs.append((account.pk, directory.target(row.target)))
+                    pairs.append((account.pk, directory.target(targets[row.target])))
             ids = {account.pk for account in accounts.values()}
             known = Follow.objects.filter(account__in=ids, target__in={target for _, target in pairs})
             new = sorted(set(pairs) - set(known.values_list("account", "target")))
@@ -101,31 +108,3 @@ def write_follows(*, project: Project, follows: Iterable[FollowRow], notes: Coun
         added += len(new)
         notes["follows that were there already"] += len(pairs) - len(new)
     return added
-
-
-def write_list(
-    *, project: Project, group: str, accounts: Iterable[ListRow], notes: Counter[str] | None = None
-) -> tuple[int, list[int]]:
-    """Return how many accounts the rows name, and the lines of those that were on a list before.
-
-    Neither says whether that was this list or another, or importing one name would reveal its list.
-    """
-    notes = Counter() if notes is None else notes
-    directory, weaker = Directory(project), PRECEDENCE[PRECEDENCE.index(Group(group).value) + 1 :]
-    seen: set[int] = set()
-    lines: list[int] = []
-    for chunk in _chunks(accounts):
-        with directory.writing():
-            found = directory.accounts(row.account for row in chunk)
-            named = Account.objects.filter(pk__in={account.pk for account in found.values()})
-            seeds = set(named.exclude(group="").values_list("pk", flat=True))
-            named.filter(group__in=weaker).update(group=group, score=None)
-            for row in chunk:
-                if not (account := found.get(row.account)):
-                    notes[_why_missing(directory, row.account)] += 1
-                elif account.pk in seen:
-                    notes["lines that repeat an account"] += 1
-                else:
-                    seen.add(account.pk)
-                    lines += [row.line] if account.pk in seeds else []
-    return len(seen), lines

@@ -1,5 +1,6 @@
-from apps.review.models.accounts import Account, Erasure, Follow, Group, Post, SampledPost
+from apps.review.models.accounts import Account, Follow, Followed, Group, ListEntry, Post, SampledPost
 from apps.review.models.cases import Appeal, Case, Decision, Outcome, Proposal, Rule
+from apps.review.models.erasures import ErasedMeasure, Erasure, ErasureRequest
 from apps.review.models.pipeline import AccountModel, Setup, TopicModel
 
 __all__ = [
@@ -8,9 +9,13 @@ __all__ = [
     "Appeal",
     "Case",
     "Decision",
+    "ErasedMeasure",
     "Erasure",
+    "ErasureRequest",
     "Follow",
+    "Followed",
     "Group",
+    "ListEntry",
     "Outcome",
     "Post",
     "Proposal",

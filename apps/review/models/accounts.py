@@ -21,8 +21,9 @@ class Account(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
     key = models.CharField(max_length=300)  # the id that lasts: user@host, a DID, X's id, or a native file's name
     handle = models.CharField(max_length=300, blank=True)  # what people call it, where that is not the key
-    group = models.CharField(max_length=20, choices=Group, blank=True)
-    split = models.CharField(max_length=10, choices=Split, blank=True)  # given once, to seed accounts, by the pipeline
+    group = models.CharField(max_length=20, choices=Group, blank=True)  # derived from its list entries
+    also_on = models.CharField(max_length=20, choices=Group, blank=True, default="")  # besides the comparison list
+    split = models.CharField(max_length=10, choices=Split, blank=True)  # given once, by the pipeline
     follows_known = models.BooleanField(default=False)
     needs_scoring = models.BooleanField(default=True)  # has new posts or follows
     score = models.FloatField(null=True)  # by the active model; never set for a seed account
@@ -32,6 +33,21 @@ class Account(models.Model):
 
     def __str__(self) -> str:
         return self.handle or self.key
+
+
+class ListEntry(models.Model):
+    """A line of a list. It makes no account, since an account that exists for no other reason would give it away."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    group = models.CharField(max_length=20, choices=Group)
+    digest = models.CharField(max_length=64)  # of the name
+    account = models.ForeignKey(Account, models.CASCADE, null=True, related_name="+")  # once another file names it
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "digest", "group"], name="each_list_entry_once")]
+
+    def __str__(self) -> str:
+        return f"list entry {self.pk}"
 
 
 class Post(models.Model):
@@ -66,6 +82,20 @@ class Follow(models.Model):
         return f"follow by {self.account_id}"
 
 
+class Followed(models.Model):
+    """The handle of an account that is followed by its id. Both are in canonical form."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    key = models.CharField(max_length=300)
+    handle = models.CharField(max_length=300, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_handle_per_followed")]
+
+    def __str__(self) -> str:
+        return self.handle
+
+
 class SampledPost(models.Model):
     """The hidden link from an item back to its post, by which erasure reaches it. It outlives the post's expiry."""
 
@@ -75,16 +105,3 @@ class SampledPost(models.Model):
 
     def __str__(self) -> str:
         return f"sampled item {self.item_id}"
-
-
-class Erasure(models.Model):
-    """Keeps an erased account from being imported again, without keeping its name."""
-
-    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
-    digest = models.CharField(max_length=64)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["project", "digest"], name="each_erasure_once")]
-
-    def __str__(self) -> str:
-        return self.digest

@@ -21,6 +21,8 @@ class Setup(models.Model):
     base_rate = models.FloatField(default=0.01)  # the share of accounts that the operator takes to be true cases
     retention_days = models.PositiveIntegerField(default=90)  # from import, for posts that nothing open rests on
     rhetoric = models.ForeignKey(Project, models.SET_NULL, null=True, related_name="+")  # whose classifier is used
+    # Stands in for the list's size, which would change with one person's membership.
+    comparison_given_at = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
         return f"setup of {self.project_id}"
@@ -68,7 +70,7 @@ class AccountModel(Fitted):
     """The signal classifier and the logistic regression on top of it.
 
     `evaluation`, all on test accounts:
-        accounts: {"train": n, "test": n, "listed": listed among the test accounts}
+        accounts: {"test": n, "listed": listed among the test accounts}
         rows: [{"name", "auc", "precision", "recall", "f1", "f1_ci": [low, high]}], the paper's Table 2, cut at 0.5
         mcnemar: [{"first", "second", "p"}]
         curve: [{"threshold", "found", "precision", "recall", "comparison": [false alarms, n], "control": [same]}]

@@ -1,12 +1,17 @@
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from apps.projects.models import Project
 from apps.review.models import Account, AccountModel, Follow, Group, Post, Setup, TopicModel
 from apps.taggers.models import Version
 from apps.taggers.queries import active_version
+
+# What is counted, split or sampled goes by these and not by `group`. The comparison list lies among the others, so
+# that no result changes with who is on it.
+OTHER = "other"
+STRATA = (Group.LISTED.value, Group.CONTROL.value, OTHER)
 
 
 def topic_model(project: Project) -> TopicModel | None:
@@ -31,14 +36,21 @@ def seeds(project: Project) -> QuerySet[Account]:
     return with_posts(project).exclude(group="")
 
 
-def seed_counts(project: Project) -> Counter[str]:
-    return Counter(seeds(project).values_list("group", flat=True))
+def in_stratum(project: Project, stratum: str) -> QuerySet[Account]:
+    def on(group: str) -> Q:
+        return Q(group=group) | Q(also_on=group)
+
+    accounts = Account.objects.filter(project=project)
+    return accounts.exclude(on(Group.LISTED) | on(Group.CONTROL)) if stratum == OTHER else accounts.filter(on(stratum))
 
 
-def training_posts(project: Project, groups: Iterable[str] = Group.values) -> QuerySet[Post]:
-    return Post.objects.filter(
-        project=project, set_aside=False, account__split=Account.Split.TRAIN, account__group__in=list(groups)
-    ).order_by("pk")
+def posting(project: Project, stratum: str) -> QuerySet[Account]:
+    return with_posts(project) & in_stratum(project, stratum)
+
+
+def training_posts(project: Project, stratum: str) -> QuerySet[Post]:
+    accounts = in_stratum(project, stratum).filter(split=Account.Split.TRAIN)
+    return Post.objects.filter(project=project, set_aside=False, account__in=accounts).order_by("pk")
 
 
 def newest_first(account: Account) -> QuerySet[Post]:

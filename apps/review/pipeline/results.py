@@ -8,13 +8,14 @@ from apps.projects import audit
 from apps.projects.errors import Refused
 from apps.projects.models import Event, Project, User
 from apps.review.data.directory import lock
-from apps.review.models import Account, AccountModel, Erasure, TopicModel
+from apps.review.data.unnaming import all_erased, unname_in_models
+from apps.review.models import Account, AccountModel, TopicModel
 
 _SCORING = "review.scoring"
 
 
 def erasures(project: Project) -> int:
-    return Erasure.objects.filter(project=project).count()
+    return Event.objects.filter(project=project, action="account.erased").count()
 
 
 @transaction.atomic
@@ -29,6 +30,8 @@ def add_model(*, actor: User, model: TopicModel | AccountModel, erasures_at_star
     model.save()
     if isinstance(model, AccountModel):
         _forget_scores(project)
+        if model.saw_erased:
+            unname_in_models(project, all_erased(project))
     audit.record(actor, project, "review.fitted", model=str(model))
 
 

@@ -9,7 +9,7 @@ from apps.projects.errors import Refused
 from apps.projects.models import Project, Role, User
 from apps.projects.templatetags.figures import counted
 from apps.review.access import require_review
-from apps.review.models import Group, TopicModel
+from apps.review.models import Group, Setup, TopicModel
 from apps.review.pipeline import queries, split
 from apps.review.pipeline import settings as signal_settings
 from apps.taggers.services import resolve_base
@@ -35,9 +35,10 @@ def start_topics(
     arguments: dict[str, Any] = {"topics": topics}
     if then:
         arguments["then"] = {"word": then["word"], **_recipe(actor, then.get("base"), then.get("settings"))}
-    _require_accounts(project, Group.values if then else [Group.LISTED], "Finding topics")
-    split.assign(actor=actor, project=project)
-    if (posts := queries.training_posts(project, [Group.LISTED]).count()) < FEWEST_POSTS_FOR_TOPICS:
+        _require_lists(project)
+    _require_accounts(project, [Group.LISTED], "Finding topics")
+    split.assign(actor=actor, project=project, strata=queries.STRATA if then else [Group.LISTED])
+    if (posts := queries.training_posts(project, Group.LISTED).count()) < FEWEST_POSTS_FOR_TOPICS:
         raise Refused(
             f"Finding topics needs at least {FEWEST_POSTS_FOR_TOPICS} posts by listed accounts, not counting the "
             f"tenth of them that is kept for testing, and there are {posts}. {_ENOUGH}"
@@ -61,7 +62,7 @@ def start_fit(
     if topics is None:
         raise Refused("There are no topics yet. Find topics first, then pick one from its words.")
     _require_topic(topics, topic)
-    _require_accounts(project, Group.values, "The account model")
+    _require_lists(project)
     split.assign(actor=actor, project=project)
     # The job names its topic model, since a topic's number means nothing in a later one.
     arguments = {"topic_model": topics.number, "topic": topic, **recipe}
@@ -101,14 +102,25 @@ def _recipe(actor: User, base: str | None, settings: Mapping[str, Any] | None) -
     }
 
 
+def short_lists(project: Project, groups: Sequence[str] = (Group.LISTED, Group.CONTROL)) -> dict[str, int]:
+    """Those with too few accounts that have posts. The comparison list is never counted."""
+    counts = {group: queries.posting(project, group).count() for group in groups}
+    return {group: count for group, count in counts.items() if count < FEWEST_ACCOUNTS}
+
+
 def _require_accounts(project: Project, groups: Sequence[str], step: str) -> None:
-    counts = queries.seed_counts(project)
-    if short := [f"{counts[group]} {group}" for group in groups if counts[group] < FEWEST_ACCOUNTS]:
-        wanted = "accounts on each list" if len(groups) > 1 else f"{groups[0]} accounts"
+    if short := short_lists(project, groups):
+        wanted = " and ".join(f"{FEWEST_ACCOUNTS} {group}" for group in groups)
+        held = " and ".join(f"{count} {group}" for group, count in short.items())
         raise Refused(
-            f"{step} needs the posts of at least {FEWEST_ACCOUNTS} {wanted}, "
-            f"and has those of {' and '.join(short)} accounts. {_ENOUGH}"
+            f"{step} needs the posts of at least {wanted} accounts, and has those of {held} accounts. {_ENOUGH}"
         )
+
+
+def _require_lists(project: Project) -> None:
+    _require_accounts(project, [Group.LISTED, Group.CONTROL], "The account model")
+    if not Setup.of(project).comparison_given_at:
+        raise Refused("The account model needs a comparison list. Import one, with its accounts' posts.")
 
 
 def _require_topic(topics: TopicModel, topic: int) -> None:

@@ -1,12 +1,13 @@
-"""The 90:10 split of the seed accounts, which every stage keeps to."""
+"""The 90:10 split of the accounts, which every stage keeps to."""
 
 import hashlib
+from collections.abc import Iterable
 
 from django.db import transaction
 
 from apps.projects import audit
 from apps.projects.models import Project, User
-from apps.review.models import Account, Group
+from apps.review.models import Account
 from apps.review.pipeline import queries
 
 TEST_SHARE = 0.1
@@ -14,12 +15,12 @@ _ROWS_PER_UPDATE = 500
 
 
 @transaction.atomic
-def assign(*, actor: User, project: Project) -> None:
-    """Place the seed accounts that have posts and no side yet, list by list. Nobody ever changes sides."""
+def assign(*, actor: User, project: Project, strata: Iterable[str] = queries.STRATA) -> None:
+    """Place the accounts that have posts and no side yet, stratum by stratum. Nobody ever changes sides."""
     Project.objects.select_for_update(no_key=True).get(pk=project.pk)
     placed = 0
-    for group in Group.values:
-        accounts = list(queries.seeds(project).filter(group=group).values_list("pk", "key", "split"))
+    for stratum in strata:
+        accounts = list(queries.posting(project, stratum).values_list("pk", "key", "split"))
         new = [pk for _, pk in sorted((_lot(key), pk) for pk, key, split in accounts if not split)]
         held_out = sum(split == Account.Split.TEST for _, _, split in accounts)
         wanted = max(0, round(TEST_SHARE * len(accounts)) - held_out)

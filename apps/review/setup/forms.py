@@ -5,30 +5,34 @@ from apps.taggers.catalogue import BERT, MINILM
 
 
 class ReadingForm(forms.Form):
-    """What settles a file that is ambiguous. Refusals name these by their flags."""
+    """What settles a file that is ambiguous. Refusals name these by the labels in `formats.controls`."""
 
-    skip_bad = forms.BooleanField(label="Skip rows that cannot be read (--skip-bad)", required=False)
+    skip_bad = forms.BooleanField(label="Skip rows that cannot be read", required=False)
     owner = forms.CharField(
-        label="Whose follows (--owner)",
+        label="Whose follows",
         required=False,
         max_length=MAX_ACCOUNT,
         help_text="Only for follows saved from Mastodon, which do not say.",
     )
     date_order = forms.TypedChoiceField(
-        label="01/02/2024 means (--date-order)",
+        label="Order of dates",
         required=False,
         empty_value=None,
-        choices=[("", "Tell from the file's other dates"), ("dmy", "1 February (dmy)"), ("mdy", "January 2 (mdy)")],
+        choices=[
+            ("", "Tell from the file's other dates"),
+            ("dmy", "01/02 is 1 February"),
+            ("mdy", "01/02 is January 2"),
+        ],
     )
     sheet = forms.CharField(
-        label="Sheet (--sheet)",
+        label="Sheet",
         required=False,
         empty_value=None,
         max_length=100,
         help_text="Its name or number, if several hold data.",
     )
     encoding = forms.CharField(
-        label="Encoding (--encoding)",
+        label="Encoding",
         required=False,
         empty_value=None,
         max_length=40,

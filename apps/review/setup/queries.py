@@ -1,14 +1,13 @@
-"""What the set-up pages show. The lists appear as counts, and never by name."""
+"""What the set-up pages show. No list appears by name, and the comparison list not even by its size."""
 
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count
-
 from apps.jobs.models import Job
 from apps.projects.models import Project
+from apps.review.data import lists
 from apps.review.data.importing import JOB
-from apps.review.models import Account, Follow, Group, Post, TopicModel
+from apps.review.models import Follow, Group, Post, Setup, TopicModel
 
 _SAMPLES_SHOWN = 3
 _FILES = {
@@ -28,12 +27,17 @@ class Holding:
     title: str
     about: str
     noun: str
-    count: int
+    count: int | None  # None: some, but not to be said
     job: Job | None
+
+    @property
+    def is_filled_list(self) -> bool:
+        return self.kind in Group.values and self.count != 0
 
 
 def holdings(project: Project) -> list[Holding]:
-    counts = dict(Account.objects.filter(project=project).values_list("group").annotate(Count("pk")))
+    counts: dict[str, int | None] = {group: lists.size(project, group) for group in (Group.LISTED, Group.CONTROL)}
+    counts[Group.COMPARISON] = None if Setup.of(project).comparison_given_at else 0
     counts["posts"] = Post.objects.filter(project=project).count()
     counts["follows"] = Follow.objects.filter(account__project=project).count()
     imports = Job.objects.filter(project=project, name=JOB).order_by("pk")
@@ -43,7 +47,7 @@ def holdings(project: Project) -> list[Holding]:
             title,
             about,
             noun="account" if kind in Group.values else kind.removesuffix("s"),
-            count=counts.get(kind, 0),
+            count=counts[kind],
             job=imports.filter(arguments__kind=kind).last(),
         )
         for kind, (title, about) in _FILES.items()

@@ -25,5 +25,5 @@ def link_rhetoric(*, actor: User, project: Project, rhetoric: Project) -> None:
     if rhetoric.task != Task.RHETORIC:
         raise Refused(f"“{rhetoric}” is not a rhetoric project.")
     Setup.objects.filter(pk=Setup.of(project).pk).update(rhetoric=rhetoric)
-    Account.objects.filter(project=project, group="").update(needs_scoring=True)
+    Account.objects.filter(project=project).update(needs_scoring=True)
     audit.record(actor, project, "review.changed", rhetoric=rhetoric.pk)

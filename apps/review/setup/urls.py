@@ -4,6 +4,7 @@ from apps.review.setup import views
 
 urlpatterns = [
     path("p/<slug:slug>/setup/", views.data, name="setup-data"),
+    path("p/<slug:slug>/setup/empty/", views.empty, name="setup-empty"),
     path("p/<slug:slug>/setup/keeping/", views.keeping, name="setup-keeping"),
     path("p/<slug:slug>/setup/topics/", views.topics, name="setup-topics"),
     path("p/<slug:slug>/setup/fit/", views.fit, name="setup-fit"),

@@ -16,9 +16,9 @@ from apps.projects.forms import refusals_shown_on
 from apps.projects.models import Member, Project, Role, Task
 from apps.review.access import review_view
 from apps.review.cases import queries as cases
-from apps.review.data import importing
+from apps.review.data import importing, lists
 from apps.review.forms import cleaned
-from apps.review.models import Account, Group, Post, Setup
+from apps.review.models import Post, Setup
 from apps.review.pipeline import queries as fitted
 from apps.review.pipeline import services as pipeline
 from apps.review.pipeline.settings import BASES
@@ -61,11 +61,12 @@ def data(request: Request, project: Project) -> HttpResponse:
             ):
                 raise Refused("Choose at least one file.")
             for kind, file in files.items():
+                replace = kind in request.POST.getlist("replace")
                 importing.start_import(
-                    actor=request.user, project=project, kind=kind, content=file, **form.cleaned_data
+                    actor=request.user, project=project, kind=kind, content=file, replace=replace, **form.cleaned_data
                 )
             return redirect("setup-data", project.slug)
-    setup, seeds = Setup.of(project), fitted.seed_counts(project)
+    setup, short = Setup.of(project), pipeline.short_lists(project)
     return _page(
         request,
         project,
@@ -75,10 +76,18 @@ def data(request: Request, project: Project) -> HttpResponse:
         keeping=forms.KeepingForm(initial={"language": setup.language, "retention_days": setup.retention_days}),
         holdings=queries.holdings(project),
         set_aside=Post.objects.filter(project=project, set_aside=True).count(),
-        candidates=fitted.with_posts(project).filter(group="").count(),
-        short=[(group, seeds[group]) for group in Group.values if seeds[group] < pipeline.FEWEST_ACCOUNTS],
+        others=fitted.posting(project, fitted.OTHER).count(),
+        short=list(short.items()),
+        is_ready=not short and bool(setup.comparison_given_at),
         fewest=pipeline.FEWEST_ACCOUNTS,
     )
+
+
+@review_view(Role.MANAGER)
+@require_POST
+def empty(request: Request, project: Project) -> HttpResponse:
+    messages.success(request, lists.empty_list(actor=request.user, project=project, group=request.POST.get("list", "")))
+    return redirect("setup-data", project.slug)
 
 
 @review_view(Role.MANAGER)
@@ -115,13 +124,9 @@ def evaluation(request: Request, project: Project) -> HttpResponse:
     setup, model = Setup.of(project), fitted.account_model(project)
     curve, listed = (model.evaluation["curve"], model.evaluation["accounts"]["listed"]) if model else ([], 0)
     points = [(point["recall"], point["precision"]) for point in reversed(curve) if point["precision"] is not None]
-    candidates = fitted.with_posts(project).filter(group="")
-    accounts, scored = candidates.count(), Account.objects.filter(project=project, score__isnull=False)
+    accounts = fitted.posting(project, fitted.OTHER).count()
     forecasts = [
-        (
-            forecast(point, listed=listed, accounts=accounts, base_rate=setup.base_rate),
-            scored.filter(score__gte=point["threshold"]).count(),
-        )
+        forecast(point, listed=listed, accounts=accounts, base_rate=setup.base_rate)
         for point in curve
         if point["threshold"] in (*_THRESHOLDS_OFFERED, setup.threshold)
     ]
@@ -132,7 +137,6 @@ def evaluation(request: Request, project: Project) -> HttpResponse:
         "fit,propose",
         form=forms.BaseRateForm(initial={"base_rate": f"{setup.base_rate * 100:g}"}),
         accounts=accounts,
-        is_scored=scored.exists(),
         forecasts=forecasts,
         # By custom the curve starts level from a recall of zero.
         precision_by_recall=[(0, points[0][1]), *points] if points else [],

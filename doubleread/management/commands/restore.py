@@ -17,8 +17,10 @@ class Command(base.Command):
         parser.add_argument("--replace", action="store_true", help="erase the projects, people and files that are here")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        manifest = restore(options["file"], replace=options["replace"], say=self.stderr.write)
+        manifest, erased = restore(options["file"], replace=options["replace"], say=self.stderr.write)
         self.stdout.write(
             f"Restored {counted(manifest.rows, 'row')} and {counted(len(manifest.files), 'file')}, "
             f"as they were at {manifest.made_at}. Everyone signs in again."
         )
+        if erased:
+            self.stdout.write(f"Left out {counted(erased, 'account')} that had been erased since.")

@@ -14,6 +14,7 @@ from apps.projects.models import Project, Role
 from apps.projects.templatetags.figures import counted
 from apps.review.access import require_review
 from apps.review.cases import exports
+from apps.review.data import lists
 from apps.review.data.importing import start_import
 from apps.review.models import AccountModel, Group, Setup, TopicModel
 from apps.review.pipeline import report, services
@@ -44,11 +45,16 @@ class Command(base.JobCommand):
             metavar=("|".join(Group.values), "FILE"),
             help="one account per line; can be repeated",
         )
+        importing.add_argument("--replace", action="store_true", help="the lists given replace those that are held")
         importing.add_argument("--owner", default="", metavar="ACCOUNT", help="whose follows, if the file doesn't say")
         importing.add_argument("--encoding", help="default: told from the content")
         importing.add_argument("--sheet", help="its name or number, where several of a workbook's hold data")
         importing.add_argument("--date-order", choices=list(ORDERS), help="whether 01/02/2024 is day or month first")
         importing.add_argument("--skip-bad", action="store_true", help="take the good rows, and list the others")
+
+        emptying = action("empty", "take every account off a seed list")
+        base.add_slug(emptying)
+        emptying.add_argument("list", choices=Group.values)
 
         topics = action("topics", "find the topics of the listed accounts' posts, and print their words")
         super().add_arguments(topics)
@@ -79,8 +85,10 @@ class Command(base.JobCommand):
 
     def _import(self, project: Project, options: dict[str, Any]) -> None:
         for group, _ in options["list"]:
-            if group not in Group.values:
-                raise Refused(f"There is no list “{group}”. Choose from: {', '.join(Group.values)}.")
+            lists.check_group(group)
+        to_replace = {group for group, _ in options["list"]} if options["replace"] else set()
+        if options["replace"] and not to_replace:
+            raise Refused("--replace is for lists. Name one with --list.")
         files = [
             *((kind, path) for kind in ("posts", "follows") for path in options[kind]),
             *((group, Path(path)) for group, path in options["list"]),
@@ -101,8 +109,13 @@ class Command(base.JobCommand):
                     sheet=options["sheet"],
                     date_order=options["date_order"],
                     skip_bad=options["skip_bad"],
+                    replace=kind in to_replace,
                 )
+                to_replace.discard(kind)  # a second file for the same list adds to the first
                 self._finish(job, options)
+
+    def _empty(self, project: Project, options: dict[str, Any]) -> None:
+        self._print([lists.empty_list(actor=system_actor(), project=project, group=options["list"])])
 
     def _topics(self, project: Project, options: dict[str, Any]) -> None:
         job = services.start_topics(**_common(project, options), topics=options["topics"])
@@ -128,7 +141,10 @@ class Command(base.JobCommand):
     def _export(self, project: Project, options: dict[str, Any]) -> None:
         content = exports.export(actor=system_actor(), project=project, format=options["format"], part=options["part"])
         output.write(options["output"], content)
-        if left_out := exports.listings(project)[options["format"]].left_out:
+        listing = exports.listings(project)[options["format"]]
+        if listing.erased:
+            self.note([f"Left out {listing.erased:,} whose account was erased. The Export page can tell which."])
+        if left_out := listing.left_out:
             self.note([f"Left out {counted(left_out, 'account')} with no Mastodon address. The csv format has all."])
 
     def start(self, project: Project, options: dict[str, Any]) -> Job:

@@ -103,12 +103,17 @@ def thin_data(posts: int) -> list[str]:
     return [f"There are only {posts} posts to go on."] if posts < THIN_POSTS else []
 
 
-def other_topics(model: topics.Model, likeliest: np.ndarray) -> list[dict[str, Any]]:
-    counts = Counter(int(topic) for topic in likeliest if topic != NO_TOPIC)
-    return [
-        {"words": list(model.words(topic)[:WORDS_PER_TOPIC]), "posts": posts}
-        for topic, posts in counts.most_common(OTHER_TOPICS)
-    ]
+def other_topics(model: topics.Model, topic: int, reading: Reading) -> list[dict[str, Any]]:
+    """Common ground. The subject is often spread over several topics, and none of those is any."""
+    subject = model.words(topic)
+    likeliest = reading.placed.topics[: len(reading.signal)]
+    found = []
+    for other, posts in Counter(int(each) for each in likeliest if each not in (NO_TOPIC, topic)).most_common():
+        words = model.words(other)
+        is_alike = set(words[:WORDS_PER_TOPIC]) & set(subject) or set(words) & set(subject[:WORDS_PER_TOPIC])
+        if not is_alike and reading.signal[likeliest == other].mean() <= TELLING:
+            found.append({"words": list(words[:WORDS_PER_TOPIC]), "posts": posts})
+    return found[:OTHER_TOPICS]
 
 
 def _contribution(kind: str, words: str, weight: float, account: str | None = None) -> dict[str, Any]:

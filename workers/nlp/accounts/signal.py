@@ -120,7 +120,9 @@ def train(
 ) -> Signal:
     positives = sum(lesson.positive for lesson in lessons)
     if not 0 < positives < len(lessons):
-        raise ModelError("Too few accounts supply the training posts. Raise max_posts or import more accounts.")
+        raise ModelError(
+            "Too few accounts supply the training posts. Allow more training posts, or import more accounts."
+        )
     width = load_base(base, Head.NONE).model.config.hidden_size
     epochs, batch_size, learning_rate = schedule(settings, len(lessons), width)
     classifier = network.fine_tune(

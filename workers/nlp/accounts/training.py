@@ -58,7 +58,7 @@ def train(
     progress(0, 0, "Testing")
     scores = _scores(scorer, training, text, test, test_text, settings.seed)
     return {
-        "accounts": {"train": len(training), "test": len(test), "listed": sum(seed.listed for seed in test)},
+        "accounts": {"test": len(test), "listed": sum(seed.listed for seed in test)},
         **evaluation.evaluate(scores, [seed.group for seed in test]),
         "warnings": _warnings(scorer, training, placed, text, test),
     }
@@ -165,14 +165,14 @@ def _warnings(
     )
     if on_topic < FEW_ON_TOPIC:
         warnings.append(
-            f"The comparison list has too few posts in this topic ({on_topic}) to show the model how others talk "
+            "The comparison list has too few posts in this topic to show the model how others talk "
             "about it. It may take any talk of the subject for the rhetoric."
         )
     listed = [seed.listed for seed in training]
     if max(roc_auc_score(listed, feature) for feature in text[:, SIGNAL_FEATURES].T) < WEAK_AUC:
         warnings.append(
             "The model hardly tells the listed accounts' posts from others. Try a larger topic, more posts, another "
-            "base model or longer training (--set epochs)."
+            "base model or longer training."
         )
     if scorer.combined is None:
         warnings.append(

@@ -1,24 +1,31 @@
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.text import get_text_list
 from django.views.decorators.cache import never_cache
 
 from apps.projects.access import Request
 from apps.projects.models import Project, Role
+from apps.projects.templatetags.figures import counted
 from apps.review.access import review_view
-from apps.review.cases import exports, queries
+from apps.review.cases import erased_measures, exports
 from apps.review.cases.views.case import case_or_404
-from apps.review.data.erasing import erase_account
+from apps.review.data import erasing, erasure_requests, scrubbing
+from apps.review.data.directory import resolve
 from apps.review.forms import name_in
-from apps.review.models import Account, Post
+
+# The same words whether or not the name was on a list.
+_NOTHING = (
+    "Nothing was found under that name, so no posts, follows or cases were erased. Check the spelling, or give the "
+    "account's id. The name is now on no list, and its earlier posts will not be imported."
+)
 
 
-@review_view(Role.MODERATOR, Role.MANAGER)
+@review_view(Role.MODERATOR)
 @never_cache
 def from_case(request: Request, project: Project, case_id: int) -> HttpResponse:
     account = case_or_404(project, case_id).account
-    return _ask_then_erase(request, project, account, str(account))
+    return _ask_then_erase(request, project, account.key, shown=str(account))
 
 
 @review_view(Role.MODERATOR, Role.MANAGER)
@@ -27,22 +34,61 @@ def by_name(request: Request, project: Project) -> HttpResponse:
     if request.method != "POST":
         return redirect("oversight", project.slug)
     name = name_in(request)
-    return _ask_then_erase(request, project, queries.account_named(project, name), name)
+    return _ask_then_erase(request, project, name, shown=name)
 
 
-def _ask_then_erase(request: Request, project: Project, account: Account | None, name: str) -> HttpResponse:
-    """An unknown name is treated like a known one, or this page would tell who is on a seed list."""
+@review_view(Role.MODERATOR, Role.MANAGER)
+@never_cache
+def measures(request: Request, project: Project) -> HttpResponse:
+    """The names come by POST, which keeps them out of access logs."""
+    written = request.POST.get("names", "")
+    names = [name for line in written.splitlines() if (name := line.partition(",")[0].strip())]
+    context = {"written": written, "checked": len(set(names)), "found": erased_measures.among(project, names)}
+    return render(request, "review/cases/erased.html", context)
+
+
+def _ask_then_erase(request: Request, project: Project, name: str, *, shown: str) -> HttpResponse:
+    back = redirect("review-queue" if Role.MODERATOR in request.roles else "oversight", project.slug)
+    if request.POST.get("withdrawn"):
+        if erasure_requests.withdraw(actor=request.user, project=project, name=name):
+            messages.success(request, "The request is withdrawn. Nothing was erased.")
+        else:
+            messages.error(request, "No request was waiting. It has been withdrawn or carried out already.")
+        return back
     if request.POST.get("confirmed"):
-        with transaction.atomic():
-            account = account or Account.objects.create(project=project, key=name.removeprefix("@"))
-            erase_account(actor=request.user, project=project, account=account)
-        messages.success(request, "The account is erased, and will not be imported again.")
-        return redirect("review-queue" if Role.MODERATOR in request.roles else "oversight", project.slug)
-    stood = list(exports.once_stood(project).filter(case__account=account)) if account else []
+        _report(request, erasing.erase_named(actor=request.user, project=project, name=name))
+        return back
+    who = resolve(project, name)
+    stood = list(exports.exportable(project).filter(case__account__in=who.accounts))
+    block, held = erasure_requests.block_of(project, who), erasing.held(project, who)
     context = {
         "name": name,
-        "posts": Post.objects.filter(account=account).count() if account else 0,
+        "shown": shown,
+        "is_found": bool(held),
+        "held": _in_words(held),
         "measure": next((decision for decision in stood if decision.is_in_force), None),
         "was_exported": bool(stood),
+        "blocked": block,
+        "asked": erasure_requests.waiting(project).filter(block=block).first() if block else None,
+        "has_copies": bool(scrubbing.copies()),
+        "back": back.url,
     }
     return render(request, "review/cases/erase.html", context)
+
+
+def _report(request: Request, erased: erasing.Held | None) -> None:
+    if erased is None:
+        messages.success(request, "Nothing is erased yet. Your request waits for a second person, under Oversight.")
+    elif not erased:
+        messages.error(request, _NOTHING)
+    else:
+        removed = f", with {words}" if (words := _in_words(erased)) else ""
+        later = (
+            " What is left on the disk will be overwritten once nobody is at work." if scrubbing.is_pending() else ""
+        )
+        messages.success(request, f"The account is erased{removed}.{later}")
+
+
+def _in_words(held: erasing.Held) -> str:
+    counts = {"post": held.posts, "follow": held.follows, "link from a reply,links from replies": held.replies}
+    return str(get_text_list([counted(count, noun) for noun, count in counts.items() if count], "and"))

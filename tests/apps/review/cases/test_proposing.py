@@ -1,6 +1,5 @@
 import pytest
 
-from apps.review.cases.proposing import dismissed_at
 from apps.review.models import Decision
 from tests.apps.review.cases.conftest import in_days
 
@@ -33,7 +32,6 @@ def test_a_seed_account_is_never_proposed(desk, group):
 def test_a_dismissed_account_returns_only_on_newer_posts(desk, ending):
     case = desk.decided("mute" if ending == "reversed" else ending)
     if ending == "reversed":
-        assert dismissed_at(case.account) is None
         desk.reverse(case)
     old, new = desk.posts(case.account), desk.write(case.account, 2)
     assert desk.propose(case.account, [*old, new[0]]) is None
@@ -45,3 +43,15 @@ def test_an_account_is_not_proposed_until_its_decision_lapses(desk):
     assert desk.propose(account) is None
     Decision.objects.update(lapses_on=in_days(0))
     assert desk.propose(account)
+
+
+@pytest.mark.parametrize("outcome", ["engage", "mute", "block"])
+def test_a_lapsed_measure_is_not_proposed_again_on_the_posts_that_it_was_for(desk, outcome):
+    account = desk.account()
+    desk.write(account, 2, days_ago=-400)  # a date that its author made up
+    desk.decided(outcome, account)
+    Decision.objects.update(lapses_on=in_days(0))
+    old = desk.posts(account)
+    assert desk.propose(account, old) is None
+    new = desk.write(account, 2)
+    assert [each["post"] for each in desk.propose(account, old + new).proposal.evidence["posts"]] == new

@@ -29,11 +29,11 @@ def load(cast, project, settings, tmp_path):
 @pytest.fixture
 def in_topic(project):
     """Each list has two training accounts and a test account, with three posts apiece."""
-    posts = {group: [] for group in Group.values}
+    posts = []
     for at, group in enumerate(Group.values):
         for number, split in enumerate(["train", "train", "test"], 3 * at):
             account = Account.objects.create(project=project, key=f"U{number}@example.org", group=group, split=split)
             for key in (f"{number}.{each}" for each in range(3)):
                 text = f"A *remark* numbered {key} for @someone@example.org"
-                posts[group].append(Post.objects.create(project=project, account=account, key=key, text=text).pk)
+                posts.append(Post.objects.create(project=project, account=account, key=key, text=text).pk)
     return posts

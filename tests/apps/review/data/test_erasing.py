@@ -108,7 +108,7 @@ def test_an_erased_account_cannot_come_back(cast, project, load, known_as):
         ("posts", lines({"id": 1, "account": "did:plc:secret", "text": "Hello"})),
         ("follows", "account,follows\n@SECRET.example.org,bo\n"),
         ("follows", lines({"subject": profile("bo"), "follows": [profile("secret")]})),
-        ("listed", "Secret.Example.org\n"),
+        ("listed", "Secret.Example.org\nbo\n"),
     ]:
         assert "rows left out, naming an erased account: 1" in load(kind, content).details
     assert "secret" not in everything()

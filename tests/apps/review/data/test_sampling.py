@@ -17,9 +17,7 @@ from apps.review.models import Account, Post, SampledPost, Setup
 
 @pytest.fixture
 def sample(cast, project, in_topic):
-    return lambda count, **changes: sample_posts(
-        actor=cast.manager, project=project, in_topic=in_topic | changes, count=count
-    )
+    return lambda count, posts=in_topic: sample_posts(actor=cast.manager, project=project, in_topic=posts, count=count)
 
 
 def by(field):
@@ -52,14 +50,14 @@ def test_items_are_shuffled_across_groups(sample):
 
 
 def test_the_scarcest_group_sets_the_share(sample, in_topic):
-    Post.objects.filter(pk=in_topic["control"][0]).update(set_aside=True)
-    sample(12, control=in_topic["control"][:2] + in_topic["listed"])
+    Post.objects.filter(pk=in_topic[18]).update(set_aside=True)
+    sample(12, in_topic[:20])
     assert list(by("account__group").values()) == [1, 1, 1]
 
 
 def test_a_refused_sample_leaves_no_project(cast, project, sample, in_topic):
-    with pytest.raises(Refused, match="comparison"):
-        sample(6, comparison=[])
+    with pytest.raises(Refused, match="the other training accounts"):
+        sample(6, in_topic[:9] + in_topic[18:])
     with pytest.raises(PermissionDenied):
         sample_posts(actor=cast.ann, project=project, in_topic=in_topic, count=6)
     assert Project.objects.count() == 1

@@ -8,7 +8,7 @@ import pytest
 from django.utils import timezone
 
 from apps.jobs import running
-from apps.review.models import Account, Follow, Post
+from apps.review.models import Account, Follow, Post, Setup
 from apps.review.pipeline import queries, services
 from tests import tiny_models
 from workers.nlp.accounts import training
@@ -54,6 +54,7 @@ class Community:
         )
 
     def lists(self, size=12):
+        Setup.objects.update_or_create(project=self.project, defaults={"comparison_given_at": timezone.now()})
         for n in range(size):
             self.account(f"seed-l{n}", group="listed", stances=["against"] * 4, follows=["column", "news"])
             self.account(f"seed-f{n}", group="comparison", stances=["for"] * 4, follows=["club", "news"])

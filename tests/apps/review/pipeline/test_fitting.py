@@ -6,6 +6,7 @@ from django.core.exceptions import PermissionDenied
 from apps.jobs.models import Job
 from apps.projects.errors import Refused
 from apps.review.data.erasing import erase_account
+from apps.review.data.lists import empty_list
 from apps.review.models import Account, AccountModel, Follow, Post, Proposal, SampledPost
 from apps.review.pipeline import queries, services, split
 from tests.apps.review.pipeline.conftest import QUICK, finish
@@ -24,7 +25,6 @@ def ids(**filters):
 
 def test_each_list_is_split_90_to_10_and_nobody_changes_sides(community):
     community.lists(20)
-    stranger = community.account("stranger")
     split.assign(actor=community.actor, project=community.project)
     before = dict(Account.objects.values_list("pk", "split"))
     assert Counter(Account.objects.filter(split="test").values_list("group", flat=True)) == {
@@ -32,7 +32,6 @@ def test_each_list_is_split_90_to_10_and_nobody_changes_sides(community):
         "comparison": 2,
         "control": 2,
     }
-    assert before[stranger.pk] == ""
 
     for n in range(10):
         community.account(f"later{n}", group="listed")
@@ -44,7 +43,7 @@ def test_each_list_is_split_90_to_10_and_nobody_changes_sides(community):
 @pytest.mark.once
 def test_no_test_account_is_given_to_the_topic_model_the_classifier_or_annotators(community, monkeypatch):
     community.lists()
-    community.account("stranger", stances=["against"] * 4)
+    stranger = community.account("stranger", stances=["against"] * 4)
     topic_authors, lessons, readings = set(), [], []
     fit, fine_tune, read = topics.fit, network.fine_tune, signal.Signal.read
 
@@ -73,12 +72,14 @@ def test_no_test_account_is_given_to_the_topic_model_the_classifier_or_annotator
     samples = [post for topic in queries.topic_model(community.project).topics for post in topic["samples"]]
     assert samples
     assert set(Post.objects.filter(pk__in=samples).values_list("account", flat=True)) <= topic_authors
-    assert authors(text for text, _ in lessons) == ids(split="train")
+    assert authors(text for text, _ in lessons) == ids(split="train") - {stranger.pk}
     # Listed against the rest: the comparison list is no class of its own.
     assert authors(text for text, target in lessons if target == [1]) == ids(group="listed", split="train")
-    assert authors(text for text, target in lessons if target == [0]) == ids(split="train") - ids(group="listed")
+    assert authors(text for text, target in lessons if target == [0]) == ids(
+        split="train", group__in=["comparison", "control"]
+    )
     # Cross-fitting: every seed account has features, and none from a classifier that learned its posts.
-    assert set().union(*(read for _, read in readings)) == ids(split__in=["train", "test"])
+    assert set().union(*(read for _, read in readings)) == ids(split__in=["train", "test"]) - {stranger.pk}
     assert not any(learned & read for learned, read in readings)
     assert SampledPost.objects.count() == SampledPost.objects.filter(account__split="train").count() > 0
 
@@ -147,8 +148,11 @@ def test_the_account_model_needs_a_topic_that_exists_and_all_three_lists(communi
     topic = community.topics()
     with pytest.raises(Refused, match="no topic 7"):
         services.start_fit(**community.given, topic=7)
-    Account.objects.filter(group="comparison").delete()
-    with pytest.raises(Refused, match="those of 0 comparison accounts"):
+    empty_list(actor=community.actor, project=community.project, group="comparison")
+    with pytest.raises(Refused, match="needs a comparison list"):
+        services.start_fit(**community.given, topic=topic)
+    Account.objects.filter(group="control").delete()
+    with pytest.raises(Refused, match="those of 0 control accounts"):
         services.start_fit(**community.given, topic=topic)
 
 

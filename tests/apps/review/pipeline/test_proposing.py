@@ -76,17 +76,17 @@ def test_new_posts_rescore_only_their_accounts_and_a_lower_threshold_takes_effec
     set_up(fitted, threshold=1)
     fitted.account("vocal", stances=AGAINST)
     quiet = fitted.account("quiet")
-    assert "Scored 2 accounts" in fitted.propose()
-    assert "Scored 0 accounts" in fitted.propose()
+    assert "Went through 14 accounts" in fitted.propose()
+    assert "Went through 0 accounts" in fitted.propose()
     Account.objects.filter(pk=quiet.pk).update(needs_scoring=True)
-    assert "Scored 1 account " in fitted.propose()
+    assert "Went through 1 account " in fitted.propose()
     assert proposed() == []
 
     set_up(fitted, threshold=0.5)
-    assert "Scored 0 accounts" in fitted.propose()
+    assert "Went through 0 accounts" in fitted.propose()
     assert proposed() == ["vocal"]
     fitted.fit()
-    assert "Scored 2 accounts with account model v2" in fitted.propose()
+    assert "Went through 14 accounts with account model v2" in fitted.propose()
     assert proposed() == ["vocal"]
 
 
@@ -117,4 +117,4 @@ def test_with_no_lists_the_rhetoric_classifier_proposes_accounts_with_several_fl
     evidence = Proposal.objects.get(account__key="vocal").evidence
     assert proposed() == ["vocal"]
     assert (evidence["baseline"], [each["category"] for each in evidence["posts"]]) == (None, ["sport"] * 3)
-    assert "Scored 0 accounts" in community.propose()
+    assert "Went through 0 accounts" in community.propose()

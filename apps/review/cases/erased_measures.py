@@ -1,0 +1,37 @@
+"""The mutes and blocks of erased accounts. The platform still has their names, and can be checked against these."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from django.utils import timezone
+
+from apps.projects.models import Project
+from apps.review.cases import exports
+from apps.review.data import digests
+from apps.review.models import Account, ErasedMeasure
+
+
+def keep(project: Project, accounts: Collection[Account], of_names: set[str]) -> None:
+    """Call before the accounts' decisions are deleted."""
+    today = timezone.localdate()
+    for decision in exports.exportable(project).filter(case__account__in=accounts):
+        ends_on = min(filter(None, (decision.lapses_on, decision.ended_at and decision.ended_at.date())), default=today)
+        # An account can come back with new conduct, and be erased again.
+        for earlier in ErasedMeasure.objects.filter(project=project, outcome=decision.outcome):
+            if not of_names.isdisjoint(earlier.digests):
+                earlier.delete()
+        ErasedMeasure.objects.create(
+            project=project, digests=sorted(of_names), outcome=decision.outcome, ends_on=ends_on
+        )
+
+
+def among(project: Project, names: Iterable[str]) -> list[tuple[str, ErasedMeasure]]:
+    """Those that these names have, unless a decision on new conduct has taken their place."""
+    later = exports.exportable(project).values_list("outcome", "case__account__key", "case__account__handle")
+    replaced = {(outcome, digests.of_name(project, name)) for outcome, *both in later for name in both if name}
+    by_digest = defaultdict[str, list[ErasedMeasure]](list)
+    for measure in ErasedMeasure.objects.filter(project=project).order_by("pk"):
+        if not any((measure.outcome, digest) in replaced for digest in measure.digests):
+            for digest in measure.digests:
+                by_digest[digest].append(measure)
+    return [(name, each) for name in dict.fromkeys(names) for each in by_digest.get(digests.of_name(project, name), [])]

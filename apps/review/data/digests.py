@@ -1,0 +1,25 @@
+"""Salted digests, by which a name or a post can be recognised again without being kept."""
+
+import hashlib
+
+from apps.formats.social.names import canonical
+from apps.formats.social.rows import fold
+from apps.projects.models import Project
+
+
+def of_name(project: Project, name: str) -> str:
+    return _digest(project, "erasure", canonical(name))
+
+
+def of_spelling(project: Project, name: str) -> set[str]:
+    """Stored erasures also include accounts that a file named by an address, under that address as it was written."""
+    return {_digest(project, "erasure", each) for each in {canonical(name), fold(name)}}
+
+
+def of_post(project: Project, key_or_address: str) -> str:
+    return _digest(project, "post", key_or_address)
+
+
+def _digest(project: Project, kind: str, text: str) -> str:
+    # Salted with the project's seed, not the site's secret key: changing that key must not let anyone back in.
+    return hashlib.sha256(f"{kind}/{project.seed}/{text}".encode()).hexdigest()

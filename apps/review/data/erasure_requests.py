@@ -1,0 +1,48 @@
+"""A block takes two moderators, so erasing a blocked account takes two people."""
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+
+from apps.projects import audit
+from apps.projects.models import Member, Project, Role, User
+from apps.review.access import require_review
+from apps.review.cases.queries import in_force
+from apps.review.data.directory import Identity, lock, resolve
+from apps.review.models import Decision, ErasureRequest, Outcome
+
+_MAY_ERASE = (Role.MODERATOR, Role.MANAGER)
+
+
+def block_of(project: Project, who: Identity) -> Decision | None:
+    return in_force(project).filter(case__account__in=who.accounts, outcome=Outcome.BLOCK).first()
+
+
+def waiting(project: Project) -> QuerySet[ErasureRequest]:
+    """A request ends with its block, and with the role of the person who made it."""
+    has_role = Exists(Member.objects.filter(project=project, user=OuterRef("asked_by"), role__in=_MAY_ERASE))
+    requests = ErasureRequest.objects.filter(block__in=in_force(project), asked_by__is_active=True)
+    allowed = requests.filter(has_role) | requests.filter(asked_by__is_superuser=True)
+    return allowed.select_related("asked_by", "block__case__account").order_by("at")
+
+
+def is_agreed(actor: User, project: Project, who: Identity) -> bool:
+    """Whether this person's word is enough. If it is not, it is kept for a second person to join."""
+    if not (block := block_of(project, who)):
+        return True
+    if asked := waiting(project).filter(block=block).first():
+        return asked.asked_by != actor
+    ErasureRequest.objects.filter(block=block).delete()
+    ErasureRequest.objects.create(block=block, asked_by=actor)
+    audit.record(actor, project, "erasure.asked")
+    return False
+
+
+@transaction.atomic
+def withdraw(*, actor: User, project: Project, name: str) -> bool:
+    """Say whether there was a request."""
+    require_review(actor, project, *_MAY_ERASE)
+    lock(project)
+    withdrawn, _ = ErasureRequest.objects.filter(block__case__account__in=resolve(project, name).accounts).delete()
+    if withdrawn:
+        audit.record(actor, project, "erasure.withdrawn")
+    return bool(withdrawn)

@@ -1,0 +1,104 @@
+"""Adding to, replacing and emptying the three lists.
+
+An entry is kept apart from the accounts and from the other lists. So what is said of a file, and the sizes of the
+listed and control lists, are the same whoever is on the comparison list.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from django.db import transaction
+from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
+
+from apps.formats.social.rows import ListRow
+from apps.projects import audit
+from apps.projects.errors import Refused
+from apps.projects.models import Project, Role, User
+from apps.review.access import require_review
+from apps.review.data import digests
+from apps.review.data.directory import AMBIGUOUS, ERASED_ROWS, Directory, lock
+from apps.review.data.membership import regroup
+from apps.review.models import Group, ListEntry, Setup
+
+_ENTRIES_PER_QUERY = 900
+
+
+def write_list(
+    *, actor: User, project: Project, group: str, rows: Iterable[ListRow], replace: bool, notes: Counter[str]
+) -> None:
+    """In one transaction, so that no training meets half of a list."""
+    names, directory = [row.account for row in rows], Directory(project)
+    with directory.writing():
+        entries: dict[str, ListEntry] = {}
+        accounts: set[int] = set()
+        completed = directory.completed(names)
+        for name in map(completed.__getitem__, names):
+            account, digest = directory.find(name), digests.of_name(project, name.key)
+            if not account and directory.erased_at(name):
+                notes[ERASED_ROWS] += 1
+            elif directory.is_ambiguous(name):
+                notes[AMBIGUOUS] += 1
+            elif digest in entries or (account and account.pk in accounts):
+                notes["lines that repeat an account"] += 1
+            else:
+                entries[digest] = ListEntry(project=project, group=group, digest=digest, account=account)
+                accounts.update([account.pk] if account else [])
+        if not entries:
+            raise Refused("Nothing was imported. Each name in the list is erased, or a handle that two accounts had.")
+        former = _clear(project, group) if replace else set()
+        ListEntry.objects.bulk_create(
+            entries.values(),
+            batch_size=_ENTRIES_PER_QUERY,
+            update_conflicts=True,
+            unique_fields=["project", "digest", "group"],
+            update_fields=["account"],
+        )
+        regroup(accounts | former)
+        if group == Group.COMPARISON:
+            Setup.objects.filter(project=project).update(comparison_given_at=timezone.now())
+        audit.record(actor, project, "list.replaced" if replace else "list.extended", list=group)
+
+
+@transaction.atomic
+def empty_list(*, actor: User, project: Project, group: str) -> str:
+    require_review(actor, project, Role.MANAGER)
+    check_group(group)
+    lock(project)
+    regroup(_clear(project, group))
+    if group == Group.COMPARISON:
+        Setup.objects.filter(project=project).update(comparison_given_at=None)
+    audit.record(actor, project, "list.emptied", list=group)
+    return state(project, group)
+
+
+def check_group(group: str) -> None:
+    if group not in Group.values:
+        raise Refused(f"There is no list “{group}”. Choose from: {', '.join(Group.values)}.")
+
+
+def size(project: Project, group: str) -> int:
+    """Never to be shown of the comparison list."""
+    counts = _entries(project, group).aggregate(
+        held=Count("account", distinct=True), named=Count("pk", filter=Q(account=None))
+    )
+    return counts["held"] + counts["named"]
+
+
+def state(project: Project, group: str) -> str:
+    if group == Group.COMPARISON:
+        is_given = Setup.of(project).comparison_given_at
+        return "The comparison list is saved. Its size is never shown." if is_given else "The comparison list is empty."
+    name, count = "list of listed accounts" if group == Group.LISTED else "control list", size(project, group)
+    return f"The {name} has {count:,} account{'' if count == 1 else 's'}." if count else f"The {name} is empty."
+
+
+def _entries(project: Project, group: str) -> QuerySet[ListEntry]:
+    return ListEntry.objects.filter(project=project, group=group)
+
+
+def _clear(project: Project, group: str) -> set[int]:
+    """Return the accounts that were on it."""
+    accounts = set(_entries(project, group).exclude(account=None).values_list("account", flat=True))
+    _entries(project, group).delete()
+    return accounts

@@ -1,0 +1,59 @@
+"""Taking an erased account's name out of what models made of its followers. `erased` holds digests of names."""
+
+import json
+from collections.abc import Container
+from typing import Any
+
+from django.core.files.storage import default_storage
+
+from apps.jobs import folders
+from apps.projects.models import Project
+from apps.review.data import digests
+from apps.review.models import AccountModel, Erasure, Proposal
+from apps.review.models.erasures import ERASED
+from apps.review.models.pipeline import REGRESSION_FILE
+
+_UNNAMED = {"account": None, "words": "Whether it follows an account that has since been erased"}
+
+
+def all_erased(project: Project) -> set[str]:
+    return set(Erasure.objects.filter(project=project).values_list("digest", flat=True))
+
+
+def unnamed(project: Project, evidence: dict[str, Any], erased: Container[str] | None = None) -> dict[str, Any]:
+    """The weight stays, so that the contributions still add up to the score."""
+    contributions = evidence.get("contributions", [])
+    named = {
+        at: digests.of_name(project, name) for at, each in enumerate(contributions) if (name := each.get("account"))
+    }
+    if erased is None:
+        erased = set(
+            Erasure.objects.filter(project=project, digest__in=named.values()).values_list("digest", flat=True)
+        )
+    if not (gone := {at for at, digest in named.items() if digest in erased}):
+        return evidence
+    return evidence | {
+        "contributions": [each | _UNNAMED if at in gone else each for at, each in enumerate(contributions)]
+    }
+
+
+def unname_in_evidence(project: Project, erased: Container[str]) -> None:
+    for pk, evidence in list(Proposal.objects.filter(project=project).values_list("pk", "evidence")):
+        if (changed := unnamed(project, evidence, erased)) != evidence:
+            Proposal.objects.filter(pk=pk).update(evidence=changed)
+
+
+def unname_in_models(project: Project, erased: Container[str]) -> None:
+    """A much followed account is a feature by name. Its weight stays, and no follow matches it any more."""
+    for model in AccountModel.objects.filter(project=project):
+        if not default_storage.exists(name := f"{model.stored_as}/{REGRESSION_FILE}"):
+            continue
+        with default_storage.open(name) as file:
+            saved = json.load(file)
+        targets = (saved.get("combined") or {}).get("targets", [])
+        kept = [ERASED if digests.of_name(project, target) in erased else target for target in targets]
+        if kept != targets:
+            targets[:] = kept
+            with folders.draft() as folder:
+                (folder / REGRESSION_FILE).write_text(json.dumps(saved), encoding="utf-8")
+                folders.put(name, folder / REGRESSION_FILE)

@@ -1,0 +1,49 @@
+from django.db import models
+from django.utils import timezone
+
+from apps.projects.models import Project, User
+from apps.review.models.cases import Decision, Outcome
+
+ERASED = "[erased]"  # in place of a name, a text or an address
+
+
+class Erasure(models.Model):
+    """Keeps what was erased from being imported again, without keeping it."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    digest = models.CharField(max_length=64)  # of a name, or of a post's id or address
+    at = models.DateTimeField(default=timezone.now)  # what the account posts later is new conduct
+    left_traces = models.BooleanField(default=False)  # in the database's file, until that has been rewritten
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "digest"], name="each_erasure_once")]
+
+    def __str__(self) -> str:
+        return self.digest
+
+
+class ErasureRequest(models.Model):
+    """Two moderators made a block, so one person's erasure does not undo it."""
+
+    block = models.OneToOneField(Decision, models.CASCADE, primary_key=True, related_name="+")
+    asked_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"request to erase the account of decision {self.block_id}"
+
+
+class ErasedMeasure(models.Model):
+    """An erased account's mute or block, which the platform still applies. Whoever has the name can look it up."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    digests = models.JSONField()  # of its names
+    outcome = models.CharField(max_length=10, choices=Outcome)
+    ends_on = models.DateField()  # the first day on which it no longer holds
+
+    def __str__(self) -> str:
+        return f"{self.outcome} of an erased account"
+
+    @property
+    def is_in_force(self) -> bool:
+        return self.ends_on > timezone.localdate()
