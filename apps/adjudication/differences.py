@@ -29,6 +29,12 @@ class Difference:
     kinds: tuple[str, ...]
     options: tuple[Option, ...]  # each annotator has exactly one
 
+    @property
+    def key(self) -> str:
+        """Unique in its item, and the same after a label is renamed or another difference goes."""
+        extents = _extents(span for option in self.options for span in option.spans)
+        return f"{self.start}-{self.end}-{len(extents)}"
+
 
 def find_differences(answers: Mapping[str, Iterable[Span]]) -> tuple[list[Span], list[Difference]]:
     """The spans that everyone gave, and the rest as differences that can be settled one by one, in text order."""
@@ -39,8 +45,11 @@ def find_differences(answers: Mapping[str, Iterable[Span]]) -> tuple[list[Span],
     disputed = set.union(*given.values()) - agreed
     # Where everyone marked the same words only the label is in question, whatever lies around or inside them.
     shared = set.intersection(*(_extents(spans - agreed) for spans in given.values()))
-    groups = [{span for span in disputed if span[:2] == extent} for extent in shared]
-    groups += _overlapping(span for span in disputed if span[:2] not in shared)
+    relabelled: dict[tuple[int, int], set[Span]] = {extent: set() for extent in shared}
+    for span in disputed:
+        if span[:2] in shared:
+            relabelled[span[:2]].add(span)
+    groups = [*relabelled.values(), *_overlapping(span for span in disputed if span[:2] not in shared)]
     differences = [_difference(group, given) for group in groups]
     return sorted(agreed), sorted(differences, key=lambda each: (each.start, -each.end))
 

@@ -27,10 +27,31 @@ class Ruling(models.Model):
     replaced = models.JSONField(null=True)  # the final until then
     reason = models.CharField(max_length=20, choices=Reason, blank=True)
     note = models.TextField(blank=True)
+    as_example = models.BooleanField(default=False)
+    page = models.CharField(max_length=32, blank=True)  # random, for each showing of the item: tells two tabs apart
     at = models.DateTimeField(null=True, default=timezone.now)
 
     def __str__(self) -> str:
         return f"{self.item_id} {self.outcome}"
+
+
+class RulingDraft(models.Model):
+    """An unfinished ruling: shown to its author alone, until anyone settles, discards or reopens the item."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="+", db_index=False)
+    by = models.ForeignKey(User, models.CASCADE, related_name="+")
+    revision = models.PositiveIntegerField()  # the item's, as it was on screen
+    answer = models.JSONField(null=True)
+    decided = models.JSONField(default=list)  # the keys of the differences that are settled
+    reason = models.CharField(max_length=20, choices=Ruling.Reason, blank=True)
+    note = models.TextField(blank=True)
+    as_example = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "by"], name="one_ruling_draft_per_item_and_person")]
+
+    def __str__(self) -> str:
+        return f"draft of {self.by_id} on {self.item_id}"
 
 
 class Comment(models.Model):

@@ -40,6 +40,11 @@ def ruling_since(item: Item, revision: int) -> Ruling | None:
     return Ruling.objects.filter(item=item, revision__gt=revision).select_related("by").order_by("pk").last()
 
 
+def deciding() -> QuerySet[Ruling]:
+    """Oldest first, so an item's last one stands. Dismissing a flag decides nothing."""
+    return Ruling.objects.exclude(outcome=Ruling.Outcome.RETURNED).order_by("pk")
+
+
 def _letter(position: int) -> str:
     rounds, letter = divmod(position, len(ascii_uppercase))
     return ascii_uppercase[letter] + (str(rounds + 1) if rounds else "")
@@ -69,12 +74,18 @@ def thread(item: Item, reader: User) -> list[Post]:
     names |= {each.annotator_id: f"Annotator {letter}" for letter, each in lettered_annotations(item).items()}
     names[reader.pk] = "You"
     rows: list[Flag | Comment] = [*flags, *Comment.objects.filter(item=item).select_related("author").order_by("pk")]
-    still_open = [flag for flag in flags if flag.is_open]
-    posts = [
-        Post(names.get(row.author_id, row.author.username), row.text, row.at, row in flags, row in still_open)
-        for row in rows
-    ]
+    posts = []
+    for row in rows:
+        author, is_open_flag = names.get(row.author_id, row.author.username), isinstance(row, Flag) and row.is_open
+        posts.append(Post(author, row.text, row.at, isinstance(row, Flag), is_open_flag))
     return sorted(posts, key=lambda post: post.at.timestamp() if post.at else 0)
+
+
+def can_be_asked(project: Project, item: Item) -> bool:
+    """Whether any annotator would find a comment on the item. Those only named in an imported file have no login."""
+    answered = Annotation.objects.filter(item=item).exclude(purpose=Purpose.GOLD).values("annotator")
+    flagged = Flag.objects.filter(item=item).values("author")
+    return annotators_of(project).filter(Q(pk__in=answered) | Q(pk__in=flagged)).exists()
 
 
 def _commented(project: Project) -> QuerySet[Item]:

@@ -1,20 +1,21 @@
+from collections.abc import Sequence
+
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 
-from apps.adjudication import queries
-from apps.adjudication.models import Comment, Ruling
+from apps.adjudication import examples, queries, telling
+from apps.adjudication.models import Comment, Ruling, RulingDraft
 from apps.annotation import standing
 from apps.annotation.models import Annotation, Flag, Rework
 from apps.annotation.services.blindness import record_seen
 from apps.corpus import answers
 from apps.corpus.models import Final, Item
 from apps.formats.records import Answer
-from apps.projects import audit, markdown
+from apps.projects import audit
 from apps.projects.access import require, roles_of
 from apps.projects.errors import Refused, check_remark
 from apps.projects.labels import LabelSet
 from apps.projects.models import Project, Role, User
-from apps.projects.services.guidelines import add_example
 
 Outcome = Ruling.Outcome
 
@@ -30,22 +31,30 @@ def rule(
     answer: Answer | None = None,
     reason: str = "",
     note: str = "",
-    as_example: bool = False,
-) -> None:
-    """Settle, discard or reopen an item, or dismiss its flags. `revision` is the item's as it was on screen."""
+    as_example: bool | None = None,
+    page: str = "",
+) -> Ruling:
+    """Settle, discard or reopen an item, or dismiss its flags. `revision` is the item's as it was on screen.
+
+    A `page` that never got the reply to its ruling can revise it. Without `as_example`, an example stays one.
+    """
     require(actor, project, Role.ADJUDICATOR, *([Role.MANAGER] if outcome == Outcome.REOPENED else []))
     if outcome not in Outcome.values or reason not in ("", *Ruling.Reason.values):
         raise Refused("Choose an outcome and a reason from those offered.")
     [item] = standing.lock(project, [item_id])
     labels = LabelSet(project, for_new_work=True)
     answer = answers.clean(answer or {}, text=item.text, labels=labels) if outcome == Outcome.SETTLED else None
+    before = queries.deciding().filter(item=item).last()
+    if as_example is None:
+        as_example = examples.is_example(project, item, before)
+    as_example &= outcome == Outcome.SETTLED
     if item.revision != revision:
         last = queries.ruling_since(item, revision)
-        asked = (actor, outcome, answer, reason, note)
-        if last and (last.by, last.outcome, last.answer, last.reason, last.note) == asked:
-            return
-        what = f"{last.by} {last.get_outcome_display()}" if last else "its answers changed"
-        raise Refused(f"While you had this item open, {what}. Nothing was saved: reload to see it as it is now.")
+        asked = (actor, outcome, answer, reason, note, as_example)
+        if last and (last.by, last.outcome, last.answer, last.reason, last.note, last.as_example) == asked:
+            return last
+        if not (last and _is_from(last, actor, page) and last.revision == item.revision):
+            raise _overtaken(actor, project, item, revision)
     replaced = Final.objects.filter(item=item).values_list("answer", flat=True).first()
     if outcome == Outcome.REOPENED:
         # The item may go back to the annotators, and whoever reopens it has seen its final.
@@ -65,19 +74,32 @@ def rule(
         replaced=replaced,
         reason=reason,
         note=note,
+        as_example=as_example,
+        page=page,
     )
     audit.record(actor, project, f"item.{outcome}", item_id=item.pk, ruling=ruling.pk, as_example=as_example)
-    if as_example and answer is not None:
-        add_example(actor=actor, project=project, markdown=_example(project, item, answer, note))
+    if outcome != Outcome.RETURNED:
+        RulingDraft.objects.filter(item=item).delete()
+        examples.follow(project, ruling, before)
+    return ruling
+
+
+def _is_from(ruling: Ruling, actor: User, page: str) -> bool:
+    return bool(page) and (ruling.by, ruling.page) == (actor, page)
+
+
+def _overtaken(actor: User, project: Project, item: Item, revision: int) -> Refused:
+    what = telling.what_happened(project, item, revision, actor)
+    return Refused(f"Since this page was loaded, {what} That stands: reload to see it.")
 
 
 def _apply(project: Project, item: Item, outcome: str, answer: Answer | None) -> None:
     if outcome == Outcome.RETURNED:
         if not Flag.objects.filter(item=item, is_open=True).exists():
-            raise Refused("This item has no open flag.")
+            raise Refused(f"This item has no open flag. {telling.what_stands(project, item)}")
         return
     if outcome == Outcome.REOPENED and item.state not in (Item.State.FINAL, Item.State.DISCARDED):
-        raise Refused("Only a final or discarded item can be reopened.")
+        raise Refused(f"Only a final or discarded item can be reopened. {telling.what_stands(project, item)}")
     Final.objects.filter(item=item).delete()
     Rework.objects.filter(item=item, is_open=True).update(is_open=False)
     item.state = Item.State.DISCARDED if outcome == Outcome.DISCARDED else Item.State.NEW
@@ -87,14 +109,40 @@ def _apply(project: Project, item: Item, outcome: str, answer: Answer | None) ->
         Final.objects.create(item_id=item.pk, project=project, answer=answer, source=Final.Source.ADJUDICATED)
 
 
-def _example(project: Project, item: Item, answer: Answer, note: str) -> str:
-    start, end = item.mention or (0, 0)
-    before, name, after = (
-        markdown.literal(part) for part in (item.text[:start], item.text[start:end], item.text[end:])
-    )
-    labels = markdown.literal(answers.kind_of(project).describe(answer, item.text))
-    remark = f". {markdown.literal(note)}" if note else ""
-    return f"> “{before}{f'**{name}**' if name else ''}{after}”\n\n**{labels}**{remark}"
+@transaction.atomic
+def keep_draft(
+    *,
+    actor: User,
+    project: Project,
+    item_id: int,
+    revision: int,
+    page: str,
+    answer: Answer | None,
+    decided: Sequence[str],
+    reason: str,
+    note: str,
+    as_example: bool | None,
+) -> None:
+    """Like an annotator's draft, it decides nothing and stays out of the audit log."""
+    require(actor, project, Role.ADJUDICATOR)
+    [item] = standing.lock(project, [item_id])
+    if last := queries.deciding().filter(item=item, revision__gt=revision).last():
+        if not _is_from(last, actor, page):
+            raise _overtaken(actor, project, item, revision)
+        revision = last.revision
+    fields = {
+        "revision": revision,
+        "answer": answers.clean(answer, text=item.text, labels=LabelSet(project)) if answer else None,
+        "decided": sorted(set(decided)),
+        "reason": reason,
+        "note": note,
+        "as_example": bool(as_example),
+    }
+    RulingDraft.objects.update_or_create(item=item, by=actor, defaults=fields)
+
+
+def drop_draft(*, actor: User, item: Item) -> None:
+    RulingDraft.objects.filter(item=item, by=actor).delete()
 
 
 @transaction.atomic

@@ -7,6 +7,7 @@ urlpatterns = [
     path("p/<slug:slug>/adjudicate/<int:item_id>/", views.adjudicate, name="adjudicate-item"),
     path("p/<slug:slug>/adjudicate/<int:item_id>/next/", views.following, name="adjudicate-next"),
     path("p/<slug:slug>/adjudicate/<int:item_id>/rule/", views.rule, name="rule"),
+    path("p/<slug:slug>/adjudicate/<int:item_id>/draft/", views.draft, name="ruling-draft"),
     path("p/<slug:slug>/items/<int:item_id>/reopen/", views.reopen, name="reopen"),
     path("p/<slug:slug>/items/<int:item_id>/send-back/", views.send_back, name="send-back"),
     path("p/<slug:slug>/discussions/", views.discussions, name="discussions"),

@@ -1,6 +1,6 @@
+import re
 from typing import Any
 
-from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
@@ -9,8 +9,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 from django_htmx.http import push_url
 
-from apps.adjudication import queries, services
-from apps.adjudication.comparison import compare_labels, compare_spans
+from apps.adjudication import queries, services, telling
+from apps.adjudication.dispute import dispute
+from apps.adjudication.forms import LeavingForm, RemarksForm, RulingForm, SendBackForm
 from apps.adjudication.models import Ruling
 from apps.annotation.queries import own_annotation
 from apps.annotation.services import rework
@@ -18,57 +19,23 @@ from apps.annotation.services.blindness import record_seen
 from apps.corpus.answers import kind_of
 from apps.corpus.models import Final, Item
 from apps.corpus.queries import item_or_404
-from apps.corpus.renaming import renamed
+from apps.formats.records import Answer
 from apps.projects.access import Request, project_view
 from apps.projects.care import limit_reached
 from apps.projects.errors import Refused
 from apps.projects.models import Project, Role
-from apps.projects.presets import PRESETS
 
-_REASON_KEYS = {Ruling.Reason.MISREADING: "m", Ruling.Reason.AMBIGUOUS: "a", Ruling.Reason.GUIDELINES: "p"}
 _DISCUSSIONS_SHOWN = 200
+_DIFFERENCE_KEY = re.compile(r"[0-9]{1,9}-[0-9]{1,9}-[0-9]{1,9}")
 
 
-class RulingForm(forms.Form):
-    revision = forms.IntegerField(min_value=0)
-    outcome = forms.ChoiceField(choices=Ruling.Outcome.choices)
-    reason = forms.ChoiceField(choices=Ruling.Reason.choices, required=False)
-    note = forms.CharField(required=False)
-    as_example = forms.BooleanField(required=False)
-
-
-class SendBackForm(forms.Form):
-    annotation = forms.IntegerField(min_value=0, max_value=2**62)
-    comment = forms.CharField()
-
-
-def _dispute(request: Request, project: Project, item: Item) -> dict[str, Any]:
-    record_seen(actor=request.user, project=project, items=[item])
-    kind, annotations = kind_of(project), queries.lettered_annotations(item)
-    final, posts = Final.objects.filter(item=item).first(), queries.thread(item, request.user)
-    context = {
-        "item": item,
-        "kind": kind,
-        "question": PRESETS[project.task].question,
-        "annotations": annotations,
-        "final": final,
-        "posts": posts,
-        "flags": [post for post in posts if post.is_open_flag],
-        "reasons": _REASON_KEYS.items(),
-    }
-    answers = {letter: renamed(each.answer, project.current_names) for letter, each in annotations.items()}
-    if kind.key == "spans":
-        spans = {letter: answer["spans"] for letter, answer in answers.items()}
-        return context | {"comparison": compare_spans(item.text, spans, final.answer["spans"] if final else None)}
-    given = {letter: kind.labels_in(answer) for letter, answer in answers.items()}
-    return context | compare_labels(given, project.label_names)
-
-
-def _card(request: Request, project: Project, item_id: int | None, *, status: str = "", last: int = 0) -> HttpResponse:
-    context: dict[str, Any] = {"waiting": queries.waiting_count(project), "status": status, "last": last}
+def _card(request: Request, project: Project, item_id: int | None, **news: Any) -> HttpResponse:
+    context: dict[str, Any] = {"waiting": queries.waiting_count(project), **news}
     context["limit_reached"] = limit_reached(request.user, project)
     if item_id and not context["limit_reached"]:
-        context |= _dispute(request, project, item_or_404(project, item_id))
+        item = item_or_404(project, item_id)
+        record_seen(actor=request.user, project=project, items=[item])
+        context |= dispute(request.user, project, item)
     if not request.htmx:
         return render(request, "adjudication/queue.html", context)
     # The address names the item, so that a reload after a refusal shows that same item.
@@ -80,6 +47,30 @@ def _card(request: Request, project: Project, item_id: int | None, *, status: st
     return push_url(render(request, "adjudication/_card.html", context), url)
 
 
+def _left_behind(request: Request, project: Project) -> str:
+    """What has become of the item that is left, if it is not as the page showed it: a reply may have been lost."""
+    form = LeavingForm(request.GET)
+    item = Item.objects.filter(project=project, pk=form.cleaned_data["leaves"]).first() if form.is_valid() else None
+    if item is None or item.revision == form.cleaned_data["revision"]:
+        return ""
+    record_seen(actor=request.user, project=project, items=[item])
+    what = telling.what_happened(project, item, form.cleaned_data["revision"], request.user)
+    return f"Before you left the last item, {what}"
+
+
+def _chosen(request: Request, project: Project) -> Answer | None:
+    """None while nothing is chosen. Having no labels is a choice of its own, so that nobody makes it by accident."""
+    kind = kind_of(project)
+    is_chosen = request.POST.get(kind.key) or (kind.key == "labels" and "no_labels" in request.POST)
+    return kind.from_form(request.POST) if is_chosen else None
+
+
+def _cleaned(form: RemarksForm) -> dict[str, Any]:
+    if not form.is_valid():
+        raise Refused(f"The {next(iter(form.errors))} is not valid. Reload the page and try again.")
+    return form.cleaned_data
+
+
 @project_view(Role.ADJUDICATOR)
 def queue(request: Request, project: Project) -> HttpResponse:
     item_id = queries.next_waiting(project)
@@ -89,24 +80,50 @@ def queue(request: Request, project: Project) -> HttpResponse:
 @project_view(Role.ADJUDICATOR)
 @never_cache
 def adjudicate(request: Request, project: Project, item_id: int) -> HttpResponse:
-    return _card(request, project, item_id)
+    return _card(request, project, item_id, left_behind=_left_behind(request, project))
 
 
 @project_view(Role.ADJUDICATOR)
+@never_cache
 def following(request: Request, project: Project, item_id: int) -> HttpResponse:
-    return _card(request, project, queries.next_waiting(project, item_or_404(project, item_id).pk), last=item_id)
+    next_id = queries.next_waiting(project, item_or_404(project, item_id).pk)
+    status = "No other item is waiting" if next_id == item_id else ""
+    return _card(request, project, next_id, status=status, last=item_id, left_behind=_left_behind(request, project))
 
 
 @project_view(Role.ADJUDICATOR)
 @require_POST
 def rule(request: Request, project: Project, item_id: int) -> HttpResponse:
-    item, form = item_or_404(project, item_id), RulingForm(request.POST)
-    if not form.is_valid():
-        raise Refused(f"Nothing was saved, because the {next(iter(form.errors))} is not valid.")
-    answer = kind_of(project).from_form(request.POST)
-    services.rule(actor=request.user, project=project, item_id=item.pk, answer=answer, **form.cleaned_data)
-    status = f"You {Ruling.Outcome(form.cleaned_data['outcome']).label}"
-    return _card(request, project, queries.next_waiting(project, item.pk), status=status, last=item.pk)
+    item, given = item_or_404(project, item_id), _cleaned(RulingForm(request.POST))
+    answer, guidelines = _chosen(request, project), project.guidelines_revision
+    if given["outcome"] == Ruling.Outcome.SETTLED:
+        if request.POST.get("has_open_differences"):
+            raise Refused("A difference is still open. Choose an answer for each one first.")
+        if answer is None:
+            is_multiple = kind_of(project).key == "labels"
+            raise Refused("Tick the labels that apply, or “No labels”." if is_multiple else "Choose an answer first.")
+    ruling = services.rule(actor=request.user, project=project, item_id=item.pk, answer=answer, **given)
+    news = {"status": telling.what_was_ruled(project, ruling), "last": item.pk}
+    news["has_new_guidelines"] = project.guidelines_revision != guidelines
+    return _card(request, project, queries.next_waiting(project, item.pk), **news)
+
+
+@project_view(Role.ADJUDICATOR)
+@require_POST
+def draft(request: Request, project: Project, item_id: int) -> HttpResponse:
+    item = item_or_404(project, item_id)
+    if "drops" in request.POST:
+        services.drop_draft(actor=request.user, item=item)
+        return _card(request, project, item.pk, status="You dropped your draft")
+    services.keep_draft(
+        actor=request.user,
+        project=project,
+        item_id=item.pk,
+        answer=_chosen(request, project),
+        decided=_DIFFERENCE_KEY.findall(request.POST.get("decided", "")),
+        **_cleaned(RemarksForm(request.POST)),
+    )
+    return HttpResponse(status=204)
 
 
 @project_view(Role.ADJUDICATOR, Role.MANAGER)
@@ -115,11 +132,15 @@ def send_back(request: Request, project: Project, item_id: int) -> HttpResponse:
     item, form = item_or_404(project, item_id), SendBackForm(request.POST)
     if not form.is_valid():
         raise Refused("Nothing was sent back. Choose an answer, and say what the annotator should look at again.")
-    annotation, comment = form.cleaned_data["annotation"], form.cleaned_data["comment"]
-    rework.send_back(actor=request.user, project=project, item_id=item.pk, annotation_id=annotation, comment=comment)
+    answer, comment = form.cleaned_data["annotation"], form.cleaned_data["comment"]
+    try:
+        rework.send_back(actor=request.user, project=project, item_id=item.pk, annotation_id=answer, comment=comment)
+    except Refused as refusal:
+        record_seen(actor=request.user, project=project, items=[item])
+        raise Refused(f"{refusal} {telling.what_stands(project, item_or_404(project, item_id))}") from refusal
     if request.htmx and Role.ADJUDICATOR in request.roles:
         return _card(request, project, queries.next_waiting(project, item.pk), status="You sent it back", last=item.pk)
-    messages.success(request, "Sent back. It is the next item that the annotator gets.")
+    messages.success(request, "Sent back. The annotator gets it before any new item.")
     return redirect("item", project.slug, item.pk)
 
 
@@ -127,17 +148,22 @@ def send_back(request: Request, project: Project, item_id: int) -> HttpResponse:
 @require_POST
 def reopen(request: Request, project: Project, item_id: int) -> HttpResponse:
     item, form = item_or_404(project, item_id), RulingForm({**request.POST.dict(), "outcome": Ruling.Outcome.REOPENED})
-    if not form.is_valid():
-        raise Refused("The item was not reopened. Reload the page and try again.")
-    services.rule(actor=request.user, project=project, item_id=item.pk, **form.cleaned_data)
-    messages.success(request, "Reopened. The earlier final stays in the history.")
+    guidelines = project.guidelines_revision
+    ruling = services.rule(actor=request.user, project=project, item_id=item.pk, **_cleaned(form))
+    sentences = [
+        f"Reopened. {telling.what_stands(project, item_or_404(project, item_id))}",
+        "The earlier final stays in the history." if ruling.replaced else "",
+        "Its example is taken out of the guidelines." if project.guidelines_revision != guidelines else "",
+    ]
+    messages.success(request, " ".join(filter(None, sentences)))
     return redirect("item", project.slug, item.pk)
 
 
 @project_view(Role.ANNOTATOR)
 def discussions(request: Request, project: Project) -> HttpResponse:
-    items = queries.discussions(request.user, project)[:_DISCUSSIONS_SHOWN]
-    return render(request, "adjudication/discussions.html", {"items": items})
+    items = list(queries.discussions(request.user, project)[: _DISCUSSIONS_SHOWN + 1])
+    context = {"items": items[:_DISCUSSIONS_SHOWN], "has_more": len(items) > _DISCUSSIONS_SHOWN}
+    return render(request, "adjudication/discussions.html", context)
 
 
 @project_view()
@@ -149,6 +175,7 @@ def discussion(request: Request, project: Project, item_id: int) -> HttpResponse
     if request.method == "POST":
         services.comment(actor=request.user, project=project, item=item, text=request.POST.get("text", ""))
     context = {"item": item, "posts": queries.thread(item, request.user), "is_sent": request.method == "POST"}
+    context["can_be_asked"] = queries.can_be_asked(project, item)
     if request.htmx:
         return render(request, "adjudication/_thread.html", context)
     context |= {"own": own_annotation(request.user, item), "final": Final.objects.filter(item=item).first()}

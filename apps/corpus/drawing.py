@@ -1,7 +1,8 @@
 """A text with its spans as HTML. static/js/spans/drawing.js makes the same markup in the browser."""
 
+import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -10,23 +11,42 @@ from django.utils.safestring import SafeString
 
 Span = Mapping[str, Any]
 _DEEPEST_LANE = 3  # that the stylesheet knows
+# Unicode's bidirectional classes. A new line ends the reach of the letters before it.
+_DIRECTIONS = {"L": "ltr", "R": "rtl", "AL": "rtl", "B": ""}
+_TAKES_DIRECTION = ("EN", "AN", "NSM")
 
 
 def lanes(spans: Sequence[Span]) -> list[int]:
     """How far under the text each span's line runs: below every shorter span that it overlaps."""
-    heights: defaultdict[int, int] = defaultdict(int)
+    edges = sorted({span[edge] for span in spans for edge in ("start", "end")})
+    place = {edge: index for index, edge in enumerate(edges)}
+    heights = [0] * len(edges)  # from each edge to the next
     found = [0] * len(spans)
     for index, span in sorted(enumerate(spans), key=lambda each: each[1]["end"] - each[1]["start"]):
-        covered = range(span["start"], span["end"])
-        found[index] = max(heights[at] for at in covered)
-        heights.update(dict.fromkeys(covered, found[index] + 1))
+        first, last = place[span["start"]], place[span["end"]]
+        found[index] = max(heights[first:last])
+        heights[first:last] = [found[index] + 1] * (last - first)
+    return found
+
+
+def directions(text: str, ends: Iterable[int]) -> dict[int, str]:
+    """Which way the text runs just before each of these offsets, or "" after punctuation, which runs as a label does.
+
+    A label has no direction of its own, so after the last word of a run it would go to the run's other end.
+    """
+    found, direction, read = {}, "", 0
+    for end in sorted(set(ends)):
+        classes = (unicodedata.bidirectional(text[at]) for at in range(end - 1, read - 1, -1))
+        direction, read = next((_DIRECTIONS[each] for each in classes if each in _DIRECTIONS), direction), end
+        last = unicodedata.bidirectional(text[end - 1])
+        found[end] = direction if last in _DIRECTIONS or last in _TAKES_DIRECTION else ""
     return found
 
 
 def draw(text: str, spans: Sequence[Span], hues: Mapping[str, str]) -> SafeString:
     """Elements must nest, so where two spans cross, the shorter is drawn in pieces."""
     spans = [span for span in spans if 0 <= span["start"] < span["end"] <= len(text)]
-    lane = lanes(spans)
+    lane, direction = lanes(spans), directions(text, (span["end"] for span in spans))
     starting = defaultdict(list)
     for index, span in enumerate(spans):
         starting[span["start"]].append(index)
@@ -50,7 +70,9 @@ def draw(text: str, spans: Sequence[Span], hues: Mapping[str, str]) -> SafeStrin
         for index in covering[kept:]:
             span = spans[index]
             classes = ["span", hues.get(span["label"], "hue-none"), f"lane-{min(lane[index], _DEEPEST_LANE)}"]
-            classes += filter(None, ["opens" if span["start"] == start else "", span.get("class")])
+            classes += filter(
+                None, ["opens" if span["start"] == start else "", direction[span["end"]], span.get("class")]
+            )
             html.append(f'<span class="{escape(" ".join(classes))}">')
             opened.append(index)
         # The HTML parser folds a literal CRLF, which would shift every offset read from the page.

@@ -1,7 +1,11 @@
-// The adjudicator's desk: taking an annotator's answer, settling without Enter, and clearing a reason.
+// The adjudicator's desk: taking an annotator's answer, settling without Enter, choosing no labels, and clearing a reason.
+import { announce } from "./swaps.js";
+
 const AT_ONCE = "doubleread-settles-at-once";
 const desk = document.getElementById("card");
 const atOnce = () => desk.querySelector("[data-at-once]");
+const noLabels = () => desk.querySelector("[name=no_labels]");
+const drafted = () => desk.querySelector(".ruling").dispatchEvent(new Event("drafted", { bubbles: true }));
 let isStepping = false; // the arrow keys go through radio buttons by ticking each
 
 function show() {
@@ -12,11 +16,22 @@ function answered() {
   if (atOnce()?.checked) desk.querySelector("[value=settled]").click();
 }
 
+function sayNothingIsChosen(isSo) {
+  const notice = desk.querySelector("[data-nothing-chosen]");
+  notice.hidden = !isSo;
+  if (isSo) announce(notice.textContent);
+}
+
 function take(row) {
   const names = [...row.querySelectorAll("[data-label]")].map((chip) => chip.dataset.label);
   for (const input of desk.querySelectorAll(".choices :is([type=radio], [type=checkbox])")) input.checked = names.includes(input.value);
+  if (noLabels()) {
+    noLabels().checked = !names.length;
+    sayNothingIsChosen(false);
+  }
   desk.focus({ preventScroll: true }); // so that Enter goes on meaning "settle"
-  document.getElementById("announcer").textContent = `Chosen: ${names.join(", ") || "no labels"}`;
+  announce(`Chosen: ${names.join(", ") || "no labels"}`);
+  drafted();
   answered();
 }
 
@@ -27,12 +42,26 @@ desk.addEventListener("click", (event) => {
   if (target.matches(".reasons label") && target.control.checked) {
     event.preventDefault();
     target.control.checked = false;
+    drafted();
   }
+  // Not on "change": the label of a final is ticked already.
+  if (target.matches(".choices [type=radio]") && !isStepping) answered();
 });
 
 desk.addEventListener("change", ({ target }) => {
   if (target === atOnce()) localStorage.setItem(AT_ONCE, target.checked ? "yes" : "");
-  if (target.matches(".choices [type=radio]") && !isStepping) answered();
+  if (!target.matches("[name=labels], [name=no_labels]")) return;
+  for (const box of desk.querySelectorAll(target === noLabels() ? "[name=labels]" : "[name=no_labels]")) box.checked = false;
+  sayNothingIsChosen(false);
+});
+
+desk.addEventListener("input", ({ target }) => target.name === "note" && drafted());
+
+desk.addEventListener("htmx:confirm", (event) => {
+  const isSettling = event.target.matches(".ruling") && (event.detail.triggeringEvent?.submitter?.value ?? "settled") === "settled";
+  if (!isSettling || !noLabels() || desk.querySelector(":is([name=labels], [name=no_labels]):checked")) return;
+  event.preventDefault();
+  sayNothingIsChosen(true);
 });
 
 desk.addEventListener("answered", answered);

@@ -26,7 +26,7 @@ reveal.addEventListener("click", () => {
 });
 // An annotator's answer to a text that they have not seen shows the text instead.
 document.addEventListener("htmx:confirm", (event) => {
-  if (!event.target.matches("[data-covered] [data-draft]:has(.text:not(.shown))")) return;
+  if (!event.target.matches("[data-covered] [data-draft]:not(.ruling):has(.text:not(.shown))")) return;
   event.preventDefault();
   uncover();
 });

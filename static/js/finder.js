@@ -58,7 +58,7 @@ function leave(finder) {
 function choose(finder, control) {
   if (!control) return;
   // Spans are selected between labels, and an adjudicator goes on to give a reason.
-  isKept = finder.matches("[data-draft] .asked *");
+  isKept = finder.matches("[data-draft]:not(.ruling) .asked *");
   control.click();
   if (isKept) finder.focus({ preventScroll: true });
   else if (!finder.closest("[data-editor]")) leave(finder);

@@ -20,6 +20,7 @@ OFFSETS = [
     ("זה דני כאן", 3, 6),
     ("我在北京大学", 2, 4),
 ]
+MIXED = {"נסע אל תל אביב עם Google Israel בשנת": "Google Israel", "We met in תל אביב today": "תל אביב"}
 # Measured apart from the editor's own arithmetic, which is what the tests are about.
 BOX = """(text, words) => {
   const walker = document.createTreeWalker(text, NodeFilter.SHOW_TEXT), range = document.createRange();
@@ -60,6 +61,7 @@ def desks(running):
         offsets=("spans", LABELS, [{"text": text} for text, _, _ in OFFSETS]),
         editing=("spans", many, [{"text": "Bank of Oslo in Oslo Oslofjord"}]),
         suggested=("spans", LABELS, [{"text": "Ann saw Oslo", "prediction": suggested}]),
+        mixed=("spans", LABELS, [{"text": text} for text in MIXED]),
         leaps=("spans", LABELS, [{"text": "so I met Jean-Luc Picard and @data_1 in New York，我在北京"}]),
     )
 
@@ -131,3 +133,22 @@ def test_the_space_bar_leaps_to_each_likely_name_that_has_no_span(admin):
         press(admin, keys)
         landings.append(admin.locator("[data-part=quote]").text_content())
     assert landings == ["Jean-Luc Picard", "data_1", "New York", "我", "data_1", "我"]
+
+
+def test_in_a_run_of_the_other_direction_an_edge_letter_selects_its_word_and_the_label_stands_by_it(admin):
+    admin.goto("/p/mixed/label/")
+    for run in MIXED.values():
+        first, last = run.split()
+        for word in (first, last):
+            left, right, y = box(admin, word)
+            for x in (left, right):
+                press(admin, "Escape")
+                admin.mouse.click(x, y)
+                assert admin.locator("[data-part=quote]").text_content() == word
+        press(admin, "Enter")
+        expect(admin.locator("[data-part=warning]")).to_contain_text("need a label")
+        press(admin, "3")
+        tag = admin.locator(".span-tag").bounding_box()
+        places = {first: box(admin, first)[0], last: box(admin, last)[0], "label": tag["x"] + tag["width"] / 2}
+        assert sorted(places, key=places.get, reverse=not run.isascii()) == [first, last, "label"]
+        press_for_next(admin, "Enter")

@@ -1,9 +1,12 @@
 """Labels on a page: their colours and keys, and those of an answer."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
 from django import template
+from django.template.loader import render_to_string
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
@@ -28,7 +31,8 @@ def colour(label: Label) -> str:
 def _keys(project: Project) -> tuple[str, bool]:
     """The labels' keys by position, and whether they run out. The span editor has other uses for letters."""
     keys = _DIGITS if kind_of(project).key == "spans" else _KEYS
-    run_out = any(label.position >= len(keys) for label in project.offered_labels)
+    # From the end, where a long list tells at once.
+    run_out = any(label.position >= len(keys) and not label.is_retired for label in reversed(project.label_list))
     # Beside a finder no letter is a label's key: a name typed outside it would answer one item after another.
     return _DIGITS if run_out else keys, run_out
 
@@ -50,9 +54,64 @@ def palette(project: Project, *leading: Collection[str] | None) -> Palette:
     """The labels on offer. Where the keys run out they are found by typing, and those named in `leading` come first."""
     offered, (keys, has_finder) = project.offered_labels, _keys(project)
     if has_finder:
-        offered.sort(key=lambda label: not any(label.name in names for names in leading if names))
+        first = {name for names in leading if names for name in names}
+        offered.sort(key=lambda label: label.name not in first)
     labels = [(label, colour(label), keys[label.position : label.position + 1]) for label in offered]
     return Palette(labels, is_dense=has_finder or len(offered) > len(_DIGITS), has_finder=has_finder)
+
+
+@lru_cache(maxsize=10_000)
+def _control(template_name: str, **context: Any) -> str:
+    """Nearly every label's control is the same on each item, and a template is slow to draw a thousand."""
+    return render_to_string(template_name, context).strip()
+
+
+@register.simple_tag
+def choices(
+    offered: Palette,
+    control: str,
+    field: str,
+    chosen: Collection[str] | None,
+    suggested: Collection[str] | None,
+    score: str,
+    votes: Mapping[str, Sequence[str]] | None,
+) -> SafeString:
+    """A control for each label. `score` is the suggestion's, and `votes` has the letters of those who gave a label."""
+    chosen, suggested, votes = set(chosen or ()), set(suggested or ()), votes or {}
+    suggestion_takes_enter = offered.has_finder and control == "submit" and not chosen
+    controls = (
+        _control(
+            "corpus/answers/_choice.html",
+            control=control,
+            field=field,
+            name=label.name,
+            description=label.description,
+            hue=hue,
+            key=key,
+            is_dense=offered.is_dense,
+            is_chosen=label.name in chosen,
+            is_suggested=label.name in suggested,
+            takes_enter=suggestion_takes_enter and label.name in suggested,
+            score=score if label.name in suggested else "",
+            letters=tuple(votes.get(label.name, ())),
+        )
+        for label, hue, key in offered.labels
+    )
+    return SafeString("\n".join(controls))
+
+
+@register.simple_tag
+def span_labels(offered: Palette) -> SafeString:
+    buttons = (
+        _control("corpus/editor/_label.html", name=label.name, description=label.description, hue=hue, key=key)
+        for label, hue, key in offered.labels
+    )
+    return SafeString("".join(buttons))
+
+
+@register.simple_tag
+def retired_among(project: Project, names: Collection[str] | None) -> list[str]:
+    return [label.name for label in project.label_list if label.is_retired and label.name in (names or ())]
 
 
 @register.filter
@@ -62,7 +121,7 @@ def labels_in(answer: Answer | None, project: Project) -> list[str]:
 
 @register.filter
 def chips(answer: Answer, project: Project) -> SafeString:
-    names = labels_in(answer, project)
+    names = set(labels_in(answer, project))
     if not names:
         return format_html('<span class="chip hue-none">{}</span>', f"no {kind_of(project).key}")
     shown = ((colour(label), label.name) for label in project.label_list if label.name in names)

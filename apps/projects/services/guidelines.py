@@ -1,5 +1,7 @@
 """Every change to the guidelines is a numbered revision. The project's row holds a copy of the one in force."""
 
+from collections.abc import Callable
+
 from django.db import transaction
 
 from apps.projects import audit
@@ -8,7 +10,8 @@ from apps.projects.errors import Refused
 from apps.projects.models import GuidelinesRead, GuidelinesRevision, Project, Role, User
 
 MAX_SUMMARY = 300
-_EXAMPLES_HEADING = "## Adjudicated examples"
+# What brings an earlier text up to date, such as an example whose ruling has changed since. Later apps add to it.
+ON_RESTORING: list[Callable[[Project, str], str]] = []
 
 
 def _lock(project: Project) -> None:
@@ -59,19 +62,22 @@ def restore_guidelines(*, actor: User, project: Project, number: int) -> bool:
     earlier = GuidelinesRevision.objects.filter(project=project, number=number).first()
     if earlier is None:
         raise Refused(f"The guidelines have no revision {number}. Choose one from their history.")
-    if changed := revise(actor, project, earlier.text, f"Restored revision {number}"):
+    text = earlier.text
+    for update in ON_RESTORING:
+        text = update(project, text)
+    summary = (
+        f"Restored revision {number}{'' if text == earlier.text else ', with its examples as they are ruled today'}"
+    )
+    if changed := revise(actor, project, text, summary):
         audit.record(actor, project, "guidelines.restored", revision=project.guidelines_revision, restored=number)
     return changed
 
 
-@transaction.atomic
-def add_example(*, actor: User, project: Project, markdown: str, summary: str = "Added an adjudicated example") -> None:
-    require(actor, project, Role.ADJUDICATOR)
+def revise_examples(actor: User, project: Project, rewrite: Callable[[str], str], *, summary: str, action: str) -> None:
+    """Call in the transaction that changed what the examples show. `rewrite` gets the text in force."""
     _lock(project)
-    text = project.guidelines.rstrip()
-    parts = (text, "" if _EXAMPLES_HEADING in text else _EXAMPLES_HEADING, markdown)
-    if revise(actor, project, "\n\n".join(filter(None, parts)), summary):
-        audit.record(actor, project, "guidelines.example_added", revision=project.guidelines_revision)
+    if revise(actor, project, rewrite(project.guidelines), summary):
+        audit.record(actor, project, action, revision=project.guidelines_revision)
 
 
 @transaction.atomic

@@ -1,5 +1,5 @@
 // What each control of the editor does. Keys reach these through the controls' data-key.
-import { neighbour, nudged, occurrences, sameRange } from "./units.js";
+import { neighbour, nudged, occurrences, outside } from "./units.js";
 
 export const isLabelled = (mark) => mark?.kind === "span" || mark?.kind === "suggestion";
 
@@ -7,9 +7,9 @@ export const isLabelled = (mark) => mark?.kind === "span" || mark?.kind === "sug
 export function repeats({ work, units, letters }) {
   const span = work.current;
   if (span?.kind !== "span") return [];
-  const within = (range, outer) => outer.label === span.label && outer.start <= range.start && range.end <= outer.end;
-  const isFree = (range) => !work.spans.some((each) => sameRange(each, range) || within(range, each));
-  return occurrences(units, letters, span).filter(isFree);
+  const taken = new Set(work.spans.map(({ start, end }) => `${start} ${end}`));
+  const found = occurrences(units, letters, span).filter(({ start, end }) => !taken.has(`${start} ${end}`));
+  return outside(found, work.spans.filter(({ label }) => label === span.label));
 }
 
 /** The arrow keys point the other way in right-to-left text. */
@@ -32,7 +32,7 @@ export const ACTIONS = {
 
   leap({ work, names }, step) {
     const { current, spans } = work;
-    const free = names.filter((name) => !spans.some((span) => span.start <= name.start && name.end <= span.end));
+    const free = outside(names, spans);
     const isPast = (name) => !current || (step > 0 ? name.end > current.end : name.start < current.start);
     const name = step > 0 ? (free.find(isPast) ?? free[0]) : (free.findLast(isPast) ?? free.at(-1));
     if (name) work.select(name);

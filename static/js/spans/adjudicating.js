@@ -1,23 +1,8 @@
 // An adjudicator's editor: agreed spans are there already, and each difference is settled by choosing an option.
+import { Differences, spansFrom } from "./differences.js";
 import { Editor, onEachEditor } from "./editor.js";
-import { overlap } from "./units.js";
-import { sameSpan, Work } from "./work.js";
-
-const spansFrom = (work, difference) => work.spans.filter((span) => span.from === difference.index);
-
-const panelOf = (root, difference) => root.querySelectorAll("[data-difference]")[difference.index];
-
-/** The other open differences with the same words and options. Going back to a settled one changes it alone. */
-function alike({ open }, difference) {
-  return open.includes(difference) ? open.filter((each) => each !== difference && each.sort === difference.sort) : [];
-}
-
-/** Which option the answer now follows: -1 for one of the adjudicator's own, or while the difference is open. */
-function followed(work, difference) {
-  const spans = spansFrom(work, difference);
-  const isIt = (option) => option.length === spans.length && option.every((a) => spans.some((b) => sameSpan(a, b)));
-  return work.open.includes(difference) ? -1 : difference.options.findIndex(isIt);
-}
+import { outside, overlap } from "./units.js";
+import { keyOfSpan, Work } from "./work.js";
 
 /** A span of the adjudicator's own settles the difference that it fits best. */
 function answeredBy(span, differences) {
@@ -25,77 +10,94 @@ function answeredBy(span, differences) {
   return differences.filter(fit).sort((a, b) => fit(b) - fit(a)).slice(0, 1);
 }
 
-/** An earlier final, with each of its spans traced to the difference that it settled. */
-function traced({ final, agreed }, differences) {
-  return final.map((span) => {
-    if (agreed.some((each) => sameSpan(each, span))) return span;
-    const source = differences.find(({ options }) => options.flat().some((each) => sameSpan(each, span)));
-    return { ...span, from: (source ?? answeredBy(span, differences)[0])?.index };
-  });
+const offeredBy = (differences) => new Map(differences.flatMap(({ options, index }) => options.flat().map((span) => [keyOfSpan(span), index])));
+
+/** The spans of a final or a draft, each traced to the difference that it settled. */
+function traced(spans, agreed, settled) {
+  const [isAgreed, offered] = [new Set(agreed.map(keyOfSpan)), offeredBy(settled)];
+  const source = (span) => offered.get(keyOfSpan(span)) ?? answeredBy(span, settled)[0]?.index;
+  return spans.map((span) => (isAgreed.has(keyOfSpan(span)) ? span : { ...span, from: source(span) }));
 }
 
-/** The differences that choosing an option would settle. */
-function chosenTogether({ root, work }) {
-  const { current } = work;
-  if (current?.kind !== "difference") return [];
-  return [current, ...(panelOf(root, current).querySelector("[data-alike] :checked") ? alike(work, current) : [])];
+/** Where the answers have changed since a draft, its choices stay, and what is new is open or agreed as usual. */
+function resumed({ draft, agreed }, questions) {
+  const keys = new Set(draft.decided);
+  const settled = questions.filter(({ key }) => keys.has(key));
+  let { spans } = draft;
+  if (draft.isOutdated) {
+    const inQuestion = offeredBy(questions.filter(({ key }) => !keys.has(key)));
+    spans = spans.filter((span) => !inQuestion.has(keyOfSpan(span)));
+    spans = [...spans, ...outside(agreed, spans)];
+  }
+  return { spans: traced(spans, agreed, settled), decided: settled.map(({ index }) => index) };
 }
 
-const ACTIONS = {
-  choose(editor, option) {
-    const { work, root } = editor;
-    const [difference, wasOpen, decide] = [work.current, work.open.length, chosenTogether(editor)];
-    const add = decide.flatMap((each) => each.options[option].map((span) => ({ ...span, from: each.index })));
-    const left = work.open.filter((each) => !decide.includes(each));
-    const next = left.find((each) => each.start >= difference.start) ?? left[0] ?? null;
-    work.change({ remove: spansFrom(work, difference), add, decide, next });
-    editor.say(next ? `Next: ${editor.describe(next)}` : "No difference is left. Press Enter to settle.");
-    if (wasOpen && !next) root.dispatchEvent(new Event("answered", { bubbles: true }));
-  },
-  relabel({ work }) {
-    const [span] = spansFrom(work, work.current);
-    if (span) work.goTo(span);
-    else work.select(work.current);
-  },
-  difference: ({ work }, index) => work.goTo(work.questions[index]),
-  step({ work }, step) {
-    const { questions, current } = work;
-    const at = current?.kind === "difference" ? current.index + Number(step) : Math.min(step, 0);
-    work.goTo(questions.at(at % questions.length));
-  },
-};
+function question(difference, index) {
+  const choices = difference.offers.map(({ key, title }) => `${key} for ${title}`).join("; ");
+  return { ...difference, index, kind: "difference", label: `${difference.name}?`, spoken: `difference: ${difference.name}. ${choices}` };
+}
 
 onEachEditor((root, data, signal) => {
   const form = root.closest("form");
-  const questions = data.differences.map((each, index) => ({ ...each, index, kind: "difference" }));
-  const start = data.final ? { spans: traced(data, questions), decided: [...questions.keys()] } : { spans: data.agreed, decided: [] };
+  const settle = form.querySelector("[value=settled]");
+  const questions = data.differences.map(question);
+  const start = data.final ? { spans: traced(data.final, data.agreed, questions), decided: [...questions.keys()] } : { spans: data.agreed, decided: [] };
   const work = new Work({ ...start, questions, answeredBy });
+  if (data.draft) work.resume(resumed(data, questions));
   work.current = work.open[0] ?? null;
-  const editor = new Editor(root, data, work, ACTIONS, signal);
-  const tabs = root.querySelectorAll("[data-does=difference]");
+
+  const actions = {
+    choose(editor, option) {
+      const [difference, open, decide] = [work.current, work.open, differences.chosenTogether];
+      const add = decide.flatMap((each) => each.options[option].map((span) => ({ ...span, from: each.index })));
+      const decided = new Set(decide);
+      const left = open.filter((each) => !decided.has(each));
+      const next = left.find((each) => each.start >= difference.start) ?? left[0] ?? null;
+      work.change({ remove: spansFrom(work, difference), add, decide, next });
+      editor.say(next ? `Next: ${editor.describe(next)}` : "No difference is left. Press Enter to settle.");
+      if (!open.length || next) return;
+      settle.scrollIntoView({ block: "nearest" });
+      root.dispatchEvent(new Event("answered", { bubbles: true }));
+    },
+    relabel() {
+      const [span] = spansFrom(work, work.current);
+      if (span) work.goTo(span);
+      else work.select(work.current);
+    },
+    difference: (_, index) => work.goTo(questions[index]),
+    step(_, step) {
+      const at = work.current?.kind === "difference" ? work.current.index + Number(step) : Math.min(step, 0);
+      work.goTo(questions.at(at % questions.length));
+    },
+  };
+  const editor = new Editor(root, data, work, actions, signal);
+  const differences = new Differences(editor);
 
   function show() {
-    const left = work.open.length;
-    // Left empty, the answer is refused by the server as well.
-    form.elements.spans.value = left ? "" : work.asJson;
-    form.querySelector("[value=settled]").disabled = left > 0;
-    form.querySelector("[data-unsettled]").textContent = left ? `${left} ${left === 1 ? "difference is" : "differences are"} still open` : "";
-    const together = chosenTogether(editor);
-    for (const difference of questions) {
-      const [tab, panel] = [tabs[difference.index], panelOf(root, difference)];
-      tab.classList.toggle("settled", !work.open.includes(difference));
-      tab.classList.toggle("together", together.includes(difference));
-      tab.setAttribute("aria-current", difference === work.current);
-      panel.hidden = difference !== work.current;
-      const chosen = followed(work, difference);
-      panel.querySelectorAll(".choice").forEach((button, index) => button.setAttribute("aria-pressed", index === chosen));
-      const [offer, others] = [panel.querySelector("[data-alike]"), alike(work, difference).length];
-      offer.hidden = !others;
-      offer.lastChild.textContent = `Also the ${others === 1 ? "other one" : `${others} others`} like it`;
-    }
+    const isOpen = work.open.length > 0;
+    form.elements.spans.value = work.asJson;
+    form.elements.decided.value = work.decided.map((index) => questions[index].key).join();
+    form.elements.has_open_differences.value = isOpen ? "yes" : "";
+    // Not `disabled`, so that Enter can say why.
+    settle.setAttribute("aria-disabled", isOpen);
+    differences.show();
   }
   show();
-  work.addEventListener("move", show);
-  work.addEventListener("change", show);
-  root.addEventListener("change", show);
+  editor.keepInView();
+  work.addEventListener("move", () => differences.show());
+  work.addEventListener("change", () => {
+    show();
+    form.dispatchEvent(new Event("drafted", { bubbles: true }));
+  });
+
+  form.addEventListener("htmx:confirm", (event) => {
+    const { submitter } = event.detail.triggeringEvent ?? {};
+    if (event.target !== form || (submitter && submitter !== settle)) return;
+    if (editor.warnOfSelection("Not settled yet")) return event.preventDefault();
+    const { open } = work;
+    if (!open.length) return;
+    event.preventDefault();
+    if (!open.includes(work.current)) work.goTo(open[0]);
+    editor.warn(`Not settled yet: ${open.length === 1 ? "this difference is" : `${open.length} differences are`} still open.`);
+  });
 });

@@ -1,40 +1,57 @@
 // A text with its spans, in the markup of apps/corpus/drawing.py. `letters` are the text's code points.
 const DEEPEST_LANE = 3;
+export const RIGHT_TO_LEFT = /[\p{Script=Hebrew}\p{Script=Arabic}\p{Script=Syriac}\p{Script=Thaana}\p{Script=Nko}\p{Script=Adlam}]/u;
 
-function element(tag, className) {
+export function element(tag, className) {
   return Object.assign(document.createElement(tag), { className });
 }
 
-function lanesOf(marks, length) {
-  const heights = new Uint16Array(length);
+function lanesOf(marks, cuts) {
+  const place = new Map(cuts.map((cut, index) => [cut, index]));
+  const heights = new Uint16Array(cuts.length);
   const lanes = new Map();
   for (const mark of marks.toSorted((a, b) => a.end - a.start - (b.end - b.start))) {
-    const lane = heights.subarray(mark.start, mark.end).reduce((a, b) => Math.max(a, b), 0);
-    heights.fill(lane + 1, mark.start, mark.end);
-    lanes.set(mark, lane);
+    const covered = heights.subarray(place.get(mark.start), place.get(mark.end));
+    lanes.set(mark, covered.reduce((a, b) => Math.max(a, b), 0));
+    covered.fill(lanes.get(mark) + 1);
   }
   return lanes;
 }
 
+/** Which way the text runs just before each cut, or "" after punctuation, which runs as a label does. */
+function directions(letters, cuts) {
+  const found = new Map();
+  let direction = "";
+  for (const [index, cut] of cuts.entries()) {
+    let at = cut - 1;
+    while (at >= cuts[index - 1] && !/[\p{L}\n]/u.test(letters[at])) at--;
+    if (at >= cuts[index - 1]) direction = letters[at] === "\n" ? "" : RIGHT_TO_LEFT.test(letters[at]) ? "rtl" : "ltr";
+    found.set(cut, /[\p{L}\p{N}\p{M}]/u.test(letters[cut - 1] ?? "") ? direction : "");
+  }
+  return found;
+}
+
 /** Fill `root`, highlighting the range `picked`. Returns a map from each element to the mark that it draws. */
 export function draw(root, letters, marks, { picked, classesOf }) {
-  const lanes = lanesOf(marks, letters.length);
   const edges = [...marks, ...(picked ? [picked] : [])].flatMap(({ start, end }) => [start, end]);
   const cuts = [...new Set([0, letters.length, ...edges])].sort((a, b) => a - b);
-  const deepestFirst = marks.toSorted((a, b) => lanes.get(b) - lanes.get(a));
+  const [lanes, direction] = [lanesOf(marks, cuts), directions(letters, cuts)];
+  const ahead = marks.toSorted((a, b) => b.start - a.start);
   const drawn = new Map();
   const opened = [];
+  let covering = [];
   root.replaceChildren();
 
   for (const [index, start] of cuts.entries()) {
-    const covering = deepestFirst.filter((mark) => mark.start <= start && start < mark.end);
+    while (ahead.at(-1)?.start === start) covering.push(ahead.pop());
+    covering = covering.filter((mark) => start < mark.end).sort((a, b) => lanes.get(b) - lanes.get(a));
     while (opened.some((piece, depth) => drawn.get(piece) !== covering[depth])) {
       const piece = opened.pop();
       const { end, label } = drawn.get(piece);
       if (end === start) piece.appendChild(element("span", "span-tag")).dataset.label = label;
     }
     for (const mark of covering.slice(opened.length)) {
-      const piece = element("span", `span lane-${Math.min(lanes.get(mark), DEEPEST_LANE)} ${classesOf(mark)}`);
+      const piece = element("span", `span lane-${Math.min(lanes.get(mark), DEEPEST_LANE)} ${direction.get(mark.end)} ${classesOf(mark)}`);
       piece.classList.toggle("opens", mark.start === start);
       (opened.at(-1) ?? root).append(piece);
       opened.push(piece);

@@ -5,6 +5,7 @@ import { ACTIONS, isLabelled, repeats } from "./actions.js";
 import { draw } from "./drawing.js";
 import { followHandles, placeHandles } from "./handles.js";
 import { followPointer } from "./pointer.js";
+import { reveal } from "./scrolling.js";
 import { characters, likelyNames } from "./units.js";
 
 const CLASSES = { suggestion: "predicted", difference: "disputed" };
@@ -30,6 +31,7 @@ export class Editor {
   #names = null;
   #hues;
   #drawing = true;
+  #isFollowing = false;
 
   constructor(root, { text, words }, work, actions, signal) {
     Object.assign(this, { root, work, text: root.querySelector("[data-text]"), letters: Array.from(text) });
@@ -59,8 +61,11 @@ export class Editor {
     followPointer(this, signal);
     followHandles(this);
     if (root.querySelector("[data-finder]")) document.addEventListener("keydown", (event) => this.#startFinding(event), { capture: true, signal });
-    const resized = new ResizeObserver(() => placeHandles(this, this.#resizable));
-    resized.observe(this.text);
+    const resized = new ResizeObserver(() => {
+      placeHandles(this, this.#resizable);
+      if (this.#isFollowing) this.#reveal();
+    });
+    for (const part of [this.text, root.querySelector(".tools")]) resized.observe(part);
     signal.addEventListener("abort", () => resized.disconnect());
     this.show();
   }
@@ -95,6 +100,22 @@ export class Editor {
     this.say(words);
   }
 
+  /** Whether selected words still wait for a label, which saving would lose. */
+  warnOfSelection(outcome) {
+    const isWaiting = this.work.current?.kind === "selection";
+    if (isWaiting) this.warn(`${outcome}: the selected words need a label. Choose one, or deselect them.`);
+    return isWaiting;
+  }
+
+  hueOf(mark) {
+    return this.#hues.get(mark.label) ?? "hue-none";
+  }
+
+  /** From now on the current mark stays in view, as it does anyway once the person has moved. */
+  keepInView() {
+    this.#isFollowing = true;
+  }
+
   quote(range) {
     return this.letters.slice(range.start, range.end).join("");
   }
@@ -120,7 +141,7 @@ export class Editor {
 
   drawText(range = this.work.current) {
     const { current, marks } = this.work;
-    const classesOf = (mark) => [this.#hues.get(mark.label) ?? "hue-none", CLASSES[mark.kind], mark === current ? "current" : ""].join(" ");
+    const classesOf = (mark) => [this.hueOf(mark), CLASSES[mark.kind], mark === current ? "current" : ""].join(" ");
     const picked = range === current && marks.includes(current) ? null : range;
     if (this.#drawing) this.drawn = draw(this.text, this.letters, marks, { picked, classesOf });
     placeHandles(this, this.#resizable && range);
@@ -154,6 +175,13 @@ export class Editor {
 
   #follow() {
     this.show();
-    if (this.#drawing) this.text.querySelector(".picked, .current")?.scrollIntoView({ block: "nearest" });
+    this.#isFollowing = this.#drawing;
+    // After the other listeners, which may change the panel's height.
+    if (this.#drawing) queueMicrotask(() => this.#reveal());
+  }
+
+  #reveal() {
+    const centred = this.work.current?.kind === "difference";
+    reveal(this.text.querySelector(".picked, .current"), this.root.querySelector(".tools"), { centred });
   }
 }

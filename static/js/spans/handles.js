@@ -1,8 +1,7 @@
 // The two grips with which the current span or selection is resized.
+import { RIGHT_TO_LEFT } from "./drawing.js";
 import { boxOf, offsetAt } from "./offsets.js";
 import { dragged, sameRange } from "./units.js";
-
-const RIGHT_TO_LEFT = /[\p{Script=Hebrew}\p{Script=Arabic}\p{Script=Syriac}\p{Script=Thaana}]/u;
 
 export function placeHandles({ root, text, letters }, range) {
   for (const handle of root.querySelectorAll("[data-handle]")) {

@@ -25,12 +25,7 @@ onEachEditor((root, data, signal) => {
   const questions = data.suggestions.map((span, index) => ({ ...span, index, kind: "suggestion" }));
   const answeredBy = (span, open) => open.filter((suggestion) => sameRange(suggestion, span));
   const work = new Work({ spans: data.saved ?? [], questions, decided: data.saved ? [...questions.keys()] : [], answeredBy });
-  if (data.draft) {
-    // As a step, so that undoing it returns to the saved answer or the untouched item.
-    const decided = questions.filter((suggestion) => data.draft.decided.includes(suggestion.index));
-    work.change({ remove: work.spans, decide: decided });
-    work.spans = data.draft.spans.map((span) => ({ ...span, kind: "span" }));
-  }
+  if (data.draft) work.resume(data.draft);
   work.current = work.open[0] ?? null;
   const editor = new Editor(root, data, work, ACTIONS, signal);
 
@@ -48,6 +43,7 @@ onEachEditor((root, data, signal) => {
   });
 
   form.addEventListener("htmx:confirm", (event) => {
+    if (editor.warnOfSelection("Not saved yet")) return event.preventDefault();
     if (!work.open.length) return;
     event.preventDefault();
     work.goTo(work.open[0]);

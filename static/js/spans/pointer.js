@@ -1,17 +1,10 @@
 // Selecting with a mouse or a finger. The browser does the dragging, and its selection is then snapped.
-import { boxOf, offsetAt, selectedIn } from "./offsets.js";
+import { characterAt, selectedIn } from "./offsets.js";
 import { overlap, snap } from "./units.js";
 
-function unitAt({ text, units }, { clientX: x, clientY: y }) {
-  const offset = offsetAt(text, x, y);
-  if (offset === null) return null;
-  // The caret goes to the nearer side of a character, so the one under the pointer is on either side of it.
-  const isUnder = (at) => {
-    const box = boxOf(text, at);
-    return box.left - 1 <= x && x <= box.right + 1;
-  };
-  const at = [offset, offset - 1].find((each) => each >= 0 && isUnder(each));
-  return units.find((unit) => unit.start <= at && at < unit.end) ?? null;
+function unitAt({ text, units }, { clientX, clientY }) {
+  const at = characterAt(text, clientX, clientY);
+  return (at !== null && units.find((unit) => unit.start <= at && at < unit.end)) || null;
 }
 
 function point(editor, event, byTouch) {

@@ -15,6 +15,17 @@ export function characters(text) {
 export const overlap = (a, b) => Math.max(0, Math.min(a.end, b.end) - Math.max(a.start, b.start));
 export const sameRange = (a, b) => a.start === b.start && a.end === b.end;
 
+/** The ranges that lie within none of `outers`. */
+export function outside(ranges, outers) {
+  const byStart = (a, b) => a.start - b.start;
+  const ahead = outers.toSorted(byStart).reverse();
+  let reach = 0;
+  return ranges.toSorted(byStart).filter(({ start, end }) => {
+    while (ahead.at(-1)?.start <= start) reach = Math.max(reach, ahead.pop().end);
+    return end > reach;
+  });
+}
+
 /** The range widened to whole units and stripped of spaces, or null if it touches none. */
 export function snap(units, range) {
   const touched = units.filter((unit) => overlap(unit, range));

@@ -5,6 +5,7 @@
 import { sameRange } from "./units.js";
 
 export const sameSpan = (a, b) => sameRange(a, b) && a.label === b.label;
+export const keyOfSpan = ({ start, end, label }) => `${start} ${end} ${label}`;
 const inOrder = (a, b) => a.start - b.start || b.end - a.end;
 
 export class Work extends EventTarget {
@@ -19,7 +20,8 @@ export class Work extends EventTarget {
   }
 
   get open() {
-    return this.questions.filter((question) => !this.decided.includes(question.index));
+    const decided = new Set(this.decided);
+    return this.questions.filter((question) => !decided.has(question.index));
   }
 
   get marks() {
@@ -31,7 +33,7 @@ export class Work extends EventTarget {
   }
 
   get asJson() {
-    const distinct = this.spans.filter((span) => this.spans.find((each) => sameSpan(each, span)) === span);
+    const distinct = [...new Map(this.spans.map((span) => [keyOfSpan(span), span])).values()];
     return JSON.stringify(distinct.map(({ start, end, label }) => ({ start, end, label })));
   }
 
@@ -53,18 +55,27 @@ export class Work extends EventTarget {
   /** One step that can be undone. Unless `next` says otherwise, the first added span becomes current. */
   change({ remove = [], add = [], decide = [], next }) {
     this.#history.push({ spans: this.spans, decided: this.decided, current: this.current });
-    this.spans = this.spans.filter((span) => !remove.includes(span));
-    this.decided = [...new Set([...this.decided, ...decide.map((question) => question.index)])];
+    const decided = new Set([...this.decided, ...decide.map((question) => question.index)]);
+    const open = this.open;
     const added = add.map(({ start, end, label, from }) => {
       const span = { start, end, label, from, kind: "span" };
-      const answered = decide.length || from !== undefined ? [] : this.answeredBy(span, this.open);
-      this.decided = [...this.decided, ...answered.map((question) => question.index)];
+      const answered = decide.length || from !== undefined ? [] : this.answeredBy(span, open.filter(({ index }) => !decided.has(index)));
+      for (const { index } of answered) decided.add(index);
       span.from ??= answered[0]?.index;
-      this.spans = [...this.spans.filter((each) => !sameSpan(each, span)), span];
       return span;
     });
+    const [removed, replacing] = [new Set(remove), new Map(added.map((span) => [keyOfSpan(span), span]))];
+    this.spans = [...this.spans.filter((span) => !removed.has(span) && !replacing.has(keyOfSpan(span))), ...replacing.values()];
+    this.decided = [...decided];
     this.current = next === undefined ? (added[0] ?? null) : next;
     this.dispatchEvent(new Event("change"));
+  }
+
+  /** Take up a draft as a step, so that undoing it returns to the saved answer or the untouched item. */
+  resume({ spans, decided }) {
+    this.#history.push({ spans: this.spans, decided: this.decided, current: this.open[0] ?? null });
+    this.spans = spans.map((span) => ({ ...span, kind: "span" }));
+    this.decided = [...new Set([...this.decided, ...decided])];
   }
 
   /** Give the current mark another label or range. A selection or a suggestion becomes the person's own span. */

@@ -47,6 +47,13 @@ def test_a_span_runs_below_the_shorter_ones_that_it_overlaps():
     assert lanes([{"start": a, "end": b} for a, b in [(0, 9), (0, 3), (3, 5), (8, 20), (20, 21)]]) == [1, 0, 0, 2, 0]
 
 
+def test_a_span_takes_the_direction_of_its_last_word():
+    text = "עם Google Israel בשנת 2020.\n7"
+    ranges = [(0, 2), (10, 16), (22, 26), (22, 27), (28, 29)]
+    page = Page(draw(text, [{"start": a, "end": b, "label": "X"} for a, b in ranges], {}))
+    assert ["".join(text[at] for at in page.under[each]) for each in ("ltr", "rtl")] == ["Israel", "עם2020"]
+
+
 def test_the_tag_colours_a_span_by_its_label(cast):
     context = {"project": cast.project("spans", ("PER", "LOC")), "spans": [{"start": 3, "end": 7, "label": "LOC"}]}
     html = Template('{% spanned "in Oslo" spans project %}').render(Context(context))

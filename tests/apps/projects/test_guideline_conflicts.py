@@ -1,10 +1,11 @@
-from apps.projects.services.guidelines import add_example
+from tests.apps.pages import Pages
 
 
 def test_saving_guidelines_does_not_overwrite_an_example_added_meanwhile(cast):
-    project, client = cast.project(), cast.client(cast.manager)
+    pages, client = Pages(cast), cast.client(cast.manager)
+    project = pages.project
     opened_with = project.guidelines_digest
-    add_example(actor=cast.judge, project=project, markdown="An example")
+    pages.rule("judge", pages.dispute(), label="yes", note="An example", as_example="on")
 
     refused = client.post("/p/study/guidelines/edit/", {"text": "Mine", "based_on": opened_with})
     project.refresh_from_db()

@@ -6,7 +6,7 @@ from django.apps import apps
 from apps.annotation.models import Annotation
 from apps.projects.differences import changed_passages, compare_words
 from apps.projects.models import GuidelinesRevision, Project
-from apps.projects.services.guidelines import add_example, write_guidelines
+from apps.projects.services.guidelines import write_guidelines
 from apps.workspace.templatetags.guideline_news import guideline_news
 from tests.apps.pages import Pages
 
@@ -27,15 +27,15 @@ def test_a_template_starts_at_revision_one_and_a_blank_project_at_none(cast):
 
 
 def test_edits_examples_and_restoring_are_revisions_but_saving_the_same_text_is_not(cast):
-    project, client = cast.project(), cast.client(cast.manager)
+    pages, client = Pages(cast), cast.client(cast.manager)
     for text in ("One\ntwo", "One\r\ntwo\r\n"):
         client.post("/p/study/guidelines/edit/", {"text": text, "summary": "First"})
-    add_example(actor=cast.judge, project=project, markdown="Three")
+    pages.rule("judge", pages.dispute(), label="yes", as_example="on")
     for _ in range(2):
         client.post("/p/study/guidelines/1/restore/")
     assert revisions() == [
         (1, "One\ntwo", "First"),
-        (2, "One\ntwo\n\n## Adjudicated examples\n\nThree", "Added an adjudicated example"),
+        (2, "One\ntwo\n\n## Adjudicated examples\n\n> “Text number 0”\n\n**yes**", "Added an adjudicated example"),
         (3, "One\ntwo", "Restored revision 1"),
     ]
     assert Project.objects.get().guidelines == "One\ntwo"
