@@ -19,7 +19,9 @@ function answered() {
 function sayNothingIsChosen(isSo) {
   const notice = desk.querySelector("[data-nothing-chosen]");
   notice.hidden = !isSo;
-  if (isSo) announce(notice.textContent);
+  if (!isSo) return;
+  notice.scrollIntoView({ block: "nearest" });
+  announce(notice.textContent);
 }
 
 function take(row) {

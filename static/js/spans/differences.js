@@ -102,7 +102,9 @@ export class Differences {
       offer.setAttribute("aria-keyshortcuts", key);
     }
     if (spans.length || letters.length) {
-      const words = offer.appendChild(Object.assign(element("span", "excerpt grow"), { dir: "auto" }));
+      // In the whole text's direction, whichever word comes first here.
+      const dir = this.#editor.text.matches(":dir(rtl)") ? "rtl" : "ltr";
+      const words = offer.appendChild(Object.assign(element("span", "excerpt grow"), { dir }));
       const marks = spans.map(({ start, end, label }) => ({ start: start - first, end: end - first, label }));
       draw(words, this.#editor.letters.slice(first, last), marks, { classesOf: (mark) => this.#editor.hueOf(mark) });
     }

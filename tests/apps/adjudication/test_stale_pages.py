@@ -128,4 +128,7 @@ def test_the_page_says_when_no_annotator_would_read_a_comment(cast, pages):
     asked = pages.dispute()
     cast.load(pages.project, [read_by("imported", "yes", "no")])
     items = (asked, Item.objects.get(key="imported"))
-    assert ["no annotator is told" in pages.get("judge", "adjudicate-item", each).text for each in items] == [False, True]
+    assert ["no annotator is told" in pages.get("judge", "adjudicate-item", each).text for each in items] == [
+        False,
+        True,
+    ]
