@@ -16,6 +16,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from apps.api.errors import ErrorSerializer
+from apps.api.validation import validated
 from apps.projects.access import check_roles, membership
 from apps.projects.models import Role
 
@@ -78,8 +79,10 @@ def operation(
             if "slug" in arguments:
                 arguments["project"], self.roles = membership(request.user, arguments.pop("slug"))
                 check_roles(self.roles, any_of)
-            if body or query:
-                form = body(data=request.data) if body else query(data=request.query_params)
+            if body:
+                arguments["given"] = validated(body(data=request.data))
+            elif query:
+                form = query(data=request.query_params)
                 form.is_valid(raise_exception=True)
                 arguments["given"] = form.validated_data
             return method(self, request, **arguments)

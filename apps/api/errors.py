@@ -38,21 +38,21 @@ def outage_body(outage: outages.Outage) -> dict[str, Any]:
     return _body(outage.code, str(outage))
 
 
-def _lines(detail: Any, place: str = "") -> Iterator[str]:
+def lines(detail: Any, place: str = "") -> Iterator[str]:
     if isinstance(detail, dict):
         for key, inner in detail.items():
-            yield from _lines(inner, place if key == "non_field_errors" else f"{place}.{key}".lstrip("."))
+            yield from lines(inner, place if key == "non_field_errors" else f"{place}.{key}".lstrip("."))
     elif isinstance(detail, list):
         for index, inner in enumerate(detail):
-            yield from _lines(inner, place if isinstance(inner, str) else f"{place}[{index}]")
+            yield from lines(inner, place if isinstance(inner, str) else f"{place}[{index}]")
     else:
         yield f"{place}: {detail}" if place else str(detail)
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response:
     if isinstance(error, ValidationError):
-        lines = list(_lines(error.detail))
-        return Response(_body("invalid", lines[0], lines), 400)
+        details = list(lines(error.detail))
+        return Response(_body("invalid", details[0], details), 400)
     if isinstance(error, APIException):
         response = exception_handler(error, context)  # for its Retry-After and WWW-Authenticate headers
         response.data = _body(_CODES.get(error.status_code, error.default_code), str(error.detail))

@@ -10,6 +10,7 @@ from apps.annotation.services import answers, leases
 from apps.api.answers import AnswerSerializer, MentionSerializer, PredictionSerializer, answer_in, mention_of
 from apps.api.base import Resource, operation
 from apps.corpus.queries import item_or_404
+from apps.projects.errors import Refused
 from apps.projects.models import Project, Role
 
 
@@ -89,8 +90,13 @@ class Submission(Resource):
 class Skip(Resource):
     @operation("skip", Role.ANNOTATOR, gives={204: None})
     def post(self, request: Request, project: Project, item_id: int) -> Response:
-        """Pass an item on."""
-        leases.skip(actor=request.user, project=project, item_id=item_or_404(project, item_id).pk)
+        """Pass an item on.
+        On work that was sent back, this keeps your answer. Any other item that you have answered cannot be skipped.
+        """
+        item = item_or_404(project, item_id)
+        stored = leases.skip(actor=request.user, project=project, item_id=item.pk)
+        if stored and not queries.was_sent_back(request.user, item):
+            raise Refused(f"You have answered this item, and that answer stands as revision {stored.revision}.")
         return Response(status=204)
 
 
