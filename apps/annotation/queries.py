@@ -7,9 +7,10 @@ from apps.annotation.models import Annotation, Exposure, Lease, Purpose, Quota, 
 from apps.annotation.standing import person_mark
 from apps.corpus.models import OPEN, Final, Item
 from apps.corpus.queries import free_count
-from apps.projects.models import Project, User
+from apps.projects.models import Event, Project, User
 from apps.projects.prepared import Prepared
 
+_DEALINGS = ("annotation.saved", "item.skipped", "rework.done")
 _own = Prepared(lambda item, user: Annotation.objects.filter(item=item, annotator=user, is_current=True))
 _open_round = Prepared(lambda project: Round.objects.filter(project=project, is_open=True))
 _quota = Prepared(lambda project, user: Quota.objects.filter(project=project, annotator=user))
@@ -44,6 +45,10 @@ def open_rework(user: User, item: Item) -> Rework | None:
     return Rework.objects.filter(item=item, annotator=user, is_open=True).first()
 
 
+def was_sent_back(user: User, item: Item) -> bool:
+    return Rework.objects.filter(item=item, annotator=user).exists()
+
+
 def reworks_for(user: User | int, project: Project | int) -> QuerySet[Rework]:
     return Rework.objects.filter(project=project, annotator=user, is_open=True).order_by("pk")
 
@@ -67,7 +72,11 @@ def why_frozen(user: User, item: Item) -> str | None:
     """Why the person's answer can no longer be revised, if so: agreement rests on blind answers alone."""
     if open_rework(user, item):
         return None
-    if item.round and not item.in_open_round and not _is_gold_check(user, item):
+    # An answer to work that was sent back is not blind in any case, so a slip in it can be corrected.
+    if was_sent_back(user, item) and not _is_settled_or_discarded(item):
+        return None
+    own = own_annotation(user, item)
+    if own and own.purpose == Purpose.CALIBRATION and not item.in_open_round:
         return "This calibration round has ended, so your answer stays as it was."
     if is_ruled_on(item) and not _is_gold_check(user, item):
         return "This item has been adjudicated, so your answer stays as it was."
@@ -78,6 +87,12 @@ def why_frozen(user: User, item: Item) -> str | None:
 
 def answered_count(user: User, project: Project) -> int:
     return Annotation.objects.filter(annotator=user, project=project, revision=1).count()
+
+
+def progress(user: User, project: Project) -> tuple[int, int]:
+    """(done, in all). An item that was sent back is waiting, and so is not done as well."""
+    done = answered_count(user, project) - reworks_for(user, project).count()
+    return done, done + waiting_count(user, project)
 
 
 def _open_to(user: User, project: Project, turn: Item.Turn) -> int:
@@ -109,5 +124,13 @@ def _dealt_with_before(project: int, user: int, time: datetime) -> QuerySet[Leas
 
 
 def lease_before(user: User, project: Project, lease: Lease | None) -> Lease | None:
-    """The item that the person dealt with before this one, or last of all."""
+    """Of the items that the person has dealt with, the one served before this one, or else the latest."""
     return _dealt_with_before.first(project.pk, user.pk, lease.served_at if lease else timezone.now())
+
+
+def last_dealt_with(user: User, project: Project) -> int | None:
+    """The id of the item that the person answered or skipped last. It may have been served long ago."""
+    if not (latest := lease_before(user, project, None)):
+        return None
+    since = Event.objects.filter(actor=user, at__gte=latest.served_at, project=project, action__in=_DEALINGS)
+    return since.order_by("-at").values_list("item_id", flat=True).first() or latest.item_id

@@ -1,3 +1,4 @@
+import json
 import re
 from collections.abc import Callable
 from functools import wraps
@@ -6,20 +7,21 @@ from typing import Any
 from django import forms
 from django.http import Http404, HttpResponse, HttpResponseNotFound
 from django.shortcuts import get_object_or_404, render
+from django.utils.text import Truncator
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from apps.annotation import queries
-from apps.annotation.models import Lease
+from apps.annotation.models import Annotation, Lease
 from apps.annotation.services import answers, drafts, leases
 from apps.corpus.answers import kind_of
 from apps.corpus.models import Item
 from apps.corpus.queries import item_or_404
-from apps.formats.records import Answer
 from apps.projects.access import Request, View, project_view
 from apps.projects.care import limit_reached
 from apps.projects.models import Project, Role
 from apps.projects.presets import PRESETS
+from apps.repeats.middleware import idempotent
 
 _GONE = "This item has been removed from the project. Open the Label tab for the next one."
 
@@ -29,6 +31,7 @@ class Place(forms.Form):
 
     done = forms.IntegerField(min_value=0, max_value=2**62, required=False)
     total = forms.IntegerField(min_value=0, max_value=2**62, required=False)
+    lost_replies = forms.IntegerField(min_value=0, max_value=2**62, required=False)
     based_on = forms.IntegerField(min_value=0, max_value=2**62, required=False)
     submissions = forms.IntegerField(min_value=0, max_value=2**62, required=False)
 
@@ -47,23 +50,27 @@ def _card(
     ahead: Lease | None = None,
     *,
     status: str = "",
-    saved: Answer | None = None,
-    added: int = 0,
+    back_to: int | None,
+    stored: Annotation | None = None,
 ) -> HttpResponse:
+    """`stored` is the answer that stands on the item just left, and `back_to` the id of the item that Back opens."""
     user, place = request.user, Place(request)
-    if request.htmx and place.number("total"):
-        done, total = place.number("done") + added, place.number("total")
+    rework = queries.open_rework(user, lease.item) if lease and lease.state == Lease.State.ANSWERED else None
+    # Work that is sent back, and the end of the queue, are rare enough to count afresh.
+    if request.htmx and place.number("total") and lease and not rework and "sent_back" not in request.POST:
+        is_new = stored is not None and not place.number("based_on")
+        done, total = place.number("done") + is_new, place.number("total")
     else:
-        done = queries.answered_count(user, project)
-        total = done + queries.waiting_count(user, project)
+        done, total = queries.progress(user, project)
     context: dict[str, Any] = {
         "lease": lease,
         "ahead": ahead,
-        "previous": queries.lease_before(user, project, lease),
+        "back_to": back_to,
+        "rework": rework,
         "done": done,
         "total": max(total, done + (lease.state == Lease.State.HELD)) if lease else done,
         "status": status,
-        "just_saved": saved,
+        "just_saved": stored and stored.answer,
         "question": PRESETS[project.task].question,
         "kind": kind_of(project),
     }
@@ -75,15 +82,23 @@ def _card(
         context["has_items"] = Item.objects.filter(project=project).exists()
     elif lease.state == Lease.State.ANSWERED:
         context["own"] = queries.own_annotation(user, lease.item)
-        context["rework"] = queries.open_rework(user, lease.item)
         context["frozen"] = queries.why_frozen(user, lease.item)
     if lease and not context.get("frozen"):
         context["draft"] = lease.draft
     return render(request, "annotation/_card.html" if request.htmx else "annotation/label.html", context)
 
 
-def _next_card(request: Request, project: Project, **news: Any) -> HttpResponse:
-    return _card(request, project, *leases.serve_with_next(actor=request.user, project=project), **news)
+def _next_card(request: Request, project: Project, left: Item | None = None, **news: Any) -> HttpResponse:
+    lease, ahead = leases.serve_with_next(actor=request.user, project=project)
+    back_to = left.pk if left else queries.last_dealt_with(request.user, project)
+    if lease and back_to == lease.item_id:
+        back_to = _before(lease, request, project)
+    return _card(request, project, lease, ahead, back_to=back_to, **news)
+
+
+def _before(lease: Lease, request: Request, project: Project) -> int | None:
+    previous = queries.lease_before(request.user, project, lease)
+    return previous.item_id if previous else None
 
 
 def _on_item(view: Callable[[Request, Project, Item], HttpResponse]) -> View:
@@ -112,52 +127,80 @@ def label(request: Request, project: Project) -> HttpResponse:
 @never_cache
 @_on_item
 def revisit(request: Request, project: Project, item: Item) -> HttpResponse:
-    return _card(request, project, get_object_or_404(Lease, item=item, annotator=request.user))
+    lease = get_object_or_404(Lease, item=item, annotator=request.user)
+    return _card(request, project, lease, back_to=_before(lease, request, project))
 
 
+@idempotent
 @project_view(Role.ANNOTATOR)
 @require_POST
 @_on_item
 def submit(request: Request, project: Project, item: Item) -> HttpResponse:
-    based_on = Place(request).number("based_on")
-    answer = kind_of(project).from_form(request.POST)
-    saved = answers.submit(actor=request.user, project=project, item_id=item.pk, answer=answer, based_on=based_on)
-    if saved.is_late:
-        return _next_card(request, project, status="Saved, but not counted: the item had closed", added=not based_on)
-    return _next_card(request, project, status="Saved", saved=saved.answer, added=not based_on)
+    place = Place(request)
+    try:
+        saved = answers.submit(
+            actor=request.user,
+            project=project,
+            item_id=item.pk,
+            answer=kind_of(project).from_form(request.POST),
+            based_on=place.number("based_on"),
+            lost_replies=place.number("lost_replies"),
+        )
+    except answers.AnsweredSince as conflict:
+        return _offer_to_replace(project, item, conflict)
+    status = "Saved, but not counted, since the item had closed:" if saved.is_late else "Saved"
+    return _next_card(request, project, item, status=status, stored=saved)
+
+
+def _offer_to_replace(project: Project, item: Item, conflict: answers.AnsweredSince) -> HttpResponse:
+    stands = Truncator(kind_of(project).describe(conflict.annotation.answer, item.text)).chars(200)
+    fields = {"based_on": conflict.annotation.revision, "submissions": conflict.submissions}
+    return HttpResponse(
+        f"You have answered this item since this page was loaded, perhaps in another tab. That answer stands: {stands}",
+        status=409,
+        content_type="text/plain; charset=utf-8",
+        headers={"X-Current-Fields": json.dumps(fields)},
+    )
 
 
 @project_view(Role.ANNOTATOR)
 @require_POST
 @_on_item
 def draft(request: Request, project: Project, item: Item) -> HttpResponse:
+    place = Place(request)
     drafts.keep(
         actor=request.user,
         project=project,
         item_id=item.pk,
         answer=kind_of(project).from_form(request.POST),
         decided=[int(index) for index in re.findall(r"[0-9]{1,9}", request.POST.get("decided", ""))],
-        submissions=Place(request).number("submissions"),
+        submissions=place.number("submissions"),
+        lost_replies=place.number("lost_replies"),
     )
     return HttpResponse(status=204)
 
 
+@idempotent
 @project_view(Role.ANNOTATOR)
 @require_POST
 @_on_item
 def skip(request: Request, project: Project, item: Item) -> HttpResponse:
-    leases.skip(actor=request.user, project=project, item_id=item.pk)
-    return _next_card(request, project, status="Kept" if "keeps" in request.POST else "Skipped")
+    keeps = "sent_back" in request.POST
+    stored = leases.skip(actor=request.user, project=project, item_id=item.pk, keeps_answer=keeps)
+    status = "Kept" if keeps else "Not skipped: your answer was saved" if stored else "Skipped"
+    return _next_card(request, project, item, status=status, stored=stored)
 
 
+@idempotent
 @project_view(Role.ANNOTATOR)
 @require_POST
 @_on_item
 def flag(request: Request, project: Project, item: Item) -> HttpResponse:
     answers.flag(actor=request.user, project=project, item_id=item.pk, text=request.POST.get("text", ""))
-    return HttpResponse("Flagged. Now answer or skip")
+    return HttpResponse("Flagged" if queries.own_annotation(request.user, item) else "Flagged. Now answer or skip")
 
 
+@idempotent
 @project_view(Role.ANNOTATOR)
 @require_POST
 def bring_back_skipped(request: Request, project: Project) -> HttpResponse:

@@ -1,5 +1,5 @@
 // Shows the next item while the answer is on its way. The server holds that item for this person already, and its
-// reply brings the working copy. If the answer is not saved, the item that it belongs to comes back as it was.
+// reply brings the working copy. If the answer is not confirmed, the item that it belongs to comes back as it was.
 const card = document.getElementById("card");
 let shown = null;
 let isLeaving = false;
@@ -7,9 +7,9 @@ let isLeaving = false;
 /** As if typed now. Keys after one that leaves the item were meant for an item that nobody had seen. */
 function replay(keys) {
   isLeaving = false;
-  for (const { key, shiftKey } of keys) {
+  for (const { key, code, shiftKey } of keys) {
     if (isLeaving) return;
-    const isUnused = document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key, shiftKey, bubbles: true, cancelable: true }));
+    const isUnused = document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key, code, shiftKey, bubbles: true, cancelable: true }));
     const field = document.activeElement;
     if (!isUnused || !field.matches("input:not([type])") || !/^(.|Backspace)$/u.test(key)) continue;
     field.value = key === "Backspace" ? field.value.slice(0, -1) : field.value + key;
@@ -28,7 +28,6 @@ card.addEventListener("htmx:beforeSend", ({ detail }) => {
   shown = { item: next.dataset.ahead, keys: [] };
   sheet.after(preview);
   sheet.hidden = true;
-  document.getElementById("status").textContent = "Saving…";
   if (card.getBoundingClientRect().top < 0) window.scrollTo(0, 0);
   document.dispatchEvent(new Event("desk-previewed"));
 
@@ -46,11 +45,11 @@ card.addEventListener("htmx:beforeSend", ({ detail }) => {
 addEventListener(
   "keydown",
   (event) => {
-    const { key, shiftKey, ctrlKey, metaKey, altKey, repeat } = event;
+    const { key, code, shiftKey, ctrlKey, metaKey, altKey, repeat } = event;
     if (!shown || ctrlKey || metaKey || altKey || !/^(.|Enter|Escape|Backspace|Arrow\w+)$/u.test(key)) return;
     event.preventDefault();
     event.stopImmediatePropagation();
-    if (!repeat) shown.keys.push({ key, shiftKey });
+    if (!repeat) shown.keys.push({ key, code, shiftKey });
   },
   true,
 );

@@ -3,22 +3,30 @@
 // in the list while it cannot be used.
 const TYPING = "textarea, select, input:not([type=checkbox], [type=radio], [type=file])";
 
-const usable = (control) => control.checkVisibility() && !control.matches(":disabled, :disabled *");
+const usable = (control) => control.checkVisibility() && !control.matches(":disabled, :disabled *, [aria-busy=true] *");
 const controls = () => [...document.querySelectorAll("[data-key]")].filter(usable);
 
-function keyOf(event) {
+/** On a Hebrew, Russian or Greek layout, a key stands for the Latin letter or the digit in its place. */
+export function latin({ key, code }) {
+  const [, letter, digit] = code.match(/^(?:Key(\w)|Digit(\d))$/) ?? [];
+  const isOther = /^[^\0-\x7f]+$/.test(key) || (key === "'" && letter === "W"); // Hebrew has its apostrophe there
+  return (isOther && (letter?.toLowerCase() ?? digit)) || key;
+}
+
+export function keyOf(event) {
+  const key = latin(event);
   const withControl = event.ctrlKey || event.metaKey;
   if (withControl && event.key === "Enter") return "Ctrl+Enter";
   if (event.altKey || event.target.matches(TYPING)) return null;
-  if (withControl) return event.key === "z" && !event.shiftKey ? "Ctrl+z" : null;
+  if (withControl) return key === "z" && !event.shiftKey ? "Ctrl+z" : null;
   if (event.key.startsWith("Arrow")) {
     return event.target.matches("[type=radio], .drawer") ? null : `${event.shiftKey ? "Shift+" : ""}${event.key}`;
   }
   if (event.key === " ") return event.target.matches("a, button, summary, input, .drawer") ? null : `${event.shiftKey ? "Shift+" : ""}Space`;
   if (event.key === "Enter" && event.target.matches("a, button, summary")) return null;
   // Shift makes a capital here, and Caps Lock does not.
-  if (/^[a-z]$/i.test(event.key)) return event.shiftKey ? event.key.toUpperCase() : event.key.toLowerCase();
-  return event.key;
+  if (/^[a-z]$/i.test(key)) return event.shiftKey ? key.toUpperCase() : key.toLowerCase();
+  return key;
 }
 
 document.addEventListener("keydown", (event) => {

@@ -1,5 +1,7 @@
 // What every page does: keys, small controls, and requests that never fail silently.
+import "./presses.js";
 import "./keys.js";
+import "./repeats.js";
 import "./requests.js";
 import "./swaps.js";
 
@@ -20,8 +22,11 @@ document.addEventListener("click", async (event) => {
     const field = document.getElementById(copies);
     field.select();
     // The clipboard API is missing on plain HTTP.
-    await (navigator.clipboard?.writeText(field.value) ?? document.execCommand("copy"));
-    control.textContent = "Copied";
+    const writing = navigator.clipboard?.writeText(field.value).then(() => true, () => false);
+    const isCopied = await (writing ?? document.execCommand("copy"));
+    control.textContent = isCopied ? "Copied" : "Selected: copy it yourself";
+    // In the field, keys would be taken for typing.
+    if (isCopied) field.blur();
   }
 });
 

@@ -1,5 +1,7 @@
-// htmx leaves the page as it is when a request fails, so the work stays on screen. This says that it failed, offers to
-// send a form again, and asks before anything takes an unsent form away. The server saves a repeated form once.
+// htmx leaves the page as it is when a request fails, so the work stays on screen. This shows that the page is waiting,
+// says what is known of a failure, offers to send a form again, and asks before anything takes an unsent form away.
+import { lostReplies } from "./repeats.js";
+
 const SLOW_MS = 4000;
 const SIGNED_OUT = "You are signed out. Sign in again in another tab, then try again here.";
 const failure = document.getElementById("failure");
@@ -23,21 +25,28 @@ function control(tag, words, key, properties) {
   return made;
 }
 
-function remedies(form, { submitter, signedOut }) {
+function remedies(form, { submitter, signedOut, again }) {
   const row = Object.assign(document.createElement("div"), { className: "row" });
   if (signedOut) row.append(control("a", "Sign in, in a new tab", "@", { href: document.body.dataset.signIn, target: "_blank" }));
   // A click, since htmx takes the button's value from that.
   const onclick = () => (submitter?.isConnected ? submitter.click() : form.requestSubmit());
-  row.append(control("button", "Send again", "Ctrl+Enter", { type: "button", onclick }));
+  if (form) row.append(control("button", again, "Ctrl+Enter", { type: "button", onclick }));
   return row;
 }
 
 function show() {
   for (const form of unsent.keys()) if (!form.isConnected) unsent.delete(form);
   const [form, state] = [...unsent][0] ?? [];
-  const parts = form ? [state.message, remedies(form, state)] : other ? [other.message] : [];
+  const parts = form ? [state.message, remedies(form, state)] : other ? [other.message, ...(other.signedOut ? [remedies(null, other)] : [])] : [];
   failure.replaceChildren(...parts);
   failure.hidden = !parts.length;
+}
+
+/** For work that is sent in the background. With no `cause`, the notice is taken away again. */
+export function reportSignedOut(cause) {
+  if (cause ? cause === other?.message : !other?.signedOut) return;
+  other = cause ? { message: cause, verb: "post", signedOut: true } : null;
+  show();
 }
 
 function finish(form) {
@@ -45,20 +54,22 @@ function finish(form) {
   underWay.delete(form);
 }
 
-function fail({ detail }, cause, { mayMend, signedOut = false }) {
+function fail({ detail }, cause, { mayMend, signedOut = false, again = "Send again" }) {
   const { verb, elt: form, triggeringEvent } = detail.requestConfig ?? {};
-  const message = verb === "post" ? `Not saved. ${cause}` : cause;
+  // With no reply, or one that tells of a crash, the server may have saved it all the same. So may an earlier try.
+  const isInDoubt = !detail.xhr.status || detail.xhr.status >= 500 || (signedOut && lostReplies(form));
+  const message = verb === "post" ? `${isInDoubt ? "Not confirmed" : "Not saved"}. ${cause}` : cause;
   finish(form);
   if (isSubmission(detail) && mayMend) {
     const { submitter } = triggeringEvent;
-    unsent.set(form, { message, submitter, signedOut });
+    unsent.set(form, { message, submitter, signedOut, again });
     // Where a button is the whole answer, nothing else on the screen says which one it was.
     for (const choice of submitter?.matches(".choice") ? form.querySelectorAll("button.choice") : []) {
       choice.classList.toggle("chosen", choice === submitter);
     }
   } else {
     unsent.delete(form);
-    if (verb === "post" || other?.verb !== "post") other = { message, verb };
+    if (verb === "post" || other?.verb !== "post") other = { message, verb, signedOut };
   }
   show();
   for (const status of document.querySelectorAll("[data-status]")) status.textContent = "";
@@ -79,11 +90,24 @@ document.addEventListener(
   true,
 );
 
+// What is about to be replaced takes no keys or clicks, which would be lost with it.
+document.addEventListener("htmx:beforeSend", ({ detail }) => {
+  const { target, xhr, requestConfig } = detail;
+  const waiting = target.matches("[data-desk]") ? target : isSubmission(detail) ? requestConfig.elt : null;
+  if (!waiting) return;
+  waiting.setAttribute("aria-busy", "true");
+  const status = waiting.querySelector("[data-status]");
+  status?.replaceChildren(isSubmission(detail) ? "Saving…" : "Loading…");
+  status?.classList.remove("failing");
+  // Ahead of other listeners, which may press keys that were held back.
+  xhr.addEventListener("readystatechange", () => xhr.readyState === xhr.DONE && waiting.removeAttribute("aria-busy"));
+});
+
 document.addEventListener("htmx:beforeSend", ({ detail }) => {
   if (!isSubmission(detail)) return;
   const form = detail.requestConfig.elt;
   const slow = () => {
-    other = { message: "Not saved yet. Still waiting for the server." };
+    other = { message: "Not confirmed yet. Still waiting for the server." };
     show();
   };
   finish(form);
@@ -106,11 +130,15 @@ document.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
 document.addEventListener("htmx:afterSwap", () => [...unsent.keys()].some((form) => !form.isConnected) && show());
 
 document.addEventListener("htmx:responseError", (event) => {
-  const { xhr } = event.detail;
+  const { xhr, requestConfig } = event.detail;
   const signedOut = isSignedOut(xhr.status);
   const explained = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
   const unexplained = signedOut ? SIGNED_OUT : `The server answered with error ${xhr.status}. Try again, or reload the page.`;
-  fail(event, explained ? xhr.responseText : unexplained, { signedOut, mayMend: signedOut || xhr.status >= 500 });
+  // The page was out of date, and the server has said what stands. These fields would let the form replace that.
+  const current = Object.entries(JSON.parse(xhr.getResponseHeader("X-Current-Fields") ?? "{}"));
+  for (const [name, value] of current) requestConfig.elt.elements[name].value = value;
+  const mayMend = signedOut || xhr.status >= 500 || current.length > 0;
+  fail(event, explained ? xhr.responseText : unexplained, { signedOut, mayMend, again: current.length ? "Replace it" : undefined });
 });
 
 for (const name of ["htmx:sendError", "htmx:timeout"]) {
@@ -122,7 +150,7 @@ for (const name of ["htmx:sendError", "htmx:timeout"]) {
 document.addEventListener("htmx:confirm", (event) => {
   const { elt, target } = event.detail;
   const loses = target?.matches("[data-desk]") && [...unsent.keys()].some((form) => form !== elt && target.contains(form));
-  if (loses && !confirm("What you entered here has not been saved. Go on without it?")) event.preventDefault();
+  if (loses && !confirm("What you entered here is not confirmed as saved. Go on without sending it again?")) event.preventDefault();
 });
 
 addEventListener("beforeunload", (event) => {

@@ -5,6 +5,7 @@ import json
 from apps.projects.access import system_actor
 from apps.projects.models import Member, User
 from apps.projects.services.projects import create_project
+from tests.browser.visitor import press_anew
 from tests.cast import Cast
 
 
@@ -28,4 +29,4 @@ def _make(projects):
 
 def press(page, keys):
     for key in keys.split():
-        page.keyboard.press(key)
+        press_anew(page, key)

@@ -27,7 +27,7 @@ def test_the_next_item_shows_before_the_reply_takes_early_keys_and_gives_way_to_
     expect(text).to_have_text("Text 2")
 
     the_request().abort()
-    expect(admin.get_by_role("alert")).to_contain_text("Not saved")
+    expect(admin.get_by_role("alert")).to_contain_text("Not confirmed")
     expect(text).to_have_text("Text 1")
     admin.unroute("**/answer/")
     admin.get_by_role("button", name="Send again").click()

@@ -37,7 +37,7 @@ def test_an_annotator_revises_flags_and_skips_by_keyboard(visitors, admin):
     admin.goto("/p/few/label/")
     admin.context.set_offline(True)
     press(admin, "1")
-    expect(admin.get_by_role("alert")).to_contain_text("Not saved. The server cannot be reached.")
+    expect(admin.get_by_role("alert")).to_contain_text("Not confirmed. The server cannot be reached.")
     admin.context.set_offline(False)
     press_for_next(admin, "1")
     expect(admin.get_by_role("alert")).to_be_hidden()

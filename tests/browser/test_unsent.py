@@ -102,7 +102,7 @@ def test_work_outlasts_a_dropped_connection_an_ended_login_and_a_lost_reply(page
         expect(page.get_by_text("Your decision")).to_be_visible()
 
     def fails_with(words):
-        expect(alert).to_contain_text(f"Not saved. {words}")
+        expect(alert).to_contain_text(f"Not confirmed. {words}")
         expect(alert).to_be_in_viewport()
         expect(page.locator(work)).to_have_count(1)
 
@@ -129,7 +129,7 @@ def test_work_outlasts_a_dropped_connection_an_ended_login_and_a_lost_reply(page
     fails_with("The server cannot be reached.")
 
     page.on("dialog", lambda dialog: pytest.fail(f"Nothing is unsent, yet: {dialog.type}"))
-    alert.get_by_role("button", name="Send again").click()
+    press(page, "Control+Enter")
     expect(page.locator(following)).to_have_count(1)
     expect(alert).to_be_hidden()
     assert len([event for event in events(page, slug, kind) if verb in event]) == 1
@@ -144,7 +144,7 @@ def test_an_unsent_answer_is_not_skipped_unasked_nor_saved_as_someone_elses(page
     page.once("dialog", lambda dialog: dialog.dismiss())
     with page.expect_event("dialog") as asked:
         press(page, "s")
-    assert "has not been saved" in asked.value.message
+    assert "is not confirmed as saved" in asked.value.message
 
     sign_in_beside(page, "unsent-other")
     press(page, "Control+Enter")

@@ -3,7 +3,9 @@
 import os
 import re
 import shutil
+import time
 from contextlib import contextmanager
+from weakref import WeakKeyDictionary
 
 from playwright.sync_api import expect, sync_playwright
 
@@ -12,6 +14,8 @@ from tests.servers import skip_unless_required
 PASSWORD = "a long enough phrase"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 VIOLATION = re.compile("Content.Security.Policy")
+READING_SECONDS = 0.26
+_last_presses = WeakKeyDictionary()
 expect.set_options(timeout=20_000)
 
 
@@ -78,11 +82,20 @@ def sign_in(page, name, password):
     expect(page.get_by_role("button", name="Sign out")).to_be_visible()
 
 
+def press_anew(page, key):
+    """As someone who has read the screen, and so not as the second press of a double press."""
+    last_key, at = _last_presses.get(page, (None, 0))
+    if key == last_key:
+        time.sleep(max(0, at + READING_SECONDS - time.monotonic()))
+    page.keyboard.press(key)
+    _last_presses[page] = key, time.monotonic()
+
+
 def press_for_next(page, key):
     """Press a key, and wait until the desk has been replaced."""
     page.wait_for_load_state()
     page.evaluate("document.querySelector('#card > *').dataset.spent = ''")
-    page.keyboard.press(key)
+    press_anew(page, key)
     # A function, since Playwright evaluates a bare expression again at each poll, which the policy forbids.
     page.wait_for_function("() => !document.querySelector('[data-spent]')", polling=10)
 

@@ -95,7 +95,7 @@ def test_on_a_full_disk_nothing_passes_for_saved_and_all_works_once_there_is_roo
 
     page, api = team.upload(lines("page"), "/p/study/import/"), team.upload(lines("api"))
     assert [reply[:2] for reply in (page, api)] == [(507, "text/html"), (507, "application/json")]
-    assert "Not saved" in page.text and json.loads(api.text)["error"]["code"] == "disk_full"
+    assert "Not confirmed" in page.text and json.loads(api.text)["error"]["code"] == "disk_full"
     # Small writes may still fit in a file's last block. Each is either kept or refused aloud.
     while (answer := team.answer(item)).status == 200:
         if (served := team.api("ann", "next")).status == 200:

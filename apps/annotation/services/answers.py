@@ -14,19 +14,37 @@ from apps.projects.models import Project, User
 from apps.projects.prepared import write
 
 
+class AnsweredSince(Refused):
+    """The person has given another answer, which the sender has not seen."""
+
+    def __init__(self, annotation: Annotation, lease: Lease) -> None:
+        self.annotation, self.submissions = annotation, lease.submissions
+        super().__init__(f"You have answered this item since: send based_on {annotation.revision} to change that.")
+
+
 @transaction.atomic
-def submit(*, actor: User, project: Project, item_id: int, answer: Answer, based_on: int = 0) -> Annotation:
-    """Save an answer. `based_on` is the revision that was on screen, and 0 for a first answer."""
+def submit(
+    *, actor: User, project: Project, item_id: int, answer: Answer, based_on: int = 0, lost_replies: int = 0
+) -> Annotation:
+    """Save an answer. `based_on` is the revision that was on screen, and 0 for a first answer.
+
+    `lost_replies` counts the sender's earlier tries that got no reply, each of which may have saved a revision.
+    """
     lease = locked_lease(actor, project, item_id)
     item = lease.item
     answer = answers.clean(answer, text=item.text, labels=LabelSet(project, for_new_work=True))
     previous = queries.own_annotation(actor, item)
+    if previous and previous.answer != answer:
+        if reason := queries.why_frozen(actor, item):
+            raise Refused(reason)
+        if not based_on <= previous.revision <= based_on + lost_replies:
+            raise AnsweredSince(previous, lease)
     lease.draft, lease.submissions = None, lease.submissions + 1
     write(lease, "draft", "submissions")
     if previous and previous.answer == answer:
         close_rework(actor, project, item)
         return previous
-    annotation = _revision_of(previous, lease, based_on) if previous else _first_answer(project, lease)
+    annotation = _revision_of(previous, lease) if previous else _first_answer(project, lease)
     annotation.project, annotation.item, annotation.annotator = project, item, actor
     annotation.answer, annotation.prelabel, annotation.at = answer, lease.prelabel, timezone.now()
     annotation.guidelines = project.guidelines_revision or None
@@ -35,7 +53,7 @@ def submit(*, actor: User, project: Project, item_id: int, answer: Answer, based
     write(lease, "state")
     if not annotation.is_blind:
         close_rework(actor, project, item)
-    elif not lease.is_gold:
+    if not lease.is_gold:
         standing.refresh(project, [item], answers_changed=not annotation.is_late)
     audit.record(actor, project, "annotation.saved", item_id=item.pk, annotation=annotation.pk)
     return annotation
@@ -50,12 +68,8 @@ def _first_answer(project: Project, lease: Lease) -> Annotation:
     )
 
 
-def _revision_of(previous: Annotation, lease: Lease, based_on: int) -> Annotation:
-    if previous.revision != based_on:
-        raise Refused("You have answered this item since this page was loaded. Reload, and go back to change it.")
-    if reason := queries.why_frozen(lease.annotator, lease.item):
-        raise Refused(reason)
-    is_blind = not queries.open_rework(lease.annotator, lease.item)
+def _revision_of(previous: Annotation, lease: Lease) -> Annotation:
+    is_blind = not queries.was_sent_back(lease.annotator, lease.item)
     Annotation.objects.filter(pk=previous.pk).update(is_current=False, is_blind=previous.is_blind and not is_blind)
     return Annotation(
         revision=previous.revision + 1, is_blind=is_blind, is_late=previous.is_late, purpose=previous.purpose
@@ -66,7 +80,7 @@ def _purpose(project: Project, lease: Lease) -> Purpose:
     item = lease.item
     if lease.is_gold:
         return Purpose.GOLD
-    if item.round:
+    if item.in_open_round:
         return Purpose.CALIBRATION
     if project.third_reading and item.state == Item.State.PARTIAL:
         read = Annotation.objects.counted().filter(item=item).count()

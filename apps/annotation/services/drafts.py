@@ -14,11 +14,18 @@ from apps.projects.models import Project, User
 
 @transaction.atomic
 def keep(
-    *, actor: User, project: Project, item_id: int, answer: Answer, submissions: int, decided: Sequence[int] = ()
+    *,
+    actor: User,
+    project: Project,
+    item_id: int,
+    answer: Answer,
+    submissions: int,
+    lost_replies: int = 0,
+    decided: Sequence[int] = (),
 ) -> None:
     """`decided` holds the positions of the suggested spans that were accepted or rejected."""
     lease = locked_lease(actor, project, item_id)
-    if submissions != lease.submissions:
+    if not submissions <= lease.submissions <= submissions + lost_replies:
         raise Refused("You have answered this item since this page was loaded.")
     lease.draft = {
         **answers.clean(answer, text=lease.item.text, labels=LabelSet(project)),

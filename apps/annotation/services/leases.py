@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from apps.annotation import choosing, queries, standing
-from apps.annotation.models import Lease
+from apps.annotation.models import Annotation, Lease
 from apps.corpus.models import OPEN, Item
 from apps.corpus.queries import in_chunks, item_or_404
 from apps.corpus.renaming import as_offered
@@ -132,15 +132,20 @@ def locked_lease(actor: User, project: Project, item_id: int) -> Lease:
 
 
 @transaction.atomic
-def skip(*, actor: User, project: Project, item_id: int) -> None:
-    """On work that was sent back, this keeps the answer as it is."""
+def skip(*, actor: User, project: Project, item_id: int, keeps_answer: bool = True) -> Annotation | None:
+    """Returns the person's answer if they have one, which skipping does not take back.
+
+    On work that was sent back, `keeps_answer` says that they have looked again and stand by it.
+    """
     lease = locked_lease(actor, project, item_id)
-    close_rework(actor, project, lease.item)
+    if keeps_answer:
+        close_rework(actor, project, lease.item)
     if lease.state in (Lease.State.HELD, Lease.State.LAPSED):
         lease.state = Lease.State.SKIPPED
         lease.save(update_fields=["state"])
         standing.refresh(project, [lease.item])
         audit.record(actor, project, "item.skipped", item_id=item_id)
+    return queries.own_annotation(actor, lease.item)
 
 
 def close_rework(actor: User, project: Project, item: Item) -> None:

@@ -73,7 +73,7 @@ def test_a_skipped_item_goes_to_others_and_comes_back_on_request(cast):
 def test_going_back_revises_without_overwriting_and_the_final_follows(cast):
     pages = Pages(cast)
     item = pages.dispute()
-    assert pages.get("ben", "label").context["previous"].item == item
+    assert pages.get("ben", "label").context["back_to"] == item.pk
     assert pages.get("ben", "revisit", item).context["own"].answer == {"label": "no"}
     pages.post("ben", "submit", item, label="yes", based_on=1)
     assert final_of(item) == ({"label": "yes"}, "unanimous")

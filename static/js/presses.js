@@ -1,0 +1,42 @@
+// The second press of a double press does nothing, since it would land on an item or a page that nobody has read.
+// Any other key or place works at once, and so does the same one after a pause that is too short for reading.
+const SAME_KEY_MS = 250;
+const DOUBLE_CLICK_MS = 400; // where the browser itself counts the click as a second one
+const SAME_PLACE_PX = 24;
+const STORED = "doubleread-last-press";
+let last = JSON.parse(sessionStorage.getItem(STORED)); // a press that left the page goes on counting on the next
+
+const nameOf = ({ key, ctrlKey, metaKey }) => key && `${ctrlKey || metaKey ? "Ctrl+" : ""}${key}`;
+const timeOf = (event) => performance.timeOrigin + event.timeStamp;
+
+function repeatsLast(event) {
+  if (!last?.acted) return false;
+  const gap = timeOf(event) - last.at;
+  if (event.type === "keydown") return nameOf(event) === last.key && (event.repeat || gap < SAME_KEY_MS);
+  const isNear = Math.hypot(event.screenX - last.x, event.screenY - last.y) < SAME_PLACE_PX;
+  return isNear && gap < (event.detail > 1 ? DOUBLE_CLICK_MS : SAME_KEY_MS);
+}
+
+function watch(event) {
+  // A click with no count comes from a key, which was judged already.
+  if (!event.isTrusted || (event.type === "click" && !event.detail) || /^(Shift|Control|Meta)$/.test(event.key)) return;
+  const acted = repeatsLast(event);
+  last = { key: nameOf(event), x: event.screenX, y: event.screenY, at: timeOf(event), acted };
+  if (!acted) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}
+
+function noteAction() {
+  if (last) last.acted = true;
+}
+
+for (const type of ["keydown", "click"]) addEventListener(type, watch, true);
+
+document.addEventListener("htmx:beforeSend", ({ detail: { requestConfig, target } }) => {
+  if (!/^(submit|click)$/.test(requestConfig.triggeringEvent?.type)) return;
+  // Going back twice by key is meant, but a second click may find an answer where Back was.
+  if (requestConfig.verb === "post" || (target.matches("[data-desk]") && !last?.key)) noteAction();
+});
+addEventListener("submit", (event) => event.defaultPrevented || noteAction());
+addEventListener("pagehide", () => sessionStorage.setItem(STORED, JSON.stringify(last && { ...last, acted: true })));

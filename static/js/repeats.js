@@ -1,0 +1,48 @@
+// Gives everything that a page sends an idempotency key, by which the server acts on a repeat only once.
+const FIELD = "idempotency_key";
+const LEAVING_MS = 10_000;
+const unconfirmed = new WeakMap(); // from an htmx control to its key, and how many of its requests got no reply
+let leaving = null; // the ordinary form that was sent last
+
+// Not randomUUID, which is missing on plain HTTP.
+const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+/** How often this control was sent with no reply. Each of those times may have been saved. */
+export const lostReplies = (control) => unconfirmed.get(control)?.count ?? 0;
+
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  if (detail.verb !== "post" || !/^(submit|click)$/.test(detail.triggeringEvent?.type)) return;
+  if (!unconfirmed.has(detail.elt)) unconfirmed.set(detail.elt, { key: newKey(), count: 0 });
+  detail.formData.set(FIELD, unconfirmed.get(detail.elt).key);
+  detail.formData.set("lost_replies", lostReplies(detail.elt));
+});
+
+document.addEventListener("htmx:afterRequest", ({ detail: { xhr, requestConfig } }) => {
+  const sent = unconfirmed.get(requestConfig?.elt);
+  if (sent && (!xhr.status || xhr.status >= 500)) sent.count += 1;
+  else if (xhr.status < 400) unconfirmed.delete(requestConfig?.elt);
+});
+
+/** Kept with the page's place in the history, so that it is the same after Back. */
+function keyOfPage() {
+  if (!history.state?.[FIELD]) history.replaceState({ ...history.state, [FIELD]: newKey() }, "");
+  return history.state[FIELD];
+}
+
+// A reload draws the page from what is stored, so what is sent from it is meant anew.
+if (history.state?.[FIELD] && performance.getEntriesByType("navigation")[0]?.type === "reload") {
+  history.replaceState({ ...history.state, [FIELD]: null }, "");
+}
+
+addEventListener("submit", (event) => {
+  const { target: form, submitter } = event;
+  if (event.defaultPrevented || form.getAttribute("method") !== "post") return;
+  if (!form.elements[FIELD]) form.append(Object.assign(document.createElement("input"), { type: "hidden", name: FIELD }));
+  form.elements[FIELD].value = keyOfPage();
+  // Sending it again would make the browser throw the first reply away, and with it a new login or token.
+  const content = JSON.stringify([...new FormData(form, submitter)].map(([name, value]) => [name, value.name ?? value]));
+  const isRepeat = leaving?.form === form && leaving.submitter === submitter && leaving.content === content;
+  if (isRepeat && event.timeStamp - leaving.at < LEAVING_MS) event.preventDefault();
+  else leaving = { form, submitter, content, at: event.timeStamp };
+});
+addEventListener("pageshow", () => (leaving = null));
