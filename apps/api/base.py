@@ -18,10 +18,12 @@ from rest_framework.views import APIView
 from apps.api.errors import ErrorSerializer
 from apps.api.validation import validated
 from apps.projects.access import check_roles, membership
+from apps.projects.archiving import check_not_archived
 from apps.projects.models import Role
 
 STAFF = (Role.MANAGER, Role.ADJUDICATOR)
 Method = Callable[..., Any]
+_WHILE_ARCHIVED = ("change_project", "delete_project", "set_roles")
 _FAILURES = (400, 401, 403, 404, 409, 413, 415, 429)
 
 
@@ -79,6 +81,9 @@ def operation(
             if "slug" in arguments:
                 arguments["project"], self.roles = membership(request.user, arguments.pop("slug"))
                 check_roles(self.roles, any_of)
+                # Here too, since a lease leaves no audit event to refuse.
+                if request.method != "GET" and name not in _WHILE_ARCHIVED:
+                    check_not_archived(arguments["project"])
             if body:
                 arguments["given"] = validated(body(data=request.data))
             elif query:

@@ -54,6 +54,7 @@ class WholeItemSerializer(ItemSerializer):
 
     annotations = AnnotationSerializer(many=True, required=False)
     prediction = PredictionSerializer(required=False)
+    predictions = PredictionSerializer(many=True, required=False)
 
 
 class ItemQuerySerializer(serializers.Serializer):
@@ -178,6 +179,7 @@ class OneItem(Resource):
         # It may be one of the items that are served with no pre-label.
         if could_label:
             shown.pop("prediction", None)
+            shown.pop("predictions", None)
         return Response(shown)
 
 
