@@ -48,6 +48,7 @@ INSTALLED_APPS = [
     "apps.agreement",
     "apps.adjudication",
     "apps.quality",
+    "apps.splits",
     "apps.gazetteer",
     "apps.analysis",
     "apps.review",
