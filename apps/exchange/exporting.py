@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from apps.annotation.models import Purpose
 from apps.corpus import answers
 from apps.corpus.models import Item
+from apps.corpus.queries import set_apart_finals
 from apps.exchange.access import require_items
 from apps.exchange.gathering import stream_records
 from apps.exchange.selection import EVERYTHING, Selection, annotator_names, selected
@@ -77,6 +78,12 @@ def losses(
 def chosen_items(project: Project, selection: Selection, finals_only: bool) -> QuerySet[Item]:
     items = selected(project, selection)
     return items.filter(state=Item.State.FINAL) if finals_only else items
+
+
+def passing(project: Project, selection: Selection, finals_only: bool) -> int:
+    """How many items such an export holds."""
+    items = chosen_items(project, selection, finals_only)
+    return (items.exclude(pk__in=set_apart_finals(project).values("pk")) if finals_only else items).count()
 
 
 def _layout(project: Project, format: str, finals_only: bool, scheme: str | None, tokens_only: bool) -> Layout:

@@ -19,6 +19,7 @@ from apps.formats import records as native
 from apps.formats.records import Record
 from apps.projects.models import Project, User
 from apps.review.models import SampledPost
+from apps.taggers import imported
 from apps.taggers.models import Prediction
 
 WITHHELD = "[withheld]"
@@ -132,6 +133,8 @@ def _add_readings(records: dict[int, Record], of_items: Q) -> None:
     guesses = Prediction.objects.filter(of_items).values_list("item", "tagger", "answer", "score", "number")
     for item_id, *details in guesses:
         records[item_id].prediction = native.Prediction(*details)
+    for item_id, kept in imported.beside_the_prelabel(of_items):
+        records[item_id].other_predictions.append(kept)
 
 
 def _add_adjudication(records: dict[int, Record], of_items: Q) -> None:

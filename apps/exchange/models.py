@@ -6,7 +6,7 @@ from apps.projects.models import Project
 
 
 class Release(models.Model):
-    """A frozen copy of a project's finals. Neither the row nor its zip is ever changed."""
+    """A frozen copy of a project's finals and disputes. Neither the row nor its zip is ever changed."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
     job = models.OneToOneField(Job, models.RESTRICT, related_name="+")  # so a job run twice makes one release

@@ -13,6 +13,7 @@ from apps.exchange.access import turned_away
 from apps.exchange.forms import ExportForm, RosterForm
 from apps.exchange.selection import EVERYTHING
 from apps.formats import registry
+from apps.formats.controls import on_a_page
 from apps.projects.access import Request, project_view
 from apps.projects.errors import Refused
 from apps.projects.forms import refusals_shown_on
@@ -32,7 +33,7 @@ def roster(request: Request, project: Project) -> HttpResponse:
             size = services.import_roster(actor=request.user, project=project, content=content, sheet=sheet)
         except Refused as refusal:
             asks_for_sheet |= services.ROSTER_SHEET in str(refusal)
-            form.add_error(None, str(refusal).replace(services.ROSTER_SHEET, "“Sheet”"))
+            form.add_error(None, on_a_page(str(refusal), [services.ROSTER_SHEET]))
         else:
             messages.success(request, f"The roster has {counted(size, 'person,people')}. Now import the texts.")
             upload = uploading.waiting(project).first()
@@ -51,7 +52,7 @@ def export_items(request: Request, project: Project) -> HttpResponseBase:
         with refusals_shown_on(form):
             options = form.options()
             if options["selection"] != EVERYTHING:
-                matching = exporting.chosen_items(project, options["selection"], options["finals_only"]).count()
+                matching = exporting.passing(project, options["selection"], options["finals_only"])
             if matching != 0 and "check" in request.POST:
                 losses = list(exporting.losses(actor=request.user, project=project, **options).items())
             elif matching != 0:

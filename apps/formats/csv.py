@@ -29,7 +29,11 @@ def write(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> Ite
     # Names from users come after a prefix in the header, so no cell of it can start a formula.
     yield join_row(writer.header).encode()
     for record in records:
-        yield join_row(map(escape, writer.cells(record))).encode()
+        yield (",".join(writer.cells(record, _written)) + "\r\n").encode()
+
+
+def _written(cell: str) -> str:
+    return join_row([escape(cell)]).removesuffix("\r\n")
 
 
 FORMAT = Format(

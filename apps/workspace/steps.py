@@ -11,7 +11,9 @@ from apps.annotation import queries as annotation
 from apps.annotation.models import Round
 from apps.corpus.models import Item, Person
 from apps.exchange.models import Release
+from apps.exchange.releases import earlier
 from apps.jobs.models import ACTIVE, Job
+from apps.projects.errors import Refused
 from apps.projects.models import Member, Project, Role, Task, User
 from apps.projects.services.people import annotators_of, open_invitations
 from apps.projects.templatetags.figures import counted
@@ -19,6 +21,7 @@ from apps.quality.calibration import queries as calibration
 from apps.review.cases import queries as cases
 from apps.taggers import catalogue
 from apps.taggers import queries as taggers
+from apps.taggers.models import Prediction
 
 _KEYS_NAMED = 4
 
@@ -104,7 +107,7 @@ class _Way:
     def texts(self) -> Phase:
         project, title = self.project, "Texts"
         if self.is_running("import"):
-            return Phase(title, Status.UNDER_WAY, "A file is being imported.")
+            return Phase(title, Status.UNDER_WAY, "An import is waiting or running.")
         if self.total and project.meta_keys and not project.shown_meta and not self.is_read:
             says = f"{counted(self.total, 'item')}. Annotators see none of their metadata."
             return Phase(title, Status.DONE, says, (self.step("Show some", "settings"),))
@@ -138,7 +141,8 @@ class _Way:
         if missing <= invited:
             says = f"Waiting for {counted(missing, 'annotator')} to join."
             return Phase("People", Status.UNDER_WAY, says, (self.step("See the invitations", "people"),))
-        says = f"Each item gets {counted(self.project.readings, 'reading')}."
+        readings, overlap = self.project.readings, self.project.overlap_percent
+        says = f"Each item gets {'up to ' if readings > 1 and overlap < 100 else ''}{counted(readings, 'reading')}."
         if annotators + invited:
             says += f" {counted(annotators + invited, 'annotator has,annotators have')} joined or been invited."
         return Phase(
@@ -175,14 +179,19 @@ class _Way:
     def prelabels(self) -> Phase:
         title, says = "Pre-labels", "A tagger can suggest answers. People still decide."
         if self.is_running("train", "prelabel"):
-            return Phase(title, Status.UNDER_WAY, "A tagger is at work.")
+            return Phase(title, Status.UNDER_WAY, "A tagger’s job is waiting or running.")
         if self.unread and _prelabels_are_due(self.project):
             return Phase(title, Status.OPTIONAL, says, (self.step("Pre-label", "taggers"),))
+        made = Prediction.objects.filter(item__project=self.project)
         if version := taggers.active_version(self.project):
-            return Phase(title, Status.DONE, f"From {version}.")
+            if Prediction.objects.filter(version=version).exists():
+                return Phase(title, Status.DONE, f"From {version}.")
+            return Phase(title, Status.OPTIONAL, f"The active tagger, {version}, has pre-labelled nothing.")
         if self.unread and (lacking := taggers.finals_lacking(self.project)):
+            if not taggers.lacks_prelabels(self.project):
+                return Phase(title, Status.DONE, "They came with the texts.")
             return Phase(title, Status.LATER, f"A tagger can suggest answers after {counted(lacking, 'more final')}.")
-        if self.unread:
+        if self.unread or made.exists():
             return Phase(title, Status.DONE, "They came with the texts.")
         return Phase(title, Status.OPTIONAL, "No tagger was used.") if self.total else Phase(title, Status.LATER, says)
 
@@ -198,7 +207,7 @@ class _Way:
             status = Status.LATER if self.counts[Item.State.NEW] == self.total else Status.UNDER_WAY
             says = f"{counted(self.unread, 'item is,items are')} waiting for annotators."
         else:
-            status, says = Status.DONE, "Every item has been read."
+            status, says = Status.DONE, "No item is waiting for annotators."
         return Phase(title, Status.DUE if steps else status, says, steps)
 
     def disputes(self) -> Phase:
@@ -231,20 +240,37 @@ class _Way:
         return Phase("Analysis", Status.OPTIONAL, says, (self.step("Compare groups", "analyses"),))
 
     def release(self) -> Phase:
-        title, says = "Release", "The finals, frozen with splits and a data card."
+        title, says = "Release", "The finals and disputes, frozen with splits and a data card."
         export = (self.step("Export", "export"),) if self.is_read or self.usable else ()
-        if not self.usable:
-            return Phase(title, Status.LATER, "No item has a usable final." if self.is_read else says, export)
-        is_settled = self.is_read and not self.counts[Item.State.DISPUTE] and not self.counts[Item.State.SENT_BACK]
-        if last := Release.objects.filter(project=self.project).order_by("pk").last():
-            says = f"“{last}” holds {counted(last.manifest['items'], 'final')}."
-            if last.manifest["items"] == self.usable:
+        if self.is_running("release"):
+            return Phase(title, Status.UNDER_WAY, "A release is being made.", export)
+        last = Release.objects.filter(project=self.project).order_by("pk").last()
+        if last:
+            is_current, says = self._standing_of(last)
+            if is_current:
                 return Phase(
                     title, Status.DONE, says, (self.step("Open the release", "releases-show", last.pk), *export)
                 )
-            says += f" There are now {self.usable:,}."
+        if not self.usable:
+            return Phase(
+                title, Status.LATER, "No item has a usable final." if self.is_read and not last else says, export
+            )
+        is_settled = self.is_read and not self.counts[Item.State.DISPUTE] and not self.counts[Item.State.SENT_BACK]
         steps = (self.step("Make a release", "releases-new"), *export)
         return Phase(title, Status.DUE if is_settled else Status.LATER, says, steps)
+
+    def _standing_of(self, release: Release) -> tuple[bool, str]:
+        """Whether it has today's finals, and what to say of it."""
+        finals, disputed = earlier.final_count(release), release.manifest.get("disputed")
+        holds = f"“{release}” holds {counted(finals, 'final')}"
+        holds += f" and {counted(disputed, 'disputed item')}." if disputed else "."
+        if finals != self.usable:
+            return False, f"{holds} The finals have changed since, and number {self.usable:,}."
+        try:
+            is_current = earlier.holds_todays_finals(self.project, release, self.usable)
+        except Refused:
+            return False, f"The file of “{release}” is missing or damaged."
+        return is_current, holds if is_current else f"{holds} The finals have changed since."
 
 
 def _prelabels_are_due(project: Project) -> bool:

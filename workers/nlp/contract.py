@@ -28,6 +28,7 @@ class Example:
     answer: Answer | None = None
     matches: Sequence[Match] = ()  # of the gazetteer; a training harvests its own from the finals that it learns from
     meta: Mapping[str, Any] = field(default_factory=dict)  # a final's imported columns, never a model's input
+    is_dev: bool = False  # in the project's dev split
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,9 @@ class Training:
     record_loss: Callable[[float], None] = lambda loss: None  # once per step
     subject: str = ""  # the project's own word for any label but "none"
     checkpoint: Checkpoint = field(default_factory=Checkpoint.never)
+    # The project's test finals, which are not among `finals`: only to be scored on. With none, a tagger may hold out
+    # some of `finals` for a score.
+    test: Sequence[Example] = ()
 
 
 @dataclass(frozen=True)

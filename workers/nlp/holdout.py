@@ -1,4 +1,4 @@
-"""Choosing the finals that a version is scored on. The choice rests on the text alone, so versions are comparable."""
+"""Choosing finals to score on where no test split is given. The choice rests on the text alone, so it repeats."""
 
 import hashlib
 from collections.abc import Sequence

@@ -2,20 +2,26 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
 from django.conf import settings
 
 from apps.corpus.models import Final
+from apps.exchange.releases.services import record_earlier
 from apps.jobs.running import Run
 from apps.projects.models import Task
+from apps.projects.templatetags.figures import counted
+from apps.splits.services import Parts, hold_out
 from apps.taggers import catalogue, queries
 from workers.nlp import contract
 from workers.nlp.checkpoint import Checkpoint
 from workers.tasks import predicting, resuming
 
 _TEXTS_TO_LEARN_FROM = 4000
+# Its taggers check the finals, those of the test split too, and are then thrown away.
+_CROSS_VALIDATING_JOB = "doubts"
 
 
 class Trainer:
@@ -26,13 +32,26 @@ class Trainer:
         self.tagger = catalogue.find(project.task, recipe["tagger"])
         self.base, self.settings, self.seed = recipe["base"], recipe["settings"], recipe["settings"]["seed"]
         self._labels = queries.trained_labels(project)
+        self._most_texts = _TEXTS_TO_LEARN_FROM if self.tagger.reads_texts else 0
+        self._held: Parts | None = None
         self._texts: list[str] = []
-        if self.tagger.reads_texts:
-            self._texts = queries.unlabelled_texts(project, limit=_TEXTS_TO_LEARN_FROM, seed=self.seed)
+        if run.job.name == _CROSS_VALIDATING_JOB and self._most_texts:
+            self._texts = queries.unlabelled_texts(project, limit=self._most_texts, seed=self.seed)
+
+    def _parts(self, finals: Sequence[Final]) -> Parts:
+        job = self._run.job
+        if job.name == _CROSS_VALIDATING_JOB:
+            return Parts(list(finals), set(), [], self._texts, 0)
+        if self._held is None:
+            record_earlier(job.project)
+            group = self.settings.get("group", "")
+            self._held = hold_out(job, finals, group=group, most_texts=self._most_texts, seed=self.seed)
+        return self._held
 
     def checkpointed(self, finals: Sequence[Final]) -> AbstractContextManager[Checkpoint]:
-        given = ([final.pk, final.item.text, final.item.mention, final.item.meta, final.answer] for final in finals)
-        return resuming.checkpointed(self._run, [self._labels, self._texts, *given])
+        parts = self._parts(finals)
+        given = ([each.pk, each.item.text, each.item.mention, each.item.meta, each.answer] for each in parts.finals)
+        return resuming.checkpointed(self._run, [self._labels, parts.texts, sorted(parts.dev), len(parts.test), *given])
 
     def train(
         self,
@@ -42,6 +61,12 @@ class Trainer:
         progress: contract.Progress,
         record_loss: Callable[[float], None] = lambda loss: None,
     ) -> contract.Trained:
+        parts = self._parts(finals)
+
+        def example(final: Final) -> contract.Example:
+            item = final.item
+            return contract.Example(item.text, item.mention, final.answer, meta=item.meta, is_dev=item.key in parts.dev)
+
         cache = settings.HOME / "cache"
         cache.mkdir(exist_ok=True)
         progress(0, 0, f"Loading {self.base}, which is downloaded on first use")
@@ -49,15 +74,22 @@ class Trainer:
             version=predicting.spec(self.base, self.settings, folder),
             seed=self.seed,
             labels=self._labels,
-            finals=[contract.Example(f.item.text, f.item.mention, f.answer, meta=f.item.meta) for f in finals],
+            finals=list(map(example, parts.finals)),
             cache=cache,
             progress=progress,
-            texts=self._texts,
+            texts=parts.texts,
             record_loss=record_loss,
             subject="rhetoric" if self._run.job.project.task == Task.RHETORIC else "",
             checkpoint=checkpoint,
+            test=list(map(example, parts.test)),
         )
-        return import_module(self.tagger.module).train(training)
+        trained = import_module(self.tagger.module).train(training)
+        if not (parts.withheld and trained.learned_from):
+            return trained
+        withheld = counted(parts.withheld, "final was,finals were")
+        return replace(
+            trained, method=f"{trained.method} {withheld} kept out of training for the project’s test split."
+        )
 
     def load(self, folder: Path) -> contract.Tagger:
         return import_module(self.tagger.module).load(predicting.spec(self.base, self.settings, folder))

@@ -1,33 +1,34 @@
-"""Writing a release's zip, and reading from a stored one."""
+"""Writing a release's zip."""
 
 import hashlib
 import json
 import stat
 import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import asdict
 from typing import IO, Any
 
-from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from apps.agreement.kinds import scoring_of
+from apps.agreement.measures.summary import Summary
 from apps.agreement.report import overall
 from apps.corpus.answers import kind_of
-from apps.exchange.models import Release
-from apps.exchange.releases import guidelines, methods, model_card
+from apps.exchange.releases import earlier, guidelines, methods, model_card
 from apps.exchange.releases.collecting import collect
 from apps.exchange.releases.data_card import DataCard
+from apps.exchange.releases.merges import Merges
 from apps.exchange.releases.options import ReleaseOptions
-from apps.exchange.releases.splitting import TEST, Splitter
+from apps.exchange.releases.split_notes import SplitNotes
+from apps.exchange.releases.splitting import Splitter
 from apps.formats import jsonl
 from apps.formats.records import Layout, Record
 from apps.jobs.running import Progress
 from apps.projects.errors import Refused
 from apps.projects.models import Project
+from apps.splits.queries import History
 from apps.taggers.queries import versions
 
 CARD, METHODS, GUIDELINES, MANIFEST = "README.md", "methods.md", "guidelines.md", "manifest.json"
@@ -51,20 +52,27 @@ class _Writer:
         self.files[path] = {"bytes": entry.file_size, "sha256": digest.hexdigest()}
 
 
-def write(target: IO[bytes], project: Project, options: ReleaseOptions, progress: Progress) -> dict[str, Any]:
-    """Return the manifest."""
+def write(
+    target: IO[bytes], project: Project, options: ReleaseOptions, progress: Progress
+) -> tuple[dict[str, Any], dict[str, list[str]]]:
+    """Return the manifest and, by split, the ids of the items that no release has had before."""
     kind, date = kind_of(project), timezone.localdate().isoformat()
-    with closing(Splitter(options.seed)) as splitter, zipfile.ZipFile(target, "w") as archive:
-        contents = collect(project, options, splitter, progress)
-        if not contents.items:
+    history, merging = History.of(project), Merges(project)
+    with closing(Splitter(options.plan, history)) as splitter, zipfile.ZipFile(target, "w") as archive:
+        contents = collect(project, options, splitter, merging, progress)
+        if not contents.finals:
             raise Refused(NO_FINALS)
         if contents.ungrouped == contents.items:
-            raise Refused(f"No final item has a value for “{options.group}”. Choose another group column, or none.")
+            raise Refused(
+                f"No item to release has a value for “{options.group}”. Choose another group column, or none."
+            )
         progress(0, 0, "Measuring agreement")
-        agreement = overall(project)
+        agreement, merges = overall(project), merging.measured()
         progress(0, 0, "Drawing the splits")
-        division = splitter.divide(options.shares)
-        paragraph = methods.paragraph(project, options, contents, division, agreement)
+        division = splitter.divide()
+        contested = sum(entry.takes_part and key in history.contested for key, entry in splitter.entries.items())
+        notes = SplitNotes(project, options.plan, division, contents.ungrouped, contested, earlier.forgotten(project))
+        paragraph = methods.paragraph(project, options, contents, notes, agreement, merges)
         writer, labels = _Writer(archive), {split: Counter[str]() for split in division.sizes}
 
         def records(split: str) -> Iterator[Record]:
@@ -81,16 +89,14 @@ def write(target: IO[bytes], project: Project, options: ReleaseOptions, progress
         models: list[dict[str, Any]] = []
         for version in versions(project).select_related("project"):
             progress(0, 0, "Writing the cards")
-            answered, path = splitter.answered_by(version.created_at.timestamp()), model_card.path_of(version)
-            exposure = model_card.exposure(version, division.sizes, answered)
-            writer.add(path, model_card.render(version, options.name, exposure))
-            overlap = answered[TEST] if version.learned_from else 0
-            models.append({"name": str(version), "card": path, "test_items_it_may_have_learned": overlap})
+            overlap, path = model_card.overlap_of(version, splitter, contents.answered_at), model_card.path_of(version)
+            writer.add(path, model_card.render(version, options.name, overlap, merges))
+            models.append({"name": str(version), "card": path, "test_items_it_may_have_learned": overlap.test})
         rules = guidelines.publishable(project)
         if rules.text:
             writer.add(GUIDELINES, rules.text.rstrip() + "\n")
         cards = [each["card"] for each in models]
-        card = DataCard(project, options, contents, division, labels, agreement, rules, paragraph, cards, date)
+        card = DataCard(project, options, contents, notes, labels, agreement, merges, rules, paragraph, cards, date)
         writer.add(CARD, card.render())
         writer.add(METHODS, paragraph + "\n")
         manifest = {
@@ -99,62 +105,32 @@ def write(target: IO[bytes], project: Project, options: ReleaseOptions, progress
             "date": date,
             "options": asdict(options),
             "items": contents.items,
+            "disputed": contents.disputed,
             "annotators": len(contents.annotators),
             "splits": [
                 {"name": split, "items": size, "labels": labels[split]} for split, size in division.sizes.items()
             ],
-            "split_notes": list(card.split_notes()),
+            "split_notes": list(notes.for_the_card()),
             "finals": dict(contents.sources),
             "left_out": {cause: contents.left_out[cause] for cause in methods.LEFT_OUT},
             "withheld": contents.withheld,
-            # Not the pairs, which are by name.
-            "agreement": {
-                "items": agreement.items,
-                **{name: agreement.measures[name].as_json() for name in scoring_of(project).titles},
-            },
+            "agreement": _figures(project, agreement),
+            "merges": [
+                {
+                    "label": merge.label,
+                    "into": merge.into,
+                    "date": timezone.localdate(merge.at).isoformat(),
+                    "agreement_before": _figures(project, merge.before),
+                }
+                for merge in merges
+            ],
             "models": models,
             "files": dict(writer.files),
         }
         writer.add(MANIFEST, json.dumps(manifest, ensure_ascii=False, indent=2) + "\n")
-    return manifest
+    return manifest, {split: [each.key for each in splitter.members(split) if not each.fixed] for split in labels}
 
 
-def _lost(release: Release, how: str) -> Refused:
-    return Refused(
-        f"The file of release {release} {how}. Restore “{release.file}” in the file storage from a backup, or delete "
-        "the release and make another."
-    )
-
-
-def _open(release: Release) -> IO[bytes]:
-    try:
-        return default_storage.open(release.file)
-    except FileNotFoundError:
-        raise _lost(release, "is missing") from None
-
-
-def open_verified(release: Release) -> IO[bytes]:
-    """The caller closes it."""
-    file, digest = _open(release), hashlib.sha256()
-    while block := file.read(1 << 20):
-        digest.update(block)
-    if digest.hexdigest() != release.sha256:
-        file.close()
-        raise _lost(release, "no longer has its checksum")
-    file.seek(0)
-    return file
-
-
-def read_texts(release: Release, paths: Iterable[str]) -> dict[str, str]:
-    try:
-        with _open(release) as file, zipfile.ZipFile(file) as archive:
-            return {path: archive.read(path).decode() for path in paths}
-    except (zipfile.BadZipFile, zlib.error, KeyError):
-        raise _lost(release, "is damaged") from None
-
-
-def item_keys(release: Release) -> Iterator[str]:
-    with _open(release) as file, zipfile.ZipFile(file) as archive:
-        for split in release.manifest["splits"]:
-            with archive.open(f"{split['name']}.jsonl") as lines:
-                yield from (json.loads(line)["id"] for line in lines)
+def _figures(project: Project, summary: Summary) -> dict[str, Any]:
+    """Not the pairs, which are by name."""
+    return {"items": summary.items, **{name: summary.measures[name].as_json() for name in scoring_of(project).titles}}

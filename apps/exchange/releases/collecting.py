@@ -1,12 +1,12 @@
 """One pass over a project's items: what goes into a release, stripped of whatever points to a person."""
 
-import json
 import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+
+from django.db.models import Count, Q, QuerySet
 
 from apps.adjudication.models import Ruling
 from apps.annotation.models import Annotation, AnnotationQuerySet, Purpose
@@ -15,14 +15,20 @@ from apps.corpus.models import Final, Item
 from apps.corpus.queries import in_chunks
 from apps.exchange.gathering import records_of
 from apps.exchange.releases.features import Columns
+from apps.exchange.releases.merges import Merges
 from apps.exchange.releases.options import ReleaseOptions
 from apps.exchange.releases.splitting import Splitter
 from apps.formats import records as native
 from apps.jobs.running import Progress
 from apps.projects.models import Project
 from apps.review.models import SampledPost
+from apps.splits.drawing import text_digest
+from apps.splits.models import Holdout
+from apps.taggers.models import Version
 
 SET_APART, DISCARDED, UNSETTLED = "set_apart", "discarded", "not_final"
+# Unanimous finals whose readers did not agree at first.
+MERGED, REWORKED = "merged", "reworked"
 
 
 @dataclass
@@ -37,10 +43,32 @@ class Contents:
     has_mentions: bool = False
     withheld: int = 0
     ungrouped: int = 0
+    disputed: int = 0
+    # By label, the items that have it: by their final and, of those in dispute, by majority and by share of the votes.
+    by_final: Counter[str] = field(default_factory=Counter)
+    by_majority: Counter[str] = field(default_factory=Counter)
+    by_votes: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+    no_majority: int = 0
+    answered_at: dict[bytes, float] = field(default_factory=dict)  # by text, where a model card needs it
+
+    @property
+    def finals(self) -> int:
+        return self.sources.total()
 
     @property
     def items(self) -> int:
-        return self.sources.total()
+        return self.finals + self.disputed
+
+
+def disputed_items(project: Project) -> QuerySet[Item]:
+    """Those that wait for an adjudicator or for rework, and those whose readers already differ."""
+    answers = Annotation.objects.counted().filter(project=project, item__state=Item.State.PARTIAL)
+    differing = answers.values("item").annotate(distinct=Count("answer", distinct=True)).filter(distinct__gt=1)
+    return Item.objects.filter(
+        Q(state__in=[Item.State.DISPUTE, Item.State.SENT_BACK])
+        | Q(pk__in=differing.values("item"), in_open_round=False),
+        project=project,
+    )
 
 
 def readings_of(project: Project) -> AnnotationQuerySet:
@@ -60,25 +88,32 @@ class _Pseudonyms:
         return f"annotator-{self._numbers.setdefault(person, len(self._numbers) + 1):0{self._digits}}"
 
 
-def collect(project: Project, options: ReleaseOptions, splitter: Splitter, progress: Progress) -> Contents:
-    contents, pseudonyms = Contents(), _Pseudonyms(project)
-    everything = Item.objects.filter(project=project)
+def collect(
+    project: Project, options: ReleaseOptions, splitter: Splitter, merges: Merges, progress: Progress
+) -> Contents:
+    contents, pseudonyms, history = Contents(), _Pseudonyms(project), splitter.history
+    everything, kind = Item.objects.filter(project=project), answers.kind_of(project)
     total, done = everything.count(), 0
+    disputed = set(disputed_items(project).values_list("pk", flat=True))
+    is_dated = Version.objects.filter(project=project).exclude(job__in=Holdout.objects.values("job")).exists()
     for chunk in in_chunks(everything, 900):
-        progress(done, total, "Collecting the finals")
+        progress(done, total, "Collecting the items")
         done += len(chunk)
-        settled = [item for item in chunk if item.state == Item.State.FINAL]
-        ids = [item.pk for item in settled]
-        records = records_of(project, settled, finals_only=True)
-        readings, answered_at = _readings(ids, pseudonyms), _first_answers(ids)
+        chosen = [item for item in chunk if item.state == Item.State.FINAL or item.pk in disputed]
+        ids = [item.pk for item in chosen]
+        records = records_of(project, chosen, finals_only=True)
+        readings, unmerged = _readings(ids, pseudonyms, merges)
         sampled = set(SampledPost.objects.filter(item__in=ids).values_list("item", flat=True))
+        if is_dated:
+            _note_first_answers(chunk, contents.answered_at)
         for item in chunk:
             whole = records.get(item.pk)
-            if not (whole and whole.final):
-                contents.left_out[DISCARDED if item.state == Item.State.DISCARDED else UNSETTLED] += 1
-                continue
-            if answers.is_set_apart(project, whole.final.answer):
-                contents.left_out[SET_APART] += 1
+            final = whole.final if whole else None
+            cause = _why_left_out(item, final, has_votes=bool(readings.get(item.pk)))
+            if cause or not whole:
+                contents.left_out[cause] += 1
+                if history.knows(item.key):
+                    splitter.add(history.entry(project, item, options.group))
                 continue
             # Erasure clears a sampled post's metadata with its text, and could not clear it here.
             meta = {} if item.pk in sampled else item.meta
@@ -90,51 +125,83 @@ def collect(project: Project, options: ReleaseOptions, splitter: Splitter, progr
                 mention=item.mention,
                 round=item.round,
                 annotations=readings[item.pk],
-                final=native.Final(whole.final.answer, whole.final.source),
+                final=native.Final(final.answer, final.source) if final else None,
             )
-            groups = _groups(item.meta.get(options.group)) if options.group else []
-            is_random = project.serves_uncertain and project.is_in_random_share(item.key)
-            splitter.add(record, text=item.text, groups=groups, is_random=is_random, answered_at=answered_at[item.pk])
+            entry = history.entry(project, item, options.group)
+            if final:
+                entry.labels = kind.labels_in(final.answer)
+                contents.by_final.update(entry.labels)
+                contents.sources[_source(final.source, record.annotations, unmerged[item.pk])] += 1
+            else:
+                entry.is_disputed = True
+                entry.labels = _count_votes([kind.labels_in(each.answer) for each in record.annotations], contents)
+            splitter.add(entry, record)
             contents.columns.see(record.meta)
-            contents.sources[whole.final.source] += 1
             contents.items_by_readings[len(record.annotations)] += 1
             contents.annotators.update(each.annotator for each in record.annotations)
             contents.has_mentions |= bool(item.mention)
             contents.withheld += item.pk in sampled
-            contents.ungrouped += bool(options.group and not groups)
+            contents.ungrouped += bool(options.group and not entry.groups)
     return contents
 
 
-def _groups(value: Any) -> list[str]:
-    """A list, such as of joint authors, puts the item in each of its groups. 7 and "7" are one group."""
-    if isinstance(value, list):
-        return [group for each in value for group in _groups(each)]
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    name = value.strip() if isinstance(value, str) else json.dumps(value, sort_keys=True)
-    return [name] if name and value is not None else []
+def _why_left_out(item: Item, final: native.Final | None, *, has_votes: bool) -> str:
+    if item.state == Item.State.DISCARDED:
+        return DISCARDED
+    if final:
+        return SET_APART if final.set_apart else ""
+    return "" if has_votes else UNSETTLED
 
 
-def _readings(ids: Sequence[int], pseudonyms: _Pseudonyms) -> dict[int, list[native.Annotation]]:
+def _source(stored: str, readings: Sequence[native.Annotation], unmerged: Sequence[native.Answer]) -> str:
+    """What the released readings bear out."""
+    if stored not in (Final.Source.UNANIMOUS, Final.Source.SINGLE):
+        return stored
+    if len(readings) < 2:
+        return Final.Source.SINGLE if readings and stored == Final.Source.SINGLE else Final.Source.IMPORTED
+    if any(each.answer != readings[0].answer for each in readings):
+        return REWORKED
+    return MERGED if any(answer != unmerged[0] for answer in unmerged) else stored
+
+
+def _count_votes(votes: Sequence[Sequence[str]], contents: Contents) -> list[str]:
+    """Return the labels that more than half of the readers gave."""
+    given = Counter(label for labels in votes for label in labels)
+    majority = [label for label, count in given.items() if 2 * count > len(votes)]
+    contents.disputed += 1
+    contents.by_majority.update(majority)
+    contents.no_majority += not majority
+    for label, count in given.items():
+        contents.by_votes[label] += count / len(votes)
+    return majority
+
+
+def _readings(
+    ids: Sequence[int], pseudonyms: _Pseudonyms, merges: Merges
+) -> tuple[dict[int, list[native.Annotation]], dict[int, list[native.Answer]]]:
+    """By item, the readings, and their answers as they were before any merge of labels."""
     readings = defaultdict[int, list[native.Annotation]](list)
+    unmerged, originals = defaultdict[int, list[native.Answer]](list), merges.originals(items=ids)
     rows = Annotation.objects.blind().filter(item__in=ids).exclude(purpose=Purpose.GOLD)
-    for item, person, answer, prelabel, purpose in rows.values_list(
-        "item", "annotator", "answer", "prelabel", "purpose"
+    for pk, item, person, answer, prelabel, purpose in rows.values_list(
+        "pk", "item", "annotator", "answer", "prelabel", "purpose"
     ):
         readings[item].append(native.Annotation(pseudonyms.of(person), answer, prelabel=prelabel, purpose=purpose))
+        unmerged[item].append(originals.get(pk, answer))
     # The order in which people answered would be a clue to who they are.
     for annotations in readings.values():
         annotations.sort(key=lambda each: each.annotator)
-    return readings
+    return readings, unmerged
 
 
-def _first_answers(ids: Sequence[int]) -> dict[int, float]:
-    """The earliest that each item can have had a final. The present one may have replaced another."""
-    first = defaultdict[int, float](float)
+def _note_first_answers(items: Sequence[Item], first: dict[bytes, float]) -> None:
+    """The earliest that each text can have had a final. The present one may have replaced another."""
+    texts = {item.pk: item.text for item in items}
+    ids = list(texts)
 
     def note(item: int, at: datetime | None) -> None:
-        moment = at.timestamp() if at else 0
-        first[item] = min(moment, first.get(item, moment))
+        moment, text = at.timestamp() if at else 0, text_digest(texts[item])
+        first[text] = min(moment, first.get(text, moment))
 
     for rows in (Final.objects.filter(item__in=ids), Annotation.objects.filter(item__in=ids)):
         for item, at in rows.values_list("item", "at"):
@@ -142,4 +209,3 @@ def _first_answers(ids: Sequence[int]) -> dict[int, float]:
     for item, at, replaced in Ruling.objects.filter(item__in=ids).values_list("item", "at", "replaced"):
         # What a ruling replaced may have been imported at any time before.
         note(item, None if replaced else at)
-    return first

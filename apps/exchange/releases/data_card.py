@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from django.utils import timezone
+
 from apps.agreement.kinds import scoring_of
 from apps.agreement.measures.summary import Summary
 from apps.corpus.answers import kind_of
@@ -13,13 +15,16 @@ from apps.exchange.gathering import WITHHELD
 from apps.exchange.releases import methods
 from apps.exchange.releases.collecting import Contents
 from apps.exchange.releases.features import features
-from apps.exchange.releases.guidelines import NAME, Guidelines
+from apps.exchange.releases.guidelines import Guidelines
+from apps.exchange.releases.merges import Merge
+from apps.exchange.releases.names import NAME
 from apps.exchange.releases.options import ReleaseOptions
 from apps.exchange.releases.prose import bullets, document, listed, table
-from apps.exchange.releases.splitting import DEV, TRAIN, Division
+from apps.exchange.releases.split_notes import SplitNotes
 from apps.projects.markdown import literal
 from apps.projects.models import Project
 from apps.projects.templatetags.figures import counted, percent
+from apps.splits.drawing import DEV
 
 # The Hub's ids for the licences that data commonly has. It refuses a card with an id that it does not know.
 _HUB_LICENCES = re.compile(
@@ -32,25 +37,34 @@ class DataCard:
     project: Project
     options: ReleaseOptions
     contents: Contents
-    division: Division
+    splits: SplitNotes
     labels: Mapping[str, Counter[str]]  # by split
     agreement: Summary
+    merges: Sequence[Merge]
     guidelines: Guidelines
     methods: str
     models: Sequence[str]  # the paths of their cards
     date: str
 
     def render(self) -> str:
-        options, contents, sizes = self.options, self.contents, self.division.sizes
-        sources = [(how.capitalize(), contents.sources[source]) for source, how in methods.SOURCES.items()]
+        options, contents, sizes = self.options, self.contents, self.splits.division.sizes
+        sources = [
+            (how.capitalize(), contents.sources[source])
+            for source, how in methods.SOURCES.items()
+            if contents.sources[source]
+        ]
         left_out = [(why.capitalize(), contents.left_out[cause]) for cause, why in methods.LEFT_OUT.items()]
         splits = [
-            (name, size, percent(size / contents.items), f"{options.shares[name]}%") for name, size in sizes.items()
+            (name, size, percent(size / contents.items), f"{options.plan.shares.get(name, 0)}%")
+            for name, size in sizes.items()
         ]
         parts = [
             f"# {literal(self.project.name)}, {literal(options.name)}",
             options.description,
             f"{counted(contents.items, 'item')}, released on {self.date}.",
+            f"{counted(contents.disputed, 'of them is,of them are')} in dispute, with votes and no final."
+            if contents.disputed
+            else "",
             "This data may hold hurtful text." if self.project.is_harmful else "",
             "## Source and credit",
             options.credit or "Not stated.",
@@ -58,9 +72,10 @@ class DataCard:
             literal(options.licence) or "Not stated. Ask the publisher before you use or share the data.",
             "## Splits",
             table(["Split", "Items", "Share", "Asked for"], splits),
-            bullets(self.split_notes()),
+            bullets(self.splits.for_the_card()),
             "## Labels",
             *self._labels(),
+            *self._shares(),
             "## Annotation",
             literal(self.methods),
             table(["Finals in the release", "Items"], sources),
@@ -68,6 +83,7 @@ class DataCard:
             table(["Left out", "Items"], left_out),
             "## Agreement",
             *self._agreement(),
+            *self._merges(),
             "## Privacy",
             bullets(self._privacy()),
             "## Files",
@@ -79,7 +95,8 @@ class DataCard:
         key = kind_of(self.project).key
         licence = "-".join(self.options.licence.lower().split())
         files = [
-            {"split": "validation" if name == DEV else name, "path": f"{name}.jsonl"} for name in self.division.sizes
+            {"split": "validation" if name == DEV else name, "path": f"{name}.jsonl"}
+            for name in self.splits.division.sizes
         ]
         return {
             "pretty_name": " ".join(f"{self.project.name}, {self.options.name}".split()),
@@ -89,36 +106,6 @@ class DataCard:
             "dataset_info": {"features": features(key, self.contents.columns, has_mentions=self.contents.has_mentions)},
         }
 
-    def split_notes(self) -> Iterator[str]:
-        options, division, ungrouped = self.options, self.division, self.contents.ungrouped
-        if len(division.sizes) == 1:
-            return
-        together = f"the same text or the same “{options.group}”" if options.group else "the same text"
-        yield (
-            f"Drawn with seed {options.seed}, without regard to the labels. Items with {together} stay in one split, "
-            f"which makes {counted(division.blocks, 'block')}; the largest has {counted(division.largest, 'item')}."
-        )
-        if ungrouped:
-            yield (
-                f"“{options.group}” is missing on {counted(ungrouped, 'item')}. Each counts as a group of its own, so "
-                "two that belong together may be in different splits."
-            )
-        if division.oversized:
-            held = " or ".join(list(division.sizes)[1:])
-            blocks = counted(division.oversized, "block is,blocks are")
-            yield f"{blocks} too large for the share of {held}, and no block was divided."
-        if missed := [name for name, size in division.sizes.items() if size != division.aimed[name]]:
-            yield (
-                "Whole blocks could not meet the shares exactly: "
-                + listed(f"{name} has {division.sizes[name]:,} instead of {division.aimed[name]:,}" for name in missed)
-                + "."
-            )
-        if self.project.serves_uncertain:
-            yield methods.random_share_sentence(division)
-        if division.aimed != division.wanted:
-            more = counted(division.aimed[TRAIN] - division.wanted[TRAIN], "more item")
-            yield f"The random share has too few finals for the shares asked, so train keeps {more}."
-
     def _labels(self) -> Iterator[str]:
         about = {label.name: label.description for label in self.project.label_list if not label.set_apart}
         head, rows = ["Label", "Meaning"], [[name, meaning] for name, meaning in about.items()]
@@ -127,11 +114,55 @@ class DataCard:
         counts = [[*row[:words], *(uses[row[0]] for uses in self.labels.values())] for row in rows]
         yield table([*head[:words], *self.labels], counts, words=words)
 
+    def _shares(self) -> Iterator[str]:
+        contents = self.contents
+        if not contents.disputed:
+            return
+        yield (
+            f"The share of the items with each label, without the {counted(contents.disputed, 'disputed item')} and "
+            "with them. By majority, a disputed item has a label if more than half of its readers gave it; by votes, "
+            "each reader’s answer counts as an equal part of the item."
+        )
+        rows = [
+            [
+                name,
+                percent(contents.by_final[name] / contents.finals),
+                percent((contents.by_final[name] + contents.by_majority[name]) / contents.items),
+                percent((contents.by_final[name] + contents.by_votes.get(name, 0)) / contents.items),
+            ]
+            for name in self.project.label_names
+            if name not in self.project.set_apart_labels or name in contents.by_votes
+        ]
+        if contents.no_majority and kind_of(self.project).key == "label":
+            rows.append(["(no majority)", "", percent(contents.no_majority / contents.items), ""])
+        yield table(["Label", "Finals only", "With disputed, by majority", "With disputed, by votes"], rows)
+
+    def _merges(self) -> Iterator[str]:
+        if not self.merges:
+            return
+        scoring = scoring_of(self.project)
+        yield "### Merged labels"
+        yield (
+            "The files and the figures above have the labels as they are after merging, in finals and in readers’ "
+            "answers alike. So a final whose `source` is `unanimous` may have been a dispute before. Each figure "
+            "below rests on the readings that there were at the time."
+        )
+        rows = []
+        for merge in self.merges:
+            each = merge.before.measures[scoring.headline]
+            figure = "{:.2f} ({:.2f} to {:.2f})".format(each.value, *each.ci) if each.ci else "undefined"
+            rows.append([merge.label, merge.into, timezone.localdate(merge.at).isoformat(), figure, merge.before.items])
+        yield table(
+            ["Label", "Merged into", "On", f"{scoring.titles[scoring.headline]} before", "Items"], rows, words=3
+        )
+
     def _agreement(self) -> Iterator[str]:
         scoring = scoring_of(self.project)
         estimates = [(title, self.agreement.measures[name]) for name, title in scoring.titles.items()]
         if not any(estimate.ci for _, estimate in estimates):
-            yield literal(" ".join(methods.agreement_sentences(self.project, self.agreement)))
+            yield literal(
+                " ".join(methods.agreement_sentences(self.project, self.agreement, is_merged=bool(self.merges)))
+            )
             return
         yield (
             "Of the whole project, items left out of the release included, from blind readings before adjudication. "
@@ -173,7 +204,7 @@ class DataCard:
     def _files(self) -> Iterator[str]:
         revision = f", revision {self.guidelines.revision}" if self.guidelines.revision else ""
         files = [
-            (", ".join(f"{name}.jsonl" for name in self.division.sizes), "One item per line"),
+            (", ".join(f"{name}.jsonl" for name in self.splits.division.sizes), "One item per line"),
             *([("guidelines.md", f"The annotators’ guidelines{revision}")] if self.guidelines.text else []),
             ("methods.md", "The paragraph under Annotation"),
             *((path, "A tagger’s model card") for path in self.models),
@@ -181,13 +212,16 @@ class DataCard:
         ]
         yield table(["File", "Content"], files, words=2)
         yield (
-            f"A line has `id`, `text` and `final`, whose `{kind_of(self.project).key}` is the settled answer. Where "
-            "they apply, it also has `meta`, `mention`, `calibration_round`, and `annotations`: each reader’s own "
-            "answer, with its `purpose` if it was no plain reading, and the `prelabel` that was on screen. Offsets "
-            "count Unicode code points, end exclusive."
+            "A line has `id` and `text` and, unless the item is in dispute, `final`, whose "
+            f"`{kind_of(self.project).key}` "
+            "is the settled answer. Where they apply, it also has `meta`, `mention`, `calibration_round`, and "
+            "`annotations`: each reader’s own answer, with its `purpose` if it was no plain reading, and the "
+            "`prelabel` that was on screen. Offsets count Unicode code points, end exclusive."
         )
         if mixed := self.contents.columns.mixed:
             names = literal(listed(f"“{name}”" for name in mixed))
             yield f"Values of {names} are nested or of mixed types, and are written as text."
-        renamed = "  # dev is called validation" if DEV in self.division.sizes else ""
-        yield f'```python\nfrom datasets import load_dataset\n\ndata = load_dataset("this/folder"){renamed}\n```'
+        renamed = "  # dev is called validation" if DEV in self.splits.division.sizes else ""
+        settled = '\nsettled = data.filter(lambda item: item["final"] is not None)' if self.contents.disputed else ""
+        loading = f'data = load_dataset("this/folder"){renamed}{settled}'
+        yield f"```python\nfrom datasets import load_dataset\n\n{loading}\n```"

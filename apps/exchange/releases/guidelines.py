@@ -7,21 +7,23 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from django.db.models import Q
+from django.db.models.functions import Left
 
 from apps.corpus.models import Item
 from apps.corpus.queries import in_chunks
 from apps.exchange.gathering import WITHHELD
 from apps.exchange.releases.collecting import readings_of
+from apps.exchange.releases.names import unnamed, used_as_nouns
 from apps.projects.models import Event, Member, Project, User
 from apps.review.models import SampledPost
 
-NAME = "[name]"
 # As adjudication writes an example: the quotation, then the answer in bold and the ruling's note.
 _EXAMPLE = re.compile(r"^> “(?P<quote>[^\r\n]*)”(?P<answer>\s+\*\*(?:\\.|[^\\\r\n])*?\*\*)(?P<note>\. [^\r\n]*)?", re.M)
 _QUOTATION = re.compile(r"(?<=^> “)[^\r\n]*(?=”)", re.M)
 # In letters and digits: a whole post this long, or a stretch of one this long, is not in the guidelines by chance.
 _WHOLE_POST, _STRETCH = 16, 32
 _SHORTEST_NAME = 3
+_TEXTS_FOR_WORDS = 2000
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,6 @@ def _unnamed(project: Project, text: str) -> tuple[str, int]:
         for name in people.values_list("username", flat=True)
         if name in text and len(name) >= _SHORTEST_NAME and not name.isdecimal() and name not in project.label_names
     ]
-    if not names:
-        return text, 0
-    either = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    return re.subn(rf"(?<![^\W_])(?:{either})(?![^\W_])", NAME, text)
+    # The project's own texts show which further names are words of its language and subject.
+    texts = Item.objects.filter(project=project).order_by("pk").values_list(Left("text", 2000), flat=True)
+    return unnamed(text, names, used_as_nouns("\n".join(texts[:_TEXTS_FOR_WORDS])) if names else ())

@@ -1,7 +1,7 @@
 """The methods paragraph. Every figure is counted from rows, and a step that nobody took is not mentioned."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from django.db.models import Count, Exists, OuterRef
 
@@ -10,20 +10,23 @@ from apps.agreement.measures.summary import Summary
 from apps.annotation.models import Annotation, Lease, Purpose, Rework, Round
 from apps.corpus.answers import kind_of
 from apps.corpus.models import Final, Item
-from apps.exchange.releases.collecting import DISCARDED, SET_APART, UNSETTLED, Contents, readings_of
+from apps.exchange.releases.collecting import DISCARDED, MERGED, REWORKED, SET_APART, UNSETTLED, Contents, readings_of
+from apps.exchange.releases.merges import Merge
 from apps.exchange.releases.options import ReleaseOptions
 from apps.exchange.releases.prose import listed, were
-from apps.exchange.releases.splitting import TRAIN, Division
-from apps.projects.models import GuidelinesRevision, Project, User
+from apps.exchange.releases.split_notes import SplitNotes
+from apps.projects.models import Event, GuidelinesRevision, Project, Scale, User
 from apps.projects.templatetags.figures import counted, percent
 
 SOURCES: dict[str, str] = {
     Final.Source.UNANIMOUS: "agreed on by all their readers",
+    MERGED: "unanimous only once labels had been merged",
+    REWORKED: "unanimous only after work had been sent back",
     Final.Source.ADJUDICATED: "settled by an adjudicator",
     Final.Source.SINGLE: "taken from a single reading",
     Final.Source.IMPORTED: "imported with the data",
 }
-LEFT_OUT = {SET_APART: "set apart as unusable", DISCARDED: "discarded", UNSETTLED: "not yet settled"}
+LEFT_OUT = {SET_APART: "set apart as unusable", DISCARDED: "discarded", UNSETTLED: "still to be read"}
 _TASKS = {
     "label": "one label",
     "labels": "any number of labels",
@@ -33,7 +36,12 @@ _LABELS_NAMED = 12
 
 
 def paragraph(
-    project: Project, options: ReleaseOptions, contents: Contents, division: Division, agreement: Summary
+    project: Project,
+    options: ReleaseOptions,
+    contents: Contents,
+    splits: SplitNotes,
+    agreement: Summary,
+    merges: Sequence[Merge],
 ) -> str:
     """Plain text. The work is counted over the whole project, and the finals over the release."""
     sentences = [
@@ -41,9 +49,10 @@ def paragraph(
         *_readings(project),
         *_training(project),
         *_checks(project),
-        *agreement_sentences(project, agreement),
+        *_merges(project, merges),
+        *agreement_sentences(project, agreement, is_merged=bool(merges)),
         *_finals(contents),
-        *_splits(project, options, division),
+        *splits.for_the_methods(),
     ]
     return " ".join(" ".join(sentences).split())
 
@@ -52,9 +61,14 @@ def _task(project: Project, options: ReleaseOptions, contents: Contents) -> Iter
     labels = [label.name for label in project.label_list if not label.set_apart]
     named = f" ({', '.join(labels)})" if len(labels) <= _LABELS_NAMED else ""
     items = counted(contents.items, "name mention" if contents.has_mentions else "text")
+    task = f"{_TASKS[kind_of(project).key]} from a set of {len(labels):,}{named}"
+    holds = f"Release {options.name} of “{project.name}” holds {items}"
+    if not contents.disputed:
+        yield f"{holds}, each with {task}."
+        return
     yield (
-        f"Release {options.name} of “{project.name}” holds {items}, each with {_TASKS[kind_of(project).key]} from a "
-        f"set of {len(labels):,}{named}."
+        f"{holds}: {contents.finals:,} settled, each with {task}, and {contents.disputed:,} in dispute, with the "
+        "readers’ answers and no final."
     )
 
 
@@ -73,7 +87,12 @@ def _readings(project: Project) -> Iterator[str]:
     # An imported answer has no lease, or a later one from being sent back.
     served = Lease.objects.filter(item=OuterRef("item"), annotator=OuterRef("annotator"), served_at__lte=OuterRef("at"))
     if not (imported := readings.exclude(Exists(served)).count()):
-        yield "They worked in Doubleread, without seeing one another’s answers."
+        alone = people.count() == 1
+        yield (
+            "The work was done in Doubleread."
+            if alone
+            else ("They worked in Doubleread, without seeing one another’s answers.")
+        )
     else:
         strangers = people.filter(annotator__kind=User.Kind.PLACEHOLDER).count()
         how_many = "All readings were" if imported == total else f"Of the readings, {imported:,} {were(imported)}"
@@ -90,21 +109,28 @@ def _readings(project: Project) -> Iterator[str]:
             "At the time of release, the items that a model was least sure of were served first, apart from a random "
             f"share of {project.random_percent}%."
         )
+    elif Event.objects.filter(project=project, action="serving.changed", data__serves_uncertain=True).exists():
+        yield "For a time, the project was set to serve first the items that a model was least sure of."
 
 
 def _training(project: Project) -> Iterator[str]:
     rounds = Item.objects.filter(project=project, round__isnull=False)
     sizes = Counter(dict(rounds.values_list("round").annotate(Count("pk"))))
-    held = list(Round.objects.filter(project=project, number__in=sizes).order_by("number"))
+    # A round that nobody answered in has trained nobody.
+    answered = readings_of(project).filter(purpose=Purpose.CALIBRATION).values("item__round")
+    held = list(Round.objects.filter(project=project, number__in=answered).order_by("number"))
     if ended := [each for each in held if not each.is_open]:
+        noun = "item" if [sizes[each.number] for each in ended] == [1] else "items"
         yield (
-            f"The annotators were trained in {counted(len(ended), 'calibration round')} of "
-            f"{listed(f'{sizes[each.number]:,}' for each in ended)} items, which the agreement figures leave out."
+            f"Annotators were trained in {counted(len(ended), 'calibration round')} of "
+            f"{listed(f'{sizes[each.number]:,}' for each in ended)} {noun}, whose answers "
+            "the agreement figures leave out."
         )
         if imported := sum(each.started_at is None for each in ended):
             yield f"The record of {counted(imported, 'round')} comes from an imported file."
     if len(ended) < len(held):
-        yield f"A calibration round of {counted(sizes[held[-1].number], 'item')} was still open."
+        size = counted(sizes[held[-1].number], "item")
+        yield f"A calibration round of {size} was still open; the agreement figures leave out its answers."
     if (revisions := GuidelinesRevision.objects.filter(project=project).count()) > 1:
         yield f"The guidelines went through {revisions:,} revisions."
 
@@ -123,12 +149,33 @@ def _checks(project: Project) -> Iterator[str]:
         )
     if sent_back := Rework.objects.filter(project=project).count():
         yield (
-            f"Work was sent back to its annotator {counted(sent_back, 'time')}; the release and the agreement "
-            "figures keep the answer given before."
+            f"Work was sent back to its annotator {counted(sent_back, 'time')}; the released readings and the "
+            "agreement figures keep the answer given before."
         )
 
 
-def agreement_sentences(project: Project, summary: Summary) -> Iterator[str]:
+def _merges(project: Project, merges: Sequence[Merge]) -> Iterator[str]:
+    scoring = scoring_of(project)
+    for merge in merges:
+        merged = f"The label “{merge.label}” was merged into “{merge.into}”"
+        title, estimate = scoring.titles[scoring.headline], merge.before.measures[scoring.headline]
+        if estimate.value is not None and estimate.ci:
+            figure = "{:.2f} ({:.2f} to {:.2f})".format(estimate.value, *estimate.ci)
+            yield f"{merged}; before that, {title} was {figure} on {counted(merge.before.items, 'item')}."
+        elif merge.before.items:
+            yield f"{merged}; before that, {title} was undefined: {_uncapitalised(str(estimate.reason))}"
+        else:
+            yield f"{merged} before there were readings to compare."
+
+
+def _uncapitalised(sentence: str) -> str:
+    return sentence[0].lower() + sentence[1:]
+
+
+def agreement_sentences(project: Project, summary: Summary, *, is_merged: bool) -> Iterator[str]:
+    if not summary.items and readings_of(project).values("item").annotate(n=Count("pk")).filter(n__gt=1).exists():
+        yield "Agreement is undefined: no item has two readings that count towards it."
+        return
     figures, undefined = [], dict[str, list[str]]()
     for name, title in scoring_of(project).titles.items():
         estimate = summary.measures[name]
@@ -138,48 +185,28 @@ def agreement_sentences(project: Project, summary: Summary) -> Iterator[str]:
             undefined.setdefault(str(estimate.reason), []).append(title)
     if figures:
         yield (
-            f"Agreement before adjudication, on {counted(summary.items, 'item')} with two or more readings and with "
+            f"Agreement before adjudication{' and after merging' if is_merged else ''}, on "
+            f"{counted(summary.items, 'item')} with two or more readings and with "
             f"95% bootstrap intervals, was: {'; '.join(figures)}."
         )
+        if project.scale != Scale.NOMINAL and kind_of(project).key == "label" and summary.measures["alpha"].ci:
+            yield f"Alpha treats the labels as an {project.scale} scale."
     for reason, titles in undefined.items():
         what = listed(titles) if figures or len(undefined) > 1 else "Agreement"
         verb = "are" if len(titles) > 1 and what != "Agreement" else "is"
-        yield f"{what} {verb} undefined: {reason[0].lower()}{reason[1:]}"
+        yield f"{what} {verb} undefined: {_uncapitalised(reason)}"
 
 
-def left_out_in_words(counts: Mapping[str, int]) -> str:
-    return listed(f"{counted(counts[cause], 'item')} {why}" for cause, why in LEFT_OUT.items() if counts[cause])
+def left_out_in_words(counts: Mapping[str, int], *, has_disputes: bool = True) -> str:
+    """A release that was made with no regard to disputes counts them among the unsettled items."""
+    causes = LEFT_OUT if has_disputes else LEFT_OUT | {UNSETTLED: "not yet settled"}
+    return listed(f"{counted(counts[cause], 'item')} {why}" for cause, why in causes.items() if counts[cause])
 
 
 def _finals(contents: Contents) -> Iterator[str]:
     sources = [(contents.sources[source], how) for source, how in SOURCES.items() if contents.sources[source]]
-    yield f"Of the released labels, {listed(f'{count:,} {were(count)} {how}' for count, how in sources)}."
+    yield f"Of the finals, {listed(f'{count:,} {were(count)} {how}' for count, how in sources)}."
     if left_out := left_out_in_words(contents.left_out):
         yield f"The release leaves out {left_out}."
     if contents.withheld:
         yield f"The text of {counted(contents.withheld, 'sampled post')} is withheld to protect the authors."
-
-
-def _splits(project: Project, options: ReleaseOptions, division: Division) -> Iterator[str]:
-    sizes = division.sizes
-    if len(sizes) == 1:
-        yield f"All items are in one split, {next(iter(sizes))}."
-        return
-    together = f"the same text or the same “{options.group}”" if options.group else "the same text"
-    yield (
-        f"With seed {options.seed}, the items were split into {listed(f'{name} ({n:,})' for name, n in sizes.items())}"
-        f", keeping those with {together} in one split."
-    )
-    if project.serves_uncertain:
-        yield random_share_sentence(division)
-
-
-def random_share_sentence(division: Division) -> str:
-    held = [split for split in division.sizes if split != TRAIN]
-    size, random = sum(division.sizes[split] for split in held), sum(division.random[split] for split in held)
-    if random == size:
-        return f"Every {listed(held)} item comes from the random share, which serving by uncertainty leaves alone."
-    return (
-        f"The {listed(held)} items were drawn from the random share as far as its size and the grouping allowed: "
-        f"{random:,} of {size:,}. The others may have been served because a model was unsure of them."
-    )

@@ -1,15 +1,20 @@
 """The card of one tagger version. The weights are no part of a release."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
+from apps.exchange.releases.merges import Merge
 from apps.exchange.releases.prose import bullets, document, table
-from apps.exchange.releases.splitting import DEV, TEST
+from apps.exchange.releases.splitting import Splitter
 from apps.projects.markdown import literal
 from apps.projects.models import Task
 from apps.projects.templatetags.figures import counted, percent
-from apps.taggers import catalogue, queries
+from apps.splits.drawing import DEV, TEST
+from apps.splits.models import Holdout
+from apps.splits.queries import learned_by, reads_only_texts
+from apps.taggers import queries
 from apps.taggers.models import Version
 
 _MEASURES = ("precision", "recall", "f1")
@@ -19,36 +24,77 @@ def path_of(version: Version) -> str:
     return f"models/{version.tagger}-v{version.number}.md"
 
 
-def exposure(version: Version, sizes: Mapping[str, int], answered: Mapping[str, int]) -> list[str]:
-    """Whether the version may have learned from held-out items. `answered` counts those answered before it was made."""
-    if TEST not in sizes:
-        lines = ["This release has no test split."]
-    elif not version.learned_from:
-        lines = ["It learned from no finals, so from none of this release’s test labels."]
-    elif answered[TEST]:
-        lines = [
-            f"It may have learned from this release’s test items: {answered[TEST]:,} of {sizes[TEST]:,} had an answer "
-            "on their text when it was trained, and its training did not follow this release’s splits. Do not report "
-            "its score on the test split: train anew on the train split alone."
-        ]
+@dataclass(frozen=True)
+class Overlap:
+    """A release's dev and test items whose texts a version's training had."""
+
+    test: int
+    dev: int
+    test_size: int
+    dev_size: int
+    is_recorded: bool  # or else the counts are upper bounds
+
+
+def overlap_of(version: Version, splitter: Splitter, answered_at: Mapping[bytes, float]) -> Overlap:
+    """`answered_at` has the earliest answer on each text, for a version whose training left no record."""
+    test, dev = splitter.members(TEST), splitter.members(DEV)
+    if holdout := Holdout.objects.filter(job=version.job_id).first():
+        had = {splitter.entries[key].text for key in learned_by(version, holdout) if key in splitter.entries}
     else:
-        lines = ["It did not learn from this release’s test labels: all were given after it was trained."]
-    if version.learned_from and answered[DEV]:
-        lines.append(f"It may have learned from {answered[DEV]:,} of the {counted(sizes[DEV], 'dev item')}.")
-    if catalogue.find(version.project.task, version.tagger).weighs_hints:
-        lines.append("It may have learned from unlabelled texts of the project, those of any split included.")
+        moment = version.created_at.timestamp()
+        had = {text for text, at in answered_at.items() if at <= moment} if version.learned_from else set()
+    counts = (sum(entry.text in had for entry in members) for members in (test, dev))
+    return Overlap(next(counts), next(counts), len(test), len(dev), is_recorded=holdout is not None)
+
+
+def _exposure(version: Version, overlap: Overlap) -> Iterator[str]:
+    if not overlap.test_size:
+        yield "This release has no test split."
+    else:
+        yield _recorded(version, overlap) if overlap.is_recorded else _unrecorded(version, overlap)
+    if overlap.dev and version.learned_from:
+        had = "Its training had" if overlap.is_recorded else "It may have learned from"
+        yield f"{had} {overlap.dev:,} of the {counted(overlap.dev_size, 'dev item')}."
     if version.project.task == Task.SPANS:
-        lines.append("In the project it tags with the gazetteer, which takes names from the finals of every split.")
-    return lines
+        yield (
+            "In the project it tags with the gazetteer, which harvests no name from a test item. An entry that a "
+            "person made may have been prompted by one."
+        )
 
 
-def render(version: Version, release: str, exposure: list[str]) -> str:
+def _recorded(version: Version, overlap: Overlap) -> str:
+    of_test = f"{overlap.test:,} of this release’s {counted(overlap.test_size, 'test item')}"
+    if not overlap.test:
+        return "It learned from none of this release’s test items: neither from their labels nor from their texts."
+    if reads_only_texts(version):
+        return f"It learned from no labels, but its training had the texts of {of_test}."
+    return (
+        f"Its training had {of_test}, which became test items later. Do not report its score on the test split: a "
+        "version that is trained after this release holds them all out."
+    )
+
+
+def _unrecorded(version: Version, overlap: Overlap) -> str:
+    if reads_only_texts(version):
+        return "It learned from no labels, but may have learned from texts of any split, the test split included."
+    if not version.learned_from:
+        return "It learned from no finals, so from none of this release’s test labels."
+    if overlap.test:
+        return (
+            f"It may have learned from this release’s test items: {overlap.test:,} of {overlap.test_size:,} had an "
+            "answer on their text when it was trained, and its training did not follow the project’s splits. Do not "
+            "report its score on the test split: a version that is trained after this release holds them all out."
+        )
+    return "It did not learn from this release’s test labels: all were given after it was trained."
+
+
+def render(version: Version, release: str, overlap: Overlap, merges: Sequence[Merge]) -> str:
     project = version.project
     # A folder's path may hold the name of whoever runs the server.
     is_local = PurePath(version.base).is_absolute()
     facts = [
         ("Base model", f"a local copy, in a folder named {PurePath(version.base).name}" if is_local else version.base),
-        ("Trained on", version.created_at.date().isoformat()),
+        ("Date of training", version.created_at.date().isoformat()),
         ("Learned from", counted(version.learned_from, "final")),
         *((title, "auto" if value is None else str(value)) for title, value in queries.titled_settings(version)),
         ("Data fingerprint", version.fingerprint[:12]),
@@ -60,13 +106,18 @@ def render(version: Version, release: str, exposure: list[str]) -> str:
         "Where annotators saw a tagger’s suggestions, the finals may lean towards it, which flatters its score.",
         *queries.type_gaps(version),
     ]
+    limits += [
+        f"It was trained and scored before “{merge.label}” was merged into “{merge.into}”."
+        for merge in merges
+        if merge.at > version.created_at
+    ]
     if version.saw_erased:
         limits.append("It learned from posts of an account that has since been erased, and may still reflect them.")
     parts = [
         f"# {version}",
         literal(f"A tagger of “{project.name}”, as of release {release}. The release does not hold its weights."),
         "## Overlap with the test split",
-        literal(" ".join(exposure)),
+        literal(" ".join(_exposure(version, overlap))),
         "## Training",
         table(["Setting", "Value"], facts, words=2),
         "## Evaluation",
@@ -84,7 +135,7 @@ def render(version: Version, release: str, exposure: list[str]) -> str:
 def _evaluation(version: Version) -> Iterator[str]:
     yield literal(version.method)
     if version.scores:
-        yield "These scores were taken at training, on its own choice of finals and not on this release’s test split."
+        yield "These scores were taken at training, on the finals that there were then."
         yield from _scores(version.scores)
         for each in version.scores.get("tables", ()):
             yield literal(f"Beside the baselines on “{each['title']}”, {each['positives']:,} of {each['n']:,} finals:")
@@ -93,7 +144,7 @@ def _evaluation(version: Version) -> Iterator[str]:
             ]
             yield table(["Model", "AUC", "Precision", "Recall", "F1", "Finals"], rows)
     else:
-        yield "It was not scored at training: there were too few finals."
+        yield "It was not scored at training."
     if since := queries.scores_since_training(version):
         yield "Against the items that it pre-labelled and that people then settled, many with its suggestion on screen:"
         yield from _scores(since)

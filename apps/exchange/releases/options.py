@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from apps.projects.errors import Refused
 from apps.projects.models import Project
+from apps.splits.drawing import Plan
 
 MAX_SEED = 2**31 - 1
 MAX_PROSE = 10_000
@@ -24,11 +25,8 @@ class ReleaseOptions:
     seed: int = 0
 
     @property
-    def shares(self) -> dict[str, int]:
-        """In percent, of the splits that are to have any items."""
-        train = 100 - self.dev_percent - self.test_percent
-        shares = {"train": train, "dev": self.dev_percent, "test": self.test_percent}
-        return {split: share for split, share in shares.items() if share}
+    def plan(self) -> Plan:
+        return Plan(self.group, self.dev_percent, self.test_percent, self.seed)
 
     def check(self, project: Project) -> None:
         if not _NAME.fullmatch(self.name):

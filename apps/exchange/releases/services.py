@@ -1,6 +1,7 @@
 import hashlib
 import tempfile
 import uuid
+from contextlib import suppress
 from dataclasses import asdict
 from itertools import islice
 from typing import IO
@@ -14,8 +15,10 @@ from apps.corpus.answers import kind_of
 from apps.corpus.models import Item
 from apps.corpus.queries import usable_finals
 from apps.exchange.models import Release
-from apps.exchange.releases import archive
+from apps.exchange.releases import archive, earlier, merges, stored
 from apps.exchange.releases.options import ReleaseOptions
+from apps.gazetteer.models import Entry, State
+from apps.gazetteer.services.harvesting import harvest
 from apps.jobs import services as jobs
 from apps.jobs.models import Job, Queue
 from apps.jobs.running import Outcome, Run
@@ -24,8 +27,11 @@ from apps.projects.access import require
 from apps.projects.errors import Refused
 from apps.projects.models import Project, Role, User
 from apps.projects.templatetags.figures import counted
+from apps.splits import queries as splits
+from apps.splits.models import Publication
 
 JOB = "release"
+_ATTEMPTS = 3
 
 
 def _check(actor: User, project: Project, options: ReleaseOptions) -> None:
@@ -35,6 +41,8 @@ def _check(actor: User, project: Project, options: ReleaseOptions) -> None:
     # Names that differ only in case would be one file on many disks.
     if taken := Release.objects.filter(project=project, name__iexact=options.name).first():
         raise Refused(f"There is already a release “{taken}”, and a release never changes. Choose another name.")
+    if merges.is_under_way(project):
+        raise Refused("Answers are still being updated after a change of labels. Let that finish under Labels first.")
 
 
 def start_release(*, actor: User, project: Project, options: ReleaseOptions, send: bool = True) -> Job:
@@ -54,17 +62,37 @@ def start_release(*, actor: User, project: Project, options: ReleaseOptions, sen
 
 def run_release(run: Run) -> Outcome:
     release = Release.objects.filter(job=run.job).first() or _make(run)
-    sizes = ", ".join(f"{split['items']:,} {split['name']}" for split in release.manifest["splits"])
-    message = f"Released {counted(release.manifest['items'], 'item')} as {release}: {sizes}."
-    return Outcome(message, release.manifest["split_notes"])
+    project, manifest = run.job.project, release.manifest
+    # The gazetteer may hold names from items that have just become test items.
+    if Entry.objects.filter(project=project, state=State.HARVESTED).exists():
+        harvest(actor=run.job.actor, project=project)
+    sizes = ", ".join(f"{split['items']:,} {split['name']}" for split in manifest["splits"])
+    message = f"Released {counted(manifest['items'], 'item')} as {release}: {sizes}."
+    if disputed := manifest.get("disputed"):
+        message += f" {counted(disputed, 'is in dispute and has,are in dispute and have')} no final."
+    return Outcome(message, manifest["split_notes"])
+
+
+class _Overtaken(Exception):
+    """Another release or a training has placed items since the draw."""
 
 
 def _make(run: Run) -> Release:
+    for release in earlier.unrecorded(run.job.project):
+        run.progress(0, 0, f"Reading the splits of {release}")
+        earlier.record(release)
+    for _ in range(_ATTEMPTS):
+        with suppress(_Overtaken):
+            return _attempt(run)
+    raise Refused("Taggers were being trained, or other releases made, at the same time. Try again when they are done.")
+
+
+def _attempt(run: Run) -> Release:
     job, options = run.job, ReleaseOptions(**run.job.arguments)
     _check(job.actor, job.project, options)
-    release = Release(project=job.project, job=job, name=options.name)
+    release, stamp = Release(project=job.project, job=job, name=options.name), splits.stamp(job.project)
     with tempfile.TemporaryFile() as content:
-        release.manifest = archive.write(content, job.project, options, run.progress)
+        release.manifest, placed = archive.write(content, job.project, options, run.progress)
         release.size = content.tell()
         content.seek(0)
         release.sha256 = hashlib.file_digest(content, "sha256").hexdigest()
@@ -75,9 +103,14 @@ def _make(run: Run) -> Release:
             project = Project.objects.select_for_update(no_key=True).get(pk=job.project_id)
             _check(job.actor, project, options)
             if project.label_changes != job.project.label_changes:
-                raise Refused("Labels were renamed or merged while the release was being made. Try again.")
-            run.confirm()
+                raise Refused("Labels or names changed while the release was being made. Try again.")
+            if splits.stamp(project) != stamp:
+                raise _Overtaken
+            run.saved(f"It had already made the release {release}.")
             release.save()
+            Publication.objects.create(
+                project=project, name=release.name, sha256=release.sha256, options=asdict(options.plan), splits=placed
+            )
             audit.record(job.actor, job.project, "release.created", name=release.name, sha256=release.sha256)
     except BaseException:
         default_storage.delete(release.file)
@@ -85,14 +118,21 @@ def _make(run: Run) -> Release:
     return release
 
 
+def record_earlier(project: Project) -> None:
+    """Of the releases that can still be read. A lost file holds up the next release, and nothing else."""
+    for release in earlier.unrecorded(project):
+        with suppress(Refused):
+            earlier.record(release)
+
+
 def download(*, actor: User, release: Release) -> IO[bytes]:
     """The zip, checked against its checksum. The caller closes it."""
     project = release.project
     require(actor, project, Role.MANAGER)
-    content = archive.open_verified(release)
+    content = stored.open_verified(release)
     try:
         if actor.kind == User.Kind.PERSON:
-            keys = archive.item_keys(release)
+            keys = (line["id"] for _, line in stored.lines(release))
             while chunk := list(islice(keys, 900)):
                 items = Item.objects.filter(project=project, key__in=chunk).defer("text", "meta")
                 record_seen(actor=actor, project=project, items=list(items))
@@ -103,9 +143,11 @@ def download(*, actor: User, release: Release) -> IO[bytes]:
     return content
 
 
-@transaction.atomic
 def delete_release(*, actor: User, release: Release) -> None:
+    """Its items keep their splits, since it may have been published."""
     require(actor, release.project, Role.MANAGER)
-    if Release.objects.filter(pk=release.pk).delete()[0]:
-        audit.record(actor, release.project, "release.deleted", name=release.name, sha256=release.sha256)
-        transaction.on_commit(lambda: default_storage.delete(release.file))
+    record_earlier(release.project)
+    with transaction.atomic():
+        if Release.objects.filter(pk=release.pk).delete()[0]:
+            audit.record(actor, release.project, "release.deleted", name=release.name, sha256=release.sha256)
+            transaction.on_commit(lambda: default_storage.delete(release.file))

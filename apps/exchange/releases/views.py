@@ -6,8 +6,8 @@ from django.views.decorators.http import require_POST
 from apps.corpus.answers import kind_of
 from apps.corpus.queries import set_apart_count, state_counts, usable_finals
 from apps.exchange.models import Release
-from apps.exchange.releases import archive, services
-from apps.exchange.releases.collecting import DISCARDED, SET_APART, UNSETTLED
+from apps.exchange.releases import archive, services, stored
+from apps.exchange.releases.collecting import DISCARDED, SET_APART, UNSETTLED, disputed_items
 from apps.exchange.releases.forms import ReleaseForm
 from apps.exchange.releases.methods import left_out_in_words
 from apps.exchange.releases.prose import without_front_matter
@@ -17,6 +17,8 @@ from apps.projects.errors import Refused
 from apps.projects.forms import refusals_shown_on
 from apps.projects.models import Project, Role
 from apps.review.models import SampledPost
+from apps.splits.models import Holdout, Publication
+from apps.taggers.queries import versions
 
 
 def _release(project: Project, release_id: int) -> Release:
@@ -43,10 +45,15 @@ def new(request: Request, project: Project) -> HttpResponse:
             services.start_release(actor=request.user, project=project, options=form.options())
             return redirect("releases", project.slug)
     counts, set_apart = state_counts(project), set_apart_count(project)
-    unsettled = counts.total() - counts["final"] - counts["discarded"]
+    disputed = disputed_items(project).count()
+    unsettled = counts.total() - counts["final"] - counts["discarded"] - disputed
     context = {
         "form": form,
         "finals": counts["final"] - set_apart,
+        "disputed": disputed,
+        "is_released": Release.objects.filter(project=project).exists()
+        or Publication.objects.filter(project=project).exists(),
+        "is_trained": Holdout.objects.filter(project=project, job__in=versions(project).values("job")).exists(),
         "left_out": left_out_in_words({SET_APART: set_apart, DISCARDED: counts["discarded"], UNSETTLED: unsettled}),
         "has_sampled_posts": SampledPost.objects.filter(item__project=project).exists(),
     }
@@ -66,13 +73,13 @@ def show(request: Request, project: Project, release_id: int) -> HttpResponse:
     context = {
         "release": release,
         "manifest": release.manifest,
-        "left_out": left_out_in_words(release.manifest["left_out"]),
+        "left_out": left_out_in_words(release.manifest["left_out"], has_disputes="disputed" in release.manifest),
         "cards": list(cards.items()),
         "shown": shown,
         "following": paths[(paths.index(shown) + 1) % len(paths)],
     }
     try:
-        texts = archive.read_texts(release, [archive.METHODS, shown])
+        texts = stored.read_texts(release, [archive.METHODS, shown])
     except Refused as refusal:
         context["lost"] = str(refusal)
     else:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Callable
 
 from apps.formats import losses
 from apps.formats.columns import ANNOTATOR, FINAL, META, PREDICTION, STATUS
@@ -28,9 +29,17 @@ class RowWriter:
             *PREDICTION,
             *(META + key for key in layout.meta_keys),
         ]
+        self._places = {name: place for place, name in enumerate(self.header)}
 
-    def cells(self, record: Record) -> list[str]:
-        row = dict.fromkeys(self.header, "") | {"id": record.id or "", "text": record.text}
+    def cells(self, record: Record, convert: Callable[[str], str] = str) -> list[str]:
+        """Only cells that hold something are converted: with thousands of annotators, nearly all are empty."""
+        cells = [""] * len(self.header)
+        for name, cell in self._filled(record).items():
+            cells[self._places[name]] = convert(cell)
+        return cells
+
+    def _filled(self, record: Record) -> dict[str, str]:
+        row = {"id": record.id or "", "text": record.text}
         if record.mention and self.layout.has_mentions:
             start, end = record.mention
             row |= {"mention": record.text[start:end], "mention_start": str(start), "mention_end": str(end)}
@@ -45,7 +54,7 @@ class RowWriter:
         for annotation in record.annotations:
             if annotation.late:
                 continue
-            if ANNOTATOR + annotation.annotator in row:
+            if ANNOTATOR + annotation.annotator in self._places:
                 row[ANNOTATOR + annotation.annotator] = self._answer(annotation.answer)
             else:
                 self._lost("annotations")
@@ -53,7 +62,7 @@ class RowWriter:
             parts = (self._answer(prediction.answer), prediction.tagger, prediction.score, prediction.version)
             row |= {name: str(part) for name, part in zip(PREDICTION, parts, strict=True) if part is not None}
         for key, value in record.meta.items():
-            if META + key not in row or value == "":
+            if META + key not in self._places or value == "":
                 self._lost("empty metadata values" if value == "" else "metadata values")
             elif isinstance(value, str):
                 row[META + key] = value
@@ -61,7 +70,7 @@ class RowWriter:
                 row[META + key] = json.dumps(value, ensure_ascii=False)
                 self.notes["metadata values written as text"] += 1
         losses.count(record, self.notes, kept=_KEPT)
-        return [row[name] for name in self.header]
+        return row
 
     def _lost(self, what: str) -> None:
         self.notes[f"{what} not written"] += 1

@@ -4,7 +4,7 @@ import io
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, compress, count
 from typing import Any
 
 from apps.formats.cells import MAX_COLUMNS
@@ -58,7 +58,9 @@ def write_workbook(header: Sequence[str], rows: Iterable[Sequence[str]], notes: 
 
 
 def _fits(cells: Sequence[str]) -> bool:
-    return all(2 * len(cell) <= MAX_CELL or len(cell.encode("utf-16-le")) <= 2 * MAX_CELL for cell in cells)
+    return all(
+        2 * len(cell) <= MAX_CELL or len(cell.encode("utf-16-le")) <= 2 * MAX_CELL for cell in filter(None, cells)
+    )
 
 
 def _workbook(header: Sequence[str], rows: Iterable[Sequence[str]], notes: Counter[str]) -> Iterator[bytes]:
@@ -117,9 +119,8 @@ def _sheet(
 def _row(line: int, cells: Sequence[str]) -> str:
     written = "".join(
         f'<c r="{reference(line, at)}" s="{2 if line == 1 else 1}" t="inlineStr">'
-        f'<is><t xml:space="preserve">{escape(cell)}</t></is></c>'
-        for at, cell in enumerate(cells)
-        if cell
+        f'<is><t xml:space="preserve">{escape(cells[at])}</t></is></c>'
+        for at in compress(count(), cells)
     )
     return f'<row r="{line}">{written}</row>'
 

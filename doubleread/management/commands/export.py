@@ -7,7 +7,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from apps.corpus.models import Item
-from apps.exchange.exporting import chosen_items, export
+from apps.exchange.exporting import export, passing
 from apps.exchange.selection import EVERYTHING, Selection
 from apps.formats import registry
 from apps.formats.conll.tags import SCHEMES
@@ -65,8 +65,7 @@ class Command(base.Command):
             **{name: options[name] for name in ("label", "annotator", "words", "since")},
         )
         if selection != EVERYTHING:
-            passing = chosen_items(project, selection, options["finals_only"]).count()
-            self.note([f"items that pass the filters: {passing:,}"])
+            self.note([f"items that pass the filters: {passing(project, selection, options['finals_only']):,}"])
         content = export(
             actor=system_actor(),
             project=project,

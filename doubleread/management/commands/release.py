@@ -16,7 +16,7 @@ from doubleread.management import base, output
 
 
 class Command(base.JobCommand):
-    help = "Freeze a project's finals as a named release with splits and cards, list releases, or write one's zip."
+    help = "Freeze a project's finals and disputes as a release with splits and cards, list releases, or write one."
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
@@ -27,7 +27,9 @@ class Command(base.JobCommand):
             creating.add_argument(
                 f"--{split}", type=int, default=default, metavar="PERCENT", help=f"default: {default}"
             )
-        creating.add_argument("--seed", type=int, default=ReleaseOptions.seed, help="default: %(default)s")
+        creating.add_argument(
+            "--seed", type=int, default=ReleaseOptions.seed, help="for items with no split yet (default: %(default)s)"
+        )
         creating.add_argument("--group", default="", metavar="COLUMN", help="keep each of its values in one split")
         creating.add_argument(
             "--columns",

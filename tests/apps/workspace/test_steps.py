@@ -1,10 +1,11 @@
 import io
 
-from apps.exchange.models import Release
+from apps.corpus.models import Item
 from apps.exchange.services import import_roster
-from apps.jobs.models import Job
 from apps.projects.models import Member, Project
 from apps.quality.calibration.services import end_round, start_round
+from apps.workspace.labels.services import undo_merge
+from tests.apps.exchange.releases.conftest import make_release, merge
 from tests.apps.pages import Pages, read_by
 
 
@@ -60,14 +61,33 @@ def test_the_next_step_leads_from_an_empty_project_to_a_release(cast):
 def test_a_release_is_due_again_once_there_are_more_finals(cast):
     pages = Pages(cast, items=0)
     cast.load(pages.project, [read_by("a", "yes", "yes")])
-    job = Job.objects.create(project=pages.project, actor=cast.manager, name="release", state="done")
-    Release.objects.create(project=pages.project, job=job, name="v1", size=1, manifest={"items": 1})
+    make_release(cast, pages.project, dev_percent=0, test_percent=0)
     assert (phase(pages, "Release").status, next_step(pages)) == ("done", None)
     cast.load(pages.project, [read_by("b", "no", "no")])
     assert (phase(pages, "Release").says, next_step(pages)) == (
-        "“v1” holds 1 final. There are now 2.",
+        "“v1” holds 1 final. The finals have changed since, and number 2.",
         "Make a release",
     )
+
+
+def test_a_release_is_due_again_after_a_merge_until_that_is_undone_and_after_another_ruling(cast):
+    pages = Pages(cast, items=0, labels=("yes", "no", "maybe"))
+    cast.load(pages.project, [read_by(label, label, label) for label in ("yes", "no", "maybe")])
+    make_release(cast, pages.project)
+    changed = ("“v1” holds 3 finals. The finals have changed since.", "Make a release")
+    merged = merge(cast, pages.project, "maybe", "yes")
+    assert (phase(pages, "Release").says, next_step(pages)) == changed
+    undo_merge(actor=cast.manager, project=Project.objects.get(), merge=merged)
+    assert phase(pages, "Release").status == "done"
+    assert pages.rule("judge", Item.objects.get(key="no"), label="yes").status_code == 200
+    assert (phase(pages, "Release").says, next_step(pages)) == changed
+
+
+def test_imported_finals_and_prelabels_are_not_passed_off_as_something_else(cast):
+    pages = Pages(cast, items=0)
+    cast.load(pages.project, [{"text": "A", "label": "yes", "prediction": {"tagger": "other", "label": "no"}}])
+    assert phase(pages, "Labelling").says == "No item is waiting for annotators."
+    assert phase(pages, "Pre-labels").says == "They came with the texts."
 
 
 def test_a_flag_with_nobody_to_settle_it_is_not_passed_over(cast):

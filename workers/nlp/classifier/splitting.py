@@ -1,8 +1,8 @@
-"""The paper's 80:10:10 split. It rests on the finals alone and not on a seed, so versions are comparable."""
+"""The paper's 80:10:10 split, for finals that come with none. It rests on them alone and not on a seed."""
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 SHARE = 0.1
@@ -35,6 +35,18 @@ def split(texts: Sequence[str], targets: Sequence[Sequence[int]], groups: Sequen
     if len(dev) < FEWEST_DEV:
         train, dev = train + dev, []
     return Split(sorted(train), sorted(dev), sorted(test), clusters)
+
+
+def as_given(texts: Sequence[str], groups: Sequence[str | None], dev: Collection[int], first_test: int) -> Split | None:
+    """The finals from `first_test` on are the test. None if that divides a cluster."""
+    clusters = _clusters(texts, groups)
+    if any(min(cluster) < first_test <= max(cluster) for cluster in clusters):
+        return None
+    whole = {n for cluster in clusters if all(n in dev for n in cluster) for n in cluster}
+    if not FEWEST_DEV <= len(whole) < first_test:
+        whole = set()
+    train = [n for n in range(first_test) if n not in whole]
+    return Split(train, sorted(whole), list(range(first_test, len(texts))), clusters)
 
 
 def _clusters(texts: Sequence[str], groups: Sequence[str | None]) -> list[list[int]]:

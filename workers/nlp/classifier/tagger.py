@@ -12,7 +12,7 @@ from workers.nlp.bases import Head, load_base
 from workers.nlp.classifier import evaluation
 from workers.nlp.classifier.baseline import ngram_probabilities
 from workers.nlp.classifier.network import Classifier, chosen, fine_tune, marks
-from workers.nlp.classifier.splitting import Split, split
+from workers.nlp.classifier.splitting import Split, as_given, split
 from workers.nlp.contract import Example, Guess, ModelError, Trained, Training, Version
 from workers.nlp.storing import load_json, save_json
 
@@ -53,17 +53,23 @@ class ClassifierTagger:
 
 def load(version: Version) -> ClassifierTagger:
     labels = load_json(version.folder / LABELS_FILE)
-    return ClassifierTagger(Classifier.load(version.base, version.folder), labels)
+    return ClassifierTagger(Classifier.load(version.base, version.folder, labels), labels)
 
 
 def train(training: Training) -> Trained:
-    version, labels, finals = training.version, list(training.labels), training.finals
+    version, labels, finals = training.version, list(training.labels), [*training.finals, *training.test]
     multiple = any("labels" in (final.answer or {}) for final in finals)
     texts, targets = [final.text for final in finals], [_target(final, labels) for final in finals]
     wanted = marks(targets, len(labels))
     _require_enough(texts, wanted, labels, multiple)
-    columns = _score_columns(training, multiple)
-    parts = divide(finals, labels, version.settings.get("group"))
+    columns = _score_columns(training, finals, multiple)
+    group = version.settings.get("group")
+    given = _project_split(training, finals, group)
+    parts = given or divide(training.finals, labels, group)
+    if not parts.train:
+        raise ModelError(
+            "Every final is in the project’s test split, so there is none to learn from. Settle more items."
+        )
 
     def part(places: list[int]) -> tuple[list[str], list[list[int]]]:
         return [texts[n] for n in places], [targets[n] for n in places]
@@ -74,6 +80,7 @@ def train(training: Training) -> Trained:
         *part(parts.train),
         classes=len(labels),
         multiple=multiple,
+        labels=labels,
         **recipe._asdict(),
         seed=training.seed,
         progress=training.progress,
@@ -83,7 +90,9 @@ def train(training: Training) -> Trained:
     )
     classifier.save(version.folder)
     save_json(labels, version.folder / LABELS_FILE)
-    method = _method(parts, version.settings.get("group"), recipe, classifier.best_epoch)
+    method = _method(parts, group, recipe, classifier.best_epoch)
+    if training.test and not given:
+        method += f" The project’s test split shares values of “{group}” with other finals, so the score is not on it."
     if not parts.test:
         return Trained(method, len(parts.train))
 
@@ -105,9 +114,20 @@ def train(training: Training) -> Trained:
     )
 
 
+def _groups(finals: Sequence[Example], group: str | None) -> list[str | None]:
+    values = _column(finals, "“Split by column”", group) if group else [None] * len(finals)
+    return [None if value is None else str(value) for value in values]
+
+
+def _project_split(training: Training, finals: Sequence[Example], group: str | None) -> Split | None:
+    if not training.test:
+        return None
+    dev = {place for place, final in enumerate(training.finals) if final.is_dev}
+    return as_given([final.text for final in finals], _groups(finals, group), dev, len(training.finals))
+
+
 def divide(finals: Sequence[Example], labels: Sequence[str], group: str | None) -> Split:
-    values = _column(finals, "group", group) if group else [None] * len(finals)
-    groups = [None if value is None else str(value) for value in values]
+    groups = _groups(finals, group)
     parts = split([final.text for final in finals], [_target(final, labels) for final in finals], groups)
     if group and not parts.test:
         raise ModelError(
@@ -155,15 +175,15 @@ def _column(finals: Sequence[Example], setting: str, key: str) -> list[Any]:
     return values
 
 
-def _score_columns(training: Training, multiple: bool) -> dict[str, np.ndarray]:
+def _score_columns(training: Training, finals: Sequence[Example], multiple: bool) -> dict[str, np.ndarray]:
     if not (key := training.version.settings.get("score_column")):
         return {}
     if evaluation.negative_class(training.labels, multiple) is None:
         raise ModelError(
             'One score a text can be compared only where a text has one label, and there is a label "none" or just '
-            "two labels. Leave score_column empty."
+            "two labels. Leave “Score column” empty."
         )
-    scores = np.array([_number(value) for value in _column(training.finals, "score_column", key)])
+    scores = np.array([_number(value) for value in _column(finals, "“Score column”", key)])
     if np.isnan(scores).all() or np.nanmin(scores) < 0 or np.nanmax(scores) > 1:
         raise ModelError(f'The column "{key}" is cut at {evaluation.CUT}, so it must hold numbers from 0 to 1.')
     return {f"Column “{key}”": scores}

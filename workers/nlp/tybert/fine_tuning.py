@@ -8,7 +8,7 @@ import torch
 
 from workers.nlp.contract import Example, ModelError, Trained, Training
 from workers.nlp.fitting import Schedule, seeded
-from workers.nlp.holdout import FEWEST_FINALS, hold_out
+from workers.nlp.holdout import MOST_TEXTS, hold_out, sample
 from workers.nlp.tybert.lessons import Lesson, lessons_of, teach
 from workers.nlp.tybert.network import Design, Network, load_encoder
 from workers.nlp.tybert.passages import read_passages
@@ -27,7 +27,10 @@ INVENTING = 0.4
 
 
 def fine_tune(training: Training, settings: Settings, recipe: str | None) -> Trained:
-    learning, held = hold_out(training.finals)
+    if training.test:
+        learning, held = list(training.finals), sample(training.test, MOST_TEXTS)
+    else:
+        learning, held = hold_out(training.finals)
     types = sorted({span["label"] for final in learning for span in _spans(final)})
     no_spans = ModelError(
         f'There are no finals with spans to train "{training.version.base}" on. Label some items first, or start '
@@ -45,7 +48,7 @@ def fine_tune(training: Training, settings: Settings, recipe: str | None) -> Tra
         _teach(network, training, settings, recipe, corpus)
     network.save(training.version.folder)
     pairs = predict_finals(network, training, held, harvest(corpus, types))
-    return Trained(_method(len(held), recipe), len(learning), pairs, types)
+    return Trained(_method(len(held), len(training.test), recipe), len(learning), pairs, types)
 
 
 def _spans(final: Example) -> list[dict]:
@@ -93,8 +96,11 @@ def _schedule(network: Network, settings: Settings, rows: int) -> Schedule:
     return Schedule(settings.epochs or epochs, batch_size, rates)
 
 
-def _method(held: int, recipe: str | None) -> str:
+def _method(held: int, test: int, recipe: str | None) -> str:
     if not held:
-        return f"Every final was learned from; some are held out for a score once there are {FEWEST_FINALS}."
+        return "There were too few finals to hold out any for a score."
     entries = ", and tagged with entries harvested only from the other finals" if recipe else ""
+    if test:
+        which = "The test split’s finals" if held == test else f"{held:,} test finals, chosen by a hash of their text,"
+        return f"{which} were scored on{entries}."
     return f"{held:,} finals, chosen by a hash of their text, were kept out of training{entries}."

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import torch
 
+from apps.formats.entity_types import spelt_as
 from workers.nlp.contract import ModelError, Trained, Training
 from workers.nlp.fitting import Schedule, seeded
 from workers.nlp.holdout import sample
@@ -16,7 +17,7 @@ from workers.nlp.tybert.passages import read_passages
 from workers.nlp.tybert.recipes import HeldOutRecipe, Hinting, Tagged
 from workers.nlp.tybert.scoring import predict_finals
 from workers.nlp.tybert.settings import Settings
-from workers.nlp.tybert.stock import StockTags, finds_names, spelt_as
+from workers.nlp.tybert.stock import StockTags, finds_names
 from workers.nlp.tybert.tags import OUTSIDE, to_spans
 
 MOST_SCORED = 300
@@ -106,8 +107,9 @@ def _corrected(text: Tagged, hinting: Hinting, probabilities: torch.Tensor) -> t
 
 def _finish(network: Network, training: Training) -> Trained:
     network.save(training.version.folder)
-    pairs = predict_finals(network, training, sample(training.finals, MOST_SCORED))
-    return Trained(_method(len(pairs), training.finals), 0, pairs, network.design.types)
+    finals = [*training.finals, *training.test]
+    pairs = predict_finals(network, training, sample(finals, MOST_SCORED))
+    return Trained(_method(len(pairs), finals), 0, pairs, network.design.types)
 
 
 def _method(scored: int, finals: Sequence[object]) -> str:

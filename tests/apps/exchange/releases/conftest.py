@@ -1,5 +1,6 @@
 import json
 import zipfile
+from functools import partial
 
 import pytest
 from django.core.files.storage import default_storage
@@ -9,7 +10,8 @@ from apps.exchange.releases import services
 from apps.exchange.releases.options import ReleaseOptions
 from apps.jobs import running
 from apps.projects.errors import Refused
-from apps.projects.models import Project
+from apps.projects.models import Label, Project
+from apps.workspace.labels.services import merge_labels
 from workers.tasks import HANDLERS
 
 
@@ -24,25 +26,34 @@ class Unzipped:
             if name.endswith(".jsonl")
         }
         self.lines = {line["id"]: line for lines in self.splits.values() for line in lines}
+        self.split_of = {line["id"]: split for split, lines in self.splits.items() for line in lines}
+        self.test = {line["id"] for line in self.splits.get("test", ())}
+        self.manifest = json.loads(self.files["manifest.json"])
         self.card, self.methods = self.files["README.md"], self.files["methods.md"]
         self.everything = "\n".join(self.files.values())
 
 
+def make_release(cast, project, name="v1", **options):
+    """Make a release through its job, and read it back. A job that fails raises its message."""
+    project = Project.objects.get(pk=project.pk)
+    options = ReleaseOptions(name, **options)
+    job = services.start_release(actor=cast.manager, project=project, options=options, send=False)
+    running.run(job.pk, HANDLERS)
+    job.refresh_from_db()
+    if job.state != "done":
+        raise Refused(job.message)
+    return Unzipped(Release.objects.get(job=job))
+
+
 @pytest.fixture
 def release(cast):
-    """Make a release through its job, and read it back. A job that fails raises its message."""
+    return partial(make_release, cast)
 
-    def make(project, name="v1", **options):
-        project = Project.objects.get(pk=project.pk)
-        options = ReleaseOptions(name, **options)
-        job = services.start_release(actor=cast.manager, project=project, options=options, send=False)
-        running.run(job.pk, HANDLERS)
-        job.refresh_from_db()
-        if job.state != "done":
-            raise Refused(job.message)
-        return Unzipped(Release.objects.get(job=job))
 
-    return make
+def merge(cast, project, label, into):
+    ids = dict(Label.objects.filter(project=project).values_list("name", "pk"))
+    project = Project.objects.get(pk=project.pk)
+    return merge_labels(actor=cast.manager, project=project, label_id=ids[label], into_id=ids[into])
 
 
 def settled(count, meta=lambda n: {}):

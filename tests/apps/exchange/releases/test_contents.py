@@ -77,14 +77,14 @@ def test_set_apart_discarded_and_open_items_are_counted_and_left_out(cast, relea
     others = [
         {"id": "junk", "text": "Junk", "final": {"label": "junk"}},
         {"id": "gone", "text": "Gone", "adjudication": {"by": "judge", "outcome": "discarded"}},
-        read_by("open", "yes", "no"),
+        read_by("open", "yes"),
     ]
     cast.load(project, settled(4) + others)
     made = release(project)
     assert set(made.lines) == {"s0", "s1", "s2", "s3"}
-    assert "leaves out 1 item set apart as unusable, 1 item discarded and 1 item not yet settled" in made.methods
+    assert "leaves out 1 item set apart as unusable, 1 item discarded and 1 item still to be read" in made.methods
     assert "4 were imported with the data" in made.methods
-    assert "All readings were imported from files, and 2 annotators are known only from them" in made.methods
+    assert "All readings were imported from files, and 1 annotator is known only from them" in made.methods
 
 
 def test_the_methods_count_the_work_done_and_the_files_hold_blind_readings_only(cast, release):
@@ -221,7 +221,7 @@ def test_a_model_card_says_whether_the_version_may_have_learned_from_the_test_it
         ({"dev_percent": 60, "test_percent": 50}, "at most 100%"),
         ({"seed": -1}, "The seed must be"),
         ({"group": "autor"}, "no metadata column “autor”. They have: author, empty"),
-        ({"group": "empty"}, "No final item has a value for “empty”"),
+        ({"group": "empty"}, "No item to release has a value for “empty”"),
         ({"group": "author"}, "1 block of items for 3 splits"),
     ],
 )

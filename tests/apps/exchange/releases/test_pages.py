@@ -50,7 +50,7 @@ def test_a_manager_makes_a_release_once_reads_it_and_gets_the_same_bytes_after_m
 def test_a_refused_form_keeps_what_was_typed(pages):
     pages.cast.items(pages.project, 1)
     page = pages.post("manager", "releases-new", **FORM | {"name": "a b"}, credit="Long credit").text
-    assert "It will hold 10 final items. Left out: 1 item not yet settled." in page
+    assert "It will hold 10 final items. Left out: 1 item still to be read." in page
     assert "cannot be a release" in page and "Long credit" in page
 
 

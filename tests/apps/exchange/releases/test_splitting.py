@@ -4,19 +4,22 @@ from contextlib import closing
 
 import pytest
 
-from apps.exchange.releases.splitting import Splitter, apportion
+from apps.exchange.releases.splitting import Splitter
 from apps.formats.records import Record
 from apps.projects.errors import Refused
+from apps.splits.drawing import Entry, Plan, apportion, text_digest
+from apps.splits.queries import History
 
 USUAL = {"train": 80, "dev": 10, "test": 10}
 
 
 def divide(rows, shares=USUAL, seed=0):
     """Rows are (id, text, groups, is in the random share)."""
-    with closing(Splitter(seed)) as splitter:
+    plan, nothing = Plan("", shares["dev"], shares["test"], seed), History({}, set(), set(), None, set(), {}, None)
+    with closing(Splitter(plan, nothing)) as splitter:
         for key, text, groups, is_random in rows:
-            splitter.add(Record(text, key), text=text, groups=groups, is_random=is_random)
-        division = splitter.divide(shares)
+            splitter.add(Entry(key, text_digest(text), groups, is_random=is_random), Record(text, key))
+        division = splitter.divide()
         return division, {split: [record.id for record in splitter.records(split)] for split in shares}
 
 

@@ -23,7 +23,11 @@ def finals(count, answer=lambda n: {"label": ["address", "reference"][n % 2]}):
         (finals(30), {"group": "thread"}, "no final has that metadata. Their columns are: likes, site"),
         (finals(30), {"group": "site"}, "at least 5 separate groups, and there are 2"),
         (finals(30), {"score_column": "likes"}, "numbers from 0 to 1"),
-        (finals(30, lambda n: {"labels": ["address"][: n % 2]}), {"score_column": "site"}, "Leave score_column empty"),
+        (
+            finals(30, lambda n: {"labels": ["address"][: n % 2]}),
+            {"score_column": "site"},
+            "Leave “Score column” empty",
+        ),
     ],
 )
 def test_what_is_lacking_is_said_before_any_model_is_fetched(make_training, given, settings, message):

@@ -1,0 +1,33 @@
+import sys
+from collections import Counter
+
+import pytest
+
+from apps.formats import registry
+from apps.formats.records import Annotation, Layout, Record
+
+
+def steps(format, annotators, rows):
+    """How many lines of Python the export runs."""
+    layout = Layout(annotators=tuple(f"a{n}" for n in range(annotators)))
+    records = [Record("Text", str(n), annotations=[Annotation("a1", {"label": "yes"})]) for n in range(rows)]
+    count, earlier = 0, sys.gettrace()
+
+    def trace(*event):
+        nonlocal count
+        count += 1
+        return trace
+
+    sys.settrace(trace)
+    try:
+        b"".join(registry.write(iter(records), format=format, layout=layout, notes=Counter()))
+    finally:
+        sys.settrace(earlier)
+    return count
+
+
+@pytest.mark.parametrize("format", ["csv", "xlsx"])
+def test_a_row_takes_no_more_steps_for_annotators_who_did_not_read_it(format):
+    steps(format, 3, 1)
+    narrow, wide = (steps(format, annotators, 21) - steps(format, annotators, 1) for annotators in (3, 1000))
+    assert wide < 2 * narrow
