@@ -7,6 +7,7 @@ from apps.exchange.models import Release
 from apps.exchange.releases.options import MAX_LICENCE, MAX_PROSE, MAX_SEED, ReleaseOptions
 from apps.projects.forms import offer
 from apps.projects.models import Project
+from apps.splits.models import Publication
 
 
 def _prose(label: str, help_text: str) -> forms.CharField:
@@ -41,7 +42,9 @@ class ReleaseForm(forms.Form):
         taken, last = {name.lower() for name in releases.values_list("name", flat=True)}, releases.last()
         name = next(f"v{number}" for number in count(len(taken) + 1) if f"v{number}" not in taken)
         initial = last.manifest["options"] if last else vars(ReleaseOptions(name))
-        super().__init__(data, initial={**initial, "name": name})
+        # Those of a deleted release too, which the taggers have gone on following.
+        plan = Publication.objects.filter(project=project).order_by("at").values_list("options", flat=True).last()
+        super().__init__(data, initial={**initial, **(plan or {}), "name": name})
         if not project.meta_keys:
             del self.fields["columns"], self.fields["group"]
             return

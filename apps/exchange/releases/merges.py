@@ -29,6 +29,12 @@ def is_under_way(project: Project) -> bool:
     return _rows("Relabelling").filter(project=project, is_finished=False).exists()
 
 
+def standing_at(project: Project, moment: datetime) -> list[tuple[str, str]]:
+    """Each merged label, and the one that it went into."""
+    made = _rows("Relabelling").filter(project=project, kind="merge", at__lt=moment)
+    return list(made.exclude(undone_by__at__lt=moment).order_by("pk").values_list("old", "new"))
+
+
 @dataclass(frozen=True)
 class Merge:
     label: str  # both as they are called today, or were at their end

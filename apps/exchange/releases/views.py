@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST
 from apps.corpus.answers import kind_of
 from apps.corpus.queries import set_apart_count, state_counts, usable_finals
 from apps.exchange.models import Release
-from apps.exchange.releases import archive, services, stored
+from apps.exchange.releases import archive, merges, services, stored
 from apps.exchange.releases.collecting import DISCARDED, SET_APART, UNSETTLED, disputed_items
 from apps.exchange.releases.forms import ReleaseForm
 from apps.exchange.releases.methods import left_out_in_words
@@ -74,6 +74,7 @@ def show(request: Request, project: Project, release_id: int) -> HttpResponse:
         "release": release,
         "manifest": release.manifest,
         "left_out": left_out_in_words(release.manifest["left_out"], has_disputes="disputed" in release.manifest),
+        "unnamed_merges": [] if "merges" in release.manifest else merges.standing_at(project, release.created_at),
         "cards": list(cards.items()),
         "shown": shown,
         "following": paths[(paths.index(shown) + 1) % len(paths)],

@@ -1,4 +1,5 @@
 import pytest
+from django.urls import reverse
 
 from apps.agreement.report import overall
 from apps.annotation.models import Annotation
@@ -83,6 +84,18 @@ def test_a_merge_that_was_undone_is_not_named_and_one_under_way_holds_the_releas
     Relabelling.objects.filter(kind="undo").update(is_finished=False)
     with pytest.raises(Refused, match="still being updated"):
         release(project, "v2")
+
+
+def test_the_page_of_a_release_that_is_silent_about_a_merge_names_it(cast, release):
+    project = confused(cast)
+    merge(cast, project, "b", "a")
+    made, manager = release(project).release, cast.client(cast.manager)
+    merge(cast, project, "d", "c")
+    url = reverse("releases-show", args=[project.slug, made.pk])
+    assert "does not mention" not in manager.get(url).text
+    del made.manifest["merges"]
+    made.save()
+    assert "does not mention that “<bdi>b</bdi>” had been merged into “<bdi>a</bdi>”. Its" in manager.get(url).text
 
 
 def test_readers_who_agreed_only_after_rework_are_not_said_to_have_agreed(cast, release):
