@@ -24,6 +24,7 @@ from apps.projects.access import Request, project_view
 from apps.projects.care import limit_reached
 from apps.projects.errors import Refused
 from apps.projects.models import Project, Role
+from apps.repeats.middleware import idempotent
 
 _DISCUSSIONS_SHOWN = 200
 _DIFFERENCE_KEY = re.compile(r"[0-9]{1,9}-[0-9]{1,9}-[0-9]{1,9}")
@@ -91,6 +92,7 @@ def following(request: Request, project: Project, item_id: int) -> HttpResponse:
     return _card(request, project, next_id, status=status, last=item_id, left_behind=_left_behind(request, project))
 
 
+@idempotent
 @project_view(Role.ADJUDICATOR)
 @require_POST
 def rule(request: Request, project: Project, item_id: int) -> HttpResponse:
@@ -108,6 +110,7 @@ def rule(request: Request, project: Project, item_id: int) -> HttpResponse:
     return _card(request, project, queries.next_waiting(project, item.pk), **news)
 
 
+@idempotent
 @project_view(Role.ADJUDICATOR)
 @require_POST
 def draft(request: Request, project: Project, item_id: int) -> HttpResponse:
@@ -126,6 +129,7 @@ def draft(request: Request, project: Project, item_id: int) -> HttpResponse:
     return HttpResponse(status=204)
 
 
+@idempotent
 @project_view(Role.ADJUDICATOR, Role.MANAGER)
 @require_POST
 def send_back(request: Request, project: Project, item_id: int) -> HttpResponse:

@@ -1,4 +1,5 @@
 // Finding one label among many by typing: the field [data-finder] narrows its form's list [data-labels].
+import { latin } from "./keys.js";
 import { announce } from "./swaps.js";
 
 const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
@@ -65,16 +66,18 @@ function choose(finder, control) {
   if (control.control?.type === "checkbox") announce(`${nameOf(control)} ${control.control.checked ? "ticked" : "unticked"}`);
 }
 
-/** While the field is empty, a choice's other keys keep their meaning, but for a digit that starts a name. */
-function controlOf(finder, key) {
+/** While the field is empty, a choice's other keys keep their meaning, but for a digit or another script's letter that starts a name. */
+function controlOf(finder, event) {
+  const key = event.shiftKey && latin(event) === "y" ? "Y" : event.key;
   if (finder.value || !finder.closest(".asked") || !/^(Enter|Y|\d)$/.test(key)) return null;
-  if (/\d/.test(key) && [...listOf(finder).children].some((option) => fit(nameOf(option), key) > 1)) return null;
+  if (!/^(Enter|Y)$/.test(event.key) && [...listOf(finder).children].some((option) => fit(nameOf(option), event.key) > 1)) return null;
   return finder.form.querySelector(`[data-key="${key}"], [data-key-also="${key}"]`);
 }
 
-function press(finder, key) {
+function press(finder, event) {
+  const { key } = event;
   const list = listOf(finder);
-  const keyed = controlOf(finder, key);
+  const keyed = controlOf(finder, event);
   if (key === "Enter") choose(finder, list.querySelector(".likely") ?? keyed);
   else if (keyed) choose(finder, keyed);
   else if (key === "ArrowDown" || key === "ArrowUp") step(finder, key === "ArrowDown" ? 1 : -1);
@@ -92,7 +95,7 @@ document.addEventListener(
     const { target, key, isComposing, ctrlKey, metaKey, repeat } = event;
     if (!target.matches("[data-finder]") || isComposing || ctrlKey || metaKey) return;
     // A key held down would answer items that nobody has read.
-    if (!(repeat && /^(Enter|\d)$/.test(key)) && !press(target, key)) return;
+    if (!(repeat && /^(Enter|\d)$/.test(key)) && !press(target, event)) return;
     event.preventDefault();
     event.stopPropagation();
   },

@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from tests.apps.marked_spans import final, spans_of
 from tests.browser.desks import make_desks
+from tests.browser.desks import press as press_keys
 from tests.browser.inspection import expect_after_swap, faults
 from tests.browser.visitor import press_for_next
 
@@ -16,8 +17,7 @@ def dispute(*marked):
 
 def press(page, keys):
     page.wait_for_load_state()
-    for key in keys.split():
-        page.keyboard.press(key)
+    press_keys(page, keys)
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -129,7 +129,8 @@ def test_the_current_difference_stays_in_view_in_a_text_with_room(visitors, runn
     page = visitors.page(storage_state=running[1], viewport={"width": width, "height": height})
     page.goto("/p/lengthy/adjudicate/")
     for _ in range(10):
-        press(page, "j j j")
+        for _ in range(3):
+            page.keyboard.press("j")
         lines, is_clear = page.locator(".text").evaluate(IN_VIEW)
         assert is_clear
     assert lines >= 15

@@ -56,12 +56,14 @@ def on_screen(page):
 def desks(running):
     many = [*LABELS, *(f"type-{n}" for n in range(62)), "group-sports"]
     suggested = {"tagger": "ner", "spans": spans((0, 3, "PER"), (4, 7, "PER"), (8, 12, "LOC"))}
+    ticked = {"tagger": "t", "labels": ["тема 20"]}
     make_desks(
         running[0],
         offsets=("spans", LABELS, [{"text": text} for text, _, _ in OFFSETS]),
         editing=("spans", many, [{"text": "Bank of Oslo in Oslo Oslofjord"}]),
         suggested=("spans", LABELS, [{"text": "Ann saw Oslo", "prediction": suggested}]),
         mixed=("spans", LABELS, [{"text": text} for text in MIXED]),
+        russian=("multilabel", [f"тема {n}" for n in range(30)], [{"text": "Да", "prediction": ticked}]),
         leaps=("spans", LABELS, [{"text": "so I met Jean-Luc Picard and @data_1 in New York，我在北京"}]),
     )
 
@@ -98,7 +100,7 @@ def test_spans_are_made_and_changed_by_keyboard_mouse_and_touch(visitors, runnin
 
     admin.context.set_offline(True)
     press(admin, "Enter")
-    expect(admin.get_by_role("alert")).to_contain_text("Not saved")
+    expect(admin.get_by_role("alert")).to_contain_text("Not confirmed")
     admin.context.set_offline(False)
     press_for_next(admin, "Enter")
     press_for_next(admin, "u")
@@ -152,3 +154,9 @@ def test_in_a_run_of_the_other_direction_an_edge_letter_selects_its_word_and_the
         places = {first: box(admin, first)[0], last: box(admin, last)[0], "label": tag["x"] + tag["width"] / 2}
         assert sorted(places, key=places.get, reverse=not run.isascii()) == [first, last, "label"]
         press_for_next(admin, "Enter")
+
+
+def test_the_finder_knows_its_letter_key_on_a_russian_layout(admin):
+    admin.goto("/p/russian/label/")
+    admin.locator("[data-finder]").dispatch_event("keydown", {"key": "\u041d", "code": "KeyY", "shiftKey": True})
+    expect(admin.locator(".choice:has(:checked) strong")).to_have_text("тема 20")
