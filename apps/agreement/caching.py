@@ -10,6 +10,7 @@ from django.db.models import Max
 from apps.agreement.kinds import Parts, scoring_of
 from apps.agreement.table import Table
 from apps.annotation.models import Annotation
+from apps.projects.labels import scale_order
 from apps.projects.models import Event, Project
 
 T = TypeVar("T")
@@ -28,7 +29,7 @@ class Source:
         self._table: Table | None = None
         # Annotations are only added, so the newest dates them all; `label_changes` covers rewritten answers.
         rows = Annotation.objects.filter(project=project).aggregate(Max("pk"))
-        self._stamp = (project.pk, project.seed, project.label_changes, project.scale, project.label_names, rows)
+        self._stamp = (project.pk, project.seed, project.label_changes, project.scale, scale_order(project), rows)
 
     def cached(self, name: str, compute: Callable[[], T], *also_rests_on: object) -> T:
         return cached(name, compute, (self._stamp, also_rests_on))

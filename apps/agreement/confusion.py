@@ -76,8 +76,11 @@ def _cells(readings: Sequence[Units]) -> Iterator[frozenset[str]]:
 
 
 def items_in_cell(project: Project, cell: frozenset[str], after: int = 0) -> Iterator[int]:
-    kind = kind_of(project)
+    """The cell may come from a bookmark, and so have a label's former name."""
+    kind, cell = kind_of(project), frozenset(project.current_names.get(name, name) for name in cell)
     rows = Annotation.objects.measured().filter(project=project, item__gt=after).order_by("item")
     for item, readings in groupby(rows.values_list("item", "answer").iterator(), key=itemgetter(0)):
-        if cell in _cells([kind.units(answer) for _, answer in readings]):
+        times = Counter(frozenset(kind.units(answer)) for _, answer in readings)
+        # A third equal answer makes no cell that two have not made.
+        if cell in _cells([set(units) for units, count in times.items() for _ in range(min(count, 2))]):
             yield item

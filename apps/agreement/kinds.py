@@ -15,6 +15,7 @@ from apps.agreement.measures.summary import Summary
 from apps.agreement.table import Reading, Table, fetch_by_key
 from apps.corpus.answers import kind_of
 from apps.corpus.models import Item
+from apps.projects.labels import scale_order
 from apps.projects.models import Project, Task
 
 __all__ = ["TITLES", "Items", "Parts", "Reading", "Scoring", "scoring_of"]
@@ -65,11 +66,11 @@ def _label_sets(table: Table) -> Readings:
 
 
 def _of_label(project: Project, table: Table) -> Summary:
-    return choices.summarise_collapsed(_label(table), scale=project.scale, order=project.label_names)
+    return choices.summarise_collapsed(_label(table), scale=project.scale, order=scale_order(project) or ())
 
 
 def _parts_of_label(project: Project, table: Table) -> Parts:
-    return choices.Parts(_label(table), scale=project.scale, order=project.label_names)
+    return choices.Parts(_label(table), scale=project.scale, order=scale_order(project) or ())
 
 
 def _of_rhetoric(project: Project, table: Table) -> Summary:

@@ -65,6 +65,8 @@ def verdict(summary: Summary) -> str:
     if not alpha or not alpha.ci:
         return ""
     low, high = alpha.ci
+    if low == high:
+        return "Not clear yet: alpha is the same in every resample of these items, so its interval says nothing."
     if low >= _RELIABLE:
         return f"Reliable, by custom: alpha’s whole interval is at {_RELIABLE:.3f} or above."
     if low >= _TENTATIVE:

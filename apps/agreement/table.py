@@ -1,7 +1,8 @@
 """The readings that agreement rests on, as columns: one pass over the database serves every figure."""
 
 import json
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -16,6 +17,7 @@ from django.db.models.functions import Cast, Coalesce, Substr
 from apps.agreement.measures.patterns import numbered
 from apps.annotation.models import Annotation
 from apps.corpus.answers import kind_of
+from apps.corpus.renaming import renamed
 from apps.formats.records import Answer
 from apps.projects.models import Project, User
 
@@ -62,7 +64,7 @@ class Table:
         return cls._sorted(
             item,
             ([names[pk].username for pk in people], annotator),
-            answer,
+            _under_current_names(answer, project.current_names),
             prelabel,
             np.array(days, dtype="datetime64[D]")[day_number],
             np.array(guidelines, dtype=np.int64),
@@ -124,6 +126,17 @@ class Table:
 
     def answers(self) -> Iterator[Answer]:
         return decoded(self.answer_texts)
+
+
+def _under_current_names(texts: list[str], names: Mapping[str, str]) -> list[str]:
+    """While a rename or a merge is under way, some answers still have the former name."""
+    if not names:
+        return texts
+    # SQLite keeps JSON escaped, and PostgreSQL does not.
+    spellings = {json.dumps(name, ensure_ascii=is_escaped) for name in names for is_escaped in (True, False)}
+    holds_one = re.compile("|".join(map(re.escape, spellings))).search
+    today = {text: json.dumps(renamed(json.loads(text), names)) for text in set(texts) if holds_one(text)}
+    return [today.get(text, text) for text in texts]
 
 
 class _AnswerPart(Cast):

@@ -13,6 +13,7 @@ from apps.agreement.confusion import confusion
 from apps.agreement.measures import planning
 from apps.corpus.answers import kind_of
 from apps.projects.access import Request, project_view
+from apps.projects.labels import scale_order
 from apps.projects.models import Project, Role, Scale
 from apps.projects.plots import Plot
 
@@ -23,6 +24,7 @@ def _page(request: Request, source: Source, template: str, context: dict[str, An
     shared = {
         "summary": report.summary_of(source),
         "scoring": source.scoring,
+        "is_unordered": scale_order(source.project) is None,
         "left_out": report.left_out_note(report.left_out(source)),
     }
     return render(request, f"agreement/{template}.html", shared | context)
@@ -70,8 +72,8 @@ def labels(request: Request, project: Project) -> HttpResponse:
     source = Source(project)
     rows, headline = report.summary_of(source).labels, source.scoring.headline
     used = {row.label for row in rows}
-    if project.scale != Scale.NOMINAL:
-        places = {name: at for at, name in enumerate(project.label_names)}
+    if project.scale != Scale.NOMINAL and (order := scale_order(project)):
+        places = {name: at for at, name in enumerate(order)}
         rows = sorted(rows, key=lambda row: places.get(row.label, len(places)))
     else:
         rows = sorted(rows, key=lambda row: math.inf if (value := row.measures[headline].value) is None else value)
@@ -149,4 +151,5 @@ def headline(request: Request, project: Project) -> HttpResponse:
     source = Source(project)
     summary, name = report.summary_of(source), source.scoring.headline
     context = {"summary": summary, "title": source.scoring.title(name), "estimate": summary.measures[name]}
-    return render(request, "agreement/_headline.html", context | {"verdict": report.verdict(summary)})
+    context |= {"verdict": report.verdict(summary), "is_unordered": scale_order(project) is None}
+    return render(request, "agreement/_headline.html", context)

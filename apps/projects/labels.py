@@ -13,6 +13,9 @@ from apps.projects.models import Label, Project, Scale, Task
 from apps.projects.presets import PRESETS
 
 MAX_NAME_LENGTH = 200
+ORDER_UNCONFIRMED = (
+    "Ordinal figures wait until a manager has confirmed the order of the labels, under Settings › Labels."
+)
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 # "1,250" is left out: it may be a thousand and more, or one and a quarter.
 _DECIMAL_COMMA = re.compile(r"[-+]?(?![1-9]\d{0,2},\d{3}$)\d+,\d+")
@@ -108,6 +111,15 @@ def why_fixed(project: Project, label: Label) -> str:
     return f"“{label}” cannot be renamed, retired or merged away: {reason}. You can change its description."
 
 
+def scale_order(project: Project) -> list[str] | None:
+    """The labels from lowest to highest. None on an ordinal scale whose order is only that in which they came."""
+    if project.scale != Scale.ORDINAL or all(label.is_placed for label in project.label_list):
+        return project.label_names
+    if any(as_number(name) is None for name in project.label_names):
+        return None
+    return sorted(project.label_names, key=lambda name: as_number(name) or 0)
+
+
 def count_change(project: Project) -> None:
     """Labels or stored answers have been rewritten, so whatever was cached from them is out of date."""
     Project.objects.filter(pk=project.pk).update(label_changes=F("label_changes") + 1)
@@ -115,17 +127,21 @@ def count_change(project: Project) -> None:
     project.forget_labels()
 
 
-def append_labels(project: Project, names: Sequence[str]) -> None:
+def append_labels(project: Project, names: Sequence[str], *, are_typed: bool = False) -> None:
     """Add the names that are new. Call inside a service's transaction."""
     project.forget_labels()
+    # Only a whole list that a person gave is in order: a file's is not, and the end may not be a later label's place.
+    placed = not project.label_list and (are_typed or not project.labels_from_imports)
     labels = LabelSet(project, may_grow=True)
     for name in names:
         labels.resolve(name)
     # After the last, and not into a merge's gap, so that no key changes its meaning.
     first = max((label.position + 1 for label in project.label_list), default=0)
-    added = [Label(project=project, name=name, position=at) for at, name in enumerate(labels.added, first)]
+    added = [
+        Label(project=project, name=name, position=at, is_placed=placed) for at, name in enumerate(labels.added, first)
+    ]
     rows = [*project.label_list, *Label.objects.bulk_create(added)]
-    # Imports meet labels in no useful order, and ordinal alpha depends on it.
+    # Imports meet labels in no useful order.
     if added and project.labels_from_imports and all(as_number(row.name) is not None for row in rows):
         for position, row in enumerate(sorted(rows, key=lambda row: as_number(row.name) or 0)):
             row.position = position

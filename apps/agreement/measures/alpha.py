@@ -17,6 +17,7 @@ from .tally import Tally
 Sums = tuple[np.ndarray, np.ndarray]
 
 UNORDERED = "Weighted kappa needs one label per item, on an ordinal or interval scale."
+NO_ORDER = "The order of the labels has not been confirmed."
 
 
 class OffScaleError(Exception):
@@ -41,6 +42,8 @@ def positions_on(scale: str, answers: Sequence[Hashable], order: Sequence[str]) 
         return np.ldexp(numbers, -math.frexp(np.abs(numbers).max())[1])
     if scale != "ordinal":
         raise OffScaleError(UNORDERED)
+    if not order:
+        raise OffScaleError(NO_ORDER)
     rank: dict[Hashable, int] = {label: index for index, label in enumerate(order)}
     for answer in answers:
         if answer not in rank:

@@ -1,10 +1,8 @@
 """Rates whose cases come several to an item, and the difference between two of them."""
 
-import math
-
 import numpy as np
 
-from apps.projects.intervals import wilson
+from apps.projects.intervals import newcombe, wilson
 
 from .estimate import Estimate
 
@@ -29,7 +27,4 @@ def rate_difference(first: Estimate, second: Estimate) -> Estimate:
     n = first.n + second.n
     if first.value is None or second.value is None or not first.ci or not second.ci:
         return Estimate.undefined("It needs both rates.", n)
-    value = first.value - second.value
-    down = math.hypot(first.value - first.ci[0], second.ci[1] - second.value)
-    up = math.hypot(first.ci[1] - first.value, second.value - second.ci[0])
-    return Estimate(value, (value - down, value + up), None, n)
+    return Estimate(first.value - second.value, newcombe((first.value, first.ci), (second.value, second.ci)), None, n)

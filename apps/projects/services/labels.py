@@ -1,5 +1,6 @@
 """Changes to the label set that leave stored answers alone. Renaming and merging are in `workspace.labels`."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from django.db import transaction
@@ -8,7 +9,7 @@ from apps.projects import audit
 from apps.projects.access import require
 from apps.projects.errors import Refused
 from apps.projects.labels import LabelSet, append_labels, count_change, why_fixed
-from apps.projects.models import Label, Project, Role, Task, User
+from apps.projects.models import Label, Project, Role, Scale, Task, User
 
 MAX_DESCRIPTION = 300
 
@@ -29,11 +30,11 @@ def label_of(project: Project, label_id: int) -> Label:
     raise Refused("The project no longer has this label: it may have been merged. Reload the page.")
 
 
-def check_name_is_free(project: Project, name: str, *, unless_of: Label | None = None) -> None:
-    holder = LabelSet(project).find(name)
+def check_name_is_free(labels: LabelSet, name: str, *, unless_of: Label | None = None) -> None:
+    holder = labels.find(name)
     if holder is None or (unless_of and holder == unless_of.name):
         return
-    if LabelSet(project).is_same(holder, name):
+    if labels.is_same(holder, name):
         advice = "To make the two one, merge them." if unless_of else "Choose another name."
         raise Refused(f"There is already a label “{holder}”. {advice}")
     raise Refused(f"“{name}” is a former name of “{holder}”, and files and taggers may still use it. Choose another.")
@@ -42,10 +43,35 @@ def check_name_is_free(project: Project, name: str, *, unless_of: Label | None =
 @transaction.atomic
 def add_labels(*, actor: User, project: Project, names: Sequence[str]) -> None:
     lock_labels(actor, project)
+    labels, had = LabelSet(project), set(project.label_names)
     for name in names:
-        check_name_is_free(project, name)
-    append_labels(project, names)
-    audit.record(actor, project, "labels.added", names=list(names))
+        check_name_is_free(labels, name)
+    append_labels(project, names, are_typed=True)
+    audit.record(actor, project, "labels.added", names=[name for name in project.label_names if name not in had])
+
+
+@transaction.atomic
+def confirm_order(*, actor: User, project: Project, names: Sequence[str]) -> None:
+    """`names` has every label of an ordinal scale, the lowest first."""
+    lock_labels(actor, project)
+    if project.scale != Scale.ORDINAL:
+        raise Refused(
+            f"Only an ordinal scale has an order to confirm, and that of “{project.slug}” is {project.scale}."
+        )
+    given = Counter(map(LabelSet(project).resolve, names))
+    if twice := [name for name, times in given.items() if times > 1]:
+        raise Refused(f"The order was not confirmed, because it has “{twice[0]}” twice.")
+    if missing := [name for name in project.label_names if name not in given]:
+        raise Refused(f"The order was not confirmed, because it leaves out the label “{missing[0]}”.")
+    if list(given) == project.label_names and all(label.is_placed for label in project.label_list):
+        return
+    # The positions in use are dealt out again, so that confirming the order as it stands changes no key.
+    positions = dict(zip(given, [label.position for label in project.label_list], strict=True))
+    for label in project.label_list:
+        label.position, label.is_placed = positions[label.name], True
+    Label.objects.bulk_update(project.label_list, ["position", "is_placed"])
+    count_change(project)
+    audit.record(actor, project, "labels.ordered", names=list(given))
 
 
 @transaction.atomic

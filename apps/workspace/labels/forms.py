@@ -1,15 +1,33 @@
 from django import forms
 
+from apps.projects.errors import Refused
 from apps.projects.forms import LinesField
 from apps.projects.labels import MAX_NAME_LENGTH
+from apps.projects.models import Project
 from apps.projects.services.labels import MAX_DESCRIPTION
+from apps.projects.stale import OverwritingForm
 
 
 class NewLabelsForm(forms.Form):
     names = LinesField(label="New labels", help_text="One per line.")
 
 
-class LabelForm(forms.Form):
+class OrderForm(forms.Form):
+    """The ids of the labels, in the order that was on screen."""
+
+    order = forms.RegexField(r"^\d{1,18}(,\d{1,18})*$")
+
+    def names(self, project: Project) -> list[str]:
+        ids = [int(part) for part in self.cleaned_data["order"].split(",")] if self.is_valid() else []
+        names = {label.pk: label.name for label in project.label_list}
+        if names.keys() != set(ids):
+            raise Refused(
+                "The order was not confirmed: the labels have changed since the page was loaded. Check it again."
+            )
+        return [names[pk] for pk in ids]
+
+
+class LabelForm(OverwritingForm):
     name = forms.CharField(
         max_length=MAX_NAME_LENGTH,
         widget=forms.TextInput({"dir": "auto"}),

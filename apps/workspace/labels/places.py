@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 from django.db.models import Model, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 
-from apps.adjudication.models import Ruling
+from apps.adjudication.models import Ruling, RulingDraft
 from apps.annotation.models import Annotation, Lease
 from apps.corpus.models import Final
 from apps.corpus.renaming import renamed
-from apps.taggers.models import Prediction
+from apps.taggers.models import FormerPrediction, Prediction
 
 
 class Stored(NamedTuple):
@@ -82,6 +82,8 @@ PLACES = (
     FINALS,
     RULINGS,
     Place(Ruling, "replaced"),
+    Place(RulingDraft, "answer"),
     PREDICTIONS,
+    Place(FormerPrediction, "answer"),
     Place(Prediction, "matches", stamp="version_id"),
 )

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
+from apps.adjudication import examples
 from apps.annotation import standing
 from apps.corpus.models import Item
 from apps.jobs.running import Outcome, Progress, Run
@@ -55,6 +56,8 @@ def _next_chunk(project: Project, relabelling_id: int) -> int:
         standing.refresh(project, [item for item in items if item.pk in touched], answers_changed=not is_rename)
     if touched or not ids:
         count_change(project)
+    if not ids:
+        examples.follow_labels(actor=relabelling.by, project=project)
     relabelling.reached, relabelling.is_finished = max(ids, default=relabelling.reached), not ids
     relabelling.save(update_fields=["reached", "is_finished"])
     return len(ids)

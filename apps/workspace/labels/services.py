@@ -18,6 +18,7 @@ from apps.projects.labels import LabelSet, check_name, count_change, why_fixed
 from apps.projects.models import Label, Project, Role, User
 from apps.projects.services.labels import check_name_is_free, label_of, lock_labels
 from apps.taggers.models import Version
+from apps.taggers.services import outdate_predictions
 from apps.workspace.labels import queries, rewriting
 from apps.workspace.models import Relabelling
 
@@ -36,7 +37,7 @@ def rename_label(*, actor: User, project: Project, label_id: int, name: str) -> 
         if reason := why_fixed(project, label):
             raise Refused(reason)
         check_name(project, name)
-        check_name_is_free(project, name, unless_of=label)
+        check_name_is_free(LabelSet(project), name, unless_of=label)
         _check_quiet(project)
         label.name, label.former_names = name, [each for each in [*label.former_names, old] if each != name]
         label.save(update_fields=["name", "former_names"])
@@ -92,6 +93,8 @@ def undo_merge(*, actor: User, project: Project, merge: Relabelling) -> Relabell
         today = {name: label_of(project, pk).name for name, pk in merge.before["names"].items()}
         for pk, types in merge.before["types"].items():
             Version.objects.filter(project=project, pk=pk).update(types=[today.get(each, each) for each in types])
+        # Pre-labels made while the labels were one have no original to go back to.
+        outdate_predictions(project)
         relabelling = _begin(actor, project, Kind.UNDO, merge.old, into.name, undoes=merge)
     return _carry_out(actor, relabelling)
 

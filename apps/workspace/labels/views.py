@@ -1,26 +1,44 @@
 import re
+from collections.abc import Callable
+from functools import wraps
 
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from apps.corpus.templatetags.labels import palette
 from apps.jobs.queries import panel
-from apps.projects.access import Request, project_view
+from apps.projects.access import Request, View, project_view
 from apps.projects.errors import Refused
 from apps.projects.forms import refusals_shown_on
-from apps.projects.labels import why_fixed
+from apps.projects.labels import scale_order, why_fixed
 from apps.projects.models import Label, Project, Role
 from apps.projects.services import labels as label_services
 from apps.workspace.labels import queries, services
-from apps.workspace.labels.forms import LabelForm, NewLabelsForm, NumbersForm
+from apps.workspace.labels.forms import LabelForm, NewLabelsForm, NumbersForm, OrderForm
 from apps.workspace.models import Relabelling
 
 _CHANGES_SHOWN = 100
 
 
-def _label(project: Project, label_id: int) -> Label:
-    return get_object_or_404(Label, project=project, pk=label_id)
+def _label_view(view: Callable[[Request, Project, Label], HttpResponse]) -> View:
+    @project_view(Role.MANAGER)
+    @wraps(view)
+    def with_its_label(request: Request, project: Project, label_id: int) -> HttpResponse:
+        if label := Label.objects.filter(project=project, pk=label_id).first():
+            return view(request, project, label)
+        # The page may have been open since before a merge.
+        merges = Relabelling.objects.filter(project=project, kind=Relabelling.Kind.MERGE, before__label__id=label_id)
+        if (merged := merges.order_by("pk").last()) is None:
+            raise Http404
+        refusal = f"Nothing was changed: {merged.by.username} has already {merged}."
+        if request.htmx:
+            raise Refused(refusal)
+        messages.error(request, refusal)
+        return redirect("labels", project.slug)
+
+    return with_its_label
 
 
 def _report(request: Request, project: Project, relabelling: Relabelling) -> HttpResponse:
@@ -33,8 +51,21 @@ def _report(request: Request, project: Project, relabelling: Relabelling) -> Htt
     return redirect("labels", project.slug)
 
 
+def _confirm_order(request: Request, project: Project) -> HttpResponse:
+    try:
+        label_services.confirm_order(actor=request.user, project=project, names=OrderForm(request.POST).names(project))
+    except Refused as refusal:
+        messages.error(request, str(refusal))
+    else:
+        names = project.label_names
+        messages.success(request, f"The order is confirmed, from “{names[0]}” to “{names[-1]}”.")
+    return redirect("labels", project.slug)
+
+
 @project_view(Role.MANAGER)
 def labels(request: Request, project: Project) -> HttpResponse:
+    if "order" in request.POST:
+        return _confirm_order(request, project)
     form = NewLabelsForm(request.POST or None)
     if form.is_valid():
         with refusals_shown_on(form):
@@ -42,9 +73,12 @@ def labels(request: Request, project: Project) -> HttpResponse:
             messages.success(request, "Added. Edit a label to describe it.")
             return redirect("labels", project.slug)
     annotations, finals = queries.uses(project)
+    keys = {label.pk: key for label, _, key in palette(project).labels} if project.label_list else {}
     context = {
         "form": form,
-        "rows": [(label, annotations[label.name], finals[label.name]) for label in project.label_list],
+        "rows": [(each, keys.get(each.pk), annotations[each.name], finals[each.name]) for each in project.label_list],
+        "needs_order": scale_order(project) != project.label_names,
+        "is_unconfirmed": scale_order(project) is None,
         "changes": queries.relabellings(project)[:_CHANGES_SHOWN],
         "last_merge": queries.last_merge(project),
         "unfinished": queries.unfinished(project),
@@ -53,9 +87,8 @@ def labels(request: Request, project: Project) -> HttpResponse:
     return render(request, "workspace/labels.html", context)
 
 
-@project_view(Role.MANAGER)
-def edit(request: Request, project: Project, label_id: int) -> HttpResponse:
-    label = _label(project, label_id)
+@_label_view
+def edit(request: Request, project: Project, label: Label) -> HttpResponse:
     place = project.label_list.index(label) + 1
     form = LabelForm(
         request.POST or None, initial={"name": label.name, "description": label.description, "place": place}
@@ -82,30 +115,30 @@ def edit(request: Request, project: Project, label_id: int) -> HttpResponse:
     return render(request, "workspace/label.html", {"label": label, "form": form, "fixed": fixed, "others": others})
 
 
-@project_view(Role.MANAGER)
+@_label_view
 @require_POST
-def move(request: Request, project: Project, label_id: int) -> HttpResponse:
-    label, place = _label(project, label_id), NumbersForm(request.POST).number("place")
+def move(request: Request, project: Project, label: Label) -> HttpResponse:
+    place = NumbersForm(request.POST).number("place")
     if place is None:
         raise Refused("The label was not moved. Reload the page and try again.")
     label_services.move_label(actor=request.user, project=project, label_id=label.pk, place=place)
     return redirect("labels", project.slug)
 
 
-@project_view(Role.MANAGER)
+@_label_view
 @require_POST
-def retire(request: Request, project: Project, label_id: int) -> HttpResponse:
-    label, is_retired = _label(project, label_id), "back" not in request.POST
+def retire(request: Request, project: Project, label: Label) -> HttpResponse:
+    is_retired = "back" not in request.POST
     label_services.set_retired(actor=request.user, project=project, label_id=label.pk, is_retired=is_retired)
     outcome = "is retired, and stays on the answers that have it" if is_retired else "is on offer again"
     messages.success(request, f"“{label}” {outcome}.")
     return redirect("labels", project.slug)
 
 
-@project_view(Role.MANAGER)
-def merge(request: Request, project: Project, label_id: int) -> HttpResponse:
+@_label_view
+def merge(request: Request, project: Project, label: Label) -> HttpResponse:
     """A GET shows what the merge would touch, and a POST from that page makes it."""
-    label, into_id = _label(project, label_id), NumbersForm(request.POST or request.GET).number("into")
+    into_id = NumbersForm(request.POST or request.GET).number("into")
     try:
         if into_id is None:
             raise Refused(f"Choose a label to merge “{label}” into.")

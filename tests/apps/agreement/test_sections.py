@@ -7,6 +7,7 @@ from django.core.management import call_command
 
 from apps.agreement import report
 from apps.annotation.models import Annotation
+from apps.projects.models import Label
 from tests.apps.pages import Pages, read_by
 
 ROUTES = ["agreement", *(f"agreement-{name}" for name in ("labels", "pairs", "groups", "time", "anchoring"))]
@@ -153,3 +154,12 @@ def test_the_command_reports_the_same(cast, monkeypatch):
     assert found["gwet_ac1"]["value"] == -1 and found["kappa_linear"]["reason"]
     assert (found["groups"]["site"][0]["items"], found["anchoring"]["accepted"]["value"]) == (2, 0.5)
     assert "Accepted when shown     0.5000" in text.getvalue()
+
+
+def test_a_rename_that_is_under_way_makes_no_disagreement(cast):
+    pages = loaded(cast, [read_by(str(n), *pair) for n, pair in enumerate([("yes", "yes"), ("no", "no")] * 10)])
+    Label.objects.filter(name="yes").update(name="sí", former_names=["yes"])
+    Annotation.objects.filter(annotator__username="reader0", answer={"label": "yes"}).update(answer={"label": "sí"})
+    page = pages.get("judge", "agreement")
+    assert page.context["summary"].measures["alpha"].value == 1
+    assert "Reliable, by custom" not in page.text and "1.000 to 1.000" not in page.text

@@ -18,6 +18,7 @@ from apps.projects.services.labels import add_labels, set_retired
 from apps.taggers.models import Prediction, Version
 from apps.workspace.labels import queries, rewriting, services
 from apps.workspace.models import Original
+from tests.apps.growth import growth
 from tests.apps.pages import Pages, counted, final_of, fresh, read_by
 from workers.nlp.contract import Guess
 from workers.tasks import HANDLERS, predicting
@@ -254,3 +255,23 @@ def test_the_history_names_purposes_revisions_and_work_sent_back(cast):
     Rework.objects.create(project=pages.project, item=item, annotator=cast.ben, by=cast.judge, comment="Look again")
     page = pages.get("manager", "item", item).text
     assert all(words in page for words in ("against gold", "revision 4", "sent ben’s answer back", "Look again"))
+
+
+def test_a_second_tab_neither_takes_a_rename_back_nor_meets_an_error_page_after_a_merge(cast):
+    pages = Pages(cast, labels=("yes", "no", "maybe"))
+    yes, no, _ = pages.project.label_list
+    based_on = pages.get("manager", "labels-edit", yes).context["form"].based_on
+    pages.post("manager", "labels-edit", yes, name="aye", place=1, based_on=based_on)
+    page = pages.post("manager", "labels-edit", yes, name="yes", description="Sure", place=1, based_on=based_on)
+    assert "Not saved" in page.text and Label.objects.get(pk=yes.pk).name == "aye"
+    replies = [pages.post("manager", "labels-merge", yes, into=no.pk) for _ in range(2)]
+    assert "has already merged “aye” into “no”" in replies[1].text
+
+
+def test_adding_ten_times_the_labels_is_ten_times_the_work(cast):
+    def adding(count):
+        pages = Pages(cast, items=0, slug=f"many-{count}", labels=[f"old {n}" for n in range(count)])
+        pages.get("manager", "labels")
+        return lambda: pages.post("manager", "labels", names="\n".join(f"new {n}" for n in range(count)))
+
+    assert growth(adding, 20) < 12

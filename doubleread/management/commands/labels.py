@@ -1,0 +1,34 @@
+import csv
+from typing import Any
+
+from django.core.management import CommandParser
+
+from apps.projects.access import system_actor
+from apps.projects.labels import scale_order
+from apps.projects.services.labels import confirm_order
+from doubleread.management import base
+
+
+def _names(text: str) -> list[str]:
+    [row] = csv.reader([" ".join(text.splitlines())], skipinitialspace=True)
+    return [name.strip() for name in row if name.strip()]
+
+
+class Command(base.Command):
+    help = "List a project's labels, or confirm their order on an ordinal scale."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        base.add_slug(parser)
+        parser.add_argument(
+            "--order", type=_names, metavar="A,B,C", help='every label, the lowest first; "in quotes" if it has a comma'
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        project = self.project(options["slug"])
+        if options["order"] is not None:
+            confirm_order(actor=system_actor(), project=project, names=options["order"])
+        order = scale_order(project)
+        for name in project.label_names if order is None else order:
+            self.stdout.write(name)
+        if order is None:
+            self.stderr.write("Nobody has confirmed this order. Give every label to --order, the lowest first.")
