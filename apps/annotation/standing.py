@@ -52,8 +52,11 @@ def _readings_wanted(project: Project, item: Item, answers: Sequence[Answer]) ->
         return sys.maxsize
     wanted, read = project.readings_wanted(item.key), len(answers)
     # Asking for more readings later opens no closed item: nobody has kept track of who saw its answers since.
-    if read and (item.state not in OPEN or item.round):
+    if read and item.state not in OPEN:
         return min(wanted, read)
+    # Everyone is shown a round's disagreements, so nobody would be left to give a third reading.
+    if item.round:
+        return wanted
     needs_third = project.third_reading and read >= wanted > 1 and any(each != answers[0] for each in answers)
     return wanted + needs_third
 

@@ -5,6 +5,8 @@ import random
 from collections.abc import Sequence
 from pathlib import Path
 
+from django.db import transaction
+
 from apps.corpus.models import Final
 from apps.gazetteer.lookup import names_in
 from apps.gazetteer.matching import Line, Matcher, name_key
@@ -33,10 +35,11 @@ def search(run: Run) -> Outcome:
     trainer = Trainer(run)
     with trainer.checkpointed(finals) as checkpoint:
         answered, learns = _answer_folds(run, trainer, folds, checkpoint)
-    run.confirm()
-    found = services.save_search(
-        actor=run.job.actor, project=project, tagger=recipe["tagger"], answered=answered, confidence=confidence
-    )
+    with transaction.atomic():
+        run.saved("It had already saved its search.")
+        found = services.save_search(
+            actor=run.job.actor, project=project, tagger=recipe["tagger"], answered=answered, confidence=confidence
+        )
     details = [f"Checked in {count} folds." if learns else "This tagger learns from no final, so it was made once."]
     if found.checked:
         details.append(f"The tagger gave exactly the final on {percent(found.matching / found.checked)} of them.")

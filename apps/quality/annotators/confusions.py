@@ -1,13 +1,13 @@
 """The ways in which one person's answers habitually differ from a reference."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 from apps.quality.annotators.readings import Units
 
 _FEWEST_TIMES, _MOST_SHOWN = 2, 8
-Unit = tuple[str, Hashable]
 
 
 @dataclass(frozen=True)
@@ -43,20 +43,39 @@ def habitual(pairs: Mapping[tuple[Units, Units], int]) -> list[Confusion]:
 
 
 def _differences(own: Units, reference: Units) -> Iterator[tuple[str, str]]:
-    extra, missed = sorted(own - reference, key=repr), sorted(reference - own, key=repr)
+    extra, missed = own - reference, reference - own
     # Among sets of labels, one stands in for another only when they are the sole difference.
     is_swap = len(extra) == len(missed) == 1
-    for unit in extra:
-        same_place = (other for other in missed if other[1] == unit[1] and (is_swap or unit[1] is not None))
-        if match := next(same_place, None) or next((other for other in missed if _is_recut(unit, other)), None):
-            missed.remove(match)
-        yield unit[0], match[0] if match else ""
-    for label, _ in missed:
-        yield "", label
+    wanted_at = defaultdict[Hashable, list[str]](list)
+    for label, place in sorted(missed, key=itemgetter(0), reverse=True):
+        wanted_at[place].append(label)
+    added, omitted = defaultdict[str, list[Hashable]](list), defaultdict[str, list[Hashable]](list)
+    for label, place in sorted(extra, key=itemgetter(0)):
+        if wanted_at.get(place) and (is_swap or place is not None):
+            yield label, wanted_at[place].pop()
+        else:
+            added[label].append(place)
+    for place, labels in wanted_at.items():
+        for label in labels:
+            omitted[label].append(place)
+    for label in added.keys() | omitted.keys():
+        recut = _recut(added[label], omitted[label])
+        yield from [(label, label)] * recut
+        yield from [(label, "")] * (len(added[label]) - recut)
+        yield from [("", label)] * (len(omitted[label]) - recut)
 
 
-def _is_recut(unit: Unit, other: Unit) -> bool:
-    (label, here), (other_label, there) = unit, other
-    if label != other_label or not isinstance(here, tuple) or not isinstance(there, tuple):
-        return False
-    return here[0] < there[1] and there[0] < here[1]
+def _recut(own: Sequence[Hashable], reference: Sequence[Hashable]) -> int:
+    """How many spans can be paired off with one that they overlap, in one walk along the text."""
+    ours, theirs = (
+        sorted((each for each in side if isinstance(each, tuple)), reverse=True) for side in (own, reference)
+    )
+    pairs = 0
+    while ours and theirs:
+        (start, end), (other_start, other_end) = ours[-1], theirs[-1]
+        pairs += start < other_end and other_start < end
+        if start < other_end:
+            ours.pop()
+        if other_start < end:
+            theirs.pop()
+    return pairs

@@ -25,6 +25,12 @@ class Model:
         return (odds / odds.sum(axis=0)).T
 
 
+def unsmoothed(accuracy: float, answers: float, classes: int) -> float:
+    """About what an accuracy that rests on so many answers would be without the imagined ones."""
+    imagined = (_RIGHT + _WRONG) * classes
+    return min(1.0, max(0.0, accuracy + imagined / answers * (accuracy - _RIGHT / (_RIGHT + _WRONG))))
+
+
 def fit(items: np.ndarray, readers: np.ndarray, given: np.ndarray, known: np.ndarray, classes: int) -> Model:
     """From one entry per answer. `known` has each item's true class, or UNKNOWN, and every item has an answer."""
     items, readers, given, known, copies = _without_repeats(items, readers, given, known, classes)

@@ -1,15 +1,15 @@
 """One person's agreement and pace, each with its interval, and how they moved over time."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import TypeVar
 
 import numpy as np
 
-from apps.agreement.measures.estimate import Estimate
-from apps.agreement.measures.rates import clustered_rate, rate_difference
+from apps.agreement.measures.rates import clustered_rate
 from apps.projects.intervals import Z
 from apps.projects.plots import Point
 from apps.quality.annotators.readings import Units
@@ -21,12 +21,20 @@ _FEWEST_FOR_MEDIAN_INTERVAL = 6
 
 
 def overlap(own: Units, others: Sequence[Units]) -> Overlap:
-    """Averaged over the others, so that an item counts once however many read it."""
-    common = given = 0
-    for other in others:
-        common += len(own & other)
-        given += len(own) + len(other)
-    return common / len(others), given / (2 * len(others))
+    return Readers([own, *others]).overlap(own)
+
+
+class Readers:
+    """All the answers on one item, tallied once so that a crowd is not compared pair by pair."""
+
+    def __init__(self, answers: Sequence[Units]) -> None:
+        self._others, self._given = len(answers) - 1, sum(map(len, answers))
+        self._times = Counter(chain.from_iterable(answers))
+
+    def overlap(self, own: Units) -> Overlap:
+        """Of one of the answers with the rest, averaged so that an item counts once however many read it."""
+        common = sum(map(self._times.__getitem__, own)) - len(own)
+        return common / self._others, (len(own) + (self._given - len(own)) / self._others) / 2
 
 
 def agreement(overlaps: Sequence[Overlap], name: str = "", *, if_none: str = "") -> Point:
@@ -60,10 +68,11 @@ class Drift:
         first, second = self.earlier, self.later
         if first.value is None or second.value is None or not first.interval or not second.interval:
             return ""
-        before = Estimate(first.value, first.interval, None, first.n)
-        after = Estimate(second.value, second.interval, None, second.n)
-        low, high = rate_difference(after, before).ci or (0, 0)
-        return "up" if low > 0 else "down" if high < 0 else ""
+        # Not `newcombe`, which keeps to the range of shares: a pace is in seconds.
+        change = second.value - first.value
+        down = math.hypot(second.value - second.interval[0], first.interval[1] - first.value)
+        up = math.hypot(second.interval[1] - second.value, first.value - first.interval[0])
+        return "up" if change > down else "down" if -change > up else ""
 
 
 def drift(entries: Sequence[Entry], measure: Callable[[Sequence[Entry], str], Point]) -> Drift | None:

@@ -5,13 +5,13 @@ from collections.abc import Callable, Hashable
 from functools import cache
 from typing import NamedTuple
 
-from django.db.models import BooleanField, ExpressionWrapper, Q, TextField
+from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 
 from apps.adjudication.models import Ruling
 from apps.annotation.models import Annotation, Purpose
 from apps.corpus.answers import kind_of
-from apps.corpus.models import Final
+from apps.corpus.models import Final, Item
 from apps.projects.labels import LabelSet
 from apps.projects.models import Project
 
@@ -27,7 +27,7 @@ class Reading(NamedTuple):
     is_dated: bool
 
 
-def _parser(project: Project) -> Callable[[str], Units]:
+def parser(project: Project) -> Callable[[str], Units]:
     """Answers repeat, so each is parsed once and not once a row."""
     units, labels = kind_of(project).units, LabelSet(project)
 
@@ -39,17 +39,28 @@ def _parser(project: Project) -> Callable[[str], Units]:
     return parse
 
 
+def former_gold_checks(project: Project) -> QuerySet[Annotation]:
+    """Answers on items since taken out of the gold. No figure rests on them: their final is no longer a standard."""
+    return Annotation.objects.blind().filter(project=project, purpose=Purpose.GOLD, item__is_gold=False)
+
+
+def gold_items(project: Project) -> list[int]:
+    """For caches: a count would not move when one item takes another's place."""
+    return list(Item.objects.filter(project=project, is_gold=True).order_by("pk").values_list("pk", flat=True))
+
+
 def readings(project: Project) -> list[Reading]:
     """In the order given. Calibration rounds are practice, and say little of the work that follows."""
-    parse, is_dated = _parser(project), ExpressionWrapper(Q(at__isnull=False), BooleanField())
+    parse, is_dated = parser(project), ExpressionWrapper(Q(at__isnull=False), BooleanField())
     rows = Annotation.objects.blind().filter(project=project).exclude(purpose=Purpose.CALIBRATION).order_by("at", "pk")
+    rows = rows.exclude(pk__in=former_gold_checks(project))
     values = rows.values_list("item", "annotator", "purpose", Cast("answer", TextField()), is_dated)
     return [Reading(item, person, purpose, parse(answer), dated) for item, person, purpose, answer, dated in values]
 
 
 def finals(project: Project, *conditions: Q) -> dict[int, tuple[Units, str]]:
     """Each item's final and its source."""
-    parse, rows = _parser(project), Final.objects.filter(*conditions, project=project)
+    parse, rows = parser(project), Final.objects.filter(*conditions, project=project)
     values = rows.values_list("item", Cast("answer", TextField()), "source")
     return {item: (parse(answer), source) for item, answer, source in values}
 

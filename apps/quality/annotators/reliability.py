@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from apps.corpus.answers import kind_of
+from apps.projects.intervals import wilson
 from apps.projects.models import Project
 from apps.projects.templatetags.figures import counted
-from apps.quality.annotators import dawid_skene
+from apps.quality.annotators import dawid_skene, evidence
 from apps.quality.annotators import readings as rows
 from apps.quality.annotators.readings import Reading, Units
 
@@ -33,9 +34,11 @@ class LabelSkill:
 class Reliability:
     n: int = 0
     value: float | None = None
+    interval: tuple[float, float] | None = None
     reason: str = ""
     anchors: int = 0
     labels: Sequence[LabelSkill] = ()
+    is_rough: bool = False  # only its interval is worth showing
 
 
 @dataclass(frozen=True)
@@ -46,9 +49,10 @@ class Fit:
     models: Sequence[dawid_skene.Model] = ()
     items: int = 0
     places: Mapping[int, int] = field(default_factory=dict)  # of each person among the models' readers
-    shared: Sequence[int] = ()  # this and the next two by place
+    shared: Sequence[int] = ()  # this and the next three by place
     anchors: Sequence[int] = ()
-    has_two_partners: Sequence[bool] = ()
+    cross_checked: Sequence[int] = ()
+    worth: Sequence[float] = ()  # the person's items, as so many with a known label
 
     def why_unknown(self, person: int) -> str:
         if self.reason:
@@ -58,8 +62,11 @@ class Fit:
             has = counted(0 if place is None else self.shared[place], "shared item")
             return f"{has}, and it needs {FEWEST_SHARED}."
         # Two people's answers alone fit "the first errs" as well as "the second errs".
-        if not self.has_two_partners[place] and self.anchors[place] < FEWEST_ANCHORS:
-            return f"Telling who errs needs a third annotator, or {FEWEST_ANCHORS} gold or adjudicated finals."
+        if max(self.cross_checked[place], self.anchors[place]) < FEWEST_ANCHORS:
+            return (
+                f"Telling who errs needs a third annotator who shares items with both, or {FEWEST_ANCHORS} answers on "
+                f"gold or adjudicated items ({self.anchors[place]} so far)."
+            )
         return ""
 
     def reliability(self, person: int) -> Reliability:
@@ -67,13 +74,18 @@ class Fit:
         if reason := self.why_unknown(person):
             return Reliability(reason=reason)
         place = self.places[person]
-        joints = [model.prior[:, None] * model.confusion[place] for model in self.models]
-        if self.is_multiple:
-            (_, extra), (missed, right) = np.sum(joints, axis=0)
-            value = 2 * right / (2 * right + extra + missed)
-        else:
-            value = np.trace(joints[0])
-        return Reliability(self.shared[place], float(value), "", self.anchors[place], self._skills(place))
+        value = float(_values(self.models, is_multiple=self.is_multiple, readers=slice(place, place + 1))[0])
+        worth, classes = self.worth[place], len(self.models[0].prior)
+        # The imagined answers pull a short record towards two in three, so the interval also covers where it came from.
+        ends = [*wilson(value, worth), *wilson(dawid_skene.unsmoothed(value, worth, classes), worth)]
+        return Reliability(
+            n=self.shared[place],
+            value=value,
+            interval=(min(ends), max(ends)),
+            anchors=self.anchors[place],
+            labels=self._skills(place),
+            is_rough=worth < FEWEST_SHARED,
+        )
 
     def _skills(self, place: int) -> list[LabelSkill]:
         skills = []
@@ -132,20 +144,29 @@ def fit(project: Project, readings: Sequence[Reading] | None = None) -> Fit:
         models = [model([int(label in names) for names in answers], 2) for label in labels]
     else:
         models = [model([labels.index(min(names)) for names in answers], len(labels))]
+    is_anchored, is_multiple = known[items] >= 0, key == "labels"
+    # By chance, a label that is given is right as often as it applies.
+    priors = np.array([each.prior[1] for each in models]) if is_multiple else models[0].prior
+    chance = np.square(priors).sum() / priors.sum()
+    skill = np.clip((_values(models, is_multiple=is_multiple) - chance) / (1 - chance), 0, 1)
+    cross_checked = evidence.cross_checked(items, readers)
+    worth = evidence.worth(items, readers, is_anchored, skill, cross_checked)
     return Fit(
-        is_multiple=key == "labels",
+        is_multiple=is_multiple,
         labels=labels,
         models=models,
         items=len(item_ids),
         places={person: place for place, person in enumerate(people.tolist())},
         shared=np.bincount(readers).tolist(),
-        anchors=np.bincount(readers[known[items] >= 0], minlength=len(people)).tolist(),
-        has_two_partners=_has_two_partners(items, readers).tolist(),
+        anchors=np.bincount(readers[is_anchored], minlength=len(people)).tolist(),
+        cross_checked=cross_checked.tolist(),
+        # F1 learns nothing from an item that has no label.
+        worth=np.maximum(worth * min(1, priors.sum()), 1).tolist(),
     )
 
 
-def _has_two_partners(items: np.ndarray, readers: np.ndarray) -> np.ndarray:
-    count, sizes = int(readers.max()) + 1, np.bincount(items)[items]
-    partners = np.bincount(items, readers).astype(int)[items] - readers  # where an item has two readers
-    pairs = np.unique((readers * count + partners)[sizes == 2])
-    return (np.bincount(pairs // count, minlength=count) > 1) | (np.bincount(readers[sizes > 2], minlength=count) > 0)
+def _values(models: Sequence[dawid_skene.Model], *, is_multiple: bool, readers: slice = slice(None)) -> np.ndarray:
+    joint = np.sum([model.prior[:, None] * model.confusion[readers] for model in models], axis=0)
+    if not is_multiple:
+        return np.trace(joint, axis1=1, axis2=2)
+    return 2 * joint[:, 1, 1] / (2 * joint[:, 1, 1] + joint[:, 0, 1] + joint[:, 1, 0])

@@ -1,5 +1,6 @@
 """The likelier answer on a disputed item, by its annotators' records. It is shown, and never saved."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from django.core.cache import cache
@@ -9,7 +10,7 @@ from apps.corpus.answers import kind_of
 from apps.corpus.models import Final, Item
 from apps.projects.models import Project
 from apps.quality.annotators import reliability
-from apps.quality.annotators.readings import TRUSTED
+from apps.quality.annotators.readings import TRUSTED, gold_items
 
 CLEAR = 0.6  # below this, the records favour neither side
 _SUREST = 0.99  # the model takes people to err independently, which they do not quite
@@ -36,7 +37,8 @@ def suggest(project: Project, item: Item) -> Suggestion | None:
     kind = kind_of(project)
     rows = Annotation.objects.counted().filter(item=item).values_list("annotator", "answer")
     answers = {person: set(kind.labels_in(answer)) for person, answer in rows}
-    disputed = {label for names in answers.values() for label in names if any(label not in a for a in answers.values())}
+    times = Counter(label for names in answers.values() for label in names)
+    disputed = {label for label, count in times.items() if count < len(answers)}
     if not disputed:
         return None
     fit = _recent_fit(project)
@@ -56,7 +58,7 @@ def suggest(project: Project, item: Item) -> Suggestion | None:
 
 def _recent_fit(project: Project) -> reliability.Fit:
     """Every ruling adds an anchor, so a fit is kept until the rows have moved enough to matter."""
-    key = f"dawid-skene/{project.pk}/{project.seed}/{project.label_changes}"
+    key = f"dawid-skene/{project.pk}/{project.seed}/{project.label_changes}/{hash(tuple(gold_items(project)))}"
     sizes = (Annotation.objects.filter(project=project).count(), Final.objects.filter(TRUSTED, project=project).count())
     if kept := cache.get(key):
         moves = zip(sizes, kept[0], strict=True)

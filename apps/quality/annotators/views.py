@@ -5,14 +5,16 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 
+from apps.annotation.queries import open_round
 from apps.annotation.services.blindness import record_seen
 from apps.corpus.answers import kind_of
 from apps.corpus.queries import item_or_404
 from apps.projects.access import Request, project_view
 from apps.projects.models import Project, Role
 from apps.projects.plots import Plot
-from apps.quality.annotators import figures, records
+from apps.quality.annotators import figures, in_rounds, records
 from apps.quality.annotators.suggestion import suggest
+from apps.quality.calibration.queries import is_finished
 
 _PER_PAGE = 50
 _OPTIONAL_COLUMNS = ("pace", "with_gold", "with_finals")
@@ -22,10 +24,18 @@ def _measure(project: Project) -> str:
     return "Share of answers that match" if kind_of(project).key == "label" else "F1"
 
 
+def _rounds(request: Request, project: Project) -> list[tuple[int, dict[int, in_rounds.Part], bool]]:
+    """The latest first, each with whether its agreement is withheld: it would tell a reader what the others said."""
+    current = open_round(project) if Role.ANNOTATOR in request.roles else None
+    withheld = current.number if current and not is_finished(project, current) else None
+    return [(number, parts, number == withheld) for number, parts in reversed(in_rounds.figures_of(project).items())]
+
+
 @project_view(Role.MANAGER)
 def everyone(request: Request, project: Project) -> HttpResponse:
     team = records.team(project)
     rows = [(person, team.of(person)) for person in records.people(project, team)]
+    rounds = [(number, in_rounds.by_name(parts), withheld) for number, parts, withheld in _rounds(request, project)]
     page = Paginator(rows, _PER_PAGE).get_page(request.GET.get("page"))
     points = [replace(record.with_others, name=person.username) for person, record in page if record.with_others.n]
     plot = Plot("Agreement with others", points, _measure(project), "Annotator", is_share=True, include=(1,))
@@ -33,13 +43,15 @@ def everyone(request: Request, project: Project) -> HttpResponse:
     known = [name for name in _OPTIONAL_COLUMNS if any(getattr(each, name).n for each in team.records.values())]
     known += [] if team.why_no_reliability else ["reliability"]
     context = {"team": team, "page": page, "plot": plot, "known": known, "kind": kind_of(project)}
+    context |= {"rounds": rounds, "former_gold_checks": sum(team.former_gold_checks.values())}
     return render(request, "quality/annotators/everyone.html", context)
 
 
 @project_view(Role.MANAGER)
 def person(request: Request, project: Project, user_id: int) -> HttpResponse:
-    team = records.team(project)
-    shown = next((each for each in records.people(project, team) if each.pk == user_id), None)
+    team, rounds = records.team(project), [each for each in _rounds(request, project) if user_id in each[1]]
+    people = records.people(project, team, [user_id] if rounds else [])
+    shown = next((each for each in people if each.pk == user_id), None)
     if shown is None:
         raise Http404
     record, measure = team.of(shown), _measure(project)
@@ -53,8 +65,17 @@ def person(request: Request, project: Project, user_id: int) -> HttpResponse:
         for title, drift, axis, names, share in series
         if drift
     ]
-    context = {"person": shown, "record": record, "drifts": drifts, "kind": kind_of(project)}
-    return render(request, "quality/annotators/person.html", context | {"fewest": 2 * figures.SHORTEST_STRETCH})
+    context = {
+        "person": shown,
+        "record": record,
+        "against_others": records.against_others(project, shown) if record.with_others.n else [],
+        "drifts": drifts,
+        "fewest": 2 * figures.SHORTEST_STRETCH,
+        "rounds": [(number, [(shown.username, parts[user_id])], withheld) for number, parts, withheld in rounds],
+        "former_gold_checks": team.former_gold_checks.get(user_id),
+        "kind": kind_of(project),
+    }
+    return render(request, "quality/annotators/person.html", context)
 
 
 @project_view(Role.ADJUDICATOR)

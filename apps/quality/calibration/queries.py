@@ -1,3 +1,4 @@
+import json
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
@@ -7,9 +8,10 @@ from apps.agreement.caching import cached
 from apps.agreement.kinds import Reading, scoring_of
 from apps.agreement.measures.summary import Summary
 from apps.annotation.models import Annotation, Exposure, Lease, Purpose, Round
-from apps.corpus.models import Item
+from apps.corpus.models import OPEN, Item
 from apps.formats.records import Answer
-from apps.projects.models import Project
+from apps.projects.labels import scale_order
+from apps.projects.models import Project, User
 from apps.projects.services.people import annotators_of
 
 
@@ -33,10 +35,18 @@ def untouched(project: Project) -> QuerySet[Item]:
     return Item.objects.filter(*absent, project=project, state=Item.State.NEW)
 
 
+def kept_blind(round: Round, readings: dict[int, list[Reading]], viewer: User, *, could_label: bool) -> set[int]:
+    """The items that still wait for a reading, and whose answers the round's page therefore keeps from this viewer."""
+    waiting = set(items_of(round).filter(state__in=OPEN).values_list("pk", flat=True)) & readings.keys()
+    own = set(Annotation.objects.filter(item__in=waiting, annotator=viewer).values_list("item", flat=True))
+    # A lone answer has nothing to be compared with, and the page is often read on a shared screen.
+    return {pk for pk in waiting if len(readings[pk]) == 1 or (could_label and pk not in own)}
+
+
 def agreement(project: Project, round: Round) -> Summary:
     readings = list(readings_by_item(project, round).values())
     # An ended round's answers are frozen, so the main run need not date its figures. An import can add answers.
-    rests_on = (project.seed, project.label_changes, project.scale, project.label_names, sum(map(len, readings)))
+    rests_on = (project.seed, project.label_changes, project.scale, scale_order(project), sum(map(len, readings)))
     return cached(f"round/{round.pk}", lambda: scoring_of(project).summarise(project, readings), rests_on)
 
 
@@ -63,10 +73,8 @@ class Camp:
 
 def camps(readings: list[Reading]) -> list[Camp]:
     """People grouped by their answer, the largest group first."""
-    found: list[Camp] = []
+    found: dict[str, Camp] = {}
     for reading in sorted(readings, key=lambda each: each.annotator):
-        camp = next((each for each in found if each.answer == reading.answer), None)
-        if camp is None:
-            found.append(camp := Camp(reading.answer, []))
+        camp = found.setdefault(json.dumps(reading.answer, sort_keys=True), Camp(reading.answer, []))
         camp.names.append(reading.annotator)
-    return sorted(found, key=lambda camp: -len(camp.names))
+    return sorted(found.values(), key=lambda camp: -len(camp.names))

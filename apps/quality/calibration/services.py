@@ -50,7 +50,7 @@ def start_round(*, actor: User, project: Project, items: int, pauses_other_work:
 
 @transaction.atomic
 def end_round(*, actor: User, project: Project, number: int) -> None:
-    """Its items become final or disputed like any others. One that nobody answered goes back to the main run."""
+    """Its items become final or disputed like any others, or wait in the main run for the readings that they lack."""
     require(actor, project, Role.MANAGER)
     ending = Round.objects.filter(project=project, number=number, is_open=True)
     if not ending.update(is_open=False, ended_at=timezone.now()):

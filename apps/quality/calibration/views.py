@@ -16,8 +16,10 @@ from apps.annotation.services.blindness import record_seen
 from apps.corpus.answers import kind_of
 from apps.projects.access import Request, project_view
 from apps.projects.errors import Refused
+from apps.projects.labels import scale_order
 from apps.projects.models import Project, Role
 from apps.projects.plots import Plot
+from apps.quality.annotators import in_rounds
 from apps.quality.calibration import queries, services
 
 _PAGE_SIZE, _USUAL_ITEMS = 50, 50
@@ -77,8 +79,12 @@ def side_by_side(request: Request, project: Project, round_number: int) -> HttpR
     round = get_object_or_404(Round, project=project, number=round_number)
     if round.is_open:
         return redirect("calibration", project.slug)
-    camps = {pk: queries.camps(readings) for pk, readings in queries.readings_by_item(project, round).items()}
-    page = Paginator(sorted(camps, key=lambda pk: -len(camps[pk])), _PAGE_SIZE).get_page(request.GET.get("page"))
+    readings = queries.readings_by_item(project, round)
+    waiting = queries.kept_blind(round, readings, request.user, could_label=Role.ANNOTATOR in request.roles)
+    camps = {pk: queries.camps(each) for pk, each in readings.items() if pk not in waiting}
+    compared = {pk for pk in camps if len(readings[pk]) > 1}
+    order = sorted(camps, key=lambda pk: (-len(camps[pk]), pk not in compared))
+    page = Paginator(order, _PAGE_SIZE).get_page(request.GET.get("page"))
     items = queries.items_of(round).select_related("final").in_bulk(list(page))
     record_seen(actor=request.user, project=project, items=list(items.values()), discussed=True)
     comments = dict(Comment.objects.filter(item__in=list(items)).values_list("item").annotate(Count("pk")))
@@ -89,9 +95,17 @@ def side_by_side(request: Request, project: Project, round_number: int) -> HttpR
         "measures": drawing.tiles(scoring, {name: summary.measures[name] for name in scoring.titles}),
         "verdict": report.verdict(summary),
         "has_spans": kind_of(project).key == "spans",
+        "kind": kind_of(project),
         "page": page,
+        "is_unordered": scale_order(project) is None,
+        "people": in_rounds.by_name(in_rounds.figures_of(project, round).get(round.number, {})),
+        "compared": len(compared),
         "differing": sum(len(each) > 1 for each in camps.values()),
+        "waiting": len(waiting),
         "disputed": [(items[pk], camps[pk], comments.get(pk, 0)) for pk in page if len(camps[pk]) > 1],
-        "agreed": [(items[pk], camps[pk], comments.get(pk, 0)) for pk in page if len(camps[pk]) == 1],
+        "agreed": [
+            (items[pk], camps[pk], comments.get(pk, 0)) for pk in page if len(camps[pk]) == 1 and pk in compared
+        ],
+        "read_once": [(items[pk], camps[pk], comments.get(pk, 0)) for pk in page if pk not in compared],
     }
     return render(request, "quality/round.html", context)

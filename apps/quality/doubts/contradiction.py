@@ -1,7 +1,8 @@
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Sequence
 
 from apps.corpus.answers.kind import Kind
 from apps.formats.records import Answer
+from apps.formats.stretches import Covered
 
 
 def contradicts(kind: Kind, guess: Answer, final: Answer, given_labels: Collection[str]) -> bool:
@@ -13,11 +14,12 @@ def contradicts(kind: Kind, guess: Answer, final: Answer, given_labels: Collecti
     out_of_reach = [place for label, place in settled if label not in given_labels]
     if kind.key == "label":
         return said != settled and not out_of_reach
-    agreed = [place for _, place in said & settled]
-    extra = [place for _, place in said - settled if not any(_overlap(place, each) for each in out_of_reach)]
+    extra, agreed = ([place for _, place in units] for units in (said - settled, said & settled))
     missed = [place for label, place in settled - said if label in given_labels]
-    return bool(extra) or any(not any(_overlap(place, each) for each in agreed) for place in missed)
+    return _any_apart(extra, out_of_reach) or _any_apart(missed, agreed)
 
 
-def _overlap(first: Hashable, second: Hashable) -> bool:
-    return isinstance(first, tuple) and isinstance(second, tuple) and first[0] < second[1] and second[0] < first[1]
+def _any_apart(places: Sequence[Hashable], others: Sequence[Hashable]) -> bool:
+    """Whether one of the places overlaps none of the others. A label of the whole item overlaps nothing."""
+    covered = Covered(each for each in others if isinstance(each, tuple))
+    return any(not (isinstance(place, tuple) and covered.touches(*place)) for place in places)

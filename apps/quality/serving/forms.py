@@ -8,10 +8,11 @@ from apps.annotation.queries import first_answers
 from apps.corpus.models import Final
 from apps.projects.models import Project
 from apps.projects.services.people import annotators_of
+from apps.projects.stale import OverwritingForm
 from apps.quality.serving.gold import MOST_AT_ONCE
 
 
-class ServingForm(forms.Form):
+class ServingForm(OverwritingForm):
     third_reading = forms.BooleanField(
         required=False,
         label="Ask one more annotator when the readings disagree",

@@ -2,20 +2,16 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from django.db.models import F
-
 from apps.annotation.models import Annotation, Purpose
 from apps.corpus.models import Final, Item
-from apps.corpus.queries import usable_finals
 from apps.projects.models import Project
-from apps.taggers.queries import scores_of
+from apps.taggers.queries import predicted_before_finals, scores_of
 
 
 def scores_by_share(project: Project) -> list[tuple[str, dict[str, Any] | None]]:
     """Pre-labels against the finals that came after their tagger was trained."""
-    finals = usable_finals(project).filter(at__gt=F("item__prediction__version__created_at"))
     pairs: dict[str, list[Any]] = {"The random share": [], "The other items": []}
-    for key, *pair in finals.values_list("item__key", "answer", "item__prediction__answer").iterator():
+    for key, *pair in predicted_before_finals(project):
         pairs["The random share" if project.is_in_random_share(key) else "The other items"].append(pair)
     return [(name, scores_of(project, each)) for name, each in pairs.items()]
 

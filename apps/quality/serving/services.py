@@ -3,7 +3,7 @@ from typing import Any
 
 from django.db import transaction
 
-from apps.annotation.models import Quota
+from apps.annotation.models import Annotation, Quota
 from apps.annotation.services.leases import apply_readings
 from apps.jobs import services as jobs
 from apps.jobs.models import Queue
@@ -32,6 +32,12 @@ def change_serving(
         raise Refused(
             f"A further reading takes {project.readings + 1} annotators, and the project has {len(annotators)}. "
             "Disputes would wait for ever. Invite another annotator first."
+        )
+    is_raised = project.serves_uncertain and random_percent > project.random_percent
+    if is_raised and Annotation.objects.filter(project=project, seconds__isnull=False).exists():
+        raise Refused(
+            f"The random share cannot rise above {project.random_percent}% once labelling has begun: it would take in "
+            "items that were served because the tagger was unsure of them."
         )
     frees_items = project.third_reading and not third_reading
     reorders = serves_uncertain != project.serves_uncertain or (

@@ -1,11 +1,15 @@
+from importlib import import_module
+
 import pytest
+from django.apps import apps
 from django.urls import reverse
 
 from apps.agreement.report import overall
-from apps.annotation.models import Annotation
+from apps.annotation import standing
+from apps.annotation.models import Annotation, Exposure
 from apps.annotation.queries import waiting_count
 from apps.annotation.services import answers, leases
-from apps.corpus.models import Item
+from apps.corpus.models import Final, Item
 from apps.projects.errors import Refused
 from apps.projects.models import Project
 from apps.quality.calibration.services import end_round, start_round
@@ -80,18 +84,14 @@ def test_each_round_has_its_agreement_and_none_enters_the_headline(pages):
     assert overall(pages.project).items == 0
 
 
-def test_ending_early_frees_unanswered_items_and_keeps_a_late_answer(pages):
+def test_ending_early_frees_unanswered_items_and_takes_an_answer_that_was_under_way(pages):
     start(pages)
     answered, held = pages.answer("ann", "yes"), pages.served("ann")
     late = leases.serve(actor=pages.cast.ben, project=pages.project).item
     end(pages)
-    assert (fresh(held).round, fresh(held).turn, final_of(answered)) == (
-        None,
-        Item.Turn.UNREAD,
-        ({"label": "yes"}, "single"),
-    )
+    assert (fresh(held).round, fresh(held).turn, final_of(answered)) == (None, Item.Turn.UNREAD, None)
     saved = answers.submit(actor=pages.cast.ben, project=pages.project, item_id=late.pk, answer={"label": "no"})
-    assert saved.is_late == (late == answered)
+    assert not saved.is_late
 
 
 def test_a_round_needs_untouched_items_and_the_last_one_ended(pages):
@@ -113,3 +113,78 @@ def test_a_rounds_alpha_follows_a_change_of_scale(cast):
     for scale, alpha in (("nominal", 1 - 5 * 2 / 22), ("interval", 1 - 5 * 2 / 58)):
         Project.objects.update(scale=scale)
         assert side_by_side(pages, "judge").context["summary"].measures["alpha"].value == pytest.approx(alpha)
+
+
+def skip(pages, who):
+    user = getattr(pages.cast, who)
+    leases.skip(actor=user, project=pages.project, item_id=leases.serve(actor=user, project=pages.project).item_id)
+
+
+def test_a_skipped_item_waits_for_a_blind_second_reading_and_is_not_called_agreed(pages):
+    start(pages)
+    lone, _ = pages.answer("ann", "no"), pages.answer("ann", "yes")
+    for answer in (None, "yes") if pages.served("ben") == lone else ("yes", None):
+        pages.answer("ben", answer) if answer else skip(pages, "ben")
+    end(pages)
+    assert (fresh(lone).state, final_of(lone)) == ("partial", None)
+    for who in ("ben", "cat", "manager"):
+        page = side_by_side(pages, who).text
+        assert "No difference on 1 item" in page and "1 item waits for another reading" in page
+        assert "differed on 0 of 1 item read twice" in page and lone.text not in page
+    assert pages.answer("cat", "no") == lone
+    assert final_of(lone) == ({"label": "no"}, "unanimous")
+    # It came after the round, and perhaps after new guidelines.
+    assert Annotation.objects.get(item=lone, annotator=pages.cast.cat).purpose == "reading"
+    assert "Nothing to compare on 1 item" in side_by_side(pages, "cat").text
+
+
+def test_whoever_saw_a_waiting_items_answers_is_not_served_it(pages):
+    pages.set(readings=3)
+    start(pages, 1)
+    item, _ = pages.answer("ann", "yes"), pages.answer("ben", "no")
+    end(pages)
+    assert item.text in side_by_side(pages, "ann").text and item.text not in side_by_side(pages, "cat").text
+    assert pages.get("cat", "discussion", item).status_code == 200
+    assert pages.served("cat") != item and fresh(item).state == "partial"
+
+
+def test_where_one_reading_is_asked_it_is_final_and_still_no_agreement(pages):
+    pages.set(readings=1)
+    start(pages, 1)
+    item = pages.answer("ann", "yes")
+    end(pages)
+    assert final_of(item) == ({"label": "yes"}, "single") and "No difference" not in side_by_side(pages, "ben").text
+
+
+def test_each_person_has_figures_for_a_round(pages):
+    start(pages)
+    pages.give("cat", "manager")
+    pages.answer("ann", "yes"), pages.answer("ann", "yes"), pages.answer("ben", "yes"), pages.answer("ben", "yes")
+    assert "100.0%" in pages.get("manager", "annotators").text and "100.0%" not in pages.get("cat", "annotators").text
+    pages.answer("cat", "yes"), pages.answer("cat", "no")
+    for _ in range(2):
+        page = pages.get("cat", "annotators")
+        [(_, people, _)] = page.context["rounds"]
+        figures = {name: (part.answers, part.with_others.value) for name, part in people}
+        assert figures == {"ann": (2, 0.75), "ben": (2, 0.75), "cat": (2, 0.5)}
+        assert "75.0%" in page.text and "Nobody has answered" not in page.text
+        end(pages)
+    assert "75.0%" in side_by_side(pages, "ann").text
+    assert "50.0%" in pages.get("manager", "annotators-person", pages.cast.cat).text
+
+
+def test_an_upgrade_asks_for_the_missing_reading_where_someone_can_still_give_it_blind(pages):
+    start(pages, 3)
+    blind, known, gold = (pages.answer("ann", "yes") for _ in range(3))
+    end(pages)
+    pages.give("ben", "adjudicator")
+    for item in (blind, known, gold):
+        Final.objects.create(item=item, project=pages.project, answer={"label": "yes"}, source="single")
+        Item.objects.filter(pk=item.pk).update(state="final", turn=None, closed_to="", is_gold=item == gold)
+    Exposure.objects.create(item=known, user=pages.cast.cat)
+    import_module("apps.quality.migrations.0002_second_readings").ask_for_the_missing_readings(apps, None)
+    assert [bool(final_of(item)) for item in (blind, known, gold)] == [False, True, True]
+    stored = list(Item.objects.order_by("pk").values())
+    standing.refresh(pages.project, list(Item.objects.all()))
+    assert list(Item.objects.order_by("pk").values()) == stored
+    assert standing.person_mark(pages.cast.ben.pk) in fresh(blind).closed_to and pages.answer("cat", "yes") == blind

@@ -184,3 +184,18 @@ def test_the_native_file_keeps_rounds_gold_third_readings_and_rework(pages):
     assert (overall(copy).items, overall(copy).measures["observed"].value) == (1, 0)
     exported(project, "csv", notes := Counter())
     assert notes["gold checks left out"] == 1
+
+
+def test_a_second_tab_does_not_lift_a_quota_that_it_never_showed(cast):
+    pages, quota = Pages(cast), f"quota_{cast.ann.pk}"
+    shown = {"based_on": pages.get("manager", "serving").context["form"].based_on, "random_percent": 20}
+    pages.post("manager", "serving", **shown, **{quota: 5})
+    assert "“ann” is now “5”" in pages.post("manager", "serving", **shown, third_reading="on").text
+
+
+def test_the_random_share_cannot_take_in_items_that_were_served_as_uncertain(cast):
+    pages = Pages(cast)
+    serve_with(pages, serves_uncertain=True)
+    pages.answer("ann", "yes")
+    with pytest.raises(Refused, match="cannot rise above 20%"):
+        serve_with(pages, serves_uncertain=True, random_percent=50)

@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 
 from apps.projects.intervals import wilson
-from apps.quality.annotators import figures
+from apps.quality.annotators import figures, records
 from apps.quality.annotators.confusions import habitual
+from tests.apps.growth import growth
+from tests.apps.pages import read_by
 
 
 def labels(*names):
@@ -66,3 +68,21 @@ def test_spans_differ_in_label_or_in_extent():
     own = frozenset({("PER", (0, 3)), ("LOC", (10, 14)), ("LOC", (30, 34))})
     reference = frozenset({("PER", (0, 8)), ("ORG", (10, 14))})
     assert [each[:2] for each in found({(own, reference): 2})] == [("LOC", ""), ("LOC", "ORG"), ("PER", "PER")]
+
+
+def test_ten_times_the_spans_are_ten_times_the_work():
+    def habits(count):
+        own, reference = (frozenset(("PER", (9 * n + at, 9 * n + at + 2)) for n in range(count)) for at in (0, 4))
+        return lambda: habitual({(own, reference): 1})
+
+    assert growth(habits, 40) < 12
+
+
+def test_ten_times_the_readers_of_an_item_are_ten_times_the_work(cast):
+    def table(count):
+        project = cast.project(slug=f"crowd-{count}")
+        cast.load(project, [read_by(str(n), *["yes", "no"] * (count // 2)) for n in range(5)])
+        return lambda: records.team(project)
+
+    table(4)()  # what is imported on first use is no part of it
+    assert growth(table, 30) < 12

@@ -62,6 +62,7 @@ def test_finals_that_follow_from_a_persons_own_answer_or_ruling_are_left_out(cas
 def test_gold_answers_meet_the_final_and_nothing_else_and_calibration_stays_out(cast):
     pages = Pages(cast, items=0)
     cast.load(pages.project, [read_by(f"g{n}", "yes", "yes") for n in range(4)])
+    Item.objects.update(is_gold=True)
     purposes = [Purpose.GOLD] * 3 + [Purpose.CALIBRATION]
     for item, label, purpose in zip(Item.objects.all(), ("yes", "no", "no", "no"), purposes, strict=True):
         answer = {"label": label}
@@ -179,3 +180,63 @@ def test_answers_that_a_rename_has_not_reached_yet_count_under_the_new_name(cast
     Label.objects.filter(name="yes").update(name="aye", former_names=["yes"])
     page = pages.get("manager", "annotators-person", User.objects.get(username="reader1"))
     assert "Gives aye for no" in words(page)
+
+
+def checked_on_gold(cast, count):
+    """Ann is always right and Ben half the time, on gold and on 40 items that they share."""
+    pages = Pages(cast, items=0)
+    truth = ["yes", "no"] * 40
+    cast.load(pages.project, [{"id": f"g{n}", "text": "t", "final": {"label": truth[n]}} for n in range(count)])
+    cast.load(pages.project, [{"id": f"i{n}", "text": "t"} for n in range(40)])
+    Item.objects.filter(state="final").update(is_gold=True)
+    Annotation.objects.bulk_create(
+        Annotation(
+            project=pages.project,
+            item=item,
+            annotator=who,
+            answer={"label": truth[n + (who == cast.ben and n % 4 > 1)]},
+            purpose=Purpose.GOLD if item.is_gold else Purpose.READING,
+        )
+        for n, item in enumerate(Item.objects.order_by("pk"))
+        for who in (cast.ann, cast.ben)
+    )
+    return pages
+
+
+def test_with_gold_and_reliability_rest_on_the_same_items_as_gold_is_removed(cast):
+    pages = checked_on_gold(cast, 24)
+
+    def shown_with(left):
+        for item in Item.objects.filter(is_gold=True).order_by("pk")[left:]:
+            pages.post("manager", "gold-item", item)
+        return record(pages, "ann"), words(pages.get("manager", "annotators"))
+
+    ann, page = shown_with(24)
+    low, high = ann.reliability.interval
+    assert (ann.with_gold.n, ann.reliability.anchors) == (24, 24) and f"{low:.0%} to {high:.0%}" in page
+    assert ann.reliability.value > record(pages, "ben").reliability.interval[1] and "Too little" not in page
+    ann, page = shown_with(12)
+    assert (ann.with_gold.n, ann.reliability.anchors, ann.reliability.n) == (12, 12, 52)
+    assert page.count("Too little to tell") == 2 and "24 answers on items that have since been removed" in page
+    ann, page = shown_with(4)
+    assert (ann.with_gold.n, ann.reliability.value) == (4, None) and "(4 so far)" in page
+
+
+def test_exchanging_one_gold_item_for_another_moves_the_figures(cast):
+    pages = checked_on_gold(cast, 4)
+    first, *_, last = Item.objects.filter(is_gold=True).order_by("pk")
+    pages.post("manager", "gold-item", first)
+    assert record(pages, "ben").with_gold.value == pytest.approx(1 / 3)
+    pages.post("manager", "gold-item", first, is_gold="yes"), pages.post("manager", "gold-item", last)
+    assert record(pages, "ben").with_gold.value == pytest.approx(2 / 3)
+
+
+@pytest.mark.parametrize("further", [["abc"], ["ac"] * 30], ids=["one item", "one reads for all"])
+def test_a_third_reader_who_cannot_show_who_errs_gives_no_reliability(cast, further):
+    rows = [
+        {"text": "t", "id": n, "annotations": [{"annotator": w, "label": ["yes", "no"][n % 2]} for w in who]}
+        for n, who in enumerate(["ab"] * 30 + further)
+    ]
+    pages = Pages(cast, items=0)
+    cast.load(pages.project, rows)
+    assert "Telling who errs" in record(pages, "a").reliability.reason
