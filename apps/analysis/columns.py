@@ -26,7 +26,7 @@ class Grouping:
 def _as_text(cell: Any) -> str:
     if isinstance(cell, str):
         return cell.strip()
-    if isinstance(cell, float):
+    if type(cell) in (int, float):
         return repr(cell).removesuffix(".0")
     return "" if cell in (None, [], {}) else json.dumps(cell, ensure_ascii=False)
 

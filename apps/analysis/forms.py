@@ -22,6 +22,10 @@ class QuestionForm(forms.Form):
     def __init__(self, project: Project, analysis: str, given: Mapping[str, Any]) -> None:
         self.analysis, fields = analysis, _fields(project, analysis)
         given = {name: value for name, value in given.items() if name in fields}
+        # The address of an analysis is how it is saved, and may be older than a rename or a merge.
+        self.former_label = given["label"] if given.get("label") in project.current_names else ""
+        if self.former_label:
+            given["label"] = project.current_names[self.former_label]
         needed = {name for name, field in fields.items() if field.required} if given else fields.keys()
         suggested = first_choices(project, analysis) if needed - given.keys() else {}
         super().__init__({name: value for name, value in suggested.items() if name in needed} | given)

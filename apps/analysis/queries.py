@@ -18,6 +18,7 @@ from apps.projects.errors import Refused
 from apps.projects.labels import LabelSet
 from apps.projects.models import Project, Task
 from apps.quality.models import OutOfFold
+from apps.taggers.models import FormerPrediction
 
 Units = frozenset[tuple[str, Hashable]]
 FINAL = "final"
@@ -90,6 +91,20 @@ def labelled(project: Project, question: Question) -> Rows:
     return rows
 
 
+def _former(project: Project, wanted: str) -> dict[int, tuple[str, str, int | None, Origin]]:
+    """By item, a prediction that had not seen the final and that a later tagger's has since replaced."""
+    rows = FormerPrediction.objects.filter(item__project=project, item__final__isnull=False).order_by("-pk")
+    kinds = {Origin.IMPORTED: Q(version=None), Origin.EARLIER: Q(item__final__at__gt=F("version__created_at"))}
+    return {
+        item: (answer, tagger, number, origin)
+        for origin, condition in kinds.items()
+        if wanted in ("", origin)
+        for item, answer, tagger, number in rows.filter(condition).values_list(
+            "item", _text("answer"), "tagger", "number"
+        )
+    }
+
+
 def mistaken(project: Project, question: Question) -> Rows:
     """An outcome is whether a prediction that did not learn from the item's final differs from it."""
     rows, answers = Rows(cells={name: [] for name in question.columns}), _Answers(project)
@@ -101,10 +116,12 @@ def mistaken(project: Project, question: Question) -> Rows:
         unseen |= Q(prediction__version__learned_from=0)
     fields = ("pk", _text("final__answer"), _text("prediction__answer"), "prediction__tagger", "prediction__number")
     flags = ("prediction__version", ExpressionWrapper(unseen, BooleanField()))
-    items = Item.objects.filter(project=project, final__isnull=False)
+    items, former = Item.objects.filter(project=project, final__isnull=False), _former(project, question.origin)
     for meta, row in _scan(items, project, question, rows, *fields, *flags):
         _, _, pk, final, predicted, tagger, number, version, is_unseen = row
         origin = Origin.IMPORTED if version is None else Origin.EARLIER if is_unseen else None
+        if pk in former and not (predicted and origin and question.origin in ("", origin)):
+            predicted, tagger, number, origin = former[pk]
         if pk in out_of_fold:
             (_, predicted, tagger), number, origin = out_of_fold[pk], None, Origin.OUT_OF_FOLD
         truth = answers.read(final)
@@ -126,7 +143,7 @@ def _tagger(name: str, number: int | None) -> str:
     return name if number is None else f"{name} v{number}"
 
 
-def sample_of_metadata(project: Project, size: int = 1000) -> Sequence[dict[str, Any]]:
+def sample_of_metadata(project: Project, size: int) -> Sequence[dict[str, Any]]:
     """From both ends, since a later import may bring other columns."""
     items = Item.objects.filter(project=project).values_list("pk", "meta")
     return list(dict([*items.order_by("pk")[: size // 2], *items.order_by("-pk")[: size // 2]]).values())

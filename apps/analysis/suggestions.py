@@ -1,6 +1,7 @@
 """First choices for an analysis, from a look at some items' metadata."""
 
 import re
+from collections.abc import Iterator, Sequence
 
 from apps.analysis.columns import MOST_GROUPS, Column
 from apps.analysis.queries import sample_of_metadata
@@ -13,25 +14,39 @@ from apps.taggers.queries import trained_labels
 
 _PERSON = re.compile(r"person|author|user|speaker|account|writer|politician|reply.?to", re.IGNORECASE)
 _FEWEST_CLUSTERS = 10
+# The more columns there are, the fewer items are looked at.
+_CELLS, _FEWEST_ITEMS, _MOST_ITEMS = 20_000, 100, 1000
+
+
+def _as_groups(columns: Sequence[Column]) -> Iterator[Column]:
+    """Few values before many, then words before numbers, and then the fewer the better. Read only as far as asked."""
+    ordered = sorted(columns, key=lambda each: len(each.values))
+    for has_many in (False, True):
+        alike = [each for each in ordered if (len(each.values) > MOST_GROUPS) == has_many]
+        yield from (each for each in alike if not each.is_numeric)
+        yield from (each for each in alike if each.is_numeric)
+
+
+def _likely_number(columns: Sequence[Column]) -> Column | None:
+    ordered = sorted(columns, key=lambda each: (not any("." in value for value in each.values), -len(each.values)))
+    return next((each for each in ordered if each.is_numeric), None)
 
 
 def first_choices(project: Project, analysis: str) -> dict[str, str]:
-    sample = sample_of_metadata(project)
+    sample = sample_of_metadata(project, min(_MOST_ITEMS, max(_FEWEST_ITEMS, _CELLS // max(1, len(project.meta_keys)))))
     columns = [Column(name, [meta.get(name) for meta in sample]) for name in project.meta_keys]
     repeating = [each for each in columns if 1 < len(each.values) < each.is_filled.sum()]
-    # Words before numbers, and then the fewer values the better.
-    groups = sorted(repeating, key=lambda each: (len(each.values) > MOST_GROUPS, each.is_numeric, len(each.values)))
-    numbers = [each for each in columns if each.is_numeric]
-    numbers.sort(key=lambda each: (not any("." in value for value in each.values), -len(each.values)))
-    column = next(iter(numbers if analysis == Analysis.NUMBER else groups), None)
+    column = _likely_number(columns) if analysis == Analysis.NUMBER else next(_as_groups(repeating), None)
     # An item without a cluster is left out, which no default should do.
-    whole = [each for each in groups if each is not column and each.is_filled.all()]
-    clusters = [each for each in whole if _PERSON.search(each.name) and len(each.values) >= _FEWEST_CLUSTERS]
+    whole = [each for each in repeating if each is not column and _PERSON.search(each.name) and each.is_filled.all()]
+    cluster = next(_as_groups([each for each in whole if len(each.values) >= _FEWEST_CLUSTERS]), None)
     needs_label = analysis == Analysis.RATE or (analysis == Analysis.NUMBER and kind_of(project).key != "label")
     only_predicted = not usable_finals(project).exists() and Prediction.objects.filter(item__project=project).exists()
     return {
         "column": column.name if column else "",
         "label": next(iter(trained_labels(project)), "") if needs_label else "",
-        "cluster": clusters[0].name if clusters else "",
+        "cluster": cluster.name if cluster else "",
         "basis": Basis.BOTH if only_predicted else Basis.FINALS,
+        # Where uncertain items are served first, the other finals are no fair sample.
+        "random_share": "on" if project.serves_uncertain and not only_predicted else "",
     }

@@ -95,6 +95,9 @@ class Words:
                 return f"The groups differ by more than chance would readily explain ({_p(finding)})."
             return f"Chance could explain differences of this size ({_p(finding)}), which does not show there are none."
         gap = f"The difference {self._gap(finding, pair)}"
+        low, high = finding.interval or (0, 0)
+        if finding.is_clear == (low <= 0 <= high):
+            return f"{gap}. The interval and the test ({_p(finding)}) disagree on chance, so treat this as unsettled."
         if finding.is_clear:
             return f"{gap}, more than chance would readily explain ({_p(finding)})."
         return f"{gap}. Chance could explain that ({_p(finding)}), but any difference in the interval remains possible."

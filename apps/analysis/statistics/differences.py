@@ -6,9 +6,11 @@ from dataclasses import replace
 import numpy as np
 import scipy
 
+from apps.analysis.statistics.levels import level
 from apps.analysis.statistics.observations import Observations
 from apps.analysis.statistics.regression import Columns, fit, indicators
 from apps.analysis.statistics.results import UPPER_QUANTILE, Finding, Undefined, with_holm
+from apps.projects.intervals import newcombe
 
 
 def undefined(method: str, data: Observations, reason: object) -> Finding:
@@ -42,9 +44,37 @@ def compare(data: Observations, reference: int) -> Finding:
         return undefined(method, data, reason)
     if is_pair:
         name, effect = _pair_effect(data, others[0])
+        finding = _with_newcombe(finding, data, others[0]) if data.is_rate else finding
     else:
         name, effect = ("Cramér's V", model.explained**0.5) if data.is_rate else ("η²", model.explained)
     return replace(finding, effect_name=name, effect=effect)
+
+
+def _with_newcombe(finding: Finding, data: Observations, group: int) -> Finding:
+    """The t interval of two rates can reach past 100 points, and is too narrow where a rate is near 0 or 1."""
+    sides = data.of(group), data.where(data.groups != group)
+    first, second = ((each.value or 0.0, each.interval or (0.0, 1.0)) for each in map(level, sides))
+    correlation = 0.0
+    if data.clusters is not None:
+        # A cluster with items in both groups moves both rates.
+        size = int(data.clusters.max()) + 1
+        own, other = (
+            np.bincount(data.clusters[inside], data.values[inside] - rate, size)
+            for inside, rate in ((data.groups == group, first[0]), (data.groups != group, second[0]))
+        )
+        spread = math.sqrt((own @ own) * (other @ other))
+        correlation = float(own @ other) / spread if spread > 1e-12 else 0.0
+    return replace(finding, difference=first[0] - second[0], interval=newcombe(first, second, correlation))
+
+
+def _within_range(finding: Finding) -> Finding:
+    """A linear model knows nothing of a rate's limits."""
+    if finding.difference is None or finding.interval is None:
+        return finding
+    if abs(finding.difference) > 1 + 1e-9:
+        raise Undefined("A straight line does not fit: it puts the two rates more than 100 points apart.")
+    low, difference, high = np.clip([finding.interval[0], finding.difference, finding.interval[1]], -1, 1).tolist()
+    return replace(finding, difference=difference, interval=(low, high))
 
 
 def _pair_effect(data: Observations, group: int) -> tuple[str, float]:
@@ -69,6 +99,7 @@ def controlled(data: Observations, reference: int, control: Columns) -> tuple[Fi
         others = _others(data, reference)
         model = fit(data, indicators(data.groups, others), [control])
         each = with_holm([model.one(column, method) for column in range(len(others))])
+        each = list(map(_within_range, each)) if data.is_rate else each
         overall = each[0] if len(each) == 1 else model.together(method)
     except Undefined as reason:
         return undefined(method, data, reason), {}

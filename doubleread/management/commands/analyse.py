@@ -35,7 +35,12 @@ class Command(base.Command):
         parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        report = _report(self.project(options["slug"]), options)
+        project = self.project(options["slug"])
+        if today := project.current_names.get(options["label"]):
+            self.stderr.write(
+                f"“{options['label']}” has been renamed to, or merged into, “{today}”, which is analysed."
+            )
+        report = _report(project, options)
         output.write(options["output"], [_written(report, options["format"])])
 
 
@@ -77,5 +82,7 @@ def _lines(report: Report) -> list[str]:
             finding = row["finding"]
             titles = {"statistic": "", "p": "p ", "holm": "Holm ", "effect": f"{finding.effect_name} "}
             figures = ", ".join(title + row[key] for key, title in titles.items() if key in row)
+            if "difference" in row:
+                figures += f", difference {row['difference']} ({row['interval']})"
             lines.append(f"  {row['compared']}, {finding.method}: {figures or finding.reason}")
     return [*lines, "", *report.cautions]

@@ -10,14 +10,18 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 from pytest import approx
 from scipy import stats
+from statsmodels.stats.proportion import confint_proportions_2indep
 
+from apps.analysis.suggestions import first_choices
 from apps.corpus.models import Item
 from apps.jobs.models import Job
 from apps.projects.access import system_actor
-from apps.projects.models import Project
+from apps.projects.models import Label, Project
 from apps.quality.models import OutOfFold
-from apps.taggers.models import Prediction, Version
+from apps.taggers.models import FormerPrediction, Prediction, Version
 from apps.workspace.demo import address
+from apps.workspace.labels.services import merge_labels, rename_label
+from tests.apps.growth import growth
 from tests.apps.pages import Pages
 
 ROUTES = ("analyses", "analyses-number", "analyses-errors")
@@ -52,7 +56,7 @@ def test_a_rate_by_group_has_its_sentence_chart_and_test(cast):
     (part,) = reply.context["report"].parts
     assert part.sentence.startswith(
         "The rate of “yes” is 75.0% for “women” (40 items) and 37.5% for “men” (40 items). "
-        "The difference (women minus men) is +37.5 percentage points (95% interval +16.8 to +58.2), more than chance"
+        "The difference (women minus men) is +37.5 percentage points (95% interval +15.8 to +54.6), more than chance"
     )
     assert part.findings[0][1].p == approx(stats.ttest_ind([1] * 30 + [0] * 10, [1] * 15 + [0] * 25).pvalue)
     assert "<svg" in reply.text and "Cohen&#x27;s h" in reply.text and "80 finals" in reply.text
@@ -258,3 +262,50 @@ def test_a_review_project_is_refused_in_words(cast):
     for route in ROUTES:
         reply = pages.get("manager", route)
         assert reply.status_code == 302 and "has no items" in pages.get("manager", "guidelines").text
+
+
+@pytest.mark.parametrize("more", [{}, {"cluster": "person"}, {"control": "site"}])
+def test_two_rates_differ_by_at_most_100_points(cast, more):
+    rows = rates("a", 2, 0) + rates("b", 1, 3)
+    for n, each in enumerate(rows):
+        each["meta"] |= {"person": f"p{n}", "site": "xy"[n % 2]}
+    found = report(study(cast, rows), column="group", label="yes", **more)
+    intervals = [finding.interval for part in found.parts for _, finding in part.findings if finding.interval]
+    assert intervals and all(-1 <= low < high <= 1 for low, high in intervals)
+    if not more:
+        assert intervals == [approx(confint_proportions_2indep(1, 4, 2, 2, method="newcomb"))]
+
+
+def test_an_interval_that_includes_nought_beside_a_small_p_is_called_unsettled(cast):
+    sentence = report(study(cast, rates("a", 1, 1) + rates("b", 0, 8)), column="group", label="yes").parts[0].sentence
+    assert "The interval and the test (p = 0.035) disagree" in sentence and "more than chance" not in sentence
+
+
+def test_a_saved_analysis_follows_its_label_through_a_rename_and_a_merge(cast):
+    pages = study(cast, [*rates("a", 3, 1), *rates("b", 1, 3), row("maybe", group="b")], labels=("yes", "no", "maybe"))
+    given = {"actor": cast.manager, "project": pages.project, "label_id": pages.project.label_list[0].pk}
+    rename_label(**given, name="aye")
+    assert levels(report(pages, column="group", label="yes")) == {"a": (4, 0.75), "b": (5, 0.2)}
+    merge_labels(**given, into_id=Label.objects.get(name="maybe").pk)
+    page = pages.get("manager", "analyses", column="group", label="yes")
+    assert levels(page.context["report"])["b"] == (5, 0.4) and "merged into, “<bdi>maybe</bdi>”" in page.text
+
+
+def test_the_first_choices_take_little_more_work_for_200_columns_than_for_20(cast):
+    def choosing(count):
+        project = cast.project(slug=f"wide-{count}")
+        metas = ({f"c{k}": n % (k + 2) for k in range(count)} | {"party": "xyz"[n % 3]} for n in range(600))
+        cast.load(project, [{"text": "t", "id": n, "meta": meta} for n, meta in enumerate(metas)])
+        project.refresh_from_db()
+        assert first_choices(project, "rate")["column"] == "party"
+        return lambda: first_choices(project, "rate")
+
+    assert growth(choosing, 20) < 2.5
+
+
+def test_errors_are_still_counted_on_an_imported_prediction_that_a_tagger_has_replaced(cast):
+    pages = study(cast, [row("yes", guess, group=group) for group in "ab" for guess in ("yes", "no")])
+    fields = ("item_id", "tagger", "answer")
+    FormerPrediction.objects.bulk_create(FormerPrediction(**each) for each in Prediction.objects.values(*fields))
+    Prediction.objects.all().delete()
+    assert levels(report(pages, "analyses-errors", column="group")) == {"a": (2, 0.5), "b": (2, 0.5)}

@@ -9,7 +9,7 @@ from pytest import approx
 from scipy import stats
 from statsmodels.stats.anova import anova_lm
 from statsmodels.stats.multitest import multipletests
-from statsmodels.stats.proportion import proportion_confint, proportion_effectsize
+from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint, proportion_effectsize
 
 from apps.analysis.statistics import differences
 from apps.analysis.statistics.levels import level
@@ -43,7 +43,11 @@ def test_two_groups_match_scipys_t_tests(seed, is_rate):
     data = drawn(seed, is_rate=is_rate)
     for test, equal in ((differences.compare, True), (differences.welch, False)):
         theirs = stats.ttest_ind(*split(data)[::-1], equal_var=equal)
-        assert figures(test(data, 0)) == approx([*theirs, theirs.df, *theirs.confidence_interval()])
+        interval = theirs.confidence_interval()
+        if is_rate and equal:
+            counts = [number for group in split(data)[::-1] for number in (group.sum(), len(group))]
+            interval = confint_proportions_2indep(*counts, method="newcomb")
+        assert figures(test(data, 0)) == approx([*theirs, theirs.df, *interval])
 
 
 @seeded
@@ -79,7 +83,10 @@ def test_regressions_match_statsmodels(seed, clusters):
         (differences.controlled(data, 0, linear_term(age))[0], ols("y ~ g + c", data, c=age - 1e6)),
     ):
         df = clusters - 1 if clusters else model.df_resid
-        assert figures(finding) == approx([model.tvalues["g"], model.pvalues["g"], df, *model.conf_int().loc["g"]])
+        assert figures(finding)[:3] == approx([model.tvalues["g"], model.pvalues["g"], df])
+        # Newcombe's interval nears the t interval as the items grow.
+        is_newcombes = data.is_rate and len(model.params) == 2
+        assert finding.interval == approx(tuple(model.conf_int().loc["g"]), abs=0.01 if is_newcombes else 1e-7)
 
 
 @seeded
