@@ -21,10 +21,12 @@ def lookup_f1(finals: Sequence[Final], scored: Sequence[Final]) -> float | None:
         own = _lines(final)
         support = {match: counts[match.line] - (match.line in own) for match in matcher.find(final.item.text)}
         found: list[Span] = []
+        taken: set[int] = set()
         for match in sorted(support, key=lambda each: (each.start - each.end, -support[each])):
             span = Span(match.start, match.end, match.line.label)
-            if support[match] and not any(span.overlaps(other) for other in found):
+            if support[match] and taken.isdisjoint(range(span.start, span.end)):
                 found.append(span)
+                taken.update(range(span.start, span.end))
         expected = as_set(final.answer["spans"])
         right += len(expected.intersection(found))
         both += len(expected) + len(found)

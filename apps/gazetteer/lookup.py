@@ -26,7 +26,7 @@ def names_in(text: str, answer: Answer) -> list[tuple[str, str]]:
 
 
 def has_effect(line: Line, version: Version) -> bool:
-    return line.mode != HINT or (weighs_hints(version) and line.label in version.types)
+    return line.mode != HINT or (weighs_hints(version) and line.label in version.labels_by_type.values())
 
 
 def weighs_hints(version: Version) -> bool:

@@ -64,15 +64,17 @@ class Matcher:
         places = split_words(text)
         words = _words(text, places)
         folded = f" {' '.join(words).casefold()} "
-        matches = []
+        matches: list[Match] = []
+        in_force: dict[str, list[Line]] = {}  # once for each name, since context words are sought in the whole text
         for first in range(len(words)):
             key = ""
             for last in range(first, len(words)):
                 key = f"{key} {words[last]}" if key else words[last]
                 if key not in self._prefixes:
                     break
-                lines = _in_force(self._lines.get(key, ()), folded)
-                matches += [Match(places[first][0], places[last][1], line) for line in lines]
+                if key not in in_force:
+                    in_force[key] = _in_force(self._lines.get(key, ()), folded)
+                matches += [Match(places[first][0], places[last][1], line) for line in in_force[key]]
         return matches
 
 

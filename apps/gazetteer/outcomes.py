@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from apps.corpus.models import Item
+from apps.formats.stretches import overlapping
 from apps.gazetteer import effects, inbox
 from apps.gazetteer.matching import NEVER, Line, Matcher, name_key
 from apps.projects.models import Project
@@ -25,6 +26,7 @@ class Sentence:
     after: Spans
     expected: Spans | None
     evidence: list[dict[str, Any]]
+    is_answered: bool  # judged against people's answer, which shows even where it equals the tagger's
 
     def gives(self, name: str, label: str) -> bool:
         return any((name_key(row["name"]), row["label"]) == (name_key(name), label) for row in self.evidence)
@@ -37,23 +39,31 @@ def evidence(text: str, spans: Spans, matches: list[dict[str, Any]]) -> list[dic
         entries = [{"name": text[m["start"] : m["end"]], **{key: m[key] for key in _SHOWN}} for m in found]
         return {"name": text[place["start"] : place["end"]], "label": label, "entries": entries}
 
-    def touch(one: dict[str, Any], other: dict[str, Any]) -> bool:
-        return one["start"] < other["end"] and other["start"] < one["end"]
-
-    rows = [row(span, span["label"], [match for match in matches if touch(match, span)]) for span in spans]
-    unused = (match for match in matches if not any(touch(match, span) for span in spans))
+    lying_on: list[list[dict[str, Any]]] = [[] for _ in spans]
+    pairs = sorted(overlapping(*([(each["start"], each["end"]) for each in side] for side in (spans, matches))))
+    for span_at, match_at in pairs:
+        lying_on[span_at].append(matches[match_at])
+    rows = [row(span, span["label"], found) for span, found in zip(spans, lying_on, strict=True)]
+    used = {match_at for _, match_at in pairs}
+    unused = (match for at, match in enumerate(matches) if at not in used)
     rows += [row(match, "", [match]) for match in unused if match["by_person"] or match["mode"] == NEVER]
     return list({repr(each): each for each in rows}.values())
 
 
 def sentences(project: Project, result: dict[str, Any], *, blind: bool) -> dict[str, list[Sentence]]:
-    """By effect. A row of the result has an item's id, or else a pasted text."""
+    """By effect. A row of the result has an item's id, or else a pasted text.
+
+    Someone who is `blind` gets only finals: any other item may yet be served to them, or be theirs to revise.
+    """
     items = Item.objects.filter(project=project).in_bulk([row["item"] for row in result["rows"] if row["item"]])
     references = inbox.references(project, list(items), blind=blind)
     matcher = Matcher(Line(key, "") for key in result["keys"])
     grouped: dict[str, list[Sentence]] = defaultdict(list)
     for row in result["rows"]:
         item = items.get(row["item"])
+        is_gone = row["item"] and item is None
+        if is_gone or (blind and item and item.state != Item.State.FINAL):
+            continue
         text = item.text if item else row["text"]
         expected = references[item.pk]["spans"] if item and item.pk in references else None
         places = [effects.Span(match.start, match.end, "") for match in matcher.find(text)]
@@ -86,4 +96,5 @@ def _cut(
         after=after,
         expected=None if expected in (None, row["after"]) else moved(expected or []),
         evidence=evidence(shown, after, moved(row["matches"])),
+        is_answered=expected is not None,
     )

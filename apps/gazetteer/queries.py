@@ -39,7 +39,7 @@ def search(project: Project, words: str, after: int | None = None) -> tuple[list
 
 def changes(project: Project, before: int | None = None, entry: Entry | None = None) -> list[Change]:
     """Newest first, and one more than a page if there are more. A `size` is in entries, or None for very many."""
-    rows = Change.objects.filter(project=project).select_related("author", "reverted_by").order_by("-pk")
+    rows = Change.objects.filter(project=project).select_related("author").order_by("-pk")
     if before:
         rows = rows.filter(pk__lt=before)
     if entry:
@@ -51,12 +51,22 @@ def changes(project: Project, before: int | None = None, entry: Entry | None = N
     return list(rows.annotate(size=Case(When(is_large, then=None), default=count))[: PAGE_SIZE + 1])
 
 
+def undone(project: Project) -> set[int]:
+    """The ids of the changes that stand reverted: by a change which does not stand reverted itself."""
+    reversals = Change.objects.filter(project=project, reverts__isnull=False).order_by("-pk")
+    found: set[int] = set()
+    for pk, reverted in reversals.values_list("pk", "reverts"):
+        if pk not in found:
+            found.add(reverted)
+    return found
+
+
 def why_hint_is_idle(version: Version | None, label: str) -> str | None:
     if version is None:
         return None
     if not lookup.weighs_hints(version):
         return f"{version} does not read hints. Use the mode Always, or train tybert."
-    if label not in version.types:
+    if label not in version.labels_by_type.values():
         cure = f"Use the mode Always, or train on finals that have {label}."
         return f"{version} was not trained on {label}, so it passes over such hints. {cure}"
     return None

@@ -64,11 +64,12 @@ def _affected(run: Run, keys: Sequence[str]) -> list[Item]:
     items = list(islice(lookup.items_holding(run.job.project, keys), _ITEMS_FOUND))
     judged = inbox.references(run.job.project, [item.pk for item in items], blind=False)
     first = set(run.job.arguments["first"])
-    return sorted(items, key=lambda item: (item.pk not in first, item.pk not in judged))
+    # Finals lead the others, being all that someone who also labels is shown.
+    return sorted(items, key=lambda item: (item.pk not in first, item.state != Item.State.FINAL, item.pk not in judged))
 
 
-def _report(run: Run, keys: Sequence[str], rows: list[Row], found: int) -> None:
-    run.confirm(result={"keys": keys, "rows": rows, "found": found, "or_more": found == _ITEMS_FOUND})
+def _report(run: Run, keys: Sequence[str], rows: list[Row], found: int, **more: int) -> None:
+    run.confirm(result={"keys": keys, "rows": rows, "found": found, "or_more": found == _ITEMS_FOUND, **more})
 
 
 def _batches(items: list[Item]) -> list[list[Item]]:
@@ -97,7 +98,8 @@ def retag(run: Run) -> Outcome:
         rows += _retagged(run, version, batch)
         _report(run, keys, rows, len(items))
     if len(items) > _RETAGGED_HERE:
-        tagging.hand_over_retagging(actor=run.job.actor, project=run.job.project, keys=keys)
+        rest = tagging.hand_over_retagging(actor=run.job.actor, project=run.job.project, keys=keys)
+        _report(run, keys, rows, len(items), rest=rest.pk)
     return Outcome("")
 
 

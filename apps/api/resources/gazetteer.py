@@ -11,6 +11,7 @@ from apps.api.base import STAFF, Resource, download, operation
 from apps.api.resources.files import UploadSerializer
 from apps.api.resources.jobs import JobSerializer, started
 from apps.formats.gazetteer import EntryRow
+from apps.gazetteer import conflicts
 from apps.gazetteer.matching import ALWAYS, HINT, NEVER
 from apps.gazetteer.models import IN_FORCE, Change, Entry
 from apps.gazetteer.services import changes, files, tagging
@@ -26,6 +27,7 @@ class NewEntrySerializer(serializers.Serializer):
 
 class EntrySerializer(NewEntrySerializer):
     id = serializers.IntegerField()
+    overruled_by = serializers.IntegerField(allow_null=True, help_text="The entry that leaves this one without effect")
 
 
 class EntryQuerySerializer(serializers.Serializer):
@@ -37,6 +39,15 @@ class ChangeSerializer(serializers.Serializer):
     title = serializers.CharField()
     author = serializers.CharField()
     at = serializers.DateTimeField()
+
+
+def _shown(project: Project, entries: list[Entry]) -> Any:
+    rows = [
+        {name: getattr(entry, name) for name in ("id", "text", "label", "mode", "context")}
+        | {"overruled_by": winner.pk if winner else None}
+        for entry, winner in zip(entries, conflicts.overruled(project, entries), strict=True)
+    ]
+    return EntrySerializer(rows, many=True).data
 
 
 def _changed(request: Request, change: Change | None) -> Response:
@@ -54,11 +65,12 @@ class Entries(Resource):
         entries = Entry.objects.filter(IN_FORCE, project=project)
         if "q" in given:
             entries = entries.filter(folded__contains=" ".join(given["q"].casefold().split()))
-        return self.page(entries, lambda rows: EntrySerializer(rows, many=True).data)
+        return self.page(entries, lambda rows: _shown(project, list(rows)))
 
     @operation("save_entry", *STAFF, body=NewEntrySerializer, gives={200: ChangeSerializer, 204: None})
     def post(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
         """Save an entry, and re-tag the items that hold its name.
+        It replaces any entry that contradicts it, which the change's title names.
         204 means that the gazetteer says this already.
         """
         return _changed(request, changes.save_entry(actor=request.user, project=project, row=EntryRow(**given)))

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from django.db import transaction
+from django.db.models import Q
 
 from apps.corpus.queries import in_chunks
 from apps.formats.gazetteer import EntryRow
-from apps.gazetteer import entries, queries
+from apps.gazetteer import conflicts, entries, queries
 from apps.gazetteer.models import IN_FORCE, Change, Entry, State, Step
 from apps.projects import audit
 from apps.projects.access import require
@@ -55,23 +56,37 @@ def _removal(project: Project, entry: Entry) -> Entry:
     return entries.unsaved(project, entry.text, entry.label, State.REMOVED, entry.context)
 
 
+def lock(project: Project) -> None:
+    """Two people could otherwise each settle one name, in different rows. Call in a transaction."""
+    Project.objects.select_for_update(no_key=True).values_list("pk").get(pk=project.pk)
+
+
+def replaced_by(project: Project, new: Entry, replaces: int | None) -> list[Entry]:
+    """The entries in force that saving this one ends: the one being edited, and those that contradict it."""
+    same = Q(head=new.head, key=new.key, label=new.label, context=new.context, state__in=[State.ALWAYS, State.NEVER])
+    edited = Entry.objects.filter(IN_FORCE, Q(pk=replaces) | same, project=project).order_by("pk")
+    found = dict.fromkeys([*edited, *(old for old, _ in conflicts.displaced_by(project, [new]))])
+    return [old for old in found if entries.identity(old) != entries.identity(new) or old.state != new.state]
+
+
 def edit_of(project: Project, row: EntryRow, replaces: int | None) -> list[Entry]:
     """The entries that an edit would write: the new one, after the removal of any that it stands in for."""
     new = entries.checked(row, LabelSet(project))
-    old = Entry.objects.filter(IN_FORCE, project=project, pk=replaces).first() if replaces else None
-    if old is None or entries.identity(old) == entries.identity(new):
-        return [new]
-    return [_removal(project, old), new]
+    others = [old for old in replaced_by(project, new, replaces) if entries.identity(old) != entries.identity(new)]
+    return [*(_removal(project, old) for old in others), new]
 
 
 @transaction.atomic
 def save_entry(*, actor: User, project: Project, row: EntryRow, replaces: int | None = None) -> Change | None:
     """None where the gazetteer says this already."""
     require_editor(actor, project)
-    *old, new = edit_of(project, row, replaces)
-    title = f"Saved “{new}” as {new.state}" + "".join(f", in place of “{entry}”" for entry in old)
+    lock(project)
+    edit = edit_of(project, row, replaces)
+    title = f"Saved {conflicts.described(edit[-1])}"
+    if replaced := replaced_by(project, edit[-1], replaces):
+        title += f", in place of {' and '.join(map(conflicts.described, replaced))}"
     change = Change(project=project, author=actor, title=title)
-    return change if put(change, [*old, new]) else None
+    return change if put(change, edit) else None
 
 
 @transaction.atomic
@@ -84,19 +99,44 @@ def remove_entry(*, actor: User, project: Project, entry: Entry) -> Change | Non
 def revert(*, actor: User, change: Change) -> tuple[Change, int]:
     """Take back a change's steps, except on entries that have changed since. Returns how many those are."""
     require_editor(actor, change.project)
-    title = f"Reverted: {change.title}"
-    reversal = Change.objects.filter(reverts=change).first()
-    reversal = reversal or Change(project=change.project, author=actor, title=title, reverts=change)
+    # A change that was reverted and then restored is in force through the change that restored it.
+    while restoring := Change.objects.filter(reverts__reverts=change).first():
+        change = restoring
+    earlier = Change.objects.filter(reverts=change).first()
+    reversal = earlier or Change(project=change.project, author=actor, title=_reversal_title(change), reverts=change)
+    waiting = Step.objects.filter(change=change)
+    if earlier:  # which may have been interrupted
+        waiting = waiting.exclude(entry__in=Step.objects.filter(change=earlier).values("entry"))
     taken = left = 0
-    for steps in in_chunks(Step.objects.filter(change=change), 2000):
+    for steps in in_chunks(waiting, 2000):
         with transaction.atomic():
+            lock(change.project)
             current = Entry.objects.select_for_update(no_key=True).in_bulk([step.entry_id for step in steps])
             valid = [step for step in steps if current[step.entry_id].state == step.after]
-            taken += take_steps(reversal, [(current[s.entry_id], _undone(s, current[s.entry_id])) for s in valid])
-            left += len(steps) - len(valid)
+            moves = _uncontested(change, [(current[s.entry_id], _undone(s, current[s.entry_id])) for s in valid])
+            taken += take_steps(reversal, moves)
+            left += len(steps) - len(moves)
+    if not taken and earlier:
+        raise Refused("This change has been reverted already.")
     if not taken:
         raise Refused("There is nothing to revert: the entries have changed again since.")
     return reversal, left
+
+
+def _reversal_title(change: Change) -> str:
+    verb, _, first = change.title.partition(": ")
+    if change.reverts_id is None:
+        return f"Reverted: {change.title}"
+    return f"{'Restored' if verb == 'Reverted' else 'Reverted'}: {first}"
+
+
+def _uncontested(change: Change, moves: Sequence[tuple[Entry, str]]) -> list[tuple[Entry, str]]:
+    """Without those that would bring an entry back against one that a later change has put in its place."""
+    returning = {entry for entry, state in moves if conflicts.settles(state, entry.label)}
+    rivals = [each for found in conflicts.settling(change.project, returning).values() for each in found]
+    leaving = set(Step.objects.filter(change=change, entry__in=rivals).values_list("entry", "after"))
+    settled = {conflicts.place(each) for each in rivals if (each.pk, each.state) not in leaving}
+    return [(entry, state) for entry, state in moves if entry not in returning or conflicts.place(entry) not in settled]
 
 
 def _undone(step: Step, entry: Entry) -> str:

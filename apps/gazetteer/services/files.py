@@ -2,8 +2,10 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import islice
-from operator import attrgetter
+from copy import copy
+from dataclasses import dataclass, field
+from itertools import groupby, islice
+from operator import attrgetter, itemgetter
 from pathlib import Path
 from typing import IO
 
@@ -14,8 +16,9 @@ from apps.corpus.pacing import Pace
 from apps.formats import gazetteer as csv
 from apps.formats.records import BadRow, FormatError
 from apps.gazetteer import entries, queries
+from apps.gazetteer.conflicts import described, displaced_by, settles
 from apps.gazetteer.models import IN_FORCE, Change, Entry, State, Step
-from apps.gazetteer.services.changes import put, require_editor
+from apps.gazetteer.services.changes import lock, put, require_editor, take_steps
 from apps.gazetteer.services.harvesting import harvest
 from apps.jobs import services as jobs
 from apps.jobs import uploads
@@ -23,13 +26,15 @@ from apps.jobs.models import Job, Queue
 from apps.jobs.running import Outcome, Progress
 from apps.jobs.tally import Tally
 from apps.projects import audit
+from apps.projects.access import roles_of
 from apps.projects.errors import Refused
 from apps.projects.labels import LabelSet, append_labels
-from apps.projects.models import Project, User
+from apps.projects.models import Project, Role, User
 from apps.projects.templatetags.figures import counted
 from apps.taggers.queries import active_version
 
 _ROWS_PER_REPORT = 500
+_CLASHES_LISTED = 100
 _ROWS_PER_PUT = 100  # its query seeks every pair of a head and a key
 _FIELDS = ("key", "label", "context", "head", "text", "folded", "state")  # an entry's identity comes first
 Row = tuple[str, ...]
@@ -76,7 +81,7 @@ def import_file(
     tally, total, hinted = Tally(), 0, Counter[str]()
     with closing(sqlite3.connect("")) as spool:
         spool.execute(f"CREATE TABLE entry ({', '.join(_FIELDS)})")
-        checked = _read(project, path, encoding, sheet, tally)
+        checked = _read(LabelSet(project, may_grow=_may_add_labels(actor, project)), path, encoding, sheet, tally)
         add = f"INSERT INTO entry VALUES ({', '.join('?' * len(_FIELDS))})"
         try:
             while chunk := list(islice(checked, _ROWS_PER_REPORT)):
@@ -88,24 +93,105 @@ def import_file(
         except FormatError as error:
             raise Refused(f"Nothing was imported. {error}") from error
         tally.refuse_bad_rows(good=total, skip_bad=skip_bad)
-        with transaction.atomic():
-            append_labels(project, [label for label in hinted if label])
+        remarks = _add_labels(actor, project, [label for label in hinted if label])
         change, changed, done = Change(project=project, author=actor, title=f"Imported {name}"), 0, 0
+        clashes = _Clashes()
         # In the indexes' order, so that a transaction changes a few of their pages and not one for each entry.
-        ordered = spool.execute("SELECT * FROM entry ORDER BY head, key, rowid")
+        names = groupby(spool.execute("SELECT * FROM entry ORDER BY head, key, rowid"), key=itemgetter(0))
         with Pace("gazetteer.changed") as pace:
-            while rows := ordered.fetchmany(pace.rows):
+            while by_name := [list(rows) for _, rows in islice(names, pace.rows)]:
                 progress(done, total, "Saving entries")
+                rows = [row for own in by_name for row in (clashes.last_of(own) if own[1:] else own)]
                 with pace.transaction():
-                    changed += _save(change, rows)
-                done += len(rows)
-    tally.notes["entries that were there already"] = total - changed
+                    lock(project)
+                    saved = _save(change, rows)
+                    clashes.replace_stored(change, rows)
+                changed, done = changed + saved, done + sum(map(len, by_name))
+                tally.notes["entries that were there already"] += len(rows) - saved
+    clashes.note_changed_modes(change)
+    tally.notes["rows that a later row repeats"] = clashes.repeats
     idle = [
         f"{counted(count, 'hint')} for {label}: {why}"
         for label, count in hinted.items()
         if count and (why := queries.why_hint_is_idle(active_version(project), label))
     ]
-    return tally.outcome(f"Added or changed {counted(changed, 'entry,entries')}.", idle)
+    return tally.outcome(
+        f"Added or changed {counted(changed, 'entry,entries')}.{clashes.summary()}", [*remarks, *idle, *clashes.lines]
+    )
+
+
+def _may_add_labels(actor: User, project: Project) -> bool:
+    """Labels are a manager's, and beside labels that exist an unknown one is most likely mistyped.
+
+    The command line goes by the project's setting alone, as its other imports do.
+    """
+    if not project.labels_from_imports:
+        return False
+    return actor.kind == User.Kind.SYSTEM or (not project.label_list and Role.MANAGER in roles_of(actor, project))
+
+
+@transaction.atomic
+def _add_labels(actor: User, project: Project, used: list[str]) -> list[str]:
+    """Returns what to tell the person."""
+    known = set(project.label_names)
+    if not (new := [name for name in used if name not in known]):
+        return []
+    append_labels(project, new)
+    audit.record(actor, project, "labels.added", names=new)
+    return [f"Added {counted(len(new), 'label')} to the project: {', '.join(new)}."]
+
+
+@dataclass
+class _Clashes:
+    """Where a row contradicts an earlier row or a stored entry, it wins, and both are named."""
+
+    count: int = 0
+    repeats: int = 0
+    lines: list[str] = field(default_factory=list)
+
+    def _note(self, winner: Entry, loser: Entry, whose: str) -> None:
+        self.count += 1
+        if len(self.lines) < _CLASHES_LISTED:
+            self.lines.append(f"{described(winner)} replaces {described(loser)}, {whose}.")
+
+    def last_of(self, rows: list[Row]) -> list[Row]:
+        """Of one name's rows, those that no later one overrides."""
+        kept, settled = dict[Row, Row](), dict[str, Row]()
+        for row in reversed(rows):
+            _, label, context, *_, state = row
+            winner = kept.get(row[:3]) or (settled.get(context) if settles(state, label) else None)
+            if winner is None:
+                kept[row[:3]] = row
+                if settles(state, label):
+                    settled[context] = row
+            elif (winner[:3], winner[-1]) == (row[:3], state):
+                self.repeats += 1
+            else:
+                self._note(_entry(winner), _entry(row), "from an earlier row")
+        return list(reversed(kept.values()))
+
+    def replace_stored(self, change: Change, rows: list[Row]) -> None:
+        """After the rows are saved."""
+        found = displaced_by(change.project, [_entry(row) for row in rows if settles(row[-1], row[1])])
+        for old, new in found:
+            self._note(new, old, "which was in the gazetteer")
+        take_steps(change, [(old, State.REMOVED) for old, _ in found])
+
+    def note_changed_modes(self, change: Change) -> None:
+        """An entry that overruled the model and now does something else."""
+        steps = Step.objects.filter(change=change.pk, before__in=[State.ALWAYS, State.NEVER])
+        for step in steps.exclude(after=State.REMOVED).select_related("entry").iterator():
+            was = copy(step.entry)
+            was.state = step.before
+            self._note(step.entry, was, "which was in the gazetteer")
+
+    def summary(self) -> str:
+        listed = f", the first {len(self.lines)} of them below" if self.count > len(self.lines) else ""
+        return f" Settled {counted(self.count, 'conflict')} for the later entry{listed}." if self.count else ""
+
+
+def _entry(row: Row, **more: Project) -> Entry:
+    return Entry(**dict(zip(_FIELDS, row, strict=True)), **more)
 
 
 def _save(change: Change, rows: list[Row]) -> int:
@@ -116,12 +202,11 @@ def _save(change: Change, rows: list[Row]) -> int:
         inserted = insert_like(template, _FIELDS, list(wanted.values()), returning=back, skip_existing=True)
         added = [(row[0], wanted.pop(row[1:])[-1]) for row in inserted]
         insert_like(Step(change=change, before=State.ABSENT), ("entry", "after"), added)
-    rest = [Entry(project=change.project, **dict(zip(_FIELDS, row, strict=True))) for row in wanted.values()]
+    rest = [_entry(row, project=change.project) for row in wanted.values()]
     return len(added) + sum(put(change, rest[at : at + _ROWS_PER_PUT]) for at in range(0, len(rest), _ROWS_PER_PUT))
 
 
-def _read(project: Project, path: Path, encoding: str | None, sheet: str | None, tally: Tally) -> Iterator[Entry]:
-    labels = LabelSet(project, may_grow=project.labels_from_imports)
+def _read(labels: LabelSet, path: Path, encoding: str | None, sheet: str | None, tally: Tally) -> Iterator[Entry]:
     for row in csv.read(path, encoding=encoding, sheet=sheet, notes=tally.notes):
         if isinstance(row, BadRow):
             tally.reject(row.line, row.cause)

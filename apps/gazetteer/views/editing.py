@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
 from apps.annotation.services.blindness import record_seen
-from apps.gazetteer import effects, outcomes, queries
+from apps.formats.gazetteer import EntryRow
+from apps.gazetteer import conflicts, effects, entries, outcomes, queries
 from apps.gazetteer.forms import MODES, EntryForm
 from apps.gazetteer.matching import HINT, head_of, name_key
 from apps.gazetteer.models import IN_FORCE, Change, Entry
@@ -19,11 +21,13 @@ from apps.jobs.models import Job, Queue
 from apps.jobs.recovery import served_queues
 from apps.projects.access import Request
 from apps.projects.errors import Refused
+from apps.projects.labels import LabelSet
 from apps.projects.models import Project
 from apps.projects.templatetags.figures import counted
 from apps.taggers.queries import active_version
 
 _ORDER = (effects.BROKEN, effects.FIXED, effects.STILL_WRONG, effects.CHANGED, effects.SAME)
+_IN_BACKGROUND = ("check", "retag-rest")
 
 
 @editor_view
@@ -40,8 +44,22 @@ def editor(request: Request, project: Project) -> HttpResponse:
         "entry": entry,
         "namesakes": in_force.filter(head=head_of(key), key=key).exclude(pk=given["replaces"]),
         "changes": queries.changes(project, entry=entry)[:5] if entry else [],
+        "undone": queries.undone(project) if entry else (),
     }
     return render(request, "gazetteer/_editor.html", context)
+
+
+def _clashes(project: Project, row: EntryRow, replaces: int | None) -> dict[str, Any]:
+    """What saving the row would replace, besides the entry being edited, and what would leave it without effect."""
+    try:
+        new = entries.checked(row, LabelSet(project))
+    except Refused:
+        return {}
+    replaced, [winner] = changes.replaced_by(project, new, replaces), conflicts.overruled(project, [new])
+    return {
+        "replaced": [conflicts.described(old) for old in replaced if old.pk != replaces],
+        "winner": None if winner in replaced else winner,
+    }
 
 
 @editor_view
@@ -61,7 +79,8 @@ def preview(request: Request, project: Project) -> HttpResponse:
     except Refused as refusal:
         is_blank = version and not given["text"]
         advice = "Give a name to see what the entry would change." if is_blank else str(refusal)
-        return render(request, "gazetteer/_outcome.html", {"advice": advice})
+        context = {"advice": advice} | _clashes(project, form.row(), given["replaces"])
+        return render(request, "gazetteer/_outcome.html", context)
     return _outcome(request, project, job)
 
 
@@ -74,28 +93,37 @@ def trial(request: Request, project: Project) -> HttpResponse:
 
 @editor_view
 def outcome(request: Request, project: Project, job_id: int) -> HttpResponse:
-    job = get_object_or_404(Job, project=project, pk=job_id, queue=Queue.PREVIEWS)
+    job = get_object_or_404(Job, Q(queue=Queue.PREVIEWS) | Q(name__in=_IN_BACKGROUND), project=project, pk=job_id)
+    if job.name in _IN_BACKGROUND:
+        return _announcing_its_end(render(request, "gazetteer/_background.html", {"rest": job}), job)
     response = _outcome(request, project, job)
-    return (
-        trigger_client_event(response, "gazetteer-changed") if job.name == "retag" and not job.is_active else response
-    )
+    return _announcing_its_end(response, job) if job.name == "retag" else response
+
+
+def _announcing_its_end(response: HttpResponse, job: Job) -> HttpResponse:
+    return response if job.is_active else trigger_client_event(response, "gazetteer-changed")
 
 
 def _outcome(request: Request, project: Project, job: Job) -> HttpResponse:
     context: dict[str, Any] = {"job": job, "is_served": job.queue in served_queues()}
+    if row := job.arguments.get("row"):
+        context |= _clashes(project, EntryRow(**row), job.arguments.get("replaces"))
     if not job.result:
         return render(request, "gazetteer/_outcome.html", context)
     grouped = outcomes.sentences(project, job.result, blind=is_blind(request))
     shown = [sentence for sentences in grouped.values() for sentence in sentences]
-    record_seen(
-        actor=request.user, project=project, items=[s.item for s in shown if s.item and s.item.state == "final"]
-    )
+    answered = [each.item for each in shown if each.item and each.is_answered]
+    # Having seen the tagger on an item, a person can no more label it unassisted, should it be reopened.
+    record_seen(actor=request.user, project=project, items=answered, discussed=is_blind(request))
+    tried = sum(row["item"] is not None for row in job.result["rows"])
     context |= {
         "groups": [(effect, grouped[effect]) for effect in _ORDER if grouped[effect]],
         "counts": {effect.replace(" ", "_"): len(grouped[effect]) for effect in _ORDER},
-        "tried": sum(sentence.item is not None for sentence in shown),
+        "tried": tried,
+        "withheld": tried - sum(each.item is not None for each in shown) if is_blind(request) else 0,
+        "rest": Job.objects.filter(project=project, pk=job.result.get("rest")).first(),
     }
-    if (row := job.arguments.get("row")) and row["mode"] in ("", HINT):
+    if row and row["mode"] in ("", HINT) and not context.get("winner"):
         context["idle"] = queries.why_hint_is_idle(active_version(project), row["label"])
         context["overruled"] = sum(not each.gives(row["text"], row["label"]) for each in grouped[effects.STILL_WRONG])
     return render(request, "gazetteer/_outcome.html", context)
@@ -116,7 +144,9 @@ def save(request: Request, project: Project) -> HttpResponse:
     form = EntryForm(request.POST)
     given = form.cleaned_data
     change = changes.save_entry(actor=request.user, project=project, row=form.row(), replaces=given["replaces"])
-    return _done(request, change, first=form.first_items(), sentence=given["sentence"])
+    winner = _clashes(project, form.row(), None).get("winner")
+    note = f"It has no effect while “{winner}” is {winner.state}." if winner else ""
+    return _done(request, change, note=note, first=form.first_items(), sentence=given["sentence"])
 
 
 @editor_view

@@ -13,8 +13,8 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from apps.corpus.models import Item
+from apps.gazetteer import conflicts, queries
 from apps.gazetteer import inbox as inboxes
-from apps.gazetteer import queries
 from apps.gazetteer.forms import MAX_SENTENCE, PageForm, UploadForm
 from apps.gazetteer.services import files, harvesting, tagging
 from apps.gazetteer.services.changes import EDITORS, require_editor
@@ -38,7 +38,7 @@ def editor_view(view: Callable[..., HttpResponseBase]) -> View:
 
 
 def is_blind(request: Request) -> bool:
-    """Someone who also labels here is shown finals, but no annotator's answer."""
+    """Someone who also labels here is shown finals, but no annotator's answer and no prediction on any other item."""
     return Role.ANNOTATOR in request.roles
 
 
@@ -73,12 +73,16 @@ def entries(request: Request, project: Project) -> HttpResponse:
         return redirect("entries", project.slug)
     page = PageForm(request.GET).cleaned_data
     found, more = queries.search(project, page["q"], page["after"])
-    return _page(request, project, "entries", {"entries": found, "more": more, "form": form, **page})
+    rows = list(zip(found, conflicts.overruled(project, found), strict=True))
+    return _page(request, project, "entries", {"entries": found, "rows": rows, "more": more, "form": form, **page})
 
 
 @editor_view
 def try_sentence(request: Request, project: Project) -> HttpResponse:
     item = Item.objects.filter(project=project, pk=PageForm(request.GET).cleaned_data["item"]).first()
+    if item and is_blind(request) and item.state != Item.State.FINAL:
+        messages.error(request, "You also label in this project, so the tagger is shown only on items that are final.")
+        item = None
     return _page(
         request, project, "try", {"max_length": MAX_SENTENCE, "sentence": item.text[:MAX_SENTENCE] if item else ""}
     )
@@ -88,7 +92,7 @@ def try_sentence(request: Request, project: Project) -> HttpResponse:
 def changes(request: Request, project: Project) -> HttpResponse:
     found = queries.changes(project, PageForm(request.GET).cleaned_data["after"])
     context = {"changes": found[: queries.PAGE_SIZE], "more": len(found) > queries.PAGE_SIZE}
-    return _page(request, project, "changes", context)
+    return _page(request, project, "changes", context | {"undone": queries.undone(project)})
 
 
 @editor_view

@@ -1,6 +1,9 @@
 import io
+import re
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.core.management import call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -20,9 +23,9 @@ from tests.apps.working import work
 
 @pytest.fixture
 def load(cast, project):
-    def load(content, into=project, **options):
+    def load(content, into=project, by=cast.judge, **options):
         content = content.encode() if isinstance(content, str) else content
-        files.start_import(actor=cast.judge, project=into, content=io.BytesIO(content), name="a.csv", **options)
+        files.start_import(actor=by, project=into, content=io.BytesIO(content), name="a.csv", **options)
         return work()
 
     return load
@@ -101,7 +104,7 @@ def test_an_export_imports_again_and_runs_no_formula(cast, project, load, enter)
     exported = b"".join(files.export(actor=cast.judge, project=project))
     assert b"'=1+1,LOC,always,album song" in exported
     copy = cast.project("spans", (), slug="copy")
-    load(exported, into=copy)
+    load(exported, into=copy, by=cast.manager)
     assert b"".join(files.export(actor=cast.judge, project=copy)) == exported
 
 
@@ -139,3 +142,31 @@ def test_the_lookup_baseline_never_uses_a_final_on_itself(cast, project):
 def test_only_a_span_project_has_a_gazetteer(cast, load):
     with pytest.raises(Refused, match="Only a spans project"):
         load("text,label\nOslo,yes\n", into=cast.project(slug="other"))
+
+
+def test_a_change_that_is_undone_twice_is_in_force_and_can_be_reverted_again(cast, enter):
+    def history():
+        page = cast.client(cast.judge).get("/p/study/gazetteer/history/").text
+        rows = re.findall(r'<span class="grow">(\w+).*?(?:"badge">(\w+)|</button>)', page, re.S)
+        return rows[::-1]
+
+    saved = enter("Oslo", "LOC")
+    undo, _ = changes.revert(actor=cast.judge, change=saved)
+    assert history() == [("Saved", "Reverted"), ("Reverted", "")]
+    changes.revert(actor=cast.judge, change=undo)
+    assert history() == [("Saved", ""), ("Reverted", "Undone"), ("Restored", "")] and in_force()
+    changes.revert(actor=cast.judge, change=saved)
+    assert history()[0] == ("Saved", "Reverted") and not in_force()
+    enter("Oslo", "LOC")
+    with pytest.raises(Refused, match="reverted already"):
+        changes.revert(actor=cast.judge, change=saved)
+
+
+def test_an_upgrade_retitles_a_change_that_was_undone_twice(cast, project):
+    change = None
+    for times in range(4):
+        title = "Reverted: " * times + "Saved"
+        change = Change.objects.create(project=project, author=cast.judge, title=title, reverts=change)
+    import_module("apps.gazetteer.migrations.0002_restored_changes").retitle(apps, None)
+    titles = list(Change.objects.order_by("pk").values_list("title", flat=True))
+    assert titles == ["Saved", "Reverted: Saved", "Restored: Saved", "Reverted: Saved"]

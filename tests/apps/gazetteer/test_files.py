@@ -16,7 +16,7 @@ def test_an_import_of_many_transactions_is_one_change_in_which_the_last_row_wins
     project = cast.project("spans", ("LOC",))
     load("Rome,LOC,hint", "Quito,LOC,hint")
     lines = ["Oslo,LOC,hint", "Rome,LOC,never", "Cork,LOC,", "Quito,LOC,hint", "Accra,LOC,", "Oslo,LOC,always"]
-    assert load(*lines) == "Added or changed 4 entries."
+    assert load(*lines) == "Added or changed 4 entries. Settled 1 conflict for the later entry."
     assert in_force() == {"Accra": "hint", "Cork": "hint", "Oslo": "always", "Quito": "hint", "Rome": "never"}
     changes.revert(actor=cast.manager, change=Change.objects.latest("pk"))
     assert in_force() == {"Rome": "hint", "Quito": "hint"}

@@ -3,13 +3,13 @@
 import pytest
 import torch
 
-from apps.annotation.models import Annotation
+from apps.annotation.models import Annotation, Exposure
 from apps.corpus.models import Final, Item
 from apps.gazetteer import inbox, lookup
 from apps.gazetteer.models import Change, Entry
 from apps.gazetteer.services.harvesting import harvest
 from apps.jobs.models import Job
-from apps.projects.models import Project
+from apps.projects.models import Member, Project
 from apps.taggers import services as taggers
 from apps.taggers.catalogue import STOCK_NER
 from apps.taggers.models import Prediction, Version
@@ -88,9 +88,27 @@ def test_a_common_name_is_finished_by_another_worker(cast, project, train, judge
     monkeypatch.setattr(gazetteer, "_RETAGGED_HERE", 2)
     cast.load(project, [{"text": f"Vasa {n}"} for n in range(5)])
     train("ner", epochs=0)
-    outcome(judge, "entries/save", ENTRY)
-    assert Job.objects.get(name="retag-rest").queue == "models"
+    page = outcome(judge, "entries/save", ENTRY).text
+    rest = Job.objects.get(name="retag-rest")
+    assert rest.queue == "models" and "have been re-tagged" in page and "being re-tagged" not in page
+    for state, words in (("running", "are being re-tagged"), ("cancelled", "were not all re-tagged")):
+        Job.objects.filter(pk=rest.pk).update(state=state)
+        page = judge.get(f"/p/study/gazetteer/outcome/{rest.pk}/").text
+        assert words in page and ("hx-get" in page) == (state == "running")
     assert [VASA in spans for spans, _, _ in predictions().values()] == [True] * 5
+
+
+def test_someone_who_also_labels_is_shown_no_prediction_on_an_item_that_is_not_final(cast, project, train, judge):
+    Member.objects.create(project=project, user=cast.judge, role="annotator")
+    cast.load(project, [final("[Vasa|SHIP] sank"), {"text": "Vasa floats"}])
+    train("ner", epochs=0)
+    for route in ("preview", "entries/save"):
+        page = outcome(judge, route, ENTRY).text
+        assert "sank" in page and "floats" not in page and "1 item that is not final is neither shown" in page
+    unread = Item.objects.get(text="Vasa floats")
+    assert "floats" not in judge.get("/p/study/gazetteer/try/", {"item": unread.pk}).text
+    assert list(Exposure.objects.values_list("item__text", flat=True)) == ["Vasa sank"]
+    assert "floats" in outcome(cast.client(cast.manager), "preview", ENTRY).text
 
 
 def test_prelabelling_catches_up_with_the_gazetteer_and_redoes_nothing_else(cast, project, train, enter):

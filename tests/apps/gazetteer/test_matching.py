@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -5,6 +7,8 @@ from hypothesis import strategies as st
 from apps.formats.words import split_words
 from apps.gazetteer import effects
 from apps.gazetteer.matching import Line, Matcher, head_of, heads_in, name_key
+from apps.gazetteer.outcomes import evidence
+from tests.apps.growth import growth
 from tests.apps.marked_spans import spans_of
 
 
@@ -74,3 +78,21 @@ def test_each_error_is_named_once(predicted, kinds):
 def test_a_change_that_brings_any_new_error_counts_as_breaking(before, after, effect):
     expected = spans_of("[Ann|PER] in [Oslo|LOC] now")
     assert effects.effect(spans_of(before), spans_of(after), expected, [effects.Span(7, 11, "")]) == effect
+
+
+def spans_from(offset, count):
+    return [{"start": 9 * n + offset, "end": 9 * n + offset + 2, "label": "PER"} for n in range(count)]
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        lambda ours, theirs: effects.effect([], ours, theirs, []),
+        lambda ours, theirs: evidence(
+            "", ours, [{**each, "mode": "hint", "context": [], "by_person": True} for each in theirs]
+        ),
+    ],
+    ids=["effect", "evidence"],
+)
+def test_ten_times_the_spans_are_ten_times_the_work(work):
+    assert growth(lambda count: partial(work, spans_from(0, count), spans_from(4, count)), 30) < 12

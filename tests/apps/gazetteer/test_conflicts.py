@@ -1,0 +1,87 @@
+import io
+
+import pytest
+from django.core.management import call_command
+
+from apps.gazetteer import entries
+from apps.gazetteer.models import Change, Entry
+from apps.gazetteer.services import changes, files
+from apps.projects.errors import Refused
+from apps.projects.models import Project
+from tests.apps.gazetteer.conftest import in_force
+from tests.apps.marked_spans import final
+from tests.apps.working import work
+
+
+def upload(by, project, *lines):
+    content = io.BytesIO("\n".join(["text,label,mode,context", *lines]).encode())
+    files.start_import(actor=by, project=project, content=content, name="a.csv")
+    return work()
+
+
+def test_one_settling_entry_replaces_another_and_names_it(cast, project):
+    def post(route, label, mode):
+        data = {"text": "Jordan", "label": label, "mode": mode}
+        return cast.client(cast.judge).post(f"/p/study/gazetteer/{route}/", data).text
+
+    post("entries/save", "LOC", "always")
+    assert "This contradicts “Jordan: LOC” as always" in post("preview", "PER", "always")
+    assert "in place of “Jordan: LOC” as always" in post("entries/save", "PER", "always")
+    assert in_force() == [("Jordan", "PER", "always")]
+    assert "in place of “Jordan: PER” as always" in post("entries/save", "", "never")
+    assert in_force() == [("Jordan", "", "never")]
+    assert "no effect while “Jordan: any label” is never" in post("entries/save", "SHIP", "hint")
+
+
+def test_entries_that_can_both_hold_do(enter):
+    enter("Jordan", "LOC", "always"), enter("Jordan", "PER", "never"), enter("Jordan", "PER", "always", "Michael")
+    assert len(in_force()) == 3
+
+
+def test_reverting_brings_no_conflict_back(cast, enter):
+    _, second, third = (enter("Jordan", *rest) for rest in (("LOC", "always"), ("PER", "always"), ("", "never")))
+    with pytest.raises(Refused, match="changed again"):
+        changes.revert(actor=cast.judge, change=second)
+    for change, left in ((third, "PER"), (second, "LOC")):
+        changes.revert(actor=cast.judge, change=change)
+        assert in_force() == [("Jordan", left, "always")]
+
+
+def test_a_file_names_its_conflicts_and_the_later_entry_wins(cast, project, enter):
+    enter("Jordan", "SHIP", "always"), enter("Vasa", "SHIP", "always")
+    job = upload(cast.judge, project, "Jordan,LOC,always,", "Jordan,PER,always,", "Vasa,SHIP,never,")
+    assert job.message == "Added or changed 2 entries. Settled 3 conflicts for the later entry."
+    assert job.details[:3] == [
+        "“Jordan: PER” as always replaces “Jordan: LOC” as always, from an earlier row.",
+        "“Jordan: PER” as always replaces “Jordan: SHIP” as always, which was in the gazetteer.",
+        "“Vasa: SHIP” as never replaces “Vasa: SHIP” as always, which was in the gazetteer.",
+    ]
+    assert in_force() == [("Jordan", "PER", "always"), ("Vasa", "SHIP", "never")]
+    changes.revert(actor=cast.judge, change=Change.objects.latest("pk"))
+    assert in_force() == [("Jordan", "SHIP", "always"), ("Vasa", "SHIP", "always")]
+
+
+def test_entries_stored_in_conflict_say_which_has_effect_until_one_is_saved(cast, project, enter):
+    stored = (("PER", "always"), ("LOC", "always"), ("", "never"))
+    Entry.objects.bulk_create(entries.unsaved(project, "Jordan", *each) for each in stored)
+    page = cast.client(cast.judge).get("/p/study/gazetteer/entries/").text
+    assert page.count("No effect: “<bdi>Jordan: LOC</bdi>” is always") == 2
+    assert "in place of “Jordan: LOC” as always and “Jordan: any label” as never" in enter("Jordan", *stored[0]).title
+    assert in_force() == [("Jordan", "PER", "always")]
+
+
+@pytest.mark.parametrize("who", ["judge", "manager"])
+def test_a_mistyped_label_is_a_bad_row_though_labels_come_from_imports(cast, who):
+    project = cast.project("spans", ())
+    cast.load(project, [final("[Oslo|LOC]")])
+    job = upload(getattr(cast, who), project, "Rome,LOC,,", "Bern,LCO,,")
+    assert job.state == "failed" and job.details[0].startswith("line 3: “LCO” is not one of the project's labels")
+    assert Project.objects.get().label_names == ["LOC"]
+
+
+def test_the_command_gives_labels_to_a_project_that_takes_them_from_imports_and_says_so(cast, tmp_path, capsys):
+    cast.project("spans", ())
+    (tmp_path / "names.csv").write_text("text,label\nOslo,LOC\n")
+    call_command("gazetteer", "import", "study", str(tmp_path / "names.csv"))
+    assert "Added 1 label to the project: LOC." in "".join(capsys.readouterr())
+    assert Project.objects.get().label_names == ["LOC"]
