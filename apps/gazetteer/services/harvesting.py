@@ -8,6 +8,8 @@ from apps.gazetteer.matching import head_of, name_key
 from apps.gazetteer.models import Change, Entry, State
 from apps.gazetteer.services.changes import require_editor, take_steps
 from apps.projects.models import Project, User
+from apps.splits.drawing import text_digest
+from apps.splits.queries import tested_texts
 
 _NAMES_PER_TRANSACTION = 1000
 
@@ -16,7 +18,11 @@ def harvest(*, actor: User, project: Project) -> int:
     """Bring the harvested entries in line with the finals (paper, 3.1). What a person entered or removed stays so."""
     require_editor(actor, project)
     counts, spellings = Counter[tuple[str, str]](), {}
+    tested = tested_texts(project)
     for text, answer in Final.objects.filter(project=project).values_list("item__text", "answer").iterator():
+        # As hints, a test item's names would flatter any score on it.
+        if tested and text_digest(text) in tested:
+            continue
         names = {(name_key(name), label): name for name, label in lookup.names_in(text, answer)}
         names = {found: name for found, name in names.items() if found[0] and len(name) <= entries.MAX_LENGTH}
         counts.update(names.keys())

@@ -118,14 +118,15 @@ def test_work_sent_back_comes_next_with_its_comment_and_agreement_keeps_the_blin
     pages.post("ben", "submit", item, label="yes", based_on=1)
     assert final_of(item) == ({"label": "yes"}, "unanimous")
     assert overall(pages.project).measures["observed"].value == 0
-    assert pages.post("ben", "submit", item, label="no", based_on=2).status_code == 409
+    pages.post("ben", "submit", item, label="no", based_on=2)
+    assert (fresh(item).state, overall(pages.project).measures["observed"].value) == ("dispute", 0)
 
 
 @pytest.mark.parametrize("route", ["skip", "submit"])
 def test_an_annotator_can_stand_by_an_answer(pages, route):
     item = pages.dispute()
     send_back(pages, item, "ben")
-    pages.post("ben", route, item, label="no", based_on=1)
+    pages.post("ben", route, item, label="no", based_on=1, sent_back="yes")
     assert (fresh(item).state, Annotation.objects.count()) == ("dispute", 2)
     assert "has looked again" in pages.get("judge", "adjudicate-item", item).text
 
