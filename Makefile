@@ -1,5 +1,8 @@
+# The first that PyTorch and Numba have wheels for.
 PYTHON ?= $(shell for name in python3 python3.11 python3.12 python3.13 python3.14 python; do \
-	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
+	$$name -c '$(HAS_WHEELS)' 2>/dev/null && echo $$name && break; done)
+HAS_WHEELS := import platform, sys; mac, _, chip = platform.mac_ver(); \
+	sys.exit(not (3, 11) <= sys.version_info < (3, 15) or bool(mac) and (chip != "arm64" or int(mac.split(".")[0]) < 14))
 BIN := .venv/bin
 # One more than the usual two cores, since the tests of faults mostly wait.
 PROCESSES ?= 3
@@ -34,7 +37,7 @@ check: .venv/installed-dev
 	DOUBLEREAD_HOME=.venv/check-home $(BIN)/doubleread makemigrations --check --dry-run
 
 $(BIN)/pip:
-	$(if $(PYTHON),,$(error Doubleread needs Python 3.11 or newer))
+	$(if $(PYTHON),,$(error Doubleread needs Python 3.11 to 3.14. A Mac needs Apple silicon and macOS 14 or newer))
 	$(PYTHON) -m venv .venv
 
 .venv/installed: requirements.txt pyproject.toml | $(BIN)/pip
