@@ -51,8 +51,10 @@ def _migrate_by_hand() -> None:
 
     from apps.projects.errors import Refused
     from doubleread import upgrading
+    from doubleread.management.base import prepare_sqlite
 
     try:
+        prepare_sqlite()
         with upgrading.locked():
             loader = upgrading.current_loader()
             # With arguments it may go backwards.
@@ -64,10 +66,10 @@ def _migrate_by_hand() -> None:
 
 
 def _usage() -> str:
-    from django.conf import settings
+    from doubleread.management.base import data_places
 
     ours = {name for name, app in get_commands().items() if app == "doubleread"}
     lines = ["Usage: doubleread COMMAND [--help]", "", "For a first look: doubleread up --demo"]
     for title, names in (*_GROUPS.items(), ("Looking after a site", sorted(ours.difference(*_GROUPS.values())))):
         lines += ["", title, *(f"  {name:<13}{load_command_class('doubleread', name).help}" for name in names)]
-    return "\n".join([*lines, "", f"The data is in {settings.HOME}. DOUBLEREAD_HOME chooses another folder."])
+    return "\n".join([*lines, "", f"The data is in {data_places()}. DOUBLEREAD_HOME chooses the folder."])

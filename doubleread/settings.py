@@ -7,7 +7,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from apps.formats import limits
 from apps.formats.records import FormatError
-from doubleread.home import find_home, secret_key
+from doubleread.home import BROKER, DATABASE, find_home, secret_key
 from doubleread.https_settings import *  # noqa: F403
 from doubleread.https_settings import PUBLIC_HOSTS, PUBLIC_URL
 from doubleread.sign_in_settings import *  # noqa: F403
@@ -112,7 +112,7 @@ TEMPLATES = [
     }
 ]
 
-_database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "doubleread.sqlite3"}
+_database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / DATABASE}
 if os.environ.get("DATABASE_URL"):
     try:
         _database = dict(dj_database_url.parse(os.environ["DATABASE_URL"], conn_health_checks=True))
@@ -134,7 +134,7 @@ elif _database["ENGINE"].endswith("postgresql"):
 DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-EMBEDDED_BROKER = None if os.environ.get("CELERY_BROKER_URL") else HOME / "broker.sqlite3"
+EMBEDDED_BROKER = None if os.environ.get("CELERY_BROKER_URL") else HOME / BROKER
 BROKER_URL = os.environ.get("CELERY_BROKER_URL") or f"sqla+sqlite:///{EMBEDDED_BROKER}"
 
 AUTH_USER_MODEL = "projects.User"
@@ -154,6 +154,7 @@ STATICFILES_DIRS = [_ASSETS / "static"]
 # Serving from the source folders saves a collectstatic step; there are only a few small files.
 WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = HOME / "files"
+FILE_UPLOAD_PERMISSIONS, FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o600, 0o700
 STORAGES = storages(os.environ)
 # A multiple-choice answer or a settings form sends one field per label.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = max(10_000, 10 * limits.LABELS.value)

@@ -1,3 +1,4 @@
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -5,7 +6,7 @@ from django.db import Error, connection
 from django.db.migrations.loader import MigrationLoader
 
 from apps.projects.templatetags.figures import counted
-from doubleread import upgrading
+from doubleread import old_sqlite, upgrading
 from doubleread.doctor.findings import Finding, cause, fault, misread_password, note, ok
 
 _RESTORE = "Stop Doubleread, move the file away with its -wal and -shm files, and run `doubleread restore FILE`."
@@ -14,6 +15,8 @@ _RESTORE = "Stop Doubleread, move the file away with its -wal and -shm files, an
 def check() -> Iterator[Finding]:
     if misread := misread_password("DATABASE_URL"):
         yield misread
+    elif problem := old_sqlite.problem():
+        yield fault(problem, old_sqlite.MEND)
     elif _is_unmade():
         yield note(f"There is no database at {connection.settings_dict['NAME']} yet.", "`doubleread up` makes it.")
     elif failure := (_sqlite() if connection.vendor == "sqlite" else _postgresql()):
@@ -25,7 +28,7 @@ def check() -> Iterator[Finding]:
 
 def can_be_read() -> bool:
     """With this code's models. Asked by the checks that need rows."""
-    if misread_password("DATABASE_URL") or _is_unmade():
+    if misread_password("DATABASE_URL") or old_sqlite.problem() or _is_unmade():
         return False
     try:
         loader = MigrationLoader(connection)
@@ -55,7 +58,11 @@ def _sqlite() -> Finding | None:
     except Error as error:
         mend = f"Check that this user may write it, and that the disk has room. If it is damaged: {_RESTORE}"
         return fault(f"SQLite {_place()} cannot be read: {cause(error)}.", mend)
-    return None if verdict == "ok" else fault(f"SQLite {_place()} is damaged.", _RESTORE)
+    if verdict != "ok":
+        return fault(f"SQLite {_place()} is damaged.", _RESTORE)
+    if not os.access(connection.settings_dict["NAME"], os.W_OK):
+        return fault(f"SQLite {_place()} is read-only.", "Let the user who runs Doubleread write it.")
+    return None
 
 
 def _postgresql() -> Finding | None:

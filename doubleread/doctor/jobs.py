@@ -7,9 +7,10 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from django.conf import settings
+from django.utils import timezone
 
 from apps.jobs import recovery
-from apps.jobs.models import Job, Queue
+from apps.jobs.models import Job, Queue, Worker
 from apps.projects.templatetags.figures import counted
 from doubleread.doctor import database
 from doubleread.doctor.findings import Finding, cause, fault, misread_password, note, ok
@@ -67,10 +68,15 @@ def check_workers() -> Iterator[Finding]:
         return
     for queue in Queue.values:
         load = f"{counted(waiting.filter(queue=queue).count(), 'job')} waiting"
-        if names := [worker.name for worker in alive if worker.queue == queue]:
-            yield ok(f"The {queue} queue has {counted(len(names), 'worker')} ({', '.join(names)}), and {load}.")
+        if names := [_last_heard(worker) for worker in alive if worker.queue == queue]:
+            yield ok(f"The {queue} queue has {counted(len(names), 'worker')} ({'; '.join(names)}), and {load}.")
         else:
             yield fault(
                 f"The {queue} queue has no worker, and {load}.",
                 f"Run `doubleread up`, or `doubleread worker --queues {queue}` with the same settings as here.",
             )
+
+
+def _last_heard(worker: Worker) -> str:
+    """One that was killed counts as alive until it has been silent for a while."""
+    return f"{worker.name}, heard {max(0, (timezone.now() - worker.seen_at).total_seconds()):.0f} s ago"

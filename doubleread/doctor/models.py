@@ -57,7 +57,7 @@ def check_models() -> Iterator[Finding]:
         for model in {each.project_id: each for each in kind.objects.order_by("number")}.values()
     ]
     if not versions and not fitted:
-        yield ok("No project has a model yet.")
+        yield ok("No project has a model in use.")
     bases = {version.base for version in versions} | {each.base for each, _ in fitted if isinstance(each, AccountModel)}
     for base in sorted(bases):
         yield _base(base)

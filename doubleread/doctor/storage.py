@@ -9,6 +9,7 @@ from django.template.defaultfilters import filesizeformat
 
 from apps.exchange.models import Release
 from apps.projects.templatetags.figures import counted
+from doubleread import home
 from doubleread.doctor import database
 from doubleread.doctor.findings import Finding, cause, fault, note, ok
 
@@ -17,6 +18,9 @@ _NEARLY_FULL, _LOW = 100 << 20, 2 << 30  # a base model takes up to 500 MB
 
 def check() -> Iterator[Finding]:
     yield _room(settings.HOME)
+    if exposed := home.readable_by_others(settings.HOME):
+        mend = "Give it to the user who runs Doubleread, with `chown -R`, or move the home to a disk with permissions."
+        yield fault(f"{exposed[0]} is open to other users of this machine.", mend)
     if isinstance(default_storage, FileSystemStorage):
         yield from _folder(Path(default_storage.location))
     else:

@@ -12,12 +12,13 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser
-from django.db import DatabaseError
+from django.db import DatabaseError, connection
 
 from apps.jobs import foreground, outages, recovery, running
 from apps.jobs.models import Job
 from apps.projects.errors import Refused
 from apps.projects.models import Project, User
+from doubleread import home, old_sqlite
 from doubleread.upgrading import migrate
 
 
@@ -51,6 +52,26 @@ def stop_signal() -> threading.Event:
     return stop
 
 
+def prepare_sqlite() -> None:
+    if refusal := old_sqlite.refusal():
+        raise Refused(refusal)
+    if connection.settings_dict["NAME"] == settings.HOME / home.DATABASE:
+        home.make_private_file(settings.HOME / home.DATABASE)
+
+
+def database_place() -> str:
+    name = connection.settings_dict["NAME"]
+    if connection.vendor != "sqlite":
+        return f"the {connection.display_name} database {name}"
+    return str(settings.HOME if Path(name).parent == settings.HOME else name)
+
+
+def data_places() -> str:
+    bucket = settings.STORAGES["default"].get("OPTIONS", {}).get("bucket_name")
+    files = f"the bucket {bucket}" if bucket else str(settings.HOME)
+    return files if files == database_place() else f"{database_place()}, with files in {files}"
+
+
 def add_slug(parser: CommandParser) -> None:
     parser.add_argument("slug", metavar="SLUG", help="the project's short name, as in its address")
 
@@ -60,7 +81,7 @@ class Error(CommandError):
 
 
 class Command(BaseCommand):
-    migrates = True
+    needs_database = migrates = True
     requires_system_checks: list[str] = []
     suppressed_base_arguments = {
         *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color")
@@ -72,6 +93,8 @@ class Command(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
+            if self.needs_database:
+                prepare_sqlite()
             if self.migrates:
                 migrate()
             return super().execute(*args, **options)
@@ -102,12 +125,12 @@ class Command(BaseCommand):
         if project := Project.objects.filter(slug=slug).first():
             return project
         known = ", ".join(Project.objects.order_by("slug").values_list("slug", flat=True)[:20]) or "none yet"
-        raise Refused(f"There is no project “{slug}”. Projects in {settings.HOME}: {known}.")
+        raise Refused(f"There is no project “{slug}”. Projects in {database_place()}: {known}.")
 
     def person(self, name: str) -> User:
         if user := User.objects.filter(username=name).first():
             return user
-        raise Refused(f"There is nobody called “{name}” in {settings.HOME}.")
+        raise Refused(f"There is nobody called “{name}” in {database_place()}.")
 
     def note(self, lines: Iterable[str]) -> None:
         for line in lines:

@@ -1,3 +1,4 @@
+import shutil
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -22,6 +23,8 @@ def write(path: Path | None, content: Iterable[bytes]) -> None:
     partial = path if in_place else path.with_name(f"{path.name}.partial")
     try:
         with partial.open("wb") as file:
+            if not in_place and path.exists():
+                shutil.copymode(path, partial)  # what was private stays so
             file.writelines(content)
         if not in_place:
             partial.replace(path)

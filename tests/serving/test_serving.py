@@ -43,7 +43,7 @@ def served(tmp_path_factory):
     site.in_browser = {"Cookie": f"sessionid={session}"}
     site.by_api = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
     site.other = {"Authorization": f"Bearer {other_token}"}
-    site.up("--host", "127.0.0.1", command="web")
+    site.up(command="web")
     site.json(f"{API}/items/", "POST", json.dumps({"items": [{"text": f"Text {n}"} for n in range(9)]}), **site.by_api)
     yield site
     site.stop()

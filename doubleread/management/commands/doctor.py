@@ -27,7 +27,7 @@ def _check(name: str) -> str:
 
 class Command(base.Command):
     help = "Check the database, broker, workers, device, storage and models."
-    migrates = False
+    needs_database = migrates = False
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(

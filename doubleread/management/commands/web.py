@@ -36,12 +36,12 @@ class Command(base.Command):
         settings.LISTENS_ON = options["host"]
         with closing(Forker()) as forker, closing(Lanes(forker)) as lanes:
             front = _listen(options["host"], options["port"], lanes)
-            lines = [*_addresses(options["host"], front.port), f"Its data is in {settings.HOME}. Ctrl-C stops it."]
+            lines = [*_addresses(options["host"], front.port), f"Its data is in {base.data_places()}. Ctrl-C stops it."]
             if passwords := demo.load() if options["demo"] else {}:
                 lines += ["", "Demo logins:", *(f"  {name:<20}{password}" for name, password in passwords.items())]
             if token := invite_first_administrator():
                 site = settings.PUBLIC_URL or _local_address(options["host"], front.port)
-                lines += ["", "Make the first administrator with this link, which works once:"]
+                lines += ["", "Make the first administrator with this link, which works once and until the next start:"]
                 lines += [f"  {site}{reverse('join', args=[token])}"]
             self.stdout.write("\n".join(lines))
             self.stdout.flush()
