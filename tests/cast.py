@@ -29,7 +29,8 @@ class Cast:
         return project
 
     def load(self, project, rows, find_names=None, **options):
-        """Import native lines, or a file's content as a string, and return the outcome."""
+        """Import native lines, or a file's content as a string, and return the outcome. Its names are our logins."""
+        options.setdefault("logins", list(User.objects.values_list("username", flat=True)))
         content = rows if isinstance(rows, str) else "".join(json.dumps(row) + "\n" for row in rows)
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "items"

@@ -1,20 +1,23 @@
+from collections import Counter
 from contextlib import closing
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import chain
 from pathlib import Path
 from typing import IO
 
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.db.models import Sum
 
 from apps.corpus.pacing import Pace
 from apps.corpus.services import replace_roster
 from apps.exchange.access import require_items
 from apps.exchange.importing import reading, writing
+from apps.exchange.importing.annotators import identify
 from apps.exchange.importing.mentions import FindNames
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.spool import Spool
-from apps.exchange.models import Upload
+from apps.exchange.models import ImportedChunk, Upload
 from apps.formats import headers
 from apps.formats.records import FormatError, ReadOptions
 from apps.formats.roster import NAME, read_roster
@@ -45,6 +48,8 @@ def import_upload(*, actor: User, project: Project, upload: Upload, options: Imp
     _check(actor, project, options)
     locked = Upload.objects.select_for_update().filter(project=project, pk=upload.pk).first()
     if locked and locked.job and (locked.job.is_active or locked.job.state == Job.State.DONE):
+        if ImportOptions.of_job(locked.job.arguments) != replace(options, file_name=locked.name):
+            raise Refused(f"“{locked}” is already being imported, with other options. Undo that import to change them.")
         return locked.job
     if locked is None or not default_storage.exists(locked.file):
         raise Refused(FILE_IS_GONE)
@@ -110,7 +115,10 @@ def import_file(
             raise Refused(f"Nothing was imported. {error}") from error
         total, done = len(spool), 0
         tally.refuse_bad_rows(good=total, skip_bad=options.skip_bad)
+        annotators = identify(actor, project, spool, options)
+        annotators.refuse_doubts(options)
         job = run.job if run else None
+        earlier = _added_by(job)
         # In turns, since one long transaction would stall every annotator.
         with Pace(writing.ACTION) as pace:
             for turn in pace.turns(writing.portions(chain.from_iterable(spool.chunks()), pace)):
@@ -119,10 +127,22 @@ def import_file(
                     if run:
                         run.confirm()  # so that no chunk follows a cancellation, and slips past an undo
                     for records in turn:
-                        writing.write_chunk(actor=actor, project=project, records=records, tally=tally, job=job)
+                        writing.write_chunk(
+                            actor=actor, project=project, records=records, tally=tally, job=job, annotators=annotators
+                        )
                         done += len(records)
-    added = ", ".join(counted(count, noun) for noun, count in tally.added.items() if count) or "nothing"
-    return tally.outcome(f"Added {added}.")
+    # A job that was interrupted finds its own items, and answers for all its runs.
+    tally.notes[writing.KNOWN] = max(0, tally.notes[writing.KNOWN] - earlier["item"])
+    tally.added.update(earlier)
+    added = ", ".join(counted(count, noun) for noun, count in tally.added.items() if count)
+    otherwise = "only comments or metadata" if tally.notes[writing.EXTENDED] else "nothing"
+    del tally.notes[writing.EXTENDED]
+    return tally.outcome(f"Added {added or otherwise}.", annotators.remarks())
+
+
+def _added_by(job: Job | None) -> Counter[str]:
+    sums = {noun: Sum(f"{noun}s", default=0) for noun in ("item", "annotation", "final", "prediction")}
+    return Counter(ImportedChunk.objects.filter(job=job, is_undone=False).aggregate(**sums) if job else {})
 
 
 def import_roster(*, actor: User, project: Project, content: IO[bytes], sheet: str | None = None) -> int:

@@ -18,14 +18,15 @@ CONTROLS = {
     "--label-column": "Label column",
     "--annotator-column": "Annotator column",
     "--annotator-columns": "Annotator columns",
+    "--namesakes": "Names that are also logins",
     "--owner": "Whose follows",
 }
 _FLAG = rf"(?:{'|'.join(CONTROLS)})(?![\w-])"
 # What a message quotes is the file's own text, whatever it looks like.
-_QUOTED = re.compile(r"""(“[^”]*”|(?<!\w)"[^"]*"|(?<!\w)'[^']*'(?!\w))""")
+_QUOTED = re.compile(r"""(“[^”]*”|(?<!\w)"(?:[^"\\]|\\.)*"|(?<!\w)'[^']*'(?!\w))""")
 _ADVICE = re.compile(
-    rf",? or (?:name its encoding|take each line as an item) with ({_FLAG})(?: text| \(such as [^)]*\))?"
-    rf"|(?:Check|Choose one with|Name the text's column with) ({_FLAG})(?:\.|, or hide the others\.)?"
+    rf", or name its encoding with ({_FLAG})(?: \(such as [^)]*\))?"
+    rf"|(?:Check|Choose one with) ({_FLAG})(?:\.|, or hide the others\.)"
 )
 _PHRASES = [
     (re.compile(pattern), words)

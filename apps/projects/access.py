@@ -6,8 +6,9 @@ from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest
+from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
+from django.shortcuts import render
 from django_htmx.middleware import HtmxDetails
 
 from apps.projects.archiving import check_request
@@ -24,6 +25,10 @@ class Request(HttpRequest):
     htmx: HtmxDetails
     project: Project
     roles: set[str]
+
+
+class Gone(Http404):
+    """What a page was about has gone since it was opened. The message is for the user."""
 
 
 def system_actor() -> User:
@@ -91,7 +96,12 @@ def project_view(*any_of: Role) -> Callable[[View], View]:
             check_roles(request.roles, any_of)
             if request.project.is_archived and request.resolver_match:
                 check_request(request.project, request.method or "", request.resolver_match.url_name or "")
-            return view(request, request.project, **kwargs)
+            try:
+                return view(request, request.project, **kwargs)
+            except Gone as gone:
+                if request.htmx:
+                    return HttpResponse(str(gone), status=404, content_type="text/plain; charset=utf-8")
+                return render(request, "projects/gone.html", {"cause": str(gone)}, status=404)
 
         return authorised
 

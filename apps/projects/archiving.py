@@ -11,9 +11,9 @@ _ALLOWED_EVENTS = (
     *("account.", "erasure.", "item.erased", "posts.expired"),
 )
 # Pages that hand out work as soon as they are opened.
-_WORK_PAGES = ("label", "revisit", "adjudicate", "adjudicate-item", "adjudicate-next")
+WORK_PAGES = ("label", "revisit", "adjudicate", "adjudicate-item", "adjudicate-next")
 _ALLOWED_POSTS = (
-    *("item", "discussion", "guidelines-read", "care", "cases-closed"),
+    *("item", "guidelines-read", "care", "cases-closed"),
     *("export", "export-entries", "decisions-export", "audit-export", "releases-download"),
     *("set-roles", "withdraw-invitation", "archive", "archive-delete", "account-erase", "case-erase"),
 )
@@ -31,5 +31,5 @@ def check_event(project: Project, action: str) -> None:
 
 def check_request(project: Project, method: str, route: str) -> None:
     """Sooner than `check_event`, and for what leaves no event, such as a lease or a draft."""
-    if route in _WORK_PAGES or (method == "POST" and route not in _ALLOWED_POSTS):
+    if route in WORK_PAGES or (method == "POST" and route not in _ALLOWED_POSTS):
         check_not_archived(project)

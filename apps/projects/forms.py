@@ -6,8 +6,9 @@ from django import forms
 from django.contrib.auth.forms import UserCreationForm
 from django.utils.text import slugify
 
+from apps.projects import names
 from apps.projects.errors import Refused
-from apps.projects.models import Project, Role, Scale, Task, User
+from apps.projects.models import Invitation, Project, Role, Scale, Task, User
 from apps.projects.presets import PRESETS, task_choices
 from apps.projects.services.guidelines import MAX_SUMMARY
 from apps.projects.services.people import INVITATION_DAYS
@@ -35,9 +36,9 @@ def offer(field: forms.Field, choices: Iterable[tuple[Any, str]]) -> None:
     chooser.choices = list(choices)
 
 
-def any_of(names: Iterable[str]) -> list[tuple[str, str]]:
+def any_of(values: Iterable[str]) -> list[tuple[str, str]]:
     """A filter's choices."""
-    return [("", "Any"), *((name, name) for name in names)]
+    return [("", "Any"), *((value, value) for value in values)]
 
 
 class LinesField(forms.CharField):
@@ -134,6 +135,13 @@ class InvitationForm(forms.Form):
         error_messages={"required": "Choose at least one role."},
     )
     note = forms.CharField(label="Who it is for", max_length=120, required=False, help_text="Only managers see this.")
+    claims = forms.CharField(
+        label="Their name in imported files",
+        required=False,
+        strip=False,
+        widget=forms.Select,
+        help_text="The work under that name in this project becomes theirs, so that they count as one annotator.",
+    )
     days = forms.TypedChoiceField(
         label="Expires after",
         choices=[(1, "1 day"), *((days, f"{days} days") for days in (3, 7, 14, 30, 90))],
@@ -147,6 +155,10 @@ class InvitationForm(forms.Form):
         roles = project.offered_roles
         super().__init__(data, initial={"roles": [role if role in roles else roles[0]]})
         offer(self.fields["roles"], (choice for choice in ROLE_CHOICES if choice[0] in roles))
+        imported = [(name, name) for name in names.placeholders_in(project).values_list("username", flat=True)]
+        offer(self.fields["claims"], [("", "None: they are new here"), *imported])
+        if not imported and not self.data.get("claims"):
+            del self.fields["claims"]
 
 
 class CareForm(forms.Form):
@@ -165,8 +177,27 @@ class SignUpForm(UserCreationForm):
         fields = ["username"]
         help_texts = {"username": "Letters, digits and @ . + - _"}
 
-    def __init__(self, *args: Any) -> None:
-        super().__init__(*args)
+    def __init__(self, invitation: Invitation, data: Any) -> None:
+        self._project, self._freed = invitation.project, names.freed_by(invitation)
+        self._claimed = invitation.claims
+        super().__init__(data, initial={"username": self._freed.username} if self._freed else None)
         self.fields["password1"].help_text = "At least 8 characters, and not a common password."
         self.fields["password2"].label = "Password again"
         self.fields["password2"].help_text = ""
+
+    def clean_username(self) -> str:
+        name = self.cleaned_data["username"]
+        holder = next((each for each in User.objects.filter(username__iexact=name) if each != self._freed), None)
+        if holder is None:
+            return name
+        if holder == self._claimed:
+            raise forms.ValidationError("Another project's files use that name too. Choose another: the work is yours.")
+        if self._project and names.placeholders_in(self._project).filter(pk=holder.pk).exists():
+            raise forms.ValidationError(
+                "This project has imported work under that name. If it is yours, ask for a link that claims the name, "
+                "or you will count as two annotators. If not, choose another."
+            )
+        raise forms.ValidationError("That username is taken. Choose another.")
+
+    def validate_unique(self) -> None:
+        """`clean_username` has, and knows that a claimed placeholder gives up its name."""

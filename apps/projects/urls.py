@@ -12,6 +12,7 @@ urlpatterns = [
     path("sign-in/oidc/return/", sign_in_views.provider_return, name="provider-return"),
     path("reset/<str:secret>/", sign_in_views.reset, name="reset-password"),
     path("account/", account_views.account, name="account"),
+    path("account/email/<str:secret>/", account_views.confirm_email, name="confirm-email"),
     path("people/", account_views.everyone, name="everyone"),
     path("people/<int:person_id>/reset-link/", account_views.reset_link, name="person-reset-link"),
     path("people/<int:person_id>/administrator/", account_views.set_administrator, name="person-administrator"),

@@ -5,13 +5,14 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import PermissionDenied
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from apps.projects.access import Request, may_create_projects, project_view, roles_of
+from apps.projects.access import Gone, Request, may_create_projects, project_view, roles_of
 from apps.projects.care import read_today
+from apps.projects.errors import Refused
 from apps.projects.forms import CareForm, InvitationForm, NewProjectForm, SignUpForm, refusals_shown_on
 from apps.projects.logins.links import link_to_pass_on
 from apps.projects.logins.sign_in_views import signed_in
@@ -42,13 +43,15 @@ def people(request: Request, project: Project) -> HttpResponse:
     form = InvitationForm(project, request.POST or None, role=request.GET.get("role", ""))
     link = days = None
     if form.is_valid():
-        token = people_services.invite(actor=request.user, project=project, **form.cleaned_data)
-        link, days = link_to_pass_on(request, "join", token), form.cleaned_data["days"]
-        form = InvitationForm(project)
+        with refusals_shown_on(form):
+            token = people_services.invite(actor=request.user, project=project, **form.cleaned_data)
+            link, days = link_to_pass_on(request, "join", token), form.cleaned_data["days"]
+            form = InvitationForm(project)
     # An administrator is listed without being a member, so as to be able to take a role.
     members: dict[User, list[str]] = defaultdict(list, {request.user: []})
-    for member in Member.objects.filter(project=project).select_related("user").order_by("user__username"):
+    for member in Member.objects.filter(project=project).select_related("user").order_by("user__username", "role"):
         members[member.user].append(member.role)
+    unused = people_services.unused_invitations().filter(project=project)
     context = {
         "form": form,
         "link": link,
@@ -56,7 +59,7 @@ def people(request: Request, project: Project) -> HttpResponse:
         "days": days,
         "members": list(members.items()),
         "all_roles": project.offered_roles,
-        "invitations": Invitation.objects.filter(project=project).order_by("-expires_at"),
+        "invitations": unused.select_related("claims").order_by("-expires_at"),
     }
     return render(request, "projects/people.html", context)
 
@@ -65,9 +68,13 @@ def people(request: Request, project: Project) -> HttpResponse:
 @require_POST
 def set_roles(request: Request, project: Project, user_id: int) -> HttpResponse:
     user = get_object_or_404(User, pk=user_id)
-    if user != request.user and not Member.objects.filter(project=project, user=user).exists():
-        raise Http404
+    held = ",".join(sorted(Member.objects.filter(project=project, user=user).values_list("role", flat=True)))
+    if user != request.user and not held:
+        raise Gone("Nothing was saved: that person is not in the project. They can join again by an invitation.")
     roles = request.POST.getlist("roles")
+    # Or a page that was left open would give back a role that another manager has taken away.
+    if held not in (request.POST.get("held", held), ",".join(sorted(roles))):
+        raise Refused(f"Nothing was saved: the roles of {user} were changed meanwhile, to {held or 'none'}.")
     people_services.set_roles(actor=request.user, project=project, user=user, roles=roles)
     messages.success(request, f"Roles of {user} saved." if roles else f"{user} has left; their annotations stay.")
     return redirect("people", project.slug) if Role.MANAGER in roles_of(request.user, project) else redirect("home")
@@ -76,7 +83,8 @@ def set_roles(request: Request, project: Project, user_id: int) -> HttpResponse:
 @project_view(Role.MANAGER)
 @require_POST
 def withdraw_invitation(request: Request, project: Project, invitation_id: int) -> HttpResponse:
-    invitation = get_object_or_404(Invitation, project=project, pk=invitation_id)
+    if not (invitation := Invitation.objects.filter(project=project, pk=invitation_id).first()):
+        raise Gone("That link had already been used or withdrawn. Whoever used it is among the members.")
     people_services.withdraw_invitation(actor=request.user, project=project, invitation_id=invitation.pk)
     messages.success(request, "The link no longer works.")
     return redirect("people", project.slug)
@@ -102,10 +110,14 @@ def join(request: Request, token: str) -> HttpResponse:
         return render(request, "projects/link_spent.html", status=404)
     # The first administrator is always a new login, never a demo login that happens to be signed in.
     as_self = request.user.is_authenticated and invitation.project is not None
-    form = None if as_self else SignUpForm(request.POST or None)
+    form = None if as_self else SignUpForm(invitation, request.POST or None)
     if request.method == "POST" and (form is None or form.is_valid()):
         user = form.save(commit=False) if form else request.user
-        people_services.accept_invitation(actor=user, invitation=invitation)
+        try:
+            people_services.accept_invitation(actor=user, invitation=invitation)
+        except Refused as refusal:
+            messages.error(request, str(refusal))
+            return redirect("join", token)
         return signed_in(request, user)
     provider = settings.OIDC_NAME if form and invitation.project else ""
     context = {"invitation": invitation, "form": form, "provider": provider, "token": token}

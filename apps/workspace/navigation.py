@@ -3,6 +3,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from apps.projects.access import Request
+from apps.projects.archiving import WORK_PAGES
 from apps.projects.models import Role, Task
 
 _MANAGER, _ANNOTATOR, _ADJUDICATOR, _MODERATOR = {Role.MANAGER}, {Role.ANNOTATOR}, {Role.ADJUDICATOR}, {Role.MODERATOR}
@@ -66,10 +67,11 @@ _GAZETTEER = (
 _FILES = (Place("Import", "import roster"), Place("Export", "export"), Place("Releases", "releases"))
 _SETTINGS = (
     Place("General", "settings"),
-    Place("People", "people"),
+    Place("People", "people set-roles withdraw-invitation"),
     Place("Labels", "labels"),
     Place("Serving", "serving"),
     Place("Audit log", "audit"),
+    Place("Archive or delete", "archive"),
 )
 _SETUP = (
     Place("Data", "setup-data"),
@@ -97,8 +99,9 @@ _TABS = (
     Place("Files", "import", _MANAGER, "F", sections=_FILES),
     Place("Guidelines", "guidelines edit-guidelines", key="G"),
     Place("Guidelines", "guidelines edit-guidelines", key="G", tasks=_REVIEW),
-    Place("People", "people", _MANAGER, "P", _REVIEW),
+    Place("People", "people set-roles withdraw-invitation", _MANAGER, "P", _REVIEW),
     Place("Audit log", "audit", _MANAGER, "A", _REVIEW),
+    Place("Archive", "archive", _MANAGER, "X", _REVIEW),
     Place("Settings", "settings", _MANAGER, "S", sections=_SETTINGS),
 )
 
@@ -112,6 +115,8 @@ def navigation(request: Request) -> dict[str, Any]:
         return {}
     roles, here = request.roles, (request.resolver_match.url_name if request.resolver_match else None) or ""
     tabs = [tab for tab in _TABS if tab.is_for(roles) and tab.fits(request.project.task)]
+    if request.project.is_archived:
+        tabs = [tab for tab in tabs if tab.route not in WORK_PAGES]
     tab = _holding(here, tabs)
     sections = [section for section in (tab.sections if tab else ()) if section.is_for(roles)]
     return {

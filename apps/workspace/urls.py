@@ -1,6 +1,7 @@
 from django.urls import path
 
 from apps.workspace import views
+from apps.workspace.archive import views as archive_views
 from apps.workspace.audit import views as audit_views
 from apps.workspace.labels import views as label_views
 
@@ -11,6 +12,9 @@ urlpatterns = [
     path("p/<slug:slug>/items/", views.items, name="items"),
     path("p/<slug:slug>/items/<int:item_id>/", views.item, name="item"),
     path("p/<slug:slug>/settings/", views.settings, name="settings"),
+    path("p/<slug:slug>/archive/", archive_views.archive, name="archive"),
+    path("p/<slug:slug>/archive/delete/", archive_views.delete, name="archive-delete"),
+    path("deleting/<int:project_id>/", archive_views.finish, name="archive-finish"),
     path("p/<slug:slug>/audit/", audit_views.log, name="audit"),
     path("p/<slug:slug>/audit/export/", audit_views.export, name="audit-export"),
     path("p/<slug:slug>/audit/jobs/<int:job_id>/", audit_views.job, name="audit-job"),

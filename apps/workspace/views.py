@@ -10,11 +10,13 @@ from django.shortcuts import redirect, render
 from apps.annotation.services.blindness import record_seen, would_unblind
 from apps.corpus.models import OPEN, Item
 from apps.corpus.queries import item_or_404, set_apart_count, source_counts, state_counts
+from apps.jobs.models import Job
 from apps.jobs.queries import panel
 from apps.projects.access import Request, may_create_projects, project_view, projects_of, roles_of
 from apps.projects.forms import SettingsForm, refusals_shown_on
 from apps.projects.models import Project, Role, Task
 from apps.workspace import services, steps
+from apps.workspace.archive import deleting
 from apps.workspace.history import history
 from apps.workspace.search import ItemSearch
 
@@ -30,12 +32,18 @@ def health(request: HttpRequest) -> HttpResponse:
 
 def home(request: Request) -> HttpResponse:
     user, projects = request.user, projects_of(request.user).order_by("name")
-    held = [(project, roles_of(user, project)) for project in projects]
+    held = [(project, roles_of(user, project)) for project in projects if not project.is_archived]
     rows = [(project, sorted(roles), list(steps.own_work(user, project, roles).values())) for project, roles in held]
     first = next((work[0] for *_, work in rows if work), None)
-    return render(
-        request, "workspace/home.html", {"rows": rows, "next": first, "may_create": may_create_projects(user)}
-    )
+    going = Job.objects.filter(name=deleting.JOB, project__in=projects_of(user, being_deleted=True))
+    context = {
+        "rows": rows,
+        "next": first,
+        "may_create": may_create_projects(user),
+        "archived": [project for project in projects if project.is_archived],
+        "deletions": [job for job in going.select_related("project") if Role.MANAGER in roles_of(user, job.project)],
+    }
+    return render(request, "workspace/home.html", context)
 
 
 @project_view()
@@ -43,7 +51,7 @@ def overview(request: Request, project: Project) -> HttpResponse:
     if project.task == Task.REVIEW:
         return redirect("setup-data" if Role.MANAGER in request.roles else "review-queue", project.slug)
     if request.roles.isdisjoint({Role.MANAGER, Role.ADJUDICATOR}):
-        return redirect("label", project.slug)
+        return redirect("guidelines" if project.is_archived else "label", project.slug)
     counts, set_apart = state_counts(project), set_apart_count(project)
     usable = counts[Item.State.FINAL] - set_apart
     phases = steps.phases(request.user, project, request.roles, counts, usable)

@@ -10,6 +10,7 @@ from apps.jobs.spreading import Preparation
 from apps.projects.errors import Refused
 from apps.quality.serving.ranking import run_ranking
 from apps.review.data.importing import run_import
+from apps.workspace.archive.deleting import run_deletion
 from apps.workspace.labels.rewriting import run_job as relabel
 from workers.nlp.contract import ModelError
 from workers.nlp.memory import freeing_the_card, lack_of_memory
@@ -67,6 +68,7 @@ HANDLERS = {
     "fit": _as_job(review.fit_accounts, _NO_HALF_MODEL),
     "propose": _as_job(review_proposing.propose, "Any scores and proposals that it had saved stay."),
     "sample": _as_job(review.sample),
+    "delete-project": _as_job(run_deletion),
     "rank": _as_job(run_ranking, "The unread items may be only partly in order."),
 }
 # The work that an idle worker can join, in a job that another owns.

@@ -13,7 +13,7 @@ from apps.annotation.models import Annotation, Lease, Quota, Rework
 from apps.annotation.services.leases import lapse
 from apps.api.models import Token
 from apps.api.removal.traces import Traces
-from apps.projects import audit
+from apps.projects import audit, names
 from apps.projects.access import require_administrator
 from apps.projects.errors import Refused
 from apps.projects.labels import count_change
@@ -38,6 +38,9 @@ def remove_person(*, actor: User, user: User) -> str:
         check_not_last(user)
         for project in Project.objects.filter(pk__in=Member.objects.filter(user=user).values("project")):
             audit.record(actor, project, "roles.changed", user=user.pk, roles=[])
+        for project in Project.objects.all():
+            if names.has_work_in(project, user):
+                names.remember(project, user.username, user)
         _end_access(user)
         _release_work(user)
         traces.rewrite(events)
@@ -56,7 +59,7 @@ def _end_access(user: User) -> None:
     Token.objects.filter(owner=user).delete()
     # A link that they made could let them back in.
     ResetLink.objects.filter(Q(user=user) | Q(made_by=user)).delete()
-    Invitation.objects.filter(made_by=user).delete()
+    Invitation.objects.filter(Q(made_by=user) | Q(claims=user)).delete()
     throttling.forget(user)
 
 

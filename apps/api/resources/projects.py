@@ -8,10 +8,12 @@ from rest_framework.response import Response
 
 from apps.api.base import Resource, operation
 from apps.projects.access import is_administrator, projects_of, roles_of
+from apps.projects.archiving import check_not_archived
 from apps.projects.logins.links import link_to_pass_on
 from apps.projects.models import Label, Member, Project, Role, Scale
 from apps.projects.presets import PRESETS
 from apps.projects.services import guidelines, labels, people, projects
+from apps.workspace.archive import services as archive
 from apps.workspace.services import change_settings
 
 _SETTINGS = (
@@ -40,7 +42,7 @@ class LabelSerializer(serializers.ModelSerializer):
 class ProjectSummarySerializer(serializers.ModelSerializer):
     class Meta:
         model = Project
-        fields = ("slug", "name", "task", "scale", "created_at")
+        fields = ("slug", "name", "task", "scale", "created_at", "is_archived")
 
 
 class ProjectSerializer(serializers.ModelSerializer):
@@ -54,6 +56,7 @@ class ProjectSerializer(serializers.ModelSerializer):
             "task",
             "scale",
             "created_at",
+            "is_archived",
             *_SETTINGS,
             "labels",
             "guidelines",
@@ -84,6 +87,11 @@ class ProjectChangeSerializer(serializers.Serializer):
     is_harmful = serializers.BooleanField(required=False)
     guidelines = serializers.CharField(required=False, allow_blank=True, help_text="Markdown; makes a new revision")
     new_labels = serializers.ListField(child=serializers.CharField(), required=False)
+    is_archived = serializers.BooleanField(required=False, help_text="An archived project refuses every other change")
+
+
+class DeletionSerializer(serializers.Serializer):
+    confirm = serializers.CharField(help_text="The project's slug, again")
 
 
 class RolesSerializer(serializers.Serializer):
@@ -98,6 +106,7 @@ class MemberSerializer(RolesSerializer):
 class NewInvitationSerializer(RolesSerializer):
     days = serializers.IntegerField(min_value=1, max_value=people.MAX_INVITATION_DAYS, required=False)
     note = serializers.CharField(max_length=120, required=False, allow_blank=True)
+    claims = serializers.CharField(required=False, help_text="Their name in imported files, whose work becomes theirs")
 
 
 class InvitationSerializer(serializers.Serializer):
@@ -138,7 +147,11 @@ class OneProject(Resource):
 
     @operation("change_project", Role.MANAGER, body=ProjectChangeSerializer, gives={200: ProjectSerializer})
     def patch(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
-        """Change settings or guidelines, or add labels."""
+        """Change settings or guidelines, add labels, or archive the project or bring it back."""
+        if given.get("is_archived") is False:
+            archive.set_archived(actor=request.user, project=project, is_archived=False)
+        if given.keys() - {"is_archived"}:
+            check_not_archived(project)
         with transaction.atomic():
             if "new_labels" in given:
                 labels.add_labels(actor=request.user, project=project, names=given["new_labels"])
@@ -147,15 +160,24 @@ class OneProject(Resource):
         if given.keys() & set(_SETTINGS):
             settings = {name: given.get(name, getattr(project, name)) for name in _SETTINGS}
             change_settings(actor=request.user, project=project, **settings)
+        if given.get("is_archived"):
+            archive.set_archived(actor=request.user, project=project, is_archived=True)
         return _shown(request, project)
+
+    @operation("delete_project", Role.MANAGER, query=DeletionSerializer, gives={204: None, 202: None})
+    def delete(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
+        """Delete a project and everything in it, for good.
+        With 202 it is closed to everyone, and a worker deletes the rest.
+        """
+        is_gone = archive.delete_project(actor=request.user, project=project, typed=given["confirm"])
+        return Response(status=204 if is_gone else 202)
 
 
 def _members(project: Project, users: Any) -> list[dict[str, Any]]:
-    held = list(Member.objects.filter(project=project, user__in=users).order_by("role").values_list("user", "role"))
-    return [
-        {"id": user.pk, "username": user.username, "roles": [role for holder, role in held if holder == user.pk]}
-        for user in users
-    ]
+    held: dict[int, list[str]] = {user.pk: [] for user in users}
+    for member in Member.objects.filter(project=project, user__in=users).order_by("role"):
+        held[member.user_id].append(member.role)
+    return [{"id": user.pk, "username": user.username, "roles": held[user.pk]} for user in users]
 
 
 class Members(Resource):

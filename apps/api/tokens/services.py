@@ -1,4 +1,5 @@
 import secrets
+from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
@@ -41,6 +42,11 @@ def revoke_token(*, actor: User, token: Token) -> None:
     _require_own(actor, token.owner)
     audit.record(actor, None, "token.revoked", token=token.pk, user=token.owner_id)
     token.delete()
+
+
+def revoke_all(*, user: User, **signal: Any) -> None:
+    for token in Token.objects.filter(owner=user):
+        revoke_token(actor=user, token=token)
 
 
 def owner_of(secret: str) -> User | None:

@@ -11,7 +11,7 @@ from apps.formats import records as native
 from apps.formats.records import Record
 from apps.jobs.tally import Tally
 from apps.projects.models import Project
-from apps.taggers.models import Prediction
+from apps.taggers import imported
 
 Pair = tuple[Item, Record]
 
@@ -46,7 +46,7 @@ def drop_what_is_stored(known: list[Pair], users: dict[str, int], tally: Tally) 
     answers = {(item, user): answer for item, user, answer in annotations.values_list("item", "annotator", "answer")}
     finals = dict(Final.objects.filter(item__in=items).values_list("item", "answer"))
     ruled = set(Ruling.objects.filter(item__in=items).values_list("item", flat=True))
-    predicted = set(Prediction.objects.filter(item__in=items).values_list("item", flat=True))
+    tally.notes["predictions left out, on items that have imported ones"] += imported.drop_stored(known)
     differing = "answers left out, differing from those stored"
     for item, record in known:
         given, record.annotations = record.annotations, []
@@ -65,12 +65,15 @@ def drop_what_is_stored(known: list[Pair], users: dict[str, int], tally: Tally) 
         if record.adjudication:
             tally.notes["adjudications left out, on items that were there already"] += item.pk not in ruled
             record.adjudication = None
-        if item.pk in predicted:
-            record.prediction = None
     return [item for item, record in known if record.annotations or record.final or record.comments]
 
 
 def attach(project: Project, pairs: list[Pair], users: dict[str, int], tally: Tally) -> None:
+    for item, record in pairs:
+        # Where some are marked as the round's, the others were plain readings after its end.
+        if item.round and all(each.purpose != Purpose.CALIBRATION for each in record.annotations):
+            for each in record.annotations:
+                each.purpose = Purpose.CALIBRATION if each.purpose == Purpose.READING else each.purpose
     readings = [(item, each) for item, record in pairs for each in record.annotations]
     revisions = [row for item, each in readings for row in _revisions(item, each, users[each.annotator])]
     if revisions:
@@ -80,13 +83,9 @@ def attach(project: Project, pairs: list[Pair], users: dict[str, int], tally: Ta
     Round.objects.bulk_create((Round(project=project, number=n, is_open=False) for n in rounds), ignore_conflicts=True)
     finals = [(item.pk, record.final.answer, record.final.source) for item, record in pairs if record.final]
     insert_like(Final(project=project), ("item", "answer", "source"), finals)
-    predictions = Prediction.objects.bulk_create(
-        Prediction(item=item, tagger=guess.tagger[:200], number=guess.version, answer=guess.answer, score=guess.score)
-        for item, record in pairs
-        if (guess := record.prediction)
-    )
+    predictions = imported.add(pairs)
     _attach_adjudication(project, pairs, users)
-    tally.added.update(annotation=len(readings), final=len(finals), prediction=len(predictions))
+    tally.added.update(annotation=len(readings), final=len(finals), prediction=predictions)
 
 
 def _revisions(item: Item, given: native.Annotation, annotator: int) -> list[dict[str, Any]]:
@@ -102,7 +101,7 @@ def _revisions(item: Item, given: native.Annotation, annotator: int) -> list[dic
             "answer": answer,
             "prelabel": given.prelabel,
             "is_late": given.late,
-            "purpose": Purpose.CALIBRATION if item.round and given.purpose == Purpose.READING else given.purpose,
+            "purpose": given.purpose,
             "guidelines": given.guidelines,
             "seconds": given.seconds,
             "at": time_of(given.at),

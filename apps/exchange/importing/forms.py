@@ -1,4 +1,4 @@
-import re
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
@@ -16,7 +16,7 @@ _COLUMNS = ("text_column", "id_column", "label_column", "annotator_column")
 _ANSWER_FIELDS = ("label_column", "annotator_column", "annotator_columns", "ignore_answers")
 _ADDRESS_FIELDS = ("mentions", "person_column", "single_mention")
 _LAYERED = ("label-studio", "webanno")
-_FLAG = re.compile(r"--([a-z]+(?:-[a-z]+)*)")
+_WHO = "who-"  # before a name, for the answer to whether it is the login of that name
 
 
 class _FilesInput(forms.FileInput):
@@ -50,6 +50,10 @@ def _name(label: str, help_text: str = "") -> forms.CharField:
 
 def _typed(label: str, help_text: str) -> forms.CharField:
     return forms.CharField(label=label, help_text=help_text, required=False)
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
 
 
 class ImportForm(forms.Form):
@@ -100,6 +104,7 @@ class ImportForm(forms.Form):
     def __init__(self, project: Project, data: Any) -> None:
         super().__init__(data)
         self._shown: list[str] = []
+        self._said = {key.removeprefix(_WHO): data[key] for key in data if key.startswith(_WHO)}
         self._takes_lists = kind_of(project).key != "label"
         fitting = [(name, each.title) for name, each in registry.READABLE.items() if each.fits(kind_of(project).key)]
         offer(self.fields["format"], [("", "Tell from the content"), *fitting])
@@ -112,7 +117,9 @@ class ImportForm(forms.Form):
     @staticmethod
     def data_of(options: ImportOptions) -> dict[str, Any]:
         return {name: value for name, value in asdict(options).items() if value} | {
-            "tag_names": ",".join(options.tag_names)
+            "tag_names": ",".join(options.tag_names),
+            **{_WHO + name: "login" for name in options.logins},
+            **{_WHO + name: "namesake" for name in options.namesakes},
         }
 
     def fit_to(self, preview: Preview) -> None:
@@ -126,6 +133,10 @@ class ImportForm(forms.Form):
                 offer(self.fields[name], [("", "None" if name == "person_column" else "Tell from its name"), *columns])
         offer(self.fields["annotator_columns"], [each for each in columns if each[0] != options.text_column])
         offer(self.fields["sheet"], [("", "Tell from the content"), *((name, name) for name in preview.sheets)])
+        # A file with no header, such as CoNLL, has columns all the same, and they are given by number.
+        typed = [name for name in _COLUMNS if not columns and (self.data[name] or preview.asks_for(_flag(name)))]
+        for name in typed:
+            self.fields[name].widget = forms.TextInput()
         matters = {
             "format": True,
             "sheet": len(preview.sheets) > 1,
@@ -134,7 +145,8 @@ class ImportForm(forms.Form):
             "date_order": options.date_order or preview.asks_for("--date-order"),
             "empty_is_answer": options.empty_is_answer or (preview.format == "doccano" and self._takes_lists),
             "encoding": options.encoding or preview.asks_for("--encoding") or preview.asks_for("Windows-1252"),
-            **dict.fromkeys((*_COLUMNS, "annotator_columns"), columns),
+            **{name: columns or name in typed for name in _COLUMNS},
+            "annotator_columns": columns,
             "ignore_answers": True,
         }
         self._shown = [name for name, wanted in matters.items() if wanted]
@@ -157,18 +169,15 @@ class ImportForm(forms.Form):
             if each
         ]
 
-    def in_its_words(self, message: str) -> str:
-        """Readers name the command's flags, which on the page are fields."""
-
-        def named(flag: re.Match[str]) -> str:
-            field = self.fields.get(flag[1].replace("-", "_"))
-            return f"“{field.label or flag[1].capitalize()}”" if field else flag[0]
-
-        return _FLAG.sub(named, message)
+    def questions(self, names: Iterable[str]) -> list[tuple[str, str]]:
+        """Each name that is also a login, with what has been said about it so far."""
+        return [(name, self._said.get(name, "")) for name in sorted({*names, *self._said})]
 
     def options(self, file_name: str) -> ImportOptions:
         """Of the fields that are valid."""
         self.is_valid()
         given = {name: value for name, value in self.cleaned_data.items() if value}
         tags = [name.strip() for name in given.pop("tag_names", "").split(",") if name.strip()]
+        for option, answer in (("logins", "login"), ("namesakes", "namesake")):
+            given[option] = sorted(name for name, said in self._said.items() if said == answer)
         return ImportOptions(tag_names=tags, file_name=file_name, **given)

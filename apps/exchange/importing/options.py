@@ -16,6 +16,8 @@ class ImportOptions:
     label_column: str | None = None
     annotator_column: str | None = None
     annotator_columns: list[str] = field(default_factory=list)
+    logins: list[str] = field(default_factory=list)  # names in the file that are the logins of that name
+    namesakes: list[str] = field(default_factory=list)  # and those that are other people
     file_name: str = ""
     sheet: str | None = None
     date_order: str | None = None

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from apps.corpus.answers import kind_of
 from apps.exchange.importing import reading
+from apps.exchange.importing.annotators import Annotators, identify
 from apps.exchange.importing.beginning import beginning_of
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.spool import Spool
@@ -15,7 +16,7 @@ from apps.formats import headers, registry
 from apps.formats.records import BadRow, FormatError, Record
 from apps.formats.values import folded
 from apps.projects.errors import Refused
-from apps.projects.models import Project
+from apps.projects.models import Project, User
 
 ROWS_READ = 200
 ITEMS_SHOWN = 8
@@ -41,6 +42,7 @@ class Preview:
     items: int = 0
     is_whole: bool = False  # the file has no more rows than were read
     annotators: list[str] = field(default_factory=list)
+    people: Annotators = field(default_factory=Annotators)
     new_labels: list[str] = field(default_factory=list)
     bad_count: int = 0
     bad_rows: list[BadRow] = field(default_factory=list)
@@ -62,17 +64,17 @@ class Preview:
         return any(flag in each for each in said)
 
 
-def preview(project: Project, path: Path, options: ImportOptions) -> Preview:
+def preview(actor: User, project: Project, path: Path, options: ImportOptions) -> Preview:
     with beginning_of(path) as start:
         sheets = headers.sheets_of(start)
-        result = _first_look(project, start, options, sheets, is_cut=start != path)
+        result = _first_look(actor, project, start, options, sheets, is_cut=start != path)
         if len(sheets) > 1 and not options.sheet and result.asks_for("--sheet"):
             options = replace(options, sheet=_guess_sheet(project, start, options, sheets))
-            result = replace(_first_look(project, start, options, sheets, is_cut=False), is_sheet_guessed=True)
+            result = replace(_first_look(actor, project, start, options, sheets, is_cut=False), is_sheet_guessed=True)
         lacks_text = result.asks_for("--text-column") and not result.items and not result.options.text_column
         if lacks_text and (guess := _guess_text_column(project, start, result)):
             result = replace(result, options=replace(result.options, text_column=guess), is_guessed=True, problem="")
-            _read(result, project, start)
+            _read(result, actor, project, start)
     return result
 
 
@@ -80,10 +82,12 @@ def _columns(project: Project, path: Path, options: ImportOptions) -> list[str]:
     return headers.columns_of(path, options.for_reading(kind_of(project).key))
 
 
-def _first_look(project: Project, path: Path, options: ImportOptions, sheets: list[str], *, is_cut: bool) -> Preview:
+def _first_look(
+    actor: User, project: Project, path: Path, options: ImportOptions, sheets: list[str], *, is_cut: bool
+) -> Preview:
     columns = _columns(project, path, options)
     result = Preview(_within(options, columns), columns, sheets, is_cut=is_cut)
-    _read(result, project, path)
+    _read(result, actor, project, path)
     return result
 
 
@@ -113,7 +117,7 @@ def _within(options: ImportOptions, columns: list[str]) -> ImportOptions:
     )
 
 
-def _read(result: Preview, project: Project, path: Path) -> None:
+def _read(result: Preview, actor: User, project: Project, path: Path) -> None:
     # A sample of the first rows would not be the file's sample.
     options, kind = replace(result.options, sample=None), kind_of(project)
     with closing(Spool(options.seed)) as spool:
@@ -124,6 +128,7 @@ def _read(result: Preview, project: Project, path: Path) -> None:
         except (FormatError, Refused) as error:
             result.problem = str(error)
             return
+        result.people = identify(actor, project, spool, options)
         records = [record for chunk in spool.chunks() for record in chunk]
     parts = [part for record in records for part in reading.answered_parts(record)]
     used = dict.fromkeys(name for part in parts for name in kind.labels_in(part.answer))

@@ -23,7 +23,7 @@ _ROWS_PER_REPORT = 64
 
 
 def answered_parts(record: Record) -> list[Annotation | Final | Prediction]:
-    return [part for part in (record.final, *record.annotations, record.prediction) if part]
+    return [part for part in (record.final, *record.annotations, *record.predictions) if part]
 
 
 def fill(
@@ -89,7 +89,15 @@ def _checked(
                 continue
             if options.ignore_answers:
                 tally.notes["rows whose answers were ignored"] += bool(row.final or row.annotations)
-                row = replace(row, annotations=[], final=None, prediction=None, adjudication=None, comments=[])
+                row = replace(
+                    row,
+                    annotations=[],
+                    final=None,
+                    prediction=None,
+                    other_predictions=[],
+                    adjudication=None,
+                    comments=[],
+                )
             try:
                 for part in answered_parts(row):
                     part.answer = answers.clean(part.answer, text=row.text, labels=labels)

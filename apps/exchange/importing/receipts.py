@@ -53,14 +53,14 @@ class Receipt:
             for key in record.meta.keys() - item.meta.keys():
                 self._given_meta.setdefault(key, []).append(item.pk)
 
-    def save(self, new_ids: Sequence[int], known: Sequence[tuple[Item, Record]]) -> None:
-        """By now each of the `known` records holds only what its item lacked."""
+    def save(self, new_ids: Sequence[int], known: Sequence[tuple[Item, Record]]) -> int:
+        """By now each of the `known` records holds only what its item lacked. Returns how many gained something."""
         extended = {item.pk for item, it in known if it.annotations or it.final or it.prediction or it.comments}
         extended.update(*self._given_meta.values())
         had = self._labels
         labels = [] if had is None else [label.pk for label in self._project.label_list if label.pk not in had]
         if self._job is None or not (new_ids or extended or labels):
-            return
+            return len(extended)
         added = self._tally.added - self._added
         ImportedChunk.objects.create(
             project=self._project,
@@ -79,3 +79,4 @@ class Receipt:
             given_prediction=runs_of(item.pk for item, record in known if record.prediction),
             given_meta={key: runs_of(ids) for key, ids in self._given_meta.items()},
         )
+        return len(extended)

@@ -7,6 +7,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from json.encoder import encode_basestring_ascii
 
+from apps.exchange.importing.attaching import names_in
 from apps.exchange.importing.sightings import Sightings
 from apps.formats.records import Record
 from apps.projects.errors import Refused
@@ -52,6 +53,7 @@ class Spool:
         # With no name, SQLite keeps a private file that goes when this process does, so pickle is safe in it.
         self._database = sqlite3.connect("")
         self._database.executescript(_SCHEMA)
+        self.names: set[str] = set()  # of the people in the records that were added
         self._sightings = Sightings(self._database)
         self._database.create_function("draw", 1, lambda key: _digest(seed, key))
         self._database.create_function("text_of", 1, lambda packed: _hashed(_unpacked(packed).text))
@@ -78,6 +80,7 @@ class Spool:
             record.id += f"-{times}"
 
     def add(self, records: list[Record]) -> None:
+        self.names.update(name for each in records if not each.is_bare for name in names_in(each))
         self._database.executemany("INSERT INTO item VALUES (?, ?)", [(each.id, _packed(each)) for each in records])
 
     def repeats(self) -> Iterator[Iterable[int]]:
@@ -145,6 +148,7 @@ def _merge(first: Record, later: Record) -> None:
     first.annotations += [annotation for annotation in later.annotations if annotation.annotator not in answers]
     first.meta = later.meta | first.meta
     first.final = first.final or later.final
-    first.prediction = first.prediction or later.prediction
+    predictions = first.predictions + [each for each in later.predictions if each not in first.predictions]
+    first.prediction, first.other_predictions = next(iter(predictions), None), predictions[1:]
     first.adjudication = first.adjudication or later.adjudication
     first.comments += [comment for comment in later.comments if comment not in first.comments]

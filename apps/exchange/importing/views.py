@@ -14,10 +14,11 @@ from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.preview import preview
 from apps.exchange.models import Upload
 from apps.exchange.undoing.queries import brings_agreement, consequences, latest_imports
+from apps.formats.controls import on_a_page
 from apps.jobs import folders
 from apps.jobs.models import Job
 from apps.jobs.queries import panel
-from apps.projects.access import Request, project_view
+from apps.projects.access import Gone, Request, project_view
 from apps.projects.errors import Refused
 from apps.projects.forms import refusals_shown_on
 from apps.projects.models import Project, Role
@@ -48,9 +49,15 @@ def import_items(request: Request, project: Project) -> HttpResponse:
     return render(request, "exchange/import.html", context)
 
 
+def _upload(project: Project, upload_id: int) -> Upload:
+    if upload := Upload.objects.select_related("job").filter(project=project, pk=upload_id).first():
+        return upload
+    raise Gone("This file has been imported or discarded, or has expired. The Import page lists what imports added.")
+
+
 @project_view(Role.MANAGER)
 def preview_upload(request: Request, project: Project, upload_id: int) -> HttpResponse:
-    upload = get_object_or_404(Upload.objects.select_related("job"), project=project, pk=upload_id)
+    upload = _upload(project, upload_id)
     data: Any = request.POST if request.method == "POST" else request.GET
     if upload.job and request.method != "POST" and not data:
         data = ImportForm.data_of(ImportOptions.of_job(upload.job.arguments))
@@ -64,14 +71,22 @@ def preview_upload(request: Request, project: Project, upload_id: int) -> HttpRe
         messages.error(request, services.FILE_IS_GONE)
         return redirect("import", project.slug)
     with folders.borrowed_file(upload.file) as path:
-        shown = preview(project, path, options)
+        shown = preview(request.user, project, path, options)
     form.fit_to(shown)
+    # The import itself may have met further names, beyond the rows of the preview.
+    remedy = upload.job.remedy if upload.job and upload.job.remedy else {}
+    questions = form.questions([*shown.people.in_doubt, *remedy.get("arguments", {}).get("logins", ())])
+    asked = dict(questions)
     context = {
+        "questions": questions,
+        "is_unanswered": not all(asked.values()),
+        "recognised": [shown.people.remark(name) for name in shown.people.usernames if name not in asked],
+        "notes": [(on_a_page(note), count) for note, count in shown.notes if count],
         "upload": upload,
         "form": form,
         "preview": shown,
-        "problem": form.in_its_words(shown.problem),
-        "bad_rows": [form.in_its_words(str(row)) for row in shown.bad_rows],
+        "problem": on_a_page(shown.problem),
+        "bad_rows": [on_a_page(str(row)) for row in shown.bad_rows],
     }
     return render(request, "exchange/preview.html", context)
 
@@ -79,7 +94,7 @@ def preview_upload(request: Request, project: Project, upload_id: int) -> HttpRe
 @project_view(Role.MANAGER)
 @require_POST
 def discard_upload(request: Request, project: Project, upload_id: int) -> HttpResponse:
-    upload = get_object_or_404(Upload, project=project, pk=upload_id)
+    upload = _upload(project, upload_id)
     uploading.discard_upload(actor=request.user, project=project, upload=upload)
     return redirect("import", project.slug)
 

@@ -12,6 +12,7 @@ from apps.corpus.answers import kind_of
 from apps.corpus.inserting import insert_like
 from apps.corpus.models import Final, Item
 from apps.corpus.pacing import Pace
+from apps.exchange.importing.annotators import Annotators
 from apps.exchange.importing.attaching import Pair, attach, drop_what_is_stored, names_in, time_of
 from apps.exchange.importing.reading import answered_parts
 from apps.exchange.importing.receipts import Receipt
@@ -22,9 +23,9 @@ from apps.jobs.tally import Tally
 from apps.projects import audit
 from apps.projects.labels import append_labels
 from apps.projects.models import Project, User
-from apps.projects.services.people import users_named
 
 ACTION = "items.imported"
+KNOWN, EXTENDED = "items that were there already", "items that were there, and gained something"
 _STANDING = ("state", "turn", "closed_to", "reopened", "round", "is_gold")
 
 
@@ -46,9 +47,15 @@ def portions(records: Iterable[Record], pace: Pace) -> Iterator[list[Record]]:
 # No savepoint, for which SQLite would copy each page that changes.
 @transaction.atomic(savepoint=False)
 def write_chunk(
-    *, actor: User, project: Project, records: Sequence[Record], tally: Tally, job: Job | None = None
+    *,
+    actor: User,
+    project: Project,
+    records: Sequence[Record],
+    tally: Tally,
+    job: Job | None = None,
+    annotators: Annotators | None = None,
 ) -> None:
-    """With a `job`, what is added is recorded under it and can be undone."""
+    """With a `job`, what is added is recorded under it and can be undone. Without `annotators`, names are trusted."""
     are_bare = all(record.is_bare for record in records)
     if not are_bare or any(record.meta for record in records):
         project.refresh_from_db(fields=["meta_keys", "readings", "overlap_percent"])
@@ -62,18 +69,22 @@ def write_chunk(
         tally.added["item"] += len(inserted)
     else:
         _extend_labels(project, records)
-    fresh, known, grown = _write_rest(project, records, receipt, tally) if records else ([], [], [])
+    people = annotators or Annotators()
+    fresh, known = _write_rest(project, records, people, receipt, tally) if records else ([], [])
     new_ids += [item.pk for item, _ in fresh]
-    receipt.save(new_ids, known)
-    if new_ids or grown:
-        audit.record(actor, project, ACTION, added=len(new_ids), extended=len(grown))
+    extended = receipt.save(new_ids, known)
+    tally.notes[EXTENDED] += extended
+    if new_ids or extended:
+        audit.record(actor, project, ACTION, added=len(new_ids), extended=extended)
 
 
 def _write_rest(
-    project: Project, records: Sequence[Record], receipt: Receipt, tally: Tally
-) -> tuple[list[Pair], list[Pair], list[Item]]:
-    """Returns the new items, those that were there already, and those of the latter that gained work."""
-    users = users_named(name for record in records for name in names_in(record))
+    project: Project, records: Sequence[Record], annotators: Annotators, receipt: Receipt, tally: Tally
+) -> tuple[list[Pair], list[Pair]]:
+    """Returns the new items, and those that were there already."""
+    users = annotators.ids(name for record in records for name in names_in(record))
+    if len(set(users.values())) < len(users):
+        _drop_second_readings(records, users, tally)
     found = Item.objects.select_for_update(no_key=True).filter(
         project=project, key__in=[record.id for record in records]
     )
@@ -85,19 +96,31 @@ def _write_rest(
     for item, _ in fresh:
         item.pk, item._state.adding = ids[item.key], False
     tally.added["item"] += len(fresh)
-    tally.notes["items that were there already"] += len(known)
+    tally.notes[KNOWN] += len(known)
 
     grown: list[Item] = []
     if worked := [(item, record) for item, record in known if not record.is_bare]:
         grown = drop_what_is_stored(worked, users, tally)
     for item, record in known:
+        differs = any(item.meta.get(key, value) != value for key, value in record.meta.items())
+        tally.notes["items that keep their stored metadata, where the file's differs"] += differs
         if record.meta.keys() - item.meta.keys():
             item.meta = record.meta | item.meta
             item.save(update_fields=["meta"])
     attach(project, fresh + worked, users, tally)
     if grown:
         standing.refresh(project, grown, answers_changed=True)
-    return fresh, known, grown
+    return fresh, known
+
+
+def _drop_second_readings(records: Sequence[Record], users: dict[str, int], tally: Tally) -> None:
+    """A file may have one person under the name that they claimed and under their login."""
+    for record in records:
+        first: dict[int, native.Annotation] = {}
+        for each in record.annotations:
+            first.setdefault(users[each.annotator], each)
+        tally.notes["answers left out, being one person's second on an item"] += len(record.annotations) - len(first)
+        record.annotations = list(first.values())
 
 
 def _insert_items(

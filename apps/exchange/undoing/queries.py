@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import QuerySet, Sum
+from django.db.models import Q, QuerySet, Sum
 
 from apps.annotation.models import Annotation, Lease
 from apps.exchange.id_runs import joined, reaches, size_of
@@ -51,7 +51,7 @@ def chunks_of(job: Job) -> QuerySet[ImportedChunk]:
 
 
 def latest_imports(project: Project, count: int) -> list[Imported]:
-    sums = {noun: Sum(f"{noun}s") for noun in NOUNS}
+    sums = {noun: Sum(f"{noun}s", filter=Q(is_undone=False), default=0) for noun in NOUNS}
     chunks = ImportedChunk.objects.filter(project=project)
     rows: list[Any] = list(chunks.values("job").annotate(**sums).order_by("-job")[:count])
     jobs = Job.objects.in_bulk([row["job"] for row in rows])

@@ -17,8 +17,10 @@ from apps.exchange.models import ImportedChunk
 from apps.gazetteer.models import Entry
 from apps.projects.labels import count_change
 from apps.projects.models import Label, Member, Project, Role
+from apps.projects.names import drop_unused_placeholders
 from apps.projects.services.people import annotators_of
-from apps.taggers.models import Prediction, Version
+from apps.taggers import imported
+from apps.taggers.models import FormerPrediction, Prediction, Version
 
 
 def lock_items(project: Project, chunks: Sequence[ImportedChunk]) -> None:
@@ -29,7 +31,10 @@ def lock_items(project: Project, chunks: Sequence[ImportedChunk]) -> None:
         list(items.order_by("pk").values_list("pk"))
 
 
-def remove_chunk(project: Project, chunk: ImportedChunk, *, sparing: Collection[int] = ()) -> None:
+def remove_chunk(project: Project, chunk: ImportedChunk, *, sparing: Collection[int] = ()) -> Counter[str]:
+    """Returns what went, counted from the rows."""
+    touched = list(ids_in(chunk.new_items + chunk.extended))
+    before = _held(touched)
     Item.objects.filter(project=project, pk__in=set(ids_in(chunk.new_items)).difference(sparing)).only("pk").delete()
     if ids := set(ids_in(chunk.extended)).difference(sparing):
         _restore(project, chunk, standing.lock(project, list(ids)))
@@ -37,6 +42,16 @@ def remove_chunk(project: Project, chunk: ImportedChunk, *, sparing: Collection[
     chunk.save(update_fields=["is_undone"])
     # Cached reports take it that annotations are only added.
     count_change(project)
+    return before - _held(touched)
+
+
+def _held(item_ids: list[int]) -> Counter[str]:
+    return Counter(
+        item=Item.objects.filter(pk__in=item_ids).count(),
+        annotation=Annotation.objects.filter(item__in=item_ids, is_current=True).count(),
+        final=Final.objects.filter(item__in=item_ids).count(),
+        prediction=sum(each.objects.filter(item__in=item_ids).count() for each in (Prediction, FormerPrediction)),
+    )
 
 
 def _restore(project: Project, chunk: ImportedChunk, items: list[Item]) -> None:
@@ -52,8 +67,7 @@ def _restore(project: Project, chunk: ImportedChunk, items: list[Item]) -> None:
         rows.delete()
     were_open = ids.intersection(ids_in(chunk.were_open))
     Final.objects.filter(item__in=were_open | ids.intersection(ids_in(chunk.given_final))).delete()
-    # One that a tagger has replaced since is no longer the import's.
-    Prediction.objects.filter(item__in=ids.intersection(ids_in(chunk.given_prediction)), version=None).delete()
+    imported.remove(ids.intersection(ids_in(chunk.given_prediction)))
     _remove_meta(chunk, items)
     reopened = [item for item in items if item.pk in were_open and item.state not in OPEN]
     _close_to_staff(project, reopened)
@@ -100,6 +114,7 @@ def remove_leftovers(project: Project, chunks: Sequence[ImportedChunk]) -> Count
     numbers = Item.objects.filter(project=project, round__isnull=False).values("round")
     Round.objects.filter(project=project, started_at=None, is_open=False).exclude(number__in=numbers).delete()
     count_change(project)
+    drop_unused_placeholders()
     ImportedChunk.objects.filter(job=chunks[0].job_id).delete()
     # What a later import shares goes with that one, should it be undone too.
     if heir := ImportedChunk.objects.filter(project=project, pk__gt=chunks[0].pk).order_by("pk").first():
@@ -137,6 +152,7 @@ def _uses_of_labels(project: Project) -> Iterator[Collection[str]]:
         (Annotation, "answer"),
         (Annotation, "prelabel"),
         (Prediction, "answer"),
+        (FormerPrediction, "answer"),
         (Ruling, "answer"),
         (Ruling, "replaced"),
         (Lease, "draft"),

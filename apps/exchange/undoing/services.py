@@ -1,4 +1,5 @@
 from collections import Counter
+from typing import Any
 
 from django.db import transaction
 
@@ -7,16 +8,18 @@ from apps.exchange.access import require_items
 from apps.exchange.models import ImportedChunk
 from apps.exchange.undoing import removing
 from apps.exchange.undoing.obstacles import obstacles
-from apps.exchange.undoing.queries import chunks_of, counts_of, in_words
+from apps.exchange.undoing.queries import chunks_of, in_words
 from apps.jobs import services as jobs
 from apps.jobs.models import ACTIVE, Job, Queue
 from apps.jobs.running import Outcome, Run
 from apps.projects import audit
 from apps.projects.errors import Refused
-from apps.projects.models import Project, User
+from apps.projects.models import Event, Project, User
+from apps.projects.templatetags.figures import counted
 
 JOB = "undo-import"
 _CHUNKS_AT_ONCE = 4
+_REMOVED = "items.removed"
 
 
 def check_undo(*, actor: User, project: Project, job: Job) -> None:
@@ -71,10 +74,10 @@ def start_undo(*, actor: User, project: Project, job: Job, send: bool = True, at
         send=send and not at_once,
     )
     if at_once:
-        counts = counts_of(chunks)
+        counts = Counter[str]()
         for chunk in chunks:
             if not chunk.is_undone:
-                removing.remove_chunk(project, chunk)
+                counts += removing.remove_chunk(project, chunk)
         outcome = _finish(undo, chunks, counts, spared=0)
         undo.state, undo.message, undo.details = Job.State.DONE, outcome.message, list(outcome.details)
         undo.save(update_fields=["state", "message", "details"])
@@ -88,7 +91,7 @@ def run_undo(run: Run) -> Outcome:
     chunks = list(chunks_of(job))
     if not chunks:
         return Outcome("Nothing was left to undo.")
-    left, counts, spared = [chunk for chunk in chunks if not chunk.is_undone], counts_of(chunks), 0
+    left = [chunk for chunk in chunks if not chunk.is_undone]
     if len(left) == len(chunks):
         for done, chunk in enumerate(left):
             run.progress(done, len(left), "Checking that nobody has worked on it, in parts")
@@ -102,17 +105,21 @@ def run_undo(run: Run) -> Outcome:
             removing.lock_items(project, [chunk])
             # An answer that came since the check must not be lost, and half an import is of no use either.
             worked_on = {obstacle.item_id for obstacle in obstacles(project, [chunk])}
-            removing.remove_chunk(project, chunk, sparing=worked_on)
-            audit.record(undo.actor, project, "items.removed", job=job.pk, items=chunk.items, spared=len(worked_on))
-        spared += len(worked_on)
+            went = removing.remove_chunk(project, chunk, sparing=worked_on)
+            facts: dict[str, Any] = {"items": went["item"], "went": went, "spared": len(worked_on)}
+            audit.record(undo.actor, project, _REMOVED, job=job.pk, undo=undo.pk, **facts)
     with transaction.atomic():
         run.confirm()
         _check_has_stopped(job)
+        # From the log, since a job that was interrupted answers for all its runs.
+        steps = [each.data for each in Event.objects.filter(project=project, action=_REMOVED, data__undo=undo.pk)]
+        counts = sum((Counter(step["went"]) for step in steps), Counter[str]())
+        spared = sum(step["spared"] for step in steps)
         return _finish(undo, list(chunks_of(job).filter(is_undone=True)), counts, spared=spared)
 
 
 def _finish(undo: Job, chunks: list[ImportedChunk], counts: dict[str, int], *, spared: int) -> Outcome:
-    notes = removing.remove_leftovers(undo.project, chunks) + Counter({"items kept, worked on meanwhile": spared})
+    notes = removing.remove_leftovers(undo.project, chunks)
     audit.record(undo.actor, undo.project, "import.undone", job=undo.arguments["import"], spared=spared, **counts)
-    but = ", except where someone worked meanwhile" if spared else ""
+    but = f", and kept {counted(spared, 'item')} that someone worked on meanwhile" if spared else ""
     return Outcome(f"Removed {in_words(counts)}{but}.", [f"{note}: {count:,}" for note, count in notes.items()])

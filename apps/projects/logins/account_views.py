@@ -12,7 +12,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 
 from apps.projects.access import Request, require_administrator
-from apps.projects.logins import administrators, identities, passwords
+from apps.projects.errors import Refused
+from apps.projects.logins import administrators, identities, mailing, passwords, throttling
 from apps.projects.logins.forms import ConfirmedForm, EmailForm, PasswordChangeForm
 from apps.projects.logins.links import link_to_pass_on
 from apps.projects.logins.sign_in_views import to_provider
@@ -29,7 +30,7 @@ def account(request: Request) -> HttpResponse:
     is_connected = bool(settings.OIDC_ISSUER) and identities.identities_of(user).exists()
     if email.is_valid():
         passwords.change_email(actor=user, email=email.cleaned_data["email"])
-        messages.success(request, "Your address is saved." if user.email else "Your address is removed.")
+        _report_address(request)
     elif password.is_valid():
         passwords.change_password(actor=user, password=password.cleaned_data["new"])
         update_session_auth_hash(request, user)
@@ -43,6 +44,26 @@ def account(request: Request) -> HttpResponse:
         forms = {"email": email, "password": password, "connection": connection}
         offered = {"provider": settings.OIDC_NAME, "is_connected": is_connected, "sends_mail": settings.SENDS_MAIL}
         return render(request, "projects/logins/account.html", forms | offered)
+    return redirect("account")
+
+
+def _report_address(request: Request) -> None:
+    user = request.user
+    messages.success(request, "Your address is saved." if user.email else "Your address is removed.")
+    if user.email and not user.is_email_confirmed and settings.SENDS_MAIL:
+        throttling.count_confirmation(request, user.email)
+        mailing.mail_confirmation(user)
+        messages.success(request, f"A link is on its way to {user.email}. Open it to confirm the address.")
+
+
+@never_cache
+def confirm_email(request: Request, secret: str) -> HttpResponse:
+    try:
+        passwords.confirm_email(actor=request.user, secret=secret)
+    except Refused as refusal:
+        messages.error(request, str(refusal))
+    if request.user.is_email_confirmed:
+        messages.success(request, f"{request.user.email} is confirmed as your address.")
     return redirect("account")
 
 

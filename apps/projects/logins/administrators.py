@@ -5,6 +5,7 @@ from apps.projects import audit
 from apps.projects.access import require_administrator
 from apps.projects.errors import Refused
 from apps.projects.models import ResetLink, User
+from apps.projects.services.people import end_invitations
 
 
 @transaction.atomic
@@ -20,6 +21,7 @@ def set_administrator(*, actor: User, user: User, is_administrator: bool) -> Non
         # They could otherwise keep a way into someone else's login.
         ResetLink.objects.filter(made_by=user).exclude(user=user).delete()
     User.objects.filter(pk=user.pk).update(is_superuser=is_administrator)
+    end_invitations(actor, user)
     audit.record(actor, None, "administrator.made" if is_administrator else "administrator.unmade", user=user.pk)
 
 

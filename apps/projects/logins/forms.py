@@ -92,6 +92,6 @@ class ForgottenForm(forms.Form):
     email = forms.EmailField(
         label="Email address",
         max_length=254,
-        help_text="The one that you saved under “Your login”.",
+        help_text="The one that you saved and confirmed under “Your login”.",
         widget=forms.EmailInput(attrs={"autofocus": True, "autocomplete": "email"}),
     )

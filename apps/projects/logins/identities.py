@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
-from apps.projects import audit
+from apps.projects import audit, names
 from apps.projects.errors import Refused
 from apps.projects.logins.provider import Vouched
 from apps.projects.models import Identity, Invitation, User
@@ -30,7 +30,7 @@ def join(*, vouched: Vouched, invitation: Invitation) -> User:
     if user := owner_of(vouched):
         accept_invitation(actor=user, invitation=invitation)
         return user
-    user = User(username=_free_name(vouched.name))
+    user = User(username=_free_name(vouched.name, names.freed_by(invitation)))
     user.set_unusable_password()
     accept_invitation(actor=user, invitation=invitation)
     connect(actor=user, vouched=vouched)
@@ -56,7 +56,8 @@ def disconnect(*, actor: User) -> None:
         audit.record(actor, None, "provider.disconnected")
 
 
-def _free_name(wanted: str) -> str:
+def _free_name(wanted: str, freed: User | None) -> str:
     stem = re.sub(r"[^\w@.+-]+", "-", unicodedata.normalize("NFKC", wanted)).strip("-")[:140] or "person"
-    names = chain([stem], (f"{stem}-{number}" for number in count(2)))
-    return next(name for name in names if not User.objects.filter(username__iexact=name).exists())
+    others = User.objects.exclude(pk=freed.pk) if freed else User.objects.all()
+    candidates = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    return next(name for name in candidates if not others.filter(username__iexact=name).exists())

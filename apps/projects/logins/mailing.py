@@ -1,4 +1,4 @@
-"""Reset links by mail. It all happens beside the request, whose reply thus takes as long for any address."""
+"""Links by mail. It all happens beside the request, whose reply thus takes as long for any address."""
 
 import logging
 from concurrent.futures import ThreadPoolExecutor
@@ -22,9 +22,21 @@ def mail_reset_links(email: str) -> None:
     SENDER.submit(_send, email)
 
 
+def mail_confirmation(user: User) -> None:
+    link = public_link("confirm-email", passwords.confirmation_secret(user))
+    SENDER.submit(_send_confirmation, user.email, render_to_string("projects/logins/confirm_mail.txt", {"link": link}))
+
+
+def _send_confirmation(email: str, body: str) -> None:
+    try:
+        send_mail("Confirm your address for Doubleread", body, None, [email])
+    except Exception as error:
+        logger.error("A confirmation was not mailed (%s). Check DOUBLEREAD_MAIL_URL.", type(error).__name__)
+
+
 def _send(email: str) -> None:
     try:
-        for user in User.objects.filter(email__iexact=email, is_active=True):
+        for user in User.objects.filter(email__iexact=email, is_email_confirmed=True, is_active=True):
             # Someone whom only the provider knows must not outlast their login there by way of a password.
             if user.has_usable_password():
                 token = passwords.issue_link(actor=user, user=user, life=MAILED_LINK_LIFE)

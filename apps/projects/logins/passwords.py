@@ -4,10 +4,12 @@ import secrets
 from datetime import timedelta
 
 from django.contrib.auth.hashers import make_password
+from django.core import signing
 from django.db import transaction
+from django.db.models import F, Q
 from django.utils import timezone
 
-from apps.projects import audit
+from apps.projects import audit, signals
 from apps.projects.access import require_administrator
 from apps.projects.errors import Refused
 from apps.projects.logins import throttling
@@ -15,6 +17,7 @@ from apps.projects.models import ResetLink, User
 from apps.projects.services.people import hashed
 
 HANDED_LINK_LIFE = timedelta(hours=24)
+CONFIRMATION_LIFE = timedelta(hours=24)
 
 
 def change_password(*, actor: User, password: str) -> None:
@@ -27,8 +30,33 @@ def change_password(*, actor: User, password: str) -> None:
 
 @transaction.atomic
 def change_email(*, actor: User, email: str) -> None:
+    if email.lower() != actor.email.lower():
+        User.objects.filter(pk=actor.pk).update(is_email_confirmed=False)
+        actor.is_email_confirmed = False
     _store(actor, email=email)
     audit.record(actor, None, "email.changed")
+
+
+def _signer(user: User) -> signing.TimestampSigner:
+    return signing.TimestampSigner(salt=f"confirm-email/{user.pk}/{user.email.lower()}")
+
+
+def confirmation_secret(user: User) -> str:
+    return _signer(user).sign("email")
+
+
+@transaction.atomic
+def confirm_email(*, actor: User, secret: str) -> None:
+    """It takes the login as well as the link, or the owner of a mistyped address could confirm it."""
+    try:
+        _signer(actor).unsign(secret, max_age=CONFIRMATION_LIFE)
+    except signing.BadSignature:
+        raise Refused(
+            "That link has expired, or was sent for another login or address. Save your address again for a new one."
+        ) from None
+    if User.objects.filter(pk=actor.pk, email=actor.email, is_email_confirmed=False).update(is_email_confirmed=True):
+        audit.record(actor, None, "email.confirmed")
+    actor.refresh_from_db(fields=["email", "is_email_confirmed"])
 
 
 @transaction.atomic
@@ -52,16 +80,19 @@ def issue_link(*, actor: User, user: User, life: timedelta) -> str:
 
 def find_link(token: str) -> ResetLink | None:
     links = ResetLink.objects.filter(token_hash=hashed(token), expires_at__gt=timezone.now(), user__is_active=True)
-    return links.select_related("user").first()
+    may_make = Q(made_by=F("user")) | Q(made_by__is_superuser=True) | Q(made_by__kind=User.Kind.SYSTEM)
+    return links.filter(may_make).select_related("user").first()
 
 
 def reset_password(*, link: ResetLink, password: str) -> None:
+    """Sessions and API tokens end, since whoever had the old password may have made some."""
     encoded = make_password(password)
     with transaction.atomic():
         if not ResetLink.objects.filter(pk=link.pk).delete()[0]:
             raise Refused("This link has just been used. Ask for a new one.")
         _store(link.user, password=encoded)
         throttling.forget(link.user)
+        signals.password_reset.send(User, user=link.user)
         audit.record(link.user, None, "password.reset")
 
 

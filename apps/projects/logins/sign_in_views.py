@@ -59,7 +59,9 @@ def forgotten(request: Request) -> HttpResponse:
         with refusals_shown_on(form):
             throttling.count_mail(request, form.cleaned_data["email"])
             mailing.mail_reset_links(form.cleaned_data["email"])
-            messages.success(request, "If a login has that address, a link is on its way. It works once, for an hour.")
+            messages.success(
+                request, "If a login has confirmed that address, a link is on its way. It works for an hour."
+            )
             return redirect("sign-in")
     return render(request, "projects/logins/forgotten.html", {"form": form})
 
@@ -73,7 +75,9 @@ def reset(request: Request, secret: str) -> HttpResponse:
     form = ResetForm(link.user, request.POST or None)
     if form.is_valid():
         passwords.reset_password(link=link, password=form.cleaned_data["new"])
-        messages.success(request, "Your new password is saved, and you are signed out everywhere else.")
+        messages.success(
+            request, "Your new password is saved. You are signed out everywhere else, and any API tokens have ended."
+        )
         return signed_in(request, link.user)
     return render(request, "projects/logins/reset.html", {"form": form, "person": link.user})
 

@@ -61,6 +61,12 @@ def count_mail(request: HttpRequest, email: str) -> None:
     _count(attempt, (MAILS_PER_RECIPIENT, "name"), (MAILS_PER_SOURCE, "source"))
 
 
+def count_confirmation(request: HttpRequest, email: str) -> None:
+    """Apart from the resets, which a stranger could otherwise use up."""
+    attempt = Attempt(name=_digest("confirmation", email.lower()), source=_digest("confirmer", str(request.user.pk)))
+    _count(attempt, (MAILS_PER_RECIPIENT, "name"), (MAILS_PER_SOURCE, "source"))
+
+
 def remember_browser(response: HttpResponseBase, user: User) -> None:
     response.set_signed_cookie(
         _COOKIE,

@@ -1,13 +1,13 @@
 import hashlib
 import secrets
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from datetime import timedelta
 
-from django.db import transaction
-from django.db.models import QuerySet
+from django.db import IntegrityError, transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from apps.projects import audit
+from apps.projects import audit, names, signals
 from apps.projects.access import is_administrator, require, system_actor
 from apps.projects.errors import Refused
 from apps.projects.models import Invitation, Member, Project, Role, User
@@ -20,11 +20,19 @@ def hashed(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
 
-def _issue(actor: User, project: Project | None, roles: Collection[str], note: str, days: int) -> str:
+def _issue(
+    actor: User, project: Project | None, roles: Collection[str], note: str, days: int, claims: User | None = None
+) -> str:
     token = secrets.token_urlsafe(24)
     expires_at = timezone.now() + timedelta(days=days)
     Invitation.objects.create(
-        project=project, roles=sorted(roles), note=note, token_hash=hashed(token), expires_at=expires_at, made_by=actor
+        project=project,
+        roles=sorted(roles),
+        note=note,
+        token_hash=hashed(token),
+        expires_at=expires_at,
+        made_by=actor,
+        claims=claims,
     )
     return token
 
@@ -43,8 +51,26 @@ def _check_offered(project: Project, roles: Collection[str]) -> None:
         raise Refused(f"A {project.task} project has no role “{min(unknown)}”.")
 
 
+def _made_by_a_manager() -> Q:
+    managers = Member.objects.filter(project=OuterRef("project"), user=OuterRef("made_by"), role=Role.MANAGER)
+    administrators = User.objects.filter(Q(is_superuser=True) | Q(kind=User.Kind.SYSTEM))
+    return Q(made_by=None) | Q(made_by__in=administrators) | Q(Exists(managers))
+
+
+def unused_invitations() -> QuerySet[Invitation]:
+    """A link is worth no more than its maker's role is now."""
+    return Invitation.objects.filter(_made_by_a_manager())
+
+
 def open_invitations() -> QuerySet[Invitation]:
-    return Invitation.objects.filter(expires_at__gt=timezone.now())
+    return unused_invitations().filter(expires_at__gt=timezone.now()).exclude(project__is_being_deleted=True)
+
+
+def end_invitations(actor: User, user: User) -> None:
+    """Those that the person could no longer make, so that none works again if they get the role back."""
+    for invitation in Invitation.objects.filter(made_by=user).exclude(pk__in=unused_invitations().values("pk")):
+        audit.record(actor, invitation.project, "invitation.withdrawn")
+        invitation.delete()
 
 
 def find_invitation(token: str) -> Invitation | None:
@@ -53,17 +79,26 @@ def find_invitation(token: str) -> Invitation | None:
 
 @transaction.atomic
 def invite(
-    *, actor: User, project: Project, roles: Collection[str], note: str = "", days: int = INVITATION_DAYS
+    *,
+    actor: User,
+    project: Project,
+    roles: Collection[str],
+    note: str = "",
+    days: int = INVITATION_DAYS,
+    claims: str = "",
 ) -> str:
-    """Return the link's token, which is stored only as a hash."""
+    """Return the link's token, which is stored only as a hash. `claims` is the person's name in imported files."""
     require(actor, project, Role.MANAGER)
     if not roles:
         raise Refused("Choose at least one role.")
     _check_offered(project, roles)
     if not 1 <= days <= MAX_INVITATION_DAYS:
         raise Refused(f"An invitation can last from 1 to {MAX_INVITATION_DAYS} days.")
+    placeholder = names.placeholders_in(project).filter(username=claims).first() if claims else None
+    if claims and not placeholder:
+        raise Refused(f"No imported work in this project stands under the name “{claims}”, or it has been claimed.")
     audit.record(actor, project, "invitation.made", roles=sorted(roles), days=days)
-    return _issue(actor, project, roles, note, days)
+    return _issue(actor, project, roles, note, days, placeholder)
 
 
 @transaction.atomic
@@ -86,15 +121,23 @@ def withdraw_invitation(*, actor: User, project: Project, invitation_id: int) ->
 @transaction.atomic
 def accept_invitation(*, actor: User, invitation: Invitation) -> None:
     """`actor` is someone signed in, or an unsaved user whom the invitation creates."""
+    claimed = User.objects.select_for_update().filter(pk=invitation.claims_id, kind=User.Kind.PLACEHOLDER).first()
     if not open_invitations().filter(pk=invitation.pk).delete()[0]:
         raise Refused("This link has just been used or has expired. Ask for a new one.")
     if invitation.project is None:
         actor.is_superuser = True
     if actor.pk is None:
-        actor.save()
+        if freed := names.freed_by(invitation):
+            actor.pk = freed.pk  # the placeholder's row becomes the login, so no work has to move
+        try:
+            actor.save()
+        except IntegrityError:
+            raise Refused(f"The name “{actor}” has just been taken. Choose another.") from None
     for role in invitation.roles:
         Member.objects.get_or_create(project=invitation.project, user=actor, role=role)
     audit.record(actor, invitation.project, "invitation.accepted", roles=invitation.roles)
+    if claimed and invitation.project:
+        names.claim(actor=actor, project=invitation.project, placeholder=claimed)
 
 
 @transaction.atomic
@@ -106,7 +149,9 @@ def set_roles(*, actor: User, project: Project, user: User, roles: Collection[st
     Member.objects.bulk_create(Member(project=project, user=user, role=role) for role in set(roles))
     if not is_administrator(actor) and not Member.objects.filter(project=project, role=Role.MANAGER).exists():
         raise Refused("The project would have no manager. Give someone else that role first.")
-    audit.record(actor, project, "roles.changed", user=user.pk, roles=sorted(roles))
+    audit.record(actor, project, "roles.changed", user=user.pk, roles=sorted(set(roles)))
+    end_invitations(actor, user)
+    signals.roles_changed.send(Project, project=project, user=user, roles=roles)
 
 
 @transaction.atomic
@@ -115,12 +160,3 @@ def set_own_limits(*, actor: User, daily_limit: int, break_minutes: int) -> None
     actor.save(update_fields=["daily_limit", "break_minutes"])
     # Outside any project, since what someone can bear is no business of its managers.
     audit.record(actor, None, "limits.changed")
-
-
-def users_named(names: Iterable[str]) -> dict[str, int]:
-    """Ids by name, with a placeholder for each name that has no login. Call inside a service's transaction."""
-    wanted = set(names)
-    found = dict(User.objects.filter(username__in=wanted).values_list("username", "pk"))
-    for name in sorted(wanted - found.keys()):
-        found[name] = User.objects.create(username=name, kind=User.Kind.PLACEHOLDER, is_active=False, password="!").pk
-    return found

@@ -11,13 +11,19 @@ register.filter("markdown", markdown.render)
 
 @register.filter
 def percent(share: float | None, digits: int = 1) -> str:
-    return "n/a" if share is None else f"{share:.{digits}%}"
+    return "n/a" if share is None else f"{share:z.{digits}%}"
 
 
 @register.filter
 def fixed(number: object, digits: int) -> str:
     """Rounded as the terminal and the cards round it. `floatformat` settles ties the other way."""
     return f"{number:z,.{digits}f}" if isinstance(number, Real) else ""
+
+
+@register.filter
+def signed(number: float, digits: int) -> str:
+    """With a plus or a minus, unless it rounds to zero."""
+    return f"{number:+.{digits}f}" if round(number, digits) else f"{0:.{digits}f}"
 
 
 @register.filter

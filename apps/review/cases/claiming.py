@@ -11,6 +11,7 @@ from apps.projects.errors import Refused
 from apps.projects.models import Project, Role, User
 from apps.review.access import require_review
 from apps.review.cases import queries
+from apps.review.cases.standing import GONE, what_stands
 from apps.review.models import Account, Case
 from apps.review.models.cases import Pass
 
@@ -28,7 +29,7 @@ def locked(project: Project, case_id: int) -> Case:
     cases = Case.objects.filter(project=project, pk=case_id)
     Account.objects.select_for_update(no_key=True).filter(pk__in=cases.values("account")).values_list("pk").first()
     if not (case := cases.first()):
-        raise Refused("This case no longer exists. Its account may have been erased.")
+        raise Refused(GONE)
     return case
 
 
@@ -74,8 +75,10 @@ def claim_next(*, actor: User, project: Project, stage: str = "") -> Case | None
 def pass_on(*, actor: User, project: Project, case_id: int) -> None:
     require_moderator(actor, project)
     case = locked(project, case_id)
+    if case.stage == Case.Stage.CLOSED:
+        raise Refused(f"This case is closed, so there is nothing to pass on. {what_stands(actor, case)}")
     Case.objects.filter(pk=case.pk, claimed_by=actor).update(claimed_by=None, claimed_until=None)
-    if case.stage != Case.Stage.CLOSED and Pass.objects.get_or_create(case=case, moderator=actor)[1]:
+    if Pass.objects.get_or_create(case=case, moderator=actor)[1]:
         audit.record(actor, project, "case.passed", case=case.pk)
 
 

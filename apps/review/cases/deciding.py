@@ -11,11 +11,11 @@ from apps.projects.errors import Refused, check_remark
 from apps.projects.models import Project, User
 from apps.review.cases import queries
 from apps.review.cases.claiming import locked, obstacle, require_moderator
+from apps.review.cases.standing import what_stands
 from apps.review.models import Appeal, Case, Decision, Outcome, Post
 from apps.review.models.cases import BREACHES, MEASURES
 
 LONGEST_DAYS = 366
-_STALE = "Someone else has moved this case on since you opened it. Reload the page to see where it stands."
 
 
 @transaction.atomic
@@ -34,8 +34,8 @@ def decide(
     require_moderator(actor, project)
     case = locked(project, case_id)
     if made := Decision.objects.filter(case=case, revision=revision, author=actor).first():
-        if made.outcome != outcome:
-            raise Refused(f"You have already chosen “{made.get_outcome_display()}” here. Reload the page to see it.")
+        if not _is_repeated(made, outcome, rule_id, post_ids, lapses_on, note):
+            raise _stale(actor, case)
         return made
     _check_turn(actor, case, revision, (Case.Stage.FIRST, Case.Stage.SECOND))
     if outcome not in Outcome.values:
@@ -60,10 +60,13 @@ def decide(
 
 
 @transaction.atomic
-def dismiss(*, actor: User, project: Project, case_ids: Collection[int]) -> int:
-    """Close first reviews with no action. Skips any that another person holds, or that would lift a measure."""
+def dismiss(*, actor: User, project: Project, case_ids: Collection[int]) -> list[int]:
+    """Close first reviews with no action, and return their ids.
+
+    Skips any that another person holds, or that would lift a measure.
+    """
     require_moderator(actor, project)
-    dismissed = 0
+    dismissed = []
     chosen = queries.open_cases(project).filter(pk__in=case_ids).order_by("account")
     for case_id in chosen.values_list("pk", flat=True):
         case = locked(project, case_id)
@@ -73,19 +76,21 @@ def dismiss(*, actor: User, project: Project, case_ids: Collection[int]) -> int:
             _save(decision)
             # Not "case.decided": no post was read, so it does not count towards the daily limit.
             audit.record(actor, project, "case.dismissed", case=case.pk, decision=decision.pk)
-            dismissed += 1
+            dismissed.append(case.pk)
     return dismissed
 
 
 @transaction.atomic
-def record_appeal(*, actor: User, project: Project, case_id: int, grounds: str) -> Appeal:
+def record_appeal(*, actor: User, project: Project, case_id: int, grounds: str, revision: int | None = None) -> Appeal:
     require_moderator(actor, project)
     case = locked(project, case_id)
     check_remark(grounds, if_empty="Write down what the person says, so that the moderator who hears it can weigh it.")
     if waiting := Appeal.objects.filter(decision__case=case, result="").first():
         if waiting.grounds != grounds:
-            raise Refused("An appeal against this decision is already waiting to be heard.")
+            raise _stale(actor, case)
         return waiting
+    if revision not in (None, case.revision):
+        raise _stale(actor, case)
     if not (decision := queries.in_force(project).filter(case=case).first()):
         raise Refused("No decision of this case is in force, so there is nothing to appeal against.")
     if other := queries.open_case(case.account):
@@ -103,7 +108,7 @@ def hear_appeal(*, actor: User, project: Project, case_id: int, revision: int, r
     appeal = Appeal.objects.filter(decision__case=case).order_by("pk").last()
     if not appeal:
         raise Refused("Nobody has appealed in this case.")
-    if appeal.heard_by == actor and appeal.result == result:
+    if (appeal.heard_by, appeal.result, appeal.note) == (actor, result, note.strip()):
         return appeal
     _check_turn(actor, case, revision, (Case.Stage.APPEAL,))
     if result not in Appeal.Result.values:
@@ -120,13 +125,31 @@ def hear_appeal(*, actor: User, project: Project, case_id: int, revision: int, r
     return appeal
 
 
+def _stale(actor: User, case: Case) -> Refused:
+    return Refused(f"This case has moved on since you opened the page. {what_stands(actor, case)}")
+
+
+def _is_repeated(
+    made: Decision, outcome: str, rule_id: int | None, post_ids: Collection[int], lapses_on: date | None, note: str
+) -> bool:
+    """Whether these choices would have been stored just as `made` is."""
+    if (made.outcome, made.note) != (outcome, note.strip()):
+        return False
+    if outcome in BREACHES and (made.rule_id, set(made.posts)) != (rule_id, set(post_ids)):
+        return False
+    if made.agreed_by_id and lapses_on:
+        first = Decision.objects.filter(case=made.case_id, pk__lt=made.pk).latest("pk")
+        lapses_on = min(filter(None, (lapses_on, first.lapses_on)))
+    return outcome not in MEASURES or made.lapses_on == lapses_on
+
+
 def _check_turn(actor: User, case: Case, revision: int, stages: tuple[Case.Stage, ...]) -> None:
     if case.revision != revision:
-        raise Refused(_STALE)
+        raise _stale(actor, case)
     if reason := obstacle(actor, case):
         raise Refused(reason)
     if case.stage not in stages:
-        raise Refused(_STALE)
+        raise _stale(actor, case)
 
 
 def _optional(note: str) -> str:

@@ -7,7 +7,7 @@ from django.utils import timezone
 from apps.formats.social.rows import fold
 from apps.projects.errors import Refused
 from apps.projects.models import Member, Project, Role, User
-from apps.review.models import Account, Appeal, Case, Decision, Post, Rule
+from apps.review.models import Account, Appeal, Case, Decision, Outcome, Post, Rule
 from apps.review.models.cases import MEASURES, Pass
 
 LAPSING_DAYS = 14
@@ -45,7 +45,23 @@ def _had_a_part(user: User, stage: str) -> Q:
     if stage == Case.Stage.SECOND:
         return Q(pk__in=own.filter(status=Decision.Status.PENDING))
     heard = Appeal.objects.filter(heard_by=user).values("decision__case")
-    return Q(pk__in=own) | Q(pk__in=heard) | Q(opened_by=user, opened_by__isnull=False)
+    decided = Q(pk__in=own.exclude(outcome=Outcome.UNSURE)) | Q(pk__in=heard)
+    # Opening a case or being unsure decides nothing. It bars someone only while a colleague is new to the case.
+    touched = Q(pk__in=own) | Q(opened_by=user, opened_by__isnull=False)
+    return decided | (touched & Q(Exists(_new_to_the_case())))
+
+
+def _new_to_the_case() -> QuerySet[Member]:
+    """A subquery: the moderators who have had nothing to do with the outer query's case."""
+    case, person = OuterRef(OuterRef("pk")), OuterRef("user")
+    return Member.objects.filter(
+        ~Exists(Decision.objects.filter(case=case, author=person)),
+        ~Exists(Appeal.objects.filter(decision__case=case, heard_by=person)),
+        ~Exists(Case.objects.filter(pk=case, opened_by=person)),
+        project=OuterRef("project"),
+        role=Role.MODERATOR,
+        user__is_active=True,
+    )
 
 
 def had_a_part(user: User, case: Case) -> bool:

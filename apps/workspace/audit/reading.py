@@ -14,7 +14,7 @@ from apps.jobs.models import Job, Queue
 from apps.projects.models import Event, Project, Role, User
 from apps.projects.templatetags.figures import counted
 from apps.review.models import Case
-from apps.workspace.audit.sentences import SENTENCES
+from apps.workspace.audit.sentences import sentence_for
 
 
 class Words(NamedTuple):
@@ -80,7 +80,7 @@ class _Batch:
     def line(self, event: Event) -> Line:
         item = self.items.get(event.item_id)
         try:
-            parts = self._parts(SENTENCES[event.action], event)
+            parts = self._parts(sentence_for(event), event)
         except (KeyError, TypeError, ValueError):
             # An action without a sentence still shows, with none of its data.
             parts = [Words(f"is recorded for “{event.action.replace('.', ' ').replace('_', ' ')}”")]

@@ -6,7 +6,7 @@ hold an answer, a text, an account or a case's outcome.
 
 from dataclasses import dataclass
 
-from apps.projects.models import Project, Task
+from apps.projects.models import Event, Project, Task
 
 
 @dataclass(frozen=True)
@@ -98,6 +98,9 @@ KINDS = {
             "items.imported": "imported {added:new item} and added to {extended:existing item}",
             "roster.replaced": "replaced the roster with {people:person,people}",
             "review.imported": "imported {rows:row} of the kind {kind:q}",
+            "list.extended": "added to the {list} list",
+            "list.replaced": "replaced the {list} list",
+            "list.emptied": "emptied the {list} list",
         },
         for_review=True,
     ),
@@ -121,6 +124,9 @@ KINDS = {
             "release.deleted": "deleted the release {name:q}",
             "item.erased": "erased a sampled post, {item}",
             "account.erased": "erased an account",
+            "erasure.asked": "asked for a blocked account to be erased",
+            "erasure.withdrawn": "withdrew a request to erase an account",
+            "erasure.repeated": "erased again what a restored backup had brought back",
             "posts.expired": "removed {posts:expired post}",
         },
         for_review=True,
@@ -135,6 +141,7 @@ KINDS = {
         {
             "invitation.made": "made an invitation for the roles: {roles}",
             "invitation.accepted": "joined with the roles: {roles}",
+            "name.claimed": "claimed a name from an imported file, with the work under it",
             "invitation.withdrawn": "withdrew an invitation",
             "roles.changed": "set the roles of {user} to: {roles}",
         },
@@ -180,6 +187,16 @@ KINDS = {
     ),
 }
 SENTENCES = {action: sentence for kind in KINDS.values() for action, sentence in kind.sentences.items()}
+# An action's other sentence, for an event that has something under this field.
+_VARIANTS = {
+    "case.decided": ("appeal", "heard the appeal in {case}"),
+    "import.undone": ("spared", "undid {job}, but for {spared:item} that someone had worked on"),
+}
+
+
+def sentence_for(event: Event) -> str:
+    field, variant = _VARIANTS.get(event.action, ("", ""))
+    return variant if event.data.get(field) else SENTENCES[event.action]
 
 
 def kinds_for(project: Project) -> dict[str, Kind]:

@@ -14,6 +14,7 @@ from apps.jobs.models import Job
 from apps.projects.access import system_actor
 from apps.projects.errors import Refused
 from apps.projects.models import Project
+from apps.projects.templatetags.figures import counted
 from apps.taggers.services import resolve_base
 from doubleread.management import base
 
@@ -41,6 +42,10 @@ class Command(base.JobCommand):
         annotators.add_argument(
             "--annotator-columns", type=base.comma_separated, metavar="A,B,C", help="each holds one person's answers"
         )
+        for flag, who in (("--logins", "the logins of that name"), ("--namesakes", "other people than those logins")):
+            parser.add_argument(
+                flag, type=base.comma_separated, metavar="A,B", help=f"names in the file that are {who}"
+            )
         parser.add_argument("--skip-bad", action="store_true", help="take the good rows, and list the others")
         parser.add_argument("--ignore-answers", action="store_true", help="take only texts, mentions and metadata")
         parser.add_argument("--max-words", type=base.positive, metavar="N", help="leave out longer texts")
@@ -69,7 +74,8 @@ class Command(base.JobCommand):
                 raise Refused(str(error)) from error
             if options["roster"]:
                 with options["roster"].open("rb") as roster:
-                    import_roster(actor=actor, project=project, content=roster, sheet=options["roster_sheet"])
+                    size = import_roster(actor=actor, project=project, content=roster, sheet=options["roster_sheet"])
+                self.note([f"The roster is replaced, and has {counted(size, 'person,people')}."])
             return start_import(
                 actor=actor,
                 project=project,

@@ -1,19 +1,23 @@
+import sys
 from typing import Any
 
 from django.core.management import CommandParser
 
 from apps.projects.access import system_actor
-from apps.projects.models import Scale
+from apps.projects.errors import Refused
+from apps.projects.models import Project, Scale
 from apps.projects.presets import PRESETS
 from apps.projects.services.projects import create_project
+from apps.workspace.archive import deleting, services
 from doubleread.management import base
 
 
 class Command(base.Command):
-    help = "Create a project."
+    help = "Create, archive, bring back or delete a project."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        create = parser.add_subparsers(dest="action", required=True).add_parser("create", help="make one")
+        actions = parser.add_subparsers(dest="action", required=True)
+        create = actions.add_parser("create", help="make one")
         base.add_slug(create)
         create.add_argument("--task", required=True, choices=[str(task) for task in PRESETS], help="what is asked")
         create.add_argument("--name", default="", help="as the pages show it (default: the slug)")
@@ -24,8 +28,41 @@ class Command(base.Command):
             "--scale", choices=Scale.values, default=Scale.NOMINAL, help="of classify's labels (default: nominal)"
         )
         create.add_argument("--annotators", type=int, default=2, metavar="N", help="readings per item (default: 2)")
+        base.add_slug(actions.add_parser("archive", help="keep it for reading and export only"))
+        base.add_slug(actions.add_parser("unarchive", help="bring it back"))
+        delete = actions.add_parser("delete", help="remove it and everything in it, for good")
+        base.add_slug(delete)
+        delete.add_argument("--confirm", metavar="SLUG", help="its slug again, in place of typing it when asked")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        if options["action"] == "create":
+            self._create(options)
+        elif options["action"] == "delete":
+            self._delete(options["slug"], options["confirm"])
+        else:
+            project = self.project(options["slug"])
+            services.set_archived(actor=system_actor(), project=project, is_archived=options["action"] == "archive")
+            self.stdout.write(f"{project.slug} is {'archived' if project.is_archived else 'open for work'}.")
+
+    def _delete(self, slug: str, typed: str | None) -> None:
+        # This very command may have been interrupted, and there may be no worker to go on for it.
+        for begun in Project.objects.filter(is_being_deleted=True):
+            deleting.delete(begun)
+            self.note([f"Finished deleting “{begun}”."])
+        project = self.project(slug)
+        if typed is None:
+            services.check_deletable(project)
+            self.note([f"This deletes “{project}” for good, with its answers, decisions, taggers and releases."])
+            if not sys.stdin.isatty():
+                raise Refused(f"Nothing was deleted. Add --confirm {slug} to go ahead.")
+            self.stderr.write(f"To confirm, type {slug}: ", ending="")
+            self.stderr.flush()
+            typed = sys.stdin.readline()
+        services.begin_deletion(actor=system_actor(), project=project, typed=typed)
+        deleting.delete(project, progress=lambda rows: self.stderr.write(f"Deleting rows: {rows:,}"))
+        self.stdout.write(f"Deleted {slug}.")
+
+    def _create(self, options: dict[str, Any]) -> None:
         given = {name: options[name] for name in ("slug", "task", "name", "labels", "scale")}
         project = create_project(actor=system_actor(), readings=options["annotators"], **given)
         self.stdout.write(f"Created the {project.task} project {project.slug}.")

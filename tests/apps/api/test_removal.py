@@ -18,7 +18,8 @@ from apps.projects.access import roles_of, system_actor
 from apps.projects.errors import Refused
 from apps.projects.logins.passwords import find_link, make_reset_link
 from apps.projects.models import Event, User
-from apps.projects.services.people import find_invitation, invite, users_named
+from apps.projects.names import users_named
+from apps.projects.services.people import find_invitation, invite
 from apps.review.models import Account, Case
 from tests.apps.pages import Pages, counted, fresh, read_by
 

@@ -18,9 +18,9 @@ from apps.exchange.models import ImportedChunk, Release
 from apps.exchange.undoing import start_undo
 from apps.jobs import running
 from apps.jobs.models import Job
-from apps.jobs.services import cancel
+from apps.jobs.services import cancel, retry
 from apps.projects.errors import Refused
-from apps.projects.models import Label, Member, Project
+from apps.projects.models import Event, Label, Member, Project, User
 from apps.taggers.models import Prediction
 from tests.apps.pages import read_by
 from workers.tasks import HANDLERS
@@ -154,7 +154,8 @@ def test_an_answer_that_comes_during_a_large_undo_keeps_its_item_and_label(cast,
             cast.label_next(cast.ann, Project.objects.get(), label="yes")
 
     undo = undone(cast, job, answer)
-    assert "items kept, worked on meanwhile: 1" in undo.details
+    assert undo.message == "Removed 11 items, 11 annotations, and kept 1 item that someone worked on meanwhile."
+    assert sum(each.data["items"] for each in Event.objects.filter(action="items.removed")) == 11
     assert (Item.objects.get().key, Annotation.objects.count(), Label.objects.get().name) == ("2", 2, "yes")
 
 
@@ -168,6 +169,31 @@ def test_a_cancelled_import_is_undone_as_far_as_it_got(cast, small_chunks):
     job = imported(cast, cast.project(), [read_by(str(n)) for n in range(10)], stop)
     assert (job.state, Item.objects.count()) == ("cancelled", 4)
     assert undone(cast, job).message == "Removed 4 items."
+
+
+def test_a_job_that_was_tried_again_reports_all_that_it_did(cast, small_chunks):
+    def stop(done, total, message):
+        if (message, done) in (("Saving items", 4), ("Removing it, in parts", 2)):
+            cancel(actor=cast.manager, job=Job.objects.latest("pk"))
+
+    def again(job):
+        assert job.state == "cancelled"
+        retry(actor=cast.manager, job=job)
+        return finished(job)
+
+    job = again(imported(cast, cast.project(), [read_by(str(n), "yes") for n in range(12)], stop))
+    assert (job.message, job.details) == ("Added 12 items, 12 annotations.", [])
+    assert again(undone(cast, job, stop)).message == "Removed 12 items, 12 annotations."
+    assert not User.objects.filter(kind="placeholder").exists()
+
+
+def test_an_import_that_adds_only_metadata_says_so(cast):
+    project = cast.project()
+    imported(cast, project, [read_by("1", meta={"site": "a"})])
+    job = imported(cast, project, [read_by("1", meta={"site": "b", "year": 1})])
+    assert job.message == "Added only comments or metadata."
+    assert "items that keep their stored metadata, where the file's differs: 1" in job.details
+    assert Event.objects.filter(action="items.imported").latest("pk").data == {"added": 0, "extended": 1}
 
 
 def test_work_during_a_large_import_is_found_by_the_job_before_anything_goes(cast, small_chunks):

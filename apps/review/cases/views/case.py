@@ -5,7 +5,7 @@ from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
@@ -13,11 +13,12 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
 from apps.projects import care
-from apps.projects.access import Request
+from apps.projects.access import Gone, Request
 from apps.projects.models import Project, Role
 from apps.review.access import review_view
-from apps.review.cases import claiming, deciding, queries
+from apps.review.cases import claiming, deciding, exports, queries
 from apps.review.cases.evidence import Evidence, Shown
+from apps.review.cases.standing import GONE
 from apps.review.cases.statement import statement
 from apps.review.forms import cleaned, ids_in
 from apps.review.models import Appeal, Case, Decision, Outcome
@@ -43,6 +44,11 @@ class DecisionForm(forms.Form):
     note = forms.CharField(required=False)
 
 
+class AppealForm(forms.Form):
+    revision = forms.IntegerField(min_value=0, required=False)
+    grounds = forms.CharField(required=False, strip=False)
+
+
 class HearingForm(forms.Form):
     revision = forms.IntegerField(min_value=0)
     result = forms.CharField(required=False)
@@ -50,7 +56,9 @@ class HearingForm(forms.Form):
 
 
 def case_or_404(project: Project, case_id: int) -> Case:
-    return get_object_or_404(Case.objects.select_related("account", "proposal"), project=project, pk=case_id)
+    if case := Case.objects.select_related("account", "proposal").filter(project=project, pk=case_id).first():
+        return case
+    raise Gone(GONE)
 
 
 def _back_to(request: Request, case: Case) -> HttpResponse:
@@ -91,6 +99,7 @@ def show(request: Request, project: Project, case_id: int) -> HttpResponse:
         context["statement"] = statement(result, appeals[-1] if appeals else None)
     context |= {
         "appeals": appeals,
+        "is_exported": result and exports.exportable(project).filter(pk=result.pk).exists(),
         "obstacle": claiming.obstacle(request.user, case),
         "lacks_moderator": queries.lacks_moderator(case),
         "outcomes": [(each, meanings[each], each in BREACHES, each in MEASURES) for each in Outcome],
@@ -142,8 +151,8 @@ def decide(request: Request, project: Project, case_id: int) -> HttpResponse:
 @review_view(Role.MODERATOR)
 @require_POST
 def appeal(request: Request, project: Project, case_id: int) -> HttpResponse:
-    case, grounds = case_or_404(project, case_id), request.POST.get("grounds", "")
-    deciding.record_appeal(actor=request.user, project=project, case_id=case.pk, grounds=grounds)
+    case = case_or_404(project, case_id)
+    deciding.record_appeal(actor=request.user, project=project, case_id=case.pk, **cleaned(AppealForm(request.POST)))
     return _back_to(request, case)
 
 

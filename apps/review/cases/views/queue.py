@@ -12,10 +12,12 @@ from apps.projects.models import Project, Role
 from apps.projects.templatetags.figures import counted
 from apps.review.access import review_view
 from apps.review.cases import claiming, deciding, queries
+from apps.review.cases.standing import GONE, what_stands
 from apps.review.forms import ids_in, name_in
 from apps.review.models import Case
 
 _ROWS = {"appeal": 10, "second": 10, "first": 20, "lapsing": 10, "closed": 50}
+_SKIPS_EXPLAINED = 5
 _COLUMNS = ("proposal_id", "opened_at", "account_id", "claimed_by__username")
 
 
@@ -43,11 +45,18 @@ def queue(request: Request, project: Project) -> HttpResponse:
 @review_view(Role.MODERATOR)
 @never_cache
 def closed(request: Request, project: Project) -> HttpResponse:
-    decisions, name = queries.closing_decisions(project), name_in(request) if request.POST else ""
-    if name:
-        decisions = decisions.filter(case__account=queries.account_named(project, name))
+    decisions = queries.closing_decisions(project)
+    if request.POST:
+        # By way of a case's number, so that Back finds the result again and no address holds a name.
+        found = decisions.filter(case__account=queries.account_named(project, name_in(request))).first()
+        return redirect(f"{request.path}?like={found.case_id if found else 0}")
+    like, name = request.GET.get("like", ""), ""
+    if like:
+        found = decisions.filter(case=int(like) if like.isdecimal() and len(like) < 10 else 0).first()
+        decisions = decisions.filter(case__account=found.case.account) if found else decisions.none()
+        name = str(found.case.account) if found else ""
     page = Paginator(decisions, _ROWS["closed"]).get_page(request.GET.get("page"))
-    return render(request, "review/cases/closed.html", {"page": page, "name": name})
+    return render(request, "review/cases/closed.html", {"page": page, "name": name, "is_search": bool(like)})
 
 
 @review_view(Role.MODERATOR)
@@ -80,8 +89,12 @@ def dismiss(request: Request, project: Project) -> HttpResponse:
         raise Refused("Nothing was dismissed, because no case was ticked.")
     dismissed = deciding.dismiss(actor=request.user, project=project, case_ids=chosen)
     if dismissed:
-        messages.success(request, f"Dismissed {counted(dismissed, 'case')}.")
-    if skipped := len(chosen) - dismissed:
-        reasons = "already decided, in someone else's hands, or about an account with a decision in force"
-        messages.error(request, f"Skipped {counted(skipped, 'case')}: {reasons}.")
+        messages.success(request, f"Dismissed {counted(len(dismissed), 'case')}.")
+    if skipped := sorted(chosen.difference(dismissed)):
+        cases = Case.objects.filter(project=project).in_bulk(skipped[:_SKIPS_EXPLAINED])
+        why = [
+            f"Case {pk}: {what_stands(request.user, cases[pk]) if pk in cases else GONE}"
+            for pk in skipped[:_SKIPS_EXPLAINED]
+        ]
+        messages.error(request, " ".join([f"Skipped {counted(len(skipped), 'case')}.", *why]))
     return redirect("review-queue", project.slug)

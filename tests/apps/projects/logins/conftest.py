@@ -7,7 +7,7 @@ from tests.apps.projects.logins.visits import PASSWORD
 @pytest.fixture
 def ann(cast):
     cast.ann.set_password(PASSWORD)
-    cast.ann.email = "ann@example.org"
+    cast.ann.email, cast.ann.is_email_confirmed = "ann@example.org", True
     cast.ann.save()
     return cast.ann
 

@@ -4,7 +4,7 @@ from django.test.utils import CaptureQueriesContext
 
 from apps.projects.access import system_actor
 from apps.projects.models import Member, ResetLink, User
-from apps.projects.services.people import users_named
+from apps.projects.names import users_named
 
 
 def make(client, user, answer):

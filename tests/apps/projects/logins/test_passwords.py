@@ -4,6 +4,7 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
+from apps.api.tokens.services import create_token, owner_of
 from apps.projects.logins import mailing
 from apps.projects.models import Event, ResetLink, User
 from tests.apps.projects.logins.visits import NEW, PASSWORD, sign_in, who
@@ -83,7 +84,7 @@ def test_without_mail_the_page_says_whom_to_ask(ann, mailoutbox):
 
 
 def test_mail_leads_to_the_configured_address_and_the_page_is_the_same_for_any_recipient(ask, ann, mailoutbox):
-    User.objects.create_user("through-provider", "sso@example.org")
+    User.objects.create_user("through-provider", "sso@example.org", is_email_confirmed=True)
     pages = {ask(email, host="other.example") for email in ("ANN@example.org", "no@example.org", "sso@example.org")}
     [page], [mail] = pages, mailoutbox
     assert "on its way" in page and mail.to == ["ann@example.org"]
@@ -102,3 +103,28 @@ def test_a_mail_server_that_is_away_is_logged_without_the_address_or_the_link(as
     settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", free_port()
     assert "on its way" in ask(ann.email)
     assert "DOUBLEREAD_MAIL_URL" in caplog.text and ann.email not in caplog.text and "/reset/" not in caplog.text
+
+
+def test_a_reset_by_link_ends_the_persons_api_tokens(cast, ann, link_for):
+    own, other = (create_token(actor=each, owner=each, name="script") for each in (ann, cast.ben))
+    Client().post(link_for(ann), CHOSEN)
+    assert (owner_of(own), owner_of(other)) == (None, cast.ben)
+
+
+def test_an_address_gets_reset_links_only_once_its_login_has_confirmed_it(ask, cast, ann, mailoutbox):
+    def save(email):
+        cast.client(ann).post("/account/", {"action": "email", "email": email, "current": PASSWORD})
+        mailing.SENDER.submit(lambda: None).result()
+        return re.search(r"/account/email/\S+", mailoutbox.pop().body)[0]
+
+    mistyped = save("anne@example.org")
+    for stranger in (Client(), cast.client(cast.ben)):
+        stranger.get(mistyped)
+    ask("anne@example.org")
+    right = save("ann@example.com")
+    assert "another login or address" in cast.client(ann).get(mistyped, follow=True).text
+    ask("ann@example.com")
+    assert not mailoutbox
+    assert "is confirmed" in cast.client(ann).get(right, follow=True).text
+    ask("ann@example.com")
+    assert "/reset/" in mailoutbox[0].body

@@ -1,0 +1,125 @@
+"""Whom the names in a file stand for. Work is never put under a login on the strength of a name alone."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from apps.corpus.models import Item
+from apps.exchange.importing.attaching import names_in
+from apps.exchange.importing.options import ImportOptions
+from apps.exchange.importing.spool import Spool
+from apps.jobs.running import JobRefused
+from apps.projects import names
+from apps.projects.access import is_administrator
+from apps.projects.models import Member, Project, Role, User
+
+
+def namesake_of(name: str) -> str:
+    """The placeholder for someone who only shares a login's name. The space keeps it from anyone who signs up."""
+    return f"{name[:139]} (imported)"
+
+
+@dataclass
+class Annotators:
+    usernames: dict[str, str] = field(default_factory=dict)  # for the names that are no plain placeholders
+    in_doubt: list[str] = field(default_factory=list)
+    _met: set[str] = field(default_factory=set)
+
+    def ids(self, wanted: Iterable[str]) -> dict[str, int]:
+        """By name in the file. Call inside the transaction that writes their work."""
+        meant = {name: self.usernames.get(name, name) for name in wanted}
+        self._met.update(meant)
+        found = names.users_named(meant.values())
+        return {name: found[username] for name, username in meant.items()}
+
+    def remark(self, name: str) -> str:
+        if (username := self.usernames[name]) == name:
+            return f"“{name}” in the file is the login of that name."
+        if username == namesake_of(name):
+            return f"“{name}” in the file is kept apart from the login, as “{username}”."
+        return f"“{name}” in the file is “{username}” here."
+
+    def remarks(self) -> list[str]:
+        return [self.remark(name) for name in sorted(self._met & self.usernames.keys())]
+
+    def refuse_doubts(self, options: ImportOptions) -> None:
+        if not self.in_doubt:
+            return
+        listed, is_one = ", ".join(f"“{name}”" for name in self.in_doubt), len(self.in_doubt) == 1
+        confirmed = [*options.logins, *self.in_doubt]
+        raise JobRefused(
+            f"Nothing was imported: the file names {listed}, and "
+            + (
+                "a login has that name. Is it the same person?"
+                if is_one
+                else "logins have those names. Are they the same people?"
+            ),
+            details=["Where it is someone else, say so with --namesakes."],
+            remedy={
+                "title": f"Import it as the work of {'that login' if is_one else 'those logins'}",
+                "flag": f"--logins {','.join(confirmed)}",
+                "arguments": {"logins": confirmed},
+            },
+        )
+
+
+def identify(actor: User, project: Project, spool: Spool, options: ImportOptions) -> Annotators:
+    result = Annotators()
+    if not spool.names:
+        return result
+    logins = spool.names.intersection(User.objects.filter(kind=User.Kind.PERSON).values_list("username", flat=True))
+    aliases = names.aliases(project, spool.names)
+    candidates: dict[str, list[str]] = {}
+    for name in sorted(logins | aliases.keys()):
+        alias = aliases.get(name)
+        # A removed person's name is free, and a newcomer may have taken it.
+        removed = [alias.username] if alias and alias.kind == User.Kind.REMOVED else []
+        if name in logins and name in options.namesakes:
+            result.usernames[name] = namesake_of(name)
+        elif name in logins and name in options.logins:
+            result.usernames[name] = name
+        elif alias and not (removed and name in logins):
+            result.usernames[name] = alias.username
+        else:
+            candidates[name] = [name, namesake_of(name), *removed]
+    for name, left in _whose_work_is_stored(actor, project, spool, candidates).items():
+        if left:
+            result.usernames[name] = left[0]
+        else:
+            result.in_doubt.append(name)
+    return result
+
+
+def _whose_work_is_stored(
+    actor: User, project: Project, spool: Spool, candidates: dict[str, list[str]]
+) -> dict[str, list[str]]:
+    """For each name, the candidates who have worked here on every item that the file names them on.
+
+    So an export of this Doubleread, or a file that was imported before, raises no question. Only projects that the
+    actor manages count, or the reply would tell who has read what in the others.
+    """
+    managed = Project.objects.all()
+    if not is_administrator(actor):
+        managed = managed.filter(pk__in=Member.objects.filter(user=actor, role=Role.MANAGER).values("project"))
+    project_ids = [project.pk, *managed.values_list("pk", flat=True)] if candidates else []
+    for chunk in spool.chunks():
+        if not any(candidates.values()):
+            break
+        named = [(name, record) for record in chunk for name in names_in(record) if candidates.get(name)]
+        found = Item.objects.filter(project__in=project_ids, key__in={record.id for _, record in named})
+        items = {pk: (key, _letters(text)) for pk, key, text in found.values_list("pk", "key", "text")}
+        stored = {
+            (username, *items[item])
+            for work in names.WORK
+            for item, username in work.model.objects.filter(item__in=items).values_list(
+                "item", f"{work.author}__username"
+            )
+        }
+        for name, record in named:
+            text = _letters(record.text)
+            candidates[name] = [each for each in candidates[name] if (each, record.id, text) in stored]
+    return candidates
+
+
+def _letters(text: str) -> str:
+    """Some formats change the spacing."""
+    return "".join(text.split())

@@ -1,0 +1,110 @@
+"""The names in imported files. One with no login becomes a placeholder, which every project's files share."""
+
+import hashlib
+from collections.abc import Iterable
+from functools import reduce
+from operator import or_
+from typing import Any, NamedTuple
+
+from django.db import IntegrityError, transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from apps.projects import audit, signals
+from apps.projects.errors import Refused
+from apps.projects.labels import count_change
+from apps.projects.models import Alias, Invitation, Project, User
+
+
+class Work(NamedTuple):
+    """A table of work on items that a file can bring, with its paths to the author and the project."""
+
+    model: Any
+    author: str
+    project: str
+
+    def within(self, project: Project) -> QuerySet[Any]:
+        return self.model.objects.filter(**{self.project: project})
+
+
+WORK: list[Work] = []  # the tables belong to later apps, so `apps.workspace` enters them
+
+
+def _has_work(project: Project | None = None, *, elsewhere: bool = False) -> Q:
+    def rows(work: Work) -> QuerySet[Any]:
+        own = work.model.objects.filter(**{work.author: OuterRef("pk")})
+        return (own.exclude if elsewhere else own.filter)(**{work.project: project}) if project else own
+
+    return reduce(or_, (Q(Exists(rows(work))) for work in WORK))
+
+
+def placeholders_in(project: Project) -> QuerySet[User]:
+    return User.objects.filter(_has_work(project), kind=User.Kind.PLACEHOLDER).order_by("username")
+
+
+def has_work_in(project: Project, user: User) -> bool:
+    return User.objects.filter(_has_work(project), pk=user.pk).exists()
+
+
+def freed_by(invitation: Invitation) -> User | None:
+    """The placeholder that it claims, if no other project uses it, so that a new login can take its place."""
+    if not invitation.claims_id:
+        return None
+    others = _has_work(invitation.project, elsewhere=True)
+    return User.objects.filter(~others, pk=invitation.claims_id, kind=User.Kind.PLACEHOLDER).first()
+
+
+def users_named(names: Iterable[str]) -> dict[str, int]:
+    """Ids by name, with a placeholder for each name that has no login. Call inside a service's transaction."""
+    wanted = set(names)
+    found = dict(User.objects.filter(username__in=wanted).values_list("username", "pk"))
+    for name in sorted(wanted - found.keys()):
+        found[name] = User.objects.create(username=name, kind=User.Kind.PLACEHOLDER, is_active=False, password="!").pk
+    return found
+
+
+def _digest(project: Project, name: str) -> str:
+    # Salted with the seed and not the site's secret key, which a backup does not carry.
+    return hashlib.sha256(f"alias/{project.seed}/{name}".encode()).hexdigest()
+
+
+def remember(project: Project, name: str, user: User) -> None:
+    """So that importing a file again does not bring the same person as another annotator."""
+    Alias.objects.update_or_create(project=project, digest=_digest(project, name), defaults={"user": user})
+
+
+def aliases(project: Project, names: Iterable[str]) -> dict[str, User]:
+    stored = {each.digest: each.user for each in Alias.objects.filter(project=project).select_related("user")}
+    return {name: user for name in (names if stored else ()) if (user := stored.get(_digest(project, name)))}
+
+
+def claim(*, actor: User, project: Project, placeholder: User) -> None:
+    """Its work in this project, and in no other, becomes the actor's. Call inside a service's transaction."""
+    # Another link that claims it would have nothing left to give, or would give away the actor's login.
+    links = Invitation.objects.filter(claims=placeholder)
+    (links if actor == placeholder else links.filter(project=project)).delete()
+    if actor != placeholder:
+        _move_work(project, placeholder, actor)
+        signals.name_claimed.send(Project, project=project, user=actor)
+        drop_unused_placeholders()
+    if actor.username != placeholder.username:
+        remember(project, placeholder.username, actor)
+    count_change(project)  # cached figures name their annotators
+    audit.record(actor, project, "name.claimed")
+
+
+def _move_work(project: Project, placeholder: User, user: User) -> None:
+    try:
+        with transaction.atomic():
+            for work in WORK:
+                work.within(project).filter(**{work.author: placeholder}).update(**{work.author: user})
+    except IntegrityError:
+        raise Refused(
+            f"You have not joined. “{placeholder}” and “{user}” have both answered some of the same items, and one "
+            "person cannot hold two readings of an item. Ask for a link that claims no name."
+        ) from None
+
+
+def drop_unused_placeholders() -> None:
+    """Their names are free again."""
+    claimed = Invitation.objects.filter(claims__isnull=False).values("claims")
+    User.objects.filter(~_has_work(), kind=User.Kind.PLACEHOLDER).exclude(pk__in=claimed).delete()

@@ -1,0 +1,41 @@
+"""Where a case stands, in words, for someone who acted on an older state of it."""
+
+from django.utils.dateformat import format as format_date
+
+from apps.projects.models import User
+from apps.projects.templatetags.figures import counted
+from apps.review.cases import queries
+from apps.review.models import Appeal, Case, Decision
+
+GONE = "This case no longer exists. It was withdrawn, or its account was erased."
+
+
+def what_stands(reader: User, case: Case) -> str:
+    reviews = Decision.objects.filter(case=case).exclude(stage=Case.Stage.APPEAL).select_related("author", "rule")
+    last = reviews.order_by("pk").last()
+    if last is None:
+        if (holder := queries.holder(case)) and holder != reader:
+            return f"{holder} is working on this case."
+        if measure := queries.in_force(case.project).filter(case__account=case.account_id).first():
+            return f"An earlier case's decision is in force, and closing this one would end it: {_described(measure)}."
+        return "The case awaits its first review."
+    if case.stage == Case.Stage.SECOND:  # blind: nobody is told another's view
+        if last.author == reader:
+            return f"Your view is saved, and awaits a second review: {_described(last)}."
+        return "Another moderator has given their view, and the case awaits a second review."
+    words = f"{'You' if last.author == reader else last.author} decided: {_described(last)}."
+    if appeal := Appeal.objects.filter(decision__case=case).order_by("pk").last():
+        if not appeal.result:
+            return f"{words} An appeal, recorded by {appeal.recorded_by}, is waiting to be heard."
+        done = "reversed it" if appeal.result == Appeal.Result.REVERSED else "let it stand"
+        words += f" {'You' if appeal.heard_by == reader else appeal.heard_by} heard the appeal and {done}."
+    return words + (" A later decision has replaced it." if last.status == Decision.Status.SUPERSEDED else "")
+
+
+def _described(decision: Decision) -> str:
+    words = f"“{decision.get_outcome_display()}”"
+    if decision.lapses_on:
+        words += f" until {format_date(decision.lapses_on, 'j M Y')}"
+    if decision.rule:
+        words += f", for {counted(len(decision.posts), 'post')} against the rule “{decision.rule}”"
+    return words

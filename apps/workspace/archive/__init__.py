@@ -1,0 +1,1 @@
+"""The end of a project: archiving it, bringing it back and deleting it."""

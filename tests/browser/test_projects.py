@@ -1,0 +1,45 @@
+"""Who the names in a file are, and a project's end."""
+
+from playwright.sync_api import expect
+
+from tests.browser.visitor import finish_jobs
+
+
+def test_names_in_a_file_are_confirmed_and_claimed_and_the_project_is_archived_and_deleted(
+    visitors, admin, new_project, tmp_path
+):
+    slug = new_project([{"text": "First"}], "--task", "classify", "--labels", "yes,no")
+    (file := tmp_path / "read.csv").write_text("text,annotator,label\nSecond,admin,yes\nSecond,dana,no\n")
+    admin.goto(f"/p/{slug}/import/")
+    admin.locator("input[type=file]").set_input_files(file)
+    start = admin.get_by_role("button", name="Import")
+    expect(admin.get_by_text("Names that are also logins")).to_be_visible()
+    expect(start).to_be_disabled()
+    admin.screenshot(path="/tmp/people-1.png")
+    admin.get_by_label("someone else").check()
+    start.click()
+    finish_jobs(admin)
+    expect(admin.get_by_text("kept apart from the login").first).to_be_visible()
+
+    admin.goto(f"/p/{slug}/people/")
+    admin.get_by_label("Their name in imported files").select_option("dana")
+    admin.get_by_role("button", name="Make a link").click()
+    admin.locator("#link").wait_for()
+    admin.screenshot(path="/tmp/people-2.png")
+    x = visitors.page(); x.goto(admin.locator("#link").input_value()); x.screenshot(path="/tmp/people-3.png")
+    dana = visitors.joined(admin.locator("#link").input_value(), "dana")
+    expect(dana.get_by_role("link", name="Label 1")).to_be_visible()
+
+    admin.goto(f"/p/{slug}/archive/")
+    admin.screenshot(path="/tmp/people-4.png")
+    admin.get_by_role("button", name="Archive the project").click()
+    admin.get_by_text("Archived (").click()
+    admin.screenshot(path="/tmp/people-5.png")
+    dana.get_by_role("link", name="Label 1").click()
+    expect(dana.get_by_text("is archived")).to_be_visible()
+
+    admin.goto(f"/p/{slug}/archive/delete/")
+    admin.get_by_label("To confirm").fill(slug)
+    admin.screenshot(path="/tmp/people-6.png")
+    admin.get_by_role("button", name="Delete for good").click()
+    expect(admin.get_by_text(f"“{slug}” is deleted.")).to_be_visible()
