@@ -16,6 +16,7 @@ _ALLOWED_POSTS = (
     *("item", "guidelines-read", "care", "cases-closed"),
     *("export", "export-entries", "decisions-export", "audit-export", "releases-download"),
     *("set-roles", "withdraw-invitation", "archive", "archive-delete", "account-erase", "case-erase"),
+    "erased-measures",
 )
 
 

@@ -13,6 +13,7 @@ from apps.projects.presets import PRESETS, task_choices
 from apps.projects.services.guidelines import MAX_SUMMARY
 from apps.projects.services.people import INVITATION_DAYS
 from apps.projects.services.projects import MAX_READINGS
+from apps.projects.stale import OverwritingForm
 
 ROLE_CHOICES = [
     (Role.ANNOTATOR, "Annotator: labels items"),
@@ -80,7 +81,7 @@ class NewProjectForm(forms.Form):
         return next(slug for slug in (stem, *(f"{stem}-{n}" for n in range(2, len(taken) + 2))) if slug not in taken)
 
 
-class SettingsForm(forms.Form):
+class SettingsForm(OverwritingForm):
     name = forms.CharField(max_length=120, widget=forms.TextInput({"dir": "auto"}))
     readings = _readings_field()
     overlap_percent = forms.IntegerField(
@@ -161,7 +162,7 @@ class InvitationForm(forms.Form):
             del self.fields["claims"]
 
 
-class CareForm(forms.Form):
+class CareForm(OverwritingForm):
     daily_limit = forms.IntegerField(
         label="At most this many a day",
         min_value=1,

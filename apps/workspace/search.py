@@ -38,6 +38,10 @@ class ItemSearch(forms.Form):
     after = forms.IntegerField(required=False, min_value=0, max_value=2**62)
 
     def __init__(self, project: Project, data: Any) -> None:
+        # A bookmark outlives a label's renaming.
+        if renamed := project.current_names.get(data.get("label", "")):
+            data = data.copy()
+            data["label"] = data["label"] if data["label"] in project.label_names else renamed
         super().__init__(data)
         self.project = project
         self.cell = frozenset(data.getlist("cell"))  # of the confusion matrix

@@ -36,7 +36,7 @@ function countTicked() {
 document.addEventListener("click", ({ target }) => {
   const step = target.closest("[data-step]");
   if (step) mark(step);
-  const { moves, works, cycles, ticksAll, toggles, copies } = target.closest("button")?.dataset ?? {};
+  const { moves, works, cycles, ticksAll, toggles } = target.closest("button")?.dataset ?? {};
   if (moves) move(Number(moves));
   if (works) {
     if (!current()) move(1);
@@ -48,8 +48,6 @@ document.addEventListener("click", ({ target }) => {
     const tick = boxes.some((box) => !box.checked);
     for (const box of boxes) box.checked = tick;
   }
-  // Copying selects the field, where keys would be taken for typing.
-  if (copies) document.getElementById(copies).blur();
   if (toggles === "appeal") requestAnimationFrame(() => document.getElementById("grounds").focus());
 });
 

@@ -108,6 +108,15 @@ def test_a_proposal_goes_through_second_review_and_export_to_appeal_and_removal(
     press(cy, "2 Enter", "Block: reversed")
     assert downloaded(cy, "Mastodon blocks to lift") == ["robin@example.org"]
 
+    cy.goto("/p/queue/cases/closed/")
+    cy.get_by_label("Account", exact=True).fill("robin@example.org")
+    cy.get_by_role("button", name="Find").click()
+    cy.wait_for_url("**/?like=*")
+    cy.get_by_role("link", name="robin@example.org").click()
+    expect(cy.get_by_role("heading", level=1)).to_have_text("robin@example.org")
+    cy.go_back()
+    expect(cy.get_by_label("Account", exact=True)).to_have_value("robin@example.org")
+
     cy.goto("/p/queue/cases/")
     cy.on("dialog", lambda dialog: dialog.accept())
     press(cy, "a d", "Dismissed 1 case.")

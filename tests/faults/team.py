@@ -40,7 +40,7 @@ def lines(name, last="An ordinary text"):
     """A file whose last item, `name-last`, is saved in a later transaction than its first."""
     rows = [{"id": f"{name}-{n}", "text": f"Private words {n}"} for n in range(ROWS - 1)]
     rows.append({"id": f"{name}-last", "text": last})
-    return "".join(json.dumps(row | {"annotations": [{"annotator": "ben", "label": "no"}]}) + "\n" for row in rows)
+    return "".join(json.dumps(row | {"annotations": [{"annotator": "reader", "label": "no"}]}) + "\n" for row in rows)
 
 
 class Team(Site):

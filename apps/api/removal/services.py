@@ -8,6 +8,7 @@ import secrets
 from django.db import transaction
 from django.db.models import Q
 
+from apps.adjudication.models import RulingDraft
 from apps.annotation import standing
 from apps.annotation.models import Annotation, Lease, Quota, Rework
 from apps.annotation.services.leases import lapse
@@ -73,6 +74,7 @@ def _release_work(user: User) -> None:
             sent_back.filter(project=project).update(is_open=False)
             standing.refresh(project, items, answers_changed=True)
         leases.filter(project=project, draft__isnull=False).update(draft=None)
+    RulingDraft.objects.filter(by=user).delete()
     Quota.objects.filter(annotator=user).delete()
     Case.objects.filter(claimed_by=user).update(claimed_by=None, claimed_until=None)
     Pass.objects.filter(moderator=user).delete()

@@ -41,6 +41,8 @@ class ImportSerializer(UploadSerializer):
     label_column = serializers.CharField(required=False)
     annotator_column = serializers.CharField(required=False)
     annotator_columns = _names("A column per annotator")
+    logins = _names("Names in the file that are the logins of that name")
+    namesakes = _names("Names in the file that are other people than the logins of that name")
     date_order = serializers.ChoiceField(list(ORDERS), required=False)
     empty_is_answer = serializers.BooleanField(required=False)
     layer = serializers.CharField(required=False)
@@ -92,7 +94,7 @@ class Imports(Resource):
         The finished job says what was added, what was skipped, and why.
         """
         file = given.pop("file")
-        for name in given.keys() & {"annotator_columns", "tag_names"}:
+        for name in given.keys() & {"annotator_columns", "tag_names", "logins", "namesakes"}:
             given[name] = [each.strip() for each in given[name].split(",") if each.strip()]
         return started(
             services.start_import(

@@ -72,6 +72,12 @@ class NewItemsSerializer(serializers.Serializer):
         child=serializers.DictField(), min_length=1, max_length=MOST_ADDED, help_text="Lines of the native file"
     )
     skip_bad = serializers.BooleanField(default=False)
+    logins = serializers.ListField(
+        child=serializers.CharField(), default=list, help_text="Annotators who are the logins of that name"
+    )
+    namesakes = serializers.ListField(
+        child=serializers.CharField(), default=list, help_text="Annotators who only share a login's name"
+    )
 
 
 class OutcomeSerializer(serializers.Serializer):
@@ -147,7 +153,7 @@ class Items(_Listing):
         An item that is there already is left alone, so a request can be repeated. Errors count items as lines, from 1.
         """
         content = io.BytesIO("".join(f"{json.dumps(each)}\n" for each in given["items"]).encode())
-        options = ImportOptions(format="jsonl", skip_bad=given["skip_bad"])
+        options = ImportOptions(format="jsonl", **{name: given[name] for name in ("skip_bad", "logins", "namesakes")})
         job = exchange.start_import(
             actor=request.user, project=project, content=content, name="through the API", options=options, send=False
         )

@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import F, QuerySet
 from django.utils.text import capfirst
 
+from apps.review.data.directory import with_handles
 from apps.review.models import Case, Post
 
 _LATEST_SHOWN = 6
@@ -71,7 +72,7 @@ class Evidence:
             if pk in held and pk not in telling
         ]
         self.expired = len(self._ids) - len(held)
-        self.reasons = _reasons(self.frozen.get("contributions", []))
+        self.reasons = _reasons(with_handles(case.project_id, self.frozen.get("contributions", [])))
         self.text_for, self.text_against = self._strongest("text", 1), self._strongest("text", -1)
         self.follows_for, self.follows_against = self._strongest("follows", 1), self._strongest("follows", -1)
 

@@ -4,9 +4,8 @@ from datetime import timedelta
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from apps.formats.social.rows import fold
-from apps.projects.errors import Refused
 from apps.projects.models import Member, Project, Role, User
+from apps.review.data.directory import resolve
 from apps.review.models import Account, Appeal, Case, Decision, Outcome, Post, Rule
 from apps.review.models.cases import MEASURES, Pass
 
@@ -111,21 +110,8 @@ def waiting_count(user: User, project: Project, stages: Iterable[str] | None = N
 
 
 def account_named(project: Project, name: str, *, with_posts: bool = False) -> Account | None:
-    """`with_posts` makes an account that is known only from a seed list look like one that is not known at all."""
-    accounts = Account.objects.filter(project=project)
-    if with_posts:
-        accounts = accounts.filter(Exists(Post.objects.filter(account=OuterRef("pk"))))
-    # Matched here, because the databases do not fold case alike.
-    wanted, by_key, by_handle = fold(name), [], []
-    for pk, key, handle in accounts.values_list("pk", "key", "handle").iterator(5000):
-        if fold(key) == wanted:
-            by_key.append(pk)
-        elif handle and fold(handle) == wanted:
-            by_handle.append(pk)
-    found = by_key or by_handle
-    if len(found) > 1:
-        raise Refused("More than one account goes by that name. Give its id, as it is in the imported file.")
-    return accounts.filter(pk__in=found).first()
+    account = resolve(project, name).account
+    return account if account and (not with_posts or Post.objects.filter(account=account).exists()) else None
 
 
 def closing_decisions(project: Project) -> QuerySet[Decision]:

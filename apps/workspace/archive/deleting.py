@@ -22,8 +22,9 @@ from apps.jobs.models import Job
 from apps.jobs.running import Outcome, Run
 from apps.projects import names
 from apps.projects.models import Member, Project
-from apps.review.data.erasing import ERASED
+from apps.review.data.scrubbing import scrub
 from apps.review.models import Account, Case, Post
+from apps.review.models.erasures import ERASED
 
 JOB = "delete-project"
 # Most other rows hang on these, and go with them.
@@ -68,6 +69,7 @@ def delete(project: Project, *, seconds: float = math.inf, progress: Callable[[i
                 pass
             last.delete()
     names.drop_unused_placeholders()
+    scrub()
     return True
 
 

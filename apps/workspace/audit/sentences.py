@@ -126,6 +126,7 @@ KINDS = {
             "account.erased": "erased an account",
             "erasure.asked": "asked for a blocked account to be erased",
             "erasure.withdrawn": "withdrew a request to erase an account",
+            "erasure.found-nothing": "asked to erase an account, of which nothing was held",
             "erasure.repeated": "erased again what a restored backup had brought back",
             "posts.expired": "removed {posts:expired post}",
         },
@@ -153,6 +154,8 @@ KINDS = {
             "guidelines.changed": "wrote revision {revision} of the guidelines",
             "guidelines.restored": "restored revision {restored} of the guidelines as revision {revision}",
             "guidelines.example_added": "added an example to the guidelines, making revision {revision}",
+            "guidelines.examples_corrected": "corrected or took out an example in the guidelines, "
+            "making revision {revision}",
             "guidelines.read": "read revision {revision} of the guidelines",
             "rules.changed": "changed the rules, leaving {rules:rule}",
         },

@@ -7,8 +7,10 @@ from collections import Counter
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
+from django.test import Client
 
 from apps.annotation.models import Annotation
+from apps.api.tokens.services import create_token
 from apps.corpus.models import Item
 from apps.exchange import exporting
 from apps.exchange.importing.forms import ImportForm
@@ -50,7 +52,9 @@ def test_an_export_of_their_own_work_raises_no_question_for_its_manager(cast):
     project = cast.project()
     cast.items(project, 1)
     cast.label_next(cast.ann, project, label="yes")
-    exported = b"".join(exporting.export(actor=cast.manager, project=project, format="jsonl", finals_only=False, notes=Counter())).decode()
+    exported = b"".join(
+        exporting.export(actor=cast.manager, project=project, format="jsonl", finals_only=False, notes=Counter())
+    ).decode()
     copy, elsewhere = cast.project(slug="copy"), cast.project(slug="elsewhere")
     cast.load(copy, exported, logins=[])
     assert readers(copy) == {("ann", "person")}
@@ -59,6 +63,19 @@ def test_an_export_of_their_own_work_raises_no_question_for_its_manager(cast):
     Member.objects.filter(user=cast.manager).exclude(project=elsewhere).delete()
     with pytest.raises(Refused, match="a login has that name"):
         cast.load(elsewhere, exported, logins=[])
+
+
+def test_the_api_asks_too(cast):
+    project, item = cast.project(), {"text": "One", "annotations": [{"annotator": "ann", "label": "no"}]}
+    client = Client(
+        headers={"Authorization": f"Bearer {create_token(actor=cast.manager, owner=cast.manager, name='t')}"}
+    )
+
+    def send(**more):
+        return client.post("/api/v1/projects/study/items/", {"items": [item], **more}, content_type="application/json")
+
+    assert (send().status_code, readers(project)) == (409, set())
+    assert (send(logins=["ann"]).status_code, readers(project)) == (201, {("ann", "person")})
 
 
 def upload(cast, project, content):

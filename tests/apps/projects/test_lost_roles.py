@@ -50,3 +50,11 @@ def test_a_page_left_open_gives_no_role_back(cast):
     stale = pages.post("manager", "set-roles", cast.judge, held="adjudicator", roles=["adjudicator", "manager"])
     assert (stale.status_code, "changed meanwhile, to annotator" in stale.text) == (409, True)
     assert list(Member.objects.filter(user=cast.judge).values_list("role", flat=True)) == ["annotator"]
+
+
+def test_settings_from_a_page_left_open_undo_nobody_elses(cast):
+    pages = Pages(cast, items=0)
+    based_on = pages.get("manager", "settings").context["form"].based_on
+    pages.set(readings=3)
+    assert "“Readings per item” is now “3”" in pages.set(name="New", readings=2, based_on=based_on).text
+    assert (pages.project.name, pages.project.readings) == ("study", 3)

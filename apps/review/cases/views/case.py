@@ -15,6 +15,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from apps.projects import care
 from apps.projects.access import Gone, Request
 from apps.projects.models import Project, Role
+from apps.repeats.middleware import idempotent
 from apps.review.access import review_view
 from apps.review.cases import claiming, deciding, exports, queries
 from apps.review.cases.evidence import Evidence, Shown
@@ -122,6 +123,7 @@ def posts(request: Request, project: Project, case_id: int) -> HttpResponse:
     return render(request, "review/cases/_more_posts.html", context)
 
 
+@idempotent
 @review_view(Role.MODERATOR)
 @require_POST
 def claim(request: Request, project: Project, case_id: int) -> HttpResponse:

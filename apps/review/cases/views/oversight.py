@@ -1,16 +1,22 @@
+from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 
-from apps.projects.access import Request
+from apps.projects.access import Request, check_roles
 from apps.projects.models import Project, Role
+from apps.projects.stale import OverwritingForm
 from apps.review.access import review_view
 from apps.review.cases import exports, oversight, queries
 from apps.review.cases.rules import set_rules
 from apps.review.forms import ids_in
 from apps.review.models import Outcome
+
+
+class RulesForm(OverwritingForm):
+    rules = forms.CharField(required=False)
 
 
 @review_view(Role.MODERATOR, Role.MANAGER)
@@ -43,9 +49,12 @@ def export(request: Request, project: Project) -> HttpResponse:
 
 @review_view(Role.MODERATOR, Role.MANAGER)
 def rules(request: Request, project: Project) -> HttpResponse:
+    texts = [rule.text for rule in queries.rules(project)]
+    form = RulesForm(request.POST or None, initial={"rules": "\n".join(texts)})
     if request.method == "POST":
-        set_rules(actor=request.user, project=project, texts=request.POST.get("rules", "").splitlines())
+        check_roles(request.roles, (Role.MANAGER,))
+    if form.is_valid():
+        set_rules(actor=request.user, project=project, texts=form.cleaned_data["rules"].splitlines())
         messages.success(request, "The rules are saved.")
         return redirect("rules", project.slug)
-    texts = [rule.text for rule in queries.rules(project)]
-    return render(request, "review/cases/rules.html", {"rules": texts, "written": "\n".join(texts)})
+    return render(request, "review/cases/rules.html", {"rules": texts, "form": form})

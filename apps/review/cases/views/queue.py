@@ -10,6 +10,7 @@ from apps.projects.access import Request
 from apps.projects.errors import Refused
 from apps.projects.models import Project, Role
 from apps.projects.templatetags.figures import counted
+from apps.repeats.middleware import idempotent
 from apps.review.access import review_view
 from apps.review.cases import claiming, deciding, queries
 from apps.review.cases.standing import GONE, what_stands
@@ -42,6 +43,7 @@ def queue(request: Request, project: Project) -> HttpResponse:
     return render(request, "review/cases/queue.html", context)
 
 
+@idempotent
 @review_view(Role.MODERATOR)
 @never_cache
 def closed(request: Request, project: Project) -> HttpResponse:
@@ -59,6 +61,7 @@ def closed(request: Request, project: Project) -> HttpResponse:
     return render(request, "review/cases/closed.html", {"page": page, "name": name, "is_search": bool(like)})
 
 
+@idempotent
 @review_view(Role.MODERATOR)
 @require_POST
 def take_next(request: Request, project: Project) -> HttpResponse:
@@ -72,6 +75,7 @@ def take_next(request: Request, project: Project) -> HttpResponse:
     return redirect("case", project.slug, case.pk)
 
 
+@idempotent
 @review_view(Role.MODERATOR)
 @require_POST
 def open_by_hand(request: Request, project: Project) -> HttpResponse:

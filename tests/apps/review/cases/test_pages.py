@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from apps.projects.models import Event, Member, Project, User
 from apps.review.cases.queries import waiting_count
-from apps.review.models import Account, Case, Decision, Erasure, Post, Rule
+from apps.review.models import Account, Case, Decision, Post, Rule
 from tests.apps.review.cases.conftest import in_days
 
 
@@ -131,17 +131,6 @@ def test_no_page_tells_which_list_an_account_is_on(desk):
     assert "example.org" not in str(list(Event.objects.values_list("data")))
 
 
-def test_a_name_that_is_only_on_a_list_looks_like_an_unknown_one(desk):
-    def replies():
-        routes = ("case-open", "account-erase", "cases-closed")
-        return [without_tokens(desk.post("ann", route, account="sam@example.org").content.decode()) for route in routes]
-
-    unknown = replies()
-    desk.account("sam@example.org", posts=0, group="comparison")
-    assert replies() == unknown
-    assert not Case.objects.exists()
-
-
 def test_the_statement_says_that_a_model_proposed_and_people_decided(desk):
     case = desk.decided("block", note="Private")
     statement = desk.get("cat", "case", case).context["statement"]
@@ -172,16 +161,6 @@ def test_rules_are_written_by_managers_and_decisions_keep_their_wording(desk):
     Rule.objects.update(is_retired=True)
     desk.post("ann", "case-claim", case)
     assert "/p/study/rules/" in desk.page("ann", "case", case).split("No rules have been written")[1]
-
-
-def test_erasing_asks_first_and_warns_of_a_block(desk):
-    case = desk.decided("block", desk.account("émile@example.org"))
-    assert "This account is blocked" in desk.page("ann", "case-erase", case)
-    assert b"This account is blocked" in desk.post("manager", "account-erase", account=case.account.key).content
-    assert Account.objects.exists()
-    for name in ("@ÉMILE@example.org", "unknown@example.org"):
-        desk.post("manager", "account-erase", account=name, confirmed="yes")
-    assert (Account.objects.count(), Decision.objects.count(), Erasure.objects.count()) == (0, 0, 2)
 
 
 def test_lists_take_as_many_queries_for_many_cases_as_for_few(desk):
