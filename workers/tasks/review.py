@@ -8,6 +8,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from django.db import transaction
+
 from apps.corpus.queries import in_chunks
 from apps.jobs import folders
 from apps.jobs.running import Outcome, Progress, Run
@@ -48,6 +50,8 @@ def sample(run: Run) -> Outcome:
     from workers.nlp.accounts.features import place
 
     project = run.job.project
+    if run.job.leaves:  # by a run that crashed after saving
+        return Outcome(run.job.leaves)
     if (model := queries.account_model(project)) is None:
         raise Refused("There is no account model, whose topic the posts are sampled from.")
     topic_model = topics.Model.load(model.topic_model.folder)
@@ -60,10 +64,12 @@ def sample(run: Run) -> Outcome:
             inside = place(topic_model, model.topic, [post.text for post in posts]).inside
             in_topic += [post.pk for post, is_inside in zip(posts, inside, strict=True) if is_inside]
             done += len(posts)
-    run.confirm()
-    return Outcome(
-        sample_posts(actor=run.job.actor, project=project, in_topic=in_topic, count=run.job.arguments["count"])
-    )
+    with transaction.atomic():
+        message = sample_posts(
+            actor=run.job.actor, project=project, in_topic=in_topic, count=run.job.arguments["count"]
+        )
+        run.saved(message)
+    return Outcome(message)
 
 
 @contextmanager
@@ -72,9 +78,9 @@ def _making(run: Run, model: TopicModel | AccountModel) -> Iterator[Path]:
     erasures = results.erasures(model.project)
     with folders.draft() as folder:
         yield folder
-        with folders.published(model.stored_as, folder, uncached=[REGRESSION_FILE]):
-            run.confirm()
+        with folders.published(model.stored_as, folder, uncached=[REGRESSION_FILE]), transaction.atomic():
             results.add_model(actor=run.job.actor, model=model, erasures_at_start=erasures)
+            run.saved(f"It had already saved {model}, which is in use.")
 
 
 def _fit_topics(run: Run) -> TopicModel:

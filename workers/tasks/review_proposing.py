@@ -55,7 +55,7 @@ def propose(run: Run) -> Outcome:
     results.begin_scoring(actor=actor, project=project, model=judge.name)
     # The comparison list is counted with the rest and passed over, so that no count says who is on it.
     others = queries.posting(project, queries.OTHER)
-    total, seen, proposed = others.filter(needs_scoring=True).count(), 0, 0
+    total, seen = others.filter(needs_scoring=True).count(), 0
 
     def report(*step: int) -> None:
         run.progress(seen, total, "Scoring accounts")
@@ -71,10 +71,12 @@ def propose(run: Run) -> Outcome:
             account = timeline.account
             scores[account.pk] = score
             if evidence:
-                case = proposing.propose(actor=actor, account=account, model=judge.name, score=score, evidence=evidence)
-                proposed += case is not None
+                proposing.propose(
+                    actor=actor, account=account, model=judge.name, score=score, evidence=evidence, job_id=run.job.pk
+                )
         results.save_scores(project=project, scores=scores)
         seen = min(total, seen + sum(account.needs_scoring for account in chunk))
+    proposed = proposing.proposed_by(project, run.job.pk)
     message = f"Went through {counted(seen, 'account')} with {judge.name}, and proposed {proposed:,} for review."
     details = [f"{counted(expired, 'post')} had expired."] if expired else []
     if not others.exists():

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from apps.projects import audit
-from apps.projects.models import Role, User
+from apps.projects.models import Event, Project, Role, User
 from apps.review.access import require_review
 from apps.review.cases import queries
 from apps.review.data.directory import lock
@@ -31,7 +31,9 @@ def undecided_posts(account: Account) -> QuerySet[Post]:
 
 
 @transaction.atomic
-def propose(*, actor: User, account: Account, model: str, score: float, evidence: dict[str, Any]) -> Case | None:
+def propose(
+    *, actor: User, account: Account, model: str, score: float, evidence: dict[str, Any], job_id: int | None = None
+) -> Case | None:
     """Open a case, unless a limit forbids it. Posts that may not be cited are dropped from the evidence."""
     project = account.project
     require_review(actor, project, Role.MANAGER)
@@ -48,8 +50,13 @@ def propose(*, actor: User, account: Account, model: str, score: float, evidence
     frozen = {**unnamed(project, evidence), "posts": cited, "contrary": _among(evidence.get("contrary", []), own)}
     proposal = Proposal.objects.create(project=project, account=account, model=model, score=score, evidence=frozen)
     case = Case.objects.create(project=project, account=account, proposal=proposal)
-    audit.record(actor, project, "case.proposed", case=case.pk)
+    audit.record(actor, project, "case.proposed", case=case.pk, job=job_id)
     return case
+
+
+def proposed_by(project: Project, job_id: int) -> int:
+    """Over all of its runs, since a job may be handed on."""
+    return Event.objects.filter(project=project, action="case.proposed", data__job=job_id).count()
 
 
 def _among(citations: list[dict[str, Any]], posts: QuerySet[Post]) -> list[dict[str, Any]]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import Min, QuerySet
 
-from apps.adjudication.models import Comment, Ruling
+from apps.adjudication.models import Comment, Ruling, RulingDraft
 from apps.annotation import standing
 from apps.annotation.models import Annotation, Flag, Lease, Rework
 from apps.corpus import searching
@@ -15,7 +15,7 @@ from apps.projects.models import Event, GuidelinesRevision, Project, User
 from apps.quality.models import Doubt, OutOfFold
 from apps.review.models import Account, SampledPost
 from apps.review.models.erasures import ERASED
-from apps.taggers.models import Prediction, Version
+from apps.taggers.models import FormerPrediction, Prediction, Version
 
 _DISTINCTIVE = 20  # characters; a shorter text may be in the guidelines by chance
 
@@ -30,7 +30,7 @@ def _erase_items(actor: User, rhetoric: Project, items: list[Item]) -> None:
     """People's labels stay. The items are discarded, so that nobody is served them and no tagger learns them."""
     _mark_taggers(rhetoric, items)
     _unquote_guidelines(rhetoric, [item.text for item in items])
-    for model in (Comment, Flag, Prediction, Rework, Doubt, OutOfFold):
+    for model in (Comment, Flag, FormerPrediction, Prediction, Rework, RulingDraft, Doubt, OutOfFold):
         model.objects.filter(item__in=items).delete()
     Ruling.objects.filter(item__in=items).update(note="")
     Lease.objects.filter(item__in=items, state=Lease.State.HELD).update(state=Lease.State.LAPSED, draft=None)

@@ -47,6 +47,8 @@ def expire_posts(*, project: Project) -> int:
                 drop_topic_samples(project, authors.keys())
                 audit.record(system_actor(), project, "posts.expired", posts=len(authors))
         expired += len(authors)
+    if expired:
+        scrubbing.delete_copies(made_before=now - kept_for)
     discard_uploads(project=project, before=now - _UPLOADS_KEPT)
     return expired
 

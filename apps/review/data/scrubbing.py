@@ -1,7 +1,7 @@
 """Deleted rows live on in SQLite's free pages, its log, its search index and the copies made before migrating."""
 
 import logging
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from django.conf import settings
@@ -28,6 +28,12 @@ def copies() -> list[Path]:
     return sorted(copies_folder().glob("*"))
 
 
+def delete_copies(*, made_before: datetime | None = None) -> None:
+    for copy in copies():
+        if not made_before or copy.stat().st_mtime < made_before.timestamp():
+            copy.unlink(missing_ok=True)
+
+
 def is_pending() -> bool:
     return Erasure.objects.filter(left_traces=True).exists()
 
@@ -42,8 +48,7 @@ def finish_erasures(*, alone: bool = False) -> None:
 def scrub(*, alone: bool = False) -> bool:
     """Call outside any transaction. Says whether it is done. `alone` says that nobody else uses the database."""
     try:
-        for copy in copies():
-            copy.unlink(missing_ok=True)
+        delete_copies()
         if connection.vendor != "sqlite":
             return True
         if connection.in_atomic_block or not (alone or _is_small() or _is_quiet()):

@@ -71,6 +71,7 @@ def _post(directory: Directory, account: Account, row: PostRow, language: str) -
         url=rows.link(row.url),
         replies_to=ERASED if directory.leads_to_erased(row.replies_to) else row.replies_to,
         warning=row.warning,
+        languages=list(row.languages),
         set_aside=is_foreign(row.text, row.languages, language),
     )
 

@@ -61,6 +61,7 @@ class Post(models.Model):
     url = models.TextField(blank=True)  # http or https only
     replies_to = models.TextField(blank=True)  # the other post's id or address
     warning = models.TextField(blank=True)  # the author's content warning
+    languages = models.JSONField(null=True)  # as declared; null where that was not kept
     set_aside = models.BooleanField(default=False)  # in another language: kept and counted, but no model reads it
     text = models.TextField()
 

@@ -1,6 +1,7 @@
 from django import forms
 
 from apps.formats.social.rows import MAX_ACCOUNT
+from apps.projects.stale import OverwritingForm
 from apps.taggers.catalogue import BERT, MINILM
 
 
@@ -40,11 +41,11 @@ class ReadingForm(forms.Form):
     )
 
 
-class KeepingForm(forms.Form):
+class KeepingForm(OverwritingForm):
     language = forms.RegexField(
         r"^[a-z]{2,3}$",
         max_length=3,
-        help_text="Such as en. Set it before you import: no model reads posts in other languages.",
+        help_text="Such as en. No model reads posts in other languages.",
         error_messages={"invalid": "Give a code of two or three small letters, such as en."},
     )
     retention_days = forms.IntegerField(

@@ -2,20 +2,39 @@ from typing import Any
 
 from django.db import transaction
 
+from apps.corpus.queries import in_chunks
+from apps.formats.social.language import is_foreign
 from apps.projects import audit
 from apps.projects.access import require
 from apps.projects.errors import Refused
 from apps.projects.models import Project, Role, Task, User
 from apps.review.access import require_review
-from apps.review.models import Account, Setup
+from apps.review.data.directory import lock
+from apps.review.models import Account, Post, Setup
+
+_POSTS_PER_QUERY = 900
 
 
 @transaction.atomic
 def change_setup(*, actor: User, project: Project, **changes: Any) -> None:
     """Takes any of Setup's own fields but `rhetoric`."""
     require_review(actor, project, Role.MANAGER)
-    Setup.objects.filter(pk=Setup.of(project).pk).update(**changes)
+    before = lock(project)
+    Setup.objects.filter(pk=before.pk).update(**changes)
+    if (language := changes.get("language", before.language)) != before.language:
+        _set_aside_anew(project, language)
     audit.record(actor, project, "review.changed", **changes)
+
+
+def _set_aside_anew(project: Project, language: str) -> None:
+    posts = Post.objects.filter(project=project)
+    for chunk in in_chunks(posts.only("account", "text", "languages", "set_aside"), _POSTS_PER_QUERY):
+        changed = [
+            post for post in chunk if is_foreign(post.text, tuple(post.languages or ()), language) != post.set_aside
+        ]
+        for was in (True, False):
+            posts.filter(pk__in=[post.pk for post in changed if post.set_aside == was]).update(set_aside=not was)
+        Account.objects.filter(pk__in={post.account_id for post in changed}).update(needs_scoring=True, score=None)
 
 
 @transaction.atomic

@@ -14,6 +14,7 @@ from apps.projects.access import Request, roles_of
 from apps.projects.errors import Refused
 from apps.projects.forms import refusals_shown_on
 from apps.projects.models import Member, Project, Role, Task
+from apps.projects.templatetags.figures import counted
 from apps.review.access import review_view
 from apps.review.cases import queries as cases
 from apps.review.data import importing, lists
@@ -73,7 +74,7 @@ def data(request: Request, project: Project) -> HttpResponse:
         "data",
         importing.JOB,
         form=form,
-        keeping=forms.KeepingForm(initial={"language": setup.language, "retention_days": setup.retention_days}),
+        keeping=forms.KeepingForm(initial=_kept(setup)),
         holdings=queries.holdings(project),
         set_aside=Post.objects.filter(project=project, set_aside=True).count(),
         others=fitted.posting(project, fitted.OTHER).count(),
@@ -93,9 +94,21 @@ def empty(request: Request, project: Project) -> HttpResponse:
 @review_view(Role.MANAGER)
 @require_POST
 def keeping(request: Request, project: Project) -> HttpResponse:
-    services.change_setup(actor=request.user, project=project, **cleaned(forms.KeepingForm(request.POST)))
-    messages.success(request, "Saved.")
+    form = forms.KeepingForm(request.POST, initial=_kept(Setup.of(project)))
+    if form.non_field_errors():
+        raise Refused(f"Not saved, because this was changed after the page was loaded. {_kept_in_words(project)}")
+    services.change_setup(actor=request.user, project=project, **cleaned(form))
+    messages.success(request, f"Saved. {_kept_in_words(project)}")
     return redirect("setup-data", project.slug)
+
+
+def _kept(setup: Setup) -> dict[str, Any]:
+    return {"language": setup.language, "retention_days": setup.retention_days}
+
+
+def _kept_in_words(project: Project) -> str:
+    setup = Setup.of(project)
+    return f"The language is {setup.language}, and posts are kept for {counted(setup.retention_days, 'day')}."
 
 
 @review_view(Role.MANAGER)

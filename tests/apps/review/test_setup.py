@@ -1,3 +1,4 @@
+import html
 import re
 from io import BytesIO
 
@@ -46,6 +47,15 @@ def test_files_are_imported_together_and_each_says_how_it_went(cast):
     assert [each.count for each in page.context["holdings"]] == [1, 1, 1, None, 1]
     assert "Listed has 1; control has 0." in page.text
     assert "@example.org" not in page.text
+
+
+def test_a_stale_page_does_not_change_the_retention_time_back(cast):
+    pages = Pages(cast, items=0, task="review", labels=())
+    based_on = html.unescape(re.search(r'name="based_on" value="([^"]+)"', pages.get("manager", "setup-data").text)[1])
+    pages.post("manager", "setup-keeping", language="en", retention_days=365, based_on=based_on)
+    reply = pages.post("manager", "setup-keeping", language="de", retention_days=90, based_on=based_on)
+    assert "Not saved" in reply.text and "365 days" in reply.text
+    assert Setup.of(pages.project).retention_days == 365
 
 
 @pytest.fixture

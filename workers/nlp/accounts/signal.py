@@ -26,6 +26,7 @@ PACES = ((768, LEARNING_RATE, 80), (256, 1e-4, 80), (0, 2e-3, 300))
 FEWEST_POSITIVE, FEWEST_ORDINARY = 5, 100
 LESSONS_FOR_SCALE = 250  # of each class
 SCALE_FILE = "signal.json"
+CLASSES = ("other", "listed")  # by its name the first is the background, so one telling window of a post is enough
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Signal:
 
     @classmethod
     def load(cls, base: str, folder: Path) -> "Signal":
-        return cls(network.Classifier.load(base, folder), **json.loads((folder / SCALE_FILE).read_bytes()))
+        return cls(network.Classifier.load(base, folder, CLASSES), **json.loads((folder / SCALE_FILE).read_bytes()))
 
 
 def weak_labels(training: Sequence[Seed], placed: Sequence[Placed], settings: Settings) -> list[Lesson]:
@@ -130,6 +131,7 @@ def train(
         [lesson.text for lesson in lessons],
         [[int(lesson.positive)] for lesson in lessons],
         classes=2,
+        labels=CLASSES,
         epochs=epochs,
         batch_size=batch_size,
         learning_rate=learning_rate,

@@ -3,8 +3,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from workers.nlp import topics
 from workers.nlp.accounts import evaluation, features, signal
-from workers.nlp.accounts.evidence import Reading
+from workers.nlp.accounts.evidence import Reading, other_topics
 from workers.nlp.accounts.features import Placed, Seed
 from workers.nlp.accounts.regression import Regression, Scorer, fit_with_follows
 from workers.nlp.contract import ModelError
@@ -83,3 +84,12 @@ def test_mcnemar_is_exact_and_five_hits_are_not_certainty():
     assert evaluation.mcnemar(first, second) == pytest.approx(22 / 1024)
     assert evaluation.mcnemar(first, first) == 1
     assert evaluation.f1_interval(5, 0) == pytest.approx([0.722, 1], abs=0.001)
+
+
+def test_common_ground_is_never_the_rhetorics_subject_under_another_number():
+    vocabulary = ["trans", "gender", "sport", "lobby", "garden", "seeds"]
+    counts = np.array([[9, 9, 0, 0], [9, 0, 0, 0], [0, 9, 0, 0], [0, 0, 9, 0], [0, 0, 0, 9], [0, 0, 0, 8]])
+    likeliest = np.array([0, 1, 1, 2, 2, 3])
+    reading = Reading(None, Placed(likeliest, likeliest == 0, np.zeros(6)), np.array([1, 0, 0, 1, 1, 0]), None)
+    found = other_topics(topics.Model(vocabulary, counts, np.ones(4)), 0, reading)
+    assert found == [{"words": ["garden", "seeds"], "posts": 1}]

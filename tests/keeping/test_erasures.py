@@ -1,0 +1,153 @@
+"""Erasure, checked in every byte of a home."""
+
+import io
+import sqlite3
+from contextlib import closing
+
+import pytest
+from django.db import connection
+
+from apps.corpus import searching
+from apps.corpus.raw_sql import run
+from apps.jobs import running
+from apps.projects.models import Project, User
+from apps.review.data import lists, scrubbing
+from apps.review.data.erasing import erase_named
+from apps.review.data.expiry import expire_everywhere
+from apps.review.data.importing import JOB, run_import, start_import
+from apps.review.data.sampling import sample_posts
+from apps.review.models import Account, Case, Follow, Post, Setup
+from doubleread import upgrading
+from tests.apps.formats.social.replies import lines, profile, skeet
+from tests.cast import Cast
+from tests.keeping.homes import Home
+
+pytestmark = pytest.mark.once
+
+WORD = "zqxjvw"  # in the account's names and posts, and nowhere else
+HANDLE = f"{WORD}.example.org"
+
+
+def load(kind, content):
+    job = start_import(**as_manager(), kind=kind, content=io.BytesIO(content.encode()), send=False)
+    running.run(job.pk, {JOB: run_import})
+
+
+def as_manager():
+    return {"actor": User.objects.get(username="manager"), "project": Project.objects.get(slug="queue")}
+
+
+def holding_it(home):
+    files = (path for path in home.folder.rglob("*") if path.is_file())
+    return sorted(path.name for path in files if WORD.encode() in path.read_bytes().lower())
+
+
+def indexed():
+    blocks = b"".join(run(f"SELECT block FROM {searching.ITEMS.name}_data"))
+    return any(WORD[at : at + 3].encode() in blocks for at in range(len(WORD) - 2))
+
+
+@pytest.fixture(scope="module")
+def queue(tmp_path_factory):
+    home = Home(tmp_path_factory.mktemp("queue"))
+    with home.entered():
+        upgrading.migrate()
+        run("PRAGMA secure_delete = OFF")  # as most builds of SQLite have it
+        Cast().project("review", labels=(), slug="queue")
+        reply = {"parent": {"uri": f"at://did:plc:{WORD}/app.bsky.feed.post/1"}}
+        feed = [skeet(n, WORD, text=f"Remark {n} {WORD} " + "and so on " * 50) for n in range(30)]
+        load("posts", lines({"feed": [*feed, skeet(author="bo", reply=reply), skeet(author="cy", text="Hi")]}))
+        load("posts", f"Not JSON, by {HANDLE}")
+        load("follows", lines({"subject": profile("bo"), "follows": [profile(WORD), profile("di")]}))
+        for kind, name in (("listed", "bo.example.org"), ("control", "cy.example.org"), ("comparison", HANDLE)):
+            load(kind, name)
+        Account.objects.update(split="train")
+        sample_posts(**as_manager(), in_topic=list(Post.objects.values_list("pk", flat=True)), count=3)
+        searching.catch_up(60)
+        upgrading.keep_a_copy(upgrading.current_loader())
+    home.run("backup", "-o", tmp_path_factory.getbasetemp() / "queue.zip")
+    return home
+
+
+@pytest.fixture
+def home(queue, tmp_path):
+    return queue.copy(tmp_path / "home")
+
+
+@pytest.fixture
+def backup(queue, tmp_path_factory):
+    return tmp_path_factory.getbasetemp() / "queue.zip"
+
+
+def erase():
+    run("PRAGMA secure_delete = OFF")
+    return erase_named(**as_manager(), name=f"https://bsky.app/profile/{HANDLE}")
+
+
+def test_no_byte_of_the_home_holds_an_erased_account(home):
+    assert len(holding_it(home)) == 3  # the database, its copy and the upload
+    with home.entered():
+        assert indexed()
+        assert erase().posts == 30
+        # While the database is open, and so has its log.
+        assert holding_it(home) == [] and not indexed() and not scrubbing.is_pending()
+        assert (Post.objects.count(), Follow.objects.count()) == (2, 1)
+
+
+def test_what_a_reader_holds_up_is_overwritten_by_housekeeping(home, monkeypatch):
+    monkeypatch.setattr(scrubbing, "_MILLISECONDS_FOR_READERS", 1)
+    with home.entered():
+        with closing(sqlite3.connect(connection.settings_dict["NAME"])) as reader:
+            reader.execute("BEGIN")
+            reader.execute("SELECT 1 FROM review_post").fetchall()
+            erase()
+            assert scrubbing.is_pending()
+        expire_everywhere()
+        assert holding_it(home) == [] and not scrubbing.is_pending()
+
+
+@pytest.mark.parametrize("lost", ["nothing", "doubleread.sqlite3", "erasures.jsonl"])
+def test_a_restore_applies_later_erasures(home, backup, lost):
+    with home.entered():
+        erase()
+    (home.folder / lost).unlink(missing_ok=True)
+    assert "Left out 1 account that had been erased since." in home.run("restore", backup, "--replace")
+    assert holding_it(home) == []
+    with home.entered():
+        load("posts", lines({"feed": [skeet(author=WORD)]}))
+        assert sorted(Account.objects.values_list("key", flat=True)) == ["did:plc:bo", "did:plc:cy"]
+
+
+def test_a_move_to_postgresql_applies_them_too(home, backup):
+    with home.entered():
+        erase()
+    moved = Home(home.folder, postgresql=True)
+    moved.run("restore", backup)
+    assert WORD not in str(moved.rows()) and len(moved.rows()["review_post"]) == 2
+
+
+def test_an_older_homes_lists_become_entries(home):
+    home.run("migrate", "review", "0002")
+    with home.entered():
+        loader = upgrading.current_loader()
+        then = loader.project_state(list(loader.applied_migrations)).apps
+        accounts, project = then.get_model("review", "Account").objects, Project.objects.get(slug="queue").pk
+        accounts.create(project_id=project, key="@DI@example.org", group="comparison")
+        accounts.create(project_id=project, key="ed@example.org", group="listed")
+        accounts.create(project_id=project, key="stranger")
+        friend = accounts.get(handle=HANDLE)
+        then.get_model("review", "Follow").objects.create(account=friend, target="@DI@example.org")
+        proposal = then.get_model("review", "Proposal").objects.create(
+            project_id=project, account=friend, score=0.9, evidence={}
+        )
+        then.get_model("review", "Case").objects.create(project_id=project, account=friend, proposal=proposal)
+
+        upgrading.migrate()
+
+        project = Project.objects.get(pk=project)
+        assert [lists.size(project, group) for group in ("listed", "comparison", "control")] == [2, 2, 1]
+        assert Account.objects.exclude(split="").count() == Account.objects.count() == 4
+        assert Setup.of(project).comparison_given_at and not Case.objects.exists()
+        load("posts", lines({"account": "di@example.org", "text": "Hello"}))
+        assert Account.objects.get(key="di@example.org").group == "comparison"
+        assert Follow.objects.get(account__handle=HANDLE).target == "di@example.org"
