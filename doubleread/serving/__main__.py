@@ -4,5 +4,6 @@ import sys
 from multiprocessing.connection import Connection
 
 from doubleread.serving.answering import serve
+from doubleread.wsgi import application
 
-serve(Connection(int(sys.argv[1])), int(sys.argv[2]))
+serve(application, Connection(int(sys.argv[1])), int(sys.argv[2]))

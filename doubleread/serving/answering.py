@@ -13,10 +13,10 @@ from multiprocessing.reduction import recv_handle
 from typing import IO, Any, NamedTuple
 
 from django.conf import settings
+from django.core.handlers.wsgi import WSGIHandler
 from django.db import connections
 
 from doubleread.serving.cores import Seat
-from doubleread.wsgi import application
 
 log = logging.getLogger(__name__)
 _PIECE_BYTES = 1 << 16
@@ -36,7 +36,7 @@ def ignore_signals() -> None:
         signal.signal(number, signal.SIG_IGN)
 
 
-def serve(front: Connection, lifeline: int) -> None:
+def serve(application: WSGIHandler, front: Connection, lifeline: int) -> None:
     """`lifeline` is a pipe that only the front holds open."""
     ignore_signals()
     threading.Thread(target=_end_with_the_front, args=[lifeline], daemon=True).start()
@@ -46,7 +46,7 @@ def serve(front: Connection, lifeline: int) -> None:
         while request := front.recv():
             environ, content = request
             with _body(front, content) as environ["wsgi.input"], seat.for_a_request():
-                for piece in _pieces(environ | {"wsgi.errors": sys.stderr}):
+                for piece in _pieces(application, environ | {"wsgi.errors": sys.stderr}):
                     front.send(piece)
     connections.close_all()
 
@@ -64,7 +64,7 @@ def _body(front: Connection, content: bytes | None) -> IO[bytes]:
     return file
 
 
-def _pieces(environ: dict[str, Any]) -> Iterator[Piece]:
+def _pieces(application: Any, environ: dict[str, Any]) -> Iterator[Piece]:
     heads: list[Any] = []
     gathered = bytearray()
     try:

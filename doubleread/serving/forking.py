@@ -11,6 +11,7 @@ from multiprocessing.connection import Connection
 from multiprocessing.reduction import recv_handle, send_handle
 
 from django.conf import settings
+from django.core.wsgi import get_wsgi_application
 from django.db import connections
 from django.urls import reverse
 from threadpoolctl import threadpool_limits
@@ -29,6 +30,7 @@ class Forker:
     """
 
     def __init__(self) -> None:
+        self._application = get_wsgi_application()
         self._lock = threading.Lock()
         self._lifeline, self._held = os.pipe()
         self._orders, theirs = multiprocessing.Pipe()
@@ -75,7 +77,7 @@ class Forker:
 
     def _serve(self, front: Connection, orders: Connection) -> None:
         orders.close()  # or the front could not tell when the copy is gone
-        answering.serve(front, self._lifeline)
+        answering.serve(self._application, front, self._lifeline)
 
     def _start_afresh(self, front: Connection) -> None:
         pipes = (front.fileno(), self._lifeline)

@@ -80,7 +80,7 @@ def test_an_old_sqlite_is_refused_before_anything_is_made_and_is_a_fault(empty, 
     monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
     monkeypatch.setattr(sqlite3, "sqlite_version", "3.34.1")
     said = "has SQLite 3.34.1, and Doubleread needs 3.35 or newer"
-    for command in (["project", "create", "p", "--task", "classify"], ["restore", "any.zip"]):
+    for command in (["project", "create", "p", "--task", "classify"], ["restore", "any.zip"], ["up"]):
         with pytest.raises(CommandError, match=f"{said}.*PostgreSQL"):
             empty.run(*command)
     assert said in report(empty, "database", "workers") and not any(empty.folder.iterdir())

@@ -15,7 +15,9 @@ from huggingface_hub import constants, errors
 
 from apps.jobs import running
 from apps.jobs.models import Job
+from apps.projects import audit
 from apps.projects.models import User
+from doubleread.management.commands import web
 from tests.keeping.homes import Home
 from tests.servers import wait_for
 from tests.site import Site
@@ -123,3 +125,11 @@ def test_a_damaged_database_is_reported_without_a_traceback(site):
     (site.home / "doubleread.sqlite3").write_text("Not a database. " * 100)
     done = site.run("export", "p", check=False)
     assert done.returncode and "database cannot be used" in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_demo_password_that_was_changed_is_not_printed(cast):
+    audit.record(cast.ann, None, "password.changed")
+    assert [line.split(maxsplit=1) for line in web._logins({"ann": "first", "ben": "second"})] == [
+        ["ann", "has a new password"],
+        ["ben", "second"],
+    ]

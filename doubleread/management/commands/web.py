@@ -8,6 +8,7 @@ from django.core.management import CommandParser
 from django.urls import reverse
 
 from apps.projects.errors import Refused
+from apps.projects.models import Event
 from apps.projects.services.people import invite_first_administrator
 from apps.workspace import demo
 from doubleread import hosts
@@ -38,7 +39,7 @@ class Command(base.Command):
             front = _listen(options["host"], options["port"], lanes)
             lines = [*_addresses(options["host"], front.port), f"Its data is in {base.data_places()}. Ctrl-C stops it."]
             if passwords := demo.load() if options["demo"] else {}:
-                lines += ["", "Demo logins:", *(f"  {name:<20}{password}" for name, password in passwords.items())]
+                lines += ["", "Demo logins:", *_logins(passwords)]
             if token := invite_first_administrator():
                 site = settings.PUBLIC_URL or _local_address(options["host"], front.port)
                 lines += ["", "Make the first administrator with this link, which works once and until the next start:"]
@@ -74,6 +75,13 @@ def _listen(host: str, port: int, lanes: Lanes) -> Front:
     except (OSError, ValueError) as error:
         cause = str(getattr(error, "strerror", None) or error).rstrip(".")
         raise Refused(f"Cannot listen on {host}:{port}: {cause}. Choose another --port or --host.") from error
+
+
+def _logins(passwords: dict[str, str]) -> list[str]:
+    # From the audit log, since checking each password would take seconds.
+    changes = Event.objects.filter(project=None, action__in=["password.changed", "password.reset"])
+    changed = set(changes.filter(actor__username__in=passwords).values_list("actor__username", flat=True))
+    return [f"  {name:<20}{'has a new password' if name in changed else each}" for name, each in passwords.items()]
 
 
 def _local_address(host: str, port: int) -> str:
