@@ -40,8 +40,8 @@ def run(options: Options) -> Iterator[Row]:
         server.api("POST", "projects/training/items/", {"items": finals})
         time.sleep(15)  # for the workers to start, and the search index to catch up
         idle = desk.labelling(server, desk.SLUG, options.rounds)
-        size = memory.resident(server.site.server.pid)
-        yield Row("The web process, idle after labelling", f"{size:.0f} MiB", "150 MiB", size < 150)
+        size = memory.together(server.site.web_processes())
+        yield Row("The web processes together, idle after labelling", f"{size:.0f} MiB", "150 MiB", size < 150)
 
         server.api("POST", "projects/training/taggers/", {"tagger": "ner", "base": _BASE, "settings": {"epochs": 500}})
         _until(server, "training", lambda job: job["message"] == "Training" and job["done"] > 0)

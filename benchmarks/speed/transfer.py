@@ -70,8 +70,9 @@ def _measure(options: Options, count: int) -> dict[str, Cost]:
         imported = Cost(
             _import(server, "letters", items_file(options.folder, count), count), memory.peak(_files_worker(web))
         )
-        memory.forget_peak(web)  # the upload's is not the export's
-        exported = Cost(_export(server, "letters", count), memory.peak(web))
+        for process in server.site.web_processes():
+            memory.forget_peak(process)  # the upload's is not the export's
+        exported = Cost(_export(server, "letters", count), max(map(memory.peak, server.site.web_processes())))
     shutil.rmtree(home)
     return {"import": imported, "export": exported}
 
