@@ -1,7 +1,9 @@
+import hashlib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from django.core.cache import cache
 from django.db.models import Max, Q, QuerySet
 
 from apps.corpus.models import Item
@@ -96,10 +98,21 @@ def by_keys(rows: QuerySet[Item], keys: Collection[str]) -> Iterator[Item]:
         yield from rows.filter(key__in=chunk)
 
 
+def tested_keys(project: Project) -> set[str]:
+    """The ids of the test items. Cached, since every batch of finals that is tagged asks."""
+
+    def find() -> set[str]:
+        history = History.of(project)
+        return history.tested | {key for key, split in history.drawn.items() if split == TEST} - history.released.keys()
+
+    # A training counts while it runs, and afterwards only if it made a version.
+    last = Holdout.objects.filter(project=project).order_by("pk").values_list("job__state", "job__attempt").last()
+    made = Version.objects.filter(project=project).count()
+    rests_on = ascii((project.pk, project.seed, stamp(project), last, made))
+    return cache.get_or_set(f"tested/{hashlib.sha256(rests_on.encode()).hexdigest()}", find) or set()
+
+
 def tested_texts(project: Project) -> set[bytes]:
     """The `text_digest` of every text that no tagger may learn from."""
-    history = History.of(project)
-    keys = history.tested | {
-        key for key, split in history.drawn.items() if split == TEST and key not in history.released
-    }
-    return {text_digest(item.text) for item in by_keys(Item.objects.filter(project=project).only("text"), keys)}
+    items = by_keys(Item.objects.filter(project=project).only("text"), tested_keys(project))
+    return {text_digest(item.text) for item in items}
