@@ -105,9 +105,11 @@ def rule(request: Request, project: Project, item_id: int) -> HttpResponse:
             is_multiple = kind_of(project).key == "labels"
             raise Refused("Tick the labels that apply, or “No labels”." if is_multiple else "Choose an answer first.")
     ruling = services.rule(actor=request.user, project=project, item_id=item.pk, answer=answer, **given)
-    news = {"status": telling.what_was_ruled(project, ruling), "last": item.pk}
-    news["has_new_guidelines"] = project.guidelines_revision != guidelines
-    return _card(request, project, queries.next_waiting(project, item.pk), **news)
+    news = {
+        "status": telling.what_was_ruled(project, ruling),
+        "has_new_guidelines": project.guidelines_revision != guidelines,
+    }
+    return _card(request, project, queries.next_waiting(project, item.pk), last=item.pk, **news)
 
 
 @idempotent

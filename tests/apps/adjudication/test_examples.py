@@ -2,9 +2,7 @@ from importlib import import_module
 
 import pytest
 from django.apps import apps
-from django.db import transaction
 
-from apps.adjudication.examples import follow_labels
 from apps.adjudication.models import Ruling
 from apps.corpus.models import Item
 from apps.projects.models import Event, Project
@@ -85,8 +83,6 @@ def test_restoring_earlier_guidelines_brings_back_no_corrected_answer(cast, page
 def test_an_example_takes_its_labels_new_name(cast, pages):
     rule(pages, "b", label="yes", as_example="on")
     rename_label(actor=cast.manager, project=pages.project, label_id=pages.project.label_list[0].pk, name="sure")
-    with transaction.atomic():
-        follow_labels(actor=cast.manager, project=pages.project)
     assert guidelines() == TOP + "> “Two”\n\n**sure**"
 
 
