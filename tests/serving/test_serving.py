@@ -153,7 +153,9 @@ def test_an_oversized_request_is_refused_before_its_body_and_a_malformed_one_at_
 
 def is_alive(process):
     with suppress(OSError):
-        return "\nState:\tZ" not in Path(f"/proc/{process}/status").read_text()
+        status = Path(f"/proc/{process}/status").read_text()
+        # A zombie's files stay open until its last thread has gone.
+        return not ("\nState:\tZ" in status and "\nThreads:\t1\n" in status)
 
 
 def is_closed(site):
