@@ -145,7 +145,7 @@ def save(request: Request, project: Project) -> HttpResponse:
     given = form.cleaned_data
     change = changes.save_entry(actor=request.user, project=project, row=form.row(), replaces=given["replaces"])
     winner = _clashes(project, form.row(), None).get("winner")
-    note = f"It has no effect while “{winner}” is {winner.state}." if winner else ""
+    note = f"It has no effect beside {conflicts.described(winner)}." if winner else ""
     return _done(request, change, note=note, first=form.first_items(), sentence=given["sentence"])
 
 

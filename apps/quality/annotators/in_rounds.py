@@ -34,10 +34,10 @@ def figures_of(project: Project, only: Round | None = None) -> dict[int, dict[in
         readers = figures.Readers(list(answers.values()))
         for person, units in answers.items():
             overlaps[number, person].append(readers.overlap(units) if len(answers) > 1 else None)
-    seconds = defaultdict[tuple[int, int], list[float]](list)
+    seconds = defaultdict[tuple[int | None, int], list[float]](list)
     timed = given.filter(revision=1, seconds__isnull=False)
-    for number, person, taken in timed.values_list("item__round", "annotator", "seconds"):
-        seconds[number, person].append(taken or 0.0)
+    for timed_in, person, taken in timed.values_list("item__round", "annotator", "seconds"):
+        seconds[timed_in, person].append(taken or 0.0)
     found = defaultdict[int, dict[int, Part]](dict)
     for (number, person), own in sorted(overlaps.items()):
         with_others = figures.agreement(list(filter(None, own)), if_none="No item shared with anyone.")

@@ -8,6 +8,7 @@ from apps.gazetteer.models import Change, Entry
 from apps.gazetteer.services import changes, files
 from apps.projects.errors import Refused
 from apps.projects.models import Project
+from tests.apps.api.conftest import Api
 from tests.apps.gazetteer.conftest import in_force
 from tests.apps.marked_spans import final
 from tests.apps.working import work
@@ -30,7 +31,7 @@ def test_one_settling_entry_replaces_another_and_names_it(cast, project):
     assert in_force() == [("Jordan", "PER", "always")]
     assert "in place of “Jordan: PER” as always" in post("entries/save", "", "never")
     assert in_force() == [("Jordan", "", "never")]
-    assert "no effect while “Jordan: any label” is never" in post("entries/save", "SHIP", "hint")
+    assert "no effect beside “Jordan: any label” as never" in post("entries/save", "SHIP", "hint")
 
 
 def test_entries_that_can_both_hold_do(enter):
@@ -65,7 +66,7 @@ def test_entries_stored_in_conflict_say_which_has_effect_until_one_is_saved(cast
     stored = (("PER", "always"), ("LOC", "always"), ("", "never"))
     Entry.objects.bulk_create(entries.unsaved(project, "Jordan", *each) for each in stored)
     page = cast.client(cast.judge).get("/p/study/gazetteer/entries/").text
-    assert page.count("No effect: “<bdi>Jordan: LOC</bdi>” is always") == 2
+    assert page.count("No effect beside “<bdi>Jordan: LOC</bdi>” as always") == 2
     assert "in place of “Jordan: LOC” as always and “Jordan: any label” as never" in enter("Jordan", *stored[0]).title
     assert in_force() == [("Jordan", "PER", "always")]
 
@@ -85,3 +86,12 @@ def test_the_command_gives_labels_to_a_project_that_takes_them_from_imports_and_
     call_command("gazetteer", "import", "study", str(tmp_path / "names.csv"))
     assert "Added 1 label to the project: LOC." in "".join(capsys.readouterr())
     assert Project.objects.get().label_names == ["LOC"]
+
+
+def test_the_api_names_what_an_entry_replaces_and_what_overrules_one(cast, project, enter):
+    api, url = Api(cast), "gazetteer/entries/"
+    enter("Jordan", "SHIP"), enter("Jordan", "LOC", "always")
+    reply = api("judge", "post", url, {"text": "Jordan", "label": "PER", "mode": "always"})
+    assert reply.json()["title"].endswith("in place of “Jordan: LOC” as always")
+    hint, always = api("judge", "get", url).json()["results"]
+    assert (hint["overruled_by"], always["overruled_by"]) == (always["id"], None)
