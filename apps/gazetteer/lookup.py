@@ -15,6 +15,7 @@ from apps.gazetteer.entries import identity
 from apps.gazetteer.matching import HINT, Line, Match, Matcher, heads_in, name_key
 from apps.gazetteer.models import IN_FORCE, Entry, State
 from apps.projects.models import Project
+from apps.splits.queries import tested_keys
 from apps.taggers import catalogue
 from apps.taggers.models import Version
 
@@ -52,9 +53,11 @@ def matches(version: Version, items: Sequence[Item], changed: Sequence[Entry] = 
     # An item's own final must not be its hint, or the tagger's errors on finals could never be seen.
     lone = {entry.line for entry in usable if entry.state == State.HARVESTED and entry.finals <= 1}
     finals = dict(Final.objects.filter(pk__in=[item.pk for item in items if item.pk]).values_list("pk", "answer"))
+    # No hint was harvested from a test item, so none is its own.
+    tested = tested_keys(version.project) if lone and finals else set()
 
     def for_item(item: Item) -> list[Match]:
-        given = names_in(item.text, finals[item.pk]) if item.pk in finals else []
+        given = names_in(item.text, finals[item.pk]) if item.pk in finals and item.key not in tested else []
         own = lone & {Line(name_key(name), label, by_person=False) for name, label in given}
         return [match for match in matcher.find(item.text) if match.line not in own]
 
