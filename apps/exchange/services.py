@@ -27,6 +27,7 @@ from apps.jobs import uploads
 from apps.jobs.models import Job, Queue
 from apps.jobs.running import Outcome, Progress, Run
 from apps.projects.errors import Refused
+from apps.projects.labels import ORDER_UNCONFIRMED, scale_order
 from apps.projects.models import Project, Task, User
 from apps.projects.templatetags.figures import counted
 
@@ -137,7 +138,9 @@ def import_file(
     added = ", ".join(counted(count, noun) for noun, count in tally.added.items() if count)
     otherwise = "only comments or metadata" if tally.notes[writing.EXTENDED] else "nothing"
     del tally.notes[writing.EXTENDED]
-    return tally.outcome(f"Added {added or otherwise}.", annotators.remarks())
+    project.forget_labels()
+    unordered = [ORDER_UNCONFIRMED] if scale_order(project) is None else []
+    return tally.outcome(f"Added {added or otherwise}.", [*unordered, *annotators.remarks()])
 
 
 def _added_by(job: Job | None) -> Counter[str]:

@@ -9,6 +9,7 @@ from rest_framework.response import Response
 from apps.api.base import Resource, operation
 from apps.projects.access import is_administrator, projects_of, roles_of
 from apps.projects.archiving import check_not_archived
+from apps.projects.labels import scale_order
 from apps.projects.logins.links import link_to_pass_on
 from apps.projects.models import Label, Member, Project, Role, Scale
 from apps.projects.presets import PRESETS
@@ -48,6 +49,7 @@ class ProjectSummarySerializer(serializers.ModelSerializer):
 class ProjectSerializer(serializers.ModelSerializer):
     labels = LabelSerializer(many=True, source="label_list")
     roles = serializers.SerializerMethodField(help_text="The caller's")
+    is_order_confirmed = serializers.SerializerMethodField(help_text="False: an ordinal scale awaits `label_order`")
 
     class Meta:
         model = Project
@@ -59,10 +61,14 @@ class ProjectSerializer(serializers.ModelSerializer):
             "is_archived",
             *_SETTINGS,
             "labels",
+            "is_order_confirmed",
             "guidelines",
             "guidelines_revision",
             "roles",
         )
+
+    def get_is_order_confirmed(self, project: Project) -> bool:
+        return scale_order(project) is not None
 
     def get_roles(self, project: Project) -> list[str]:
         return sorted(roles_of(self.context["user"], project))
@@ -87,6 +93,9 @@ class ProjectChangeSerializer(serializers.Serializer):
     is_harmful = serializers.BooleanField(required=False)
     guidelines = serializers.CharField(required=False, allow_blank=True, help_text="Markdown; makes a new revision")
     new_labels = serializers.ListField(child=serializers.CharField(), required=False)
+    label_order = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="Every label of an ordinal scale, lowest first"
+    )
     is_archived = serializers.BooleanField(required=False, help_text="An archived project refuses every other change")
 
 
@@ -155,6 +164,8 @@ class OneProject(Resource):
         with transaction.atomic():
             if "new_labels" in given:
                 labels.add_labels(actor=request.user, project=project, names=given["new_labels"])
+            if "label_order" in given:
+                labels.confirm_order(actor=request.user, project=project, names=given["label_order"])
             if "guidelines" in given:
                 guidelines.write_guidelines(actor=request.user, project=project, text=given["guidelines"])
         if given.keys() & set(_SETTINGS):

@@ -64,7 +64,7 @@ def test_each_step_of_a_case_is_saved_once_whether_it_is_repeated_or_contested(d
 def test_a_decision_that_meets_a_dismissal_or_an_erasure_leaves_one_outcome(desk):
     case, ben = desk.propose(), {"actor": desk.cast.ben, "project": desk.project}
     decided, dismissed = together(block(desk, "ann", case, 0), partial(deciding.dismiss, **ben, case_ids=[case.pk]))
-    assert (Decision.objects.get().outcome, dismissed) == (("block", 0) if decided else ("no-action", 1))
+    assert (Decision.objects.get().outcome, dismissed) == (("block", []) if decided else ("no-action", [case.pk]))
 
     case = desk.propose()
     together(block(desk, "ann", case, 0), partial(erase_account, **ben, account=case.account))
