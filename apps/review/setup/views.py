@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 
 from apps.corpus.queries import state_counts
 from apps.jobs.models import Job
-from apps.jobs.queries import panel
+from apps.jobs.queries import Panel, panel
 from apps.projects.access import Request, roles_of
 from apps.projects.errors import Refused
 from apps.projects.forms import refusals_shown_on
@@ -31,12 +31,13 @@ _THRESHOLDS_OFFERED = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 _MODERATORS_NEEDED = 3  # two for a block, and another for its appeal
 
 
-def _page(request: Request, project: Project, name: str, jobs: str, **context: Any) -> HttpResponse:
+def _page(request: Request, project: Project, name: str, jobs: Panel, **context: Any) -> HttpResponse:
+    """`jobs` is the panel, read before all else: a job that ends in between then still refreshes the page."""
     context |= {
         "setup": Setup.of(project),
         "topic_model": fitted.topic_model(project),
         "model": fitted.account_model(project),
-        "panel": panel(project, jobs),
+        "panel": jobs,
     }
     return render(request, f"review/setup/{name}.html", context)
 
@@ -67,12 +68,13 @@ def data(request: Request, project: Project) -> HttpResponse:
                     actor=request.user, project=project, kind=kind, content=file, replace=replace, **form.cleaned_data
                 )
             return redirect("setup-data", project.slug)
+    jobs = panel(project, importing.JOB)
     setup, short = Setup.of(project), pipeline.short_lists(project)
     return _page(
         request,
         project,
         "data",
-        importing.JOB,
+        jobs,
         form=form,
         keeping=forms.KeepingForm(initial=_kept(setup)),
         holdings=queries.holdings(project),
@@ -116,9 +118,10 @@ def topics(request: Request, project: Project) -> HttpResponse:
     if request.method == "POST":
         pipeline.start_topics(actor=request.user, project=project, **cleaned(forms.TopicsForm(request.POST)))
         return redirect("setup-topics", project.slug)
+    jobs = panel(project, "topics")
     found = queries.topics_with_samples(model) if (model := fitted.topic_model(project)) else []
     choices = {"topics": found, "fewest": pipeline.FEWEST_POSTS_IN_TOPIC, "bases": BASES}
-    return _page(request, project, "topics", "topics", form=forms.TopicsForm(), fit=forms.FitForm(), **choices)
+    return _page(request, project, "topics", jobs, form=forms.TopicsForm(), fit=forms.FitForm(), **choices)
 
 
 @review_view(Role.MANAGER)
@@ -134,6 +137,7 @@ def evaluation(request: Request, project: Project) -> HttpResponse:
         percent = cleaned(forms.BaseRateForm(request.POST))["base_rate"]
         services.change_setup(actor=request.user, project=project, base_rate=percent / 100)
         return redirect("setup-evaluation", project.slug)
+    jobs = panel(project, "fit,propose")
     setup, model = Setup.of(project), fitted.account_model(project)
     curve, listed = (model.evaluation["curve"], model.evaluation["accounts"]["listed"]) if model else ([], 0)
     points = [(point["recall"], point["precision"]) for point in reversed(curve) if point["precision"] is not None]
@@ -147,7 +151,7 @@ def evaluation(request: Request, project: Project) -> HttpResponse:
         request,
         project,
         "evaluation",
-        "fit,propose",
+        jobs,
         form=forms.BaseRateForm(initial={"base_rate": f"{setup.base_rate * 100:g}"}),
         accounts=accounts,
         forecasts=forecasts,
@@ -171,12 +175,13 @@ def rhetoric(request: Request, project: Project) -> HttpResponse:
     if request.method == "POST":
         pipeline.start_sampling(actor=request.user, project=project, **cleaned(forms.SampleForm(request.POST)))
         return redirect("setup-rhetoric", project.slug)
+    jobs = panel(project, "sample,propose")
     linked = Setup.of(project).rhetoric
     return _page(
         request,
         project,
         "rhetoric",
-        "sample,propose",
+        jobs,
         form=forms.SampleForm(),
         choices=[each for each in _managed(request) if each != linked],
         counts=dict(state_counts(linked)) if linked else {},

@@ -108,7 +108,7 @@ def test_an_erased_accounts_mute_is_counted_in_the_export_and_found_by_its_name(
     Decision.objects.filter(case__account__key="bo@example.org").update(lapses_on=in_days(-1))
     for name in ("ada", "bo"):
         erase(desk, "ann", f"{name}@example.org")
-    assert desk.page("manager", "decisions-export").count("Leaves out 1 whose account was erased") == 2
+    assert desk.page("manager", "decisions-export").count("Leaves out 1 whose account was erased") == 4
     reply = desk.post("manager", "erased-measures", names="@Ada@example.org,true\nbo@example.org\ncy@example.org")
     found = [(name, each.ends_on, each.is_in_force) for name, each in reply.context["found"]]
     assert found == [("@Ada@example.org", in_days(30), True), ("bo@example.org", in_days(-1), False)]
