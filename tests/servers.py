@@ -131,3 +131,57 @@ class Redis(_Server):
 def shared(kind):
     """One for all the tests that never stop it."""
     return kind().start()
+
+
+class RabbitMQ(_Server):
+    """Impatient: it wants a heartbeat every second, and an acknowledgement within two."""
+
+    CRASH = signal.SIGKILL
+    PROGRAM = Path("/usr/lib/rabbitmq/bin/rabbitmq-server")  # Debian's wrapper on the PATH would use the system's data
+
+    def __init__(self):
+        if not self.PROGRAM.exists():
+            pytest.skip("Debian's rabbitmq-server is not installed")
+        super().__init__()
+        settings = {
+            "listeners.tcp.default": f"127.0.0.1:{self.port}",
+            "heartbeat": 1,
+            "consumer_timeout": 2000,
+            "log.console": "true",
+        }
+        (self.folder / "rabbitmq.conf").write_text("".join(f"{key} = {value}\n" for key, value in settings.items()))
+        (self.folder / "advanced.config").write_text("[{rabbit, [{channel_tick_interval, 500}]}].")
+        (self.folder / "plugins").write_text("[].")
+        self._as["env"] = environment = os.environ | {
+            "HOME": str(self.folder),
+            "ERL_EPMD_ADDRESS": "127.0.0.1",
+            "ERL_EPMD_PORT": str(free_port()),
+            "ERL_AFLAGS": "-kernel inet_dist_use_interface {127,0,0,1} +S 1 +sbwt none",
+            "RABBITMQ_ALLOW_INPUT": "",
+            "RABBITMQ_NODENAME": "test@localhost",
+            "RABBITMQ_DIST_PORT": str(free_port()),
+            "RABBITMQ_CONFIG_FILE": str(self.folder / "rabbitmq.conf"),
+            "RABBITMQ_ADVANCED_CONFIG_FILE": str(self.folder / "advanced.config"),
+            "RABBITMQ_ENABLED_PLUGINS_FILE": str(self.folder / "plugins"),
+            "RABBITMQ_MNESIA_BASE": str(self.folder / "data"),
+            "RABBITMQ_LOG_BASE": str(self.folder),
+        }
+        # Erlang would otherwise start its name server as a daemon that outlives the test.
+        self._names = subprocess.Popen([_program("epmd")], env=environment)
+        self._as["process_group"] = 0
+
+    def _command(self):
+        return [self.PROGRAM]
+
+    _answers = Redis._answers
+
+    def stop(self):
+        """The program is a script, whose child is the server."""
+        if self.process and self.process.poll() is None:
+            os.killpg(self.process.pid, self.CRASH)
+            self.process.wait(30)
+        self._names.kill()
+        self._names.wait()
+
+    def url(self):
+        return f"amqp://guest:guest@127.0.0.1:{self.port}//"

@@ -1,6 +1,7 @@
 import threading
 
 import pytest
+from django.urls import reverse
 from django.utils import timezone
 
 from apps.jobs import broker, recovery, running, services
@@ -108,3 +109,31 @@ def test_a_lost_message_is_sent_again_once_by_a_worker_of_its_queue(job, sent):
     recovery.resend_undelivered([Queue.FILES])
     recovery.resend_undelivered([Queue.FILES])
     assert sent == [job]
+
+
+def test_a_new_step_is_shown_however_soon_it_follows_the_last(job):
+    shown = []
+
+    def step(this):
+        for message in ("Loading", "Reading"):
+            this.progress(0, 0, message)
+            shown.append(Job.objects.get().message)
+
+    run(job, step)
+    assert shown == ["Loading", "Reading"]
+
+
+def test_a_cancel_says_if_it_came_before_the_start_or_too_late(cast, job):
+    manager, url = cast.client(cast.manager), reverse("cancel-job", args=["study", job.pk])
+    assert "It was cancelled before it started." in manager.post(url).text
+    services.retry(actor=cast.manager, job=job)
+    run(job)
+    assert "had already ended, so it was not cancelled" in manager.post(url).text
+
+
+def test_a_refusal_names_what_the_job_had_saved_before_it(job):
+    def step(this):
+        this.saved("It had made a version.")
+        raise Refused("No memory.")
+
+    assert (run(job, step), job.message) == ("failed", "No memory. It had made a version.")

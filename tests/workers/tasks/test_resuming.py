@@ -1,6 +1,8 @@
 import pytest
+from django.urls import reverse
+from django.utils import timezone
 
-from apps.jobs import checkpoints, folders, running
+from apps.jobs import checkpoints, folders, foreground, running
 from apps.jobs import services as jobs
 from apps.jobs.models import Job
 from apps.quality.models import OutOfFold
@@ -64,7 +66,7 @@ def test_a_training_carries_on_though_open_items_were_added(cast, broken_off):
 
 
 def test_a_command_that_is_run_again_carries_on_from_the_killed_one(cast, broken_off):
-    jobs.cancel(actor=cast.manager, job=broken_off)
+    foreground.close_silent(since=timezone.now())
     again = services.start_training(
         actor=cast.manager, project=broken_off.project, send=False, **broken_off.arguments["recipe"]
     )
@@ -79,9 +81,17 @@ def test_a_training_starts_afresh_once_the_finals_have_changed(cast, broken_off)
 def test_the_checkpoint_of_a_job_that_ended_while_waiting_is_swept_up(cast, broken_off):
     checkpoints.sweep()
     assert kept()
-    jobs.cancel(actor=cast.manager, job=broken_off)
+    foreground.close_silent(since=timezone.now())
     checkpoints.sweep()
     assert not kept()
+
+
+def test_a_cancelled_training_says_that_its_checkpoint_is_gone(cast, broken_off):
+    page = cast.client(cast.manager).post(reverse("cancel-job", args=["study", broken_off.pk])).text
+    assert "It made no version, and changed no pre-label. Its checkpoint is deleted" in page and "is kept" not in page
+    assert not kept()
+    jobs.retry(actor=cast.manager, job=broken_off)
+    assert ("Training", 0) in carried_on(broken_off)
 
 
 def test_a_storage_that_takes_no_checkpoint_does_not_stop_the_training(broken_off, monkeypatch, caplog):

@@ -164,3 +164,11 @@ def test_a_damaged_version_or_a_changed_base_is_explained(frozen, encoder, tmp_p
     (shutil.copytree(version.folder, tmp_path / "copy") / WEIGHTS_FILE).write_bytes(b"x")
     with pytest.raises(ModelError, match="missing or damaged"):
         tagger.load(replace(version, folder=tmp_path / "copy"))
+
+
+def test_a_frozen_training_passes_a_batch_with_no_hint_under_a_gradient_scaler(train, tiny_ner, monkeypatch):
+    scaler = torch.amp.GradScaler
+    monkeypatch.setattr(torch.amp, "GradScaler", lambda *device, enabled: scaler("cpu"))
+    texts = [*(final.text for final in finals(4)), *("🙂" * count for count in range(1, 9))]
+    version, _ = train(tagger, tiny_ner, texts=texts, recipe="frozen", epochs=1, batch_size=1)
+    assert load_file(version.folder / WEIGHTS_FILE)
