@@ -18,6 +18,8 @@ class Sideline(bootsteps.StartStopStep):
     """A step of Celery's consumer, which is how one gets hold of that. All but the work runs in its loop."""
 
     consumer: Any = None  # None unless the broker speaks AMQP
+    _latest: Future[None]
+    _paused: Any = None  # the consumer's listener, which a reconnection replaces
 
     def start(self, parent: Any) -> None:
         if parent.conninfo.transport.driver_type == "amqp":
@@ -27,17 +29,27 @@ class Sideline(bootsteps.StartStopStep):
     def run(cls, work: Callable[[], None]) -> None:
         if cls.consumer is None:
             work()
-            return
-        paused = cls.consumer.task_consumer
-        cls._resume_after(_thread.submit(work), paused)
-        paused.cancel()
+        else:
+            cls._latest = _thread.submit(work)
+            cls._pause()
 
     @classmethod
-    def _resume_after(cls, work: Future[None], paused: Any) -> None:
+    def _pause(cls) -> None:
+        # A message that was already on its way arrives within `cancel` or `consume`, and so comes here again.
+        if cls._paused is not (listener := cls.consumer.task_consumer):
+            cls._paused = listener
+            cls._resume_when_idle(listener)
+            listener.cancel()
+
+    @classmethod
+    def _resume_when_idle(cls, listener: Any) -> None:
         def look() -> None:
-            if not work.done():
-                cls._resume_after(work, paused)
-            elif paused is cls.consumer.task_consumer:  # else it has reconnected, and is listening already
-                paused.consume()
+            if not cls._latest.done():
+                cls._resume_when_idle(listener)
+            elif listener is cls.consumer.task_consumer:
+                listener.consume()
+                cls._paused = None
+                if not cls._latest.done():
+                    cls._pause()
 
         cls.consumer.timer.call_after(_SECONDS_BETWEEN_LOOKS, look)

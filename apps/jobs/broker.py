@@ -46,6 +46,8 @@ def celery_app() -> Any:
         _prepare_embedded(app)
     else:
         app.conf.broker_transport_options = _LISTENING
+        # Or a worker would take a message for each core, and hold them while another is idle.
+        app.conf.worker_concurrency = 1
     return app
 
 

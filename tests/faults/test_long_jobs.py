@@ -12,14 +12,15 @@ from tests.stalled_hub import MODEL, stalled_hub
 
 pytestmark = pytest.mark.once
 
+# On the files queue, since the models worker has a low priority and would crawl beside other tests.
 START = f"""
 from apps.projects.access import system_actor
 from apps.projects.services.projects import create_project
 from apps.jobs.services import start
-from apps.taggers.services import start_training
 given = {{"actor": system_actor(), "project": create_project(actor=system_actor(), slug="study", task="spans")}}
-start_training(**given, tagger="ner", base="{MODEL}")
-start(**given, name="rank", title="Next", queue="models", arguments={{}})
+recipe = {{"tagger": "ner", "base": "{MODEL}", "settings": {{"seed": 0}}}}
+start(**given, name="train", title="Train", queue="files", arguments={{"recipe": recipe}})
+start(**given, name="rank", title="Next", queue="files", arguments={{}})
 """
 CANCEL = """
 from apps.jobs import models, services
@@ -29,7 +30,7 @@ services.cancel(actor=job.actor, job=job)
 
 
 def jobs(site):
-    with closing(sqlite3.connect(next(site.home.glob("doubleread.*3")), timeout=20)) as database:
+    with closing(sqlite3.connect(site.home / "doubleread.sqlite3", timeout=20)) as database:
         return database.execute("SELECT state, message, done, attempt FROM jobs_job ORDER BY id").fetchall()
 
 
@@ -48,8 +49,8 @@ def cancel_a_download(tmp_path, broker, meanwhile=lambda: None):
         try:
             site.run("migrate")
             site.python(START)
-            site.start("worker", "--queues", "models")
-            assert hub.stalled.wait(120), site.printed
+            site.start("worker", "--queues", "files")
+            assert hub.stalled.wait(240), site.printed
             meanwhile()
             wait_for(lambda: jobs(site)[0][2], "the download to show", 30)
             downloading, waiting = jobs(site)

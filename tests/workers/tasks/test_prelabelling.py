@@ -26,7 +26,7 @@ class Study:
     def __init__(self, cast, base, labels=("PER", "LOC"), texts=TEXTS, **more):
         cast.manager.is_superuser = True  # who alone may name a model's folder
         self.cast, self.base = cast, str(base)
-        cast.project("spans", labels, annotators=1)
+        cast.project("spans", labels, readings=1)
         cast.load(self.project, [{"id": f"i{n}", "text": text, **more} for n, text in enumerate(texts)])
 
     @property

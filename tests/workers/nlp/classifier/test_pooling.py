@@ -18,7 +18,8 @@ def filler(chance, words):
 @pytest.mark.parametrize("multiple", [False, True])
 def test_one_telling_window_is_enough(encoder, multiple):
     chance = random.Random(0)
-    texts = [filler(chance, 12) for _ in range(12)] + [f"{filler(chance, n)} {TELLING}" for n in range(4)]
+    texts = [filler(chance, WINDOW) for _ in range(12)]
+    texts += [f"{filler(chance, n)} {TELLING} {filler(chance, 9 - n)}" for n in range(0, 8, 2)]
     targets = [[] if multiple else [0]] * 12 + [[1]] * 4
     classifier = fine_tune(encoder, texts, targets, classes=2, multiple=multiple, window=WINDOW, **USUAL)
     long = [filler(chance, 400), f"{filler(chance, 300)} {TELLING} {filler(chance, 100)}"]
