@@ -61,7 +61,11 @@ def cancel_a_download(tmp_path, broker, meanwhile=lambda: None):
             site.stop()
     assert (downloading[:2], waiting[0]) == (("running", f"Downloading {MODEL}, in megabytes"), "queued")
     state, message, _, attempt = jobs(site)[0]
-    assert (state, message, attempt) == ("cancelled", "It was cancelled. It made no version, and changed no pre-label.", 1)
+    assert (state, message, attempt) == (
+        "cancelled",
+        "It was cancelled. It made no version, and changed no pre-label.",
+        1,
+    )
     assert not list(tmp_path.rglob("*.incomplete"))
     return site
 

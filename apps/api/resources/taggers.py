@@ -17,7 +17,7 @@ from apps.projects.models import Project, Role
 from apps.taggers import queries, services
 from apps.taggers.models import Version
 
-# A waiting request holds one of the server's threads, which annotators need.
+# Under another WSGI server than ours, a waiting request holds a thread that annotators need.
 _WAITING = threading.BoundedSemaphore(3)
 _POLL_SECONDS = 0.03
 

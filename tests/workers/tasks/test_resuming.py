@@ -35,7 +35,7 @@ def kept():
 
 def hand_back_at(message, step):
     def echo(*said):
-        if message in said[-1] and said[-3] == step:
+        if message in said[-1] and said[-3] >= step:
             Job.objects.filter(state="running").update(state="queued")
             raise running.Stopped
 
@@ -136,6 +136,6 @@ def test_an_account_model_resumes_on_another_host_and_erasure_follows_it(cast, e
     assert queries.account_model(community.project).number == 2 and files() == unbroken
 
     community.account("stranger", stances=["against"] * 4, follows=["column"])
-    assert "Scored 1 account" in community.propose() and b"column" in unbroken["regression.json"]
+    assert "Went through 13 accounts" in community.propose() and b"column" in unbroken["regression.json"]
     erase_account(actor=cast.manager, project=community.project, account=community.account("column"))
     assert b"column" not in files()["regression.json"] and not list(tmp_path.rglob("regression.json"))

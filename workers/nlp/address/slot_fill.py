@@ -62,7 +62,7 @@ def load(version: Version) -> SlotFill:
 def train(training: Training) -> Trained:
     training.progress(0, 0, "Loading the base model")
     tagger = load(training.version)
-    finals = usable(training.finals)
+    finals = usable([*training.finals, *training.test])
     guesses = tagger.predict(finals, lambda done, total: training.progress(done, total, "Scoring the finals"))
     return Trained(
         method="Slot-filling learns nothing from finals, so it is scored on all of them.",

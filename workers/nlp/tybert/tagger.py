@@ -21,6 +21,6 @@ def train(training: Training) -> Trained:
         )
     recipe = settings.recipe
     if recipe == AUTO:
-        few = len(training.finals) < FINALS_TO_FINE_TUNE
+        few = len(training.finals) + len(training.test) < FINALS_TO_FINE_TUNE
         recipe = FROZEN if few and finds_names(training.version.base) else HELD_OUT
     return train_adapter(training, settings) if recipe == FROZEN else fine_tune(training, settings, recipe)

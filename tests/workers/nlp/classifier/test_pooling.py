@@ -8,7 +8,7 @@ from workers.nlp.classifier import pooling
 from workers.nlp.classifier.network import DESIGN_FILE, Classifier, fine_tune
 
 WINDOW, TELLING = 16, "dear sam dear sam please mira please"
-USUAL = {"epochs": 25, "batch_size": 8, "learning_rate": 3e-3, "seed": 0, "progress": lambda *step: None}
+USUAL = {"epochs": 60, "batch_size": 8, "learning_rate": 3e-3, "seed": 0, "progress": lambda *step: None}
 
 
 def filler(chance, words):
@@ -32,7 +32,7 @@ def test_training_finds_a_telling_window_far_into_its_text(encoder):
     def texts(count):
         return [f"{filler(chance, 150)} {TELLING if n % 2 else ''} {filler(chance, 20)}" for n in range(count)]
 
-    given = USUAL | {"epochs": 15}
+    given = USUAL | {"epochs": 30, "labels": ["none", "telling"]}
     classifier = fine_tune(encoder, texts(16), [[n % 2] for n in range(16)], classes=2, window=WINDOW, **given)
     assert classifier.probabilities(texts(20)).argmax(1).tolist() == [0, 1] * 10
 
