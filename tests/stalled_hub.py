@@ -1,5 +1,6 @@
 """A model hub on loopback whose weights never finish arriving, which makes a job as long as a test wants."""
 
+import hashlib
 import select
 import threading
 from contextlib import contextmanager
@@ -17,7 +18,7 @@ class _Handler(BaseHTTPRequestHandler):
             return self.send_error(404)
         self.send_response(200)
         self.send_header("X-Repo-Commit", "b" * 40)
-        self.send_header("ETag", name)
+        self.send_header("ETag", hashlib.sha256(name.encode()).hexdigest())
         self.send_header("Content-Length", str(len(_SMALL[name]) if name in _SMALL else _PROMISED))
         self.end_headers()
         if self.command == "GET":

@@ -50,7 +50,8 @@ def cancel_a_download(tmp_path, broker, meanwhile=lambda: None):
             site.run("migrate")
             site.python(START)
             site.start("worker", "--queues", "files")
-            assert hub.stalled.wait(240), site.printed
+            wait_for(lambda: hub.stalled.is_set() or jobs(site)[0][0] == "failed", "the download", 240)
+            assert hub.stalled.is_set(), jobs(site)
             meanwhile()
             wait_for(lambda: jobs(site)[0][2], "the download to show", 30)
             downloading, waiting = jobs(site)

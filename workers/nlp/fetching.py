@@ -1,6 +1,7 @@
 """Downloading a model's files, as a program of its own: the hub's client cannot be stopped from outside otherwise.
 
-It takes the model's name and prints its folder. It stops when its input is closed, so it never outlives a worker.
+It takes the model's name and prints its folder, or else the class of its error. It stops when its input is closed, so
+it never outlives a worker.
 """
 
 import json
@@ -62,4 +63,8 @@ def _interrupt_at_end_of_input(thread: int) -> None:
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=_interrupt_at_end_of_input, args=[threading.get_ident()], daemon=True).start()
-    sys.stdout.buffer.write(os.fsencode(_fetch_files(sys.argv[1])))
+    try:
+        sys.stdout.buffer.write(os.fsencode(_fetch_files(sys.argv[1])))
+    except Exception as error:
+        sys.stdout.write(type(error).__name__)  # its words may hold a signed address
+        sys.exit(1)

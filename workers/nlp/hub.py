@@ -84,14 +84,14 @@ def _fetch_files(name: str) -> Path:
             child.stdin.close()
             if not _ends_within(child, _SECONDS_TO_STOP):
                 child.kill()
+        said = os.fsdecode(child.stdout.read())
         if child.returncode:
             raise ModelError(
-                f'The download of the model "{name}" did not finish. Check the internet connection and the free disk '
-                f"space in {constants.HF_HUB_CACHE}, then try again."
+                f'The download of the model "{name}" did not finish ({said or "it was killed"}). Check the internet '
+                f"connection and the free disk space in {constants.HF_HUB_CACHE}, then try again."
             )
-        folder = Path(os.fsdecode(child.stdout.read()))
     report(0, 0, f"Loading {name}")
-    return folder
+    return Path(said)
 
 
 def _ends_within(child: subprocess.Popen[bytes], seconds: float) -> bool:
