@@ -178,6 +178,7 @@ def test_an_upgrade_asks_for_the_missing_reading_where_someone_can_still_give_it
     blind, known, gold = (pages.answer("ann", "yes") for _ in range(3))
     end(pages)
     pages.give("ben", "adjudicator")
+    pages.project.gold_percent = 0
     for item in (blind, known, gold):
         Final.objects.create(item=item, project=pages.project, answer={"label": "yes"}, source="single")
         Item.objects.filter(pk=item.pk).update(state="final", turn=None, closed_to="", is_gold=item == gold)
