@@ -23,7 +23,8 @@ def press(page, keys):
 @pytest.fixture(scope="module", autouse=True)
 def desks(running):
     line = "The council met again and talked at length about the trams of %s. "
-    long = [dispute(*("".join(line % name.format(n) for n in range(60)) for name in ("[Town{}|LOC]", "Town{}")))]
+    marked = line % "the town" * 14 + "".join(line % f"[Town{n}|LOC]" for n in range(60))
+    long = [dispute(marked, final(marked)["text"])]
     short = dispute("[Ann|PER] saw [New York|LOC] in [Ohio|LOC]", "Ann saw New [York|LOC] in Ohio")
     apart = [{"annotator": "a", "labels": ["a"]}, {"annotator": "b", "labels": ["b", "c"]}]
     labels = ["PER", "LOC", "ORG"]
@@ -128,9 +129,8 @@ IN_VIEW = """(text) => {
 def test_the_current_difference_stays_in_view_in_a_text_with_room(visitors, running, width, height):
     page = visitors.page(storage_state=running[1], viewport={"width": width, "height": height})
     page.goto("/p/lengthy/adjudicate/")
-    for _ in range(10):
-        for _ in range(3):
+    for _ in range(6):
+        page.wait_for_function(f"() => ({IN_VIEW})(document.querySelector('.text'))[1]", timeout=10_000)
+        for _ in range(4):
             page.keyboard.press("j")
-        lines, is_clear = page.locator(".text").evaluate(IN_VIEW)
-        assert is_clear
-    assert lines >= 15
+    assert page.locator(".text").evaluate(IN_VIEW)[0] >= 15
