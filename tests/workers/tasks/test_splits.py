@@ -4,10 +4,13 @@ from importlib import import_module
 
 import pytest
 
+from apps.corpus.models import Item
+from apps.gazetteer import lookup
 from apps.gazetteer.models import IN_FORCE, Entry
 from apps.jobs import running
 from apps.projects.models import Project
 from apps.taggers import catalogue, services
+from apps.taggers.models import Version
 from tests import tiny_models
 from tests.apps.exchange.releases.conftest import make_release
 from tests.apps.exchange.releases.test_over_time import zip_only
@@ -20,6 +23,7 @@ TAGGERS = {
     "ner": ("spans", "ner", {"epochs": 1}),
     "held-out": ("spans", "tybert", {"recipe": "held-out", "epochs": 1}),
     "frozen": ("spans", "tybert", {"recipe": "frozen", "epochs": 1}),
+    "slot-fill": ("address", "slot-fill", {}),
 }
 LABELS = {"classify": ("yes", "no"), "address": (), "spans": ("PER",)}
 
@@ -81,7 +85,7 @@ def card(made, number):
 
 
 @pytest.mark.once
-@pytest.mark.parametrize("name", TAGGERS)
+@pytest.mark.parametrize("name", [name for name in TAGGERS if name != "slot-fill"])
 def test_no_tagger_learns_from_a_test_item_of_a_release_made_before_or_after_it(cast, train, name):
     task = TAGGERS[name][0]
     project = project_with(cast, task)
@@ -114,6 +118,23 @@ def test_the_gazetteer_harvests_no_name_from_a_test_item(cast, train):
     made = make_release(cast, project, test_percent=30)
     names = set(Entry.objects.filter(IN_FORCE).values_list("text", flat=True))
     assert names == {key.split()[0] for key in made.lines.keys() - made.test}
+
+
+@pytest.mark.once
+def test_a_test_item_gets_the_hint_that_one_other_final_supplied(cast, train):
+    project = project_with(cast, "spans", 10)
+    cast.load(project, [{**rows("spans", [1])[0], "id": "t", "text": "Sam1 is away"}])
+    zip_only(cast, project, "a", test=["t"], train=["Sam1 is here"])
+    train("held-out")
+    items = [Item.objects.get(key=key) for key in ("t", "Sam1 is here")]
+    assert [len(found) for found in lookup.matches(Version.objects.get(), items)] == [1, 0]
+
+
+def test_a_tagger_that_learns_nothing_is_scored_on_every_final_and_binds_no_split(cast, train):
+    project = project_with(cast, "address")
+    train("slot-fill")
+    assert Version.objects.get().scores["n"] == 40
+    assert "They were drawn with seed 3" in make_release(cast, project, seed=3).methods
 
 
 def test_a_tagger_keeps_off_the_test_items_of_releases_that_disagree(cast, train):
