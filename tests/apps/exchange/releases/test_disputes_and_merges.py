@@ -47,8 +47,8 @@ def test_an_item_that_waits_for_a_third_reading_is_in_dispute(cast, release):
     assert set(release(project).lines) == {"s0", "s1", "s2", "d"}
 
 
-def confused(cast):
-    project = cast.project(labels=("a", "b", "c", "d"))
+def confused(cast, labels=("a", "b", "c", "d"), **settings):
+    project = cast.project(labels=labels, **settings)
     pairs = ["aa"] * 4 + ["ab"] * 8 + ["cc"] * 5 + ["cd"] * 2 + ["ac"] * 3 + ["dd"]
     cast.load(project, [read_by(f"i{n}", *pair) for n, pair in enumerate(pairs)])
     return project
@@ -110,3 +110,14 @@ def test_calibration_answers_are_not_said_to_be_missing_from_the_agreement_for_w
     cast.load(project, [read_by(f"r{n}", "yes", "yes") for n in range(3)])
     Annotation.objects.update(purpose="calibration")
     assert "no item has two readings that count towards it" in release(project).methods
+
+
+@pytest.mark.parametrize("labels", [("a", "b", "c", "d"), ()])
+def test_an_ordinal_figure_before_a_merge_has_the_scale_as_it_was_and_needs_a_confirmed_order(cast, release, labels):
+    project = confused(cast, labels, scale="ordinal")
+    before = alpha(project)
+    merge(cast, project, "b", "c")
+    made = release(project)
+    assert made.manifest["merges"][0]["agreement_before"]["alpha"]["value"] == pytest.approx(before)
+    assert ("Alpha treats the labels as an ordinal scale" in made.methods) == bool(labels)
+    assert ("before that, Krippendorff’s alpha was undefined: " in made.methods) != bool(labels)
