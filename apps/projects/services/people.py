@@ -121,7 +121,7 @@ def withdraw_invitation(*, actor: User, project: Project, invitation_id: int) ->
 @transaction.atomic
 def accept_invitation(*, actor: User, invitation: Invitation) -> None:
     """`actor` is someone signed in, or an unsaved user whom the invitation creates."""
-    claimed = User.objects.select_for_update().filter(pk=invitation.claims_id, kind=User.Kind.PLACEHOLDER).first()
+    claimed = User.objects.select_for_update().filter(pk=invitation.claims_id or 0, kind=User.Kind.PLACEHOLDER).first()
     if not open_invitations().filter(pk=invitation.pk).delete()[0]:
         raise Refused("This link has just been used or has expired. Ask for a new one.")
     if invitation.project is None:
