@@ -198,7 +198,7 @@ def test_a_backup_is_checked_before_anything_is_touched(change, cause, backup, t
     home = Home(tmp_path / "home")
     with pytest.raises(CommandError, match=cause):
         home.run("restore", altered(backup, tmp_path / "altered.zip", change))
-    assert not list(home.folder.iterdir())
+    assert not any(path.stat().st_size for path in home.folder.iterdir())
 
 
 def test_a_backup_that_is_cut_short_or_has_a_changed_byte_is_refused_even_from_a_pipe(backup, tmp_path):

@@ -118,6 +118,14 @@ def test_a_restore_applies_later_erasures(home, backup, lost):
         assert sorted(Account.objects.values_list("key", flat=True)) == ["did:plc:bo", "did:plc:cy"]
 
 
+def test_a_database_from_before_the_log_knows_its_erasures_too(home, backup):
+    with home.entered():
+        erase()
+    (home.folder / "erasures.jsonl").unlink()
+    home.run("migrate", "review", "0002")
+    assert "Left out 1 account" in home.run("restore", backup, "--replace") and holding_it(home) == []
+
+
 def test_a_move_to_postgresql_applies_them_too(home, backup):
     with home.entered():
         erase()

@@ -12,7 +12,7 @@ from django.db import transaction
 
 from apps.corpus.queries import in_chunks
 from apps.jobs import folders
-from apps.jobs.running import Outcome, Progress, Run
+from apps.jobs.running import Outcome, Run
 from apps.projects.errors import Refused
 from apps.projects.templatetags.figures import counted
 from apps.review.data.sampling import sample_posts
@@ -25,6 +25,7 @@ from workers.tasks import resuming, review_proposing
 if TYPE_CHECKING:
     from workers.nlp import topics
     from workers.nlp.accounts.features import Seed
+    from workers.nlp.contract import Progress
 
 POSTS_PER_CHUNK, ACCOUNTS_PER_CHUNK = 5000, 200
 SAMPLES_PER_TOPIC, POSTS_SEARCHED_FOR_SAMPLES = 5, 20_000
@@ -153,7 +154,7 @@ def _fit_accounts(run: Run, topic_model: TopicModel, topic: int, base: str, sett
     return Outcome(f"Trained {model}, and tested it on accounts that it had not seen.", model.evaluation["warnings"])
 
 
-def _in_percent(run: Run) -> Progress:
+def _in_percent(run: Run) -> "Progress":
     """A total of accounts or steps would change with one person's membership of the comparison list."""
     return lambda done, total, message: run.progress(100 * done // total if total else 0, 100 if total else 0, message)
 
