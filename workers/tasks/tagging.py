@@ -87,7 +87,10 @@ def _tag_finals(run: Run, version: Version) -> int:
 
 
 def _made_by(run: Run) -> Version | None:
-    return Version.objects.filter(job=run.job).first()
+    """The version that an earlier try of this job made."""
+    if (version := Version.objects.filter(job=run.job).first()) and not run.has_result:
+        run.saved(f"It had already trained {version}. That version stays, with any of its pre-labels.")
+    return version
 
 
 def _is_active(version: Version) -> bool:

@@ -1,0 +1,26 @@
+from collections import Counter
+
+from apps.formats import jsonl, losses, native
+from apps.formats.records import ReadOptions
+
+FIRST, SECOND = {"tagger": "a", "label": "yes"}, {"tagger": "b", "label": "no", "score": 0.5}
+
+
+def read(**row):
+    return jsonl.to_record({"id": "1", "text": "Hello", **row}, 1, ReadOptions(), Counter())
+
+
+def test_the_first_of_several_predictions_is_the_prelabel_unless_the_line_names_one():
+    assert native.from_record(read(predictions=[FIRST, SECOND]))["prediction"] == FIRST
+    written = native.from_record(read(prediction=SECOND, predictions=[FIRST, SECOND]))
+    assert (written["prediction"], written["predictions"]) == (SECOND, [SECOND, FIRST])
+
+
+def test_another_programs_predictions_stay_metadata():
+    assert read(predictions=[0.1, 0.9]).meta == {"predictions": [0.1, 0.9]}
+
+
+def test_a_format_with_room_for_one_prediction_counts_the_rest():
+    notes = Counter()
+    losses.count(read(predictions=[FIRST, SECOND]), notes, kept=[losses.Part.PREDICTION])
+    assert notes == {"imported predictions beside the pre-label not written": 1}
