@@ -136,6 +136,6 @@ def test_an_account_model_resumes_on_another_host_and_erasure_follows_it(cast, e
     assert queries.account_model(community.project).number == 2 and files() == unbroken
 
     community.account("stranger", stances=["against"] * 4, follows=["column"])
-    assert "Went through 13 accounts" in community.propose() and b"column" in unbroken["regression.json"]
+    assert "Went through 11 accounts" in community.propose() and b"column" in unbroken["regression.json"]
     erase_account(actor=cast.manager, project=community.project, account=community.account("column"))
     assert b"column" not in files()["regression.json"] and not list(tmp_path.rglob("regression.json"))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 import torch
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 
 from apps.gazetteer.matching import Line, Match, Matcher
 from tests import tiny_models
@@ -166,9 +166,13 @@ def test_a_damaged_version_or_a_changed_base_is_explained(frozen, encoder, tmp_p
         tagger.load(replace(version, folder=tmp_path / "copy"))
 
 
-def test_a_frozen_training_passes_a_batch_with_no_hint_under_a_gradient_scaler(train, tiny_ner, monkeypatch):
+def test_a_frozen_training_passes_a_batch_with_no_hint_under_a_gradient_scaler(train, tmp_path, monkeypatch):
+    base = tiny_models.ner_model(tmp_path)
+    weights = {name: weight.clone() for name, weight in load_file(base / "model.safetensors").items()}
+    weights["classifier.bias"][0] = 30  # so that, like a real one, it takes no emoji for a name
+    save_file(weights, base / "model.safetensors", {"format": "pt"})
     scaler = torch.amp.GradScaler
     monkeypatch.setattr(torch.amp, "GradScaler", lambda *device, enabled: scaler("cpu"))
     texts = [*(final.text for final in finals(4)), *("🙂" * count for count in range(1, 9))]
-    version, _ = train(tagger, tiny_ner, texts=texts, recipe="frozen", epochs=1, batch_size=1)
+    version, _ = train(tagger, base, texts=texts, recipe="frozen", epochs=1, batch_size=1)
     assert load_file(version.folder / WEIGHTS_FILE)
