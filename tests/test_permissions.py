@@ -39,24 +39,25 @@ GAZETTEER = [
     *["inbox", "inbox-train", "look-for-errors", "entries", "harvest", "export-entries", "save-entry", "remove-entry"],
     *["entry-editor", "preview-entry", "tagging-outcome", "try-sentence", "tag-sentence", "changes", "revert-change"],
 ]
-SETUP = ["data", "keeping", "topics", "fit", "evaluation", "propose", "rhetoric", "link"]
+SETUP = ["data", "keeping", "topics", "fit", "evaluation", "propose", "rhetoric", "link", "empty"]
 CASES = ["next", "open", "posts", "claim", "pass", "decide", "appeal", "hear", "again"]
 LABELS = ["finish", "edit", "merge", "move", "retire", "undo"]
 REVIEW_ROUTES = {
     **dict.fromkeys([f"setup-{step}" for step in SETUP], MANAGERS),
-    **dict.fromkeys(["review-queue", "case", "cases-closed", "cases-dismiss"], MODERATORS),
+    **dict.fromkeys(["review-queue", "case", "cases-closed", "cases-dismiss", "case-erase"], MODERATORS),
     **dict.fromkeys([f"case-{action}" for action in CASES], MODERATORS),
-    **dict.fromkeys(["rules", "oversight", "decisions-export", "account-erase", "case-erase"], MANAGERS | MODERATORS),
+    **dict.fromkeys(["rules", "oversight", "decisions-export", "account-erase"], MANAGERS | MODERATORS),
+    "erased-measures": MANAGERS | MODERATORS,
 }
 ROUTES = {
     **REVIEW_ROUTES,
     **dict.fromkeys(GAZETTEER, STAFF),
     **dict.fromkeys(["health", "sign-in", "sign-out", "join", "api-schema", "api-docs"], EVERYONE),
     **dict.fromkeys(["forgotten-password", "reset-password", "provider-begin", "provider-return"], EVERYONE),
-    **dict.fromkeys(["home", "tokens", "account"], SIGNED_IN),
+    **dict.fromkeys(["home", "tokens", "account", "confirm-email"], SIGNED_IN),
     **dict.fromkeys(["everyone", "person-reset-link", "person-administrator", "person-remove"], ADMINISTRATORS),
     **dict.fromkeys(["audit", "audit-export", "audit-job"], MANAGERS),
-    "new-project": MANAGERS,
+    **dict.fromkeys(["new-project", "archive", "archive-delete"], MANAGERS),
     **dict.fromkeys(["overview", "guidelines", "care"], MEMBERS),
     "discussion": STAFF | ANNOTATORS,
     **dict.fromkeys(["items", "item", "reopen", "agreement", "agreement-headline", "jobs"], STAFF),
@@ -75,10 +76,11 @@ ROUTES = {
     **dict.fromkeys(["releases", *(f"releases-{part}" for part in ("new", "show", "download", "delete"))], MANAGERS),
     "likely-label": ADJUDICATORS,
     **dict.fromkeys(["import-preview", "import-discard", "import-undo"], MANAGERS),
-    **dict.fromkeys(["adjudicate", "adjudicate-item", "adjudicate-next", "rule"], ADJUDICATORS),
+    **dict.fromkeys(["adjudicate", "adjudicate-item", "adjudicate-next", "rule", "ruling-draft"], ADJUDICATORS),
 }
 READ_ONLY = {("rules", "mod")}
-ELSEWHERE = (None, "tokens-revoke")  # the API's nameless routes have their table in tests/apps/api
+# The API's nameless routes have their table in tests/apps/api, and the other two have tests of their own.
+ELSEWHERE = (None, "tokens-revoke", "archive-finish")
 PARAMETERS = {
     route.name: set(route.pattern.converters)
     for app in get_resolver().url_patterns
@@ -94,7 +96,8 @@ FIELDS = (
     "format part topic topics base base_rate threshold count rhetoric kind language retention_days daily_limit "
     "summary number since names description place into back items annotation comment percent source random_percent "
     "page folds confidence group control cluster column by width download seed train dev test "
-    "action current new again email days invitation code error administrator confirmed"
+    "action current new again email days invitation code error administrator confirmed "
+    "replace list withdrawn lost_replies sent_back"
 )
 
 

@@ -2,15 +2,16 @@
 // data-key-also names further keys, data-key-repeats lets the key be held down, and data-key-listed keeps a control
 // in the list while it cannot be used.
 const TYPING = "textarea, select, input:not([type=checkbox], [type=radio], [type=file])";
+const PUNCTUATION = { Comma: ",", Period: ".", Semicolon: ";", BracketLeft: "[", BracketRight: "]" };
 
 const usable = (control) => control.checkVisibility() && !control.matches(":disabled, :disabled *, [aria-busy=true] *");
 const controls = () => [...document.querySelectorAll("[data-key]")].filter(usable);
 
-/** On a Hebrew, Russian or Greek layout, a key stands for the Latin letter or the digit in its place. */
+/** On a Hebrew, Russian or Greek layout, a key stands for what an English keyboard has in its place. */
 export function latin({ key, code }) {
   const [, letter, digit] = code.match(/^(?:Key(\w)|Digit(\d))$/) ?? [];
   const isOther = /^[^\0-\x7f]+$/.test(key) || (key === "'" && letter === "W"); // Hebrew has its apostrophe there
-  return (isOther && (letter?.toLowerCase() ?? digit)) || key;
+  return (isOther && (letter?.toLowerCase() ?? digit ?? PUNCTUATION[code])) || key;
 }
 
 export function keyOf(event) {
