@@ -18,8 +18,7 @@ from apps.projects.templatetags.figures import counted
 from apps.review.data.sampling import sample_posts
 from apps.review.models import Account, AccountModel, Group, TopicModel
 from apps.review.models.pipeline import REGRESSION_FILE
-from apps.review.pipeline import queries, results
-from apps.review.pipeline.resting import resting
+from apps.review.pipeline import comparison, queries, results
 from workers.tasks import resuming, review_proposing
 
 if TYPE_CHECKING:
@@ -137,11 +136,11 @@ def _fit_accounts(run: Run, topic_model: TopicModel, topic: int, base: str, sett
         model.topic_model, model.topic, model.base, model.settings = topic_model, topic, base, settings
         # The checkpoint must outlast the saving of the model, and erasures must be counted before the seeds are read.
         with ExitStack() as last, _making(run, model) as folder:
-            seeds = _seeds(run, Account.Split.TRAIN)
+            seeds, test = _seeds(run)
             inputs = [topic_model.key.hex, topic, *([seed.group, seed.texts] for seed in seeds)]
             model.evaluation = training.train(
                 seeds,
-                _seeds(run, Account.Split.TEST),
+                test,
                 topic_model=topics.Model.load(topic_model.folder),
                 topic=topic,
                 base=base,
@@ -159,18 +158,21 @@ def _in_percent(run: Run) -> "Progress":
     return lambda done, total, message: run.progress(100 * done // total if total else 0, 100 if total else 0, message)
 
 
-def _seeds(run: Run, side: Account.Split) -> list["Seed"]:
+def _seeds(run: Run) -> tuple[list["Seed"], list["Seed"]]:
+    """The training accounts, and the test accounts."""
     from workers.nlp.accounts.features import Seed
 
-    project, seeds = run.job.project, list[Seed]()
-    placed = queries.seeds(project).filter(split=side)
-    left_out = resting(project, placed.filter(group=Group.COMPARISON, also_on="").values_list("pk", flat=True))
-    for accounts in in_chunks(placed, ACCOUNTS_PER_CHUNK):
+    project, training, test = run.job.project, list[Seed](), list[Seed]()
+    sides = comparison.sides(run.job)
+    for accounts in in_chunks(queries.seeds(project), ACCOUNTS_PER_CHUNK):
         run.progress(0, 0, "Loading accounts")
         for account, follows in zip(accounts, queries.follows_of(accounts), strict=True):
-            texts = list(queries.newest_first(account).values_list("text", flat=True))
-            if texts and account.pk not in left_out:
+            if not (texts := list(queries.newest_first(account).values_list("text", flat=True))):
+                continue
+            side = sides.get(account.pk) if account.group == Group.COMPARISON and not account.also_on else account.split
+            if side == Account.Split.TRAIN:
+                training.append(Seed(account.group, texts, follows))
+            elif side == Account.Split.TEST:
                 # The test's counts are shown, so there the comparison list takes nobody away from another.
-                group = account.also_on if side == Account.Split.TEST and account.also_on else account.group
-                seeds.append(Seed(group, texts, follows))
-    return seeds
+                test.append(Seed(account.also_on or account.group, texts, follows))
+    return training, test

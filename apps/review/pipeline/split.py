@@ -21,7 +21,7 @@ def assign(*, actor: User, project: Project, strata: Iterable[str] = queries.STR
     placed = 0
     for stratum in strata:
         accounts = list(queries.posting(project, stratum).values_list("pk", "key", "split"))
-        new = [pk for _, pk in sorted((_lot(key), pk) for pk, key, split in accounts if not split)]
+        new = [pk for _, pk in sorted((lot(key), pk) for pk, key, split in accounts if not split)]
         held_out = sum(split == Account.Split.TEST for _, _, split in accounts)
         wanted = max(0, round(TEST_SHARE * len(accounts)) - held_out)
         for side, ids in ((Account.Split.TEST, new[:wanted]), (Account.Split.TRAIN, new[wanted:])):
@@ -32,6 +32,6 @@ def assign(*, actor: User, project: Project, strata: Iterable[str] = queries.STR
         audit.record(actor, project, "review.split", accounts=placed)
 
 
-def _lot(key: str) -> bytes:
+def lot(key: str) -> bytes:
     """The same lists give the same split, whatever order they were imported in."""
     return hashlib.sha256(key.encode()).digest()

@@ -157,7 +157,7 @@ def test_the_pipeline_says_the_same_of_both_twins(cast, community, tmp_path, mon
     twins(cast, community, tmp_path, [f"seed-f{n}" for n in range(12)], story)
 
 
-def test_after_any_probe_another_tenth_of_the_list_rests_in_training(
+def test_after_any_probe_another_tenth_of_the_list_is_left_out_of_training(
     cast, community, tmp_path, monkeypatch, train_once
 ):
     """Or figures that had not moved would show that the name was on no list."""
@@ -184,4 +184,4 @@ def test_after_any_probe_another_tenth_of_the_list_rests_in_training(
     fit()
     _, whole, first, second, again = learned
     assert first < whole and second < whole and first != second == again
-    assert len(whole - first) < 50
+    assert len(whole - first) <= 20
