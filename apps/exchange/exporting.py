@@ -9,6 +9,7 @@ from apps.annotation.models import Purpose
 from apps.corpus import answers
 from apps.corpus.models import Item
 from apps.corpus.queries import set_apart_finals
+from apps.exchange import relabellings
 from apps.exchange.access import require_items
 from apps.exchange.gathering import stream_records
 from apps.exchange.selection import EVERYTHING, Selection, annotator_names, selected
@@ -82,6 +83,7 @@ def chosen_items(project: Project, selection: Selection, finals_only: bool) -> Q
 
 def passing(project: Project, selection: Selection, finals_only: bool) -> int:
     """How many items such an export holds."""
+    relabellings.check_finished(project)
     items = chosen_items(project, selection, finals_only)
     return (items.exclude(pk__in=set_apart_finals(project).values("pk")) if finals_only else items).count()
 

@@ -15,8 +15,10 @@ from apps.annotation.models import Annotation, Flag, Rework
 from apps.annotation.services.blindness import record_seen
 from apps.corpus import answers
 from apps.corpus.models import OPEN, Final, Item
+from apps.exchange import relabellings
 from apps.formats import records as native
 from apps.formats.records import Record
+from apps.projects.errors import Refused
 from apps.projects.models import Project, User
 from apps.review.models import SampledPost
 from apps.taggers import imported
@@ -30,6 +32,20 @@ _SEEN_PER_TRANSACTION = 500
 def stream_records(
     project: Project, items: QuerySet[Item], finals_only: bool, notes: Counter[str], *, seen_by: User | None
 ) -> Iterator[Record]:
+    """Refuses at once while labels are changing, and breaks off if they begin to: no file has two names for one."""
+    relabelling = relabellings.latest(project)
+    relabellings.check_finished(project)
+    return _streamed(project, items, finals_only, notes, seen_by, relabelling)
+
+
+def _streamed(
+    project: Project,
+    items: QuerySet[Item],
+    finals_only: bool,
+    notes: Counter[str],
+    seen_by: User | None,
+    relabelling: int | None,
+) -> Iterator[Record]:
     rows = items.order_by("pk").values_list(
         "pk", "text", "key", Cast("meta", TextField()), "mention_start", "mention_end", "round", "is_gold"
     )
@@ -42,6 +58,8 @@ def stream_records(
             for pk, text, key, meta, start, end, round, _ in chunk
         }
         _complete(project, records, {row[0] for row in chunk if row[-1]}, finals_only)
+        if relabellings.latest(project) != relabelling:
+            raise Refused("Labels were renamed or merged during the export, so it was stopped. Export again.")
         if seen_by:
             _record_seen(seen_by, project, _of_items(list(records)))
         for record in records.values():

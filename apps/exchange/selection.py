@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from apps.annotation.models import Annotation, Purpose
 from apps.corpus.json_conditions import HasLabel, HasValue
@@ -45,11 +45,7 @@ def selected(project: Project, selection: Selection) -> QuerySet[Item]:
         items = items.filter(state__in=[_known(state, Item.State.values, "a state") for state in selection.states])
     if selection.label:
         name = LabelSet(project).find(selection.label) or _known(selection.label, project.label_names, "a label here")
-        # While a rename is under way, some finals still have the former name.
-        holds = Q(HasLabel("answer", name))
-        for former in (old for old, new in project.current_names.items() if new == name):
-            holds |= Q(HasLabel("answer", former))
-        items = items.filter(Exists(finals.filter(holds)))
+        items = items.filter(Exists(finals.filter(HasLabel("answer", name))))
     if selection.annotator:
         name = _known(selection.annotator, annotator_names(project), "someone who has answered here")
         items = items.filter(Exists(answers.filter(annotator=User.objects.get(username=name))))

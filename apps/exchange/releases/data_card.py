@@ -19,7 +19,7 @@ from apps.exchange.releases.guidelines import Guidelines
 from apps.exchange.releases.merges import Merge
 from apps.exchange.releases.names import NAME
 from apps.exchange.releases.options import ReleaseOptions
-from apps.exchange.releases.prose import bullets, document, listed, table
+from apps.exchange.releases.prose import bullets, document, interval, listed, table
 from apps.exchange.releases.split_notes import SplitNotes
 from apps.projects.markdown import literal
 from apps.projects.models import Project
@@ -150,7 +150,7 @@ class DataCard:
         rows = []
         for merge in self.merges:
             each = merge.before.measures[scoring.headline]
-            figure = "{:.2f} ({:.2f} to {:.2f})".format(each.value, *each.ci) if each.ci else "undefined"
+            figure = f"{each.value:.2f} ({interval(each.ci)})" if each.ci else "undefined"
             rows.append([merge.label, merge.into, timezone.localdate(merge.at).isoformat(), figure, merge.before.items])
         yield table(
             ["Label", "Merged into", "On", f"{scoring.titles[scoring.headline]} before", "Items"], rows, words=3
@@ -169,7 +169,7 @@ class DataCard:
             + literal(scoring.about_measures(self.project))
         )
         rows = [
-            (title, f"{each.value:.2f}", "{:.2f} to {:.2f}".format(*each.ci), each.n)
+            (title, f"{each.value:.2f}", interval(each.ci), each.n)
             if each.ci
             else (title, "undefined", each.reason, each.n)
             for title, each in estimates

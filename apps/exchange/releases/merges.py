@@ -7,31 +7,22 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from django.apps import apps
 from django.db.models import Exists, OuterRef, Q
 
 from apps.agreement.kinds import Reading, scoring_of
 from apps.agreement.measures.summary import Summary
 from apps.annotation.models import Annotation, Purpose
 from apps.corpus.renaming import renamed
+from apps.exchange import relabellings
 from apps.exchange.id_runs import joined, reaches
 from apps.exchange.models import ImportedChunk
 from apps.formats.records import Answer
 from apps.projects.models import Label, Project
 
 
-def _rows(model: str) -> Any:
-    """By name, since the app that changes labels must reach every other, and so lies above this one."""
-    return apps.get_model("workspace", model).objects
-
-
-def is_under_way(project: Project) -> bool:
-    return _rows("Relabelling").filter(project=project, is_finished=False).exists()
-
-
 def standing_at(project: Project, moment: datetime) -> list[tuple[str, str]]:
     """Each merged label, and the one that it went into."""
-    made = _rows("Relabelling").filter(project=project, kind="merge", at__lt=moment)
+    made = relabellings.rows("Relabelling").filter(project=project, kind="merge", at__lt=moment)
     return list(made.exclude(undone_by__at__lt=moment).order_by("pk").values_list("old", "new"))
 
 
@@ -46,13 +37,10 @@ class Merge:
 class Merges:
     def __init__(self, project: Project) -> None:
         self._project = project
-        standing = _rows("Relabelling").filter(project=project, kind="merge", undone_by__isnull=True)
+        standing = relabellings.rows("Relabelling").filter(project=project, kind="merge", undone_by__isnull=True)
         self._merges = list(standing.order_by("pk"))
         self._names = {label.pk: label.name for label in project.label_list}
         self._names |= {merge.before["label"]["id"]: merge.old for merge in self._merges}
-
-    def __bool__(self) -> bool:
-        return bool(self._merges)
 
     def _name(self, merge: Any, then: str) -> str:
         return self._names.get(merge.before["names"][then], then)
@@ -62,7 +50,7 @@ class Merges:
         found: dict[int, Answer] = {}
         for merge in reversed(self._merges[since:]):
             names = {then: self._name(merge, then) for then in merge.before["names"]}
-            rows = _rows("Original").filter(merge=merge, place="annotation.answer")
+            rows = relabellings.rows("Original").filter(merge=merge, place="annotation.answer")
             rows = rows if items is None else rows.filter(item__in=items)
             found |= {row: renamed(answer, names) for row, answer in rows.values_list("row", "value").iterator()}
         return found

@@ -13,7 +13,7 @@ from apps.corpus.models import Final, Item
 from apps.exchange.releases.collecting import DISCARDED, MERGED, REWORKED, SET_APART, UNSETTLED, Contents, readings_of
 from apps.exchange.releases.merges import Merge
 from apps.exchange.releases.options import ReleaseOptions
-from apps.exchange.releases.prose import listed, were
+from apps.exchange.releases.prose import interval, listed, varies, were
 from apps.exchange.releases.split_notes import SplitNotes
 from apps.projects.models import Event, GuidelinesRevision, Project, Scale, User
 from apps.projects.templatetags.figures import counted, percent
@@ -160,7 +160,7 @@ def _merges(project: Project, merges: Sequence[Merge]) -> Iterator[str]:
         merged = f"The label “{merge.label}” was merged into “{merge.into}”"
         title, estimate = scoring.titles[scoring.headline], merge.before.measures[scoring.headline]
         if estimate.value is not None and estimate.ci:
-            figure = "{:.2f} ({:.2f} to {:.2f})".format(estimate.value, *estimate.ci)
+            figure = f"{estimate.value:.2f} ({interval(estimate.ci)})"
             yield f"{merged}; before that, {title} was {figure} on {counted(merge.before.items, 'item')}."
         elif merge.before.items:
             yield f"{merged}; before that, {title} was undefined: {_uncapitalised(str(estimate.reason))}"
@@ -176,18 +176,19 @@ def agreement_sentences(project: Project, summary: Summary, *, is_merged: bool) 
     if not summary.items and readings_of(project).values("item").annotate(n=Count("pk")).filter(n__gt=1).exists():
         yield "Agreement is undefined: no item has two readings that count towards it."
         return
-    figures, undefined = [], dict[str, list[str]]()
+    figures, undefined, has_intervals = [], dict[str, list[str]](), False
     for name, title in scoring_of(project).titles.items():
         estimate = summary.measures[name]
         if estimate.value is not None and estimate.ci:
-            figures.append("{} {:.2f} ({:.2f} to {:.2f})".format(title, estimate.value, *estimate.ci))
+            figures.append(f"{title} {estimate.value:.2f} ({interval(estimate.ci)})")
+            has_intervals |= varies(estimate.ci)
         else:
             undefined.setdefault(str(estimate.reason), []).append(title)
     if figures:
+        intervals = " and with 95% bootstrap intervals" if has_intervals else ""
         yield (
             f"Agreement before adjudication{' and after merging' if is_merged else ''}, on "
-            f"{counted(summary.items, 'item')} with two or more readings and with "
-            f"95% bootstrap intervals, was: {'; '.join(figures)}."
+            f"{counted(summary.items, 'item')} with two or more readings{intervals}, was: {'; '.join(figures)}."
         )
         if project.scale != Scale.NOMINAL and kind_of(project).key == "label" and summary.measures["alpha"].ci:
             yield f"Alpha treats the labels as an {project.scale} scale."

@@ -8,6 +8,17 @@ from django.utils.text import get_text_list
 
 from apps.projects.markdown import literal
 
+NO_INTERVAL = "no interval: these items do not vary"
+
+
+def varies(ci: Sequence[float]) -> bool:
+    """Where every resample gives one figure, as when all readers agree, a bootstrap says nothing of its precision."""
+    return ci[0] != ci[1]
+
+
+def interval(ci: Sequence[float]) -> str:
+    return "{:.2f} to {:.2f}".format(*ci) if varies(ci) else NO_INTERVAL
+
 
 def listed(parts: Iterable[str]) -> str:
     return get_text_list(list(parts), "and")

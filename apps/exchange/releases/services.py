@@ -14,8 +14,9 @@ from apps.annotation.services.blindness import record_seen
 from apps.corpus.answers import kind_of
 from apps.corpus.models import Item
 from apps.corpus.queries import usable_finals
+from apps.exchange import relabellings
 from apps.exchange.models import Release
-from apps.exchange.releases import archive, earlier, merges, stored
+from apps.exchange.releases import archive, earlier, stored
 from apps.exchange.releases.options import ReleaseOptions
 from apps.gazetteer.models import Entry, State
 from apps.gazetteer.services.harvesting import harvest
@@ -41,8 +42,7 @@ def _check(actor: User, project: Project, options: ReleaseOptions) -> None:
     # Names that differ only in case would be one file on many disks.
     if taken := Release.objects.filter(project=project, name__iexact=options.name).first():
         raise Refused(f"There is already a release “{taken}”, and a release never changes. Choose another name.")
-    if merges.is_under_way(project):
-        raise Refused("Answers are still being updated after a change of labels. Let that finish under Labels first.")
+    relabellings.check_finished(project)
 
 
 def start_release(*, actor: User, project: Project, options: ReleaseOptions, send: bool = True) -> Job:
