@@ -107,7 +107,8 @@ def blocks_of(entries: Sequence[Entry]) -> list[Block]:
 
     firsts: dict[bytes | str, int] = {}
     for place, entry in enumerate(entries):
-        for tie in (entry.text, *entry.groups):
+        ties: list[bytes | str] = [entry.text, *entry.groups]
+        for tie in ties:
             parents[root(place)] = root(firsts.setdefault(tie, place))
     blocks = defaultdict[int, Block](list)
     for place, entry in enumerate(entries):

@@ -1,4 +1,4 @@
-"""Items are named by their ids in files, so that a split outlives an import that is undone and made again."""
+"""Items are named by their ids in files. With `Removal`, a split outlives an import that is undone and made again."""
 
 from django.db import models
 from django.utils import timezone
@@ -39,3 +39,19 @@ class Holdout(models.Model):
 
     def __str__(self) -> str:
         return f"holdout of job {self.job_id}"
+
+
+class Removal(models.Model):
+    """Items that an undo took away after a release or a training. Their texts may come back under other ids."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    # The ids of the project's latest at the time, or 0.
+    last_publication = models.BigIntegerField()
+    last_holdout = models.BigIntegerField()
+    texts = models.JSONField()  # by an item's id, its `drawing.text_digest` in hexadecimal
+
+    def __str__(self) -> str:
+        return f"removal of {len(self.texts):,} items"
+
+    def follows(self, record: Publication | Holdout) -> bool:
+        return record.pk <= (self.last_holdout if isinstance(record, Holdout) else self.last_publication)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from apps.corpus.answers import kind_of
 from apps.corpus.models import Final, Item
@@ -12,9 +13,10 @@ from apps.corpus.queries import in_chunks, usable_finals
 from apps.jobs.models import Job
 from apps.projects.models import Project
 from apps.splits import queries
-from apps.splits.drawing import DEV, TEST, TRAIN, Entry, Plan, blocks_of, divide, lot
-from apps.splits.models import Holdout
+from apps.splits.drawing import DEV, TEST, TRAIN, Entry, Plan, blocks_of, divide, lot, text_digest
+from apps.splits.models import Holdout, Removal
 from apps.splits.queries import History
+from apps.splits.removed import ids_among
 from apps.taggers.queries import without_final
 
 FEWEST_FINALS = 5  # a tenth of fewer rounds to none
@@ -47,6 +49,16 @@ def hold_out(job: Job, finals: Sequence[Final], *, group: str = "", most_texts: 
                 return parts
 
 
+def note_removal(project: Project, items: QuerySet[Item]) -> None:
+    """Call before deleting items, so that their texts keep their splits if they are imported again."""
+    publication, holdout = queries.stamp(project)
+    if publication or holdout:
+        texts = {key: text_digest(text).hex() for key, text in items.values_list("key", "text")}
+        Removal.objects.create(
+            project=project, last_publication=publication or 0, last_holdout=holdout or 0, texts=texts
+        )
+
+
 def _unlabelled(project: Project, most: int, seed: int) -> list[Item]:
     ids = list(without_final(project).order_by("pk").values_list("pk", flat=True)) if most else []
     return list(Item.objects.filter(pk__in=random.Random(seed).sample(ids, min(most, len(ids)))).order_by("pk"))
@@ -59,7 +71,7 @@ def _entries(project: Project, history: History, group: str, others: Iterable[It
         for final in chunk:
             entry = entries[final.item.key] = history.entry(project, final.item, group)
             entry.takes_part, entry.labels = True, kind.labels_in(final.answer)
-    known = {*history.released, *history.learned, *history.drawn} - entries.keys()
+    known = ids_among([*history.released, *history.learned, *history.drawn]) - entries.keys()
     for item in queries.by_keys(Item.objects.filter(project=project), known):
         entries[item.key] = history.entry(project, item, group)
     for entry in entries.values():
@@ -81,7 +93,9 @@ def _drawn(job: Job, finals: Sequence[Final], group: str, unlabelled: Sequence[I
         if entry.split == TEST and entry.is_learned and not entry.fixed:
             entry.split = TRAIN
     test = {key for key, entry in entries.items() if entry.split == TEST}
-    barred = {entries[key].text for key in test | (history.tested & entries.keys())}
+    barred = {
+        entry.text for entry in entries.values() if entry.split == TEST or history.is_among(entry, history.tested)
+    }
     learning = [final for final in finals if entries[final.item.key].text not in barred]
 
     near_test = {entry.key for block in blocks if any(each.text in barred for each in block) for entry in block}

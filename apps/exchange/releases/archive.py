@@ -55,7 +55,7 @@ class _Writer:
 def write(
     target: IO[bytes], project: Project, options: ReleaseOptions, progress: Progress
 ) -> tuple[dict[str, Any], dict[str, list[str]]]:
-    """Return the manifest and, by split, the ids of the items that no release has had before."""
+    """Return the manifest and, by split, the ids of the items that no release has had under those ids."""
     kind, date = kind_of(project), timezone.localdate().isoformat()
     history, merging = History.of(project), Merges(project)
     with closing(Splitter(options.plan, history)) as splitter, zipfile.ZipFile(target, "w") as archive:
@@ -70,7 +70,9 @@ def write(
         agreement, merges = overall(project), merging.measured()
         progress(0, 0, "Drawing the splits")
         division = splitter.divide()
-        contested = sum(entry.takes_part and key in history.contested for key, entry in splitter.entries.items())
+        contested = sum(
+            each.takes_part and history.is_among(each, history.contested) for each in splitter.entries.values()
+        )
         notes = SplitNotes(project, options.plan, division, contents.ungrouped, contested, earlier.forgotten(project))
         paragraph = methods.paragraph(project, options, contents, notes, agreement, merges)
         writer, labels = _Writer(archive), {split: Counter[str]() for split in division.sizes}
@@ -128,7 +130,9 @@ def write(
             "files": dict(writer.files),
         }
         writer.add(MANIFEST, json.dumps(manifest, ensure_ascii=False, indent=2) + "\n")
-    return manifest, {split: [each.key for each in splitter.members(split) if not each.fixed] for split in labels}
+    return manifest, {
+        split: [each.key for each in splitter.members(split) if each.key not in history.released] for split in labels
+    }
 
 
 def _figures(project: Project, summary: Summary) -> dict[str, Any]:

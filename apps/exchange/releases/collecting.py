@@ -27,7 +27,7 @@ from apps.splits.models import Holdout
 from apps.taggers.models import Version
 
 SET_APART, DISCARDED, UNSETTLED = "set_apart", "discarded", "not_final"
-# Unanimous finals whose readers did not agree at first.
+# Unanimous finals that their readers did not all give at first.
 MERGED, REWORKED = "merged", "reworked"
 
 
@@ -112,7 +112,7 @@ def collect(
             cause = _why_left_out(item, final, has_votes=bool(readings.get(item.pk)))
             if cause or not whole:
                 contents.left_out[cause] += 1
-                if history.knows(item.key):
+                if history.knows(item):
                     splitter.add(history.entry(project, item, options.group))
                 continue
             # Erasure clears a sampled post's metadata with its text, and could not clear it here.
@@ -131,7 +131,7 @@ def collect(
             if final:
                 entry.labels = kind.labels_in(final.answer)
                 contents.by_final.update(entry.labels)
-                contents.sources[_source(final.source, record.annotations, unmerged[item.pk])] += 1
+                contents.sources[_source(final, record.annotations, unmerged[item.pk])] += 1
             else:
                 entry.is_disputed = True
                 entry.labels = _count_votes([kind.labels_in(each.answer) for each in record.annotations], contents)
@@ -153,13 +153,14 @@ def _why_left_out(item: Item, final: native.Final | None, *, has_votes: bool) ->
     return "" if has_votes else UNSETTLED
 
 
-def _source(stored: str, readings: Sequence[native.Annotation], unmerged: Sequence[native.Answer]) -> str:
+def _source(final: native.Final, readings: Sequence[native.Annotation], unmerged: Sequence[native.Answer]) -> str:
     """What the released readings bear out."""
+    stored = final.source
     if stored not in (Final.Source.UNANIMOUS, Final.Source.SINGLE):
         return stored
     if len(readings) < 2:
         return Final.Source.SINGLE if readings and stored == Final.Source.SINGLE else Final.Source.IMPORTED
-    if any(each.answer != readings[0].answer for each in readings):
+    if any(each.answer != final.answer for each in readings):
         return REWORKED
     return MERGED if any(answer != unmerged[0] for answer in unmerged) else stored
 

@@ -6,10 +6,10 @@ from pathlib import PurePath
 from typing import Any
 
 from apps.exchange.releases.merges import Merge
-from apps.exchange.releases.prose import bullets, document, table
+from apps.exchange.releases.prose import NO_INTERVAL, bullets, document, table, varies
 from apps.exchange.releases.splitting import Splitter
 from apps.projects.markdown import literal
-from apps.projects.models import Task
+from apps.projects.models import Event, Task
 from apps.projects.templatetags.figures import counted, percent
 from apps.splits.drawing import DEV, TEST
 from apps.splits.models import Holdout
@@ -39,12 +39,21 @@ def overlap_of(version: Version, splitter: Splitter, answered_at: Mapping[bytes,
     """`answered_at` has the earliest answer on each text, for a version whose training left no record."""
     test, dev = splitter.members(TEST), splitter.members(DEV)
     if holdout := Holdout.objects.filter(job=version.job_id).first():
-        had = {splitter.entries[key].text for key in learned_by(version, holdout) if key in splitter.entries}
+        history = splitter.history
+        learned = set(history.removed.names_in(holdout, learned_by(version, holdout)))
+        had = {entry.text for entry in splitter.entries.values() if history.is_among(entry, learned)}
+    elif version.learned_from and _was_undone_since(version):
+        had = {entry.text for entry in (*test, *dev)}
     else:
         moment = version.created_at.timestamp()
         had = {text for text, at in answered_at.items() if at <= moment} if version.learned_from else set()
     counts = (sum(entry.text in had for entry in members) for members in (test, dev))
     return Overlap(next(counts), next(counts), len(test), len(dev), is_recorded=holdout is not None)
+
+
+def _was_undone_since(version: Version) -> bool:
+    """Answers that were imported again look newer than the version, which may have learned from them all the same."""
+    return Event.objects.filter(project=version.project_id, action="import.undone", at__gt=version.created_at).exists()
 
 
 def _exposure(version: Version, overlap: Overlap) -> Iterator[str]:
@@ -80,10 +89,15 @@ def _unrecorded(version: Version, overlap: Overlap) -> str:
     if not version.learned_from:
         return "It learned from no finals, so from none of this release’s test labels."
     if overlap.test:
+        why = (
+            "an import has been undone since, so its finals are not known"
+            if _was_undone_since(version)
+            else f"{overlap.test:,} of {overlap.test_size:,} had an answer on their text when it was trained"
+        )
         return (
-            f"It may have learned from this release’s test items: {overlap.test:,} of {overlap.test_size:,} had an "
-            "answer on their text when it was trained, and its training did not follow the project’s splits. Do not "
-            "report its score on the test split: a version that is trained after this release holds them all out."
+            f"It may have learned from this release’s test items: {why}, and its training did not follow the "
+            "project’s splits. Do not report its score on the test split: a version that is trained after this "
+            "release holds them all out."
         )
     return "It did not learn from this release’s test labels: all were given after it was trained."
 
@@ -160,8 +174,9 @@ def _scores(scores: Mapping[str, Any]) -> Iterator[str]:
         yield f"Its {scores['measure']} is undefined: neither it nor the {finals} had any span."
         return
     low, high = map(percent, scores["ci"])
+    interval = f"95% interval {low} to {high}" if varies(scores["ci"]) else NO_INTERVAL
     chance = f" Random answers would score {percent(scores['random'])}." if scores.get("random") else ""
-    yield f"On {finals}, its {scores['measure']} is {percent(scores['value'])} (95% interval {low} to {high}).{chance}"
+    yield f"On {finals}, its {scores['measure']} is {percent(scores['value'])} ({interval}).{chance}"
     rows = [[row["label"], *(_figure(row[key]) for key in _MEASURES), row["finals"]] for row in scores["labels"]]
     yield table(["Label", "Precision", "Recall", "F1", "In the finals"], rows)
     if any("n/a" in row for row in rows):

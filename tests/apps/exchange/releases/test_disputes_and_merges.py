@@ -121,3 +121,20 @@ def test_an_ordinal_figure_before_a_merge_has_the_scale_as_it_was_and_needs_a_co
     assert made.manifest["merges"][0]["agreement_before"]["alpha"]["value"] == pytest.approx(before)
     assert ("Alpha treats the labels as an ordinal scale" in made.methods) == bool(labels)
     assert ("before that, Krippendorff’s alpha was undefined: " in made.methods) != bool(labels)
+
+
+def test_readers_who_all_changed_their_answer_in_rework_are_not_said_to_have_agreed_on_the_final(cast, release):
+    project, line = cast.project(), read_by("x", "yes", "yes")
+    for annotation in line["annotations"]:
+        annotation["blind"] = {"label": "no"}
+    cast.load(project, [line, *settled(3)])
+    assert "1 was unanimous only after work had been sent back" in release(project).methods
+
+
+def test_a_few_items_on_which_all_agree_are_given_no_interval(cast, release):
+    project = cast.project(labels=("a", "b", "c"))
+    cast.load(project, [read_by(f"i{n}", label, label) for n, label in enumerate("abc" * 7)])
+    merge(cast, project, "c", "b")
+    made = release(project)
+    assert "1.00 to 1.00" not in made.card
+    assert made.methods.count("Krippendorff’s alpha 1.00 (no interval") == 1 and "was 1.00 (no interval" in made.methods

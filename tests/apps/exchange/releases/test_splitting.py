@@ -15,7 +15,7 @@ USUAL = {"train": 80, "dev": 10, "test": 10}
 
 def divide(rows, shares=USUAL, seed=0):
     """Rows are (id, text, groups, is in the random share)."""
-    plan, nothing = Plan("", shares["dev"], shares["test"], seed), History({}, set(), set(), None, set(), {}, None)
+    plan, nothing = Plan("", shares["dev"], shares["test"], seed), History()
     with closing(Splitter(plan, nothing)) as splitter:
         for key, text, groups, is_random in rows:
             splitter.add(Entry(key, text_digest(text), groups, is_random=is_random), Record(text, key))
