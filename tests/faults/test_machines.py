@@ -22,11 +22,12 @@ from tests.keeping.homes import Home
 from tests.object_store import ObjectStore
 from tests.servers import Postgres, Redis, shared, wait_for
 from workers.tasks import HANDLERS
-from workers.tasks.predicting import ITEMS_PER_BATCH
+from workers.tasks.predicting import batch_size
 
 pytestmark = pytest.mark.once
 
-FINALS, OPEN = 40, 4 * ITEMS_PER_BATCH
+FINALS, OPEN = 40, 32
+CHUNK = batch_size(OPEN)
 FIRST_ID = 700_000_000_001  # so that a wire can tell an item's id from any other number
 LAST_ITEM = str(FIRST_ID + FINALS + OPEN - 1)
 
@@ -180,7 +181,7 @@ def test_prelabelling_spreads_over_both_hosts_and_outlives_the_helper(machines, 
     helper.start_worker()
     helper.held()
     # The owner is still within its first chunk, so these are the helper's, by a tagger that it had to fetch.
-    assert machines.saves(version) == (2 * ITEMS_PER_BATCH, 2 * ITEMS_PER_BATCH)
+    assert machines.saves(version) == (OPEN - 2 * CHUNK, OPEN - 2 * CHUNK)
     helper.lose_power()
     owner.let_go()
     machines.sql("UPDATE jobs_chunk SET touched_at = '2020-01-01' WHERE id = (SELECT max(id) FROM jobs_chunk)")
