@@ -73,6 +73,7 @@ def write(
         contested = sum(
             each.takes_part and history.is_among(each, history.contested) for each in splitter.entries.values()
         )
+        disputed = Counter(each.split for each in splitter.entries.values() if each.is_disputed)
         notes = SplitNotes(project, options.plan, division, contents.ungrouped, contested, earlier.forgotten(project))
         paragraph = methods.paragraph(project, options, contents, notes, agreement, merges)
         writer, labels = _Writer(archive), {split: Counter[str]() for split in division.sizes}
@@ -98,7 +99,9 @@ def write(
         if rules.text:
             writer.add(GUIDELINES, rules.text.rstrip() + "\n")
         cards = [each["card"] for each in models]
-        card = DataCard(project, options, contents, notes, labels, agreement, merges, rules, paragraph, cards, date)
+        card = DataCard(
+            project, options, contents, notes, labels, disputed, agreement, merges, rules, paragraph, cards, date
+        )
         writer.add(CARD, card.render())
         writer.add(METHODS, paragraph + "\n")
         manifest = {
@@ -110,7 +113,8 @@ def write(
             "disputed": contents.disputed,
             "annotators": len(contents.annotators),
             "splits": [
-                {"name": split, "items": size, "labels": labels[split]} for split, size in division.sizes.items()
+                {"name": split, "items": size, "disputed": disputed[split], "labels": labels[split]}
+                for split, size in division.sizes.items()
             ],
             "split_notes": list(notes.for_the_card()),
             "finals": dict(contents.sources),

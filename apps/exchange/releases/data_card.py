@@ -39,6 +39,7 @@ class DataCard:
     contents: Contents
     splits: SplitNotes
     labels: Mapping[str, Counter[str]]  # by split
+    disputed: Counter[str]  # by split
     agreement: Summary
     merges: Sequence[Merge]
     guidelines: Guidelines
@@ -47,17 +48,13 @@ class DataCard:
     date: str
 
     def render(self) -> str:
-        options, contents, sizes = self.options, self.contents, self.splits.division.sizes
+        options, contents = self.options, self.contents
         sources = [
             (how.capitalize(), contents.sources[source])
             for source, how in methods.SOURCES.items()
             if contents.sources[source]
         ]
         left_out = [(why.capitalize(), contents.left_out[cause]) for cause, why in methods.LEFT_OUT.items()]
-        splits = [
-            (name, size, percent(size / contents.items), f"{options.plan.shares.get(name, 0)}%")
-            for name, size in sizes.items()
-        ]
         parts = [
             f"# {literal(self.project.name)}, {literal(options.name)}",
             options.description,
@@ -71,7 +68,7 @@ class DataCard:
             "## Licence",
             literal(options.licence) or "Not stated. Ask the publisher before you use or share the data.",
             "## Splits",
-            table(["Split", "Items", "Share", "Asked for"], splits),
+            self._sizes(),
             bullets(self.splits.for_the_card()),
             "## Labels",
             *self._labels(),
@@ -105,6 +102,15 @@ class DataCard:
             "configs": [{"config_name": "default", "data_files": files}],
             "dataset_info": {"features": features(key, self.contents.columns, has_mentions=self.contents.has_mentions)},
         }
+
+    def _sizes(self) -> str:
+        head, shares = ["Split", "Items", "Share", "Asked for"], self.options.plan.shares
+        rows = [
+            [name, size, percent(size / self.contents.items), f"{shares.get(name, 0)}%", self.disputed[name]]
+            for name, size in self.splits.division.sizes.items()
+        ]
+        # A split that grows while the finals stand still is filled with disputes, on which nothing can be scored.
+        return table([*head, "In dispute"], rows) if self.disputed else table(head, [row[:-1] for row in rows])
 
     def _labels(self) -> Iterator[str]:
         about = {label.name: label.description for label in self.project.label_list if not label.set_apart}

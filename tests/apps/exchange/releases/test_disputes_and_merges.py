@@ -27,6 +27,8 @@ def test_disputed_items_are_released_with_their_votes_and_come_back_as_disputes(
     )
     assert "| yes | 10.0% | 50.0% | 37.5% |" in made.card and "|  | 5.0% |  |" in made.card
     assert (made.manifest["items"], made.manifest["disputed"]) == (20, 10)
+    assert "| test | 2 | 10.0% | 10% | 1 |" in made.card
+    assert [split["disputed"] for split in made.manifest["splits"]] == [8, 1, 1]
     copy = cast.project(slug="copy")
     for split in made.splits:
         cast.load(copy, made.files[f"{split}.jsonl"])
