@@ -49,7 +49,7 @@ def restore(path: Path, *, replace: bool, say: Callable[[str], None]) -> tuple[a
                 erased_again = erasures.repeat(erased)
             if replace:
                 files.delete_all_but(manifest.files)
-            scrubbing.finish_erasures(alone=True)
+            scrubbing.finish(alone=True)
     return manifest, erased_again
 
 

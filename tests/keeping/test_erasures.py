@@ -3,20 +3,25 @@
 import io
 import sqlite3
 from contextlib import closing
+from datetime import timedelta
 
 import pytest
 from django.db import connection
+from django.utils import timezone
 
 from apps.corpus import searching
 from apps.corpus.raw_sql import run
 from apps.jobs import running
-from apps.projects.models import Project, User
+from apps.jobs.models import Job
+from apps.projects.models import Event, Project, User
+from apps.projects.services.projects import create_project
 from apps.review.data import lists, scrubbing
 from apps.review.data.erasing import erase_named
 from apps.review.data.expiry import expire_everywhere
 from apps.review.data.importing import JOB, run_import, start_import
 from apps.review.data.sampling import sample_posts
 from apps.review.models import Account, Case, Follow, Post, Setup
+from apps.workspace.archive.services import delete_project
 from doubleread import upgrading
 from tests.apps.formats.social.replies import lines, profile, skeet
 from tests.cast import Cast
@@ -104,6 +109,30 @@ def test_what_a_reader_holds_up_is_overwritten_by_housekeeping(home, monkeypatch
             assert scrubbing.is_pending()
         expire_everywhere()
         assert holding_it(home) == [] and not scrubbing.is_pending()
+
+
+def delete_the_projects():
+    run("PRAGMA secure_delete = OFF")
+    for slug in ("queue-rhetoric", "queue"):
+        assert delete_project(actor=as_manager()["actor"], project=Project.objects.get(slug=slug), typed=slug)
+
+
+@pytest.mark.parametrize("remove", [erase, delete_the_projects])
+def test_a_large_file_is_rewritten_once_nobody_is_at_work(home, monkeypatch, remove):
+    monkeypatch.setattr(scrubbing, "_BYTES_AT_ONCE", 0)
+    with home.entered():
+        manager = as_manager()["actor"]
+        other = create_project(actor=manager, slug="other", task="review")
+        remove()
+        expire_everywhere()
+        assert holding_it(home)
+        Event.objects.update(at=timezone.now() - timedelta(minutes=16))
+        job = Job.objects.create(project=other, actor=manager, name=JOB, state="running")
+        expire_everywhere()
+        assert holding_it(home)
+        job.delete()
+        expire_everywhere()
+        assert holding_it(home) == [] and not scrubbing.is_pending() and not list(home.folder.glob("rewrite-due*"))
 
 
 @pytest.mark.parametrize("lost", ["nothing", "doubleread.sqlite3", "erasures.jsonl"])

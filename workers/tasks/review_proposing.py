@@ -79,6 +79,8 @@ def propose(run: Run) -> Outcome:
     proposed = proposing.proposed_by(project, run.job.pk)
     message = f"Went through {counted(seen, 'account')} with {judge.name}, and proposed {proposed:,} for review."
     details = [f"{counted(expired, 'post')} had expired."] if expired else []
+    if proposed > seen:
+        details.append("Accounts with nothing new are proposed too, once the threshold or the lists let them through.")
     if not others.exists():
         details.append("Accounts on a list are never proposed, and no other has posts. Import your community's posts.")
     return Outcome(message, details)

@@ -26,12 +26,8 @@ def keep(project: Project, accounts: Collection[Account], of_names: set[str]) ->
 
 
 def among(project: Project, names: Iterable[str]) -> list[tuple[str, ErasedMeasure]]:
-    """Those that these names have, unless a decision on new conduct has taken their place."""
-    later = exports.exportable(project).values_list("outcome", "case__account__key", "case__account__handle")
-    replaced = {(outcome, digests.of_name(project, name)) for outcome, *both in later for name in both if name}
     by_digest = defaultdict[str, list[ErasedMeasure]](list)
-    for measure in ErasedMeasure.objects.filter(project=project).order_by("pk"):
-        if not any((measure.outcome, digest) in replaced for digest in measure.digests):
-            for digest in measure.digests:
-                by_digest[digest].append(measure)
+    for measure in exports.of_erased_accounts(project):
+        for digest in measure.digests:
+            by_digest[digest].append(measure)
     return [(name, each) for name in dict.fromkeys(names) for each in by_digest.get(digests.of_name(project, name), [])]

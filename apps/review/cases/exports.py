@@ -14,6 +14,7 @@ from apps.projects import audit
 from apps.projects.errors import Refused
 from apps.projects.models import Project, Role, User
 from apps.review.access import require_review
+from apps.review.data import digests
 from apps.review.models import Decision, ErasedMeasure, Outcome
 from apps.review.models.cases import EXPORTED
 
@@ -78,6 +79,15 @@ def exportable(project: Project) -> QuerySet[Decision]:
     return once_stood(project).filter(~Exists(later)).select_related("case__account", "rule")
 
 
+def of_erased_accounts(project: Project) -> list[ErasedMeasure]:
+    """Their mutes and blocks, unless a decision on new conduct has taken the place of one."""
+    if not (measures := list(ErasedMeasure.objects.filter(project=project).order_by("pk"))):
+        return []
+    later = exportable(project).values_list("outcome", "case__account__key", "case__account__handle")
+    replaced = {(outcome, digests.of_name(project, name)) for outcome, *both in later for name in both if name}
+    return [each for each in measures if not any((each.outcome, digest) in replaced for digest in each.digests)]
+
+
 def as_row(decision: Decision) -> dict[str, str]:
     account = decision.case.account
     columns, details = (_GROUNDS, _grounds) if decision.is_in_force else (_REMOVAL, _removal)
@@ -88,7 +98,7 @@ def as_row(decision: Decision) -> dict[str, str]:
 
 def listings(project: Project) -> dict[str, Listing]:
     decisions = sorted(exportable(project), key=lambda decision: (decision.case.account.key, decision.outcome))
-    erased = list(ErasedMeasure.objects.filter(project=project))
+    erased = of_erased_accounts(project)
     return {
         name: replace(
             _listing(format, decisions),

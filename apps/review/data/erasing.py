@@ -136,7 +136,7 @@ def _record(project: Project, times: Mapping[str, datetime]) -> None:
     # The file of a failed import may hold its posts.
     transaction.on_commit(lambda: discard_uploads(project=project, before=timezone.now()), robust=True)
     transaction.on_commit(lambda: erasure_log.append(project, times), robust=True)
-    transaction.on_commit(scrubbing.finish_erasures, robust=True)
+    transaction.on_commit(scrubbing.finish, robust=True)
 
 
 def _followers(project: Project, who: Identity) -> QuerySet[Follow]:

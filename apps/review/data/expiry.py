@@ -54,7 +54,7 @@ def expire_posts(*, project: Project) -> int:
 
 
 def expire_everywhere() -> int:
-    scrubbing.finish_erasures()
+    scrubbing.finish()
     return sum(expire_posts(project=project) for project in Project.objects.filter(task=Task.REVIEW))
 
 

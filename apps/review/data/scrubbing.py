@@ -1,6 +1,7 @@
 """Deleted rows live on in SQLite's free pages, its log, its search index and the copies made before migrating."""
 
 import logging
+import secrets
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from django.utils import timezone
 
 from apps.corpus import searching
 from apps.corpus.raw_sql import run
+from apps.jobs.models import Job
 from apps.projects.models import Event
 from apps.review.models import Erasure
 
@@ -18,6 +20,7 @@ log = logging.getLogger(__name__)
 _BYTES_AT_ONCE = 256 << 20
 _QUIET = timedelta(minutes=15)
 _MILLISECONDS_FOR_READERS = 2000
+_REMINDER = "rewrite-due-"
 
 
 def copies_folder() -> Path:
@@ -34,19 +37,31 @@ def delete_copies(*, made_before: datetime | None = None) -> None:
             copy.unlink(missing_ok=True)
 
 
+def _reminders() -> list[Path]:
+    return list(settings.HOME.glob(f"{_REMINDER}*"))
+
+
 def is_pending() -> bool:
     return Erasure.objects.filter(left_traces=True).exists()
 
 
-def finish_erasures(*, alone: bool = False) -> None:
-    """After each erasure, and from housekeeping until it has worked."""
-    pending = Erasure.objects.filter(left_traces=True, at__lte=timezone.now())
-    if pending.exists() and scrub(alone=alone):
-        pending.update(left_traces=False)
+def after_deletion() -> None:
+    """A deleted project leaves no row to say that the file has yet to be rewritten, so an empty file says it."""
+    (settings.HOME / f"{_REMINDER}{secrets.token_hex(4)}").touch()
+    finish()
 
 
-def scrub(*, alone: bool = False) -> bool:
-    """Call outside any transaction. Says whether it is done. `alone` says that nobody else uses the database."""
+def finish(*, alone: bool = False) -> None:
+    """After each erasure, and from housekeeping until it has worked. `alone`: nobody else uses the database."""
+    erasures, reminders = Erasure.objects.filter(left_traces=True, at__lte=timezone.now()), _reminders()
+    if (reminders or erasures.exists()) and _scrub(alone):
+        erasures.update(left_traces=False)
+        for reminder in reminders:
+            reminder.unlink(missing_ok=True)
+
+
+def _scrub(alone: bool) -> bool:
+    """Call outside any transaction. Says whether it is done."""
     try:
         delete_copies()
         if connection.vendor != "sqlite":
@@ -69,7 +84,9 @@ def _is_small() -> bool:
 
 def _is_quiet() -> bool:
     last = Event.objects.order_by("-pk").values_list("at", flat=True).first()
-    return not last or last < timezone.now() - _QUIET
+    is_recent = last and last >= timezone.now() - _QUIET
+    # A job records few events, and would fail or be taken for dead while it could not write.
+    return not is_recent and not Job.objects.filter(state=Job.State.RUNNING).exists()
 
 
 def _empty_the_log() -> bool:

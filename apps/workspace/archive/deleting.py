@@ -22,7 +22,7 @@ from apps.jobs.models import Job
 from apps.jobs.running import Outcome, Run
 from apps.projects import names
 from apps.projects.models import Member, Project
-from apps.review.data.scrubbing import scrub
+from apps.review.data import scrubbing
 from apps.review.models import Account, Case, Post
 from apps.review.models.erasures import ERASED
 
@@ -69,7 +69,7 @@ def delete(project: Project, *, seconds: float = math.inf, progress: Callable[[i
                 pass
             last.delete()
     names.drop_unused_placeholders()
-    scrub()
+    scrubbing.after_deletion()
     return True
 
 

@@ -113,6 +113,9 @@ def test_an_erased_accounts_mute_is_counted_in_the_export_and_found_by_its_name(
     found = [(name, each.ends_on, each.is_in_force) for name, each in reply.context["found"]]
     assert found == [("@Ada@example.org", in_days(30), True), ("bo@example.org", in_days(-1), False)]
 
+    desk.decided("mute", desk.account("bo@example.org"))  # on new conduct, so there is nothing to lift
+    assert desk.page("manager", "decisions-export").count("Leaves out 1 whose account was erased") == 2
+
 
 def test_erasure_gives_no_immunity_for_new_conduct(desk):
     def post(key, days):
