@@ -46,6 +46,8 @@ KINDS = {
         {
             "round.started": "started calibration round {round} with {items:item}",
             "round.ended": "ended calibration round {round}",
+            "final.withdrawn": "upgraded Doubleread, which withdrew the final that round {round} had made of {item} "
+            "from one reading",
             "gold.added": "added {items:item} to gold",
             "gold.marked": "made {item} gold",
             "gold.unmarked": "took {item} out of gold",

@@ -4,14 +4,16 @@ import pytest
 from django.apps import apps
 from django.urls import reverse
 
+from apps.adjudication.models import Ruling
 from apps.agreement.report import overall
 from apps.annotation import standing
 from apps.annotation.models import Annotation, Exposure
 from apps.annotation.queries import waiting_count
 from apps.annotation.services import answers, leases
 from apps.corpus.models import Final, Item
+from apps.projects import audit
 from apps.projects.errors import Refused
-from apps.projects.models import Project
+from apps.projects.models import Event, Project
 from apps.quality.calibration.services import end_round, start_round
 from apps.taggers.models import Prediction
 from tests.apps.pages import Pages, final_of, fresh, read_by
@@ -189,3 +191,21 @@ def test_an_upgrade_asks_for_the_missing_reading_where_someone_can_still_give_it
     standing.refresh(pages.project, list(Item.objects.all()))
     assert list(Item.objects.order_by("pk").values()) == stored
     assert standing.person_mark(pages.cast.ben.pk) in fresh(blind).closed_to and pages.answer("cat", "yes") == blind
+    assert "withdrew the final that round 1 had made" in pages.get("manager", "audit").text
+    assert list(Event.objects.filter(action="final.withdrawn").values_list("item_id", flat=True)) == [blind.pk]
+
+
+@pytest.mark.parametrize("reason", ["a file's final", "ruled on", "one reading was asked"])
+def test_an_upgrade_keeps_a_final_that_the_round_did_not_wrongly_make(pages, reason):
+    start(pages, 1)
+    item = pages.answer("ann", "yes")
+    end(pages)
+    answer = {"label": "no" if reason == "a file's final" else "yes"}
+    Final.objects.create(item=item, project=pages.project, answer=answer, source="single")
+    if reason == "ruled on":
+        Ruling.objects.create(item=item, by=pages.cast.judge, outcome=Ruling.Outcome.RETURNED)
+    if reason == "one reading was asked":
+        for readings in (1, 2):
+            audit.record(pages.cast.manager, pages.project, "project.changed", readings=readings, overlap_percent=100)
+    import_module("apps.quality.migrations.0002_second_readings").ask_for_the_missing_readings(apps, None)
+    assert final_of(item) == (answer, "single")
