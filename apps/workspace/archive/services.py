@@ -10,6 +10,7 @@ from apps.projects.errors import Refused
 from apps.projects.models import Invitation, Project, Role, User
 from apps.review.models import SampledPost
 from apps.workspace.archive import deleting
+from apps.workspace.labels.queries import unfinished
 
 _SECONDS_IN_A_REQUEST = 3
 
@@ -28,6 +29,11 @@ def set_archived(*, actor: User, project: Project, is_archived: bool) -> None:
         jobs = Job.objects.filter(project=project, state__in=ACTIVE).exclude(queue=Queue.PREVIEWS)
         if is_archived and (job := jobs.first()):
             raise Refused(f"“{job}” has not ended. Wait for it or cancel it, then archive the project.")
+        if is_archived and (change := unfinished(project)):
+            raise Refused(
+                f"Answers are still being updated since {change.by} {change}. Finish that under Settings › Labels, "
+                "then archive the project."
+            )
         Project.objects.filter(pk=project.pk).update(is_archived=is_archived)
         audit.record(actor, project, "project.archived" if is_archived else "project.brought_back")
     project.is_archived = is_archived

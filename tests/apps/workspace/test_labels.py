@@ -16,6 +16,7 @@ from apps.projects.errors import Refused
 from apps.projects.models import Label, Project
 from apps.projects.services.labels import add_labels, set_retired
 from apps.taggers.models import Prediction, Version
+from apps.workspace.archive.services import set_archived
 from apps.workspace.labels import queries, rewriting, services
 from apps.workspace.models import Original
 from tests.apps.growth import growth
@@ -102,6 +103,9 @@ def test_a_long_rename_is_a_job_that_carries_on_where_it_stopped(cast, monkeypat
         pages.merge("no", "maybe")
     for _ in items:
         pages.answer("ben", "sure")
+    assert [final_of(item) for item in items] == [({"label": "sure"}, "unanimous")] * 3
+    with pytest.raises(Refused, match="still being updated"):
+        set_archived(actor=cast.manager, project=pages.project, is_archived=True)
 
     pages.post("manager", "labels-finish")
     running.run(Job.objects.latest("pk").pk, HANDLERS)
