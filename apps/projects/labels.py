@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from os.path import commonprefix
 
 from django.db.models import F
 
@@ -88,6 +89,23 @@ class LabelSet:
                 f"{limits.LABELS.variable} sets that limit."
             )
         return name
+
+
+def misspelt(project: Project, name: str) -> str | None:
+    """The label from which a new name differs by one letter, or by two that have changed places."""
+    if len(name) < 2 or name in project.label_names:
+        return None
+    return next((label for label in project.label_names if _is_slip(_folded(name), _folded(label))), None)
+
+
+def _is_slip(typed: str, meant: str) -> bool:
+    start = len(commonprefix([typed, meant]))
+    typed, meant = typed[start:][::-1], meant[start:][::-1]
+    end = len(commonprefix([typed, meant]))
+    typed, meant = typed[end:], meant[end:]
+    if (typed + meant).isdecimal():  # ARG0 and ARG1 are a series
+        return False
+    return max(len(typed), len(meant)) == 1 or (len(typed) == 2 and typed == meant[::-1])
 
 
 def check_name(project: Project, name: str) -> None:

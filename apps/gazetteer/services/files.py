@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from copy import copy
 from dataclasses import dataclass, field
+from functools import cache, partial
 from itertools import groupby, islice
 from operator import attrgetter, itemgetter
 from pathlib import Path
@@ -28,7 +29,7 @@ from apps.jobs.tally import Tally
 from apps.projects import audit
 from apps.projects.access import roles_of
 from apps.projects.errors import Refused
-from apps.projects.labels import LabelSet, append_labels
+from apps.projects.labels import LabelSet, append_labels, misspelt
 from apps.projects.models import Project, Role, User
 from apps.projects.templatetags.figures import counted
 from apps.taggers.queries import active_version
@@ -123,7 +124,7 @@ def import_file(
 def _may_add_labels(actor: User, project: Project) -> bool:
     """Labels are a manager's, and beside labels that exist an unknown one is most likely mistyped.
 
-    The command line goes by the project's setting alone, as its other imports do.
+    The command line goes by the project's setting, as its other imports do, and `_read` stops its near misses.
     """
     if not project.labels_from_imports:
         return False
@@ -207,12 +208,18 @@ def _save(change: Change, rows: list[Row]) -> int:
 
 
 def _read(labels: LabelSet, path: Path, encoding: str | None, sheet: str | None, tally: Tally) -> Iterator[Entry]:
+    mistaken_for = cache(partial(misspelt, labels.project))
     for row in csv.read(path, encoding=encoding, sheet=sheet, notes=tally.notes):
         if isinstance(row, BadRow):
             tally.reject(row.line, row.cause)
             continue
         try:
             entry = entries.checked(row, labels)
+            if meant := mistaken_for(entry.label):
+                raise Refused(
+                    f"“{entry.label}” is not one of the project's labels, and is close to “{meant}”. Correct it, or "
+                    "add it first under Settings › Labels."
+                )
         except Refused as refusal:
             tally.reject(row.line, str(refusal))
         else:
@@ -220,7 +227,9 @@ def _read(labels: LabelSet, path: Path, encoding: str | None, sheet: str | None,
 
 
 def export(*, actor: User, project: Project) -> Iterator[bytes]:
-    harvest(actor=actor, project=project)
+    require_editor(actor, project)
+    if not project.is_archived:
+        harvest(actor=actor, project=project)
     audit.record(actor, project, "gazetteer.exported")
     rows = Entry.objects.filter(IN_FORCE, project=project).order_by("folded", "pk").iterator(2000)
     return csv.write(csv.EntryRow(entry.text, entry.label, entry.mode, entry.context) for entry in rows)

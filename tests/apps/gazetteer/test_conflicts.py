@@ -1,7 +1,7 @@
 import io
 
 import pytest
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 
 from apps.gazetteer import entries
 from apps.gazetteer.models import Change, Entry
@@ -86,6 +86,24 @@ def test_the_command_gives_labels_to_a_project_that_takes_them_from_imports_and_
     call_command("gazetteer", "import", "study", str(tmp_path / "names.csv"))
     assert "Added 1 label to the project: LOC." in "".join(capsys.readouterr())
     assert Project.objects.get().label_names == ["LOC"]
+
+
+def test_the_command_refuses_a_slip_of_typing_and_takes_a_label_that_is_new(cast, tmp_path, capsys):
+    cast.load(cast.project("spans", ()), [final("[Oslo|LOC] [Ann|PER] [it|ARG0]")])
+    rows = [f"Name{label},{label}" for label in ("LCO", "LOCC", "PR", "PAR", "loc", "GPE", "ARG1")]
+    (file := tmp_path / "names.csv").write_text("\n".join(["text,label", *rows]))
+    with pytest.raises(CommandError, match="line 2: “LCO” is not one of the project's labels, and is close to “LOC”"):
+        call_command("gazetteer", "import", "study", str(file))
+    call_command("gazetteer", "import", "study", str(file), "--skip-bad")
+    assert set(Project.objects.get().label_names) == {"LOC", "PER", "ARG0", "GPE", "ARG1"}
+
+
+def test_an_archived_project_exports_its_gazetteer_though_finals_were_never_harvested(cast, project, enter):
+    enter("Jordan", "LOC", "always")
+    cast.load(project, [final("[Oslo|LOC]")])
+    call_command("project", "archive", "study")
+    exported = b"".join(files.export(actor=cast.judge, project=Project.objects.get()))
+    assert b"Jordan,LOC,always" in exported
 
 
 def test_the_api_names_what_an_entry_replaces_and_what_overrules_one(cast, project, enter):
