@@ -19,6 +19,7 @@ from apps.projects.labels import count_change
 from apps.projects.models import Label, Member, Project, Role
 from apps.projects.names import drop_unused_placeholders
 from apps.projects.services.people import annotators_of
+from apps.splits.services import note_removal
 from apps.taggers import imported
 from apps.taggers.models import FormerPrediction, Prediction, Version
 
@@ -35,7 +36,9 @@ def remove_chunk(project: Project, chunk: ImportedChunk, *, sparing: Collection[
     """Returns what went, counted from the rows."""
     touched = list(ids_in(chunk.new_items + chunk.extended))
     before = _held(touched)
-    Item.objects.filter(project=project, pk__in=set(ids_in(chunk.new_items)).difference(sparing)).only("pk").delete()
+    going = Item.objects.filter(project=project, pk__in=set(ids_in(chunk.new_items)).difference(sparing))
+    note_removal(project, going)
+    going.only("pk").delete()
     if ids := set(ids_in(chunk.extended)).difference(sparing):
         _restore(project, chunk, standing.lock(project, list(ids)))
     chunk.is_undone = True

@@ -9,11 +9,13 @@ from apps.gazetteer import lookup
 from apps.gazetteer.models import IN_FORCE, Entry
 from apps.jobs import running
 from apps.projects.models import Project
+from apps.splits.models import Holdout
 from apps.taggers import catalogue, services
 from apps.taggers.models import Version
 from tests import tiny_models
 from tests.apps.exchange.releases.conftest import make_release
 from tests.apps.exchange.releases.test_over_time import zip_only
+from tests.apps.exchange.test_undoing import imported, undone
 from workers.tasks import HANDLERS
 
 NONE_LEARNED = "It learned from none of this release’s test items"
@@ -160,3 +162,28 @@ def test_a_classifier_s_group_column_holds_beside_a_test_split_that_divides_its_
     made = make_release(cast, project)
     assert not train("classifier", group="author") & made.test
     assert "shares values of “author” with other finals" in card(make_release(cast, project, "v2"), 1)
+
+
+def imported_again(cast, project, job):
+    undone(cast, job)
+    imported(cast, project, [row | {"id": f"other {row['id']}"} for row in rows("address", range(40))])
+
+
+def test_what_a_tagger_learned_stays_out_of_test_when_it_is_imported_again_under_other_ids(cast, train):
+    project = cast.project("address", ())
+    job = imported(cast, project, rows("address", range(40)))
+    had = train("address")
+    imported_again(cast, project, job)
+    had |= train("address")
+    made = make_release(cast, project, seed=3)
+    assert len(made.test) == 4 and not had & {made.lines[key]["text"] for key in made.test}
+    assert "Its training had 4 of the 4 dev items" in card(made, 1)
+
+
+def test_a_version_with_no_record_is_not_cleared_by_importing_its_finals_again(cast, train):
+    project = cast.project("address", ())
+    job = imported(cast, project, rows("address", range(40)))
+    train("address")
+    Holdout.objects.all().delete()
+    imported_again(cast, project, job)
+    assert "It may have learned from this release’s test items: an import has" in card(make_release(cast, project), 1)

@@ -16,6 +16,7 @@ from apps.jobs.models import Job
 from apps.projects import audit
 from apps.projects.errors import Refused
 from tests.apps.exchange.releases.conftest import settled
+from tests.apps.exchange.test_undoing import imported, undone
 
 
 def zip_only(cast, project, name, **splits):
@@ -117,3 +118,26 @@ def test_a_release_that_another_overtakes_is_drawn_again(cast, release, monkeypa
 
     monkeypatch.setattr(archive, "write", overtaken)
     assert release(project).split_of == others[0].split_of
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [
+        lambda n: {"id": f"other{n}"},
+        lambda n: {"id": f"s{(n + 1) % 50}"},
+        lambda n: {"text": f"Corrected {n}"},
+    ],
+    ids=["new ids", "shifted ids", "corrected texts"],
+)
+def test_an_item_keeps_its_split_when_its_import_is_undone_and_made_again(cast, release, changed):
+    project, rows = cast.project(), settled(50)
+    job = imported(cast, project, rows)
+    made = release(project)
+    before = [made.split_of[row["id"]] for row in rows]
+    for seed, again in enumerate([[row | changed(n) for n, row in enumerate(rows)], rows], 1):
+        services.delete_release(actor=cast.manager, release=made.release)
+        assert undone(cast, job).state == "done"
+        job = imported(cast, project, again)
+        made = release(project, seed=seed)
+        assert [made.split_of[row["id"]] for row in again] == before
+        assert "50 items keep their split" in made.card and "disagree" not in made.card
