@@ -132,7 +132,9 @@ class Command(base.Command):
 
     def _line(self, title: str, estimate: Estimate, more: str = "") -> None:
         figure = f"undefined{more}. {estimate.reason}"
-        if estimate.ci:
+        if estimate.ci and estimate.ci[0] == estimate.ci[1]:
+            figure = f"{estimate.value:.4f}  (no interval: these items do not vary){more}"
+        elif estimate.ci:
             figure = f"{estimate.value:.4f}  (95% interval {estimate.ci[0]:.4f} to {estimate.ci[1]:.4f}){more}"
         # A metadata value may hold line breaks or a terminal's control codes.
         title = "".join(letter if letter.isprintable() else " " for letter in title)

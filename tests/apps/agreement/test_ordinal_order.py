@@ -75,3 +75,10 @@ def test_an_upgrade_unsettles_only_an_order_that_came_from_a_file(cast, labels):
     Label.objects.update(is_placed=True)
     import_module("apps.quality.migrations.0003_unconfirmed_orders").unsettle_imported_labels(apps, None)
     assert (figures()["alpha"]["value"] is None) == (not labels)
+
+
+def test_the_command_like_the_pages_gives_no_interval_where_all_items_agree(cast, capsys):
+    study(cast, ("low", "high"), [("low", "low"), ("high", "high")] * 3)
+    call_command("agreement", "study")
+    said = capsys.readouterr().out
+    assert "1.0000  (no interval: these items do not vary)" in said and "1.0000 to 1.0000" not in said
