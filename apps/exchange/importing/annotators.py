@@ -1,5 +1,6 @@
 """Whom the names in a file stand for. Work is never put under a login on the strength of a name alone."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -39,7 +40,16 @@ class Annotators:
         return f"“{name}” in the file is “{username}” here."
 
     def remarks(self) -> list[str]:
-        return [self.remark(name) for name in sorted(self._met & self.usernames.keys())]
+        spellings = defaultdict(list)
+        for name in sorted(self._met):
+            spellings[name.casefold()].append(f"“{name}”")
+        twins = [
+            f"{' and '.join(each)} differ only in case, and count as different annotators. If they are one person, "
+            "undo the import and correct the file."
+            for each in spellings.values()
+            if len(each) > 1
+        ]
+        return [*twins, *(self.remark(name) for name in sorted(self._met & self.usernames.keys()))]
 
     def refuse_doubts(self, options: ImportOptions) -> None:
         if not self.in_doubt:

@@ -123,3 +123,9 @@ def test_a_file_with_no_header_gets_the_column_field_that_its_note_names(cast):
     client, address = upload(cast, project, b"Mira B-PER B-ORG\nleft O O\n\nRome B-LOC O\nfell O O\n")
     text = client.get(address).text
     assert "under “Label column”" in text and 'type="text" name="label_column"' in text
+
+
+def test_names_that_differ_only_in_case_are_pointed_out(cast, tmp_path, capsys):
+    (file := tmp_path / "a.csv").write_text("id,text,annotator,label\n1,One,zoe,yes\n2,Two,Zoe,no\n")
+    call_command("import", cast.project().slug, file)
+    assert "“Zoe” and “zoe” differ only in case" in "".join(capsys.readouterr())
