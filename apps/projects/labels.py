@@ -4,7 +4,6 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
-from os.path import commonprefix
 
 from django.db.models import F
 
@@ -99,10 +98,10 @@ def misspelt(project: Project, name: str) -> str | None:
 
 
 def _is_slip(typed: str, meant: str) -> bool:
-    start = len(commonprefix([typed, meant]))
-    typed, meant = typed[start:][::-1], meant[start:][::-1]
-    end = len(commonprefix([typed, meant]))
-    typed, meant = typed[end:], meant[end:]
+    while typed and typed[:1] == meant[:1]:
+        typed, meant = typed[1:], meant[1:]
+    while typed and typed[-1:] == meant[-1:]:
+        typed, meant = typed[:-1], meant[:-1]
     if (typed + meant).isdecimal():  # ARG0 and ARG1 are a series
         return False
     return max(len(typed), len(meant)) == 1 or (len(typed) == 2 and typed == meant[::-1])
