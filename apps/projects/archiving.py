@@ -1,5 +1,10 @@
 """What an archived project still allows: reading, exporting, saying who may read it, and erasure."""
 
+from functools import cache
+from typing import Any
+
+from django.urls import get_resolver
+
 from apps.projects.errors import Refused
 from apps.projects.models import Project
 
@@ -18,6 +23,18 @@ _ALLOWED_POSTS = (
     *("set-roles", "withdraw-invitation", "archive", "archive-delete", "account-erase", "case-erase"),
     "erased-measures",
 )
+
+
+@cache
+def refusals() -> dict[str, list[str]]:
+    """The same rule as `check_request`, as patterns of paths by which a page switches its controls off."""
+    return {"pages": _patterns(WORK_PAGES), "allowedPosts": _patterns((*_ALLOWED_POSTS, "sign-out"))}
+
+
+def _patterns(routes: tuple[str, ...]) -> list[str]:
+    known: Any = get_resolver().reverse_dict
+    found = [pattern for route in routes for _, pattern, *_ in known.getlist(route)]
+    return ["/" + pattern.replace("(?P<", "(?<").replace(r"\Z", "$") for pattern in found]  # as JavaScript spells them
 
 
 def check_not_archived(project: Project) -> None:

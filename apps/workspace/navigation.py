@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from apps.projects.access import Request
-from apps.projects.archiving import WORK_PAGES
+from apps.projects.archiving import WORK_PAGES, refusals
 from apps.projects.models import Role, Task
 
 _MANAGER, _ANNOTATOR, _ADJUDICATOR, _MODERATOR = {Role.MANAGER}, {Role.ANNOTATOR}, {Role.ADJUDICATOR}, {Role.MODERATOR}
@@ -122,6 +122,7 @@ def navigation(request: Request) -> dict[str, Any]:
     return {
         "project": request.project,
         "roles": roles,
+        "refusals": refusals() if request.project.is_archived else None,
         "tabs": tabs,
         "current_tab": tab,
         "sections": sections,
