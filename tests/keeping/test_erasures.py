@@ -2,6 +2,7 @@
 
 import io
 import sqlite3
+import uuid
 from contextlib import closing
 from datetime import timedelta
 
@@ -15,12 +16,12 @@ from apps.jobs import running
 from apps.jobs.models import Job
 from apps.projects.models import Event, Project, User
 from apps.projects.services.projects import create_project
-from apps.review.data import lists, scrubbing
+from apps.review.data import digests, lists, scrubbing
 from apps.review.data.erasing import erase_named
 from apps.review.data.expiry import expire_everywhere
 from apps.review.data.importing import JOB, run_import, start_import
 from apps.review.data.sampling import sample_posts
-from apps.review.models import Account, Case, Follow, Post, Setup
+from apps.review.models import Account, Case, Follow, Post, Proposal, Setup
 from apps.workspace.archive.services import delete_project
 from doubleread import upgrading
 from tests.apps.formats.social.replies import lines, profile, skeet
@@ -163,6 +164,20 @@ def test_a_move_to_postgresql_applies_them_too(home, backup):
     assert WORD not in str(moved.rows()) and len(moved.rows()["review_post"]) == 2
 
 
+def with_a_model_and_an_erasure(then, project):
+    def create(table, /, **fields):
+        return then.get_model("review", table).objects.create(project_id=project, **fields)
+
+    fitted = {"job_id": Job.objects.values_list("pk", flat=True)[0], "number": 1, "key": uuid.uuid4()}
+    topics = create("TopicModel", **fitted, topics=[{"id": 0, "words": ["weeds"]}], coherence=[], posts=1)
+    create("AccountModel", **fitted, topic_model=topics, topic=0, settings={}, evaluation={})
+    stranger = then.get_model("review", "Account").objects.get(key="stranger")
+    offered = {"other_topics": [{"words": ["weeds", "beds"]}, {"words": ["trains"]}]}
+    create("Proposal", account=stranger, model="account model v1", score=0.9, evidence=offered)
+    create("Erasure", digest=digests.of_name(Project.objects.get(pk=project), "gone@example.org"))
+    create("Post", account=stranger, key="reply", text="No", replies_to="https://example.org/@Gone/1")
+
+
 def test_an_older_homes_lists_become_entries(home):
     home.run("migrate", "review", "0002")
     with home.entered():
@@ -178,8 +193,12 @@ def test_an_older_homes_lists_become_entries(home):
             project_id=project, account=friend, score=0.9, evidence={}
         )
         then.get_model("review", "Case").objects.create(project_id=project, account=friend, proposal=proposal)
+        with_a_model_and_an_erasure(then, project)
 
         upgrading.migrate()
+
+        assert Proposal.objects.get().evidence == {"other_topics": [{"words": ["trains"]}]}
+        assert Post.objects.get(key="reply").replies_to == "[erased]"
 
         project = Project.objects.get(pk=project)
         assert [lists.size(project, group) for group in ("listed", "comparison", "control")] == [2, 2, 1]

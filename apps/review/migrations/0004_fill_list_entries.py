@@ -5,26 +5,40 @@ from django.db import migrations
 from django.db.models import Exists, Max, OuterRef
 from django.utils import timezone
 
-from apps.formats.social.names import canonical
+from apps.formats.social.names import canonical, in_address
 
 
 def fill(apps: Any, schema_editor: Any) -> None:
     for project in apps.get_model("projects", "Project").objects.filter(task="review"):
         _date_erasures(apps, project)
+        _unlink_replies(apps, project)
         _withdraw_proposals(apps, project)
         _enter_lists(apps, project)
         _place_the_others(apps, project)
         _drop_false_common_ground(apps, project)
 
 
-def _rows(apps: Any, model: str, **filters: Any) -> Any:
+def _rows(apps: Any, model: str, /, **filters: Any) -> Any:
     return apps.get_model("review", model).objects.filter(**filters)
+
+
+def _digest(project: Any, name: str) -> str:
+    return hashlib.sha256(f"erasure/{project.seed}/{name}".encode()).hexdigest()
 
 
 def _date_erasures(apps: Any, project: Any) -> None:
     """No event says whose it was, so each takes the latest."""
     events = apps.get_model("projects", "Event").objects.filter(project=project, action="account.erased")
     _rows(apps, "Erasure", project=project).update(at=events.aggregate(last=Max("at"))["last"] or timezone.now())
+
+
+def _unlink_replies(apps: Any, project: Any) -> None:
+    """Earlier erasures left the links of other people's replies, whose addresses name the account."""
+    if erased := set(_rows(apps, "Erasure", project=project).values_list("digest", flat=True)):
+        replies = _rows(apps, "Post", project=project, replies_to__contains="/")
+        for pk, parent in list(replies.values_list("pk", "replies_to")):
+            if _digest(project, canonical(in_address(parent))) in erased:
+                replies.filter(pk=pk).update(replies_to="[erased]")
 
 
 def _withdraw_proposals(apps: Any, project: Any) -> None:
@@ -47,9 +61,8 @@ def _enter_lists(apps: Any, project: Any) -> None:
     entries = []
     for account in seeds:
         key, handle = canonical(account.key), canonical(account.handle)
-        digest = hashlib.sha256(f"erasure/{project.seed}/{key}".encode()).hexdigest()
         held = None if account.pk in only_listed else account
-        entries.append(entry(project=project, group=account.group, digest=digest, account=held))
+        entries.append(entry(project=project, group=account.group, digest=_digest(project, key), account=held))
         if not held and handle:
             apps.get_model("review", "Followed").objects.get_or_create(project=project, key=key, handle=handle)
         if not held and key != account.key:
