@@ -176,12 +176,12 @@ def agreement_sentences(project: Project, summary: Summary, *, is_merged: bool) 
     if not summary.items and readings_of(project).values("item").annotate(n=Count("pk")).filter(n__gt=1).exists():
         yield "Agreement is undefined: no item has two readings that count towards it."
         return
-    figures, undefined, has_intervals = [], dict[str, list[str]](), False
-    for name, title in scoring_of(project).titles.items():
+    figures, undefined, titled = [], dict[str, list[str]](), scoring_of(project).titles
+    has_intervals = any((ci := summary.measures[name].ci) and varies(ci) for name in titled)
+    for name, title in titled.items():
         estimate = summary.measures[name]
         if estimate.value is not None and estimate.ci:
-            figures.append(f"{title} {estimate.value:.2f} ({interval(estimate.ci)})")
-            has_intervals |= varies(estimate.ci)
+            figures.append(f"{title} {estimate.value:.2f}" + (f" ({interval(estimate.ci)})" if has_intervals else ""))
         else:
             undefined.setdefault(str(estimate.reason), []).append(title)
     if figures:
@@ -190,6 +190,8 @@ def agreement_sentences(project: Project, summary: Summary, *, is_merged: bool) 
             f"Agreement before adjudication{' and after merging' if is_merged else ''}, on "
             f"{counted(summary.items, 'item')} with two or more readings{intervals}, was: {'; '.join(figures)}."
         )
+        if not has_intervals:
+            yield "These figures have no intervals, since every resample of the items gives the same."
         if project.scale != Scale.NOMINAL and kind_of(project).key == "label" and summary.measures["alpha"].ci:
             yield f"Alpha treats the labels as an {project.scale} scale."
     for reason, titles in undefined.items():

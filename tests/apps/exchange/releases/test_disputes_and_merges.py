@@ -139,4 +139,4 @@ def test_a_few_items_on_which_all_agree_are_given_no_interval(cast, release):
     merge(cast, project, "c", "b")
     made = release(project)
     assert "1.00 to 1.00" not in made.card
-    assert made.methods.count("Krippendorff’s alpha 1.00 (no interval") == 1 and "was 1.00 (no interval" in made.methods
+    assert "These figures have no intervals" in made.methods and "was 1.00 (no interval" in made.methods
