@@ -14,8 +14,6 @@ from tests.site import Site
 
 RELEASED = "14a9b9f"
 HERE = Path(__file__).parent
-# What the migrations change on purpose, as (table, column). Each has a test of its own.
-CHANGED = set()
 
 
 def play(site, script):
@@ -54,6 +52,6 @@ def test_everything_stored_by_the_release_is_whole_and_its_taggers_predict_as_be
         assert after[part] == before[part], part
     if way == "upgraded":
         for table, rows in before["rows"].items():
-            columns = [column for column in (rows or [{}])[0] if (table, column) not in CHANGED]
+            columns = list(rows[0]) if rows else []
             kept = {json.dumps([row.get(column) for column in columns]) for row in after["rows"][table]}
             assert [row for row in rows if json.dumps([row[column] for column in columns]) not in kept] == [], table
