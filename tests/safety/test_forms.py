@@ -57,7 +57,7 @@ class Database:
 
 
 def send(page, url, place, word, *, lose_reply=False):
-    """Double-click the button. Returns the requests that the browser made, or None if `word` does not complete the form."""
+    """Double-click the button. Returns the browser's requests, or None if `word` does not complete the form."""
     button, sent = page.locator("main button").nth(place), []
     if not button.evaluate(FILL, word):
         return None
