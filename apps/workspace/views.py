@@ -7,6 +7,7 @@ from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from apps.annotation.queries import has_seen
 from apps.annotation.services.blindness import record_seen, would_unblind
 from apps.corpus.models import OPEN, Item
 from apps.corpus.queries import item_or_404, set_apart_count, source_counts, state_counts
@@ -96,9 +97,12 @@ def items(request: Request, project: Project) -> HttpResponse:
 def item(request: Request, project: Project, item_id: int) -> HttpResponse:
     shown = item_or_404(project, item_id)
     could_label = Role.ANNOTATOR in request.roles and shown.state in OPEN
-    if could_label and request.method != "POST" and would_unblind(request.user, [shown]):
+    is_blind = could_label and would_unblind(request.user, [shown]) and not has_seen(request.user, shown)
+    if is_blind and request.method != "POST":
         return render(request, "workspace/item.html", {"item": shown, "covered": True})
     record_seen(actor=request.user, project=project, items=[shown])
+    if request.method == "POST":
+        return redirect("item", project.slug, shown.pk)
     context = {"item": shown, "history": history(shown), "could_label": could_label}
     return render(request, "workspace/item.html", context)
 

@@ -39,7 +39,9 @@ def test_a_history_is_covered_until_an_annotator_gives_up_the_item(pages):
     item = pages.served("manager")
     assert "history" not in pages.get("manager", "item", item).context
     assert pages.served("manager") == item
-    assert "Surely yes" in pages.post("manager", "item", item).text
+    # A redirect, or the browser's Back would ask to send the form again.
+    assert pages.post("manager", "item", item).status_code == 302
+    assert "Surely yes" in pages.get("manager", "item", item).text
     pages.post("manager", "submit", item, label="yes")
     assert list(counted(item)) == ["ann"]
 
