@@ -14,11 +14,12 @@ from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefre
 from apps.projects.access import Request, View
 from apps.projects.middleware import previous_page
 from apps.repeats import receipts
+from apps.repeats.attempts import KEY_FIELD, NUMBER_FIELD
 from apps.repeats.models import Receipt
 
-KEY_FIELD = "idempotency_key"
-_NOT_CONTENT = ("csrfmiddlewaretoken", "lost_replies")
+_NOT_CONTENT = ("csrfmiddlewaretoken", NUMBER_FIELD)
 REPEATED = "You had sent this already, so it was not done again. This page shows what is stored."
+UNFINISHED = "You had sent this already, and that has not finished. Wait a moment, then reload to see what is stored."
 _RECEIPT = "doubleread.receipt"
 AnyView = TypeVar("AnyView", bound=View)
 
@@ -38,7 +39,7 @@ class RepeatMiddleware(MiddlewareMixin):
             return None
         receipt, is_new = receipts.claim(request.user, *_digests(request))
         if not is_new:
-            return _repeat(request, receipt)
+            return _repeat(request, receipt) if receipt.is_done else _unfinished(request)
         # The person too, since the view may sign them out.
         request.META[_RECEIPT] = request.user, receipt
         return None
@@ -63,6 +64,13 @@ def _digests(request: Request) -> tuple[str, str]:
 
 def _hashed(value: list[Any]) -> str:
     return salted_hmac(__name__, json.dumps(value), algorithm="sha256").hexdigest()
+
+
+def _unfinished(request: Request) -> HttpResponse:
+    if request.htmx:
+        return HttpResponse(UNFINISHED, status=503, content_type="text/plain; charset=utf-8")
+    messages.warning(request, UNFINISHED)
+    return redirect(previous_page(request))
 
 
 def _repeat(request: Request, receipt: Receipt) -> HttpResponse:

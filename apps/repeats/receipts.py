@@ -11,18 +11,22 @@ from apps.repeats.models import Receipt
 
 KEPT_FOR = timedelta(days=7)
 # A receipt that is unfinished for this long belongs to a server that stopped.
-ABANDONED_AFTER = timedelta(seconds=20)
+ABANDONED_AFTER = timedelta(minutes=10)
+WAITED_FOR = timedelta(seconds=20)
 _POLL_SECONDS = 0.05
 
 
 def claim(user: User, form: str, digest: str) -> tuple[Receipt, bool]:
-    """The request's receipt, and whether it is new. A repeat of a request that is still under way waits for it."""
+    """The request's receipt, and whether it is new. A repeat of a request that is still under way waits a while."""
     while True:
         receipt, is_new = Receipt.objects.get_or_create(digest=digest, defaults={"form": form})
         if is_new or receipt.is_done:
             return receipt, is_new
-        if timezone.now() - receipt.at > ABANDONED_AFTER:
+        age = timezone.now() - receipt.at
+        if age > ABANDONED_AFTER:
             close(user, receipt)
+        elif age > WAITED_FOR:
+            return receipt, False
         else:
             time.sleep(_POLL_SECONDS)
 

@@ -1,10 +1,13 @@
+from datetime import timedelta
+
 import pytest
 from django.urls import reverse
 from django.utils import timezone
 
+from apps.projects.forms import NewProjectForm
 from apps.projects.models import Invitation, Project
 from apps.repeats import receipts
-from apps.repeats.middleware import REPEATED
+from apps.repeats.middleware import REPEATED, UNFINISHED
 from apps.repeats.models import Receipt
 from tests.apps.races import at_once
 
@@ -58,6 +61,21 @@ def test_a_repeat_from_part_of_a_page_reloads_the_page_and_no_secret_is_stored(c
     replies = [client.post(url, form, headers={"HX-Request": "true"}) for _ in range(2)]
     assert "/join/" in replies[0].text and replies[1]["HX-Refresh"] == "true"
     assert Invitation.objects.count() == 1 and Receipt.objects.get().location == ""
+
+
+def test_a_repeat_of_a_form_that_is_still_at_work_is_not_acted_on(client, monkeypatch):
+    replies, is_valid = [], NewProjectForm.is_valid
+
+    def slowly(form):
+        monkeypatch.setattr(NewProjectForm, "is_valid", is_valid)
+        later = timezone.now() + timedelta(seconds=30)  # a page gives up after 25
+        monkeypatch.setattr(timezone, "now", lambda: later)
+        replies.append(create(client))
+        return is_valid(form)
+
+    monkeypatch.setattr(NewProjectForm, "is_valid", slowly)
+    create(client)
+    assert made() == ["ferries"] and UNFINISHED in replies[0].text
 
 
 @pytest.mark.parametrize("had_saved", [False, True])
