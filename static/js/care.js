@@ -1,4 +1,5 @@
 // In a project with harmful text: each text stays covered until it is asked for, and long reading prompts a break.
+import { noteAction } from "./presses.js";
 import { announce } from "./swaps.js";
 
 const { body } = document;
@@ -28,6 +29,7 @@ reveal.addEventListener("click", () => {
 document.addEventListener("htmx:confirm", (event) => {
   if (!event.target.matches("[data-covered] [data-draft]:not(.ruling):has(.text:not(.shown))")) return;
   event.preventDefault();
+  noteAction();
   uncover();
 });
 document.addEventListener("desk-replaced", () => cover(true));

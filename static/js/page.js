@@ -1,5 +1,5 @@
 // What every page does: keys, small controls, and requests that never fail silently.
-import "./presses.js";
+import { ask } from "./presses.js";
 import "./keys.js";
 import "./repeats.js";
 import "./requests.js";
@@ -15,7 +15,7 @@ document.addEventListener("click", async (event) => {
   const control = event.target.closest("button, a");
   if (!control) return;
   const { toggles, opens, copies, confirm: question } = control.dataset;
-  if (question && !confirm(question)) event.preventDefault();
+  if (question && !ask(question)) event.preventDefault();
   if (toggles) toggle(document.getElementById(toggles));
   if (opens) document.getElementById(opens).showModal();
   if (copies) {

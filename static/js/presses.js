@@ -27,14 +27,27 @@ function watch(event) {
   event.stopImmediatePropagation();
 }
 
-function noteAction() {
+/** The last press did something that a second one must not build on. */
+export function noteAction() {
   if (last) last.acted = true;
+}
+
+/** The page never sees the Enter that answers the browser's own dialog, only the second of two. */
+function noteDialog() {
+  last = { ...last, key: "Enter", at: performance.timeOrigin + performance.now(), acted: true };
+}
+
+export function ask(question) {
+  const isConfirmed = confirm(question);
+  noteDialog();
+  return isConfirmed;
 }
 
 for (const type of ["keydown", "click"]) addEventListener(type, watch, true);
 
 document.addEventListener("htmx:beforeSend", ({ detail: { requestConfig, target } }) => {
   if (!/^(submit|click)$/.test(requestConfig.triggeringEvent?.type)) return;
+  if (requestConfig.elt.matches("[hx-confirm]")) noteDialog();
   // Going back twice by key is meant, but a second click may find an answer where Back was.
   if (requestConfig.verb === "post" || (target.matches("[data-desk]") && !last?.key)) noteAction();
 });

@@ -1,5 +1,6 @@
 // htmx leaves the page as it is when a request fails, so the work stays on screen. This shows that the page is waiting,
 // says what is known of a failure, offers to send a form again, and asks before anything takes an unsent form away.
+import { ask } from "./presses.js";
 import { lostReplies } from "./repeats.js";
 
 const SLOW_MS = 4000;
@@ -150,7 +151,7 @@ for (const name of ["htmx:sendError", "htmx:timeout"]) {
 document.addEventListener("htmx:confirm", (event) => {
   const { elt, target } = event.detail;
   const loses = target?.matches("[data-desk]") && [...unsent.keys()].some((form) => form !== elt && target.contains(form));
-  if (loses && !confirm("What you entered here is not confirmed as saved. Go on without sending it again?")) event.preventDefault();
+  if (loses && !ask("What you entered here is not confirmed as saved. Go on without sending it again?")) event.preventDefault();
 });
 
 addEventListener("beforeunload", (event) => {
