@@ -1,13 +1,12 @@
 """What the adjudicator's desk shows of one item."""
 
-import secrets
 from dataclasses import dataclass
 from typing import Any
 
 from apps.adjudication import examples, queries
 from apps.adjudication.comparison import compare_labels, compare_spans
 from apps.adjudication.models import Ruling, RulingDraft
-from apps.corpus.answers import kind_of
+from apps.corpus.answers import kind_of, labels_in
 from apps.corpus.models import Final, Item
 from apps.corpus.renaming import renamed
 from apps.formats.records import Answer
@@ -47,7 +46,6 @@ def dispute(reader: User, project: Project, item: Item) -> dict[str, Any]:
     is_outdated = bool(draft and draft.revision != item.revision)
     context = {
         "item": item,
-        "page": secrets.token_hex(8),
         "kind": kind,
         "question": PRESETS[project.task].question,
         "annotations": annotations,
@@ -70,6 +68,7 @@ def dispute(reader: User, project: Project, item: Item) -> dict[str, Any]:
             comparison["editor"]["draft"] = {**entered.answer, "decided": draft.decided, "isOutdated": is_outdated}
         return context | {"comparison": comparison}
     context |= compare_labels({letter: kind.labels_in(each) for letter, each in answers.items()}, project.label_list)
+    context["kept"] = labels_in(stored.answer, project)
     if entered.answer:
         chosen = kind.labels_in(entered.answer)
         return context | {"chosen": chosen, "is_none_chosen": not chosen}

@@ -9,7 +9,6 @@ class RemarksForm(forms.Form):
     """What a ruling and its draft have beside the answer."""
 
     revision = forms.IntegerField(min_value=0, max_value=_MOST)
-    page = forms.CharField(max_length=32, required=False)
     reason = forms.ChoiceField(choices=Ruling.Reason.choices, required=False)
     note = forms.CharField(required=False)
     # Left out, an example stays one. So the page sends "off" for a box that is not ticked.

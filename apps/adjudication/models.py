@@ -3,6 +3,7 @@ from django.utils import timezone
 
 from apps.corpus.models import Item
 from apps.projects.models import User
+from apps.repeats import attempts
 
 
 class Ruling(models.Model):
@@ -28,7 +29,7 @@ class Ruling(models.Model):
     reason = models.CharField(max_length=20, choices=Reason, blank=True)
     note = models.TextField(blank=True)
     as_example = models.BooleanField(default=False)
-    page = models.CharField(max_length=32, blank=True)  # random, for each showing of the item: tells two tabs apart
+    attempt = models.CharField(max_length=attempts.MAX_LENGTH, blank=True)  # the latest that asked for it
     at = models.DateTimeField(null=True, default=timezone.now)
 
     def __str__(self) -> str:

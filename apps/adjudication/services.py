@@ -16,6 +16,7 @@ from apps.projects.access import require, roles_of
 from apps.projects.errors import Refused, check_remark
 from apps.projects.labels import LabelSet
 from apps.projects.models import Project, Role, User
+from apps.repeats.attempts import NO_ATTEMPT, Attempt
 
 Outcome = Ruling.Outcome
 
@@ -32,18 +33,21 @@ def rule(
     reason: str = "",
     note: str = "",
     as_example: bool | None = None,
-    page: str = "",
+    attempt: Attempt = NO_ATTEMPT,
 ) -> Ruling:
     """Settle, discard or reopen an item, or dismiss its flags. `revision` is the item's as it was on screen.
 
-    A `page` that never got the reply to its ruling can revise it. Without `as_example`, an example stays one.
+    An `attempt` can revise what an earlier one ruled. Without `as_example`, an example stays one.
     """
     require(actor, project, Role.ADJUDICATOR, *([Role.MANAGER] if outcome == Outcome.REOPENED else []))
     if outcome not in Outcome.values or reason not in ("", *Ruling.Reason.values):
         raise Refused("Choose an outcome and a reason from those offered.")
     [item] = standing.lock(project, [item_id])
-    labels = LabelSet(project, for_new_work=True)
-    answer = answers.clean(answer or {}, text=item.text, labels=labels) if outcome == Outcome.SETTLED else None
+    replaced = Final.objects.filter(item=item).values_list("answer", flat=True).first()
+    if outcome == Outcome.SETTLED:
+        answer = answers.clean_new_work(answer or {}, text=item.text, project=project, replaces=replaced)
+    else:
+        answer = None
     before = queries.deciding().filter(item=item).last()
     if as_example is None:
         as_example = examples.is_example(project, item, before)
@@ -52,10 +56,11 @@ def rule(
         last = queries.ruling_since(item, revision)
         asked = (actor, outcome, answer, reason, note, as_example)
         if last and (last.by, last.outcome, last.answer, last.reason, last.note, last.as_example) == asked:
+            if attempt.follows(last.attempt):
+                Ruling.objects.filter(pk=last.pk).update(attempt=str(attempt))
             return last
-        if not (last and _is_from(last, actor, page) and last.revision == item.revision):
+        if not (last and _may_revise(last, actor, attempt) and last.revision == item.revision):
             raise _overtaken(actor, project, item, revision)
-    replaced = Final.objects.filter(item=item).values_list("answer", flat=True).first()
     if outcome == Outcome.REOPENED:
         # The item may go back to the annotators, and whoever reopens it has seen its final.
         record_seen(actor=actor, project=project, items=[item], discussed=True)
@@ -75,7 +80,7 @@ def rule(
         reason=reason,
         note=note,
         as_example=as_example,
-        page=page,
+        attempt=str(attempt),
     )
     audit.record(actor, project, f"item.{outcome}", item_id=item.pk, ruling=ruling.pk, as_example=as_example)
     if outcome != Outcome.RETURNED:
@@ -84,8 +89,8 @@ def rule(
     return ruling
 
 
-def _is_from(ruling: Ruling, actor: User, page: str) -> bool:
-    return bool(page) and (ruling.by, ruling.page) == (actor, page)
+def _may_revise(ruling: Ruling, actor: User, attempt: Attempt) -> bool:
+    return ruling.by == actor and attempt.follows(ruling.attempt)
 
 
 def _overtaken(actor: User, project: Project, item: Item, revision: int) -> Refused:
@@ -116,7 +121,7 @@ def keep_draft(
     project: Project,
     item_id: int,
     revision: int,
-    page: str,
+    attempt: Attempt,
     answer: Answer | None,
     decided: Sequence[str],
     reason: str,
@@ -127,7 +132,7 @@ def keep_draft(
     require(actor, project, Role.ADJUDICATOR)
     [item] = standing.lock(project, [item_id])
     if last := queries.deciding().filter(item=item, revision__gt=revision).last():
-        if not _is_from(last, actor, page):
+        if not _may_revise(last, actor, attempt):
             raise _overtaken(actor, project, item, revision)
         revision = last.revision
     fields = {

@@ -24,6 +24,7 @@ from apps.projects.access import Request, project_view
 from apps.projects.care import limit_reached
 from apps.projects.errors import Refused
 from apps.projects.models import Project, Role
+from apps.repeats.attempts import Attempt
 from apps.repeats.middleware import idempotent
 
 _DISCUSSIONS_SHOWN = 200
@@ -104,7 +105,9 @@ def rule(request: Request, project: Project, item_id: int) -> HttpResponse:
         if answer is None:
             is_multiple = kind_of(project).key == "labels"
             raise Refused("Tick the labels that apply, or “No labels”." if is_multiple else "Choose an answer first.")
-    ruling = services.rule(actor=request.user, project=project, item_id=item.pk, answer=answer, **given)
+    ruling = services.rule(
+        actor=request.user, project=project, item_id=item.pk, answer=answer, attempt=Attempt.of(request), **given
+    )
     news = {
         "status": telling.what_was_ruled(project, ruling),
         "has_new_guidelines": project.guidelines_revision != guidelines,
@@ -124,6 +127,7 @@ def draft(request: Request, project: Project, item_id: int) -> HttpResponse:
         actor=request.user,
         project=project,
         item_id=item.pk,
+        attempt=Attempt.of(request),
         answer=_chosen(request, project),
         decided=_DIFFERENCE_KEY.findall(request.POST.get("decided", "")),
         **_cleaned(RemarksForm(request.POST)),

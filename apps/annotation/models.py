@@ -4,6 +4,7 @@ from django.utils import timezone
 
 from apps.corpus.models import Item
 from apps.projects.models import Project, User
+from apps.repeats import attempts
 
 
 class Purpose(models.TextChoices):
@@ -33,6 +34,7 @@ class Lease(models.Model):
     prelabel = models.JSONField(null=True)
     draft = models.JSONField(null=True)  # unfinished work: shown to its author alone, and never counted
     submissions = models.PositiveIntegerField(default=0)  # a draft names the count it began at, so a stale one shows
+    attempt = models.CharField(max_length=attempts.MAX_LENGTH, blank=True)  # of the last answer or skip
     served_at = models.DateTimeField()
     expires_at = models.DateTimeField()
 

@@ -21,6 +21,7 @@ from apps.projects.access import Request, View, project_view
 from apps.projects.care import limit_reached
 from apps.projects.models import Project, Role
 from apps.projects.presets import PRESETS
+from apps.repeats.attempts import Attempt
 from apps.repeats.middleware import idempotent
 
 _GONE = "This item has been removed from the project. Open the Label tab for the next one."
@@ -31,7 +32,6 @@ class Place(forms.Form):
 
     done = forms.IntegerField(min_value=0, max_value=2**62, required=False)
     total = forms.IntegerField(min_value=0, max_value=2**62, required=False)
-    lost_replies = forms.IntegerField(min_value=0, max_value=2**62, required=False)
     based_on = forms.IntegerField(min_value=0, max_value=2**62, required=False)
     submissions = forms.IntegerField(min_value=0, max_value=2**62, required=False)
 
@@ -144,7 +144,8 @@ def submit(request: Request, project: Project, item: Item) -> HttpResponse:
             item_id=item.pk,
             answer=kind_of(project).from_form(request.POST),
             based_on=place.number("based_on"),
-            lost_replies=place.number("lost_replies"),
+            attempt=Attempt.of(request),
+            closes_rework="sent_back" in request.POST,
         )
     except answers.AnsweredSince as conflict:
         return _offer_to_replace(project, item, conflict)
@@ -175,7 +176,7 @@ def draft(request: Request, project: Project, item: Item) -> HttpResponse:
         answer=kind_of(project).from_form(request.POST),
         decided=[int(index) for index in re.findall(r"[0-9]{1,9}", request.POST.get("decided", ""))],
         submissions=place.number("submissions"),
-        lost_replies=place.number("lost_replies"),
+        attempt=Attempt.of(request),
     )
     return HttpResponse(status=204)
 
@@ -186,7 +187,9 @@ def draft(request: Request, project: Project, item: Item) -> HttpResponse:
 @_on_item
 def skip(request: Request, project: Project, item: Item) -> HttpResponse:
     keeps = "sent_back" in request.POST
-    stored = leases.skip(actor=request.user, project=project, item_id=item.pk, keeps_answer=keeps)
+    stored = leases.skip(
+        actor=request.user, project=project, item_id=item.pk, keeps_answer=keeps, attempt=Attempt.of(request)
+    )
     status = "Kept" if keeps else "Not skipped: your answer was saved" if stored else "Skipped"
     return _next_card(request, project, item, status=status, stored=stored)
 

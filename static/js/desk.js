@@ -10,6 +10,11 @@ showMention();
 document.addEventListener("desk-previewed", showMention);
 document.addEventListener("htmx:afterSwap", ({ target }) => target.matches("[data-desk]") && showMention());
 
+// The page carries its own counts. After a lost reply or a refusal they may be behind, so the server counts afresh.
+for (const name of ["htmx:sendError", "htmx:timeout", "htmx:responseError"]) {
+  document.addEventListener(name, () => document.querySelector("#place [name=total]")?.remove());
+}
+
 document.addEventListener("click", ({ target }) => {
   const boxes = target.closest("[data-ticks-suggested]")?.form.querySelectorAll(".suggested input:not(:checked)");
   for (const box of boxes ?? []) box.click();

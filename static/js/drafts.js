@@ -1,5 +1,5 @@
 // Keeps an unfinished answer on the server. One request at a time, so that drafts cannot overtake each other.
-import { lostReplies } from "./repeats.js";
+import { attemptOf } from "./repeats.js";
 import { credentials, isSignedOut, reportSignedOut } from "./requests.js";
 import { announce } from "./swaps.js";
 
@@ -49,7 +49,7 @@ async function send() {
 function keep({ target }) {
   const form = target.closest("[data-draft]");
   if (!form) return;
-  unsent.set(form, new URLSearchParams([...new FormData(form), ["lost_replies", lostReplies(form)]]));
+  unsent.set(form, new URLSearchParams([...new FormData(form), ...attemptOf(form)]));
   if (!document.querySelector("#status.failing")) report(form, "", false);
   send();
 }

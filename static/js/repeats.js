@@ -1,26 +1,39 @@
 // Gives everything that a page sends an idempotency key, by which the server acts on a repeat only once.
 const FIELD = "idempotency_key";
 const LEAVING_MS = 10_000;
-const unconfirmed = new WeakMap(); // from an htmx control to its key, and how many of its requests got no reply
+const unconfirmed = new WeakMap(); // from each sender to its key, and how many of its requests got no reply
 let leaving = null; // the ordinary form that was sent last
 
 // Not randomUUID, which is missing on plain HTTP.
 const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
+/** Answering and skipping an item count as one sender, so that the server can tell which was meant last. */
+function senderOf(control) {
+  const desk = control.closest("[data-desk]");
+  return (desk && control.getAttribute("hx-target") === `#${desk.id}` && desk.querySelector("[data-draft]")) || control;
+}
+
 /** How often this control was sent with no reply. Each of those times may have been saved. */
-export const lostReplies = (control) => unconfirmed.get(control)?.count ?? 0;
+export const lostReplies = (control) => unconfirmed.get(senderOf(control))?.count ?? 0;
+
+/** The fields that `apps/repeats/attempts.py` reads. */
+export function attemptOf(control) {
+  const sender = senderOf(control);
+  if (!unconfirmed.has(sender)) unconfirmed.set(sender, { key: newKey(), count: 0 });
+  return Object.entries({ [FIELD]: unconfirmed.get(sender).key, lost_replies: lostReplies(control) });
+}
 
 document.addEventListener("htmx:configRequest", ({ detail }) => {
   if (detail.verb !== "post" || !/^(submit|click)$/.test(detail.triggeringEvent?.type)) return;
-  if (!unconfirmed.has(detail.elt)) unconfirmed.set(detail.elt, { key: newKey(), count: 0 });
-  detail.formData.set(FIELD, unconfirmed.get(detail.elt).key);
-  detail.formData.set("lost_replies", lostReplies(detail.elt));
+  for (const [name, value] of attemptOf(detail.elt)) detail.formData.set(name, value);
 });
 
 document.addEventListener("htmx:afterRequest", ({ detail: { xhr, requestConfig } }) => {
-  const sent = unconfirmed.get(requestConfig?.elt);
+  if (requestConfig?.verb !== "post") return;
+  const sender = senderOf(requestConfig.elt);
+  const sent = unconfirmed.get(sender);
   if (sent && (!xhr.status || xhr.status >= 500)) sent.count += 1;
-  else if (xhr.status < 400) unconfirmed.delete(requestConfig?.elt);
+  else if (xhr.status < 400) unconfirmed.delete(sender);
 });
 
 /** Kept with the page's place in the history, so that it is the same after Back. */

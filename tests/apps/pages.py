@@ -72,3 +72,8 @@ def read_by(key, *answers, **fields):
     kind = "label" if not answers or isinstance(answers[0], str) else "labels"
     annotations = [{"annotator": f"reader{n}", kind: answer} for n, answer in enumerate(answers)]
     return {"id": key, "text": f"Text {key}", "annotations": annotations, **fields}
+
+
+def tried(number, key="one"):
+    """The fields that a page adds after so many tries that got no reply."""
+    return {"idempotency_key": key, "lost_replies": number}

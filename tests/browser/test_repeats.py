@@ -14,7 +14,7 @@ pytestmark = pytest.mark.browser
 SEED = f"""
 from django.contrib.auth.hashers import make_password
 from apps.projects.access import system_actor
-from apps.projects.models import Member, User
+from apps.projects.models import Member, Project, User
 from apps.projects.services.projects import create_project
 from apps.review.cases.claiming import open_by_hand
 from apps.review.models import Account, Post
@@ -33,7 +33,7 @@ def rows(count, **more):
     return [dict(id=n, text=f"Text {{n}}", **more) for n in range(count)]
 
 disputed = rows(4, annotations=[dict(annotator="twice-" + each, labels=[each]) for each in "AB"])
-for fault in ("double", "lost", "tabs"):
+for fault in ("double", "lost", "late", "tabs"):
     for name, task in dict(label="classify", labels="multilabel", spans="spans").items():
         cast.load(project(f"{{fault}}-{{name}}", task, "annotator"), rows(4))
     cast.load(project(f"{{fault}}-ruling", "multilabel", "adjudicator"), disputed)
@@ -43,8 +43,11 @@ for fault in ("double", "lost", "tabs"):
         Post.objects.create(project=queue, account=account, key=str(n), text=f"Text {{n}}")
         open_by_hand(actor=cast.manager, project=queue, account=account)
 cast.load(project("double-ahead", "classify", "annotator"), rows(110))
-for name in ("skipping", "waiting", "hebrew"):
+for name in ("skipping", "counting", "harmful", "waiting", "hebrew"):
     cast.load(project(name, "classify", "annotator"), rows(3))
+cast.load(project("discarding-ruling", "multilabel", "adjudicator"), rows(2, annotations=[
+    dict(annotator="twice-A", labels=["A"]), dict(annotator="twice-B", labels=["A", "B"])]))
+Project.objects.filter(slug="harmful").update(is_harmful=True)
 cast.load(project("signed-out", "spans", "annotator"), rows(1))
 """
 PAGES = {"ruling": "adjudicate/", "case": "cases/"}
@@ -120,8 +123,8 @@ def lose_the_next_reply(page):
 class Hands:
     """Presses that carry their own times, so that a busy machine cannot stretch the gap between two."""
 
-    def __init__(self, page):
-        self._session, self._began = page.context.new_cdp_session(page), time.time()
+    def __init__(self, page, began=None):
+        self._session, self._began = page.context.new_cdp_session(page), began or time.time()
 
     def key(self, key, after=0, code=""):
         event = {"key": key, "code": code, "timestamp": self._began + after}
@@ -186,6 +189,54 @@ def test_an_edit_after_a_lost_reply_is_a_revision_or_is_refused_with_what_stands
         expect(page.locator("form.sheet .text")).to_contain_text("Text 1")
         expect(alert).to_be_hidden()
         assert stored(page, slug) == [second]
+
+
+@pytest.mark.parametrize("name", ["label", "ruling"])
+def test_a_request_that_arrives_after_its_changed_resend_changes_nothing(page, name):
+    slug, (keys, edit, _, second), delayed = f"late-{name}", WORK[name], []
+    url = begin(page, slug).locator("form.sheet").get_attribute("hx-post")
+    page.route(f"**{url}", lambda route: delayed.append(route.request) or route.abort(), times=2)
+    for count, again in enumerate([keys, "Control+Enter"], 1):
+        with page.expect_event("requestfailed"):
+            press(page, again)
+        expect(page.get_by_role("alert")).to_contain_text("Not confirmed")
+        expect(page.locator("[aria-busy]")).to_have_count(0)
+        assert len(delayed) == count
+    press(page, edit)
+    expect(page.locator("form.sheet .text")).to_contain_text("Text 1")
+    assert [page.request.fetch(each).status for each in delayed] == [409, 409]
+    assert stored(page, slug) == [second]
+
+
+def test_the_count_is_right_after_going_back_from_a_lost_reply(page):
+    press(begin(page, "counting"), "1")
+    expect(page.locator("[data-count]")).to_have_text("1 of 3")
+    lose_the_next_reply(page)
+    press(page, "2")
+    expect(page.get_by_role("alert")).to_contain_text("Not confirmed")
+    page.once("dialog", lambda dialog: dialog.accept())
+    press(page, "u")
+    expect(page.locator("[data-count]")).to_have_text("2 of 3")
+
+
+def test_a_double_press_on_a_covered_text_only_shows_it(page):
+    hands = Hands(begin(page, "harmful"))
+    hands.key("1")
+    hands.key("1", after=0.15)
+    expect(page.get_by_role("button", name="Cover the text")).to_be_visible()
+    hands.key("2", after=1)
+    expect(page.locator("#status")).to_have_text("Saved B")
+    assert stored(page, "harmful") == [{"label": "B"}]
+
+
+def test_a_double_enter_on_a_question_does_not_settle_the_next_item(page):
+    page.once("dialog", lambda dialog: dialog.accept())
+    begin(page, "discarding-ruling")
+    page.evaluate("document.addEventListener('htmx:beforeSend', () => (window.sentAt ??= Date.now() / 1000))")
+    press(page, "d")
+    expect(page.locator("#status")).to_have_text("You discarded it")
+    Hands(page, began=page.evaluate("sentAt")).key("Enter", after=0.15)
+    assert stored(page, "discarding-ruling") == []
 
 
 def test_skipping_after_a_lost_reply_says_that_the_answer_stands(page):

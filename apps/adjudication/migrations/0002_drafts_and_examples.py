@@ -20,8 +20,8 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="ruling",
-            name="page",
-            field=models.CharField(blank=True, max_length=32),
+            name="attempt",
+            field=models.CharField(blank=True, max_length=64),
         ),
         migrations.CreateModel(
             name="RulingDraft",

@@ -9,9 +9,9 @@ from apps.corpus.models import OPEN, Item
 from apps.formats.records import Answer
 from apps.projects import audit
 from apps.projects.errors import Refused, check_remark
-from apps.projects.labels import LabelSet
 from apps.projects.models import Project, User
 from apps.projects.prepared import write
+from apps.repeats.attempts import NO_ATTEMPT, Attempt
 
 
 class AnsweredSince(Refused):
@@ -24,25 +24,37 @@ class AnsweredSince(Refused):
 
 @transaction.atomic
 def submit(
-    *, actor: User, project: Project, item_id: int, answer: Answer, based_on: int = 0, lost_replies: int = 0
+    *,
+    actor: User,
+    project: Project,
+    item_id: int,
+    answer: Answer,
+    based_on: int = 0,
+    attempt: Attempt = NO_ATTEMPT,
+    closes_rework: bool = True,
 ) -> Annotation:
     """Save an answer. `based_on` is the revision that was on screen, and 0 for a first answer.
 
-    `lost_replies` counts the sender's earlier tries that got no reply, each of which may have saved a revision.
+    An `attempt` can revise what an earlier one saved. A page that did not show the answer as sent back leaves it so.
     """
     lease = locked_lease(actor, project, item_id)
     item = lease.item
-    answer = answers.clean(answer, text=item.text, labels=LabelSet(project, for_new_work=True))
+    if attempt.precedes(lease.attempt):
+        raise Refused("What you sent later from this page stands.")
     previous = queries.own_annotation(actor, item)
+    answer = answers.clean_new_work(
+        answer, text=item.text, project=project, replaces=previous.answer if previous else None
+    )
     if previous and previous.answer != answer:
         if reason := queries.why_frozen(actor, item):
             raise Refused(reason)
-        if not based_on <= previous.revision <= based_on + lost_replies:
+        if previous.revision != based_on and not attempt.follows(lease.attempt):
             raise AnsweredSince(previous, lease)
-    lease.draft, lease.submissions = None, lease.submissions + 1
-    write(lease, "draft", "submissions")
+    lease.draft, lease.submissions, lease.attempt = None, lease.submissions + 1, str(attempt)
+    write(lease, "draft", "submissions", "attempt")
     if previous and previous.answer == answer:
-        close_rework(actor, project, item)
+        if closes_rework:
+            close_rework(actor, project, item)
         return previous
     annotation = _revision_of(previous, lease) if previous else _first_answer(project, lease)
     annotation.project, annotation.item, annotation.annotator = project, item, actor
@@ -51,7 +63,7 @@ def submit(
     write(annotation)
     lease.state = Lease.State.ANSWERED
     write(lease, "state")
-    if not annotation.is_blind:
+    if closes_rework and not annotation.is_blind:
         close_rework(actor, project, item)
     if not lease.is_gold:
         standing.refresh(project, [item], answers_changed=not annotation.is_late)

@@ -10,6 +10,7 @@ from apps.formats.records import Answer
 from apps.projects.errors import Refused
 from apps.projects.labels import LabelSet
 from apps.projects.models import Project, User
+from apps.repeats.attempts import NO_ATTEMPT, Attempt
 
 
 @transaction.atomic
@@ -20,12 +21,12 @@ def keep(
     item_id: int,
     answer: Answer,
     submissions: int,
-    lost_replies: int = 0,
+    attempt: Attempt = NO_ATTEMPT,
     decided: Sequence[int] = (),
 ) -> None:
     """`decided` holds the positions of the suggested spans that were accepted or rejected."""
     lease = locked_lease(actor, project, item_id)
-    if not submissions <= lease.submissions <= submissions + lost_replies:
+    if lease.submissions != submissions and not attempt.follows(lease.attempt):
         raise Refused("You have answered this item since this page was loaded.")
     lease.draft = {
         **answers.clean(answer, text=lease.item.text, labels=LabelSet(project)),

@@ -19,6 +19,7 @@ from apps.projects.care import limit_reached
 from apps.projects.errors import Refused
 from apps.projects.models import Project, Role, User
 from apps.projects.prepared import Prepared, write
+from apps.repeats.attempts import NO_ATTEMPT, Attempt
 from apps.taggers.models import Prediction
 
 _lease = Prepared(lambda item, user: Lease.objects.filter(item=item, annotator=user))
@@ -132,7 +133,9 @@ def locked_lease(actor: User, project: Project, item_id: int) -> Lease:
 
 
 @transaction.atomic
-def skip(*, actor: User, project: Project, item_id: int, keeps_answer: bool = True) -> Annotation | None:
+def skip(
+    *, actor: User, project: Project, item_id: int, keeps_answer: bool = True, attempt: Attempt = NO_ATTEMPT
+) -> Annotation | None:
     """Returns the person's answer if they have one, which skipping does not take back.
 
     On work that was sent back, `keeps_answer` says that they have looked again and stand by it.
@@ -145,7 +148,12 @@ def skip(*, actor: User, project: Project, item_id: int, keeps_answer: bool = Tr
         lease.save(update_fields=["state"])
         standing.refresh(project, [lease.item])
         audit.record(actor, project, "item.skipped", item_id=item_id)
-    return queries.own_annotation(actor, lease.item)
+    stored = queries.own_annotation(actor, lease.item)
+    # An answer that this page sent before may still be on its way, and must not change what the reply says.
+    if stored is None or keeps_answer or attempt.follows(lease.attempt):
+        lease.attempt = str(attempt)
+        write(lease, "attempt")
+    return stored
 
 
 def close_rework(actor: User, project: Project, item: Item) -> None:

@@ -10,12 +10,12 @@ from django.template.loader import render_to_string
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from apps.corpus.answers import kind_of
-from apps.corpus.renaming import renamed
+from apps.corpus.answers import kind_of, labels_in
 from apps.formats.records import Answer
 from apps.projects.models import Label, Project
 
 register = template.Library()
+register.filter(labels_in)
 
 _DIGITS = "1234567890"
 # The letters left out belong to the labelling and adjudication pages' own actions.
@@ -50,9 +50,13 @@ class Palette:
 
 
 @register.simple_tag
-def palette(project: Project, *leading: Collection[str] | None) -> Palette:
-    """The labels on offer. Where the keys run out they are found by typing, and those named in `leading` come first."""
-    offered, (keys, has_finder) = project.offered_labels, _keys(project)
+def palette(project: Project, *leading: Collection[str] | None, kept: Collection[str] = ()) -> Palette:
+    """The labels on offer. Where the keys run out they are found by typing, and those named in `leading` come first.
+
+    `kept` has the labels of the answer that stands, which are offered even if they are retired.
+    """
+    offered = [label for label in project.label_list if not label.is_retired or label.name in kept]
+    keys, has_finder = _keys(project)
     if has_finder:
         first = {name for names in leading if names for name in names}
         offered.sort(key=lambda label: label.name not in first)
@@ -112,11 +116,6 @@ def span_labels(offered: Palette) -> SafeString:
 @register.simple_tag
 def retired_among(project: Project, names: Collection[str] | None) -> list[str]:
     return [label.name for label in project.label_list if label.is_retired and label.name in (names or ())]
-
-
-@register.filter
-def labels_in(answer: Answer | None, project: Project) -> list[str]:
-    return kind_of(project).labels_in(renamed(answer, project.current_names)) if answer else []
 
 
 @register.filter

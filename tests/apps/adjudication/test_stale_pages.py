@@ -5,7 +5,8 @@ import pytest
 from apps.adjudication.models import Ruling, RulingDraft
 from apps.annotation.models import Annotation
 from apps.corpus.models import Item
-from tests.apps.pages import Pages, final_of, fresh, read_by
+from apps.projects.models import Label
+from tests.apps.pages import Pages, final_of, fresh, read_by, tried
 
 
 @pytest.fixture
@@ -51,30 +52,48 @@ def test_a_final_with_no_labels_has_to_be_chosen(multiple):
 
 def test_a_changed_ruling_from_the_page_that_lost_the_reply_is_a_revision(pages):
     item = pages.dispute()
-    replies = [pages.rule("judge", item, label=label, page="one") for label in ("yes", "no", "no", "yes")]
+    replies = [pages.rule("judge", item, label=label, **tried(n)) for n, label in enumerate(["yes", "no", "no", "yes"])]
     assert [each.answer["label"] for each in Ruling.objects.order_by("pk")] == ["yes", "no", "yes"]
     assert replies[2].context["status"] == "You settled it: “no”, in place of “yes”"
-    assert pages.rule("judge", item, "discarded", page="one").context["status"] == "You discarded it, in place of “yes”"
+    assert pages.rule("judge", item, "discarded", **tried(4)).context["status"] == "You discarded it, in place of “yes”"
     assert (fresh(item).state, final_of(item)) == ("discarded", None)
+
+
+@pytest.mark.parametrize("arrivals", [[(1, "no"), (0, "yes")], [(0, "no"), (2, "no"), (1, "yes")]])
+def test_a_ruling_that_arrives_after_its_resend_changes_nothing(pages, arrivals):
+    item = pages.dispute()
+    replies = [pages.rule("judge", item, label=label, **tried(number)) for number, label in arrivals]
+    assert replies[-1].status_code == 409 and final_of(item) == ({"label": "no"}, "adjudicated")
+
+
+def test_a_final_keeps_a_retired_label_when_it_is_settled_anew(multiple):
+    pages, item = multiple
+    pages.rule("judge", item, labels=["a", "c"])
+    Label.objects.filter(name__in=["a", "b"]).update(is_retired=True)
+    page = pages.get("judge", "adjudicate-item", item)
+    assert ticked(page) == ["labels value=a", "labels value=c"] and 'value="b"' not in page.text
+    assert pages.rule("judge", fresh(item), labels=["a", "c"], reason="ambiguous").status_code == 200
+    assert "“b” has been retired" in pages.rule("judge", fresh(item), labels=["a", "b"]).text
+    assert final_of(item) == ({"labels": ["a", "c"]}, "adjudicated")
 
 
 @pytest.mark.parametrize(("who", "page", "named"), [("judge", "two", "you"), ("manager", "one", "manager")])
 def test_another_tab_or_adjudicator_in_between_refuses_it_with_what_stands(pages, who, page, named):
     item = pages.dispute()
     pages.give("manager", "adjudicator")
-    pages.rule("judge", item, label="yes", page="one")
-    assert "Its final is “yes”" in pages.rule(who, item, label="maybe", page=page).text
-    pages.rule(who, fresh(item), label="maybe", page=page)
-    refused = pages.rule("judge", item, label="no", page="one")
+    pages.rule("judge", item, label="yes", **tried(0))
+    assert "Its final is “yes”" in pages.rule(who, item, label="maybe", **tried(0, page)).text
+    pages.rule(who, fresh(item), label="maybe", **tried(0, page))
+    refused = pages.rule("judge", item, label="no", **tried(1))
     assert refused.status_code == 409 and f"{named} settled it. Its final is “maybe”." in refused.text
     assert final_of(item) == ({"label": "maybe"}, "adjudicated")
 
 
 def test_a_flag_since_the_lost_reply_is_not_closed_unread(pages):
     item = pages.dispute()
-    pages.rule("judge", item, label="yes", page="one")
+    pages.rule("judge", item, label="yes", **tried(0))
     pages.post("ann", "flag", item, text="Look")
-    refused = pages.rule("judge", item, label="no", page="one")
+    refused = pages.rule("judge", item, label="no", **tried(1))
     assert refused.status_code == 409 and "Its final is “yes”. It has 1 open flag." in refused.text
 
 
@@ -82,7 +101,7 @@ def test_skipping_going_back_or_sending_back_after_a_lost_reply_says_what_is_sto
     other, item = pages.dispute(), pages.dispute()
     leaving = {"leaves": item.pk, "revision": item.revision}
     assert "Before you left" not in pages.get("judge", "adjudicate-next", item, **leaving).text
-    pages.rule("judge", item, label="yes", page="one")
+    pages.rule("judge", item, label="yes", **tried(0))
     for route, target in (("adjudicate-next", item), ("adjudicate-item", other)):
         assert "you settled it. Its final is “yes”." in pages.get("judge", route, target, **leaving).text
     refused = pages.post("judge", "send-back", item, annotation=Annotation.objects.last().pk, comment="Again")
@@ -92,7 +111,7 @@ def test_skipping_going_back_or_sending_back_after_a_lost_reply_says_what_is_sto
 def test_a_ruling_after_a_lost_sending_back_says_that_the_answer_is_sent_back(pages):
     item = pages.dispute()
     pages.post("judge", "send-back", item, annotation=Annotation.objects.last().pk, comment="Again")
-    assert "An answer is sent back, with “Again”." in pages.rule("judge", item, label="yes", page="one").text
+    assert "An answer is sent back, with “Again”." in pages.rule("judge", item, label="yes", **tried(0)).text
 
 
 def test_reopening_a_discarded_item_claims_no_earlier_final(pages):
@@ -106,7 +125,7 @@ def test_reopening_a_discarded_item_claims_no_earlier_final(pages):
 def test_a_draft_is_its_authors_until_the_item_is_ruled_on(multiple):
     pages, item = multiple
     pages.give("manager", "adjudicator")
-    draft = {"revision": item.revision, "labels": ["c"], "reason": "ambiguous", "page": "one"}
+    draft = {"revision": item.revision, "labels": ["c"], "reason": "ambiguous", **tried(0)}
     assert pages.post("judge", "ruling-draft", item, **draft).status_code == 204
     assert ticked(pages.get("judge", "adjudicate-item", item)) == ["labels value=c", "reason value=ambiguous"]
     assert ticked(pages.get("manager", "adjudicate-item", item)) == ["labels value=b"]
@@ -119,8 +138,8 @@ def test_a_draft_is_its_authors_until_the_item_is_ruled_on(multiple):
 
 def test_a_draft_that_arrives_after_its_own_ruling_is_not_shown_as_one(pages):
     item = pages.dispute()
-    pages.rule("judge", item, label="yes", page="one")
-    pages.post("judge", "ruling-draft", item, revision=item.revision, label="yes", page="one")
+    pages.rule("judge", item, label="yes", **tried(0))
+    pages.post("judge", "ruling-draft", item, revision=item.revision, label="no", **tried(0))
     assert "your draft" not in pages.get("judge", "adjudicate-item", item).text
 
 

@@ -1,0 +1,9 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [("annotation", "0004_holding_ahead")]
+
+    operations = [
+        migrations.AddField(model_name="lease", name="attempt", field=models.CharField(blank=True, max_length=64)),
+    ]
