@@ -118,6 +118,7 @@ def lose_the_next_reply(page):
         route.abort()
 
     page.route(f"**{page.locator('form.sheet, form:has(.decision)').get_attribute('hx-post')}", lose, times=1)
+    page.evaluate("0")  # a busy page takes the route up only after a round trip
 
 
 class Hands:
@@ -142,7 +143,8 @@ def test_the_second_press_of_a_double_press_answers_nothing(page, name):
     slug, (keys, _, first, _) = f"double-{name}", WORK[name]
     *before, last = keys.split()
     press(begin(page, slug), " ".join(before))
-    hands, posts = Hands(page), []
+    # Ahead of the clock: the browser moves a press that is older than its page up to the page's start.
+    hands, posts = Hands(page, began=time.time() + 60), []
     page.on("request", lambda sent: sent.method == "POST" and "draft" not in sent.url and posts.append(sent.url))
     hands.key(last)
     expect(page.locator(".badge:text-is('Closed')" if name == "case" else "form.sheet .text")).to_contain_text(
