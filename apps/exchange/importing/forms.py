@@ -137,6 +137,8 @@ class ImportForm(forms.Form):
         typed = [name for name in _COLUMNS if not columns and (self.data[name] or preview.asks_for(_flag(name)))]
         for name in typed:
             self.fields[name].widget = forms.TextInput()
+            if preview.format == "conll":
+                self.fields[name].help_text = "Its number, counting from 1."
         matters = {
             "format": True,
             "sheet": len(preview.sheets) > 1,
