@@ -36,3 +36,20 @@ def test_names_in_a_file_are_confirmed_and_claimed_and_the_project_is_archived_a
     admin.get_by_label("To confirm").fill(slug)
     admin.get_by_role("button", name="Delete for good").click()
     expect(admin.get_by_text(f"“{slug}” is deleted.")).to_be_visible()
+
+
+def test_an_archived_project_offers_only_what_it_will_do(visitors, admin, new_project):
+    rows = [{"text": "Oslo", "final": {"spans": [{"start": 0, "end": 4, "label": "LOC"}]}}, {"text": "Rome"}]
+    slug = new_project(rows, "--task", "spans", "--labels", "LOC,PER")
+    visitors.site.run("project", "archive", slug)
+    admin.goto(f"/p/{slug}/gazetteer/entries/")
+    admin.get_by_text("Import, export and harvest").click()
+    expect(admin.get_by_role("button", name="Harvest the finals now")).to_be_disabled()
+    expect(admin.get_by_role("button", name="Sign out")).to_be_enabled()
+    with admin.expect_download():
+        admin.get_by_role("button", name="Export as CSV").click()
+    admin.goto(f"/p/{slug}/archive/")
+    admin.get_by_role("button", name="Bring the project back").click()
+    admin.goto(f"/p/{slug}/gazetteer/entries/")
+    admin.get_by_text("Import, export and harvest").click()
+    expect(admin.get_by_role("button", name="Harvest the finals now")).to_be_enabled()
