@@ -40,11 +40,10 @@ def _folded(name: str) -> str:
 class LabelSet:
     """Matches former names too, in any case and spacing. With `may_grow`, an unknown name is collected in `added`."""
 
-    def __init__(self, project: Project, *, may_grow: bool = False, for_new_work: bool = False) -> None:
+    def __init__(self, project: Project, *, may_grow: bool = False) -> None:
         self.project = project
         self.may_grow = may_grow
         self.added: list[str] = []
-        self._retired = {label.name for label in project.label_list if label.is_retired and for_new_work}
         self._exact = set(project.label_names)
         self._known = {self._identity(name): name for name in project.label_names}
         self._former = {self._identity(old): label.name for label in project.label_list for old in label.former_names}
@@ -72,8 +71,6 @@ class LabelSet:
             spelling = _with_point(name) if isinstance(self._identity(name), float) else name.strip()
             found = self._known[self._identity(name)] = self._admit(spelling)
             self.added.append(found)
-        if found in self._retired:
-            raise Refused(f"The label “{found}” has been retired. Reload the page and choose another.")
         return found
 
     def _admit(self, name: str) -> str:
