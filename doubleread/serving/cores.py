@@ -34,6 +34,10 @@ class Seat:
             signal.siginterrupt(signal.SIGPROF, False)
             if connection.vendor == "sqlite":
                 connection.execute_wrappers.append(self._follow_the_lock)
+            if not is_desk:
+                # Linux may share the processor out by session. In ours, slow pages would use up labelling's share.
+                with suppress(OSError):
+                    os.setsid()
         elif not is_desk:
             os.setpriority(os.PRIO_PROCESS, 0, max(_NICENESS, os.getpriority(os.PRIO_PROCESS, 0)))
 

@@ -86,6 +86,6 @@ class Forker:
             env=child_environment() | {"OPENBLAS_NUM_THREADS": "1"},
             stdin=subprocess.DEVNULL,
             pass_fds=pipes,
-            process_group=0,
+            start_new_session=True,
         )
         threading.Thread(target=process.wait, daemon=True).start()
