@@ -14,7 +14,7 @@ from doubleread import version
 # A command that is not named here is listed last.
 _GROUPS = {
     "Running": ("up", "web", "worker"),
-    "Items": ("project", "import", "undo-import", "export", "agreement", "analyse", "release"),
+    "Items": ("project", "labels", "import", "undo-import", "export", "agreement", "analyse", "release"),
     "Models": ("train", "prelabel", "gazetteer", "review"),
 }
 
