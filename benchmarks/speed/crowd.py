@@ -116,7 +116,7 @@ def _class_row(server: Server) -> Row:
 
 
 def run(options: Options) -> Iterator[Row]:
-    server = filled(options, options.items // 5)
+    server = filled(options, options.items // 2)
     printed = server.site.python(_PEOPLE).split()
     managers = [
         {"Authorization": f"Bearer {token}", "Cookie": f"sessionid={session}"}
