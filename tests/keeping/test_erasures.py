@@ -186,7 +186,7 @@ def test_an_older_homes_lists_become_entries(home):
         accounts, project = then.get_model("review", "Account").objects, Project.objects.get(slug="queue").pk
         accounts.create(project_id=project, key="@DI@example.org", group="comparison")
         accounts.create(project_id=project, key="ed@example.org", group="listed")
-        accounts.create(project_id=project, key="stranger")
+        accounts.create(project_id=project, key="stranger", needs_scoring=False)
         friend = accounts.get(handle=HANDLE)
         then.get_model("review", "Follow").objects.create(account=friend, target="@DI@example.org")
         proposal = then.get_model("review", "Proposal").objects.create(
@@ -202,7 +202,7 @@ def test_an_older_homes_lists_become_entries(home):
 
         project = Project.objects.get(pk=project)
         assert [lists.size(project, group) for group in ("listed", "comparison", "control")] == [2, 2, 1]
-        assert Account.objects.exclude(split="").count() == Account.objects.count() == 4
+        assert Account.objects.exclude(split="").filter(needs_scoring=True).count() == Account.objects.count() == 4
         assert Setup.of(project).comparison_given_at and not Case.objects.exists()
         load("posts", lines({"account": "di@example.org", "text": "Hello"}))
         assert Account.objects.get(key="di@example.org").group == "comparison"

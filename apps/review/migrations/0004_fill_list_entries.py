@@ -77,10 +77,12 @@ def _enter_lists(apps: Any, project: Any) -> None:
 def _place_the_others(apps: Any, project: Any) -> None:
     """Or having a side would tell the comparison list from the accounts on no list."""
     accounts = _rows(apps, "Account", project=project)
+    # Accounts on a list were never scored, so the next count of unscored accounts would be the comparison list's size.
+    accounts.update(needs_scoring=True)
     if accounts.exclude(split="").exists():
         others = accounts.filter(split="", group__in=["", "comparison"])
         for pk, key in list(others.values_list("pk", "key")):
-            if int.from_bytes(hashlib.sha256(key.encode()).digest()) % 10 == 0:
+            if int(_digest(project, key), 16) % 10 == 0:  # salted, or a side could be foretold
                 accounts.filter(pk=pk).update(split="test")
         others.update(split="train")
 
