@@ -5,14 +5,15 @@ import hashlib
 import json
 import math
 import uuid
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from django.db import transaction
 from django.db.models import QuerySet
 
 from apps.corpus import answers
@@ -129,7 +130,14 @@ def current(version: Version, items: Sequence[Item]) -> tuple[list[Prediction], 
 
 
 def update(run: Run, version: Version, items: Sequence[Item]) -> int:
-    return update_as(run.job.actor, version, items, lambda count: nullcontext())
+    @contextmanager
+    def saving(count: int) -> Iterator[None]:
+        # Once the job is cancelled a label can be renamed, and these would bring its old name back.
+        with transaction.atomic():
+            run.confirm()
+            yield
+
+    return update_as(run.job.actor, version, items, saving)
 
 
 def update_as(
