@@ -94,7 +94,10 @@ def labelled(project: Project, question: Question) -> Rows:
 def _former(project: Project, wanted: str) -> dict[int, tuple[str, str, int | None, Origin]]:
     """By item, a prediction that had not seen the final and that a later tagger's has since replaced."""
     rows = FormerPrediction.objects.filter(item__project=project, item__final__isnull=False).order_by("-pk")
-    kinds = {Origin.IMPORTED: Q(version=None), Origin.EARLIER: Q(item__final__at__gt=F("version__created_at"))}
+    kinds = {
+        Origin.IMPORTED: Q(version=None, hidden_by=None),
+        Origin.EARLIER: Q(item__final__at__gt=F("version__created_at")),
+    }
     return {
         item: (answer, tagger, number, origin)
         for origin, condition in kinds.items()

@@ -88,6 +88,7 @@ class Prediction(models.Model):
     score = models.FloatField(null=True)
     matches = models.JSONField(default=list)  # of the gazetteer: the evidence, and how to tell that it is out of date
     stamp = models.CharField(max_length=12, default="", db_default="")  # its version's, when it was made
+    layer = models.PositiveIntegerField(default=0, db_default=0)  # see `imported`
 
     def __str__(self) -> str:
         return f"{self.tagger} on {self.item_id}"
@@ -107,6 +108,9 @@ class FormerPrediction(models.Model):
     number = models.IntegerField(null=True)
     answer = models.JSONField()
     score = models.FloatField(null=True)
+    layer = models.PositiveIntegerField(default=0)  # see `imported`
+    hidden_by = models.PositiveIntegerField(null=True)  # the layer that replaced it; it is kept only for an undo
+    set_aside_at = models.DateTimeField(null=True)  # null: it never was the pre-label
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "version"], name="one_former_prediction_per_version")]

@@ -110,7 +110,7 @@ def awaiting_prelabel(version: Version) -> QuerySet[Item]:
 
 def imported_kept(project: Project) -> int:
     """How many imported predictions stand beside a pre-label."""
-    return FormerPrediction.objects.filter(item__project=project, version=None).count()
+    return FormerPrediction.objects.filter(item__project=project, version=None, hidden_by=None).count()
 
 
 def scores_of(project: Project, pairs: Iterable[tuple[Answer, Answer]]) -> dict[str, Any] | None:

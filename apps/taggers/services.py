@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
 
 from apps.jobs import services as jobs
 from apps.jobs.models import Job, Queue
@@ -190,6 +191,14 @@ def _keep_former(version: Version, item_ids: Sequence[int]) -> None:
     others = Prediction.objects.filter(pk__in=item_ids).exclude(version=version)
     if replaced := list(others.select_for_update().order_by("pk").values_list("pk", flat=True)):
         matters = Q(version=None) | Q(item__final__at__gt=F("version__created_at"))
-        columns = ("item_id", "version_id", "tagger", "number", "answer", "score")
-        rows = Prediction.objects.filter(matters, pk__in=replaced).values(*columns)
-        FormerPrediction.objects.bulk_create((FormerPrediction(**row) for row in rows), ignore_conflicts=True)
+        set_aside(Prediction.objects.filter(matters, pk__in=replaced))
+
+
+def set_aside(prelabels: QuerySet[Prediction]) -> None:
+    """Keep them as former predictions. Call inside the transaction that replaces them."""
+    rows, now = (
+        prelabels.values("item_id", "version_id", "tagger", "number", "answer", "score", "layer"),
+        timezone.now(),
+    )
+    former = (FormerPrediction(**row, set_aside_at=now) for row in rows)
+    FormerPrediction.objects.bulk_create(former, ignore_conflicts=True)

@@ -46,7 +46,7 @@ def drop_what_is_stored(known: list[Pair], users: dict[str, int], tally: Tally) 
     answers = {(item, user): answer for item, user, answer in annotations.values_list("item", "annotator", "answer")}
     finals = dict(Final.objects.filter(item__in=items).values_list("item", "answer"))
     ruled = set(Ruling.objects.filter(item__in=items).values_list("item", flat=True))
-    tally.notes["predictions left out, on items that have imported ones"] += imported.drop_stored(known)
+    tally.notes["predictions replaced, having been imported again"] += imported.drop_stored(known)
     differing = "answers left out, differing from those stored"
     for item, record in known:
         given, record.annotations = record.annotations, []

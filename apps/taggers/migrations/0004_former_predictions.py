@@ -17,6 +17,11 @@ class Migration(migrations.Migration):
             field=models.CharField(db_default="", default="", max_length=12),
         ),
         migrations.AddField(
+            model_name="prediction",
+            name="layer",
+            field=models.PositiveIntegerField(db_default=0, default=0),
+        ),
+        migrations.AddField(
             model_name="version",
             name="edition",
             field=models.PositiveIntegerField(default=0),
@@ -29,6 +34,9 @@ class Migration(migrations.Migration):
                 ("number", models.IntegerField(null=True)),
                 ("answer", models.JSONField()),
                 ("score", models.FloatField(null=True)),
+                ("layer", models.PositiveIntegerField(default=0)),
+                ("hidden_by", models.PositiveIntegerField(null=True)),
+                ("set_aside_at", models.DateTimeField(null=True)),
                 (
                     "item",
                     models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="corpus.item"),

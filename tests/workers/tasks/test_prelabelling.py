@@ -8,6 +8,7 @@ from django.core.management import call_command
 from django.urls import reverse
 
 from apps.corpus.models import Item
+from apps.exchange.undoing.services import start_undo
 from apps.jobs import running
 from apps.jobs import services as jobs
 from apps.jobs.models import Job
@@ -16,7 +17,7 @@ from apps.projects.services.labels import add_labels, set_retired
 from apps.taggers import queries, services
 from apps.taggers.models import Prediction, Version
 from apps.workspace.labels.services import merge_labels, rename_label, undo_merge
-from workers.tasks import HANDLERS
+from workers.tasks import HANDLERS, predicting
 
 TEXTS = [f"dear sam and mira please hey {number} you guys" for number in range(12)]
 THEIRS = {"tagger": "theirs", "spans": [{"start": 5, "end": 8, "label": "PER"}], "score": 0.5}
@@ -140,6 +141,51 @@ def test_a_prediction_that_is_imported_after_prelabelling_is_kept_too(cast, tiny
     cast.load(study.project, [{"id": "i0", "text": TEXTS[0], "prediction": THEIRS}])
     row = exported("study", tmp_path)[0]
     assert (row["prediction"]["tagger"], row["predictions"][1:]) == ("ner", [THEIRS])
+
+
+@pytest.mark.parametrize("is_prelabelled", [False, True])
+def test_a_taggers_prediction_is_replaced_by_importing_it_again_until_that_is_undone(
+    cast, tiny_ner, tmp_path, is_prelabelled
+):
+    study = Study(cast, tiny_ner, texts=TEXTS[:1], prediction=THEIRS)
+    better, other = THEIRS | {"score": 0.9}, THEIRS | {"tagger": "other"}
+
+    def imported():
+        [row] = exported("study", tmp_path)
+        return [each for each in row.get("predictions", [row["prediction"]]) if each["tagger"] != "ner"]
+
+    def load(*predictions):
+        (tmp_path / "in.jsonl").write_text(json.dumps({"id": "i0", "text": TEXTS[0], "predictions": predictions}))
+        call_command("import", "study", tmp_path / "in.jsonl", stdout=io.StringIO(), stderr=io.StringIO())
+        return Job.objects.latest("pk")
+
+    first = load(other)
+    assert imported() == [THEIRS, other]
+    second = load(other, better)
+    assert imported() == [better, other]
+    load(better)
+    if is_prelabelled:
+        assert "Kept 2 imported predictions" in study.train().details[-1]
+    assert start_undo(**study.given, job=second).message == "Removed 1 prediction."
+    assert sorted(imported(), key=lambda each: each["tagger"]) == [other, THEIRS]
+    start_undo(**study.given, job=first)
+    assert imported() == [THEIRS]
+
+
+def test_a_cancelled_check_saves_no_name_that_a_label_has_lost(cast, tiny_ner, monkeypatch):
+    def predict(*given, predict=predicting.predict):
+        made = predict(*given)
+        if made and Job.objects.filter(state="running"):
+            jobs.cancel(actor=cast.manager, job=Job.objects.latest("pk"))
+            rename_label(**study.given, label_id=study.label("PER"), name="WHO")
+        return made
+
+    study = Study(cast, tiny_ner, final={"spans": THEIRS["spans"]})
+    study.train(study.cancelling_at("Pre-labelling"))
+    Prediction.objects.all().delete()
+    monkeypatch.setattr(predicting, "predict", predict)
+    job = study.run(jobs.start(**study.given, name="check", title="Check", queue="models", arguments={}, send=False))
+    assert job.state == "cancelled" and "PER" not in given_labels()
 
 
 def test_a_training_that_is_tried_again_leaves_the_active_taggers_prelabels(cast, tiny_ner):
