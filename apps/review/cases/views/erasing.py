@@ -7,6 +7,7 @@ from django.views.decorators.cache import never_cache
 from apps.projects.access import Request
 from apps.projects.models import Project, Role
 from apps.projects.templatetags.figures import counted
+from apps.repeats.middleware import idempotent
 from apps.review.access import review_view
 from apps.review.cases import erased_measures, exports
 from apps.review.cases.views.case import case_or_404
@@ -37,6 +38,7 @@ def by_name(request: Request, project: Project) -> HttpResponse:
     return _ask_then_erase(request, project, name, shown=name)
 
 
+@idempotent
 @review_view(Role.MODERATOR, Role.MANAGER)
 @never_cache
 def measures(request: Request, project: Project) -> HttpResponse:
