@@ -141,7 +141,7 @@ class RabbitMQ(_Server):
 
     def __init__(self):
         if not self.PROGRAM.exists():
-            pytest.skip("Debian's rabbitmq-server is not installed")
+            skip_unless_required("Debian's rabbitmq-server is not installed")
         super().__init__()
         settings = {
             "listeners.tcp.default": f"127.0.0.1:{self.port}",
