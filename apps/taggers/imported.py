@@ -27,7 +27,8 @@ def _standing(item_ids: Collection[int]) -> tuple[QuerySet[Prediction], QuerySet
 
 def drop_stored(known: Sequence[Pair]) -> int:
     """Strip the records of the taggers that bring nothing new. Returns how many stored predictions the rest replace."""
-    made_here, from_files = defaultdict(list), defaultdict(list)
+    made_here: dict[int, list[native.Prediction]] = defaultdict(list)
+    from_files: dict[int, list[native.Prediction]] = defaultdict(list)
     for rows in _standing([item.pk for item, record in known if record.prediction]):
         for item_id, version, *details in rows.values_list("item", "version", *_COLUMNS):
             (made_here if version else from_files)[item_id].append(native.Prediction(*details))
