@@ -10,6 +10,7 @@ from apps.projects.models import User
 from apps.workspace.labels.services import merge_labels
 from doubleread.upgrading import migrate
 from tests import tiny_models
+from tests.apps.review.pipeline.conftest import Community
 from tests.cast import Cast
 from tests.safety import markup
 
@@ -67,4 +68,9 @@ for slug, task, labels, answer, base, taggers in (
         run("train", slug, "--tagger", tagger, "--base", base, *(["--set=epochs=1"] if task != "address" else []))
     run("prelabel", slug)
     run("release", "create", slug, "v1")
+community = Community(cast, tiny_models.encoder(MODELS / "encoder"))
+community.lists()
+community.account("stranger", stances=["against"] * 4, follows=["column"])
+community.fit()
+community.propose()
 run("backup", "-o", MODELS / "backup.zip")
