@@ -74,6 +74,7 @@ ANNOTATIONS = Place(Annotation, "answer", bears_on_item=True)
 FINALS = Place(Final, "answer", stamp="at", bears_on_item=True)
 RULINGS = Place(Ruling, "answer")
 PREDICTIONS = Place(Prediction, "answer", stamp="version_id")
+FORMER_PREDICTIONS = Place(FormerPrediction, "answer")
 PLACES = (
     ANNOTATIONS,
     Place(Annotation, "prelabel"),
@@ -84,6 +85,6 @@ PLACES = (
     Place(Ruling, "replaced"),
     Place(RulingDraft, "answer"),
     PREDICTIONS,
-    Place(FormerPrediction, "answer"),
+    FORMER_PREDICTIONS,
     Place(Prediction, "matches", stamp="version_id"),
 )
