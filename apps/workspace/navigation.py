@@ -83,7 +83,7 @@ _TABS = (
     Place("Queue", "review-queue case cases-closed", _MODERATOR, "Q", _REVIEW),
     Place("Set-up", "setup-data", _MANAGER, "S", _REVIEW, _SETUP),
     Place("Oversight", "oversight account-erase", _MANAGER | _MODERATOR, "O", _REVIEW),
-    Place("Export", "decisions-export", _MANAGER | _MODERATOR, "E", _REVIEW),
+    Place("Export", "decisions-export erased-measures", _MANAGER | _MODERATOR, "E", _REVIEW),
     Place("Rules", "rules", _MANAGER | _MODERATOR, "R", _REVIEW),
     Place("Overview", "overview", _STAFF, "O"),
     Place("Label", "label revisit", _ANNOTATOR, "L"),

@@ -1,10 +1,9 @@
 """The work that a page takes is counted in lines of Python run, which a busy machine does not change."""
 
-import sys
-
 import pytest
 
 from apps.corpus.models import Item
+from tests.apps import growth
 from tests.apps.pages import Pages, read_by
 
 pytestmark = pytest.mark.once
@@ -13,19 +12,7 @@ pytestmark = pytest.mark.once
 def lines_run(visit):
     """On a second visit, when templates are compiled."""
     assert visit().status_code == 200
-    count, earlier = 0, sys.gettrace()
-
-    def trace(*event):
-        nonlocal count
-        count += 1
-        return trace
-
-    sys.settrace(trace)
-    try:
-        visit()
-    finally:
-        sys.settrace(earlier)
-    return count
+    return growth.lines_run(visit)
 
 
 def test_a_span_dispute_takes_work_in_step_with_its_words(cast):

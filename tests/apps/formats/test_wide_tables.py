@@ -1,29 +1,17 @@
-import sys
 from collections import Counter
 
 import pytest
 
 from apps.formats import registry
 from apps.formats.records import Annotation, Layout, Record
+from tests.apps.growth import lines_run
 
 
 def steps(format, annotators, rows):
     """How many lines of Python the export runs."""
     layout = Layout(annotators=tuple(f"a{n}" for n in range(annotators)))
     records = [Record("Text", str(n), annotations=[Annotation("a1", {"label": "yes"})]) for n in range(rows)]
-    count, earlier = 0, sys.gettrace()
-
-    def trace(*event):
-        nonlocal count
-        count += 1
-        return trace
-
-    sys.settrace(trace)
-    try:
-        b"".join(registry.write(iter(records), format=format, layout=layout, notes=Counter()))
-    finally:
-        sys.settrace(earlier)
-    return count
+    return lines_run(lambda: b"".join(registry.write(iter(records), format=format, layout=layout, notes=Counter())))
 
 
 @pytest.mark.parametrize("format", ["csv", "xlsx"])

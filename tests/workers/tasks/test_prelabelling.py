@@ -232,7 +232,7 @@ def test_a_training_that_is_cancelled_as_it_saves_makes_no_version(cast, tiny_ne
 def test_the_progress_of_a_small_prelabelling_moves(cast, tiny_ner):
     steps = []
     Study(cast, tiny_ner, texts=[f"sam {n}" for n in range(150)]).train(lambda *step: steps.append(step))
-    assert [done for done, _, message in steps if message == "Pre-labelling"] == list(range(0, 150, 8))
+    assert [done for done, _, message in steps if message == "Pre-labelling"] == list(range(0, 150, 19))
     assert Prediction.objects.count() == Item.objects.count()
 
 
