@@ -23,7 +23,8 @@ def test_an_error_is_fixed_from_the_inbox_and_the_fix_undone(admin, new_project,
     expect(admin.get_by_role("heading", name="2 errors on 1 name")).to_be_visible()
     admin.wait_for_load_state()
     admin.keyboard.press("j")
-    expect(admin.locator("[data-verdict]")).to_contain_text("Fixes 2 Breaks 0 1 other change", timeout=120_000)
+    # The third item is open, and so hidden from someone who may yet label it.
+    expect(admin.locator("[data-verdict]")).to_have_text("Fixes 2 Breaks 0", timeout=120_000)
     assert faults(admin) == []
     admin.keyboard.press("s")
     expect_after_swap(admin, "Fixed 2")

@@ -43,11 +43,11 @@ for fault in ("double", "lost", "late", "tabs"):
         Post.objects.create(project=queue, account=account, key=str(n), text=f"Text {{n}}")
         open_by_hand(actor=cast.manager, project=queue, account=account)
 cast.load(project("double-ahead", "classify", "annotator"), rows(110))
-for name in ("skipping", "counting", "harmful", "waiting", "hebrew"):
+for name in ("skipping", "counting", "covered", "waiting", "hebrew"):
     cast.load(project(name, "classify", "annotator"), rows(3))
 cast.load(project("discarding-ruling", "multilabel", "adjudicator"), rows(2, annotations=[
     dict(annotator="twice-A", labels=["A"]), dict(annotator="twice-B", labels=["A", "B"])]))
-Project.objects.filter(slug="harmful").update(is_harmful=True)
+Project.objects.filter(slug="covered").update(is_harmful=True)
 cast.load(project("signed-out", "spans", "annotator"), rows(1))
 """
 PAGES = {"ruling": "adjudicate/", "case": "cases/"}
@@ -222,13 +222,13 @@ def test_the_count_is_right_after_going_back_from_a_lost_reply(page):
 
 
 def test_a_double_press_on_a_covered_text_only_shows_it(page):
-    hands = Hands(begin(page, "harmful"))
+    hands = Hands(begin(page, "covered"))
     hands.key("1")
     hands.key("1", after=0.15)
     expect(page.get_by_role("button", name="Cover the text")).to_be_visible()
     hands.key("2", after=1)
     expect(page.locator("#status")).to_have_text("Saved B")
-    assert stored(page, "harmful") == [{"label": "B"}]
+    assert stored(page, "covered") == [{"label": "B"}]
 
 
 def test_a_double_enter_on_a_question_does_not_settle_the_next_item(page):

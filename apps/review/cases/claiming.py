@@ -106,9 +106,11 @@ def _check_limit(actor: User, project: Project) -> None:
 
 
 def _hand_over(actor: User, project: Project, case: Case) -> Case:
+    is_renewal = queries.holder(case) == actor
     Case.objects.filter(project=project, claimed_by=actor).update(claimed_by=None, claimed_until=None)
     case.claimed_by, case.claimed_until = actor, timezone.now() + timedelta(minutes=CLAIM_MINUTES)
     case.save(update_fields=["claimed_by", "claimed_until"])
     Pass.objects.filter(case=case, moderator=actor).delete()
-    audit.record(actor, project, "case.claimed", case=case.pk)
+    if not is_renewal:
+        audit.record(actor, project, "case.claimed", case=case.pk)
     return case

@@ -134,7 +134,7 @@ def test_a_roster_asks_for_its_sheet_only_where_several_have_names(cast, client)
     url, content = reverse("roster", args=["study"]), workbook(Old=[["name", "id"], ["Tom", "1"]], New=PEOPLE)
     assert 'name="sheet"' not in client.get(url).text
     page = client.post(url, {"roster": SimpleUploadedFile("a.xlsx", content)}).text
-    assert 'name="sheet"' in page and "Choose one with “Sheet”" in page
+    assert 'name="sheet"' in page and "Choose one under “Sheet”" in page
     client.post(url, {"roster": SimpleUploadedFile("a.xlsx", content), "sheet": "new"})
     assert Person.objects.get().name == "Mira Okoye"
 

@@ -115,7 +115,7 @@ def test_work_sent_back_comes_next_with_its_comment_and_agreement_keeps_the_blin
     assert fresh(item).state == "sent-back"
     card = pages.get("ben", "label")
     assert (card.context["lease"].item, "See rule 2" in card.text) == (item, True)
-    pages.post("ben", "submit", item, label="yes", based_on=1)
+    pages.post("ben", "submit", item, label="yes", based_on=1, sent_back="yes")
     assert final_of(item) == ({"label": "yes"}, "unanimous")
     assert overall(pages.project).measures["observed"].value == 0
     pages.post("ben", "submit", item, label="no", based_on=2)

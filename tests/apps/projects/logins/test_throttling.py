@@ -84,7 +84,7 @@ def test_what_was_typed_is_not_stored_and_other_pages_never_look(cast, ann):
     assert "herons" not in str(Attempt.objects.values()) and "192.0" not in str(Attempt.objects.values())
     with CaptureQueriesContext(connection) as queries:
         cast.client(ann).get("/")
-    assert not [query for query in queries if "attempt" in query["sql"]]
+    assert not [query for query in queries if Attempt._meta.db_table in query["sql"]]
 
 
 def test_tries_sent_at_once_do_not_pass_the_limit_together(transactional_db):
