@@ -1,12 +1,12 @@
 """Where the processes that answer requests come from."""
 
 import gc
+import logging
 import multiprocessing
 import os
 import subprocess
 import sys
 import threading
-from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import recv_handle, send_handle
 
@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 from doubleread.serving import answering
 from doubleread.supervisor import child_environment
 
+log = logging.getLogger(__name__)
 _FORKING = multiprocessing.get_context("fork")
 _SECONDS_BETWEEN_REAPINGS = 5
 
@@ -51,7 +52,7 @@ class Forker:
                 with self._lock:
                     send_handle(self._orders, theirs.fileno(), None)
             except ConnectionError:
-                # There is no copy, or it was killed.
+                # There is no copy, or it was killed, or it could not fork.
                 self._start_afresh(theirs)
         ours.send((is_desk, settings.LISTENS_ON))
         return ours
@@ -68,12 +69,18 @@ class Forker:
         self._orders.close()
         answering.ignore_signals()
         os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for SciPy, which loads later
-        with suppress(EOFError, ConnectionError):
-            while True:
-                if orders.poll(_SECONDS_BETWEEN_REAPINGS):
-                    with Connection(recv_handle(orders)) as front:
-                        _FORKING.Process(target=self._serve, args=[front, orders]).start()
-                multiprocessing.active_children()  # reaps those that have ended
+        try:
+            # Closed at once on a failure: this process stays until its children end, and an order would wait for ever.
+            with orders:
+                while True:
+                    if orders.poll(_SECONDS_BETWEEN_REAPINGS):
+                        with Connection(recv_handle(orders)) as front:
+                            _FORKING.Process(target=self._serve, args=[front, orders]).start()
+                    multiprocessing.active_children()  # reaps those that have ended
+        except (EOFError, ConnectionError):
+            pass
+        except OSError as error:
+            log.error("A process could not be forked (%s). The next ones are started afresh, which is slower.", error)
 
     def _serve(self, front: Connection, orders: Connection) -> None:
         orders.close()  # or the front could not tell when the copy is gone

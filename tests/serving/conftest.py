@@ -11,14 +11,19 @@ from tests.servers import wait_for
 from tests.site import Site
 
 _CUSTOMISED = """
-import resource, doubleread.settings
+import os, resource, doubleread.settings
 doubleread.settings.ROOT_URLCONF = "tests.serving.pages"
 resource.setrlimit(resource.RLIMIT_NOFILE, (256, {most_files} or resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+def fork(real=os.fork):
+    if (doubleread.settings.HOME / "no-forks").exists():
+        raise BlockingIOError(11, "Resource temporarily unavailable")
+    return real()
+os.fork = fork
 """
 
 
 class Served(Site):
-    """With the pages of pages.py, and macOS's limit on open files."""
+    """With the pages of pages.py, and macOS's limit on open files. A file `no-forks` in the home makes forks fail."""
 
     def __init__(self, folder, *, most_files=0, **environment):
         # Python runs this before the command names its own settings.

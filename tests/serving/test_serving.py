@@ -191,3 +191,17 @@ def test_no_process_outlives_a_killed_server(own, is_forked):
         processes = site.processes()
         site.server.kill()
         wait_for(lambda: not any(map(is_alive, processes)), "every process to end")
+
+
+def fail_a_fork(site):
+    (site.home / "no-forks").touch()
+    assert site.ask("/healthz")[0] == 500
+    wait_for(lambda: "started afresh" in site.printed, "the failure to be logged")
+
+
+@on_linux
+def test_a_fork_that_fails_costs_one_request(own):
+    site = own()
+    assert site.ask("/sign-in/")[0] == 200  # the other lane's process, which lives on
+    fail_a_fork(site)
+    assert site.ask("/healthz") == (200, b"ok")
