@@ -6,4 +6,6 @@ from multiprocessing.connection import Connection
 from doubleread.serving.answering import serve
 from doubleread.wsgi import application
 
-serve(application, Connection(int(sys.argv[1])), int(sys.argv[2]))
+# Kept open until the process ends: a front that is stopping waits for that, so that mail under way is sent.
+front = Connection(int(sys.argv[1]))
+serve(application, front, int(sys.argv[2]))

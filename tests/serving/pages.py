@@ -12,6 +12,7 @@ from django.http import HttpResponse, JsonResponse, StreamingHttpResponse
 from django.urls import path
 from django.views.decorators.csrf import csrf_exempt
 
+from apps.projects.logins.mailing import SENDER
 from doubleread import urls
 
 LINE, LINES = b"x" * 999 + b"\n", 30_000
@@ -54,6 +55,12 @@ def upload(request):
     return HttpResponse(hashlib.sha256(request.read()).hexdigest())
 
 
+def mail(request):
+    SENDER.submit(time.sleep, 1)
+    SENDER.submit(Path(settings.HOME, "mailed").touch)
+    return HttpResponse()
+
+
 def crash(request):
     os._exit(1)
 
@@ -67,6 +74,7 @@ urlpatterns = [
             "cores/": cores,
             "download/": download,
             "upload/": upload,
+            "mail/": mail,
             "crash/": crash,
         }.items()
     ),

@@ -205,3 +205,14 @@ def test_a_fork_that_fails_costs_one_request(own):
     assert site.ask("/sign-in/")[0] == 200  # the other lane's process, which lives on
     fail_a_fork(site)
     assert site.ask("/healthz") == (200, b"ok")
+
+
+@on_linux
+@pytest.mark.parametrize("is_forked", [True, False])
+def test_mail_under_way_outlives_a_sigterm(own, is_forked):
+    site = own()
+    if not is_forked:
+        fail_a_fork(site)
+    assert site.ask("/mail/")[0] == 200
+    site.server.terminate()
+    assert site.server.wait(30) == 0 and (site.home / "mailed").exists()
