@@ -3,6 +3,7 @@ from typing import Any
 
 from django import forms
 
+from apps.analysis.queries import has_served_uncertain
 from apps.analysis.question import Analysis, Basis, Origin, Question
 from apps.analysis.suggestions import first_choices
 from apps.corpus.answers import kind_of
@@ -68,7 +69,7 @@ def _fields(project: Project, analysis: str) -> dict[str, forms.Field]:
     else:
         fields["basis"] = basis = _choice("Labels from", [], "finals, predictions or both")
         basis.choices = Basis.choices
-    if project.serves_uncertain:
-        about = "The other items were served because the tagger was unsure of them."
+    if has_served_uncertain(project):
+        about = "Of the other items, those that the tagger was unsure of were served first."
         fields["random_share"] = forms.BooleanField(label="Only the random share", required=False, help_text=about)
     return fields

@@ -18,6 +18,7 @@ from apps.jobs.models import Job
 from apps.projects.access import system_actor
 from apps.projects.models import Label, Project
 from apps.quality.models import OutOfFold
+from apps.quality.serving.services import change_serving
 from apps.taggers.models import FormerPrediction, Prediction, Version
 from apps.workspace.demo import address
 from apps.workspace.labels.services import merge_labels, rename_label
@@ -165,6 +166,18 @@ def test_the_random_share_is_offered_only_where_uncertain_items_are_served_first
     pages.project.refresh_from_db()
     inside = sum(pages.project.is_in_random_share(f"i{n}") for n in range(60))
     assert levels(report(pages, column="group", random_share="on"))["a"][0] == inside
+    assert any("no fair sample" in each for each in report(pages, column="group").cautions)
+
+
+def test_a_saved_analysis_keeps_to_the_random_share_after_that_order_is_turned_off(cast):
+    pages = study(cast, rates("a", 30, 30))
+    options = {"third_reading": False, "random_percent": 20, "quotas": {}}
+    for is_on in (True, False):
+        change_serving(actor=cast.manager, project=pages.project, serves_uncertain=is_on, **options)
+    Project.objects.update(random_percent=50)
+    pages.project.refresh_from_db()
+    inside = sum(pages.project.is_in_random_share(f"i{n}") for n in range(60))
+    assert levels(report(pages, column="group", random_share="on"))["a"][0] == inside < 60
     assert any("no fair sample" in each for each in report(pages, column="group").cautions)
 
 
