@@ -1,4 +1,3 @@
-import threading
 import time
 from typing import Any
 
@@ -10,15 +9,14 @@ from rest_framework.response import Response
 from apps.api.answers import MentionSerializer
 from apps.api.base import STAFF, Resource, operation
 from apps.api.resources.jobs import JobSerializer, started
-from apps.jobs.models import Job
+from apps.jobs.models import ACTIVE, Job
 from apps.jobs.recovery import served_queues
 from apps.projects.errors import Refused
 from apps.projects.models import Project, Role
 from apps.taggers import queries, services
 from apps.taggers.models import Version
 
-# Under another WSGI server than ours, a waiting request holds a thread that annotators need.
-_WAITING = threading.BoundedSemaphore(3)
+_MOST_WAITING = 3  # a request that waits holds one of the server's processes
 _POLL_SECONDS = 0.03
 
 
@@ -88,14 +86,12 @@ class Tag(Resource):
         200 brings the `predictions`. After `wait` seconds, 202 brings the job to ask again for.
         """
         job = services.start_tagging(actor=request.user, project=project, texts=given["texts"])
-        if job.queue in served_queues() and _WAITING.acquire(blocking=False):
-            try:
-                deadline = time.monotonic() + given["wait"]
-                while job.is_active and time.monotonic() < deadline:
-                    time.sleep(_POLL_SECONDS)
-                    job.refresh_from_db()
-            finally:
-                _WAITING.release()
+        ahead = Job.objects.filter(name=job.name, state__in=ACTIVE, pk__lt=job.pk)
+        if job.queue in served_queues() and ahead.count() < _MOST_WAITING:
+            deadline = time.monotonic() + given["wait"]
+            while job.is_active and time.monotonic() < deadline:
+                time.sleep(_POLL_SECONDS)
+                job.refresh_from_db()
         if job.state == Job.State.FAILED:
             raise Refused(job.message)
         return Response(JobSerializer(job).data, 202 if job.is_active else 200)
