@@ -3,7 +3,6 @@ from typing import Any
 
 from django import forms
 
-from apps.analysis.queries import has_served_uncertain
 from apps.analysis.question import Analysis, Basis, Origin, Question
 from apps.analysis.suggestions import first_choices
 from apps.corpus.answers import kind_of
@@ -69,7 +68,7 @@ def _fields(project: Project, analysis: str) -> dict[str, forms.Field]:
     else:
         fields["basis"] = basis = _choice("Labels from", [], "finals, predictions or both")
         basis.choices = Basis.choices
-    if has_served_uncertain(project):
+    if project.has_served_uncertain:
         about = "Of the other items, those that the tagger was unsure of were served first."
         fields["random_share"] = forms.BooleanField(label="Only the random share", required=False, help_text=about)
     return fields

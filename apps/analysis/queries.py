@@ -16,7 +16,7 @@ from apps.corpus.answers import kind_of
 from apps.corpus.models import Item
 from apps.projects.errors import Refused
 from apps.projects.labels import LabelSet
-from apps.projects.models import Event, Project, Task
+from apps.projects.models import Project, Task
 from apps.quality.models import OutOfFold
 from apps.taggers.models import FormerPrediction
 
@@ -150,9 +150,3 @@ def sample_of_metadata(project: Project, size: int) -> Sequence[dict[str, Any]]:
     """From both ends, since a later import may bring other columns."""
     items = Item.objects.filter(project=project).values_list("pk", "meta")
     return list(dict([*items.order_by("pk")[: size // 2], *items.order_by("-pk")[: size // 2]]).values())
-
-
-def has_served_uncertain(project: Project) -> bool:
-    """Turning that order off does not make a fair sample of the finals that it brought."""
-    changes = Event.objects.filter(project=project, action="serving.changed")
-    return project.serves_uncertain or changes.filter(data__serves_uncertain=True).exists()

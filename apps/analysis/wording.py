@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from django.utils.text import get_text_list
 
-from apps.analysis.queries import FINAL, has_served_uncertain
+from apps.analysis.queries import FINAL
 from apps.analysis.question import Analysis, Basis, Origin, Question
 from apps.analysis.sample import Sample
 from apps.analysis.statistics.results import Finding, Level
@@ -163,7 +163,7 @@ def cautions(project: Project, question: Question, sample: Sample) -> list[str]:
         notes.append("Where annotators saw the prediction as a pre-label, the final leans its way and hides errors.")
     if Origin.EARLIER in origins and project.task == Task.SPANS:
         notes.append("Gazetteer entries made from these finals may have corrected some predictions since.")
-    if not question.random_share and question.basis == Basis.FINALS and has_served_uncertain(project):
+    if not question.random_share and question.basis == Basis.FINALS and project.has_served_uncertain:
         notes.append("Uncertain items were served first, so the finals are no fair sample. Limit to the random share.")
     if data.clusters is None:
         notes.append("Every item counts as independent. If many share a person or an author, choose a cluster column.")

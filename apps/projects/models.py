@@ -119,6 +119,12 @@ class Project(models.Model):
     def guidelines_digest(self) -> str:
         return hashlib.sha256(self.guidelines.encode()).hexdigest()
 
+    @cached_property
+    def has_served_uncertain(self) -> bool:
+        """Turning that order off does not make a fair sample of the finals that it brought."""
+        changes = Event.objects.filter(project=self, action="serving.changed")
+        return self.serves_uncertain or changes.filter(data__serves_uncertain=True).exists()
+
     def readings_wanted(self, item_key: str) -> int:
         return self.readings if self.draw("overlap", item_key) < self.overlap_percent else 1
 

@@ -101,7 +101,7 @@ class History:
             item.key,
             text,
             groups_in(item.meta.get(group)) if group else (),
-            is_random=project.serves_uncertain and project.is_in_random_share(item.key),
+            is_random=project.has_served_uncertain and project.is_in_random_share(item.key),
             takes_part=False,
             fixed=self.released.get(key) or self.released.get(other, ""),
             drawn=self.drawn.get(key) or self.drawn.get(other, ""),

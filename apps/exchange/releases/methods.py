@@ -15,7 +15,7 @@ from apps.exchange.releases.merges import Merge
 from apps.exchange.releases.options import ReleaseOptions
 from apps.exchange.releases.prose import interval, listed, varies, were
 from apps.exchange.releases.split_notes import SplitNotes
-from apps.projects.models import Event, GuidelinesRevision, Project, Scale, User
+from apps.projects.models import GuidelinesRevision, Project, Scale, User
 from apps.projects.templatetags.figures import counted, percent
 
 SOURCES: dict[str, str] = {
@@ -109,7 +109,7 @@ def _readings(project: Project) -> Iterator[str]:
             "At the time of release, the items that a model was least sure of were served first, apart from a random "
             f"share of {project.random_percent}%."
         )
-    elif Event.objects.filter(project=project, action="serving.changed", data__serves_uncertain=True).exists():
+    elif project.has_served_uncertain:
         yield "For a time, the project was set to serve first the items that a model was least sure of."
 
 

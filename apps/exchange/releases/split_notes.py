@@ -53,7 +53,7 @@ class SplitNotes:
             )
         elif len(division.sizes) > 1:
             yield f"Items with {self._together} are in one split."
-        if self.project.serves_uncertain and division.sizes.keys() - {TRAIN} and len(division.sizes) > 1:
+        if self.project.has_served_uncertain and division.sizes.keys() - {TRAIN} and len(division.sizes) > 1:
             yield self._random_share()
 
     def for_the_methods(self) -> Iterator[str]:

@@ -33,7 +33,7 @@ def change_serving(
             f"A further reading takes {project.readings + 1} annotators, and the project has {len(annotators)}. "
             "Disputes would wait for ever. Invite another annotator first."
         )
-    is_raised = project.serves_uncertain and random_percent > project.random_percent
+    is_raised = random_percent > project.random_percent and project.has_served_uncertain
     if is_raised and Annotation.objects.filter(project=project, seconds__isnull=False).exists():
         raise Refused(
             f"The random share cannot rise above {project.random_percent}% once labelling has begun: it would take in "
@@ -51,6 +51,7 @@ def change_serving(
     with transaction.atomic():
         Project.objects.filter(pk=project.pk).update(**changes)
         project.refresh_from_db()
+        vars(project).pop("has_served_uncertain", None)
         Quota.objects.filter(project=project, annotator__in=quotas).delete()
         limited = {pk: items for pk, items in quotas.items() if items is not None}
         Quota.objects.bulk_create(Quota(project=project, annotator_id=pk, items=n) for pk, n in limited.items())

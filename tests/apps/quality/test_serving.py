@@ -200,3 +200,6 @@ def test_the_random_share_cannot_take_in_items_that_were_served_as_uncertain(cas
     pages.answer("ann", "yes")
     with pytest.raises(Refused, match="cannot rise above 20%"):
         serve_with(pages, serves_uncertain=True, random_percent=50)
+    serve_with(pages)
+    with pytest.raises(Refused, match="cannot rise above 20%"):
+        serve_with(pages, serves_uncertain=True, random_percent=50)
