@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from apps.projects.access import Gone, Request, may_create_projects, project_view, roles_of
+from apps.projects.access import Gone, Request, may_create_projects, project_view, projects_of, roles_of
 from apps.projects.care import read_today
 from apps.projects.errors import Refused
 from apps.projects.forms import CareForm, InvitationForm, NewProjectForm, SignUpForm, refusals_shown_on
@@ -26,6 +26,9 @@ def new_project(request: Request) -> HttpResponse:
     if not may_create_projects(request.user):
         raise PermissionDenied("Only an administrator or a manager can create a project.")
     form = NewProjectForm(request.POST or None)
+    # After a lost reply, the person may not know that their first form made it.
+    if form.is_valid() and projects_of(request.user).filter(name=form.cleaned_data["name"]).exists():
+        form.add_error("name", "You already have a project of this name. Open it under Projects, or choose another.")
     if form.is_valid():
         with refusals_shown_on(form):
             project = project_services.create_project(actor=request.user, slug=form.free_slug(), **form.cleaned_data)

@@ -26,6 +26,14 @@ def test_a_project_starts_from_its_task_under_a_free_slug(cast, task, labels):
     assert Project.objects.get(slug="study-2").label_names == labels
 
 
+def test_a_name_is_refused_only_if_the_person_can_see_its_project(cast):
+    cast.project()
+    Project.objects.create(slug="theirs", name="Ferries", task="classify")
+    assert create(cast, name="Ferries").url == "/p/ferries/"
+    assert "You already have a project of this name" in create(cast, name="Ferries").text
+    assert Project.objects.count() == 3
+
+
 def test_whoever_makes_a_review_project_can_open_its_cases(cast):
     cast.project()
     create(cast, name="Queue", task="review")

@@ -32,16 +32,16 @@ def test_a_repeat_leads_where_the_first_did_and_says_so(client):
     first, second = create(client), create(client)
     assert made() == ["ferries"] and second.redirect_chain == first.redirect_chain
     assert REPEATED in second.text and REPEATED not in first.text
-    create(client, idempotency_key="from another page")
-    assert made() == ["ferries", "ferries-2"]
+    assert "already have a project of this name" in create(client, idempotency_key="from another page").text
+    assert made() == ["ferries"]
 
 
 @pytest.mark.django_db(transaction=True)
 def test_a_form_sent_three_times_at_once_is_acted_on_once(cast):
     cast.project()
     clients = [cast.client(cast.manager) for _ in range(3)]
-    at_once(create, clients)
-    assert made() == ["ferries"]
+    replies = at_once(create, clients)
+    assert made() == ["ferries"] and sum(REPEATED in each.text for each in replies) == 2
 
 
 def test_a_form_that_changed_nothing_can_be_sent_again(client):
