@@ -61,6 +61,22 @@ class RemovalSerializer(_MeasureSerializer):
     removed_on = serializers.DateField()
 
 
+class _PageSerializer(serializers.Serializer):
+    next = serializers.CharField(allow_null=True)
+    previous = serializers.CharField(allow_null=True)
+    erased = serializers.IntegerField(
+        help_text="How many the whole list leaves out, since their account was erased. The Export page finds them"
+    )
+
+
+class DecisionPageSerializer(_PageSerializer):
+    results = DecisionSerializer(many=True)
+
+
+class RemovalPageSerializer(_PageSerializer):
+    results = RemovalSerializer(many=True)
+
+
 def _pushed(request: Request, project: Project, kind: str, lines: Iterable[str], *, skip_bad: bool) -> Response:
     content = io.BytesIO("".join(lines).encode())
     return started(start_import(actor=request.user, project=project, kind=kind, content=content, skip_bad=skip_bad))
@@ -90,22 +106,25 @@ class Propose(Resource):
 
 
 class _Exported(Resource):
-    def listed(self, project: Project, decisions: QuerySet[Decision]) -> Response:
+    def listed(self, project: Project, decisions: QuerySet[Decision], *, are_in_force: bool) -> Response:
         require_review(self.request.user, project, *_READERS)
         page = self.page(decisions, lambda rows: [exports.as_row(each) for each in rows])
+        page.data["erased"] = sum(each.is_in_force == are_in_force for each in exports.of_erased_accounts(project))
         audit.record(self.request.user, project, "decisions.exported", format="api", rows=len(page.data["results"]))
         return page
 
 
 class Decisions(_Exported):
-    @operation("list_decisions", *_READERS, lists=DecisionSerializer)
+    @operation("list_decisions", *_READERS, lists=DecisionSerializer, gives={200: DecisionPageSerializer})
     def get(self, request: Request, project: Project) -> Response:
         """The mutes and blocks that stand."""
-        return self.listed(project, exports.exportable(project).filter(pk__in=in_force(project).values("pk")))
+        standing = exports.exportable(project).filter(pk__in=in_force(project).values("pk"))
+        return self.listed(project, standing, are_in_force=True)
 
 
 class Removals(_Exported):
-    @operation("list_removals", *_READERS, lists=RemovalSerializer)
+    @operation("list_removals", *_READERS, lists=RemovalSerializer, gives={200: RemovalPageSerializer})
     def get(self, request: Request, project: Project) -> Response:
         """The mutes and blocks to lift."""
-        return self.listed(project, exports.exportable(project).exclude(pk__in=in_force(project).values("pk")))
+        ended = exports.exportable(project).exclude(pk__in=in_force(project).values("pk"))
+        return self.listed(project, ended, are_in_force=False)

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from apps.projects.models import Member
 from apps.review.models import Account, Case, Decision, Follow, Post
+from tests.apps.api.conftest import Api
 from tests.apps.formats.social.replies import lines, profile, skeet, status, tweet
 from tests.apps.review.cases.conftest import in_days
 from tests.apps.review.data.test_erasing import everything
@@ -115,6 +116,17 @@ def test_an_erased_accounts_mute_is_counted_in_the_export_and_found_by_its_name(
 
     desk.decided("mute", desk.account("bo@example.org"))  # on new conduct, so there is nothing to lift
     assert desk.page("manager", "decisions-export").count("Leaves out 1 whose account was erased") == 2
+
+
+def test_the_api_counts_the_measures_of_erased_accounts(desk):
+    for name in ("ada", "bo", "cy"):
+        desk.decided("mute", desk.account(f"{name}@example.org"))
+    Decision.objects.filter(case__account__key="bo@example.org").update(lapses_on=in_days(-1))
+    for name in ("ada", "bo", "cy"):
+        erase(desk, "ann", f"{name}@example.org")
+    api = Api(desk.cast)
+    pages = [api("ann", "get", f"review/{each}/").json() for each in ("decisions", "removals")]
+    assert [(page["results"], page["erased"]) for page in pages] == [([], 2), ([], 1)]
 
 
 def test_erasure_gives_no_immunity_for_new_conduct(desk):
