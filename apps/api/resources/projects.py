@@ -9,6 +9,7 @@ from rest_framework.response import Response
 from apps.api.base import Resource, operation
 from apps.projects.access import is_administrator, projects_of, roles_of
 from apps.projects.archiving import check_not_archived
+from apps.projects.errors import Refused
 from apps.projects.labels import scale_order
 from apps.projects.logins.links import link_to_pass_on
 from apps.projects.models import Label, Member, Project, Role, Scale
@@ -101,6 +102,7 @@ class ProjectChangeSerializer(serializers.Serializer):
 
 class DeletionSerializer(serializers.Serializer):
     confirm = serializers.CharField(help_text="The project's slug, again")
+    even_if_used = serializers.BooleanField(default=False, help_text="Though a review project uses its classifier")
 
 
 class RolesSerializer(serializers.Serializer):
@@ -180,6 +182,11 @@ class OneProject(Resource):
         """Delete a project and everything in it, for good.
         With 202 it is closed to everyone, and a worker deletes the rest.
         """
+        if archive.is_relied_on(project) and not given["even_if_used"]:
+            raise Refused(
+                "Nothing was deleted: a review project uses this project’s classifier. "
+                "Add even_if_used=true, and it goes on without one."
+            )
         is_gone = archive.delete_project(actor=request.user, project=project, typed=given["confirm"])
         return Response(status=204 if is_gone else 202)
 

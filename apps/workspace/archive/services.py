@@ -8,11 +8,13 @@ from apps.projects import audit
 from apps.projects.access import require
 from apps.projects.errors import Refused
 from apps.projects.models import Invitation, Project, Role, User
-from apps.review.models import SampledPost
+from apps.review.models import SampledPost, Setup
 from apps.workspace.archive import deleting
 from apps.workspace.labels.queries import unfinished
 
 _SECONDS_IN_A_REQUEST = 3
+# It names no project, since whoever deletes may have no role there.
+RELIED_ON = "A review project uses this project’s classifier, and will go on without it."
 
 
 def _locked(project: Project) -> Project:
@@ -37,6 +39,11 @@ def set_archived(*, actor: User, project: Project, is_archived: bool) -> None:
         Project.objects.filter(pk=project.pk).update(is_archived=is_archived)
         audit.record(actor, project, "project.archived" if is_archived else "project.brought_back")
     project.is_archived = is_archived
+
+
+def is_relied_on(project: Project) -> bool:
+    """No reason to refuse outright: a review project can only be deleted after the one with its sampled posts."""
+    return Setup.objects.filter(rhetoric=project, project__is_being_deleted=False).exists()
 
 
 def check_deletable(project: Project) -> None:

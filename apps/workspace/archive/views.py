@@ -12,7 +12,7 @@ from apps.projects.errors import Refused
 from apps.projects.models import Project, Role
 from apps.projects.templatetags.figures import counted
 from apps.review.cases.queries import in_force
-from apps.review.models import Case, Setup
+from apps.review.models import Case
 from apps.review.models.cases import EXPORTED
 from apps.taggers.models import Version
 from apps.workspace.archive import services
@@ -53,7 +53,7 @@ def delete(request: Request, project: Project) -> HttpResponse:
         "held": [counted(number, noun) for noun, number in held.items() if number],
         "jobs": Job.objects.filter(project=project, state__in=ACTIVE).exclude(queue=Queue.PREVIEWS).count(),
         "measures": in_force(project).filter(outcome__in=EXPORTED).count(),
-        "is_relied_on": Setup.objects.filter(rhetoric=project).exists(),
+        "reliance": services.RELIED_ON if services.is_relied_on(project) else "",
     }
     return render(request, "workspace/delete.html", context)
 

@@ -50,6 +50,8 @@ class Command(base.Command):
             deleting.delete(begun)
             self.note([f"Finished deleting “{begun}”."])
         project = self.project(slug)
+        if services.is_relied_on(project):
+            self.note([services.RELIED_ON])
         if typed is None:
             services.check_deletable(project)
             self.note([f"This deletes “{project}” for good, with its answers, decisions, taggers and releases."])

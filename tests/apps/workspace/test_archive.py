@@ -18,7 +18,7 @@ from apps.exchange.models import Release, Upload
 from apps.jobs import running
 from apps.jobs.models import Job
 from apps.projects.models import Event, Project, User
-from apps.review.models import AccountModel, SampledPost, TopicModel
+from apps.review.models import AccountModel, SampledPost, Setup, TopicModel
 from apps.taggers.models import Version
 from apps.workspace.archive import deleting, services
 from tests.apps.pages import Pages, read_by
@@ -125,6 +125,19 @@ def test_a_large_project_is_closed_at_once_and_a_job_deletes_it_in_parts(cast, m
         running.run(Job.objects.get(name=deleting.JOB).pk, HANDLERS)
     assert not Project.objects.exists() and not User.objects.filter(kind="placeholder").exists()
     assert len(queries) < 1000
+
+
+def test_the_page_the_command_and_the_api_say_that_a_review_uses_the_project(cast):
+    setup, rhetoric = Setup.of(Desk(cast).project), cast.project("rhetoric", (), slug="rhetoric")
+    Setup.objects.filter(pk=setup.pk).update(rhetoric=rhetoric)
+    assert services.RELIED_ON in cast.client(cast.manager).get("/p/rhetoric/archive/delete/").text
+    said = io.StringIO()
+    with pytest.raises(CommandError, match="Nothing was deleted"):
+        call_command("project", "delete", "rhetoric", "--confirm", "other", stderr=said)
+    assert services.RELIED_ON in said.getvalue()
+    client, url = api(cast.manager), "/api/v1/projects/rhetoric/?confirm=rhetoric"
+    assert "a review project uses" in client.delete(url).json()["error"]["message"]
+    assert client.delete(f"{url}&even_if_used=true").status_code == 204
 
 
 def test_a_review_project_goes_only_after_the_posts_that_were_sampled_from_it(cast):
