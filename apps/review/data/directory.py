@@ -48,13 +48,30 @@ def resolve(project: Project, spelling: str) -> Identity:
     wanted = canonical(spelling)
     followed = Followed.objects.filter(Q(key=wanted) | Q(handle=wanted), project=project).values_list("key", "handle")
     pairs = {(key, handle) for _, key, handle in held if wanted in (key, handle)} | set(followed)
+    pairs = pairs or {
+        (key, handle) for pk, key, handle in held if _is_below(wanted, key) and wanted in _on_web(pk, key)
+    }
     # An id is sure. A handle may have passed from one account to another.
     keys = {key for key, _ in pairs if key == wanted} or {key for key, _ in pairs}
     if len(keys) > 1:
         raise Refused("More than one account goes by that name. Give its id, as it is in the imported file.")
     names = frozenset(name for pair in pairs if pair[0] in keys for name in pair if name) | {wanted}
     ids = [pk for pk, key, handle in held if key in keys or (key in names and not handle)]
+    if on_web := {name for pk, key, _ in held if key in keys for name in _on_web(pk, key)}:
+        names |= on_web - {name for _, *both in held for name in both}
     return Identity(names, tuple(Account.objects.filter(pk__in=ids).order_by("pk")))
+
+
+def _on_web(account_id: int, key: str) -> set[str]:
+    """Its names by its posts' addresses: ada@example.org may have her pages on social.example.org."""
+    addresses = Post.objects.filter(account=account_id).values_list("url", flat=True)
+    return {name for address in addresses if _is_below(name := canonical(in_address(address)), key)}
+
+
+def _is_below(name: str, key: str) -> bool:
+    """Only a subdomain counts, so that a post cannot claim another server's account by its address."""
+    user, _, domain = key.partition("@")
+    return bool(domain) and name.startswith(f"{user}@") and name.endswith(f".{domain}")
 
 
 def with_handles(project_id: int, contributions: list[dict[str, Any]]) -> list[dict[str, Any]]:

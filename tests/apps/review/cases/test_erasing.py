@@ -44,6 +44,20 @@ def test_any_spelling_finds_and_erases_an_account(desk, post, name):
     assert not Account.objects.exists()
 
 
+@pytest.mark.parametrize("name", ["https://social.example.org/@Ada", "ada@example.org"])
+def test_an_account_is_known_by_the_subdomain_that_has_its_pages(desk, name):
+    def reply(key):
+        return {"id": key, "account": "bo", "text": "No", "replies_to": "https://social.example.org/@ada/9"}
+
+    addresses = ("https://social.example.org/@ada/1", "https://example.net/@ada/2")
+    own = [{"id": url, "account": "ada@example.org", "text": "Hello", "url": url} for url in addresses]
+    load(desk, "posts", *own, reply("a"))
+    assert "Nothing is held" in desk.post("ann", "account-erase", account="https://example.net/@ada").text
+    assert erase(desk, "ann", name) == "The account is erased, with 2 posts and 1 link from a reply."
+    load(desk, "posts", reply("b"))
+    assert list(Post.objects.values_list("replies_to", flat=True)) == ["[erased]"] * 2
+
+
 def test_an_account_that_is_only_followed_is_shown_and_erased_by_its_handle(desk):
     follows = {"subject": profile("bo"), "follows": [profile("secret"), profile("cy")]}
     load(desk, "follows", follows)
