@@ -12,6 +12,7 @@ from apps.projects.errors import Refused
 from apps.projects.models import Project, Role
 from apps.projects.templatetags.figures import counted
 from apps.review.cases.queries import in_force
+from apps.review.data import scrubbing
 from apps.review.models import Case
 from apps.review.models.cases import EXPORTED
 from apps.taggers.models import Version
@@ -54,6 +55,7 @@ def delete(request: Request, project: Project) -> HttpResponse:
         "jobs": Job.objects.filter(project=project, state__in=ACTIVE).exclude(queue=Queue.PREVIEWS).count(),
         "measures": in_force(project).filter(outcome__in=EXPORTED).count(),
         "reliance": services.RELIED_ON if services.is_relied_on(project) else "",
+        "has_copies": bool(scrubbing.copies()),
     }
     return render(request, "workspace/delete.html", context)
 

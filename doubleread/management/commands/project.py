@@ -8,6 +8,7 @@ from apps.projects.errors import Refused
 from apps.projects.models import Project, Scale
 from apps.projects.presets import PRESETS
 from apps.projects.services.projects import create_project
+from apps.review.data import scrubbing
 from apps.workspace.archive import deleting, services
 from doubleread.management import base
 
@@ -52,6 +53,8 @@ class Command(base.Command):
         project = self.project(slug)
         if services.is_relied_on(project):
             self.note([services.RELIED_ON])
+        if scrubbing.copies():
+            self.note([f"Deleting a project also deletes the copies of the database in {scrubbing.copies_folder()}."])
         if typed is None:
             services.check_deletable(project)
             self.note([f"This deletes “{project}” for good, with its answers, decisions, taggers and releases."])

@@ -140,6 +140,17 @@ def test_the_page_the_command_and_the_api_say_that_a_review_uses_the_project(cas
     assert client.delete(f"{url}&even_if_used=true").status_code == 204
 
 
+def test_the_page_and_the_command_say_that_the_copies_from_before_an_upgrade_go_too(cast, settings, tmp_path):
+    pages, said = Pages(cast, items=0), io.StringIO()
+    settings.HOME = tmp_path
+    assert "before an upgrade" not in pages.get("manager", "archive-delete").text
+    (tmp_path / "before-migration").mkdir()
+    (copy := tmp_path / "before-migration" / "old.sqlite3").touch()
+    assert "before an upgrade are deleted too" in pages.get("manager", "archive-delete").text
+    call_command("project", "delete", "study", "--confirm", "study", stdout=io.StringIO(), stderr=said)
+    assert "also deletes the copies" in said.getvalue() and not copy.exists()
+
+
 def test_a_review_project_goes_only_after_the_posts_that_were_sampled_from_it(cast):
     desk, rhetoric = Desk(cast), cast.project("rhetoric", (), slug="rhetoric")
     case = desk.decided("block")
