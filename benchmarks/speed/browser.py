@@ -8,7 +8,7 @@ from benchmarks.speed import desk
 from benchmarks.speed.figures import Options, Row, Times
 from benchmarks.speed.server import Server
 from benchmarks.speed.texts import LABELS, items_file
-from tests.browser.visitor import Visitors, chromium
+from tests.browser.visitor import READING_SECONDS, Visitors, chromium
 
 _PRESSES = 40
 # From the key's own time stamp until a frame with another text has been painted, which a task after the frame follows.
@@ -34,7 +34,7 @@ def _key_to_paint(page: Any, key: str, delay: int) -> Times:
         page.keyboard.press(key)
         seconds.append(page.evaluate("window.painted") / 1000)
         page.wait_for_function("() => document.getElementById('status').textContent.startsWith('Saved')")
-        page.wait_for_timeout(50)
+        page.wait_for_timeout(1000 * READING_SECONDS)  # or the next press would be the second of a double press
     network.detach()
     return Times.of(seconds)
 
