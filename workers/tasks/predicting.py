@@ -30,7 +30,7 @@ from workers.nlp import contract
 
 ITEMS_PER_BATCH = 128
 GUESSES_REMEMBERED = 20_000
-_FEWEST_PER_BATCH, _STEPS_SHOWN = 16, 8
+_FEWEST_PER_BATCH, _STEPS_SHOWN = 8, 8
 
 
 def spec(base: str, settings: Mapping[str, Any], folder: Path) -> contract.Version:
