@@ -14,6 +14,8 @@ from tests.site import Site
 
 RELEASED = "14a9b9f"
 HERE = Path(__file__).parent
+# On purpose: every account is scored again, or their number would give away the size of the comparison list.
+CHANGED = {("review_account", "needs_scoring")}
 
 
 def play(site, script):
@@ -52,6 +54,6 @@ def test_everything_stored_by_the_release_is_whole_and_its_taggers_predict_as_be
         assert after[part] == before[part], part
     if way == "upgraded":
         for table, rows in before["rows"].items():
-            columns = list(rows[0]) if rows else []
+            columns = [column for row in rows[:1] for column in row if (table, column) not in CHANGED]
             kept = {json.dumps([row.get(column) for column in columns]) for row in after["rows"][table]}
             assert [row for row in rows if json.dumps([row[column] for column in columns]) not in kept] == [], table
