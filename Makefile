@@ -7,7 +7,7 @@ BIN := .venv/bin
 # One more than the usual two cores, since the tests of faults mostly wait.
 PROCESSES ?= 3
 
-.PHONY: run install bench test test-postgresql test-wheel check
+.PHONY: run install bench test test-quick test-postgresql test-wheel check
 
 # exec, so that a SIGTERM sent to make reaches the server.
 run: install
@@ -19,6 +19,10 @@ install: .venv/installed
 # bytecode is cached even where the environment says not to.
 test: .venv/installed-dev
 	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 nice -n 10 $(BIN)/pytest -n $(PROCESSES) --dist loadgroup --no-loadscope-reorder $(TESTS)
+
+# What needs no browser, server or model.
+test-quick:
+	$(MAKE) test PROCESSES=2 TESTS="tests/apps --ignore tests/apps/review/pipeline -m 'not weights and not slow'"
 
 test-postgresql:
 	DOUBLEREAD_TEST_DATABASE=postgresql $(MAKE) test
