@@ -14,8 +14,8 @@ from tests.site import Site
 
 RELEASED = "14a9b9f"
 HERE = Path(__file__).parent
-# On purpose: every account is scored again, or their number would give away the size of the comparison list.
-CHANGED = {("review_account", "needs_scoring")}
+# On purpose, to hide the comparison list: every account is scored again, and gets a split if it had none.
+CHANGED = {("review_account", "needs_scoring"), ("review_account", "split")}
 
 
 def play(site, script):
@@ -53,6 +53,8 @@ def test_everything_stored_by_the_release_is_whole_and_its_taggers_predict_as_be
     for part in ("predictions", "releases", "exports"):
         assert after[part] == before[part], part
     if way == "upgraded":
+        splits = {row["id"]: row["split"] for row in before["rows"]["review_account"] if row["split"]}
+        assert splits and splits.items() <= {(row["id"], row["split"]) for row in after["rows"]["review_account"]}
         for table, rows in before["rows"].items():
             columns = [column for row in rows[:1] for column in row if (table, column) not in CHANGED]
             kept = {json.dumps([row.get(column) for column in columns]) for row in after["rows"][table]}
