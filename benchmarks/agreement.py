@@ -61,8 +61,8 @@ class Answers:
 def build(slug: str, case: Case, size: int) -> None:
     from apps.annotation.models import Annotation
     from apps.corpus.models import Final, Item
+    from apps.people.models import User
     from apps.projects.access import system_actor
-    from apps.projects.models import User
     from apps.projects.services.projects import create_project
     from apps.taggers.models import Prediction
 
@@ -110,7 +110,8 @@ def time_pages(slug: str) -> tuple[float, float, float]:
     from django.core.cache import cache
     from django.test import Client
 
-    from apps.projects.models import Member, Project, User
+    from apps.people.models import User
+    from apps.projects.models import Member, Project
 
     manager = User.objects.get_or_create(username="manager")[0]
     Member.objects.get_or_create(project=Project.objects.get(slug=slug), user=manager, role="manager")

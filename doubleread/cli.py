@@ -49,9 +49,9 @@ def _migrate_by_hand() -> None:
     """Django's own command, with the care that ours take."""
     from django.db import DatabaseError
 
-    from apps.projects.errors import Refused
-    from doubleread import upgrading
+    from apps.core.errors import Refused
     from doubleread.management.base import prepare_sqlite
+    from doubleread.ops import upgrading
 
     try:
         prepare_sqlite()

@@ -9,7 +9,7 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 from storages.backends.s3 import S3Storage
 
-from apps.projects.errors import Refused
+from apps.core.errors import Refused
 
 _ATTEMPTS = 4
 _BYTES_IN_MEMORY = 8 << 20

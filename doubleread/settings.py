@@ -5,8 +5,7 @@ from typing import Any
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 
-from apps.formats import limits
-from apps.formats.records import FormatError
+from apps.core import limits
 from doubleread.home import BROKER, DATABASE, find_home, secret_key
 from doubleread.https_settings import *  # noqa: F403
 from doubleread.https_settings import PUBLIC_HOSTS, PUBLIC_URL
@@ -15,7 +14,7 @@ from doubleread.storage import storages
 
 try:
     limits.check_settings()
-except FormatError as _error:
+except ValueError as _error:
     raise ImproperlyConfigured(str(_error)) from None
 
 HOME = find_home()
@@ -39,10 +38,15 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django.forms",
     "django_htmx",
+    "apps.core",
+    "apps.audit",
+    "apps.people",
+    "apps.questions",
     "apps.projects",
     "apps.repeats",
     "apps.jobs",
     "apps.corpus",
+    "apps.labels",
     "apps.taggers",
     "apps.annotation",
     "apps.agreement",
@@ -51,9 +55,10 @@ INSTALLED_APPS = [
     "apps.splits",
     "apps.gazetteer",
     "apps.analysis",
-    "apps.review",
     "apps.exchange",
-    "apps.workspace",
+    "apps.releases",
+    "apps.dashboard",
+    "apps.review",
     "apps.api",
     "doubleread",
 ]
@@ -97,13 +102,14 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "apps.workspace.navigation.navigation",
+                "apps.dashboard.navigation.navigation",
             ],
             "builtins": [
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
-                "apps.projects.templatetags.charts",
-                "apps.projects.templatetags.figures",
+                "apps.core.templatetags.charts",
+                "apps.core.templatetags.figures",
+                "apps.jobs.templatetags.job_messages",
                 "apps.corpus.templatetags.items",
                 "apps.corpus.templatetags.labels",
                 "apps.gazetteer.templatetags.gazetteer",
@@ -137,7 +143,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 EMBEDDED_BROKER = None if os.environ.get("CELERY_BROKER_URL") else HOME / BROKER
 BROKER_URL = os.environ.get("CELERY_BROKER_URL") or f"sqla+sqlite:///{EMBEDDED_BROKER}"
 
-AUTH_USER_MODEL = "projects.User"
+AUTH_USER_MODEL = "people.User"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("MinimumLength", "CommonPassword", "NumericPassword")
@@ -180,7 +186,7 @@ CACHES = {
     "rates": {"BACKEND": "doubleread.rates.Tallies", "LOCATION": str(HOME / "rates")},
 }
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["apps.api.admission.TokenAuthentication"],
+    "DEFAULT_AUTHENTICATION_CLASSES": ["apps.api.authentication.TokenAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_PARSER_CLASSES": ["apps.api.parsing.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],

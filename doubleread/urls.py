@@ -1,7 +1,10 @@
 from django.urls import include, path
 
 _APPS = [
-    "workspace",
+    "dashboard",
+    "people",
+    "audit.pages",
+    "labels",
     "projects",
     "jobs",
     "taggers",
@@ -13,9 +16,8 @@ _APPS = [
     "analysis",
     "review",
     "exchange",
-    "exchange.releases",
+    "releases",
     "api",
-    "api.removal",
 ]
 
 urlpatterns = [path("", include(f"apps.{app}.urls")) for app in _APPS]

@@ -10,8 +10,9 @@ from apps.annotation.services import answers, leases
 from apps.corpus.models import Item
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.services import import_file
+from apps.people.models import User
 from apps.projects.access import system_actor
-from apps.projects.models import Member, User
+from apps.projects.models import Member
 from apps.projects.services.projects import create_project
 
 ROLES = {"manager": "manager", "ann": "annotator", "ben": "annotator", "cat": "annotator", "judge": "adjudicator"}

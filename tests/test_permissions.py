@@ -10,20 +10,23 @@ from django.urls import get_resolver, reverse
 
 from apps.adjudication.models import Comment
 from apps.annotation.models import Round
-from apps.exchange.models import Release, Upload
-from apps.exchange.releases.options import ReleaseOptions
-from apps.exchange.releases.services import start_release
+from apps.audit.models import Event
+from apps.exchange.models import Upload
 from apps.formats.gazetteer import EntryRow
 from apps.gazetteer.models import Entry
 from apps.gazetteer.services.changes import save_entry
 from apps.jobs import running, uploads
 from apps.jobs.models import Job
-from apps.projects.logins.passwords import make_reset_link
-from apps.projects.models import Event, GuidelinesRevision, Invitation, Member, User
+from apps.labels.services import merge_labels
+from apps.people.models import User
+from apps.people.passwords import make_reset_link
+from apps.projects.models import GuidelinesRevision, Invitation, Member
 from apps.projects.services.people import invite
+from apps.releases.models import Release
+from apps.releases.options import ReleaseOptions
+from apps.releases.services import start_release
 from apps.review.models import Account, Case
 from apps.taggers.models import Version
-from apps.workspace.labels.services import merge_labels
 from tests.servers import ON_POSTGRESQL
 from workers.tasks import HANDLERS
 
@@ -124,11 +127,14 @@ def objects_of(cast, slug):
     )
     running.run(release.pk, HANDLERS)
     merge = merge_labels(
-        actor=cast.manager, project=project, label_id=project.label_list[1].pk, into_id=project.label_list[0].pk
+        actor=cast.manager,
+        project=project,
+        label_id=project.question.label_list[1].pk,
+        into_id=project.question.label_list[0].pk,
     )
     return {
         "slug": slug,
-        "label_id": project.label_list[0].pk,
+        "label_id": project.question.label_list[0].pk,
         "upload_id": Upload.objects.create(project=project, file=uploads.keep(BytesIO(b"Hi")), name="a", size=2).pk,
         "merge_id": merge.pk,
         "release_id": Release.objects.get(project=project).pk,

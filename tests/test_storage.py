@@ -8,10 +8,10 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
+from apps.core.errors import Refused
 from apps.corpus.models import Item
 from apps.jobs import running
 from apps.jobs.models import Job
-from apps.projects.errors import Refused
 from doubleread import s3
 from doubleread.storage import storages
 from tests.object_store import shared_store

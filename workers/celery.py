@@ -22,7 +22,7 @@ django.setup()
 
 from django.db import DatabaseError, close_old_connections, connection  # noqa: E402
 
-from apps.corpus import searching  # noqa: E402
+from apps.core.db import searching  # noqa: E402
 from apps.exchange.uploading import prune_uploads  # noqa: E402
 from apps.jobs import broker, checkpoints, outages, recovery, running, spreading  # noqa: E402
 from apps.jobs.models import Queue  # noqa: E402

@@ -6,8 +6,8 @@ from itertools import zip_longest
 from typing import Any
 
 from apps.adjudication.differences import Difference, Option, Span, find_differences
-from apps.formats.words import is_unspaced, split_words
-from apps.projects.models import Label
+from apps.core.words import is_unspaced, split_words
+from apps.questions.models import Label
 
 Spans = Sequence[Mapping[str, Any]]
 _OPTION_KEYS = "123456789"

@@ -6,12 +6,12 @@ from typing import Any
 from apps.adjudication import examples, queries
 from apps.adjudication.comparison import compare_labels, compare_spans
 from apps.adjudication.models import Ruling, RulingDraft
-from apps.corpus.answers import kind_of, labels_in
 from apps.corpus.models import Final, Item
-from apps.corpus.renaming import renamed
 from apps.formats.records import Answer
-from apps.projects.models import Project, User
-from apps.projects.presets import PRESETS
+from apps.people.models import User
+from apps.projects.models import Project
+from apps.questions.answers import labels_in
+from apps.questions.renaming import renamed
 
 _REASON_KEYS = {Ruling.Reason.MISREADING: "m", Ruling.Reason.AMBIGUOUS: "a", Ruling.Reason.GUIDELINES: "p"}
 
@@ -28,12 +28,12 @@ class Entered:
 
 def _entered(project: Project, answer: Answer | None, source: Ruling | RulingDraft | None, as_example: bool) -> Entered:
     reason, note = (source.reason, source.note) if source else ("", "")
-    return Entered(renamed(answer, project.current_names) if answer else None, reason, note, as_example)
+    return Entered(renamed(answer, project.question.current_names) if answer else None, reason, note, as_example)
 
 
 def dispute(reader: User, project: Project, item: Item) -> dict[str, Any]:
     """The template's context. The form opens on the reader's draft or, without one, on what stands."""
-    kind, annotations = kind_of(project), queries.lettered_annotations(item)
+    kind, annotations = project.question.kind, queries.lettered_annotations(item)
     final, posts = Final.objects.filter(item=item).first(), queries.thread(item, reader)
     ruling = queries.deciding().filter(item=item).select_related("by").last()
     if ruling and ruling.outcome == Ruling.Outcome.REOPENED:
@@ -47,7 +47,7 @@ def dispute(reader: User, project: Project, item: Item) -> dict[str, Any]:
     context = {
         "item": item,
         "kind": kind,
-        "question": PRESETS[project.task].question,
+        "question": project.question.prompt,
         "annotations": annotations,
         "final": final,
         "ruling": ruling,
@@ -60,14 +60,16 @@ def dispute(reader: User, project: Project, item: Item) -> dict[str, Any]:
         "flags": [post for post in posts if post.is_open_flag],
         "reasons": _REASON_KEYS.items(),
     }
-    answers = {letter: renamed(each.answer, project.current_names) for letter, each in annotations.items()}
+    answers = {letter: renamed(each.answer, project.question.current_names) for letter, each in annotations.items()}
     if kind.key == "spans":
         spans = {letter: answer["spans"] for letter, answer in answers.items()}
         comparison = compare_spans(item.text, spans, stored.answer["spans"] if stored.answer else None)
         if draft and entered.answer:
             comparison["editor"]["draft"] = {**entered.answer, "decided": draft.decided, "isOutdated": is_outdated}
         return context | {"comparison": comparison}
-    context |= compare_labels({letter: kind.labels_in(each) for letter, each in answers.items()}, project.label_list)
+    context |= compare_labels(
+        {letter: kind.labels_in(each) for letter, each in answers.items()}, project.question.label_list
+    )
     context["kept"] = labels_in(stored.answer, project)
     if entered.answer:
         chosen = kind.labels_in(entered.answer)

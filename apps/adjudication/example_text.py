@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from apps.projects import markdown
+from apps.core import markdown
 
 HEADING = "## Adjudicated examples"
 _EXAMPLE = re.compile(

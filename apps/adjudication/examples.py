@@ -8,11 +8,11 @@ from django.db.models import QuerySet
 from apps.adjudication import example_text, queries
 from apps.adjudication.example_text import Example
 from apps.adjudication.models import Ruling
-from apps.corpus.answers import kind_of
 from apps.corpus.models import Item
-from apps.corpus.renaming import renamed
-from apps.projects.models import Project, User
+from apps.people.models import User
+from apps.projects.models import Project
 from apps.projects.services.guidelines import revise_examples
+from apps.questions.renaming import renamed
 
 
 def _quote(item: Item) -> str:
@@ -20,7 +20,9 @@ def _quote(item: Item) -> str:
 
 
 def _example(project: Project, ruling: Ruling) -> Example:
-    answer = kind_of(project).describe(renamed(ruling.answer or {}, project.current_names), ruling.item.text)
+    answer = project.question.kind.describe(
+        renamed(ruling.answer or {}, project.question.current_names), ruling.item.text
+    )
     return example_text.example_of(_quote(ruling.item), answer, ruling.note)
 
 

@@ -2,7 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from apps.corpus.models import Item
-from apps.projects.models import User
+from apps.people.models import User
 from apps.repeats import attempts
 
 

@@ -6,9 +6,10 @@ from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
 from apps.adjudication.models import Comment, Ruling
 from apps.annotation.models import Annotation, Flag, Purpose, Rework
-from apps.corpus.expressions import without_index
+from apps.core.db.expressions import without_index
 from apps.corpus.models import Item
-from apps.projects.models import Project, Role, User
+from apps.people.models import User
+from apps.projects.models import Project, Role
 from apps.projects.services.people import annotators_of
 
 _DECIDED = (Item.State.FINAL, Item.State.DISCARDED)

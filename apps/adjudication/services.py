@@ -8,14 +8,15 @@ from apps.adjudication.models import Comment, Ruling, RulingDraft
 from apps.annotation import standing
 from apps.annotation.models import Annotation, Flag, Rework
 from apps.annotation.services.blindness import record_seen
-from apps.corpus import answers
+from apps.audit import services as audit
+from apps.core.errors import Refused, check_remark
 from apps.corpus.models import Final, Item
 from apps.formats.records import Answer
-from apps.projects import audit
+from apps.people.models import User
 from apps.projects.access import require, roles_of
-from apps.projects.errors import Refused, check_remark
-from apps.projects.labels import LabelSet
-from apps.projects.models import Project, Role, User
+from apps.projects.models import Project, Role
+from apps.questions import answers
+from apps.questions.label_set import LabelSet
 from apps.repeats.attempts import NO_ATTEMPT, Attempt
 
 Outcome = Ruling.Outcome
@@ -137,7 +138,7 @@ def keep_draft(
         revision = last.revision
     fields = {
         "revision": revision,
-        "answer": answers.clean(answer, text=item.text, labels=LabelSet(project)) if answer else None,
+        "answer": answers.clean(answer, text=item.text, labels=LabelSet(project.question)) if answer else None,
         "decided": sorted(set(decided)),
         "reason": reason,
         "note": note,

@@ -3,11 +3,12 @@
 from apps.adjudication import queries
 from apps.adjudication.models import Ruling
 from apps.annotation.models import Flag, Rework
+from apps.core.wording import counted
 from apps.corpus.models import Final, Item
-from apps.corpus.renaming import renamed
 from apps.formats.records import Answer
-from apps.projects.models import Project, User
-from apps.projects.templatetags.figures import counted
+from apps.people.models import User
+from apps.projects.models import Project
+from apps.questions.renaming import renamed
 
 _STATES = {
     Item.State.NEW: "It waits for annotators.",
@@ -19,7 +20,7 @@ _STATES = {
 
 def _in_words(project: Project, answer: Answer) -> str:
     """Spans are counted and not quoted, because a message is never covered."""
-    answer = renamed(answer, project.current_names)
+    answer = renamed(answer, project.question.current_names)
     if "spans" in answer:
         return counted(len(answer["spans"]), "span") if answer["spans"] else "no spans"
     return ", ".join(f"“{name}”" for name in answer.get("labels", [answer.get("label")])) or "no labels"

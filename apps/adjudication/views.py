@@ -16,13 +16,12 @@ from apps.adjudication.models import Ruling
 from apps.annotation.queries import own_annotation
 from apps.annotation.services import rework
 from apps.annotation.services.blindness import record_seen
-from apps.corpus.answers import kind_of
+from apps.core.errors import Refused
 from apps.corpus.models import Final, Item
 from apps.corpus.queries import item_or_404
 from apps.formats.records import Answer
 from apps.projects.access import Request, project_view
-from apps.projects.care import limit_reached
-from apps.projects.errors import Refused
+from apps.projects.exposure_limits import limit_reached
 from apps.projects.models import Project, Role
 from apps.repeats.attempts import Attempt
 from apps.repeats.middleware import idempotent
@@ -62,7 +61,7 @@ def _left_behind(request: Request, project: Project) -> str:
 
 def _chosen(request: Request, project: Project) -> Answer | None:
     """None while nothing is chosen. Having no labels is a choice of its own, so that nobody makes it by accident."""
-    kind = kind_of(project)
+    kind = project.question.kind
     is_chosen = request.POST.get(kind.key) or (kind.key == "labels" and "no_labels" in request.POST)
     return kind.from_form(request.POST) if is_chosen else None
 
@@ -103,7 +102,7 @@ def rule(request: Request, project: Project, item_id: int) -> HttpResponse:
         if request.POST.get("has_open_differences"):
             raise Refused("A difference is still open. Choose an answer for each one first.")
         if answer is None:
-            is_multiple = kind_of(project).key == "labels"
+            is_multiple = project.question.kind.key == "labels"
             raise Refused("Tick the labels that apply, or “No labels”." if is_multiple else "Choose an answer first.")
     ruling = services.rule(
         actor=request.user, project=project, item_id=item.pk, answer=answer, attempt=Attempt.of(request), **given

@@ -13,10 +13,9 @@ from apps.agreement.measures.estimate import Estimate
 from apps.agreement.measures.ragged import entries
 from apps.agreement.measures.rates import clustered_rate, rate_difference
 from apps.agreement.table import Table, as_text, decoded, fetch_by_key, fetch_columns
-from apps.corpus.answers import kind_of
-from apps.corpus.answers.kind import Kind
 from apps.corpus.models import Final
 from apps.formats.records import Answer
+from apps.questions.kinds.kind import Kind
 from apps.taggers.models import Prediction
 
 NONE_WITH = "No item read twice had a pre-label on screen."
@@ -150,7 +149,7 @@ def _predictions(items: list[int]) -> tuple[list[int], list[str]]:
 
 def _following(source: Source, table: Table) -> tuple[Rate, Rate, int]:
     project, items, place = source.project, table.items, table.place
-    answers = _Answers(kind_of(project))
+    answers = _Answers(project.question.kind)
     given = answers.numbers(table.answer_texts)[table.answer]
     shown = answers.numbers(table.prelabel_texts)[table.prelabel]
     # A final made of one reading is that reading, so it could never show an accepted pre-label to be wrong.

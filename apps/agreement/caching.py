@@ -10,8 +10,9 @@ from django.db.models import Max
 from apps.agreement.kinds import Parts, scoring_of
 from apps.agreement.table import Table
 from apps.annotation.models import Annotation
-from apps.projects.labels import scale_order
-from apps.projects.models import Event, Project
+from apps.audit.models import Event
+from apps.projects.models import Project
+from apps.questions.label_set import scale_order
 
 T = TypeVar("T")
 
@@ -29,7 +30,14 @@ class Source:
         self._table: Table | None = None
         # Annotations are only added, so the newest dates them all; `label_changes` covers rewritten answers.
         rows = Annotation.objects.filter(project=project).aggregate(Max("pk"))
-        self._stamp = (project.pk, project.seed, project.label_changes, project.scale, scale_order(project), rows)
+        self._stamp = (
+            project.pk,
+            project.seed,
+            project.label_changes,
+            project.question.scale,
+            scale_order(project.question),
+            rows,
+        )
 
     def cached(self, name: str, compute: Callable[[], T], *also_rests_on: object) -> T:
         return cached(name, compute, (self._stamp, also_rests_on))

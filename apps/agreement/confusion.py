@@ -11,7 +11,6 @@ from apps.agreement.caching import Source
 from apps.agreement.measures.patterns import Patterns, find_patterns
 from apps.agreement.measures.ragged import entries, joined, pairs_within
 from apps.annotation.models import Annotation
-from apps.corpus.answers import kind_of
 from apps.projects.models import Project
 
 NOTHING = ""  # the side that gave no label
@@ -21,7 +20,7 @@ Units = set[tuple[str, Hashable]]
 
 def confusion(source: Source) -> Counter[frozenset[str]]:
     def compute() -> Counter[frozenset[str]]:
-        table, kind = source.table().compared(), kind_of(source.project)
+        table, kind = source.table().compared(), source.project.question.kind
         patterns, _ = find_patterns(table.place, table.answer)
         return _counted(patterns, map(kind.units, table.answers()))
 
@@ -77,7 +76,7 @@ def _cells(readings: Sequence[Units]) -> Iterator[frozenset[str]]:
 
 def items_in_cell(project: Project, cell: frozenset[str], after: int = 0) -> Iterator[int]:
     """The cell may come from a bookmark, and so have a label's former name."""
-    kind, cell = kind_of(project), frozenset(project.current_names.get(name, name) for name in cell)
+    kind, cell = project.question.kind, frozenset(project.question.current_names.get(name, name) for name in cell)
     rows = Annotation.objects.measured().filter(project=project, item__gt=after).order_by("item")
     for item, readings in groupby(rows.values_list("item", "answer").iterator(), key=itemgetter(0)):
         times = Counter(frozenset(kind.units(answer)) for _, answer in readings)

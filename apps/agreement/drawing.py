@@ -9,8 +9,8 @@ from apps.agreement.confusion import NOTHING
 from apps.agreement.kinds import Scoring
 from apps.agreement.measures.estimate import Estimate
 from apps.agreement.measures.summary import Pair
+from apps.core.plots import Point
 from apps.projects.models import Project
-from apps.projects.plots import Point
 
 Grid = list[tuple[str, list[dict[str, Any]]]]
 
@@ -46,7 +46,7 @@ def confusion_matrix(project: Project, confusion: Counter[frozenset[str]]) -> Gr
     used = {label for cell in confusion for label in cell}
     if len(used) > _LARGEST_MATRIX:
         return []
-    labels = [label for label in [*project.label_names, NOTHING] if label in used]
+    labels = [label for label in [*project.question.label_names, NOTHING] if label in used]
     most = {size: max((n for cell, n in confusion.items() if len(cell) == size), default=1) for size in (1, 2)}
 
     def cell(row: str, column: str) -> dict[str, Any]:

@@ -13,10 +13,10 @@ from apps.agreement.measures.bootstrap import Draws
 from apps.agreement.measures.patterns import Readings, collapse_columns
 from apps.agreement.measures.summary import Summary
 from apps.agreement.table import Reading, Table, fetch_by_key
-from apps.corpus.answers import kind_of
 from apps.corpus.models import Item
-from apps.projects.labels import scale_order
-from apps.projects.models import Project, Task
+from apps.projects.models import Project
+from apps.projects.presets import Task
+from apps.questions.label_set import scale_order
 
 __all__ = ["TITLES", "Items", "Parts", "Reading", "Scoring", "scoring_of"]
 
@@ -66,11 +66,13 @@ def _label_sets(table: Table) -> Readings:
 
 
 def _of_label(project: Project, table: Table) -> Summary:
-    return choices.summarise_collapsed(_label(table), scale=project.scale, order=scale_order(project) or ())
+    return choices.summarise_collapsed(
+        _label(table), scale=project.question.scale, order=scale_order(project.question) or ()
+    )
 
 
 def _parts_of_label(project: Project, table: Table) -> Parts:
-    return choices.Parts(_label(table), scale=project.scale, order=scale_order(project) or ())
+    return choices.Parts(_label(table), scale=project.question.scale, order=scale_order(project.question) or ())
 
 
 def _of_rhetoric(project: Project, table: Table) -> Summary:
@@ -130,7 +132,9 @@ _ABOUT_CHOICES = (
     "Kappa and alpha are 1 for perfect agreement and 0 for chance. By custom, an alpha from 0.800 is reliable, and one "
     "from 0.667 allows tentative conclusions. Alpha here is {}."
 )
-_LABEL = Scoring(_of_label, _parts_of_label, _CHOICE_TITLES, lambda project: _ABOUT_CHOICES.format(project.scale))
+_LABEL = Scoring(
+    _of_label, _parts_of_label, _CHOICE_TITLES, lambda project: _ABOUT_CHOICES.format(project.question.scale)
+)
 _RHETORIC = Scoring(
     _of_rhetoric,
     _parts_of_label,
@@ -170,6 +174,6 @@ _SCORINGS = {"label": _LABEL, "labels": _LABELS, "spans": _SPANS}
 
 
 def scoring_of(project: Project) -> Scoring:
-    if project.task == Task.RHETORIC and "none" in project.label_names:
+    if project.task == Task.RHETORIC and "none" in project.question.label_names:
         return _RHETORIC
-    return _SCORINGS[kind_of(project).key]
+    return _SCORINGS[project.question.kind.key]

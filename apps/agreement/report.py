@@ -10,9 +10,8 @@ from apps.agreement.measures.estimate import Estimate
 from apps.agreement.measures.planning import FEWEST_ITEMS
 from apps.agreement.measures.summary import Summary
 from apps.annotation.models import Annotation, Purpose
-from apps.corpus.answers import kind_of
+from apps.core.wording import counted
 from apps.projects.models import Project
-from apps.projects.templatetags.figures import counted
 
 __all__ = ["as_json", "figures_as_json", "items_in_cell", "left_out", "overall", "skew_note", "summary_of", "verdict"]
 
@@ -78,7 +77,7 @@ def verdict(summary: Summary) -> str:
 
 def skew_note(project: Project, summary: Summary) -> str:
     """Says so when uneven labels, more than disagreement, hold the chance-corrected figures down."""
-    if kind_of(project).key == "labels":
+    if project.question.kind.key == "labels":
         skewed = [each.label for each in summary.labels if _is_depressed(each.measures["alpha"], each.measures)]
         if not skewed:
             return ""

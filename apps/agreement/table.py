@@ -16,10 +16,10 @@ from django.db.models.functions import Cast, Coalesce, Substr
 
 from apps.agreement.measures.patterns import numbered
 from apps.annotation.models import Annotation
-from apps.corpus.answers import kind_of
-from apps.corpus.renaming import renamed
 from apps.formats.records import Answer
-from apps.projects.models import Project, User
+from apps.people.models import User
+from apps.projects.models import Project
+from apps.questions.renaming import renamed
 
 UNRECORDED = -1
 _ROWS_PER_FETCH, _KEYS_PER_QUERY, _TEXTS_PER_PARSE = 500, 900, 100
@@ -54,7 +54,7 @@ class Table:
             "item",
             "annotator",
             as_text("answer"),
-            _AnswerPart("prelabel", key=kind_of(project).key),
+            _AnswerPart("prelabel", key=project.question.kind.key),
             Substr(as_text("at"), 1, 10),
             Coalesce("guidelines", UNRECORDED),
         )
@@ -64,7 +64,7 @@ class Table:
         return cls._sorted(
             item,
             ([names[pk].username for pk in people], annotator),
-            _under_current_names(answer, project.current_names),
+            _under_current_names(answer, project.question.current_names),
             prelabel,
             np.array(days, dtype="datetime64[D]")[day_number],
             np.array(guidelines, dtype=np.int64),

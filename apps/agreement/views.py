@@ -11,11 +11,11 @@ from apps.agreement.breakdowns import Part
 from apps.agreement.caching import Source
 from apps.agreement.confusion import confusion
 from apps.agreement.measures import planning
-from apps.corpus.answers import kind_of
+from apps.core.plots import Plot
 from apps.projects.access import Request, project_view
-from apps.projects.labels import scale_order
-from apps.projects.models import Project, Role, Scale
-from apps.projects.plots import Plot
+from apps.projects.models import Project, Role
+from apps.questions.label_set import scale_order
+from apps.questions.models import Scale
 
 _PAIRS_SHOWN, _PEOPLE_MAPPED = 50, 12
 
@@ -24,7 +24,7 @@ def _page(request: Request, source: Source, template: str, context: dict[str, An
     shared = {
         "summary": report.summary_of(source),
         "scoring": source.scoring,
-        "is_unordered": scale_order(source.project) is None,
+        "is_unordered": scale_order(source.project.question) is None,
         "left_out": report.left_out_note(report.left_out(source)),
     }
     return render(request, f"agreement/{template}.html", shared | context)
@@ -72,7 +72,7 @@ def labels(request: Request, project: Project) -> HttpResponse:
     source = Source(project)
     rows, headline = report.summary_of(source).labels, source.scoring.headline
     used = {row.label for row in rows}
-    if project.scale != Scale.NOMINAL and (order := scale_order(project)):
+    if project.question.scale != Scale.NOMINAL and (order := scale_order(project.question)):
         places = {name: at for at, name in enumerate(order)}
         rows = sorted(rows, key=lambda row: places.get(row.label, len(places)))
     else:
@@ -80,7 +80,7 @@ def labels(request: Request, project: Project) -> HttpResponse:
     context = {
         "labels": [(row, drawing.whisker(row.measures[headline])) for row in rows],
         "titles": [source.scoring.title(name) for row in rows[:1] for name in row.measures],
-        "unused": [name for name in project.label_names if name not in used],
+        "unused": [name for name in project.question.label_names if name not in used],
     }
     return _page(request, source, "labels", context)
 
@@ -140,7 +140,7 @@ def anchoring(request: Request, project: Project) -> HttpResponse:
         "contrasts": [(name, source.scoring.title(name), each) for name, each in contrasts.items()],
         "headline": contrasts.get(source.scoring.headline),
         "headline_title": source.scoring.title(source.scoring.headline),
-        "answer_key": kind_of(project).key,
+        "answer_key": project.question.kind.key,
     }
     return _page(request, source, "anchoring", context)
 
@@ -151,5 +151,5 @@ def headline(request: Request, project: Project) -> HttpResponse:
     source = Source(project)
     summary, name = report.summary_of(source), source.scoring.headline
     context = {"summary": summary, "title": source.scoring.title(name), "estimate": summary.measures[name]}
-    context |= {"verdict": report.verdict(summary), "is_unordered": scale_order(project) is None}
+    context |= {"verdict": report.verdict(summary), "is_unordered": scale_order(project.question) is None}
     return render(request, "agreement/_headline.html", context)

@@ -5,7 +5,6 @@ from django import forms
 
 from apps.analysis.question import Analysis, Basis, Origin, Question
 from apps.analysis.suggestions import first_choices
-from apps.corpus.answers import kind_of
 from apps.projects.models import Project
 from apps.taggers.queries import trained_labels
 
@@ -23,9 +22,9 @@ class QuestionForm(forms.Form):
         self.analysis, fields = analysis, _fields(project, analysis)
         given = {name: value for name, value in given.items() if name in fields}
         # The address of an analysis is how it is saved, and may be older than a rename or a merge.
-        self.former_label = given["label"] if given.get("label") in project.current_names else ""
+        self.former_label = given["label"] if given.get("label") in project.question.current_names else ""
         if self.former_label:
-            given["label"] = project.current_names[self.former_label]
+            given["label"] = project.question.current_names[self.former_label]
         needed = {name for name, field in fields.items() if field.required} if given else fields.keys()
         suggested = first_choices(project, analysis) if needed - given.keys() else {}
         super().__init__({name: value for name, value in suggested.items() if name in needed} | given)
@@ -47,7 +46,7 @@ def _fields(project: Project, analysis: str) -> dict[str, forms.Field]:
     labels = [(name, name) for name in trained_labels(project)]
     a_column, a_label = "one of the project's metadata columns", "one of the project's labels that is not set apart"
     if analysis == Analysis.NUMBER:
-        each = "Each label" if kind_of(project).key == "label" else ""
+        each = "Each label" if project.question.kind.key == "label" else ""
         fields: dict[str, forms.Field] = {
             "column": _choice("Number", columns, a_column),
             "label": _choice("By label", labels, a_label, empty=each, about="A chosen label is set against the rest."),

@@ -12,12 +12,12 @@ from django.db.models import BooleanField, ExpressionWrapper, F, Q, QuerySet, Te
 from django.db.models.functions import Cast
 
 from apps.analysis.question import Basis, Origin, Question
-from apps.corpus.answers import kind_of
+from apps.core.errors import Refused
 from apps.corpus.models import Item
-from apps.projects.errors import Refused
-from apps.projects.labels import LabelSet
-from apps.projects.models import Project, Task
+from apps.projects.models import Project
+from apps.projects.presets import Task
 from apps.quality.models import OutOfFold
+from apps.questions.label_set import LabelSet
 from apps.taggers.models import FormerPrediction
 
 Units = frozenset[tuple[str, Hashable]]
@@ -43,8 +43,8 @@ class _Answers:
     """Reads a stored answer in the project's present labels. Most answers repeat, so each is decoded once."""
 
     def __init__(self, project: Project) -> None:
-        self._kind, self._labels = kind_of(project), LabelSet(project)
-        self._set_apart = set(project.set_apart_labels)
+        self._kind, self._labels = project.question.kind, LabelSet(project.question)
+        self._set_apart = set(project.question.set_apart_labels)
         self._resolve = lru_cache(None)(self._labels.resolve)
         self.read = lru_cache(_CHUNK)(self._read)
 

@@ -15,8 +15,8 @@ from apps.analysis.statistics.permutation import permutation_test
 from apps.analysis.statistics.regression import indicators, linear_term
 from apps.analysis.statistics.results import Finding, Level, with_holm
 from apps.analysis.wording import Words
+from apps.core.plots import Plot, Point
 from apps.projects.models import Project
-from apps.projects.plots import Plot, Point
 
 _MOST_ROWS_IN_A_SPLIT = 4 * MOST_GROUPS
 

@@ -9,7 +9,6 @@ from apps.analysis import queries
 from apps.analysis.columns import MISSING, MOST_GROUPS, Column, Grouping
 from apps.analysis.question import Analysis, Question
 from apps.analysis.statistics.observations import Observations
-from apps.corpus.answers import kind_of
 from apps.projects.models import Project
 from apps.taggers.queries import trained_labels
 
@@ -109,5 +108,5 @@ def _by_label(project: Project, label: str, outcomes: list[frozenset[str]]) -> G
         places = {frozenset([name]): place for place, name in enumerate(names)}
         return Grouping(names, np.array([places[labels] for labels in outcomes], int))
     others = [name for name in names if name != label]
-    rest = others[0] if len(others) == 1 and kind_of(project).key == "label" else f"without {label}"
+    rest = others[0] if len(others) == 1 and project.question.kind.key == "label" else f"without {label}"
     return Grouping([label, rest], np.array([label not in labels for labels in outcomes], int))

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from apps.analysis.columns import MOST_GROUPS, Column
 from apps.analysis.queries import sample_of_metadata
 from apps.analysis.question import Analysis, Basis
-from apps.corpus.answers import kind_of
 from apps.corpus.queries import usable_finals
 from apps.projects.models import Project
 from apps.taggers.models import Prediction
@@ -40,7 +39,7 @@ def first_choices(project: Project, analysis: str) -> dict[str, str]:
     # An item without a cluster is left out, which no default should do.
     whole = [each for each in repeating if each is not column and _PERSON.search(each.name) and each.is_filled.all()]
     cluster = next(_as_groups([each for each in whole if len(each.values) >= _FEWEST_CLUSTERS]), None)
-    needs_label = analysis == Analysis.RATE or (analysis == Analysis.NUMBER and kind_of(project).key != "label")
+    needs_label = analysis == Analysis.RATE or (analysis == Analysis.NUMBER and project.question.kind.key != "label")
     only_predicted = not usable_finals(project).exists() and Prediction.objects.filter(item__project=project).exists()
     return {
         "column": column.name if column else "",

@@ -8,7 +8,6 @@ from apps.analysis import tables
 from apps.analysis.forms import QuestionForm
 from apps.analysis.question import Analysis
 from apps.analysis.report import Report, analyse
-from apps.corpus.answers import kind_of
 from apps.projects.access import Request, project_view
 from apps.projects.models import Project, Role
 
@@ -17,7 +16,7 @@ _CHARTS = ("svg", "split-svg")
 
 @project_view(Role.MANAGER)
 def analysis(request: Request, project: Project, which: Analysis) -> HttpResponse:
-    kind_of(project)
+    project.require_question()
     form = QuestionForm(project, which, request.GET.dict())
     report = analyse(project, form.question()) if form.is_valid() else None
     if report and (download := _download(report, f"{project.slug}-{which}", request.GET.get("download", ""))):

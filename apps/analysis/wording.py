@@ -10,8 +10,9 @@ from apps.analysis.queries import FINAL
 from apps.analysis.question import Analysis, Basis, Origin, Question
 from apps.analysis.sample import Sample
 from apps.analysis.statistics.results import Finding, Level
-from apps.projects.models import Project, Task
-from apps.projects.templatetags.figures import counted
+from apps.core.wording import counted
+from apps.projects.models import Project
+from apps.projects.presets import Task
 
 FEW_CLUSTERS, FEW_OUTCOMES = 30, 5
 _ORIGINS: dict[str, str] = {

@@ -9,10 +9,11 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from apps.annotation import queries, standing
 from apps.annotation.models import Annotation, Exposure, Lease, Rework, Round
+from apps.core.db.prepared import Prepared
 from apps.corpus.models import Item
+from apps.people.models import User
 from apps.projects.access import roles_of
-from apps.projects.models import Project, Role, User
-from apps.projects.prepared import Prepared
+from apps.projects.models import Project, Role
 
 # With fewer open items than this, one held ahead might be all that another annotator could have had.
 _PLENTY = 100

@@ -3,7 +3,8 @@ from django.db.models import Q
 from django.utils import timezone
 
 from apps.corpus.models import Item
-from apps.projects.models import Project, User
+from apps.people.models import User
+from apps.projects.models import Project
 from apps.repeats import attempts
 
 

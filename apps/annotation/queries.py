@@ -5,10 +5,12 @@ from django.utils import timezone
 
 from apps.annotation.models import Annotation, Exposure, Lease, Purpose, Quota, Rework, Round
 from apps.annotation.standing import person_mark
+from apps.audit.models import Event
+from apps.core.db.prepared import Prepared
 from apps.corpus.models import OPEN, Final, Item
 from apps.corpus.queries import free_count
-from apps.projects.models import Event, Project, User
-from apps.projects.prepared import Prepared
+from apps.people.models import User
+from apps.projects.models import Project
 
 _DEALINGS = ("annotation.saved", "item.skipped", "rework.done")
 _own = Prepared(lambda item, user: Annotation.objects.filter(item=item, annotator=user, is_current=True))

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from apps.annotation.models import Annotation, Exposure, Lease, Purpose, Rework
+from apps.core.db.prepared import Prepared, write
 from apps.corpus.models import OPEN, Final, Item
-from apps.corpus.renaming import renamed
 from apps.formats.records import Answer
 from apps.projects.models import Project
-from apps.projects.prepared import Prepared, write
+from apps.questions.renaming import renamed
 
 
 @dataclass
@@ -29,9 +29,9 @@ def person_mark(user_id: int) -> str:
 
 def derive(project: Project, item: Item, facts: Facts) -> Final | None:
     """Set the item's derived fields, and return the final that it should have."""
-    if any(answer != facts.answers[0] for answer in facts.answers) and project.current_names:
+    if any(answer != facts.answers[0] for answer in facts.answers) and project.question.current_names:
         # While a rename or a merge is under way, one label has two names.
-        facts = replace(facts, answers=[renamed(answer, project.current_names) for answer in facts.answers])
+        facts = replace(facts, answers=[renamed(answer, project.question.current_names) for answer in facts.answers])
     wanted, read = _readings_wanted(project, item, facts.answers), len(facts.answers)
     final = _final(project, item, facts, wanted)
     if item.state != Item.State.DISCARDED:

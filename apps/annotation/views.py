@@ -14,13 +14,11 @@ from django.views.decorators.http import require_POST
 from apps.annotation import queries
 from apps.annotation.models import Annotation, Lease
 from apps.annotation.services import answers, drafts, leases
-from apps.corpus.answers import kind_of
 from apps.corpus.models import Item
 from apps.corpus.queries import item_or_404
 from apps.projects.access import Request, View, project_view
-from apps.projects.care import limit_reached
+from apps.projects.exposure_limits import limit_reached
 from apps.projects.models import Project, Role
-from apps.projects.presets import PRESETS
 from apps.repeats.attempts import Attempt
 from apps.repeats.middleware import idempotent
 
@@ -71,8 +69,8 @@ def _card(
         "total": max(total, done + (lease.state == Lease.State.HELD)) if lease else done,
         "status": status,
         "just_saved": stored and stored.answer,
-        "question": PRESETS[project.task].question,
-        "kind": kind_of(project),
+        "question": project.question.prompt,
+        "kind": project.question.kind,
     }
     if lease is None:
         context["limit_reached"] = limit_reached(user, project)
@@ -142,7 +140,7 @@ def submit(request: Request, project: Project, item: Item) -> HttpResponse:
             actor=request.user,
             project=project,
             item_id=item.pk,
-            answer=kind_of(project).from_form(request.POST),
+            answer=project.question.kind.from_form(request.POST),
             based_on=place.number("based_on"),
             attempt=Attempt.of(request),
             closes_rework="sent_back" in request.POST,
@@ -154,7 +152,7 @@ def submit(request: Request, project: Project, item: Item) -> HttpResponse:
 
 
 def _offer_to_replace(project: Project, item: Item, conflict: answers.AnsweredSince) -> HttpResponse:
-    stands = Truncator(kind_of(project).describe(conflict.annotation.answer, item.text)).chars(200)
+    stands = Truncator(project.question.kind.describe(conflict.annotation.answer, item.text)).chars(200)
     fields = {"based_on": conflict.annotation.revision, "submissions": conflict.submissions}
     return HttpResponse(
         f"You have answered this item since this page was loaded, perhaps in another tab. That answer stands: {stands}",
@@ -173,7 +171,7 @@ def draft(request: Request, project: Project, item: Item) -> HttpResponse:
         actor=request.user,
         project=project,
         item_id=item.pk,
-        answer=kind_of(project).from_form(request.POST),
+        answer=project.question.kind.from_form(request.POST),
         decided=[int(index) for index in re.findall(r"[0-9]{1,9}", request.POST.get("decided", ""))],
         submissions=place.number("submissions"),
         attempt=Attempt.of(request),

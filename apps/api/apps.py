@@ -5,7 +5,7 @@ class ApiConfig(AppConfig):
     name = "apps.api"
 
     def ready(self) -> None:
-        from apps.api.tokens.services import revoke_all
+        from apps.people.tokens.services import revoke_all
         from apps.projects import signals
 
         signals.password_reset.connect(revoke_all)

@@ -13,8 +13,8 @@ from rest_framework.exceptions import APIException, ValidationError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
+from apps.core.errors import Refused
 from apps.jobs import outages
-from apps.projects.errors import Refused
 
 log = logging.getLogger(__name__)
 _CODES = {400: "invalid", 401: "unauthenticated", 403: "forbidden", 404: "not_found", 409: "refused"}

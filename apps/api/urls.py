@@ -4,7 +4,6 @@ from drf_spectacular.views import SpectacularJSONAPIView
 from apps.api.errors import no_such_route
 from apps.api.reference import reference
 from apps.api.resources import files, gazetteer, items, jobs, labelling, projects, review, taggers
-from apps.api.tokens import views as tokens
 
 _IN_A_PROJECT = {
     "": projects.OneProject,
@@ -50,8 +49,6 @@ _RESOURCES = {
 }
 
 urlpatterns = [
-    path("account/tokens/", tokens.tokens, name="tokens"),
-    path("account/tokens/<int:token_id>/", tokens.revoke, name="tokens-revoke"),
     path("api/v1/schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path("api/v1/docs/", reference, name="api-docs"),
     *(path(f"api/v1/{address}", resource.as_view()) for address, resource in _RESOURCES.items()),

@@ -1,7 +1,7 @@
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate
 
-from apps.corpus.indexes import install_indexes
+from apps.core.db.indexes import install_indexes
 
 
 class CorpusConfig(AppConfig):

@@ -2,7 +2,7 @@ from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
 
-from apps.corpus.expressions import OnlyLabel
+from apps.core.db.expressions import OnlyLabel
 from apps.projects.models import Project
 
 UNRANKED = 10_000

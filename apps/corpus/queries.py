@@ -6,12 +6,12 @@ from django.db.models import Count, Model, Q, QuerySet
 from django.db.models.lookups import In
 from django.http import Http404
 
-from apps.corpus import summaries
-from apps.corpus.expressions import OnlyLabel
-from apps.corpus.json_conditions import HasLabel
+from apps.core.db import summaries
+from apps.core.db.expressions import OnlyLabel
+from apps.core.db.json_conditions import HasLabel
+from apps.core.db.prepared import Prepared
 from apps.corpus.models import Final, Item
 from apps.projects.models import Project
-from apps.projects.prepared import Prepared
 
 Row = TypeVar("Row", bound=Model)
 
@@ -59,7 +59,7 @@ def free_count(project: Project, turn: Item.Turn) -> int:
 def set_apart_count(project: Project) -> int:
     if summaries.are_kept():
         counts = summaries.FINALS.counts(project.pk, "only_label")
-        return sum(counts[name] for name in project.set_apart_labels)
+        return sum(counts[name] for name in project.question.set_apart_labels)
     return set_apart_finals(project).count()
 
 
@@ -74,7 +74,7 @@ def finals_with_label(project: Project, label: str, *, after: int, limit: int) -
 def _set_apart(project: Project) -> Q:
     # Whole answers are compared: SQLite would read a label such as "1" or "null" at a JSON key as a number or a null.
     condition = Q(pk__in=[])
-    for name in project.set_apart_labels:
+    for name in project.question.set_apart_labels:
         condition |= Q(answer={"label": name})
     return condition
 
@@ -82,7 +82,7 @@ def _set_apart(project: Project) -> Q:
 def set_apart_finals(project: Project) -> QuerySet[Final]:
     # Naming every source leads the database through `final_tally` to the label.
     finals = Final.objects.filter(project=project, source__in=Final.Source.values)
-    return finals.filter(In(OnlyLabel("answer"), project.set_apart_labels))
+    return finals.filter(In(OnlyLabel("answer"), project.question.set_apart_labels))
 
 
 def usable_finals(project: Project) -> QuerySet[Final]:

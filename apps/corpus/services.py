@@ -2,12 +2,14 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
+from apps.audit import services as audit
+from apps.core.errors import Refused
 from apps.corpus.models import Person
 from apps.formats import roster
-from apps.projects import audit
+from apps.people.models import User
 from apps.projects.access import require
-from apps.projects.errors import Refused
-from apps.projects.models import Project, Role, Task, User
+from apps.projects.models import Project, Role
+from apps.projects.presets import Task
 
 
 @transaction.atomic

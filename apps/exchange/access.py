@@ -2,9 +2,11 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
+from apps.core.errors import Refused
+from apps.people.models import User
 from apps.projects.access import Request, require
-from apps.projects.errors import Refused
-from apps.projects.models import Project, Role, Task, User
+from apps.projects.models import Project, Role
+from apps.projects.presets import Task
 
 
 def require_items(actor: User, project: Project) -> None:

@@ -6,19 +6,19 @@ from collections.abc import Iterator
 from django.db.models import QuerySet
 
 from apps.annotation.models import Purpose
-from apps.corpus import answers
+from apps.audit import services as audit
+from apps.core.errors import Refused
 from apps.corpus.models import Item
 from apps.corpus.queries import set_apart_finals
-from apps.exchange import relabellings
 from apps.exchange.access import require_items
 from apps.exchange.gathering import stream_records
 from apps.exchange.selection import EVERYTHING, Selection, annotator_names, selected
 from apps.formats import conll, huggingface, registry
 from apps.formats.conll.tags import SCHEMES
 from apps.formats.records import FormatError, Layout, Record
-from apps.projects import audit
-from apps.projects.errors import Refused
-from apps.projects.models import Project, User
+from apps.labels import progress as relabellings
+from apps.people.models import User
+from apps.projects.models import Project
 
 TAGGED = (conll.FORMAT.name, huggingface.FORMAT.name)  # the formats that write spans as a tag per token
 _BYTES_PER_PIECE = 1 << 18
@@ -96,11 +96,11 @@ def _layout(project: Project, format: str, finals_only: bool, scheme: str | None
     if scheme not in (None, *SCHEMES):
         raise Refused(f"“{scheme}” is not a tag scheme. Choose from {', '.join(SCHEMES)}.")
     return Layout(
-        answer_key=answers.kind_of(project).key,
+        answer_key=project.question.kind.key,
         has_mentions=Item.objects.filter(project=project, mention_start__isnull=False).exists(),
         annotators=() if finals_only else tuple(annotator_names(project)),
         meta_keys=tuple(project.meta_keys),
-        labels=tuple(project.label_names),
+        labels=tuple(project.question.label_names),
         scheme=scheme or SCHEMES[0],
         tokens_only=tokens_only,
     )

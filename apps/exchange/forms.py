@@ -2,7 +2,6 @@ from typing import Any
 
 from django import forms
 
-from apps.corpus.answers import kind_of
 from apps.corpus.models import Item
 from apps.exchange.exporting import TAGGED
 from apps.exchange.selection import Selection, annotator_names
@@ -63,10 +62,14 @@ class ExportForm(forms.Form):
 
     def __init__(self, project: Project, *args: Any) -> None:
         super().__init__(*args)
-        key = kind_of(project).key
+        key = project.question.kind.key
         writable = sorted(registry.WRITABLE.values(), key=lambda each: (each.name != "jsonl", each.title.casefold()))
         offer(self.fields["format"], [(each.name, each.title) for each in writable if each.fits(key)])
-        names = {"label": project.label_names, "annotator": annotator_names(project), "meta_key": project.meta_keys}
+        names = {
+            "label": project.question.label_names,
+            "annotator": annotator_names(project),
+            "meta_key": project.meta_keys,
+        }
         for field, offered in names.items():
             offer(self.fields[field], any_of(offered))
         if not conll.FORMAT.fits(key):

@@ -13,13 +13,14 @@ from django.db.models.functions import Cast
 from apps.adjudication.models import Comment, Ruling
 from apps.annotation.models import Annotation, Flag, Rework
 from apps.annotation.services.blindness import record_seen
-from apps.corpus import answers
+from apps.core.errors import Refused
 from apps.corpus.models import OPEN, Final, Item
-from apps.exchange import relabellings
 from apps.formats import records as native
 from apps.formats.records import Record
-from apps.projects.errors import Refused
-from apps.projects.models import Project, User
+from apps.labels import progress as relabellings
+from apps.people.models import User
+from apps.projects.models import Project
+from apps.questions import answers
 from apps.review.models import SampledPost
 from apps.taggers import imported
 from apps.taggers.models import Prediction

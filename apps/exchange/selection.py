@@ -7,12 +7,13 @@ from datetime import UTC, date, datetime, time
 from django.db.models import Exists, OuterRef, QuerySet
 
 from apps.annotation.models import Annotation, Purpose
-from apps.corpus.json_conditions import HasLabel, HasValue
+from apps.core.db.json_conditions import HasLabel, HasValue
+from apps.core.db.searching import holding
+from apps.core.errors import Refused
 from apps.corpus.models import Final, Item
-from apps.corpus.searching import holding
-from apps.projects.errors import Refused
-from apps.projects.labels import LabelSet
-from apps.projects.models import Project, User
+from apps.people.models import User
+from apps.projects.models import Project
+from apps.questions.label_set import LabelSet
 from apps.review.models import SampledPost
 
 
@@ -44,7 +45,9 @@ def selected(project: Project, selection: Selection) -> QuerySet[Item]:
     if selection.states:
         items = items.filter(state__in=[_known(state, Item.State.values, "a state") for state in selection.states])
     if selection.label:
-        name = LabelSet(project).find(selection.label) or _known(selection.label, project.label_names, "a label here")
+        name = LabelSet(project.question).find(selection.label) or _known(
+            selection.label, project.question.label_names, "a label here"
+        )
         items = items.filter(Exists(finals.filter(HasLabel("answer", name))))
     if selection.annotator:
         name = _known(selection.annotator, annotator_names(project), "someone who has answered here")

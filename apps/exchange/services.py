@@ -9,7 +9,8 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Sum
 
-from apps.corpus.pacing import Pace
+from apps.core.errors import Refused
+from apps.core.wording import counted
 from apps.corpus.services import replace_roster
 from apps.exchange.access import require_items
 from apps.exchange.importing import reading, writing
@@ -25,11 +26,12 @@ from apps.formats.values import folded
 from apps.jobs import services as jobs
 from apps.jobs import uploads
 from apps.jobs.models import Job, Queue
+from apps.jobs.pacing import Pace
 from apps.jobs.running import Outcome, Progress, Run
-from apps.projects.errors import Refused
-from apps.projects.labels import ORDER_UNCONFIRMED, scale_order
-from apps.projects.models import Project, Task, User
-from apps.projects.templatetags.figures import counted
+from apps.people.models import User
+from apps.projects.models import Project
+from apps.projects.presets import Task
+from apps.questions.label_set import ORDER_UNCONFIRMED, scale_order
 
 JOB = "import"
 ROSTER_SHEET = "--roster-sheet"
@@ -139,7 +141,7 @@ def import_file(
     otherwise = "only comments or metadata" if tally.notes[writing.EXTENDED] else "nothing"
     del tally.notes[writing.EXTENDED]
     project.forget_labels()
-    unordered = [ORDER_UNCONFIRMED] if scale_order(project) is None else []
+    unordered = [ORDER_UNCONFIRMED] if scale_order(project.question) is None else []
     return tally.outcome(f"Added {added or otherwise}.", [*unordered, *annotators.remarks()])
 
 

@@ -14,13 +14,14 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from apps.audit import services as audit
+from apps.core.errors import Refused
 from apps.exchange.access import require_items
 from apps.exchange.models import Upload
 from apps.jobs import uploads
 from apps.jobs.models import ACTIVE, Job
-from apps.projects import audit
-from apps.projects.errors import Refused
-from apps.projects.models import Project, User
+from apps.people.models import User
+from apps.projects.models import Project
 
 DAYS_KEPT = 7
 # Review files expire by their own, stricter rules.

@@ -6,6 +6,8 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 
+from apps.core.errors import Refused
+from apps.core.wording import counted
 from apps.corpus.models import Person
 from apps.corpus.queries import set_apart_count, state_counts
 from apps.exchange import exporting, services, uploading
@@ -15,10 +17,8 @@ from apps.exchange.selection import EVERYTHING
 from apps.formats import registry
 from apps.formats.controls import on_a_page
 from apps.projects.access import Request, project_view
-from apps.projects.errors import Refused
 from apps.projects.forms import refusals_shown_on
 from apps.projects.models import Project, Role
-from apps.projects.templatetags.figures import counted
 from apps.review.models import SampledPost
 
 _PEOPLE_SHOWN = 1000

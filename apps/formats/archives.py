@@ -12,7 +12,7 @@ from io import BufferedIOBase
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from apps.formats import limits
+from apps.core import limits
 from apps.formats.records import FormatError
 
 GZIP = b"\x1f\x8b"

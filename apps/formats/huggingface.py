@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from apps.core.words import split_words
 from apps.formats import documents, jsonl, losses, native, objects, values
 from apps.formats.conll import spacing, writer
 from apps.formats.conll.tags import OUTSIDE, Tag, decode, marked, spans_of
@@ -14,7 +15,6 @@ from apps.formats.objects import Row
 from apps.formats.records import ANSWER_KEYS, BadRow, Final, FormatError, Layout, ReadOptions, Record
 from apps.formats.source import Source
 from apps.formats.values import RowError, folded, listed, shown
-from apps.formats.words import split_words
 
 _TOKEN_KEYS = ("tokens", "words")
 _TAG_KEYS = ("ner_tags", "ner", "tags", "labels", "label")

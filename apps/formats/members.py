@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from apps.formats import limits, values
+from apps.core import limits
+from apps.formats import values
 from apps.formats.archives import Archive, Member
 from apps.formats.records import BadRow, EmptyFile, FormatError, Record
 from apps.formats.source import Source

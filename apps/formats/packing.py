@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from apps.formats import limits
+from apps.core import limits
 from apps.formats.records import FormatError
 
 

@@ -5,20 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from apps.formats import (
-    brat,
-    conll,
-    csv,
-    doccano,
-    huggingface,
-    jsonl,
-    label_studio,
-    limits,
-    prodigy,
-    text,
-    webanno,
-    xlsx,
-)
+from apps.core import limits
+from apps.formats import brat, conll, csv, doccano, huggingface, jsonl, label_studio, prodigy, text, webanno, xlsx
 from apps.formats.format import Format, Found, best_match
 from apps.formats.records import BadRow, EmptyFile, FormatError, Layout, ReadOptions, Record
 from apps.formats.source import Source

@@ -10,7 +10,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-from apps.formats import archives, limits
+from apps.core import limits
+from apps.formats import archives
 from apps.formats.encoding import ADVICE, Encoding, find_encoding
 from apps.formats.records import EmptyFile, FormatError
 

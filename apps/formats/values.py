@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from apps.formats import limits
+from apps.core import limits
 from apps.formats.source import UNSTORABLE
 
 MAX_ID = 200

@@ -2,12 +2,12 @@
 
 import re
 
+from apps.core.errors import Refused
 from apps.formats.gazetteer import EntryRow
 from apps.gazetteer.matching import ALWAYS, HINT, NEVER, head_of, name_key
 from apps.gazetteer.models import Entry
-from apps.projects.errors import Refused
-from apps.projects.labels import LabelSet
 from apps.projects.models import Project
+from apps.questions.label_set import LabelSet
 
 MAX_LENGTH = 300
 Identity = tuple[str, str, str]
@@ -38,12 +38,12 @@ def checked(row: EntryRow, labels: LabelSet) -> Entry:
     if max(len(row.text), len(row.context)) > MAX_LENGTH:
         raise Refused(f"A name, and its context words together, can each have up to {MAX_LENGTH} characters.")
     # O is how tagged corpora say "no entity", unless the project has a label of that name.
-    any_label = mode == NEVER and row.label in ("O", "*") and row.label not in labels.project.label_names
+    any_label = mode == NEVER and row.label in ("O", "*") and row.label not in labels.question.label_names
     if not row.label.strip() and mode != NEVER:
         raise Refused(f"“{row.text[:40]}” has no label. Only a “never” entry can do without one.")
     label = labels.resolve(row.label) if row.label.strip() and not any_label else ""
     context = sorted({word.casefold() for word in re.split(r"[\s,;|，、]+", row.context) if name_key(word)})
-    entry = unsaved(labels.project, row.text, label, mode, " ".join(context))
+    entry = unsaved(labels.question.project, row.text, label, mode, " ".join(context))
     if not entry.key:
         raise Refused("The name is empty.")
     return entry

@@ -2,9 +2,9 @@ from typing import Any
 
 from django import forms
 
+from apps.core.errors import Refused
 from apps.formats.gazetteer import EntryRow
 from apps.gazetteer.entries import MAX_LENGTH
-from apps.projects.errors import Refused
 
 MAX_SENTENCE = 5000
 MODES = (

@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 from django.db.models import F, QuerySet
 
 from apps.annotation.models import Annotation
-from apps.corpus.expressions import without_index
+from apps.core.db.expressions import without_index
 from apps.corpus.models import Final, Item
 from apps.formats.records import Answer
 from apps.gazetteer import effects, lookup

@@ -7,9 +7,9 @@ from typing import Any
 
 from django.db.models import Q
 
-from apps.corpus.expressions import among
+from apps.core.db.expressions import among
+from apps.core.db.searching import ITEMS
 from apps.corpus.models import Final, Item
-from apps.corpus.searching import ITEMS
 from apps.formats.records import Answer
 from apps.gazetteer.entries import identity
 from apps.gazetteer.matching import HINT, Line, Match, Matcher, heads_in, name_key
@@ -47,7 +47,7 @@ def matches(version: Version, items: Sequence[Item], changed: Sequence[Entry] = 
     )
     entries = {identity(entry): entry for entry in (*found, *changed)}.values()
     for entry in entries:  # reverting an old change can bring back an entry of a type since merged away
-        entry.label = version.project.current_names.get(entry.label, entry.label)
+        entry.label = version.project.question.current_names.get(entry.label, entry.label)
     usable = [entry for entry in entries if entry.state != State.REMOVED and has_effect(entry.line, version)]
     matcher = Matcher(entry.line for entry in usable)
     # An item's own final must not be its hint, or the tagger's errors on finals could never be seen.

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from apps.formats.words import split_words
+from apps.core.words import split_words
 
 HINT, ALWAYS, NEVER = "hint", "always", "never"
 

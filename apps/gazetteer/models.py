@@ -3,7 +3,8 @@ from django.db.models import Q
 from django.utils import timezone
 
 from apps.gazetteer.matching import HINT, Line
-from apps.projects.models import Project, User
+from apps.people.models import User
+from apps.projects.models import Project
 
 
 class State(models.TextChoices):

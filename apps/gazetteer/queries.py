@@ -1,10 +1,11 @@
 from django.db.models import Case, Exists, Func, IntegerField, OuterRef, Q, Subquery, When
 
-from apps.corpus.expressions import without_index
-from apps.corpus.searching import ENTRIES
+from apps.core.db.expressions import without_index
+from apps.core.db.searching import ENTRIES
 from apps.gazetteer import lookup
 from apps.gazetteer.models import IN_FORCE, Change, Entry, Step
-from apps.projects.models import Project, Task
+from apps.projects.models import Project
+from apps.projects.presets import Task
 from apps.taggers.models import Version
 
 PAGE_SIZE = 50

@@ -1,7 +1,8 @@
 from django.db import models
 from django.utils import timezone
 
-from apps.projects.models import Project, User
+from apps.people.models import User
+from apps.projects.models import Project
 
 
 class Queue(models.TextChoices):

@@ -19,10 +19,10 @@ from django.db.models import F, TextField, Value
 from django.db.models.functions import Concat, Trim
 from django.utils import timezone
 
+from apps.core.errors import Refused
 from apps.jobs import outages
 from apps.jobs.models import Job
-from apps.projects.errors import Refused
-from apps.projects.models import Task
+from apps.projects.presets import Task
 
 HEARTBEAT_SECONDS = settings.HEARTBEAT_SECONDS
 MAX_OUTAGES = 5

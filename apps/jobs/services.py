@@ -6,13 +6,14 @@ from django.db.models import Case, TextField, Value, When
 from django.db.models.functions import Concat
 from django.utils import timezone
 
+from apps.audit import services as audit
+from apps.core.errors import Refused
 from apps.jobs import broker, checkpoints
 from apps.jobs.models import ACTIVE, Job, Queue
 from apps.jobs.running import with_what_stays
-from apps.projects import audit
+from apps.people.models import User
 from apps.projects.access import require
-from apps.projects.errors import Refused
-from apps.projects.models import Project, Role, User
+from apps.projects.models import Project, Role
 
 
 @transaction.atomic

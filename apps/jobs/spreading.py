@@ -14,10 +14,10 @@ from django.db import connection, transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Sum
 from django.utils import timezone
 
+from apps.core.errors import Refused
 from apps.jobs import broker, running
 from apps.jobs.models import ACTIVE, Chunk, Job
 from apps.jobs.recovery import SILENCE
-from apps.projects.errors import Refused
 
 _SECONDS_BETWEEN_LOOKS = 0.2
 _CANDIDATES = 16

@@ -2,9 +2,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from apps.core.wording import counted
 from apps.formats.records import BadRow
 from apps.jobs.running import JobRefused, Outcome
-from apps.projects.templatetags.figures import counted
 
 _BAD_ROWS_LISTED = 1000
 

@@ -11,10 +11,10 @@ from typing import IO
 from django.core.files import File
 from django.core.files.storage import default_storage
 
-from apps.formats import limits
+from apps.core import limits
+from apps.core.errors import Refused
 from apps.jobs.models import Job
 from apps.jobs.running import Outcome, Run
-from apps.projects.errors import Refused
 
 
 def check_size(size: int) -> None:

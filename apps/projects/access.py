@@ -11,9 +11,10 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django_htmx.middleware import HtmxDetails
 
+from apps.core.db.prepared import Prepared
+from apps.people.models import User
 from apps.projects.archiving import check_request
-from apps.projects.models import Member, Project, Role, User
-from apps.projects.prepared import Prepared
+from apps.projects.models import Member, Project, Role
 
 View = Callable[..., HttpResponseBase]
 

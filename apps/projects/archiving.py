@@ -5,7 +5,7 @@ from typing import Any
 
 from django.urls import get_resolver
 
-from apps.projects.errors import Refused
+from apps.core.errors import Refused
 from apps.projects.models import Project
 
 # Every write records an event, so refusing the event stops it, from whichever page, request or command it came.

@@ -6,14 +6,16 @@ from django import forms
 from django.contrib.auth.forms import UserCreationForm
 from django.utils.text import slugify
 
+from apps.core.errors import Refused
+from apps.core.forms import OverwritingForm
+from apps.people.models import User
 from apps.projects import names
-from apps.projects.errors import Refused
-from apps.projects.models import Invitation, Project, Role, Scale, Task, User
-from apps.projects.presets import PRESETS, task_choices
+from apps.projects.models import Invitation, Project, Role
+from apps.projects.presets import PRESETS, Task, task_choices
 from apps.projects.services.guidelines import MAX_SUMMARY
 from apps.projects.services.people import INVITATION_DAYS
 from apps.projects.services.projects import MAX_READINGS
-from apps.projects.stale import OverwritingForm
+from apps.questions.models import Scale
 
 ROLE_CHOICES = [
     (Role.ANNOTATOR, "Annotator: labels items"),

@@ -6,8 +6,8 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from apps.core.word_diff import Passage, changed_passages
 from apps.projects.access import Request, project_view
-from apps.projects.differences import Passage, changed_passages
 from apps.projects.forms import GuidelinesForm, refusals_shown_on
 from apps.projects.models import GuidelinesRevision, Project, Role
 from apps.projects.services import guidelines as services
@@ -27,7 +27,8 @@ def _number(given: str, project: Project) -> int:
 
 def _outline(project: Project) -> str:
     """A heading for each label, in place of a blank page."""
-    return "\n\n".join(f"## {label.name}\n\n{label.description}".strip() for label in project.offered_labels)
+    labels = [label for question in project.question_list for label in question.offered_labels]
+    return "\n\n".join(f"## {label.name}\n\n{label.description}".strip() for label in labels)
 
 
 @project_view()

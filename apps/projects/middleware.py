@@ -8,8 +8,8 @@ from django.utils.cache import patch_cache_control
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from apps.core.errors import HOLDS_NULL, Refused
 from apps.projects.access import Request
-from apps.projects.errors import HOLDS_NULL, Refused
 
 
 class PrivateMiddleware(MiddlewareMixin):

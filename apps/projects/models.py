@@ -2,37 +2,16 @@ import hashlib
 import secrets
 from functools import cached_property
 
-from django.contrib.auth.models import AbstractUser
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 
-from apps.projects.prepared import Prepared
+from apps.audit.models import Event
+from apps.core.db.prepared import Prepared
+from apps.core.errors import Refused
+from apps.people.models import User
 from apps.projects.presets import Task, task_choices
-
-
-class User(AbstractUser):
-    class Kind(models.TextChoices):
-        PERSON = "person"
-        PLACEHOLDER = "placeholder"  # named in an imported file
-        SYSTEM = "system"  # the command line
-        REMOVED = "removed"  # only their work is left, under a pseudonym
-
-    kind = models.CharField(max_length=20, choices=Kind, default=Kind.PERSON)
-    is_email_confirmed = models.BooleanField(default=False)  # only then can a reset link be mailed there
-    daily_limit = models.PositiveIntegerField(default=100)  # of harmful items and cases
-    break_minutes = models.PositiveIntegerField(default=20)
-
-    class Meta:
-        constraints = [
-            models.CheckConstraint(name="only_people_sign_in", condition=Q(kind="person") | Q(is_active=False)),
-        ]
-
-
-class Scale(models.TextChoices):
-    NOMINAL = "nominal", "Nominal: the labels have no order"
-    ORDINAL = "ordinal", "Ordinal: the labels are in order"
-    INTERVAL = "interval", "Interval: the labels are numbers"
+from apps.questions.models import Question
 
 
 class Role(models.TextChoices):
@@ -50,7 +29,6 @@ class Project(models.Model):
     slug = models.SlugField(max_length=80, unique=True)
     name = models.CharField(max_length=120)
     task = models.CharField(max_length=20, choices=task_choices)
-    scale = models.CharField(max_length=20, choices=Scale, default=Scale.NOMINAL)
     guidelines = models.TextField(blank=True)
     guidelines_revision = models.PositiveIntegerField(default=0)  # the number of the one in force; 0: none yet
     label_changes = models.PositiveIntegerField(default=0)  # for caches: moves when answers or their names change
@@ -85,30 +63,32 @@ class Project(models.Model):
         return self.name
 
     @cached_property
-    def label_list(self) -> list["Label"]:
-        return _labels(self.pk)
+    def question_list(self) -> list[Question]:
+        found = _questions(self.pk)
+        for question in found:
+            question.project = self
+        return found
 
-    @cached_property
-    def current_names(self) -> dict[str, str]:
-        """From each former name of a label to the one that it has now."""
-        return {former: label.name for label in self.label_list for former in label.former_names}
+    @property
+    def question(self) -> Question:
+        """The one thing that is asked of each item."""
+        self.require_question()
+        return self.question_list[0]
+
+    def require_question(self) -> None:
+        if not self.question_list:
+            raise Refused(f"“{self.slug}” has no items to label: its task is {self.task}.")
 
     def forget_labels(self) -> None:
         """After a change to them."""
-        vars(self).pop("label_list", None)
-        vars(self).pop("current_names", None)
+        for question in self.question_list:
+            question.forget_labels()
 
-    @property
-    def offered_labels(self) -> list["Label"]:
-        return [label for label in self.label_list if not label.is_retired]
-
-    @property
-    def label_names(self) -> list[str]:
-        return [label.name for label in self.label_list]
-
-    @property
-    def set_apart_labels(self) -> list[str]:
-        return [label.name for label in self.label_list if label.set_apart]
+    def count_label_change(self) -> None:
+        """Labels or stored answers have been rewritten, so whatever was cached from them is out of date."""
+        Project.objects.filter(pk=self.pk).update(label_changes=F("label_changes") + 1)
+        self.refresh_from_db(fields=["label_changes"])
+        self.forget_labels()
 
     @property
     def offered_roles(self) -> list[Role]:
@@ -140,25 +120,7 @@ class Project(models.Model):
         return int.from_bytes(digest) % below
 
 
-class Label(models.Model):
-    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
-    name = models.CharField(max_length=200)
-    position = models.PositiveIntegerField()
-    description = models.CharField(max_length=300, blank=True)
-    set_apart = models.BooleanField(default=False)  # says that the item is unusable, so is kept out of training
-    is_retired = models.BooleanField(default=False)  # stays on the answers that have it, and is no longer offered
-    is_placed = models.BooleanField(default=True)  # someone has said where it stands on an ordinal scale
-    former_names = models.JSONField(default=list)  # from renames and merges: files and taggers may still use them
-
-    class Meta:
-        ordering = ["position"]
-        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_label_per_name")]
-
-    def __str__(self) -> str:
-        return self.name
-
-
-_labels = Prepared(lambda project: Label.objects.filter(project=project))
+_questions = Prepared(lambda project: Question.objects.filter(project=project))
 
 
 class GuidelinesRevision(models.Model):
@@ -236,71 +198,3 @@ class Alias(models.Model):
 
     def __str__(self) -> str:
         return f"alias of {self.user_id}"
-
-
-class ResetLink(models.Model):
-    """Lets whoever holds it choose a person's password, once."""
-
-    user = models.ForeignKey(User, models.CASCADE, related_name="+")
-    made_by = models.ForeignKey(User, models.CASCADE, related_name="+")
-    token_hash = models.CharField(max_length=64, unique=True)
-    expires_at = models.DateTimeField()
-
-    def __str__(self) -> str:
-        return f"reset link for {self.user_id}"
-
-
-class Identity(models.Model):
-    """Who a person is at an OpenID Connect provider."""
-
-    user = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
-    issuer = models.CharField(max_length=500)
-    subject = models.CharField(max_length=255)
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["issuer", "subject"], name="one_login_per_identity"),
-            models.UniqueConstraint(fields=["user", "issuer"], name="one_identity_per_login_and_issuer"),
-        ]
-
-    def __str__(self) -> str:
-        return f"{self.user_id} at {self.issuer}"
-
-
-class Attempt(models.Model):
-    """A recent wrong password, or request for a reset by mail. Both fields are keyed hashes."""
-
-    name = models.CharField(max_length=64)
-    source = models.CharField(max_length=64)  # an address, or a browser that has signed in before
-    at = models.DateTimeField(default=timezone.now, db_index=True)
-
-    class Meta:
-        indexes = [
-            models.Index(fields=["name", "at"], name="attempt_by_name"),
-            models.Index(fields=["source", "at"], name="attempt_by_source"),
-        ]
-
-    def __str__(self) -> str:
-        return f"attempt at {self.at}"
-
-
-class Event(models.Model):
-    """The audit log."""
-
-    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")
-    actor = models.ForeignKey(User, models.PROTECT, related_name="+")
-    action = models.CharField(max_length=40)
-    item_id = models.BigIntegerField(null=True)  # no foreign key: items belong to a later app
-    data = models.JSONField(default=dict)
-    at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        indexes = [
-            models.Index(fields=["item_id"], name="event_by_item", condition=Q(item_id__isnull=False)),
-            models.Index(fields=["actor", "at"], name="event_by_actor"),
-            models.Index(fields=["project", "at", "id"], name="event_by_time"),
-            models.Index(fields=["project", "action", "at", "id"], name="event_by_action"),
-        ]
-
-    def __str__(self) -> str:
-        return f"{self.actor}: {self.action}"

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 from django.db import IntegrityError, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from apps.projects import audit, signals
-from apps.projects.errors import Refused
-from apps.projects.labels import count_change
-from apps.projects.models import Alias, Invitation, Project, User
+from apps.audit import services as audit
+from apps.core.errors import Refused
+from apps.people.models import User
+from apps.projects import signals
+from apps.projects.models import Alias, Invitation, Project
 
 
 class Work(NamedTuple):
@@ -26,7 +27,7 @@ class Work(NamedTuple):
         return self.model.objects.filter(**{self.project: project})
 
 
-WORK: list[Work] = []  # the tables belong to later apps, so `apps.workspace` enters them
+WORK: list[Work] = []  # the tables belong to later apps, so `apps.dashboard` enters them
 
 
 def _has_work(project: Project | None = None, *, elsewhere: bool = False) -> Q:
@@ -88,7 +89,7 @@ def claim(*, actor: User, project: Project, placeholder: User) -> None:
         drop_unused_placeholders()
     if actor.username != placeholder.username:
         remember(project, placeholder.username, actor)
-    count_change(project)  # cached figures name their annotators
+    project.count_label_change()  # cached figures name their annotators
     audit.record(actor, project, "name.claimed")
 
 

@@ -28,14 +28,14 @@ class PresetLabel:
 class Preset:
     title: str
     about: str
-    question: str = ""
-    kind: str = ""  # the module of its kind of answer, in `apps.corpus.answers`
+    prompt: str = ""
+    kind: str = ""  # of its question; see `apps.questions.kinds`
     labels: tuple[PresetLabel, ...] = ()
 
     @property
     def own_labels(self) -> bool:
         """Whether it asks a question that the manager supplies the answers to."""
-        return bool(self.question) and not self.labels
+        return bool(self.prompt) and not self.labels
 
 
 PRESETS: dict[str, Preset] = {
@@ -43,7 +43,7 @@ PRESETS: dict[str, Preset] = {
         title="Address or reference",
         kind="label",
         about="Is a named person spoken to, or spoken about? Comes with guidelines and a tagger that needs no labels.",
-        question="Is the highlighted person spoken to, or spoken about?",
+        prompt="Is the highlighted person spoken to, or spoken about?",
         labels=(
             PresetLabel("address", "Spoken to"),
             PresetLabel("reference", "Spoken about"),
@@ -55,7 +55,7 @@ PRESETS: dict[str, Preset] = {
         title="TERF rhetoric",
         kind="label",
         about="Does a post argue for excluding trans people, and how? Three categories, with guidelines.",
-        question="Does the author make a trans-exclusionary argument?",
+        prompt="Does the author make a trans-exclusionary argument?",
         labels=(
             PresetLabel("none", "No such argument, or quotes one to rebut it"),
             PresetLabel("bad-faith argument", "Misrepresents trans people or their aims"),
@@ -67,19 +67,19 @@ PRESETS: dict[str, Preset] = {
         title="Own labels, single choice",
         kind="label",
         about="One label per text, from a list that you write.",
-        question="Which label fits?",
+        prompt="Which label fits?",
     ),
     Task.MULTILABEL: Preset(
         title="Own labels, multiple choice",
         kind="labels",
         about="Any number of labels per text, from a list that you write.",
-        question="Which labels fit?",
+        prompt="Which labels fit?",
     ),
     Task.SPANS: Preset(
         title="Named entities",
         kind="spans",
         about="Mark names or other stretches of text with your own labels. Comes with taggers and a gazetteer.",
-        question="Mark each name with its type.",
+        prompt="Mark each name with its type.",
     ),
     Task.REVIEW: Preset(
         title="Account review",

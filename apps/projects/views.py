@@ -10,14 +10,15 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from apps.core.errors import Refused
+from apps.people.links import link_to_pass_on
+from apps.people.models import User
+from apps.people.sign_in_views import signed_in
 from apps.projects.access import Gone, Request, may_create_projects, project_view, projects_of, roles_of
-from apps.projects.care import read_today
-from apps.projects.errors import Refused
+from apps.projects.exposure_limits import read_today
 from apps.projects.forms import CareForm, InvitationForm, NewProjectForm, SignUpForm, refusals_shown_on
-from apps.projects.logins.links import link_to_pass_on
-from apps.projects.logins.sign_in_views import signed_in
-from apps.projects.models import Invitation, Member, Project, Role, Task, User
-from apps.projects.presets import PRESETS
+from apps.projects.models import Invitation, Member, Project, Role
+from apps.projects.presets import PRESETS, Task
 from apps.projects.services import people as people_services
 from apps.projects.services import projects as project_services
 

@@ -2,7 +2,8 @@ from django.db import models
 from django.utils import timezone
 
 from apps.corpus.models import Item
-from apps.projects.models import Project, User
+from apps.people.models import User
+from apps.projects.models import Project
 
 
 class OutOfFold(models.Model):

@@ -6,7 +6,8 @@ from datetime import timedelta
 from django.db.models import Q
 from django.utils import timezone
 
-from apps.projects.models import Event, User
+from apps.audit.models import Event
+from apps.people.models import User
 from apps.repeats.models import Receipt
 
 KEPT_FOR = timedelta(days=7)

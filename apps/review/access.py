@@ -4,9 +4,11 @@ from typing import Any
 
 from django.http.response import HttpResponseBase
 
+from apps.core.errors import Refused
+from apps.people.models import User
 from apps.projects.access import Request, View, project_view, require
-from apps.projects.errors import Refused
-from apps.projects.models import Project, Role, Task, User
+from apps.projects.models import Project, Role
+from apps.projects.presets import Task
 
 
 def require_review(actor: User, project: Project, *any_of: Role) -> None:

@@ -4,10 +4,10 @@ from typing import Any
 
 from django import forms
 
-from apps.formats.social.names import canonical
-from apps.formats.social.rows import MAX_ACCOUNT
+from apps.core.errors import Refused
 from apps.projects.access import Request
-from apps.projects.errors import Refused
+from apps.review.readers.names import canonical
+from apps.review.readers.rows import MAX_ACCOUNT
 
 
 def cleaned(form: forms.Form) -> dict[str, Any]:

@@ -7,7 +7,6 @@ from dataclasses import asdict, dataclass, replace
 from django.db import transaction
 from django.db.models import QuerySet
 
-from apps.corpus.answers import kind_of
 from apps.corpus.models import Final, Item
 from apps.corpus.queries import in_chunks, usable_finals
 from apps.jobs.models import Job
@@ -66,7 +65,7 @@ def _unlabelled(project: Project, most: int, seed: int) -> list[Item]:
 
 def _entries(project: Project, history: History, group: str, others: Iterable[Item]) -> dict[str, Entry]:
     """Of all the project's finals, even if the training takes a sample, and of whatever bears on them."""
-    kind, entries = kind_of(project), {item.key: history.entry(project, item, group) for item in others}
+    kind, entries = project.question.kind, {item.key: history.entry(project, item, group) for item in others}
     for chunk in in_chunks(usable_finals(project).select_related("item"), _ROWS_PER_QUERY):
         for final in chunk:
             entry = entries[final.item.key] = history.entry(project, final.item, group)

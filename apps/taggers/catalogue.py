@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from apps.projects.errors import Refused
-from apps.projects.models import Task
+from apps.core.errors import Refused
+from apps.projects.presets import Task
 
 BERT = "google-bert/bert-base-uncased"
 DISTILBERT = "distilbert/distilbert-base-uncased"

@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from apps.projects.errors import Refused
+from apps.core.errors import Refused
 from apps.taggers.catalogue import Setting, Tagger
 
 

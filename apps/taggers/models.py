@@ -8,8 +8,8 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from apps.core.entity_types import spelt_as
 from apps.corpus.models import Item
-from apps.formats.entity_types import spelt_as
 from apps.jobs import folders
 from apps.jobs.models import Job
 from apps.projects.models import Project
@@ -58,7 +58,7 @@ class Version(models.Model):
     @cached_property
     def labels_by_type(self) -> dict[str, str]:
         """Today's label for each of its types that has one. A label may have been added since the training."""
-        names = {name: name for name in self.project.label_names} | self.project.current_names
+        names = {name: name for name in self.project.question.label_names} | self.project.question.current_names
         spelt = {each: spelt_as(list(names), each) for each in self.types}
         return {each: names[name] for each, name in spelt.items() if name in names}
 

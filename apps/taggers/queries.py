@@ -7,12 +7,11 @@ from typing import Any
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
-from apps.corpus.answers import kind_of
+from apps.core.errors import Refused
+from apps.core.words import is_unspaced
 from apps.corpus.models import OPEN, Final, Item
 from apps.corpus.queries import usable_finals
 from apps.formats.records import Answer
-from apps.formats.words import is_unspaced
-from apps.projects.errors import Refused
 from apps.projects.models import Project, Role
 from apps.taggers.catalogue import CHINESE_BERT, SEED, Tagger, find, for_task
 from apps.taggers.models import FormerPrediction, Version
@@ -68,7 +67,7 @@ def unlabelled_texts(project: Project, *, limit: int, seed: int) -> list[str]:
 
 
 def trained_labels(project: Project) -> list[str]:
-    return [label.name for label in project.label_list if not label.set_apart]
+    return [label.name for label in project.question.label_list if not label.set_apart]
 
 
 def training_finals(project: Project, *, limit: int | None, seed: int) -> list[Final]:
@@ -114,7 +113,7 @@ def imported_kept(project: Project) -> int:
 
 
 def scores_of(project: Project, pairs: Iterable[tuple[Answer, Answer]]) -> dict[str, Any] | None:
-    return score(kind_of(project), trained_labels(project), pairs)
+    return score(project.question.kind, trained_labels(project), pairs)
 
 
 def scores_since_training(version: Version) -> dict[str, Any] | None:
@@ -148,7 +147,7 @@ def type_gaps(version: Version) -> list[str]:
     """In words, where a span tagger's own labels and the project's differ."""
     if not version.types:
         return []
-    labels, gaps = version.project.label_names, []
+    labels, gaps = version.project.question.label_names, []
     if untaught := [label for label in labels if label not in version.labels_by_type.values()]:
         gaps.append(
             f"{version} was not trained on {', '.join(untaught)}. It gives such a label only where an “always” entry "

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from apps.corpus.answers.kind import Kind
+from apps.core.intervals import wilson
 from apps.formats.records import Answer
-from apps.projects.intervals import wilson
+from apps.questions.kinds.kind import Kind
 
 
 def _figures(right: float, predicted: float, gold: float) -> dict[str, float | None]:

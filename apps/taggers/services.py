@@ -8,13 +8,15 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
+from apps.audit import services as audit
+from apps.core.errors import Refused
 from apps.jobs import services as jobs
 from apps.jobs.models import Job, Queue
-from apps.projects import audit
+from apps.people.models import User
 from apps.projects.access import is_administrator, require, roles_of
-from apps.projects.errors import Refused
-from apps.projects.labels import append_labels
-from apps.projects.models import Project, Role, Task, User
+from apps.projects.models import Project, Role
+from apps.projects.presets import Task
+from apps.questions.label_set import append_labels
 from apps.taggers import catalogue, queries
 from apps.taggers.models import FormerPrediction, Prediction, Version
 
@@ -142,7 +144,7 @@ def add_version(*, actor: User, version: Version, activate: bool) -> None:
     version.save()
     # With nothing labelled yet, a stock model's types are the natural labels.
     if project.labels_from_imports and not queries.has_answers(project):
-        append_labels(version.project, version.types)
+        append_labels(version.project.question, version.types)
     audit.record(actor, project, "tagger.trained", version=version.number, tagger=version.tagger)
     if activate or latest is None:
         _activate(actor, version)

@@ -3,12 +3,12 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from apps.core.wording import counted
 from apps.corpus.queries import usable_finals
 from apps.jobs.queries import panel
 from apps.projects.access import Request, project_view
 from apps.projects.forms import refusals_shown_on
 from apps.projects.models import Project, Role
-from apps.projects.templatetags.figures import counted
 from apps.taggers import catalogue, queries, services
 from apps.taggers.forms import TrainingForm
 

@@ -31,7 +31,7 @@ _SLOW_SECONDS = 0.5
 _PEOPLE = f"""
 from django.contrib.auth.hashers import make_password
 from django.test import Client
-from apps.api.tokens.services import create_token
+from apps.people.tokens.services import create_token
 from apps.projects.models import Member, Project, User
 project, password = Project.objects.get(slug="letters"), make_password("{_PASSWORD}")
 def member(name, role):

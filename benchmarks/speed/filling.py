@@ -9,12 +9,15 @@ from django.db import connection, transaction
 from django.db.models import Model
 
 from apps.annotation.models import Annotation, Flag, Lease
-from apps.corpus import searching
-from apps.corpus.indexes import install_indexes
+from apps.audit.models import Event
+from apps.core.db import searching
+from apps.core.db.indexes import install_indexes
 from apps.corpus.models import Final, Item
 from apps.gazetteer.models import Change, Entry, Step
 from apps.jobs.models import Job, Queue
-from apps.projects.models import Event, Member, Project, Task, User
+from apps.people.models import User
+from apps.projects.models import Member, Project
+from apps.projects.presets import Task
 from apps.projects.services.projects import create_project
 from apps.review.models import Account, Case, Decision, Post, Proposal
 from apps.taggers.models import Prediction, Version
@@ -182,7 +185,9 @@ def address(slug: str, count: int) -> Project:
         state=_Sql(f"CASE WHEN n >= {half} THEN 'new' ELSE 'final' END"),
         turn=_Sql(f"CASE WHEN n >= {half} THEN {Item.Turn.UNREAD} END"),
     )
-    apart, usual = (json.dumps({"label": names[0]}) for names in (project.set_apart_labels, project.label_names))
+    apart, usual = (
+        json.dumps({"label": names[0]}) for names in (project.question.set_apart_labels, project.question.label_names)
+    )
     answer = _Sql(f"CASE WHEN n %% 20 = 0 THEN '{apart}' ELSE '{usual}' END")
     done = f"{_numbered(Item, project)} WHERE n < {half}"
     _insert(Final, done, project=project, item=_Sql("id"), answer=answer, source="imported", at=_time("n"))

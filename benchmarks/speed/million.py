@@ -28,7 +28,7 @@ from benchmarks.speed import filling
 filling.home({count}, everything={everything})
 """
 _COLLEAGUE = """
-from apps.api.tokens.services import create_token
+from apps.people.tokens.services import create_token
 from apps.projects.models import User
 user = User.objects.get(username="colleague")
 print(create_token(actor=user, owner=user, name="bench"))

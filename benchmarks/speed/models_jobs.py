@@ -38,7 +38,7 @@ from apps.taggers.models import Prediction
 from benchmarks.speed import memory
 from benchmarks.speed.texts import LABELS
 from benchmarks.tybert.__main__ import read_conll
-from doubleread.upgrading import migrate
+from doubleread.ops.upgrading import migrate
 from tests import tiny_models
 from workers.nlp.address.slot_fill import WORD_SETS
 from workers.nlp.contract import Example

@@ -15,7 +15,7 @@ _SIGN_IN = """
 from doubleread.management.base import migrate
 migrate()
 from django.test import Client
-from apps.api.tokens.services import create_token
+from apps.people.tokens.services import create_token
 from apps.projects.models import Member, Project, User
 user = User.objects.get_or_create(username="bench", defaults={"is_superuser": True})[0]
 for project in Project.objects.all():

@@ -14,12 +14,13 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import DatabaseError, connection
 
+from apps.core.errors import Refused
 from apps.jobs import foreground, outages, recovery, running
 from apps.jobs.models import Job
-from apps.projects.errors import Refused
-from apps.projects.models import Project, User
+from apps.people.models import User
+from apps.projects.models import Project
 from doubleread import home, old_sqlite
-from doubleread.upgrading import migrate
+from doubleread.ops.upgrading import migrate
 
 
 def comma_separated(text: str) -> list[str]:

@@ -3,7 +3,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from apps.projects.errors import Refused
+from apps.core.errors import Refused
 
 
 def refuse_terminal(path: Path | None, what: str) -> None:

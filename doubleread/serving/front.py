@@ -11,7 +11,7 @@ from waitress import create_server, wasyncore
 from waitress.channel import HTTPChannel
 from waitress.server import BaseWSGIServer
 
-from apps.formats import limits
+from apps.core import limits
 from doubleread.serving.lanes import Lanes
 
 _MOST_CONNECTIONS = 2000  # a browser keeps up to six

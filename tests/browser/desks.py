@@ -2,8 +2,9 @@
 
 import json
 
+from apps.people.models import User
 from apps.projects.access import system_actor
-from apps.projects.models import Member, User
+from apps.projects.models import Member
 from apps.projects.services.projects import create_project
 from tests.browser.visitor import press_anew
 from tests.cast import Cast

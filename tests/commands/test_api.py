@@ -19,7 +19,7 @@ DOCS = (Path(__file__).parents[2] / "docs" / "api.md").read_text()
 ROOT = """
 from django.core.management import call_command
 from apps.projects.models import User
-from doubleread.upgrading import migrate
+from doubleread.ops.upgrading import migrate
 migrate()
 User.objects.create_superuser("root")
 call_command("token", "create", "root")

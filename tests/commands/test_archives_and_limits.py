@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from apps.formats import limits
+from apps.core import limits
+from apps.core.errors import Refused
 from apps.jobs import uploads
-from apps.projects.errors import Refused
 from tests.commands import test_commands
 
 run = test_commands.run

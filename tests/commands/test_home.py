@@ -10,7 +10,7 @@ from django.core.management import CommandError
 
 from doubleread import home
 from doubleread.management import base, output
-from tests.keeping.homes import Home
+from tests.ops.homes import Home
 from tests.site import Site
 
 pytestmark = pytest.mark.once

@@ -3,8 +3,8 @@ import json
 from tests.schema import described
 
 DESCRIBE = """
-import json, tests.schema, doubleread.upgrading
-doubleread.upgrading.migrate()
+import json, tests.schema, doubleread.ops.upgrading
+doubleread.ops.upgrading.migrate()
 print(json.dumps(tests.schema.described()))
 """
 

@@ -13,12 +13,12 @@ import pytest
 from django.test import Client
 from huggingface_hub import constants, errors
 
+from apps.audit import services as audit
 from apps.jobs import running
 from apps.jobs.models import Job
-from apps.projects import audit
-from apps.projects.models import User
+from apps.people.models import User
 from doubleread.management.commands import web
-from tests.keeping.homes import Home
+from tests.ops.homes import Home
 from tests.servers import wait_for
 from tests.site import Site
 from workers.nlp import hub

@@ -22,9 +22,9 @@ API = "/api/v1/projects/study"
 _CSRF = "a" * 32
 _PEOPLE = """
 import json
-from doubleread.upgrading import migrate
+from doubleread.ops.upgrading import migrate
 migrate()
-from apps.api.tokens.services import create_token
+from apps.people.tokens.services import create_token
 from tests.cast import Cast
 cast = Cast()
 cast.items(cast.project(readings=1), 30)

@@ -12,9 +12,9 @@ from tests.servers import wait_for
 
 PEOPLE, ITEMS, READINGS = 50, 60, 3
 SET_UP = f"""
-from doubleread.upgrading import migrate
+from doubleread.ops.upgrading import migrate
 migrate()
-from apps.api.tokens.services import create_token
+from apps.people.tokens.services import create_token
 from apps.projects.models import Member, User
 from tests.cast import Cast
 cast = Cast()

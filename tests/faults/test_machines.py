@@ -18,8 +18,8 @@ from doubleread.s3 import PrivateStorage
 from doubleread.storage import storages
 from tests import tiny_models
 from tests.faults.team import Team
-from tests.keeping.homes import Home
 from tests.object_store import ObjectStore
+from tests.ops.homes import Home
 from tests.servers import Postgres, Redis, shared, wait_for
 from workers.tasks import HANDLERS
 from workers.tasks.predicting import batch_size

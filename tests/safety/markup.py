@@ -14,25 +14,27 @@ from apps.annotation.services import answers, leases, rework
 from apps.corpus.models import Item
 from apps.exchange import services as exchange
 from apps.exchange.importing.options import ImportOptions
-from apps.exchange.releases.options import ReleaseOptions
-from apps.exchange.releases.services import start_release
 from apps.exchange.uploading import keep_upload
 from apps.formats.gazetteer import EntryRow
 from apps.gazetteer.services.changes import save_entry
 from apps.jobs import running
 from apps.jobs.models import Job
-from apps.projects.models import Member, Project, User
-from apps.projects.services import guidelines, labels, people
+from apps.labels import editing as labels
+from apps.labels.services import merge_labels, rename_label
+from apps.people.models import User
+from apps.projects.models import Member, Project
+from apps.projects.services import guidelines, people
 from apps.quality.calibration.services import end_round, start_round
 from apps.quality.models import Doubt
 from apps.quality.serving import gold
+from apps.releases.options import ReleaseOptions
+from apps.releases.services import start_release
 from apps.review.cases import claiming, deciding
 from apps.review.cases.proposing import propose
 from apps.review.cases.rules import set_rules
 from apps.review.data import importing
 from apps.review.models import Account, Case, Post, Rule, TopicModel
 from apps.taggers.models import Version
-from apps.workspace.labels.services import merge_labels, rename_label
 from workers.tasks import HANDLERS
 
 SCRIPT_LINK = "javascript:alert(1)"
@@ -71,14 +73,14 @@ def with_items(cast, task):
     own_labels = [marked("label"), marked("former"), marked("merged")]
     project, as_boss = _project(cast, task, () if task in ("address", "rhetoric") else own_labels)
     if task not in ("address", "rhetoric"):
-        rename_label(**as_boss, label_id=project.label_list[1].pk, name=marked("renamed"))
-        merge_labels(**as_boss, label_id=project.label_list[2].pk, into_id=project.label_list[0].pk)
-    labels.describe_label(**as_boss, label_id=project.label_list[0].pk, description=marked("description"))
+        rename_label(**as_boss, label_id=project.question.label_list[1].pk, name=marked("renamed"))
+        merge_labels(**as_boss, label_id=project.question.label_list[2].pk, into_id=project.question.label_list[0].pk)
+    labels.describe_label(**as_boss, label_id=project.question.label_list[0].pk, description=marked("description"))
     project.forget_labels()
     text = marked("text")
 
     def answer(number):
-        name = project.label_names[number]
+        name = project.question.label_names[number]
         spans = {"spans": [{"start": 0, "end": len(text), "label": name}]}
         return spans if task == "spans" else {"labels": [name]} if task == "multilabel" else {"label": name}
 
@@ -123,7 +125,7 @@ def with_items(cast, task):
         item=items[4], project=project, final=answer(0), answer=answer(1), score=0.9, tagger=marked("tagger")
     )
     if task == "spans":
-        save_entry(**as_boss, row=EntryRow(marked("entry"), project.label_names[0], context=marked("context")))
+        save_entry(**as_boss, row=EntryRow(marked("entry"), project.question.label_names[0], context=marked("context")))
     tagger = {"address": "address", "spans": "tybert"}.get(task, "classifier")
     Version.objects.create(
         project=project, job=job, number=1, key=uuid.uuid4(), tagger=tagger, base=marked("base"), seed=0, learned_from=0

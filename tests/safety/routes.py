@@ -7,11 +7,11 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
-from apps.projects.models import User
+from apps.people.models import User
 
 PARAMETERS = {
     "item_id": ("corpus.Item", "pk"),
-    "label_id": ("projects.Label", "pk"),
+    "label_id": ("questions.Label", "pk"),
     "job_id": ("jobs.Job", "pk"),
     "case_id": ("review.Case", "pk"),
     "upload_id": ("exchange.Upload", "pk"),

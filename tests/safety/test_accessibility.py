@@ -9,7 +9,7 @@ from tests.browser.visitor import Visitors, chromium
 
 pytestmark = [pytest.mark.browser, pytest.mark.once]
 
-LISTING = "from doubleread.upgrading import migrate; migrate(); from tests.safety.tour import *; print_stops()"
+LISTING = "from doubleread.ops.upgrading import migrate; migrate(); from tests.safety.tour import *; print_stops()"
 
 
 def test_no_page_has_a_violation_sticks_out_or_gives_a_key_two_meanings(site):

@@ -8,15 +8,16 @@ from django.core.files.base import ContentFile
 from django.test import Client
 from django.urls import reverse
 
-from apps.api.tokens.services import create_token
-from apps.exchange.models import Release
-from apps.exchange.releases.options import ReleaseOptions
-from apps.exchange.releases.services import start_release
+from apps.core.errors import Refused
 from apps.exchange.uploading import keep_upload
 from apps.jobs import running
 from apps.jobs.models import Job
-from apps.projects.errors import Refused
-from apps.projects.models import Member, User
+from apps.people.models import User
+from apps.people.tokens.services import create_token
+from apps.projects.models import Member
+from apps.releases.models import Release
+from apps.releases.options import ReleaseOptions
+from apps.releases.services import start_release
 from apps.review.pipeline.services import start_topics
 from apps.taggers.models import Version
 from workers.tasks import HANDLERS

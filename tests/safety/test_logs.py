@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from django.db import DatabaseError, connection, transaction
 
-from apps.projects.models import User
+from apps.people.models import User
 from doubleread.logs import describe, formatter
 from tests.servers import wait_for
 

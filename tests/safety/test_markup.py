@@ -6,8 +6,9 @@ from html.parser import HTMLParser
 
 import pytest
 
-from apps.api.tokens.services import create_token
-from apps.projects.models import Task, User
+from apps.people.models import User
+from apps.people.tokens.services import create_token
+from apps.projects.presets import Task
 from tests.safety import markup
 from tests.safety.markup import marked
 from tests.safety.routes import replies

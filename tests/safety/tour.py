@@ -5,8 +5,10 @@ import re
 
 from django.test.utils import setup_test_environment
 
-from apps.api.tokens.services import create_token
-from apps.projects.models import Member, Task, User
+from apps.people.models import User
+from apps.people.tokens.services import create_token
+from apps.projects.models import Member
+from apps.projects.presets import Task
 from tests.cast import Cast
 from tests.safety import markup
 from tests.safety.routes import replies

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from django.core.management import call_command
 
-from apps.corpus import answers
 from apps.formats import registry
 from apps.projects.presets import PRESETS, Preset
+from apps.questions import answers
 from apps.taggers import catalogue
 from tests.apps.pages import Pages, final_of
 from tests.seams import fasttext

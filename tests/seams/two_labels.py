@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from apps.corpus.answers import labels
-from apps.projects.errors import Refused
+from apps.core.errors import Refused
+from apps.questions.kinds import labels
 
 
 def clean(names, text, label_set):

@@ -12,7 +12,7 @@ from django.http import HttpResponse, JsonResponse, StreamingHttpResponse
 from django.urls import path
 from django.views.decorators.csrf import csrf_exempt
 
-from apps.projects.logins.mailing import SENDER
+from apps.people.mailing import SENDER
 from doubleread import urls
 
 LINE, LINES = b"x" * 999 + b"\n", 30_000

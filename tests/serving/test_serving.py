@@ -23,7 +23,7 @@ API = "/api/v1/projects/p"
 _FILL = """
 from django.core.management import call_command
 from django.test import Client
-from apps.api.tokens.services import create_token
+from apps.people.tokens.services import create_token
 from apps.projects.models import Member, Project, User
 call_command("project", "create", "p", "--task", "classify", "--labels", "yes,no")
 for name in ("ann", "ben"):

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from apps.exchange.releases.services import run_release
+from apps.core.errors import Refused
 from apps.exchange.undoing import run_undo
 from apps.jobs.running import Handler, Outcome, Run
 from apps.jobs.spreading import Preparation
-from apps.projects.errors import Refused
+from apps.labels.rewriting import run_job as relabel
+from apps.projects.archive.deleting import run_deletion
 from apps.quality.serving.ranking import run_ranking
+from apps.releases.services import run_release
 from apps.review.data.importing import run_import
-from apps.workspace.archive.deleting import run_deletion
-from apps.workspace.labels.rewriting import run_job as relabel
 from workers.nlp.contract import ModelError
 from workers.nlp.memory import freeing_the_card, lack_of_memory
 from workers.nlp.watching import watched

@@ -7,17 +7,17 @@ from pathlib import Path
 
 from django.db import transaction
 
+from apps.core.errors import Refused
+from apps.core.wording import counted, percent
 from apps.corpus.models import Final
 from apps.gazetteer.lookup import names_in
 from apps.gazetteer.matching import Line, Matcher, name_key
 from apps.jobs import folders
 from apps.jobs.running import Outcome, Run
-from apps.projects.errors import Refused
-from apps.projects.labels import LabelSet
-from apps.projects.templatetags.figures import counted, percent
 from apps.quality.doubts import services
 from apps.quality.doubts.queries import renamed
 from apps.quality.doubts.services import Answered
+from apps.questions.label_set import LabelSet
 from apps.taggers import queries
 from workers.nlp import contract
 from workers.nlp.checkpoint import Checkpoint
@@ -129,7 +129,7 @@ def _harvested(finals: Sequence[Final], types: Sequence[str]) -> Matcher:
 def _answer(
     run: Run, tagger: contract.Tagger, finals: Sequence[Final], hints: Matcher | None, message: str
 ) -> list[Answered]:
-    labels, answered = LabelSet(run.job.project), []
+    labels, answered = LabelSet(run.job.project.question), []
     for start in range(0, len(finals), ITEMS_PER_BATCH):
         run.progress(start, len(finals), message)
         batch = finals[start : start + ITEMS_PER_BATCH]

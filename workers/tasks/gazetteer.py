@@ -2,13 +2,13 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
+from apps.core.wording import counted
 from apps.corpus.models import Item
 from apps.formats.gazetteer import EntryRow
 from apps.gazetteer import inbox, lookup
 from apps.gazetteer.services import changes, files, tagging
 from apps.jobs import uploads
 from apps.jobs.running import Outcome, Run
-from apps.projects.templatetags.figures import counted
 from apps.taggers import queries
 from apps.taggers.models import Prediction, Version
 from workers.tasks import predicting

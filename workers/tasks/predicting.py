@@ -16,14 +16,14 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
-from apps.corpus import answers
 from apps.corpus.models import Item
 from apps.corpus.queries import in_chunks
 from apps.gazetteer import lookup
 from apps.gazetteer.matching import ALWAYS, Match
 from apps.jobs.running import Run
-from apps.projects.labels import LabelSet
-from apps.projects.models import User
+from apps.people.models import User
+from apps.questions import answers
+from apps.questions.label_set import LabelSet
 from apps.taggers import catalogue, queries, services
 from apps.taggers.models import Prediction, Version
 from workers.nlp import contract
@@ -85,7 +85,7 @@ def _under_every_name(version: Version, matches: Sequence[Match]) -> list[Match]
         *matches,
         *(
             replace(match, line=replace(match.line, label=former))
-            for former, name in (version.project.current_names | spelt_otherwise).items()
+            for former, name in (version.project.question.current_names | spelt_otherwise).items()
             for match in matches
             if match.line.label == name and match.line.mode != ALWAYS
         ),
@@ -100,8 +100,10 @@ def predict(version: Version, items: Sequence[Item], matches: Sequence[Sequence[
         for item, found in zip(items, matches, strict=True)
     ]
     guesses = _guesses(version, examples)
-    labels, predictions = LabelSet(project), []
-    names = {name: name for name in project.label_names} | project.current_names | version.labels_by_type
+    labels, predictions = LabelSet(project.question), []
+    names = (
+        {name: name for name in project.question.label_names} | project.question.current_names | version.labels_by_type
+    )
     for item, found, guess in zip(items, matches, guesses, strict=True):
         answer = guess.answer
         if "spans" in answer:

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 from django.db import transaction
 
+from apps.core.errors import Refused
+from apps.core.wording import counted
 from apps.corpus.queries import in_chunks
 from apps.jobs import folders
 from apps.jobs.running import Outcome, Run
-from apps.projects.errors import Refused
-from apps.projects.templatetags.figures import counted
 from apps.review.data.sampling import sample_posts
 from apps.review.models import Account, AccountModel, Group, TopicModel
 from apps.review.models.pipeline import REGRESSION_FILE

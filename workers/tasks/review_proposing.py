@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from django.db.models import Q
 
+from apps.core.errors import Refused
+from apps.core.wording import counted
 from apps.corpus.models import Item
 from apps.corpus.queries import in_chunks
 from apps.jobs import folders
 from apps.jobs.running import Outcome, Run
-from apps.projects.errors import Refused
 from apps.projects.models import Project
-from apps.projects.templatetags.figures import counted
 from apps.review.cases import proposing
 from apps.review.cases import queries as cases
 from apps.review.data.expiry import expire_posts

@@ -3,6 +3,7 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
+from apps.core.wording import counted, percent
 from apps.corpus.models import Final, Item
 from apps.gazetteer.baseline import lookup_f1
 from apps.gazetteer.inbox import recent_finals
@@ -10,7 +11,6 @@ from apps.gazetteer.queries import has_gazetteer
 from apps.gazetteer.services.harvesting import harvest
 from apps.jobs import folders
 from apps.jobs.running import Outcome, Run
-from apps.projects.templatetags.figures import counted, percent
 from apps.quality.serving import ranking
 from apps.taggers import catalogue, queries, services
 from apps.taggers.models import Version

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from django.conf import settings
 
+from apps.core.wording import counted
 from apps.corpus.models import Final
-from apps.exchange.releases.services import record_earlier
 from apps.jobs.running import Run
-from apps.projects.models import Task
-from apps.projects.templatetags.figures import counted
+from apps.projects.presets import Task
+from apps.releases.services import record_earlier
 from apps.splits.services import Parts, hold_out
 from apps.taggers import catalogue, queries
 from workers.nlp import contract

@@ -6,11 +6,18 @@ from typing import Any
 from django.db import migrations
 
 from apps.adjudication import example_text
-from apps.corpus.answers import kind_of
+
+
+def _in_words(answer: dict[str, Any], text: str) -> str:
+    if "spans" in answer:
+        named = (f"{text[span['start'] : span['end']]} ({span['label']})" for span in answer["spans"])
+        return ", ".join(named) or "no spans"
+    return answer.get("label") or ", ".join(answer["labels"]) or "no labels"
 
 
 def follow_rulings(apps: Any, schema_editor: Any) -> None:
-    Event, Project, Revision = (apps.get_model("projects", name) for name in ("Event", "Project", "GuidelinesRevision"))
+    Project, Revision = (apps.get_model("projects", name) for name in ("Project", "GuidelinesRevision"))
+    Event = apps.get_model("audit", "Event")
     Ruling = apps.get_model("adjudication", "Ruling")
     events = Event.objects.filter(action="item.settled", data__as_example=True)
     for project in Project.objects.filter(pk__in=events.values("project")):
@@ -26,7 +33,7 @@ def follow_rulings(apps: Any, schema_editor: Any) -> None:
             quote, last = example_text.quote_of(item.text, item.mention_start, item.mention_end), history[-1]
             wanted.setdefault(quote, [])
             if last.outcome == "settled" and last.answer:
-                answer = kind_of(project).describe(last.answer, item.text)
+                answer = _in_words(last.answer, item.text)
                 wanted[quote].append(example_text.example_of(quote, answer, last.note))
             latest = last if latest is None or last.pk > latest.pk else latest
         text = example_text.corrected(project.guidelines, wanted)
@@ -38,5 +45,5 @@ def follow_rulings(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("adjudication", "0002_drafts_and_examples"), ("projects", "0008_open_tasks")]
+    dependencies = [("adjudication", "0002_drafts_and_examples"), ("audit", "0001_initial")]
     operations = [migrations.RunPython(follow_rulings, migrations.RunPython.noop)]

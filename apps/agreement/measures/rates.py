@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from apps.projects.intervals import newcombe, wilson
+from apps.core.intervals import newcombe, wilson
 
 from .estimate import Estimate
 

@@ -10,7 +10,7 @@ from apps.analysis.statistics.levels import level
 from apps.analysis.statistics.observations import Observations
 from apps.analysis.statistics.regression import Columns, fit, indicators
 from apps.analysis.statistics.results import UPPER_QUANTILE, Finding, Undefined, with_holm
-from apps.projects.intervals import newcombe
+from apps.core.intervals import newcombe
 
 
 def undefined(method: str, data: Observations, reason: object) -> Finding:

@@ -5,7 +5,7 @@ import scipy
 
 from apps.analysis.statistics.observations import Observations
 from apps.analysis.statistics.results import UPPER_QUANTILE, Level
-from apps.projects.intervals import wilson
+from apps.core.intervals import wilson
 
 
 def level(group: Observations) -> Level:

@@ -4,13 +4,14 @@ from django.utils import timezone
 from apps.annotation import queries, standing
 from apps.annotation.models import Annotation, Flag, Lease, Purpose
 from apps.annotation.services.leases import close_rework, locked_lease
-from apps.corpus import answers
+from apps.audit import services as audit
+from apps.core.db.prepared import write
+from apps.core.errors import Refused, check_remark
 from apps.corpus.models import OPEN, Item
 from apps.formats.records import Answer
-from apps.projects import audit
-from apps.projects.errors import Refused, check_remark
-from apps.projects.models import Project, User
-from apps.projects.prepared import write
+from apps.people.models import User
+from apps.projects.models import Project
+from apps.questions import answers
 from apps.repeats.attempts import NO_ATTEMPT, Attempt
 
 

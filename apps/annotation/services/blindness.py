@@ -6,9 +6,10 @@ from django.db import transaction
 
 from apps.annotation import standing
 from apps.annotation.models import Annotation, Exposure, Flag, Lease
+from apps.audit import services as audit
 from apps.corpus.models import OPEN, Item
-from apps.projects import audit
-from apps.projects.models import Project, User
+from apps.people.models import User
+from apps.projects.models import Project
 
 
 def record_seen(*, actor: User, project: Project, items: Sequence[Item], discussed: bool = False) -> None:

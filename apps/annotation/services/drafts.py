@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from django.db import transaction
 
 from apps.annotation.services.leases import expiry, locked_lease
-from apps.corpus import answers
+from apps.core.errors import Refused
 from apps.formats.records import Answer
-from apps.projects.errors import Refused
-from apps.projects.labels import LabelSet
-from apps.projects.models import Project, User
+from apps.people.models import User
+from apps.projects.models import Project
+from apps.questions import answers
+from apps.questions.label_set import LabelSet
 from apps.repeats.attempts import NO_ATTEMPT, Attempt
 
 
@@ -29,7 +30,7 @@ def keep(
     if lease.submissions != submissions and not attempt.follows(lease.attempt):
         raise Refused("You have answered this item since this page was loaded.")
     lease.draft = {
-        **answers.clean(answer, text=lease.item.text, labels=LabelSet(project)),
+        **answers.clean(answer, text=lease.item.text, labels=LabelSet(project.question)),
         "decided": sorted(set(decided)),
     }
     # Someone who is still at work on a long text keeps it.

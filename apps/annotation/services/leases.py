@@ -10,15 +10,16 @@ from django.utils import timezone
 
 from apps.annotation import choosing, queries, standing
 from apps.annotation.models import Annotation, Lease
+from apps.audit import services as audit
+from apps.core.db.prepared import Prepared, write
+from apps.core.errors import Refused
 from apps.corpus.models import OPEN, Item
 from apps.corpus.queries import in_chunks, item_or_404
-from apps.corpus.renaming import as_offered
-from apps.projects import audit
+from apps.people.models import User
 from apps.projects.access import require
-from apps.projects.care import limit_reached
-from apps.projects.errors import Refused
-from apps.projects.models import Project, Role, User
-from apps.projects.prepared import Prepared, write
+from apps.projects.exposure_limits import limit_reached
+from apps.projects.models import Project, Role
+from apps.questions.renaming import as_offered
 from apps.repeats.attempts import NO_ATTEMPT, Attempt
 from apps.taggers.models import Prediction
 

@@ -3,10 +3,11 @@ from django.db import transaction
 from apps.annotation import queries, standing
 from apps.annotation.models import Annotation, Rework
 from apps.annotation.services.blindness import record_seen
-from apps.projects import audit
+from apps.audit import services as audit
+from apps.core.errors import Refused, check_remark
+from apps.people.models import User
 from apps.projects.access import require, roles_of
-from apps.projects.errors import Refused, check_remark
-from apps.projects.models import Project, Role, User
+from apps.projects.models import Project, Role
 
 
 @transaction.atomic

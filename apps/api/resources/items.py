@@ -14,16 +14,15 @@ from apps.agreement import report
 from apps.annotation.services.blindness import record_seen, would_unblind
 from apps.api.answers import AnswerSerializer, MentionSerializer, PredictionSerializer, answer_in
 from apps.api.base import STAFF, Resource, operation
-from apps.corpus.answers import kind_of
+from apps.core.db.searching import holding
+from apps.core.errors import Refused
 from apps.corpus.models import OPEN, Final, Item
 from apps.corpus.queries import item_or_404
-from apps.corpus.searching import holding
 from apps.exchange import services as exchange
 from apps.exchange.gathering import records_of
 from apps.exchange.importing.options import ImportOptions
 from apps.formats import native
 from apps.jobs import running
-from apps.projects.errors import Refused
 from apps.projects.models import Project, Role
 
 MOST_ADDED = 1000
@@ -126,7 +125,7 @@ def _shown(project: Project, items: Sequence[Item], *, whole: bool = False) -> l
 
 class _Listing(Resource):
     def listed(self, project: Project, condition: Q) -> Response:
-        kind_of(project)
+        project.require_question()
 
         def show(items: Sequence[Item]) -> list[dict[str, Any]]:
             # That an item is final or in dispute gives away the other answer.

@@ -9,8 +9,8 @@ from apps.annotation.models import Lease
 from apps.annotation.services import answers, leases
 from apps.api.answers import AnswerSerializer, MentionSerializer, PredictionSerializer, answer_in, mention_of
 from apps.api.base import Resource, operation
+from apps.core.errors import Refused
 from apps.corpus.queries import item_or_404
-from apps.projects.errors import Refused
 from apps.projects.models import Project, Role
 
 

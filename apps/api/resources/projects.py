@@ -2,21 +2,24 @@ from typing import Any
 
 from django.db import transaction
 from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.api.base import Resource, operation
+from apps.core.errors import Refused
+from apps.dashboard.services import change_settings
+from apps.labels import editing as labels
+from apps.people.links import link_to_pass_on
 from apps.projects.access import is_administrator, projects_of, roles_of
+from apps.projects.archive import services as archive
 from apps.projects.archiving import check_not_archived
-from apps.projects.errors import Refused
-from apps.projects.labels import scale_order
-from apps.projects.logins.links import link_to_pass_on
-from apps.projects.models import Label, Member, Project, Role, Scale
+from apps.projects.models import Member, Project, Role
 from apps.projects.presets import PRESETS
-from apps.projects.services import guidelines, labels, people, projects
-from apps.workspace.archive import services as archive
-from apps.workspace.services import change_settings
+from apps.projects.services import guidelines, people, projects
+from apps.questions.label_set import scale_order
+from apps.questions.models import Label, Scale
 
 _SETTINGS = (
     "name",
@@ -42,13 +45,19 @@ class LabelSerializer(serializers.ModelSerializer):
 
 
 class ProjectSummarySerializer(serializers.ModelSerializer):
+    scale = serializers.SerializerMethodField()
+
     class Meta:
         model = Project
         fields = ("slug", "name", "task", "scale", "created_at", "is_archived")
 
+    @extend_schema_field(serializers.ChoiceField(Scale.choices))
+    def get_scale(self, project: Project) -> str:
+        return project.question.scale if project.question_list else Scale.NOMINAL
 
-class ProjectSerializer(serializers.ModelSerializer):
-    labels = LabelSerializer(many=True, source="label_list")
+
+class ProjectSerializer(ProjectSummarySerializer):
+    labels = serializers.SerializerMethodField()
     roles = serializers.SerializerMethodField(help_text="The caller's")
     is_order_confirmed = serializers.SerializerMethodField(help_text="False: an ordinal scale awaits `label_order`")
 
@@ -68,8 +77,12 @@ class ProjectSerializer(serializers.ModelSerializer):
             "roles",
         )
 
+    @extend_schema_field(LabelSerializer(many=True))
+    def get_labels(self, project: Project) -> Any:
+        return LabelSerializer(project.question.label_list if project.question_list else [], many=True).data
+
     def get_is_order_confirmed(self, project: Project) -> bool:
-        return scale_order(project) is not None
+        return all(scale_order(question) is not None for question in project.question_list)
 
     def get_roles(self, project: Project) -> list[str]:
         return sorted(roles_of(self.context["user"], project))

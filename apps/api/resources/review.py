@@ -12,8 +12,8 @@ from rest_framework.response import Response
 
 from apps.api.base import Resource, operation
 from apps.api.resources.jobs import JobSerializer, started
+from apps.audit import services as audit
 from apps.formats.cells import join_row
-from apps.projects import audit
 from apps.projects.models import Project, Role
 from apps.review.access import require_review
 from apps.review.cases import exports

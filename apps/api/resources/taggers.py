@@ -9,9 +9,9 @@ from rest_framework.response import Response
 from apps.api.answers import MentionSerializer
 from apps.api.base import STAFF, Resource, operation
 from apps.api.resources.jobs import JobSerializer, started
+from apps.core.errors import Refused
 from apps.jobs.models import ACTIVE, Job
 from apps.jobs.recovery import served_queues
-from apps.projects.errors import Refused
 from apps.projects.models import Project, Role
 from apps.taggers import queries, services
 from apps.taggers.models import Version

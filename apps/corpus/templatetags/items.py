@@ -43,9 +43,11 @@ def _marked(text: str, start: int, end: int) -> SafeString:
 @register.simple_tag
 def spanned(text: str, spans: Sequence[Span] | None, project: Project) -> SafeString:
     """The text with its spans drawn in. A span's "class", if it has one, goes on its element."""
-    hues = {label.name: colour(label) for label in project.label_list}
+    hues = {label.name: colour(label) for label in project.question.label_list}
     # While a rename is under way, some answers still have the former name.
-    current = [{**span, "label": project.current_names.get(span["label"], span["label"])} for span in spans or []]
+    current = [
+        {**span, "label": project.question.current_names.get(span["label"], span["label"])} for span in spans or []
+    ]
     return draw(text, current, hues)
 
 

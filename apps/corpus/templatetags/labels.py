@@ -10,9 +10,10 @@ from django.template.loader import render_to_string
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from apps.corpus.answers import kind_of, labels_in
 from apps.formats.records import Answer
-from apps.projects.models import Label, Project
+from apps.projects.models import Project
+from apps.questions.answers import labels_in
+from apps.questions.models import Label
 
 register = template.Library()
 register.filter(labels_in)
@@ -30,9 +31,11 @@ def colour(label: Label) -> str:
 
 def _keys(project: Project) -> tuple[str, bool]:
     """The labels' keys by position, and whether they run out. The span editor has other uses for letters."""
-    keys = _DIGITS if kind_of(project).key == "spans" else _KEYS
+    keys = _DIGITS if project.question.kind.key == "spans" else _KEYS
     # From the end, where a long list tells at once.
-    run_out = any(label.position >= len(keys) and not label.is_retired for label in reversed(project.label_list))
+    run_out = any(
+        label.position >= len(keys) and not label.is_retired for label in reversed(project.question.label_list)
+    )
     # Beside a finder no letter is a label's key: a name typed outside it would answer one item after another.
     return _DIGITS if run_out else keys, run_out
 
@@ -55,7 +58,7 @@ def palette(project: Project, *leading: Collection[str] | None, kept: Collection
 
     `kept` has the labels of the answer that stands, which are offered even if they are retired.
     """
-    offered = [label for label in project.label_list if not label.is_retired or label.name in kept]
+    offered = [label for label in project.question.label_list if not label.is_retired or label.name in kept]
     keys, has_finder = _keys(project)
     if has_finder:
         first = {name for names in leading if names for name in names}
@@ -115,13 +118,13 @@ def span_labels(offered: Palette) -> SafeString:
 
 @register.simple_tag
 def retired_among(project: Project, names: Collection[str] | None) -> list[str]:
-    return [label.name for label in project.label_list if label.is_retired and label.name in (names or ())]
+    return [label.name for label in project.question.label_list if label.is_retired and label.name in (names or ())]
 
 
 @register.filter
 def chips(answer: Answer, project: Project) -> SafeString:
     names = set(labels_in(answer, project))
     if not names:
-        return format_html('<span class="chip hue-none">{}</span>', f"no {kind_of(project).key}")
-    shown = ((colour(label), label.name) for label in project.label_list if label.name in names)
+        return format_html('<span class="chip hue-none">{}</span>', f"no {project.question.kind.key}")
+    shown = ((colour(label), label.name) for label in project.question.label_list if label.name in names)
     return format_html_join(" ", '<span class="chip {}" dir="auto">{}</span>', shown)

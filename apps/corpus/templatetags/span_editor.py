@@ -6,10 +6,10 @@ from typing import Any
 
 from django import template
 
+from apps.core.words import split_words
 from apps.corpus.models import Item
-from apps.corpus.renaming import as_offered, renamed
 from apps.formats.records import Answer
-from apps.formats.words import split_words
+from apps.questions.renaming import as_offered, renamed
 
 register = template.Library()
 
@@ -24,7 +24,7 @@ def labelling_data(
     context: template.Context, item: Item, saved: Answer | None, draft: Answer | None, prelabel: Answer | None
 ) -> str:
     project = context["project"]
-    saved, draft = (renamed(each, project.current_names) if each else None for each in (saved, draft))
+    saved, draft = (renamed(each, project.question.current_names) if each else None for each in (saved, draft))
     prelabel = as_offered(project, prelabel or None)
     suggested = prelabel["spans"] if prelabel else []
     rest = {

@@ -5,7 +5,7 @@ from typing import Any
 
 from apps.adjudication.models import Comment, Ruling
 from apps.annotation.models import Annotation, Flag, Lease, Purpose, Rework, Round
-from apps.corpus.inserting import insert_like
+from apps.core.db.inserting import insert_like
 from apps.corpus.models import Final, Item
 from apps.formats import records as native
 from apps.formats.records import Record

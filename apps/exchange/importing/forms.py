@@ -5,12 +5,12 @@ from typing import Any
 from django import forms
 from django.conf import settings
 
-from apps.corpus.answers import kind_of
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.preview import Preview
 from apps.formats import registry
 from apps.projects.forms import offer
-from apps.projects.models import Project, Task
+from apps.projects.models import Project
+from apps.projects.presets import Task
 
 _COLUMNS = ("text_column", "id_column", "label_column", "annotator_column")
 _ANSWER_FIELDS = ("label_column", "annotator_column", "annotator_columns", "ignore_answers")
@@ -105,8 +105,10 @@ class ImportForm(forms.Form):
         super().__init__(data)
         self._shown: list[str] = []
         self._said = {key.removeprefix(_WHO): data[key] for key in data if key.startswith(_WHO)}
-        self._takes_lists = kind_of(project).key != "label"
-        fitting = [(name, each.title) for name, each in registry.READABLE.items() if each.fits(kind_of(project).key)]
+        self._takes_lists = project.question.kind.key != "label"
+        fitting = [
+            (name, each.title) for name, each in registry.READABLE.items() if each.fits(project.question.kind.key)
+        ]
         offer(self.fields["format"], [("", "Tell from the content"), *fitting])
         if project.task == Task.ADDRESS:
             self.fields["max_words"].help_text = "The address paper kept texts of up to 100 words, with one mention."

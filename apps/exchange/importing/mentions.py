@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
+from apps.core.errors import Refused
 from apps.corpus.mentions import Roster, Span, outside_links
 from apps.corpus.models import Person
 from apps.exchange.importing.options import ImportOptions
 from apps.formats.records import Record
 from apps.jobs.tally import Tally
-from apps.projects.errors import Refused
 from apps.projects.models import Project
 
 # (texts, model) -> each text's person names. The worker supplies it, since apps load no models.

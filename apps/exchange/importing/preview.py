@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
-from apps.corpus.answers import kind_of
+from apps.core.errors import Refused
 from apps.exchange.importing import reading
 from apps.exchange.importing.annotators import Annotators, identify
 from apps.exchange.importing.beginning import beginning_of
@@ -15,8 +15,8 @@ from apps.exchange.importing.spool import Spool
 from apps.formats import headers, registry
 from apps.formats.records import BadRow, FormatError, Record
 from apps.formats.values import folded
-from apps.projects.errors import Refused
-from apps.projects.models import Project, User
+from apps.people.models import User
+from apps.projects.models import Project
 
 ROWS_READ = 200
 ITEMS_SHOWN = 8
@@ -79,7 +79,7 @@ def preview(actor: User, project: Project, path: Path, options: ImportOptions) -
 
 
 def _columns(project: Project, path: Path, options: ImportOptions) -> list[str]:
-    return headers.columns_of(path, options.for_reading(kind_of(project).key))
+    return headers.columns_of(path, options.for_reading(project.question.kind.key))
 
 
 def _first_look(
@@ -119,7 +119,7 @@ def _within(options: ImportOptions, columns: list[str]) -> ImportOptions:
 
 def _read(result: Preview, actor: User, project: Project, path: Path) -> None:
     # A sample of the first rows would not be the file's sample.
-    options, kind = replace(result.options, sample=None), kind_of(project)
+    options, kind = replace(result.options, sample=None), project.question.kind
     with closing(Spool(options.seed)) as spool:
         try:
             result.format = options.format or registry.detect(path, options.for_reading(kind.key))
@@ -135,7 +135,7 @@ def _read(result: Preview, actor: User, project: Project, path: Path) -> None:
     result.records, result.items, result.rows = records[:ITEMS_SHOWN], len(records), len(rows)
     result.is_whole = len(rows) < ROWS_READ and not result.is_cut
     result.annotators = list(dict.fromkeys(each.annotator for record in records for each in record.annotations))
-    result.new_labels = [name for name in used if name not in project.label_names]
+    result.new_labels = [name for name in used if name not in project.question.label_names]
     result.bad_count = tally.bad_count
     result.bad_rows = sorted(tally.bad_rows, key=lambda row: row.line)[:BAD_ROWS_SHOWN]
     result.notes = list((notes + tally.notes).items())
@@ -147,7 +147,7 @@ def _first_rows(
     rows: list[Record | BadRow] = []
     notes = Counter[str]()
     try:
-        how = options.for_reading(kind_of(project).key, most_rows=_MOST_GATHERED)
+        how = options.for_reading(project.question.kind.key, most_rows=_MOST_GATHERED)
         for row in islice(registry.read(path, format=options.format, options=how, notes=notes), ROWS_READ):
             rows.append(row)
     except FormatError:
@@ -163,7 +163,9 @@ def _guess_text_column(project: Project, path: Path, result: Preview) -> str | N
     free = [name for name in result.columns if name not in taken and name not in result.options.annotator_columns]
     # Read with any column as the text, the others come as metadata.
     for first in sorted(free, key=lambda name: not _names_a_text(name))[:5]:
-        options = replace(result.options, text_column=first).for_reading(kind_of(project).key, most_rows=_MOST_GATHERED)
+        options = replace(result.options, text_column=first).for_reading(
+            project.question.kind.key, most_rows=_MOST_GATHERED
+        )
         words = Counter[str]()
         with suppress(FormatError):
             rows = registry.read(path, format=result.options.format, options=options, notes=Counter())

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from apps.corpus import answers
+from apps.core.errors import Refused
 from apps.corpus.models import Item
 from apps.exchange.importing.mentions import FindNames, MentionFinder
 from apps.exchange.importing.options import ImportOptions
@@ -15,9 +15,10 @@ from apps.formats import registry
 from apps.formats.records import Annotation, BadRow, Final, Prediction, Record
 from apps.jobs.running import Progress
 from apps.jobs.tally import Tally
-from apps.projects.errors import Refused
-from apps.projects.labels import LabelSet
-from apps.projects.models import Project, Task
+from apps.projects.models import Project
+from apps.projects.presets import Task
+from apps.questions import answers
+from apps.questions.label_set import LabelSet
 
 _ROWS_PER_REPORT = 64
 
@@ -30,7 +31,7 @@ def fill(
     spool: Spool, project: Project, path: Path, options: ImportOptions, find_names: FindNames, progress: Progress
 ) -> Tally:
     def rows(notes: Counter[str]) -> Iterator[Record | BadRow]:
-        how = options.for_reading(answers.kind_of(project).key)
+        how = options.for_reading(project.question.kind.key)
         for count, row in enumerate(registry.read(path, format=options.format, options=how, notes=notes)):
             if count % _ROWS_PER_REPORT == 0:
                 progress(count, 0, "Reading rows")
@@ -76,7 +77,7 @@ def _fill(
 def _checked(
     rows: Iterator[Record | BadRow], spool: Spool, project: Project, options: ImportOptions, tally: Tally
 ) -> Iterator[Record]:
-    labels = LabelSet(project, may_grow=project.labels_from_imports)
+    labels = LabelSet(project.question, may_grow=project.labels_from_imports)
     for row in rows:
         if isinstance(row, BadRow):
             tally.reject(row.line, row.cause)

@@ -39,7 +39,7 @@ class Receipt:
     def __init__(self, project: Project, job: Job | None, tally: Tally, *, has_answers: bool) -> None:
         self._project, self._job, self._tally = project, job, tally
         self._added = tally.added.copy()
-        self._labels = {label.pk for label in project.label_list} if has_answers else None
+        self._labels = {label.pk for label in project.question.label_list} if has_answers else None
         self._meta_keys = set(project.meta_keys)
         self._open: set[int] = set()
         self._given_meta: dict[str, list[int]] = {}
@@ -58,7 +58,7 @@ class Receipt:
         extended = {item.pk for item, it in known if it.annotations or it.final or it.prediction or it.comments}
         extended.update(*self._given_meta.values())
         had = self._labels
-        labels = [] if had is None else [label.pk for label in self._project.label_list if label.pk not in had]
+        labels = [] if had is None else [label.pk for label in self._project.question.label_list if label.pk not in had]
         if self._job is None or not (new_ids or extended or labels):
             return len(extended)
         added = self._tally.added - self._added

@@ -7,10 +7,10 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from json.encoder import encode_basestring_ascii
 
+from apps.core.errors import Refused
 from apps.exchange.importing.attaching import names_in
-from apps.exchange.importing.sightings import Sightings
+from apps.exchange.importing.duplicates import Sightings
 from apps.formats.records import Record
-from apps.projects.errors import Refused
 
 # Keys have no index: derived ones come in random order, and one sort at the end costs far less than a seek for each.
 _SCHEMA = """

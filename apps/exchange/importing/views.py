@@ -6,6 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from apps.core.errors import Refused
 from apps.corpus.models import Item, Person
 from apps.exchange import services, undoing, uploading
 from apps.exchange.access import turned_away
@@ -19,7 +20,6 @@ from apps.jobs import folders
 from apps.jobs.models import Job
 from apps.jobs.queries import panel
 from apps.projects.access import Gone, Request, project_view
-from apps.projects.errors import Refused
 from apps.projects.forms import refusals_shown_on
 from apps.projects.models import Project, Role
 

@@ -8,10 +8,9 @@ from django.db import transaction
 from apps.adjudication.models import Ruling
 from apps.annotation import standing
 from apps.annotation.models import Purpose
-from apps.corpus.answers import kind_of
-from apps.corpus.inserting import insert_like
+from apps.audit import services as audit
+from apps.core.db.inserting import insert_like
 from apps.corpus.models import Final, Item
-from apps.corpus.pacing import Pace
 from apps.exchange.importing.annotators import Annotators
 from apps.exchange.importing.attaching import Pair, attach, drop_what_is_stored, names_in, time_of
 from apps.exchange.importing.reading import answered_parts
@@ -19,10 +18,11 @@ from apps.exchange.importing.receipts import Receipt
 from apps.formats import records as native
 from apps.formats.records import Record
 from apps.jobs.models import Job
+from apps.jobs.pacing import Pace
 from apps.jobs.tally import Tally
-from apps.projects import audit
-from apps.projects.labels import append_labels
-from apps.projects.models import Project, User
+from apps.people.models import User
+from apps.projects.models import Project
+from apps.questions.label_set import append_labels
 
 ACTION = "items.imported"
 KNOWN, EXTENDED = "items that were there already", "items that were there, and gained something"
@@ -143,13 +143,13 @@ def _insert_items(
 
 def _extend_labels(project: Project, records: Sequence[Record]) -> None:
     """Labels come only from rows that are taken, so a skipped row leaves none behind."""
-    kind = kind_of(project)
+    kind = project.question.kind
     given = [part.answer for record in records for part in answered_parts(record)]
     given += [each.blind for record in records for each in record.annotations if each.blind]
     used = (name for answer in given for name in kind.labels_in(answer))
-    known = set(project.label_names)
+    known = set(project.question.label_names)
     if new := [name for name in dict.fromkeys(used) if name not in known]:
-        append_labels(project, new)
+        append_labels(project.question, new)
 
 
 def _extend_meta_keys(project: Project, records: Sequence[Record]) -> None:

@@ -9,8 +9,9 @@ from apps.annotation.models import Lease, Round
 from apps.corpus.models import Final, Item
 from apps.exchange.id_runs import ids_in, joined, reaches
 from apps.exchange.importing.receipts import WORK
-from apps.exchange.models import ImportedChunk, Release
+from apps.exchange.models import ImportedChunk
 from apps.projects.models import Project
+from apps.releases.models import Release
 
 _DEEDS = {
     "annotation": ("annotator", "has answered"),

@@ -6,11 +6,11 @@ from typing import Any
 from django.db.models import Q, QuerySet, Sum
 
 from apps.annotation.models import Annotation, Lease
+from apps.core.wording import counted
 from apps.exchange.id_runs import joined, reaches, size_of
 from apps.exchange.models import ImportedChunk
 from apps.jobs.models import Job
 from apps.projects.models import Project
-from apps.projects.templatetags.figures import counted
 from apps.taggers.models import Version
 
 NOUNS = ("item", "annotation", "final", "prediction")
@@ -74,7 +74,7 @@ def consequences(project: Project, job: Job) -> Consequences:
     return Consequences(
         in_words=in_words(counts_of(chunks)),
         extended=sum(size_of(chunk.extended) for chunk in chunks if not chunk.is_undone),
-        labels=[label.name for label in project.label_list if label.pk in labels],
+        labels=[label.name for label in project.question.label_list if label.pk in labels],
         meta_keys=list(dict.fromkeys(key for chunk in chunks for key in (*chunk.meta_keys, *chunk.given_meta))),
         readers=len({person for item, person in held if reaches(new, item, item)}),
         has_trained=Version.objects.filter(project=project, created_at__gte=job.created_at).exists(),

@@ -9,16 +9,15 @@ from django.db.models import Q
 from apps.adjudication.models import Ruling
 from apps.annotation import standing
 from apps.annotation.models import Annotation, Exposure, Lease, Round
-from apps.corpus.answers import kind_of
 from apps.corpus.models import OPEN, Final, Item
 from apps.exchange.id_runs import ids_in
 from apps.exchange.importing.receipts import WORK
 from apps.exchange.models import ImportedChunk
 from apps.gazetteer.models import Entry
-from apps.projects.labels import count_change
-from apps.projects.models import Label, Member, Project, Role
+from apps.projects.models import Member, Project, Role
 from apps.projects.names import drop_unused_placeholders
 from apps.projects.services.people import annotators_of
+from apps.questions.models import Label
 from apps.splits.services import note_removal
 from apps.taggers import imported
 from apps.taggers.models import FormerPrediction, Prediction, Version
@@ -44,7 +43,7 @@ def remove_chunk(project: Project, chunk: ImportedChunk, *, sparing: Collection[
     chunk.is_undone = True
     chunk.save(update_fields=["is_undone"])
     # Cached reports take it that annotations are only added.
-    count_change(project)
+    project.count_label_change()
     return before - _held(touched)
 
 
@@ -102,7 +101,7 @@ def remove_leftovers(project: Project, chunks: Sequence[ImportedChunk]) -> Count
     """Once its items and answers are gone: the labels, metadata keys and rounds that nothing uses any more."""
     stored = Project.objects.select_for_update(no_key=True).get(pk=project.pk)
     label_ids = {pk for chunk in chunks for pk in chunk.labels}
-    brought = [label for label in stored.label_list if label.pk in label_ids]
+    brought = [label for label in stored.question.label_list if label.pk in label_ids]
     kept_labels = _labels_in_use(stored, brought)
     Label.objects.filter(pk__in=[label.pk for label in brought if label not in kept_labels]).delete()
 
@@ -116,7 +115,7 @@ def remove_leftovers(project: Project, chunks: Sequence[ImportedChunk]) -> Count
 
     numbers = Item.objects.filter(project=project, round__isnull=False).values("round")
     Round.objects.filter(project=project, started_at=None, is_open=False).exclude(number__in=numbers).delete()
-    count_change(project)
+    project.count_label_change()
     drop_unused_placeholders()
     ImportedChunk.objects.filter(job=chunks[0].job_id).delete()
     # What a later import shares goes with that one, should it be undone too.
@@ -149,7 +148,7 @@ def _labels_in_use(project: Project, labels: list[Label]) -> list[Label]:
 
 
 def _uses_of_labels(project: Project) -> Iterator[Collection[str]]:
-    kind = kind_of(project)
+    kind = project.question.kind
     places: list[tuple[Any, str]] = [
         (Final, "answer"),
         (Annotation, "answer"),

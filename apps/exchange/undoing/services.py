@@ -3,6 +3,10 @@ from typing import Any
 
 from django.db import transaction
 
+from apps.audit import services as audit
+from apps.audit.models import Event
+from apps.core.errors import Refused
+from apps.core.wording import counted
 from apps.exchange import services as importing
 from apps.exchange.access import require_items
 from apps.exchange.models import ImportedChunk
@@ -12,10 +16,8 @@ from apps.exchange.undoing.queries import chunks_of, in_words
 from apps.jobs import services as jobs
 from apps.jobs.models import ACTIVE, Job, Queue
 from apps.jobs.running import Outcome, Run
-from apps.projects import audit
-from apps.projects.errors import Refused
-from apps.projects.models import Event, Project, User
-from apps.projects.templatetags.figures import counted
+from apps.people.models import User
+from apps.projects.models import Project
 
 JOB = "undo-import"
 _CHUNKS_AT_ONCE = 4

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from apps.core.words import is_unspaced
 from apps.formats.conll.dialect import Dialect, find_dialect
 from apps.formats.conll.tags import OUTSIDE, decode, is_tag, marked
 from apps.formats.format import Match, column_options
 from apps.formats.records import FormatError, ReadOptions
 from apps.formats.source import Source
 from apps.formats.values import shown
-from apps.formats.words import is_unspaced
 
 SAMPLE_LINES = 5000
 SAMPLE_SIZE = 100_000  # characters

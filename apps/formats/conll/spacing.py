@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import regex
 
-from apps.formats.words import is_unspaced
+from apps.core.words import is_unspaced
 
 Extents = list[tuple[int, int]]
 

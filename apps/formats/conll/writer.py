@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
+from apps.core.words import split_words
 from apps.formats import losses
 from apps.formats.answers import Span
 from apps.formats.conll import spacing
 from apps.formats.conll.tags import Run, encode, touch
 from apps.formats.objects import on_one_line
 from apps.formats.records import Layout, Record
-from apps.formats.words import split_words
 
 _NOT_FOR_A_LINE = re.compile(r"[\x00-\x1f\x85\u2028\u2029]|^\s|\s$")
 _UNBROKEN = re.compile(r"\S+")

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import pairwise
 
+from apps.core.words import split_words
 from apps.formats import losses, native
 from apps.formats.answers import any_overlap, labels_in
 from apps.formats.losses import Part
 from apps.formats.objects import Row, line_of
 from apps.formats.records import Annotation, Answer, Layout, Record
-from apps.formats.words import split_words
 
 _KEPT = {Part.METADATA, Part.MENTION, Part.ANNOTATIONS, Part.TIMES}
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
-from apps.formats import limits
+from apps.core import limits
 from apps.formats.answers import of_spans
 from apps.formats.records import Answer, BadRow, FormatError
 from apps.formats.webanno.sentences import WIDEST_GAP, Sentence

@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from apps.formats import limits
+from apps.core import limits
 from apps.formats.records import FormatError
 from apps.formats.source import MAX_LINE
 from apps.formats.xlsx_parts import typed

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.db.models import Q
 
+from apps.audit import services as audit
+from apps.core.errors import Refused
 from apps.corpus.queries import in_chunks
 from apps.formats.gazetteer import EntryRow
 from apps.gazetteer import conflicts, entries, queries
 from apps.gazetteer.models import IN_FORCE, Change, Entry, State, Step
-from apps.projects import audit
+from apps.people.models import User
 from apps.projects.access import require
-from apps.projects.errors import Refused
-from apps.projects.labels import LabelSet
-from apps.projects.models import Project, Role, User
+from apps.projects.models import Project, Role
+from apps.questions.label_set import LabelSet
 
 EDITORS = (Role.ADJUDICATOR, Role.MANAGER)
 
@@ -71,7 +72,7 @@ def replaced_by(project: Project, new: Entry, replaces: int | None) -> list[Entr
 
 def edit_of(project: Project, row: EntryRow, replaces: int | None) -> list[Entry]:
     """The entries that an edit would write: the new one, after the removal of any that it stands in for."""
-    new = entries.checked(row, LabelSet(project))
+    new = entries.checked(row, LabelSet(project.question))
     others = [old for old in replaced_by(project, new, replaces) if entries.identity(old) != entries.identity(new)]
     return [*(_removal(project, old) for old in others), new]
 

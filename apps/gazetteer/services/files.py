@@ -12,8 +12,10 @@ from typing import IO
 
 from django.db import transaction
 
-from apps.corpus.inserting import insert_like
-from apps.corpus.pacing import Pace
+from apps.audit import services as audit
+from apps.core.db.inserting import insert_like
+from apps.core.errors import Refused
+from apps.core.wording import counted
 from apps.formats import gazetteer as csv
 from apps.formats.records import BadRow, FormatError
 from apps.gazetteer import entries, queries
@@ -24,14 +26,13 @@ from apps.gazetteer.services.harvesting import harvest
 from apps.jobs import services as jobs
 from apps.jobs import uploads
 from apps.jobs.models import Job, Queue
+from apps.jobs.pacing import Pace
 from apps.jobs.running import Outcome, Progress
 from apps.jobs.tally import Tally
-from apps.projects import audit
+from apps.people.models import User
 from apps.projects.access import roles_of
-from apps.projects.errors import Refused
-from apps.projects.labels import LabelSet, append_labels, misspelt
-from apps.projects.models import Project, Role, User
-from apps.projects.templatetags.figures import counted
+from apps.projects.models import Project, Role
+from apps.questions.label_set import LabelSet, append_labels, misspelt
 from apps.taggers.queries import active_version
 
 _ROWS_PER_REPORT = 500
@@ -82,7 +83,9 @@ def import_file(
     tally, total, hinted = Tally(), 0, Counter[str]()
     with closing(sqlite3.connect("")) as spool:
         spool.execute(f"CREATE TABLE entry ({', '.join(_FIELDS)})")
-        checked = _read(LabelSet(project, may_grow=_may_add_labels(actor, project)), path, encoding, sheet, tally)
+        checked = _read(
+            LabelSet(project.question, may_grow=_may_add_labels(actor, project)), path, encoding, sheet, tally
+        )
         add = f"INSERT INTO entry VALUES ({', '.join('?' * len(_FIELDS))})"
         try:
             while chunk := list(islice(checked, _ROWS_PER_REPORT)):
@@ -128,16 +131,18 @@ def _may_add_labels(actor: User, project: Project) -> bool:
     """
     if not project.labels_from_imports:
         return False
-    return actor.kind == User.Kind.SYSTEM or (not project.label_list and Role.MANAGER in roles_of(actor, project))
+    return actor.kind == User.Kind.SYSTEM or (
+        not project.question.label_list and Role.MANAGER in roles_of(actor, project)
+    )
 
 
 @transaction.atomic
 def _add_labels(actor: User, project: Project, used: list[str]) -> list[str]:
     """Returns what to tell the person."""
-    known = set(project.label_names)
+    known = set(project.question.label_names)
     if not (new := [name for name in used if name not in known]):
         return []
-    append_labels(project, new)
+    append_labels(project.question, new)
     audit.record(actor, project, "labels.added", names=new)
     return [f"Added {counted(len(new), 'label')} to the project: {', '.join(new)}."]
 
@@ -208,7 +213,7 @@ def _save(change: Change, rows: list[Row]) -> int:
 
 
 def _read(labels: LabelSet, path: Path, encoding: str | None, sheet: str | None, tally: Tally) -> Iterator[Entry]:
-    mistaken_for = cache(partial(misspelt, labels.project))
+    mistaken_for = cache(partial(misspelt, labels.question))
     for row in csv.read(path, encoding=encoding, sheet=sheet, notes=tally.notes):
         if isinstance(row, BadRow):
             tally.reject(row.line, row.cause)

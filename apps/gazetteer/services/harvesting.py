@@ -7,7 +7,8 @@ from apps.gazetteer import entries, lookup
 from apps.gazetteer.matching import head_of, name_key
 from apps.gazetteer.models import Change, Entry, State
 from apps.gazetteer.services.changes import require_editor, take_steps
-from apps.projects.models import Project, User
+from apps.people.models import User
+from apps.projects.models import Project
 from apps.splits.drawing import text_digest
 from apps.splits.queries import tested_texts
 

@@ -12,7 +12,8 @@ from apps.gazetteer.models import Change, Step
 from apps.gazetteer.services.changes import edit_of, require_editor
 from apps.jobs import services as jobs
 from apps.jobs.models import ACTIVE, Job, Queue
-from apps.projects.models import Project, User
+from apps.people.models import User
+from apps.projects.models import Project
 from apps.taggers.models import Version
 from apps.taggers.queries import active_version, require_active
 

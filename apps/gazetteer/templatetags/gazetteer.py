@@ -12,5 +12,5 @@ register.simple_tag(evidence)
 
 @register.simple_tag
 def label_chip(name: str, project: Project) -> SafeString:
-    hue = next((colour(label) for label in project.label_list if label.name == name), "hue-none")
+    hue = next((colour(label) for label in project.question.label_list if label.name == name), "hue-none")
     return format_html('<span class="chip {}" dir="auto">{}</span>', hue, name or "any label")

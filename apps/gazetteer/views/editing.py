@@ -10,6 +10,8 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
 from apps.annotation.services.blindness import record_seen
+from apps.core.errors import Refused
+from apps.core.wording import counted
 from apps.formats.gazetteer import EntryRow
 from apps.gazetteer import conflicts, effects, entries, outcomes, queries
 from apps.gazetteer.forms import MODES, EntryForm
@@ -20,10 +22,8 @@ from apps.gazetteer.views.lists import editor_view, is_blind
 from apps.jobs.models import Job, Queue
 from apps.jobs.recovery import served_queues
 from apps.projects.access import Request
-from apps.projects.errors import Refused
-from apps.projects.labels import LabelSet
 from apps.projects.models import Project
-from apps.projects.templatetags.figures import counted
+from apps.questions.label_set import LabelSet
 from apps.taggers.queries import active_version
 
 _ORDER = (effects.BROKEN, effects.FIXED, effects.STILL_WRONG, effects.CHANGED, effects.SAME)
@@ -52,7 +52,7 @@ def editor(request: Request, project: Project) -> HttpResponse:
 def _clashes(project: Project, row: EntryRow, replaces: int | None) -> dict[str, Any]:
     """What saving the row would replace, besides the entry being edited, and what would leave it without effect."""
     try:
-        new = entries.checked(row, LabelSet(project))
+        new = entries.checked(row, LabelSet(project.question))
     except Refused:
         return {}
     replaced, [winner] = changes.replaced_by(project, new, replaces), conflicts.overruled(project, [new])

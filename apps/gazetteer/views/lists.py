@@ -12,6 +12,7 @@ from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
+from apps.core.wording import counted
 from apps.corpus.models import Item
 from apps.gazetteer import conflicts, queries
 from apps.gazetteer import inbox as inboxes
@@ -22,7 +23,6 @@ from apps.jobs.models import Job
 from apps.jobs.queries import panel
 from apps.projects.access import Request, View, project_view
 from apps.projects.models import Project, Role
-from apps.projects.templatetags.figures import counted
 from apps.taggers.queries import active_version, may_train_first, type_gaps
 from apps.taggers.services import start_first_training
 

@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("jobs", "0004_foreground"),
+        ("jobs", "0001_squashed"),
     ]
 
     operations = [

@@ -7,7 +7,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("projects", "0008_open_tasks"),
+        ("projects", "0001_squashed"),
     ]
 
     operations = [
@@ -19,11 +19,6 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
-            model_name="label",
-            name="is_placed",
-            field=models.BooleanField(default=True),
-        ),
-        migrations.AddField(
             model_name="project",
             name="is_archived",
             field=models.BooleanField(default=False),
@@ -31,11 +26,6 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="project",
             name="is_being_deleted",
-            field=models.BooleanField(default=False),
-        ),
-        migrations.AddField(
-            model_name="user",
-            name="is_email_confirmed",
             field=models.BooleanField(default=False),
         ),
         migrations.CreateModel(

@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 from django.db import transaction
 
-from apps.projects import audit
+from apps.audit import services as audit
+from apps.core.errors import Refused
+from apps.people.models import User
 from apps.projects.access import require
-from apps.projects.errors import Refused
-from apps.projects.models import GuidelinesRead, GuidelinesRevision, Project, Role, User
+from apps.projects.models import GuidelinesRead, GuidelinesRevision, Project, Role
 
 MAX_SUMMARY = 300
 # What brings an earlier text up to date, such as an example whose ruling has changed since. Later apps add to it.

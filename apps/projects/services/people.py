@@ -7,10 +7,12 @@ from django.db import IntegrityError, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from apps.projects import audit, names, signals
+from apps.audit import services as audit
+from apps.core.errors import Refused
+from apps.people.models import User
+from apps.projects import names, signals
 from apps.projects.access import is_administrator, require, system_actor
-from apps.projects.errors import Refused
-from apps.projects.models import Invitation, Member, Project, Role, User
+from apps.projects.models import Invitation, Member, Project, Role
 
 INVITATION_DAYS = 14
 MAX_INVITATION_DAYS = 90

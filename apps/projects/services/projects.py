@@ -6,13 +6,15 @@ from typing import Any
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 
-from apps.projects import audit
+from apps.audit import services as audit
+from apps.core.errors import Refused
+from apps.people.models import User
 from apps.projects.access import may_create_projects, require
-from apps.projects.errors import Refused
-from apps.projects.labels import append_labels
-from apps.projects.models import Label, Member, Project, Role, Scale, Task, User
-from apps.projects.presets import PRESETS, starting_guidelines
+from apps.projects.models import Member, Project, Role
+from apps.projects.presets import PRESETS, Task, starting_guidelines
 from apps.projects.services.guidelines import revise
+from apps.questions.label_set import append_labels
+from apps.questions.models import Label, Question, Scale
 
 MAX_READINGS = 50
 
@@ -39,25 +41,32 @@ def create_project(
     if scale != Scale.NOMINAL and task != Task.CLASSIFY:
         raise Refused(f"Only a single-choice project with its own labels (classify) can have an {scale} scale.")
     _check_readings(readings)
-    preset = PRESETS[task].labels
     project = Project.objects.create(
         slug=slug,
         name=name or slug,
         task=task,
-        scale=scale,
         readings=readings,
         is_harmful=task in (Task.RHETORIC, Task.REVIEW),
         labels_from_imports=not labels and task != Task.ADDRESS,
     )
-    # The address taggers and counts rest on the preset's labels, so own labels can only come on top of them.
-    if not labels or task == Task.ADDRESS:
-        Label.objects.bulk_create(Label(project=project, position=n, **asdict(each)) for n, each in enumerate(preset))
-    append_labels(project, labels)
+    if PRESETS[task].kind:
+        _ask_the_question(project, labels, scale)
     revise(actor, project, starting_guidelines(task), "Came with the task")
     if actor.kind == User.Kind.PERSON:
         Member.objects.create(project=project, user=actor, role=Role.MANAGER)
     audit.record(actor, project, "project.created", task=task)
     return project
+
+
+def _ask_the_question(project: Project, labels: Sequence[str], scale: str) -> None:
+    preset = PRESETS[project.task]
+    Question.objects.create(project=project, key=preset.kind, kind_name=preset.kind, prompt=preset.prompt, scale=scale)
+    question = project.question
+    # The address taggers and counts rest on the preset's labels, so own labels can only come on top of them.
+    if not labels or project.task == Task.ADDRESS:
+        rows = (Label(question=question, position=at, **asdict(each)) for at, each in enumerate(preset.labels))
+        Label.objects.bulk_create(rows)
+    append_labels(question, labels)
 
 
 @transaction.atomic

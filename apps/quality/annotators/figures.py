@@ -10,8 +10,8 @@ from typing import TypeVar
 import numpy as np
 
 from apps.agreement.measures.rates import clustered_rate
-from apps.projects.intervals import Z
-from apps.projects.plots import Point
+from apps.core.intervals import Z
+from apps.core.plots import Point
 from apps.quality.annotators.readings import Units
 
 Entry = TypeVar("Entry")

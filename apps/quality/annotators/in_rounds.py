@@ -8,8 +8,9 @@ from django.db.models import TextField
 from django.db.models.functions import Cast
 
 from apps.annotation.models import Annotation, Purpose, Round
-from apps.projects.models import Project, User
-from apps.projects.plots import Point
+from apps.core.plots import Point
+from apps.people.models import User
+from apps.projects.models import Project
 from apps.quality.annotators import figures
 from apps.quality.annotators.readings import Units, parser
 

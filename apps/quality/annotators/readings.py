@@ -10,10 +10,9 @@ from django.db.models.functions import Cast
 
 from apps.adjudication.models import Ruling
 from apps.annotation.models import Annotation, Purpose
-from apps.corpus.answers import kind_of
 from apps.corpus.models import Final, Item
-from apps.projects.labels import LabelSet
 from apps.projects.models import Project
+from apps.questions.label_set import LabelSet
 
 Units = frozenset[tuple[str, Hashable]]
 TRUSTED = Q(source=Final.Source.ADJUDICATED) | Q(item__is_gold=True)
@@ -29,7 +28,7 @@ class Reading(NamedTuple):
 
 def parser(project: Project) -> Callable[[str], Units]:
     """Answers repeat, so each is parsed once and not once a row."""
-    units, labels = kind_of(project).units, LabelSet(project)
+    units, labels = project.question.kind.units, LabelSet(project.question)
 
     @cache
     def parse(answer: str) -> Units:

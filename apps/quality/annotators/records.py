@@ -9,9 +9,10 @@ from django.db.models import Count, Max
 
 from apps.agreement.caching import Source
 from apps.annotation.models import Purpose
+from apps.core.plots import Point
 from apps.corpus.models import Final
-from apps.projects.models import Project, User
-from apps.projects.plots import Point
+from apps.people.models import User
+from apps.projects.models import Project
 from apps.projects.services.people import annotators_of
 from apps.quality.annotators import figures, reliability
 from apps.quality.annotators import readings as rows

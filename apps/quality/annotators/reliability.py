@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from apps.corpus.answers import kind_of
-from apps.projects.intervals import wilson
+from apps.core.intervals import wilson
+from apps.core.wording import counted
 from apps.projects.models import Project
-from apps.projects.templatetags.figures import counted
 from apps.quality.annotators import dawid_skene, evidence
 from apps.quality.annotators import readings as rows
 from apps.quality.annotators.readings import Reading, Units
@@ -113,7 +112,7 @@ class Fit:
 
 
 def fit(project: Project, readings: Sequence[Reading] | None = None) -> Fit:
-    key = kind_of(project).key
+    key = project.question.kind.key
     if key == "spans":
         return Fit(_FOR_SPANS)
     readings = rows.readings(project) if readings is None else readings
@@ -130,7 +129,9 @@ def fit(project: Project, readings: Sequence[Reading] | None = None) -> Fit:
     known = np.array([codes.setdefault(trusted[i], len(codes)) if i in trusted else -1 for i in item_ids.tolist()])
     answers = [{label for label, _ in units} for units in codes]
     used = set().union(*answers)
-    labels = [name for name in project.label_names if name in used] + sorted(used - set(project.label_names))
+    labels = [name for name in project.question.label_names if name in used] + sorted(
+        used - set(project.question.label_names)
+    )
     if len(labels) > _MOST_LABELS:
         return Fit(f"{len(labels):,} labels are in use, and Dawid-Skene is fitted for up to {_MOST_LABELS}.")
     if len(codes) < 2:

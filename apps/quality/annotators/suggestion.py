@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from django.core.cache import cache
 
 from apps.annotation.models import Annotation
-from apps.corpus.answers import kind_of
 from apps.corpus.models import Final, Item
 from apps.projects.models import Project
 from apps.quality.annotators import reliability
@@ -34,7 +33,7 @@ class Suggestion:
 
 def suggest(project: Project, item: Item) -> Suggestion | None:
     """None where the annotators agree, or there is too little to go on."""
-    kind = kind_of(project)
+    kind = project.question.kind
     rows = Annotation.objects.counted().filter(item=item).values_list("annotator", "answer")
     answers = {person: set(kind.labels_in(answer)) for person, answer in rows}
     times = Counter(label for names in answers.values() for label in names)

@@ -7,11 +7,10 @@ from django.views.decorators.cache import never_cache
 
 from apps.annotation.queries import open_round
 from apps.annotation.services.blindness import record_seen
-from apps.corpus.answers import kind_of
+from apps.core.plots import Plot
 from apps.corpus.queries import item_or_404
 from apps.projects.access import Request, project_view
 from apps.projects.models import Project, Role
-from apps.projects.plots import Plot
 from apps.quality.annotators import figures, in_rounds, records
 from apps.quality.annotators.suggestion import suggest
 from apps.quality.calibration.queries import is_finished
@@ -21,7 +20,7 @@ _OPTIONAL_COLUMNS = ("pace", "with_gold", "with_finals")
 
 
 def _measure(project: Project) -> str:
-    return "Share of answers that match" if kind_of(project).key == "label" else "F1"
+    return "Share of answers that match" if project.question.kind.key == "label" else "F1"
 
 
 def _rounds(request: Request, project: Project) -> list[tuple[int, dict[int, in_rounds.Part], bool]]:
@@ -42,7 +41,7 @@ def everyone(request: Request, project: Project) -> HttpResponse:
     # A column in which nobody has a figure is left out.
     known = [name for name in _OPTIONAL_COLUMNS if any(getattr(each, name).n for each in team.records.values())]
     known += [] if team.why_no_reliability else ["reliability"]
-    context = {"team": team, "page": page, "plot": plot, "known": known, "kind": kind_of(project)}
+    context = {"team": team, "page": page, "plot": plot, "known": known, "kind": project.question.kind}
     context |= {"rounds": rounds, "former_gold_checks": sum(team.former_gold_checks.values())}
     return render(request, "quality/annotators/everyone.html", context)
 
@@ -73,7 +72,7 @@ def person(request: Request, project: Project, user_id: int) -> HttpResponse:
         "fewest": 2 * figures.SHORTEST_STRETCH,
         "rounds": [(number, [(shown.username, parts[user_id])], withheld) for number, parts, withheld in rounds],
         "former_gold_checks": team.former_gold_checks.get(user_id),
-        "kind": kind_of(project),
+        "kind": project.question.kind,
     }
     return render(request, "quality/annotators/person.html", context)
 

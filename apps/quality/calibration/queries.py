@@ -10,9 +10,10 @@ from apps.agreement.measures.summary import Summary
 from apps.annotation.models import Annotation, Exposure, Lease, Purpose, Round
 from apps.corpus.models import OPEN, Item
 from apps.formats.records import Answer
-from apps.projects.labels import scale_order
-from apps.projects.models import Project, User
+from apps.people.models import User
+from apps.projects.models import Project
 from apps.projects.services.people import annotators_of
+from apps.questions.label_set import scale_order
 
 
 def readings_by_item(project: Project, round: Round) -> dict[int, list[Reading]]:
@@ -46,7 +47,13 @@ def kept_blind(round: Round, readings: dict[int, list[Reading]], viewer: User, *
 def agreement(project: Project, round: Round) -> Summary:
     readings = list(readings_by_item(project, round).values())
     # An ended round's answers are frozen, so the main run need not date its figures. An import can add answers.
-    rests_on = (project.seed, project.label_changes, project.scale, scale_order(project), sum(map(len, readings)))
+    rests_on = (
+        project.seed,
+        project.label_changes,
+        project.question.scale,
+        scale_order(project.question),
+        sum(map(len, readings)),
+    )
     return cached(f"round/{round.pk}", lambda: scoring_of(project).summarise(project, readings), rests_on)
 
 

@@ -6,13 +6,13 @@ from django.utils import timezone
 
 from apps.annotation import queries, standing
 from apps.annotation.models import Annotation, Lease, Round
-from apps.corpus.answers import kind_of
+from apps.audit import services as audit
+from apps.core.errors import Refused
+from apps.core.wording import counted
 from apps.corpus.models import Item
-from apps.projects import audit
+from apps.people.models import User
 from apps.projects.access import require
-from apps.projects.errors import Refused
-from apps.projects.models import Project, Role, User
-from apps.projects.templatetags.figures import counted
+from apps.projects.models import Project, Role
 from apps.quality.calibration.queries import untouched
 
 MOST_ITEMS = 500
@@ -22,7 +22,7 @@ MOST_ITEMS = 500
 def start_round(*, actor: User, project: Project, items: int, pauses_other_work: bool = True) -> Round:
     """Draw items that nobody has been served or has seen, and serve them to every annotator."""
     require(actor, project, Role.MANAGER)
-    kind_of(project)
+    project.require_question()
     Project.objects.select_for_update(no_key=True).get(pk=project.pk)
     if current := queries.open_round(project):
         raise Refused(f"Round {current.number} is still open. End it first.")

@@ -13,14 +13,13 @@ from apps.agreement import drawing, report
 from apps.agreement.kinds import scoring_of
 from apps.annotation.models import Round
 from apps.annotation.services.blindness import record_seen
-from apps.corpus.answers import kind_of
+from apps.core.errors import Refused
+from apps.core.plots import Plot
 from apps.projects.access import Request, project_view
-from apps.projects.errors import Refused
-from apps.projects.labels import scale_order
 from apps.projects.models import Project, Role
-from apps.projects.plots import Plot
 from apps.quality.annotators import in_rounds
 from apps.quality.calibration import queries, services
+from apps.questions.label_set import scale_order
 
 _PAGE_SIZE, _USUAL_ITEMS = 50, 50
 _READERS = (Role.MANAGER, Role.ADJUDICATOR, Role.ANNOTATOR)
@@ -94,10 +93,10 @@ def side_by_side(request: Request, project: Project, round_number: int) -> HttpR
         "summary": summary,
         "measures": drawing.tiles(scoring, {name: summary.measures[name] for name in scoring.titles}),
         "verdict": report.verdict(summary),
-        "has_spans": kind_of(project).key == "spans",
-        "kind": kind_of(project),
+        "has_spans": project.question.kind.key == "spans",
+        "kind": project.question.kind,
         "page": page,
-        "is_unordered": scale_order(project) is None,
+        "is_unordered": scale_order(project.question) is None,
         "people": in_rounds.by_name(in_rounds.figures_of(project, round).get(round.number, {})),
         "compared": len(compared),
         "differing": sum(len(each) > 1 for each in camps.values()),

@@ -1,8 +1,8 @@
 from collections.abc import Collection, Hashable, Sequence
 
-from apps.corpus.answers.kind import Kind
 from apps.formats.records import Answer
 from apps.formats.stretches import Covered
+from apps.questions.kinds.kind import Kind
 
 
 def contradicts(kind: Kind, guess: Answer, final: Answer, given_labels: Collection[str]) -> bool:

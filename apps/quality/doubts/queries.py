@@ -5,13 +5,13 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from apps.corpus import answers
+from apps.core.errors import Refused
 from apps.corpus.models import Final, Item
 from apps.formats.records import Answer
-from apps.projects.errors import Refused
-from apps.projects.labels import LabelSet
 from apps.projects.models import Project
 from apps.quality.models import Doubt
+from apps.questions import answers
+from apps.questions.label_set import LabelSet
 from apps.taggers import catalogue
 from apps.taggers import queries as taggers
 
@@ -48,7 +48,7 @@ def renamed(answer: Answer, text: str, labels: LabelSet) -> Answer | None:
 def standing(project: Project, doubts: QuerySet[Doubt] | None = None) -> list[Standing]:
     """The most confident first."""
     rows = (Doubt.objects.all() if doubts is None else doubts).filter(project=project, item__final__isnull=False)
-    labels, found = LabelSet(project), []
+    labels, found = LabelSet(project.question), []
     for doubt in rows.select_related("item__final", "dismissed_by").order_by("-score", "pk"):
         final, text = doubt.item.final, doubt.item.text
         doubted, settled, answer = (renamed(each, text, labels) for each in (doubt.final, final.answer, doubt.answer))

@@ -5,20 +5,20 @@ from typing import NamedTuple
 from django.db import transaction
 from django.utils import timezone
 
-from apps.corpus.answers import kind_of
+from apps.audit import services as audit
+from apps.core.errors import Refused
 from apps.corpus.models import Final
 from apps.corpus.queries import usable_finals
 from apps.formats.records import Answer
 from apps.jobs import services as jobs
 from apps.jobs.models import Job, Queue
-from apps.projects import audit
+from apps.people.models import User
 from apps.projects.access import require
-from apps.projects.errors import Refused
-from apps.projects.labels import LabelSet
-from apps.projects.models import Project, Role, User
+from apps.projects.models import Project, Role
 from apps.quality.doubts import queries
 from apps.quality.doubts.contradiction import contradicts
 from apps.quality.models import Doubt, OutOfFold
+from apps.questions.label_set import LabelSet
 from apps.taggers import catalogue
 
 FOLDS, CONFIDENCE = 5, 0.8
@@ -76,7 +76,7 @@ def save_search(
     require(actor, project, Role.MANAGER)
     # Read anew, since labels may have been renamed, and items reopened or erased, while the taggers were trained.
     project = Project.objects.select_for_update(no_key=True).get(pk=project.pk)
-    kind, labels = kind_of(project), LabelSet(project)
+    kind, labels = project.question.kind, LabelSet(project.question)
     still_final = set(Final.objects.filter(project=project).values_list("pk", flat=True))
     rows = []
     for final, guess, score in answered:

@@ -6,11 +6,10 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from apps.annotation.services.blindness import record_seen
-from apps.corpus.answers import kind_of
+from apps.core.errors import Refused
 from apps.corpus.queries import item_or_404, usable_finals
 from apps.jobs.queries import panel
 from apps.projects.access import Request, project_view
-from apps.projects.errors import Refused
 from apps.projects.models import Project, Role
 from apps.quality.doubts import queries, services
 from apps.quality.models import OutOfFold
@@ -34,7 +33,7 @@ class DismissalForm(forms.Form):
 
 
 def _list(request: Request, project: Project, **more: object) -> HttpResponse:
-    kind, doubts = kind_of(project), queries.standing(project)
+    kind, doubts = project.question.kind, queries.standing(project)
     shows_confirmed = request.GET.get("show") == "confirmed"
     shown = [each for each in doubts if each.is_open != shows_confirmed]
     page = Paginator(shown, _PER_PAGE).get_page(request.GET.get("page"))
@@ -64,7 +63,7 @@ def doubts(request: Request, project: Project) -> HttpResponse:
 @project_view(Role.MANAGER)
 @require_POST
 def search(request: Request, project: Project) -> HttpResponse:
-    kind_of(project)
+    project.require_question()
     form = SearchForm(request.POST)
     if not form.is_valid():
         raise Refused("Choose a score and a number of folds from those offered.")

@@ -1,6 +1,5 @@
 import django.db.models.deletion
 import django.utils.timezone
-from django.conf import settings
 from django.db import migrations, models
 
 
@@ -8,9 +7,9 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("corpus", "0002_rounds_gold_and_rank"),
-        ("projects", "0004_revisions_and_serving"),
-        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
+        ("corpus", "0001_squashed"),
+        ("people", "0001_initial"),
+        ("projects", "0001_squashed"),
     ]
 
     operations = [
@@ -35,10 +34,7 @@ class Migration(migrations.Migration):
                 (
                     "dismissed_by",
                     models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="people.user"
                     ),
                 ),
                 (

@@ -16,7 +16,7 @@ def readings_wanted(project: Any, key: str, settings: dict[str, Any]) -> int:
 
 def settings_since(apps: Any, round: Any) -> list[dict[str, Any]]:
     """Each setting of the readings from the round's end to today. Empty where the log does not tell the first."""
-    events = apps.get_model("projects.Event").objects.filter(project=round.project, action="project.changed")
+    events = apps.get_model("audit.Event").objects.filter(project=round.project, action="project.changed")
     changes, end = events.order_by("at", "pk"), round.ended_at or round.started_at
     later = [event.data for event in changes.filter(at__gt=end)]
     if not later:
@@ -35,8 +35,8 @@ def follows_its_one_reading(apps: Any, item: int) -> bool:
 
 def record_withdrawal(apps: Any, round: Any, item: int) -> None:
     defaults = {"username": "(command line)", "is_active": False, "password": "!"}
-    actor, _ = apps.get_model("projects.User").objects.get_or_create(kind="system", defaults=defaults)
-    apps.get_model("projects.Event").objects.create(
+    actor, _ = apps.get_model("people.User").objects.get_or_create(kind="system", defaults=defaults)
+    apps.get_model("audit.Event").objects.create(
         project=round.project, actor=actor, action="final.withdrawn", item_id=item, data={"round": round.number}
     )
 
@@ -85,9 +85,11 @@ def ask_for_the_missing_readings(apps: Any, schema_editor: Any) -> None:
 class Migration(migrations.Migration):
     dependencies = [
         ("quality", "0001_doubts"),
+        ("audit", "0001_initial"),
+        ("people", "0002_confirmed_addresses"),
         ("adjudication", "0001_initial"),
-        ("annotation", "0004_holding_ahead"),
-        ("corpus", "0003_final_indexes"),
+        ("annotation", "0001_squashed"),
+        ("corpus", "0001_squashed"),
         ("projects", "0009_archives_claims_and_confirmations"),
     ]
     operations = [migrations.RunPython(ask_for_the_missing_readings, migrations.RunPython.noop)]

@@ -7,7 +7,7 @@ from django.db import migrations
 
 
 def unsettle_imported_labels(apps: Any, schema_editor: Any) -> None:
-    Project, Label, Event = (apps.get_model("projects", name) for name in ("Project", "Label", "Event"))
+    Project, Label, Event = (apps.get_model(name) for name in ("projects.Project", "questions.Label", "audit.Event"))
     Chunk = apps.get_model("exchange", "ImportedChunk")
     for project in Project.objects.filter(scale="ordinal"):
         labels = Label.objects.filter(project=project)
@@ -21,5 +21,9 @@ def unsettle_imported_labels(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("quality", "0002_second_readings"), ("exchange", "0002_uploads_and_imported_chunks")]
+    dependencies = [
+        ("quality", "0002_second_readings"),
+        ("questions", "0002_placed_labels"),
+        ("exchange", "0001_squashed"),
+    ]
     operations = [migrations.RunPython(unsettle_imported_labels, migrations.RunPython.noop)]

@@ -5,10 +5,10 @@ from django.db.models import Count
 
 from apps.annotation.models import Quota
 from apps.annotation.queries import first_answers
+from apps.core.forms import OverwritingForm
 from apps.corpus.models import Final
 from apps.projects.models import Project
 from apps.projects.services.people import annotators_of
-from apps.projects.stale import OverwritingForm
 from apps.quality.serving.gold import MOST_AT_ONCE
 
 

@@ -6,12 +6,14 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from apps.annotation import standing
+from apps.audit import services as audit
+from apps.audit.models import Event
+from apps.core.errors import Refused
 from apps.corpus.models import Final, Item
 from apps.corpus.queries import usable_finals
-from apps.projects import audit
+from apps.people.models import User
 from apps.projects.access import require
-from apps.projects.errors import Refused
-from apps.projects.models import Event, Project, Role, User
+from apps.projects.models import Project, Role
 
 MOST_AT_ONCE = 500
 

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from apps.audit import services as audit
+from apps.core.wording import counted
 from apps.corpus.models import UNRANKED, Item
 from apps.jobs.running import Outcome, Progress, Run
-from apps.projects import audit
-from apps.projects.models import Project, User
-from apps.projects.templatetags.figures import counted
+from apps.people.models import User
+from apps.projects.models import Project
 
 _RANKS = 1000
 _ITEMS_PER_UPDATE = 900

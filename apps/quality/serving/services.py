@@ -5,12 +5,13 @@ from django.db import transaction
 
 from apps.annotation.models import Annotation, Quota
 from apps.annotation.services.leases import apply_readings
+from apps.audit import services as audit
+from apps.core.errors import Refused
 from apps.jobs import services as jobs
 from apps.jobs.models import Queue
-from apps.projects import audit
+from apps.people.models import User
 from apps.projects.access import require
-from apps.projects.errors import Refused
-from apps.projects.models import Project, Role, User
+from apps.projects.models import Project, Role
 from apps.projects.services.people import annotators_of
 
 

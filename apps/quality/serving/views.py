@@ -6,15 +6,14 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from apps.annotation.services.blindness import record_seen
-from apps.corpus.answers import kind_of
+from apps.core.errors import Refused
+from apps.core.wording import counted
 from apps.corpus.models import Item
 from apps.corpus.queries import item_or_404
 from apps.jobs.queries import panel
 from apps.projects.access import Request, project_view
-from apps.projects.errors import Refused
 from apps.projects.forms import refusals_shown_on
 from apps.projects.models import Project, Role
-from apps.projects.templatetags.figures import counted
 from apps.quality.serving import gold, queries, services
 from apps.quality.serving.forms import AddGoldForm, GoldShareForm, ServingForm
 
@@ -23,7 +22,7 @@ _PAGE_SIZE = 50
 
 @project_view(Role.MANAGER)
 def serving(request: Request, project: Project) -> HttpResponse:
-    kind_of(project)
+    project.require_question()
     form = ServingForm(project, request.POST or None)
     if form.is_valid():
         with refusals_shown_on(form):
@@ -36,7 +35,7 @@ def serving(request: Request, project: Project) -> HttpResponse:
 
 @project_view(Role.MANAGER, Role.ADJUDICATOR)
 def gold_items(request: Request, project: Project) -> HttpResponse:
-    kind_of(project)
+    project.require_question()
     items = Item.objects.filter(project=project, is_gold=True).select_related("final").order_by("pk")
     page = Paginator(items, _PAGE_SIZE).get_page(request.GET.get("page"))
     record_seen(actor=request.user, project=project, items=list(page))

@@ -6,9 +6,11 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils import timezone
 
-from apps.projects import audit, care
-from apps.projects.errors import Refused
-from apps.projects.models import Project, Role, User
+from apps.audit import services as audit
+from apps.core.errors import Refused
+from apps.people.models import User
+from apps.projects import exposure_limits as care
+from apps.projects.models import Project, Role
 from apps.review.access import require_review
 from apps.review.cases import queries
 from apps.review.cases.standing import GONE, what_stands

@@ -6,9 +6,10 @@ from datetime import date, timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from apps.projects import audit
-from apps.projects.errors import Refused, check_remark
-from apps.projects.models import Project, User
+from apps.audit import services as audit
+from apps.core.errors import Refused, check_remark
+from apps.people.models import User
+from apps.projects.models import Project
 from apps.review.cases import queries
 from apps.review.cases.claiming import locked, obstacle, require_moderator
 from apps.review.cases.standing import what_stands

@@ -7,16 +7,17 @@ from dataclasses import dataclass, replace
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from apps.audit import services as audit
+from apps.core.errors import Refused
 from apps.formats.cells import join_row
 from apps.formats.columns import escape
-from apps.formats.social.names import in_address
-from apps.projects import audit
-from apps.projects.errors import Refused
-from apps.projects.models import Project, Role, User
+from apps.people.models import User
+from apps.projects.models import Project, Role
 from apps.review.access import require_review
 from apps.review.data import digests
 from apps.review.models import Decision, ErasedMeasure, Outcome
 from apps.review.models.cases import EXPORTED
+from apps.review.readers.names import in_address
 
 MASTODON_ROWS = 20_000
 _WHO, _GROUNDS, _REMOVAL = (

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import Count
 
-from apps.projects.intervals import wilson
+from apps.core.intervals import wilson
 from apps.projects.models import Project
 from apps.review.cases import queries
 from apps.review.models import Appeal, Case, Decision, Group, Outcome, Proposal, Setup

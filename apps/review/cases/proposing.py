@@ -5,8 +5,10 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from apps.projects import audit
-from apps.projects.models import Event, Project, Role, User
+from apps.audit import services as audit
+from apps.audit.models import Event
+from apps.people.models import User
+from apps.projects.models import Project, Role
 from apps.review.access import require_review
 from apps.review.cases import queries
 from apps.review.data.directory import lock

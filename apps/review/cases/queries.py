@@ -4,7 +4,8 @@ from datetime import timedelta
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from apps.projects.models import Member, Project, Role, User
+from apps.people.models import User
+from apps.projects.models import Member, Project, Role
 from apps.review.data.directory import resolve
 from apps.review.models import Account, Appeal, Case, Decision, Outcome, Post, Rule
 from apps.review.models.cases import MEASURES, Pass

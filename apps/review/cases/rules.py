@@ -1,8 +1,9 @@
 from django.db import transaction
 
-from apps.projects import audit
-from apps.projects.errors import check_remark
-from apps.projects.models import Project, Role, User
+from apps.audit import services as audit
+from apps.core.errors import check_remark
+from apps.people.models import User
+from apps.projects.models import Project, Role
 from apps.review.access import require_review
 from apps.review.models import Rule
 

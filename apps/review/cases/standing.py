@@ -2,8 +2,8 @@
 
 from django.utils.dateformat import format as format_date
 
-from apps.projects.models import User
-from apps.projects.templatetags.figures import counted
+from apps.core.wording import counted
+from apps.people.models import User
 from apps.review.cases import queries
 from apps.review.models import Appeal, Case, Decision
 

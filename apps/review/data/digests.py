@@ -2,9 +2,9 @@
 
 import hashlib
 
-from apps.formats.social.names import canonical
-from apps.formats.social.rows import fold
 from apps.projects.models import Project
+from apps.review.readers.names import canonical
+from apps.review.readers.rows import fold
 
 
 def of_name(project: Project, name: str) -> str:

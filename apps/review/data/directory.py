@@ -10,13 +10,13 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Count, Max, Q
 
-from apps.formats.social.names import canonical, in_address
-from apps.formats.social.rows import Name
-from apps.projects.errors import Refused
+from apps.core.errors import Refused
 from apps.projects.models import Project
 from apps.review.data import digests
 from apps.review.data.membership import regroup
 from apps.review.models import Account, Case, Erasure, Follow, Followed, ListEntry, Post, Proposal, SampledPost, Setup
+from apps.review.readers.names import canonical, in_address
+from apps.review.readers.rows import Name
 
 ERASED_ROWS = "rows left out, naming an erased account"
 AMBIGUOUS = "rows left out, naming a handle that two accounts have had; give the id"

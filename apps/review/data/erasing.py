@@ -8,10 +8,11 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from apps.formats.social.names import canonical, in_address
-from apps.projects import audit
-from apps.projects.errors import Refused
-from apps.projects.models import Event, Project, Role, User
+from apps.audit import services as audit
+from apps.audit.models import Event
+from apps.core.errors import Refused
+from apps.people.models import User
+from apps.projects.models import Project, Role
 from apps.review.access import require_review
 from apps.review.cases import erased_measures
 from apps.review.data import digests, erasure_log, erasure_requests, scrubbing
@@ -22,6 +23,7 @@ from apps.review.data.importing import discard_uploads
 from apps.review.data.unnaming import unname_in_evidence, unname_in_models
 from apps.review.models import Account, AccountModel, Case, Erasure, Follow, Followed, ListEntry, Post, TopicModel
 from apps.review.models.erasures import ERASED
+from apps.review.readers.names import canonical, in_address
 
 _ROWS_PER_QUERY = 900
 

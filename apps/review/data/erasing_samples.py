@@ -8,10 +8,13 @@ from django.db.models import Min, QuerySet
 from apps.adjudication.models import Comment, Ruling, RulingDraft
 from apps.annotation import standing
 from apps.annotation.models import Annotation, Flag, Lease, Rework
-from apps.corpus import searching
+from apps.audit import services as audit
+from apps.audit.models import Event
+from apps.core import markdown
+from apps.core.db import searching
 from apps.corpus.models import Final, Item
-from apps.projects import audit, markdown
-from apps.projects.models import Event, GuidelinesRevision, Project, User
+from apps.people.models import User
+from apps.projects.models import GuidelinesRevision, Project
 from apps.quality.models import Doubt, OutOfFold
 from apps.review.models import Account, SampledPost
 from apps.review.models.erasures import ERASED

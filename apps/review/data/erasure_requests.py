@@ -3,8 +3,9 @@
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
-from apps.projects import audit
-from apps.projects.models import Member, Project, Role, User
+from apps.audit import services as audit
+from apps.people.models import User
+from apps.projects.models import Member, Project, Role
 from apps.review.access import require_review
 from apps.review.cases.queries import in_force
 from apps.review.data.directory import Identity, lock, resolve

@@ -7,9 +7,10 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from apps.projects import audit
+from apps.audit import services as audit
 from apps.projects.access import system_actor
-from apps.projects.models import Project, Task
+from apps.projects.models import Project
+from apps.projects.presets import Task
 from apps.review.data import scrubbing
 from apps.review.data.directory import lock
 from apps.review.data.importing import discard_uploads

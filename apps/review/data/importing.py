@@ -9,25 +9,26 @@ from typing import IO, Any, Literal
 from django.core.files.storage import default_storage
 from django.db import DatabaseError
 
+from apps.audit import services as audit
+from apps.core.errors import Refused
+from apps.core.wording import counted
 from apps.formats.records import BadRow, FormatError
-from apps.formats.social.follows import read_follows
-from apps.formats.social.lists import read_list
-from apps.formats.social.names import canonical
-from apps.formats.social.posts import read_posts
-from apps.formats.social.rows import PostRow
 from apps.jobs import outages, uploads
 from apps.jobs import services as jobs
 from apps.jobs.models import ACTIVE, Job, Queue
 from apps.jobs.running import JobRefused, Outcome, Progress, Run
 from apps.jobs.tally import Tally
-from apps.projects import audit
-from apps.projects.errors import Refused
-from apps.projects.models import Project, Role, User
-from apps.projects.templatetags.figures import counted
+from apps.people.models import User
+from apps.projects.models import Project, Role
 from apps.review.access import require_review
 from apps.review.data import lists
 from apps.review.data.writing import ROWS_PER_TRANSACTION, write_follows, write_posts
 from apps.review.models import Group
+from apps.review.readers.follows import read_follows
+from apps.review.readers.lists import read_list
+from apps.review.readers.names import canonical
+from apps.review.readers.posts import read_posts
+from apps.review.readers.rows import PostRow
 
 JOB = "import-review"
 Kind = Literal["posts", "follows", "listed", "comparison", "control"]

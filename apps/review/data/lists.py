@@ -11,15 +11,16 @@ from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
-from apps.formats.social.rows import ListRow
-from apps.projects import audit
-from apps.projects.errors import Refused
-from apps.projects.models import Project, Role, User
+from apps.audit import services as audit
+from apps.core.errors import Refused
+from apps.people.models import User
+from apps.projects.models import Project, Role
 from apps.review.access import require_review
 from apps.review.data import digests
 from apps.review.data.directory import AMBIGUOUS, ERASED_ROWS, Directory, lock
 from apps.review.data.membership import regroup
 from apps.review.models import Group, ListEntry, Setup
+from apps.review.readers.rows import ListRow
 
 _ENTRIES_PER_QUERY = 900
 

@@ -10,18 +10,20 @@ from itertools import islice
 
 from django.db import transaction
 
+from apps.audit import services as audit
+from apps.core.errors import Refused
+from apps.core.wording import counted
 from apps.corpus.models import Item
-from apps.formats.social.rows import fold
-from apps.projects import audit
+from apps.people.models import User
 from apps.projects.access import require
-from apps.projects.errors import Refused
-from apps.projects.models import Member, Project, Role, Task, User
+from apps.projects.models import Member, Project, Role
+from apps.projects.presets import Task
 from apps.projects.services.projects import create_project
-from apps.projects.templatetags.figures import counted
 from apps.review.access import require_review
 from apps.review.data.directory import lock
 from apps.review.models import Account, Post, SampledPost, Setup
 from apps.review.pipeline.queries import STRATA, training_posts
+from apps.review.readers.rows import fold
 
 _POSTS_PER_QUERY = 900
 # Bluesky shortens a link in the text to its host and the start of its path.

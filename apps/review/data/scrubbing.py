@@ -9,10 +9,10 @@ from django.conf import settings
 from django.db import DatabaseError, connection
 from django.utils import timezone
 
-from apps.corpus import searching
-from apps.corpus.raw_sql import run
+from apps.audit.models import Event
+from apps.core.db import searching
+from apps.core.db.raw_sql import run
 from apps.jobs.models import Job
-from apps.projects.models import Event
 from apps.review.models import Erasure
 
 log = logging.getLogger(__name__)

@@ -7,13 +7,13 @@ from typing import TypeVar
 
 from django.utils import timezone
 
-from apps.formats.social import rows
-from apps.formats.social.language import is_foreign
-from apps.formats.social.rows import FollowRow, PostRow
 from apps.projects.models import Project
 from apps.review.data.directory import AMBIGUOUS, ERASED_ROWS, Directory
 from apps.review.models import Account, Follow, Post
 from apps.review.models.erasures import ERASED
+from apps.review.readers import rows
+from apps.review.readers.language import is_foreign
+from apps.review.readers.rows import FollowRow, PostRow
 
 ROWS_PER_TRANSACTION = 900
 Row = TypeVar("Row")

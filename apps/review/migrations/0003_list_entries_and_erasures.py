@@ -9,7 +9,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     dependencies = [
         ("projects", "0009_archives_claims_and_confirmations"),
-        ("review", "0002_cases_and_their_limits"),
+        ("review", "0001_squashed"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
@@ -142,5 +142,10 @@ class Migration(migrations.Migration):
                     models.UniqueConstraint(fields=("project", "digest", "group"), name="each_list_entry_once")
                 ],
             },
+        ),
+        migrations.AddField(
+            model_name="post",
+            name="languages",
+            field=models.JSONField(null=True),
         ),
     ]

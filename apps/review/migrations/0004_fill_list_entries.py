@@ -5,7 +5,7 @@ from django.db import migrations
 from django.db.models import Exists, Max, OuterRef
 from django.utils import timezone
 
-from apps.formats.social.names import canonical, in_address
+from apps.review.readers.names import canonical, in_address
 
 
 def fill(apps: Any, schema_editor: Any) -> None:
@@ -28,7 +28,7 @@ def _digest(project: Any, name: str) -> str:
 
 def _date_erasures(apps: Any, project: Any) -> None:
     """No event says whose it was, so each takes the latest."""
-    events = apps.get_model("projects", "Event").objects.filter(project=project, action="account.erased")
+    events = apps.get_model("audit", "Event").objects.filter(project=project, action="account.erased")
     _rows(apps, "Erasure", project=project).update(at=events.aggregate(last=Max("at"))["last"] or timezone.now())
 
 
@@ -99,6 +99,6 @@ def _drop_false_common_ground(apps: Any, project: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("review", "0003_list_entries_and_erasures")]
+    dependencies = [("review", "0003_list_entries_and_erasures"), ("audit", "0001_initial")]
 
     operations = [migrations.RunPython(fill, migrations.RunPython.noop)]

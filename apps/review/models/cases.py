@@ -2,7 +2,8 @@ from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
 
-from apps.projects.models import Project, User
+from apps.people.models import User
+from apps.projects.models import Project
 from apps.review.models.accounts import Account
 
 

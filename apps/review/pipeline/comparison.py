@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from django.db.models import Q
 
+from apps.audit.models import Event
 from apps.jobs.models import Job
-from apps.projects.models import Event
 from apps.review.models import Account, AccountModel, Group
 from apps.review.pipeline import queries, split
 

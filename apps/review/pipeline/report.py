@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from apps.projects.intervals import wilson
+from apps.core.intervals import wilson
 from apps.projects.models import Project
 from apps.review.cases.oversight import summary
 from apps.review.models import Account, Post, Setup, TopicModel

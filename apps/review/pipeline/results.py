@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from django.db import transaction
 
-from apps.projects import audit
-from apps.projects.errors import Refused
-from apps.projects.models import Event, Project, User
+from apps.audit import services as audit
+from apps.audit.models import Event
+from apps.core.errors import Refused
+from apps.people.models import User
+from apps.projects.models import Project
 from apps.review.data.directory import lock
 from apps.review.data.unnaming import all_erased, unname_in_models
 from apps.review.models import Account, AccountModel, TopicModel

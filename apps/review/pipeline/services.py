@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from apps.core.errors import Refused
+from apps.core.wording import counted
 from apps.jobs import services as jobs
 from apps.jobs.models import Job, Queue
-from apps.projects.errors import Refused
-from apps.projects.models import Project, Role, User
-from apps.projects.templatetags.figures import counted
+from apps.people.models import User
+from apps.projects.models import Project, Role
 from apps.review.access import require_review
 from apps.review.models import Group, Setup, TopicModel
 from apps.review.pipeline import queries, split

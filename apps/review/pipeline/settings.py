@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from apps.projects.errors import Refused
+from apps.core.errors import Refused
 from apps.taggers.catalogue import BERT, MINILM, SEED, Setting
 
 BASES = (BERT, MINILM)  # the first is the paper's, and the default

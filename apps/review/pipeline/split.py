@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 from django.db import transaction
 
-from apps.projects import audit
-from apps.projects.models import Project, User
+from apps.audit import services as audit
+from apps.people.models import User
+from apps.projects.models import Project
 from apps.review.models import Account
 from apps.review.pipeline import queries
 

@@ -1,7 +1,7 @@
 from django import forms
 
-from apps.formats.social.rows import MAX_ACCOUNT
-from apps.projects.stale import OverwritingForm
+from apps.core.forms import OverwritingForm
+from apps.review.readers.rows import MAX_ACCOUNT
 from apps.taggers.catalogue import BERT, MINILM
 
 

@@ -2,15 +2,17 @@ from typing import Any
 
 from django.db import transaction
 
+from apps.audit import services as audit
+from apps.core.errors import Refused
 from apps.corpus.queries import in_chunks
-from apps.formats.social.language import is_foreign
-from apps.projects import audit
+from apps.people.models import User
 from apps.projects.access import require
-from apps.projects.errors import Refused
-from apps.projects.models import Project, Role, Task, User
+from apps.projects.models import Project, Role
+from apps.projects.presets import Task
 from apps.review.access import require_review
 from apps.review.data.directory import lock
 from apps.review.models import Account, Post, Setup
+from apps.review.readers.language import is_foreign
 
 _POSTS_PER_QUERY = 900
 

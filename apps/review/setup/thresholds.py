@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from apps.projects.intervals import wilson
+from apps.core.intervals import wilson
 
 
 @dataclass(frozen=True)

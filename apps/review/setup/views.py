@@ -7,14 +7,15 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from apps.core.errors import Refused
+from apps.core.wording import counted
 from apps.corpus.queries import state_counts
 from apps.jobs.models import Job
 from apps.jobs.queries import Panel, panel
 from apps.projects.access import Request, roles_of
-from apps.projects.errors import Refused
 from apps.projects.forms import refusals_shown_on
-from apps.projects.models import Member, Project, Role, Task
-from apps.projects.templatetags.figures import counted
+from apps.projects.models import Member, Project, Role
+from apps.projects.presets import Task
 from apps.review.access import review_view
 from apps.review.cases import queries as cases
 from apps.review.data import importing, lists

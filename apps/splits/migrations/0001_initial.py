@@ -9,7 +9,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("jobs", "0004_foreground"),
+        ("jobs", "0001_squashed"),
         ("projects", "0009_archives_claims_and_confirmations"),
     ]
 
@@ -57,5 +57,20 @@ class Migration(migrations.Migration):
             options={
                 "indexes": [models.Index(fields=["project", "at"], name="publication_by_time")],
             },
+        ),
+        migrations.CreateModel(
+            name="Removal",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("last_publication", models.BigIntegerField()),
+                ("last_holdout", models.BigIntegerField()),
+                ("texts", models.JSONField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="projects.project"
+                    ),
+                ),
+            ],
         ),
     ]

@@ -6,8 +6,8 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("corpus", "0003_final_indexes"),
-        ("taggers", "0003_erasure"),
+        ("corpus", "0001_squashed"),
+        ("taggers", "0001_squashed"),
     ]
 
     operations = [

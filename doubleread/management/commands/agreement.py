@@ -12,9 +12,9 @@ from apps.agreement.breakdowns import Part
 from apps.agreement.caching import Source
 from apps.agreement.measures import planning
 from apps.agreement.measures.estimate import Estimate
-from apps.projects.errors import Refused
-from apps.projects.labels import scale_order
-from apps.projects.templatetags.figures import counted
+from apps.core.errors import Refused
+from apps.core.wording import counted
+from apps.questions.label_set import scale_order
 from doubleread.management import base
 
 
@@ -47,7 +47,7 @@ class Command(base.Command):
         self.summary = report.summary_of(self.source)
         self.plan = planning.plan(self.summary.measures[self.source.scoring.headline], options["width"])
         self.groups = {column: breakdowns.by_group(self.source, column) for column in options["by"]}
-        if scale_order(project) is None:
+        if scale_order(project.question) is None:
             self.stderr.write(
                 "Ordinal figures wait for the order of the labels. Give them all, the lowest first: "
                 f"doubleread labels {project.slug} --order A,B,C"

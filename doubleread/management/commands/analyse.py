@@ -8,8 +8,7 @@ from apps.analysis import tables
 from apps.analysis.forms import QuestionForm
 from apps.analysis.question import Analysis, Basis, Origin
 from apps.analysis.report import Report, analyse
-from apps.corpus.answers import kind_of
-from apps.projects.errors import Refused
+from apps.core.errors import Refused
 from apps.projects.models import Project
 from doubleread.management import base, output
 
@@ -36,7 +35,7 @@ class Command(base.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         project = self.project(options["slug"])
-        if today := project.current_names.get(options["label"]):
+        if today := project.question.current_names.get(options["label"]):
             self.stderr.write(
                 f"“{options['label']}” has been renamed to, or merged into, “{today}”, which is analysed."
             )
@@ -45,7 +44,7 @@ class Command(base.Command):
 
 
 def _report(project: Project, options: dict[str, Any]) -> Report:
-    kind_of(project)
+    project.require_question()
     given = {name: options[name] for name in _FIELDS if options[name]}
     form = QuestionForm(project, options["analysis"], {"column": "", **given})
     if unused := [name for name in given if name not in form.fields]:

@@ -4,10 +4,10 @@ from typing import Any
 from django.core.management import CommandParser
 from django.utils import timezone
 
-from apps.projects.errors import Refused
-from apps.projects.templatetags.figures import counted
-from doubleread.backups.making import back_up
+from apps.core.errors import Refused
+from apps.core.wording import counted
 from doubleread.management import base
+from doubleread.ops.backups.making import back_up
 
 
 class Command(base.Command):

@@ -4,10 +4,10 @@ from typing import Any
 
 from django.core.management import CommandError, CommandParser
 
-from apps.projects.templatetags.figures import counted
-from doubleread.doctor import database, jobs, models, storage
-from doubleread.doctor.findings import Finding, Level, cause, fault
+from apps.core.wording import counted
 from doubleread.management import base
+from doubleread.ops.doctor import database, jobs, models, storage
+from doubleread.ops.doctor.findings import Finding, Level, cause, fault
 
 _CHECKS: dict[str, Callable[[], Iterator[Finding]]] = {
     "database": database.check,

@@ -6,13 +6,13 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from apps.core.errors import Refused
 from apps.corpus.models import Item
 from apps.exchange.exporting import export, passing
 from apps.exchange.selection import EVERYTHING, Selection
 from apps.formats import registry
 from apps.formats.conll.tags import SCHEMES
 from apps.projects.access import system_actor
-from apps.projects.errors import Refused
 from doubleread.management import base, output
 
 _BINARY = ("xlsx", "zip")

@@ -5,16 +5,15 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from apps.corpus.answers import kind_of
+from apps.core.errors import Refused
+from apps.core.wording import counted
 from apps.exchange.importing.options import MENTION_SOURCES, ImportOptions
 from apps.exchange.services import import_roster, start_import
 from apps.formats import packing, registry
 from apps.formats.records import FormatError
 from apps.jobs.models import Job
 from apps.projects.access import system_actor
-from apps.projects.errors import Refused
 from apps.projects.models import Project
-from apps.projects.templatetags.figures import counted
 from apps.taggers.services import resolve_base
 from doubleread.management import base
 
@@ -66,7 +65,9 @@ class Command(base.JobCommand):
             given["ner_base"] = resolve_base(actor, given["ner_base"])
         path, format = options["file"], options["format"]
         # In a project of another kind, a text file is a text file whatever lies beside it.
-        may_be_brat = format == "brat" or (not format and (path.suffix == ".ann" or kind_of(project).key == "spans"))
+        may_be_brat = format == "brat" or (
+            not format and (path.suffix == ".ann" or project.question.kind.key == "spans")
+        )
         with ExitStack() as stack:
             try:
                 content = stack.enter_context(packing.opened(path, may_be_brat=may_be_brat))

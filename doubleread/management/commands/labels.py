@@ -3,9 +3,9 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from apps.labels.editing import confirm_order
 from apps.projects.access import system_actor
-from apps.projects.labels import scale_order
-from apps.projects.services.labels import confirm_order
+from apps.questions.label_set import scale_order
 from doubleread.management import base
 
 
@@ -27,8 +27,8 @@ class Command(base.Command):
         project = self.project(options["slug"])
         if options["order"] is not None:
             confirm_order(actor=system_actor(), project=project, names=options["order"])
-        order = scale_order(project)
-        for name in project.label_names if order is None else order:
+        order = scale_order(project.question)
+        for name in project.question.label_names if order is None else order:
             self.stdout.write(name)
         if order is None:
             self.stderr.write("Nobody has confirmed this order. Give every label to --order, the lowest first.")

@@ -4,13 +4,13 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandParser
 
-from apps.api.removal.services import remove_person
+from apps.core.errors import Refused
+from apps.people.administrators import check_not_last
+from apps.people.links import public_link
+from apps.people.models import User
+from apps.people.passwords import make_reset_link
+from apps.people.removal.services import remove_person
 from apps.projects.access import system_actor
-from apps.projects.errors import Refused
-from apps.projects.logins.administrators import check_not_last
-from apps.projects.logins.links import public_link
-from apps.projects.logins.passwords import make_reset_link
-from apps.projects.models import User
 from doubleread.management import base
 
 

@@ -3,13 +3,14 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from apps.core.errors import Refused
 from apps.projects.access import system_actor
-from apps.projects.errors import Refused
-from apps.projects.models import Project, Scale
+from apps.projects.archive import deleting, services
+from apps.projects.models import Project
 from apps.projects.presets import PRESETS
 from apps.projects.services.projects import create_project
+from apps.questions.models import Scale
 from apps.review.data import scrubbing
-from apps.workspace.archive import deleting, services
 from doubleread.management import base
 
 

@@ -4,14 +4,13 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from apps.corpus.answers import kind_of
-from apps.exchange.models import Release
-from apps.exchange.releases import services
-from apps.exchange.releases.options import ReleaseOptions
+from apps.core.errors import Refused
 from apps.jobs.models import Job
 from apps.projects.access import system_actor
-from apps.projects.errors import Refused
 from apps.projects.models import Project
+from apps.releases import services
+from apps.releases.models import Release
+from apps.releases.options import ReleaseOptions
 from doubleread.management import base, output
 
 
@@ -56,7 +55,7 @@ class Command(base.JobCommand):
             super().handle(*args, **options)
             return
         project = self.project(options["slug"])
-        kind_of(project)
+        project.require_question()
         releases = list(Release.objects.filter(project=project).order_by("pk"))
         if options["action"] == "list":
             self._list(releases, as_json=options["json"])

@@ -3,9 +3,9 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from apps.projects.templatetags.figures import counted
-from doubleread.backups.restoring import restore
+from apps.core.wording import counted
 from doubleread.management import base
+from doubleread.ops.backups.restoring import restore
 
 
 class Command(base.Command):

@@ -6,12 +6,12 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from apps.core.errors import Refused
+from apps.core.wording import counted
 from apps.formats.dates import ORDERS
 from apps.jobs.models import Job
 from apps.projects.access import system_actor
-from apps.projects.errors import Refused
 from apps.projects.models import Project, Role
-from apps.projects.templatetags.figures import counted
 from apps.review.access import require_review
 from apps.review.cases import exports
 from apps.review.data import lists

@@ -2,10 +2,10 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from apps.api.models import Token
-from apps.api.tokens import services
+from apps.core.errors import Refused
+from apps.people.models import Token
+from apps.people.tokens import services
 from apps.projects.access import system_actor
-from apps.projects.errors import Refused
 from doubleread.management import base
 
 

@@ -2,11 +2,11 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from apps.core.errors import Refused
 from apps.exchange.undoing import start_undo
 from apps.exchange.undoing.queries import latest_imports
 from apps.jobs.models import Job
 from apps.projects.access import system_actor
-from apps.projects.errors import Refused
 from apps.projects.models import Project
 from doubleread.management import base
 

@@ -7,10 +7,10 @@ from django.conf import settings
 from django.core.management import CommandParser
 from django.urls import reverse
 
-from apps.projects.errors import Refused
-from apps.projects.models import Event
+from apps import demo
+from apps.audit.models import Event
+from apps.core.errors import Refused
 from apps.projects.services.people import invite_first_administrator
-from apps.workspace import demo
 from doubleread import hosts
 from doubleread.management import base
 from doubleread.serving.forking import Forker

@@ -4,10 +4,11 @@ import pytest
 from django.apps import apps
 
 from apps.adjudication.models import Ruling
+from apps.audit.models import Event
 from apps.corpus.models import Item
-from apps.projects.models import Event, Project
+from apps.labels.services import rename_label
+from apps.projects.models import Project
 from apps.projects.services.guidelines import write_guidelines
-from apps.workspace.labels.services import rename_label
 from tests.apps.pages import Pages, read_by
 
 TOP = "Read.\n\n## Adjudicated examples\n\n"
@@ -82,7 +83,9 @@ def test_restoring_earlier_guidelines_brings_back_no_corrected_answer(cast, page
 
 def test_an_example_takes_its_labels_new_name(cast, pages):
     rule(pages, "b", label="yes", as_example="on")
-    rename_label(actor=cast.manager, project=pages.project, label_id=pages.project.label_list[0].pk, name="sure")
+    rename_label(
+        actor=cast.manager, project=pages.project, label_id=pages.project.question.label_list[0].pk, name="sure"
+    )
     assert guidelines() == TOP + "> “Two”\n\n**sure**"
 
 

@@ -5,7 +5,7 @@ import pytest
 from apps.adjudication.models import Ruling, RulingDraft
 from apps.annotation.models import Annotation
 from apps.corpus.models import Item
-from apps.projects.models import Label
+from apps.questions.models import Label
 from tests.apps.pages import Pages, final_of, fresh, read_by, tried
 
 

@@ -1,12 +1,11 @@
 import json
-from importlib import import_module
 
 import pytest
-from django.apps import apps
 from django.core.management import CommandError, call_command
 
 from apps.agreement import report
-from apps.projects.models import Label, Project
+from apps.projects.models import Project
+from apps.questions.models import Label
 from tests.apps.pages import Pages, read_by
 
 PAIRS = [("high", "high"), ("low", "medium"), ("low", "low"), ("medium", "high"), ("medium", "medium")]
@@ -67,14 +66,6 @@ def test_numbers_have_their_own_order(cast):
     numbers = {"low": "2", "medium": "9", "high": "10"}
     study(cast, pairs=[[numbers[name] for name in pair] for pair in PAIRS])
     assert figures()["alpha"]["value"] == pytest.approx(ALPHA)
-
-
-@pytest.mark.parametrize("labels", [(), ("low", "medium", "high")])
-def test_an_upgrade_unsettles_only_an_order_that_came_from_a_file(cast, labels):
-    study(cast, labels)
-    Label.objects.update(is_placed=True)
-    import_module("apps.quality.migrations.0003_unconfirmed_orders").unsettle_imported_labels(apps, None)
-    assert (figures()["alpha"]["value"] is None) == (not labels)
 
 
 def test_the_command_like_the_pages_gives_no_interval_where_all_items_agree(cast, capsys):

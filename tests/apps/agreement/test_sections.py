@@ -7,7 +7,7 @@ from django.core.management import call_command
 
 from apps.agreement import report
 from apps.annotation.models import Annotation
-from apps.projects.models import Label
+from apps.questions.models import Label
 from tests.apps.pages import Pages, read_by
 
 ROUTES = ["agreement", *(f"agreement-{name}" for name in ("labels", "pairs", "groups", "time", "anchoring"))]

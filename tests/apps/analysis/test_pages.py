@@ -14,14 +14,15 @@ from statsmodels.stats.proportion import confint_proportions_2indep
 
 from apps.analysis.suggestions import first_choices
 from apps.corpus.models import Item
+from apps.demo import address
 from apps.jobs.models import Job
+from apps.labels.services import merge_labels, rename_label
 from apps.projects.access import system_actor
-from apps.projects.models import Label, Project
+from apps.projects.models import Project
 from apps.quality.models import OutOfFold
 from apps.quality.serving.services import change_serving
+from apps.questions.models import Label
 from apps.taggers.models import FormerPrediction, Prediction, Version
-from apps.workspace.demo import address
-from apps.workspace.labels.services import merge_labels, rename_label
 from tests.apps.growth import growth
 from tests.apps.pages import Pages
 
@@ -296,7 +297,7 @@ def test_an_interval_that_includes_nought_beside_a_small_p_is_called_unsettled(c
 
 def test_a_saved_analysis_follows_its_label_through_a_rename_and_a_merge(cast):
     pages = study(cast, [*rates("a", 3, 1), *rates("b", 1, 3), row("maybe", group="b")], labels=("yes", "no", "maybe"))
-    given = {"actor": cast.manager, "project": pages.project, "label_id": pages.project.label_list[0].pk}
+    given = {"actor": cast.manager, "project": pages.project, "label_id": pages.project.question.label_list[0].pk}
     rename_label(**given, name="aye")
     assert levels(report(pages, column="group", label="yes")) == {"a": (4, 0.75), "b": (5, 0.2)}
     merge_labels(**given, into_id=Label.objects.get(name="maybe").pk)

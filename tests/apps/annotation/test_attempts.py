@@ -3,7 +3,7 @@
 import pytest
 
 from apps.annotation.models import Annotation, Rework
-from apps.projects.models import Label
+from apps.questions.models import Label
 from tests.apps.pages import Pages, counted, tried
 
 

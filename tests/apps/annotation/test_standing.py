@@ -9,8 +9,8 @@ from apps.annotation import standing
 from apps.annotation.models import Annotation, Exposure, Lease
 from apps.annotation.services import answers, leases
 from apps.annotation.services.blindness import record_seen
+from apps.core.errors import Refused
 from apps.corpus.models import OPEN, Item
-from apps.projects.errors import Refused
 from tests.apps.pages import Pages, counted, final_of, fresh
 
 

@@ -2,7 +2,7 @@ import pytest
 from django.core.cache import caches
 from django.test import Client
 
-from apps.api.tokens.services import create_token
+from apps.people.tokens.services import create_token
 
 
 class Api:

@@ -1,4 +1,4 @@
-from apps.projects.labels import ORDER_UNCONFIRMED
+from apps.questions.label_set import ORDER_UNCONFIRMED
 
 
 def test_an_imported_scale_waits_for_its_order(api):

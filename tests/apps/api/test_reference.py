@@ -1,7 +1,7 @@
 import pytest
 from django.test import Client
 
-from tests.apps.api.test_admission import OPERATIONS
+from tests.apps.api.test_authentication import OPERATIONS
 
 
 @pytest.mark.once

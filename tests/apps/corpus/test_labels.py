@@ -17,5 +17,5 @@ def test_where_keys_run_out_only_digits_stay_and_the_suggested_label_leads(cast,
     project = cast.project(task=task, labels=[f"L{n}" for n in range(count)])
     offered = palette(project, None, ["L10"])
     assert "".join(key for _, _, key in offered.labels) == keys
-    assert "".join(hotkey(label, project) for label in project.label_list) == keys
+    assert "".join(hotkey(label, project) for label in project.question.label_list) == keys
     assert (offered.labels[0][0].name, offered.has_finder) == (first, first == "L10")

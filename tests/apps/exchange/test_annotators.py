@@ -10,14 +10,14 @@ from django.core.management import CommandError, call_command
 from django.test import Client
 
 from apps.annotation.models import Annotation
-from apps.api.tokens.services import create_token
+from apps.core.errors import Refused
 from apps.corpus.models import Item
 from apps.exchange import exporting
 from apps.exchange.importing.forms import ImportForm
 from apps.formats.controls import CONTROLS
 from apps.jobs import running
 from apps.jobs.models import Job
-from apps.projects.errors import Refused
+from apps.people.tokens.services import create_token
 from apps.projects.models import Member
 from workers.tasks import HANDLERS
 

@@ -1,4 +1,4 @@
-from apps.projects.models import Label
+from apps.questions.models import Label
 from tests.apps.pages import Pages
 
 

@@ -3,11 +3,12 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from apps.annotation.models import Annotation, Flag
+from apps.core.errors import Refused
 from apps.corpus.models import Final, Item
 from apps.jobs import running
 from apps.jobs.models import Job
-from apps.projects.errors import Refused
-from apps.projects.models import Label, User
+from apps.people.models import User
+from apps.questions.models import Label
 from workers.tasks import HANDLERS
 
 GOOD = {"id": "1", "text": "Fine", "annotations": [{"annotator": "stranger", "label": "new"}]}
@@ -47,7 +48,7 @@ def test_a_skipped_row_is_listed_and_leaves_no_label_or_placeholder(cast):
     outcome = cast.load(project, [GOOD, bad], skip_bad=True)
     assert outcome.message == "Added 1 item, 1 annotation. Skipped 1 bad row."
     assert outcome.details[-1].startswith("line 2: ")
-    assert project.label_names == ["new"]
+    assert project.question.label_names == ["new"]
     placeholder = User.objects.get(kind="placeholder")
     assert (placeholder.username, placeholder.is_active, placeholder.has_usable_password()) == (
         "stranger",

@@ -5,10 +5,10 @@ from collections import Counter
 import pytest
 
 from apps.annotation.models import Exposure
-from apps.corpus import pacing
 from apps.corpus.models import Item
 from apps.exchange import exporting, gathering
 from apps.exchange.selection import Selection
+from apps.jobs import pacing
 
 
 @pytest.mark.parametrize("meta", [{}, {"b": 1, "a": "é"}])

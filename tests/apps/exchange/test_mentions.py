@@ -2,10 +2,10 @@ import io
 
 import pytest
 
+from apps.core.errors import Refused
 from apps.corpus.models import Item, Person
 from apps.exchange.services import import_roster
 from apps.jobs.running import JobRefused
-from apps.projects.errors import Refused
 
 TEXTS = "id,text,post\n1,😀 Thanks Miri,Mira Okoye\n2,Tom and Mira Okoye agree,Tom Lind\n3,Nobody here,Tom Lind\n"
 

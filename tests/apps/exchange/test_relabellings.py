@@ -3,12 +3,12 @@ from collections import Counter
 import pytest
 from django.urls import reverse
 
+from apps.core.errors import Refused
 from apps.exchange import gathering
 from apps.exchange.exporting import export
-from apps.projects.errors import Refused
-from apps.projects.models import Label
-from apps.workspace.labels import services
-from tests.apps.exchange.releases.conftest import settled
+from apps.labels import services
+from apps.questions.models import Label
+from tests.apps.releases.conftest import settled
 
 
 def rename(cast, project):

@@ -15,7 +15,7 @@ from tests.shared_data import shared
 def test_a_decimal_comma_is_the_same_point_on_a_scale(cast, scale):
     project = cast.project(labels=(), scale=scale)
     cast.load(project, "text;label\na;10\nb;3,5\nc;3.50\nd;-0,125\ne;10,0\n")
-    assert project.label_names == ["-0.125", "3.5", "10"]
+    assert project.question.label_names == ["-0.125", "3.5", "10"]
     assert Final.objects.filter(answer={"label": "3.5"}).count() == 2
 
 
@@ -99,4 +99,4 @@ def test_public_files_import_with_their_counts(cast, name, task, options, added)
 def test_a_code_saved_with_a_point_agrees_with_the_bare_one(cast):
     project = cast.project(labels=())
     cast.load(project, "text,a,b\nHi,1,1.0\n", annotator_columns=["a", "b"])
-    assert (project.label_names, Final.objects.get().source) == (["1"], "unanimous")
+    assert (project.question.label_names, Final.objects.get().source) == (["1"], "unanimous")

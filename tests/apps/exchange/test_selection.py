@@ -4,10 +4,10 @@ from datetime import date
 import pytest
 
 from apps.annotation.models import Exposure
+from apps.core.errors import Refused
 from apps.corpus.models import Final
 from apps.exchange.selection import Selection, selected
 from apps.formats import registry
-from apps.projects.errors import Refused
 from tests.apps.pages import Pages, read_by
 
 OLD = {"annotator": "old", "label": "1", "at": "2020-03-31T23:00:00+00:00"}

@@ -4,8 +4,8 @@ import pytest
 from django.urls import reverse
 
 from apps.annotation.models import Exposure
+from apps.core.errors import Refused
 from apps.corpus.models import Item
-from apps.projects.errors import Refused
 from tests.apps.exchange.exports import exported, lines
 from tests.apps.marked_spans import spans
 from tests.apps.pages import Pages

@@ -10,17 +10,21 @@ from django.utils import timezone
 from apps.adjudication.models import Comment, Ruling
 from apps.annotation.models import Annotation, Exposure, Flag, Round
 from apps.annotation.services import answers, drafts, leases
+from apps.audit.models import Event
+from apps.core.errors import Refused
 from apps.corpus.models import Final, Item
 from apps.exchange import id_runs, services
 from apps.exchange.importing import writing
 from apps.exchange.importing.options import ImportOptions
-from apps.exchange.models import ImportedChunk, Release
+from apps.exchange.models import ImportedChunk
 from apps.exchange.undoing import start_undo
 from apps.jobs import running
 from apps.jobs.models import Job
 from apps.jobs.services import cancel, retry
-from apps.projects.errors import Refused
-from apps.projects.models import Event, Label, Member, Project, User
+from apps.people.models import User
+from apps.projects.models import Member, Project
+from apps.questions.models import Label
+from apps.releases.models import Release
 from apps.taggers.models import Prediction
 from tests.apps.pages import read_by
 from workers.tasks import HANDLERS

@@ -17,7 +17,7 @@ from apps.exchange.models import Upload
 from apps.exchange.uploading import prune_uploads
 from apps.jobs import running, uploads
 from apps.jobs.models import Job
-from apps.projects.models import Label
+from apps.questions.models import Label
 from workers.tasks import HANDLERS
 
 

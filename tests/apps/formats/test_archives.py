@@ -12,8 +12,8 @@ from apps.formats import gazetteer
 from apps.formats.members import PASSED_OVER
 from apps.formats.records import FormatError
 from apps.formats.roster import read_roster
-from apps.formats.social.posts import read_posts
 from apps.formats.zip_writing import zipped as streamed
+from apps.review.readers.posts import read_posts
 from tests.apps.formats.zips import zipped
 
 TABLE = "id,text,label\n007,Café,good\n".encode("utf-16")

@@ -10,10 +10,10 @@ import pytest
 from apps.formats import gazetteer
 from apps.formats.records import Annotation, FormatError
 from apps.formats.roster import Person, read_roster
-from apps.formats.social.follows import read_follows
-from apps.formats.social.lists import read_list
-from apps.formats.social.posts import read_posts
-from apps.formats.social.rows import FollowRow, Name, PostRow
+from apps.review.readers.follows import read_follows
+from apps.review.readers.lists import read_list
+from apps.review.readers.posts import read_posts
+from apps.review.readers.rows import FollowRow, Name, PostRow
 from tests.apps.formats.workbooks import workbook
 
 LONG = "1234567890123456789"

@@ -3,10 +3,10 @@ import io
 import pytest
 from django.core.management import CommandError, call_command
 
+from apps.core.errors import Refused
 from apps.gazetteer import entries
 from apps.gazetteer.models import Change, Entry
 from apps.gazetteer.services import changes, files
-from apps.projects.errors import Refused
 from apps.projects.models import Project
 from tests.apps.api.conftest import Api
 from tests.apps.gazetteer.conftest import in_force
@@ -77,7 +77,7 @@ def test_a_mistyped_label_is_a_bad_row_though_labels_come_from_imports(cast, who
     cast.load(project, [final("[Oslo|LOC]")])
     job = upload(getattr(cast, who), project, "Rome,LOC,,", "Bern,LCO,,")
     assert job.state == "failed" and job.details[0].startswith("line 3: “LCO” is not one of the project's labels")
-    assert Project.objects.get().label_names == ["LOC"]
+    assert Project.objects.get().question.label_names == ["LOC"]
 
 
 def test_the_command_gives_labels_to_a_project_that_takes_them_from_imports_and_says_so(cast, tmp_path, capsys):
@@ -85,7 +85,7 @@ def test_the_command_gives_labels_to_a_project_that_takes_them_from_imports_and_
     (tmp_path / "names.csv").write_text("text,label\nOslo,LOC\n")
     call_command("gazetteer", "import", "study", str(tmp_path / "names.csv"))
     assert "Added 1 label to the project: LOC." in "".join(capsys.readouterr())
-    assert Project.objects.get().label_names == ["LOC"]
+    assert Project.objects.get().question.label_names == ["LOC"]
 
 
 def test_the_command_refuses_a_slip_of_typing_and_takes_a_label_that_is_new(cast, tmp_path, capsys):
@@ -95,7 +95,7 @@ def test_the_command_refuses_a_slip_of_typing_and_takes_a_label_that_is_new(cast
     with pytest.raises(CommandError, match="line 2: “LCO” is not one of the project's labels, and is close to “LOC”"):
         call_command("gazetteer", "import", "study", str(file))
     call_command("gazetteer", "import", "study", str(file), "--skip-bad")
-    assert set(Project.objects.get().label_names) == {"LOC", "PER", "ARG0", "GPE", "ARG1"}
+    assert set(Project.objects.get().question.label_names) == {"LOC", "PER", "ARG0", "GPE", "ARG1"}
 
 
 def test_an_archived_project_exports_its_gazetteer_though_finals_were_never_harvested(cast, project, enter):

@@ -9,13 +9,13 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from apps.adjudication.services import rule
+from apps.core.errors import Refused
 from apps.corpus.models import Final, Item
 from apps.gazetteer import queries
 from apps.gazetteer.baseline import lookup_f1
 from apps.gazetteer.models import Change, Entry
 from apps.gazetteer.services import changes, files
 from apps.gazetteer.services.harvesting import harvest
-from apps.projects.errors import Refused
 from tests.apps.gazetteer.conftest import in_force
 from tests.apps.marked_spans import final
 from tests.apps.working import work

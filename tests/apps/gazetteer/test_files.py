@@ -1,6 +1,6 @@
-from apps.corpus import pacing
 from apps.gazetteer.models import IN_FORCE, Change, Entry
 from apps.gazetteer.services import changes, files
+from apps.jobs import pacing
 
 
 def test_an_import_of_many_transactions_is_one_change_in_which_the_last_row_wins(cast, tmp_path, monkeypatch):

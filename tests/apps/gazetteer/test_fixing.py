@@ -223,7 +223,7 @@ def test_a_project_without_labels_takes_a_stock_models_types(cast, tiny_ner, pro
     cast.load(bare, [{"text": "sam is here"}])
     taggers.start_prelabelling(actor=cast.manager, project=bare, tagger="ner", base=str(tiny_ner))
     assert work().state == "done"
-    assert sorted(Project.objects.get(slug="bare").label_names) == ["LOC", "PER"]
+    assert sorted(Project.objects.get(slug="bare").question.label_names) == ["LOC", "PER"]
 
 
 def test_a_training_keeps_its_loss_curve_and_versions_can_be_compared(cast, project, train):

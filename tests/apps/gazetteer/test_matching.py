@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from apps.formats.words import split_words
+from apps.core.words import split_words
 from apps.gazetteer import effects
 from apps.gazetteer.matching import Line, Matcher, head_of, heads_in, name_key
 from apps.gazetteer.outcomes import evidence

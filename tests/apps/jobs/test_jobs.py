@@ -4,9 +4,9 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
+from apps.core.errors import Refused
 from apps.jobs import broker, recovery, running, services
 from apps.jobs.models import Job, Queue
-from apps.projects.errors import Refused
 
 
 @pytest.fixture

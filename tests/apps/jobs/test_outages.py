@@ -8,10 +8,10 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.db import IntegrityError, OperationalError
 from django.utils import timezone
 
+from apps.core.errors import Refused
 from apps.jobs import broker, foreground, outages, recovery, running, services
 from apps.jobs.models import Job, Queue
 from apps.jobs.outages import DATABASE_AWAY, DISK_FULL
-from apps.projects.errors import Refused
 
 
 def caused(error, cause):

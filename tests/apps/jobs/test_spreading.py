@@ -6,10 +6,10 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
+from apps.core.errors import Refused
 from apps.corpus.models import Item
 from apps.jobs import broker, running, services, spreading
 from apps.jobs.models import Chunk, Job, Queue
-from apps.projects.errors import Refused
 
 
 class Spread:

@@ -1,13 +1,10 @@
 import random
-from importlib import import_module
-
-from django.apps import apps
 
 from apps.annotation.models import Annotation
-from apps.projects.differences import changed_passages, compare_words
+from apps.core.word_diff import changed_passages, compare_words
+from apps.dashboard.templatetags.guideline_news import guideline_news
 from apps.projects.models import GuidelinesRevision, Project
 from apps.projects.services.guidelines import write_guidelines
-from apps.workspace.templatetags.guideline_news import guideline_news
 from tests.apps.pages import Pages
 
 NOTICE = "The guidelines have changed"
@@ -77,14 +74,6 @@ def test_the_notice_costs_one_query(cast, django_assert_num_queries):
     write(pages, "The first words")
     with django_assert_num_queries(1):
         assert guideline_news(cast.ann, pages.project).since == 0
-
-
-def test_guidelines_from_before_revisions_become_revision_one(cast):
-    Project.objects.filter(pk=cast.project().pk).update(guidelines="Old")
-    cast.project(slug="blank")
-    import_module("apps.projects.migrations.0005_first_revisions").number_the_guidelines(apps, None)
-    assert revisions() == [(1, "Old", "")]
-    assert dict(Project.objects.values_list("slug", "guidelines_revision")) == {"study": 1, "blank": 0}
 
 
 def test_a_difference_spells_both_texts():

@@ -1,10 +1,11 @@
 """What ends with a role."""
 
 from apps.annotation.models import Lease
+from apps.people.administrators import set_administrator
+from apps.people.models import User
+from apps.people.passwords import find_link, make_reset_link
 from apps.projects.access import system_actor
-from apps.projects.logins.administrators import set_administrator
-from apps.projects.logins.passwords import find_link, make_reset_link
-from apps.projects.models import Member, User
+from apps.projects.models import Member
 from apps.projects.services.people import find_invitation, invite, set_roles
 from tests.apps.pages import Pages
 

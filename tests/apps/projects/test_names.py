@@ -5,10 +5,11 @@ from django.test import Client
 
 from apps.annotation.models import Annotation
 from apps.annotation.services import leases
-from apps.api.removal.services import remove_person
+from apps.core.errors import Refused
+from apps.people.models import User
+from apps.people.removal.services import remove_person
 from apps.projects.access import system_actor
-from apps.projects.errors import Refused
-from apps.projects.models import Member, User
+from apps.projects.models import Member
 from apps.projects.services.people import find_invitation, invite
 
 ROWS = [{"id": "a", "text": "One", "annotations": [{"annotator": "dana", "label": "yes"}]}, {"id": "b", "text": "Two"}]

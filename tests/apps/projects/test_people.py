@@ -4,8 +4,9 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
+from apps.people.models import User
 from apps.projects.access import roles_of, system_actor
-from apps.projects.models import Invitation, User
+from apps.projects.models import Invitation
 from apps.projects.services.people import invite_first_administrator
 from tests.apps.pages import Pages, counted
 

@@ -1,6 +1,6 @@
 import pytest
 
-from apps.projects import markdown
+from apps.core import markdown
 from apps.projects.access import roles_of
 from apps.projects.models import Project
 from tests.apps.pages import Pages
@@ -23,7 +23,7 @@ def create(cast, **fields):
 def test_a_project_starts_from_its_task_under_a_free_slug(cast, task, labels):
     cast.project(slug="study")
     assert create(cast, task=task).url == "/p/study-2/"
-    assert Project.objects.get(slug="study-2").label_names == labels
+    assert Project.objects.get(slug="study-2").question.label_names == labels
 
 
 def test_a_name_is_refused_only_if_the_person_can_see_its_project(cast):

@@ -10,11 +10,12 @@ from apps.annotation import standing
 from apps.annotation.models import Annotation, Exposure
 from apps.annotation.queries import waiting_count
 from apps.annotation.services import answers, leases
+from apps.audit import services as audit
+from apps.audit.models import Event
+from apps.core.errors import Refused
 from apps.corpus.models import Final, Item
-from apps.projects import audit
-from apps.projects.errors import Refused
-from apps.projects.models import Event, Project
 from apps.quality.calibration.services import end_round, start_round
+from apps.questions.models import Question
 from apps.taggers.models import Prediction
 from tests.apps.pages import Pages, final_of, fresh, read_by
 
@@ -113,7 +114,7 @@ def test_a_rounds_alpha_follows_a_change_of_scale(cast):
         row["annotations"] = [each | {"purpose": "calibration"} for each in row["annotations"]]
     cast.load(pages.project, rows)
     for scale, alpha in (("nominal", 1 - 5 * 2 / 22), ("interval", 1 - 5 * 2 / 58)):
-        Project.objects.update(scale=scale)
+        Question.objects.update(scale=scale)
         assert side_by_side(pages, "judge").context["summary"].measures["alpha"].value == pytest.approx(alpha)
 
 

@@ -7,11 +7,11 @@ import pytest
 from apps.agreement.report import overall
 from apps.annotation.models import Annotation
 from apps.annotation.queries import waiting_count
+from apps.core.errors import Refused
 from apps.corpus.models import Item
 from apps.exchange.exporting import export
 from apps.jobs import running
 from apps.jobs.models import Job
-from apps.projects.errors import Refused
 from apps.projects.models import Member
 from apps.quality.calibration.services import end_round, start_round
 from apps.quality.serving import gold

@@ -5,12 +5,12 @@ from io import BytesIO
 import pytest
 from django.test import Client
 
+from apps import demo
+from apps.demo import review
 from apps.projects.models import Project
 from apps.review.models import Account, Case, Decision, Setup
 from apps.review.pipeline.services import start_topics
 from apps.review.setup.thresholds import forecast
-from apps.workspace import demo
-from apps.workspace.demo import review
 from tests.apps.pages import Pages
 from tests.apps.working import work
 

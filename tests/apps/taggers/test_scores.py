@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import binomtest
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
-from apps.corpus.answers.label import KIND
+from apps.questions.kinds.label import KIND
 from apps.taggers.scores import score
 
 

@@ -4,8 +4,8 @@ import pytest
 from django.core.management import call_command
 from django.urls import reverse
 
+from apps.dashboard import steps
 from apps.taggers.models import Prediction, Version
-from apps.workspace import steps
 from tests import tiny_models
 
 pytestmark = pytest.mark.once

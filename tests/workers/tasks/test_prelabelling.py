@@ -12,11 +12,11 @@ from apps.exchange.undoing.services import start_undo
 from apps.jobs import running
 from apps.jobs import services as jobs
 from apps.jobs.models import Job
+from apps.labels.editing import add_labels, set_retired
+from apps.labels.services import merge_labels, rename_label, undo_merge
 from apps.projects.models import Project
-from apps.projects.services.labels import add_labels, set_retired
 from apps.taggers import queries, services
 from apps.taggers.models import Prediction, Version
-from apps.workspace.labels.services import merge_labels, rename_label, undo_merge
 from workers.tasks import HANDLERS, predicting
 
 TEXTS = [f"dear sam and mira please hey {number} you guys" for number in range(12)]
@@ -62,7 +62,7 @@ class Study:
         return self.run(job)
 
     def label(self, name):
-        return next(label.pk for label in self.project.label_list if label.name == name)
+        return next(label.pk for label in self.project.question.label_list if label.name == name)
 
     def page(self, name="taggers", *arguments):
         return self.cast.client(self.cast.manager).get(reverse(name, args=["study", *arguments]))

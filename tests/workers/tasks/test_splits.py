@@ -13,9 +13,9 @@ from apps.splits.models import Holdout
 from apps.taggers import catalogue, services
 from apps.taggers.models import Version
 from tests import tiny_models
-from tests.apps.exchange.releases.conftest import make_release
-from tests.apps.exchange.releases.test_over_time import zip_only
 from tests.apps.exchange.test_undoing import imported, undone
+from tests.apps.releases.conftest import make_release
+from tests.apps.releases.test_over_time import zip_only
 from workers.tasks import HANDLERS
 
 NONE_LEARNED = "It learned from none of this release’s test items"

@@ -2,11 +2,11 @@ import pytest
 from django.urls import reverse
 
 from apps.annotation.models import Annotation
+from apps.core.errors import Refused
 from apps.corpus.models import Final, Item
 from apps.jobs import running
 from apps.jobs import services as jobs
 from apps.jobs.models import Job
-from apps.projects.errors import Refused
 from apps.taggers import queries, services
 from apps.taggers.models import Prediction, Version
 from workers.tasks import HANDLERS, predicting

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import torch
 
-from apps.formats.entity_types import spelt_as
+from apps.core.entity_types import spelt_as
 from workers.nlp.contract import ModelError, Trained, Training
 from workers.nlp.fitting import Schedule, seeded
 from workers.nlp.holdout import sample

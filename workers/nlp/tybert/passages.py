@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
-from apps.formats.words import split_words
+from apps.core.words import split_words
 from apps.gazetteer.matching import HINT, Match
 from workers.nlp.bases import Base
 from workers.nlp.tybert.tags import Span, words_under

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import torch
 from torch import nn
 
-from apps.formats.entity_types import spelt_as
+from apps.core.entity_types import spelt_as
 from workers.nlp.bases import Base
 from workers.nlp.hub import CONFIG, model_folder
 

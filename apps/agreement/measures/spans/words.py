@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from apps.formats.words import split_words
+from apps.core.words import split_words
 
 from .marked import Texts
 

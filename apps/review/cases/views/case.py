@@ -12,7 +12,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
-from apps.projects import care
+from apps.projects import exposure_limits as care
 from apps.projects.access import Gone, Request
 from apps.projects.models import Project, Role
 from apps.repeats.middleware import idempotent

@@ -4,9 +4,9 @@ from django.shortcuts import redirect, render
 from django.utils.text import get_text_list
 from django.views.decorators.cache import never_cache
 
+from apps.core.wording import counted
 from apps.projects.access import Request
 from apps.projects.models import Project, Role
-from apps.projects.templatetags.figures import counted
 from apps.repeats.middleware import idempotent
 from apps.review.access import review_view
 from apps.review.cases import erased_measures, exports

@@ -5,9 +5,9 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 
+from apps.core.forms import OverwritingForm
 from apps.projects.access import Request, check_roles
 from apps.projects.models import Project, Role
-from apps.projects.stale import OverwritingForm
 from apps.review.access import review_view
 from apps.review.cases import exports, oversight, queries
 from apps.review.cases.rules import set_rules

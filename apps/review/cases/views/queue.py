@@ -5,11 +5,11 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from apps.projects import care
+from apps.core.errors import Refused
+from apps.core.wording import counted
+from apps.projects import exposure_limits as care
 from apps.projects.access import Request
-from apps.projects.errors import Refused
 from apps.projects.models import Project, Role
-from apps.projects.templatetags.figures import counted
 from apps.repeats.middleware import idempotent
 from apps.review.access import review_view
 from apps.review.cases import claiming, deciding, queries

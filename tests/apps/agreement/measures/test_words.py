@@ -3,7 +3,7 @@ import random
 import pytest
 
 from apps.agreement.measures.spans import split_texts
-from apps.formats.words import split_words
+from apps.core.words import split_words
 
 PLAIN = "ab1é я.,'  \n\r\t\0\u00a0中あ한\U0001f600\u00ad"
 # Marks, joiners, a skin tone, halves of a flag, Hangul parts, signs that attach to what follows, a conjunct.

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from apps.projects.intervals import wilson
+from apps.core.intervals import wilson
 from apps.quality.annotators import figures, records
 from apps.quality.annotators.confusions import habitual
 from tests.apps.growth import growth

@@ -10,8 +10,10 @@ from django.utils import timezone
 
 from apps.annotation.models import Annotation, Exposure, Purpose
 from apps.corpus.models import Final, Item
-from apps.projects.models import Label, Project, User
+from apps.people.models import User
+from apps.projects.models import Project
 from apps.quality.annotators import dawid_skene, records
+from apps.questions.models import Label
 from tests.apps.pages import Pages, final_of, fresh, read_by
 
 

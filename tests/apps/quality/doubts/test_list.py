@@ -3,12 +3,13 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from apps.annotation.models import Exposure
-from apps.corpus.answers import labels, spans
+from apps.audit.models import Event
 from apps.corpus.models import Final, Item
-from apps.projects.models import Event, Label
 from apps.quality.doubts import services
 from apps.quality.doubts.contradiction import contradicts
 from apps.quality.models import OutOfFold
+from apps.questions.kinds import labels, spans
+from apps.questions.models import Label
 from tests.apps.pages import Pages, final_of, fresh, read_by
 
 SAID = {"a": ("no", 0.85), "b": ("no", 0.99), "unsure": ("no", 0.6), "agreed": ("yes", 0.99)}

@@ -1,11 +1,11 @@
 import pytest
 from django.conf import settings
 
+from apps.core.errors import Refused
 from apps.corpus.models import Final
 from apps.gazetteer.services.harvesting import harvest
 from apps.jobs import running
 from apps.jobs import services as jobs
-from apps.projects.errors import Refused
 from apps.quality.doubts import queries, services
 from apps.quality.models import OutOfFold
 from apps.taggers import catalogue

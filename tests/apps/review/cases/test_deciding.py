@@ -2,8 +2,10 @@ import pytest
 from django.core.exceptions import PermissionDenied
 from django.db import IntegrityError, transaction
 
+from apps.audit.models import Event
+from apps.people.models import User
 from apps.projects.access import system_actor
-from apps.projects.models import Event, Member, User
+from apps.projects.models import Member
 from apps.review.cases import deciding
 from apps.review.models import Appeal, Case, Decision
 from tests.apps.review.cases.conftest import Desk, in_days

@@ -8,9 +8,9 @@ from django.utils import timezone
 from apps.projects.models import Member
 from apps.review.models import Account, Case, Decision, Follow, Post
 from tests.apps.api.conftest import Api
-from tests.apps.formats.social.replies import lines, profile, skeet, status, tweet
 from tests.apps.review.cases.conftest import in_days
 from tests.apps.review.data.test_erasing import everything
+from tests.apps.review.readers.replies import lines, profile, skeet, status, tweet
 from tests.apps.working import work
 
 

@@ -4,8 +4,8 @@ import uuid
 import pytest
 from django.core.management import call_command
 
+from apps.core.errors import Refused
 from apps.jobs.models import Job
-from apps.projects.errors import Refused
 from apps.review.cases import exports
 from apps.review.cases.oversight import summary
 from apps.review.models import AccountModel, Case, Decision, TopicModel

@@ -4,7 +4,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from apps.projects.models import Event, Member, Project, User
+from apps.audit.models import Event
+from apps.people.models import User
+from apps.projects.models import Member, Project
 from apps.review.cases.queries import waiting_count
 from apps.review.models import Account, Case, Decision, Post, Rule
 from tests.apps.review.cases.conftest import in_days

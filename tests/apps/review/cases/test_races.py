@@ -5,8 +5,8 @@ from functools import partial
 
 import pytest
 
-from apps.projects.errors import Refused
-from apps.projects.models import Event
+from apps.audit.models import Event
+from apps.core.errors import Refused
 from apps.review.cases import claiming, deciding
 from apps.review.data.erasing import erase_account
 from apps.review.models import Account, Appeal, Case, Decision

@@ -7,11 +7,12 @@ from django.core.exceptions import PermissionDenied
 from django.utils import timezone
 
 from apps.adjudication import services as adjudication
+from apps.audit import services as audit
+from apps.audit.models import Event
+from apps.core.errors import Refused
 from apps.corpus.models import Final, Item
 from apps.jobs.models import Job
-from apps.projects import audit
-from apps.projects.errors import Refused
-from apps.projects.models import Event, Member, Project
+from apps.projects.models import Member, Project
 from apps.projects.services.guidelines import write_guidelines
 from apps.review.data.erasing import erase_account
 from apps.review.data.expiry import expire_everywhere, expire_posts
@@ -30,7 +31,7 @@ from apps.review.models import (
     TopicModel,
 )
 from apps.taggers.models import Version
-from tests.apps.formats.social.replies import lines, profile, skeet
+from tests.apps.review.readers.replies import lines, profile, skeet
 from workers.nlp.accounts.regression import Regression, Scorer
 
 LONG_AGO = timezone.now() - timedelta(days=91)

@@ -4,14 +4,14 @@ import pytest
 from django.core.exceptions import PermissionDenied
 from django.db import IntegrityError
 
+from apps.audit.models import Event
+from apps.core.errors import Refused
 from apps.jobs import running
 from apps.jobs import services as jobs
 from apps.jobs.models import Job
-from apps.projects.errors import Refused
-from apps.projects.models import Event
 from apps.review.data import importing, lists, writing
 from apps.review.models import Account, Case, Decision, Follow, Post
-from tests.apps.formats.social.replies import lines, profile, skeet, tweet
+from tests.apps.review.readers.replies import lines, profile, skeet, tweet
 
 
 def post(key, account="ada@example.org", **more):

@@ -3,12 +3,12 @@ import io
 import pytest
 from django.core.management import call_command
 
-from apps.projects.models import Event
+from apps.audit.models import Event
 from apps.review.data import lists
 from apps.review.models import Account, Case, Post, Proposal
 from apps.review.setup.services import change_setup
-from tests.apps.formats.social.replies import lines, profile, skeet
 from tests.apps.review.cases.conftest import Desk
+from tests.apps.review.readers.replies import lines, profile, skeet
 from tests.apps.working import work
 
 

@@ -5,11 +5,11 @@ from django.contrib.messages import get_messages
 from django.core.exceptions import PermissionDenied
 
 from apps.adjudication import services as adjudication
+from apps.core.errors import Refused
 from apps.corpus.models import Item
 from apps.exchange import exporting, services
 from apps.exchange.importing.options import ImportOptions
 from apps.formats import registry
-from apps.projects.errors import Refused
 from apps.projects.models import Member, Project
 from apps.review.data.sampling import masked, sample_posts
 from apps.review.models import Account, Post, SampledPost, Setup

@@ -3,8 +3,8 @@ import json
 import pytest
 from django.core.management import CommandError, call_command
 
+from apps.audit.models import Event
 from apps.jobs.models import Job
-from apps.projects.models import Event
 from apps.review.models import Account, Follow, Post
 from workers.nlp.accounts.evaluation import ROWS
 

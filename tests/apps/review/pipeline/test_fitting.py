@@ -3,8 +3,8 @@ from collections import Counter
 import pytest
 from django.core.exceptions import PermissionDenied
 
+from apps.core.errors import Refused
 from apps.jobs.models import Job
-from apps.projects.errors import Refused
 from apps.review.data.erasing import erase_account
 from apps.review.data.lists import empty_list
 from apps.review.models import Account, AccountModel, Follow, Post, Proposal, SampledPost

@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from apps.formats.words import split_words
+from apps.core.words import split_words
 from apps.gazetteer.matching import ALWAYS, NEVER, Line, Matcher
 from workers.nlp.tybert.decoding import best_path, decode
 from workers.nlp.tybert.tags import Span, flattened, to_spans, to_tags

@@ -1,7 +1,7 @@
 import random
 from collections import Counter
 
-from apps.formats.words import split_words
+from apps.core.words import split_words
 from workers.nlp.tybert.passages import Passage
 from workers.nlp.tybert.recipes import HeldOutRecipe, Tagged, harvest, noisy_gazetteer
 from workers.nlp.tybert.tags import Span

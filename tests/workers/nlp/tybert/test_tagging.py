@@ -5,7 +5,7 @@ import torch
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from apps.formats.words import split_words
+from apps.core.words import split_words
 from apps.gazetteer.matching import ALWAYS, NEVER, Line, Matcher
 from tests.workers.nlp.tybert.corpus import FRAMES, finals, made_up_name, tag
 from workers.nlp.contract import Example

@@ -1,0 +1,53 @@
+from django.http import HttpResponse, StreamingHttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
+
+from apps.audit.pages.exporting import export_log
+from apps.audit.pages.reading import Line, job_title, lines
+from apps.audit.pages.search import EventSearch
+from apps.core.errors import Refused
+from apps.jobs.models import Job, Queue
+from apps.projects.access import Request, project_view
+from apps.projects.models import Project, Role
+
+PAGE_SIZE = 100
+_MOST_BATCHES = 20  # for a reader from whom long runs of events are kept
+
+
+def _page(request: Request, search: EventSearch) -> tuple[list[Line], int | None]:
+    """The lines, and the event that the next page follows, if there is one."""
+    found: list[Line] = []
+    for number, events in enumerate(search.batches(PAGE_SIZE + 1), 1):
+        found += lines(request.user, request.roles, request.project, events)
+        if len(found) > PAGE_SIZE:
+            return found[:PAGE_SIZE], found[PAGE_SIZE - 1].event.pk
+        if number == _MOST_BATCHES:
+            return found, events[-1].pk
+    return found, None
+
+
+@project_view(Role.MANAGER)
+def log(request: Request, project: Project) -> HttpResponse:
+    search = EventSearch(project, request.GET)
+    found, older = _page(request, search) if search.is_valid() else ([], None)
+    return render(request, "audit/log.html", {"search": search, "lines": found, "older": older})
+
+
+@project_view(Role.MANAGER)
+@require_POST
+def export(request: Request, project: Project) -> HttpResponseBase:
+    search = EventSearch(project, request.GET)
+    if not search.is_valid():
+        raise Refused("Nothing was exported, because a filter is not valid. Mend it, and filter again first.")
+    rows = export_log(actor=request.user, project=project, search=search)
+    headers = {"Content-Disposition": content_disposition_header(True, f"{project.slug}-audit-log.csv")}
+    return StreamingHttpResponse(rows, content_type="text/csv; charset=utf-8", headers=headers)
+
+
+@project_view(Role.MANAGER)
+def job(request: Request, project: Project, job_id: int) -> HttpResponse:
+    shown = get_object_or_404(Job, project=project, pk=job_id)
+    context = {"job": shown, "title": job_title(shown), "is_preview": shown.queue == Queue.PREVIEWS}
+    return render(request, "audit/job.html", context)

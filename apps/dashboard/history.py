@@ -1,0 +1,101 @@
+"""Everything that has happened to an item, oldest first."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Q
+
+from apps.adjudication.models import Comment, Ruling
+from apps.annotation.models import Annotation, Flag, Purpose, Rework
+from apps.audit.models import Event
+from apps.corpus.models import Final, Item
+from apps.formats.records import Answer
+from apps.labels.models import Original, Relabelling
+from apps.labels.places import ANNOTATIONS, FINALS, RULINGS
+
+_PURPOSES: dict[str, str] = {
+    Purpose.CALIBRATION: "Given in a calibration round, so left out of the headline agreement.",
+    Purpose.THIRD: "A further reading, asked because the first ones differed.",
+    Purpose.GOLD: "A check against gold, which does not bear on the item.",
+}
+
+
+@dataclass(frozen=True)
+class Happening:
+    at: datetime | None  # None: imported without a time
+    who: str
+    what: str
+    answer: Answer | None = None
+    note: str = ""
+    remark: str = ""  # on how it came about, where a note is someone's words
+    prelabel: Answer | None = None
+    replaced: Answer | None = None
+
+
+def history(item: Item) -> list[Happening]:
+    annotations = list(Annotation.objects.filter(item=item).select_related("annotator").order_by("pk"))
+    rulings = list(Ruling.objects.filter(item=item).select_related("by"))
+    happenings = [
+        *map(_annotated, annotations),
+        *map(_ruled, rulings),
+        *_merges(item, annotations, rulings),
+        *(
+            Happening(each.at, each.by.username, f"sent {each.annotator.username}’s answer back", note=each.comment)
+            for each in Rework.objects.filter(item=item).select_related("by", "annotator")
+        ),
+        *(
+            Happening(each.at, each.author.username, what, note=each.text)
+            for model, what in ((Flag, "flagged it"), (Comment, "commented"))
+            for each in model.objects.filter(item=item).select_related("author")
+        ),
+        *(
+            Happening(each.at, each.actor.username, "skipped it")
+            for each in Event.objects.filter(item_id=item.pk, action="item.skipped").select_related("actor")
+        ),
+        *(
+            Happening(each.at, "", f"Became final ({each.source})", each.answer)
+            for each in Final.objects.filter(item=item).exclude(source=Final.Source.ADJUDICATED)
+        ),
+    ]
+    return sorted(happenings, key=lambda each: each.at.timestamp() if each.at else 0)
+
+
+def _annotated(annotation: Annotation) -> Happening:
+    what = "answered" if annotation.revision == 1 else "changed their answer to"
+    notes = (
+        _PURPOSES.get(annotation.purpose),
+        annotation.is_late and "The item had closed by then, so this answer is not counted.",
+        annotation.guidelines and f"Under revision {annotation.guidelines} of the guidelines.",
+    )
+    remark = " ".join(each for each in notes if isinstance(each, str))
+    who = annotation.annotator.username
+    return Happening(annotation.at, who, what, annotation.answer, remark=remark, prelabel=annotation.prelabel)
+
+
+def _merges(item: Item, annotations: list[Annotation], rulings: list[Ruling]) -> list[Happening]:
+    """Each merge of labels that touched the item, with the answers as they had been given."""
+    owners = {
+        **{(ANNOTATIONS.name, each.pk): f"{each.annotator.username}’s answer" for each in annotations},
+        **{(RULINGS.name, each.pk): f"{each.by.username}’s ruling" for each in rulings},
+        (FINALS.name, item.pk): "The final",
+    }
+    lines: dict[int, list[str]] = {}
+    for original in Original.objects.filter(item=item).order_by("pk"):
+        if owner := owners.get((original.place, original.row)):
+            lines.setdefault(original.merge_id, []).append(f"{owner} had been: {_in_words(item, original.value)}")
+    changes = Relabelling.objects.filter(Q(pk__in=lines) | Q(undoes__in=lines)).select_related("by").defer("before")
+    return [Happening(each.at, each.by.username, str(each), note="\n".join(lines.get(each.pk, []))) for each in changes]
+
+
+def _in_words(item: Item, answer: Answer) -> str:
+    # A note is never covered, so it must not quote a harmful text.
+    kind = item.project.question.kind
+    return ", ".join(kind.labels_in(answer)) if item.project.is_harmful else kind.describe(answer, item.text)
+
+
+def _ruled(ruling: Ruling) -> Happening:
+    note = ": ".join(part for part in (ruling.get_reason_display(), ruling.note) if part)
+    replaced = None if ruling.outcome == Ruling.Outcome.RETURNED else ruling.replaced
+    return Happening(
+        ruling.at, ruling.by.username, ruling.get_outcome_display(), ruling.answer, note, replaced=replaced
+    )

@@ -1,0 +1,88 @@
+"""The item list's search and filters."""
+
+import heapq
+from collections.abc import Iterator
+from itertools import groupby, islice
+from operator import attrgetter
+from typing import Any
+
+from django import forms
+from django.db.models import Q, QuerySet
+
+from apps.agreement.report import items_in_cell
+from apps.annotation.models import Flag
+from apps.core.db.json_conditions import HasLabel
+from apps.core.db.searching import ITEMS, text_holds
+from apps.corpus.models import Item
+from apps.corpus.queries import finals_with_label, set_apart_finals
+from apps.projects.forms import any_of, offer
+from apps.projects.models import Project
+
+PAGE_SIZE = 50
+_BATCH = PAGE_SIZE + 1  # which tells whether more follow
+_MOST_IDS_AT_ONCE = 5000
+_FLAGGED, _SET_APART = "flagged", "set-apart"
+
+
+def _among(items: QuerySet[Item], ids: Iterator[int]) -> Iterator[Item]:
+    size = _BATCH
+    while batch := list(islice(ids, size)):
+        yield from items.filter(pk__in=batch)[:_BATCH]
+        size = min(4 * size, _MOST_IDS_AT_ONCE)
+
+
+class ItemSearch(forms.Form):
+    q = forms.CharField(label="Text or id", required=False, max_length=300, widget=forms.SearchInput({"data-key": "/"}))
+    state = forms.ChoiceField(required=False)
+    label = forms.ChoiceField(label="Final", required=False)
+    after = forms.IntegerField(required=False, min_value=0, max_value=2**62)
+
+    def __init__(self, project: Project, data: Any) -> None:
+        # A bookmark outlives a label's renaming.
+        if renamed := project.question.current_names.get(data.get("label", "")):
+            data = data.copy()
+            data["label"] = data["label"] if data["label"] in project.question.label_names else renamed
+        super().__init__(data)
+        self.project = project
+        self.cell = frozenset(data.getlist("cell"))  # of the confusion matrix
+        apart = [(_SET_APART, "Set apart")] if project.question.set_apart_labels else []
+        offer(self.fields["state"], [("", "Any"), *Item.State.choices, (_FLAGGED, "Flagged"), *apart])
+        offer(self.fields["label"], any_of(project.question.label_names))
+
+    def page(self) -> tuple[list[Item], bool]:
+        """The items, and whether more follow."""
+        found = list(islice(self._matches(), _BATCH)) if self.is_valid() else []
+        return found[:PAGE_SIZE], len(found) > PAGE_SIZE
+
+    def _matches(self) -> Iterator[Item]:
+        """The first ones in order of id, led by whichever index has the least to read."""
+        words, state, label = (self.cleaned_data[name] for name in ("q", "state", "label"))
+        after = self.cleaned_data["after"] or 0
+        items = Item.objects.filter(project=self.project).select_related("final").order_by("pk")
+        if state in Item.State.values:
+            items = items.filter(state=state)
+        wanted = Q()
+        if label:
+            items, wanted = items.filter(state=Item.State.FINAL), Q(HasLabel("final__answer", label))
+        ids = self._ids_in(state, after)
+        if self.cell:
+            in_state, ids = ids, items_in_cell(self.project, self.cell, after)
+            ids = ids if in_state is None else filter(set(in_state).__contains__, ids)
+        if ids is not None:
+            return _among(items.filter(wanted, Q(key=words) | text_holds(words) if words else Q()), ids)
+        if words:
+            # Asking for an id or words in one condition would keep the database from using any index.
+            named = [item for item in items.filter(wanted, key=words).order_by() if item.pk > after]
+            found = ITEMS.matches(items, text_holds(words) & wanted, [words], after=after, size=_BATCH)
+            return (item for item, _ in groupby(heapq.merge(named, found, key=attrgetter("pk"))))
+        if label:
+            return _among(items, iter(finals_with_label(self.project, label, after=after, limit=_BATCH)))
+        return iter(items.filter(pk__gt=after)[:_BATCH])
+
+    def _ids_in(self, state: str, after: int) -> Iterator[int] | None:
+        """For the two states that are not stored on the item."""
+        if state not in (_FLAGGED, _SET_APART):
+            return None
+        flags = Flag.objects.filter(project=self.project, is_open=True)
+        rows = flags if state == _FLAGGED else set_apart_finals(self.project)
+        return iter(sorted({pk for pk in rows.values_list("item", flat=True) if pk > after}))

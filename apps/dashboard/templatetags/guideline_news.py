@@ -1,0 +1,42 @@
+"""The revisions of the guidelines that a person has yet to be told of."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from django import template
+from django.db.models import Case, IntegerField, Subquery, When
+from django.db.models.functions import Coalesce
+
+from apps.annotation.models import Annotation
+from apps.people.models import User
+from apps.projects.models import GuidelinesRead, GuidelinesRevision, Project
+
+register = template.Library()
+_SUMMARIES_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class News:
+    since: int  # the last revision that the person knows
+    latest: int
+    summaries: list[tuple[str, int]]  # newest first, each with how many revisions say it
+    more: int
+
+
+@register.simple_tag
+def guideline_news(user: User, project: Project) -> News | None:
+    """One query, since the desk asks at every item. Someone with no annotation yet has nothing to unlearn."""
+    if not project.guidelines_revision:
+        return None
+    own = Annotation.objects.filter(annotator=user, project=project).order_by("pk")
+    # With no number: a timed answer was given here before there were guidelines, and any other predates revisions.
+    unnumbered = Case(When(seconds__isnull=False, then=0), default=1)
+    number = Coalesce("guidelines", unnumbered, output_field=IntegerField())
+    began_under = Subquery(own.annotate(number=number).values("number")[:1])
+    read = Subquery(GuidelinesRead.objects.filter(project=project, user=user).values("number"))
+    unread = GuidelinesRevision.objects.filter(project=project, number__gt=Coalesce(read, 0))
+    rows = list(unread.filter(number__gt=began_under).order_by("-number").values_list("number", "summary"))
+    if not rows:
+        return None
+    summaries = list(Counter(summary for _, summary in rows if summary).items())
+    return News(rows[-1][0] - 1, rows[0][0], summaries[:_SUMMARIES_SHOWN], len(summaries[_SUMMARIES_SHOWN:]))

@@ -1,0 +1,119 @@
+from collections import Counter
+from itertools import accumulate
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
+from django.db import DatabaseError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from apps.annotation.queries import has_seen
+from apps.annotation.services.blindness import record_seen, would_unblind
+from apps.corpus.models import OPEN, Item
+from apps.corpus.queries import item_or_404, set_apart_count, source_counts, state_counts
+from apps.dashboard import services, steps
+from apps.dashboard.history import history
+from apps.dashboard.search import ItemSearch
+from apps.jobs.models import Job
+from apps.jobs.queries import panel
+from apps.projects.access import Request, may_create_projects, project_view, projects_of, roles_of
+from apps.projects.archive import deleting
+from apps.projects.forms import SettingsForm, refusals_shown_on
+from apps.projects.models import Project, Role
+from apps.projects.presets import Task
+
+
+@login_not_required
+def health(request: HttpRequest) -> HttpResponse:
+    try:
+        Project.objects.exists()
+    except DatabaseError:
+        return HttpResponse("The database does not answer.", status=503, content_type="text/plain")
+    return HttpResponse("ok", content_type="text/plain")
+
+
+def home(request: Request) -> HttpResponse:
+    user, projects = request.user, projects_of(request.user).order_by("name")
+    held = [(project, roles_of(user, project)) for project in projects if not project.is_archived]
+    rows = [(project, sorted(roles), list(steps.own_work(user, project, roles).values())) for project, roles in held]
+    first = next((work[0] for *_, work in rows if work), None)
+    going = Job.objects.filter(name=deleting.JOB, project__in=projects_of(user, being_deleted=True))
+    context = {
+        "rows": rows,
+        "next": first,
+        "may_create": may_create_projects(user),
+        "archived": [project for project in projects if project.is_archived],
+        "deletions": [job for job in going.select_related("project") if Role.MANAGER in roles_of(user, job.project)],
+    }
+    return render(request, "dashboard/home.html", context)
+
+
+@project_view()
+def overview(request: Request, project: Project) -> HttpResponse:
+    if project.task == Task.REVIEW:
+        return redirect("setup-data" if Role.MANAGER in request.roles else "review-queue", project.slug)
+    if request.roles.isdisjoint({Role.MANAGER, Role.ADJUDICATOR}):
+        return redirect("guidelines" if project.is_archived else "label", project.slug)
+    counts, set_apart = state_counts(project), set_apart_count(project)
+    usable = counts[Item.State.FINAL] - set_apart
+    phases = steps.phases(request.user, project, request.roles, counts, usable)
+    context = {
+        "total": counts.total(),
+        "stages": _stages(counts),
+        "sources": source_counts(project).most_common(),
+        "set_apart": set_apart,
+        "usable": usable,
+        "phases": _with_keys(phases),
+        "next": steps.next_step(phases),
+        "panel": panel(project),
+    }
+    return render(request, "dashboard/overview.html", context)
+
+
+def _with_keys(phases: list[steps.Phase]) -> list[tuple[steps.Phase, list[tuple[steps.Step, str]]]]:
+    """The next step is always on one key, and the others are numbered."""
+    first, digits = steps.next_step(phases), iter("1234567890")
+    return [(phase, [(step, "n" if step is first else next(digits, "")) for step in phase.steps]) for phase in phases]
+
+
+def _stages(counts: Counter[str]) -> list[dict[str, object]]:
+    states = [
+        state for state in Item.State if counts[state] or state not in (Item.State.SENT_BACK, Item.State.DISCARDED)
+    ]
+    offsets = accumulate((counts[state] for state in states), initial=0)
+    return [{"state": state, "count": counts[state], "offset": at} for state, at in zip(states, offsets, strict=False)]
+
+
+@project_view(Role.MANAGER, Role.ADJUDICATOR)
+def items(request: Request, project: Project) -> HttpResponse:
+    search = ItemSearch(project, request.GET)
+    found, more = search.page()
+    # "In dispute" or a final gives away the other answer, and so does standing in a cell of the matrix.
+    telling = [item for item in found if search.cell or item.state not in OPEN]
+    record_seen(actor=request.user, project=project, items=telling)
+    return render(request, "dashboard/items.html", {"search": search, "items": found, "more": more})
+
+
+@project_view(Role.MANAGER, Role.ADJUDICATOR)
+def item(request: Request, project: Project, item_id: int) -> HttpResponse:
+    shown = item_or_404(project, item_id)
+    could_label = Role.ANNOTATOR in request.roles and shown.state in OPEN
+    is_blind = could_label and would_unblind(request.user, [shown]) and not has_seen(request.user, shown)
+    if is_blind and request.method != "POST":
+        return render(request, "dashboard/item.html", {"item": shown, "covered": True})
+    record_seen(actor=request.user, project=project, items=[shown])
+    if request.method == "POST":
+        return redirect("item", project.slug, shown.pk)
+    context = {"item": shown, "history": history(shown), "could_label": could_label}
+    return render(request, "dashboard/item.html", context)
+
+
+@project_view(Role.MANAGER)
+def settings(request: Request, project: Project) -> HttpResponse:
+    form = SettingsForm(project, request.POST or None)
+    if form.is_valid():
+        with refusals_shown_on(form):
+            services.change_settings(actor=request.user, project=project, **form.cleaned_data)
+            messages.success(request, "Settings saved.")
+            return redirect("settings", project.slug)
+    return render(request, "dashboard/settings.html", {"form": form})

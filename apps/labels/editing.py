@@ -1,0 +1,132 @@
+"""Changes to the label set that leave stored answers alone. Renaming and merging are in `services`."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from django.db import transaction
+
+from apps.audit import services as audit
+from apps.core.errors import Refused
+from apps.people.models import User
+from apps.projects.access import require
+from apps.projects.models import Project, Role
+from apps.projects.presets import PRESETS, Task
+from apps.questions.label_set import LabelSet, append_labels
+from apps.questions.models import Label, Scale
+
+MAX_DESCRIPTION = 300
+
+
+def lock_labels(actor: User, project: Project) -> None:
+    """Check the role, and read the labels as nobody else can now change them. Call inside a transaction."""
+    require(actor, project, Role.MANAGER)
+    if project.task == Task.REVIEW:
+        raise Refused(f"“{project.slug}” reviews accounts, and has rules in place of labels.")
+    Project.objects.select_for_update(no_key=True).values_list("pk").get(pk=project.pk)
+    project.forget_labels()
+
+
+def why_fixed(project: Project, label: Label) -> str:
+    """Why code relies on the label as it is, or nothing if it does not."""
+    if project.task == Task.ADDRESS and label.name in [each.name for each in PRESETS[Task.ADDRESS].labels]:
+        reason = "the address taggers and counts know the task's four labels by name"
+    elif project.task == Task.RHETORIC and label.name == "none":
+        reason = "the rhetoric classifier, the review queue and the two-way alpha set every other label against it"
+    else:
+        return ""
+    return f"“{label}” cannot be renamed, retired or merged away: {reason}. You can change its description."
+
+
+def label_of(project: Project, label_id: int) -> Label:
+    for label in project.question.label_list:
+        if label.pk == label_id:
+            return label
+    raise Refused("The project no longer has this label: it may have been merged. Reload the page.")
+
+
+def check_name_is_free(labels: LabelSet, name: str, *, unless_of: Label | None = None) -> None:
+    holder = labels.find(name)
+    if holder is None or (unless_of and holder == unless_of.name):
+        return
+    if labels.is_same(holder, name):
+        advice = "To make the two one, merge them." if unless_of else "Choose another name."
+        raise Refused(f"There is already a label “{holder}”. {advice}")
+    raise Refused(f"“{name}” is a former name of “{holder}”, and files and taggers may still use it. Choose another.")
+
+
+@transaction.atomic
+def add_labels(*, actor: User, project: Project, names: Sequence[str]) -> None:
+    lock_labels(actor, project)
+    labels, had = LabelSet(project.question), set(project.question.label_names)
+    for name in names:
+        check_name_is_free(labels, name)
+    append_labels(project.question, names, are_typed=True)
+    audit.record(
+        actor, project, "labels.added", names=[name for name in project.question.label_names if name not in had]
+    )
+
+
+@transaction.atomic
+def confirm_order(*, actor: User, project: Project, names: Sequence[str]) -> None:
+    """`names` has every label of an ordinal scale, the lowest first."""
+    lock_labels(actor, project)
+    if project.question.scale != Scale.ORDINAL:
+        raise Refused(
+            f"Only an ordinal scale has an order to confirm, and that of “{project.slug}” is {project.question.scale}."
+        )
+    given = Counter(map(LabelSet(project.question).resolve, names))
+    if twice := [name for name, times in given.items() if times > 1]:
+        raise Refused(f"The order was not confirmed, because it has “{twice[0]}” twice.")
+    if missing := [name for name in project.question.label_names if name not in given]:
+        raise Refused(f"The order was not confirmed, because it leaves out the label “{missing[0]}”.")
+    if list(given) == project.question.label_names and all(label.is_placed for label in project.question.label_list):
+        return
+    # The positions in use are dealt out again, so that confirming the order as it stands changes no key.
+    positions = dict(zip(given, [label.position for label in project.question.label_list], strict=True))
+    for label in project.question.label_list:
+        label.position, label.is_placed = positions[label.name], True
+    Label.objects.bulk_update(project.question.label_list, ["position", "is_placed"])
+    project.count_label_change()
+    audit.record(actor, project, "labels.ordered", names=list(given))
+
+
+@transaction.atomic
+def describe_label(*, actor: User, project: Project, label_id: int, description: str) -> None:
+    lock_labels(actor, project)
+    label = label_of(project, label_id)
+    if len(description) > MAX_DESCRIPTION:
+        raise Refused(f"A description can have up to {MAX_DESCRIPTION} characters. Say the rest in the guidelines.")
+    if description != label.description:
+        audit.record(actor, project, "label.described", label=label.name, before=label.description)
+        label.description = description
+        label.save(update_fields=["description"])
+
+
+@transaction.atomic
+def move_label(*, actor: User, project: Project, label_id: int, place: int) -> None:
+    """`place` counts from 0. Being absolute, it lets a repeated request move the label once."""
+    lock_labels(actor, project)
+    label = label_of(project, label_id)
+    order = [each for each in project.question.label_list if each is not label]
+    order.insert(min(max(place, 0), len(order)), label)
+    if order != project.question.label_list:
+        for position, each in enumerate(order):
+            each.position = position
+        Label.objects.bulk_update(order, ["position"])
+        project.count_label_change()
+        audit.record(actor, project, "label.moved", label=label.name, place=label.position)
+
+
+@transaction.atomic
+def set_retired(*, actor: User, project: Project, label_id: int, is_retired: bool) -> None:
+    lock_labels(actor, project)
+    label = label_of(project, label_id)
+    if label.is_retired == is_retired:
+        return
+    if is_retired and (reason := why_fixed(project, label)):
+        raise Refused(reason)
+    if is_retired and project.question.offered_labels == [label]:
+        raise Refused(f"“{label}” is the only label on offer. Add another, or bring one back, before retiring it.")
+    label.is_retired = is_retired
+    label.save(update_fields=["is_retired"])
+    audit.record(actor, project, "label.retired" if is_retired else "label.brought_back", label=label.name)

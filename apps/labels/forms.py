@@ -1,0 +1,53 @@
+from django import forms
+
+from apps.core.errors import Refused
+from apps.core.forms import OverwritingForm
+from apps.labels.editing import MAX_DESCRIPTION
+from apps.projects.forms import LinesField
+from apps.projects.models import Project
+from apps.questions.label_set import MAX_NAME_LENGTH
+
+
+class NewLabelsForm(forms.Form):
+    names = LinesField(label="New labels", help_text="One per line.")
+
+
+class OrderForm(forms.Form):
+    """The ids of the labels, in the order that was on screen."""
+
+    order = forms.RegexField(r"^\d{1,18}(,\d{1,18})*$")
+
+    def names(self, project: Project) -> list[str]:
+        ids = [int(part) for part in self.cleaned_data["order"].split(",")] if self.is_valid() else []
+        names = {label.pk: label.name for label in project.question.label_list}
+        if names.keys() != set(ids):
+            raise Refused(
+                "The order was not confirmed: the labels have changed since the page was loaded. Check it again."
+            )
+        return [names[pk] for pk in ids]
+
+
+class LabelForm(OverwritingForm):
+    name = forms.CharField(
+        max_length=MAX_NAME_LENGTH,
+        widget=forms.TextInput({"dir": "auto"}),
+        help_text="A new name goes on every stored answer. Files, taggers and open pages can still use the old one.",
+    )
+    description = forms.CharField(
+        max_length=MAX_DESCRIPTION,
+        required=False,
+        widget=forms.TextInput({"dir": "auto"}),
+        help_text="Annotators see it under the name.",
+    )
+    place = forms.IntegerField(label="Place in the list", min_value=1, max_value=2**31, required=False)
+
+
+class NumbersForm(forms.Form):
+    """What the pages' own buttons and lists send."""
+
+    place = forms.IntegerField(min_value=0, max_value=2**31, required=False)
+    into = forms.IntegerField(min_value=0, max_value=2**62, required=False)
+
+    def number(self, name: str) -> int | None:
+        self.is_valid()
+        return self.cleaned_data.get(name)

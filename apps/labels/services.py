@@ -1,0 +1,172 @@
+"""Renaming and merging labels. The label changes at once, and stored answers follow in `rewriting`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F
+from django.forms import model_to_dict
+
+from apps.audit import services as audit
+from apps.core.errors import Refused
+from apps.corpus.models import Item
+from apps.gazetteer.services import retyping
+from apps.jobs import services as jobs
+from apps.jobs.models import ACTIVE, Job, Queue
+from apps.labels import queries, rewriting
+from apps.labels.editing import check_name_is_free, label_of, lock_labels, why_fixed
+from apps.labels.models import Relabelling
+from apps.people.models import User
+from apps.projects.access import require
+from apps.projects.models import Project, Role
+from apps.questions.label_set import LabelSet, check_name
+from apps.questions.models import Label
+from apps.taggers.models import Version
+from apps.taggers.services import outdate_predictions
+
+JOB = "relabel"
+MOST_ITEMS_WITHOUT_A_JOB = 1000
+Kind = Relabelling.Kind
+
+
+def rename_label(*, actor: User, project: Project, label_id: int, name: str) -> Relabelling | None:
+    """None where the label has this name already."""
+    with transaction.atomic():
+        lock_labels(actor, project)
+        label, name = label_of(project, label_id), name.strip()
+        if name == (old := label.name):
+            return None
+        if reason := why_fixed(project, label):
+            raise Refused(reason)
+        check_name(project.question, name)
+        check_name_is_free(LabelSet(project.question), name, unless_of=label)
+        _check_quiet(project)
+        label.name, label.former_names = name, [each for each in [*label.former_names, old] if each != name]
+        label.save(update_fields=["name", "former_names"])
+        retyping.retype(project, old, name)
+        retyping.retitle(project, old, name)
+        _retype_versions(project, {old: name})
+        _rename_in_scores(project, old, name)
+        relabelling = _begin(actor, project, Kind.RENAME, old, name)
+    return _carry_out(actor, relabelling)
+
+
+def check_merge(project: Project, label: Label, into: Label) -> None:
+    if label == into:
+        raise Refused(f"Choose another label to merge “{label}” into.")
+    if reason := why_fixed(project, label):
+        raise Refused(reason)
+    if into.is_retired and not label.is_retired:
+        raise Refused(f"“{into}” is retired. Bring it back first, or merge it into “{label}” instead.")
+
+
+def merge_labels(*, actor: User, project: Project, label_id: int, into_id: int) -> Relabelling:
+    """The other labels keep their keys and colours, since people may be labelling."""
+    with transaction.atomic():
+        lock_labels(actor, project)
+        label, into = label_of(project, label_id), label_of(project, into_id)
+        check_merge(project, label, into)
+        _check_quiet(project)
+        before = {
+            "label": model_to_dict(label, exclude=["question"]),
+            "names": {each.name: each.pk for each in project.question.label_list},
+            "entries": retyping.retype(project, label.name, into.name),
+            "types": _retype_versions(project, {label.name: into.name}),
+        }
+        into.former_names = [*into.former_names, *label.former_names, label.name]
+        into.save(update_fields=["former_names"])
+        label.delete()
+        relabelling = _begin(actor, project, Kind.MERGE, label.name, into.name, before=before)
+    return _carry_out(actor, relabelling)
+
+
+def undo_merge(*, actor: User, project: Project, merge: Relabelling) -> Relabelling:
+    """Bring the label back, and with it every answer that has not changed since."""
+    with transaction.atomic():
+        lock_labels(actor, project)
+        _check_quiet(project)
+        if merge != (last := queries.last_merge(project)):
+            if last and last.pk > merge.pk and not Relabelling.objects.filter(undoes=merge).exists():
+                raise Refused(f"Merges are undone latest first. Begin with that of “{last.old}” into “{last.new}”.")
+            raise Refused("This is not a merge that still stands. Reload the page.")
+        into = label_of(project, merge.before["names"][merge.new])
+        _split_off(project, Label(question=project.question, **merge.before["label"]), into)
+        retyping.take_back(project, merge.old, merge.before["entries"])
+        today = {name: label_of(project, pk).name for name, pk in merge.before["names"].items()}
+        for pk, types in merge.before["types"].items():
+            Version.objects.filter(project=project, pk=pk).update(types=[today.get(each, each) for each in types])
+        # Pre-labels made while the labels were one have no original to go back to.
+        outdate_predictions(project)
+        relabelling = _begin(actor, project, Kind.UNDO, merge.old, into.name, undoes=merge)
+    return _carry_out(actor, relabelling)
+
+
+def finish_relabelling(*, actor: User, project: Project) -> Relabelling | None:
+    """Carry on after an interruption."""
+    require(actor, project, Role.MANAGER)
+    relabelling = queries.unfinished(project)
+    return _carry_out(actor, relabelling) if relabelling else None
+
+
+def _split_off(project: Project, label: Label, into: Label) -> None:
+    is_same = LabelSet(project.question).is_same
+    if is_same(label.name, into.name):
+        raise Refused(f"“{into}” now has the merged label's name. Rename it, and then undo the merge.")
+    label.former_names = [name for name in label.former_names if not is_same(name, into.name)]
+    leaving = [label.name, *label.former_names]
+    into.former_names = [name for name in into.former_names if not any(is_same(name, each) for each in leaving)]
+    into.save(update_fields=["former_names"])
+    if any(each.position == label.position for each in project.question.label_list):
+        Label.objects.filter(question=project.question, position__gte=label.position).update(position=F("position") + 1)
+    label.save(force_insert=True)
+    project.forget_labels()
+
+
+def _check_quiet(project: Project) -> None:
+    if earlier := queries.unfinished(project):
+        raise Refused(f"Answers are still being updated since {earlier.by} {earlier}. Let that finish first.")
+    # An import or a training has read the labels, and would go on to store the old name.
+    if job := Job.objects.filter(project=project, state__in=ACTIVE).exclude(queue=Queue.PREVIEWS).first():
+        raise Refused(f"The job “{job}” uses the labels as they are. Wait for it, or cancel it on the overview.")
+
+
+def _retype_versions(project: Project, names: Mapping[str, str]) -> dict[int, list[str]]:
+    """Returns the types that were replaced. A tagger's files keep its own names, which `former_names` translates."""
+    replaced = {}
+    for pk, types in list(Version.objects.filter(project=project).values_list("pk", "types")):
+        if not names.keys().isdisjoint(types):
+            replaced[pk] = types
+            Version.objects.filter(pk=pk).update(types=list(dict.fromkeys(names.get(each, each) for each in types)))
+    return replaced
+
+
+def _rename_in_scores(project: Project, old: str, new: str) -> None:
+    """A merge leaves scores alone: they were measured with the two labels apart."""
+    for pk, scores in list(Version.objects.filter(project=project).values_list("pk", "scores")):
+        if not scores:
+            continue
+        for row in scores.get("labels", []):
+            row["label"] = new if row["label"] == old else row["label"]
+        for table in scores.get("tables", []):
+            table["title"] = " against ".join(
+                new if side == old else side for side in table["title"].split(" against ")
+            )
+        Version.objects.filter(pk=pk).update(scores=scores)
+
+
+def _begin(actor: User, project: Project, kind: str, old: str, new: str, **rest: Any) -> Relabelling:
+    relabelling = Relabelling.objects.create(project=project, by=actor, kind=kind, old=old, new=new, **rest)
+    project.count_label_change()
+    audit.record(actor, project, f"label.{kind}", old=old, new=new, relabelling=relabelling.pk)
+    return relabelling
+
+
+def _carry_out(actor: User, relabelling: Relabelling) -> Relabelling:
+    project = relabelling.project
+    if Item.objects.filter(project=project, pk__gt=relabelling.reached).count() <= MOST_ITEMS_WITHOUT_A_JOB:
+        rewriting.rewrite(relabelling)
+    else:
+        # On the queue of the trainings, so that none of them starts on answers of which half are rewritten.
+        title, arguments = f"Update answers: {relabelling}", {"relabelling": relabelling.pk}
+        jobs.start(actor=actor, project=project, name=JOB, title=title, queue=Queue.MODELS, arguments=arguments)
+    return relabelling

@@ -1,0 +1,174 @@
+import re
+from collections.abc import Callable
+from functools import wraps
+
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from apps.core.errors import Refused
+from apps.corpus.templatetags.labels import palette
+from apps.jobs.queries import panel
+from apps.labels import editing as label_services
+from apps.labels import queries, services
+from apps.labels.editing import why_fixed
+from apps.labels.forms import LabelForm, NewLabelsForm, NumbersForm, OrderForm
+from apps.labels.models import Relabelling
+from apps.projects.access import Request, View, project_view
+from apps.projects.forms import refusals_shown_on
+from apps.projects.models import Project, Role
+from apps.questions.label_set import scale_order
+from apps.questions.models import Label
+
+_CHANGES_SHOWN = 100
+
+
+def _label_view(view: Callable[[Request, Project, Label], HttpResponse]) -> View:
+    @project_view(Role.MANAGER)
+    @wraps(view)
+    def with_its_label(request: Request, project: Project, label_id: int) -> HttpResponse:
+        if label := Label.objects.filter(question=project.question, pk=label_id).first():
+            return view(request, project, label)
+        # The page may have been open since before a merge.
+        merges = Relabelling.objects.filter(project=project, kind=Relabelling.Kind.MERGE, before__label__id=label_id)
+        if (merged := merges.order_by("pk").last()) is None:
+            raise Http404
+        refusal = f"Nothing was changed: {merged.by.username} has already {merged}."
+        if request.htmx:
+            raise Refused(refusal)
+        messages.error(request, refusal)
+        return redirect("labels", project.slug)
+
+    return with_its_label
+
+
+def _report(request: Request, project: Project, relabelling: Relabelling) -> HttpResponse:
+    words = [f"You {relabelling}."]
+    if not relabelling.is_finished:
+        words.append("A job updates the stored answers, and people can go on labelling.")
+    if not relabelling.undoes_id and re.search(rf"(?<!\w){re.escape(relabelling.old)}(?!\w)", project.guidelines, re.I):
+        words.append(f"The guidelines still say “{relabelling.old}”.")
+    messages.success(request, " ".join(words))
+    return redirect("labels", project.slug)
+
+
+def _confirm_order(request: Request, project: Project) -> HttpResponse:
+    try:
+        label_services.confirm_order(actor=request.user, project=project, names=OrderForm(request.POST).names(project))
+    except Refused as refusal:
+        messages.error(request, str(refusal))
+    else:
+        names = project.question.label_names
+        messages.success(request, f"The order is confirmed, from “{names[0]}” to “{names[-1]}”.")
+    return redirect("labels", project.slug)
+
+
+@project_view(Role.MANAGER)
+def labels(request: Request, project: Project) -> HttpResponse:
+    if "order" in request.POST:
+        return _confirm_order(request, project)
+    form = NewLabelsForm(request.POST or None)
+    if form.is_valid():
+        with refusals_shown_on(form):
+            label_services.add_labels(actor=request.user, project=project, **form.cleaned_data)
+            messages.success(request, "Added. Edit a label to describe it.")
+            return redirect("labels", project.slug)
+    annotations, finals = queries.uses(project)
+    keys = {label.pk: key for label, _, key in palette(project).labels} if project.question.label_list else {}
+    context = {
+        "form": form,
+        "rows": [
+            (each, keys.get(each.pk), annotations[each.name], finals[each.name]) for each in project.question.label_list
+        ],
+        "needs_order": scale_order(project.question) != project.question.label_names,
+        "is_unconfirmed": scale_order(project.question) is None,
+        "changes": queries.relabellings(project)[:_CHANGES_SHOWN],
+        "last_merge": queries.last_merge(project),
+        "unfinished": queries.unfinished(project),
+        "panel": panel(project, services.JOB),
+    }
+    return render(request, "labels/labels.html", context)
+
+
+@_label_view
+def edit(request: Request, project: Project, label: Label) -> HttpResponse:
+    place = project.question.label_list.index(label) + 1
+    form = LabelForm(
+        request.POST or None, initial={"name": label.name, "description": label.description, "place": place}
+    )
+    if fixed := why_fixed(project, label):
+        form.fields["name"].widget.attrs["readonly"] = True
+        form.fields["name"].help_text = fixed
+    if form.is_valid():
+        with refusals_shown_on(form):
+            given = form.cleaned_data
+            renaming = services.rename_label(actor=request.user, project=project, label_id=label.pk, name=given["name"])
+            label_services.describe_label(
+                actor=request.user, project=project, label_id=label.pk, description=given["description"]
+            )
+            if given["place"] not in (None, place):
+                label_services.move_label(
+                    actor=request.user, project=project, label_id=label.pk, place=given["place"] - 1
+                )
+            if renaming:
+                return _report(request, project, renaming)
+            messages.success(request, f"“{label}” is saved.")
+            return redirect("labels", project.slug)
+    others = [
+        each for each in project.question.label_list if each != label and (label.is_retired or not each.is_retired)
+    ]
+    return render(request, "labels/label.html", {"label": label, "form": form, "fixed": fixed, "others": others})
+
+
+@_label_view
+@require_POST
+def move(request: Request, project: Project, label: Label) -> HttpResponse:
+    place = NumbersForm(request.POST).number("place")
+    if place is None:
+        raise Refused("The label was not moved. Reload the page and try again.")
+    label_services.move_label(actor=request.user, project=project, label_id=label.pk, place=place)
+    return redirect("labels", project.slug)
+
+
+@_label_view
+@require_POST
+def retire(request: Request, project: Project, label: Label) -> HttpResponse:
+    is_retired = "back" not in request.POST
+    label_services.set_retired(actor=request.user, project=project, label_id=label.pk, is_retired=is_retired)
+    outcome = "is retired, and stays on the answers that have it" if is_retired else "is on offer again"
+    messages.success(request, f"“{label}” {outcome}.")
+    return redirect("labels", project.slug)
+
+
+@_label_view
+def merge(request: Request, project: Project, label: Label) -> HttpResponse:
+    """A GET shows what the merge would touch, and a POST from that page makes it."""
+    into_id = NumbersForm(request.POST or request.GET).number("into")
+    try:
+        if into_id is None:
+            raise Refused(f"Choose a label to merge “{label}” into.")
+        into = label_services.label_of(project, into_id)
+        services.check_merge(project, label, into)
+        if request.method == "POST":
+            made = services.merge_labels(actor=request.user, project=project, label_id=label.pk, into_id=into.pk)
+            return _report(request, project, made)
+    except Refused as refusal:
+        messages.error(request, str(refusal))
+        return redirect("labels-edit", project.slug, label.pk)
+    context = {"label": label, "into": into, "reach": queries.reach_of_merge(project, label.name, into.name)}
+    return render(request, "labels/merge.html", context)
+
+
+@project_view(Role.MANAGER)
+@require_POST
+def undo(request: Request, project: Project, merge_id: int) -> HttpResponse:
+    made = get_object_or_404(Relabelling, project=project, pk=merge_id)
+    return _report(request, project, services.undo_merge(actor=request.user, project=project, merge=made))
+
+
+@project_view(Role.MANAGER)
+@require_POST
+def finish(request: Request, project: Project) -> HttpResponse:
+    services.finish_relabelling(actor=request.user, project=project)
+    return redirect("labels", project.slug)

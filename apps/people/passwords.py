@@ -1,0 +1,105 @@
+"""A person's own password and email address, and the links that reset a password."""
+
+import secrets
+from datetime import timedelta
+
+from django.contrib.auth.hashers import make_password
+from django.core import signing
+from django.db import transaction
+from django.db.models import F, Q
+from django.utils import timezone
+
+from apps.audit import services as audit
+from apps.core.errors import Refused
+from apps.people import throttling
+from apps.people.models import ResetLink, User
+from apps.projects import signals
+from apps.projects.access import require_administrator
+from apps.projects.services.people import hashed
+
+HANDED_LINK_LIFE = timedelta(hours=24)
+CONFIRMATION_LIFE = timedelta(hours=24)
+
+
+def change_password(*, actor: User, password: str) -> None:
+    """Every session ends, since each is signed with the old one."""
+    encoded = make_password(password)  # slow, and so outside the transaction
+    with transaction.atomic():
+        _store(actor, password=encoded)
+        audit.record(actor, None, "password.changed")
+
+
+@transaction.atomic
+def change_email(*, actor: User, email: str) -> None:
+    if email.lower() != actor.email.lower():
+        User.objects.filter(pk=actor.pk).update(is_email_confirmed=False)
+        actor.is_email_confirmed = False
+    _store(actor, email=email)
+    audit.record(actor, None, "email.changed")
+
+
+def _signer(user: User) -> signing.TimestampSigner:
+    return signing.TimestampSigner(salt=f"confirm-email/{user.pk}/{user.email.lower()}")
+
+
+def confirmation_secret(user: User) -> str:
+    return _signer(user).sign("email")
+
+
+@transaction.atomic
+def confirm_email(*, actor: User, secret: str) -> None:
+    """It takes the login as well as the link, or the owner of a mistyped address could confirm it."""
+    try:
+        _signer(actor).unsign(secret, max_age=CONFIRMATION_LIFE)
+    except signing.BadSignature:
+        raise Refused(
+            "That link has expired, or was sent for another login or address. Save your address again for a new one."
+        ) from None
+    if User.objects.filter(pk=actor.pk, email=actor.email, is_email_confirmed=False).update(is_email_confirmed=True):
+        audit.record(actor, None, "email.confirmed")
+    actor.refresh_from_db(fields=["email", "is_email_confirmed"])
+
+
+@transaction.atomic
+def make_reset_link(*, actor: User, user: User) -> str:
+    """Return the link's token, which replaces any earlier one."""
+    require_administrator(actor)
+    if not user.is_active:
+        raise Refused(f"“{user}” has no login, and so no password. A project's manager can invite them.")
+    ResetLink.objects.filter(user=user).delete()
+    return issue_link(actor=actor, user=user, life=HANDED_LINK_LIFE)
+
+
+@transaction.atomic
+def issue_link(*, actor: User, user: User, life: timedelta) -> str:
+    token, now = secrets.token_urlsafe(24), timezone.now()
+    ResetLink.objects.filter(expires_at__lte=now).delete()
+    ResetLink.objects.create(user=user, made_by=actor, token_hash=hashed(token), expires_at=now + life)
+    audit.record(actor, None, "reset_link.made", user=user.pk)
+    return token
+
+
+def find_link(token: str) -> ResetLink | None:
+    links = ResetLink.objects.filter(token_hash=hashed(token), expires_at__gt=timezone.now(), user__is_active=True)
+    may_make = Q(made_by=F("user")) | Q(made_by__is_superuser=True) | Q(made_by__kind=User.Kind.SYSTEM)
+    return links.filter(may_make).select_related("user").first()
+
+
+def reset_password(*, link: ResetLink, password: str) -> None:
+    """Sessions and API tokens end, since whoever had the old password may have made some."""
+    encoded = make_password(password)
+    with transaction.atomic():
+        if not ResetLink.objects.filter(pk=link.pk).delete()[0]:
+            raise Refused("This link has just been used. Ask for a new one.")
+        _store(link.user, password=encoded)
+        throttling.forget(link.user)
+        signals.password_reset.send(User, user=link.user)
+        audit.record(link.user, None, "password.reset")
+
+
+def _store(user: User, **fields: str) -> None:
+    """A link made for the old password, or sent to the old address, stops working."""
+    if not User.objects.filter(pk=user.pk, is_active=True).update(**fields):
+        raise Refused("This login has been removed.")
+    user.refresh_from_db(fields=list(fields))
+    ResetLink.objects.filter(user=user).delete()

@@ -1,0 +1,19 @@
+"""A reader's own limit on harmful text in a day, over all projects that are marked harmful."""
+
+from django.utils import timezone
+
+from apps.audit.models import Event
+from apps.people.models import User
+from apps.projects.models import Project
+
+# Each stands for one text or case that was read.
+_READINGS = ("annotation.saved", "item.skipped", "item.settled", "item.discarded", "case.decided", "case.passed")
+
+
+def read_today(user: User) -> int:
+    midnight = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0)
+    return Event.objects.filter(actor=user, at__gte=midnight, action__in=_READINGS, project__is_harmful=True).count()
+
+
+def limit_reached(user: User, project: Project) -> bool:
+    return project.is_harmful and read_today(user) >= user.daily_limit

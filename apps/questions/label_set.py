@@ -1,0 +1,144 @@
+"""A question's label set, and how a spelling in a file or a form is matched to it."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from apps.core import limits
+from apps.core.errors import Refused
+from apps.questions.models import Label, Question, Scale
+
+MAX_NAME_LENGTH = 200
+ORDER_UNCONFIRMED = (
+    "Ordinal figures wait until a manager has confirmed the order of the labels, under Settings › Labels."
+)
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+# "1,250" is left out: it may be a thousand and more, or one and a quarter.
+_DECIMAL_COMMA = re.compile(r"[-+]?(?![1-9]\d{0,2},\d{3}$)\d+,\d+")
+_WHOLE = re.compile(r"(-?\d+)[.,]0")
+_INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u2060]")
+
+
+def _with_point(name: str) -> str:
+    name = name.strip().replace("\N{MINUS SIGN}", "-")
+    return name.replace(",", ".") if _DECIMAL_COMMA.fullmatch(name) else name
+
+
+def as_number(name: str) -> float | None:
+    written = _with_point(name)
+    return float(written) if _NUMBER.fullmatch(written) and math.isfinite(float(written)) else None
+
+
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", name).casefold()).split())
+
+
+class LabelSet:
+    """Matches former names too, in any case and spacing. With `may_grow`, an unknown name is collected in `added`."""
+
+    def __init__(self, question: Question, *, may_grow: bool = False) -> None:
+        self.question = question
+        self.may_grow = may_grow
+        self.added: list[str] = []
+        self._exact = set(question.label_names)
+        self._known = {self._identity(name): name for name in question.label_names}
+        self._former = {self._identity(old): label.name for label in question.label_list for old in label.former_names}
+
+    def _identity(self, name: str) -> str | float:
+        # On an ordered scale "3", "3.0" and "3,0" are one label: spreadsheets write all three.
+        number = as_number(name) if self.question.scale != Scale.NOMINAL else None
+        if number is not None:
+            return number
+        # A column of codes with a gap in it is saved as 1.0 by pandas, and the one beside it as 1.
+        return whole[1] if (whole := _WHOLE.fullmatch(name.strip())) else _folded(name)
+
+    def is_same(self, name: str, other: str) -> bool:
+        return self._identity(name) == self._identity(other)
+
+    def find(self, name: str) -> str | None:
+        if name in self._exact:
+            return name
+        identity = self._identity(name)
+        return self._known.get(identity) or self._former.get(identity)
+
+    def resolve(self, name: str) -> str:
+        found = self.find(name)
+        if found is None:
+            spelling = _with_point(name) if isinstance(self._identity(name), float) else name.strip()
+            found = self._known[self._identity(name)] = self._admit(spelling)
+            self.added.append(found)
+        return found
+
+    def _admit(self, name: str) -> str:
+        if name and not self.may_grow:
+            names = list(self._known.values())
+            listed = ", ".join(names[:12]) + (", …" if len(names) > 12 else "")
+            raise Refused(f"“{name[:80]}” is not one of the project's labels ({listed}).")
+        check_name(self.question, name)
+        if len(self._known) >= (most := limits.LABELS.value):
+            raise Refused(
+                f"“{name}” would be one more than the {most:,} labels that a project can have. "
+                f"{limits.LABELS.variable} sets that limit."
+            )
+        return name
+
+
+def misspelt(question: Question, name: str) -> str | None:
+    """The label from which a new name differs by one letter, or by two that have changed places."""
+    if len(name) < 2 or name in question.label_names:
+        return None
+    return next((label for label in question.label_names if _is_slip(_folded(name), _folded(label))), None)
+
+
+def _is_slip(typed: str, meant: str) -> bool:
+    while typed and typed[:1] == meant[:1]:
+        typed, meant = typed[1:], meant[1:]
+    while typed and typed[-1:] == meant[-1:]:
+        typed, meant = typed[:-1], meant[:-1]
+    if (typed + meant).isdecimal():  # ARG0 and ARG1 are a series
+        return False
+    return max(len(typed), len(meant)) == 1 or (len(typed) == 2 and typed == meant[::-1])
+
+
+def check_name(question: Question, name: str) -> None:
+    if not name:
+        raise Refused("A label is empty.")
+    if len(name) > MAX_NAME_LENGTH:
+        raise Refused(f"The label “{name[:40]}…” is longer than {MAX_NAME_LENGTH} characters.")
+    if question.scale == Scale.INTERVAL and (as_number(name) is None or _with_point(name) != name):
+        advice = " Write it with a decimal point and no thousands separator." if re.search(r"\d,\d", name) else ""
+        raise Refused(f"The label “{name}” is not a number, and the project's scale is interval.{advice}")
+
+
+def scale_order(question: Question) -> list[str] | None:
+    """The labels from lowest to highest. None on an ordinal scale whose order is only that in which they came."""
+    if question.scale != Scale.ORDINAL or all(label.is_placed for label in question.label_list):
+        return question.label_names
+    if any(as_number(name) is None for name in question.label_names):
+        return None
+    return sorted(question.label_names, key=lambda name: as_number(name) or 0)
+
+
+def append_labels(question: Question, names: Sequence[str], *, are_typed: bool = False) -> None:
+    """Add the names that are new. Call inside a service's transaction."""
+    question.forget_labels()
+    # Only a whole list that a person gave is in order: a file's is not, and the end may not be a later label's place.
+    placed = not question.label_list and (are_typed or not question.project.labels_from_imports)
+    labels = LabelSet(question, may_grow=True)
+    for name in names:
+        labels.resolve(name)
+    # After the last, and not into a merge's gap, so that no key changes its meaning.
+    first = max((label.position + 1 for label in question.label_list), default=0)
+    added = [
+        Label(question=question, name=name, position=at, is_placed=placed)
+        for at, name in enumerate(labels.added, first)
+    ]
+    rows = [*question.label_list, *Label.objects.bulk_create(added)]
+    # Imports meet labels in no useful order.
+    if added and question.project.labels_from_imports and all(as_number(row.name) is not None for row in rows):
+        for position, row in enumerate(sorted(rows, key=lambda row: as_number(row.name) or 0)):
+            row.position = position
+        Label.objects.bulk_update(rows, ["position"])
+        question.project.count_label_change()
+    question.forget_labels()

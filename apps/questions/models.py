@@ -1,0 +1,85 @@
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from django.db import models
+
+from apps.core.db.prepared import Prepared
+from apps.questions import kinds
+
+if TYPE_CHECKING:
+    from apps.questions.kinds.kind import Kind
+
+
+class Scale(models.TextChoices):
+    NOMINAL = "nominal", "Nominal: the labels have no order"
+    ORDINAL = "ordinal", "Ordinal: the labels are in order"
+    INTERVAL = "interval", "Interval: the labels are numbers"
+
+
+class Question(models.Model):
+    """One thing that is asked of each item. An answer holds its value under its key."""
+
+    project = models.ForeignKey("projects.Project", models.CASCADE, related_name="+", db_index=False)
+    key = models.CharField(max_length=40)
+    kind_name = models.CharField(max_length=40)  # see `kinds`
+    prompt = models.CharField(max_length=300)
+    scale = models.CharField(max_length=20, choices=Scale, default=Scale.NOMINAL)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_question_per_key")]
+
+    def __str__(self) -> str:
+        return self.key
+
+    @cached_property
+    def kind(self) -> "Kind":
+        return kinds.load(self.kind_name)
+
+    @cached_property
+    def label_list(self) -> list["Label"]:
+        return _labels(self.pk)
+
+    @cached_property
+    def current_names(self) -> dict[str, str]:
+        """From each former name of a label to the one that it has now."""
+        return {former: label.name for label in self.label_list for former in label.former_names}
+
+    def forget_labels(self) -> None:
+        """After a change to them."""
+        vars(self).pop("label_list", None)
+        vars(self).pop("current_names", None)
+
+    @property
+    def offered_labels(self) -> list["Label"]:
+        return [label for label in self.label_list if not label.is_retired]
+
+    @property
+    def label_names(self) -> list[str]:
+        return [label.name for label in self.label_list]
+
+    @property
+    def set_apart_labels(self) -> list[str]:
+        return [label.name for label in self.label_list if label.set_apart]
+
+
+class Label(models.Model):
+    question = models.ForeignKey(Question, models.CASCADE, related_name="+", db_index=False)
+    name = models.CharField(max_length=200)
+    position = models.PositiveIntegerField()
+    description = models.CharField(max_length=300, blank=True)
+    set_apart = models.BooleanField(default=False)  # says that the item is unusable, so is kept out of training
+    is_retired = models.BooleanField(default=False)  # stays on the answers that have it, and is no longer offered
+    is_placed = models.BooleanField(default=True)  # someone has said where it stands on an ordinal scale
+    former_names = models.JSONField(default=list)  # from renames and merges: files and taggers may still use them
+
+    class Meta:
+        db_table = "projects_label"
+        ordering = ["position"]
+        constraints = [models.UniqueConstraint(fields=["question", "name"], name="one_label_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+_labels = Prepared(lambda question: Label.objects.filter(question=question))

@@ -1,0 +1,60 @@
+from itertools import count
+from typing import Any
+
+from django import forms
+
+from apps.projects.forms import offer
+from apps.projects.models import Project
+from apps.releases.models import Release
+from apps.releases.options import MAX_LICENCE, MAX_PROSE, MAX_SEED, ReleaseOptions
+from apps.splits.models import Publication
+
+
+def _prose(label: str, help_text: str) -> forms.CharField:
+    widget = forms.Textarea(attrs={"rows": 3, "dir": "auto"})
+    return forms.CharField(label=label, help_text=help_text, required=False, max_length=MAX_PROSE, widget=widget)
+
+
+class ReleaseForm(forms.Form):
+    name = forms.CharField(max_length=80, help_text="Letters, digits, dots, hyphens and underscores.")
+    description = _prose("Description", "What the data is and what it is for. Markdown.")
+    credit = _prose("Source and credit", "Where the texts come from, and who labelled any that you imported.")
+    licence = forms.CharField(
+        required=False, max_length=MAX_LICENCE, help_text="Such as CC BY 4.0. It must be one that the source allows."
+    )
+    columns = forms.MultipleChoiceField(
+        label="Metadata to include",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="Values go out as they are. Leave out any column that names a person.",
+    )
+    group = forms.ChoiceField(
+        label="Keep together",
+        required=False,
+        help_text="Such as the author, so that nobody is in two splits. The column need not be included.",
+    )
+    dev_percent = forms.IntegerField(label="Dev, %", min_value=0, max_value=100)
+    test_percent = forms.IntegerField(label="Test, %", min_value=0, max_value=100)
+    seed = forms.IntegerField(min_value=0, max_value=MAX_SEED)
+
+    def __init__(self, project: Project, data: Any = None) -> None:
+        releases = Release.objects.filter(project=project).order_by("pk")
+        taken, last = {name.lower() for name in releases.values_list("name", flat=True)}, releases.last()
+        name = next(f"v{number}" for number in count(len(taken) + 1) if f"v{number}" not in taken)
+        initial = last.manifest["options"] if last else vars(ReleaseOptions(name))
+        # Those of a deleted release too, which the taggers have gone on following.
+        plan = Publication.objects.filter(project=project).order_by("at").values_list("options", flat=True).last()
+        super().__init__(data, initial={**initial, **(plan or {}), "name": name})
+        if not project.meta_keys:
+            del self.fields["columns"], self.fields["group"]
+            return
+        groups = [
+            ("", "Identical texts"),
+            *((key, f"Identical texts, and the same {key}") for key in project.meta_keys),
+        ]
+        for field, choices in (("columns", [(key, key) for key in project.meta_keys]), ("group", groups)):
+            offer(self.fields[field], choices)
+
+    def options(self) -> ReleaseOptions:
+        prose = {name: self.cleaned_data[name].replace("\r\n", "\n") for name in ("description", "credit")}
+        return ReleaseOptions(**self.cleaned_data | prose)

@@ -1,0 +1,108 @@
+"""A file of follows: a table of pairs, or saved replies of Mastodon's following or Bluesky's getFollows."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from apps.formats import documents
+from apps.formats.records import BadRow, FormatError
+from apps.formats.source import Source
+from apps.formats.table import Table, find_header
+from apps.formats.values import RowError, folded
+from apps.formats.xlsx_parts.sheet import Sheet, open_sheet
+from apps.review.readers import bluesky, mastodon, rows
+from apps.review.readers.lists import ADDRESS
+from apps.review.readers.rows import FollowRow, Name
+
+SHAPES = (
+    "Follows are a table with the header account,follows, or saved replies of Mastodon's following or "
+    "Bluesky's getFollows"
+)
+HIDDEN = "empty replies, which may hide follows and so leave them unknown"
+_COLUMNS = ("account", "follows")
+
+
+def read_follows(
+    path: Path, *, owner: str = "", encoding: str | None = None, sheet: str | None = None, notes: Counter[str]
+) -> Iterator[FollowRow | BadRow]:
+    """`owner` is the account whose follows these are, for the shapes that do not say."""
+    source = Source(path, encoding)
+    if table := open_sheet(source, sheet, discreet=True):
+        return _of_table(table, owner, notes)
+    return (_of_replies if documents.is_json(source) else _of_table)(source, owner, notes)
+
+
+def _owner(owner: str) -> Name:
+    if not owner.strip():
+        raise FormatError("A Mastodon following list does not say whose it is. Give its owner, as name@server.")
+    try:
+        name = rows.account(owner, "the owner")
+    except RowError as error:
+        raise FormatError(f"The file cannot be read: {error}.") from None
+    if "@" not in name.strip("@"):
+        raise FormatError("Give the owner with its server, as name@server.")
+    return Name(name)
+
+
+def _of_table(source: Source | Sheet, owner: str, notes: Counter[str]) -> Iterator[FollowRow | BadRow]:
+    # Checked here, since the table's own refusals would quote a first row that is no header but two accounts.
+    header = find_header(source, key=_COLUMNS, known=[ADDRESS], sure=True)
+    assert header is not None
+    names = Counter(folded(cell) for cell in header.cells)
+    is_own_export = names[folded(ADDRESS)] == 1 and not names["follows"]
+    if not is_own_export and (names["account"], names["follows"]) != (1, 1):
+        raise FormatError(f"line {header.line}: the header must name account and follows, once each. {SHAPES}.")
+    if header.dialect.delimiter == "|":
+        raise FormatError(f"line {header.line}: the columns are separated by |. Use commas, semicolons or tabs.")
+    table = Table(source, key=_COLUMNS, known=[ADDRESS])
+    whose = _owner(owner) if is_own_export else None
+    account_at, target_at = table.find("account") or 0, table.find("follows", ADDRESS) or 0
+    for row in table.rows(notes, needed=(account_at, target_at)):
+        if isinstance(row, BadRow):
+            yield row
+            continue
+        try:
+            account = whose or Name(rows.account(row.cells[account_at], "account"))
+            if row.cells[target_at].strip():
+                yield FollowRow(account, Name(rows.account(row.cells[target_at], "follows")))
+            else:
+                notes["rows left out, naming nobody followed"] += 1
+        except RowError as error:
+            yield BadRow(row.line, str(error))
+
+
+def _of_replies(source: Source, owner: str, notes: Counter[str]) -> Iterator[FollowRow | BadRow]:
+    is_empty = True
+    has_more: dict[str, bool] = {}
+    for entry in documents.entries(source, notes):
+        is_empty = False
+        if isinstance(entry, BadRow):
+            yield entry
+            continue
+        try:
+            value = rows.mapping(entry.value, "each entry")
+            if "subject" in value:
+                subject = bluesky.name(value["subject"], "the subject")
+                has_more[subject.key] = has_more.get(subject.key, True) and bool(value.get("cursor"))
+                yield from _of_page(subject, value)
+            elif "acct" in value:
+                whose = _owner(owner)
+                yield FollowRow(whose, mastodon.name(value, whose.key.rpartition("@")[2]))
+            elif "error" in value:
+                notes["errors in the saved replies"] += 1
+            else:
+                raise RowError(f"this is not a follow. {SHAPES}")
+        except RowError as error:
+            yield entry.bad(error)
+    if is_empty:
+        notes[HIDDEN] += 1
+    if unfinished := sum(has_more.values()):
+        notes["accounts whose last page of follows is not in this file"] += unfinished
+
+
+def _of_page(subject: Name, page: dict[str, Any]) -> list[FollowRow]:
+    if page.get("follows") is None:
+        raise RowError("follows is missing; a reply of getFollowers lists the other direction")
+    targets = [bluesky.name(each, "a followed account") for each in rows.array(page["follows"], "follows")]
+    return [FollowRow(subject, target) for target in targets] or [FollowRow(subject, None)]

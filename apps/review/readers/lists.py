@@ -1,0 +1,98 @@
+"""A list of accounts: one per line, which Mastodon's blocked list also is, or a table such as its muted list."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from apps.formats import documents
+from apps.formats.cells import Dialect, Row, join_row, split_rows
+from apps.formats.records import BadRow, FormatError
+from apps.formats.source import HEAD_LINES, Line, Source
+from apps.formats.table import FENCE, MAX_TITLE_ROWS, cell_fault
+from apps.formats.values import RowError, folded
+from apps.formats.xlsx_parts.sheet import Sheet, open_sheet
+from apps.review.readers import post_table, rows
+from apps.review.readers.names import in_address
+from apps.review.readers.rows import ListRow, Name
+
+ADDRESS = "Account address"
+_HEADINGS = {folded(name) for name in (ADDRESS, "account", "accounts", "handle", "username")}
+_NO_ACCOUNT = re.compile(rf"\s*(#|sep=.\s*$|{FENCE})")
+_POSTS = "this is a file of posts. A list has one account per line."
+_MOST_WORDS = 5  # in a name
+
+
+def read_list(
+    path: Path, *, encoding: str | None = None, sheet: str | None = None, notes: Counter[str]
+) -> Iterator[ListRow | BadRow]:
+    source = Source(path, encoding)
+    if table := open_sheet(source, sheet, discreet=True):
+        header, dialect, column = _layout(islice(_as_lines(table, Counter()), HEAD_LINES))
+        lines = _as_lines(table, notes, needed=column + _indent(table))
+    elif documents.is_json(source) or any(line.text.lstrip().startswith('{"') for line in source.head):
+        raise FormatError("The file appears to be JSON, as posts are. A list has one account per line.")
+    else:
+        header, dialect, column = _layout(source.head)
+        lines = source.lines(notes)
+    for line in lines:
+        if not line.fault and not line.text.strip(",;\t\r\n \xa0\ufeff"):
+            continue
+        if header and line.number < header.number:
+            notes["lines above the header skipped"] += 1
+        elif header and line.text.lstrip("\ufeff").strip() == header.text.strip():
+            notes["lines read as a header"] += 1
+        elif _NO_ACCOUNT.match(line.text):
+            notes["comment lines skipped"] += 1
+        else:
+            try:
+                yield ListRow(Name(_account(line, dialect, column, alone=not header)), line.number)
+            except RowError as error:
+                yield BadRow(line.number, str(error))
+
+
+def _indent(sheet: Sheet) -> int:
+    """How many columns on the left are empty."""
+    return min(next((at for at, cell in enumerate(row.cells) if cell), 0) for row in sheet.head)
+
+
+def _as_lines(sheet: Sheet, notes: Counter[str], needed: int | None = None) -> Iterator[Line]:
+    indent = _indent(sheet)
+    for row in sheet.rows(notes):
+        bad = cell_fault(row, [needed])
+        cells = row.cells if any(row.cells[:indent]) else row.cells[indent:]
+        yield Line(row.line, join_row(cell.strip() for cell in cells), bad.cause if bad else None)
+
+
+def _layout(head: Iterable[Line]) -> tuple[Line | None, Dialect, int]:
+    lines = [line for line in head if line.text.strip(",;\t\r\n ")][: MAX_TITLE_ROWS + 1]
+    for line in lines:
+        delimiter = max(",;\t", key=line.text.count)
+        row = next(split_rows([line], Dialect(delimiter), Counter()))
+        names = [folded(cell) for cell in row.cells] if isinstance(row, Row) else []
+        if "follows" in names and "account" in names:
+            raise FormatError(f"line {line.number}: this is a file of follows. A list has one account per line.")
+        if post_table.is_header(names):
+            raise FormatError(f"line {line.number}: {_POSTS}")
+        if columns := [at for at, name in enumerate(names) if name in _HEADINGS]:
+            return line, Dialect(delimiter), columns[0]
+        # Below a line that could be an account, "account" is one too.
+        is_set_off = line.number + 1 not in {each.number for each in lines}
+        if not _NO_ACCOUNT.match(line.text) and len(line.text.split()) == 1 and not (is_set_off and line is lines[0]):
+            break
+    return None, Dialect(","), 0
+
+
+def _account(line: Line, dialect: Dialect, column: int, *, alone: bool) -> str:
+    row = next(split_rows([Line(line.number, line.text.strip(" \ufeff"), line.fault)], dialect, Counter()))
+    if isinstance(row, BadRow):
+        raise RowError(row.cause)
+    found = rows.account(row.cells[column].rstrip(";\t") if column < len(row.cells) else "", "the account")
+    # Older muted lists have the flag but no header.
+    more = any(cell.strip().lower() not in ("", "true", "false") for cell in row.cells[1:])
+    if (alone and more) or re.search(r"[;\t]|\s@", found):
+        raise RowError('the line holds more than an account; give one per line, or head their column "account"')
+    if len(found.split()) > _MOST_WORDS:
+        raise RowError("the line reads as a sentence; a list has one account per line")
+    return in_address(found) or found

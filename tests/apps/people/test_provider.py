@@ -1,0 +1,143 @@
+import pytest
+from django.test import Client
+from django.utils import timezone
+
+from apps.people.models import Identity, User
+from apps.people.provider import _client
+from apps.people.removal.services import remove_person
+from apps.projects.access import roles_of, system_actor
+from apps.projects.models import Invitation
+from apps.projects.services.people import invite, invite_first_administrator
+from tests.apps.people.provider import CLIENT_ID, CLIENT_SECRET, Provider, new_key
+from tests.apps.people.visits import PASSWORD, who
+
+CONNECT = {"action": "provider", "current": PASSWORD}
+
+
+@pytest.fixture
+def provider(settings, cast, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    provider = Provider()
+    provider.claims = {"sub": "1", "preferred_username": "Dee Rao"}
+    settings.PUBLIC_URL, settings.OIDC_ISSUER, settings.OIDC_NAME = "http://testserver", provider.issuer, "Campus"
+    settings.OIDC_CLIENT_ID, settings.OIDC_CLIENT_SECRET = CLIENT_ID, CLIENT_SECRET
+    yield provider
+    provider.stop()
+    _client.cache_clear()
+
+
+@pytest.fixture
+def known(provider, ann):
+    Identity.objects.create(user=ann, issuer=provider.issuer, subject="1")
+
+
+def way_back(provider, browser, at="/sign-in/oidc/", **data):
+    return provider.authorize(browser.post(at, data).context["url"])
+
+
+def through(provider, browser=None, **data):
+    """Who is then signed in, and the page that they land on."""
+    browser = browser or Client()
+    reply = browser.get(way_back(provider, browser, **data), follow=True)
+    return who(browser), reply
+
+
+def invitation(cast, slug="study"):
+    project = cast.project(slug=slug)
+    return project, invite(actor=cast.manager, project=project, roles=["annotator"])
+
+
+def test_an_invitation_makes_a_login_that_the_subject_finds_again_under_any_name(cast, provider):
+    project, token = invitation(cast)
+    assert "Continue with Campus" in Client().get(f"/join/{token}/").text
+    assert through(provider, invitation=token)[0] == "Dee-Rao" and not Invitation.objects.exists()
+    dee = User.objects.get(username="Dee-Rao")
+    assert roles_of(dee, project) == {"annotator"} and not dee.has_usable_password() and not dee.is_superuser
+    provider.claims["preferred_username"] = "manager"
+    name, reply = through(provider, next="/account/")
+    assert name == "Dee-Rao" and "since you sign in through Campus" in reply.text
+    other, token = invitation(cast, "other")
+    assert through(provider, invitation=token)[0] == "Dee-Rao" and roles_of(dee, other) == {"annotator"}
+
+
+def test_a_name_or_an_address_finds_no_login_and_a_newcomer_needs_an_invitation(cast, provider, ann):
+    provider.claims |= {"preferred_username": "ANN", "email": ann.email, "email_verified": True}
+    people = User.objects.count()
+    name, reply = through(provider)
+    assert name is None and "Open your invitation link" in reply.text and User.objects.count() == people
+    assert through(provider, invitation=invitation(cast)[1])[0] == "ANN-2"
+
+
+def test_the_same_subject_at_another_issuer_is_someone_else(provider, ann):
+    Identity.objects.create(user=ann, issuer="https://former.example.org", subject="1")
+    assert through(provider)[0] is None
+
+
+def test_an_invitation_that_expires_on_the_way_makes_no_login(cast, provider):
+    browser = Client()
+    back = way_back(provider, browser, invitation=invitation(cast)[1])
+    Invitation.objects.update(expires_at=timezone.now())
+    assert "has expired" in browser.get(back, follow=True).text and not Identity.objects.exists()
+
+
+def test_the_first_administrator_does_not_come_this_way(provider):
+    assert Client().post("/sign-in/oidc/", {"invitation": invite_first_administrator()}).status_code == 302
+
+
+def test_someone_with_a_password_connects_and_disconnects(cast, provider, ann, root):
+    browser = cast.client(ann)
+    assert "Refresh" not in browser.post("/account/", CONNECT | {"current": "wrong"})
+    through(provider, browser, at="/account/", **CONNECT)
+    assert "connected to a login already" in through(provider, cast.client(root), at="/account/", **CONNECT)[1].text
+    assert through(provider)[0] == "ann"
+    browser.post("/account/", CONNECT)
+    assert through(provider)[0] is None
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"iss": "https://other.example.org"},
+        {"aud": "another client"},
+        {"nonce": "of another sign-in"},
+        {"exp": 1},
+        {"sub": ""},
+        "signature",
+        "no ID token",
+        "no JWT",
+    ],
+    ids=str,
+)
+def test_a_token_that_does_not_check_out_signs_nobody_in(provider, known, wrong):
+    assert through(provider)[0] == "ann"
+    if wrong == "signature":
+        provider.signing_key = new_key()
+    elif wrong == "no ID token":
+        provider.reply = {"userinfo": {"iss": provider.issuer, "sub": "1"}}
+    elif wrong == "no JWT":
+        provider.reply = {"id_token": "?"}
+    else:
+        provider.claims |= wrong
+    name, reply = through(provider)
+    assert name is None and "could not be verified" in reply.text
+
+
+def test_the_way_back_works_once_and_only_in_the_browser_that_began(provider, known):
+    browser, other = Client(), Client()
+    back = way_back(provider, browser, next="//other.example/")
+    assert "not begun in this browser" in other.get(back, follow=True).text and who(other) is None
+    assert browser.get(back)["Location"] == "/"
+    assert "not begun in this browser" in browser.get(back, follow=True).text
+
+
+def test_a_provider_that_declines_or_is_away_is_no_server_error(provider, known):
+    browser = Client()
+    back = way_back(provider, browser)
+    assert "did not sign you in" in browser.get(f"{back}&error=access_denied", follow=True).text
+    provider.stop()
+    assert "could not be reached" in browser.get(back, follow=True).text and who(browser) is None
+
+
+def test_someone_removed_does_not_get_back_in(provider, known, ann):
+    remove_person(actor=system_actor(), user=ann)
+    assert through(provider)[0] is None and not Identity.objects.exists()

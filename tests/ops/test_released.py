@@ -1,0 +1,62 @@
+"""A home and a backup that the released code made open whole with today's."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.servers import ON_POSTGRESQL, skip_unless_required
+from tests.site import Site
+
+RELEASED = "14a9b9f"
+HERE = Path(__file__).parent
+# On purpose, to hide the comparison list: every account is scored again, and gets a split if it had none.
+CHANGED = {("review_account", "needs_scoring"), ("review_account", "split")}
+CHANGED |= {("projects_project", "scale"), ("projects_label", "project_id")}  # now the question's
+
+
+def play(site, script):
+    return site.python(f"import runpy; runpy.run_path({str(HERE / 'released' / script)!r})")
+
+
+def observed(site):
+    return json.loads(play(site, "observe.py").splitlines()[-1])
+
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    """The site as the released code left it, what that code saw in it, and its backup."""
+    folder = tmp_path_factory.mktemp("released")
+    archive = subprocess.run(["git", "archive", RELEASED], cwd=HERE.parents[1], capture_output=True)
+    if archive.returncode:
+        skip_unless_required(f"This checkout's history lacks the released commit, {RELEASED}")
+    (folder / "code.tar").write_bytes(archive.stdout)
+    shutil.unpack_archive(folder / "code.tar", folder / "code", filter="data")
+    site = Site(folder / "home", MODELS=str(folder))
+    today, site.command = site.command, [sys.executable, os.fspath(folder / "code" / "manage.py")]
+    play(site, "fill.py")
+    before = observed(site)
+    site.command = today
+    return site, before, folder / "backup.zip"
+
+
+@pytest.mark.parametrize("way", ["upgraded", "restored"] if not ON_POSTGRESQL else ["upgraded"])
+def test_everything_stored_by_the_release_is_whole_and_its_taggers_predict_as_before(released, site, way):
+    old_site, before, backup = released
+    if way == "restored":
+        site.run("restore", backup)
+    after = observed(site if way == "restored" else old_site)
+    assert len(before["predictions"]) == 5 and "repeats_receipt" not in before["rows"]
+    for part in ("predictions", "releases", "exports"):
+        assert after[part] == before[part], part
+    if way == "upgraded":
+        splits = {row["id"]: row["split"] for row in before["rows"]["review_account"] if row["split"]}
+        assert splits and splits.items() <= {(row["id"], row["split"]) for row in after["rows"]["review_account"]}
+        for table, rows in before["rows"].items():
+            columns = [column for row in rows[:1] for column in row if (table, column) not in CHANGED]
+            kept = {json.dumps([row.get(column) for column in columns]) for row in after["rows"][table]}
+            assert [row for row in rows if json.dumps([row[column] for column in columns]) not in kept] == [], table
