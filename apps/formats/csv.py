@@ -46,4 +46,5 @@ FORMAT = Format(
     write,
     keeps="A row per item, with a column per annotator.",
     loses="Loses comments, notes and times.",
+    answer_keys=None,
 )

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 from itertools import repeat
 
+from apps.core.wording import joined
 from apps.formats.archives import Archive
-from apps.formats.records import BadRow, FormatError, Layout, ReadOptions, Record
+from apps.formats.records import ANSWER_KEYS, BadRow, FormatError, Layout, ReadOptions, Record
 from apps.formats.source import Source
 
 
@@ -30,7 +31,7 @@ class Format:
     match: Callable[[Source, ReadOptions], Match]
     read: Callable[[Source, ReadOptions, Counter[str]], Iterator[Record | BadRow]]
     write: Callable[[Iterable[Record], Layout, Counter[str]], Iterator[bytes]] | None = None
-    answer_key: str | None = None  # where the format can hold only one kind of answer
+    answer_keys: tuple[str, ...] | None = ANSWER_KEYS  # the answers that it can hold; None: any
     # For whoever chooses a format to export in.
     keeps: str = ""
     loses: str = ""
@@ -39,15 +40,15 @@ class Format:
     read_archive: Callable[[Archive, ReadOptions, Counter[str]], Iterator[Record | BadRow]] | None = None
 
     def fits(self, answer_key: str) -> bool:
-        return self.answer_key in (None, answer_key)
+        return self.answer_keys is None or answer_key in self.answer_keys
 
     def misfit(self, advice: str) -> FormatError:
-        key = self.answer_key
-        return FormatError(f"{self.title} holds only {key}, and this is not a {key} project. {advice}")
+        held = joined(self.answer_keys or (), "or")
+        return FormatError(f"{self.title} holds only {held}, and this is not a {held} project. {advice}")
 
     def require_fit(self, options: ReadOptions) -> None:
         if not self.fits(options.answer_key):
-            raise self.misfit(f"Import it into a project whose task is {self.answer_key}, or give another --format.")
+            raise self.misfit("Import it into such a project, or give another --format.")
 
     def rows(self, source: Source, options: ReadOptions, notes: Counter[str]) -> "Found":
         self.require_fit(options)

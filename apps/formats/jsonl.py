@@ -10,15 +10,14 @@ from apps.formats import documents, native, objects, values
 from apps.formats.dates import Dates
 from apps.formats.format import Format, Match, column_options
 from apps.formats.objects import Row, folded_key
-from apps.formats.records import ANSWER_KEYS, BadRow, FormatError, Layout, ReadOptions, Record
+from apps.formats.records import BadRow, FormatError, Layout, ReadOptions, Record
+from apps.formats.shapes import shapes_for
 from apps.formats.source import Source
 from apps.formats.values import NO_REMARKS, REMARKS, RowError, shown
 
 # Loose on purpose: a broken line must be refused as JSON, never taken for prose.
 OBJECT = re.compile(r"""\s*\{\s*(["'“}]|\w+"?\s*:|$)|\s*"\w+"\s*:.*\}\s*$""")
 ARRAY = re.compile(r'\s*\[\s*(\{|\[\s*["\d{]|"[^"]*"\s*(,|\]?\s*$)|[-\d.,\s]*\]?\s*$)')
-# Keys that mean more than metadata, however they are spelt.
-_MEANINGFUL = frozenset({*native.KEYS, *ANSWER_KEYS, "annotator"})
 
 
 def match(source: Source, options: ReadOptions) -> Match:
@@ -36,9 +35,10 @@ def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[
     objects.require_keys(source, column_options(options))
     dates = Dates(options.date_order, lambda: _written_times(source))
     has_own_keys = not column_options(options)
+    meaningful = {*native.KEYS, *shapes_for(options), "annotator"}  # more than metadata, however they are spelt
 
     def record(row: Row, line: int) -> Record:
-        if has_own_keys and (bare := _as_bare(row)):
+        if has_own_keys and (bare := _as_bare(row, meaningful)):
             return native.bare_record(bare, line)
         _respell_times(row, dates)
         return to_record(row, line, options, notes)
@@ -51,17 +51,17 @@ def write(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> Ite
 
 
 def to_record(row: Row, line: int, options: ReadOptions, notes: Counter[str]) -> Record:
-    return native.to_record(_as_native(row, options, notes), line, notes)
+    return native.to_record(_as_native(row, options, notes), line, notes, shapes_for(options))
 
 
-def _as_bare(row: Row) -> Row | None:
+def _as_bare(row: Row, meaningful: set[str]) -> Row | None:
     """A short way for the commonest row: a text, with perhaps an id, and metadata in one place."""
     if "text" not in row:
         return None
     if row.keys() <= native.BARE_KEYS:
         return row
     meta = {key: value for key, value in row.items() if key not in ("text", "id")}
-    if _MEANINGFUL.isdisjoint(map(folded_key, meta)):
+    if meaningful.isdisjoint(map(folded_key, meta)):
         return {"text": row["text"], "id": row.get("id"), "meta": meta}
     return None
 
@@ -130,7 +130,7 @@ def _as_native(row: Row, options: ReadOptions, notes: Counter[str]) -> Row:
     if options.label_column:
         answer = _named_answer(take(options.label_column), options)
     else:
-        answer = {key: value for key in ANSWER_KEYS if (value := take(key)) not in (None, "")}
+        answer = {key: value for key in shapes_for(options) if (value := take(key)) not in (None, "")}
         if answer and row.get("answer") in ("reject", "ignore") and "_task_hash" in row:
             raise RowError(f"Prodigy marks this answer {shown(row['answer'])}. Import the file with --format prodigy")
     if answer:
@@ -173,4 +173,5 @@ FORMAT = Format(
     write,
     keeps="Doubleread’s own file, which holds everything.",
     loses="Importing it again loses nothing.",
+    answer_keys=None,
 )

@@ -1,11 +1,14 @@
 """A Record to and from the JSON object that is one line of the native file."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from apps.formats import answers, values
-from apps.formats.records import ANSWER_KEYS, Adjudication, Annotation, Answer, Comment, Final, Prediction, Record
+from apps.core.wording import joined
+from apps.formats import values
+from apps.formats.records import Adjudication, Annotation, Answer, Comment, Final, Prediction, Record
+from apps.formats.shapes import BUILT_IN, Shape, known_fields
 from apps.formats.values import MAX_ID, MAX_NAME, RowError, shown
 
 KEYS = (
@@ -41,25 +44,25 @@ def bare_record(item: dict[str, Any], line: int) -> Record:
     return record
 
 
-def to_record(item: dict[str, Any], line: int, notes: Counter[str]) -> Record:
+def to_record(item: dict[str, Any], line: int, notes: Counter[str], shapes: Mapping[str, Shape] = BUILT_IN) -> Record:
     """Check an object that has only KEYS. Null means absent throughout. Raises RowError."""
     record = bare_record(item, line)
-    parts = _Parts(record.text, notes)
+    checker = _Checker(record.text, notes, shapes)
     if item.get("mention") is not None:
-        record.mention = parts.mention(item["mention"])
+        record.mention = checker.mention(item["mention"])
     if item.get("final") is not None:
-        record.final = parts.final(item["final"])
-    listed = [parts.prediction(each, "a prediction") for each in values.array(item.get("predictions"), "predictions")]
+        record.final = checker.final(item["final"])
+    listed = [checker.prediction(each, "a prediction") for each in values.array(item.get("predictions"), "predictions")]
     if item.get("prediction") is not None:
-        record.prediction = parts.prediction(item["prediction"], "the prediction")
+        record.prediction = checker.prediction(item["prediction"], "the prediction")
     elif listed:
         record.prediction = listed[0]
     if record.prediction in listed:
         listed.remove(record.prediction)
     record.other_predictions = listed
     if item.get("adjudication") is not None:
-        record.adjudication = parts.adjudication(item["adjudication"])
-    record.comments = [parts.comment(each) for each in values.array(item.get("comments"), "comments")]
+        record.adjudication = checker.adjudication(item["adjudication"])
+    record.comments = [checker.comment(each) for each in values.array(item.get("comments"), "comments")]
     if item.get("calibration_round") is not None:
         record.round = values.integer(item["calibration_round"], "the calibration round")
         if not 1 <= record.round <= _MOST_ROUNDS:
@@ -69,12 +72,12 @@ def to_record(item: dict[str, Any], line: int, notes: Counter[str]) -> Record:
     for each in values.array(item.get("annotations"), "annotations"):
         if values.mapping(each, "an annotation").get("annotator") in (None, ""):
             what = "the answer without an annotator"
-            answer = parts.answer(parts.fields(each, what, "annotator", *ANSWER_KEYS), what)
+            answer = checker.answer(checker.fields(each, what, "annotator", *shapes), what)
             if record.final and record.final.answer != answer:
                 raise RowError("an answer without an annotator counts as the final, and the row has another final")
             record.final = record.final or Final(answer)
             continue
-        annotation = parts.annotation(each)
+        annotation = checker.annotation(each)
         if annotation.annotator in annotators:
             raise RowError(f"the annotator {shown(annotation.annotator)} appears twice")
         annotators.add(annotation.annotator)
@@ -82,40 +85,27 @@ def to_record(item: dict[str, Any], line: int, notes: Counter[str]) -> Record:
     return record
 
 
-class _Parts:
-    def __init__(self, text: str, notes: Counter[str]) -> None:
-        self.text = text
-        self.notes = notes
+class _Checker:
+    """Checks the parts of one line: its annotations, final, predictions and comments."""
+
+    def __init__(self, text: str, notes: Counter[str], shapes: Mapping[str, Shape]) -> None:
+        self.text, self.notes, self.shapes = text, notes, shapes
 
     def fields(self, value: Any, what: str, *known: str) -> dict[str, Any]:
-        fields = {key: each for key, each in values.mapping(value, what).items() if each is not None}
-        if unknown := fields.keys() - known:
-            self.notes["unknown nested fields not kept"] += len(unknown)
-        return fields
+        return known_fields(value, what, self.notes, *known)
 
     def answer(self, fields: dict[str, Any], what: str) -> Answer:
-        keys = [key for key in ANSWER_KEYS if key in fields]
+        keys = [key for key in self.shapes if key in fields]
         if len(keys) != 1:
-            found = " and ".join(keys) or "none"
-            raise RowError(f"{what} must have exactly one of label, labels and spans, but has {found}")
-        key = keys[0]
-        if key == "label":
-            return {key: values.name(fields[key], f"the label of {what}")}
-        entries = values.array(fields[key], f"the {key} of {what}")
-        if key == "labels":
-            return {key: [values.name(each, f"a label of {what}") for each in entries]}
-        return {key: [self.span(each, f"a span of {what}") for each in entries]}
-
-    def span(self, value: Any, what: str) -> dict[str, Any]:
-        fields = self.fields(value, what, "start", "end", "label")
-        return answers.span(fields.get("start"), fields.get("end"), fields.get("label"), self.text, what)
+            raise RowError(f"{what} must have exactly one of {joined(self.shapes)}, but has {joined(keys) or 'none'}")
+        return {keys[0]: self.shapes[keys[0]].from_json(fields[keys[0]], what, self.text, self.notes)}
 
     def mention(self, value: Any) -> tuple[int, int]:
         fields = self.fields(value, "the mention", "start", "end")
         return values.extent(fields.get("start"), fields.get("end"), self.text, "the mention")
 
     def annotation(self, value: Any) -> Annotation:
-        fields = self.fields(value, "an annotation", *_ANNOTATION_KEYS, *ANSWER_KEYS)
+        fields = self.fields(value, "an annotation", *_ANNOTATION_KEYS, *self.shapes)
         annotator = values.name(fields["annotator"], "an annotator's name", MAX_NAME)
         what = f"the annotation by {shown(annotator)}"
         prelabel = fields.get("prelabel")
@@ -123,7 +113,7 @@ class _Parts:
             prelabel = _prediction(self.prediction(prelabel, f"the prelabel of {what}"))
         blind, guidelines, seconds = fields.get("blind"), fields.get("guidelines"), fields.get("seconds")
         if blind is not None:
-            blind = self.answer(self.fields(blind, f'"blind" in {what}', *ANSWER_KEYS), f'"blind" in {what}')
+            blind = self.answer(self.fields(blind, f'"blind" in {what}', *self.shapes), f'"blind" in {what}')
         guidelines = values.version(guidelines, f"the guidelines' revision in {what}")
         seconds = values.score(seconds, f"the seconds of {what}")
         if min(guidelines or 0, seconds or 0) < 0:
@@ -142,7 +132,7 @@ class _Parts:
         )
 
     def final(self, value: Any) -> Final:
-        fields = self.fields(value, "the final", "source", "set_apart", "gold", *ANSWER_KEYS)
+        fields = self.fields(value, "the final", "source", "set_apart", "gold", *self.shapes)
         return Final(
             self.answer(fields, "the final"),
             source=values.choice(fields.get("source", "imported"), "the final's source", SOURCES),
@@ -151,7 +141,7 @@ class _Parts:
         )
 
     def prediction(self, value: Any, what: str) -> Prediction:
-        fields = self.fields(value, what, "tagger", "score", "version", *ANSWER_KEYS)
+        fields = self.fields(value, what, "tagger", "score", "version", *self.shapes)
         if "tagger" not in fields:
             self.notes['predictions with no tagger, credited to "imported"'] += 1
         return Prediction(

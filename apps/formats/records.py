@@ -1,9 +1,12 @@
 """What readers yield and writers take: one item, shaped as a line of the native file."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-# {"label": str}, {"labels": [str]} or {"spans": [{"start", "end", "label"}]}
+if TYPE_CHECKING:
+    from apps.formats.shapes import Shape
+
+# A value under its question's key, such as {"label": "yes"} or {"spans": [{"start", "end", "label"}]}.
 Answer = dict[str, Any]
 ANSWER_KEYS = ("label", "labels", "spans")
 
@@ -107,7 +110,7 @@ class Record:
 
 @dataclass(frozen=True)
 class ReadOptions:
-    answer_key: str = "label"  # the project's kind of answer, for formats whose cells do not say
+    answer_key: str = "label"  # of the project's question, for formats whose cells do not say
     text_column: str | None = None
     id_column: str | None = None
     label_column: str | None = None
@@ -120,6 +123,7 @@ class ReadOptions:
     layer: str | None = None  # the question or layer to take, where a file answers several
     empty_is_answer: bool = False  # for doccano, which writes "no spans" and "not yet answered" alike
     most_rows: int | None = None  # for a first look: a format that gathers all rows before its first item stops there
+    shape: "Shape | None" = None  # of the answers under `answer_key`; the built-in keys need none
 
 
 @dataclass(frozen=True)
@@ -133,3 +137,4 @@ class Layout:
     labels: tuple[str, ...] = ()
     scheme: str = "iob2"  # of a token file's tags
     tokens_only: bool = False  # a token file without the comment lines that hold ids and texts
+    shape: "Shape | None" = None  # as in `ReadOptions`

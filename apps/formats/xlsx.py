@@ -40,4 +40,5 @@ FORMAT = Format(
     write,
     keeps="The same table as CSV, with ids kept as text.",
     loses="Loses comments, notes and times.",
+    answer_keys=None,
 )

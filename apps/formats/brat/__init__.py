@@ -11,7 +11,7 @@ FORMAT = Format(
     reader.match,
     reader.read,
     writer.write,
-    answer_key="spans",
+    answer_keys=("spans",),
     match_archive=reader.match_archive,
     read_archive=reader.read_archive,
     keeps="A zip of .txt and .ann files, overlapping spans included.",

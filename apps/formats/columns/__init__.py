@@ -2,8 +2,6 @@
 
 import re
 
-# The export names its kind of answer, so that "a|b" cannot come back as one label.
-FINAL = {"label": "final", "labels": "final_labels", "spans": "final_spans"}
 STATUS = ("final_source", "set_apart", "adjudication")
 PREDICTION = ("prediction", "prediction_tagger", "prediction_score", "prediction_version")
 ANNOTATOR, META = "annotator:", "meta:"

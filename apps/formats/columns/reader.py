@@ -8,11 +8,12 @@ from typing import Any
 
 from apps.formats import native, values
 from apps.formats.cells import Row
-from apps.formats.columns import ANNOTATOR, FINAL, META, PREDICTION, STATUS, unescape
+from apps.formats.columns import ANNOTATOR, META, PREDICTION, STATUS, unescape
 from apps.formats.columns.judgments import with_labels_joined
 from apps.formats.dates import Dates
 from apps.formats.format import column_options
 from apps.formats.records import Answer, BadRow, FormatError, ReadOptions, Record
+from apps.formats.shapes import BUILT_IN, shapes_for
 from apps.formats.source import Source
 from apps.formats.table import Table
 from apps.formats.values import RowError, shown
@@ -49,10 +50,15 @@ class RowReader:
             if position in self.used and {flag, self.used[position]} != {"--text-column", "--id-column"}:
                 raise FormatError(f"The column {shown(name)} is named twice, by {self.used[position]} and {flag}.")
             self.used[position] = flag
-        self.own = table.find("final_source") is not None and table.find("set_apart") is not None
-        self.answer_key = options.answer_key
-        if self.own:
-            self.answer_key = next((key for key in FINAL if table.find(FINAL[key]) is not None), self.answer_key)
+        self.is_our_export = table.find("final_source") is not None and table.find("set_apart") is not None
+        self.shapes, self.answer_key = shapes_for(options), options.answer_key
+        if self.is_our_export:
+            # Our own export tells the shape of its answers by the name of its final column.
+            keys = (
+                key for key in (self.answer_key, *self.shapes) if table.find(self.shapes[key].final_column) is not None
+            )
+            self.answer_key = next(keys, self.answer_key)
+        self.shape = self.shapes[self.answer_key]
 
         advice = "Name the text's column with --text-column"
         advice += "." if isinstance(table.source, Sheet) else ", or take each line as an item with --format text."
@@ -64,7 +70,7 @@ class RowReader:
         self.time = None if self.annotator is None else self._claim(None, *TIME)
         self.floated = [at for at in (self.id, self.annotator) if at is not None and self._is_floated(at)]
         self.dates = Dates(options.date_order, self._times)
-        self.exported = {name: self._claim(None, name) for name in (*STATUS, *PREDICTION) if self.own}
+        self.exported = {name: self._claim(None, name) for name in (*STATUS, *PREDICTION) if self.is_our_export}
         self.meta = {
             position: self._title(position, META) for position in range(len(table.columns)) if position not in self.used
         }
@@ -83,26 +89,26 @@ class RowReader:
 
     def _title(self, position: int, prefix: str) -> str:
         name = self.table.columns[position]
-        if self.own and name.lower().startswith(prefix):
+        if self.is_our_export and name.lower().startswith(prefix):
             return self.table.header.cells[position].lstrip()[len(prefix) :]
         return name
 
     def _claim_answers(self, options: ReadOptions) -> None:
         table = self.table
         positions = [table.require(name, "") for name in options.annotator_columns]
-        if self.own and not positions:
+        if self.is_our_export and not positions:
             positions = [at for at, name in enumerate(table.columns) if name.lower().startswith(ANNOTATOR)]
             self.used |= dict.fromkeys(positions, ANNOTATOR)
         self.annotators = {position: self._title(position, ANNOTATOR) for position in positions}
         self.annotator = None if positions else self._claim(options.annotator_column, "annotator")
-        self.label = self._claim(options.label_column, "label", "labels")
+        self.label = self._claim(options.label_column, "label", "labels", *({self.answer_key} - BUILT_IN.keys()))
         self.final = None
         if self.annotator is not None:
             if self.label is None:
                 table.require("label", "The file names annotators, so name their answers' column with --label-column.")
             self.final = self._claim(None, "final")
         elif self.label is None:
-            self.final = self._claim(None, FINAL[self.answer_key], "final")
+            self.final = self._claim(None, self.shape.final_column, "final")
         elif options.label_column or table.find("final") in (None, *self.used):
             self.label, self.final = None, self.label
         else:
@@ -123,7 +129,7 @@ class RowReader:
     def _is_floated(self, at: int) -> bool:
         """Whether a column of whole numbers was saved as 1.0, 2.0. Beside a 1.1, the 1.0 is meant."""
         cells = [row[at].strip() for row in self.table.header.sample if len(row) > at and row[at].strip()]
-        is_plain = bool(cells) and not self.own and at != self.text
+        is_plain = bool(cells) and not self.is_our_export and at != self.text
         return is_plain and all(POINT_ZERO.fullmatch(cell) or ROUNDED.fullmatch(cell) for cell in cells)
 
     def _times(self) -> Iterator[str]:
@@ -138,7 +144,7 @@ class RowReader:
 
     def record(self, row: Row, notes: Counter[str]) -> Record:
         """Raises RowError."""
-        is_escaped = self.own and not isinstance(self.table.source, Sheet)
+        is_escaped = self.is_our_export and not isinstance(self.table.source, Sheet)
         cells = [unescape(each) for each in row.cells] if is_escaped else row.cells
 
         def cell(position: int | None) -> str:
@@ -146,7 +152,7 @@ class RowReader:
                 return ""
             if position in self.floated and (whole := POINT_ZERO.fullmatch(cells[position].strip())):
                 return whole[1]
-            return cells[position] if self.own else cells[position].strip()
+            return cells[position] if self.is_our_export else cells[position].strip()
 
         text = values.filled(cells[self.text], "the text")
         for what, written in (("id", cell(self.id)), ("annotator", cell(self.annotator))):
@@ -171,7 +177,7 @@ class RowReader:
             "annotations": annotations,
             "final": self._answer(cell(self.final)) if cell(self.final) else None,
         }
-        if self.own:
+        if self.is_our_export:
             self._add_exported(item, {name: cell(position) for name, position in self.exported.items()}, notes)
         else:
             answers = [each for each in (*annotations, item["final"]) if each]
@@ -179,11 +185,11 @@ class RowReader:
                 len(labels := each.get("labels", ())) == 1 and re.search("[,;]", str(labels[0])) for each in answers
             ):
                 notes["rows where a comma or semicolon was read as part of a label; only | joins labels"] += 1
-        return native.to_record(item, row.line, notes)
+        return native.to_record(item, row.line, notes, self.shapes)
 
     def _add_exported(self, item: dict[str, Any], cells: dict[str, str], notes: Counter[str]) -> None:
         # The status describes the export's own final, not a column that --label-column put in its place.
-        if item["final"] and self.final == self.table.find(FINAL[self.answer_key]):
+        if item["final"] and self.final == self.table.find(self.shape.final_column):
             item["final"]["source"] = cells["final_source"].strip().lower() or None
             item["final"]["set_apart"] = cells["set_apart"].strip().lower() in ("true", "yes", "1")
         if cells["adjudication"]:
@@ -196,17 +202,7 @@ class RowReader:
             }
 
     def _answer(self, cell: str) -> Answer:
-        if self.answer_key == "label":
-            return {"label": cell}
-        if self.answer_key == "spans" or cell.lstrip().startswith("["):
-            try:
-                return {self.answer_key: values.array(values.parse_json(cell) or [], f"the {self.answer_key}")}
-            except RowError as error:
-                raise RowError(f"the answer {shown(cell)} must be a JSON array ({error})") from None
-        labels = [label.strip() for label in cell.split("|") if label.strip()]
-        if not labels:
-            raise RowError(f"the answer {shown(cell)} names no label; write [] for an empty set")
-        return {"labels": labels}
+        return {self.answer_key: self.shape.from_cell(cell)}
 
 
 def _whole(cell: str) -> int | str | None:

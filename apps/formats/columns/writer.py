@@ -1,14 +1,14 @@
 """A record as a row, with a column per annotator."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Callable
 
 from apps.formats import losses
-from apps.formats.columns import ANNOTATOR, FINAL, META, PREDICTION, STATUS
+from apps.formats.columns import ANNOTATOR, META, PREDICTION, STATUS
 from apps.formats.losses import Part
 from apps.formats.records import Answer, Layout, Record
+from apps.formats.shapes import shapes_for
 
 # Not late annotations, which in a cell would be counted. Of a ruling there is only the outcome.
 _KEPT = {Part.METADATA, Part.MENTION, Part.ANNOTATIONS, Part.SOURCE, Part.PREDICTION, Part.RULING}
@@ -19,11 +19,12 @@ class RowWriter:
 
     def __init__(self, layout: Layout, notes: Counter[str]) -> None:
         self.layout, self.notes = layout, notes
+        self._shape = shapes_for(layout)[layout.answer_key]
         self.header = [
             "id",
             "text",
             *(("mention", "mention_start", "mention_end") if layout.has_mentions else ()),
-            FINAL[layout.answer_key],
+            self._shape.final_column,
             *STATUS,
             *(ANNOTATOR + name for name in layout.annotators),
             *PREDICTION,
@@ -46,7 +47,7 @@ class RowWriter:
         elif record.mention:
             self._lost("mentions")
         if final := record.final:
-            row[FINAL[self.layout.answer_key]] = self._answer(final.answer)
+            row[self._shape.final_column] = self._answer(final.answer)
             row |= {"final_source": final.source, "set_apart": "true" if final.set_apart else "false"}
         if record.adjudication:
             row["adjudication"] = record.adjudication.outcome
@@ -80,9 +81,4 @@ class RowWriter:
         if key not in answer:
             self._lost("answers of another kind")
             return ""
-        value = answer[key]
-        if key == "label":
-            return value
-        if key == "labels" and value and not any(re.search(r"\||^[\s\[]|\s$", label) for label in value):
-            return "|".join(value)
-        return json.dumps(value, ensure_ascii=False)
+        return self._shape.to_cell(answer[key])

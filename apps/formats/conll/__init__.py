@@ -11,7 +11,7 @@ FORMAT = Format(
     shape.match,
     reader.read,
     writer.write,
-    answer_key="spans",
+    answer_keys=("spans",),
     keeps="Finals, as a token and its tag per line.",
     loses="Loses items with no final, the shorter of overlapping spans, and spaces at a span’s edges.",
 )

@@ -10,7 +10,7 @@ FORMAT = Format(
     "text/tab-separated-values; charset=utf-8",
     reader.match,
     reader.read,
-    answer_key="spans",
+    answer_keys=("spans",),
     match_archive=project.match_archive,
     read_archive=project.read_archive,
 )

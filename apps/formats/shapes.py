@@ -1,0 +1,89 @@
+"""How files hold the value of an answer: in JSON, and in the cell of a table."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from apps.formats import values
+from apps.formats.records import Layout, ReadOptions
+from apps.formats.values import RowError, shown
+
+
+class Shape:
+    """A value that files hold as it is. Its kind of question checks it, when it is imported."""
+
+    final_column = "final"  # in an exported table
+
+    def from_json(self, value: Any, what: str, text: str, notes: Counter[str]) -> Any:
+        """Raises RowError, which calls the answer `what`."""
+        return value
+
+    def from_cell(self, cell: str) -> Any:
+        return cell
+
+    def to_cell(self, value: Any) -> str:
+        return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+class _OneLabel(Shape):
+    def from_json(self, value: Any, what: str, text: str, notes: Counter[str]) -> str:
+        return values.name(value, f"the label of {what}")
+
+
+class _LabelList(Shape):
+    final_column = "final_labels"  # so that "a|b" cannot come back as one label
+
+    def from_json(self, value: Any, what: str, text: str, notes: Counter[str]) -> list[str]:
+        return [values.name(each, f"a label of {what}") for each in values.array(value, f"the labels of {what}")]
+
+    def from_cell(self, cell: str) -> list[Any]:
+        if cell.lstrip().startswith("["):
+            return _array_in(cell, "the labels")
+        if labels := [label.strip() for label in cell.split("|") if label.strip()]:
+            return labels
+        raise RowError(f"the answer {shown(cell)} names no label; write [] for an empty set")
+
+    def to_cell(self, value: list[str]) -> str:
+        can_be_joined = value and not any(re.search(r"\||^[\s\[]|\s$", label) for label in value)
+        return "|".join(value) if can_be_joined else super().to_cell(value)
+
+
+class _SpanList(Shape):
+    final_column = "final_spans"
+
+    def from_json(self, value: Any, what: str, text: str, notes: Counter[str]) -> list[dict[str, Any]]:
+        spans, a_span = [], f"a span of {what}"
+        for each in values.array(value, f"the spans of {what}"):
+            fields = known_fields(each, a_span, notes, "start", "end", "label")
+            start, end = values.extent(fields.get("start"), fields.get("end"), text, a_span)
+            label = values.name(fields.get("label"), f"the label of {a_span}")
+            spans.append({"start": start, "end": end, "label": label})
+        return spans
+
+    def from_cell(self, cell: str) -> list[Any]:
+        return _array_in(cell, "the spans")
+
+
+def _array_in(cell: str, what: str) -> list[Any]:
+    try:
+        return values.array(values.parse_json(cell) or [], what)
+    except RowError as error:
+        raise RowError(f"the answer {shown(cell)} must be a JSON array ({error})") from None
+
+
+def known_fields(value: Any, what: str, notes: Counter[str], *known: str) -> dict[str, Any]:
+    """An object's fields without its nulls. Those that are not `known` are counted as lost."""
+    fields = {key: each for key, each in values.mapping(value, what).items() if each is not None}
+    if unknown := fields.keys() - known:
+        notes["unknown nested fields not kept"] += len(unknown)
+    return fields
+
+
+# By the key that an answer has in the native file. These are understood whatever the project asks.
+BUILT_IN: Mapping[str, Shape] = {"label": _OneLabel(), "labels": _LabelList(), "spans": _SpanList()}
+
+
+def shapes_for(options: ReadOptions | Layout) -> Mapping[str, Shape]:
+    return {**BUILT_IN, options.answer_key: options.shape} if options.shape else BUILT_IN
