@@ -38,6 +38,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django.forms",
     "django_htmx",
+    "drf_spectacular_sidecar",
     "apps.core",
     "apps.audit",
     "apps.people",

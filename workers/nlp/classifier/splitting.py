@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from scipy.cluster.hierarchy import DisjointSet
+
 SHARE = 0.1
 FEWEST_DEV = 10  # fewer would pick an epoch by luck, and are better spent on learning
 
@@ -51,24 +53,14 @@ def as_given(texts: Sequence[str], groups: Sequence[str | None], dev: Collection
 
 def _clusters(texts: Sequence[str], groups: Sequence[str | None]) -> list[list[int]]:
     """Finals linked by their text or their group. A text that is in two groups joins them."""
-    parents = list(range(len(texts)))
-
-    def root(place: int) -> int:
-        while parents[place] != place:
-            parents[place] = parents[parents[place]]
-            place = parents[place]
-        return place
-
+    clusters = DisjointSet(range(len(texts)))
     # An uncased model cannot tell texts apart by their case or spacing.
     for keys in ([" ".join(text.casefold().split()) for text in texts], groups):
         firsts: dict[str, int] = {}
         for place, key in enumerate(keys):
             if key is not None:
-                parents[root(place)] = root(firsts.setdefault(key, place))
-    members = defaultdict(list)
-    for place in range(len(texts)):
-        members[root(place)].append(place)
-    return list(members.values())
+                clusters.merge(place, firsts.setdefault(key, place))
+    return [sorted(cluster) for cluster in clusters.subsets()]
 
 
 def _lot(key: str) -> bytes:
