@@ -1,4 +1,4 @@
-"""Zip and gzip files, unpacked a member at a time into temporary files whose names are our own."""
+"""Reading zip and gzip files. Members are unpacked into temporary files, never under the names that they give."""
 
 import gzip
 import re
@@ -7,7 +7,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import BufferedIOBase
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -21,12 +21,12 @@ JUNK = re.compile(
     r"(^|/)(__MACOSX/|\.(?!\.?/)|~\$|(Thumbs\.db|desktop\.ini|(README|LICEN[CS]E)(\.(md|txt|rst))?)$)|\.conf$",
     re.IGNORECASE,
 )
-_OFFICE = {"[Content_Types].xml", "xl/workbook.xml", "META-INF/manifest.xml"}
+_OFFICE_FILES = {"[Content_Types].xml", "xl/workbook.xml", "META-INF/manifest.xml"}
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
-_DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, OSError, ValueError, OverflowError)
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, OSError, ValueError, OverflowError)
 _ENCRYPTED, _NAMED_IN_UTF8 = 0x1, 0x800
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-_ROOMY_ENTRY = 300  # bytes of the directory for one file
+_BYTES_PER_ENTRY = 300  # generous, for a zip's directory
 _CHUNK = 1 << 18
 
 
@@ -37,14 +37,13 @@ class Member(NamedTuple):
 
 class Archive:
     def __init__(self, path: Path) -> None:
-        with _sound("The zip file"):
-            _check_directory(path)
-            self._zip = zipfile.ZipFile(path)
-        self._unpacked = 0
-        self._counted: set[int] = set()
+        with _translate_zip_errors("The zip file"):
+            self._zip = _open_zip(path)
+        self._room = limits.UNPACKED.bytes
+        self._sizes: dict[Member, int] = {}  # of those unpacked so far
         self.members: list[Member] = []
         self.junk: list[Member] = []
-        for member in sorted((Member(_name(info), info) for info in self._zip.infolist()), key=_natural):
+        for member in sorted((Member(_decoded_name(info), info) for info in self._zip.infolist()), key=_natural_order):
             if not member.name.endswith("/"):
                 (self.junk if JUNK.search(member.name) else self.members).append(member)
 
@@ -53,35 +52,33 @@ class Archive:
 
     @property
     def is_office_document(self) -> bool:
-        return any(member.name in _OFFICE for member in self.members)
+        return any(member.name in _OFFICE_FILES for member in self.members)
 
     def check(self) -> None:
-        """Refuse at once what the directory admits to. Sizes are counted again as they are unpacked."""
+        """Refuse what the directory shows cannot be read. Its sizes may be false, so unpacking counts them again."""
         if not self.members:
             but = f" but {self.junk[0].name} and its like, which are passed over" if self.junk else ""
             raise FormatError(f"The zip file is empty: it holds no files{but}.")
         if locked := next((member for member in self.members if member.info.flag_bits & _ENCRYPTED), None):
             raise FormatError(f"{locked.name} in the zip file is encrypted. Zip the files again without a password.")
-        # zipfile unpacks the other methods without a bound on memory, or not at all.
+        # zipfile unpacks bzip2 and LZMA with no bound on memory, and other methods not at all.
         if odd := next((member for member in self.members if member.info.compress_type not in _METHODS), None):
             raise FormatError(f"{odd.name} in the zip file is packed by an unusual method. Zip it again with Deflate.")
         if sum(member.info.file_size for member in self.members) > limits.UNPACKED.bytes:
             raise _too_large()
 
     def start_of(self, member: Member, size: int) -> bytes:
-        with _sound(f"{member.name} in the zip file"), self._zip.open(member.info) as content:
+        with _translate_zip_errors(f"{member.name} in the zip file"), self._zip.open(member.info) as content:
             return content.read(size)
 
     def unpack(self, member: Member, target: Path) -> None:
-        # A member that is read twice is counted once.
-        again = id(member.info) in self._counted
         what = f"{member.name} in the zip file"
-        with _sound(what):
+        with _translate_zip_errors(what):
             content = self._zip.open(member.info)
+        self._room += self._sizes.pop(member, 0)  # a member that is read twice is counted once
         with content:
-            size = _copy(content, target, what, room=limits.UNPACKED.bytes - (0 if again else self._unpacked))
-        self._unpacked += 0 if again else size
-        self._counted.add(id(member.info))
+            self._sizes[member] = _copy(content, target, what, room=self._room)
+        self._room -= self._sizes[member]
 
     @contextmanager
     def unpacked(self, member: Member) -> Iterator[Path]:
@@ -93,18 +90,14 @@ class Archive:
             path.unlink(missing_ok=True)
 
 
-def _check_directory(path: Path) -> None:
-    """zipfile loads the whole directory, so its size is looked up first."""
+def _open_zip(path: Path) -> zipfile.ZipFile:
+    """ZipFile loads the whole directory, so the number of files is first checked in the record that ends the zip."""
     with path.open("rb") as file:
-        file.seek(max(0, path.stat().st_size - (1 << 16) - 100))
-        tail = file.read()
-    if (end := tail.rfind(b"PK\x05\x06")) < 0:
-        return
-    count, size = struct.unpack_from("<HL", tail, end + 10)
-    if end >= 76 and tail.startswith(b"PK\x06\x06", end - 76):  # Zip64
-        count, size = struct.unpack_from("<2Q", tail, end - 44)
-    if size <= path.stat().st_size and max(count, size // _ROOMY_ENTRY) > limits.ZIP_FILES.value:
+        end = zipfile._EndRecData(file)  # type: ignore[attr-defined]
+    count, size = end[4:6] if end else (0, 0)
+    if size <= path.stat().st_size and max(count, size // _BYTES_PER_ENTRY) > limits.ZIP_FILES.value:
         raise FormatError(f"The zip file holds more than {limits.ZIP_FILES}. Split it, or raise the limit.")
+    return zipfile.ZipFile(path)
 
 
 def scratch_file() -> Path:
@@ -118,11 +111,12 @@ def gunzip(path: Path, target: Path) -> None:
 
 
 def _copy(content: IO[bytes] | BufferedIOBase, target: Path, what: str, *, room: int) -> int:
+    """Unpack at most `room` bytes, and return how many there were."""
     size, start = 0, b""
     try:
         with target.open("wb") as copy:
             while True:
-                with _sound(what):
+                with _translate_zip_errors(what):
                     chunk = content.read(_CHUNK)
                 if not chunk:
                     break
@@ -141,10 +135,9 @@ def _copy(content: IO[bytes] | BufferedIOBase, target: Path, what: str, *, room:
 
 def _is_office_document(path: Path) -> bool:
     try:
-        _check_directory(path)
-        with zipfile.ZipFile(path) as inner:
-            return not _OFFICE.isdisjoint(inner.namelist())
-    except (*_DAMAGE, NotImplementedError):
+        with _open_zip(path) as inner:
+            return not _OFFICE_FILES.isdisjoint(inner.namelist())
+    except (*_ZIP_ERRORS, NotImplementedError):
         return False
 
 
@@ -157,28 +150,26 @@ def _too_large() -> FormatError:
 
 
 @contextmanager
-def _sound(what: str) -> Iterator[None]:
+def _translate_zip_errors(what: str) -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:  # how zipfile refuses a password, and a method that it lacks
         raise FormatError(
             f"{what} is encrypted or packed in a way that cannot be read. Zip it again, with Deflate and no password."
         ) from error
-    except _DAMAGE as error:
+    except _ZIP_ERRORS as error:
         raise FormatError(f"{what} is damaged or cut short. Make or download the archive again.") from error
 
 
-def _name(info: zipfile.ZipInfo) -> str:
+def _decoded_name(info: zipfile.ZipInfo) -> str:
     name = info.filename
     if not info.flag_bits & _NAMED_IN_UTF8 and not name.isascii():
         # macOS and Linux write UTF-8 without saying so.
-        try:
+        with suppress(UnicodeError):
             name = name.encode("cp437").decode()
-        except UnicodeError:
-            name = info.filename
     return _UNPRINTABLE.sub("\ufffd", name).replace("\\", "/").removeprefix("./").lstrip("/") or "/"
 
 
-def _natural(member: Member) -> str:
+def _natural_order(member: Member) -> str:
     """So that 2.txt comes before 10.txt."""
     return re.sub(r"[0-9]+", lambda number: number[0].zfill(20), member.name)

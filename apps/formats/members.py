@@ -1,4 +1,4 @@
-"""What the readers of a zip's members share: places, ids and whole documents."""
+"""For readers of the files in a zip: opening one, naming it in errors, and taking it whole as an item."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -22,6 +22,7 @@ def opened(archive: Archive, member: Member, encoding: str | None) -> Iterator[S
 
 @contextmanager
 def naming(member: Member) -> Iterator[None]:
+    """Begin the message of any FormatError with the member's name."""
     try:
         yield
     except FormatError as error:
@@ -29,6 +30,7 @@ def naming(member: Member) -> Iterator[None]:
 
 
 def placed(row: Record | BadRow, member: Member) -> Record | BadRow:
+    """Record which member the row came from."""
     if isinstance(row, BadRow):
         return row.within(member.name)
     row.file = member.name
@@ -37,6 +39,7 @@ def placed(row: Record | BadRow, member: Member) -> Record | BadRow:
 
 @contextmanager
 def unless_empty(notes: Counter[str]) -> Iterator[None]:
+    """Count an empty member as passed over, in place of raising EmptyFile."""
     try:
         yield
     except EmptyFile:
@@ -44,7 +47,7 @@ def unless_empty(notes: Counter[str]) -> Iterator[None]:
 
 
 def whole_text(source: Source, notes: Counter[str]) -> str:
-    """With its line ends as they are. Raises RowError."""
+    """The file as one text, with its line ends unchanged. Raises RowError."""
     parts, size, most = [], 0, limits.TEXT.value
     for line in source.lines(notes):
         if line.fault:
@@ -56,7 +59,7 @@ def whole_text(source: Source, notes: Counter[str]) -> str:
 
 
 def named_record(name: str, text: str, *, file: str, line: int = 1) -> Record:
-    """Another archive may use the same names, so a spare id comes with it."""
+    """An item whose id is its document's name. Another archive may use that name, so it has a fallback id too."""
     digest = values.digest(name, text)
     usable = name.strip() and len(name) <= MAX_ID
     return Record(text, id=name if usable else digest, spare_id=digest, line=line, file=file)

@@ -1,9 +1,11 @@
-"""A folder, or brat's pair of files, as the one zip that an import takes."""
+"""Making zips: of an export's files, and of a folder or brat's pair of files for an import."""
 
+import io
 import os
+import stat
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -12,11 +14,35 @@ from apps.core import limits
 from apps.formats.records import FormatError
 
 
+class _Pipe(io.BytesIO):
+    """Cannot tell its position, so zipfile never goes back to bytes that have been sent."""
+
+    def tell(self) -> int:
+        raise io.UnsupportedOperation
+
+    def drain(self) -> bytes:
+        written = self.getvalue()
+        self.truncate(self.seek(0))
+        return written
+
+
+def zipped(files: Iterable[tuple[str, bytes]]) -> Iterator[bytes]:
+    """Stream a zip of (path, content). Every entry is dated 1980, so the same files give the same bytes."""
+    pipe = _Pipe()
+    with zipfile.ZipFile(pipe, "w") as archive:
+        for path, content in files:
+            entry = zipfile.ZipInfo(path)
+            entry.external_attr = (stat.S_IFREG | 0o644) << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+            yield pipe.drain()
+    yield pipe.drain()
+
+
 @contextmanager
 def opened(path: Path, *, may_be_brat: bool) -> Iterator[IO[bytes]]:
-    """Any other file comes as it is."""
+    """Open a file to import. A folder, or one of brat's .txt and .ann with the other, is zipped first."""
     if path.is_dir():
-        folder, files = path, _within(path)
+        folder, files = path, _files_in(path)
     elif may_be_brat and (pair := _brat_pair(path)):
         folder, files = path.parent, pair
     else:
@@ -35,7 +61,7 @@ def opened(path: Path, *, may_be_brat: bool) -> Iterator[IO[bytes]]:
         yield packed
 
 
-def _within(folder: Path) -> list[Path]:
+def _files_in(folder: Path) -> list[Path]:
     def refuse(error: OSError) -> None:
         raise error
 

@@ -13,14 +13,14 @@ from apps.formats.archives import Archive, Member
 from apps.formats.format import Format, Found, Match, best_match, column_options
 from apps.formats.records import EmptyFile, ReadOptions, Record
 
-_LARGEST_MANIFEST = 10_000_000
+_MAX_MANIFEST_BYTES = 10_000_000
 
 
 @dataclass(frozen=True)
 class ZipReader:
     archive: Archive
     formats: Sequence[Format]
-    named: Format | None
+    named: Format | None  # by --format
     options: ReadOptions
     notes: Counter[str]
 
@@ -32,60 +32,60 @@ class ZipReader:
             if format.match_archive and format.read_archive and format.match_archive(archive):
                 format.require_fit(options)
                 return zip(repeat(format), format.read_archive(archive, options, notes))
-        if splits := _splits(archive):
-            return self._of_release(splits)
-        return self._of_only_file() if len(archive.members) == 1 else self._of_files()
+        if splits := _release_splits(archive):
+            return self._read_release(splits)
+        return self._read_only_file() if len(archive.members) == 1 else self._read_files()
 
-    def _of_release(self, splits: dict[str, Member]) -> Found:
+    def _read_release(self, splits: dict[str, Member]) -> Found:
         self.notes[members.PASSED_OVER] += len(self.archive.members) - len(splits)
         for split, member in splits.items():
-            for format, row in self._of_member(member, self.named or jsonl.FORMAT):
+            for format, row in self._read_member(member, self.named or jsonl.FORMAT):
                 if isinstance(row, Record):
                     row.meta.setdefault("split", split)
                 yield format, row
 
-    def _of_only_file(self) -> Found:
+    def _read_only_file(self) -> Found:
         with members.opened(self.archive, self.archive.members[0], self.options.encoding) as source:
             format = self.named or best_match(self.formats, source, self.options)[0]
             yield from format.rows(source, self.options, self.notes)
 
-    def _of_files(self) -> Found:
-        with closing(_Ids()) as ids:
+    def _read_files(self) -> Found:
+        with closing(_UsedIds()) as ids:
             for member in self.archive.members:
-                for format, row in self._of_member(member, self.named):
-                    if isinstance(row, Record) and ids.respare(row):
+                for format, row in self._read_member(member, self.named):
+                    if isinstance(row, Record) and ids.use_fallback_id(row):
                         self.notes["items given a new id, since an earlier file in the zip uses theirs"] += 1
                     yield format, row
 
-    def _of_member(self, member: Member, named: Format | None) -> Found:
+    def _read_member(self, member: Member, named: Format | None) -> Found:
         options, notes = self.options, self.notes
         with members.unless_empty(notes), members.opened(self.archive, member, options.encoding) as source:
             if source.is_blank:
                 raise EmptyFile
             format, match = (named, Match.CERTAIN) if named else best_match(self.formats, source, options)
-            # Prose with commas can pass for a table, so only a good match outweighs the name.
+            # Prose with commas can pass for a table, so a .txt file is plain text unless another format fits well.
             if match < Match.LIKELY and member.name.lower().endswith(".txt") and not column_options(options):
                 yield text.FORMAT, members.placed(text.document(source, member.name, notes), member)
             else:
                 yield from ((format, members.placed(row, member)) for _, row in format.rows(source, options, notes))
 
 
-def _splits(archive: Archive) -> dict[str, Member]:
-    """By name; none if this is not a release. It may have been unpacked and zipped again inside a folder."""
+def _release_splits(archive: Archive) -> dict[str, Member]:
+    """The file of each split, or nothing if the zip is not a release. It may lie inside a folder."""
     manifest = next((each for each in archive.members if each.name.rpartition("/")[2] == "manifest.json"), None)
     if manifest is None:
         return {}
     folder = manifest.name.removesuffix("manifest.json")
     by_name = {member.name: member for member in archive.members}
     try:
-        names = [split["name"] for split in json.loads(archive.start_of(manifest, _LARGEST_MANIFEST))["splits"]]
+        names = [split["name"] for split in json.loads(archive.start_of(manifest, _MAX_MANIFEST_BYTES))["splits"]]
         return {name: by_name[path] for name in names if (path := folder + name + ".jsonl") in by_name}
     except (ValueError, KeyError, TypeError, RecursionError):
         return {}
 
 
-class _Ids:
-    """The ids that are unique only within a file, on disk so that memory stays flat."""
+class _UsedIds:
+    """Finds ids that two files of a zip both use. Kept on disk, so that memory stays flat."""
 
     def __init__(self) -> None:
         self._database = sqlite3.connect("", check_same_thread=False)
@@ -94,7 +94,7 @@ class _Ids:
     def close(self) -> None:
         self._database.close()
 
-    def respare(self, record: Record) -> bool:
+    def use_fallback_id(self, record: Record) -> bool:
         """Give the record its spare id if another file has its id with another text."""
         if not record.spare_id or record.id is None:
             return False

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from apps.formats import losses
 from apps.formats.brat import names
 from apps.formats.losses import Part
+from apps.formats.packing import zipped
 from apps.formats.records import Answer, Layout, Record
-from apps.formats.zip_writing import zipped
 
 # An .ann line cannot hold a line end, so brat wants a fragment for each line of a span.
 _WITHIN_A_LINE = re.compile("[^\n\r\x0b\x0c\x1c-\x1e\x85\u2028\u2029]+")

@@ -10,9 +10,9 @@ import pytest
 
 from apps.formats import gazetteer
 from apps.formats.members import PASSED_OVER
+from apps.formats.packing import zipped as streamed
 from apps.formats.records import FormatError
 from apps.formats.roster import read_roster
-from apps.formats.zip_writing import zipped as streamed
 from apps.review.readers.posts import read_posts
 from tests.apps.formats.zips import zipped
 
@@ -134,9 +134,17 @@ def test_the_unpacked_size_is_counted_and_not_believed(files, monkeypatch):
     assert "damaged" in files.refusal(patched(zipped({"a": half * 3}), 24, b"\x10\0\0\0"))
 
 
-def test_a_streamed_zip_may_hold_more_files_than_the_old_format_counts(files, monkeypatch):
-    content = b"".join(streamed((f"é{number}", b"") for number in range(66_000)))
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        assert (len(archive.namelist()), archive.read("é65999")) == (66_000, b"")
-    monkeypatch.setenv("DOUBLEREAD_MAX_FILES_IN_ZIP", "65999")
-    assert "65,999 files, which DOUBLEREAD_MAX_FILES_IN_ZIP sets" in files.refusal(content)
+def test_a_streamed_zip_is_sent_file_by_file_and_has_no_time_in_it():
+    first, *rest = streamed([("é/a.txt", b"one"), ("b.txt", b"two")])
+    assert "é/a.txt".encode() in first and b"b.txt" not in first
+    with zipfile.ZipFile(io.BytesIO(b"".join([first, *rest]))) as archive:
+        found = [(each.filename, archive.read(each), each.date_time[0]) for each in archive.infolist()]
+    assert found == [("é/a.txt", b"one", 1980), ("b.txt", b"two", 1980)]
+
+
+def test_too_many_files_are_refused_before_the_directory_is_read(files, monkeypatch):
+    content = zipped({"a.txt": "a", "b.txt": "b", "c.txt": "c"})
+    monkeypatch.setenv("DOUBLEREAD_MAX_FILES_IN_ZIP", "3")
+    assert files.texts(content) == ["a", "b", "c"]
+    monkeypatch.setenv("DOUBLEREAD_MAX_FILES_IN_ZIP", "2")
+    assert "2 files, which DOUBLEREAD_MAX_FILES_IN_ZIP sets" in files.refusal(patched(content, 0, b"oops"))

@@ -59,6 +59,7 @@ def test_in_writing_a_workbook():
 
 
 def test_in_writing_a_zip_of_many_files():
-    items = (Record("Oslo", f"{n:0200}", final=Final(spans((0, 4, "LOC")))) for n in range(800))
+    chance = random.Random(0)
+    items = (Record(chance.randbytes(15_000).hex(), str(n), final=Final(spans((0, 4, "LOC")))) for n in range(100))
     written = registry.write(items, format="brat", layout=Layout(answer_key="spans"), notes=Counter())
-    assert count_and_peak(written)[1] < 600_000
+    assert count_and_peak(written)[1] < 1_000_000
