@@ -11,8 +11,8 @@ from apps.agreement.caching import Source
 from apps.agreement.measures.estimate import Estimate
 from apps.agreement.measures.patterns import numbered
 from apps.agreement.table import UNRECORDED, as_text, decoded, fetch_columns
+from apps.core.numbers import column_numbers
 from apps.corpus.models import Item
-from apps.formats.numbers import column_numbers
 
 MOST_GROUPS, MOST_PERIODS = 20, 36
 PERIODS = ("day", "week", "month", "year")

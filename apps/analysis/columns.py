@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from apps.formats.numbers import column_numbers
+from apps.core.numbers import column_numbers
 
 MOST_GROUPS = 12
 MISSING = -1

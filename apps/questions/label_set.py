@@ -1,33 +1,20 @@
 """A question's label set, and how a spelling in a file or a form is matched to it."""
 
-import math
 import re
 import unicodedata
 from collections.abc import Sequence
 
 from apps.core import limits
 from apps.core.errors import Refused
+from apps.core.numbers import as_number, with_decimal_point
 from apps.questions.models import Label, Question, Scale
 
 MAX_NAME_LENGTH = 200
 ORDER_UNCONFIRMED = (
     "Ordinal figures wait until a manager has confirmed the order of the labels, under Settings › Labels."
 )
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
-# "1,250" is left out: it may be a thousand and more, or one and a quarter.
-_DECIMAL_COMMA = re.compile(r"[-+]?(?![1-9]\d{0,2},\d{3}$)\d+,\d+")
 _WHOLE = re.compile(r"(-?\d+)[.,]0")
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u2060]")
-
-
-def _with_point(name: str) -> str:
-    name = name.strip().replace("\N{MINUS SIGN}", "-")
-    return name.replace(",", ".") if _DECIMAL_COMMA.fullmatch(name) else name
-
-
-def as_number(name: str) -> float | None:
-    written = _with_point(name)
-    return float(written) if _NUMBER.fullmatch(written) and math.isfinite(float(written)) else None
 
 
 def _folded(name: str) -> str:
@@ -65,7 +52,7 @@ class LabelSet:
     def resolve(self, name: str) -> str:
         found = self.find(name)
         if found is None:
-            spelling = _with_point(name) if isinstance(self._identity(name), float) else name.strip()
+            spelling = with_decimal_point(name) if isinstance(self._identity(name), float) else name.strip()
             found = self._known[self._identity(name)] = self._admit(spelling)
             self.added.append(found)
         return found
@@ -106,7 +93,7 @@ def check_name(question: Question, name: str) -> None:
         raise Refused("A label is empty.")
     if len(name) > MAX_NAME_LENGTH:
         raise Refused(f"The label “{name[:40]}…” is longer than {MAX_NAME_LENGTH} characters.")
-    if question.scale == Scale.INTERVAL and (as_number(name) is None or _with_point(name) != name):
+    if question.scale == Scale.INTERVAL and (as_number(name) is None or with_decimal_point(name) != name):
         advice = " Write it with a decimal point and no thousands separator." if re.search(r"\d,\d", name) else ""
         raise Refused(f"The label “{name}” is not a number, and the project's scale is interval.{advice}")
 

@@ -1,6 +1,6 @@
 import pytest
 
-from apps.formats.numbers import column_numbers
+from apps.core.numbers import as_number, column_numbers
 
 
 @pytest.mark.parametrize(
@@ -18,3 +18,10 @@ from apps.formats.numbers import column_numbers
 )
 def test_a_column_shows_how_its_numbers_are_written(texts, numbers):
     assert column_numbers(texts) == numbers
+
+
+@pytest.mark.parametrize(
+    ("text", "number"), [(" 3,5", 3.5), ("\N{MINUS SIGN}2", -2), ("0,250", 0.25), ("1,250", None), ("inf", None)]
+)
+def test_a_lone_number_is_read_only_if_it_is_unambiguous(text, number):
+    assert as_number(text) == number
