@@ -168,8 +168,8 @@ class _Reader:
         if found := UNSTORABLE.search(text):
             fault = f"not valid {encoding.name.upper()}; mend it, {ADVICE}"
             return BadRow(line, f"{place}a character is {fault if ord(found[0]) else 'a NUL, which cannot be stored'}")
-        if encoding.assumed and not text.isascii():
-            self.notes["entries read as Windows-1252"] += 1
+        if encoding.is_guess and not text.isascii():
+            self.notes[encoding.note("entries")] += 1
         return self._parsed(text, line, place)
 
     def _parsed(self, text: str, line: int, place: str = "") -> Entry | BadRow:

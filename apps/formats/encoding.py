@@ -52,7 +52,11 @@ NOT_WESTERN = re.compile(
 @dataclass(frozen=True)
 class Encoding:
     name: str
-    assumed: bool = False
+    is_guess: bool = False
+
+    def note(self, units: str) -> str:
+        """What the import's report calls the lines or entries that depend on the guess."""
+        return f"{units} read as {self.name.upper().replace('CP125', 'Windows-125')}, the likeliest encoding"
 
 
 def find_encoding(path: Path, named: str | None) -> Encoding:
@@ -114,7 +118,7 @@ def _utf8_or_windows(path: Path) -> Encoding:
                 valid += len(DECODED.findall(CHANCE.sub(b" ", raw).decode("utf-8", "surrogateescape")))
             number += line.endswith("\n")
     if western and not valid:
-        return Encoding(WINDOWS, assumed=True)
+        return Encoding(WINDOWS, is_guess=True)
     if damaged_lines == 1 or valid >= invalid:
         return Encoding("utf-8")  # each damaged line is reported as it is read
     raise FormatError(

@@ -12,7 +12,7 @@ from apps.formats.records import BadRow, FormatError, ReadOptions
 from apps.formats.source import Source
 from apps.formats.table import Table, cell_fault, find_header
 from apps.formats.values import folded
-from apps.formats.xlsx_parts.sheet import Sheet, open_sheet
+from apps.formats.workbooks.sheet import Sheet, open_sheet
 
 COLUMNS = ("text", "label", "mode", "context")
 _NAMES = (("text", "name"), ("label", "type"), ("mode",), ("context", "context words"))

@@ -10,8 +10,8 @@ from apps.formats.format import best_match, column_options
 from apps.formats.records import FormatError, ReadOptions
 from apps.formats.source import Source
 from apps.formats.table import find_header
-from apps.formats.xlsx_parts.sheet import Sheet, open_sheet
-from apps.formats.xlsx_parts.workbook import Workbook, is_workbook
+from apps.formats.workbooks.sheet import Sheet, open_sheet
+from apps.formats.workbooks.workbook import Workbook, is_workbook
 
 _MOST_OFFERED = 1000
 

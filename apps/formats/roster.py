@@ -11,7 +11,7 @@ from apps.formats.records import BadRow, FormatError, ReadOptions
 from apps.formats.source import Source
 from apps.formats.table import Table, cell_fault, find_header
 from apps.formats.values import MAX_NAME
-from apps.formats.xlsx_parts.sheet import Sheet, open_sheet
+from apps.formats.workbooks.sheet import Sheet, open_sheet
 
 NAME = ("name", "names", "full name")
 VARIANTS = ("variants", "variant", "name variants")

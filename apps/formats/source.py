@@ -123,8 +123,8 @@ class Source:
                     text = text.lstrip("\ufeff")
                 if text == "\x1a":  # the end-of-file mark of DOS tools
                     continue
-                if encoding.assumed and not text.isascii():
-                    notes["lines read as Windows-1252"] += 1
+                if encoding.is_guess and not text.isascii():
+                    notes[encoding.note("lines")] += 1
                 yield Line(number, text, self._fault(text))
 
     def _fault(self, text: str) -> str | None:

@@ -10,7 +10,7 @@ from apps.formats.cells import MAX_COLUMNS, Dialect, Row, split_rows
 from apps.formats.records import BadRow, FormatError
 from apps.formats.source import Line, Source
 from apps.formats.values import folded, listed, shown
-from apps.formats.xlsx_parts.sheet import Sheet, reference
+from apps.formats.workbooks.sheet import Sheet, reference
 
 DELIMITERS = (",", ";", "\t", "|")  # the bar only to refuse it: it joins the values within a cell
 FENCE = "```"

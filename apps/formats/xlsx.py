@@ -8,9 +8,9 @@ from apps.formats.columns.writer import RowWriter
 from apps.formats.format import Format, Match
 from apps.formats.records import BadRow, FormatError, Layout, ReadOptions, Record
 from apps.formats.source import Source
-from apps.formats.xlsx_parts.sheet import open_sheet
-from apps.formats.xlsx_parts.workbook import is_workbook
-from apps.formats.xlsx_parts.writer import write_workbook
+from apps.formats.workbooks.sheet import open_sheet
+from apps.formats.workbooks.workbook import is_workbook
+from apps.formats.workbooks.writer import write_workbook
 
 CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 

@@ -148,7 +148,7 @@ class ImportForm(forms.Form):
             "tag_names": options.tag_names or preview.asks_for("--tag-names"),
             "date_order": options.date_order or preview.asks_for("--date-order"),
             "empty_is_answer": options.empty_is_answer or (preview.format == "doccano" and self._takes_lists),
-            "encoding": options.encoding or preview.asks_for("--encoding") or preview.asks_for("Windows-1252"),
+            "encoding": options.encoding or preview.asks_for("--encoding") or preview.asks_for("likeliest encoding"),
             **{name: columns or name in typed for name in _COLUMNS},
             "annotator_columns": columns,
             "ignore_answers": True,

@@ -17,7 +17,7 @@ from apps.formats.shapes import BUILT_IN, shapes_for
 from apps.formats.source import Source
 from apps.formats.table import Table
 from apps.formats.values import RowError, shown
-from apps.formats.xlsx_parts.sheet import Sheet
+from apps.formats.workbooks.sheet import Sheet
 
 KNOWN = ("id", "label", "labels", "final", "annotator", "mention", "mention_start", "mention_end", "final_source")
 TIME = ("annotated_at", "answered_at", "labelled_at", "labeled_at")  # "date" could as well be the text's

@@ -10,7 +10,7 @@ from apps.formats.records import BadRow, FormatError
 from apps.formats.source import Source
 from apps.formats.table import Table, find_header
 from apps.formats.values import RowError, folded
-from apps.formats.xlsx_parts.sheet import Sheet, open_sheet
+from apps.formats.workbooks.sheet import Sheet, open_sheet
 from apps.review.readers import bluesky, mastodon, rows
 from apps.review.readers.lists import ADDRESS
 from apps.review.readers.rows import FollowRow, Name

@@ -12,7 +12,7 @@ from apps.formats.records import BadRow, FormatError
 from apps.formats.source import HEAD_LINES, Line, Source
 from apps.formats.table import FENCE, MAX_TITLE_ROWS, cell_fault
 from apps.formats.values import RowError, folded
-from apps.formats.xlsx_parts.sheet import Sheet, open_sheet
+from apps.formats.workbooks.sheet import Sheet, open_sheet
 from apps.review.readers import post_table, rows
 from apps.review.readers.names import in_address
 from apps.review.readers.rows import ListRow, Name

@@ -8,7 +8,7 @@ from apps.formats.records import BadRow, FormatError
 from apps.formats.source import Source
 from apps.formats.table import Table, find_header
 from apps.formats.values import folded
-from apps.formats.xlsx_parts.sheet import Sheet
+from apps.formats.workbooks.sheet import Sheet
 
 # Of each key's names, the first that the table has is taken.
 _COLUMNS = {

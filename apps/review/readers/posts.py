@@ -13,7 +13,7 @@ from apps.formats.dates import Dates
 from apps.formats.records import BadRow
 from apps.formats.source import Source
 from apps.formats.values import RowError, folded
-from apps.formats.xlsx_parts.sheet import open_sheet
+from apps.formats.workbooks.sheet import open_sheet
 from apps.review.readers import bluesky, mastodon, post_table, rows, x
 from apps.review.readers.rows import LeftOut, Name, PostRow
 

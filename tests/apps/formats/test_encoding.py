@@ -10,7 +10,7 @@ TEXTS = ["José’s café", "„Spaß“ für 5 €"]
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
 def test_every_encoding_and_line_end_gives_the_same_items(files, encoding, end):
     assert files.texts(end.join(["text", *TEXTS]).encode(encoding)) == TEXTS
-    assert files.notes == ({"lines read as Windows-1252": 2} if encoding == "cp1252" else {})
+    assert files.notes == ({"lines read as Windows-1252, the likeliest encoding": 2} if encoding == "cp1252" else {})
 
 
 @pytest.mark.parametrize(

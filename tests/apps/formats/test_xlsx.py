@@ -11,7 +11,7 @@ from python_calamine import CalamineWorkbook
 
 from apps.formats.headers import columns_of, sheets_of
 from apps.formats.records import Annotation, Final, FormatError, ReadOptions, Record
-from apps.formats.xlsx_parts import writer
+from apps.formats.workbooks import writer
 from tests.apps.formats.chance import ROUNDS, quick
 from tests.apps.formats.workbooks import rewritten, workbook
 

@@ -14,8 +14,8 @@ from typing import NamedTuple
 from apps.core import limits
 from apps.formats.records import FormatError
 from apps.formats.source import MAX_LINE
-from apps.formats.xlsx_parts import typed
-from apps.formats.xlsx_parts.markup import CLOSE, DAMAGED, OPEN, TEXT, Event, events, unescape
+from apps.formats.workbooks import typed
+from apps.formats.workbooks.markup import CLOSE, DAMAGED, OPEN, TEXT, Event, events, unescape
 
 MAX_ROW = MAX_LINE  # characters
 TOO_LONG = f"A row of the workbook holds more than {MAX_ROW:,} characters."

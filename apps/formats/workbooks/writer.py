@@ -9,8 +9,8 @@ from typing import Any
 
 from apps.formats.cells import MAX_COLUMNS
 from apps.formats.records import FormatError
-from apps.formats.xlsx_parts.markup import escape
-from apps.formats.xlsx_parts.sheet import reference
+from apps.formats.workbooks.markup import escape
+from apps.formats.workbooks.sheet import reference
 
 MAX_CELL = 32_767  # UTF-16 units
 MAX_ROWS = 1_048_576

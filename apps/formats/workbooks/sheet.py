@@ -11,9 +11,9 @@ from apps.formats.cells import MAX_COLUMNS, Fault, Row
 from apps.formats.records import EmptyFile, FormatError
 from apps.formats.source import HEAD_LINES, UNSTORABLE, Source
 from apps.formats.values import folded, listed, shown
-from apps.formats.xlsx_parts import typed
-from apps.formats.xlsx_parts.markup import CLOSE, DAMAGED, OPEN, TEXT, Event, events, unescape
-from apps.formats.xlsx_parts.workbook import MAX_ROW, TOO_LONG, Tab, Workbook, is_workbook, text_until
+from apps.formats.workbooks import typed
+from apps.formats.workbooks.markup import CLOSE, DAMAGED, OPEN, TEXT, Event, events, unescape
+from apps.formats.workbooks.workbook import MAX_ROW, TOO_LONG, Tab, Workbook, is_workbook, text_until
 
 ERROR = Fault("holds an error, such as #N/A or #NAME?, in place of a value", "error cells read as empty")
 UNCALCULATED = Fault(
