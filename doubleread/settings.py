@@ -182,8 +182,13 @@ PROXY_COUNT = max(1, _whole_number("DOUBLEREAD_PROXY_COUNT", 1))
 API_REQUESTS_PER_MINUTE = _whole_number("DOUBLEREAD_API_REQUESTS_PER_MINUTE", 3000)
 
 CACHES = {
-    # Each process has its own, so it is only for what can be worked out again.
-    "default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
+    # For django-allauth's limits, which must hold across processes and hosts. See also apps/core/cache.py.
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "people_cache",
+        "OPTIONS": {"MAX_ENTRIES": 50_000},  # beyond it, live counts would be dropped too
+    },
+    "local": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
     "rates": {"BACKEND": "doubleread.rates.Tallies", "LOCATION": str(HOME / "rates")},
 }
 REST_FRAMEWORK = {

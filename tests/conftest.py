@@ -1,5 +1,5 @@
 import pytest
-from django.core.cache import cache
+from django.core.cache import caches
 
 from tests import tiny_models
 from tests.cast import Cast
@@ -43,7 +43,8 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.fixture
 def cast(db):
-    cache.clear()
+    caches["default"].clear()
+    caches["local"].clear()
     return Cast()
 
 

@@ -4,13 +4,13 @@ import hashlib
 from collections.abc import Callable
 from typing import TypeVar, cast
 
-from django.core.cache import cache
 from django.db.models import Max
 
 from apps.agreement.kinds import Parts, scoring_of
 from apps.agreement.table import Table
 from apps.annotation.models import Annotation
 from apps.audit.models import Event
+from apps.core.cache import cache
 from apps.projects.models import Project
 from apps.questions.label_set import scale_order
 

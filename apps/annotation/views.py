@@ -5,7 +5,7 @@ from functools import wraps
 from typing import Any
 
 from django import forms
-from django.http import Http404, HttpResponse, HttpResponseNotFound
+from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.text import Truncator
 from django.views.decorators.cache import never_cache
@@ -14,6 +14,7 @@ from django.views.decorators.http import require_POST
 from apps.annotation import queries
 from apps.annotation.models import Annotation, Lease
 from apps.annotation.services import answers, drafts, leases
+from apps.core.responses import text_response
 from apps.corpus.models import Item
 from apps.corpus.queries import item_or_404
 from apps.projects.access import Request, View, project_view
@@ -109,7 +110,7 @@ def _on_item(view: Callable[[Request, Project, Item], HttpResponse]) -> View:
         except Http404:
             if not request.htmx:
                 raise
-            return HttpResponseNotFound(_GONE, content_type="text/plain; charset=utf-8")
+            return text_response(_GONE, status=404)
         return view(request, project, item)
 
     return fetched
@@ -154,10 +155,9 @@ def submit(request: Request, project: Project, item: Item) -> HttpResponse:
 def _offer_to_replace(project: Project, item: Item, conflict: answers.AnsweredSince) -> HttpResponse:
     stands = Truncator(project.question.kind.describe(conflict.annotation.answer, item.text)).chars(200)
     fields = {"based_on": conflict.annotation.revision, "submissions": conflict.submissions}
-    return HttpResponse(
+    return text_response(
         f"You have answered this item since this page was loaded, perhaps in another tab. That answer stands: {stands}",
         status=409,
-        content_type="text/plain; charset=utf-8",
         headers={"X-Current-Fields": json.dumps(fields)},
     )
 

@@ -1,30 +1,22 @@
-"""One's own login, and the administrators' list of everyone."""
-
-from collections import defaultdict
+"""One's own login, and what an administrator can do to someone else's."""
 
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
-from django.core.paginator import Paginator
-from django.db.models import Q
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
 from apps.core.errors import Refused
 from apps.people import administrators, identities, mailing, passwords, throttling
+from apps.people.access import UserRequest, person_for_administrator
 from apps.people.forms import ConfirmedForm, EmailForm, PasswordChangeForm
 from apps.people.links import link_to_pass_on
-from apps.people.models import User
 from apps.people.sign_in_views import to_provider
-from apps.projects.access import Request, require_administrator
-from apps.projects.models import Member
-
-PER_PAGE = 50
 
 
 @never_cache
-def account(request: Request) -> HttpResponse:
+def account(request: UserRequest) -> HttpResponse:
     user = request.user
     email = EmailForm(request, "email", initial={"email": user.email})
     password, connection = PasswordChangeForm(request, "password"), ConfirmedForm(request, "provider")
@@ -48,7 +40,7 @@ def account(request: Request) -> HttpResponse:
     return redirect("account")
 
 
-def _report_address(request: Request) -> None:
+def _report_address(request: UserRequest) -> None:
     user = request.user
     messages.success(request, "Your address is saved." if user.email else "Your address is removed.")
     if user.email and not user.is_email_confirmed and settings.SENDS_MAIL:
@@ -58,7 +50,7 @@ def _report_address(request: Request) -> None:
 
 
 @never_cache
-def confirm_email(request: Request, secret: str) -> HttpResponse:
+def confirm_email(request: UserRequest, secret: str) -> HttpResponse:
     try:
         passwords.confirm_email(actor=request.user, secret=secret)
     except Refused as refusal:
@@ -68,28 +60,8 @@ def confirm_email(request: Request, secret: str) -> HttpResponse:
     return redirect("account")
 
 
-def person_for_administrator(request: Request, person_id: int) -> User:
-    require_administrator(request.user)
-    return get_object_or_404(User, pk=person_id, kind__in=[User.Kind.PERSON, User.Kind.PLACEHOLDER])
-
-
-def everyone(request: Request) -> HttpResponse:
-    require_administrator(request.user)
-    wanted = request.GET.get("q", "").replace("\0", "").strip()[:254]
-    people = User.objects.exclude(kind=User.Kind.SYSTEM).filter(
-        Q(username__icontains=wanted) | Q(email__icontains=wanted)
-    )
-    page = Paginator(people.order_by("kind", "username"), PER_PAGE).get_page(request.GET.get("page"))
-    roles: dict[int, dict[str, list[str]]] = defaultdict(dict)
-    members = Member.objects.filter(user__in=list(page)).order_by("project__name", "role")
-    for user_id, project, role in members.values_list("user", "project__name", "role"):
-        roles[user_id].setdefault(project, []).append(role)
-    rows = [(person, list(roles[person.pk].items())) for person in page]
-    return render(request, "people/everyone.html", {"page": page, "rows": rows, "wanted": wanted})
-
-
 @never_cache
-def reset_link(request: Request, person_id: int) -> HttpResponse:
+def reset_link(request: UserRequest, person_id: int) -> HttpResponse:
     person = person_for_administrator(request, person_id)
     if request.method != "POST":
         return redirect("everyone")
@@ -97,7 +69,7 @@ def reset_link(request: Request, person_id: int) -> HttpResponse:
     return render(request, "people/reset_link.html", {"person": person, "link": link})
 
 
-def set_administrator(request: Request, person_id: int) -> HttpResponse:
+def set_administrator(request: UserRequest, person_id: int) -> HttpResponse:
     person = person_for_administrator(request, person_id)
     if (wanted := request.POST.get("administrator")) not in ("yes", "no"):
         return redirect("everyone")

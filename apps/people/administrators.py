@@ -1,11 +1,16 @@
+from collections.abc import Callable
+
 from django.db import transaction
 from django.db.models import Q
 
 from apps.audit import services as audit
 from apps.core.errors import Refused
+from apps.core.registry import Registry
+from apps.people.access import require_administrator
 from apps.people.models import ResetLink, User
-from apps.projects.access import require_administrator
-from apps.projects.services.people import end_invitations
+
+# Called with the actor and the person who has stopped being an administrator, inside that transaction.
+ON_DEMOTION = Registry[Callable[[User, User], None]]("roles")
 
 
 @transaction.atomic
@@ -16,17 +21,18 @@ def set_administrator(*, actor: User, user: User, is_administrator: bool) -> Non
         raise Refused(f"“{user}” cannot sign in, and so cannot be an administrator.")
     if user.is_superuser == is_administrator:
         return
+    User.objects.filter(pk=user.pk).update(is_superuser=is_administrator)
     if not is_administrator:
         check_not_last(user)
         # They could otherwise keep a way into someone else's login.
         ResetLink.objects.filter(made_by=user).exclude(user=user).delete()
-    User.objects.filter(pk=user.pk).update(is_superuser=is_administrator)
-    end_invitations(actor, user)
+        for hook in ON_DEMOTION:
+            hook(actor, user)
     audit.record(actor, None, "administrator.made" if is_administrator else "administrator.unmade", user=user.pk)
 
 
 def locked_with_administrators(user: User) -> User:
-    """The person as they are now. Two administrators who step down at once take turns here."""
+    """Reload the person, and lock all administrators so that the last two cannot both step down at once."""
     rows = User.objects.select_for_update(no_key=True).filter(Q(is_superuser=True) | Q(pk=user.pk)).order_by("pk")
     return next(each for each in rows if each == user)
 

@@ -5,8 +5,8 @@ from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.password_validation import validate_password
 
 from apps.people import throttling
+from apps.people.access import UserRequest
 from apps.people.models import User
-from apps.projects.access import Request
 
 
 def _password_field(label: str, autocomplete: str, **options: Any) -> forms.CharField:
@@ -42,7 +42,7 @@ class ConfirmedForm(forms.Form):
 
     current = _password_field("Current password", "current-password")
 
-    def __init__(self, request: Request, action: str, **options: Any) -> None:
+    def __init__(self, request: UserRequest, action: str, **options: Any) -> None:
         """Bound only if it is the one that was sent, of the several on the page."""
         self.request, self.user = request, request.user
         data = request.POST if request.POST.get("action") == action else None

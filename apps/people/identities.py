@@ -1,9 +1,5 @@
 """Which login an identity at the provider belongs to. Issuer and subject decide, and nothing else does."""
 
-import re
-import unicodedata
-from itertools import chain, count
-
 from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
@@ -12,9 +8,6 @@ from apps.audit import services as audit
 from apps.core.errors import Refused
 from apps.people.models import Identity, User
 from apps.people.provider import Vouched
-from apps.projects import names
-from apps.projects.models import Invitation
-from apps.projects.services.people import accept_invitation
 
 
 def identities_of(user: User) -> QuerySet[Identity]:
@@ -25,18 +18,6 @@ def identities_of(user: User) -> QuerySet[Identity]:
 def owner_of(vouched: Vouched) -> User | None:
     identities = Identity.objects.filter(issuer=vouched.issuer, subject=vouched.subject, user__is_active=True)
     return User.objects.filter(pk__in=identities.values("user")).first()
-
-
-@transaction.atomic
-def join(*, vouched: Vouched, invitation: Invitation) -> User:
-    if user := owner_of(vouched):
-        accept_invitation(actor=user, invitation=invitation)
-        return user
-    user = User(username=_free_name(vouched.name, names.freed_by(invitation)))
-    user.set_unusable_password()
-    accept_invitation(actor=user, invitation=invitation)
-    connect(actor=user, vouched=vouched)
-    return user
 
 
 def connect(*, actor: User, vouched: Vouched) -> None:
@@ -56,10 +37,3 @@ def disconnect(*, actor: User) -> None:
         raise Refused("You would have no way to sign in. Ask an administrator for a link to set a password first.")
     if Identity.objects.filter(user=actor).delete()[0]:
         audit.record(actor, None, "provider.disconnected")
-
-
-def _free_name(wanted: str, freed: User | None) -> str:
-    stem = re.sub(r"[^\w@.+-]+", "-", unicodedata.normalize("NFKC", wanted)).strip("-")[:140] or "person"
-    others = User.objects.exclude(pk=freed.pk) if freed else User.objects.all()
-    candidates = chain([stem], (f"{stem}-{number}" for number in count(2)))
-    return next(name for name in candidates if not others.filter(username__iexact=name).exists())

@@ -1,13 +1,20 @@
+import hashlib
+
 from django.conf import settings
 from django.http import HttpRequest
 from django.urls import reverse
 
 
 def public_link(route: str, *args: str) -> str:
-    """For what leaves the site. A request's Host header is its sender's word, so it has no part in this."""
+    """For mail and the OIDC provider. Never built from the Host header, which a sender can forge."""
     return settings.PUBLIC_URL + reverse(route, args=args)
 
 
 def link_to_pass_on(request: HttpRequest, route: str, *args: str) -> str:
-    """For the person who asked, and who can see where it leads."""
+    """For showing to the person who sent the request, so their own Host header is safe to use."""
     return public_link(route, *args) if settings.PUBLIC_URL else request.build_absolute_uri(reverse(route, args=args))
+
+
+def hashed(secret: str) -> str:
+    """How the secret of a link or an API token is stored. It is long and random, so a fast hash is enough."""
+    return hashlib.sha256(secret.encode()).hexdigest()

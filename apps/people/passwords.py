@@ -12,10 +12,10 @@ from django.utils import timezone
 from apps.audit import services as audit
 from apps.core.errors import Refused
 from apps.people import throttling
-from apps.people.models import ResetLink, User
-from apps.projects import signals
-from apps.projects.access import require_administrator
-from apps.projects.services.people import hashed
+from apps.people.access import require_administrator
+from apps.people.links import hashed
+from apps.people.models import ResetLink, Token, User
+from apps.people.tokens.services import revoke_token
 
 HANDED_LINK_LIFE = timedelta(hours=24)
 CONFIRMATION_LIFE = timedelta(hours=24)
@@ -93,7 +93,8 @@ def reset_password(*, link: ResetLink, password: str) -> None:
             raise Refused("This link has just been used. Ask for a new one.")
         _store(link.user, password=encoded)
         throttling.forget(link.user)
-        signals.password_reset.send(User, user=link.user)
+        for token in Token.objects.filter(owner=link.user):
+            revoke_token(actor=link.user, token=token)
         audit.record(link.user, None, "password.reset")
 
 

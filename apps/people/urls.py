@@ -9,12 +9,9 @@ from apps.people.tokens import views as tokens
 urlpatterns = [
     path("sign-in/", sign_in_views.SignIn.as_view(), name="sign-in"),
     path("sign-in/forgotten/", sign_in_views.forgotten, name="forgotten-password"),
-    path("sign-in/oidc/", sign_in_views.provider_begin, name="provider-begin"),
-    path("sign-in/oidc/return/", sign_in_views.provider_return, name="provider-return"),
     path("reset/<str:secret>/", sign_in_views.reset, name="reset-password"),
     path("account/", account_views.account, name="account"),
     path("account/email/<str:secret>/", account_views.confirm_email, name="confirm-email"),
-    path("people/", account_views.everyone, name="everyone"),
     path("people/<int:person_id>/reset-link/", account_views.reset_link, name="person-reset-link"),
     path("people/<int:person_id>/administrator/", account_views.set_administrator, name="person-administrator"),
     path("sign-out/", login_not_required(LogoutView.as_view()), name="sign-out"),

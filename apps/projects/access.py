@@ -6,12 +6,13 @@ from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
-from django_htmx.middleware import HtmxDetails
 
 from apps.core.db.prepared import Prepared
+from apps.core.responses import text_response
+from apps.people.access import UserRequest, is_administrator
 from apps.people.models import User
 from apps.projects.archiving import check_request
 from apps.projects.models import Member, Project, Role
@@ -19,32 +20,21 @@ from apps.projects.models import Member, Project, Role
 View = Callable[..., HttpResponseBase]
 
 
-class Request(HttpRequest):
-    """A request from someone signed in. `project` and `roles` are there inside a project."""
+class Request(UserRequest):
+    """`project_view` sets `project` and `roles`."""
 
-    user: User
-    htmx: HtmxDetails
     project: Project
     roles: set[str]
 
 
 class Gone(Http404):
-    """What a page was about has gone since it was opened. The message is for the user."""
+    """The object that a page shows was deleted after the page was opened. The message is for the user."""
 
 
 def system_actor() -> User:
-    # The brackets keep the name from anyone who signs up.
+    """The actor of commands. A username cannot hold brackets, so nobody can sign up under this one."""
     defaults = {"username": "(command line)", "is_active": False, "password": "!"}
     return User.objects.get_or_create(kind=User.Kind.SYSTEM, defaults=defaults)[0]
-
-
-def is_administrator(user: User) -> bool:
-    return user.is_superuser or user.kind == User.Kind.SYSTEM
-
-
-def require_administrator(actor: User) -> None:
-    if not is_administrator(actor):
-        raise PermissionDenied("Only an administrator can see and change other people's logins.")
 
 
 _roles = Prepared(lambda project, user: Member.objects.filter(project=project, user=user).values_list("role"))
@@ -101,7 +91,7 @@ def project_view(*any_of: Role) -> Callable[[View], View]:
                 return view(request, request.project, **kwargs)
             except Gone as gone:
                 if request.htmx:
-                    return HttpResponse(str(gone), status=404, content_type="text/plain; charset=utf-8")
+                    return text_response(str(gone), status=404)
                 return render(request, "projects/gone.html", {"cause": str(gone)}, status=404)
 
         return authorised

@@ -9,6 +9,7 @@ from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from apps.core.errors import HOLDS_NULL, Refused
+from apps.core.responses import text_response
 from apps.projects.access import Request
 
 
@@ -26,13 +27,13 @@ class SignInMiddleware(LoginRequiredMiddleware):
         page_user = request.headers.get("X-Page-User")
         if page_user and request.user.is_authenticated and page_user != str(request.user.pk):
             message = f"This page was opened by someone other than {request.user}, who is signed in now. "
-            return _plain(message + "Sign in as before in another tab, then try again here.", status=401)
+            return text_response(message + "Sign in as before in another tab, then try again here.", status=401)
         return super().process_view(request, view_func, view_args, view_kwargs)
 
     def handle_no_permission(self, request: Any, view_func: Any) -> Any:
         # A redirect would swap the sign-in page over an answer that has not been saved.
         if request.htmx:
-            return _plain("You are signed out. Sign in again in another tab, then try again here.", status=401)
+            return text_response("You are signed out. Sign in again in another tab, then try again here.", status=401)
         return super().handle_no_permission(request, view_func)
 
 
@@ -50,7 +51,7 @@ class RefusalMiddleware(MiddlewareMixin):
         if not isinstance(exception, Refused):
             return None
         if request.htmx:
-            return _plain(str(exception), status=409)
+            return text_response(str(exception), status=409)
         messages.error(request, str(exception))
         return redirect(previous_page(request))
 
@@ -60,7 +61,3 @@ def previous_page(request: Request) -> str:
     origin = request.headers.get("Referer", "")
     is_ours = request.method == "POST" and url_has_allowed_host_and_scheme(origin, request.get_host())
     return origin if is_ours else "home"
-
-
-def _plain(message: str, *, status: int) -> HttpResponse:
-    return HttpResponse(message, status=status, content_type="text/plain; charset=utf-8")

@@ -1,7 +1,11 @@
-"""The names in imported files. One with no login becomes a placeholder, which every project's files share."""
+"""Annotators named in imported files.
+
+A name with no login becomes a placeholder: a user who cannot sign in, shared by all projects. An invitation can
+"claim" a placeholder, so that its work in that project goes to whoever accepts.
+"""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import reduce
 from operator import or_
 from typing import Any, NamedTuple
@@ -11,13 +15,13 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from apps.audit import services as audit
 from apps.core.errors import Refused
+from apps.core.registry import Registry
 from apps.people.models import User
-from apps.projects import signals
 from apps.projects.models import Alias, Invitation, Project
 
 
 class Work(NamedTuple):
-    """A table of work on items that a file can bring, with its paths to the author and the project."""
+    """A model whose rows an import can create, with the lookups that lead to a row's author and project."""
 
     model: Any
     author: str
@@ -27,7 +31,9 @@ class Work(NamedTuple):
         return self.model.objects.filter(**{self.project: project})
 
 
-WORK: list[Work] = []  # the tables belong to later apps, so `apps.dashboard` enters them
+WORK = Registry[Work]("authorship")
+# Called with the project and the person, once a placeholder's work there has become theirs.
+ON_CLAIM = Registry[Callable[[Project, User], None]]("authorship")
 
 
 def _has_work(project: Project | None = None, *, elsewhere: bool = False) -> Q:
@@ -47,7 +53,7 @@ def has_work_in(project: Project, user: User) -> bool:
 
 
 def freed_by(invitation: Invitation) -> User | None:
-    """The placeholder that it claims, if no other project uses it, so that a new login can take its place."""
+    """The invitation's placeholder, if no other project has work by it. A new login can then reuse its row."""
     if not invitation.claims_id:
         return None
     others = _has_work(invitation.project, elsewhere=True)
@@ -69,7 +75,7 @@ def _digest(project: Project, name: str) -> str:
 
 
 def remember(project: Project, name: str, user: User) -> None:
-    """So that importing a file again does not bring the same person as another annotator."""
+    """Record that `name` means `user`, so that importing an old file does not create a second annotator."""
     Alias.objects.update_or_create(project=project, digest=_digest(project, name), defaults={"user": user})
 
 
@@ -79,13 +85,14 @@ def aliases(project: Project, names: Iterable[str]) -> dict[str, User]:
 
 
 def claim(*, actor: User, project: Project, placeholder: User) -> None:
-    """Its work in this project, and in no other, becomes the actor's. Call inside a service's transaction."""
+    """Give the placeholder's work in this project to the actor. Call inside a service's transaction."""
     # Another link that claims it would have nothing left to give, or would give away the actor's login.
     links = Invitation.objects.filter(claims=placeholder)
     (links if actor == placeholder else links.filter(project=project)).delete()
     if actor != placeholder:
         _move_work(project, placeholder, actor)
-        signals.name_claimed.send(Project, project=project, user=actor)
+        for hook in ON_CLAIM:
+            hook(project, actor)
         drop_unused_placeholders()
     if actor.username != placeholder.username:
         remember(project, placeholder.username, actor)
@@ -106,6 +113,6 @@ def _move_work(project: Project, placeholder: User, user: User) -> None:
 
 
 def drop_unused_placeholders() -> None:
-    """Their names are free again."""
+    """Delete those with no work and no invitation, which frees their names."""
     claimed = Invitation.objects.filter(claims__isnull=False).values("claims")
     User.objects.filter(~_has_work(), kind=User.Kind.PLACEHOLDER).exclude(pk__in=claimed).delete()

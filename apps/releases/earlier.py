@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import asdict
 
-from django.core.cache import cache
 from django.db import transaction
 from django.db.models import Max, QuerySet
 
 from apps.audit.models import Event
+from apps.core.cache import cache
 from apps.corpus.models import Final
 from apps.corpus.queries import usable_finals
 from apps.formats.records import Answer

@@ -11,6 +11,7 @@ from django.utils.crypto import salted_hmac
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
 
+from apps.core.responses import text_response
 from apps.projects.access import Request, View
 from apps.projects.middleware import previous_page
 from apps.repeats import receipts
@@ -68,7 +69,7 @@ def _hashed(value: list[Any]) -> str:
 
 def _unfinished(request: Request) -> HttpResponse:
     if request.htmx:
-        return HttpResponse(UNFINISHED, status=503, content_type="text/plain; charset=utf-8")
+        return text_response(UNFINISHED, status=503)
     messages.warning(request, UNFINISHED)
     return redirect(previous_page(request))
 

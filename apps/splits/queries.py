@@ -3,9 +3,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
-from django.core.cache import cache
 from django.db.models import Max, Q, QuerySet
 
+from apps.core.cache import cache
 from apps.corpus.models import Item
 from apps.jobs.models import ACTIVE, Job
 from apps.projects.models import Project

@@ -2,16 +2,13 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from apps.annotation.models import Annotation
 from apps.core.errors import Refused
-from apps.people.account_views import person_for_administrator
+from apps.people.access import UserRequest, person_for_administrator
 from apps.people.administrators import check_not_last
-from apps.people.removal.services import remove_person
-from apps.projects.access import Request
-from apps.projects.models import Member, Project, Role
+from apps.people.removal.services import REMOVAL_CONTEXT, remove_person
 
 
-def remove(request: Request, person_id: int) -> HttpResponse:
+def remove(request: UserRequest, person_id: int) -> HttpResponse:
     person = person_for_administrator(request, person_id)
     try:
         check_not_last(person)
@@ -22,11 +19,5 @@ def remove(request: Request, person_id: int) -> HttpResponse:
     except Refused as refusal:
         messages.error(request, str(refusal))
         return redirect("everyone")
-    managers = Member.objects.filter(role=Role.MANAGER)
-    managed = Project.objects.filter(pk__in=managers.filter(user=person).values("project"))
-    context = {
-        "person": person,
-        "annotations": Annotation.objects.filter(annotator=person, is_current=True).count(),
-        "unmanaged": managed.exclude(pk__in=managers.exclude(user=person).values("project")).order_by("name"),
-    }
-    return render(request, "people/remove.html", context)
+    context = {name: value for hook in REMOVAL_CONTEXT for name, value in hook(person).items()}
+    return render(request, "people/remove.html", context | {"person": person})

@@ -1,5 +1,4 @@
 import secrets
-from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
@@ -8,8 +7,8 @@ from django.utils import timezone
 from apps.audit import services as audit
 from apps.core.db.prepared import Prepared
 from apps.core.errors import Refused, check_remark
+from apps.people.links import hashed
 from apps.people.models import Token, User
-from apps.projects.services.people import hashed
 
 MAX_NAME = 120
 _token = Prepared(lambda digest: Token.objects.filter(digest=digest))
@@ -41,11 +40,6 @@ def revoke_token(*, actor: User, token: Token) -> None:
     _require_own(actor, token.owner)
     audit.record(actor, None, "token.revoked", token=token.pk, user=token.owner_id)
     token.delete()
-
-
-def revoke_all(*, user: User, **signal: Any) -> None:
-    for token in Token.objects.filter(owner=user):
-        revoke_token(actor=user, token=token)
 
 
 def owner_of(secret: str) -> User | None:

@@ -1,6 +1,5 @@
-import hashlib
 import secrets
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from datetime import timedelta
 
 from django.db import IntegrityError, transaction
@@ -9,17 +8,17 @@ from django.utils import timezone
 
 from apps.audit import services as audit
 from apps.core.errors import Refused
+from apps.core.registry import Registry
+from apps.people.links import hashed
 from apps.people.models import User
-from apps.projects import names, signals
+from apps.projects import names
 from apps.projects.access import is_administrator, require, system_actor
 from apps.projects.models import Invitation, Member, Project, Role
 
 INVITATION_DAYS = 14
 MAX_INVITATION_DAYS = 90
-
-
-def hashed(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()
+# Called with the project, the person and their new roles, inside the transaction that changes them.
+ON_ROLES_CHANGED = Registry[Callable[[Project, User, Collection[str]], None]]("roles")
 
 
 def _issue(
@@ -60,7 +59,7 @@ def _made_by_a_manager() -> Q:
 
 
 def unused_invitations() -> QuerySet[Invitation]:
-    """A link is worth no more than its maker's role is now."""
+    """Only those whose maker is still a manager of the project or an administrator."""
     return Invitation.objects.filter(_made_by_a_manager())
 
 
@@ -69,7 +68,7 @@ def open_invitations() -> QuerySet[Invitation]:
 
 
 def end_invitations(actor: User, user: User) -> None:
-    """Those that the person could no longer make, so that none works again if they get the role back."""
+    """Delete the links that `user` has lost the right to make, so that none works again if they regain it."""
     for invitation in Invitation.objects.filter(made_by=user).exclude(pk__in=unused_invitations().values("pk")):
         audit.record(actor, invitation.project, "invitation.withdrawn")
         invitation.delete()
@@ -153,12 +152,13 @@ def set_roles(*, actor: User, project: Project, user: User, roles: Collection[st
         raise Refused("The project would have no manager. Give someone else that role first.")
     audit.record(actor, project, "roles.changed", user=user.pk, roles=sorted(set(roles)))
     end_invitations(actor, user)
-    signals.roles_changed.send(Project, project=project, user=user, roles=roles)
+    for hook in ON_ROLES_CHANGED:
+        hook(project, user, roles)
 
 
 @transaction.atomic
 def set_own_limits(*, actor: User, daily_limit: int, break_minutes: int) -> None:
     actor.daily_limit, actor.break_minutes = daily_limit, break_minutes
     actor.save(update_fields=["daily_limit", "break_minutes"])
-    # Outside any project, since what someone can bear is no business of its managers.
+    # Outside any project, so that managers do not see a person's own limits.
     audit.record(actor, None, "limits.changed")

@@ -3,9 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from django.core.cache import cache
-
 from apps.annotation.models import Annotation
+from apps.core.cache import cache
 from apps.corpus.models import Final, Item
 from apps.projects.models import Project
 from apps.quality.annotators import reliability

@@ -1,0 +1,29 @@
+"""Who may manage logins. Roles within a project are checked in `apps.projects.access`."""
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from django_htmx.middleware import HtmxDetails
+
+from apps.people.models import User
+
+
+class UserRequest(HttpRequest):
+    """A request from someone signed in."""
+
+    user: User
+    htmx: HtmxDetails
+
+
+def is_administrator(user: User) -> bool:
+    return user.is_superuser or user.kind == User.Kind.SYSTEM
+
+
+def require_administrator(actor: User) -> None:
+    if not is_administrator(actor):
+        raise PermissionDenied("Only an administrator can see and change other people's logins.")
+
+
+def person_for_administrator(request: UserRequest, person_id: int) -> User:
+    require_administrator(request.user)
+    return get_object_or_404(User, pk=person_id, kind__in=[User.Kind.PERSON, User.Kind.PLACEHOLDER])

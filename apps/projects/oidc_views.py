@@ -1,0 +1,87 @@
+"""Signing in through the OpenID Connect provider. It is in this app because a newcomer brings an invitation."""
+
+import re
+import unicodedata
+from itertools import chain, count
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET, require_POST
+
+from apps.core.errors import Refused
+from apps.people import identities, provider
+from apps.people.access import UserRequest
+from apps.people.models import User
+from apps.people.sign_in_views import signed_in, to_provider
+from apps.projects import names
+from apps.projects.models import Invitation
+from apps.projects.services import people
+
+_SPENT = "The invitation has been used, was withdrawn or has expired. Ask whoever sent it for a new one."
+
+
+@login_not_required
+@never_cache
+@require_POST
+def provider_begin(request: UserRequest) -> HttpResponse:
+    token = request.POST.get("invitation", "")
+    invitation = people.find_invitation(token) if token else None
+    # The first administrator gets a password, so that someone can get in while the provider is away.
+    if token and not (invitation and invitation.project):
+        raise Refused(_SPENT)
+    return to_provider(request, invitation=invitation and invitation.pk, then=request.POST.get("next", "")[:2000])
+
+
+@login_not_required
+@never_cache
+@require_GET
+def provider_return(request: UserRequest) -> HttpResponse:
+    try:
+        return _arrive(request, *provider.finish(request))
+    except Refused as refusal:
+        messages.error(request, str(refusal))
+        return redirect("account" if request.user.is_authenticated else "sign-in")
+
+
+def _arrive(request: UserRequest, vouched: provider.Vouched, purpose: dict[str, Any]) -> HttpResponse:
+    if "connect" in purpose:
+        if purpose["connect"] != request.user.pk:
+            raise Refused("You were signed out meanwhile. Sign in, and connect again.")
+        identities.connect(actor=request.user, vouched=vouched)
+        messages.success(request, f"You can now sign in through {settings.OIDC_NAME}.")
+        return redirect("account")
+    if purpose["invitation"]:
+        if not (invitation := people.open_invitations().filter(pk=purpose["invitation"]).first()):
+            raise Refused(_SPENT)
+        return signed_in(request, _join(vouched=vouched, invitation=invitation))
+    if user := identities.owner_of(vouched):
+        return signed_in(request, user, purpose["then"])
+    raise Refused(
+        f"No login here is connected to yours at {settings.OIDC_NAME}. Open your invitation link, "
+        "or sign in with your password and connect the two under “Your login”."
+    )
+
+
+@transaction.atomic
+def _join(*, vouched: provider.Vouched, invitation: Invitation) -> User:
+    if user := identities.owner_of(vouched):
+        people.accept_invitation(actor=user, invitation=invitation)
+        return user
+    user = User(username=_free_name(vouched.name, names.freed_by(invitation)))
+    user.set_unusable_password()
+    people.accept_invitation(actor=user, invitation=invitation)
+    identities.connect(actor=user, vouched=vouched)
+    return user
+
+
+def _free_name(wanted: str, freed: User | None) -> str:
+    stem = re.sub(r"[^\w@.+-]+", "-", unicodedata.normalize("NFKC", wanted)).strip("-")[:140] or "person"
+    others = User.objects.exclude(pk=freed.pk) if freed else User.objects.all()
+    candidates = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    return next(name for name in candidates if not others.filter(username__iexact=name).exists())
