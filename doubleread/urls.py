@@ -6,6 +6,7 @@ _APPS = [
     "audit.pages",
     "labels",
     "projects",
+    "archiving",
     "jobs",
     "taggers",
     "annotation",

@@ -18,7 +18,6 @@ from rest_framework.views import APIView
 from apps.api.errors import ErrorSerializer
 from apps.api.validation import validated
 from apps.projects.access import check_roles, membership
-from apps.projects.archiving import check_not_archived
 from apps.projects.models import Role
 
 STAFF = (Role.MANAGER, Role.ADJUDICATOR)
@@ -83,7 +82,7 @@ def operation(
                 check_roles(self.roles, any_of)
                 # Here too, since a lease leaves no audit event to refuse.
                 if request.method != "GET" and name not in _WHILE_ARCHIVED:
-                    check_not_archived(arguments["project"])
+                    arguments["project"].require_not_archived()
             if body:
                 arguments["given"] = validated(body(data=request.data))
             elif query:
@@ -98,7 +97,7 @@ def operation(
             operation_id=name,
             summary=summary.removesuffix("."),
             description=" ".join([*more.split(), *([f"Role: {' or '.join(any_of)}."] if any_of else [])]),
-            tags=[method.__module__.rpartition(".")[2]],
+            tags=[method.__module__.removesuffix(".api").rpartition(".")[2]],
             request=body,
             parameters=[*([query] if query else []), *(paging if lists else [])],
             responses={**(gives or {200: _page_of(lists)}), **dict.fromkeys(_FAILURES, ErrorSerializer)},

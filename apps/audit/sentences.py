@@ -1,26 +1,33 @@
 """What each event says, after its actor's name. Only the fields named here are ever shown.
 
-`{item}`, `{case}`, `{job}` and `{user}` are looked up, `{field:noun}` counts, and `{field:q}` quotes. No sentence may
-hold an answer, a text, an account or a case's outcome.
+`{field:noun}` counts and `{field:q}` quotes. `{item}`, `{job}`, `{user}` and any other field that has a `Lookup` are
+ids, and are looked up. No sentence may hold an answer, a text or anything else that a manager may not see.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cache
 
 from apps.audit.models import Event
-from apps.projects.models import Project
-from apps.projects.presets import Task
+from apps.core.registry import Registry
 
 
 @dataclass(frozen=True)
-class Kind:
+class Category:
+    """A choice in the log's filter. Categories with the same key are shown as one."""
+
+    key: str
     title: str
-    sentences: dict[str, str]
-    for_items: bool = True
-    for_review: bool = False
+    sentences: dict[str, str]  # by action
+    # By action, a field and the sentence to use instead when an event has a value in that field.
+    variants: dict[str, tuple[str, str]] = field(default_factory=dict)
+    needs_items: bool = False
+    task: str = ""  # if only this task's projects have it
 
 
-KINDS = {
-    "labelling": Kind(
+ADDED_CATEGORIES = Registry[Category]("audit")
+_BUILT_IN = (
+    Category(
+        "labelling",
         "Labelling",
         {
             "annotation.saved": "answered {item}",
@@ -28,11 +35,16 @@ KINDS = {
             "skips.withdrawn": "brought back {items:skipped item}",
             "rework.done": "looked again at {item}",
         },
+        needs_items=True,
     ),
-    "discussion": Kind(
-        "Flags and comments", {"item.flagged": "flagged {item}", "comment.added": "commented on {item}"}
+    Category(
+        "discussion",
+        "Flags and comments",
+        {"item.flagged": "flagged {item}", "comment.added": "commented on {item}"},
+        needs_items=True,
     ),
-    "rulings": Kind(
+    Category(
+        "rulings",
         "Adjudication",
         {
             "item.settled": "settled {item}",
@@ -41,9 +53,11 @@ KINDS = {
             "item.returned": "dismissed the flags on {item}",
             "annotation.sent_back": "sent back an answer on {item}",
         },
+        needs_items=True,
     ),
-    "seen": Kind("Answers seen", {"answers.seen": "saw the answers on {items:item}"}),
-    "quality": Kind(
+    Category("seen", "Answers seen", {"answers.seen": "saw the answers on {items:item}"}, needs_items=True),
+    Category(
+        "quality",
         "Calibration, gold and doubts",
         {
             "round.started": "started calibration round {round} with {items:item}",
@@ -58,8 +72,10 @@ KINDS = {
             "doubt.dismissed": "dismissed the doubt about {item}",
             "doubt.restored": "restored the doubt about {item}",
         },
+        needs_items=True,
     ),
-    "taggers": Kind(
+    Category(
+        "taggers",
         "Taggers and gazetteer",
         {
             "tagger.trained": "made version {version} with the {tagger} tagger",
@@ -68,80 +84,47 @@ KINDS = {
             "items.ranked": "put {items:item} in a new serving order",
             "gazetteer.changed": "changed the gazetteer",
         },
+        needs_items=True,
     ),
-    "cases": Kind(
-        "Cases",
-        {
-            "case.proposed": "ran the model that proposed {case}",
-            "case.opened": "opened {case}",
-            "case.claimed": "took {case}",
-            "case.passed": "passed on {case}",
-            "case.decided": "decided {case}",
-            "case.dismissed": "dismissed {case}",
-            "case.appealed": "recorded an appeal in {case}",
-        },
-        for_items=False,
-        for_review=True,
-    ),
-    "models": Kind(
-        "Models",
-        {
-            "review.split": "split {accounts:account} into training and test",
-            "review.fitted": "fitted {model}",
-            "review.scoring": "began scoring accounts with {model}",
-            "posts.sampled": "sampled {posts:post} for annotation in {into:q}",
-        },
-        for_items=False,
-        for_review=True,
-    ),
-    "imports": Kind(
+    Category(
+        "imports",
         "Imports",
         {
             "upload.kept": "uploaded a file",
             "upload.discarded": "discarded an upload",
             "items.imported": "imported {added:new item} and added to {extended:existing item}",
             "roster.replaced": "replaced the roster with {people:person,people}",
-            "review.imported": "imported {rows:row} of the kind {kind:q}",
-            "list.extended": "added to the {list} list",
-            "list.replaced": "replaced the {list} list",
-            "list.emptied": "emptied the {list} list",
         },
-        for_review=True,
     ),
-    "exports": Kind(
+    Category(
+        "exports",
         "Exports and releases",
         {
             "items.exported": "exported items as {format}",
             "gazetteer.exported": "exported the gazetteer",
-            "decisions.exported": "exported {rows:row} of decisions as {format}",
             "release.created": "made the release {name:q}",
             "release.downloaded": "downloaded the release {name:q}",
             "audit.exported": "exported the audit log",
         },
-        for_review=True,
     ),
-    "removals": Kind(
+    Category(
+        "removals",
         "Removals",
         {
             "import.undone": "undid {job}",
             "items.removed": "removed {items:item} that came from {job}",
             "release.deleted": "deleted the release {name:q}",
             "item.erased": "erased a sampled post, {item}",
-            "account.erased": "erased an account",
-            "erasure.asked": "asked for a blocked account to be erased",
-            "erasure.withdrawn": "withdrew a request to erase an account",
-            "erasure.found-nothing": "asked to erase an account, of which nothing was held",
-            "erasure.repeated": "erased again what a restored backup had brought back",
-            "posts.expired": "removed {posts:expired post}",
         },
-        for_review=True,
+        variants={"import.undone": ("spared", "undid {job}, but for {spared:item} that someone had worked on")},
     ),
-    "jobs": Kind(
+    Category(
+        "jobs",
         "Jobs",
         {"job.started": "started {job}", "job.retried": "retried {job}", "job.cancelled": "cancelled {job}"},
-        for_review=True,
     ),
-    "people": Kind(
+    Category(
+        "people",
         "People",
         {
             "invitation.made": "made an invitation for the roles: {roles}",
@@ -150,9 +133,9 @@ KINDS = {
             "invitation.withdrawn": "withdrew an invitation",
             "roles.changed": "set the roles of {user} to: {roles}",
         },
-        for_review=True,
     ),
-    "guidelines": Kind(
+    Category(
+        "guidelines",
         "Guidelines and rules",
         {
             "guidelines.changed": "wrote revision {revision} of the guidelines",
@@ -161,11 +144,10 @@ KINDS = {
             "guidelines.examples_corrected": "corrected or took out an example in the guidelines, "
             "making revision {revision}",
             "guidelines.read": "read revision {revision} of the guidelines",
-            "rules.changed": "changed the rules, leaving {rules:rule}",
         },
-        for_review=True,
     ),
-    "labels": Kind(
+    Category(
+        "labels",
         "Labels",
         {
             "labels.added": "added the labels {names:q}",
@@ -178,8 +160,10 @@ KINDS = {
             "label.merge": "merged the label {old:q} into {new:q}",
             "label.undo": "undid the merge of the label {old:q} into {new:q}",
         },
+        needs_items=True,
     ),
-    "settings": Kind(
+    Category(
+        "settings",
         "Settings",
         {
             "project.created": "created the project, with the task {task}",
@@ -188,24 +172,21 @@ KINDS = {
             "project.archived": "archived the project",
             "project.brought_back": "brought the project back from the archive",
             "serving.changed": "changed how items are served",
-            "review.changed": "changed the set-up",
         },
-        for_review=True,
     ),
-}
-SENTENCES = {action: sentence for kind in KINDS.values() for action, sentence in kind.sentences.items()}
-# An action's other sentence, for an event that has something under this field.
-_VARIANTS = {
-    "case.decided": ("appeal", "heard the appeal in {case}"),
-    "import.undone": ("spared", "undid {job}, but for {spared:item} that someone had worked on"),
-}
+)
+
+
+def categories() -> list[Category]:
+    return [*ADDED_CATEGORIES, *_BUILT_IN]
+
+
+@cache
+def category_by_action() -> dict[str, Category]:
+    return {action: category for category in categories() for action in category.sentences}
 
 
 def sentence_for(event: Event) -> str:
-    field, variant = _VARIANTS.get(event.action, ("", ""))
-    return variant if event.data.get(field) else SENTENCES[event.action]
-
-
-def kinds_for(project: Project) -> dict[str, Kind]:
-    is_review = project.task == Task.REVIEW
-    return {key: kind for key, kind in KINDS.items() if (kind.for_review if is_review else kind.for_items)}
+    category = category_by_action()[event.action]
+    name, variant = category.variants.get(event.action, ("", ""))
+    return variant if event.data.get(name) else category.sentences[event.action]

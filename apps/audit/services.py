@@ -1,14 +1,33 @@
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from apps.audit.models import Event
 from apps.core.db.prepared import write
-from apps.people.models import User
-from apps.projects.archiving import check_event
-from apps.projects.models import Project
+
+if TYPE_CHECKING:
+    from apps.people.models import User
+    from apps.projects.models import Project
+
+# Reading, exporting, saying who may read, and erasing an item's text.
+_ALLOWED_WHEN_ARCHIVED = (
+    *("answers.seen", "guidelines.read", "release.downloaded"),
+    *("items.exported", "gazetteer.exported", "audit.exported", "item.erased"),
+    *("roles.changed", "invitation.withdrawn", "project.archived", "project.brought_back"),
+)
 
 
-def record(actor: User, project: Project | None, action: str, *, item_id: int | None = None, **data: Any) -> None:
-    """Call inside the transaction that makes the change. In an archived project it refuses most changes."""
-    if project and project.is_archived:
-        check_event(project, action)
+def record(
+    actor: "User",
+    project: "Project | None",
+    action: str,
+    *,
+    item_id: int | None = None,
+    even_if_archived: bool = False,
+    **data: Any,
+) -> None:
+    """Call inside the transaction that makes the change.
+
+    Every write records an event, so raising here rolls back any change to an archived project, whatever made it.
+    """
+    if project and not even_if_archived and action not in _ALLOWED_WHEN_ARCHIVED:
+        project.require_not_archived()
     write(Event(project=project, actor=actor, action=action, item_id=item_id, data=data))

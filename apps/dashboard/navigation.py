@@ -1,131 +1,120 @@
-from collections.abc import Collection
+"""A project's tabs and their sections."""
+
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
+from apps.core.registry import Registry
+from apps.projects import read_only
 from apps.projects.access import Request
-from apps.projects.archiving import WORK_PAGES, refusals
-from apps.projects.models import Role
+from apps.projects.models import Project, Role
 from apps.projects.presets import Task
 
-_MANAGER, _ANNOTATOR, _ADJUDICATOR, _MODERATOR = {Role.MANAGER}, {Role.ANNOTATOR}, {Role.ADJUDICATOR}, {Role.MODERATOR}
+_MANAGER, _ANNOTATOR, _ADJUDICATOR = {Role.MANAGER}, {Role.ANNOTATOR}, {Role.ADJUDICATOR}
 _STAFF = _MANAGER | _ADJUDICATOR
-_REVIEW = {Task.REVIEW}
 
 
 @dataclass(frozen=True)
-class Place:
-    """A tab, or one of the sections that share a tab."""
+class Tab:
+    """A tab, or one of the sections under a tab."""
 
     title: str
-    routes: str  # where it leads, then any other pages that belong to it and are not named after it
+    routes: str  # where it leads, then any other routes that belong to it and do not start with that name
     roles: Collection[Role] = frozenset(Role)
-    key: str = ""  # a section's is its number
-    tasks: Collection[Task] = ()  # unless named, all that have items
-    sections: tuple["Place", ...] = ()
+    key: str = ""  # a section's key is its number
+    sections: tuple["Tab", ...] = ()
     unless: Collection[Role] = ()  # roles that reach it under another tab
+    only_if: Callable[[Project], bool] = lambda project: True
 
     @property
     def route(self) -> str:
         return self.routes.split()[0]
 
-    def is_for(self, roles: set[str]) -> bool:
-        return not roles.isdisjoint(self.roles) and roles.isdisjoint(self.unless)
+    def is_shown(self, project: Project, roles: set[str]) -> bool:
+        if project.is_archived and self.route in read_only.WORK_PAGES:
+            return False
+        return not roles.isdisjoint(self.roles) and roles.isdisjoint(self.unless) and self.only_if(project)
 
-    def fits(self, task: str) -> bool:
-        return task in self.tasks if self.tasks else task != Task.REVIEW
-
-    def claim_on(self, route: str) -> int:
-        """A page belongs to the longest name that it starts with: "releases-card" to "releases"."""
+    def match_length(self, route: str) -> int:
+        """The length of its longest route name that `route` starts with, as "releases-card" does with "releases"."""
         own = (len(name) for name in self.routes.split() if route == name or route.startswith(f"{name}-"))
-        return max((0, *own, *(section.claim_on(route) for section in self.sections)))
+        return max((0, *own, *(section.match_length(route) for section in self.sections)))
 
+
+# A task and its tabs, which replace the ones below.
+TASK_TABS = Registry[tuple[str, tuple[Tab, ...]]]("dashboard")
 
 _AGREEMENT = (
-    Place("Overall", "agreement"),
-    Place("Labels", "agreement-labels"),
-    Place("Pairs", "agreement-pairs"),
-    Place("Groups", "agreement-groups"),
-    Place("Over time", "agreement-time"),
-    Place("Anchoring", "agreement-anchoring"),
+    Tab("Overall", "agreement"),
+    Tab("Labels", "agreement-labels"),
+    Tab("Pairs", "agreement-pairs"),
+    Tab("Groups", "agreement-groups"),
+    Tab("Over time", "agreement-time"),
+    Tab("Anchoring", "agreement-anchoring"),
 )
 _QUALITY = (
-    Place("Calibration", "calibration"),
-    Place("Annotators", "annotators", _MANAGER),
-    Place("Gold", "gold"),
-    Place("Doubtful finals", "doubts"),
+    Tab("Calibration", "calibration"),
+    Tab("Annotators", "annotators", _MANAGER),
+    Tab("Gold", "gold"),
+    Tab("Doubtful finals", "doubts"),
 )
 _ANALYSES = (
-    Place("A label by group", "analyses"),
-    Place("A number by label", "analyses-number"),
-    Place("Tagger errors by group", "analyses-errors"),
+    Tab("A label by group", "analyses"),
+    Tab("A number by label", "analyses-number"),
+    Tab("Tagger errors by group", "analyses-errors"),
 )
 _GAZETTEER = (
-    Place("Errors", "inbox"),
-    Place("Entries", "entries"),
-    Place("Try a sentence", "try-sentence"),
-    Place("History", "changes"),
+    Tab("Errors", "inbox"),
+    Tab("Entries", "entries"),
+    Tab("Try a sentence", "try-sentence"),
+    Tab("History", "changes"),
 )
-_FILES = (Place("Import", "import roster"), Place("Export", "export"), Place("Releases", "releases"))
+_FILES = (Tab("Import", "import roster"), Tab("Export", "export"), Tab("Releases", "releases"))
 _SETTINGS = (
-    Place("General", "settings"),
-    Place("People", "people set-roles withdraw-invitation"),
-    Place("Labels", "labels"),
-    Place("Serving", "serving"),
-    Place("Audit log", "audit"),
-    Place("Archive or delete", "archive"),
-)
-_SETUP = (
-    Place("Data", "setup-data"),
-    Place("Topic and training", "setup-topics"),
-    Place("Threshold and proposals", "setup-evaluation"),
-    Place("Rhetoric", "setup-rhetoric"),
+    Tab("General", "settings"),
+    Tab("People", "people set-roles withdraw-invitation"),
+    Tab("Labels", "labels"),
+    Tab("Serving", "serving"),
+    Tab("Audit log", "audit"),
+    Tab("Archive or delete", "archive"),
 )
 _TABS = (
-    Place("Queue", "review-queue case cases-closed", _MODERATOR, "Q", _REVIEW),
-    Place("Set-up", "setup-data", _MANAGER, "S", _REVIEW, _SETUP),
-    Place("Oversight", "oversight account-erase", _MANAGER | _MODERATOR, "O", _REVIEW),
-    Place("Export", "decisions-export erased-measures", _MANAGER | _MODERATOR, "E", _REVIEW),
-    Place("Rules", "rules", _MANAGER | _MODERATOR, "R", _REVIEW),
-    Place("Overview", "overview", _STAFF, "O"),
-    Place("Label", "label revisit", _ANNOTATOR, "L"),
-    Place("Discussions", "discussions discussion", _ANNOTATOR, "D"),
-    Place("Calibration", "calibration", _ANNOTATOR, "Q", unless=_STAFF),
-    Place("Adjudicate", "adjudicate", _ADJUDICATOR, "J"),
-    Place("Items", "items item", _STAFF, "I"),
-    Place("Agreement", "agreement", _STAFF, "A", sections=_AGREEMENT),
-    Place("Quality", "calibration", _STAFF, "Q", sections=_QUALITY),
-    Place("Analyses", "analyses", _MANAGER, "N", sections=_ANALYSES),
-    Place("Taggers", "taggers version compare-versions", _MANAGER, "T"),
-    Place("Gazetteer", "inbox", _STAFF, "Z", {Task.SPANS}, _GAZETTEER),
-    Place("Files", "import", _MANAGER, "F", sections=_FILES),
-    Place("Guidelines", "guidelines edit-guidelines", key="G"),
-    Place("Guidelines", "guidelines edit-guidelines", key="G", tasks=_REVIEW),
-    Place("People", "people set-roles withdraw-invitation", _MANAGER, "P", _REVIEW),
-    Place("Audit log", "audit", _MANAGER, "A", _REVIEW),
-    Place("Archive", "archive", _MANAGER, "X", _REVIEW),
-    Place("Settings", "settings", _MANAGER, "S", sections=_SETTINGS),
+    Tab("Overview", "overview", _STAFF, "O"),
+    Tab("Label", "label revisit", _ANNOTATOR, "L"),
+    Tab("Discussions", "discussions discussion", _ANNOTATOR, "D"),
+    Tab("Calibration", "calibration", _ANNOTATOR, "Q", unless=_STAFF),
+    Tab("Adjudicate", "adjudicate", _ADJUDICATOR, "J"),
+    Tab("Items", "items item", _STAFF, "I"),
+    Tab("Agreement", "agreement", _STAFF, "A", sections=_AGREEMENT),
+    Tab("Quality", "calibration", _STAFF, "Q", sections=_QUALITY),
+    Tab("Analyses", "analyses", _MANAGER, "N", sections=_ANALYSES),
+    Tab("Taggers", "taggers version compare-versions", _MANAGER, "T"),
+    Tab("Gazetteer", "inbox", _STAFF, "Z", _GAZETTEER, only_if=lambda project: project.task == Task.SPANS),
+    Tab("Files", "import", _MANAGER, "F", sections=_FILES),
+    Tab("Guidelines", "guidelines edit-guidelines", key="G"),
+    Tab("Settings", "settings", _MANAGER, "S", sections=_SETTINGS),
 )
 
 
-def _holding(route: str, places: list[Place]) -> Place | None:
-    return max((each for each in places if each.claim_on(route)), key=lambda each: each.claim_on(route), default=None)
+def _current(route: str, tabs: list[Tab]) -> Tab | None:
+    return max((tab for tab in tabs if tab.match_length(route)), key=lambda tab: tab.match_length(route), default=None)
 
 
 def navigation(request: Request) -> dict[str, Any]:
+    """A context processor."""
     if not hasattr(request, "project"):
         return {}
-    roles, here = request.roles, (request.resolver_match.url_name if request.resolver_match else None) or ""
-    tabs = [tab for tab in _TABS if tab.is_for(roles) and tab.fits(request.project.task)]
-    if request.project.is_archived:
-        tabs = [tab for tab in tabs if tab.route not in WORK_PAGES]
-    tab = _holding(here, tabs)
-    sections = [section for section in (tab.sections if tab else ()) if section.is_for(roles)]
+    project, roles = request.project, request.roles
+    route = (request.resolver_match.url_name if request.resolver_match else None) or ""
+    tabs = [tab for tab in dict(TASK_TABS).get(project.task, _TABS) if tab.is_shown(project, roles)]
+    tab = _current(route, tabs)
+    sections = [section for section in (tab.sections if tab else ()) if section.is_shown(project, roles)]
     return {
-        "project": request.project,
+        "project": project,
         "roles": roles,
-        "refusals": refusals() if request.project.is_archived else None,
+        "refusals": read_only.path_patterns(project.task) if project.is_archived else None,
         "tabs": tabs,
         "current_tab": tab,
         "sections": sections,
-        "current_section": _holding(here, sections),
+        "current_section": _current(route, sections),
     }

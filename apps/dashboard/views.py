@@ -9,6 +9,7 @@ from django.shortcuts import redirect, render
 
 from apps.annotation.queries import has_seen
 from apps.annotation.services.blindness import record_seen, would_unblind
+from apps.archiving import deleting
 from apps.corpus.models import OPEN, Item
 from apps.corpus.queries import item_or_404, set_apart_count, source_counts, state_counts
 from apps.dashboard import services, steps
@@ -17,10 +18,8 @@ from apps.dashboard.search import ItemSearch
 from apps.jobs.models import Job
 from apps.jobs.queries import panel
 from apps.projects.access import Request, may_create_projects, project_view, projects_of, roles_of
-from apps.projects.archive import deleting
 from apps.projects.forms import SettingsForm, refusals_shown_on
 from apps.projects.models import Project, Role
-from apps.projects.presets import Task
 
 
 @login_not_required
@@ -34,24 +33,29 @@ def health(request: HttpRequest) -> HttpResponse:
 
 def home(request: Request) -> HttpResponse:
     user, projects = request.user, projects_of(request.user).order_by("name")
-    held = [(project, roles_of(user, project)) for project in projects if not project.is_archived]
-    rows = [(project, sorted(roles), list(steps.own_work(user, project, roles).values())) for project, roles in held]
+    with_roles = [(project, roles_of(user, project)) for project in projects if not project.is_archived]
+    rows = [
+        (project, sorted(roles), list(steps.own_work(user, project, roles).values())) for project, roles in with_roles
+    ]
     first = next((work[0] for *_, work in rows if work), None)
-    going = Job.objects.filter(name=deleting.JOB, project__in=projects_of(user, being_deleted=True))
+    deletions = Job.objects.filter(name=deleting.JOB, project__in=projects_of(user, being_deleted=True))
     context = {
         "rows": rows,
         "next": first,
         "may_create": may_create_projects(user),
         "archived": [project for project in projects if project.is_archived],
-        "deletions": [job for job in going.select_related("project") if Role.MANAGER in roles_of(user, job.project)],
+        "deletions": [
+            job for job in deletions.select_related("project") if Role.MANAGER in roles_of(user, job.project)
+        ],
     }
     return render(request, "dashboard/home.html", context)
 
 
 @project_view()
 def overview(request: Request, project: Project) -> HttpResponse:
-    if project.task == Task.REVIEW:
-        return redirect("setup-data" if Role.MANAGER in request.roles else "review-queue", project.slug)
+    for role, route in project.preset.home_routes.items():
+        if role in request.roles:
+            return redirect(route, project.slug)
     if request.roles.isdisjoint({Role.MANAGER, Role.ADJUDICATOR}):
         return redirect("guidelines" if project.is_archived else "label", project.slug)
     counts, set_apart = state_counts(project), set_apart_count(project)
@@ -71,7 +75,7 @@ def overview(request: Request, project: Project) -> HttpResponse:
 
 
 def _with_keys(phases: list[steps.Phase]) -> list[tuple[steps.Phase, list[tuple[steps.Step, str]]]]:
-    """The next step is always on one key, and the others are numbered."""
+    """The next step has the key N, and the others are numbered."""
     first, digits = steps.next_step(phases), iter("1234567890")
     return [(phase, [(step, "n" if step is first else next(digits, "")) for step in phase.steps]) for phase in phases]
 
@@ -88,9 +92,9 @@ def _stages(counts: Counter[str]) -> list[dict[str, object]]:
 def items(request: Request, project: Project) -> HttpResponse:
     search = ItemSearch(project, request.GET)
     found, more = search.page()
-    # "In dispute" or a final gives away the other answer, and so does standing in a cell of the matrix.
-    telling = [item for item in found if search.cell or item.state not in OPEN]
-    record_seen(actor=request.user, project=project, items=telling)
+    # "In dispute" or a final gives away the other answer, and so does being in a cell of the confusion matrix.
+    revealing = [item for item in found if search.cell or item.state not in OPEN]
+    record_seen(actor=request.user, project=project, items=revealing)
     return render(request, "dashboard/items.html", {"search": search, "items": found, "more": more})
 
 

@@ -2,13 +2,16 @@
 
 import json
 import secrets
+from collections.abc import Callable
+from typing import NamedTuple
 
 from django.conf import settings
 from django.contrib.auth.hashers import PBKDF2PasswordHasher
 from django.db import transaction
 
 from apps.core.errors import Refused
-from apps.demo import address, entities, review
+from apps.core.registry import Registry
+from apps.demo import address, entities
 from apps.jobs.models import Job, Queue
 from apps.jobs.services import retry
 from apps.people.models import User
@@ -25,16 +28,25 @@ LOGINS = {
     "demo-moderator-2": Role.MODERATOR,
     "demo-moderator-3": Role.MODERATOR,
 }
-# In the order of their models' building times, the quickest first.
-_PROJECTS = (address, review, entities)
+
+
+class Demo(NamedTuple):
+    slug: str
+    create: Callable[[User], Project]
+    order: int  # the one whose models build quickest comes first
+
+
+DEMOS = Registry[Demo]("demo")
+DEMOS.add(Demo(address.SLUG, address.create, order=1))
+DEMOS.add(Demo(entities.SLUG, entities.create, order=3))
 
 
 def load() -> dict[str, str]:
     """Make whatever is missing, and return the passwords by login."""
     with transaction.atomic():
         passwords = _logins()
-    for demo in _PROJECTS:
-        if project := Project.objects.filter(slug=demo.SLUG).first():
+    for demo in sorted(DEMOS, key=lambda demo: demo.order):
+        if project := Project.objects.filter(slug=demo.slug).first():
             # The last start may have had no network.
             last = Job.objects.filter(project=project, actor=system_actor()).order_by("pk").last()
             if last and last.state == Job.State.FAILED and last.queue == Queue.MODELS:

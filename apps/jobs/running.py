@@ -22,7 +22,6 @@ from django.utils import timezone
 from apps.core.errors import Refused
 from apps.jobs import outages
 from apps.jobs.models import Job
-from apps.projects.presets import Task
 
 HEARTBEAT_SECONDS = settings.HEARTBEAT_SECONDS
 MAX_OUTAGES = 5
@@ -192,7 +191,7 @@ def _explain(job: Job, error: Exception) -> dict[str, Any]:
         return {"message": str(error)}
     log.error("Job %s failed with %s", job.pk, without_words(error))
     # A database quotes the row that it refuses, and erasing a post could not reach a copy in a job's message.
-    may_quote = not isinstance(error, DatabaseError) and job.project.task != Task.REVIEW
+    may_quote = not isinstance(error, DatabaseError) and job.project.preset.errors_may_quote
     cause = type(error).__name__ + (f": {str(error)[:300]}" if may_quote else "")
     return {"message": f"Something unexpected went wrong ({cause}). The log has more."}
 

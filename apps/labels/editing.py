@@ -20,8 +20,7 @@ MAX_DESCRIPTION = 300
 def lock_labels(actor: User, project: Project) -> None:
     """Check the role, and read the labels as nobody else can now change them. Call inside a transaction."""
     require(actor, project, Role.MANAGER)
-    if project.task == Task.REVIEW:
-        raise Refused(f"“{project.slug}” reviews accounts, and has rules in place of labels.")
+    project.require_question()
     Project.objects.select_for_update(no_key=True).values_list("pk").get(pk=project.pk)
     project.forget_labels()
 
@@ -31,7 +30,7 @@ def why_fixed(project: Project, label: Label) -> str:
     if project.task == Task.ADDRESS and label.name in [each.name for each in PRESETS[Task.ADDRESS].labels]:
         reason = "the address taggers and counts know the task's four labels by name"
     elif project.task == Task.RHETORIC and label.name == "none":
-        reason = "the rhetoric classifier, the review queue and the two-way alpha set every other label against it"
+        reason = "the rhetoric classifier and the two-way alpha set every other label against it"
     else:
         return ""
     return f"“{label}” cannot be renamed, retired or merged away: {reason}. You can change its description."

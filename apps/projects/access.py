@@ -14,8 +14,8 @@ from apps.core.db.prepared import Prepared
 from apps.core.responses import text_response
 from apps.people.access import UserRequest, is_administrator
 from apps.people.models import User
-from apps.projects.archiving import check_request
 from apps.projects.models import Member, Project, Role
+from apps.projects.read_only import check_request
 
 View = Callable[..., HttpResponseBase]
 

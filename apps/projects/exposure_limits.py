@@ -5,14 +5,16 @@ from django.utils import timezone
 from apps.audit.models import Event
 from apps.people.models import User
 from apps.projects.models import Project
+from apps.projects.presets import PRESETS
 
-# Each stands for one text or case that was read.
-_READINGS = ("annotation.saved", "item.skipped", "item.settled", "item.discarded", "case.decided", "case.passed")
+# Each means that one text was read. A preset can name more.
+_EXPOSURE_EVENTS = ("annotation.saved", "item.skipped", "item.settled", "item.discarded")
 
 
 def read_today(user: User) -> int:
     midnight = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0)
-    return Event.objects.filter(actor=user, at__gte=midnight, action__in=_READINGS, project__is_harmful=True).count()
+    actions = [*_EXPOSURE_EVENTS, *(action for preset in PRESETS.values() for action in preset.exposure_events)]
+    return Event.objects.filter(actor=user, at__gte=midnight, action__in=actions, project__is_harmful=True).count()
 
 
 def limit_reached(user: User, project: Project) -> bool:

@@ -10,7 +10,7 @@ from apps.audit.models import Event
 from apps.core.db.prepared import Prepared
 from apps.core.errors import Refused
 from apps.people.models import User
-from apps.projects.presets import Task, task_choices
+from apps.projects.presets import PRESETS, Preset, task_choices
 from apps.questions.models import Question
 
 
@@ -62,6 +62,10 @@ class Project(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def preset(self) -> Preset:
+        return PRESETS[self.task]
+
     @cached_property
     def question_list(self) -> list[Question]:
         found = _questions(self.pk)
@@ -77,7 +81,11 @@ class Project(models.Model):
 
     def require_question(self) -> None:
         if not self.question_list:
-            raise Refused(f"“{self.slug}” has no items to label: its task is {self.task}.")
+            raise Refused(f"“{self.slug}” has no items to label. {self.preset.why_no_items}")
+
+    def require_not_archived(self) -> None:
+        if self.is_archived:
+            raise Refused(f"“{self}” is archived, so nothing in it can be changed. A manager can bring it back.")
 
     def forget_labels(self) -> None:
         """After a change to them."""
@@ -92,8 +100,7 @@ class Project(models.Model):
 
     @property
     def offered_roles(self) -> list[Role]:
-        workers = [Role.MODERATOR] if self.task == Task.REVIEW else [Role.ANNOTATOR, Role.ADJUDICATOR]
-        return [*workers, Role.MANAGER]
+        return [*map(Role, self.preset.roles), Role.MANAGER]
 
     @property
     def guidelines_digest(self) -> str:

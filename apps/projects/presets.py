@@ -1,20 +1,20 @@
 """The tasks on offer, each with the labels and guidelines that a project starts from."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from django.db.models import TextChoices
 
 
 class Task(TextChoices):
-    """Those that some code treats in a way of their own. Any other needs only its entry in `PRESETS`."""
+    """The built-in tasks. An app adds one of its own by putting a preset in `PRESETS`."""
 
     ADDRESS = "address"
     RHETORIC = "rhetoric"
     CLASSIFY = "classify"
     MULTILABEL = "multilabel"
     SPANS = "spans"
-    REVIEW = "review"
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,30 @@ class Preset:
     prompt: str = ""
     kind: str = ""  # of its question; see `apps.questions.kinds`
     labels: tuple[PresetLabel, ...] = ()
+    is_harmful: bool = False  # a new project's setting
+    is_always_harmful: bool = False  # the setting cannot be turned off
+    errors_may_quote: bool = True  # whether a failed job may show its exception's message, which can hold users' text
+
+    roles: tuple[str, ...] = ("annotator", "adjudicator")  # besides manager
+    creator_roles: tuple[str, ...] = ()  # besides manager, for whoever creates the project on the page
+    home_routes: Mapping[str, str] = field(default_factory=dict)  # by role, in place of the overview; first match wins
+    posts_when_archived: tuple[str, ...] = ()  # its own routes that still accept a POST in an archived project
+    exposure_events: tuple[str, ...] = ()  # its own audit events that count towards a person's daily limit
+
+    # Wording on the pages that every task shares.
+    why_no_items: str = ""
+    next_step: str = "See the next step"
+    guidelines_advice: str = "People agree more when each label has a definition and a few examples."
+    archive_effect: str = "Nobody can label, adjudicate, import or change a setting until a manager brings it back."
+    also_deleted: str = ""
+
+    @property
+    def has_items(self) -> bool:
+        return bool(self.kind)
 
     @property
     def own_labels(self) -> bool:
-        """Whether it asks a question that the manager supplies the answers to."""
+        """Whether the manager supplies the labels."""
         return bool(self.prompt) and not self.labels
 
 
@@ -56,6 +76,7 @@ PRESETS: dict[str, Preset] = {
         kind="label",
         about="Does a post argue for excluding trans people, and how? Three categories, with guidelines.",
         prompt="Does the author make a trans-exclusionary argument?",
+        is_harmful=True,
         labels=(
             PresetLabel("none", "No such argument, or quotes one to rebut it"),
             PresetLabel("bad-faith argument", "Misrepresents trans people or their aims"),
@@ -80,10 +101,6 @@ PRESETS: dict[str, Preset] = {
         kind="spans",
         about="Mark names or other stretches of text with your own labels. Comes with taggers and a gazetteer.",
         prompt="Mark each name with its type.",
-    ),
-    Task.REVIEW: Preset(
-        title="Account review",
-        about="A queue of accounts that a model proposes for TERF rhetoric, with evidence. Only a moderator decides.",
     ),
 }
 

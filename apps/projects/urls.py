@@ -1,7 +1,6 @@
 from django.urls import path
 
 from apps.projects import everyone, guideline_views, oidc_views, views
-from apps.projects.archive import views as archive_views
 
 urlpatterns = [
     path("join/<str:token>/", views.join, name="join"),
@@ -16,9 +15,6 @@ urlpatterns = [
     path("p/<slug:slug>/guidelines/read/", guideline_views.mark_read, name="guidelines-read"),
     path("p/<slug:slug>/guidelines/<int:number>/", guideline_views.revision, name="guidelines-revision"),
     path("p/<slug:slug>/guidelines/<int:number>/restore/", guideline_views.restore, name="guidelines-restore"),
-    path("p/<slug:slug>/archive/", archive_views.archive, name="archive"),
-    path("p/<slug:slug>/archive/delete/", archive_views.delete, name="archive-delete"),
-    path("deleting/<int:project_id>/", archive_views.finish, name="archive-finish"),
     path("p/<slug:slug>/care/", views.care, name="care"),
     path("p/<slug:slug>/people/", views.people, name="people"),
     path("p/<slug:slug>/people/<int:user_id>/", views.set_roles, name="set-roles"),

@@ -18,7 +18,7 @@ from apps.projects.access import Gone, Request, may_create_projects, project_vie
 from apps.projects.exposure_limits import read_today
 from apps.projects.forms import CareForm, InvitationForm, NewProjectForm, SignUpForm, refusals_shown_on
 from apps.projects.models import Invitation, Member, Project, Role
-from apps.projects.presets import PRESETS, Task
+from apps.projects.presets import PRESETS
 from apps.projects.services import people as people_services
 from apps.projects.services import projects as project_services
 
@@ -33,9 +33,8 @@ def new_project(request: Request) -> HttpResponse:
     if form.is_valid():
         with refusals_shown_on(form):
             project = project_services.create_project(actor=request.user, slug=form.free_slug(), **form.cleaned_data)
-            if project.task == Task.REVIEW:
-                # Or they could not open the cases that they go on to have proposed.
-                roles = [Role.MANAGER, Role.MODERATOR]
+            if project.preset.creator_roles:
+                roles = [Role.MANAGER, *project.preset.creator_roles]
                 people_services.set_roles(actor=request.user, project=project, user=request.user, roles=roles)
             return redirect("overview", project.slug)
     return render(request, "projects/new.html", {"form": form, "presets": PRESETS.items()})

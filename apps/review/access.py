@@ -8,7 +8,7 @@ from apps.core.errors import Refused
 from apps.people.models import User
 from apps.projects.access import Request, View, project_view, require
 from apps.projects.models import Project, Role
-from apps.projects.presets import Task
+from apps.review.preset import TASK
 
 
 def require_review(actor: User, project: Project, *any_of: Role) -> None:
@@ -32,5 +32,5 @@ def review_view(*any_of: Role) -> Callable[[View], View]:
 
 
 def _check_task(project: Project) -> None:
-    if project.task != Task.REVIEW:
+    if project.task != TASK:
         raise Refused(f"Only a review project has accounts, and “{project.slug}” is a {project.task} project.")

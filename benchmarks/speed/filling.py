@@ -196,7 +196,7 @@ def address(slug: str, count: int) -> Project:
 
 def review(slug: str, posts: int) -> Project:
     """Twenty posts to an account. A tenth of the accounts have a case, and a fifth of the cases are closed."""
-    project = _project(slug, Task.REVIEW)
+    project = _project(slug, "review")
     _make_stems(posts)
     _insert(Account, _numbers(posts // 20), project=project, key=_Sql("'user' || n || '@example.org'"))
     accounts = _numbered(Account, project)

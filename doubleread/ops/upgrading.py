@@ -17,9 +17,9 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 from filelock import FileLock
 
+from apps.archiving.scrubbing import copies_folder
 from apps.core.db.indexes import install_indexes
 from apps.core.errors import Refused
-from apps.review.data.scrubbing import copies_folder
 
 Key = tuple[str, str]  # an app's label and a migration's name
 

@@ -10,13 +10,13 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
+from apps.archiving.services import delete_project
 from apps.audit.models import Event
 from apps.core.db import searching
 from apps.core.db.raw_sql import run
 from apps.jobs import running
 from apps.jobs.models import Job
 from apps.people.models import User
-from apps.projects.archive.services import delete_project
 from apps.projects.models import Project
 from apps.projects.services.projects import create_project
 from apps.review.data import digests, lists, scrubbing
@@ -103,7 +103,7 @@ def test_no_byte_of_the_home_holds_an_erased_account(home):
 
 
 def test_what_a_reader_holds_up_is_overwritten_by_housekeeping(home, monkeypatch):
-    monkeypatch.setattr(scrubbing, "_MILLISECONDS_FOR_READERS", 1)
+    monkeypatch.setattr("apps.archiving.scrubbing._MILLISECONDS_FOR_READERS", 1)
     with home.entered():
         with closing(sqlite3.connect(connection.settings_dict["NAME"])) as reader:
             reader.execute("BEGIN")
@@ -122,7 +122,7 @@ def delete_the_projects():
 
 @pytest.mark.parametrize("remove", [erase, delete_the_projects])
 def test_a_large_file_is_rewritten_once_nobody_is_at_work(home, monkeypatch, remove):
-    monkeypatch.setattr(scrubbing, "_BYTES_AT_ONCE", 0)
+    monkeypatch.setattr("apps.archiving.scrubbing._BYTES_AT_ONCE", 0)
     with home.entered():
         manager = as_manager()["actor"]
         other = create_project(actor=manager, slug="other", task="review")

@@ -47,7 +47,7 @@ SHOWN = {
     Task.CLASSIFY: WITH_ITEMS | OWN_LABELS,
     Task.MULTILABEL: WITH_ITEMS | OWN_LABELS,
     Task.SPANS: WITH_ITEMS | OWN_LABELS | {"entry": "entries changes"},
-    Task.REVIEW: {
+    "review": {
         **dict.fromkeys(["account", "post", "warning", "decision", "appeal", "hearing", "moderator"], "case"),
         **dict.fromkeys(["followed", "category"], "case"),
         "handle": "case review-queue cases-closed",
@@ -76,13 +76,13 @@ class Page(HTMLParser):
                 self.faults.append(f"<{tag} {name}={value!r}>")
 
 
-@pytest.mark.parametrize("task", [Task.ADDRESS, Task.MULTILABEL, Task.SPANS, Task.REVIEW])
+@pytest.mark.parametrize("task", [Task.ADDRESS, Task.MULTILABEL, Task.SPANS, "review"])
 def test_markup_in_any_field_is_text_on_every_page(cast, task):
     cast.boss = User.objects.create(username="boss", is_superuser=True)
     create_token(actor=cast.boss, owner=cast.boss, name=marked("token"))
-    project = markup.with_accounts(cast) if task == Task.REVIEW else markup.with_items(cast, task)
+    project = markup.with_accounts(cast) if task == "review" else markup.with_items(cast, task)
     # Between them, these two have every search and filter.
-    query = dict.fromkeys(QUERY.split(), marked("query")) if task in (Task.SPANS, Task.REVIEW) else None
+    query = dict.fromkeys(QUERY.split(), marked("query")) if task in (Task.SPANS, "review") else None
     texts, faults = defaultdict(str), set()
     for name, _, reply in replies(cast, project, query):
         assert "default-src 'none'" in reply["Content-Security-Policy"], name

@@ -18,7 +18,7 @@ def _projects(cast):
     for task in (Task.SPANS, Task.ADDRESS, Task.MULTILABEL):
         yield markup.with_items(cast, task)
     yield markup.with_accounts(cast)
-    for task, role in ((Task.SPANS, "adjudicator"), (Task.REVIEW, "moderator")):
+    for task, role in ((Task.SPANS, "adjudicator"), ("review", "moderator")):
         empty = cast.project(task, (), slug=f"empty-{task}")
         Member.objects.create(project=empty, user=cast.boss, role=role)
         yield empty

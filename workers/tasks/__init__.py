@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from apps.archiving.deleting import run_deletion
 from apps.core.errors import Refused
 from apps.exchange.undoing import run_undo
 from apps.jobs.running import Handler, Outcome, Run
 from apps.jobs.spreading import Preparation
 from apps.labels.rewriting import run_job as relabel
-from apps.projects.archive.deleting import run_deletion
 from apps.quality.serving.ranking import run_ranking
 from apps.releases.services import run_release
 from apps.review.data.importing import run_import

@@ -8,13 +8,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.api.base import Resource, operation
+from apps.archiving import services as archiving
 from apps.core.errors import Refused
 from apps.dashboard.services import change_settings
 from apps.labels import editing as labels
 from apps.people.links import link_to_pass_on
 from apps.projects.access import is_administrator, projects_of, roles_of
-from apps.projects.archive import services as archive
-from apps.projects.archiving import check_not_archived
 from apps.projects.models import Member, Project, Role
 from apps.projects.presets import PRESETS
 from apps.projects.services import guidelines, people, projects
@@ -115,7 +114,7 @@ class ProjectChangeSerializer(serializers.Serializer):
 
 class DeletionSerializer(serializers.Serializer):
     confirm = serializers.CharField(help_text="The project's slug, again")
-    even_if_used = serializers.BooleanField(default=False, help_text="Though a review project uses its classifier")
+    even_if_used = serializers.BooleanField(default=False, help_text="Though another project uses its classifier")
 
 
 class RolesSerializer(serializers.Serializer):
@@ -173,9 +172,9 @@ class OneProject(Resource):
     def patch(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
         """Change settings or guidelines, add labels, or archive the project or bring it back."""
         if given.get("is_archived") is False:
-            archive.set_archived(actor=request.user, project=project, is_archived=False)
+            archiving.set_archived(actor=request.user, project=project, is_archived=False)
         if given.keys() - {"is_archived"}:
-            check_not_archived(project)
+            project.require_not_archived()
         with transaction.atomic():
             if "new_labels" in given:
                 labels.add_labels(actor=request.user, project=project, names=given["new_labels"])
@@ -187,7 +186,7 @@ class OneProject(Resource):
             settings = {name: given.get(name, getattr(project, name)) for name in _SETTINGS}
             change_settings(actor=request.user, project=project, **settings)
         if given.get("is_archived"):
-            archive.set_archived(actor=request.user, project=project, is_archived=True)
+            archiving.set_archived(actor=request.user, project=project, is_archived=True)
         return _shown(request, project)
 
     @operation("delete_project", Role.MANAGER, query=DeletionSerializer, gives={204: None, 202: None})
@@ -195,12 +194,9 @@ class OneProject(Resource):
         """Delete a project and everything in it, for good.
         With 202 it is closed to everyone, and a worker deletes the rest.
         """
-        if archive.is_relied_on(project) and not given["even_if_used"]:
-            raise Refused(
-                "Nothing was deleted: a review project uses this project’s classifier. "
-                "Add even_if_used=true, and it goes on without one."
-            )
-        is_gone = archive.delete_project(actor=request.user, project=project, typed=given["confirm"])
+        if (dependents := archiving.dependents(project)) and not given["even_if_used"]:
+            raise Refused(f"Nothing was deleted. {' '.join(dependents)} Add even_if_used=true to go ahead.")
+        is_gone = archiving.delete_project(actor=request.user, project=project, typed=given["confirm"])
         return Response(status=204 if is_gone else 202)
 
 

@@ -1,4 +1,4 @@
-"""The audit log's filters, and reading it by key, newest first."""
+"""The audit log's filters, and reading it in batches, newest first."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, time
@@ -8,12 +8,11 @@ from django import forms
 from django.db.models import Q, QuerySet
 
 from apps.audit.models import Event
-from apps.audit.sentences import KINDS, SENTENCES, kinds_for
+from apps.audit.sentences import categories, category_by_action
 from apps.corpus.models import Item
 from apps.people.models import User
 from apps.projects.forms import offer
 from apps.projects.models import Member, Project
-from apps.projects.presets import Task
 
 _OTHER = "other"
 
@@ -29,11 +28,15 @@ class EventSearch(forms.Form):
     def __init__(self, project: Project, data: Any) -> None:
         super().__init__(data)
         self.project = project
-        kinds = [(key, kind.title) for key, kind in kinds_for(project).items()]
+        titles = {
+            category.key: category.title
+            for category in categories()
+            if category.task in ("", project.task) and (project.preset.has_items or not category.needs_items)
+        }
         offer(self.fields["person"], [("", "Anyone"), *_people(project)])
-        offer(self.fields["kind"], [("", "Any"), *kinds, (_OTHER, "Other")])
+        offer(self.fields["kind"], [("", "Any"), *titles.items(), (_OTHER, "Other")])
         self.fields["person"].widget.attrs |= {"data-key": "/", "data-key-title": "Filter"}
-        if project.task == Task.REVIEW:
+        if not project.preset.has_items:
             del self.fields["item"]
 
     def clean(self) -> None:
@@ -57,11 +60,11 @@ class EventSearch(forms.Form):
             last = batch[-1]
 
     def _by_action(self, events: QuerySet[Event]) -> list[QuerySet[Event]]:
-        """A query for each action of the kind is a seek each, where one for them all would scan for a rare kind."""
-        kind = self.cleaned_data["kind"]
-        if kind in KINDS:
-            return [events.filter(action=action) for action in KINDS[kind].sentences]
-        return [events.exclude(action__in=SENTENCES) if kind == _OTHER else events]
+        """One query for each action, because each can use the index. One for them all would scan if they are rare."""
+        key, known = self.cleaned_data["kind"], category_by_action()
+        if key == _OTHER:
+            return [events.exclude(action__in=known)]
+        return [events.filter(action=action) for action in known if known[action].key == key] if key else [events]
 
     def _matching(self) -> QuerySet[Event]:
         given, events = self.cleaned_data, Event.objects.filter(project=self.project)

@@ -5,7 +5,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from apps.audit.pages.exporting import export_log
-from apps.audit.pages.reading import Line, job_title, lines
+from apps.audit.pages.lines import LOOKUPS, Line, Viewer, job_title, lines
 from apps.audit.pages.search import EventSearch
 from apps.core.errors import Refused
 from apps.jobs.models import Job, Queue
@@ -13,14 +13,14 @@ from apps.projects.access import Request, project_view
 from apps.projects.models import Project, Role
 
 PAGE_SIZE = 100
-_MOST_BATCHES = 20  # for a reader from whom long runs of events are kept
+_MOST_BATCHES = 20  # bounds the work when most events are hidden from the viewer
 
 
 def _page(request: Request, search: EventSearch) -> tuple[list[Line], int | None]:
-    """The lines, and the event that the next page follows, if there is one."""
+    """The lines, and the id of the event after which the next page starts, if there is one."""
     found: list[Line] = []
     for number, events in enumerate(search.batches(PAGE_SIZE + 1), 1):
-        found += lines(request.user, request.roles, request.project, events)
+        found += lines(Viewer(request.user, request.roles, request.project), events)
         if len(found) > PAGE_SIZE:
             return found[:PAGE_SIZE], found[PAGE_SIZE - 1].event.pk
         if number == _MOST_BATCHES:
@@ -32,7 +32,8 @@ def _page(request: Request, search: EventSearch) -> tuple[list[Line], int | None
 def log(request: Request, project: Project) -> HttpResponse:
     search = EventSearch(project, request.GET)
     found, older = _page(request, search) if search.is_valid() else ([], None)
-    return render(request, "audit/log.html", {"search": search, "lines": found, "older": older})
+    notices = [text for lookup in LOOKUPS for role, text in lookup.notices.items() if role in request.roles]
+    return render(request, "audit/log.html", {"search": search, "lines": found, "older": older, "notices": notices})
 
 
 @project_view(Role.MANAGER)
@@ -40,7 +41,7 @@ def log(request: Request, project: Project) -> HttpResponse:
 def export(request: Request, project: Project) -> HttpResponseBase:
     search = EventSearch(project, request.GET)
     if not search.is_valid():
-        raise Refused("Nothing was exported, because a filter is not valid. Mend it, and filter again first.")
+        raise Refused("Nothing was exported, because a filter is not valid. Correct it, and filter again first.")
     rows = export_log(actor=request.user, project=project, search=search)
     headers = {"Content-Disposition": content_disposition_header(True, f"{project.slug}-audit-log.csv")}
     return StreamingHttpResponse(rows, content_type="text/csv; charset=utf-8", headers=headers)

@@ -6,13 +6,14 @@ from django.db import transaction
 
 from apps.audit import services as audit
 from apps.core.errors import Refused
+from apps.core.registry import Registry
 from apps.people.models import User
 from apps.projects.access import require
 from apps.projects.models import GuidelinesRead, GuidelinesRevision, Project, Role
 
 MAX_SUMMARY = 300
-# What brings an earlier text up to date, such as an example whose ruling has changed since. Later apps add to it.
-ON_RESTORING: list[Callable[[Project, str], str]] = []
+# Functions that update an old revision's text when it is restored, such as an example whose ruling has changed.
+ON_RESTORING = Registry[Callable[[Project, str], str]]("guidelines")
 
 
 def _lock(project: Project) -> None:
@@ -20,17 +21,17 @@ def _lock(project: Project) -> None:
     project.guidelines, project.guidelines_revision = current.guidelines, current.guidelines_revision
 
 
-def _plain(text: str) -> str:
+def _normalised(text: str) -> str:
     # A browser sends CRLF and a form trims the ends. Neither is a change.
     return text.replace("\r\n", "\n").strip()
 
 
 def revise(actor: User, project: Project, text: str, summary: str) -> bool:
     """Put the text in force, unless it is already. Call in the transaction that locked or created the project."""
-    text, summary = _plain(text), " ".join(summary.split())
+    text, summary = _normalised(text), " ".join(summary.split())
     if len(summary) > MAX_SUMMARY:
         raise Refused(f"The summary has {len(summary):,} characters. Shorten it to {MAX_SUMMARY}.")
-    if text == _plain(project.guidelines):
+    if text == _normalised(project.guidelines):
         return False
     project.guidelines, project.guidelines_revision = text, project.guidelines_revision + 1
     project.save(update_fields=["guidelines", "guidelines_revision"])
@@ -42,10 +43,10 @@ def revise(actor: User, project: Project, text: str, summary: str) -> bool:
 
 @transaction.atomic
 def write_guidelines(*, actor: User, project: Project, text: str, summary: str = "", based_on: str = "") -> bool:
-    """Whether anything changed. `based_on` is the digest of what was edited, so no change is overwritten unseen."""
+    """Return whether anything changed. `based_on`, the digest of the text that was edited, detects a clashing edit."""
     require(actor, project, Role.MANAGER)
     _lock(project)
-    if based_on not in ("", project.guidelines_digest) and _plain(text) != _plain(project.guidelines):
+    if based_on not in ("", project.guidelines_digest) and _normalised(text) != _normalised(project.guidelines):
         raise Refused(
             "Someone changed the guidelines while you were editing. Open them in another tab, bring over what you "
             "want to keep, and save again."
@@ -83,7 +84,7 @@ def revise_examples(actor: User, project: Project, rewrite: Callable[[str], str]
 
 @transaction.atomic
 def mark_read(*, actor: User, project: Project, number: int) -> None:
-    """`number` is the revision that was on screen: a later one is still news. The mark never moves back."""
+    """`number` is the revision that was on screen, so a later one stays unread. The mark never moves back."""
     require(actor, project)
     number = min(number, project.guidelines_revision)
     mark, is_new = GuidelinesRead.objects.get_or_create(project=project, user=actor, defaults={"number": number})

@@ -46,11 +46,11 @@ def create_project(
         name=name or slug,
         task=task,
         readings=readings,
-        is_harmful=task in (Task.RHETORIC, Task.REVIEW),
+        is_harmful=PRESETS[task].is_harmful,
         labels_from_imports=not labels and task != Task.ADDRESS,
     )
-    if PRESETS[task].kind:
-        _ask_the_question(project, labels, scale)
+    if project.preset.has_items:
+        _create_question(project, labels, scale)
     revise(actor, project, starting_guidelines(task), "Came with the task")
     if actor.kind == User.Kind.PERSON:
         Member.objects.create(project=project, user=actor, role=Role.MANAGER)
@@ -58,8 +58,8 @@ def create_project(
     return project
 
 
-def _ask_the_question(project: Project, labels: Sequence[str], scale: str) -> None:
-    preset = PRESETS[project.task]
+def _create_question(project: Project, labels: Sequence[str], scale: str) -> None:
+    preset = project.preset
     Question.objects.create(project=project, key=preset.kind, kind_name=preset.kind, prompt=preset.prompt, scale=scale)
     question = project.question
     # The address taggers and counts rest on the preset's labels, so own labels can only come on top of them.
@@ -82,7 +82,7 @@ def update_project(
     labels_from_imports: bool,
     is_harmful: bool = False,
 ) -> None:
-    """Items under way are not touched: `workspace.services.change_settings` brings them in line."""
+    """Items under way are not touched: `dashboard.services.change_settings` applies the new readings to them."""
     require(actor, project, Role.MANAGER)
     _check_readings(readings)
     changes: dict[str, Any] = {
@@ -92,7 +92,7 @@ def update_project(
         "unassisted_percent": unassisted_percent,
         "shown_meta": list(shown_meta),
         "labels_from_imports": labels_from_imports,
-        "is_harmful": is_harmful or project.task == Task.REVIEW,
+        "is_harmful": is_harmful or project.preset.is_always_harmful,
     }
     Project.objects.filter(pk=project.pk).update(**changes)
     project.refresh_from_db()

@@ -9,7 +9,7 @@ from django.utils import timezone
 from apps.audit import services as audit
 from apps.core.errors import Refused
 from apps.people.models import User
-from apps.projects import exposure_limits as care
+from apps.projects import exposure_limits
 from apps.projects.models import Project, Role
 from apps.review.access import require_review
 from apps.review.cases import queries
@@ -99,11 +99,11 @@ def open_by_hand(*, actor: User, project: Project, account: Account) -> Case:
         return case
     case = Case.objects.create(project=project, account=account, opened_by=actor)
     audit.record(actor, project, "case.opened", case=case.pk)
-    return case if care.limit_reached(actor, project) else _hand_over(actor, project, case)
+    return case if exposure_limits.limit_reached(actor, project) else _hand_over(actor, project, case)
 
 
 def _check_limit(actor: User, project: Project) -> None:
-    if care.limit_reached(actor, project):
+    if exposure_limits.limit_reached(actor, project):
         raise Refused("You have reached your own limit for today. The cases will keep.")
 
 

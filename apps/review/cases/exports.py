@@ -127,7 +127,7 @@ def export(*, actor: User, project: Project, format: str = "csv", part: int | No
         raise Refused(f"This list has no part {part}: it has {len(listing.parts)}.")
     if part and listing.format.mastodon:
         rows = rows[(part - 1) * MASTODON_ROWS : part * MASTODON_ROWS]
-    audit.record(actor, project, "decisions.exported", format=format, rows=len(rows))
+    audit.record(actor, project, "decisions.exported", format=format, rows=len(rows), even_if_archived=True)
     return (join_row(row).encode() for row in ([listing.header, *rows] if listing.header else rows))
 
 

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from apps.archiving.scrubbing import ERASED
 from apps.audit import services as audit
 from apps.audit.models import Event
 from apps.core.errors import Refused
@@ -22,7 +23,6 @@ from apps.review.data.expiry import drop_topic_samples
 from apps.review.data.importing import discard_uploads
 from apps.review.data.unnaming import unname_in_evidence, unname_in_models
 from apps.review.models import Account, AccountModel, Case, Erasure, Follow, Followed, ListEntry, Post, TopicModel
-from apps.review.models.erasures import ERASED
 from apps.review.readers.names import canonical, in_address
 
 _ROWS_PER_QUERY = 900
@@ -59,7 +59,7 @@ def erase_named(*, actor: User, project: Project, name: str) -> Held | None:
         return None
     found = held(project, who)
     _record(project, dict.fromkeys(_remove(actor, project, who), timezone.now()))
-    audit.record(actor, project, "account.erased" if found else "erasure.found-nothing")
+    audit.record(actor, project, "account.erased" if found else "erasure.found-nothing", even_if_archived=True)
     return found
 
 
@@ -98,7 +98,7 @@ def erase_again(*, actor: User, project: Project, erasures: Mapping[str, datetim
         if digest in erasures:
             entries.filter(pk=pk).delete()
     _record(project, times)
-    audit.record(actor, project, "erasure.repeated")
+    audit.record(actor, project, "erasure.repeated", even_if_archived=True)
     return count
 
 

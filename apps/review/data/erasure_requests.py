@@ -34,7 +34,7 @@ def is_agreed(actor: User, project: Project, who: Identity) -> bool:
         return asked.asked_by != actor
     ErasureRequest.objects.filter(block=block).delete()
     ErasureRequest.objects.create(block=block, asked_by=actor)
-    audit.record(actor, project, "erasure.asked")
+    audit.record(actor, project, "erasure.asked", even_if_archived=True)
     return False
 
 
@@ -45,5 +45,5 @@ def withdraw(*, actor: User, project: Project, name: str) -> bool:
     lock(project)
     withdrawn, _ = ErasureRequest.objects.filter(block__case__account__in=resolve(project, name).accounts).delete()
     if withdrawn:
-        audit.record(actor, project, "erasure.withdrawn")
+        audit.record(actor, project, "erasure.withdrawn", even_if_archived=True)
     return bool(withdrawn)

@@ -7,14 +7,15 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from apps.archiving.scrubbing import delete_copies
 from apps.audit import services as audit
 from apps.projects.access import system_actor
 from apps.projects.models import Project
-from apps.projects.presets import Task
 from apps.review.data import scrubbing
 from apps.review.data.directory import lock
 from apps.review.data.importing import discard_uploads
 from apps.review.models import Account, Case, Decision, Outcome, Post, Setup, TopicModel
+from apps.review.preset import TASK
 
 _POSTS_PER_TRANSACTION = 900
 _UPLOADS_KEPT = timedelta(days=1)  # for another try of a failed import
@@ -46,17 +47,17 @@ def expire_posts(*, project: Project) -> int:
                 # A score must not outlive the posts that it was computed from.
                 Account.objects.filter(pk__in=set(authors.values())).update(score=None, needs_scoring=True)
                 drop_topic_samples(project, authors.keys())
-                audit.record(system_actor(), project, "posts.expired", posts=len(authors))
+                audit.record(system_actor(), project, "posts.expired", posts=len(authors), even_if_archived=True)
         expired += len(authors)
     if expired:
-        scrubbing.delete_copies(made_before=now - kept_for)
+        delete_copies(made_before=now - kept_for)
     discard_uploads(project=project, before=now - _UPLOADS_KEPT)
     return expired
 
 
 def expire_everywhere() -> int:
     scrubbing.finish()
-    return sum(expire_posts(project=project) for project in Project.objects.filter(task=Task.REVIEW))
+    return sum(expire_posts(project=project) for project in Project.objects.filter(task=TASK))
 
 
 def drop_topic_samples(project: Project, post_ids: Collection[int]) -> None:

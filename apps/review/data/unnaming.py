@@ -6,11 +6,11 @@ from typing import Any
 
 from django.core.files.storage import default_storage
 
+from apps.archiving.scrubbing import ERASED
 from apps.jobs import folders
 from apps.projects.models import Project
 from apps.review.data import digests
 from apps.review.models import AccountModel, Erasure, Proposal
-from apps.review.models.erasures import ERASED
 from apps.review.models.pipeline import REGRESSION_FILE
 
 _UNNAMED = {"account": None, "words": "Whether it follows an account that has since been erased"}

@@ -7,10 +7,10 @@ from typing import TypeVar
 
 from django.utils import timezone
 
+from apps.archiving.scrubbing import ERASED
 from apps.projects.models import Project
 from apps.review.data.directory import AMBIGUOUS, ERASED_ROWS, Directory
 from apps.review.models import Account, Follow, Post
-from apps.review.models.erasures import ERASED
 from apps.review.readers import rows
 from apps.review.readers.language import is_foreign
 from apps.review.readers.rows import FollowRow, PostRow

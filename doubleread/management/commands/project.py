@@ -3,14 +3,13 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from apps.archiving import deleting, scrubbing, services
 from apps.core.errors import Refused
 from apps.projects.access import system_actor
-from apps.projects.archive import deleting, services
 from apps.projects.models import Project
 from apps.projects.presets import PRESETS
 from apps.projects.services.projects import create_project
 from apps.questions.models import Scale
-from apps.review.data import scrubbing
 from doubleread.management import base
 
 
@@ -47,13 +46,12 @@ class Command(base.Command):
             self.stdout.write(f"{project.slug} is {'archived' if project.is_archived else 'open for work'}.")
 
     def _delete(self, slug: str, typed: str | None) -> None:
-        # This very command may have been interrupted, and there may be no worker to go on for it.
+        # An earlier run may have been interrupted, with no worker there to finish it.
         for begun in Project.objects.filter(is_being_deleted=True):
             deleting.delete(begun)
             self.note([f"Finished deleting “{begun}”."])
         project = self.project(slug)
-        if services.is_relied_on(project):
-            self.note([services.RELIED_ON])
+        self.note(services.dependents(project))
         if scrubbing.copies():
             self.note([f"Deleting a project also deletes the copies of the database in {scrubbing.copies_folder()}."])
         if typed is None:

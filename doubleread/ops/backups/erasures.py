@@ -9,10 +9,10 @@ from django.utils import timezone
 
 from apps.projects.access import system_actor
 from apps.projects.models import Project
-from apps.projects.presets import Task
 from apps.review.data import erasure_log
 from apps.review.data.erasing import erase_again
 from apps.review.models import Erasure
+from apps.review.preset import TASK
 
 Known = dict[int, dict[str, datetime | None]]  # by the project's seed and the digest: when, if that was recorded
 _DATED_SINCE = ("review", "0003_list_entries_and_erasures")
@@ -33,7 +33,7 @@ def known() -> Known:
 def repeat(erasures: Known) -> int:
     """Return how many accounts the backup had brought back."""
     count, now = 0, timezone.now()
-    for project in Project.objects.filter(task=Task.REVIEW, seed__in=list(erasures)):
+    for project in Project.objects.filter(task=TASK, seed__in=list(erasures)):
         held = dict(Erasure.objects.filter(project=project).values_list("digest", "at"))
         later = {
             digest: at or now

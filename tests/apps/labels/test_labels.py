@@ -5,6 +5,7 @@ import pytest
 
 from apps.adjudication.models import Ruling
 from apps.annotation.models import Annotation, Lease, Rework
+from apps.archiving.services import set_archived
 from apps.core.errors import Refused
 from apps.corpus.models import Item
 from apps.formats.gazetteer import EntryRow
@@ -15,7 +16,6 @@ from apps.jobs.models import Job
 from apps.labels import queries, rewriting, services
 from apps.labels.editing import add_labels, set_retired
 from apps.labels.models import Original
-from apps.projects.archive.services import set_archived
 from apps.projects.models import Project
 from apps.questions.models import Label
 from apps.questions.renaming import as_offered

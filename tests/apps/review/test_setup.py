@@ -6,7 +6,6 @@ import pytest
 from django.test import Client
 
 from apps import demo
-from apps.demo import review
 from apps.projects.models import Project
 from apps.review.models import Account, Case, Decision, Setup
 from apps.review.pipeline.services import start_topics
@@ -61,7 +60,7 @@ def test_a_stale_page_does_not_change_the_retention_time_back(cast):
 @pytest.fixture
 def manager(db, settings, tmp_path, monkeypatch):
     settings.HOME = tmp_path
-    monkeypatch.setattr(demo, "_PROJECTS", (review,))
+    monkeypatch.setattr(demo, "DEMOS", [each for each in demo.DEMOS if each.slug == "demo-review"])
 
     def signed_in():
         client = Client()
@@ -77,7 +76,7 @@ def test_the_pages_lead_from_data_to_a_sample_and_name_no_listed_account(manager
         settings = {"epochs": 1, "folds": 2, "max_posts": 30}
         return start_topics(**others, then=then | {"base": str(tiny_lm), "settings": settings})
 
-    monkeypatch.setattr(review, "start_topics", briefly)
+    monkeypatch.setattr("apps.review.demo.project.start_topics", briefly)
     client = manager()
     assert work().state == "done"
     unchosen = client.post("/p/demo-review/setup/evaluation/", {"base_rate": "5"}, follow=True).text

@@ -12,7 +12,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
-from apps.projects import exposure_limits as care
+from apps.projects import exposure_limits
 from apps.projects.access import Gone, Request
 from apps.projects.models import Project, Role
 from apps.repeats.middleware import idempotent
@@ -82,7 +82,7 @@ def _reading(request: Request, case: Case) -> dict[str, Any]:
         "evidence": Evidence(case, result.posts if result else []),
         "in_hand": in_hand,
         "ticking": in_hand and case.stage != Case.Stage.APPEAL,
-        "at_limit": not in_hand and care.limit_reached(request.user, request.project),
+        "at_limit": not in_hand and exposure_limits.limit_reached(request.user, request.project),
     }
 
 
@@ -128,7 +128,7 @@ def posts(request: Request, project: Project, case_id: int) -> HttpResponse:
 @require_POST
 def claim(request: Request, project: Project, case_id: int) -> HttpResponse:
     case = case_or_404(project, case_id)
-    if care.limit_reached(request.user, project):
+    if exposure_limits.limit_reached(request.user, project):
         return redirect("review-queue", project.slug)
     return _back_to(request, claiming.claim(actor=request.user, project=project, case_id=case.pk))
 

@@ -1,10 +1,10 @@
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.text import get_text_list
 from django.views.decorators.cache import never_cache
 
-from apps.core.wording import counted
+from apps.archiving.scrubbing import copies
+from apps.core.wording import counted, joined
 from apps.projects.access import Request
 from apps.projects.models import Project, Role
 from apps.repeats.middleware import idempotent
@@ -72,7 +72,7 @@ def _ask_then_erase(request: Request, project: Project, name: str, *, shown: str
         "was_exported": bool(stood),
         "blocked": block,
         "asked": erasure_requests.waiting(project).filter(block=block).first() if block else None,
-        "has_copies": bool(scrubbing.copies()),
+        "has_copies": bool(copies()),
         "back": back.url,
     }
     return render(request, "review/cases/erase.html", context)
@@ -93,4 +93,4 @@ def _report(request: Request, erased: erasing.Held | None) -> None:
 
 def _in_words(held: erasing.Held) -> str:
     counts = {"post": held.posts, "follow": held.follows, "link from a reply,links from replies": held.replies}
-    return str(get_text_list([counted(count, noun) for noun, count in counts.items() if count], "and"))
+    return joined(counted(count, noun) for noun, count in counts.items() if count)

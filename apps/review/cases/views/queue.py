@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST
 
 from apps.core.errors import Refused
 from apps.core.wording import counted
-from apps.projects import exposure_limits as care
+from apps.projects import exposure_limits
 from apps.projects.access import Request
 from apps.projects.models import Project, Role
 from apps.repeats.middleware import idempotent
@@ -38,7 +38,7 @@ def queue(request: Request, project: Project) -> HttpResponse:
         "is_open": bool(sizes),
         "lapsing_days": queries.LAPSING_DAYS,
         "waiting": queries.waiting_count(request.user, project, sizes),
-        "at_limit": care.limit_reached(request.user, project),
+        "at_limit": exposure_limits.limit_reached(request.user, project),
     }
     return render(request, "review/cases/queue.html", context)
 
@@ -65,7 +65,7 @@ def closed(request: Request, project: Project) -> HttpResponse:
 @review_view(Role.MODERATOR)
 @require_POST
 def take_next(request: Request, project: Project) -> HttpResponse:
-    if care.limit_reached(request.user, project):
+    if exposure_limits.limit_reached(request.user, project):
         return redirect("review-queue", project.slug)
     stage = request.POST.get("stage", "")
     case = claiming.claim_next(actor=request.user, project=project, stage=stage if stage in Case.Stage.values else "")

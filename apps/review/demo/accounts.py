@@ -69,22 +69,22 @@ _REBUTTING = (
 
 
 @dataclass(frozen=True)
-class Invented:
+class InventedAccount:
     name: str
     group: str
     posts: list[str]
     follows: list[str]
 
 
-def invent() -> Iterator[Invented]:
+def invent() -> Iterator[InventedAccount]:
     chance = random.Random(0)
 
-    def account(name: str, group: str, circle: str, *stances: tuple[tuple[str, ...], ...]) -> Invented:
+    def account(name: str, group: str, circle: str, *stances: tuple[tuple[str, ...], ...]) -> InventedAccount:
         posts = [" ".join(map(chance.choice, stance)) for stance in stances]
         posts += [" ".join(map(chance.choice, chance.choice(_EVERYDAY))) + "." for _ in range(12 - len(posts))]
         chance.shuffle(posts)
         follows = [f"synthetic-{kind}-{n}@example.org" for kind in (circle, "news") for n in chance.sample(range(9), 3)]
-        return Invented(f"synthetic-{name}@example.org", group, posts, sorted(set(follows)))
+        return InventedAccount(f"synthetic-{name}@example.org", group, posts, sorted(set(follows)))
 
     # Numbered at random, so that a name says nothing of its list.
     numbers = iter(chance.sample(range(100, 1000), 3 * _PER_LIST + 20))

@@ -11,6 +11,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from apps.annotation.models import Annotation, Lease
+from apps.archiving import deleting, services
 from apps.audit.models import Event
 from apps.core.db import searching
 from apps.corpus.models import Item
@@ -19,7 +20,6 @@ from apps.jobs import running
 from apps.jobs.models import Job
 from apps.people.models import User
 from apps.people.tokens.services import create_token
-from apps.projects.archive import deleting, services
 from apps.projects.models import Project
 from apps.releases.models import Release
 from apps.review.models import AccountModel, SampledPost, Setup, TopicModel
@@ -133,13 +133,13 @@ def test_a_large_project_is_closed_at_once_and_a_job_deletes_it_in_parts(cast, m
 def test_the_page_the_command_and_the_api_say_that_a_review_uses_the_project(cast):
     setup, rhetoric = Setup.of(Desk(cast).project), cast.project("rhetoric", (), slug="rhetoric")
     Setup.objects.filter(pk=setup.pk).update(rhetoric=rhetoric)
-    assert services.RELIED_ON in cast.client(cast.manager).get("/p/rhetoric/archive/delete/").text
+    assert "A review project uses" in cast.client(cast.manager).get("/p/rhetoric/archive/delete/").text
     said = io.StringIO()
     with pytest.raises(CommandError, match="Nothing was deleted"):
         call_command("project", "delete", "rhetoric", "--confirm", "other", stderr=said)
-    assert services.RELIED_ON in said.getvalue()
+    assert "A review project uses" in said.getvalue()
     client, url = api(cast.manager), "/api/v1/projects/rhetoric/?confirm=rhetoric"
-    assert "a review project uses" in client.delete(url).json()["error"]["message"]
+    assert "A review project uses" in client.delete(url).json()["error"]["message"]
     assert client.delete(f"{url}&even_if_used=true").status_code == 204
 
 

@@ -6,16 +6,16 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from apps.demo.accounts import Invented, invent
 from apps.jobs import running
 from apps.people.models import User
 from apps.projects.models import Project
-from apps.projects.presets import Task
 from apps.projects.services.projects import create_project
 from apps.review.cases.rules import set_rules
 from apps.review.data.importing import run_import, start_import
+from apps.review.demo.accounts import InventedAccount, invent
 from apps.review.models import Group
 from apps.review.pipeline.services import start_topics
+from apps.review.preset import TASK
 from apps.taggers.catalogue import MINILM
 
 SLUG = "demo-review"
@@ -26,7 +26,7 @@ _RULES = (
 
 
 def create(actor: User) -> Project:
-    project = create_project(actor=actor, slug=SLUG, name="Account queue (synthetic demo)", task=Task.REVIEW)
+    project = create_project(actor=actor, slug=SLUG, name="Account queue (synthetic demo)", task=TASK)
     set_rules(actor=actor, project=project, texts=list(_RULES))
     accounts = list(invent())
     files = {
@@ -42,7 +42,7 @@ def create(actor: User) -> Project:
     return project
 
 
-def _post_lines(account: Invented) -> list[str]:
+def _post_lines(account: InventedAccount) -> list[str]:
     dates = [(timezone.now() - timedelta(hours=31 * age)).isoformat() for age in range(1, len(account.posts) + 1)]
     return [
         json.dumps({"id": f"{account.name}/{n}", "account": account.name, "text": text, "created_at": date})

@@ -2,6 +2,8 @@ import secrets
 
 from django.db import transaction
 
+from apps.archiving import deleting
+from apps.archiving.registries import DEPENDENTS, OBSTACLES
 from apps.audit import services as audit
 from apps.core.errors import Refused
 from apps.jobs import broker
@@ -9,13 +11,9 @@ from apps.jobs.models import ACTIVE, Job, Queue
 from apps.labels.queries import unfinished
 from apps.people.models import User
 from apps.projects.access import require
-from apps.projects.archive import deleting
 from apps.projects.models import Invitation, Project, Role
-from apps.review.models import SampledPost, Setup
 
 _SECONDS_IN_A_REQUEST = 3
-# It names no project, since whoever deletes may have no role there.
-RELIED_ON = "A review project uses this project’s classifier, and will go on without it."
 
 
 def _locked(project: Project) -> Project:
@@ -42,18 +40,15 @@ def set_archived(*, actor: User, project: Project, is_archived: bool) -> None:
     project.is_archived = is_archived
 
 
-def is_relied_on(project: Project) -> bool:
-    """No reason to refuse outright: a review project can only be deleted after the one with its sampled posts."""
-    return Setup.objects.filter(rhetoric=project, project__is_being_deleted=False).exists()
+def dependents(project: Project) -> list[str]:
+    """Sentences on what other projects lose if this one is deleted."""
+    return [sentence for say in DEPENDENTS if (sentence := say(project))]
 
 
 def check_deletable(project: Project) -> None:
-    sampled = SampledPost.objects.filter(account__project=project)
-    if holder := Project.objects.filter(pk__in=sampled.values("item__project"), is_being_deleted=False).first():
-        raise Refused(
-            f"“{holder}” holds posts that were sampled here, and no erasure could reach them once this project is "
-            "gone. Delete that project first."
-        )
+    for say in OBSTACLES:
+        if obstacle := say(project):
+            raise Refused(obstacle)
 
 
 @transaction.atomic
@@ -67,7 +62,7 @@ def begin_deletion(*, actor: User, project: Project, typed: str) -> Job:
     # A running job stops at its next step, and finds that it may save nothing more.
     Job.objects.filter(project=project, state__in=ACTIVE).update(state=Job.State.CANCELLED, message="")
     Invitation.objects.filter(project=project).delete()
-    # Another slug, so that no command reads half a project, and the name is free at once.
+    # A new slug keeps commands from reading a half-deleted project, and frees the old one at once.
     hidden = f"deleting-{secrets.token_hex(8)}"
     Project.objects.filter(pk=project.pk).update(slug=hidden, is_archived=True, is_being_deleted=True)
     audit.record(actor, None, "project.deleted", slug=stored.slug)
@@ -78,7 +73,7 @@ def begin_deletion(*, actor: User, project: Project, typed: str) -> Job:
 
 
 def delete_project(*, actor: User, project: Project, typed: str) -> bool:
-    """For a request. Says whether the project is gone: if it is large, a worker has the rest."""
+    """For a web request. Return whether the project is gone; if it is too large, a worker deletes the rest."""
     return _delete_or_send(begin_deletion(actor=actor, project=project, typed=typed))
 
 

@@ -1,22 +1,17 @@
 from django.contrib import messages
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from apps.annotation.models import Annotation
+from apps.archiving import scrubbing, services
+from apps.archiving.registries import DEPENDENTS, TABLES, WARNINGS
 from apps.core.errors import Refused
 from apps.core.wording import counted
 from apps.corpus.queries import state_counts
 from apps.jobs.models import ACTIVE, Job, Queue
 from apps.projects.access import Request, project_view, projects_of
-from apps.projects.archive import services
 from apps.projects.models import Project, Role
-from apps.releases.models import Release
-from apps.review.cases.queries import in_force
-from apps.review.data import scrubbing
-from apps.review.models import Case
-from apps.review.models.cases import EXPORTED
-from apps.taggers.models import Version
 
 
 @project_view(Role.MANAGER)
@@ -25,7 +20,7 @@ def archive(request: Request, project: Project) -> HttpResponse:
         services.set_archived(actor=request.user, project=project, is_archived=wanted == "yes")
         messages.success(request, f"“{project}” is {'archived' if project.is_archived else 'open for work again'}.")
         return redirect("home") if project.is_archived else redirect("overview", project.slug)
-    return render(request, "projects/archive.html")
+    return render(request, "archiving/archive.html")
 
 
 @project_view(Role.MANAGER)
@@ -41,23 +36,20 @@ def delete(request: Request, project: Project) -> HttpResponse:
             return _report(request, project, is_gone=is_gone)
         except Refused as refusal:
             error = str(refusal)
-    held = {
-        "item": state_counts(project).total(),
-        "annotation": Annotation.objects.filter(project=project, is_current=True).count(),
-        "case": Case.objects.filter(project=project).count(),
-        "tagger version": Version.objects.filter(project=project).count(),
-        "release": Release.objects.filter(project=project).count(),
+    counts = {"item": state_counts(project).total()} | {
+        table.noun: table.model.objects.filter(table.counted or Q(), project=project).count()
+        for table in TABLES
+        if table.noun
     }
     context = {
         "obstacle": obstacle,
         "error": error,
-        "held": [counted(number, noun) for noun, number in held.items() if number],
+        "counts": [counted(number, noun) for noun, number in counts.items() if number],
         "jobs": Job.objects.filter(project=project, state__in=ACTIVE).exclude(queue=Queue.PREVIEWS).count(),
-        "measures": in_force(project).filter(outcome__in=EXPORTED).count(),
-        "reliance": services.RELIED_ON if services.is_relied_on(project) else "",
+        "warnings": [sentence for say in (*WARNINGS, *DEPENDENTS) if (sentence := say(project))],
         "has_copies": bool(scrubbing.copies()),
     }
-    return render(request, "projects/delete.html", context)
+    return render(request, "archiving/delete.html", context)
 
 
 @require_POST

@@ -12,32 +12,57 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import CASCADE, ProtectedError, QuerySet, RestrictedError
 
+from apps.archiving import scrubbing
+from apps.archiving.registries import TABLES, Table
 from apps.core.db import searching
 from apps.corpus.models import Item
-from apps.exchange.models import Upload
-from apps.gazetteer.models import Entry
 from apps.jobs import checkpoints, folders
 from apps.jobs.models import Job
 from apps.jobs.pacing import Pace
 from apps.jobs.running import Outcome, Run
 from apps.projects import names
 from apps.projects.models import Member, Project
-from apps.releases.models import Release
-from apps.review.data import scrubbing
-from apps.review.models import Account, Case, Post
-from apps.review.models.erasures import ERASED
 
 JOB = "delete-project"
-# Most other rows hang on these, and go with them.
-_FIRST = (Item, Case, Post, Account)
+
+
+def _unindex_items(items: QuerySet[Item]) -> None:
+    # An erased item has left the index already.
+    searching.ITEMS.forget(list(items.exclude(text=scrubbing.ERASED).values_list("pk", flat=True)))
+
+
+def _delete_job_files(jobs: QuerySet[Job]) -> None:
+    arguments = dict(jobs.values_list("pk", "arguments"))
+    for file in filter(None, (each.get("upload") for each in arguments.values())):
+        default_storage.delete(file)
+    numbers = set(map(str, arguments))
+    for file in folders.files_in(checkpoints.FOLDER):
+        if file.partition("-")[0] in numbers:
+            default_storage.delete(f"{checkpoints.FOLDER}/{file}")
+
+
+def delete_files(rows: QuerySet[Any]) -> None:
+    """For a table whose column `file` names a file in the storage."""
+    for file in rows.values_list("file", flat=True):
+        default_storage.delete(file)
+
+
+def delete_folders(rows: QuerySet[Any]) -> None:
+    """For a table of models, each with its folder in the storage under `stored_as`."""
+    for row in rows:
+        folders.remove(row.stored_as)
 
 
 @cache
-def _tables() -> list[Any]:
-    """Every table with a project, so that a new one cannot be forgotten. Members stay to see the deletion end."""
+def _tables() -> list[Table]:
+    """Every table with a project, so that a new one cannot be forgotten. Members stay, to see the deletion end."""
     links: Sequence[Any] = Project._meta.get_fields(include_hidden=True)
     owned = [link.related_model for link in links if getattr(link, "on_delete", None) is CASCADE]
-    return [*_FIRST, *(model for model in owned if model not in (*_FIRST, Member))]
+    own = (Table(Item, delete_outside=_unindex_items, goes_first=True), Table(Job, delete_outside=_delete_job_files))
+    known = {table.model: table for table in (*own, *TABLES)}
+    first = [table for table in known.values() if table.goes_first]
+    rest = [known.get(model) or Table(model) for model in owned if model is not Member]
+    return first + [table for table in rest if not table.goes_first]
 
 
 def run_deletion(run: Run) -> Outcome:
@@ -46,7 +71,7 @@ def run_deletion(run: Run) -> Outcome:
 
 
 def delete(project: Project, *, seconds: float = math.inf, progress: Callable[[int], None] | None = None) -> bool:
-    """Says whether the project was gone before the time was up."""
+    """Return whether the project was gone within `seconds`."""
     until, total = time.monotonic() + seconds, 0
     with Pace("project.deleted") as pace:
         for turn in pace.turns(count()):
@@ -75,36 +100,16 @@ def delete(project: Project, *, seconds: float = math.inf, progress: Callable[[i
 
 
 def _delete_some(project: Project, most: int) -> int:
-    for model in _tables():
+    for table in _tables():
+        model = table.model
         rows = model.objects.filter(project=project).order_by()
         rows = rows.exclude(name=JOB) if model is Job else rows
         if ids := list(rows.values_list("pk", flat=True)[:most]):
             chosen = model.objects.filter(pk__in=ids)
-            # Where a later table's rows still rest on these, their turn comes again.
+            # If a later table's rows still protect these, a later call deletes them.
             with suppress(ProtectedError, RestrictedError), transaction.atomic():
-                _delete_copies(chosen)
+                # First, because only the rows know where these things are.
+                if table.delete_outside:
+                    table.delete_outside(chosen)
                 return int(chosen.only("pk").delete()[0]) or len(ids)
     return 0
-
-
-def _delete_copies(rows: QuerySet[Any]) -> None:
-    """In the storage and the search indexes. Before the rows, which alone know of them."""
-    model = rows.model
-    if model is Item:
-        searching.ITEMS.forget(list(rows.exclude(text=ERASED).values_list("pk", flat=True)))
-    elif model is Entry:
-        searching.ENTRIES.forget(list(rows.values_list("pk", flat=True)))
-    elif model in (Release, Upload):
-        for file in rows.values_list("file", flat=True):
-            default_storage.delete(file)
-    elif model is Job:
-        arguments = dict(rows.values_list("pk", "arguments"))
-        for file in filter(None, (each.get("upload") for each in arguments.values())):
-            default_storage.delete(file)
-        numbers = set(map(str, arguments))
-        for file in folders.files_in(checkpoints.FOLDER):
-            if file.partition("-")[0] in numbers:
-                default_storage.delete(f"{checkpoints.FOLDER}/{file}")
-    elif hasattr(model, "stored_as"):
-        for row in rows:
-            folders.remove(row.stored_as)

@@ -1,0 +1,5 @@
+from apps.archiving.registries import TABLES, Table
+from apps.core.db import searching
+from apps.gazetteer.models import Entry
+
+TABLES.add(Table(Entry, delete_outside=lambda rows: searching.ENTRIES.forget(list(rows.values_list("pk", flat=True)))))

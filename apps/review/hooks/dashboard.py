@@ -1,0 +1,24 @@
+from apps.dashboard.navigation import TASK_TABS, Tab
+from apps.projects.models import Role
+from apps.review.preset import TASK
+
+_MANAGER, _MODERATOR = {Role.MANAGER}, {Role.MODERATOR}
+_SETUP = (
+    Tab("Data", "setup-data"),
+    Tab("Topic and training", "setup-topics"),
+    Tab("Threshold and proposals", "setup-evaluation"),
+    Tab("Rhetoric", "setup-rhetoric"),
+)
+_TABS = (
+    Tab("Queue", "review-queue case cases-closed", _MODERATOR, "Q"),
+    Tab("Set-up", "setup-data", _MANAGER, "S", _SETUP),
+    Tab("Oversight", "oversight account-erase", key="O"),
+    Tab("Export", "decisions-export erased-measures", key="E"),
+    Tab("Rules", "rules", key="R"),
+    Tab("Guidelines", "guidelines edit-guidelines", key="G"),
+    Tab("People", "people set-roles withdraw-invitation", _MANAGER, "P"),
+    Tab("Audit log", "audit", _MANAGER, "A"),
+    Tab("Archive", "archive", _MANAGER, "X"),
+)
+
+TASK_TABS.add((TASK, _TABS))

@@ -1,0 +1,47 @@
+from django.urls import reverse
+from django.utils.html import format_html
+
+from apps.archiving.deleting import delete_folders
+from apps.archiving.registries import DEPENDENTS, OBSTACLES, TABLES, WARNINGS, Table
+from apps.core.wording import counted
+from apps.projects.models import Project
+from apps.review.cases.queries import in_force
+from apps.review.models import Account, AccountModel, Case, Post, SampledPost, Setup, TopicModel
+from apps.review.models.cases import EXPORTED
+
+TABLES.add(Table(Case, "case", goes_first=True))
+TABLES.add(Table(Post, goes_first=True))
+TABLES.add(Table(Account, goes_first=True))
+TABLES.add(Table(TopicModel, delete_outside=delete_folders))
+TABLES.add(Table(AccountModel, delete_outside=delete_folders))
+
+
+@OBSTACLES.add
+def sampled_posts(project: Project) -> str:
+    sampled = SampledPost.objects.filter(account__project=project)
+    if not (holder := Project.objects.filter(pk__in=sampled.values("item__project"), is_being_deleted=False).first()):
+        return ""
+    return (
+        f"“{holder}” holds posts that were sampled here, and no erasure could reach them once this project is gone. "
+        "Delete that project first."
+    )
+
+
+@DEPENDENTS.add
+def classifier_in_use(project: Project) -> str:
+    """Not an obstacle, or neither project could go first: see `sampled_posts`."""
+    is_used = Setup.objects.filter(rhetoric=project, project__is_being_deleted=False).exists()
+    # It names no project, since whoever deletes may have no role there.
+    return "A review project uses this project’s classifier, and will go on without it." if is_used else ""
+
+
+@WARNINGS.add
+def measures_in_force(project: Project) -> str:
+    if not (count := in_force(project).filter(outcome__in=EXPORTED).count()):
+        return ""
+    return format_html(
+        '{} in force, and will never appear among the removals. <a href="{}">Export the list</a> first: it has their '
+        "lapse dates.",
+        counted(count, "mute or block is,mutes and blocks are"),
+        reverse("decisions-export", args=[project.slug]),
+    )
