@@ -1,4 +1,4 @@
-# See docs/deployment.md. The three secrets come from the environment, or from a .env file beside this one.
+# See docs/operators.md. The three secrets come from the environment, or from a .env file beside this one.
 name: doubleread
 
 x-doubleread: &doubleread

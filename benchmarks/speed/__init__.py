@@ -1,1 +1,1 @@
-"""Doubleread's speed beside its targets, over real HTTP. The figures are in docs/performance.md."""
+"""Doubleread's speed beside its targets, over real HTTP. The figures are in docs/figures.md."""

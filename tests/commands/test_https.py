@@ -1,4 +1,4 @@
-"""The set-up that docs/security.md describes, as real processes."""
+"""The set-up that docs/operators.md describes, as real processes."""
 
 import os
 import re
@@ -74,7 +74,7 @@ def test_the_documented_nginx_serves_a_sign_up(secured, tmp_path):
     certificate = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout privkey.pem -out fullchain.pem"
     subject = "-subj /CN=test -addext subjectAltName=IP:127.0.0.1"
     subprocess.run(["openssl", *certificate.split(), *subject.split()], cwd=tmp_path, check=True, capture_output=True)
-    servers = re.search(r"```nginx\n(.*?)```", (Path(__file__).parents[2] / "docs/security.md").read_text(), re.S)[1]
+    servers = re.search(r"```nginx\n(.*?)```", (Path(__file__).parents[2] / "docs/operators.md").read_text(), re.S)[1]
     for documented, here in {
         "listen 80;": f"listen 127.0.0.1:{free_port()};",
         "listen 443": f"listen {secured.url.removeprefix('https://')}",
