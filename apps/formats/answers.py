@@ -1,14 +1,13 @@
-"""Answers as other tools have them: a list of labels, however many the project takes, or of spans."""
+"""Between an Answer and what other tools hold: a list of labels, or a list of spans."""
 
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
+from apps.core.spans import Span
 from apps.formats import values
 from apps.formats.records import Answer
 from apps.formats.values import RowError, listed
-
-Span = dict[str, Any]
 
 
 def of_labels(given: Iterable[str], answer_key: str) -> Answer | None:
@@ -25,15 +24,18 @@ def labels_in(answer: Answer) -> list[str]:
     return answer["labels"] if "labels" in answer else [answer["label"]]
 
 
-def span(start: Any, end: Any, label: Any, text: str, what: str = "a span") -> Span:
-    start, end = values.extent(start, end, text, what)
-    return {"start": start, "end": end, "label": values.name(label, f"the label of {what}")}
+def checked_span(start: Any, end: Any, label: Any, text: str) -> Span:
+    """Raises RowError."""
+    return Span(*values.extent(start, end, text, "a span"), values.name(label, "the label of a span"))
 
 
 def of_spans(spans: Iterable[Span]) -> Answer:
-    return {"spans": sorted(spans, key=lambda each: (each["start"], each["end"], each["label"]))}
+    return {"spans": [span.as_json() for span in spans]}
+
+
+def spans_in(answer: Answer) -> list[Span]:
+    return [Span.from_json(each) for each in answer.get("spans", ())]
 
 
 def any_overlap(spans: Iterable[Span]) -> bool:
-    extents = sorted((each["start"], each["end"]) for each in spans)
-    return any(later[0] < earlier[1] for earlier, later in pairwise(extents))
+    return any(earlier.overlaps(later) for earlier, later in pairwise(sorted(spans)))

@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from apps.core.words import split_words
 from apps.formats import documents, jsonl, losses, native, objects, values
+from apps.formats.answers import of_spans
 from apps.formats.conll import spacing, writer
-from apps.formats.conll.tags import OUTSIDE, Tag, decode, marked, spans_of
+from apps.formats.conll.tags import OUTSIDE, Tag, decode, parse_tag, spans_of
 from apps.formats.format import Format, Match, column_options
-from apps.formats.losses import Part
-from apps.formats.objects import Row
+from apps.formats.losses import Field
+from apps.formats.objects import JsonRow
+from apps.formats.offsets import Extent
 from apps.formats.records import ANSWER_KEYS, BadRow, Final, FormatError, Layout, ReadOptions, Record
 from apps.formats.source import Source
 from apps.formats.values import RowError, folded, listed, shown
@@ -19,7 +20,7 @@ from apps.formats.values import RowError, folded, listed, shown
 _TOKEN_KEYS = ("tokens", "words")
 _TAG_KEYS = ("ner_tags", "ner", "tags", "labels", "label")
 _NATIVE_ANSWERS = (*ANSWER_KEYS, "annotations", "final", "prediction")
-_UNLABELLED = -1  # what the label of a hidden test set is
+_UNLABELLED = -1  # the label in a test set whose answers are withheld
 
 
 def match(source: Source, options: ReadOptions) -> Match:
@@ -38,70 +39,64 @@ def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[
         raise FormatError("A Hugging Face file names no annotators. Leave out that option, or give --format jsonl.")
     objects.require_keys(source, column_options(options))
 
-    def record(row: Row, line: int) -> Record:
+    def record(row: JsonRow, line: int) -> Record:
         has_tokens = isinstance(row.get(_key(row, options.text_column, _TOKEN_KEYS)), list)
-        return (_of_tokens if has_tokens else _of_text)(row, line, options, notes)
+        return (_token_record if has_tokens else _text_record)(row, line, options, notes)
 
     return objects.read_each(objects.entries(source, notes), record)
 
 
 def write(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> Iterator[bytes]:
-    for record in records:
-        if not record.final:
-            # Empty tags would say "no spans", and nulls would break the types that datasets infers.
-            notes["items left out, having no final"] += 1
-            continue
-        row: Row = {"id": record.id, "text": record.text}
-        if "spans" not in record.final.answer:
-            row |= record.final.answer
-            if record.mention:
-                row["mention"] = native.from_mention(record.mention)
-        elif words := split_words(record.text):
-            spans = record.final.answer["spans"]
-            row["tokens"], row["ner_tags"] = writer.tag(record.text, spans, words, layout.scheme, notes, space=" ")
+    for record, answer in writer.finals(records, notes):
+        row: JsonRow = {"id": record.id, "text": record.text}
+        if "spans" in answer:
+            row["tokens"], row["ner_tags"] = writer.tokens_and_tags(
+                record.text, answer, layout.scheme, notes, space=" "
+            )
+            if not row["tokens"]:
+                continue
         else:
-            notes["items left out, having no visible character"] += 1
-            continue
-        losses.count(record, notes, kept=[Part.MENTION] if "mention" in row else [])
+            row |= answer | ({"mention": native.from_mention(record.mention)} if record.mention else {})
+        losses.count(record, notes, kept=[Field.MENTION] if "mention" in row else [])
         yield objects.line_of(row)
 
 
-def _key(row: Row, named: str | None, usual: Sequence[str]) -> str:
-    """As the row spells it; empty where the row has none."""
+def _key(row: JsonRow, named: str | None, usual: Sequence[str]) -> str:
+    """The key that an option names, or else the first of the usual ones, as the row spells it. Empty if none."""
     return next(filter(None, (objects.key_named(name, row) for name in ([named] if named else usual))), "")
 
 
-def _is_token_row(row: Row, options: ReadOptions) -> bool:
+def _is_token_row(row: JsonRow, options: ReadOptions) -> bool:
     tokens = row.get(_key(row, options.text_column, _TOKEN_KEYS))
     if not isinstance(tokens, list) or not all(isinstance(token, str) for token in tokens):
         return False
-    # Beside a text, tokens may be mere metadata, and only the tags' own name says otherwise.
+    # Beside a text, tokens may be only metadata. They count if the row also has "ner_tags".
     has_text = not options.text_column and _key(row, None, ["text"])
     return not has_text or isinstance(row.get(_key(row, options.label_column, ["ner_tags"])), list)
 
 
-def _has_native_answer(row: Row, options: ReadOptions) -> bool:
+def _has_native_answer(row: JsonRow, options: ReadOptions) -> bool:
     if options.text_column or options.label_column or not _key(row, None, ["text"]):
         return False
     return row.get(_key(row, None, _NATIVE_ANSWERS)) is not None
 
 
-def _of_text(row: Row, line: int, options: ReadOptions, notes: Counter[str]) -> Record:
+def _text_record(row: JsonRow, line: int, options: ReadOptions, notes: Counter[str]) -> Record:
     key = _key(row, options.label_column, ("label", "labels"))
     given = row.get(key)
     if given == _UNLABELLED:
         notes["rows read without an answer, since their label is -1"] += 1
         row[key] = None
     elif isinstance(given, list):
-        given = _numbers(given, len(options.tag_names))
+        given = _label_numbers(given, len(options.tag_names))
         del row[key]
-        row[key if options.label_column else "labels"] = [_named(each, line, options) for each in given]
+        row[key if options.label_column else "labels"] = [_name_of(each, line, options) for each in given]
     elif type(given) is int:
-        row[key] = _named(given, line, options)
+        row[key] = _name_of(given, line, options)
     return jsonl.to_record(row, line, options, notes)
 
 
-def _numbers(labels: list[Any], count: int) -> list[Any]:
+def _label_numbers(labels: list[Any], count: int) -> list[Any]:
     """Several labels come as a list of their numbers, or as a 0 or 1 for each."""
     if len(labels) != count or not set(map(repr, labels)) <= {"0", "1", "0.0", "1.0"}:
         return labels
@@ -110,13 +105,17 @@ def _numbers(labels: list[Any], count: int) -> list[Any]:
     return [number for number, is_set in enumerate(labels) if is_set]
 
 
-def _of_tokens(row: Row, line: int, options: ReadOptions, notes: Counter[str]) -> Record:
+def _token_record(row: JsonRow, line: int, options: ReadOptions, notes: Counter[str]) -> Record:
     token_key, tag_key = _key(row, options.text_column, _TOKEN_KEYS), _key(row, options.label_column, _TAG_KEYS)
     # Corpora with a token per character list the spaces too, and some as empty strings.
     tokens = [values.string(each, "a token") or " " for each in row.pop(token_key)]
-    is_label = options.answer_key != "spans" and folded(tag_key) != "ner_tags" and not _fits(row.get(tag_key), tokens)
+    is_label = (
+        options.answer_key != "spans"
+        and folded(tag_key) != "ner_tags"
+        and not _has_one_per_token(row.get(tag_key), tokens)
+    )
     tags = None if is_label else row.pop(tag_key, None)
-    others = [key for key, value in row.items() if folded(key).endswith("_tags") and _fits(value, tokens)]
+    others = [key for key, value in row.items() if folded(key).endswith("_tags") and _has_one_per_token(value, tokens)]
     if others and not tag_key and options.answer_key == "spans":
         raise RowError(f'there are no "ner_tags", but {listed(others)}. Choose the tags with --label-column')
     for key in others:
@@ -129,23 +128,25 @@ def _of_tokens(row: Row, line: int, options: ReadOptions, notes: Counter[str]) -
     if is_label:
         if tag_key and options.label_column:
             row["label"] = row.pop(tag_key)
-        record = _of_text(row, line, plain, notes)
+        record = _text_record(row, line, plain, notes)
     else:
         # Whatever else the row holds is metadata, even under a name that the native file uses.
         item = {"text": row.pop("text"), "id": row.pop(_key(row, options.id_column, ["id"]), None)}
         record = native.bare_record(item | {"meta": objects.unnested(row, "meta")}, line)
     if tags is not None:
-        record.final = Final({"spans": _spans(values.array(tags, shown(tag_key)), extents, line, options)})
+        if len(tags := values.array(tags, shown(tag_key))) != len(tokens):
+            raise RowError(f"there are {len(tokens)} tokens, but {len(tags)} tags")
+        record.final = Final(of_spans(spans_of(decode(_tag(each, line, options) for each in tags), extents)))
     if record.id is not None:  # each split of a dataset numbers its rows from 0
         record.spare_id = hashlib.blake2b(f"{record.id}\n{text}".encode(), digest_size=8).hexdigest()
     return record
 
 
-def _fits(tags: Any, tokens: list[str]) -> bool:
+def _has_one_per_token(tags: Any, tokens: list[str]) -> bool:
     return isinstance(tags, list) and len(tags) == len(tokens)
 
 
-def _text(given: Any, tokens: list[str], notes: Counter[str]) -> tuple[str, spacing.Extents]:
+def _text(given: Any, tokens: list[str], notes: Counter[str]) -> tuple[str, list[Extent]]:
     if given:
         if (extents := spacing.locate(tokens, values.string(given, "the text"))) is not None:
             return given, extents
@@ -153,22 +154,16 @@ def _text(given: Any, tokens: list[str], notes: Counter[str]) -> tuple[str, spac
     return spacing.join(tokens)
 
 
-def _spans(tags: list[Any], extents: spacing.Extents, line: int, options: ReadOptions) -> list[Row]:
-    if len(tags) != len(extents):
-        raise RowError(f"there are {len(extents)} tokens, but {len(tags)} tags")
-    return spans_of(decode(_tag(each, line, options) for each in tags), extents)
-
-
 def _tag(value: Any, line: int, options: ReadOptions) -> Tag | None:
     if isinstance(value, str) and value.isascii() and value.isdecimal() and len(value) < 10:
         value = int(value)
-    name = _named(value, line, options).strip()
+    name = _name_of(value, line, options).strip()
     if name == "o":
         raise RowError('the tag "o" is neither the capital letter O nor of the form B-PER')
-    return None if name == OUTSIDE else marked(name) or Tag("I", name)
+    return None if name == OUTSIDE else parse_tag(name) or Tag("I", name)
 
 
-def _named(value: Any, line: int, options: ReadOptions) -> str:
+def _name_of(value: Any, line: int, options: ReadOptions) -> str:
     if type(value) is not int:
         return values.filled(value, "a tag or label")
     names = options.tag_names

@@ -9,13 +9,13 @@ from typing import Any
 from apps.formats import documents, native, objects, values
 from apps.formats.dates import Dates
 from apps.formats.format import Format, Match, column_options
-from apps.formats.objects import Row, folded_key
+from apps.formats.objects import JsonRow, folded_key
 from apps.formats.records import BadRow, FormatError, Layout, ReadOptions, Record
 from apps.formats.shapes import shapes_for
 from apps.formats.source import Source
 from apps.formats.values import NO_REMARKS, REMARKS, RowError, shown
 
-# Loose on purpose: a broken line must be refused as JSON, never taken for prose.
+# Loose on purpose, so that a broken line is refused as JSON and never imported as plain text.
 OBJECT = re.compile(r"""\s*\{\s*(["'“}]|\w+"?\s*:|$)|\s*"\w+"\s*:.*\}\s*$""")
 ARRAY = re.compile(r'\s*\[\s*(\{|\[\s*["\d{]|"[^"]*"\s*(,|\]?\s*$)|[-\d.,\s]*\]?\s*$)')
 
@@ -23,8 +23,8 @@ ARRAY = re.compile(r'\s*\[\s*(\{|\[\s*["\d{]|"[^"]*"\s*(,|\]?\s*$)|[-\d.,\s]*\]?
 def match(source: Source, options: ReadOptions) -> Match:
     if documents.first_objects(source) and documents.is_json(source):
         return Match.CERTAIN
-    first, *rest = _opening(source)
-    if OBJECT.match(first) or ARRAY.match(first) or _is_under_a_remark(source):
+    first, *rest = _first_lines(source)
+    if OBJECT.match(first) or ARRAY.match(first) or _follows_a_comment(source):
         return Match.CERTAIN
     count = sum(bool(OBJECT.match(text)) for text in rest)
     return Match.LIKELY if count and count * 2 >= len(rest) else Match.NO
@@ -37,10 +37,10 @@ def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[
     has_own_keys = not column_options(options)
     meaningful = {*native.KEYS, *shapes_for(options), "annotator"}  # more than metadata, however they are spelt
 
-    def record(row: Row, line: int) -> Record:
+    def record(row: JsonRow, line: int) -> Record:
         if has_own_keys and (bare := _as_bare(row, meaningful)):
             return native.bare_record(bare, line)
-        _respell_times(row, dates)
+        _normalise_times(row, dates)
         return to_record(row, line, options, notes)
 
     return objects.read_each(objects.entries(source, notes), record)
@@ -50,12 +50,12 @@ def write(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> Ite
     return (objects.line_of(native.from_record(record)) for record in records)
 
 
-def to_record(row: Row, line: int, options: ReadOptions, notes: Counter[str]) -> Record:
+def to_record(row: JsonRow, line: int, options: ReadOptions, notes: Counter[str]) -> Record:
     return native.to_record(_as_native(row, options, notes), line, notes, shapes_for(options))
 
 
-def _as_bare(row: Row, meaningful: set[str]) -> Row | None:
-    """A short way for the commonest row: a text, with perhaps an id, and metadata in one place."""
+def _as_bare(row: JsonRow, meaningful: set[str]) -> JsonRow | None:
+    """A fast path for the commonest row: a text, with perhaps an id and metadata. None for any other."""
     if "text" not in row:
         return None
     if row.keys() <= native.BARE_KEYS:
@@ -66,18 +66,18 @@ def _as_bare(row: Row, meaningful: set[str]) -> Row | None:
     return None
 
 
-def _timed_parts(row: Row) -> list[Row]:
+def _timed_parts(row: JsonRow) -> list[JsonRow]:
     given = [row.get(key) for key in ("annotations", "comments", "adjudication")]
     parts = [part for each in given for part in (each if isinstance(each, list) else [each])]
     return [part for part in parts if isinstance(part, dict) and isinstance(part.get("at"), str)]
 
 
 def _written_times(source: Source) -> Iterator[str]:
-    return (part["at"] for row in objects.sound_rows(source) for part in _timed_parts(row))
+    return (part["at"] for row in objects.valid_rows(source) for part in _timed_parts(row))
 
 
-def _respell_times(row: Row, dates: Dates) -> None:
-    """Those in ISO 8601 stay as they are, with their zone."""
+def _normalise_times(row: JsonRow, dates: Dates) -> None:
+    """Rewrite each time as ISO 8601. One that is so already keeps its spelling and its zone."""
     for part in _timed_parts(row):
         try:
             datetime.fromisoformat(part["at"])
@@ -86,15 +86,15 @@ def _respell_times(row: Row, dates: Dates) -> None:
             part["at"] = time and time.isoformat()
 
 
-def _opening(source: Source) -> list[str]:
+def _first_lines(source: Source) -> list[str]:
     texts = [line.text.strip() for line in source.head if line.text.strip()]
     # Both ends of a long line are enough to judge it by, and keep the patterns quick.
     return [text if len(text) < 400 else text[:200] + text[-200:] for text in texts] or [""]
 
 
-def _is_under_a_remark(source: Source) -> bool:
+def _follows_a_comment(source: Source) -> bool:
     """A JSON document below a Markdown fence or comments, which would otherwise pass for lines of text."""
-    texts = _opening(source)
+    texts = _first_lines(source)
     below = next((text for text in texts if not text.startswith(REMARKS)), "")
     return texts[0].startswith(REMARKS) and bool(below == "{" or ARRAY.match(below))
 
@@ -102,7 +102,7 @@ def _is_under_a_remark(source: Source) -> bool:
 def _refuse_other_json(source: Source) -> None:
     if documents.first_objects(source):
         return
-    if _is_under_a_remark(source):
+    if _follows_a_comment(source):
         raise FormatError(f"line {source.head[0].number}: {NO_REMARKS}.")
     first = next(objects.entries(source, Counter()), None)
     if isinstance(first, documents.Entry) and first.place:
@@ -112,7 +112,7 @@ def _refuse_other_json(source: Source) -> None:
         )
 
 
-def _as_native(row: Row, options: ReadOptions, notes: Counter[str]) -> Row:
+def _as_native(row: JsonRow, options: ReadOptions, notes: Counter[str]) -> JsonRow:
     """Move named keys to their native places, answers at the top into annotations, and the rest into meta."""
     spellings = {folded_key(key): key for key in row}
 
@@ -155,7 +155,7 @@ def _names_taggers(value: Any) -> bool:
     return isinstance(value, list) and any(isinstance(each, dict) and "tagger" in each for each in value)
 
 
-def _named_answer(value: Any, options: ReadOptions) -> Row:
+def _named_answer(value: Any, options: ReadOptions) -> JsonRow:
     if value in (None, ""):
         return {}
     if options.answer_key == "labels" and not isinstance(value, list):

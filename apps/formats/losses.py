@@ -1,4 +1,4 @@
-"""What an export leaves out of an item. A writer says what it keeps, so that no loss can go uncounted."""
+"""Counts what an export leaves out of an item. A writer lists what it keeps, so a new field is counted by default."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -7,7 +7,7 @@ from enum import StrEnum
 from apps.formats.records import Record
 
 
-class Part(StrEnum):
+class Field(StrEnum):
     METADATA = "metadata values"
     MENTION = "mentions"
     ANNOTATIONS = "annotations"
@@ -27,32 +27,32 @@ class Part(StrEnum):
     ROUND = "calibration rounds' numbers"
 
 
-def count(record: Record, notes: Counter[str], *, kept: Collection[Part]) -> None:
-    """An annotation that is left out is counted once, and not again for each of its details."""
+def count(record: Record, notes: Counter[str], *, kept: Collection[Field]) -> None:
+    """An annotation that is left out counts once: its time, duration and so on are not counted as well."""
     annotations = record.annotations
-    written = [each for each in annotations if Part.ANNOTATIONS in kept and (Part.LATE in kept or not each.late)]
+    written = [each for each in annotations if Field.ANNOTATIONS in kept and (Field.LATE in kept or not each.late)]
     held = {
-        Part.METADATA: len(record.meta),
-        Part.MENTION: record.mention is not None,
-        Part.LATE if Part.ANNOTATIONS in kept else Part.ANNOTATIONS: len(annotations) - len(written),
-        Part.SOURCE: bool(record.final and record.final.source != "imported"),
-        Part.GOLD: bool(record.final and record.final.gold),
-        Part.PREDICTION: record.prediction is not None,
-        Part.OTHER_PREDICTIONS: len(record.other_predictions),
-        Part.RULING: record.adjudication is not None,
-        Part.COMMENTS: len(record.comments) + sum(len(each.sent_back) for each in written),
-        Part.ROUND: record.round is not None,
+        Field.METADATA: len(record.meta),
+        Field.MENTION: record.mention is not None,
+        Field.LATE if Field.ANNOTATIONS in kept else Field.ANNOTATIONS: len(annotations) - len(written),
+        Field.SOURCE: bool(record.final and record.final.source != "imported"),
+        Field.GOLD: bool(record.final and record.final.gold),
+        Field.PREDICTION: record.prediction is not None,
+        Field.OTHER_PREDICTIONS: len(record.other_predictions),
+        Field.RULING: record.adjudication is not None,
+        Field.COMMENTS: len(record.comments) + sum(len(each.sent_back) for each in written),
+        Field.ROUND: record.round is not None,
     }
     lost = list(held.items())
     for each in written:
         lost += [
-            (Part.TIMES, each.at is not None),
-            (Part.SECONDS, each.seconds is not None),
-            (Part.PRELABELS, each.prelabel is not None),
-            (Part.GUIDELINES, each.guidelines is not None),
-            (Part.PURPOSES, each.purpose != "reading"),
-            (Part.BLIND, each.blind is not None),
+            (Field.TIMES, each.at is not None),
+            (Field.SECONDS, each.seconds is not None),
+            (Field.PRELABELS, each.prelabel is not None),
+            (Field.GUIDELINES, each.guidelines is not None),
+            (Field.PURPOSES, each.purpose != "reading"),
+            (Field.BLIND, each.blind is not None),
         ]
-    for part, number in lost:
-        if number and part not in kept:
-            notes[f"{part} not written"] += number
+    for field, number in lost:
+        if number and field not in kept:
+            notes[f"{field} not written"] += number

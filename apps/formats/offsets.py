@@ -1,7 +1,11 @@
-"""Between code points, which Doubleread stores, and the UTF-16 units that JavaScript and Java tools count."""
+"""Converting offsets between code points, which Doubleread stores, and the UTF-16 units of JavaScript and Java."""
 
 import re
 from bisect import bisect_left
+from collections.abc import Callable
+
+Extent = tuple[int, int]  # start and end, the end exclusive
+ToCodePoint = Callable[[int], int | None]  # None for an offset that falls inside a character
 
 CONVERTED = "spans whose offsets were converted from UTF-16 units"
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
@@ -16,10 +20,15 @@ class Utf16:
     def differs(self) -> bool:
         return bool(self._points)
 
-    def unit(self, point: int) -> int:
-        return point + bisect_left(self._points, point)
+    def from_code_point(self, offset: int) -> int:
+        return offset + bisect_left(self._points, offset)
 
-    def point(self, unit: int) -> int | None:
-        """None where the offset falls inside a character."""
-        before = bisect_left(self._units, unit)
-        return None if before and self._units[before - 1] == unit - 1 else unit - before
+    def to_code_point(self, offset: int) -> int | None:
+        before = bisect_left(self._units, offset)
+        return None if before and self._units[before - 1] == offset - 1 else offset - before
+
+
+def extent_in(text: str, start: int, end: int, convert: ToCodePoint = int) -> Extent | None:
+    """The offsets in code points, or None unless they lie within the text."""
+    first, last = convert(start), convert(end)
+    return (first, last) if first is not None and last is not None and 0 <= first <= last <= len(text) else None

@@ -1,4 +1,4 @@
-"""Ids, people and labels under names that file systems and brat accept, and the way back."""
+"""Escaping ids, annotators and labels into names that file systems and brat accept, and unescaping them."""
 
 import hashlib
 import re
@@ -9,8 +9,8 @@ ANNOTATORS, FINALS, UNANSWERED = "annotators", "finals", "unanswered"
 CONFIGURATION = "annotation.conf"
 LABEL_COMMENT = "# Doubleread label: "
 
-_LONGEST = 200  # bytes; most file systems allow 255
-# Not the percent sign of URLs, since brat puts a document's name in its address.
+_MAX_BYTES = 200  # most file systems allow 255
+# These are escaped as ~XX and not as %XX, since brat puts a document's name in a URL.
 _UNSAFE = re.compile(
     r"[^\w.@+-]|^[.-]|\.$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$)|readme$|licen[cs]e$|__macosx$).", re.IGNORECASE
 )
@@ -22,18 +22,18 @@ def _escaped(name: str) -> str:
 
 def file_name(name: str) -> str:
     escaped = _escaped(name).encode()
-    if len(escaped) <= _LONGEST:
+    if len(escaped) <= _MAX_BYTES:
         return escaped.decode()
-    return f"{escaped[: _LONGEST - 17].decode(errors='ignore')}-{hashlib.blake2b(escaped, digest_size=8).hexdigest()}"
+    return f"{escaped[: _MAX_BYTES - 17].decode(errors='ignore')}-{hashlib.blake2b(escaped, digest_size=8).hexdigest()}"
 
 
 def original(name: str) -> str:
-    """A name that we cannot have written stays as it is."""
+    """Undo `file_name`. A name that it cannot have made is returned unchanged."""
     plain = unquote(name.replace("~", "%"))
     return plain if _escaped(plain) == name and plain.isprintable() else name
 
 
-class Types:
+class TypeNames:
     """brat takes only ASCII letters, digits, hyphens and underscores in the name of a type."""
 
     def __init__(self, labels: tuple[str, ...]) -> None:

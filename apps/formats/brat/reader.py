@@ -18,10 +18,10 @@ from apps.formats.values import RowError
 
 _ANN_LINE = re.compile(r"T\d+\t\S+ \d+ \d+[;\t]|[REAMN#]\d+\t\S+[ :][TE]\d|R\d+\t\S+ \w+:[TE]\d")
 _FINAL_FOLDERS = {names.FINALS, "final", "gold", "curation", "curated", "adjudicated", "consensus"}
-_LARGEST_CONFIGURATION = 5_000_000
+_MAX_CONFIGURATION_BYTES = 5_000_000
 
 
-class _Copy(NamedTuple):
+class _Files(NamedTuple):
     """One folder's copy of a document."""
 
     annotator: str | None  # None for the final
@@ -75,10 +75,10 @@ def _configurations(archive: Archive) -> list[Member]:
 
 
 def _labels(archive: Archive) -> dict[str, str]:
-    """By type, where our export had to respell them."""
+    """The label behind each type name, where our export had to change its spelling for brat."""
     labels = {}
     for member in _configurations(archive)[:1]:
-        for line in archive.start_of(member, _LARGEST_CONFIGURATION).decode(errors="replace").split("\n"):
+        for line in archive.start_of(member, _MAX_CONFIGURATION_BYTES).decode(errors="replace").split("\n"):
             if line.startswith(names.LABEL_COMMENT):
                 kind, _, label = line.removeprefix(names.LABEL_COMMENT).partition(" ")
                 with suppress(RowError):
@@ -86,40 +86,41 @@ def _labels(archive: Archive) -> dict[str, str]:
     return labels
 
 
-def _documents(texts: dict[str, Member], answers: dict[str, Member], notes: Counter[str]) -> dict[str, list[_Copy]]:
+def _documents(texts: dict[str, Member], answers: dict[str, Member], notes: Counter[str]) -> dict[str, list[_Files]]:
+    """Group the files by document, and work out from its folder whose each one is."""
     shared = "/".join(os.path.commonprefix([stem.split("/")[:-1] for stem in texts]))  # noqa: RUF071 (whole parts)
-    # Folders that hold everything are only wrapping, unless they say whose work it is.
-    ours = re.search(rf"(^|/)(?={names.ANNOTATORS}(/|$))", shared)
-    skip = ours.end() if ours else len(shared) + bool(shared)
+    # Ignore the outer folders that all files share, down to one called annotators.
+    people = re.search(rf"(^|/)(?={names.ANNOTATORS}(/|$))", shared)
+    skip = people.end() if people else len(shared) + bool(shared)
     folders = {stem[skip:].partition("/")[0] for stem in texts if "/" in stem[skip:]}
-    is_marked = names.ANNOTATORS in folders or folders == {names.FINALS, names.UNANSWERED}
-    by_people = not is_marked and _folders_are_people(texts, skip)
-    if len(folders) > 1 and not is_marked and not by_people:
+    is_ours = names.ANNOTATORS in folders or folders == {names.FINALS, names.UNANSWERED}
+    by_people = not is_ours and _folders_are_people(texts, skip)
+    if len(folders) > 1 and not is_ours and not by_people:
         notes["folders that share no document, taken as finals (put people's folders in one called annotators)"] += len(
             folders
         )
     documents = defaultdict(list)
     for stem, text in texts.items():
         parts, annotator = stem[skip:].split("/"), None
-        if is_marked and parts[0] == names.ANNOTATORS and len(parts) > 2:
+        if is_ours and parts[0] == names.ANNOTATORS and len(parts) > 2:
             annotator, parts = parts[1], parts[2:]
-        elif (is_marked or by_people) and len(parts) > 1 and parts[0].lower() in (*_FINAL_FOLDERS, names.UNANSWERED):
+        elif (is_ours or by_people) and len(parts) > 1 and parts[0].lower() in (*_FINAL_FOLDERS, names.UNANSWERED):
             parts = parts[1:]
         elif by_people and len(parts) > 1:
             annotator, parts = parts[0], parts[1:]
         name = "/".join(map(names.original, parts))
-        documents[name].append(_Copy(annotator and names.original(annotator), text, answers.get(stem)))
+        documents[name].append(_Files(annotator and names.original(annotator), text, answers.get(stem)))
     return documents
 
 
 def _folders_are_people(texts: dict[str, Member], skip: int) -> bool:
-    """People share documents. The folders of train, dev and test share at most their files' names."""
+    """Annotators' folders share documents, with the same name and text. Those of train and test do not."""
     paths = [(stem[skip:].partition("/")[2], text.info.CRC) for stem, text in texts.items() if "/" in stem[skip:]]
     return len(set(paths)) < len(paths)
 
 
 def _document(
-    archive: Archive, name: str, copies: list[_Copy], labels: dict[str, str], options: ReadOptions, notes: Counter[str]
+    archive: Archive, name: str, copies: list[_Files], labels: dict[str, str], options: ReadOptions, notes: Counter[str]
 ) -> Iterator[Record | BadRow]:
     record = None
     for copy in copies:
@@ -137,16 +138,14 @@ def _document(
             record = record or members.named_record(name, text, file=copy.text.name)
             continue
         with members.opened(archive, copy.spans, options.encoding) as source:
-            spans = standoff.spans(source.lines(notes), text, notes)
+            spans = standoff.read_spans(source.lines(notes), text, notes)
         if isinstance(spans, BadRow):
             yield spans.within(copy.spans.name)
             continue
         record = record or members.named_record(name, text, file=copy.text.name)
         if not spans:
             notes["files with no spans, taken as the answer “no spans”"] += 1
-        for span in spans:
-            span["label"] = labels.get(span["label"], span["label"])
-        answer = of_spans(spans)
+        answer = of_spans(sorted(span._replace(label=labels.get(span.label, span.label)) for span in spans))
         if copy.annotator is not None:
             record.annotations.append(Annotation(copy.annotator, answer))
         elif record.final and record.final.answer != answer:

@@ -3,10 +3,11 @@
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-from apps.formats.offsets import Utf16
+from apps.core.spans import Span
+from apps.formats.offsets import Extent, ToCodePoint, Utf16, extent_in
 from apps.formats.records import BadRow
 from apps.formats.source import Line
 from apps.formats.values import shown
@@ -23,18 +24,19 @@ _LEFT_OUT = {
     "N": "normalisations left out",
     "#": "annotators' notes left out",
 }
-Convert = Callable[[int], int | None]
 
 
-class _Bound(NamedTuple):
+class _TextBound(NamedTuple):
+    """brat's name for a line that marks a span."""
+
     line: int
     type: str
-    fragments: list[tuple[int, int]]
+    fragments: list[Extent]
     quoted: str
 
 
-def spans(lines: Iterable[Line], text: str, notes: Counter[str]) -> list[dict[str, Any]] | BadRow:
-    """One bad line spoils the answer, since the rest would pass for all that the annotator marked."""
+def read_spans(lines: Iterable[Line], text: str, notes: Counter[str]) -> list[Span] | BadRow:
+    """One bad line makes the whole answer bad: the rest would look like all that the annotator marked."""
     bounds = []
     for line in lines:
         content = line.text.rstrip("\r\n").lstrip()
@@ -43,14 +45,14 @@ def spans(lines: Iterable[Line], text: str, notes: Counter[str]) -> list[dict[st
         if found := SPAN.fullmatch(content):
             numbers = [int(number) for number in found[2].replace(";", " ").split()]
             fragments = list(zip(numbers[::2], numbers[1::2], strict=True))
-            bounds.append(_Bound(line.number, found[1], fragments, found[3] or ""))
+            bounds.append(_TextBound(line.number, found[1], fragments, found[3] or ""))
         elif other := _OTHER.match(content):
             notes[_LEFT_OUT[other[1]]] += 1
         elif content:
             return BadRow(line.number, f"{shown(content)} is not a line of brat's, such as T1<tab>LOC 0 5<tab>North")
     misfits = []
-    for how, convert in _countings(text):
-        if misfit := next((bound for bound in bounds if not _placed(bound, text, convert)), None):
+    for how, convert in _ways_to_count(text):
+        if misfit := next((bound for bound in bounds if not _located(bound, text, convert)), None):
             misfits.append(misfit)
             continue
         if how:
@@ -59,8 +61,8 @@ def spans(lines: Iterable[Line], text: str, notes: Counter[str]) -> list[dict[st
     return _explain(max(misfits), text)
 
 
-def _countings(text: str) -> Iterator[tuple[str, Convert]]:
-    """brat counts code points. Scripts that write its format, and Git's changes of line ends, do otherwise."""
+def _ways_to_count(text: str) -> Iterator[tuple[str, ToCodePoint]]:
+    """In the order to try them. brat counts code points, but scripts and Git's changes of line ends may not."""
     yield "", lambda offset: offset
     if "\r\n" in text:
         folded = [found.start() - before for before, found in enumerate(re.finditer("\r\n", text))]
@@ -69,26 +71,24 @@ def _countings(text: str) -> Iterator[tuple[str, Convert]]:
         widened = [found.start() + before for before, found in enumerate(re.finditer("\n", text))]
         yield "count a line end as two characters", lambda offset: offset - bisect_left(widened, offset)
     if (utf16 := Utf16(text)).differs:
-        yield "count UTF-16 units", utf16.point
+        yield "count UTF-16 units", utf16.to_code_point
     yield "count a byte-order mark", lambda offset: offset - 1
 
 
-def _placed(bound: _Bound, text: str, convert: Convert) -> list[tuple[int, int]] | None:
-    placed = []
-    for first, last in bound.fragments:
-        start, end = convert(first), convert(last)
-        if start is None or end is None or not 0 <= start <= end <= len(text):
-            return None
-        placed.append((start, end))
-    # A span of nothing but spaces quotes nothing, and so may a script.
-    if bound.quoted.strip() and " ".join(text[start:end] for start, end in placed).split() != bound.quoted.split():
+def _located(bound: _TextBound, text: str, convert: ToCodePoint) -> list[Extent] | None:
+    """The fragments in code points, or None unless the text there is what the line quotes."""
+    located = [extent for fragment in bound.fragments if (extent := extent_in(text, *fragment, convert))]
+    if len(located) < len(bound.fragments):
         return None
-    return placed
+    # The quotation is empty for a span of spaces, and in files that some scripts write.
+    if bound.quoted.strip() and " ".join(text[start:end] for start, end in located).split() != bound.quoted.split():
+        return None
+    return located
 
 
-def _spans_of(bound: _Bound, text: str, convert: Convert, notes: Counter[str]) -> Iterator[dict[str, Any]]:
-    pieces: list[tuple[int, int]] = []
-    for start, end in sorted(_placed(bound, text, convert) or ()):
+def _spans_of(bound: _TextBound, text: str, convert: ToCodePoint, notes: Counter[str]) -> Iterator[Span]:
+    pieces: list[Extent] = []
+    for start, end in sorted(_located(bound, text, convert) or ()):
         # brat itself breaks a span at each line end.
         if pieces and not text[pieces[-1][1] : start].strip():
             pieces[-1] = (pieces[-1][0], max(end, pieces[-1][1]))
@@ -102,10 +102,10 @@ def _spans_of(bound: _Bound, text: str, convert: Convert, notes: Counter[str]) -
             continue
         if not bound.quoted.strip() and text[start:end].strip():
             notes["spans that quote no text, taken unchecked"] += 1
-        yield {"start": start, "end": end, "label": bound.type}
+        yield Span(start, end, bound.type)
 
 
-def _explain(bound: _Bound, text: str) -> BadRow:
+def _explain(bound: _TextBound, text: str) -> BadRow:
     where = ";".join(f"{start} {end}" for start, end in bound.fragments[:5])
     if not all(start <= end <= len(text) for start, end in bound.fragments):
         return BadRow(bound.line, f"the offsets {where} do not lie within the text of {len(text):,} characters")

@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from apps.formats import losses
+from apps.formats.answers import spans_in
 from apps.formats.brat import names
-from apps.formats.losses import Part
+from apps.formats.losses import Field
 from apps.formats.packing import zipped
 from apps.formats.records import Answer, Layout, Record
 
@@ -20,14 +21,14 @@ def write(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> Ite
 
 
 def _files(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> Iterator[tuple[str, str]]:
-    types = names.Types(layout.labels)
+    types = names.TypeNames(layout.labels)
     for number, record in enumerate(records, 1):
         name = names.file_name(record.id or f"item-{number}")
         if record.id and names.original(name) != record.id:
             notes["ids changed to fit a file's name"] += 1
         if record.text.startswith("\ufeff"):
             notes["texts that begin with a byte-order mark, which readers drop"] += 1
-        losses.count(record, notes, kept=[Part.ANNOTATIONS])
+        losses.count(record, notes, kept=[Field.ANNOTATIONS])
         answers = {
             f"{names.ANNOTATORS}/{names.file_name(each.annotator)}": each.answer
             for each in record.annotations
@@ -45,19 +46,19 @@ def _files(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> It
     yield "visual.conf", _visual_conf(types)
 
 
-def _lines(answer: Answer, text: str, types: names.Types, notes: Counter[str]) -> Iterator[str]:
-    for number, span in enumerate(answer["spans"], 1):
-        pieces = list(_WITHIN_A_LINE.finditer(text, span["start"], span["end"]))
+def _lines(answer: Answer, text: str, types: names.TypeNames, notes: Counter[str]) -> Iterator[str]:
+    for number, span in enumerate(spans_in(answer), 1):
+        pieces = list(_WITHIN_A_LINE.finditer(text, span.start, span.end))
         if not pieces:
             notes["spans of nothing but line ends left out"] += 1
             continue
-        if (pieces[0].start(), pieces[-1].end()) != (span["start"], span["end"]):
+        if (pieces[0].start(), pieces[-1].end()) != (span.start, span.end):
             notes["spans trimmed of a line end at their edge"] += 1
         offsets = ";".join(f"{piece.start()} {piece.end()}" for piece in pieces)
-        yield f"T{number}\t{types.of(span['label'])} {offsets}\t{' '.join(piece[0] for piece in pieces)}\n"
+        yield f"T{number}\t{types.of(span.label)} {offsets}\t{' '.join(piece[0] for piece in pieces)}\n"
 
 
-def _annotation_conf(types: names.Types) -> str:
+def _annotation_conf(types: names.TypeNames) -> str:
     respelled = [(kind, label) for label, kind in types.by_label.items() if kind != label]
     lines = [
         *(f"{names.LABEL_COMMENT}{kind} {json.dumps(label)}" for kind, label in respelled),
@@ -68,6 +69,6 @@ def _annotation_conf(types: names.Types) -> str:
     return "\n".join(lines)
 
 
-def _visual_conf(types: names.Types) -> str:
+def _visual_conf(types: names.TypeNames) -> str:
     shown = [f"{kind} | {' '.join(label.replace('|', '/').split())}" for label, kind in types.by_label.items()]
     return "\n".join(["[labels]", *shown, "", "[drawing]", ""])

@@ -6,12 +6,12 @@ from collections.abc import Callable
 
 from apps.formats import losses
 from apps.formats.columns import ANNOTATOR, META, PREDICTION, STATUS
-from apps.formats.losses import Part
+from apps.formats.losses import Field
 from apps.formats.records import Answer, Layout, Record
 from apps.formats.shapes import shapes_for
 
 # Not late annotations, which in a cell would be counted. Of a ruling there is only the outcome.
-_KEPT = {Part.METADATA, Part.MENTION, Part.ANNOTATIONS, Part.SOURCE, Part.PREDICTION, Part.RULING}
+_KEPT = {Field.METADATA, Field.MENTION, Field.ANNOTATIONS, Field.SOURCE, Field.PREDICTION, Field.RULING}
 
 
 class RowWriter:

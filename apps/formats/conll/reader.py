@@ -6,19 +6,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from apps.formats import values
+from apps.formats.answers import of_spans
 from apps.formats.conll import spacing
-from apps.formats.conll.shape import (
+from apps.formats.conll.columns import (
     DOCSTART,
     FENCE,
     KEYED_COMMENT,
     NO_TAG,
     NUMBER,
-    PLACED,
-    Shape,
-    find_shape,
+    WITH_POSITION,
+    TokenColumns,
+    find_columns,
     is_header,
 )
-from apps.formats.conll.tags import OUTSIDE, Tag, decode, is_tag, marked, spans_of
+from apps.formats.conll.tags import OUTSIDE, Tag, decode, is_tag, parse_tag, spans_of
 from apps.formats.records import BadRow, Final, ReadOptions, Record
 from apps.formats.source import Source
 from apps.formats.values import RowError, shown
@@ -37,9 +38,9 @@ class _Sentence:
 
 
 def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[Record | BadRow]:
-    shape = find_shape(source, options)
-    ids, document = _Ids(), None
-    for sentence in _sentences(source, shape, notes):
+    columns = find_columns(source, options)
+    ids, document = _SentenceIds(), None
+    for sentence in _sentences(source, columns, notes):
         document = sentence.comments.get("newdoc id", document)
         if sentence.fault:
             yield sentence.fault
@@ -47,8 +48,8 @@ def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[
             yield BadRow(sentence.untagged_line, "the token has no tag, although others in its sentence have")
         elif sentence.tokens:
             try:
-                record = _record(sentence, shape, notes)
-                ids.give(record, _comment(sentence, "sent_id") or _comment(sentence, "id"), notes)
+                record = _record(sentence, columns, notes)
+                ids.assign(record, _comment(sentence, "sent_id") or _comment(sentence, "id"), notes)
             except RowError as error:
                 yield BadRow(sentence.line, str(error))
                 continue
@@ -56,13 +57,13 @@ def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[
             yield record
 
 
-def _sentences(source: Source, shape: Shape, notes: Counter[str]) -> Iterator[_Sentence]:
+def _sentences(source: Source, columns: TokenColumns, notes: Counter[str]) -> Iterator[_Sentence]:
     sentence, begun = _Sentence(), False
     for line in source.lines(notes):
-        text, cells = shape.dialect.plain(line.text), shape.dialect.split(line.text)
-        is_comment = _is_comment(text, cells, shape, within=bool(sentence.tokens))
+        text, cells = columns.dialect.plain(line.text), columns.dialect.split(line.text)
+        is_comment = _is_comment(text, cells, columns, within=bool(sentence.tokens))
         keyed = KEYED_COMMENT.fullmatch(text) if is_comment else None
-        is_break = not cells or DOCSTART in cells[: shape.token + 1]
+        is_break = not cells or DOCSTART in cells[: columns.token + 1]
         # Files that were joined end to end lack the blank line, but the next sentence's comments show the place.
         if is_break or (sentence.tokens and keyed and keyed[1] in _KEPT_COMMENTS):
             yield sentence
@@ -78,39 +79,39 @@ def _sentences(source: Source, shape: Shape, notes: Counter[str]) -> Iterator[_S
                 notes["comment lines not kept"] += 1
             elif begun or not is_header(cells):
                 begun = True
-                _add_token(sentence, line.number, cells, shape, notes)
+                _add_token(sentence, line.number, cells, columns, notes)
         except RowError as error:
             sentence.fault = sentence.fault or BadRow(line.number, str(error))
     yield sentence
 
 
-def _is_comment(text: str, cells: list[str], shape: Shape, *, within: bool) -> bool:
-    """`#` and `#hashtag` are tokens wherever the rest of the line is a token's."""
+def _is_comment(text: str, cells: list[str], columns: TokenColumns, *, within: bool) -> bool:
+    """A line that begins with # may be a token, such as a hashtag. It is one if the rest of it fits the columns."""
     if not text.startswith("#") or not cells:
-        return shape.tag is not None and FENCE.match(text) is not None
+        return columns.tag is not None and FENCE.match(text) is not None
     if KEYED_COMMENT.match(text):
         return True
     if len(cells) == 1:
-        return shape.numbered or (shape.tag is not None and not within)
-    if shape.dialect.delimiter == "\t":
-        return "\t" not in text.strip() and not (len(cells) == shape.width and is_tag(cells[-1]))
-    if shape.tag is None or len(cells) != shape.width:
+        return columns.numbered or (columns.tag is not None and not within)
+    if columns.dialect.delimiter == "\t":
+        return "\t" not in text.strip() and not (len(cells) == columns.width and is_tag(cells[-1]))
+    if columns.tag is None or len(cells) != columns.width:
         return True
-    return not (within or is_tag(cells[shape.tag]) or not shape.all_marked)
+    return not (within or is_tag(cells[columns.tag]) or not columns.has_prefixes)
 
 
-def _add_token(sentence: _Sentence, line: int, cells: list[str], shape: Shape, notes: Counter[str]) -> None:
-    if shape.numbered and not NUMBER.fullmatch(cells[0]):
+def _add_token(sentence: _Sentence, line: int, cells: list[str], columns: TokenColumns, notes: Counter[str]) -> None:
+    if columns.numbered and not NUMBER.fullmatch(cells[0]):
         raise RowError(f"the line begins with {shown(cells[0])}, where the others have their token's number")
-    if shape.numbered and shape.width == 10 and not cells[0].isdecimal():
+    if columns.numbered and columns.width == 10 and not cells[0].isdecimal():
         return  # CoNLL-U lists a contraction beside its words, and words that are only implied
-    if len(cells) > shape.width and shape.dialect.delimiter != "\t":
-        raise RowError(f"the line has {len(cells)} columns, but most have {shape.width}")
-    if len(cells) <= shape.token:
-        raise RowError(f"the line has no token in column {shape.token + 1}")
-    token = cells[shape.token] if shape.width > 1 else " ".join(cells)
-    cell = cells[shape.tag] if shape.tag is not None and shape.tag < len(cells) else ""
-    if shape.placed and (found := PLACED.fullmatch(token)):
+    if len(cells) > columns.width and columns.dialect.delimiter != "\t":
+        raise RowError(f"the line has {len(cells)} columns, but most have {columns.width}")
+    if len(cells) <= columns.token:
+        raise RowError(f"the line has no token in column {columns.token + 1}")
+    token = cells[columns.token] if columns.width > 1 else " ".join(cells)
+    cell = cells[columns.tag] if columns.tag is not None and columns.tag < len(cells) else ""
+    if columns.has_positions and (found := WITH_POSITION.fullmatch(token)):
         token = found[1]
     if not token:
         if not is_tag(cell):
@@ -121,17 +122,17 @@ def _add_token(sentence: _Sentence, line: int, cells: list[str], shape: Shape, n
     if cell in NO_TAG:
         sentence.untagged_line = sentence.untagged_line or line
     else:
-        sentence.tags.append(_tag(cell, shape))
-    if any(at < len(cells) and cells[at] not in (OUTSIDE, *NO_TAG) for at in shape.other_tags):
+        sentence.tags.append(_tag(cell, columns))
+    if any(at < len(cells) and cells[at] not in (OUTSIDE, *NO_TAG) for at in columns.other_tags):
         notes["tags in further columns not kept (choose a column with --label-column)"] += 1
 
 
-def _tag(cell: str, shape: Shape) -> Tag | None:
+def _tag(cell: str, columns: TokenColumns) -> Tag | None:
     if cell == OUTSIDE:
         return None
-    if tag := marked(cell):
+    if tag := parse_tag(cell):
         return tag
-    if shape.all_marked or cell.isdecimal() or cell == "o":
+    if columns.has_prefixes or cell.isdecimal() or cell == "o":
         raise RowError(f"the tag {shown(cell)} is neither the letter O nor of the form B-PER")
     return Tag("I", cell)
 
@@ -143,37 +144,37 @@ def _comment(sentence: _Sentence, key: str) -> str | None:
     return sentence.comments.get(key, "").strip() or None
 
 
-def _record(sentence: _Sentence, shape: Shape, notes: Counter[str]) -> Record:
+def _record(sentence: _Sentence, columns: TokenColumns, notes: Counter[str]) -> Record:
     text = _comment(sentence, "text")
     extents = spacing.locate(sentence.tokens, text) if text else None
     if text is None or extents is None:
         if text:
             notes["texts joined from their tokens, which differ from the “# text” line"] += 1
-        text, extents = spacing.join(sentence.tokens, by_character=shape.by_character)
+        text, extents = spacing.join(sentence.tokens, by_character=columns.by_character)
     runs = decode(sentence.tags)
     for run in runs:
-        if shape.opens_with_b and (first := sentence.tags[run.start]) and first.role in "IE":
+        if columns.opens_with_b and (first := sentence.tags[run.start]) and first.role in "IE":
             notes["spans taken although their B- tag is missing"] += 1
-    final = Final({"spans": spans_of(runs, extents)}) if sentence.tags else None
+    final = Final(of_spans(spans_of(runs, extents))) if sentence.tags else None
     return Record(values.filled(text, "the sentence"), final=final, line=sentence.line)
 
 
-class _Ids:
-    """Ids that are the same whenever this file is read, and differ from those of the corpus's other files.
+class _SentenceIds:
+    """Gives each sentence an id: a hash of its text, keyed by the file's first sentence.
 
-    The first sentence stands for the file, so that mending or adding others leaves the remaining ids alone.
+    So ids differ between the files of a corpus, and stay the same when other sentences are corrected or added.
     """
 
     def __init__(self) -> None:
-        self._opening = b""
-        self._times = Counter[str]()
+        self._file_key = b""
+        self._occurrences = Counter[str]()
         self._given: set[str] = set()
 
-    def give(self, record: Record, given: str | None, notes: Counter[str]) -> None:
-        self._opening = self._opening or hashlib.blake2b(record.text.encode()).digest()
-        stem = hashlib.blake2b(record.text.encode(), key=self._opening, digest_size=8).hexdigest()
-        self._times[stem] += 1
-        record.id = stem if self._times[stem] == 1 else f"{stem}-{self._times[stem]}"
+    def assign(self, record: Record, given: str | None, notes: Counter[str]) -> None:
+        self._file_key = self._file_key or hashlib.blake2b(record.text.encode()).digest()
+        stem = hashlib.blake2b(record.text.encode(), key=self._file_key, digest_size=8).hexdigest()
+        self._occurrences[stem] += 1
+        record.id = stem if self._occurrences[stem] == 1 else f"{stem}-{self._occurrences[stem]}"
         if given in self._given:
             notes["sentences given a new id, since theirs is taken"] += 1
         elif given:

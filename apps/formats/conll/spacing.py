@@ -1,17 +1,16 @@
-"""Where tokens stand in a text: one that the file gives, or one that is put together from them."""
+"""Offsets of tokens: found in the text that the file gives, or in one joined from the tokens."""
 
 from collections.abc import Sequence
 
 import regex
 
 from apps.core.words import is_unspaced
-
-Extents = list[tuple[int, int]]
+from apps.formats.offsets import Extent
 
 _INVISIBLE = regex.compile(r"[\s\p{Cc}\p{Cf}]*")
 
 
-def locate(tokens: Sequence[str], text: str) -> Extents | None:
+def locate(tokens: Sequence[str], text: str) -> list[Extent] | None:
     """None unless the tokens, in order, are all that is visible in the text."""
     extents, at = [], 0
     for token in tokens:
@@ -28,7 +27,7 @@ def _visible_from(text: str, at: int) -> int:
     return found.end() if found else at
 
 
-def join(tokens: Sequence[str], *, by_character: bool = False) -> tuple[str, Extents]:
+def join(tokens: Sequence[str], *, by_character: bool = False) -> tuple[str, list[Extent]]:
     """`by_character` is for files in which Latin words and numbers too have a token per letter."""
     unspaced = is_unspaced(" ".join(tokens))
     parts, extents, at = [], [], 0

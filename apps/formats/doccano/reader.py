@@ -6,9 +6,9 @@ from pathlib import PurePosixPath
 
 from apps.formats import documents, members, objects
 from apps.formats.archives import Archive, Member
-from apps.formats.doccano.examples import QUESTIONS, ExampleReader, is_span
+from apps.formats.doccano.examples import ANSWER_FIELDS, ExampleReader, is_span
 from apps.formats.format import Match, column_options
-from apps.formats.objects import OURS, Row
+from apps.formats.objects import OURS, JsonRow
 from apps.formats.records import BadRow, EmptyFile, FormatError, ReadOptions, Record
 from apps.formats.source import Source
 from apps.formats.values import listed
@@ -24,26 +24,26 @@ def match(source: Source, options: ReadOptions) -> Match:
         return Match.NO
     if any(_is_doccano(row) for row in rows):
         return Match.CERTAIN
-    # A list under "label" is no native answer, unless the user has said that it is.
+    # The native file never has a list under "label", though --label-column may name such a key.
     labels = [row["label"] for row in rows if row.get("label") is not None]
-    all_lists = labels and all(isinstance(each, list) and not objects.among(each) for each in labels)
+    all_lists = labels and all(isinstance(each, list) and not objects.only_objects(each) for each in labels)
     return Match.CERTAIN if all_lists and not options.label_column else Match.NO
 
 
-def _is_native(row: Row) -> bool:
-    named = any("annotator" in each for each in objects.among(row.get("annotations")))
+def _is_native(row: JsonRow) -> bool:
+    named = any("annotator" in each for each in objects.only_objects(row.get("annotations")))
     return named or isinstance(row.get("final"), dict) or isinstance(row.get("spans"), list)
 
 
-def _is_doccano(row: Row) -> bool:
-    lists = {key: row[key] for key in (*QUESTIONS, "annotations") if isinstance(row.get(key), list)}
+def _is_doccano(row: JsonRow) -> bool:
+    lists = {key: row[key] for key in (*ANSWER_FIELDS, "annotations") if isinstance(row.get(key), list)}
     if not lists or (isinstance(row.get("label"), str) and "Comments" not in row):
         return False
     return (
         bool(row.keys() & _EXPORT_KEYS)
         or isinstance(row.get(OURS), dict)
         or any(isinstance(each, list) for key in ("label", "labels") for each in lists.get(key, ()))
-        or any("start_offset" in each for given in lists.values() for each in objects.among(given))
+        or any("start_offset" in each for given in lists.values() for each in objects.only_objects(given))
         or lists.keys() >= {"entities", "cats"}
         or ("entities" in lists and isinstance(row.get("relations"), list) and not lists["entities"])
         or (isinstance(row.get("data"), str) and "text" not in row and "annotations" not in lists)
@@ -57,7 +57,7 @@ def match_archive(archive: Archive) -> bool:
             with members.opened(archive, member, None) as source:
                 if source.head and not (found := match(source, ReadOptions()) is Match.CERTAIN):
                     return False
-        except EmptyFile:  # of a member who confirmed nothing
+        except EmptyFile:  # the file of an annotator who confirmed nothing
             continue
         except FormatError:
             return False
@@ -79,7 +79,7 @@ def read_archive(archive: Archive, options: ReadOptions, notes: Counter[str]) ->
 
 
 def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[Record | BadRow]:
-    """Only the zip vouches for a file's name: once unpacked, it may have been renamed to anything."""
+    """A file's name is taken for its annotator only inside doccano's zip: a loose file may have been renamed."""
     return _read(source, options, notes, None)
 
 
@@ -88,23 +88,26 @@ def _read(source: Source, options: ReadOptions, notes: Counter[str], name: str |
         raise FormatError("A doccano file has no column per annotator. Leave out --annotator-columns.")
     rows = documents.first_objects(source)
     objects.require_keys(source, column_options(options) + ([("--layer", options.layer)] if options.layer else []))
-    reader = ExampleReader(options, _question(rows, options), _annotator(rows, name), notes)
+    reader = ExampleReader(options, _answer_field(rows, options), _annotator(rows, name), notes)
     return objects.read_each(objects.entries(source, notes), reader.record)
 
 
-def _annotator(rows: list[Row], name: str | None) -> str | None:
+def _annotator(rows: list[JsonRow], name: str | None) -> str | None:
     if name == _SHARED_FILE:
         return None
     exported = any(row.keys() & _EXPORT_KEYS for row in rows)
     return name if exported or not (name in _SPLITS or any(OURS in row for row in rows)) else None
 
 
-def _question(rows: list[Row], options: ReadOptions) -> str | None:
-    """The key to read, where the first rows settle it. An intent project has both categories and spans."""
+def _answer_field(rows: list[JsonRow], options: ReadOptions) -> str | None:
+    """The field that an option names. Without one, refuse a file in which no field, or several, fit the project."""
     if named := options.layer or options.label_column:
         return named
     has_spans = {
-        key: is_span(row[key][0]) for row in rows for key in QUESTIONS if row.get(key) and isinstance(row[key], list)
+        key: is_span(row[key][0])
+        for row in rows
+        for key in ANSWER_FIELDS
+        if row.get(key) and isinstance(row[key], list)
     }
     fitting = [key for key, spans in has_spans.items() if spans == (options.answer_key == "spans")]
     if len(fitting) > 1 and any(sum(bool(row.get(key)) for key in fitting) > 1 for row in rows):

@@ -2,7 +2,7 @@
 
 from apps.formats import documents
 from apps.formats.format import Format, Match
-from apps.formats.label_studio import minimal, tasks
+from apps.formats.label_studio import json_min, tasks
 from apps.formats.label_studio.reader import read
 from apps.formats.label_studio.writer import write
 from apps.formats.records import ReadOptions
@@ -16,7 +16,7 @@ def match(source: Source, options: ReadOptions) -> Match:
     if not rows or options.annotator_columns or options.annotator_column not in (None, "annotator"):
         return Match.NO
     in_array = documents.is_array(source)
-    return Match.CERTAIN if minimal.recognise(rows, in_array) else Match.NO
+    return Match.CERTAIN if json_min.recognise(rows, in_array) else Match.NO
 
 
 FORMAT = Format(

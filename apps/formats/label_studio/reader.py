@@ -9,94 +9,89 @@ from typing import Any
 
 from apps.formats import native, objects, values
 from apps.formats.documents import Entry
-from apps.formats.label_studio import minimal, questions, tasks
-from apps.formats.label_studio.tasks import Task
+from apps.formats.label_studio import json_min, results, tasks
 from apps.formats.label_studio.writer import MENTION, model_version
-from apps.formats.objects import OURS, Row
+from apps.formats.objects import OURS, JsonRow
 from apps.formats.records import Annotation, Answer, BadRow, Final, FormatError, Prediction, ReadOptions, Record
 from apps.formats.source import Source
-from apps.formats.values import MAX_ID, MAX_NAME, RowError, shown
+from apps.formats.values import MAX_NAME, RowError, shown
 
-_SURVEYED = 1000  # rows with an answer, and as many without
+_SAMPLE_SIZE = 1000  # rows with an answer, and as many without
 
 
 def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[Record | BadRow]:
     if options.annotator_columns or options.annotator_column not in (None, "annotator"):
         raise FormatError("A Label Studio file names its own annotators. Leave out the annotator columns.")
     layer = options.layer or options.label_column
-    rows = _survey(source)
+    rows = _sample(source)
     entries = objects.entries(source, notes)
-    is_minimal = not any(map(tasks.is_task, rows))
-    if is_minimal:
-        sure, possible = minimal.question_keys(rows, options.text_column)
+    is_json_min = not any(map(tasks.is_task, rows))
+    if is_json_min:
+        sure, possible = json_min.question_keys(rows, options.text_column)
         if layer and (named := objects.key_named(layer, (key for row in rows for key in row))):
             possible = {named}
-        question = questions.choose(_rebuilt(rows, sure | possible), options.answer_key, layer)
+        question = results.choose_question(_rebuilt(rows, sure | possible), options.answer_key, layer)
         keys = sure | (possible & {question.name})
-        sample, entries = _rebuilt(rows, keys), minimal.as_tasks(entries, keys)
+        sample, entries = _rebuilt(rows, keys), json_min.as_tasks(entries, keys)
     else:
         sample = [tasks.as_task(row) for row in rows]
-        question = questions.choose(sample, options.answer_key, layer)
+        question = results.choose_question(sample, options.answer_key, layer)
     text_key = options.text_column and tasks.data_key(sample, options.text_column, "--text-column")
     names_task_id = options.id_column == "id" and not any("id" in data for data in tasks.data_of(sample))
     id_key = None if names_task_id else options.id_column and tasks.data_key(sample, options.id_column, "--id-column")
-    reader = _Reader(question, text_key or tasks.text_key(sample, question.name), id_key, is_minimal, notes)
+    reader = _TaskReader(question, text_key or tasks.text_key(sample, question.name), id_key, is_json_min, notes)
     return objects.read_each(entries, reader.record)
 
 
-def _survey(source: Source) -> list[dict[str, Any]]:
-    """The rows that decide the question and the text's key. The first answer may come after any number of tasks."""
-    sample: list[dict[str, Any]] = []
+def _sample(source: Source) -> list[JsonRow]:
+    """Rows from which to infer the question and the text's key. Answers may begin after any number of tasks."""
+    sample: list[JsonRow] = []
     taken = Counter[tuple[bool, bool]]()
-    for row in objects.sound_rows(source):
-        is_answered = tasks.has_results(row) if tasks.is_task(row) else minimal.is_annotation(row)
+    for row in objects.valid_rows(source):
+        is_answered = tasks.has_results(row) if tasks.is_task(row) else json_min.is_annotation(row)
         sort = (is_answered, bool(row.get("predictions")))
         taken[sort] += 1
-        if taken[sort] <= _SURVEYED:
+        if taken[sort] <= _SAMPLE_SIZE:
             sample.append(row)
         elif is_answered:
             break
     return sample
 
 
-def _rebuilt(rows: list[dict[str, Any]], keys: set[str]) -> list[Task]:
-    return [each.value for each in minimal.as_tasks((Entry(0, row) for row in rows), keys) if isinstance(each, Entry)]
+def _rebuilt(rows: list[JsonRow], keys: set[str]) -> list[JsonRow]:
+    return [each.value for each in json_min.as_tasks((Entry(0, row) for row in rows), keys) if isinstance(each, Entry)]
 
 
 @dataclass
-class _Given:
+class _Submission:
     """An annotation, before it is known whether it is a reading, the final or both."""
 
     annotation: Annotation  # with no name where the file gives none
-    is_truth: bool
+    is_ground_truth: bool
     changed: str
 
 
 @dataclass
-class _Reader:
-    question: questions.Question
+class _TaskReader:
+    question: results.ResultReader
     text_key: str
     id_key: str | None
-    is_minimal: bool
+    is_json_min: bool
     notes: Counter[str]
 
-    def record(self, row: Row, line: int) -> Record:
+    def record(self, row: JsonRow, line: int) -> Record:
         task = tasks.as_task(row)
         data = dict(values.mapping(task.get("data"), "the task's data"))
         ours = data.pop(OURS) if isinstance(data.get(OURS), dict) else {}
         text = values.filled(data.pop(self.text_key, None), f"the text under {shown(self.text_key)}")
-        record = Record(text, line=line)
         if self.id_key:
             key = data.pop(self.id_key, None)
         else:
             key = ours.get("id") if ours else task["id"] if task.get("id") is not None else data.pop("id", None)
-        if key not in (None, ""):
-            record.id = values.name(key, "the id", MAX_ID)
         if ours.get("mention") is not None:
             data.pop(MENTION, None)
-            mention = values.mapping(ours["mention"], "the mention")
-            record.mention = values.extent(mention.get("start"), mention.get("end"), text, "the mention")
-        record.meta = data
+        item = {"text": text, "id": key, "meta": data, "mention": ours.get("mention")}
+        record = native.to_record(item, line, self.notes)
         for more in (ours.get("meta"), task.get("meta")):
             for name, value in values.mapping(more or {}, "meta").items():
                 if record.meta.setdefault(name, value) != value:
@@ -105,50 +100,54 @@ class _Reader:
         annotations = [
             values.mapping(each, "an annotation") for each in values.array(task["annotations"], "annotations")
         ]
-        written = self._as_written(annotations, ours)
-        given = [self._given(each, written.get(at), text) for at, each in enumerate(annotations)]
-        self._settle(record, [each for each in given if each])
+        written = self._exported_details(annotations, ours)
+        given = [self._submission(each, written.get(at), text) for at, each in enumerate(annotations)]
+        self._add_answers(record, [each for each in given if each])
         if record.final and (final := values.mapping(ours.get("final") or {}, "the final")):
             record.final.source = values.choice(final.get("source"), "the final's source", native.SOURCES)
             record.final.gold = values.boolean(final.get("gold"), '"gold" in the final')
-        self._predict(record, values.array(task.get("predictions"), "predictions"), ours)
+        self._add_prediction(record, values.array(task.get("predictions"), "predictions"), ours)
         self._count("drafts not kept", len(values.array(task.get("drafts"), "drafts")))
-        self._count("comments not kept", len(objects.among(task.get("comments"))) or task.get("comment_count"))
+        self._count("comments not kept", len(objects.only_objects(task.get("comments"))) or task.get("comment_count"))
         return record
 
     def _count(self, what: str, number: Any) -> None:
         if type(number) is int and number > 0:
             self.notes[what] += number
 
-    def _as_written(self, annotations: list[dict[str, Any]], ours: dict[str, Any]) -> dict[int, dict[str, Any]]:
-        """What our export said of each annotation, by its position here. Label Studio credits all to the importer."""
+    def _exported_details(self, annotations: list[JsonRow], ours: JsonRow) -> dict[int, JsonRow]:
+        """By position, the annotator and time that our export stored in the data, since Label Studio drops them."""
         written = [
             values.mapping(each, "an annotation") for each in values.array(ours.get("annotations"), "annotations")
         ]
-        if not self.is_minimal:
+        if not self.is_json_min:
             numbers = [each.get("import_id" if each.get("completed_by") else "id") for each in annotations]
             return {at: written[n - 1] for at, n in enumerate(numbers) if type(n) is int and 0 < n <= len(written)}
         if not written or not annotations:
             return {}
-        # JSON-MIN drops the numbers that we gave, but an import numbers its annotations in a run.
+        # JSON-MIN drops the ids that we gave, but Label Studio numbers imported annotations consecutively.
         ids = [values.integer(each["id"], "the annotation's id") for each in annotations]
         found = {at: written[n - min(ids)] for at, n in enumerate(ids) if n - min(ids) < len(written)}
         if len(found) != len(written) or any(annotations[at]["lead_time"] != found[at].get("seconds") for at in found):
             raise RowError("annotations were changed in Label Studio, and JSON-MIN does not say whose; export as JSON")
         return found
 
-    def _given(self, fields: dict[str, Any], written: dict[str, Any] | None, text: str) -> _Given | None:
-        self._count("reviews not kept", len(objects.among(fields.get("reviews"))))
+    def _submission(self, fields: JsonRow, written: JsonRow | None, text: str) -> _Submission | None:
+        self._count("reviews not kept", len(objects.only_objects(fields.get("reviews"))))
         if tasks.was_skipped(fields):
             self.notes["skips not kept"] += 1
             return None
         if (answer := self.question.answer(fields.get("result"), text, self.notes)) is None:
             self.notes["annotations with no answer to the question, not kept"] += 1
             return None
-        who, at, is_truth = fields.get("completed_by"), fields.get("created_at"), fields.get("ground_truth") is True
+        who, at, is_ground_truth = (
+            fields.get("completed_by"),
+            fields.get("created_at"),
+            fields.get("ground_truth") is True,
+        )
         if written is not None:
             who, at = written.get("annotator"), written.get("at")
-            is_truth = written.get("ground_truth") is True if self.is_minimal else is_truth
+            is_ground_truth = written.get("ground_truth") is True if self.is_json_min else is_ground_truth
         elif isinstance(who, dict):
             who = who.get("email") or who.get("username") or who.get("id")
         annotation = Annotation(
@@ -159,7 +158,7 @@ class _Reader:
             late=bool(written and written.get("late")),
             seconds=self._seconds(fields.get("lead_time")),
         )
-        return _Given(annotation, is_truth, str(fields.get("updated_at") or fields.get("created_at") or ""))
+        return _Submission(annotation, is_ground_truth, str(fields.get("updated_at") or fields.get("created_at") or ""))
 
     def _seconds(self, given: Any) -> float | None:
         if given in (None, ""):
@@ -178,29 +177,29 @@ class _Reader:
             self.notes["times not kept, since they are not ISO 8601"] += 1
             return None
 
-    def _settle(self, record: Record, given: list[_Given]) -> None:
-        truths = [each.annotation.answer for each in given if each.is_truth]
-        if len({_content(answer) for answer in truths}) > 1:
+    def _add_answers(self, record: Record, given: list[_Submission]) -> None:
+        truths = [each.annotation.answer for each in given if each.is_ground_truth]
+        if len({_comparable(answer) for answer in truths}) > 1:
             self.notes["items with no final, since their ground truths differ"] += 1
         elif truths:
             record.final = Final(truths[0])
-            given = [each for each in given if each.annotation.annotator or not each.is_truth]
+            given = [each for each in given if each.annotation.annotator or not each.is_ground_truth]
         elif len(given) == 1 and not given[0].annotation.annotator:
             record.final = Final(given.pop().annotation.answer)
 
         for number, each in enumerate([each for each in given if not each.annotation.annotator], 1):
             each.annotation.annotator = f"unknown-{number}"
             self.notes['annotations that name nobody, credited to "unknown-1" and so on'] += 1
-        # Someone's own reading outranks the ground truth that they entered afterwards.
-        ranked = sorted(given, key=lambda each: (not each.is_truth, each.changed))
+        # Keep one per person: the latest, but their own annotation before a ground truth that they entered.
+        ranked = sorted(given, key=lambda each: (not each.is_ground_truth, each.changed))
         latest = {each.annotation.annotator: each for each in ranked}
         record.annotations = [each.annotation for each in given if latest[each.annotation.annotator] is each]
         dropped = [each for each in given if latest[each.annotation.annotator] is not each]
-        lost = sum(not (each.is_truth and record.final) for each in dropped)
+        lost = sum(not (each.is_ground_truth and record.final) for each in dropped)
         self._count("earlier annotations by the same person not kept", lost)
 
-    def _predict(self, record: Record, predictions: list[Any], ours: dict[str, Any]) -> None:
-        whole = objects.among(predictions)
+    def _add_prediction(self, record: Record, predictions: list[Any], ours: JsonRow) -> None:
+        whole = objects.only_objects(predictions)
         self._count("predictions not kept, since the file has only their ids", len(predictions) - len(whole))
         for fields in sorted(whole, key=lambda each: str(each.get("created_at") or ""))[::-1]:
             if record.prediction:
@@ -215,9 +214,9 @@ class _Reader:
             if record.prediction.tagger == model_version(tagger, version)[:MAX_NAME]:
                 record.prediction.tagger, record.prediction.version = tagger, version
 
-    def _prediction(self, fields: dict[str, Any], text: str, notes: Counter[str]) -> Prediction | None:
+    def _prediction(self, fields: JsonRow, text: str, notes: Counter[str]) -> Prediction | None:
         result = fields.get("result")
-        names = {questions.name_of(each) for each in objects.among(result)}
+        names = {results.name_of(each) for each in objects.only_objects(result)}
         answer = self.question.answer(result, text, notes)
         if answer is None or (names and self.question.name not in names):
             return None
@@ -225,7 +224,7 @@ class _Reader:
         score = values.score(fields.get("score"), "the prediction's score")
         return Prediction(tagger[:MAX_NAME] if tagger.strip() else "imported", answer, score)
 
-    def _prelabel(self, fields: Any, text: str) -> dict[str, Any] | None:
+    def _prelabel(self, fields: Any, text: str) -> JsonRow | None:
         if not (
             isinstance(fields, dict) and "result" in fields and (seen := self._prediction(fields, text, Counter()))
         ):
@@ -233,6 +232,6 @@ class _Reader:
         return {"tagger": seen.tagger, **seen.answer} | ({} if seen.score is None else {"score": seen.score})
 
 
-def _content(answer: Answer) -> object:
+def _comparable(answer: Answer) -> object:
     [given] = answer.values()
     return frozenset(map(str, given)) if isinstance(given, list) else given

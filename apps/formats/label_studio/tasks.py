@@ -1,20 +1,17 @@
-"""The shapes that a task has had, and which key of its data is the text."""
+"""Recognising a task, in any version of Label Studio, and finding which key of its data is the text."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from apps.formats.label_studio.spans import quotes
-from apps.formats.objects import among, key_named
+from apps.formats.label_studio.spans import is_quoted_from
+from apps.formats.objects import JsonRow, key_named, only_objects
 from apps.formats.records import FormatError
 from apps.formats.values import listed, shown
-
-Task = dict[str, Any]
 
 TEXT_NAMES = ("text", "$undefined$", "content", "sentence", "body", "document", "message", "tweet", "review")
 _ANSWER_LISTS = ("annotations", "completions", "predictions")
 
 
-def is_task(row: dict[str, Any]) -> bool:
+def is_task(row: JsonRow) -> bool:
     if _is_stored_annotation(row):
         return True
     return isinstance(row.get("data"), dict) and (
@@ -22,36 +19,36 @@ def is_task(row: dict[str, Any]) -> bool:
     )
 
 
-def as_task(row: dict[str, Any]) -> Task:
+def as_task(row: JsonRow) -> JsonRow:
     if _is_stored_annotation(row):
         return row["task"] | {"annotations": [row]}
     return row if row.get("annotations") else row | {"annotations": row.get("completions")}
 
 
-def _is_stored_annotation(row: dict[str, Any]) -> bool:
+def _is_stored_annotation(row: JsonRow) -> bool:
     """A target storage gets a file per annotation, with the task inside it."""
     return "result" in row and isinstance(row.get("task"), dict) and isinstance(row["task"].get("data"), dict)
 
 
-def was_skipped(annotation: dict[str, Any]) -> bool:
+def was_skipped(annotation: JsonRow) -> bool:
     return annotation.get("was_cancelled") is True or annotation.get("skipped") is True
 
 
-def results(task: Task, part: str) -> Iterator[dict[str, Any]]:
-    for each in among(task.get(part)):
+def results(task: JsonRow, part: str) -> Iterator[JsonRow]:
+    for each in only_objects(task.get(part)):
         if not was_skipped(each):
-            yield from among(each.get("result"))
+            yield from only_objects(each.get("result"))
 
 
-def data_key(sample: list[Task], name: str, flag: str) -> str:
+def data_key(sample: list[JsonRow], name: str, flag: str) -> str:
     keys = dict.fromkeys(key for data in data_of(sample) for key in data)
     if keys and key_named(name, keys) is None:
         raise FormatError(f"No task's data has the key {shown(name)} that {flag} names. There is {listed(keys)}.")
     return key_named(name, keys) or name
 
 
-def text_key(sample: list[Task], question: str | None) -> str:
-    """The labelling config says which key was on screen, but is no part of an export."""
+def text_key(sample: list[JsonRow], question: str | None) -> str:
+    """An export does not say which key was on screen, so go by what the spans quote and then by its name."""
     strings = dict.fromkeys(key for data in data_of(sample) for key, value in data.items() if isinstance(value, str))
     answers = [
         (task["data"], result)
@@ -61,7 +58,9 @@ def text_key(sample: list[Task], question: str | None) -> str:
         if isinstance(task.get("data"), dict) and result.get("from_name") == question
     ]
     targets = dict.fromkeys(str(result.get("to_name")).lstrip("$") for _, result in answers)
-    quoted = [key for key in strings if any(quotes(result.get("value"), data.get(key)) for data, result in answers)]
+    quoted = [
+        key for key in strings if any(is_quoted_from(result.get("value"), data.get(key)) for data, result in answers)
+    ]
     keys = quoted or list(strings)
     for names in (targets, TEXT_NAMES[:2], TEXT_NAMES, keys):
         if len(found := {key for name in names if (key := key_named(name, keys)) is not None}) == 1:
@@ -71,9 +70,9 @@ def text_key(sample: list[Task], question: str | None) -> str:
     return "text"
 
 
-def data_of(sample: list[Task]) -> list[dict[str, Any]]:
-    return among([task.get("data") for task in sample])
+def data_of(sample: list[JsonRow]) -> list[JsonRow]:
+    return only_objects([task.get("data") for task in sample])
 
 
-def has_results(row: dict[str, Any]) -> bool:
+def has_results(row: JsonRow) -> bool:
     return any(results(as_task(row), "annotations"))

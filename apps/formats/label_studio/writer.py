@@ -2,24 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Any
 
-from apps.formats import losses
-from apps.formats.answers import labels_in
-from apps.formats.label_studio.minimal import BOOKKEEPING
-from apps.formats.label_studio.tasks import Task
-from apps.formats.losses import Part
-from apps.formats.objects import OURS, line_of
+from apps.formats import losses, native
+from apps.formats.answers import labels_in, spans_in
+from apps.formats.label_studio.json_min import BOOKKEEPING
+from apps.formats.losses import Field
+from apps.formats.objects import OURS, JsonRow, line_of
 from apps.formats.records import Answer, Layout, Record
 
 QUESTION = "label"
 MENTION = "mention"
 # JSON-MIN writes over data with one of these names.
-_TAKEN = ("text", QUESTION, MENTION, OURS, *BOOKKEEPING)
+_RESERVED = ("text", QUESTION, MENTION, OURS, *BOOKKEEPING)
 _CONTEXT = 40  # characters either side of a mention
 _KEPT = {
-    *(Part.METADATA, Part.MENTION, Part.SOURCE, Part.GOLD, Part.PREDICTION),
-    *(Part.ANNOTATIONS, Part.LATE, Part.TIMES, Part.SECONDS),
+    *(Field.METADATA, Field.MENTION, Field.SOURCE, Field.GOLD, Field.PREDICTION),
+    *(Field.ANNOTATIONS, Field.LATE, Field.TIMES, Field.SECONDS),
 }
 _AS_THE_IMPORTERS = "annotations that Label Studio will show as the importer's (the task's data keeps the names)"
 
@@ -38,15 +36,15 @@ def model_version(tagger: str, version: int | None) -> str:
     return tagger if version is None else f"{tagger} v{version}"
 
 
-def _task(record: Record) -> Task:
-    data = {"text": record.text} | {key: value for key, value in record.meta.items() if key not in _TAKEN}
-    ours: dict[str, Any] = {"id": record.id}
-    task: Task = {"data": data, "annotations": [], "predictions": []}
-    if displaced := {key: value for key, value in record.meta.items() if key in _TAKEN}:
+def _task(record: Record) -> JsonRow:
+    data = {"text": record.text} | {key: value for key, value in record.meta.items() if key not in _RESERVED}
+    ours: JsonRow = {"id": record.id}
+    task: JsonRow = {"data": data, "annotations": [], "predictions": []}
+    if displaced := {key: value for key, value in record.meta.items() if key in _RESERVED}:
         ours["meta"] = displaced
     if record.mention:
         start, end = record.mention
-        ours["mention"] = {"start": start, "end": end}
+        ours["mention"] = native.from_mention(record.mention)
         text = record.text
         data[MENTION] = f"{text[max(0, start - _CONTEXT) : start]}[{text[start:end]}]{text[end : end + _CONTEXT]}"
     # There is no completed_by: Label Studio refuses a whole file that names someone with no account there.
@@ -63,20 +61,20 @@ def _task(record: Record) -> Task:
         )
     if record.final:
         ours["final"] = {"source": record.final.source, "gold": record.final.gold}
-    if guess := record.prediction:
-        ours["prediction"] = {"tagger": guess.tagger, "version": guess.version}
+    if prediction := record.prediction:
+        ours["prediction"] = {"tagger": prediction.tagger, "version": prediction.version}
         fields = {
-            "model_version": model_version(guess.tagger, guess.version),
-            "result": _result(guess.answer, record.text),
+            "model_version": model_version(prediction.tagger, prediction.version),
+            "result": _result(prediction.answer, record.text),
         }
-        task["predictions"].append(fields | ({} if guess.score is None else {"score": guess.score}))
+        task["predictions"].append(fields | ({} if prediction.score is None else {"score": prediction.score}))
     data[OURS] = ours
     return task
 
 
-def _answers(record: Record) -> list[tuple[Answer, dict[str, Any]]]:
-    """The final is a mark on a reading that gave it, as in Label Studio, and else an annotation of its own."""
-    answers: list[tuple[Answer, dict[str, Any]]] = [
+def _answers(record: Record) -> list[tuple[Answer, JsonRow]]:
+    """The final is written as `ground_truth` on an annotation that equals it, or else as one of its own."""
+    answers: list[tuple[Answer, JsonRow]] = [
         (each.answer, {"annotator": each.annotator, "at": each.at, "seconds": each.seconds, "late": each.late or None})
         for each in record.annotations
     ]
@@ -87,7 +85,7 @@ def _answers(record: Record) -> list[tuple[Answer, dict[str, Any]]]:
     return answers
 
 
-def _result(answer: Answer, text: str) -> list[dict[str, Any]]:
+def _result(answer: Answer, text: str) -> list[JsonRow]:
     names = {"from_name": QUESTION, "to_name": "text"}
     if "spans" not in answer:
         choices = labels_in(answer)
@@ -97,8 +95,7 @@ def _result(answer: Answer, text: str) -> list[dict[str, Any]]:
             "id": f"span-{number}",
             **names,
             "type": "labels",
-            "value": {"start": start, "end": end, "text": text[start:end], "labels": [span["label"]]},
+            "value": {"start": start, "end": end, "text": text[start:end], "labels": [label]},
         }
-        for number, span in enumerate(answer["spans"], 1)
-        for start, end in [(span["start"], span["end"])]
+        for number, (start, end, label) in enumerate(spans_in(answer), 1)
     ]

@@ -12,8 +12,8 @@ from operator import itemgetter
 
 from apps.formats import documents, objects, values
 from apps.formats.format import Match, column_options
-from apps.formats.objects import Row
-from apps.formats.prodigy.tasks import VERDICTS, Judgment, Task, asks_for_verdicts, read_task
+from apps.formats.objects import JsonRow
+from apps.formats.prodigy.tasks import VERDICTS, Judgment, ProdigyTask, asks_for_verdicts, fitted, read_task
 from apps.formats.records import Annotation, BadRow, Final, FormatError, ReadOptions, Record
 from apps.formats.source import Source
 
@@ -41,16 +41,16 @@ def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[
         )
     objects.require_keys(source, column_options(options))
     tasks = objects.read_each(objects.entries(source, notes), partial(read_task, options=options, notes=notes))
-    # A text's rows may be far apart. With no name, SQLite keeps a private file, so pickle is safe in it.
+    # A text's rows may be far apart, so they are grouped on disk. The file is private, so pickle is safe.
     with closing(sqlite3.connect("", check_same_thread=False)) as database:
         database.executescript(_SCHEMA)
         for task in islice(tasks, options.most_rows):
             if isinstance(task, BadRow):
                 yield task
-            elif task.stands_alone:
+            elif task.is_whole_item:
                 yield _item([task], options, notes)
             else:
-                _keep(task, database)
+                _store(task, database)
         for _, rows in groupby(database.execute("SELECT item, task FROM task ORDER BY item, rowid"), itemgetter(0)):
             yield _item([pickle.loads(task) for _, task in rows], options, notes)
 
@@ -59,19 +59,19 @@ def _names_other_answers(options: ReadOptions) -> bool:
     return bool(options.annotator_columns or (options.label_column and not asks_for_verdicts(options)))
 
 
-def _answers_a_question(row: Row) -> bool:
+def _answers_a_question(row: JsonRow) -> bool:
     keys = ("spans", "accept", "label", "tokens", "_annotator_id", "_session_id")
     return row.get("answer") in VERDICTS and any(key in row for key in keys)
 
 
-def _has_categories(row: Row) -> bool:
+def _has_categories(row: JsonRow) -> bool:
     cats = row.get("cats")
     return bool(cats) and isinstance(cats, dict) and all(isinstance(each, int | float) for each in cats.values())
 
 
-def _keep(task: Task, database: sqlite3.Connection) -> None:
+def _store(task: ProdigyTask, database: sqlite3.Connection) -> None:
     record = task.record
-    # From the content alone, so that one person's file joins another's that is imported later.
+    # The id depends only on the content, so that a second person's file adds to the same items.
     content = values.digest(record.text, record.mention, task.question)
     record.id = content if record.id is None else f"{record.id}:{content}" if task.question else record.id
     key = [content + record.id]
@@ -79,7 +79,7 @@ def _keep(task: Task, database: sqlite3.Connection) -> None:
     database.execute("INSERT INTO task SELECT rowid, ? FROM item WHERE key = ?", [pickle.dumps(task), *key])
 
 
-def _item(tasks: list[Task], options: ReadOptions, notes: Counter[str]) -> Record:
+def _item(tasks: list[ProdigyTask], options: ReadOptions, notes: Counter[str]) -> Record:
     record = tasks[0].record
     for later in (task.record for task in tasks[1:]):
         notes["rows joined to an earlier row of the same item"] += 1
@@ -94,7 +94,7 @@ def _item(tasks: list[Task], options: ReadOptions, notes: Counter[str]) -> Recor
         for judgment in task.judgments:
             by_person.setdefault(judgment.by, []).append(judgment)
     for person, judgments in by_person.items():
-        last = _settled(judgments, options, notes)
+        last = _one_answer(judgments, options, notes)
         if person is None:
             record.final = Final(last.answer)
         else:
@@ -102,11 +102,11 @@ def _item(tasks: list[Task], options: ReadOptions, notes: Counter[str]) -> Recor
     return record
 
 
-def _settled(judgments: list[Judgment], options: ReadOptions, notes: Counter[str]) -> Judgment:
+def _one_answer(judgments: list[Judgment], options: ReadOptions, notes: Counter[str]) -> Judgment:
     """One person's answer: the last that was given whole, or else all the parts that they accepted."""
     if all(each.at for each in judgments):
         judgments = sorted(judgments, key=lambda each: each.at or "")
-    if whole := [each for each in judgments if not each.is_part]:
+    if whole := [each for each in judgments if not each.is_partial]:
         if replaced := sum(each.answer != whole[-1].answer for each in judgments):
             who = "the same person" if whole[-1].by else "no named person"
             notes[f"answers replaced by a later one from {who}"] += replaced
@@ -116,7 +116,7 @@ def _settled(judgments: list[Judgment], options: ReadOptions, notes: Counter[str
     parts = {json.dumps(part): part for each in judgments for part in each.answer.get(key, [])}
     if others := sum(key not in each.answer for each in judgments):
         notes["answers to another kind of question not kept"] += others
-    if key == "labels" and options.answer_key == "label" and len(parts) == 1:
-        return last._replace(answer={"label": next(iter(parts.values()))})
-    notes["answers put together from yes-or-no questions, which may lack what was never asked"] += 1
-    return last._replace(answer={key: list(parts.values())})
+    answer = fitted({key: list(parts.values())}, options)
+    if key in answer:
+        notes["answers put together from yes-or-no questions, which may lack what was never asked"] += 1
+    return last._replace(answer=answer)

@@ -1,4 +1,4 @@
-"""What one row of a Prodigy file says."""
+"""Reads one row of a Prodigy file, which Prodigy calls a task."""
 
 import re
 from collections import Counter
@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from apps.formats import native, objects, values
-from apps.formats.objects import Row
+from apps.formats.answers import of_spans
+from apps.formats.objects import JsonRow
+from apps.formats.offsets import Extent
 from apps.formats.prodigy.spans import read_spans
 from apps.formats.records import Answer, Prediction, ReadOptions, Record
 from apps.formats.values import MAX_NAME, RowError, folded, shown
@@ -15,8 +17,8 @@ VERDICTS = ("accept", "reject", "ignore")
 TAGGER = "imported"
 _BINARY_SPAN_VIEWS = ("ner", "spans", "pos")
 _LABEL_VIEWS = ("choice", "classification")
-# Read here, or only the state of Prodigy's screen. Any other key is metadata.
-_OWN = (
+# Keys that are read here, or that only describe Prodigy's screen.
+_NOT_METADATA = (
     *("meta", "mention", "spans", "tokens", "label", "accept", "options", "answer", "cats", "score", "priority"),
     *("config", "versions", "sessions", "view_id", "relations", "arcs", "flagged"),
     *("_input_hash", "_task_hash", "_view_id", "_session_id", "_annotator_id", "_timestamp", "_is_binary"),
@@ -28,23 +30,29 @@ class Judgment(NamedTuple):
     by: str | None
     answer: Answer
     at: str | None = None
-    is_part: bool = False  # a yes to one label or span, which says nothing of the others
+    is_partial: bool = False  # a yes to one label or span, which says nothing of the others
 
 
 @dataclass
-class Task:
+class ProdigyTask:
     record: Record
     judgments: list[Judgment] = field(default_factory=list)
-    question: Row = field(default_factory=dict)  # what was accepted or rejected, where that is the label
-    stands_alone: bool = False  # spaCy's rows are items, not people's answers
+    question: JsonRow = field(default_factory=dict)  # what was accepted or rejected, where that is the label
+    is_whole_item: bool = False  # spaCy's rows are items, not people's answers
 
 
 def asks_for_verdicts(options: ReadOptions) -> bool:
     return folded(options.label_column or "") == "answer"
 
 
-def read_task(row: Row, line: int, options: ReadOptions, notes: Counter[str]) -> Task:
-    task = Task(_record(row, line, options, notes))
+def fitted(answer: Answer, options: ReadOptions) -> Answer:
+    """A list of one label as that label, if the project takes one. The import refuses other misfits by name."""
+    is_single = options.answer_key == "label" and len(answer.get("labels", ())) == 1
+    return {"label": answer["labels"][0]} if is_single else answer
+
+
+def read_task(row: JsonRow, line: int, options: ReadOptions, notes: Counter[str]) -> ProdigyTask:
+    task = ProdigyTask(_record(row, line, options, notes))
     text, verdict = task.record.text, row.get("answer")
     if verdict is not None:
         values.choice(verdict, '"answer"', VERDICTS)
@@ -53,12 +61,13 @@ def read_task(row: Row, line: int, options: ReadOptions, notes: Counter[str]) ->
         "flags not kept": int(bool(row.get("flagged"))),
     }
     notes.update(+Counter(lost))
-    if options.answer_key != "spans" and (mention := _highlight(row, text, notes)):
+    if options.answer_key != "spans" and (mention := _mention(row, text, notes)):
         task.record.mention = task.record.mention or mention
         row = row | {"spans": None}
 
     if asks_for_verdicts(options):
-        task.question = {key: value for key, value in _suggested(row, text, notes).items() if value}
+        suggested = {"label": row.get("label"), **of_spans(read_spans(row, text, notes))}
+        task.question = {key: value for key, value in suggested.items() if value}
         task.record.meta |= task.question
         if verdict in ("accept", "reject"):
             answer = {"labels": [verdict]} if options.answer_key == "labels" else {"label": verdict}
@@ -79,37 +88,33 @@ def read_task(row: Row, line: int, options: ReadOptions, notes: Counter[str]) ->
     return task
 
 
-def _record(row: Row, line: int, options: ReadOptions, notes: Counter[str]) -> Record:
+def _record(row: JsonRow, line: int, options: ReadOptions, notes: Counter[str]) -> Record:
     text_key, id_key = objects.text_key(row, options.text_column), _key(row, options.id_column or "id")
-    taken = {*_OWN, text_key, id_key, options.annotator_column and _key(row, options.annotator_column)}
+    taken = {*_NOT_METADATA, text_key, id_key, options.annotator_column and _key(row, options.annotator_column)}
     meta = objects.with_meta(row.get("meta"), {key: value for key, value in row.items() if key not in taken})
     item = {"text": row[text_key], "id": row.get(id_key), "meta": meta, "mention": row.get("mention")}
     return native.to_record(item, line, notes)
 
 
-def _key(row: Row, name: str) -> str:
+def _key(row: JsonRow, name: str) -> str:
     return objects.key_named(name, row) or name
 
 
-def _view(row: Row) -> Any:
+def _view(row: JsonRow) -> Any:
     return row.get("view_id") if row.get("_view_id") == "review" else row.get("_view_id")
 
 
-def _highlight(row: Row, text: str, notes: Counter[str]) -> tuple[int, int] | None:
-    """The choice screen cannot edit spans, so its only one is what the question is about, unless a pattern put it."""
+def _mention(row: JsonRow, text: str, notes: Counter[str]) -> Extent | None:
+    """On the choice screen spans cannot be edited, so a single one that no pattern made is the mention."""
     spans = values.array(row.get("spans"), "spans")
     if _view(row) != "choice" or len(spans) != 1 or "pattern" in values.mapping(spans[0], "a span"):
         return None
     found = read_spans(row | {"spans": [spans[0] | {"label": "mention"}]}, text, notes)
-    return (found[0]["start"], found[0]["end"]) if found else None
+    return found[0][:2] if found else None
 
 
-def _suggested(row: Row, text: str, notes: Counter[str]) -> Row:
-    return {"label": row.get("label"), "spans": read_spans(row, text, notes)}
-
-
-def _answer(row: Row, text: str, options: ReadOptions, notes: Counter[str]) -> tuple[Answer | None, bool]:
-    """The answer, and whether it is only a part. One of another kind than the project's is left for it to refuse."""
+def _answer(row: JsonRow, text: str, options: ReadOptions, notes: Counter[str]) -> tuple[Answer | None, bool]:
+    """The answer, and whether it is partial. One of the wrong kind is returned too, for the import to refuse."""
     labels: list[str] | None = None
     if row.get("accept") is not None or row.get("options"):
         labels = _chosen(row)
@@ -125,55 +130,56 @@ def _answer(row: Row, text: str, options: ReadOptions, notes: Counter[str]) -> t
             return None, False
         if labels:
             notes["labels not kept, since the project takes spans"] += len(labels)
-        return {"spans": read_spans(row, text, notes)}, _view(row) in _BINARY_SPAN_VIEWS
+        return of_spans(read_spans(row, text, notes)), _view(row) in _BINARY_SPAN_VIEWS
     if spans := values.array(row.get("spans"), "spans"):
         notes["spans not kept, since the row's answer is a label"] += len(spans)
-    is_part = row.get("label") not in (None, "") and row.get("accept") is None and not row.get("options")
-    if options.answer_key == "label" and not is_part and len(labels) < 2:
+    is_partial = row.get("label") not in (None, "") and row.get("accept") is None and not row.get("options")
+    if options.answer_key == "label" and not is_partial and len(labels) < 2:
         return {"label": labels[0]} if labels else None, False
-    return {"labels": labels}, is_part
+    return {"labels": labels}, is_partial
 
 
-def _chosen(row: Row) -> list[str]:
-    """An option that is only numbered goes by its text."""
+def _chosen(row: JsonRow) -> list[str]:
+    """The chosen options. One whose id is a number is named by its text."""
     offered = [values.mapping(each, "an option") for each in values.array(row.get("options"), "options")]
     texts = {each["id"]: each["text"] for each in offered if type(each.get("id")) is int and each.get("text")}
     chosen = values.array(row.get("accept"), '"accept"')
     return [values.name(texts.get(each, each) if type(each) is int else each, "a chosen option") for each in chosen]
 
 
-def _take_answer(task: Task, row: Row, options: ReadOptions, notes: Counter[str]) -> None:
-    answer, is_part = _answer(row, task.record.text, options, notes)
+def _take_answer(task: ProdigyTask, row: JsonRow, options: ReadOptions, notes: Counter[str]) -> None:
+    answer, is_partial = _answer(row, task.record.text, options, notes)
     if answer is None:
         notes["accepted rows with no label, whose text is kept without an answer"] += 1
     else:
         # What a reviewer settled on is the final.
         person = None if row.get("_view_id") == "review" else _person(row, options, notes)
-        task.judgments.append(Judgment(person, answer, _time(row), is_part))
+        task.judgments.append(Judgment(person, answer, _time(row), is_partial))
 
 
-def _take_suggestion(task: Task, row: Row, options: ReadOptions, notes: Counter[str]) -> None:
+def _take_suggestion(task: ProdigyTask, row: JsonRow, options: ReadOptions, notes: Counter[str]) -> None:
     answer, _ = _answer(row, task.record.text, options, notes)
     if answer and any(answer.values()):
-        if options.answer_key == "label" and len(answer.get("labels", ())) == 1:
-            answer = {"label": answer["labels"][0]}
         notes["rows that nobody answered, whose labels are read as a prediction"] += 1
-        task.record.prediction = Prediction(TAGGER, answer, values.score(row.get("score"), "the score"))
+        task.record.prediction = Prediction(
+            TAGGER, fitted(answer, options), values.score(row.get("score"), "the score")
+        )
 
 
-def _take_version(task: Task, version: Row, options: ReadOptions, notes: Counter[str]) -> None:
+def _take_version(task: ProdigyTask, version: JsonRow, options: ReadOptions, notes: Counter[str]) -> None:
+    """A reviewed task lists under `versions` the answers that the reviewer saw."""
     sessions = values.array(version.get("sessions"), "a version's sessions")
-    answer, is_part = None, False
+    answer, is_partial = None, False
     if version.get("answer") == "accept":
-        answer, is_part = _answer(version, task.record.text, options, notes)
+        answer, is_partial = _answer(version, task.record.text, options, notes)
     for session in sessions or [None]:
-        if answer and (person := _name(session)):
-            task.judgments.append(Judgment(person, answer, _time(version) if len(sessions) == 1 else None, is_part))
+        if answer and (person := _session_owner(session)):
+            task.judgments.append(Judgment(person, answer, _time(version) if len(sessions) == 1 else None, is_partial))
         else:
             notes["reviewed answers not kept, being rejected, ignored or by no named person"] += 1
 
 
-def _categories(row: Row) -> dict[str, float]:
+def _categories(row: JsonRow) -> dict[str, float]:
     scores = {}
     for name, value in values.mapping(row["cats"], '"cats"').items():
         if not isinstance(value, int | float) or not 0 <= value <= 1:
@@ -182,16 +188,17 @@ def _categories(row: Row) -> dict[str, float]:
     return scores
 
 
-def _take_categories(task: Task, row: Row, options: ReadOptions, notes: Counter[str]) -> None:
+def _take_categories(task: ProdigyTask, row: JsonRow, options: ReadOptions, notes: Counter[str]) -> None:
+    """spaCy's `cats`: an answer if all are 0 or 1, and otherwise a prediction."""
     scores = _categories(row)
-    task.stands_alone = row.get("answer") is None
+    task.is_whole_item = row.get("answer") is None
     labels = [name for name, score in scores.items() if score >= 0.5]
     if spans := values.array(row.get("spans"), "spans"):
         notes["spans not kept, since the row's answer is a label"] += len(spans)
     if not scores or (options.answer_key == "label" and not labels and (len(scores) == 1 or not any(scores.values()))):
         notes["rows with no category set, whose text is kept without an answer"] += 1
     elif set(scores.values()) <= {0, 1}:
-        answer = {"label": labels[0]} if options.answer_key == "label" and len(labels) == 1 else {"labels": labels}
+        answer = fitted({"labels": labels}, options)
         task.judgments.append(Judgment(_person(row, options, notes), answer, _time(row)))
     else:
         notes["rows whose categories are scores, read as a prediction"] += 1
@@ -200,22 +207,22 @@ def _take_categories(task: Task, row: Row, options: ReadOptions, notes: Counter[
         task.record.prediction = single if options.answer_key == "label" else Prediction(TAGGER, {"labels": labels})
 
 
-def _person(row: Row, options: ReadOptions, notes: Counter[str]) -> str | None:
+def _person(row: JsonRow, options: ReadOptions, notes: Counter[str]) -> str | None:
     if column := options.annotator_column:
         return values.name(row.get(_key(row, column)), f"the annotator under {shown(column)}", MAX_NAME)
     given = [row[key] for key in ("_annotator_id", "_session_id") if row.get(key) not in (None, "")]
-    person = next(filter(None, map(_name, given)), None)
+    person = next(filter(None, map(_session_owner, given)), None)
     if given and not person:
         notes["answers read as finals, since their session is named only by its time"] += 1
     return person
 
 
-def _name(session: Any) -> str | None:
-    """Prodigy names a session by its start unless a person is given, so one person may have many such names."""
+def _session_owner(session: Any) -> str | None:
+    """None for a session that is named by its start time, as Prodigy does when no person is given."""
     if session in (None, "") or _UNNAMED_SESSION.fullmatch(str(session)):
         return None
     return values.name(session, "the annotator's name", MAX_NAME)
 
 
-def _time(row: Row) -> str | None:
+def _time(row: JsonRow) -> str | None:
     return values.unix_time(row.get("_timestamp"), '"_timestamp"')

@@ -35,12 +35,14 @@ class Layer(NamedTuple):
         return [name for at, name in enumerate(self.features) if at not in slots]
 
 
-class Choice(NamedTuple):
+class LabelFeature(NamedTuple):
+    """The layer whose spans are imported, and the feature that gives their labels."""
+
     type: str
     feature: str | None
 
 
-def of(source: Source) -> list[Layer]:
+def read_header(source: Source) -> list[Layer]:
     first = source.head[0]
     version = FORMAT_LINE.match(first.text)
     if not version or version[1] != "3":
@@ -60,8 +62,8 @@ def of(source: Source) -> list[Layer]:
     return layers
 
 
-def choose(layers: Iterable[Layer], asked: str | None) -> Choice | None:
-    """None where there are only texts."""
+def choose(layers: Iterable[Layer], asked: str | None) -> LabelFeature | None:
+    """`asked` is the value of --layer. None if the file has no layer of spans."""
     offered: dict[str, Layer] = {}
     for layer in layers:
         if layer.kind == SPAN:
@@ -78,7 +80,7 @@ def choose(layers: Iterable[Layer], asked: str | None) -> Choice | None:
     return _with_feature(candidates[0]) if candidates else None
 
 
-def _asked_for(layers: list[Layer], asked: str) -> Choice:
+def _asked_for(layers: list[Layer], asked: str) -> LabelFeature:
     wanted = folded(asked).replace("_", "")
     found: list[tuple[Layer, str | None]] = [
         (layer, feature)
@@ -92,16 +94,16 @@ def _asked_for(layers: list[Layer], asked: str) -> Choice:
     if not found:
         raise FormatError(f"--layer {shown(asked)} is not a layer of spans in the file. It has {_names(layers)}.")
     layer, feature = found[0]
-    return Choice(layer.type, feature) if feature else _with_feature(layer)
+    return LabelFeature(layer.type, feature) if feature else _with_feature(layer)
 
 
-def _with_feature(layer: Layer) -> Choice:
+def _with_feature(layer: Layer) -> LabelFeature:
     usual = [name for name in layer.features if name.lower() in ("value", "label", "posvalue")] or layer.features
     if len(usual) > 1:
         raise FormatError(
             f"The layer {layer.name} has several features. Name the label's with --layer: {_names([layer])}."
         )
-    return Choice(layer.type, usual[0] if usual else None)
+    return LabelFeature(layer.type, usual[0] if usual else None)
 
 
 def _names(layers: list[Layer]) -> str:

@@ -1,12 +1,12 @@
-"""Sentences as items. Those that a span runs over become one, in every annotator's copy alike."""
+"""Sentences as items. Where any annotator's span runs over two sentences, they become one item for everyone."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import Any
 
 from apps.core import limits
+from apps.core.spans import Span
 from apps.formats.answers import of_spans
 from apps.formats.records import Answer, BadRow, FormatError
 from apps.formats.webanno.sentences import WIDEST_GAP, Sentence
@@ -15,7 +15,7 @@ Copies = tuple[Sentence, ...]  # one sentence, as each file has it
 
 
 @dataclass
-class Passage:
+class JoinedSentences:
     number: int  # of its first sentence
     first: Sentence
     text: str
@@ -24,14 +24,14 @@ class Passage:
 
 def read(
     files: Sequence[tuple[str, Iterator[Sentence]]], unlabelled: str, notes: Counter[str]
-) -> Iterator[Passage | BadRow]:
+) -> Iterator[JoinedSentences | BadRow]:
     """`files` are copies of one document, each with the name that a bad row should give."""
     names = [name for name, _ in files]
     run: list[Copies] = []
     number, size, longest = 1, 0, limits.TEXT.value
     for copies in zip_longest(*(sentences for _, sentences in files)):
         _require_same_text(copies, names)
-        if run and not any(map(_continues, run[-1], copies)):
+        if run and not any(map(_share_a_span, run[-1], copies)):
             yield _joined(run, number, names, unlabelled, notes)
             run, number, size = [], number + len(run), 0
         size += len(copies[0].text) + (len(_gap(run[-1][0], copies[0])) if run else 0)
@@ -51,18 +51,20 @@ def _require_same_text(copies: Sequence[Sentence | None], names: list[str]) -> N
         )
 
 
-def _continues(sentence: Sentence, following: Sentence) -> bool:
+def _share_a_span(sentence: Sentence, following: Sentence) -> bool:
     numbers = {piece.number for piece in sentence.pieces if piece.number}
     return any(piece.number in numbers for piece in following.pieces)
 
 
 def _gap(sentence: Sentence, following: Sentence) -> str:
-    """The file says how much lay between two sentences, but not what."""
+    """Spaces, since the file gives the distance between two sentences but not the characters there."""
     width = following.start - sentence.end
     return " " * (width if 0 <= width <= WIDEST_GAP else 1)
 
 
-def _joined(run: list[Copies], number: int, names: list[str], unlabelled: str, notes: Counter[str]) -> Passage | BadRow:
+def _joined(
+    run: list[Copies], number: int, names: list[str], unlabelled: str, notes: Counter[str]
+) -> JoinedSentences | BadRow:
     parts, starts, size = [], [], 0
     for at, copies in enumerate(run):
         for name, sentence in zip(names, copies, strict=True):
@@ -78,22 +80,21 @@ def _joined(run: list[Copies], number: int, names: list[str], unlabelled: str, n
     if len(run) > 1:
         notes["sentences joined to the one before, since a span runs over both"] += len(run) - 1
     answers = [_answer(sentences, starts, unlabelled, notes) for sentences in zip(*run, strict=True)]
-    return Passage(number, run[0][0], text, answers)
+    return JoinedSentences(number, run[0][0], text, answers)
 
 
 def _answer(sentences: Sequence[Sentence], starts: list[int], unlabelled: str, notes: Counter[str]) -> Answer:
-    spans: dict[object, dict[str, Any]] = {}
+    """Join the pieces of each span. `starts` are the sentences' offsets in the item."""
+    spans: dict[object, Span] = {}
     for sentence, shift in zip(sentences, starts, strict=True):
-        for piece in sentence.pieces:
-            start, end = piece.start + shift, piece.end + shift
-            key = (piece.number, piece.label) if piece.number else len(spans)
-            span = spans.setdefault(key, {"start": start, "end": end, "label": piece.label})
-            span["start"], span["end"] = min(start, span["start"]), max(end, span["end"])
-    kept = [span for span in spans.values() if span["start"] < span["end"]]
-    if len(kept) < len(spans):
-        notes["spans of no characters left out"] += len(spans) - len(kept)
-    for span in kept:
-        if not span["label"]:
-            span["label"] = unlabelled
-            notes["spans with no value, labelled with their layer's name"] += 1
-    return of_spans(kept)
+        for number, (start, end, label) in sentence.pieces:
+            key = (number, label) if number else len(spans)
+            so_far = spans.get(key, Span(start + shift, end + shift, label))
+            spans[key] = Span(min(start + shift, so_far.start), max(end + shift, so_far.end), label)
+    kept = [span for span in spans.values() if span.start < span.end]
+    counts = {
+        "spans of no characters left out": len(spans) - len(kept),
+        "spans with no value, labelled with their layer's name": sum(not span.label for span in kept),
+    }
+    notes.update(+Counter(counts))
+    return of_spans(sorted(span._replace(label=span.label or unlabelled) for span in kept))

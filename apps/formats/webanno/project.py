@@ -17,11 +17,11 @@ from apps.formats.webanno import layers, passages, reader, sentences
 
 _COPY = re.compile(r"(?:^|/)(annotation|curation)/([^/]+)/([^/]+)\.tsv$")
 _PROJECT = re.compile(r"(?:^|/)exportedproject[^/]*\.json$")
-_LARGEST_PROJECT = 200_000_000
+_MAX_PROJECT_BYTES = 200_000_000
 CURATOR, UNTOUCHED = "CURATION_USER", "INITIAL_CAS"
 
 
-class _Copy(NamedTuple):
+class _UserFile(NamedTuple):
     user: str
     member: Member
 
@@ -43,7 +43,7 @@ def read_archive(archive: Archive, options: ReadOptions, notes: Counter[str]) ->
     for copies in documents.values():
         for copy in copies:
             with members.opened(archive, copy.member, options.encoding) as source:
-                header.update(dict.fromkeys(layers.of(source)))
+                header.update(dict.fromkeys(layers.read_header(source)))
     choice, unfinished = layers.choose(header, options.layer), _unfinished(archive)
     for document, copies in documents.items():
         for passage in _passages(archive, copies, choice, options, notes):
@@ -67,7 +67,7 @@ def read_archive(archive: Archive, options: ReadOptions, notes: Counter[str]) ->
             yield record
 
 
-def _documents(archive: Archive) -> dict[str, list[_Copy]]:
+def _documents(archive: Archive) -> dict[str, list[_UserFile]]:
     documents: dict[str, dict[str, Member]] = defaultdict(dict)
     for member in archive.members:
         if found := _COPY.search(member.name):
@@ -82,18 +82,18 @@ def _documents(archive: Archive) -> dict[str, list[_Copy]]:
             "Export it again with WebAnno TSV v3 as the secondary format."
         )
     return {
-        document: [_Copy(*each) for each in users.items() if each[0] != UNTOUCHED or len(users) == 1]
+        document: [_UserFile(*each) for each in users.items() if each[0] != UNTOUCHED or len(users) == 1]
         for document, users in documents.items()
     }
 
 
 def _unfinished(archive: Archive) -> set[tuple[str, str]]:
-    """As (document, user). Opening a document is enough to get a file, whose silence is then no answer."""
+    """As (document, user). Merely opening a document makes a file, so in these no spans is not an answer."""
     member = next((each for each in archive.members if _PROJECT.search(each.name)), None)
     if member is None:
         return set()
     try:
-        project = json.loads(archive.start_of(member, _LARGEST_PROJECT))
+        project = json.loads(archive.start_of(member, _MAX_PROJECT_BYTES))
         return {
             (each["name"], each["user"])
             for each in project.get("annotation_documents", ())
@@ -111,8 +111,12 @@ def _unfinished(archive: Archive) -> set[tuple[str, str]]:
 
 
 def _passages(
-    archive: Archive, copies: list[_Copy], choice: layers.Choice | None, options: ReadOptions, notes: Counter[str]
-) -> Iterator[passages.Passage | BadRow]:
+    archive: Archive,
+    copies: list[_UserFile],
+    choice: layers.LabelFeature | None,
+    options: ReadOptions,
+    notes: Counter[str],
+) -> Iterator[passages.JoinedSentences | BadRow]:
     def named(member: Member, source: Source) -> Iterator[sentences.Sentence]:
         with members.naming(member):
             yield from sentences.read(source, choice, notes)

@@ -15,7 +15,7 @@ def match(source: Source, options: ReadOptions) -> Match:
 
 def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[Record | BadRow]:
     refuse_columns(options, "WebAnno TSV", "--layer")
-    choice = layers.choose(layers.of(source), options.layer)
+    choice = layers.choose(layers.read_header(source), options.layer)
     for passage in passages.read([("", sentences.read(source, choice, notes))], layer_name(choice), notes):
         if isinstance(passage, BadRow):
             yield passage
@@ -25,10 +25,10 @@ def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[
             yield record
 
 
-def layer_name(choice: layers.Choice | None) -> str:
+def layer_name(choice: layers.LabelFeature | None) -> str:
     return (choice and choice.type.rpartition(".")[2].strip()) or "Span"
 
 
-def unanswered(passage: passages.Passage) -> Record:
+def unanswered(passage: passages.JoinedSentences) -> Record:
     meta = {"sentence_id": passage.first.id} if passage.first.id else {}
     return Record(passage.text, meta=meta, line=passage.first.line)

@@ -2,16 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from apps.formats.offsets import Utf16
+from apps.core.spans import Span
+from apps.formats.offsets import Extent, ToCodePoint, Utf16, extent_in
 from apps.formats.records import BadRow, FormatError
 from apps.formats.source import MAX_LINE, Line, Source
 from apps.formats.values import RowError, shown
 from apps.formats.webanno import layers
-from apps.formats.webanno.layers import Choice, Layer
+from apps.formats.webanno.layers import LabelFeature, Layer
 
 _ROW = re.compile(r"(\d{1,12}-\d{1,12})(\.\d{1,12})?\t(\d{1,12})-(\d{1,12})\t([^\t]*)(?:\t(.*))?", re.DOTALL | re.ASCII)
 _ESCAPE = re.compile(r"\\(->|[\\\[\]|_;*tnrfb])")
@@ -22,12 +23,10 @@ WIDEST_GAP = 1000
 
 
 class Piece(NamedTuple):
-    """What one token holds of a span."""
+    """The part of a span that lies on one token."""
 
     number: str | None  # shared by the pieces of one span
-    label: str
-    start: int
-    end: int
+    span: Span
 
 
 @dataclass
@@ -44,30 +43,30 @@ class Sentence:
 class _Token(NamedTuple):
     line: int
     id: str
-    is_part: bool
+    is_subtoken: bool
     start: int
     end: int
     text: str
     cells: list[str]
 
 
-class _Fault(RowError):
+class _BadLine(RowError):
     def __init__(self, line: int, cause: str) -> None:
         self.row = BadRow(line, cause)
 
 
-def read(source: Source, choice: Choice | None, notes: Counter[str]) -> Iterator[Sentence]:
-    columns = _Columns(layers.of(source), choice, notes)
+def read(source: Source, choice: LabelFeature | None, notes: Counter[str]) -> Iterator[Sentence]:
+    reader = _LayerReader(layers.read_header(source), choice, notes)
     for block in _blocks(source, notes):
         sentence = Sentence(block[0].number)
         try:
-            tokens = _parse(block, sentence, columns.width)
-            sentence.pieces = columns.pieces(tokens, _place(tokens, sentence, notes))
-        except _Fault as fault:
+            tokens = _parse(block, sentence, reader.width)
+            sentence.pieces = reader.pieces(tokens, _locate_tokens(tokens, sentence, notes))
+        except _BadLine as fault:
             sentence.fault = fault.row
-            # So that a neighbour with the other half of a span falls with it, and is not taken cut short.
+            # Keep the span numbers, so that a neighbour which shares a span is refused too and not cut short.
             numbers = {number for line in block for number in re.findall(r"\[(\d{1,12})\]", line.text)}
-            sentence.pieces = [Piece(number, "", 0, 0) for number in numbers]
+            sentence.pieces = [Piece(number, Span(0, 0, "")) for number in numbers]
         yield sentence
 
 
@@ -98,7 +97,7 @@ def _parse(block: list[Line], sentence: Sentence, width: int) -> list[_Token]:
     texts, tokens = [], []
     for line in block:
         if line.fault:
-            raise _Fault(line.number, line.fault)
+            raise _BadLine(line.number, line.fault)
         if line.text.startswith("#Text="):
             # A tab of the text is escaped, so these are a spreadsheet's padding.
             texts.append(line.text.removeprefix("#Text=").rstrip("\t"))
@@ -109,52 +108,51 @@ def _parse(block: list[Line], sentence: Sentence, width: int) -> list[_Token]:
             while cells and not cells[-1]:
                 cells.pop()
             if len(cells) != width and (width or cells != ["_"]):
-                raise _Fault(line.number, f"the row has {len(cells) + 3} columns, but the header gives {width + 3}")
+                raise _BadLine(line.number, f"the row has {len(cells) + 3} columns, but the header gives {width + 3}")
             tokens.append(_Token(line.number, row[1], bool(row[2]), int(row[3]), int(row[4]), row[5], cells))
         elif not line.text.startswith("#"):
-            raise _Fault(line.number, f"{shown(line.text)} is not a token's row, such as 1-1<tab>0-5<tab>North")
+            raise _BadLine(line.number, f"{shown(line.text)} is not a token's row, such as 1-1<tab>0-5<tab>North")
     if not tokens:
-        raise _Fault(sentence.line, "the sentence has no token rows")
+        raise _BadLine(sentence.line, "the sentence has no token rows")
     sentence.text = "\n".join(texts)
     sentence.start, sentence.end = tokens[0].start, max(token.end for token in tokens)
     return tokens
 
 
-def _place(tokens: list[_Token], sentence: Sentence, notes: Counter[str]) -> list[tuple[int, int]]:
-    """Settle the sentence's text, and return where in it each token lies."""
+def _locate_tokens(tokens: list[_Token], sentence: Sentence, notes: Counter[str]) -> list[Extent]:
+    """Where each token lies. Also sets the sentence's text: unescaped, as written, or rebuilt from the tokens."""
     written = sentence.text
     # Early versions escape nothing in #Text, and scripts count code points.
     for text in dict.fromkeys([_unescaped(written), written]):
-        for convert in (Utf16(text).point, lambda offset: offset):
+        ways: list[ToCodePoint] = [Utf16(text).to_code_point, int]
+        for convert in ways:
             if len(extents := _extents(tokens, text, convert)) == len(tokens):
                 sentence.text = text
                 return extents
     text = _from_tokens(tokens)
-    if len(extents := _extents(tokens, text, Utf16(text).point)) < len(tokens):
+    if len(extents := _extents(tokens, text, Utf16(text).to_code_point)) < len(tokens):
         token = tokens[len(extents)]
-        raise _Fault(token.line, f"the token {shown(token.text)} is not at {token.start}-{token.end} in the text")
+        raise _BadLine(token.line, f"the token {shown(token.text)} is not at {token.start}-{token.end} in the text")
     notes["sentences rebuilt from their tokens, which their #Text line does not fit"] += 1
     sentence.text = text
     return extents
 
 
-def _extents(tokens: list[_Token], text: str, convert: Callable[[int], int | None]) -> list[tuple[int, int]]:
-    """As far as the tokens fit the text."""
+def _extents(tokens: list[_Token], text: str, convert: ToCodePoint) -> list[Extent]:
+    """Those of the tokens up to the first that does not match the text."""
     extents = []
     for token in tokens:
-        start, end = convert(token.start - tokens[0].start), convert(token.end - tokens[0].start)
-        if start is None or end is None or not 0 <= start <= end <= len(text):
+        extent = extent_in(text, token.start - tokens[0].start, token.end - tokens[0].start, convert)
+        if not extent or text[slice(*extent)] not in (token.text, _unescaped(token.text)):
             break
-        if text[start:end] != token.text and text[start:end] != _unescaped(token.text):
-            break
-        extents.append((start, end))
+        extents.append(extent)
     return extents
 
 
 def _from_tokens(tokens: list[_Token]) -> str:
     parts, at, size = [], tokens[0].start, 0
     for token in tokens:
-        if not token.is_part:
+        if not token.is_subtoken:
             if not 0 <= token.start - at <= WIDEST_GAP or size > MAX_LINE:
                 break
             parts.append(" " * (token.start - at) + _unescaped(token.text))
@@ -175,10 +173,10 @@ def _entries(cell: str) -> list[tuple[str, str | None]]:
     return entries
 
 
-class _Columns:
+class _LayerReader:
     """Takes the chosen column's spans, and counts what the others hold."""
 
-    def __init__(self, header: list[Layer], choice: Choice | None, notes: Counter[str]) -> None:
+    def __init__(self, header: list[Layer], choice: LabelFeature | None, notes: Counter[str]) -> None:
         self.width = sum(layer.width for layer in header)
         self._notes = notes
         self._layer = next((each for each in header if choice and each.type == choice.type), None)
@@ -188,7 +186,7 @@ class _Columns:
         self._others = [layer for layer in header if layer is not self._layer]
         self._counted: set[tuple[int, str]] = set()
 
-    def pieces(self, tokens: list[_Token], extents: list[tuple[int, int]]) -> list[Piece]:
+    def pieces(self, tokens: list[_Token], extents: list[Extent]) -> list[Piece]:
         self._count_left_out(tokens)
         if not self._layer:
             return []
@@ -198,11 +196,11 @@ class _Columns:
             for value, number in self._values(self._layer, token)
         ]
         # A span that ends within a token may be written on the whole token too.
-        narrowed = {(token.id, number) for token, number, _, _ in found if token.is_part and number}
+        narrowed = {(token.id, number) for token, number, _, _ in found if token.is_subtoken and number}
         return [
-            Piece(number, "" if value == "*" else _unescaped(value).strip(), *extent)
+            Piece(number, Span(*extent, "" if value == "*" else _unescaped(value).strip()))
             for token, number, value, extent in found
-            if token.is_part or (token.id, number) not in narrowed
+            if token.is_subtoken or (token.id, number) not in narrowed
         ]
 
     def _values(self, layer: Layer, token: _Token) -> list[tuple[str, str | None]]:
@@ -223,14 +221,15 @@ class _Columns:
                     key = value.rpartition("->")[2] if layer.kind == layers.CHAIN else number
                     key = None if layer.kind == layers.RELATION else key
                     self._count(f"{what} of the layer {layer.name} left out{hint}", layer.column, key, earlier)
-        if layer_taken := self._layer:
-            for column, feature in enumerate(layer_taken.features, layer_taken.column):
+        if chosen := self._layer:
+            for column, feature in enumerate(chosen.features, chosen.column):
                 for token in tokens if column != self._label else ():
                     for value, number in _entries(token.cells[column]):
                         if value != "*":
-                            self._count(f"values of {layer_taken.name}.{feature} left out", column, number, earlier)
+                            self._count(f"values of {chosen.name}.{feature} left out", column, number, earlier)
 
     def _count(self, what: str, column: int, number: str | None, earlier: set[tuple[int, str]]) -> None:
+        """Count each numbered annotation once, however many tokens or sentences it covers."""
         if number is None or ((column, number) not in earlier and (column, number) not in self._counted):
             self._notes[what] += 1
         if number is not None:

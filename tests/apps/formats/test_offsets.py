@@ -10,6 +10,6 @@ from tests.apps.formats.chance import quick
 def test_offsets_convert_both_ways_as_the_encoder_counts_and_never_cut_a_character(text):
     utf16 = Utf16(text)
     points = {len(text[:point].encode("utf-16-le")) // 2: point for point in range(len(text) + 1)}
-    assert [utf16.unit(point) for point in points.values()] == list(points)
-    assert all(utf16.point(unit) == points.get(unit) for unit in range(max(points) + 1))
+    assert [utf16.from_code_point(point) for point in points.values()] == list(points)
+    assert all(utf16.to_code_point(unit) == points.get(unit) for unit in range(max(points) + 1))
     assert utf16.differs == (max(points) != len(text))

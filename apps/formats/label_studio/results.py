@@ -1,13 +1,14 @@
-"""A labelling config may ask several questions, each a `from_name`. A project takes the answers to one."""
+"""Label Studio's results as answers. Each question of a config has a `from_name`, and a project imports one."""
 
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
+from apps.core.spans import Span
 from apps.formats import values
-from apps.formats.answers import of_labels
+from apps.formats.answers import of_labels, of_spans
 from apps.formats.label_studio import spans, tasks
-from apps.formats.objects import key_named
+from apps.formats.objects import JsonRow, key_named
 from apps.formats.records import Answer, FormatError
 from apps.formats.values import listed, shown
 
@@ -15,7 +16,7 @@ _CHOICES = ("choices", "taxonomy", "rating", "number")
 _ASKS = {"label": "one choice", "labels": "choices", "spans": "spans", None: "answers that no project can hold"}
 
 
-def name_of(result: dict[str, Any]) -> str:
+def name_of(result: JsonRow) -> str:
     return str(result.get("from_name") or "")
 
 
@@ -24,7 +25,7 @@ def kind_of(value: Any) -> str | None:
     if not isinstance(value, dict):
         return None
     if "start" in value:
-        # Audio has seconds there, HTML and dialogues a path, and a choice may be about one region.
+        # Not every "start" is in a text: audio has seconds, HTML a path, and a choice may be about one region.
         in_text = "startOffset" not in value and "channel" not in value
         return "spans" if in_text and ("labels" in value or "taxonomy" in value) else None
     if "x" in value or (key := next((key for key in _CHOICES if key in value), None)) is None:
@@ -32,7 +33,7 @@ def kind_of(value: Any) -> str | None:
     return "labels" if isinstance(value[key], list) and len(value[key]) > 1 else "label"
 
 
-def choose(sample: list[tasks.Task], answer_key: str, layer: str | None) -> "Question":
+def choose_question(sample: list[JsonRow], answer_key: str, layer: str | None) -> "ResultReader":
     answered, predicted = _kinds(sample, "annotations"), _kinds(sample, "predictions")
     if layer:
         if (name := key_named(layer, predicted | answered)) is None:
@@ -46,17 +47,17 @@ def choose(sample: list[tasks.Task], answer_key: str, layer: str | None) -> "Que
     if len(fitting := exact or near) > 1:
         raise FormatError(f"The file may answer several questions: {listed(fitting)}. Choose one with --layer.")
     if fitting:
-        return Question(fitting[0], answer_key)
+        return ResultReader(fitting[0], answer_key)
     if layer or any(answered.values()):
         held = ", ".join(f"{shown(name)} has {_ASKS[kind]}" for name, kind in list(kinds.items())[:10])
         raise FormatError(
             f"This project asks for {_ASKS[answer_key]}, but in the file {held}. "
             "Import it into a project with that task, or name another question with --layer."
         )
-    return Question(None, answer_key, was_asked=not answered)
+    return ResultReader(None, answer_key, was_asked=not answered)
 
 
-def _kinds(sample: list[tasks.Task], part: str) -> dict[str, str | None]:
+def _kinds(sample: list[JsonRow], part: str) -> dict[str, str | None]:
     kinds: dict[str, str | None] = {}
     for task in sample:
         for result in tasks.results(task, part):
@@ -66,10 +67,10 @@ def _kinds(sample: list[tasks.Task], part: str) -> dict[str, str | None]:
 
 
 @dataclass(frozen=True)
-class Question:
-    name: str | None
+class ResultReader:
+    name: str | None  # the from_name to import
     answer_key: str
-    was_asked: bool = True  # if not, an annotation's silence is no answer
+    was_asked: bool = True  # if not, an empty result is no answer, where otherwise it means "none"
 
     def answer(self, result: Any, text: str, notes: Counter[str]) -> Answer | None:
         given = []
@@ -85,23 +86,19 @@ class Question:
         if not self.was_asked:
             return None
         if self.answer_key == "spans":
-            return {"spans": _spans(given, text, notes)}
+            return of_spans(_spans(given, text, notes))
         return of_labels([label for value in given for label in _labels(value, _CHOICES)], self.answer_key)
 
 
-def _spans(regions: list[dict[str, Any]], text: str, notes: Counter[str]) -> list[dict[str, Any]]:
+def _spans(regions: list[JsonRow], text: str, notes: Counter[str]) -> list[Span]:
     labelled = [(region, labels) for region in regions if (labels := _labels(region, ("labels", "taxonomy")))]
     if unlabelled := len(regions) - len(labelled):
         notes["spans with no label not kept"] += unlabelled
     extents = spans.locate([region for region, _ in labelled], text, notes)
-    return [
-        {"start": start, "end": end, "label": label}
-        for (start, end), (_, labels) in zip(extents, labelled, strict=True)
-        for label in labels
-    ]
+    return [Span(*extent, label) for extent, (_, labels) in zip(extents, labelled, strict=True) for label in labels]
 
 
-def _labels(value: dict[str, Any], keys: tuple[str, ...]) -> list[str]:
+def _labels(value: JsonRow, keys: tuple[str, ...]) -> list[str]:
     given: Any = next((value[key] for key in keys if value.get(key) is not None), [])
     return [_label(each) for each in (given if isinstance(given, list) else [given])]
 

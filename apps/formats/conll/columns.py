@@ -1,4 +1,4 @@
-"""Which column of a token file holds what, told from its opening lines."""
+"""Which column of a token file holds what, inferred from its first lines."""
 
 import re
 from collections import Counter
@@ -8,7 +8,7 @@ from itertools import islice
 
 from apps.core.words import is_unspaced
 from apps.formats.conll.dialect import Dialect, find_dialect
-from apps.formats.conll.tags import OUTSIDE, decode, is_tag, marked
+from apps.formats.conll.tags import OUTSIDE, decode, is_tag, parse_tag
 from apps.formats.format import Match, column_options
 from apps.formats.records import FormatError, ReadOptions
 from apps.formats.source import Source
@@ -20,8 +20,8 @@ MAX_COLUMNS = 30
 NO_TAG = ("", "_", "-")
 DOCSTART = "-DOCSTART-"
 KEYED_COMMENT = re.compile(r"# ?(\w[\w.]*(?: id)?) ?= ?(.*)", re.DOTALL)
-# Weibo follows each character with its place in the word. Characters lost in making the corpus are runs of U+FFFD.
-PLACED = re.compile(r"(\ufffd+|.)[0-9]{1,2}")
+# The Weibo corpus writes each character with its position in the word, and a lost character as a run of U+FFFD.
+WITH_POSITION = re.compile(r"(\ufffd+|.)[0-9]{1,2}")
 NUMBER = re.compile(r"[0-9]+([-.,][0-9]+)?(E\+[0-9]+)?")
 FENCE = re.compile(r"```\w*\s*$")
 
@@ -34,17 +34,17 @@ Rows = Sequence[Sequence[str]]
 
 
 @dataclass(frozen=True)
-class Shape:
+class TokenColumns:
     dialect: Dialect
     width: int
-    token: int
+    token: int  # this and the tags are column numbers, from 0
     tag: int | None
-    other_tags: tuple[int, ...] = ()  # such as a nested layer
-    numbered: bool = False  # the first column counts the tokens
-    all_marked: bool = False  # so a tag with no B- or I- is a slip, not the IO scheme
-    opens_with_b: bool = False  # so a span that opens with I- is a slip, not IOB1
-    placed: bool = False
-    by_character: bool = False
+    other_tags: tuple[int, ...]  # such as a nested layer
+    numbered: bool  # the first column numbers the tokens
+    has_prefixes: bool  # most tags have B- or I-, so a bare label is an error and not the IO scheme
+    opens_with_b: bool  # most spans do, so one that opens with I- is an error and not IOB1
+    has_positions: bool  # see WITH_POSITION
+    by_character: bool  # every token is one character
 
 
 def is_header(cells: Sequence[str]) -> bool:
@@ -59,24 +59,24 @@ def match(source: Source, options: ReadOptions) -> Match:
     rows = [row for sentence in sentences for row in sentence]
     if not rows or (len(rows[0]) > 1 and "text" in map(str.casefold, rows[0]) and not any(map(is_tag, rows[0]))):
         return Match.NO
-    shape = _infer(dialect, sentences)
-    if sum(" " in cell for cell in _column(rows, shape.token)) * 5 > len(rows):
+    columns = _infer(dialect, sentences)
+    if sum(" " in cell for cell in _column(rows, columns.token)) * 5 > len(rows):
         return Match.NO
     for_spans, in_sentences = options.answer_key == "spans", len(rows) >= 2 * len(sentences) > 2
-    if shape.tag is not None and shape.dialect.delimiter in ",;" and len(sentences) == 1:
+    if columns.tag is not None and columns.dialect.delimiter in ",;" and len(sentences) == 1:
         return Match.NO  # with no blank line it is a table, whose rows may name their sentence in a column
     tagged = [row for sentence in sentences if any(len(row) > 1 for row in sentence) for row in sentence]
-    if shape.tag is not None and sum(len(row) == shape.width for row in tagged) * 2 > len(tagged):
-        # Elsewhere, a list of grades or blood groups is the likelier reading of a lone B or O.
-        typed = any(len(cell) > 2 and marked(cell) for cell in _column(rows, shape.tag))
-        return Match.CERTAIN if for_spans or typed or (in_sentences and shape.token < shape.tag) else Match.NO
-    if for_spans and shape.numbered and (in_sentences or shape.width == 10):
+    if columns.tag is not None and sum(len(row) == columns.width for row in tagged) * 2 > len(tagged):
+        # Outside a span project, a column of only B and O is more likely grades or blood groups.
+        typed = any(len(cell) > 2 and parse_tag(cell) for cell in _column(rows, columns.tag))
+        return Match.CERTAIN if for_spans or typed or (in_sentences and columns.token < columns.tag) else Match.NO
+    if for_spans and columns.numbered and (in_sentences or columns.width == 10):
         return Match.CERTAIN
     lone_tokens = sum(len(row) == 1 for row in rows) >= 0.98 * len(rows)
     return Match.LIKELY if for_spans and in_sentences and lone_tokens else Match.NO
 
 
-def find_shape(source: Source, options: ReadOptions) -> Shape:
+def find_columns(source: Source, options: ReadOptions) -> TokenColumns:
     named = {}
     for flag, name in column_options(options):
         if flag not in ("--text-column", "--label-column"):
@@ -85,19 +85,19 @@ def find_shape(source: Source, options: ReadOptions) -> Shape:
             raise FormatError(f"CoNLL columns have no names. Give {flag} a number, from 1, not {shown(name)}.")
         named[flag] = int(name) - 1
     dialect, sentences = _sample(source)
-    shape = _infer(dialect, sentences, named.get("--text-column"), named.get("--label-column"))
+    columns = _infer(dialect, sentences, named.get("--text-column"), named.get("--label-column"))
     for flag, position in named.items():
-        if position >= shape.width:
-            raise FormatError(f"{flag} is {position + 1}, but the file's last column is {shape.width}.")
-    if shape.tag == shape.token:
-        raise FormatError(f"Column {shape.token + 1} cannot hold both the tokens and the tags.")
-    rest = {cell for sentence in sentences for row in sentence for cell in row[shape.token + 1 :]} - set(NO_TAG)
-    if shape.tag is None and rest and not shape.numbered:
+        if position >= columns.width:
+            raise FormatError(f"{flag} is {position + 1}, but the file's last column is {columns.width}.")
+    if columns.tag == columns.token:
+        raise FormatError(f"Column {columns.token + 1} cannot hold both the tokens and the tags.")
+    rest = {cell for sentence in sentences for row in sentence for cell in row[columns.token + 1 :]} - set(NO_TAG)
+    if columns.tag is None and rest and not columns.numbered:
         raise FormatError(
             "No column holds tags such as O and B-PER. If one does, give its number with --label-column; "
             "if the file is not a token per line, give another --format."
         )
-    return shape
+    return columns
 
 
 def _sample(source: Source) -> tuple[Dialect, list[list[list[str]]]]:
@@ -117,7 +117,9 @@ def _sample(source: Source) -> tuple[Dialect, list[list[list[str]]]]:
     return dialect, [sentence for sentence in sentences if sentence]
 
 
-def _infer(dialect: Dialect, sentences: Sequence[Rows], token: int | None = None, tag: int | None = None) -> Shape:
+def _infer(
+    dialect: Dialect, sentences: Sequence[Rows], token: int | None = None, tag: int | None = None
+) -> TokenColumns:
     rows = [row for sentence in sentences for row in sentence]
     widths = Counter(len(row) for row in rows if len(row) > 1)
     # Sentences without tags may outnumber the tagged ones.
@@ -131,26 +133,26 @@ def _infer(dialect: Dialect, sentences: Sequence[Rows], token: int | None = None
     if token is None:
         token = others[int(numbered)] if others else 0
     candidates = [at for at in with_tags if at != token]
-    labels = {at: {found.label for cell in set(_column(rows, at)) if (found := marked(cell))} for at in candidates}
+    labels = {at: {found.label for cell in set(_column(rows, at)) if (found := parse_tag(cell))} for at in candidates}
     layers = [at for at in candidates if not labels[at] or not labels[at] <= _CHUNKS] or candidates
     if tag is None and layers:
         # The first, since a nested layer or a system's output follows the main one.
         tag = next((at for at in layers if set(_column(rows, at)) - {OUTSIDE, *NO_TAG}), layers[0])
     inside = [cell for cell in _column(rows, tag) if cell not in (OUTSIDE, *NO_TAG)] if tag is not None else []
     tokens = _column(rows, token)
-    bare = [parts[1] for cell in tokens if (parts := PLACED.fullmatch(cell))]
-    placed = len(bare) >= 0.98 * len(tokens) and any(map(is_unspaced, bare))
-    by_character = placed or (all(len(cell) == 1 for cell in tokens) and is_unspaced("".join(tokens)))
-    return Shape(
+    bare = [parts[1] for cell in tokens if (parts := WITH_POSITION.fullmatch(cell))]
+    has_positions = len(bare) >= 0.98 * len(tokens) and any(map(is_unspaced, bare))
+    by_character = has_positions or (all(len(cell) == 1 for cell in tokens) and is_unspaced("".join(tokens)))
+    return TokenColumns(
         dialect=dialect,
         width=width,
         token=token,
         tag=tag,
         other_tags=tuple(at for at in layers if at != tag),
         numbered=numbered,
-        all_marked=sum(marked(cell) is not None for cell in inside) * 2 >= len(inside) > 0,
+        has_prefixes=sum(parse_tag(cell) is not None for cell in inside) * 2 >= len(inside) > 0,
         opens_with_b=tag is not None and _opens_with_b(_column(rows, tag)),
-        placed=placed,
+        has_positions=has_positions,
         by_character=by_character,
     )
 
@@ -160,13 +162,13 @@ def _column(rows: Rows, at: int) -> list[str]:
 
 
 def _is_numbered(sentences: Sequence[Rows], column: list[str]) -> bool:
-    """A sentence of one number is no count, unless the number is the first."""
+    """Whether the column numbers the tokens. Where every sentence is one token, it must begin at 1."""
     counted = sum(bool(NUMBER.fullmatch(cell)) for cell in column) >= 0.9 * len(column)
     return counted and (len(column) > len(sentences) or column[0] == "1")
 
 
 def _opens_with_b(cells: list[str]) -> bool:
-    tags = [marked(cell) for cell in cells]
+    tags = [parse_tag(cell) for cell in cells]
     roles = [tag.role for run in decode(tags) if (tag := tags[run.start])]
     return roles.count("I") * 2 < len(roles)
 
@@ -175,5 +177,5 @@ def _holds_tags(column: list[str]) -> bool:
     cells = [cell for cell in column if cell not in NO_TAG]
     if sum(map(is_tag, cells)) >= 0.7 * len(cells):
         return bool(cells)
-    # The IO scheme may write bare labels, which only the many O between them give away.
+    # The IO scheme may write bare labels, so the only sign of tags is that many cells are O.
     return cells.count(OUTSIDE) >= 0.25 * len(cells)

@@ -1,4 +1,8 @@
-"""JSON-MIN, whose rows are turned back into tasks. A single choice is a bare string there, just like a task's data."""
+"""Turns rows of Label Studio's JSON-MIN back into tasks.
+
+A row mixes the task's data with the answers, and a single choice is a plain string, so which keys are answers has to
+be inferred.
+"""
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
@@ -6,7 +10,7 @@ from typing import Any
 
 from apps.formats.documents import Entry
 from apps.formats.label_studio import tasks
-from apps.formats.objects import OURS, Row, among
+from apps.formats.objects import OURS, JsonRow, only_objects
 from apps.formats.records import ANSWER_KEYS, BadRow
 from apps.formats.values import folded
 
@@ -15,7 +19,7 @@ _VALUE_KEYS = {"choices", "taxonomy", "rating", "number"}
 _LONGEST_CHOICE = 150
 
 
-def recognise(rows: list[Row], in_array: bool) -> bool:
+def recognise(rows: list[JsonRow], in_array: bool) -> bool:
     rows = [row for row in rows if "id" in row and not row.keys() & {"annotations", "final"}]
     if any(row.keys() >= {"annotator", "annotation_id", "lead_time"} for row in rows):
         return True
@@ -28,11 +32,11 @@ def recognise(rows: list[Row], in_array: bool) -> bool:
         return True
     if any(_is_answer(row.get(key)) for row in rows for key in ANSWER_KEYS):
         return True
-    # Early versions wrote no more than this. Rows with a key for their answer read as well as plain JSON.
+    # Early versions wrote only an id and an annotator. Rows with a native answer key are left to the JSON reader.
     return bool(judged) and not any(folded(key) in ANSWER_KEYS for row in rows for key in row)
 
 
-def question_keys(rows: list[Row], text_column: str | None) -> tuple[set[str], set[str]]:
+def question_keys(rows: list[JsonRow], text_column: str | None) -> tuple[set[str], set[str]]:
     """The keys that surely hold answers, and those that may."""
     answered = [row for row in rows if is_annotation(row)]
     sure = {key for row in answered for key, value in row.items() if _is_answer(value)}
@@ -42,7 +46,7 @@ def question_keys(rows: list[Row], text_column: str | None) -> tuple[set[str], s
     texts = {folded(name) for name in ([text_column] if text_column else tasks.TEXT_NAMES)}
     sure = {key for key in sure if key not in BOOKKEEPING and folded(key) not in texts}
 
-    # Answers are written after the data and the id, unless the data had a key of the same name.
+    # A row lists its data, then "id", then the answers, unless the data had a key of the same name.
     before: set[str] = set()
     after: set[str] = set()
     for row in answered:
@@ -63,7 +67,7 @@ def question_keys(rows: list[Row], text_column: str | None) -> tuple[set[str], s
 
 
 def as_tasks(entries: Iterable[Entry | BadRow], questions: set[str]) -> Iterator[Entry | BadRow]:
-    """Neighbours with one id and the same data become one task. The import joins those that lie apart."""
+    """Adjacent rows with the same id and data become one task. The import joins rows that are further apart."""
 
     def identity(entry: Entry | BadRow) -> object:
         if isinstance(entry, BadRow) or not isinstance(entry.value, dict) or entry.value.get("id") is None:
@@ -86,18 +90,18 @@ def _is_answer(value: Any) -> bool:
         return value.keys() == {"choices"}
     return any(
         ("labels" in each and "start" in each) or (len(each) == 1 and each.keys() <= _VALUE_KEYS)
-        for each in among(value)
+        for each in only_objects(value)
     )
 
 
-def is_annotation(row: Row) -> bool:
+def is_annotation(row: JsonRow) -> bool:
     """A task that nobody answered has a row too, with these keys empty."""
     if "annotation_id" in row:
         return row["annotation_id"] not in (None, "") or row.get("annotator") not in (None, "")
     return row.get("annotator", "") != "" or any(map(_is_answer, row.values()))
 
 
-def _data(row: Row, questions: set[str]) -> Row:
+def _data(row: JsonRow, questions: set[str]) -> JsonRow:
     return {
         key: value
         for key, value in row.items()
@@ -105,7 +109,7 @@ def _data(row: Row, questions: set[str]) -> Row:
     }
 
 
-def _annotation(row: Row, questions: set[str]) -> Row:
+def _annotation(row: JsonRow, questions: set[str]) -> JsonRow:
     result = [
         {"from_name": key, "value": each if isinstance(each, dict) else {"choices": [each]}}
         for key, value in row.items()
