@@ -95,7 +95,11 @@ def build(slug: str, case: Case, size: int) -> None:
                 Annotation(**of_item, **when, annotator_id=who, answer=answer, prelabel=shown)
                 for who, answer in zip(chance.sample(people, 2), given, strict=True)
             ]
-            predictions.append(Prediction(item_id=item.pk, tagger="classifier", answer=predicted, score=score))
+            predictions.append(
+                Prediction(
+                    item_id=item.pk, question=project.question, tagger="classifier", answer=predicted, score=score
+                )
+            )
             if given[0] == given[1]:
                 finals.append(Final(**of_item, answer=given[0], source=Final.Source.UNANIMOUS))
             elif chance.random() < 0.9:

@@ -43,7 +43,9 @@ def _fill(count: int) -> Any:
         for n in range(count)
     )
     Final.objects.bulk_create(Final(item=item, project=project, answer=answer(), source="imported") for item in items)
-    Prediction.objects.bulk_create(Prediction(item=item, tagger="synthetic", answer=answer()) for item in items)
+    Prediction.objects.bulk_create(
+        Prediction(item=item, question=project.question, tagger="synthetic", answer=answer()) for item in items
+    )
     return project
 
 

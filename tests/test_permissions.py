@@ -112,7 +112,14 @@ def objects_of(cast, slug):
     Comment.objects.create(item=item, author=cast.judge, text="Why?")
     job = Job.objects.create(project=project, actor=cast.manager, name="import", queue="previews", state="done")
     version = Version.objects.create(
-        project=project, job=job, number=job.pk + 100, key=uuid.uuid4(), tagger="tybert", seed=0, learned_from=0
+        project=project,
+        question=project.question,
+        job=job,
+        number=job.pk + 100,
+        key=uuid.uuid4(),
+        tagger="tybert",
+        seed=0,
+        learned_from=0,
     )
     review = cast.project("review", (), slug=f"{slug}-accounts")
     cast.administrator = User.objects.get_or_create(username="root", is_superuser=True)[0]

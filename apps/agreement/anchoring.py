@@ -16,6 +16,7 @@ from apps.agreement.table import Table, as_text, decoded, fetch_by_key, fetch_co
 from apps.corpus.models import Final
 from apps.formats.records import Answer
 from apps.questions.kinds.kind import Kind
+from apps.questions.models import Question
 from apps.taggers.models import Prediction
 
 NONE_WITH = "No item read twice had a pre-label on screen."
@@ -138,10 +139,10 @@ def _spread(items: np.ndarray, keys: list[int], values: np.ndarray) -> np.ndarra
     return found
 
 
-def _predictions(items: list[int]) -> tuple[list[int], list[str]]:
+def _predictions(question: Question, items: list[int]) -> tuple[list[int], list[str]]:
     keys: list[int] = []
     texts: list[str] = []
-    for _, found in fetch_by_key(Prediction.objects.all(), items, as_text("answer")):
+    for _, found in fetch_by_key(Prediction.objects.prelabels(question), items, as_text("answer"), key="item"):
         keys += found[0]
         texts += found[1]
     return keys, texts
@@ -160,7 +161,7 @@ def _following(source: Source, table: Table) -> tuple[Rate, Rate, int]:
     # What a fellow reader saw is closer to what this one would have seen than today's prediction is.
     fellows = np.maximum.reduceat(shown, table.starts)
     never_shown = items[(fellows == _ABSENT) & (final[table.starts] != _ABSENT)].tolist()
-    predicted = answers.of_items(items, *_predictions(never_shown))
+    predicted = answers.of_items(items, *_predictions(project.question, never_shown))
     saw = shown != _ABSENT
     suggested = np.where(saw, shown, np.where(fellows == _ABSENT, predicted, fellows)[place])
     wrong = (suggested != _ABSENT) & (final != _ABSENT) & (suggested != final)

@@ -172,10 +172,12 @@ def fetch_columns(rows: QuerySet[Any], *fields: Any) -> list[list[Any]]:
     return [flat[at :: len(fields)] for at in range(len(fields))]
 
 
-def fetch_by_key(rows: QuerySet[Any], keys: list[int], field: Any) -> Iterator[tuple[list[int], list[list[Any]]]]:
+def fetch_by_key(
+    rows: QuerySet[Any], keys: list[int], field: Any, key: str = "pk"
+) -> Iterator[tuple[list[int], list[list[Any]]]]:
     """Some of the keys at a time, each time with two columns: the keys that were found, and their field."""
     for start in range(0, len(keys), _KEYS_PER_QUERY):
         chunk = keys[start : start + _KEYS_PER_QUERY]
         # Django would check the keys one by one, which takes longer than the query.
         listed = RawSQL(", ".join(["%s"] * len(chunk)), chunk)
-        yield chunk, fetch_columns(rows.filter(pk__in=listed), "pk", field)
+        yield chunk, fetch_columns(rows.filter(**{f"{key}__in": listed}), key, field)

@@ -18,7 +18,8 @@ from apps.projects.models import Project
 from apps.projects.presets import Task
 from apps.quality.models import OutOfFold
 from apps.questions.label_set import LabelSet
-from apps.taggers.models import FormerPrediction
+from apps.taggers.models import FormerPrediction, Prediction
+from apps.taggers.queries import with_prelabel
 
 Units = frozenset[tuple[str, Hashable]]
 FINAL = "final"
@@ -62,7 +63,12 @@ def _text(path: str) -> Cast:
 
 
 def _scan(items: QuerySet[Item], project: Project, question: Question, rows: Rows, *fields: Any) -> Iterator[Any]:
-    found = items.order_by("pk").values_list("key", _text("meta"), *fields).iterator(_CHUNK)
+    found = (
+        with_prelabel(items, project.question)
+        .order_by("pk")
+        .values_list("key", _text("meta"), *fields)
+        .iterator(_CHUNK)
+    )
     while chunk := list(islice(found, _CHUNK)):
         if question.random_share:
             inside = [row for row in chunk if project.is_in_random_share(row[0])]
@@ -76,7 +82,7 @@ def labelled(project: Project, question: Question) -> Rows:
     """An outcome is the set of labels that the item has."""
     rows, answers = Rows(cells={name: [] for name in question.columns}), _Answers(project)
     items = Item.objects.filter(project=project).exclude(state=Item.State.DISCARDED)
-    fields = (_text("final__answer"), _text("prediction__answer"), "prediction__tagger", "prediction__number")
+    fields = (_text("final__answer"), _text("prelabel__answer"), "prelabel__tagger", "prelabel__number")
     lacking = {Basis.FINALS: "no final", Basis.PREDICTIONS: "no prediction"}.get(Basis(question.basis))
     names = lru_cache(_CHUNK)(lambda units: frozenset(name for name, _ in units))
     for meta, (_, _, final, predicted, tagger, number) in _scan(items, project, question, rows, *fields):
@@ -92,19 +98,18 @@ def labelled(project: Project, question: Question) -> Rows:
 
 
 def _former(project: Project, wanted: str) -> dict[int, tuple[str, str, int | None, Origin]]:
-    """By item, a prediction that had not seen the final and that a later tagger's has since replaced."""
-    rows = FormerPrediction.objects.filter(item__project=project, item__final__isnull=False).order_by("-pk")
-    kinds = {
-        Origin.IMPORTED: Q(version=None, hidden_by=None),
-        Origin.EARLIER: Q(item__final__at__gt=F("version__created_at")),
+    """By item, a prediction that had not seen the final and that is not its pre-label."""
+    origins = {
+        Origin.IMPORTED: Prediction.objects.filter(version=None, is_prelabel=False),
+        Origin.EARLIER: FormerPrediction.objects.filter(item__final__at__gt=F("version__created_at")),
     }
     return {
         item: (answer, tagger, number, origin)
-        for origin, condition in kinds.items()
+        for origin, rows in origins.items()
         if wanted in ("", origin)
-        for item, answer, tagger, number in rows.filter(condition).values_list(
-            "item", _text("answer"), "tagger", "number"
-        )
+        for item, answer, tagger, number in rows.filter(question=project.question, item__final__isnull=False)
+        .order_by("-pk")
+        .values_list("item", _text("answer"), "tagger", "number")
     }
 
 
@@ -113,12 +118,12 @@ def mistaken(project: Project, question: Question) -> Rows:
     rows, answers = Rows(cells={name: [] for name in question.columns}), _Answers(project)
     folded = OutOfFold.objects.filter(project=project).values_list("item", _text("answer"), "tagger")
     out_of_fold = {row[0]: row for row in folded} if question.origin in ("", Origin.OUT_OF_FOLD) else {}
-    unseen = Q(final__at__gt=F("prediction__version__created_at"))
+    unseen = Q(final__at__gt=F("prelabel__version__created_at"))
     # A span tagger that learned from no finals may still use gazetteer entries that were taken from them.
     if project.task != Task.SPANS:
-        unseen |= Q(prediction__version__learned_from=0)
-    fields = ("pk", _text("final__answer"), _text("prediction__answer"), "prediction__tagger", "prediction__number")
-    flags = ("prediction__version", ExpressionWrapper(unseen, BooleanField()))
+        unseen |= Q(prelabel__version__learned_from=0)
+    fields = ("pk", _text("final__answer"), _text("prelabel__answer"), "prelabel__tagger", "prelabel__number")
+    flags = ("prelabel__version", ExpressionWrapper(unseen, BooleanField()))
     items, former = Item.objects.filter(project=project, final__isnull=False), _former(project, question.origin)
     for meta, row in _scan(items, project, question, rows, *fields, *flags):
         _, _, pk, final, predicted, tagger, number, version, is_unseen = row

@@ -20,6 +20,7 @@ from apps.jobs.queries import panel
 from apps.projects.access import Request, may_create_projects, project_view, projects_of, roles_of
 from apps.projects.forms import SettingsForm, refusals_shown_on
 from apps.projects.models import Project, Role
+from apps.taggers.models import Prediction
 
 
 @login_not_required
@@ -108,7 +109,8 @@ def item(request: Request, project: Project, item_id: int) -> HttpResponse:
     record_seen(actor=request.user, project=project, items=[shown])
     if request.method == "POST":
         return redirect("item", project.slug, shown.pk)
-    context = {"item": shown, "history": history(shown), "could_label": could_label}
+    prediction = Prediction.objects.prelabels(project.question).filter(item=shown).first()
+    context = {"item": shown, "prediction": prediction, "history": history(shown), "could_label": could_label}
     return render(request, "dashboard/item.html", context)
 
 

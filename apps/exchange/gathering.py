@@ -149,11 +149,12 @@ def _add_readings(records: dict[int, Record], of_items: Q) -> None:
     for sent in Rework.objects.filter(of_items).select_related("annotator", "by").order_by("item", "pk"):
         comment = native.Comment(sent.by.username, sent.comment, _time(sent.at), "open" if sent.is_open else "resolved")
         made[sent.item_id, sent.annotator.username].sent_back.append(comment)
-    guesses = Prediction.objects.filter(of_items).values_list("item", "tagger", "answer", "score", "number")
-    for item_id, *details in guesses:
-        records[item_id].prediction = native.Prediction(*details)
-    for item_id, kept in imported.beside_the_prelabel(of_items):
-        records[item_id].other_predictions.append(kept)
+    predictions = Prediction.objects.filter(of_items).order_by("item", "pk")
+    for item_id, is_prelabel, *details in predictions.values_list("item", "is_prelabel", *imported.NATIVE_COLUMNS):
+        if is_prelabel:
+            records[item_id].prediction = native.Prediction(*details)
+        else:
+            records[item_id].other_predictions.append(native.Prediction(*details))
 
 
 def _add_adjudication(records: dict[int, Record], of_items: Q) -> None:

@@ -87,14 +87,14 @@ def references(project: Project, item_ids: Collection[int], *, blind: bool) -> d
 
 def inbox(version: Version, *, blind: bool) -> Inbox:
     finals, corrected = recent_finals(version.project), _corrected(version.project, blind=blind)
-    predictions = Prediction.objects.filter(without_index("version", version.pk))
-    on_finals, columns = predictions.filter(pk__in=finals.values("pk")), ("pk", "answer", "item__text")
+    predictions = Prediction.objects.prelabels(version.question_id).filter(without_index("version", version.pk))
+    on_finals, columns = predictions.filter(item__in=finals.values("pk")), ("item", "answer", "item__text")
     # Most predictions are their final to the letter, and need not leave the database.
     rows = list(on_finals.exclude(answer=F("item__final__answer")).values_list(*columns, "item__final__answer"))
     checked = on_finals.count()
     answered = (checked if checked == ITEMS_READ else finals.count()) + len(corrected)
     if corrected:
-        on_others = predictions.filter(pk__in=list(corrected)).values_list(*columns)
+        on_others = predictions.filter(item__in=list(corrected)).values_list(*columns)
         rows += [(*row, corrected[row[0]]) for row in on_others]
         checked += len(on_others)
     groups: dict[str, Group] = {}

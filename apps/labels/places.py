@@ -28,10 +28,11 @@ class Place:
     field: str
     stamp: str = "pk"  # where rows are replaced under one id, the column that tells them apart
     bears_on_item: bool = False
+    moved_from: type[Model] | None = None  # a table that its rows come from and go back to, keeping their ids
 
     @property
     def name(self) -> str:
-        return f"{self.model.__name__.lower()}.{self.field}"
+        return f"{(self.moved_from or self.model).__name__.lower()}.{self.field}"
 
     def rows(self, **filters: Any) -> QuerySet[Any]:
         return self.model._default_manager.filter(**filters)
@@ -74,7 +75,6 @@ ANNOTATIONS = Place(Annotation, "answer", bears_on_item=True)
 FINALS = Place(Final, "answer", stamp="at", bears_on_item=True)
 RULINGS = Place(Ruling, "answer")
 PREDICTIONS = Place(Prediction, "answer", stamp="version_id")
-FORMER_PREDICTIONS = Place(FormerPrediction, "answer")
 PLACES = (
     ANNOTATIONS,
     Place(Annotation, "prelabel"),
@@ -85,6 +85,6 @@ PLACES = (
     Place(Ruling, "replaced"),
     Place(RulingDraft, "answer"),
     PREDICTIONS,
-    FORMER_PREDICTIONS,
+    Place(FormerPrediction, "answer", stamp="version_id", moved_from=Prediction),
     Place(Prediction, "matches", stamp="version_id"),
 )

@@ -13,7 +13,7 @@ from apps.annotation import standing
 from apps.corpus.models import Item
 from apps.jobs.running import Outcome, Progress, Run
 from apps.labels.models import Original, Relabelling
-from apps.labels.places import FORMER_PREDICTIONS, PLACES, PREDICTIONS, Place, rewritten
+from apps.labels.places import PLACES, Place, rewritten
 from apps.projects.models import Project
 from apps.questions.models import Label
 
@@ -44,8 +44,6 @@ def _next_chunk(project: Project, relabelling_id: int) -> int:
     items = standing.lock(project, ids)
     touched: set[int] = set()
     names = _names_today(relabelling.undoes) if relabelling.undoes else {}
-    if relabelling.undoes:
-        _follow_set_aside(relabelling.undoes, ids)
     for place in PLACES:
         if relabelling.undoes:
             changed = _restore(relabelling.undoes, place, ids, names)
@@ -80,19 +78,6 @@ def _names_today(merge: Relabelling) -> dict[str, str]:
     """From each label's name at the time of the merge. Later merges have been undone, so only renames are left."""
     today = dict(Label.objects.filter(question__project=merge.project_id).values_list("pk", "name"))
     return {name: today[pk] for name, pk in merge.before["names"].items()}
-
-
-def _follow_set_aside(merge: Relabelling, item_ids: Sequence[int]) -> None:
-    """A pre-label that was replaced after the merge may live on as a former prediction. Its original goes with it."""
-    originals = Original.objects.filter(merge=merge, item__in=item_ids)
-    former = FORMER_PREDICTIONS.rows(item__in=item_ids, set_aside_at__gt=merge.at).order_by("-pk")
-    former = former.exclude(pk__in=originals.filter(place=FORMER_PREDICTIONS.name).values("row"))
-    rows = {(item, str(version)): pk for pk, item, version in former.values_list("pk", "item", "version")}
-    moved = [each for each in originals.filter(place=PREDICTIONS.name) if (each.item_id, each.stamp) in rows]
-    for each in moved:
-        each.place, each.row = FORMER_PREDICTIONS.name, rows[each.item_id, each.stamp]
-        each.stamp = str(each.row)
-    Original.objects.bulk_update(moved, ["place", "row", "stamp"])
 
 
 def _restore(merge: Relabelling, place: Place, item_ids: Sequence[int], names: dict[str, str]) -> set[int]:

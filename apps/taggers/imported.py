@@ -1,36 +1,35 @@
 """Predictions that came in a file. They cannot be made again, so none is overwritten.
 
-Each import that gives an item predictions lays a new layer on it, which hides that tagger's earlier ones. Imports are
-undone latest first, so undoing takes the top layer off.
+Importing a tagger's predictions again moves its earlier ones to `FormerPrediction`. The imports that gave an item
+predictions are numbered from 0, and are undone latest first, so an undo takes back those with the highest number.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from typing import Any
 
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Exists, Max, OuterRef
 
+from apps.core.db.inserting import insert_like
 from apps.corpus.models import Item
 from apps.formats import records as native
 from apps.formats.records import Record
-from apps.taggers.models import FormerPrediction, Prediction
-from apps.taggers.services import set_aside
+from apps.questions.models import Question
+from apps.taggers.models import SHARED_COLUMNS, FormerPrediction, Prediction
+from apps.taggers.services import lock_predictions, move_to_former
 
 Pair = tuple[Item, Record]
-_COLUMNS = ("tagger", "answer", "score", "number")  # in the order of `native.Prediction`
-
-
-def _standing(item_ids: Collection[int]) -> tuple[QuerySet[Prediction], QuerySet[FormerPrediction]]:
-    former = FormerPrediction.objects.filter(item__in=item_ids, hidden_by=None)
-    return Prediction.objects.filter(item__in=item_ids), former
+NATIVE_COLUMNS = ("tagger", "answer", "score", "number")  # in the order of `native.Prediction`
 
 
 def drop_stored(known: Sequence[Pair]) -> int:
     """Strip the records of the taggers that bring nothing new. Returns how many stored predictions the rest replace."""
     made_here: dict[int, list[native.Prediction]] = defaultdict(list)
     from_files: dict[int, list[native.Prediction]] = defaultdict(list)
-    for rows in _standing([item.pk for item, record in known if record.prediction]):
-        for item_id, version, *details in rows.values_list("item", "version", *_COLUMNS):
+    item_ids = [item.pk for item, record in known if record.prediction]
+    for rows in (Prediction.objects.all(), FormerPrediction.objects.filter(replaced_by=None)):
+        for item_id, version, *details in rows.filter(item__in=item_ids).values_list(
+            "item", "version", *NATIVE_COLUMNS
+        ):
             (made_here if version else from_files)[item_id].append(native.Prediction(*details))
     replaced = 0
     for item, record in known:
@@ -42,64 +41,52 @@ def drop_stored(known: Sequence[Pair]) -> int:
     return replaced
 
 
-def add(pairs: Sequence[Pair]) -> int:
+def add(question: Question, pairs: Sequence[Pair]) -> int:
     """Call inside the import's transaction. Another tagger's pre-label stays. Returns how many were added."""
     given = {item.pk: record.predictions for item, record in pairs if record.prediction}
-    prelabels = Prediction.objects.filter(item__in=list(given)).select_for_update().order_by("pk")
-    tagger_of = {
-        pk: None if version else name for pk, version, name in prelabels.values_list("pk", "version", "tagger")
-    }
-    layers = {pk: top + 1 for pk, top in _top_layers(list(given)).items()}
-    taggers = {pk: {each.tagger for each in given[pk]} for pk in layers}
-    replaced = {pk for pk in layers if tagger_of.get(pk) in taggers[pk]}
-    set_aside(Prediction.objects.filter(pk__in=replaced))
-    Prediction.objects.filter(pk__in=replaced).delete()
-    earlier = _standing(list(layers))[1].filter(version=None).values_list("pk", "item", "tagger")
-    hidden = [FormerPrediction(pk=pk, hidden_by=layers[item]) for pk, item, name in earlier if name in taggers[item]]
-    FormerPrediction.objects.bulk_update(hidden, ["hidden_by"])
-    current, others = [], []
+    taggers = {pk: [each.tagger[:200] for each in predictions] for pk, predictions in given.items()}
+    stored = lock_predictions(question, list(given))
+    numbers = {pk: latest + 1 for pk, latest in _latest_imports(list(given)).items()}
+    # Which of an item's new predictions becomes its pre-label: the first, where it has none yet.
+    prelabel_at: dict[int, int | None] = dict.fromkeys(given, 0)
+    replaced = defaultdict(list)
+    for pk, item_id, version, tagger, is_prelabel in stored.values_list(
+        "pk", "item", "version", "tagger", "is_prelabel"
+    ):
+        if is_replaced := version is None and tagger in taggers[item_id]:
+            replaced[numbers[item_id]].append(pk)
+        if is_prelabel:
+            prelabel_at[item_id] = taggers[item_id].index(tagger) if is_replaced else None
+    for number, ids in replaced.items():
+        move_to_former(Prediction.objects.filter(pk__in=ids), replaced_by=number)
+    rows = []
     for pk, predictions in given.items():
-        rows = [_fields(pk, each, layers.get(pk, 0)) for each in predictions]
-        if pk in replaced or pk not in tagger_of:
-            place = [each.tagger for each in predictions].index(tagger_of[pk] or "") if pk in replaced else 0
-            current.append(Prediction(**rows.pop(place)))
-        others += [FormerPrediction(**row) for row in rows]
-    Prediction.objects.bulk_create(current)
-    FormerPrediction.objects.bulk_create(others)
-    return len(current) + len(others)
+        positions = Counter[str]()
+        for at, (tagger, each) in enumerate(zip(taggers[pk], predictions, strict=True)):
+            positions[tagger] += 1
+            details = (tagger, each.answer, each.score, each.version)
+            rows.append((pk, *details, positions[tagger], numbers.get(pk, 0), at == prelabel_at[pk]))
+    columns = ("item", *NATIVE_COLUMNS, "position", "import_number", "is_prelabel")
+    insert_like(Prediction(question=question), columns, rows)
+    return len(rows)
 
 
-def _top_layers(item_ids: Collection[int]) -> dict[int, int]:
-    """Of those items that have imported predictions."""
-    tops: dict[int, int] = {}
-    for rows in _standing(item_ids):
-        for pk, top in rows.filter(version=None).values_list("item").annotate(Max("layer")):
-            tops[pk] = max(top, tops.get(pk, 0))
-    return tops
-
-
-def _fields(item_id: int, given: native.Prediction, layer: int) -> dict[str, Any]:
-    details = (given.tagger[:200], given.answer, given.score, given.version)
-    return dict(zip(_COLUMNS, details, strict=True), item_id=item_id, layer=layer)
+def _latest_imports(item_ids: Collection[int]) -> dict[int, int]:
+    """By item, for those that have imported predictions."""
+    imported = Prediction.objects.filter(item__in=item_ids, position__gt=0)
+    return dict(imported.values_list("item").annotate(Max("import_number")))
 
 
 def remove(item_ids: Collection[int]) -> None:
     """Take back what the latest import gave each item, and bring back what that replaced."""
-    by_layer = defaultdict(list)
-    for pk, top in _top_layers(item_ids).items():
-        by_layer[top].append(pk)
-    for layer, ids in by_layer.items():
-        for model in (Prediction, FormerPrediction):
-            model.objects.filter(item__in=ids, version=None, layer=layer).delete()
-        hidden = FormerPrediction.objects.filter(item__in=ids, hidden_by=layer)
-        prelabels = hidden.filter(item__prediction=None, set_aside_at__isnull=False)
-        back = {row["item_id"]: row for row in prelabels.values("pk", "item_id", "layer", *_COLUMNS)}.values()
-        FormerPrediction.objects.filter(pk__in=[row.pop("pk") for row in back]).delete()
-        Prediction.objects.bulk_create(Prediction(**row) for row in back)
-        hidden.update(hidden_by=None)
-
-
-def beside_the_prelabel(of_items: Q) -> list[tuple[int, native.Prediction]]:
-    """For an export: each with its item's id."""
-    rows = FormerPrediction.objects.filter(of_items, version=None, hidden_by=None).order_by("item", "pk")
-    return [(item_id, native.Prediction(*details)) for item_id, *details in rows.values_list("item", *_COLUMNS)]
+    by_import = defaultdict(list)
+    for pk, number in _latest_imports(item_ids).items():
+        by_import[number].append(pk)
+    for number, ids in by_import.items():
+        Prediction.objects.filter(item__in=ids, position__gt=0, import_number=number).delete()
+        replaced = FormerPrediction.objects.filter(item__in=ids, replaced_by=number)
+        # A pre-label that a tagger has made since the import stays.
+        prelabel = Prediction.objects.prelabels(OuterRef("question")).filter(item=OuterRef("item"))
+        replaced.filter(Exists(prelabel)).update(is_prelabel=False)
+        Prediction.objects.bulk_create(Prediction(**row) for row in replaced.values(*SHARED_COLUMNS))
+        replaced.delete()

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import OuterRef, Q
 from django.utils import timezone
 
 from apps.core.entity_types import spelt_as
@@ -13,12 +13,14 @@ from apps.corpus.models import Item
 from apps.jobs import folders
 from apps.jobs.models import Job
 from apps.projects.models import Project
+from apps.questions.models import Question
 
 
 class Version(models.Model):
     """The result of one training. Its weights never change."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    question = models.ForeignKey(Question, models.CASCADE, related_name="+")
     job = models.OneToOneField(Job, models.PROTECT, related_name="+")  # so a job run twice makes one version
     number = models.PositiveIntegerField()
     key = models.UUIDField(unique=True)
@@ -40,7 +42,7 @@ class Version(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["project", "number"], name="version_numbers_are_unique"),
-            models.UniqueConstraint(fields=["project"], condition=Q(is_active=True), name="one_active_version"),
+            models.UniqueConstraint(fields=["question"], condition=Q(is_active=True), name="one_active_version"),
         ]
 
     def __str__(self) -> str:
@@ -58,7 +60,7 @@ class Version(models.Model):
     @cached_property
     def labels_by_type(self) -> dict[str, str]:
         """Today's label for each of its types that has one. A label may have been added since the training."""
-        names = {name: name for name in self.project.question.label_names} | self.project.question.current_names
+        names = {name: name for name in self.question.label_names} | self.question.current_names
         spelt = {each: spelt_as(list(names), each) for each in self.types}
         return {each: names[name] for each, name in spelt.items() if name in names}
 
@@ -67,31 +69,66 @@ class Version(models.Model):
         return [each for each in self.types if each not in self.labels_by_type]
 
     @property
-    def stamp(self) -> str:
-        """What shapes its predictions today, besides the gazetteer. One with another stamp is out of date.
+    def cache_key(self) -> str:
+        """Changes when its predictions would, the gazetteer aside. A prediction with another key is out of date.
 
-        A rename or a merge leaves it as it is, since those rewrite the stored predictions.
+        Renaming or merging labels leaves it as it is, since those rewrite the stored predictions.
         """
         if not (self.types or self.edition):
             return ""
         return hashlib.sha256(json.dumps([self.edition, self.types_left_out]).encode()).hexdigest()[:12]
 
 
-class Prediction(models.Model):
-    """An item's current pre-label. An annotation keeps its own copy of the one that was on screen."""
-
-    item = models.OneToOneField(Item, models.CASCADE, primary_key=True)
+class BasePrediction(models.Model):
+    question = models.ForeignKey(Question, models.CASCADE, related_name="+", db_index=False)
     version = models.ForeignKey(Version, models.CASCADE, null=True, related_name="+")  # null: from a file
     tagger = models.CharField(max_length=200)
-    number = models.IntegerField(null=True)
+    number = models.IntegerField(null=True)  # of the version, here or in the file
     answer = models.JSONField()
     score = models.FloatField(null=True)
-    matches = models.JSONField(default=list)  # of the gazetteer: the evidence, and how to tell that it is out of date
-    stamp = models.CharField(max_length=12, default="", db_default="")  # its version's, when it was made
-    layer = models.PositiveIntegerField(default=0, db_default=0)  # see `imported`
+    # 0 if made here, or else its place among the item's predictions under this name in the file, from 1. A file may
+    # use the name of a tagger that was trained here, or hold two versions of one tagger.
+    position = models.PositiveIntegerField(default=1)
+    import_number = models.PositiveIntegerField(default=0)  # see `imported`
+    is_prelabel = models.BooleanField(default=True)
+
+    class Meta:
+        abstract = True
 
     def __str__(self) -> str:
-        return f"{self.tagger} on {self.item_id}"
+        return f"{self.tagger}’s prediction"
+
+
+# What a prediction takes with it to `FormerPrediction`, and back.
+SHARED_COLUMNS = ("id", "item_id", *(field.attname for field in BasePrediction._meta.fields))
+
+
+class PredictionQuerySet(models.QuerySet["Prediction"]):
+    def prelabels(self, question: Question | int | OuterRef) -> "PredictionQuerySet":
+        """Those that are shown to annotators: at most one for each item."""
+        return self.filter(question=question, is_prelabel=True)
+
+
+class Prediction(BasePrediction):
+    """A tagger's standing answer to a question on an item. An annotation keeps a copy of the one that was shown."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="predictions", db_index=False)
+    matches = models.JSONField(default=list)  # of the gazetteer: the evidence, and how to tell that it is out of date
+    cache_key = models.CharField(max_length=12, default="")  # its version's, when it was made
+
+    objects = PredictionQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["item", "question", "tagger", "position"], name="one_prediction_per_tagger"
+            ),
+            models.UniqueConstraint(fields=["item", "question"], condition=Q(is_prelabel=True), name="one_prelabel"),
+            models.CheckConstraint(
+                condition=Q(version=None, position__gt=0) | Q(version__isnull=False, position=0),
+                name="only_imported_predictions_have_a_position",
+            ),
+        ]
 
     def as_json(self) -> dict[str, Any]:
         """Shaped as in the native file."""
@@ -99,21 +136,12 @@ class Prediction(models.Model):
         return {key: value for key, value in fields.items() if value is not None}
 
 
-class FormerPrediction(models.Model):
-    """One that is not the item's pre-label and still matters: it came from a file, or its version is scored on it."""
+class FormerPrediction(BasePrediction):
+    """A replaced prediction, kept so that an import can be undone or its version scored on a later final."""
 
-    item = models.ForeignKey(Item, models.CASCADE, related_name="+")
-    version = models.ForeignKey(Version, models.CASCADE, null=True, related_name="+")  # null: from a file
-    tagger = models.CharField(max_length=200)
-    number = models.IntegerField(null=True)
-    answer = models.JSONField()
-    score = models.FloatField(null=True)
-    layer = models.PositiveIntegerField(default=0)  # see `imported`
-    hidden_by = models.PositiveIntegerField(null=True)  # the layer that replaced it; it is kept only for an undo
-    set_aside_at = models.DateTimeField(null=True)  # null: it never was the pre-label
+    id = models.BigIntegerField(primary_key=True)  # the one that it had, by which undoing a merge finds it
+    item = models.ForeignKey(Item, models.CASCADE, related_name="+", db_index=False)
+    replaced_by = models.PositiveIntegerField(null=True)  # an `import_number`; null: replaced by another version's
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "version"], name="one_former_prediction_per_version")]
-
-    def __str__(self) -> str:
-        return f"{self.tagger} on {self.item_id}"

@@ -5,16 +5,18 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, FilteredRelation, OuterRef, Q, QuerySet
 
+from apps.core.db.expressions import without_index
 from apps.core.errors import Refused
 from apps.core.words import is_unspaced
 from apps.corpus.models import OPEN, Final, Item
 from apps.corpus.queries import usable_finals
 from apps.formats.records import Answer
 from apps.projects.models import Project, Role
+from apps.questions.models import Question
 from apps.taggers.catalogue import CHINESE_BERT, SEED, Tagger, find, for_task
-from apps.taggers.models import FormerPrediction, Version
+from apps.taggers.models import FormerPrediction, Prediction, Version
 from apps.taggers.scores import score
 
 _WITHOUT_FINAL = (*OPEN, Item.State.DISPUTE, Item.State.SENT_BACK)
@@ -88,14 +90,27 @@ def without_final(project: Project) -> QuerySet[Item]:
     return Item.objects.filter(project=project, state__in=_WITHOUT_FINAL)
 
 
+def with_prelabel(items: QuerySet[Item], question: Question) -> QuerySet[Item]:
+    """`Prediction.objects.prelabels` as a join: `prelabel__answer` and so on, which are null on an item with none."""
+    is_prelabel = Q(predictions__question=question, predictions__is_prelabel=True)
+    return items.alias(prelabel=FilteredRelation("predictions", condition=is_prelabel))
+
+
+def up_to_date(version: Version) -> QuerySet[Prediction]:
+    """The version's pre-labels that only a change of the gazetteer could have put out of date. Filter them by item."""
+    prelabels = Prediction.objects.prelabels(version.question_id)
+    return prelabels.filter(without_index("version", version.pk), cache_key=version.cache_key)
+
+
 def lacks_prelabels(project: Project) -> bool:
     """Going by the newest and the oldest items in each state, since imports and pre-labelling both run in order."""
     ids = Item.objects.filter(project=project).values("pk")
     ends = (ids.filter(state=state).order_by(order) for state in _WITHOUT_FINAL for order in ("-pk", "pk"))
-    lacking = Q(prediction=None)
+    lacking = Q(prelabel__id=None)
     if active := active_version(project):
-        lacking |= Q(prediction__version=active) & ~Q(prediction__stamp=active.stamp)
-    return any(Item.objects.filter(lacking, pk__in=end[:_ITEMS_LOOKED_AT]).exists() for end in ends)
+        lacking |= Q(prelabel__version=active) & ~Q(prelabel__cache_key=active.cache_key)
+    items = with_prelabel(Item.objects.all(), project.question)
+    return any(items.filter(lacking, pk__in=end[:_ITEMS_LOOKED_AT]).exists() for end in ends)
 
 
 def to_prelabel(project: Project) -> QuerySet[Item]:
@@ -104,12 +119,12 @@ def to_prelabel(project: Project) -> QuerySet[Item]:
 
 
 def awaiting_prelabel(version: Version) -> QuerySet[Item]:
-    return to_prelabel(version.project).exclude(prediction__version=version, prediction__stamp=version.stamp)
+    return to_prelabel(version.project).exclude(Exists(up_to_date(version).filter(item=OuterRef("pk"))))
 
 
 def imported_kept(project: Project) -> int:
     """How many imported predictions stand beside a pre-label."""
-    return FormerPrediction.objects.filter(item__project=project, version=None, hidden_by=None).count()
+    return Prediction.objects.filter(question=project.question, version=None, is_prelabel=False).count()
 
 
 def scores_of(project: Project, pairs: Iterable[tuple[Answer, Answer]]) -> dict[str, Any] | None:
@@ -120,10 +135,10 @@ def scores_since_training(version: Version) -> dict[str, Any] | None:
     """On the items that it tagged and people settled after its training, whatever has tagged them since."""
     finals = usable_finals(version.project).filter(at__gt=version.created_at)
     former = FormerPrediction.objects.filter(version=version, item__in=finals.values("item"))
-    current = finals.filter(item__prediction__version=version).exclude(item__in=former.values("item"))
+    current = finals.filter(item__predictions__version=version).exclude(item__in=former.values("item"))
     pairs = chain(
         former.values_list("item__final__answer", "answer").iterator(),
-        current.values_list("answer", "item__prediction__answer").iterator(),
+        current.values_list("answer", "item__predictions__answer").iterator(),
     )
     return scores_of(version.project, pairs)
 
@@ -138,16 +153,16 @@ def predicted_before_finals(project: Project) -> Iterator[tuple[str, Answer, Ans
     first = former.filter(item__in=finals.values("item")).exclude(
         Exists(former.filter(item=OuterRef("item"), pk__lt=OuterRef("pk")))
     )
-    current = finals.filter(at__gt=F("item__prediction__version__created_at")).exclude(item__in=first.values("item"))
+    current = finals.filter(at__gt=F("item__predictions__version__created_at")).exclude(item__in=first.values("item"))
     yield from first.values_list("item__key", "item__final__answer", "answer").iterator()
-    yield from current.values_list("item__key", "answer", "item__prediction__answer").iterator()
+    yield from current.values_list("item__key", "answer", "item__predictions__answer").iterator()
 
 
 def type_gaps(version: Version) -> list[str]:
     """In words, where a span tagger's own labels and the project's differ."""
     if not version.types:
         return []
-    labels, gaps = version.project.question.label_names, []
+    labels, gaps = version.question.label_names, []
     if untaught := [label for label in labels if label not in version.labels_by_type.values()]:
         gaps.append(
             f"{version} was not trained on {', '.join(untaught)}. It gives such a label only where an “always” entry "

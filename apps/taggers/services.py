@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
-from django.utils import timezone
+from django.db.models import F, QuerySet
 
 from apps.audit import services as audit
+from apps.core.db.inserting import insert_like
 from apps.core.errors import Refused
 from apps.jobs import services as jobs
 from apps.jobs.models import Job, Queue
@@ -17,8 +17,9 @@ from apps.projects.access import is_administrator, require, roles_of
 from apps.projects.models import Project, Role
 from apps.projects.presets import Task
 from apps.questions.label_set import append_labels
+from apps.questions.models import Question
 from apps.taggers import catalogue, queries
-from apps.taggers.models import FormerPrediction, Prediction, Version
+from apps.taggers.models import SHARED_COLUMNS, FormerPrediction, Prediction, Version
 
 TAG_JOB = "tag"
 
@@ -144,7 +145,7 @@ def add_version(*, actor: User, version: Version, activate: bool) -> None:
     version.save()
     # With nothing labelled yet, a stock model's types are the natural labels.
     if project.labels_from_imports and not queries.has_answers(project):
-        append_labels(version.project.question, version.types)
+        append_labels(version.question, version.types)
     audit.record(actor, project, "tagger.trained", version=version.number, tagger=version.tagger)
     if activate or latest is None:
         _activate(actor, version)
@@ -160,7 +161,7 @@ def activate_version(*, actor: User, version: Version) -> None:
 
 
 def _activate(actor: User, version: Version) -> None:
-    Version.objects.filter(project=version.project, is_active=True).update(is_active=False)
+    Version.objects.filter(question=version.question, is_active=True).update(is_active=False)
     version.is_active = True
     version.save(update_fields=["is_active"])
     audit.record(actor, version.project, "tagger.activated", version=version.number)
@@ -173,34 +174,32 @@ def outdate_predictions(project: Project) -> None:
 
 @transaction.atomic
 def save_predictions(*, actor: User, version: Version, predictions: Sequence[Prediction]) -> None:
-    _keep_former(version, [prediction.pk for prediction in predictions])
-    stamp = version.stamp
-    for prediction in predictions:
-        prediction.stamp = stamp
-        prediction.version, prediction.tagger, prediction.number = version, version.tagger, version.number
-    Prediction.objects.bulk_create(
-        predictions,
-        update_conflicts=True,
-        unique_fields=["item"],
-        update_fields=["version", "tagger", "number", "answer", "score", "matches", "stamp"],
-    )
+    """Make them their items' pre-labels. Where another job has just given an item its first, that one stays."""
+    stored = lock_predictions(version.question, [prediction.item_id for prediction in predictions])
+    made_here = stored.filter(position=0)
+    # A version's prediction keeps its id when it is made anew, so that undoing a merge still finds it.
+    ids = {item: pk for pk, item, by in made_here.values_list("pk", "item", "version") if by == version.pk}
+    move_to_former(made_here.exclude(version=version).filter(item__final__at__gt=F("version__created_at")))
+    made_here.delete()
+    stored.filter(is_prelabel=True).update(is_prelabel=False)
+    template = Prediction(question=version.question, version=version, tagger=version.tagger, number=version.number)
+    template.position, template.cache_key = 0, version.cache_key
+    columns = ("item", "answer", "score", "matches")
+    rows = {each.item_id: (each.item_id, each.answer, each.score, each.matches) for each in predictions}
+    insert_like(template, ("id", *columns), [(pk, *rows.pop(item)) for item, pk in ids.items()], skip_existing=True)
+    insert_like(template, columns, list(rows.values()), skip_existing=True)
     audit.record(actor, version.project, "items.prelabelled", version=version.number, items=len(predictions))
 
 
-def _keep_former(version: Version, item_ids: Sequence[int]) -> None:
-    """Copy those of the items' predictions that must outlast their replacement."""
-    # Locked first, so that of two jobs that replace an imported prediction only one copies it.
-    others = Prediction.objects.filter(pk__in=item_ids).exclude(version=version)
-    if replaced := list(others.select_for_update().order_by("pk").values_list("pk", flat=True)):
-        matters = Q(version=None) | Q(item__final__at__gt=F("version__created_at"))
-        set_aside(Prediction.objects.filter(matters, pk__in=replaced))
+def lock_predictions(question: Question, item_ids: Sequence[int]) -> QuerySet[Prediction]:
+    """Lock the items' predictions, and return a query for them. It also sees rows that the last holder inserted."""
+    rows = Prediction.objects.filter(question=question, item__in=item_ids)
+    list(rows.select_for_update().order_by("item", "pk").values_list("pk"))
+    return rows
 
 
-def set_aside(prelabels: QuerySet[Prediction]) -> None:
-    """Keep them as former predictions. Call inside the transaction that replaces them."""
-    rows, now = (
-        prelabels.values("item_id", "version_id", "tagger", "number", "answer", "score", "layer"),
-        timezone.now(),
-    )
-    former = (FormerPrediction(**row, set_aside_at=now) for row in rows)
+def move_to_former(predictions: QuerySet[Prediction], *, replaced_by: int | None = None) -> None:
+    """Call inside the transaction that replaces them. Of a version's predictions on one item, the first is kept."""
+    former = [FormerPrediction(**row, replaced_by=replaced_by) for row in predictions.values(*SHARED_COLUMNS)]
     FormerPrediction.objects.bulk_create(former, ignore_conflicts=True)
+    Prediction.objects.filter(pk__in=[each.pk for each in former]).delete()

@@ -138,7 +138,9 @@ def spans(slug: str, count: int) -> Project:
         Prediction,
         f"{items} WHERE n BETWEEN {count * 45 // 100} AND {count * 60 // 100}",
         item=_Sql("id"),
+        question=project.question,
         version=_version(project),
+        position=0,
         tagger="tybert",
         number=1,
         answer=_Sql(f"CASE WHEN n %% 7 = 0 THEN {_stem('bad')} ELSE {_stem('good')} END"),
@@ -152,7 +154,7 @@ def _version(project: Project) -> Version:
     actor = _person("bench")
     job = Job.objects.create(project=project, actor=actor, name="train", queue=Queue.PREVIEWS, state=Job.State.DONE)
     fields = {"number": 1, "tagger": "tybert", "seed": 0, "learned_from": 0, "types": LABELS, "is_active": True}
-    return Version.objects.create(project=project, job=job, key=uuid.uuid4(), **fields)
+    return Version.objects.create(project=project, question=project.question, job=job, key=uuid.uuid4(), **fields)
 
 
 def gazetteer(project: Project, count: int) -> None:

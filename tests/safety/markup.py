@@ -128,7 +128,15 @@ def with_items(cast, task):
         save_entry(**as_boss, row=EntryRow(marked("entry"), project.question.label_names[0], context=marked("context")))
     tagger = {"address": "address", "spans": "tybert"}.get(task, "classifier")
     Version.objects.create(
-        project=project, job=job, number=1, key=uuid.uuid4(), tagger=tagger, base=marked("base"), seed=0, learned_from=0
+        project=project,
+        question=project.question,
+        job=job,
+        number=1,
+        key=uuid.uuid4(),
+        tagger=tagger,
+        base=marked("base"),
+        seed=0,
+        learned_from=0,
     )
     prose = {field: marked(f"release-{field}") for field in ("description", "credit", "licence")}
     options = ReleaseOptions("v1", columns=[marked("key")], dev_percent=0, test_percent=0, **prose)

@@ -105,7 +105,7 @@ def retag(run: Run) -> Outcome:
 
 def _retagged(run: Run, version: Version, items: list[Item]) -> list[Row]:
     saved = [item for item in items if item.pk]
-    before = Prediction.objects.in_bulk([item.pk for item in saved])
+    before = {each.item_id: each for each in Prediction.objects.prelabels(version.question).filter(item__in=saved)}
     predicting.update(run, version, saved)
     after = predicting.current(version, items)[0]
     return [_row(item, before.get(item.pk), prediction) for item, prediction in zip(items, after, strict=True)]

@@ -85,7 +85,7 @@ def _under_every_name(version: Version, matches: Sequence[Match]) -> list[Match]
         *matches,
         *(
             replace(match, line=replace(match.line, label=former))
-            for former, name in (version.project.question.current_names | spelt_otherwise).items()
+            for former, name in (version.question.current_names | spelt_otherwise).items()
             for match in matches
             if match.line.label == name and match.line.mode != ALWAYS
         ),
@@ -94,16 +94,14 @@ def _under_every_name(version: Version, matches: Sequence[Match]) -> list[Match]
 
 def predict(version: Version, items: Sequence[Item], matches: Sequence[Sequence[Match]]) -> list[Prediction]:
     """Unsaved predictions. An item need not be saved either."""
-    project = version.project
+    question = version.question
     examples = [
         contract.Example(item.text, item.mention, matches=_under_every_name(version, found))
         for item, found in zip(items, matches, strict=True)
     ]
     guesses = _guesses(version, examples)
-    labels, predictions = LabelSet(project.question), []
-    names = (
-        {name: name for name in project.question.label_names} | project.question.current_names | version.labels_by_type
-    )
+    labels, predictions = LabelSet(question), []
+    names = {name: name for name in question.label_names} | question.current_names | version.labels_by_type
     for item, found, guess in zip(items, matches, guesses, strict=True):
         answer = guess.answer
         if "spans" in answer:
@@ -118,9 +116,7 @@ def predict(version: Version, items: Sequence[Item], matches: Sequence[Sequence[
 
 def current(version: Version, items: Sequence[Item]) -> tuple[list[Prediction], list[Prediction]]:
     """Each item's prediction under today's gazetteer, and those among them that had to be made anew."""
-    stored = Prediction.objects.filter(version=version, stamp=version.stamp).in_bulk(
-        [item.pk for item in items if item.pk]
-    )
+    stored = {each.item_id: each for each in queries.up_to_date(version).filter(item__in=[item.pk for item in items])}
     matches = lookup.matches(version, items)
     stale = [
         place
@@ -148,9 +144,9 @@ def update_as(
     """Save new predictions for the items whose version, labels or matches have changed, and return their number."""
     updated: set[int] = set()
     while fresh := current(version, items)[1]:
-        with saving(len({prediction.pk for prediction in fresh} - updated)):
+        with saving(len({prediction.item_id for prediction in fresh} - updated)):
             services.save_predictions(actor=actor, version=version, predictions=fresh)
-        updated.update(prediction.pk for prediction in fresh)
+        updated.update(prediction.item_id for prediction in fresh)
         # An entry saved while the model ran may have just been overwritten, so look at these once more.
         items = [item for item in items if item.pk in updated]
     return len(updated)

@@ -124,7 +124,8 @@ def _version_for(run: Run) -> Version:
 
 def _train(run: Run, finals: Sequence[Final], *, activate: bool) -> Version:
     project, trainer = run.job.project, Trainer(run)
-    version = Version(project=project, job=run.job, key=uuid.uuid4(), seed=trainer.seed, **run.job.arguments["recipe"])
+    version = Version(project=project, question=project.question, job=run.job, **run.job.arguments["recipe"])
+    version.key, version.seed = uuid.uuid4(), trainer.seed
     with trainer.checkpointed(finals) as checkpoint, folders.draft() as folder:
         trained = trainer.train(finals, folder, checkpoint, run.progress, run.record_loss)
         version.fingerprint = queries.fingerprint(finals)

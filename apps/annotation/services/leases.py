@@ -24,7 +24,7 @@ from apps.repeats.attempts import NO_ATTEMPT, Attempt
 from apps.taggers.models import Prediction
 
 _lease = Prepared(lambda item, user: Lease.objects.filter(item=item, annotator=user))
-_prediction = Prepared(lambda item: Prediction.objects.filter(item=item))
+_prediction = Prepared(lambda question, item: Prediction.objects.prelabels(question).filter(item=item))
 _lock_person = Prepared(lambda pk: User.objects.select_for_update(no_key=True).filter(pk=pk).values_list("pk"))
 
 
@@ -105,7 +105,7 @@ def _prelabel(project: Project, item: Item) -> dict[str, Any] | None:
     # A round measures people against each other and the guidelines, so no tagger has a say in it.
     if item.in_open_round or project.is_unassisted(item.key):
         return None
-    prediction = _prediction.first(item.pk)
+    prediction = _prediction.first(project.question.pk, item.pk)
     return as_offered(project, prediction.as_json()) if prediction else None
 
 

@@ -83,7 +83,7 @@ def attach(project: Project, pairs: list[Pair], users: dict[str, int], tally: Ta
     Round.objects.bulk_create((Round(project=project, number=n, is_open=False) for n in rounds), ignore_conflicts=True)
     finals = [(item.pk, record.final.answer, record.final.source) for item, record in pairs if record.final]
     insert_like(Final(project=project), ("item", "answer", "source"), finals)
-    predictions = imported.add(pairs)
+    predictions = imported.add(project.question, pairs)
     _attach_adjudication(project, pairs, users)
     tally.added.update(annotation=len(readings), final=len(finals), prediction=predictions)
 

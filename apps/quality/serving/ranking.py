@@ -9,6 +9,7 @@ from apps.corpus.models import UNRANKED, Item
 from apps.jobs.running import Outcome, Progress, Run
 from apps.people.models import User
 from apps.projects.models import Project
+from apps.taggers.queries import with_prelabel
 
 _RANKS = 1000
 _ITEMS_PER_UPDATE = 900
@@ -26,9 +27,8 @@ def run_ranking(run: Run) -> Outcome:
 
 def rank_items(*, actor: User, project: Project, progress: Progress) -> int:
     """Returns how many items had a score to be ordered by."""
-    rows = Item.objects.filter(project=project, state=Item.State.NEW).values_list(
-        "pk", "key", "rank", "prediction__score"
-    )
+    unread = Item.objects.filter(project=project, state=Item.State.NEW)
+    rows = with_prelabel(unread, project.question).values_list("pk", "key", "rank", "prelabel__score")
     stored, scored, wanted = {}, [], {}
     for pk, key, rank, score in rows.iterator():
         stored[pk], wanted[pk] = rank, UNRANKED

@@ -22,7 +22,7 @@ from apps.projects.models import Project
 from apps.quality.models import OutOfFold
 from apps.quality.serving.services import change_serving
 from apps.questions.models import Label
-from apps.taggers.models import FormerPrediction, Prediction, Version
+from apps.taggers.models import Prediction, Version
 from tests.apps.growth import growth
 from tests.apps.pages import Pages
 
@@ -144,6 +144,7 @@ def test_errors_count_only_predictions_that_did_not_learn_from_the_final(cast):
     ):
         version = Version.objects.create(
             project=pages.project,
+            question=pages.project.question,
             job=Job.objects.create(project=pages.project, actor=cast.manager, state="done"),
             number=number,
             key=uuid4(),
@@ -151,7 +152,7 @@ def test_errors_count_only_predictions_that_did_not_learn_from_the_final(cast):
             learned_from=learned,
             created_at=timezone.now() + timedelta(days=days),
         )
-        Prediction.objects.filter(item=items[name]).update(version=version)
+        Prediction.objects.filter(item=items[name]).update(version=version, position=0)
     OutOfFold.objects.create(item=items["folded"], project=pages.project, answer={"label": "NO"}, score=1, tagger="cv")
     found = report(pages, "analyses-errors", column="group")
     assert levels(found) == {"before": (1, 0), "folded": (1, 1), "imported": (1, 0), "untrained": (1, 0)}
@@ -319,7 +320,5 @@ def test_the_first_choices_take_little_more_work_for_200_columns_than_for_20(cas
 
 def test_errors_are_still_counted_on_an_imported_prediction_that_a_tagger_has_replaced(cast):
     pages = study(cast, [row("yes", guess, group=group) for group in "ab" for guess in ("yes", "no")])
-    fields = ("item_id", "tagger", "answer")
-    FormerPrediction.objects.bulk_create(FormerPrediction(**each) for each in Prediction.objects.values(*fields))
-    Prediction.objects.all().delete()
+    Prediction.objects.update(is_prelabel=False)
     assert levels(report(pages, "analyses-errors", column="group")) == {"a": (2, 0.5), "b": (2, 0.5)}

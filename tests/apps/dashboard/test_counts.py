@@ -31,5 +31,7 @@ def test_prelabels_are_lacking_until_the_oldest_and_the_newest_items_have_one(ca
     items = cast.items(project, 3)
     for lacking in (items[0], items[2], None):
         Prediction.objects.all().delete()
-        Prediction.objects.bulk_create(Prediction(item=item, answer={}) for item in items if item != lacking)
+        Prediction.objects.bulk_create(
+            Prediction(item=item, question=project.question, answer={}) for item in items if item != lacking
+        )
         assert taggers.lacks_prelabels(project) == bool(lacking)

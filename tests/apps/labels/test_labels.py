@@ -62,7 +62,7 @@ def test_a_rename_reaches_every_stored_answer(cast, old):
     Annotation.objects.update(prelabel={**given, "score": 0.5})
     Lease.objects.update(prelabel=given, draft={**given, "decided": []})
     Ruling.objects.create(item=item, by=cast.judge, outcome="settled", answer=given, replaced=given)
-    Prediction.objects.create(item=item, answer=given, matches=[span(0, 1, old)])
+    Prediction.objects.create(item=item, question=pages.project.question, answer=given, matches=[span(0, 1, old)])
 
     pages.post("manager", "labels-edit", pages.label(old), name="sure", description="No doubt")
 
@@ -167,7 +167,9 @@ def test_spans_entries_and_an_older_tagger_follow_a_rename_and_a_merge(cast, mon
     job = Job.objects.create(**pages.as_manager, state="done")
     made = {"number": 1, "key": uuid.uuid4(), "tagger": "tybert", "seed": 0, "learned_from": 0}
     scores = {"labels": [{"label": "LOC"}], "tables": [{"title": "LOC against the rest"}]}
-    Version.objects.create(project=pages.project, job=job, types=["LOC", "GPE"], scores=scores, **made)
+    Version.objects.create(
+        project=pages.project, question=pages.project.question, job=job, types=["LOC", "GPE"], scores=scores, **made
+    )
 
     def entries():
         return set(Entry.objects.filter(IN_FORCE).values_list("text", "label", "state"))

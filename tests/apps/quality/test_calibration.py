@@ -38,7 +38,10 @@ def side_by_side(pages, who):
 
 
 def test_everyone_reads_the_same_items_without_prelabels_and_then_waits(pages):
-    Prediction.objects.bulk_create(Prediction(item=each, tagger="t", answer={"label": "yes"}) for each in pages.items)
+    Prediction.objects.bulk_create(
+        Prediction(item=each, question=pages.project.question, tagger="t", answer={"label": "yes"})
+        for each in pages.items
+    )
     start(pages)
     assert waiting_count(pages.cast.ann, pages.project) == 2
     read = [{pages.answer(who, "yes").pk for _ in range(2)} for who in ("ann", "ben", "cat")]

@@ -146,7 +146,8 @@ def test_the_least_sure_come_first_among_a_random_share_that_ignores_the_scores(
     chance = random.Random(0)
     scores = {item.pk: chance.random() for item in pages.items}
     Prediction.objects.bulk_create(
-        Prediction(item_id=pk, tagger="t", answer={"label": "no"}, score=s) for pk, s in scores.items()
+        Prediction(item_id=pk, question=pages.project.question, tagger="t", answer={"label": "no"}, score=s)
+        for pk, s in scores.items()
     )
     serve_with(pages, serves_uncertain=True, random_percent=25)
     served = [pages.answer("ann", "yes") for _ in range(100)]

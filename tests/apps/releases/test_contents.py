@@ -204,7 +204,7 @@ def test_a_model_card_says_whether_the_version_may_have_learned_from_the_test_it
         made_at = timezone.now() + timedelta(days)
         recipe = {"tagger": "classifier", "base": "/home/SECRET/tiny", "seed": 0, "settings": {"epochs": None}}
         facts = {"number": number, "learned_from": learned_from, "scores": scores, "created_at": made_at}
-        Version.objects.create(project=project, job=job, key=uuid.uuid4(), **recipe, **facts)
+        Version.objects.create(project=project, question=project.question, job=job, key=uuid.uuid4(), **recipe, **facts)
     made = release(project)
     earlier, later, untaught = (made.files[f"models/classifier-v{number}.md"] for number in (1, 2, 3))
     assert "did not learn from this release’s test labels" in earlier

@@ -143,6 +143,16 @@ def test_a_prediction_that_is_imported_after_prelabelling_is_kept_too(cast, tiny
     assert (row["prediction"]["tagger"], row["predictions"][1:]) == ("ner", [THEIRS])
 
 
+def test_a_file_may_use_a_trained_taggers_name_and_hold_two_versions_of_it(cast, tiny_ner, tmp_path):
+    given = [THEIRS | {"tagger": "ner", "version": 1}, THEIRS | {"tagger": "ner", "version": 2}]
+    study = Study(cast, tiny_ner, texts=TEXTS[:1], predictions=given)
+    assert exported("study", tmp_path)[0]["prediction"] == given[0]
+    study.train()
+    [row] = exported("study", tmp_path)
+    assert row["predictions"] == [row["prediction"], *given] and row["prediction"] not in given
+    assert Prediction.objects.prelabels(study.project.question).get().version == Version.objects.get()
+
+
 @pytest.mark.parametrize("is_prelabelled", [False, True])
 def test_a_taggers_prediction_is_replaced_by_importing_it_again_until_that_is_undone(
     cast, tiny_ner, tmp_path, is_prelabelled

@@ -49,7 +49,7 @@ def prelabel(work):
 
 
 def predicted():
-    return dict(Prediction.objects.values_list("item__key", "number"))
+    return dict(Prediction.objects.filter(is_prelabel=True).values_list("item__key", "number"))
 
 
 def test_training_learns_only_from_usable_finals_and_makes_the_active_version(train, project):

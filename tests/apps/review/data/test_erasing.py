@@ -143,12 +143,12 @@ def test_erasure_reaches_sampled_items_even_after_their_posts_expired(cast, proj
     link, rhetoric = SampledPost.objects.first(), Setup.of(project).rhetoric
     item, account, words = link.item, link.account, f"numbered {link.post.key}"
     Member.objects.create(project=rhetoric, user=cast.judge, role="adjudicator")
-    fitted(Version, rhetoric, cast, 1, seed=0, learned_from=0)
+    fitted(Version, rhetoric, cast, 1, question=rhetoric.question, seed=0, learned_from=0)
     ruling = {"outcome": "settled", "answer": {"label": "none"}, "note": words, "as_example": True}
     adjudication.rule(actor=cast.judge, project=rhetoric, item_id=item.pk, revision=0, **ruling)
     adjudication.comment(actor=cast.judge, project=rhetoric, item=item, text=words)
     write_guidelines(actor=cast.manager, project=rhetoric, text=f"{rhetoric.guidelines}\n\nSee also: {item.text}")
-    fitted(Version, rhetoric, cast, 2, seed=0, learned_from=1)
+    fitted(Version, rhetoric, cast, 2, question=rhetoric.question, seed=0, learned_from=1)
     Post.objects.update(imported_at=LONG_AGO)
     assert expire_posts(project=project) == 27 and words in everything()
 
