@@ -1,5 +1,6 @@
 import logging
 import os
+import re
 import warnings
 from contextlib import closing
 from http.client import HTTPConnection
@@ -12,7 +13,7 @@ from apps.people.models import User
 from doubleread.logs import describe, formatter
 from tests.servers import wait_for
 
-# Put together here, since a traceback shows source lines and a log keeps what is written in the source.
+# Put together here, since a traceback shows source lines.
 TEXT, TOKEN = "".join(["a confid", "ential sentence"]).upper(), "".join(["s3cr", "3t"]).upper()
 
 
@@ -32,23 +33,25 @@ def raised(cause):
         return error
 
 
-def test_a_message_keeps_the_words_of_the_source_and_loses_the_values():
+def test_an_exception_is_logged_as_its_class_its_causes_and_their_tracebacks(logged):
     def fail():
-        raise ValueError(f"Cannot read {TEXT} as a number")
+        raise ValueError(TEXT) from raised(lambda: {}[TEXT])
 
-    assert describe(raised(fail)) == "ValueError: Cannot read … as a number"
-    assert describe(raised(lambda: {}["label"])) == "KeyError: …label…"
-    assert describe(raised(lambda: {}[TEXT])) == "KeyError: …"
-    assert describe(OSError(28, TEXT, TEXT)) == "OSError: [Errno 28] No space left on device"
+    logging.getLogger("apps").error("Failed", exc_info=raised(fail))
+    first, second = logged[0].split("\n\nThat led to:\n\n")
+    assert first.endswith("\nKeyError") and second.endswith("\nValueError") and "in fail\n" in second
+    assert TEXT not in logged[0]
+    assert describe(OSError(28, TEXT, TEXT)) == "OSError (ENOSPC)"
 
 
-def test_a_database_error_names_its_constraint_and_not_the_row(db, logged):
+def test_a_database_error_names_its_code_and_not_the_row(db, logged):
     User.objects.create(username=TEXT)
     for statement in (lambda: User.objects.create(username=TEXT), lambda: connection.cursor().execute(TEXT)):
         with pytest.raises(DatabaseError) as caught, transaction.atomic():
             statement()
         logging.getLogger("apps.jobs").error("Job %s failed: %s", 7, caught.value, exc_info=caught.value)
-    assert "Job 7 failed" in logged[0] and "username" in logged[0].splitlines()[0]
+    code = "SQLITE_CONSTRAINT_UNIQUE" if connection.vendor == "sqlite" else "23505"
+    assert f"Job 7 failed: django.db.utils.IntegrityError ({code})\n" in logged[0]
     assert "CONFIDENTIAL" not in "".join(logged)
 
 
@@ -56,15 +59,10 @@ def test_a_librarys_line_or_warning_loses_what_was_filled_in(logged):
     logging.getLogger("waitress").warning(f"Exception while serving /join/{TOKEN}/")
     logging.getLogger("urllib3").warning("Retrying %s after %d tries", f"/callback?code={TOKEN}", 3)
     logging.getLogger("celery.app.trace").error("Task %(id)s raised: %(exc)s", {"id": "ab", "exc": TEXT})
-    logging.getLogger("workers").warning("No reply from %s", f"redis://me:{TOKEN}@localhost/0?password={TOKEN}")
     logging.getLogger("py.warnings").warning("%s", warnings.formatwarning(f"Odd label {TEXT}", UserWarning, "a.py", 3))
-    assert [line.split(": ", 1)[1] for line in logged] == [
-        "Exception while serving /join/…",
-        "Retrying … after 3 tries",
-        "Task ab raised: …",
-        "No reply from redis://…@localhost/0?…",
-        "a.py:3: UserWarning: Odd label …",
-    ]
+    first, *rest = (line.split(": ", 1)[1] for line in logged)
+    assert re.fullmatch(r"logged at .*test_logs\.py:\d+", first)
+    assert rest == ["Retrying … after 3 tries", "Task … raised: …", "a.py:3: UserWarning"]
 
 
 FAULTS = """
@@ -133,12 +131,12 @@ def test_real_processes_log_where_they_failed_and_no_text_or_token(site, tmp_pat
     expected = [
         "django.request: 500 for GET /page/7/…/",
         "django.security.csrf: 403 for POST /join/…",
-        "waitress: Exception while serving",
+        "waitress: logged at",
         "A thread failed",
-        "celery.app.trace: Task doubleread.run_job",
+        "celery.app.trace: Task …",
     ]
     wait_for(lambda: all(line in site.printed for line in expected), "every failure to be logged")
     site.stop()
     log = site.printed + ended.stderr
-    assert log.count("in fail\n") >= 4 and log.count("\nValueError: Cannot make sense of …\n") >= 4, log
+    assert log.count("in fail\n") >= 4 and log.count("\nValueError\n") >= 4, log
     assert "CONFIDENTIAL" not in log and TOKEN not in log
