@@ -1,11 +1,10 @@
 import os
 from pathlib import Path
-from typing import Any
 
-import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 
 from apps.core import limits
+from doubleread.database_settings import database
 from doubleread.home import BROKER, DATABASE, find_home, secret_key
 from doubleread.https_settings import *  # noqa: F403
 from doubleread.https_settings import PUBLIC_HOSTS, PUBLIC_URL
@@ -119,26 +118,7 @@ TEMPLATES = [
     }
 ]
 
-_database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / DATABASE}
-if os.environ.get("DATABASE_URL"):
-    try:
-        _database = dict(dj_database_url.parse(os.environ["DATABASE_URL"], conn_health_checks=True))
-    except ValueError:
-        # The value is not shown, since it may hold a password.
-        raise ImproperlyConfigured("DATABASE_URL must look like postgres://USER:PASSWORD@HOST/NAME.") from None
-_database["CONN_MAX_AGE"] = None
-if _database["ENGINE"].endswith("sqlite3"):
-    # A deferred transaction that turns into a write fails at once under load, whatever the timeout.
-    _database["OPTIONS"] = {
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 20,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
-    }
-elif _database["ENGINE"].endswith("postgresql"):
-    # A host that has vanished would otherwise hold a request for minutes. DATABASE_URL's own options come first.
-    _patience = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 20_000}
-    _database["OPTIONS"] = _patience | _database.get("OPTIONS", {})
-DATABASES = {"default": _database}
+DATABASES = {"default": database(HOME / DATABASE)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 EMBEDDED_BROKER = None if os.environ.get("CELERY_BROKER_URL") else HOME / BROKER
