@@ -1,11 +1,15 @@
 """A home of its own, worked through the real commands and served by the real `up` with its workers."""
 
+import atexit
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
+import tempfile
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from tests.servers import ON_POSTGRESQL, Postgres, Redis, shared, wait_for
@@ -13,10 +17,22 @@ from tests.servers import ON_POSTGRESQL, Postgres, Redis, shared, wait_for
 COMMAND = [sys.executable, "-m", "doubleread"]
 
 
+@cache
+def migrated_database():
+    """An empty SQLite database, for homes to copy: migrating takes seconds."""
+    folder = Path(tempfile.mkdtemp(prefix="doubleread-template-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    Site(folder / "home", migrates=True, DATABASE_URL="", CELERY_BROKER_URL="").run("migrate")
+    return folder / "home" / "doubleread.sqlite3"
+
+
 class Site:
-    def __init__(self, home, **environment):
-        """It follows the run onto PostgreSQL and Redis unless `environment` names those variables, even as empty."""
-        self.home, self.command = home, COMMAND
+    def __init__(self, home, *, migrates=False, **environment):
+        """It follows the run onto PostgreSQL and Redis unless `environment` names those variables, even as empty.
+
+        A SQLite home that does not exist yet starts from a copy of a migrated database, unless it `migrates` itself.
+        """
+        self.home, self.command, self._migrates = home, COMMAND, migrates
         self.env = {**os.environ, "DOUBLEREAD_HOME": str(home), "DJANGO_SETTINGS_MODULE": "doubleread.settings"}
         for name, server in (("DATABASE_URL", Postgres), ("CELERY_BROKER_URL", Redis)):
             self.env[name] = shared(server).new_url() if ON_POSTGRESQL and name not in environment else ""
@@ -26,7 +42,13 @@ class Site:
         self.server, self._started = None, []
         self._log = home.with_name(f"{home.name}.log")
 
+    def _copy_database(self):
+        if not (self._migrates or self.env["DATABASE_URL"] or self.command != COMMAND or self.home.exists()):
+            self.home.mkdir(mode=0o700, parents=True)
+            shutil.copy(migrated_database(), self.home)
+
     def run(self, *arguments, check=True):
+        self._copy_database()
         done = subprocess.run(
             [*self.command, *map(str, arguments)], env=self.env, capture_output=True, encoding="utf-8"
         )
@@ -46,6 +68,7 @@ class Site:
 
     def start(self, *arguments):
         """A command in the background, which writes to `printed` and ends with the site."""
+        self._copy_database()
         with self._log.open("a") as log:
             self._started.append(
                 subprocess.Popen([*self.command, *map(str, arguments)], env=self.env, stdout=log, stderr=log)

@@ -14,12 +14,13 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import DatabaseError, connection
 
+from apps.core.db import sqlite
 from apps.core.errors import Refused
 from apps.jobs import foreground, outages, recovery, running
 from apps.jobs.models import Job
 from apps.people.models import User
 from apps.projects.models import Project
-from doubleread import home, old_sqlite
+from doubleread import home
 from doubleread.ops.upgrading import migrate
 
 
@@ -54,15 +55,15 @@ def stop_signal() -> threading.Event:
 
 
 def prepare_sqlite() -> None:
-    if refusal := old_sqlite.refusal():
-        raise Refused(refusal)
+    if problem := sqlite.version_problem():
+        raise Refused(f"{problem} {sqlite.HOW_TO_UPGRADE}")
     if connection.settings_dict["NAME"] == settings.HOME / home.DATABASE:
         home.make_private_file(settings.HOME / home.DATABASE)
 
 
 def database_place() -> str:
     name = connection.settings_dict["NAME"]
-    if connection.vendor != "sqlite":
+    if not sqlite.is_used():
         return f"the {connection.display_name} database {name}"
     return str(settings.HOME if Path(name).parent == settings.HOME else name)
 

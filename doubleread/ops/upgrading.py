@@ -1,60 +1,68 @@
-"""Bringing the database to the code's migrations: one process at a time, and never without a way back."""
+"""Migrating the database: one process at a time and, on SQLite, after making a copy."""
 
+import gc
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Collection, Iterable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
-from django.core.management.sql import emit_post_migrate_signal
-from django.db import DatabaseError, connection
+from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 from filelock import FileLock
 
 from apps.archiving.scrubbing import copies_folder
+from apps.core.db import postgresql, sqlite
 from apps.core.db.indexes import install_indexes
 from apps.core.errors import Refused
 
-Key = tuple[str, str]  # an app's label and a migration's name
+MigrationKey = tuple[str, str]  # an app's label and a migration's name
 
 COPIES_KEPT = 3
 ADVISORY_LOCK = zlib.crc32(b"doubleread.migrate")
+FIRST_RELEASE = "14a9b9f"
+# Each app's last migration in that commit. They have been squashed, so a database can have all of them or none.
+_RELEASED = {
+    ("adjudication", "0001_initial"),
+    ("annotation", "0004_holding_ahead"),
+    ("api", "0001_initial"),
+    ("corpus", "0003_final_indexes"),
+    ("exchange", "0002_uploads_and_imported_chunks"),
+    ("gazetteer", "0001_initial"),
+    ("jobs", "0004_foreground"),
+    ("projects", "0008_open_tasks"),
+    ("quality", "0001_doubts"),
+    ("review", "0002_cases_and_their_limits"),
+    ("taggers", "0003_erasure"),
+    ("workspace", "0001_initial"),
+}
 
 
 def migrate() -> None:
-    # On PostgreSQL a backup shares the lock, and commands with nothing to migrate must not wait for it.
-    if connection.vendor != "sqlite" and not pending(current_loader()):
+    # On PostgreSQL a backup shares the lock, and a command with nothing to migrate must not wait for it.
+    if not sqlite.is_used() and not pending(current_loader()):
         return
     with locked():
-        if not pending(loader := current_loader()):
-            if connection.vendor == "sqlite":
-                install_indexes()  # a migration may have been killed before it came to them
-            return
-        if connection.introspection.table_names():
+        if pending(loader := current_loader()):
             keep_a_copy(loader)
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
-        else:
-            create_tables(loader)
-            emit_post_migrate_signal(verbosity=0, interactive=False, db=connection.alias)
-
-
-def create_tables(loader: MigrationLoader) -> None:
-    """Straight from the models, in one transaction. Going through every migration would hold up a first start."""
-    recorded: Any = MigrationRecorder.Migration
-    with connection.schema_editor() as editor:
-        for model in (recorded, *apps.get_models()):
-            editor.create_model(model)
-        recorded.objects.bulk_create(recorded(app=app, name=name) for app, name in sorted(loader.graph.nodes))
+            gc.collect()  # thousands of model classes, which the web server would otherwise freeze and keep
+        elif sqlite.is_used():
+            install_indexes()  # their definitions can change without a migration
 
 
 def current_loader() -> MigrationLoader:
-    """Of a database that this code understands."""
+    """Django's migration loader. Refuses a database that is too old or too new for this code."""
+    if is_too_old(MigrationRecorder(connection).applied_migrations()):
+        raise Refused(
+            f"The database is too old for this Doubleread, and was not changed. Install commit {FIRST_RELEASE} and "
+            "run `doubleread migrate` with it, then install this version again."
+        )
     loader = MigrationLoader(connection)
     if newer := unknown(loader, loader.applied_migrations):
         raise Refused(
@@ -64,40 +72,33 @@ def current_loader() -> MigrationLoader:
     return loader
 
 
-def unknown(loader: MigrationLoader, keys: Iterable[Key]) -> list[str]:
+def is_too_old(applied: Collection[MigrationKey]) -> bool:
+    # One that has a squashed migration under its own name was only taken back by hand, with `migrate APP NAME`.
+    is_from_before_the_squash = ("projects", "0001_initial") in applied and ("people", "0001_initial") not in applied
+    return is_from_before_the_squash and not _RELEASED.issubset(applied)
+
+
+def unknown(loader: MigrationLoader, keys: Iterable[MigrationKey]) -> list[str]:
     squashed = {key for migration in loader.disk_migrations.values() for key in migration.replaces}
     return sorted(".".join(key) for key in set(keys) - loader.disk_migrations.keys() - squashed)
 
 
-def pending(loader: MigrationLoader) -> set[Key]:
+def pending(loader: MigrationLoader) -> set[MigrationKey]:
     return set(loader.graph.nodes) - set(loader.applied_migrations)
 
 
-@contextmanager
-def locked(*, shared: bool = False) -> Iterator[None]:
-    """The right to change the schema or, if `shared`, the promise that nobody does."""
-    if connection.vendor == "sqlite":
-        if shared:
-            yield  # a reader's snapshot holds the schema too
-        else:
-            with FileLock(settings.HOME / "migrate.lock"):
-                yield
-        return
-    # In the database, because hosts that start together share no disk.
-    kind = "_shared" if shared else ""
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT pg_advisory_lock{kind}(%s)", [ADVISORY_LOCK])
-    try:
-        yield
-    finally:
-        # A lost connection has let go of the lock already.
-        with suppress(DatabaseError), connection.cursor() as cursor:
-            cursor.execute(f"SELECT pg_advisory_unlock{kind}(%s)", [ADVISORY_LOCK])
+def locked(*, shared: bool = False) -> AbstractContextManager[Any]:
+    """The lock for changing the schema. Take it `shared` to keep others from changing it."""
+    if not sqlite.is_used():
+        # In the database, because hosts that start together share no disk.
+        return postgresql.advisory_lock(ADVISORY_LOCK, shared=shared)
+    # A SQLite reader needs no lock: its snapshot includes the schema.
+    return nullcontext() if shared else FileLock(settings.HOME / "migrate.lock")
 
 
 def keep_a_copy(loader: MigrationLoader) -> None:
-    """Of a SQLite database, as it is before migrating."""
-    if connection.vendor != "sqlite" or not loader.applied_migrations:
+    """Copy a SQLite database before it is migrated, and delete all but the newest few copies."""
+    if not sqlite.is_used() or not loader.applied_migrations:
         return
     folder = copies_folder()
     ending = f"-at-{len(loader.applied_migrations)}.sqlite3"
@@ -109,7 +110,7 @@ def keep_a_copy(loader: MigrationLoader) -> None:
             f"The database was not migrated, because it could not first be copied to {folder}: "
             f"{getattr(error, 'strerror', None) or error}. Make room there, and start again."
         ) from error
-    # One for each state, so that a migration that fails at every start does not push out the older ones.
+    # One copy per state of the schema, so that a migration that fails at every start does not push out older ones.
     others = sorted(set(folder.glob("*-at-*.sqlite3")) - {copy}, reverse=True)
     kept = [path for path in others if not path.name.endswith(ending)][: COPIES_KEPT - 1]
     for path in set(others) - set(kept):
@@ -122,8 +123,7 @@ def _copy_to(path: Path) -> None:
     try:
         partial.unlink(missing_ok=True)
         partial.touch(mode=0o600)
-        with closing(sqlite3.connect(partial)) as target:
-            connection.connection.backup(target)
+        sqlite.copy_to(partial)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

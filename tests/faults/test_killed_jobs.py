@@ -13,7 +13,7 @@ from tests.servers import wait_for
 def site(tmp_path_factory):
     """Its first migration is killed when the tables are made and that is not yet recorded."""
     folder = tmp_path_factory.mktemp("killed")
-    team = Team(folder / "home", wires=folder)
+    team = Team(folder / "home", wires=folder, migrates=True)
     try:
         team.hold("django_migrations", "annotation")
         command = team.start("project", "create", "other", "--task", "classify")

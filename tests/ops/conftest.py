@@ -1,3 +1,4 @@
+import shutil
 from datetime import UTC, date, datetime
 
 import pytest
@@ -13,6 +14,7 @@ from apps.people.models import Token, User
 from doubleread.ops import upgrading
 from tests.cast import Cast
 from tests.ops.homes import OLD_MIGRATION, Home
+from tests.site import migrated_database
 
 ODD_JSON = [
     {"😀": ["é", "\\u0000", '"', "\u2028", "%s"], "": None, "deep": [[{}], []]},
@@ -44,8 +46,8 @@ def old(_own_databases, tmp_path_factory):
 def worked(_own_databases, tmp_path_factory, tiny_lm):
     """A SQLite home with answers, a tagger and awkward values. Tests change only copies."""
     home = Home(tmp_path_factory.mktemp("worked"))
+    shutil.copy(migrated_database(), home.folder)
     with home.entered():
-        upgrading.migrate()
         cast = Cast()
         project = cast.project()
         texts = ["👩‍👩‍👧 你好 שלום", "a\tb\r\nc \\N \\ '%s' \u2028 z", "plain"]

@@ -5,7 +5,7 @@ import shutil
 from contextlib import contextmanager
 from unittest import mock
 
-import dj_database_url
+import environ
 from django.apps import apps
 from django.contrib.contenttypes.models import ContentType
 from django.core.management import call_command
@@ -14,8 +14,8 @@ from django.test import override_settings
 
 from tests.servers import Postgres, shared
 
-# Behind in several apps, and before a migration that rewrites rows.
-OLD_MIGRATION = ("projects", "0004_revisions_and_serving")
+# Behind in every app, and before the migration that gives each project its question.
+OLD_MIGRATION = ("projects", "0001_squashed")
 
 
 class Home:
@@ -28,7 +28,7 @@ class Home:
             "NAME": folder / "doubleread.sqlite3",
             "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 20, "init_command": "PRAGMA journal_mode=WAL"},
         }
-        database = dj_database_url.parse(self.url) if self.url else sqlite
+        database = environ.Env.db_url_config(self.url) if self.url else sqlite
         self._database = connections.configure_settings({"default": database})
 
     def copy(self, folder):

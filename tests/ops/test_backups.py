@@ -19,7 +19,7 @@ from apps.core.db import searching, summaries
 from apps.corpus.models import Item
 from apps.jobs.models import Job, Worker
 from apps.people.models import User
-from apps.projects.models import GuidelinesRevision, Project
+from apps.projects.models import Project
 from apps.taggers.models import Prediction
 from doubleread.ops import upgrading
 from doubleread.ops.backups import archive, files, tables
@@ -188,7 +188,8 @@ def test_a_home_with_data_is_replaced_only_when_told_and_stopped(home, backup):
     [
         (lambda _, manifest: manifest["migrations"].append(["jobs", "9999_later"]), "newer .* jobs.9999_later"),
         (lambda _, manifest: manifest.update(format=2), "newer Doubleread"),
-        (lambda _, manifest: manifest["migrations"].remove(["jobs", "0001_initial"]), "has gaps"),
+        (lambda _, manifest: manifest["migrations"].remove(["questions", "0003_questions"]), "has gaps"),
+        (lambda _, manifest: manifest.update(migrations=[["projects", "0001_initial"]]), "too old.*commit 14a9b9f"),
         (lambda _, manifest: manifest["tables"].pop("corpus_item"), "do not match"),
         (lambda _, manifest: manifest["files"].append("../secret-key"), "no stored file can be called"),
         (lambda _, manifest: manifest.update(tables=3), "not a Doubleread backup"),
@@ -244,7 +245,7 @@ def test_an_older_backup_is_loaded_then_migrated_and_its_running_job_waits_again
     with source.entered():
         loader = upgrading.current_loader()
         then = loader.project_state(list(loader.applied_migrations)).apps
-        actor = then.get_model("projects", "User").objects.create(username="ann")
+        actor = then.get_model("people", "User").objects.create(username="ann")
         then.get_model("jobs", "Job").objects.create(project_id=7, actor=actor, queue="files", state="running")
     source.run("backup", "-o", tmp_path / "old.zip")
     with source.entered():
@@ -255,6 +256,6 @@ def test_an_older_backup_is_loaded_then_migrated_and_its_running_job_waits_again
     home.run("restore", tmp_path / "old.zip")
     with home.entered():
         assert not upgrading.pending(upgrading.current_loader())
-        assert (Project.objects.get().pk, GuidelinesRevision.objects.get().text) == (7, "Read twice.")
+        assert (Project.objects.get().pk, Project.objects.get().question.key) == (7, "label")
         assert Job.objects.get().state == Job.State.QUEUED
         assert "theirs" in connection.introspection.table_names()

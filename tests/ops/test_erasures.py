@@ -154,7 +154,7 @@ def test_a_database_from_before_the_log_knows_its_erasures_too(home, backup):
     with home.entered():
         erase()
     (home.folder / "erasures.jsonl").unlink()
-    home.run("migrate", "review", "0002")
+    home.run("migrate", "review", "0001")
     assert "Left out 1 account" in home.run("restore", backup, "--replace") and holding_it(home) == []
 
 
@@ -181,7 +181,7 @@ def with_a_model_and_an_erasure(then, project):
 
 
 def test_an_older_homes_lists_become_entries(home):
-    home.run("migrate", "review", "0002")
+    home.run("migrate", "review", "0001")
     with home.entered():
         loader = upgrading.current_loader()
         then = loader.project_state(list(loader.applied_migrations)).apps

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.servers import ON_POSTGRESQL, skip_unless_required
+from tests.schema import described
+from tests.servers import skip_unless_required
 from tests.site import Site
 
 RELEASED = "14a9b9f"
@@ -17,6 +18,7 @@ HERE = Path(__file__).parent
 # On purpose, to hide the comparison list: every account is scored again, and gets a split if it had none.
 CHANGED = {("review_account", "needs_scoring"), ("review_account", "split")}
 CHANGED |= {("projects_project", "scale"), ("projects_label", "project_id")}  # now the question's
+DESCRIBE = "import json, tests.schema; print(json.dumps(tests.schema.described()))"
 
 
 def play(site, script):
@@ -25,6 +27,24 @@ def play(site, script):
 
 def observed(site):
     return json.loads(play(site, "observe.py").splitlines()[-1])
+
+
+def check_questions(before, after):
+    questions = {row["project_id"]: row for row in after["questions_question"]}
+    projects = [row for row in before["projects_project"] if row["task"] != "review"]
+    assert len(questions) == len(projects) and {row["scale"] for row in projects} == {"nominal", "ordinal", "interval"}
+    unconfirmed = {}
+    for project in projects:
+        question = questions[project["id"]]
+        old = [row for row in before["projects_label"] if row["project_id"] == project["id"]]
+        new = [row for row in after["projects_label"] if row["question_id"] == question["id"]]
+        assert question["scale"] == project["scale"]
+        assert old and {(row["name"], row["position"]) for row in new} == {
+            (row["name"], row["position"]) for row in old
+        }
+        unconfirmed[project["slug"]] = sorted(row["name"] for row in new if not row["is_placed"])
+    # Only a file's order of words is in doubt: not a typed order, and not one of numbers.
+    assert {slug: names for slug, names in unconfirmed.items() if names} == {"from-file": ["high", "low", "mid"]}
 
 
 @pytest.fixture(scope="module")
@@ -44,13 +64,17 @@ def released(tmp_path_factory):
     return site, before, folder / "backup.zip"
 
 
-@pytest.mark.parametrize("way", ["upgraded", "restored"] if not ON_POSTGRESQL else ["upgraded"])
-def test_everything_stored_by_the_release_is_whole_and_its_taggers_predict_as_before(released, site, way):
+@pytest.mark.parametrize("way", ["upgraded", "restored"])
+def test_everything_stored_by_the_release_is_whole_and_its_taggers_predict_as_before(released, site, way, db):
     old_site, before, backup = released
     if way == "restored":
         site.run("restore", backup)
-    after = observed(site if way == "restored" else old_site)
-    assert len(before["predictions"]) == 5 and "repeats_receipt" not in before["rows"]
+    opened = site if way == "restored" else old_site
+    after = observed(opened)
+    # The test database is a new one.
+    assert json.loads(opened.python(DESCRIBE)) == described()
+    check_questions(before["rows"], after["rows"])
+    assert len(before["predictions"]) == 5 and len(before["releases"]) == 8 and "repeats_receipt" not in before["rows"]
     for part in ("predictions", "releases", "exports"):
         assert after[part] == before[part], part
     if way == "upgraded":

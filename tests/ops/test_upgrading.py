@@ -1,3 +1,4 @@
+import io
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -5,12 +6,10 @@ from contextlib import closing
 import psycopg
 import pytest
 from django.core.management import CommandError
-from django.db import connection
+from django.db import DatabaseError, connection
+from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
-from apps.core.db import summaries
-from apps.jobs.models import Job
-from apps.projects.models import Project
 from doubleread.ops import upgrading
 from tests.ops.homes import Home
 from tests.servers import wait_for
@@ -21,7 +20,7 @@ pytestmark = pytest.mark.once
 
 @pytest.fixture
 def behind(home):
-    home.run("migrate", "api", "zero")
+    home.run("migrate", "repeats", "zero")
     return home
 
 
@@ -37,22 +36,33 @@ def test_a_command_copies_sqlite_before_it_migrates_and_only_then(behind):
     assert copy.stat().st_mode & 0o777 == 0o600
     with closing(sqlite3.connect(copy)) as database:
         assert database.execute("SELECT count(*) FROM projects_project").fetchone() == (2,)
-        assert not database.execute("SELECT 1 FROM django_migrations WHERE app = 'api'").fetchone()
-    assert behind.rows()["api_token"] == []
+        assert not database.execute("SELECT 1 FROM django_migrations WHERE app = 'repeats'").fetchone()
+    assert behind.rows()["repeats_receipt"] == []
 
 
-def test_an_older_home_keeps_its_commands_jobs_and_gets_its_summaries(home):
+def test_a_migration_that_fails_takes_back_those_before_it(old, tmp_path):
+    home = old.copy(tmp_path / "home")
     with home.entered():
-        Job.objects.filter(name="odd").update(is_foreground=True)
-        jobs = list(Job.objects.order_by("pk").values_list("crashes", "is_foreground"))
-    home.run("migrate", "jobs", "0003")
-    with home.entered(), connection.cursor() as cursor:
-        assert cursor.execute("SELECT max(crashes) FROM jobs_job").fetchone() == (1000,)
-        for kind, name in cursor.execute("SELECT type, name FROM sqlite_master WHERE name GLOB 'summary_*'").fetchall():
-            cursor.execute(f"DROP {kind} IF EXISTS {name}")
-        upgrading.migrate()
-        assert list(Job.objects.order_by("pk").values_list("crashes", "is_foreground")) == jobs
-        assert summaries.ITEMS.counts(Project.objects.get(slug="study").pk, "state").total() == 3
+        connection.cursor().execute("CREATE TABLE questions_question (in_the_way)")
+        before = list(connection.connection.iterdump())
+        with pytest.raises(DatabaseError, match="already exists"):
+            upgrading.migrate()
+        assert list(connection.connection.iterdump()) == before
+
+
+@pytest.mark.parametrize("lacking", [("projects", "0008_open_tasks"), ("jobs", "0004_foreground")])
+def test_a_database_from_before_the_release_is_refused_unchanged(tmp_path, lacking):
+    home = Home(tmp_path / "home")
+    with home.entered():
+        squashed = MigrationLoader(None).disk_migrations.values()
+        for key in {key for migration in squashed for key in migration.replaces}.union(upgrading._RELEASED) - {lacking}:
+            MigrationRecorder(connection).record_applied(*key)
+    before = (home.folder / "doubleread.sqlite3").read_bytes()
+    for command in (["export", "study"], ["backup", "-o", tmp_path], ["doctor", "database"]):
+        with pytest.raises(CommandError) as refusal:
+            home.run(*command, out=(out := io.StringIO()))
+        assert "Install commit 14a9b9f" in f"{refusal.value} {out.getvalue()}"
+    assert (home.folder / "doubleread.sqlite3").read_bytes() == before and not copies(home)
 
 
 def test_a_few_copies_are_kept_and_starting_again_and_again_pushes_none_out(home):
@@ -100,8 +110,9 @@ def test_a_host_waits_while_another_migrates_postgresql_and_then_looks_again(tmp
         wait_for(lambda: started.done() or other.execute(waiting).fetchone(), "the host to wait")
         assert not connection.introspection.table_names()
         # Only recorded, so a host that still acted on its first look would leave tables.
-        for key in upgrading.pending(upgrading.current_loader()):
-            MigrationRecorder(connection).record_applied(*key)
+        for key, migration in MigrationLoader(None).graph.nodes.items():
+            for recorded in migration.replaces or [key]:
+                MigrationRecorder(connection).record_applied(*recorded)
         other.execute("SELECT pg_advisory_unlock_all()")
         started.result()
         assert connection.introspection.table_names() == ["django_migrations"]

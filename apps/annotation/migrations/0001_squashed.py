@@ -2,8 +2,10 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
+from apps.core.db.creating import CreatesTables
 
-class Migration(migrations.Migration):
+
+class Migration(CreatesTables):
     replaces = [
         ("annotation", "0001_initial"),
         ("annotation", "0002_drafts"),

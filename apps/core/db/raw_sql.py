@@ -1,4 +1,4 @@
-"""For the indexes that the ORM cannot describe."""
+"""For statements that the ORM cannot express."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ from django.db import connection
 
 
 def run(sql: str, *parameters: Any) -> list[Any]:
-    """The first column of the result, if there is one."""
+    """Execute a statement, and return the first column of its rows."""
     with connection.cursor() as cursor:
         cursor.execute(sql, parameters)
         return [row[0] for row in cursor.fetchall()] if cursor.description else []

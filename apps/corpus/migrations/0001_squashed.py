@@ -3,9 +3,10 @@ import django.utils.timezone
 from django.db import migrations, models
 
 import apps.core.db.expressions
+from apps.core.db.creating import CreatesTables
 
 
-class Migration(migrations.Migration):
+class Migration(CreatesTables):
     replaces = [("corpus", "0001_initial"), ("corpus", "0002_rounds_gold_and_rank"), ("corpus", "0003_final_indexes")]
 
     initial = True

@@ -4,8 +4,10 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
+from apps.core.db.creating import CreatesTables
 
-class Migration(migrations.Migration):
+
+class Migration(CreatesTables):
     replaces = [("projects", "0006_logins"), ("api", "0001_initial")]
 
     initial = True

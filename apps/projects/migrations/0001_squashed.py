@@ -4,9 +4,10 @@ from django.db import migrations, models
 
 import apps.projects.models
 import apps.projects.presets
+from apps.core.db.creating import CreatesTables
 
 
-class Migration(migrations.Migration):
+class Migration(CreatesTables):
     replaces = [
         ("projects", "0001_initial"),
         ("projects", "0002_spans_task"),

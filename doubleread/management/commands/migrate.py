@@ -1,24 +1,19 @@
-from contextlib import ExitStack
 from typing import Any
 
 from django.core.management.commands import migrate
-from django.db import connection, transaction
+
+from apps.core.db import schema
 
 
 class Command(migrate.Command):
-    """Django records most migrations after their commit. Killed in between, it would make their tables again."""
+    """Django's command in one transaction, so that a failure or a kill leaves the database as it was."""
 
     help = "Bring the database up to date, as every command does when it starts."
 
     def handle(self, *args: Any, **options: Any) -> None:
-        with ExitStack() as self._one_migration:
+        with schema.one_transaction():
             super().handle(*args, **options)
 
     def migration_progress_callback(self, action: str, migration: Any = None, fake: bool = False) -> None:
-        if action == "apply_start" and migration.atomic:
-            # SQLite cannot turn its checks off once a transaction has begun.
-            self._one_migration.enter_context(connection.constraint_checks_disabled())
-            self._one_migration.enter_context(transaction.atomic())
-        elif action == "apply_success":
-            self._one_migration.close()
+        schema.after_each_migration(action)
         super().migration_progress_callback(action, migration, fake)

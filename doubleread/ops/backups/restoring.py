@@ -1,19 +1,17 @@
 """Rebuilding the schema and the rows from a backup, in one transaction."""
 
 import zipfile
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.management.sql import emit_post_migrate_signal
-from django.db import DatabaseError, IntegrityError, connection, transaction
+from django.db import DatabaseError, IntegrityError, connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
-from django.db.migrations.recorder import MigrationRecorder
 
+from apps.core.db import schema, sqlite
 from apps.core.errors import Refused
 from apps.jobs import recovery
 from apps.jobs.models import Job, Worker
@@ -23,11 +21,9 @@ from apps.review.data import scrubbing
 from doubleread.ops import upgrading
 from doubleread.ops.backups import archive, erasures, files, tables
 
-_DJANGOS_TABLES = {"django_migrations", "django_content_type", "django_session"}
-
 
 def restore(path: Path, *, replace: bool, say: Callable[[str], None]) -> tuple[archive.Manifest, int]:
-    """Also returns how many of its accounts were erased again."""
+    """Returns the manifest, and how many accounts were left out because they have been erased since."""
     archive.check_place(path)
     say("Checking the backup")
     with archive.reading(path) as (source, manifest):
@@ -37,12 +33,12 @@ def restore(path: Path, *, replace: bool, say: Callable[[str], None]) -> tuple[a
             erased = erasures.known()
             say("Copying the files")
             # Before the rows that name them, so that a restore which is killed leaves at worst some spare files.
-            with files.loaded(source, manifest.files), _one_transaction():
+            with files.loaded(source, manifest.files), schema.one_transaction():
                 say("Loading the database")
-                _drop_tables()
-                _make_tables(_applied(MigrationLoader(None), manifest))
+                schema.drop_tables()
+                _apply_migrations(_applied(MigrationLoader(None), manifest))
                 _load(path, source, manifest, models)
-                _apply(None)
+                _apply_migrations()
                 emit_post_migrate_signal(0, False, connection.alias)
                 # An idle worker sends every waiting job to the broker again.
                 begun = Job.objects.filter(state=Job.State.RUNNING)
@@ -54,8 +50,8 @@ def restore(path: Path, *, replace: bool, say: Callable[[str], None]) -> tuple[a
     return manifest, erased_again
 
 
-def _applied(loader: MigrationLoader, manifest: archive.Manifest) -> set[upgrading.Key]:
-    """Under today's names: a squashed migration stands for all those that it replaces."""
+def _applied(loader: MigrationLoader, manifest: archive.Manifest) -> set[upgrading.MigrationKey]:
+    """The backup's migrations, with a squashed one in place of all those that it replaces."""
     named = set(manifest.migrations)
     return {key for key, each in loader.graph.nodes.items() if key in named or named.issuperset(each.replaces or [key])}
 
@@ -64,12 +60,17 @@ def _models_of(path: Path, manifest: archive.Manifest) -> dict[str, tables.Model
     loader = MigrationLoader(None)
     if newer := upgrading.unknown(loader, manifest.migrations):
         raise archive.too_new(path, f"it has the migration {newer[0]}")
+    if upgrading.is_too_old(manifest.migrations):
+        raise Refused(
+            f"{path} is too old for this Doubleread. Nothing was changed. Restore it with commit "
+            f"{upgrading.FIRST_RELEASE}, and make a new backup there."
+        )
     applied = _applied(loader, manifest)
     if not applied or any(
         parent.key not in applied for key in applied for parent in loader.graph.node_map[key].parents
     ):
         raise archive.damaged(path, "its list of migrations has gaps")
-    models = tables.of(loader.project_state(sorted(applied)))
+    models = tables.models_in(loader.project_state(sorted(applied)))
     expected = {name: sorted(tables.fields(model)) for name, model in models.items()}
     if expected != {name: sorted(table.columns) for name, table in manifest.tables.items()}:
         raise archive.damaged(path, "its tables do not match its migrations")
@@ -77,7 +78,7 @@ def _models_of(path: Path, manifest: archive.Manifest) -> dict[str, tables.Model
 
 
 def _check_the_home(*, replace: bool) -> None:
-    """Counts only, so that it holds for a database at any migration."""
+    """Refuse a home that has work in it. Only asks whether rows exist, which works at any migration."""
     try:
         present = set(connection.introspection.table_names())
         # A first start leaves an invitation, and a command its own user: neither is anyone's work.
@@ -86,14 +87,14 @@ def _check_the_home(*, replace: bool) -> None:
             return
         is_running = Worker._meta.db_table in present and recovery.live_workers().exists()
     except DatabaseError as error:
-        if connection.vendor != "sqlite":
+        if not sqlite.is_used():
             raise
         name = connection.settings_dict["NAME"]
         raise Refused(
             f"{name} cannot be read: {error}. Move it away, with its -wal and -shm files, and restore again."
         ) from error
     if not replace:
-        where = settings.HOME if connection.vendor == "sqlite" else f"The database {connection.settings_dict['NAME']}"
+        where = settings.HOME if sqlite.is_used() else f"The database {connection.settings_dict['NAME']}"
         raise Refused(f"{where} already has projects or people. Add --replace to erase them, or use an empty one.")
     if is_running:
         raise Refused(
@@ -102,56 +103,14 @@ def _check_the_home(*, replace: bool) -> None:
         )
 
 
-@contextmanager
-def _one_transaction() -> Iterator[None]:
-    """Both databases can roll back a change of schema, but SQLite makes one only with foreign keys turned off."""
-    with connection.constraint_checks_disabled(), transaction.atomic():
-        if connection.vendor != "sqlite":
-            connection.cursor().execute("SET LOCAL statement_timeout = 0")
-        yield
-
-
-def _drop_tables() -> None:
-    quote = connection.ops.quote_name
-    with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            # Virtual tables first, since each takes its own helper tables along.
-            cursor.execute(
-                "SELECT type, name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*' "
-                "ORDER BY rootpage"
-            )
-            for kind, name in cursor.fetchall():
-                cursor.execute(f"DROP {kind} IF EXISTS {quote(name)}")
-            return
-        # The database may hold others' tables too, and ours may be of a newer version than this code knows.
-        prefixes = tuple({f"{app}_" for app, _ in MigrationRecorder(connection).applied_migrations()})
-        for name in connection.introspection.table_names():
-            if name in _DJANGOS_TABLES or name.startswith(prefixes):
-                cursor.execute(f"DROP TABLE {quote(name)} CASCADE")
-
-
-def _make_tables(migrations: set[upgrading.Key]) -> None:
-    loader = MigrationLoader(None)
-    if migrations == set(loader.graph.nodes):
-        upgrading.create_tables(loader)
-    else:
-        _apply(migrations)
-
-
-def _apply(only: Collection[upgrading.Key] | None) -> None:
-    executor = MigrationExecutor(connection, _settle_foreign_keys)
+def _apply_migrations(only: Collection[upgrading.MigrationKey] | None = None) -> None:
+    executor = MigrationExecutor(connection, schema.after_each_migration)
     targets = executor.loader.graph.leaf_nodes()
     plan = [
         step for step in executor.migration_plan(targets) if only is None or (step[0].app_label, step[0].name) in only
     ]
     if plan:
         executor.migrate(targets, plan)
-
-
-def _settle_foreign_keys(action: str, *_: Any, **__: Any) -> None:
-    # PostgreSQL alters no table whose checks are waiting for the commit.
-    if action == "apply_success" and connection.vendor != "sqlite":
-        connection.check_constraints()
 
 
 def _load(path: Path, source: zipfile.ZipFile, manifest: archive.Manifest, models: dict[str, tables.Model]) -> None:
@@ -167,6 +126,4 @@ def _load(path: Path, source: zipfile.ZipFile, manifest: archive.Manifest, model
         connection.check_constraints()
     except IntegrityError as error:
         raise archive.damaged(path, f"a row refers to one that is missing ({str(error).splitlines()[0]})") from error
-    if connection.vendor != "sqlite":
-        # Until autovacuum came by, queries would be planned for empty tables.
-        connection.cursor().execute(f"ANALYZE {', '.join(map(connection.ops.quote_name, models))}")
+    schema.update_statistics(models)

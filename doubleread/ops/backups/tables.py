@@ -10,18 +10,19 @@ from django.db import DatabaseError, connection, models, transaction
 from django.db.migrations.state import ProjectState
 from django.db.models.functions import Cast
 
+from apps.core.db import schema
 from apps.core.errors import Refused
 from doubleread.ops.backups.archive import Table
 
 Model = type[models.Model]
 
-# A session is a key to a login, and a worker's row would claim a process that the new home does not have.
+# A session would let whoever has the backup sign in, and a worker's row names a process that the new home lacks.
 _LEFT_OUT = {"sessions.session", "jobs.worker"}
 _BATCH_ROWS, _BATCH_BYTES = 500, 2 << 20
 
 
-def of(state: ProjectState) -> dict[str, Model]:
-    """The tables that a backup holds, as they are after some migrations."""
+def models_in(state: ProjectState) -> dict[str, Model]:
+    """The models that a backup holds, by the name of their table."""
     return {
         model._meta.db_table: model
         for model in state.apps.get_models(include_auto_created=True)
@@ -58,7 +59,7 @@ def load(model: Model, table: Table, source: IO[bytes]) -> int:
     quote, known = connection.ops.quote_name, fields(model)
     columns, name = [known[column] for column in table.columns], quote(model._meta.db_table)
     insert = f"INSERT INTO {name} ({', '.join(map(quote, table.columns))}) VALUES ({', '.join(['%s'] * len(columns))})"
-    database, count = transaction.get_connection(), 0  # itself, as each look through the proxy costs more than a value
+    database, count = transaction.get_connection(), 0  # `connection` is a proxy, too slow to use for every value
     with connection.cursor() as cursor:
         cursor.execute(f"DELETE FROM {name}")  # what a migration may have put there
         for lines in _batches(source):
@@ -70,7 +71,7 @@ def load(model: Model, table: Table, source: IO[bytes]) -> int:
                 with transaction.atomic():
                     cursor.executemany(insert, rows)
             except DatabaseError:
-                _name_the_row(model, insert, rows, columns.index(model._meta.pk))
+                _refuse_the_failing_row(model, insert, rows, columns.index(model._meta.pk))
                 raise
             count += len(rows)
     _continue_ids_after(model, table.last_id)
@@ -95,7 +96,7 @@ def _for_database(field: Any, value: Any, database: Any) -> Any:
     return field.get_db_prep_save(field.to_python(value), database)
 
 
-def _name_the_row(model: Model, insert: str, rows: list[list[Any]], key: int) -> None:
+def _refuse_the_failing_row(model: Model, insert: str, rows: list[list[Any]], key: int) -> None:
     """SQLite holds values that PostgreSQL does not, such as a NUL character or a text beyond its column's length."""
     with connection.cursor() as cursor:
         for row in rows:
@@ -110,26 +111,12 @@ def _name_the_row(model: Model, insert: str, rows: list[list[Any]], key: int) ->
 
 
 def _last_id(model: Model) -> int:
-    if not (counter := model._meta.auto_field):
-        return 0
-    table = model._meta.db_table
-    with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            cursor.execute("SELECT max(seq) FROM sqlite_sequence WHERE name = %s", [table])
-        else:
-            cursor.execute("SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, %s))", [table, counter.column])
-        return cursor.fetchone()[0] or 0
+    counter = model._meta.auto_field
+    return schema.last_id(model._meta.db_table, str(counter.column)) if counter else 0
 
 
 def _continue_ids_after(model: Model, last_id: int) -> None:
-    """Not merely after the highest row: the audit log and undoing an import remember ids of rows that have gone."""
-    if not (counter := model._meta.auto_field):
-        return
-    table = model._meta.db_table
-    last_id = max(last_id, model._base_manager.aggregate(last=models.Max("pk"))["last"] or 0)
-    with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])
-            cursor.execute("INSERT INTO sqlite_sequence (name, seq) VALUES (%s, %s)", [table, last_id])
-        elif last_id:
-            cursor.execute("SELECT setval(pg_get_serial_sequence(%s, %s), %s)", [table, counter.column, last_id])
+    """The id of a deleted row must not be used again: the audit log and imports' receipts still refer to it."""
+    if counter := model._meta.auto_field:
+        highest = model._base_manager.aggregate(last=models.Max("pk"))["last"] or 0
+        schema.set_last_id(model._meta.db_table, str(counter.column), max(last_id, highest))

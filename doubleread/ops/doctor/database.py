@@ -3,10 +3,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from django.db import Error, connection
-from django.db.migrations.loader import MigrationLoader
 
+from apps.core.db import postgresql, sqlite
+from apps.core.errors import Refused
 from apps.core.wording import counted
-from doubleread import old_sqlite
 from doubleread.ops import upgrading
 from doubleread.ops.doctor.findings import Finding, cause, fault, misread_password, note, ok
 
@@ -16,11 +16,11 @@ _RESTORE = "Stop Doubleread, move the file away with its -wal and -shm files, an
 def check() -> Iterator[Finding]:
     if misread := misread_password("DATABASE_URL"):
         yield misread
-    elif problem := old_sqlite.problem():
-        yield fault(problem, old_sqlite.MEND)
-    elif _is_unmade():
+    elif problem := sqlite.version_problem():
+        yield fault(problem, sqlite.HOW_TO_UPGRADE)
+    elif _is_missing():
         yield note(f"There is no database at {connection.settings_dict['NAME']} yet.", "`doubleread up` makes it.")
-    elif failure := (_sqlite() if connection.vendor == "sqlite" else _postgresql()):
+    elif failure := (_sqlite() if sqlite.is_used() else _postgresql()):
         yield failure
     else:
         yield ok(f"{connection.display_name} {'.'.join(map(str, connection.get_database_version()))}, {_place()}.")
@@ -28,38 +28,35 @@ def check() -> Iterator[Finding]:
 
 
 def can_be_read() -> bool:
-    """With this code's models. Asked by the checks that need rows."""
-    if misread_password("DATABASE_URL") or old_sqlite.problem() or _is_unmade():
+    """Whether this code's models fit the database, for the checks that read rows."""
+    if misread_password("DATABASE_URL") or sqlite.version_problem() or _is_missing():
         return False
     try:
-        loader = MigrationLoader(connection)
-    except Error:
+        return not upgrading.pending(upgrading.current_loader())
+    except (Error, Refused):
         return False
-    return not upgrading.pending(loader) and not upgrading.unknown(loader, loader.applied_migrations)
 
 
-def _is_unmade() -> bool:
+def _is_missing() -> bool:
     # Connecting would make the file.
     path = Path(connection.settings_dict["NAME"])
-    return connection.vendor == "sqlite" and not (path.exists() and path.stat().st_size)
+    return sqlite.is_used() and not (path.exists() and path.stat().st_size)
 
 
 def _place() -> str:
     given = connection.settings_dict
-    if connection.vendor == "sqlite":
+    if sqlite.is_used():
         return f"at {given['NAME']}"
     return f"database {given['NAME']} on {given['HOST'] or 'this machine'}:{given['PORT'] or 5432}"
 
 
 def _sqlite() -> Finding | None:
     try:
-        with connection.cursor() as cursor:
-            cursor.execute("PRAGMA quick_check(1)")
-            verdict = cursor.fetchone()[0]
+        is_intact = sqlite.is_intact()
     except Error as error:
         mend = f"Check that this user may write it, and that the disk has room. If it is damaged: {_RESTORE}"
         return fault(f"SQLite {_place()} cannot be read: {cause(error)}.", mend)
-    if verdict != "ok":
+    if not is_intact:
         return fault(f"SQLite {_place()} is damaged.", _RESTORE)
     if not os.access(connection.settings_dict["NAME"], os.W_OK):
         return fault(f"SQLite {_place()} is read-only.", "Let the user who runs Doubleread write it.")
@@ -68,12 +65,7 @@ def _sqlite() -> Finding | None:
 
 def _postgresql() -> Finding | None:
     try:
-        with connection.cursor() as cursor:
-            cursor.execute(
-                "SELECT current_setting('server_encoding'), current_setting('transaction_read_only'), "
-                "has_schema_privilege(current_schema(), 'CREATE')"
-            )
-            encoding, read_only, may_create = cursor.fetchone()
+        encoding = postgresql.setting("server_encoding")
     except Error as error:
         return fault(
             f"The {_place()} cannot be used: {cause(error)}.",
@@ -83,25 +75,22 @@ def _postgresql() -> Finding | None:
     if encoding != "UTF8":
         mend = "Make one with `createdb --encoding UTF8 --template template0`, and point DATABASE_URL at it."
         return fault(f"The {_place()} is in {encoding}, which cannot hold every text.", mend)
-    if read_only == "on":
+    if postgresql.setting("transaction_read_only") == "on":
         return fault(f"The {_place()} is read-only.", "Point DATABASE_URL at the primary server.")
-    if not may_create:
+    if not postgresql.may_create_tables():
         return fault(f"This user cannot make tables in the {_place()}.", "Run `ALTER DATABASE name OWNER TO user`.")
     return None
 
 
 def _migrations() -> Iterator[Finding]:
-    loader = MigrationLoader(connection)
-    if newer := upgrading.unknown(loader, loader.applied_migrations):
-        yield fault(
-            f"It is newer than this Doubleread, which lacks its migration {newer[0]}.",
-            "Install the newer version again, or run `doubleread restore FILE --replace` with an older backup.",
-        )
-    elif waiting := upgrading.pending(loader):
+    try:
+        waiting = upgrading.pending(upgrading.current_loader())
+    except Refused as refusal:
+        problem, _, remedy = str(refusal).partition(". ")
+        yield fault(f"{problem}.", remedy)
+        return
+    if waiting:
         yield note(f"It is {counted(len(waiting), 'migration')} behind.", "The next start migrates it.")
-    elif connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT 1 FROM pg_extension WHERE extname = 'pg_trgm'")
-            if not cursor.fetchone():
-                mend = "As a superuser, run `CREATE EXTENSION pg_trgm` in it, then `doubleread migrate`."
-                yield note("It has no trigram indexes, so searches read every row.", mend)
+    elif not sqlite.is_used() and not postgresql.has_trigrams():
+        remedy = "As a superuser, run `CREATE EXTENSION pg_trgm` in it, then `doubleread migrate`."
+        yield note("It has no trigram indexes, so searches read every row.", remedy)

@@ -40,6 +40,14 @@ for task in ("spans", "address", "multilabel", "classify", "rhetoric"):
         first, second = project.label_list
         merge_labels(actor=cast.boss, project=project, label_id=second.pk, into_id=first.pk)
 markup.with_accounts(cast)
+for slug, scale, typed, labels in (
+    ("typed", "ordinal", ("low", "mid", "high"), ("mid", "high", "low")),
+    ("from-file", "ordinal", (), ("mid", "high", "low")),
+    ("numbers-from-file", "ordinal", (), ("2", "3", "1")),
+    ("interval", "interval", ("1", "2", "3"), ("2", "3", "1")),
+):
+    project = cast.project("classify", typed, slug=slug, scale=scale)
+    cast.load(project, [{"text": f"A {label} one", "label": label} for label in labels])
 
 masked, ner = tiny_models.masked_lm(MODELS / "masked"), tiny_models.ner_model(MODELS / "ner")
 for slug, task, labels, answer, base, taggers in (

@@ -38,6 +38,7 @@ seen["exports"] = {"review": written("review", "export", "review").decode()}
 seen["releases"] = {}
 for project in Project.objects.exclude(task="review"):
     seen["exports"][project.slug] = [json.loads(line) for line in written("export", project.slug).splitlines()]
+for project in Project.objects.filter(pk__in=[row["project_id"] for row in seen["rows"]["exchange_release"]]):
     seen["releases"][project.slug] = hashlib.sha256(written("release", "export", project.slug, "v1")).hexdigest()
 seen["exports"]["gazetteer"] = written("gazetteer", "export", "spans").decode()
 print("\n" + json.dumps(seen, default=str))

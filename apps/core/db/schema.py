@@ -1,0 +1,83 @@
+"""Work on the whole database, for migrating, backing up and restoring, that each database does in its own way."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import connection, transaction
+from django.db.migrations.recorder import MigrationRecorder
+
+from apps.core.db import sqlite
+from apps.core.db.raw_sql import run
+
+_DJANGOS_TABLES = {"django_migrations", "django_content_type", "django_session"}
+
+
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """Every read in the block sees the database as the first one did, and no writer waits."""
+    if sqlite.is_used():
+        run("BEGIN DEFERRED")  # `atomic` would take the write lock
+        try:
+            yield
+        finally:
+            connection.connection.rollback()
+    else:
+        with transaction.atomic():
+            run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+            # A backup leaves the transaction idle while it copies files.
+            run("SET LOCAL idle_in_transaction_session_timeout = 0")
+            run("SET LOCAL statement_timeout = 0")
+            yield
+
+
+@contextmanager
+def one_transaction() -> Iterator[None]:
+    """For changes of schema. SQLite needs foreign keys turned off for those, before the transaction begins."""
+    with connection.constraint_checks_disabled(), transaction.atomic():
+        if not sqlite.is_used():
+            run("SET LOCAL statement_timeout = 0")
+        yield
+
+
+def after_each_migration(action: str, *_: Any) -> None:
+    """A progress callback for migrations in one transaction: PostgreSQL alters no table with checks still deferred."""
+    if action == "apply_success" and not sqlite.is_used():
+        connection.check_constraints()
+
+
+def drop_tables() -> None:
+    quote = connection.ops.quote_name
+    if sqlite.is_used():
+        for kind in ("view", "table"):
+            # Virtual tables sort first, and each drops its own helper tables.
+            ours = "SELECT name FROM sqlite_master WHERE type = %s AND name NOT GLOB 'sqlite_*' ORDER BY rootpage"
+            for name in run(ours, kind):
+                run(f"DROP {kind} IF EXISTS {quote(name)}")
+        return
+    # The database may hold other programs' tables, and ours may be of a newer version than this code knows.
+    prefixes = tuple({f"{app}_" for app, _ in MigrationRecorder(connection).applied_migrations()})
+    for name in connection.introspection.table_names():
+        if name in _DJANGOS_TABLES or name.startswith(prefixes):
+            run(f"DROP TABLE {quote(name)} CASCADE")
+
+
+def update_statistics(tables: Iterable[str]) -> None:
+    """After a bulk load. Until autovacuum ran, PostgreSQL would plan its queries for empty tables."""
+    if not sqlite.is_used():
+        run(f"ANALYZE {', '.join(map(connection.ops.quote_name, tables))}")
+
+
+def last_id(table: str, column: str) -> int:
+    """The highest id that the table has ever given out."""
+    if sqlite.is_used():
+        return run("SELECT max(seq) FROM sqlite_sequence WHERE name = %s", table)[0] or 0
+    return run("SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, %s))", table, column)[0] or 0
+
+
+def set_last_id(table: str, column: str, number: int) -> None:
+    if sqlite.is_used():
+        run("DELETE FROM sqlite_sequence WHERE name = %s", table)
+        run("INSERT INTO sqlite_sequence (name, seq) VALUES (%s, %s)", table, number)
+    elif number:
+        run("SELECT setval(pg_get_serial_sequence(%s, %s), %s)", table, column, number)
