@@ -1,4 +1,6 @@
-from django.urls import include, path
+from django.urls import include, path, re_path
+
+from apps.api.errors import no_such_route
 
 _APPS = [
     "dashboard",
@@ -15,10 +17,10 @@ _APPS = [
     "quality",
     "gazetteer",
     "analysis",
-    "review",
     "exchange",
     "releases",
     "api",
+    "review",
 ]
 
-urlpatterns = [path("", include(f"apps.{app}.urls")) for app in _APPS]
+urlpatterns = [*(path("", include(f"apps.{app}.urls")) for app in _APPS), re_path(r"^api/", no_such_route)]

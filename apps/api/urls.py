@@ -1,9 +1,8 @@
-from django.urls import path, re_path
+from django.urls import path
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from apps.api.errors import no_such_route
 from apps.api.reference import reference
-from apps.api.resources import files, gazetteer, items, jobs, labelling, projects, review, taggers
+from apps.api.resources import files, gazetteer, items, jobs, labelling, projects, taggers
 
 _IN_A_PROJECT = {
     "": projects.OneProject,
@@ -36,11 +35,6 @@ _IN_A_PROJECT = {
     "imports/<int:job_id>/undo/": files.Undo,
     "export/": files.Export,
     "export/losses/": files.Losses,
-    "review/posts/": review.Posts,
-    "review/follows/": review.Follows,
-    "review/propose/": review.Propose,
-    "review/decisions/": review.Decisions,
-    "review/removals/": review.Removals,
 }
 _RESOURCES = {
     "me/": projects.Me,
@@ -52,5 +46,4 @@ urlpatterns = [
     path("api/v1/schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path("api/v1/docs/", reference, name="api-docs"),
     *(path(f"api/v1/{address}", resource.as_view()) for address, resource in _RESOURCES.items()),
-    re_path(r"^api/", no_such_route),
 ]

@@ -21,46 +21,46 @@ _PURPOSES: dict[str, str] = {
 
 
 @dataclass(frozen=True)
-class Happening:
+class HistoryEntry:
     at: datetime | None  # None: imported without a time
     who: str
     what: str
     answer: Answer | None = None
     note: str = ""
-    remark: str = ""  # on how it came about, where a note is someone's words
+    remark: str = ""  # our own explanation, whereas `note` is what someone wrote
     prelabel: Answer | None = None
     replaced: Answer | None = None
 
 
-def history(item: Item) -> list[Happening]:
+def history(item: Item) -> list[HistoryEntry]:
     annotations = list(Annotation.objects.filter(item=item).select_related("annotator").order_by("pk"))
     rulings = list(Ruling.objects.filter(item=item).select_related("by"))
-    happenings = [
+    entries = [
         *map(_annotated, annotations),
         *map(_ruled, rulings),
         *_merges(item, annotations, rulings),
         *(
-            Happening(each.at, each.by.username, f"sent {each.annotator.username}’s answer back", note=each.comment)
+            HistoryEntry(each.at, each.by.username, f"sent {each.annotator.username}’s answer back", note=each.comment)
             for each in Rework.objects.filter(item=item).select_related("by", "annotator")
         ),
         *(
-            Happening(each.at, each.author.username, what, note=each.text)
+            HistoryEntry(each.at, each.author.username, what, note=each.text)
             for model, what in ((Flag, "flagged it"), (Comment, "commented"))
             for each in model.objects.filter(item=item).select_related("author")
         ),
         *(
-            Happening(each.at, each.actor.username, "skipped it")
+            HistoryEntry(each.at, each.actor.username, "skipped it")
             for each in Event.objects.filter(item_id=item.pk, action="item.skipped").select_related("actor")
         ),
         *(
-            Happening(each.at, "", f"Became final ({each.source})", each.answer)
+            HistoryEntry(each.at, "", f"Became final ({each.source})", each.answer)
             for each in Final.objects.filter(item=item).exclude(source=Final.Source.ADJUDICATED)
         ),
     ]
-    return sorted(happenings, key=lambda each: each.at.timestamp() if each.at else 0)
+    return sorted(entries, key=lambda each: each.at.timestamp() if each.at else 0)
 
 
-def _annotated(annotation: Annotation) -> Happening:
+def _annotated(annotation: Annotation) -> HistoryEntry:
     what = "answered" if annotation.revision == 1 else "changed their answer to"
     notes = (
         _PURPOSES.get(annotation.purpose),
@@ -69,10 +69,10 @@ def _annotated(annotation: Annotation) -> Happening:
     )
     remark = " ".join(each for each in notes if isinstance(each, str))
     who = annotation.annotator.username
-    return Happening(annotation.at, who, what, annotation.answer, remark=remark, prelabel=annotation.prelabel)
+    return HistoryEntry(annotation.at, who, what, annotation.answer, remark=remark, prelabel=annotation.prelabel)
 
 
-def _merges(item: Item, annotations: list[Annotation], rulings: list[Ruling]) -> list[Happening]:
+def _merges(item: Item, annotations: list[Annotation], rulings: list[Ruling]) -> list[HistoryEntry]:
     """Each merge of labels that touched the item, with the answers as they had been given."""
     owners = {
         **{(ANNOTATIONS.name, each.pk): f"{each.annotator.username}’s answer" for each in annotations},
@@ -84,7 +84,9 @@ def _merges(item: Item, annotations: list[Annotation], rulings: list[Ruling]) ->
         if owner := owners.get((original.place, original.row)):
             lines.setdefault(original.merge_id, []).append(f"{owner} had been: {_in_words(item, original.value)}")
     changes = Relabelling.objects.filter(Q(pk__in=lines) | Q(undoes__in=lines)).select_related("by").defer("before")
-    return [Happening(each.at, each.by.username, str(each), note="\n".join(lines.get(each.pk, []))) for each in changes]
+    return [
+        HistoryEntry(each.at, each.by.username, str(each), note="\n".join(lines.get(each.pk, []))) for each in changes
+    ]
 
 
 def _in_words(item: Item, answer: Answer) -> str:
@@ -93,9 +95,9 @@ def _in_words(item: Item, answer: Answer) -> str:
     return ", ".join(kind.labels_in(answer)) if item.project.is_harmful else kind.describe(answer, item.text)
 
 
-def _ruled(ruling: Ruling) -> Happening:
+def _ruled(ruling: Ruling) -> HistoryEntry:
     note = ": ".join(part for part in (ruling.get_reason_display(), ruling.note) if part)
     replaced = None if ruling.outcome == Ruling.Outcome.RETURNED else ruling.replaced
-    return Happening(
+    return HistoryEntry(
         ruling.at, ruling.by.username, ruling.get_outcome_display(), ruling.answer, note, replaced=replaced
     )

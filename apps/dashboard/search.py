@@ -19,12 +19,12 @@ from apps.projects.forms import any_of, offer
 from apps.projects.models import Project
 
 PAGE_SIZE = 50
-_BATCH = PAGE_SIZE + 1  # which tells whether more follow
+_BATCH = PAGE_SIZE + 1  # the extra row tells whether more follow
 _MOST_IDS_AT_ONCE = 5000
 _FLAGGED, _SET_APART = "flagged", "set-apart"
 
 
-def _among(items: QuerySet[Item], ids: Iterator[int]) -> Iterator[Item]:
+def _with_ids(items: QuerySet[Item], ids: Iterator[int]) -> Iterator[Item]:
     size = _BATCH
     while batch := list(islice(ids, size)):
         yield from items.filter(pk__in=batch)[:_BATCH]
@@ -38,7 +38,7 @@ class ItemSearch(forms.Form):
     after = forms.IntegerField(required=False, min_value=0, max_value=2**62)
 
     def __init__(self, project: Project, data: Any) -> None:
-        # A bookmark outlives a label's renaming.
+        # A bookmark may hold a label's former name.
         if renamed := project.question.current_names.get(data.get("label", "")):
             data = data.copy()
             data["label"] = data["label"] if data["label"] in project.question.label_names else renamed
@@ -55,7 +55,7 @@ class ItemSearch(forms.Form):
         return found[:PAGE_SIZE], len(found) > PAGE_SIZE
 
     def _matches(self) -> Iterator[Item]:
-        """The first ones in order of id, led by whichever index has the least to read."""
+        """Matching items in order of id, found through whichever index leaves the least to read."""
         words, state, label = (self.cleaned_data[name] for name in ("q", "state", "label"))
         after = self.cleaned_data["after"] or 0
         items = Item.objects.filter(project=self.project).select_related("final").order_by("pk")
@@ -69,14 +69,14 @@ class ItemSearch(forms.Form):
             in_state, ids = ids, items_in_cell(self.project, self.cell, after)
             ids = ids if in_state is None else filter(set(in_state).__contains__, ids)
         if ids is not None:
-            return _among(items.filter(wanted, Q(key=words) | text_holds(words) if words else Q()), ids)
+            return _with_ids(items.filter(wanted, Q(key=words) | text_holds(words) if words else Q()), ids)
         if words:
             # Asking for an id or words in one condition would keep the database from using any index.
             named = [item for item in items.filter(wanted, key=words).order_by() if item.pk > after]
             found = ITEMS.matches(items, text_holds(words) & wanted, [words], after=after, size=_BATCH)
             return (item for item, _ in groupby(heapq.merge(named, found, key=attrgetter("pk"))))
         if label:
-            return _among(items, iter(finals_with_label(self.project, label, after=after, limit=_BATCH)))
+            return _with_ids(items, iter(finals_with_label(self.project, label, after=after, limit=_BATCH)))
         return iter(items.filter(pk__gt=after)[:_BATCH])
 
     def _ids_in(self, state: str, after: int) -> Iterator[int] | None:

@@ -16,7 +16,7 @@ from apps.formats.roster import Person
 from apps.projects.models import Project
 
 READERS = ("synthetic-reader-1", "synthetic-reader-2", "synthetic-reader-3")
-_SLIPS = (0.02, 0.04, 0.1)  # how often each reader gives the wrong label
+_ERROR_RATES = (0.02, 0.04, 0.1)  # how often each reader gives the wrong label
 _ITEMS, _DAYS, _SEED = 320, 40, 0
 _TAGGER, _TAGGER_ERRORS, _ANCHORING = "synthetic-tagger", 0.14, 0.2
 _FIRST_NAMES = {
@@ -75,7 +75,7 @@ def records(project: Project, council: Sequence[Person]) -> list[Record]:
         label = "address" if chance.random() < rates[person.name] else "reference"
         record = _comment(f"archive-{number + 1}", person, label, chance)
         day, turn = divmod(number, _ITEMS // _DAYS)
-        _read(record, label, start + timedelta(days=day, seconds=12 * turn), project, chance)
+        _annotate(record, label, start + timedelta(days=day, seconds=12 * turn), project, chance)
         made.append(record)
     return made
 
@@ -103,11 +103,11 @@ def _comment(key: str, person: Person, label: str, chance: random.Random) -> Rec
     )
 
 
-def _read(record: Record, label: str, at: datetime, project: Project, chance: random.Random) -> None:
+def _annotate(record: Record, label: str, at: datetime, project: Project, chance: random.Random) -> None:
     guess = None if project.is_unassisted(record.id or "") else record.prediction
     prelabel = {"tagger": guess.tagger, **guess.answer, "score": guess.score} if guess else None
     for reader in sorted(chance.sample(range(len(READERS)), 2)):
-        answer = {"label": _other(label) if chance.random() < _SLIPS[reader] else label}
+        answer = {"label": _other(label) if chance.random() < _ERROR_RATES[reader] else label}
         if guess and chance.random() < _ANCHORING:
             answer = guess.answer
         seconds = round(chance.lognormvariate(1.9 - 0.25 * reader, 0.35), 1)

@@ -80,7 +80,7 @@ def restore(request: Request, project: Project, number: int) -> HttpResponse:
 
 @project_view()
 def changes(request: Request, project: Project) -> HttpResponse:
-    """What the notice at the desk unfolds to."""
+    """The changes since a revision, for the notice on the labelling page."""
     passages = _passages(project, _number(request.GET.get("since", ""), project), project.guidelines)
     return render(request, "projects/_changes_unfolded.html", {"passages": passages})
 

@@ -1,4 +1,4 @@
-"""What the review pages send."""
+"""Reading the values that review's pages post. Invalid ones raise `Refused`."""
 
 from typing import Any
 

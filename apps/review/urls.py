@@ -1,11 +1,41 @@
 from django.urls import path
 
-from apps.review.cases import urls as cases
-from apps.review.cases.views import erasing
-from apps.review.setup import urls as setup
+from apps.review import api
+from apps.review.cases.views import case, erasing, oversight, queue
+from apps.review.setup import views as setup
 
 urlpatterns = [
-    *setup.urlpatterns,
-    *cases.urlpatterns,
+    path("p/<slug:slug>/setup/", setup.data, name="setup-data"),
+    path("p/<slug:slug>/setup/empty/", setup.empty, name="setup-empty"),
+    path("p/<slug:slug>/setup/keeping/", setup.retention, name="setup-keeping"),
+    path("p/<slug:slug>/setup/topics/", setup.topics, name="setup-topics"),
+    path("p/<slug:slug>/setup/fit/", setup.fit, name="setup-fit"),
+    path("p/<slug:slug>/setup/evaluation/", setup.evaluation, name="setup-evaluation"),
+    path("p/<slug:slug>/setup/propose/", setup.propose, name="setup-propose"),
+    path("p/<slug:slug>/setup/rhetoric/", setup.rhetoric, name="setup-rhetoric"),
+    path("p/<slug:slug>/setup/rhetoric/link/", setup.link, name="setup-link"),
+    path("p/<slug:slug>/cases/", queue.queue, name="review-queue"),
+    path("p/<slug:slug>/cases/closed/", queue.closed, name="cases-closed"),
+    path("p/<slug:slug>/cases/next/", queue.take_next, name="case-next"),
+    path("p/<slug:slug>/cases/open/", queue.open_by_hand, name="case-open"),
+    path("p/<slug:slug>/cases/dismiss/", queue.dismiss, name="cases-dismiss"),
+    path("p/<slug:slug>/cases/<int:case_id>/", case.show, name="case"),
+    path("p/<slug:slug>/cases/<int:case_id>/posts/", case.posts, name="case-posts"),
+    path("p/<slug:slug>/cases/<int:case_id>/claim/", case.claim, name="case-claim"),
+    path("p/<slug:slug>/cases/<int:case_id>/pass/", case.pass_on, name="case-pass"),
+    path("p/<slug:slug>/cases/<int:case_id>/decide/", case.decide, name="case-decide"),
+    path("p/<slug:slug>/cases/<int:case_id>/appeal/", case.appeal, name="case-appeal"),
+    path("p/<slug:slug>/cases/<int:case_id>/hear/", case.hear, name="case-hear"),
+    path("p/<slug:slug>/cases/<int:case_id>/again/", case.look_again, name="case-again"),
+    path("p/<slug:slug>/cases/<int:case_id>/erase/", erasing.from_case, name="case-erase"),
+    path("p/<slug:slug>/oversight/", oversight.report, name="oversight"),
+    path("p/<slug:slug>/oversight/export/", oversight.export, name="decisions-export"),
+    path("p/<slug:slug>/oversight/erase/", erasing.by_name, name="account-erase"),
+    path("p/<slug:slug>/rules/", oversight.rules, name="rules"),
     path("p/<slug:slug>/oversight/export/erased/", erasing.measures, name="erased-measures"),
+    path("api/v1/projects/<slug:slug>/review/posts/", api.Posts.as_view()),
+    path("api/v1/projects/<slug:slug>/review/follows/", api.Follows.as_view()),
+    path("api/v1/projects/<slug:slug>/review/propose/", api.Propose.as_view()),
+    path("api/v1/projects/<slug:slug>/review/decisions/", api.Decisions.as_view()),
+    path("api/v1/projects/<slug:slug>/review/removals/", api.Removals.as_view()),
 ]

@@ -45,7 +45,7 @@ def test_a_list_is_replaced_and_emptied_and_two_people_erase_a_blocked_account(v
     expect(bo.locator("#count-comparison")).to_have_text("Imported")
     assert faults(bo) == []
     bo.locator("#file-listed").set_input_files(file("d"))
-    bo.locator("#held-listed").get_by_label("The file replaces this list").check()
+    bo.locator("#status-listed").get_by_label("The file replaces this list").check()
     bo.get_by_role("button", name="Import the files").click()
     expect(bo.locator("#count-listed")).to_have_text("1 account")
     bo.on("dialog", lambda dialog: dialog.accept())

@@ -73,9 +73,9 @@ def sample(run: Run) -> Outcome:
 
 
 @contextmanager
-def _making(run: Run, model: TopicModel | AccountModel) -> Iterator[Path]:
+def _saving(run: Run, model: TopicModel | AccountModel) -> Iterator[Path]:
     """A folder for the model's files. If the block ends well, they are stored and the model is saved."""
-    erasures = results.erasures(model.project)
+    erasures = results.erasure_count(model.project)
     with folders.draft() as folder:
         yield folder
         with folders.published(model.stored_as, folder, uncached=[REGRESSION_FILE]), transaction.atomic():
@@ -88,7 +88,7 @@ def _fit_topics(run: Run) -> TopicModel:
 
     model = TopicModel(project=run.job.project, job=run.job, key=uuid.uuid4())
     posts = queries.training_posts(run.job.project, Group.LISTED).only("text")
-    with resuming.checkpointed(run, []) as checkpoint, _making(run, model) as folder:
+    with resuming.checkpointed(run, []) as checkpoint, _saving(run, model) as folder:
         texts = (post.text for chunk in in_chunks(posts, POSTS_PER_CHUNK) for post in chunk)
         fit = topics.fit(
             texts, topics=run.job.arguments["topics"], seed=0, progress=run.progress, checkpoint=checkpoint
@@ -135,7 +135,7 @@ def _fit_accounts(run: Run, topic_model: TopicModel, topic: int, base: str, sett
         model = AccountModel(project=run.job.project, job=run.job, key=uuid.uuid4())
         model.topic_model, model.topic, model.base, model.settings = topic_model, topic, base, settings
         # The checkpoint must outlast the saving of the model, and erasures must be counted before the seeds are read.
-        with ExitStack() as last, _making(run, model) as folder:
+        with ExitStack() as outer, _saving(run, model) as folder:
             seeds, test = _seeds(run)
             inputs = [topic_model.key.hex, topic, *([seed.group, seed.texts] for seed in seeds)]
             model.evaluation = training.train(
@@ -148,13 +148,13 @@ def _fit_accounts(run: Run, topic_model: TopicModel, topic: int, base: str, sett
                 folder=folder,
                 progress=_in_percent(run),
                 record_loss=run.record_loss,
-                checkpoint=last.enter_context(resuming.checkpointed(run, inputs)),
+                checkpoint=outer.enter_context(resuming.checkpointed(run, inputs)),
             )
     return Outcome(f"Trained {model}, and tested it on accounts that it had not seen.", model.evaluation["warnings"])
 
 
 def _in_percent(run: Run) -> "Progress":
-    """A total of accounts or steps would change with one person's membership of the comparison list."""
+    """Report percentages only: a total of accounts or steps would reveal the comparison list's size."""
     return lambda done, total, message: run.progress(100 * done // total if total else 0, 100 if total else 0, message)
 
 
@@ -163,16 +163,18 @@ def _seeds(run: Run) -> tuple[list["Seed"], list["Seed"]]:
     from workers.nlp.accounts.features import Seed
 
     project, training, test = run.job.project, list[Seed](), list[Seed]()
-    sides = comparison.sides(run.job)
+    splits = comparison.splits(run.job)
     for accounts in in_chunks(queries.seeds(project), ACCOUNTS_PER_CHUNK):
         run.progress(0, 0, "Loading accounts")
         for account, follows in zip(accounts, queries.follows_of(accounts), strict=True):
             if not (texts := list(queries.newest_first(account).values_list("text", flat=True))):
                 continue
-            side = sides.get(account.pk) if account.group == Group.COMPARISON and not account.also_on else account.split
+            side = (
+                splits.get(account.pk) if account.group == Group.COMPARISON and not account.also_on else account.split
+            )
             if side == Account.Split.TRAIN:
                 training.append(Seed(account.group, texts, follows))
             elif side == Account.Split.TEST:
-                # The test's counts are shown, so there the comparison list takes nobody away from another.
+                # Test counts are shown, so an account also on another list counts under that one.
                 test.append(Seed(account.also_on or account.group, texts, follows))
     return training, test

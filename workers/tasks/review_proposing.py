@@ -1,4 +1,4 @@
-"""Scoring the accounts that are on no list, and proposing those whose own posts make a case."""
+"""Scoring the accounts that are on no list, and proposing those whose own posts give reason to look."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -28,11 +28,11 @@ if TYPE_CHECKING:
     from workers.nlp.accounts.evidence import Reader, Reading
 
 ACCOUNTS_PER_CHUNK = 16
-FEWEST_FLAGGED = 3  # with no account model behind it, two posts are too little
+FEWEST_FLAGGED = 3  # without an account model, two posts are too little evidence
 NO_RHETORIC = "none"
 
 Evidence = dict[str, Any]
-Report = Callable[[int, int], None]
+OnProgress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,10 @@ class Timeline:
     account: Account
     posts: list[Post]  # the latest
 
-    def citable(self, places: Sequence[int]) -> list[Post]:
-        """An account returns only on posts that no decision has dealt with."""
+    def citable(self, indexes: Sequence[int]) -> list[Post]:
+        """Those of these posts that no earlier decision has dealt with. Only they can justify a new proposal."""
         allowed = set(proposing.undecided_posts(self.account).values_list("pk", flat=True))
-        return [self.posts[place] for place in places if self.posts[place].pk in allowed]
+        return [self.posts[index] for index in indexes if self.posts[index].pk in allowed]
 
 
 def propose(run: Run) -> Outcome:
@@ -51,33 +51,33 @@ def propose(run: Run) -> Outcome:
 
     project, actor = run.job.project, run.job.actor
     expired = expire_posts(project=project)
-    judge = _judge(project)
-    results.begin_scoring(actor=actor, project=project, model=judge.name)
-    # The comparison list is counted with the rest and passed over, so that no count says who is on it.
-    others = queries.posting(project, queries.OTHER)
+    scorer = _scorer(project)
+    results.begin_scoring(actor=actor, project=project, model=scorer.name)
+    # Comparison accounts are counted with the rest and then skipped, so that no count reveals who is on the list.
+    others = queries.accounts_with_posts(project, queries.OTHER)
     total, seen = others.filter(needs_scoring=True).count(), 0
 
     def report(*step: int) -> None:
         run.progress(seen, total, "Scoring accounts")
 
-    for chunk in in_chunks(others.filter(_due(project, judge.threshold)), ACCOUNTS_PER_CHUNK):
+    for chunk in in_chunks(others.filter(_due(project, scorer.threshold)), ACCOUNTS_PER_CHUNK):
         report()
-        results.take_for_scoring(project=project, model=judge.name, accounts=[account.pk for account in chunk])
+        results.take_for_scoring(project=project, model=scorer.name, accounts=[account.pk for account in chunk])
         accounts = [account for account in chunk if not account.group]
         timelines = [Timeline(account, list(queries.newest_first(account)[:LATEST])) for account in accounts]
         timelines = [each for each in timelines if each.posts and _may_change(each)]
         scores = {}
-        for timeline, (score, evidence) in zip(timelines, judge.assess(timelines, report), strict=True):
+        for timeline, (score, evidence) in zip(timelines, scorer.assess(timelines, report), strict=True):
             account = timeline.account
             scores[account.pk] = score
             if evidence:
                 proposing.propose(
-                    actor=actor, account=account, model=judge.name, score=score, evidence=evidence, job_id=run.job.pk
+                    actor=actor, account=account, model=scorer.name, score=score, evidence=evidence, job_id=run.job.pk
                 )
         results.save_scores(project=project, scores=scores)
         seen = min(total, seen + sum(account.needs_scoring for account in chunk))
     proposed = proposing.proposed_by(project, run.job.pk)
-    message = f"Went through {counted(seen, 'account')} with {judge.name}, and proposed {proposed:,} for review."
+    message = f"Went through {counted(seen, 'account')} with {scorer.name}, and proposed {proposed:,} for review."
     details = [f"{counted(expired, 'post')} had expired."] if expired else []
     if proposed > seen:
         details.append("Accounts with nothing new are proposed too, once the threshold or the lists let them through.")
@@ -101,11 +101,11 @@ def _is_unscored(account: Account) -> bool:
 
 
 def _may_change(timeline: Timeline) -> bool:
-    """Spares the model a decided account that has posted nothing since."""
+    """False for an account that has posted too little since its last decision, which need not be scored again."""
     return _is_unscored(timeline.account) or len(timeline.citable(range(len(timeline.posts)))) >= proposing.FEWEST_POSTS
 
 
-def _judge(project: Project) -> "_ByAccountModel | _ByRhetoric":
+def _scorer(project: Project) -> "_ByAccountModel | _ByRhetoric":
     rhetoric = queries.rhetoric_classifier(project)
     if model := queries.account_model(project):
         return _ByAccountModel(model, rhetoric, Setup.of(project).threshold)
@@ -140,7 +140,7 @@ class _ByAccountModel:
         with folders.fetched_with(model.stored_as, [REGRESSION_FILE]) as folder:
             return Reader.load(topics.Model.load(model.topic_model.folder), model.topic, model.base, folder)
 
-    def assess(self, timelines: Sequence[Timeline], report: Report) -> Iterator[tuple[float, Evidence | None]]:
+    def assess(self, timelines: Sequence[Timeline], report: OnProgress) -> Iterator[tuple[float, Evidence | None]]:
         if not timelines:
             return
         texts = [[post.text for post in timeline.posts] for timeline in timelines]
@@ -153,9 +153,9 @@ class _ByAccountModel:
 
         if reading.score < self.threshold or not reading.text_speaks():
             return None
-        if len(telling := timeline.citable(reading.telling)) < proposing.FEWEST_POSTS:
+        if len(supporting := timeline.citable(reading.telling)) < proposing.FEWEST_POSTS:
             return None
-        cited = self._citations(telling[: evidence.MOST_CITED])
+        cited = self._citations(supporting[: evidence.MOST_CITED])
         cautions = reading.cautions(self.threshold)
         if all(each["category"] == NO_RHETORIC for each in cited):
             cautions.append("The rhetoric classifier finds none of its categories in the cited posts.")
@@ -174,7 +174,7 @@ class _ByAccountModel:
 
 @dataclass(frozen=True)
 class _ByRhetoric:
-    """For a team with no seed lists. The score is the mean confidence in the surest flagged posts, if enough."""
+    """For a team with no seed lists. The score is the mean confidence in the top flagged posts, if there are enough."""
 
     rhetoric: Version
     threshold = 0.5  # of a post; the project's own threshold was chosen for the account model's scores
@@ -183,7 +183,7 @@ class _ByRhetoric:
     def name(self) -> str:
         return f"{self.rhetoric} of {self.rhetoric.project.slug}"
 
-    def assess(self, timelines: Sequence[Timeline], report: Report) -> Iterator[tuple[float, Evidence | None]]:
+    def assess(self, timelines: Sequence[Timeline], report: OnProgress) -> Iterator[tuple[float, Evidence | None]]:
         for done, timeline in enumerate(timelines):
             report(done, len(timelines))
             yield self._assess(timeline)
@@ -191,18 +191,18 @@ class _ByRhetoric:
     def _assess(self, timeline: Timeline) -> tuple[float, Evidence | None]:
         from workers.nlp.accounts import evidence
 
-        labels, sureness = zip(*_categories(self.rhetoric, timeline.posts), strict=True)
-        order = sorted(range(len(labels)), key=lambda place: -sureness[place])
-        flagged = [place for place in order if labels[place] != NO_RHETORIC and sureness[place] >= self.threshold]
+        labels, confidence = zip(*_categories(self.rhetoric, timeline.posts), strict=True)
+        order = sorted(range(len(labels)), key=lambda index: -confidence[index])
+        flagged = [index for index in order if labels[index] != NO_RHETORIC and confidence[index] >= self.threshold]
         if len(flagged) < FEWEST_FLAGGED:
             return 0.0, None
-        score = fmean(sureness[place] for place in flagged[:FEWEST_FLAGGED])
-        if len(telling := timeline.citable(flagged)) < FEWEST_FLAGGED:
+        score = fmean(confidence[index] for index in flagged[:FEWEST_FLAGGED])
+        if len(supporting := timeline.citable(flagged)) < FEWEST_FLAGGED:
             return score, None
         category = dict(zip(timeline.posts, labels, strict=True))
-        contrary = [timeline.posts[place] for place in order if labels[place] == NO_RHETORIC]
+        contrary = [timeline.posts[index] for index in order if labels[index] == NO_RHETORIC]
         return score, {
-            "posts": [{"post": post.pk, "category": category[post]} for post in telling[: evidence.MOST_CITED]],
+            "posts": [{"post": post.pk, "category": category[post]} for post in supporting[: evidence.MOST_CITED]],
             "contrary": [{"post": post.pk, "category": NO_RHETORIC} for post in contrary[: evidence.MOST_CONTRARY]],
             "baseline": None,
             "contributions": [],

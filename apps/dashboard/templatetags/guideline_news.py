@@ -1,4 +1,4 @@
-"""The revisions of the guidelines that a person has yet to be told of."""
+"""The revisions of the guidelines that a person has not read yet."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ _SUMMARIES_SHOWN = 3
 
 
 @dataclass(frozen=True)
-class News:
+class UnreadRevisions:
     since: int  # the last revision that the person knows
     latest: int
     summaries: list[tuple[str, int]]  # newest first, each with how many revisions say it
@@ -24,12 +24,12 @@ class News:
 
 
 @register.simple_tag
-def guideline_news(user: User, project: Project) -> News | None:
-    """One query, since the desk asks at every item. Someone with no annotation yet has nothing to unlearn."""
+def guideline_news(user: User, project: Project) -> UnreadRevisions | None:
+    """One query, since it runs for every item served. Revisions before a person's first annotation do not count."""
     if not project.guidelines_revision:
         return None
     own = Annotation.objects.filter(annotator=user, project=project).order_by("pk")
-    # With no number: a timed answer was given here before there were guidelines, and any other predates revisions.
+    # An annotation with no revision number counts as 0 if it was timed here (there were no guidelines yet), else 1.
     unnumbered = Case(When(seconds__isnull=False, then=0), default=1)
     number = Coalesce("guidelines", unnumbered, output_field=IntegerField())
     began_under = Subquery(own.annotate(number=number).values("number")[:1])
@@ -39,4 +39,4 @@ def guideline_news(user: User, project: Project) -> News | None:
     if not rows:
         return None
     summaries = list(Counter(summary for _, summary in rows if summary).items())
-    return News(rows[-1][0] - 1, rows[0][0], summaries[:_SUMMARIES_SHOWN], len(summaries[_SUMMARIES_SHOWN:]))
+    return UnreadRevisions(rows[-1][0] - 1, rows[0][0], summaries[:_SUMMARIES_SHOWN], len(summaries[_SUMMARIES_SHOWN:]))

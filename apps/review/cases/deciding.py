@@ -1,4 +1,4 @@
-"""Decisions and appeals. Each takes a person with the moderator role, and all but dismissing take one account."""
+"""Decisions and appeals. Only a signed-in moderator makes them, one account at a time except for dismissals."""
 
 from collections.abc import Collection
 from datetime import date, timedelta
@@ -11,8 +11,8 @@ from apps.core.errors import Refused, check_remark
 from apps.people.models import User
 from apps.projects.models import Project
 from apps.review.cases import queries
-from apps.review.cases.claiming import locked, obstacle, require_moderator
-from apps.review.cases.standing import what_stands
+from apps.review.cases.claiming import lock_case, require_moderator, why_unavailable
+from apps.review.cases.status import describe_status
 from apps.review.models import Appeal, Case, Decision, Outcome, Post
 from apps.review.models.cases import BREACHES, MEASURES
 
@@ -33,26 +33,26 @@ def decide(
     note: str = "",
 ) -> Decision:
     require_moderator(actor, project)
-    case = locked(project, case_id)
+    case = lock_case(project, case_id)
     if made := Decision.objects.filter(case=case, revision=revision, author=actor).first():
         if not _is_repeated(made, outcome, rule_id, post_ids, lapses_on, note):
-            raise _stale(actor, case)
+            raise _stale_error(actor, case)
         return made
     _check_turn(actor, case, revision, (Case.Stage.FIRST, Case.Stage.SECOND))
     if outcome not in Outcome.values:
         raise Refused("Choose an outcome.")
-    decision = Decision(case=case, author=actor, outcome=outcome, note=_optional(note))
+    decision = Decision(case=case, author=actor, outcome=outcome, note=_checked_note(note))
     if outcome in BREACHES:
-        _name_the_breach(decision, rule_id, post_ids)
+        _set_breach(decision, rule_id, post_ids)
     if outcome in MEASURES:
         decision.lapses_on = _checked_lapse(lapses_on)
 
     earlier = Decision.objects.filter(case=case, status=Decision.Status.PENDING).first()
     if earlier and earlier.outcome == outcome == Outcome.BLOCK:
         decision.agreed_by = earlier.author
-        # Only the shorter time has both moderators behind it.
+        # Both moderators agree only on the shorter term.
         decision.lapses_on = min(filter(None, (decision.lapses_on, earlier.lapses_on)))
-        if decision.has_lapsed:  # the first reviewer's time ran out in the queue, so this block starts afresh
+        if decision.has_lapsed:  # the first block lapsed while it waited, so this one counts as a first
             decision.agreed_by, decision.lapses_on = None, lapses_on
     lone_block = outcome == Outcome.BLOCK and not decision.agreed_by
     _save(decision, pending=lone_block or (outcome == Outcome.UNSURE and not earlier))
@@ -70,9 +70,9 @@ def dismiss(*, actor: User, project: Project, case_ids: Collection[int]) -> list
     dismissed = []
     chosen = queries.open_cases(project).filter(pk__in=case_ids).order_by("account")
     for case_id in chosen.values_list("pk", flat=True):
-        case = locked(project, case_id)
+        case = lock_case(project, case_id)
         has_measure = queries.in_force(project).filter(case__account=case.account_id).exists()
-        if case.stage == Case.Stage.FIRST and not has_measure and not obstacle(actor, case):
+        if case.stage == Case.Stage.FIRST and not has_measure and not why_unavailable(actor, case):
             decision = Decision(case=case, author=actor, outcome=Outcome.NO_ACTION)
             _save(decision)
             # Not "case.decided": no post was read, so it does not count towards the daily limit.
@@ -84,14 +84,14 @@ def dismiss(*, actor: User, project: Project, case_ids: Collection[int]) -> list
 @transaction.atomic
 def record_appeal(*, actor: User, project: Project, case_id: int, grounds: str, revision: int | None = None) -> Appeal:
     require_moderator(actor, project)
-    case = locked(project, case_id)
+    case = lock_case(project, case_id)
     check_remark(grounds, if_empty="Write down what the person says, so that the moderator who hears it can weigh it.")
     if waiting := Appeal.objects.filter(decision__case=case, result="").first():
         if waiting.grounds != grounds:
-            raise _stale(actor, case)
+            raise _stale_error(actor, case)
         return waiting
     if revision not in (None, case.revision):
-        raise _stale(actor, case)
+        raise _stale_error(actor, case)
     if not (decision := queries.in_force(project).filter(case=case).first()):
         raise Refused("No decision of this case is in force, so there is nothing to appeal against.")
     if other := queries.open_case(case.account):
@@ -105,7 +105,7 @@ def record_appeal(*, actor: User, project: Project, case_id: int, grounds: str, 
 @transaction.atomic
 def hear_appeal(*, actor: User, project: Project, case_id: int, revision: int, result: str, note: str = "") -> Appeal:
     require_moderator(actor, project)
-    case = locked(project, case_id)
+    case = lock_case(project, case_id)
     appeal = Appeal.objects.filter(decision__case=case).order_by("pk").last()
     if not appeal:
         raise Refused("Nobody has appealed in this case.")
@@ -114,11 +114,11 @@ def hear_appeal(*, actor: User, project: Project, case_id: int, revision: int, r
     _check_turn(actor, case, revision, (Case.Stage.APPEAL,))
     if result not in Appeal.Result.values:
         raise Refused("Choose whether the decision stays or is reversed.")
-    appeal.result, appeal.heard_by, appeal.heard_at, appeal.note = result, actor, timezone.now(), _optional(note)
+    appeal.result, appeal.heard_by, appeal.heard_at, appeal.note = result, actor, timezone.now(), _checked_note(note)
     appeal.save()
     if result == Appeal.Result.REVERSED:
         Decision.objects.filter(pk=appeal.decision_id).update(status=Decision.Status.REVERSED, ended_at=appeal.heard_at)
-        # As a dismissal, it keeps the same posts from being proposed again.
+        # Like a dismissal, this keeps the same posts from being proposed again.
         _save(Decision(case=case, author=actor, outcome=Outcome.NO_ACTION))
     else:
         _move(case, Case.Stage.CLOSED)
@@ -126,8 +126,8 @@ def hear_appeal(*, actor: User, project: Project, case_id: int, revision: int, r
     return appeal
 
 
-def _stale(actor: User, case: Case) -> Refused:
-    return Refused(f"This case has moved on since you opened the page. {what_stands(actor, case)}")
+def _stale_error(actor: User, case: Case) -> Refused:
+    return Refused(f"This case has moved on since you opened the page. {describe_status(actor, case)}")
 
 
 def _is_repeated(
@@ -146,20 +146,20 @@ def _is_repeated(
 
 def _check_turn(actor: User, case: Case, revision: int, stages: tuple[Case.Stage, ...]) -> None:
     if case.revision != revision:
-        raise _stale(actor, case)
-    if reason := obstacle(actor, case):
+        raise _stale_error(actor, case)
+    if reason := why_unavailable(actor, case):
         raise Refused(reason)
     if case.stage not in stages:
-        raise _stale(actor, case)
+        raise _stale_error(actor, case)
 
 
-def _optional(note: str) -> str:
+def _checked_note(note: str) -> str:
     if note.strip():
         check_remark(note, if_empty="")
     return note.strip()
 
 
-def _name_the_breach(decision: Decision, rule_id: int | None, post_ids: Collection[int]) -> None:
+def _set_breach(decision: Decision, rule_id: int | None, post_ids: Collection[int]) -> None:
     case = decision.case
     decision.rule = queries.rules(case.project).filter(pk=rule_id).first() if rule_id else None
     if not decision.rule:

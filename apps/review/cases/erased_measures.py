@@ -1,4 +1,4 @@
-"""The mutes and blocks of erased accounts. The platform still has their names, and can be checked against these."""
+"""Mutes and blocks of erased accounts, kept by digest, so that an operator can look up the names that they hold."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -11,21 +11,21 @@ from apps.review.data import digests
 from apps.review.models import Account, ErasedMeasure
 
 
-def keep(project: Project, accounts: Collection[Account], of_names: set[str]) -> None:
+def keep(project: Project, accounts: Collection[Account], name_digests: set[str]) -> None:
     """Call before the accounts' decisions are deleted."""
     today = timezone.localdate()
     for decision in exports.exportable(project).filter(case__account__in=accounts):
         ends_on = min(filter(None, (decision.lapses_on, decision.ended_at and decision.ended_at.date())), default=today)
         # An account can come back with new conduct, and be erased again.
         for earlier in ErasedMeasure.objects.filter(project=project, outcome=decision.outcome):
-            if not of_names.isdisjoint(earlier.digests):
+            if not name_digests.isdisjoint(earlier.digests):
                 earlier.delete()
         ErasedMeasure.objects.create(
-            project=project, digests=sorted(of_names), outcome=decision.outcome, ends_on=ends_on
+            project=project, digests=sorted(name_digests), outcome=decision.outcome, ends_on=ends_on
         )
 
 
-def among(project: Project, names: Iterable[str]) -> list[tuple[str, ErasedMeasure]]:
+def look_up(project: Project, names: Iterable[str]) -> list[tuple[str, ErasedMeasure]]:
     by_digest = defaultdict[str, list[ErasedMeasure]](list)
     for measure in exports.of_erased_accounts(project):
         for digest in measure.digests:

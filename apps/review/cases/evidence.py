@@ -1,4 +1,4 @@
-"""A case's frozen evidence, arranged for reading."""
+"""The evidence stored with a case's proposal, arranged for reading."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import F, QuerySet
 from django.utils.text import capfirst
 
-from apps.review.data.directory import with_handles
+from apps.review.data.accounts import with_handles
 from apps.review.models import Case, Post
 
 _LATEST_SHOWN = 6
@@ -16,7 +16,7 @@ _STRENGTHS = ((1.0, "strong"), (0.3, "moderate"), (0.0, "slight"))
 
 
 @dataclass(frozen=True)
-class Shown:
+class ShownPost:
     post: Post
     category: str | None = None
     is_cited: bool = False  # by the decision that is on the page
@@ -39,7 +39,7 @@ class Reason:
     kind: str
     words: str
     weight: float
-    bar: int  # its size beside the case's largest, from 0 to 100
+    bar: int  # its size relative to the case's largest weight, from 0 to 100
     account: str | None = None
     feature: str = ""
 
@@ -56,33 +56,36 @@ class Reason:
 class Evidence:
     def __init__(self, case: Case, cited: list[int]) -> None:
         """`cited` are the posts that a decision names, which are shown even where the proposal does not have them."""
-        self.frozen: dict[str, Any] = case.proposal.evidence if case.proposal else {}
-        self._own = Post.objects.filter(account=case.account_id).order_by(F("created_at").desc(nulls_last=True), "-pk")
-        telling = {each["post"]: each.get("category") for each in self.frozen.get("posts", [])}
-        contrary = {each["post"]: each.get("category") for each in self.frozen.get("contrary", [])}
+        self.stored: dict[str, Any] = case.proposal.evidence if case.proposal else {}
+        self._posts = Post.objects.filter(account=case.account_id).order_by(
+            F("created_at").desc(nulls_last=True), "-pk"
+        )
+        supporting = {each["post"]: each.get("category") for each in self.stored.get("posts", [])}
+        contrary = {each["post"]: each.get("category") for each in self.stored.get("contrary", [])}
         if not case.proposal:
-            telling = dict.fromkeys(self._own.values_list("pk", flat=True)[:_LATEST_SHOWN])
-        telling = dict.fromkeys(post for post in cited if post not in contrary) | telling
-        self._ids = {*telling, *contrary}
-        held = self._own.in_bulk(self._ids)
-        self.posts = [Shown(held[pk], category, pk in cited) for pk, category in telling.items() if pk in held]
+            supporting = dict.fromkeys(self._posts.values_list("pk", flat=True)[:_LATEST_SHOWN])
+        supporting = dict.fromkeys(post for post in cited if post not in contrary) | supporting
+        self._ids = {*supporting, *contrary}
+        posts = self._posts.in_bulk(self._ids)
+        self.posts = [ShownPost(posts[pk], category, pk in cited) for pk, category in supporting.items() if pk in posts]
         self.contrary = [
-            Shown(held[pk], category, pk in cited)
+            ShownPost(posts[pk], category, pk in cited)
             for pk, category in contrary.items()
-            if pk in held and pk not in telling
+            if pk in posts and pk not in supporting
         ]
-        self.expired = len(self._ids) - len(held)
-        self.reasons = _reasons(with_handles(case.project_id, self.frozen.get("contributions", [])))
+        self.expired = len(self._ids) - len(posts)
+        self.reasons = _reasons(with_handles(case.project_id, self.stored.get("contributions", [])))
         self.text_for, self.text_against = self._strongest("text", 1), self._strongest("text", -1)
         self.follows_for, self.follows_against = self._strongest("follows", 1), self._strongest("follows", -1)
 
     @property
     def rest(self) -> QuerySet[Post]:
-        return self._own.exclude(pk__in=self._ids)
+        """The account's posts that are not shown as evidence."""
+        return self._posts.exclude(pk__in=self._ids)
 
     @property
     def total(self) -> float:
-        return self.frozen["baseline"] + sum(reason.weight for reason in self.reasons)
+        return self.stored["baseline"] + sum(reason.weight for reason in self.reasons)
 
     def _strongest(self, kind: str, sign: int) -> list[Reason]:
         return [each for each in self.reasons if each.kind == kind and each.weight * sign > 0][:_REASONS_SHOWN]

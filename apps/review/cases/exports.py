@@ -30,31 +30,29 @@ _ADDRESS = re.compile(r"@?(\w[\w.-]*@[\w-]+(?:\.[\w-]+)+)")
 
 
 @dataclass(frozen=True)
-class Format:
+class DecisionFormat:
     name: str
     title: str
     removals: bool = False
     mastodon: Outcome | None = None  # the list that it is for
-    extension: str = "csv"
-    content_type: str = "text/csv; charset=utf-8"
 
 
 FORMATS = {
     format.name: format
     for format in (
-        Format("csv", "Mutes and blocks"),
-        Format("removals", "Mutes and blocks to lift", removals=True),
-        Format("mastodon-blocks", "Mastodon block list", mastodon=Outcome.BLOCK),
-        Format("mastodon-mutes", "Mastodon mute list", mastodon=Outcome.MUTE),
-        Format("mastodon-block-removals", "Mastodon blocks to lift", removals=True, mastodon=Outcome.BLOCK),
-        Format("mastodon-mute-removals", "Mastodon mutes to lift", removals=True, mastodon=Outcome.MUTE),
+        DecisionFormat("csv", "Mutes and blocks"),
+        DecisionFormat("removals", "Mutes and blocks to lift", removals=True),
+        DecisionFormat("mastodon-blocks", "Mastodon block list", mastodon=Outcome.BLOCK),
+        DecisionFormat("mastodon-mutes", "Mastodon mute list", mastodon=Outcome.MUTE),
+        DecisionFormat("mastodon-block-removals", "Mastodon blocks to lift", removals=True, mastodon=Outcome.BLOCK),
+        DecisionFormat("mastodon-mute-removals", "Mastodon mutes to lift", removals=True, mastodon=Outcome.MUTE),
     )
 }
 
 
 @dataclass(frozen=True)
-class Listing:
-    format: Format
+class DecisionList:
+    format: DecisionFormat
     header: list[str]
     rows: list[list[str]]
     left_out: int = 0  # accounts with no Mastodon address
@@ -65,23 +63,23 @@ class Listing:
         return range(1, 1 + (max(1, math.ceil(len(self.rows) / MASTODON_ROWS)) if self.format.mastodon else 1))
 
 
-def once_stood(project: Project) -> QuerySet[Decision]:
-    # A block that no second moderator agreed to never stood, so it has no removal either.
+def ever_in_force(project: Project) -> QuerySet[Decision]:
+    # A block that no second moderator agreed to was never in force, so there is nothing to lift.
     return Decision.objects.filter(
         Q(outcome=Outcome.MUTE) | Q(agreed_by__isnull=False), case__project=project, outcome__in=EXPORTED
     )
 
 
 def exportable(project: Project) -> QuerySet[Decision]:
-    """Each account's latest mute and block: in force, or else a removal."""
-    later = once_stood(project).filter(
+    """Each account's latest mute and latest block. One that is no longer in force is exported as a removal."""
+    later = ever_in_force(project).filter(
         case__account=OuterRef("case__account"), outcome=OuterRef("outcome"), pk__gt=OuterRef("pk")
     )
-    return once_stood(project).filter(~Exists(later)).select_related("case__account", "rule")
+    return ever_in_force(project).filter(~Exists(later)).select_related("case__account", "rule")
 
 
 def of_erased_accounts(project: Project) -> list[ErasedMeasure]:
-    """Their mutes and blocks, unless a decision on new conduct has taken the place of one."""
+    """Their mutes and blocks, except those that a later decision about the same name has replaced."""
     if not (measures := list(ErasedMeasure.objects.filter(project=project).order_by("pk"))):
         return []
     later = exportable(project).values_list("outcome", "case__account__key", "case__account__handle")
@@ -97,7 +95,7 @@ def as_row(decision: Decision) -> dict[str, str]:
     )
 
 
-def listings(project: Project) -> dict[str, Listing]:
+def listings(project: Project) -> dict[str, DecisionList]:
     decisions = sorted(exportable(project), key=lambda decision: (decision.case.account.key, decision.outcome))
     erased = of_erased_accounts(project)
     return {
@@ -131,15 +129,17 @@ def export(*, actor: User, project: Project, format: str = "csv", part: int | No
     return (join_row(row).encode() for row in ([listing.header, *rows] if listing.header else rows))
 
 
-def _listing(format: Format, decisions: list[Decision]) -> Listing:
+def _listing(format: DecisionFormat, decisions: list[Decision]) -> DecisionList:
     chosen = [decision for decision in decisions if decision.is_in_force != format.removals]
     if format.mastodon:
         addresses = [_address(decision) for decision in chosen if decision.outcome == format.mastodon]
         mutes = format.mastodon == Outcome.MUTE
         rows = [[address, "true"] if mutes else [address] for address in addresses if address]
-        return Listing(format, ["Account address", "Hide notifications"] if mutes else [], rows, addresses.count(""))
+        return DecisionList(
+            format, ["Account address", "Hide notifications"] if mutes else [], rows, addresses.count("")
+        )
     rows = [list(map(escape, as_row(each).values())) for each in chosen]
-    return Listing(format, [*_WHO, *(_REMOVAL if format.removals else _GROUNDS)], rows)
+    return DecisionList(format, [*_WHO, *(_REMOVAL if format.removals else _GROUNDS)], rows)
 
 
 def _address(decision: Decision) -> str:

@@ -19,7 +19,7 @@ _BAND_EDGES = (0.0, 0.5, 0.8, 0.9, 0.95, 0.99, 1.0)
 
 def summary(project: Project) -> dict[str, Any]:
     """A share is {"count", "n", "value", "ci"}, or has a null value and a "reason"."""
-    # The row that a reversal leaves only marks the account as cleared.
+    # A reversal on appeal stores a “no action” decision, which is only a marker and is not counted.
     decisions = Decision.objects.filter(case__project=project).exclude(stage=Case.Stage.APPEAL)
     stages = queries.stage_sizes(project)
     measures = dict(queries.in_force(project).values_list("outcome").annotate(Count("pk")))

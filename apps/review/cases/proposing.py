@@ -11,17 +11,16 @@ from apps.people.models import User
 from apps.projects.models import Project, Role
 from apps.review.access import require_review
 from apps.review.cases import queries
-from apps.review.data.directory import lock
-from apps.review.data.unnaming import unnamed
-from apps.review.models import Account, Case, Decision, Outcome, Post, Proposal
+from apps.review.data.redacting import redacted
+from apps.review.models import Account, Case, Decision, Outcome, Post, Proposal, Setup
 
 FEWEST_POSTS = 2
 
 
 def undecided_posts(account: Account) -> QuerySet[Post]:
-    """Those that came after its last dismissal or measure. A watch settles nothing: it means to look again."""
+    """The posts since its last dismissal or measure. A watch does not count, since it means “look again later”."""
     nothing_done = Q(outcome=Outcome.NO_ACTION) | Q(outcome=Outcome.UNSURE, stage=Case.Stage.SECOND)
-    # A block that no second moderator agreed to never stood.
+    # A block that no second moderator agreed to was never in force.
     measure = Q(outcome__in=[Outcome.ENGAGE, Outcome.MUTE]) | Q(agreed_by__isnull=False)
     decided = list(Decision.objects.filter(nothing_done | measure, case__account=account).values_list("at", "posts"))
     own = Post.objects.filter(account=account)
@@ -39,29 +38,33 @@ def propose(
     """Open a case, unless a limit forbids it. Posts that may not be cited are dropped from the evidence."""
     project = account.project
     require_review(actor, project, Role.MANAGER)
-    lock(project)
-    # Read anew: since it was scored, it may have been put on a list or erased, as may an account that it follows.
+    Setup.lock(project)
+    # Read again: since it was scored, it may have been put on a list or erased, as may an account that it follows.
     if not Account.objects.select_for_update(no_key=True).filter(pk=account.pk, group="").values_list("pk").first():
         return None
     if queries.open_case(account) or queries.in_force(project).filter(case__account=account).exists():
         return None
     own = Post.objects.filter(account=account)
-    cited = _among(evidence.get("posts", []), undecided_posts(account))
+    cited = _citing_only(evidence.get("posts", []), undecided_posts(account))
     if len(cited) < FEWEST_POSTS:
         return None
-    frozen = {**unnamed(project, evidence), "posts": cited, "contrary": _among(evidence.get("contrary", []), own)}
-    proposal = Proposal.objects.create(project=project, account=account, model=model, score=score, evidence=frozen)
+    stored = {
+        **redacted(project, evidence),
+        "posts": cited,
+        "contrary": _citing_only(evidence.get("contrary", []), own),
+    }
+    proposal = Proposal.objects.create(project=project, account=account, model=model, score=score, evidence=stored)
     case = Case.objects.create(project=project, account=account, proposal=proposal)
     audit.record(actor, project, "case.proposed", case=case.pk, job=job_id)
     return case
 
 
 def proposed_by(project: Project, job_id: int) -> int:
-    """Over all of its runs, since a job may be handed on."""
+    """How many cases the job opened. Counted from events, because a job can stop and resume."""
     return Event.objects.filter(project=project, action="case.proposed", data__job=job_id).count()
 
 
-def _among(citations: list[dict[str, Any]], posts: QuerySet[Post]) -> list[dict[str, Any]]:
+def _citing_only(citations: list[dict[str, Any]], posts: QuerySet[Post]) -> list[dict[str, Any]]:
     by_post = {citation["post"]: citation for citation in citations}
     allowed = set(posts.filter(pk__in=by_post).values_list("pk", flat=True))
     return [citation for post, citation in by_post.items() if post in allowed]

@@ -6,12 +6,12 @@ from django.utils import timezone
 
 from apps.people.models import User
 from apps.projects.models import Member, Project, Role
-from apps.review.data.directory import resolve
+from apps.review.data.accounts import resolve
 from apps.review.models import Account, Appeal, Case, Decision, Outcome, Post, Rule
 from apps.review.models.cases import MEASURES, Pass
 
 LAPSING_DAYS = 14
-_FOR_ANOTHER = (Case.Stage.SECOND, Case.Stage.APPEAL)
+_NEEDS_ANOTHER_MODERATOR = (Case.Stage.SECOND, Case.Stage.APPEAL)
 _ORDER = (F("proposal__score").desc(nulls_first=True), F("pk").asc())
 
 
@@ -39,19 +39,19 @@ def open_cases(project: Project) -> QuerySet[Case]:
     return Case.objects.filter(project=project).exclude(stage=Case.Stage.CLOSED)
 
 
-def _had_a_part(user: User, stage: str) -> Q:
-    """Of the cases at this stage, those whose step must go to someone else."""
+def _was_involved(user: User, stage: str) -> Q:
+    """Of the cases at this stage, those that another moderator must take."""
     own = Decision.objects.filter(author=user).values("case")
     if stage == Case.Stage.SECOND:
         return Q(pk__in=own.filter(status=Decision.Status.PENDING))
     heard = Appeal.objects.filter(heard_by=user).values("decision__case")
     decided = Q(pk__in=own.exclude(outcome=Outcome.UNSURE)) | Q(pk__in=heard)
-    # Opening a case or being unsure decides nothing. It bars someone only while a colleague is new to the case.
+    # Opening a case or being unsure decides nothing, so it bars someone only if an uninvolved moderator exists.
     touched = Q(pk__in=own) | Q(opened_by=user, opened_by__isnull=False)
-    return decided | (touched & Q(Exists(_new_to_the_case())))
+    return decided | (touched & Q(Exists(_uninvolved_moderators())))
 
 
-def _new_to_the_case() -> QuerySet[Member]:
+def _uninvolved_moderators() -> QuerySet[Member]:
     """A subquery: the moderators who have had nothing to do with the outer query's case."""
     case, person = OuterRef(OuterRef("pk")), OuterRef("user")
     return Member.objects.filter(
@@ -64,25 +64,28 @@ def _new_to_the_case() -> QuerySet[Member]:
     )
 
 
-def had_a_part(user: User, case: Case) -> bool:
-    return case.stage in _FOR_ANOTHER and Case.objects.filter(_had_a_part(user, case.stage), pk=case.pk).exists()
+def was_involved(user: User, case: Case) -> bool:
+    return (
+        case.stage in _NEEDS_ANOTHER_MODERATOR
+        and Case.objects.filter(_was_involved(user, case.stage), pk=case.pk).exists()
+    )
 
 
 def lacks_moderator(case: Case) -> bool:
     """Whether its second review or appeal cannot happen, because every moderator has had a part."""
-    if case.stage not in _FOR_ANOTHER:
+    if case.stage not in _NEEDS_ANOTHER_MODERATOR:
         return False
     members = Member.objects.filter(project=case.project_id, role=Role.MODERATOR, user__is_active=True)
-    return all(had_a_part(member.user, case) for member in members.select_related("user"))
+    return all(was_involved(member.user, case) for member in members.select_related("user"))
 
 
-def holder(case: Case) -> User | None:
+def claimant(case: Case) -> User | None:
     return case.claimed_by if case.claimed_until and case.claimed_until > timezone.now() else None
 
 
-def _hindrances(user: User, stage: str) -> dict[str, Q]:
-    """What can keep a case at this stage from this person."""
-    barred = {"is_barred": _had_a_part(user, stage)} if stage in _FOR_ANOTHER else {}
+def _blockers(user: User, stage: str) -> dict[str, Q]:
+    """Conditions that keep a case at this stage from being offered to this person, by name."""
+    barred = {"is_barred": _was_involved(user, stage)} if stage in _NEEDS_ANOTHER_MODERATOR else {}
     return barred | {
         "is_passed": Q(pk__in=Pass.objects.filter(moderator=user).values("case")),
         "is_taken": Q(claimed_until__isnull=False, claimed_until__gt=timezone.now()) & ~Q(claimed_by=user),
@@ -90,18 +93,18 @@ def _hindrances(user: User, stage: str) -> dict[str, Q]:
 
 
 def queue(user: User, project: Project, stage: str) -> QuerySet[Case]:
-    """Each case is marked with its hindrances. Of those with none, the ones opened by hand lead, then high scores."""
-    marks = _hindrances(user, stage)
+    """Annotated with `_blockers`. Unblocked cases come first: those opened by hand, then by falling score."""
+    marks = _blockers(user, stage)
     return Case.objects.filter(project=project, stage=stage).annotate(**marks).order_by(*marks, *_ORDER)
 
 
 def waiting(user: User, project: Project, stage: str) -> QuerySet[Case]:
-    free = [~hindrance for hindrance in _hindrances(user, stage).values()]
+    free = [~blocker for blocker in _blockers(user, stage).values()]
     return Case.objects.filter(*free, project=project, stage=stage).order_by(*_ORDER)
 
 
 def stage_sizes(project: Project) -> dict[str, int]:
-    """Of the open stages that have a case."""
+    """The number of open cases, by stage. Empty stages are left out."""
     return dict(open_cases(project).values_list("stage").annotate(Count("pk")))
 
 

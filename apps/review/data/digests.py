@@ -11,8 +11,8 @@ def of_name(project: Project, name: str) -> str:
     return _digest(project, "erasure", canonical(name))
 
 
-def of_spelling(project: Project, name: str) -> set[str]:
-    """Stored erasures also include accounts that a file named by an address, under that address as it was written."""
+def of_any_spelling(project: Project, name: str) -> set[str]:
+    """Also of the name as written, because some stored erasures are of a profile's URL and not its canonical name."""
     return {_digest(project, "erasure", each) for each in {canonical(name), fold(name)}}
 
 

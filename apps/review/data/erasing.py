@@ -17,53 +17,64 @@ from apps.projects.models import Project, Role
 from apps.review.access import require_review
 from apps.review.cases import erased_measures
 from apps.review.data import digests, erasure_log, erasure_requests, scrubbing
-from apps.review.data.directory import Identity, lock, resolve
+from apps.review.data.accounts import ResolvedAccount, resolve
 from apps.review.data.erasing_samples import erase_samples
 from apps.review.data.expiry import drop_topic_samples
 from apps.review.data.importing import discard_uploads
-from apps.review.data.unnaming import unname_in_evidence, unname_in_models
-from apps.review.models import Account, AccountModel, Case, Erasure, Follow, Followed, ListEntry, Post, TopicModel
+from apps.review.data.redacting import redact_evidence, redact_models
+from apps.review.models import (
+    Account,
+    AccountModel,
+    Case,
+    Erasure,
+    Follow,
+    Followed,
+    ListEntry,
+    Post,
+    Setup,
+    TopicModel,
+)
 from apps.review.readers.names import canonical, in_address
 
 _ROWS_PER_QUERY = 900
 
 
 @dataclass(frozen=True)
-class Held:
-    """What an erasure finds."""
+class DataCounts:
+    """How much is stored about an account."""
 
     is_known: bool  # it has a row, though its posts may have expired
     posts: int
     follows: int  # in both directions
-    replies: int  # other people's, that lead to it
+    replies: int  # to its posts, by other accounts
 
     def __bool__(self) -> bool:
         return self.is_known or bool(self.follows or self.replies)
 
 
-def held(project: Project, who: Identity) -> Held:
+def count_data(project: Project, who: ResolvedAccount) -> DataCounts:
     follows = Follow.objects.filter(Q(account__in=who.accounts) | Q(pk__in=_followers(project, who).values("pk")))
     posts = Post.objects.filter(account__in=who.accounts)
-    return Held(bool(who.accounts), posts.count(), follows.count(), len(_replies(project, who)))
+    return DataCounts(bool(who.accounts), posts.count(), follows.count(), len(_replies(project, who)))
 
 
 @transaction.atomic
-def erase_named(*, actor: User, project: Project, name: str) -> Held | None:
+def erase_named(*, actor: User, project: Project, name: str) -> DataCounts | None:
     """Return what was removed, or None if the account is blocked and a second person has yet to agree."""
     require_review(actor, project, Role.MODERATOR, Role.MANAGER)
-    lock(project)
+    Setup.lock(project)
     who = resolve(project, name)
-    # A case's steps lock these rows, so a decision comes either before the erasure or not at all.
+    # Deciding a case locks these rows too, so a decision comes either before the erasure or not at all.
     list(Account.objects.select_for_update(no_key=True).filter(pk__in=[each.pk for each in who.accounts]))
     if not erasure_requests.is_agreed(actor, project, who):
         return None
-    found = held(project, who)
+    found = count_data(project, who)
     _record(project, dict.fromkeys(_remove(actor, project, who), timezone.now()))
     audit.record(actor, project, "account.erased" if found else "erasure.found-nothing", even_if_archived=True)
     return found
 
 
-def erase_account(*, actor: User, project: Project, account: Account) -> Held | None:
+def erase_account(*, actor: User, project: Project, account: Account) -> DataCounts | None:
     require_review(actor, project, Role.MODERATOR, Role.MANAGER)
     if not (key := Account.objects.filter(project=project, pk=account.pk).values_list("key", flat=True).first()):
         raise Refused("This project has no such account. It may have been erased already.")
@@ -73,24 +84,28 @@ def erase_account(*, actor: User, project: Project, account: Account) -> Held | 
 @transaction.atomic
 def erase_again(*, actor: User, project: Project, erasures: Mapping[str, datetime]) -> int:
     """Apply, by their digests, erasures that a restored backup is too old to have. Return how many accounts went."""
-    lock(project)
+    Setup.lock(project)
     accounts = Account.objects.filter(project=project).values_list("key", "handle")
     followed = Followed.objects.filter(project=project).values_list("key", "handle")
     targets = Follow.objects.filter(account__project=project).values_list("target", flat=True).distinct()
     parents = Post.objects.filter(project=project, replies_to__contains="/").values_list("replies_to", flat=True)
 
     def is_erased(name: str) -> bool:
-        return bool(name) and not digests.of_spelling(project, name).isdisjoint(erasures)
+        return bool(name) and not digests.of_any_spelling(project, name).isdisjoint(erasures)
 
-    # An erasure holds the id too, so a handle alone would only find whoever else has had it.
+    # Match by id. An erasure always includes it, while the handle may now belong to someone else.
     names = {key for key, _ in (*accounts, *followed) if is_erased(key)}
     names |= {name for name in (*targets, *map(in_address, parents.iterator())) if is_erased(name)}
     handles = {canonical(handle) for _, handle in (*accounts, *followed)}
     times, done, count = dict(erasures), set[str](), 0
     for name in sorted(names, key=lambda name: canonical(name) in handles):
         if canonical(name) not in done:
-            who = Identity(frozenset([canonical(name)]), ()) if canonical(name) in handles else resolve(project, name)
-            at = max(erasures[each] for each in digests.of_spelling(project, name) if each in erasures)
+            who = (
+                ResolvedAccount(frozenset([canonical(name)]), ())
+                if canonical(name) in handles
+                else resolve(project, name)
+            )
+            at = max(erasures[each] for each in digests.of_any_spelling(project, name) if each in erasures)
             times = dict.fromkeys(_remove(actor, project, who), at) | times
             done, count = done | who.names, count + 1
     entries = ListEntry.objects.filter(project=project, account=None)
@@ -102,29 +117,29 @@ def erase_again(*, actor: User, project: Project, erasures: Mapping[str, datetim
     return count
 
 
-def _remove(actor: User, project: Project, who: Identity) -> set[str]:
-    """Return the digests by which imports are to know it."""
-    of_names = {digests.of_name(project, name) for name in who.names}
+def _remove(actor: User, project: Project, who: ResolvedAccount) -> set[str]:
+    """Return the digests of its names and posts, by which later imports recognise and skip them."""
+    name_digests = {digests.of_name(project, name) for name in who.names}
     posts, followers = Post.objects.filter(account__in=who.accounts), _followers(project, who)
-    of_posts = {digests.of_post(project, each) for pair in posts.values_list("key", "url") for each in pair if each}
+    post_digests = {digests.of_post(project, each) for pair in posts.values_list("key", "url") for each in pair if each}
 
     _mark_models(project, who, followers)
     Account.objects.filter(pk__in=followers.values("account")).update(needs_scoring=True)
     followers.delete()
     Followed.objects.filter(project=project, key__in=who.names).delete()
-    ListEntry.objects.filter(project=project, account=None, digest__in=of_names).delete()
-    unname_in_evidence(project, of_names)
+    ListEntry.objects.filter(project=project, account=None, digest__in=name_digests).delete()
+    redact_evidence(project, name_digests)
     drop_topic_samples(project, set(posts.values_list("pk", flat=True)))
     replies = _replies(project, who)
     for start in range(0, len(replies), _ROWS_PER_QUERY):
         Post.objects.filter(pk__in=replies[start : start + _ROWS_PER_QUERY]).update(replies_to=ERASED)
-    erased_measures.keep(project, who.accounts, of_names)
+    erased_measures.keep(project, who.accounts, name_digests)
     for account in who.accounts:
         erase_samples(actor, account)
         _strip_events(project, account)
     Account.objects.filter(pk__in=[account.pk for account in who.accounts]).delete()
-    unname_in_models(project, of_names)
-    return of_names | of_posts
+    redact_models(project, name_digests)
+    return name_digests | post_digests
 
 
 def _record(project: Project, times: Mapping[str, datetime]) -> None:
@@ -141,14 +156,14 @@ def _record(project: Project, times: Mapping[str, datetime]) -> None:
     transaction.on_commit(scrubbing.finish, robust=True)
 
 
-def _followers(project: Project, who: Identity) -> QuerySet[Follow]:
+def _followers(project: Project, who: ResolvedAccount) -> QuerySet[Follow]:
     follows = Follow.objects.filter(account__project=project)
     addresses = follows.filter(target__contains="/").values_list("target", flat=True).distinct()
     spellings = {each for each in addresses if canonical(each) in who.names}
     return follows.filter(target__in={*who.names, *spellings, *(account.key for account in who.accounts)})
 
 
-def _replies(project: Project, who: Identity) -> list[int]:
+def _replies(project: Project, who: ResolvedAccount) -> list[int]:
     """Other accounts' posts that name one of its posts, or whose link names it: that post may not be held."""
     own = {each for pair in Post.objects.filter(account__in=who.accounts).values_list("key", "url") for each in pair}
     others = Post.objects.filter(project=project).exclude(account__in=who.accounts).exclude(replies_to="")
@@ -164,8 +179,8 @@ def _replies(project: Project, who: Identity) -> list[int]:
     ]
 
 
-def _mark_models(project: Project, who: Identity, followers: QuerySet[Follow]) -> None:
-    """By the split alone, which accounts on no list have too, so that the marks do not say who was on one."""
+def _mark_models(project: Project, who: ResolvedAccount, followers: QuerySet[Follow]) -> None:
+    """Mark models that may have learned from it. Uses the split, since the lists would reveal their members."""
     trained = any(account.split == Account.Split.TRAIN for account in who.accounts)
     if trained:
         TopicModel.objects.filter(project=project).update(saw_erased=True)
@@ -175,7 +190,7 @@ def _mark_models(project: Project, who: Identity, followers: QuerySet[Follow]) -
 
 
 def _strip_events(project: Project, account: Account) -> None:
-    """Who did what and when stays, with the row numbers that tie the events together."""
+    """Drop all but the ids from the data of its events. Who did what, and when, stays."""
     cases = set(Case.objects.filter(account=account).values_list("pk", flat=True))
     events = Event.objects.filter(project=project, data__has_any_keys=["account", "case"])
     for pk, data in list(events.values_list("pk", "data")):

@@ -8,13 +8,13 @@ from apps.people.models import User
 from apps.projects.models import Member, Project, Role
 from apps.review.access import require_review
 from apps.review.cases.queries import in_force
-from apps.review.data.directory import Identity, lock, resolve
-from apps.review.models import Decision, ErasureRequest, Outcome
+from apps.review.data.accounts import ResolvedAccount, resolve
+from apps.review.models import Decision, ErasureRequest, Outcome, Setup
 
 _MAY_ERASE = (Role.MODERATOR, Role.MANAGER)
 
 
-def block_of(project: Project, who: Identity) -> Decision | None:
+def block_of(project: Project, who: ResolvedAccount) -> Decision | None:
     return in_force(project).filter(case__account__in=who.accounts, outcome=Outcome.BLOCK).first()
 
 
@@ -26,8 +26,8 @@ def waiting(project: Project) -> QuerySet[ErasureRequest]:
     return allowed.select_related("asked_by", "block__case__account").order_by("at")
 
 
-def is_agreed(actor: User, project: Project, who: Identity) -> bool:
-    """Whether this person's word is enough. If it is not, it is kept for a second person to join."""
+def is_agreed(actor: User, project: Project, who: ResolvedAccount) -> bool:
+    """Whether this person may erase the account now. If not, their request is stored for a second person."""
     if not (block := block_of(project, who)):
         return True
     if asked := waiting(project).filter(block=block).first():
@@ -40,9 +40,9 @@ def is_agreed(actor: User, project: Project, who: Identity) -> bool:
 
 @transaction.atomic
 def withdraw(*, actor: User, project: Project, name: str) -> bool:
-    """Say whether there was a request."""
+    """Return whether there was a request."""
     require_review(actor, project, *_MAY_ERASE)
-    lock(project)
+    Setup.lock(project)
     withdrawn, _ = ErasureRequest.objects.filter(block__case__account__in=resolve(project, name).accounts).delete()
     if withdrawn:
         audit.record(actor, project, "erasure.withdrawn", even_if_archived=True)

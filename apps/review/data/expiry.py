@@ -1,4 +1,4 @@
-"""Posts are kept only while something rests on them."""
+"""Deleting posts after the retention time, unless their account has an open case or a measure in force."""
 
 from collections.abc import Collection
 from datetime import timedelta
@@ -12,14 +12,13 @@ from apps.audit import services as audit
 from apps.projects.access import system_actor
 from apps.projects.models import Project
 from apps.review.data import scrubbing
-from apps.review.data.directory import lock
 from apps.review.data.importing import discard_uploads
 from apps.review.models import Account, Case, Decision, Outcome, Post, Setup, TopicModel
 from apps.review.preset import TASK
 
 _POSTS_PER_TRANSACTION = 900
 _UPLOADS_KEPT = timedelta(days=1)  # for another try of a failed import
-_FOREVER = 365_000  # days; a longer time would reach back beyond the calendar
+_FOREVER = 365_000  # days; more would overflow a date
 
 
 def expire_posts(*, project: Project) -> int:
@@ -36,11 +35,11 @@ def expire_posts(*, project: Project) -> int:
         .exclude(account__in=open_cases.values("account"))
         .exclude(account__in=standing.values("case__account"))
     )
-    # Found without the lock, which housekeeping should not take for nothing, and checked again under it.
+    # Found without the lock, since there are usually none, and checked again under it.
     candidates, expired = list(due.values_list("pk", flat=True)), 0
     for start in range(0, len(candidates), _POSTS_PER_TRANSACTION):
         with transaction.atomic():
-            lock(project)
+            Setup.lock(project)
             chunk = due.filter(pk__in=candidates[start : start + _POSTS_PER_TRANSACTION])
             if authors := dict(chunk.values_list("pk", "account")):
                 Post.objects.filter(pk__in=authors).only("pk").delete()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, Literal
+from typing import IO, Any
 
 from django.core.files.storage import default_storage
 from django.db import DatabaseError
@@ -31,7 +31,6 @@ from apps.review.readers.posts import read_posts
 from apps.review.readers.rows import PostRow
 
 JOB = "import-review"
-Kind = Literal["posts", "follows", "listed", "comparison", "control"]
 TITLES = {
     "posts": "Import posts",
     "follows": "Import follows",
@@ -55,7 +54,7 @@ def start_import(
     replace: bool = False,
     send: bool = True,
 ) -> Job:
-    """It takes no file name, which would be shown and kept: saved replies tend to be named after their account."""
+    """Takes no file name, which would be shown and stored: such files are often named after an account."""
     require_review(actor, project, Role.MANAGER)
     if kind not in TITLES:
         raise Refused(f"A file for review holds one of: {', '.join(TITLES)}.")
@@ -115,7 +114,7 @@ def import_file(
     *,
     actor: User,
     project: Project,
-    kind: Kind,
+    kind: str,
     path: Path,
     owner: str = "",
     encoding: str | None = None,
@@ -141,7 +140,7 @@ def import_file(
         lists.write_list(
             actor=actor, project=project, group=kind, rows=read(Tally()), replace=replace, notes=tally.notes
         )
-        return tally.outcome(lists.state(project, kind))
+        return tally.outcome(lists.describe(project, kind))
     # Recorded first, so that an import that is cancelled halfway has its event too.
     audit.record(actor, project, "review.imported", kind=kind, rows=total)
     rows = _reporting(read(Tally()), total, "Saving rows", progress)
@@ -152,11 +151,11 @@ def import_file(
 
 
 def _read(
-    kind: Kind, path: Path, tally: Tally, *, owner: str, encoding: str | None, sheet: str | None, date_order: str | None
+    kind: str, path: Path, tally: Tally, *, owner: str, encoding: str | None, sheet: str | None, date_order: str | None
 ) -> Iterator[Any]:
     rows: Iterator[object]
     if kind == "posts":
-        rows = _with_sound_ids(
+        rows = _rejecting_reused_ids(
             read_posts(path, encoding=encoding, sheet=sheet, date_order=date_order, notes=tally.notes)
         )
     elif kind == "follows":
@@ -170,8 +169,8 @@ def _read(
             yield row
 
 
-def _with_sound_ids(rows: Iterator[PostRow | BadRow]) -> Iterator[PostRow | BadRow]:
-    """An id may come again with an edited text, but never with another author."""
+def _rejecting_reused_ids(rows: Iterator[PostRow | BadRow]) -> Iterator[PostRow | BadRow]:
+    """A post's id may repeat with an edited text, but not with another author."""
     authors: dict[int, int] = {}  # as hashes, to keep a million posts small
     for row in rows:
         if isinstance(row, PostRow):

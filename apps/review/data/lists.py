@@ -1,7 +1,7 @@
 """Adding to, replacing and emptying the three lists.
 
-An entry is kept apart from the accounts and from the other lists. So what is said of a file, and the sizes of the
-listed and control lists, are the same whoever is on the comparison list.
+Who is on the comparison list is secret. Each list's entries are therefore stored separately from the accounts and
+from the other lists, so that no message or size depends on it.
 """
 
 from collections import Counter
@@ -13,11 +13,12 @@ from django.utils import timezone
 
 from apps.audit import services as audit
 from apps.core.errors import Refused
+from apps.core.wording import counted
 from apps.people.models import User
 from apps.projects.models import Project, Role
 from apps.review.access import require_review
 from apps.review.data import digests
-from apps.review.data.directory import AMBIGUOUS, ERASED_ROWS, Directory, lock
+from apps.review.data.accounts import AMBIGUOUS, ERASED_ROWS, AccountIndex
 from apps.review.data.membership import regroup
 from apps.review.models import Group, ListEntry, Setup
 from apps.review.readers.rows import ListRow
@@ -29,16 +30,16 @@ def write_list(
     *, actor: User, project: Project, group: str, rows: Iterable[ListRow], replace: bool, notes: Counter[str]
 ) -> None:
     """In one transaction, so that no training meets half of a list."""
-    names, directory = [row.account for row in rows], Directory(project)
-    with directory.writing():
+    names, index = [row.account for row in rows], AccountIndex(project)
+    with index.writing():
         entries: dict[str, ListEntry] = {}
         accounts: set[int] = set()
-        completed = directory.completed(names)
+        completed = index.with_id_and_handle(names)
         for name in map(completed.__getitem__, names):
-            account, digest = directory.find(name), digests.of_name(project, name.key)
-            if not account and directory.erased_at(name):
+            account, digest = index.find(name), digests.of_name(project, name.key)
+            if not account and index.erased_at(name):
                 notes[ERASED_ROWS] += 1
-            elif directory.is_ambiguous(name):
+            elif index.is_ambiguous(name):
                 notes[AMBIGUOUS] += 1
             elif digest in entries or (account and account.pk in accounts):
                 notes["lines that repeat an account"] += 1
@@ -65,12 +66,12 @@ def write_list(
 def empty_list(*, actor: User, project: Project, group: str) -> str:
     require_review(actor, project, Role.MANAGER)
     check_group(group)
-    lock(project)
+    Setup.lock(project)
     regroup(_clear(project, group))
     if group == Group.COMPARISON:
         Setup.objects.filter(project=project).update(comparison_given_at=None)
     audit.record(actor, project, "list.emptied", list=group)
-    return state(project, group)
+    return describe(project, group)
 
 
 def check_group(group: str) -> None:
@@ -79,19 +80,19 @@ def check_group(group: str) -> None:
 
 
 def size(project: Project, group: str) -> int:
-    """Never to be shown of the comparison list."""
+    """The comparison list's size must never be shown."""
     counts = _entries(project, group).aggregate(
         held=Count("account", distinct=True), named=Count("pk", filter=Q(account=None))
     )
     return counts["held"] + counts["named"]
 
 
-def state(project: Project, group: str) -> str:
+def describe(project: Project, group: str) -> str:
     if group == Group.COMPARISON:
         is_given = Setup.of(project).comparison_given_at
         return "The comparison list is saved. Its size is never shown." if is_given else "The comparison list is empty."
     name, count = "list of listed accounts" if group == Group.LISTED else "control list", size(project, group)
-    return f"The {name} has {count:,} account{'' if count == 1 else 's'}." if count else f"The {name} is empty."
+    return f"The {name} has {counted(count, 'account')}." if count else f"The {name} is empty."
 
 
 def _entries(project: Project, group: str) -> QuerySet[ListEntry]:

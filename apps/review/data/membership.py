@@ -1,11 +1,11 @@
-"""From the entries of the lists to each account's group."""
+"""Deriving each account's `group` from its list entries."""
 
 from collections import defaultdict
 from collections.abc import Collection
 
 from apps.review.models import Account, Case, Decision, Group, ListEntry, Proposal
 
-# Of two lists the earlier here wins, so that doubt never makes someone an example of what the model looks for.
+# For an account on two lists the earlier wins, so that a doubtful account is never a positive training example.
 PRECEDENCE = (Group.COMPARISON.value, Group.CONTROL.value, Group.LISTED.value)
 _ACCOUNTS_PER_QUERY = 900
 
@@ -27,7 +27,7 @@ def regroup(account_ids: Collection[int]) -> None:
 
 
 def _withdraw_proposals(account_ids: list[int]) -> None:
-    """Alike for every list, and with no record, which would say who joined it. What a person has decided stays."""
+    """Delete undecided proposals, for any list and with no audit event, which would reveal who had joined one."""
     undecided = Case.objects.filter(account__in=account_ids, stage=Case.Stage.FIRST).exclude(
         pk__in=Decision.objects.filter(case__account__in=account_ids).values("case")
     )

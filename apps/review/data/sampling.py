@@ -20,7 +20,6 @@ from apps.projects.models import Member, Project, Role
 from apps.projects.presets import Task
 from apps.projects.services.projects import create_project
 from apps.review.access import require_review
-from apps.review.data.directory import lock
 from apps.review.models import Account, Post, SampledPost, Setup
 from apps.review.pipeline.queries import STRATA, training_posts
 from apps.review.readers.rows import fold
@@ -36,21 +35,25 @@ _random = random.SystemRandom()  # with a seed that could be known, the order wo
 
 @transaction.atomic
 def sample_posts(*, actor: User, project: Project, in_topic: Collection[int], count: int) -> str:
-    """`in_topic` holds post ids. The scarcest stratum sets how many are taken from each.
+    """`in_topic` holds post ids. The same number is taken from each stratum, so the smallest sets the limit.
 
-    A verbatim post can be traced to its author, so a share drawn from the comparison list alone would give it away.
+    A verbatim post can be traced to its author, so the comparison list is not a stratum of its own: that would
+    reveal its members.
     """
     require_review(actor, project, Role.MANAGER)
     if count < len(STRATA):
         raise Refused(f"Sample at least {len(STRATA)} posts: of a listed, a control and another account.")
-    setup = lock(project)
+    setup = Setup.lock(project)
     rhetoric = setup.rhetoric or _new_rhetoric_project(actor, setup)
     require(actor, rhetoric, Role.MANAGER)
     # By text too, since a post that expired and came again has lost its link.
     taken = set(Item.objects.filter(project=rhetoric).values_list("text", flat=True))
     share, spare = divmod(count, len(STRATA))
     wanted = set(in_topic)
-    drawn = {stratum: list(islice(_fresh(_eligible(project, stratum, wanted), taken), share + 1)) for stratum in STRATA}
+    drawn = {
+        stratum: list(islice(_unsampled(_shuffled_by_account(project, stratum, wanted), taken), share + 1))
+        for stratum in STRATA
+    }
     fewest = min(len(posts) for posts in drawn.values())
     if not fewest:
         empty = " or ".join(group for group, posts in drawn.items() if not posts)
@@ -92,7 +95,7 @@ def _new_rhetoric_project(actor: User, setup: Setup) -> Project:
     return rhetoric
 
 
-def _eligible(project: Project, stratum: str, wanted: Collection[int]) -> list[int]:
+def _shuffled_by_account(project: Project, stratum: str, wanted: Collection[int]) -> list[int]:
     """In a random order that gives every account a turn before any has two."""
     posts = training_posts(project, stratum).exclude(
         pk__in=SampledPost.objects.filter(post__isnull=False).values("post")
@@ -106,7 +109,7 @@ def _eligible(project: Project, stratum: str, wanted: Collection[int]) -> list[i
     return [post for each in rounds.values() for post in each]
 
 
-def _fresh(post_ids: list[int], taken: set[str]) -> Iterator[tuple[Post, str]]:
+def _unsampled(post_ids: list[int], taken: set[str]) -> Iterator[tuple[Post, str]]:
     for start in range(0, len(post_ids), _POSTS_PER_QUERY):
         chunk = post_ids[start : start + _POSTS_PER_QUERY]
         posts = Post.objects.select_related("account").in_bulk(chunk)

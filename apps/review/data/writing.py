@@ -1,4 +1,4 @@
-"""From rows of a file to rows of the tables. Only what is missing is added, so anything can be written twice."""
+"""Saving imported posts and follows. Only what is missing is added, so a repeated import changes nothing."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from apps.archiving.scrubbing import ERASED
 from apps.projects.models import Project
-from apps.review.data.directory import AMBIGUOUS, ERASED_ROWS, Directory
+from apps.review.data.accounts import AMBIGUOUS, ERASED_ROWS, AccountIndex
 from apps.review.models import Account, Follow, Post
 from apps.review.readers import rows
 from apps.review.readers.language import is_foreign
@@ -25,22 +25,22 @@ def _chunks(all_rows: Iterable[Row]) -> Iterator[list[Row]]:
         yield chunk
 
 
-def _was_erased(directory: Directory, row: PostRow) -> bool:
-    """Erasure gives no immunity: a post that is dated after it is new conduct."""
-    if not (erased_at := directory.erased_at(row.author)):
+def _was_erased(index: AccountIndex, row: PostRow) -> bool:
+    """A post dated after its author's erasure is new conduct, and is imported."""
+    if not (erased_at := index.erased_at(row.author)):
         return False
-    return not (row.created_at and erased_at < row.created_at <= timezone.now()) or directory.is_erased_post(row.key)
+    return not (row.created_at and erased_at < row.created_at <= timezone.now()) or index.is_erased_post(row.key)
 
 
 def write_posts(*, project: Project, posts: Iterable[PostRow], notes: Counter[str] | None = None) -> int:
     """Return how many were added. As with the other writers, the caller checks the role and records the event."""
     notes = Counter() if notes is None else notes
-    directory, added = Directory(project), 0
+    index, added = AccountIndex(project), 0
     for chunk in _chunks(posts):
-        with directory.writing() as setup:
-            kept = [row for row in chunk if not _was_erased(directory, row)]
+        with index.writing() as setup:
+            kept = [row for row in chunk if not _was_erased(index, row)]
             notes[ERASED_ROWS] += len(chunk) - len(kept)
-            accounts = directory.accounts(row.author for row in kept)
+            accounts = index.accounts(row.author for row in kept)
             known = Post.objects.filter(project=project, key__in=[row.key for row in kept])
             stored = {key: (account, text) for key, account, text in known.values_list("key", "account", "text")}
             new = []
@@ -49,7 +49,7 @@ def write_posts(*, project: Project, posts: Iterable[PostRow], notes: Counter[st
                     notes[AMBIGUOUS] += 1
                 elif row.key not in stored:
                     stored[row.key] = (account.pk, row.text)
-                    new.append(_post(directory, account, row, setup.language))
+                    new.append(_post(index, account, row, setup.language))
                 elif stored[row.key] == (account.pk, row.text):
                     notes["posts that were there already"] += 1
                 else:
@@ -61,15 +61,15 @@ def write_posts(*, project: Project, posts: Iterable[PostRow], notes: Counter[st
     return added
 
 
-def _post(directory: Directory, account: Account, row: PostRow, language: str) -> Post:
+def _post(index: AccountIndex, account: Account, row: PostRow, language: str) -> Post:
     return Post(
-        project_id=directory.project.pk,
+        project_id=index.project.pk,
         account_id=account.pk,
         key=row.key,
         text=row.text,
         created_at=row.created_at,
         url=rows.link(row.url),
-        replies_to=ERASED if directory.leads_to_erased(row.replies_to) else row.replies_to,
+        replies_to=ERASED if index.is_reply_to_erased(row.replies_to) else row.replies_to,
         warning=row.warning,
         languages=list(row.languages),
         set_aside=is_foreign(row.text, row.languages, language),
@@ -83,23 +83,23 @@ def _mark_for_scoring(account_ids: set[int]) -> None:
 def write_follows(*, project: Project, follows: Iterable[FollowRow], notes: Counter[str] | None = None) -> int:
     """Return how many were added. None is ever taken away, since a file may be one page of many."""
     notes = Counter() if notes is None else notes
-    directory, added = Directory(project), 0
+    index, added = AccountIndex(project), 0
     for chunk in _chunks(follows):
-        with directory.writing():
-            # What the targets teach may merge rows, so it comes before any row is held on to.
-            directory.learn_followed(row.target for row in chunk if row.target)
-            kept = [row for row in chunk if not directory.erased_at(row.account)]
+        with index.writing():
+            # First, because it may merge accounts, which would invalidate any that had been fetched.
+            index.learn_followed(row.target for row in chunk if row.target)
+            kept = [row for row in chunk if not index.erased_at(row.account)]
             notes[ERASED_ROWS] += len(chunk) - len(kept)
-            accounts = directory.accounts(row.account for row in kept)
-            targets = directory.completed(row.target for row in kept if row.target)
+            accounts = index.accounts(row.account for row in kept)
+            targets = index.with_id_and_handle(row.target for row in kept if row.target)
             pairs = []
             for row in kept:
                 if not (account := accounts.get(row.account)):
                     notes[AMBIGUOUS] += 1
-                elif row.target and directory.erased_at(row.target):
+                elif row.target and index.erased_at(row.target):
                     notes[ERASED_ROWS] += 1
                 elif row.target:
-                    pairs.append((account.pk, directory.target(targets[row.target])))
+                    pairs.append((account.pk, index.target(targets[row.target])))
             ids = {account.pk for account in accounts.values()}
             known = Follow.objects.filter(account__in=ids, target__in={target for _, target in pairs})
             new = sorted(set(pairs) - set(known.values_list("account", "target")))

@@ -36,7 +36,7 @@ class Account(models.Model):
 
 
 class ListEntry(models.Model):
-    """A line of a list. It makes no account, since an account that exists for no other reason would give it away."""
+    """A line of a list. It creates no `Account`, because one with no posts or follows would reveal a member."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
     group = models.CharField(max_length=20, choices=Group)

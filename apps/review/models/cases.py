@@ -23,7 +23,7 @@ class Proposal(models.Model):
     """A model's suggestion that a person look at an account. Only erasure ever changes it.
 
     `evidence`:
-        posts: [{"post": id, "category": a rhetoric label or null}], two or more, the most telling first
+        posts: [{"post": id, "category": a rhetoric label or null}], two or more, the strongest first
         contrary: the same, for posts that speak against it
         baseline: the regression's sum for an average account, or null where the rhetoric classifier proposed
         contributions: [{"kind": "text" | "follows", "words": str, "weight": float, "account": followed key or null}],
@@ -73,7 +73,7 @@ class Case(models.Model):
     claimed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     claimed_until = models.DateTimeField(null=True)
     opened_at = models.DateTimeField(default=timezone.now)
-    revision = models.PositiveIntegerField(default=0)  # counts its steps, so that a stale or repeated form is known
+    revision = models.PositiveIntegerField(default=0)  # number of steps; a form with an older one is stale
 
     class Meta:
         constraints = [

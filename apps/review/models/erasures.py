@@ -8,7 +8,7 @@ from apps.review.models.cases import Decision, Outcome
 
 
 class Erasure(models.Model):
-    """Keeps what was erased from being imported again, without keeping it."""
+    """The digest of something erased, by which imports recognise and skip it."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
     digest = models.CharField(max_length=64)  # of a name, or of a post's id or address
@@ -23,7 +23,7 @@ class Erasure(models.Model):
 
 
 class ErasureRequest(models.Model):
-    """Two moderators made a block, so one person's erasure does not undo it."""
+    """A request to erase a blocked account. A block takes two moderators, so undoing it takes two people too."""
 
     block = models.OneToOneField(Decision, models.CASCADE, primary_key=True, related_name="+")
     asked_by = models.ForeignKey(User, models.PROTECT, related_name="+")

@@ -8,7 +8,7 @@ from apps.jobs import folders
 from apps.jobs.models import Job
 from apps.projects.models import Project
 
-# As the account model saves it. It names followed accounts and erasure rewrites it, so no worker keeps a copy.
+# A file of the account model. It names followed accounts and erasure rewrites it, so workers must not cache it.
 REGRESSION_FILE = "regression.json"
 
 
@@ -19,9 +19,9 @@ class Setup(models.Model):
     language = models.CharField(max_length=10, default="en")
     threshold = models.FloatField(default=0.9)
     base_rate = models.FloatField(default=0.01)  # the share of accounts that the operator takes to be true cases
-    retention_days = models.PositiveIntegerField(default=90)  # from import, for posts that nothing open rests on
+    retention_days = models.PositiveIntegerField(default=90)  # from import, unless a case or measure needs them
     rhetoric = models.ForeignKey(Project, models.SET_NULL, null=True, related_name="+")  # whose classifier is used
-    # Stands in for the list's size, which would change with one person's membership.
+    # Shown in place of the list's size, a change in which would reveal whether one person is on it.
     comparison_given_at = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
@@ -31,8 +31,14 @@ class Setup(models.Model):
     def of(cls, project: Project) -> "Setup":
         return cls.objects.get_or_create(project=project)[0]
 
+    @classmethod
+    def lock(cls, project: Project) -> "Setup":
+        """Makes imports, erasures, expiry and sampling take turns, so that none writes what another has removed."""
+        cls.of(project)
+        return cls.objects.select_for_update(no_key=True).get(project=project)
 
-class Fitted(models.Model):
+
+class FittedModel(models.Model):
     """The result of one job. A project's newest one is in use."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
@@ -52,11 +58,11 @@ class Fitted(models.Model):
 
     @property
     def folder(self) -> Path:
-        """Its lasting files on this machine, fetched from the storage if need be."""
+        """Its cacheable files on this machine, fetched from the storage if need be."""
         return folders.fetch(self.stored_as, uncached=[REGRESSION_FILE])
 
 
-class TopicModel(Fitted):
+class TopicModel(FittedModel):
     # [{"id", "words": [str], "posts": count, "samples": [ids of listed training accounts' posts]}]
     topics = models.JSONField()
     coherence = models.JSONField()  # [[number of topics, mean coherence], ...] of the sweep
@@ -66,7 +72,7 @@ class TopicModel(Fitted):
         return f"topic model v{self.number}"
 
 
-class AccountModel(Fitted):
+class AccountModel(FittedModel):
     """The signal classifier and the logistic regression on top of it.
 
     `evaluation`, all on test accounts:
@@ -88,6 +94,6 @@ class AccountModel(Fitted):
 
 
 def measured_point(evaluation: dict[str, Any], threshold: float) -> dict[str, Any] | None:
-    """Of its curve. Between two measured thresholds, the lower one can only overstate the false alarms."""
+    """The curve's nearest point at or below the threshold, which can only overstate the false alarms."""
     points = [point for point in evaluation["curve"] if point["threshold"] <= threshold + 1e-9]
     return max(points, key=lambda point: point["threshold"], default=None)

@@ -1,4 +1,4 @@
-"""Which comparison accounts a training learns from, and which test it, chosen so that no figure answers for a name."""
+"""Splitting the comparison list into training and test accounts, so that no figure reveals who is on it."""
 
 import math
 import random
@@ -16,14 +16,14 @@ _LEFT_OUT_SHARE = 0.1
 _CHANGES = Q(action__in=["review.imported", "account.erased", "erasure.found-nothing"]) | Q(action__startswith="list.")
 
 
-def sides(job: Job) -> dict[int, str]:
-    """By account, of those on no other list. One that is missing takes no part in this training.
+def splits(job: Job) -> dict[int, str]:
+    """The split of each account that is on the comparison list and no other. Missing accounts are not used.
 
-    The split ignores the list, so it can leave the list too few test accounts. Training accounts make up the number,
-    and the model does not learn from those.
+    The project's own split ignores this list, and so may give it too few test accounts. Training accounts then make up
+    the number, and are not trained on.
     """
     members = queries.seeds(job.project).filter(group=Group.COMPARISON, also_on="").exclude(split="")
-    ordered = sorted(members.only("key", "split"), key=lambda each: (each.split != "test", split.lot(each.key)))
+    ordered = sorted(members.only("key", "split"), key=lambda each: (each.split != "test", split.sort_key(each.key)))
     size = _test_size(len(ordered))
     training = [each.pk for each in ordered[size:] if each.split == Account.Split.TRAIN]
     return {
@@ -33,7 +33,7 @@ def sides(job: Job) -> dict[int, str]:
 
 
 def _test_size(members: int) -> int:
-    """The round number nearest to a tenth. It is shown, and an exact tenth would count the list."""
+    """The round number nearest to a tenth. It is shown, and an exact tenth would reveal the list's size."""
     if members < 2:
         return 0
     return min(members // 2, min(_TEST_SIZES, key=lambda size: abs(math.log(size / (members * split.TEST_SHARE)))))
@@ -42,8 +42,8 @@ def _test_size(members: int) -> int:
 def _left_out(job: Job, training: Sequence[int]) -> set[int]:
     """Training is repeatable, so someone could add or erase one name, train again and see whether a figure had moved.
 
-    Each import or erasure after the first training therefore leaves out another tenth, and the figures move whoever
-    the name was. With nothing changed in between, or from a backup, a training still repeats.
+    Each import or erasure after the first training therefore leaves out another tenth, so the figures move whether
+    or not the name was on the list. With no change in between, training is still repeatable.
     """
     earlier = AccountModel.objects.filter(project=job.project).order_by("number")
     change = Event.objects.filter(_CHANGES, project=job.project).order_by("pk").last()

@@ -8,8 +8,8 @@ from apps.review.models import Account, AccountModel, Follow, Group, Post, Setup
 from apps.taggers.models import Version
 from apps.taggers.queries import active_version
 
-# What is counted, split or sampled goes by these and not by `group`. The comparison list lies among the others, so
-# that no result changes with who is on it.
+# Counts, splits and samples use these strata and not `group`. The comparison list is part of OTHER, so that no
+# result depends on who is on it.
 OTHER = "other"
 STRATA = (Group.LISTED.value, Group.CONTROL.value, OTHER)
 
@@ -27,13 +27,14 @@ def rhetoric_classifier(project: Project) -> Version | None:
     return active_version(rhetoric) if rhetoric else None
 
 
-def with_posts(project: Project) -> QuerySet[Account]:
+def _with_posts(project: Project) -> QuerySet[Account]:
     """The accounts of which a model may read at least one post."""
     return Account.objects.filter(Exists(Post.objects.filter(account=OuterRef("pk"), set_aside=False)), project=project)
 
 
 def seeds(project: Project) -> QuerySet[Account]:
-    return with_posts(project).exclude(group="")
+    """The accounts on any of the three lists, from which the account model learns."""
+    return _with_posts(project).exclude(group="")
 
 
 def in_stratum(project: Project, stratum: str) -> QuerySet[Account]:
@@ -44,8 +45,8 @@ def in_stratum(project: Project, stratum: str) -> QuerySet[Account]:
     return accounts.exclude(on(Group.LISTED) | on(Group.CONTROL)) if stratum == OTHER else accounts.filter(on(stratum))
 
 
-def posting(project: Project, stratum: str) -> QuerySet[Account]:
-    return with_posts(project) & in_stratum(project, stratum)
+def accounts_with_posts(project: Project, stratum: str) -> QuerySet[Account]:
+    return _with_posts(project) & in_stratum(project, stratum)
 
 
 def training_posts(project: Project, stratum: str) -> QuerySet[Post]:

@@ -10,7 +10,7 @@ from apps.review.models import Account, Post, Setup, TopicModel
 from apps.review.models.pipeline import measured_point
 from apps.review.pipeline import queries
 
-_CUT = 0.5
+_REPORT_THRESHOLD = 0.5
 
 
 def topics(model: TopicModel) -> dict[str, Any]:
@@ -56,7 +56,7 @@ def state_lines(found: dict[str, Any]) -> Iterator[str]:
 
 def evaluation_lines(evaluation: dict[str, Any], threshold: float) -> Iterator[str]:
     accounts = evaluation["accounts"]
-    yield f"On {accounts['test']:,} test accounts, {accounts['listed']:,} of them listed, cut at {_CUT}:"
+    yield f"On {accounts['test']:,} test accounts, {accounts['listed']:,} of them listed, cut at {_REPORT_THRESHOLD}:"
     yield f"{'Model':<28}   AUC  Prec.   Rec.     F1  95% interval of F1"
     for row in evaluation["rows"]:
         figures = "  ".join(
@@ -70,7 +70,7 @@ def evaluation_lines(evaluation: dict[str, Any], threshold: float) -> Iterator[s
     yield "\nFalse-positive rates with all features:"
     in_use = measured_point(evaluation, threshold)
     for point in evaluation["curve"]:
-        if point["threshold"] == _CUT or point is in_use:
+        if point["threshold"] == _REPORT_THRESHOLD or point is in_use:
             for group in ("comparison", "control"):
                 yield f"{group:<10} at {point['threshold']:.2f}: {_rate(*point[group])}"
 

@@ -9,14 +9,13 @@ from apps.audit.models import Event
 from apps.core.errors import Refused
 from apps.people.models import User
 from apps.projects.models import Project
-from apps.review.data.directory import lock
-from apps.review.data.unnaming import all_erased, unname_in_models
-from apps.review.models import Account, AccountModel, TopicModel
+from apps.review.data.redacting import all_erased, redact_models
+from apps.review.models import Account, AccountModel, Setup, TopicModel
 
 _SCORING = "review.scoring"
 
 
-def erasures(project: Project) -> int:
+def erasure_count(project: Project) -> int:
     return Event.objects.filter(project=project, action="account.erased").count()
 
 
@@ -24,23 +23,23 @@ def erasures(project: Project) -> int:
 def add_model(*, actor: User, model: TopicModel | AccountModel, erasures_at_start: int) -> None:
     """Number and save a model, which puts it in use."""
     project = model.project
-    lock(project)
+    Setup.lock(project)
     latest = type(model).objects.filter(project=project).order_by("-number").first()
     model.number = latest.number + 1 if latest else 1
     # An erasure during the training found no model to mark yet.
-    model.saw_erased = erasures(project) != erasures_at_start
+    model.saw_erased = erasure_count(project) != erasures_at_start
     model.save()
     if isinstance(model, AccountModel):
         _forget_scores(project)
         if model.saw_erased:
-            unname_in_models(project, all_erased(project))
+            redact_models(project, all_erased(project))
     audit.record(actor, project, "review.fitted", model=str(model))
 
 
 @transaction.atomic
 def begin_scoring(*, actor: User, project: Project, model: str) -> None:
-    """Scores by another model are void. A rhetoric classifier changes in another project, so it is noticed here."""
-    lock(project)
+    """Drop another model's scores. Checked here, because a rhetoric classifier is retrained in another project."""
+    Setup.lock(project)
     if _scoring_model(project) != model:
         _forget_scores(project)
         audit.record(actor, project, _SCORING, model=model)
@@ -48,11 +47,11 @@ def begin_scoring(*, actor: User, project: Project, model: str) -> None:
 
 @transaction.atomic
 def take_for_scoring(*, project: Project, model: str, accounts: Sequence[int]) -> None:
-    """Before their posts are read, so that a post that comes meanwhile marks its account again.
+    """Call before their posts are read, so that a post that comes meanwhile marks its account again.
 
     An account with no score is taken up by the next run too, so a stop in between loses nothing.
     """
-    lock(project)
+    Setup.lock(project)
     if _scoring_model(project) != model:
         raise Refused("Another model has taken over meanwhile. Propose again.")
     Account.objects.filter(pk__in=accounts, needs_scoring=True).update(needs_scoring=False, score=None)
@@ -60,7 +59,7 @@ def take_for_scoring(*, project: Project, model: str, accounts: Sequence[int]) -
 
 @transaction.atomic
 def save_scores(*, project: Project, scores: Mapping[int, float]) -> None:
-    lock(project)
+    Setup.lock(project)
     for account, score in scores.items():
         Account.objects.filter(pk=account, group="", needs_scoring=False).update(score=score)
 

@@ -35,7 +35,7 @@ def start_topics(
         raise Refused(f"The number of topics must be from 2 to {MOST_TOPICS}, not {topics:,}.")
     arguments: dict[str, Any] = {"topics": topics}
     if then:
-        arguments["then"] = {"word": then["word"], **_recipe(actor, then.get("base"), then.get("settings"))}
+        arguments["then"] = {"word": then["word"], **_training_arguments(actor, then.get("base"), then.get("settings"))}
         _require_lists(project)
     _require_accounts(project, [Group.LISTED], "Finding topics")
     split.assign(actor=actor, project=project, strata=queries.STRATA if then else [Group.LISTED])
@@ -58,7 +58,7 @@ def start_fit(
     send: bool = True,
 ) -> Job:
     require_review(actor, project, Role.MANAGER)
-    recipe = _recipe(actor, base, settings)
+    training = _training_arguments(actor, base, settings)
     topics = queries.topic_model(project)
     if topics is None:
         raise Refused("There are no topics yet. Find topics first, then pick one from its words.")
@@ -66,7 +66,7 @@ def start_fit(
     _require_lists(project)
     split.assign(actor=actor, project=project)
     # The job names its topic model, since a topic's number means nothing in a later one.
-    arguments = {"topic_model": topics.number, "topic": topic, **recipe}
+    arguments = {"topic_model": topics.number, "topic": topic, **training}
     return _start(actor, project, "fit", f"Train the account model on topic {topic}", arguments, send)
 
 
@@ -96,7 +96,7 @@ def _start(actor: User, project: Project, name: str, title: str, arguments: dict
     )
 
 
-def _recipe(actor: User, base: str | None, settings: Mapping[str, Any] | None) -> dict[str, Any]:
+def _training_arguments(actor: User, base: str | None, settings: Mapping[str, Any] | None) -> dict[str, Any]:
     return {
         "base": resolve_base(actor, base) if base else signal_settings.BASES[0],
         "settings": signal_settings.parse(settings or {}),
@@ -105,7 +105,7 @@ def _recipe(actor: User, base: str | None, settings: Mapping[str, Any] | None) -
 
 def short_lists(project: Project, groups: Sequence[str] = (Group.LISTED, Group.CONTROL)) -> dict[str, int]:
     """Those with too few accounts that have posts. The comparison list is never counted."""
-    counts = {group: queries.posting(project, group).count() for group in groups}
+    counts = {group: queries.accounts_with_posts(project, group).count() for group in groups}
     return {group: count for group, count in counts.items() if count < FEWEST_ACCOUNTS}
 
 

@@ -1,4 +1,4 @@
-"""The 90:10 split of the accounts, which every stage keeps to."""
+"""The 90:10 split of the accounts, into training and test, which every stage uses."""
 
 import hashlib
 from collections.abc import Iterable
@@ -17,12 +17,12 @@ _ROWS_PER_UPDATE = 500
 
 @transaction.atomic
 def assign(*, actor: User, project: Project, strata: Iterable[str] = queries.STRATA) -> None:
-    """Place the accounts that have posts and no side yet, stratum by stratum. Nobody ever changes sides."""
+    """Give a split to each account that has posts and none yet, stratum by stratum. A split never changes."""
     Project.objects.select_for_update(no_key=True).get(pk=project.pk)
     placed = 0
     for stratum in strata:
-        accounts = list(queries.posting(project, stratum).values_list("pk", "key", "split"))
-        new = [pk for _, pk in sorted((lot(key), pk) for pk, key, split in accounts if not split)]
+        accounts = list(queries.accounts_with_posts(project, stratum).values_list("pk", "key", "split"))
+        new = [pk for _, pk in sorted((sort_key(key), pk) for pk, key, split in accounts if not split)]
         held_out = sum(split == Account.Split.TEST for _, _, split in accounts)
         wanted = max(0, round(TEST_SHARE * len(accounts)) - held_out)
         for side, ids in ((Account.Split.TEST, new[:wanted]), (Account.Split.TRAIN, new[wanted:])):
@@ -33,6 +33,6 @@ def assign(*, actor: User, project: Project, strata: Iterable[str] = queries.STR
         audit.record(actor, project, "review.split", accounts=placed)
 
 
-def lot(key: str) -> bytes:
-    """The same lists give the same split, whatever order they were imported in."""
+def sort_key(key: str) -> bytes:
+    """A hash, so that the same lists give the same split, whatever order they were imported in."""
     return hashlib.sha256(key.encode()).digest()

@@ -5,8 +5,8 @@ from apps.review.readers.rows import MAX_ACCOUNT
 from apps.taggers.catalogue import BERT, MINILM
 
 
-class ReadingForm(forms.Form):
-    """What settles a file that is ambiguous. Refusals name these by the labels in `formats.controls`."""
+class ImportOptionsForm(forms.Form):
+    """Options for reading an ambiguous file. Refusals name them by the labels in `formats.controls`."""
 
     skip_bad = forms.BooleanField(label="Skip rows that cannot be read", required=False)
     owner = forms.CharField(
@@ -41,7 +41,7 @@ class ReadingForm(forms.Form):
     )
 
 
-class KeepingForm(OverwritingForm):
+class RetentionForm(OverwritingForm):
     language = forms.RegexField(
         r"^[a-z]{2,3}$",
         max_length=3,

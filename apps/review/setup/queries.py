@@ -20,14 +20,14 @@ _FILES = {
 
 
 @dataclass(frozen=True)
-class Holding:
-    """One of the five kinds of file, how much of it is held, and how its last import went."""
+class ImportStatus:
+    """One of the five kinds of file, how many rows of it are stored, and its last import."""
 
     kind: str
     title: str
     about: str
     noun: str
-    count: int | None  # None: some, but not to be said
+    count: int | None  # None: not empty, but the size is secret
     job: Job | None
 
     @property
@@ -35,14 +35,14 @@ class Holding:
         return self.kind in Group.values and self.count != 0
 
 
-def holdings(project: Project) -> list[Holding]:
+def import_statuses(project: Project) -> list[ImportStatus]:
     counts: dict[str, int | None] = {group: lists.size(project, group) for group in (Group.LISTED, Group.CONTROL)}
     counts[Group.COMPARISON] = None if Setup.of(project).comparison_given_at else 0
     counts["posts"] = Post.objects.filter(project=project).count()
     counts["follows"] = Follow.objects.filter(account__project=project).count()
     imports = Job.objects.filter(project=project, name=JOB).order_by("pk")
     return [
-        Holding(
+        ImportStatus(
             kind,
             title,
             about,

@@ -10,7 +10,6 @@ from apps.projects.access import require
 from apps.projects.models import Project, Role
 from apps.projects.presets import Task
 from apps.review.access import require_review
-from apps.review.data.directory import lock
 from apps.review.models import Account, Post, Setup
 from apps.review.readers.language import is_foreign
 
@@ -21,14 +20,14 @@ _POSTS_PER_QUERY = 900
 def change_setup(*, actor: User, project: Project, **changes: Any) -> None:
     """Takes any of Setup's own fields but `rhetoric`."""
     require_review(actor, project, Role.MANAGER)
-    before = lock(project)
+    before = Setup.lock(project)
     Setup.objects.filter(pk=before.pk).update(**changes)
     if (language := changes.get("language", before.language)) != before.language:
-        _set_aside_anew(project, language)
+        _recheck_languages(project, language)
     audit.record(actor, project, "review.changed", **changes)
 
 
-def _set_aside_anew(project: Project, language: str) -> None:
+def _recheck_languages(project: Project, language: str) -> None:
     posts = Post.objects.filter(project=project)
     for chunk in in_chunks(posts.only("account", "text", "languages", "set_aside"), _POSTS_PER_QUERY):
         changed = [

@@ -1,4 +1,4 @@
-"""What a threshold would bring, at the operator's own base rate."""
+"""How many cases and false alarms to expect from a threshold, at the operator's estimate of the base rate."""
 
 import math
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ class Expectation:
 
 @dataclass(frozen=True)
 class Forecast:
-    """`best` and `worst` are at the ends of the false-positive rate's interval: none in ten is no promise of none."""
+    """`best` and `worst` use the ends of the false-positive rate's interval, which is wide with few test accounts."""
 
     threshold: float
     found: int  # of the `listed` test accounts

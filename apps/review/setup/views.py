@@ -33,7 +33,7 @@ _MODERATORS_NEEDED = 3  # two for a block, and another for its appeal
 
 
 def _page(request: Request, project: Project, name: str, jobs: Panel, **context: Any) -> HttpResponse:
-    """`jobs` is the panel, read before all else: a job that ends in between then still refreshes the page."""
+    """The caller reads `jobs` first, so that a job that ends while the page is built still refreshes it."""
     context |= {
         "setup": Setup.of(project),
         "topic_model": fitted.topic_model(project),
@@ -43,8 +43,8 @@ def _page(request: Request, project: Project, name: str, jobs: Panel, **context:
     return render(request, f"review/setup/{name}.html", context)
 
 
-def _proposed(project: Project) -> dict[str, Any]:
-    """How the last proposing went, and what its cases still need."""
+def _proposal_context(project: Project) -> dict[str, Any]:
+    """The last job that proposed cases, and whether there are rules and moderators to decide them."""
     moderators = Member.objects.filter(project=project, role=Role.MODERATOR).count()
     return {
         "proposing": Job.objects.filter(project=project, name="propose", state=Job.State.DONE).order_by("pk").last(),
@@ -56,7 +56,7 @@ def _proposed(project: Project) -> dict[str, Any]:
 
 @review_view(Role.MANAGER)
 def data(request: Request, project: Project) -> HttpResponse:
-    form = forms.ReadingForm(request.POST if request.method == "POST" else None)
+    form = forms.ImportOptionsForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         with refusals_shown_on(form):
             if not (
@@ -77,10 +77,10 @@ def data(request: Request, project: Project) -> HttpResponse:
         "data",
         jobs,
         form=form,
-        keeping=forms.KeepingForm(initial=_kept(setup)),
-        holdings=queries.holdings(project),
+        retention=forms.RetentionForm(initial=_retention(setup)),
+        import_statuses=queries.import_statuses(project),
         set_aside=Post.objects.filter(project=project, set_aside=True).count(),
-        others=fitted.posting(project, fitted.OTHER).count(),
+        others=fitted.accounts_with_posts(project, fitted.OTHER).count(),
         short=list(short.items()),
         is_ready=not short and bool(setup.comparison_given_at),
         fewest=pipeline.FEWEST_ACCOUNTS,
@@ -96,20 +96,20 @@ def empty(request: Request, project: Project) -> HttpResponse:
 
 @review_view(Role.MANAGER)
 @require_POST
-def keeping(request: Request, project: Project) -> HttpResponse:
-    form = forms.KeepingForm(request.POST, initial=_kept(Setup.of(project)))
+def retention(request: Request, project: Project) -> HttpResponse:
+    form = forms.RetentionForm(request.POST, initial=_retention(Setup.of(project)))
     if form.non_field_errors():
-        raise Refused(f"Not saved, because this was changed after the page was loaded. {_kept_in_words(project)}")
+        raise Refused(f"Not saved, because this was changed after the page was loaded. {_retention_in_words(project)}")
     services.change_setup(actor=request.user, project=project, **cleaned(form))
-    messages.success(request, f"Saved. {_kept_in_words(project)}")
+    messages.success(request, f"Saved. {_retention_in_words(project)}")
     return redirect("setup-data", project.slug)
 
 
-def _kept(setup: Setup) -> dict[str, Any]:
+def _retention(setup: Setup) -> dict[str, Any]:
     return {"language": setup.language, "retention_days": setup.retention_days}
 
 
-def _kept_in_words(project: Project) -> str:
+def _retention_in_words(project: Project) -> str:
     setup = Setup.of(project)
     return f"The language is {setup.language}, and posts are kept for {counted(setup.retention_days, 'day')}."
 
@@ -142,7 +142,7 @@ def evaluation(request: Request, project: Project) -> HttpResponse:
     setup, model = Setup.of(project), fitted.account_model(project)
     curve, listed = (model.evaluation["curve"], model.evaluation["accounts"]["listed"]) if model else ([], 0)
     points = [(point["recall"], point["precision"]) for point in reversed(curve) if point["precision"] is not None]
-    accounts = fitted.posting(project, fitted.OTHER).count()
+    accounts = fitted.accounts_with_posts(project, fitted.OTHER).count()
     forecasts = [
         forecast(point, listed=listed, accounts=accounts, base_rate=setup.base_rate)
         for point in curve
@@ -158,7 +158,7 @@ def evaluation(request: Request, project: Project) -> HttpResponse:
         forecasts=forecasts,
         # By custom the curve starts level from a recall of zero.
         precision_by_recall=[(0, points[0][1]), *points] if points else [],
-        **_proposed(project),
+        **_proposal_context(project),
     )
 
 
@@ -184,23 +184,25 @@ def rhetoric(request: Request, project: Project) -> HttpResponse:
         "rhetoric",
         jobs,
         form=forms.SampleForm(),
-        choices=[each for each in _managed(request) if each != linked],
+        choices=[each for each in _managed_rhetoric_projects(request) if each != linked],
         counts=dict(state_counts(linked)) if linked else {},
         classifier=active_version(linked) if linked else None,
-        **_proposed(project),
+        **_proposal_context(project),
     )
 
 
 @review_view(Role.MANAGER)
 @require_POST
 def link(request: Request, project: Project) -> HttpResponse:
-    chosen = next((each for each in _managed(request) if each.slug == request.POST.get("rhetoric")), None)
+    chosen = next(
+        (each for each in _managed_rhetoric_projects(request) if each.slug == request.POST.get("rhetoric")), None
+    )
     if chosen is None:
         raise Refused("Choose a rhetoric project that you manage.")
     services.link_rhetoric(actor=request.user, project=project, rhetoric=chosen)
     return redirect("setup-rhetoric", project.slug)
 
 
-def _managed(request: Request) -> list[Project]:
+def _managed_rhetoric_projects(request: Request) -> list[Project]:
     projects = Project.objects.filter(task=Task.RHETORIC).order_by("name")
     return [project for project in projects if Role.MANAGER in roles_of(request.user, project)]

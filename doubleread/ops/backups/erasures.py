@@ -19,7 +19,7 @@ _DATED_SINCE = ("review", "0003_list_entries_and_erasures")
 
 
 def known() -> Known:
-    """To this home: in its log, and in the database that is about to be replaced, which may be at any migration."""
+    """Every erasure in this home's log and in the database about to be replaced, which may be at any migration."""
     found: Known = defaultdict(dict)
     if Erasure._meta.db_table in connection.introspection.table_names():
         is_dated = _DATED_SINCE in MigrationRecorder(connection).applied_migrations()
@@ -31,7 +31,7 @@ def known() -> Known:
 
 
 def repeat(erasures: Known) -> int:
-    """Return how many accounts the backup had brought back."""
+    """Erase again what the restored backup brought back, and return how many accounts that was."""
     count, now = 0, timezone.now()
     for project in Project.objects.filter(task=TASK, seed__in=list(erasures)):
         held = dict(Erasure.objects.filter(project=project).values_list("digest", "at"))

@@ -39,11 +39,11 @@ def test_files_are_imported_together_and_each_says_how_it_went(cast):
     posts = "account,text\nann@example.org,Hello there\n,Nobody's\n"
     lists = {"listed": "ann@example.org", "comparison": "ben@example.org", "control": "cy@example.org\nx;y"}
     page = imported({"posts": posts, "follows": "account,follows\na,b", **lists})
-    assert [each.count for each in page.context["holdings"]] == [0, 1, 1, None, 0]
+    assert [each.count for each in page.context["import_statuses"]] == [0, 1, 1, None, 0]
     assert all(words in page.text for words in ("1 row cannot be read", "Import the other 1", "Mend the list"))
 
     page = imported({"posts": posts, "control": lists["control"]}, skip_bad="on")
-    assert [each.count for each in page.context["holdings"]] == [1, 1, 1, None, 1]
+    assert [each.count for each in page.context["import_statuses"]] == [1, 1, 1, None, 1]
     assert "Listed has 1; control has 0." in page.text
     assert "@example.org" not in page.text
 
@@ -87,7 +87,7 @@ def test_the_pages_lead_from_data_to_a_sample_and_name_no_listed_account(manager
     assert (setup.base_rate, setup.threshold, setup.rhetoric.task) == (0.05, 0.8, "rhetoric")
 
     pages = [client.get(f"/p/demo-review/setup/{step}") for step in ("", "topics/", "evaluation/", "rhetoric/")]
-    assert [each.count for each in pages[0].context["holdings"][2:]] == [50, None, 50]
+    assert [each.count for each in pages[0].context["import_statuses"][2:]] == [50, None, 50]
     assert any("trans" in topic["words"] and topic["samples"] for topic in pages[1].context["topics"])
     assert len(pages[2].context["forecasts"]) == 7
     assert " checked" not in pages[1].text + unchosen

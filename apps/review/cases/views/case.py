@@ -18,9 +18,9 @@ from apps.projects.models import Project, Role
 from apps.repeats.middleware import idempotent
 from apps.review.access import review_view
 from apps.review.cases import claiming, deciding, exports, queries
-from apps.review.cases.evidence import Evidence, Shown
-from apps.review.cases.standing import GONE
+from apps.review.cases.evidence import Evidence, ShownPost
 from apps.review.cases.statement import statement
+from apps.review.cases.status import GONE
 from apps.review.forms import cleaned, ids_in
 from apps.review.models import Appeal, Case, Decision, Outcome
 from apps.review.models.cases import BREACHES, MEASURES
@@ -67,22 +67,22 @@ def _back_to(request: Request, case: Case) -> HttpResponse:
     return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
 
 
-def _reading(request: Request, case: Case) -> dict[str, Any]:
+def _case_context(request: Request, case: Case) -> dict[str, Any]:
     """What this person may see of the case, and do in it."""
     decisions = list(Decision.objects.filter(case=case).select_related("author", "rule").order_by("pk"))
     if case.stage == Case.Stage.SECOND:  # blind: nobody sees another's view until the case closes
         decisions = [decision for decision in decisions if decision.author == request.user]
     reviews = [decision for decision in decisions if decision.stage != Case.Stage.APPEAL]
     result = reviews[-1] if reviews and case.stage != Case.Stage.SECOND else None
-    in_hand = queries.holder(case) == request.user
+    is_claimant = queries.claimant(case) == request.user
     return {
         "case": case,
         "reviews": reviews,
         "result": result,
         "evidence": Evidence(case, result.posts if result else []),
-        "in_hand": in_hand,
-        "ticking": in_hand and case.stage != Case.Stage.APPEAL,
-        "at_limit": not in_hand and exposure_limits.limit_reached(request.user, request.project),
+        "is_claimant": is_claimant,
+        "can_tick": is_claimant and case.stage != Case.Stage.APPEAL,
+        "at_limit": not is_claimant and exposure_limits.limit_reached(request.user, request.project),
     }
 
 
@@ -90,7 +90,7 @@ def _reading(request: Request, case: Case) -> dict[str, Any]:
 @never_cache
 def show(request: Request, project: Project, case_id: int) -> HttpResponse:
     case = case_or_404(project, case_id)
-    context = _reading(request, case)
+    context = _case_context(request, case)
     appeals = list(Appeal.objects.filter(decision__case=case).select_related("recorded_by", "heard_by").order_by("pk"))
     result, today = context["result"], timezone.localdate()
     meanings = dict(_MEANINGS)
@@ -101,7 +101,7 @@ def show(request: Request, project: Project, case_id: int) -> HttpResponse:
     context |= {
         "appeals": appeals,
         "is_exported": result and exports.exportable(project).filter(pk=result.pk).exists(),
-        "obstacle": claiming.obstacle(request.user, case),
+        "obstacle": claiming.why_unavailable(request.user, case),
         "lacks_moderator": queries.lacks_moderator(case),
         "outcomes": [(each, meanings[each], each in BREACHES, each in MEASURES) for each in Outcome],
         "rules": list(queries.rules(project)),
@@ -117,9 +117,9 @@ def show(request: Request, project: Project, case_id: int) -> HttpResponse:
 @review_view(Role.MODERATOR)
 @never_cache
 def posts(request: Request, project: Project, case_id: int) -> HttpResponse:
-    context = _reading(request, case_or_404(project, case_id))
+    context = _case_context(request, case_or_404(project, case_id))
     page = Paginator(context["evidence"].rest, _POSTS_AT_ONCE).get_page(request.GET.get("page"))
-    context |= {"page": page, "posts": [Shown(post) for post in page]}
+    context |= {"page": page, "posts": [ShownPost(post) for post in page]}
     return render(request, "review/cases/_more_posts.html", context)
 
 

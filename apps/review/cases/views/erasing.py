@@ -12,7 +12,7 @@ from apps.review.access import review_view
 from apps.review.cases import erased_measures, exports
 from apps.review.cases.views.case import case_or_404
 from apps.review.data import erasing, erasure_requests, scrubbing
-from apps.review.data.directory import resolve
+from apps.review.data.accounts import resolve
 from apps.review.forms import name_in
 
 # The same words whether or not the name was on a list.
@@ -45,7 +45,7 @@ def measures(request: Request, project: Project) -> HttpResponse:
     """The names come by POST, which keeps them out of access logs."""
     written = request.POST.get("names", "")
     names = [name for line in written.splitlines() if (name := line.partition(",")[0].strip())]
-    context = {"written": written, "checked": len(set(names)), "found": erased_measures.among(project, names)}
+    context = {"written": written, "checked": len(set(names)), "found": erased_measures.look_up(project, names)}
     return render(request, "review/cases/erased.html", context)
 
 
@@ -61,15 +61,15 @@ def _ask_then_erase(request: Request, project: Project, name: str, *, shown: str
         _report(request, erasing.erase_named(actor=request.user, project=project, name=name))
         return back
     who = resolve(project, name)
-    stood = list(exports.exportable(project).filter(case__account__in=who.accounts))
-    block, held = erasure_requests.block_of(project, who), erasing.held(project, who)
+    exported = list(exports.exportable(project).filter(case__account__in=who.accounts))
+    block, counts = erasure_requests.block_of(project, who), erasing.count_data(project, who)
     context = {
         "name": name,
         "shown": shown,
-        "is_found": bool(held),
-        "held": _in_words(held),
-        "measure": next((decision for decision in stood if decision.is_in_force), None),
-        "was_exported": bool(stood),
+        "is_found": bool(counts),
+        "held": _in_words(counts),
+        "measure": next((decision for decision in exported if decision.is_in_force), None),
+        "was_exported": bool(exported),
         "blocked": block,
         "asked": erasure_requests.waiting(project).filter(block=block).first() if block else None,
         "has_copies": bool(copies()),
@@ -78,7 +78,7 @@ def _ask_then_erase(request: Request, project: Project, name: str, *, shown: str
     return render(request, "review/cases/erase.html", context)
 
 
-def _report(request: Request, erased: erasing.Held | None) -> None:
+def _report(request: Request, erased: erasing.DataCounts | None) -> None:
     if erased is None:
         messages.success(request, "Nothing is erased yet. Your request waits for a second person, under Oversight.")
     elif not erased:
@@ -91,6 +91,6 @@ def _report(request: Request, erased: erasing.Held | None) -> None:
         messages.success(request, f"The account is erased{removed}.{later}")
 
 
-def _in_words(held: erasing.Held) -> str:
-    counts = {"post": held.posts, "follow": held.follows, "link from a reply,links from replies": held.replies}
+def _in_words(found: erasing.DataCounts) -> str:
+    counts = {"post": found.posts, "follow": found.follows, "link from a reply,links from replies": found.replies}
     return joined(counted(count, noun) for noun, count in counts.items() if count)

@@ -44,7 +44,7 @@ def export(request: Request, project: Project) -> HttpResponse:
     content = b"".join(exports.export(actor=request.user, project=project, format=name, part=part))
     stem = f"{project.slug}-{'mutes-and-blocks' if name == 'csv' else name}-{timezone.localdate()}"
     disposition = content_disposition_header(True, f"{stem}-part-{part}.csv" if part else f"{stem}.csv")
-    return HttpResponse(content, exports.FORMATS[name].content_type, headers={"Content-Disposition": disposition})
+    return HttpResponse(content, "text/csv; charset=utf-8", headers={"Content-Disposition": disposition})
 
 
 @review_view(Role.MODERATOR, Role.MANAGER)

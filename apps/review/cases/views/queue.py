@@ -13,7 +13,7 @@ from apps.projects.models import Project, Role
 from apps.repeats.middleware import idempotent
 from apps.review.access import review_view
 from apps.review.cases import claiming, deciding, queries
-from apps.review.cases.standing import GONE, what_stands
+from apps.review.cases.status import GONE, describe_status
 from apps.review.forms import ids_in, name_in
 from apps.review.models import Case
 
@@ -28,9 +28,9 @@ def queue(request: Request, project: Project) -> HttpResponse:
     sizes, pages = queries.stage_sizes(project), {}
     for stage, size in sizes.items():
         cases = queries.queue(request.user, project, stage).select_related("claimed_by").only(*_COLUMNS)
-        # The accounts are fetched apart, or each would be joined before the sort.
+        # Prefetched, because a join would fetch every case's account before sorting.
         paginator = Paginator(cases.prefetch_related("account"), _ROWS[stage])
-        paginator.count = size  # or it would work out every case's marks once more
+        paginator.count = size  # spares a count that would evaluate every case's blockers again
         pages[stage] = paginator.get_page(request.GET.get(stage))
     context = {
         **pages,
@@ -49,7 +49,7 @@ def queue(request: Request, project: Project) -> HttpResponse:
 def closed(request: Request, project: Project) -> HttpResponse:
     decisions = queries.closing_decisions(project)
     if request.POST:
-        # By way of a case's number, so that Back finds the result again and no address holds a name.
+        # Redirect to a case's number, so that Back works and no URL holds an account's name.
         found = decisions.filter(case__account=queries.account_named(project, name_in(request))).first()
         return redirect(f"{request.path}?like={found.case_id if found else 0}")
     like, name = request.GET.get("like", ""), ""
@@ -97,7 +97,7 @@ def dismiss(request: Request, project: Project) -> HttpResponse:
     if skipped := sorted(chosen.difference(dismissed)):
         cases = Case.objects.filter(project=project).in_bulk(skipped[:_SKIPS_EXPLAINED])
         why = [
-            f"Case {pk}: {what_stands(request.user, cases[pk]) if pk in cases else GONE}"
+            f"Case {pk}: {describe_status(request.user, cases[pk]) if pk in cases else GONE}"
             for pk in skipped[:_SKIPS_EXPLAINED]
         ]
         messages.error(request, " ".join([f"Skipped {counted(len(skipped), 'case')}.", *why]))

@@ -31,6 +31,6 @@ def test_the_number_tested_is_the_same_with_one_more_member_on_either_side(commu
     robin = Account.objects.filter(pk=community.account("robin", others=1).pk)
     for group, side in [("", "test"), ("comparison", "test"), ("comparison", "train")]:
         robin.update(group=group, split=side)
-        sides = comparison.sides(Job(project=community.project))
+        sides = comparison.splits(Job(project=community.project))
         assert list(sides.values()).count("test") == tested
         assert not any(sides.get(account.pk) == "train" for account in Account.objects.filter(split="test"))

@@ -1,4 +1,4 @@
-"""Which account a name means, whatever its spelling and whichever of the account's names it is."""
+"""Finding the account that a name means, whether it is an id or a handle, and however it is spelled."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
@@ -23,52 +23,48 @@ AMBIGUOUS = "rows left out, naming a handle that two accounts have had; give the
 _NAMES_PER_QUERY = 450
 
 
-def lock(project: Project) -> Setup:
-    """Imports, erasures, expiry and sampling take turns, so that none writes what another has just removed."""
-    Setup.of(project)
-    return Setup.objects.select_for_update(no_key=True).get(project=project)
-
-
 @dataclass(frozen=True)
-class Identity:
+class ResolvedAccount:
     """One account. It has no row if it is only followed, replied to or on a list, or not known at all."""
 
     names: frozenset[str]  # its id and handle, in canonical form
-    accounts: tuple[Account, ...]  # several only where files named it in ways that no import could join
+    accounts: tuple[Account, ...]  # more than one only if no import could tell that they are the same
 
     @property
     def account(self) -> Account | None:
         return self.accounts[0] if self.accounts else None
 
 
-def resolve(project: Project, spelling: str) -> Identity:
-    """For a name that a person gives. It never looks at the lists, so no caller can give them away."""
+def resolve(project: Project, spelling: str) -> ResolvedAccount:
+    """For a name that a person typed. It ignores the lists, so that no caller can reveal who is on one."""
     rows = Account.objects.filter(project=project).order_by("pk").values_list("pk", "key", "handle")
-    held = [(pk, canonical(key), canonical(handle)) for pk, key, handle in rows.iterator(5000)]
+    stored = [(pk, canonical(key), canonical(handle)) for pk, key, handle in rows.iterator(5000)]
     wanted = canonical(spelling)
     followed = Followed.objects.filter(Q(key=wanted) | Q(handle=wanted), project=project).values_list("key", "handle")
-    pairs = {(key, handle) for _, key, handle in held if wanted in (key, handle)} | set(followed)
+    pairs = {(key, handle) for _, key, handle in stored if wanted in (key, handle)} | set(followed)
     pairs = pairs or {
-        (key, handle) for pk, key, handle in held if _is_below(wanted, key) and wanted in _on_web(pk, key)
+        (key, handle)
+        for pk, key, handle in stored
+        if _is_on_subdomain(wanted, key) and wanted in _names_from_urls(pk, key)
     }
-    # An id is sure. A handle may have passed from one account to another.
+    # A match by id wins, because a handle may have passed from one account to another.
     keys = {key for key, _ in pairs if key == wanted} or {key for key, _ in pairs}
     if len(keys) > 1:
         raise Refused("More than one account goes by that name. Give its id, as it is in the imported file.")
     names = frozenset(name for pair in pairs if pair[0] in keys for name in pair if name) | {wanted}
-    ids = [pk for pk, key, handle in held if key in keys or (key in names and not handle)]
-    if on_web := {name for pk, key, _ in held if key in keys for name in _on_web(pk, key)}:
-        names |= on_web - {name for _, *both in held for name in both}
-    return Identity(names, tuple(Account.objects.filter(pk__in=ids).order_by("pk")))
+    ids = [pk for pk, key, handle in stored if key in keys or (key in names and not handle)]
+    if from_urls := {name for pk, key, _ in stored if key in keys for name in _names_from_urls(pk, key)}:
+        names |= from_urls - {name for _, *both in stored for name in both}
+    return ResolvedAccount(names, tuple(Account.objects.filter(pk__in=ids).order_by("pk")))
 
 
-def _on_web(account_id: int, key: str) -> set[str]:
-    """Its names by its posts' addresses: ada@example.org may have her pages on social.example.org."""
+def _names_from_urls(account_id: int, key: str) -> set[str]:
+    """Other names found in its posts' URLs: ada@example.org may have her pages on social.example.org."""
     addresses = Post.objects.filter(account=account_id).values_list("url", flat=True)
-    return {name for address in addresses if _is_below(name := canonical(in_address(address)), key)}
+    return {name for address in addresses if _is_on_subdomain(name := canonical(in_address(address)), key)}
 
 
-def _is_below(name: str, key: str) -> bool:
+def _is_on_subdomain(name: str, key: str) -> bool:
     """Only a subdomain counts, so that a post cannot claim another server's account by its address."""
     user, _, domain = key.partition("@")
     return bool(domain) and name.startswith(f"{user}@") and name.endswith(f".{domain}")
@@ -81,8 +77,8 @@ def with_handles(project_id: int, contributions: list[dict[str, Any]]) -> list[d
         return contributions
     followed = Followed.objects.filter(project=project_id, key__in=[canonical(key) for key in keys])
     handles = dict(followed.values_list("key", "handle"))
-    held = Account.objects.filter(project=project_id, key__in=keys).exclude(handle="").values_list("key", "handle")
-    handles |= {canonical(key): handle for key, handle in held}
+    stored = Account.objects.filter(project=project_id, key__in=keys).exclude(handle="").values_list("key", "handle")
+    handles |= {canonical(key): handle for key, handle in stored}
     return [
         each | {"account": handle, "words": each["words"].replace(each["account"], handle)}
         if (handle := handles.get(canonical(each.get("account") or "")))
@@ -91,15 +87,15 @@ def with_handles(project_id: int, contributions: list[dict[str, Any]]) -> list[d
     ]
 
 
-class Directory:
-    """`resolve` for the many names of an import, which also teach it that an id and a handle are one account.
+class AccountIndex:
+    """`resolve` for the many names of an import. It merges rows when a file shows an id and a handle to be one account.
 
     The accounts are in memory, because the databases do not fold case alike and no index would serve.
     """
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        self._loaded_at: object = None
+        self._loaded_version: object = None
         self._by_key: dict[str, Account] = {}
         self._by_handle: dict[str, list[Account]] = defaultdict(list)
         self._erased: dict[str, datetime] = {}
@@ -107,18 +103,18 @@ class Directory:
 
     @contextmanager
     def writing(self) -> Iterator[Setup]:
-        """One transaction, during which the directory is up to date."""
+        """One transaction, during which the index is up to date."""
         with transaction.atomic():
-            setup = lock(self.project)
-            if self._loaded_at != self._stamp():
+            setup = Setup.lock(self.project)
+            if self._loaded_version != self._version():
                 self._load()
-            self._loaded_at, self._newly_named = None, []
+            self._loaded_version, self._newly_named = None, []
             yield setup
             self._attach_entries()
-            stamp = self._stamp()
-        self._loaded_at = stamp
+            version = self._version()
+        self._loaded_version = version
 
-    def _stamp(self) -> object:
+    def _version(self) -> object:
         accounts = Account.objects.filter(project=self.project).aggregate(Count("pk"), Max("pk"))
         return accounts, Erasure.objects.filter(project=self.project).aggregate(Count("pk"), Max("at"))
 
@@ -140,13 +136,14 @@ class Directory:
             self._by_handle[canonical(account.handle)].remove(account)
 
     def erased_at(self, name: Name) -> datetime | None:
+        """When the account was erased, if it was. Also marks as erased its other name, if that is new to us."""
         if not self._erased:
             return None
-        own = digests.of_spelling(self.project, name.key)
-        both = own | (digests.of_spelling(self.project, name.handle) if name.handle else set())
+        own = digests.of_any_spelling(self.project, name.key)
+        both = own | (digests.of_any_spelling(self.project, name.handle) if name.handle else set())
         if not (times := [self._erased[each] for each in both if each in self._erased]):
             return None
-        # A later file may bring its other name alone. A live account that merely took over the handle keeps its key.
+        # A later file may give only the other name. A live account that took over the handle is not marked.
         if canonical(name.key) not in self._by_key and (learned := both - self._erased.keys()):
             Erasure.objects.bulk_create(Erasure(project=self.project, digest=each, at=max(times)) for each in learned)
             self._erased |= dict.fromkeys(learned, max(times))
@@ -157,7 +154,7 @@ class Directory:
     def is_erased_post(self, key_or_address: str) -> bool:
         return bool(self._erased) and digests.of_post(self.project, key_or_address) in self._erased
 
-    def leads_to_erased(self, replies_to: str) -> bool:
+    def is_reply_to_erased(self, replies_to: str) -> bool:
         if not self._erased or not replies_to:
             return False
         author = in_address(replies_to)
@@ -167,10 +164,10 @@ class Directory:
         wanted = canonical(name.key)
         return not name.handle and wanted not in self._by_key and len(self._by_handle.get(wanted, ())) > 1
 
-    def completed(self, names: Iterable[Name]) -> dict[Name, Name]:
-        """Each name with its other half, where only a file of follows has given that."""
-        whole = {name: name for name in names}
-        bare = [name for name in whole if not name.handle and not self.find(name)]
+    def with_id_and_handle(self, names: Iterable[Name]) -> dict[Name, Name]:
+        """Complete each bare id or handle, where an earlier file of follows gave both."""
+        complete = {name: name for name in names}
+        bare = [name for name in complete if not name.handle and not self.find(name)]
         for start in range(0, len(bare), _NAMES_PER_QUERY):
             wanted = {name: canonical(name.key) for name in bare[start : start + _NAMES_PER_QUERY]}
             either = Q(key__in=wanted.values()) | Q(handle__in=wanted.values())
@@ -178,10 +175,11 @@ class Directory:
             for key, handle in Followed.objects.filter(either, project=self.project).values_list("key", "handle"):
                 known[key].append(Name(key, handle))
                 known[handle].append(Name(key, handle))
-            whole |= {name: known[each][0] for name, each in wanted.items() if len(known[each]) == 1}
-        return whole
+            complete |= {name: known[each][0] for name, each in wanted.items() if len(known[each]) == 1}
+        return complete
 
     def find(self, name: Name) -> Account | None:
+        """A name with both id and handle may rename the stored account, or merge two."""
         key, handle = canonical(name.key), canonical(name.handle)
         account = self._by_key.get(key)
         if not handle:
@@ -199,7 +197,7 @@ class Directory:
         found: dict[Name, Account] = {}
         new: list[Account] = []
         # Names with a handle go first, so that the bare handle in the same chunk finds them.
-        for given, name in sorted(self.completed(names).items(), key=lambda pair: not pair[0].handle):
+        for given, name in sorted(self.with_id_and_handle(names).items(), key=lambda pair: not pair[0].handle):
             if self.is_ambiguous(name):
                 continue
             if not (account := self.find(name)):
@@ -214,7 +212,7 @@ class Directory:
         return found
 
     def learn_followed(self, names: Iterable[Name]) -> None:
-        """Most followed accounts have no row, so their handles are kept apart. This may merge rows."""
+        """Store the handles of followed accounts, most of which have no `Account` row. This may merge rows."""
         handles = {}
         for name in dict.fromkeys(names):
             if name.handle and not self.erased_at(name):
@@ -232,7 +230,7 @@ class Directory:
             self._retarget({handle}, self.target(Name(keys[handle])))
 
     def target(self, name: Name) -> str:
-        """What a follow of this name stores."""
+        """The value of `Follow.target` for this name."""
         account = self.find(name)
         return account.key if account else canonical(name.key)
 
@@ -247,7 +245,7 @@ class Directory:
             self._retarget({before, canonical(name.key), canonical(name.handle)}, account.key)
 
     def _retarget(self, spellings: Collection[str], key: str) -> None:
-        """Follows that named the account before its key was known."""
+        """Point at `key` the follows that named the account before its key was known."""
         if not (spellings := set(spellings) - {"", key}):
             return
         follows = Follow.objects.filter(account__project=self.project, target__in=spellings)
@@ -257,7 +255,7 @@ class Directory:
             Follow.objects.bulk_create(moved, ignore_conflicts=True)
 
     def _attach_entries(self) -> None:
-        """A list may have named an account before any other file did."""
+        """Link list entries to new accounts: a list may name an account before any other file does."""
         names = {canonical(name) for account in self._newly_named for name in (account.key, account.handle) if name}
         found = {digests.of_name(self.project, name): self.find(Name(name)) for name in names}
         waiting, attached = ListEntry.objects.filter(project=self.project, account=None), set()
@@ -282,7 +280,7 @@ class Directory:
         Follow.objects.bulk_create([Follow(account=account, target=each) for each in targets], ignore_conflicts=True)
         self._retarget({namesake.key}, account.key)
         pair.update(
-            split=max(each.split for each in both),  # "train" sorts last: what a model has seen can test nothing
+            split=max(each.split for each in both),  # "train" wins: an account that was trained on cannot test
             follows_known=any(each.follows_known for each in both),
             needs_scoring=True,
         )

@@ -1,4 +1,4 @@
-"""Taking an erased account's name out of what models made of its followers. `erased` holds digests of names."""
+"""Removing an erased account's name from its followers' evidence and from models. `erased` holds name digests."""
 
 import json
 from collections.abc import Container
@@ -13,14 +13,14 @@ from apps.review.data import digests
 from apps.review.models import AccountModel, Erasure, Proposal
 from apps.review.models.pipeline import REGRESSION_FILE
 
-_UNNAMED = {"account": None, "words": "Whether it follows an account that has since been erased"}
+_REDACTED = {"account": None, "words": "Whether it follows an account that has since been erased"}
 
 
 def all_erased(project: Project) -> set[str]:
     return set(Erasure.objects.filter(project=project).values_list("digest", flat=True))
 
 
-def unnamed(project: Project, evidence: dict[str, Any], erased: Container[str] | None = None) -> dict[str, Any]:
+def redacted(project: Project, evidence: dict[str, Any], erased: Container[str] | None = None) -> dict[str, Any]:
     """The weight stays, so that the contributions still add up to the score."""
     contributions = evidence.get("contributions", [])
     named = {
@@ -33,18 +33,18 @@ def unnamed(project: Project, evidence: dict[str, Any], erased: Container[str] |
     if not (gone := {at for at, digest in named.items() if digest in erased}):
         return evidence
     return evidence | {
-        "contributions": [each | _UNNAMED if at in gone else each for at, each in enumerate(contributions)]
+        "contributions": [each | _REDACTED if at in gone else each for at, each in enumerate(contributions)]
     }
 
 
-def unname_in_evidence(project: Project, erased: Container[str]) -> None:
+def redact_evidence(project: Project, erased: Container[str]) -> None:
     for pk, evidence in list(Proposal.objects.filter(project=project).values_list("pk", "evidence")):
-        if (changed := unnamed(project, evidence, erased)) != evidence:
+        if (changed := redacted(project, evidence, erased)) != evidence:
             Proposal.objects.filter(pk=pk).update(evidence=changed)
 
 
-def unname_in_models(project: Project, erased: Container[str]) -> None:
-    """A much followed account is a feature by name. Its weight stays, and no follow matches it any more."""
+def redact_models(project: Project, erased: Container[str]) -> None:
+    """A model has a named feature for each much-followed account. The weight stays, but no follow matches it."""
     for model in AccountModel.objects.filter(project=project):
         if not default_storage.exists(name := f"{model.stored_as}/{REGRESSION_FILE}"):
             continue

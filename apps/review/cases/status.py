@@ -1,4 +1,4 @@
-"""Where a case stands, in words, for someone who acted on an older state of it."""
+"""A case's present status in words, for someone who acted on an out-of-date page."""
 
 from django.utils.dateformat import format as format_date
 
@@ -10,11 +10,11 @@ from apps.review.models import Appeal, Case, Decision
 GONE = "This case no longer exists. It was withdrawn, or its account was erased."
 
 
-def what_stands(reader: User, case: Case) -> str:
+def describe_status(reader: User, case: Case) -> str:
     reviews = Decision.objects.filter(case=case).exclude(stage=Case.Stage.APPEAL).select_related("author", "rule")
     last = reviews.order_by("pk").last()
     if last is None:
-        if (holder := queries.holder(case)) and holder != reader:
+        if (holder := queries.claimant(case)) and holder != reader:
             return f"{holder} is working on this case."
         if measure := queries.in_force(case.project).filter(case__account=case.account_id).first():
             return f"An earlier case's decision is in force, and closing this one would end it: {_described(measure)}."

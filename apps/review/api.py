@@ -1,4 +1,4 @@
-"""Posts and follows go in, and standing mutes and blocks come out. No score or list does, and nothing decides."""
+"""Push posts and follows, and list mutes and blocks. The API gives no scores or lists, and takes no decisions."""
 
 import io
 import json
@@ -22,7 +22,7 @@ from apps.review.data.importing import start_import
 from apps.review.models import Decision
 from apps.review.pipeline.services import start_proposing
 
-_READERS = (Role.MODERATOR, Role.MANAGER)
+_ROLES = (Role.MODERATOR, Role.MANAGER)
 
 
 class PostsSerializer(serializers.Serializer):
@@ -77,7 +77,7 @@ class RemovalPageSerializer(_PageSerializer):
     results = RemovalSerializer(many=True)
 
 
-def _pushed(request: Request, project: Project, kind: str, lines: Iterable[str], *, skip_bad: bool) -> Response:
+def _start_import(request: Request, project: Project, kind: str, lines: Iterable[str], *, skip_bad: bool) -> Response:
     content = io.BytesIO("".join(lines).encode())
     return started(start_import(actor=request.user, project=project, kind=kind, content=content, skip_bad=skip_bad))
 
@@ -87,7 +87,7 @@ class Posts(Resource):
     def post(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
         """Push posts."""
         lines = (f"{json.dumps(post)}\n" for post in given["posts"])
-        return _pushed(request, project, "posts", lines, skip_bad=given["skip_bad"])
+        return _start_import(request, project, "posts", lines, skip_bad=given["skip_bad"])
 
 
 class Follows(Resource):
@@ -95,7 +95,7 @@ class Follows(Resource):
     def post(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
         """Push who follows whom."""
         rows = [("account", "follows"), *((each["account"], each["follows"]) for each in given["follows"])]
-        return _pushed(request, project, "follows", map(join_row, rows), skip_bad=given["skip_bad"])
+        return _start_import(request, project, "follows", map(join_row, rows), skip_bad=given["skip_bad"])
 
 
 class Propose(Resource):
@@ -105,9 +105,9 @@ class Propose(Resource):
         return started(start_proposing(actor=request.user, project=project))
 
 
-class _Exported(Resource):
+class _DecisionList(Resource):
     def listed(self, project: Project, decisions: QuerySet[Decision], *, are_in_force: bool) -> Response:
-        require_review(self.request.user, project, *_READERS)
+        require_review(self.request.user, project, *_ROLES)
         page = self.page(decisions, lambda rows: [exports.as_row(each) for each in rows])
         page.data["erased"] = sum(each.is_in_force == are_in_force for each in exports.of_erased_accounts(project))
         audit.record(
@@ -121,16 +121,16 @@ class _Exported(Resource):
         return page
 
 
-class Decisions(_Exported):
-    @operation("list_decisions", *_READERS, lists=DecisionSerializer, gives={200: DecisionPageSerializer})
+class Decisions(_DecisionList):
+    @operation("list_decisions", *_ROLES, lists=DecisionSerializer, gives={200: DecisionPageSerializer})
     def get(self, request: Request, project: Project) -> Response:
         """The mutes and blocks that stand."""
         standing = exports.exportable(project).filter(pk__in=in_force(project).values("pk"))
         return self.listed(project, standing, are_in_force=True)
 
 
-class Removals(_Exported):
-    @operation("list_removals", *_READERS, lists=RemovalSerializer, gives={200: RemovalPageSerializer})
+class Removals(_DecisionList):
+    @operation("list_removals", *_ROLES, lists=RemovalSerializer, gives={200: RemovalPageSerializer})
     def get(self, request: Request, project: Project) -> Response:
         """The mutes and blocks to lift."""
         ended = exports.exportable(project).exclude(pk__in=in_force(project).values("pk"))
