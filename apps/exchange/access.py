@@ -9,12 +9,12 @@ from apps.projects.models import Project, Role
 
 
 def require_items(actor: User, project: Project) -> None:
-    """A manager, in a project that has items."""
+    """Refuse unless the actor is a manager and the project has items."""
     require(actor, project, Role.MANAGER)
     project.require_question()
 
 
-def turned_away(request: Request, project: Project) -> HttpResponse | None:
+def redirect_if_no_items(request: Request, project: Project) -> HttpResponse | None:
     try:
         require_items(request.user, project)
     except Refused as refusal:

@@ -1,7 +1,8 @@
-"""Writing the chosen items in a format, and counting what the format loses."""
+"""Writes the chosen items in a format, and counts what the format loses."""
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 from django.db.models import QuerySet
 
@@ -16,12 +17,12 @@ from apps.exchange.selection import EVERYTHING, Selection, annotator_names, sele
 from apps.formats import conll, huggingface, registry
 from apps.formats.conll.tags import SCHEMES
 from apps.formats.records import FormatError, Layout, Record
-from apps.labels import progress as relabellings
+from apps.labels import progress
 from apps.people.models import User
 from apps.projects.models import Project
 
 TAGGED = (conll.FORMAT.name, huggingface.FORMAT.name)  # the formats that write spans as a tag per token
-_BYTES_PER_PIECE = 1 << 18
+_BUFFER_BYTES = 1 << 18
 
 
 def export(
@@ -34,57 +35,60 @@ def export(
     scheme: str | None = None,
     tokens_only: bool = False,
     selection: Selection = EVERYTHING,
+    is_dry_run: bool = False,
 ) -> Iterator[bytes]:
-    """Stream a file. Once it has ended, `notes` counts what was left out."""
+    """Stream a file. Once it has ended, `notes` counts what was left out.
+
+    A dry run is not logged, and does not count as the actor's having seen the answers.
+    """
     require_items(actor, project)
-    records = stream_records(project, chosen_items(project, selection, finals_only), finals_only, notes, seen_by=actor)
-    content = _write(records, format, _layout(project, format, finals_only, scheme, tokens_only), notes)
-    audit.record(
-        actor, project, "items.exported", format=format, finals_only=finals_only, filtered=selection != EVERYTHING
-    )
-    return _in_pieces(content)
+    items = _chosen_items(project, selection, finals_only)
+    records = stream_records(project, items, finals_only, notes, seen_by=None if is_dry_run else actor)
+    layout = _layout(project, format, finals_only, scheme, tokens_only)
+    try:
+        content = registry.write(
+            records if format == "jsonl" else _as_plain_readings(records, notes),
+            format=format,
+            layout=layout,
+            notes=notes,
+        )
+    except FormatError as error:
+        raise Refused(str(error)) from error
+    if not is_dry_run:
+        is_filtered = selection != EVERYTHING
+        audit.record(actor, project, "items.exported", format=format, finals_only=finals_only, filtered=is_filtered)
+    return _buffered(content)
 
 
-def _in_pieces(content: Iterator[bytes]) -> Iterator[bytes]:
+def _buffered(content: Iterator[bytes]) -> Iterator[bytes]:
     """A server spends as long on sending one line as on sending a thousand."""
-    piece = bytearray()
+    buffer = bytearray()
     for part in content:
-        piece += part
-        if len(piece) >= _BYTES_PER_PIECE:
-            yield bytes(piece)
-            piece.clear()
-    if piece:
-        yield bytes(piece)
+        buffer += part
+        if len(buffer) >= _BUFFER_BYTES:
+            yield bytes(buffer)
+            buffer.clear()
+    if buffer:
+        yield bytes(buffer)
 
 
-def losses(
-    *,
-    actor: User,
-    project: Project,
-    format: str,
-    finals_only: bool,
-    scheme: str | None = None,
-    tokens_only: bool = False,
-    selection: Selection = EVERYTHING,
-) -> Counter[str]:
-    """What such an export would leave out or change. No answer is shown, so the actor can still be served any item."""
-    require_items(actor, project)
+def losses(**options: Any) -> Counter[str]:
+    """What an `export` with these options would leave out or change."""
     notes = Counter[str]()
-    records = stream_records(project, chosen_items(project, selection, finals_only), finals_only, notes, seen_by=None)
-    for _ in _write(records, format, _layout(project, format, finals_only, scheme, tokens_only), notes):
+    for _ in export(**options, notes=notes, is_dry_run=True):
         pass
     return +notes
 
 
-def chosen_items(project: Project, selection: Selection, finals_only: bool) -> QuerySet[Item]:
+def _chosen_items(project: Project, selection: Selection, finals_only: bool) -> QuerySet[Item]:
     items = selected(project, selection)
     return items.filter(state=Item.State.FINAL) if finals_only else items
 
 
-def passing(project: Project, selection: Selection, finals_only: bool) -> int:
+def count_items(project: Project, selection: Selection, finals_only: bool) -> int:
     """How many items such an export holds."""
-    relabellings.check_finished(project)
-    items = chosen_items(project, selection, finals_only)
+    progress.check_finished(project)
+    items = _chosen_items(project, selection, finals_only)
     return (items.exclude(pk__in=set_apart_finals(project).values("pk")) if finals_only else items).count()
 
 
@@ -96,7 +100,7 @@ def _layout(project: Project, format: str, finals_only: bool, scheme: str | None
     if scheme not in (None, *SCHEMES):
         raise Refused(f"“{scheme}” is not a tag scheme. Choose from {', '.join(SCHEMES)}.")
     return Layout(
-        answer_key=project.question.kind.key,
+        answer_key=project.question.key,
         has_mentions=Item.objects.filter(project=project, mention_start__isnull=False).exists(),
         annotators=() if finals_only else tuple(annotator_names(project)),
         meta_keys=tuple(project.meta_keys),
@@ -106,17 +110,8 @@ def _layout(project: Project, format: str, finals_only: bool, scheme: str | None
     )
 
 
-def _write(records: Iterator[Record], format: str, layout: Layout, notes: Counter[str]) -> Iterator[bytes]:
-    try:
-        return registry.write(
-            records if format == "jsonl" else _plain(records, notes), format=format, layout=layout, notes=notes
-        )
-    except FormatError as error:
-        raise Refused(str(error)) from error
-
-
-def _plain(records: Iterator[Record], notes: Counter[str]) -> Iterator[Record]:
-    """For a format that cannot say why an item was read, in which a gold check would pass for a reading."""
+def _as_plain_readings(records: Iterator[Record], notes: Counter[str]) -> Iterator[Record]:
+    """For formats that cannot hold an annotation's purpose. There a gold check would look like a reading."""
     for record in records:
         if not record.annotations:
             yield record

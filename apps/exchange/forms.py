@@ -62,7 +62,7 @@ class ExportForm(forms.Form):
 
     def __init__(self, project: Project, *args: Any) -> None:
         super().__init__(*args)
-        key = project.question.kind.key
+        key = project.question.key
         writable = sorted(registry.WRITABLE.values(), key=lambda each: (each.name != "jsonl", each.title.casefold()))
         offer(self.fields["format"], [(each.name, each.title) for each in writable if each.fits(key)])
         names = {

@@ -1,4 +1,4 @@
-"""From a project's rows to records, for an export, a release or the API."""
+"""Builds native records from a project's rows, for an export, a release or the API."""
 
 import json
 from collections import Counter
@@ -15,17 +15,16 @@ from apps.annotation.models import Annotation, Flag, Rework
 from apps.annotation.services.blindness import record_seen
 from apps.core.errors import Refused
 from apps.corpus.models import OPEN, Final, Item
+from apps.exchange.withholding import WITHHELD, withheld_ids, withhold
 from apps.formats import records as native
 from apps.formats.records import Record
-from apps.labels import progress as relabellings
+from apps.labels import progress
 from apps.people.models import User
 from apps.projects.models import Project
 from apps.questions import answers
-from apps.review.models import SampledPost
 from apps.taggers import imported
 from apps.taggers.models import Prediction
 
-WITHHELD = "[withheld]"
 _ITEMS_PER_QUERY = 2000
 _SEEN_PER_TRANSACTION = 500
 
@@ -33,13 +32,13 @@ _SEEN_PER_TRANSACTION = 500
 def stream_records(
     project: Project, items: QuerySet[Item], finals_only: bool, notes: Counter[str], *, seen_by: User | None
 ) -> Iterator[Record]:
-    """Refuses at once while labels are changing, and breaks off if they begin to: no file has two names for one."""
-    relabelling = relabellings.latest(project)
-    relabellings.check_finished(project)
-    return _streamed(project, items, finals_only, notes, seen_by, relabelling)
+    """Refuses during a rename or merge of labels, and stops if one begins, so that no file mixes old and new names."""
+    relabelling = progress.latest(project)
+    progress.check_finished(project)
+    return _stream(project, items, finals_only, notes, seen_by, relabelling)
 
 
-def _streamed(
+def _stream(
     project: Project,
     items: QuerySet[Item],
     finals_only: bool,
@@ -58,8 +57,8 @@ def _streamed(
             pk: Record(text, key, {} if meta == "{}" else json.loads(meta), end and (start, end), round=round)
             for pk, text, key, meta, start, end, round, _ in chunk
         }
-        _complete(project, records, {row[0] for row in chunk if row[-1]}, finals_only)
-        if relabellings.latest(project) != relabelling:
+        _add_work(project, records, {row[0] for row in chunk if row[-1]}, finals_only)
+        if progress.latest(project) != relabelling:
             raise Refused("Labels were renamed or merged during the export, so it was stopped. Export again.")
         if seen_by:
             _record_seen(seen_by, project, _of_items(list(records)))
@@ -73,14 +72,14 @@ def _streamed(
 
 
 def _of_items(ids: Sequence[int]) -> Q:
-    """As `item__in`, which takes longer over each id than the database does."""
+    """Like `item__in=ids`, but quicker: Django spends longer on preparing each id than the database on finding it."""
     if ids and max(ids) - min(ids) + 1 == len(ids):
         return Q(item__gte=min(ids), item__lte=max(ids))
     return Q(item__in=RawSQL(",".join(f"{pk:d}" for pk in ids), []) if ids else [])
 
 
 def _record_seen(actor: User, project: Project, of_items: Q) -> None:
-    """Only an open item that someone has worked on, or one that the actor has answered, can unblind them."""
+    """Record that the actor saw answers, where it matters: on open items, flagged ones and those that they answered."""
     answered, flagged = Annotation.objects.filter(of_items), Flag.objects.filter(of_items)
     ids = set(answered.filter(Q(item__state__in=OPEN) | Q(annotator=actor)).values_list("item", flat=True))
     ordered = sorted(ids.union(flagged.values_list("item", flat=True)))
@@ -90,33 +89,24 @@ def _record_seen(actor: User, project: Project, of_items: Q) -> None:
 
 
 def records_of(project: Project, items: Sequence[Item], *, finals_only: bool = False) -> dict[int, Record]:
-    """By item id, with the text withheld where it must not leave."""
+    """By primary key, with withheld texts replaced."""
     records = {
         item.pk: Record(text=item.text, id=item.key, meta=item.meta, mention=item.mention, round=item.round)
         for item in items
     }
-    _complete(project, records, {item.pk for item in items if item.is_gold}, finals_only)
+    _add_work(project, records, {item.pk for item in items if item.is_gold}, finals_only)
     return records
 
 
-def _complete(project: Project, records: dict[int, Record], gold: set[int], finals_only: bool) -> None:
+def _add_work(project: Project, records: dict[int, Record], gold: set[int], finals_only: bool) -> None:
     of_items = _of_items(list(records))
     for item_id, answer, source in Final.objects.filter(of_items).values_list("item", "answer", "source"):
         records[item_id].final = native.Final(answer, source, answers.is_set_apart(project, answer), item_id in gold)
     if not finals_only:
         _add_readings(records, of_items)
         _add_adjudication(records, of_items)
-    for item_id in SampledPost.objects.filter(of_items).values_list("item", flat=True):
-        _withhold(records[item_id])
-
-
-def _withhold(record: Record) -> None:
-    """A verbatim post can be traced to its author, and what people wrote about it may quote it."""
-    record.text = WITHHELD
-    for comment in (*record.comments, *(sent for each in record.annotations for sent in each.sent_back)):
-        comment.text = WITHHELD
-    if record.adjudication and record.adjudication.note:
-        record.adjudication.note = WITHHELD
+    for item_id in withheld_ids(of_items):
+        withhold(records[item_id])
 
 
 def _time(at: datetime | None) -> str | None:

@@ -4,13 +4,15 @@ from django.utils import timezone
 from apps.jobs.models import Job
 from apps.projects.models import Project
 
+NOUNS = ("item", "annotation", "final", "prediction")  # what an `ImportedChunk` counts
+
 
 class Upload(models.Model):
     """A file that is being previewed. It outlives a refused import, so that other options can be tried on it."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     file = models.CharField(max_length=100)  # its name in the default storage
-    name = models.CharField(max_length=255)  # as it came
+    name = models.CharField(max_length=255)  # as uploaded
     size = models.PositiveBigIntegerField()
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")  # its latest import
     created_at = models.DateTimeField(default=timezone.now)
@@ -20,12 +22,12 @@ class Upload(models.Model):
 
 
 class ImportedChunk(models.Model):
-    """What one transaction of an import added. Sets of items are runs of ids, as [[first, last], ...]."""
+    """What one transaction of an import added. Sets of items are ranges of ids, as [[first, last], ...]."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     job = models.ForeignKey(Job, models.CASCADE, related_name="+")
     at = models.DateTimeField(default=timezone.now)
-    is_undone = models.BooleanField(default=False)  # the row goes when the whole undo ends
+    is_undone = models.BooleanField(default=False)  # the row is deleted when the whole undo ends
 
     items = models.PositiveIntegerField(default=0)
     annotations = models.PositiveIntegerField(default=0)
@@ -39,7 +41,7 @@ class ImportedChunk(models.Model):
     # between, so a row on one of them is the import's if its id lies between the two, and later work if above.
     marks = models.JSONField(default=dict)
 
-    # Items that were there already.
+    # Items that existed before: all that gained something, those of them that were still open, and what they gained.
     extended = models.JSONField(default=list)
     were_open = models.JSONField(default=list)
     given_final = models.JSONField(default=list)

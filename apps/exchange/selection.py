@@ -8,13 +8,12 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from apps.annotation.models import Annotation, Purpose
 from apps.core.db.json_conditions import HasLabel, HasValue
-from apps.core.db.searching import holding
 from apps.core.errors import Refused
 from apps.corpus.models import Final, Item
+from apps.exchange.withholding import search
 from apps.people.models import User
 from apps.projects.models import Project
 from apps.questions.label_set import LabelSet
-from apps.review.models import SampledPost
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ def annotator_names(project: Project) -> list[str]:
 
 
 def selected(project: Project, selection: Selection) -> QuerySet[Item]:
-    """A name that the project does not know is refused, since a slip would otherwise give an empty file."""
+    """A name that the project does not know is refused, since a typo would otherwise give an empty file."""
     items = Item.objects.filter(project=project)
     answers = Annotation.objects.filter(item=OuterRef("pk")).exclude(purpose=Purpose.GOLD)
     finals = Final.objects.filter(item=OuterRef("pk"))
@@ -53,8 +52,7 @@ def selected(project: Project, selection: Selection) -> QuerySet[Item]:
         name = _known(selection.annotator, annotator_names(project), "someone who has answered here")
         items = items.filter(Exists(answers.filter(annotator=User.objects.get(username=name))))
     if selection.words:
-        # Which posts match a phrase would give away the text that is withheld.
-        items = items.filter(holding(items, selection.words), ~Exists(SampledPost.objects.filter(item=OuterRef("pk"))))
+        items = search(items, selection.words)
     for key, value in selection.meta.items():
         items = items.filter(HasValue("meta", _known(key, project.meta_keys, "a metadata key here"), value))
     if selection.since:

@@ -18,7 +18,7 @@ from apps.exchange.importing.annotators import identify
 from apps.exchange.importing.mentions import FindNames
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.spool import Spool
-from apps.exchange.models import ImportedChunk, Upload
+from apps.exchange.models import NOUNS, ImportedChunk, Upload
 from apps.formats import headers
 from apps.formats.records import FormatError, ReadOptions
 from apps.formats.roster import NAME, read_roster
@@ -113,7 +113,7 @@ def import_file(
     require_items(actor, project)
     with closing(Spool(options.seed)) as spool:
         try:
-            tally = reading.fill(spool, project, path, options, find_names, progress)
+            tally = reading.read_file(spool, project, path, options, find_names, progress)
         except FormatError as error:
             raise Refused(f"Nothing was imported. {error}") from error
         total, done = len(spool), 0
@@ -122,19 +122,19 @@ def import_file(
         annotators.refuse_doubts(options)
         job = run.job if run else None
         earlier = _added_by(job)
-        # In turns, since one long transaction would stall every annotator.
+        # Many short transactions, since a long one would stall every annotator.
         with Pace(writing.ACTION) as pace:
-            for turn in pace.turns(writing.portions(chain.from_iterable(spool.chunks()), pace)):
+            for turn in pace.turns(writing.batches(chain.from_iterable(spool.chunks()), pace)):
                 progress(done, total, "Saving items")
                 with pace.transaction():
                     if run:
-                        run.confirm()  # so that no chunk follows a cancellation, and slips past an undo
+                        run.confirm()  # a chunk written after a cancellation could be missed by an undo
                     for records in turn:
                         writing.write_chunk(
                             actor=actor, project=project, records=records, tally=tally, job=job, annotators=annotators
                         )
                         done += len(records)
-    # A job that was interrupted finds its own items, and answers for all its runs.
+    # A resumed job meets the items of its earlier runs. They count as added, not as already there.
     tally.notes[writing.KNOWN] = max(0, tally.notes[writing.KNOWN] - earlier["item"])
     tally.added.update(earlier)
     added = ", ".join(counted(count, noun) for noun, count in tally.added.items() if count)
@@ -146,7 +146,7 @@ def import_file(
 
 
 def _added_by(job: Job | None) -> Counter[str]:
-    sums = {noun: Sum(f"{noun}s", default=0) for noun in ("item", "annotation", "final", "prediction")}
+    sums = {noun: Sum(f"{noun}s", default=0) for noun in NOUNS}
     return Counter(ImportedChunk.objects.filter(job=job, is_undone=False).aggregate(**sums) if job else {})
 
 
@@ -161,7 +161,7 @@ def import_roster(*, actor: User, project: Project, content: IO[bytes], sheet: s
 
 
 def _sheet_of_names(path: Path) -> str | None:
-    """The only one with a column of names, so that one workbook can hold both the texts and the roster."""
+    """The only sheet with a column of names, so that one workbook can hold both the texts and the roster."""
 
     def has_names(sheet: str) -> bool:
         columns = headers.columns_of(path, ReadOptions(sheet=sheet, text_column=NAME[0]))

@@ -24,12 +24,12 @@ from apps.people.models import User
 from apps.projects.models import Project
 
 DAYS_KEPT = 7
-# Review files expire by their own, stricter rules.
+# Other jobs' files expire by rules of their own.
 _JOBS_WITH_UPLOADS = ("import", "import-gazetteer")
 
 
 def waiting(project: Project) -> QuerySet[Upload]:
-    """Not imported, or refused. The latest comes first."""
+    """Uploads that were never imported, or whose import failed. The latest comes first."""
     return Upload.objects.filter(project=project).exclude(job__state__in=[*ACTIVE, Job.State.DONE]).order_by("-pk")
 
 

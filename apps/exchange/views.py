@@ -11,15 +11,15 @@ from apps.core.wording import counted
 from apps.corpus.models import Person
 from apps.corpus.queries import set_apart_count, state_counts
 from apps.exchange import exporting, services, uploading
-from apps.exchange.access import turned_away
+from apps.exchange.access import redirect_if_no_items
 from apps.exchange.forms import ExportForm, RosterForm
 from apps.exchange.selection import EVERYTHING
+from apps.exchange.withholding import withheld_count
 from apps.formats import registry
 from apps.formats.controls import on_a_page
 from apps.projects.access import Request, project_view
 from apps.projects.forms import refusals_shown_on
 from apps.projects.models import Project, Role
-from apps.review.models import SampledPost
 
 _PEOPLE_SHOWN = 1000
 
@@ -45,14 +45,14 @@ def roster(request: Request, project: Project) -> HttpResponse:
 
 @project_view(Role.MANAGER)
 def export_items(request: Request, project: Project) -> HttpResponseBase:
-    if elsewhere := turned_away(request, project):
-        return elsewhere
+    if response := redirect_if_no_items(request, project):
+        return response
     form, losses, matching = ExportForm(project, request.POST or None), None, None
     if form.is_valid():
         with refusals_shown_on(form):
             options = form.options()
             if options["selection"] != EVERYTHING:
-                matching = exporting.passing(project, options["selection"], options["finals_only"])
+                matching = exporting.count_items(project, options["selection"], options["finals_only"])
             if matching != 0 and "check" in request.POST:
                 losses = list(exporting.losses(actor=request.user, project=project, **options).items())
             elif matching != 0:
@@ -63,6 +63,5 @@ def export_items(request: Request, project: Project) -> HttpResponseBase:
                 return StreamingHttpResponse(chunks, content_type=format.content_type, headers=headers)
     counts, set_apart = state_counts(project), set_apart_count(project)
     context = {"form": form, "total": counts.total(), "finals": counts["final"] - set_apart, "set_apart": set_apart}
-    withheld = SampledPost.objects.filter(item__project=project).count()
-    context |= {"losses": losses, "matching": matching, "withheld": withheld}
+    context |= {"losses": losses, "matching": matching, "withheld": withheld_count(project)}
     return render(request, "exchange/export.html", context)

@@ -13,6 +13,7 @@ from apps.annotation.models import Annotation, AnnotationQuerySet, Purpose
 from apps.corpus.models import Final, Item
 from apps.corpus.queries import in_chunks
 from apps.exchange.gathering import records_of
+from apps.exchange.withholding import withheld_ids
 from apps.formats import records as native
 from apps.jobs.running import Progress
 from apps.projects.models import Project
@@ -20,7 +21,6 @@ from apps.releases.features import Columns
 from apps.releases.merges import Merges
 from apps.releases.options import ReleaseOptions
 from apps.releases.splitting import Splitter
-from apps.review.models import SampledPost
 from apps.splits.drawing import text_digest
 from apps.splits.models import Holdout
 from apps.taggers.models import Version
@@ -102,7 +102,7 @@ def collect(
         ids = [item.pk for item in chosen]
         records = records_of(project, chosen, finals_only=True)
         readings, unmerged = _readings(ids, pseudonyms, merges)
-        sampled = set(SampledPost.objects.filter(item__in=ids).values_list("item", flat=True))
+        withheld = withheld_ids(Q(item__in=ids))
         if is_dated:
             _note_first_answers(chunk, contents.answered_at)
         for item in chunk:
@@ -114,8 +114,8 @@ def collect(
                 if history.knows(item):
                     splitter.add(history.entry(project, item, options.group))
                 continue
-            # Erasure clears a sampled post's metadata with its text, and could not clear it here.
-            meta = {} if item.pk in sampled else item.meta
+            # A withheld post's metadata may have to be erased later, and a release never changes.
+            meta = {} if item.pk in withheld else item.meta
             # Built up from named parts, so that a field added to exports later stays out.
             record = native.Record(
                 text=whole.text,
@@ -139,7 +139,7 @@ def collect(
             contents.items_by_readings[len(record.annotations)] += 1
             contents.annotators.update(each.annotator for each in record.annotations)
             contents.has_mentions |= bool(item.mention)
-            contents.withheld += item.pk in sampled
+            contents.withheld += item.pk in withheld
             contents.ungrouped += bool(options.group and not entry.groups)
     return contents
 

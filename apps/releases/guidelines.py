@@ -11,13 +11,11 @@ from django.db.models.functions import Left
 
 from apps.audit.models import Event
 from apps.corpus.models import Item
-from apps.corpus.queries import in_chunks
-from apps.exchange.gathering import WITHHELD
+from apps.exchange.withholding import WITHHELD, withheld_texts
 from apps.people.models import User
 from apps.projects.models import Member, Project
 from apps.releases.collecting import readings_of
 from apps.releases.names import unnamed, used_as_nouns
-from apps.review.models import SampledPost
 
 # As adjudication writes an example: the quotation, then the answer in bold and the ruling's note.
 _EXAMPLE = re.compile(r"^> “(?P<quote>[^\r\n]*)”(?P<answer>\s+\*\*(?:\\.|[^\\\r\n])*?\*\*)(?P<note>\. [^\r\n]*)?", re.M)
@@ -42,16 +40,11 @@ def publishable(project: Project) -> Guidelines:
     while True:
         source, revision = current.get()
         notes = sum(bool(found["note"]) for found in _EXAMPLE.finditer(source))
-        text, quotations = unquoted(_EXAMPLE.sub(r"> “\g<quote>”\g<answer>", source), _sampled_texts(project))
+        text, quotations = unquoted(_EXAMPLE.sub(r"> “\g<quote>”\g<answer>", source), withheld_texts(project))
         # A post erased meanwhile would no longer have been recognised, but erasing it rewrites the guidelines.
         if current.get() == (source, revision):
             text, names = _unnamed(project, text)
             return Guidelines(text, revision, notes, names, quotations)
-
-
-def _sampled_texts(project: Project) -> Iterable[str]:
-    items = Item.objects.filter(project=project, pk__in=SampledPost.objects.values("item")).only("text")
-    return (item.text for chunk in in_chunks(items) for item in chunk)
 
 
 def _bare(text: str) -> str:

@@ -21,7 +21,7 @@ from apps.gazetteer.services.harvesting import harvest
 from apps.jobs import services as jobs
 from apps.jobs.models import Job, Queue
 from apps.jobs.running import Outcome, Run
-from apps.labels import progress as relabellings
+from apps.labels import progress
 from apps.people.models import User
 from apps.projects.access import require
 from apps.projects.models import Project, Role
@@ -42,7 +42,7 @@ def _check(actor: User, project: Project, options: ReleaseOptions) -> None:
     # Names that differ only in case would be one file on many disks.
     if taken := Release.objects.filter(project=project, name__iexact=options.name).first():
         raise Refused(f"There is already a release “{taken}”, and a release never changes. Choose another name.")
-    relabellings.check_finished(project)
+    progress.check_finished(project)
 
 
 def start_release(*, actor: User, project: Project, options: ReleaseOptions, send: bool = True) -> Job:

@@ -5,6 +5,7 @@ from django.views.decorators.http import require_POST
 
 from apps.core.errors import Refused
 from apps.corpus.queries import set_apart_count, state_counts, usable_finals
+from apps.exchange.withholding import withheld_count
 from apps.jobs.queries import panel
 from apps.projects.access import Request, project_view
 from apps.projects.forms import refusals_shown_on
@@ -15,7 +16,6 @@ from apps.releases.forms import ReleaseForm
 from apps.releases.methods import left_out_in_words
 from apps.releases.models import Release
 from apps.releases.prose import without_front_matter
-from apps.review.models import SampledPost
 from apps.splits.models import Holdout, Publication
 from apps.taggers.queries import versions
 
@@ -54,7 +54,7 @@ def new(request: Request, project: Project) -> HttpResponse:
         or Publication.objects.filter(project=project).exists(),
         "is_trained": Holdout.objects.filter(project=project, job__in=versions(project).values("job")).exists(),
         "left_out": left_out_in_words({SET_APART: set_apart, DISCARDED: counts["discarded"], UNSETTLED: unsettled}),
-        "has_sampled_posts": SampledPost.objects.filter(item__project=project).exists(),
+        "withheld": withheld_count(project),
     }
     return render(request, "releases/new.html", context)
 

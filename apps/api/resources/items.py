@@ -3,7 +3,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import QuerySet
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -14,13 +14,13 @@ from apps.agreement import report
 from apps.annotation.services.blindness import record_seen, would_unblind
 from apps.api.answers import AnswerSerializer, MentionSerializer, PredictionSerializer, answer_in
 from apps.api.base import STAFF, Resource, operation
-from apps.core.db.searching import holding
 from apps.core.errors import Refused
 from apps.corpus.models import OPEN, Final, Item
 from apps.corpus.queries import item_or_404
 from apps.exchange import services as exchange
 from apps.exchange.gathering import records_of
 from apps.exchange.importing.options import ImportOptions
+from apps.exchange.withholding import search
 from apps.formats import native
 from apps.jobs import running
 from apps.projects.models import Project, Role
@@ -124,15 +124,15 @@ def _shown(project: Project, items: Sequence[Item], *, whole: bool = False) -> l
 
 
 class _Listing(Resource):
-    def listed(self, project: Project, condition: Q) -> Response:
+    def listed(self, project: Project, items: QuerySet[Item]) -> Response:
         project.require_question()
 
-        def show(items: Sequence[Item]) -> list[dict[str, Any]]:
+        def show(page: Sequence[Item]) -> list[dict[str, Any]]:
             # That an item is final or in dispute gives away the other answer.
-            record_seen(actor=self.request.user, project=project, items=[i for i in items if i.state not in OPEN])
-            return _shown(project, items)
+            record_seen(actor=self.request.user, project=project, items=[i for i in page if i.state not in OPEN])
+            return _shown(project, page)
 
-        return self.page(Item.objects.filter(condition, project=project), show)
+        return self.page(items, show)
 
 
 def _no_model(*arguments: Any) -> Any:
@@ -143,8 +143,10 @@ class Items(_Listing):
     @operation("list_items", *STAFF, query=ItemQuerySerializer, lists=ItemSerializer)
     def get(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
         """Items, with their finals and without their annotations."""
-        words = holding(Item.objects.filter(project=project), given.pop("q")) if "q" in given else Q()
-        return self.listed(project, words & Q(**given))
+        items = Item.objects.filter(project=project)
+        if "q" in given:
+            items = search(items, given.pop("q"))
+        return self.listed(project, items.filter(**given))
 
     @operation("add_items", Role.MANAGER, body=NewItemsSerializer, gives={201: OutcomeSerializer})
     def post(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
@@ -164,7 +166,7 @@ class Finals(_Listing):
     @operation("list_finals", *STAFF, lists=ItemSerializer)
     def get(self, request: Request, project: Project) -> Response:
         """The items that have a final."""
-        return self.listed(project, Q(state=Item.State.FINAL))
+        return self.listed(project, Item.objects.filter(project=project, state=Item.State.FINAL))
 
 
 class OneItem(Resource):

@@ -1,1 +1,4 @@
-"""An import reads the whole file into a spool first, so that a wrong file is refused before anything is written."""
+"""An import has two passes, so that a bad file is refused before anything is written.
+
+`reading` checks the whole file into a temporary `spool`. `writing` then saves it in chunks, one transaction each.
+"""

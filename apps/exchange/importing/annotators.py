@@ -1,4 +1,4 @@
-"""Whom the names in a file stand for. Work is never put under a login on the strength of a name alone."""
+"""Maps the annotator names in a file to users. A matching name alone never puts work under someone's login."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -16,22 +16,22 @@ from apps.projects.models import Member, Project, Role
 
 
 def namesake_of(name: str) -> str:
-    """The placeholder for someone who only shares a login's name. The space keeps it from anyone who signs up."""
+    """The placeholder for someone who only shares a login's name. No login can take it, since it has a space."""
     return f"{name[:139]} (imported)"
 
 
 @dataclass
 class Annotators:
-    usernames: dict[str, str] = field(default_factory=dict)  # for the names that are no plain placeholders
-    in_doubt: list[str] = field(default_factory=list)
-    _met: set[str] = field(default_factory=set)
+    usernames: dict[str, str] = field(default_factory=dict)  # by name in the file; any other name is a placeholder's
+    in_doubt: list[str] = field(default_factory=list)  # names that match a login, and may be someone else's
+    _imported: set[str] = field(default_factory=set)
 
     def ids(self, wanted: Iterable[str]) -> dict[str, int]:
-        """By name in the file. Call inside the transaction that writes their work."""
-        meant = {name: self.usernames.get(name, name) for name in wanted}
-        self._met.update(meant)
-        found = names.users_named(meant.values())
-        return {name: found[username] for name, username in meant.items()}
+        """User ids by name in the file. Call inside the transaction that writes their work."""
+        usernames = {name: self.usernames.get(name, name) for name in wanted}
+        self._imported.update(usernames)
+        found = names.users_named(usernames.values())
+        return {name: found[username] for name, username in usernames.items()}
 
     def remark(self, name: str) -> str:
         if (username := self.usernames[name]) == name:
@@ -42,15 +42,15 @@ class Annotators:
 
     def remarks(self) -> list[str]:
         spellings = defaultdict(list)
-        for name in sorted(self._met):
+        for name in sorted(self._imported):
             spellings[name.casefold()].append(f"“{name}”")
-        twins = [
+        case_clashes = [
             f"{' and '.join(each)} differ only in case, and count as different annotators. If they are one person, "
             "undo the import and correct the file."
             for each in spellings.values()
             if len(each) > 1
         ]
-        return [*twins, *(self.remark(name) for name in sorted(self._met & self.usernames.keys()))]
+        return [*case_clashes, *(self.remark(name) for name in sorted(self._imported & self.usernames.keys()))]
 
     def refuse_doubts(self, options: ImportOptions) -> None:
         if not self.in_doubt:
@@ -92,7 +92,7 @@ def identify(actor: User, project: Project, spool: Spool, options: ImportOptions
             result.usernames[name] = alias.username
         else:
             candidates[name] = [name, namesake_of(name), *removed]
-    for name, left in _whose_work_is_stored(actor, project, spool, candidates).items():
+    for name, left in _candidates_with_stored_work(actor, project, spool, candidates).items():
         if left:
             result.usernames[name] = left[0]
         else:
@@ -100,7 +100,7 @@ def identify(actor: User, project: Project, spool: Spool, options: ImportOptions
     return result
 
 
-def _whose_work_is_stored(
+def _candidates_with_stored_work(
     actor: User, project: Project, spool: Spool, candidates: dict[str, list[str]]
 ) -> dict[str, list[str]]:
     """For each name, the candidates who have worked here on every item that the file names them on.
@@ -117,7 +117,7 @@ def _whose_work_is_stored(
             break
         named = [(name, record) for record in chunk for name in names_in(record) if candidates.get(name)]
         found = Item.objects.filter(project__in=project_ids, key__in={record.id for _, record in named})
-        items = {pk: (key, _letters(text)) for pk, key, text in found.values_list("pk", "key", "text")}
+        items = {pk: (key, _without_spaces(text)) for pk, key, text in found.values_list("pk", "key", "text")}
         stored = {
             (username, *items[item])
             for work in names.WORK
@@ -126,11 +126,11 @@ def _whose_work_is_stored(
             )
         }
         for name, record in named:
-            text = _letters(record.text)
+            text = _without_spaces(record.text)
             candidates[name] = [each for each in candidates[name] if (each, record.id, text) in stored]
     return candidates
 
 
-def _letters(text: str) -> str:
+def _without_spaces(text: str) -> str:
     """Some formats change the spacing."""
     return "".join(text.split())

@@ -1,4 +1,4 @@
-"""People's work in a file: annotations, finals, predictions, rulings and comments, added where items lack them."""
+"""Saves a file's annotations, finals, predictions, rulings and comments, on the items that lack them."""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -70,7 +70,7 @@ def drop_what_is_stored(known: list[Pair], users: dict[str, int], tally: Tally) 
 
 def attach(project: Project, pairs: list[Pair], users: dict[str, int], tally: Tally) -> None:
     for item, record in pairs:
-        # Where some are marked as the round's, the others were plain readings after its end.
+        # If no annotation is marked as calibration, all were. If some are, the others came after the round.
         if item.round and all(each.purpose != Purpose.CALIBRATION for each in record.annotations):
             for each in record.annotations:
                 each.purpose = Purpose.CALIBRATION if each.purpose == Purpose.READING else each.purpose

@@ -16,7 +16,7 @@ _COLUMNS = ("text_column", "id_column", "label_column", "annotator_column")
 _ANSWER_FIELDS = ("label_column", "annotator_column", "annotator_columns", "ignore_answers")
 _ADDRESS_FIELDS = ("mentions", "person_column", "single_mention")
 _LAYERED = ("label-studio", "webanno")
-_WHO = "who-"  # before a name, for the answer to whether it is the login of that name
+_WHO = "who-"  # prefix of the fields that ask whether a name in the file is the login of that name
 
 
 class _FilesInput(forms.FileInput):
@@ -57,7 +57,7 @@ def _flag(name: str) -> str:
 
 
 class ImportForm(forms.Form):
-    """Any name is valid: the reader knows best what is wrong with one, and `fit_to` fills the selects afterwards."""
+    """Column and sheet names are checked by the file's reader. `fit_to` fills in their choices after the preview."""
 
     format = forms.ChoiceField(required=False)
     sheet = _name("Sheet")
@@ -104,11 +104,9 @@ class ImportForm(forms.Form):
     def __init__(self, project: Project, data: Any) -> None:
         super().__init__(data)
         self._shown: list[str] = []
-        self._said = {key.removeprefix(_WHO): data[key] for key in data if key.startswith(_WHO)}
+        self._identities = {key.removeprefix(_WHO): data[key] for key in data if key.startswith(_WHO)}
         self._takes_lists = project.question.kind.key != "label"
-        fitting = [
-            (name, each.title) for name, each in registry.READABLE.items() if each.fits(project.question.kind.key)
-        ]
+        fitting = [(name, each.title) for name, each in registry.READABLE.items() if each.fits(project.question.key)]
         offer(self.fields["format"], [("", "Tell from the content"), *fitting])
         if project.task == Task.ADDRESS:
             self.fields["max_words"].help_text = "The address paper kept texts of up to 100 words, with one mention."
@@ -175,13 +173,13 @@ class ImportForm(forms.Form):
 
     def questions(self, names: Iterable[str]) -> list[tuple[str, str]]:
         """Each name that is also a login, with what has been said about it so far."""
-        return [(name, self._said.get(name, "")) for name in sorted({*names, *self._said})]
+        return [(name, self._identities.get(name, "")) for name in sorted({*names, *self._identities})]
 
     def options(self, file_name: str) -> ImportOptions:
-        """Of the fields that are valid."""
+        """Invalid fields are left at their defaults, so that a preview can still be shown."""
         self.is_valid()
         given = {name: value for name, value in self.cleaned_data.items() if value}
         tags = [name.strip() for name in given.pop("tag_names", "").split(",") if name.strip()]
         for option, answer in (("logins", "login"), ("namesakes", "namesake")):
-            given[option] = sorted(name for name, said in self._said.items() if said == answer)
+            given[option] = sorted(name for name, said in self._identities.items() if said == answer)
         return ImportOptions(tag_names=tags, file_name=file_name, **given)

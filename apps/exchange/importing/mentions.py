@@ -1,4 +1,4 @@
-"""Turning the texts of an address project into one item per mention."""
+"""Turns the texts of an address project into one item per mention."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace

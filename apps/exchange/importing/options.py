@@ -1,7 +1,12 @@
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
 from typing import Any
 
-from apps.formats.records import ReadOptions
+from apps.formats import registry
+from apps.formats.records import BadRow, ReadOptions, Record
+from apps.questions.models import Question
 from apps.taggers.catalogue import STOCK_NER
 
 MENTION_SOURCES = ("auto", "file", "roster", "ner")
@@ -17,7 +22,7 @@ class ImportOptions:
     annotator_column: str | None = None
     annotator_columns: list[str] = field(default_factory=list)
     logins: list[str] = field(default_factory=list)  # names in the file that are the logins of that name
-    namesakes: list[str] = field(default_factory=list)  # and those that are other people
+    namesakes: list[str] = field(default_factory=list)  # names in the file that only coincide with a login's
     file_name: str = ""
     sheet: str | None = None
     date_order: str | None = None
@@ -38,19 +43,13 @@ class ImportOptions:
     def of_job(cls, arguments: dict[str, Any]) -> "ImportOptions":
         return cls(**{name: value for name, value in arguments.items() if name != "upload"})
 
-    def for_reading(self, answer_key: str, *, most_rows: int | None = None) -> ReadOptions:
-        return ReadOptions(
-            answer_key=answer_key,
-            text_column=self.text_column,
-            id_column=self.id_column,
-            label_column=self.label_column,
-            annotator_column=self.annotator_column,
-            annotator_columns=tuple(self.annotator_columns),
-            encoding=self.encoding,
-            sheet=self.sheet,
-            date_order=self.date_order,
-            tag_names=tuple(self.tag_names),
-            layer=self.layer,
-            empty_is_answer=self.empty_is_answer,
-            most_rows=most_rows,
-        )
+    def for_reader(self, question: Question) -> ReadOptions:
+        shared = {each.name: getattr(self, each.name) for each in fields(ReadOptions) if hasattr(self, each.name)}
+        shared |= {"annotator_columns": tuple(self.annotator_columns), "tag_names": tuple(self.tag_names)}
+        return ReadOptions(answer_key=question.key, **shared)
+
+    def read(
+        self, path: Path, question: Question, notes: Counter[str], *, most_rows: int | None = None
+    ) -> Iterator[Record | BadRow]:
+        options = replace(self.for_reader(question), most_rows=most_rows)
+        return registry.read(path, format=self.format, options=options, notes=notes)

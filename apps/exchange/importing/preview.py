@@ -9,7 +9,7 @@ from pathlib import Path
 from apps.core.errors import Refused
 from apps.exchange.importing import reading
 from apps.exchange.importing.annotators import Annotators, identify
-from apps.exchange.importing.beginning import beginning_of
+from apps.exchange.importing.head import head_of
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.spool import Spool
 from apps.formats import headers, registry
@@ -22,7 +22,7 @@ ROWS_READ = 200
 ITEMS_SHOWN = 8
 BAD_ROWS_SHOWN = 8
 _TEXT_NAMES = ("sentence", "tweet", "comment", "content", "body", "message", "post", "review", "utterance", "document")
-_MOST_GATHERED = 2000  # by a reader that joins rows before it gives its first item
+_MOST_BUFFERED = 2000  # rows, by a reader that must group rows before it can yield an item
 _ROWS_FOR_A_GUESS = 20
 _SHEETS_FOR_A_GUESS = 5
 
@@ -32,8 +32,8 @@ class Preview:
     options: ImportOptions  # with any guess in it, and without columns that the file lacks
     columns: list[str]
     sheets: list[str]
-    is_cut: bool = False  # only a copy of its beginning was read
-    is_guessed: bool = False  # the text column
+    is_cut: bool = False  # only the file's head was read
+    is_guessed: bool = False  # whether the text column is a guess
     is_sheet_guessed: bool = False
     format: str = ""
     problem: str = ""  # why the file cannot be read at all
@@ -54,39 +54,40 @@ class Preview:
 
     @property
     def has_answers(self) -> bool:
-        """Or may have: a bad row is often one whose label is wrong."""
+        """Also true if there are bad rows, since a wrong label is a common cause."""
         named = self.options.label_column or self.options.annotator_column or self.options.annotator_columns
         found = any(not record.is_bare for record in self.records)
         return bool(named or found or self.options.ignore_answers or self.bad_count or self.problem)
 
     def asks_for(self, flag: str) -> bool:
+        """Whether any of the reader's messages names this option."""
         said = (self.problem, *(row.cause for row in self.bad_rows), *(note for note, _ in self.notes))
         return any(flag in each for each in said)
 
 
 def preview(actor: User, project: Project, path: Path, options: ImportOptions) -> Preview:
-    with beginning_of(path) as start:
-        sheets = headers.sheets_of(start)
-        result = _first_look(actor, project, start, options, sheets, is_cut=start != path)
+    with head_of(path) as head:
+        sheets = headers.sheets_of(head)
+        result = _preview_with(actor, project, head, options, sheets, is_cut=head != path)
         if len(sheets) > 1 and not options.sheet and result.asks_for("--sheet"):
-            options = replace(options, sheet=_guess_sheet(project, start, options, sheets))
-            result = replace(_first_look(actor, project, start, options, sheets, is_cut=False), is_sheet_guessed=True)
+            options = replace(options, sheet=_guess_sheet(project, head, options, sheets))
+            result = replace(_preview_with(actor, project, head, options, sheets, is_cut=False), is_sheet_guessed=True)
         lacks_text = result.asks_for("--text-column") and not result.items and not result.options.text_column
-        if lacks_text and (guess := _guess_text_column(project, start, result)):
+        if lacks_text and (guess := _guess_text_column(project, head, result)):
             result = replace(result, options=replace(result.options, text_column=guess), is_guessed=True, problem="")
-            _read(result, actor, project, start)
+            _read(result, actor, project, head)
     return result
 
 
 def _columns(project: Project, path: Path, options: ImportOptions) -> list[str]:
-    return headers.columns_of(path, options.for_reading(project.question.kind.key))
+    return headers.columns_of(path, options.for_reader(project.question))
 
 
-def _first_look(
+def _preview_with(
     actor: User, project: Project, path: Path, options: ImportOptions, sheets: list[str], *, is_cut: bool
 ) -> Preview:
     columns = _columns(project, path, options)
-    result = Preview(_within(options, columns), columns, sheets, is_cut=is_cut)
+    result = Preview(_without_missing_columns(options, columns), columns, sheets, is_cut=is_cut)
     _read(result, actor, project, path)
     return result
 
@@ -94,13 +95,13 @@ def _first_look(
 def _guess_sheet(project: Project, path: Path, options: ImportOptions, sheets: list[str]) -> str:
     """The first with a column named like a text: a workbook often holds its roster or its codebook too."""
     for sheet in sheets[:_SHEETS_FOR_A_GUESS]:
-        if any(map(_names_a_text, _columns(project, path, replace(options, sheet=sheet)))):
+        if any(map(_is_named_like_text, _columns(project, path, replace(options, sheet=sheet)))):
             return sheet
     return sheets[0]
 
 
-def _within(options: ImportOptions, columns: list[str]) -> ImportOptions:
-    """Another sheet or encoding has other columns."""
+def _without_missing_columns(options: ImportOptions, columns: list[str]) -> ImportOptions:
+    """Columns that were chosen for another sheet or encoding may not exist in this one."""
     if not columns:
         return options
 
@@ -122,9 +123,9 @@ def _read(result: Preview, actor: User, project: Project, path: Path) -> None:
     options, kind = replace(result.options, sample=None), project.question.kind
     with closing(Spool(options.seed)) as spool:
         try:
-            result.format = options.format or registry.detect(path, options.for_reading(kind.key))
+            result.format = options.format or registry.detect(path, options.for_reader(project.question))
             rows, notes = _first_rows(project, path, options, is_cut=result.is_cut)
-            tally = reading.fill_with(spool, project, rows, options)
+            tally = reading.read_rows(spool, project, lambda notes: iter(rows), options)
         except (FormatError, Refused) as error:
             result.problem = str(error)
             return
@@ -147,8 +148,7 @@ def _first_rows(
     rows: list[Record | BadRow] = []
     notes = Counter[str]()
     try:
-        how = options.for_reading(project.question.kind.key, most_rows=_MOST_GATHERED)
-        for row in islice(registry.read(path, format=options.format, options=how, notes=notes), ROWS_READ):
+        for row in islice(options.read(path, project.question, notes, most_rows=_MOST_BUFFERED), ROWS_READ):
             rows.append(row)
     except FormatError:
         if not (is_cut and rows):
@@ -158,17 +158,14 @@ def _first_rows(
 
 
 def _guess_text_column(project: Project, path: Path, result: Preview) -> str | None:
-    """The column with the most words. A name that says what it holds counts for much."""
+    """The column with the most words. One named like a text, such as “sentence”, counts three times."""
     taken = {result.options.id_column, result.options.label_column, result.options.annotator_column}
     free = [name for name in result.columns if name not in taken and name not in result.options.annotator_columns]
     # Read with any column as the text, the others come as metadata.
-    for first in sorted(free, key=lambda name: not _names_a_text(name))[:5]:
-        options = replace(result.options, text_column=first).for_reading(
-            project.question.kind.key, most_rows=_MOST_GATHERED
-        )
-        words = Counter[str]()
+    for first in sorted(free, key=lambda name: not _is_named_like_text(name))[:5]:
+        options, words = replace(result.options, text_column=first), Counter[str]()
         with suppress(FormatError):
-            rows = registry.read(path, format=result.options.format, options=options, notes=Counter())
+            rows = options.read(path, project.question, Counter(), most_rows=_MOST_BUFFERED)
             for row in islice(rows, _ROWS_FOR_A_GUESS):
                 if isinstance(row, Record):
                     cells = {**row.meta, first: row.text}
@@ -181,9 +178,9 @@ def _guess_text_column(project: Project, path: Path, result: Preview) -> str | N
 def _weight(column: str, cell: object) -> int:
     text = cell[:2000] if isinstance(cell, str) else ""
     # By letters too, for scripts without spaces.
-    return (len(text.split()) + sum(map(str.isalpha, text)) // 6) * (3 if _names_a_text(column) else 1)
+    return (len(text.split()) + sum(map(str.isalpha, text)) // 6) * (3 if _is_named_like_text(column) else 1)
 
 
-def _names_a_text(column: str) -> bool:
+def _is_named_like_text(column: str) -> bool:
     name = folded(column)
     return name in _TEXT_NAMES or name.endswith("text")

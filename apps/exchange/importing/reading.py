@@ -1,8 +1,7 @@
-"""From a file to a spool of records that the project can take."""
+"""The first pass of an import: check a file's rows, and put the good ones in a spool."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -11,7 +10,6 @@ from apps.corpus.models import Item
 from apps.exchange.importing.mentions import FindNames, MentionFinder
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.spool import Spool
-from apps.formats import registry
 from apps.formats.records import Annotation, BadRow, Final, Prediction, Record
 from apps.jobs.running import Progress
 from apps.jobs.tally import Tally
@@ -27,44 +25,39 @@ def answered_parts(record: Record) -> list[Annotation | Final | Prediction]:
     return [part for part in (record.final, *record.annotations, *record.predictions) if part]
 
 
-def fill(
+def read_file(
     spool: Spool, project: Project, path: Path, options: ImportOptions, find_names: FindNames, progress: Progress
 ) -> Tally:
     def rows(notes: Counter[str]) -> Iterator[Record | BadRow]:
-        how = options.for_reading(project.question.kind.key)
-        for count, row in enumerate(registry.read(path, format=options.format, options=how, notes=notes)):
+        for count, row in enumerate(options.read(path, project.question, notes)):
             if count % _ROWS_PER_REPORT == 0:
                 progress(count, 0, "Reading rows")
             yield row
 
-    return _fill(spool, project, rows, options, find_names, progress)
+    return read_rows(spool, project, rows, options, find_names, progress)
 
 
-def fill_with(spool: Spool, project: Project, rows: Sequence[Record | BadRow], options: ImportOptions) -> Tally:
-    """For a preview, which runs no model: texts that need one stay whole."""
-    return _fill(spool, project, lambda notes: iter(rows), options, None, lambda done, total, message: None)
-
-
-def _fill(
+def read_rows(
     spool: Spool,
     project: Project,
     rows: Callable[[Counter[str]], Iterator[Record | BadRow]],
     options: ImportOptions,
-    find_names: FindNames | None,
-    progress: Progress,
+    find_names: FindNames | None = None,
+    progress: Progress = lambda done, total, message: None,
 ) -> Tally:
+    """Each call of `rows` reads from the start. Without `find_names`, texts that need a NER model are left whole."""
     tally = Tally()
     records = _checked(rows(tally.notes), spool, project, options, tally)
     if project.task == Task.ADDRESS:
         in_file = any(isinstance(row, Record) and row.mention for row in rows(Counter()))
         records = MentionFinder(project, options, find_names, tally, in_file=in_file).expand(records)
     while chunk := list(islice(records, 500)):
-        _free_ids(chunk, project, tally)
+        _use_fallback_ids(chunk, project, tally)
         spool.add(chunk)
-    for count, places in enumerate(spool.repeats()):
+    for count, numbers in enumerate(spool.repeats()):
         if count % _ROWS_PER_REPORT == 0:
             progress(count, 0, "Joining rows")
-        tally.notes["rows joined to an earlier row of the same item"] += spool.join(places, tally.reject)
+        tally.notes["rows joined to an earlier row of the same item"] += spool.merge(numbers, tally.reject)
     if options.single_mention:
         tally.notes["mentions left out, sharing a text with another"] = spool.keep_single_mentions()
     if options.sample:
@@ -84,21 +77,14 @@ def _checked(
         elif options.max_words and len(row.text.split()) > options.max_words:
             tally.notes[f"texts left out, over {options.max_words:,} words"] += 1
         else:
-            spool.give_id(row)
+            spool.assign_id(row)
             if row.is_bare:
                 yield row
                 continue
             if options.ignore_answers:
                 tally.notes["rows whose answers were ignored"] += bool(row.final or row.annotations)
-                row = replace(
-                    row,
-                    annotations=[],
-                    final=None,
-                    prediction=None,
-                    other_predictions=[],
-                    adjudication=None,
-                    comments=[],
-                )
+                row.annotations, row.other_predictions, row.comments = [], [], []
+                row.final = row.prediction = row.adjudication = None
             try:
                 for part in answered_parts(row):
                     part.answer = answers.clean(part.answer, text=row.text, labels=labels)
@@ -110,8 +96,8 @@ def _checked(
                 yield row
 
 
-def _free_ids(records: list[Record], project: Project, tally: Tally) -> None:
-    """Each file of a corpus may number its sentences from 1."""
+def _use_fallback_ids(records: list[Record], project: Project, tally: Tally) -> None:
+    """Each file of a corpus may number its sentences from 1, so another text may already have such an id."""
     if not (numbered := [record for record in records if record.spare_id]):
         return
     stored = dict(Item.objects.filter(project=project, key__in=[r.id for r in numbered]).values_list("key", "text"))
@@ -123,14 +109,14 @@ def _free_ids(records: list[Record], project: Project, tally: Tally) -> None:
 
 def _reject_reused_ids(spool: Spool, project: Project, tally: Tally, progress: Progress) -> None:
     done, total = 0, len(spool)
-    for places in spool.places():
+    for numbers in spool.row_numbers():
         progress(done, total, "Checking ids")
-        stored = Item.objects.filter(project=project, key__in=list(places))
+        stored = Item.objects.filter(project=project, key__in=list(numbers))
         for key, text, start, end in stored.values_list("key", "text", "mention_start", "mention_end"):
-            record = spool[places[key]]
+            record = spool[numbers[key]]
             if (text, (start, end)) != (record.text, record.mention or (None, None)):
                 other = "text" if text != record.text else "mention"
                 cause = f"The project already has an item “{key}”, with another {other}."
                 tally.reject(record.line, cause, record.file)
-                del spool[places[key]]
-        done += len(places)
+                del spool[numbers[key]]
+        done += len(numbers)

@@ -9,10 +9,10 @@ from json.encoder import encode_basestring_ascii
 
 from apps.core.errors import Refused
 from apps.exchange.importing.attaching import names_in
-from apps.exchange.importing.duplicates import Sightings
+from apps.exchange.importing.duplicates import HashCounter
 from apps.formats.records import Record
 
-# Keys have no index: derived ones come in random order, and one sort at the end costs far less than a seek for each.
+# No index on the key: derived ids come in random order, so one sort at the end is far quicker than keeping an index.
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
 PRAGMA cache_size = -16000;
@@ -20,18 +20,18 @@ CREATE TABLE item (key TEXT, record BLOB);
 """
 
 
-def _hashed(text: str) -> bytes:
+def _hash(text: str) -> bytes:
     return hashlib.blake2b(text.encode(), digest_size=8).digest()
 
 
-def _digest(*parts: object) -> bytes:
-    return _hashed(json.dumps(parts, sort_keys=True))
+def _hash_json(*parts: object) -> bytes:
+    return _hash(json.dumps(parts, sort_keys=True))
 
 
 def _content_digest(record: Record, *, with_meta: bool) -> bytes:
     if record.mention or (with_meta and record.meta):
-        return _digest(record.text, record.mention, record.meta if with_meta else {})
-    return _hashed(f"[{encode_basestring_ascii(record.text)}, null, {{}}]")  # the same, several times quicker
+        return _hash_json(record.text, record.mention, record.meta if with_meta else {})
+    return _hash(f"[{encode_basestring_ascii(record.text)}, null, {{}}]")  # as `_hash_json`, but quicker
 
 
 def _packed(record: Record) -> bytes:
@@ -50,13 +50,13 @@ def _unpacked(packed: bytes) -> Record:
 
 class Spool:
     def __init__(self, seed: int) -> None:
-        # With no name, SQLite keeps a private file that goes when this process does, so pickle is safe in it.
+        # An empty name gives a private temporary file. Nobody else can write to it, so unpickling from it is safe.
         self._database = sqlite3.connect("")
         self._database.executescript(_SCHEMA)
-        self.names: set[str] = set()  # of the people in the records that were added
-        self._sightings = Sightings(self._database)
-        self._database.create_function("draw", 1, lambda key: _digest(seed, key))
-        self._database.create_function("text_of", 1, lambda packed: _hashed(_unpacked(packed).text))
+        self.names: set[str] = set()  # of everyone whose work the records hold
+        self._seen = HashCounter(self._database)
+        self._database.create_function("shuffle_key", 1, lambda key: _hash_json(seed, key))
+        self._database.create_function("text_of", 1, lambda packed: _hash(_unpacked(packed).text))
         self._database.create_function("mention_of", 1, lambda packed: str(_unpacked(packed).mention))
 
     def close(self) -> None:
@@ -65,17 +65,17 @@ class Spool:
     def __len__(self) -> int:
         return int(self._database.execute("SELECT count(*) FROM item").fetchone()[0])
 
-    def give_id(self, record: Record) -> None:
+    def assign_id(self, record: Record) -> None:
         """Derive a missing id from the content, so that the same file gives the same ids.
 
-        A repeated text is a further item, except that different people's single judgments of a text belong together.
+        A repeated text gets a numbered id. But rows that hold different people's answers on one text share an id.
         """
         if record.id is not None:
             return
-        judge = record.annotations[0].annotator if len(record.annotations) == 1 and not record.final else ""
-        digest = _content_digest(record, with_meta=not judge)
+        annotator = record.annotations[0].annotator if len(record.annotations) == 1 and not record.final else ""
+        digest = _content_digest(record, with_meta=not annotator)
         record.id = digest.hex()
-        times = self._sightings.add(int.from_bytes(_hashed(record.id + judge) if judge else digest, signed=True))
+        times = self._seen.add(int.from_bytes(_hash(record.id + annotator) if annotator else digest, signed=True))
         if times > 1:
             record.id += f"-{times}"
 
@@ -84,47 +84,47 @@ class Spool:
         self._database.executemany("INSERT INTO item VALUES (?, ?)", [(each.id, _packed(each)) for each in records])
 
     def repeats(self) -> Iterator[Iterable[int]]:
-        """Once all have been added: for each id that several records have, their places."""
-        # The large cache was for the sightings, and a sort would take as much again.
+        """The row numbers of the records that share an id, for each such id. Call once all have been added."""
+        # The large cache served `HashCounter`, and the sort below would use as much memory again.
         self._database.execute("PRAGMA cache_size = -2000")
-        several = "SELECT group_concat(rowid) AS places FROM item GROUP BY key HAVING count(*) > 1 ORDER BY min(rowid)"
+        several = "SELECT group_concat(rowid) AS numbers FROM item GROUP BY key HAVING count(*) > 1 ORDER BY min(rowid)"
         self._database.execute(f"CREATE TABLE repeat AS {several}")
-        for [places] in self._database.execute("SELECT places FROM repeat"):
-            yield map(int, places.split(","))
+        for [numbers] in self._database.execute("SELECT numbers FROM repeat"):
+            yield map(int, numbers.split(","))
 
-    def join(self, places: Iterable[int], reject: Callable[[int, str, str], None]) -> int:
-        """Merge these records into the first of them, and return how many it took."""
-        start, *rest = sorted(places)
-        first, joined = self[start], 0
-        for later in (self[place] for place in rest):
+    def merge(self, numbers: Iterable[int], reject: Callable[[int, str, str], None]) -> int:
+        """Merge these records into the first of them, and return how many were merged."""
+        start, *rest = sorted(numbers)
+        first, merged = self[start], 0
+        for later in (self[number] for number in rest):
             try:
                 _merge(first, later)
-                joined += 1
+                merged += 1
             except Refused as refusal:
                 reject(later.line, str(refusal), later.file)
-        self._database.executemany("DELETE FROM item WHERE rowid = ?", ([place] for place in rest))
+        self._database.executemany("DELETE FROM item WHERE rowid = ?", ([number] for number in rest))
         self._database.execute("UPDATE item SET record = ? WHERE rowid = ?", [_packed(first), start])
-        return joined
+        return merged
 
-    def places(self) -> Iterator[dict[str, int]]:
-        """By id, in chunks."""
+    def row_numbers(self) -> Iterator[dict[str, int]]:
+        """Each record's row number by its id, in chunks."""
         query, after = "SELECT key, rowid FROM item WHERE rowid > ? ORDER BY rowid LIMIT 900", 0
         while rows := self._database.execute(query, [after]).fetchall():
             yield dict(rows)
             after = rows[-1][1]
 
-    def __getitem__(self, place: int) -> Record:
-        return _unpacked(self._database.execute("SELECT record FROM item WHERE rowid = ?", [place]).fetchone()[0])
+    def __getitem__(self, number: int) -> Record:
+        return _unpacked(self._database.execute("SELECT record FROM item WHERE rowid = ?", [number]).fetchone()[0])
 
-    def __delitem__(self, place: int) -> None:
-        self._database.execute("DELETE FROM item WHERE rowid = ?", [place])
+    def __delitem__(self, number: int) -> None:
+        self._database.execute("DELETE FROM item WHERE rowid = ?", [number])
 
     def keep_single_mentions(self) -> int:
         several = "SELECT text_of(record) FROM item GROUP BY 1 HAVING count(DISTINCT mention_of(record)) > 1"
         return self._database.execute(f"DELETE FROM item WHERE text_of(record) IN ({several})").rowcount
 
     def keep_sample(self, size: int) -> int:
-        beyond = "SELECT rowid FROM item ORDER BY draw(key) LIMIT -1 OFFSET ?"
+        beyond = "SELECT rowid FROM item ORDER BY shuffle_key(key) LIMIT -1 OFFSET ?"
         return self._database.execute(f"DELETE FROM item WHERE rowid IN ({beyond})", [size]).rowcount
 
     def chunks(self, size: int = 500) -> Iterator[list[Record]]:

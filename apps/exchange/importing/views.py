@@ -9,12 +9,12 @@ from django.views.decorators.http import require_POST
 from apps.core.errors import Refused
 from apps.corpus.models import Item, Person
 from apps.exchange import services, undoing, uploading
-from apps.exchange.access import turned_away
+from apps.exchange.access import redirect_if_no_items
 from apps.exchange.importing.forms import ImportForm, UploadForm
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.preview import preview
 from apps.exchange.models import Upload
-from apps.exchange.undoing.queries import brings_agreement, consequences, latest_imports
+from apps.exchange.undoing.queries import allows_agreement, latest_imports, undo_effects
 from apps.formats.controls import on_a_page
 from apps.jobs import folders
 from apps.jobs.models import Job
@@ -28,8 +28,8 @@ _LISTED = 10
 
 @project_view(Role.MANAGER)
 def import_items(request: Request, project: Project) -> HttpResponse:
-    if elsewhere := turned_away(request, project):
-        return elsewhere
+    if response := redirect_if_no_items(request, project):
+        return response
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if form.is_valid():
         with refusals_shown_on(form):
@@ -42,7 +42,7 @@ def import_items(request: Request, project: Project) -> HttpResponse:
         "imports": imports,
         "waiting": uploading.waiting(project).select_related("job")[:_LISTED],
         "days_kept": uploading.DAYS_KEPT,
-        "brings_agreement": bool(imports) and brings_agreement(project, imports[0]),
+        "brings_agreement": bool(imports) and allows_agreement(project, imports[0]),
         "has_items": Item.objects.filter(project=project).exists(),
         "roster_size": Person.objects.filter(project=project).count(),
     }
@@ -109,4 +109,4 @@ def undo_import(request: Request, project: Project, job_id: int) -> HttpResponse
         undoing.check_undo(actor=request.user, project=project, job=job)
     except Refused as refusal:
         return render(request, "exchange/undo.html", {"job": job, "refusal": str(refusal)})
-    return render(request, "exchange/undo.html", {"job": job, "goes": consequences(project, job)})
+    return render(request, "exchange/undo.html", {"job": job, "goes": undo_effects(project, job)})

@@ -1,4 +1,4 @@
-"""From checked records to rows. Only what is missing is added, so a chunk can be written twice."""
+"""The second pass of an import: save checked records. Only what is missing is added, so a chunk can be repeated."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -14,7 +14,7 @@ from apps.corpus.models import Final, Item
 from apps.exchange.importing.annotators import Annotators
 from apps.exchange.importing.attaching import Pair, attach, drop_what_is_stored, names_in, time_of
 from apps.exchange.importing.reading import answered_parts
-from apps.exchange.importing.receipts import Receipt
+from apps.exchange.importing.undo_log import UndoLog
 from apps.formats import records as native
 from apps.formats.records import Record
 from apps.jobs.models import Job
@@ -26,22 +26,22 @@ from apps.questions.label_set import append_labels
 
 ACTION = "items.imported"
 KNOWN, EXTENDED = "items that were there already", "items that were there, and gained something"
-_STANDING = ("state", "turn", "closed_to", "reopened", "round", "is_gold")
+_STATE_FIELDS = ("state", "turn", "closed_to", "reopened", "round", "is_gold")
 
 
-def portions(records: Iterable[Record], pace: Pace) -> Iterator[list[Record]]:
-    """As many at a time as the pace allows. A long text, or one that has been worked on, counts as several rows."""
-    portion, room = [], pace.rows
+def batches(records: Iterable[Record], pace: Pace) -> Iterator[list[Record]]:
+    """Of the size that the pace allows. A long text, or one with answers, counts as several rows."""
+    batch, room = [], pace.rows
     for record in records:
-        portion.append(record)
+        batch.append(record)
         room -= 1 + len(record.text) // 1000
         if not record.is_bare:
             room -= 2 + len(record.annotations) + len(record.comments)
         if room <= 0:
-            yield portion
-            portion, room = [], pace.rows
-    if portion:
-        yield portion
+            yield batch
+            batch, room = [], pace.rows
+    if batch:
+        yield batch
 
 
 # No savepoint, for which SQLite would copy each page that changes.
@@ -55,33 +55,34 @@ def write_chunk(
     job: Job | None = None,
     annotators: Annotators | None = None,
 ) -> None:
-    """With a `job`, what is added is recorded under it and can be undone. Without `annotators`, names are trusted."""
+    """With a `job`, the chunk can be undone. Without `annotators`, names are usernames."""
     are_bare = all(record.is_bare for record in records)
     if not are_bare or any(record.meta for record in records):
         project.refresh_from_db(fields=["meta_keys", "readings", "overlap_percent"])
         project.forget_labels()
-    receipt = Receipt(project, job, tally, has_answers=not are_bare)
+    log = UndoLog(project, job, tally, has_answers=not are_bare)
     _extend_meta_keys(project, records)
     new_ids: list[int] = []
     if are_bare:
+        # The fast path: plain texts go in with one statement.
         inserted = _insert_items(project, records, skip_existing=True)
         new_ids, records = list(inserted.values()), [record for record in records if record.id not in inserted]
         tally.added["item"] += len(inserted)
     else:
         _extend_labels(project, records)
     people = annotators or Annotators()
-    fresh, known = _write_rest(project, records, people, receipt, tally) if records else ([], [])
-    new_ids += [item.pk for item, _ in fresh]
-    extended = receipt.save(new_ids, known)
+    new, known = _write_records(project, records, people, log, tally) if records else ([], [])
+    new_ids += [item.pk for item, _ in new]
+    extended = log.save(new_ids, known)
     tally.notes[EXTENDED] += extended
     if new_ids or extended:
         audit.record(actor, project, ACTION, added=len(new_ids), extended=extended)
 
 
-def _write_rest(
-    project: Project, records: Sequence[Record], annotators: Annotators, receipt: Receipt, tally: Tally
+def _write_records(
+    project: Project, records: Sequence[Record], annotators: Annotators, log: UndoLog, tally: Tally
 ) -> tuple[list[Pair], list[Pair]]:
-    """Returns the new items, and those that were there already."""
+    """The slow path, for records with answers or with an existing item. Return the new items and the existing ones."""
     users = annotators.ids(name for record in records for name in names_in(record))
     if len(set(users.values())) < len(users):
         _drop_second_readings(records, users, tally)
@@ -90,27 +91,27 @@ def _write_rest(
     )
     stored = {item.key: item for item in found}
     known = [(stored[record.id], record) for record in records if record.id in stored]
-    receipt.note_stored(known)
-    fresh = [(_new_item(project, record, users), record) for record in records if record.id not in stored]
-    ids = _insert_items(project, [record for _, record in fresh], standings=[item for item, _ in fresh])
-    for item, _ in fresh:
+    log.note_stored(known)
+    new = [(_new_item(project, record, users), record) for record in records if record.id not in stored]
+    ids = _insert_items(project, [record for _, record in new], states=[item for item, _ in new])
+    for item, _ in new:
         item.pk, item._state.adding = ids[item.key], False
-    tally.added["item"] += len(fresh)
+    tally.added["item"] += len(new)
     tally.notes[KNOWN] += len(known)
 
-    grown: list[Item] = []
-    if worked := [(item, record) for item, record in known if not record.is_bare]:
-        grown = drop_what_is_stored(worked, users, tally)
+    changed: list[Item] = []
+    if with_work := [(item, record) for item, record in known if not record.is_bare]:
+        changed = drop_what_is_stored(with_work, users, tally)
     for item, record in known:
         differs = any(item.meta.get(key, value) != value for key, value in record.meta.items())
         tally.notes["items that keep their stored metadata, where the file's differs"] += differs
         if record.meta.keys() - item.meta.keys():
             item.meta = record.meta | item.meta
             item.save(update_fields=["meta"])
-    attach(project, fresh + worked, users, tally)
-    if grown:
-        standing.refresh(project, grown, answers_changed=True)
-    return fresh, known
+    attach(project, new + with_work, users, tally)
+    if changed:
+        standing.refresh(project, changed, answers_changed=True)
+    return new, known
 
 
 def _drop_second_readings(records: Sequence[Record], users: dict[str, int], tally: Tally) -> None:
@@ -124,17 +125,17 @@ def _drop_second_readings(records: Sequence[Record], users: dict[str, int], tall
 
 
 def _insert_items(
-    project: Project, records: Sequence[Record], *, standings: Sequence[Item] = (), skip_existing: bool = False
+    project: Project, records: Sequence[Record], *, states: Sequence[Item] = (), skip_existing: bool = False
 ) -> dict[str, int]:
-    """Ids by key. Without `standings` the items are unread."""
+    """Return primary keys by id. Each item takes its state from `states`, or else starts as new."""
     columns: dict[str, list[Any]] = {"key": [r.id or "" for r in records], "text": [r.text for r in records]}
     if any(record.meta for record in records):
         columns["meta"] = [record.meta for record in records]
     if any(record.mention for record in records):
         columns["mention_start"] = [record.mention and record.mention[0] for record in records]
         columns["mention_end"] = [record.mention and record.mention[1] for record in records]
-    if standings:
-        columns |= {name: [getattr(item, name) for item in standings] for name in _STANDING}
+    if states:
+        columns |= {name: [getattr(item, name) for item in states] for name in _STATE_FIELDS}
     unread = Item(project=project)
     standing.derive(project, unread, standing.Facts())
     rows = list(zip(*columns.values(), strict=True))
@@ -171,11 +172,11 @@ def _new_item(project: Project, record: Record, users: dict[str, int]) -> Item:
     item.reopened = outcome == Ruling.Outcome.REOPENED and _was_read_before_ruling(record)
     facts = standing.Facts(counted, closed_to={users[each.annotator] for each in record.annotations})
     facts.is_sent_back = any(each.sent_back[-1].flag == "open" for each in record.annotations if each.sent_back)
-    # Like a round's end, which sends an item that nobody answered back to the main run.
+    # An item that nobody answered leaves its calibration round, as it does when a round ends.
     item.round = record.round if record.annotations or record.final else None
     if record.final:
         facts.final = Final(answer=record.final.answer, source=record.final.source)
-        # A final that its annotations do not bear out stands on the file's word alone.
+        # A final that claims to follow from its annotations, but differs from them, counts as imported.
         if facts.final.follows_annotations and any(answer != record.final.answer for answer in counted):
             facts.final.source = Final.Source.IMPORTED
     final = standing.derive(project, item, facts)

@@ -1,4 +1,4 @@
-"""Taking back what an import added, until someone has worked on it."""
+"""Removes what an import added, unless someone has worked on it since."""
 
 from apps.exchange.undoing.services import JOB, check_undo, run_undo, start_undo
 

@@ -1,4 +1,4 @@
-"""What imports have added that is still there."""
+"""What imports have added, for the import page and the confirmation of an undo."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,16 +8,14 @@ from django.db.models import Q, QuerySet, Sum
 from apps.annotation.models import Annotation, Lease
 from apps.core.wording import counted
 from apps.exchange.id_runs import joined, reaches, size_of
-from apps.exchange.models import ImportedChunk
+from apps.exchange.models import NOUNS, ImportedChunk
 from apps.jobs.models import Job
 from apps.projects.models import Project
 from apps.taggers.models import Version
 
-NOUNS = ("item", "annotation", "final", "prediction")
-
 
 @dataclass(frozen=True)
-class Imported:
+class ImportSummary:
     job: Job
     added: dict[str, int]
 
@@ -27,14 +25,14 @@ class Imported:
 
 
 @dataclass(frozen=True)
-class Consequences:
-    """What an undo would take."""
+class UndoEffects:
+    """What an undo would remove."""
 
     in_words: str
-    extended: int
+    extended: int  # items that existed before, and stay
     labels: list[str]
     meta_keys: list[str]
-    readers: int  # who have one of its items on screen
+    readers: int  # annotators who have one of its items on screen
     has_trained: bool
 
 
@@ -50,28 +48,28 @@ def chunks_of(job: Job) -> QuerySet[ImportedChunk]:
     return ImportedChunk.objects.filter(job=job).order_by("pk")
 
 
-def latest_imports(project: Project, count: int) -> list[Imported]:
+def latest_imports(project: Project, count: int) -> list[ImportSummary]:
     sums = {noun: Sum(f"{noun}s", filter=Q(is_undone=False), default=0) for noun in NOUNS}
     chunks = ImportedChunk.objects.filter(project=project)
     rows: list[Any] = list(chunks.values("job").annotate(**sums).order_by("-job")[:count])
     jobs = Job.objects.in_bulk([row["job"] for row in rows])
-    return [Imported(jobs[row["job"]], {noun: row[noun] for noun in NOUNS}) for row in rows]
+    return [ImportSummary(jobs[row["job"]], {noun: row[noun] for noun in NOUNS}) for row in rows]
 
 
-def brings_agreement(project: Project, imported: Imported) -> bool:
-    """Whether it brought answers, and the project now has two people's."""
+def allows_agreement(project: Project, imported: ImportSummary) -> bool:
+    """Whether the import had annotations, and the project has at least two annotators."""
     if imported.job.is_active or not imported.added["annotation"]:
         return False
     answers = Annotation.objects.filter(project=project)
     return answers.exclude(annotator__in=list(answers.values_list("annotator", flat=True)[:1])).exists()
 
 
-def consequences(project: Project, job: Job) -> Consequences:
+def undo_effects(project: Project, job: Job) -> UndoEffects:
     chunks = list(chunks_of(job))
     new = joined(run for chunk in chunks for run in chunk.new_items)
     labels = {pk for chunk in chunks for pk in chunk.labels}
     held = Lease.objects.filter(project=project, state=Lease.State.HELD).values_list("item", "annotator")
-    return Consequences(
+    return UndoEffects(
         in_words=in_words(counts_of(chunks)),
         extended=sum(size_of(chunk.extended) for chunk in chunks if not chunk.is_undone),
         labels=[label.name for label in project.question.label_list if label.pk in labels],

@@ -1,4 +1,4 @@
-"""Deleting what an import added. Call inside a service's transaction."""
+"""Deletes what an import added. Call inside a service's transaction."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -11,7 +11,7 @@ from apps.annotation import standing
 from apps.annotation.models import Annotation, Exposure, Lease, Round
 from apps.corpus.models import OPEN, Final, Item
 from apps.exchange.id_runs import ids_in
-from apps.exchange.importing.receipts import WORK
+from apps.exchange.importing.undo_log import WORK
 from apps.exchange.models import ImportedChunk
 from apps.gazetteer.models import Entry
 from apps.projects.models import Member, Project, Role
@@ -24,30 +24,30 @@ from apps.taggers.models import FormerPrediction, Prediction, Version
 
 
 def lock_items(project: Project, chunks: Sequence[ImportedChunk]) -> None:
-    """Serving locks the person and then the item, so this waits for whoever is being served, and they for it."""
+    """Lock the annotators and then the items. Serving locks in the same order, so the two cannot deadlock."""
     list(annotators_of(project).select_for_update(no_key=True).order_by("pk").values_list("pk"))
     for chunk in chunks:
         items = Item.objects.select_for_update().filter(pk__in=ids_in(chunk.new_items + chunk.extended))
         list(items.order_by("pk").values_list("pk"))
 
 
-def remove_chunk(project: Project, chunk: ImportedChunk, *, sparing: Collection[int] = ()) -> Counter[str]:
-    """Returns what went, counted from the rows."""
-    touched = list(ids_in(chunk.new_items + chunk.extended))
-    before = _held(touched)
-    going = Item.objects.filter(project=project, pk__in=set(ids_in(chunk.new_items)).difference(sparing))
-    note_removal(project, going)
-    going.only("pk").delete()
-    if ids := set(ids_in(chunk.extended)).difference(sparing):
+def remove_chunk(project: Project, chunk: ImportedChunk, *, keep: Collection[int] = ()) -> Counter[str]:
+    """Return what was removed, counted from the rows. The items in `keep` are left as they are."""
+    touched = ids_in(chunk.new_items + chunk.extended)
+    before = _count_rows(touched)
+    to_delete = Item.objects.filter(project=project, pk__in=set(ids_in(chunk.new_items)).difference(keep))
+    note_removal(project, to_delete)
+    to_delete.only("pk").delete()
+    if ids := set(ids_in(chunk.extended)).difference(keep):
         _restore(project, chunk, standing.lock(project, list(ids)))
     chunk.is_undone = True
     chunk.save(update_fields=["is_undone"])
-    # Cached reports take it that annotations are only added.
+    # Invalidates cached reports, which assume that annotations are only ever added.
     project.count_label_change()
-    return before - _held(touched)
+    return before - _count_rows(touched)
 
 
-def _held(item_ids: list[int]) -> Counter[str]:
+def _count_rows(item_ids: list[int]) -> Counter[str]:
     return Counter(
         item=Item.objects.filter(pk__in=item_ids).count(),
         annotation=Annotation.objects.filter(item__in=item_ids, is_current=True).count(),
@@ -72,9 +72,9 @@ def _restore(project: Project, chunk: ImportedChunk, items: list[Item]) -> None:
     imported.remove(ids.intersection(ids_in(chunk.given_prediction)))
     _remove_meta(chunk, items)
     reopened = [item for item in items if item.pk in were_open and item.state not in OPEN]
-    _close_to_staff(project, reopened)
+    _mark_seen_by_staff(project, reopened)
     for item in reopened:
-        # Else `standing` would take it for closed with fewer readings, as after a change of the settings.
+        # Or `standing` would keep it closed, as it keeps an item that closed under earlier settings.
         item.state = Item.State.NEW
     standing.refresh(project, items, answers_changed=True)
 
@@ -87,8 +87,8 @@ def _remove_meta(chunk: ImportedChunk, items: list[Item]) -> None:
     Item.objects.bulk_update(changed, ["meta"])
 
 
-def _close_to_staff(project: Project, reopened: list[Item]) -> None:
-    """Nobody has kept track of who saw an item's answers while it was closed, so those who could have count as such."""
+def _mark_seen_by_staff(project: Project, reopened: list[Item]) -> None:
+    """Views of a closed item's answers are not recorded, so assume that everyone who could see them did."""
     members = Member.objects.filter(project=project)
     staff = members.filter(role__in=[Role.MANAGER, Role.ADJUDICATOR]).values("user")
     could_see = members.filter(Q(user__in=staff) | Q(user__is_superuser=True), role=Role.ANNOTATOR)
@@ -98,12 +98,12 @@ def _close_to_staff(project: Project, reopened: list[Item]) -> None:
 
 
 def remove_leftovers(project: Project, chunks: Sequence[ImportedChunk]) -> Counter[str]:
-    """Once its items and answers are gone: the labels, metadata keys and rounds that nothing uses any more."""
+    """Call last. Removes the import's labels, metadata keys and rounds, where nothing else uses them."""
     stored = Project.objects.select_for_update(no_key=True).get(pk=project.pk)
     label_ids = {pk for chunk in chunks for pk in chunk.labels}
-    brought = [label for label in stored.question.label_list if label.pk in label_ids]
-    kept_labels = _labels_in_use(stored, brought)
-    Label.objects.filter(pk__in=[label.pk for label in brought if label not in kept_labels]).delete()
+    added = [label for label in stored.question.label_list if label.pk in label_ids]
+    kept_labels = _labels_in_use(stored, added)
+    Label.objects.filter(pk__in=[label.pk for label in added if label not in kept_labels]).delete()
 
     keys = {key for chunk in chunks for key in chunk.meta_keys}
     unused = _unused(
@@ -118,14 +118,14 @@ def remove_leftovers(project: Project, chunks: Sequence[ImportedChunk]) -> Count
     project.count_label_change()
     drop_unused_placeholders()
     ImportedChunk.objects.filter(job=chunks[0].job_id).delete()
-    # What a later import shares goes with that one, should it be undone too.
-    if heir := ImportedChunk.objects.filter(project=project, pk__gt=chunks[0].pk).order_by("pk").first():
-        heir.labels += [label.pk for label in kept_labels]
-        heir.meta_keys += sorted(keys - unused)
-        heir.save(update_fields=["labels", "meta_keys"])
+    # Labels and keys still in use pass to the next import, so that undoing that one removes them.
+    if next_chunk := ImportedChunk.objects.filter(project=project, pk__gt=chunks[0].pk).order_by("pk").first():
+        next_chunk.labels += [label.pk for label in kept_labels]
+        next_chunk.meta_keys += sorted(keys - unused)
+        next_chunk.save(update_fields=["labels", "meta_keys"])
     return +Counter(
         {
-            "labels removed": len(brought) - len(kept_labels),
+            "labels removed": len(added) - len(kept_labels),
             "labels kept, being in use": len(kept_labels),
             "metadata keys removed": len(unused),
         }
@@ -162,5 +162,5 @@ def _uses_of_labels(project: Project) -> Iterator[Collection[str]]:
     for model, field in places:
         rows = model.objects.filter(item__project=project, **{f"{field}__isnull": False})
         for answer in rows.values_list(field, flat=True).iterator():
-            yield kind.labels_in(answer) if answer and kind.key in answer else ()
+            yield kind.labels_in(answer) if answer and project.question.key in answer else ()
     yield set(Entry.objects.filter(project=project).values_list("label", flat=True).distinct())

@@ -20,7 +20,7 @@ from apps.people.models import User
 from apps.projects.models import Project
 
 JOB = "undo-import"
-_CHUNKS_AT_ONCE = 4
+_MOST_CHUNKS_WITHOUT_WORKER = 4
 _REMOVED = "items.removed"
 
 
@@ -37,8 +37,8 @@ def check_undo(*, actor: User, project: Project, job: Job) -> None:
     if other := running.exclude(name=JOB).first():
         raise Refused(f"“{other}” is running, and may be using these items. Wait for it or cancel it, then undo.")
     left = [chunk for chunk in chunks if not chunk.is_undone]
-    # A large import is looked over as a whole here, and chunk by chunk in its job.
-    for group in [[chunk] for chunk in left] if len(left) <= _CHUNKS_AT_ONCE else [left]:
+    # A large import gets the quick check here, and the exact one in its job.
+    for group in [[chunk] for chunk in left] if len(left) <= _MOST_CHUNKS_WITHOUT_WORKER else [left]:
         _check_is_untouched(project, job, group)
 
 
@@ -54,15 +54,15 @@ def _check_is_untouched(project: Project, job: Job, chunks: list[ImportedChunk])
 
 @transaction.atomic
 def start_undo(*, actor: User, project: Project, job: Job, send: bool = True, at_once: bool = True) -> Job:
-    """Undo the import `job`. With `at_once`, a small one is undone here, whole or not at all, and its job is done."""
+    """Undo the import `job`. With `at_once`, a small one is undone in this transaction, without a worker."""
     require_items(actor, project)
     list(Job.objects.select_for_update(no_key=True).filter(pk=job.pk).values_list("pk"))
     arguments = {"import": job.pk}
     for begun in Job.objects.filter(project=project, name=JOB, state__in=ACTIVE):
         if begun.arguments == arguments:
             return begun
-    chunks = list(chunks_of(job).filter(project=project)[: _CHUNKS_AT_ONCE + 1])
-    at_once = at_once and len(chunks) <= _CHUNKS_AT_ONCE
+    chunks = list(chunks_of(job).filter(project=project)[: _MOST_CHUNKS_WITHOUT_WORKER + 1])
+    at_once = at_once and len(chunks) <= _MOST_CHUNKS_WITHOUT_WORKER
     if at_once:
         removing.lock_items(project, chunks)
     check_undo(actor=actor, project=project, job=job)
@@ -105,15 +105,15 @@ def run_undo(run: Run) -> Outcome:
             run.confirm()
             _check_has_stopped(job)
             removing.lock_items(project, [chunk])
-            # An answer that came since the check must not be lost, and half an import is of no use either.
+            # Keep the items that were answered since the check, and go on: stopping would leave half an import.
             worked_on = {obstacle.item_id for obstacle in obstacles(project, [chunk])}
-            went = removing.remove_chunk(project, chunk, sparing=worked_on)
-            facts: dict[str, Any] = {"items": went["item"], "went": went, "spared": len(worked_on)}
+            removed = removing.remove_chunk(project, chunk, keep=worked_on)
+            facts: dict[str, Any] = {"items": removed["item"], "went": removed, "spared": len(worked_on)}
             audit.record(undo.actor, project, _REMOVED, job=job.pk, undo=undo.pk, **facts)
     with transaction.atomic():
         run.confirm()
         _check_has_stopped(job)
-        # From the log, since a job that was interrupted answers for all its runs.
+        # From the audit log, so that a resumed job counts its earlier runs too.
         steps = [each.data for each in Event.objects.filter(project=project, action=_REMOVED, data__undo=undo.pk)]
         counts = sum((Counter(step["went"]) for step in steps), Counter[str]())
         spared = sum(step["spared"] for step in steps)

@@ -8,7 +8,7 @@ from django.core.management import CommandParser
 
 from apps.core.errors import Refused
 from apps.corpus.models import Item
-from apps.exchange.exporting import export, passing
+from apps.exchange.exporting import count_items, export
 from apps.exchange.selection import EVERYTHING, Selection
 from apps.formats import registry
 from apps.formats.conll.tags import SCHEMES
@@ -65,7 +65,7 @@ class Command(base.Command):
             **{name: options[name] for name in ("label", "annotator", "words", "since")},
         )
         if selection != EVERYTHING:
-            self.note([f"items that pass the filters: {passing(project, selection, options['finals_only']):,}"])
+            self.note([f"items that pass the filters: {count_items(project, selection, options['finals_only']):,}"])
         content = export(
             actor=system_actor(),
             project=project,

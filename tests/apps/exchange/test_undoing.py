@@ -59,7 +59,7 @@ def everything():
 
 @pytest.fixture
 def small_chunks(monkeypatch):
-    monkeypatch.setattr(writing, "portions", lambda records, pace: iter(lambda: list(islice(records, 2)), []))
+    monkeypatch.setattr(writing, "batches", lambda records, pace: iter(lambda: list(islice(records, 2)), []))
 
 
 def random_rows(chance, labels):

@@ -12,7 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from apps.corpus.models import Item, Person
-from apps.exchange.importing import beginning
+from apps.exchange.importing import head
 from apps.exchange.models import Upload
 from apps.exchange.uploading import prune_uploads
 from apps.jobs import running, uploads
@@ -163,7 +163,7 @@ def test_of_a_large_file_only_the_beginning_is_read_and_the_cut_makes_no_bad_row
     cast, client, monkeypatch, pack, content
 ):
     cast.project()
-    monkeypatch.setattr(beginning, "SIZE", 1000)
+    monkeypatch.setattr(head, "SIZE", 1000)
     shown = client.get(chosen(client, pack(content))).context["preview"]
     assert (shown.problem, shown.bad_count, shown.is_whole) == ("", 0, False) and shown.rows < 50
     assert [record.text for record in shown.records] == TEXTS[:8]

@@ -1,4 +1,4 @@
-"""A copy of a large file's beginning. Readers unpack a whole file and weigh its encoding before its first row."""
+"""The first megabytes of a large file, for a quick preview: readers scan a whole file before its first row."""
 
 import gzip
 import tempfile
@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-SIZE = 4_000_000  # a multiple of 4, which keeps UTF-16 and UTF-32 in step
+SIZE = 4_000_000  # a multiple of 4, which cuts no UTF-16 or UTF-32 code unit in two
 _MOST_MEMBERS = 20
 
 
 @contextmanager
-def beginning_of(path: Path) -> Iterator[Path]:
-    """The file itself where it is small, or cannot be cut. A copy is packed as the file was, and ends in mid-row."""
+def head_of(path: Path) -> Iterator[Path]:
+    """A truncated copy, compressed as the file was, or the file itself if it is small or cannot be cut."""
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder) / "upload"
         try:
@@ -55,7 +55,7 @@ def _copy_zip(path: Path, copy: Path) -> bool:
 
 
 def _cut(start: bytes) -> bytes:
-    """Not inside a character of UTF-8, or the copy would pass for another encoding."""
+    """Cut between UTF-8 characters, or the copy would be taken for another encoding."""
     if len(start) <= SIZE:
         return start
     return start[: next((end for end in range(SIZE, SIZE // 2, -4) if not 0x80 <= start[end] < 0xC0), SIZE)]

@@ -1,4 +1,4 @@
-"""Recording what a chunk adds, at the cost of one row and a few index seeks however many items it has."""
+"""Records what each chunk of an import adds, so that it can be undone. It costs one row per chunk, not one per item."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -33,8 +33,8 @@ def _highest_ids() -> dict[str, int]:
         return {name: highest or 0 for name, highest in zip(WORK, cursor.fetchone(), strict=True)}
 
 
-class Receipt:
-    """Begin it in the chunk's transaction, before anything is written."""
+class UndoLog:
+    """Create it in the chunk's transaction, before anything is written."""
 
     def __init__(self, project: Project, job: Job | None, tally: Tally, *, has_answers: bool) -> None:
         self._project, self._job, self._tally = project, job, tally
@@ -46,7 +46,7 @@ class Receipt:
         self._marks: dict[str, int] = {}
 
     def note_stored(self, known: Sequence[tuple[Item, Record]]) -> None:
-        """Once the items that are there already have been locked, and before they change."""
+        """Call after locking the items that already exist, and before changing them."""
         self._marks = _highest_ids() if known and self._job else {}
         self._open = {item.pk for item, _ in known if item.state in OPEN}
         for item, record in known:
@@ -54,7 +54,7 @@ class Receipt:
                 self._given_meta.setdefault(key, []).append(item.pk)
 
     def save(self, new_ids: Sequence[int], known: Sequence[tuple[Item, Record]]) -> int:
-        """By now each of the `known` records holds only what its item lacked. Returns how many gained something."""
+        """`known` records must hold only what their items lacked. Return how many of those items gained something."""
         extended = {item.pk for item, it in known if it.annotations or it.final or it.prediction or it.comments}
         extended.update(*self._given_meta.values())
         had = self._labels
