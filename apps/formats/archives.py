@@ -30,7 +30,7 @@ _BYTES_PER_ENTRY = 300  # generous, for a zip's directory
 _CHUNK = 1 << 18
 
 
-class Member(NamedTuple):
+class ZipMember(NamedTuple):
     name: str  # its path within the archive: shown and compared, never opened
     info: zipfile.ZipInfo
 
@@ -40,10 +40,12 @@ class Archive:
         with _translate_zip_errors("The zip file"):
             self._zip = _open_zip(path)
         self._room = limits.UNPACKED.bytes
-        self._sizes: dict[Member, int] = {}  # of those unpacked so far
-        self.members: list[Member] = []
-        self.junk: list[Member] = []
-        for member in sorted((Member(_decoded_name(info), info) for info in self._zip.infolist()), key=_natural_order):
+        self._sizes: dict[ZipMember, int] = {}  # of those unpacked so far
+        self.members: list[ZipMember] = []
+        self.junk: list[ZipMember] = []
+        for member in sorted(
+            (ZipMember(_decoded_name(info), info) for info in self._zip.infolist()), key=_natural_order
+        ):
             if not member.name.endswith("/"):
                 (self.junk if JUNK.search(member.name) else self.members).append(member)
 
@@ -67,11 +69,11 @@ class Archive:
         if sum(member.info.file_size for member in self.members) > limits.UNPACKED.bytes:
             raise _too_large()
 
-    def start_of(self, member: Member, size: int) -> bytes:
+    def start_of(self, member: ZipMember, size: int) -> bytes:
         with _translate_zip_errors(f"{member.name} in the zip file"), self._zip.open(member.info) as content:
             return content.read(size)
 
-    def unpack(self, member: Member, target: Path) -> None:
+    def unpack(self, member: ZipMember, target: Path) -> None:
         what = f"{member.name} in the zip file"
         with _translate_zip_errors(what):
             content = self._zip.open(member.info)
@@ -81,7 +83,7 @@ class Archive:
         self._room -= self._sizes[member]
 
     @contextmanager
-    def unpacked(self, member: Member) -> Iterator[Path]:
+    def unpacked(self, member: ZipMember) -> Iterator[Path]:
         path = scratch_file()
         try:
             self.unpack(member, path)
@@ -170,6 +172,6 @@ def _decoded_name(info: zipfile.ZipInfo) -> str:
     return _UNPRINTABLE.sub("\ufffd", name).replace("\\", "/").removeprefix("./").lstrip("/") or "/"
 
 
-def _natural_order(member: Member) -> str:
+def _natural_order(member: ZipMember) -> str:
     """So that 2.txt comes before 10.txt."""
     return re.sub(r"[0-9]+", lambda number: number[0].zfill(20), member.name)

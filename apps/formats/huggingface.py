@@ -8,7 +8,7 @@ from typing import Any
 from apps.formats import documents, jsonl, losses, native, objects, values
 from apps.formats.answers import of_spans
 from apps.formats.conll import spacing, writer
-from apps.formats.conll.tags import OUTSIDE, Tag, decode, parse_tag, spans_of
+from apps.formats.conll.tags import OUTSIDE, BioTag, decode, parse_tag, spans_of
 from apps.formats.format import Format, Match, column_options
 from apps.formats.losses import Field
 from apps.formats.objects import JsonRow
@@ -154,13 +154,13 @@ def _text(given: Any, tokens: list[str], notes: Counter[str]) -> tuple[str, list
     return spacing.join(tokens)
 
 
-def _tag(value: Any, line: int, options: ReadOptions) -> Tag | None:
+def _tag(value: Any, line: int, options: ReadOptions) -> BioTag | None:
     if isinstance(value, str) and value.isascii() and value.isdecimal() and len(value) < 10:
         value = int(value)
     name = _name_of(value, line, options).strip()
     if name == "o":
         raise RowError('the tag "o" is neither the capital letter O nor of the form B-PER')
-    return None if name == OUTSIDE else parse_tag(name) or Tag("I", name)
+    return None if name == OUTSIDE else parse_tag(name) or BioTag("I", name)
 
 
 def _name_of(value: Any, line: int, options: ReadOptions) -> str:

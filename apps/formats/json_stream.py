@@ -1,4 +1,7 @@
-"""A cursor over JSON text that holds one value at a time, however long the file or its lines."""
+"""Steps through a large JSON file one value at a time. The `json` module does the parsing.
+
+This is not ijson, which gives no line numbers, stops for good at a NaN, and silently alters half an emoji.
+"""
 
 import json
 import re
@@ -10,10 +13,10 @@ from apps.formats.records import FormatError
 from apps.formats.source import MAX_LINE
 
 CHUNK = 1 << 16  # characters
-# A number, a word or an escape that the buffer cuts short seems to end, or to fail, this close to the cut.
+# A value that ends or fails this close to the buffer's end may only have been cut short, so read more first.
 _MARGIN = 16
-_GAP = re.compile(r"[\s\ufeff\x1a]*")
-_SKIMMER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
+_SPACES = re.compile(r"[\s\ufeff\x1a]*")
+_LENIENT_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
 
 
 class Cursor:
@@ -21,29 +24,30 @@ class Cursor:
         self._file = file
         self._buffer = ""
         self._at = 0
-        self._is_last = False
+        self._is_at_end = False
         self._line_start = 0
-        self.passed = 0  # characters
+        self.passed = 0  # characters read so far
         self.line = 1
 
     def peek(self) -> str:
         """The next character that is not a space, or nothing at the end of the file."""
         while True:
-            gap = _GAP.match(self._buffer, self._at)
-            self._move(gap.end() if gap else self._at)
-            if self._at < len(self._buffer) or self._is_last:
+            spaces = _SPACES.match(self._buffer, self._at)
+            self._move(spaces.end() if spaces else self._at)
+            if self._at < len(self._buffer) or self._is_at_end:
                 return self._buffer[self._at : self._at + 1]
             self._fill()
 
     def take(self, mark: str) -> bool:
+        """Step over `mark` if it comes next."""
         if found := self.peek() == mark:
             self._move(self._at + 1)
         return found
 
     def value(self) -> str:
-        """The text of the next value, of which only the extent has been checked."""
+        """The text of the next value. Its syntax is checked, but not what `values.parse_json` refuses."""
         self.peek()
-        while (end := self._end()) is None:
+        while (end := self._end_of_value()) is None:
             if len(self._buffer) - self._at > MAX_LINE:
                 raise FormatError(
                     f"line {self.line}: one JSON value is longer than {MAX_LINE:,} characters. "
@@ -55,47 +59,47 @@ class Cursor:
         return text
 
     def elements(self) -> Iterator[int]:
-        """Stop before each value of the array that begins here, which the caller then takes."""
+        """Yield 1, 2, ... for the array that begins here. The caller must read each element before the next."""
         return self._parts("[", "]")
 
     def members(self) -> Iterator[str]:
-        """Likewise for an object, giving each key."""
+        """Yield each key of the object that begins here. The caller must read its value before the next."""
         for _ in self._parts("{", "}"):
             if self.peek() != '"':
-                raise self._fault("Expecting property name enclosed in double quotes")
-            key = _SKIMMER.decode(self.value())
+                raise self._syntax_error("Expecting property name enclosed in double quotes")
+            key = _LENIENT_DECODER.decode(self.value())
             if not self.take(":"):
-                raise self._fault("Expecting ':' delimiter")
+                raise self._syntax_error("Expecting ':' delimiter")
             yield key
 
     def _parts(self, opening: str, closing: str) -> Iterator[int]:
         if not self.take(opening):
-            raise self._fault(f"Expecting '{opening}'")
+            raise self._syntax_error(f"Expecting '{opening}'")
         number = 0
         while not self.take(closing):
             yield (number := number + 1)
             if not self.take(",") and self.peek() != closing:
-                raise self._fault(f"Expecting ',' or '{closing}'")
+                raise self._syntax_error(f"Expecting ',' or '{closing}'")
 
-    def _end(self) -> int | None:
-        """None where more of the file could change the answer."""
+    def _end_of_value(self) -> int | None:
+        """None if more of the file is needed to tell."""
         sure_before = len(self._buffer) - _MARGIN
         try:
-            end = _SKIMMER.raw_decode(self._buffer, self._at)[1]
+            end = _LENIENT_DECODER.raw_decode(self._buffer, self._at)[1]
         except json.JSONDecodeError as error:
-            if self._is_last or (error.pos < sure_before and not error.msg.startswith("Unterminated")):
+            if self._is_at_end or (error.pos < sure_before and not error.msg.startswith("Unterminated")):
                 self._move(error.pos)
-                raise self._fault(error.msg.removesuffix(" at")) from None
+                raise self._syntax_error(values.json_fault(error)) from None
             return None
         except RecursionError:
             raise FormatError(f"line {self.line}: {values.TOO_DEEP}.") from None
-        return end if self._is_last or end < sure_before else None
+        return end if self._is_at_end or end < sure_before else None
 
     def _fill(self) -> None:
         rest = self._buffer[self._at :]
         # Doubling keeps the repeated attempts at one long value linear.
         more = self._file.read(max(CHUNK, min(len(rest), MAX_LINE - len(rest))))
-        self._buffer, self._at, self._is_last = rest + more, 0, not more
+        self._buffer, self._at, self._is_at_end = rest + more, 0, not more
 
     def _move(self, to: int) -> None:
         if breaks := self._buffer.count("\n", self._at, to):
@@ -104,6 +108,6 @@ class Cursor:
         self.passed += to - self._at
         self._at = to
 
-    def _fault(self, cause: str) -> FormatError:
+    def _syntax_error(self, cause: str) -> FormatError:
         column = self.passed - self._line_start + 1
         return FormatError(f"line {self.line}: not valid JSON: {cause} at character {column}.")

@@ -105,7 +105,7 @@ def _refuse_other_json(source: Source) -> None:
     if _follows_a_comment(source):
         raise FormatError(f"line {source.head[0].number}: {NO_REMARKS}.")
     first = next(objects.entries(source, Counter()), None)
-    if isinstance(first, documents.Entry) and first.place:
+    if isinstance(first, documents.JsonEntry) and first.place:
         raise FormatError(
             f"line {first.line}: the file is a JSON array that begins with {shown(first.value)}. "
             'Each entry must be an object, such as {"text": "Hello"}.'

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from apps.core import limits
 from apps.formats import values
-from apps.formats.archives import Archive, Member
+from apps.formats.archives import Archive, ZipMember
 from apps.formats.records import BadRow, EmptyFile, FormatError, Record
 from apps.formats.source import Source
 from apps.formats.values import MAX_ID, RowError
@@ -15,13 +15,13 @@ PASSED_OVER = "files in the zip passed over, since they hold no items"
 
 
 @contextmanager
-def opened(archive: Archive, member: Member, encoding: str | None) -> Iterator[Source]:
+def opened(archive: Archive, member: ZipMember, encoding: str | None) -> Iterator[Source]:
     with archive.unpacked(member) as path, naming(member):
         yield Source(path, encoding)
 
 
 @contextmanager
-def naming(member: Member) -> Iterator[None]:
+def naming(member: ZipMember) -> Iterator[None]:
     """Begin the message of any FormatError with the member's name."""
     try:
         yield
@@ -29,7 +29,7 @@ def naming(member: Member) -> Iterator[None]:
         raise (EmptyFile if isinstance(error, EmptyFile) else FormatError)(f"In {member.name}: {error}") from error
 
 
-def placed(row: Record | BadRow, member: Member) -> Record | BadRow:
+def placed(row: Record | BadRow, member: ZipMember) -> Record | BadRow:
     """Record which member the row came from."""
     if isinstance(row, BadRow):
         return row.within(member.name)

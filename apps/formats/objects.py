@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 from apps.formats import documents, values
-from apps.formats.documents import Entry
+from apps.formats.documents import JsonEntry
 from apps.formats.records import BadRow, FormatError
 from apps.formats.source import Source
 from apps.formats.values import RowError, folded, listed, shown
@@ -26,14 +26,14 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=
 folded_key = lru_cache(maxsize=256)(folded)  # every row is asked for the same few keys
 
 
-def entries(source: Source, notes: Counter[str]) -> Iterator[Entry | BadRow]:
+def entries(source: Source, notes: Counter[str]) -> Iterator[JsonEntry | BadRow]:
     return documents.entries(source, notes, items=True)
 
 
 def valid_rows(source: Source) -> Iterator[JsonRow]:
     """The rows that parse, for looking ahead in a file. Reading it reports the others."""
     found = entries(source, Counter())
-    return (each.value for each in found if isinstance(each, Entry) and isinstance(each.value, dict))
+    return (each.value for each in found if isinstance(each, JsonEntry) and isinstance(each.value, dict))
 
 
 def only_objects(value: Any) -> list[JsonRow]:
@@ -41,7 +41,7 @@ def only_objects(value: Any) -> list[JsonRow]:
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
 
-def read_each(found: Iterable[Entry | BadRow], read: Callable[[JsonRow, int], Read]) -> Iterator[Read | BadRow]:
+def read_each(found: Iterable[JsonEntry | BadRow], read: Callable[[JsonRow, int], Read]) -> Iterator[Read | BadRow]:
     """`read` takes an object and its line, and may raise RowError."""
     for entry in found:
         if isinstance(entry, BadRow):
@@ -68,7 +68,7 @@ def take(row: JsonRow, name: str) -> Any:
 def text_key(row: JsonRow, named: str | None) -> str:
     if (key := key_named(name := named or "text", row)) is None:
         found = listed(row) or "no keys"
-        raise RowError(f"there is no {shown(name)} key; the line has {found}. Name the text with --text-column")
+        raise RowError(f"the object has no {shown(name)} key; it has {found}. Name the text with --text-column")
     return key
 
 

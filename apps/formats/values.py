@@ -53,13 +53,19 @@ def parse_json(text: str) -> Any:
     except json.JSONDecodeError as error:
         if text.startswith(REMARKS):
             raise RowError(NO_REMARKS) from None
-        raise RowError(f"not valid JSON: {error.msg.removesuffix(' at')} at character {error.pos + 1}") from None
+        raise RowError(f"not valid JSON: {json_fault(error)} at character {error.pos + 1}") from None
     except RecursionError:
         raise RowError(TOO_DEEP) from None
     # The walk is dear, and only an escape or many brackets can give it something to find.
     if "\\u" in text or text.count("[") + text.count("{") > MAX_DEPTH:
         _check_storable(value, 1)
     return value
+
+
+def json_fault(error: json.JSONDecodeError) -> str:
+    if error.doc[error.pos : error.pos + 1] in ("}", "]") and error.doc[: error.pos].rstrip().endswith(","):
+        return "a comma comes before the closing bracket"
+    return error.msg.removesuffix(" at")
 
 
 def _check_storable(value: Any, depth: int) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import repeat
 
 from apps.formats import jsonl, members, text, values
-from apps.formats.archives import Archive, Member
+from apps.formats.archives import Archive, ZipMember
 from apps.formats.format import Format, Found, Match, best_match, column_options
 from apps.formats.records import EmptyFile, ReadOptions, Record
 
@@ -36,7 +36,7 @@ class ZipReader:
             return self._read_release(splits)
         return self._read_only_file() if len(archive.members) == 1 else self._read_files()
 
-    def _read_release(self, splits: dict[str, Member]) -> Found:
+    def _read_release(self, splits: dict[str, ZipMember]) -> Found:
         self.notes[members.PASSED_OVER] += len(self.archive.members) - len(splits)
         for split, member in splits.items():
             for format, row in self._read_member(member, self.named or jsonl.FORMAT):
@@ -57,7 +57,7 @@ class ZipReader:
                         self.notes["items given a new id, since an earlier file in the zip uses theirs"] += 1
                     yield format, row
 
-    def _read_member(self, member: Member, named: Format | None) -> Found:
+    def _read_member(self, member: ZipMember, named: Format | None) -> Found:
         options, notes = self.options, self.notes
         with members.unless_empty(notes), members.opened(self.archive, member, options.encoding) as source:
             if source.is_blank:
@@ -70,7 +70,7 @@ class ZipReader:
                 yield from ((format, members.placed(row, member)) for _, row in format.rows(source, options, notes))
 
 
-def _release_splits(archive: Archive) -> dict[str, Member]:
+def _release_splits(archive: Archive) -> dict[str, ZipMember]:
     """The file of each split, or nothing if the zip is not a release. It may lie inside a folder."""
     manifest = next((each for each in archive.members if each.name.rpartition("/")[2] == "manifest.json"), None)
     if manifest is None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from apps.formats import members, values
 from apps.formats.answers import of_spans
-from apps.formats.archives import Archive, Member
+from apps.formats.archives import Archive, ZipMember
 from apps.formats.brat import names, standoff
 from apps.formats.format import Match, refuse_columns
 from apps.formats.records import Annotation, BadRow, Final, FormatError, ReadOptions, Record
@@ -25,8 +25,8 @@ class _Files(NamedTuple):
     """One folder's copy of a document."""
 
     annotator: str | None  # None for the final
-    text: Member
-    spans: Member | None
+    text: ZipMember
+    spans: ZipMember | None
 
 
 def match(source: Source, options: ReadOptions) -> Match:
@@ -62,15 +62,15 @@ def read_archive(archive: Archive, options: ReadOptions, notes: Counter[str]) ->
         yield from _document(archive, name, copies, labels, options, notes)
 
 
-def _by_stem(archive: Archive, suffix: str) -> dict[str, Member]:
-    found: dict[str, Member] = {}
+def _by_stem(archive: Archive, suffix: str) -> dict[str, ZipMember]:
+    found: dict[str, ZipMember] = {}
     for member in archive.members:
         if member.name.lower().endswith(suffix) and found.setdefault(member.name[:-4], member) is not member:
             raise FormatError(f"The zip file holds {member.name} twice. Zip the folder again.")
     return found
 
 
-def _configurations(archive: Archive) -> list[Member]:
+def _configurations(archive: Archive) -> list[ZipMember]:
     return [member for member in archive.junk if member.name.rpartition("/")[2] == names.CONFIGURATION]
 
 
@@ -86,7 +86,9 @@ def _labels(archive: Archive) -> dict[str, str]:
     return labels
 
 
-def _documents(texts: dict[str, Member], answers: dict[str, Member], notes: Counter[str]) -> dict[str, list[_Files]]:
+def _documents(
+    texts: dict[str, ZipMember], answers: dict[str, ZipMember], notes: Counter[str]
+) -> dict[str, list[_Files]]:
     """Group the files by document, and work out from its folder whose each one is."""
     shared = "/".join(os.path.commonprefix([stem.split("/")[:-1] for stem in texts]))  # noqa: RUF071 (whole parts)
     # Ignore the outer folders that all files share, down to one called annotators.
@@ -113,7 +115,7 @@ def _documents(texts: dict[str, Member], answers: dict[str, Member], notes: Coun
     return documents
 
 
-def _folders_are_people(texts: dict[str, Member], skip: int) -> bool:
+def _folders_are_people(texts: dict[str, ZipMember], skip: int) -> bool:
     """Annotators' folders share documents, with the same name and text. Those of train and test do not."""
     paths = [(stem[skip:].partition("/")[2], text.info.CRC) for stem, text in texts.items() if "/" in stem[skip:]]
     return len(set(paths)) < len(paths)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from apps.core.words import is_unspaced
-from apps.formats.conll.dialect import Dialect, find_dialect
+from apps.formats.conll.dialect import TokenDialect, find_dialect
 from apps.formats.conll.tags import OUTSIDE, decode, is_tag, parse_tag
 from apps.formats.format import Match, column_options
 from apps.formats.records import FormatError, ReadOptions
@@ -35,7 +35,7 @@ Rows = Sequence[Sequence[str]]
 
 @dataclass(frozen=True)
 class TokenColumns:
-    dialect: Dialect
+    dialect: TokenDialect
     width: int
     token: int  # this and the tags are column numbers, from 0
     tag: int | None
@@ -100,7 +100,7 @@ def find_columns(source: Source, options: ReadOptions) -> TokenColumns:
     return columns
 
 
-def _sample(source: Source) -> tuple[Dialect, list[list[list[str]]]]:
+def _sample(source: Source) -> tuple[TokenDialect, list[list[list[str]]]]:
     lines, size = [], 0
     for _, text, _ in islice(source.lines(Counter()), SAMPLE_LINES):
         if not (text.startswith(DOCSTART) or KEYED_COMMENT.match(text) or FENCE.match(text)):
@@ -118,7 +118,7 @@ def _sample(source: Source) -> tuple[Dialect, list[list[list[str]]]]:
 
 
 def _infer(
-    dialect: Dialect, sentences: Sequence[Rows], token: int | None = None, tag: int | None = None
+    dialect: TokenDialect, sentences: Sequence[Rows], token: int | None = None, tag: int | None = None
 ) -> TokenColumns:
     rows = [row for sentence in sentences for row in sentence]
     widths = Counter(len(row) for row in rows if len(row) > 1)

@@ -14,7 +14,7 @@ _QUOTED_TAG = re.compile(r'\t"O"(\t|$)|\t"[BIES]-|(^|\t)""""\t')
 
 
 @dataclass(frozen=True)
-class Dialect:
+class TokenDialect:
     delimiter: str  # a space stands for any run of spaces and tabs
     quoted: bool = False
 
@@ -41,15 +41,15 @@ class Dialect:
         return line
 
 
-def find_dialect(lines: Sequence[str]) -> Dialect:
+def find_dialect(lines: Sequence[str]) -> TokenDialect:
     rows = [row for line in lines if (row := line.strip(" \t\r\n")) and not row.startswith(("#", '"#'))]
     tabbed = sum("\t" in row for row in rows)
     for delimiter in ",;":
         tagged = sum(any(is_tag(cell.strip('"')) for cell in row.split(delimiter)[1:]) for row in rows)
         if tagged * 2 > len(rows) > tabbed * 2:
-            return Dialect(delimiter, quoted=True)
+            return TokenDialect(delimiter, quoted=True)
     if tabbed < sum("\t" not in row and " " in row for row in rows):
-        return Dialect(" ")
+        return TokenDialect(" ")
     # Corpora quote nothing, so a quote that stands alone is a token and settles the matter.
     lone_quote = any('"' in row.split("\t") for row in rows)
-    return Dialect("\t", quoted=not lone_quote and any(map(_QUOTED_TAG.search, rows)))
+    return TokenDialect("\t", quoted=not lone_quote and any(map(_QUOTED_TAG.search, rows)))

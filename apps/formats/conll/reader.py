@@ -19,7 +19,7 @@ from apps.formats.conll.columns import (
     find_columns,
     is_header,
 )
-from apps.formats.conll.tags import OUTSIDE, Tag, decode, is_tag, parse_tag, spans_of
+from apps.formats.conll.tags import OUTSIDE, BioTag, decode, is_tag, parse_tag, spans_of
 from apps.formats.records import BadRow, Final, ReadOptions, Record
 from apps.formats.source import Source
 from apps.formats.values import RowError, shown
@@ -32,7 +32,7 @@ class _Sentence:
     line: int = 0
     comments: dict[str, str] = field(default_factory=dict)
     tokens: list[str] = field(default_factory=list)
-    tags: list[Tag | None] = field(default_factory=list)
+    tags: list[BioTag | None] = field(default_factory=list)
     untagged_line: int = 0
     fault: BadRow | None = None
 
@@ -127,14 +127,14 @@ def _add_token(sentence: _Sentence, line: int, cells: list[str], columns: TokenC
         notes["tags in further columns not kept (choose a column with --label-column)"] += 1
 
 
-def _tag(cell: str, columns: TokenColumns) -> Tag | None:
+def _tag(cell: str, columns: TokenColumns) -> BioTag | None:
     if cell == OUTSIDE:
         return None
     if tag := parse_tag(cell):
         return tag
     if columns.has_prefixes or cell.isdecimal() or cell == "o":
         raise RowError(f"the tag {shown(cell)} is neither the letter O nor of the form B-PER")
-    return Tag("I", cell)
+    return BioTag("I", cell)
 
 
 def _comment(sentence: _Sentence, key: str) -> str | None:

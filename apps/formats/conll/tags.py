@@ -17,25 +17,25 @@ _SUFFIXED = re.compile(r"(\S.*)-([BIES])")
 _ROLES = {"L": "E", "U": "S", "M": "I"}
 
 
-class Tag(NamedTuple):
+class BioTag(NamedTuple):
     role: str  # B, I, E or S
     label: str
 
 
-def parse_tag(cell: str) -> Tag | None:
+def parse_tag(cell: str) -> BioTag | None:
     """None for O, and for a cell with no B, I, E or S."""
     if found := _PREFIXED.fullmatch(cell):
         role = found[1] or found[3]
-        return Tag(_ROLES.get(role, role), found[2] or UNTYPED)
+        return BioTag(_ROLES.get(role, role), found[2] or UNTYPED)
     found = _SUFFIXED.fullmatch(cell)
-    return Tag(found[2], found[1]) if found else None
+    return BioTag(found[2], found[1]) if found else None
 
 
 def is_tag(cell: str) -> bool:
     return cell == OUTSIDE or parse_tag(cell) is not None
 
 
-def decode(tags: Iterable[Tag | None]) -> list[Span]:
+def decode(tags: Iterable[BioTag | None]) -> list[Span]:
     """One rule reads every scheme, as conlleval does: a tag that cannot continue a span begins one."""
     runs: list[Span] = []
     open_label = None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from apps.formats import documents, members, objects
-from apps.formats.archives import Archive, Member
+from apps.formats.archives import Archive, ZipMember
 from apps.formats.doccano.examples import ANSWER_FIELDS, ExampleReader, is_span
 from apps.formats.format import Match, column_options
 from apps.formats.objects import OURS, JsonRow
@@ -64,7 +64,7 @@ def match_archive(archive: Archive) -> bool:
     return found
 
 
-def _json_members(archive: Archive) -> list[Member]:
+def _json_members(archive: Archive) -> list[ZipMember]:
     return [member for member in archive.members if member.name.lower().endswith((".jsonl", ".json"))]
 
 

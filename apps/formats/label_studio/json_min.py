@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
 from typing import Any
 
-from apps.formats.documents import Entry
+from apps.formats.documents import JsonEntry
 from apps.formats.label_studio import tasks
 from apps.formats.objects import OURS, JsonRow, only_objects
 from apps.formats.records import ANSWER_KEYS, BadRow
@@ -66,10 +66,10 @@ def question_keys(rows: list[JsonRow], text_column: str | None) -> tuple[set[str
     return sure, possible - data or possible
 
 
-def as_tasks(entries: Iterable[Entry | BadRow], questions: set[str]) -> Iterator[Entry | BadRow]:
+def as_tasks(entries: Iterable[JsonEntry | BadRow], questions: set[str]) -> Iterator[JsonEntry | BadRow]:
     """Adjacent rows with the same id and data become one task. The import joins rows that are further apart."""
 
-    def identity(entry: Entry | BadRow) -> object:
+    def identity(entry: JsonEntry | BadRow) -> object:
         if isinstance(entry, BadRow) or not isinstance(entry.value, dict) or entry.value.get("id") is None:
             return object()
         return entry.value["id"], _data(entry.value, questions)
@@ -79,7 +79,7 @@ def as_tasks(entries: Iterable[Entry | BadRow], questions: set[str]) -> Iterator
         if isinstance(first, BadRow) or not isinstance(first.value, dict):
             yield first
             continue
-        rows = [first.value, *(each.value for each in rest if isinstance(each, Entry))]
+        rows = [first.value, *(each.value for each in rest if isinstance(each, JsonEntry))]
         annotations = [_annotation(row, questions) for row in rows if is_annotation(row)]
         task = {"id": first.value.get("id"), "data": _data(first.value, questions), "annotations": annotations}
         yield first._replace(value=task)

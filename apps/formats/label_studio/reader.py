@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from apps.formats import native, objects, values
-from apps.formats.documents import Entry
+from apps.formats.documents import JsonEntry
 from apps.formats.label_studio import json_min, results, tasks
 from apps.formats.label_studio.writer import MENTION, model_version
 from apps.formats.objects import OURS, JsonRow
@@ -59,7 +59,11 @@ def _sample(source: Source) -> list[JsonRow]:
 
 
 def _rebuilt(rows: list[JsonRow], keys: set[str]) -> list[JsonRow]:
-    return [each.value for each in json_min.as_tasks((Entry(0, row) for row in rows), keys) if isinstance(each, Entry)]
+    return [
+        each.value
+        for each in json_min.as_tasks((JsonEntry(0, row) for row in rows), keys)
+        if isinstance(each, JsonEntry)
+    ]
 
 
 @dataclass

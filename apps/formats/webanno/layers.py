@@ -14,7 +14,7 @@ LAYER_LINE = re.compile(r"#T_(SP|CH|RL)=(.*)")
 SPAN, CHAIN, RELATION = "SP", "CH", "RL"
 
 
-class Layer(NamedTuple):
+class TsvLayer(NamedTuple):
     kind: str
     type: str  # such as webanno.custom.Entity
     features: tuple[str, ...]
@@ -42,29 +42,29 @@ class LabelFeature(NamedTuple):
     feature: str | None
 
 
-def read_header(source: Source) -> list[Layer]:
+def read_header(source: Source) -> list[TsvLayer]:
     first = source.head[0]
     version = FORMAT_LINE.match(first.text)
     if not version or version[1] != "3":
         raise FormatError(
             f"line {first.number}: the file does not begin with #FORMAT=WebAnno TSV 3. Export it as WebAnno TSV v3."
         )
-    layers: list[Layer] = []
+    layers: list[TsvLayer] = []
     for line in source.lines(Counter()):
         if found := LAYER_LINE.match(line.text.strip()):
             if line.fault:
                 raise FormatError(f"line {line.number}: {line.fault}.")
             name, *features = found[2].split("|")
             column = layers[-1].column + layers[-1].width if layers else 0
-            layers.append(Layer(found[1], name, tuple(filter(None, features)), column))
+            layers.append(TsvLayer(found[1], name, tuple(filter(None, features)), column))
         elif line.text.strip() and line.number != first.number and not line.text.startswith("# "):
             break
     return layers
 
 
-def choose(layers: Iterable[Layer], asked: str | None) -> LabelFeature | None:
+def choose(layers: Iterable[TsvLayer], asked: str | None) -> LabelFeature | None:
     """`asked` is the value of --layer. None if the file has no layer of spans."""
-    offered: dict[str, Layer] = {}
+    offered: dict[str, TsvLayer] = {}
     for layer in layers:
         if layer.kind == SPAN:
             earlier = offered.get(layer.type, layer)
@@ -80,9 +80,9 @@ def choose(layers: Iterable[Layer], asked: str | None) -> LabelFeature | None:
     return _with_feature(candidates[0]) if candidates else None
 
 
-def _asked_for(layers: list[Layer], asked: str) -> LabelFeature:
+def _asked_for(layers: list[TsvLayer], asked: str) -> LabelFeature:
     wanted = folded(asked).replace("_", "")
-    found: list[tuple[Layer, str | None]] = [
+    found: list[tuple[TsvLayer, str | None]] = [
         (layer, feature)
         for layer in layers
         for feature in (None, *layer.features)
@@ -97,7 +97,7 @@ def _asked_for(layers: list[Layer], asked: str) -> LabelFeature:
     return LabelFeature(layer.type, feature) if feature else _with_feature(layer)
 
 
-def _with_feature(layer: Layer) -> LabelFeature:
+def _with_feature(layer: TsvLayer) -> LabelFeature:
     usual = [name for name in layer.features if name.lower() in ("value", "label", "posvalue")] or layer.features
     if len(usual) > 1:
         raise FormatError(
@@ -106,7 +106,7 @@ def _with_feature(layer: Layer) -> LabelFeature:
     return LabelFeature(layer.type, usual[0] if usual else None)
 
 
-def _names(layers: list[Layer]) -> str:
+def _names(layers: list[TsvLayer]) -> str:
     names = [
         name
         for layer in layers

@@ -9,21 +9,21 @@ from apps.core import limits
 from apps.core.spans import Span
 from apps.formats.answers import of_spans
 from apps.formats.records import Answer, BadRow, FormatError
-from apps.formats.webanno.sentences import WIDEST_GAP, Sentence
+from apps.formats.webanno.sentences import WIDEST_GAP, TsvSentence
 
-Copies = tuple[Sentence, ...]  # one sentence, as each file has it
+Copies = tuple[TsvSentence, ...]  # one sentence, as each file has it
 
 
 @dataclass
 class JoinedSentences:
     number: int  # of its first sentence
-    first: Sentence
+    first: TsvSentence
     text: str
     answers: list[Answer]  # one for each file
 
 
 def read(
-    files: Sequence[tuple[str, Iterator[Sentence]]], unlabelled: str, notes: Counter[str]
+    files: Sequence[tuple[str, Iterator[TsvSentence]]], unlabelled: str, notes: Counter[str]
 ) -> Iterator[JoinedSentences | BadRow]:
     """`files` are copies of one document, each with the name that a bad row should give."""
     names = [name for name, _ in files]
@@ -42,7 +42,7 @@ def read(
         yield _joined(run, number, names, unlabelled, notes)
 
 
-def _require_same_text(copies: Sequence[Sentence | None], names: list[str]) -> None:
+def _require_same_text(copies: Sequence[TsvSentence | None], names: list[str]) -> None:
     if None in copies or len({each.text for each in copies if each and not each.fault}) > 1:
         line = next(each.line for each in copies if each)
         raise FormatError(
@@ -51,12 +51,12 @@ def _require_same_text(copies: Sequence[Sentence | None], names: list[str]) -> N
         )
 
 
-def _share_a_span(sentence: Sentence, following: Sentence) -> bool:
+def _share_a_span(sentence: TsvSentence, following: TsvSentence) -> bool:
     numbers = {piece.number for piece in sentence.pieces if piece.number}
     return any(piece.number in numbers for piece in following.pieces)
 
 
-def _gap(sentence: Sentence, following: Sentence) -> str:
+def _gap(sentence: TsvSentence, following: TsvSentence) -> str:
     """Spaces, since the file gives the distance between two sentences but not the characters there."""
     width = following.start - sentence.end
     return " " * (width if 0 <= width <= WIDEST_GAP else 1)
@@ -83,7 +83,7 @@ def _joined(
     return JoinedSentences(number, run[0][0], text, answers)
 
 
-def _answer(sentences: Sequence[Sentence], starts: list[int], unlabelled: str, notes: Counter[str]) -> Answer:
+def _answer(sentences: Sequence[TsvSentence], starts: list[int], unlabelled: str, notes: Counter[str]) -> Answer:
     """Join the pieces of each span. `starts` are the sentences' offsets in the item."""
     spans: dict[object, Span] = {}
     for sentence, shift in zip(sentences, starts, strict=True):

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from typing import NamedTuple
 
 from apps.formats import members
-from apps.formats.archives import Archive, Member
+from apps.formats.archives import Archive, ZipMember
 from apps.formats.format import refuse_columns
 from apps.formats.records import Annotation, BadRow, Final, FormatError, ReadOptions, Record
 from apps.formats.source import Source
@@ -23,7 +23,7 @@ CURATOR, UNTOUCHED = "CURATION_USER", "INITIAL_CAS"
 
 class _UserFile(NamedTuple):
     user: str
-    member: Member
+    member: ZipMember
 
 
 def match_archive(archive: Archive) -> bool:
@@ -39,7 +39,7 @@ def read_archive(archive: Archive, options: ReadOptions, notes: Counter[str]) ->
     if others := len(archive.members) - sum(map(len, documents.values())):
         notes[members.PASSED_OVER] += others
     # A file's header names only the layers that it uses, so the choice is made over all of them.
-    header: dict[layers.Layer, None] = {}
+    header: dict[layers.TsvLayer, None] = {}
     for copies in documents.values():
         for copy in copies:
             with members.opened(archive, copy.member, options.encoding) as source:
@@ -68,7 +68,7 @@ def read_archive(archive: Archive, options: ReadOptions, notes: Counter[str]) ->
 
 
 def _documents(archive: Archive) -> dict[str, list[_UserFile]]:
-    documents: dict[str, dict[str, Member]] = defaultdict(dict)
+    documents: dict[str, dict[str, ZipMember]] = defaultdict(dict)
     for member in archive.members:
         if found := _COPY.search(member.name):
             folder, document, user = found.groups()
@@ -117,7 +117,7 @@ def _passages(
     options: ReadOptions,
     notes: Counter[str],
 ) -> Iterator[passages.JoinedSentences | BadRow]:
-    def named(member: Member, source: Source) -> Iterator[sentences.Sentence]:
+    def named(member: ZipMember, source: Source) -> Iterator[sentences.TsvSentence]:
         with members.naming(member):
             yield from sentences.read(source, choice, notes)
 

@@ -12,7 +12,7 @@ from apps.formats.records import BadRow, FormatError
 from apps.formats.source import MAX_LINE, Line, Source
 from apps.formats.values import RowError, shown
 from apps.formats.webanno import layers
-from apps.formats.webanno.layers import LabelFeature, Layer
+from apps.formats.webanno.layers import LabelFeature, TsvLayer
 
 _ROW = re.compile(r"(\d{1,12}-\d{1,12})(\.\d{1,12})?\t(\d{1,12})-(\d{1,12})\t([^\t]*)(?:\t(.*))?", re.DOTALL | re.ASCII)
 _ESCAPE = re.compile(r"\\(->|[\\\[\]|_;*tnrfb])")
@@ -22,7 +22,7 @@ _NUMBERED = re.compile(r"\[(\d{1,12})\]$")
 WIDEST_GAP = 1000
 
 
-class Piece(NamedTuple):
+class SpanPiece(NamedTuple):
     """The part of a span that lies on one token."""
 
     number: str | None  # shared by the pieces of one span
@@ -30,13 +30,13 @@ class Piece(NamedTuple):
 
 
 @dataclass
-class Sentence:
+class TsvSentence:
     line: int
     text: str = ""
     id: str | None = None
     start: int = 0  # in the document, as the file counts
     end: int = 0
-    pieces: list[Piece] = field(default_factory=list)
+    pieces: list[SpanPiece] = field(default_factory=list)
     fault: BadRow | None = None
 
 
@@ -55,10 +55,10 @@ class _BadLine(RowError):
         self.row = BadRow(line, cause)
 
 
-def read(source: Source, choice: LabelFeature | None, notes: Counter[str]) -> Iterator[Sentence]:
+def read(source: Source, choice: LabelFeature | None, notes: Counter[str]) -> Iterator[TsvSentence]:
     reader = _LayerReader(layers.read_header(source), choice, notes)
     for block in _blocks(source, notes):
-        sentence = Sentence(block[0].number)
+        sentence = TsvSentence(block[0].number)
         try:
             tokens = _parse(block, sentence, reader.width)
             sentence.pieces = reader.pieces(tokens, _locate_tokens(tokens, sentence, notes))
@@ -66,7 +66,7 @@ def read(source: Source, choice: LabelFeature | None, notes: Counter[str]) -> It
             sentence.fault = fault.row
             # Keep the span numbers, so that a neighbour which shares a span is refused too and not cut short.
             numbers = {number for line in block for number in re.findall(r"\[(\d{1,12})\]", line.text)}
-            sentence.pieces = [Piece(number, Span(0, 0, "")) for number in numbers]
+            sentence.pieces = [SpanPiece(number, Span(0, 0, "")) for number in numbers]
         yield sentence
 
 
@@ -93,7 +93,7 @@ def _unescaped(text: str) -> str:
     return _ESCAPE.sub(lambda found: _CONTROLS.get(found[1], found[1]), text) if "\\" in text else text
 
 
-def _parse(block: list[Line], sentence: Sentence, width: int) -> list[_Token]:
+def _parse(block: list[Line], sentence: TsvSentence, width: int) -> list[_Token]:
     texts, tokens = [], []
     for line in block:
         if line.fault:
@@ -119,7 +119,7 @@ def _parse(block: list[Line], sentence: Sentence, width: int) -> list[_Token]:
     return tokens
 
 
-def _locate_tokens(tokens: list[_Token], sentence: Sentence, notes: Counter[str]) -> list[Extent]:
+def _locate_tokens(tokens: list[_Token], sentence: TsvSentence, notes: Counter[str]) -> list[Extent]:
     """Where each token lies. Also sets the sentence's text: unescaped, as written, or rebuilt from the tokens."""
     written = sentence.text
     # Early versions escape nothing in #Text, and scripts count code points.
@@ -176,7 +176,7 @@ def _entries(cell: str) -> list[tuple[str, str | None]]:
 class _LayerReader:
     """Takes the chosen column's spans, and counts what the others hold."""
 
-    def __init__(self, header: list[Layer], choice: LabelFeature | None, notes: Counter[str]) -> None:
+    def __init__(self, header: list[TsvLayer], choice: LabelFeature | None, notes: Counter[str]) -> None:
         self.width = sum(layer.width for layer in header)
         self._notes = notes
         self._layer = next((each for each in header if choice and each.type == choice.type), None)
@@ -186,7 +186,7 @@ class _LayerReader:
         self._others = [layer for layer in header if layer is not self._layer]
         self._counted: set[tuple[int, str]] = set()
 
-    def pieces(self, tokens: list[_Token], extents: list[Extent]) -> list[Piece]:
+    def pieces(self, tokens: list[_Token], extents: list[Extent]) -> list[SpanPiece]:
         self._count_left_out(tokens)
         if not self._layer:
             return []
@@ -198,12 +198,12 @@ class _LayerReader:
         # A span that ends within a token may be written on the whole token too.
         narrowed = {(token.id, number) for token, number, _, _ in found if token.is_subtoken and number}
         return [
-            Piece(number, Span(*extent, "" if value == "*" else _unescaped(value).strip()))
+            SpanPiece(number, Span(*extent, "" if value == "*" else _unescaped(value).strip()))
             for token, number, value, extent in found
             if token.is_subtoken or (token.id, number) not in narrowed
         ]
 
-    def _values(self, layer: Layer, token: _Token) -> list[tuple[str, str | None]]:
+    def _values(self, layer: TsvLayer, token: _Token) -> list[tuple[str, str | None]]:
         if self._label is None:
             return [("*", number) for _, number in _entries(token.cells[layer.column])]
         return _entries(token.cells[self._label])

@@ -17,7 +17,7 @@ def name(profile: Any, what: str) -> Name:
 
 
 def post(entry: Any) -> PostRow | LeftOut:
-    # A pin is the one reason that leaves a post the account's own.
+    # An entry with a "reason" is a repost, unless the reason is that the account pinned its own post.
     reason = rows.mapping(entry, "the entry").get("reason")
     if reason and not str(rows.mapping(reason, "reason").get("$type")).endswith("reasonPin"):
         return LeftOut.REPOST

@@ -15,7 +15,7 @@ from apps.review.readers import bluesky, mastodon, rows
 from apps.review.readers.lists import ADDRESS
 from apps.review.readers.rows import FollowRow, Name
 
-SHAPES = (
+ACCEPTED = (
     "Follows are a table with the header account,follows, or saved replies of Mastodon's following or "
     "Bluesky's getFollows"
 )
@@ -26,7 +26,7 @@ _COLUMNS = ("account", "follows")
 def read_follows(
     path: Path, *, owner: str = "", encoding: str | None = None, sheet: str | None = None, notes: Counter[str]
 ) -> Iterator[FollowRow | BadRow]:
-    """`owner` is the account whose follows these are, for the shapes that do not say."""
+    """`owner` is the account whose follows these are, for files that do not say."""
     source = Source(path, encoding)
     if table := open_sheet(source, sheet, discreet=True):
         return _of_table(table, owner, notes)
@@ -46,13 +46,13 @@ def _owner(owner: str) -> Name:
 
 
 def _of_table(source: Source | Sheet, owner: str, notes: Counter[str]) -> Iterator[FollowRow | BadRow]:
-    # Checked here, since the table's own refusals would quote a first row that is no header but two accounts.
+    # Checked here, since Table's own error would quote the first row, which may be two accounts.
     header = find_header(source, key=_COLUMNS, known=[ADDRESS], sure=True)
     assert header is not None
     names = Counter(folded(cell) for cell in header.cells)
     is_own_export = names[folded(ADDRESS)] == 1 and not names["follows"]
     if not is_own_export and (names["account"], names["follows"]) != (1, 1):
-        raise FormatError(f"line {header.line}: the header must name account and follows, once each. {SHAPES}.")
+        raise FormatError(f"line {header.line}: the header must name account and follows, once each. {ACCEPTED}.")
     if header.dialect.delimiter == "|":
         raise FormatError(f"line {header.line}: the columns are separated by |. Use commas, semicolons or tabs.")
     table = Table(source, key=_COLUMNS, known=[ADDRESS])
@@ -92,7 +92,7 @@ def _of_replies(source: Source, owner: str, notes: Counter[str]) -> Iterator[Fol
             elif "error" in value:
                 notes["errors in the saved replies"] += 1
             else:
-                raise RowError(f"this is not a follow. {SHAPES}")
+                raise RowError(f"this is not a follow. {ACCEPTED}")
         except RowError as error:
             yield entry.bad(error)
     if is_empty:

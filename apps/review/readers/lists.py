@@ -1,4 +1,4 @@
-"""A list of accounts: one per line, which Mastodon's blocked list also is, or a table such as its muted list."""
+"""Reads a list of accounts: one per line, like Mastodon's blocked list, or a table, like its muted list."""
 
 import re
 from collections import Counter
@@ -19,7 +19,7 @@ from apps.review.readers.rows import ListRow, Name
 
 ADDRESS = "Account address"
 _HEADINGS = {folded(name) for name in (ADDRESS, "account", "accounts", "handle", "username")}
-_NO_ACCOUNT = re.compile(rf"\s*(#|sep=.\s*$|{FENCE})")
+_COMMENT = re.compile(rf"\s*(#|sep=.\s*$|{FENCE})")
 _POSTS = "this is a file of posts. A list has one account per line."
 _MOST_WORDS = 5  # in a name
 
@@ -29,12 +29,12 @@ def read_list(
 ) -> Iterator[ListRow | BadRow]:
     source = Source(path, encoding)
     if table := open_sheet(source, sheet, discreet=True):
-        header, dialect, column = _layout(islice(_as_lines(table, Counter()), HEAD_LINES))
-        lines = _as_lines(table, notes, needed=column + _indent(table))
+        header, dialect, column = _find_header(islice(_as_lines(table, Counter()), HEAD_LINES))
+        lines = _as_lines(table, notes, needed=column + _empty_left_columns(table))
     elif documents.is_json(source) or any(line.text.lstrip().startswith('{"') for line in source.head):
         raise FormatError("The file appears to be JSON, as posts are. A list has one account per line.")
     else:
-        header, dialect, column = _layout(source.head)
+        header, dialect, column = _find_header(source.head)
         lines = source.lines(notes)
     for line in lines:
         if not line.fault and not line.text.strip(",;\t\r\n \xa0\ufeff"):
@@ -43,7 +43,7 @@ def read_list(
             notes["lines above the header skipped"] += 1
         elif header and line.text.lstrip("\ufeff").strip() == header.text.strip():
             notes["lines read as a header"] += 1
-        elif _NO_ACCOUNT.match(line.text):
+        elif _COMMENT.match(line.text):
             notes["comment lines skipped"] += 1
         else:
             try:
@@ -52,20 +52,20 @@ def read_list(
                 yield BadRow(line.number, str(error))
 
 
-def _indent(sheet: Sheet) -> int:
-    """How many columns on the left are empty."""
+def _empty_left_columns(sheet: Sheet) -> int:
     return min(next((at for at, cell in enumerate(row.cells) if cell), 0) for row in sheet.head)
 
 
 def _as_lines(sheet: Sheet, notes: Counter[str], needed: int | None = None) -> Iterator[Line]:
-    indent = _indent(sheet)
+    indent = _empty_left_columns(sheet)
     for row in sheet.rows(notes):
         bad = cell_fault(row, [needed])
         cells = row.cells if any(row.cells[:indent]) else row.cells[indent:]
         yield Line(row.line, join_row(cell.strip() for cell in cells), bad.cause if bad else None)
 
 
-def _layout(head: Iterable[Line]) -> tuple[Line | None, Dialect, int]:
+def _find_header(head: Iterable[Line]) -> tuple[Line | None, Dialect, int]:
+    """The header if there is one, the dialect, and the accounts' column."""
     lines = [line for line in head if line.text.strip(",;\t\r\n ")][: MAX_TITLE_ROWS + 1]
     for line in lines:
         delimiter = max(",;\t", key=line.text.count)
@@ -77,9 +77,9 @@ def _layout(head: Iterable[Line]) -> tuple[Line | None, Dialect, int]:
             raise FormatError(f"line {line.number}: {_POSTS}")
         if columns := [at for at, name in enumerate(names) if name in _HEADINGS]:
             return line, Dialect(delimiter), columns[0]
-        # Below a line that could be an account, "account" is one too.
+        # Stop at a line that looks like an account, unless it is a title above a blank line.
         is_set_off = line.number + 1 not in {each.number for each in lines}
-        if not _NO_ACCOUNT.match(line.text) and len(line.text.split()) == 1 and not (is_set_off and line is lines[0]):
+        if not _COMMENT.match(line.text) and len(line.text.split()) == 1 and not (is_set_off and line is lines[0]):
             break
     return None, Dialect(","), 0
 
@@ -89,7 +89,7 @@ def _account(line: Line, dialect: Dialect, column: int, *, alone: bool) -> str:
     if isinstance(row, BadRow):
         raise RowError(row.cause)
     found = rows.account(row.cells[column].rstrip(";\t") if column < len(row.cells) else "", "the account")
-    # Older muted lists have the flag but no header.
+    # Older muted lists have no header, and true or false in a second column.
     more = any(cell.strip().lower() not in ("", "true", "false") for cell in row.cells[1:])
     if (alone and more) or re.search(r"[;\t]|\s@", found):
         raise RowError('the line holds more than an account; give one per line, or head their column "account"')

@@ -10,16 +10,16 @@ from apps.review.readers.rows import LeftOut, Name, PostRow
 _BLOCKS = ("p", "blockquote", "pre", "ul", "ol")
 
 
-class _Text(HTMLParser):
-    """Spans add nothing, so a link that is split over them comes out whole."""
+class _TextExtractor(HTMLParser):
+    """A status's HTML as text. <span> adds no space, since Mastodon splits one link over several."""
 
     def __init__(self) -> None:
         super().__init__()
         self.text = ""
-        self._quoting = 0
+        self._quote_depth = 0
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self._quoting += tag == "blockquote"
+        self._quote_depth += tag == "blockquote"
         if tag == "br":
             self.text += "\n"
         elif tag in _BLOCKS:
@@ -28,14 +28,14 @@ class _Text(HTMLParser):
             self._break("\n")
 
     def handle_endtag(self, tag: str) -> None:
-        if tag == "blockquote" and self._quoting:
-            self._quoting -= 1
+        if tag == "blockquote" and self._quote_depth:
+            self._quote_depth -= 1
         if tag in _BLOCKS:
             self._break("\n\n")
 
     def handle_data(self, data: str) -> None:
         # Without its mark, a quotation would read as the author's own view.
-        if self._quoting and data.strip() and self.text[-1:] in ("", "\n"):
+        if self._quote_depth and data.strip() and self.text[-1:] in ("", "\n"):
             self.text += "> "
         self.text += data
 
@@ -44,14 +44,14 @@ class _Text(HTMLParser):
 
 
 def plain_text(html: str) -> str:
-    parser = _Text()
+    parser = _TextExtractor()
     parser.feed(html)
     parser.close()
     return parser.text.strip()
 
 
 def name(account: dict[str, Any], home: str = "") -> Name:
-    """A server leaves its own domain off its own accounts."""
+    """As name@server. The API omits the server for local accounts; `home` is the last resort for it."""
     address = rows.account(account.get("acct"), "acct")
     if "@" not in address.lstrip("@"):
         if not (domain := rows.host(account.get("uri")) or rows.host(account.get("url")) or home):
@@ -65,7 +65,7 @@ def post(status: dict[str, Any]) -> PostRow | LeftOut:
         return LeftOut.REPOST
     if rows.string(status.get("visibility"), "visibility") not in ("public", "unlisted"):
         return LeftOut.NOT_PUBLIC
-    # An id means something only on the server that was asked.
+    # The uri is the key, since "id" is local to the server that was asked.
     uri = rows.identifier(status.get("uri"), "uri", rows.MAX_POST_ID)
     return PostRow(
         key=uri,

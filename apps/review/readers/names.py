@@ -25,7 +25,7 @@ _ADDRESSES = [
 
 
 def in_address(address: str) -> str:
-    """The account whose profile or post this is the address of, or nothing if the address does not say."""
+    """The account in the address of a profile or a post, or an empty string."""
     if "/" not in address and ":" not in address:
         return ""
     address = unquote(address.strip("<>"))
@@ -37,6 +37,6 @@ def in_address(address: str) -> str:
 
 
 def canonical(spelling: str) -> str:
-    """What all spellings of one name share. Only the imported files can say that an id and a handle are one account."""
+    """One spelling for all spellings of a name. It cannot link an id to a handle: only imported files can."""
     spelling = INVISIBLE.sub("", spelling).strip().replace("＠", "@")
     return fold(in_address(spelling) or spelling)

@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from apps.formats.documents import Entry
+from apps.formats.documents import JsonEntry
 from apps.formats.records import BadRow, FormatError
 from apps.formats.source import Source
 from apps.formats.table import Table, find_header
 from apps.formats.values import folded
 from apps.formats.workbooks.sheet import Sheet
 
-# Of each key's names, the first that the table has is taken.
+# The headings that can give each key, in order of preference.
 _COLUMNS = {
     "text": ("full_text", "text", "content"),
     "account": ("account", "author", "username", "screen_name", "handle", "user", "author_id"),
@@ -25,10 +25,8 @@ _COLUMNS = {
 }
 _KNOWN = [name for names in _COLUMNS.values() for name in names]
 # How R, Python and databases write "none". In a text, an account or an id, these are words like any other.
-_NONE, _MAY_BE_NONE = (
-    ("NA", "N/A", "None", "null", "NULL", "nan", "NaN"),
-    ("created_at", "url", "language", "replies_to"),
-)
+_NONE = ("NA", "N/A", "None", "null", "NULL", "nan", "NaN")
+_MAY_BE_NONE = ("created_at", "url", "language", "replies_to")
 
 
 def has_header(source: Source | Sheet) -> bool:
@@ -41,10 +39,10 @@ def is_header(cells: Iterable[str]) -> bool:
     return bool(names & set(_COLUMNS["text"]) and names & set(_COLUMNS["account"]))
 
 
-def entries(source: Source | Sheet, notes: Counter[str], *, shapes: str) -> Iterator[Entry | BadRow]:
-    # Checked here, since the table's own refusals would quote a first row that is no header but a post.
+def entries(source: Source | Sheet, notes: Counter[str], *, accepted: str) -> Iterator[JsonEntry | BadRow]:
+    # Checked here, since Table's own error would quote the first row, which may be a post.
     if not has_header(source):
-        raise FormatError(f"The file is not JSON, and has no header with account and text. {shapes}.")
+        raise FormatError(f"The file is not JSON, and has no header with account and text. {accepted}.")
     table = Table(source, key=_COLUMNS["text"], known=_KNOWN)
     places = {key: at for key, names in _COLUMNS.items() if (at := table.find(*names)) is not None}
     clock = table.find("time") if "created_at" in places else None
@@ -58,4 +56,4 @@ def entries(source: Source | Sheet, notes: Counter[str], *, shapes: str) -> Iter
         post |= {key: "" for key in _MAY_BE_NONE if post.get(key) in _NONE}
         if clock is not None and post["created_at"] and ":" not in post["created_at"] and ":" in row.cells[clock]:
             post["created_at"] += " " + row.cells[clock]
-        yield Entry(row.line, post)
+        yield JsonEntry(row.line, post)

@@ -1,4 +1,4 @@
-"""A file of posts. Each value's keys say which shape it has, so files joined end to end can be read as one."""
+"""Reads a file of posts. Each value is recognised by its own keys, so one file may mix networks."""
 
 import hashlib
 import json
@@ -17,7 +17,7 @@ from apps.formats.workbooks.sheet import open_sheet
 from apps.review.readers import bluesky, mastodon, post_table, rows, x
 from apps.review.readers.rows import LeftOut, Name, PostRow
 
-SHAPES = (
+ACCEPTED = (
     "Posts are a table or JSON Lines of id, account, text and created_at, or saved replies of Mastodon's statuses, "
     "Bluesky's getAuthorFeed or X's API v2"
 )
@@ -34,9 +34,9 @@ def read_posts(
     notes: Counter[str],
 ) -> Iterator[PostRow | BadRow]:
     source = Source(path, encoding)
-    entries: Callable[[Counter[str]], Iterator[documents.Entry | BadRow]]
+    entries: Callable[[Counter[str]], Iterator[documents.JsonEntry | BadRow]]
     if (table := open_sheet(source, sheet, discreet=True)) or not _is_json(source):
-        entries = partial(post_table.entries, table or source, shapes=SHAPES)
+        entries = partial(post_table.entries, table or source, accepted=ACCEPTED)
     else:
         entries = partial(documents.entries, source)
     dates = Dates(date_order, lambda: _written_dates(entries(Counter())))
@@ -71,13 +71,14 @@ def _is_json(source: Source) -> bool:
     return not post_table.has_header(source) and any(line.text.lstrip().startswith("{") for line in source.head)
 
 
-def _written_dates(entries: Iterator[documents.Entry | BadRow]) -> Iterator[Any]:
+def _written_dates(entries: Iterator[documents.JsonEntry | BadRow]) -> Iterator[Any]:
     for entry in entries:
-        if isinstance(entry, documents.Entry) and isinstance(entry.value, dict):
+        if isinstance(entry, documents.JsonEntry) and isinstance(entry.value, dict):
             yield from (value for key, value in entry.value.items() if folded(key) in _DATE_KEYS)
 
 
 def _readers(value: dict[str, Any], dates: Dates, notes: Counter[str]) -> list[Reader]:
+    """A function for each post in the value, so that one bad post does not lose the rest of its page."""
     if isinstance(value.get("account"), dict) and ("content" in value or "text" not in value):
         return [partial(mastodon.post, value)]
     if "account" in value:
@@ -95,7 +96,7 @@ def _readers(value: dict[str, Any], dates: Dates, notes: Counter[str]) -> list[R
         return []
     if {folded(key) for key in value} & {"account", "text"}:
         return [partial(_native, value, dates, notes)]
-    raise RowError(f"this is not a post. {SHAPES}")
+    raise RowError(f"this is not a post. {ACCEPTED}")
 
 
 def _of_x_page(page: dict[str, Any], notes: Counter[str]) -> list[Reader]:

@@ -1,4 +1,4 @@
-"""What the readers yield, and the checks on its values. Unlike those of `values`, they never quote what they refuse."""
+"""What the readers yield, and checks on its values. Unlike those in `formats.values`, errors never quote a value."""
 
 import re
 import unicodedata
@@ -22,7 +22,7 @@ _DATES = Dates()
 
 
 class LeftOut(StrEnum):
-    """Why a sound row gives no post, as the import's notes say it."""
+    """Why a valid row gives no post. The values are the import's notes."""
 
     REPOST = "reposts left out"
     NOT_PUBLIC = "posts left out, not public"
@@ -31,8 +31,8 @@ class LeftOut(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Name:
-    key: str
-    handle: str = ""  # only beside a key that outlasts it
+    key: str  # a permanent id where the network has one, and otherwise the handle
+    handle: str = ""  # only where the key is a permanent id
 
 
 @dataclass(slots=True)
@@ -61,7 +61,7 @@ class ListRow:
 
 
 def fold(name: str) -> str:
-    """Without its case or leading @. `names.canonical` also knows addresses."""
+    """Lower case, with no leading @. `names.canonical` also understands the addresses of profiles."""
     return unicodedata.normalize("NFC", name.strip().lstrip("@")).lower()
 
 
@@ -75,7 +75,7 @@ def identifier(value: Any, what: str, limit: int) -> str:
         raise RowError(f"{what} is {len(found):,} characters long; the limit is {limit}")
     if len(found.splitlines()) > 1:
         raise RowError(f"{what} holds a line break")
-    # A column of numbers with a gap in it is saved as 12.0, which is the 12 of every other file.
+    # A data frame writes 12 as 12.0 when its column has a gap.
     return whole[1] if (whole := _WHOLE.fullmatch(found)) else found
 
 

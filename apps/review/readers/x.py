@@ -19,7 +19,7 @@ def users(page: dict[str, Any]) -> dict[str, dict[str, Any]]:
 def post(tweet: Any, users: dict[str, dict[str, Any]]) -> PostRow | LeftOut:
     references = rows.array(rows.mapping(tweet, "the tweet").get("referenced_tweets"), "referenced_tweets")
     referenced = {str(rows.mapping(each, "a referenced tweet").get("type")): each.get("id") for each in references}
-    # `text` is cut short where a long post has a note.
+    # The whole of a long post is under "note_tweet", and "text" is cut short.
     text = rows.string(rows.mapping(tweet.get("note_tweet") or tweet, "note_tweet").get("text"), "text")
     if "retweeted" in referenced or RETWEET.match(text):
         return LeftOut.REPOST

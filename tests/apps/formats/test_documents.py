@@ -72,6 +72,12 @@ def test_broken_json_is_refused_at_its_place_however_far_in(files):
     assert "Expecting ',' or ']'" in files.refusal('[{"text": "a"}')
 
 
+def test_half_an_emoji_or_a_nan_in_an_array_is_one_bad_row_and_long_numbers_stay_whole(files):
+    half, nan, last = files.read('[{"text": "\\ud83d x"},\n{"text": NaN},\n{"text": "a", "n": 1' + "0" * 30 + "}]")
+    assert (half.line, nan.line, last.meta) == (1, 2, {"n": 10**30})
+    assert "lone surrogate" in half.cause and "not a finite number" in nan.cause
+
+
 def test_a_value_that_never_ends_is_refused_at_the_limit(files, monkeypatch):
     monkeypatch.setattr(json_stream, "MAX_LINE", 100_000)
     assert "longer than 100,000" in files.refusal('[{"text": "' + "a" * 400_000)

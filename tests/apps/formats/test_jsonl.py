@@ -84,6 +84,7 @@ def test_a_named_key_must_be_on_some_line(files):
 
 FAULTS = [
     ('{"text": "a"', "not valid JSON"),
+    ('{"text": "a", }', "a comma comes before the closing bracket at character 15"),
     ("```", "no comments or Markdown fences"),
     ("[1]", "must be a JSON object"),
     ('{"body": "a"}', "--text-column"),
