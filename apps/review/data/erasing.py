@@ -11,7 +11,6 @@ from django.utils import timezone
 from apps.archiving.scrubbing import ERASED
 from apps.audit import services as audit
 from apps.audit.models import Event
-from apps.core.errors import Refused
 from apps.people.models import User
 from apps.projects.models import Project, Role
 from apps.review.access import require_review
@@ -72,13 +71,6 @@ def erase_named(*, actor: User, project: Project, name: str) -> DataCounts | Non
     _record(project, dict.fromkeys(_remove(actor, project, who), timezone.now()))
     audit.record(actor, project, "account.erased" if found else "erasure.found-nothing", even_if_archived=True)
     return found
-
-
-def erase_account(*, actor: User, project: Project, account: Account) -> DataCounts | None:
-    require_review(actor, project, Role.MODERATOR, Role.MANAGER)
-    if not (key := Account.objects.filter(project=project, pk=account.pk).values_list("key", flat=True).first()):
-        raise Refused("This project has no such account. It may have been erased already.")
-    return erase_named(actor=actor, project=project, name=key)
 
 
 @transaction.atomic

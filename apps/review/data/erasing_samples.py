@@ -8,6 +8,7 @@ from django.db.models import Min, QuerySet
 from apps.adjudication.models import Comment, Ruling, RulingDraft
 from apps.annotation import standing
 from apps.annotation.models import Annotation, Flag, Lease, Rework
+from apps.archiving.scrubbing import ERASED
 from apps.audit import services as audit
 from apps.audit.models import Event
 from apps.core import markdown
@@ -17,7 +18,6 @@ from apps.people.models import User
 from apps.projects.models import GuidelinesRevision, Project
 from apps.quality.models import Doubt, OutOfFold
 from apps.review.models import Account, SampledPost
-from apps.review.models.erasures import ERASED
 from apps.taggers.models import FormerPrediction, Prediction, Version
 
 _DISTINCTIVE = 20  # characters; a shorter text may be in the guidelines by chance
@@ -32,7 +32,7 @@ def erase_samples(actor: User, account: Account) -> None:
 def _erase_items(actor: User, rhetoric: Project, items: list[Item]) -> None:
     """People's labels stay. The items are discarded, so that nobody is served them and no tagger learns them."""
     _mark_taggers(rhetoric, items)
-    _unquote_guidelines(rhetoric, [item.text for item in items])
+    _redact_guidelines(rhetoric, [item.text for item in items])
     for model in (Comment, Flag, FormerPrediction, Prediction, Rework, RulingDraft, Doubt, OutOfFold):
         model.objects.filter(item__in=items).delete()
     Ruling.objects.filter(item__in=items).update(note="")
@@ -46,7 +46,7 @@ def _erase_items(actor: User, rhetoric: Project, items: list[Item]) -> None:
 
 
 def _mark_taggers(rhetoric: Project, items: list[Item]) -> None:
-    """Every version since the first answer, because a final that was learned may have been reopened since."""
+    """Mark every version trained since the first answer: a final that it learned may have been reopened since."""
     answers: list[QuerySet[Any]] = [model.objects.filter(item__in=items) for model in (Final, Annotation, Ruling)]
     versions = Version.objects.filter(project=rhetoric)
     if any(each.filter(at__isnull=True).exists() for each in answers):
@@ -55,24 +55,24 @@ def _mark_taggers(rhetoric: Project, items: list[Item]) -> None:
         versions.filter(created_at__gte=min(times)).update(saw_erased=True)
 
 
-def _unquote_guidelines(rhetoric: Project, texts: list[str]) -> None:
+def _redact_guidelines(rhetoric: Project, texts: list[str]) -> None:
     """An adjudicator may have made an item an example, and revisions and the log keep earlier guidelines."""
     quotes = "|".join(re.escape(markdown.literal(text).strip()) for text in texts)
     # The line under an example holds the label and a note, which may quote the text again.
     example = re.compile(rf"> “ ?(?:{quotes}) ?”(?:\s+\*\*[^\r\n]*)?")
     pasted = sorted((text.strip() for text in texts if len(text) >= _DISTINCTIVE), key=len, reverse=True)
 
-    def unquoted(guidelines: str) -> str:
+    def redacted(guidelines: str) -> str:
         guidelines = example.sub(f"> {ERASED}", guidelines)
         for text in pasted:
             guidelines = guidelines.replace(text, ERASED)
         return guidelines
 
     guidelines = Project.objects.select_for_update(no_key=True).get(pk=rhetoric.pk).guidelines
-    Project.objects.filter(pk=rhetoric.pk).update(guidelines=unquoted(guidelines))
+    Project.objects.filter(pk=rhetoric.pk).update(guidelines=redacted(guidelines))
     revisions = GuidelinesRevision.objects.filter(project=rhetoric)
     for pk, text, summary in list(revisions.values_list("pk", "text", "summary")):
-        if (unquoted(text), unquoted(summary)) != (text, summary):
-            revisions.filter(pk=pk).update(text=unquoted(text), summary=unquoted(summary))
+        if (redacted(text), redacted(summary)) != (text, summary):
+            revisions.filter(pk=pk).update(text=redacted(text), summary=redacted(summary))
     for event in Event.objects.filter(project=rhetoric, action="guidelines.changed", data__has_key="before"):
-        Event.objects.filter(pk=event.pk).update(data={"before": unquoted(event.data["before"])})
+        Event.objects.filter(pk=event.pk).update(data={"before": redacted(event.data["before"])})

@@ -116,18 +116,15 @@ def import_file(
     project: Project,
     kind: str,
     path: Path,
-    owner: str = "",
-    encoding: str | None = None,
-    sheet: str | None = None,
-    date_order: str | None = None,
     skip_bad: bool = False,
     replace: bool = False,
     progress: Progress = lambda done, total, message: None,
+    **options: Any,
 ) -> Outcome:
     """Reads the file twice, so that a bad row is found before anything is written."""
     require_review(actor, project, Role.MANAGER)
     tally = Tally()
-    read = partial(_read, kind, path, owner=owner, encoding=encoding, sheet=sheet, date_order=date_order)
+    read = partial(_read, kind, path, **options)
     try:
         total = sum(1 for _ in _reporting(read(tally), 0, "Reading rows", progress))
     except FormatError as error:
@@ -151,17 +148,15 @@ def import_file(
 
 
 def _read(
-    kind: str, path: Path, tally: Tally, *, owner: str, encoding: str | None, sheet: str | None, date_order: str | None
+    kind: str, path: Path, tally: Tally, *, owner: str = "", date_order: str | None = None, **options: Any
 ) -> Iterator[Any]:
     rows: Iterator[object]
     if kind == "posts":
-        rows = _rejecting_reused_ids(
-            read_posts(path, encoding=encoding, sheet=sheet, date_order=date_order, notes=tally.notes)
-        )
+        rows = _rejecting_reused_ids(read_posts(path, date_order=date_order, notes=tally.notes, **options))
     elif kind == "follows":
-        rows = read_follows(path, owner=owner, encoding=encoding, sheet=sheet, notes=tally.notes)
+        rows = read_follows(path, owner=owner, notes=tally.notes, **options)
     else:
-        rows = read_list(path, encoding=encoding, sheet=sheet, notes=tally.notes)
+        rows = read_list(path, notes=tally.notes, **options)
     for row in rows:
         if isinstance(row, BadRow):
             tally.reject(row.line, row.cause)

@@ -1,5 +1,7 @@
 from apps.dashboard.navigation import TASK_TABS, Tab
+from apps.dashboard.steps import NEXT_ACTIONS, NextAction
 from apps.projects.models import Role
+from apps.review.cases.queries import waiting_count
 from apps.review.preset import TASK
 
 _MANAGER, _MODERATOR = {Role.MANAGER}, {Role.MODERATOR}
@@ -22,3 +24,4 @@ _TABS = (
 )
 
 TASK_TABS.add((TASK, _TABS))
+NEXT_ACTIONS.add(NextAction(Role.MODERATOR, "Review", "review-queue", waiting_count))

@@ -1,7 +1,6 @@
 from django.db import models
 from django.utils import timezone
 
-from apps.archiving.scrubbing import ERASED as ERASED
 from apps.people.models import User
 from apps.projects.models import Project
 from apps.review.models.cases import Decision, Outcome

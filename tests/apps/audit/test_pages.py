@@ -16,7 +16,7 @@ from apps.people.models import User
 from apps.projects.models import Member
 from apps.projects.services.people import set_roles
 from apps.review.cases import claiming, deciding
-from apps.review.data.erasing import erase_account
+from apps.review.data.erasing import erase_named
 from apps.review.models import Account, Post
 from tests.apps.pages import Pages, fresh
 
@@ -122,7 +122,7 @@ def test_a_review_log_names_no_account_or_outcome_and_keeps_a_second_review_blin
     assert exported(pages, "?kind=cases")[0]["event"] == "mod decided a case."
     pages.give("manager", "moderator")
     assert said(pages, kind="cases") == []
-    erase_account(actor=cast.manager, project=project, account=account)
+    erase_named(actor=cast.manager, project=project, name=account.key)
     assert {"manager erased an account.", "mod decided a case."} <= set(said(pages))
 
 

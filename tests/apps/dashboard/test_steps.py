@@ -38,7 +38,7 @@ def test_the_next_step_leads_from_an_empty_project_to_a_release(cast):
     for action in ("Invite 2 annotators", "Invite 1 annotator"):
         assert next_step(pages) == action
         pages.post("manager", "people", roles=["annotator"])
-    assert (phase(pages, "People").says, next_step(pages)) == ("Waiting for 2 annotators to join.", "Start a round")
+    assert (phase(pages, "People").summary, next_step(pages)) == ("Waiting for 2 annotators to join.", "Start a round")
 
     project = pages.project = Project.objects.get()
     pages.give("ann", "annotator"), pages.give("ben", "annotator")
@@ -47,7 +47,7 @@ def test_the_next_step_leads_from_an_empty_project_to_a_release(cast):
     pages.answer("ann", "yes"), pages.answer("ben", "yes")
     assert next_step(pages) == "End the round"
     end_round(actor=cast.manager, project=project, number=1)
-    assert (phase(pages, "Labelling").says, next_step(pages)) == ("1 item is waiting for annotators.", None)
+    assert (phase(pages, "Labelling").summary, next_step(pages)) == ("1 item is waiting for annotators.", None)
 
     item = pages.dispute()
     [choose] = phase(pages, "Adjudication").steps
@@ -64,7 +64,7 @@ def test_a_release_is_due_again_once_there_are_more_finals(cast):
     make_release(cast, pages.project, dev_percent=0, test_percent=0)
     assert (phase(pages, "Release").status, next_step(pages)) == ("done", None)
     cast.load(pages.project, [read_by("b", "no", "no")])
-    assert (phase(pages, "Release").says, next_step(pages)) == (
+    assert (phase(pages, "Release").summary, next_step(pages)) == (
         "“v1” holds 1 final. The finals have changed since, and number 2.",
         "Make a release",
     )
@@ -76,18 +76,18 @@ def test_a_release_is_due_again_after_a_merge_until_that_is_undone_and_after_ano
     make_release(cast, pages.project)
     changed = ("“v1” holds 3 finals. The finals have changed since.", "Make a release")
     merged = merge(cast, pages.project, "maybe", "yes")
-    assert (phase(pages, "Release").says, next_step(pages)) == changed
+    assert (phase(pages, "Release").summary, next_step(pages)) == changed
     undo_merge(actor=cast.manager, project=Project.objects.get(), merge=merged)
     assert phase(pages, "Release").status == "done"
     assert pages.rule("judge", Item.objects.get(key="no"), label="yes").status_code == 200
-    assert (phase(pages, "Release").says, next_step(pages)) == changed
+    assert (phase(pages, "Release").summary, next_step(pages)) == changed
 
 
 def test_imported_finals_and_prelabels_are_not_passed_off_as_something_else(cast):
     pages = Pages(cast, items=0)
     cast.load(pages.project, [{"text": "A", "label": "yes", "prediction": {"tagger": "other", "label": "no"}}])
-    assert phase(pages, "Labelling").says == "No item is waiting for annotators."
-    assert phase(pages, "Pre-labels").says == "They came with the texts."
+    assert phase(pages, "Labelling").summary == "No item is waiting for annotators."
+    assert phase(pages, "Pre-labels").summary == "They came with the texts."
 
 
 def test_a_flag_with_nobody_to_settle_it_is_not_passed_over(cast):

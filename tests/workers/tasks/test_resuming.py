@@ -6,7 +6,7 @@ from apps.jobs import checkpoints, folders, foreground, running
 from apps.jobs import services as jobs
 from apps.jobs.models import Job
 from apps.quality.models import OutOfFold
-from apps.review.data.erasing import erase_account
+from apps.review.data.erasing import erase_named
 from apps.review.pipeline import queries
 from apps.review.pipeline import services as review
 from apps.taggers import services
@@ -137,5 +137,5 @@ def test_an_account_model_resumes_on_another_host_and_erasure_follows_it(cast, e
 
     community.account("stranger", stances=["against"] * 4, follows=["column"])
     assert "Went through 11 accounts" in community.propose() and b"column" in unbroken["regression.json"]
-    erase_account(actor=cast.manager, project=community.project, account=community.account("column"))
+    erase_named(actor=cast.manager, project=community.project, name=community.account("column").key)
     assert b"column" not in files()["regression.json"] and not list(tmp_path.rglob("regression.json"))

@@ -8,7 +8,7 @@ import pytest
 from apps.audit.models import Event
 from apps.core.errors import Refused
 from apps.review.cases import claiming, deciding
-from apps.review.data.erasing import erase_account
+from apps.review.data.erasing import erase_named
 from apps.review.models import Account, Appeal, Case, Decision
 from tests.apps.races import at_once
 from tests.apps.review.cases.conftest import Desk, in_days
@@ -67,5 +67,5 @@ def test_a_decision_that_meets_a_dismissal_or_an_erasure_leaves_one_outcome(desk
     assert (Decision.objects.get().outcome, dismissed) == (("block", []) if decided else ("no-action", [case.pk]))
 
     case = desk.propose()
-    together(block(desk, "ann", case, 0), partial(erase_account, **ben, account=case.account))
+    together(block(desk, "ann", case, 0), partial(erase_named, **ben, name=case.account.key))
     assert (Account.objects.count(), Case.objects.count(), Decision.objects.count()) == (1, 1, 1)

@@ -9,12 +9,11 @@ from django.utils import timezone
 from apps.adjudication import services as adjudication
 from apps.audit import services as audit
 from apps.audit.models import Event
-from apps.core.errors import Refused
 from apps.corpus.models import Final, Item
 from apps.jobs.models import Job
 from apps.projects.models import Member, Project
 from apps.projects.services.guidelines import write_guidelines
-from apps.review.data.erasing import erase_account
+from apps.review.data.erasing import erase_named
 from apps.review.data.expiry import expire_everywhere, expire_posts
 from apps.review.data.sampling import sample_posts
 from apps.review.models import (
@@ -81,7 +80,7 @@ def test_erasure_leaves_no_trace_but_bare_events(cast, project, load):
     events = Event.objects.count()
     Member.objects.create(project=project, user=cast.ben, role="moderator")
 
-    erase_account(actor=cast.ben, project=project, account=gone)
+    erase_named(actor=cast.ben, project=project, name=gone.key)
 
     assert "secret" not in everything() and Event.objects.count() == events + 1 and not Case.objects.exists()
     assert Post.objects.get().account == other and Follow.objects.get().target == "di"
@@ -92,10 +91,10 @@ def test_erasure_leaves_no_trace_but_bare_events(cast, project, load):
 def test_erasing_needs_the_role_and_the_accounts_own_project(cast, project):
     account = Account.objects.create(project=project, key="ada")
     with pytest.raises(PermissionDenied):
-        erase_account(actor=cast.ann, project=project, account=account)
-    with pytest.raises(Refused):
-        erase_account(actor=cast.manager, project=cast.project("review", labels=()), account=account)
-    erase_account(actor=cast.manager, project=project, account=account)
+        erase_named(actor=cast.ann, project=project, name=account.key)
+    assert not erase_named(actor=cast.manager, project=cast.project("review", labels=()), name="ada")
+    assert Account.objects.exists()
+    erase_named(actor=cast.manager, project=project, name=account.key)
     assert not Account.objects.exists()
 
 
@@ -103,7 +102,7 @@ def test_erasing_needs_the_role_and_the_accounts_own_project(cast, project):
     "known_as", [{"key": "did:plc:secret", "handle": "secret.example.org"}, {"key": "@Secret.example.org"}]
 )
 def test_an_erased_account_cannot_come_back(cast, project, load, known_as):
-    erase_account(actor=cast.manager, project=project, account=Account.objects.create(project=project, **known_as))
+    erase_named(actor=cast.manager, project=project, name=Account.objects.create(project=project, **known_as).key)
     for kind, content in [
         ("posts", lines({"feed": [skeet(author="secret")]})),
         ("posts", lines({"id": 1, "account": "did:plc:secret", "text": "Hello"})),
@@ -124,7 +123,7 @@ def test_the_models_that_learned_from_it_are_marked(cast, project, split, follow
     follower = Account.objects.create(project=project, key="bo", split="train" if followed else "test")
     Follow.objects.create(account=follower, target="ada")
     fit(project, cast, [Post.objects.create(project=project, account=account, key="1", text="Hello").pk, 0])
-    erase_account(actor=cast.manager, project=project, account=account)
+    erase_named(actor=cast.manager, project=project, name=account.key)
     assert (TopicModel.objects.get().saw_erased, AccountModel.objects.get().saw_erased) == marked
     assert TopicModel.objects.get().topics[0]["samples"] == [0]
 
@@ -134,7 +133,7 @@ def test_its_name_leaves_the_saved_account_model(cast, project):
     folder = AccountModel.objects.get().folder
     folder.mkdir(parents=True)
     Scorer(Regression(0, [], [], []), Regression(0, [1, 2], [0, 0], ["ada", "bo"])).save(folder)
-    erase_account(actor=cast.manager, project=project, account=Account.objects.create(project=project, key="Ada"))
+    erase_named(actor=cast.manager, project=project, name=Account.objects.create(project=project, key="Ada").key)
     assert Scorer.load(folder).combined == Regression(0, [1, 2], [0, 0], ["[erased]", "bo"])
 
 
@@ -152,7 +151,7 @@ def test_erasure_reaches_sampled_items_even_after_their_posts_expired(cast, proj
     Post.objects.update(imported_at=LONG_AGO)
     assert expire_posts(project=project) == 27 and words in everything()
 
-    erase_account(actor=cast.manager, project=project, account=account)
+    erase_named(actor=cast.manager, project=project, name=account.key)
 
     assert words not in everything() and not Final.objects.exists()
     assert "Adjudicated examples" in Project.objects.get(pk=rhetoric.pk).guidelines

@@ -5,7 +5,7 @@ from django.core.exceptions import PermissionDenied
 
 from apps.core.errors import Refused
 from apps.jobs.models import Job
-from apps.review.data.erasing import erase_account
+from apps.review.data.erasing import erase_named
 from apps.review.data.lists import empty_list
 from apps.review.models import Account, AccountModel, Follow, Post, Proposal, SampledPost
 from apps.review.pipeline import comparison, queries, services, split
@@ -120,7 +120,7 @@ def test_a_model_is_marked_when_an_account_is_erased_while_it_trains(community, 
 
     def erasing(*arguments):
         account = Account.objects.filter(split="train").first()
-        erase_account(actor=community.actor, project=community.project, account=account)
+        erase_named(actor=community.actor, project=community.project, name=account.key)
         return weak_labels(*arguments)
 
     monkeypatch.setattr(signal, "weak_labels", erasing)
