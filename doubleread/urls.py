@@ -23,4 +23,8 @@ _APPS = [
     "review",
 ]
 
-urlpatterns = [*(path("", include(f"apps.{app}.urls")) for app in _APPS), re_path(r"^api/", no_such_route)]
+urlpatterns = [
+    *(path("", include(f"apps.{app}.urls")) for app in _APPS),
+    # Last, because any app may add to the API.
+    path("api/", include([re_path("", no_such_route)])),
+]
