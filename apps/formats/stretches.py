@@ -1,16 +1,16 @@
-"""Which stretches of a text share a character, without setting each against every other."""
+"""Finding overlaps between (start, end) ranges of a text, without comparing every pair."""
 
 import heapq
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
-Stretch = tuple[int, int]  # start and end, the end exclusive
+from apps.formats.offsets import Extent
 
 
 class Covered:
-    def __init__(self, stretches: Iterable[Stretch]) -> None:
-        ordered = sorted(stretches)
+    def __init__(self, extents: Iterable[Extent]) -> None:
+        ordered = sorted(extents)
         self._starts = [start for start, _ in ordered]
         self._furthest = list(accumulate((end for _, end in ordered), max))
 
@@ -19,8 +19,8 @@ class Covered:
         return begun > 0 and self._furthest[begun - 1] > start
 
 
-def overlapping(first: Sequence[Stretch], second: Sequence[Stretch]) -> Iterator[tuple[int, int]]:
-    """The places in the two lists of each pair that overlaps, in the order in which the overlaps begin."""
+def overlapping(first: Sequence[Extent], second: Sequence[Extent]) -> Iterator[tuple[int, int]]:
+    """(index in `first`, index in `second`) of each overlapping pair, in the order in which the overlaps begin."""
     sides = enumerate((first, second))
     begun: tuple[list[tuple[int, int]], ...] = ([], [])
     for start, end, side, at in sorted((*each, side, at) for side, given in sides for at, each in enumerate(given)):

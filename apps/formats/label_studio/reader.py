@@ -59,11 +59,8 @@ def _sample(source: Source) -> list[JsonRow]:
 
 
 def _rebuilt(rows: list[JsonRow], keys: set[str]) -> list[JsonRow]:
-    return [
-        each.value
-        for each in json_min.as_tasks((JsonEntry(0, row) for row in rows), keys)
-        if isinstance(each, JsonEntry)
-    ]
+    rebuilt = json_min.as_tasks((JsonEntry(0, row) for row in rows), keys)
+    return [each.value for each in rebuilt if isinstance(each, JsonEntry)]
 
 
 @dataclass
