@@ -44,7 +44,8 @@ def create(actor: User) -> Project:
 
 def _post_lines(account: InventedAccount) -> list[str]:
     dates = [(timezone.now() - timedelta(hours=31 * age)).isoformat() for age in range(1, len(account.posts) + 1)]
+    shared = {"account": account.name, "language": "en"}  # declared, so that the web process loads no language model
     return [
-        json.dumps({"id": f"{account.name}/{n}", "account": account.name, "text": text, "created_at": date})
+        json.dumps({"id": f"{account.name}/{n}", "text": text, "created_at": date, **shared})
         for n, (text, date) in enumerate(zip(account.posts, dates, strict=True))
     ]
