@@ -1,4 +1,4 @@
-"""Who is asking, and whether they have asked too often."""
+"""Token authentication, and rate limits per user and per address."""
 
 import time
 from typing import Any
@@ -17,7 +17,7 @@ _WINDOW = 60
 _FAILURES_PER_MINUTE = 60
 
 
-def _count(who: str, most: int) -> None:
+def _throttle(who: str, most: int) -> None:
     """In fixed windows, since the framework's own throttle copies a list of every recent request on each one."""
     window, elapsed = divmod(int(time.time()), _WINDOW)
     rates, key = caches["rates"], f"api/{who}/{window}"
@@ -30,9 +30,9 @@ class TokenAuthentication(BaseAuthentication):
         scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
         is_offered = scheme.lower() in ("bearer", "token")
         if is_offered and (owner := owner_of(secret.strip())):
-            _count(f"user/{owner.pk}", settings.API_REQUESTS_PER_MINUTE)
+            _throttle(f"user/{owner.pk}", settings.API_REQUESTS_PER_MINUTE)
             return owner, None
-        _count(f"address/{request.META.get('REMOTE_ADDR')}", _FAILURES_PER_MINUTE)
+        _throttle(f"address/{request.META.get('REMOTE_ADDR')}", _FAILURES_PER_MINUTE)
         if is_offered:
             raise AuthenticationFailed("The token is unknown or has been revoked.")
         raise NotAuthenticated("Send the header “Authorization: Bearer TOKEN”. Make a token at /account/tokens/.")

@@ -43,7 +43,7 @@ class Pages(CursorPagination):
 
 
 class Resource(APIView):
-    roles: set[str]  # the caller's, in the project of the address
+    roles: set[str]  # the caller's, in the URL's project
 
     def page(self, rows: QuerySet[Any], show: Callable[[Sequence[Any]], Any]) -> Response:
         pages = Pages()
@@ -69,9 +69,10 @@ def operation(
     gives: dict[Any, Any] | None = None,
     lists: Any = None,
 ) -> Callable[[Method], Method]:
-    """Declares a method once for the checks and the schema.
+    """Check the caller's role, validate the request, and describe the method in the schema.
 
-    The method gets its project in place of the slug, and what `body` or `query` validated as `given`.
+    The method gets its project in place of the slug, and the validated `body` or `query` as `given`. `gives` has the
+    replies' serializers by status; for a paged list, `lists` is the serializer of one row.
     """
 
     def decorate(method: Method) -> Method:
@@ -80,7 +81,7 @@ def operation(
             if "slug" in arguments:
                 arguments["project"], self.roles = membership(request.user, arguments.pop("slug"))
                 check_roles(self.roles, any_of)
-                # Here too, since a lease leaves no audit event to refuse.
+                # Most writes are refused when they log their audit event, but serving an item logs none.
                 if request.method != "GET" and name not in _WHILE_ARCHIVED:
                     arguments["project"].require_not_archived()
             if body:

@@ -38,27 +38,28 @@ def outage_body(outage: outages.Outage) -> dict[str, Any]:
     return _body(outage.code, str(outage))
 
 
-def lines(detail: Any, place: str = "") -> Iterator[str]:
+def flatten(detail: Any, place: str = "") -> Iterator[str]:
+    """A nested validation error as lines such as “texts[0].text: This field is required.”"""
     if isinstance(detail, dict):
         for key, inner in detail.items():
-            yield from lines(inner, place if key == "non_field_errors" else f"{place}.{key}".lstrip("."))
+            yield from flatten(inner, place if key == "non_field_errors" else f"{place}.{key}".lstrip("."))
     elif isinstance(detail, list):
         for index, inner in enumerate(detail):
-            yield from lines(inner, place if isinstance(inner, str) else f"{place}[{index}]")
+            yield from flatten(inner, place if isinstance(inner, str) else f"{place}[{index}]")
     else:
         yield f"{place}: {detail}" if place else str(detail)
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response:
     if isinstance(error, ValidationError):
-        details = list(lines(error.detail))
+        details = list(flatten(error.detail))
         return Response(_body("invalid", details[0], details), 400)
     if isinstance(error, APIException):
         response = exception_handler(error, context)  # for its Retry-After and WWW-Authenticate headers
         response.data = _body(_CODES.get(error.status_code, error.default_code), str(error.detail))
         return response
-    for kind, status in ((Refused, 409), (PermissionDenied, 403), (SuspiciousOperation, 400)):
-        if isinstance(error, kind):
+    for error_class, status in ((Refused, 409), (PermissionDenied, 403), (SuspiciousOperation, 400)):
+        if isinstance(error, error_class):
             return Response(_body(_CODES[status], str(error), getattr(error, "details", ())), status)
     if isinstance(error, Http404):
         return Response(_body("not_found", "There is no such thing, or it is not in a project of yours."), 404)

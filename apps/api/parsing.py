@@ -16,7 +16,7 @@ class TooLarge(APIException):
 
 
 class JSONParser(BaseParser):
-    """Refuses what a file's line would be refused for, such as a NUL or deep nesting."""
+    """As strict as the import of a file: it refuses a NUL or deep nesting, for example."""
 
     media_type = "application/json"
 
@@ -32,7 +32,7 @@ class JSONParser(BaseParser):
 
 
 class AlwaysJSON(DefaultContentNegotiation):
-    """A client that accepts only CSV still needs its error, and `format` is the export's own parameter."""
+    """Ignores `Accept` and `?format=`: errors are JSON for every client, and the export has its own `format`."""
 
     def select_renderer(self, request: Any, renderers: Any, format_suffix: Any = None) -> Any:
         return renderers[0], renderers[0].media_type

@@ -138,7 +138,7 @@ def _token_record(row: JsonRow, line: int, options: ReadOptions, notes: Counter[
             raise RowError(f"there are {len(tokens)} tokens, but {len(tags)} tags")
         record.final = Final(of_spans(spans_of(decode(_tag(each, line, options) for each in tags), extents)))
     if record.id is not None:  # each split of a dataset numbers its rows from 0
-        record.spare_id = hashlib.blake2b(f"{record.id}\n{text}".encode(), digest_size=8).hexdigest()
+        record.fallback_id = hashlib.blake2b(f"{record.id}\n{text}".encode(), digest_size=8).hexdigest()
     return record
 
 

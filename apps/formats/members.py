@@ -62,4 +62,4 @@ def named_record(name: str, text: str, *, file: str, line: int = 1) -> Record:
     """An item whose id is its document's name. Another archive may use that name, so it has a fallback id too."""
     digest = values.digest(name, text)
     usable = name.strip() and len(name) <= MAX_ID
-    return Record(text, id=name if usable else digest, spare_id=digest, line=line, file=file)
+    return Record(text, id=name if usable else digest, fallback_id=digest, line=line, file=file)

@@ -95,7 +95,7 @@ class Record:
     other_predictions: list[Prediction] = field(default_factory=list)  # only beside a `prediction`
     line: int = field(default=0, compare=False)
     file: str = field(default="", compare=False)  # the member of an archive that the line is in
-    spare_id: str | None = field(default=None, compare=False)  # for a format whose ids are unique only within a file
+    fallback_id: str | None = field(default=None, compare=False)  # used if another file's text has its id
 
     @property
     def predictions(self) -> list[Prediction]:

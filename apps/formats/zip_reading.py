@@ -96,12 +96,12 @@ class _UsedIds:
 
     def use_fallback_id(self, record: Record) -> bool:
         """Give the record its spare id if another file has its id with another text."""
-        if not record.spare_id or record.id is None:
+        if not record.fallback_id or record.id is None:
             return False
         row = [record.id, values.digest(record.text), record.file]
         if self._database.execute("INSERT OR IGNORE INTO used VALUES (?, ?, ?)", row).rowcount:
             return False
         other = "SELECT 1 FROM used WHERE id = ? AND text != ? AND file != ?"
         if taken := self._database.execute(other, row).fetchone():
-            record.id = record.spare_id
+            record.id = record.fallback_id
         return bool(taken)

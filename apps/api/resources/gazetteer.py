@@ -41,7 +41,7 @@ class ChangeSerializer(serializers.Serializer):
     at = serializers.DateTimeField()
 
 
-def _shown(project: Project, entries: list[Entry]) -> Any:
+def _serialized(project: Project, entries: list[Entry]) -> Any:
     rows = [
         {name: getattr(entry, name) for name in ("id", "text", "label", "mode", "context")}
         | {"overruled_by": winner.pk if winner else None}
@@ -65,7 +65,7 @@ class Entries(Resource):
         entries = Entry.objects.filter(IN_FORCE, project=project)
         if "q" in given:
             entries = entries.filter(folded__contains=" ".join(given["q"].casefold().split()))
-        return self.page(entries, lambda rows: _shown(project, list(rows)))
+        return self.page(entries, lambda rows: _serialized(project, list(rows)))
 
     @operation("save_entry", *STAFF, body=NewEntrySerializer, gives={200: ChangeSerializer, 204: None})
     def post(self, request: Request, project: Project, given: dict[str, Any]) -> Response:

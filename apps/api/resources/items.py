@@ -38,10 +38,10 @@ class AnnotationSerializer(AnswerSerializer):
 
 
 class ItemSerializer(serializers.Serializer):
-    id = serializers.IntegerField(help_text="The number in its address")
+    id = serializers.IntegerField(help_text="The number in its URL")
     key = serializers.CharField(help_text="Its id in files")
     state = serializers.ChoiceField(Item.State.values)
-    revision = serializers.IntegerField(help_text="Moves with its answers; a ruling names it")
+    revision = serializers.IntegerField(help_text="Changes with its answers. Send it with a ruling")
     text = serializers.CharField()
     meta = serializers.DictField(required=False)
     mention = MentionSerializer(required=False)
@@ -114,8 +114,8 @@ class AgreementSerializer(serializers.Serializer):
     unitizing_alpha = EstimateSerializer(required=False)
 
 
-def _shown(project: Project, items: Sequence[Item], *, whole: bool = False) -> list[dict[str, Any]]:
-    records = records_of(project, items, finals_only=not whole)
+def _serialized(project: Project, items: Sequence[Item], *, with_work: bool = False) -> list[dict[str, Any]]:
+    records = records_of(project, items, finals_only=not with_work)
     return [
         native.from_record(records[item.pk])
         | {"id": item.pk, "key": item.key, "state": item.state, "revision": item.revision}
@@ -130,7 +130,7 @@ class _Listing(Resource):
         def show(page: Sequence[Item]) -> list[dict[str, Any]]:
             # That an item is final or in dispute gives away the other answer.
             record_seen(actor=self.request.user, project=project, items=[i for i in page if i.state not in OPEN])
-            return _shown(project, page)
+            return _serialized(project, page)
 
         return self.page(items, show)
 
@@ -182,7 +182,7 @@ class OneItem(Resource):
                 "Someone else has read this item, and you could still label it. Add reveal=true to give that up."
             )
         record_seen(actor=request.user, project=project, items=[item])
-        [shown] = _shown(project, [item], whole=True)
+        [shown] = _serialized(project, [item], with_work=True)
         # It may be one of the items that are served with no pre-label.
         if could_label:
             shown.pop("prediction", None)
@@ -203,7 +203,7 @@ class Rulings(Resource):
         }
         record_seen(actor=request.user, project=project, items=[item])
         adjudication.rule(actor=request.user, project=project, item_id=item.pk, answer=answer, **ruling)
-        return Response(_shown(project, [item_or_404(project, item_id)])[0])
+        return Response(_serialized(project, [item_or_404(project, item_id)])[0])
 
 
 class Agreement(Resource):

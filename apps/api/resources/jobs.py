@@ -40,7 +40,7 @@ class JobSerializer(serializers.ModelSerializer):
 
 class RetrySerializer(serializers.Serializer):
     with_remedy = serializers.BooleanField(
-        default=False, help_text="Take the way out that the failed job offers, such as skipping bad rows"
+        default=False, help_text="Apply the fix that the failed job suggests, such as skipping bad rows"
     )
 
 

@@ -98,12 +98,12 @@ def _checked(
 
 def _use_fallback_ids(records: list[Record], project: Project, tally: Tally) -> None:
     """Each file of a corpus may number its sentences from 1, so another text may already have such an id."""
-    if not (numbered := [record for record in records if record.spare_id]):
+    if not (numbered := [record for record in records if record.fallback_id]):
         return
     stored = dict(Item.objects.filter(project=project, key__in=[r.id for r in numbered]).values_list("key", "text"))
     for record in numbered:
         if stored.get(record.id or "", record.text) != record.text:
-            record.id = record.spare_id
+            record.id = record.fallback_id
             tally.notes["sentences given a new id, since theirs is taken"] += 1
 
 

@@ -179,4 +179,4 @@ class _SentenceIds:
             notes["sentences given a new id, since theirs is taken"] += 1
         elif given:
             self._given.add(given)
-            record.id, record.spare_id = values.name(given, "the id", values.MAX_ID), record.id
+            record.id, record.fallback_id = values.name(given, "the id", values.MAX_ID), record.id
