@@ -1,5 +1,6 @@
 """Numbers as people write them, with a decimal point or a decimal comma."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -14,7 +15,7 @@ _LARGEST = 1e100  # beyond it, sums of squares overflow
 def as_number(text: str) -> float | None:
     """None for what is no number, and for "1,250", which could be 1250 or 1.25."""
     text = with_decimal_point(text)
-    return number if _NUMBER.fullmatch(text) and abs(number := float(text)) <= _LARGEST else None
+    return number if _NUMBER.fullmatch(text) and math.isfinite(number := float(text)) else None
 
 
 def with_decimal_point(text: str) -> str:
@@ -32,7 +33,7 @@ def column_numbers(texts: Sequence[str]) -> list[float | None]:
         ]
     elif any("," in text for text in texts) and any(map(_rules_out_decimal_commas, texts)):
         texts = [text.replace(",", "") if _COMMA_THOUSANDS.fullmatch(text) else text for text in texts]
-    return list(map(as_number, texts))
+    return [None if number is None or abs(number) > _LARGEST else number for number in map(as_number, texts)]
 
 
 def _plain(text: str) -> str:
