@@ -1,4 +1,4 @@
-"""Readers name their options by the command's flags. A page names its own controls in their place."""
+"""Rewords a reader's message for a web page, with the labels of form controls in place of command-line flags."""
 
 import re
 from collections.abc import Collection
@@ -22,10 +22,10 @@ CONTROLS = {
     "--owner": "Whose follows",
 }
 _FLAG = rf"(?:{'|'.join(CONTROLS)})(?![\w-])"
-# What a message quotes is the file's own text, whatever it looks like.
+# Quoted parts come from the user's file and are left alone, even if they look like a flag.
 _QUOTED = re.compile(r"""(“[^”]*”|(?<!\w)"(?:[^"\\]|\\.)*"|(?<!\w)'[^']*'(?!\w))""")
 _ADVICE = re.compile(
-    rf", or name its encoding with ({_FLAG})(?: \(such as [^)]*\))?"
+    rf", or name its encoding with ({_FLAG})"
     rf"|(?:Check|Choose one with) ({_FLAG})(?:\.|, or hide the others\.)"
 )
 _PHRASES = [

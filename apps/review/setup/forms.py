@@ -37,7 +37,7 @@ class ImportOptionsForm(forms.Form):
         required=False,
         empty_value=None,
         max_length=40,
-        help_text="Such as cp1250. UTF-8, UTF-16 and Windows-1252 are recognised.",
+        help_text="Such as cp1250. Leave it empty to have it detected.",
     )
 
 

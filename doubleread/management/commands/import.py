@@ -26,9 +26,7 @@ class Command(base.JobCommand):
         parser.add_argument("file", type=Path, metavar="FILE", help="a file, a gzip or zip, or a folder")
         formats = f"{', '.join(registry.READABLE)} (default: told from the content)"
         parser.add_argument("--format", choices=list(registry.READABLE), metavar="F", help=formats)
-        parser.add_argument(
-            "--encoding", metavar="E", help="default: UTF-8, UTF-16 or Windows-1252, told from the content"
-        )
+        parser.add_argument("--encoding", metavar="E", help="default: detected from the content")
         for column in ("text", "id", "label"):
             parser.add_argument(f"--{column}-column", metavar="C", help=f"where it is not called “{column}”")
         parser.add_argument("--sheet", metavar="NAME", help="of a workbook with several")

@@ -60,11 +60,13 @@ def test_the_text_column_is_guessed_and_the_guess_is_what_the_form_sends(cast, c
     assert page.context["preview"].is_guessed and f'<option value="{column}" selected>' in page.text
 
 
-def test_an_unreadable_file_says_why_and_an_option_settles_it(cast, client):
+def test_a_guessed_encoding_is_reported_and_an_option_overrules_it(cast, client):
     cast.project()
     url = chosen(client, "text\nПривет, мир\nДобрый день\n".encode("cp1251"))
     page = client.get(url).text
-    assert "cannot be read like this" in page and "“Encoding”" in page and "--encoding" not in page
+    assert "Добрый день" in page and "read as Windows-1251, the likeliest encoding" in page
+    page = client.get(url, {"encoding": "utf-8"}).text
+    assert "Добрый день" not in page and "“Encoding”" in page and "--encoding" not in page
     assert "Добрый день" in client.get(url, {"encoding": "cp1251"}).text
     for _ in range(2):
         client.post(url, {"encoding": "cp1251"})

@@ -17,7 +17,7 @@ def test_no_message_of_a_reader_keeps_a_flag_on_a_page():
 
 def test_advice_names_the_control_or_is_left_out_where_there_is_none():
     assert on_a_page(f"{ADVICE}.") == "save the file as UTF-8, or name its encoding under “Encoding”."
-    assert on_a_page(f"{ADVICE} (such as cp1250).", ()) == "save the file as UTF-8."
+    assert on_a_page(f"{ADVICE}.", ()) == "save the file as UTF-8."
     assert (
         on_a_page("To take each line, give --format text.") == "To take each line, choose Plain text as the “Format”."
     )

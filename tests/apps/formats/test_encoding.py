@@ -13,11 +13,9 @@ def test_every_encoding_and_line_end_gives_the_same_items(files, encoding, end):
     assert files.notes == ({"lines read as Windows-1252, the likeliest encoding": 2} if encoding == "cp1252" else {})
 
 
-@pytest.mark.parametrize(
-    ("first", "damaged"),
-    [("café", b"caf\xe9"), ("plain", b"it\xe2\x80s"), ("plain", b"caf\xc3"), ("plain", b"bad \xff byte")],
-)
-def test_one_damaged_byte_in_utf8_is_reported_at_its_line(files, first, damaged):
+@pytest.mark.parametrize("damaged", [b"caf\xe9", b"it\xe2\x80s", b"caf\xc3", b"bad \xff byte"])
+def test_one_damaged_byte_in_utf8_is_reported_at_its_line(files, damaged):
+    first = "café"
     good, bad, last = files.read(first.encode() + b"\n" + damaged + b"\nlast\n")
     assert (good.text, bad.line, last.text) == (first, 2, "last")
     assert "not valid UTF-8" in bad.cause
@@ -31,12 +29,29 @@ def test_damage_within_a_quoted_cell_is_reported_at_its_own_line(files):
 
 @pytest.mark.parametrize(
     ("text", "encoding"),
-    [("Привет, мир", "cp1251"), ("Wałęsa mówi", "cp1250"), ("It’s a café", "mac-roman"), ("こんにちは", "shift-jis")],
+    [
+        ("Привет, мир", "cp1251"),
+        ("Wałęsa mówi, że ciężko się pracuje w święta", "cp1250"),
+        ("Les élèves français ont déjà été reçus à l’hôtel, même très tôt", "mac-roman"),
+        ("今日はとても良い天気ですね", "shift-jis"),
+        ("zoë;1234567", "cp1252"),
+        ("It costs £5, which is naïve", "cp1252"),
+    ],
 )
-def test_another_code_page_is_refused_until_it_is_named(files, text, encoding):
-    content = f"{text}\n{text}\n".encode(encoding)
-    assert "--encoding" in files.refusal(content)
-    assert files.texts(content, encoding=encoding) == [text, text]
+def test_a_code_page_is_detected_from_the_last_line_and_reported(files, text, encoding):
+    assert files.texts(("Plain English\n" * 3000 + text).encode(encoding))[-1] == text
+    [(note, lines)] = files.notes.items()
+    assert lines == 1 and "likeliest encoding" in note
+
+
+def test_a_named_encoding_overrules_detection(files):
+    assert files.texts("Привет, мир".encode("cp1251"), encoding="cp1252") == ["Ïðèâåò, ìèð"]
+    assert files.notes == {}
+
+
+@pytest.mark.parametrize("text", ["Hi +AGkAbgBnAGU- there", "~{<:Ky2;S{#,NpJ)l6HK!#~}", "a\x01\x02\x03\x04\x05"])
+def test_valid_utf8_is_never_taken_for_something_else(files, text):
+    assert (files.texts(text), files.notes) == ([text], {})
 
 
 @pytest.mark.parametrize("encoding", ["klingon", "base64", "idna", "\x00"])
