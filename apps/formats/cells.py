@@ -1,32 +1,32 @@
-"""Lines to rows of cells, and back.
+"""Lines of CSV to rows of cells, and back."""
 
-The standard library's reader cannot say where a quote was left open or go on after it, and its limit on the
-size of a cell is shared by the whole process.
-"""
-
+import csv
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from apps.formats.records import BadRow, FormatError
 from apps.formats.source import MAX_LINE, Line
-from apps.formats.values import RowError
 
 MAX_COLUMNS = 16_384
 MAX_ROW_LINES = 50_000
-INSIDE_QUOTES = re.compile(r'[^"]*+(?:""[^"]*+)*+')
-SPACES = re.compile(" *")
 # Every delimiter is quoted, so that a spreadsheet that splits at another one cannot start a cell within a text.
 NEEDS_QUOTES = re.compile(r'[",;\t\r\n]|^\s|\s$')
+
+csv.field_size_limit(MAX_LINE)
 
 
 @dataclass(frozen=True)
 class Dialect:
     delimiter: str | None  # None in a table of one column
     padded: bool = False  # a space follows every delimiter
+
+    def reader(self, lines: Iterable[str], **options: Any) -> Iterator[list[str]]:
+        # A line with a NUL is refused anyway, so NUL can stand for no delimiter.
+        return csv.reader(lines, delimiter=self.delimiter or "\x00", skipinitialspace=self.padded, **options)
 
 
 class Fault(NamedTuple):
@@ -49,87 +49,82 @@ def join_row(cells: Iterable[str]) -> str:
 
 
 def split_rows(lines: Iterable[Line], dialect: Dialect, notes: Counter[str]) -> Iterator[Row | BadRow]:
-    """After a row with broken quotes, reading goes on at its second line, so that it swallows no other."""
-    feed = _Feed(lines)
-    while first := feed.next():
-        taken = [first]
+    """After a row with broken quotes, reading resumes at its second line, so that it swallows no other row."""
+    feed = _LineFeed(lines)
+    reader = dialect.reader(feed, strict=True)
+    while True:
+        taken = feed.start_row()
         try:
-            cells = _split(taken, feed, dialect, notes)
-        except RowError as error:
-            feed.put_back(taken)
-            yield BadRow(first.number, first.fault or str(error))
-            continue
+            if (cells := next(reader, None)) is None:
+                return
+        except csv.Error:
+            first, last = taken[0], taken[-1]
+            if (mended := _without_spaces_after_quotes(last.text, dialect)) != last.text:
+                feed.put_back([*taken[:-1], last._replace(text=mended)])
+                continue
+            is_unclosed = len(taken) > 1 or feed.ran_out
+            if is_unclosed or dialect.delimiter not in ("\t", None):
+                feed.put_back(taken[1:])
+                yield BadRow(first.number, first.fault or _quote_error(first.text, dialect, is_unclosed))
+                continue
+            # Tab-separated files and lists are often written with no quoting at all.
+            notes["rows whose quotes were read as text"] += 1
+            cells = next(dialect.reader([first.text], quoting=csv.QUOTE_NONE))
         if faulty := next((line for line in taken if line.fault), None):
             yield BadRow(faulty.number, str(faulty.fault))
             continue
         if len(taken) > 1 and len(cells) > 1 and dialect.delimiter:
-            # Two stray quotes can pair up into a valid row, which only a person can tell from a meant one.
+            # Two stray quotes can pair up into a valid row. Only a person can tell whether that was meant.
             widths = {line.text.count(dialect.delimiter) + 1 for line in taken}
             if widths == {len(cells)}:
                 notes["quoted cells spanning lines that look like rows"] += 1
-        yield Row(first.number, cells)
+        yield Row(taken[0].number, cells or [""])
 
 
-class _Feed:
+def _without_spaces_after_quotes(text: str, dialect: Dialect) -> str:
+    """People type spaces between a closing quote and the delimiter, which `csv` refuses."""
+    delimiter = re.escape(dialect.delimiter or "")
+    return re.sub(rf'(?<=[^"{delimiter}])((?:"")*+") +(?=[{delimiter}\r\n]|$)', r"\1", text)
+
+
+def _quote_error(first_line: str, dialect: Dialect, is_unclosed: bool) -> str:
+    if is_unclosed:
+        return f"the quote that opens cell {len(next(dialect.reader([first_line])))} is not closed where a cell ends"
+    return 'a cell goes on after its closing quote; write "" for a quote within'
+
+
+class _LineFeed:
+    """Hands lines to `csv`, and remembers those of the present row, so that they can be read again."""
+
     def __init__(self, lines: Iterable[Line]) -> None:
         self._lines = iter(lines)
         self._again: deque[Line] = deque()
-        # Reading lines again is rationed: a file where every quote stays open would take quadratic time.
-        self._ration = 3 * MAX_LINE
+        self._budget = (
+            3 * MAX_LINE
+        )  # characters to read again: a quote left open in every row would take quadratic time
+        self.start_row()
 
-    def next(self) -> Line | None:
-        return self._again.popleft() if self._again else next(self._lines, None)
+    def start_row(self) -> list[Line]:
+        """The list that will receive the row's lines."""
+        self._taken: list[Line] = []
+        self._size, self.ran_out = 0, False
+        return self._taken
 
-    def put_back(self, taken: list[Line]) -> None:
-        self._ration -= sum(len(line.text) + 100 for line in taken[1:])
-        if self._ration < 0:
-            raise FormatError(f"line {taken[0].number}: too many quotes are left open to tell the rows apart.")
-        self._again.extendleft(reversed(taken[1:]))
+    def __iter__(self) -> "_LineFeed":
+        return self
 
+    def __next__(self) -> str:
+        is_too_long = self._size > MAX_LINE or len(self._taken) > MAX_ROW_LINES
+        if is_too_long or not (line := self._again.popleft() if self._again else next(self._lines, None)):
+            self.ran_out = True
+            raise StopIteration
+        self._taken.append(line)
+        self._size += len(line.text)
+        return line.text
 
-def _split(taken: list[Line], feed: _Feed, dialect: Dialect, notes: Counter[str]) -> list[str]:
-    """The cells of the row that starts on taken[0]. Further lines that it uses are added to `taken`."""
-    text, delimiter = taken[0].text, dialect.delimiter
-    if '"' not in text and not dialect.padded:
-        text = text.rstrip("\r\n")
-        return text.split(delimiter) if delimiter else [text]
-    cells: list[str] = []
-    at = size = 0
-    while True:
-        if dialect.padded and cells and text.startswith(" ", at):
-            at += 1
-        start = at
-        if text.startswith('"', at):
-            parts, opened_on = [], len(taken)
-            at += 1
-            while (end := _skip(INSIDE_QUOTES, text, at)) == len(text):
-                parts.append(text[at:])
-                size += len(text)
-                if size > MAX_LINE or len(taken) > MAX_ROW_LINES or not (line := feed.next()):
-                    raise RowError(f"the quote that opens cell {len(cells) + 1} is never closed")
-                taken.append(line)
-                text, at = line.text, 0
-            parts.append(text[at:end])
-            at = _skip(SPACES, text, end + 1)
-            if text[at : at + 1] in ("", "\r", "\n", delimiter):
-                cells.append("".join(parts).replace('""', '"'))
-                if text[at : at + 1] != delimiter:
-                    return cells
-                at += 1
-                continue
-            if len(taken) > opened_on:
-                raise RowError(f"the quote that opens cell {len(cells) + 1} is not closed where a cell ends")
-            if delimiter not in ("\t", None):
-                raise RowError(f'cell {len(cells) + 1} goes on after its closing quote; write "" for a quote within')
-            # Tab-separated files and lists are often written with no quoting at all.
-            notes["cells whose opening quote was read as text"] += 1
-        at = text.find(delimiter, start) if delimiter else -1
-        if at < 0:
-            return [*cells, text[start:].rstrip("\r\n")]
-        cells.append(text[start:at])
-        at += 1
-
-
-def _skip(pattern: re.Pattern[str], text: str, at: int) -> int:
-    found = pattern.match(text, at)
-    return found.end() if found else at
+    def put_back(self, lines: list[Line]) -> None:
+        if len(self._taken) > 1:
+            self._budget -= sum(len(line.text) + 100 for line in lines)
+        if self._budget < 0:
+            raise FormatError(f"line {self._taken[0].number}: too many quotes are left open to tell the rows apart.")
+        self._again.extendleft(reversed(lines))

@@ -21,6 +21,7 @@ from tests.apps.formats.chance import (
         'id, text, label\n007, "Hi, Bob", NA\n',
         'Survey, May 2024\n\nid,text,label\n,,\n007,"Hi, Bob",NA\n\n',
         'Item,,Answer\nid,text,label\n007,"Hi, Bob",NA\n',
+        'id,text,label\n007,"Hi, Bob" ,"NA" \n',
         "sep=;\nid;text;label;;\n007;Hi, Bob;NA;;\n",
         '```csv\nid,text,label\n007,"Hi, Bob",NA\n```\n',
         'id,text,label\n007,"Hi, Bob",NA\n\ufeffid,text,label\n',
