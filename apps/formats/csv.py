@@ -18,7 +18,7 @@ def match(source: Source, options: ReadOptions) -> Match:
     header = find_header(source, key=[options.text_column or "text"], known=known_columns(options), sure=sure)
     if header is None:
         return Match.NO
-    # Without spaces in its cells, a table under a title could pass for a file of bare tokens.
+    # A table with a title and no spaces in its cells could otherwise be taken for CoNLL.
     is_regular = header.dialect.delimiter in (",", ";") and set(map(len, header.sample)) == {len(header.cells)}
     is_named = all(cell.strip().isidentifier() for cell in header.cells if cell)
     return Match.CERTAIN if header.has_key or (is_regular and is_named) else Match.POSSIBLE
@@ -26,13 +26,13 @@ def match(source: Source, options: ReadOptions) -> Match:
 
 def write(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> Iterator[bytes]:
     writer = RowWriter(layout, notes)
-    # Names from users come after a prefix in the header, so no cell of it can start a formula.
+    # The header needs no escaping: users' names follow a prefix, so they cannot start a formula.
     yield join_row(writer.header).encode()
     for record in records:
-        yield (",".join(writer.cells(record, _written)) + "\r\n").encode()
+        yield (",".join(writer.cells(record, _escaped)) + "\r\n").encode()
 
 
-def _written(cell: str) -> str:
+def _escaped(cell: str) -> str:
     return join_row([escape(cell)]).removesuffix("\r\n")
 
 

@@ -45,7 +45,7 @@ def read(
         rows = table.rows(notes, needed=places)
     else:
         notes["files with no header, read as text, label, mode and context"] += 1
-        places, rows = [0, 1, 2, 3], _bare_rows(source, notes)
+        places, rows = [0, 1, 2, 3], _rows_without_header(source, notes)
     for row in rows:
         if isinstance(row, BadRow):
             yield row
@@ -54,7 +54,7 @@ def read(
             yield EntryRow(text, label, mode, context, row.line)
 
 
-def _bare_rows(source: Source | Sheet, notes: Counter[str]) -> Iterator[Row | BadRow]:
+def _rows_without_header(source: Source | Sheet, notes: Counter[str]) -> Iterator[Row | BadRow]:
     rows: Iterator[Row | BadRow]
     if isinstance(source, Sheet):
         rows = (cell_fault(row, row.faults) or row for row in source.rows(notes))

@@ -1,4 +1,4 @@
-"""What the upload page can offer to choose from. Nothing here raises: reading the file says what is wrong with it."""
+"""A file's columns and sheets, for the upload page's menus. Errors are ignored, since the preview reports them."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -10,17 +10,16 @@ from apps.formats.format import best_match, column_options
 from apps.formats.records import FormatError, ReadOptions
 from apps.formats.source import Source
 from apps.formats.table import find_header
-from apps.formats.workbooks.sheet import Sheet, open_sheet
-from apps.formats.workbooks.workbook import Workbook, is_workbook
+from apps.formats.workbooks.sheet import Sheet, is_workbook, open_sheet, read_sheets
 
-_MOST_OFFERED = 1000
+_MAX_COLUMNS_LISTED = 1000
 
 
 def columns_of(path: Path, options: ReadOptions) -> list[str]:
     """The names of the columns or JSON keys, in the file's order. Empty where the format has none."""
     with suppress(FormatError, OSError):
         source = Source(path, options.encoding)
-        if sheet := open_sheet(source, options.sheet):
+        if sheet := open_sheet(source, options.sheet, preview=True):
             return _of_table(sheet, options, sure=True)
         if objects := documents.first_objects(source):
             # A task of Label Studio keeps its columns under "data".
@@ -36,8 +35,7 @@ def sheets_of(path: Path) -> list[str]:
     with suppress(FormatError, OSError):
         source = Source(path)
         if is_workbook(source.path):
-            book = Workbook(source.path)
-            return [tab.name for tab in book.tabs if not Sheet(source, book, tab).is_empty]
+            return [sheet.name for sheet in read_sheets(source.path, preview=True) if not sheet.is_empty]
     return []
 
 
@@ -58,4 +56,4 @@ def _of_table(source: Source | Sheet, options: ReadOptions, *, sure: bool) -> li
 
 
 def _distinct(names: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(names))[:_MOST_OFFERED]
+    return list(dict.fromkeys(names))[:_MAX_COLUMNS_LISTED]

@@ -71,7 +71,7 @@ def _from_table(source: Source | Sheet, notes: Counter[str]) -> Iterator[Person]
     if name_at is None:
         name_at = table.require("name", 'Head the column of names with "name".')
     variants_at = table.find(*VARIANTS)
-    # Through `find`, which refuses two columns that would give one key.
+    # `find` refuses two columns whose names differ only in case, which would give the same key.
     meta = {column.lower(): at for column in table.columns if (at := table.find(column)) is not None}
     meta = {key: at for key, at in meta.items() if at not in (name_at, variants_at)}
     for row in table.rows(notes, needed=(name_at, variants_at)):
@@ -85,7 +85,7 @@ def _from_table(source: Source | Sheet, notes: Counter[str]) -> Iterator[Person]
 
 
 def _variants(cell: str, line: int) -> tuple[str, ...]:
-    # Beside a stronger separator a comma is part of a name, as in "King, Jr.|MLK".
+    # In a cell that uses | or ; a comma is part of a name, as in "King, Jr.|MLK".
     parts = re.split(r"[|;\r\n]" if re.search("[|;]", cell) else r"[,\r\n]", cell)
     return tuple(dict.fromkeys(_name(part, line) for part in parts if part.strip()))
 

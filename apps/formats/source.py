@@ -19,7 +19,7 @@ MAX_LINE = max(10_000_000, 5 * limits.TEXT.value)  # characters: a text, with it
 HEAD_LINES = 200
 LINE_ENDS = ("\n", "\r")
 
-# No decoder yields a lone surrogate from sound bytes, so one can mark damage and let reading go on.
+# Valid bytes never decode to a lone surrogate, so one can mark invalid bytes and let reading go on.
 _MARK_DAMAGE = "doubleread.mark-damage"
 codecs.register_error(_MARK_DAMAGE, lambda error: ("\udcff", error.end))
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
@@ -28,19 +28,19 @@ UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 class Line(NamedTuple):
     number: int
     text: str  # with its line end
-    fault: str | None = None
+    fault: str | None = None  # why the line cannot be stored
 
 
 class Source:
-    """Decodes nothing until asked, so that a binary format can look at `path` first.
+    """A file to import. It is decoded only on demand, so that a binary format can look at `path` first.
 
-    A gzip, or a zip of one file, stands for the file inside it.
+    A gzip, or a zip of one file, is read as the file inside it.
     """
 
     def __init__(self, path: Path, encoding: str | None = None) -> None:
         self._given = path
         self._named_encoding = encoding
-        with self._readable():
+        with self._translate_errors():
             path.stat()
             if not path.is_file():
                 raise FormatError(f"{path.name} is a folder or a pipe, not a file.")
@@ -78,17 +78,17 @@ class Source:
 
     @cached_property
     def encoding(self) -> Encoding:
-        with self._readable():
+        with self._translate_errors():
             return find_encoding(self.path, self._named_encoding)
 
     @property
     def is_blank(self) -> bool:
-        with self._readable(), self.path.open("rb") as file:
+        with self._translate_errors(), self.path.open("rb") as file:
             return not file.read(1000).strip(b" \t\r\n\0\xef\xbb\xbf\xff\xfe") and not file.read(1)
 
     @cached_property
     def head(self) -> list[Line]:
-        """The lines that the format is judged by, from the first that is not blank."""
+        """The first lines, from which the format is detected. Leading blank lines are skipped."""
         head: list[Line] = []
         size = 0
         for line in self.lines(Counter()):
@@ -103,9 +103,9 @@ class Source:
 
     @contextmanager
     def opened(self, newline: str | None = None) -> Iterator[TextIO]:
-        """What cannot be decoded comes as a lone surrogate."""
+        """The file as text, in which invalid bytes appear as a lone surrogate."""
         name = self.encoding.name
-        with self._readable(), self.path.open(encoding=name, errors=_MARK_DAMAGE, newline=newline) as file:
+        with self._translate_errors(), self.path.open(encoding=name, errors=_MARK_DAMAGE, newline=newline) as file:
             yield file
 
     def lines(self, notes: Counter[str]) -> Iterator[Line]:
@@ -135,7 +135,7 @@ class Source:
         return f"character {found.start() + 1} is not valid {self.encoding.name.upper()}; mend it, {ADVICE}"
 
     @contextmanager
-    def _readable(self) -> Iterator[None]:
+    def _translate_errors(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:

@@ -10,13 +10,14 @@ from apps.formats.cells import MAX_COLUMNS, Dialect, Row, split_rows
 from apps.formats.records import BadRow, FormatError
 from apps.formats.source import Line, Source
 from apps.formats.values import folded, listed, shown
-from apps.formats.workbooks.sheet import Sheet, reference
+from apps.formats.workbooks.sheet import Sheet, cell_name
 
-DELIMITERS = (",", ";", "\t", "|")  # the bar only to refuse it: it joins the values within a cell
-FENCE = "```"
+DELIMITERS = (",", ";", "\t", "|")  # "|" is recognised only to be refused: it joins the labels within a cell
+FENCE = "```"  # of Markdown, around a table pasted from a chat
 PREAMBLE = ("#", "sep=", FENCE)
 MAX_TITLE_ROWS = 10
 COLUMN_NAME = re.compile(r"(?=.*[^\W\d_])[^.!?\n]{1,40}|\S*[^\W\d_]\S*\w")
+# A line of prose whose only comma is in a number such as 1,000.
 THOUSANDS = re.compile(r"[^\W\d_].*\d,\d{3}\b|\d+,\d{3} ")
 
 
@@ -30,9 +31,10 @@ class Header:
 
 
 def find_header(source: Source | Sheet, *, key: Collection[str], known: Collection[str], sure: bool) -> Header | None:
-    """The row that names a `key` column or, failing that, heads what looks like a table. None for prose.
+    """The row that names a `key` column or, failing that, the top row of what looks like a table. None for prose.
 
-    `known` are the reader's other columns. `sure` says that the file is meant as a table: then there is a header.
+    `key` holds the names that the reader's main column may have, and `known` those of its other columns.
+    With `sure`, the file is known to be a table, so the first row is the header if no other qualifies.
     """
     keys = {folded(name) for name in key}
     names = keys | {folded(name) for name in known}
@@ -41,12 +43,12 @@ def find_header(source: Source | Sheet, *, key: Collection[str], known: Collecti
     lines = [Line(line.number, line.text) for line in source.head]
     ranked = []
     for delimiter in DELIMITERS:
-        rows = [row for row in _sample(lines, Dialect(delimiter)) if _filled(row.cells)]
+        rows = [row for row in _parse(lines, Dialect(delimiter)) if _count_filled(row.cells)]
         ranked += [(rank, row, delimiter) for rank, row in _candidates(rows, delimiter, keys, names, sure)]
     if not ranked:
-        return _header(lines, lines[0].number, ",", has_key=False) if sure else None
+        return _header_of_text(lines, lines[0].number, ",", has_key=False) if sure else None
     rank, row, delimiter = max(ranked, key=lambda each: each[0])
-    return _header(lines, row.line, delimiter, has_key=rank[0])
+    return _header_of_text(lines, row.line, delimiter, has_key=rank[0])
 
 
 def _header_of_sheet(sheet: Sheet, keys: set[str], names: set[str], sure: bool) -> Header | None:
@@ -56,8 +58,8 @@ def _header_of_sheet(sheet: Sheet, keys: set[str], names: set[str], sure: bool) 
     if not ranked and not sure:
         return None
     first = max(ranked, key=lambda each: each[0])[1] if ranked else rows[0]
-    # A header in tiers, with "text" merged down beside a heading over the annotators, ends where the merge does.
-    last = max([first.line, *(merge.last_line for merge in sheet.merges.get(first.line, ()))])
+    # A header may span rows, with "text" merged down beside a heading over the annotators. Its lowest names count.
+    last = sheet.last_line_merged_with(first.line)
     tiers = [row.cells for row in rows if first.line <= row.line <= last]
     cells = [next(filter(None, reversed(column)), "") for column in zip(*tiers, strict=True)]
     sample = [row.cells for row in rows if row.line > last]
@@ -67,99 +69,102 @@ def _header_of_sheet(sheet: Sheet, keys: set[str], names: set[str], sure: bool) 
 def _candidates(
     rows: list[Row], delimiter: str, keys: set[str], names: set[str], sure: bool
 ) -> Iterator[tuple[tuple[bool, int, int, int], Row]]:
-    """Each row that could be the header, with its rank."""
+    """Each row that could be the header, with a rank: it has the key, has more known names, is earlier, is wider."""
     passed_a_header = False
     for index, row in enumerate(rows[: MAX_TITLE_ROWS + 1]):
         cells, width = {folded(cell) for cell in row.cells}, len(row.cells)
-        has_key, familiar = bool(cells & keys), len(cells & names)
+        has_key, known_count = bool(cells & keys), len(cells & names)
         # Below a row that could itself be the header, one cell saying "text" is data.
-        if (familiar > 1 or not passed_a_header) and _is_header(rows, index, delimiter, has_key, familiar, sure):
-            yield (has_key, familiar, -row.line, width), row
-        if _names(row.cells) >= max(2, width - 1) and not _is_spaced(row.cells):
-            passed_a_header = passed_a_header or _share(rows[index + 1 :], width) > 0.5
+        if (known_count > 1 or not passed_a_header) and _is_header(rows, index, delimiter, has_key, known_count, sure):
+            yield (has_key, known_count, -row.line, width), row
+        if _count_names(row.cells) >= max(2, width - 1) and not _has_space_after_delimiters(row.cells):
+            passed_a_header = passed_a_header or _share_with_width(rows[index + 1 :], width) > 0.5
 
 
-def _is_header(rows: list[Row], index: int, delimiter: str, has_key: bool, familiar: int, sure: bool) -> bool:
+def _is_header(rows: list[Row], index: int, delimiter: str, has_key: bool, known_count: int, sure: bool) -> bool:
     row, below = rows[index], rows[index + 1 :]
     width = len(row.cells)
-    if familiar > 1 and (index == 0 or not _is_spaced(row.cells)):
+    if known_count > 1 and (index == 0 or not _has_space_after_delimiters(row.cells)):
         return True
     if width == 1:
-        # A lone word further down a list is an entry, unless the lines above it are set off as a title.
+        # A lone "text" further down a list is an item, unless a blank line sets the lines above it off as a title.
         titled = 0 < index <= 4 and row.line > rows[index - 1].line + 1
         return has_key and (sure or titled or all(above.cells[0].startswith(PREAMBLE) for above in rows[:index]))
-    fit = _share(below, width)
-    if delimiter != "\t" and _is_spaced(row.cells):
+    fit = _share_with_width(below, width)
+    if delimiter != "\t" and _has_space_after_delimiters(row.cells):
         # Prose puts a space after its commas, so this needs more evidence.
         if has_key and (sure or (index == 0 and all(cell.strip().isidentifier() for cell in row.cells))):
             return True
         snake_case = width > 2 and all(re.fullmatch(r" ?[a-z_\d]+", cell) for cell in row.cells)
-        return bool(familiar or snake_case) and _names(row.cells) == width and fit >= 0.8
-    if has_key or (familiar and _names(row.cells) and (index == 0 or fit >= 0.5)):
+        return bool(known_count or snake_case) and _count_names(row.cells) == width and fit >= 0.8
+    if has_key or (known_count and _count_names(row.cells) and (index == 0 or fit >= 0.5)):
         return True
-    if _filled(row.cells) < 2 or (width == 2 and THOUSANDS.match(delimiter.join(row.cells))):
+    if _count_filled(row.cells) < 2 or (width == 2 and THOUSANDS.match(delimiter.join(row.cells))):
         return False
     if not below:
-        return index == 0 and _names(row.cells) == width
-    if _names(row.cells):
+        return index == 0 and _count_names(row.cells) == width
+    if _count_names(row.cells):
         # Rows that are too wide count: their texts may hold commas and lack quotes.
-        tabular = sum(len(each.cells) >= width and not _is_spaced(each.cells) for each in below)
+        tabular = sum(len(each.cells) >= width and not _has_space_after_delimiters(each.cells) for each in below)
         return tabular * 2 >= len(below) and (index == 0 or len(below) > index)
     return index == 0 and fit >= 0.9
 
 
-def _header(lines: list[Line], number: int, delimiter: str, *, has_key: bool) -> Header:
+def _header_of_text(lines: list[Line], number: int, delimiter: str, *, has_key: bool) -> Header:
     lines = [line for line in lines if line.number >= number]
-    rows = _sample(lines, Dialect(delimiter))
+    rows = _parse(lines, Dialect(delimiter))
     dialect = Dialect(delimiter)
     if not rows or len(rows[0].cells) == 1:
         dialect = Dialect(None)
-    elif _is_spaced(rows[0].cells):
-        # Only if the rows have the space too: else it is a slip in the header, and a text keeps its own.
+    elif _has_space_after_delimiters(rows[0].cells):
+        # The space is padding only if the rows have it too. Otherwise a text that starts with a space keeps it.
         # A quoted cell may lack it, since spreadsheets see a quote only straight after the delimiter.
         padded = Dialect(delimiter, padded=True)
         spaces = {line.number: line.text.count(delimiter + " ") + line.text.count(delimiter + '"') for line in lines}
-        if all(spaces[row.line] >= _filled(row.cells[1:]) for row in _sample(lines, padded)):
+        if all(spaces[row.line] >= _count_filled(row.cells[1:]) for row in _parse(lines, padded)):
             dialect = padded
-    cells = [row.cells for row in _sample(lines, dialect) if _filled(row.cells)] or [[""]]
+    cells = [row.cells for row in _parse(lines, dialect) if _count_filled(row.cells)] or [[""]]
     return Header(number, dialect, cells[0], cells[1:], has_key)
 
 
-def _sample(lines: list[Line], dialect: Dialect) -> list[Row]:
+def _parse(lines: list[Line], dialect: Dialect) -> list[Row]:
     return [row for row in split_rows(lines, dialect, Counter()) if isinstance(row, Row)]
 
 
-def _filled(cells: list[str]) -> int:
+def _count_filled(cells: list[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
-def _names(cells: list[str]) -> int:
+def _count_names(cells: list[str]) -> int:
     """How many cells are filled, if every one of them could be a column's name."""
     filled = [cell.strip() for cell in cells if cell.strip()]
     return len(filled) if all(len(cell) <= 80 and COLUMN_NAME.fullmatch(cell) for cell in filled) else 0
 
 
-def _is_spaced(cells: list[str]) -> bool:
+def _has_space_after_delimiters(cells: list[str]) -> bool:
     return any(cells[1:]) and all(cell.startswith(" ") for cell in cells[1:] if cell)
 
 
-def _share(rows: list[Row], width: int) -> float:
+def _share_with_width(rows: list[Row], width: int) -> float:
     return sum(len(row.cells) == width for row in rows) / len(rows) if rows else 0
 
 
 def cell_fault(row: Row, needed: Collection[int | None]) -> BadRow | None:
+    """The error for the first unreadable cell among the `needed` columns."""
     at = next((at for at in row.faults if at in needed), None)
-    return None if at is None else BadRow(row.line, f"cell {reference(row.line, at)} {row.faults[at].cause}")
+    return None if at is None else BadRow(row.line, f"cell {cell_name(row.line, at)} {row.faults[at].cause}")
 
 
 class Table:
+    """A CSV file or a sheet, with its columns found by name."""
+
     def __init__(self, source: Source | Sheet, *, key: Collection[str], known: Collection[str]) -> None:
         header = find_header(source, key=key, known=known, sure=True)
         assert header is not None
         self.source, self.header = source, header
         self.place = f"line {header.line}"
         if not isinstance(source, Sheet):
-            self._check_written_header(source)
+            self._check_text_header(source)
         if len(header.cells) > MAX_COLUMNS:
             raise FormatError(f"{self.place}: the header has more than {MAX_COLUMNS:,} columns.")
         self.columns = [cell.strip() or f"column {number}" for number, cell in enumerate(header.cells, 1)]
@@ -167,9 +172,9 @@ class Table:
         for position, name in enumerate(self.columns):
             self._positions.setdefault(folded(name), []).append(position)
         if repeated := [cell for cell, count in Counter(header.cells).items() if count > 1 and cell.strip()]:
-            raise self.twice(repeated[0])
+            raise self.duplicate_column(repeated[0])
 
-    def _check_written_header(self, source: Source) -> None:
+    def _check_text_header(self, source: Source) -> None:
         header = self.header
         if fault := next(line.fault for line in source.head if line.number == header.line):
             raise FormatError(f"{self.place}: in the header, {fault}.")
@@ -181,7 +186,7 @@ class Table:
                 "to take each line as an item, give --format text."
             )
 
-    def twice(self, name: str) -> FormatError:
+    def duplicate_column(self, name: str) -> FormatError:
         return FormatError(f"{self.place}: the header has the column {shown(name)} twice. Rename one.")
 
     def find(self, *names: str) -> int | None:
@@ -189,7 +194,7 @@ class Table:
         for name in names:
             positions = self._positions.get(folded(name), [])
             if len(positions) > 1:
-                raise self.twice(name)
+                raise self.duplicate_column(name)
             if positions:
                 return positions[0]
         return None
@@ -203,7 +208,7 @@ class Table:
     def rows(self, notes: Counter[str], *, needed: Collection[int | None] = ()) -> Iterator[Row | BadRow]:
         """The rows beneath the header that are not empty, each with a cell for every column.
 
-        A workbook's faulty cell spoils its row if its column is `needed`, and is counted otherwise.
+        An unreadable cell of a workbook makes a bad row if its column is `needed`, and is only counted otherwise.
         """
         if isinstance(self.source, Sheet):
             return self._rows_of_sheet(self.source, needed, notes)
@@ -219,8 +224,8 @@ class Table:
             cells = row.cells[:width] + [""] * (width - len(row.cells))
             if bad := cell_fault(row, needed):
                 yield bad
-            elif _filled(row.cells[width:]):
-                yield BadRow(row.line, f"cell {reference(row.line, len(row.cells) - 1)} is in a column with no header")
+            elif _count_filled(row.cells[width:]):
+                yield BadRow(row.line, f"cell {cell_name(row.line, len(row.cells) - 1)} is in a column with no header")
             elif width > 1 and cells == header.cells:
                 notes["repeated headers skipped"] += 1
             else:
@@ -250,7 +255,7 @@ class Table:
                 yield Row(row.line, row.cells + [""] * (width - len(row.cells)))
             elif len(row.cells) == width:
                 yield row
-            elif trailing and len(row.cells) == len(header.sample[0]) and not _filled(row.cells[width:]):
+            elif trailing and len(row.cells) == len(header.sample[0]) and not _count_filled(row.cells[width:]):
                 yield Row(row.line, row.cells[:width])
             else:
                 yield BadRow(

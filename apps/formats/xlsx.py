@@ -1,4 +1,4 @@
-"""An Excel workbook, with the same columns as CSV."""
+"""A workbook, with the same columns as CSV. xlsx, xls and ods are read, and xlsx is written."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -8,8 +8,7 @@ from apps.formats.columns.writer import RowWriter
 from apps.formats.format import Format, Match
 from apps.formats.records import BadRow, FormatError, Layout, ReadOptions, Record
 from apps.formats.source import Source
-from apps.formats.workbooks.sheet import open_sheet
-from apps.formats.workbooks.workbook import is_workbook
+from apps.formats.workbooks.sheet import is_workbook, open_sheet
 from apps.formats.workbooks.writer import write_workbook
 
 CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
@@ -20,8 +19,8 @@ def match(source: Source, options: ReadOptions) -> Match:
 
 
 def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[Record | BadRow]:
-    if (sheet := open_sheet(source, options.sheet)) is None:
-        raise FormatError("The file is not an xlsx workbook. Leave out --format, or save it as xlsx.")
+    if (sheet := open_sheet(source, options.sheet, preview=bool(options.most_rows))) is None:
+        raise FormatError("The file is not a workbook (xlsx, xls or ods). Leave out --format, or save it as xlsx.")
     yield from read_items(sheet, options, notes)
 
 

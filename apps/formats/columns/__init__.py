@@ -6,7 +6,7 @@ STATUS = ("final_source", "set_apart", "adjudication")
 PREDICTION = ("prediction", "prediction_tagger", "prediction_score", "prediction_version")
 ANNOTATOR, META = "annotator:", "meta:"
 
-# Leading apostrophes count as part of a formula, which is what makes the escape reversible.
+# A formula that already starts with apostrophes gets one more, so that removing one always restores the cell.
 FORMULA = re.compile(r"'*(?:[\t\r]|\s*[-=+@])")
 NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 

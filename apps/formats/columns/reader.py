@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from apps.core.numbers import as_number
 from apps.formats import native, values
 from apps.formats.cells import Row
 from apps.formats.columns import ANNOTATOR, META, PREDICTION, STATUS, unescape
@@ -43,7 +44,7 @@ def read_items(source: Source | Sheet, options: ReadOptions, notes: Counter[str]
 class RowReader:
     def __init__(self, table: Table, options: ReadOptions) -> None:
         self.table = table
-        self.used: dict[int, str] = {}
+        self.used: dict[int, str] = {}  # by position, the flag or default name that claimed a column
         for flag, name in column_options(options):
             position = table.require(name, f"Check {flag}.")
             # A text may well be its own id.
@@ -68,7 +69,9 @@ class RowReader:
         self._claim_answers(options)
         self._claim_mention()
         self.time = None if self.annotator is None else self._claim(None, *TIME)
-        self.floated = [at for at in (self.id, self.annotator) if at is not None and self._is_floated(at)]
+        self.float_columns = [
+            at for at in (self.id, self.annotator) if at is not None and self._was_saved_as_floats(at)
+        ]
         self.dates = Dates(options.date_order, self._times)
         self.exported = {name: self._claim(None, name) for name in (*STATUS, *PREDICTION) if self.is_our_export}
         self.meta = {
@@ -76,9 +79,10 @@ class RowReader:
         }
         for titles in (self.meta, self.annotators):
             if repeated := [title for title, count in Counter(titles.values()).items() if count > 1]:
-                raise table.twice(repeated[0])
+                raise table.duplicate_column(repeated[0])
 
     def _claim(self, named: str | None, *defaults: str) -> int | None:
+        """The column that the user named, or else the first of `defaults` that has no other use yet."""
         if named:
             return self.table.find(named)
         for default in defaults:
@@ -88,6 +92,7 @@ class RowReader:
         return None
 
     def _title(self, position: int, prefix: str) -> str:
+        """A column's name, without the prefix that our export gave it."""
         name = self.table.columns[position]
         if self.is_our_export and name.lower().startswith(prefix):
             return self.table.header.cells[position].lstrip()[len(prefix) :]
@@ -126,8 +131,8 @@ class RowReader:
             if sum(bool(WHOLE.fullmatch(cell)) for cell in cells) * 2 >= len(cells):
                 self.start, self.end = self._claim(None, "start"), self._claim(None, "end")
 
-    def _is_floated(self, at: int) -> bool:
-        """Whether a column of whole numbers was saved as 1.0, 2.0. Beside a 1.1, the 1.0 is meant."""
+    def _was_saved_as_floats(self, at: int) -> bool:
+        """Whether a column of whole numbers was saved as 1.0, 2.0. If it also holds 1.1, then 1.0 is a real id."""
         cells = [row[at].strip() for row in self.table.header.sample if len(row) > at and row[at].strip()]
         is_plain = bool(cells) and not self.is_our_export and at != self.text
         return is_plain and all(POINT_ZERO.fullmatch(cell) or ROUNDED.fullmatch(cell) for cell in cells)
@@ -150,7 +155,7 @@ class RowReader:
         def cell(position: int | None) -> str:
             if position is None or not cells[position].strip():
                 return ""
-            if position in self.floated and (whole := POINT_ZERO.fullmatch(cells[position].strip())):
+            if position in self.float_columns and (whole := POINT_ZERO.fullmatch(cells[position].strip())):
                 return whole[1]
             return cells[position] if self.is_our_export else cells[position].strip()
 
@@ -197,7 +202,7 @@ class RowReader:
         if cells["prediction"]:
             item["prediction"] = self._answer(cells["prediction"]) | {
                 "tagger": cells["prediction_tagger"] or None,
-                "score": _decimal(cells["prediction_score"]),
+                "score": _number(cells["prediction_score"]),
                 "version": _whole(cells["prediction_version"]),
             }
 
@@ -211,11 +216,10 @@ def _whole(cell: str) -> int | str | None:
     return int(found[1]) if found else cell or None
 
 
-def _decimal(cell: str) -> float | str | None:
-    try:
-        return float(cell.replace(",", "."))
-    except ValueError:
-        return cell or None
+def _number(cell: str) -> float | str | None:
+    # A score has no thousands, so its comma is always a decimal one.
+    number = as_number(cell.replace(",", "."))
+    return (cell or None) if number is None else number
 
 
 def _mention(text: str, start: str, end: str, name: str) -> dict[str, Any] | None:

@@ -10,12 +10,12 @@ from apps.formats.losses import Field
 from apps.formats.records import Answer, Layout, Record
 from apps.formats.shapes import shapes_for
 
-# Not late annotations, which in a cell would be counted. Of a ruling there is only the outcome.
+# Late annotations are left out, since they would be imported as ordinary ones. Of a ruling, only the outcome is kept.
 _KEPT = {Field.METADATA, Field.MENTION, Field.ANNOTATIONS, Field.SOURCE, Field.PREDICTION, Field.RULING}
 
 
 class RowWriter:
-    """Cells are not yet escaped: a format with typed cells has no need of it."""
+    """Formulas are not escaped here: CSV needs that, but a workbook marks each cell as text."""
 
     def __init__(self, layout: Layout, notes: Counter[str]) -> None:
         self.layout, self.notes = layout, notes

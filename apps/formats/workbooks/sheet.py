@@ -1,207 +1,179 @@
-"""One sheet of a workbook as rows of text."""
+"""The sheets of a workbook as rows of text."""
 
-import re
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+import weakref
+import zipfile
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
+from pathlib import Path
 
-from apps.formats.cells import MAX_COLUMNS, Fault, Row
+from apps.core import limits
+from apps.formats.cells import Fault, Row
 from apps.formats.records import EmptyFile, FormatError
-from apps.formats.source import HEAD_LINES, UNSTORABLE, Source
+from apps.formats.source import HEAD_LINES, MAX_LINE, Source
 from apps.formats.values import folded, listed, shown
-from apps.formats.workbooks import typed
-from apps.formats.workbooks.markup import CLOSE, DAMAGED, OPEN, TEXT, Event, events, unescape
-from apps.formats.workbooks.workbook import MAX_ROW, TOO_LONG, Tab, Workbook, is_workbook, text_until
 
-ERROR = Fault("holds an error, such as #N/A or #NAME?, in place of a value", "error cells read as empty")
-UNCALCULATED = Fault(
-    "holds a formula without its result; open the workbook in a spreadsheet and save it again",
-    "formulas without a result, read as empty",
-)
-UNSOUND = Fault("holds a NUL or half a character, which cannot be stored", "cells with a NUL, read as empty")
-_MERGE = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]{1,3})(\d{1,7}):([A-Z]{1,3})(\d{1,7})["']""")
-_MOST_MERGES = 2_000_000
-_PLAIN = typed.Style()
-
-
-class Merge(NamedTuple):
-    column: int
-    last_line: int
-    is_wide: bool
+PREVIEW_ROWS = 5000
+_XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"  # old Word files and encrypted workbooks have it too
+_ODS_TYPE = b"application/vnd.oasis.opendocument.spreadsheet"
+_FAULTS = {
+    "error": Fault("holds an error, such as #N/A or #NAME?, in place of a value", "error cells read as empty"),
+    "uncalculated": Fault(
+        "holds a formula without its result; open the workbook in a spreadsheet and save it again",
+        "formulas without a result, read as empty",
+    ),
+    "rounded": Fault(
+        "holds a number of over 15 digits, which Excel has rounded; format the column as text and fill it again",
+        "numbers of over 15 digits, which Excel has rounded",
+    ),
+    "nul": Fault("holds a NUL, which cannot be stored", "cells with a NUL, read as empty"),
+}
 
 
-def open_sheet(source: Source, name: str | None, *, discreet: bool = False) -> "Sheet | None":
-    """The sheet named or numbered, or else the only one with data. None if the file is no workbook.
+def is_workbook(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            if not (start := file.read(4)).startswith(b"PK"):
+                return start == _XLS_SIGNATURE
+        with zipfile.ZipFile(path) as archive:
+            if "xl/workbook.xml" in archive.namelist():
+                return True
+            with archive.open("mimetype") as member:
+                return member.read(len(_ODS_TYPE)) == _ODS_TYPE
+    except Exception:  # zipfile raises many kinds on a damaged file
+        return False
 
-    With `discreet`, no message quotes the name of a sheet.
+
+def open_sheet(source: Source, name: str | None, *, discreet: bool = False, preview: bool = False) -> "Sheet | None":
+    """The sheet with that name or number, or else the only one with data. None if the file is no workbook.
+
+    With `discreet`, no message quotes the name of a sheet. With `preview`, only the first rows are read.
     """
     if not is_workbook(source.path):
         return None
-    book = Workbook(source.path)
-    sheets = [Sheet(source, book, tab) for tab in book.tabs]
+    sheets = read_sheets(source.path, preview=preview)
 
-    def offered(some: list[Sheet]) -> str:
+    def choices(some: list[Sheet]) -> str:
         if discreet:
             return "number " + ", ".join(str(sheets.index(each) + 1) for each in some[:40])
-        return listed(each.tab.name for each in some)
+        return listed(each.name for each in some)
 
     if name:
-        named = [each for each in sheets if each.tab.name == name]
-        named += [each for each in sheets if folded(each.tab.name) == folded(name)]
+        named = [each for each in sheets if each.name == name]
+        named += [each for each in sheets if folded(each.name) == folded(name)]
         named += [each for number, each in enumerate(sheets, 1) if str(number) == name.strip()]
         if not named:
             missing = "such sheet" if discreet else f"sheet {shown(name)}"
-            raise FormatError(f"The workbook has no {missing}. It has {offered(sheets)}. Check --sheet.")
+            raise FormatError(f"The workbook has no {missing}. It has {choices(sheets)}. Check --sheet.")
         if named[0].is_empty:
             raise FormatError("The sheet is empty. Check --sheet.")
         return named[0]
     filled = [each for each in sheets if not each.is_empty]
     if not filled:
         raise EmptyFile("The workbook is empty.")
-    visible = [each for each in filled if not each.tab.hidden] or filled
+    visible = [each for each in filled if not each.is_hidden] or filled
     if len(visible) > 1:
-        raise FormatError(f"Several sheets hold data: {offered(visible)}. Choose one with --sheet, or hide the others.")
-    visible[0].hidden_others = len(filled) - 1
+        raise FormatError(f"Several sheets hold data: {choices(visible)}. Choose one with --sheet, or hide the others.")
+    visible[0].skipped_sheets = len(filled) - 1
     return visible[0]
 
 
-def reference(line: int, column: int) -> str:
-    return f"{letters(column)}{line}"
+def read_sheets(path: Path, *, preview: bool = False) -> list["Sheet"]:
+    from apps.formats.workbooks import convert  # it loads calamine
+
+    with path.open("rb") as file:
+        members = zipfile.ZipFile(file).infolist() if file.read(2) == b"PK" else []
+    if sum(member.file_size for member in members) > limits.UNPACKED.bytes:
+        raise FormatError(f"Unpacked, the workbook is larger than {limits.UNPACKED}.")
+    folder = _TemporaryFolder()
+    arguments = [path.absolute(), folder.path, PREVIEW_ROWS if preview else sys.maxsize, limits.WORKBOOK_MEMORY.bytes]
+    command = [sys.executable, "-m", convert.__name__, *map(str, arguments)]
+    done = subprocess.run(command, cwd=Path(__file__).parents[3], capture_output=True, check=False)
+    if done.returncode == convert.DAMAGED:
+        raise FormatError(
+            "The file is a damaged workbook, or another kind of office document. "
+            "Open it and save it again as xlsx, CSV or plain text."
+        )
+    if done.returncode == convert.ENCRYPTED:
+        raise FormatError("The workbook has a password. Save it without one.")
+    if done.returncode == convert.TOO_LARGE or b"memory allocation" in done.stderr:
+        raise FormatError(
+            f"Reading the workbook takes more memory than {limits.WORKBOOK_MEMORY}. "
+            "Delete any stray cell far below or beside the table, or save the sheet as CSV."
+        )
+    done.check_returncode()
+    return [Sheet(folder, **each) for each in json.loads(done.stdout)]
 
 
-@cache
-def letters(column: int) -> str:
-    return (letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
+class _TemporaryFolder:
+    """Deleted with the last sheet that refers to it."""
 
-
-@cache
-def _column(name: str) -> int:
-    if not re.fullmatch("[A-Z]{1,3}", name):
-        raise FormatError(DAMAGED)
-    return sum(26**power * (ord(letter) - ord("A") + 1) for power, letter in enumerate(reversed(name))) - 1
+    def __init__(self) -> None:
+        self.path = tempfile.mkdtemp(prefix="doubleread-")
+        weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
 
 
 class Sheet:
-    def __init__(self, source: Source, book: Workbook, tab: Tab) -> None:
-        self._source = source  # an unpacked file lasts as long as its source
-        self._book, self.tab = book, tab
-        self.hidden_others = 0
+    """Streams the rows that `convert` wrote."""
 
-    @property
-    def is_empty(self) -> bool:
-        return next(self._written_rows(Counter()), None) is None
+    def __init__(self, folder: _TemporaryFolder, name: str, is_hidden: bool, path: str) -> None:
+        self._folder, self._path = folder, Path(path)
+        self.name, self.is_hidden = name, is_hidden
+        self.is_empty = not self._path.stat().st_size
+        self.skipped_sheets = 0  # hidden ones that also hold data
 
     @cached_property
     def head(self) -> list[Row]:
-        """The rows that the header is looked for in."""
+        """The first rows, in which the header is looked for."""
         head, size = [], 0
         for row in islice(self.rows(Counter()), HEAD_LINES):
             head.append(row)
-            if (size := size + sum(map(len, row.cells))) > MAX_ROW // 10 and len(head) > 2:
+            if (size := size + sum(map(len, row.cells))) > MAX_LINE // 10 and len(head) > 2:
                 break
         return head
 
-    @cached_property
-    def merges(self) -> dict[int, list[Merge]]:
-        """By first line. They follow the last row, so they take a pass of their own, which need parse nothing."""
-        merges: dict[int, list[Merge]] = {}
-        rest, count = b"", 0
-        for chunk in self._book.chunks(self.tab.part):
-            text, end = rest + chunk, 0
-            for found in _MERGE.finditer(text) if b"mergeCell" in text else ():
-                merge = Merge(_column(found[1].decode()), int(found[4]), found[1] != found[3])
-                merges.setdefault(int(found[2]), []).append(merge)
-                end, count = found.end(), count + 1
-            if count > _MOST_MERGES:
-                raise FormatError(f"The sheet has more than {_MOST_MERGES:,} merged cells. Unmerge them.")
-            rest = text[max(end, len(text) - 200) :]
-        return merges
+    def last_line_merged_with(self, line: int) -> int:
+        merges = next(merges for number, _, _, merges, _ in self._converted() if number == line)
+        return max([line, *(last_line for _, last_line, _ in merges)])
 
     def rows(self, notes: Counter[str], *, below: int = 0) -> Iterator[Row]:
-        """The rows that are not empty, each up to its last filled cell. A merged cell counts in each of its rows."""
-        if self.hidden_others:
-            notes["hidden sheets not read"] += self.hidden_others
-        reaching: dict[int, tuple[int, str, Fault | None]] = {}
-        for line, cells, faults in self._written_rows(notes):
-            reaching = {column: each for column, each in reaching.items() if each[0] >= line}
-            for column, (_, text, fault) in reaching.items():
+        """The rows that are not empty, each up to its last filled cell. A cell merged downwards is in each row."""
+        if self.skipped_sheets:
+            notes["hidden sheets not read"] += self.skipped_sheets
+        from_above: dict[int, tuple[int, str, Fault | None]] = {}  # by column: the last line, the text, the fault
+        for line, cells, fault_names, merges, row_notes in self._converted():
+            faults = {column: _FAULTS[name] for column, name in fault_names}
+            from_above = {column: each for column, each in from_above.items() if each[0] >= line}
+            for column, (_, text, fault) in from_above.items():
                 cells += [""] * (column + 1 - len(cells))
                 cells[column] = text
                 if fault:
                     faults[column] = fault
-                if line > below:
-                    notes["merged cells repeated in a further row"] += 1
-            for column, last_line, is_wide in self.merges.get(line, ()):
+                row_notes.append("merged cells repeated in a further row")
+            for column, last_line, is_wide in merges:
                 if column < len(cells):
-                    reaching[column] = (last_line, cells[column], faults.get(column))
-                    if is_wide and line > below:
-                        notes["cells merged across columns, read in the first only"] += 1
+                    from_above[column] = (last_line, cells[column], faults.get(column))
+                    row_notes += ["cells merged across columns, read in the first only"] * is_wide
             if line > below:
+                notes.update(row_notes)
                 yield Row(line, cells, faults)
 
-    def _written_rows(self, notes: Counter[str]) -> Iterator[tuple[int, list[str], dict[int, Fault]]]:
-        found = events(self._book.chunks(self.tab.part))
-        cells: list[str] = []
-        faults: dict[int, Fault] = {}
-        line, column, size, is_hidden = 0, -1, 0, False
-        try:
-            for kind, tag, given in found:
-                if kind == OPEN and tag == "c":
-                    column = _column(given["r"].rstrip("0123456789")) if "r" in given else column + 1
-                    if column >= MAX_COLUMNS:
-                        raise FormatError(DAMAGED)
-                    text, fault = self._cell(given, found, notes)
-                    if (size := size + len(text)) > MAX_ROW:
-                        raise FormatError(TOO_LONG)
-                    if text or fault:
-                        cells += [""] * (column + 1 - len(cells))
-                        cells[column] = text
-                    if fault:
-                        faults[column] = fault
-                elif kind == OPEN and tag == "row":
-                    line, is_hidden = int(given.get("r", line + 1)), given.get("hidden") in ("1", "true")
-                    cells, faults, column, size = [], {}, -1, 0
-                elif kind == CLOSE and tag == "row" and (faults or any(map(str.strip, cells))):
-                    if is_hidden:
-                        notes["hidden rows, read like any other"] += 1
-                    yield line, cells, faults
-        except ValueError:
-            raise FormatError(DAMAGED) from None
-
-    def _cell(self, given: dict[str, str], found: Iterator[Event], notes: Counter[str]) -> tuple[str, Fault | None]:
-        written: str | None = None
-        is_formula = in_value = False
-        for kind, tag, text in found:
-            if kind == TEXT:
-                if in_value and len(written := (written or "") + text) > MAX_ROW:
-                    raise FormatError(TOO_LONG)
-            elif tag == "v":
-                written, in_value = written or "", kind == OPEN
-            elif tag == "is":
-                return _storable(text_until("c", found))
-            elif tag == "f":
-                is_formula = True
-            elif tag == "c":
-                break
-        held = given.get("t", "n")
-        # A program that cannot calculate writes nothing, or else a 0 and a request to calculate on opening.
-        if is_formula and (written is None or (held == "n" and written in ("", "0" * self._book.never_calculated))):
-            return "", UNCALCULATED
-        if not written:
-            return "", None
-        if held == "n":
-            style = self._book.styles.get(given.get("s", "0"), _PLAIN)
-            if style.kind in ("date", "time"):
-                notes["dates and times read as ISO 8601"] += 1
-            return typed.as_text(written, style, from_1904=self._book.from_1904)
-        if held == "b":
-            return "TRUE" if written.strip() in ("1", "true") else "FALSE", None
-        if held == "e":
-            return "", ERROR
-        return _storable(self._book.strings[int(written)] if held == "s" else unescape(written))
+    def _converted(self) -> Iterator[list]:
+        with self._path.open(encoding="utf-8") as file:
+            while text := file.readline(MAX_LINE):
+                if not text.endswith("\n"):
+                    raise FormatError(f"A row of the workbook holds more than {MAX_LINE:,} characters.")
+                yield json.loads(text)
 
 
-def _storable(text: str) -> tuple[str, Fault | None]:
-    return ("", UNSOUND) if UNSTORABLE.search(text) else (text, None)
+def cell_name(line: int, column: int) -> str:
+    """Such as B7."""
+    from xlsxwriter.utility import xl_rowcol_to_cell
+
+    return xl_rowcol_to_cell(line - 1, column)

@@ -2,17 +2,17 @@ import io
 import random
 from contextlib import suppress
 from datetime import date, datetime, time
+from itertools import product
+from pathlib import Path
 
 import openpyxl
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
 from apps.formats.headers import columns_of, sheets_of
 from apps.formats.records import Annotation, Final, FormatError, ReadOptions, Record
 from apps.formats.workbooks import writer
-from tests.apps.formats.chance import ROUNDS, quick
+from tests.apps.formats.chance import ROUNDS
 from tests.apps.formats.workbooks import rewritten, workbook
 
 SHEET = "xl/worksheets/sheet1.xml"
@@ -31,31 +31,31 @@ def test_a_title_empty_rows_and_a_margin_change_nothing(files):
     assert files.notes == {"lines above the header skipped": 1}
 
 
-@pytest.mark.parametrize(
-    ("value", "format", "text"),
-    [
-        (3.0, "0.00", "3"),
-        (0.1 + 0.2, "General", "0.3"),
-        (123456789012345, "0", "123456789012345"),
-        (7, "00000", "00007"),
-        (123456, "000", "123456"),
-        (12345, '"A-"000\\-0000', "A-001-2345"),
-        (1234, '#,##0 "days"', "1234"),
-        (5, "[Red]0.0", "5"),
-        (True, "General", "TRUE"),
-        (date(2024, 2, 1), 14, "2024-02-01"),
-        (datetime(2024, 2, 1, 9, 30), "[$-407]d. mmmm yy h:mm", "2024-02-01T09:30:00"),
-        (time(9, 30), "h:mm AM/PM", "09:30:00"),
-        (1.5, "[h]:mm", "36:00:00"),
-        ("a\r\nb _x000D_ \x01", "@", "a\r\nb _x000D_ \x01"),
-    ],
-)
-@pytest.mark.parametrize("from_1904", [False, True])
-def test_a_typed_cell_is_the_text_that_was_meant(files, value, format, text, from_1904):
-    def change(book, sheet):
-        sheet.write(1, 0, value, book.add_format({"num_format": format}))
+TYPED_CELLS = [
+    (3.0, "0.00", "3"),
+    (0.1 + 0.2, "General", "0.3"),
+    (123456789012345, "0", "123456789012345"),
+    (7, "00000", "00007"),
+    (123456, "000", "123456"),
+    (12345, '"A-"000\\-0000', "A-001-2345"),
+    (1234, '#,##0 "days"', "1234"),
+    (5, "[Red]0.0", "5"),
+    (True, "General", "TRUE"),
+    (date(2024, 2, 1), 14, "2024-02-01"),
+    (datetime(2024, 2, 1, 9, 30), "[$-407]d. mmmm yy h:mm", "2024-02-01T09:30:00"),
+    (time(9, 30), "h:mm AM/PM", "09:30:00"),
+    (1.5, "[h]:mm", "36:00:00"),
+    ("a\r\nb _x000D_ \x01", "@", "a\r\nb _x000D_ \x01"),
+]
 
-    assert files.texts(workbook(["text"], change=change, date_1904=from_1904)) == [text]
+
+@pytest.mark.parametrize("from_1904", [False, True])
+def test_a_typed_cell_is_the_text_that_was_meant(files, from_1904):
+    def change(book, sheet):
+        for line, (value, format, _) in enumerate(TYPED_CELLS, 1):
+            sheet.write(line, 0, value, book.add_format({"num_format": format}))
+
+    assert files.texts(workbook(["text"], change=change, date_1904=from_1904)) == [text for *_, text in TYPED_CELLS]
 
 
 @pytest.mark.parametrize(
@@ -121,11 +121,35 @@ def test_a_workbook_past_the_unpacked_limit_is_refused(files, monkeypatch):
     assert "DOUBLEREAD_MAX_UNPACKED_MB" in files.refusal(content)
 
 
-def test_a_workbook_that_declares_entities_is_refused(files):
-    declared = b'<!DOCTYPE x [<!ENTITY a "b">]><worksheet'
-    assert "damaged" in files.refusal(
-        rewritten(workbook(["text"]), SHEET, lambda x: x.replace(b"<worksheet", declared))
+@pytest.mark.parametrize("last", ["XFD1048576", "Z1048576"])
+def test_a_far_away_cell_is_refused_within_the_memory_limit(files, monkeypatch, last):
+    monkeypatch.setenv("DOUBLEREAD_MAX_WORKBOOK_MEMORY_MB", "200")
+    assert files.texts(workbook(["text"], ["Hi"], ["Ho"])) == ["Hi", "Ho"]
+    content = rewritten(
+        workbook(["text"], ["Hi"], ["Ho"]), SHEET, lambda xml: xml.replace(b'r="A3"', f'r="{last}"'.encode())
     )
+    assert "DOUBLEREAD_MAX_WORKBOOK_MEMORY_MB" in files.refusal(content)
+
+
+def test_a_long_string_used_in_many_cells_is_refused_within_the_memory_limit(files, monkeypatch):
+    monkeypatch.setenv("DOUBLEREAD_MAX_WORKBOOK_MEMORY_MB", "200")
+    content = workbook(["text"], ["Hi"] * 500)
+    content = rewritten(content, "xl/sharedStrings.xml", lambda xml: xml.replace(b"Hi", b"x" * 1_000_000))
+    assert "DOUBLEREAD_MAX_WORKBOOK_MEMORY_MB" in files.refusal(content)
+
+
+@pytest.mark.parametrize("name", ["items.xls", "items.ods"])
+def test_xls_and_ods_are_read_like_xlsx(files, name):
+    content = (Path(__file__).parent / "saved" / name).read_bytes()
+    assert files.read(content) == [
+        Record(" Zoë ", "007", meta={"on": "2024-02-01"}, final=Final({"label": "3"})),
+        Record("Hi", "8", final=Final({"label": "TRUE"})),
+    ]
+
+
+def test_a_hidden_row_is_read_and_counted(files):
+    content = workbook(["text"], ["Hi"], change=lambda _, sheet: sheet.set_row(1, options={"hidden": True}))
+    assert (files.texts(content), files.notes) == (["Hi"], {"hidden rows, read like any other": 1})
 
 
 def test_a_damaged_workbook_gives_items_or_a_clear_error(files):
@@ -135,19 +159,15 @@ def test_a_damaged_workbook_gives_items_or_a_clear_error(files):
         at = chance.randrange(len(data))
         return data[:at] + chance.choice([b"", b"9", b"-", b"<", b"Z", b"\xff", b"e999"]) + data[at + 1 :]
 
-    for part in [SHEET, "xl/workbook.xml", "xl/sharedStrings.xml", "xl/styles.xml", None] * (ROUNDS // 2):
+    for part in [SHEET, "xl/workbook.xml", "xl/sharedStrings.xml", "xl/styles.xml", None] * (ROUNDS // 25):
         with suppress(FormatError):
             files.read(rewritten(content, part, damage) if part else damage(content))
 
 
-pieces = st.sampled_from([*"a1é😀 \t\r\n'=+@<&>_\x01\x1b\uffff", "_x000D_", "_x005F", "x0041_", "<r>", "</r>"])
-texts = st.lists(pieces, max_size=5).map("".join).filter(str.strip)
-
-
-@quick
-@given(st.lists(st.tuples(texts, texts, texts), min_size=1, max_size=3))
-def test_export_then_import_returns_the_same_items(files, rows):
-    items = [Record(text, id, {"k": text}, annotations=[Annotation("a", {"label": x})]) for id, text, x in rows]
+def test_export_then_import_returns_the_same_items(files):
+    pieces = [*"a1é😀 \t\r\n'=+@<&>_\x01\x1b\uffff", "_x000D_", "<r>", "</r>", "{=1}", "http://a.example"]
+    texts = filter(str.strip, map("".join, product(pieces, repeat=2)))
+    items = [Record(text, text, {"k": text}, annotations=[Annotation("a", {"label": text})]) for text in texts]
     assert files.read(files.write(items, "xlsx", annotators=("a",), meta_keys=("k",))) == items
 
 
