@@ -184,7 +184,7 @@ def test_an_older_homes_lists_become_entries(home):
     home.run("migrate", "review", "0001")
     with home.entered():
         loader = upgrading.current_loader()
-        then = loader.project_state(list(loader.applied_migrations)).apps
+        then = loader.project_state([node for node in loader.applied_migrations if node in loader.graph.nodes]).apps
         accounts, project = then.get_model("review", "Account").objects, Project.objects.get(slug="queue").pk
         accounts.create(project_id=project, key="@DI@example.org", group="comparison")
         accounts.create(project_id=project, key="ed@example.org", group="listed")
