@@ -20,11 +20,12 @@ from sklearn.metrics import precision_recall_fscore_support
 from benchmarks.tables import print_table
 from workers.nlp.address import probe, slot_fill
 from workers.nlp.address.answers import ADDRESS, REFERENCE, usable
-from workers.nlp.contract import Answer, Example, ModelError, Training, Version
+from workers.nlp.contract import Answer, Example, ModelError, Training, VersionSpec
 from workers.nlp.devices import VARIABLE, choose_device
 
 BERT = "google-bert/bert-base-uncased"
 DISTILBERT = "distilbert/distilbert-base-uncased"
+MOST_FINALS = 5000  # as many as a project's tagger learns from
 SEED = 0
 COLUMNS = ["Tagger", "Address P", "R", "F", "Reference P", "R", "F", "Accuracy", "95% interval", "Seconds"]
 
@@ -54,10 +55,10 @@ def runs(finals: Sequence[Example], base: str, folder: Path) -> Iterator[tuple[s
 
     for name, model in ("BERT", BERT), ("DistilBERT", DISTILBERT):
         for words in slot_fill.WORD_SETS:
-            guesses = slot_fill.load(Version(model, {"words": words}, folder)).predict(questions)
+            guesses = slot_fill.load(VersionSpec(model, {"words": words}, folder)).predict(questions)
             yield f"`slot-fill` {words}, {name}", [guess.answer for guess in guesses]
 
-    version = Version(base, {}, folder)
+    version = VersionSpec(base, {}, folder)
     probe.train(Training(version, SEED, labels, [], folder, lambda *step: None))
     yield "`address`, no labels", [guess.answer for guess in probe.load(version).predict(questions)]
     trained = probe.train(Training(version, SEED, labels, finals, folder, lambda *step: None))
@@ -94,8 +95,8 @@ def main() -> None:
         finals = read_finals(options.path)
     except (OSError, ValueError) as error:
         sys.exit(f"{options.path}: {error}")
-    if len(finals) > probe.MOST_FINALS:
-        finals = random.Random(SEED).sample(finals, probe.MOST_FINALS)
+    if len(finals) > MOST_FINALS:
+        finals = random.Random(SEED).sample(finals, MOST_FINALS)
 
     try:
         print(f"{len(finals)} mentions, on {choose_device()}")

@@ -20,7 +20,7 @@ from apps.taggers.tables import as_lines
 from workers.nlp.classifier import tagger
 from workers.nlp.classifier.baseline import ngram_probabilities
 from workers.nlp.classifier.evaluation import CLASSIFIER, CUT, NGRAMS, tables
-from workers.nlp.contract import Example, ModelError, Training, Version
+from workers.nlp.contract import Example, ModelError, Training, VersionSpec
 from workers.nlp.devices import choose_device
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -65,7 +65,7 @@ def run(cases: list[Example], base: str, epochs: int | None, most: int | None, s
         parts = tagger.divide(cases, LABELS, TEMPLATE)
     started = time.process_time()
     with tempfile.TemporaryDirectory() as folder:
-        version = Version(base, {"group": TEMPLATE, "epochs": epochs}, Path(folder))
+        version = VersionSpec(base, {"group": TEMPLATE, "epochs": epochs}, Path(folder))
         trained = tagger.train(Training(version, seed, LABELS, cases, Path(folder), lambda done, total, message: None))
         seconds = time.process_time() - started
         guesses = tagger.load(version).predict(test)

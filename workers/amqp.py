@@ -14,8 +14,8 @@ _SECONDS_BETWEEN_LOOKS = 0.05
 _thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="job")
 
 
-class Sideline(bootsteps.StartStopStep):
-    """A step of Celery's consumer, which is how one gets hold of that. All but the work runs in its loop."""
+class JobThread(bootsteps.StartStopStep):
+    """A bootstep, since that is how to reach Celery's consumer. Everything but the job itself runs in its loop."""
 
     consumer: Any = None  # None unless the broker speaks AMQP
     _latest: Future[None]
@@ -23,7 +23,7 @@ class Sideline(bootsteps.StartStopStep):
 
     def start(self, parent: Any) -> None:
         if parent.conninfo.transport.driver_type == "amqp":
-            Sideline.consumer = parent
+            JobThread.consumer = parent
 
     @classmethod
     def run(cls, work: Callable[[], None]) -> None:

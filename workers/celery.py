@@ -24,24 +24,24 @@ from django.db import DatabaseError, close_old_connections, connection  # noqa: 
 
 from apps.core.db import searching  # noqa: E402
 from apps.exchange.uploading import prune_uploads  # noqa: E402
-from apps.jobs import broker, checkpoints, outages, recovery, running, spreading  # noqa: E402
+from apps.jobs import broker, checkpoints, chunks, outages, recovery, running  # noqa: E402
 from apps.jobs.models import Queue  # noqa: E402
 from apps.review.data.expiry import expire_everywhere  # noqa: E402
-from workers.amqp import Sideline  # noqa: E402
+from workers.amqp import JobThread  # noqa: E402
 from workers.tasks import HANDLERS, SHARED_WORK  # noqa: E402
 
 app = broker.celery_app()
-app.steps["consumer"].add(Sideline)
+app.steps["consumer"].add(JobThread)
 log = logging.getLogger(__name__)
 _NAME = f"{socket.gethostname()}:{os.getpid()}"
 _SECONDS_BETWEEN_EXPIRIES = 3600
-_ROUNDS_BEFORE_JUDGING = 2
+_ROUNDS_BEFORE_REQUEUING = 2
 _busy = threading.Event()
 
 
 @app.task(name=broker.TASK_NAME)
 def run_job(job_id: int) -> None:
-    Sideline.run(partial(_run, job_id))
+    JobThread.run(partial(_run, job_id))
 
 
 def _run(job_id: int) -> None:
@@ -51,9 +51,9 @@ def _run(job_id: int) -> None:
     try:
         close_old_connections()
         running.run(job_id, HANDLERS)
-        spreading.help_with(job_id, SHARED_WORK)
+        chunks.help_with(job_id, SHARED_WORK)
     except Exception as error:
-        # Its row is still queued or will fall silent, and either way it is sent again.
+        # Its row is still queued, or its heartbeats stop. Either way it is sent again.
         log.warning("Job %s could not be run. %s", job_id, _cause(error))
     finally:
         _busy.clear()
@@ -62,7 +62,7 @@ def _run(job_id: int) -> None:
 @signals.celeryd_after_setup.connect
 def _start_housekeeping(**kwargs: Any) -> None:
     gc.freeze()  # or each full collection during an import would go through all of Django and Celery
-    threading.Thread(target=_keep_house, args=[list(app.amqp.queues.consume_from)], daemon=True).start()
+    threading.Thread(target=_housekeeping, args=[list(app.amqp.queues.consume_from)], daemon=True).start()
 
 
 @signals.worker_shutting_down.connect
@@ -77,10 +77,10 @@ def _check_out(**kwargs: Any) -> None:
 
 
 def _cause(error: Exception) -> str:
-    return outages.for_the_log(error) if outages.behind(error) else running.without_words(error)
+    return outages.for_the_log(error) if outages.behind(error) else running.without_message(error)
 
 
-def _keep_house(queues: list[str]) -> None:
+def _housekeeping(queues: list[str]) -> None:
     supervisor = os.environ.get("DOUBLEREAD_SUPERVISOR_PID")
     next_expiry, steady_rounds = 0.0, 0
     while not running.shutting_down.is_set():
@@ -91,11 +91,11 @@ def _keep_house(queues: list[str]) -> None:
             recovery.check_in(_NAME, queues)
             # After an outage or the machine's sleep every job looks silent, until its next heartbeat.
             steady_rounds += 1
-            if steady_rounds > _ROUNDS_BEFORE_JUDGING:
+            if steady_rounds > _ROUNDS_BEFORE_REQUEUING:
                 recovery.requeue_stale()
             if not _busy.is_set():
                 recovery.resend_undelivered(queues)
-                spreading.volunteer(queues)
+                chunks.offer_help(queues)
                 recovery.forget_old_previews()
                 broker.prune()
             if Queue.FILES in queues and not _busy.is_set():
@@ -104,7 +104,7 @@ def _keep_house(queues: list[str]) -> None:
                 next_expiry = time.monotonic() + _SECONDS_BETWEEN_EXPIRIES
                 expire_everywhere()
                 prune_uploads()
-                spreading.forget_ended()
+                chunks.forget_ended()
                 checkpoints.sweep()
         except Exception as error:
             log.warning("Housekeeping failed, and will be tried again. %s", _cause(error))

@@ -15,7 +15,7 @@ MODES = (
 
 
 class CheckedForm(forms.Form):
-    """For fields that a person cannot get wrong through the page."""
+    """Refuses invalid data at once. For fields that the page fills in, and a person cannot get wrong."""
 
     def __init__(self, data: Any) -> None:
         super().__init__(data)

@@ -14,7 +14,7 @@ from apps.core.db.expressions import without_index
 from apps.corpus.models import Final, Item
 from apps.formats.records import Answer
 from apps.gazetteer import effects, lookup
-from apps.gazetteer.matching import ALWAYS, HINT, NEVER, Line, head_of, name_key
+from apps.gazetteer.matching import ALWAYS, HINT, NEVER, Pattern, head_of, name_key
 from apps.gazetteer.models import IN_FORCE, Entry, State
 from apps.projects.models import Project
 from apps.taggers.models import Prediction, Version
@@ -24,10 +24,12 @@ NAMES_SHOWN = 100
 
 
 @dataclass
-class Group:
+class NameErrors:
+    """The errors on one name, and the entry that is suggested for them."""
+
     text: str
     kinds: Counter[str] = field(default_factory=Counter)
-    cures: Counter[tuple[str, str]] = field(default_factory=Counter)  # (label, mode)
+    fixes: Counter[tuple[str, str]] = field(default_factory=Counter)  # the (label, mode) that each error calls for
     items: list[int] = field(default_factory=list)
     label: str = ""
     mode: str = HINT
@@ -50,7 +52,7 @@ class Group:
 
 @dataclass(frozen=True)
 class Inbox:
-    groups: list[Group]
+    groups: list[NameErrors]
     names: int
     errors: int
     checked: int
@@ -74,13 +76,13 @@ def _corrected(project: Project, item_ids: Collection[int] | None = None, *, bli
     found: dict[int, Answer] = {}
     unsettled = answers.filter(item__state__in=[Item.State.PARTIAL, Item.State.DISPUTE]).order_by("-pk")
     for item_id, answer, shown in unsettled.values_list("item", "answer", "prelabel"):
-        if effects.as_set(answer["spans"]) != effects.as_set((shown or {}).get("spans", [])):
+        if lookup.spans_in(answer) != (lookup.spans_in(shown) if shown else set()):
             found.setdefault(item_id, answer)
     return found
 
 
-def references(project: Project, item_ids: Collection[int], *, blind: bool) -> dict[int, Answer]:
-    """What people made of each item: its final or, failing that, the latest answer that corrected a pre-label."""
+def human_answers(project: Project, item_ids: Collection[int], *, blind: bool) -> dict[int, Answer]:
+    """By item: its final or, failing that, the latest answer that corrected a pre-label."""
     finals = Final.objects.filter(pk__in=item_ids).values_list("pk", "answer")
     return _corrected(project, item_ids, blind=blind) | dict(finals)
 
@@ -89,7 +91,7 @@ def inbox(version: Version, *, blind: bool) -> Inbox:
     finals, corrected = recent_finals(version.project), _corrected(version.project, blind=blind)
     predictions = Prediction.objects.prelabels(version.question_id).filter(without_index("version", version.pk))
     on_finals, columns = predictions.filter(item__in=finals.values("pk")), ("item", "answer", "item__text")
-    # Most predictions are their final to the letter, and need not leave the database.
+    # Most predictions equal their final, and need not be fetched.
     rows = list(on_finals.exclude(answer=F("item__final__answer")).values_list(*columns, "item__final__answer"))
     checked = on_finals.count()
     answered = (checked if checked == ITEMS_READ else finals.count()) + len(corrected)
@@ -97,15 +99,15 @@ def inbox(version: Version, *, blind: bool) -> Inbox:
         on_others = predictions.filter(item__in=list(corrected)).values_list(*columns)
         rows += [(*row, corrected[row[0]]) for row in on_others]
         checked += len(on_others)
-    groups: dict[str, Group] = {}
+    groups: dict[str, NameErrors] = {}
     key_of = cache(name_key)
     for item_id, predicted, text, expected in sorted(rows, key=itemgetter(0)):
-        for kind, span in effects.errors(predicted["spans"], expected["spans"]):
+        for kind, span in effects.errors(lookup.spans_in(predicted), lookup.spans_in(expected)):
             name = " ".join(text[span.start : span.end].split())
             if key := key_of(name):
-                group = groups.get(key) or groups.setdefault(key, Group(name))
+                group = groups.get(key) or groups.setdefault(key, NameErrors(name))
                 group.kinds[kind] += 1
-                group.cures[span.label, NEVER if kind == effects.SPURIOUS else HINT] += 1
+                group.fixes[span.label, NEVER if kind == effects.SPURIOUS else HINT] += 1
                 group.items.append(item_id)
     ranked = dict(sorted(groups.items(), key=lambda each: (-each[1].count, each[0]))[:NAMES_SHOWN])
     _suggest(version, ranked)
@@ -113,15 +115,15 @@ def inbox(version: Version, *, blind: bool) -> Inbox:
     return Inbox(list(ranked.values()), len(groups), errors, checked, max(0, answered - checked))
 
 
-def _suggest(version: Version, groups: dict[str, Group]) -> None:
-    """The gentlest entry that could help: a hint, unless the tagger cannot use it or has been given it in vain."""
+def _suggest(version: Version, groups: dict[str, NameErrors]) -> None:
+    """Suggest a hint, unless the tagger cannot use it or already has it. Then suggest `always`."""
     known = Entry.objects.filter(IN_FORCE, project=version.project, head__in=map(head_of, groups)).exclude(state=NEVER)
     tried = {(entry.key, entry.label) for entry in known if entry.state == State.HINT and not entry.context}
     entities = {entry.key for entry in known}
     for key, group in groups.items():
-        [((group.label, group.mode), _)] = group.cures.most_common(1)
-        in_vain = (key, group.label) in tried or not lookup.has_effect(Line(key, group.label), version)
-        if group.mode == HINT and in_vain:
+        [((group.label, group.mode), _)] = group.fixes.most_common(1)
+        is_useless = (key, group.label) in tried or not lookup.has_effect(Pattern(key, group.label), version)
+        if group.mode == HINT and is_useless:
             group.mode = ALWAYS
         if group.mode == NEVER and key not in entities:
             # Banned from one type only, a name that is no entity tends to get the model's second choice.

@@ -1,4 +1,4 @@
-"""Between entries and texts, in both directions, without loading the whole gazetteer or the whole project."""
+"""Finding the entries that match some items, or the items that hold some names, without loading all of either."""
 
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
@@ -9,10 +9,11 @@ from django.db.models import Q
 
 from apps.core.db.expressions import among
 from apps.core.db.searching import ITEMS
+from apps.core.spans import Span, from_json
 from apps.corpus.models import Final, Item
 from apps.formats.records import Answer
 from apps.gazetteer.entries import identity
-from apps.gazetteer.matching import HINT, Line, Match, Matcher, heads_in, name_key
+from apps.gazetteer.matching import HINT, Match, Matcher, Pattern, heads_in, name_key
 from apps.gazetteer.models import IN_FORCE, Entry, State
 from apps.projects.models import Project
 from apps.splits.queries import tested_keys
@@ -22,12 +23,21 @@ from apps.taggers.models import Version
 _HEADS_PER_QUERY = 5000
 
 
+def spans_in(answer: Answer) -> set[Span]:
+    return set(from_json(answer["spans"]))
+
+
 def names_in(text: str, answer: Answer) -> list[tuple[str, str]]:
-    return [(text[span["start"] : span["end"]], span["label"]) for span in answer["spans"]]
+    """Each span's text and label."""
+    return [(text[span.start : span.end], span.label) for span in from_json(answer["spans"])]
 
 
-def has_effect(line: Line, version: Version) -> bool:
-    return line.mode != HINT or (weighs_hints(version) and line.label in version.labels_by_type.values())
+def harvested_from(final: Final) -> set[Pattern]:
+    return {Pattern(name_key(name), label, by_person=False) for name, label in names_in(final.item.text, final.answer)}
+
+
+def has_effect(pattern: Pattern, version: Version) -> bool:
+    return pattern.mode != HINT or (weighs_hints(version) and pattern.label in version.labels_by_type.values())
 
 
 def weighs_hints(version: Version) -> bool:
@@ -47,32 +57,32 @@ def matches(version: Version, items: Sequence[Item], changed: Sequence[Entry] = 
     )
     entries = {identity(entry): entry for entry in (*found, *changed)}.values()
     for entry in entries:  # reverting an old change can bring back an entry of a type since merged away
-        entry.label = version.project.question.current_names.get(entry.label, entry.label)
-    usable = [entry for entry in entries if entry.state != State.REMOVED and has_effect(entry.line, version)]
-    matcher = Matcher(entry.line for entry in usable)
+        entry.label = version.question.current_names.get(entry.label, entry.label)
+    usable = [entry for entry in entries if entry.state != State.REMOVED and has_effect(entry.pattern, version)]
+    matcher = Matcher(entry.pattern for entry in usable)
     # An item's own final must not be its hint, or the tagger's errors on finals could never be seen.
-    lone = {entry.line for entry in usable if entry.state == State.HARVESTED and entry.finals <= 1}
+    from_one_final = {entry.pattern for entry in usable if entry.state == State.HARVESTED and entry.finals <= 1}
     finals = dict(Final.objects.filter(pk__in=[item.pk for item in items if item.pk]).values_list("pk", "answer"))
     # No hint was harvested from a test item, so none is its own.
-    tested = tested_keys(version.project) if lone and finals else set()
+    tested = tested_keys(version.project) if from_one_final and finals else set()
 
     def for_item(item: Item) -> list[Match]:
         given = names_in(item.text, finals[item.pk]) if item.pk in finals and item.key not in tested else []
-        own = lone & {Line(name_key(name), label, by_person=False) for name, label in given}
-        return [match for match in matcher.find(item.text) if match.line not in own]
+        own = from_one_final & {Pattern(name_key(name), label, by_person=False) for name, label in given}
+        return [match for match in matcher.find(item.text) if match.pattern not in own]
 
     return [for_item(item) for item in items]
 
 
 def as_json(found: Sequence[Match]) -> list[dict[str, Any]]:
     return [
-        {"start": match.start, "end": match.end, **asdict(match.line), "context": list(match.line.context)}
+        {"start": match.start, "end": match.end, **asdict(match.pattern), "context": list(match.pattern.context)}
         for match in found
     ]
 
 
 def items_holding(project: Project, keys: Collection[str]) -> Iterator[Item]:
-    """The database narrows them down by each name's longest word, and the matcher has the last say."""
+    """The database narrows them down by each name's longest word, and the matcher checks those."""
     forms = set()
     for key in keys:
         word = max(key.split(" "), key=lambda each: (each != "'", len(each)))
@@ -81,7 +91,7 @@ def items_holding(project: Project, keys: Collection[str]) -> Iterator[Item]:
     for form in forms:
         # PostgreSQL's index serves only a search in any case.
         condition |= Q(text__contains=form, text__icontains=form)
-    matcher = Matcher(Line(key, "") for key in keys)
+    matcher = Matcher(Pattern(key, "") for key in keys)
     holds = condition & ~Q(state=Item.State.DISCARDED)
     candidates = ITEMS.matches(Item.objects.filter(project=project), holds, forms, size=2000)
     return (item for item in candidates if matcher.find(item.text))

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from apps.core.spans import Span
 from apps.core.words import split_words
 
 HINT, ALWAYS, NEVER = "hint", "always", "never"
@@ -33,8 +34,8 @@ def heads_in(text: str) -> set[str]:
 
 
 @dataclass(frozen=True)
-class Line:
-    """An entry, as far as matching and tagging care."""
+class Pattern:
+    """What matching and tagging need of an entry. Unlike the model, it can be hashed and needs no database."""
 
     key: str
     label: str  # empty only with NEVER: not a span with any label
@@ -47,16 +48,20 @@ class Line:
 class Match:
     start: int
     end: int
-    line: Line
+    pattern: Pattern
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end, self.pattern.label)
 
 
 class Matcher:
-    def __init__(self, lines: Iterable[Line]) -> None:
-        self._lines: dict[str, list[Line]] = defaultdict(list)
+    def __init__(self, patterns: Iterable[Pattern]) -> None:
+        self._patterns: dict[str, list[Pattern]] = defaultdict(list)
         self._prefixes: set[str] = set()
-        for line in lines:
-            self._lines[line.key].append(line)
-            words = line.key.split(" ")
+        for pattern in patterns:
+            self._patterns[pattern.key].append(pattern)
+            words = pattern.key.split(" ")
             self._prefixes.update(" ".join(words[:length]) for length in range(1, len(words) + 1))
 
     def find(self, text: str) -> list[Match]:
@@ -65,22 +70,26 @@ class Matcher:
         words = _words(text, places)
         folded = f" {' '.join(words).casefold()} "
         matches: list[Match] = []
-        in_force: dict[str, list[Line]] = {}  # once for each name, since context words are sought in the whole text
+        applying: dict[str, list[Pattern]] = {}  # once for each name, since context words are sought in the whole text
         for first in range(len(words)):
             key = ""
             for last in range(first, len(words)):
                 key = f"{key} {words[last]}" if key else words[last]
                 if key not in self._prefixes:
                     break
-                if key not in in_force:
-                    in_force[key] = _in_force(self._lines.get(key, ()), folded)
-                matches += [Match(places[first][0], places[last][1], line) for line in in_force[key]]
+                if key not in applying:
+                    applying[key] = _applying(self._patterns.get(key, ()), folded)
+                matches += [Match(places[first][0], places[last][1], pattern) for pattern in applying[key]]
         return matches
 
 
-def _in_force(lines: Sequence[Line], folded_text: str) -> list[Line]:
+def _applying(patterns: Sequence[Pattern], folded_text: str) -> list[Pattern]:
     """Where a name has entries for this context, they replace its general ones, except that a ban only adds."""
-    specific = [line for line in lines if any(f" {name_key(word).casefold()} " in folded_text for word in line.context)]
-    general = [line for line in lines if not line.context]
-    in_force = specific if any(line.mode != NEVER for line in specific) else general + specific
-    return sorted(in_force, key=lambda line: (line.label, line.mode, line.context))
+    specific = [
+        pattern
+        for pattern in patterns
+        if any(f" {name_key(word).casefold()} " in folded_text for word in pattern.context)
+    ]
+    general = [pattern for pattern in patterns if not pattern.context]
+    applying = specific if any(pattern.mode != NEVER for pattern in specific) else general + specific
+    return sorted(applying, key=lambda pattern: (pattern.label, pattern.mode, pattern.context))

@@ -2,13 +2,13 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from apps.gazetteer.matching import HINT, Line
+from apps.gazetteer.matching import HINT, Pattern
 from apps.people.models import User
 from apps.projects.models import Project
 
 
 class State(models.TextChoices):
-    ABSENT = "absent"  # a harvest may bring it back
+    ABSENT = "absent"  # not in force; a harvest of the finals may bring it back
     REMOVED = "removed"  # by a person, so no harvest does
     HARVESTED = "harvested"  # a hint that comes from finals
     HINT = "hint"
@@ -24,13 +24,13 @@ class Entry(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
     text = models.TextField()
-    key = models.TextField()
-    head = models.TextField()
+    key = models.TextField()  # see `matching.name_key`
+    head = models.TextField()  # see `matching.head_of`
     folded = models.TextField()  # for searching and sorting
     label = models.CharField(max_length=200, blank=True)
     context = models.TextField(blank=True)  # words, in order, with a space between
     state = models.CharField(max_length=10, choices=State)
-    finals = models.PositiveIntegerField(default=0)  # that held it at the last harvest
+    finals = models.PositiveIntegerField(default=0)  # how many held the name at the last harvest
 
     class Meta:
         indexes = [
@@ -53,11 +53,13 @@ class Entry(models.Model):
         return self.state if self.state in (State.ALWAYS, State.NEVER) else HINT
 
     @property
-    def line(self) -> Line:
-        return Line(self.key, self.label, self.mode, tuple(self.context.split()), self.state != State.HARVESTED)
+    def pattern(self) -> Pattern:
+        return Pattern(self.key, self.label, self.mode, tuple(self.context.split()), self.state != State.HARVESTED)
 
 
 class Change(models.Model):
+    """One edit, import, harvest or reversal, which can be reverted as a whole."""
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     title = models.TextField()

@@ -53,7 +53,7 @@ def changes(project: Project, before: int | None = None, entry: Entry | None = N
 
 
 def undone(project: Project) -> set[int]:
-    """The ids of the changes that stand reverted: by a change which does not stand reverted itself."""
+    """The ids of the changes that were reverted and have not been restored."""
     reversals = Change.objects.filter(project=project, reverts__isnull=False).order_by("-pk")
     found: set[int] = set()
     for pk, reverted in reversals.values_list("pk", "reverts"):
@@ -62,12 +62,12 @@ def undone(project: Project) -> set[int]:
     return found
 
 
-def why_hint_is_idle(version: Version | None, label: str) -> str | None:
+def why_hint_is_ignored(version: Version | None, label: str) -> str | None:
     if version is None:
         return None
     if not lookup.weighs_hints(version):
         return f"{version} does not read hints. Use the mode Always, or train tybert."
     if label not in version.labels_by_type.values():
-        cure = f"Use the mode Always, or train on finals that have {label}."
-        return f"{version} was not trained on {label}, so it passes over such hints. {cure}"
+        advice = f"Use the mode Always, or train on finals that have {label}."
+        return f"{version} was not trained on {label}, so it passes over such hints. {advice}"
     return None

@@ -15,7 +15,7 @@ from apps.jobs.models import Job, Queue
 TASK_NAME = "doubleread.run_job"
 UNREACHABLE = "The job broker cannot be reached. This will start by itself when it is back."
 _SECONDS_TO_SEND = 2
-# Someone is waiting for the page, and the row is safe: one short try. Kombu's own default is to try for minutes.
+# One short try, since a page is waiting and the job can be sent again. Kombu would try for minutes.
 _SENDING = {
     "max_retries": 0,
     **dict.fromkeys(("socket_connect_timeout", "socket_timeout", "read_timeout", "write_timeout"), _SECONDS_TO_SEND),

@@ -19,8 +19,8 @@ FOLDER = "checkpoints"
 log = logging.getLogger(__name__)
 
 
-class Shelf:
-    """Holds one file. It only ever saves time, so a failure to use it is no reason to stop a training."""
+class StoredCheckpoint:
+    """Keeps one file. A checkpoint only saves time, so failing to read or write it never stops a training."""
 
     def __init__(self, job: Job, inputs: str) -> None:
         self._ending = f"-{inputs}.safetensors"
@@ -29,7 +29,7 @@ class Shelf:
 
     def load(self, read: Callable[[Path], None]) -> None:
         with self._tolerated("read"):
-            # Another job's will do: a command that was killed and is run again is a new job with the same inputs.
+            # Another job's is as good: a command that was killed and is run again is a new job with the same inputs.
             if alike := [file for file in folders.files_in(FOLDER) if file.endswith(self._ending)]:
                 with folders.borrowed_file(f"{FOLDER}/{self.file if self.file in alike else alike[0]}") as path:
                     read(path)
@@ -48,17 +48,17 @@ class Shelf:
 
 
 @contextmanager
-def shelf(run: Run, inputs: Iterable[Any]) -> Iterator[Shelf]:
+def open_store(run: Run, inputs: Iterable[Any]) -> Iterator[StoredCheckpoint]:
     """For a training on `inputs`, which are JSON. What the job saved for other inputs is discarded."""
     digest = hashlib.sha256()
     for each in inputs:
         digest.update(json.dumps(each, sort_keys=True).encode() + b"\n")
-    mine = Shelf(run.job, digest.hexdigest())
+    mine = StoredCheckpoint(run.job, digest.hexdigest())
     discard(run.job, but=mine.file)
     try:
         yield mine
     except Stopped:
-        # Still active means handed on, and the next run wants it.
+        # A job that is still active has been queued again, and its next run needs the checkpoint.
         if not Job.objects.filter(pk=run.job.pk, state__in=ACTIVE).exists():
             discard(run.job)
         raise
@@ -84,7 +84,7 @@ def discard(job: Job, but: str = "") -> bool:
 
 
 def sweep() -> None:
-    """Delete the checkpoints of jobs that ended with no run to do so, such as after their last crash."""
+    """Delete the checkpoints that ended jobs left behind, such as after their last crash."""
     files = folders.files_in(FOLDER)
     active = {str(pk) for pk in Job.objects.filter(state__in=ACTIVE).values_list("pk", flat=True)}
     for file in files:

@@ -1,4 +1,4 @@
-"""Between the file storage, which every host shares, and the local folders that models are written to and read from."""
+"""Models are written to and read from local folders. This copies those to and from the storage that hosts share."""
 
 import os
 import shutil
@@ -23,7 +23,7 @@ def is_on_disk() -> bool:
 
 @contextmanager
 def draft() -> Iterator[Path]:
-    """An empty folder for work in progress. Those that killed processes left behind go first."""
+    """An empty temporary folder. It first deletes those that killed processes left behind."""
     drafts = settings.HOME / "cache" / "drafts"
     drafts.mkdir(parents=True, exist_ok=True)
     for left in [path for path in drafts.iterdir() if path.is_dir()]:
@@ -49,13 +49,13 @@ def put(name: str, file: Path) -> None:
     if is_on_disk():
         target = Path(default_storage.path(name))
         target.parent.mkdir(parents=True, exist_ok=True)
-        # By way of a neighbour, since a move from another file system is a copy.
-        neighbour = target.with_name(f"{target.name}.{uuid.uuid4().hex}.new")
+        # Moved beside the target and then renamed, since a move between file systems is not atomic.
+        beside = target.with_name(f"{target.name}.{uuid.uuid4().hex}.new")
         try:
-            shutil.move(file, neighbour)
-            neighbour.replace(target)
+            shutil.move(file, beside)
+            beside.replace(target)
         finally:
-            neighbour.unlink(missing_ok=True)
+            beside.unlink(missing_ok=True)
     else:
         with file.open("rb") as content:
             default_storage.save(name, File(content))
@@ -150,7 +150,7 @@ def _cache(name: str, folder: Path, uncached: Collection[str]) -> None:
     for old in _cache_root().glob("*/*"):
         with suppress(OSError):
             if old.stat().st_mtime < time.time() - DAYS_CACHED * 86400:
-                # Out of sight first, so that no process finds half of it.
+                # Moved away before it is deleted, so that no process finds half of it.
                 with draft() as bin_:
                     old.rename(bin_ / "old")
     for each in uncached:

@@ -1,4 +1,4 @@
-"""Jobs that a command or a request runs itself. Such a job ends with its process: its starter will ask again."""
+"""Jobs that a command or a request runs itself. If that process dies, the job is cancelled, not queued again."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from filelock import FileLock, Timeout
 
 from apps.jobs.models import ACTIVE, Job
-from apps.jobs.running import with_what_stays
+from apps.jobs.running import stopped_message
 
 _ABANDONED = "The command that ran this was stopped."
 
@@ -21,7 +21,7 @@ def _lock_of(job_id: int) -> Path:
 
 @contextmanager
 def holding(job: Job) -> Iterator[None]:
-    """The system drops a killed process's lock, so others in this home need not wait for the job to fall silent."""
+    """Hold a lock file while the job runs. A kill frees it, which shows sooner than missed heartbeats do."""
     try:
         with FileLock(_lock_of(job.pk)):
             yield
@@ -40,11 +40,11 @@ def close_killed() -> None:
 
 
 def close_silent(since: datetime) -> None:
-    """Close those of commands on any host, once they have sent no heartbeat since then."""
+    """Close the jobs of commands on any host that have sent no heartbeat since then."""
     silent = Job.objects.filter(is_foreground=True, state__in=ACTIVE, touched_at__lt=since)
     if silent.exists():
         _close(silent)
 
 
 def _close(jobs: QuerySet[Job]) -> None:
-    jobs.update(state=Job.State.CANCELLED, message=with_what_stays(_ABANDONED))
+    jobs.update(state=Job.State.CANCELLED, message=stopped_message(_ABANDONED))

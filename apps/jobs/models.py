@@ -28,13 +28,13 @@ class Job(models.Model):
     queue = models.CharField(max_length=20, choices=Queue)
     arguments = models.JSONField(default=dict)
     state = models.CharField(max_length=20, choices=State, default=State.QUEUED, db_index=True)
-    attempt = models.PositiveIntegerField(default=0)  # a run whose number is no longer this one must stop
+    attempt = models.PositiveIntegerField(default=0)  # counts its runs; a run with an older number must stop
     crashes = models.PositiveIntegerField(default=0)
     is_foreground = models.BooleanField(default=False)  # run by whoever started it; a worker gets it only by a retry
     done = models.PositiveBigIntegerField(default=0)
     total = models.PositiveBigIntegerField(default=0)
     message = models.TextField(blank=True)  # the current step, then the outcome or the cause of failure
-    leaves = models.TextField(blank=True, default="", db_default="")  # in words, what stays if it is stopped now
+    leaves = models.TextField(blank=True, default="", db_default="")  # a sentence on what stays if it is stopped
     details = models.JSONField(default=list)  # lines that belong under the message
     remedy = models.JSONField(null=True)  # {"title", "flag", "arguments"}: another way to retry a failed job
     seconds_left = models.PositiveIntegerField(null=True)
@@ -55,7 +55,7 @@ ACTIVE = (Job.State.QUEUED, Job.State.RUNNING)
 
 
 class Chunk(models.Model):
-    """A run of rows in a job that is spread over workers. It lasts no longer than the job runs."""
+    """A range of rows in a job that workers share. It is deleted when the job ends."""
 
     job = models.ForeignKey(Job, models.CASCADE, related_name="+")
     attempt = models.PositiveIntegerField()  # the job's, when it was cut
@@ -64,9 +64,9 @@ class Chunk(models.Model):
     first = models.BigIntegerField()  # ids, both included
     last = models.BigIntegerField()
     size = models.PositiveIntegerField()
-    holder = models.UUIDField(null=True)  # new for each claim
+    holder = models.UUIDField(null=True)  # a token, new for each claim
     touched_at = models.DateTimeField(null=True)
-    saved = models.PositiveIntegerField(default=0)
+    saved = models.PositiveIntegerField(default=0)  # how many rows its work has changed
     is_done = models.BooleanField(default=False)
 
     class Meta:

@@ -1,4 +1,4 @@
-"""Errors that are the machine's and not the request's or the job's, and that pass once someone mends it."""
+"""Recognising outages, such as a full disk or a database that is down, which are no fault of a request or job."""
 
 import errno
 import sqlite3
@@ -42,12 +42,12 @@ _POSTGRESQL_AWAY = ("08", "57P", "53300", "25006", "40001", "40P01")
 
 
 def behind(error: BaseException | None) -> Outage | None:
-    """The outage that led to the error, however libraries and clean-up have wrapped it since."""
+    """The outage that caused the error, if any, however deep in its chain of causes."""
     return next(filter(None, map(_outage, _chain(error))), None)
 
 
 def for_the_log(error: BaseException) -> str:
-    """With the system's own code, which tells a deadlock from a restart and, unlike its words, quotes no text."""
+    """With the error's code, which tells a deadlock from a restart. Its message is left out: it may quote a text."""
     for each in _chain(error):
         if outage := _outage(each):
             code = getattr(each, "sqlstate", None) or getattr(each, "sqlite_errorname", None)
@@ -73,5 +73,5 @@ def _outage(error: BaseException) -> Outage | None:
     # psycopg gives no state where it could not connect, or the server never replied.
     if isinstance(error, OperationalError | InterfaceError) and getattr(error.__cause__, "sqlstate", "") is None:
         return DATABASE_AWAY
-    # safetensors writes from Rust, and passes on only the words.
+    # safetensors writes from Rust, and passes on only the message.
     return DISK_FULL if type(error).__name__ == "SafetensorError" and "os error 28" in str(error) else None

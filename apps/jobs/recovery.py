@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from apps.jobs import broker, foreground
 from apps.jobs.models import Job, Queue, Worker
-from apps.jobs.running import HEARTBEAT_SECONDS, with_what_stays
+from apps.jobs.running import HEARTBEAT_SECONDS, stopped_message
 
 SILENCE = timedelta(seconds=8 * HEARTBEAT_SECONDS)
 UNDELIVERED = timedelta(seconds=2 * HEARTBEAT_SECONDS)
@@ -47,7 +47,7 @@ def requeue_stale() -> None:
         still_stale = stale.filter(pk=job.pk)
         if job.crashes + 1 >= MAX_CRASHES:
             message = f"The worker stopped {MAX_CRASHES} times during this job. It may be running out of memory."
-            still_stale.update(state=Job.State.FAILED, message=with_what_stays(message))
+            still_stale.update(state=Job.State.FAILED, message=stopped_message(message))
         elif still_stale.update(state=Job.State.QUEUED, crashes=job.crashes + 1, message="", touched_at=timezone.now()):
             broker.send(job)
 

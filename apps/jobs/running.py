@@ -34,7 +34,7 @@ shutting_down = threading.Event()
 
 
 class Stopped(BaseException):
-    """The job was cancelled or handed on. Not an Exception, so that no library between us swallows it."""
+    """The job was cancelled, or given to another worker. Not an Exception, so that no library swallows it."""
 
 
 class JobRefused(Refused):
@@ -52,13 +52,15 @@ class Outcome:
 
 
 class Run:
+    """One attempt at a job, through which its handler reports progress and learns that it must stop."""
+
     def __init__(self, job: Job, echo: Progress | None = None) -> None:
         self.job = job
         self._echo = echo
         self._written_at = 0.0
         self._phase = ("", 0, 0.0)  # its message, and the count and time at its start
         self._losses: list[float] = []
-        self.has_result = False  # part of the work is saved, and is news even if the rest is refused
+        self.has_result = False  # part of the work is saved, so even a refusal's message must say what stays
 
     def record_loss(self, loss: float) -> None:
         if math.isfinite(loss):
@@ -99,7 +101,7 @@ class Run:
         self.has_result = True
 
     def confirm(self, **fields: Any) -> None:
-        """Stop here unless this run still owns the job."""
+        """Update the job's row, or raise `Stopped` if this run no longer owns it."""
         if not self.write(**fields):
             raise Stopped
 
@@ -111,8 +113,8 @@ class Run:
 Handler = Callable[[Run], Outcome]
 
 
-def with_what_stays(cause: str) -> Trim:
-    """A stopped job's message, for an update. The database joins it, so that it cannot miss a last save."""
+def stopped_message(cause: str) -> Trim:
+    """The cause and then the job's `leaves`, as SQL, so that an update cannot miss what was saved last."""
     return Trim(Concat(Value(f"{cause} "), "leaves", output_field=TextField()))
 
 
@@ -129,7 +131,7 @@ def run(job_id: int, handlers: Mapping[str, Handler], echo: Progress | None = No
 
 
 def run_at_once(job: Job, handler: Handler) -> Job:
-    """A small foreground job, for a request that waits for it. Its error is recorded, and is the caller's too."""
+    """A small foreground job, for a request that waits for it. An error is recorded, and then raised."""
     errors: list[Exception] = []
 
     def noting(this: Run) -> Outcome:
@@ -164,13 +166,13 @@ def _claim(job_id: int, echo: Progress | None) -> Run | None:
 
 
 def _work(this: Run, handlers: Mapping[str, Handler], *, may_queue: bool) -> dict[str, Any] | None:
-    """Return what the job's row should say now, if it is still this run's to say."""
+    """Run the handler. Returns the fields to end the job's row with, or None if this run no longer owns it."""
     try:
         outcome = handlers[this.job.name](this)
     except Stopped:
         return None
     except KeyboardInterrupt:
-        this.write(state=Job.State.CANCELLED, message=with_what_stays("It was interrupted."))
+        this.write(state=Job.State.CANCELLED, message=stopped_message("It was interrupted."))
         raise
     except Exception as error:
         if outage := outages.behind(error):
@@ -189,14 +191,14 @@ def _explain(job: Job, error: Exception) -> dict[str, Any]:
         return {"message": str(error), "details": error.details, "remedy": error.remedy}
     if isinstance(error, Refused | PermissionDenied):
         return {"message": str(error)}
-    log.error("Job %s failed with %s", job.pk, without_words(error))
+    log.error("Job %s failed with %s", job.pk, without_message(error))
     # A database quotes the row that it refuses, and erasing a post could not reach a copy in a job's message.
     may_quote = not isinstance(error, DatabaseError) and job.project.preset.errors_may_quote
     cause = type(error).__name__ + (f": {str(error)[:300]}" if may_quote else "")
     return {"message": f"Something unexpected went wrong ({cause}). The log has more."}
 
 
-def without_words(error: BaseException) -> str:
+def without_message(error: BaseException) -> str:
     """For the log: the error's class and place. Its message may quote a text."""
     state = getattr(error.__cause__, "sqlstate", None) or getattr(error.__cause__, "sqlite_errorname", None)
     frames = "".join(traceback.format_tb(error.__traceback__)).rstrip()
@@ -208,10 +210,10 @@ def _storable(text: str) -> str:
 
 
 def _record(this: Run, ending: dict[str, Any]) -> bool:
-    """A worker waits out an outage with the ending in hand, or a finished job would be run again."""
+    """Write the job's ending. A worker retries until an outage is over, or a finished job would be run again."""
     ending = ending | {"message": _storable(ending["message"]), "details": [*map(_storable, ending.get("details", ()))]}
     if ending.pop("is_partial", False):
-        ending["message"] = with_what_stays(ending["message"])
+        ending["message"] = stopped_message(ending["message"])
     while True:
         try:
             return this.write(**ending)

@@ -10,7 +10,7 @@ from apps.audit import services as audit
 from apps.core.errors import Refused
 from apps.jobs import broker, checkpoints
 from apps.jobs.models import ACTIVE, Job, Queue
-from apps.jobs.running import with_what_stays
+from apps.jobs.running import stopped_message
 from apps.people.models import User
 from apps.projects.access import require
 from apps.projects.models import Project, Role
@@ -48,7 +48,7 @@ def cancel(*, actor: User, job: Job) -> None:
     with transaction.atomic():
         never_ran = Value("It was cancelled before it started.")
         message = Case(
-            When(attempt=0, then=never_ran), default=with_what_stays("It was cancelled."), output_field=TextField()
+            When(attempt=0, then=never_ran), default=stopped_message("It was cancelled."), output_field=TextField()
         )
         if cancelled := this.filter(state__in=ACTIVE).update(state=Job.State.CANCELLED, message=message):
             audit.record(actor, job.project, "job.cancelled", job=job.pk)

@@ -31,7 +31,7 @@ def _check_whole(content: IO[bytes]) -> None:
 
 
 def keep(content: IO[bytes]) -> str:
-    """Under a name of ours: the name that came with the file is only ever shown."""
+    """Store it under a random name, and return that. The file's own name is only ever shown."""
     if not content.seekable():
         # A pipe tells its size only by being read.
         with on_disk(content) as path, path.open("rb") as copy:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from apps.gazetteer.matching import Line, Matcher, name_key
+from apps.gazetteer.matching import Matcher, Pattern, name_key
 from workers.nlp.contract import Answer, Example
 
 
@@ -32,8 +32,8 @@ def key_of(span: Found, corpus: Sequence[Example]) -> str:
     return name_key(corpus[span.text].text[span.start : span.end])
 
 
-def entries(spans: Iterable[Found], corpus: Sequence[Example], *, by_person: bool) -> set[Line]:
-    return {Line(key_of(span, corpus), span.label, by_person=by_person) for span in spans}
+def entries(spans: Iterable[Found], corpus: Sequence[Example], *, by_person: bool) -> set[Pattern]:
+    return {Pattern(key_of(span, corpus), span.label, by_person=by_person) for span in spans}
 
 
 def with_several_types(corpus: Sequence[Example]) -> set[Found]:
@@ -44,13 +44,13 @@ def with_several_types(corpus: Sequence[Example]) -> set[Found]:
     return {span for span in gold_of(corpus) if len(types[key_of(span, corpus)]) > 1}
 
 
-def looked_up(lines: Iterable[Line], corpus: Sequence[Example], chance: random.Random) -> set[Found]:
+def looked_up(lines: Iterable[Pattern], corpus: Sequence[Example], chance: random.Random) -> set[Found]:
     """The paper's rule-based tagger: every match, with one of its types at random."""
     matcher = Matcher(lines)
     types = defaultdict(set)
     for number, example in enumerate(corpus):
         for match in matcher.find(example.text):
-            types[number, match.start, match.end].add(match.line.label)
+            types[number, match.start, match.end].add(match.pattern.label)
     return {Found(*place, chance.choice(sorted(labels))) for place, labels in types.items()}
 
 

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from types import SimpleNamespace
 
-from workers.nlp.contract import Guess, Trained
+from workers.nlp.contract import ScoredAnswer, Trained
 
 
 def train(training):
@@ -15,4 +15,4 @@ def train(training):
 
 def load(version):
     answer = json.loads((version.folder / "answer.json").read_text())
-    return SimpleNamespace(predict=lambda examples: [Guess(answer, 0.5) for _ in examples])
+    return SimpleNamespace(predict=lambda examples: [ScoredAnswer(answer, 0.5) for _ in examples])

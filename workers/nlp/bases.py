@@ -17,13 +17,13 @@ from tokenizers import Encoding, Tokenizer
 from workers.nlp.contract import ModelError
 from workers.nlp.devices import choose_device
 from workers.nlp.hub import model_folder
-from workers.nlp.memory import lack_of_memory
+from workers.nlp.memory import out_of_memory_message
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
 
 KEPT_IN_MEMORY = 3
-# Attention costs the square of the length, so a model with a longer window is windowed at this too.
+# Attention costs the square of the length, so longer texts are cut up even for a model that could take them.
 LONGEST_WINDOW = 512
 TRAINED_WINDOW = 256  # cheaper than the longest, and a long text makes more steps
 BERT_LIKE = {"bert", "distilbert", "roberta", "xlm-roberta", "camembert"}
@@ -31,7 +31,7 @@ SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Head(Enum):
-    """The output layer that a base model must bring: its loader, its purpose, and a model that has it."""
+    """The output layer that a base model needs: its loader and, for messages, its purpose and a model that has it."""
 
     MASKED_LM = ("AutoModelForMaskedLM", "fill in a masked word", "google-bert/bert-base-uncased")
     TOKENS = ("AutoModelForTokenClassification", "find names in a text", "dslim/bert-base-NER")
@@ -44,7 +44,7 @@ class Base:
     fingerprint: str  # changes when the model's files do
     model: Any
     tokenizer: Any
-    splitter: Tokenizer
+    raw_tokenizer: Tokenizer  # see `_raw_tokenizer`
     device: torch.device
     window: int  # tokens of text that fit between the start and end tokens
     lock: threading.Lock = field(default_factory=threading.Lock)  # held by whoever hooks into the shared model
@@ -70,10 +70,10 @@ class Base:
     def encode(self, text: str) -> Encoding:
         """All of a user's text as tokens with code-point offsets. A literal "[MASK]" or "[SEP]" stays text."""
         # The tokenizer refuses lone surrogates; a replacement of the same length keeps the offsets.
-        return self.splitter.encode(SURROGATE.sub("\ufffd", text), add_special_tokens=False)
+        return self.raw_tokenizer.encode(SURROGATE.sub("\ufffd", text), add_special_tokens=False)
 
-    def framed(self, ids: Sequence[int]) -> list[int]:
-        """One row of input. Each token moves one place to the right."""
+    def with_special_tokens(self, ids: Sequence[int]) -> list[int]:
+        """One row of input: the ids between the start and end tokens."""
         return [self.tokenizer.cls_token_id, *ids, self.tokenizer.sep_token_id]
 
 
@@ -102,14 +102,14 @@ def _load(name: str, folder: Path, fingerprint: str, head: Head, device: torch.d
         if type(config) not in auto_model._model_mapping:
             raise unfit
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **safely)
-        splitter = _splitter(tokenizer)
+        raw_tokenizer = _raw_tokenizer(tokenizer)
         model, loading = auto_model.from_pretrained(
             folder, config=config, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **safely
         )
     except ModelError:
         raise
     except Exception as error:  # each library underneath has its own error classes for a damaged file
-        if message := lack_of_memory(error):
+        if message := out_of_memory_message(error):
             raise ModelError(f'The model "{name}" could not be loaded. {message}') from error
         raise ModelError(
             f'The model "{name}" could not be read: its files are damaged, or it needs code of its own, which is '
@@ -126,16 +126,16 @@ def _load(name: str, folder: Path, fingerprint: str, head: Head, device: torch.d
             f'The model "{name}" could not be moved to the {device} device, which may be out of memory. '
             "Close other programs that use it, or ask your administrator to run the models on the CPU."
         ) from error
-    return Base(name, fingerprint, model, tokenizer, splitter, device, _positions(model, tokenizer) - 2)
+    return Base(name, fingerprint, model, tokenizer, raw_tokenizer, device, _positions(model, tokenizer) - 2)
 
 
-def _splitter(tokenizer: Any) -> Tokenizer:
-    """A private copy, without the truncation that some models' tokenizer files switch on."""
-    splitter = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
-    splitter.no_truncation()
-    splitter.no_padding()
-    splitter.encode_special_tokens = True
-    return splitter
+def _raw_tokenizer(tokenizer: Any) -> Tokenizer:
+    """A copy of the tokenizer's backend, without the truncation that some models' tokenizer files switch on."""
+    raw_tokenizer = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+    raw_tokenizer.no_truncation()
+    raw_tokenizer.no_padding()
+    raw_tokenizer.encode_special_tokens = True
+    return raw_tokenizer
 
 
 def _positions(model: Any, tokenizer: Any) -> int:

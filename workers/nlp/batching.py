@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 import torch
 
 from workers.nlp.contract import ModelError
-from workers.nlp.memory import lack_of_memory
+from workers.nlp.memory import out_of_memory_message
 
 Result = TypeVar("Result")
-Report = Callable[[int, int], None]  # rows done, rows in all
+BatchProgress = Callable[[int, int], None]  # rows done, rows in all
 
 
 def token_budget(device: torch.device) -> int:
@@ -23,7 +23,7 @@ def run_batched(
     run: Callable[[list[int]], Sequence[Result]],
     *,
     budget: int,
-    report: Report | None = None,
+    report: BatchProgress | None = None,
 ) -> list[Result]:
     """Call `run` with the indices of rows of like length, and return its results in the order of `rows`.
 
@@ -50,23 +50,23 @@ def pad(rows: Sequence[Sequence[int]], pad_id: int, device: torch.device) -> dic
     """Rows of token ids as a model's keyword arguments."""
     width = max(map(len, rows))
     return {
-        "input_ids": sent([[*row, *[pad_id] * (width - len(row))] for row in rows], device),
-        "attention_mask": sent([[1] * len(row) + [0] * (width - len(row)) for row in rows], device),
+        "input_ids": to_device([[*row, *[pad_id] * (width - len(row))] for row in rows], device),
+        "attention_mask": to_device([[1] * len(row) + [0] * (width - len(row)) for row in rows], device),
     }
 
 
-def sent(numbers: Sequence[Any], device: torch.device) -> torch.Tensor:
-    """Whole numbers on the device. From pinned memory, the copy does not wait for what a CUDA card is doing."""
+def to_device(numbers: Sequence[Any], device: torch.device) -> torch.Tensor:
+    """Integers as a tensor on the device. From pinned memory, the copy does not wait for a busy GPU."""
     tensor = torch.tensor(numbers, dtype=torch.long)
     return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)
 
 
 def within_memory(run: Callable[[], Result], *, is_smallest: bool) -> Result | None:
-    """None when memory ran out. The retry happens outside, where no traceback keeps the failed tensors alive."""
+    """Returns None if memory ran out. The caller retries with less, once no traceback keeps the tensors alive."""
     try:
         return run()
     except (RuntimeError, MemoryError) as error:
-        if not (message := lack_of_memory(error)):
+        if not (message := out_of_memory_message(error)):
             raise
     if is_smallest:
         raise ModelError(message)

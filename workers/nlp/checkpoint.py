@@ -11,10 +11,10 @@ State = dict[str, Any]  # JSON, with NumPy arrays at any depth
 
 LAYOUT = 1  # raise it when a state, or the training that it belongs to, changes
 _ARRAY = "$array"
-_WORK_PER_SAVE = 10  # a large model on a slow store is saved less often than asked
+_WORK_PER_SAVE = 10  # train at least this many times as long as a save took before saving again
 
 
-class Shelf(Protocol):
+class CheckpointStore(Protocol):
     def load(self, read: Callable[[Path], None]) -> None:
         """Call `read` with the saved file, if there is one."""
 
@@ -24,7 +24,7 @@ class Shelf(Protocol):
 
 @dataclass
 class _Contents:
-    shelf: Shelf | None
+    store: CheckpointStore | None
     seconds: float
     due_at: float
     saved: dict[str, State] = field(default_factory=dict)
@@ -33,16 +33,16 @@ class _Contents:
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """A training is a row of named parts, such as folds. The file holds those finished, and the one under way."""
+    """A training is a series of named parts, such as folds. The file holds those finished, and the one under way."""
 
     _contents: _Contents
     _name: str = ""
 
     @classmethod
-    def on(cls, shelf: Shelf, seconds: float) -> "Checkpoint":
+    def on(cls, store: CheckpointStore, seconds: float) -> "Checkpoint":
         """Saves every `seconds`, so that a shorter training saves nothing."""
-        contents = _Contents(shelf, seconds, time.monotonic() + seconds)
-        shelf.load(lambda path: contents.saved.update(_read(path)))
+        contents = _Contents(store, seconds, time.monotonic() + seconds)
+        store.load(lambda path: contents.saved.update(_read(path)))
         return cls(contents)
 
     @classmethod
@@ -52,24 +52,24 @@ class Checkpoint:
     def part(self, name: str) -> "Checkpoint":
         return Checkpoint(self._contents, f"{self._name}/{name}")
 
-    def recall(self) -> State | None:
-        """What an earlier run saved for this part. It is given once, so that its memory is freed."""
+    def restore(self) -> State | None:
+        """What an earlier run saved for this part. It is returned only once, so that its memory is freed."""
         return self._contents.saved.pop(self._name, None)
 
-    def offer(self, state: Callable[[], State]) -> None:
+    def save_if_due(self, state: Callable[[], State]) -> None:
         """Save this part as it stands, if it is time to."""
         contents = self._contents
-        if contents.shelf is None or (began := time.monotonic()) < contents.due_at:
+        if contents.store is None or (began := time.monotonic()) < contents.due_at:
             return
-        contents.shelf.save(lambda path: _write(path, contents.saved | contents.finished | {self._name: state()}))
+        contents.store.save(lambda path: _write(path, contents.saved | contents.finished | {self._name: state()}))
         now = time.monotonic()
         contents.due_at = now + (contents.seconds and max(contents.seconds, _WORK_PER_SAVE * (now - began)))
 
     def finish(self, state: State) -> None:
-        """This part's result, which goes into every later save. A recalled result is to be given again."""
-        if self._contents.shelf is not None:
+        """Record this part's result for every later save. Call it for a restored result too."""
+        if self._contents.store is not None:
             self._contents.finished[self._name] = state
-            self.offer(lambda: state)
+            self.save_if_due(lambda: state)
 
 
 def _write(path: Path, parts: dict[str, State]) -> None:
@@ -79,11 +79,11 @@ def _write(path: Path, parts: dict[str, State]) -> None:
 
     arrays: dict[str, np.ndarray] = {}
 
-    def set_aside(array: np.ndarray) -> State:
+    def extract(array: np.ndarray) -> State:
         arrays[key := str(len(arrays))] = np.asarray(array, order="C")
         return {_ARRAY: key}
 
-    described = json.dumps(parts, default=set_aside)
+    described = json.dumps(parts, default=extract)
     try:
         save_file(arrays, path, metadata={"layout": str(LAYOUT), "parts": described})
     except SafetensorError as error:  # which is how it reports a full disk
@@ -91,7 +91,7 @@ def _write(path: Path, parts: dict[str, State]) -> None:
 
 
 def _read(path: Path) -> dict[str, State]:
-    """Nothing from a damaged file, or from another release's."""
+    """Empty if the file is damaged, or has another layout."""
     from safetensors import SafetensorError, safe_open
 
     try:

@@ -1,4 +1,4 @@
-"""What a tagger module offers: `train(Training) -> Trained` and `load(Version) -> Tagger`."""
+"""What a tagger module offers: `train(Training) -> Trained` and `load(VersionSpec) -> Predictor`."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from apps.gazetteer.matching import Match
 from workers.nlp.checkpoint import Checkpoint
 
 Answer = dict[str, Any]
-Table = dict[str, Any]  # one question's figures, with a row for the tagger and for each baseline
+BaselineTable = dict[str, Any]  # one label against the rest: a row of figures for the tagger and each baseline
 
 
 class ModelError(Exception):
@@ -23,6 +23,8 @@ class Progress(Protocol):
 
 @dataclass(frozen=True)
 class Example:
+    """A text to tag or, with its answer, a final to learn from."""
+
     text: str
     mention: tuple[int, int] | None = None
     answer: Answer | None = None
@@ -32,13 +34,13 @@ class Example:
 
 
 @dataclass(frozen=True)
-class Guess:
+class ScoredAnswer:
     answer: Answer
     score: float
 
 
 @dataclass(frozen=True)
-class Version:
+class VersionSpec:
     """Everything that identifies a tagger version. `train` fills the folder and `load` reads it."""
 
     base: str
@@ -48,7 +50,9 @@ class Version:
 
 @dataclass(frozen=True)
 class Training:
-    version: Version
+    """All that a tagger is given to train with."""
+
+    version: VersionSpec
     seed: int
     labels: Sequence[str]
     finals: Sequence[Example]
@@ -56,7 +60,7 @@ class Training:
     progress: Progress
     texts: Sequence[str] = ()  # a sample of the project's texts that have no final, for span taggers
     record_loss: Callable[[float], None] = lambda loss: None  # once per step
-    subject: str = ""  # the project's own word for any label but "none"
+    subject: str = ""  # for tables' titles: what to call all the labels but "none" together
     checkpoint: Checkpoint = field(default_factory=Checkpoint.never)
     # The project's test finals, which are not among `finals`: only to be scored on. With none, a tagger may hold out
     # some of `finals` for a score.
@@ -65,13 +69,15 @@ class Training:
 
 @dataclass(frozen=True)
 class Trained:
+    """What a training reports back. The weights are in the version's folder."""
+
     method: str  # one sentence on how `held_out` was kept apart from training
     learned_from: int  # finals that shaped the weights
     held_out: list[tuple[Answer, Answer]] = field(default_factory=list)  # (a final's own answer object, predicted)
     types: Sequence[str] = ()  # the span labels that it can give by itself, spelt as the project's where they match
-    tables: Sequence[Table] = ()  # on the finals of `held_out`
+    tables: Sequence[BaselineTable] = ()  # on the finals of `held_out`
 
 
-class Tagger(Protocol):
-    def predict(self, examples: Sequence[Example]) -> list[Guess]:
-        """One guess per example, in order."""
+class Predictor(Protocol):
+    def predict(self, examples: Sequence[Example]) -> list[ScoredAnswer]:
+        """One answer per example, in order."""

@@ -1,4 +1,4 @@
-"""Downloading a model's files, as a program of its own: the hub's client cannot be stopped from outside otherwise.
+"""Downloading a model's files, in a subprocess, since that is the only way to stop the hub's client halfway.
 
 It takes the model's name and prints its folder, or else the class of its error. It stops when its input is closed, so
 it never outlives a worker.

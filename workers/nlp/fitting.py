@@ -22,6 +22,7 @@ WARM_UP = 0.1
 WEIGHT_DECAY = 0.01
 LONGEST_GRADIENT = 1.0
 BATCHES_SORTED_TOGETHER = 40
+MOST_EPOCHS = 20
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,11 @@ class Schedule:
     rates: Sequence[tuple[Sequence[torch.nn.Parameter], float]]  # what is trained, and each part's peak rate
 
 
+def enough_epochs(usual: int, *, steps: int, rows: int, batch_size: int) -> int:
+    """More than usual where a small corpus would give fewer than `steps` steps."""
+    return min(MOST_EPOCHS, max(usual, math.ceil(steps / math.ceil(rows / batch_size))))
+
+
 @contextmanager
 def seeded(seed: int, device: torch.device) -> Iterator[None]:
     with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
@@ -38,14 +44,14 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
         yield
 
 
-class Companion:
-    """Whatever a training keeps beside its weights, and so must save and restore with them."""
+class TrainingHooks:
+    """Callbacks of the training loop. `state` and `restore` put whatever they keep into the checkpoint."""
 
     def shown_loss(self, loss: float) -> float:
         return loss
 
     def end_epoch(self, number: int) -> None:
-        """Counted from 1."""
+        """Epochs are counted from 1."""
 
     def state(self) -> State:
         return {}
@@ -58,38 +64,38 @@ def fit(
     schedule: Schedule,
     epoch: Callable[[], Sequence[Row]],
     loss_of: Callable[[Sequence[Row]], torch.Tensor],
-    companion: Companion | None = None,
+    hooks: TrainingHooks | None = None,
     *,
     seed: int,
     progress: Progress,
     record_loss: Callable[[float], None],
     checkpoint: Checkpoint,
 ) -> None:
-    """`epoch` gives the rows afresh for each pass, always as many. `loss_of` gives a mean over its rows' tokens."""
-    chance, checkpoint = random.Random(seed), checkpoint.part("fit")
-    beside = companion or Companion()
+    """`epoch` returns each epoch's rows, always as many. `loss_of` gives a mean over its rows' tokens."""
+    rng, checkpoint = random.Random(seed), checkpoint.part("fit")
+    hooks = hooks or TrainingHooks()
     rows = epoch()
     per_epoch = math.ceil(len(rows) / schedule.batch_size)
     total = schedule.epochs * per_epoch
-    stepper = _Stepper(schedule, total, usual_tokens=schedule.batch_size * sum(map(len, rows)) / len(rows))
+    optimizer = _Optimizer(schedule, total, usual_tokens=schedule.batch_size * sum(map(len, rows)) / len(rows))
     losses: list[float] = []
-    if (saved := checkpoint.recall()) and stepper.restore(saved["stepper"]):
-        beside.restore(saved["companion"])
+    if (saved := checkpoint.restore()) and optimizer.restore(saved["stepper"]):
+        hooks.restore(saved["companion"])
         losses = saved["losses"]
         for loss in losses:
             record_loss(loss)
     del saved
-    progress(stepper.done, total, MESSAGE)
+    progress(optimizer.done, total, MESSAGE)
     for number in range(schedule.epochs):
-        # Drawn even for the epochs that an earlier run finished, which brings chance to where that run had it.
-        batches = bucketed(epoch() if number else rows, schedule.batch_size, chance)
-        for batch in batches[stepper.done - number * per_epoch :]:
-            losses.append(beside.shown_loss(stepper.step(batch, loss_of)))
+        # Drawn even for the epochs that an earlier run finished, so that the random generator reaches the same state.
+        batches = bucketed(epoch() if number else rows, schedule.batch_size, rng)
+        for batch in batches[optimizer.done - number * per_epoch :]:
+            losses.append(hooks.shown_loss(optimizer.step(batch, loss_of)))
             record_loss(losses[-1])
-            progress(stepper.done, total, MESSAGE)
+            progress(optimizer.done, total, MESSAGE)
             if batch is batches[-1]:
-                beside.end_epoch(number + 1)
-            checkpoint.offer(lambda: {"stepper": stepper.state(), "companion": beside.state(), "losses": losses})
+                hooks.end_epoch(number + 1)
+            checkpoint.save_if_due(lambda: {"stepper": optimizer.state(), "companion": hooks.state(), "losses": losses})
 
 
 def as_arrays(tensors: Mapping[str, torch.Tensor]) -> State:
@@ -100,18 +106,20 @@ def as_tensors(arrays: State) -> dict[str, torch.Tensor]:
     return {name: torch.tensor(array) for name, array in arrays.items()}
 
 
-def bucketed(rows: Sequence[Row], size: int, chance: random.Random) -> list[list[Row]]:
+def bucketed(rows: Sequence[Row], size: int, rng: random.Random) -> list[list[Row]]:
     """Batches in random order, each of rows of like length, so that little work goes into padding."""
-    shuffled = chance.sample(rows, len(rows))
+    shuffled = rng.sample(rows, len(rows))
     batches = []
     for start in range(0, len(rows), size * BATCHES_SORTED_TOGETHER):
         pool = sorted(shuffled[start : start + size * BATCHES_SORTED_TOGETHER], key=len)
         batches += [pool[place : place + size] for place in range(0, len(pool), size)]
-    chance.shuffle(batches)
+    rng.shuffle(batches)
     return batches
 
 
-class _Stepper:
+class _Optimizer:
+    """AdamW with a linear warm-up and decay. A batch that does not fit in memory is taken in parts."""
+
     def __init__(self, schedule: Schedule, total: int, usual_tokens: float) -> None:
         self.weights = [weight for weights, _ in schedule.rates for weight in weights]
         self.device = self.weights[0].device
@@ -119,11 +127,13 @@ class _Stepper:
         groups = [{"params": list(weights), "lr": rate} for weights, rate in schedule.rates]
         self.optimizer = torch.optim.AdamW(groups, weight_decay=WEIGHT_DECAY, fused=self.device.type != "mps")
         self.peaks = [rate for _, rate in schedule.rates]
-        rising = max(1, round(WARM_UP * total))
-        self.shares = [min((step + 1) / rising, (total - step) / max(1, total - rising)) for step in range(total)]
+        warm_up = max(1, round(WARM_UP * total))
+        self.rate_factors = [
+            min((step + 1) / warm_up, (total - step) / max(1, total - warm_up)) for step in range(total)
+        ]
         self.done = 0
         self.scaler = torch.amp.GradScaler("cuda", enabled=self.device.type == "cuda")
-        # Tokens in one pass. A larger batch is taken in parts, which changes its memory and not its gradient.
+        # Tokens in one forward pass. The gradients of a larger batch's parts are added up.
         self.budget = 2048 if self.device.type == "cpu" else 16_384
 
     def step(self, batch: Sequence[Row], loss_of: Callable[[Sequence[Row]], torch.Tensor]) -> float:
@@ -135,9 +145,9 @@ class _Stepper:
             torch.cuda.empty_cache()
         if not math.isfinite(loss):
             raise ModelError("The training broke down: its loss is no longer a number. Choose a lower learning rate.")
-        share = self.shares[self.done]
+        factor = self.rate_factors[self.done]
         for group, peak in zip(self.optimizer.param_groups, self.peaks, strict=True):
-            group["lr"] = peak * share
+            group["lr"] = peak * factor
         # An adapter learns nothing from a batch with no hint, and the scaler refuses a step with no gradient.
         if any(weight.grad is not None for weight in self.weights):
             self.scaler.unscale_(self.optimizer)
@@ -150,7 +160,7 @@ class _Stepper:
     def state(self) -> State:
         return {
             "done": self.done,
-            "total": len(self.shares),
+            "total": len(self.rate_factors),
             "weights": [weight.detach().cpu().numpy() for weight in self.weights],
             "moments": {str(place): as_arrays(each) for place, each in self.optimizer.state_dict()["state"].items()},
             "chance": torch.get_rng_state().numpy(),
@@ -162,7 +172,7 @@ class _Stepper:
     def restore(self, state: State) -> bool:
         """False if the state is another model's, as when the base model's files have been replaced."""
         shapes = [tuple(weight.shape) for weight in self.weights]
-        if state["total"] != len(self.shares) or [each.shape for each in state["weights"]] != shapes:
+        if state["total"] != len(self.rate_factors) or [each.shape for each in state["weights"]] != shapes:
             return False
         with torch.no_grad():
             for weight, saved in zip(self.weights, state["weights"], strict=True):

@@ -11,8 +11,8 @@ from huggingface_hub import constants, errors, get_hf_file_metadata, hf_hub_url,
 
 from workers.nlp import fetching
 from workers.nlp.contract import ModelError
+from workers.nlp.download_progress import report
 from workers.nlp.fetching import CONFIG, SHARD_INDEX, VOCABULARIES, WEIGHTS
-from workers.nlp.watching import report
 
 HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 ANSWER_SECONDS = 10
@@ -31,8 +31,8 @@ def model_folder(base: str) -> Path:
                 "or give a Hugging Face name such as google-bert/bert-base-uncased."
             )
         folder = cached_folder(base) or _download(base)
-    if lack := lacking(folder):
-        raise ModelError(f'The model "{base}" cannot be used: it has no {lack}. Choose another base model.')
+    if missing := lacking(folder):
+        raise ModelError(f'The model "{base}" cannot be used: it has no {missing}. Choose another base model.')
     return folder.resolve()
 
 
@@ -56,11 +56,8 @@ def cached_folder(name: str) -> Path | None:
         return None
     folder = Path(config).parent
     # An interrupted download leaves some of the files.
-    return None if lacking(folder) or _lacks_a_shard(folder) else folder
-
-
-def _lacks_a_shard(folder: Path) -> bool:
-    return not all((folder / shard).is_file() for shard in fetching.shards(folder))
+    has_shards = all((folder / shard).is_file() for shard in fetching.shards(folder))
+    return None if lacking(folder) or not has_shards else folder
 
 
 def _megabytes_in(repository: Path) -> int:
@@ -84,14 +81,14 @@ def _fetch_files(name: str) -> Path:
             child.stdin.close()
             if not _ends_within(child, _SECONDS_TO_STOP):
                 child.kill()
-        said = os.fsdecode(child.stdout.read())
+        printed = os.fsdecode(child.stdout.read())
         if child.returncode:
             raise ModelError(
-                f'The download of the model "{name}" did not finish ({said or "it was killed"}). Check the internet '
+                f'The download of the model "{name}" did not finish ({printed or "it was killed"}). Check the internet '
                 f"connection and the free disk space in {constants.HF_HUB_CACHE}, then try again."
             )
     report(0, 0, f"Loading {name}")
-    return Path(said)
+    return Path(printed)
 
 
 def _ends_within(child: subprocess.Popen[bytes], seconds: float) -> bool:

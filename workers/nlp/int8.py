@@ -1,6 +1,6 @@
 """Linear layers in 8-bit integers, which a CPU multiplies at twice the speed of floats or more.
 
-Torch's dynamic quantisation takes one scale for a whole batch, so a text's answer would depend on its batch mates and
+Torch's dynamic quantisation takes one scale for a whole batch, so a text's answer would depend on the other texts and
 could change when nothing else has. Here each token has a scale of its own, and the products are exact.
 """
 
@@ -15,7 +15,7 @@ ROWS_ROUNDED_TO = 16
 
 
 class Int8Linear:
-    """The outputs of `layers` side by side. `sample` is typical input: nothing is clipped to it."""
+    """The outputs of `layers`, concatenated. `sample` is typical input, whose mean is taken off every input."""
 
     @torch.no_grad()
     def __init__(self, layers: Sequence[nn.Linear], sample: torch.Tensor) -> None:

@@ -7,15 +7,15 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-_ON_THE_MACHINE = ("can't allocate memory", "cannot allocate memory", "not enough memory", "std::bad_alloc")
-_ON_A_CARD = (
+_RAM_SIGNS = ("can't allocate memory", "cannot allocate memory", "not enough memory", "std::bad_alloc")
+_GPU_SIGNS = (
     *(f"{device} out of memory" for device in ("cuda", "cuda error:", "hip", "hip error:", "mps backend")),
     *("cuda_error_out_of_memory", "cudaerrormemoryallocation"),
-    # cuBLAS, cuDNN and their kin allocate for themselves, and report it as in CUBLAS_STATUS_ALLOC_FAILED.
+    # cuBLAS, cuDNN and the like allocate for themselves, and report it as in CUBLAS_STATUS_ALLOC_FAILED.
     *("_alloc_failed", "_allocation_failed"),
 )
 
-CARD_IS_FULL = (
+GPU_IS_FULL = (
     "The graphics card ran out of memory. Close other programs that use it, choose a smaller base model, or ask "
     "your administrator to run the models on the CPU."
 )
@@ -25,22 +25,22 @@ MACHINE_IS_FULL = (
 )
 
 
-def lack_of_memory(error: BaseException) -> str | None:
-    """A message for the user if that is what the error means. Most libraries have no error class for it."""
+def out_of_memory_message(error: BaseException) -> str | None:
+    """What to tell the user, if the error means that memory ran out. Most libraries have no error class for it."""
     if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno == errno.ENOMEM):
         return MACHINE_IS_FULL
     if isinstance(error, RuntimeError | OSError):
         words = str(error).lower()
-        if type(error).__name__ == "OutOfMemoryError" or any(sign in words for sign in _ON_A_CARD):
-            return CARD_IS_FULL
-        if any(sign in words for sign in _ON_THE_MACHINE):
+        if type(error).__name__ == "OutOfMemoryError" or any(sign in words for sign in _GPU_SIGNS):
+            return GPU_IS_FULL
+        if any(sign in words for sign in _RAM_SIGNS):
             return MACHINE_IS_FULL
     return None
 
 
 @contextmanager
-def freeing_the_card() -> Iterator[None]:
-    """Torch would keep all that the block ever used on a graphics card, where the other workers need it."""
+def freeing_gpu_memory() -> Iterator[None]:
+    """Empty torch's GPU cache after the block, since the other workers need that memory."""
     try:
         yield
     except BaseException as error:

@@ -1,4 +1,4 @@
-"""Running a BERT-like encoder for answers, with the tokens of a batch end to end, so that no padding is multiplied."""
+"""Running a BERT-like encoder for prediction, with a batch's tokens end to end, so that no work goes into padding."""
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, groupby
@@ -8,11 +8,11 @@ import torch
 from torch import nn
 
 from workers.nlp.bases import Base
-from workers.nlp.batching import sent
+from workers.nlp.batching import to_device
 from workers.nlp.int8 import Int8Linear
 
 NARROWEST_FOR_INT8 = 256  # below this, rounding the inputs costs more than the products save
-# Shows int8 how large each feature tends to be. It is fixed, so that no answer depends on the project's other texts.
+# Calibration text for int8. It is fixed, so that no answer depends on the project's other texts.
 SAMPLE = (
     "Thanks, Maria! Could you send me the report before Friday's meeting in Lisbon?",
     "The European Commission said on 12 March that prices had risen by 4.5% (see the table below).",
@@ -25,57 +25,61 @@ SAMPLE = (
 Linear = Callable[[torch.Tensor], torch.Tensor]
 
 
-class Sight(NamedTuple):
-    """Tokens, by their places in the batch, and the tokens that they attend to."""
+class AttentionGroup(NamedTuple):
+    """Some tokens, and the tokens that they attend to, by their indices in the packed batch."""
 
-    readers: Sequence[int]
-    seen: Sequence[int]
+    queries: Sequence[int]
+    keys: Sequence[int]
 
 
 def starts_of(rows: Sequence[Sequence[int]]) -> list[int]:
     return [0, *accumulate(map(len, rows[:-1]))]
 
 
-def own_rows(rows: Sequence[Sequence[int]]) -> list[Sight]:
+def self_attention(rows: Sequence[Sequence[int]]) -> list[AttentionGroup]:
+    """Each row attends to itself alone."""
     places = [range(start, start + len(row)) for start, row in zip(starts_of(rows), rows, strict=True)]
-    return [Sight(each, each) for each in places]
+    return [AttentionGroup(each, each) for each in places]
 
 
 class Attention:
-    """Unpadded, a text's arithmetic is the same in any batch. A graphics card would rather have one padded call."""
+    """On a CPU, only groups of equal size are run together, so a text's result does not depend on its batch.
 
-    def __init__(self, sights: Sequence[Sight], device: torch.device, *, padded: bool | None = None) -> None:
+    A GPU is quicker with one padded call.
+    """
+
+    def __init__(self, groups: Sequence[AttentionGroup], device: torch.device, *, padded: bool | None = None) -> None:
         if device.type != "cpu" if padded is None else padded:
-            groups = [list(sights)]
+            batches = [list(groups)]
         else:
-            groups = [list(group) for _, group in groupby(sights, lambda sight: tuple(map(len, sight)))]
-        self.groups = []
-        for group in groups:
-            readers, seen = (_Places(side, device) for side in zip(*group, strict=True))
-            lengths = [len(sight.seen) for sight in group]
+            batches = [list(batch) for _, batch in groupby(groups, lambda group: tuple(map(len, group)))]
+        self.batches = []
+        for batch in batches:
+            query_rows, key_rows = (_TokenRows(side, device) for side in zip(*batch, strict=True))
+            lengths = [len(group.keys) for group in batch]
             mask = None
             if min(lengths) < max(lengths):
-                mask = (torch.arange(max(lengths), device=device) < sent(lengths, device)[:, None])[:, None, None]
-            self.groups.append((readers, seen, mask))
+                mask = (torch.arange(max(lengths), device=device) < to_device(lengths, device)[:, None])[:, None, None]
+            self.batches.append((query_rows, key_rows, mask))
 
     def __call__(self, projected: torch.Tensor) -> torch.Tensor:
-        """From tokens by (query, key, value) by heads by features, to tokens by features."""
-        queries, keys_and_values = projected[:, 0], projected[:, 1:]
-        mixed = queries.new_empty(queries.shape)
-        for readers, seen, mask in self.groups:
-            keys, values = seen.of(keys_and_values).permute(2, 0, 3, 1, 4)
-            output = nn.functional.scaled_dot_product_attention(readers.of(queries).transpose(1, 2), keys, values, mask)
-            mixed[readers.index] = output.transpose(1, 2).flatten(0, 1)
+        """From the shape (tokens, query | key | value, heads, features) to (tokens, features)."""
+        mixed = projected.new_empty(projected[:, 0].shape)
+        for query_rows, key_rows, mask in self.batches:
+            queries = query_rows.of(projected[:, 0]).transpose(1, 2)
+            keys, values = key_rows.of(projected[:, 1:]).permute(2, 0, 3, 1, 4)
+            output = nn.functional.scaled_dot_product_attention(queries, keys, values, mask)
+            mixed[query_rows.index] = output.transpose(1, 2).flatten(0, 1)
         return mixed.flatten(1)
 
 
-class _Places:
+class _TokenRows:
     """Rows of tokens. Where they lie end to end, as they mostly do, they are read in place and not copied."""
 
     def __init__(self, rows: Sequence[Sequence[int]], device: torch.device) -> None:
-        places = [place for row in _filled(rows) for place in row]
+        places = [place for row in _padded(rows) for place in row]
         first, stop = places[0], places[0] + len(places)
-        self.index = slice(first, stop) if places == list(range(first, stop)) else sent(places, device)
+        self.index = slice(first, stop) if places == list(range(first, stop)) else to_device(places, device)
         self._rows = len(rows)
 
     def of(self, states: torch.Tensor) -> torch.Tensor:
@@ -83,13 +87,13 @@ class _Places:
         return taken.unflatten(0, (self._rows, -1))
 
 
-def _filled(rows: Sequence[Sequence[int]]) -> list[list[int]]:
+def _padded(rows: Sequence[Sequence[int]]) -> list[list[int]]:
     width = max(map(len, rows))
     return [[*row, *[row[-1]] * (width - len(row))] for row in rows]
 
 
-class Layer:
-    """One of the library's layers. In floats it shares the weights, and so follows a training."""
+class PackedLayer:
+    """Wraps a Hugging Face encoder layer. Until `to_int8` it shares the weights, and so sees their training."""
 
     def __init__(self, layer: Any, heads: int) -> None:
         if hasattr(layer, "ffn"):  # DistilBERT
@@ -108,7 +112,7 @@ class Layer:
         self.merge, self.widen, self.narrow = merge, widen, narrow
 
     def to_int8(self, sample: torch.Tensor, attention: Attention) -> torch.Tensor:
-        """Returns the sample for the next layer."""
+        """Quantise, calibrating on `sample`. Returns the sample for the next layer."""
         mixed = attention(self.project(sample).unflatten(1, (3, self.heads, -1)))
         middle = self.middle_norm(sample + self.merge(mixed))
         wide = self.activation(self.widen(middle))
@@ -131,26 +135,30 @@ class PackedEncoder:
     def __init__(self, base: Base, layers: Iterable[nn.Module] | None = None, *, int8: bool = False) -> None:
         self.device, self.embeddings = base.device, base.model.base_model.embeddings
         heads = base.model.config.num_attention_heads
-        self.layers = [Layer(layer, heads) for layer in (base.layers() if layers is None else layers)]
+        self.layers = [PackedLayer(layer, heads) for layer in (base.layers() if layers is None else layers)]
         self.is_int8 = int8 and base.width >= NARROWEST_FOR_INT8
         if self.is_int8:
-            rows = [base.framed(base.encode(text).ids[: base.window]) for text in SAMPLE]
+            rows = [base.with_special_tokens(base.encode(text).ids[: base.window]) for text in SAMPLE]
             with torch.no_grad():
-                sample, attention = self.embed(rows), Attention(own_rows(rows), self.device)
+                sample, attention = self.embed(rows), Attention(self_attention(rows), self.device)
                 for each in self.layers:
                     sample = each.to_int8(sample, attention)
 
     def embed(self, rows: Sequence[Sequence[int]]) -> torch.Tensor:
-        ids = sent(_filled(rows), self.device)
+        ids = to_device(_padded(rows), self.device)
         real = [number * ids.shape[1] + place for number, row in enumerate(rows) for place in range(len(row))]
-        return self.embeddings(input_ids=ids).flatten(0, 1)[sent(real, self.device)]
+        return self.embeddings(input_ids=ids).flatten(0, 1)[to_device(real, self.device)]
 
     def run(
-        self, states: torch.Tensor, sights: Sequence[Sight], wanted: Sequence[int] | None, layers: slice = slice(None)
+        self,
+        states: torch.Tensor,
+        groups: Sequence[AttentionGroup],
+        wanted: Sequence[int] | None,
+        layers: slice = slice(None),
     ) -> torch.Tensor:
-        """The states of the wanted tokens, or of all. The last layer does little for the others."""
-        attention, chosen = Attention(sights, self.device), self.layers[layers]
-        places = None if wanted is None else sent(wanted, self.device)
+        """The states of the `wanted` tokens, or of all. The last layer's feed-forward part skips the others."""
+        attention, chosen = Attention(groups, self.device), self.layers[layers]
+        places = None if wanted is None else to_device(wanted, self.device)
         for layer in chosen[:-1]:
             states = layer(states, attention)
         if chosen:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from workers.nlp.bases import Head, load_base
 from workers.nlp.contract import ModelError
-from workers.nlp.tybert.network import Design, Network
+from workers.nlp.tybert.network import Architecture, Network
 from workers.nlp.tybert.passages import read_passages
 from workers.nlp.tybert.stock import StockTags
 from workers.nlp.tybert.tagging import TEXTS_AT_ONCE
@@ -23,14 +23,14 @@ def find_persons(texts: Sequence[str], base: str) -> list[list[tuple[int, int]]]
             f'The model "{base}" has no PER or PERSON label, so it cannot find people. '
             "Choose one that has, such as dslim/bert-base-NER."
         )
-    network = Network(ner, Design(types, stock=True))
+    network = Network(ner, Architecture(types, stock=True))
     names = ["O", *(f"{place}-{kind}" for kind in types for place in "BI")]
     found = []
     for start in range(0, len(texts), TEXTS_AT_ONCE):
         part = texts[start : start + TEXTS_AT_ONCE]
         passages = read_passages(ner, part, network.window)
-        for text, passage, reading in zip(part, passages, network.read(passages), strict=True):
-            tags = reading.scores.argmax(-1).tolist()
+        for text, passage, output in zip(part, passages, network.predict(passages), strict=True):
+            tags = output.scores.argmax(-1).tolist()
             words = [(*place, names[tag]) for place, tag in zip(passage.places, tags, strict=True)]
             found.append(person_spans(text, words))
     return found

@@ -6,15 +6,15 @@ from contextlib import contextmanager
 from apps.archiving.deleting import run_deletion
 from apps.core.errors import Refused
 from apps.exchange.undoing import run_undo
+from apps.jobs.chunks import Preparation
 from apps.jobs.running import Handler, Outcome, Run
-from apps.jobs.spreading import Preparation
 from apps.labels.rewriting import run_job as relabel
 from apps.quality.serving.ranking import run_ranking
 from apps.releases.services import run_release
 from apps.review.data.importing import run_import
 from workers.nlp.contract import ModelError
-from workers.nlp.memory import freeing_the_card, lack_of_memory
-from workers.nlp.watching import watched
+from workers.nlp.download_progress import reporting_downloads
+from workers.nlp.memory import freeing_gpu_memory, out_of_memory_message
 from workers.tasks import doubts, gazetteer, importing, prelabelling, review, review_proposing, tagging
 
 
@@ -25,7 +25,7 @@ def _readable() -> Iterator[None]:
     except ModelError as error:
         raise Refused(str(error)) from error
     except (MemoryError, RuntimeError, OSError) as error:
-        if message := lack_of_memory(error):
+        if message := out_of_memory_message(error):
             raise Refused(message) from error
         raise
 
@@ -38,7 +38,7 @@ def _as_job(task: Handler, leaves: str = "") -> Handler:
             run.has_result = run.job.leaves != leaves  # from an earlier try
         elif leaves:
             run.confirm(leaves=leaves)
-        with freeing_the_card(), watched(run.progress), _readable():
+        with freeing_gpu_memory(), reporting_downloads(run.progress), _readable():
             return task(run)
 
     return handle

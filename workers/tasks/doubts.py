@@ -1,4 +1,4 @@
-"""Answering every final with a tagger that has not learned from it."""
+"""The search for doubtful finals: cross-validation, so that a tagger that has not learned a final predicts it."""
 
 import json
 import random
@@ -10,8 +10,8 @@ from django.db import transaction
 from apps.core.errors import Refused
 from apps.core.wording import counted, percent
 from apps.corpus.models import Final
-from apps.gazetteer.lookup import names_in
-from apps.gazetteer.matching import Line, Matcher, name_key
+from apps.gazetteer.lookup import harvested_from
+from apps.gazetteer.matching import Matcher
 from apps.jobs import folders
 from apps.jobs.running import Outcome, Run
 from apps.quality.doubts import services
@@ -21,7 +21,7 @@ from apps.questions.label_set import LabelSet
 from apps.taggers import queries
 from workers.nlp import contract
 from workers.nlp.checkpoint import Checkpoint
-from workers.nlp.classifier.splitting import split
+from workers.nlp.classifier.splitting import find_clusters
 from workers.tasks.predicting import ITEMS_PER_BATCH
 from workers.tasks.training import Trainer
 
@@ -53,7 +53,7 @@ def into_folds(finals: Sequence[Final], count: int, *, group: str, seed: int) ->
     """Finals with the same text or group share a fold, and each label is spread over all folds."""
     values = [final.item.meta.get(group) if group else None for final in finals]
     groups = [None if value in (None, "") else str(value) for value in values]
-    clusters = split([final.item.text for final in finals], [[]] * len(finals), groups).clusters
+    clusters = find_clusters([final.item.text for final in finals], groups)
     if len(clusters) < count:
         together = f"the same text or the same “{group}”" if group else "the same text"
         raise Refused(
@@ -79,7 +79,7 @@ def _answer_folds(
     answered: list[Answered] = []
     for number in range(len(folds)):
         part, start = checkpoint.part(f"fold {number}"), len(answered)
-        if saved := part.recall():
+        if saved := part.restore():
             answered += [Answered(final, *each) for final, each in zip(folds[number], saved["answers"], strict=True)]
             part.finish(saved)
             continue
@@ -122,12 +122,11 @@ def _train(
 
 def _harvested(finals: Sequence[Final], types: Sequence[str]) -> Matcher:
     """The stored gazetteer would leak: it holds the fold's own names, and people's entries that fix errors on them."""
-    names = {found for final in finals for found in names_in(final.item.text, final.answer)}
-    return Matcher({Line(name_key(name), label, by_person=False) for name, label in names if label in types})
+    return Matcher({pattern for final in finals for pattern in harvested_from(final) if pattern.label in types})
 
 
 def _answer(
-    run: Run, tagger: contract.Tagger, finals: Sequence[Final], hints: Matcher | None, message: str
+    run: Run, tagger: contract.Predictor, finals: Sequence[Final], hints: Matcher | None, message: str
 ) -> list[Answered]:
     labels, answered = LabelSet(run.job.project.question), []
     for start in range(0, len(finals), ITEMS_PER_BATCH):
@@ -137,10 +136,10 @@ def _answer(
             contract.Example(final.item.text, final.item.mention, matches=hints.find(final.item.text) if hints else ())
             for final in batch
         ]
-        for final, guess in zip(batch, tagger.predict(examples), strict=True):
-            answer = guess.answer
+        for final, scored in zip(batch, tagger.predict(examples), strict=True):
+            answer = scored.answer
             if "spans" in answer:
                 # A stock model may find types that the project has no label for.
                 answer = {"spans": [s for s in answer["spans"] if renamed({"spans": [s]}, final.item.text, labels)]}
-            answered.append(Answered(final, answer, guess.score))
+            answered.append(Answered(final, answer, scored.score))
     return answered

@@ -60,11 +60,11 @@ def try_sentence(run: Run) -> Outcome:
 
 
 def _affected(run: Run, keys: Sequence[str]) -> list[Item]:
-    """The items that were on screen first, and then those with people's answer, by which to judge the effect."""
+    """The items that hold the names: first those that were on screen, then those that people have answered."""
     items = list(islice(lookup.items_holding(run.job.project, keys), _ITEMS_FOUND))
-    judged = inbox.references(run.job.project, [item.pk for item in items], blind=False)
+    judged = inbox.human_answers(run.job.project, [item.pk for item in items], blind=False)
     first = set(run.job.arguments["first"])
-    # Finals lead the others, being all that someone who also labels is shown.
+    # Finals come before the rest, since someone who also labels is shown nothing else.
     return sorted(items, key=lambda item: (item.pk not in first, item.state != Item.State.FINAL, item.pk not in judged))
 
 

@@ -29,25 +29,25 @@ from apps.taggers.models import Prediction, Version
 from workers.nlp import contract
 
 ITEMS_PER_BATCH = 128
-GUESSES_REMEMBERED = 20_000
+ANSWERS_CACHED = 20_000
 _FEWEST_PER_BATCH, _STEPS_SHOWN = 8, 8
 
 
-def spec(base: str, settings: Mapping[str, Any], folder: Path) -> contract.Version:
-    return contract.Version(base, {key: value for key, value in settings.items() if key != "seed"}, folder)
+def spec(base: str, settings: Mapping[str, Any], folder: Path) -> contract.VersionSpec:
+    return contract.VersionSpec(base, {key: value for key, value in settings.items() if key != "seed"}, folder)
 
 
 @lru_cache(maxsize=2)
-def loaded(key: uuid.UUID) -> contract.Tagger:
+def loaded(key: uuid.UUID) -> contract.Predictor:
     version = Version.objects.get(key=key)
     module = import_module(catalogue.find(version.project.task, version.tagger).module)
     tagger = module.load(spec(version.base, version.settings, version.folder))
-    _spare_the_collector()
+    _freeze_gc()
     return tagger
 
 
-def _spare_the_collector() -> None:
-    """A full collection that goes through torch's objects holds up tagging for a quarter of a second."""
+def _freeze_gc() -> None:
+    """Hide the model from the garbage collector, which would hold up tagging for a quarter of a second."""
     gc.unfreeze()  # or a model that has since been dropped might never be freed
     gc.collect()
     gc.freeze()
@@ -55,39 +55,39 @@ def _spare_the_collector() -> None:
 
 @lru_cache(maxsize=2)
 def remembered(key: uuid.UUID) -> dict[bytes, str]:
-    """A version's recent guesses, by a digest of what it was asked, so that no text is kept.
+    """A version's recent answers, by a digest of their input, so that no text is kept.
 
     As JSON, which is a fraction of their size and gives the garbage collector nothing to walk through.
     """
     return {}
 
 
-def _guesses(version: Version, examples: Sequence[contract.Example]) -> list[contract.Guess]:
+def _answers(version: Version, examples: Sequence[contract.Example]) -> list[contract.ScoredAnswer]:
     """A text that is repeated, with the same mention and matches, goes through the model once."""
     known = remembered(version.key)
-    if len(known) > GUESSES_REMEMBERED:
+    if len(known) > ANSWERS_CACHED:
         known.clear()
     digests = [hashlib.sha256(ascii(example).encode()).digest() for example in examples]
     if new := {digest: example for digest, example in zip(digests, examples, strict=True) if digest not in known}:
-        guesses = loaded(version.key).predict(list(new.values()))
-        known.update(zip(new, (json.dumps([guess.answer, guess.score]) for guess in guesses), strict=True))
-    return [contract.Guess(*json.loads(known[digest])) for digest in digests]
+        made = loaded(version.key).predict(list(new.values()))
+        known.update(zip(new, (json.dumps([scored.answer, scored.score]) for scored in made), strict=True))
+    return [contract.ScoredAnswer(*json.loads(known[digest])) for digest in digests]
 
 
 def active_version(run: Run) -> Version:
     return queries.require_active(run.job.project)
 
 
-def _under_every_name(version: Version, matches: Sequence[Match]) -> list[Match]:
-    """A tagger knows its types by the names that they had at its training, and passes over the rest."""
+def _with_former_names(version: Version, matches: Sequence[Match]) -> list[Match]:
+    """Repeat each match under its label's other names, since a tagger knows only those that it was trained with."""
     spelt_otherwise = {each: label for each, label in version.labels_by_type.items() if each != label}
     return [
         *matches,
         *(
-            replace(match, line=replace(match.line, label=former))
+            replace(match, pattern=replace(match.pattern, label=former))
             for former, name in (version.question.current_names | spelt_otherwise).items()
             for match in matches
-            if match.line.label == name and match.line.mode != ALWAYS
+            if match.pattern.label == name and match.pattern.mode != ALWAYS
         ),
     ]
 
@@ -96,21 +96,22 @@ def predict(version: Version, items: Sequence[Item], matches: Sequence[Sequence[
     """Unsaved predictions. An item need not be saved either."""
     question = version.question
     examples = [
-        contract.Example(item.text, item.mention, matches=_under_every_name(version, found))
+        contract.Example(item.text, item.mention, matches=_with_former_names(version, found))
         for item, found in zip(items, matches, strict=True)
     ]
-    guesses = _guesses(version, examples)
     labels, predictions = LabelSet(question), []
     names = {name: name for name in question.label_names} | question.current_names | version.labels_by_type
-    for item, found, guess in zip(items, matches, guesses, strict=True):
-        answer = guess.answer
+    for item, found, scored in zip(items, matches, _answers(version, examples), strict=True):
+        answer = scored.answer
         if "spans" in answer:
             # A stock model's further types are explained on its page.
             answer = {
                 "spans": [span | {"label": names[span["label"]]} for span in answer["spans"] if span["label"] in names]
             }
         answer = answers.clean(answer, text=item.text, labels=labels)
-        predictions.append(Prediction(item_id=item.pk, answer=answer, score=guess.score, matches=lookup.as_json(found)))
+        predictions.append(
+            Prediction(item_id=item.pk, answer=answer, score=scored.score, matches=lookup.as_json(found))
+        )
     return predictions
 
 

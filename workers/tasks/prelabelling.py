@@ -7,12 +7,12 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from apps.corpus.models import Item
 from apps.gazetteer.queries import has_gazetteer
-from apps.jobs import spreading
+from apps.jobs import chunks
 from apps.jobs.models import Job
 from apps.jobs.running import Run
 from apps.taggers import queries
 from apps.taggers.models import Version
-from workers.nlp.watching import watched
+from workers.nlp.download_progress import reporting_downloads
 from workers.tasks import predicting
 
 WORK = "prelabel"
@@ -23,7 +23,7 @@ def prelabel_all(run: Run, version: Version, *, while_active: bool) -> int:
     if queries.awaiting_prelabel(version).exists():
         run.progress(0, 0, f"Loading {version}")
         predicting.loaded(version.key)
-    return spreading.spread(
+    return chunks.run_in_chunks(
         run,
         partial(_prelabel_chunk, run.job, version),
         _due(version),
@@ -34,9 +34,9 @@ def prelabel_all(run: Run, version: Version, *, while_active: bool) -> int:
     )
 
 
-def prepare_helper(job: Job, arguments: dict[str, Any]) -> spreading.Work:
+def prepare_helper(job: Job, arguments: dict[str, Any]) -> chunks.ChunkWork:
     version = queries.versions(job.project).get(pk=arguments["version"])
-    with watched(lambda done, total, message: spreading.confirm_help(job)):
+    with reporting_downloads(lambda done, total, message: chunks.require_still_needed(job)):
         predicting.loaded(version.key)
     return partial(_prelabel_chunk, job, version)
 
@@ -47,7 +47,7 @@ def _due(version: Version) -> QuerySet[Item]:
     return queries.to_prelabel(project) if has_gazetteer(project) else queries.awaiting_prelabel(version)
 
 
-def _prelabel_chunk(job: Job, version: Version, claim: spreading.Claim) -> None:
+def _prelabel_chunk(job: Job, version: Version, claim: chunks.Claim) -> None:
     if claim.chunk.arguments.get("while_active") and queries.active_version(job.project) != version:
         return
     # Put this way round, since SQLite would otherwise go through all the open items for every chunk.

@@ -1,4 +1,4 @@
-"""Joins a training's checkpoint, which knows no Django, to its job's place in the file storage."""
+"""Gives a training a checkpoint that is kept in the file storage, under its job."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -14,5 +14,5 @@ from workers.nlp.checkpoint import Checkpoint
 @contextmanager
 def checkpointed(run: Run, inputs: Iterable[Any]) -> Iterator[Checkpoint]:
     """`inputs` is all that shapes the result besides the job's arguments. With others, the training starts afresh."""
-    with checkpoints.shelf(run, [run.job.project_id, run.job.name, run.job.arguments, *inputs]) as shelf:
-        yield Checkpoint.on(shelf, settings.CHECKPOINT_SECONDS)
+    with checkpoints.open_store(run, [run.job.project_id, run.job.name, run.job.arguments, *inputs]) as store:
+        yield Checkpoint.on(store, settings.CHECKPOINT_SECONDS)

@@ -25,7 +25,7 @@ from apps.taggers.models import Version
 from workers.tasks import predicting
 
 if TYPE_CHECKING:
-    from workers.nlp.accounts.evidence import Reader, Reading
+    from workers.nlp.accounts.evidence import AccountScorer, ScoredAccount
 
 ACCOUNTS_PER_CHUNK = 16
 FEWEST_FLAGGED = 3  # without an account model, two posts are too little evidence
@@ -132,13 +132,13 @@ class _ByAccountModel:
         return str(self.model)
 
     @cached_property
-    def reader(self) -> "Reader":
+    def reader(self) -> "AccountScorer":
         from workers.nlp import topics
-        from workers.nlp.accounts.evidence import Reader
+        from workers.nlp.accounts.evidence import AccountScorer
 
         model = self.model
         with folders.fetched_with(model.stored_as, [REGRESSION_FILE]) as folder:
-            return Reader.load(topics.Model.load(model.topic_model.folder), model.topic, model.base, folder)
+            return AccountScorer.load(topics.Model.load(model.topic_model.folder), model.topic, model.base, folder)
 
     def assess(self, timelines: Sequence[Timeline], report: OnProgress) -> Iterator[tuple[float, Evidence | None]]:
         if not timelines:
@@ -148,10 +148,10 @@ class _ByAccountModel:
         for timeline, reading in zip(timelines, self.reader.read(texts, follows, report), strict=True):
             yield reading.score, self._evidence(timeline, reading)
 
-    def _evidence(self, timeline: Timeline, reading: "Reading") -> Evidence | None:
+    def _evidence(self, timeline: Timeline, reading: "ScoredAccount") -> Evidence | None:
         from workers.nlp.accounts import evidence
 
-        if reading.score < self.threshold or not reading.text_speaks():
+        if reading.score < self.threshold or not reading.posts_suffice():
             return None
         if len(supporting := timeline.citable(reading.telling)) < proposing.FEWEST_POSTS:
             return None

@@ -91,5 +91,5 @@ class Trainer:
             trained, method=f"{trained.method} {withheld} kept out of training for the project’s test split."
         )
 
-    def load(self, folder: Path) -> contract.Tagger:
+    def load(self, folder: Path) -> contract.Predictor:
         return import_module(self.tagger.module).load(predicting.spec(self.base, self.settings, folder))

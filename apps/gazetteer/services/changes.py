@@ -25,8 +25,8 @@ def require_editor(actor: User, project: Project) -> None:
         raise Refused(f"Only a spans project has a gazetteer, and “{project.slug}” is a {project.task} project.")
 
 
-def take_steps(change: Change, moves: Sequence[tuple[Entry, str]]) -> int:
-    """Move entries, saved or not, to new states. The change is saved with its first step. Call in a transaction."""
+def set_states(change: Change, moves: Sequence[tuple[Entry, str]]) -> int:
+    """Give entries, saved or not, new states. The change is saved with its first step. Call in a transaction."""
     steps = [(entry, entry.state if entry.pk else State.ABSENT, state) for entry, state in moves]
     steps = [step for step in steps if step[1] != step[2]]
     if not steps:
@@ -50,7 +50,7 @@ def put(change: Change, wanted: Sequence[Entry]) -> int:
     )
     stored = {entries.identity(entry): entry for entry in rows}
     last = {entries.identity(entry): entry for entry in wanted}
-    return take_steps(change, [(stored.get(identity, entry), entry.state) for identity, entry in last.items()])
+    return set_states(change, [(stored.get(identity, entry), entry.state) for identity, entry in last.items()])
 
 
 def _removal(project: Project, entry: Entry) -> Entry:
@@ -58,7 +58,7 @@ def _removal(project: Project, entry: Entry) -> Entry:
 
 
 def lock(project: Project) -> None:
-    """Two people could otherwise each settle one name, in different rows. Call in a transaction."""
+    """Two people could otherwise each save a decisive entry for one name. Call in a transaction."""
     Project.objects.select_for_update(no_key=True).values_list("pk").get(pk=project.pk)
 
 
@@ -114,8 +114,10 @@ def revert(*, actor: User, change: Change) -> tuple[Change, int]:
             lock(change.project)
             current = Entry.objects.select_for_update(no_key=True).in_bulk([step.entry_id for step in steps])
             valid = [step for step in steps if current[step.entry_id].state == step.after]
-            moves = _uncontested(change, [(current[s.entry_id], _undone(s, current[s.entry_id])) for s in valid])
-            taken += take_steps(reversal, moves)
+            moves = _without_conflicts(
+                change, [(current[s.entry_id], _state_before(s, current[s.entry_id])) for s in valid]
+            )
+            taken += set_states(reversal, moves)
             left += len(steps) - len(moves)
     if not taken and earlier:
         raise Refused("This change has been reverted already.")
@@ -131,16 +133,16 @@ def _reversal_title(change: Change) -> str:
     return f"{'Restored' if verb == 'Reverted' else 'Reverted'}: {first}"
 
 
-def _uncontested(change: Change, moves: Sequence[tuple[Entry, str]]) -> list[tuple[Entry, str]]:
-    """Without those that would bring an entry back against one that a later change has put in its place."""
-    returning = {entry for entry, state in moves if conflicts.settles(state, entry.label)}
-    rivals = [each for found in conflicts.settling(change.project, returning).values() for each in found]
+def _without_conflicts(change: Change, moves: Sequence[tuple[Entry, str]]) -> list[tuple[Entry, str]]:
+    """Leave out the moves that would bring back a decisive entry where a later change has put another."""
+    returning = {entry for entry, state in moves if conflicts.is_decisive(state, entry.label)}
+    rivals = [each for found in conflicts.decisive_entries(change.project, returning).values() for each in found]
     leaving = set(Step.objects.filter(change=change, entry__in=rivals).values_list("entry", "after"))
-    settled = {conflicts.place(each) for each in rivals if (each.pk, each.state) not in leaving}
-    return [(entry, state) for entry, state in moves if entry not in returning or conflicts.place(entry) not in settled]
+    settled = {conflicts.scope(each) for each in rivals if (each.pk, each.state) not in leaving}
+    return [(entry, state) for entry, state in moves if entry not in returning or conflicts.scope(entry) not in settled]
 
 
-def _undone(step: Step, entry: Entry) -> str:
+def _state_before(step: Step, entry: Entry) -> str:
     if step.before != State.ABSENT:
         return step.before
     # Left merely absent, a harvested entry would be back at the next harvest.

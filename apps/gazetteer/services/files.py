@@ -19,9 +19,9 @@ from apps.core.wording import counted
 from apps.formats import gazetteer as csv
 from apps.formats.records import BadRow, FormatError
 from apps.gazetteer import entries, queries
-from apps.gazetteer.conflicts import described, displaced_by, settles
+from apps.gazetteer.conflicts import described, displaced_by, is_decisive
 from apps.gazetteer.models import IN_FORCE, Change, Entry, State, Step
-from apps.gazetteer.services.changes import lock, put, require_editor, take_steps
+from apps.gazetteer.services.changes import lock, put, require_editor, set_states
 from apps.gazetteer.services.harvesting import harvest
 from apps.jobs import services as jobs
 from apps.jobs import uploads
@@ -36,10 +36,10 @@ from apps.questions.label_set import LabelSet, append_labels, misspelt
 from apps.taggers.queries import active_version
 
 _ROWS_PER_REPORT = 500
-_CLASHES_LISTED = 100
+_CONFLICTS_LISTED = 100
 _ROWS_PER_PUT = 100  # its query seeks every pair of a head and a key
 _FIELDS = ("key", "label", "context", "head", "text", "folded", "state")  # an entry's identity comes first
-Row = tuple[str, ...]
+Row = tuple[str, ...]  # an entry's `_FIELDS`
 
 
 def start_import(
@@ -81,8 +81,8 @@ def import_file(
     """The whole file is checked into a temporary database first, so that a bad row leaves nothing written."""
     require_editor(actor, project)
     tally, total, hinted = Tally(), 0, Counter[str]()
-    with closing(sqlite3.connect("")) as spool:
-        spool.execute(f"CREATE TABLE entry ({', '.join(_FIELDS)})")
+    with closing(sqlite3.connect("")) as staging:
+        staging.execute(f"CREATE TABLE entry ({', '.join(_FIELDS)})")
         checked = _read(
             LabelSet(project.question, may_grow=_may_add_labels(actor, project)), path, encoding, sheet, tally
         )
@@ -91,7 +91,7 @@ def import_file(
             while chunk := list(islice(checked, _ROWS_PER_REPORT)):
                 for entry in chunk:
                     hinted[entry.label] += entry.state == State.HINT
-                spool.executemany(add, map(attrgetter(*_FIELDS), chunk))
+                staging.executemany(add, map(attrgetter(*_FIELDS), chunk))
                 total += len(chunk)
                 progress(total, 0, "Reading entries")
         except FormatError as error:
@@ -99,35 +99,36 @@ def import_file(
         tally.refuse_bad_rows(good=total, skip_bad=skip_bad)
         remarks = _add_labels(actor, project, [label for label in hinted if label])
         change, changed, done = Change(project=project, author=actor, title=f"Imported {name}"), 0, 0
-        clashes = _Clashes()
+        conflicts = _Conflicts()
         # In the indexes' order, so that a transaction changes a few of their pages and not one for each entry.
-        names = groupby(spool.execute("SELECT * FROM entry ORDER BY head, key, rowid"), key=itemgetter(0))
+        names = groupby(staging.execute("SELECT * FROM entry ORDER BY head, key, rowid"), key=itemgetter(0))
         with Pace("gazetteer.changed") as pace:
             while by_name := [list(rows) for _, rows in islice(names, pace.rows)]:
                 progress(done, total, "Saving entries")
-                rows = [row for own in by_name for row in (clashes.last_of(own) if own[1:] else own)]
+                rows = [row for own in by_name for row in (conflicts.last_of(own) if own[1:] else own)]
                 with pace.transaction():
                     lock(project)
                     saved = _save(change, rows)
-                    clashes.replace_stored(change, rows)
+                    conflicts.replace_stored(change, rows)
                 changed, done = changed + saved, done + sum(map(len, by_name))
                 tally.notes["entries that were there already"] += len(rows) - saved
-    clashes.note_changed_modes(change)
-    tally.notes["rows that a later row repeats"] = clashes.repeats
-    idle = [
+    conflicts.note_changed_modes(change)
+    tally.notes["rows that a later row repeats"] = conflicts.repeats
+    ignored = [
         f"{counted(count, 'hint')} for {label}: {why}"
         for label, count in hinted.items()
-        if count and (why := queries.why_hint_is_idle(active_version(project), label))
+        if count and (why := queries.why_hint_is_ignored(active_version(project), label))
     ]
     return tally.outcome(
-        f"Added or changed {counted(changed, 'entry,entries')}.{clashes.summary()}", [*remarks, *idle, *clashes.lines]
+        f"Added or changed {counted(changed, 'entry,entries')}.{conflicts.summary()}",
+        [*remarks, *ignored, *conflicts.lines],
     )
 
 
 def _may_add_labels(actor: User, project: Project) -> bool:
-    """Labels are a manager's, and beside labels that exist an unknown one is most likely mistyped.
+    """On a page, only a manager may, and only while there are no labels: later, a new one is likely a typo.
 
-    The command line goes by the project's setting, as its other imports do, and `_read` stops its near misses.
+    The command line may whenever the project allows it, as in its other imports. `_read` still refuses near misses.
     """
     if not project.labels_from_imports:
         return False
@@ -148,7 +149,7 @@ def _add_labels(actor: User, project: Project, used: list[str]) -> list[str]:
 
 
 @dataclass
-class _Clashes:
+class _Conflicts:
     """Where a row contradicts an earlier row or a stored entry, it wins, and both are named."""
 
     count: int = 0
@@ -157,7 +158,7 @@ class _Clashes:
 
     def _note(self, winner: Entry, loser: Entry, whose: str) -> None:
         self.count += 1
-        if len(self.lines) < _CLASHES_LISTED:
+        if len(self.lines) < _CONFLICTS_LISTED:
             self.lines.append(f"{described(winner)} replaces {described(loser)}, {whose}.")
 
     def last_of(self, rows: list[Row]) -> list[Row]:
@@ -165,10 +166,10 @@ class _Clashes:
         kept, settled = dict[Row, Row](), dict[str, Row]()
         for row in reversed(rows):
             _, label, context, *_, state = row
-            winner = kept.get(row[:3]) or (settled.get(context) if settles(state, label) else None)
+            winner = kept.get(row[:3]) or (settled.get(context) if is_decisive(state, label) else None)
             if winner is None:
                 kept[row[:3]] = row
-                if settles(state, label):
+                if is_decisive(state, label):
                     settled[context] = row
             elif (winner[:3], winner[-1]) == (row[:3], state):
                 self.repeats += 1
@@ -177,14 +178,14 @@ class _Clashes:
         return list(reversed(kept.values()))
 
     def replace_stored(self, change: Change, rows: list[Row]) -> None:
-        """After the rows are saved."""
-        found = displaced_by(change.project, [_entry(row) for row in rows if settles(row[-1], row[1])])
+        """Remove the stored entries that these rows contradict. Call after saving them."""
+        found = displaced_by(change.project, [_entry(row) for row in rows if is_decisive(row[-1], row[1])])
         for old, new in found:
             self._note(new, old, "which was in the gazetteer")
-        take_steps(change, [(old, State.REMOVED) for old, _ in found])
+        set_states(change, [(old, State.REMOVED) for old, _ in found])
 
     def note_changed_modes(self, change: Change) -> None:
-        """An entry that overruled the model and now does something else."""
+        """List the `always` and `never` entries to which the file gave another mode."""
         steps = Step.objects.filter(change=change.pk, before__in=[State.ALWAYS, State.NEVER])
         for step in steps.exclude(after=State.REMOVED).select_related("entry").iterator():
             was = copy(step.entry)
@@ -201,7 +202,7 @@ def _entry(row: Row, **more: Project) -> Entry:
 
 
 def _save(change: Change, rows: list[Row]) -> int:
-    """As `put`, which is left the entries that have a row already, and the steps that first save the change."""
+    """A quicker `put` for new entries. It leaves to `put` those that exist, and all until the change is saved."""
     wanted, added = {row[:3]: row for row in rows}, []
     if change.pk:
         template, back = Entry(project=change.project), ("id", *_FIELDS[:3])

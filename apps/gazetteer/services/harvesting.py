@@ -6,7 +6,7 @@ from apps.corpus.models import Final
 from apps.gazetteer import entries, lookup
 from apps.gazetteer.matching import head_of, name_key
 from apps.gazetteer.models import Change, Entry, State
-from apps.gazetteer.services.changes import require_editor, take_steps
+from apps.gazetteer.services.changes import require_editor, set_states
 from apps.people.models import User
 from apps.projects.models import Project
 from apps.splits.drawing import text_digest
@@ -16,7 +16,7 @@ _NAMES_PER_TRANSACTION = 1000
 
 
 def harvest(*, actor: User, project: Project) -> int:
-    """Bring the harvested entries in line with the finals (paper, 3.1). What a person entered or removed stays so."""
+    """Bring the harvested entries in line with the finals (paper, 3.1). What people entered or removed stays."""
     require_editor(actor, project)
     counts, spellings = Counter[tuple[str, str]](), {}
     tested = tested_texts(project)
@@ -45,5 +45,5 @@ def harvest(*, actor: User, project: Project) -> int:
                     entry.save(update_fields=["finals"])
                 if entry.state in (State.ABSENT, State.HARVESTED):
                     moves.append((entry, State.HARVESTED if entry.finals else State.ABSENT))
-            moved += take_steps(change, moves)
+            moved += set_states(change, moves)
     return moved

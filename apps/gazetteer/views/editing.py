@@ -49,7 +49,7 @@ def editor(request: Request, project: Project) -> HttpResponse:
     return render(request, "gazetteer/_editor.html", context)
 
 
-def _clashes(project: Project, row: EntryRow, replaces: int | None) -> dict[str, Any]:
+def _conflicts(project: Project, row: EntryRow, replaces: int | None) -> dict[str, Any]:
     """What saving the row would replace, besides the entry being edited, and what would leave it without effect."""
     try:
         new = entries.checked(row, LabelSet(project.question))
@@ -79,7 +79,7 @@ def preview(request: Request, project: Project) -> HttpResponse:
     except Refused as refusal:
         is_blank = version and not given["text"]
         advice = "Give a name to see what the entry would change." if is_blank else str(refusal)
-        context = {"advice": advice} | _clashes(project, form.row(), given["replaces"])
+        context = {"advice": advice} | _conflicts(project, form.row(), given["replaces"])
         return render(request, "gazetteer/_outcome.html", context)
     return _outcome(request, project, job)
 
@@ -95,25 +95,25 @@ def trial(request: Request, project: Project) -> HttpResponse:
 def outcome(request: Request, project: Project, job_id: int) -> HttpResponse:
     job = get_object_or_404(Job, Q(queue=Queue.PREVIEWS) | Q(name__in=_IN_BACKGROUND), project=project, pk=job_id)
     if job.name in _IN_BACKGROUND:
-        return _announcing_its_end(render(request, "gazetteer/_background.html", {"rest": job}), job)
+        return _refresh_when_done(render(request, "gazetteer/_background.html", {"rest": job}), job)
     response = _outcome(request, project, job)
-    return _announcing_its_end(response, job) if job.name == "retag" else response
+    return _refresh_when_done(response, job) if job.name == "retag" else response
 
 
-def _announcing_its_end(response: HttpResponse, job: Job) -> HttpResponse:
+def _refresh_when_done(response: HttpResponse, job: Job) -> HttpResponse:
     return response if job.is_active else trigger_client_event(response, "gazetteer-changed")
 
 
 def _outcome(request: Request, project: Project, job: Job) -> HttpResponse:
     context: dict[str, Any] = {"job": job, "is_served": job.queue in served_queues()}
     if row := job.arguments.get("row"):
-        context |= _clashes(project, EntryRow(**row), job.arguments.get("replaces"))
+        context |= _conflicts(project, EntryRow(**row), job.arguments.get("replaces"))
     if not job.result:
         return render(request, "gazetteer/_outcome.html", context)
-    grouped = outcomes.sentences(project, job.result, blind=is_blind(request))
-    shown = [sentence for sentences in grouped.values() for sentence in sentences]
+    grouped = outcomes.excerpts(project, job.result, blind=is_blind(request))
+    shown = [excerpt for excerpts in grouped.values() for excerpt in excerpts]
     answered = [each.item for each in shown if each.item and each.is_answered]
-    # Having seen the tagger on an item, a person can no more label it unassisted, should it be reopened.
+    # Whoever has seen the tagger's answer on an item cannot label it unassisted, should it be reopened.
     record_seen(actor=request.user, project=project, items=answered, discussed=is_blind(request))
     tried = sum(row["item"] is not None for row in job.result["rows"])
     context |= {
@@ -124,7 +124,7 @@ def _outcome(request: Request, project: Project, job: Job) -> HttpResponse:
         "rest": Job.objects.filter(project=project, pk=job.result.get("rest")).first(),
     }
     if row and row["mode"] in ("", HINT) and not context.get("winner"):
-        context["idle"] = queries.why_hint_is_idle(active_version(project), row["label"])
+        context["idle"] = queries.why_hint_is_ignored(active_version(project), row["label"])
         context["overruled"] = sum(not each.gives(row["text"], row["label"]) for each in grouped[effects.STILL_WRONG])
     return render(request, "gazetteer/_outcome.html", context)
 
@@ -144,7 +144,7 @@ def save(request: Request, project: Project) -> HttpResponse:
     form = EntryForm(request.POST)
     given = form.cleaned_data
     change = changes.save_entry(actor=request.user, project=project, row=form.row(), replaces=given["replaces"])
-    winner = _clashes(project, form.row(), None).get("winner")
+    winner = _conflicts(project, form.row(), None).get("winner")
     note = f"It has no effect beside {conflicts.described(winner)}." if winner else ""
     return _done(request, change, note=note, first=form.first_items(), sentence=given["sentence"])
 

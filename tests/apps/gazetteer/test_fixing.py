@@ -125,7 +125,7 @@ def test_an_item_is_never_given_the_hint_that_only_its_own_final_supplied(cast, 
     train()
     harvest(actor=cast.judge, project=project)
     matches = lookup.matches(Version.objects.get(), list(Item.objects.order_by("pk")))
-    assert [[match.line.key for match in each] for each in matches] == [["Oslo"], ["Oslo"], ["Ann"]]
+    assert [[match.pattern.key for match in each] for each in matches] == [["Oslo"], ["Oslo"], ["Ann"]]
 
 
 def test_a_hint_for_an_untaught_type_is_explained(cast, project, train, judge):

@@ -22,7 +22,7 @@ from apps.questions.renaming import as_offered
 from apps.taggers.models import Prediction, Version
 from tests.apps.growth import growth
 from tests.apps.pages import Pages, counted, final_of, fresh, read_by
-from workers.nlp.contract import Guess
+from workers.nlp.contract import ScoredAnswer
 from workers.tasks import HANDLERS, predicting
 
 
@@ -183,8 +183,8 @@ def test_spans_entries_and_an_older_tagger_follow_a_rename_and_a_merge(cast, mon
     assert version.types == ["Place"] and "LOC" not in str(version.scores)
 
     def old_tagger(examples):
-        assert {"LOC", "GPE"} <= {match.line.label for match in examples[0].matches}
-        return [Guess({"spans": [span(0, 4, "LOC"), span(5, 8, "MISC")]}, 0.9)]
+        assert {"LOC", "GPE"} <= {match.pattern.label for match in examples[0].matches}
+        return [ScoredAnswer({"spans": [span(0, 4, "LOC"), span(5, 8, "MISC")]}, 0.9)]
 
     monkeypatch.setattr(predicting, "loaded", lambda key: SimpleNamespace(predict=old_tagger))
     assert predicting.current(version, list(Item.objects.all()))[0][0].answer == {"spans": [span(0, 4, "Place")]}

@@ -1,7 +1,7 @@
 import pytest
 
 from tests import tiny_models
-from workers.nlp.contract import Training, Version
+from workers.nlp.contract import Training, VersionSpec
 
 
 @pytest.fixture(scope="session")
@@ -24,7 +24,7 @@ def make_training(tiny_masked_lm, tmp_path_factory):
     cache = tmp_path_factory.mktemp("home") / "cache"
 
     def make(finals=(), *, base=tiny_masked_lm, settings=None, progress=lambda done, total, message: None):
-        version = Version(base, settings or {}, tmp_path_factory.mktemp("version"))
+        version = VersionSpec(base, settings or {}, tmp_path_factory.mktemp("version"))
         return Training(version, 0, ["address", "reference"], finals, cache, progress)
 
     return make

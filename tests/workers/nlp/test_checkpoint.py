@@ -84,6 +84,6 @@ def test_a_short_training_saves_nothing_and_a_damaged_file_is_passed_over(tmp_pa
     Checkpoint.on(shelf, 3600).finish({"a": 1})
     assert not shelf.saves
     Checkpoint.on(shelf, 0).finish({"a": 1})
-    assert Checkpoint.on(shelf, 0).recall() == {"a": 1}
+    assert Checkpoint.on(shelf, 0).restore() == {"a": 1}
     shelf.path.write_bytes(shelf.path.read_bytes()[:-9])
-    assert Checkpoint.on(shelf, 0).recall() is None
+    assert Checkpoint.on(shelf, 0).restore() is None

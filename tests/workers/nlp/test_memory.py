@@ -3,22 +3,22 @@ import weakref
 import pytest
 import torch
 
-from workers.nlp.memory import CARD_IS_FULL, freeing_the_card, lack_of_memory
+from workers.nlp.memory import GPU_IS_FULL, freeing_gpu_memory, out_of_memory_message
 
 
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`", CARD_IS_FULL),
-        ("cuDNN error: CUDNN_STATUS_ALLOC_FAILED", CARD_IS_FULL),
-        ("cuDNN error: CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED", CARD_IS_FULL),
-        ("cuFFT error: CUFFT_ALLOC_FAILED", CARD_IS_FULL),
-        ("CUDA error: out of memory", CARD_IS_FULL),
+        ("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`", GPU_IS_FULL),
+        ("cuDNN error: CUDNN_STATUS_ALLOC_FAILED", GPU_IS_FULL),
+        ("cuDNN error: CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED", GPU_IS_FULL),
+        ("cuFFT error: CUFFT_ALLOC_FAILED", GPU_IS_FULL),
+        ("CUDA error: out of memory", GPU_IS_FULL),
         ("CUDA error: CUBLAS_STATUS_INVALID_VALUE", None),
     ],
 )
 def test_a_cards_libraries_each_have_their_words_for_a_lack_of_memory(words, message):
-    assert lack_of_memory(RuntimeError(words)) == message
+    assert out_of_memory_message(RuntimeError(words)) == message
 
 
 def test_the_cards_cache_is_emptied_once_a_failed_jobs_tensors_are_gone(monkeypatch):
@@ -31,6 +31,6 @@ def test_the_cards_cache_is_emptied_once_a_failed_jobs_tensors_are_gone(monkeypa
         tensors.add(tensor)
         raise RuntimeError
 
-    with pytest.raises(RuntimeError), freeing_the_card():
+    with pytest.raises(RuntimeError), freeing_gpu_memory():
         work()
     assert alive_when_emptied == [0]

@@ -9,7 +9,7 @@ from workers.nlp.address import slots
 from workers.nlp.address.slots import Slot, read_slots, score_words
 from workers.nlp.bases import Head, load_base
 from workers.nlp.devices import uses_int8
-from workers.nlp.packed import Attention, PackedEncoder, Sight, own_rows
+from workers.nlp.packed import Attention, AttentionGroup, PackedEncoder, self_attention
 
 ROWS = [[2, 9, 8, 7, 30, 3], [2, 6, 5, 3], [2, 11, 12, 3], [2, 3]]
 
@@ -30,14 +30,14 @@ def test_the_wanted_words_get_the_librarys_own_scores(tmp_path, family, monkeypa
 
 
 def test_attention_padded_as_for_a_graphics_card_gives_the_same():
-    sights = [*own_rows(ROWS), Sight([16, 17], [0, 16, 17, 3, 4, 5])]
+    groups = [*self_attention(ROWS), AttentionGroup([16, 17], [0, 16, 17, 3, 4, 5])]
     projected = torch.randn(18, 3, 2, 8, generator=torch.Generator().manual_seed(0))
-    padded, unpadded = (Attention(sights, torch.device("cpu"), padded=each)(projected) for each in (True, False))
+    padded, unpadded = (Attention(groups, torch.device("cpu"), padded=each)(projected) for each in (True, False))
     torch.testing.assert_close(padded, unpadded)
-    for readers, seen in sights:
-        queries, keys, values = projected[list(readers), 0], projected[list(seen), 1], projected[list(seen), 2]
+    for rows, attended in groups:
+        queries, keys, values = projected[list(rows), 0], projected[list(attended), 1], projected[list(attended), 2]
         weights = (torch.einsum("qhf,khf->hqk", queries, keys) / 8**0.5).softmax(-1)
-        torch.testing.assert_close(padded[list(readers)], torch.einsum("hqk,khf->qhf", weights, values).flatten(1))
+        torch.testing.assert_close(padded[list(rows)], torch.einsum("hqk,khf->qhf", weights, values).flatten(1))
 
 
 @pytest.mark.skipif(not uses_int8(torch.device("cpu")), reason="int8 is off, or this processor has no kernels for it")
@@ -49,7 +49,7 @@ def test_in_int8_a_text_is_read_nearly_as_in_floats_and_the_same_in_any_batch(tm
     floats, rounded = PackedEncoder(base), PackedEncoder(base, int8=True)
 
     def read(encoder, rows):
-        return encoder.run(encoder.embed(rows), own_rows(rows), None)
+        return encoder.run(encoder.embed(rows), self_attention(rows), None)
 
     together = read(rounded, ROWS)
     assert 0 < (together - read(floats, ROWS)).abs().max() < 0.05

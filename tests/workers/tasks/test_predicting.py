@@ -3,7 +3,7 @@ import weakref
 import pytest
 
 from apps.corpus.models import Item
-from apps.gazetteer.matching import ALWAYS, Line, Matcher
+from apps.gazetteer.matching import ALWAYS, Matcher, Pattern
 from apps.jobs import running
 from apps.taggers import queries, services
 from tests import tiny_models
@@ -42,12 +42,12 @@ def answers(version, texts, *lines):
 def test_a_repeated_text_is_read_once_unless_its_matches_differ(version, asked):
     first, second, third = answers(version, ["hi Mira", "the dude", "hi Mira"])
     assert (third, answers(version, ["the dude"]), asked) == (first, [second], ["hi Mira", "the dude"])
-    (forced,) = answers(version, ["hi Mira"], Line("Mira", "FIRM", ALWAYS))
+    (forced,) = answers(version, ["hi Mira"], Pattern("Mira", "FIRM", ALWAYS))
     assert {"start": 3, "end": 7, "label": "FIRM"} in forced["spans"]
 
 
 def test_only_so_many_guesses_are_remembered(version, asked, monkeypatch):
-    monkeypatch.setattr(predicting, "GUESSES_REMEMBERED", 1)
+    monkeypatch.setattr(predicting, "ANSWERS_CACHED", 1)
     answers(version, ["hi", "hey"])
     answers(version, ["hi"])
     assert (asked, len(predicting.remembered(version.key))) == (["hi", "hey", "hi"], 1)

@@ -59,7 +59,7 @@ def train(cast, monkeypatch, encoder, tiny_lm, tiny_ner):
         module, had = import_module(catalogue.find(task, tagger).module), set()
         real = module.train
 
-        def watched(training):
+        def reporting_downloads(training):
             had.update(training.texts, (final.text for final in training.finals))
             return real(training)
 
@@ -67,7 +67,7 @@ def train(cast, monkeypatch, encoder, tiny_lm, tiny_ner):
         recipe = {"tagger": tagger, "base": str(base), "settings": settings | more}
         job = services.start_training(actor=cast.manager, project=Project.objects.get(), send=False, **recipe)
         with monkeypatch.context() as patch:
-            patch.setattr(module, "train", watched)
+            patch.setattr(module, "train", reporting_downloads)
             running.run(job.pk, HANDLERS)
         job.refresh_from_db()
         assert job.state == "done", job.message

@@ -1,4 +1,4 @@
-"""Whether an account's own posts make a case, and what a moderator is shown of it."""
+"""Whether an account's own posts justify a proposal, and the evidence that a moderator is shown."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,13 +11,13 @@ import numpy as np
 
 from workers.nlp import topics
 from workers.nlp.accounts import features
-from workers.nlp.accounts.features import NO_TOPIC, Follows, Placed
+from workers.nlp.accounts.features import NO_TOPIC, Follows, PostTopics
 from workers.nlp.accounts.regression import Regression, Scorer
 from workers.nlp.accounts.signal import Signal
-from workers.nlp.batching import Report
+from workers.nlp.batching import BatchProgress
 from workers.nlp.contract import ModelError
 
-TELLING = 0.5
+TELLING = 0.5  # a post on the topic with a higher signal counts against its author
 FEWEST_CITED, MOST_CITED, MOST_CONTRARY = 2, 5, 3
 THIN_POSTS, THIN_ON_TOPIC = 20, 5
 NAMED_FOLLOWS = 8
@@ -34,17 +34,17 @@ _TEXT_WORDS = (
 
 
 @dataclass(frozen=True)
-class Reading:
-    """One account under the model. A post is named by its place among the account's latest."""
+class ScoredAccount:
+    """One account's scores and evidence. Posts are given as indices into its latest posts."""
 
     scorer: Scorer
-    placed: Placed
+    post_topics: PostTopics
     signal: np.ndarray
     follows: Follows
 
     @cached_property
     def features(self) -> np.ndarray:
-        return features.text_features(self.placed, self.signal)
+        return features.text_features(self.post_topics, self.signal)
 
     @cached_property
     def score(self) -> float:
@@ -56,17 +56,18 @@ class Reading:
 
     @cached_property
     def telling(self) -> list[int]:
-        """The strongest first. Only the topic's: a high signal elsewhere may be mere likeness of style or interests."""
+        """Posts with a high signal, strongest first. Only on the topic: a high signal elsewhere may be just style."""
         order = np.argsort(-self.signal, kind="stable")
-        return [int(post) for post in order if self.placed.inside[post] and self.signal[post] > TELLING]
+        return [int(post) for post in order if self.post_topics.inside[post] and self.signal[post] > TELLING]
 
     @cached_property
     def contrary(self) -> list[int]:
+        """Posts on the topic with a low signal, lowest first."""
         order = np.argsort(self.signal, kind="stable")
-        return [int(post) for post in order if self.placed.inside[post] and self.signal[post] <= TELLING]
+        return [int(post) for post in order if self.post_topics.inside[post] and self.signal[post] <= TELLING]
 
-    def text_speaks(self) -> bool:
-        """Follows play no part here. Nor do two posts suffice among many rebuttals, which quote what they answer."""
+    def posts_suffice(self) -> bool:
+        """Ignores follows. Telling posts must not be outnumbered, since a rebuttal quotes what it answers."""
         return len(self.telling) >= max(FEWEST_CITED, len(self.contrary)) and self.text_score >= 0.5
 
     def explanation(self) -> dict[str, Any]:
@@ -85,7 +86,7 @@ class Reading:
 
     def cautions(self, threshold: float) -> list[str]:
         cautions = thin_data(len(self.signal))
-        on_topic = int(self.placed.inside.sum())
+        on_topic = int(self.post_topics.inside.sum())
         if on_topic < THIN_ON_TOPIC:
             cautions.append(f"Only {on_topic} of its posts are on the topic.")
         if self.contrary:
@@ -103,15 +104,15 @@ def thin_data(posts: int) -> list[str]:
     return [f"There are only {posts} posts to go on."] if posts < THIN_POSTS else []
 
 
-def other_topics(model: topics.Model, topic: int, reading: Reading) -> list[dict[str, Any]]:
-    """Common ground. The subject is often spread over several topics, and none of those is any."""
+def other_topics(model: topics.Model, topic: int, account: ScoredAccount) -> list[dict[str, Any]]:
+    """What else the account posts about. Topics close to the chosen one are left out."""
     subject = model.words(topic)
-    likeliest = reading.placed.topics[: len(reading.signal)]
+    likeliest = account.post_topics.topics[: len(account.signal)]
     found = []
     for other, posts in Counter(int(each) for each in likeliest if each not in (NO_TOPIC, topic)).most_common():
         words = model.words(other)
         is_alike = set(words[:WORDS_PER_TOPIC]) & set(subject) or set(words) & set(subject[:WORDS_PER_TOPIC])
-        if not is_alike and reading.signal[likeliest == other].mean() <= TELLING:
+        if not is_alike and account.signal[likeliest == other].mean() <= TELLING:
             found.append({"words": list(words[:WORDS_PER_TOPIC]), "posts": posts})
     return found[:OTHER_TOPICS]
 
@@ -137,25 +138,25 @@ def _follow_contributions(regression: Regression, parts: np.ndarray, follows: Fo
 
 
 @dataclass(frozen=True)
-class Reader:
+class AccountScorer:
     topic_model: topics.Model
     topic: int
     signal: Signal
     scorer: Scorer
 
     @classmethod
-    def load(cls, topic_model: topics.Model, topic: int, base: str, folder: Path) -> "Reader":
+    def load(cls, topic_model: topics.Model, topic: int, base: str, folder: Path) -> "AccountScorer":
         try:
             return cls(topic_model, topic, Signal.load(base, folder), Scorer.load(folder))
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise ModelError("The account model's files are missing or damaged. Train it again.") from error
 
     def read(
-        self, timelines: Sequence[Sequence[str]], follows: Sequence[Follows], report: Report | None = None
-    ) -> list[Reading]:
+        self, timelines: Sequence[Sequence[str]], follows: Sequence[Follows], report: BatchProgress | None = None
+    ) -> list[ScoredAccount]:
         """A timeline is an account's latest posts, at least one."""
         return [
-            Reading(self.scorer, features.place(self.topic_model, self.topic, texts), signal, followed)
+            ScoredAccount(self.scorer, features.place(self.topic_model, self.topic, texts), signal, followed)
             for texts, signal, followed in zip(
                 timelines, self.signal.read_each(timelines, report), follows, strict=True
             )

@@ -1,4 +1,4 @@
-"""What the models make of one account's posts and follows (the paper's section 4.3)."""
+"""The features of one account's posts and follows (the paper's section 4.3)."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -31,8 +31,8 @@ class Seed:
 
 
 @dataclass(frozen=True)
-class Placed:
-    """For each post, its likeliest topic, whether that is the chosen one, and the chosen one's posterior."""
+class PostTopics:
+    """For each post: its likeliest topic, whether that is the chosen one, and the chosen one's posterior."""
 
     topics: np.ndarray
     inside: np.ndarray
@@ -43,15 +43,15 @@ def likeliest(posteriors: np.ndarray) -> np.ndarray:
     return np.where(posteriors.any(1), posteriors.argmax(1), NO_TOPIC)
 
 
-def place(model: topics.Model, topic: int, texts: Sequence[str]) -> Placed:
+def place(model: topics.Model, topic: int, texts: Sequence[str]) -> PostTopics:
     posteriors = model.posteriors(texts)
     best = likeliest(posteriors)
-    return Placed(best, best == topic, posteriors[:, topic].copy())
+    return PostTopics(best, best == topic, posteriors[:, topic].copy())
 
 
-def text_features(placed: Placed, signal: np.ndarray) -> np.ndarray:
+def text_features(post_topics: PostTopics, signal: np.ndarray) -> np.ndarray:
     """The paper's six, over the latest posts, of which `signal` has one value each."""
-    posterior, inside = placed.posterior[: len(signal)], placed.inside[: len(signal)]
+    posterior, inside = post_topics.posterior[: len(signal)], post_topics.inside[: len(signal)]
     means = [part.mean() if len(part) else 0.0 for part in (signal[inside], signal[~inside])]
     return np.array([posterior.mean(), posterior.max(), inside.mean(), *means, signal.max()])
 

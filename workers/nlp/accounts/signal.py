@@ -1,7 +1,6 @@
 """The signal classifier (section 4.2): does a post read like the listed accounts' posts on the topic?"""
 
 import json
-import math
 import random
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -12,21 +11,21 @@ import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from workers.nlp.accounts.features import Placed, Seed
+from workers.nlp.accounts.features import PostTopics, Seed
 from workers.nlp.bases import Head, load_base
-from workers.nlp.batching import Report
+from workers.nlp.batching import BatchProgress
 from workers.nlp.checkpoint import Checkpoint
 from workers.nlp.classifier import network
 from workers.nlp.contract import ModelError, Progress
+from workers.nlp.fitting import enough_epochs
 
 EPOCHS, BATCH_SIZE, LEARNING_RATE = 4, 32, 2e-5  # the paper's, for a million posts
-MOST_EPOCHS = 20
-# By the encoder's least width: the learning rate and the fewest steps. A narrow encoder needs more of both.
-PACES = ((768, LEARNING_RATE, 80), (256, 1e-4, 80), (0, 2e-3, 300))
+# (narrowest hidden size, learning rate, fewest steps). A narrow encoder needs more of both.
+SIZES = ((768, LEARNING_RATE, 80), (256, 1e-4, 80), (0, 2e-3, 300))
 FEWEST_POSITIVE, FEWEST_ORDINARY = 5, 100
-LESSONS_FOR_SCALE = 250  # of each class
+POSTS_FOR_CALIBRATION = 250  # of each class
 SCALE_FILE = "signal.json"
-CLASSES = ("other", "listed")  # by its name the first is the background, so one telling window of a post is enough
+CLASSES = ("other", "listed")  # "other" is the background class: see `classifier.pooling`
 
 
 @dataclass(frozen=True)
@@ -40,22 +39,24 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Lesson:
-    author: int  # a place among the training accounts
+class TrainingPost:
+    author: int  # an index into the training accounts
     text: str
     positive: bool
 
 
 @dataclass(frozen=True)
 class Signal:
+    """The classifier, with the slope and intercept that turn its log odds into a calibrated probability."""
+
     classifier: network.Classifier
     slope: float
     intercept: float
 
-    def read(self, texts: Sequence[str], report: Report | None = None) -> np.ndarray:
+    def read(self, texts: Sequence[str], report: BatchProgress | None = None) -> np.ndarray:
         return expit(self.slope * _log_odds(self.classifier, texts, report) + self.intercept)
 
-    def read_each(self, timelines: Sequence[Sequence[str]], report: Report | None = None) -> list[np.ndarray]:
+    def read_each(self, timelines: Sequence[Sequence[str]], report: BatchProgress | None = None) -> list[np.ndarray]:
         """Several accounts in one pass, which fills the batches better."""
         values = self.read([text for texts in timelines for text in texts], report)
         return np.split(values, np.cumsum([len(texts) for texts in timelines]))[:-1]
@@ -70,66 +71,65 @@ class Signal:
         return cls(network.Classifier.load(base, folder, CLASSES), **json.loads((folder / SCALE_FILE).read_bytes()))
 
 
-def weak_labels(training: Sequence[Seed], placed: Sequence[Placed], settings: Settings) -> list[Lesson]:
+def weak_labels(training: Sequence[Seed], post_topics: Sequence[PostTopics], settings: Settings) -> list[TrainingPost]:
     """The topic's posts by listed accounts, against everyone else's on the topic and a sample of their others."""
-    positive: list[Lesson] = []
-    on_topic: list[Lesson] = []
-    ordinary: list[Lesson] = []
-    for author, (seed, where) in enumerate(zip(training, placed, strict=True)):
+    positive: list[TrainingPost] = []
+    on_topic: list[TrainingPost] = []
+    ordinary: list[TrainingPost] = []
+    for author, (seed, where) in enumerate(zip(training, post_topics, strict=True)):
         for text, inside in zip(seed.texts, where.inside, strict=True):
             if not seed.listed:
-                (on_topic if inside else ordinary).append(Lesson(author, text, False))
+                (on_topic if inside else ordinary).append(TrainingPost(author, text, False))
             elif inside:
-                positive.append(Lesson(author, text, True))
-    chance = random.Random(settings.seed)
-    ordinary = chance.sample(ordinary, min(len(ordinary), max(len(positive), FEWEST_ORDINARY)))
-    lessons: list[Lesson] = []
+                positive.append(TrainingPost(author, text, True))
+    rng = random.Random(settings.seed)
+    ordinary = rng.sample(ordinary, min(len(ordinary), max(len(positive), FEWEST_ORDINARY)))
+    posts: list[TrainingPost] = []
     # The cap is shared evenly, and what a scarce kind leaves over goes to the others.
     for done, kind in enumerate(sorted((positive, on_topic, ordinary), key=len)):
-        lessons += chance.sample(kind, min(len(kind), (settings.max_posts - len(lessons)) // (3 - done)))
-    authors = {lesson.author for lesson in lessons if lesson.positive}
+        posts += rng.sample(kind, min(len(kind), (settings.max_posts - len(posts)) // (3 - done)))
+    authors = {post.author for post in posts if post.positive}
     if len(positive) < FEWEST_POSITIVE or len(authors) < 2:
         raise ModelError(
             f"The signal classifier needs at least {FEWEST_POSITIVE} posts in the topic, by two or more listed "
             f"training accounts, and has {len(positive)} by {len(authors)}. Pick a larger topic or import more posts."
         )
-    return lessons
+    return posts
 
 
-def folds(training: Sequence[Seed], lessons: Sequence[Lesson], count: int) -> list[list[int]]:
-    """Whole accounts, dealt out so that each fold has its share of every list and of the lessons."""
-    taught = Counter(lesson.author for lesson in lessons)
-    order = sorted(range(len(training)), key=lambda author: (training[author].group, -taught[author]))
+def folds(training: Sequence[Seed], posts: Sequence[TrainingPost], count: int) -> list[list[int]]:
+    """Whole accounts, dealt out so that each fold has its share of every list and of the training posts."""
+    posts_by = Counter(post.author for post in posts)
+    order = sorted(range(len(training)), key=lambda author: (training[author].group, -posts_by[author]))
     return [order[fold::count] for fold in range(count)]
 
 
-def schedule(settings: Settings, lessons: int, width: int) -> tuple[int, int, float]:
+def schedule(settings: Settings, posts: int, width: int) -> tuple[int, int, float]:
     """Epochs, batch size and learning rate. The paper's would give a small corpus too few steps to learn in."""
-    batch_size = settings.batch_size or (BATCH_SIZE if lessons >= 2000 else 16 if lessons >= 500 else 8)
-    rate, steps = next((rate, steps) for least, rate, steps in PACES if width >= least)
-    enough = math.ceil(steps / math.ceil(lessons / batch_size))
-    return settings.epochs or min(MOST_EPOCHS, max(EPOCHS, enough)), batch_size, settings.learning_rate or rate
+    batch_size = settings.batch_size or (BATCH_SIZE if posts >= 2000 else 16 if posts >= 500 else 8)
+    rate, steps = next((rate, steps) for least, rate, steps in SIZES if width >= least)
+    epochs = enough_epochs(EPOCHS, steps=steps, rows=posts, batch_size=batch_size)
+    return settings.epochs or epochs, batch_size, settings.learning_rate or rate
 
 
 def train(
     base: str,
-    lessons: Sequence[Lesson],
+    posts: list[TrainingPost],
     settings: Settings,
     progress: Progress,
     record_loss: Callable[[float], None] = lambda loss: None,
     checkpoint: Checkpoint | None = None,
 ) -> Signal:
-    positives = sum(lesson.positive for lesson in lessons)
-    if not 0 < positives < len(lessons):
+    positives = sum(post.positive for post in posts)
+    if not 0 < positives < len(posts):
         raise ModelError(
             "Too few accounts supply the training posts. Allow more training posts, or import more accounts."
         )
-    width = load_base(base, Head.NONE).model.config.hidden_size
-    epochs, batch_size, learning_rate = schedule(settings, len(lessons), width)
+    epochs, batch_size, learning_rate = schedule(settings, len(posts), load_base(base, Head.NONE).width)
     classifier = network.fine_tune(
         base,
-        [lesson.text for lesson in lessons],
-        [[int(lesson.positive)] for lesson in lessons],
+        [post.text for post in posts],
+        [[int(post.positive)] for post in posts],
         classes=2,
         labels=CLASSES,
         epochs=epochs,
@@ -140,26 +140,26 @@ def train(
         record_loss=record_loss,
         checkpoint=checkpoint,
     )
-    return _scaled(classifier, lessons, settings.seed, lambda *step: progress(0, 0, "Scaling"))
+    return _calibrated(classifier, posts, settings.seed, lambda *step: progress(0, 0, "Scaling"))
 
 
-def _scaled(classifier: network.Classifier, lessons: Sequence[Lesson], seed: int, report: Report) -> Signal:
+def _calibrated(classifier: network.Classifier, posts: list[TrainingPost], seed: int, report: BatchProgress) -> Signal:
     """Platt's scaling with both classes weighed alike.
 
     It makes 0.5 mean the same whatever the lists' sizes, and the folds' classifiers comparable with the final one.
     """
-    chance, sample = random.Random(seed), []
+    rng, sample = random.Random(seed), []
     for positive in (True, False):
-        kind = [lesson for lesson in lessons if lesson.positive == positive]
-        sample += chance.sample(kind, min(len(kind), LESSONS_FOR_SCALE))
-    odds = _log_odds(classifier, [lesson.text for lesson in sample], report)
+        kind = [post for post in posts if post.positive == positive]
+        sample += rng.sample(kind, min(len(kind), POSTS_FOR_CALIBRATION))
+    odds = _log_odds(classifier, [post.text for post in sample], report)
     centre, spread = odds.mean(), max(odds.std(), 1e-3)
     fitted = LogisticRegression(class_weight="balanced")
-    fitted.fit(((odds - centre) / spread)[:, None], [lesson.positive for lesson in sample])
+    fitted.fit(((odds - centre) / spread)[:, None], [post.positive for post in sample])
     slope = float(fitted.coef_[0, 0] / spread)
     return Signal(classifier, slope, float(fitted.intercept_[0] - slope * centre))
 
 
-def _log_odds(classifier: network.Classifier, texts: Sequence[str], report: Report | None) -> np.ndarray:
+def _log_odds(classifier: network.Classifier, texts: Sequence[str], report: BatchProgress | None) -> np.ndarray:
     scores = classifier.scores(texts, report).double().numpy()
     return scores[:, 1] - scores[:, 0]

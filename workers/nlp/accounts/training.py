@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 from workers.nlp import topics
 from workers.nlp.accounts import evaluation, features, signal
-from workers.nlp.accounts.features import LATEST, SIGNAL_FEATURES, TOPIC_FEATURES, Placed, Seed
+from workers.nlp.accounts.features import LATEST, SIGNAL_FEATURES, TOPIC_FEATURES, PostTopics, Seed
 from workers.nlp.accounts.regression import FEWEST_WITH_FOLLOWS, Regression, Scorer, fit_with_follows
 from workers.nlp.checkpoint import Checkpoint
 from workers.nlp.contract import ModelError, Progress
@@ -40,13 +40,13 @@ def train(
     for side, seeds in (("training", training), ("test", test)):
         if len({seed.listed for seed in seeds}) < 2:
             raise ModelError(f"The {side} accounts with posts must include listed ones and others. Import more.")
-    placed = _place(training, topic_model, topic, progress)
-    lessons = signal.weak_labels(training, placed, settings)
+    post_topics = _assign_topics(training, topic_model, topic, progress)
+    posts = signal.weak_labels(training, post_topics, settings)
     progress(0, 0, f"Loading {base}, which is downloaded on first use")
     checkpoint = checkpoint or Checkpoint.never()
-    text = _cross_fitted(training, placed, lessons, base, settings, progress, checkpoint)
-    teaching = _named(progress, "Final training")
-    classifier = signal.train(base, lessons, settings, teaching, record_loss, checkpoint)
+    text = _cross_fitted(training, post_topics, posts, base, settings, progress, checkpoint)
+    final_progress = _named(progress, "Final training")
+    classifier = signal.train(base, posts, settings, final_progress, record_loss, checkpoint)
     classifier.save(folder)
     progress(0, 0, "Weighing posts and follows")
     listed = np.array([seed.listed for seed in training])
@@ -54,13 +54,13 @@ def train(
     scorer.save(folder)
 
     reading = _named(progress, "Reading the test accounts")
-    test_text = _text_features(classifier, test, _place(test, topic_model, topic, reading), reading)
+    test_text = _text_features(classifier, test, _assign_topics(test, topic_model, topic, reading), reading)
     progress(0, 0, "Testing")
     scores = _scores(scorer, training, text, test, test_text, settings.seed)
     return {
         "accounts": {"test": len(test), "listed": sum(seed.listed for seed in test)},
         **evaluation.evaluate(scores, [seed.group for seed in test]),
-        "warnings": _warnings(scorer, training, placed, text, test),
+        "warnings": _warnings(scorer, training, post_topics, text, test),
     }
 
 
@@ -68,16 +68,16 @@ def _named(progress: Progress, name: str) -> Progress:
     return lambda done, total, message: progress(done, total, name)
 
 
-def _place(seeds: Sequence[Seed], model: topics.Model, topic: int, progress: Progress) -> list[Placed]:
-    placed = []
+def _assign_topics(seeds: Sequence[Seed], model: topics.Model, topic: int, progress: Progress) -> list[PostTopics]:
+    post_topics = []
     for done, seed in enumerate(seeds):
         progress(done, len(seeds), "Finding the topic's posts")
-        placed.append(features.place(model, topic, seed.texts))
-    return placed
+        post_topics.append(features.place(model, topic, seed.texts))
+    return post_topics
 
 
 def _text_features(
-    classifier: signal.Signal, seeds: Sequence[Seed], placed: Sequence[Placed], progress: Progress
+    classifier: signal.Signal, seeds: Sequence[Seed], post_topics: Sequence[PostTopics], progress: Progress
 ) -> np.ndarray:
     rows: list[np.ndarray] = []
 
@@ -87,14 +87,14 @@ def _text_features(
     for start in range(0, len(seeds), ACCOUNTS_READ_TOGETHER):
         timelines = [seed.texts[:LATEST] for seed in seeds[start : start + ACCOUNTS_READ_TOGETHER]]
         for values in classifier.read_each(timelines, report):
-            rows.append(features.text_features(placed[len(rows)], values))
+            rows.append(features.text_features(post_topics[len(rows)], values))
     return np.array(rows)
 
 
 def _cross_fitted(
     training: Sequence[Seed],
-    placed: Sequence[Placed],
-    lessons: Sequence[signal.Lesson],
+    post_topics: Sequence[PostTopics],
+    posts: Sequence[signal.TrainingPost],
     base: str,
     settings: signal.Settings,
     progress: Progress,
@@ -102,18 +102,18 @@ def _cross_fitted(
 ) -> np.ndarray:
     """Each account's features, by a classifier that saw none of its posts.
 
-    A classifier remembers its lessons, and a regression fitted on those scores would trust it too far on strangers.
+    A classifier remembers its training posts, so a regression fitted on their scores would trust it too far.
     """
     text = np.empty((len(training), SIGNAL_FEATURES.stop))
-    for number, fold in enumerate(signal.folds(training, lessons, settings.folds), 1):
+    for number, fold in enumerate(signal.folds(training, posts, settings.folds), 1):
         name, apart = f"Trial {number} of {settings.folds}", set(fold)
         part = checkpoint.part(f"fold {number}")
-        if saved := part.recall():
+        if saved := part.restore():
             text[fold] = saved["features"]
         else:
-            others = [lesson for lesson in lessons if lesson.author not in apart]
+            others = [post for post in posts if post.author not in apart]
             classifier = signal.train(base, others, settings, _named(progress, f"{name}, training"), checkpoint=part)
-            seeds, where = [training[n] for n in fold], [placed[n] for n in fold]
+            seeds, where = [training[n] for n in fold], [post_topics[n] for n in fold]
             text[fold] = _text_features(classifier, seeds, where, _named(progress, f"{name}, reading"))
         part.finish({"features": text[fold]})
     return text
@@ -151,7 +151,7 @@ def _ngram_scores(training: Sequence[Seed], listed: np.ndarray, test: Sequence[S
 
 
 def _warnings(
-    scorer: Scorer, training: Sequence[Seed], placed: Sequence[Placed], text: np.ndarray, test: Sequence[Seed]
+    scorer: Scorer, training: Sequence[Seed], post_topics: Sequence[PostTopics], text: np.ndarray, test: Sequence[Seed]
 ) -> list[str]:
     warnings = []
     fewest = min(sum(seed.group == group for seed in test) for group in ("listed", "comparison", "control"))
@@ -161,7 +161,7 @@ def _warnings(
             f"are rough. To notice a few false alarms in a hundred takes about {NARROW_FROM * 10:,} accounts per list."
         )
     on_topic = sum(
-        int(at.inside.sum()) for seed, at in zip(training, placed, strict=True) if seed.group == "comparison"
+        int(at.inside.sum()) for seed, at in zip(training, post_topics, strict=True) if seed.group == "comparison"
     )
     if on_topic < FEW_ON_TOPIC:
         warnings.append(

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from workers.nlp.contract import Example, Guess
+from workers.nlp.contract import Example, ScoredAnswer
 
 ADDRESS = "address"
 REFERENCE = "reference"
 
 
-def guess(address_probability: float) -> Guess:
+def scored(address_probability: float) -> ScoredAnswer:
     if address_probability > 0.5:
-        return Guess({"label": ADDRESS}, float(address_probability))
-    return Guess({"label": REFERENCE}, float(1 - address_probability))
+        return ScoredAnswer({"label": ADDRESS}, float(address_probability))
+    return ScoredAnswer({"label": REFERENCE}, float(1 - address_probability))
 
 
 def label_of(example: Example) -> str | None:

@@ -1,4 +1,4 @@
-"""What the probe sees of a mention, and the cache that spares later trainings from reading the examples again."""
+"""The probe's features for a mention, and a cache of those of the built-in examples."""
 
 import hashlib
 import uuid
@@ -12,23 +12,23 @@ from scipy.special import logsumexp
 
 from workers.nlp.address.slots import Slot, read_slots
 from workers.nlp.bases import Base
-from workers.nlp.batching import Report
+from workers.nlp.batching import BatchProgress
 
 ADDRESS_WORDS = ("sir", "dude", "buddy", "honey", "guys", "dear", "hey", "hi", "please")
 REFERENCE_WORDS = ("he", "him", "his", "she", "her")
-# A mask could be "well" or "lol". A second reading, with one name for everybody, says that a name stands there.
+# A mask could be any word, such as "well". So each slot is also run with this name in it, the same for everybody.
 STAND_IN = "Sam"
 DEPTHS = (2 / 3, 5 / 6, 1)  # layers 8, 10 and 12 of BERT's 12
 WINDOW = 96  # tokens; the distinction is a matter of local syntax
-# Raise this when the features change meaning: it retires cached features and saved probes.
-RECIPE = 1
+# Raise this when the features change meaning: it invalidates cached features and saved probes.
+FEATURES_VERSION = 1
 
 
-def read_features(base: Base, slots: Sequence[Slot], report: Report | None = None) -> np.ndarray:
+def read_features(base: Base, slots: Sequence[Slot], report: BatchProgress | None = None) -> np.ndarray:
     """One row per slot: the log odds of the address words against the reference words, then the hidden states."""
     layers = sorted({round(depth * base.model.config.num_hidden_layers) for depth in DEPTHS})
 
-    def half(before: int) -> Report | None:
+    def half(before: int) -> BatchProgress | None:
         return (lambda done, total: report((before + done) // 2, total)) if report else None
 
     words = [*ADDRESS_WORDS, *REFERENCE_WORDS]
@@ -42,8 +42,8 @@ def read_features(base: Base, slots: Sequence[Slot], report: Report | None = Non
     return rows
 
 
-def cached_features(base: Base, slots: Sequence[Slot], cache: Path, report: Report) -> np.ndarray:
-    key = hashlib.sha256(repr((RECIPE, base.fingerprint, list(slots))).encode()).hexdigest()
+def cached_features(base: Base, slots: Sequence[Slot], cache: Path, report: BatchProgress) -> np.ndarray:
+    key = hashlib.sha256(repr((FEATURES_VERSION, base.fingerprint, list(slots))).encode()).hexdigest()
     path = cache / f"address-{key[:32]}.npz"
     # A missing or damaged file is made again.
     with suppress(OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile), path.open("rb") as file:

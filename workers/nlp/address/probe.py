@@ -9,12 +9,12 @@ import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from workers.nlp.address.answers import ADDRESS, guess, label_of, usable
+from workers.nlp.address.answers import ADDRESS, label_of, scored, usable
 from workers.nlp.address.examples import written_examples
-from workers.nlp.address.features import RECIPE, cached_features, read_features
+from workers.nlp.address.features import FEATURES_VERSION, cached_features, read_features
 from workers.nlp.address.tidying import tidy_slot
 from workers.nlp.bases import Base, Head, load_base
-from workers.nlp.contract import Example, Guess, ModelError, Trained, Training, Version
+from workers.nlp.contract import Example, ModelError, ScoredAnswer, Trained, Training, VersionSpec
 from workers.nlp.storing import BASE_CHANGED, reading_files
 
 WEIGHTS_FILE = "probe.npz"
@@ -22,7 +22,6 @@ INVERSE_PENALTY = 0.005
 WORDS_WEIGHT = 0.3
 FINAL_WEIGHT = 2.0  # a project's own text and conventions count for more than a written example
 FOLDS = 5
-MOST_FINALS = 5_000  # bounds the time and memory of a training
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class Probe:
         regression = LogisticRegression(C=INVERSE_PENALTY, max_iter=1000)
         regression.fit((states - mean) / spread, is_address, sample_weight=importance)
         weights = regression.coef_[0] / spread
-        # The words' weight is fixed. Fitted, it would be lost among thousands of states that separate the examples.
+        # The first feature, the words' log odds, has a fixed weight. Fitted among thousands, it would get almost none.
         return cls(np.concatenate([[WORDS_WEIGHT], weights]), float(regression.intercept_[0] - weights @ mean))
 
     @classmethod
@@ -45,17 +44,17 @@ class Probe:
         with reading_files(), (folder / WEIGHTS_FILE).open("rb") as file:
             saved = np.load(file)
             recipe, probe = int(saved["recipe"]), cls(saved["weights"], float(saved["bias"]))
-        if recipe != RECIPE:
+        if recipe != FEATURES_VERSION:
             raise ModelError("This tagger version was made by another release of Doubleread. Train the tagger again.")
         return probe
 
     def write(self, folder: Path) -> None:
-        np.savez(folder / WEIGHTS_FILE, recipe=RECIPE, weights=self.weights, bias=self.bias)
+        np.savez(folder / WEIGHTS_FILE, recipe=FEATURES_VERSION, weights=self.weights, bias=self.bias)
 
-    def guesses(self, rows: np.ndarray) -> list[Guess]:
+    def answers(self, rows: np.ndarray) -> list[ScoredAnswer]:
         if rows.shape[1] != len(self.weights):
             raise ModelError(BASE_CHANGED)
-        return [guess(probability) for probability in expit(rows @ self.weights + self.bias)]
+        return [scored(probability) for probability in expit(rows @ self.weights + self.bias)]
 
 
 @dataclass(frozen=True)
@@ -63,24 +62,19 @@ class AddressTagger:
     base: Base
     probe: Probe
 
-    def predict(self, examples: Sequence[Example]) -> list[Guess]:
-        return self.probe.guesses(read_features(self.base, [tidy_slot(example) for example in examples]))
+    def predict(self, examples: Sequence[Example]) -> list[ScoredAnswer]:
+        return self.probe.answers(read_features(self.base, [tidy_slot(example) for example in examples]))
 
 
-def load(version: Version) -> AddressTagger:
+def load(version: VersionSpec) -> AddressTagger:
     probe = Probe.read(version.folder)
     return AddressTagger(load_base(version.base, Head.MASKED_LM), probe)
 
 
 def train(training: Training) -> Trained:
     version, progress = training.version, training.progress
-    if version.settings:
-        raise ModelError(f'The address tagger has no settings, so "{min(version.settings)}" cannot be set.')
-    chance = random.Random(training.seed)
+    rng = random.Random(training.seed)
     finals = usable(training.finals)
-    sampled = len(finals) > MOST_FINALS
-    if sampled:
-        finals = chance.sample(finals, MOST_FINALS)
     examples = written_examples()
     example_slots, final_slots = [tidy_slot(e) for e in examples], [tidy_slot(final) for final in finals]
 
@@ -95,38 +89,37 @@ def train(training: Training) -> Trained:
     importance = np.array([1.0] * len(examples) + [FINAL_WEIGHT] * len(finals))
 
     # The examples are in every fit, so there are both classes however few or one-sided the finals are.
-    folds = np.array([-1] * len(examples) + _folds(finals, chance))
+    folds = np.array([-1] * len(examples) + _folds(finals, rng))
     fold_count = int(folds.max()) + 1
-    held_out: dict[int, Guess] = {}
+    held_out: dict[int, ScoredAnswer] = {}
     for fold in range(fold_count):
         progress(fold, fold_count + 1, "Cross-validating")
         out = folds == fold
-        guesses = Probe.fit(rows[~out], is_address[~out], importance[~out]).guesses(rows[out])
-        held_out.update(zip(np.flatnonzero(out) - len(examples), guesses, strict=True))
+        answers = Probe.fit(rows[~out], is_address[~out], importance[~out]).answers(rows[out])
+        held_out.update(zip(np.flatnonzero(out) - len(examples), answers, strict=True))
     progress(fold_count, fold_count + 1, "Fitting")
     Probe.fit(rows, is_address, importance).write(version.folder)
     return Trained(
-        method=_method(len(examples), fold_count, sampled=sampled),
+        method=_method(len(examples), fold_count),
         learned_from=len(finals),
         held_out=[({"label": label_of(final)}, held_out[i].answer) for i, final in enumerate(finals)],
     )
 
 
-def _folds(finals: Sequence[Example], chance: random.Random) -> list[int]:
-    """Finals with the same text share a fold, so that none is scored by a probe that saw its twin."""
+def _folds(finals: Sequence[Example], rng: random.Random) -> list[int]:
+    """Finals with the same text share a fold, so that none is scored by a probe that was fitted on the same text."""
     texts = sorted({final.text for final in finals})
-    chance.shuffle(texts)
+    rng.shuffle(texts)
     fold_of = {text: place % FOLDS for place, text in enumerate(texts)}
     return [fold_of[final.text] for final in finals]
 
 
-def _method(examples: int, folds: int, *, sampled: bool) -> str:
+def _method(examples: int, folds: int) -> str:
     if not folds:
         return f"Fitted on {examples} model-written examples; there were no finals to learn from or to score against."
-    finals = f"a random {MOST_FINALS:,} of the finals" if sampled else "the finals"
     if folds == 1:
-        return f"The probe that scored {finals} was fitted on {examples} model-written examples alone."
+        return f"The probe that scored the finals was fitted on {examples} model-written examples alone."
     return (
-        f"{folds}-fold cross-validation on {finals}: each was predicted by a probe fitted on the other folds "
+        f"{folds}-fold cross-validation on the finals: each was predicted by a probe fitted on the other folds "
         f"and {examples} model-written examples."
     )

@@ -1,4 +1,4 @@
-"""What a masked language model makes of the place where a name stood."""
+"""A masked language model's outputs at the slot: the place in a text where the name stood."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,10 +8,10 @@ import numpy as np
 import torch
 
 from workers.nlp.bases import Base
-from workers.nlp.batching import Report, pad, run_batched, token_budget
+from workers.nlp.batching import BatchProgress, pad, run_batched, token_budget
 from workers.nlp.contract import Example, ModelError
 from workers.nlp.devices import inference
-from workers.nlp.packed import PackedEncoder, own_rows, starts_of
+from workers.nlp.packed import PackedEncoder, self_attention, starts_of
 from workers.nlp.windows import around
 
 # Bounds the tokenizer's work on a huge text. Ordinary text has about five characters a token.
@@ -41,7 +41,7 @@ class Slot:
 
 
 @dataclass(frozen=True)
-class Reading:
+class SlotOutput:
     words: np.ndarray  # the logit of each word asked for
     states: np.ndarray  # the slot's hidden state after each layer asked for
 
@@ -54,8 +54,8 @@ def read_slots(
     layers: Sequence[int] = (),
     window: int | None = None,
     stand_in: str | None = None,
-    report: Report | None = None,
-) -> list[Reading]:
+    report: BatchProgress | None = None,
+) -> list[SlotOutput]:
     """Read each slot with a mask in it, or with the word `stand_in`."""
     word_ids = [_word_id(base, word) for word in words]
     masked = [masked_row(base, slot, min(window or base.window, base.window)) for slot in slots]
@@ -65,7 +65,7 @@ def read_slots(
             row[position] = stand_in_id
     rows = [row for row, _ in masked]
 
-    def run(batch: list[int]) -> list[Reading]:
+    def run(batch: list[int]) -> list[SlotOutput]:
         inputs = pad([rows[i] for i in batch], base.tokenizer.pad_token_id, base.device)
         masks = torch.arange(len(batch)), torch.tensor([masked[i][1] for i in batch])
 
@@ -80,13 +80,13 @@ def read_slots(
         states = np.empty((len(batch), len(layers), base.width), dtype=np.float32)
         for column, layer in enumerate(layers):
             states[:, column] = output.hidden_states[layer][masks].float().cpu().numpy()
-        return [Reading(*pair) for pair in zip(logits, states, strict=True)]
+        return [SlotOutput(*pair) for pair in zip(logits, states, strict=True)]
 
     return run_batched(rows, run, budget=token_budget(base.device), report=report)
 
 
 def score_words(
-    base: Base, encoder: PackedEncoder, slots: Sequence[Slot], words: Sequence[str], report: Report | None = None
+    base: Base, encoder: PackedEncoder, slots: Sequence[Slot], words: Sequence[str], report: BatchProgress | None = None
 ) -> list[np.ndarray]:
     """The `words` of `read_slots`, without the work for other positions and the rest of the vocabulary."""
     word_ids, vocabulary = [_word_id(base, word) for word in words], base.model.get_output_embeddings()
@@ -97,7 +97,7 @@ def score_words(
         rows = [masked[index][0] for index in batch]
         masks = [start + masked[index][1] for start, index in zip(starts_of(rows), batch, strict=True)]
         with inference(base.device):
-            states = encoder.run(encoder.embed(rows), own_rows(rows), masks)
+            states = encoder.run(encoder.embed(rows), self_attention(rows), masks)
             logits = torch.nn.functional.linear(_for_the_vocabulary(base.model, states), weight, bias)
         return list(logits.float().cpu().numpy())
 
@@ -105,7 +105,7 @@ def score_words(
 
 
 def _for_the_vocabulary(model: Any, states: torch.Tensor) -> torch.Tensor:
-    """A masked language model's head, but for its last layer."""
+    """A masked language model's head, without its last layer."""
     if model.config.model_type == "bert":
         return model.cls.predictions.transform(states)
     if model.config.model_type == "distilbert":
@@ -120,7 +120,7 @@ def masked_row(base: Base, slot: Slot, window: int) -> tuple[list[int], int]:
     before = base.encode(slot.before.rstrip(" ")[-reach:]).ids
     ids = [*before, base.tokenizer.mask_token_id, *base.encode(slot.after[:reach]).ids]
     kept = around(len(before), len(ids), window)
-    return base.framed(ids[kept.start : kept.stop]), len(before) - kept.start + 1
+    return base.with_special_tokens(ids[kept.start : kept.stop]), len(before) - kept.start + 1
 
 
 def _word_id(base: Base, word: str) -> int:

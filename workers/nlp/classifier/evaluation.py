@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from workers.nlp.classifier.network import chosen
-from workers.nlp.contract import Table
+from workers.nlp.contract import BaselineTable
 
 RANDOM, NGRAMS, CLASSIFIER = "Random", "Logistic regression", "Classifier"
 CUT = 0.5
@@ -35,7 +35,7 @@ def tables(
     columns: Mapping[str, np.ndarray],
     clusters: np.ndarray,
     subject: str = "",
-) -> list[Table]:
+) -> list[BaselineTable]:
     """`wanted` and each model's probabilities are texts by classes. A column has one score a text, or NaN."""
     negative, result = negative_class(labels, multiple), []
     if negative is not None:
@@ -57,7 +57,7 @@ def tables(
     return result
 
 
-def _table(title: str, truth: np.ndarray, chance: float, rows: list[dict[str, Any]]) -> Table:
+def _table(title: str, truth: np.ndarray, chance: float, rows: list[dict[str, Any]]) -> BaselineTable:
     """The random row is the average over all uniformly random answers, not one draw."""
     n, positives = len(truth), int(truth.sum())
     figures = _figures(positives * chance, n * chance, positives)

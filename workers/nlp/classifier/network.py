@@ -12,29 +12,29 @@ from torch import nn
 
 from workers.nlp import storing
 from workers.nlp.bases import TRAINED_WINDOW, Base, Head, load_base
-from workers.nlp.batching import Report, pad, run_batched, token_budget
+from workers.nlp.batching import BatchProgress, pad, run_batched, token_budget
 from workers.nlp.checkpoint import Checkpoint, State
 from workers.nlp.classifier import pooling
 from workers.nlp.contract import ModelError, Progress
 from workers.nlp.devices import inference
-from workers.nlp.fitting import MESSAGE, Companion, Schedule, as_arrays, as_tensors, fit, seeded
+from workers.nlp.fitting import MESSAGE, Schedule, TrainingHooks, as_arrays, as_tensors, fit, seeded
 from workers.nlp.windows import covering
 
 DESIGN_FILE, WEIGHTS_FILE = "classifier.json", "classifier.safetensors"
 HEAD_RATE = 3e-3  # the output layer starts from nothing, and would barely move at an encoder's rate
-WINDOWS_WITH_GRADIENT = 8  # of one text, since they have to be in memory together; a longer one gives its most telling
+WINDOWS_WITH_GRADIENT = 8  # per text, since they must be in memory together; a longer text gives its best
 
 Targets = Sequence[Sequence[int]]  # for each text, the classes that apply
 Labelled = tuple[Sequence[str], Targets]
 
 
 class Classifier(nn.Module):
-    """Scores a text by its most telling windows. The embeddings and the first layer stay the base's own."""
+    """Scores a text by each class's best window. The embeddings and the first layer stay the base's own."""
 
     def __init__(self, base: Base, classes: int, multiple: bool, window: int | None, background: int | None) -> None:
         super().__init__()
         self.base, self.classes, self.multiple = base, classes, multiple
-        self.background = None if multiple else background  # the class of a text in which nothing is telling
+        self.background = None if multiple else background  # see `pooling`
         self.window = min(base.window, window or TRAINED_WINDOW)
         self.best_epoch: int | None = None  # counted from 1, after a training with development texts
         layers = base.layers()
@@ -43,14 +43,14 @@ class Classifier(nn.Module):
         self.head = nn.Linear(base.width, classes, device=base.device)
         nn.init.normal_(self.head.weight, std=0.02)
         nn.init.zeros_(self.head.bias)
-        # In training too: the encoder's dropout is slow on a CPU.
+        # Stays in eval mode while it trains too, since dropout is slow on a CPU.
         self.eval()
 
     def windows(self, text: str) -> list[list[int]]:
         """Rows of input: at least one, even for a text with no tokens."""
         ids = self.base.encode(text).ids
         parts = [ids[read.start : read.stop] for read, _ in covering(len(ids), self.window)]
-        return [self.base.framed(part) for part in parts or [[]]]
+        return [self.base.with_special_tokens(part) for part in parts or [[]]]
 
     def forward(self, rows: Sequence[Sequence[int]]) -> torch.Tensor:
         inputs = pad(rows, self.base.tokenizer.pad_token_id, self.base.device)
@@ -61,13 +61,13 @@ class Classifier(nn.Module):
         # The mean token says more than the first one before fine-tuning, so few examples go further.
         return self.head((states.float() * real[..., None]).sum(1) / real.sum(1, keepdim=True)).float()
 
-    def scores(self, texts: Sequence[str], report: Report | None = None) -> torch.Tensor:
+    def scores(self, texts: Sequence[str], report: BatchProgress | None = None) -> torch.Tensor:
         windows = [self.windows(text) for text in texts]
         if not windows:
             return torch.empty(0, self.classes)
-        return self.by_text(self.read([row for each in windows for row in each], report), windows)
+        return self.by_text(self.window_scores([row for each in windows for row in each], report), windows)
 
-    def read(self, rows: Sequence[Sequence[int]], report: Report | None) -> torch.Tensor:
+    def window_scores(self, rows: Sequence[Sequence[int]], report: BatchProgress | None) -> torch.Tensor:
         """Windows by classes, with no gradient."""
 
         def run(batch: list[int]) -> list[torch.Tensor]:
@@ -80,13 +80,13 @@ class Classifier(nn.Module):
         parts = scores.split([len(each) for each in windows])
         return torch.stack([pooling.pooled(part, self.multiple, self.background) for part in parts])
 
-    def probabilities(self, texts: Sequence[str], report: Report | None = None) -> np.ndarray:
+    def probabilities(self, texts: Sequence[str], report: BatchProgress | None = None) -> np.ndarray:
         """Texts by classes. A row sums to 1 unless several classes can apply."""
         scores = self.scores(texts, report).double()
         return (scores.sigmoid() if self.multiple else scores.softmax(-1)).numpy()
 
     def losses(self, scores: torch.Tensor, targets: Targets) -> torch.Tensor:
-        wanted = torch.tensor(marks(targets, self.classes), dtype=scores.dtype, device=scores.device)
+        wanted = torch.tensor(multi_hot(targets, self.classes), dtype=scores.dtype, device=scores.device)
         if self.multiple:
             return nn.functional.binary_cross_entropy_with_logits(scores, wanted, reduction="none").mean(-1)
         return nn.functional.cross_entropy(scores, wanted, reduction="none")
@@ -104,7 +104,7 @@ class Classifier(nn.Module):
 
     @classmethod
     def load(cls, base: str, folder: Path, labels: Sequence[str] = ()) -> "Classifier":
-        """`labels` name the classes of one that was stored with no word on its background."""
+        """`labels` tell the background class, where the stored files do not record it."""
         with storing.reading_files():
             design = storing.load_json(folder / DESIGN_FILE)
             classes, multiple, window = design["classes"], design["multiple"], design["window"]
@@ -115,7 +115,7 @@ class Classifier(nn.Module):
         return classifier
 
 
-def marks(targets: Targets, classes: int) -> np.ndarray:
+def multi_hot(targets: Targets, classes: int) -> np.ndarray:
     """Texts by classes: whether the class applies."""
     table = np.zeros((len(targets), classes), dtype=bool)
     for row, target in zip(table, targets, strict=True):
@@ -131,7 +131,7 @@ def chosen(probabilities: np.ndarray, multiple: bool) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class _Lesson:
+class _TrainingText:
     windows: list[list[int]]
     target: Sequence[int]
 
@@ -139,32 +139,36 @@ class _Lesson:
         return sum(map(len, self.windows[:WINDOWS_WITH_GRADIENT]))
 
 
-class _Course(Companion):
-    """One training's passes, its loss, and the best weights so far."""
+class _Objective(TrainingHooks):
+    """One training's loss function, and the best weights so far."""
 
-    def __init__(self, classifier: Classifier, lessons: list[_Lesson], dev: Labelled | None, report: Report) -> None:
+    def __init__(
+        self, classifier: Classifier, examples: list[_TrainingText], dev: Labelled | None, report: BatchProgress
+    ) -> None:
         self.classifier, self.dev, self.report = classifier, dev, report
-        self.usual_length = sum(map(len, lessons)) / len(lessons)
+        self.usual_length = sum(map(len, examples)) / len(examples)
         self.step_losses: list[float] = []
         self.best: tuple[tuple[float, float], dict[str, torch.Tensor]] | None = None
 
-    def loss_of(self, lessons: Sequence[_Lesson]) -> torch.Tensor:
-        windows = [self._taught(lesson) for lesson in lessons]
+    def loss_of(self, examples: Sequence[_TrainingText]) -> torch.Tensor:
+        windows = [self._windows_to_train_on(example) for example in examples]
         scores = self.classifier.by_text(self.classifier([row for each in windows for row in each]), windows)
-        losses = self.classifier.losses(scores, [lesson.target for lesson in lessons])
+        losses = self.classifier.losses(scores, [example.target for example in examples])
         self.step_losses += losses.tolist()
         # The loop weighs a loss by its tokens. Here a short text counts as much as a long one.
-        return losses.sum() * self.usual_length / sum(map(len, lessons))
+        return losses.sum() * self.usual_length / sum(map(len, examples))
 
-    def _taught(self, lesson: _Lesson) -> list[list[int]]:
+    def _windows_to_train_on(self, example: _TrainingText) -> list[list[int]]:
         """Every window is read, and those that decide the text's score are then read again with a gradient."""
-        if len(lesson.windows) <= WINDOWS_WITH_GRADIENT:
-            return lesson.windows
+        if len(example.windows) <= WINDOWS_WITH_GRADIENT:
+            return example.windows
         classifier = self.classifier
-        each = pooling.margins(classifier.read(lesson.windows, self.report), classifier.multiple, classifier.background)
+        each = pooling.margins(
+            classifier.window_scores(example.windows, self.report), classifier.multiple, classifier.background
+        )
         torch.clear_autocast_cache()  # or mixed precision would reuse the copies of the weights that have no gradient
-        places = pooling.most_telling(each, lesson.target, classifier.background, WINDOWS_WITH_GRADIENT)
-        return [lesson.windows[place] for place in places]
+        places = pooling.deciding_windows(each, example.target, classifier.background, WINDOWS_WITH_GRADIENT)
+        return [example.windows[place] for place in places]
 
     def shown_loss(self, loss: float) -> float:
         losses, self.step_losses = self.step_losses, []
@@ -177,7 +181,7 @@ class _Course(Companion):
         (texts, targets), classifier = self.dev, self.classifier
         scores = classifier.scores(texts, self.report)
         got = chosen(scores.double().sigmoid().numpy(), classifier.multiple)
-        wanted = marks(targets, classifier.classes)
+        wanted = multi_hot(targets, classifier.classes)
         f1 = 2 * (got & wanted).sum(0) / np.maximum(1, got.sum(0) + wanted.sum(0))
         merit = (float(f1.mean()), -classifier.losses(scores, targets).mean().item())
         if self.best is None or merit > self.best[0]:
@@ -214,7 +218,7 @@ def fine_tune(
 ) -> Classifier:
     """With `dev`, the epoch that does best on it is kept. `window` is the most tokens read at once.
 
-    `labels` are the classes' names, which may tell the one that means "nothing to report".
+    `labels` are the classes' names, from which the background class is told where possible.
     """
     if not texts:
         raise ModelError("There are no texts to train the classifier on.")
@@ -235,20 +239,20 @@ def fine_tune(
     with seeded(seed, encoder.device):
         classifier = Classifier(encoder, classes, multiple, window, background)
         pairs = zip(texts, targets, strict=True)
-        lessons = [_Lesson(classifier.windows(text), target) for text, target in pairs]
-        course = _Course(classifier, lessons, dev, stay_cancellable)
+        examples = [_TrainingText(classifier.windows(text), target) for text, target in pairs]
+        objective = _Objective(classifier, examples, dev, stay_cancellable)
         rates = [(list(classifier.later.parameters()), learning_rate), (list(classifier.head.parameters()), HEAD_RATE)]
         fit(
             Schedule(epochs, batch_size, rates),
-            lambda: lessons,
-            course.loss_of,
-            course,
+            lambda: examples,
+            objective.loss_of,
+            objective,
             seed=seed,
             progress=note,
             record_loss=record_loss,
             checkpoint=checkpoint or Checkpoint.never(),
         )
     classifier.zero_grad()
-    if course.best:
-        storing.restore_weights(classifier, course.best[1])
+    if objective.best:
+        storing.restore_weights(classifier, objective.best[1])
     return classifier

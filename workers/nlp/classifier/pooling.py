@@ -1,4 +1,7 @@
-"""From the scores of a long text's windows to its own. Each class takes its best window, so one is enough."""
+"""Max pooling over a long text's windows: each class takes its best window, so one sentence can decide.
+
+The background class, such as "none", is the exception. A text has it only if no window favours another class.
+"""
 
 import re
 from collections import Counter
@@ -16,7 +19,7 @@ _SHARE_OF_A_BACKGROUND = 0.75
 
 
 def background_by_name(labels: Sequence[str]) -> int | None:
-    """The label that a text has when nothing in it is telling, such as "none", if just one is named so."""
+    """The index of the one label whose name means "nothing to report", if there is exactly one."""
     names = [label.casefold() for label in labels]
     for says_so in "none".__eq__, _DENIES.match, _UNREMARKABLE.__contains__:
         if len(found := [place for place, name in enumerate(names) if says_so(name)]) == 1:
@@ -25,7 +28,7 @@ def background_by_name(labels: Sequence[str]) -> int | None:
 
 
 def background_by_share(targets: Sequence[Sequence[int]]) -> int | None:
-    """Whatever its name, a class that most texts have is what the others stand out from."""
+    """Failing that, a class that most texts have."""
     for place, count in Counter(place for target in targets for place in target).most_common(1):
         if count >= _SHARE_OF_A_BACKGROUND * len(targets):
             return place
@@ -49,7 +52,7 @@ def pooled(scores: torch.Tensor, multiple: bool, background: int | None) -> torc
     return each.amax(0).detach() + (soft - soft.detach())
 
 
-def most_telling(each: torch.Tensor, target: Sequence[int], background: int | None, count: int) -> list[int]:
+def deciding_windows(each: torch.Tensor, target: Sequence[int], background: int | None, count: int) -> list[int]:
     """From a text's `margins`, the windows that decide its loss: the best for its own classes, then for any."""
     classes = [place for place in range(each.shape[1]) if place != background]
     own = [int(each[:, place].argmax()) for place in target if place != background]

@@ -1,31 +1,32 @@
-"""The paper's 80:10:10 split, for finals that come with none. It rests on them alone and not on a seed."""
+"""The paper's 80:10:10 split, for finals that come with none. It depends on the finals alone, not on a seed."""
 
-import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from scipy.cluster.hierarchy import DisjointSet
 
+from workers.nlp.holdout import hash_fraction
+
 SHARE = 0.1
 FEWEST_DEV = 10  # fewer would pick an epoch by luck, and are better spent on learning
 
 
 class Split(NamedTuple):
-    """Places among the finals."""
+    """Indices into the finals."""
 
     train: list[int]
     dev: list[int]
     test: list[int]
-    clusters: list[list[int]]  # those that had to stay together
+    clusters: list[list[int]]  # finals with the same text or group, which stay in one part
 
 
 def split(texts: Sequence[str], targets: Sequence[Sequence[int]], groups: Sequence[str | None]) -> Split:
-    """A cluster is drawn among those that share its rarest class, so that a small class reaches every part."""
+    """Stratified by each cluster's rarest class, so that a small class reaches every part."""
     sizes = Counter(label for target in targets for label in target)
-    clusters = _clusters(texts, groups)
+    clusters = find_clusters(texts, groups)
     strata = defaultdict(list)
-    for cluster in sorted(clusters, key=lambda cluster: min(_lot(groups[n] or texts[n]) for n in cluster)):
+    for cluster in sorted(clusters, key=lambda cluster: min(hash_fraction(groups[n] or texts[n]) for n in cluster)):
         labels = {label for n in cluster for label in targets[n]}
         strata[min(labels, key=lambda label: (sizes[label], label), default=None)].append(cluster)
     train, dev, test = [], [], []
@@ -40,8 +41,8 @@ def split(texts: Sequence[str], targets: Sequence[Sequence[int]], groups: Sequen
 
 
 def as_given(texts: Sequence[str], groups: Sequence[str | None], dev: Collection[int], first_test: int) -> Split | None:
-    """The finals from `first_test` on are the test. None if that divides a cluster."""
-    clusters = _clusters(texts, groups)
+    """The project's own split, whose test finals start at `first_test`. None if that divides a cluster."""
+    clusters = find_clusters(texts, groups)
     if any(min(cluster) < first_test <= max(cluster) for cluster in clusters):
         return None
     whole = {n for cluster in clusters if all(n in dev for n in cluster) for n in cluster}
@@ -51,7 +52,7 @@ def as_given(texts: Sequence[str], groups: Sequence[str | None], dev: Collection
     return Split(train, sorted(whole), list(range(first_test, len(texts))), clusters)
 
 
-def _clusters(texts: Sequence[str], groups: Sequence[str | None]) -> list[list[int]]:
+def find_clusters(texts: Sequence[str], groups: Sequence[str | None]) -> list[list[int]]:
     """Finals linked by their text or their group. A text that is in two groups joins them."""
     clusters = DisjointSet(range(len(texts)))
     # An uncased model cannot tell texts apart by their case or spacing.
@@ -61,7 +62,3 @@ def _clusters(texts: Sequence[str], groups: Sequence[str | None]) -> list[list[i
             if key is not None:
                 clusters.merge(place, firsts.setdefault(key, place))
     return [sorted(cluster) for cluster in clusters.subsets()]
-
-
-def _lot(key: str) -> bytes:
-    return hashlib.sha256(key.encode(errors="surrogatepass")).digest()

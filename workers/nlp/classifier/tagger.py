@@ -11,18 +11,19 @@ import numpy as np
 from workers.nlp.bases import Head, load_base
 from workers.nlp.classifier import evaluation
 from workers.nlp.classifier.baseline import ngram_probabilities
-from workers.nlp.classifier.network import Classifier, chosen, fine_tune, marks
+from workers.nlp.classifier.network import Classifier, chosen, fine_tune, multi_hot
 from workers.nlp.classifier.splitting import Split, as_given, split
-from workers.nlp.contract import Example, Guess, ModelError, Trained, Training, Version
+from workers.nlp.contract import Example, ModelError, ScoredAnswer, Trained, Training, VersionSpec
+from workers.nlp.fitting import enough_epochs
 from workers.nlp.storing import load_json, save_json
 
 LABELS_FILE = "labels.json"
 FEWEST_TEXTS, FEWEST_OF_A_CLASS = 20, 3
-# By the encoder's width, at most: its rate and its passes. The middle row is the paper's, for RoBERTa.
+# (widest hidden size, learning rate, epochs). The middle row is the paper's, for RoBERTa.
 SIZES = [(512, 2e-4, 3), (768, 4e-5, 10), (math.inf, 2e-5, 10)]
-# By the finals to learn from, at least. The paper has 464.
+# (fewest finals to learn from, batch size). The paper has 464 finals.
 BATCH_SIZES = [(400, 32), (160, 16), (0, 8)]
-FEWEST_STEPS, MOST_EPOCHS = 100, 20
+FEWEST_STEPS = 100
 
 
 class Recipe(NamedTuple):
@@ -36,22 +37,22 @@ class ClassifierTagger:
     classifier: Classifier
     labels: Sequence[str]
 
-    def predict(self, examples: Sequence[Example]) -> list[Guess]:
-        return self.guesses(self.classifier.probabilities([example.text for example in examples]))
+    def predict(self, examples: Sequence[Example]) -> list[ScoredAnswer]:
+        return self.answers(self.classifier.probabilities([example.text for example in examples]))
 
-    def guesses(self, probabilities: np.ndarray) -> list[Guess]:
-        guesses = []
+    def answers(self, probabilities: np.ndarray) -> list[ScoredAnswer]:
+        answers = []
         for row, on in zip(probabilities, chosen(probabilities, self.classifier.multiple), strict=True):
             names = sorted(compress(self.labels, on))
             if self.classifier.multiple:
-                # A set of labels is as sure as its least sure yes or no.
-                guesses.append(Guess({"labels": names}, float(np.maximum(row, 1 - row).min())))
+                # The score of a set of labels is that of its least certain yes or no.
+                answers.append(ScoredAnswer({"labels": names}, float(np.maximum(row, 1 - row).min())))
             else:
-                guesses.append(Guess({"label": names[0]}, float(row.max())))
-        return guesses
+                answers.append(ScoredAnswer({"label": names[0]}, float(row.max())))
+        return answers
 
 
-def load(version: Version) -> ClassifierTagger:
+def load(version: VersionSpec) -> ClassifierTagger:
     labels = load_json(version.folder / LABELS_FILE)
     return ClassifierTagger(Classifier.load(version.base, version.folder, labels), labels)
 
@@ -60,7 +61,7 @@ def train(training: Training) -> Trained:
     version, labels, finals = training.version, list(training.labels), [*training.finals, *training.test]
     multiple = any("labels" in (final.answer or {}) for final in finals)
     texts, targets = [final.text for final in finals], [_target(final, labels) for final in finals]
-    wanted = marks(targets, len(labels))
+    wanted = multi_hot(targets, len(labels))
     _require_enough(texts, wanted, labels, multiple)
     columns = _score_columns(training, finals, multiple)
     group = version.settings.get("group")
@@ -105,11 +106,11 @@ def train(training: Training) -> Trained:
     cluster_of = {place: number for number, cluster in enumerate(parts.clusters) for place in cluster}
     clusters = np.array([cluster_of[place] for place in parts.test])
     columns = {name: scores[parts.test] for name, scores in columns.items()}
-    guesses = ClassifierTagger(classifier, labels).guesses(probabilities)
+    answers = ClassifierTagger(classifier, labels).answers(probabilities)
     return Trained(
         method,
         len(parts.train),
-        [(finals[place].answer or {}, guess.answer) for place, guess in zip(parts.test, guesses, strict=True)],
+        [(finals[place].answer or {}, scored.answer) for place, scored in zip(parts.test, answers, strict=True)],
         tables=evaluation.tables(labels, multiple, wanted[parts.test], models, columns, clusters, training.subject),
     )
 
@@ -138,10 +139,10 @@ def divide(finals: Sequence[Example], labels: Sequence[str], group: str | None) 
 
 
 def choose_recipe(settings: dict[str, Any], width: int, finals: int) -> Recipe:
-    """A small corpus gets smaller batches and more passes, or it would be over in a handful of steps."""
+    """A small corpus gets smaller batches and more epochs, or it would be over in a handful of steps."""
     rate, epochs = next((rate, epochs) for widest, rate, epochs in SIZES if width <= widest)
     batch_size = settings.get("batch_size") or next(size for fewest, size in BATCH_SIZES if finals >= fewest)
-    epochs = min(MOST_EPOCHS, max(epochs, math.ceil(FEWEST_STEPS / math.ceil(finals / batch_size))))
+    epochs = enough_epochs(epochs, steps=FEWEST_STEPS, rows=finals, batch_size=batch_size)
     return Recipe(settings.get("epochs") or epochs, batch_size, settings.get("learning_rate") or rate)
 
 

@@ -132,9 +132,9 @@ class Chain:
         self.sizes = np.zeros(topics, np.int64)
         _count_all(posts.words, posts.starts, self.labels, self.counts, self.totals, self.sizes)
 
-    def step(self, chance: np.random.Generator, *, keep_topics: bool) -> None:
+    def step(self, rng: np.random.Generator, *, keep_topics: bool) -> None:
         """Draw every post's topic again. With `keep_topics`, the last post of a topic stays in it."""
-        draws = chance.random(len(self.posts))
+        draws = rng.random(len(self.posts))
         _resample(
             self.posts.words, self.posts.starts, self.labels, self.counts, self.totals, self.sizes, draws, keep_topics
         )

@@ -41,7 +41,7 @@ class _Sampler:
         progress: Progress,
         checkpoint: Checkpoint,
     ) -> None:
-        self.chance = np.random.default_rng(seed)
+        self.rng = np.random.default_rng(seed)
         self.vocabulary_size = vocabulary_size
         self.keep_topics = keep_topics
         self.progress, self.checkpoint = progress, checkpoint
@@ -50,19 +50,19 @@ class _Sampler:
     def run(self, posts: Posts, labels: np.ndarray, topics: int, message: str) -> Chain:
         end = self.done + ITERATIONS
         part = self.checkpoint.part(f"chain {end // ITERATIONS}")
-        if saved := part.recall():
-            labels, self.done, self.chance.bit_generator.state = saved["labels"], saved["done"], saved["chance"]
+        if saved := part.restore():
+            labels, self.done, self.rng.bit_generator.state = saved["labels"], saved["done"], saved["chance"]
         chain = Chain(posts, labels, topics=topics, vocabulary_size=self.vocabulary_size)
 
         def state() -> State:
-            return {"labels": chain.labels, "done": self.done, "chance": self.chance.bit_generator.state}
+            return {"labels": chain.labels, "done": self.done, "chance": self.rng.bit_generator.state}
 
         while self.done < end:
-            chain.step(self.chance, keep_topics=self.keep_topics)
+            chain.step(self.rng, keep_topics=self.keep_topics)
             self.done += 1
             if self.done % 5 == 0:
                 self.progress(self.done, self.total, message)
-                part.offer(state)
+                part.save_if_due(state)
         part.finish(state())
         return chain
 
@@ -72,7 +72,7 @@ class _Sampler:
         best, curve = None, dict.fromkeys(candidates, -np.inf)
         for topics in candidates:
             for run in range(1, RUNS + 1):
-                labels = self.chance.permutation(len(posts)) % topics
+                labels = self.rng.permutation(len(posts)) % topics
                 chain = self.run(posts, labels, topics, f"Trying {topics} topics, run {run} of {RUNS}")
                 score = coherence.of_topics(chain.counts, chain.sizes)
                 if score > max(curve.values()):
@@ -85,7 +85,7 @@ class _Sampler:
 def fit(
     texts: Iterable[str], *, topics: int | None, seed: int, progress: Progress, checkpoint: Checkpoint | None = None
 ) -> Fit:
-    """Exactly `topics` topics, or with None the most coherent run of a sweep, less the topics that it emptied."""
+    """Exactly `topics` topics, or with None the most coherent run of a sweep, without its empty topics."""
     if topics is not None and topics < 2:
         raise ModelError("Ask for at least 2 topics, or give no number to have one chosen.")
     posts, vocabulary = prepare(texts, needed=POSTS_PER_TOPIC * (topics or SWEEP[0]), progress=progress)
@@ -100,7 +100,7 @@ def fit(
         checkpoint=(checkpoint or Checkpoint.never()).part(_fingerprint(posts)),
     )
     if sampling:
-        sample = sampler.chance.permutation(len(posts)) < SWEEP_SAMPLE
+        sample = sampler.rng.permutation(len(posts)) < SWEEP_SAMPLE
         chain, curve = sampler.best(posts.select(sample), candidates)
         # Starting from the winner keeps the topics that were scored; a fresh chain would find others.
         labels = np.full(len(posts), UNASSIGNED)

@@ -7,14 +7,14 @@ from itertools import accumulate
 import torch
 from torch import nn
 
-from workers.nlp.batching import sent
+from workers.nlp.batching import to_device
 from workers.nlp.tybert.passages import Passage
 
-Matches = list[list[tuple[int, bool]]]  # for each match on a word, its (B- or I- tag, by a person) types
+TokenMatches = list[list[tuple[int, bool]]]  # for each match on a token, a (B- or I- tag, by a person) for each type
 
 
 class TypeAdapter(nn.Module):
-    """Starts at zero, and never touches a token that no entry matches."""
+    """Starts at zero, and never touches a token that no gazetteer entry matches."""
 
     def __init__(self, types: int, width: int) -> None:
         super().__init__()
@@ -24,17 +24,19 @@ class TypeAdapter(nn.Module):
         self.over_matches = nn.Parameter(torch.zeros(width, width))
 
     def forward(self, states: torch.Tensor, passages: Sequence[Passage]) -> torch.Tensor:
-        hinted: dict[int, Matches] = {}
+        hinted: dict[int, TokenMatches] = {}
         for row, passage in enumerate(passages):
             hinted |= hinted_tokens(passage, row * states.shape[1])
         return self.add(states.flatten(0, 1), hinted).view_as(states)
 
-    def add(self, flat: torch.Tensor, hinted: dict[int, Matches], dtype: torch.dtype = torch.float32) -> torch.Tensor:
-        """Tokens' states with their matches added, which are weighed in `dtype`."""
+    def add(
+        self, flat: torch.Tensor, hinted: dict[int, TokenMatches], dtype: torch.dtype = torch.float32
+    ) -> torch.Tensor:
+        """Add a summary of its matches to each hinted token's state. The attention is computed in `dtype`."""
         if not hinted:
             return flat
-        tokens = sent(list(hinted), flat.device)
-        tags, by_person = sent(_padded(list(hinted.values())), flat.device).unbind(-1)
+        tokens = to_device(list(hinted), flat.device)
+        tags, by_person = to_device(_padded(list(hinted.values())), flat.device).unbind(-1)
         present = tags > 0  # token, match, type
         own = flat[tokens].to(dtype)
         types = (self.tags[tags] + by_person[..., None] * self.by_person[1 - tags % 2]).to(dtype)
@@ -52,8 +54,8 @@ def _attend(own: torch.Tensor, weights: torch.Tensor, values: torch.Tensor, pres
     return (scores.masked_fill(~present, -1e4).softmax(-1)[..., None] * values).sum(-2)
 
 
-def hinted_tokens(passage: Passage, start: int) -> dict[int, Matches]:
-    """By each token's place, where the passage's row begins at `start`."""
+def hinted_tokens(passage: Passage, start: int) -> dict[int, TokenMatches]:
+    """The matches on each token, by its index in a batch where the passage's row begins at `start`."""
     words: dict[int, dict[tuple[int, int], list[tuple[int, bool]]]] = defaultdict(lambda: defaultdict(list))
     for span, by_person in sorted(passage.hints.items()):
         for word, tag in enumerate(span.tags(), span.first):
@@ -62,7 +64,7 @@ def hinted_tokens(passage: Passage, start: int) -> dict[int, Matches]:
     return {token: list(on.values()) for word, on in words.items() for token in range(edges[word], edges[word + 1])}
 
 
-def _padded(tokens: Sequence[Matches]) -> list[Matches]:
+def _padded(tokens: Sequence[TokenMatches]) -> list[TokenMatches]:
     most_matches = max(map(len, tokens))
     most_types = max(len(match) for matches in tokens for match in matches)
     rows = [[*matches, *[[]] * (most_matches - len(matches))] for matches in tokens]

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from apps.core.spans import Span, as_json
 from apps.gazetteer.matching import ALWAYS, NEVER, Match
-from workers.nlp.contract import Guess
-from workers.nlp.tybert.tags import BEGINS, INSIDES, OUTSIDE, Span, to_spans, words_under
+from workers.nlp.contract import ScoredAnswer
+from workers.nlp.tybert.tags import BEGINS, INSIDES, OUTSIDE, to_spans, words_under
 
 
 def decode(
@@ -17,8 +18,11 @@ def decode(
     matches: Sequence[Match],
     *,
     strict: bool,
-) -> Guess:
-    """The score is the probability of the least certain word's tag, among the words that no entry settled."""
+) -> ScoredAnswer:
+    """`strict` lets an I- tag only continue a span of its type.
+
+    The score is the probability of the least certain word's tag, among the words that no entry decided.
+    """
     scores = np.log(np.maximum(probabilities, 1e-30))
     settled = np.zeros(len(places), dtype=bool)
     bans = _bans_by_offset(matches)
@@ -28,20 +32,22 @@ def decode(
         scores[words, OUTSIDE + 1 :] = -np.inf
         settled[words] = True
 
-    # A ban cannot be applied beforehand, because a longer span may pass through its words.
+    # Decode, rule out what a `never` entry bans, and repeat. A ban cannot be applied beforehand, because a longer
+    # span may pass through its words.
     while True:
         tags = best_path(scores) if strict else scores.argmax(1).tolist()
-        found = {span: (places[span.first][0], places[span.stop - 1][1], types[span.type]) for span in to_spans(tags)}
-        broken = [(span, ban) for span, said in found.items() for ban in _forbidding(bans, *said)]
-        if not broken:
+        found = {run: Span(places[run.first][0], places[run.stop - 1][1], types[run.type]) for run in to_spans(tags)}
+        banned = [(run, ban) for run, span in found.items() for ban in _forbidding(bans, span)]
+        if not banned:
             break
-        for span, ban in broken:
-            scores[span.first : span.stop, _tags_of(span) if ban.line.label else slice(OUTSIDE + 1, None)] = -np.inf
-            settled[span.first : span.stop] |= not ban.line.label
+        for run, ban in banned:
+            columns = slice(1 + 2 * run.type, 3 + 2 * run.type) if ban.pattern.label else slice(OUTSIDE + 1, None)
+            scores[run.first : run.stop, columns] = -np.inf
+            settled[run.first : run.stop] |= not ban.pattern.label
 
-    spans = sorted([*found.values(), *((match.start, match.end, match.line.label) for match in forced)])
+    spans = [*found.values(), *(match.span for match in forced)]
     certainty = probabilities[np.arange(len(tags)), np.array(tags, dtype=int)][~settled].min(initial=1.0)
-    return Guess({"spans": [{"start": a, "end": b, "label": label} for a, b, label in spans]}, float(certainty))
+    return ScoredAnswer({"spans": as_json(spans)}, float(certainty))
 
 
 def best_path(scores: np.ndarray) -> list[int]:
@@ -66,11 +72,11 @@ def _forced(matches: Sequence[Match], bans: Mapping[int, list[Match]]) -> list[M
     """The longest of overlapping `always` matches wins. It beats a ban too, unless only the ban names a context."""
     taken: set[int] = set()
     forced = []
-    for match in sorted(matches, key=lambda match: (match.start - match.end, match.start, match.line.label)):
-        if match.line.mode != ALWAYS or not taken.isdisjoint(range(match.start, match.end)):
+    for match in sorted(matches, key=lambda match: (match.start - match.end, match.start, match.pattern.label)):
+        if match.pattern.mode != ALWAYS or not taken.isdisjoint(range(match.start, match.end)):
             continue
-        against = _forbidding(bans, match.start, match.end, match.line.label)
-        if match.line.context or not any(ban.line.context for ban in against):
+        against = _forbidding(bans, match.span)
+        if match.pattern.context or not any(ban.pattern.context for ban in against):
             taken.update(range(match.start, match.end))
             forced.append(match)
     return forced
@@ -80,15 +86,11 @@ def _bans_by_offset(matches: Sequence[Match]) -> dict[int, list[Match]]:
     """So that a span is checked against the few bans around it, and not against all of a long text's."""
     bans = defaultdict(list)
     for match in matches:
-        if match.line.mode == NEVER:
+        if match.pattern.mode == NEVER:
             for offset in range(match.start, match.end):
                 bans[offset].append(match)
     return bans
 
 
-def _forbidding(bans: Mapping[int, list[Match]], start: int, end: int, label: str) -> list[Match]:
-    return [ban for ban in bans.get(start, ()) if end <= ban.end and ban.line.label in ("", label)]
-
-
-def _tags_of(span: Span) -> slice:
-    return slice(1 + 2 * span.type, 3 + 2 * span.type)
+def _forbidding(bans: Mapping[int, list[Match]], span: Span) -> list[Match]:
+    return [ban for ban in bans.get(span.start, ()) if span.end <= ban.end and ban.pattern.label in ("", span.label)]

@@ -6,32 +6,33 @@ from collections.abc import Sequence
 
 import torch
 
+from apps.core.spans import Span, from_json
 from workers.nlp.contract import Example, ModelError, Trained, Training
-from workers.nlp.fitting import Schedule, seeded
+from workers.nlp.fitting import Schedule, enough_epochs, seeded
 from workers.nlp.holdout import MOST_TEXTS, hold_out, sample
-from workers.nlp.tybert.lessons import Lesson, lessons_of, teach
-from workers.nlp.tybert.network import Design, Network, load_encoder
+from workers.nlp.tybert.network import Architecture, Network, load_encoder
 from workers.nlp.tybert.passages import read_passages
-from workers.nlp.tybert.recipes import HeldOutRecipe, Hinting, PaperRecipe, Tagged, harvest
+from workers.nlp.tybert.recipes import HeldOutRecipe, PaperRecipe, TaggedText, TrainingHints, harvest
 from workers.nlp.tybert.scoring import predict_finals
-from workers.nlp.tybert.settings import HELD_OUT, PAPER, Settings
+from workers.nlp.tybert.settings import HELD_OUT, PAPER, SpanSettings
 from workers.nlp.tybert.stock import finds_names
-from workers.nlp.tybert.tags import Span, flattened, to_tags, words_under
+from workers.nlp.tybert.tags import WordRun, to_tags, without_overlaps, words_under
+from workers.nlp.tybert.training import TrainingWindow, train_network, training_windows
 
-# By the encoder's width, at most: its rate, and the passes over a corpus that is not small.
+# (widest hidden size, learning rate, epochs). A small corpus gets more epochs.
 SIZES = [(512, 3e-4, 4), (768, 8e-5, 3), (math.inf, 3e-5, 3)]
 NEW_LAYERS_RATE = 3e-3
 SMALL_BATCH, LARGE_BATCH, ROWS_FOR_LARGE_BATCH = 8, 16, 2_000
-FEWEST_STEPS, MOST_EPOCHS = 150, 20
-INVENTING = 0.4
+FEWEST_STEPS = 150
+INVENTING = 0.4  # the chance of a made-up correction; see `HeldOutRecipe`
 
 
-def fine_tune(training: Training, settings: Settings, recipe: str | None) -> Trained:
+def fine_tune(training: Training, settings: SpanSettings, recipe: str | None) -> Trained:
     if training.test:
         learning, held = list(training.finals), sample(training.test, MOST_TEXTS)
     else:
         learning, held = hold_out(training.finals)
-    types = sorted({span["label"] for final in learning for span in _spans(final)})
+    types = sorted({span.label for final in learning for span in _spans(final)})
     no_spans = ModelError(
         f'There are no finals with spans to train "{training.version.base}" on. Label some items first, or start '
         "from a model that already finds names, such as dslim/bert-base-NER."
@@ -41,56 +42,60 @@ def fine_tune(training: Training, settings: Settings, recipe: str | None) -> Tra
     training.progress(0, 0, "Loading the base model")
     base = load_encoder(training.version.base)
     with seeded(training.seed, base.device):
-        network = Network(base, Design(types, stock=False, adapter=recipe is not None, gate=recipe == HELD_OUT))
+        network = Network(base, Architecture(types, stock=False, adapter=recipe is not None, gate=recipe == HELD_OUT))
         corpus = _tagged(network, learning)
         if not any(text.spans for text in corpus):
             raise no_spans
-        _teach(network, training, settings, recipe, corpus)
+        _train(network, training, settings, recipe, corpus)
     network.save(training.version.folder)
     pairs = predict_finals(network, training, held, harvest(corpus, types))
     return Trained(_method(len(held), len(training.test), recipe), len(learning), pairs, types)
 
 
-def _spans(final: Example) -> list[dict]:
-    return (final.answer or {}).get("spans", [])
+def _spans(final: Example) -> list[Span]:
+    return from_json((final.answer or {}).get("spans", []))
 
 
-def _tagged(network: Network, finals: Sequence[Example]) -> list[Tagged]:
+def _tagged(network: Network, finals: Sequence[Example]) -> list[TaggedText]:
     passages = read_passages(network.base, [final.text for final in finals], network.window)
-    numbers = {label: number for number, label in enumerate(network.design.types)}
+    numbers = {label: number for number, label in enumerate(network.architecture.types)}
     corpus = []
     for final, passage in zip(finals, passages, strict=True):
-        spans = [Span(*words_under(passage.places, s["start"], s["end"]), numbers[s["label"]]) for s in _spans(final)]
-        corpus.append(Tagged(final.text, passage, flattened(spans)))
+        spans = [WordRun(*words_under(passage.places, s.start, s.end), numbers[s.label]) for s in _spans(final)]
+        corpus.append(TaggedText(final.text, passage, without_overlaps(spans)))
     return corpus
 
 
-def _teach(network: Network, training: Training, settings: Settings, recipe: str | None, corpus: list[Tagged]) -> None:
-    chance, types = random.Random(training.seed), network.design.types
+def _train(
+    network: Network, training: Training, settings: SpanSettings, recipe: str | None, corpus: list[TaggedText]
+) -> None:
+    rng, types = random.Random(training.seed), network.architecture.types
     source: HeldOutRecipe | PaperRecipe | None = None
     if recipe == PAPER:
-        source = PaperRecipe(corpus, types, settings.noise, chance)
+        source = PaperRecipe(corpus, types, settings.noise, rng)
     elif recipe:
-        source = HeldOutRecipe(corpus, types, INVENTING, chance)
-    # The encoder always learns the finals as they are. Only the gate is taught to follow invented corrections.
+        source = HeldOutRecipe(corpus, types, INVENTING, rng)
+    # The encoder always learns the finals as they are. Only the gate learns to follow made-up corrections.
     targets = [torch.tensor(to_tags(text.spans, len(text.passage.places))) for text in corpus]
 
-    def epoch() -> list[Lesson]:
-        hintings = source.draw() if source else [Hinting({})] * len(corpus)
-        texts = zip(corpus, hintings, targets, strict=True)
-        return [lesson for text, hinting, tags in texts for lesson in lessons_of(text, hinting, tags, network.window)]
+    def epoch() -> list[TrainingWindow]:
+        all_drawn = source.draw() if source else [TrainingHints({})] * len(corpus)
+        texts = zip(corpus, all_drawn, targets, strict=True)
+        return [
+            example for text, drawn, tags in texts for example in training_windows(text, drawn, tags, network.window)
+        ]
 
     rows = sum(len(text.passage.windows(network.window)) for text in corpus)
-    teach(network, training, _schedule(network, settings, rows), epoch)
+    train_network(network, training, _schedule(network, settings, rows), epoch)
 
 
-def _schedule(network: Network, settings: Settings, rows: int) -> Schedule:
+def _schedule(network: Network, settings: SpanSettings, rows: int) -> Schedule:
     width = network.base.width
     rate, epochs = next((rate, epochs) for widest, rate, epochs in SIZES if width <= widest)
     batch_size = settings.batch_size or (LARGE_BATCH if rows >= ROWS_FOR_LARGE_BATCH else SMALL_BATCH)
     # A model that already finds names has less to learn, and more to forget.
     steps = FEWEST_STEPS // 2 if finds_names(network.base.name) else FEWEST_STEPS
-    epochs = min(MOST_EPOCHS, max(epochs, math.ceil(steps / math.ceil(rows / batch_size))))
+    epochs = enough_epochs(epochs, steps=steps, rows=rows, batch_size=batch_size)
     new = [*network.head.parameters(), *(network.adapter.parameters() if network.adapter else ())]
     rates = [(list(network.later.parameters()), settings.learning_rate or rate), (new, NEW_LAYERS_RATE)]
     return Schedule(settings.epochs or epochs, batch_size, rates)

@@ -2,15 +2,15 @@
 
 from workers.nlp.contract import Trained, Training
 from workers.nlp.tybert.fine_tuning import fine_tune
-from workers.nlp.tybert.frozen import as_it_is
-from workers.nlp.tybert.settings import Settings
+from workers.nlp.tybert.frozen import use_unchanged
+from workers.nlp.tybert.settings import SpanSettings
 from workers.nlp.tybert.tagging import load
 
 __all__ = ["load", "train"]
 
 
 def train(training: Training) -> Trained:
-    settings = Settings.read(training.version.settings)
+    settings = SpanSettings.read(training.version.settings)
     if settings.epochs == 0 or not training.finals:
-        return as_it_is(training)
+        return use_unchanged(training)
     return fine_tune(training, settings, recipe=None)

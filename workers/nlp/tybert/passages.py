@@ -8,18 +8,18 @@ from itertools import accumulate
 from apps.core.words import split_words
 from apps.gazetteer.matching import HINT, Match
 from workers.nlp.bases import Base
-from workers.nlp.tybert.tags import Span, words_under
+from workers.nlp.tybert.tags import WordRun, words_under
 from workers.nlp.windows import Window, covering
 
-Hints = dict[Span, bool]  # whether a person made the entry
+Hints = dict[WordRun, bool]  # the gazetteer's matches, each with whether a person made the entry
 
 
 @dataclass(frozen=True)
 class Passage:
-    places: Sequence[tuple[int, int]]
-    pieces: Sequence[Sequence[int]]  # at least one token for each word
+    places: Sequence[tuple[int, int]]  # each word's start and end in the text
+    pieces: Sequence[Sequence[int]]  # each word's token ids, at least one
     hints: Hints = field(default_factory=dict)
-    edits: Hints = field(default_factory=dict)  # further hints, which only their own words are told of
+    edits: Hints = field(default_factory=dict)  # more hints, which affect only the words under them
 
     def with_edits(self) -> "Passage":
         return replace(self, hints=self.hints | self.edits, edits={})
@@ -40,9 +40,9 @@ class Passage:
         ]
 
     def cut(self, words: range) -> "Passage":
-        part = Span(words.start, words.stop, 0)
+        part = WordRun(words.start, words.stop, 0)
         hints, edits = (
-            {span.moved(-words.start): by_person for span, by_person in each.items() if part.holds(span)}
+            {span.shifted(-words.start): by_person for span, by_person in each.items() if part.contains(span)}
             for each in (self.hints, self.edits)
         )
         return Passage(self.places[words.start : words.stop], self.pieces[words.start : words.stop], hints, edits)
@@ -54,7 +54,7 @@ class Passage:
 def read_passages(base: Base, texts: Iterable[str], window: int) -> list[Passage]:
     """Tokenised word by word, so that no token straddles two words, whatever the tokenizer."""
     known: dict[str, list[int]] = {}
-    # A word no longer than the windows' overlap is whole in the window that answers for it.
+    # A word no longer than the windows' overlap lies whole in the window whose output is kept for it.
     longest = max(1, window // 8)
     passages = []
     for text in texts:
@@ -71,11 +71,11 @@ def read_passages(base: Base, texts: Iterable[str], window: int) -> list[Passage
 
 
 def hints_from(matches: Iterable[Match], places: Sequence[tuple[int, int]], types: Sequence[str]) -> Hints:
-    """A person's entry takes the place of the same one harvested. Types that are not given are passed over."""
+    """A person's entry overrides the same one harvested from finals. Labels not among `types` are ignored."""
     hints: Hints = {}
     for match in matches:
         first, stop = words_under(places, match.start, match.end)
-        if match.line.mode == HINT and match.line.label in types and first < stop:
-            span = Span(first, stop, types.index(match.line.label))
-            hints[span] = match.line.by_person or hints.get(span, False)
+        if match.pattern.mode == HINT and match.pattern.label in types and first < stop:
+            span = WordRun(first, stop, types.index(match.pattern.label))
+            hints[span] = match.pattern.by_person or hints.get(span, False)
     return hints

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from apps.gazetteer.matching import Line, Matcher
+from apps.gazetteer.matching import Matcher, Pattern
 from workers.nlp.contract import Answer, Example, Training
 from workers.nlp.tybert.network import Network
 from workers.nlp.tybert.tagging import SpanTagger
@@ -11,17 +11,17 @@ TEXTS_PER_REPORT = 32
 
 
 def predict_finals(
-    network: Network, training: Training, finals: Sequence[Example], gazetteer: Iterable[Line] = ()
+    network: Network, training: Training, finals: Sequence[Example], gazetteer: Iterable[Pattern] = ()
 ) -> list[tuple[Answer, Answer]]:
-    """(final, predicted). Matches that came with a final are not used: they may have been harvested from it."""
+    """(final, predicted). TokenMatches that came with a final are not used: they may have been harvested from it."""
     if finals:
-        network.finish()
+        network.quantize()
     tagger, matcher = SpanTagger(network), Matcher(gazetteer)
     finals = sorted(finals, key=lambda final: len(final.text))
     pairs = []
     for start in range(0, len(finals), TEXTS_PER_REPORT):
         training.progress(start, len(finals), "Scoring on held-out finals")
         part = finals[start : start + TEXTS_PER_REPORT]
-        guesses = tagger.predict([Example(final.text, matches=matcher.find(final.text)) for final in part])
-        pairs += [(final.answer or {"spans": []}, guess.answer) for final, guess in zip(part, guesses, strict=True)]
+        answers = tagger.predict([Example(final.text, matches=matcher.find(final.text)) for final in part])
+        pairs += [(final.answer or {"spans": []}, scored.answer) for final, scored in zip(part, answers, strict=True)]
     return pairs

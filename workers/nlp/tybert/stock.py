@@ -1,4 +1,4 @@
-"""Reading a ready-made NER model's output layer, whatever its tagging scheme."""
+"""WordOutputs a ready-made NER model's output layer, whatever its tagging scheme."""
 
 import json
 import re
@@ -15,6 +15,7 @@ TAG = re.compile(r"(?:([BIESLU])[-_])?(.+)")
 
 
 def finds_names(base: str) -> bool:
+    """Whether it is a token-classification model that was trained for NER."""
     try:
         config = json.loads((model_folder(base) / CONFIG).read_bytes())
         tags = set(config["id2label"].values())

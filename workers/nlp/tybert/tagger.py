@@ -3,7 +3,7 @@
 from workers.nlp.contract import ModelError, Trained, Training
 from workers.nlp.tybert.fine_tuning import fine_tune
 from workers.nlp.tybert.frozen import train_adapter
-from workers.nlp.tybert.settings import AUTO, FROZEN, HELD_OUT, Settings
+from workers.nlp.tybert.settings import AUTO, FROZEN, HELD_OUT, SpanSettings
 from workers.nlp.tybert.stock import finds_names
 from workers.nlp.tybert.tagging import load
 
@@ -13,7 +13,7 @@ FINALS_TO_FINE_TUNE = 200  # with fewer, a stock NER model is left as it is
 
 
 def train(training: Training) -> Trained:
-    settings = Settings.read(training.version.settings)
+    settings = SpanSettings.read(training.version.settings)
     if settings.epochs == 0:
         raise ModelError(
             "TyBERT needs at least one epoch to learn to read the gazetteer. Leave “Epochs” empty, or use the ner "

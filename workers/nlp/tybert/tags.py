@@ -1,4 +1,4 @@
-"""Spans as runs of words, and as one tag per word: 0 is O, then B- and I- for each type in turn."""
+"""Entities as runs of words, and as BIO tags, one per word: 0 is O, then B- and I- for each type in turn."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
@@ -9,7 +9,9 @@ OUTSIDE = 0
 BEGINS, INSIDES = slice(1, None, 2), slice(2, None, 2)
 
 
-class Span(NamedTuple):
+class WordRun(NamedTuple):
+    """The words from `first` up to, but not including, `stop`. `type` indexes the model's entity types."""
+
     first: int
     stop: int
     type: int
@@ -17,14 +19,14 @@ class Span(NamedTuple):
     def tags(self) -> list[int]:
         return [1 + 2 * self.type, *[2 + 2 * self.type] * (self.stop - self.first - 1)]
 
-    def overlaps(self, other: "Span") -> bool:
+    def overlaps(self, other: "WordRun") -> bool:
         return self.first < other.stop and other.first < self.stop
 
-    def holds(self, other: "Span") -> bool:
+    def contains(self, other: "WordRun") -> bool:
         return self.first <= other.first and other.stop <= self.stop
 
-    def moved(self, by: int) -> "Span":
-        return Span(self.first + by, self.stop + by, self.type)
+    def shifted(self, by: int) -> "WordRun":
+        return WordRun(self.first + by, self.stop + by, self.type)
 
 
 def words_under(places: Sequence[tuple[int, int]], start: int, end: int) -> tuple[int, int]:
@@ -32,7 +34,7 @@ def words_under(places: Sequence[tuple[int, int]], start: int, end: int) -> tupl
     return bisect_right(places, start, key=itemgetter(1)), bisect_left(places, end, key=itemgetter(0))
 
 
-def flattened(spans: Iterable[Span]) -> list[Span]:
+def without_overlaps(spans: Iterable[WordRun]) -> list[WordRun]:
     """Of spans that overlap, the one with most words stays; of equals, the earlier, then the first type."""
     taken: set[int] = set()
     kept = []
@@ -44,20 +46,20 @@ def flattened(spans: Iterable[Span]) -> list[Span]:
     return sorted(kept)
 
 
-def to_tags(spans: Iterable[Span], length: int) -> list[int]:
+def to_tags(spans: Iterable[WordRun], length: int) -> list[int]:
     tags = [OUTSIDE] * length
     for span in spans:
         tags[span.first : span.stop] = span.tags()
     return tags
 
 
-def to_spans(tags: Sequence[int]) -> list[Span]:
+def to_spans(tags: Sequence[int]) -> list[WordRun]:
     """An I- tag that continues nothing begins a span, as in IOB1."""
-    spans: list[Span] = []
+    spans: list[WordRun] = []
     for word, tag in enumerate(tags):
         if tag == OUTSIDE:
             continue
         kind, is_inside = divmod(tag - 1, 2)
         continues = is_inside and spans and spans[-1].stop == word and spans[-1].type == kind
-        spans.append(Span(spans.pop().first if continues else word, word + 1, kind))
+        spans.append(WordRun(spans.pop().first if continues else word, word + 1, kind))
     return spans

@@ -108,7 +108,7 @@ def test_tybert_gets_no_hint_from_the_folds_own_finals(cast, tiny_ner, monkeypat
 
     def watched(tagger, examples):
         for example in examples:
-            hints.setdefault(example.text, set()).update(match.line.key for match in example.matches)
+            hints.setdefault(example.text, set()).update(match.pattern.key for match in example.matches)
         return predict(tagger, examples)
 
     monkeypatch.setattr(SpanTagger, "predict", watched)

@@ -5,19 +5,19 @@ import pytest
 
 from workers.nlp import topics
 from workers.nlp.accounts import evaluation, features, signal
-from workers.nlp.accounts.evidence import Reading, other_topics
-from workers.nlp.accounts.features import Placed, Seed
+from workers.nlp.accounts.evidence import ScoredAccount, other_topics
+from workers.nlp.accounts.features import PostTopics, Seed
 from workers.nlp.accounts.regression import Regression, Scorer, fit_with_follows
 from workers.nlp.contract import ModelError
 
 
-def placed(*posteriors):
+def post_topics(*posteriors):
     posterior = np.array(posteriors)
-    return Placed((posterior < 0.5).astype(int), posterior >= 0.5, posterior)
+    return PostTopics((posterior < 0.5).astype(int), posterior >= 0.5, posterior)
 
 
 def test_the_six_features_cover_only_the_posts_that_were_read():
-    found = features.text_features(placed(0.9, 0.7, 0.2, 0.2, 1.0), np.array([0.8, 0.6, 0.1, 0.3]))
+    found = features.text_features(post_topics(0.9, 0.7, 0.2, 0.2, 1.0), np.array([0.8, 0.6, 0.1, 0.3]))
     assert found == pytest.approx([0.5, 0.9, 0.5, 0.7, 0.2, 0.8])
 
 
@@ -35,15 +35,15 @@ def test_follows_collected_for_one_list_only_are_not_used():
 def test_follows_cannot_lift_text_that_does_not_speak_for_itself():
     text = Regression(-1.0, [0.0] * 6, [0.0] * 6, [])
     combined = Regression(-1.0, [0.0] * 6 + [9.0], [0.0] * 7, ["column"])
-    reading = Reading(Scorer(text, combined), placed(1, 1), np.array([0.9, 0.9]), {"column"})
+    reading = ScoredAccount(Scorer(text, combined), post_topics(1, 1), np.array([0.9, 0.9]), {"column"})
     assert reading.score > 0.99
     assert len(reading.telling) == 2
-    assert not reading.text_speaks()
+    assert not reading.posts_suffice()
 
 
 def test_a_reason_says_in_words_which_side_of_usual_an_account_is_on():
     text = Regression(0.0, [0, 0, 2.0, 0, 0, 1.0], [0.5, 0.5, 0.25, 0.5, 0.5, 0.95], [])
-    reading = Reading(Scorer(text, None), placed(1, 1), np.array([0.9, 0.9]), None)
+    reading = ScoredAccount(Scorer(text, None), post_topics(1, 1), np.array([0.9, 0.9]), None)
     strongest, *_, weakest = reading.explanation()["contributions"]
     assert (strongest["words"], strongest["weight"]) == ("It posts on the topic more often than usual", 1.5)
     assert strongest["feature"] == "Share of posts in the topic: 1.00, against a mean of 0.25"
@@ -53,17 +53,17 @@ def test_a_reason_says_in_words_which_side_of_usual_an_account_is_on():
 def test_the_cap_on_training_posts_spares_the_scarcest_kind():
     seeds = [Seed("listed", ["a"] * 90, None)] * 2 + [Seed("comparison", ["b"] * 6, None)]
     seeds.append(Seed("control", ["c"] * 500, None))
-    where = [placed(*[float(seed.group != "control")] * len(seed.texts)) for seed in seeds]
-    lessons = signal.weak_labels(seeds, where, signal.Settings(max_posts=60))
-    assert Counter(lesson.text for lesson in lessons) == {"a": 27, "b": 6, "c": 27}
+    where = [post_topics(*[float(seed.group != "control")] * len(seed.texts)) for seed in seeds]
+    posts = signal.weak_labels(seeds, where, signal.Settings(max_posts=60))
+    assert Counter(post.text for post in posts) == {"a": 27, "b": 6, "c": 27}
     with pytest.raises(ModelError, match="two or more listed"):
         signal.weak_labels(seeds[1:], where[1:], signal.Settings())
 
 
 def test_bert_on_a_large_corpus_has_the_papers_schedule_and_a_small_corpus_gets_more_steps():
-    assert signal.schedule(signal.Settings(), lessons=20_000, width=768) == (4, 32, 2e-5)
-    assert signal.schedule(signal.Settings(), lessons=80, width=384) == (8, 8, 1e-4)
-    assert signal.schedule(signal.Settings(1, 2, 0.5), lessons=80, width=384) == (1, 2, 0.5)
+    assert signal.schedule(signal.Settings(), posts=20_000, width=768) == (4, 32, 2e-5)
+    assert signal.schedule(signal.Settings(), posts=80, width=384) == (8, 8, 1e-4)
+    assert signal.schedule(signal.Settings(1, 2, 0.5), posts=80, width=384) == (1, 2, 0.5)
 
 
 def test_the_table_and_the_curve_match_a_worked_example():
@@ -90,6 +90,8 @@ def test_common_ground_is_never_the_rhetorics_subject_under_another_number():
     vocabulary = ["trans", "gender", "sport", "lobby", "garden", "seeds"]
     counts = np.array([[9, 9, 0, 0], [9, 0, 0, 0], [0, 9, 0, 0], [0, 0, 9, 0], [0, 0, 0, 9], [0, 0, 0, 8]])
     likeliest = np.array([0, 1, 1, 2, 2, 3])
-    reading = Reading(None, Placed(likeliest, likeliest == 0, np.zeros(6)), np.array([1, 0, 0, 1, 1, 0]), None)
+    reading = ScoredAccount(
+        None, PostTopics(likeliest, likeliest == 0, np.zeros(6)), np.array([1, 0, 0, 1, 1, 0]), None
+    )
     found = other_topics(topics.Model(vocabulary, counts, np.ones(4)), 0, reading)
     assert found == [{"words": ["garden", "seeds"], "posts": 1}]

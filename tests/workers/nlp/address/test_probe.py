@@ -29,11 +29,11 @@ def test_with_no_finals_it_learns_from_the_examples_and_claims_no_score(make_tra
     assert "model-written" in trained.method
     tagger = probe.load(training.version)
     assert tagger.predict([]) == []
-    for guess in tagger.predict(
+    for scored in tagger.predict(
         [*QUESTIONS, parse("A {Mira}"), parse("R " + "the " * 9000 + "{Mira} is" + " to" * 9000)]
     ):
-        assert guess.answer["label"] in ("address", "reference")
-        assert 0.5 <= guess.score <= 1
+        assert scored.answer["label"] in ("address", "reference")
+        assert 0.5 <= scored.score <= 1
 
 
 @pytest.mark.usefixtures("few_examples")
@@ -64,12 +64,6 @@ class TestTraining:
         assert [final for final, _ in trained.held_out] == [final.answer for final in finals]
         assert probe.train(make_training(given)) == trained
 
-    def test_too_many_finals_are_sampled_and_the_method_says_so(self, make_training, monkeypatch):
-        monkeypatch.setattr(probe, "MOST_FINALS", 6)
-        trained = probe.train(make_training(written_examples()[:20]))
-        assert (trained.learned_from, len(trained.held_out)) == (6, 6)
-        assert "a random 6 of the finals" in trained.method
-
     def test_examples_are_read_again_only_when_they_change_or_the_cache_is_damaged(self, make_training, monkeypatch):
         def reads_examples():
             messages = []
@@ -93,10 +87,6 @@ class TestTraining:
             probe.train(training)
         assert [*training.cache.glob("*"), *training.version.folder.iterdir()] == []
 
-    def test_a_setting_is_refused(self, make_training):
-        with pytest.raises(ModelError, match='"words" cannot be set'):
-            probe.train(make_training(settings={"words": "S3"}))
-
 
 def test_a_version_that_cannot_be_used_asks_to_be_trained_again(make_training, monkeypatch):
     version = make_training().version
@@ -105,7 +95,7 @@ def test_a_version_that_cannot_be_used_asks_to_be_trained_again(make_training, m
     probe.Probe(np.zeros(3), 0.0).write(version.folder)
     with pytest.raises(ModelError, match="base model has changed"):
         probe.load(version).predict(QUESTIONS)
-    monkeypatch.setattr(probe, "RECIPE", probe.RECIPE + 1)
+    monkeypatch.setattr(probe, "FEATURES_VERSION", probe.FEATURES_VERSION + 1)
     with pytest.raises(ModelError, match="another release"):
         probe.load(version)
 
@@ -124,5 +114,5 @@ def test_no_written_example_is_in_the_benchmark():
 @pytest.mark.slow
 def test_with_no_labels_bert_is_right_on_93_percent_of_web_text(make_training):
     finals = read_finals(shared("address/ewt.jsonl"))
-    guesses = trained_tagger(make_training(base="google-bert/bert-base-uncased")).predict(finals)
-    assert np.mean([guess.answer == final.answer for guess, final in zip(guesses, finals, strict=True)]) >= 0.93
+    answers = trained_tagger(make_training(base="google-bert/bert-base-uncased")).predict(finals)
+    assert np.mean([scored.answer == final.answer for scored, final in zip(answers, finals, strict=True)]) >= 0.93

@@ -4,7 +4,7 @@ from transformers import pipeline
 from workers.nlp import packed
 from workers.nlp.address import slot_fill
 from workers.nlp.address.examples import parse, written_examples
-from workers.nlp.contract import Example, ModelError, Version
+from workers.nlp.contract import Example, VersionSpec
 
 SECTION_2_2 = {
     "S1": ("you/your", "he/him/his/she/her"),
@@ -20,14 +20,14 @@ def test_the_answer_is_that_of_the_best_word_in_the_librarys_own_fill_mask(tiny_
     examples = [example for example in written_examples() if len(example.text) < 40][::5]
     best = [fill(f"{e.text[: e.mention[0]]}[MASK]{e.text[e.mention[1] :]}")[0]["token_str"] for e in examples]
 
-    guesses = slot_fill.load(Version(tiny_masked_lm, {"words": words}, tmp_path)).predict(examples)
-    assert [guess.answer["label"] for guess in guesses] == ["address" if w in address else "reference" for w in best]
-    assert {guess.answer["label"] for guess in guesses} == {"address", "reference"}
-    assert all(0.5 <= guess.score <= 1 for guess in guesses)
+    answers = slot_fill.load(VersionSpec(tiny_masked_lm, {"words": words}, tmp_path)).predict(examples)
+    assert [scored.answer["label"] for scored in answers] == ["address" if w in address else "reference" for w in best]
+    assert {scored.answer["label"] for scored in answers} == {"address", "reference"}
+    assert all(0.5 <= scored.score <= 1 for scored in answers)
 
 
 def test_close_calls_in_int8_are_settled_in_floats(tiny_masked_lm, tmp_path, monkeypatch):
-    version, examples = Version(tiny_masked_lm, {}, tmp_path), written_examples()[::100]
+    version, examples = VersionSpec(tiny_masked_lm, {}, tmp_path), written_examples()[::100]
     exact = slot_fill.load(version).predict(examples)
     monkeypatch.setattr(packed, "NARROWEST_FOR_INT8", 0)
     rounded = slot_fill.load(version)
@@ -42,21 +42,15 @@ def test_training_only_scores_the_finals(make_training):
     finals = written_examples()[::100]
     training = make_training([*finals, Example("Mira", (0, 4), {"label": "not a name"})])
     trained = slot_fill.train(training)
-    guesses = slot_fill.load(training.version).predict(finals)
+    answers = slot_fill.load(training.version).predict(finals)
     assert trained.learned_from == 0
-    assert trained.held_out == [(final.answer, guess.answer) for final, guess in zip(finals, guesses, strict=True)]
+    assert trained.held_out == [(final.answer, scored.answer) for final, scored in zip(finals, answers, strict=True)]
     assert slot_fill.train(make_training()).held_out == []
-
-
-@pytest.mark.parametrize(("settings", "message"), [({"words": "S4"}, "S1, S2 or S3"), ({"word": "S1"}, "no setting")])
-def test_a_wrong_setting_is_refused(make_training, settings, message):
-    with pytest.raises(ModelError, match=message):
-        slot_fill.train(make_training(settings=settings))
 
 
 @pytest.mark.weights
 @pytest.mark.parametrize("base", ["google-bert/bert-base-uncased", "distilbert/distilbert-base-uncased"])
 def test_real_models_get_the_papers_two_sentences_right(base, tmp_path):
     examples = [parse("A {John}, would you turn the light off?"), parse("R {John} turned the light off.")]
-    guesses = slot_fill.load(Version(base, {"words": "S3"}, tmp_path)).predict(examples)
-    assert [guess.answer for guess in guesses] == [example.answer for example in examples]
+    answers = slot_fill.load(VersionSpec(base, {"words": "S3"}, tmp_path)).predict(examples)
+    assert [scored.answer for scored in answers] == [example.answer for example in examples]

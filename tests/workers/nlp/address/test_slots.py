@@ -47,13 +47,13 @@ def test_the_head_runs_on_the_mask_alone_and_agrees_with_the_whole_model(base):
     assert shapes == [(3, 1, 16)]
 
     words = base.tokenizer.convert_tokens_to_ids(["you", "he"])
-    for slot, reading in zip(slots, readings, strict=True):
+    for slot, output in zip(slots, readings, strict=True):
         inputs = base.tokenizer(f"{slot.before}[MASK]{slot.after}", return_tensors="pt").to(base.device)
         position = inputs["input_ids"][0].tolist().index(base.tokenizer.mask_token_id)
         with torch.no_grad():
             whole = base.model(**inputs, output_hidden_states=True)
-        np.testing.assert_allclose(reading.words, whole.logits[0, position, words].cpu(), atol=1e-3)
-        np.testing.assert_allclose(reading.states, torch.cat(whole.hidden_states[1:])[:, position].cpu(), atol=1e-3)
+        np.testing.assert_allclose(output.words, whole.logits[0, position, words].cpu(), atol=1e-3)
+        np.testing.assert_allclose(output.states, torch.cat(whole.hidden_states[1:])[:, position].cpu(), atol=1e-3)
 
 
 def test_a_word_that_the_model_lacks_is_named(base):

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from tests.workers.nlp.tybert.corpus import finals
-from workers.nlp.contract import Training, Version
+from workers.nlp.contract import Training, VersionSpec
 from workers.nlp.tybert import tagger
 
 
@@ -19,7 +19,7 @@ def one_thread():
 def train(tmp_path_factory):
     def run(module, base, finals=(), *, texts=(), labels=(), progress=lambda *step: None, **settings):
         folder = tmp_path_factory.mktemp("version")
-        version = Version(str(base), {"epochs": None, "batch_size": None, "learning_rate": None} | settings, folder)
+        version = VersionSpec(str(base), {"epochs": None, "batch_size": None, "learning_rate": None} | settings, folder)
         return version, module.train(Training(version, 0, labels, finals, folder, progress, texts))
 
     return run

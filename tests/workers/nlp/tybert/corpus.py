@@ -23,5 +23,5 @@ def finals(count):
 
 
 def tag(tagger, text, *lines):
-    (guess,) = tagger.predict([Example(text, matches=Matcher(lines).find(text))])
-    return [(text[span["start"] : span["end"]], span["label"]) for span in guess.answer["spans"]]
+    (scored,) = tagger.predict([Example(text, matches=Matcher(lines).find(text))])
+    return [(text[span["start"] : span["end"]], span["label"]) for span in scored.answer["spans"]]

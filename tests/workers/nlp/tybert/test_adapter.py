@@ -2,10 +2,10 @@ import torch
 
 from workers.nlp.tybert.adapter import TypeAdapter
 from workers.nlp.tybert.passages import Passage
-from workers.nlp.tybert.tags import Span
+from workers.nlp.tybert.tags import WordRun
 
 # The paper's "London Bridge is famous", with two tokens for "London".
-MUSIC, PLACE, BUILDING = Span(0, 1, 0), Span(0, 1, 1), Span(0, 2, 2)
+MUSIC, PLACE, BUILDING = WordRun(0, 1, 0), WordRun(0, 1, 1), WordRun(0, 2, 2)
 
 
 def added(hints, by_person=False):

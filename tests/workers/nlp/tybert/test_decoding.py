@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from apps.core.words import split_words
-from apps.gazetteer.matching import ALWAYS, NEVER, Line, Matcher
+from apps.gazetteer.matching import ALWAYS, NEVER, Matcher, Pattern
 from workers.nlp.tybert.decoding import best_path, decode
-from workers.nlp.tybert.tags import Span, flattened, to_spans, to_tags
+from workers.nlp.tybert.tags import WordRun, to_spans, to_tags, without_overlaps
 
 TEXT = "in New York Times today"
 TYPES = ["LOC", "ORG"]
@@ -21,26 +21,26 @@ PROBABILITIES = np.array(
     ("lines", "spans"),
     [
         ([], [("New York", "LOC")]),
-        ([Line("Times", "ORG")], [("New York", "LOC")]),
-        ([Line("today", "DATE", ALWAYS)], [("New York", "LOC"), ("today", "DATE")]),
-        ([Line("New York", "ORG", ALWAYS)], [("New York", "ORG")]),
+        ([Pattern("Times", "ORG")], [("New York", "LOC")]),
+        ([Pattern("today", "DATE", ALWAYS)], [("New York", "LOC"), ("today", "DATE")]),
+        ([Pattern("New York", "ORG", ALWAYS)], [("New York", "ORG")]),
         (
-            [Line("New York", "LOC", ALWAYS), Line("York Times today", "X", ALWAYS)],
+            [Pattern("New York", "LOC", ALWAYS), Pattern("York Times today", "X", ALWAYS)],
             [("New", "LOC"), ("York Times today", "X")],
         ),
-        ([Line("New York", "", NEVER)], []),
-        ([Line("New York Times", "", NEVER)], []),
-        ([Line("York", "", NEVER)], [("New York", "LOC")]),
-        ([Line("New York", "ORG", NEVER)], [("New York", "LOC")]),
-        ([Line("New York", "LOC", NEVER)], [("New York", "ORG")]),
-        ([Line("New York", "LOC", NEVER), Line("New York", "ORG", NEVER)], []),
-        ([Line("New York", "ORG", ALWAYS), Line("New York Times", "", NEVER)], [("New York", "ORG")]),
-        ([Line("New York", "ORG", ALWAYS), Line("New York", "", NEVER, ("today",))], []),
+        ([Pattern("New York", "", NEVER)], []),
+        ([Pattern("New York Times", "", NEVER)], []),
+        ([Pattern("York", "", NEVER)], [("New York", "LOC")]),
+        ([Pattern("New York", "ORG", NEVER)], [("New York", "LOC")]),
+        ([Pattern("New York", "LOC", NEVER)], [("New York", "ORG")]),
+        ([Pattern("New York", "LOC", NEVER), Pattern("New York", "ORG", NEVER)], []),
+        ([Pattern("New York", "ORG", ALWAYS), Pattern("New York Times", "", NEVER)], [("New York", "ORG")]),
+        ([Pattern("New York", "ORG", ALWAYS), Pattern("New York", "", NEVER, ("today",))], []),
     ],
 )
 def test_always_and_never_are_enforced_and_hints_are_not(lines, spans, strict):
-    guess = decode(PROBABILITIES, split_words(TEXT), TYPES, Matcher(lines).find(TEXT), strict=strict)
-    assert [(TEXT[span["start"] : span["end"]], span["label"]) for span in guess.answer["spans"]] == spans
+    scored = decode(PROBABILITIES, split_words(TEXT), TYPES, Matcher(lines).find(TEXT), strict=strict)
+    assert [(TEXT[span["start"] : span["end"]], span["label"]) for span in scored.answer["spans"]] == spans
 
 
 def test_the_score_is_that_of_the_least_certain_word_that_no_entry_settled():
@@ -48,7 +48,7 @@ def test_the_score_is_that_of_the_least_certain_word_that_no_entry_settled():
         return decode(PROBABILITIES, split_words(TEXT), TYPES, Matcher(lines).find(TEXT), strict=True).score
 
     assert score() == pytest.approx(0.6)
-    assert score(Line("New York", "ORG", ALWAYS)) == pytest.approx(0.9)
+    assert score(Pattern("New York", "ORG", ALWAYS)) == pytest.approx(0.9)
 
 
 def test_the_best_path_is_the_best_of_all_well_formed_ones():
@@ -58,5 +58,5 @@ def test_the_best_path_is_the_best_of_all_well_formed_ones():
 
 
 def test_of_overlapping_finals_the_longest_stays_and_then_the_earliest():
-    spans = [Span(1, 2, 0), Span(0, 3, 1), Span(5, 7, 0), Span(4, 6, 1), Span(8, 8, 0)]
-    assert flattened(spans) == [Span(0, 3, 1), Span(4, 6, 1)]
+    spans = [WordRun(1, 2, 0), WordRun(0, 3, 1), WordRun(5, 7, 0), WordRun(4, 6, 1), WordRun(8, 8, 0)]
+    assert without_overlaps(spans) == [WordRun(0, 3, 1), WordRun(4, 6, 1)]

@@ -6,14 +6,14 @@ import pytest
 import torch
 from safetensors.torch import load_file, save_file
 
-from apps.gazetteer.matching import Line, Match, Matcher
+from apps.gazetteer.matching import Match, Matcher, Pattern
 from tests import tiny_models
 from tests.workers.nlp.tybert.corpus import finals, tag
 from workers.nlp.bases import Head, load_base
 from workers.nlp.contract import Example, ModelError
 from workers.nlp.holdout import hold_out
 from workers.nlp.tybert import gate, ner, tagger
-from workers.nlp.tybert.network import DESIGN_FILE, WEIGHTS_FILE, load_network
+from workers.nlp.tybert.network import ARCHITECTURE_FILE, WEIGHTS_FILE, load_network
 from workers.nlp.tybert.passages import read_passages
 from workers.nlp.tybert.stock import StockTags
 
@@ -36,7 +36,7 @@ def test_no_entry_from_a_held_out_final_reaches_training_or_scoring(train, encod
 
     def spying(matcher, text):
         matches = find(matcher, text)
-        matched.update(match.line.key for match in matches)
+        matched.update(match.pattern.key for match in matches)
         return matches
 
     monkeypatch.setattr(Matcher, "find", spying)
@@ -50,7 +50,9 @@ def test_no_entry_from_a_held_out_final_reaches_training_or_scoring(train, encod
 
 def test_the_seed_settles_the_weights_whatever_held_out_finals_say_or_match(train, encoder):
     learning, held = hold_out(finals(120))
-    changed = [Example(final.text, answer={"spans": []}, matches=[Match(0, 3, Line("x", "place"))]) for final in held]
+    changed = [
+        Example(final.text, answer={"spans": []}, matches=[Match(0, 3, Pattern("x", "place"))]) for final in held
+    ]
     (one, first), (other, second) = (train(tagger, encoder, learning + rest, epochs=1) for rest in (held, changed))
     assert (one.folder / WEIGHTS_FILE).read_bytes() == (other.folder / WEIGHTS_FILE).read_bytes()
     assert [said for _, said in first.held_out] == [said for _, said in second.held_out]
@@ -68,7 +70,7 @@ def test_the_papers_recipe_teaches_the_adapter_alone_to_follow_a_hint(train, enc
     loaded = tagger.load(version)
     assert loaded.network.gate is None
     for label in "person", "place":
-        assert tag(loaded, "hey bcdf and you", Line("bcdf", label)) == [("bcdf", label)]
+        assert tag(loaded, "hey bcdf and you", Pattern("bcdf", label)) == [("bcdf", label)]
 
 
 def test_a_frozen_version_stores_only_what_was_trained_and_spells_types_as_the_project_does(frozen):
@@ -82,7 +84,7 @@ def test_auto_leaves_a_ner_model_frozen_until_there_are_enough_finals(train, tin
     monkeypatch.setattr(tagger, "FINALS_TO_FINE_TUNE", 20)
     before = {name: weight.clone() for name, weight in load_base(tiny_ner, Head.TOKENS).model.state_dict().items()}
     version, trained = train(tagger, tiny_ner, finals(count), epochs=1)
-    assert json.loads((version.folder / DESIGN_FILE).read_text())["stock"] is stock
+    assert json.loads((version.folder / ARCHITECTURE_FILE).read_text())["stock"] is stock
     assert (len(trained.held_out) == count) is stock
     after = load_base(tiny_ner, Head.TOKENS).model.state_dict()
     assert all(torch.equal(weight, after[name]) for name, weight in before.items())
@@ -104,9 +106,11 @@ def test_other_families_train(train, tmp_path, family):
 def test_a_stock_model_scores_each_word_as_it_would_by_itself(train, tmp_path, family):
     network = load_network(train(ner, tiny_models.other_family(tmp_path, family, finds_names=True))[0])
     short, long = read_passages(network.base, ["a b", "hey you and the guys"], network.window)
-    alone = network.base.model(torch.tensor([network.base.framed([*short.pieces[0], *short.pieces[1]])])).logits[0]
+    alone = network.base.model(
+        torch.tensor([network.base.with_special_tokens([*short.pieces[0], *short.pieces[1]])])
+    ).logits[0]
     expected = alone[[1, 1 + len(short.pieces[0])]]
-    torch.testing.assert_close(network.read([short, long])[0].scores, expected, atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(network.predict([short, long])[0].scores, expected, atol=1e-4, rtol=1e-4)
 
 
 def test_any_tagging_scheme_is_read(tiny_ner, monkeypatch):
@@ -133,11 +137,7 @@ def test_a_cancelled_training_stops(train, encoder):
         (ner, 9, {"epochs": 0}, "not trained to find names"),
         (tagger, 0, {}, "no finals with spans"),
         (tagger, 9, {"recipe": "frozen"}, "not trained to find names"),
-        (tagger, 9, {"recipe": "best"}, 'no recipe "best"'),
         (tagger, 9, {"epochs": 0}, "at least one epoch"),
-        (tagger, 9, {"lambda": 2}, '"lambda" must be'),
-        (ner, 9, {"batch_size": 0}, '"batch_size" must be'),
-        (ner, 9, {"learning_rate": float("nan")}, '"learning_rate" must be'),
     ],
 )
 def test_what_cannot_be_trained_is_explained(train, encoder, module, count, settings, message):

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from apps.core.errors import Refused
 from apps.corpus.models import Item
-from apps.jobs import broker, running, services, spreading
+from apps.jobs import broker, chunks, running, services
 from apps.jobs.models import Chunk, Job, Queue
 
 
@@ -29,7 +29,7 @@ class Spread:
             self.saved.update(range(claim.chunk.first, claim.chunk.last + 1))
 
     def help(self, work=None):
-        spreading.help_with(self.job.pk, {"count": lambda job, arguments: work or self.work})
+        chunks.help_with(self.job.pk, {"count": lambda job, arguments: work or self.work})
 
     def run(self, meanwhile=lambda: None, size=2):
         def work(claim):
@@ -39,7 +39,7 @@ class Spread:
 
         def handler(run):
             given = {"size": size, "name": "count", "arguments": {}, "message": "Counting"}
-            return running.Outcome(str(spreading.spread(run, work, Item.objects.all(), **given)))
+            return running.Outcome(str(chunks.run_in_chunks(run, work, Item.objects.all(), **given)))
 
         running.run(self.job.pk, {"count": handler}, lambda *step: self.steps.append(step[:2]))
         self.job.refresh_from_db()
@@ -50,24 +50,24 @@ class Spread:
 
 
 @pytest.fixture
-def spread(cast, monkeypatch):
-    monkeypatch.setattr(spreading, "_given_up", set())
+def run_in_chunks(cast, monkeypatch):
+    monkeypatch.setattr(chunks, "_given_up", set())
     return Spread(cast)
 
 
-def test_with_no_helper_the_owner_does_it_all(spread):
-    assert spread.run() == ("done", "10") and spread.did_each_once()
-    assert spread.steps == [(done, 10) for done in range(0, 10, 2)]
+def test_with_no_helper_the_owner_does_it_all(run_in_chunks):
+    assert run_in_chunks.run() == ("done", "10") and run_in_chunks.did_each_once()
+    assert run_in_chunks.steps == [(done, 10) for done in range(0, 10, 2)]
 
 
-def test_rows_added_meanwhile_are_done_too(spread):
-    assert spread.run(lambda: spread.cast.items(spread.project, 13)) == ("done", "13")
+def test_rows_added_meanwhile_are_done_too(run_in_chunks):
+    assert run_in_chunks.run(lambda: run_in_chunks.cast.items(run_in_chunks.project, 13)) == ("done", "13")
 
 
 @pytest.mark.django_db(transaction=True)
-def test_helpers_at_work_together_do_no_chunk_twice(spread):
+def test_helpers_at_work_together_do_no_chunk_twice(run_in_chunks):
     def help_():
-        spread.help()
+        run_in_chunks.help()
         connection.close()
 
     def crowd():
@@ -75,30 +75,30 @@ def test_helpers_at_work_together_do_no_chunk_twice(spread):
         for step in (threading.Thread.start, threading.Thread.join):
             for thread in threads:
                 step(thread)
-        assert spread.saved == Counter(spread.ids[1:])
+        assert run_in_chunks.saved == Counter(run_in_chunks.ids[1:])
 
-    assert spread.run(crowd, size=1) == ("done", "10") and spread.did_each_once()
+    assert run_in_chunks.run(crowd, size=1) == ("done", "10") and run_in_chunks.did_each_once()
 
 
-def test_a_helper_taken_for_dead_loses_its_chunk_and_cannot_save_it(spread):
-    claims, work = [], spread.work
+def test_a_helper_taken_for_dead_loses_its_chunk_and_cannot_save_it(run_in_chunks):
+    claims, work = [], run_in_chunks.work
 
     def fall_silent():
-        claims.append(spreading._claim(Chunk.objects.all(), spreading.Q(holder=None)))
+        claims.append(chunks._claim(Chunk.objects.all(), chunks.Q(holder=None)))
         claims[0].write()
         Chunk.objects.filter(pk=claims[0].chunk.pk).update(touched_at=timezone.now() - timedelta(hours=1))
 
     def wake_up(claim):
         if claim.chunk == claims[0].chunk:
-            with pytest.raises(spreading.Lost):
+            with pytest.raises(chunks.ClaimLost):
                 work(claims[0])
         work(claim)
 
-    spread.work = wake_up
-    assert spread.run(fall_silent) == ("done", "10") and spread.did_each_once()
+    run_in_chunks.work = wake_up
+    assert run_in_chunks.run(fall_silent) == ("done", "10") and run_in_chunks.did_each_once()
 
 
-def test_a_helper_that_fails_hands_its_chunk_back_and_keeps_away(spread, monkeypatch, caplog):
+def test_a_helper_that_fails_hands_its_chunk_back_and_keeps_away(run_in_chunks, monkeypatch, caplog):
     sent = []
     monkeypatch.setattr(broker, "send", sent.append)
 
@@ -106,28 +106,28 @@ def test_a_helper_that_fails_hands_its_chunk_back_and_keeps_away(spread, monkeyp
         raise Refused("No such model here.")
 
     def meanwhile():
-        spreading.volunteer([Queue.FILES])
-        spreading.volunteer([Queue.MODELS])
-        spread.help(refuse)
-        spreading.volunteer([Queue.MODELS])
+        chunks.offer_help([Queue.FILES])
+        chunks.offer_help([Queue.MODELS])
+        run_in_chunks.help(refuse)
+        chunks.offer_help([Queue.MODELS])
 
-    assert spread.run(meanwhile) == ("done", "10") and spread.did_each_once()
-    assert sent == [spread.job] and "No such model here." in caplog.text
+    assert run_in_chunks.run(meanwhile) == ("done", "10") and run_in_chunks.did_each_once()
+    assert sent == [run_in_chunks.job] and "No such model here." in caplog.text
 
 
-def test_a_helper_leaves_for_a_job_that_waits(spread):
+def test_a_helper_leaves_for_a_job_that_waits(run_in_chunks):
     def work(claim):
-        spread.work(claim)
-        spread.start()
+        run_in_chunks.work(claim)
+        run_in_chunks.start()
 
-    assert spread.run(lambda: spread.help(work)) == ("done", "10")
+    assert run_in_chunks.run(lambda: run_in_chunks.help(work)) == ("done", "10")
     assert Job.objects.filter(state="queued").count() == 1
 
 
-def test_cancelling_stops_the_helpers_too(spread):
+def test_cancelling_stops_the_helpers_too(run_in_chunks):
     def work(claim):
-        services.cancel(actor=spread.cast.manager, job=spread.job)
-        spread.work(claim)
+        services.cancel(actor=run_in_chunks.cast.manager, job=run_in_chunks.job)
+        run_in_chunks.work(claim)
 
-    assert spread.run(lambda: spread.help(work))[0] == "cancelled"
-    assert not spread.saved and not Chunk.objects.exists()
+    assert run_in_chunks.run(lambda: run_in_chunks.help(work))[0] == "cancelled"
+    assert not run_in_chunks.saved and not Chunk.objects.exists()

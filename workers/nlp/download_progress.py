@@ -1,4 +1,4 @@
-"""Progress from a download, which can begin wherever a model is loaded, far below whoever is waiting for it."""
+"""Lets a model's download report to the running job, without passing a callback through every loader."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +10,7 @@ _watcher: ContextVar[Progress | None] = ContextVar("watcher", default=None)
 
 
 @contextmanager
-def watched(progress: Progress) -> Iterator[None]:
+def reporting_downloads(progress: Progress) -> Iterator[None]:
     """Downloads within the block report to `progress`, and stop if that raises."""
     token = _watcher.set(progress)
     try:
