@@ -4,14 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from apps.adjudication import examples, queries
-from apps.adjudication.comparison import compare_labels, compare_spans
 from apps.adjudication.models import Ruling, RulingDraft
 from apps.corpus.models import Final, Item
 from apps.formats.records import Answer
 from apps.people.models import User
 from apps.projects.models import Project
-from apps.questions.answers import labels_in
-from apps.questions.renaming import renamed
+from apps.questions import answers
+from apps.questions.kinds.kind import Dispute
 
 _REASON_KEYS = {Ruling.Reason.MISREADING: "m", Ruling.Reason.AMBIGUOUS: "a", Ruling.Reason.GUIDELINES: "p"}
 
@@ -28,10 +27,10 @@ class Entered:
 
 def _entered(project: Project, answer: Answer | None, source: Ruling | RulingDraft | None, as_example: bool) -> Entered:
     reason, note = (source.reason, source.note) if source else ("", "")
-    return Entered(renamed(answer, project.question.current_names) if answer else None, reason, note, as_example)
+    return Entered(answers.current(answer, project) if answer else None, reason, note, as_example)
 
 
-def dispute(reader: User, project: Project, item: Item) -> dict[str, Any]:
+def context_of(reader: User, project: Project, item: Item) -> dict[str, Any]:
     """The template's context. The form opens on the reader's draft or, without one, on what stands."""
     kind, annotations = project.question.kind, queries.lettered_annotations(item)
     final, posts = Final.objects.filter(item=item).first(), queries.thread(item, reader)
@@ -46,10 +45,9 @@ def dispute(reader: User, project: Project, item: Item) -> dict[str, Any]:
     is_outdated = bool(draft and draft.revision != item.revision)
     context = {
         "item": item,
-        "kind": kind,
-        "question": project.question.prompt,
         "annotations": annotations,
         "final": final,
+        "final_in_words": kind.describe_briefly(stored.answer) if stored.answer else "",
         "ruling": ruling,
         "entered": entered,
         "is_example": stored.as_example,
@@ -60,18 +58,13 @@ def dispute(reader: User, project: Project, item: Item) -> dict[str, Any]:
         "flags": [post for post in posts if post.is_open_flag],
         "reasons": _REASON_KEYS.items(),
     }
-    answers = {letter: renamed(each.answer, project.question.current_names) for letter, each in annotations.items()}
-    if kind.key == "spans":
-        spans = {letter: answer["spans"] for letter, answer in answers.items()}
-        comparison = compare_spans(item.text, spans, stored.answer["spans"] if stored.answer else None)
-        if draft and entered.answer:
-            comparison["editor"]["draft"] = {**entered.answer, "decided": draft.decided, "isOutdated": is_outdated}
-        return context | {"comparison": comparison}
-    context |= compare_labels(
-        {letter: kind.labels_in(each) for letter, each in answers.items()}, project.question.label_list
+    shown = Dispute(
+        text=item.text,
+        given={letter: answers.current(each.answer, project) for letter, each in annotations.items()},
+        final=stored.answer,
+        draft=entered.answer if draft else None,
+        has_draft=bool(draft),
+        is_draft_outdated=is_outdated,
+        decided=draft.decided if draft else (),
     )
-    context["kept"] = labels_in(stored.answer, project)
-    if entered.answer:
-        chosen = kind.labels_in(entered.answer)
-        return context | {"chosen": chosen, "is_none_chosen": not chosen}
-    return context | {"chosen": context["agreed"] if kind.key == "labels" and not draft else []}
+    return context | kind.ruling_context(shown)

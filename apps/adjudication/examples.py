@@ -12,7 +12,7 @@ from apps.corpus.models import Item
 from apps.people.models import User
 from apps.projects.models import Project
 from apps.projects.services.guidelines import revise_examples
-from apps.questions.renaming import renamed
+from apps.questions import answers
 
 
 def _quote(item: Item) -> str:
@@ -20,9 +20,7 @@ def _quote(item: Item) -> str:
 
 
 def _example(project: Project, ruling: Ruling) -> Example:
-    answer = project.question.kind.describe(
-        renamed(ruling.answer or {}, project.question.current_names), ruling.item.text
-    )
+    answer = project.question.kind.describe(answers.current(ruling.answer or {}, project), ruling.item.text)
     return example_text.example_of(_quote(ruling.item), answer, ruling.note)
 
 

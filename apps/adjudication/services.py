@@ -3,7 +3,7 @@ from collections.abc import Sequence
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 
-from apps.adjudication import examples, queries, telling
+from apps.adjudication import examples, queries, wording
 from apps.adjudication.models import Comment, Ruling, RulingDraft
 from apps.annotation import standing
 from apps.annotation.models import Annotation, Flag, Rework
@@ -95,17 +95,17 @@ def _may_revise(ruling: Ruling, actor: User, attempt: Attempt) -> bool:
 
 
 def _overtaken(actor: User, project: Project, item: Item, revision: int) -> Refused:
-    what = telling.what_happened(project, item, revision, actor)
+    what = wording.what_happened(project, item, revision, actor)
     return Refused(f"Since this page was loaded, {what} That stands: reload to see it.")
 
 
 def _apply(project: Project, item: Item, outcome: str, answer: Answer | None) -> None:
     if outcome == Outcome.RETURNED:
         if not Flag.objects.filter(item=item, is_open=True).exists():
-            raise Refused(f"This item has no open flag. {telling.what_stands(project, item)}")
+            raise Refused(f"This item has no open flag. {wording.what_stands(project, item)}")
         return
     if outcome == Outcome.REOPENED and item.state not in (Item.State.FINAL, Item.State.DISCARDED):
-        raise Refused(f"Only a final or discarded item can be reopened. {telling.what_stands(project, item)}")
+        raise Refused(f"Only a final or discarded item can be reopened. {wording.what_stands(project, item)}")
     Final.objects.filter(item=item).delete()
     Rework.objects.filter(item=item, is_open=True).update(is_open=False)
     item.state = Item.State.DISCARDED if outcome == Outcome.DISCARDED else Item.State.NEW

@@ -9,8 +9,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 from django_htmx.http import push_url
 
-from apps.adjudication import queries, services, telling
-from apps.adjudication.dispute import dispute
+from apps.adjudication import dispute, queries, services, wording
 from apps.adjudication.forms import LeavingForm, RemarksForm, RulingForm, SendBackForm
 from apps.adjudication.models import Ruling
 from apps.annotation.queries import own_annotation
@@ -31,12 +30,12 @@ _DIFFERENCE_KEY = re.compile(r"[0-9]{1,9}-[0-9]{1,9}-[0-9]{1,9}")
 
 
 def _card(request: Request, project: Project, item_id: int | None, **news: Any) -> HttpResponse:
-    context: dict[str, Any] = {"waiting": queries.waiting_count(project), **news}
+    context: dict[str, Any] = {"question": project.question, "waiting": queries.waiting_count(project), **news}
     context["limit_reached"] = limit_reached(request.user, project)
     if item_id and not context["limit_reached"]:
         item = item_or_404(project, item_id)
         record_seen(actor=request.user, project=project, items=[item])
-        context |= dispute(request.user, project, item)
+        context |= dispute.context_of(request.user, project, item)
     if not request.htmx:
         return render(request, "adjudication/queue.html", context)
     # The address names the item, so that a reload after a refusal shows that same item.
@@ -55,15 +54,13 @@ def _left_behind(request: Request, project: Project) -> str:
     if item is None or item.revision == form.cleaned_data["revision"]:
         return ""
     record_seen(actor=request.user, project=project, items=[item])
-    what = telling.what_happened(project, item, form.cleaned_data["revision"], request.user)
+    what = wording.what_happened(project, item, form.cleaned_data["revision"], request.user)
     return f"Before you left the last item, {what}"
 
 
 def _chosen(request: Request, project: Project) -> Answer | None:
-    """None while nothing is chosen. Having no labels is a choice of its own, so that nobody makes it by accident."""
     kind = project.question.kind
-    is_chosen = request.POST.get(kind.key) or (kind.key == "labels" and "no_labels" in request.POST)
-    return kind.from_form(request.POST) if is_chosen else None
+    return kind.from_form(request.POST) if kind.is_answered(request.POST) else None
 
 
 def _cleaned(form: RemarksForm) -> dict[str, Any]:
@@ -102,13 +99,12 @@ def rule(request: Request, project: Project, item_id: int) -> HttpResponse:
         if request.POST.get("has_open_differences"):
             raise Refused("A difference is still open. Choose an answer for each one first.")
         if answer is None:
-            is_multiple = project.question.kind.key == "labels"
-            raise Refused("Tick the labels that apply, or “No labels”." if is_multiple else "Choose an answer first.")
+            raise Refused(project.question.kind.if_nothing_chosen)
     ruling = services.rule(
         actor=request.user, project=project, item_id=item.pk, answer=answer, attempt=Attempt.of(request), **given
     )
     news = {
-        "status": telling.what_was_ruled(project, ruling),
+        "status": wording.what_was_ruled(project, ruling),
         "has_new_guidelines": project.guidelines_revision != guidelines,
     }
     return _card(request, project, queries.next_waiting(project, item.pk), last=item.pk, **news)
@@ -146,7 +142,7 @@ def send_back(request: Request, project: Project, item_id: int) -> HttpResponse:
         rework.send_back(actor=request.user, project=project, item_id=item.pk, annotation_id=answer, comment=comment)
     except Refused as refusal:
         record_seen(actor=request.user, project=project, items=[item])
-        raise Refused(f"{refusal} {telling.what_stands(project, item_or_404(project, item_id))}") from refusal
+        raise Refused(f"{refusal} {wording.what_stands(project, item_or_404(project, item_id))}") from refusal
     if request.htmx and Role.ADJUDICATOR in request.roles:
         return _card(request, project, queries.next_waiting(project, item.pk), status="You sent it back", last=item.pk)
     messages.success(request, "Sent back. The annotator gets it before any new item.")
@@ -160,7 +156,7 @@ def reopen(request: Request, project: Project, item_id: int) -> HttpResponse:
     guidelines = project.guidelines_revision
     ruling = services.rule(actor=request.user, project=project, item_id=item.pk, **_cleaned(form))
     sentences = [
-        f"Reopened. {telling.what_stands(project, item_or_404(project, item_id))}",
+        f"Reopened. {wording.what_stands(project, item_or_404(project, item_id))}",
         "The earlier final stays in the history." if ruling.replaced else "",
         "Its example is taken out of the guidelines." if project.guidelines_revision != guidelines else "",
     ]

@@ -12,7 +12,7 @@ from apps.agreement.caching import Source
 from apps.agreement.measures.estimate import Estimate
 from apps.agreement.measures.ragged import entries
 from apps.agreement.measures.rates import clustered_rate, rate_difference
-from apps.agreement.table import Table, as_text, decoded, fetch_by_key, fetch_columns
+from apps.agreement.table import ReadingTable, as_text, decoded, fetch_by_key, fetch_columns
 from apps.corpus.models import Final
 from apps.formats.records import Answer
 from apps.questions.kinds.kind import Kind
@@ -71,7 +71,7 @@ def anchoring(source: Source) -> Anchoring | None:
 
 
 def _contrasts(source: Source, assisted: np.ndarray) -> dict[str, Contrast]:
-    parts, names = source.parts(), list(dict.fromkeys([*source.scoring.titles, *source.scoring.part_measures]))
+    parts, names = source.subsets(), list(dict.fromkeys([*source.scoring.titles, *source.scoring.subset_measures]))
     shown, unseen = (
         parts.draws(np.flatnonzero(side), names, seed) if side.any() else {}
         for seed, side in enumerate((assisted, ~assisted))
@@ -118,7 +118,7 @@ class _Answers:
 
     def mistakes(self, suggested: np.ndarray, given: np.ndarray, final: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each reading of a wrong suggestion: the mistakes that the person made too, and all that it had."""
-        if self._kind.key == "label":
+        if self._kind.is_single:
             return given == suggested, np.ones(len(given))
         sizes = np.array(list(map(len, self._numbers)), dtype=np.int64)
         units, width = np.fromiter(chain.from_iterable(self._numbers), dtype=np.int64), max(1, len(self._units))
@@ -148,7 +148,7 @@ def _predictions(question: Question, items: list[int]) -> tuple[list[int], list[
     return keys, texts
 
 
-def _following(source: Source, table: Table) -> tuple[Rate, Rate, int]:
+def _following(source: Source, table: ReadingTable) -> tuple[Rate, Rate, int]:
     project, items, place = source.project, table.items, table.place
     answers = _Answers(project.question.kind)
     given = answers.numbers(table.answer_texts)[table.answer]

@@ -23,7 +23,7 @@ _ONE_ITEM = "One item is too few to measure."
 
 
 @dataclass(frozen=True)
-class Part:
+class Subset:
     name: str
     items: int
     measures: dict[str, Estimate]
@@ -32,24 +32,24 @@ class Part:
 @dataclass(frozen=True)
 class Timeline:
     period: str
-    parts: list[Part]
+    parts: list[Subset]
     undated: int  # items, as are those before the first part
     earlier: int
 
 
-def _measured(source: Source, names: Sequence[str], part_of_item: np.ndarray) -> list[Part]:
-    parts, wanted, found = source.parts(), source.scoring.part_measures, []
+def _measured(source: Source, names: Sequence[str], part_of_item: np.ndarray) -> list[Subset]:
+    parts, wanted, found = source.subsets(), source.scoring.subset_measures, []
     for number, name in enumerate(names):
         items = np.flatnonzero(part_of_item == number)
         measures = dict.fromkeys(wanted, Estimate.undefined(_ONE_ITEM if len(items) else _EMPTY, len(items)))
         if len(items) > 1:
             measures = {measure: draws.estimate() for measure, draws in parts.draws(items, wanted).items()}
-        found.append(Part(name, len(items), measures))
+        found.append(Subset(name, len(items), measures))
     return found
 
 
-def by_group(source: Source, column: str) -> list[Part]:
-    def compute() -> list[Part]:
+def by_group(source: Source, column: str) -> list[Subset]:
+    def compute() -> list[Subset]:
         items = source.table().compared().items
         if not len(items):
             return []
@@ -140,10 +140,10 @@ def _period_name(number: int, period: str) -> str:
     return str(np.array(number).astype(f"datetime64[{period[0].upper()}]"))
 
 
-def by_revision(source: Source) -> list[Part]:
+def by_revision(source: Source) -> list[Subset]:
     """Empty if no reading records its revision."""
 
-    def compute() -> list[Part]:
+    def compute() -> list[Subset]:
         table = source.table().compared()
         if (table.guidelines == UNRECORDED).all():
             return []

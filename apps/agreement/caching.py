@@ -6,8 +6,9 @@ from typing import TypeVar, cast
 
 from django.db.models import Max
 
-from apps.agreement.kinds import Parts, scoring_of
-from apps.agreement.table import Table
+from apps.agreement.measures.scoring import Subsets
+from apps.agreement.scoring import scoring_of
+from apps.agreement.table import ReadingTable
 from apps.annotation.models import Annotation
 from apps.audit.models import Event
 from apps.core.cache import cache
@@ -26,8 +27,8 @@ class Source:
     """A project's readings as they stand now. Whatever is asked of one source rests on the same readings."""
 
     def __init__(self, project: Project) -> None:
-        self.project, self.scoring = project, scoring_of(project)
-        self._table: Table | None = None
+        self.project, self.scoring = project, scoring_of(project.question)
+        self._table: ReadingTable | None = None
         # Annotations are only added, so the newest dates them all; `label_changes` covers rewritten answers.
         rows = Annotation.objects.filter(project=project).aggregate(Max("pk"))
         self._stamp = (
@@ -46,13 +47,13 @@ class Source:
         """Finals, predictions and metadata change in place, but never without an event."""
         return Event.objects.filter(project=self.project).aggregate(newest=Max("pk"))["newest"]
 
-    def table(self) -> Table:
+    def table(self) -> ReadingTable:
         if self._table is None:
-            self._table = self.cached("table", lambda: Table.load(self.project))
+            self._table = self.cached("table", lambda: ReadingTable.load(self.project))
         return self._table
 
-    def parts(self) -> Parts:
+    def subsets(self) -> Subsets:
         table = self.table()
         # A reading may land between the stamp and the query, and a part's places must be those of this very table.
         readings = hashlib.sha256(table.item.tobytes()).hexdigest()
-        return self.cached("parts", lambda: self.scoring.parts(self.project, table), readings)
+        return self.cached("subsets", lambda: self.scoring.subsets(table), readings)

@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import Count, Q
 
 from apps.agreement.caching import Source
-from apps.agreement.confusion import items_in_cell
+from apps.agreement.confusion import items_in_cell  # noqa: F401
 from apps.agreement.measures.estimate import Estimate
 from apps.agreement.measures.planning import FEWEST_ITEMS
 from apps.agreement.measures.summary import Summary
@@ -13,11 +13,6 @@ from apps.annotation.models import Annotation, Purpose
 from apps.core.wording import counted
 from apps.projects.models import Project
 
-__all__ = ["as_json", "figures_as_json", "items_in_cell", "left_out", "overall", "skew_note", "summary_of", "verdict"]
-
-# How far AC1 must lie above kappa or alpha before the gap is worth a note.
-_SKEW_GAP = 0.1
-_SKEWED_NAMED = 3
 # Krippendorff's customary thresholds.
 _RELIABLE, _TENTATIVE = 0.8, 0.667
 _LEFT_OUT = {
@@ -33,7 +28,7 @@ def overall(project: Project) -> Summary:
 
 
 def summary_of(source: Source) -> Summary:
-    return source.cached("overall", lambda: source.scoring.measure(source.project, source.table()))
+    return source.cached("overall", lambda: source.scoring.measure(source.table()))
 
 
 def left_out(source: Source) -> dict[str, int]:
@@ -73,38 +68,6 @@ def verdict(summary: Summary) -> str:
     if high < _TENTATIVE:
         return f"Too low to rely on, by custom: alpha’s whole interval is below {_TENTATIVE}."
     return f"Not clear yet: alpha’s interval includes {_TENTATIVE}, the customary minimum for drawing conclusions."
-
-
-def skew_note(project: Project, summary: Summary) -> str:
-    """Says so when uneven labels, more than disagreement, hold the chance-corrected figures down."""
-    if project.question.kind.key == "labels":
-        skewed = [each.label for each in summary.labels if _is_depressed(each.measures["alpha"], each.measures)]
-        if not skewed:
-            return ""
-        more = f" and {len(skewed) - _SKEWED_NAMED} more" if len(skewed) > _SKEWED_NAMED else ""
-        return (
-            f"Some labels are nearly always or nearly never given: “{'”, “'.join(skewed[:_SKEWED_NAMED])}”{more}. "
-            "Chance agreement on them is high, which holds their alpha well below Gwet’s AC1. Report both per label."
-        )
-    kappa = summary.measures.get("fleiss_kappa")
-    if not kappa or not _is_depressed(kappa, summary.further):
-        return ""
-    commonest = summary.labels[0]
-    share = commonest.uses / sum(each.uses for each in summary.labels)
-    if share <= 0.5:
-        return ""
-    return (
-        f"The labels are skewed: {share:.1%} of the answers are “{commonest.label}”. People would often agree by "
-        f"chance alone, so kappa is only {kappa.value:.2f} although they agree on "
-        f"{summary.measures['observed'].value:.1%}. Gwet’s AC1, which skew does not depress, is "
-        f"{summary.further['gwet_ac1'].value:.2f}. Report both, and check the rare labels: a high AC1 does not show "
-        "that people agree on those."
-    )
-
-
-def _is_depressed(figure: Estimate, others: dict[str, Estimate]) -> bool:
-    ac1 = others["gwet_ac1"].value
-    return figure.value is not None and ac1 is not None and ac1 - figure.value >= _SKEW_GAP
 
 
 def figures_as_json(measures: dict[str, Estimate]) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -16,10 +16,11 @@ from django.db.models.functions import Cast, Coalesce, Substr
 
 from apps.agreement.measures.patterns import numbered
 from apps.annotation.models import Annotation
+from apps.corpus.models import Item
 from apps.formats.records import Answer
 from apps.people.models import User
 from apps.projects.models import Project
-from apps.questions.renaming import renamed
+from apps.questions.answers import current
 
 UNRECORDED = -1
 _ROWS_PER_FETCH, _KEYS_PER_QUERY, _TEXTS_PER_PARSE = 500, 900, 100
@@ -33,7 +34,7 @@ class Reading(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class ReadingTable:
     """Each array has an entry per reading, in the order of the items. JSON stays text until it is needed."""
 
     item: np.ndarray
@@ -54,7 +55,7 @@ class Table:
             "item",
             "annotator",
             as_text("answer"),
-            _AnswerPart("prelabel", key=project.question.kind.key),
+            _AnswerPart("prelabel", key=project.question.key),
             Substr(as_text("at"), 1, 10),
             Coalesce("guidelines", UNRECORDED),
         )
@@ -64,7 +65,7 @@ class Table:
         return cls._sorted(
             item,
             ([names[pk].username for pk in people], annotator),
-            _under_current_names(answer, project.question.current_names),
+            _under_current_names(answer, project),
             prelabel,
             np.array(days, dtype="datetime64[D]")[day_number],
             np.array(guidelines, dtype=np.int64),
@@ -127,15 +128,21 @@ class Table:
     def answers(self) -> Iterator[Answer]:
         return decoded(self.answer_texts)
 
+    def item_texts(self) -> Iterator[list[str]]:
+        """In batches, in the order of `items`."""
+        for chunk, (keys, texts) in fetch_by_key(Item.objects.all(), self.items.tolist(), "text"):
+            found = dict(zip(keys, texts, strict=True))
+            yield [found.get(item, "") for item in chunk]
 
-def _under_current_names(texts: list[str], names: Mapping[str, str]) -> list[str]:
+
+def _under_current_names(texts: list[str], project: Project) -> list[str]:
     """While a rename or a merge is under way, some answers still have the former name."""
-    if not names:
+    if not (names := project.question.current_names):
         return texts
     # SQLite keeps JSON escaped, and PostgreSQL does not.
     spellings = {json.dumps(name, ensure_ascii=is_escaped) for name in names for is_escaped in (True, False)}
     holds_one = re.compile("|".join(map(re.escape, spellings))).search
-    today = {text: json.dumps(renamed(json.loads(text), names)) for text in set(texts) if holds_one(text)}
+    today = {text: json.dumps(current(json.loads(text), project)) for text in set(texts) if holds_one(text)}
     return [today.get(text, text) for text in texts]
 
 

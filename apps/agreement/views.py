@@ -5,9 +5,9 @@ from typing import Any
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from apps.agreement import breakdowns, drawing, report
+from apps.agreement import breakdowns, layout, report
 from apps.agreement.anchoring import anchoring as anchoring_of
-from apps.agreement.breakdowns import Part
+from apps.agreement.breakdowns import Subset
 from apps.agreement.caching import Source
 from apps.agreement.confusion import confusion
 from apps.agreement.measures import planning
@@ -30,12 +30,12 @@ def _page(request: Request, source: Source, template: str, context: dict[str, An
     return render(request, f"agreement/{template}.html", shared | context)
 
 
-def _shown(source: Source, parts: Sequence[Part], names: str, *, is_sequence: bool = False) -> dict[str, Any]:
+def _shown(source: Source, parts: Sequence[Subset], names: str, *, is_sequence: bool = False) -> dict[str, Any]:
     """For `_parts.html`: the first measure as a chart, and all of them as a table."""
     if not parts:
         return {}
     titles, first = [source.scoring.title(name) for name in parts[0].measures], next(iter(parts[0].measures))
-    points = [drawing.point(part.name, part.items, part.measures[first]) for part in parts]
+    points = [layout.point(part.name, part.items, part.measures[first]) for part in parts]
     plot = Plot(f"{titles[0]} by {names.lower()}", points, titles[0], names, is_sequence=is_sequence, include=(0, 1))
     return {"parts": parts, "titles": titles, "plot": plot}
 
@@ -53,13 +53,13 @@ def agreement(request: Request, project: Project) -> HttpResponse:
     planned = request.GET.get("measure", "")
     planned = planned if planned in figures else scoring.headline
     context = {
-        "measures": drawing.tiles(scoring, figures),
-        "about_measures": scoring.about_measures(project),
+        "measures": layout.tiles(scoring, figures),
+        "about_measures": scoring.about_measures,
         "not_measured": list(dict.fromkeys(each.reason for each in summary.further.values() if each.reason)),
-        "skew_note": report.skew_note(project, summary),
+        "skew_note": scoring.skew_note(summary),
         "verdict": report.verdict(summary),
-        "matrix": drawing.confusion_matrix(project, cells := confusion(source)),
-        "differences": drawing.differences(cells),
+        "matrix": layout.confusion_matrix(project, cells := confusion(source)),
+        "differences": layout.differences(cells),
         "planned": planned,
         "plan": planning.plan(figures[planned], width),
         "width_error": width_error,
@@ -71,6 +71,7 @@ def agreement(request: Request, project: Project) -> HttpResponse:
 def labels(request: Request, project: Project) -> HttpResponse:
     source = Source(project)
     rows, headline = report.summary_of(source).labels, source.scoring.headline
+    rows = rows if project.question.kind.has_labels else []
     used = {row.label for row in rows}
     if project.question.scale != Scale.NOMINAL and (order := scale_order(project.question)):
         places = {name: at for at, name in enumerate(order)}
@@ -78,7 +79,7 @@ def labels(request: Request, project: Project) -> HttpResponse:
     else:
         rows = sorted(rows, key=lambda row: math.inf if (value := row.measures[headline].value) is None else value)
     context = {
-        "labels": [(row, drawing.whisker(row.measures[headline])) for row in rows],
+        "labels": [(row, layout.whisker(row.measures[headline])) for row in rows],
         "titles": [source.scoring.title(name) for row in rows[:1] for name in row.measures],
         "unused": [name for name in project.question.label_names if name not in used],
     }
@@ -90,7 +91,7 @@ def pairs(request: Request, project: Project) -> HttpResponse:
     source = Source(project)
     every, scoring = report.summary_of(source).pairs, source.scoring
     mapped = every.among_busiest(_PEOPLE_MAPPED)
-    columns, rows = drawing.heat_map(mapped, scoring.pair_measure)
+    columns, rows = layout.heat_map(mapped, scoring.pair_measure)
     context = {
         "pairs": every[:_PAIRS_SHOWN],
         "titles": [scoring.title(name) for pair in every[:1] for name in pair.measures],
@@ -140,7 +141,7 @@ def anchoring(request: Request, project: Project) -> HttpResponse:
         "contrasts": [(name, source.scoring.title(name), each) for name, each in contrasts.items()],
         "headline": contrasts.get(source.scoring.headline),
         "headline_title": source.scoring.title(source.scoring.headline),
-        "answer_key": project.question.kind.key,
+        "kind": project.question.kind,
     }
     return _page(request, source, "anchoring", context)
 

@@ -46,7 +46,7 @@ def _fields(project: Project, analysis: str) -> dict[str, forms.Field]:
     labels = [(name, name) for name in trained_labels(project)]
     a_column, a_label = "one of the project's metadata columns", "one of the project's labels that is not set apart"
     if analysis == Analysis.NUMBER:
-        each = "Each label" if project.question.kind.key == "label" else ""
+        each = "Each label" if project.question.kind.is_single else ""
         fields: dict[str, forms.Field] = {
             "column": _choice("Number", columns, a_column),
             "label": _choice("By label", labels, a_label, empty=each, about="A chosen label is set against the rest."),

@@ -14,8 +14,8 @@ from django.db.models.functions import Cast
 from apps.analysis.question import Basis, Origin, Question
 from apps.core.errors import Refused
 from apps.corpus.models import Item
+from apps.gazetteer.queries import has_gazetteer
 from apps.projects.models import Project
-from apps.projects.presets import Task
 from apps.quality.models import OutOfFold
 from apps.questions.label_set import LabelSet
 from apps.taggers.models import FormerPrediction, Prediction
@@ -120,7 +120,7 @@ def mistaken(project: Project, question: Question) -> Rows:
     out_of_fold = {row[0]: row for row in folded} if question.origin in ("", Origin.OUT_OF_FOLD) else {}
     unseen = Q(final__at__gt=F("prelabel__version__created_at"))
     # A span tagger that learned from no finals may still use gazetteer entries that were taken from them.
-    if project.task != Task.SPANS:
+    if not has_gazetteer(project):
         unseen |= Q(prelabel__version__learned_from=0)
     fields = ("pk", _text("final__answer"), _text("prelabel__answer"), "prelabel__tagger", "prelabel__number")
     flags = ("prelabel__version", ExpressionWrapper(unseen, BooleanField()))

@@ -108,5 +108,5 @@ def _by_label(project: Project, label: str, outcomes: list[frozenset[str]]) -> G
         places = {frozenset([name]): place for place, name in enumerate(names)}
         return Grouping(names, np.array([places[labels] for labels in outcomes], int))
     others = [name for name in names if name != label]
-    rest = others[0] if len(others) == 1 and project.question.kind.key == "label" else f"without {label}"
+    rest = others[0] if len(others) == 1 and project.question.kind.is_single else f"without {label}"
     return Grouping([label, rest], np.array([label not in labels for labels in outcomes], int))

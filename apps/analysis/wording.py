@@ -11,8 +11,8 @@ from apps.analysis.question import Analysis, Basis, Origin, Question
 from apps.analysis.sample import Sample
 from apps.analysis.statistics.results import Finding, Level
 from apps.core.wording import counted
+from apps.gazetteer.queries import has_gazetteer
 from apps.projects.models import Project
-from apps.projects.presets import Task
 
 FEW_CLUSTERS, FEW_OUTCOMES = 30, 5
 _ORIGINS: dict[str, str] = {
@@ -162,7 +162,7 @@ def cautions(project: Project, question: Question, sample: Sample) -> list[str]:
         notes.append("Imported predictions are taken on trust: their tagger must not have learned from these finals.")
     if origins & {Origin.EARLIER, Origin.IMPORTED}:
         notes.append("Where annotators saw the prediction as a pre-label, the final leans its way and hides errors.")
-    if Origin.EARLIER in origins and project.task == Task.SPANS:
+    if Origin.EARLIER in origins and has_gazetteer(project):
         notes.append("Gazetteer entries made from these finals may have corrected some predictions since.")
     if not question.random_share and question.basis == Basis.FINALS and project.has_served_uncertain:
         notes.append("Uncertain items were served first, so the finals are no fair sample. Limit to the random share.")

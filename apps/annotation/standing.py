@@ -3,14 +3,14 @@
 import sys
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from apps.annotation.models import Annotation, Exposure, Lease, Purpose, Rework
 from apps.core.db.prepared import Prepared, write
 from apps.corpus.models import OPEN, Final, Item
 from apps.formats.records import Answer
 from apps.projects.models import Project
-from apps.questions.renaming import renamed
+from apps.questions.answers import all_agree, current
 
 
 @dataclass
@@ -29,9 +29,6 @@ def person_mark(user_id: int) -> str:
 
 def derive(project: Project, item: Item, facts: Facts) -> Final | None:
     """Set the item's derived fields, and return the final that it should have."""
-    if any(answer != facts.answers[0] for answer in facts.answers) and project.question.current_names:
-        # While a rename or a merge is under way, one label has two names.
-        facts = replace(facts, answers=[renamed(answer, project.question.current_names) for answer in facts.answers])
     wanted, read = _readings_wanted(project, item, facts.answers), len(facts.answers)
     final = _final(project, item, facts, wanted)
     if item.state != Item.State.DISCARDED:
@@ -61,7 +58,7 @@ def _readings_wanted(project: Project, item: Item, answers: Sequence[Answer]) ->
     # Everyone is shown a round's disagreements, so nobody would be left to give a third reading.
     if item.round:
         return wanted
-    needs_third = project.third_reading and read >= wanted > 1 and any(each != answers[0] for each in answers)
+    needs_third = project.third_reading and read >= wanted > 1 and not all_agree(answers, project)
     return wanted + needs_third
 
 
@@ -71,14 +68,15 @@ def _final(project: Project, item: Item, facts: Facts, wanted: int) -> Final | N
         return None
     if final and not (final.follows_annotations and answers):
         return final
-    if item.reopened or facts.is_sent_back or not answers or any(answer != answers[0] for answer in answers):
+    if item.reopened or facts.is_sent_back or not answers or not all_agree(answers, project):
         return None
     if not final and len(answers) < wanted:
         return None
     source = Final.Source.UNANIMOUS if len(answers) > 1 else Final.Source.SINGLE
-    if final and (final.answer, final.source) == (answers[0], source):
+    answer = answers[0] if all(each == answers[0] for each in answers) else current(answers[0], project)
+    if final and (final.answer, final.source) == (answer, source):
         return final
-    return Final(item=item, project=project, answer=answers[0], source=source)
+    return Final(item=item, project=project, answer=answer, source=source)
 
 
 def refresh(project: Project, items: Sequence[Item], *, answers_changed: bool = False) -> None:

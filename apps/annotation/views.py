@@ -70,8 +70,7 @@ def _card(
         "total": max(total, done + (lease.state == Lease.State.HELD)) if lease else done,
         "status": status,
         "just_saved": stored and stored.answer,
-        "question": project.question.prompt,
-        "kind": project.question.kind,
+        "question": project.question,
     }
     if lease is None:
         context["limit_reached"] = limit_reached(user, project)

@@ -5,13 +5,15 @@ from datetime import datetime
 
 from django.db.models import Q
 
+from apps.adjudication.hooks.relabelling import RULINGS
 from apps.adjudication.models import Comment, Ruling
+from apps.annotation.hooks.relabelling import ANNOTATIONS
 from apps.annotation.models import Annotation, Flag, Purpose, Rework
 from apps.audit.models import Event
 from apps.corpus.models import Final, Item
 from apps.formats.records import Answer
+from apps.labels.followers import FINALS
 from apps.labels.models import Original, Relabelling
-from apps.labels.places import ANNOTATIONS, FINALS, RULINGS
 
 _PURPOSES: dict[str, str] = {
     Purpose.CALIBRATION: "Given in a calibration round, so left out of the headline agreement.",

@@ -21,6 +21,8 @@ def lock_labels(actor: User, project: Project) -> None:
     """Check the role, and read the labels as nobody else can now change them. Call inside a transaction."""
     require(actor, project, Role.MANAGER)
     project.require_question()
+    if not project.question.kind.has_labels:
+        raise Refused(f"A {project.task} project has no labels.")
     Project.objects.select_for_update(no_key=True).values_list("pk").get(pk=project.pk)
     project.forget_labels()
 

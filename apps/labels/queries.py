@@ -1,17 +1,11 @@
 from collections import Counter, defaultdict
-from dataclasses import dataclass
-from typing import Any
 
 from django.db.models import Count, QuerySet
 
-from apps.annotation.models import Annotation
-from apps.corpus.models import Final, Item
-from apps.formats.records import Answer
-from apps.gazetteer.models import IN_FORCE, Entry
+from apps.labels.followers import FOLLOWERS, answer_columns
 from apps.labels.models import Relabelling
-from apps.labels.places import ANNOTATIONS, FINALS, PREDICTIONS, RULINGS
 from apps.projects.models import Project
-from apps.questions.renaming import renamed
+from apps.questions.answers import labels_in
 
 
 def relabellings(project: Project) -> QuerySet[Relabelling]:
@@ -27,49 +21,26 @@ def last_merge(project: Project) -> Relabelling | None:
     return relabellings(project).filter(kind=Relabelling.Kind.MERGE, undone_by__isnull=True).first()
 
 
-def uses(project: Project) -> tuple[Counter[str], Counter[str]]:
-    """By label, how many current annotations and how many finals have it."""
-    kind = project.question.kind
-
-    def count(rows: QuerySet[Any]) -> Counter[str]:
-        counts = Counter[str]()
-        for answer, n in rows.filter(project=project).values_list("answer").annotate(Count("pk")).iterator():
-            counts.update({project.question.current_names.get(name, name): n for name in kind.labels_in(answer)})
-        return counts
-
-    return count(Annotation.objects.filter(is_current=True)), count(Final.objects.all())
-
-
-@dataclass(frozen=True)
-class Reach:
-    """What a merge would touch."""
-
-    items: int
-    annotations: int
-    finals: int
-    rulings: int
-    predictions: int
-    entries: int
-    disputes: int  # that it would end
+def uses(project: Project) -> dict[str, Counter[str]]:
+    """For "Annotations" and for "Finals", how many have each label."""
+    found: dict[str, Counter[str]] = defaultdict(Counter)
+    for column in answer_columns():
+        if column.decides_state:
+            for answer, n in (
+                column.counted_rows(project).values_list(column.field_name).annotate(Count("pk")).iterator()
+            ):
+                found[column.counted_as].update(dict.fromkeys(labels_in(answer, project), n))
+    return found
 
 
-def reach_of_merge(project: Project, old: str, new: str) -> Reach:
-    annotated = [each.item for each in ANNOTATIONS.holding(old, project=project, is_current=True)]
-    finals = [each.item for each in FINALS.holding(old, project=project)]
-    disputed = Annotation.objects.counted().filter(
-        project=project, item__state=Item.State.DISPUTE, item__reopened=False
-    )
-    merged: dict[int, list[Answer]] = defaultdict(list)
-    touched = set(annotated)
-    for item, answer in disputed.values_list("item", "answer").iterator():
-        if item in touched:
-            merged[item].append(renamed(answer, {old: new}))
-    return Reach(
-        items=len(touched.union(finals)),
-        annotations=len(annotated),
-        finals=len(finals),
-        rulings=sum(1 for _ in RULINGS.holding(old, item__project=project)),
-        predictions=sum(1 for _ in PREDICTIONS.holding(old, item__project=project)),
-        entries=Entry.objects.filter(IN_FORCE, project=project, label=old).count(),
-        disputes=sum(all(answer == answers[0] for answer in answers) for answers in merged.values()),
-    )
+def merge_preview(project: Project, old: str, new: str) -> dict[str, int]:
+    """How many things of each sort a merge would change."""
+    counts, items = {}, set[int]()
+    for column in answer_columns():
+        if column.counted_as:
+            found = [each.item for each in column.with_label(project.question, old, column.counted_rows(project))]
+            counts[column.counted_as] = len(found)
+            items.update(found if column.decides_state else ())
+    for follower in FOLLOWERS:
+        counts |= follower.preview_merge(project, old, new, items)
+    return {"Items": len(items), **counts}

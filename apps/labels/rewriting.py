@@ -1,6 +1,6 @@
 """Bringing stored answers in line with a relabelling, a chunk of items at a time.
 
-Each chunk locks its items and moves the relabelling's mark in one transaction, so a run can stop anywhere. Whoever
+Each chunk locks its items and advances `Relabelling.reached` in one transaction, so a run can stop anywhere. Whoever
 saves an answer locks the item before reading the labels, so that answer either has the new name or is found here.
 """
 
@@ -8,14 +8,12 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
-from apps.adjudication import examples
-from apps.annotation import standing
 from apps.corpus.models import Item
 from apps.jobs.running import Outcome, Progress, Run
+from apps.labels.followers import FOLLOWERS, AnswerColumn, answer_columns
 from apps.labels.models import Original, Relabelling
-from apps.labels.places import PLACES, Place, rewritten
 from apps.projects.models import Project
-from apps.questions.models import Label
+from apps.questions.models import Label, Question
 
 ITEMS_PER_TRANSACTION = 250
 
@@ -40,37 +38,35 @@ def _next_chunk(project: Project, relabelling_id: int) -> int:
     if relabelling.is_finished:
         return 0
     waiting = Item.objects.filter(project=project, pk__gt=relabelling.reached).order_by("pk")
-    ids = list(waiting.values_list("pk", flat=True)[:ITEMS_PER_TRANSACTION])
-    items = standing.lock(project, ids)
-    touched: set[int] = set()
+    items = list(waiting.select_for_update(no_key=True)[:ITEMS_PER_TRANSACTION])
+    ids, touched = [item.pk for item in items], set[int]()
     names = _names_today(relabelling.undoes) if relabelling.undoes else {}
-    for place in PLACES:
+    for column in answer_columns():
         if relabelling.undoes:
-            changed = _restore(relabelling.undoes, place, ids, names)
+            changed = _restore(project.question, relabelling.undoes, column, ids, names)
         else:
-            changed = _replace(relabelling, place, ids)
-        touched.update(changed if place.bears_on_item else ())
-    if touched:
-        # A rename changes no answer's meaning, so a ruling that someone is about to send still holds.
+            changed = _replace(project.question, relabelling, column, ids)
+        touched.update(changed if column.decides_state else ())
+    for follower in FOLLOWERS if touched else ():
         is_rename = relabelling.kind == Relabelling.Kind.RENAME
-        standing.refresh(project, [item for item in items if item.pk in touched], answers_changed=not is_rename)
+        follower.items_rewritten(project, [item for item in items if item.pk in touched], is_rename=is_rename)
     if touched or not ids:
         project.count_label_change()
-    if not ids:
-        examples.follow_labels(actor=relabelling.by, project=project)
+    for follower in () if ids else FOLLOWERS:
+        follower.finish(relabelling.by, project)
     relabelling.reached, relabelling.is_finished = max(ids, default=relabelling.reached), not ids
     relabelling.save(update_fields=["reached", "is_finished"])
     return len(ids)
 
 
-def _replace(relabelling: Relabelling, place: Place, item_ids: Sequence[int]) -> set[int]:
-    found = list(place.holding(relabelling.old, item__in=item_ids))
+def _replace(question: Question, relabelling: Relabelling, column: AnswerColumn, item_ids: Sequence[int]) -> set[int]:
+    found = list(column.with_label(question, relabelling.old, column.rows(item__in=item_ids)))
     if relabelling.kind == Relabelling.Kind.MERGE:
         Original.objects.bulk_create(
-            Original(merge=relabelling, item_id=item, place=place.name, row=row, stamp=stamp, value=value)
+            Original(merge=relabelling, item_id=item, place=column.name, row=row, stamp=stamp, value=value)
             for row, item, value, stamp in found
         )
-    place.write({each.row: rewritten(each.value, {relabelling.old: relabelling.new}) for each in found})
+    column.write({each.row: column.renamed(question, each.value, {relabelling.old: relabelling.new}) for each in found})
     return {each.item for each in found}
 
 
@@ -80,14 +76,17 @@ def _names_today(merge: Relabelling) -> dict[str, str]:
     return {name: today[pk] for name, pk in merge.before["names"].items()}
 
 
-def _restore(merge: Relabelling, place: Place, item_ids: Sequence[int], names: dict[str, str]) -> set[int]:
-    originals = list(Original.objects.filter(merge=merge, place=place.name, item__in=item_ids))
-    stored = {each.row: each for each in place.read(place.rows(pk__in=[each.row for each in originals]))}
+def _restore(
+    question: Question, merge: Relabelling, column: AnswerColumn, item_ids: Sequence[int], names: dict[str, str]
+) -> set[int]:
+    originals = list(Original.objects.filter(merge=merge, place=column.name, item__in=item_ids))
+    stored = {each.row: each for each in column.read(column.rows(pk__in=[each.row for each in originals]))}
     merged = {**names, merge.old: names[merge.new]}
     unchanged = [
         each
         for each in originals
-        if (now := stored.get(each.row)) and (now.stamp, now.value) == (each.stamp, rewritten(each.value, merged))
+        if (now := stored.get(each.row))
+        and (now.stamp, now.value) == (each.stamp, column.renamed(question, each.value, merged))
     ]
-    place.write({each.row: rewritten(each.value, names) for each in unchanged})
+    column.write({each.row: column.renamed(question, each.value, names) for each in unchanged})
     return {each.item_id for each in unchanged}

@@ -1,6 +1,5 @@
 """Renaming and merging labels. The label changes at once, and stored answers follow in `rewriting`."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from django.db import transaction
@@ -10,23 +9,20 @@ from django.forms import model_to_dict
 from apps.audit import services as audit
 from apps.core.errors import Refused
 from apps.corpus.models import Item
-from apps.gazetteer.services import retyping
 from apps.jobs import services as jobs
 from apps.jobs.models import ACTIVE, Job, Queue
 from apps.labels import queries, rewriting
 from apps.labels.editing import check_name_is_free, label_of, lock_labels, why_fixed
+from apps.labels.followers import FOLLOWERS
 from apps.labels.models import Relabelling
 from apps.people.models import User
 from apps.projects.access import require
 from apps.projects.models import Project, Role
 from apps.questions.label_set import LabelSet, check_name
 from apps.questions.models import Label
-from apps.taggers.models import Version
-from apps.taggers.services import outdate_predictions
 
 JOB = "relabel"
 MOST_ITEMS_WITHOUT_A_JOB = 1000
-Kind = Relabelling.Kind
 
 
 def rename_label(*, actor: User, project: Project, label_id: int, name: str) -> Relabelling | None:
@@ -40,15 +36,13 @@ def rename_label(*, actor: User, project: Project, label_id: int, name: str) -> 
             raise Refused(reason)
         check_name(project.question, name)
         check_name_is_free(LabelSet(project.question), name, unless_of=label)
-        _check_quiet(project)
+        _check_nothing_runs(project)
         label.name, label.former_names = name, [each for each in [*label.former_names, old] if each != name]
         label.save(update_fields=["name", "former_names"])
-        retyping.retype(project, old, name)
-        retyping.retitle(project, old, name)
-        _retype_versions(project, {old: name})
-        _rename_in_scores(project, old, name)
-        relabelling = _begin(actor, project, Kind.RENAME, old, name)
-    return _carry_out(actor, relabelling)
+        for follower in FOLLOWERS:
+            follower.rename(project, old, name)
+        relabelling = _begin(actor, project, Relabelling.Kind.RENAME, old, name)
+    return _rewrite_answers(actor, relabelling)
 
 
 def check_merge(project: Project, label: Label, into: Label) -> None:
@@ -66,46 +60,43 @@ def merge_labels(*, actor: User, project: Project, label_id: int, into_id: int) 
         lock_labels(actor, project)
         label, into = label_of(project, label_id), label_of(project, into_id)
         check_merge(project, label, into)
-        _check_quiet(project)
-        before = {
+        _check_nothing_runs(project)
+        before: dict[str, Any] = {
             "label": model_to_dict(label, exclude=["question"]),
             "names": {each.name: each.pk for each in project.question.label_list},
-            "entries": retyping.retype(project, label.name, into.name),
-            "types": _retype_versions(project, {label.name: into.name}),
         }
+        for follower in FOLLOWERS:
+            before |= follower.merge(project, label.name, into.name)
         into.former_names = [*into.former_names, *label.former_names, label.name]
         into.save(update_fields=["former_names"])
         label.delete()
-        relabelling = _begin(actor, project, Kind.MERGE, label.name, into.name, before=before)
-    return _carry_out(actor, relabelling)
+        relabelling = _begin(actor, project, Relabelling.Kind.MERGE, label.name, into.name, before=before)
+    return _rewrite_answers(actor, relabelling)
 
 
 def undo_merge(*, actor: User, project: Project, merge: Relabelling) -> Relabelling:
     """Bring the label back, and with it every answer that has not changed since."""
     with transaction.atomic():
         lock_labels(actor, project)
-        _check_quiet(project)
+        _check_nothing_runs(project)
         if merge != (last := queries.last_merge(project)):
             if last and last.pk > merge.pk and not Relabelling.objects.filter(undoes=merge).exists():
                 raise Refused(f"Merges are undone latest first. Begin with that of “{last.old}” into “{last.new}”.")
             raise Refused("This is not a merge that still stands. Reload the page.")
         into = label_of(project, merge.before["names"][merge.new])
         _split_off(project, Label(question=project.question, **merge.before["label"]), into)
-        retyping.take_back(project, merge.old, merge.before["entries"])
         today = {name: label_of(project, pk).name for name, pk in merge.before["names"].items()}
-        for pk, types in merge.before["types"].items():
-            Version.objects.filter(project=project, pk=pk).update(types=[today.get(each, each) for each in types])
-        # Pre-labels made while the labels were one have no original to go back to.
-        outdate_predictions(project)
-        relabelling = _begin(actor, project, Kind.UNDO, merge.old, into.name, undoes=merge)
-    return _carry_out(actor, relabelling)
+        for follower in FOLLOWERS:
+            follower.undo_merge(project, merge, today)
+        relabelling = _begin(actor, project, Relabelling.Kind.UNDO, merge.old, into.name, undoes=merge)
+    return _rewrite_answers(actor, relabelling)
 
 
 def finish_relabelling(*, actor: User, project: Project) -> Relabelling | None:
     """Carry on after an interruption."""
     require(actor, project, Role.MANAGER)
     relabelling = queries.unfinished(project)
-    return _carry_out(actor, relabelling) if relabelling else None
+    return _rewrite_answers(actor, relabelling) if relabelling else None
 
 
 def _split_off(project: Project, label: Label, into: Label) -> None:
@@ -122,36 +113,12 @@ def _split_off(project: Project, label: Label, into: Label) -> None:
     project.forget_labels()
 
 
-def _check_quiet(project: Project) -> None:
+def _check_nothing_runs(project: Project) -> None:
     if earlier := queries.unfinished(project):
         raise Refused(f"Answers are still being updated since {earlier.by} {earlier}. Let that finish first.")
     # An import or a training has read the labels, and would go on to store the old name.
     if job := Job.objects.filter(project=project, state__in=ACTIVE).exclude(queue=Queue.PREVIEWS).first():
         raise Refused(f"The job “{job}” uses the labels as they are. Wait for it, or cancel it on the overview.")
-
-
-def _retype_versions(project: Project, names: Mapping[str, str]) -> dict[int, list[str]]:
-    """Returns the types that were replaced. A tagger's files keep its own names, which `former_names` translates."""
-    replaced = {}
-    for pk, types in list(Version.objects.filter(project=project).values_list("pk", "types")):
-        if not names.keys().isdisjoint(types):
-            replaced[pk] = types
-            Version.objects.filter(pk=pk).update(types=list(dict.fromkeys(names.get(each, each) for each in types)))
-    return replaced
-
-
-def _rename_in_scores(project: Project, old: str, new: str) -> None:
-    """A merge leaves scores alone: they were measured with the two labels apart."""
-    for pk, scores in list(Version.objects.filter(project=project).values_list("pk", "scores")):
-        if not scores:
-            continue
-        for row in scores.get("labels", []):
-            row["label"] = new if row["label"] == old else row["label"]
-        for table in scores.get("tables", []):
-            table["title"] = " against ".join(
-                new if side == old else side for side in table["title"].split(" against ")
-            )
-        Version.objects.filter(pk=pk).update(scores=scores)
 
 
 def _begin(actor: User, project: Project, kind: str, old: str, new: str, **rest: Any) -> Relabelling:
@@ -161,7 +128,7 @@ def _begin(actor: User, project: Project, kind: str, old: str, new: str, **rest:
     return relabelling
 
 
-def _carry_out(actor: User, relabelling: Relabelling) -> Relabelling:
+def _rewrite_answers(actor: User, relabelling: Relabelling) -> Relabelling:
     project = relabelling.project
     if Item.objects.filter(project=project, pk__gt=relabelling.reached).count() <= MOST_ITEMS_WITHOUT_A_JOB:
         rewriting.rewrite(relabelling)

@@ -8,10 +8,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from apps.core.errors import Refused
-from apps.corpus.templatetags.labels import palette
 from apps.jobs.queries import panel
-from apps.labels import editing as label_services
-from apps.labels import queries, services
+from apps.labels import editing, queries, services
 from apps.labels.editing import why_fixed
 from apps.labels.forms import LabelForm, NewLabelsForm, NumbersForm, OrderForm
 from apps.labels.models import Relabelling
@@ -20,6 +18,7 @@ from apps.projects.forms import refusals_shown_on
 from apps.projects.models import Project, Role
 from apps.questions.label_set import scale_order
 from apps.questions.models import Label
+from apps.questions.templatetags.answers import palette
 
 _CHANGES_SHOWN = 100
 
@@ -55,7 +54,7 @@ def _report(request: Request, project: Project, relabelling: Relabelling) -> Htt
 
 def _confirm_order(request: Request, project: Project) -> HttpResponse:
     try:
-        label_services.confirm_order(actor=request.user, project=project, names=OrderForm(request.POST).names(project))
+        editing.confirm_order(actor=request.user, project=project, names=OrderForm(request.POST).names(project))
     except Refused as refusal:
         messages.error(request, str(refusal))
     else:
@@ -71,15 +70,16 @@ def labels(request: Request, project: Project) -> HttpResponse:
     form = NewLabelsForm(request.POST or None)
     if form.is_valid():
         with refusals_shown_on(form):
-            label_services.add_labels(actor=request.user, project=project, **form.cleaned_data)
+            editing.add_labels(actor=request.user, project=project, **form.cleaned_data)
             messages.success(request, "Added. Edit a label to describe it.")
             return redirect("labels", project.slug)
-    annotations, finals = queries.uses(project)
-    keys = {label.pk: key for label, _, key in palette(project).labels} if project.question.label_list else {}
+    uses = queries.uses(project)
+    keys = {label.pk: key for label, _, key in palette(project.question).labels} if project.question.label_list else {}
     context = {
         "form": form,
         "rows": [
-            (each, keys.get(each.pk), annotations[each.name], finals[each.name]) for each in project.question.label_list
+            (each, keys.get(each.pk), uses["Annotations"][each.name], uses["Finals"][each.name])
+            for each in project.question.label_list
         ],
         "needs_order": scale_order(project.question) != project.question.label_names,
         "is_unconfirmed": scale_order(project.question) is None,
@@ -104,13 +104,11 @@ def edit(request: Request, project: Project, label: Label) -> HttpResponse:
         with refusals_shown_on(form):
             given = form.cleaned_data
             renaming = services.rename_label(actor=request.user, project=project, label_id=label.pk, name=given["name"])
-            label_services.describe_label(
+            editing.describe_label(
                 actor=request.user, project=project, label_id=label.pk, description=given["description"]
             )
             if given["place"] not in (None, place):
-                label_services.move_label(
-                    actor=request.user, project=project, label_id=label.pk, place=given["place"] - 1
-                )
+                editing.move_label(actor=request.user, project=project, label_id=label.pk, place=given["place"] - 1)
             if renaming:
                 return _report(request, project, renaming)
             messages.success(request, f"“{label}” is saved.")
@@ -127,7 +125,7 @@ def move(request: Request, project: Project, label: Label) -> HttpResponse:
     place = NumbersForm(request.POST).number("place")
     if place is None:
         raise Refused("The label was not moved. Reload the page and try again.")
-    label_services.move_label(actor=request.user, project=project, label_id=label.pk, place=place)
+    editing.move_label(actor=request.user, project=project, label_id=label.pk, place=place)
     return redirect("labels", project.slug)
 
 
@@ -135,7 +133,7 @@ def move(request: Request, project: Project, label: Label) -> HttpResponse:
 @require_POST
 def retire(request: Request, project: Project, label: Label) -> HttpResponse:
     is_retired = "back" not in request.POST
-    label_services.set_retired(actor=request.user, project=project, label_id=label.pk, is_retired=is_retired)
+    editing.set_retired(actor=request.user, project=project, label_id=label.pk, is_retired=is_retired)
     outcome = "is retired, and stays on the answers that have it" if is_retired else "is on offer again"
     messages.success(request, f"“{label}” {outcome}.")
     return redirect("labels", project.slug)
@@ -148,7 +146,7 @@ def merge(request: Request, project: Project, label: Label) -> HttpResponse:
     try:
         if into_id is None:
             raise Refused(f"Choose a label to merge “{label}” into.")
-        into = label_services.label_of(project, into_id)
+        into = editing.label_of(project, into_id)
         services.check_merge(project, label, into)
         if request.method == "POST":
             made = services.merge_labels(actor=request.user, project=project, label_id=label.pk, into_id=into.pk)
@@ -156,7 +154,7 @@ def merge(request: Request, project: Project, label: Label) -> HttpResponse:
     except Refused as refusal:
         messages.error(request, str(refusal))
         return redirect("labels-edit", project.slug, label.pk)
-    context = {"label": label, "into": into, "reach": queries.reach_of_merge(project, label.name, into.name)}
+    context = {"label": label, "into": into, "preview": queries.merge_preview(project, label.name, into.name)}
     return render(request, "labels/merge.html", context)
 
 

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from django.db.models import TextChoices
 
+from apps.questions import kinds
+
 
 class Task(TextChoices):
     """The built-in tasks. An app adds one of its own by putting a preset in `PRESETS`."""
@@ -55,7 +57,7 @@ class Preset:
     @property
     def own_labels(self) -> bool:
         """Whether the manager supplies the labels."""
-        return bool(self.prompt) and not self.labels
+        return self.has_items and not self.labels and kinds.load(self.kind).label_path is not None
 
 
 PRESETS: dict[str, Preset] = {
@@ -103,6 +105,15 @@ PRESETS: dict[str, Preset] = {
         prompt="Mark each name with its type.",
     ),
 }
+
+
+def offer_kinds_without_a_task() -> None:
+    """So that a new kind of question needs no preset of its own."""
+    for name in sorted(kinds.KINDS.keys() - {preset.kind for preset in PRESETS.values()}):
+        PRESETS[name] = Preset(name.capitalize(), f"One {name} per text.", f"Which {name} fits?", kind=name)
+
+
+offer_kinds_without_a_task()
 
 
 def task_choices() -> list[tuple[str, str]]:

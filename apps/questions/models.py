@@ -10,6 +10,14 @@ if TYPE_CHECKING:
     from apps.questions.kinds.kind import Kind
 
 
+# These stand beside the questions' keys in a stored answer, a draft or a line of the native file.
+RESERVED_KEYS = (
+    *("tagger", "score", "version", "decided", "source", "set_apart", "gold", "annotator", "at", "prelabel", "late"),
+    *("purpose", "guidelines", "seconds", "blind", "sent_back"),
+)
+_HUES = 8  # that the stylesheet has
+
+
 class Scale(models.TextChoices):
     NOMINAL = "nominal", "Nominal: the labels have no order"
     ORDINAL = "ordinal", "Ordinal: the labels are in order"
@@ -27,14 +35,17 @@ class Question(models.Model):
 
     class Meta:
         ordering = ["id"]
-        constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_question_per_key")]
+        constraints = [
+            models.UniqueConstraint(fields=["project", "key"], name="one_question_per_key"),
+            models.CheckConstraint(condition=~models.Q(key__in=RESERVED_KEYS), name="question_key_is_not_reserved"),
+        ]
 
     def __str__(self) -> str:
         return self.key
 
-    @cached_property
+    @property
     def kind(self) -> "Kind":
-        return kinds.load(self.kind_name)
+        return kinds.load(self.kind_name)(self)
 
     @cached_property
     def label_list(self) -> list["Label"]:
@@ -80,6 +91,11 @@ class Label(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def hue(self) -> str:
+        """The class that gives it its colour."""
+        return "hue-none" if self.set_apart else f"hue-{self.position % _HUES}"
 
 
 _labels = Prepared(lambda question: Label.objects.filter(question=question))

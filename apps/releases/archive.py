@@ -12,9 +12,9 @@ from typing import IO, Any
 
 from django.utils import timezone
 
-from apps.agreement.kinds import scoring_of
 from apps.agreement.measures.summary import Summary
 from apps.agreement.report import overall
+from apps.agreement.scoring import scoring_of
 from apps.core.errors import Refused
 from apps.formats import jsonl
 from apps.formats.records import Layout, Record
@@ -140,4 +140,7 @@ def write(
 
 def _figures(project: Project, summary: Summary) -> dict[str, Any]:
     """Not the pairs, which are by name."""
-    return {"items": summary.items, **{name: summary.measures[name].as_json() for name in scoring_of(project).titles}}
+    return {
+        "items": summary.items,
+        **{name: summary.measures[name].as_json() for name in scoring_of(project.question).titles},
+    }

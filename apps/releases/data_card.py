@@ -8,8 +8,8 @@ from typing import Any
 
 from django.utils import timezone
 
-from apps.agreement.kinds import scoring_of
 from apps.agreement.measures.summary import Summary
+from apps.agreement.scoring import scoring_of
 from apps.core.markdown import literal
 from apps.core.wording import counted, percent
 from apps.exchange.gathering import WITHHELD
@@ -146,7 +146,7 @@ class DataCard:
     def _merges(self) -> Iterator[str]:
         if not self.merges:
             return
-        scoring = scoring_of(self.project)
+        scoring = scoring_of(self.project.question)
         yield "### Merged labels"
         yield (
             "The files and the figures above have the labels as they are after merging, in finals and in readers’ "
@@ -163,7 +163,7 @@ class DataCard:
         )
 
     def _agreement(self) -> Iterator[str]:
-        scoring = scoring_of(self.project)
+        scoring = scoring_of(self.project.question)
         estimates = [(title, self.agreement.measures[name]) for name, title in scoring.titles.items()]
         if not any(estimate.ci for _, estimate in estimates):
             yield literal(
@@ -172,7 +172,7 @@ class DataCard:
             return
         yield (
             "Of the whole project, items left out of the release included, from blind readings before adjudication. "
-            + literal(scoring.about_measures(self.project))
+            + literal(scoring.about_measures)
         )
         rows = [
             (title, f"{each.value:.2f}", interval(each.ci), each.n)

@@ -9,8 +9,9 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q
 
-from apps.agreement.kinds import Reading, scoring_of
 from apps.agreement.measures.summary import Summary
+from apps.agreement.scoring import summarise
+from apps.agreement.table import Reading
 from apps.annotation.models import Annotation, Purpose
 from apps.exchange.id_runs import joined, reaches
 from apps.exchange.models import ImportedChunk
@@ -18,7 +19,6 @@ from apps.formats.records import Answer
 from apps.labels.models import Original, Relabelling
 from apps.projects.models import Project
 from apps.questions.models import Label
-from apps.questions.renaming import renamed
 
 
 def standing_at(project: Project, moment: datetime) -> list[tuple[str, str]]:
@@ -53,7 +53,10 @@ class Merges:
             names = {then: self._name(merge, then) for then in merge.before["names"]}
             rows = Original.objects.filter(merge=merge, place="annotation.answer")
             rows = rows if items is None else rows.filter(item__in=items)
-            found |= {row: renamed(answer, names) for row, answer in rows.values_list("row", "value").iterator()}
+            found |= {
+                row: self._project.question.kind.renamed(answer, names)
+                for row, answer in rows.values_list("row", "value").iterator()
+            }
         return found
 
     def measured(self) -> list[Merge]:
@@ -63,16 +66,15 @@ class Merges:
         ]
 
     def _agreement_before(self, place: int) -> Summary:
-        project, labels = copy.copy(self._project), list(self._project.question.label_list)
+        question, labels = copy.copy(self._project.question), list(self._project.question.label_list)
         for merge in reversed(self._merges[place:]):
             label = Label(**merge.before["label"])
             labels.insert(sum(each.position < label.position for each in labels), label)
-        project.question_list = [copy.copy(project.question)]
-        project.question.label_list = labels
+        question.label_list = labels
         originals, items = self.originals(since=place), defaultdict[int, list[Reading]](list)
         for (item, person), (row, answer) in self._readings_at(self._merges[place].at).items():
             items[item].append(Reading(item, str(person), originals.get(row, answer), None))
-        return scoring_of(project).summarise(project, list(items.values()))
+        return summarise(question, list(items.values()))
 
     def _readings_at(self, moment: datetime) -> dict[tuple[int, int], tuple[int, Answer]]:
         """Each person's last blind answer by then."""

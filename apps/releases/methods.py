@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from django.db.models import Count, Exists, OuterRef
 
-from apps.agreement.kinds import scoring_of
 from apps.agreement.measures.summary import Summary
+from apps.agreement.scoring import scoring_of
 from apps.annotation.models import Annotation, Lease, Purpose, Rework, Round
 from apps.core.wording import counted, percent
 from apps.corpus.models import Final, Item
@@ -156,7 +156,7 @@ def _checks(project: Project) -> Iterator[str]:
 
 
 def _merges(project: Project, merges: Sequence[Merge]) -> Iterator[str]:
-    scoring = scoring_of(project)
+    scoring = scoring_of(project.question)
     for merge in merges:
         merged = f"The label “{merge.label}” was merged into “{merge.into}”"
         title, estimate = scoring.titles[scoring.headline], merge.before.measures[scoring.headline]
@@ -177,7 +177,7 @@ def agreement_sentences(project: Project, summary: Summary, *, is_merged: bool) 
     if not summary.items and readings_of(project).values("item").annotate(n=Count("pk")).filter(n__gt=1).exists():
         yield "Agreement is undefined: no item has two readings that count towards it."
         return
-    figures, undefined, titled = [], dict[str, list[str]](), scoring_of(project).titles
+    figures, undefined, titled = [], dict[str, list[str]](), scoring_of(project.question).titles
     has_intervals = any((ci := summary.measures[name].ci) and varies(ci) for name in titled)
     for name, title in titled.items():
         estimate = summary.measures[name]

@@ -2,6 +2,7 @@
 import { announce } from "./swaps.js";
 
 const AT_ONCE = "doubleread-settles-at-once";
+const LABEL_BOXES = ".choices [type=checkbox]";
 const desk = document.getElementById("card");
 const atOnce = () => desk.querySelector("[data-at-once]");
 const noLabels = () => desk.querySelector("[name=no_labels]");
@@ -52,8 +53,8 @@ desk.addEventListener("click", (event) => {
 
 desk.addEventListener("change", ({ target }) => {
   if (target === atOnce()) localStorage.setItem(AT_ONCE, target.checked ? "yes" : "");
-  if (!target.matches("[name=labels], [name=no_labels]")) return;
-  for (const box of desk.querySelectorAll(target === noLabels() ? "[name=labels]" : "[name=no_labels]")) box.checked = false;
+  if (!target.matches(`${LABEL_BOXES}, [name=no_labels]`)) return;
+  for (const box of desk.querySelectorAll(target === noLabels() ? LABEL_BOXES : "[name=no_labels]")) box.checked = false;
   sayNothingIsChosen(false);
 });
 
@@ -61,7 +62,7 @@ desk.addEventListener("input", ({ target }) => target.name === "note" && drafted
 
 desk.addEventListener("htmx:confirm", (event) => {
   const isSettling = event.target.matches(".ruling") && (event.detail.triggeringEvent?.submitter?.value ?? "settled") === "settled";
-  if (!isSettling || !noLabels() || desk.querySelector(":is([name=labels], [name=no_labels]):checked")) return;
+  if (!isSettling || !noLabels() || desk.querySelector(`:is(${LABEL_BOXES}, [name=no_labels]):checked`)) return;
   event.preventDefault();
   sayNothingIsChosen(true);
 });

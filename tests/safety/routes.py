@@ -15,7 +15,7 @@ PARAMETERS = {
     "job_id": ("jobs.Job", "pk"),
     "case_id": ("review.Case", "pk"),
     "upload_id": ("exchange.Upload", "pk"),
-    "release_id": ("exchange.Release", "pk"),
+    "release_id": ("releases.Release", "pk"),
     "entry_id": ("gazetteer.Entry", "pk"),
     "number": ("projects.GuidelinesRevision", "number"),
 }
@@ -32,7 +32,8 @@ def routes(patterns):
 def values(cast, project, parameter):
     if parameter in PARAMETERS:
         model, field = PARAMETERS[parameter]
-        return apps.get_model(model).objects.filter(project=project).values_list(field, flat=True)
+        owner = "question__project" if parameter == "label_id" else "project"
+        return apps.get_model(model).objects.filter(**{owner: project}).values_list(field, flat=True)
     if parameter == "user_id":
         return [cast.ann.pk, *User.objects.filter(kind="placeholder").values_list("pk", flat=True)[:1]]
     return [{"slug": project.slug, "token": cast.invitation}.get(parameter, 1)]

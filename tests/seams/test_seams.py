@@ -1,14 +1,8 @@
-"""Each of the three modules beside this one is given its one entry in a registry, and nothing else is changed."""
-
-from io import StringIO
-from pathlib import Path
+"""A format and a tagger are each given their one entry in a registry, and nothing else is changed."""
 
 import pytest
-from django.core.management import call_command
 
 from apps.formats import registry
-from apps.projects.presets import PRESETS, Preset
-from apps.questions import answers
 from apps.taggers import catalogue
 from tests.apps.pages import Pages, final_of
 from tests.seams import fasttext
@@ -20,26 +14,20 @@ LINES = "__label__bus __label__cost Fares are up.\n__label__bus __label__cost A 
 
 @pytest.fixture
 def registered(monkeypatch):
-    monkeypatch.setattr(answers, "__path__", [*answers.__path__, str(Path(__file__).parent)])
-    monkeypatch.setitem(PRESETS, "pair", Preset("Two topics", "The two main ones.", "Which two?", kind="two_labels"))
-    tagger = catalogue.Tagger("commonest", "A baseline.", "tests.seams.commonest", tasks=("pair",), bases=("none",))
+    tagger = catalogue.Tagger(
+        "commonest", "A baseline.", "tests.seams.commonest", tasks=("multilabel",), bases=("none",)
+    )
     monkeypatch.setattr(catalogue, "TAGGERS", (*catalogue.TAGGERS, tagger))
     monkeypatch.setattr(registry, "FORMATS", (fasttext.FORMAT, *registry.FORMATS))
     for derived in (registry.READABLE, registry.WRITABLE):
         monkeypatch.setitem(derived, "fasttext", fasttext.FORMAT)
 
 
-def command(*arguments):
-    call_command(*map(str, arguments), stdout=(printed := StringIO()), stderr=StringIO())
-    return printed.getvalue()
-
-
 @pytest.mark.django_db(transaction=True)
-def test_a_new_format_kind_and_tagger_work_from_import_to_export(registered, cast, tmp_path):
-    pages = Pages(cast, items=1, task="pair", labels=["bus", "cost", "park"])
+def test_a_new_format_and_tagger_work_from_import_to_export(registered, cast, command, tmp_path):
+    pages = Pages(cast, items=1, task="multilabel", labels=["bus", "cost", "park"])
     pages.set(unassisted_percent=0)
     [item] = pages.items
-    assert "Two topics" in cast.client(cast.manager).get("/new/").text
     (tmp_path / "old").write_text(LINES)
     command("import", "study", tmp_path / "old")
     assert "commonest" in pages.get("manager", "taggers").text
@@ -47,7 +35,6 @@ def test_a_new_format_kind_and_tagger_work_from_import_to_export(registered, cas
     command("prelabel", "study")
 
     assert pages.get("ann", "label").context["lease"].prelabel["labels"] == ["bus", "cost"]
-    assert "exactly two" in pages.post("ann", "submit", item, labels=["bus"]).text
     for who, names in (("ann", ["bus", "cost"]), ("ben", ["bus", "park"])):
         cast.label_next(getattr(cast, who), pages.project, labels=names)
     assert '"items": 1' in command("agreement", "study", "--json")

@@ -14,7 +14,7 @@ from .per_label import label_figures
 from .pool import Pool
 from .summary import NOTHING_SHARED, Pair, Summary
 
-__all__ = ["FURTHER", "MEASURES", "Pair", "Parts", "Reading", "Summary", "summarise", "summarise_collapsed"]
+__all__ = ["FURTHER", "MEASURES", "ChoiceSubsets", "Pair", "Reading", "Summary", "summarise", "summarise_collapsed"]
 
 MEASURES = ("observed", "cohen_kappa", "fleiss_kappa", "alpha")
 FURTHER = ("gwet_ac1", *WEIGHTED)
@@ -65,7 +65,7 @@ def _pooled(pool: Pool, scale: str, order: Sequence[str]) -> dict[str, Draws]:
     }
 
 
-class Parts:
+class ChoiceSubsets:
     """Measures any selection of the compared items, without reading their answers again."""
 
     def __init__(self, readings: Readings, *, scale: str, order: Sequence[str] = ()) -> None:

@@ -19,7 +19,7 @@ from apps.people.models import User
 from apps.projects.access import require
 from apps.projects.exposure_limits import limit_reached
 from apps.projects.models import Project, Role
-from apps.questions.renaming import as_offered
+from apps.questions.answers import as_offered
 from apps.repeats.attempts import NO_ATTEMPT, Attempt
 from apps.taggers.models import Prediction
 
@@ -106,7 +106,7 @@ def _prelabel(project: Project, item: Item) -> dict[str, Any] | None:
     if item.in_open_round or project.is_unassisted(item.key):
         return None
     prediction = _prediction.first(project.question.pk, item.pk)
-    return as_offered(project, prediction.as_json()) if prediction else None
+    return as_offered(prediction.as_json(), project) if prediction else None
 
 
 def _is_wanted(lease: Lease) -> bool:

@@ -2,7 +2,6 @@ from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from apps.corpus.templatetags.labels import colour
 from apps.gazetteer.outcomes import evidence
 from apps.projects.models import Project
 
@@ -12,5 +11,5 @@ register.simple_tag(evidence)
 
 @register.simple_tag
 def label_chip(name: str, project: Project) -> SafeString:
-    hue = next((colour(label) for label in project.question.label_list if label.name == name), "hue-none")
+    hue = next((label.hue for label in project.question.label_list if label.name == name), "hue-none")
     return format_html('<span class="chip {}" dir="auto">{}</span>', hue, name or "any label")

@@ -62,6 +62,8 @@ def _create_question(project: Project, labels: Sequence[str], scale: str) -> Non
     preset = project.preset
     Question.objects.create(project=project, key=preset.kind, kind_name=preset.kind, prompt=preset.prompt, scale=scale)
     question = project.question
+    if labels and not question.kind.has_labels:
+        raise Refused(f"A {project.task} project has no labels.")
     # The address taggers and counts rest on the preset's labels, so own labels can only come on top of them.
     if not labels or project.task == Task.ADDRESS:
         rows = (Label(question=question, position=at, **asdict(each)) for at, each in enumerate(preset.labels))

@@ -15,9 +15,7 @@ from apps.quality.annotators.readings import Reading, Units
 
 FEWEST_SHARED, FEWEST_ANCHORS = 20, 10
 _MOST_LABELS = 100  # each costs a fit, or a row and a column of everyone's matrix
-_FOR_SPANS = (
-    "Dawid-Skene needs the same fixed choices on every item. Spans have none, since each person decides what to mark."
-)
+_NO_FIXED_CHOICES = "Dawid-Skene needs the same fixed choices on every item. {}s have none."
 
 
 @dataclass(frozen=True)
@@ -112,9 +110,9 @@ class Fit:
 
 
 def fit(project: Project, readings: Sequence[Reading] | None = None) -> Fit:
-    key = project.question.kind.key
-    if key == "spans":
-        return Fit(_FOR_SPANS)
+    question, is_multiple = project.question, not project.question.kind.is_single
+    if question.kind.marks_text or not question.kind.has_labels:
+        return Fit(_NO_FIXED_CHOICES.format(question.kind.noun.capitalize()))
     readings = rows.readings(project) if readings is None else readings
     trusted = {item: units for item, (units, _) in rows.finals(project, rows.TRUSTED).items()}
     times_read = Counter(reading.item for reading in readings)
@@ -129,9 +127,7 @@ def fit(project: Project, readings: Sequence[Reading] | None = None) -> Fit:
     known = np.array([codes.setdefault(trusted[i], len(codes)) if i in trusted else -1 for i in item_ids.tolist()])
     answers = [{label for label, _ in units} for units in codes]
     used = set().union(*answers)
-    labels = [name for name in project.question.label_names if name in used] + sorted(
-        used - set(project.question.label_names)
-    )
+    labels = [name for name in question.label_names if name in used] + sorted(used - set(question.label_names))
     if len(labels) > _MOST_LABELS:
         return Fit(f"{len(labels):,} labels are in use, and Dawid-Skene is fitted for up to {_MOST_LABELS}.")
     if len(codes) < 2:
@@ -141,11 +137,11 @@ def fit(project: Project, readings: Sequence[Reading] | None = None) -> Fit:
         class_of = np.array([*class_by_code, dawid_skene.UNKNOWN])
         return dawid_skene.fit(items, readers, class_of[given], class_of[known], classes)
 
-    if key == "labels":
+    if is_multiple:
         models = [model([int(label in names) for names in answers], 2) for label in labels]
     else:
         models = [model([labels.index(min(names)) for names in answers], len(labels))]
-    is_anchored, is_multiple = known[items] >= 0, key == "labels"
+    is_anchored = known[items] >= 0
     # By chance, a label that is given is right as often as it applies.
     priors = np.array([each.prior[1] for each in models]) if is_multiple else models[0].prior
     chance = np.square(priors).sum() / priors.sum()

@@ -20,7 +20,7 @@ _OPTIONAL_COLUMNS = ("pace", "with_gold", "with_finals")
 
 
 def _measure(project: Project) -> str:
-    return "Share of answers that match" if project.question.kind.key == "label" else "F1"
+    return "Share of answers that match" if project.question.kind.is_single else "F1"
 
 
 def _rounds(request: Request, project: Project) -> list[tuple[int, dict[int, in_rounds.Part], bool]]:

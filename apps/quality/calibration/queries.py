@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from django.db.models import Count, Exists, OuterRef, QuerySet
 
 from apps.agreement.caching import cached
-from apps.agreement.kinds import Reading, scoring_of
 from apps.agreement.measures.summary import Summary
+from apps.agreement.scoring import summarise
+from apps.agreement.table import Reading
 from apps.annotation.models import Annotation, Exposure, Lease, Purpose, Round
 from apps.corpus.models import OPEN, Item
 from apps.formats.records import Answer
@@ -54,7 +55,7 @@ def agreement(project: Project, round: Round) -> Summary:
         scale_order(project.question),
         sum(map(len, readings)),
     )
-    return cached(f"round/{round.pk}", lambda: scoring_of(project).summarise(project, readings), rests_on)
+    return cached(f"round/{round.pk}", lambda: summarise(project.question, readings), rests_on)
 
 
 def progress(project: Project, round: Round) -> list[tuple[str, int, int]]:

@@ -9,8 +9,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from apps.adjudication.models import Comment
-from apps.agreement import drawing, report
-from apps.agreement.kinds import scoring_of
+from apps.agreement import layout, report
+from apps.agreement.scoring import scoring_of
 from apps.annotation.models import Round
 from apps.annotation.services.blindness import record_seen
 from apps.core.errors import Refused
@@ -32,14 +32,14 @@ class RoundForm(forms.Form):
 
 @project_view(*_READERS)
 def rounds(request: Request, project: Project) -> HttpResponse:
-    scoring = scoring_of(project)
+    scoring = scoring_of(project.question)
     name, title = scoring.headline, scoring.title(scoring.headline)
     every = list(Round.objects.filter(project=project).order_by("number"))
     current = next((each for each in every if each.is_open), None)
     # Agreement on an open round would tell its last reader what the others said.
     ended = [(each, queries.agreement(project, each)) for each in every if not each.is_open]
     rows = [(each, summary, summary.measures[name]) for each, summary in ended]
-    points = [drawing.point(f"Round {each.number}", summary.items, estimate) for each, summary, estimate in rows]
+    points = [layout.point(f"Round {each.number}", summary.items, estimate) for each, summary, estimate in rows]
     context: dict[str, Any] = {
         "rows": rows,
         "title": title,
@@ -87,13 +87,12 @@ def side_by_side(request: Request, project: Project, round_number: int) -> HttpR
     items = queries.items_of(round).select_related("final").in_bulk(list(page))
     record_seen(actor=request.user, project=project, items=list(items.values()), discussed=True)
     comments = dict(Comment.objects.filter(item__in=list(items)).values_list("item").annotate(Count("pk")))
-    summary, scoring = queries.agreement(project, round), scoring_of(project)
+    summary, scoring = queries.agreement(project, round), scoring_of(project.question)
     context = {
         "round": round,
         "summary": summary,
-        "measures": drawing.tiles(scoring, {name: summary.measures[name] for name in scoring.titles}),
+        "measures": layout.tiles(scoring, {name: summary.measures[name] for name in scoring.titles}),
         "verdict": report.verdict(summary),
-        "has_spans": project.question.kind.key == "spans",
         "kind": project.question.kind,
         "page": page,
         "is_unordered": scale_order(project.question) is None,

@@ -12,7 +12,7 @@ def contradicts(kind: Kind, guess: Answer, final: Answer, given_labels: Collecti
     """
     said, settled = kind.units(guess), kind.units(final)
     out_of_reach = [place for label, place in settled if label not in given_labels]
-    if kind.key == "label":
+    if kind.is_single:
         return said != settled and not out_of_reach
     extra, agreed = ([place for _, place in units] for units in (said - settled, said & settled))
     missed = [place for label, place in settled - said if label in given_labels]

@@ -1,17 +1,20 @@
-"""The kinds of question. A new kind is one module with a `KIND`, and one line in `KINDS`."""
+"""The kinds of question. A new kind is one module with a subclass of `kind.Kind`, and one line in `KINDS`."""
 
-from importlib import import_module
+from functools import cache
 from typing import TYPE_CHECKING
+
+from django.utils.module_loading import import_string
 
 if TYPE_CHECKING:
     from apps.questions.kinds.kind import Kind
 
 KINDS = {
-    "label": "apps.questions.kinds.label",
-    "labels": "apps.questions.kinds.labels",
-    "spans": "apps.questions.kinds.spans",
+    "label": "apps.questions.kinds.label.OneLabel",
+    "labels": "apps.questions.kinds.labels.SeveralLabels",
+    "spans": "apps.questions.kinds.spans.Spans",
 }
 
 
-def load(name: str) -> "Kind":
-    return import_module(KINDS[name]).KIND
+@cache
+def load(name: str) -> "type[Kind]":
+    return import_string(KINDS[name])

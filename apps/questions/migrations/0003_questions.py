@@ -51,7 +51,32 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["id"],
-                "constraints": [models.UniqueConstraint(fields=("project", "key"), name="one_question_per_key")],
+                "constraints": [
+                    models.UniqueConstraint(fields=("project", "key"), name="one_question_per_key"),
+                    models.CheckConstraint(
+                        condition=~models.Q(
+                            key__in=(
+                                "tagger",
+                                "score",
+                                "version",
+                                "decided",
+                                "source",
+                                "set_apart",
+                                "gold",
+                                "annotator",
+                                "at",
+                                "prelabel",
+                                "late",
+                                "purpose",
+                                "guidelines",
+                                "seconds",
+                                "blind",
+                                "sent_back",
+                            )
+                        ),
+                        name="question_key_is_not_reserved",
+                    ),
+                ],
             },
         ),
         migrations.AddField(

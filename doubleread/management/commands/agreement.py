@@ -8,7 +8,7 @@ from django.core.management import CommandParser
 
 from apps.agreement import breakdowns, report
 from apps.agreement.anchoring import Anchoring, Rate, anchoring
-from apps.agreement.breakdowns import Part
+from apps.agreement.breakdowns import Subset
 from apps.agreement.caching import Source
 from apps.agreement.measures import planning
 from apps.agreement.measures.estimate import Estimate
@@ -62,7 +62,7 @@ class Command(base.Command):
         timeline, found = breakdowns.over_time(source, period), anchoring(source)
         return report.as_json(self.summary) | {
             "left_out": report.left_out(source),
-            "skew_note": report.skew_note(source.project, self.summary) or None,
+            "skew_note": source.scoring.skew_note(self.summary) or None,
             "plan": {"measure": source.scoring.headline, **asdict(self.plan)},
             "groups": {column: _parts_as_json(parts) for column, parts in self.groups.items()},
             "over_time": vars(timeline) | {"parts": _parts_as_json(timeline.parts)},
@@ -77,7 +77,7 @@ class Command(base.Command):
         notes = [
             *dict.fromkeys(each.reason for each in summary.further.values() if summary.items),
             report.left_out_note(report.left_out(source)),
-            report.skew_note(source.project, summary),
+            source.scoring.skew_note(summary),
             self._plan_in_words() if summary.items else "",
         ]
         for note in filter(None, notes):
@@ -118,7 +118,7 @@ class Command(base.Command):
         self._line("Difference", found.excess)
         self.stdout.write("Acceptance is a lower bound: a wrong pre-label that all accept becomes a unanimous final.")
 
-    def _list_parts(self, by: str, parts: Sequence[Part]) -> None:
+    def _list_parts(self, by: str, parts: Sequence[Subset]) -> None:
         headline = self.source.scoring.headline
         self.stdout.write(f"\n{self.source.scoring.title(headline)} by {by}")
         for part in parts:
@@ -141,7 +141,7 @@ class Command(base.Command):
         self.stdout.write(f"{title:<23} {figure}")
 
 
-def _parts_as_json(parts: Sequence[Part]) -> list[dict[str, Any]]:
+def _parts_as_json(parts: Sequence[Subset]) -> list[dict[str, Any]]:
     return [{"name": part.name, "items": part.items, **report.figures_as_json(part.measures)} for part in parts]
 
 

@@ -75,7 +75,7 @@ onEachEditor((root, data, signal) => {
 
   function show() {
     const isOpen = work.open.length > 0;
-    form.elements.spans.value = work.asJson;
+    form.querySelector("[data-answer]").value = work.asJson;
     form.elements.decided.value = work.decided.map((index) => questions[index].key).join();
     form.elements.has_open_differences.value = isOpen ? "yes" : "";
     // Not `disabled`, so that Enter can say why.

@@ -30,7 +30,7 @@ onEachEditor((root, data, signal) => {
   const editor = new Editor(root, data, work, ACTIONS, signal);
 
   function show() {
-    form.elements.spans.value = work.asJson;
+    form.querySelector("[data-answer]").value = work.asJson;
     form.elements.decided.value = work.decided.join();
     editor.part("suggestions").hidden = !work.open.length;
     editor.part("pending").textContent = counted(work.open.length, "suggestion");

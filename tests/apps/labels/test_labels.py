@@ -17,8 +17,9 @@ from apps.labels import queries, rewriting, services
 from apps.labels.editing import add_labels, set_retired
 from apps.labels.models import Original
 from apps.projects.models import Project
-from apps.questions.models import Label
-from apps.questions.renaming import as_offered
+from apps.questions.answers import as_offered
+from apps.questions.kinds.spans import Spans
+from apps.questions.models import Label, Question
 from apps.taggers.models import Prediction, Version
 from tests.apps.growth import growth
 from tests.apps.pages import Pages, counted, final_of, fresh, read_by
@@ -117,8 +118,9 @@ def test_a_long_rename_is_a_job_that_carries_on_where_it_stopped(cast, monkeypat
 def test_a_merge_asks_first_ends_disputes_keeps_originals_and_can_be_undone(cast):
     pages = Labels(cast)
     item, no, yes = pages.dispute(), pages.label("no"), pages.label("yes")
-    reach = pages.get("manager", "labels-merge", no, into=yes.pk).context["reach"]
-    assert (reach.items, reach.annotations, reach.disputes, fresh(item).state) == (1, 1, 1, "dispute")
+    reach = pages.get("manager", "labels-merge", no, into=yes.pk).context["preview"]
+    assert (reach["Items"], reach["Annotations"], reach["Disputes that become unanimous finals"]) == (1, 1, 1)
+    assert fresh(item).state == "dispute"
 
     pages.post("manager", "labels-merge", no, into=yes.pk)
     assert final_of(item) == ({"label": "yes"}, "unanimous") and pages.names() == ["yes", "maybe"]
@@ -202,8 +204,8 @@ def test_a_retired_label_stays_on_answers_and_is_offered_only_once_brought_back(
     assert counted(item)["ben"] == {"label": "no"}
     assert 'value="no"' not in pages.get("cat", "label").text + pages.get("judge", "adjudicate-item", item).text
     assert pages.post("cat", "submit", pages.served("cat"), label="no").status_code == 409
-    assert as_offered(pages.project, {"label": "no"}) is None
-    assert as_offered(pages.project, {"spans": [span(0, 1, "no")]}) == {"spans": []}
+    assert as_offered({"label": "no"}, pages.project) is None
+    assert Spans(Question(key="spans")).without({"spans": [span(0, 1, "no")]}, {"no"}) == {"spans": []}
     pages.post("manager", "labels-retire", pages.label("no"), back="")
     assert 'value="no"' in pages.get("cat", "label").text
 

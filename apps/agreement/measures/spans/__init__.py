@@ -10,13 +10,13 @@ from ..cohen import WEIGHTED
 from ..estimate import Estimate
 from ..summary import NOTHING_SHARED, LabelFigures, Summary
 from .f1 import NO_SPANS, matches, pooled_f1
-from .marked import MarkedText, Marks, Span, Texts, as_columns
+from .marked import MarkedText, Marks, Texts, as_columns
 from .pairs import compare_pairs
-from .parts import Parts
+from .subsets import SpanSubsets
 from .unitizing import unitizing_alpha
 from .words import split_texts
 
-__all__ = ["MEASURES", "MarkedText", "Marks", "Parts", "Span", "split_texts", "summarise", "summarise_columns"]
+__all__ = ["MEASURES", "MarkedText", "Marks", "SpanSubsets", "split_texts", "summarise", "summarise_columns"]
 
 MEASURES = ("span_f1", "span_f1_overlap", "cohen_kappa", "unitizing_alpha")
 

@@ -7,17 +7,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from apps.core.spans import Span
+
 from ..patterns import numbered
 from ..ragged import entries, pairs_within
 from ..tally import Tally
 
 Extent = tuple[int, int]
-
-
-class Span(NamedTuple):
-    start: int
-    end: int
-    label: str
 
 
 class MarkedText(NamedTuple):
@@ -34,7 +30,7 @@ class Texts(NamedTuple):
     words: np.ndarray  # a row of start and end within its own text, for each word of each text in turn
 
 
-class Spans(NamedTuple):
+class SpanColumns(NamedTuple):
     """A column per field. Sorted by owner (an answer, a reading or a meeting), then by label, start and end."""
 
     owner: np.ndarray
@@ -42,10 +38,10 @@ class Spans(NamedTuple):
     start: np.ndarray
     end: np.ndarray
 
-    def of(self, owners: np.ndarray) -> "Spans":
+    def of(self, owners: np.ndarray) -> "SpanColumns":
         """The spans of each of these in turn, now owned by its place in `owners`."""
         owner, at = entries(np.bincount(self.owner, minlength=owners.max(initial=0) + 1), owners)
-        return Spans(owner, self.label[at], self.start[at], self.end[at])
+        return SpanColumns(owner, self.label[at], self.start[at], self.end[at])
 
 
 @dataclass(frozen=True)
@@ -56,7 +52,7 @@ class Marks:
     labels: list[str]  # most used first
     item: np.ndarray  # of each reading, counted from 0 and in order
     reader: np.ndarray  # of each reading: a place in `annotators`, in order within an item
-    spans: Spans  # owned by readings
+    spans: SpanColumns  # owned by readings
 
     @classmethod
     def of_columns(
@@ -90,7 +86,7 @@ class Marks:
             [names[at] for at in ranked if uses[at]],
             item[order],
             place[annotator[order]],
-            Spans(*distinct[:, np.lexsort(distinct[::-1])]).of(answer[order]),
+            SpanColumns(*distinct[:, np.lexsort(distinct[::-1])]).of(answer[order]),
         )
 
     @property

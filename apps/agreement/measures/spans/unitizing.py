@@ -14,7 +14,7 @@ import numpy as np
 
 from ..bootstrap import ratio
 from ..ragged import ranges
-from .marked import Marks, Spans, sums, with_total
+from .marked import Marks, SpanColumns, sums, with_total
 
 
 def unitizing_alpha(marks: Marks, lengths: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -40,20 +40,22 @@ def unitizing_alpha(marks: Marks, lengths: np.ndarray, weights: np.ndarray) -> n
     return 1 - ratio(with_total(observed), with_total(np.column_stack(expected)))
 
 
-def _laid_out(spans: Spans, labels: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+def _laid_out(spans: SpanColumns, labels: int, width: int) -> tuple[np.ndarray, np.ndarray]:
     """Starts and ends on one line, on which each owner has a stretch of `width` for each label."""
     offset = (spans.owner * labels + spans.label) * width
     return offset + spans.start, offset + spans.end
 
 
-def _merged(spans: Spans, labels: int) -> Spans:
+def _merged(spans: SpanColumns, labels: int) -> SpanColumns:
     """The definition has no place for units of one label that overlap. Those that only touch stay two."""
     start, end = _laid_out(spans, labels, spans.end.max() + 1)
     firsts = np.flatnonzero(start >= np.append(0, np.maximum.accumulate(end)[:-1]))
-    return Spans(spans.owner[firsts], spans.label[firsts], spans.start[firsts], np.maximum.reduceat(spans.end, firsts))
+    return SpanColumns(
+        spans.owner[firsts], spans.label[firsts], spans.start[firsts], np.maximum.reduceat(spans.end, firsts)
+    )
 
 
-def _distances(ours: Spans, theirs: Spans, labels: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _distances(ours: SpanColumns, theirs: SpanColumns, labels: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The meeting, label and δ² of each term.
 
     Units that overlap differ by their edges, and one that lies within the other person's gap by its length.

@@ -6,9 +6,10 @@ from itertools import combinations, groupby, permutations
 import numpy as np
 import pytest
 
-from apps.agreement.measures.spans import MEASURES, MarkedText, Span, summarise
+from apps.agreement.measures.spans import MEASURES, MarkedText, summarise
 from apps.agreement.measures.spans.marked import as_columns
 from apps.agreement.measures.spans.unitizing import unitizing_alpha
+from apps.core.spans import Span
 from tests.shared_data import shared
 
 UNITIZING = {

@@ -1,0 +1,55 @@
+"""What an adjudicator is told about an item. Every sentence is read from the stored rows."""
+
+from apps.adjudication import queries
+from apps.adjudication.models import Ruling
+from apps.annotation.models import Flag, Rework
+from apps.core.wording import counted
+from apps.corpus.models import Final, Item
+from apps.formats.records import Answer
+from apps.people.models import User
+from apps.projects.models import Project
+from apps.questions import answers
+
+_STATES = {
+    Item.State.NEW: "It waits for annotators.",
+    Item.State.PARTIAL: "It waits for another reading.",
+    Item.State.DISPUTE: "It is in dispute.",
+    Item.State.DISCARDED: "It is discarded, and has no final.",
+}
+
+
+def _in_words(project: Project, answer: Answer) -> str:
+    return project.question.kind.describe_briefly(answers.current(answer, project))
+
+
+def what_stands(project: Project, item: Item) -> str:
+    final = Final.objects.filter(item=item).first()
+    flags = Flag.objects.filter(item=item, is_open=True).count()
+    reworks = Rework.objects.filter(item=item, is_open=True).order_by("pk")
+    sentences = [
+        f"Its final is {_in_words(project, final.answer)}." if final else _STATES.get(Item.State(item.state)),
+        *(f"An answer is sent back, with “{each.comment}”." for each in reworks),
+        f"It has {counted(flags, 'open flag')}." if flags else None,
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def what_happened(project: Project, item: Item, revision: int, reader: User) -> str:
+    """Since the item was at that revision. It goes on from a clause such as "While you had it open, "."""
+    if ruling := queries.ruling_since(item, revision):
+        what = f"{'you' if ruling.by == reader else ruling.by} {ruling.get_outcome_display()}"
+    else:
+        what = "it changed"
+    return f"{what}. {what_stands(project, item)}"
+
+
+def what_was_ruled(project: Project, ruling: Ruling) -> str:
+    """To whoever made the ruling."""
+    said = f"You {ruling.get_outcome_display()}"
+    if ruling.answer is not None:
+        said += f": {_in_words(project, ruling.answer)}"
+    if ruling.outcome != Ruling.Outcome.RETURNED and ruling.replaced not in (None, ruling.answer):
+        # Two sets of spans may well have the same count.
+        earlier = "an earlier final" if project.question.kind.marks_text else _in_words(project, ruling.replaced)
+        said += f", in place of {earlier}"
+    return f"{said}. It is an example in the guidelines" if ruling.as_example else said

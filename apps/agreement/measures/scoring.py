@@ -1,0 +1,166 @@
+"""Which measures a sort of answer gets, and how the report names and explains them. A kind of question picks one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Hashable, Sequence
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+
+from . import choices, spans
+from .bootstrap import Draws
+from .estimate import Estimate
+from .patterns import Readings, collapse_columns
+from .summary import Summary
+
+if TYPE_CHECKING:
+    from apps.agreement.table import ReadingTable
+
+# Of the measures in `Summary.further`, and of those that only a label has.
+_OTHER_TITLES = {
+    "gwet_ac1": "Gwet’s AC1",
+    "kappa_linear": "Weighted kappa, linear",
+    "kappa_quadratic": "Weighted kappa, quadratic",
+    "specific": "Specific agreement",
+}
+_SKEW_GAP = 0.1  # how far AC1 must lie above kappa or alpha before the gap is worth a note
+_SKEWED_NAMED = 3
+
+
+class Subsets(Protocol):
+    def draws(self, items: np.ndarray, names: Collection[str], seed: int = 0) -> dict[str, Draws]:
+        """The named measures on some of the compared items, which are given by their positions among those."""
+
+
+class Scoring(ABC):
+    titles: dict[str, str]  # by measure, the headline first
+    subset_measures: tuple[str, ...]  # for a group or a period, the headline first
+    pair_measure: str  # in the heat map
+    about_measures: str
+    about_matrix: str
+    about_labels: str
+
+    @abstractmethod
+    def measure(self, table: "ReadingTable") -> Summary: ...
+
+    @abstractmethod
+    def subsets(self, table: "ReadingTable") -> Subsets: ...
+
+    def skew_note(self, summary: Summary) -> str:
+        """Says so when uneven labels, more than disagreement, hold the chance-corrected figures down."""
+        return ""
+
+    @property
+    def headline(self) -> str:
+        return next(iter(self.titles))
+
+    def title(self, measure: str) -> str:
+        return self.titles.get(measure) or _OTHER_TITLES[measure]
+
+
+class ChoiceScoring(Scoring):
+    """For one value to an item. `scale` is one of `alpha.SCALES`, and `order` lists the values of an ordinal one."""
+
+    titles = {
+        "alpha": "Krippendorff’s alpha",
+        "fleiss_kappa": "Fleiss’ kappa",
+        "cohen_kappa": "Cohen’s kappa",
+        "observed": "Observed agreement",
+    }
+    subset_measures = ("alpha", "fleiss_kappa", "gwet_ac1", "observed")
+    pair_measure = "cohen_kappa"
+    about_matrix = "Each pair of readings counts once."
+    about_labels = (
+        "Each label against all the rest. Specific agreement is how often, when one person gave the label, the other "
+        "gave it too. A rare label can have a low alpha beside a high AC1: judge it by alpha and specific agreement."
+    )
+
+    def __init__(self, value_of: Callable[[dict[str, Any]], Hashable], scale: str, order: Sequence[str] = ()) -> None:
+        self.value_of, self.scale, self.order = value_of, scale, order
+        distance = "by MASI distance, which gives credit for overlapping sets" if scale == "masi" else scale
+        self.about_measures = (
+            "Kappa and alpha are 1 for perfect agreement and 0 for chance. By custom, an alpha from 0.800 is reliable, "
+            f"and one from 0.667 allows tentative conclusions. Alpha here is {distance}."
+        )
+
+    def _readings(self, table: "ReadingTable") -> Readings:
+        values = [self.value_of(answer) for answer in table.answers()]
+        return collapse_columns(table.item, table.annotator, table.answer, table.annotators, values)
+
+    def measure(self, table: "ReadingTable") -> Summary:
+        return choices.summarise_collapsed(self._readings(table), scale=self.scale, order=self.order)
+
+    def subsets(self, table: "ReadingTable") -> Subsets:
+        return choices.ChoiceSubsets(self._readings(table), scale=self.scale, order=self.order)
+
+    def skew_note(self, summary: Summary) -> str:
+        kappa = summary.measures["fleiss_kappa"]
+        if not _is_depressed(kappa, summary.further):
+            return ""
+        commonest = summary.labels[0]
+        share = commonest.uses / sum(each.uses for each in summary.labels)
+        if share <= 0.5:
+            return ""
+        return (
+            f"The labels are skewed: {share:.1%} of the answers are “{commonest.label}”. People would often agree by "
+            f"chance alone, so kappa is only {kappa.value:.2f} although they agree on "
+            f"{summary.measures['observed'].value:.1%}. Gwet’s AC1, which skew does not depress, is "
+            f"{summary.further['gwet_ac1'].value:.2f}. Report both, and check the rare labels: a high AC1 does not "
+            "show that people agree on those."
+        )
+
+
+class SetScoring(ChoiceScoring):
+    """For a set of labels to an item."""
+
+    def skew_note(self, summary: Summary) -> str:
+        skewed = [each.label for each in summary.labels if _is_depressed(each.measures["alpha"], each.measures)]
+        if not skewed:
+            return ""
+        more = f" and {len(skewed) - _SKEWED_NAMED} more" if len(skewed) > _SKEWED_NAMED else ""
+        return (
+            f"Some labels are nearly always or nearly never given: “{'”, “'.join(skewed[:_SKEWED_NAMED])}”{more}. "
+            "Chance agreement on them is high, which holds their alpha well below Gwet’s AC1. Report both per label."
+        )
+
+
+def _is_depressed(figure: Estimate, others: dict[str, Estimate]) -> bool:
+    ac1 = others["gwet_ac1"].value
+    return figure.value is not None and ac1 is not None and ac1 - figure.value >= _SKEW_GAP
+
+
+class SpanScoring(Scoring):
+    titles = {
+        "span_f1": "Span F1, exact",
+        "span_f1_overlap": "Span F1, overlapping",
+        "cohen_kappa": "Token-level kappa",
+        "unitizing_alpha": "Unitizing alpha",
+    }
+    subset_measures = ("span_f1", "span_f1_overlap")
+    pair_measure = "span_f1"
+    about_measures = (
+        "Exact F1 asks for the same label and the same edges, overlapping F1 for the same label and a shared "
+        "character: a wide gap between them means that people differ on where spans end. Cohen’s kappa over words and "
+        "Krippendorff’s unitizing alpha over characters are 1 for perfect agreement and 0 for chance."
+    )
+    about_matrix = (
+        "For each pair of readings, spans with the same edges are set against each other, and any other span against "
+        "(nothing). Both (nothing) means that neither marked a span in the item."
+    )
+    about_labels = "Each label’s spans alone. A wide gap between the two F1s means that people differ on its edges."
+
+    def __init__(self, key: str) -> None:
+        self.key = key
+
+    def _marks(self, compared: "ReadingTable") -> spans.Marks:
+        fields = itemgetter("start", "end", "label")
+        answers = (set(map(fields, answer[self.key])) for answer in compared.answers())
+        return spans.Marks.of_columns(compared.place, compared.annotator, compared.answer, compared.annotators, answers)
+
+    def measure(self, table: "ReadingTable") -> Summary:
+        compared = table.compared()
+        texts = spans.split_texts(compared.item_texts())
+        return spans.summarise_columns(self._marks(compared), texts, annotators=len(table.annotators))
+
+    def subsets(self, table: "ReadingTable") -> Subsets:
+        return spans.SpanSubsets(self._marks(table.compared()))

@@ -1,0 +1,43 @@
+"""A question's measures of agreement: those of its kind, and for the rhetoric task one more."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
+from operator import itemgetter
+
+import numpy as np
+
+from apps.agreement.measures.scoring import ChoiceScoring, Scoring
+from apps.agreement.measures.summary import Summary
+from apps.agreement.table import Reading, ReadingTable
+from apps.projects.presets import Task
+from apps.questions.models import Question
+
+
+class RhetoricScoring(ChoiceScoring):
+    """The rhetoric paper's own figure is for rhetoric against none, so that stands beside the four-way one."""
+
+    titles = {"alpha": ChoiceScoring.titles["alpha"], "alpha_binary": "Alpha, rhetoric or none", **ChoiceScoring.titles}
+
+    def __init__(self, key: str) -> None:
+        super().__init__(itemgetter(key), "nominal")
+        self.about_measures += " On rhetoric or none, the paper’s two annotators reached 0.53."
+
+    def measure(self, table: ReadingTable) -> Summary:
+        summary = super().measure(table)
+        binary = summary.measures["alpha"]
+        if summary.items:
+            two_way = ChoiceScoring(lambda answer: self.value_of(answer) == "none", "nominal")
+            binary = two_way.subsets(table).draws(np.arange(summary.items), ["alpha"])["alpha"].estimate()
+        return replace(summary, measures={**summary.measures, "alpha_binary": binary})
+
+
+def scoring_of(question: Question) -> Scoring:
+    if question.project.task == Task.RHETORIC and "none" in question.label_names:
+        return RhetoricScoring(question.key)
+    return question.kind.scoring()
+
+
+def summarise(question: Question, items: Sequence[list[Reading]]) -> Summary:
+    """Of readings that are not the project's own table: a calibration round's, or those from before a merge."""
+    return scoring_of(question).measure(ReadingTable.of(list(chain.from_iterable(items))))

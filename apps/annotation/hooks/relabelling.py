@@ -1,0 +1,42 @@
+from collections import defaultdict
+from collections.abc import Sequence
+
+from django.db.models import Q
+
+from apps.annotation import standing
+from apps.annotation.models import Annotation, Lease
+from apps.corpus.models import Item
+from apps.formats.records import Answer
+from apps.labels.followers import FOLLOWERS, AnswerColumn, Follower
+from apps.projects.models import Project
+from apps.questions.answers import all_agree
+
+ANNOTATIONS = AnswerColumn(
+    Annotation, "answer", counted_as="Annotations", counts_only=Q(is_current=True), decides_state=True
+)
+
+
+class AnnotationsFollower(Follower):
+    columns = (
+        ANNOTATIONS,
+        AnswerColumn(Annotation, "prelabel"),
+        AnswerColumn(Lease, "prelabel"),
+        AnswerColumn(Lease, "draft"),
+    )
+
+    def preview_merge(self, project: Project, old: str, new: str, items: set[int]) -> dict[str, int]:
+        disputed = Annotation.objects.counted().filter(
+            project=project, item__state=Item.State.DISPUTE, item__reopened=False
+        )
+        merged: dict[int, list[Answer]] = defaultdict(list)
+        for item, answer in disputed.values_list("item", "answer").iterator():
+            if item in items:
+                merged[item].append(project.question.kind.renamed(answer, {old: new}))
+        return {"Disputes that become unanimous finals": sum(all_agree(each, project) for each in merged.values())}
+
+    def items_rewritten(self, project: Project, items: Sequence[Item], *, is_rename: bool) -> None:
+        # A rename changes no answer's meaning, so a ruling that someone is about to send still holds.
+        standing.refresh(project, items, answers_changed=not is_rename)
+
+
+FOLLOWERS.add(AnnotationsFollower())

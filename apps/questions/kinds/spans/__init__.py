@@ -1,0 +1,109 @@
+"""Labelled stretches of the text, which may nest, overlap or be none at all."""
+
+import json
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from django.http import QueryDict
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from apps.agreement.measures.scoring import SpanScoring
+from apps.core import spans
+from apps.core.errors import Refused
+from apps.core.spans import Span
+from apps.core.wording import counted
+from apps.formats.records import Answer
+from apps.formats.shapes import BUILT_IN
+from apps.questions.kinds.kind import Dispute, Unit
+from apps.questions.kinds.labelled import DIGITS, LabelledKind
+from apps.questions.kinds.spans.comparison import compare_spans
+from apps.questions.kinds.spans.drawing import draw_spans
+from apps.questions.label_set import LabelSet
+
+
+class Spans(LabelledKind):
+    noun = "span"
+    schema = {
+        "type": "array",
+        "items": {
+            "type": "object",
+            "properties": {
+                "start": {"type": "integer", "minimum": 0, "description": "In code points"},
+                "end": {"type": "integer", "minimum": 1, "description": "Exclusive"},
+                "label": {"type": "string"},
+            },
+            "required": ["start", "end", "label"],
+        },
+    }
+    shape = BUILT_IN["spans"]
+    label_path = ("*", "label")
+    is_single = False
+    marks_text = True
+    templates = "kinds/spans"
+    stylesheets = ("spans.css",)
+    desk_scripts = ("js/spans/labelling.js",)
+    ruling_scripts = ("js/spans/adjudicating.js",)
+    label_keys = DIGITS  # the editor has other uses for letters
+
+    def clean(self, value: Any, text: str, labels: LabelSet) -> list[dict[str, Any]]:
+        cleaned = set()
+        for span in value if isinstance(value, list) else [None]:
+            start, end, label = (span.get(field) if isinstance(span, dict) else None for field in Span._fields)
+            if type(start) is not int or type(end) is not int or not isinstance(label, str):
+                raise Refused("Each span needs a whole-number start and end, and a label.")
+            if not 0 <= start < end <= len(text):
+                raise Refused(f"The span {start} to {end} does not lie within the text's {len(text):,} characters.")
+            cleaned.add(Span(start, end, labels.resolve(label)))
+        return spans.as_json(cleaned)
+
+    def units(self, answer: Answer) -> set[Unit]:
+        return {(span["label"], (span["start"], span["end"])) for span in answer[self.key]}
+
+    def renamed(self, answer: Answer, names: Mapping[str, str]) -> Answer:
+        # By a key, since two spans become one if their labels are merged.
+        found = {Span(s["start"], s["end"], names.get(s["label"], s["label"])): s for s in answer[self.key]}
+        return {**answer, self.key: [{**found[span], "label": span.label} for span in sorted(found)]}
+
+    def without(self, answer: Answer, labels: Collection[str]) -> Answer:
+        return {**answer, self.key: [span for span in answer[self.key] if span["label"] not in labels]}
+
+    def scoring(self) -> SpanScoring:
+        return SpanScoring(self.key)
+
+    def describe(self, answer: Answer, text: str) -> str:
+        quoted = (f"{text[span.start : span.end]} ({span.label})" for span in spans.from_json(answer[self.key]))
+        return ", ".join(quoted) or "no spans"
+
+    def describe_briefly(self, answer: Answer) -> str:
+        return counted(len(answer[self.key]), "span") if answer[self.key] else "no spans"
+
+    def draw(self, answer: Answer, text: str, *, up_to: int | None = None) -> SafeString:
+        if not answer[self.key]:
+            return self.chips(answer)
+        last = len(text) if up_to is None else up_to
+        for span in sorted(spans.from_json(answer[self.key])):
+            if span.start < last:  # never cut inside a span
+                last = max(last, span.end)
+        hues = {label.name: label.hue for label in self.question.label_list}
+        marked, cut = draw_spans(text[:last], answer[self.key], hues), "…" if last < len(text) else ""
+        classes = "excerpt" if up_to else "excerpt whole"
+        return format_html('<span class="{}" dir="auto">{}{}</span>', classes, marked, cut)
+
+    def from_form(self, form: QueryDict) -> Answer:
+        try:
+            return {self.key: json.loads(form.get(self.key, ""))}
+        except (ValueError, RecursionError):
+            # Refused by `clean`, and only if the answer is used: discarding an item needs none.
+            return {self.key: None}
+
+    def ruling_context(self, dispute: Dispute) -> dict[str, Any]:
+        given = {letter: spans.from_json(answer[self.key]) for letter, answer in dispute.given.items()}
+        comparison = compare_spans(dispute.text, given, dispute.final[self.key] if dispute.final else None)
+        if dispute.draft:
+            comparison["editor"]["draft"] = {
+                "spans": dispute.draft[self.key],
+                "decided": dispute.decided,
+                "isOutdated": dispute.is_draft_outdated,
+            }
+        return {"comparison": comparison}

@@ -1,0 +1,152 @@
+"""Answers on a page, and the controls that give them."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from django import template
+from django.template.loader import render_to_string
+from django.utils.safestring import SafeString
+
+from apps.formats.records import Answer
+from apps.questions import answers
+from apps.questions.kinds.labelled import DIGITS
+from apps.questions.kinds.spans.drawing import Drawn, draw_spans
+from apps.questions.models import Label, Question
+
+if TYPE_CHECKING:
+    from apps.projects.models import Project
+
+register = template.Library()
+register.filter(answers.labels_in)
+
+_EXCERPT = 180  # characters
+
+
+@register.filter
+def chips(answer: Answer, project: "Project") -> SafeString:
+    """The answer alone."""
+    return project.question.kind.chips(answers.current(answer, project))
+
+
+@register.simple_tag
+def answer_on(item: Any, answer: Answer, project: "Project") -> SafeString:
+    """The answer, within the text of an item or a record if its kind marks that."""
+    return project.question.kind.draw(answers.current(answer, project), item.text)
+
+
+@register.simple_tag
+def answer_excerpt(item: Any, answer: Answer, project: "Project") -> SafeString:
+    """As `answer_on`, but short enough for a list."""
+    return project.question.kind.draw(answers.current(answer, project), item.text, up_to=_EXCERPT)
+
+
+@register.simple_tag
+def answer_marks(answer: Answer | None, project: "Project") -> bool:
+    """Whether `answer_on` would show the item's text."""
+    return bool(answer and project.question.kind.marks_text and project.question.kind.units(answer))
+
+
+@register.simple_tag
+def spanned(text: str, spans: Sequence[Drawn] | None, project: "Project") -> SafeString:
+    """The text with these spans drawn in."""
+    question = project.question
+    current = [{**span, "label": question.current_names.get(span["label"], span["label"])} for span in spans or []]
+    return draw_spans(text, current, {label.name: label.hue for label in question.label_list})
+
+
+@register.filter
+def value_for(answer: Answer | None, question: Question) -> Any:
+    return answer.get(question.key) if answer else None
+
+
+@register.simple_tag
+def answer_field(question: Question, answer: Answer | None) -> SafeString:
+    attributes = {"aria-labelledby": "prompt", "autocomplete": "off", "autofocus": True, "required": True}
+    return question.kind.widget.render(question.key, value_for(answer, question), attributes)
+
+
+def _keys(question: Question) -> tuple[str, bool]:
+    """The labels' keys by position, and whether they run out."""
+    keys = question.kind.label_keys
+    # From the end, where a long list tells at once.
+    run_out = any(label.position >= len(keys) and not label.is_retired for label in reversed(question.label_list))
+    # Beside a finder no letter is a label's key: a name typed outside it would answer one item after another.
+    return DIGITS if run_out else keys, run_out
+
+
+@dataclass(frozen=True)
+class Palette:
+    labels: list[tuple[Label, str, str]]  # each with its colour and its key, if it has one
+    is_dense: bool
+    has_finder: bool
+
+
+@register.simple_tag
+def palette(question: Question, *leading: Collection[str] | None, kept: Collection[str] = ()) -> Palette:
+    """The labels on offer. Where the keys run out they are found by typing, and those named in `leading` come first.
+
+    `kept` has the labels of the answer that stands, which are offered even if they are retired.
+    """
+    offered = [label for label in question.label_list if not label.is_retired or label.name in kept]
+    keys, has_finder = _keys(question)
+    if has_finder:
+        first = {name for names in leading if names for name in names}
+        offered.sort(key=lambda label: label.name not in first)
+    labels = [(label, label.hue, keys[label.position : label.position + 1]) for label in offered]
+    return Palette(labels, is_dense=has_finder or len(offered) > len(DIGITS), has_finder=has_finder)
+
+
+@lru_cache(maxsize=10_000)
+def _control(template_name: str, **context: Any) -> str:
+    """Nearly every label's control is the same on each item, and a template is slow to draw a thousand."""
+    return render_to_string(template_name, context).strip()
+
+
+@register.simple_tag
+def choices(
+    offered: Palette,
+    control: str,
+    field: str,
+    chosen: Collection[str] | None,
+    suggested: Collection[str] | None,
+    score: str,
+    votes: Mapping[str, Sequence[str]] | None,
+) -> SafeString:
+    """A control for each label. `score` is the suggestion's, and `votes` has the letters of those who gave a label."""
+    chosen, suggested, votes = set(chosen or ()), set(suggested or ()), votes or {}
+    suggestion_takes_enter = offered.has_finder and control == "submit" and not chosen
+    controls = (
+        _control(
+            "kinds/choices/_choice.html",
+            control=control,
+            field=field,
+            name=label.name,
+            description=label.description,
+            hue=hue,
+            key=key,
+            is_dense=offered.is_dense,
+            is_chosen=label.name in chosen,
+            is_suggested=label.name in suggested,
+            takes_enter=suggestion_takes_enter and label.name in suggested,
+            score=score if label.name in suggested else "",
+            letters=tuple(votes.get(label.name, ())),
+        )
+        for label, hue, key in offered.labels
+    )
+    return SafeString("\n".join(controls))
+
+
+@register.simple_tag
+def span_labels(offered: Palette) -> SafeString:
+    buttons = (
+        _control("kinds/spans/_label.html", name=label.name, description=label.description, hue=hue, key=key)
+        for label, hue, key in offered.labels
+    )
+    return SafeString("".join(buttons))
+
+
+@register.simple_tag
+def retired_among(question: Question, names: Collection[str] | None) -> list[str]:
+    return [label.name for label in question.label_list if label.is_retired and label.name in (names or ())]

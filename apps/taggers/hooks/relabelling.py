@@ -1,0 +1,55 @@
+from collections.abc import Mapping
+from typing import Any
+
+from apps.labels.followers import FOLLOWERS, AnswerColumn, Follower
+from apps.labels.models import Relabelling
+from apps.projects.models import Project
+from apps.taggers.models import FormerPrediction, Prediction, Version
+from apps.taggers.services import outdate_predictions
+
+
+class TaggersFollower(Follower):
+    columns = (
+        AnswerColumn(Prediction, "answer", stamp="version_id", counted_as="Predictions"),
+        AnswerColumn(FormerPrediction, "answer", stamp="version_id", moved_from=Prediction),
+    )
+
+    def rename(self, project: Project, old: str, new: str) -> None:
+        _retype_versions(project, {old: new})
+        _rename_in_scores(project, old, new)
+
+    def merge(self, project: Project, old: str, new: str) -> dict[str, Any]:
+        # Scores stay as they are: they were measured with the two labels apart.
+        return {"types": _retype_versions(project, {old: new})}
+
+    def undo_merge(self, project: Project, merge: Relabelling, today: Mapping[str, str]) -> None:
+        for pk, types in merge.before["types"].items():
+            Version.objects.filter(project=project, pk=pk).update(types=[today.get(each, each) for each in types])
+        # Pre-labels made while the labels were one have no original to go back to.
+        outdate_predictions(project)
+
+
+FOLLOWERS.add(TaggersFollower())
+
+
+def _retype_versions(project: Project, names: Mapping[str, str]) -> dict[int, list[str]]:
+    """Returns the types that were replaced. A tagger's files keep its own names, which `former_names` translates."""
+    replaced = {}
+    for pk, types in list(Version.objects.filter(project=project).values_list("pk", "types")):
+        if not names.keys().isdisjoint(types):
+            replaced[pk] = types
+            Version.objects.filter(pk=pk).update(types=list(dict.fromkeys(names.get(each, each) for each in types)))
+    return replaced
+
+
+def _rename_in_scores(project: Project, old: str, new: str) -> None:
+    for pk, scores in list(Version.objects.filter(project=project).values_list("pk", "scores")):
+        if not scores:
+            continue
+        for row in scores.get("labels", []):
+            row["label"] = new if row["label"] == old else row["label"]
+        for table in scores.get("tables", []):
+            table["title"] = " against ".join(
+                new if side == old else side for side in table["title"].split(" against ")
+            )
+        Version.objects.filter(pk=pk).update(scores=scores)

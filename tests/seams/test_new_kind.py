@@ -1,0 +1,88 @@
+"""`number.py` is given its one line in `KINDS`, and nothing else is changed."""
+
+import json
+from unittest.mock import patch
+
+import krippendorff
+import pytest
+from django.core.management import CommandError
+
+from apps.corpus.models import Item
+from apps.people.models import User
+from apps.projects import presets
+from apps.projects.models import Member
+from apps.questions.kinds import KINDS
+from tests.apps.pages import Pages, final_of, fresh
+from tests.safety.routes import replies
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+GIVEN = [(1.5, 1.5), (2, 3), (10, 9.5), (-4, -4), (7, 6)]
+
+
+@pytest.fixture
+def pages(cast, command, tmp_path):
+    with patch.dict(KINDS, number="tests.seams.number.Number"), patch.dict(presets.PRESETS):
+        presets.offer_kinds_without_a_task()  # as when the program starts
+        pages = Pages(cast, items=0, task="number", labels=())
+        rows = "".join(f"{n},Text {n},{first},{second}\n" for n, (first, second) in enumerate(GIVEN))
+        (tmp_path / "sheet.csv").write_text(f"id,text,x,y\n{rows}new,Unread,,\n")
+        command("import", "study", tmp_path / "sheet.csv", "--annotator-columns", "x,y")
+        yield pages
+
+
+def exported(command, slug="study"):
+    return [json.loads(line) for line in command("export", slug).splitlines()]
+
+
+def test_it_is_imported_and_measured_on_its_own_scale(pages, command):
+    states = list(Item.objects.order_by("pk").values_list("state", flat=True))
+    assert states == ["final", "dispute", "dispute", "final", "dispute", "new"]
+    expected = krippendorff.alpha(list(zip(*GIVEN, strict=True)), level_of_measurement="interval")
+    assert json.loads(command("agreement", "study", "--json"))["alpha"]["value"] == pytest.approx(expected)
+    assert f"{expected:.3f}" in pages.get("manager", "agreement").text
+
+
+def test_it_is_labelled_and_adjudicated(pages):
+    item = pages.served("ann")
+    assert 'type="number" name="number"' in pages.get("ann", "label").text
+    assert "“many” is not a number" in pages.post("ann", "submit", item, number="many").text
+    pages.post("ann", "submit", item, number="3")
+    assert pages.served("ben") == item
+    pages.post("ben", "submit", item, number="4.5")
+    desk = pages.get("judge", "adjudicate-item", item).text
+    assert ">3.0<" in desk and ">4.5<" in desk
+    assert "Choose an answer first" in pages.rule("judge", fresh(item)).text
+    assert "You settled it: “4.0”" in pages.rule("judge", fresh(item), number="4").text
+    assert final_of(item) == ({"number": 4.0}, "adjudicated")
+
+
+@pytest.mark.parametrize("format", ["jsonl", "csv", "xlsx"])
+def test_its_export_imports_again(pages, cast, command, tmp_path, format):
+    command("export", "study", "--format", format, "-o", tmp_path / "export")
+    cast.project(task="number", labels=(), slug="copy")
+    command("import", "copy", tmp_path / "export")
+    assert exported(command)[0]["final"] == {"number": 1.5, "source": "unanimous"}
+    for first, second in zip(exported(command), exported(command, "copy"), strict=True):
+        assert first.get("final") == second.get("final")
+        assert [each["number"] for each in first.get("annotations", ())] == [
+            each["number"] for each in second.get("annotations", ())
+        ]
+
+
+def test_what_cannot_hold_a_number_says_so(pages, command, tmp_path):
+    with pytest.raises(CommandError, match="holds only label, labels or spans"):
+        command("export", "study", "--format", "doccano")
+    (tmp_path / "bad").write_text('{"text": "a", "number": 1}\n{"text": "b", "number": [2]}\n')
+    with pytest.raises(CommandError, match=r"line 2: “\[2\]” is not a number"):
+        command("import", "study", tmp_path / "bad")
+    with pytest.raises(CommandError, match="has no labels"):
+        command("project", "create", "other", "--task", "number", "--labels", "a,b")
+
+
+def test_it_is_released_and_every_page_opens(pages, cast, command):
+    command("release", "create", "study", "v1")
+    cast.boss, cast.invitation = User.objects.create(username="boss", is_superuser=True), "none"
+    Member.objects.create(project=pages.project, user=cast.boss, role="adjudicator")
+    opened = {name for name, _, reply in replies(cast, pages.project) if reply.status_code == 200}
+    assert {"overview", "items", "item", "agreement", "annotators", "export", "releases-show"} <= opened
