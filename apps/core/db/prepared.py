@@ -1,4 +1,4 @@
-"""Queries that are compiled once. At the desk, building a query takes ten times as long as running it."""
+"""Queries that are compiled once. In a labelling request, building a query takes ten times as long as running it."""
 
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
@@ -6,21 +6,21 @@ from typing import Any, Generic, TypeVar
 
 from django.db import connection
 from django.db.models import Model, QuerySet
-from django.db.models.query import ModelIterable
+from django.db.models.query import ModelIterable, ValuesListIterable
 
 Row = TypeVar("Row")
 
 
-def _stand_in(value: Any, place: int) -> Any:
-    """A value of the same type that no query holds for a reason of its own, or None where there can be none."""
+def _sentinel(value: Any, place: int) -> Any:
+    """A sentinel that marks this argument's place in the compiled SQL, or None if its type or size allows none."""
     if isinstance(value, list):
-        inner = _stand_in(value[0], place) if len(value) == 1 else None
+        inner = _sentinel(value[0], place) if len(value) == 1 else None
         return inner and [inner]
     if isinstance(value, datetime):
         return datetime(1001 + place, 1, 1, tzinfo=UTC)
     if isinstance(value, str):
         return f"\x01{place}"
-    # Only the ORM knows that a larger number matches nothing.
+    # A larger number is left to the ORM, which knows that it matches nothing. The database would fail.
     return 32_101 + place if isinstance(value, int) and abs(value) < 2**63 else None
 
 
@@ -31,13 +31,30 @@ def _as_parameter(value: Any) -> Any:
     return int(value) if isinstance(value, int) else value
 
 
+def _supported(queryset: QuerySet[Any, Row]) -> QuerySet[Any, Row]:
+    """Refuse a queryset whose results `_Compiled.run` would not build as the ORM does."""
+    query, row_type = queryset.query, queryset._iterable_class
+    features = {
+        "values(), or a flat or named values_list()": row_type not in (ModelIterable, ValuesListIterable),
+        "only() or defer()": query.deferred_loading[0],
+        "annotate() on whole rows": row_type is ModelIterable and query.annotation_select,
+        "extra()": query.extra,
+        "select_related()": query.select_related,
+        "prefetch_related()": queryset._prefetch_related_lookups,  # type: ignore[attr-defined]
+    }
+    for name, is_used in features.items():
+        if is_used:
+            raise TypeError(f"A prepared query cannot use {name}.")
+    return queryset
+
+
 class _Compiled:
-    def __init__(self, queryset: QuerySet[Any, Any], stand_ins: Sequence[Any]) -> None:
+    def __init__(self, queryset: QuerySet[Any, Any], sentinels: Sequence[Any]) -> None:
         compiler = queryset.query.get_compiler(connection=connection)
         self.sql, self.parameters = compiler.as_sql()
-        marks = [_as_parameter(each) for each in stand_ins]
-        if queryset.query.select_related or not all(mark in self.parameters for mark in marks):
-            raise TypeError("A prepared query must compare each argument as it is given, and select no related rows.")
+        marks = [_as_parameter(each) for each in sentinels]
+        if not all(mark in self.parameters for mark in marks):
+            raise TypeError("A prepared query must compare each argument as it is given.")
         self.places = [marks.index(each) if each in marks else None for each in self.parameters]
         self.converters = compiler.get_converters([column for column, _, _ in compiler.select])
         self.model = queryset.model if queryset._iterable_class is ModelIterable else None
@@ -55,9 +72,10 @@ class _Compiled:
 
 
 class Prepared(Generic[Row]):
-    """Decorates a function that gives whole rows or a `values_list` of tuples, and only passes its arguments on.
+    """Decorates a function that builds a queryset of whole rows, or a `values_list` of tuples. Calling it runs that.
 
-    They are ids, strings, times, and lists of ids. A list of any other length than one goes through the ORM as usual.
+    The function is called once, with sentinels, so it must only pass its arguments on to filters and never look at
+    them. They are ids, strings, times, and lists of one id. With any other argument the ORM runs the query as usual.
     """
 
     def __init__(self, build: Callable[..., QuerySet[Any, Row]]) -> None:
@@ -65,10 +83,10 @@ class Prepared(Generic[Row]):
         self._compiled: _Compiled | None = None
 
     def __call__(self, *values: Any) -> list[Row]:
-        stand_ins = [_stand_in(value, place) for place, value in enumerate(values)]
-        if None in stand_ins:
-            return list(self._build(*values))
-        self._compiled = self._compiled or _Compiled(self._build(*stand_ins), stand_ins)
+        sentinels = [_sentinel(value, place) for place, value in enumerate(values)]
+        if None in sentinels:
+            return list(_supported(self._build(*values)))
+        self._compiled = self._compiled or _Compiled(_supported(self._build(*sentinels)), sentinels)
         return self._compiled.run(values)
 
     def first(self, *values: Any) -> Row | None:
@@ -76,10 +94,12 @@ class Prepared(Generic[Row]):
 
 
 def write(row: Model, *names: str) -> None:
-    """`row.save()` for a new row, and `row.save(update_fields=names)` for a stored one."""
+    """A quicker `row.save()` for a new row, or `row.save(update_fields=names)` for a stored one. Sends no signal."""
     meta, quoted, is_new = row._meta, connection.ops.quote_name, row._state.adding
     fields = [each for each in meta.concrete_fields if (each is not meta.auto_field if is_new else each.name in names)]
-    values = [each.get_db_prep_save(getattr(row, each.attname), connection) for each in fields]
+    if not is_new and (not names or len(fields) != len(set(names))):
+        raise TypeError(f"To update a {meta.object_name}, give the names of its fields, not {names}.")
+    values = [each.get_db_prep_save(each.pre_save(row, is_new), connection) for each in fields]
     columns, key = [quoted(str(each.column)) for each in fields], quoted(str(meta.pk.column))
     with connection.cursor() as cursor:
         if is_new:

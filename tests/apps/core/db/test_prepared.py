@@ -2,6 +2,7 @@ import random
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from django.db.models import F
 
 from apps.audit.models import Event
 from apps.core.db.prepared import Prepared, write
@@ -32,6 +33,36 @@ def test_prepared_queries_and_writes_agree_with_the_orm(cast):
         assert [(each.data, each.at, each.pk) for each in rows(*given)] == values(*given) == expected
         found += len(expected)
     assert found > 100
+
+
+@pytest.mark.parametrize("ids", [[1], [1, 2]])
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        (lambda rows: rows.values_list("role", flat=True), "flat"),
+        (lambda rows: rows.values_list("role", named=True), "named"),
+        (lambda rows: rows.values("role"), "values"),
+        (lambda rows: rows.only("role"), "only"),
+        (lambda rows: rows.defer("role"), "defer"),
+        (lambda rows: rows.annotate(name=F("user__username")), "annotate"),
+        (lambda rows: rows.select_related("user"), "select_related"),
+        (lambda rows: rows.prefetch_related("user"), "prefetch_related"),
+    ],
+)
+def test_a_query_whose_results_would_differ_from_the_orms_is_refused(change, named, ids):
+    with pytest.raises(TypeError, match=f"cannot use .*{named}"):
+        Prepared(lambda given: change(Member.objects.filter(pk__in=given)))(ids)
+
+
+def test_a_values_list_keeps_its_order_with_an_annotation_in_it(cast):
+    members = Member.objects.annotate(name=F("user__username")).values_list("role", "name", "user")
+    cast.project()
+    assert Prepared(lambda user: members.filter(user=user))(cast.ann.pk) == [("annotator", "ann", cast.ann.pk)]
+
+
+def test_a_write_to_a_field_that_does_not_exist_is_refused(cast):
+    with pytest.raises(TypeError, match="names of its fields"):
+        write(cast.ann, "username", "nickname")
 
 
 def test_a_query_that_changes_its_argument_cannot_be_prepared(db):
