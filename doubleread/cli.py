@@ -25,7 +25,7 @@ def main() -> None:
     if sys.argv[1:] in ([], ["help"], ["-h"], ["--help"]):
         print(_usage())
     elif sys.argv[1:] in (["version"], ["--version"]):
-        # Django would answer with its own.
+        # Django would print its own version.
         print(version())
     elif sys.argv[1] == "migrate":
         _migrate_by_hand()
@@ -34,7 +34,7 @@ def main() -> None:
 
 
 def _set_up() -> None:
-    # Looking for garbage among Django's classes, while they load and again at exit, takes a sixth of a short command.
+    # Garbage collection while Django loads, and again at exit, would take a sixth of a short command's time.
     atexit.register(gc.freeze)
     gc.disable()
     try:
@@ -46,7 +46,7 @@ def _set_up() -> None:
 
 
 def _migrate_by_hand() -> None:
-    """Django's own command, with the care that ours take."""
+    """Django's `migrate`, with the lock, the checks and the copy that an automatic migration has."""
     from django.db import DatabaseError
 
     from apps.core.errors import Refused

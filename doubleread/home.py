@@ -14,8 +14,8 @@ from platformdirs import user_data_path
 
 DATABASE, BROKER = "doubleread.sqlite3", "broker.sqlite3"
 _FOLDERS = ("files", "cache")
-# All that is kept at the top of a home.
-_KEPT = (
+# The names that Doubleread makes at the top of a home.
+_OUR_NAMES = (
     *(f"{name}{ending}" for name in (DATABASE, BROKER) for ending in ("", "-wal", "-shm", "-journal")),
     *(*_FOLDERS, "before-migration", "rates", "secret-key", "demo-logins.json", "erasures.jsonl"),
     *(f"{name}.lock" for name in ("secret-key", "migrate", "broker", "job-*")),
@@ -38,14 +38,14 @@ def find_home() -> Path:
 
 
 def make_private(home: Path) -> None:
-    """A folder that holds other things too, such as /srv, stays as open as it is, and what is ours in it is closed."""
+    """Take away other users' access to our files, and to the folder too unless it holds other things, as /srv may."""
     ours = _ours(home)
     is_for_everyone = home.stat().st_mode & stat.S_ISVTX  # as /tmp is, even when empty
     if len(ours) == len(list(home.iterdir())) and not is_for_everyone:
-        _close(home)
+        _restrict(home)
     for path in ours:
-        _close(path)
-    if _is_open(home):
+        _restrict(path)
+    if _is_accessible(home):
         # Left to the libraries that use them, these would be made for anyone to read.
         for name in _FOLDERS:
             with suppress(FileExistsError):
@@ -56,37 +56,38 @@ def make_private(home: Path) -> None:
 
 
 def make_private_file(path: Path) -> None:
-    """An empty one, if there is none. SQLite gives its journals the permissions of the database."""
+    """Create the file empty if it is missing. SQLite gives its journals the permissions of the database."""
     # One that exists is not opened, since closing it would drop this process's locks on it.
     with suppress(FileExistsError):
         path.touch(mode=0o600, exist_ok=False)
 
 
 def readable_by_others(home: Path) -> list[Path]:
-    """What could not be closed, because it is another user's or its disk has no permissions. Locks are empty."""
-    return [path for path in _ours(home) if path.suffix != ".lock" and _is_open(path)] if _is_open(home) else []
+    """Files that could not be made private: another user's, or on a disk without permissions. Locks hold nothing."""
+    ours = _ours(home) if _is_accessible(home) else []
+    return [path for path in ours if path.suffix != ".lock" and _is_accessible(path)]
 
 
 def _ours(home: Path) -> list[Path]:
-    return sorted(path for path in home.iterdir() if any(fnmatch(path.name, pattern) for pattern in _KEPT))
+    return sorted(path for path in home.iterdir() if any(fnmatch(path.name, pattern) for pattern in _OUR_NAMES))
 
 
-def _is_open(path: Path) -> bool:
+def _is_accessible(path: Path) -> bool:
     try:
         return bool(path.stat().st_mode & _FOR_OTHERS)
     except FileNotFoundError:
         return False
 
 
-def _close(path: Path) -> None:
+def _restrict(path: Path) -> None:
     with suppress(OSError):
-        if _is_open(path):
+        if _is_accessible(path):
             path.chmod(path.stat().st_mode & ~_FOR_OTHERS)
 
 
 def secret_key(home: Path) -> str:
     path = home / "secret-key"
-    # Locked, since two commands may meet a new home at once.
+    # Locked, since two commands may start on a new home at once.
     with FileLock(home / "secret-key.lock", mode=0o600):
         if not path.exists() or not path.stat().st_size:
             path.touch(mode=0o600)

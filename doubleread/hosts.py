@@ -1,4 +1,4 @@
-"""The host names that the site answers to. With any name, another site could point its own at us and read our pages."""
+"""The host names that the site answers to. Answering to any name would allow DNS rebinding attacks."""
 
 import socket
 from collections.abc import Callable, Iterator
@@ -26,7 +26,7 @@ class HostMiddleware:
             request.get_host()
         except DisallowedHost:
             name, _ = split_domain_port(request.headers.get("Host", ""))
-            if name not in _listened_for():
+            if name not in _names_of_the_listening_address():
                 return _refusal(name)
             settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, name]
         return self.get_response(request)
@@ -41,7 +41,7 @@ def own_addresses() -> list[str]:
     return [address if isinstance(address, str) else address[0] for address in found]
 
 
-def _listened_for() -> set[str]:
+def _names_of_the_listening_address() -> set[str]:
     if settings.LISTENS_ON not in EVERY_INTERFACE:
         return {as_in_a_url(settings.LISTENS_ON).lower()} - {""}
     if settings.PUBLIC_URL:
@@ -51,12 +51,12 @@ def _listened_for() -> set[str]:
 
 
 def _own_names(addresses: list[str]) -> Iterator[str]:
-    """From this machine's own files. `socket.getfqdn` would ask a name server."""
+    """This machine's names, from its own files. `socket.getfqdn` would ask a name server."""
     name = socket.gethostname()
     short = name.partition(".")[0]
     yield from (name, short, f"{short}.local")
     for first, *rest in _lines(_HOSTS_FILE):
-        # Lists that block advertisers point their names at loopback too.
+        # An ad blocker's hosts file points other sites' names at loopback.
         is_loopback = first.startswith("127.") or first == "::1"
         if name in rest or short in rest or (first in addresses and not is_loopback):
             yield from rest

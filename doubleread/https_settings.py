@@ -1,4 +1,4 @@
-"""What follows from the address that people use. With https:// that is all of Django's deployment checklist."""
+"""The settings that follow from DOUBLEREAD_URL. With https:// they meet Django's deployment checklist."""
 
 import ipaddress
 import os
@@ -34,7 +34,7 @@ PUBLIC_URL = _public_url()
 _parts = urlsplit(PUBLIC_URL)
 _is_https = _parts.scheme == "https"
 PUBLIC_HOSTS = [f"[{host}]" if ":" in host else host for host in [_parts.hostname] if host]
-# The server believes this peer about the scheme and the client, so Django itself trusts no header.
+# Waitress applies X-Forwarded-* headers from this address only, so Django itself trusts no such header.
 TRUSTED_PROXY = _proxy("127.0.0.1" if _is_https else "")
 
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _is_https

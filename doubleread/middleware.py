@@ -1,4 +1,4 @@
-"""A plain answer, in place of the error page, while the database is away or the disk is full."""
+"""A plain answer, in place of the error page, while the database is unreachable or the disk is full."""
 
 import logging
 import sys
@@ -25,7 +25,7 @@ class OutageMiddleware:
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
         if connection.vendor == "postgresql":
-            # Asked here, so that an outage costs each request one wait and the log no traceback.
+            # Connect first, so that in an outage a request waits for one timeout only, and logs no traceback.
             try:
                 connection.close_if_health_check_failed()
                 connection.ensure_connection()

@@ -1,4 +1,4 @@
-"""The cache of request counts, which all the processes of a home share."""
+"""Counts of API requests, for the rate limit. All the processes of a home share them."""
 
 import hashlib
 import os
@@ -10,8 +10,8 @@ from typing import Any
 from django.core.cache.backends.base import BaseCache
 
 
-class Tallies(BaseCache):
-    """Only `add`, `incr` and `clear`. A count is a file's length: appending is atomic, so nobody waits for a lock.
+class FileCounters(BaseCache):
+    """A cache with only `add`, `incr` and `clear`. A count is a file's length: appending is atomic, and needs no lock.
 
     On a full disk nothing is counted, and the request goes on to be told about the disk.
     """

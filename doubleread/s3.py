@@ -20,7 +20,7 @@ class StorageError(Refused, OSError):
 
 
 @contextmanager
-def _plainly() -> Iterator[None]:
+def _translate_errors() -> Iterator[None]:
     try:
         yield
     except (ClientError, Boto3Error, BotoCoreError) as error:
@@ -54,13 +54,13 @@ class PrivateStorage(S3Storage):
     def url(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise ValueError("Stored files have no URL. They are served only by views that check a role.")
 
-    @_plainly()
+    @_translate_errors()
     def _open(self, name: str, mode: str = "rb") -> Any:
-        # Opening it again downloads it now, and not at a read where nothing would explain a failure.
+        # `open` downloads it here, where errors are translated, and not at the first read.
         return super()._open(name, mode).open()
 
-    _save = _plainly()(S3Storage._save)
-    delete = _plainly()(S3Storage.delete)
-    exists = _plainly()(S3Storage.exists)
-    listdir = _plainly()(S3Storage.listdir)
-    size = _plainly()(S3Storage.size)
+    _save = _translate_errors()(S3Storage._save)
+    delete = _translate_errors()(S3Storage.delete)
+    exists = _translate_errors()(S3Storage.exists)
+    listdir = _translate_errors()(S3Storage.listdir)
+    size = _translate_errors()(S3Storage.size)

@@ -169,7 +169,7 @@ CACHES = {
         "OPTIONS": {"MAX_ENTRIES": 50_000},  # beyond it, live counts would be dropped too
     },
     "local": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
-    "rates": {"BACKEND": "doubleread.rates.Tallies", "LOCATION": str(HOME / "rates")},
+    "rates": {"BACKEND": "doubleread.rates.FileCounters", "LOCATION": str(HOME / "rates")},
 }
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["apps.api.authentication.TokenAuthentication"],

@@ -50,7 +50,7 @@ class Workers:
         for process in processes:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(max(0, deadline - time.monotonic()))
-            # One that is deep in a model step loses nothing: its job goes stale and is queued again.
+            # A worker that is killed in the middle of a job loses nothing: its job goes stale and is queued again.
             process.kill()
             process.wait()
 

@@ -13,15 +13,13 @@ from django.db import DatabaseError, connection
 from django.utils import timezone
 
 from apps.audit.models import Event
-from apps.core.db import searching
-from apps.core.db.raw_sql import run
+from apps.core.db import searching, sqlite
 from apps.jobs.models import Job
 
 log = logging.getLogger(__name__)
 # Nobody can write while the file is rewritten, so a large one waits until nobody is at work.
 _BYTES_AT_ONCE = 256 << 20
 _QUIET = timedelta(minutes=15)
-_MILLISECONDS_FOR_READERS = 2000
 _REMINDER = "rewrite-due-"
 ERASED = "[erased]"  # what stands in place of a name, a text or an address that was erased
 
@@ -60,22 +58,15 @@ def _scrub(alone: bool) -> bool:
     """Call outside any transaction. Return whether it succeeded."""
     try:
         delete_copies()
-        if connection.vendor != "sqlite":
+        if not sqlite.is_used():
             return True
-        if connection.in_atomic_block or not (alone or _is_small() or _is_quiet()):
+        if connection.in_atomic_block or not (alone or sqlite.size_in_bytes() <= _BYTES_AT_ONCE or _is_quiet()):
             return False
-        # The index keeps a deleted text's trigrams until its segments are merged.
-        if run("SELECT 1 FROM sqlite_master WHERE name = %s", index := searching.ITEMS.name):
-            run(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
-        run("VACUUM")
-        return _truncate_wal()
+        searching.ITEMS.compact()
+        return sqlite.overwrite_deleted_rows()
     except (OSError, DatabaseError) as error:
         log.warning("Deleted rows could not yet be overwritten on the disk: %s", error)
         return False
-
-
-def _is_small() -> bool:
-    return run("PRAGMA page_count")[0] * run("PRAGMA page_size")[0] <= _BYTES_AT_ONCE
 
 
 def _is_quiet() -> bool:
@@ -83,13 +74,3 @@ def _is_quiet() -> bool:
     is_recent = last and last >= timezone.now() - _QUIET
     # A job records few events, and would fail or be taken for dead while it could not write.
     return not is_recent and not Job.objects.filter(state=Job.State.RUNNING).exists()
-
-
-def _truncate_wal() -> bool:
-    """Gives up soon, because it waits for readers, such as a backup, while writers wait for it."""
-    [timeout] = run("PRAGMA busy_timeout")
-    run(f"PRAGMA busy_timeout = {_MILLISECONDS_FOR_READERS}")
-    try:
-        return not run("PRAGMA wal_checkpoint(TRUNCATE)")[0]
-    finally:
-        run(f"PRAGMA busy_timeout = {timeout:d}")

@@ -29,8 +29,8 @@ def search(project: Project, words: str, after: int | None = None) -> tuple[list
         parts, rest = [entries.filter(rest).filter(starts)], Q()
     if folded:
         holds = Q(folded__contains=folded)
-        if few := ENTRIES.few(entries, folded, holds):
-            entries = in_force.filter(few, without_index("project", project.pk))
+        if candidates := ENTRIES.candidates(entries, folded, holds):
+            entries = in_force.filter(candidates, without_index("project", project.pk))
         parts.append(entries.filter(rest, holds, ~starts))
     found: list[Entry] = []
     for part in parts:

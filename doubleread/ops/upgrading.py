@@ -13,6 +13,7 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
+from django.db.migrations.state import ProjectState
 from django.utils import timezone
 from filelock import FileLock
 
@@ -85,6 +86,11 @@ def unknown(loader: MigrationLoader, keys: Iterable[MigrationKey]) -> list[str]:
 
 def pending(loader: MigrationLoader) -> set[MigrationKey]:
     return set(loader.graph.nodes) - set(loader.applied_migrations)
+
+
+def applied_state(loader: MigrationLoader) -> ProjectState:
+    """The models as they are in the database, which may be behind the code."""
+    return loader.project_state([key for key in loader.applied_migrations if key in loader.graph])
 
 
 def locked(*, shared: bool = False) -> AbstractContextManager[Any]:

@@ -1,11 +1,13 @@
-"""The web server of `up` and `web`, built so that nobody can stop everyone.
+"""The web server of `up` and `web`, built so that no slow page or slow client can hold up labelling.
 
-    front       holds every connection, and never runs a view
-    lanes       sorts whole requests into labelling and the rest, and gives each person a turn
-    pool        hands a request to an idle process
-    forking     makes those processes
-    answering   runs Django in one of them, a request at a time
-    cores       keeps all but quick labelling off one core
+The main process accepts connections and never runs a view. Handler processes run Django, one request at a time.
+
+    http_server   in the main process: reads requests and writes replies, with Waitress
+    scheduling    queues labelling apart from other requests, and shares each queue fairly between people
+    pool          passes a request to an idle handler process
+    forking       starts handler processes
+    handler       the loop of a handler process
+    affinity      reserves one processor core for labelling
 
 Threads would not do: they share the interpreter's lock, so each slow page would slow every other.
 """

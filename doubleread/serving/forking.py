@@ -1,4 +1,4 @@
-"""Where the processes that answer requests come from."""
+"""Starting handler processes."""
 
 import gc
 import logging
@@ -16,7 +16,7 @@ from django.db import connections
 from django.urls import reverse
 from threadpoolctl import threadpool_limits
 
-from doubleread.serving import answering
+from doubleread.serving import handler
 from doubleread.supervisor import child_environment
 
 log = logging.getLogger(__name__)
@@ -24,70 +24,70 @@ _FORKING = multiprocessing.get_context("fork")
 _SECONDS_BETWEEN_REAPINGS = 5
 
 
-class Forker:
-    """Keeps a copy of this process as it is now, with Django loaded, and has that fork. Make it before any thread.
+class ForkServer:
+    """A copy of this process, with Django loaded, that forks a handler on request. Make it before starting any thread.
 
-    A fork is ready at once and shares the copy's memory. The front cannot fork, since it has threads and connections.
+    A fork is ready at once and shares the copy's memory. The main process cannot fork, since it has threads.
     """
 
     def __init__(self) -> None:
         self._application = get_wsgi_application()
         self._lock = threading.Lock()
-        self._lifeline, self._held = os.pipe()
-        self._orders, theirs = multiprocessing.Pipe()
-        # macOS's own libraries do not survive a fork.
-        self._copy = _FORKING.Process(target=self._fork_on_order, args=[theirs]) if sys.platform == "linux" else None
+        self._lifeline, self._lifeline_writer = os.pipe()
+        self._requests, theirs = multiprocessing.Pipe()
+        can_fork = sys.platform == "linux"  # macOS's own libraries do not survive a fork
+        self._process = _FORKING.Process(target=self._fork_on_request, args=[theirs]) if can_fork else None
         with theirs:
-            if self._copy:
+            if self._process:
                 reverse("home")  # loads every view
                 threadpool_limits(1)  # NumPy's threads would spin against each other on a shared core
                 connections.close_all()
                 gc.freeze()  # so that no request waits for a collection to go through all of Django
-                self._copy.start()
+                self._process.start()
 
-    def start(self, *, is_desk: bool) -> Connection:
+    def start(self, *, is_labelling: bool) -> Connection:
         ours, theirs = multiprocessing.Pipe()
         with theirs:
             try:
                 with self._lock:
-                    send_handle(self._orders, theirs.fileno(), None)
+                    send_handle(self._requests, theirs.fileno(), None)
             except ConnectionError:
                 # There is no copy, or it was killed, or it could not fork.
                 self._start_afresh(theirs)
-        ours.send((is_desk, settings.LISTENS_ON))
+        ours.send((is_labelling, settings.LISTENS_ON))
         return ours
 
     def close(self) -> None:
         """Ends every process, whatever it is doing."""
-        os.close(self._held)
-        self._orders.close()
-        if self._copy:
-            self._copy.join()
+        os.close(self._lifeline_writer)
+        self._requests.close()
+        if self._process:
+            self._process.join()
 
-    def _fork_on_order(self, orders: Connection) -> None:
-        os.close(self._held)
-        self._orders.close()
-        answering.ignore_signals()
+    def _fork_on_request(self, requests: Connection) -> None:
+        os.close(self._lifeline_writer)
+        self._requests.close()
+        handler.ignore_signals()
         os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for SciPy, which loads later
         try:
-            # Closed at once on a failure: this process stays until its children end, and an order would wait for ever.
-            with orders:
+            # Closed at once on a failure: this process stays until its children end, and a request would hang.
+            with requests:
                 while True:
-                    if orders.poll(_SECONDS_BETWEEN_REAPINGS):
-                        with Connection(recv_handle(orders)) as front:
-                            _FORKING.Process(target=self._serve, args=[front, orders]).start()
+                    if requests.poll(_SECONDS_BETWEEN_REAPINGS):
+                        with Connection(recv_handle(requests)) as pipe:
+                            _FORKING.Process(target=self._serve, args=[pipe, requests]).start()
                     multiprocessing.active_children()  # reaps those that have ended
         except (EOFError, ConnectionError):
             pass
         except OSError as error:
             log.error("A process could not be forked (%s). The next ones are started afresh, which is slower.", error)
 
-    def _serve(self, front: Connection, orders: Connection) -> None:
-        orders.close()  # or the front could not tell when the copy is gone
-        answering.serve(self._application, front, self._lifeline)
+    def _serve(self, pipe: Connection, requests: Connection) -> None:
+        requests.close()  # or the main process could not tell when the copy is gone
+        handler.serve(self._application, pipe, self._lifeline)
 
-    def _start_afresh(self, front: Connection) -> None:
-        pipes = (front.fileno(), self._lifeline)
+    def _start_afresh(self, pipe: Connection) -> None:
+        pipes = (pipe.fileno(), self._lifeline)
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "doubleread.serving", *map(str, pipes)],
             env=child_environment() | {"OPENBLAS_NUM_THREADS": "1"},

@@ -1,4 +1,4 @@
-"""The front's side of the processes that answer requests."""
+"""The main process's pipes to its handler processes."""
 
 import threading
 import time
@@ -9,8 +9,8 @@ from multiprocessing.connection import Connection
 from multiprocessing.reduction import send_handle
 from typing import Any
 
-from doubleread.serving.answering import Piece
-from doubleread.serving.forking import Forker
+from doubleread.serving.forking import ForkServer
+from doubleread.serving.handler import ReplyPart
 
 _SECONDS_IDLE = 60
 _SECONDS_TO_END = 5
@@ -19,10 +19,10 @@ _SECONDS_TO_END = 5
 class Pool:
     """Grows with the requests under way, and shrinks back to one process."""
 
-    def __init__(self, forker: Forker, *, is_desk: bool) -> None:
-        self._forker, self._is_desk = forker, is_desk
+    def __init__(self, fork_server: ForkServer, *, is_labelling: bool) -> None:
+        self._fork_server, self._is_labelling = fork_server, is_labelling
         self._lock, self._closed = threading.Lock(), threading.Event()
-        # The last one back is the next one out, so that one process does most of the work, with warm caches.
+        # Last in, first out, so that one process does most of the work, with warm caches.
         self._idle: list[tuple[Connection, float]] = []
         threading.Thread(target=self._shrink, daemon=True).start()
 
@@ -30,11 +30,11 @@ class Pool:
         process = self._take()
         try:
             _send_request(process, environ)
-            piece: Piece = process.recv()
-            start_response(*piece.head)
-            while not piece.is_last:
-                yield piece.body
-                piece = process.recv()
+            part: ReplyPart = process.recv()
+            start_response(*part.head)
+            while not part.is_last:
+                yield part.body
+                part = process.recv()
         except BaseException:
             # The process has failed, or the client has left. A process ends when it finds its pipe closed.
             process.close()
@@ -42,7 +42,7 @@ class Pool:
         # Before the client has the whole reply, so that its next request finds this process.
         with self._lock:
             self._idle.append((process, time.monotonic()))
-        yield piece.body
+        yield part.body
 
     def close(self) -> None:
         """Waits for the idle processes to end, since one may still be sending mail."""
@@ -59,11 +59,11 @@ class Pool:
         with self._lock:
             while self._idle:
                 process, _ = self._idle.pop()
-                # An idle process says nothing, so there is something to read only if it was killed.
+                # An idle process sends nothing, so its pipe is readable only if it was killed.
                 if not process.poll():
                     return process
                 process.close()
-        return self._forker.start(is_desk=self._is_desk)
+        return self._fork_server.start(is_labelling=self._is_labelling)
 
     def _shrink(self) -> None:
         while not self._closed.wait(_SECONDS_IDLE / 4):

@@ -243,8 +243,7 @@ def test_an_older_backup_is_loaded_then_migrated_and_its_running_job_waits_again
     source = old.copy(tmp_path / "source")
     source.run("migrate", "jobs", "0001")
     with source.entered():
-        loader = upgrading.current_loader()
-        then = loader.project_state(list(loader.applied_migrations)).apps
+        then = upgrading.applied_state(upgrading.current_loader()).apps
         actor = then.get_model("people", "User").objects.create(username="ann")
         then.get_model("jobs", "Job").objects.create(project_id=7, actor=actor, queue="files", state="running")
     source.run("backup", "-o", tmp_path / "old.zip")

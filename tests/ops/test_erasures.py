@@ -103,7 +103,7 @@ def test_no_byte_of_the_home_holds_an_erased_account(home):
 
 
 def test_what_a_reader_holds_up_is_overwritten_by_housekeeping(home, monkeypatch):
-    monkeypatch.setattr("apps.archiving.scrubbing._MILLISECONDS_FOR_READERS", 1)
+    monkeypatch.setattr("apps.core.db.sqlite._MILLISECONDS_FOR_READERS", 1)
     with home.entered():
         with closing(sqlite3.connect(connection.settings_dict["NAME"])) as reader:
             reader.execute("BEGIN")
@@ -183,8 +183,7 @@ def with_a_model_and_an_erasure(then, project):
 def test_an_older_homes_lists_become_entries(home):
     home.run("migrate", "review", "0001")
     with home.entered():
-        loader = upgrading.current_loader()
-        then = loader.project_state([node for node in loader.applied_migrations if node in loader.graph.nodes]).apps
+        then = upgrading.applied_state(upgrading.current_loader()).apps
         accounts, project = then.get_model("review", "Account").objects, Project.objects.get(slug="queue").pk
         accounts.create(project_id=project, key="@DI@example.org", group="comparison")
         accounts.create(project_id=project, key="ed@example.org", group="listed")

@@ -1,4 +1,4 @@
-"""Conditions that are written with the database's choice of index in mind."""
+"""Query expressions that steer the database to the right index."""
 
 import json
 from collections.abc import Collection
@@ -11,12 +11,12 @@ from django.db.models.lookups import Exact
 
 
 def without_index(field: str, pk: int) -> Q:
-    """For a query that a few ids should lead. With no statistics, SQLite takes any project for a small one."""
+    """`field = pk`, written so that the field's index is not used. SQLite would prefer it to a short list of ids."""
     return Q(Exact(F(field) + 0, pk))
 
 
 def among(field: str, values: Collection[int | str]) -> Q:
-    """On SQLite as one parameter: Django takes longer over thousands of them than the database does."""
+    """`field IN values`. On SQLite they are one JSON parameter, since Django is slow to compile thousands."""
     if values and connection.vendor == "sqlite":
         listed = json.dumps(list(values), ensure_ascii=False)
         return Q((f"{field}__in", RawSQL("SELECT value FROM json_each(%s)", [listed])))

@@ -6,7 +6,7 @@ from apps.core.db import searching, summaries
 
 
 def install_indexes(**signal: Any) -> None:
-    """No part of the migrations, since each database has its own kind. Writes nothing if they are in place."""
+    """Create the summaries and search indexes that are missing. They differ by database, so migrations have none."""
     tables = connection.introspection.table_names()
     summaries.install(tables)
     searching.install(tables)

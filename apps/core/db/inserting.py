@@ -19,9 +19,9 @@ def insert_like(
     returning: Sequence[str] = (),
     skip_existing: bool = False,
 ) -> list[tuple[Any, ...]]:
-    """Insert copies of the unsaved `template`, each with a row's values in the named fields, and ids in their order.
+    """Insert one copy of the unsaved `template` per row, with the row's values in the named fields.
 
-    Returns the `returning` fields of the rows that went in, in any order.
+    Ids are given out in the rows' order. Returns the `returning` fields of the rows that went in, in any order.
     """
     if not rows:
         return []
@@ -53,7 +53,7 @@ def insert_like(
 
 
 def _typed(column: str, field: Any, database: BaseDatabaseWrapper) -> str:
-    """PostgreSQL takes a list's nulls and strings for text. A cast to varchar would cut a string, not refuse it."""
+    """PostgreSQL types a VALUES list as text, so cast it. But a cast to varchar would cut a long string short."""
     is_cast = database.vendor == "postgresql" and not isinstance(field, models.CharField)
     return f"CAST({column} AS {field.cast_db_type(database)})" if is_cast else column
 

@@ -40,8 +40,8 @@ class Command(base.Command):
             for finding in _findings(name):
                 faults += finding.level == Level.FAULT
                 self.stdout.write(f"{finding.level:<7}{name:<10}{finding.text}")
-                if finding.mend:
-                    self.stdout.write(f"{'':<17}{finding.mend}")
+                if finding.remedy:
+                    self.stdout.write(f"{'':<17}{finding.remedy}")
                 self.stdout.flush()
         if faults:
             raise CommandError(f"Found {counted(faults, 'fault')}.")

@@ -13,9 +13,9 @@ from apps.core.errors import Refused
 from apps.projects.services.people import invite_first_administrator
 from doubleread import hosts
 from doubleread.management import base
-from doubleread.serving.forking import Forker
-from doubleread.serving.front import Front
-from doubleread.serving.lanes import Lanes
+from doubleread.serving.forking import ForkServer
+from doubleread.serving.http_server import HttpServer
+from doubleread.serving.scheduling import Dispatcher
 
 _SECONDS_TO_FINISH = 10
 
@@ -35,43 +35,44 @@ class Command(base.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         stop = base.stop_signal()
         settings.LISTENS_ON = options["host"]
-        with closing(Forker()) as forker, closing(Lanes(forker)) as lanes:
-            front = _listen(options["host"], options["port"], lanes)
-            lines = [*_addresses(options["host"], front.port), f"Its data is in {base.data_places()}. Ctrl-C stops it."]
+        with closing(ForkServer()) as fork_server, closing(Dispatcher(fork_server)) as dispatcher:
+            server = _listen(options["host"], options["port"], dispatcher)
+            lines = _addresses(options["host"], server.port)
+            lines += [f"Its data is in {base.data_places()}. Ctrl-C stops it."]
             if passwords := demo.load() if options["demo"] else {}:
                 lines += ["", "Demo logins:", *_logins(passwords)]
             if token := invite_first_administrator():
-                site = settings.PUBLIC_URL or _local_address(options["host"], front.port)
+                site = settings.PUBLIC_URL or _local_address(options["host"], server.port)
                 lines += ["", "Make the first administrator with this link, which works once and until the next start:"]
                 lines += [f"  {site}{reverse('join', args=[token])}"]
             self.stdout.write("\n".join(lines))
             self.stdout.flush()
-            serving = threading.Thread(target=_serve, args=[front, stop], daemon=True)
+            serving = threading.Thread(target=_serve, args=[server, stop], daemon=True)
             serving.start()
             try:
                 self.run_until(stop)
             finally:
-                front.stop(_SECONDS_TO_FINISH)
+                server.stop(_SECONDS_TO_FINISH)
                 serving.join()
-            if not front.has_finished:
+            if not server.has_finished:
                 raise Refused("The web server failed. The log above says where.")
 
     def run_until(self, stop: threading.Event) -> None:
         stop.wait()
 
 
-def _serve(front: Front, stop: threading.Event) -> None:
+def _serve(server: HttpServer, stop: threading.Event) -> None:
     try:
-        front.run()
+        server.run()
     finally:
         stop.set()
 
 
-def _listen(host: str, port: int, lanes: Lanes) -> Front:
+def _listen(host: str, port: int, dispatcher: Dispatcher) -> HttpServer:
     if not 0 <= port <= 65535:
         raise Refused(f"There is no port {port}: choose one from 1 to 65535.")
     try:
-        return Front(host, port, lanes)
+        return HttpServer(host, port, dispatcher)
     except (OSError, ValueError) as error:
         cause = str(getattr(error, "strerror", None) or error).rstrip(".")
         raise Refused(f"Cannot listen on {host}:{port}: {cause}. Choose another --port or --host.") from error

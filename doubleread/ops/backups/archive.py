@@ -1,4 +1,4 @@
-"""The file: a zip with a manifest, a JSON Lines file for each table, and the stored files."""
+"""A backup's file: a zip with a manifest, a JSON Lines file for each table, and the stored files."""
 
 import json
 import os
@@ -26,7 +26,7 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, Runtim
 
 
 @dataclass(frozen=True)
-class Table:
+class TableInfo:
     columns: list[str]
     rows: int
     last_id: int  # the highest ever given out, even to a row that has gone since
@@ -37,7 +37,7 @@ class Manifest:
     version: str
     made_at: str
     migrations: list[tuple[str, str]]
-    tables: dict[str, Table]
+    tables: dict[str, TableInfo]
     files: list[str]
     format: int = FORMAT
 
@@ -61,7 +61,7 @@ def check_place(path: Path) -> None:
 
 @contextmanager
 def writing(path: Path) -> Iterator[zipfile.ZipFile]:
-    """Readable by its owner alone, and under its name only once it is whole and on the disk."""
+    """A new zip that only its owner can read. It gets its name only once it is complete and on the disk."""
     for left in path.parent.glob(f"{_PARTIAL}*.partial"):  # by backups that were killed
         with suppress(OSError):
             if time.time() - left.stat().st_mtime > _SECONDS_UNTIL_ABANDONED:
@@ -92,7 +92,7 @@ def add_manifest(archive: zipfile.ZipFile, manifest: Manifest) -> None:
 
 @contextmanager
 def reading(path: Path) -> Iterator[tuple[zipfile.ZipFile, Manifest]]:
-    """An archive that has been read through once, and found whole."""
+    """Open a backup, after checking its manifest and the checksum of every member."""
     with _seekable(path) as file:
         try:
             archive = zipfile.ZipFile(file)
@@ -134,7 +134,7 @@ def _manifest(path: Path, fields: dict[str, Any]) -> Manifest:
         made_at=str(fields["made_at"]),
         migrations=[(str(app), str(name)) for app, name in fields["migrations"]],
         tables={
-            name: Table([str(column) for column in table["columns"]], int(table["rows"]), int(table["last_id"]))
+            name: TableInfo([str(column) for column in table["columns"]], int(table["rows"]), int(table["last_id"]))
             for name, table in fields["tables"].items()
         },
         files=[str(name) for name in fields["files"]],

@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 
 
 def stored(folder: str = "") -> Iterator[str]:
+    """The names of the files in the folder and below it."""
     try:
         folders, names = default_storage.listdir(folder)
     except FileNotFoundError:
@@ -53,7 +54,7 @@ def dump(archive: zipfile.ZipFile) -> list[str]:
 
 @contextmanager
 def loaded(archive: zipfile.ZipFile, names: Iterable[str]) -> Iterator[None]:
-    """The archive's files are in the storage, and are taken back if the block fails."""
+    """Copy the archive's files into the storage. If the block fails, put the storage back as it was."""
     written: list[str] = []
     displaced: dict[str, Path] = {}
     with tempfile.TemporaryDirectory() as folder:
@@ -69,7 +70,7 @@ def loaded(archive: zipfile.ZipFile, names: Iterable[str]) -> Iterator[None]:
                     _write(name, content, member.file_size)
             yield
         except BaseException:
-            _take_back(written, displaced)
+            _roll_back(written, displaced)
             raise
 
 
@@ -103,7 +104,7 @@ def _write(name: str, content: IO[bytes], size: int) -> None:
         raise Refused(f"Something else is writing {name} in the storage. Stop Doubleread, and restore again.")
 
 
-def _take_back(written: list[str], displaced: dict[str, Path]) -> None:
+def _roll_back(written: list[str], displaced: dict[str, Path]) -> None:
     for name in written:
         try:
             if path := displaced.get(name):

@@ -28,8 +28,8 @@ def back_up(path: Path, say: Callable[[str], None]) -> archive.Manifest:
         say("Copying the files")
         names = files.dump(target)
         say("Copying the database")
-        dumped, state = {}, loader.project_state([key for key in applied if key in loader.graph])
-        for name, model in tables.models_in(state).items():
+        dumped = {}
+        for name, model in tables.models_in(upgrading.applied_state(loader)).items():
             with archive.add(target, archive.table_member(name), compress=True) as member:
                 dumped[name] = tables.dump(model, member)
         manifest = archive.Manifest(version(), made_at.isoformat(timespec="seconds"), applied, dumped, names)

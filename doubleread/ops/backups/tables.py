@@ -12,7 +12,7 @@ from django.db.models.functions import Cast
 
 from apps.core.db import schema
 from apps.core.errors import Refused
-from doubleread.ops.backups.archive import Table
+from doubleread.ops.backups.archive import TableInfo
 
 Model = type[models.Model]
 
@@ -34,7 +34,7 @@ def fields(model: Model) -> dict[str, Any]:
     return {str(field.column): field for field in model._meta.local_concrete_fields if not field.generated}
 
 
-def dump(model: Model, target: IO[bytes]) -> Table:
+def dump(model: Model, target: IO[bytes]) -> TableInfo:
     columns = fields(model)
     # JSON travels as its text, which keeps JSON's null apart from SQL's and loses no digit.
     selected = [
@@ -45,7 +45,7 @@ def dump(model: Model, target: IO[bytes]) -> Table:
     for row in model._base_manager.order_by("pk").values_list(*selected).iterator(chunk_size=_BATCH_ROWS):
         target.write(f"{encode(row)}\n".encode())
         count += 1
-    return Table(list(columns), count, _last_id(model))
+    return TableInfo(list(columns), count, _last_id(model))
 
 
 def _as_text(value: Any) -> str:
@@ -54,7 +54,7 @@ def _as_text(value: Any) -> str:
     return base64.b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
 
 
-def load(model: Model, table: Table, source: IO[bytes]) -> int:
+def load(model: Model, table: TableInfo, source: IO[bytes]) -> int:
     """In plain SQL, since saving a model would fill in defaults and times of its own."""
     quote, known = connection.ops.quote_name, fields(model)
     columns, name = [known[column] for column in table.columns], quote(model._meta.db_table)

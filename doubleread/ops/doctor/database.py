@@ -54,8 +54,8 @@ def _sqlite() -> Finding | None:
     try:
         is_intact = sqlite.is_intact()
     except Error as error:
-        mend = f"Check that this user may write it, and that the disk has room. If it is damaged: {_RESTORE}"
-        return fault(f"SQLite {_place()} cannot be read: {cause(error)}.", mend)
+        remedy = f"Check that this user may write it, and that the disk has room. If it is damaged: {_RESTORE}"
+        return fault(f"SQLite {_place()} cannot be read: {cause(error)}.", remedy)
     if not is_intact:
         return fault(f"SQLite {_place()} is damaged.", _RESTORE)
     if not os.access(connection.settings_dict["NAME"], os.W_OK):
@@ -73,8 +73,8 @@ def _postgresql() -> Finding | None:
             "DATABASE_URL.",
         )
     if encoding != "UTF8":
-        mend = "Make one with `createdb --encoding UTF8 --template template0`, and point DATABASE_URL at it."
-        return fault(f"The {_place()} is in {encoding}, which cannot hold every text.", mend)
+        remedy = "Make one with `createdb --encoding UTF8 --template template0`, and point DATABASE_URL at it."
+        return fault(f"The {_place()} is in {encoding}, which cannot hold every text.", remedy)
     if postgresql.setting("transaction_read_only") == "on":
         return fault(f"The {_place()} is read-only.", "Point DATABASE_URL at the primary server.")
     if not postgresql.may_create_tables():

@@ -20,23 +20,23 @@ class Level(StrEnum):
 class Finding:
     level: Level
     text: str
-    mend: str = ""
+    remedy: str = ""
 
 
 def ok(text: str) -> Finding:
     return Finding(Level.OK, text)
 
 
-def note(text: str, mend: str = "") -> Finding:
-    return Finding(Level.NOTE, text, mend)
+def note(text: str, remedy: str = "") -> Finding:
+    return Finding(Level.NOTE, text, remedy)
 
 
-def fault(text: str, mend: str) -> Finding:
-    return Finding(Level.FAULT, text, mend)
+def fault(text: str, remedy: str) -> Finding:
+    return Finding(Level.FAULT, text, remedy)
 
 
 def cause(error: BaseException) -> str:
-    """A library's own words, which may quote a password."""
+    """The first line of the error's message, with any password or key from the environment masked."""
     text = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
     for secret in sorted(_secrets(), key=len, reverse=True):
         text = text.replace(secret, "***")
@@ -55,7 +55,7 @@ def _secrets() -> set[str]:
 
 
 def misread_password(variable: str) -> Finding | None:
-    """Parts of such a password would be taken for the host or the port, contacted, and quoted in errors."""
+    """A fault if the password in a URL has a character such as /. Part of it would be taken for the host, and shown."""
     if any(set(password) & set("/?#[]") for password in _URL_PASSWORD.findall(os.environ.get(variable, ""))):
         return fault(
             f"The password in {variable} has a character that ends it early.",

@@ -32,8 +32,8 @@ def _embedded(path: Path) -> Finding:
                 if file.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
                     raise sqlite3.DatabaseError("it is damaged")
     except sqlite3.Error as error:
-        mend = "Stop Doubleread and delete that file. It is made anew, and no job is lost."
-        return fault(f"The embedded broker at {path} cannot be read: {cause(error)}.", mend)
+        remedy = "Stop Doubleread and delete that file. It is made anew, and no job is lost."
+        return fault(f"The embedded broker at {path} cannot be read: {cause(error)}.", remedy)
     return ok("Embedded, for workers that share this home.")
 
 
@@ -47,13 +47,13 @@ def _remote(url: str) -> Finding:
         place = f"{parts.scheme}://{parts.hostname or ''}{f':{parts.port}' if parts.port else ''}{parts.path}"
     except ValueError:
         return fault("CELERY_BROKER_URL cannot be read.", "Make it look like redis://:PASSWORD@HOST:6379/0.")
-    patience = {"max_retries": 0, "socket_connect_timeout": _SECONDS_TO_ANSWER, "socket_timeout": _SECONDS_TO_ANSWER}
+    timeouts = {"max_retries": 0, "socket_connect_timeout": _SECONDS_TO_ANSWER, "socket_timeout": _SECONDS_TO_ANSWER}
     try:
-        with Connection(url, connect_timeout=_SECONDS_TO_ANSWER, transport_options=patience) as broker:
+        with Connection(url, connect_timeout=_SECONDS_TO_ANSWER, transport_options=timeouts) as broker:
             broker.connect()
     except Exception as error:  # each transport has error classes of its own
-        mend = "Start the broker, and check the host and password in CELERY_BROKER_URL. Waiting jobs are not lost."
-        return fault(f"{place} cannot be used: {cause(error)}.", mend)
+        remedy = "Start the broker, and check the host and password in CELERY_BROKER_URL. Waiting jobs are not lost."
+        return fault(f"{place} cannot be used: {cause(error)}.", remedy)
     return ok(f"{place} answers.")
 
 
@@ -78,5 +78,5 @@ def check_workers() -> Iterator[Finding]:
 
 
 def _last_heard(worker: Worker) -> str:
-    """One that was killed counts as alive until it has been silent for a while."""
+    """Shown because a worker that was killed counts as alive until it has been silent for a while."""
     return f"{worker.name}, heard {max(0, (timezone.now() - worker.seen_at).total_seconds()):.0f} s ago"

@@ -1,4 +1,4 @@
-"""The device, and what each active tagger needs on it. No hub is asked."""
+"""Checks of the device, and of the files and base model of each model in use. Nothing is downloaded."""
 
 import json
 import os
@@ -32,18 +32,18 @@ def check_device() -> Iterator[Finding]:
         device = choose_device()
         torch.ones(2, device=device).sum().item()
     except ModelError as error:
-        problem, _, mend = str(error).partition(". ")
-        yield fault(f"{problem}.", mend)
+        problem, _, remedy = str(error).partition(". ")
+        yield fault(f"{problem}.", remedy)
         return
     except RuntimeError as error:
-        mend = "Close other programs that use it, update its driver, or set DOUBLEREAD_DEVICE=cpu."
-        yield fault(f"The device cannot compute: {cause(error)}.", mend)
+        remedy = "Close other programs that use it, update its driver, or set DOUBLEREAD_DEVICE=cpu."
+        yield fault(f"The device cannot compute: {cause(error)}.", remedy)
         return
     name = f"{device} ({torch.cuda.get_device_name(device)})" if device.type == "cuda" else device
     yield ok(f"Models run on {name}, with PyTorch {torch.__version__}.")
     if not torch.cuda.is_available() and Path("/dev/nvidiactl").exists():
-        mend = "Update the NVIDIA driver." if torch.version.cuda else "Install a CUDA build of PyTorch."
-        yield note("This machine has an NVIDIA card that PyTorch cannot use.", mend)
+        remedy = "Update the NVIDIA driver." if torch.version.cuda else "Install a CUDA build of PyTorch."
+        yield note("This machine has an NVIDIA card that PyTorch cannot use.", remedy)
 
 
 def check_models() -> Iterator[Finding]:
@@ -89,13 +89,13 @@ def _base(base: str) -> Finding:
 
 
 def _files(title: str, folder: str, needed: set[str]) -> Finding:
-    mend = "Give this host the same storage as the others, copy the files from a backup, or train it again."
+    remedy = "Give this host the same storage as the others, copy the files from a backup, or train it again."
     try:
         names = list(stored(folder))
         if needed - {PurePosixPath(name).suffix for name in names}:
-            return fault(f"{title} lacks files in {folder}.", mend)
+            return fault(f"{title} lacks files in {folder}.", remedy)
         if broken := next((name for name in names if not _is_whole(name)), None):
-            return fault(f"{title} has a damaged file, {broken}.", mend)
+            return fault(f"{title} has a damaged file, {broken}.", remedy)
     except Exception as error:  # each store has error classes of its own
         return fault(f"{title} has files that cannot be read: {cause(error)}.", "Mend the storage first.")
     return ok(f"{title} has its files.")

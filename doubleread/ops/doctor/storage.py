@@ -19,16 +19,18 @@ _NEARLY_FULL, _LOW = 100 << 20, 2 << 30  # a base model takes up to 500 MB
 def check() -> Iterator[Finding]:
     yield _room(settings.HOME)
     if exposed := home.readable_by_others(settings.HOME):
-        mend = "Give it to the user who runs Doubleread, with `chown -R`, or move the home to a disk with permissions."
-        yield fault(f"{exposed[0]} is open to other users of this machine.", mend)
+        remedy = (
+            "Give it to the user who runs Doubleread, with `chown -R`, or move the home to a disk with permissions."
+        )
+        yield fault(f"{exposed[0]} is open to other users of this machine.", remedy)
     if isinstance(default_storage, FileSystemStorage):
         yield from _folder(Path(default_storage.location))
     else:
         try:
             default_storage.listdir("")
         except Exception as error:  # each store has error classes of its own
-            mend = "Start the store, and check DOUBLEREAD_STORAGE_URL, AWS_ENDPOINT_URL and the keys."
-            yield fault(f"The bucket cannot be listed: {cause(error)}.", mend)
+            remedy = "Start the store, and check DOUBLEREAD_STORAGE_URL, AWS_ENDPOINT_URL and the keys."
+            yield fault(f"The bucket cannot be listed: {cause(error)}.", remedy)
             return
         yield ok(f"The bucket {getattr(default_storage, 'bucket_name', '')} can be listed. Writing was not tried.")
     if database.can_be_read():

@@ -41,7 +41,7 @@ def test_a_search_goes_through_an_index(cast):
         connection.cursor().execute("SET LOCAL enable_seqscan = off")
         assert searching.ITEMS.name in Item.objects.filter(condition).explain()
     else:
-        assert list(Item.objects.filter(searching.ITEMS.few(items, "NUMBER 37", Q()))) == [wanted]
+        assert list(Item.objects.filter(searching.ITEMS.candidates(items, "NUMBER 37", Q()))) == [wanted]
         searching.ITEMS.forget([wanted.pk])
         assert not items.filter(searching.holding(items, "NUMBER 37"))
 
@@ -55,5 +55,5 @@ def test_a_phrase_of_common_words_leaves_only_its_own_rows_to_read(cast):
     searching.catch_up(600)
     items = Item.objects.filter(project=project)
     for phrase in ("FERRY harbour", "permit straße"):
-        left = items.filter(searching.ITEMS.few(items, phrase, Q()))
+        left = items.filter(searching.ITEMS.candidates(items, phrase, Q()))
         assert [item.text for item in left.order_by("pk")] == [text for text in texts if phrase.lower() in text.lower()]

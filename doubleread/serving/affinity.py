@@ -13,46 +13,46 @@ from typing import Any
 
 from django.db import connection
 
-# Of processor time. A labelling request that takes longer, as for a book-length text, is a slow page like any other.
+# Processor time. A labelling request that takes longer, as for a book-length text, is a slow page like any other.
 QUICK_SECONDS = 0.05
 _NICENESS = 10
 
 
-class Seat:
-    """Where this process may run."""
+class CpuAffinity:
+    """Which cores this handler process may run on."""
 
-    def __init__(self, *, is_desk: bool) -> None:
-        self._is_desk = is_desk
-        self._all: set[int] = set()
+    def __init__(self, *, is_labelling: bool) -> None:
+        self._is_labelling = is_labelling
+        self._all_cores: set[int] = set()
         if sys.platform == "linux":
-            self._all = os.sched_getaffinity(0)
-        self._others = set(sorted(self._all)[1:])
-        self._now = self._all
+            self._all_cores = os.sched_getaffinity(0)
+        self._shared_cores = set(sorted(self._all_cores)[1:])
+        self._current_cores = self._all_cores
         self._is_slow = self._is_writing = False
-        if self._others:
+        if self._shared_cores:
             signal.signal(signal.SIGPROF, lambda *_: self._move(is_slow=True))
             signal.siginterrupt(signal.SIGPROF, False)
             if connection.vendor == "sqlite":
-                connection.execute_wrappers.append(self._follow_the_lock)
-            if not is_desk:
-                # Linux may share the processor out by session. In ours, slow pages would use up labelling's share.
+                connection.execute_wrappers.append(self._track_write_lock)
+            if not is_labelling:
+                # Linux may share the processor out by session. In labelling's, slow pages would use up its share.
                 with suppress(OSError):
                     os.setsid()
-        elif not is_desk:
+        elif not is_labelling:
             os.setpriority(os.PRIO_PROCESS, 0, max(_NICENESS, os.getpriority(os.PRIO_PROCESS, 0)))
 
     @contextmanager
     def for_a_request(self) -> Iterator[None]:
-        if self._others:
-            self._move(is_slow=not self._is_desk, is_writing=False)
-            signal.setitimer(signal.ITIMER_PROF, QUICK_SECONDS if self._is_desk else 0)
+        if self._shared_cores:
+            self._move(is_slow=not self._is_labelling, is_writing=False)
+            signal.setitimer(signal.ITIMER_PROF, QUICK_SECONDS if self._is_labelling else 0)
         try:
             yield
         finally:
             signal.setitimer(signal.ITIMER_PROF, 0)
 
-    def _follow_the_lock(self, execute: Callable[..., Any], *statement: Any) -> Any:
-        """A transaction holds SQLite's only write lock. Labelling waits for it, so it may have labelling's core."""
+    def _track_write_lock(self, execute: Callable[..., Any], *statement: Any) -> Any:
+        """A transaction holds SQLite's only write lock. Labelling waits for that, so it may use labelling's core."""
         if connection.in_atomic_block != self._is_writing:
             self._move(is_writing=connection.in_atomic_block)
             if self._is_writing:
@@ -62,11 +62,11 @@ class Seat:
     def _move(self, *, is_slow: bool | None = None, is_writing: bool | None = None) -> None:
         self._is_slow = self._is_slow if is_slow is None else is_slow
         self._is_writing = self._is_writing if is_writing is None else is_writing
-        cores = self._all
+        cores = self._all_cores
         if self._is_slow:
-            cores = self._all - self._others if self._is_writing else self._others
-        if sys.platform == "linux" and cores != self._now:
-            self._now = cores
+            cores = self._all_cores - self._shared_cores if self._is_writing else self._shared_cores
+        if sys.platform == "linux" and cores != self._current_cores:
+            self._current_cores = cores
             # A container's cores can change under it, and a sandbox may forbid this.
             with suppress(OSError):
                 os.sched_setaffinity(0, cores)

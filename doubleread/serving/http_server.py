@@ -12,7 +12,7 @@ from waitress.channel import HTTPChannel
 from waitress.server import BaseWSGIServer
 
 from apps.core import limits
-from doubleread.serving.lanes import Lanes
+from doubleread.serving.scheduling import Dispatcher
 
 _MOST_CONNECTIONS = 2000  # a browser keeps up to six
 _SECONDS_OF_SILENCE = 120
@@ -20,13 +20,13 @@ _SPOOLED_BYTES = 1 << 30  # of a reply, beyond which its process waits for the r
 _BYTES_IN_MEMORY = 1 << 17  # of a request or a reply, beyond which it goes to a temporary file
 
 
-class Front:
-    def __init__(self, host: str, port: int, lanes: Lanes) -> None:
-        self._open: dict[int, Any] = {}
+class HttpServer:
+    def __init__(self, host: str, port: int, dispatcher: Dispatcher) -> None:
+        self._sockets: dict[int, Any] = {}
         self._most_connections = _room_for_connections()
         create_server(
-            lanes.application,
-            map=self._open,
+            dispatcher.application,
+            map=self._sockets,
             host=host,
             port=port,
             threads=0,
@@ -43,9 +43,9 @@ class Front:
             **_proxy_options(),
         )
         # A name such as localhost has several addresses.
-        self._listeners = [each for each in self._open.values() if isinstance(each, BaseWSGIServer)]
+        self._listeners = [each for each in self._sockets.values() if isinstance(each, BaseWSGIServer)]
         for listener in self._listeners:
-            listener.task_dispatcher = lanes
+            listener.task_dispatcher = dispatcher
         self.port = int(self._listeners[0].effective_port)
         self.has_finished = False
         self._deadline: float | None = None
@@ -53,7 +53,7 @@ class Front:
     def run(self) -> None:
         next_sweep = 0.0
         while self._deadline is None:
-            self._exchange(1)
+            self._poll(1)
             self._make_room()
             if time.monotonic() > next_sweep:
                 self._close_silent()
@@ -63,7 +63,7 @@ class Front:
             wasyncore.dispatcher.close(listener)
         # Requests under way finish, so that an answer is either acknowledged or visibly not saved.
         while time.monotonic() < self._deadline and any(each.requests or each.writable() for each in self._channels()):
-            self._exchange(0.1)
+            self._poll(0.1)
         self.has_finished = True
 
     def stop(self, seconds: float) -> None:
@@ -72,15 +72,15 @@ class Front:
         with suppress(OSError):
             self._listeners[0].pull_trigger()
 
-    def _exchange(self, seconds: float) -> None:
-        wasyncore.loop(seconds, use_poll=True, map=self._open, count=1)
+    def _poll(self, seconds: float) -> None:
+        wasyncore.loop(seconds, use_poll=True, map=self._sockets, count=1)
 
     def _channels(self) -> list[HTTPChannel]:
-        return [each for each in self._open.values() if isinstance(each, HTTPChannel)]
+        return [each for each in self._sockets.values() if isinstance(each, HTTPChannel)]
 
     def _make_room(self) -> None:
-        """A newcomer displaces whoever has been quiet for longest. A browser just connects again."""
-        if len(self._open) > self._most_connections:
+        """At the limit, close the connection that has been quiet for longest. A browser just connects again."""
+        if len(self._sockets) > self._most_connections:
             min(self._channels(), key=lambda each: (bool(each.requests), each.last_activity)).handle_close()
 
     def _close_silent(self) -> None:

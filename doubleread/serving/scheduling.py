@@ -1,4 +1,4 @@
-"""Who is served next. Labelling has processes of its own, and nobody can take all those of either lane."""
+"""Which request is served next. Labelling has its own queue and processes, and nobody can fill either queue."""
 
 import logging
 import re
@@ -12,14 +12,14 @@ from django.conf import settings
 from django.http import parse_cookie
 from waitress.channel import HTTPChannel
 
-from doubleread.serving.forking import Forker
+from doubleread.serving.forking import ForkServer
 from doubleread.serving.pool import Pool
 
 log = logging.getLogger(__name__)
 
-PROCESSES = 12  # for each lane, at most
+PROCESSES = 12  # for each queue, at most
 PER_CALLER = 6  # as many as a browser asks for at once
-_DESK = re.compile(
+_LABELLING = re.compile(
     r"""/p/[^/]+/(label/.*|guidelines/(read/)?)
       | /api/v1/projects/[^/]+/(next|items/\d+/(annotation|skip|flag))/
       | /static/.* | /healthz""",
@@ -28,11 +28,11 @@ _DESK = re.compile(
 _PROJECT = re.compile(r"/(?:p|api/v1/projects)/([^/]+)/")
 
 
-def is_for_the_desk(path: str) -> bool:
-    return bool(_DESK.fullmatch(path))
+def is_labelling_path(path: str) -> bool:
+    return bool(_LABELLING.fullmatch(path))
 
 
-class Turns:
+class FairQueue:
     """Runs tasks on threads. The next is the oldest task of whoever has fewest running."""
 
     def __init__(self) -> None:
@@ -70,33 +70,33 @@ class Turns:
                 self._start_next()
 
 
-class Lanes:
-    """Stands in for Waitress's one queue of requests, and is the application that it calls."""
+class Dispatcher:
+    """Replaces Waitress's task dispatcher, which has one queue, and is also the WSGI application that it calls."""
 
-    def __init__(self, forker: Forker) -> None:
-        self._turns = {is_desk: Turns() for is_desk in (True, False)}
-        self._pools = {is_desk: Pool(forker, is_desk=is_desk) for is_desk in (True, False)}
+    def __init__(self, fork_server: ForkServer) -> None:
+        self._queues = {is_labelling: FairQueue() for is_labelling in (True, False)}
+        self._pools = {is_labelling: Pool(fork_server, is_labelling=is_labelling) for is_labelling in (True, False)}
 
     def add_task(self, channel: HTTPChannel) -> None:
         request = channel.requests[0]
         # One that could not be parsed has no path, and needs no process.
         path = getattr(request, "path", "")
-        self._turns[is_for_the_desk(path)].add(_caller(request.headers, path), channel.service)
+        self._queues[is_labelling_path(path)].add(_caller(request.headers, path), channel.service)
 
     def application(self, environ: dict[str, Any], start_response: Callable[..., Any]) -> Iterable[bytes]:
-        return self._pools[is_for_the_desk(environ["PATH_INFO"])].answer(environ, start_response)
+        return self._pools[is_labelling_path(environ["PATH_INFO"])].answer(environ, start_response)
 
     def close(self) -> None:
-        for turns in self._turns.values():
-            turns.drop_waiting()
+        for queue in self._queues.values():
+            queue.drop_waiting()
         for pool in self._pools.values():
             pool.close()
 
 
 def _caller(headers: dict[str, str], path: str) -> Hashable:
-    """A login in a project. All who have yet to sign in count as one, so a class's passwords hold up nobody else.
+    """Who is asking: a token or session, in a project. It is not verified, since it decides only the order.
 
-    Nothing here is verified: it decides only the order.
+    Everyone who is not signed in is one caller, so that many people signing in at once hold up nobody else.
     """
     session = parse_cookie(headers.get("COOKIE", "")).get(settings.SESSION_COOKIE_NAME)
     project = _PROJECT.match(path)
