@@ -18,6 +18,7 @@ from typing import Any
 
 from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
+from apps.formats.workbooks import member_names
 from apps.formats.workbooks.xlsx_details import SheetDetails, XlsxDetails, in_digit_format
 
 DAMAGED, ENCRYPTED, TOO_LARGE = 3, 4, 5  # exit codes
@@ -26,10 +27,10 @@ DAMAGED, ENCRYPTED, TOO_LARGE = 3, 4, 5  # exit codes
 def convert(path: Path, folder: Path, most_rows: int) -> Iterator[dict[str, Any]]:
     """Write each sheet that holds data into `folder`, and yield a description of every sheet."""
     with path.open("rb") as file:
-        is_zip = file.read(2) == b"PK"
+        archive = zipfile.ZipFile(path) if file.read(2) == b"PK" else None
         file.seek(0)
         book = CalamineWorkbook.from_filelike(file)  # given a path, it would trust the extension
-    xlsx = XlsxDetails(path) if is_zip and "xl/workbook.xml" in zipfile.ZipFile(path).namelist() else None
+    xlsx = XlsxDetails(archive) if archive and "xl/workbook.xml" in member_names(archive) else None
     for number, tab in enumerate(book.sheets_metadata):
         if tab.typ != SheetTypeEnum.WorkSheet:
             continue

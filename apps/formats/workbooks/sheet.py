@@ -18,6 +18,7 @@ from apps.formats.cells import Fault, Row
 from apps.formats.records import EmptyFile, FormatError
 from apps.formats.source import HEAD_LINES, MAX_LINE, Source
 from apps.formats.values import folded, listed, shown
+from apps.formats.workbooks import member_names
 
 PREVIEW_ROWS = 5000
 _XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"  # old Word files and encrypted workbooks have it too
@@ -42,7 +43,7 @@ def is_workbook(path: Path) -> bool:
             if not (start := file.read(4)).startswith(b"PK"):
                 return start == _XLS_SIGNATURE
         with zipfile.ZipFile(path) as archive:
-            if "xl/workbook.xml" in archive.namelist():
+            if "xl/workbook.xml" in member_names(archive):
                 return True
             with archive.open("mimetype") as member:
                 return member.read(len(_ODS_TYPE)) == _ODS_TYPE

@@ -9,8 +9,9 @@ import re
 import zipfile
 from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path
 from xml.etree.ElementTree import Element, fromstring, iterparse
+
+from apps.formats.workbooks import member_names
 
 # A number format such as 00000 or "A-"000-0000, where each 0 shows a digit and the rest is literal text.
 _DIGIT_FORMAT = re.compile(r'(?:[0 ()/+-]|"[^"0]*"|\\[^0])+')
@@ -28,9 +29,8 @@ class SheetDetails:
 
 
 class XlsxDetails:
-    def __init__(self, path: Path) -> None:
-        self._zip = zipfile.ZipFile(path)
-        self._names = {name.lower(): name for name in self._zip.namelist()}
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self._zip, self._names = archive, member_names(archive)
         book = fromstring(self._read("workbook.xml"))
         parts = {link.get("Id"): link.get("Target", "") for link in fromstring(self._read("_rels/workbook.xml.rels"))}
         self._sheet_parts = {

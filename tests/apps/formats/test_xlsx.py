@@ -1,5 +1,6 @@
 import io
 import random
+import zipfile
 from contextlib import suppress
 from datetime import date, datetime, time
 from itertools import product
@@ -14,6 +15,7 @@ from apps.formats.records import Annotation, Final, FormatError, ReadOptions, Re
 from apps.formats.workbooks import writer
 from tests.apps.formats.chance import ROUNDS
 from tests.apps.formats.workbooks import rewritten, workbook
+from tests.apps.formats.zips import zipped
 
 SHEET = "xl/worksheets/sheet1.xml"
 
@@ -145,6 +147,13 @@ def test_xls_and_ods_are_read_like_xlsx(files, name):
         Record(" Zoë ", "007", meta={"on": "2024-02-01"}, final=Final({"label": "3"})),
         Record("Hi", "8", final=Final({"label": "TRUE"})),
     ]
+
+
+@pytest.mark.parametrize("spelling", [("/", "\\"), ("workbook", "Workbook")])
+def test_the_names_within_a_workbook_may_have_backslashes_or_capitals(files, spelling):
+    with zipfile.ZipFile(io.BytesIO(workbook(["text"], ["Hi"]))) as saved:
+        content = zipped({name.replace(*spelling): saved.read(name) for name in saved.namelist()})
+    assert files.texts(content) == ["Hi"]
 
 
 def test_a_hidden_row_is_read_and_counted(files):
