@@ -33,6 +33,7 @@ def shown(value: Any) -> str:
 
 
 def listed(names: Iterable[str]) -> str:
+    """Names from a file as a message quotes them, the first 40 only."""
     quoted = [shown(name) for name in names]
     return ", ".join(quoted[:40]) + (f" and {len(quoted) - 40} more" if len(quoted) > 40 else "")
 
@@ -43,7 +44,7 @@ def folded(name: str) -> str:
 
 
 def digest(*parts: object) -> str:
-    """Stored ids are made of this, so it must not change."""
+    """A short hash. Stored ids are derived from it, so it must never change."""
     return hashlib.blake2b(json.dumps(parts, sort_keys=True).encode(), digest_size=8).hexdigest()
 
 
@@ -56,7 +57,7 @@ def parse_json(text: str) -> Any:
         raise RowError(f"not valid JSON: {json_fault(error)} at character {error.pos + 1}") from None
     except RecursionError:
         raise RowError(TOO_DEEP) from None
-    # The walk is dear, and only an escape or many brackets can give it something to find.
+    # The check is slow, and can fail only where there is a \u escape or deep nesting.
     if "\\u" in text or text.count("[") + text.count("{") > MAX_DEPTH:
         _check_storable(value, 1)
     return value
@@ -142,6 +143,7 @@ def _is_whole(value: Any) -> bool:
 
 
 def extent(start: Any, end: Any, text: str, what: str) -> tuple[int, int]:
+    """The offsets of a span or a mention, checked against its text."""
     start, end = integer(start, f"the start of {what}"), integer(end, f"the end of {what}")
     if start >= end:
         raise RowError(f"{what} must start before it ends, but runs from {shown(start)} to {shown(end)}")
@@ -182,7 +184,7 @@ def time(value: Any, what: str) -> str | None:
 
 
 def unix_time(value: Any, what: str) -> str | None:
-    """As ISO 8601."""
+    """Seconds since 1970, converted to ISO 8601."""
     if (seconds := score(value, what)) is None:
         return None
     if not 0 <= seconds <= _LAST_SECOND:
