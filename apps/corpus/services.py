@@ -13,7 +13,7 @@ from apps.projects.presets import Task
 
 
 @transaction.atomic
-def replace_roster(*, actor: User, project: Project, people: Sequence[roster.Person]) -> None:
+def replace_roster(*, actor: User, project: Project, people: Sequence[roster.RosterRow]) -> None:
     """Items already imported keep their mentions."""
     require(actor, project, Role.MANAGER)
     if project.task != Task.ADDRESS:

@@ -10,7 +10,7 @@ from apps.corpus.services import replace_roster
 from apps.demo import address_archive as archive
 from apps.exchange.importing.writing import write_chunk
 from apps.formats.records import Annotation, Comment, Record
-from apps.formats.roster import Person
+from apps.formats.roster import RosterRow
 from apps.jobs.tally import Tally
 from apps.people.models import User
 from apps.projects.models import Project
@@ -20,10 +20,10 @@ from apps.taggers.services import start_prelabelling
 
 SLUG = "demo-address"
 _COUNCIL = (
-    Person("Mira Okoye", ("Miri",), {"gender": "woman", "party": "Harbour"}),
-    Person("Tomas Lindqvist", ("Tom",), {"gender": "man", "party": "Harbour"}),
-    Person("Priya Halloran", (), {"gender": "woman", "party": "Meadow"}),
-    Person("Dario Whitlock", ("Witlock",), {"gender": "man", "party": "Meadow"}),
+    RosterRow("Mira Okoye", ("Miri",), {"gender": "woman", "party": "Harbour"}),
+    RosterRow("Tomas Lindqvist", ("Tom",), {"gender": "man", "party": "Harbour"}),
+    RosterRow("Priya Halloran", (), {"gender": "woman", "party": "Meadow"}),
+    RosterRow("Dario Whitlock", ("Witlock",), {"gender": "man", "party": "Meadow"}),
 )
 _READERS = archive.READERS[:2]
 _READ_TWICE, _READ_ONCE = 30, 4

@@ -12,7 +12,7 @@ from itertools import product
 from django.utils import timezone
 
 from apps.formats.records import Adjudication, Annotation, Final, Prediction, Record
-from apps.formats.roster import Person
+from apps.formats.roster import RosterRow
 from apps.projects.models import Project
 
 READERS = ("synthetic-reader-1", "synthetic-reader-2", "synthetic-reader-3")
@@ -53,11 +53,11 @@ _PATTERNS = {
 }
 
 
-def backbenchers() -> list[Person]:
+def backbenchers() -> list[RosterRow]:
     first_names = [(name, gender) for gender, names in _FIRST_NAMES.items() for name in names.split()]
     surnames = [stem + ending for ending, stem in product(_ENDINGS.split(), _STEMS.split())]
     return [
-        Person(f"{name} {surname}", (), {"gender": gender, "party": ("Harbour", "Meadow")[number % 2]})
+        RosterRow(f"{name} {surname}", (), {"gender": gender, "party": ("Harbour", "Meadow")[number % 2]})
         for number, ((name, gender), surname) in enumerate(zip(first_names, surnames, strict=True))
     ]
 
@@ -66,7 +66,7 @@ def toxicity(label: str, chance: random.Random) -> float:
     return round(chance.betavariate(1.9 if label == "address" else 1.3, 12), 3)
 
 
-def records(project: Project, council: Sequence[Person]) -> list[Record]:
+def records(project: Project, council: Sequence[RosterRow]) -> list[Record]:
     chance, start = random.Random(_SEED), timezone.now() - timedelta(days=_DAYS + 1)
     rates = {person.name: _address_rate(person) + chance.uniform(-0.1, 0.1) for person in council}
     made = []
@@ -80,7 +80,7 @@ def records(project: Project, council: Sequence[Person]) -> list[Record]:
     return made
 
 
-def _address_rate(person: Person) -> float:
+def _address_rate(person: RosterRow) -> float:
     return 0.62 if person.meta == {"gender": "woman", "party": "Meadow"} else 0.25
 
 
@@ -88,7 +88,7 @@ def _other(label: str) -> str:
     return "reference" if label == "address" else "address"
 
 
-def _comment(key: str, person: Person, label: str, chance: random.Random) -> Record:
+def _comment(key: str, person: RosterRow, label: str, chance: random.Random) -> Record:
     pattern = chance.choice(_PATTERNS[label]).replace("MATTER", chance.choice(_MATTERS))
     name, start = chance.choice([*person.name.split(), person.name]), pattern.index("NAME")
     is_wrong = chance.random() < _TAGGER_ERRORS

@@ -19,7 +19,7 @@ KNOWN = (*VARIANTS, "id", "gender", "party")
 
 
 @dataclass(frozen=True)
-class Person:
+class RosterRow:
     name: str
     variants: tuple[str, ...] = ()
     meta: dict[str, str] = field(default_factory=dict, hash=False)
@@ -27,7 +27,7 @@ class Person:
 
 def read_roster(
     path: Path, *, encoding: str | None = None, sheet: str | None = None, notes: Counter[str] | None = None
-) -> list[Person]:
+) -> list[RosterRow]:
     """Read a table with a `name` column, or a name per line. Any faulty row refuses the whole file."""
     file = Source(path, encoding)
     source = open_sheet(file, sheet) or file
@@ -44,7 +44,7 @@ def read_roster(
     return people
 
 
-def _from_list(source: Source, notes: Counter[str]) -> Iterator[Person]:
+def _from_list(source: Source, notes: Counter[str]) -> Iterator[RosterRow]:
     for line in source.lines(notes):
         if line.fault:
             raise FormatError(f"line {line.number}: {line.fault}.")
@@ -53,19 +53,19 @@ def _from_list(source: Source, notes: Counter[str]) -> Iterator[Person]:
         if quoted := re.fullmatch(r'"((?:[^"]|"")*)"', name):
             name = quoted[1].replace('""', '"')
         if name.strip():
-            yield Person(_name(name, line.number))
+            yield RosterRow(_name(name, line.number))
 
 
-def _from_column(sheet: Sheet, notes: Counter[str]) -> Iterator[Person]:
+def _from_column(sheet: Sheet, notes: Counter[str]) -> Iterator[RosterRow]:
     for row in sheet.rows(notes):
         if bad := cell_fault(row, row.faults):
             raise FormatError(f"{bad}.")
         if len(cells := [cell for cell in row.cells if cell.strip()]) > 1:
             raise FormatError(f'line {row.line}: the row has several cells. Head the column of names with "name".')
-        yield Person(_name("".join(cells), row.line))
+        yield RosterRow(_name("".join(cells), row.line))
 
 
-def _from_table(source: Source | Sheet, notes: Counter[str]) -> Iterator[Person]:
+def _from_table(source: Source | Sheet, notes: Counter[str]) -> Iterator[RosterRow]:
     table = Table(source, key=NAME, known=KNOWN)
     name_at = table.find(*NAME)
     if name_at is None:
@@ -79,7 +79,7 @@ def _from_table(source: Source | Sheet, notes: Counter[str]) -> Iterator[Person]
             raise FormatError(f"{row}.")
         cells = [cell.strip() for cell in row.cells]
         variants = () if variants_at is None else _variants(cells[variants_at], row.line)
-        yield Person(
+        yield RosterRow(
             _name(cells[name_at], row.line), variants, {key: cells[at] for key, at in meta.items() if cells[at]}
         )
 

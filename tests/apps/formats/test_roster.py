@@ -1,13 +1,13 @@
 import pytest
 
 from apps.formats.records import FormatError
-from apps.formats.roster import Person, read_roster
+from apps.formats.roster import RosterRow, read_roster
 
 
 @pytest.mark.parametrize("variants", ["Jo|Li", '"Jo; Li"', '"Jo, Li,Jo"'])
 def test_a_table_gives_names_variants_and_metadata(files, variants):
     path = files.save(f"Members\n\nName,Variants,Party\n José  Li ,{variants},Green\nBo,,\n".encode("cp1252"))
-    assert read_roster(path) == [Person("José Li", ("Jo", "Li"), {"party": "Green"}), Person("Bo")]
+    assert read_roster(path) == [RosterRow("José Li", ("Jo", "Li"), {"party": "Green"}), RosterRow("Bo")]
 
 
 def test_a_comma_beside_a_stronger_separator_is_part_of_the_name(files):
@@ -16,7 +16,7 @@ def test_a_comma_beside_a_stronger_separator_is_part_of_the_name(files):
 
 @pytest.mark.parametrize("header", ["", "name\n"])
 def test_a_bare_list_gives_a_person_per_line(files, header):
-    assert read_roster(files.save(header + "Roe, Ann\n\nEk, Bo\n")) == [Person("Roe, Ann"), Person("Ek, Bo")]
+    assert read_roster(files.save(header + "Roe, Ann\n\nEk, Bo\n")) == [RosterRow("Roe, Ann"), RosterRow("Ek, Bo")]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 
 from apps.formats import gazetteer
 from apps.formats.records import Annotation, FormatError
-from apps.formats.roster import Person, read_roster
+from apps.formats.roster import RosterRow, read_roster
 from apps.review.readers.follows import read_follows
 from apps.review.readers.lists import read_list
 from apps.review.readers.posts import read_posts
@@ -42,7 +42,7 @@ TABLES = {
     "roster": (
         read_roster,
         [["name", "party"], ["José, Jr.", "None"], ["NA", "Red"]],
-        [Person("José, Jr.", (), {"party": "None"}), Person("NA", (), {"party": "Red"})],
+        [RosterRow("José, Jr.", (), {"party": "None"}), RosterRow("NA", (), {"party": "Red"})],
     ),
     "gazetteer": (
         gazetteer.read,
@@ -88,7 +88,7 @@ def test_the_saving_makes_no_difference(read, table, saving):
     "content", ['"King, Jr.";;\n;;\nAnn Lee;;\n', workbook(["King, Jr."], [], ["Ann Lee"])], ids=[1, 2]
 )
 def test_a_bare_roster_loses_a_spreadsheets_quotes_and_padding(read, content):
-    assert read(read_roster, content) == [Person("King, Jr."), Person("Ann Lee")]
+    assert read(read_roster, content) == [RosterRow("King, Jr."), RosterRow("Ann Lee")]
 
 
 def test_an_account_that_excel_rounded_is_refused(read):
