@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
-from itertools import count
 from typing import Any
 
 from django.core.files.storage import default_storage
@@ -74,15 +73,12 @@ def delete(project: Project, *, seconds: float = math.inf, progress: Callable[[i
     """Return whether the project was gone within `seconds`."""
     until, total = time.monotonic() + seconds, 0
     with Pace("project.deleted") as pace:
-        for turn in pace.turns(count()):
-            deleted = 0
+        while True:
             with pace.transaction():
-                for _ in turn:
-                    if not (deleted := _delete_some(project, pace.rows)):
-                        break
-                    total += deleted
+                deleted = _delete_some(project, pace.rows)
             if not deleted:
                 break
+            total += deleted
             if time.monotonic() > until:
                 return False
             if progress:

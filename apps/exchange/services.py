@@ -124,16 +124,15 @@ def import_file(
         earlier = _added_by(job)
         # Many short transactions, since a long one would stall every annotator.
         with Pace(writing.ACTION) as pace:
-            for turn in pace.turns(writing.batches(chain.from_iterable(spool.chunks()), pace)):
+            for records in writing.batches(chain.from_iterable(spool.chunks()), pace):
                 progress(done, total, "Saving items")
                 with pace.transaction():
                     if run:
                         run.confirm()  # a chunk written after a cancellation could be missed by an undo
-                    for records in turn:
-                        writing.write_chunk(
-                            actor=actor, project=project, records=records, tally=tally, job=job, annotators=annotators
-                        )
-                        done += len(records)
+                    writing.write_chunk(
+                        actor=actor, project=project, records=records, tally=tally, job=job, annotators=annotators
+                    )
+                done += len(records)
     # A resumed job meets the items of its earlier runs. They count as added, not as already there.
     tally.notes[writing.KNOWN] = max(0, tally.notes[writing.KNOWN] - earlier["item"])
     tally.added.update(earlier)

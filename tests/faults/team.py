@@ -13,11 +13,12 @@ import psycopg
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
+from apps.jobs.pacing import BATCH_WHEN_IDLE
 from tests.servers import wait_for
 from tests.site import Site
 
 Reply = namedtuple("Reply", "status type text")
-ROWS = 520  # a chunk holds 500
+ROWS = BATCH_WHEN_IDLE // 4 + 20  # an item with an annotation counts as four rows
 API = "/api/v1/projects/study"
 _CSRF = "a" * 32
 _PEOPLE = """

@@ -34,7 +34,7 @@ def batches(records: Iterable[Record], pace: Pace) -> Iterator[list[Record]]:
     batch, room = [], pace.rows
     for record in records:
         batch.append(record)
-        room -= 1 + len(record.text) // 1000
+        room -= 1 + (len(record.text) + len(str(record.meta))) // 1000
         if not record.is_bare:
             room -= 2 + len(record.annotations) + len(record.comments)
         if room <= 0:

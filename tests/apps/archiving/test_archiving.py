@@ -107,7 +107,7 @@ def test_deleting_takes_every_row_and_file_of_the_project_and_of_no_other(cast):
     assert api(cast.manager).delete("/api/v1/projects/study-accounts/?confirm=study-accounts").status_code == 204
 
     assert row_counts() == before | {"Token": 1}
-    assert not any(map(default_storage.exists, files)) and default_storage.exists(Release.objects.get().file)
+    assert not list(filter(default_storage.exists, files)) and default_storage.exists(Release.objects.get().file)
     assert not running.Run(job).write(message="Saving")
     if connection.vendor == "sqlite":
         assert searching.ITEMS._hits('"zib"', 0, 10**9, 10) == []
@@ -115,6 +115,7 @@ def test_deleting_takes_every_row_and_file_of_the_project_and_of_no_other(cast):
 
 def test_a_large_project_is_closed_at_once_and_a_job_deletes_it_in_parts(cast, monkeypatch):
     monkeypatch.setattr(services, "_SECONDS_IN_A_REQUEST", 0)
+    monkeypatch.setattr("apps.jobs.pacing.BATCH_WHEN_IDLE", 500)
     pages = Pages(cast, items=0)
     cast.load(pages.project, [read_by(f"i{n}", "yes", "yes") for n in range(1500)])
     pages.post("manager", "archive-delete", slug="study")

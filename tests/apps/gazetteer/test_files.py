@@ -12,7 +12,7 @@ def test_an_import_of_many_transactions_is_one_change_in_which_the_last_row_wins
     def in_force():
         return dict(Entry.objects.filter(IN_FORCE).values_list("text", "state"))
 
-    monkeypatch.setattr(pacing, "ROWS_ALONE", 2)
+    monkeypatch.setattr(pacing, "BATCH_WHEN_IDLE", 2)
     project = cast.project("spans", ("LOC",))
     load("Rome,LOC,hint", "Quito,LOC,hint")
     lines = ["Oslo,LOC,hint", "Rome,LOC,never", "Cork,LOC,", "Quito,LOC,hint", "Accra,LOC,", "Oslo,LOC,always"]
