@@ -4,13 +4,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from django.apps import apps
 from django.db import connection, transaction
 from django.db.migrations.recorder import MigrationRecorder
 
 from apps.core.db import sqlite
 from apps.core.db.raw_sql import run
-
-_DJANGOS_TABLES = {"django_migrations", "django_content_type", "django_session"}
 
 
 @contextmanager
@@ -51,14 +50,18 @@ def drop_tables() -> None:
     if sqlite.is_used():
         for kind in ("view", "table"):
             # Virtual tables sort first, and each drops its own helper tables.
-            ours = "SELECT name FROM sqlite_master WHERE type = %s AND name NOT GLOB 'sqlite_*' ORDER BY rootpage"
-            for name in run(ours, kind):
+            listing = "SELECT name FROM sqlite_master WHERE type = %s AND name NOT GLOB 'sqlite_*' ORDER BY rootpage"
+            for name in run(listing, kind):
                 run(f"DROP {kind} IF EXISTS {quote(name)}")
         return
-    # The database may hold other programs' tables, and ours may be of a newer version than this code knows.
-    prefixes = tuple({f"{app}_" for app, _ in MigrationRecorder(connection).applied_migrations()})
+    # The database may hold other programs' tables, and ours may be of a newer version than this code knows. So our own
+    # apps' tables are found by their prefix, but not the libraries', whose prefixes are words such as "account".
+    libraries = {config.label for config in apps.get_app_configs() if not config.name.startswith("apps.")}
+    ours = {app for app, _ in MigrationRecorder(connection).applied_migrations()} - libraries
+    prefixes = tuple(f"{app}_" for app in ours)
+    known = {"django_migrations", *(model._meta.db_table for model in apps.get_models(include_auto_created=True))}
     for name in connection.introspection.table_names():
-        if name in _DJANGOS_TABLES or name.startswith(prefixes):
+        if name in known or name.startswith(prefixes):
             run(f"DROP TABLE {quote(name)} CASCADE")
 
 
