@@ -16,6 +16,7 @@ from django.db.models.functions import Cast, Coalesce, Substr
 
 from apps.agreement.measures.patterns import numbered
 from apps.annotation.models import Annotation
+from apps.core.db.json_conditions import AnswerText
 from apps.corpus.models import Item
 from apps.formats.records import Answer
 from apps.people.models import User
@@ -55,7 +56,7 @@ class ReadingTable:
             "item",
             "annotator",
             as_text("answer"),
-            _AnswerPart("prelabel", key=project.question.key),
+            AnswerText("prelabel", key=project.question.key),
             Substr(as_text("at"), 1, 10),
             Coalesce("guidelines", UNRECORDED),
         )
@@ -144,19 +145,6 @@ def _under_current_names(texts: list[str], project: Project) -> list[str]:
     holds_one = re.compile("|".join(map(re.escape, spellings))).search
     today = {text: json.dumps(current(json.loads(text), project)) for text in set(texts) if holds_one(text)}
     return [today.get(text, text) for text in texts]
-
-
-class _AnswerPart(Cast):
-    """JSON as text. SQLite drops all but the answer: without their scores, few pre-labels are distinct."""
-
-    def __init__(self, field: str, *, key: str) -> None:
-        super().__init__(field, TextField())
-        self.key = key
-
-    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> tuple[str, tuple[str, ...]]:
-        column, _ = compiler.compile(self.get_source_expressions()[0])
-        sql = f"CASE WHEN {column} != 'null' THEN json_object(%s, json_extract({column}, %s)) END"
-        return sql, (self.key, f"$.{self.key}")
 
 
 def as_text(field: str) -> Cast:

@@ -12,6 +12,7 @@ from apps.core.db.json_conditions import HasLabel
 from apps.core.db.prepared import Prepared
 from apps.corpus.models import Final, Item
 from apps.projects.models import Project
+from apps.questions.models import Question
 
 Row = TypeVar("Row", bound=Model)
 
@@ -50,24 +51,21 @@ def source_counts(project: Project) -> Counter[str]:
 
 
 def free_count(project: Project, turn: Item.Turn) -> int:
-    """Of the items with this turn that are closed to nobody."""
+    """How many items with this turn could be served to anyone."""
     if summaries.are_kept():
         return summaries.ITEMS.counts(project.pk, "free_turn")[turn]
     return Item.objects.filter(project=project, turn=turn, closed_to="").count()
 
 
 def set_apart_count(project: Project) -> int:
-    if summaries.are_kept():
-        counts = summaries.FINALS.counts(project.pk, "only_label")
-        return sum(counts[name] for name in project.question.set_apart_labels)
     return set_apart_finals(project).count()
 
 
-def finals_with_label(project: Project, label: str, *, after: int, limit: int) -> list[int]:
-    """Their items' ids, in order."""
+def finals_with_label(question: Question, label: str, *, after: int, limit: int) -> list[int]:
+    """The ids of their items, in order."""
     if summaries.are_kept():
-        return summaries.finals_with_label(project.pk, label, after=after, limit=limit)
-    finals = Final.objects.filter(HasLabel("answer", label), project=project, pk__gt=after)
+        return summaries.finals_with_label(question, label, after=after, limit=limit)
+    finals = Final.objects.filter(HasLabel("answer", question, label), project=question.project_id, pk__gt=after)
     return list(finals.order_by("pk").values_list("pk", flat=True)[:limit])
 
 
@@ -75,14 +73,14 @@ def _set_apart(project: Project) -> Q:
     # Whole answers are compared: SQLite would read a label such as "1" or "null" at a JSON key as a number or a null.
     condition = Q(pk__in=[])
     for name in project.question.set_apart_labels:
-        condition |= Q(answer={"label": name})
+        condition |= Q(answer={project.question.key: name})
     return condition
 
 
 def set_apart_finals(project: Project) -> QuerySet[Final]:
-    # Naming every source leads the database through `final_tally` to the label.
+    # Naming every source lets the database use the index `final_tally`, where the label follows the source.
     finals = Final.objects.filter(project=project, source__in=Final.Source.values)
-    return finals.filter(In(OnlyLabel("answer"), project.question.set_apart_labels))
+    return finals.filter(In(OnlyLabel("answer", project.question.key), project.question.set_apart_labels))
 
 
 def usable_finals(project: Project) -> QuerySet[Final]:

@@ -57,13 +57,13 @@ class ItemSearch(forms.Form):
     def _matches(self) -> Iterator[Item]:
         """Matching items in order of id, found through whichever index leaves the least to read."""
         words, state, label = (self.cleaned_data[name] for name in ("q", "state", "label"))
-        after = self.cleaned_data["after"] or 0
+        after, question = self.cleaned_data["after"] or 0, self.project.question
         items = Item.objects.filter(project=self.project).select_related("final").order_by("pk")
         if state in Item.State.values:
             items = items.filter(state=state)
         wanted = Q()
         if label:
-            items, wanted = items.filter(state=Item.State.FINAL), Q(HasLabel("final__answer", label))
+            items, wanted = items.filter(state=Item.State.FINAL), Q(HasLabel("final__answer", question, label))
         ids = self._ids_in(state, after)
         if self.cell:
             in_state, ids = ids, items_in_cell(self.project, self.cell, after)
@@ -76,7 +76,7 @@ class ItemSearch(forms.Form):
             found = ITEMS.matches(items, text_holds(words) & wanted, [words], after=after, size=_BATCH)
             return (item for item, _ in groupby(heapq.merge(named, found, key=attrgetter("pk"))))
         if label:
-            return _with_ids(items, iter(finals_with_label(self.project, label, after=after, limit=_BATCH)))
+            return _with_ids(items, iter(finals_with_label(question, label, after=after, limit=_BATCH)))
         return iter(items.filter(pk__gt=after)[:_BATCH])
 
     def _ids_in(self, state: str, after: int) -> Iterator[int] | None:

@@ -47,7 +47,7 @@ def selected(project: Project, selection: Selection) -> QuerySet[Item]:
         name = LabelSet(project.question).find(selection.label) or _known(
             selection.label, project.question.label_names, "a label here"
         )
-        items = items.filter(Exists(finals.filter(HasLabel("answer", name))))
+        items = items.filter(Exists(finals.filter(HasLabel("answer", project.question, name))))
     if selection.annotator:
         name = _known(selection.annotator, annotator_names(project), "someone who has answered here")
         items = items.filter(Exists(answers.filter(annotator=User.objects.get(username=name))))

@@ -1,6 +1,7 @@
 """Query expressions that steer the database to the right index."""
 
 import json
+import re
 from collections.abc import Collection
 from typing import Any
 
@@ -24,13 +25,18 @@ def among(field: str, values: Collection[int | str]) -> Q:
 
 
 class OnlyLabel(Func):
-    """The label of a single-choice answer, or null.
+    """The label that an answer gives a single-choice question, or null.
 
     Django's key lookups will not do: on SQLite they read a label such as "1" as a number, and miss an index.
     """
 
-    template = "json_extract(%(expressions)s, '$.label')"
     output_field = TextField()
 
+    def __init__(self, field: str, key: str = "label") -> None:
+        # The key is written into the SQL, since a parameter would not match an index on this expression.
+        if not re.fullmatch(r"[\w-]+", key):
+            raise ValueError(f"{key!r} is not a question's key.")
+        super().__init__(field, template="json_extract(%(expressions)s, '$.%(key)s')", key=key)
+
     def as_postgresql(self, compiler: Any, connection: Any, **context: Any) -> Any:
-        return self.as_sql(compiler, connection, template="(%(expressions)s ->> 'label')", **context)
+        return self.as_sql(compiler, connection, template="(%(expressions)s ->> '%(key)s')", **context)

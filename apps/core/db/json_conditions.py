@@ -5,31 +5,73 @@ Django's key lookups will not do: they take a key such as "2020" for an index, a
 """
 
 import json
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from django.db.models import BooleanField, Func
+from django.db.models import BooleanField, Func, TextField
+from django.db.models.functions import Cast
+
+if TYPE_CHECKING:
+    from apps.questions.models import Question
 
 Sql = tuple[str, list[Any]]
 
+# For SQLite, to follow FROM: a row for each string in an answer. `asked.key` is the key of its question, `part.atom`
+# the string, and STRING_PATH its place in that question's value, without a list's index: $, $[] or $[].label.
+STRINGS_OF = (
+    "json_each({answer}) AS asked, json_tree(iif(asked.atom IS NULL, asked.value, json_quote(asked.atom))) AS part "
+    "WHERE part.type = 'text'"
+)
+STRING_PATH = (
+    """replace(substr(part.fullkey, 1, instr(part.fullkey, '[')) """
+    """|| substr(part.fullkey, instr(part.fullkey, ']')), '"', '')"""
+)
+
+
+def path_of_labels(question: "Question") -> str | None:
+    """The kind's `label_path`, written as STRING_PATH writes it."""
+    if (steps := question.kind.label_path) is None:
+        return None
+    if steps.count("*") > 1:
+        raise TypeError(f"Labels cannot be searched for in a list within a list: {steps}.")
+    return "$" + "".join("[]" if step == "*" else f".{step}" for step in steps)
+
 
 class HasLabel(Func):
-    """Whether an answer of any kind holds the label."""
+    """Whether an answer gives this question the label. The question's kind says where in its value labels are."""
 
     output_field = BooleanField()
 
-    def __init__(self, field: str, name: str) -> None:
+    def __init__(self, field: str, question: "Question", label: str) -> None:
         super().__init__(field)
-        self.label = name
+        self.key, self.label = question.key, label
+        self.steps, self.path = question.kind.label_path, path_of_labels(question)
 
     def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Sql:  # type: ignore[override]
         answer, given = compiler.compile(self.source_expressions[0])
-        # An answer's only strings are its labels.
-        return f"EXISTS (SELECT 1 FROM json_tree({answer}) WHERE type = 'text' AND atom = %s)", [*given, self.label]
+        found = f"{STRINGS_OF.format(answer=answer)} AND asked.key = %s AND part.atom = %s AND {STRING_PATH} = %s"
+        return f"EXISTS (SELECT 1 FROM {found})", [*given, self.key, self.label, self.path]
 
     def as_postgresql(self, compiler: Any, connection: Any, **context: Any) -> Sql:
+        if self.steps is None:
+            return "false", []
+        value: Any = self.label
+        for step in reversed(self.steps):
+            value = [value] if step == "*" else {step: value}
         answer, given = compiler.compile(self.source_expressions[0])
-        shapes = ({"label": self.label}, {"labels": [self.label]}, {"spans": [{"label": self.label}]})
-        return f"({answer} @> ANY (%s::jsonb[]))", [*given, [json.dumps(shape) for shape in shapes]]
+        return f"({answer} @> %s::jsonb)", [*given, json.dumps({self.key: value})]
+
+
+class AnswerText(Cast):
+    """A stored pre-label as JSON text. SQLite keeps only the key's value: without their scores, few are distinct."""
+
+    def __init__(self, field: str, *, key: str) -> None:
+        super().__init__(field, TextField())
+        self.key = key
+
+    def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> tuple[str, tuple[str, ...]]:
+        column, _ = compiler.compile(self.get_source_expressions()[0])
+        sql = f"CASE WHEN {column} != 'null' THEN json_object(%s, json_extract({column}, %s)) END"
+        return sql, (self.key, f"$.{self.key}")
 
 
 class HasValue(Func):

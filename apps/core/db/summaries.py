@@ -1,32 +1,37 @@
-"""Tables that answer in one seek what would take a walk over a large project's index.
+"""Tables of counts that SQLite's triggers keep up to date, so that a page need not scan a large project's rows.
 
-They exist on SQLite alone. Its triggers keep them, so no write can miss them. On PostgreSQL every answer would
-queue for the same row, so there the rows are counted each time.
+At a million items an overview takes 39 ms with them and 306 ms without. PostgreSQL has none and scans, because there
+every answer in a project would queue to update the same row.
 """
 
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.db import connection, transaction
 
+from apps.core.db import sqlite
+from apps.core.db.json_conditions import STRING_PATH, STRINGS_OF, path_of_labels
 from apps.core.db.raw_sql import is_defined, run
+
+if TYPE_CHECKING:
+    from apps.questions.models import Question
 
 
 def are_kept() -> bool:
-    return connection.vendor == "sqlite"
+    return sqlite.is_used()
 
 
 @dataclass(frozen=True)
 class Summary:
-    """How many of a table's rows have each project and each combination of values. `{row}` stands for such a row."""
+    """A count of a table's rows, grouped by project and by `values`. In their SQL, `{row}` stands for the row."""
 
     name: str
     table: str
     watched: str  # the columns that the values come from
-    values: dict[str, str]  # none may be null
-    unfolded: str = "(SELECT 1) WHERE true"  # for a row that counts under several values
+    values: dict[str, str]  # SQL by column name; none may be null
+    source: str = "(SELECT 1) WHERE true"  # a FROM clause, to count one row several times
 
     def counts(self, project_id: int, by: str) -> Counter[Any]:
         with connection.cursor() as cursor:
@@ -37,13 +42,13 @@ class Summary:
         return ", ".join(("{row}.project_id", *self.values.values())).format(row=row)
 
     def _add(self, row: str, number: int, table: str = "") -> str:
-        source = f"{table}{self.unfolded.format(row=row)}"
         upsert = "ON CONFLICT DO UPDATE SET number = number + excluded.number"
-        return f"INSERT INTO {self.name} SELECT {self._keys(row)}, {number} FROM {source} {upsert}"
+        rows = f"SELECT {self._keys(row)}, {number} FROM {table}{self.source.format(row=row)}"
+        return f"INSERT INTO {self.name} {rows} {upsert}"
 
     def _definitions(self) -> dict[str, str]:
         keys = ", ".join(("project_id", *self.values))
-        emptied = f"({keys}) IN (SELECT {self._keys('old')} FROM {self.unfolded.format(row='old')})"
+        emptied = f"({keys}) IN (SELECT {self._keys('old')} FROM {self.source.format(row='old')})"
         added = f"{self._add('new', 1)};"
         removed = f"{self._add('old', -1)}; DELETE FROM {self.name} WHERE {emptied} AND number = 0;"
         triggers = {
@@ -57,7 +62,7 @@ class Summary:
         }
 
     def install(self) -> None:
-        """Counts anew unless every part is in place: a migration that remakes the table drops its triggers."""
+        """Count again unless the table and its triggers are in place. A migration can drop a table's triggers."""
         definitions = self._definitions()
         if all(is_defined(name, sql) for name, sql in definitions.items()):
             return
@@ -75,32 +80,25 @@ ITEMS = Summary(
     "state, turn, closed_to",
     {"state": "{row}.state", "free_turn": "coalesce(CASE {row}.closed_to WHEN '' THEN {row}.turn END, -1)"},
 )
-FINALS = Summary(
-    "summary_of_finals",
-    "corpus_final",
-    "source, answer",
-    {"source": "{row}.source", "only_label": "coalesce(json_extract({row}.answer, '$.label'), '')"},
-)
-# An answer's only strings are its labels.
-_LABELS = Summary(
+FINALS = Summary("summary_of_finals", "corpus_final", "source", {"source": "{row}.source"})
+# A trigger cannot ask a question's kind which strings are labels. So each has its key and path, for the reader to ask.
+_STRINGS = Summary(
     "summary_of_labels",
     "corpus_final",
     "answer",
-    {"label": "part.atom", "item_id": "{row}.item_id"},
-    "json_tree({row}.answer) AS part WHERE part.type = 'text'",
+    {"question_key": "asked.key", "path": STRING_PATH, "string": "part.atom", "item_id": "{row}.item_id"},
+    STRINGS_OF.format(answer="{row}.answer"),
 )
 
 
-def finals_with_label(project_id: int, label: str, *, after: int, limit: int) -> list[int]:
-    """Their items' ids, in order."""
-    found = f"SELECT item_id FROM {_LABELS.name} WHERE project_id = %s AND label = %s AND item_id > %s"
-    return run(f"{found} ORDER BY item_id LIMIT %s", project_id, label, after, limit)
+def finals_with_label(question: "Question", label: str, *, after: int, limit: int) -> list[int]:
+    """The ids of their items, in order."""
+    wanted = "project_id = %s AND question_key = %s AND path = %s AND string = %s AND item_id > %s"
+    values = (question.project_id, question.key, path_of_labels(question), label, after)
+    return run(f"SELECT item_id FROM {_STRINGS.name} WHERE {wanted} ORDER BY item_id LIMIT %s", *values, limit)
 
 
 def install(tables: Collection[str]) -> None:
-    if are_kept():
-        for summary in (ITEMS, FINALS, _LABELS):
-            if summary.table in tables:
-                summary.install()
-        if run("SELECT 1 FROM sqlite_master WHERE name = 'final_answers'"):
-            run("DROP INDEX final_answers")  # older databases filtered by label through it
+    for summary in (ITEMS, FINALS, _STRINGS):
+        if are_kept() and summary.table in tables:
+            summary.install()

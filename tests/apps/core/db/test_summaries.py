@@ -6,6 +6,7 @@ from django.db import connection
 
 from apps.core.db import summaries
 from apps.core.db.indexes import install_indexes
+from apps.core.db.json_conditions import HasLabel
 from apps.core.db.raw_sql import run
 from apps.corpus import queries
 from apps.corpus.models import Final, Item
@@ -21,8 +22,8 @@ def check(project):
         assert queries.free_count(project, turn) == sum((item.turn, item.closed_to) == (turn, "") for item in items)
     for label in LABELS:
         having = [final.pk for final in finals if label in project.question.kind.labels_in(final.answer)]
-        assert queries.finals_with_label(project, label, after=0, limit=99) == having
-        assert queries.finals_with_label(project, label, after=min(having, default=0), limit=2) == having[1:3]
+        assert queries.finals_with_label(project.question, label, after=0, limit=99) == having
+        assert queries.finals_with_label(project.question, label, after=min(having, default=0), limit=2) == having[1:3]
 
 
 @pytest.mark.parametrize("task", ["classify", "multilabel", "spans"])
@@ -48,6 +49,42 @@ def test_counts_are_those_of_the_rows_whatever_writes_them(cast, task):
         items.pop(chance.randrange(len(items))).delete()
         for project in projects:
             check(project)
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "decoy"),
+    [
+        ((), lambda label: label, ["no"]),
+        (("*",), lambda label: ["maybe"] * 11 + [label], [{"label": "no"}]),
+        (("*", "label"), lambda label: [{"label": label, "note": "no", "more": {"label": "no"}}], [["no"], "no"]),
+        (("the_spans", "*", "label"), lambda label: {"the_spans": [{"label": label}], "links": [{"label": "no"}]}, 1),
+        (None, lambda label: label, None),
+    ],
+)
+def test_only_a_questions_own_labels_are_found(cast, monkeypatch, path, value, decoy):
+    project = cast.project()
+    question = project.question
+    question.key = "q-1"
+    monkeypatch.setattr(type(question.kind), "label_path", path)
+    answers = [{"q-1": value("yes"), "why": "no", "q": value("no")}, {"q-1": value("no")}, {"q-1": decoy}]
+    yes, no, _ = (
+        Final.objects.create(item=item, project=project, answer=answer, source="imported").pk
+        for item, answer in zip(cast.items(project, 3), answers, strict=True)
+    )
+    for label, item in (("yes", yes), ("no", no)):
+        expected = [] if path is None else [item]
+        assert [final.pk for final in Final.objects.filter(HasLabel("answer", question, label))] == expected
+        assert queries.finals_with_label(question, label, after=0, limit=9) == expected
+
+
+def test_set_apart_finals_are_found_under_the_questions_key_and_by_their_index(cast):
+    project = cast.project("address", labels=())
+    cast.load(project, [{"text": "Sam", "mention": {"start": 0, "end": 3}, "label": "not a name"}])
+    assert queries.set_apart_count(project) == 1 and not queries.usable_finals(project)
+    if connection.vendor == "sqlite":
+        assert "final_tally (project_id=? AND source=? AND <expr>=?)" in queries.set_apart_finals(project).explain()
+    project.question.key = "other"
+    assert queries.set_apart_count(project) == 0 and queries.usable_finals(project).count() == 1
 
 
 def test_a_table_that_lost_its_triggers_is_counted_anew(cast):
