@@ -21,6 +21,7 @@ from apps.jobs.pacing import Pace
 from apps.jobs.running import Outcome, Run
 from apps.projects import names
 from apps.projects.models import Member, Project
+from apps.questions.models import Question
 
 JOB = "delete-project"
 
@@ -54,13 +55,16 @@ def delete_folders(rows: QuerySet[Any]) -> None:
 
 @cache
 def _tables() -> list[Table]:
-    """Every table with a project, so that a new one cannot be forgotten. Members stay, to see the deletion end."""
+    """Every table with a project, so that a new one cannot be forgotten, but for two that go with the project itself.
+
+    Members stay to see the deletion end. Questions would take their tagger versions along, and leave the files.
+    """
     links: Sequence[Any] = Project._meta.get_fields(include_hidden=True)
     owned = [link.related_model for link in links if getattr(link, "on_delete", None) is CASCADE]
     own = (Table(Item, delete_outside=_unindex_items, goes_first=True), Table(Job, delete_outside=_delete_job_files))
     known = {table.model: table for table in (*own, *TABLES)}
     first = [table for table in known.values() if table.goes_first]
-    rest = [known.get(model) or Table(model) for model in owned if model is not Member]
+    rest = [known.get(model) or Table(model) for model in owned if model not in (Member, Question)]
     return first + [table for table in rest if not table.goes_first]
 
 
