@@ -12,7 +12,7 @@ from apps.core.errors import Refused
 from apps.corpus.models import Item
 from apps.corpus.queries import set_apart_finals
 from apps.exchange.access import require_items
-from apps.exchange.gathering import stream_records
+from apps.exchange.records import stream_records
 from apps.exchange.selection import EVERYTHING, Selection, annotator_names, selected
 from apps.formats import conll, huggingface, registry
 from apps.formats.conll.tags import SCHEMES

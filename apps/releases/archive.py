@@ -1,4 +1,4 @@
-"""Writing a release's zip."""
+"""Writes a release's zip."""
 
 import hashlib
 import json
@@ -27,7 +27,7 @@ from apps.releases.merges import Merges
 from apps.releases.options import ReleaseOptions
 from apps.releases.split_notes import SplitNotes
 from apps.releases.splitting import Splitter
-from apps.splits.queries import History
+from apps.splits.queries import SplitHistory
 from apps.taggers.queries import versions
 
 CARD, METHODS, GUIDELINES, MANIFEST = "README.md", "methods.md", "guidelines.md", "manifest.json"
@@ -40,7 +40,7 @@ class _Writer:
         self.files: dict[str, dict[str, Any]] = {}
 
     def add(self, path: str, content: Iterable[bytes] | str) -> None:
-        # With no date given, an entry has the format's first, and so tells no time.
+        # An entry without a date gets 1980, so the zip does not tell when it was made.
         entry = zipfile.ZipInfo(path)
         entry.compress_type, entry.external_attr = zipfile.ZIP_DEFLATED, (stat.S_IFREG | 0o644) << 16
         digest = hashlib.sha256()
@@ -56,7 +56,7 @@ def write(
 ) -> tuple[dict[str, Any], dict[str, list[str]]]:
     """Return the manifest and, by split, the ids of the items that no release has had under those ids."""
     kind, date = project.question.kind, timezone.localdate().isoformat()
-    history, merging = History.of(project), Merges(project)
+    history, merging = SplitHistory.of(project), Merges(project)
     with closing(Splitter(options.plan, history)) as splitter, zipfile.ZipFile(target, "w") as archive:
         contents = collect(project, options, splitter, merging, progress)
         if not contents.finals:
@@ -68,24 +68,24 @@ def write(
         progress(0, 0, "Measuring agreement")
         agreement, merges = overall(project), merging.measured()
         progress(0, 0, "Drawing the splits")
-        division = splitter.divide()
+        report = splitter.assign()
         contested = sum(
-            each.takes_part and history.is_among(each, history.contested) for each in splitter.entries.values()
+            each.is_included and history.is_among(each, history.contested) for each in splitter.entries.values()
         )
         disputed = Counter(each.split for each in splitter.entries.values() if each.is_disputed)
-        notes = SplitNotes(project, options.plan, division, contents.ungrouped, contested, earlier.forgotten(project))
+        notes = SplitNotes(project, options.plan, report, contents.ungrouped, contested, earlier.forgotten(project))
         paragraph = methods.paragraph(project, options, contents, notes, agreement, merges)
-        writer, labels = _Writer(archive), {split: Counter[str]() for split in division.sizes}
+        writer, labels = _Writer(archive), {split: Counter[str]() for split in report.sizes}
 
         def records(split: str) -> Iterator[Record]:
             for done, record in enumerate(splitter.records(split)):
                 if not done % 1000:
-                    progress(done, division.sizes[split], f"Writing {split}")
+                    progress(done, report.sizes[split], f"Writing {split}")
                 record.meta = contents.columns.typed(record.meta)
                 labels[split].update(label for label, _ in (kind.units(record.final.answer) if record.final else ()))
                 yield record
 
-        for split in division.sizes:
+        for split in report.sizes:
             writer.add(f"{split}.jsonl", jsonl.write(records(split), Layout(answer_key=kind.key), Counter()))
 
         models: list[dict[str, Any]] = []
@@ -113,7 +113,7 @@ def write(
             "annotators": len(contents.annotators),
             "splits": [
                 {"name": split, "items": size, "disputed": disputed[split], "labels": labels[split]}
-                for split, size in division.sizes.items()
+                for split, size in report.sizes.items()
             ],
             "split_notes": list(notes.for_the_card()),
             "finals": dict(contents.sources),
@@ -139,7 +139,7 @@ def write(
 
 
 def _figures(project: Project, summary: Summary) -> dict[str, Any]:
-    """Not the pairs, which are by name."""
+    """Without the figures per pair, which name annotators."""
     return {
         "items": summary.items,
         **{name: summary.measures[name].as_json() for name in scoring_of(project.question).titles},

@@ -12,7 +12,7 @@ from apps.adjudication.models import Ruling
 from apps.annotation.models import Annotation, AnnotationQuerySet, Purpose
 from apps.corpus.models import Final, Item
 from apps.corpus.queries import in_chunks
-from apps.exchange.gathering import records_of
+from apps.exchange.records import records_of
 from apps.exchange.withholding import withheld_ids
 from apps.formats import records as native
 from apps.jobs.running import Progress
@@ -21,18 +21,18 @@ from apps.releases.features import Columns
 from apps.releases.merges import Merges
 from apps.releases.options import ReleaseOptions
 from apps.releases.splitting import Splitter
-from apps.splits.drawing import text_digest
+from apps.splits.assignment import text_digest
 from apps.splits.models import Holdout
 from apps.taggers.models import Version
 
 SET_APART, DISCARDED, UNSETTLED = "set_apart", "discarded", "not_final"
-# Unanimous finals that their readers did not all give at first.
+# Finals that became unanimous only after a merge of labels, or after rework.
 MERGED, REWORKED = "merged", "reworked"
 
 
 @dataclass
 class Contents:
-    """Counted from the records as they were taken, since people go on working meanwhile."""
+    """Counted from the collected records and not by later queries, since people go on working meanwhile."""
 
     columns: Columns = field(default_factory=Columns)
     sources: Counter[str] = field(default_factory=Counter)
@@ -75,7 +75,7 @@ def readings_of(project: Project) -> AnnotationQuerySet:
 
 
 class _Pseudonyms:
-    """Drawn anew for each release and kept nowhere, so that no list of names or ids leads back."""
+    """Random for each release and never stored, so that they cannot be traced to people."""
 
     def __init__(self, project: Project) -> None:
         people = list(readings_of(project).values_list("annotator", flat=True).distinct())
@@ -94,7 +94,7 @@ def collect(
     everything, kind = Item.objects.filter(project=project), project.question.kind
     total, done = everything.count(), 0
     disputed = set(disputed_items(project).values_list("pk", flat=True))
-    is_dated = Version.objects.filter(project=project).exclude(job__in=Holdout.objects.values("job")).exists()
+    needs_times = Version.objects.filter(project=project).exclude(job__in=Holdout.objects.values("job")).exists()
     for chunk in in_chunks(everything, 900):
         progress(done, total, "Collecting the items")
         done += len(chunk)
@@ -103,7 +103,7 @@ def collect(
         records = records_of(project, chosen, finals_only=True)
         readings, unmerged = _readings(ids, pseudonyms, merges)
         withheld = withheld_ids(Q(item__in=ids))
-        if is_dated:
+        if needs_times:
             _note_first_answers(chunk, contents.answered_at)
         for item in chunk:
             whole = records.get(item.pk)
@@ -116,7 +116,7 @@ def collect(
                 continue
             # A withheld post's metadata may have to be erased later, and a release never changes.
             meta = {} if item.pk in withheld else item.meta
-            # Built up from named parts, so that a field added to exports later stays out.
+            # Only these fields, so that one added to exports later is not released by accident.
             record = native.Record(
                 text=whole.text,
                 id=item.key,
@@ -153,7 +153,7 @@ def _why_left_out(item: Item, final: native.Final | None, *, has_votes: bool) ->
 
 
 def _source(final: native.Final, readings: Sequence[native.Annotation], unmerged: Sequence[native.Answer]) -> str:
-    """What the released readings bear out."""
+    """How the final came about, judged by the released readings and not only by its stored source."""
     stored = final.source
     if stored not in (Final.Source.UNANIMOUS, Final.Source.SINGLE):
         return stored
@@ -195,7 +195,7 @@ def _readings(
 
 
 def _note_first_answers(items: Sequence[Item], first: dict[bytes, float]) -> None:
-    """The earliest that each text can have had a final. The present one may have replaced another."""
+    """Note the earliest time at which each text can have had a final, since the present one may replace another."""
     texts = {item.pk: item.text for item in items}
     ids = list(texts)
 

@@ -11,8 +11,8 @@ from django.utils import timezone
 from apps.agreement.measures.summary import Summary
 from apps.agreement.scoring import scoring_of
 from apps.core.markdown import literal
-from apps.core.wording import counted, percent
-from apps.exchange.gathering import WITHHELD
+from apps.core.wording import counted, joined, percent
+from apps.exchange.withholding import WITHHELD
 from apps.projects.models import Project
 from apps.releases import methods
 from apps.releases.collecting import Contents
@@ -21,9 +21,9 @@ from apps.releases.guidelines import Guidelines
 from apps.releases.merges import Merge
 from apps.releases.names import NAME
 from apps.releases.options import ReleaseOptions
-from apps.releases.prose import bullets, document, interval, listed, table
+from apps.releases.prose import bullets, document, interval, table
 from apps.releases.split_notes import SplitNotes
-from apps.splits.drawing import DEV
+from apps.splits.assignment import DEV
 
 # The Hub's ids for the licences that data commonly has. It refuses a card with an id that it does not know.
 _HUB_LICENCES = re.compile(
@@ -92,7 +92,7 @@ class DataCard:
         licence = "-".join(self.options.licence.lower().split())
         files = [
             {"split": "validation" if name == DEV else name, "path": f"{name}.jsonl"}
-            for name in self.splits.division.sizes
+            for name in self.splits.report.sizes
         ]
         return {
             "pretty_name": " ".join(f"{self.project.name}, {self.options.name}".split()),
@@ -106,7 +106,7 @@ class DataCard:
         head, shares = ["Split", "Items", "Share", "Asked for"], self.options.plan.shares
         rows = [
             [name, size, percent(size / self.contents.items), f"{shares.get(name, 0)}%", self.disputed[name]]
-            for name, size in self.splits.division.sizes.items()
+            for name, size in self.splits.report.sizes.items()
         ]
         # A split that grows while the finals stand still is filled with disputes, on which nothing can be scored.
         return table([*head, "In dispute"], rows) if self.disputed else table(head, [row[:-1] for row in rows])
@@ -191,7 +191,7 @@ class DataCard:
             )
         yield "Comments, notes, flags, times and the names of adjudicators are left out."
         names = [f"“{name}”" for name in contents.columns.names]
-        yield f"The metadata is limited to {listed(names)}." if names else "No metadata is included."
+        yield f"The metadata is limited to {joined(names)}." if names else "No metadata is included."
         if contents.withheld:
             yield (
                 f"The text of {counted(contents.withheld, 'sampled post')} reads {WITHHELD}, since a verbatim post can "
@@ -205,12 +205,12 @@ class DataCard:
             (guidelines.notes, "note", "on adjudicated examples removed"),
         )
         if made := [f"{counted(count, noun)} {how}" for count, noun, how in changes if count]:
-            yield f"The guidelines have {listed(made)}."
+            yield f"The guidelines have {joined(made)}."
 
     def _files(self) -> Iterator[str]:
         revision = f", revision {self.guidelines.revision}" if self.guidelines.revision else ""
         files = [
-            (", ".join(f"{name}.jsonl" for name in self.splits.division.sizes), "One item per line"),
+            (", ".join(f"{name}.jsonl" for name in self.splits.report.sizes), "One item per line"),
             *([("guidelines.md", f"The annotators’ guidelines{revision}")] if self.guidelines.text else []),
             ("methods.md", "The paragraph under Annotation"),
             *((path, "A tagger’s model card") for path in self.models),
@@ -225,9 +225,9 @@ class DataCard:
             "`prelabel` that was on screen. Offsets count Unicode code points, end exclusive."
         )
         if mixed := self.contents.columns.mixed:
-            names = literal(listed(f"“{name}”" for name in mixed))
+            names = literal(joined(f"“{name}”" for name in mixed))
             yield f"Values of {names} are nested or of mixed types, and are written as text."
-        renamed = "  # dev is called validation" if DEV in self.splits.division.sizes else ""
+        renamed = "  # dev is called validation" if DEV in self.splits.report.sizes else ""
         settled = '\nsettled = data.filter(lambda item: item["final"] is not None)' if self.contents.disputed else ""
         loading = f'data = load_dataset("this/folder"){renamed}{settled}'
         yield f"```python\nfrom datasets import load_dataset\n\n{loading}\n```"

@@ -22,13 +22,13 @@ from apps.splits.models import Publication
 
 
 def unrecorded(project: Project) -> QuerySet[Release]:
-    """Those made before splits were kept in the database, whose zips alone have them."""
+    """Releases whose splits are only in their zips, as those of Doubleread 0.1 are."""
     recorded = Publication.objects.filter(project=project).values("sha256")
     return Release.objects.filter(project=project).exclude(sha256__in=recorded).order_by("pk")
 
 
 def record(release: Release) -> None:
-    """Copy its splits from its zip."""
+    """Copy its splits from its zip to the database."""
     splits = defaultdict[str, list[str]](list)
     for split, line in stored.lines(release):
         splits[split].append(line["id"])
@@ -56,10 +56,10 @@ def _digest(finals: Iterable[tuple[str, Answer]]) -> int:
 
 
 def holds_todays_finals(project: Project, release: Release, usable: int) -> bool:
-    """`usable` counts the project's finals. Answers are compared, so a change that was taken back is none."""
+    """`usable` counts the project's finals. Answers are compared, so a reverted change does not count."""
     if usable != final_count(release):
         return False
-    key = project.question.kind.key
+    key = project.question.key
 
     def compare() -> bool:
         then = cache.get_or_set(
@@ -71,5 +71,5 @@ def holds_todays_finals(project: Project, release: Release, usable: int) -> bool
 
     # A final is replaced by a newer row, or rewritten by a change of labels.
     newest = Final.objects.filter(project=project).aggregate(at=Max("at"))["at"]
-    rests_on = ascii((release.sha256, project.label_changes, project.question.set_apart_labels, newest))
-    return bool(cache.get_or_set(f"release/current/{hashlib.sha256(rests_on.encode()).hexdigest()}", compare))
+    depends_on = ascii((release.sha256, project.label_changes, project.question.set_apart_labels, newest))
+    return bool(cache.get_or_set(f"release/current/{hashlib.sha256(depends_on.encode()).hexdigest()}", compare))

@@ -42,7 +42,7 @@ class ReleaseForm(forms.Form):
         taken, last = {name.lower() for name in releases.values_list("name", flat=True)}, releases.last()
         name = next(f"v{number}" for number in count(len(taken) + 1) if f"v{number}" not in taken)
         initial = last.manifest["options"] if last else vars(ReleaseOptions(name))
-        # Those of a deleted release too, which the taggers have gone on following.
+        # The latest split options, even of a deleted release, since trainings still follow them.
         plan = Publication.objects.filter(project=project).order_by("at").values_list("options", flat=True).last()
         super().__init__(data, initial={**initial, **(plan or {}), "name": name})
         if not project.meta_keys:

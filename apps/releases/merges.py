@@ -1,4 +1,4 @@
-"""The merges of labels that still stand, and the readings as they were before each."""
+"""The merges of labels that were not undone, and the readings as they were before each."""
 
 import copy
 from collections import defaultdict
@@ -13,7 +13,7 @@ from apps.agreement.measures.summary import Summary
 from apps.agreement.scoring import summarise
 from apps.agreement.table import Reading
 from apps.annotation.models import Annotation, Purpose
-from apps.exchange.id_runs import joined, reaches
+from apps.exchange.id_ranges import overlaps, union
 from apps.exchange.models import ImportedChunk
 from apps.formats.records import Answer
 from apps.labels.models import Original, Relabelling
@@ -21,7 +21,7 @@ from apps.projects.models import Project
 from apps.questions.models import Label
 
 
-def standing_at(project: Project, moment: datetime) -> list[tuple[str, str]]:
+def in_force_at(project: Project, moment: datetime) -> list[tuple[str, str]]:
     """Each merged label, and the one that it went into."""
     made = Relabelling.objects.filter(project=project, kind="merge", at__lt=moment)
     return list(made.exclude(undone_by__at__lt=moment).order_by("pk").values_list("old", "new"))
@@ -29,7 +29,7 @@ def standing_at(project: Project, moment: datetime) -> list[tuple[str, str]]:
 
 @dataclass(frozen=True)
 class Merge:
-    label: str  # both as they are called today, or were at their end
+    label: str  # both under their latest names
     into: str
     at: datetime
     before: Summary  # of the readings that there were then
@@ -38,8 +38,8 @@ class Merge:
 class Merges:
     def __init__(self, project: Project) -> None:
         self._project = project
-        standing = Relabelling.objects.filter(project=project, kind="merge", undone_by__isnull=True)
-        self._merges = list(standing.order_by("pk"))
+        in_force = Relabelling.objects.filter(project=project, kind="merge", undone_by__isnull=True)
+        self._merges = list(in_force.order_by("pk"))
         self._names = {label.pk: label.name for label in project.question.label_list}
         self._names |= {merge.before["label"]["id"]: merge.old for merge in self._merges}
 
@@ -87,10 +87,10 @@ class Merges:
         rows = Annotation.objects.filter(
             Q(at__lte=moment) | Q(at=None), Exists(blind), project=self._project, purpose=Purpose.READING, is_late=False
         )
-        # An imported answer has its file's time, or none.
+        # An imported answer has its file's time or none, so later imports are told by their row ids.
         later = list(ImportedChunk.objects.filter(project=self._project, at__gt=moment).only("marks", "new_items"))
         if later:
             rows = rows.filter(pk__lte=min(chunk.marks["annotation"][0] for chunk in later))
-        newer = joined(run for chunk in later for run in chunk.new_items)
+        newer = union(each for chunk in later for each in chunk.new_items)
         found = rows.order_by("pk").values_list("pk", "item", "annotator", "answer").iterator()
-        return (row for row in found if not reaches(newer, row[1], row[1]))
+        return (row for row in found if not overlaps(newer, row[1], row[1]))

@@ -8,7 +8,7 @@ from django.db.models import Count, Exists, OuterRef
 from apps.agreement.measures.summary import Summary
 from apps.agreement.scoring import scoring_of
 from apps.annotation.models import Annotation, Lease, Purpose, Rework, Round
-from apps.core.wording import counted, percent
+from apps.core.wording import counted, joined, percent
 from apps.corpus.models import Final, Item
 from apps.people.models import User
 from apps.projects.models import GuidelinesRevision, Project
@@ -16,7 +16,7 @@ from apps.questions.models import Scale
 from apps.releases.collecting import DISCARDED, MERGED, REWORKED, SET_APART, UNSETTLED, Contents, readings_of
 from apps.releases.merges import Merge
 from apps.releases.options import ReleaseOptions
-from apps.releases.prose import interval, listed, varies, were
+from apps.releases.prose import interval, varies, were
 from apps.releases.split_notes import SplitNotes
 
 SOURCES: dict[str, str] = {
@@ -124,7 +124,7 @@ def _training(project: Project) -> Iterator[str]:
         noun = "item" if [sizes[each.number] for each in ended] == [1] else "items"
         yield (
             f"Annotators were trained in {counted(len(ended), 'calibration round')} of "
-            f"{listed(f'{sizes[each.number]:,}' for each in ended)} {noun}, whose answers "
+            f"{joined(f'{sizes[each.number]:,}' for each in ended)} {noun}, whose answers "
             "the agreement figures leave out."
         )
         if imported := sum(each.started_at is None for each in ended):
@@ -200,20 +200,20 @@ def agreement_sentences(project: Project, summary: Summary, *, is_merged: bool) 
         ):
             yield f"Alpha treats the labels as an {project.question.scale} scale."
     for reason, titles in undefined.items():
-        what = listed(titles) if figures or len(undefined) > 1 else "Agreement"
+        what = joined(titles) if figures or len(undefined) > 1 else "Agreement"
         verb = "are" if len(titles) > 1 and what != "Agreement" else "is"
         yield f"{what} {verb} undefined: {_uncapitalised(reason)}"
 
 
 def left_out_in_words(counts: Mapping[str, int], *, has_disputes: bool = True) -> str:
-    """A release that was made with no regard to disputes counts them among the unsettled items."""
+    """Releases of Doubleread 0.1 hold no disputes, and count them among the unsettled items."""
     causes = LEFT_OUT if has_disputes else LEFT_OUT | {UNSETTLED: "not yet settled"}
-    return listed(f"{counted(counts[cause], 'item')} {why}" for cause, why in causes.items() if counts[cause])
+    return joined(f"{counted(counts[cause], 'item')} {why}" for cause, why in causes.items() if counts[cause])
 
 
 def _finals(contents: Contents) -> Iterator[str]:
     sources = [(contents.sources[source], how) for source, how in SOURCES.items() if contents.sources[source]]
-    yield f"Of the finals, {listed(f'{count:,} {were(count)} {how}' for count, how in sources)}."
+    yield f"Of the finals, {joined(f'{count:,} {were(count)} {how}' for count, how in sources)}."
     if left_out := left_out_in_words(contents.left_out):
         yield f"The release leaves out {left_out}."
     if contents.withheld:

@@ -12,7 +12,7 @@ from apps.projects.presets import Task
 from apps.releases.merges import Merge
 from apps.releases.prose import NO_INTERVAL, bullets, document, table, varies
 from apps.releases.splitting import Splitter
-from apps.splits.drawing import DEV, TEST
+from apps.splits.assignment import DEV, TEST
 from apps.splits.models import Holdout
 from apps.splits.queries import learned_by, reads_only_texts
 from apps.taggers import queries
@@ -41,7 +41,7 @@ def overlap_of(version: Version, splitter: Splitter, answered_at: Mapping[bytes,
     test, dev = splitter.members(TEST), splitter.members(DEV)
     if holdout := Holdout.objects.filter(job=version.job_id).first():
         history = splitter.history
-        learned = set(history.removed.names_in(holdout, learned_by(version, holdout)))
+        learned = set(history.removed.references_in(holdout, learned_by(version, holdout)))
         had = {entry.text for entry in splitter.entries.values() if history.is_among(entry, learned)}
     elif version.learned_from and _was_undone_since(version):
         had = {entry.text for entry in (*test, *dev)}
@@ -57,11 +57,11 @@ def _was_undone_since(version: Version) -> bool:
     return Event.objects.filter(project=version.project_id, action="import.undone", at__gt=version.created_at).exists()
 
 
-def _exposure(version: Version, overlap: Overlap) -> Iterator[str]:
+def _overlap_sentences(version: Version, overlap: Overlap) -> Iterator[str]:
     if not overlap.test_size:
         yield "This release has no test split."
     else:
-        yield _recorded(version, overlap) if overlap.is_recorded else _unrecorded(version, overlap)
+        yield _known_overlap(version, overlap) if overlap.is_recorded else _possible_overlap(version, overlap)
     if overlap.dev and version.learned_from:
         had = "Its training had" if overlap.is_recorded else "It may have learned from"
         yield f"{had} {overlap.dev:,} of the {counted(overlap.dev_size, 'dev item')}."
@@ -72,7 +72,7 @@ def _exposure(version: Version, overlap: Overlap) -> Iterator[str]:
         )
 
 
-def _recorded(version: Version, overlap: Overlap) -> str:
+def _known_overlap(version: Version, overlap: Overlap) -> str:
     of_test = f"{overlap.test:,} of this release’s {counted(overlap.test_size, 'test item')}"
     if not overlap.test:
         return "It learned from none of this release’s test items: neither from their labels nor from their texts."
@@ -84,7 +84,7 @@ def _recorded(version: Version, overlap: Overlap) -> str:
     )
 
 
-def _unrecorded(version: Version, overlap: Overlap) -> str:
+def _possible_overlap(version: Version, overlap: Overlap) -> str:
     if reads_only_texts(version):
         return "It learned from no labels, but may have learned from texts of any split, the test split included."
     if not version.learned_from:
@@ -132,7 +132,7 @@ def render(version: Version, release: str, overlap: Overlap, merges: Sequence[Me
         f"# {version}",
         literal(f"A tagger of “{project.name}”, as of release {release}. The release does not hold its weights."),
         "## Overlap with the test split",
-        literal(" ".join(_exposure(version, overlap))),
+        literal(" ".join(_overlap_sentences(version, overlap))),
         "## Training",
         table(["Setting", "Value"], facts, words=2),
         "## Evaluation",

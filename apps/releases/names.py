@@ -1,4 +1,4 @@
-"""Telling a person's user name from the ordinary word that it may also be, as in “ask dev” and “the dev split”."""
+"""Tells a username from the ordinary word that it may also be, as in “ask dev” and “the dev split”."""
 
 import re
 from collections.abc import Collection
@@ -34,7 +34,7 @@ def used_as_nouns(text: str) -> set[str]:
 
 
 def _is_a_word(name: str, before: str, after: str) -> bool:
-    """Only where the sentence shows it. In doubt it is the person."""
+    """True only where the context shows it. In doubt, it is taken for a person."""
     if _ADDRESSED.search(before):
         return False
     if _DETERMINED.search(before) or _HEAD.match(after):
@@ -44,7 +44,7 @@ def _is_a_word(name: str, before: str, after: str) -> bool:
     return name.lower() in _VERBS.split() and bool(_BEFORE_A_VERB.search(before) or _OBJECT.match(after))
 
 
-def unnamed(text: str, names: Collection[str], words: Collection[str] = ()) -> tuple[str, int]:
+def mask_names(text: str, names: Collection[str], words: Collection[str] = ()) -> tuple[str, int]:
     """The text, and how many mentions were replaced. `words` are further names that are also ordinary words."""
     if not names:
         return text, 0

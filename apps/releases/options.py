@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from apps.core.errors import Refused
 from apps.projects.models import Project
-from apps.splits.drawing import Plan
+from apps.splits.assignment import SplitOptions
 
 MAX_SEED = 2**31 - 1
 MAX_PROSE = 10_000
@@ -25,8 +25,8 @@ class ReleaseOptions:
     seed: int = 0
 
     @property
-    def plan(self) -> Plan:
-        return Plan(self.group, self.dev_percent, self.test_percent, self.seed)
+    def plan(self) -> SplitOptions:
+        return SplitOptions(self.group, self.dev_percent, self.test_percent, self.seed)
 
     def check(self, project: Project) -> None:
         if not _NAME.fullmatch(self.name):

@@ -1,10 +1,9 @@
-"""The pieces that the cards are written from."""
+"""Markdown and wording that the cards share."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import yaml
-from django.utils.text import get_text_list
 
 from apps.core.markdown import literal
 
@@ -18,10 +17,6 @@ def varies(ci: Sequence[float]) -> bool:
 
 def interval(ci: Sequence[float]) -> str:
     return "{:.2f} to {:.2f}".format(*ci) if varies(ci) else NO_INTERVAL
-
-
-def listed(parts: Iterable[str]) -> str:
-    return get_text_list(list(parts), "and")
 
 
 def were(count: int) -> str:
@@ -42,10 +37,8 @@ def bullets(lines: Iterable[str]) -> str:
     return "\n".join(f"- {literal(line)}" for line in lines)
 
 
-def document(parts: Iterable[str], front_matter: Mapping[str, Any] | None = None) -> str:
+def document(parts: Iterable[str], front_matter: Mapping[str, Any]) -> str:
     body = "\n\n".join(filter(None, parts)) + "\n"
-    if front_matter is None:
-        return body
     return f"---\n{yaml.safe_dump(dict(front_matter), sort_keys=False, allow_unicode=True)}---\n\n{body}"
 
 

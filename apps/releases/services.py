@@ -73,8 +73,8 @@ def run_release(run: Run) -> Outcome:
     return Outcome(message, manifest["split_notes"])
 
 
-class _Overtaken(Exception):
-    """Another release or a training has placed items since the draw."""
+class _StaleSplits(Exception):
+    """Another release or a training has assigned splits since this release assigned its own."""
 
 
 def _make(run: Run) -> Release:
@@ -82,7 +82,7 @@ def _make(run: Run) -> Release:
         run.progress(0, 0, f"Reading the splits of {release}")
         earlier.record(release)
     for _ in range(_ATTEMPTS):
-        with suppress(_Overtaken):
+        with suppress(_StaleSplits):
             return _attempt(run)
     raise Refused("Taggers were being trained, or other releases made, at the same time. Try again when they are done.")
 
@@ -90,7 +90,7 @@ def _make(run: Run) -> Release:
 def _attempt(run: Run) -> Release:
     job, options = run.job, ReleaseOptions(**run.job.arguments)
     _check(job.actor, job.project, options)
-    release, stamp = Release(project=job.project, job=job, name=options.name), splits.stamp(job.project)
+    release, before = Release(project=job.project, job=job, name=options.name), splits.latest_ids(job.project)
     with tempfile.TemporaryFile() as content:
         release.manifest, placed = archive.write(content, job.project, options, run.progress)
         release.size = content.tell()
@@ -104,8 +104,8 @@ def _attempt(run: Run) -> Release:
             _check(job.actor, project, options)
             if project.label_changes != job.project.label_changes:
                 raise Refused("Labels or names changed while the release was being made. Try again.")
-            if splits.stamp(project) != stamp:
-                raise _Overtaken
+            if splits.latest_ids(project) != before:
+                raise _StaleSplits
             run.saved(f"It had already made the release {release}.")
             release.save()
             Publication.objects.create(
@@ -119,7 +119,7 @@ def _attempt(run: Run) -> Release:
 
 
 def record_earlier(project: Project) -> None:
-    """Of the releases that can still be read. A lost file holds up the next release, and nothing else."""
+    """Record the splits of older releases. One whose zip is lost is skipped: only a new release is refused for it."""
     for release in earlier.unrecorded(project):
         with suppress(Refused):
             earlier.record(release)

@@ -1,4 +1,4 @@
-"""A release's draw, which keeps to earlier releases and trainings. The records wait in a temporary file."""
+"""Splits a release's items in agreement with earlier releases and trainings. The records wait in a temporary file."""
 
 import pickle
 import tempfile
@@ -7,31 +7,40 @@ from collections.abc import Iterator
 from apps.core.errors import Refused
 from apps.core.wording import counted
 from apps.formats.records import Record
-from apps.splits.drawing import DEV, TEST, Division, Entry, Plan, blocks_of, divide, lot
-from apps.splits.queries import History
+from apps.splits.assignment import (
+    DEV,
+    TEST,
+    SplitItem,
+    SplitOptions,
+    SplitReport,
+    assign_splits,
+    blocks_of,
+    shuffle_key,
+)
+from apps.splits.queries import SplitHistory
 
 
 class Splitter:
-    def __init__(self, plan: Plan, history: History) -> None:
+    def __init__(self, plan: SplitOptions, history: SplitHistory) -> None:
         self.plan, self.history = plan, history
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, SplitItem] = {}
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         self._offsets: dict[str, int] = {}
 
     def close(self) -> None:
         self._file.close()
 
-    def add(self, entry: Entry, record: Record | None = None) -> None:
-        """With no record, the item is not released, but still ties others to the split that it once had."""
-        self.entries[entry.key], entry.takes_part = entry, record is not None
+    def add(self, entry: SplitItem, record: Record | None = None) -> None:
+        """With no record, the item is not released, but still binds its block to the split that it once had."""
+        self.entries[entry.key], entry.is_included = entry, record is not None
         if record:
             self._offsets[entry.key] = self._file.tell()
             pickle.dump(record, self._file)
 
-    def divide(self) -> Division:
+    def assign(self) -> SplitReport:
         """Call once, when all are added."""
         plan, blocks = self.plan, blocks_of(list(self.entries.values()))
-        count = sum(any(entry.takes_part for entry in block) for block in blocks)
+        count = sum(any(entry.is_included for entry in block) for block in blocks)
         if count < len(plan.shares):
             raise Refused(
                 f"Items with the same text or group stay together, which leaves {counted(count, 'block')} of items "
@@ -39,16 +48,16 @@ class Splitter:
                 "0%."
             )
         trained = self.history.training_plan or plan
-        # A training cannot foresee a larger test or another grouping. Whoever asks for one gets it.
+        # A larger test or another grouping than the training had is granted, even if test must take learned items.
         departs = plan.test_percent > trained.test_percent or plan.group not in ("", trained.group)
         kept = [split for split in (DEV, TEST) if plan.shares.get(split, 0) >= trained.shares.get(split, 0)]
-        return divide(blocks, plan, kept=kept, takes_learned=departs)
+        return assign_splits(blocks, plan, kept=kept, takes_learned=departs)
 
-    def members(self, split: str) -> list[Entry]:
+    def members(self, split: str) -> list[SplitItem]:
         return [entry for entry in self.entries.values() if entry.split == split]
 
     def records(self, split: str) -> Iterator[Record]:
         """Shuffled, since the order of an import often follows a column that the release leaves out."""
-        for entry in sorted(self.members(split), key=lambda entry: lot(self.plan.seed, entry.key)):
+        for entry in sorted(self.members(split), key=lambda entry: shuffle_key(self.plan.seed, entry.key)):
             self._file.seek(self._offsets[entry.key])
             yield pickle.load(self._file)

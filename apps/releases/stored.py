@@ -1,4 +1,4 @@
-"""Reading from a release's stored zip."""
+"""Reads from a release's stored zip."""
 
 import hashlib
 import json
@@ -39,10 +39,8 @@ def _unzipped(release: Release) -> Iterator[zipfile.ZipFile]:
 
 def open_verified(release: Release) -> IO[bytes]:
     """The caller closes it."""
-    file, digest = _open(release), hashlib.sha256()
-    while block := file.read(1 << 20):
-        digest.update(block)
-    if digest.hexdigest() != release.sha256:
+    file: Any = _open(release)
+    if hashlib.file_digest(file, "sha256").hexdigest() != release.sha256:
         file.close()
         raise _lost(release, "no longer has its checksum")
     file.seek(0)
@@ -55,7 +53,7 @@ def read_texts(release: Release, paths: Iterable[str]) -> dict[str, str]:
 
 
 def lines(release: Release) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each item, after the name of its split."""
+    """Each item's split and line."""
     with _unzipped(release) as archive:
         for split in release.manifest["splits"]:
             with archive.open(f"{split['name']}.jsonl") as member:

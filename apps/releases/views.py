@@ -73,7 +73,7 @@ def show(request: Request, project: Project, release_id: int) -> HttpResponse:
         "release": release,
         "manifest": release.manifest,
         "left_out": left_out_in_words(release.manifest["left_out"], has_disputes="disputed" in release.manifest),
-        "unnamed_merges": [] if "merges" in release.manifest else merges.standing_at(project, release.created_at),
+        "unnamed_merges": [] if "merges" in release.manifest else merges.in_force_at(project, release.created_at),
         "cards": list(cards.items()),
         "shown": shown,
         "following": paths[(paths.index(shown) + 1) % len(paths)],

@@ -1,4 +1,4 @@
-"""Items are named by their ids in files. With `Removal`, a split outlives an import that is undone and made again."""
+"""The record of past splits. Items are named by their ids in files, which can outlive their rows."""
 
 from django.db import models
 from django.utils import timezone
@@ -8,14 +8,14 @@ from apps.projects.models import Project
 
 
 class Publication(models.Model):
-    """That a release was made, and with which splits. It stays when the release is deleted: copies may be out."""
+    """The splits of a release. It stays when the release is deleted: copies may be out."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
     name = models.CharField(max_length=80)
     sha256 = models.CharField(max_length=64)
-    options = models.JSONField()  # as `drawing.Plan`
-    # By split, the ids of its items, though it may leave out those that an earlier row has in the same split. In one
-    # row, since writing one for each item would keep annotators waiting.
+    options = models.JSONField()  # as `assignment.SplitOptions`
+    # Item ids by split. It may leave out items that an earlier row has in the same split. All are in one row, since
+    # writing a row per item would keep annotators waiting.
     splits = models.JSONField()
     at = models.DateTimeField(default=timezone.now)
 
@@ -31,7 +31,7 @@ class Holdout(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     job = models.OneToOneField(Job, models.CASCADE, related_name="+")
-    options = models.JSONField()  # as `drawing.Plan`
+    options = models.JSONField()  # as `assignment.SplitOptions`
     finals = models.JSONField()
     dev = models.JSONField()  # among `finals`
     texts = models.JSONField()  # without a final
@@ -45,10 +45,10 @@ class Removal(models.Model):
     """Items that an undo took away after a release or a training. Their texts may come back under other ids."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
-    # The ids of the project's latest at the time, or 0.
+    # The project's latest `Publication` and `Holdout` at the time, or 0.
     last_publication = models.BigIntegerField()
     last_holdout = models.BigIntegerField()
-    texts = models.JSONField()  # by an item's id, its `drawing.text_digest` in hexadecimal
+    texts = models.JSONField()  # by an item's id, its `assignment.text_digest` in hexadecimal
 
     def __str__(self) -> str:
         return f"removal of {len(self.texts):,} items"

@@ -9,17 +9,17 @@ from apps.core.cache import cache
 from apps.corpus.models import Item
 from apps.jobs.models import ACTIVE, Job
 from apps.projects.models import Project
-from apps.splits.drawing import DEV, TEST, Entry, Plan, groups_in, text_digest
+from apps.splits.assignment import DEV, TEST, SplitItem, SplitOptions, groups_in, text_digest
 from apps.splits.models import Holdout, Publication, Removal
-from apps.splits.removed import Name, Removed, ids_among
+from apps.splits.removed import Reference, RemovedItems, ids_among
 from apps.taggers import catalogue
 from apps.taggers.models import Version
 
 _KEYS_PER_QUERY = 900
 
 
-def stamp(project: Project) -> tuple[int | None, ...]:
-    """Moves with every release and training. A draw holds only while it has not."""
+def latest_ids(project: Project) -> tuple[int | None, ...]:
+    """The ids of the latest release and training. Splits that were assigned before these changed are stale."""
     return tuple(
         rows.filter(project=project).aggregate(last=Max("pk"))["last"]
         for rows in (Publication.objects.all(), Holdout.objects.all())
@@ -27,7 +27,7 @@ def stamp(project: Project) -> tuple[int | None, ...]:
 
 
 def reads_only_texts(version: Version) -> bool:
-    """As an adapter on a frozen model does."""
+    """Whether it learns from texts but not from labels, as an adapter on a frozen model does."""
     return not version.learned_from and catalogue.find(version.project.task, version.tagger).reads_texts
 
 
@@ -38,8 +38,8 @@ def learned_by(version: Version | None, holdout: Holdout) -> list[str]:
     return holdout.finals if version.learned_from else []
 
 
-def _teaching(project: Project, but: Job | None = None) -> Iterator[tuple[Holdout, list[str]]]:
-    """Latest first, the trainings that have learned anything or still may. One that failed binds nothing."""
+def _trainings(project: Project, but: Job | None = None) -> Iterator[tuple[Holdout, list[str]]]:
+    """Each training that has learned or still may, latest first, with its items' ids. Failed ones do not count."""
     made = {each.job_id: each for each in Version.objects.filter(project=project).select_related("project")}
     holdouts = Holdout.objects.filter(Q(job__in=made) | Q(job__state__in=ACTIVE), project=project).order_by("-pk")
     for holdout in holdouts.iterator(chunk_size=1):
@@ -48,63 +48,63 @@ def _teaching(project: Project, but: Job | None = None) -> Iterator[tuple[Holdou
 
 
 @dataclass
-class History:
+class SplitHistory:
     """What earlier releases and trainings have done with the items."""
 
-    removed: Removed = field(default_factory=Removed)
-    released: dict[Name, str] = field(default_factory=dict)
-    tested: set[Name] = field(default_factory=set)  # in the test split of any release
+    removed: RemovedItems = field(default_factory=RemovedItems)
+    released: dict[Reference, str] = field(default_factory=dict)
+    tested: set[Reference] = field(default_factory=set)  # in the test split of any release
     # Releases that were drawn independently disagree on these, and the latest decides.
-    contested: set[Name] = field(default_factory=set)
-    release_plan: Plan | None = None  # the latest one's
-    learned: set[Name] = field(default_factory=set)
-    drawn: dict[Name, str] = field(default_factory=dict)  # dev or test, by the latest training
-    training_plan: Plan | None = None
+    contested: set[Reference] = field(default_factory=set)
+    release_plan: SplitOptions | None = None  # the latest one's
+    learned: set[Reference] = field(default_factory=set)
+    training_split: dict[Reference, str] = field(default_factory=dict)  # dev or test, by the latest training
+    training_plan: SplitOptions | None = None
 
     @classmethod
-    def of(cls, project: Project, but: Job | None = None) -> "History":
-        history = cls(Removed.of(project))
+    def of(cls, project: Project, but: Job | None = None) -> "SplitHistory":
+        history = cls(RemovedItems.of(project))
         for publication in Publication.objects.filter(project=project).order_by("at", "pk").iterator(chunk_size=1):
             history._add_release(publication)
-        for holdout, keys in _teaching(project, but):
+        for holdout, keys in _trainings(project, but):
             history._add_training(holdout, keys)
         return history
 
     def _add_release(self, publication: Publication) -> None:
-        self.release_plan = Plan(**publication.options)
+        self.release_plan = SplitOptions(**publication.options)
         for split, keys in publication.splits.items():
-            names = list(self.removed.names_in(publication, keys))
+            names = list(self.removed.references_in(publication, keys))
             self.tested.update(names if split == TEST else ())
             self.contested.update(name for name in names if self.released.get(name, split) != split)
             self.released.update(dict.fromkeys(names, split))
 
     def _add_training(self, holdout: Holdout, learned: list[str]) -> None:
-        """Latest first."""
-        self.learned.update(self.removed.names_in(holdout, learned))
+        """Call with the latest training first."""
+        self.learned.update(self.removed.references_in(holdout, learned))
         if self.training_plan is None:
-            self.training_plan = Plan(**holdout.options)
+            self.training_plan = SplitOptions(**holdout.options)
             for split, keys in ((DEV, holdout.dev), (TEST, holdout.test)):
-                self.drawn.update(dict.fromkeys(self.removed.names_in(holdout, keys), split))
+                self.training_split.update(dict.fromkeys(self.removed.references_in(holdout, keys), split))
 
-    def is_among(self, entry: Entry, names: Collection[Name]) -> bool:
-        return any(name in names for name in self.removed.names_of(entry.key, entry.text))
+    def is_among(self, entry: SplitItem, names: Collection[Reference]) -> bool:
+        return any(name in names for name in self.removed.references_of(entry.key, entry.text))
 
     def knows(self, item: Item) -> bool:
-        names = self.removed.names_of(item.key, text_digest(item.text)) if self.removed else (item.key,)
-        return any(name in self.released or name in self.learned or name in self.drawn for name in names)
+        names = self.removed.references_of(item.key, text_digest(item.text)) if self.removed else (item.key,)
+        return any(name in self.released or name in self.learned or name in self.training_split for name in names)
 
-    def entry(self, project: Project, item: Item, group: str) -> Entry:
-        """It takes no part until the caller says so."""
+    def entry(self, project: Project, item: Item, group: str) -> SplitItem:
+        """The caller sets `is_included` and the labels."""
         text = text_digest(item.text)
-        key, other = self.removed.names_of(item.key, text)
-        return Entry(
+        key, other = self.removed.references_of(item.key, text)
+        return SplitItem(
             item.key,
             text,
             groups_in(item.meta.get(group)) if group else (),
             is_random=project.has_served_uncertain and project.is_in_random_share(item.key),
-            takes_part=False,
+            is_included=False,
             fixed=self.released.get(key) or self.released.get(other, ""),
-            drawn=self.drawn.get(key) or self.drawn.get(other, ""),
+            training_split=self.training_split.get(key) or self.training_split.get(other, ""),
             is_learned=key in self.learned or other in self.learned,
         )
 
@@ -115,19 +115,22 @@ def by_keys(rows: QuerySet[Item], keys: Collection[str]) -> Iterator[Item]:
         yield from rows.filter(key__in=chunk)
 
 
-def _tested(project: Project) -> set[Name]:
+def _tested(project: Project) -> set[Reference]:
     """The test items. Cached, since every batch of finals that is tagged asks."""
 
-    def find() -> set[Name]:
-        history = History.of(project)
-        return history.tested | {key for key, split in history.drawn.items() if split == TEST} - history.released.keys()
+    def find() -> set[Reference]:
+        history = SplitHistory.of(project)
+        return (
+            history.tested
+            | {key for key, split in history.training_split.items() if split == TEST} - history.released.keys()
+        )
 
     # A training counts while it runs, and afterwards only if it made a version.
     last = Holdout.objects.filter(project=project).order_by("pk").values_list("job__state", "job__attempt").last()
     made = Version.objects.filter(project=project).count()
     removals = Removal.objects.filter(project=project).count()
-    rests_on = ascii((project.pk, project.seed, stamp(project), last, made, removals))
-    return cache.get_or_set(f"tested/{hashlib.sha256(rests_on.encode()).hexdigest()}", find) or set()
+    depends_on = ascii((project.pk, project.seed, latest_ids(project), last, made, removals))
+    return cache.get_or_set(f"tested/{hashlib.sha256(depends_on.encode()).hexdigest()}", find) or set()
 
 
 def tested_keys(project: Project) -> set[str]:

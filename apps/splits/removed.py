@@ -1,4 +1,4 @@
-"""Knowing an item again after its import was undone. Its id may come back changed, or on another text."""
+"""Recognises an item after its import was undone and made again. Its id may come back changed, or on another text."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -12,16 +12,16 @@ class FormerId(NamedTuple):
     key: str
 
 
-# What a release or a training knows an item by: its id or, once the item has been removed, both its `text_digest`
+# How a release or a training refers to an item: its id or, once the item has been removed, both its `text_digest`
 # and the id that it had.
-Name = str | bytes | FormerId
+Reference = str | bytes | FormerId
 
 
-def ids_among(names: Iterable[Name]) -> set[str]:
+def ids_among(names: Iterable[Reference]) -> set[str]:
     return {name.key if isinstance(name, FormerId) else name for name in names if not isinstance(name, bytes)}
 
 
-class Removed:
+class RemovedItems:
     def __init__(self, removals: Iterable[Removal] = ()) -> None:
         """Oldest first."""
         self._of_key = defaultdict[str, list[tuple[Removal, bytes]]](list)
@@ -31,18 +31,18 @@ class Removed:
         self._texts = {text for times in self._of_key.values() for _, text in times}
 
     @classmethod
-    def of(cls, project: Project) -> "Removed":
+    def of(cls, project: Project) -> "RemovedItems":
         return cls(Removal.objects.filter(project=project).order_by("pk"))
 
     def __bool__(self) -> bool:
         return bool(self._texts)
 
-    def names_in(self, record: Publication | Holdout, keys: Iterable[str]) -> Iterator[Name]:
-        """Of the items that had these ids when the record was made."""
+    def references_in(self, record: Publication | Holdout, keys: Iterable[str]) -> Iterator[Reference]:
+        """The references to the items that had these ids when the record was made."""
         for key in keys:
             since = [text for removal, text in self._of_key.get(key, ()) if removal.follows(record)]
             yield from (since[0], FormerId(key)) if since else (key,)
 
-    def names_of(self, key: str, text: bytes) -> tuple[Name, Name]:
-        """Of a present item, the surer first. A former id counts only if the text is new, as a corrected one is."""
+    def references_of(self, key: str, text: bytes) -> tuple[Reference, Reference]:
+        """A present item's references, the surer first. A former id counts only if the text is new, as a corrected one is."""
         return key, text if text in self._texts else FormerId(key)

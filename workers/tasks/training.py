@@ -13,7 +13,7 @@ from apps.corpus.models import Final
 from apps.jobs.running import Run
 from apps.projects.presets import Task
 from apps.releases.services import record_earlier
-from apps.splits.services import Parts, hold_out
+from apps.splits.services import TrainingData, hold_out
 from apps.taggers import catalogue, queries
 from workers.nlp import contract
 from workers.nlp.checkpoint import Checkpoint
@@ -33,15 +33,15 @@ class Trainer:
         self.base, self.settings, self.seed = recipe["base"], recipe["settings"], recipe["settings"]["seed"]
         self._labels = queries.trained_labels(project)
         self._most_texts = _TEXTS_TO_LEARN_FROM if self.tagger.reads_texts else 0
-        self._held: Parts | None = None
+        self._held: TrainingData | None = None
         self._texts: list[str] = []
         if run.job.name == _CROSS_VALIDATING_JOB and self._most_texts:
             self._texts = queries.unlabelled_texts(project, limit=self._most_texts, seed=self.seed)
 
-    def _parts(self, finals: Sequence[Final]) -> Parts:
+    def _parts(self, finals: Sequence[Final]) -> TrainingData:
         job = self._run.job
         if job.name == _CROSS_VALIDATING_JOB:
-            return Parts(list(finals), set(), [], self._texts, 0)
+            return TrainingData(list(finals), set(), [], self._texts, 0)
         if self._held is None:
             record_earlier(job.project)
             group = self.settings.get("group", "")

@@ -18,8 +18,8 @@ from apps.core.errors import Refused
 from apps.corpus.models import OPEN, Final, Item
 from apps.corpus.queries import item_or_404
 from apps.exchange import services as exchange
-from apps.exchange.gathering import records_of
 from apps.exchange.importing.options import ImportOptions
+from apps.exchange.records import records_of
 from apps.exchange.withholding import search
 from apps.formats import native
 from apps.jobs import running

@@ -8,7 +8,7 @@ from django.db import connection
 from apps.adjudication.models import Comment, Ruling
 from apps.annotation.models import Annotation, Flag, Rework
 from apps.corpus.models import OPEN, Item
-from apps.exchange.id_runs import runs_of
+from apps.exchange.id_ranges import ranges_of
 from apps.exchange.models import ImportedChunk
 from apps.formats.records import Record
 from apps.jobs.models import Job
@@ -71,12 +71,12 @@ class UndoLog:
             predictions=added["prediction"],
             labels=labels,
             meta_keys=[key for key in self._project.meta_keys if key not in self._meta_keys],
-            new_items=runs_of(new_ids),
+            new_items=ranges_of(new_ids),
             marks={name: [self._marks.get(name, after), after] for name, after in _highest_ids().items()},
-            extended=runs_of(extended),
-            were_open=runs_of(extended & self._open),
-            given_final=runs_of(item.pk for item, record in known if record.final),
-            given_prediction=runs_of(item.pk for item, record in known if record.prediction),
-            given_meta={key: runs_of(ids) for key, ids in self._given_meta.items()},
+            extended=ranges_of(extended),
+            were_open=ranges_of(extended & self._open),
+            given_final=ranges_of(item.pk for item, record in known if record.final),
+            given_prediction=ranges_of(item.pk for item, record in known if record.prediction),
+            given_meta={key: ranges_of(ids) for key, ids in self._given_meta.items()},
         )
         return len(extended)

@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from apps.annotation.models import Lease, Round
 from apps.core.registry import Registry
 from apps.corpus.models import Item
-from apps.exchange.id_runs import ids_in, joined, reaches
+from apps.exchange.id_ranges import ids_in, overlaps, union
 from apps.exchange.importing.undo_log import WORK
 from apps.exchange.models import ImportedChunk
 from apps.projects.models import Project
@@ -33,21 +33,21 @@ class Obstacle(NamedTuple):
 
 def obstacles(project: Project, chunks: Sequence[ImportedChunk]) -> Iterator[Obstacle]:
     """Exact for one chunk. Checking several at once is quicker, but misses work done while they were being written."""
-    runs = joined(run for chunk in chunks for run in (*chunk.new_items, *chunk.extended))
-    if not runs:
+    ranges = union(each for chunk in chunks for each in (*chunk.new_items, *chunk.extended))
+    if not ranges:
         return
 
     def on_its_items(rows: QuerySet[Any], item: str, *details: str) -> Iterator[Any]:
-        within = rows.filter(**{f"{item}__gte": runs[0][0], f"{item}__lte": runs[-1][1]})
-        return (row for row in within.values_list(item, *details).iterator() if reaches(runs, row[0], row[0]))
+        within = rows.filter(**{f"{item}__gte": ranges[0][0], f"{item}__lte": ranges[-1][1]})
+        return (row for row in within.values_list(item, *details).iterator() if overlaps(ranges, row[0], row[0]))
 
     later = ImportedChunk.objects.filter(project=project, pk__gt=chunks[0].pk, is_undone=False)
     for title, extended in (
         later.exclude(job=chunks[0].job_id).exclude(extended=[]).values_list("job__title", "extended")
     ):
         reason = f"A later import, “{title}”, has added to its items. Undo that one first."
-        shared = [run for run in extended if reaches(runs, *run)]
-        yield from (Obstacle(pk, reason) for pk in ids_in(shared) if reaches(runs, pk, pk))
+        shared = [each for each in extended if overlaps(ranges, *each)]
+        yield from (Obstacle(pk, reason) for pk in ids_in(shared) if overlaps(ranges, pk, pk))
 
     for rows, author, verb in _later_work(project, chunks):
         for pk, name in on_its_items(rows, "item", f"{author}__username"):

@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet, Sum
 
 from apps.annotation.models import Annotation, Lease
 from apps.core.wording import counted
-from apps.exchange.id_runs import joined, reaches, size_of
+from apps.exchange.id_ranges import overlaps, size_of, union
 from apps.exchange.models import NOUNS, ImportedChunk
 from apps.jobs.models import Job
 from apps.projects.models import Project
@@ -66,7 +66,7 @@ def allows_agreement(project: Project, imported: ImportSummary) -> bool:
 
 def undo_effects(project: Project, job: Job) -> UndoEffects:
     chunks = list(chunks_of(job))
-    new = joined(run for chunk in chunks for run in chunk.new_items)
+    new = union(each for chunk in chunks for each in chunk.new_items)
     labels = {pk for chunk in chunks for pk in chunk.labels}
     held = Lease.objects.filter(project=project, state=Lease.State.HELD).values_list("item", "annotator")
     return UndoEffects(
@@ -74,6 +74,6 @@ def undo_effects(project: Project, job: Job) -> UndoEffects:
         extended=sum(size_of(chunk.extended) for chunk in chunks if not chunk.is_undone),
         labels=[label.name for label in project.question.label_list if label.pk in labels],
         meta_keys=list(dict.fromkeys(key for chunk in chunks for key in (*chunk.meta_keys, *chunk.given_meta))),
-        readers=len({person for item, person in held if reaches(new, item, item)}),
+        readers=len({person for item, person in held if overlaps(new, item, item)}),
         has_trained=Version.objects.filter(project=project, created_at__gte=job.created_at).exists(),
     )

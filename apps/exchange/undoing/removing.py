@@ -10,7 +10,7 @@ from apps.adjudication.models import Ruling
 from apps.annotation import standing
 from apps.annotation.models import Annotation, Exposure, Lease, Round
 from apps.corpus.models import OPEN, Final, Item
-from apps.exchange.id_runs import ids_in
+from apps.exchange.id_ranges import ids_in
 from apps.exchange.importing.undo_log import WORK
 from apps.exchange.models import ImportedChunk
 from apps.gazetteer.models import Entry
@@ -80,7 +80,7 @@ def _restore(project: Project, chunk: ImportedChunk, items: list[Item]) -> None:
 
 
 def _remove_meta(chunk: ImportedChunk, items: list[Item]) -> None:
-    given = {key: set(ids_in(runs)) for key, runs in chunk.given_meta.items()}
+    given = {key: set(ids_in(ranges)) for key, ranges in chunk.given_meta.items()}
     changed = [item for item in items if any(item.pk in ids for ids in given.values())]
     for item in changed:
         item.meta = {key: value for key, value in item.meta.items() if item.pk not in given.get(key, ())}

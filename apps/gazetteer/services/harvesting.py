@@ -9,7 +9,7 @@ from apps.gazetteer.models import Change, Entry, State
 from apps.gazetteer.services.changes import require_editor, set_states
 from apps.people.models import User
 from apps.projects.models import Project
-from apps.splits.drawing import text_digest
+from apps.splits.assignment import text_digest
 from apps.splits.queries import tested_texts
 
 _NAMES_PER_TRANSACTION = 1000

@@ -15,7 +15,7 @@ from apps.corpus.models import Final, Item
 from apps.jobs.models import Job
 from apps.projects.models import GuidelinesRevision, Project
 from apps.questions.models import Label
-from apps.releases.guidelines import unquoted
+from apps.releases.guidelines import mask_quotations
 from apps.review.models import SampledPost
 from apps.taggers.models import Version
 from tests.apps.pages import Pages, fresh, read_by
@@ -191,7 +191,7 @@ def test_a_sampled_post_is_nowhere_in_a_release_so_erasure_has_nothing_to_reach(
     ],
 )
 def test_quotations_of_a_post_are_found_through_markdown_and_shortening(post, guidelines, published):
-    assert unquoted(guidelines, [post])[0] == published
+    assert mask_quotations(guidelines, [post])[0] == published
 
 
 def test_a_model_card_says_whether_the_version_may_have_learned_from_the_test_items(cast, release):

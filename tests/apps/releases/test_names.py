@@ -2,7 +2,7 @@ import pytest
 
 from apps.people.models import User
 from apps.projects.models import Member, Project
-from apps.releases.names import unnamed
+from apps.releases.names import mask_names
 from tests.apps.releases.conftest import settled
 
 
@@ -16,7 +16,7 @@ from tests.apps.releases.conftest import settled
     ],
 )
 def test_a_user_name_that_is_used_as_a_word_stays(text):
-    assert unnamed(text, ["dev", "mark", "will", "judge"]) == (text, 0)
+    assert mask_names(text, ["dev", "mark", "will", "judge"]) == (text, 0)
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,7 @@ def test_a_user_name_that_is_used_as_a_word_stays(text):
 )
 @pytest.mark.parametrize("name", ["dev", "mark", "mira"])
 def test_a_mention_of_the_person_goes(text, name):
-    assert unnamed(text.format(name), [name]) == (text.format("[name]"), 1)
+    assert mask_names(text.format(name), [name]) == (text.format("[name]"), 1)
 
 
 def test_released_guidelines_keep_words_that_are_also_user_names(cast, release):

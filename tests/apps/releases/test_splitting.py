@@ -7,20 +7,20 @@ import pytest
 from apps.core.errors import Refused
 from apps.formats.records import Record
 from apps.releases.splitting import Splitter
-from apps.splits.drawing import Entry, Plan, apportion, text_digest
-from apps.splits.queries import History
+from apps.splits.assignment import SplitItem, SplitOptions, apportion, text_digest
+from apps.splits.queries import SplitHistory
 
 USUAL = {"train": 80, "dev": 10, "test": 10}
 
 
 def divide(rows, shares=USUAL, seed=0):
     """Rows are (id, text, groups, is in the random share)."""
-    plan, nothing = Plan("", shares["dev"], shares["test"], seed), History()
+    plan, nothing = SplitOptions("", shares["dev"], shares["test"], seed), SplitHistory()
     with closing(Splitter(plan, nothing)) as splitter:
         for key, text, groups, is_random in rows:
-            splitter.add(Entry(key, text_digest(text), groups, is_random=is_random), Record(text, key))
-        division = splitter.divide()
-        return division, {split: [record.id for record in splitter.records(split)] for split in shares}
+            splitter.add(SplitItem(key, text_digest(text), groups, is_random=is_random), Record(text, key))
+        report = splitter.assign()
+        return report, {split: [record.id for record in splitter.records(split)] for split in shares}
 
 
 def loose(count, is_random=lambda n: False):
@@ -40,22 +40,22 @@ def test_no_text_or_group_is_in_two_splits_no_split_is_empty_and_the_order_of_it
         )
         for n in range(size)
     ] + loose(3)
-    division, splits = divide(rows, seed=seed)
+    report, splits = divide(rows, seed=seed)
     split_of = {key: split for split, keys in splits.items() for key in keys}
     homes = defaultdict(set)
     for key, text, groups, _ in rows:
         for node in (text, *groups):
             homes[node].add(split_of[key])
     assert all(len(each) == 1 for each in homes.values())
-    assert division.sizes == {split: len(keys) for split, keys in splits.items()}
-    assert min(division.sizes.values()) > 0 and sum(division.sizes.values()) == len(rows)
+    assert report.sizes == {split: len(keys) for split, keys in splits.items()}
+    assert min(report.sizes.values()) > 0 and sum(report.sizes.values()) == len(rows)
     chance.shuffle(rows)
     assert divide(rows, seed=seed)[1] == splits
 
 
 def test_loose_items_meet_the_shares_exactly_and_another_seed_draws_others():
-    division, splits = divide(loose(200))
-    assert division.sizes == {"train": 160, "dev": 20, "test": 20}
+    report, splits = divide(loose(200))
+    assert report.sizes == {"train": 160, "dev": 20, "test": 20}
     assert set(divide(loose(200), seed=1)[1]["test"]) != set(splits["test"])
 
 
@@ -68,8 +68,8 @@ def test_shares_become_whole_numbers_that_add_up(shares):
 
 
 def test_a_group_too_large_for_dev_and_test_goes_to_train_whole():
-    division, _ = divide([(f"a{n}", f"by a {n}", ["a"], False) for n in range(90)] + loose(10))
-    assert (division.sizes["train"], division.oversized, division.largest) == (90, 1, 90)
+    report, _ = divide([(f"a{n}", f"by a {n}", ["a"], False) for n in range(90)] + loose(10))
+    assert (report.sizes["train"], report.oversized, report.largest) == (90, 1, 90)
 
 
 def test_fewer_blocks_than_splits_are_refused():
@@ -78,7 +78,7 @@ def test_fewer_blocks_than_splits_are_refused():
 
 
 def test_dev_and_test_come_from_the_random_share_and_shrink_rather_than_take_other_items():
-    division, _ = divide(loose(100, lambda n: n < 30))
-    assert (division.sizes["test"], division.random) == (10, {"train": 10, "dev": 10, "test": 10})
-    division, _ = divide(loose(100, lambda n: n < 8))
-    assert (division.sizes, division.random["train"]) == ({"train": 92, "dev": 4, "test": 4}, 0)
+    report, _ = divide(loose(100, lambda n: n < 30))
+    assert (report.sizes["test"], report.random) == (10, {"train": 10, "dev": 10, "test": 10})
+    report, _ = divide(loose(100, lambda n: n < 8))
+    assert (report.sizes, report.random["train"]) == ({"train": 92, "dev": 4, "test": 4}, 0)
