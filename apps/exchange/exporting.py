@@ -101,6 +101,7 @@ def _layout(project: Project, format: str, finals_only: bool, scheme: str | None
         raise Refused(f"“{scheme}” is not a tag scheme. Choose from {', '.join(SCHEMES)}.")
     return Layout(
         answer_key=project.question.key,
+        shape=project.question.kind.shape,
         has_mentions=Item.objects.filter(project=project, mention_start__isnull=False).exists(),
         annotators=() if finals_only else tuple(annotator_names(project)),
         meta_keys=tuple(project.meta_keys),

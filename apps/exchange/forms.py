@@ -74,6 +74,8 @@ class ExportForm(forms.Form):
             offer(self.fields[field], any_of(offered))
         if not conll.FORMAT.fits(key):
             del self.fields["scheme"], self.fields["tokens_only"]
+        if not project.question.kind.has_labels:
+            del self.fields["label"]
         if not project.meta_keys:
             del self.fields["meta_key"], self.fields["meta_value"]
 
@@ -98,7 +100,7 @@ class ExportForm(forms.Form):
         selection = Selection(
             states=tuple(given["states"]),
             meta={given["meta_key"]: given["meta_value"]} if given.get("meta_key") else {},
-            **{name: given[name] for name in ("label", "annotator", "words", "since")},
+            **{name: given[name] for name in ("label", "annotator", "words", "since") if name in given},
         )
         options = {"format": given["format"], "finals_only": given["content"] == "finals", "selection": selection}
         # The page hides the fields that a format does not use, but the browser still sends them.

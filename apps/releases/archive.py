@@ -82,11 +82,12 @@ def write(
                 if not done % 1000:
                     progress(done, report.sizes[split], f"Writing {split}")
                 record.meta = contents.columns.typed(record.meta)
-                labels[split].update(label for label, _ in (kind.units(record.final.answer) if record.final else ()))
+                if record.final and kind.has_labels:
+                    labels[split].update(sorted(label for label, _ in kind.units(record.final.answer)))
                 yield record
 
         for split in report.sizes:
-            writer.add(f"{split}.jsonl", jsonl.write(records(split), Layout(answer_key=kind.key), Counter()))
+            writer.add(f"{split}.jsonl", jsonl.write(records(split), Layout(kind.key, shape=kind.shape), Counter()))
 
         models: list[dict[str, Any]] = []
         for version in versions(project).select_related("project"):

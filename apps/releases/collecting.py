@@ -5,8 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import groupby
+from operator import itemgetter
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Q
 
 from apps.adjudication.models import Ruling
 from apps.annotation.models import Annotation, AnnotationQuerySet, Purpose
@@ -17,6 +19,7 @@ from apps.exchange.withholding import withheld_ids
 from apps.formats import records as native
 from apps.jobs.running import Progress
 from apps.projects.models import Project
+from apps.questions.answers import all_agree
 from apps.releases.features import Columns
 from apps.releases.merges import Merges
 from apps.releases.options import ReleaseOptions
@@ -59,15 +62,20 @@ class Contents:
         return self.finals + self.disputed
 
 
-def disputed_items(project: Project) -> QuerySet[Item]:
-    """Those that wait for an adjudicator or for rework, and those whose readers already differ."""
-    answers = Annotation.objects.counted().filter(project=project, item__state=Item.State.PARTIAL)
-    differing = answers.values("item").annotate(distinct=Count("answer", distinct=True)).filter(distinct__gt=1)
-    return Item.objects.filter(
-        Q(state__in=[Item.State.DISPUTE, Item.State.SENT_BACK])
-        | Q(pk__in=differing.values("item"), in_open_round=False),
-        project=project,
+def disputed_ids(project: Project) -> set[int]:
+    """Of the items that wait for an adjudicator or for rework, and those whose readers already disagree."""
+    waiting = Item.objects.filter(project=project, state__in=[Item.State.DISPUTE, Item.State.SENT_BACK])
+    partial = Annotation.objects.counted().filter(
+        project=project, item__state=Item.State.PARTIAL, item__in_open_round=False
     )
+    differing = partial.values("item").annotate(distinct=Count("answer", distinct=True)).filter(distinct__gt=1)
+    rows = partial.filter(item__in=differing.values("item")).order_by("item").values_list("item", "answer")
+    disagreeing = (
+        item
+        for item, group in groupby(rows.iterator(), itemgetter(0))
+        if not all_agree([each for _, each in group], project)
+    )
+    return {*waiting.values_list("pk", flat=True), *disagreeing}
 
 
 def readings_of(project: Project) -> AnnotationQuerySet:
@@ -93,7 +101,7 @@ def collect(
     contents, pseudonyms, history = Contents(), _Pseudonyms(project), splitter.history
     everything, kind = Item.objects.filter(project=project), project.question.kind
     total, done = everything.count(), 0
-    disputed = set(disputed_items(project).values_list("pk", flat=True))
+    disputed = disputed_ids(project)
     needs_times = Version.objects.filter(project=project).exclude(job__in=Holdout.objects.values("job")).exists()
     for chunk in in_chunks(everything, 900):
         progress(done, total, "Collecting the items")
@@ -130,7 +138,7 @@ def collect(
             if final:
                 entry.labels = kind.labels_in(final.answer)
                 contents.by_final.update(entry.labels)
-                contents.sources[_source(final, record.annotations, unmerged[item.pk])] += 1
+                contents.sources[_source(project, final, record.annotations, unmerged[item.pk])] += 1
             else:
                 entry.is_disputed = True
                 entry.labels = _count_votes([kind.labels_in(each.answer) for each in record.annotations], contents)
@@ -152,16 +160,19 @@ def _why_left_out(item: Item, final: native.Final | None, *, has_votes: bool) ->
     return "" if has_votes else UNSETTLED
 
 
-def _source(final: native.Final, readings: Sequence[native.Annotation], unmerged: Sequence[native.Answer]) -> str:
+def _source(
+    project: Project, final: native.Final, readings: Sequence[native.Annotation], unmerged: Sequence[native.Answer]
+) -> str:
     """How the final came about, judged by the released readings and not only by its stored source."""
     stored = final.source
     if stored not in (Final.Source.UNANIMOUS, Final.Source.SINGLE):
         return stored
     if len(readings) < 2:
         return Final.Source.SINGLE if readings and stored == Final.Source.SINGLE else Final.Source.IMPORTED
-    if any(each.answer != final.answer for each in readings):
+    if not all_agree([final.answer, *(each.answer for each in readings)], project):
         return REWORKED
-    return MERGED if any(answer != unmerged[0] for answer in unmerged) else stored
+    # Not `all_agree`, which would read the merged labels under their new name.
+    return stored if all(project.question.kind.agree(unmerged[0], each) for each in unmerged) else MERGED
 
 
 def _count_votes(votes: Sequence[Sequence[str]], contents: Contents) -> list[str]:

@@ -21,7 +21,7 @@ from apps.releases.guidelines import Guidelines
 from apps.releases.merges import Merge
 from apps.releases.names import NAME
 from apps.releases.options import ReleaseOptions
-from apps.releases.prose import bullets, document, interval, table
+from apps.releases.prose import bullets, document, hub_task, interval, table
 from apps.releases.split_notes import SplitNotes
 from apps.splits.assignment import DEV
 
@@ -69,9 +69,7 @@ class DataCard:
             "## Splits",
             self._sizes(),
             bullets(self.splits.for_the_card()),
-            "## Labels",
-            *self._labels(),
-            *self._shares(),
+            *(["## Labels", *self._labels(), *self._shares()] if self.project.question.kind.has_labels else []),
             "## Annotation",
             literal(self.methods),
             table(["Finals in the release", "Items"], sources),
@@ -88,7 +86,7 @@ class DataCard:
         return document(parts, self._front_matter())
 
     def _front_matter(self) -> dict[str, Any]:
-        key = self.project.question.kind.key
+        question = self.project.question
         licence = "-".join(self.options.licence.lower().split())
         files = [
             {"split": "validation" if name == DEV else name, "path": f"{name}.jsonl"}
@@ -97,9 +95,11 @@ class DataCard:
         return {
             "pretty_name": " ".join(f"{self.project.name}, {self.options.name}".split()),
             "license": licence if _HUB_LICENCES.fullmatch(licence) else "other" if licence else "unknown",
-            "task_categories": ["token-classification" if key == "spans" else "text-classification"],
+            "task_categories": [hub_task(question)],
             "configs": [{"config_name": "default", "data_files": files}],
-            "dataset_info": {"features": features(key, self.contents.columns, has_mentions=self.contents.has_mentions)},
+            "dataset_info": {
+                "features": features(question, self.contents.columns, has_mentions=self.contents.has_mentions)
+            },
         }
 
     def _sizes(self) -> str:
@@ -115,8 +115,8 @@ class DataCard:
         about = {label.name: label.description for label in self.project.question.label_list if not label.set_apart}
         head, rows = ["Label", "Meaning"], [[name, meaning] for name, meaning in about.items()]
         words = 2 if any(about.values()) else 1
-        counted_as = "spans" if self.project.question.kind.key == "spans" else "items"
-        yield f"The {counted_as} with each label, by their finals."
+        kind = self.project.question.kind
+        yield f"The {kind.noun if kind.marks_text else 'item'}s with each label, by their finals."
         counts = [[*row[:words], *(uses[row[0]] for uses in self.labels.values())] for row in rows]
         yield table([*head[:words], *self.labels], counts, words=words)
 
@@ -139,7 +139,7 @@ class DataCard:
             for name in self.project.question.label_names
             if name not in self.project.question.set_apart_labels or name in contents.by_votes
         ]
-        if contents.no_majority and self.project.question.kind.key == "label":
+        if contents.no_majority and self.project.question.kind.is_single:
             rows.append(["(no majority)", "", percent(contents.no_majority / contents.items), ""])
         yield table(["Label", "Finals only", "With disputed, by majority", "With disputed, by votes"], rows)
 
@@ -219,10 +219,9 @@ class DataCard:
         yield table(["File", "Content"], files, words=2)
         yield (
             "A line has `id` and `text` and, unless the item is in dispute, `final`, whose "
-            f"`{self.project.question.kind.key}` "
-            "is the settled answer. Where they apply, it also has `meta`, `mention`, `calibration_round`, and "
-            "`annotations`: each reader’s own answer, with its `purpose` if it was no plain reading, and the "
-            "`prelabel` that was on screen. Offsets count Unicode code points, end exclusive."
+            f"`{self.project.question.key}` is the settled answer. Where they apply, it also has `meta`, `mention`, "
+            "`calibration_round`, and `annotations`: each reader’s own answer, with its `purpose` if it was no plain "
+            "reading, and the `prelabel` that was on screen. Offsets count Unicode code points, end exclusive."
         )
         if mixed := self.contents.columns.mixed:
             names = literal(joined(f"“{name}”" for name in mixed))

@@ -4,8 +4,11 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from apps.questions.models import Question
+
 Feature = dict[str, Any]
 _AS_JSON = "json"
+_DTYPES = {"string": "string", "integer": "int64", "number": "float64", "boolean": "bool"}
 
 
 def _type_of(value: Any) -> str:
@@ -26,9 +29,9 @@ class Columns:
 
     def see(self, meta: Mapping[str, Any]) -> None:
         for name, value in meta.items():
-            kind = _type_of(value)
-            if (known := self._types.setdefault(name, kind)) != kind:
-                self._types[name] = "float64" if {known, kind} == {"int64", "float64"} else _AS_JSON
+            dtype = _type_of(value)
+            if (known := self._types.setdefault(name, dtype)) != dtype:
+                self._types[name] = "float64" if {known, dtype} == {"int64", "float64"} else _AS_JSON
 
     @property
     def names(self) -> list[str]:
@@ -49,30 +52,35 @@ class Columns:
 
     def features(self) -> list[Feature]:
         special = {"strings": {"sequence": "string"}, _AS_JSON: {"dtype": "string"}}
-        return [{"name": name, **special.get(kind, {"dtype": kind})} for name, kind in sorted(self._types.items())]
+        return [{"name": name, **special.get(dtype, {"dtype": dtype})} for name, dtype in sorted(self._types.items())]
 
 
 def _plain(**types: str) -> list[Feature]:
     return [{"name": name, "dtype": dtype} for name, dtype in types.items()]
 
 
-def _answer(key: str) -> list[Feature]:
-    shapes: dict[str, Feature] = {
-        "label": {"dtype": "string"},
-        "labels": {"sequence": "string"},
-        "spans": {"list": _plain(start="int64", end="int64", label="string")},
-    }
-    return [{"name": key, **shapes[key]}]
+def _from_schema(schema: Mapping[str, Any]) -> Feature:
+    """The type of `datasets` for a JSON schema."""
+    if schema["type"] == "object":
+        return {"struct": [{"name": name, **_from_schema(each)} for name, each in schema["properties"].items()]}
+    if schema["type"] == "array":
+        item = _from_schema(schema["items"])
+        return {"sequence": item["dtype"]} if "dtype" in item else {"list": item.get("struct", item)}
+    return {"dtype": _DTYPES[schema["type"]]}
 
 
-def features(answer_key: str, columns: Columns, *, has_mentions: bool) -> list[Feature]:
-    prelabel = _plain(tagger="string") + _answer(answer_key) + _plain(score="float64", version="int64")
-    annotation = _plain(annotator="string") + _answer(answer_key) + _plain(purpose="string")
+def features(question: Question, columns: Columns, *, has_mentions: bool) -> list[Feature]:
+    def answer() -> list[Feature]:
+        # A new list each time, or YAML would write a reference to the first.
+        return [{"name": question.key, **_from_schema(question.kind.schema)}]
+
+    prelabel = _plain(tagger="string") + answer() + _plain(score="float64", version="int64")
+    annotation = _plain(annotator="string") + answer() + _plain(purpose="string")
     return [
         *_plain(id="string", text="string"),
         *([{"name": "meta", "struct": columns.features()}] if columns.names else []),
         *([{"name": "mention", "struct": _plain(start="int64", end="int64")}] if has_mentions else []),
         *_plain(calibration_round="int64"),
         {"name": "annotations", "list": [*annotation, {"name": "prelabel", "struct": prelabel}]},
-        {"name": "final", "struct": _answer(answer_key) + _plain(source="string")},
+        {"name": "final", "struct": answer() + _plain(source="string")},
     ]

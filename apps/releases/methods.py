@@ -28,11 +28,6 @@ SOURCES: dict[str, str] = {
     Final.Source.IMPORTED: "imported with the data",
 }
 LEFT_OUT = {SET_APART: "set apart as unusable", DISCARDED: "discarded", UNSETTLED: "still to be read"}
-_TASKS = {
-    "label": "one label",
-    "labels": "any number of labels",
-    "spans": "its spans marked with types",
-}
 _LABELS_NAMED = 12
 
 
@@ -62,7 +57,13 @@ def _task(project: Project, options: ReleaseOptions, contents: Contents) -> Iter
     labels = [label.name for label in project.question.label_list if not label.set_apart]
     named = f" ({', '.join(labels)})" if len(labels) <= _LABELS_NAMED else ""
     items = counted(contents.items, "name mention" if contents.has_mentions else "text")
-    task = f"{_TASKS[project.question.kind.key]} from a set of {len(labels):,}{named}"
+    kind = project.question.kind
+    if kind.marks_text:
+        task = f"its {kind.noun}s marked with types"
+    else:
+        task = f"one {kind.noun}" if kind.is_single else f"any number of {kind.noun}s"
+    if kind.has_labels:
+        task += f" from a set of {len(labels):,}{named}"
     holds = f"Release {options.name} of “{project.name}” holds {items}"
     if not contents.disputed:
         yield f"{holds}, each with {task}."
@@ -193,12 +194,9 @@ def agreement_sentences(project: Project, summary: Summary, *, is_merged: bool) 
         )
         if not has_intervals:
             yield "These figures have no intervals, since every resample of the items gives the same."
-        if (
-            project.question.scale != Scale.NOMINAL
-            and project.question.kind.key == "label"
-            and summary.measures["alpha"].ci
-        ):
-            yield f"Alpha treats the labels as an {project.question.scale} scale."
+        question, alpha = project.question, summary.measures.get("alpha")
+        if question.scale != Scale.NOMINAL and question.kind.is_single and alpha and alpha.ci:
+            yield f"Alpha treats the {question.kind.noun}s as an {question.scale} scale."
     for reason, titles in undefined.items():
         what = joined(titles) if figures or len(undefined) > 1 else "Agreement"
         verb = "are" if len(titles) > 1 and what != "Agreement" else "is"

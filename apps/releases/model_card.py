@@ -8,9 +8,9 @@ from typing import Any
 from apps.audit.models import Event
 from apps.core.markdown import literal
 from apps.core.wording import counted, percent
-from apps.projects.presets import Task
+from apps.gazetteer.queries import has_gazetteer
 from apps.releases.merges import Merge
-from apps.releases.prose import NO_INTERVAL, bullets, document, table, varies
+from apps.releases.prose import NO_INTERVAL, bullets, document, hub_task, table, varies
 from apps.releases.splitting import Splitter
 from apps.splits.assignment import DEV, TEST
 from apps.splits.models import Holdout
@@ -65,7 +65,7 @@ def _overlap_sentences(version: Version, overlap: Overlap) -> Iterator[str]:
     if overlap.dev and version.learned_from:
         had = "Its training had" if overlap.is_recorded else "It may have learned from"
         yield f"{had} {overlap.dev:,} of the {counted(overlap.dev_size, 'dev item')}."
-    if version.project.task == Task.SPANS:
+    if has_gazetteer(version.project):
         yield (
             "In the project it tags with the gazetteer, which harvests no name from a test item. An entry that a "
             "person made may have been prompted by one."
@@ -142,7 +142,7 @@ def render(version: Version, release: str, overlap: Overlap, merges: Sequence[Me
     ]
     front_matter = {
         **({} if is_local else {"base_model": version.base}),
-        "pipeline_tag": "token-classification" if project.task == Task.SPANS else "text-classification",
+        "pipeline_tag": hub_task(project.question),
     }
     return document(parts, front_matter)
 

@@ -6,6 +6,7 @@ from typing import Any
 import yaml
 
 from apps.core.markdown import literal
+from apps.questions.models import Question
 
 NO_INTERVAL = "no interval: these items do not vary"
 
@@ -35,6 +36,10 @@ def table(head: Sequence[str], rows: Iterable[Sequence[object]], *, words: int =
 
 def bullets(lines: Iterable[str]) -> str:
     return "\n".join(f"- {literal(line)}" for line in lines)
+
+
+def hub_task(question: Question) -> str:
+    return "token-classification" if question.kind.marks_text else "text-classification"
 
 
 def document(parts: Iterable[str], front_matter: Mapping[str, Any]) -> str:

@@ -41,13 +41,14 @@ class SplitNotes:
                 if report.fixed + report.followers
                 else "They were"
             )
+            stratified = "stratified by label" if self.project.question.kind.has_labels else "at random"
             if report.as_trained:
                 yield (
-                    f"{which} drawn stratified by label: {report.as_trained:,} of those in dev and test when a "
+                    f"{which} drawn {stratified}: {report.as_trained:,} of those in dev and test when a "
                     f"tagger was trained, and any further ones with seed {self.plan.seed}."
                 )
             else:
-                yield f"{which} drawn with seed {self.plan.seed}, stratified by label."
+                yield f"{which} drawn with seed {self.plan.seed}, {stratified}."
         if report.divided:
             yield (
                 f"Items with {self._together} are in one split, except in {counted(report.divided, 'block')} whose "
@@ -82,10 +83,11 @@ class SplitNotes:
                 "another split there."
             )
         if len(report.sizes) > 1 and report.largest > 1:
+            has_labels = self.project.question.kind.has_labels
             yield (
                 f"Items with {self._together} form {counted(report.blocks, 'block')}; the largest has "
-                f"{counted(report.largest, 'item')}. Labels are balanced as far as whole blocks allow."
-            )
+                f"{counted(report.largest, 'item')}."
+            ) + (" Labels are balanced as far as whole blocks allow." if has_labels else "")
         if report.divided:
             yield (
                 "A new item in a divided block went where its text was already, or else to the first of train, dev "
@@ -102,7 +104,7 @@ class SplitNotes:
         yield from self._sizes()
         if report.kept_from_test:
             yield (
-                f"{counted(report.kept_from_test, 'item')} {were(report.kept_from_test)} kept out of test, because a tagger had "
+                f"{counted(report.kept_from_test, 'item was,items were')} kept out of test, because a tagger had "
                 "learned from them or from related items."
             )
         if report.learned_test:

@@ -11,7 +11,7 @@ from apps.projects.access import Request, project_view
 from apps.projects.forms import refusals_shown_on
 from apps.projects.models import Project, Role
 from apps.releases import archive, merges, services, stored
-from apps.releases.collecting import DISCARDED, SET_APART, UNSETTLED, disputed_items
+from apps.releases.collecting import DISCARDED, SET_APART, UNSETTLED, disputed_ids
 from apps.releases.forms import ReleaseForm
 from apps.releases.methods import left_out_in_words
 from apps.releases.models import Release
@@ -44,7 +44,7 @@ def new(request: Request, project: Project) -> HttpResponse:
             services.start_release(actor=request.user, project=project, options=form.options())
             return redirect("releases", project.slug)
     counts, set_apart = state_counts(project), set_apart_count(project)
-    disputed = disputed_items(project).count()
+    disputed = len(disputed_ids(project))
     unsettled = counts.total() - counts["final"] - counts["discarded"] - disputed
     context = {
         "form": form,

@@ -44,5 +44,5 @@ class RemovedItems:
             yield from (since[0], FormerId(key)) if since else (key,)
 
     def references_of(self, key: str, text: bytes) -> tuple[Reference, Reference]:
-        """A present item's references, the surer first. A former id counts only if the text is new, as a corrected one is."""
+        """For a present item, the surer first. A former id counts only if the text is new, as a corrected one is."""
         return key, text if text in self._texts else FormerId(key)

@@ -5,6 +5,8 @@ from unittest.mock import patch
 
 import krippendorff
 import pytest
+import yaml
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
 
 from apps.corpus.models import Item
@@ -12,7 +14,9 @@ from apps.people.models import User
 from apps.projects import presets
 from apps.projects.models import Member
 from apps.questions.kinds import KINDS
+from tests.apps.api.conftest import Api
 from tests.apps.pages import Pages, final_of, fresh
+from tests.apps.releases.conftest import make_release
 from tests.safety.routes import replies
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -86,3 +90,35 @@ def test_it_is_released_and_every_page_opens(pages, cast, command):
     Member.objects.create(project=pages.project, user=cast.boss, role="adjudicator")
     opened = {name for name, _, reply in replies(cast, pages.project) if reply.status_code == 200}
     assert {"overview", "items", "item", "agreement", "annotators", "export", "releases-show"} <= opened
+
+
+def test_its_release_describes_numbers_and_claims_no_labels(pages, cast):
+    made = make_release(cast, pages.project)
+    assert made.lines["0"]["final"] == {"number": 1.5, "source": "unanimous"}
+    assert "2 settled, each with one number, and 3 in dispute" in made.methods
+    front_matter = yaml.safe_load(made.card.split("---\n")[1])
+    assert front_matter["dataset_info"]["features"][-1]["struct"][0] == {"name": "number", "dtype": "float64"}
+    assert "## Labels" not in made.card and "by label" not in made.card
+    assert [split["labels"] for split in made.manifest["splits"]] == [{}, {}, {}]
+
+
+def test_it_is_previewed_and_its_import_undone(pages, cast, command):
+    client = cast.client(cast.manager)
+    assert "doccano" not in client.get("/p/study/import/").text
+    file = SimpleUploadedFile("more.jsonl", b'{"text": "More", "number": 12.25}\n')
+    assert ">12.25<" in client.post("/p/study/import/", {"file": file}, follow=True).text
+    command("undo-import", "study")
+    assert not Item.objects.exists()
+
+
+def test_the_api_takes_it_and_describes_it(pages, cast):
+    api = Api(cast)
+    item = api("ann", "post", "next/").json()["id"]
+    refused = api("ann", "post", f"items/{item}/annotation/", {"number": "many"})
+    assert refused.json()["error"]["details"] == ["number: A valid number is required."]
+    assert api("ann", "post", f"items/{item}/annotation/", {"number": 3}).json()["number"] == 3
+    disputed = api("judge", "get", "items/?key=1").json()["results"][0]
+    ruled = api("judge", "post", f"items/{disputed['id']}/ruling/", {"number": 2.5, "revision": disputed["revision"]})
+    assert ruled.json()["final"] == {"number": 2.5, "source": "adjudicated"}
+    schemas = api("anonymous", "get", "/api/v1/schema/").json()["components"]["schemas"]
+    assert schemas["SubmissionRequest"]["properties"]["number"]["type"] == "number"

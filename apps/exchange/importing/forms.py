@@ -105,7 +105,7 @@ class ImportForm(forms.Form):
         super().__init__(data)
         self._shown: list[str] = []
         self._identities = {key.removeprefix(_WHO): data[key] for key in data if key.startswith(_WHO)}
-        self._takes_lists = project.question.kind.key != "label"
+        self._may_be_empty = not project.question.kind.is_single
         fitting = [(name, each.title) for name, each in registry.READABLE.items() if each.fits(project.question.key)]
         offer(self.fields["format"], [("", "Tell from the content"), *fitting])
         if project.task == Task.ADDRESS:
@@ -145,7 +145,7 @@ class ImportForm(forms.Form):
             "layer": options.layer or preview.format in _LAYERED or preview.asks_for("--layer"),
             "tag_names": options.tag_names or preview.asks_for("--tag-names"),
             "date_order": options.date_order or preview.asks_for("--date-order"),
-            "empty_is_answer": options.empty_is_answer or (preview.format == "doccano" and self._takes_lists),
+            "empty_is_answer": options.empty_is_answer or (preview.format == "doccano" and self._may_be_empty),
             "encoding": options.encoding or preview.asks_for("--encoding") or preview.asks_for("likeliest encoding"),
             **{name: columns or name in typed for name in _COLUMNS},
             "annotator_columns": columns,

@@ -46,7 +46,7 @@ class ImportOptions:
     def for_reader(self, question: Question) -> ReadOptions:
         shared = {each.name: getattr(self, each.name) for each in fields(ReadOptions) if hasattr(self, each.name)}
         shared |= {"annotator_columns": tuple(self.annotator_columns), "tag_names": tuple(self.tag_names)}
-        return ReadOptions(answer_key=question.key, **shared)
+        return ReadOptions(answer_key=question.key, shape=question.kind.shape, **shared)
 
     def read(
         self, path: Path, question: Question, notes: Counter[str], *, most_rows: int | None = None

@@ -15,6 +15,7 @@ from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.preview import preview
 from apps.exchange.models import Upload
 from apps.exchange.undoing.queries import allows_agreement, latest_imports, undo_effects
+from apps.formats import registry
 from apps.formats.controls import on_a_page
 from apps.jobs import folders
 from apps.jobs.models import Job
@@ -38,6 +39,7 @@ def import_items(request: Request, project: Project) -> HttpResponse:
     imports = latest_imports(project, _LISTED)
     context = {
         "form": form,
+        "formats": {name: each.title for name, each in registry.READABLE.items() if each.fits(project.question.key)},
         "panel": panel(project, f"{services.JOB},{undoing.JOB}"),
         "imports": imports,
         "waiting": uploading.waiting(project).select_related("job")[:_LISTED],

@@ -62,10 +62,9 @@ class Command(base.JobCommand):
         if "ner_base" in given:
             given["ner_base"] = resolve_base(actor, given["ner_base"])
         path, format = options["file"], options["format"]
-        # In a project of another kind, a text file is a text file whatever lies beside it.
-        may_be_brat = format == "brat" or (
-            not format and (path.suffix == ".ann" or project.question.kind.key == "spans")
-        )
+        # Where brat does not fit the project, a text file is a text file whatever lies beside it.
+        fits_brat = registry.READABLE["brat"].fits(project.question.key)
+        may_be_brat = format == "brat" if format else path.suffix == ".ann" or fits_brat
         with ExitStack() as stack:
             try:
                 content = stack.enter_context(packing.opened(path, may_be_brat=may_be_brat))

@@ -13,7 +13,7 @@ from apps.annotation.services import answers, drafts, leases
 from apps.audit.models import Event
 from apps.core.errors import Refused
 from apps.corpus.models import Final, Item
-from apps.exchange import id_runs, services
+from apps.exchange import id_ranges, services
 from apps.exchange.importing import writing
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.models import ImportedChunk
@@ -98,8 +98,8 @@ def test_runs_hold_exactly_their_ids():
     chance = random.Random(0)
     for _ in range(50):
         ids = set(chance.sample(range(30), chance.randrange(30)))
-        runs = id_runs.runs_of(ids)
-        assert id_runs.ids_in(runs) == sorted(ids) == [n for n in range(30) if id_runs.reaches(runs, n, n)]
+        runs = id_ranges.ranges_of(ids)
+        assert id_ranges.ids_in(runs) == sorted(ids) == [n for n in range(30) if id_ranges.overlaps(runs, n, n)]
 
 
 def _served(cast, project):
