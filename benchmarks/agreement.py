@@ -111,9 +111,9 @@ def build(slug: str, case: Case, size: int) -> None:
 
 def time_pages(slug: str) -> tuple[float, float, float]:
     """Seconds on the clock for all the pages and for the first, and of CPU for all."""
-    from django.core.cache import cache
     from django.test import Client
 
+    from apps.core.cache import cache
     from apps.people.models import User
     from apps.projects.models import Member, Project
 

@@ -1,4 +1,4 @@
-"""Mail for password resets, and an OpenID Connect provider. Both are optional."""
+"""Sign-in: optional mail for password resets, an optional OpenID Connect provider, and django-allauth."""
 
 import os
 from urllib.parse import SplitResult, unquote, urlsplit
@@ -17,10 +17,10 @@ def _given(variable: str) -> str:
 def _address(variable: str, like: str, *schemes: str) -> SplitResult:
     try:
         parts = urlsplit(_given(variable))
-        is_sound = not _given(variable) or (parts.scheme in schemes and parts.hostname and parts.port != 0)
+        is_valid = not _given(variable) or (parts.scheme in schemes and parts.hostname and parts.port != 0)
     except ValueError:
-        is_sound = False
-    if not is_sound:
+        is_valid = False
+    if not is_valid:
         # The value is not shown, since it may hold a password.
         raise ImproperlyConfigured(f"{variable} must look like {like}.")
     if parts.hostname and not https_settings.PUBLIC_URL:
@@ -50,3 +50,22 @@ if OIDC_ISSUER and not (OIDC_CLIENT_ID and OIDC_CLIENT_SECRET):
     raise ImproperlyConfigured(
         "DOUBLEREAD_OIDC_ISSUER needs DOUBLEREAD_OIDC_CLIENT_ID and DOUBLEREAD_OIDC_CLIENT_SECRET, from the provider."
     )
+
+# django-allauth. None of its pages is routed: apps/people calls its forms and flows from pages of our own.
+ACCOUNT_ADAPTER = "apps.people.signing_in.Adapter"
+ACCOUNT_UNIQUE_EMAIL = False  # two logins may share an address, which never signs anyone in
+ACCOUNT_USER_MODEL_EMAIL_FIELD = None  # or its migration would rewrite stored addresses in lower case
+ACCOUNT_EMAIL_CONFIRMATION_EXPIRE_DAYS = 1
+# All are "per key": apps/people/throttling.py supplies the name or address, as a keyed hash.
+ACCOUNT_RATE_LIMITS = {
+    "password_per_name_and_source": "5/15m/key",
+    "password_per_source": "100/15m/key",  # a whole class may share one address
+    "password_per_name": "20/15m/key",
+    "mail_per_recipient": "3/15m/key",
+    "mail_per_sender": "20/15m/key",
+    "login_failed": "5/15m/key",  # wrong second-factor codes, per login
+}
+MFA_ALLOW_UNVERIFIED_EMAIL = True
+MFA_TOTP_ISSUER = "Doubleread"
+MFA_TOTP_TOLERANCE = 1  # the previous and the next code work too, since clocks differ and typing takes time
+SOCIALACCOUNT_REQUESTS_TIMEOUT = 10

@@ -59,6 +59,10 @@ ROUTES = {
     **dict.fromkeys(["forgotten-password", "reset-password", "provider-begin", "provider-return"], EVERYONE),
     **dict.fromkeys(["home", "tokens", "account", "confirm-email"], SIGNED_IN),
     **dict.fromkeys(["everyone", "person-reset-link", "person-administrator", "person-remove"], ADMINISTRATORS),
+    "sign-in-code": EVERYONE,
+    "second-factor": SIGNED_IN,
+    "person-clear-second-factor": ADMINISTRATORS,
+    "require-second-factor": MANAGERS,
     **dict.fromkeys(["audit", "audit-export", "audit-job"], MANAGERS),
     **dict.fromkeys(["new-project", "archive", "archive-delete"], MANAGERS),
     **dict.fromkeys(["overview", "guidelines", "care"], MEMBERS),
@@ -99,7 +103,7 @@ FIELDS = (
     "format part topic topics base base_rate threshold count rhetoric kind language retention_days daily_limit "
     "summary number since names description place into back items annotation comment percent source random_percent "
     "page folds confidence group control cluster column by width download seed train dev test "
-    "action current new again email days invitation code error administrator confirmed "
+    "action current new again email days invitation code error administrator confirmed required "
     "replace list withdrawn lost_replies sent_back"
 )
 

@@ -132,6 +132,8 @@ _BUILT_IN = (
             "name.claimed": "claimed a name from an imported file, with the work under it",
             "invitation.withdrawn": "withdrew an invitation",
             "roles.changed": "set the roles of {user} to: {roles}",
+            "second_factor.required": "required a second factor of moderators",
+            "second_factor.made_optional": "made a second factor optional for moderators",
         },
     ),
     Category(

@@ -1,5 +1,6 @@
 """One's own login, and what an administrator can do to someone else's."""
 
+from allauth.account.utils import has_verified_email
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
@@ -10,8 +11,9 @@ from django.views.decorators.cache import never_cache
 from apps.core.errors import Refused
 from apps.people import administrators, identities, mailing, passwords, throttling
 from apps.people.access import UserRequest, person_for_administrator
-from apps.people.forms import ConfirmedForm, EmailForm, PasswordChangeForm
+from apps.people.forms import CurrentPasswordForm, EmailForm, PasswordChangeForm
 from apps.people.links import link_to_pass_on
+from apps.people.second_factor.services import has_second_factor
 from apps.people.sign_in_views import to_provider
 
 
@@ -19,11 +21,10 @@ from apps.people.sign_in_views import to_provider
 def account(request: UserRequest) -> HttpResponse:
     user = request.user
     email = EmailForm(request, "email", initial={"email": user.email})
-    password, connection = PasswordChangeForm(request, "password"), ConfirmedForm(request, "provider")
-    is_connected = bool(settings.OIDC_ISSUER) and identities.identities_of(user).exists()
+    password, connection = PasswordChangeForm(request, "password"), CurrentPasswordForm(request, "provider")
+    is_connected = identities.is_connected(user)
     if email.is_valid():
-        passwords.change_email(actor=user, email=email.cleaned_data["email"])
-        _report_address(request)
+        _save_email(request, email.cleaned_data["email"])
     elif password.is_valid():
         passwords.change_password(actor=user, password=password.cleaned_data["new"])
         update_session_auth_hash(request, user)
@@ -34,29 +35,36 @@ def account(request: UserRequest) -> HttpResponse:
         identities.disconnect(actor=user)
         messages.success(request, f"{settings.OIDC_NAME} no longer signs you in.")
     else:
-        forms = {"email": email, "password": password, "connection": connection}
-        offered = {"provider": settings.OIDC_NAME, "is_connected": is_connected, "sends_mail": settings.SENDS_MAIL}
-        return render(request, "people/account.html", forms | offered)
+        context = {
+            "email": email,
+            "password": password,
+            "connection": connection,
+            "provider": settings.OIDC_NAME,
+            "is_connected": is_connected,
+            "sends_mail": settings.SENDS_MAIL,
+            "is_confirmed": has_verified_email(user),
+            "has_second_factor": has_second_factor(user),
+        }
+        return render(request, "people/account.html", context)
     return redirect("account")
 
 
-def _report_address(request: UserRequest) -> None:
-    user = request.user
-    messages.success(request, "Your address is saved." if user.email else "Your address is removed.")
-    if user.email and not user.is_email_confirmed and settings.SENDS_MAIL:
-        throttling.count_confirmation(request, user.email)
-        mailing.mail_confirmation(user)
-        messages.success(request, f"A link is on its way to {user.email}. Open it to confirm the address.")
+def _save_email(request: UserRequest, email: str) -> None:
+    address = passwords.change_email(actor=request.user, email=email)
+    messages.success(request, "Your address is saved." if address else "Your address is removed.")
+    if address and not address.verified and settings.SENDS_MAIL:
+        throttling.count_mail(request, "confirmation", email)
+        mailing.mail_confirmation(address)
+        messages.success(request, f"A link is on its way to {email}. Open it to confirm the address.")
 
 
 @never_cache
 def confirm_email(request: UserRequest, secret: str) -> HttpResponse:
     try:
         passwords.confirm_email(actor=request.user, secret=secret)
+        messages.success(request, f"{request.user.email} is confirmed as your address.")
     except Refused as refusal:
         messages.error(request, str(refusal))
-    if request.user.is_email_confirmed:
-        messages.success(request, f"{request.user.email} is confirmed as your address.")
     return redirect("account")
 
 

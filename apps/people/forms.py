@@ -27,35 +27,42 @@ class SignInForm(AuthenticationForm):
         # If the form is shown again, it is the password that is missing.
         self.fields["username"].widget.attrs["autofocus"] = False
         self.fields["password"].widget.attrs["autofocus"] = True
+        attempt = throttling.PasswordAttempt(self.request, self.cleaned_data["username"])
         try:
-            attempt = throttling.begin_try(self.request, self.cleaned_data["username"])
+            attempt.begin()
+            data = super().clean()
         except throttling.Throttled as refusal:
             self.seconds_to_wait = refusal.seconds
             raise forms.ValidationError(str(refusal)) from None
-        data = super().clean()
-        throttling.forgive(attempt)
+        except forms.ValidationError:
+            attempt.failed()
+            raise
+        attempt.succeeded()
         return data
 
 
-class ConfirmedForm(forms.Form):
-    """For a change to how someone signs in, which an unattended browser must not be enough for."""
+class CurrentPasswordForm(forms.Form):
+    """Asks for the password again, so that a passer-by at an unattended browser cannot take over the login."""
 
     current = _password_field("Current password", "current-password")
 
     def __init__(self, request: UserRequest, action: str, **options: Any) -> None:
-        """Bound only if it is the one that was sent, of the several on the page."""
+        """The page has several forms. `action` says which of them was sent, and only that one is bound."""
         self.request, self.user = request, request.user
         data = request.POST if request.POST.get("action") == action else None
         super().__init__(data, auto_id=f"{action}_%s", **options)
 
-    def clean_current(self) -> None:
+    def clean_current(self) -> str:
+        attempt = throttling.PasswordAttempt(self.request, self.user.username)
         try:
-            attempt = throttling.begin_try(self.request, self.user.username)
+            attempt.begin()
         except throttling.Throttled as refusal:
             raise forms.ValidationError(str(refusal)) from None
         if not self.user.check_password(self.cleaned_data["current"]):
+            attempt.failed()
             raise forms.ValidationError("That is not your password.")
-        throttling.forgive(attempt)
+        attempt.succeeded()
+        return self.cleaned_data["current"]
 
 
 class NewPasswordForm(forms.Form):
@@ -79,11 +86,11 @@ class ResetForm(NewPasswordForm):
         self.fields["new"].widget.attrs["autofocus"] = True
 
 
-class PasswordChangeForm(ConfirmedForm, NewPasswordForm):
+class PasswordChangeForm(CurrentPasswordForm, NewPasswordForm):
     field_order = ["current", "new", "again"]
 
 
-class EmailForm(ConfirmedForm):
+class EmailForm(CurrentPasswordForm):
     email = forms.EmailField(label="Email address", required=False, max_length=254)
     field_order = ["email", "current"]
 

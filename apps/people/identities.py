@@ -1,33 +1,52 @@
-"""Which login an identity at the provider belongs to. Issuer and subject decide, and nothing else does."""
+"""Which login an OIDC identity belongs to. Only its issuer and subject decide, never a name or an email address."""
 
+from dataclasses import dataclass
+
+from allauth.socialaccount.models import SocialAccount
 from django.conf import settings
 from django.db import IntegrityError, transaction
-from django.db.models import QuerySet
 
 from apps.audit import services as audit
 from apps.core.errors import Refused
-from apps.people.models import Identity, User
-from apps.people.provider import Vouched
+from apps.people.links import hashed
+from apps.people.models import User
 
 
-def identities_of(user: User) -> QuerySet[Identity]:
-    issuer = settings.OIDC_ISSUER.rstrip("/")
-    return Identity.objects.filter(user=user, issuer__in=[issuer, f"{issuer}/"])
+@dataclass(frozen=True)
+class Identity:
+    """Someone whom the provider has signed in."""
+
+    issuer: str
+    subject: str
+    name: str  # only to suggest a newcomer's username
+
+    @property
+    def columns(self) -> dict[str, str]:
+        return {"provider": _fitted(self.issuer.rstrip("/")), "uid": _fitted(self.subject)}
 
 
-def owner_of(vouched: Vouched) -> User | None:
-    identities = Identity.objects.filter(issuer=vouched.issuer, subject=vouched.subject, user__is_active=True)
-    return User.objects.filter(pk__in=identities.values("user")).first()
+def _fitted(value: str) -> str:
+    """allauth's column holds 191 characters, and a subject may have 255."""
+    return value if len(value) <= 191 else hashed(value)
 
 
-def connect(*, actor: User, vouched: Vouched) -> None:
+def is_connected(user: User) -> bool:
+    return SocialAccount.objects.filter(user=user, provider=_fitted(settings.OIDC_ISSUER.rstrip("/"))).exists()
+
+
+def owner_of(identity: Identity) -> User | None:
+    accounts = SocialAccount.objects.filter(**identity.columns)
+    return User.objects.filter(pk__in=accounts.values("user"), is_active=True).first()
+
+
+def connect(*, actor: User, identity: Identity) -> None:
     try:
         with transaction.atomic():
-            Identity.objects.create(user=actor, issuer=vouched.issuer, subject=vouched.subject)
+            SocialAccount.objects.create(user=actor, **identity.columns)
             audit.record(actor, None, "provider.connected")
     except IntegrityError:
         raise Refused(
-            f"That login at {settings.OIDC_NAME}, or this one, is connected to a login already. Disconnect it first."
+            f"That login at {settings.OIDC_NAME} is connected to a login already. Disconnect it there first."
         ) from None
 
 
@@ -35,5 +54,5 @@ def connect(*, actor: User, vouched: Vouched) -> None:
 def disconnect(*, actor: User) -> None:
     if not actor.has_usable_password():
         raise Refused("You would have no way to sign in. Ask an administrator for a link to set a password first.")
-    if Identity.objects.filter(user=actor).delete()[0]:
+    if SocialAccount.objects.filter(user=actor).delete()[0]:
         audit.record(actor, None, "provider.disconnected")

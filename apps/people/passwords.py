@@ -3,22 +3,20 @@
 import secrets
 from datetime import timedelta
 
+from allauth.account.models import EmailAddress, EmailConfirmationHMAC
 from django.contrib.auth.hashers import make_password
-from django.core import signing
 from django.db import transaction
 from django.db.models import F, Q
 from django.utils import timezone
 
 from apps.audit import services as audit
 from apps.core.errors import Refused
-from apps.people import throttling
 from apps.people.access import require_administrator
 from apps.people.links import hashed
 from apps.people.models import ResetLink, Token, User
 from apps.people.tokens.services import revoke_token
 
-HANDED_LINK_LIFE = timedelta(hours=24)
-CONFIRMATION_LIFE = timedelta(hours=24)
+ADMINISTRATOR_LINK_LIFE = timedelta(hours=24)
 
 
 def change_password(*, actor: User, password: str) -> None:
@@ -30,34 +28,22 @@ def change_password(*, actor: User, password: str) -> None:
 
 
 @transaction.atomic
-def change_email(*, actor: User, email: str) -> None:
-    if email.lower() != actor.email.lower():
-        User.objects.filter(pk=actor.pk).update(is_email_confirmed=False)
-        actor.is_email_confirmed = False
+def change_email(*, actor: User, email: str) -> EmailAddress | None:
+    """Return allauth's row for the address, which says whether it is confirmed."""
     _store(actor, email=email)
     audit.record(actor, None, "email.changed")
-
-
-def _signer(user: User) -> signing.TimestampSigner:
-    return signing.TimestampSigner(salt=f"confirm-email/{user.pk}/{user.email.lower()}")
-
-
-def confirmation_secret(user: User) -> str:
-    return _signer(user).sign("email")
+    EmailAddress.objects.filter(user=actor).exclude(email=email.lower()).delete()
+    return EmailAddress.objects.get_or_create(user=actor, email=email.lower(), primary=True)[0] if email else None
 
 
 @transaction.atomic
 def confirm_email(*, actor: User, secret: str) -> None:
-    """It takes the login as well as the link, or the owner of a mistyped address could confirm it."""
-    try:
-        _signer(actor).unsign(secret, max_age=CONFIRMATION_LIFE)
-    except signing.BadSignature:
-        raise Refused(
-            "That link has expired, or was sent for another login or address. Save your address again for a new one."
-        ) from None
-    if User.objects.filter(pk=actor.pk, email=actor.email, is_email_confirmed=False).update(is_email_confirmed=True):
-        audit.record(actor, None, "email.confirmed")
-    actor.refresh_from_db(fields=["email", "is_email_confirmed"])
+    """The actor must be signed in as well, or the owner of a mistyped address could confirm it."""
+    confirmation = EmailConfirmationHMAC.from_key(secret)
+    if confirmation is None or confirmation.email_address.user_id != actor.pk:
+        raise Refused("That link has been used or has expired, or was sent for another login or address.")
+    confirmation.email_address.set_verified()
+    audit.record(actor, None, "email.confirmed")
 
 
 @transaction.atomic
@@ -67,7 +53,7 @@ def make_reset_link(*, actor: User, user: User) -> str:
     if not user.is_active:
         raise Refused(f"“{user}” has no login, and so no password. A project's manager can invite them.")
     ResetLink.objects.filter(user=user).delete()
-    return issue_link(actor=actor, user=user, life=HANDED_LINK_LIFE)
+    return issue_link(actor=actor, user=user, life=ADMINISTRATOR_LINK_LIFE)
 
 
 @transaction.atomic
@@ -81,8 +67,8 @@ def issue_link(*, actor: User, user: User, life: timedelta) -> str:
 
 def find_link(token: str) -> ResetLink | None:
     links = ResetLink.objects.filter(token_hash=hashed(token), expires_at__gt=timezone.now(), user__is_active=True)
-    may_make = Q(made_by=F("user")) | Q(made_by__is_superuser=True) | Q(made_by__kind=User.Kind.SYSTEM)
-    return links.filter(may_make).select_related("user").first()
+    maker_is_allowed = Q(made_by=F("user")) | Q(made_by__is_superuser=True) | Q(made_by__kind=User.Kind.SYSTEM)
+    return links.filter(maker_is_allowed).select_related("user").first()
 
 
 def reset_password(*, link: ResetLink, password: str) -> None:
@@ -92,14 +78,13 @@ def reset_password(*, link: ResetLink, password: str) -> None:
         if not ResetLink.objects.filter(pk=link.pk).delete()[0]:
             raise Refused("This link has just been used. Ask for a new one.")
         _store(link.user, password=encoded)
-        throttling.forget(link.user)
         for token in Token.objects.filter(owner=link.user):
             revoke_token(actor=link.user, token=token)
         audit.record(link.user, None, "password.reset")
 
 
 def _store(user: User, **fields: str) -> None:
-    """A link made for the old password, or sent to the old address, stops working."""
+    """Save the fields, and end the reset links that were made for the old password or address."""
     if not User.objects.filter(pk=user.pk, is_active=True).update(**fields):
         raise Refused("This login has been removed.")
     user.refresh_from_db(fields=list(fields))

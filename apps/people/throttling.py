@@ -1,70 +1,69 @@
-"""Limits on guessing passwords and on asking for mail.
+"""What django-allauth's rate limits are counted by. The limits themselves are in `sign_in_settings.py`.
 
-A stranger's failures never close a name, only the stranger's own address. A browser that has signed in before
-counts apart from its address, so sharing an address with a stranger is no obstacle either.
+Its own choice, per name and per address, would let a stranger lock a person out. Here failures block only their
+source: an IP address, or a browser that has signed in under that name before.
 """
 
-import ipaddress
 import math
 import secrets
+import time
 from datetime import timedelta
 
+from allauth.core import ratelimit
+from allauth.core.internal.ratelimit import get_cache_key, get_rates, truncate_ip
 from django.conf import settings
+from django.core.cache import cache
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
-from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from apps.core.errors import Refused
-from apps.people.models import Attempt, User
-
-WINDOW = timedelta(minutes=15)
-PER_NAME_AND_SOURCE = 5
-PER_SOURCE = 100  # a class may share one address
-UNDER_SIEGE = 20  # failures for one name from anywhere, after which an address gets one try
-MAILS_PER_RECIPIENT = 3
-MAILS_PER_SOURCE = 20
+from apps.core.wording import counted
+from apps.people.models import User
 
 _COOKIE = "known_browser"
 _COOKIE_LIFE = timedelta(days=365)
+_PER_PAIR, _PER_SOURCE, _PER_NAME = "password_per_name_and_source", "password_per_source", "password_per_name"
 
 
 class Throttled(Refused):
-    def __init__(self, wait: timedelta) -> None:
-        self.seconds = max(1, math.ceil(wait.total_seconds()))
-        minutes = math.ceil(self.seconds / 60)
-        super().__init__(f"Too many tries. Try again in {minutes} minute{'s' * (minutes != 1)}.")
+    def __init__(self, seconds: float) -> None:
+        self.seconds = max(1, math.ceil(seconds))
+        super().__init__(f"Too many tries. Try again in {counted(math.ceil(self.seconds / 60), 'minute')}.")
 
 
-def begin_try(request: HttpRequest, name: str) -> Attempt:
-    """Count a failure before the password is checked, so that tries sent at once cannot pass the limit together."""
-    browser = request.get_signed_cookie(_COOKIE, None, salt=_digest("name", name), max_age=_COOKIE_LIFE)
-    source = _digest("browser", browser) if browser else _digest("address", _address(request))
-    attempt = Attempt(name=_digest("name", name), source=source)
-    besieged = not browser and _wait(attempt, UNDER_SIEGE, "name")
-    _count(attempt, (1 if besieged else PER_NAME_AND_SOURCE, "name", "source"), (PER_SOURCE, "source"))
-    return attempt
+class PasswordAttempt:
+    def __init__(self, request: HttpRequest, name: str) -> None:
+        # With the password's hash in the key, a new password starts the name's counts afresh.
+        stored = User.objects.filter(username=name).values_list("password", flat=True).first()
+        self._request, self._name = request, _digest("name", f"{name}/{stored}")
+        self._browser = request.get_signed_cookie(_COOKIE, None, salt=_digest("name", name), max_age=_COOKIE_LIFE)
+        self._source = _digest("source", self._browser or _address(request))
+        self._pair = self._name + self._source
+
+    def begin(self) -> None:
+        """Counts as a failure until it has succeeded, so that parallel attempts cannot pass the limit together."""
+        request = self._request
+        wait = _wait(request, _PER_SOURCE, self._source)
+        if not self._browser:
+            # While a name is being guessed at from many addresses, each of them gets one attempt.
+            wait = max(wait, min(_wait(request, _PER_NAME, self._name), _wait(request, _PER_PAIR, self._pair, 1)))
+        if wait:
+            raise Throttled(wait)
+        _count(request, _PER_PAIR, self._pair)
+
+    def failed(self) -> None:
+        ratelimit.consume(self._request, action=_PER_SOURCE, key=self._source)
+        ratelimit.consume(self._request, action=_PER_NAME, key=self._name)
+
+    def succeeded(self) -> None:
+        ratelimit.clear(self._request, action=_PER_PAIR, key=self._pair)
 
 
-def forgive(attempt: Attempt) -> None:
-    """The password was right."""
-    Attempt.objects.filter(name=attempt.name, source=attempt.source).delete()
-
-
-def forget(user: User) -> None:
-    Attempt.objects.filter(name__in=[_digest("name", user.username), _digest("mail", user.email.lower())]).delete()
-
-
-def count_mail(request: HttpRequest, email: str) -> None:
-    """Known and unknown recipients count alike."""
-    attempt = Attempt(name=_digest("mail", email.lower()), source=_digest("mailer", _address(request)))
-    _count(attempt, (MAILS_PER_RECIPIENT, "name"), (MAILS_PER_SOURCE, "source"))
-
-
-def count_confirmation(request: HttpRequest, email: str) -> None:
-    """Apart from the resets, which a stranger could otherwise use up."""
-    attempt = Attempt(name=_digest("confirmation", email.lower()), source=_digest("confirmer", str(request.user.pk)))
-    _count(attempt, (MAILS_PER_RECIPIENT, "name"), (MAILS_PER_SOURCE, "source"))
+def count_mail(request: HttpRequest, purpose: str, email: str) -> None:
+    """Each purpose has its own count, so that a stranger asking for resets cannot use up someone's confirmations."""
+    _count(request, "mail_per_sender", _digest(purpose, str(request.user.pk or _address(request))))
+    _count(request, "mail_per_recipient", _digest(purpose, email.lower()))
 
 
 def remember_browser(response: HttpResponseBase, user: User) -> None:
@@ -79,23 +78,17 @@ def remember_browser(response: HttpResponseBase, user: User) -> None:
     )
 
 
-def _count(attempt: Attempt, *limits: tuple[int, *tuple[str, ...]]) -> None:
-    # The first look spares the database a write for each refusal. Only the second sees tries that are under way.
-    if not (wait := max(_wait(attempt, *limit) for limit in limits)):
-        Attempt.objects.filter(at__lte=timezone.now() - WINDOW).delete()
-        attempt.save()
-        if not (wait := max(_wait(attempt, *limit) for limit in limits)):
-            return
-        attempt.delete()
-    raise Throttled(wait)
+def _count(request: HttpRequest, action: str, key: str) -> None:
+    if _wait(request, action, key) or not ratelimit.consume(request, action=action, key=key):
+        raise Throttled(_wait(request, action, key))
 
 
-def _wait(attempt: Attempt, most: int, *alike: str) -> timedelta:
-    """Until fewer than `most` other attempts with the same values in these fields are recent."""
-    since = timezone.now() - WINDOW
-    others = Attempt.objects.filter(at__gt=since, **{field: getattr(attempt, field) for field in alike})
-    last_allowed = others.exclude(pk=attempt.pk).order_by("-at")[most - 1 : most].first()
-    return last_allowed.at - since if last_allowed else timedelta()
+def _wait(request: HttpRequest, action: str, key: str, limit: int | None = None) -> float:
+    """Seconds until the limit allows another. allauth's own check gives no time, and writes a lock to the database."""
+    [rate] = get_rates(app="allauth.account", action=action)
+    newest_first = cache.get(get_cache_key(request, app="allauth.account", action=action, rate=rate, key=key), [])
+    limit = limit or rate.amount
+    return max(0, newest_first[limit - 1] + rate.duration - time.time()) if len(newest_first) >= limit else 0
 
 
 def _digest(kind: str, value: str) -> str:
@@ -104,12 +97,5 @@ def _digest(kind: str, value: str) -> str:
 
 
 def _address(request: HttpRequest) -> str:
-    """The server has put the client here if the request came through the trusted proxy."""
-    try:
-        address = ipaddress.ip_address(request.META.get("REMOTE_ADDR", "").strip("[]"))
-    except ValueError:
-        return ""
-    if isinstance(address, ipaddress.IPv6Address):
-        # One subscriber has a whole /64.
-        return str(address.ipv4_mapped or ipaddress.IPv6Network((int(address), 64), strict=False))
-    return str(address)
+    """The web server has already applied DOUBLEREAD_PROXY and DOUBLEREAD_PROXY_COUNT. An IPv6 /64 is one address."""
+    return truncate_ip(request.META.get("REMOTE_ADDR", "").strip("[]"))

@@ -4,16 +4,19 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
-from django.http import Http404
+from django.http import Http404, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.urls import reverse
 
 from apps.core.db.prepared import Prepared
 from apps.core.responses import text_response
 from apps.people.access import UserRequest, is_administrator
 from apps.people.models import User
+from apps.people.second_factor.services import has_second_factor
 from apps.projects.models import Member, Project, Role
 from apps.projects.read_only import check_request
 
@@ -29,6 +32,12 @@ class Request(UserRequest):
 
 class Gone(Http404):
     """The object that a page shows was deleted after the page was opened. The message is for the user."""
+
+
+class SecondFactorNeeded(PermissionDenied):
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        super().__init__(f"“{project}” requires a second factor of its moderators. Set one up under “Your login”.")
 
 
 def system_actor() -> User:
@@ -69,11 +78,13 @@ def check_roles(held: set[str], any_of: tuple[Role, ...]) -> None:
 
 
 def membership(user: User, slug: str) -> tuple[Project, set[str]]:
-    """The project and the person's roles in it. To an outsider it does not exist."""
+    """The project and the person's roles in it, or 404 for an outsider. Every page and API operation starts here."""
     project = _project.first(slug)
     roles = roles_of(user, project) if project else set()
     if not project or not roles or project.is_being_deleted:
         raise Http404
+    if project.requires_second_factor and Role.MODERATOR in roles and not has_second_factor(user):
+        raise SecondFactorNeeded(project)
     return project, roles
 
 
@@ -83,7 +94,10 @@ def project_view(*any_of: Role) -> Callable[[View], View]:
     def decorate(view: View) -> View:
         @wraps(view)
         def authorised(request: Request, slug: str, **kwargs: Any) -> HttpResponseBase:
-            request.project, request.roles = membership(request.user, slug)
+            try:
+                request.project, request.roles = membership(request.user, slug)
+            except SecondFactorNeeded as refusal:
+                return _lead_to_second_factor(request, refusal)
             check_roles(request.roles, any_of)
             if request.project.is_archived and request.resolver_match:
                 check_request(request.project, request.method or "", request.resolver_match.url_name or "")
@@ -97,3 +111,12 @@ def project_view(*any_of: Role) -> Callable[[View], View]:
         return authorised
 
     return decorate
+
+
+def _lead_to_second_factor(request: Request, refusal: SecondFactorNeeded) -> HttpResponse:
+    if request.htmx:  # a redirect would replace work that has not been saved
+        return text_response(str(refusal), status=403)
+    unsaved = "" if request.method == "GET" else "Nothing was saved. "
+    messages.warning(request, f"{unsaved}“{refusal.project}” requires a second factor of its moderators.")
+    next_url = request.get_full_path() if request.method == "GET" else reverse("overview", args=[refusal.project.slug])
+    return redirect(reverse("second-factor", query={"next": next_url}))

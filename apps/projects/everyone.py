@@ -9,6 +9,7 @@ from django.shortcuts import render
 
 from apps.people.access import UserRequest, require_administrator
 from apps.people.models import User
+from apps.people.second_factor.services import users_with_second_factor
 from apps.projects.models import Member
 
 PER_PAGE = 50
@@ -26,4 +27,6 @@ def everyone(request: UserRequest) -> HttpResponse:
     for user_id, project, role in members.values_list("user", "project__name", "role"):
         roles[user_id].setdefault(project, []).append(role)
     rows = [(person, list(roles[person.pk].items())) for person in page]
-    return render(request, "projects/everyone.html", {"page": page, "rows": rows, "wanted": wanted})
+    with_second_factor = set(users_with_second_factor().values_list("pk", flat=True))
+    context = {"page": page, "rows": rows, "wanted": wanted, "with_second_factor": with_second_factor}
+    return render(request, "projects/everyone.html", context)

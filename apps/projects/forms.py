@@ -34,13 +34,13 @@ def refusals_shown_on(form: forms.BaseForm) -> Iterator[None]:
 
 
 def offer(field: forms.Field, choices: Iterable[tuple[Any, str]]) -> None:
-    """For choices that depend on the project. A field that takes any text only shows them."""
+    """Set choices that depend on the project. On a text field they are shown, but not enforced."""
     chooser: Any = field if isinstance(field, forms.ChoiceField) else field.widget
     chooser.choices = list(choices)
 
 
 def any_of(values: Iterable[str]) -> list[tuple[str, str]]:
-    """A filter's choices."""
+    """A filter's choices, with “Any” first."""
     return [("", "Any"), *((value, value) for value in values)]
 
 
@@ -203,4 +203,4 @@ class SignUpForm(UserCreationForm):
         raise forms.ValidationError("That username is taken. Choose another.")
 
     def validate_unique(self) -> None:
-        """`clean_username` has, and knows that a claimed placeholder gives up its name."""
+        """Skipped: `clean_username` checks this, and allows the name of a claimed placeholder."""

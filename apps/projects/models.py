@@ -31,22 +31,23 @@ class Project(models.Model):
     task = models.CharField(max_length=20, choices=task_choices)
     guidelines = models.TextField(blank=True)
     guidelines_revision = models.PositiveIntegerField(default=0)  # the number of the one in force; 0: none yet
-    label_changes = models.PositiveIntegerField(default=0)  # for caches: moves when answers or their names change
+    label_changes = models.PositiveIntegerField(default=0)  # part of cache keys; see count_label_change
     labels_from_imports = models.BooleanField(default=False)
     is_harmful = models.BooleanField(default=False)  # its texts are covered, and count towards daily limits
+    requires_second_factor = models.BooleanField(default=False)  # of its moderators
     readings = models.PositiveSmallIntegerField(default=2)
     overlap_percent = models.PositiveSmallIntegerField(default=100)
     unassisted_percent = models.PositiveSmallIntegerField(default=20)
     third_reading = models.BooleanField(default=False)  # one more reading where the first ones disagree
     gold_percent = models.PositiveSmallIntegerField(default=10)  # of what an annotator is served, while gold lasts
     serves_uncertain = models.BooleanField(default=False)  # the least sure predictions first
-    random_percent = models.PositiveSmallIntegerField(default=20)  # of the items, which that order leaves alone
+    random_percent = models.PositiveSmallIntegerField(default=20)  # of the items, served at random even so
     shown_meta = models.JSONField(default=list)
     meta_keys = models.JSONField(default=list)  # every key that an import has brought
     seed = models.PositiveIntegerField(default=new_seed)
     created_at = models.DateTimeField(default=timezone.now)
     is_archived = models.BooleanField(default=False)  # can be read and exported, and not changed
-    is_being_deleted = models.BooleanField(default=False)  # a large one goes in many transactions
+    is_being_deleted = models.BooleanField(default=False)  # a large project is deleted in batches
 
     class Meta:
         constraints = [
@@ -88,7 +89,7 @@ class Project(models.Model):
             raise Refused(f"“{self}” is archived, so nothing in it can be changed. A manager can bring it back.")
 
     def forget_labels(self) -> None:
-        """After a change to them."""
+        """Drop the cached labels after they have changed."""
         for question in self.question_list:
             question.forget_labels()
 
@@ -108,7 +109,7 @@ class Project(models.Model):
 
     @cached_property
     def has_served_uncertain(self) -> bool:
-        """Turning that order off does not make a fair sample of the finals that it brought."""
+        """Whether uncertain items were ever served first, in which case the finals are not a random sample."""
         changes = Event.objects.filter(project=self, action="serving.changed")
         return self.serves_uncertain or changes.filter(data__serves_uncertain=True).exists()
 
@@ -122,7 +123,7 @@ class Project(models.Model):
         return self.draw("random", item_key) < self.random_percent
 
     def draw(self, purpose: str, item_key: str, below: int = 100) -> int:
-        """A fixed random number from 0. Being derived, it lets a share change without rewriting any item."""
+        """A repeatable random number from 0 to `below` - 1. It is not stored, so changing a share rewrites no item."""
         digest = hashlib.blake2b(f"{self.seed}/{purpose}/{item_key}".encode(), digest_size=8).digest()
         return int.from_bytes(digest) % below
 
@@ -194,10 +195,10 @@ class Invitation(models.Model):
 
 
 class Alias(models.Model):
-    """Whom a name in a project's files stands for, once its bearer has another name or has been removed."""
+    """Maps a name in a project's imported files to a user who has another name or has been removed."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
-    digest = models.CharField(max_length=64)  # keyed, so that a removed person's name is not kept
+    digest = models.CharField(max_length=64)  # a salted hash, so that a removed person's name is not kept
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
 
     class Meta:

@@ -15,15 +15,16 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
 from apps.core.errors import Refused
-from apps.people import identities, provider
+from apps.people import identities
 from apps.people.access import UserRequest
 from apps.people.models import User
-from apps.people.sign_in_views import signed_in, to_provider
+from apps.people.sign_in_views import to_provider
+from apps.people.signing_in import sign_in
 from apps.projects import names
 from apps.projects.models import Invitation
 from apps.projects.services import people
 
-_SPENT = "The invitation has been used, was withdrawn or has expired. Ask whoever sent it for a new one."
+_LINK_ENDED = "The invitation has been used, was withdrawn or has expired. Ask whoever sent it for a new one."
 
 
 @login_not_required
@@ -32,36 +33,38 @@ _SPENT = "The invitation has been used, was withdrawn or has expired. Ask whoeve
 def provider_begin(request: UserRequest) -> HttpResponse:
     token = request.POST.get("invitation", "")
     invitation = people.find_invitation(token) if token else None
-    # The first administrator gets a password, so that someone can get in while the provider is away.
+    # The first administrator gets a password, so that someone can get in while the provider is down.
     if token and not (invitation and invitation.project):
-        raise Refused(_SPENT)
-    return to_provider(request, invitation=invitation and invitation.pk, then=request.POST.get("next", "")[:2000])
+        raise Refused(_LINK_ENDED)
+    return to_provider(request, invitation=invitation and invitation.pk, next_url=request.POST.get("next", "")[:2000])
 
 
 @login_not_required
 @never_cache
 @require_GET
 def provider_return(request: UserRequest) -> HttpResponse:
+    from apps.people import oidc
+
     try:
-        return _arrive(request, *provider.finish(request))
+        return _use_identity(request, *oidc.finish(request))
     except Refused as refusal:
         messages.error(request, str(refusal))
         return redirect("account" if request.user.is_authenticated else "sign-in")
 
 
-def _arrive(request: UserRequest, vouched: provider.Vouched, purpose: dict[str, Any]) -> HttpResponse:
+def _use_identity(request: UserRequest, identity: identities.Identity, purpose: dict[str, Any]) -> HttpResponse:
     if "connect" in purpose:
         if purpose["connect"] != request.user.pk:
             raise Refused("You were signed out meanwhile. Sign in, and connect again.")
-        identities.connect(actor=request.user, vouched=vouched)
+        identities.connect(actor=request.user, identity=identity)
         messages.success(request, f"You can now sign in through {settings.OIDC_NAME}.")
         return redirect("account")
     if purpose["invitation"]:
         if not (invitation := people.open_invitations().filter(pk=purpose["invitation"]).first()):
-            raise Refused(_SPENT)
-        return signed_in(request, _join(vouched=vouched, invitation=invitation))
-    if user := identities.owner_of(vouched):
-        return signed_in(request, user, purpose["then"])
+            raise Refused(_LINK_ENDED)
+        return sign_in(request, _join(identity=identity, invitation=invitation))
+    if user := identities.owner_of(identity):
+        return sign_in(request, user, purpose["next_url"])
     raise Refused(
         f"No login here is connected to yours at {settings.OIDC_NAME}. Open your invitation link, "
         "or sign in with your password and connect the two under “Your login”."
@@ -69,14 +72,14 @@ def _arrive(request: UserRequest, vouched: provider.Vouched, purpose: dict[str, 
 
 
 @transaction.atomic
-def _join(*, vouched: provider.Vouched, invitation: Invitation) -> User:
-    if user := identities.owner_of(vouched):
+def _join(*, identity: identities.Identity, invitation: Invitation) -> User:
+    if user := identities.owner_of(identity):
         people.accept_invitation(actor=user, invitation=invitation)
         return user
-    user = User(username=_free_name(vouched.name, names.freed_by(invitation)))
+    user = User(username=_free_name(identity.name, names.freed_by(invitation)))
     user.set_unusable_password()
     people.accept_invitation(actor=user, invitation=invitation)
-    identities.connect(actor=user, vouched=vouched)
+    identities.connect(actor=user, identity=identity)
     return user
 
 

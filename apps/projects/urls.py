@@ -18,5 +18,6 @@ urlpatterns = [
     path("p/<slug:slug>/care/", views.care, name="care"),
     path("p/<slug:slug>/people/", views.people, name="people"),
     path("p/<slug:slug>/people/<int:user_id>/", views.set_roles, name="set-roles"),
+    path("p/<slug:slug>/people/second-factor/", views.require_second_factor, name="require-second-factor"),
     path("p/<slug:slug>/invitations/<int:invitation_id>/", views.withdraw_invitation, name="withdraw-invitation"),
 ]

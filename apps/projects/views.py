@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from apps.core.errors import Refused
 from apps.people.links import link_to_pass_on
 from apps.people.models import User
-from apps.people.sign_in_views import signed_in
+from apps.people.signing_in import sign_in
 from apps.projects.access import Gone, Request, may_create_projects, project_view, projects_of, roles_of
 from apps.projects.exposure_limits import read_today
 from apps.projects.forms import CareForm, InvitationForm, NewProjectForm, SignUpForm, refusals_shown_on
@@ -27,7 +27,7 @@ def new_project(request: Request) -> HttpResponse:
     if not may_create_projects(request.user):
         raise PermissionDenied("Only an administrator or a manager can create a project.")
     form = NewProjectForm(request.POST or None)
-    # After a lost reply, the person may not know that their first form made it.
+    # If the first reply was lost, the person may not know that the project exists.
     if form.is_valid() and projects_of(request.user).filter(name=form.cleaned_data["name"]).exists():
         form.add_error("name", "You already have a project of this name. Open it under Projects, or choose another.")
     if form.is_valid():
@@ -61,6 +61,7 @@ def people(request: Request, project: Project) -> HttpResponse:
         "is_local": bool(link) and urlsplit(link).hostname in ("127.0.0.1", "localhost", "::1"),
         "days": days,
         "members": list(members.items()),
+        "without_second_factor": people_services.moderators_without_second_factor(project),
         "all_roles": project.offered_roles,
         "invitations": unused.select_related("claims").order_by("-expires_at"),
     }
@@ -81,6 +82,17 @@ def set_roles(request: Request, project: Project, user_id: int) -> HttpResponse:
     people_services.set_roles(actor=request.user, project=project, user=user, roles=roles)
     messages.success(request, f"Roles of {user} saved." if roles else f"{user} has left; their annotations stay.")
     return redirect("people", project.slug) if Role.MANAGER in roles_of(request.user, project) else redirect("home")
+
+
+@project_view(Role.MANAGER)
+@require_POST
+def require_second_factor(request: Request, project: Project) -> HttpResponse:
+    if (wanted := request.POST.get("required")) in ("yes", "no"):
+        people_services.set_second_factor_required(actor=request.user, project=project, is_required=wanted == "yes")
+        messages.success(
+            request, f"A second factor is {'required of' if wanted == 'yes' else 'optional for'} moderators."
+        )
+    return redirect("people", project.slug)
 
 
 @project_view(Role.MANAGER)
@@ -121,7 +133,7 @@ def join(request: Request, token: str) -> HttpResponse:
         except Refused as refusal:
             messages.error(request, str(refusal))
             return redirect("join", token)
-        return signed_in(request, user)
+        return redirect("home") if as_self else sign_in(request, user)
     provider = settings.OIDC_NAME if form and invitation.project else ""
     context = {"invitation": invitation, "form": form, "provider": provider, "token": token}
     return render(request, "projects/join.html", context)

@@ -1,4 +1,4 @@
-"""Putting in order what one showing of an item has sent: a request that timed out may arrive after its resend."""
+"""Ordering the requests sent from one form, since one that timed out may reach the server after its retry."""
 
 import re
 from dataclasses import dataclass
@@ -9,14 +9,14 @@ from django.http import HttpRequest
 KEY_FIELD = "idempotency_key"
 NUMBER_FIELD = "lost_replies"
 MAX_LENGTH = 64
-_WRITTEN = re.compile(r"([\w-]{1,50})/([0-9]{1,9})")
+_STORED_FORM = re.compile(r"([\w-]{1,50})/([0-9]{1,9})")
 
 
 @dataclass(frozen=True)
 class Attempt:
-    """Stored as text beside what it saved. With no key, as from the API, it is in no order with any other."""
+    """Stored as “key/number” with the row that it saved. API requests have no key, and are never ordered."""
 
-    key: str = ""  # the same for every try from one showing, so it also tells two tabs apart
+    key: str = ""  # new each time a form is shown, so it also tells two tabs apart
     number: int = 0  # how many earlier tries got no reply
 
     @classmethod
@@ -25,7 +25,7 @@ class Attempt:
 
     @classmethod
     def read(cls, written: str) -> Self:
-        found = _WRITTEN.fullmatch(written)
+        found = _STORED_FORM.fullmatch(written)
         return cls(found[1], int(found[2])) if found else cls()
 
     def __str__(self) -> str:

@@ -26,7 +26,7 @@ AnyView = TypeVar("AnyView", bound=View)
 
 
 def idempotent(view: AnyView) -> AnyView:
-    """Marks a view that itself saves a repeat only once, and so can be run again to give its usual reply."""
+    """Mark a view that handles repeated requests itself, so that the middleware lets them through."""
     view.is_idempotent = True  # type: ignore[attr-defined]
     return view
 
@@ -41,7 +41,7 @@ class RepeatMiddleware(MiddlewareMixin):
         receipt, is_new = receipts.claim(request.user, *_digests(request))
         if not is_new:
             return _repeat(request, receipt) if receipt.is_done else _unfinished(request)
-        # The person too, since the view may sign them out.
+        # Keep the user too, since the view may sign them out.
         request.META[_RECEIPT] = request.user, receipt
         return None
 
@@ -56,7 +56,7 @@ class RepeatMiddleware(MiddlewareMixin):
 
 
 def _digests(request: Request) -> tuple[str, str]:
-    """Of the form, and of the form with its content. A form that was edited and sent again is no repeat."""
+    """Two hashes: of the form, and of the form with its content. An edited form is thus not a repeat."""
     fields = sorted((name, values) for name, values in request.POST.lists() if name not in _NOT_CONTENT)
     files = [(name, [(file.name, file.size) for file in given]) for name, given in request.FILES.lists()]
     form = [request.user.pk, request.get_full_path(), request.POST[KEY_FIELD]]

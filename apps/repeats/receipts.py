@@ -1,4 +1,4 @@
-"""Acting once on a request that may come several times. Receipts decide nothing, so they stay out of the audit log."""
+"""Acting once on a request that may come several times. Receipts are bookkeeping, so they leave no audit event."""
 
 import time
 from datetime import timedelta

@@ -18,6 +18,7 @@ HERE = Path(__file__).parent
 # On purpose, to hide the comparison list: every account is scored again, and gets a split if it had none.
 CHANGED = {("review_account", "needs_scoring"), ("review_account", "split")}
 CHANGED |= {("projects_project", "scale"), ("projects_label", "project_id")}  # now the question's
+REPLACED_BY_ALLAUTH = ("projects_identity", "projects_attempt")
 DESCRIBE = "import json, tests.schema; print(json.dumps(tests.schema.described()))"
 
 
@@ -75,12 +76,16 @@ def test_everything_stored_by_the_release_is_whole_and_its_taggers_predict_as_be
     assert json.loads(opened.python(DESCRIBE)) == described()
     check_questions(before["rows"], after["rows"])
     assert len(before["predictions"]) == 5 and len(before["releases"]) == 8 and "repeats_receipt" not in before["rows"]
+    [old], [new] = before["rows"]["projects_identity"], after["rows"]["socialaccount_socialaccount"]
+    assert (new["user_id"], new["provider"], new["uid"]) == (old["user_id"], "https://login.example.org", "boss-1")
     for part in ("predictions", "releases", "exports"):
         assert after[part] == before[part], part
     if way == "upgraded":
         splits = {row["id"]: row["split"] for row in before["rows"]["review_account"] if row["split"]}
         assert splits and splits.items() <= {(row["id"], row["split"]) for row in after["rows"]["review_account"]}
         for table, rows in before["rows"].items():
+            if table in REPLACED_BY_ALLAUTH:
+                continue
             columns = [column for row in rows[:1] for column in row if (table, column) not in CHANGED]
             kept = {json.dumps([row.get(column) for column in columns]) for row in after["rows"][table]}
             assert [row for row in rows if json.dumps([row[column] for column in columns]) not in kept] == [], table

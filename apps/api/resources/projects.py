@@ -69,6 +69,7 @@ class ProjectSerializer(ProjectSummarySerializer):
             "created_at",
             "is_archived",
             *_SETTINGS,
+            "requires_second_factor",
             "labels",
             "is_order_confirmed",
             "guidelines",
@@ -104,6 +105,7 @@ class ProjectChangeSerializer(serializers.Serializer):
     shown_meta = serializers.ListField(child=serializers.CharField(), required=False)
     labels_from_imports = serializers.BooleanField(required=False)
     is_harmful = serializers.BooleanField(required=False)
+    requires_second_factor = serializers.BooleanField(required=False, help_text="Of moderators, for tokens too")
     guidelines = serializers.CharField(required=False, allow_blank=True, help_text="Markdown; makes a new revision")
     new_labels = serializers.ListField(child=serializers.CharField(), required=False)
     label_order = serializers.ListField(
@@ -180,6 +182,9 @@ class OneProject(Resource):
                 labels.add_labels(actor=request.user, project=project, names=given["new_labels"])
             if "label_order" in given:
                 labels.confirm_order(actor=request.user, project=project, names=given["label_order"])
+            if "requires_second_factor" in given:
+                is_required = given["requires_second_factor"]
+                people.set_second_factor_required(actor=request.user, project=project, is_required=is_required)
             if "guidelines" in given:
                 guidelines.write_guidelines(actor=request.user, project=project, text=given["guidelines"])
         if given.keys() & set(_SETTINGS):

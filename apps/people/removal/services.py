@@ -5,6 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from allauth.account.models import EmailAddress
+from allauth.mfa.models import Authenticator
+from allauth.socialaccount.models import SocialAccount
 from django.db import transaction
 from django.db.models import Q
 
@@ -12,10 +15,9 @@ from apps.audit import services as audit
 from apps.audit.models import Event
 from apps.core.errors import Refused
 from apps.core.registry import Registry
-from apps.people import throttling
 from apps.people.access import require_administrator
 from apps.people.administrators import check_not_last, locked_with_administrators
-from apps.people.models import Identity, ResetLink, Token, User
+from apps.people.models import ResetLink, Token, User
 from apps.people.removal.name_eraser import NameEraser
 
 # These events hold only ids, and make up nearly all of the log.
@@ -59,8 +61,8 @@ def remove_person(*, actor: User, user: User) -> str:
 
 
 def _end_access(user: User) -> None:
-    Identity.objects.filter(user=user).delete()
+    for model in (Authenticator, EmailAddress, SocialAccount):
+        model.objects.filter(user=user).delete()
     Token.objects.filter(owner=user).delete()
     # A link that they made could let them back in.
     ResetLink.objects.filter(Q(user=user) | Q(made_by=user)).delete()
-    throttling.forget(user)

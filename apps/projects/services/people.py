@@ -11,6 +11,7 @@ from apps.core.errors import Refused
 from apps.core.registry import Registry
 from apps.people.links import hashed
 from apps.people.models import User
+from apps.people.second_factor.services import users_with_second_factor
 from apps.projects import names
 from apps.projects.access import is_administrator, require, system_actor
 from apps.projects.models import Invitation, Member, Project, Role
@@ -45,6 +46,11 @@ def members_of(project: Project) -> QuerySet[User]:
 def annotators_of(project: Project) -> QuerySet[User]:
     members = Member.objects.filter(project=project, role=Role.ANNOTATOR)
     return User.objects.filter(pk__in=members.values("user"), is_active=True).order_by("username")
+
+
+def moderators_without_second_factor(project: Project) -> QuerySet[User]:
+    moderators = Member.objects.filter(project=project, role=Role.MODERATOR).values("user")
+    return User.objects.filter(pk__in=moderators).exclude(pk__in=users_with_second_factor()).order_by("username")
 
 
 def _check_offered(project: Project, roles: Collection[str]) -> None:
@@ -154,6 +160,17 @@ def set_roles(*, actor: User, project: Project, user: User, roles: Collection[st
     end_invitations(actor, user)
     for hook in ON_ROLES_CHANGED:
         hook(project, user, roles)
+
+
+@transaction.atomic
+def set_second_factor_required(*, actor: User, project: Project, is_required: bool) -> None:
+    require(actor, project, Role.MANAGER)
+    if is_required and Role.MODERATOR not in project.offered_roles:
+        raise Refused(f"A second factor can be required only of moderators, and a {project.task} project has none.")
+    changed = Project.objects.filter(pk=project.pk, requires_second_factor=not is_required)
+    if changed.update(requires_second_factor=is_required):
+        audit.record(actor, project, "second_factor.required" if is_required else "second_factor.made_optional")
+    project.requires_second_factor = is_required
 
 
 @transaction.atomic

@@ -10,15 +10,16 @@ from apps.people.links import public_link
 from apps.people.models import User
 from apps.people.passwords import make_reset_link
 from apps.people.removal.services import remove_person
+from apps.people.second_factor import services as second_factor
 from apps.projects.access import system_actor
 from doubleread.management import base
 
 
 class Command(base.Command):
-    help = "Make a link that resets a person's password, or remove the person."
+    help = "Make a link that resets a person's password, clear their second factor, or remove the person."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("action", choices=["reset-link", "remove"])
+        parser.add_argument("action", choices=["reset-link", "clear-second-factor", "remove"])
         parser.add_argument("name", metavar="USERNAME", help="as they sign in, or as an imported file names them")
         parser.add_argument("--yes", action="store_true", help="remove without asking")
 
@@ -26,6 +27,9 @@ class Command(base.Command):
         user = self.person(options["name"])
         if options["action"] == "reset-link":
             self._reset_link(user)
+        elif options["action"] == "clear-second-factor":
+            second_factor.clear(actor=system_actor(), user=user)
+            self.stdout.write(f"“{user}” can sign in without a code, and can set up a new second factor.")
         else:
             self._remove(user, is_confirmed=options["yes"])
 

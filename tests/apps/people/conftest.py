@@ -1,4 +1,5 @@
 import pytest
+from allauth.account.models import EmailAddress
 
 from apps.people.models import User
 from tests.apps.people.visits import PASSWORD
@@ -7,8 +8,9 @@ from tests.apps.people.visits import PASSWORD
 @pytest.fixture
 def ann(cast):
     cast.ann.set_password(PASSWORD)
-    cast.ann.email, cast.ann.is_email_confirmed = "ann@example.org", True
+    cast.ann.email = "ann@example.org"
     cast.ann.save()
+    EmailAddress.objects.create(user=cast.ann, email=cast.ann.email, verified=True, primary=True)
     return cast.ann
 
 

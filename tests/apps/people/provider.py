@@ -9,21 +9,15 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from joserfc import jwt
-from joserfc.jwk import ECKey
+import jwt
 
 CLIENT_ID, CLIENT_SECRET = "doubleread", "their-secret"
-
-
-def new_key():
-    return ECKey.generate_key("P-256", {"kid": "only"})
 
 
 class Provider(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.issuer = f"http://127.0.0.1:{self.server_port}"
-        self.published_key = self.signing_key = new_key()
         self.claims, self.reply, self.codes = {}, None, {}
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
@@ -45,7 +39,7 @@ class Provider(ThreadingHTTPServer):
             return {"error": "invalid_grant"}
         now = int(time.time())
         claims = {"iss": self.issuer, "aud": CLIENT_ID, "iat": now, "exp": now + 600, "nonce": asked["nonce"]}
-        id_token = jwt.encode({"alg": "ES256", "kid": "only"}, claims | self.claims, self.signing_key)
+        id_token = jwt.encode(claims | self.claims, secrets.token_hex())
         return {"access_token": "-", "token_type": "Bearer"} | (self.reply or {"id_token": id_token})
 
 
@@ -54,12 +48,9 @@ class _Handler(BaseHTTPRequestHandler):
         provider = self.server
         if self.path.startswith("/authorize"):
             self._send({}, 302, Location=provider.authorize(self.path))
-        elif self.path == "/keys":
-            self._send({"keys": [provider.published_key.as_dict(private=False)]})
         else:
             paths = {"issuer": "", "authorization_endpoint": "/authorize", "token_endpoint": "/t", "jwks_uri": "/keys"}
-            endpoints = {name: provider.issuer + path for name, path in paths.items()}
-            self._send(endpoints | {"id_token_signing_alg_values_supported": ["ES256"]})
+            self._send({name: provider.issuer + path for name, path in paths.items()})
 
     def do_POST(self):
         form = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))

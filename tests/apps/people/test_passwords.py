@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from allauth.account.models import EmailAddress
 from django.test import Client
 from django.utils import timezone
 
@@ -85,7 +86,7 @@ def test_without_mail_the_page_says_whom_to_ask(ann, mailoutbox):
 
 
 def test_mail_leads_to_the_configured_address_and_the_page_is_the_same_for_any_recipient(ask, ann, mailoutbox):
-    User.objects.create_user("through-provider", "sso@example.org", is_email_confirmed=True)
+    EmailAddress.objects.create(user=User.objects.create_user("oidc-only"), email="sso@example.org", verified=True)
     pages = {ask(email, host="other.example") for email in ("ANN@example.org", "no@example.org", "sso@example.org")}
     [page], [mail] = pages, mailoutbox
     assert "on its way" in page and mail.to == ["ann@example.org"]

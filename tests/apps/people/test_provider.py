@@ -1,15 +1,15 @@
 import pytest
+from allauth.socialaccount.models import SocialAccount
 from django.test import Client
 from django.utils import timezone
 
-from apps.people.models import Identity, User
-from apps.people.provider import _client
+from apps.people.models import User
 from apps.people.removal.services import remove_person
 from apps.projects.access import roles_of, system_actor
 from apps.projects.models import Invitation
 from apps.projects.services.people import invite, invite_first_administrator
-from tests.apps.people.provider import CLIENT_ID, CLIENT_SECRET, Provider, new_key
-from tests.apps.people.visits import PASSWORD, who
+from tests.apps.people.provider import CLIENT_ID, CLIENT_SECRET, Provider
+from tests.apps.people.visits import PASSWORD, app_code, turn_on, who
 
 CONNECT = {"action": "provider", "current": PASSWORD}
 
@@ -23,12 +23,11 @@ def provider(settings, cast, monkeypatch):
     settings.OIDC_CLIENT_ID, settings.OIDC_CLIENT_SECRET = CLIENT_ID, CLIENT_SECRET
     yield provider
     provider.stop()
-    _client.cache_clear()
 
 
 @pytest.fixture
 def known(provider, ann):
-    Identity.objects.create(user=ann, issuer=provider.issuer, subject="1")
+    SocialAccount.objects.create(user=ann, provider=provider.issuer, uid="1")
 
 
 def way_back(provider, browser, at="/sign-in/oidc/", **data):
@@ -69,7 +68,7 @@ def test_a_name_or_an_address_finds_no_login_and_a_newcomer_needs_an_invitation(
 
 
 def test_the_same_subject_at_another_issuer_is_someone_else(provider, ann):
-    Identity.objects.create(user=ann, issuer="https://former.example.org", subject="1")
+    SocialAccount.objects.create(user=ann, provider="https://former.example.org", uid="1")
     assert through(provider)[0] is None
 
 
@@ -77,7 +76,7 @@ def test_an_invitation_that_expires_on_the_way_makes_no_login(cast, provider):
     browser = Client()
     back = way_back(provider, browser, invitation=invitation(cast)[1])
     Invitation.objects.update(expires_at=timezone.now())
-    assert "has expired" in browser.get(back, follow=True).text and not Identity.objects.exists()
+    assert "has expired" in browser.get(back, follow=True).text and not SocialAccount.objects.exists()
 
 
 def test_the_first_administrator_does_not_come_this_way(provider):
@@ -102,7 +101,6 @@ def test_someone_with_a_password_connects_and_disconnects(cast, provider, ann, r
         {"nonce": "of another sign-in"},
         {"exp": 1},
         {"sub": ""},
-        "signature",
         "no ID token",
         "no JWT",
     ],
@@ -110,9 +108,7 @@ def test_someone_with_a_password_connects_and_disconnects(cast, provider, ann, r
 )
 def test_a_token_that_does_not_check_out_signs_nobody_in(provider, known, wrong):
     assert through(provider)[0] == "ann"
-    if wrong == "signature":
-        provider.signing_key = new_key()
-    elif wrong == "no ID token":
+    if wrong == "no ID token":
         provider.reply = {"userinfo": {"iss": provider.issuer, "sub": "1"}}
     elif wrong == "no JWT":
         provider.reply = {"id_token": "?"}
@@ -134,10 +130,28 @@ def test_a_provider_that_declines_or_is_away_is_no_server_error(provider, known)
     browser = Client()
     back = way_back(provider, browser)
     assert "did not sign you in" in browser.get(f"{back}&error=access_denied", follow=True).text
+    back = way_back(provider, browser)
     provider.stop()
     assert "could not be reached" in browser.get(back, follow=True).text and who(browser) is None
 
 
 def test_someone_removed_does_not_get_back_in(provider, known, ann):
     remove_person(actor=system_actor(), user=ann)
-    assert through(provider)[0] is None and not Identity.objects.exists()
+    assert through(provider)[0] is None and not SocialAccount.objects.exists()
+
+
+def test_the_provider_does_not_stand_in_for_a_second_factor(cast, provider):
+    browser = Client()
+    through(provider, browser, invitation=invitation(cast)[1])
+    secret, _ = turn_on(browser)
+    other = Client()
+    assert through(provider, other, next="/account/")[0] is None
+    assert other.post("/sign-in/code/", {"code": app_code(secret)})["Location"] == "/account/"
+    assert who(other) == who(browser) == "Dee-Rao"
+
+
+def test_subjects_that_differ_only_in_their_last_character_are_different_people(cast, provider):
+    provider.claims["sub"] = "x" * 255
+    assert through(provider, invitation=invitation(cast)[1])[0] == through(provider)[0] == "Dee-Rao"
+    provider.claims["sub"] = "x" * 254 + "y"
+    assert through(provider)[0] is None

@@ -1,13 +1,11 @@
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import connection
-from django.db.models import F
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from apps.people.models import Attempt
-from apps.people.throttling import PER_SOURCE, UNDER_SIEGE, WINDOW
 from tests.apps.people.visits import NEW, PASSWORD, sign_in
 
 IN, WRONG, THROTTLED = 302, 200, 429
@@ -25,10 +23,13 @@ def test_after_five_failures_even_the_right_password_waits_whether_or_not_the_na
     assert ["autofocus" in str(field) for field in reply.context["form"]] == [False, True]
 
 
-def test_the_wait_ends_however_often_one_knocks_meanwhile(ann):
-    guess(8)
-    assert Attempt.objects.update(at=F("at") - WINDOW) == 5
-    assert sign_in("ann").status_code == IN and not Attempt.objects.exists()
+def test_the_wait_ends_however_often_one_knocks_meanwhile(ann, monkeypatch):
+    guess(5)
+    now = time.time()
+    monkeypatch.setattr(time, "time", lambda: now + 14 * 60)
+    assert guess(5) == [THROTTLED] * 5
+    monkeypatch.setattr(time, "time", lambda: now + 15 * 60)
+    assert sign_in("ann").status_code == IN
 
 
 def test_signing_in_clears_ones_own_failures_and_not_those_on_another_name(ann, root):
@@ -38,7 +39,7 @@ def test_signing_in_clears_ones_own_failures_and_not_those_on_another_name(ann, 
 
 
 def test_guessing_from_many_addresses_leaves_each_one_try_and_locks_nobody_out(ann):
-    for number in range(UNDER_SIEGE):
+    for number in range(20):
         guess(1, address=f"198.51.100.{number}")
     assert guess(2, address="203.0.113.9") == [WRONG, THROTTLED]
     assert sign_in("ann").status_code == IN
@@ -53,10 +54,17 @@ def test_a_browser_that_has_signed_in_gets_past_a_stranger_at_its_address_but_on
 
 
 def test_one_address_cannot_try_name_after_name(ann):
-    guess(1, "first")
-    source = Attempt.objects.get().source
-    Attempt.objects.bulk_create(Attempt(name=str(number), source=source) for number in range(PER_SOURCE - 2))
-    assert guess(1, "second") + guess(1, "third") == [WRONG, THROTTLED]
+    client = Client()
+    replies = [sign_in(f"name-{number}", client=client).status_code for number in range(101)]
+    assert replies == [WRONG] * 100 + [THROTTLED]
+    assert sign_in("ann", address="192.0.2.2").status_code == IN
+
+
+def test_right_passwords_from_one_address_count_for_nothing(ann):
+    client = Client()
+    for _ in range(101):
+        client.cookies.clear()
+        assert sign_in("ann", client=client).status_code == IN
 
 
 @pytest.mark.parametrize(
@@ -81,13 +89,16 @@ def test_the_account_page_is_no_way_round(cast, ann):
 
 def test_what_was_typed_is_not_stored_and_other_pages_never_look(cast, ann):
     guess(1, PASSWORD)
-    assert "herons" not in str(Attempt.objects.values()) and "192.0" not in str(Attempt.objects.values())
+    stored = connection.cursor()
+    stored.execute("SELECT cache_key FROM people_cache")
+    keys = str(stored.fetchall())
+    assert "password_per_name" in keys and "herons" not in keys and "192.0" not in keys
     with CaptureQueriesContext(connection) as queries:
         cast.client(ann).get("/")
-    assert not [query for query in queries if Attempt._meta.db_table in query["sql"]]
+    assert not [query for query in queries if "people_cache" in query["sql"]]
 
 
-def test_tries_sent_at_once_do_not_pass_the_limit_together(transactional_db):
+def test_tries_sent_at_once_do_not_pass_the_limit_together(transactional_db, cast):
     def try_once(_):
         try:
             return guess(1)[0]

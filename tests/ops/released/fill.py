@@ -8,7 +8,7 @@ from apps.workspace.labels.services import merge_labels
 from django.core.management import call_command
 from doubleread.upgrading import migrate
 
-from apps.projects.models import User
+from apps.projects.models import Identity, User
 from tests import tiny_models
 from tests.apps.review.pipeline.conftest import Community
 from tests.cast import Cast
@@ -33,7 +33,8 @@ def name_in(text):
 
 migrate()
 cast = Cast()
-cast.boss = User.objects.create(username="boss", is_superuser=True)
+cast.boss = User.objects.create(username="boss", is_superuser=True, email="Boss@example.org")
+Identity.objects.create(user=cast.boss, issuer="https://login.example.org/", subject="boss-1")
 for task in ("spans", "address", "multilabel", "classify", "rhetoric"):
     project = markup.with_items(cast, task)
     if task == "classify":
