@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from apps.core.registry import Registry
+from apps.gazetteer.queries import has_gazetteer
 from apps.projects import read_only
 from apps.projects.access import Request
 from apps.projects.models import Project, Role
-from apps.projects.presets import Task
 
 _MANAGER, _ANNOTATOR, _ADJUDICATOR = {Role.MANAGER}, {Role.ANNOTATOR}, {Role.ADJUDICATOR}
 _STAFF = _MANAGER | _ADJUDICATOR
@@ -89,7 +89,7 @@ _TABS = (
     Tab("Quality", "calibration", _STAFF, "Q", sections=_QUALITY),
     Tab("Analyses", "analyses", _MANAGER, "N", sections=_ANALYSES),
     Tab("Taggers", "taggers version compare-versions", _MANAGER, "T"),
-    Tab("Gazetteer", "inbox", _STAFF, "Z", _GAZETTEER, only_if=lambda project: project.task == Task.SPANS),
+    Tab("Gazetteer", "inbox", _STAFF, "Z", _GAZETTEER, only_if=has_gazetteer),
     Tab("Files", "import", _MANAGER, "F", sections=_FILES),
     Tab("Guidelines", "guidelines edit-guidelines", key="G"),
     Tab("Settings", "settings", _MANAGER, "S", sections=_SETTINGS),

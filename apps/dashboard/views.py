@@ -15,6 +15,7 @@ from apps.corpus.queries import item_or_404, set_apart_count, source_counts, sta
 from apps.dashboard import services, steps
 from apps.dashboard.history import history
 from apps.dashboard.search import ItemSearch
+from apps.gazetteer.queries import has_gazetteer
 from apps.jobs.models import Job
 from apps.jobs.queries import panel
 from apps.projects.access import Request, may_create_projects, project_view, projects_of, roles_of
@@ -111,7 +112,7 @@ def item(request: Request, project: Project, item_id: int) -> HttpResponse:
         return redirect("item", project.slug, shown.pk)
     prediction = Prediction.objects.prelabels(project.question).filter(item=shown).first()
     context = {"item": shown, "prediction": prediction, "history": history(shown), "could_label": could_label}
-    return render(request, "dashboard/item.html", context)
+    return render(request, "dashboard/item.html", context | {"has_gazetteer": has_gazetteer(project)})
 
 
 @project_view(Role.MANAGER)

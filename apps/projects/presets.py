@@ -59,6 +59,11 @@ class Preset:
         """Whether the manager supplies the labels."""
         return self.has_items and not self.labels and kinds.load(self.kind).label_path is not None
 
+    @property
+    def has_scale(self) -> bool:
+        """Whether the manager may say that its labels are ordered."""
+        return self.own_labels and kinds.load(self.kind).is_single
+
 
 PRESETS: dict[str, Preset] = {
     Task.ADDRESS: Preset(

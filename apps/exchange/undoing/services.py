@@ -120,7 +120,7 @@ def run_undo(run: Run) -> Outcome:
         return _finish(undo, list(chunks_of(job).filter(is_undone=True)), counts, spared=spared)
 
 
-def _finish(undo: Job, chunks: list[ImportedChunk], counts: dict[str, int], *, spared: int) -> Outcome:
+def _finish(undo: Job, chunks: list[ImportedChunk], counts: dict[str, Any], *, spared: int) -> Outcome:
     notes = removing.remove_leftovers(undo.project, chunks)
     audit.record(undo.actor, undo.project, "import.undone", job=undo.arguments["import"], spared=spared, **counts)
     but = f", and kept {counted(spared, 'item')} that someone worked on meanwhile" if spared else ""

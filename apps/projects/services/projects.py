@@ -38,7 +38,7 @@ def create_project(
         raise Refused(f"There is already a project “{slug}”.")
     if task not in PRESETS:
         raise Refused(f"There is no task “{task}”. Choose from: {', '.join(PRESETS)}.")
-    if scale != Scale.NOMINAL and task != Task.CLASSIFY:
+    if scale != Scale.NOMINAL and not PRESETS[task].has_scale:
         raise Refused(f"Only a single-choice project with its own labels (classify) can have an {scale} scale.")
     _check_readings(readings)
     project = Project.objects.create(

@@ -99,7 +99,7 @@ def open_by_hand(*, actor: User, project: Project, account: Account) -> Case:
 
 def _check_limit(actor: User, project: Project) -> None:
     if exposure_limits.limit_reached(actor, project):
-        raise Refused("You have reached your own limit for today. The cases can wait until tomorrow.")
+        raise Refused("You have reached your own limit for today. The cases can wait.")
 
 
 def _assign(actor: User, project: Project, case: Case) -> Case:
