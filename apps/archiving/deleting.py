@@ -21,7 +21,6 @@ from apps.jobs.pacing import Pace
 from apps.jobs.running import Outcome, Run
 from apps.projects import names
 from apps.projects.models import Member, Project
-from apps.questions.models import Question
 
 JOB = "delete-project"
 
@@ -62,10 +61,10 @@ def _tables() -> list[Table]:
     links: Sequence[Any] = Project._meta.get_fields(include_hidden=True)
     owned = [link.related_model for link in links if getattr(link, "on_delete", None) is CASCADE]
     own = (Table(Item, delete_outside=_unindex_items, goes_first=True), Table(Job, delete_outside=_delete_job_files))
-    known = {table.model: table for table in (*own, *TABLES)}
-    first = [table for table in known.values() if table.goes_first]
-    rest = [known.get(model) or Table(model) for model in owned if model not in (Member, Question)]
-    return first + [table for table in rest if not table.goes_first]
+    # Tables with files go before the rest, and before jobs: a row deleted by a cascade would leave its files behind.
+    known = sorted((*own, *TABLES), key=lambda table: (not table.goes_first, table.model is Job))
+    skipped = {Member, *(table.model for table in known)}
+    return [*known, *(Table(model) for model in owned if model not in skipped)]
 
 
 def run_deletion(run: Run) -> Outcome:
