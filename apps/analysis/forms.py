@@ -43,7 +43,7 @@ class QuestionForm(forms.Form):
 
 def _fields(project: Project, analysis: str) -> dict[str, forms.Field]:
     columns = [(name, name) for name in project.meta_keys if name]
-    labels = [(name, name) for name in trained_labels(project)]
+    labels = [(name, name) for name in trained_labels(project.question)]
     a_column, a_label = "one of the project's metadata columns", "one of the project's labels that is not set apart"
     if analysis == Analysis.NUMBER:
         each = "Each label" if project.question.kind.is_single else ""

@@ -103,7 +103,7 @@ def _reference(data: Observations) -> int:
 
 
 def _by_label(project: Project, label: str, outcomes: list[frozenset[str]]) -> Grouping:
-    names = trained_labels(project)
+    names = trained_labels(project.question)
     if not label:
         places = {frozenset([name]): place for place, name in enumerate(names)}
         return Grouping(names, np.array([places[labels] for labels in outcomes], int))

@@ -43,7 +43,7 @@ def first_choices(project: Project, analysis: str) -> dict[str, str]:
     only_predicted = not usable_finals(project).exists() and Prediction.objects.filter(item__project=project).exists()
     return {
         "column": column.name if column else "",
-        "label": next(iter(trained_labels(project)), "") if needs_label else "",
+        "label": next(iter(trained_labels(project.question)), "") if needs_label else "",
         "cluster": cluster.name if cluster else "",
         "basis": Basis.BOTH if only_predicted else Basis.FINALS,
         # Where uncertain items are served first, the other finals are no fair sample.

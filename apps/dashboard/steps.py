@@ -85,7 +85,7 @@ def phases(user: User, project: Project, roles: set[str], counts: Counter[str], 
     checklist = _Checklist(user, project, roles, counts, usable)
     if Role.MANAGER not in roles:
         return [checklist.labelling(), checklist.disputes()]
-    prelabels = [checklist.prelabels()] if catalogue.for_task(project.task) else []
+    prelabels = [checklist.prelabels()] if catalogue.for_question(project.question) else []
     setting_up = [checklist.texts(), checklist.guidelines(), checklist.people(), checklist.calibration(), *prelabels]
     return [*setting_up, checklist.labelling(), checklist.disputes(), checklist.analysis(), checklist.release()]
 

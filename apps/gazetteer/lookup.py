@@ -41,7 +41,7 @@ def has_effect(pattern: Pattern, version: Version) -> bool:
 
 
 def weighs_hints(version: Version) -> bool:
-    return catalogue.find(version.project.task, version.tagger).weighs_hints
+    return catalogue.named(version.tagger).weighs_hints
 
 
 def matches(version: Version, items: Sequence[Item], changed: Sequence[Entry] = ()) -> list[list[Match]]:

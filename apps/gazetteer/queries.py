@@ -5,15 +5,15 @@ from apps.core.db.searching import ENTRIES
 from apps.gazetteer import lookup
 from apps.gazetteer.models import IN_FORCE, Change, Entry, Step
 from apps.projects.models import Project
-from apps.projects.presets import Task
 from apps.taggers.models import Version
 
+KIND = "spans"  # of the question that a gazetteer serves
 PAGE_SIZE = 50
 MOST_COUNTED = 10_000
 
 
 def has_gazetteer(project: Project) -> bool:
-    return project.task == Task.SPANS
+    return any(question.kind_name == KIND for question in project.question_list)
 
 
 def search(project: Project, words: str, after: int | None = None) -> tuple[list[Entry], bool]:

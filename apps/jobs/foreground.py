@@ -42,7 +42,7 @@ def close_killed() -> None:
 def close_silent(since: datetime) -> None:
     """Close the jobs of commands on any host that have sent no heartbeat since then."""
     silent = Job.objects.filter(is_foreground=True, state__in=ACTIVE, touched_at__lt=since)
-    if silent.exists():
+    if silent.exists():  # an update would wait for SQLite's write lock even with nothing to do
         _close(silent)
 
 

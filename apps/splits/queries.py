@@ -28,7 +28,7 @@ def latest_ids(project: Project) -> tuple[int | None, ...]:
 
 def reads_only_texts(version: Version) -> bool:
     """Whether it learns from texts but not from labels, as an adapter on a frozen model does."""
-    return not version.learned_from and catalogue.find(version.project.task, version.tagger).reads_texts
+    return not version.learned_from and catalogue.named(version.tagger).reads_texts
 
 
 def learned_by(version: Version | None, holdout: Holdout) -> list[str]:

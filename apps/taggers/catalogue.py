@@ -7,6 +7,7 @@ from typing import Any
 
 from apps.core.errors import Refused
 from apps.projects.presets import Task
+from apps.questions.models import Question
 
 BERT = "google-bert/bert-base-uncased"
 DISTILBERT = "distilbert/distilbert-base-uncased"
@@ -18,7 +19,7 @@ CHINESE_BERT = "google-bert/bert-base-chinese"
 
 @dataclass(frozen=True)
 class Setting:
-    """A column's name, one of `choices`, or else a number within `bounds`. A default of None means automatic."""
+    """Its value is a column's name, one of `choices`, or a number within `bounds`. None means automatic."""
 
     title: str
     default: Any
@@ -43,7 +44,7 @@ class Setting:
         try:
             if low <= (value := self.number(given)) <= high:
                 return value
-        except ValueError:
+        except (ValueError, TypeError, OverflowError):
             pass
         whole = "whole " if self.number is int else ""
         raise Refused(f"{key} must be a {whole}number from {low:,} to {high:,}, not “{given}”.")
@@ -63,14 +64,15 @@ class Tagger:
     name: str
     about: str
     module: str  # only a worker imports it
-    tasks: tuple[str, ...]
+    kinds: tuple[str, ...]  # of question, which it can answer
     bases: tuple[str, ...]  # the first is the default
     settings: Mapping[str, Setting] = field(default_factory=dict)
+    task: str = ""  # if it knows one task's question alone. That task is then offered only such taggers
     refits: bool = False  # quick enough to learn from new finals before each pre-labelling
     max_finals: int | None = None  # more would cost time and gain nothing
     fewest_finals: int = 0  # below this, it cannot be trained at all
     untrained: Mapping[str, Any] = field(default_factory=dict)  # settings for pre-labelling with no training first
-    weighs_hints: bool = False
+    weighs_hints: bool = False  # of the gazetteer; every span tagger obeys its other entries
     reads_texts: bool = False  # it also learns from a sample of the texts that have no final
 
     def parse_settings(self, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -80,13 +82,14 @@ class Tagger:
         return {key: each.parse(key, given[key]) if key in given else each.default for key, each in known.items()}
 
 
-# A task's first tagger is its default.
+# The first that fits a question is its default.
 TAGGERS = (
     Tagger(
         name="address",
         about="The most accurate. Works with no labels, and learns from the project's finals as they come.",
         module="workers.nlp.address.probe",
-        tasks=(Task.ADDRESS,),
+        kinds=("label",),
+        task=Task.ADDRESS,
         bases=(BERT, DISTILBERT),
         refits=True,
         max_finals=5000,
@@ -95,7 +98,8 @@ TAGGERS = (
         name="slot-fill",
         about="The paper's method: hides the name and asks which word fits the gap best. Learns nothing from finals.",
         module="workers.nlp.address.slot_fill",
-        tasks=(Task.ADDRESS,),
+        kinds=("label",),
+        task=Task.ADDRESS,
         bases=(BERT, DISTILBERT),
         settings={
             "words": Setting(
@@ -111,7 +115,7 @@ TAGGERS = (
         name="tybert",
         about="Reads the gazetteer as it tags, so an entry fixes an error with no retraining. Needs no finals.",
         module="workers.nlp.tybert.tagger",
-        tasks=(Task.SPANS,),
+        kinds=("spans",),
         bases=_SPAN_BASES,
         settings={
             "recipe": Setting(
@@ -131,7 +135,7 @@ TAGGERS = (
         name="ner",
         about="A token-classification model, fine-tuned on finals or, with 0 epochs, as it is. It ignores hints.",
         module="workers.nlp.tybert.ner",
-        tasks=(Task.SPANS,),
+        kinds=("spans",),
         bases=_SPAN_BASES,
         settings=_FINE_TUNING,
         untrained={"epochs": 0},
@@ -141,7 +145,7 @@ TAGGERS = (
         about="An encoder fine-tuned on the finals, and scored beside baselines. Without a graphics card, MiniLM is "
         "the quick base model.",
         module="workers.nlp.classifier.tagger",
-        tasks=(Task.RHETORIC, Task.CLASSIFY, Task.MULTILABEL),
+        kinds=("label", "labels"),
         bases=(ROBERTA, MINILM, "distilbert/distilroberta-base", BERT, CHINESE_BERT),
         settings={
             **_FINE_TUNING,
@@ -165,16 +169,24 @@ TAGGERS = (
 )
 
 
-def for_task(task: str) -> list[Tagger]:
-    return [tagger for tagger in TAGGERS if task in tagger.tasks]
+def for_question(question: Question) -> list[Tagger]:
+    fitting = [tagger for tagger in TAGGERS if question.kind_name in tagger.kinds]
+    own = [tagger for tagger in fitting if tagger.task == question.project.task]
+    return own or [tagger for tagger in fitting if not tagger.task]
 
 
-def find(task: str, name: str | None) -> Tagger:
-    offered = for_task(task)
+def choose(question: Question, name: str | None) -> Tagger:
+    """The one that a person asked for, or with no name the default."""
+    offered, task = for_question(question), question.project.task
     if not offered:
-        raise Refused(f"There is no tagger for {task} projects. Pre-labels can be imported with the items.")
+        raise Refused("No tagger answers this kind of question. Pre-labels can be imported with the items.")
     for tagger in offered:
         if name in (None, tagger.name):
             return tagger
     names = ", ".join(tagger.name for tagger in offered)
     raise Refused(f"There is no tagger “{name}” for {task} projects. Choose from: {names}.")
+
+
+def named(name: str) -> Tagger:
+    """The tagger of a stored version or job."""
+    return {tagger.name: tagger for tagger in TAGGERS}[name]

@@ -33,7 +33,7 @@ class Version(models.Model):
     method = models.TextField()
     scores = models.JSONField(null=True)  # on held-out finals
     losses = models.JSONField(default=list)
-    types = models.JSONField(default=list)  # the span labels that it can give by itself
+    types = models.JSONField(default=list)  # the entity types that it can find, for a span tagger
     saw_erased = models.BooleanField(default=False)  # learned from posts of an account that has since been erased
     is_active = models.BooleanField(default=False)
     edition = models.PositiveIntegerField(default=0)  # raised to put all its predictions out of date
@@ -59,7 +59,7 @@ class Version(models.Model):
 
     @cached_property
     def labels_by_type(self) -> dict[str, str]:
-        """Today's label for each of its types that has one. A label may have been added since the training."""
+        """The project's label for each of its types that has one. A label may have been added since the training."""
         names = {name: name for name in self.question.label_names} | self.question.current_names
         spelt = {each: spelt_as(list(names), each) for each in self.types}
         return {each: names[name] for each, name in spelt.items() if name in names}

@@ -15,7 +15,7 @@ from apps.corpus.queries import usable_finals
 from apps.formats.records import Answer
 from apps.projects.models import Project, Role
 from apps.questions.models import Question
-from apps.taggers.catalogue import CHINESE_BERT, SEED, Tagger, find, for_task
+from apps.taggers.catalogue import CHINESE_BERT, SEED, Tagger, for_question, named
 from apps.taggers.models import FormerPrediction, Prediction, Version
 from apps.taggers.scores import score
 
@@ -38,13 +38,13 @@ def require_active(project: Project) -> Version:
 
 
 def may_train_first(project: Project, roles: Collection[str]) -> bool:
-    """Whether annotators get pre-labels, which anchor them, is a manager's to decide."""
+    """An adjudicator may only once labelling is over: a manager decides whether annotators see pre-labels."""
     return Role.MANAGER in roles or not Item.objects.filter(project=project, state__in=OPEN).exists()
 
 
 def finals_lacking(project: Project) -> int:
     """How many more finals pre-labelling needs, where there is no version yet and the default tagger must learn."""
-    fewest = next((tagger.fewest_finals for tagger in for_task(project.task)), 0)
+    fewest = next((tagger.fewest_finals for tagger in for_question(project.question)), 0)
     if not fewest or versions(project).exists():
         return 0
     return fewest - usable_finals(project)[:fewest].count()
@@ -58,18 +58,14 @@ def bases_for(project: Project, tagger: Tagger) -> list[str]:
     return sorted(tagger.bases, key=lambda base: base != CHINESE_BERT) if is_unspaced(sample) else list(tagger.bases)
 
 
-def has_answers(project: Project) -> bool:
-    return Item.objects.filter(project=project, state__in=set(Item.State) - {Item.State.NEW}).exists()
-
-
 def unlabelled_texts(project: Project, *, limit: int, seed: int) -> list[str]:
     ids = list(without_final(project).order_by("pk").values_list("pk", flat=True))
     sample = Item.objects.filter(pk__in=random.Random(seed).sample(ids, min(limit, len(ids))))
     return list(sample.order_by("pk").values_list("text", flat=True))
 
 
-def trained_labels(project: Project) -> list[str]:
-    return [label.name for label in project.question.label_list if not label.set_apart]
+def trained_labels(question: Question) -> list[str]:
+    return [label.name for label in question.label_list if not label.set_apart]
 
 
 def training_finals(project: Project, *, limit: int | None, seed: int) -> list[Final]:
@@ -103,7 +99,7 @@ def up_to_date(version: Version) -> QuerySet[Prediction]:
 
 
 def lacks_prelabels(project: Project) -> bool:
-    """Going by the newest and the oldest items in each state, since imports and pre-labelling both run in order."""
+    """Looks only at the newest and oldest items in each state, since imports and pre-labelling both go in order."""
     ids = Item.objects.filter(project=project).values("pk")
     ends = (ids.filter(state=state).order_by(order) for state in _WITHOUT_FINAL for order in ("-pk", "pk"))
     lacking = Q(prelabel__id=None)
@@ -114,7 +110,7 @@ def lacks_prelabels(project: Project) -> bool:
 
 
 def to_prelabel(project: Project) -> QuerySet[Item]:
-    """Gold too, which would stand out with no pre-label."""
+    """Includes gold items, which annotators could otherwise tell by their lack of a pre-label."""
     return without_final(project) | Item.objects.filter(project=project, is_gold=True)
 
 
@@ -127,12 +123,12 @@ def imported_kept(project: Project) -> int:
     return Prediction.objects.filter(question=project.question, version=None, is_prelabel=False).count()
 
 
-def scores_of(project: Project, pairs: Iterable[tuple[Answer, Answer]]) -> dict[str, Any] | None:
-    return score(project.question.kind, trained_labels(project), pairs)
+def scores_of(question: Question, pairs: Iterable[tuple[Answer, Answer]]) -> dict[str, Any] | None:
+    return score(question.kind, trained_labels(question), pairs)
 
 
 def scores_since_training(version: Version) -> dict[str, Any] | None:
-    """On the items that it tagged and people settled after its training, whatever has tagged them since."""
+    """Its score on the items that it tagged and that got a final after its training, even if re-tagged since."""
     finals = usable_finals(version.project).filter(at__gt=version.created_at)
     former = FormerPrediction.objects.filter(version=version, item__in=finals.values("item"))
     current = finals.filter(item__predictions__version=version).exclude(item__in=former.values("item"))
@@ -140,7 +136,7 @@ def scores_since_training(version: Version) -> dict[str, Any] | None:
         former.values_list("item__final__answer", "answer").iterator(),
         current.values_list("answer", "item__predictions__answer").iterator(),
     )
-    return scores_of(version.project, pairs)
+    return scores_of(version.question, pairs)
 
 
 def predicted_before_finals(project: Project) -> Iterator[tuple[str, Answer, Answer]]:
@@ -159,7 +155,7 @@ def predicted_before_finals(project: Project) -> Iterator[tuple[str, Answer, Ans
 
 
 def type_gaps(version: Version) -> list[str]:
-    """In words, where a span tagger's own labels and the project's differ."""
+    """Sentences on where the labels that a span tagger knows differ from the project's."""
     if not version.types:
         return []
     labels, gaps = version.question.label_names, []
@@ -174,5 +170,5 @@ def type_gaps(version: Version) -> list[str]:
 
 
 def titled_settings(version: Version) -> list[tuple[str, Any]]:
-    known = {**find(version.project.task, version.tagger).settings, "seed": SEED}
+    known = {**named(version.tagger).settings, "seed": SEED}
     return [(known[key].title, value) for key, value in version.settings.items() if value != ""]

@@ -28,11 +28,14 @@ def _f1_interval(counts: list[tuple[int, int]]) -> tuple[float, float]:
 
 
 def score(kind: Kind, labels: Sequence[str], pairs: Iterable[tuple[Answer, Answer]]) -> dict[str, Any] | None:
-    """From (final, predicted) pairs. For choices, beside what a uniformly random answer would score on average."""
+    """From (final, predicted) pairs. A choice among labels is set beside the mean score of a random answer."""
     right, predicted, gold = Counter[str](), Counter[str](), Counter[str]()
     counts, exact = [], 0
-    for final, guess in pairs:
-        wanted, got = kind.units(final), {unit for unit in kind.units(guess) if unit[0] in labels}
+    for final, prediction in pairs:
+        wanted, got = (
+            kind.units(final),
+            {unit for unit in kind.units(prediction) if unit[0] in labels or not kind.has_labels},
+        )
         right.update(label for label, _ in wanted & got)
         predicted.update(label for label, _ in got)
         gold.update(label for label, _ in wanted)
@@ -44,18 +47,14 @@ def score(kind: Kind, labels: Sequence[str], pairs: Iterable[tuple[Answer, Answe
         {"label": label, "finals": gold[label], **_figures(right[label], predicted[label], gold[label])}
         for label in labels
     ]
-    if kind.key == "spans":
+    if kind.marks_text:
         overall = _figures(right.total(), predicted.total(), gold.total())
         headline = {"measure": "F1", "value": overall["f1"], "ci": _f1_interval(counts)}
         return {"n": n, **headline, **overall, "spans": gold.total(), "labels": rows}
-    chance = 1 / len(labels) if kind.key == "label" else 0.5
+    headline = {"n": n, "measure": "accuracy", "value": exact / n, "ci": wilson(exact / n, n), "labels": rows}
+    if not labels:
+        return headline
+    chance = 1 / len(labels) if kind.is_single else 0.5
     for row in rows:
         row["random"] = _figures(row["finals"] * chance, n * chance, row["finals"])
-    return {
-        "n": n,
-        "measure": "accuracy",
-        "value": exact / n,
-        "ci": wilson(exact / n, n),
-        "random": chance if kind.key == "label" else chance ** len(labels),
-        "labels": rows,
-    }
+    return {**headline, "random": chance if kind.is_single else chance ** len(labels)}

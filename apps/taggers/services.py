@@ -10,6 +10,7 @@ from django.db.models import F, QuerySet
 from apps.audit import services as audit
 from apps.core.db.inserting import insert_like
 from apps.core.errors import Refused
+from apps.corpus.models import Item
 from apps.jobs import services as jobs
 from apps.jobs.models import Job, Queue
 from apps.people.models import User
@@ -41,7 +42,8 @@ def resolve_base(actor: User, base: str) -> str:
 def _recipe(
     actor: User, project: Project, tagger: str | None, base: str | None, settings: Mapping[str, Any]
 ) -> dict[str, Any]:
-    chosen = catalogue.find(project.task, tagger)
+    """What to train, checked and with the defaults filled in."""
+    chosen = catalogue.choose(project.question, tagger)
     return {
         "tagger": chosen.name,
         "base": resolve_base(actor, base) if base else queries.bases_for(project, chosen)[0],
@@ -98,7 +100,7 @@ def start_prelabelling(
     require(actor, project, Role.MANAGER)
     known = queries.versions(project).order_by("-is_active", "-number")
     last = (known.filter(tagger=tagger) if tagger else known).first()
-    chosen = catalogue.find(project.task, last.tagger if last else tagger)
+    chosen = catalogue.choose(project.question, last.tagger if last else tagger)
     recipe = _recipe(actor, project, chosen.name, base, {})
     if last and not base:
         recipe["base"] = last.base
@@ -144,7 +146,8 @@ def add_version(*, actor: User, version: Version, activate: bool) -> None:
     version.number = latest.number + 1 if latest else 1
     version.save()
     # With nothing labelled yet, a stock model's types are the natural labels.
-    if project.labels_from_imports and not queries.has_answers(project):
+    answered = Item.objects.filter(project=project, state__in=set(Item.State) - {Item.State.NEW})
+    if project.labels_from_imports and not answered.exists():
         append_labels(version.question, version.types)
     audit.record(actor, project, "tagger.trained", version=version.number, tagger=version.tagger)
     if activate or latest is None:

@@ -20,7 +20,7 @@ def taggers(request: Request, project: Project) -> HttpResponse:
     chosen = request.POST.get("tagger")
     forms = [
         TrainingForm(tagger, queries.bases_for(project, tagger), request.POST if tagger.name == chosen else None)
-        for tagger in catalogue.for_task(project.task)
+        for tagger in catalogue.for_question(project.question)
     ]
     for form in forms:
         if form.is_valid():
@@ -69,7 +69,7 @@ def compare(request: Request, project: Project) -> HttpResponse:
         "versions": shown,
         "settings": [queries.titled_settings(each) for each in shown],
         "same_finals": len({each.fingerprint for each in shown}) == 1,
-        "rows": [(label, [rows.get(label) for rows in by_label]) for label in queries.trained_labels(project)],
+        "rows": [(label, [rows.get(label) for rows in by_label]) for label in queries.trained_labels(project.question)],
     }
     return render(request, "taggers/compare.html", context)
 

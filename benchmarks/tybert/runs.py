@@ -11,9 +11,9 @@ from typing import Any
 
 import torch
 
-from apps.gazetteer.matching import Line, Matcher
+from apps.gazetteer.matching import Matcher, Pattern
 from benchmarks.tybert.measures import Found, entries, gold_of, spans_of, with_several_types
-from workers.nlp.contract import Example, Training, Version
+from workers.nlp.contract import Example, Training, VersionSpec
 
 SEED = 0
 UNSET = {"epochs": None, "batch_size": None, "learning_rate": None}
@@ -26,18 +26,18 @@ class Corpus:
     dev: Sequence[Example]  # only harvested, as in the paper
     test: Sequence[Example]
 
-    def harvested(self) -> set[Line]:
+    def harvested(self) -> set[Pattern]:
         known = [*self.finals, *self.dev]
         return entries(gold_of(known), known, by_person=False)
 
-    def updated(self) -> set[Line]:
+    def updated(self) -> set[Pattern]:
         return self.harvested() | entries(gold_of(self.test), self.test, by_person=True)
 
 
 class Run:
     def __init__(self, module: ModuleType, base: str, settings: dict[str, Any], corpus: Corpus, folder: Path) -> None:
         self.module, self.corpus, self.folder = module, corpus, folder
-        self.version = Version(base, UNSET | settings, folder / "version")
+        self.version = VersionSpec(base, UNSET | settings, folder / "version")
         if not (folder / "training.json").exists():
             self._train()
         self.training = json.loads((folder / "training.json").read_bytes())
@@ -74,7 +74,7 @@ class Run:
         }
         (self.folder / "training.json").write_text(json.dumps({**cost, "losses": losses}))
 
-    def _tag(self, name: str, lines: set[Line], *, gate: bool = True) -> set[Found]:
+    def _tag(self, name: str, lines: set[Pattern], *, gate: bool = True) -> set[Found]:
         file = self.folder / f"{name}.json"
         if not file.exists():
             matcher = Matcher(lines)

@@ -14,9 +14,7 @@ LINES = "__label__bus __label__cost Fares are up.\n__label__bus __label__cost A 
 
 @pytest.fixture
 def registered(monkeypatch):
-    tagger = catalogue.Tagger(
-        "commonest", "A baseline.", "tests.seams.commonest", tasks=("multilabel",), bases=("none",)
-    )
+    tagger = catalogue.Tagger("commonest", "A baseline.", "tests.seams.commonest", kinds=("labels",), bases=("none",))
     monkeypatch.setattr(catalogue, "TAGGERS", (*catalogue.TAGGERS, tagger))
     monkeypatch.setattr(registry, "FORMATS", (fasttext.FORMAT, *registry.FORMATS))
     for derived in (registry.READABLE, registry.WRITABLE):

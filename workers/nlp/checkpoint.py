@@ -45,10 +45,6 @@ class Checkpoint:
         store.load(lambda path: contents.saved.update(_read(path)))
         return cls(contents)
 
-    @classmethod
-    def never(cls) -> "Checkpoint":
-        return cls(_Contents(None, 0, 0))
-
     def part(self, name: str) -> "Checkpoint":
         return Checkpoint(self._contents, f"{self._name}/{name}")
 
@@ -70,6 +66,9 @@ class Checkpoint:
         if self._contents.store is not None:
             self._contents.finished[self._name] = state
             self.save_if_due(lambda: state)
+
+
+NO_CHECKPOINT = Checkpoint(_Contents(None, 0, 0))
 
 
 def _write(path: Path, parts: dict[str, State]) -> None:

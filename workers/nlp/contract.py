@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from apps.gazetteer.matching import Match
-from workers.nlp.checkpoint import Checkpoint
+from workers.nlp.checkpoint import NO_CHECKPOINT, Checkpoint
 
 Answer = dict[str, Any]
 BaselineTable = dict[str, Any]  # one label against the rest: a row of figures for the tagger and each baseline
@@ -61,7 +61,8 @@ class Training:
     texts: Sequence[str] = ()  # a sample of the project's texts that have no final, for span taggers
     record_loss: Callable[[float], None] = lambda loss: None  # once per step
     subject: str = ""  # for tables' titles: what to call all the labels but "none" together
-    checkpoint: Checkpoint = field(default_factory=Checkpoint.never)
+    multi_label: bool = False  # whether a text can have any number of labels
+    checkpoint: Checkpoint = NO_CHECKPOINT
     # The project's test finals, which are not among `finals`: only to be scored on. With none, a tagger may hold out
     # some of `finals` for a score.
     test: Sequence[Example] = ()

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 
+from apps.core.spans import Span
 from workers.nlp.bases import Head, load_base
 from workers.nlp.contract import ModelError
 from workers.nlp.tybert.network import Architecture, Network
@@ -31,13 +32,13 @@ def find_persons(texts: Sequence[str], base: str) -> list[list[tuple[int, int]]]
         passages = read_passages(ner, part, network.window)
         for text, passage, output in zip(part, passages, network.predict(passages), strict=True):
             tags = output.scores.argmax(-1).tolist()
-            words = [(*place, names[tag]) for place, tag in zip(passage.places, tags, strict=True)]
+            words = [Span(*place, names[tag]) for place, tag in zip(passage.places, tags, strict=True)]
             found.append(person_spans(text, words))
     return found
 
 
-def person_spans(text: str, words: Sequence[tuple[int, int, str]]) -> list[tuple[int, int]]:
-    """Join (start, end, tag) words into names. A tag is O, or B- or I- and a type."""
+def person_spans(text: str, words: Sequence[Span]) -> list[tuple[int, int]]:
+    """Join words into names. A word's label is its tag: O, or B- or I- and a type."""
     spans: list[tuple[int, int]] = []
     follows_a_name = False
     for start, end, tag in words:

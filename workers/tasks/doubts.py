@@ -15,14 +15,13 @@ from apps.gazetteer.matching import Matcher
 from apps.jobs import folders
 from apps.jobs.running import Outcome, Run
 from apps.quality.doubts import services
-from apps.quality.doubts.queries import renamed
 from apps.quality.doubts.services import Answered
 from apps.questions.label_set import LabelSet
 from apps.taggers import queries
 from workers.nlp import contract
 from workers.nlp.checkpoint import Checkpoint
 from workers.nlp.classifier.splitting import find_clusters
-from workers.tasks.predicting import ITEMS_PER_BATCH
+from workers.tasks.predicting import ITEMS_PER_BATCH, without_unknown_labels
 from workers.tasks.training import Trainer
 
 
@@ -31,8 +30,8 @@ def search(run: Run) -> Outcome:
     recipe, count, confidence = arguments["recipe"], arguments["folds"], arguments["confidence"]
     finals = queries.training_finals(project, limit=None, seed=0)
     services.require_enough(recipe["tagger"], project, texts=len({final.item.text for final in finals}), folds=count)
-    folds = into_folds(finals, count, group=recipe["settings"].get("group", ""), seed=recipe["settings"]["seed"])
-    trainer = Trainer(run)
+    trainer, stratify = Trainer(run), not project.question.kind.marks_text
+    folds = into_folds(finals, count, group=trainer.settings.get("group", ""), seed=trainer.seed, stratify=stratify)
     with trainer.checkpointed(finals) as checkpoint:
         answered, learns = _answer_folds(run, trainer, folds, checkpoint)
     with transaction.atomic():
@@ -49,8 +48,10 @@ def search(run: Run) -> Outcome:
     return Outcome(f"{message}, at a score of {confidence:.2f} or more.", details)
 
 
-def into_folds(finals: Sequence[Final], count: int, *, group: str, seed: int) -> list[list[Final]]:
-    """Finals with the same text or group share a fold, and each label is spread over all folds."""
+def into_folds(
+    finals: Sequence[Final], count: int, *, group: str, seed: int, stratify: bool = True
+) -> list[list[Final]]:
+    """Finals with the same text or group share a fold. With `stratify`, each answer is spread over all folds."""
     values = [final.item.meta.get(group) if group else None for final in finals]
     groups = [None if value in (None, "") else str(value) for value in values]
     clusters = find_clusters([final.item.text for final in finals], groups)
@@ -61,13 +62,12 @@ def into_folds(finals: Sequence[Final], count: int, *, group: str, seed: int) ->
             "Choose fewer folds, or settle more items."
         )
 
-    def choice(cluster: list[int]) -> str:
-        answer = finals[cluster[0]].answer
-        return "" if "spans" in answer else json.dumps(answer)
+    def stratum(cluster: list[int]) -> str:
+        return json.dumps(finals[cluster[0]].answer) if stratify else ""
 
     random.Random(seed).shuffle(clusters)
     folds: list[list[Final]] = [[] for _ in range(count)]
-    for cluster in sorted(clusters, key=lambda cluster: (choice(cluster), -len(cluster))):
+    for cluster in sorted(clusters, key=lambda cluster: (stratum(cluster), -len(cluster))):
         min(folds, key=len).extend(finals[place] for place in cluster)
     return folds
 
@@ -137,9 +137,5 @@ def _answer(
             for final in batch
         ]
         for final, scored in zip(batch, tagger.predict(examples), strict=True):
-            answer = scored.answer
-            if "spans" in answer:
-                # A stock model may find types that the project has no label for.
-                answer = {"spans": [s for s in answer["spans"] if renamed({"spans": [s]}, final.item.text, labels)]}
-            answered.append(Answered(final, answer, scored.score))
+            answered.append(Answered(final, without_unknown_labels(scored.answer, labels), scored.score))
     return answered

@@ -18,6 +18,7 @@ from django.db.models import QuerySet
 
 from apps.corpus.models import Item
 from apps.corpus.queries import in_chunks
+from apps.formats.records import Answer
 from apps.gazetteer import lookup
 from apps.gazetteer.matching import ALWAYS, Match
 from apps.jobs.running import Run
@@ -40,7 +41,7 @@ def spec(base: str, settings: Mapping[str, Any], folder: Path) -> contract.Versi
 @lru_cache(maxsize=2)
 def loaded(key: uuid.UUID) -> contract.Predictor:
     version = Version.objects.get(key=key)
-    module = import_module(catalogue.find(version.project.task, version.tagger).module)
+    module = import_module(catalogue.named(version.tagger).module)
     tagger = module.load(spec(version.base, version.settings, version.folder))
     _freeze_gc()
     return tagger
@@ -92,6 +93,12 @@ def _with_former_names(version: Version, matches: Sequence[Match]) -> list[Match
     ]
 
 
+def without_unknown_labels(answer: Answer, labels: LabelSet) -> Answer:
+    """A ready-made model may find types that the project has no label for. An answer that needs its label keeps it."""
+    kind = labels.question.kind
+    return kind.without(answer, [name for name in kind.labels_in(answer) if labels.find(name) is None]) or answer
+
+
 def predict(version: Version, items: Sequence[Item], matches: Sequence[Sequence[Match]]) -> list[Prediction]:
     """Unsaved predictions. An item need not be saved either."""
     question = version.question
@@ -100,14 +107,8 @@ def predict(version: Version, items: Sequence[Item], matches: Sequence[Sequence[
         for item, found in zip(items, matches, strict=True)
     ]
     labels, predictions = LabelSet(question), []
-    names = {name: name for name in question.label_names} | question.current_names | version.labels_by_type
     for item, found, scored in zip(items, matches, _answers(version, examples), strict=True):
-        answer = scored.answer
-        if "spans" in answer:
-            # A stock model's further types are explained on its page.
-            answer = {
-                "spans": [span | {"label": names[span["label"]]} for span in answer["spans"] if span["label"] in names]
-            }
+        answer = without_unknown_labels(question.kind.renamed(scored.answer, version.labels_by_type), labels)
         answer = answers.clean(answer, text=item.text, labels=labels)
         predictions.append(
             Prediction(item_id=item.pk, answer=answer, score=scored.score, matches=lookup.as_json(found))

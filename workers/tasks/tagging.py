@@ -20,7 +20,7 @@ from workers.tasks.training import Trainer
 
 
 def train(run: Run) -> Outcome:
-    version = _made_by(run) or _train(run, _finals(run), activate=True)
+    version = _already_trained(run) or _train(run, _finals(run), activate=True)
     _harvest(run)
     prelabelled = ""
     if run.job.arguments["then_prelabel"] and _is_active(version):
@@ -48,9 +48,9 @@ def prelabel(run: Run) -> Outcome:
         recipe = {"tagger": active.tagger, "base": active.base, "settings": active.settings}
         run.job.arguments["recipe"] = recipe
         run.confirm(title=services.prelabelling_title(active.tagger))
-        version = active if _made_by(run) else _version_for(run)
+        version = active if _already_trained(run) else _version_for(run)
     else:
-        version = _made_by(run) or _version_for(run)
+        version = _already_trained(run) or _version_for(run)
     _harvest(run)
     return Outcome(_prelabel(run, version, while_active=with_active), _remarks(version))
 
@@ -86,7 +86,7 @@ def _tag_finals(run: Run, version: Version) -> int:
     return predicting.bring_up_to_date(run, version, items, "Looking for errors on the finals")
 
 
-def _made_by(run: Run) -> Version | None:
+def _already_trained(run: Run) -> Version | None:
     """The version that an earlier try of this job made."""
     if (version := Version.objects.filter(job=run.job).first()) and not run.has_result:
         run.saved(f"It had already trained {version}. That version stays, with any of its pre-labels.")
@@ -97,13 +97,10 @@ def _is_active(version: Version) -> bool:
     return queries.active_version(version.project) == version
 
 
-def _tagger(run: Run) -> catalogue.Tagger:
-    return catalogue.find(run.job.project.task, run.job.arguments["recipe"]["tagger"])
-
-
 def _finals(run: Run) -> list[Final]:
-    seed = run.job.arguments["recipe"]["settings"]["seed"]
-    return queries.training_finals(run.job.project, limit=_tagger(run).max_finals, seed=seed)
+    recipe = run.job.arguments["recipe"]
+    limit = catalogue.named(recipe["tagger"]).max_finals
+    return queries.training_finals(run.job.project, limit=limit, seed=recipe["settings"]["seed"])
 
 
 def _version_for(run: Run) -> Version:
@@ -115,7 +112,7 @@ def _version_for(run: Run) -> Version:
         return _train(run, _finals(run), activate=False)
     version = next((each for each in matching if each.is_active), matching[0])
     # An older version is active only because someone rolled back to it, and then it stays as it is.
-    if _tagger(run).refits and version is matching[0]:
+    if catalogue.named(version.tagger).refits and version is matching[0]:
         finals = _finals(run)
         if queries.fingerprint(finals) != version.fingerprint:
             return _train(run, finals, activate=version.is_active)
@@ -131,7 +128,7 @@ def _train(run: Run, finals: Sequence[Final], *, activate: bool) -> Version:
         version.fingerprint = queries.fingerprint(finals)
         version.method, version.learned_from = trained.method, trained.learned_from
         version.types, version.losses = list(trained.types), run.loss_curve()
-        version.scores = queries.scores_of(project, trained.held_out)
+        version.scores = queries.scores_of(project.question, trained.held_out)
         if version.scores and trained.tables:
             version.scores["tables"] = list(trained.tables)
         if version.scores and has_gazetteer(project):

@@ -1,4 +1,4 @@
-"""Handing a job's recipe and the project's finals to a tagger's module."""
+"""Calling a tagger's module with a job's settings and the project's finals."""
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
@@ -20,18 +20,18 @@ from workers.nlp.checkpoint import Checkpoint
 from workers.tasks import predicting, resuming
 
 _TEXTS_TO_LEARN_FROM = 4000
-# Its taggers check the finals, those of the test split too, and are then thrown away.
+# This job's taggers are thrown away afterwards, so they may learn from the test split too.
 _CROSS_VALIDATING_JOB = "doubts"
 
 
 class Trainer:
-    """What stays the same however many times, and on whichever finals, a job trains."""
+    """Trains the tagger that a job names: once for a version, or once for each fold of a cross-validation."""
 
     def __init__(self, run: Run) -> None:
         self._run, project, recipe = run, run.job.project, run.job.arguments["recipe"]
-        self.tagger = catalogue.find(project.task, recipe["tagger"])
+        self.tagger = catalogue.named(recipe["tagger"])
         self.base, self.settings, self.seed = recipe["base"], recipe["settings"], recipe["settings"]["seed"]
-        self._labels = queries.trained_labels(project)
+        self._labels = queries.trained_labels(project.question)
         self._most_texts = _TEXTS_TO_LEARN_FROM if self.tagger.reads_texts else 0
         self._held: TrainingData | None = None
         self._texts: list[str] = []
@@ -80,6 +80,7 @@ class Trainer:
             texts=parts.texts,
             record_loss=record_loss,
             subject="rhetoric" if self._run.job.project.task == Task.RHETORIC else "",
+            multi_label=not self._run.job.project.question.kind.is_single,
             checkpoint=checkpoint,
             test=list(map(example, parts.test)),
         )

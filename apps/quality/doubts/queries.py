@@ -62,5 +62,5 @@ def recipe(project: Project) -> dict[str, Any]:
     """The active tagger's, or with none the task's default."""
     if version := taggers.active_version(project):
         return {"tagger": version.tagger, "base": version.base, "settings": version.settings}
-    tagger = catalogue.find(project.task, None)
+    tagger = catalogue.choose(project.question, None)
     return {"tagger": tagger.name, "base": taggers.bases_for(project, tagger)[0], "settings": tagger.parse_settings({})}

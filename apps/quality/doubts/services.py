@@ -40,7 +40,7 @@ class Found(NamedTuple):
 
 def require_enough(tagger: str, project: Project, *, texts: int, folds: int) -> None:
     """Each training goes without one fold, and must still have what its tagger needs."""
-    learns_from = catalogue.find(project.task, tagger).fewest_finals
+    learns_from = catalogue.named(tagger).fewest_finals
     if texts < (fewest := max(folds, math.ceil(learns_from * folds / (folds - 1)))):
         raise Refused(
             f"With {folds} folds, the {tagger} tagger needs at least {fewest} finals with different texts, and the "

@@ -13,7 +13,7 @@ def scores_by_share(project: Project) -> list[tuple[str, dict[str, Any] | None]]
     pairs: dict[str, list[Any]] = {"The random share": [], "The other items": []}
     for key, *pair in predicted_before_finals(project):
         pairs["The random share" if project.is_in_random_share(key) else "The other items"].append(pair)
-    return [(name, scores_of(project, each)) for name, each in pairs.items()]
+    return [(name, scores_of(project.question, each)) for name, each in pairs.items()]
 
 
 def gold_results(items: Sequence[Item]) -> list[tuple[Item, int, int]]:

@@ -4,8 +4,10 @@ import pytest
 from scipy.stats import binomtest
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
-from apps.questions.kinds.label import KIND
+from apps.questions.models import Question
 from apps.taggers.scores import score
+
+KIND = Question(key="label", kind_name="label").kind
 
 
 @pytest.mark.parametrize("seed", range(3))

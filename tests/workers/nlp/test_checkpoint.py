@@ -5,7 +5,7 @@ import pytest
 from tests.workers.nlp.topics.planted import planted
 from tests.workers.nlp.tybert.corpus import finals
 from workers.nlp import topics
-from workers.nlp.checkpoint import Checkpoint
+from workers.nlp.checkpoint import NO_CHECKPOINT, Checkpoint
 from workers.nlp.classifier import tagger as classifier
 from workers.nlp.contract import Example
 from workers.nlp.tybert import gate
@@ -76,7 +76,7 @@ def test_topics_resume_to_the_same_model_but_not_on_other_posts(twice, tmp_path)
 
     unbroken, resumed, spared = twice(fit, 15)
     assert unbroken == resumed and spared == 14
-    assert fit(Checkpoint.on(Shelf(tmp_path / "whole"), 0), seed=1) == fit(None, seed=1)
+    assert fit(Checkpoint.on(Shelf(tmp_path / "whole"), 0), seed=1) == fit(NO_CHECKPOINT, seed=1)
 
 
 def test_a_short_training_saves_nothing_and_a_damaged_file_is_passed_over(tmp_path):

@@ -3,7 +3,7 @@ import random
 import pytest
 import torch
 
-from workers.nlp.checkpoint import Checkpoint
+from workers.nlp.checkpoint import NO_CHECKPOINT
 from workers.nlp.contract import ModelError
 from workers.nlp.fitting import Schedule, bucketed, fit
 
@@ -19,7 +19,7 @@ def fitted(most_rows=8, scale=1.0, progress=lambda *step: None, record_loss=lamb
         lengths = torch.tensor([len(row) for row in rows for _ in row])
         return scale * ((weight - lengths / 20) ** 2).mean()
 
-    given = {"seed": 0, "progress": progress, "record_loss": record_loss, "checkpoint": Checkpoint.never()}
+    given = {"seed": 0, "progress": progress, "record_loss": record_loss, "checkpoint": NO_CHECKPOINT}
     fit(Schedule(2, 8, [([weight], 0.1)]), lambda: ROWS, loss_of, **given)
     return weight.item()
 

@@ -56,10 +56,10 @@ def train(cast, monkeypatch, encoder, tiny_lm, tiny_ner):
 
     def train(name, **more):
         task, tagger, settings = TAGGERS[name]
-        module, had = import_module(catalogue.find(task, tagger).module), set()
+        module, had = import_module(catalogue.named(tagger).module), set()
         real = module.train
 
-        def reporting_downloads(training):
+        def watched(training):
             had.update(training.texts, (final.text for final in training.finals))
             return real(training)
 
@@ -67,7 +67,7 @@ def train(cast, monkeypatch, encoder, tiny_lm, tiny_ner):
         recipe = {"tagger": tagger, "base": str(base), "settings": settings | more}
         job = services.start_training(actor=cast.manager, project=Project.objects.get(), send=False, **recipe)
         with monkeypatch.context() as patch:
-            patch.setattr(module, "train", reporting_downloads)
+            patch.setattr(module, "train", watched)
             running.run(job.pk, HANDLERS)
         job.refresh_from_db()
         assert job.state == "done", job.message

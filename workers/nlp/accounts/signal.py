@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from workers.nlp.accounts.features import PostTopics, Seed
 from workers.nlp.bases import Head, load_base
 from workers.nlp.batching import BatchProgress
-from workers.nlp.checkpoint import Checkpoint
+from workers.nlp.checkpoint import NO_CHECKPOINT, Checkpoint
 from workers.nlp.classifier import network
 from workers.nlp.contract import ModelError, Progress
 from workers.nlp.fitting import enough_epochs
@@ -118,7 +118,7 @@ def train(
     settings: Settings,
     progress: Progress,
     record_loss: Callable[[float], None] = lambda loss: None,
-    checkpoint: Checkpoint | None = None,
+    checkpoint: Checkpoint = NO_CHECKPOINT,
 ) -> Signal:
     positives = sum(post.positive for post in posts)
     if not 0 < positives < len(posts):

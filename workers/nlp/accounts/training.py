@@ -13,7 +13,7 @@ from workers.nlp import topics
 from workers.nlp.accounts import evaluation, features, signal
 from workers.nlp.accounts.features import LATEST, SIGNAL_FEATURES, TOPIC_FEATURES, PostTopics, Seed
 from workers.nlp.accounts.regression import FEWEST_WITH_FOLLOWS, Regression, Scorer, fit_with_follows
-from workers.nlp.checkpoint import Checkpoint
+from workers.nlp.checkpoint import NO_CHECKPOINT, Checkpoint
 from workers.nlp.contract import ModelError, Progress
 
 ACCOUNTS_READ_TOGETHER = 32
@@ -34,7 +34,7 @@ def train(
     folder: Path,
     progress: Progress,
     record_loss: Callable[[float], None] = lambda loss: None,
-    checkpoint: Checkpoint | None = None,
+    checkpoint: Checkpoint = NO_CHECKPOINT,
 ) -> dict[str, Any]:
     """Fill the folder, and return the evaluation."""
     for side, seeds in (("training", training), ("test", test)):
@@ -43,7 +43,6 @@ def train(
     post_topics = _assign_topics(training, topic_model, topic, progress)
     posts = signal.weak_labels(training, post_topics, settings)
     progress(0, 0, f"Loading {base}, which is downloaded on first use")
-    checkpoint = checkpoint or Checkpoint.never()
     text = _cross_fitted(training, post_topics, posts, base, settings, progress, checkpoint)
     final_progress = _named(progress, "Final training")
     classifier = signal.train(base, posts, settings, final_progress, record_loss, checkpoint)

@@ -13,7 +13,7 @@ from torch import nn
 from workers.nlp import storing
 from workers.nlp.bases import TRAINED_WINDOW, Base, Head, load_base
 from workers.nlp.batching import BatchProgress, pad, run_batched, token_budget
-from workers.nlp.checkpoint import Checkpoint, State
+from workers.nlp.checkpoint import NO_CHECKPOINT, Checkpoint, State
 from workers.nlp.classifier import pooling
 from workers.nlp.contract import ModelError, Progress
 from workers.nlp.devices import inference
@@ -21,6 +21,7 @@ from workers.nlp.fitting import MESSAGE, Schedule, TrainingHooks, as_arrays, as_
 from workers.nlp.windows import covering
 
 DESIGN_FILE, WEIGHTS_FILE = "classifier.json", "classifier.safetensors"
+_STORED = ("classes", "multiple", "window", "background")
 HEAD_RATE = 3e-3  # the output layer starts from nothing, and would barely move at an encoder's rate
 WINDOWS_WITH_GRADIENT = 8  # per text, since they must be in memory together; a longer text gives its best
 
@@ -94,13 +95,7 @@ class Classifier(nn.Module):
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         storing.save_weights(self, folder / WEIGHTS_FILE)
-        design = {
-            "classes": self.classes,
-            "multiple": self.multiple,
-            "window": self.window,
-            "background": self.background,
-        }
-        storing.save_json(design, folder / DESIGN_FILE)
+        storing.save_json({name: getattr(self, name) for name in _STORED}, folder / DESIGN_FILE)
 
     @classmethod
     def load(cls, base: str, folder: Path, labels: Sequence[str] = ()) -> "Classifier":
@@ -214,7 +209,7 @@ def fine_tune(
     dev: Labelled | None = None,
     window: int | None = None,
     labels: Sequence[str] = (),
-    checkpoint: Checkpoint | None = None,
+    checkpoint: Checkpoint = NO_CHECKPOINT,
 ) -> Classifier:
     """With `dev`, the epoch that does best on it is kept. `window` is the most tokens read at once.
 
@@ -250,7 +245,7 @@ def fine_tune(
             seed=seed,
             progress=note,
             record_loss=record_loss,
-            checkpoint=checkpoint or Checkpoint.never(),
+            checkpoint=checkpoint,
         )
     classifier.zero_grad()
     if objective.best:

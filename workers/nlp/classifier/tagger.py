@@ -59,14 +59,14 @@ def load(version: VersionSpec) -> ClassifierTagger:
 
 def train(training: Training) -> Trained:
     version, labels, finals = training.version, list(training.labels), [*training.finals, *training.test]
-    multiple = any("labels" in (final.answer or {}) for final in finals)
-    texts, targets = [final.text for final in finals], [_target(final, labels) for final in finals]
+    multiple, texts = training.multi_label, [final.text for final in finals]
+    targets = [_target(final, labels, multiple) for final in finals]
     wanted = multi_hot(targets, len(labels))
     _require_enough(texts, wanted, labels, multiple)
     columns = _score_columns(training, finals, multiple)
     group = version.settings.get("group")
     given = _project_split(training, finals, group)
-    parts = given or divide(training.finals, labels, group)
+    parts = given or divide(training.finals, labels, group, multiple)
     if not parts.train:
         raise ModelError(
             "Every final is in the project’s test split, so there is none to learn from. Settle more items."
@@ -127,9 +127,9 @@ def _project_split(training: Training, finals: Sequence[Example], group: str | N
     return as_given([final.text for final in finals], _groups(finals, group), dev, len(training.finals))
 
 
-def divide(finals: Sequence[Example], labels: Sequence[str], group: str | None) -> Split:
-    groups = _groups(finals, group)
-    parts = split([final.text for final in finals], [_target(final, labels) for final in finals], groups)
+def divide(finals: Sequence[Example], labels: Sequence[str], group: str | None, multiple: bool = False) -> Split:
+    targets = [_target(final, labels, multiple) for final in finals]
+    parts = split([final.text for final in finals], targets, _groups(finals, group))
     if group and not parts.test:
         raise ModelError(
             f'Splitting by "{group}" leaves nothing to test on. It needs a label that is in at least 5 separate '
@@ -146,9 +146,10 @@ def choose_recipe(settings: dict[str, Any], width: int, finals: int) -> Recipe:
     return Recipe(settings.get("epochs") or epochs, batch_size, settings.get("learning_rate") or rate)
 
 
-def _target(final: Example, labels: Sequence[str]) -> list[int]:
-    answer = final.answer or {}
-    return [place for place, label in enumerate(labels) if label in answer.get("labels", [answer.get("label")])]
+def _target(final: Example, labels: Sequence[str], multiple: bool) -> list[int]:
+    assert final.answer
+    given = final.answer["labels"] if multiple else [final.answer["label"]]
+    return [place for place, label in enumerate(labels) if label in given]
 
 
 def _require_enough(texts: Sequence[str], wanted: np.ndarray, labels: Sequence[str], multiple: bool) -> None:

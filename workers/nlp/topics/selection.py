@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workers.nlp.checkpoint import Checkpoint, State
+from workers.nlp.checkpoint import NO_CHECKPOINT, Checkpoint, State
 from workers.nlp.contract import ModelError, Progress
 from workers.nlp.topics.coherence import Coherence
 from workers.nlp.topics.corpus import Posts, prepare
@@ -28,24 +28,17 @@ class Fit:
     sizes: list[int]  # posts per topic, largest first
 
 
+@dataclass
 class _Sampler:
     """Runs chains on one stream of random numbers, reporting their iterations as one job."""
 
-    def __init__(
-        self,
-        *,
-        vocabulary_size: int,
-        seed: int,
-        chains: int,
-        keep_topics: bool,
-        progress: Progress,
-        checkpoint: Checkpoint,
-    ) -> None:
-        self.rng = np.random.default_rng(seed)
-        self.vocabulary_size = vocabulary_size
-        self.keep_topics = keep_topics
-        self.progress, self.checkpoint = progress, checkpoint
-        self.done, self.total = 0, chains * ITERATIONS
+    vocabulary_size: int
+    rng: np.random.Generator
+    total: int  # iterations
+    keep_topics: bool
+    progress: Progress
+    checkpoint: Checkpoint
+    done: int = 0
 
     def run(self, posts: Posts, labels: np.ndarray, topics: int, message: str) -> Chain:
         end = self.done + ITERATIONS
@@ -83,7 +76,7 @@ class _Sampler:
 
 
 def fit(
-    texts: Iterable[str], *, topics: int | None, seed: int, progress: Progress, checkpoint: Checkpoint | None = None
+    texts: Iterable[str], *, topics: int | None, seed: int, progress: Progress, checkpoint: Checkpoint = NO_CHECKPOINT
 ) -> Fit:
     """Exactly `topics` topics, or with None the most coherent run of a sweep, without its empty topics."""
     if topics is not None and topics < 2:
@@ -93,11 +86,11 @@ def fit(
     sampling = topics is None and len(posts) > SWEEP_SAMPLE
     sampler = _Sampler(
         vocabulary_size=len(vocabulary),
-        seed=seed,
-        chains=RUNS * len(candidates) + sampling,
+        rng=np.random.default_rng(seed),
+        total=ITERATIONS * (RUNS * len(candidates) + sampling),
         keep_topics=topics is not None,
         progress=progress,
-        checkpoint=(checkpoint or Checkpoint.never()).part(_fingerprint(posts)),
+        checkpoint=checkpoint.part(_fingerprint(posts)),
     )
     if sampling:
         sample = sampler.rng.permutation(len(posts)) < SWEEP_SAMPLE

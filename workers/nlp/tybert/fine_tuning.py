@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 
@@ -12,9 +13,17 @@ from workers.nlp.fitting import Schedule, enough_epochs, seeded
 from workers.nlp.holdout import MOST_TEXTS, hold_out, sample
 from workers.nlp.tybert.network import Architecture, Network, load_encoder
 from workers.nlp.tybert.passages import read_passages
-from workers.nlp.tybert.recipes import HeldOutRecipe, PaperRecipe, TaggedText, TrainingHints, harvest
+from workers.nlp.tybert.recipes import (
+    HELD_OUT,
+    PAPER,
+    PAPER_NOISE,
+    HeldOutRecipe,
+    PaperRecipe,
+    TaggedText,
+    TrainingHints,
+    harvest,
+)
 from workers.nlp.tybert.scoring import predict_finals
-from workers.nlp.tybert.settings import HELD_OUT, PAPER, SpanSettings
 from workers.nlp.tybert.stock import finds_names
 from workers.nlp.tybert.tags import WordRun, to_tags, without_overlaps, words_under
 from workers.nlp.tybert.training import TrainingWindow, train_network, training_windows
@@ -27,7 +36,7 @@ FEWEST_STEPS = 150
 INVENTING = 0.4  # the chance of a made-up correction; see `HeldOutRecipe`
 
 
-def fine_tune(training: Training, settings: SpanSettings, recipe: str | None) -> Trained:
+def fine_tune(training: Training, recipe: str | None) -> Trained:
     if training.test:
         learning, held = list(training.finals), sample(training.test, MOST_TEXTS)
     else:
@@ -46,7 +55,7 @@ def fine_tune(training: Training, settings: SpanSettings, recipe: str | None) ->
         corpus = _tagged(network, learning)
         if not any(text.spans for text in corpus):
             raise no_spans
-        _train(network, training, settings, recipe, corpus)
+        _train(network, training, recipe, corpus)
     network.save(training.version.folder)
     pairs = predict_finals(network, training, held, harvest(corpus, types))
     return Trained(_method(len(held), len(training.test), recipe), len(learning), pairs, types)
@@ -66,13 +75,11 @@ def _tagged(network: Network, finals: Sequence[Example]) -> list[TaggedText]:
     return corpus
 
 
-def _train(
-    network: Network, training: Training, settings: SpanSettings, recipe: str | None, corpus: list[TaggedText]
-) -> None:
+def _train(network: Network, training: Training, recipe: str | None, corpus: list[TaggedText]) -> None:
     rng, types = random.Random(training.seed), network.architecture.types
     source: HeldOutRecipe | PaperRecipe | None = None
     if recipe == PAPER:
-        source = PaperRecipe(corpus, types, settings.noise, rng)
+        source = PaperRecipe(corpus, types, training.version.settings.get("lambda", PAPER_NOISE), rng)
     elif recipe:
         source = HeldOutRecipe(corpus, types, INVENTING, rng)
     # The encoder always learns the finals as they are. Only the gate learns to follow made-up corrections.
@@ -86,19 +93,19 @@ def _train(
         ]
 
     rows = sum(len(text.passage.windows(network.window)) for text in corpus)
-    train_network(network, training, _schedule(network, settings, rows), epoch)
+    train_network(network, training, _schedule(network, training.version.settings, rows), epoch)
 
 
-def _schedule(network: Network, settings: SpanSettings, rows: int) -> Schedule:
+def _schedule(network: Network, settings: dict[str, Any], rows: int) -> Schedule:
     width = network.base.width
     rate, epochs = next((rate, epochs) for widest, rate, epochs in SIZES if width <= widest)
-    batch_size = settings.batch_size or (LARGE_BATCH if rows >= ROWS_FOR_LARGE_BATCH else SMALL_BATCH)
+    batch_size = settings.get("batch_size") or (LARGE_BATCH if rows >= ROWS_FOR_LARGE_BATCH else SMALL_BATCH)
     # A model that already finds names has less to learn, and more to forget.
     steps = FEWEST_STEPS // 2 if finds_names(network.base.name) else FEWEST_STEPS
     epochs = enough_epochs(epochs, steps=steps, rows=rows, batch_size=batch_size)
     new = [*network.head.parameters(), *(network.adapter.parameters() if network.adapter else ())]
-    rates = [(list(network.later.parameters()), settings.learning_rate or rate), (new, NEW_LAYERS_RATE)]
-    return Schedule(settings.epochs or epochs, batch_size, rates)
+    rates = [(list(network.later.parameters()), settings.get("learning_rate") or rate), (new, NEW_LAYERS_RATE)]
+    return Schedule(settings.get("epochs") or epochs, batch_size, rates)
 
 
 def _method(held: int, test: int, recipe: str | None) -> str:

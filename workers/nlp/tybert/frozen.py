@@ -15,7 +15,6 @@ from workers.nlp.tybert.network import Architecture, Network, load_encoder
 from workers.nlp.tybert.passages import read_passages
 from workers.nlp.tybert.recipes import HeldOutRecipe, TaggedText, TrainingHints
 from workers.nlp.tybert.scoring import predict_finals
-from workers.nlp.tybert.settings import SpanSettings
 from workers.nlp.tybert.stock import StockTags, finds_names
 from workers.nlp.tybert.tags import OUTSIDE, to_spans
 from workers.nlp.tybert.training import TrainingWindow, train_network, training_windows
@@ -31,8 +30,8 @@ def use_unchanged(training: Training) -> Trained:
     return _save_and_score(_stock_network(training, adapter=False), training)
 
 
-def train_adapter(training: Training, settings: SpanSettings) -> Trained:
-    rng = random.Random(training.seed)
+def train_adapter(training: Training) -> Trained:
+    rng, settings = random.Random(training.seed), training.version.settings
     with seeded(training.seed, torch.device("cpu")):
         network = _stock_network(training, adapter=True)
         corpus, outputs = _self_tagged(network, training, rng)
@@ -49,9 +48,12 @@ def train_adapter(training: Training, settings: SpanSettings) -> Trained:
 
         epochs = min(MOST_EPOCHS, math.ceil(TOKENS_TO_TRAIN_ON / sum(len(text.passage) for text in corpus)))
         weights = [weight for name, weight in trained_weights(network).items() if name.startswith("adapter.")]
-        rates = [(weights, settings.learning_rate or RATE)]
+        rates = [(weights, settings.get("learning_rate") or RATE)]
         train_network(
-            network, training, Schedule(settings.epochs or epochs, settings.batch_size or BATCH_SIZE, rates), epoch
+            network,
+            training,
+            Schedule(settings.get("epochs") or epochs, settings.get("batch_size") or BATCH_SIZE, rates),
+            epoch,
         )
     return _save_and_score(network, training)
 

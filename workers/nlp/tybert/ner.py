@@ -3,14 +3,12 @@
 from workers.nlp.contract import Trained, Training
 from workers.nlp.tybert.fine_tuning import fine_tune
 from workers.nlp.tybert.frozen import use_unchanged
-from workers.nlp.tybert.settings import SpanSettings
 from workers.nlp.tybert.tagging import load
 
 __all__ = ["load", "train"]
 
 
 def train(training: Training) -> Trained:
-    settings = SpanSettings.read(training.version.settings)
-    if settings.epochs == 0 or not training.finals:
+    if training.version.settings.get("epochs") == 0 or not training.finals:
         return use_unchanged(training)
-    return fine_tune(training, settings, recipe=None)
+    return fine_tune(training, recipe=None)

@@ -10,6 +10,8 @@ from apps.gazetteer.matching import Matcher, Pattern, name_key
 from workers.nlp.tybert.passages import Hints, Passage, hints_from
 from workers.nlp.tybert.tags import WordRun
 
+AUTO, HELD_OUT, PAPER, FROZEN = "auto", "held-out", "paper", "frozen"
+PAPER_NOISE = 0.05
 ENTERED_SHARE = 0.25  # of names, treated in each epoch as if a person had entered them
 NESTED_SHARE = 0.15  # of entered names of several words, with a part entered as well
 SHORT_FORM_SHARE = 0.8  # of people's full names, with a part entered as its short form

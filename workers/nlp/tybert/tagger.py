@@ -3,7 +3,7 @@
 from workers.nlp.contract import ModelError, Trained, Training
 from workers.nlp.tybert.fine_tuning import fine_tune
 from workers.nlp.tybert.frozen import train_adapter
-from workers.nlp.tybert.settings import AUTO, FROZEN, HELD_OUT, SpanSettings
+from workers.nlp.tybert.recipes import AUTO, FROZEN, HELD_OUT
 from workers.nlp.tybert.stock import finds_names
 from workers.nlp.tybert.tagging import load
 
@@ -13,14 +13,14 @@ FINALS_TO_FINE_TUNE = 200  # with fewer, a stock NER model is left as it is
 
 
 def train(training: Training) -> Trained:
-    settings = SpanSettings.read(training.version.settings)
-    if settings.epochs == 0:
+    settings = training.version.settings
+    if settings.get("epochs") == 0:
         raise ModelError(
             "TyBERT needs at least one epoch to learn to read the gazetteer. Leave “Epochs” empty, or use the ner "
             "tagger to run a model as it is."
         )
-    recipe = settings.recipe
+    recipe = settings.get("recipe", AUTO)
     if recipe == AUTO:
         few = len(training.finals) + len(training.test) < FINALS_TO_FINE_TUNE
         recipe = FROZEN if few and finds_names(training.version.base) else HELD_OUT
-    return train_adapter(training, settings) if recipe == FROZEN else fine_tune(training, settings, recipe)
+    return train_adapter(training) if recipe == FROZEN else fine_tune(training, recipe)

@@ -28,7 +28,7 @@ def encoder(tmp_path_factory):
 
 def search(cast, project, tagger, base, echo=None, **given):
     job = services.start_search(actor=cast.manager, project=project, folds=3, send=False)
-    parsed = catalogue.find(project.task, tagger).parse_settings(given)
+    parsed = catalogue.named(tagger).parse_settings(given)
     job.arguments["recipe"] = {"tagger": tagger, "base": str(base), "settings": parsed}
     job.save()
     running.run(job.pk, HANDLERS, echo and (lambda *step: echo(job, *step)))

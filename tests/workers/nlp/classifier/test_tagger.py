@@ -32,7 +32,8 @@ def finals(count, answer=lambda n: {"label": ["address", "reference"][n % 2]}):
 )
 def test_what_is_lacking_is_said_before_any_model_is_fetched(make_training, given, settings, message):
     with pytest.raises(ModelError, match=message):
-        tagger.train(make_training(given, base="never/fetched", settings=settings))
+        training = make_training(given, base="never/fetched", settings=settings)
+        tagger.train(replace(training, multi_label=any("labels" in final.answer for final in given)))
 
 
 def test_another_models_scores_may_have_decimal_commas(make_training, encoder):
@@ -42,7 +43,7 @@ def test_another_models_scores_may_have_decimal_commas(make_training, encoder):
 
 
 def test_the_pages_ask_for_as_many_finals_as_training_does():
-    assert catalogue.find("rhetoric", None).fewest_finals == tagger.FEWEST_TEXTS
+    assert catalogue.named("classifier").fewest_finals == tagger.FEWEST_TEXTS
 
 
 def test_the_automatic_settings_are_the_papers_at_the_papers_size():
