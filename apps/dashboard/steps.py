@@ -139,12 +139,14 @@ class _Checklist:
         return Phase(title, Status.DUE, summary, (self.step("Upload a roster", "roster"), importing))
 
     def guidelines(self) -> Phase:
-        project, title = self.project, "Labels and guidelines"
-        labels = counted(len(project.question.offered_labels), "label") if project.question.label_list else "No labels"
-        summary = f"{labels}, and " + (
+        project, question, title = self.project, self.project.question, "Labels and guidelines"
+        written = (
             f"revision {project.guidelines_revision} of the guidelines." if project.guidelines else "no guidelines yet."
         )
-        steps: tuple[Step, ...] = () if project.question.label_list else (self.step("Add labels", "labels"),)
+        labels = counted(len(question.offered_labels), "label") if question.label_list else "No labels"
+        summary = f"{labels}, and {written}" if question.kind.has_labels else written.capitalize()
+        lacks_labels = question.kind.has_labels and not question.label_list
+        steps: tuple[Step, ...] = (self.step("Add labels", "labels"),) if lacks_labels else ()
         steps += () if project.guidelines else (self.step("Write guidelines", "edit-guidelines"),)
         return Phase(
             title, Status.DONE if not steps else Status.OPTIONAL if self.is_all_read else Status.DUE, summary, steps

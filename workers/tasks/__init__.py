@@ -11,6 +11,7 @@ from apps.jobs.running import Handler, Outcome, Run
 from apps.labels.rewriting import run_job as relabel
 from apps.quality.serving.ranking import run_ranking
 from apps.releases.services import run_release
+from apps.review.data import languages
 from apps.review.data.importing import run_import
 from workers.nlp.contract import ModelError
 from workers.nlp.download_progress import reporting_downloads
@@ -64,6 +65,7 @@ HANDLERS = {
         relabel, "Any answers that it had not reached still have the old label. Another try updates them."
     ),
     "import-review": _as_job(run_import, "Any rows that it had saved stay, and another try adds the rest."),
+    "check-languages": _as_job(languages.run_check, "No model can run until another try has checked every post."),
     "topics": _as_job(review.fit_topics, _NO_HALF_MODEL),
     "fit": _as_job(review.fit_accounts, _NO_HALF_MODEL),
     "propose": _as_job(review_proposing.propose, "Any scores and proposals that it had saved stay."),

@@ -15,6 +15,7 @@ from apps.core.wording import counted
 from apps.corpus.queries import in_chunks
 from apps.jobs import folders
 from apps.jobs.running import Outcome, Run
+from apps.review.data import languages
 from apps.review.data.sampling import sample_posts
 from apps.review.models import Account, AccountModel, Group, TopicModel
 from apps.review.models.pipeline import REGRESSION_FILE
@@ -31,6 +32,7 @@ SAMPLES_PER_TOPIC, POSTS_SEARCHED_FOR_SAMPLES = 5, 20_000
 
 
 def fit_topics(run: Run) -> Outcome:
+    languages.require_checked(run.job.project)
     model = TopicModel.objects.filter(job=run.job).first() or _fit_topics(run)
     message = f"Found {counted(len(model.topics), 'topic')} in {counted(model.posts, 'post')}."
     if not (then := run.job.arguments.get("then")):
@@ -40,6 +42,7 @@ def fit_topics(run: Run) -> Outcome:
 
 
 def fit_accounts(run: Run) -> Outcome:
+    languages.require_checked(run.job.project)
     arguments = run.job.arguments
     topic_model = TopicModel.objects.get(project=run.job.project, number=arguments["topic_model"])
     return _fit_accounts(run, topic_model, arguments["topic"], arguments["base"], arguments["settings"])
@@ -52,6 +55,7 @@ def sample(run: Run) -> Outcome:
     project = run.job.project
     if run.job.leaves:  # by a run that crashed after saving
         return Outcome(run.job.leaves)
+    languages.require_checked(project)
     if (model := queries.account_model(project)) is None:
         raise Refused("There is no account model, whose topic the posts are sampled from.")
     topic_model = topics.Model.load(model.topic_model.folder)

@@ -17,6 +17,7 @@ from apps.jobs.running import Outcome, Run
 from apps.projects.models import Project
 from apps.review.cases import proposing
 from apps.review.cases import queries as cases
+from apps.review.data import languages
 from apps.review.data.expiry import expire_posts
 from apps.review.models import Account, AccountModel, Post, Setup
 from apps.review.models.pipeline import REGRESSION_FILE
@@ -50,6 +51,7 @@ def propose(run: Run) -> Outcome:
     from workers.nlp.accounts.features import LATEST
 
     project, actor = run.job.project, run.job.actor
+    languages.require_checked(project)
     expired = expire_posts(project=project)
     scorer = _scorer(project)
     results.begin_scoring(actor=actor, project=project, model=scorer.name)

@@ -16,7 +16,7 @@ from apps.review.data import digests
 from apps.review.data.membership import regroup
 from apps.review.models import Account, Case, Erasure, Follow, Followed, ListEntry, Post, Proposal, SampledPost, Setup
 from apps.review.readers.names import canonical, in_address
-from apps.review.readers.rows import Name
+from apps.review.readers.rows import AccountName
 
 ERASED_ROWS = "rows left out, naming an erased account"
 AMBIGUOUS = "rows left out, naming a handle that two accounts have had; give the id"
@@ -135,7 +135,7 @@ class AccountIndex:
         if account.handle:
             self._by_handle[canonical(account.handle)].remove(account)
 
-    def erased_at(self, name: Name) -> datetime | None:
+    def erased_at(self, name: AccountName) -> datetime | None:
         """When the account was erased, if it was. Also marks as erased its other name, if that is new to us."""
         if not self._erased:
             return None
@@ -158,27 +158,27 @@ class AccountIndex:
         if not self._erased or not replies_to:
             return False
         author = in_address(replies_to)
-        return self.is_erased_post(replies_to) or bool(author and self.erased_at(Name(author)))
+        return self.is_erased_post(replies_to) or bool(author and self.erased_at(AccountName(author)))
 
-    def is_ambiguous(self, name: Name) -> bool:
+    def is_ambiguous(self, name: AccountName) -> bool:
         wanted = canonical(name.key)
         return not name.handle and wanted not in self._by_key and len(self._by_handle.get(wanted, ())) > 1
 
-    def with_id_and_handle(self, names: Iterable[Name]) -> dict[Name, Name]:
+    def with_id_and_handle(self, names: Iterable[AccountName]) -> dict[AccountName, AccountName]:
         """Complete each bare id or handle, where an earlier file of follows gave both."""
         complete = {name: name for name in names}
         bare = [name for name in complete if not name.handle and not self.find(name)]
         for start in range(0, len(bare), _NAMES_PER_QUERY):
             wanted = {name: canonical(name.key) for name in bare[start : start + _NAMES_PER_QUERY]}
             either = Q(key__in=wanted.values()) | Q(handle__in=wanted.values())
-            known = defaultdict[str, list[Name]](list)
+            known = defaultdict[str, list[AccountName]](list)
             for key, handle in Followed.objects.filter(either, project=self.project).values_list("key", "handle"):
-                known[key].append(Name(key, handle))
-                known[handle].append(Name(key, handle))
+                known[key].append(AccountName(key, handle))
+                known[handle].append(AccountName(key, handle))
             complete |= {name: known[each][0] for name, each in wanted.items() if len(known[each]) == 1}
         return complete
 
-    def find(self, name: Name) -> Account | None:
+    def find(self, name: AccountName) -> Account | None:
         """A name with both id and handle may rename the stored account, or merge two."""
         key, handle = canonical(name.key), canonical(name.handle)
         account = self._by_key.get(key)
@@ -192,9 +192,9 @@ class AccountIndex:
             self._rename(account, name)
         return account
 
-    def accounts(self, names: Iterable[Name]) -> dict[Name, Account]:
+    def accounts(self, names: Iterable[AccountName]) -> dict[AccountName, Account]:
         """Creates those that are missing, and leaves out the ambiguous. The caller leaves out what was erased."""
-        found: dict[Name, Account] = {}
+        found: dict[AccountName, Account] = {}
         new: list[Account] = []
         # Names with a handle go first, so that the bare handle in the same chunk finds them.
         for given, name in sorted(self.with_id_and_handle(names).items(), key=lambda pair: not pair[0].handle):
@@ -211,7 +211,7 @@ class AccountIndex:
             self._retarget({canonical(account.key), canonical(account.handle)}, account.key)
         return found
 
-    def learn_followed(self, names: Iterable[Name]) -> None:
+    def learn_followed(self, names: Iterable[AccountName]) -> None:
         """Store the handles of followed accounts, most of which have no `Account` row. This may merge rows."""
         handles = {}
         for name in dict.fromkeys(names):
@@ -227,14 +227,14 @@ class AccountIndex:
         keys = {handle: key for key, handle in handles.items()}
         by_handle = Follow.objects.filter(account__project=self.project, target__in=keys)
         for handle in set(by_handle.values_list("target", flat=True)):
-            self._retarget({handle}, self.target(Name(keys[handle])))
+            self._retarget({handle}, self.target(AccountName(keys[handle])))
 
-    def target(self, name: Name) -> str:
+    def target(self, name: AccountName) -> str:
         """The value of `Follow.target` for this name."""
         account = self.find(name)
         return account.key if account else canonical(name.key)
 
-    def _rename(self, account: Account, name: Name) -> None:
+    def _rename(self, account: Account, name: AccountName) -> None:
         before = account.key
         self._forget(account)
         account.key, account.handle = before if canonical(before) == canonical(name.key) else name.key, name.handle
@@ -257,7 +257,7 @@ class AccountIndex:
     def _attach_entries(self) -> None:
         """Link list entries to new accounts: a list may name an account before any other file does."""
         names = {canonical(name) for account in self._newly_named for name in (account.key, account.handle) if name}
-        found = {digests.of_name(self.project, name): self.find(Name(name)) for name in names}
+        found = {digests.of_name(self.project, name): self.find(AccountName(name)) for name in names}
         waiting, attached = ListEntry.objects.filter(project=self.project, account=None), set()
         for start in range(0, len(wanted := list(found)), _NAMES_PER_QUERY):
             entries = waiting.filter(digest__in=wanted[start : start + _NAMES_PER_QUERY])

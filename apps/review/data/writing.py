@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import islice
 from typing import TypeVar
 
@@ -10,7 +11,7 @@ from django.utils import timezone
 from apps.archiving.scrubbing import ERASED
 from apps.projects.models import Project
 from apps.review.data.accounts import AMBIGUOUS, ERASED_ROWS, AccountIndex
-from apps.review.models import Account, Follow, Post
+from apps.review.models import Account, Follow, Post, Setup
 from apps.review.readers import rows
 from apps.review.readers.language import is_foreign
 from apps.review.readers.rows import FollowRow, PostRow
@@ -37,11 +38,17 @@ def write_posts(*, project: Project, posts: Iterable[PostRow], notes: Counter[st
     notes = Counter() if notes is None else notes
     index, added = AccountIndex(project), 0
     for chunk in _chunks(posts):
+        known = Post.objects.filter(project=project, key__in=[row.key for row in chunk])
+        # Detection is slow, so it fills this cache before the lock is taken.
+        detect, language = cache(is_foreign), Setup.of(project).language
+        old_keys = set(known.values_list("key", flat=True))
+        for row in chunk:
+            if row.key not in old_keys:
+                detect(row.text, row.languages, language)
         with index.writing() as setup:
             kept = [row for row in chunk if not _was_erased(index, row)]
             notes[ERASED_ROWS] += len(chunk) - len(kept)
             accounts = index.accounts(row.author for row in kept)
-            known = Post.objects.filter(project=project, key__in=[row.key for row in kept])
             stored = {key: (account, text) for key, account, text in known.values_list("key", "account", "text")}
             new = []
             for row in kept:
@@ -49,7 +56,7 @@ def write_posts(*, project: Project, posts: Iterable[PostRow], notes: Counter[st
                     notes[AMBIGUOUS] += 1
                 elif row.key not in stored:
                     stored[row.key] = (account.pk, row.text)
-                    new.append(_post(index, account, row, setup.language))
+                    new.append(_post(index, account, row, detect(row.text, row.languages, setup.language)))
                 elif stored[row.key] == (account.pk, row.text):
                     notes["posts that were there already"] += 1
                 else:
@@ -61,7 +68,7 @@ def write_posts(*, project: Project, posts: Iterable[PostRow], notes: Counter[st
     return added
 
 
-def _post(index: AccountIndex, account: Account, row: PostRow, language: str) -> Post:
+def _post(index: AccountIndex, account: Account, row: PostRow, set_aside: bool) -> Post:
     return Post(
         project_id=index.project.pk,
         account_id=account.pk,
@@ -72,7 +79,7 @@ def _post(index: AccountIndex, account: Account, row: PostRow, language: str) ->
         replies_to=ERASED if index.is_reply_to_erased(row.replies_to) else row.replies_to,
         warning=row.warning,
         languages=list(row.languages),
-        set_aside=is_foreign(row.text, row.languages, language),
+        set_aside=set_aside,
     )
 
 

@@ -10,6 +10,7 @@ from apps.jobs.models import Job, Queue
 from apps.people.models import User
 from apps.projects.models import Project, Role
 from apps.review.access import require_review
+from apps.review.data import languages
 from apps.review.models import Group, Setup, TopicModel
 from apps.review.pipeline import queries, split
 from apps.review.pipeline import settings as signal_settings
@@ -30,7 +31,7 @@ def start_topics(
     `then` is for the synthetic demo, where nobody is there to pick: given {"word", "base", "settings"}, the same job
     goes on to fit the topic in which that word ranks highest, and to propose.
     """
-    require_review(actor, project, Role.MANAGER)
+    _require_startable(actor, project)
     if topics is not None and not 2 <= topics <= MOST_TOPICS:
         raise Refused(f"The number of topics must be from 2 to {MOST_TOPICS}, not {topics:,}.")
     arguments: dict[str, Any] = {"topics": topics}
@@ -57,7 +58,7 @@ def start_fit(
     settings: Mapping[str, Any] | None = None,
     send: bool = True,
 ) -> Job:
-    require_review(actor, project, Role.MANAGER)
+    _require_startable(actor, project)
     training = _training_arguments(actor, base, settings)
     topics = queries.topic_model(project)
     if topics is None:
@@ -71,7 +72,7 @@ def start_fit(
 
 
 def start_proposing(*, actor: User, project: Project, send: bool = True) -> Job:
-    require_review(actor, project, Role.MANAGER)
+    _require_startable(actor, project)
     if not (queries.account_model(project) or queries.rhetoric_classifier(project)):
         raise Refused(
             "There is no model to propose with yet. Find topics and train the account model, "
@@ -81,13 +82,18 @@ def start_proposing(*, actor: User, project: Project, send: bool = True) -> Job:
 
 
 def start_sampling(*, actor: User, project: Project, count: int, send: bool = True) -> Job:
-    require_review(actor, project, Role.MANAGER)
+    _require_startable(actor, project)
     if count < 1:
         raise Refused("Sample at least one post.")
     if queries.account_model(project) is None:
         raise Refused("Posts are sampled from the account model's topic. Pick a topic and train that model first.")
     split.assign(actor=actor, project=project)
     return _start(actor, project, "sample", f"Sample {counted(count, 'post')} for annotation", {"count": count}, send)
+
+
+def _require_startable(actor: User, project: Project) -> None:
+    require_review(actor, project, Role.MANAGER)
+    languages.require_checked(project)
 
 
 def _start(actor: User, project: Project, name: str, title: str, arguments: dict[str, Any], send: bool) -> Job:

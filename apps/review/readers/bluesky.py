@@ -4,16 +4,16 @@ import re
 from typing import Any
 
 from apps.review.readers import rows
-from apps.review.readers.rows import LeftOut, Name, PostRow
+from apps.review.readers.rows import AccountName, LeftOut, PostRow
 
 _POST_URI = re.compile(r"at://([\w:.%-]+)/app\.bsky\.feed\.post/([\w:.~-]+)")
 _NO_HANDLE = "handle.invalid"  # shared by every account whose handle no longer resolves
 
 
-def name(profile: Any, what: str) -> Name:
+def name(profile: Any, what: str) -> AccountName:
     did, handle = rows.mapping(profile, what).get("did"), profile.get("handle")
     known = handle not in (None, "", _NO_HANDLE)
-    return Name(rows.account(did, f"the did of {what}"), rows.account(handle, "the handle") if known else "")
+    return AccountName(rows.account(did, f"the did of {what}"), rows.account(handle, "the handle") if known else "")
 
 
 def post(entry: Any) -> PostRow | LeftOut:

@@ -13,13 +13,13 @@ from apps.formats.values import RowError, folded
 from apps.formats.workbooks.sheet import Sheet, open_sheet
 from apps.review.readers import bluesky, mastodon, rows
 from apps.review.readers.lists import ADDRESS
-from apps.review.readers.rows import FollowRow, Name
+from apps.review.readers.rows import AccountName, FollowRow
 
 ACCEPTED = (
     "Follows are a table with the header account,follows, or saved replies of Mastodon's following or "
     "Bluesky's getFollows"
 )
-HIDDEN = "empty replies, which may hide follows and so leave them unknown"
+_EMPTY_REPLIES = "empty replies, which may hide follows and so leave them unknown"
 _COLUMNS = ("account", "follows")
 
 
@@ -29,11 +29,11 @@ def read_follows(
     """`owner` is the account whose follows these are, for files that do not say."""
     source = Source(path, encoding)
     if table := open_sheet(source, sheet, discreet=True):
-        return _of_table(table, owner, notes)
-    return (_of_replies if documents.is_json(source) else _of_table)(source, owner, notes)
+        return _from_table(table, owner, notes)
+    return (_from_replies if documents.is_json(source) else _from_table)(source, owner, notes)
 
 
-def _owner(owner: str) -> Name:
+def _owner(owner: str) -> AccountName:
     if not owner.strip():
         raise FormatError("A Mastodon following list does not say whose it is. Give its owner, as name@server.")
     try:
@@ -42,10 +42,10 @@ def _owner(owner: str) -> Name:
         raise FormatError(f"The file cannot be read: {error}.") from None
     if "@" not in name.strip("@"):
         raise FormatError("Give the owner with its server, as name@server.")
-    return Name(name)
+    return AccountName(name)
 
 
-def _of_table(source: Source | Sheet, owner: str, notes: Counter[str]) -> Iterator[FollowRow | BadRow]:
+def _from_table(source: Source | Sheet, owner: str, notes: Counter[str]) -> Iterator[FollowRow | BadRow]:
     # Checked here, since Table's own error would quote the first row, which may be two accounts.
     header = find_header(source, key=_COLUMNS, known=[ADDRESS], sure=True)
     assert header is not None
@@ -63,16 +63,16 @@ def _of_table(source: Source | Sheet, owner: str, notes: Counter[str]) -> Iterat
             yield row
             continue
         try:
-            account = whose or Name(rows.account(row.cells[account_at], "account"))
+            account = whose or AccountName(rows.account(row.cells[account_at], "account"))
             if row.cells[target_at].strip():
-                yield FollowRow(account, Name(rows.account(row.cells[target_at], "follows")))
+                yield FollowRow(account, AccountName(rows.account(row.cells[target_at], "follows")))
             else:
                 notes["rows left out, naming nobody followed"] += 1
         except RowError as error:
             yield BadRow(row.line, str(error))
 
 
-def _of_replies(source: Source, owner: str, notes: Counter[str]) -> Iterator[FollowRow | BadRow]:
+def _from_replies(source: Source, owner: str, notes: Counter[str]) -> Iterator[FollowRow | BadRow]:
     is_empty = True
     has_more: dict[str, bool] = {}
     for entry in documents.entries(source, notes):
@@ -85,7 +85,7 @@ def _of_replies(source: Source, owner: str, notes: Counter[str]) -> Iterator[Fol
             if "subject" in value:
                 subject = bluesky.name(value["subject"], "the subject")
                 has_more[subject.key] = has_more.get(subject.key, True) and bool(value.get("cursor"))
-                yield from _of_page(subject, value)
+                yield from _from_page(subject, value)
             elif "acct" in value:
                 whose = _owner(owner)
                 yield FollowRow(whose, mastodon.name(value, whose.key.rpartition("@")[2]))
@@ -96,12 +96,12 @@ def _of_replies(source: Source, owner: str, notes: Counter[str]) -> Iterator[Fol
         except RowError as error:
             yield entry.bad(error)
     if is_empty:
-        notes[HIDDEN] += 1
+        notes[_EMPTY_REPLIES] += 1
     if unfinished := sum(has_more.values()):
         notes["accounts whose last page of follows is not in this file"] += unfinished
 
 
-def _of_page(subject: Name, page: dict[str, Any]) -> list[FollowRow]:
+def _from_page(subject: AccountName, page: dict[str, Any]) -> list[FollowRow]:
     if page.get("follows") is None:
         raise RowError("follows is missing; a reply of getFollowers lists the other direction")
     targets = [bluesky.name(each, "a followed account") for each in rows.array(page["follows"], "follows")]

@@ -15,7 +15,7 @@ from apps.formats.values import RowError, folded
 from apps.formats.workbooks.sheet import Sheet, open_sheet
 from apps.review.readers import post_table, rows
 from apps.review.readers.names import in_address
-from apps.review.readers.rows import ListRow, Name
+from apps.review.readers.rows import AccountName, ListRow
 
 ADDRESS = "Account address"
 _HEADINGS = {folded(name) for name in (ADDRESS, "account", "accounts", "handle", "username")}
@@ -47,7 +47,7 @@ def read_list(
             notes["comment lines skipped"] += 1
         else:
             try:
-                yield ListRow(Name(_account(line, dialect, column, alone=not header)), line.number)
+                yield ListRow(AccountName(_account(line, dialect, column, alone=not header)), line.number)
             except RowError as error:
                 yield BadRow(line.number, str(error))
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from apps.formats.values import RowError
 from apps.review.readers import rows
-from apps.review.readers.rows import LeftOut, Name, PostRow
+from apps.review.readers.rows import AccountName, LeftOut, PostRow
 
 _BLOCKS = ("p", "blockquote", "pre", "ul", "ol")
 
@@ -50,14 +50,14 @@ def plain_text(html: str) -> str:
     return parser.text.strip()
 
 
-def name(account: dict[str, Any], home: str = "") -> Name:
+def name(account: dict[str, Any], home: str = "") -> AccountName:
     """As name@server. The API omits the server for local accounts; `home` is the last resort for it."""
     address = rows.account(account.get("acct"), "acct")
     if "@" not in address.lstrip("@"):
         if not (domain := rows.host(account.get("uri")) or rows.host(account.get("url")) or home):
             raise RowError("acct has no domain, and there is no uri or url to take it from")
         address = rows.account(f"{address}@{domain}", "acct")
-    return Name(address)
+    return AccountName(address)
 
 
 def post(status: dict[str, Any]) -> PostRow | LeftOut:

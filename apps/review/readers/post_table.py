@@ -44,15 +44,15 @@ def entries(source: Source | Sheet, notes: Counter[str], *, accepted: str) -> It
     if not has_header(source):
         raise FormatError(f"The file is not JSON, and has no header with account and text. {accepted}.")
     table = Table(source, key=_COLUMNS["text"], known=_KNOWN)
-    places = {key: at for key, names in _COLUMNS.items() if (at := table.find(*names)) is not None}
-    clock = table.find("time") if "created_at" in places else None
-    if unused := sum(bool(cell.strip()) for cell in table.header.cells) - len(places) - (clock is not None):
+    columns = {key: at for key, names in _COLUMNS.items() if (at := table.find(*names)) is not None}
+    clock = table.find("time") if "created_at" in columns else None
+    if unused := sum(bool(cell.strip()) for cell in table.header.cells) - len(columns) - (clock is not None):
         notes["columns left out"] += unused
-    for row in table.rows(notes, needed=places.values()):
+    for row in table.rows(notes, needed=columns.values()):
         if isinstance(row, BadRow):
             yield row
             continue
-        post = {key: row.cells[at].strip() for key, at in places.items()} | {"text": row.cells[places["text"]]}
+        post = {key: row.cells[at].strip() for key, at in columns.items()} | {"text": row.cells[columns["text"]]}
         post |= {key: "" for key in _MAY_BE_NONE if post.get(key) in _NONE}
         if clock is not None and post["created_at"] and ":" not in post["created_at"] and ":" in row.cells[clock]:
             post["created_at"] += " " + row.cells[clock]

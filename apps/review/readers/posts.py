@@ -15,7 +15,7 @@ from apps.formats.source import Source
 from apps.formats.values import RowError, folded
 from apps.formats.workbooks.sheet import open_sheet
 from apps.review.readers import bluesky, mastodon, post_table, rows, x
-from apps.review.readers.rows import LeftOut, Name, PostRow
+from apps.review.readers.rows import AccountName, LeftOut, PostRow
 
 ACCEPTED = (
     "Posts are a table or JSON Lines of id, account, text and created_at, or saved replies of Mastodon's statuses, "
@@ -90,7 +90,7 @@ def _readers(value: dict[str, Any], dates: Dates, notes: Counter[str]) -> list[R
     if "author_id" in value or "edit_history_tweet_ids" in value:
         return [partial(x.post, value, {})]
     if "text" not in value and value.keys() & {"data", "errors", "meta"}:
-        return _of_x_page(value, notes)
+        return _from_x_page(value, notes)
     if "error" in value or {"title", "status"} <= value.keys():
         notes["errors in the saved replies"] += 1
         return []
@@ -99,7 +99,7 @@ def _readers(value: dict[str, Any], dates: Dates, notes: Counter[str]) -> list[R
     raise RowError(f"this is not a post. {ACCEPTED}")
 
 
-def _of_x_page(page: dict[str, Any], notes: Counter[str]) -> list[Reader]:
+def _from_x_page(page: dict[str, Any], notes: Counter[str]) -> list[Reader]:
     users, data = x.users(page), page.get("data")
     if others := rows.array((page.get("includes") or {}).get("tweets"), "includes.tweets"):
         notes["quoted or answered posts of other people left out"] += len(others)
@@ -110,7 +110,7 @@ def _of_x_page(page: dict[str, Any], notes: Counter[str]) -> list[Reader]:
 
 def _native(line: dict[str, Any], dates: Dates, notes: Counter[str]) -> PostRow | LeftOut:
     row = {folded(key): value for key, value in line.items()}
-    author = Name(rows.account(row.get("account"), "account"))
+    author = AccountName(rows.account(row.get("account"), "account"))
     text = rows.string(row.get("text"), "text")
     if x.RETWEET.match(text) or str(row.get("is_repost")).lower() in ("true", "yes", "1"):
         return LeftOut.REPOST

@@ -30,7 +30,7 @@ class LeftOut(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Name:
+class AccountName:
     key: str  # a permanent id where the network has one, and otherwise the handle
     handle: str = ""  # only where the key is a permanent id
 
@@ -38,7 +38,7 @@ class Name:
 @dataclass(slots=True)
 class PostRow:
     key: str
-    author: Name
+    author: AccountName
     text: str
     created_at: datetime | None = None
     url: str = ""
@@ -50,13 +50,13 @@ class PostRow:
 
 @dataclass(slots=True)
 class FollowRow:
-    account: Name
-    target: Name | None  # None says that the account's follows were looked at, and there are none
+    account: AccountName
+    target: AccountName | None  # None says that the account's follows were looked at, and there are none
 
 
 @dataclass(slots=True)
 class ListRow:
-    account: Name
+    account: AccountName
     line: int = 0
 
 

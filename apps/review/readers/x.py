@@ -6,7 +6,7 @@ from xml.sax.saxutils import unescape
 
 from apps.formats.values import RowError
 from apps.review.readers import rows
-from apps.review.readers.rows import LeftOut, Name, PostRow
+from apps.review.readers.rows import AccountName, LeftOut, PostRow
 
 RETWEET = re.compile(r"RT @[\w.@-]+: ")
 
@@ -32,7 +32,7 @@ def post(tweet: Any, users: dict[str, dict[str, Any]]) -> PostRow | LeftOut:
     key = rows.identifier(tweet.get("id"), "id", rows.MAX_POST_ID)
     return PostRow(
         key=key,
-        author=Name(author_id, rows.account(user["username"], "username") if user.get("username") else ""),
+        author=AccountName(author_id, rows.account(user["username"], "username") if user.get("username") else ""),
         text=unescape(text),  # X escapes only &, < and >
         created_at=rows.moment(tweet.get("created_at"), "created_at"),
         url=f"https://x.com/i/status/{key}" if key.isdecimal() else "",

@@ -4,16 +4,13 @@ from django.db import transaction
 
 from apps.audit import services as audit
 from apps.core.errors import Refused
-from apps.corpus.queries import in_chunks
 from apps.people.models import User
 from apps.projects.access import require
 from apps.projects.models import Project, Role
 from apps.projects.presets import Task
 from apps.review.access import require_review
-from apps.review.models import Account, Post, Setup
-from apps.review.readers.language import is_foreign
-
-_POSTS_PER_QUERY = 900
+from apps.review.data import languages
+from apps.review.models import Account, Setup
 
 
 @transaction.atomic
@@ -22,20 +19,9 @@ def change_setup(*, actor: User, project: Project, **changes: Any) -> None:
     require_review(actor, project, Role.MANAGER)
     before = Setup.lock(project)
     Setup.objects.filter(pk=before.pk).update(**changes)
-    if (language := changes.get("language", before.language)) != before.language:
-        _recheck_languages(project, language)
+    if "language" in changes:
+        languages.start_check_if_needed(actor, project, has_changed=changes["language"] != before.language)
     audit.record(actor, project, "review.changed", **changes)
-
-
-def _recheck_languages(project: Project, language: str) -> None:
-    posts = Post.objects.filter(project=project)
-    for chunk in in_chunks(posts.only("account", "text", "languages", "set_aside"), _POSTS_PER_QUERY):
-        changed = [
-            post for post in chunk if is_foreign(post.text, tuple(post.languages or ()), language) != post.set_aside
-        ]
-        for was in (True, False):
-            posts.filter(pk__in=[post.pk for post in changed if post.set_aside == was]).update(set_aside=not was)
-        Account.objects.filter(pk__in={post.account_id for post in changed}).update(needs_scoring=True, score=None)
 
 
 @transaction.atomic

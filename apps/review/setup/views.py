@@ -18,7 +18,7 @@ from apps.projects.models import Member, Project, Role
 from apps.projects.presets import Task
 from apps.review.access import review_view
 from apps.review.cases import queries as cases
-from apps.review.data import importing, lists
+from apps.review.data import importing, languages, lists
 from apps.review.forms import cleaned
 from apps.review.models import Post, Setup
 from apps.review.pipeline import queries as fitted
@@ -69,7 +69,7 @@ def data(request: Request, project: Project) -> HttpResponse:
                     actor=request.user, project=project, kind=kind, content=file, replace=replace, **form.cleaned_data
                 )
             return redirect("setup-data", project.slug)
-    jobs = panel(project, importing.JOB)
+    jobs = panel(project, f"{importing.JOB},{languages.JOB}")
     setup, short = Setup.of(project), pipeline.short_lists(project)
     return _page(
         request,
@@ -82,6 +82,7 @@ def data(request: Request, project: Project) -> HttpResponse:
         set_aside=Post.objects.filter(project=project, set_aside=True).count(),
         others=fitted.accounts_with_posts(project, fitted.OTHER).count(),
         short=list(short.items()),
+        language_check=languages.unfinished_check(project),
         is_ready=not short and bool(setup.comparison_given_at),
         fewest=pipeline.FEWEST_ACCOUNTS,
     )

@@ -13,7 +13,7 @@ from apps.formats.roster import RosterRow, read_roster
 from apps.review.readers.follows import read_follows
 from apps.review.readers.lists import read_list
 from apps.review.readers.posts import read_posts
-from apps.review.readers.rows import FollowRow, Name, PostRow
+from apps.review.readers.rows import AccountName, FollowRow, PostRow
 from tests.apps.formats.workbooks import workbook
 
 LONG = "1234567890123456789"
@@ -52,19 +52,19 @@ TABLES = {
     "list": (
         lambda *path, **options: [row.account for row in read_list(*path, **options)],
         [["account", "note"], ["zoë", "x"], [LONG, "y"]],
-        [Name("zoë"), Name(LONG)],
+        [AccountName("zoë"), AccountName(LONG)],
     ),
     "follows": (
         read_follows,
         [["account", "follows"], ["zoë", LONG], ["None", "007"]],
-        [FollowRow(Name("zoë"), Name(LONG)), FollowRow(Name("None"), Name("007"))],
+        [FollowRow(AccountName("zoë"), AccountName(LONG)), FollowRow(AccountName("None"), AccountName("007"))],
     ),
     "posts": (
         read_posts,
         [["id", "account", "text", "created at"], [LONG, "zoë", "NA", "01/02/2024"], ["2", "bo", "{a;}", "17/05/2024"]],
         [
-            PostRow(LONG, Name("zoë"), "NA", datetime(2024, 2, 1, tzinfo=UTC)),
-            PostRow("2", Name("bo"), "{a;}", datetime(2024, 5, 17, tzinfo=UTC)),
+            PostRow(LONG, AccountName("zoë"), "NA", datetime(2024, 2, 1, tzinfo=UTC)),
+            PostRow("2", AccountName("bo"), "{a;}", datetime(2024, 5, 17, tzinfo=UTC)),
         ],
     ),
 }
@@ -127,7 +127,7 @@ def test_whole_numbers_saved_with_a_point_are_the_same_ids(files, read):
     assert [item.id for item in files.read("id,text\n1.0,a\n12.0,b\n")] == ["1", "12"]
     assert [item.id for item in files.read("id,text\n1.0,a\n1.1,b\n")] == ["1.0", "1.1"]
     whole, rounded = read(read_follows, "account,follows\n12.0,7\n1234567890123456768.0,7\n")
-    assert whole.account == Name("12") and "rounded" in rounded.cause
+    assert whole.account == AccountName("12") and "rounded" in rounded.cause
 
 
 def test_a_titled_table_is_not_taken_for_bare_tokens(files):

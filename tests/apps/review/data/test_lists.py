@@ -4,8 +4,12 @@ import pytest
 from django.core.management import call_command
 
 from apps.audit.models import Event
+from apps.core.errors import Refused
+from apps.jobs.models import Job
+from apps.jobs.services import cancel
 from apps.review.data import lists
 from apps.review.models import Account, Case, Post, Proposal
+from apps.review.pipeline.services import start_proposing
 from apps.review.setup.services import change_setup
 from tests.apps.review.cases.conftest import Desk
 from tests.apps.review.readers.replies import lines, profile, skeet
@@ -83,4 +87,25 @@ def test_joining_any_list_withdraws_an_undecided_proposal_and_leaves_decisions(c
 def test_a_change_of_language_reaches_the_posts_that_are_there(cast, load, project):
     load("posts", lines(*({"account": "ada", "text": f"Hallo {code}", "lang": code} for code in ("de", "en"))))
     change_setup(actor=cast.manager, project=project, language="de")
+    assert work().message == "Checked 2 posts. Set aside for being in another language: 1."
     assert dict(Post.objects.values_list("text", "set_aside")) == {"Hallo de": False, "Hallo en": True}
+
+
+def test_no_model_runs_until_every_post_is_checked_against_a_new_language(cast, load, project):
+    load("posts", lines({"account": "ada", "text": "Hallo", "lang": "de"}))
+    given = {"actor": cast.manager, "project": project}
+    change_setup(**given, language="de")
+    with pytest.raises(Refused, match="Wait for that job"):
+        start_proposing(**given)
+    with pytest.raises(Refused, match="is using the posts"):
+        change_setup(**given, language="fr")
+
+    cancel(actor=cast.manager, job=Job.objects.get(name="check-languages"))
+    assert "save the language again" in cast.client(cast.manager).get("/p/queue/setup/").text
+    Job.objects.create(**given, name="propose", queue="models")  # as a retry would queue it
+    assert "Save the language again" in work().message
+
+    change_setup(**given, language="de")
+    assert work().state == "done" and not Post.objects.get().set_aside
+    with pytest.raises(Refused, match="no model to propose with"):
+        start_proposing(**given)

@@ -9,7 +9,7 @@ from apps.review.readers.follows import HIDDEN, read_follows
 from apps.review.readers.language import is_foreign
 from apps.review.readers.lists import read_list
 from apps.review.readers.posts import read_posts
-from apps.review.readers.rows import FollowRow, LeftOut, Name
+from apps.review.readers.rows import AccountName, FollowRow, LeftOut
 from tests.apps.review.readers.replies import lines, profile, skeet, status, tweet
 
 WHEN = datetime(2024, 5, 17, 9, 30, tzinfo=UTC)
@@ -39,7 +39,12 @@ def read(tmp_path):
 )
 def test_a_native_post_keeps_its_text_and_date(read, date):
     [post], _ = read(read_posts, lines(NATIVE | date))
-    assert (post.key, post.author, post.text, post.created_at) == ("p1", Name("ada@example.org"), " Hello\r\n", WHEN)
+    assert (post.key, post.author, post.text, post.created_at) == (
+        "p1",
+        AccountName("ada@example.org"),
+        " Hello\r\n",
+        WHEN,
+    )
 
 
 def test_a_date_may_be_missing_but_not_ambiguous(read):
@@ -98,7 +103,7 @@ def test_a_bluesky_pin_is_kept_and_a_repost_is_not(read):
     reply = {"parent": {"uri": "at://did:plc:bo/app.bsky.feed.post/9"}}
     feed = [skeet(reason="reasonPin", reply=reply), skeet(2, "bo", "reasonRepost")]
     [post], notes = read(read_posts, lines({"cursor": "c", "feed": feed}))
-    assert post.author == Name("did:plc:ada", "ada.example.org") and notes == {LeftOut.REPOST: 1}
+    assert post.author == AccountName("did:plc:ada", "ada.example.org") and notes == {LeftOut.REPOST: 1}
     assert post.url == "https://bsky.app/profile/did:plc:ada/post/1"
     assert post.replies_to == "https://bsky.app/profile/did:plc:bo/post/9"
 
@@ -110,15 +115,15 @@ def test_x_pages_give_only_the_accounts_own_words(read):
     flat = tweet(4, text="Cut…", note_tweet={"text": "Cut short"})
     posts, notes = read(read_posts, lines(page, {"errors": [{"title": "Gone"}]}, {"meta": {"result_count": 0}}, flat))
     assert [(post.author, post.text) for post in posts] == [
-        (Name("42", "Ada"), "A & B &copy"),
-        (Name("42"), "Cut short"),
+        (AccountName("42", "Ada"), "A & B &copy"),
+        (AccountName("42"), "Cut short"),
     ]
     assert sorted(notes.values()) == [1, 1, 1, 1]
 
 
 def test_native_follows_may_have_any_delimiter_and_order(read):
     follows, _ = read(read_follows, "\ufeffFollows;Account\r\nbo;ada\r\n\r\n")
-    assert follows == [FollowRow(Name("ada"), Name("bo"))]
+    assert follows == [FollowRow(AccountName("ada"), AccountName("bo"))]
 
 
 def test_mastodon_following_needs_its_owner(read):
@@ -137,7 +142,10 @@ def test_bluesky_follows_are_paged(read):
     first = {"subject": profile("ada"), "follows": [profile("bo")], "cursor": "c"}
     last = {"subject": profile("ada"), "follows": [profile("cy") | {"handle": "handle.invalid"}]}
     follows, notes = read(read_follows, lines(first, last))
-    assert [row.target for row in follows] == [Name("did:plc:bo", "bo.example.org"), Name("did:plc:cy")] and not notes
+    assert [row.target for row in follows] == [
+        AccountName("did:plc:bo", "bo.example.org"),
+        AccountName("did:plc:cy"),
+    ] and not notes
     assert read(read_follows, lines(first))[1] == {"accounts whose last page of follows is not in this file": 1}
 
 
