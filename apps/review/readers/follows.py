@@ -19,7 +19,7 @@ ACCEPTED = (
     "Follows are a table with the header account,follows, or saved replies of Mastodon's following or "
     "Bluesky's getFollows"
 )
-_EMPTY_REPLIES = "empty replies, which may hide follows and so leave them unknown"
+EMPTY_REPLIES = "empty replies, which may hide follows and so leave them unknown"
 _COLUMNS = ("account", "follows")
 
 
@@ -96,7 +96,7 @@ def _from_replies(source: Source, owner: str, notes: Counter[str]) -> Iterator[F
         except RowError as error:
             yield entry.bad(error)
     if is_empty:
-        notes[_EMPTY_REPLIES] += 1
+        notes[EMPTY_REPLIES] += 1
     if unfinished := sum(has_more.values()):
         notes["accounts whose last page of follows is not in this file"] += unfinished
 

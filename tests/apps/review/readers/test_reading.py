@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from apps.formats.records import BadRow, FormatError
-from apps.review.readers.follows import HIDDEN, read_follows
+from apps.review.readers.follows import EMPTY_REPLIES, read_follows
 from apps.review.readers.language import is_foreign
 from apps.review.readers.lists import read_list
 from apps.review.readers.posts import read_posts
@@ -135,7 +135,7 @@ def test_mastodon_following_needs_its_owner(read):
 
 
 def test_hidden_mastodon_follows_are_unknown(read):
-    assert read(read_follows, "[]", owner="ada@example.org") == ([], {HIDDEN: 1})
+    assert read(read_follows, "[]", owner="ada@example.org") == ([], {EMPTY_REPLIES: 1})
 
 
 def test_bluesky_follows_are_paged(read):
