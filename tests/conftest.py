@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from django.core.cache import caches
 
@@ -39,6 +41,15 @@ def pytest_collection_modifyitems(config, items):
     yield
     # The longest first, so that no process is left alone with them at the end.
     items.sort(key=lambda item: {"browser": 0, "safety": 1, "faults": 2, "commands": 3}.get(item.path.parent.name, 4))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """In CI a skip is a failure, unless the hardware is the cause. Those few are listed at the end of the run."""
+    report = yield
+    if report.skipped and os.environ.get("DOUBLEREAD_TEST_EVERYTHING") and "This machine " not in report.longrepr[2]:
+        report.outcome, report.longrepr = "failed", f"Nothing may be skipped here. {report.longrepr[2]}"
+    return report
 
 
 @pytest.fixture

@@ -19,10 +19,6 @@ import pytest
 ON_POSTGRESQL = os.environ.get("DOUBLEREAD_TEST_DATABASE") == "postgresql"
 
 
-def skip_unless_required(reason):
-    (pytest.fail if os.environ.get("DOUBLEREAD_TEST_EVERYTHING") else pytest.skip)(reason)
-
-
 def wait_for(condition, what, seconds=120):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
@@ -40,7 +36,7 @@ def free_port():
 def _program(name):
     # Debian keeps PostgreSQL's servers off the PATH.
     folders = [os.environ["PATH"], *map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True))]
-    return shutil.which(name, path=os.pathsep.join(folders)) or skip_unless_required(f"{name} is not installed")
+    return shutil.which(name, path=os.pathsep.join(folders)) or pytest.skip(f"{name} is not installed")
 
 
 class _Server:
@@ -141,7 +137,7 @@ class RabbitMQ(_Server):
 
     def __init__(self):
         if not self.PROGRAM.exists():
-            skip_unless_required("Debian's rabbitmq-server is not installed")
+            pytest.skip("Debian's rabbitmq-server is not installed")
         super().__init__()
         settings = {
             "listeners.tcp.default": f"127.0.0.1:{self.port}",

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from tests.servers import skip_unless_required
+import pytest
 
 FOLDER = Path(os.environ.get("DOUBLEREAD_TEST_DATA") or Path(__file__).parents[2] / "shared" / "data")
 
@@ -11,5 +11,5 @@ FOLDER = Path(os.environ.get("DOUBLEREAD_TEST_DATA") or Path(__file__).parents[2
 def shared(name):
     path = FOLDER / name
     if not path.exists():
-        skip_unless_required(f"{name} is not there: set DOUBLEREAD_TEST_DATA to the folder of public corpora")
+        pytest.skip(f"{name} is not there: set DOUBLEREAD_TEST_DATA to the folder of public corpora")
     return path

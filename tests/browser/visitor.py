@@ -7,9 +7,8 @@ import time
 from contextlib import contextmanager
 from weakref import WeakKeyDictionary
 
+import pytest
 from playwright.sync_api import expect, sync_playwright
-
-from tests.servers import skip_unless_required
 
 PASSWORD = "a long enough phrase"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -24,7 +23,7 @@ def chromium():
     names = [os.environ.get("DOUBLEREAD_TEST_BROWSER", ""), "chromium", "chromium-browser", "google-chrome"]
     path = next(filter(None, map(shutil.which, names)), None)
     if path is None:
-        skip_unless_required("Chromium is not on the PATH: install it, or set DOUBLEREAD_TEST_BROWSER")
+        pytest.skip("Chromium is not on the PATH: install it, or set DOUBLEREAD_TEST_BROWSER")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=QUIET)
 

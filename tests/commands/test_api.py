@@ -11,7 +11,6 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 
-from tests.servers import skip_unless_required
 from tests.site import Site
 
 EXAMPLES = os.environ.get("DOUBLEREAD_TEST_API_EXAMPLES", "3")  # for each operation
@@ -58,7 +57,7 @@ def call(served, method, address, body=None):
 
 def test_the_manuals_examples_run(served, tmp_path):
     if not shutil.which("curl"):
-        skip_unless_required("curl is not on the PATH")
+        pytest.skip("curl is not on the PATH")
     run(served, tmp_path, "sh", "-ec", example("sh"))
     assert "Nobody answered the phone,complaint" in (tmp_path / "finals.csv").read_text()
     printed = run(served, tmp_path, sys.executable, "-c", example("python"), input="praise\n")

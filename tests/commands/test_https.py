@@ -14,7 +14,7 @@ import requests
 from django.core.exceptions import ImproperlyConfigured
 
 from doubleread import https_settings, sign_in_settings
-from tests.servers import free_port, skip_unless_required, wait_for
+from tests.servers import free_port, wait_for
 from tests.site import Site
 
 pytestmark = pytest.mark.once
@@ -70,7 +70,7 @@ def test_nobody_else_is_believed(secured):
 def test_the_documented_nginx_serves_a_sign_up(secured, tmp_path):
     nginx = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
     if not nginx or not shutil.which("openssl"):
-        skip_unless_required("nginx or openssl is not installed")
+        pytest.skip("nginx or openssl is not installed")
     certificate = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout privkey.pem -out fullchain.pem"
     subject = "-subj /CN=test -addext subjectAltName=IP:127.0.0.1"
     subprocess.run(["openssl", *certificate.split(), *subject.split()], cwd=tmp_path, check=True, capture_output=True)

@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 from tests.schema import described
-from tests.servers import skip_unless_required
 from tests.site import Site
 
 RELEASED = "14a9b9f"
@@ -54,7 +53,7 @@ def released(tmp_path_factory):
     folder = tmp_path_factory.mktemp("released")
     archive = subprocess.run(["git", "archive", RELEASED], cwd=HERE.parents[1], capture_output=True)
     if archive.returncode:
-        skip_unless_required(f"This checkout's history lacks the released commit, {RELEASED}")
+        pytest.skip(f"This checkout's history lacks the released commit, {RELEASED}")
     (folder / "code.tar").write_bytes(archive.stdout)
     shutil.unpack_archive(folder / "code.tar", folder / "code", filter="data")
     site = Site(folder / "home", MODELS=str(folder))

@@ -63,7 +63,7 @@ def people(count):
 def test_a_thousand_open_connections_keep_nobody_out(served):
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 < hard < 2000:
-        pytest.skip("this system allows too few open files")
+        pytest.skip("This machine allows too few open files")
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 2000), hard))
     with ExitStack() as stack:
         held = [stack.enter_context(closing(served.connect())) for _ in range(1100)]
@@ -111,7 +111,7 @@ def test_a_crowd_that_is_signing_in_holds_up_nobody_who_has(served):
 def test_slow_work_leaves_a_core_to_labelling_unless_it_holds_the_write_lock(served):
     every = kept, *others = sorted(os.sched_getaffinity(0))
     if not others:
-        pytest.skip("needs two cores")
+        pytest.skip("This machine has only one core")
     slow = {"when slow": others, "writing": [kept], "afterwards": others}
     assert served.json("/cores/") == {"at first": others, **slow}
     for _ in range(2):

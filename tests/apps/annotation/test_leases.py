@@ -121,7 +121,7 @@ def test_a_fifth_is_served_without_its_prelabel_and_each_annotation_records_what
     assert None in shown and guess in shown
 
 
-@pytest.mark.skipif(connection.vendor != "sqlite", reason="counts SQLite's steps")
+@pytest.mark.once  # counts SQLite's steps
 def test_submit_and_next_item_cost_no_more_with_one_annotator_thousands_ahead(cast):
     pages = Pages(cast, items=0)
 

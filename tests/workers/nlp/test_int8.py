@@ -6,7 +6,7 @@ from workers.nlp.devices import uses_int8
 from workers.nlp.int8 import Int8Linear
 
 CPU = torch.device("cpu")
-pytestmark = pytest.mark.skipif(not uses_int8(CPU), reason="int8 is off, or this processor has no kernels for it")
+pytestmark = pytest.mark.skipif(not uses_int8(CPU), reason="This machine has no int8 kernels")
 
 
 @pytest.fixture

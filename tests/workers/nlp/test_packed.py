@@ -40,7 +40,7 @@ def test_attention_padded_as_for_a_graphics_card_gives_the_same():
         torch.testing.assert_close(padded[list(rows)], torch.einsum("hqk,khf->qhf", weights, values).flatten(1))
 
 
-@pytest.mark.skipif(not uses_int8(torch.device("cpu")), reason="int8 is off, or this processor has no kernels for it")
+@pytest.mark.skipif(not uses_int8(torch.device("cpu")), reason="This machine has no int8 kernels")
 @torch.no_grad()
 def test_in_int8_a_text_is_read_nearly_as_in_floats_and_the_same_in_any_batch(tmp_path, monkeypatch):
     monkeypatch.setenv("DOUBLEREAD_DEVICE", "cpu")

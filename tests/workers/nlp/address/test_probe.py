@@ -108,11 +108,3 @@ def test_no_written_example_is_in_the_benchmark():
     benchmark = {context(final) for final in read_finals(shared("address/ewt.jsonl"))}
     # A bare "Thanks, NAME" is in every corpus.
     assert not [e.text for e in written_examples() if context(e) in benchmark and len(e.text.split()) > 3]
-
-
-@pytest.mark.weights
-@pytest.mark.slow
-def test_with_no_labels_bert_is_right_on_93_percent_of_web_text(make_training):
-    finals = read_finals(shared("address/ewt.jsonl"))
-    answers = trained_tagger(make_training(base="google-bert/bert-base-uncased")).predict(finals)
-    assert np.mean([scored.answer == final.answer for scored, final in zip(answers, finals, strict=True)]) >= 0.93

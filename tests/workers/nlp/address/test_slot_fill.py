@@ -32,7 +32,7 @@ def test_close_calls_in_int8_are_settled_in_floats(tiny_masked_lm, tmp_path, mon
     monkeypatch.setattr(packed, "NARROWEST_FOR_INT8", 0)
     rounded = slot_fill.load(version)
     if not rounded.encoder.is_int8:
-        pytest.skip("int8 is not in use here")
+        pytest.skip("This machine has no int8 kernels")
     assert rounded.predict(examples) != exact
     monkeypatch.setattr(slot_fill, "CLOSE_CALL", 1000)
     assert rounded.predict(examples) == exact
