@@ -65,7 +65,7 @@ ROUTES = {
     "require-second-factor": MANAGERS,
     **dict.fromkeys(["audit", "audit-export", "audit-job"], MANAGERS),
     **dict.fromkeys(["new-project", "archive", "archive-delete"], MANAGERS),
-    **dict.fromkeys(["overview", "guidelines", "care"], MEMBERS),
+    **dict.fromkeys(["overview", "guidelines", "own-limits"], MEMBERS),
     "discussion": STAFF | ANNOTATORS,
     **dict.fromkeys(["items", "item", "reopen", "agreement", "agreement-headline", "jobs"], STAFF),
     **dict.fromkeys(["settings", "edit-guidelines", "people", "set-roles", "withdraw-invitation"], MANAGERS),

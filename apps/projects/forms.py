@@ -71,9 +71,10 @@ class NewProjectForm(forms.Form):
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
         # The page hides the fields that a task does not use, but the browser still sends them.
-        if data.get("task") in PRESETS and not PRESETS[data["task"]].own_labels:
+        preset = PRESETS.get(data.get("task", ""))
+        if preset and not preset.own_labels:
             data["labels"] = []
-        if data.get("task") != Task.CLASSIFY:
+        if preset and not preset.has_scale:
             data["scale"] = Scale.NOMINAL
         return data
 
@@ -164,7 +165,7 @@ class InvitationForm(forms.Form):
             del self.fields["claims"]
 
 
-class CareForm(OverwritingForm):
+class OwnLimitsForm(OverwritingForm):
     daily_limit = forms.IntegerField(
         label="At most this many a day",
         min_value=1,

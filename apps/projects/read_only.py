@@ -11,7 +11,7 @@ from apps.projects.presets import PRESETS
 # Pages that hand out work as soon as they are opened.
 WORK_PAGES = ("label", "revisit", "adjudicate", "adjudicate-item", "adjudicate-next")
 _ALLOWED_POSTS = (
-    *("item", "guidelines-read", "care", "export", "export-entries", "audit-export", "releases-download"),
+    *("item", "guidelines-read", "own-limits", "export", "export-entries", "audit-export", "releases-download"),
     *("set-roles", "withdraw-invitation", "archive", "archive-delete"),
 )
 

@@ -16,7 +16,7 @@ from apps.people.models import User
 from apps.people.signing_in import sign_in
 from apps.projects.access import Gone, Request, may_create_projects, project_view, projects_of, roles_of
 from apps.projects.exposure_limits import read_today
-from apps.projects.forms import CareForm, InvitationForm, NewProjectForm, SignUpForm, refusals_shown_on
+from apps.projects.forms import InvitationForm, NewProjectForm, OwnLimitsForm, SignUpForm, refusals_shown_on
 from apps.projects.models import Invitation, Member, Project, Role
 from apps.projects.presets import PRESETS
 from apps.projects.services import people as people_services
@@ -106,16 +106,16 @@ def withdraw_invitation(request: Request, project: Project, invitation_id: int) 
 
 
 @project_view()
-def care(request: Request, project: Project) -> HttpResponse:
+def own_limits(request: Request, project: Project) -> HttpResponse:
     user = request.user
-    form = CareForm(
+    form = OwnLimitsForm(
         request.POST or None, initial={"daily_limit": user.daily_limit, "break_minutes": user.break_minutes}
     )
     if form.is_valid():
         people_services.set_own_limits(actor=user, **form.cleaned_data)
         messages.success(request, "Your limits are saved.")
-        return redirect("care", project.slug)
-    return render(request, "projects/care.html", {"form": form, "read_today": read_today(user)})
+        return redirect("own-limits", project.slug)
+    return render(request, "projects/own_limits.html", {"form": form, "read_today": read_today(user)})
 
 
 @login_not_required
