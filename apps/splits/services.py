@@ -32,6 +32,7 @@ FEWEST_FINALS = 5  # a tenth of fewer rounds to none
 # A quarter of the unlabelled texts, by their hash, is never trained on, so that they can still become test items.
 _RESERVED_BELOW = bytes([64])
 _ROWS_PER_QUERY = 900
+_ALL_TO_TRAIN = SplitOptions(dev_percent=0, test_percent=0)
 
 
 @dataclass(frozen=True)
@@ -96,9 +97,7 @@ def _split(job: Job, finals: Sequence[Final], group: str, unlabelled: Sequence[I
     entries = _entries(project, history, plan.group, [*(final.item for final in finals), *unlabelled])
     blocks = blocks_of(list(entries.values()))
     is_enough = sum(any(entry.is_included for entry in block) for block in blocks) >= FEWEST_FINALS
-    assign_splits(
-        blocks, plan if is_enough else SplitOptions(dev_percent=0, test_percent=0), kept=[DEV], fills_test=False
-    )
+    assign_splits(blocks, plan if is_enough else _ALL_TO_TRAIN, kept=[DEV], fills_test=False)
     for entry in entries.values():
         entry.split = entry.split or entry.fixed
         if entry.split == TEST and entry.is_learned and not entry.fixed:

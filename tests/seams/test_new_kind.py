@@ -35,8 +35,13 @@ def pages(cast, command, tmp_path):
         yield pages
 
 
-def exported(command, slug="study"):
-    return [json.loads(line) for line in command("export", slug).splitlines()]
+@pytest.fixture
+def exported(command, tmp_path):
+    def read(slug):
+        command("export", slug, "-o", tmp_path / slug)
+        return [json.loads(line) for line in (tmp_path / slug).read_text().splitlines()]
+
+    return read
 
 
 def test_it_is_imported_and_measured_on_its_own_scale(pages, command):
@@ -62,12 +67,12 @@ def test_it_is_labelled_and_adjudicated(pages):
 
 
 @pytest.mark.parametrize("format", ["jsonl", "csv", "xlsx"])
-def test_its_export_imports_again(pages, cast, command, tmp_path, format):
+def test_its_export_imports_again(pages, cast, command, exported, tmp_path, format):
     command("export", "study", "--format", format, "-o", tmp_path / "export")
     cast.project(task="number", labels=(), slug="copy")
     command("import", "copy", tmp_path / "export")
-    assert exported(command)[0]["final"] == {"number": 1.5, "source": "unanimous"}
-    for first, second in zip(exported(command), exported(command, "copy"), strict=True):
+    assert exported("study")[0]["final"] == {"number": 1.5, "source": "unanimous"}
+    for first, second in zip(exported("study"), exported("copy"), strict=True):
         assert first.get("final") == second.get("final")
         assert [each["number"] for each in first.get("annotations", ())] == [
             each["number"] for each in second.get("annotations", ())

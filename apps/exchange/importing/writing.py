@@ -22,6 +22,7 @@ from apps.jobs.pacing import Pace
 from apps.jobs.tally import Tally
 from apps.people.models import User
 from apps.projects.models import Project
+from apps.questions.answers import all_agree
 from apps.questions.label_set import append_labels
 
 ACTION = "items.imported"
@@ -177,7 +178,7 @@ def _new_item(project: Project, record: Record, users: dict[str, int]) -> Item:
     if record.final:
         facts.final = Final(answer=record.final.answer, source=record.final.source)
         # A final that claims to follow from its annotations, but differs from them, counts as imported.
-        if facts.final.follows_annotations and any(answer != record.final.answer for answer in counted):
+        if facts.final.follows_annotations and not all_agree([record.final.answer, *counted], project):
             facts.final.source = Final.Source.IMPORTED
     final = standing.derive(project, item, facts)
     record.final = native.Final(final.answer, final.source) if final else None

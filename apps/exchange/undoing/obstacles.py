@@ -42,9 +42,8 @@ def obstacles(project: Project, chunks: Sequence[ImportedChunk]) -> Iterator[Obs
         return (row for row in within.values_list(item, *details).iterator() if overlaps(ranges, row[0], row[0]))
 
     later = ImportedChunk.objects.filter(project=project, pk__gt=chunks[0].pk, is_undone=False)
-    for title, extended in (
-        later.exclude(job=chunks[0].job_id).exclude(extended=[]).values_list("job__title", "extended")
-    ):
+    later = later.exclude(job=chunks[0].job_id).exclude(extended=[])
+    for title, extended in later.values_list("job__title", "extended"):
         reason = f"A later import, “{title}”, has added to its items. Undo that one first."
         shared = [each for each in extended if overlaps(ranges, *each)]
         yield from (Obstacle(pk, reason) for pk in ids_in(shared) if overlaps(ranges, pk, pk))
@@ -55,9 +54,8 @@ def obstacles(project: Project, chunks: Sequence[ImportedChunk]) -> Iterator[Obs
 
     since = chunks[0].at
     rounds = Round.objects.filter(Q(started_at__gte=since) | Q(ended_at__gte=since), project=project)
-    for pk, number in on_its_items(
-        Item.objects.filter(project=project, round__in=rounds.values("number")), "pk", "round"
-    ):
+    in_rounds = Item.objects.filter(project=project, round__in=rounds.values("number"))
+    for pk, number in on_its_items(in_rounds, "pk", "round"):
         yield Obstacle(pk, f"Calibration round {number} uses its items.")
 
     for find_uses in USES:
