@@ -5,14 +5,13 @@ from typing import Any
 from django import forms
 from django.conf import settings
 
-from apps.exchange.importing.options import ImportOptions
+from apps.exchange.importing.options import COLUMN_OPTIONS, ImportOptions
 from apps.exchange.importing.preview import Preview
 from apps.formats import registry
 from apps.projects.forms import offer
 from apps.projects.models import Project
 from apps.projects.presets import Task
 
-_COLUMNS = ("text_column", "id_column", "label_column", "annotator_column")
 _ANSWER_FIELDS = ("label_column", "annotator_column", "annotator_columns", "ignore_answers")
 _ADDRESS_FIELDS = ("mentions", "person_column", "single_mention")
 _LAYERED = ("label-studio", "webanno")
@@ -126,15 +125,15 @@ class ImportForm(forms.Form):
         """Fill the selects from the file, and choose the fields that matter for it."""
         options, columns = preview.options, [(name, name) for name in preview.columns]
         self.data = {name: self[name].data for name in self.fields} | {
-            name: getattr(options, name) for name in (*_COLUMNS, "annotator_columns", "sheet")
+            name: getattr(options, name) for name in (*COLUMN_OPTIONS, "annotator_columns", "sheet")
         }
-        for name in (*_COLUMNS, "person_column"):
+        for name in (*COLUMN_OPTIONS, "person_column"):
             if name in self.fields:
                 offer(self.fields[name], [("", "None" if name == "person_column" else "Tell from its name"), *columns])
         offer(self.fields["annotator_columns"], [each for each in columns if each[0] != options.text_column])
         offer(self.fields["sheet"], [("", "Tell from the content"), *((name, name) for name in preview.sheets)])
         # A file with no header, such as CoNLL, has columns all the same, and they are given by number.
-        typed = [name for name in _COLUMNS if not columns and (self.data[name] or preview.asks_for(_flag(name)))]
+        typed = [name for name in COLUMN_OPTIONS if not columns and (self.data[name] or preview.asks_for(_flag(name)))]
         for name in typed:
             self.fields[name].widget = forms.TextInput()
             if preview.format == "conll":
@@ -147,7 +146,7 @@ class ImportForm(forms.Form):
             "date_order": options.date_order or preview.asks_for("--date-order"),
             "empty_is_answer": options.empty_is_answer or (preview.format == "doccano" and self._may_be_empty),
             "encoding": options.encoding or preview.asks_for("--encoding") or preview.asks_for("likeliest encoding"),
-            **{name: columns or name in typed for name in _COLUMNS},
+            **{name: columns or name in typed for name in COLUMN_OPTIONS},
             "annotator_columns": columns,
             "ignore_answers": True,
         }

@@ -9,6 +9,7 @@ from apps.formats.records import BadRow, ReadOptions, Record
 from apps.questions.models import Question
 from apps.taggers.catalogue import STOCK_NER
 
+COLUMN_OPTIONS = ("text_column", "id_column", "label_column", "annotator_column")
 MENTION_SOURCES = ("auto", "file", "roster", "ner")
 
 

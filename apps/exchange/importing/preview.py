@@ -5,12 +5,13 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from apps.core.errors import Refused
 from apps.exchange.importing import reading
 from apps.exchange.importing.annotators import Annotators, identify
 from apps.exchange.importing.head import head_of
-from apps.exchange.importing.options import ImportOptions
+from apps.exchange.importing.options import COLUMN_OPTIONS, ImportOptions
 from apps.exchange.importing.spool import Spool
 from apps.formats import headers, registry
 from apps.formats.records import BadRow, FormatError, Record
@@ -104,17 +105,9 @@ def _without_missing_columns(options: ImportOptions, columns: list[str]) -> Impo
     """Columns that were chosen for another sheet or encoding may not exist in this one."""
     if not columns:
         return options
-
-    def kept(name: str | None) -> str | None:
-        return name if name in columns else None
-
+    missing: dict[str, Any] = {name: None for name in COLUMN_OPTIONS if getattr(options, name) not in columns}
     return replace(
-        options,
-        text_column=kept(options.text_column),
-        id_column=kept(options.id_column),
-        label_column=kept(options.label_column),
-        annotator_column=kept(options.annotator_column),
-        annotator_columns=[name for name in options.annotator_columns if kept(name)],
+        options, annotator_columns=[each for each in options.annotator_columns if each in columns], **missing
     )
 
 
