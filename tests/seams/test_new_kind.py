@@ -109,7 +109,7 @@ def test_its_release_describes_numbers_and_claims_no_labels(pages, cast):
 
 def test_it_is_previewed_and_its_import_undone(pages, cast, command):
     client = cast.client(cast.manager)
-    assert "doccano" not in client.get("/p/study/import/").text
+    assert "JSON Lines or plain text, also as gzip" in client.get("/p/study/import/").text
     file = SimpleUploadedFile("more.jsonl", b'{"text": "More", "number": 12.25}\n')
     assert ">12.25<" in client.post("/p/study/import/", {"file": file}, follow=True).text
     command("undo-import", "study")

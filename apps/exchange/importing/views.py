@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from apps.core.errors import Refused
+from apps.core.wording import joined
 from apps.corpus.models import Item, Person
 from apps.exchange import services, undoing, uploading
 from apps.exchange.access import redirect_if_no_items
@@ -25,6 +26,7 @@ from apps.projects.forms import refusals_shown_on
 from apps.projects.models import Project, Role
 
 _LISTED = 10
+_GENERAL_FORMATS = ("csv", "xlsx", "jsonl", "text")  # the others are annotation tools' own
 
 
 @project_view(Role.MANAGER)
@@ -36,10 +38,11 @@ def import_items(request: Request, project: Project) -> HttpResponse:
         with refusals_shown_on(form):
             upload = uploading.keep_upload(actor=request.user, project=project, files=form.cleaned_data["file"])
             return redirect("import-preview", project.slug, upload.pk)
+    fitting = [each for each in registry.READABLE.values() if each.fits(project.question.key)]
     imports = latest_imports(project, _LISTED)
     context = {
         "form": form,
-        "formats": {name: each.title for name, each in registry.READABLE.items() if each.fits(project.question.key)},
+        "tools": joined((each.title for each in fitting if each.name not in _GENERAL_FORMATS), "or"),
         "panel": panel(project, f"{services.JOB},{undoing.JOB}"),
         "imports": imports,
         "waiting": uploading.waiting(project).select_related("job")[:_LISTED],
