@@ -7,7 +7,6 @@ from typing import Any
 
 from django.db.models import Exists, F, FilteredRelation, OuterRef, Q, QuerySet
 
-from apps.core.db.expressions import without_index
 from apps.core.errors import Refused
 from apps.core.words import is_unspaced
 from apps.corpus.models import OPEN, Final, Item
@@ -86,27 +85,23 @@ def without_final(project: Project) -> QuerySet[Item]:
     return Item.objects.filter(project=project, state__in=_WITHOUT_FINAL)
 
 
-def with_prelabel(items: QuerySet[Item], question: Question) -> QuerySet[Item]:
-    """`Prediction.objects.prelabels` as a join: `prelabel__answer` and so on, which are null on an item with none."""
-    is_prelabel = Q(predictions__question=question, predictions__is_prelabel=True)
+def with_prelabel(items: QuerySet[Item], question: Question, *only: Q) -> QuerySet[Item]:
+    """`Prediction.objects.prelabels` as a join: `prelabel__answer` and so on, null on an item with none.
+
+    A pre-label that does not meet the conditions in `only` counts as none.
+    """
+    is_prelabel = Q(*only, predictions__question=question, predictions__is_prelabel=True)
     return items.alias(prelabel=FilteredRelation("predictions", condition=is_prelabel))
-
-
-def up_to_date(version: Version) -> QuerySet[Prediction]:
-    """The version's pre-labels that only a change of the gazetteer could have put out of date. Filter them by item."""
-    prelabels = Prediction.objects.prelabels(version.question_id)
-    return prelabels.filter(without_index("version", version.pk), cache_key=version.cache_key)
 
 
 def lacks_prelabels(project: Project) -> bool:
     """Looks only at the newest and oldest items in each state, since imports and pre-labelling both go in order."""
     ids = Item.objects.filter(project=project).values("pk")
-    ends = (ids.filter(state=state).order_by(order) for state in _WITHOUT_FINAL for order in ("-pk", "pk"))
-    lacking = Q(prelabel__id=None)
+    ends = (ids.filter(state=each).order_by(by)[:_ITEMS_LOOKED_AT] for each in _WITHOUT_FINAL for by in ("-pk", "pk"))
+    prelabels = Prediction.objects.prelabels(project.question)
     if active := active_version(project):
-        lacking |= Q(prelabel__version=active) & ~Q(prelabel__cache_key=active.cache_key)
-    items = with_prelabel(Item.objects.all(), project.question)
-    return any(items.filter(lacking, pk__in=end[:_ITEMS_LOOKED_AT]).exists() for end in ends)
+        prelabels = prelabels.exclude(Q(version=active) & ~Q(cache_key=active.cache_key))
+    return any((count := end.count()) and prelabels.filter(item__in=end).count() < count for end in ends)
 
 
 def to_prelabel(project: Project) -> QuerySet[Item]:
@@ -115,7 +110,8 @@ def to_prelabel(project: Project) -> QuerySet[Item]:
 
 
 def awaiting_prelabel(version: Version) -> QuerySet[Item]:
-    return to_prelabel(version.project).exclude(Exists(up_to_date(version).filter(item=OuterRef("pk"))))
+    is_current = Q(predictions__version=version, predictions__cache_key=version.cache_key)
+    return with_prelabel(to_prelabel(version.project), version.question, is_current).filter(prelabel__id=None)
 
 
 def imported_kept(project: Project) -> int:

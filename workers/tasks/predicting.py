@@ -16,6 +16,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
+from apps.core.db.expressions import without_index
 from apps.corpus.models import Item
 from apps.corpus.queries import in_chunks
 from apps.formats.records import Answer
@@ -118,7 +119,9 @@ def predict(version: Version, items: Sequence[Item], matches: Sequence[Sequence[
 
 def current(version: Version, items: Sequence[Item]) -> tuple[list[Prediction], list[Prediction]]:
     """Each item's prediction under today's gazetteer, and those among them that had to be made anew."""
-    stored = {each.item_id: each for each in queries.up_to_date(version).filter(item__in=[item.pk for item in items])}
+    prelabels = Prediction.objects.prelabels(version.question_id).filter(item__in=[item.pk for item in items])
+    own = prelabels.filter(without_index("version", version.pk), cache_key=version.cache_key)
+    stored = {each.item_id: each for each in own}
     matches = lookup.matches(version, items)
     stale = [
         place
