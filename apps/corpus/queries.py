@@ -58,6 +58,9 @@ def free_count(project: Project, turn: Item.Turn) -> int:
 
 
 def set_apart_count(project: Project) -> int:
+    if summaries.are_kept() and project.question.key == "label":
+        counts = summaries.FINALS.counts(project.pk, "only_label")
+        return sum(counts[name] for name in project.question.set_apart_labels)
     return set_apart_finals(project).count()
 
 

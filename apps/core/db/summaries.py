@@ -80,7 +80,13 @@ ITEMS = Summary(
     "state, turn, closed_to",
     {"state": "{row}.state", "free_turn": "coalesce(CASE {row}.closed_to WHEN '' THEN {row}.turn END, -1)"},
 )
-FINALS = Summary("summary_of_finals", "corpus_final", "source", {"source": "{row}.source"})
+# `only_label` is the value under the key "label", which every preset with labels that are set apart uses.
+FINALS = Summary(
+    "summary_of_finals",
+    "corpus_final",
+    "source, answer",
+    {"source": "{row}.source", "only_label": "coalesce(json_extract({row}.answer, '$.label'), '')"},
+)
 # A trigger cannot ask a question's kind which strings are labels. So each has its key and path, for the reader to ask.
 _STRINGS = Summary(
     "summary_of_labels",
