@@ -1,10 +1,9 @@
 import pytest
-from django.db import connection
 
 from apps.audit import services as audit
 from apps.jobs.pacing import BATCH_WHEN_BUSY, BATCH_WHEN_IDLE, Pace
 
-pytestmark = pytest.mark.skipif(connection.vendor != "sqlite", reason="only SQLite has one write lock")
+pytestmark = pytest.mark.once  # only SQLite has one write lock
 
 
 def test_bulk_work_takes_smaller_steps_once_someone_else_writes(cast):

@@ -46,9 +46,8 @@ def test_a_search_goes_through_an_index(cast):
         assert not items.filter(searching.holding(items, "NUMBER 37"))
 
 
+@pytest.mark.once  # PostgreSQL's index is its own
 def test_a_phrase_of_common_words_leaves_only_its_own_rows_to_read(cast):
-    if connection.vendor != "sqlite":
-        pytest.skip("PostgreSQL's index is its own")
     project, words = cast.project(), ["ferry", "harbour", "permit", "Straße"]
     texts = [" ".join(each) for each in permutations(words)]
     cast.load(project, [{"text": text} for text in texts])

@@ -87,9 +87,8 @@ def test_set_apart_finals_are_found_under_the_questions_key_and_by_their_index(c
     assert queries.set_apart_count(project) == 0 and queries.usable_finals(project).count() == 1
 
 
+@pytest.mark.once  # PostgreSQL has no summaries
 def test_a_table_that_lost_its_triggers_is_counted_anew(cast):
-    if not summaries.are_kept():
-        pytest.skip(f"{connection.vendor} counts the rows themselves")
     project = cast.project()
     run(f"DROP TRIGGER {summaries.ITEMS.name}_insert")
     cast.items(project, 3)
