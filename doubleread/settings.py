@@ -115,7 +115,7 @@ TEMPLATES = [
                 "apps.core.templatetags.figures",
                 "apps.jobs.templatetags.job_messages",
                 "apps.corpus.templatetags.items",
-                "apps.corpus.templatetags.labels",
+                "apps.questions.templatetags.answers",
                 "apps.gazetteer.templatetags.gazetteer",
             ],
         },

@@ -43,9 +43,10 @@ def added(guidelines: str, example: Example) -> str:
 
 
 def corrected(guidelines: str, wanted: Mapping[str, Sequence[Example]], *, reworded: Example | None = None) -> str:
-    """Make the examples of each quotation in `wanted` give those answers, once each and where they stand.
+    """Rewrite in place the examples of each quotation in `wanted`, so that each wanted answer appears at most once.
 
-    One with a right answer keeps its words, which a manager may have edited, unless it is `reworded`. None is added.
+    An example whose answer is already right keeps its note, which a manager may have edited, unless it is `reworded`.
+    This never adds an example.
     """
     present = {each[:2] for each in found_in(guidelines)}
     placed: set[tuple[str, str]] = set()

@@ -1,6 +1,6 @@
-"""An example in the guidelines follows its item's ruling.
+"""Keeps the adjudicated examples in the guidelines in step with their items' rulings.
 
-It is known by its quotation, since the guidelines are one text that a manager can edit and reorder.
+An example is identified by its quotation, since the guidelines are one text that a manager can edit and reorder.
 """
 
 from django.db.models import QuerySet
@@ -29,8 +29,8 @@ def _ever_examples(project: Project) -> QuerySet[Ruling]:
 
 
 def _wanted(project: Project, examples: QuerySet[Ruling]) -> dict[str, list[Example]]:
-    """By quotation, which two items can share. One whose item is no longer an example has an empty list."""
-    rulings = queries.deciding().filter(item__in=examples.values("item")).select_related("item")
+    """The examples that each quotation should have: several if items share a text, none if it is no longer one."""
+    rulings = queries.decisions().filter(item__in=examples.values("item")).select_related("item")
     wanted: dict[str, list[Example]] = {}
     for ruling in {each.item_id: each for each in rulings}.values():
         wanted.setdefault(_quote(ruling.item), []).extend([_example(project, ruling)] if ruling.as_example else [])
@@ -38,15 +38,15 @@ def _wanted(project: Project, examples: QuerySet[Ruling]) -> dict[str, list[Exam
 
 
 def is_example(project: Project, item: Item, ruling: Ruling | None) -> bool:
-    """Whether the item's standing ruling made it one, and no manager has taken it out since."""
+    """Whether the ruling in force made the item an example, and no manager has taken that out since."""
     if not (ruling and ruling.as_example):
         return False
     quote = _quote(item)
     return any(each.quote == quote for each in example_text.found_in(project.guidelines))
 
 
-def follow(project: Project, ruling: Ruling, before: Ruling | None) -> None:
-    """Add, correct or take out the example of an item that has just been ruled on. `before` stood until then."""
+def update_for_ruling(project: Project, ruling: Ruling, before: Ruling | None) -> None:
+    """Add, correct or take out the example of an item that has just been ruled on. `before` is the previous ruling."""
     was_example = bool(before and before.as_example)
     if not (ruling.as_example or was_example):
         return
@@ -64,18 +64,18 @@ def follow(project: Project, ruling: Ruling, before: Ruling | None) -> None:
     revise_examples(ruling.by, project, rewrite, summary=f"{change} an adjudicated example", action=action)
 
 
-def as_ruled(project: Project, guidelines: str) -> str:
-    """The text with every example in it as its ruling stands, under today's names for the labels."""
+def with_current_rulings(project: Project, guidelines: str) -> str:
+    """The guidelines with every example corrected to its current ruling and the current label names."""
     return example_text.corrected(guidelines, _wanted(project, _ever_examples(project)))
 
 
-def follow_labels(*, actor: User, project: Project) -> None:
+def update_label_names(*, actor: User, project: Project) -> None:
     """Call in the transaction that finishes renaming or merging labels."""
     project.forget_labels()
     revise_examples(
         actor,
         project,
-        lambda text: as_ruled(project, text),
+        lambda text: with_current_rulings(project, text),
         summary="Gave the adjudicated examples the labels’ new names",
         action="guidelines.examples_corrected",
     )

@@ -7,7 +7,7 @@ from apps.repeats import attempts
 
 
 class Ruling(models.Model):
-    """What an adjudicator did with an item. Rulings are only added; the latest one stands."""
+    """What an adjudicator did with an item. Rulings are never edited or deleted; the latest one is in force."""
 
     class Outcome(models.TextChoices):
         SETTLED = "settled", "settled it"
@@ -21,19 +21,16 @@ class Ruling(models.Model):
         GUIDELINES = "guidelines", "Gap in the guidelines"
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="+")
-    revision = models.PositiveIntegerField(default=0)  # the item's, once this ruling was made
+    revision = models.PositiveIntegerField(default=0)  # `Item.revision` just after this ruling
     by = models.ForeignKey(User, models.PROTECT, related_name="+")
     outcome = models.CharField(max_length=20, choices=Outcome)
     answer = models.JSONField(null=True)
-    replaced = models.JSONField(null=True)  # the final until then
+    replaced = models.JSONField(null=True)  # the final before this ruling
     reason = models.CharField(max_length=20, choices=Reason, blank=True)
     note = models.TextField(blank=True)
     as_example = models.BooleanField(default=False)
-    attempt = models.CharField(max_length=attempts.MAX_LENGTH, blank=True)  # the latest that asked for it
+    attempt = models.CharField(max_length=attempts.MAX_LENGTH, blank=True)  # idempotency key of its last request
     at = models.DateTimeField(null=True, default=timezone.now)
-
-    def __str__(self) -> str:
-        return f"{self.item_id} {self.outcome}"
 
 
 class RulingDraft(models.Model):
@@ -41,7 +38,7 @@ class RulingDraft(models.Model):
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="+", db_index=False)
     by = models.ForeignKey(User, models.CASCADE, related_name="+")
-    revision = models.PositiveIntegerField()  # the item's, as it was on screen
+    revision = models.PositiveIntegerField()  # `Item.revision` as it was on screen
     answer = models.JSONField(null=True)
     decided = models.JSONField(default=list)  # the keys of the differences that are settled
     reason = models.CharField(max_length=20, choices=Ruling.Reason, blank=True)
@@ -51,15 +48,9 @@ class RulingDraft(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "by"], name="one_ruling_draft_per_item_and_person")]
 
-    def __str__(self) -> str:
-        return f"draft of {self.by_id} on {self.item_id}"
-
 
 class Comment(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="+")
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     text = models.TextField()
     at = models.DateTimeField(null=True, default=timezone.now)
-
-    def __str__(self) -> str:
-        return f"comment on {self.item_id}"

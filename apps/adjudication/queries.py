@@ -41,8 +41,8 @@ def ruling_since(item: Item, revision: int) -> Ruling | None:
     return Ruling.objects.filter(item=item, revision__gt=revision).select_related("by").order_by("pk").last()
 
 
-def deciding() -> QuerySet[Ruling]:
-    """Oldest first, so an item's last one stands. Dismissing a flag decides nothing."""
+def decisions() -> QuerySet[Ruling]:
+    """All rulings but dismissed flags, oldest first, so that an item's last one is the one in force."""
     return Ruling.objects.exclude(outcome=Ruling.Outcome.RETURNED).order_by("pk")
 
 
@@ -52,7 +52,7 @@ def _letter(position: int) -> str:
 
 
 def lettered_annotations(item: Item) -> dict[str, Annotation]:
-    """Letters stand in for names, and fall differently on each item, so that a ruling is about the answer."""
+    """By letter. Letters hide the annotators' names and are shuffled per item, so that a ruling is about the answer."""
     annotations = Annotation.objects.counted().filter(item=item)
     shuffled = sorted(annotations, key=lambda each: hash((item.pk, each.annotator_id)))
     return {_letter(position): annotation for position, annotation in enumerate(shuffled)}
@@ -82,7 +82,7 @@ def thread(item: Item, reader: User) -> list[Post]:
     return sorted(posts, key=lambda post: post.at.timestamp() if post.at else 0)
 
 
-def can_be_asked(project: Project, item: Item) -> bool:
+def has_reachable_annotator(project: Project, item: Item) -> bool:
     """Whether any annotator would find a comment on the item. Those only named in an imported file have no login."""
     answered = Annotation.objects.filter(item=item).exclude(purpose=Purpose.GOLD).values("annotator")
     flagged = Flag.objects.filter(item=item).values("author")
@@ -94,9 +94,9 @@ def _commented(project: Project) -> QuerySet[Item]:
 
 
 def discussions(user: User, project: Project) -> QuerySet[Item]:
-    """Items that the person annotated or flagged and that have comments, the pressing and recent first.
+    """Items that the person annotated or flagged and that have comments, those that await a reply first.
 
-    One `awaits_reply` while it is undecided and someone else has the last word.
+    An item `awaits_reply` while it is undecided and its last comment is someone else's.
     """
     # An earlier discussion of an item would give away that it was served as gold.
     answered = Annotation.objects.filter(item=OuterRef("pk"), annotator=user).exclude(purpose=Purpose.GOLD)
@@ -122,18 +122,18 @@ def may_discuss(user: User, roles: set[str], item: Item) -> bool:
 
 
 @dataclass(frozen=True)
-class Returnable:
+class SendBackOption:
     letter: str
     annotation: Annotation
     rework: Rework | None  # the latest
 
 
-def returnable(project: Project, item: Item) -> list[Returnable]:
+def send_back_options(project: Project, item: Item) -> list[SendBackOption]:
     """The answers by people who could be asked to look again."""
     annotators = set(annotators_of(project).values_list("pk", flat=True))
     reworks = {each.annotator_id: each for each in Rework.objects.filter(item=item).order_by("pk")}
     return [
-        Returnable(letter, annotation, reworks.get(annotation.annotator_id))
+        SendBackOption(letter, annotation, reworks.get(annotation.annotator_id))
         for letter, annotation in lettered_annotations(item).items()
         if annotation.annotator_id in annotators
     ]

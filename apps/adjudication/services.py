@@ -38,7 +38,8 @@ def rule(
 ) -> Ruling:
     """Settle, discard or reopen an item, or dismiss its flags. `revision` is the item's as it was on screen.
 
-    An `attempt` can revise what an earlier one ruled. Without `as_example`, an example stays one.
+    A resend after a lost reply (see `Attempt`) may revise what the first try ruled. If `as_example` is None, the item
+    stays an example in the guidelines if it is one.
     """
     require(actor, project, Role.ADJUDICATOR, *([Role.MANAGER] if outcome == Outcome.REOPENED else []))
     if outcome not in Outcome.values or reason not in ("", *Ruling.Reason.values):
@@ -46,10 +47,10 @@ def rule(
     [item] = standing.lock(project, [item_id])
     replaced = Final.objects.filter(item=item).values_list("answer", flat=True).first()
     if outcome == Outcome.SETTLED:
-        answer = answers.clean_new_work(answer or {}, text=item.text, project=project, replaces=replaced)
+        answer = answers.clean_submitted(answer or {}, item.text, project.question, replaces=replaced)
     else:
         answer = None
-    before = queries.deciding().filter(item=item).last()
+    before = queries.decisions().filter(item=item).last()
     if as_example is None:
         as_example = examples.is_example(project, item, before)
     as_example &= outcome == Outcome.SETTLED
@@ -61,14 +62,14 @@ def rule(
                 Ruling.objects.filter(pk=last.pk).update(attempt=str(attempt))
             return last
         if not (last and _may_revise(last, actor, attempt) and last.revision == item.revision):
-            raise _overtaken(actor, project, item, revision)
+            raise _conflict(actor, project, item, revision)
     if outcome == Outcome.REOPENED:
         # The item may go back to the annotators, and whoever reopens it has seen its final.
         record_seen(actor=actor, project=project, items=[item], discussed=True)
     _apply(project, item, outcome, answer)
     if outcome != Outcome.REOPENED:
         Flag.objects.filter(item=item, is_open=True).update(is_open=False)
-    # Annotators can read an example's answer in the guidelines.
+    # An example cannot be gold: annotators can read its answer in the guidelines.
     item.is_gold &= not as_example
     standing.refresh(project, [item], answers_changed=True)
     ruling = Ruling.objects.create(
@@ -86,7 +87,7 @@ def rule(
     audit.record(actor, project, f"item.{outcome}", item_id=item.pk, ruling=ruling.pk, as_example=as_example)
     if outcome != Outcome.RETURNED:
         RulingDraft.objects.filter(item=item).delete()
-        examples.follow(project, ruling, before)
+        examples.update_for_ruling(project, ruling, before)
     return ruling
 
 
@@ -94,18 +95,18 @@ def _may_revise(ruling: Ruling, actor: User, attempt: Attempt) -> bool:
     return ruling.by == actor and attempt.follows(ruling.attempt)
 
 
-def _overtaken(actor: User, project: Project, item: Item, revision: int) -> Refused:
-    what = wording.what_happened(project, item, revision, actor)
+def _conflict(actor: User, project: Project, item: Item, revision: int) -> Refused:
+    what = wording.describe_change(project, item, revision, actor)
     return Refused(f"Since this page was loaded, {what} That stands: reload to see it.")
 
 
 def _apply(project: Project, item: Item, outcome: str, answer: Answer | None) -> None:
     if outcome == Outcome.RETURNED:
         if not Flag.objects.filter(item=item, is_open=True).exists():
-            raise Refused(f"This item has no open flag. {wording.what_stands(project, item)}")
+            raise Refused(f"This item has no open flag. {wording.describe_state(project, item)}")
         return
     if outcome == Outcome.REOPENED and item.state not in (Item.State.FINAL, Item.State.DISCARDED):
-        raise Refused(f"Only a final or discarded item can be reopened. {wording.what_stands(project, item)}")
+        raise Refused(f"Only a final or discarded item can be reopened. {wording.describe_state(project, item)}")
     Final.objects.filter(item=item).delete()
     Rework.objects.filter(item=item, is_open=True).update(is_open=False)
     item.state = Item.State.DISCARDED if outcome == Outcome.DISCARDED else Item.State.NEW
@@ -132,9 +133,9 @@ def keep_draft(
     """Like an annotator's draft, it decides nothing and stays out of the audit log."""
     require(actor, project, Role.ADJUDICATOR)
     [item] = standing.lock(project, [item_id])
-    if last := queries.deciding().filter(item=item, revision__gt=revision).last():
+    if last := queries.decisions().filter(item=item, revision__gt=revision).last():
         if not _may_revise(last, actor, attempt):
-            raise _overtaken(actor, project, item, revision)
+            raise _conflict(actor, project, item, revision)
         revision = last.revision
     fields = {
         "revision": revision,

@@ -10,12 +10,13 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import push_url
 
 from apps.adjudication import dispute, queries, services, wording
-from apps.adjudication.forms import LeavingForm, RemarksForm, RulingForm, SendBackForm
+from apps.adjudication.forms import RemarksForm, RulingForm, SendBackForm
 from apps.adjudication.models import Ruling
 from apps.annotation.queries import own_annotation
 from apps.annotation.services import rework
 from apps.annotation.services.blindness import record_seen
 from apps.core.errors import Refused
+from apps.core.forms import whole_number
 from apps.corpus.models import Final, Item
 from apps.corpus.queries import item_or_404
 from apps.formats.records import Answer
@@ -29,8 +30,8 @@ _DISCUSSIONS_SHOWN = 200
 _DIFFERENCE_KEY = re.compile(r"[0-9]{1,9}-[0-9]{1,9}-[0-9]{1,9}")
 
 
-def _card(request: Request, project: Project, item_id: int | None, **news: Any) -> HttpResponse:
-    context: dict[str, Any] = {"question": project.question, "waiting": queries.waiting_count(project), **news}
+def _card(request: Request, project: Project, item_id: int | None, **extra: Any) -> HttpResponse:
+    context: dict[str, Any] = {"question": project.question, "waiting": queries.waiting_count(project), **extra}
     context["limit_reached"] = limit_reached(request.user, project)
     if item_id and not context["limit_reached"]:
         item = item_or_404(project, item_id)
@@ -39,22 +40,18 @@ def _card(request: Request, project: Project, item_id: int | None, **news: Any) 
     if not request.htmx:
         return render(request, "adjudication/queue.html", context)
     # The address names the item, so that a reload after a refusal shows that same item.
-    url = (
-        reverse("adjudicate-item", args=[project.slug, item_id])
-        if item_id
-        else reverse("adjudicate", args=[project.slug])
-    )
-    return push_url(render(request, "adjudication/_card.html", context), url)
+    route, args = ("adjudicate-item", [project.slug, item_id]) if item_id else ("adjudicate", [project.slug])
+    return push_url(render(request, "adjudication/_card.html", context), reverse(route, args=args))
 
 
 def _left_behind(request: Request, project: Project) -> str:
-    """What has become of the item that is left, if it is not as the page showed it: a reply may have been lost."""
-    form = LeavingForm(request.GET)
-    item = Item.objects.filter(project=project, pk=form.cleaned_data["leaves"]).first() if form.is_valid() else None
-    if item is None or item.revision == form.cleaned_data["revision"]:
+    """After Skip or Back, a notice if the item just left has changed: a ruling whose reply was lost may be saved."""
+    item_id, revision = whole_number(request.GET, "leaves"), whole_number(request.GET, "revision")
+    item = Item.objects.filter(project=project, pk=item_id).first() if item_id else None
+    if item is None or revision is None or item.revision == revision:
         return ""
     record_seen(actor=request.user, project=project, items=[item])
-    what = wording.what_happened(project, item, form.cleaned_data["revision"], request.user)
+    what = wording.describe_change(project, item, revision, request.user)
     return f"Before you left the last item, {what}"
 
 
@@ -103,11 +100,11 @@ def rule(request: Request, project: Project, item_id: int) -> HttpResponse:
     ruling = services.rule(
         actor=request.user, project=project, item_id=item.pk, answer=answer, attempt=Attempt.of(request), **given
     )
-    news = {
-        "status": wording.what_was_ruled(project, ruling),
+    extra = {
+        "status": wording.describe_ruling(project, ruling),
         "has_new_guidelines": project.guidelines_revision != guidelines,
     }
-    return _card(request, project, queries.next_waiting(project, item.pk), last=item.pk, **news)
+    return _card(request, project, queries.next_waiting(project, item.pk), last=item.pk, **extra)
 
 
 @idempotent
@@ -142,7 +139,7 @@ def send_back(request: Request, project: Project, item_id: int) -> HttpResponse:
         rework.send_back(actor=request.user, project=project, item_id=item.pk, annotation_id=answer, comment=comment)
     except Refused as refusal:
         record_seen(actor=request.user, project=project, items=[item])
-        raise Refused(f"{refusal} {wording.what_stands(project, item_or_404(project, item_id))}") from refusal
+        raise Refused(f"{refusal} {wording.describe_state(project, item_or_404(project, item_id))}") from refusal
     if request.htmx and Role.ADJUDICATOR in request.roles:
         return _card(request, project, queries.next_waiting(project, item.pk), status="You sent it back", last=item.pk)
     messages.success(request, "Sent back. The annotator gets it before any new item.")
@@ -156,7 +153,7 @@ def reopen(request: Request, project: Project, item_id: int) -> HttpResponse:
     guidelines = project.guidelines_revision
     ruling = services.rule(actor=request.user, project=project, item_id=item.pk, **_cleaned(form))
     sentences = [
-        f"Reopened. {wording.what_stands(project, item_or_404(project, item_id))}",
+        f"Reopened. {wording.describe_state(project, item_or_404(project, item_id))}",
         "The earlier final stays in the history." if ruling.replaced else "",
         "Its example is taken out of the guidelines." if project.guidelines_revision != guidelines else "",
     ]
@@ -180,7 +177,7 @@ def discussion(request: Request, project: Project, item_id: int) -> HttpResponse
     if request.method == "POST":
         services.comment(actor=request.user, project=project, item=item, text=request.POST.get("text", ""))
     context = {"item": item, "posts": queries.thread(item, request.user), "is_sent": request.method == "POST"}
-    context["can_be_asked"] = queries.can_be_asked(project, item)
+    context["has_reachable_annotator"] = queries.has_reachable_annotator(project, item)
     if request.htmx:
         return render(request, "adjudication/_thread.html", context)
     context |= {"own": own_annotation(request.user, item), "final": Final.objects.filter(item=item).first()}

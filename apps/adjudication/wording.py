@@ -22,7 +22,7 @@ def _in_words(project: Project, answer: Answer) -> str:
     return project.question.kind.describe_briefly(answers.current(answer, project))
 
 
-def what_stands(project: Project, item: Item) -> str:
+def describe_state(project: Project, item: Item) -> str:
     final = Final.objects.filter(item=item).first()
     flags = Flag.objects.filter(item=item, is_open=True).count()
     reworks = Rework.objects.filter(item=item, is_open=True).order_by("pk")
@@ -34,22 +34,22 @@ def what_stands(project: Project, item: Item) -> str:
     return " ".join(filter(None, sentences))
 
 
-def what_happened(project: Project, item: Item, revision: int, reader: User) -> str:
-    """Since the item was at that revision. It goes on from a clause such as "While you had it open, "."""
+def describe_change(project: Project, item: Item, revision: int, reader: User) -> str:
+    """What has happened to the item since `revision`. It continues a clause such as "Since this page was loaded, "."""
     if ruling := queries.ruling_since(item, revision):
         what = f"{'you' if ruling.by == reader else ruling.by} {ruling.get_outcome_display()}"
     else:
         what = "it changed"
-    return f"{what}. {what_stands(project, item)}"
+    return f"{what}. {describe_state(project, item)}"
 
 
-def what_was_ruled(project: Project, ruling: Ruling) -> str:
-    """To whoever made the ruling."""
+def describe_ruling(project: Project, ruling: Ruling) -> str:
+    """Addressed to whoever made the ruling."""
     said = f"You {ruling.get_outcome_display()}"
     if ruling.answer is not None:
         said += f": {_in_words(project, ruling.answer)}"
     if ruling.outcome != Ruling.Outcome.RETURNED and ruling.replaced not in (None, ruling.answer):
-        # Two sets of spans may well have the same count.
+        # Spans are described by their count alone, and "2 spans, in place of 2 spans" would say nothing.
         earlier = "an earlier final" if project.question.kind.marks_text else _in_words(project, ruling.replaced)
         said += f", in place of {earlier}"
     return f"{said}. It is an example in the guidelines" if ruling.as_example else said

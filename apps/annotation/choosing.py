@@ -1,4 +1,7 @@
-"""Which item a person gets next. Call inside the transaction that leases it."""
+"""Picks the item that an annotator gets next. Call inside the transaction that leases it.
+
+The queue is ordered by `Item.turn` and `Item.closed_to`, which `standing` keeps up to date.
+"""
 
 import random
 from dataclasses import dataclass
@@ -15,54 +18,53 @@ from apps.people.models import User
 from apps.projects.access import roles_of
 from apps.projects.models import Project, Role
 
-# With fewer open items than this, one held ahead might be all that another annotator could have had.
-_PLENTY = 100
+# With fewer items waiting, a prefetched item could be the only one left for another annotator.
+_MIN_WAITING_TO_PREFETCH = 100
 _IN_ROUND = Item.Turn.CALIBRATION
 _rework = Prepared(lambda user, project: queries.reworks_for(user, project)[:1])
 
 
 @dataclass(frozen=True)
-class Allowance:
-    """What stands between a person and the next ordinary item."""
+class Restrictions:
+    """What may keep an annotator from getting the next item of the ordinary queue."""
 
-    round: Round | None
-    rework: Rework | None
+    round: Round | None  # an open calibration round
+    rework: Rework | None  # an answer that was sent back to them
     quota_left: int | None
-    is_harmful: bool
+    is_harmful: bool  # each harmful text counts against a daily limit, so it is served only when asked for
 
-    @property
-    def is_unhindered(self) -> bool:
-        return not (self.round or self.rework or self.quota_left == 0 or self.is_harmful)
-
-    @property
-    def may_reserve(self) -> bool:
-        return self.is_unhindered and self.quota_left != 1
+    def allow_prefetch(self, *, items: int) -> bool:
+        """Whether the annotator may hold this many items, of which the last is prefetched."""
+        is_within_quota = self.quota_left is None or self.quota_left >= items
+        return is_within_quota and not (self.round or self.rework or self.is_harmful)
 
 
-def allowance(project: Project, user: User) -> Allowance:
-    """Harmful text comes covered and counts against a daily limit, so none is held ahead."""
+def restrictions(project: Project, user: User) -> Restrictions:
     rework = _rework.first(user.pk, project.pk)
-    return Allowance(queries.open_round(project), rework, queries.quota_left(user, project), project.is_harmful)
+    return Restrictions(queries.open_round(project), rework, queries.quota_left(user, project), project.is_harmful)
 
 
-@Prepared
-def _some_open(project: int) -> QuerySet[Item, tuple[int]]:
-    return _waiting(project, turn__isnull=False).values_list("pk")[: _PLENTY + 1]
+_some_waiting = Prepared(
+    lambda project: _waiting(project, turn__isnull=False).values_list("pk")[: _MIN_WAITING_TO_PREFETCH + 1]
+)
 
 
-def has_plenty(project: Project) -> bool:
-    return len(_some_open(project.pk)) > _PLENTY
+def has_enough_to_prefetch(project: Project) -> bool:
+    return len(_some_waiting(project.pk)) > _MIN_WAITING_TO_PREFETCH
 
 
-def next_item(project: Project, user: User, allowance: Allowance) -> Item | None:
-    """A calibration round first; then started items, so that agreement shows early; now and then gold instead."""
-    current = allowance.round
-    if current and ((item := _first_free(project, user, _IN_ROUND, _IN_ROUND)) or current.pauses_other_work):
+def next_item(project: Project, user: User, restrictions: Restrictions) -> Item | None:
+    """Calibration items first, then items that someone has started (so that agreement shows early), then unread ones.
+
+    In `gold_percent` of the cases, a gold item is served instead.
+    """
+    current = restrictions.round
+    if current and ((item := _lock_first(project, user, _IN_ROUND, _IN_ROUND)) or current.pauses_other_work):
         return item
-    if allowance.quota_left == 0:
+    if restrictions.quota_left == 0:
         return None
-    item = _first_free(project, user, Item.Turn.STARTED, Item.Turn.UNREAD)
-    # Only while there is real work: gold served after the last item would be known for what it is.
+    item = _lock_first(project, user, Item.Turn.STARTED, Item.Turn.UNREAD)
+    # Only while other items are left: after the last one, the annotator would recognise a gold item as a test.
     if item and random.randrange(100) < project.gold_percent:
         return _unseen_gold(project, user) or item
     return item
@@ -81,12 +83,12 @@ def _unlocked(project: int, turn: int, closed_to: str) -> QuerySet[Item]:
     return _waiting(project, turn=turn, closed_to=closed_to).select_for_update(no_key=True, skip_locked=True)[:1]
 
 
-def _first_free(project: Project, user: User, first: Item.Turn, last: Item.Turn) -> Item | None:
-    """Locked. On SQLite the transaction has the whole database already."""
-    while found := _first_open_to(project, user, first, last):
+def _lock_first(project: Project, user: User, first: Item.Turn, last: Item.Turn) -> Item | None:
+    """Lock the first item available to the user. On SQLite, the transaction has locked the whole database."""
+    while found := _first_available(project, user, first, last):
         if not connection.features.has_select_for_update:
             return found
-        # Where all like it are locked, wait: whoever is taking a reading of this one may leave another.
+        # Try any unlocked item of the same group. If all are locked, wait: this one may need a further reading.
         for waits in (False, True):
             with transaction.atomic():
                 locked = (
@@ -94,19 +96,19 @@ def _first_free(project: Project, user: User, first: Item.Turn, last: Item.Turn)
                 )
                 if locked and (locked[0].turn, locked[0].closed_to) == (found.turn, found.closed_to):
                     return locked[0]
-                # A row that changed meanwhile stays locked, and waiting for another with it could deadlock.
+                # The item changed while we waited. Release its lock before trying another, or we could deadlock.
                 transaction.set_rollback(True)
     return None
 
 
-def _first_open_to(project: Project, user: User, first: Item.Turn, last: Item.Turn) -> Item | None:
-    """The index keeps together the items that are closed to the same people.
+def _first_available(project: Project, user: User, first: Item.Turn, last: Item.Turn) -> Item | None:
+    """The first item, with a turn from `first` to `last`, that does not exclude the user.
 
-    One seek passes over a whole such group, so someone who is 100,000 items ahead of the second reader does not walk
-    past each of them.
+    The index groups items with the same `closed_to`, and one seek skips a whole group. So an annotator who is 100,000
+    items ahead of the second one does not scan those 100,000.
     """
     item = _from_turn.first(project.pk, first, last)
-    while item and item.turn is not None and standing.person_mark(user.pk) in item.closed_to:
+    while item and item.turn is not None and standing.closed_to_entry(user.pk) in item.closed_to:
         item = _next_group.first(project.pk, item.turn, item.closed_to) or _from_turn.first(
             project.pk, item.turn + 1, last
         )
@@ -124,7 +126,7 @@ def _gold_for(project: int, user: int) -> QuerySet[Item, tuple[int]]:
 
 def _unseen_gold(project: Project, user: User) -> Item | None:
     ids = [pk for (pk,) in _gold_for(project.pk, user.pk)]
-    # Managers and adjudicators can look any final up.
+    # Managers and adjudicators can look up any final, so gold would not test them.
     if not ids or roles_of(user, project) & {Role.MANAGER, Role.ADJUDICATOR}:
         return None
     return (

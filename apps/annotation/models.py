@@ -9,16 +9,19 @@ from apps.repeats import attempts
 
 
 class Purpose(models.TextChoices):
-    """Why an item was read. Only plain readings make the headline agreement."""
+    """Why an item was served to an annotator. Only READING counts towards the project's agreement figure."""
 
     READING = "reading"
     CALIBRATION = "calibration"
-    THIRD = "third"  # asked only on disagreement, so it would drag agreement down
-    GOLD = "gold"  # a check of the annotator against a final; it never bears on the item
+    THIRD = "third"  # a tie-break: asked only after a disagreement, so counting it would bias agreement
+    GOLD = "gold"  # tests the annotator against a known final, and never changes the item
 
 
 class Lease(models.Model):
-    """That an item was served to a person. It outlives its hold on the item, so that a late answer has a home."""
+    """An item served to an annotator. While HELD, it reserves one of the item's readings for them.
+
+    The row stays after it expires (LAPSED), so that an answer which arrives late can still be saved.
+    """
 
     class State(models.TextChoices):
         HELD = "held"
@@ -31,11 +34,11 @@ class Lease(models.Model):
     annotator = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
     state = models.CharField(max_length=20, choices=State, default=State.HELD)
     is_gold = models.BooleanField(default=False)
-    is_ahead = models.BooleanField(default=False)  # held for after the item on screen, so that it shows at once
-    prelabel = models.JSONField(null=True)
+    is_ahead = models.BooleanField(default=False)  # prefetched: the next item, reserved so that it shows at once
+    prelabel = models.JSONField(null=True)  # the prediction that is shown with the item
     draft = models.JSONField(null=True)  # unfinished work: shown to its author alone, and never counted
-    submissions = models.PositiveIntegerField(default=0)  # a draft names the count it began at, so a stale one shows
-    attempt = models.CharField(max_length=attempts.MAX_LENGTH, blank=True)  # of the last answer or skip
+    submissions = models.PositiveIntegerField(default=0)  # number of submits; a draft with an older number is refused
+    attempt = models.CharField(max_length=attempts.MAX_LENGTH, blank=True)  # idempotency key of the last submit or skip
     served_at = models.DateTimeField()
     expires_at = models.DateTimeField()
 
@@ -46,21 +49,18 @@ class Lease(models.Model):
         ]
         constraints = [models.UniqueConstraint(fields=["item", "annotator"], name="one_lease_per_item_and_person")]
 
-    def __str__(self) -> str:
-        return f"{self.state} lease on {self.item_id}"
-
 
 class AnnotationQuerySet(models.QuerySet["Annotation"]):
     def counted(self) -> "AnnotationQuerySet":
-        """The answers that decide where an item stands."""
+        """The answers that decide an item's state and final."""
         return self.filter(is_current=True, is_late=False).exclude(purpose=Purpose.GOLD)
 
     def blind(self) -> "AnnotationQuerySet":
-        """Each person's last answer given with no word from anyone else, whatever its purpose."""
+        """Each annotator's last answer from before they got any feedback on the item, whatever its purpose."""
         return self.filter(is_blind=True, is_late=False)
 
     def measured(self) -> "AnnotationQuerySet":
-        """What the project's agreement rests on."""
+        """The answers that the project's agreement is computed from."""
         return self.blind().filter(purpose=Purpose.READING)
 
 
@@ -72,11 +72,12 @@ class Annotation(models.Model):
     annotator = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
     revision = models.PositiveIntegerField(default=1)
     is_current = models.BooleanField(default=True)
-    is_blind = models.BooleanField(default=True)  # as `is_current`, but stays behind when work is sent back and redone
+    # The last revision made without feedback: the current one, unless the answer was sent back and redone.
+    is_blind = models.BooleanField(default=True)
     purpose = models.CharField(max_length=20, choices=Purpose, default=Purpose.READING)
-    guidelines = models.PositiveIntegerField(null=True)  # the number of the revision in force
+    guidelines = models.PositiveIntegerField(null=True)  # the revision of the guidelines that was in force
     seconds = models.FloatField(null=True)  # from being served to the first answer
-    is_late = models.BooleanField(default=False)  # came after the item had closed: kept, never counted
+    is_late = models.BooleanField(default=False)  # the item needed no more readings by then: kept, never counted
     answer = models.JSONField()
     prelabel = models.JSONField(null=True)  # the prediction that was on screen
     at = models.DateTimeField(null=True)  # null: imported without a time
@@ -95,12 +96,9 @@ class Annotation(models.Model):
             ),
         ]
 
-    def __str__(self) -> str:
-        return f"annotation of {self.item_id} by {self.annotator_id}"
-
 
 class Exposure(models.Model):
-    """That a person has seen others' answers on an item, and so can no longer answer it blind."""
+    """Records that a person has seen others' answers on an item, and so can no longer answer it blind."""
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="+", db_index=False)
     user = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
@@ -108,11 +106,10 @@ class Exposure(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "user"], name="one_exposure_per_item_and_person")]
 
-    def __str__(self) -> str:
-        return f"{self.user_id} has seen {self.item_id}"
-
 
 class Flag(models.Model):
+    """An annotator's request that an adjudicator look at an item."""
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     item = models.ForeignKey(Item, models.CASCADE, related_name="+")
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
@@ -123,17 +120,14 @@ class Flag(models.Model):
     class Meta:
         indexes = [models.Index(fields=["project", "item"], name="open_flags", condition=Q(is_open=True))]
 
-    def __str__(self) -> str:
-        return f"flag on {self.item_id}"
-
 
 class Round(models.Model):
-    """A calibration round. Its items carry its number."""
+    """A calibration round, in which every annotator labels the same items. `Item.round` holds its number."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     number = models.PositiveSmallIntegerField()
     pauses_other_work = models.BooleanField(default=True)
-    guidelines = models.PositiveIntegerField(null=True)  # the revision in force at its start
+    guidelines = models.PositiveIntegerField(null=True)  # the revision of the guidelines at its start
     is_open = models.BooleanField(default=True)
     started_at = models.DateTimeField(null=True)  # null: imported
     ended_at = models.DateTimeField(null=True)
@@ -143,9 +137,6 @@ class Round(models.Model):
             models.UniqueConstraint(fields=["project", "number"], name="each_round_once"),
             models.UniqueConstraint(fields=["project"], condition=Q(is_open=True), name="one_open_round"),
         ]
-
-    def __str__(self) -> str:
-        return f"round {self.number}"
 
 
 class Quota(models.Model):
@@ -157,9 +148,6 @@ class Quota(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "annotator"], name="one_quota_per_person")]
-
-    def __str__(self) -> str:
-        return f"{self.items} items for {self.annotator_id}"
 
 
 class Rework(models.Model):
@@ -178,6 +166,3 @@ class Rework(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["item", "annotator"], condition=Q(is_open=True), name="sent_back_once")
         ]
-
-    def __str__(self) -> str:
-        return f"{self.item_id} sent back to {self.annotator_id}"

@@ -4,7 +4,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from apps.annotation.models import Annotation, Exposure, Lease, Purpose, Quota, Rework, Round
-from apps.annotation.standing import person_mark
+from apps.annotation.standing import closed_to_entry
 from apps.audit.models import Event
 from apps.core.db.prepared import Prepared
 from apps.corpus.models import OPEN, Final, Item
@@ -12,7 +12,7 @@ from apps.corpus.queries import free_count
 from apps.people.models import User
 from apps.projects.models import Project
 
-_DEALINGS = ("annotation.saved", "item.skipped", "rework.done")
+_HANDLING_EVENTS = ("annotation.saved", "item.skipped", "rework.done")
 _own = Prepared(lambda item, user: Annotation.objects.filter(item=item, annotator=user, is_current=True))
 _open_round = Prepared(lambda project: Round.objects.filter(project=project, is_open=True))
 _quota = Prepared(lambda project, user: Quota.objects.filter(project=project, annotator=user))
@@ -29,10 +29,6 @@ def has_seen(user: User, item: Item) -> bool:
 def _is_settled_or_discarded(item: Item) -> bool:
     final = Final.objects.filter(item=item).first()
     return item.state == Item.State.DISCARDED or bool(final and not final.follows_annotations)
-
-
-def is_ruled_on(item: Item) -> bool:
-    return item.reopened or _is_settled_or_discarded(item)
 
 
 def may_send_back(item: Item) -> bool:
@@ -71,47 +67,44 @@ def first_answers(project: Project) -> QuerySet[Annotation]:
 
 
 def why_frozen(user: User, item: Item) -> str | None:
-    """Why the person's answer can no longer be revised, if so: agreement rests on blind answers alone."""
+    """Why the person's answer can no longer be revised, if so: agreement needs blind answers."""
     if open_rework(user, item):
         return None
-    # An answer to work that was sent back is not blind in any case, so a slip in it can be corrected.
+    # An answer that was sent back and redone is not blind anyway, so it can still be corrected.
     if was_sent_back(user, item) and not _is_settled_or_discarded(item):
         return None
     own = own_annotation(user, item)
     if own and own.purpose == Purpose.CALIBRATION and not item.in_open_round:
         return "This calibration round has ended, so your answer stays as it was."
-    if is_ruled_on(item) and not _is_gold_check(user, item):
+    if (item.reopened or _is_settled_or_discarded(item)) and not _is_gold_check(user, item):
         return "This item has been adjudicated, so your answer stays as it was."
     if has_seen(user, item):
         return "You have seen what others said about this item, so your answer stays as it was."
     return None
 
 
-def answered_count(user: User, project: Project) -> int:
-    return Annotation.objects.filter(annotator=user, project=project, revision=1).count()
-
-
 def progress(user: User, project: Project) -> tuple[int, int]:
-    """(done, in all). An item that was sent back is waiting, and so is not done as well."""
-    done = answered_count(user, project) - reworks_for(user, project).count()
+    """(done, total). An item that was sent back counts as waiting, not as done."""
+    answered = Annotation.objects.filter(annotator=user, project=project, revision=1).count()
+    done = answered - reworks_for(user, project).count()
     return done, done + waiting_count(user, project)
 
 
-def _open_to(user: User, project: Project, turn: Item.Turn) -> int:
-    closed_to_some = Item.objects.filter(project=project, turn=turn, closed_to__gt="")
-    return free_count(project, turn) + closed_to_some.exclude(closed_to__contains=person_mark(user.pk)).count()
+def _available_count(user: User, project: Project, turn: Item.Turn) -> int:
+    excluding_some = Item.objects.filter(project=project, turn=turn, closed_to__gt="")
+    return free_count(project, turn) + excluding_some.exclude(closed_to__contains=closed_to_entry(user.pk)).count()
 
 
 def waiting_count(user: User, project: Project) -> int:
     """How many items could be served to the person now."""
-    in_round, unread = (_open_to(user, project, turn) for turn in (Item.Turn.CALIBRATION, Item.Turn.UNREAD))
+    in_round, unread = (_available_count(user, project, turn) for turn in (Item.Turn.CALIBRATION, Item.Turn.UNREAD))
     held = Lease.objects.filter(Q(item__state__in=OPEN) | Q(is_gold=True), project=project, state=Lease.State.HELD)
     own = set(held.filter(annotator=user).values_list("item", flat=True))
     held = held.filter(is_gold=False)
-    # An abandoned lease is given up only when someone asks for work, and they must be told that there is some.
+    # Expired leases are released only when someone asks for an item, so count their items as available already.
     abandoned = set(held.filter(expires_at__lte=timezone.now(), item__turn=None).values_list("item", flat=True))
     abandoned -= set(Annotation.objects.filter(item__in=abandoned, annotator=user).values_list("item", flat=True))
-    further = _open_to(user, project, Item.Turn.STARTED) + unread + len(abandoned - own)
+    further = _available_count(user, project, Item.Turn.STARTED) + unread + len(abandoned - own)
     if (current := open_round(project)) and current.pauses_other_work:
         further = 0
     elif (left := quota_left(user, project)) is not None:
@@ -120,19 +113,19 @@ def waiting_count(user: User, project: Project) -> int:
 
 
 @Prepared
-def _dealt_with_before(project: int, user: int, time: datetime) -> QuerySet[Lease]:
+def _handled_before(project: int, user: int, time: datetime) -> QuerySet[Lease]:
     earlier = Lease.objects.filter(project=project, annotator=user, served_at__lt=time).order_by("-served_at")
     return earlier.exclude(state__in=[Lease.State.HELD, Lease.State.LAPSED])[:1]
 
 
 def lease_before(user: User, project: Project, lease: Lease | None) -> Lease | None:
-    """Of the items that the person has dealt with, the one served before this one, or else the latest."""
-    return _dealt_with_before.first(project.pk, user.pk, lease.served_at if lease else timezone.now())
+    """The last answered or skipped lease that was served before `lease`, or before now if that is None."""
+    return _handled_before.first(project.pk, user.pk, lease.served_at if lease else timezone.now())
 
 
-def last_dealt_with(user: User, project: Project) -> int | None:
+def last_handled(user: User, project: Project) -> int | None:
     """The id of the item that the person answered or skipped last. It may have been served long ago."""
     if not (latest := lease_before(user, project, None)):
         return None
-    since = Event.objects.filter(actor=user, at__gte=latest.served_at, project=project, action__in=_DEALINGS)
+    since = Event.objects.filter(actor=user, at__gte=latest.served_at, project=project, action__in=_HANDLING_EVENTS)
     return since.order_by("-at").values_list("item_id", flat=True).first() or latest.item_id

@@ -1,4 +1,8 @@
-"""Where an item stands. Every change to its annotations, leases or final ends here, so nothing can drift."""
+"""Derives an item's state, its automatic final and its place in the serving queue from its annotations and leases.
+
+Every service that changes those rows ends by calling `refresh`, so the derived columns cannot get out of step.
+A "reading" is one annotator's answer, and a "final" is the item's settled answer.
+"""
 
 import sys
 from collections import defaultdict
@@ -14,35 +18,37 @@ from apps.questions.answers import all_agree, current
 
 
 @dataclass
-class Facts:
-    answers: list[Answer] = field(default_factory=list)  # the counted ones
+class StateInputs:
+    """What `derive` needs to know of an item's other rows."""
+
+    answers: list[Answer] = field(default_factory=list)  # of `Annotation.objects.counted()`
     final: Final | None = None
-    holders: int = 0
+    held_leases: int = 0
     is_sent_back: bool = False
-    closed_to: set[int] = field(default_factory=set)
+    closed_to: set[int] = field(default_factory=set)  # users who have answered, skipped or seen it, or hold it
 
 
-def person_mark(user_id: int) -> str:
-    """What `Item.closed_to` holds when it is closed to this person."""
+def closed_to_entry(user_id: int) -> str:
+    """The substring of `Item.closed_to` that excludes this user."""
     return f",{user_id},"
 
 
-def derive(project: Project, item: Item, facts: Facts) -> Final | None:
+def derive(project: Project, item: Item, inputs: StateInputs) -> Final | None:
     """Set the item's derived fields, and return the final that it should have."""
-    wanted, read = _readings_wanted(project, item, facts.answers), len(facts.answers)
-    final = _final(project, item, facts, wanted)
+    wanted, read = _readings_wanted(project, item, inputs.answers), len(inputs.answers)
+    final = _final(project, item, inputs, wanted)
     if item.state != Item.State.DISCARDED:
         if final:
             item.state = Item.State.FINAL
         elif read >= wanted or (read and item.reopened):
-            item.state = Item.State.SENT_BACK if facts.is_sent_back else Item.State.DISPUTE
+            item.state = Item.State.SENT_BACK if inputs.is_sent_back else Item.State.DISPUTE
         else:
             item.state = Item.State.PARTIAL if read else Item.State.NEW
     item.is_gold &= item.state == Item.State.FINAL
-    taken = read + facts.holders
+    taken = read + inputs.held_leases
     if item.state in OPEN and taken < wanted:
         item.turn = Item.Turn.CALIBRATION if item.in_open_round else Item.Turn.STARTED if taken else Item.Turn.UNREAD
-        item.closed_to = f",{','.join(map(str, sorted(facts.closed_to)))}," if facts.closed_to else ""
+        item.closed_to = f",{','.join(map(str, sorted(inputs.closed_to)))}," if inputs.closed_to else ""
     else:
         item.turn, item.closed_to = None, ""
     return final
@@ -52,23 +58,23 @@ def _readings_wanted(project: Project, item: Item, answers: Sequence[Answer]) ->
     if item.in_open_round:
         return sys.maxsize
     wanted, read = project.readings_wanted(item.key), len(answers)
-    # Asking for more readings later opens no closed item: nobody has kept track of who saw its answers since.
+    # Raising the number of readings does not reopen a finished item: who has seen its answers was not recorded.
     if read and item.state not in OPEN:
         return min(wanted, read)
-    # Everyone is shown a round's disagreements, so nobody would be left to give a third reading.
+    # Everyone sees the answers of a calibration round, so nobody could give a blind third reading.
     if item.round:
         return wanted
     needs_third = project.third_reading and read >= wanted > 1 and not all_agree(answers, project)
     return wanted + needs_third
 
 
-def _final(project: Project, item: Item, facts: Facts, wanted: int) -> Final | None:
-    final, answers = facts.final, facts.answers
+def _final(project: Project, item: Item, inputs: StateInputs, wanted: int) -> Final | None:
+    final, answers = inputs.final, inputs.answers
     if item.state == Item.State.DISCARDED:
         return None
     if final and not (final.follows_annotations and answers):
         return final
-    if item.reopened or facts.is_sent_back or not answers or not all_agree(answers, project):
+    if item.reopened or inputs.is_sent_back or not answers or not all_agree(answers, project):
         return None
     if not final and len(answers) < wanted:
         return None
@@ -80,13 +86,13 @@ def _final(project: Project, item: Item, facts: Facts, wanted: int) -> Final | N
 
 
 def refresh(project: Project, items: Sequence[Item], *, answers_changed: bool = False) -> None:
-    """Bring the items in line with their rows. Call inside the transaction that locked them."""
-    facts = _gather([item.pk for item in items])
+    """Recompute and save the items' derived fields and finals. Call inside the transaction that locked them."""
+    inputs = _load_inputs([item.pk for item in items])
     outdated, made = [], []
     for item in items:
         before = (item.state, item.turn, item.closed_to)
-        had = facts[item.pk].final
-        final = derive(project, item, facts[item.pk])
+        had = inputs[item.pk].final
+        final = derive(project, item, inputs[item.pk])
         if final is not had:
             outdated += [item.pk] if had else []
             made += [final] if final else []
@@ -110,25 +116,25 @@ _locked = Prepared(
 )
 
 
-def _gather(item_ids: list[int]) -> dict[int, Facts]:
-    facts: dict[int, Facts] = defaultdict(Facts)
+def _load_inputs(item_ids: list[int]) -> dict[int, StateInputs]:
+    inputs: dict[int, StateInputs] = defaultdict(StateInputs)
     for item_id, user_id, answer, is_late, purpose in _answers(item_ids):
-        facts[item_id].closed_to.add(user_id)
+        inputs[item_id].closed_to.add(user_id)
         if not is_late and purpose != Purpose.GOLD:
-            facts[item_id].answers.append(answer)
+            inputs[item_id].answers.append(answer)
     for item_id, user_id, state, is_gold in _leases(item_ids):
-        facts[item_id].holders += state == Lease.State.HELD and not is_gold
+        inputs[item_id].held_leases += state == Lease.State.HELD and not is_gold
         if state != Lease.State.LAPSED:
-            facts[item_id].closed_to.add(user_id)
+            inputs[item_id].closed_to.add(user_id)
     for item_id, user_id in _exposures(item_ids):
-        facts[item_id].closed_to.add(user_id)
+        inputs[item_id].closed_to.add(user_id)
     for (item_id,) in _reworks(item_ids):
-        facts[item_id].is_sent_back = True
+        inputs[item_id].is_sent_back = True
     for final in _finals(item_ids):
-        facts[final.pk].final = final
-    return facts
+        inputs[final.pk].final = final
+    return inputs
 
 
 def lock(project: Project, item_ids: Sequence[int]) -> list[Item]:
-    """In key order, so that two transactions cannot wait for each other."""
+    """Locks in id order, so that two transactions cannot deadlock."""
     return _locked(project.pk, list(item_ids))

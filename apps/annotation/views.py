@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from django import forms
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.text import Truncator
@@ -14,6 +13,7 @@ from django.views.decorators.http import require_POST
 from apps.annotation import queries
 from apps.annotation.models import Annotation, Lease
 from apps.annotation.services import answers, drafts, leases
+from apps.core.forms import whole_number
 from apps.core.responses import text_response
 from apps.corpus.models import Item
 from apps.corpus.queries import item_or_404
@@ -26,20 +26,8 @@ from apps.repeats.middleware import idempotent
 _GONE = "This item has been removed from the project. Open the Label tab for the next one."
 
 
-class Place(forms.Form):
-    """Where the annotator is. The page carries its own counts, because counting would scan the project."""
-
-    done = forms.IntegerField(min_value=0, max_value=2**62, required=False)
-    total = forms.IntegerField(min_value=0, max_value=2**62, required=False)
-    based_on = forms.IntegerField(min_value=0, max_value=2**62, required=False)
-    submissions = forms.IntegerField(min_value=0, max_value=2**62, required=False)
-
-    def __init__(self, request: Request) -> None:
-        super().__init__(request.POST or request.GET)
-        self.is_valid()
-
-    def number(self, name: str) -> int:
-        return self.cleaned_data.get(name) or 0
+def _number(request: Request, name: str) -> int:
+    return whole_number(request.POST or request.GET, name) or 0
 
 
 def _card(
@@ -52,13 +40,13 @@ def _card(
     back_to: int | None,
     stored: Annotation | None = None,
 ) -> HttpResponse:
-    """`stored` is the answer that stands on the item just left, and `back_to` the id of the item that Back opens."""
-    user, place = request.user, Place(request)
+    """`stored` is the saved answer on the item just left, and `back_to` the id of the item that Back opens."""
+    user = request.user
     rework = queries.open_rework(user, lease.item) if lease and lease.state == Lease.State.ANSWERED else None
-    # Work that is sent back, and the end of the queue, are rare enough to count afresh.
-    if request.htmx and place.number("total") and lease and not rework and "sent_back" not in request.POST:
-        is_new = stored is not None and not place.number("based_on")
-        done, total = place.number("done") + is_new, place.number("total")
+    # Counting progress scans the project, so the page sends its last counts along. Only rare cases are recounted.
+    if request.htmx and _number(request, "total") and lease and not rework and "sent_back" not in request.POST:
+        is_new = stored is not None and not _number(request, "based_on")
+        done, total = _number(request, "done") + is_new, _number(request, "total")
     else:
         done, total = queries.progress(user, project)
     context: dict[str, Any] = {
@@ -86,12 +74,12 @@ def _card(
     return render(request, "annotation/_card.html" if request.htmx else "annotation/label.html", context)
 
 
-def _next_card(request: Request, project: Project, left: Item | None = None, **news: Any) -> HttpResponse:
+def _next_card(request: Request, project: Project, left: Item | None = None, **extra: Any) -> HttpResponse:
     lease, ahead = leases.serve_with_next(actor=request.user, project=project)
-    back_to = left.pk if left else queries.last_dealt_with(request.user, project)
+    back_to = left.pk if left else queries.last_handled(request.user, project)
     if lease and back_to == lease.item_id:
         back_to = _before(lease, request, project)
-    return _card(request, project, lease, ahead, back_to=back_to, **news)
+    return _card(request, project, lease, ahead, back_to=back_to, **extra)
 
 
 def _before(lease: Lease, request: Request, project: Project) -> int | None:
@@ -99,9 +87,10 @@ def _before(lease: Lease, request: Request, project: Project) -> int | None:
     return previous.item_id if previous else None
 
 
-def _on_item(view: Callable[[Request, Project, Item], HttpResponse]) -> View:
-    """Swap the URL's id for its item, which may have gone with an undone import while it was on the desk."""
+def _item_view(view: Callable[[Request, Project, Item], HttpResponse]) -> View:
+    """Pass the view the item, not its id. Undoing an import may have deleted the item while it was on screen."""
 
+    @project_view(Role.ANNOTATOR)
     @wraps(view)
     def fetched(request: Request, project: Project, item_id: int) -> HttpResponse:
         try:
@@ -121,27 +110,24 @@ def label(request: Request, project: Project) -> HttpResponse:
     return _next_card(request, project)
 
 
-@project_view(Role.ANNOTATOR)
+@_item_view
 @never_cache
-@_on_item
 def revisit(request: Request, project: Project, item: Item) -> HttpResponse:
     lease = get_object_or_404(Lease, item=item, annotator=request.user)
     return _card(request, project, lease, back_to=_before(lease, request, project))
 
 
 @idempotent
-@project_view(Role.ANNOTATOR)
+@_item_view
 @require_POST
-@_on_item
 def submit(request: Request, project: Project, item: Item) -> HttpResponse:
-    place = Place(request)
     try:
         saved = answers.submit(
             actor=request.user,
             project=project,
             item_id=item.pk,
             answer=project.question.kind.from_form(request.POST),
-            based_on=place.number("based_on"),
+            based_on=_number(request, "based_on"),
             attempt=Attempt.of(request),
             closes_rework="sent_back" in request.POST,
         )
@@ -161,27 +147,26 @@ def _offer_to_replace(project: Project, item: Item, conflict: answers.AnsweredSi
     )
 
 
-@project_view(Role.ANNOTATOR)
+@_item_view
 @require_POST
-@_on_item
 def draft(request: Request, project: Project, item: Item) -> HttpResponse:
-    place = Place(request)
+    kind = project.question.kind
+    is_blank = kind.is_single and not kind.is_answered(request.POST)
     drafts.keep(
         actor=request.user,
         project=project,
         item_id=item.pk,
-        answer=project.question.kind.from_form(request.POST),
+        answer=None if is_blank else kind.from_form(request.POST),
         decided=[int(index) for index in re.findall(r"[0-9]{1,9}", request.POST.get("decided", ""))],
-        submissions=place.number("submissions"),
+        submissions=_number(request, "submissions"),
         attempt=Attempt.of(request),
     )
     return HttpResponse(status=204)
 
 
 @idempotent
-@project_view(Role.ANNOTATOR)
+@_item_view
 @require_POST
-@_on_item
 def skip(request: Request, project: Project, item: Item) -> HttpResponse:
     keeps = "sent_back" in request.POST
     stored = leases.skip(
@@ -192,9 +177,8 @@ def skip(request: Request, project: Project, item: Item) -> HttpResponse:
 
 
 @idempotent
-@project_view(Role.ANNOTATOR)
+@_item_view
 @require_POST
-@_on_item
 def flag(request: Request, project: Project, item: Item) -> HttpResponse:
     answers.flag(actor=request.user, project=project, item_id=item.pk, text=request.POST.get("text", ""))
     return HttpResponse("Flagged" if queries.own_annotation(request.user, item) else "Flagged. Now answer or skip")

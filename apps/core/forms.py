@@ -1,15 +1,21 @@
-"""Forms that replace several stored values at once, and that may have been open while someone changed one."""
-
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
 
 
-class OverwritingForm(forms.Form):
-    """Its initial values are the stored ones. `django/forms/_errors.html` puts them in the page, as `based_on`.
+def whole_number(query: Mapping[str, Any], name: str) -> int | None:
+    """An id or a count from a hidden field or a URL. None if it is missing, or not one that a database can hold."""
+    text = query.get(name, "")
+    return int(text) if text.isdecimal() and len(text) <= 18 else None
 
-    If they have changed since, nothing is saved. The form comes back with both the news and what was typed.
+
+class OverwritingForm(forms.Form):
+    """A form that does not overwrite changes made while it was open (optimistic locking).
+
+    `django/forms/_errors.html` puts the initial values in the page as `based_on`. If the stored ones differ by the time
+    of the POST, nothing is saved, and the form comes back with what was typed and a note of what has changed.
     """
 
     @property
@@ -17,17 +23,18 @@ class OverwritingForm(forms.Form):
         return json.dumps({field.name: field.initial for field in self}, default=str)
 
     def full_clean(self) -> None:
-        changed = self._catch_up() if self.is_bound else []
+        changed = self._merge_concurrent_changes() if self.is_bound else []
         super().full_clean()
         if changed:
+            changes = " ".join(map(_describe_change, changed))
             self.add_error(
                 None,
-                f"Not saved, because this was changed after the page was loaded. {' '.join(map(_as_stored, changed))} "
+                f"Not saved, because this was changed after the page was loaded. {changes} "
                 "Your own changes are still below: check them, and save again.",
             )
 
-    def _catch_up(self) -> list[forms.BoundField]:
-        """The fields that saving would change back. Those that the person left alone get the stored value."""
+    def _merge_concurrent_changes(self) -> list[forms.BoundField]:
+        """Return the fields that someone else has changed. Those that this user did not edit get the new value."""
         try:
             shown = dict(json.loads(self.data.get("based_on", "{}")))
         except (TypeError, ValueError, RecursionError):
@@ -53,7 +60,7 @@ def _as_sent(value: Any) -> list[str]:
     return list(map(str, value)) if isinstance(value, list | tuple) else [str(value)]
 
 
-def _as_stored(field: forms.BoundField) -> str:
+def _describe_change(field: forms.BoundField) -> str:
     if isinstance(field.initial, bool):
         return f"“{field.label}” is now {'on' if field.initial else 'off'}."
     value = ", ".join(_as_sent(field.initial))

@@ -13,7 +13,7 @@ _LARGEST = 1e100  # beyond it, sums of squares overflow
 
 
 def as_number(text: str) -> float | None:
-    """None for what is no number, and for "1,250", which could be 1250 or 1.25."""
+    """None for text that is not a number, and for "1,250", which could be 1250 or 1.25."""
     text = with_decimal_point(text)
     return number if _NUMBER.fullmatch(text) and math.isfinite(number := float(text)) else None
 

@@ -19,7 +19,7 @@ class Piece:
 
 @dataclass(frozen=True)
 class Passage:
-    heading: str  # the one that it stands under
+    heading: str  # the Markdown heading above it
     pieces: list[Piece]
 
 

@@ -1,4 +1,4 @@
-"""One idea of a word, shared by taggers, the gazetteer, token-level agreement and token files."""
+"""The one word tokeniser, shared by taggers, the gazetteer, token-level agreement and token files."""
 
 import regex
 

@@ -6,9 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
 
+from apps.core.extents import Extent
 from apps.corpus.models import Person
-
-Span = tuple[int, int]
 
 _LINK = re.compile(
     r"(?:\b[a-z][a-z0-9+.-]{0,20}://|\bwww\.)\S+"
@@ -24,9 +23,9 @@ _WORD = re.compile(rf"(?:\b[OoDd]['’])?[^\W_][\w{_MARKS}]*")
 _JOINS_A_NAME = re.compile(r"[ \t\u00a0]+|-")
 
 
-def outside_links(text: str, spans: Iterable[Span]) -> list[Span]:
+def outside_links(text: str, extents: Iterable[Extent]) -> list[Extent]:
     links = [match.span() for match in _LINK.finditer(text)]
-    return [(start, end) for start, end in spans if not any(start < to and at < end for at, to in links)]
+    return [(start, end) for start, end in extents if not any(start < to and at < end for at, to in links)]
 
 
 def _folded(word: str) -> str:
@@ -38,7 +37,7 @@ def _words(name: str) -> tuple[str, ...]:
 
 
 def _gaps(text: str) -> list[tuple[str, str]]:
-    """Each word but the last, with the punctuation that follows it."""
+    """(word, the punctuation between it and the next word), for each word but the last."""
     words = _WORD.finditer(text)
     return [(_folded(one[0]), _folded(text[one.end() : other.start()].strip())) for one, other in pairwise(words)]
 
@@ -66,14 +65,14 @@ class Roster:
     def named(self, name: str) -> Person | None:
         return self._by_name.get(_words(name))
 
-    def find(self, text: str, only: Person | None = None) -> list[tuple[Span, Person | None]]:
+    def find(self, text: str, only: Person | None = None) -> list[tuple[Extent, Person | None]]:
         """Mentions, each with its person unless the name fits several. "Jimmy Boozeman" is one mention, not two."""
         # Blanked first, so that a name at a link's end is not joined to the name that follows it.
         text = _LINK.sub(lambda link: "/" * len(link[0]), text)
         words = list(_WORD.finditer(text))
         folded = tuple(_folded(word[0]) for word in words)
         joined = [self._may_be_inside_a_name(*gap) for gap in _gaps(text)]
-        found: list[tuple[Span, list[Person]]] = []
+        found: list[tuple[Extent, list[Person]]] = []
         at = 0
         while at < len(words):
             length, people = self._longest_match(folded, joined, at, only)
@@ -84,7 +83,7 @@ class Roster:
                     start, people = found.pop()[0][0], shared
                 found.append(((start, end), people))
             at += length
-        return [(span, people[0] if len(people) == 1 else None) for span, people in found]
+        return [(extent, people[0] if len(people) == 1 else None) for extent, people in found]
 
     def _may_be_inside_a_name(self, word: str, mark: str) -> bool:
         return mark in ("", "-") or (len(word) == 1 and mark == ".") or (word, mark) in self._gaps

@@ -18,7 +18,7 @@ class Item(models.Model):
         DISCARDED = "discarded", "Discarded"
 
     class Turn(models.IntegerChoices):
-        """When the item is served."""
+        """Serving priority, the lowest first."""
 
         CALIBRATION = 0
         STARTED = 1
@@ -29,7 +29,7 @@ class Item(models.Model):
     mention_start = models.PositiveIntegerField(null=True)
     mention_end = models.PositiveIntegerField(null=True)
     reopened = models.BooleanField(default=False)  # its annotations no longer make it final by themselves
-    revision = models.PositiveIntegerField(default=0)  # moves with its answers, so a stale adjudication is refused
+    revision = models.PositiveIntegerField(default=0)  # goes up when its answers change, so a stale ruling is refused
     round = models.PositiveSmallIntegerField(null=True)  # the number of the calibration round that it was part of
     in_open_round = models.BooleanField(default=False)  # everyone reads it, and it has no final yet
     is_gold = models.BooleanField(default=False)  # its final is used to check annotators
@@ -37,8 +37,8 @@ class Item(models.Model):
 
     # Derived from annotations, leases and the final by annotation.standing alone, so that serving is an index lookup.
     state = models.CharField(max_length=20, choices=State, default=State.NEW)
-    turn = models.PositiveSmallIntegerField(choices=Turn, null=True, default=Turn.UNREAD)  # null: no free reading
-    closed_to = models.TextField(blank=True, default="")  # ids of those who must not be served it, as ",3,7,"
+    turn = models.PositiveSmallIntegerField(choices=Turn, null=True, default=Turn.UNREAD)  # null: not to be served
+    closed_to = models.TextField(blank=True, default="")  # excluded users, who must not be served it, as ",3,7,"
 
     meta = models.JSONField(default=dict)
     text = models.TextField()
@@ -81,6 +81,8 @@ OPEN = (Item.State.NEW, Item.State.PARTIAL)
 
 
 class Final(models.Model):
+    """An item's settled answer."""
+
     class Source(models.TextChoices):
         UNANIMOUS = "unanimous"
         SINGLE = "single"
@@ -98,9 +100,6 @@ class Final(models.Model):
             models.Index(F("project"), F("source"), OnlyLabel("answer"), F("item"), name="final_tally"),
             models.Index(fields=["project", "at", "item"], name="final_by_time"),
         ]
-
-    def __str__(self) -> str:
-        return f"{self.source} final of {self.item_id}"
 
     @property
     def follows_annotations(self) -> bool:

@@ -12,8 +12,8 @@ from apps.annotation.models import Annotation, Flag, Purpose, Rework
 from apps.audit.models import Event
 from apps.corpus.models import Final, Item
 from apps.formats.records import Answer
-from apps.labels.followers import FINALS
 from apps.labels.models import Original, Relabelling
+from apps.labels.registries import FINALS
 
 _PURPOSES: dict[str, str] = {
     Purpose.CALIBRATION: "Given in a calibration round, so left out of the headline agreement.",

@@ -4,7 +4,8 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable
 
-Extent = tuple[int, int]  # start and end, the end exclusive
+from apps.core.extents import Extent
+
 ToCodePoint = Callable[[int], int | None]  # None for an offset that falls inside a character
 
 CONVERTED = "spans whose offsets were converted from UTF-16 units"

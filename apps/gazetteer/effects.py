@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Set
 
+from apps.core.extents import Covered
 from apps.core.spans import Span
-from apps.formats.stretches import Covered
 
 MISSED, WRONG_LABEL, WRONG_BOUNDARY, SPURIOUS = "missed", "wrong label", "wrong boundary", "spurious"
 FIXED, BROKEN, CHANGED, STILL_WRONG, SAME = "fixed", "broken", "changed", "still wrong", "same"

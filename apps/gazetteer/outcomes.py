@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
+from apps.core.extents import overlapping
 from apps.core.spans import Span, from_json
 from apps.corpus.models import Item
-from apps.formats.stretches import overlapping
 from apps.gazetteer import effects, inbox
 from apps.gazetteer.matching import NEVER, Matcher, Pattern, name_key
 from apps.projects.models import Project

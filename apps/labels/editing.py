@@ -12,23 +12,23 @@ from apps.projects.access import require
 from apps.projects.models import Project, Role
 from apps.projects.presets import PRESETS, Task
 from apps.questions.label_set import LabelSet, append_labels
-from apps.questions.models import Label, Scale
+from apps.questions.models import Label, Question, Scale
 
 MAX_DESCRIPTION = 300
 
 
-def lock_labels(actor: User, project: Project) -> None:
-    """Check the role, and read the labels as nobody else can now change them. Call inside a transaction."""
+def lock_labels(actor: User, project: Project) -> Question:
+    """Check the role, lock the labels against other changes and reload them. Call inside a transaction."""
     require(actor, project, Role.MANAGER)
-    project.require_question()
     if not project.question.kind.has_labels:
         raise Refused(f"A {project.task} project has no labels.")
     Project.objects.select_for_update(no_key=True).values_list("pk").get(pk=project.pk)
     project.forget_labels()
+    return project.question
 
 
 def why_fixed(project: Project, label: Label) -> str:
-    """Why code relies on the label as it is, or nothing if it does not."""
+    """Why the label cannot be renamed, retired or merged away, or "" if it can."""
     if project.task == Task.ADDRESS and label.name in [each.name for each in PRESETS[Task.ADDRESS].labels]:
         reason = "the address taggers and counts know the task's four labels by name"
     elif project.task == Task.RHETORIC and label.name == "none":
@@ -38,8 +38,8 @@ def why_fixed(project: Project, label: Label) -> str:
     return f"“{label}” cannot be renamed, retired or merged away: {reason}. You can change its description."
 
 
-def label_of(project: Project, label_id: int) -> Label:
-    for label in project.question.label_list:
+def label_of(question: Question, label_id: int) -> Label:
+    for label in question.label_list:
         if label.pk == label_id:
             return label
     raise Refused("The project no longer has this label: it may have been merged. Reload the page.")
@@ -57,44 +57,42 @@ def check_name_is_free(labels: LabelSet, name: str, *, unless_of: Label | None =
 
 @transaction.atomic
 def add_labels(*, actor: User, project: Project, names: Sequence[str]) -> None:
-    lock_labels(actor, project)
-    labels, had = LabelSet(project.question), set(project.question.label_names)
+    question = lock_labels(actor, project)
+    labels, had = LabelSet(question), set(question.label_names)
     for name in names:
         check_name_is_free(labels, name)
-    append_labels(project.question, names, are_typed=True)
-    audit.record(
-        actor, project, "labels.added", names=[name for name in project.question.label_names if name not in had]
-    )
+    append_labels(question, names, are_typed=True)
+    audit.record(actor, project, "labels.added", names=[name for name in question.label_names if name not in had])
 
 
 @transaction.atomic
 def confirm_order(*, actor: User, project: Project, names: Sequence[str]) -> None:
     """`names` has every label of an ordinal scale, the lowest first."""
-    lock_labels(actor, project)
-    if project.question.scale != Scale.ORDINAL:
+    question = lock_labels(actor, project)
+    if question.scale != Scale.ORDINAL:
         raise Refused(
-            f"Only an ordinal scale has an order to confirm, and that of “{project.slug}” is {project.question.scale}."
+            f"Only an ordinal scale has an order to confirm, and that of “{project.slug}” is {question.scale}."
         )
-    given = Counter(map(LabelSet(project.question).resolve, names))
+    given = Counter(map(LabelSet(question).resolve, names))
     if twice := [name for name, times in given.items() if times > 1]:
         raise Refused(f"The order was not confirmed, because it has “{twice[0]}” twice.")
-    if missing := [name for name in project.question.label_names if name not in given]:
+    if missing := [name for name in question.label_names if name not in given]:
         raise Refused(f"The order was not confirmed, because it leaves out the label “{missing[0]}”.")
-    if list(given) == project.question.label_names and all(label.is_placed for label in project.question.label_list):
+    if list(given) == question.label_names and all(label.is_placed for label in question.label_list):
         return
-    # The positions in use are dealt out again, so that confirming the order as it stands changes no key.
-    positions = dict(zip(given, [label.position for label in project.question.label_list], strict=True))
-    for label in project.question.label_list:
+    # Reuse the existing positions, gaps included, so that confirming an unchanged order changes no shortcut key.
+    positions = dict(zip(given, [label.position for label in question.label_list], strict=True))
+    for label in question.label_list:
         label.position, label.is_placed = positions[label.name], True
-    Label.objects.bulk_update(project.question.label_list, ["position", "is_placed"])
+    Label.objects.bulk_update(question.label_list, ["position", "is_placed"])
     project.count_label_change()
     audit.record(actor, project, "labels.ordered", names=list(given))
 
 
 @transaction.atomic
 def describe_label(*, actor: User, project: Project, label_id: int, description: str) -> None:
-    lock_labels(actor, project)
-    label = label_of(project, label_id)
+    question = lock_labels(actor, project)
+    label = label_of(question, label_id)
     if len(description) > MAX_DESCRIPTION:
         raise Refused(f"A description can have up to {MAX_DESCRIPTION} characters. Say the rest in the guidelines.")
     if description != label.description:
@@ -105,12 +103,12 @@ def describe_label(*, actor: User, project: Project, label_id: int, description:
 
 @transaction.atomic
 def move_label(*, actor: User, project: Project, label_id: int, place: int) -> None:
-    """`place` counts from 0. Being absolute, it lets a repeated request move the label once."""
-    lock_labels(actor, project)
-    label = label_of(project, label_id)
-    order = [each for each in project.question.label_list if each is not label]
+    """`place` counts from 0. It is absolute, so that a repeated request does not move the label twice."""
+    question = lock_labels(actor, project)
+    label = label_of(question, label_id)
+    order = [each for each in question.label_list if each is not label]
     order.insert(min(max(place, 0), len(order)), label)
-    if order != project.question.label_list:
+    if order != question.label_list:
         for position, each in enumerate(order):
             each.position = position
         Label.objects.bulk_update(order, ["position"])
@@ -120,13 +118,13 @@ def move_label(*, actor: User, project: Project, label_id: int, place: int) -> N
 
 @transaction.atomic
 def set_retired(*, actor: User, project: Project, label_id: int, is_retired: bool) -> None:
-    lock_labels(actor, project)
-    label = label_of(project, label_id)
+    question = lock_labels(actor, project)
+    label = label_of(question, label_id)
     if label.is_retired == is_retired:
         return
     if is_retired and (reason := why_fixed(project, label)):
         raise Refused(reason)
-    if is_retired and project.question.offered_labels == [label]:
+    if is_retired and question.offered_labels == [label]:
         raise Refused(f"“{label}” is the only label on offer. Add another, or bring one back, before retiring it.")
     label.is_retired = is_retired
     label.save(update_fields=["is_retired"])

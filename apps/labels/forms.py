@@ -4,8 +4,8 @@ from apps.core.errors import Refused
 from apps.core.forms import OverwritingForm
 from apps.labels.editing import MAX_DESCRIPTION
 from apps.projects.forms import LinesField
-from apps.projects.models import Project
 from apps.questions.label_set import MAX_NAME_LENGTH
+from apps.questions.models import Question
 
 
 class NewLabelsForm(forms.Form):
@@ -17,9 +17,9 @@ class OrderForm(forms.Form):
 
     order = forms.RegexField(r"^\d{1,18}(,\d{1,18})*$")
 
-    def names(self, project: Project) -> list[str]:
+    def names(self, question: Question) -> list[str]:
         ids = [int(part) for part in self.cleaned_data["order"].split(",")] if self.is_valid() else []
-        names = {label.pk: label.name for label in project.question.label_list}
+        names = {label.pk: label.name for label in question.label_list}
         if names.keys() != set(ids):
             raise Refused(
                 "The order was not confirmed: the labels have changed since the page was loaded. Check it again."
@@ -40,14 +40,3 @@ class LabelForm(OverwritingForm):
         help_text="Annotators see it under the name.",
     )
     place = forms.IntegerField(label="Place in the list", min_value=1, max_value=2**31, required=False)
-
-
-class NumbersForm(forms.Form):
-    """What the pages' own buttons and lists send."""
-
-    place = forms.IntegerField(min_value=0, max_value=2**31, required=False)
-    into = forms.IntegerField(min_value=0, max_value=2**62, required=False)
-
-    def number(self, name: str) -> int | None:
-        self.is_valid()
-        return self.cleaned_data.get(name)

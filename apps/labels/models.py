@@ -8,7 +8,7 @@ from apps.projects.models import Project
 
 
 class Relabelling(models.Model):
-    """A change of labels that stored answers must follow. They do so in the order of their items."""
+    """A rename, a merge or the undoing of a merge, and how far the rewriting of stored answers has got."""
 
     class Kind(models.TextChoices):
         RENAME = "rename"
@@ -47,14 +47,11 @@ class Original(models.Model):
 
     merge = models.ForeignKey(Relabelling, models.CASCADE, related_name="+", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, related_name="+")
-    place = models.CharField(max_length=40)  # as "annotation.answer"
-    row = models.BigIntegerField()
-    stamp = models.CharField(max_length=40, blank=True)  # tells the row from a later one with the same id
+    place = models.CharField(max_length=40)  # the table and column, as "annotation.answer"
+    row = models.BigIntegerField()  # its primary key there
+    stamp = models.CharField(max_length=40, blank=True)  # see `AnswerColumn.version_column`
     value = models.JSONField()
 
     class Meta:
         db_table = "workspace_original"
         constraints = [models.UniqueConstraint(fields=["merge", "place", "row"], name="each_original_once")]
-
-    def __str__(self) -> str:
-        return f"{self.place} of {self.item_id}"

@@ -2,8 +2,8 @@ from collections import Counter, defaultdict
 
 from django.db.models import Count, QuerySet
 
-from apps.labels.followers import FOLLOWERS, answer_columns
 from apps.labels.models import Relabelling
+from apps.labels.registries import RELABELLING_HOOKS, answer_columns
 from apps.projects.models import Project
 from apps.questions.answers import labels_in
 
@@ -26,21 +26,20 @@ def uses(project: Project) -> dict[str, Counter[str]]:
     found: dict[str, Counter[str]] = defaultdict(Counter)
     for column in answer_columns():
         if column.decides_state:
-            for answer, n in (
-                column.counted_rows(project).values_list(column.field_name).annotate(Count("pk")).iterator()
-            ):
-                found[column.counted_as].update(dict.fromkeys(labels_in(answer, project), n))
+            counts = column.counted_rows(project).values_list(column.field_name).annotate(Count("pk"))
+            for answer, n in counts.iterator():
+                found[column.preview_title].update(dict.fromkeys(labels_in(answer, project.question), n))
     return found
 
 
 def merge_preview(project: Project, old: str, new: str) -> dict[str, int]:
-    """How many things of each sort a merge would change."""
+    """How many items, annotations, finals and so on a merge would change."""
     counts, items = {}, set[int]()
     for column in answer_columns():
-        if column.counted_as:
+        if column.preview_title:
             found = [each.item for each in column.with_label(project.question, old, column.counted_rows(project))]
-            counts[column.counted_as] = len(found)
+            counts[column.preview_title] = len(found)
             items.update(found if column.decides_state else ())
-    for follower in FOLLOWERS:
-        counts |= follower.preview_merge(project, old, new, items)
+    for hook in RELABELLING_HOOKS:
+        counts |= hook.preview_merge(project, old, new, items)
     return {"Items": len(items), **counts}

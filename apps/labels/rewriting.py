@@ -1,4 +1,4 @@
-"""Bringing stored answers in line with a relabelling, a chunk of items at a time.
+"""Rewrites stored answers after a rename or a merge, a chunk of items at a time.
 
 Each chunk locks its items and advances `Relabelling.reached` in one transaction, so a run can stop anywhere. Whoever
 saves an answer locks the item before reading the labels, so that answer either has the new name or is found here.
@@ -10,8 +10,8 @@ from django.db import transaction
 
 from apps.corpus.models import Item
 from apps.jobs.running import Outcome, Progress, Run
-from apps.labels.followers import FOLLOWERS, AnswerColumn, answer_columns
 from apps.labels.models import Original, Relabelling
+from apps.labels.registries import RELABELLING_HOOKS, AnswerColumn, answer_columns
 from apps.projects.models import Project
 from apps.questions.models import Label, Question
 
@@ -40,20 +40,20 @@ def _next_chunk(project: Project, relabelling_id: int) -> int:
     waiting = Item.objects.filter(project=project, pk__gt=relabelling.reached).order_by("pk")
     items = list(waiting.select_for_update(no_key=True)[:ITEMS_PER_TRANSACTION])
     ids, touched = [item.pk for item in items], set[int]()
-    names = _names_today(relabelling.undoes) if relabelling.undoes else {}
+    names = _current_names(relabelling.undoes) if relabelling.undoes else {}
     for column in answer_columns():
         if relabelling.undoes:
             changed = _restore(project.question, relabelling.undoes, column, ids, names)
         else:
             changed = _replace(project.question, relabelling, column, ids)
         touched.update(changed if column.decides_state else ())
-    for follower in FOLLOWERS if touched else ():
+    for hook in RELABELLING_HOOKS if touched else ():
         is_rename = relabelling.kind == Relabelling.Kind.RENAME
-        follower.items_rewritten(project, [item for item in items if item.pk in touched], is_rename=is_rename)
+        hook.items_rewritten(project, [item for item in items if item.pk in touched], is_rename=is_rename)
     if touched or not ids:
         project.count_label_change()
-    for follower in () if ids else FOLLOWERS:
-        follower.finish(relabelling.by, project)
+    for hook in () if ids else RELABELLING_HOOKS:
+        hook.finish(relabelling.by, project)
     relabelling.reached, relabelling.is_finished = max(ids, default=relabelling.reached), not ids
     relabelling.save(update_fields=["reached", "is_finished"])
     return len(ids)
@@ -70,8 +70,8 @@ def _replace(question: Question, relabelling: Relabelling, column: AnswerColumn,
     return {each.item for each in found}
 
 
-def _names_today(merge: Relabelling) -> dict[str, str]:
-    """From each label's name at the time of the merge. Later merges have been undone, so only renames are left."""
+def _current_names(merge: Relabelling) -> dict[str, str]:
+    """Maps each label's name at the time of the merge to its current one. Any later merge has been undone."""
     today = dict(Label.objects.filter(question__project=merge.project_id).values_list("pk", "name"))
     return {name: today[pk] for name, pk in merge.before["names"].items()}
 

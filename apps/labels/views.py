@@ -8,10 +8,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from apps.core.errors import Refused
+from apps.core.forms import whole_number
 from apps.jobs.queries import panel
 from apps.labels import editing, queries, services
 from apps.labels.editing import why_fixed
-from apps.labels.forms import LabelForm, NewLabelsForm, NumbersForm, OrderForm
+from apps.labels.forms import LabelForm, NewLabelsForm, OrderForm
 from apps.labels.models import Relabelling
 from apps.projects.access import Request, View, project_view
 from apps.projects.forms import refusals_shown_on
@@ -54,11 +55,11 @@ def _report(request: Request, project: Project, relabelling: Relabelling) -> Htt
 
 def _confirm_order(request: Request, project: Project) -> HttpResponse:
     try:
-        editing.confirm_order(actor=request.user, project=project, names=OrderForm(request.POST).names(project))
+        names = OrderForm(request.POST).names(project.question)
+        editing.confirm_order(actor=request.user, project=project, names=names)
     except Refused as refusal:
         messages.error(request, str(refusal))
     else:
-        names = project.question.label_names
         messages.success(request, f"The order is confirmed, from “{names[0]}” to “{names[-1]}”.")
     return redirect("labels", project.slug)
 
@@ -73,16 +74,16 @@ def labels(request: Request, project: Project) -> HttpResponse:
             editing.add_labels(actor=request.user, project=project, **form.cleaned_data)
             messages.success(request, "Added. Edit a label to describe it.")
             return redirect("labels", project.slug)
-    uses = queries.uses(project)
-    keys = {label.pk: key for label, _, key in palette(project.question).labels} if project.question.label_list else {}
+    question, uses = project.question, queries.uses(project)
+    keys = {label.pk: key for label, _, key in palette(question).labels}
     context = {
         "form": form,
         "rows": [
             (each, keys.get(each.pk), uses["Annotations"][each.name], uses["Finals"][each.name])
-            for each in project.question.label_list
+            for each in question.label_list
         ],
-        "needs_order": scale_order(project.question) != project.question.label_names,
-        "is_unconfirmed": scale_order(project.question) is None,
+        "needs_order": scale_order(question) != question.label_names,
+        "is_unconfirmed": scale_order(question) is None,
         "changes": queries.relabellings(project)[:_CHANGES_SHOWN],
         "last_merge": queries.last_merge(project),
         "unfinished": queries.unfinished(project),
@@ -93,10 +94,10 @@ def labels(request: Request, project: Project) -> HttpResponse:
 
 @_label_view
 def edit(request: Request, project: Project, label: Label) -> HttpResponse:
-    place = project.question.label_list.index(label) + 1
-    form = LabelForm(
-        request.POST or None, initial={"name": label.name, "description": label.description, "place": place}
-    )
+    all_labels = project.question.label_list
+    place = all_labels.index(label) + 1
+    initial = {"name": label.name, "description": label.description, "place": place}
+    form = LabelForm(request.POST or None, initial=initial)
     if fixed := why_fixed(project, label):
         form.fields["name"].widget.attrs["readonly"] = True
         form.fields["name"].help_text = fixed
@@ -113,16 +114,14 @@ def edit(request: Request, project: Project, label: Label) -> HttpResponse:
                 return _report(request, project, renaming)
             messages.success(request, f"“{label}” is saved.")
             return redirect("labels", project.slug)
-    others = [
-        each for each in project.question.label_list if each != label and (label.is_retired or not each.is_retired)
-    ]
+    others = [each for each in all_labels if each != label and (label.is_retired or not each.is_retired)]
     return render(request, "labels/label.html", {"label": label, "form": form, "fixed": fixed, "others": others})
 
 
 @_label_view
 @require_POST
 def move(request: Request, project: Project, label: Label) -> HttpResponse:
-    place = NumbersForm(request.POST).number("place")
+    place = whole_number(request.POST, "place")
     if place is None:
         raise Refused("The label was not moved. Reload the page and try again.")
     editing.move_label(actor=request.user, project=project, label_id=label.pk, place=place)
@@ -142,11 +141,11 @@ def retire(request: Request, project: Project, label: Label) -> HttpResponse:
 @_label_view
 def merge(request: Request, project: Project, label: Label) -> HttpResponse:
     """A GET shows what the merge would touch, and a POST from that page makes it."""
-    into_id = NumbersForm(request.POST or request.GET).number("into")
+    into_id = whole_number(request.POST or request.GET, "into")
     try:
         if into_id is None:
             raise Refused(f"Choose a label to merge “{label}” into.")
-        into = editing.label_of(project, into_id)
+        into = editing.label_of(project.question, into_id)
         services.check_merge(project, label, into)
         if request.method == "POST":
             made = services.merge_labels(actor=request.user, project=project, label_id=label.pk, into_id=into.pk)

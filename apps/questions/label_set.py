@@ -29,35 +29,35 @@ class LabelSet:
         self.may_grow = may_grow
         self.added: list[str] = []
         self._exact = set(question.label_names)
-        self._known = {self._identity(name): name for name in question.label_names}
-        self._former = {self._identity(old): label.name for label in question.label_list for old in label.former_names}
+        self._known = {self._match_key(name): name for name in question.label_names}
+        self._former = {self._match_key(old): label.name for label in question.label_list for old in label.former_names}
 
-    def _identity(self, name: str) -> str | float:
+    def _match_key(self, name: str) -> str | float:
         # On an ordered scale "3", "3.0" and "3,0" are one label: spreadsheets write all three.
         number = as_number(name) if self.question.scale != Scale.NOMINAL else None
         if number is not None:
             return number
-        # A column of codes with a gap in it is saved as 1.0 by pandas, and the one beside it as 1.
+        # pandas saves the code 1 as 1.0 in any column that has an empty cell.
         return whole[1] if (whole := _WHOLE.fullmatch(name.strip())) else _folded(name)
 
     def is_same(self, name: str, other: str) -> bool:
-        return self._identity(name) == self._identity(other)
+        return self._match_key(name) == self._match_key(other)
 
     def find(self, name: str) -> str | None:
         if name in self._exact:
             return name
-        identity = self._identity(name)
-        return self._known.get(identity) or self._former.get(identity)
+        key = self._match_key(name)
+        return self._known.get(key) or self._former.get(key)
 
     def resolve(self, name: str) -> str:
         found = self.find(name)
         if found is None:
-            spelling = with_decimal_point(name) if isinstance(self._identity(name), float) else name.strip()
-            found = self._known[self._identity(name)] = self._admit(spelling)
+            spelling = with_decimal_point(name) if isinstance(self._match_key(name), float) else name.strip()
+            found = self._known[self._match_key(name)] = self._check_new(spelling)
             self.added.append(found)
         return found
 
-    def _admit(self, name: str) -> str:
+    def _check_new(self, name: str) -> str:
         if name and not self.may_grow:
             names = list(self._known.values())
             listed = ", ".join(names[:12]) + (", …" if len(names) > 12 else "")
@@ -72,13 +72,13 @@ class LabelSet:
 
 
 def misspelt(question: Question, name: str) -> str | None:
-    """The label from which a new name differs by one letter, or by two that have changed places."""
+    """The label of which `name` may be a typo: they differ by one letter, or by two swapped ones."""
     if len(name) < 2 or name in question.label_names:
         return None
-    return next((label for label in question.label_names if _is_slip(_folded(name), _folded(label))), None)
+    return next((label for label in question.label_names if _is_typo(_folded(name), _folded(label))), None)
 
 
-def _is_slip(typed: str, meant: str) -> bool:
+def _is_typo(typed: str, meant: str) -> bool:
     while typed and typed[:1] == meant[:1]:
         typed, meant = typed[1:], meant[1:]
     while typed and typed[-1:] == meant[-1:]:
@@ -99,7 +99,7 @@ def check_name(question: Question, name: str) -> None:
 
 
 def scale_order(question: Question) -> list[str] | None:
-    """The labels from lowest to highest. None on an ordinal scale whose order is only that in which they came."""
+    """The labels from lowest to highest. None on an ordinal scale whose order nobody has confirmed."""
     if question.scale != Scale.ORDINAL or all(label.is_placed for label in question.label_list):
         return question.label_names
     if any(as_number(name) is None for name in question.label_names):
@@ -110,19 +110,19 @@ def scale_order(question: Question) -> list[str] | None:
 def append_labels(question: Question, names: Sequence[str], *, are_typed: bool = False) -> None:
     """Add the names that are new. Call inside a service's transaction."""
     question.forget_labels()
-    # Only a whole list that a person gave is in order: a file's is not, and the end may not be a later label's place.
+    # The order counts as confirmed only for a first list that a person gave, not for a file's labels or later ones.
     placed = not question.label_list and (are_typed or not question.project.labels_from_imports)
     labels = LabelSet(question, may_grow=True)
     for name in names:
         labels.resolve(name)
-    # After the last, and not into a merge's gap, so that no key changes its meaning.
+    # Append, and do not fill a gap left by a merge, so that no shortcut key changes its meaning.
     first = max((label.position + 1 for label in question.label_list), default=0)
     added = [
         Label(question=question, name=name, position=at, is_placed=placed)
         for at, name in enumerate(labels.added, first)
     ]
     rows = [*question.label_list, *Label.objects.bulk_create(added)]
-    # Imports meet labels in no useful order.
+    # An import finds labels in no useful order, so numeric ones are sorted.
     if added and question.project.labels_from_imports and all(as_number(row.name) is not None for row in rows):
         for position, row in enumerate(sorted(rows, key=lambda row: as_number(row.name) or 0)):
             row.position = position

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from apps.questions.kinds.kind import Kind
 
 
-# These stand beside the questions' keys in a stored answer, a draft or a line of the native file.
+# No question may have one of these keys: a stored answer, a draft or the native file uses them for something else.
 RESERVED_KEYS = (
     *("tagger", "score", "version", "decided", "source", "set_apart", "gold", "annotator", "at", "prelabel", "late"),
     *("purpose", "guidelines", "seconds", "blind", "sent_back"),
@@ -40,9 +40,6 @@ class Question(models.Model):
             models.CheckConstraint(condition=~models.Q(key__in=RESERVED_KEYS), name="question_key_is_not_reserved"),
         ]
 
-    def __str__(self) -> str:
-        return self.key
-
     @property
     def kind(self) -> "Kind":
         return kinds.load(self.kind_name)(self)
@@ -57,7 +54,7 @@ class Question(models.Model):
         return {former: label.name for label in self.label_list for former in label.former_names}
 
     def forget_labels(self) -> None:
-        """After a change to them."""
+        """Drop the cached labels, after a change to them."""
         vars(self).pop("label_list", None)
         vars(self).pop("current_names", None)
 
@@ -81,7 +78,7 @@ class Label(models.Model):
     description = models.CharField(max_length=300, blank=True)
     set_apart = models.BooleanField(default=False)  # says that the item is unusable, so is kept out of training
     is_retired = models.BooleanField(default=False)  # stays on the answers that have it, and is no longer offered
-    is_placed = models.BooleanField(default=True)  # someone has said where it stands on an ordinal scale
+    is_placed = models.BooleanField(default=True)  # its position on an ordinal scale has been confirmed
     former_names = models.JSONField(default=list)  # from renames and merges: files and taggers may still use them
 
     class Meta:
@@ -94,7 +91,7 @@ class Label(models.Model):
 
     @property
     def hue(self) -> str:
-        """The class that gives it its colour."""
+        """The CSS class that gives it its colour."""
         return "hue-none" if self.set_apart else f"hue-{self.position % _HUES}"
 
 

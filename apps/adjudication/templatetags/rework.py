@@ -12,7 +12,7 @@ register = template.Library()
 @register.inclusion_tag("adjudication/_send_back.html", takes_context=True)
 def send_back_form(context: template.Context, item: Item, *, at_desk: bool = False) -> dict[str, Any]:
     """At the desk annotators go by letters; on an item's own page, by name."""
-    answers = queries.returnable(context["project"], item) if may_send_back(item) else []
+    answers = queries.send_back_options(context["project"], item) if may_send_back(item) else []
     return {
         "project": context["project"],
         "csrf_token": context.get("csrf_token"),

@@ -7,16 +7,16 @@ from apps.annotation import standing
 from apps.annotation.models import Annotation, Lease
 from apps.corpus.models import Item
 from apps.formats.records import Answer
-from apps.labels.followers import FOLLOWERS, AnswerColumn, Follower
+from apps.labels.registries import RELABELLING_HOOKS, AnswerColumn, RelabellingHook
 from apps.projects.models import Project
 from apps.questions.answers import all_agree
 
 ANNOTATIONS = AnswerColumn(
-    Annotation, "answer", counted_as="Annotations", counts_only=Q(is_current=True), decides_state=True
+    Annotation, "answer", preview_title="Annotations", count_filter=Q(is_current=True), decides_state=True
 )
 
 
-class AnnotationsFollower(Follower):
+class AnnotationsHook(RelabellingHook):
     columns = (
         ANNOTATIONS,
         AnswerColumn(Annotation, "prelabel"),
@@ -39,4 +39,4 @@ class AnnotationsFollower(Follower):
         standing.refresh(project, items, answers_changed=not is_rename)
 
 
-FOLLOWERS.add(AnnotationsFollower())
+RELABELLING_HOOKS.add(AnnotationsHook())

@@ -16,7 +16,7 @@ from apps.repeats.attempts import NO_ATTEMPT, Attempt
 
 
 class AnsweredSince(Refused):
-    """The person has given another answer, which the sender has not seen."""
+    """An edit conflict: the annotator has saved another answer since this page or client loaded the item."""
 
     def __init__(self, annotation: Annotation, lease: Lease) -> None:
         self.annotation, self.submissions = annotation, lease.submissions
@@ -36,15 +36,16 @@ def submit(
 ) -> Annotation:
     """Save an answer. `based_on` is the revision that was on screen, and 0 for a first answer.
 
-    An `attempt` can revise what an earlier one saved. A page that did not show the answer as sent back leaves it so.
+    A resend after a lost reply (see `Attempt`) may revise what the first try saved. `closes_rework` is False for a page
+    that did not show the answer as sent back, since the annotator has then not read the comment.
     """
     lease = locked_lease(actor, project, item_id)
     item = lease.item
     if attempt.precedes(lease.attempt):
         raise Refused("What you sent later from this page stands.")
     previous = queries.own_annotation(actor, item)
-    answer = answers.clean_new_work(
-        answer, text=item.text, project=project, replaces=previous.answer if previous else None
+    answer = answers.clean_submitted(
+        answer, item.text, project.question, replaces=previous.answer if previous else None
     )
     if previous and previous.answer != answer:
         if reason := queries.why_frozen(actor, item):
@@ -109,7 +110,7 @@ def _still_wanted(lease: Lease) -> bool:
 
 @transaction.atomic
 def flag(*, actor: User, project: Project, item_id: int, text: str) -> None:
-    """Put the item before an adjudicator. The annotator can still answer or skip it."""
+    """Ask an adjudicator to look at the item. The annotator can still answer or skip it."""
     item = locked_lease(actor, project, item_id).item
     check_remark(text, if_empty="Say what the adjudicator should look at.")
     if not Flag.objects.filter(item=item, author=actor, text=text, is_open=True).exists():

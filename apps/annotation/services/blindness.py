@@ -15,7 +15,7 @@ from apps.projects.models import Project
 def record_seen(*, actor: User, project: Project, items: Sequence[Item], discussed: bool = False) -> None:
     """From now on the items are not served to the person, and their own answers on them cannot be revised.
 
-    A discussion sways its reader even where nobody else has answered yet.
+    With `discussed`, this holds even if nobody else has answered yet, since a discussion also influences its reader.
     """
     if actor.kind != User.Kind.PERSON:
         return

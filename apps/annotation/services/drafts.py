@@ -20,19 +20,17 @@ def keep(
     actor: User,
     project: Project,
     item_id: int,
-    answer: Answer,
+    answer: Answer | None,
     submissions: int,
     attempt: Attempt = NO_ATTEMPT,
     decided: Sequence[int] = (),
 ) -> None:
-    """`decided` holds the positions of the suggested spans that were accepted or rejected."""
+    """No `answer` clears the draft. `decided` has the indexes of the suggestions that were accepted or rejected."""
     lease = locked_lease(actor, project, item_id)
     if lease.submissions != submissions and not attempt.follows(lease.attempt):
         raise Refused("You have answered this item since this page was loaded.")
-    lease.draft = {
-        **answers.clean(answer, text=lease.item.text, labels=LabelSet(project.question)),
-        "decided": sorted(set(decided)),
-    }
-    # Someone who is still at work on a long text keeps it.
+    cleaned = answer and answers.clean(answer, text=lease.item.text, labels=LabelSet(project.question))
+    lease.draft = {**cleaned, "decided": sorted(set(decided))} if cleaned else None
+    # Renew the lease, so that it does not expire during work on a long text.
     lease.expires_at = expiry()
     lease.save(update_fields=["draft", "expires_at"])

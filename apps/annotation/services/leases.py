@@ -1,4 +1,4 @@
-"""Serving items: never more readings than asked, and never the same person twice."""
+"""Serving items. An item gets no more readings than the project asks for, and never two from the same person."""
 
 from datetime import datetime, timedelta
 from typing import Any
@@ -35,19 +35,19 @@ def _own_or_expired(project: int, user: int, now: datetime) -> QuerySet[Lease]:
 
 def serve(*, actor: User, project: Project) -> Lease | None:
     """The item that the person holds, or else the next one, or None when nothing is left for them."""
-    return serve_with_next(actor=actor, project=project, reserve=False)[0]
+    return serve_with_next(actor=actor, project=project, prefetch=False)[0]
 
 
 @transaction.atomic
-def serve_with_next(*, actor: User, project: Project, reserve: bool = True) -> tuple[Lease | None, Lease | None]:
-    """As `serve`, and also the item after it where one can be held without keeping it from anyone."""
+def serve_with_next(*, actor: User, project: Project, prefetch: bool = True) -> tuple[Lease | None, Lease | None]:
+    """As `serve`, but also prefetches the following item, unless that could leave another annotator without work."""
     require(actor, project, Role.ANNOTATOR)
-    # Two tabs of one person take turns here, and so get the same item.
+    # Serialises requests from one person's tabs, so that they all get the same item.
     _lock_person(actor.pk)
     lease, ahead = _still_held(actor, project)
-    allowance = choosing.allowance(project, actor)
-    # A quota, a round or work sent back may have come in between.
-    if ahead and not (allowance.may_reserve if lease else allowance.is_unhindered):
+    restrictions = choosing.restrictions(project, actor)
+    # Since it was prefetched, a quota may have been set, a round started or an answer sent back.
+    if ahead and not restrictions.allow_prefetch(items=2 if lease else 1):
         lapse(project, [ahead])
         ahead = None
     if lease:
@@ -57,21 +57,22 @@ def serve_with_next(*, actor: User, project: Project, reserve: bool = True) -> t
         _renew(project, lease, is_ahead=False, served_at=timezone.now())
     elif limit_reached(actor, project):
         return None, None
-    elif allowance.rework:
-        # An imported answer was never served.
+    elif restrictions.rework:
+        # An imported answer has no lease yet.
         now = timezone.now()
         served = {"project": project, "state": Lease.State.ANSWERED, "served_at": now, "expires_at": now}
-        return Lease.objects.get_or_create(item=allowance.rework.item, annotator=actor, defaults=served)[0], None
-    elif item := choosing.next_item(project, actor, allowance):
+        return Lease.objects.get_or_create(item=restrictions.rework.item, annotator=actor, defaults=served)[0], None
+    elif item := choosing.next_item(project, actor, restrictions):
         lease = _take(project, actor, item, is_ahead=False)
-    if lease and reserve and not ahead and allowance.may_reserve and choosing.has_plenty(project):
-        item = choosing.next_item(project, actor, allowance)
+    wants_next = prefetch and lease and not ahead
+    if wants_next and restrictions.allow_prefetch(items=2) and choosing.has_enough_to_prefetch(project):
+        item = choosing.next_item(project, actor, restrictions)
         ahead = _take(project, actor, item, is_ahead=True) if item else None
     return lease, ahead
 
 
 def _still_held(actor: User, project: Project) -> tuple[Lease | None, Lease | None]:
-    """The person's item and the one ahead. Any other of theirs, and everyone's expired ones, are offered again."""
+    """The person's current and prefetched leases. Releases their others, and everyone's expired ones."""
     held, own = _own_or_expired(project.pk, actor.pk, timezone.now()), {}
     for lease in (each for each in held if each.annotator_id == actor.pk):
         lease.item = item_or_404(project, lease.item_id)
@@ -102,11 +103,11 @@ def expiry() -> datetime:
 
 
 def _prelabel(project: Project, item: Item) -> dict[str, Any] | None:
-    # A round measures people against each other and the guidelines, so no tagger has a say in it.
+    # A calibration round measures how people read the guidelines, so it shows no pre-labels.
     if item.in_open_round or project.is_unassisted(item.key):
         return None
     prediction = _prediction.first(project.question.pk, item.pk)
-    return as_offered(prediction.as_json(), project) if prediction else None
+    return as_offered(prediction.as_json(), project.question) if prediction else None
 
 
 def _is_wanted(lease: Lease) -> bool:
@@ -114,7 +115,7 @@ def _is_wanted(lease: Lease) -> bool:
 
 
 def lapse(project: Project, leases: list[Lease]) -> None:
-    """Offer the leases' items again. Call inside a service's transaction."""
+    """Release the leases, so that their items can be served again. Call inside a service's transaction."""
     if leases:
         items = standing.lock(project, [lease.item_id for lease in leases])
         unanswered = Lease.objects.filter(pk__in=[lease.pk for lease in leases]).exclude(state=Lease.State.ANSWERED)
@@ -150,7 +151,7 @@ def skip(
         standing.refresh(project, [lease.item])
         audit.record(actor, project, "item.skipped", item_id=item_id)
     stored = queries.own_annotation(actor, lease.item)
-    # An answer that this page sent before may still be on its way, and must not change what the reply says.
+    # An earlier submit from this page may still be in flight. Recording this later attempt makes it be refused.
     if stored is None or keeps_answer or attempt.follows(lease.attempt):
         lease.attempt = str(attempt)
         write(lease, "attempt")
@@ -177,7 +178,7 @@ def bring_back_skipped(*, actor: User, project: Project) -> None:
 
 
 def apply_readings(*, project: Project) -> None:
-    """After a change to how many readings are asked. An item that nobody has begun is served either way."""
+    """Refresh the started items after the number of readings has changed. Unread items are not affected."""
     held = Lease.objects.filter(project=project, state=Lease.State.HELD).values("item")
     items = Item.objects.filter(project=project).only("pk")
     for begun in (items.filter(state=Item.State.PARTIAL), items.filter(pk__in=held)):

@@ -5,7 +5,8 @@ from dataclasses import replace
 from itertools import islice
 
 from apps.core.errors import Refused
-from apps.corpus.mentions import Roster, Span, outside_links
+from apps.core.extents import Extent
+from apps.corpus.mentions import Roster, outside_links
 from apps.corpus.models import Person
 from apps.exchange.importing.options import ImportOptions
 from apps.formats.records import Record
@@ -13,7 +14,7 @@ from apps.jobs.tally import Tally
 from apps.projects.models import Project
 
 # (texts, model) -> each text's person names. The worker supplies it, since apps load no models.
-FindNames = Callable[[Sequence[str], str], list[list[Span]]]
+FindNames = Callable[[Sequence[str], str], list[list[Extent]]]
 _TEXTS_AT_ONCE = 64
 
 
@@ -44,7 +45,7 @@ class MentionFinder:
                 except Refused as refusal:
                     self.tally.reject(record.line, str(refusal), record.file)
 
-    def _find(self, record: Record, names: Iterator[list[Span]]) -> list[tuple[Span, Person | None]]:
+    def _find(self, record: Record, names: Iterator[list[Extent]]) -> list[tuple[Extent, Person | None]]:
         if self.source == "file":
             raise Refused("There is no mention. To have names found in the text, take mentions from a roster or NER.")
         if self.source == "ner":
@@ -61,7 +62,7 @@ class MentionFinder:
             return person
         raise Refused(f"“{name}”, in the column “{column}”, is not on the roster.")
 
-    def _items(self, record: Record, found: list[tuple[Span, Person | None]]) -> list[Record]:
+    def _items(self, record: Record, found: list[tuple[Extent, Person | None]]) -> list[Record]:
         if len(found) != 1 and (record.final or record.annotations or record.prediction):
             raise Refused(f"The row has an answer, but {len(found)} names were found. Give the mention that it is for.")
         self.tally.notes["texts left out, naming nobody"] += not found

@@ -138,7 +138,7 @@ def _insert_items(
     if states:
         columns |= {name: [getattr(item, name) for item in states] for name in _STATE_FIELDS}
     unread = Item(project=project)
-    standing.derive(project, unread, standing.Facts())
+    standing.derive(project, unread, standing.StateInputs())
     rows = list(zip(*columns.values(), strict=True))
     return dict(insert_like(unread, list(columns), rows, returning=("key", "id"), skip_existing=skip_existing))
 
@@ -171,16 +171,16 @@ def _new_item(project: Project, record: Record, users: dict[str, int]) -> Item:
     outcome = record.adjudication.outcome if record.adjudication and not record.final else None
     item.state = Item.State.DISCARDED if outcome == Ruling.Outcome.DISCARDED else Item.State.NEW
     item.reopened = outcome == Ruling.Outcome.REOPENED and _was_read_before_ruling(record)
-    facts = standing.Facts(counted, closed_to={users[each.annotator] for each in record.annotations})
-    facts.is_sent_back = any(each.sent_back[-1].flag == "open" for each in record.annotations if each.sent_back)
+    inputs = standing.StateInputs(counted, closed_to={users[each.annotator] for each in record.annotations})
+    inputs.is_sent_back = any(each.sent_back[-1].flag == "open" for each in record.annotations if each.sent_back)
     # An item that nobody answered leaves its calibration round, as it does when a round ends.
     item.round = record.round if record.annotations or record.final else None
     if record.final:
-        facts.final = Final(answer=record.final.answer, source=record.final.source)
+        inputs.final = Final(answer=record.final.answer, source=record.final.source)
         # A final that claims to follow from its annotations, but differs from them, counts as imported.
-        if facts.final.follows_annotations and not all_agree([record.final.answer, *counted], project):
-            facts.final.source = Final.Source.IMPORTED
-    final = standing.derive(project, item, facts)
+        if inputs.final.follows_annotations and not all_agree([record.final.answer, *counted], project):
+            inputs.final.source = Final.Source.IMPORTED
+    final = standing.derive(project, item, inputs)
     record.final = native.Final(final.answer, final.source) if final else None
     return item
 

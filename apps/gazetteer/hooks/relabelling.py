@@ -4,8 +4,8 @@ from typing import Any
 from apps.gazetteer.models import IN_FORCE, Entry
 from apps.gazetteer.queries import has_gazetteer
 from apps.gazetteer.services import retyping
-from apps.labels.followers import FOLLOWERS, AnswerColumn, Follower
 from apps.labels.models import Relabelling
+from apps.labels.registries import RELABELLING_HOOKS, AnswerColumn, RelabellingHook
 from apps.projects.models import Project
 from apps.questions.models import Question
 from apps.taggers.models import Prediction
@@ -21,8 +21,8 @@ class MatchesColumn(AnswerColumn):
         return [{**match, "label": names.get(match["label"], match["label"])} for match in value]
 
 
-class GazetteerFollower(Follower):
-    columns = (MatchesColumn(Prediction, "matches", stamp="version_id"),)
+class GazetteerHook(RelabellingHook):
+    columns = (MatchesColumn(Prediction, "matches", version_column="version_id"),)
 
     def rename(self, project: Project, old: str, new: str) -> None:
         retyping.retype(project, old, new)
@@ -39,4 +39,4 @@ class GazetteerFollower(Follower):
         return {"Gazetteer entries": entries.count()} if has_gazetteer(project) else {}
 
 
-FOLLOWERS.add(GazetteerFollower())
+RELABELLING_HOOKS.add(GazetteerHook())

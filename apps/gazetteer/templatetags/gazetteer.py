@@ -3,10 +3,12 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from apps.gazetteer.outcomes import evidence
+from apps.gazetteer.queries import has_gazetteer
 from apps.projects.models import Project
 
 register = template.Library()
 register.simple_tag(evidence)
+register.filter(has_gazetteer)
 
 
 @register.simple_tag

@@ -1,4 +1,3 @@
-import json
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
@@ -15,6 +14,7 @@ from apps.people.models import User
 from apps.projects.models import Project
 from apps.projects.services.people import annotators_of
 from apps.questions.label_set import scale_order
+from apps.questions.models import Question
 
 
 def readings_by_item(project: Project, round: Round) -> dict[int, list[Reading]]:
@@ -79,10 +79,12 @@ class Camp:
     names: list[str]
 
 
-def camps(readings: list[Reading]) -> list[Camp]:
-    """People grouped by their answer, the largest group first."""
-    found: dict[str, Camp] = {}
+def camps(question: Question, readings: list[Reading]) -> list[Camp]:
+    """People grouped by whether their answers agree, the largest group first."""
+    found: list[Camp] = []
     for reading in sorted(readings, key=lambda each: each.annotator):
-        camp = found.setdefault(json.dumps(reading.answer, sort_keys=True), Camp(reading.answer, []))
+        camp = next((each for each in found if question.kind.agree(each.answer, reading.answer)), None)
+        if camp is None:
+            found.append(camp := Camp(reading.answer, []))
         camp.names.append(reading.annotator)
-    return sorted(found.values(), key=lambda camp: -len(camp.names))
+    return sorted(found, key=lambda camp: -len(camp.names))

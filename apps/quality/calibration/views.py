@@ -80,7 +80,7 @@ def side_by_side(request: Request, project: Project, round_number: int) -> HttpR
         return redirect("calibration", project.slug)
     readings = queries.readings_by_item(project, round)
     waiting = queries.kept_blind(round, readings, request.user, could_label=Role.ANNOTATOR in request.roles)
-    camps = {pk: queries.camps(each) for pk, each in readings.items() if pk not in waiting}
+    camps = {pk: queries.camps(project.question, each) for pk, each in readings.items() if pk not in waiting}
     compared = {pk for pk in camps if len(readings[pk]) > 1}
     order = sorted(camps, key=lambda pk: (-len(camps[pk]), pk not in compared))
     page = Paginator(order, _PAGE_SIZE).get_page(request.GET.get("page"))

@@ -1,7 +1,7 @@
 from collections.abc import Collection, Hashable, Sequence
 
+from apps.core.extents import Covered
 from apps.formats.records import Answer
-from apps.formats.stretches import Covered
 from apps.questions.kinds.kind import Kind
 
 

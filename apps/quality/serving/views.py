@@ -40,7 +40,7 @@ def gold_items(request: Request, project: Project) -> HttpResponse:
     page = Paginator(items, _PAGE_SIZE).get_page(request.GET.get("page"))
     record_seen(actor=request.user, project=project, items=list(page))
     sources = gold.candidates(project).values_list("source").annotate(n=Count("pk")).order_by("source")
-    context = {"page": page, "rows": queries.gold_results(list(page)), "sources": sources}
+    context = {"page": page, "rows": queries.gold_results(project.question, list(page)), "sources": sources}
     return render(request, "quality/gold.html", context)
 
 

@@ -1,4 +1,4 @@
-"""What the rest of Doubleread may ask of a kind of question."""
+"""The interface of a kind of question, such as one label, several labels or spans. No other code depends on which."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable, Mapping, Sequence
@@ -18,30 +18,32 @@ if TYPE_CHECKING:
     from apps.questions.label_set import LabelSet
     from apps.questions.models import Question
 
-# The smallest piece of an answer that can be right or wrong: a label or value, and its place in the text or None.
+# The smallest piece of an answer that can be right or wrong: (label or value, its (start, end) in the text or None).
 Unit = tuple[str, Hashable]
 
 
 @dataclass(frozen=True)
 class Dispute:
-    """What an adjudicator has before them. Every answer has today's label names."""
+    """What the adjudication page shows of an item. Every answer has the current label names."""
 
     text: str
-    given: Mapping[str, Answer]  # by each annotator's letter
-    final: Answer | None
-    draft: Answer | None
-    has_draft: bool  # a draft may hold remarks and no answer yet
-    is_draft_outdated: bool
-    decided: Sequence[str]  # the differences that the draft has settled
+    given: Mapping[str, Answer]  # the annotators' answers, by the letter (A, B...) that hides each one's name
+    final: Answer | None  # the item's settled answer, if it has one
+    draft: Answer | None  # the adjudicator's unfinished answer
+    has_draft: bool  # can be true without `draft`: a draft may hold only a note
+    is_draft_outdated: bool  # the item has changed since the draft was saved
+    decided: Sequence[str]  # for kinds that are settled difference by difference, the keys of those already done
 
     @property
-    def entered(self) -> Answer | None:
-        """What the form holds when it opens."""
+    def initial(self) -> Answer | None:
+        """The answer that the form starts with."""
         return self.draft if self.has_draft else self.final
 
 
 class Kind(ABC):
-    """One question's rules. Methods take whole answers, and read only the value under the question's key.
+    """How one question's answers are checked, compared, scored and shown.
+
+    An answer is a dict with a value for each question. Methods take that dict, and read only `answer[self.key]`.
 
     The defaults suit a single value that has no labels and is typed into one field.
     """
@@ -49,17 +51,18 @@ class Kind(ABC):
     noun: ClassVar[str]  # what one unit is called
     schema: ClassVar[dict[str, Any]]  # the JSON schema of the value
     shape: ClassVar[Shape] = Shape()  # how files hold the value
-    # Where the value has its labels. (): it is one; "*": every entry of a list; a string: that field. None: nowhere.
+    # The path to the labels in the value, for SQL: () for "PER", ("*",) for ["PER"], ("*", "label") for
+    # [{"label": "PER"}]. None if the kind has no labels.
     label_path: ClassVar[tuple[str, ...] | None] = None
     is_single: ClassVar[bool] = True  # an answer is exactly one unit, so it is scored by accuracy and not by F1
-    marks_text: ClassVar[bool] = False  # units lie at places in the text, and are shown there
+    marks_text: ClassVar[bool] = False  # units have offsets, and are drawn in the text
 
-    templates: ClassVar[str] = "kinds/field"  # a folder with desk.html and ruling.html
-    widget: ClassVar[forms.Widget] = forms.TextInput()  # of the default templates
+    templates: ClassVar[str] = "kinds/field"  # a folder with desk.html (labelling) and ruling.html (adjudication)
+    widget: ClassVar[forms.Widget] = forms.TextInput()  # the field that the default templates show
     stylesheets: ClassVar[tuple[str, ...]] = ()
     desk_scripts: ClassVar[tuple[str, ...]] = ()
     ruling_scripts: ClassVar[tuple[str, ...]] = ()
-    label_keys: ClassVar[str] = ""  # the keys that choose labels, in the labels' order
+    label_keys: ClassVar[str] = ""  # keyboard shortcuts, in the labels' order
     if_nothing_chosen: ClassVar[str] = "Choose an answer first."
 
     def __init__(self, question: "Question") -> None:
@@ -76,7 +79,7 @@ class Kind(ABC):
         """The value in canonical form, so that equal answers compare equal. Raises Refused."""
 
     def agree(self, first: Answer, second: Answer) -> bool:
-        """Annotators who do not agree put the item in dispute."""
+        """An item is in dispute if two of its answers do not agree. For free text, return True."""
         return first[self.key] == second[self.key]
 
     def units(self, answer: Answer) -> set[Unit]:
@@ -86,15 +89,15 @@ class Kind(ABC):
         return sorted({label for label, _ in self.units(answer)}) if self.has_labels else []
 
     def renamed(self, answer: Answer, names: Mapping[str, str]) -> Answer:
-        """Under other label names, in canonical form. Whatever stands beside the value, such as a score, is kept."""
+        """With labels renamed by `names` (old to new), in canonical form. Other keys, such as a score, are kept."""
         return answer
 
     def without(self, answer: Answer, labels: Collection[str]) -> Answer | None:
-        """With these labels taken out. None if what is left is no answer."""
+        """With these labels taken out. None if no valid answer is left."""
         return answer
 
     def is_set_apart(self, answer: Answer) -> bool:
-        """Whether it says that the item is unusable."""
+        """Whether it marks the item as unusable (as "not a name" does), which keeps it out of training."""
         return False
 
     # Agreement
@@ -109,26 +112,26 @@ class Kind(ABC):
         return str(answer[self.key])
 
     def describe_briefly(self, answer: Answer) -> str:
-        """For a message. It never quotes the text, which may be harmful and is not covered there."""
+        """For a message. It must not quote the item's text: pages cover harmful text, and messages do not."""
         return f"“{self.describe(answer, '')}”"
 
     def chips(self, answer: Answer) -> SafeString:
-        """The answer alone, as HTML."""
+        """The answer as small coloured tags, without the item's text."""
         return format_html('<span class="chip hue-none" dir="auto">{}</span>', self.describe(answer, ""))
 
     def draw(self, answer: Answer, text: str, *, up_to: int | None = None) -> SafeString:
-        """As `chips`, or within the text for a kind that marks it. `up_to` cuts the text near that many characters."""
+        """As `chips`, but a kind that `marks_text` returns the marked-up text, cut near `up_to` characters."""
         return self.chips(answer)
 
     # Forms
 
     def from_form(self, form: QueryDict) -> Answer:
-        """Not yet cleaned."""
+        """The answer that the page posted, not yet cleaned."""
         return {self.key: form.get(self.key, "")}
 
     def is_answered(self, form: QueryDict) -> bool:
         return bool(form.get(self.key))
 
     def ruling_context(self, dispute: Dispute) -> dict[str, Any]:
-        """For ruling.html."""
+        """The template context of ruling.html."""
         return {"given": dispute.given}

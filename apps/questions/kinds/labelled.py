@@ -48,5 +48,5 @@ class LabelledKind(Kind):
             "votes": votes,
             "agreed": {name for name, letters in votes.items() if len(letters) == len(given)},
             "kept": self.labels_in(dispute.final) if dispute.final else [],
-            "chosen": self.labels_in(dispute.entered) if dispute.entered else [],
+            "chosen": self.labels_in(dispute.initial) if dispute.initial else [],
         }

@@ -45,6 +45,6 @@ class SeveralLabels(LabelledKind):
 
     def ruling_context(self, dispute: Dispute) -> dict[str, Any]:
         context = super().ruling_context(dispute)
-        if dispute.entered:
+        if dispute.initial:
             return context | {"is_none_chosen": not context["chosen"]}
         return context if dispute.has_draft else context | {"chosen": context["agreed"]}

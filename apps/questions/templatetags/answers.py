@@ -63,16 +63,18 @@ def value_for(answer: Answer | None, question: Question) -> Any:
 
 @register.simple_tag
 def answer_field(question: Question, answer: Answer | None) -> SafeString:
-    attributes = {"aria-labelledby": "prompt", "autocomplete": "off", "autofocus": True, "required": True}
+    attributes = {"aria-labelledby": "prompt", "autocomplete": "off", "dir": "auto", "required": True}
+    # A covered text is shown by a key, which the field would take for typing.
+    attributes["autofocus"] = not question.project.is_harmful
     return question.kind.widget.render(question.key, value_for(answer, question), attributes)
 
 
 def _keys(question: Question) -> tuple[str, bool]:
     """The labels' keys by position, and whether they run out."""
     keys = question.kind.label_keys
-    # From the end, where a long list tells at once.
+    # Search from the end, where a long list has its labels without a key.
     run_out = any(label.position >= len(keys) and not label.is_retired for label in reversed(question.label_list))
-    # Beside a finder no letter is a label's key: a name typed outside it would answer one item after another.
+    # With a search field, only digits are keys: a name typed outside the field would else answer item after item.
     return DIGITS if run_out else keys, run_out
 
 
@@ -87,7 +89,7 @@ class Palette:
 def palette(question: Question, *leading: Collection[str] | None, kept: Collection[str] = ()) -> Palette:
     """The labels on offer. Where the keys run out they are found by typing, and those named in `leading` come first.
 
-    `kept` has the labels of the answer that stands, which are offered even if they are retired.
+    `kept` has the labels of the saved answer, which are offered even if they are retired.
     """
     offered = [label for label in question.label_list if not label.is_retired or label.name in kept]
     keys, has_finder = _keys(question)
@@ -100,7 +102,7 @@ def palette(question: Question, *leading: Collection[str] | None, kept: Collecti
 
 @lru_cache(maxsize=10_000)
 def _control(template_name: str, **context: Any) -> str:
-    """Nearly every label's control is the same on each item, and a template is slow to draw a thousand."""
+    """Cached: a label's control is nearly always the same, and rendering a thousand for each item would be slow."""
     return render_to_string(template_name, context).strip()
 
 

@@ -24,7 +24,7 @@ def labelling_data(
     context: template.Context, text: str, saved: Answer | None, draft: Answer | None, prelabel: Answer | None
 ) -> str:
     project = context["project"]
-    key, prelabel = project.question.key, answers.as_offered(prelabel, project)
+    key, prelabel = project.question.key, answers.as_offered(prelabel, project.question)
     saved, draft = (answers.current(each, project) if each else None for each in (saved, draft))
     rest = {
         "saved": saved[key] if saved else None,

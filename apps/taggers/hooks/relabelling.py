@@ -1,17 +1,17 @@
 from collections.abc import Mapping
 from typing import Any
 
-from apps.labels.followers import FOLLOWERS, AnswerColumn, Follower
 from apps.labels.models import Relabelling
+from apps.labels.registries import RELABELLING_HOOKS, AnswerColumn, RelabellingHook
 from apps.projects.models import Project
 from apps.taggers.models import FormerPrediction, Prediction, Version
 from apps.taggers.services import outdate_predictions
 
 
-class TaggersFollower(Follower):
+class TaggersHook(RelabellingHook):
     columns = (
-        AnswerColumn(Prediction, "answer", stamp="version_id", counted_as="Predictions"),
-        AnswerColumn(FormerPrediction, "answer", stamp="version_id", moved_from=Prediction),
+        AnswerColumn(Prediction, "answer", version_column="version_id", preview_title="Predictions"),
+        AnswerColumn(FormerPrediction, "answer", version_column="version_id", moved_from=Prediction),
     )
 
     def rename(self, project: Project, old: str, new: str) -> None:
@@ -29,7 +29,7 @@ class TaggersFollower(Follower):
         outdate_predictions(project)
 
 
-FOLLOWERS.add(TaggersFollower())
+RELABELLING_HOOKS.add(TaggersHook())
 
 
 def _retype_versions(project: Project, names: Mapping[str, str]) -> dict[int, list[str]]:

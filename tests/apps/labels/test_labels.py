@@ -204,7 +204,7 @@ def test_a_retired_label_stays_on_answers_and_is_offered_only_once_brought_back(
     assert counted(item)["ben"] == {"label": "no"}
     assert 'value="no"' not in pages.get("cat", "label").text + pages.get("judge", "adjudicate-item", item).text
     assert pages.post("cat", "submit", pages.served("cat"), label="no").status_code == 409
-    assert as_offered({"label": "no"}, pages.project) is None
+    assert as_offered({"label": "no"}, pages.project.question) is None
     assert Spans(Question(key="spans")).without({"spans": [span(0, 1, "no")]}, {"no"}) == {"spans": []}
     pages.post("manager", "labels-retire", pages.label("no"), back="")
     assert 'value="no"' in pages.get("cat", "label").text

@@ -194,7 +194,7 @@ def test_an_upgrade_asks_for_the_missing_reading_where_someone_can_still_give_it
     stored = list(Item.objects.order_by("pk").values())
     standing.refresh(pages.project, list(Item.objects.all()))
     assert list(Item.objects.order_by("pk").values()) == stored
-    assert standing.person_mark(pages.cast.ben.pk) in fresh(blind).closed_to and pages.answer("cat", "yes") == blind
+    assert standing.closed_to_entry(pages.cast.ben.pk) in fresh(blind).closed_to and pages.answer("cat", "yes") == blind
     assert "withdrew the final that round 1 had made" in pages.get("manager", "audit").text
     assert list(Event.objects.filter(action="final.withdrawn").values_list("item_id", flat=True)) == [blind.pk]
 

@@ -34,6 +34,7 @@ class Spans(LabelledKind):
                 "label": {"type": "string"},
             },
             "required": ["start", "end", "label"],
+            "additionalProperties": False,
         },
     }
     shape = BUILT_IN["spans"]
@@ -54,6 +55,8 @@ class Spans(LabelledKind):
                 raise Refused("Each span needs a whole-number start and end, and a label.")
             if not 0 <= start < end <= len(text):
                 raise Refused(f"The span {start} to {end} does not lie within the text's {len(text):,} characters.")
+            if extra := span.keys() - set(Span._fields):
+                raise Refused(f"A span has only a start, an end and a label, so “{min(extra)[:40]}” cannot be stored.")
             cleaned.add(Span(start, end, labels.resolve(label)))
         return spans.as_json(cleaned)
 
@@ -61,7 +64,7 @@ class Spans(LabelledKind):
         return {(span["label"], (span["start"], span["end"])) for span in answer[self.key]}
 
     def renamed(self, answer: Answer, names: Mapping[str, str]) -> Answer:
-        # By a key, since two spans become one if their labels are merged.
+        # A dict drops the duplicate that a merge makes of two spans with the same offsets.
         found = {Span(s["start"], s["end"], names.get(s["label"], s["label"])): s for s in answer[self.key]}
         return {**answer, self.key: [{**found[span], "label": span.label} for span in sorted(found)]}
 

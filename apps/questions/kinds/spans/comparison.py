@@ -17,11 +17,11 @@ def compare_spans(text: str, given: Mapping[str, Sequence[Span]], final: list[di
     agreed, found = find_differences(given)
     words, context = split_words(text), 5 if is_unspaced(text) else 2
     starts, ends = [start for start, _ in words], [end for _, end in words]
-    alike: dict[Hashable, int] = {}
+    groups: dict[Hashable, int] = {}
     differences = [
         _for_editor(each, text)
         | {
-            "sort": alike.setdefault(_likeness(each, text), len(alike)),
+            "group": groups.setdefault(_group_key(each, text), len(groups)),
             "excerpt": _excerpt(each, starts, ends, context),
         }
         for each in found
@@ -34,19 +34,19 @@ def compare_spans(text: str, given: Mapping[str, Sequence[Span]], final: list[di
 
 
 def _offered(difference: Difference) -> dict[Option, str]:
-    """Each option with its key, in text order, so that a like difference has the same keys whoever gave what."""
+    """Each option with its key, in text order, so that equal differences have the same keys whoever gave what."""
     marked = sorted((option for option in difference.options if option.spans), key=lambda option: option.spans)
     unmarked = next((option for option in difference.options if not option.spans), Option((), ()))
     return {option: _OPTION_KEYS[at : at + 1] for at, option in enumerate(marked)} | {unmarked: _NO_SPAN_KEY}
 
 
-def _likeness(difference: Difference, text: str) -> Hashable:
+def _group_key(difference: Difference, text: str) -> Hashable:
     """Equal for differences that have the same words and the same options, which one key can settle together."""
-    options = (_counted_from(difference.start, option) for option in _offered(difference))
+    options = (_relative_to(difference.start, option) for option in _offered(difference))
     return text[difference.start : difference.end], *options
 
 
-def _counted_from(first: int, option: Option) -> tuple[Span, ...]:
+def _relative_to(first: int, option: Option) -> tuple[Span, ...]:
     return tuple(Span(span.start - first, span.end - first, span.label) for span in option.spans)
 
 
@@ -60,7 +60,7 @@ def _for_editor(difference: Difference, text: str) -> dict[str, Any]:
         "key": difference.key,
         "start": difference.start,
         "end": difference.end,
-        "name": ", ".join(difference.sorts),
+        "name": ", ".join(difference.types),
         "options": [[span.as_json() for span in option.spans] for option in offered],
         "offers": [
             {"key": key, "letters": option.annotators, "title": _in_words(option, text)}

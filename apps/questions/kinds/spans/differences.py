@@ -6,7 +6,7 @@ from itertools import combinations
 
 from apps.core.spans import Span
 
-SORTS = ("boundary", "label", "missing")
+TYPES = ("boundary", "label", "missing")
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Option:
 class Difference:
     start: int
     end: int
-    sorts: tuple[str, ...]
+    types: tuple[str, ...]
     options: tuple[Option, ...]  # each annotator has exactly one
 
     @property
@@ -67,20 +67,20 @@ def _overlapping(spans: Iterable[Span]) -> Iterator[set[Span]]:
 
 
 def _difference(group: set[Span], given: Mapping[str, set[Span]]) -> Difference:
-    holders: dict[frozenset[Span], list[str]] = {}
+    annotators_by_spans: dict[frozenset[Span], list[str]] = {}
     for annotator, spans in given.items():
-        holders.setdefault(frozenset(spans & group), []).append(annotator)
-    sorts = {sort for one, other in combinations(holders, 2) for sort in _sorts(one - other, other - one)}
+        annotators_by_spans.setdefault(frozenset(spans & group), []).append(annotator)
+    types = {type_ for one, other in combinations(annotators_by_spans, 2) for type_ in _types(one - other, other - one)}
     return Difference(
         start=min(span.start for span in group),
         end=max(span.end for span in group),
-        sorts=tuple(sort for sort in SORTS if sort in sorts),
-        options=tuple(Option(tuple(sorted(spans)), tuple(names)) for spans, names in holders.items()),
+        types=tuple(type_ for type_ in TYPES if type_ in types),
+        options=tuple(Option(tuple(sorted(spans)), tuple(names)) for spans, names in annotators_by_spans.items()),
     )
 
 
-def _sorts(one: frozenset[Span], other: frozenset[Span]) -> Iterator[str]:
-    """Of two options, given the spans that each has and the other lacks."""
+def _types(one: frozenset[Span], other: frozenset[Span]) -> Iterator[str]:
+    """How two options differ, given the spans that each has and the other lacks."""
     if not one or not other:
         yield "missing"
     elif _extents(one) == _extents(other):

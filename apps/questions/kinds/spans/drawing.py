@@ -30,9 +30,9 @@ def lanes(spans: Sequence[Drawn]) -> list[int]:
 
 
 def directions(text: str, ends: Iterable[int]) -> dict[int, str]:
-    """Which way the text runs just before each of these offsets, or "" after punctuation, which runs as a label does.
+    """The text's direction ("ltr" or "rtl") just before each of these offsets, or "" after punctuation.
 
-    A label has no direction of its own, so after the last word of a run it would go to the run's other end.
+    A span's label must take the direction of its last word, or in mixed text the browser draws it far from that word.
     """
     found, direction, read = {}, "", 0
     for end in sorted(set(ends)):

@@ -5,10 +5,12 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
-from apps.formats.offsets import Extent
+Extent = tuple[int, int]  # start and end, the end exclusive
 
 
 class Covered:
+    """The part of a text that some extents cover."""
+
     def __init__(self, extents: Iterable[Extent]) -> None:
         ordered = sorted(extents)
         self._starts = [start for start, _ in ordered]

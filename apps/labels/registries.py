@@ -1,4 +1,7 @@
-"""What must follow when a label is renamed or merged. An app that stores label names adds to `FOLLOWERS`."""
+"""Answers store labels by name, so a rename or a merge must rewrite them in every app.
+
+An app that stores label names adds a `RelabellingHook` to `RELABELLING_HOOKS`, in its `hooks/relabelling.py`.
+"""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,10 +20,10 @@ from apps.questions.models import Question
 
 
 class StoredAnswer(NamedTuple):
-    row: int
+    row: int  # the primary key
     item: int
     value: Any
-    stamp: str
+    stamp: str  # the value of `AnswerColumn.version_column`
 
 
 @dataclass(frozen=True)
@@ -29,31 +32,31 @@ class AnswerColumn:
 
     model: type[Model]
     field_name: str
-    stamp: str = "pk"  # where a row can be replaced under the same id, the column that tells old from new
-    moved_from: type[Model] | None = None  # a table that its rows come from and go back to, keeping their ids
-    counted_as: str = ""  # its row in the preview of a merge, if it has one
-    counts_only: Q = field(default_factory=Q)  # the rows that count there, and as uses of a label
-    decides_state: bool = False  # an item's state follows from it; the table then has a `project` column
+    version_column: str = "pk"  # changes if a row is replaced under the same id, so that undoing a merge skips it
+    moved_from: type[Model] | None = None  # for an archive table: the live table, whose row ids it shares
+    preview_title: str = ""  # the title under which a merge's preview counts these rows, if it does
+    count_filter: Q = field(default_factory=Q)  # which rows are counted, there and on the labels page
+    decides_state: bool = False  # items' states are derived from it. Such a table needs a `project` column
 
     @property
     def name(self) -> str:
-        """As `Original.place` stores it."""
+        """Such as "annotation.answer". Stored with the answers that a merge replaces, in `Original.place`."""
         return f"{(self.moved_from or self.model).__name__.lower()}.{self.field_name}"
 
     def rows(self, *conditions: Q, **filters: Any) -> QuerySet[Any]:
         return self.model._default_manager.filter(*conditions, **filters)
 
     def counted_rows(self, project: Project) -> QuerySet[Any]:
-        return self.rows(self.counts_only, **{"project" if self.decides_state else "item__project": project})
+        return self.rows(self.count_filter, **{"project" if self.decides_state else "item__project": project})
 
     def read(self, rows: QuerySet[Any]) -> Iterator[StoredAnswer]:
-        for row in rows.values("pk", "item_id", self.field_name, self.stamp).iterator():
-            yield StoredAnswer(row["pk"], row["item_id"], row[self.field_name], str(row[self.stamp]))
+        for row in rows.values("pk", "item_id", self.field_name, self.version_column).iterator():
+            yield StoredAnswer(row["pk"], row["item_id"], row[self.field_name], str(row[self.version_column]))
 
     def with_label(self, question: Question, name: str, rows: QuerySet[Any]) -> Iterator[StoredAnswer]:
-        # The database narrows them down by the JSON's text, which SQLite keeps escaped and PostgreSQL does not.
-        spelt = Q(spelt__contains=json.dumps(name)) | Q(spelt__contains=json.dumps(name, ensure_ascii=False))
-        rows = rows.alias(spelt=Cast(self.field_name, TextField())).filter(spelt)
+        # Pre-filter in SQL on the JSON as text, in which SQLite escapes non-ASCII letters and PostgreSQL does not.
+        has_name = Q(as_text__contains=json.dumps(name)) | Q(as_text__contains=json.dumps(name, ensure_ascii=False))
+        rows = rows.alias(as_text=Cast(self.field_name, TextField())).filter(has_name)
         return (each for each in self.read(rows) if name in self.labels_in(question, each.value))
 
     def labels_in(self, question: Question, value: Any) -> list[str]:
@@ -63,7 +66,7 @@ class AnswerColumn:
         return None if value is None else question.kind.renamed(value, names)
 
     def write(self, values: Mapping[int, Any]) -> None:
-        """By row id. One statement for each distinct value, of which single labels have only one."""
+        """`values` is by row id. Rows that get the same value share one UPDATE."""
         rows: dict[str, list[int]] = {}
         for row, value in values.items():
             rows.setdefault(json.dumps(value), []).append(row)
@@ -71,37 +74,37 @@ class AnswerColumn:
             self.rows(pk__in=ids).update(**{self.field_name: values[ids[0]]})
 
 
-class Follower:
-    """One app's part in a relabelling. Its `columns` are rewritten for it. Each method runs inside a transaction."""
+class RelabellingHook:
+    """`rewriting` updates the `columns`, and the methods do the rest. Each method runs inside a transaction."""
 
     columns: Sequence[AnswerColumn] = ()
 
     def rename(self, project: Project, old: str, new: str) -> None:
-        """For what is not an item's answer."""
+        """Update label names that are stored outside `columns`."""
 
     def merge(self, project: Project, old: str, new: str) -> dict[str, Any]:
         """As `rename`. What it returns is added to `Relabelling.before`, for `undo_merge`."""
         return {}
 
     def undo_merge(self, project: Project, merge: Relabelling, today: Mapping[str, str]) -> None:
-        """`today` leads from each label's name at the time of the merge to its present one."""
+        """`today` maps each label's name at the time of the merge to its current name."""
 
     def preview_merge(self, project: Project, old: str, new: str, items: set[int]) -> dict[str, int]:
         """Further rows of the preview. `items` are those whose annotations or final have the old label."""
         return {}
 
     def items_rewritten(self, project: Project, items: Sequence[Item], *, is_rename: bool) -> None:
-        """A column that decides these items' state has changed."""
+        """Called after a `decides_state` column of these items was rewritten."""
 
     def finish(self, actor: User, project: Project) -> None:
-        """Every stored answer has been rewritten."""
+        """Called once every stored answer has been rewritten."""
 
 
-FOLLOWERS = Registry[Follower]("relabelling")
-FINALS = AnswerColumn(Final, "answer", stamp="at", counted_as="Finals", decides_state=True)
+RELABELLING_HOOKS = Registry[RelabellingHook]("relabelling")
+FINALS = AnswerColumn(Final, "answer", version_column="at", preview_title="Finals", decides_state=True)
 
 
 def answer_columns() -> list[AnswerColumn]:
     """Those that decide an item's state come first."""
-    columns = [*(column for follower in FOLLOWERS for column in follower.columns), FINALS]
+    columns = [*(column for hook in RELABELLING_HOOKS for column in hook.columns), FINALS]
     return sorted(columns, key=lambda column: not column.decides_state)

@@ -1,1 +1,0 @@
-from apps.questions.templatetags.answers import register  # noqa: F401
