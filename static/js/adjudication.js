@@ -9,18 +9,18 @@ const noLabels = () => desk.querySelector("[name=no_labels]");
 const drafted = () => desk.querySelector(".ruling").dispatchEvent(new Event("drafted", { bubbles: true }));
 let isStepping = false; // the arrow keys go through radio buttons by ticking each
 
-function show() {
+function restoreSetting() {
   if (atOnce()) atOnce().checked = localStorage.getItem(AT_ONCE) === "yes";
 }
 
-function answered() {
+function settleIfAsked() {
   if (atOnce()?.checked) desk.querySelector("[value=settled]").click();
 }
 
-function sayNothingIsChosen(isSo) {
+function showNothingChosen(isShown) {
   const notice = desk.querySelector("[data-nothing-chosen]");
-  notice.hidden = !isSo;
-  if (!isSo) return;
+  notice.hidden = !isShown;
+  if (!isShown) return;
   notice.scrollIntoView({ block: "nearest" });
   announce(notice.textContent);
 }
@@ -30,12 +30,12 @@ function take(row) {
   for (const input of desk.querySelectorAll(".choices :is([type=radio], [type=checkbox])")) input.checked = names.includes(input.value);
   if (noLabels()) {
     noLabels().checked = !names.length;
-    sayNothingIsChosen(false);
+    showNothingChosen(false);
   }
   desk.focus({ preventScroll: true }); // so that Enter goes on meaning "settle"
   announce(`Chosen: ${names.join(", ") || "no labels"}`);
   drafted();
-  answered();
+  settleIfAsked();
 }
 
 desk.addEventListener("click", (event) => {
@@ -48,33 +48,31 @@ desk.addEventListener("click", (event) => {
     drafted();
   }
   // Not on "change": the label of a final is ticked already.
-  if (target.matches(".choices [type=radio]") && !isStepping) answered();
+  if (target.matches(".choices [type=radio]") && !isStepping) settleIfAsked();
 });
 
 desk.addEventListener("change", ({ target }) => {
   if (target === atOnce()) localStorage.setItem(AT_ONCE, target.checked ? "yes" : "");
   if (!target.matches(`${LABEL_BOXES}, [name=no_labels]`)) return;
   for (const box of desk.querySelectorAll(target === noLabels() ? LABEL_BOXES : "[name=no_labels]")) box.checked = false;
-  sayNothingIsChosen(false);
+  showNothingChosen(false);
 });
-
-desk.addEventListener("input", ({ target }) => target.name === "note" && drafted());
 
 desk.addEventListener("htmx:confirm", (event) => {
   const isSettling = event.target.matches(".ruling") && (event.detail.triggeringEvent?.submitter?.value ?? "settled") === "settled";
   if (!isSettling || !noLabels() || desk.querySelector(`:is(${LABEL_BOXES}, [name=no_labels]):checked`)) return;
   event.preventDefault();
-  sayNothingIsChosen(true);
+  showNothingChosen(true);
 });
 
-desk.addEventListener("answered", answered);
+desk.addEventListener("answered", settleIfAsked);
 for (const name of ["keydown", "pointerdown"]) {
   document.addEventListener(name, ({ key = "" }) => (isStepping = key.startsWith("Arrow")), true);
 }
 
 desk.addEventListener("htmx:afterSwap", ({ target }) => {
-  if (target === desk) show();
-  // After a comment, the keys are the desk's again.
+  if (target === desk) restoreSetting();
+  // After a comment, leave its field so that shortcut keys work again.
   if (target.id === "thread") desk.focus({ preventScroll: true });
 });
-show();
+restoreSetting();

@@ -1,19 +1,21 @@
-// Shows the next item while the answer is on its way. The server holds that item for this person already, and its
-// reply brings the working copy. If the answer is not confirmed, the item that it belongs to comes back as it was.
+// Shows an inert preview of the prefetched next item while the answer is being sent. The server's reply replaces it
+// with the real form. If sending fails, the previous item comes back as it was.
 const card = document.getElementById("card");
 let shown = null;
 let isLeaving = false;
 
-/** As if typed now. Keys after one that leaves the item were meant for an item that nobody had seen. */
+/** Replay the keys pressed during the preview. Stop at one that leaves the item: the rest were typed blind. */
 function replay(keys) {
   isLeaving = false;
   for (const { key, code, shiftKey } of keys) {
     if (isLeaving) return;
     const isUnused = document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key, code, shiftKey, bubbles: true, cancelable: true }));
     const field = document.activeElement;
-    if (!isUnused || !field.matches("input:not([type])") || !/^(.|Backspace)$/u.test(key)) continue;
-    field.value = key === "Backspace" ? field.value.slice(0, -1) : field.value + key;
-    field.dispatchEvent(new Event("input", { bubbles: true }));
+    if (!isUnused || !field.matches("textarea, input:not([type=checkbox], [type=radio])")) continue;
+    // A scripted key event types nothing. Setting `value` would not do either: a number field drops a partial "3.".
+    if (key === "Enter" && field.matches("input")) field.form.requestSubmit();
+    else if (key === "Backspace") document.execCommand("delete");
+    else if (/^(.|Enter)$/u.test(key)) document.execCommand("insertText", false, key === "Enter" ? "\n" : key);
   }
 }
 
@@ -23,7 +25,7 @@ card.addEventListener("htmx:beforeSend", ({ detail }) => {
   if (!next || !detail.requestConfig.elt.matches("[data-moves-on]")) return;
   const sheet = card.querySelector("form.sheet");
   const preview = next.content.firstElementChild.cloneNode(true);
-  // The span editor starts on the first element that asks for it.
+  // Or the span editor would start on the preview.
   preview.querySelector("[data-editor]")?.removeAttribute("data-editor");
   shown = { item: next.dataset.ahead, keys: [] };
   sheet.after(preview);
@@ -41,7 +43,7 @@ card.addEventListener("htmx:beforeSend", ({ detail }) => {
   });
 });
 
-// Someone quicker than the network loses no key, and answers no item but the one that they saw.
+// Buffer the keys that are pressed during the preview.
 addEventListener(
   "keydown",
   (event) => {

@@ -1,4 +1,4 @@
-// What a desk does with any item: its labels can be found by typing, and its mention is brought into view.
+// Shared by the labelling and adjudication pages (the "desks"): the label search, and scrolling to the item's mention.
 import "./finder.js";
 
 function showMention() {
@@ -10,7 +10,7 @@ showMention();
 document.addEventListener("desk-previewed", showMention);
 document.addEventListener("htmx:afterSwap", ({ target }) => target.matches("[data-desk]") && showMention());
 
-// The page carries its own counts. After a lost reply or a refusal they may be behind, so the server counts afresh.
+// The page carries its own counts. After a lost reply or a refusal they may be behind, so make the server recount.
 for (const name of ["htmx:sendError", "htmx:timeout", "htmx:responseError"]) {
   document.addEventListener(name, () => document.querySelector("#place [name=total]")?.remove());
 }

@@ -11,7 +11,7 @@ let isStuck = false;
 let heldBack = null; // sends the request that waits for the drafts
 
 function report(form, words, failed) {
-  // An answer on its way makes its draft stale, and that is no failure.
+  // A submit in flight makes its draft stale, which is not a failure.
   if (!form.isConnected || form.matches(".htmx-request")) return;
   const status = document.getElementById("status");
   status.textContent = words;
@@ -33,20 +33,20 @@ async function send() {
   const [[form, body]] = unsent;
   const status = await post(form, body);
   const isLatest = unsent.get(form) === body;
-  // Trying again mends a lost connection or a sign-out, but not a refusal.
-  const mayMend = !status || isSignedOut(status) || status >= 500;
-  isStuck = mayMend;
+  // Retrying helps after a lost connection or a sign-out, but not after a refusal.
+  const canRetry = !status || isSignedOut(status) || status >= 500;
+  isStuck = canRetry;
   reportSignedOut(isSignedOut(status) && "Draft not saved: you are signed out. Sign in again in another tab, and it is saved from here.");
-  if (isLatest && !mayMend) unsent.delete(form);
-  if (status !== 204) report(form, mayMend ? "Draft not saved. Trying again" : "Draft not saved: this page is out of date", true);
+  if (isLatest && !canRetry) unsent.delete(form);
+  if (status !== 204) report(form, canRetry ? "Draft not saved. Trying again" : "Draft not saved: this page is out of date", true);
   else if (isLatest) report(form, "Draft saved", false);
-  if (mayMend) heldBack?.();
-  if (mayMend) await new Promise((resume) => setTimeout(resume, RETRY_MS));
+  if (canRetry) heldBack?.();
+  if (canRetry) await new Promise((resume) => setTimeout(resume, RETRY_MS));
   sending = false;
   send();
 }
 
-function keep({ target }) {
+function queue({ target }) {
   const form = target.closest("[data-draft]");
   if (!form) return;
   unsent.set(form, new URLSearchParams([...new FormData(form), ...attemptOf(form)]));
@@ -65,8 +65,11 @@ document.addEventListener("htmx:confirm", (event) => {
   };
 });
 
-document.addEventListener("drafted", keep);
-document.addEventListener("change", (event) => event.target.name && keep(event));
+document.addEventListener("drafted", queue);
+// A ticked box is read on "change", after other scripts have reacted to it. A typed field is read at every key.
+const isTicked = (field) => field.matches("[type=checkbox], [type=radio]");
+document.addEventListener("change", (event) => event.target.name && isTicked(event.target) && queue(event));
+document.addEventListener("input", (event) => event.target.name && !isTicked(event.target) && queue(event));
 addEventListener("beforeunload", (event) => {
   if (isStuck && [...unsent.keys()].some((form) => form.isConnected)) event.preventDefault();
 });

@@ -6,11 +6,11 @@ const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCa
 const partsOf = (text) => folded(text).split(/[^\p{L}\p{N}]+/u).filter(Boolean);
 const nameOf = (option) => (option.control ?? option).value;
 const listOf = (finder) => finder.form.querySelector("[data-labels]");
-const firstOrders = new WeakMap();
-let isKept = false; // an annotator who answered by typing finds the cursor here on the next item
+const originalOrders = new WeakMap();
+let keepsFocus = false; // an annotator who answered by typing finds the cursor here on the next item
 
 /** 0 if the name does not match, and more the better it does: "pol" finds "person-politician" before "metropolis". */
-function fit(name, typed) {
+function matchScore(name, typed) {
   const [parts, wanted] = [partsOf(name), partsOf(typed)];
   if (!wanted.length) return Number(folded(name).includes(typed.trim()));
   if (parts.join() === wanted.join()) return 5;
@@ -20,21 +20,21 @@ function fit(name, typed) {
   return Number(wanted.every((each) => folded(name).includes(each)));
 }
 
-function point(list, option) {
+function highlight(list, option) {
   for (const each of list.children) each.classList.toggle("likely", each === option);
   option?.scrollIntoView({ block: "nearest" });
 }
 
 function narrow(finder) {
   const list = listOf(finder);
-  if (!firstOrders.has(list)) firstOrders.set(list, [...list.children]);
-  // With nothing typed, what has been ticked comes first, lest it be out of sight.
-  const worth = (option) => (finder.value ? fit(nameOf(option), finder.value) : 1 + Boolean(option.control?.checked));
-  const ranked = firstOrders.get(list).map((option) => [option, worth(option)]).sort((a, b) => b[1] - a[1]);
+  if (!originalOrders.has(list)) originalOrders.set(list, [...list.children]);
+  // With nothing typed, what has been ticked comes first, so that it is in sight.
+  const rank = (option) => (finder.value ? matchScore(nameOf(option), finder.value) : 1 + Boolean(option.control?.checked));
+  const ranked = originalOrders.get(list).map((option) => [option, rank(option)]).sort((a, b) => b[1] - a[1]);
   for (const [option, fits] of ranked) list.appendChild(option).hidden = !fits;
   list.scrollTop = 0;
   const best = finder.value && ranked[0][1] ? ranked[0][0] : null;
-  point(list, best);
+  highlight(list, best);
   if (finder.value) announce(best ? nameOf(best) : "No label matches");
 }
 
@@ -43,7 +43,7 @@ function step(finder, by) {
   const shown = [...list.children].filter((option) => !option.hidden);
   const at = shown.findIndex((option) => option.matches(".likely"));
   const next = shown.at((at < 0 ? Math.min(by, 0) : at + by) % shown.length);
-  point(list, next);
+  highlight(list, next);
   if (next) announce(nameOf(next));
 }
 
@@ -58,19 +58,19 @@ function leave(finder) {
 
 function choose(finder, control) {
   if (!control) return;
-  // Spans are selected between labels, and an adjudicator goes on to give a reason.
-  isKept = finder.matches("[data-draft]:not(.ruling) .asked *");
+  // Only for an annotator's labels: the span editor and the adjudicator need their other keys next.
+  keepsFocus = finder.matches("[data-draft]:not(.ruling) .asked *");
   control.click();
-  if (isKept) finder.focus({ preventScroll: true });
+  if (keepsFocus) finder.focus({ preventScroll: true });
   else if (!finder.closest("[data-editor]")) leave(finder);
   if (control.control?.type === "checkbox") announce(`${nameOf(control)} ${control.control.checked ? "ticked" : "unticked"}`);
 }
 
-/** While the field is empty, a choice's other keys keep their meaning, but for a digit or another script's letter that starts a name. */
+/** While the field is empty, Enter, Shift+Y and digits stay shortcuts, unless the typed character starts a label's name. */
 function controlOf(finder, event) {
   const key = event.shiftKey && latin(event) === "y" ? "Y" : event.key;
   if (finder.value || !finder.closest(".asked") || !/^(Enter|Y|\d)$/.test(key)) return null;
-  if (!/^(Enter|Y)$/.test(event.key) && [...listOf(finder).children].some((option) => fit(nameOf(option), event.key) > 1)) return null;
+  if (!/^(Enter|Y)$/.test(event.key) && [...listOf(finder).children].some((option) => matchScore(nameOf(option), event.key) > 1)) return null;
   return finder.form.querySelector(`[data-key="${key}"], [data-key-also="${key}"]`);
 }
 
@@ -82,7 +82,7 @@ function press(finder, event) {
   else if (keyed) choose(finder, keyed);
   else if (key === "ArrowDown" || key === "ArrowUp") step(finder, key === "ArrowDown" ? 1 : -1);
   else if (key === "Escape") {
-    isKept = false;
+    keepsFocus = false;
     clear(finder);
     leave(finder);
   } else return key === "/" && !finder.value;
@@ -103,12 +103,12 @@ document.addEventListener(
 );
 document.addEventListener("input", ({ target }) => target.matches("[data-finder]") && narrow(target));
 document.addEventListener("click", ({ target }) => {
-  // A click on a <label> is followed by one on its input, by when that is ticked.
+  // A click on a <label> is followed by one on its input, and only then is the input ticked.
   const finder = target.closest("[data-labels] :is(button, input)")?.form.querySelector("[data-finder]");
   if (finder && (finder.value || listOf(finder).querySelector(".likely"))) clear(finder);
 });
-document.addEventListener("pointerdown", () => (isKept = false));
+document.addEventListener("pointerdown", () => (keepsFocus = false));
 document.addEventListener("htmx:afterSwap", ({ target }) => {
   // A covered text needs its key first.
-  if (isKept && target.matches("body:not([data-covered]) [data-desk]")) target.querySelector("[data-finder]")?.focus({ preventScroll: true });
+  if (keepsFocus && target.matches("body:not([data-covered]) [data-desk]")) target.querySelector("[data-finder]")?.focus({ preventScroll: true });
 });

@@ -1,4 +1,4 @@
-// A control with data-key is worked by that key. The stylesheet shows the key on it, and "?" lists them all.
+// Keyboard shortcuts: a control with data-key is clicked by that key. The stylesheet shows the key on it, and "?" lists them all.
 // data-key-also names further keys, data-key-repeats lets the key be held down, and data-key-listed keeps a control
 // in the list while it cannot be used.
 const TYPING = "textarea, select, input:not([type=checkbox], [type=radio], [type=file])";

@@ -1,10 +1,10 @@
-// The second press of a double press does nothing, since it would land on an item or a page that nobody has read.
-// Any other key or place works at once, and so does the same one after a pause that is too short for reading.
+// Ignores the second half of an accidental double key press or double click, which would act on an item or a page that
+// nobody has read. Any other key, or a click elsewhere, works at once.
 const SAME_KEY_MS = 250;
 const DOUBLE_CLICK_MS = 400; // where the browser itself counts the click as a second one
 const SAME_PLACE_PX = 24;
 const STORED = "doubleread-last-press";
-let last = JSON.parse(sessionStorage.getItem(STORED)); // a press that left the page goes on counting on the next
+let last = JSON.parse(sessionStorage.getItem(STORED)); // stored, since the first press may have loaded this page
 
 const nameOf = ({ key, ctrlKey, metaKey }) => key && `${ctrlKey || metaKey ? "Ctrl+" : ""}${key}`;
 const timeOf = (event) => performance.timeOrigin + event.timeStamp;
@@ -18,7 +18,7 @@ function repeatsLast(event) {
 }
 
 function watch(event) {
-  // A click with no count comes from a key, which was judged already.
+  // A click with `detail` 0 was caused by a key, which has been checked already.
   if (!event.isTrusted || (event.type === "click" && !event.detail) || /^(Shift|Control|Meta)$/.test(event.key)) return;
   const acted = repeatsLast(event);
   last = { key: nameOf(event), x: event.screenX, y: event.screenY, at: timeOf(event), acted };
@@ -27,7 +27,7 @@ function watch(event) {
   event.stopImmediatePropagation();
 }
 
-/** The last press did something that a second one must not build on. */
+/** Record that the last press had an effect, so that a quick repeat of it is ignored. */
 export function noteAction() {
   if (last) last.acted = true;
 }
@@ -48,7 +48,7 @@ for (const type of ["keydown", "click"]) addEventListener(type, watch, true);
 document.addEventListener("htmx:beforeSend", ({ detail: { requestConfig, target } }) => {
   if (!/^(submit|click)$/.test(requestConfig.triggeringEvent?.type)) return;
   if (requestConfig.elt.matches("[hx-confirm]")) noteDialog();
-  // Going back twice by key is meant, but a second click may find an answer where Back was.
+  // Pressing the Back key twice is deliberate, but a second click may land on an answer where the button was.
   if (requestConfig.verb === "post" || (target.matches("[data-desk]") && !last?.key)) noteAction();
 });
 addEventListener("submit", (event) => event.defaultPrevented || noteAction());

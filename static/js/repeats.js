@@ -1,4 +1,4 @@
-// Gives everything that a page sends an idempotency key, by which the server acts on a repeat only once.
+// Gives everything that a page sends an idempotency key, so that the server acts only once on a repeated request.
 const FIELD = "idempotency_key";
 const LEAVING_MS = 10_000;
 const unconfirmed = new WeakMap(); // from each sender to its key, and how many of its requests got no reply
@@ -42,7 +42,7 @@ function keyOfPage() {
   return history.state[FIELD];
 }
 
-// A reload draws the page from what is stored, so what is sent from it is meant anew.
+// A reload draws the page from what is stored, so what is sent from it is a new request and needs a new key.
 if (history.state?.[FIELD] && performance.getEntriesByType("navigation")[0]?.type === "reload") {
   history.replaceState({ ...history.state, [FIELD]: null }, "");
 }

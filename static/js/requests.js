@@ -8,11 +8,11 @@ const SIGNED_OUT = "You are signed out. Sign in again in another tab, then try a
 const failure = document.getElementById("failure");
 const underWay = new Map(); // from each submitted form to the timer that will call it slow
 const unsent = new Map(); // from each form whose sending failed to its button, and what to say about it
-let other = null; // the latest failure that sending again would not mend
+let otherFailure = null; // the latest failure that sending again would not fix
 
 const csrfToken = () => document.cookie.match(/(?:^|; )(?:__\w+-)?csrftoken=([^;]*)/)?.[1] ?? "";
 
-/** Made anew each time, since signing in again in another tab changes the token, and perhaps the person. */
+/** Read each time, since signing in again in another tab changes the token, and perhaps the person. */
 export const credentials = () => ({ "X-CSRFToken": csrfToken(), "X-Page-User": document.body.dataset.user ?? "" });
 
 /** With its cookies gone altogether, a browser fails the CSRF check before it is asked to sign in. */
@@ -26,7 +26,7 @@ function control(tag, words, key, properties) {
   return made;
 }
 
-function remedies(form, { submitter, signedOut, again }) {
+function recoveryButtons(form, { submitter, signedOut, again }) {
   const row = Object.assign(document.createElement("div"), { className: "row" });
   if (signedOut) row.append(control("a", "Sign in, in a new tab", "@", { href: document.body.dataset.signIn, target: "_blank" }));
   // A click, since htmx takes the button's value from that.
@@ -38,15 +38,15 @@ function remedies(form, { submitter, signedOut, again }) {
 function show() {
   for (const form of unsent.keys()) if (!form.isConnected) unsent.delete(form);
   const [form, state] = [...unsent][0] ?? [];
-  const parts = form ? [state.message, remedies(form, state)] : other ? [other.message, ...(other.signedOut ? [remedies(null, other)] : [])] : [];
+  const parts = form ? [state.message, recoveryButtons(form, state)] : otherFailure ? [otherFailure.message, ...(otherFailure.signedOut ? [recoveryButtons(null, otherFailure)] : [])] : [];
   failure.replaceChildren(...parts);
   failure.hidden = !parts.length;
 }
 
 /** For work that is sent in the background. With no `cause`, the notice is taken away again. */
 export function reportSignedOut(cause) {
-  if (cause ? cause === other?.message : !other?.signedOut) return;
-  other = cause ? { message: cause, verb: "post", signedOut: true } : null;
+  if (cause ? cause === otherFailure?.message : !otherFailure?.signedOut) return;
+  otherFailure = cause ? { message: cause, verb: "post", signedOut: true } : null;
   show();
 }
 
@@ -55,13 +55,13 @@ function finish(form) {
   underWay.delete(form);
 }
 
-function fail({ detail }, cause, { mayMend, signedOut = false, again = "Send again" }) {
+function fail({ detail }, cause, { canRetry, signedOut = false, again = "Send again" }) {
   const { verb, elt: form, triggeringEvent } = detail.requestConfig ?? {};
   // With no reply, or one that tells of a crash, the server may have saved it all the same. So may an earlier try.
   const isInDoubt = !detail.xhr.status || detail.xhr.status >= 500 || (signedOut && lostReplies(form));
   const message = verb === "post" ? `${isInDoubt ? "Not confirmed" : "Not saved"}. ${cause}` : cause;
   finish(form);
-  if (isSubmission(detail) && mayMend) {
+  if (isSubmission(detail) && canRetry) {
     const { submitter } = triggeringEvent;
     unsent.set(form, { message, submitter, signedOut, again });
     // Where a button is the whole answer, nothing else on the screen says which one it was.
@@ -70,7 +70,7 @@ function fail({ detail }, cause, { mayMend, signedOut = false, again = "Send aga
     }
   } else {
     unsent.delete(form);
-    if (verb === "post" || other?.verb !== "post") other = { message, verb, signedOut };
+    if (verb === "post" || otherFailure?.verb !== "post") otherFailure = { message, verb, signedOut };
   }
   show();
   for (const status of document.querySelectorAll("[data-status]")) status.textContent = "";
@@ -108,7 +108,7 @@ document.addEventListener("htmx:beforeSend", ({ detail }) => {
   if (!isSubmission(detail)) return;
   const form = detail.requestConfig.elt;
   const slow = () => {
-    other = { message: "Not confirmed yet. Still waiting for the server." };
+    otherFailure = { message: "Not confirmed yet. Still waiting for the server." };
     show();
   };
   finish(form);
@@ -122,9 +122,9 @@ document.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
   const { verb, elt } = detail.requestConfig;
   finish(elt);
   const wasUnsent = isSubmission(detail) && unsent.delete(elt);
-  // A poll that succeeds must not take away the news of a save that failed.
-  const supersedes = other && (other.verb !== "post" || verb === "post" || detail.target.matches("[data-desk]"));
-  if (supersedes) other = null;
+  // A poll that succeeds must not take away the notice of a failed save.
+  const supersedes = otherFailure && (otherFailure.verb !== "post" || verb === "post" || detail.target.matches("[data-desk]"));
+  if (supersedes) otherFailure = null;
   if (wasUnsent || supersedes) show();
 });
 
@@ -135,16 +135,16 @@ document.addEventListener("htmx:responseError", (event) => {
   const signedOut = isSignedOut(xhr.status);
   const explained = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
   const unexplained = signedOut ? SIGNED_OUT : `The server answered with error ${xhr.status}. Try again, or reload the page.`;
-  // The page was out of date, and the server has said what stands. These fields would let the form replace that.
+  // The page was out of date, and the server has said what is saved. With these fields, a resend replaces that.
   const current = Object.entries(JSON.parse(xhr.getResponseHeader("X-Current-Fields") ?? "{}"));
   for (const [name, value] of current) requestConfig.elt.elements[name].value = value;
-  const mayMend = signedOut || xhr.status >= 500 || current.length > 0;
-  fail(event, explained ? xhr.responseText : unexplained, { signedOut, mayMend, again: current.length ? "Replace it" : undefined });
+  const canRetry = signedOut || xhr.status >= 500 || current.length > 0;
+  fail(event, explained ? xhr.responseText : unexplained, { signedOut, canRetry, again: current.length ? "Replace it" : undefined });
 });
 
 for (const name of ["htmx:sendError", "htmx:timeout"]) {
   document.addEventListener(name, (event) => {
-    fail(event, "The server cannot be reached. Check the connection and try again.", { mayMend: true });
+    fail(event, "The server cannot be reached. Check the connection and try again.", { canRetry: true });
   });
 }
 

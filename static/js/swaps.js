@@ -1,12 +1,12 @@
-// After htmx has replaced a part of the page, the focus stays where the person was and a screen reader hears the news.
+// After htmx has replaced a part of the page, the focus stays where the person was and a screen reader hears what is new.
 // An element with data-announce is spoken when it first appears: the attribute's words, or else its own.
 const CONTROLS = "a[href], button, input, select, textarea, summary";
 let before = { said: new Set() };
 
 const isShown = (part) => part.checkVisibility({ visibilityProperty: true });
 const wordsOf = (part) => (part.dataset.announce || part.textContent).trim().replace(/\s+/g, " ");
-const news = () => [...document.querySelectorAll("[data-announce]")].filter(isShown).map(wordsOf);
-const likeness = (control) => [control.tagName, control.name, control.getAttribute("href"), control.textContent.trim()].join("\n");
+const announcements = () => [...document.querySelectorAll("[data-announce]")].filter(isShown).map(wordsOf);
+const signature = (control) => [control.tagName, control.name, control.getAttribute("href"), control.textContent.trim()].join("\n");
 
 export function announce(...words) {
   // A new node each time, so that the same words are spoken again.
@@ -16,8 +16,8 @@ export function announce(...words) {
 function restoreFocus(target) {
   if (!before.focused || before.focused.isConnected || document.activeElement !== document.body) return;
   const within = target.isConnected ? target : (document.getElementById(target.id) ?? document.body);
-  const twin = [...within.querySelectorAll(CONTROLS)].find((each) => likeness(each) === likeness(before.focused));
-  for (const candidate of [twin, within, document.querySelector("main")].filter(Boolean)) {
+  const counterpart = [...within.querySelectorAll(CONTROLS)].find((each) => signature(each) === signature(before.focused));
+  for (const candidate of [counterpart, within, document.querySelector("main")].filter(Boolean)) {
     if (!candidate.matches(`${CONTROLS}, [tabindex], body`)) candidate.tabIndex = -1;
     candidate.focus({ preventScroll: true });
     if (document.activeElement !== document.body) return;
@@ -33,13 +33,13 @@ function showDesk(desk) {
 }
 
 document.addEventListener("htmx:beforeSwap", () => {
-  before = { focused: document.activeElement, said: new Set(news()) };
+  before = { focused: document.activeElement, said: new Set(announcements()) };
 });
 
 document.addEventListener("htmx:afterSwap", ({ target }) => {
   const parts = target.matches("[data-desk]") ? showDesk(target) : target.matches("[data-status]") ? [target] : [];
-  const words = [...parts.filter(isShown).map(wordsOf), ...news().filter((each) => !before.said.has(each))];
-  before.said = new Set(news());
+  const words = [...parts.filter(isShown).map(wordsOf), ...announcements().filter((each) => !before.said.has(each))];
+  before.said = new Set(announcements());
   if (parts.length || words.length) announce(...words);
 });
 

@@ -2,10 +2,10 @@
 import { Differences, spansFrom } from "./differences.js";
 import { Editor, onEachEditor } from "./editor.js";
 import { outside, overlap } from "./units.js";
-import { keyOfSpan, Work } from "./work.js";
+import { keyOfSpan, EditorState } from "./state.js";
 
 /** A span of the adjudicator's own settles the difference that it fits best. */
-function answeredBy(span, differences) {
+function decidedBy(span, differences) {
   const fit = (each) => overlap(each, span) / (Math.max(each.end, span.end) - Math.min(each.start, span.start));
   return differences.filter(fit).sort((a, b) => fit(b) - fit(a)).slice(0, 1);
 }
@@ -15,24 +15,24 @@ const offeredBy = (differences) => new Map(differences.flatMap(({ options, index
 /** The spans of a final or a draft, each traced to the difference that it settled. */
 function traced(spans, agreed, settled) {
   const [isAgreed, offered] = [new Set(agreed.map(keyOfSpan)), offeredBy(settled)];
-  const source = (span) => offered.get(keyOfSpan(span)) ?? answeredBy(span, settled)[0]?.index;
+  const source = (span) => offered.get(keyOfSpan(span)) ?? decidedBy(span, settled)[0]?.index;
   return spans.map((span) => (isAgreed.has(keyOfSpan(span)) ? span : { ...span, from: source(span) }));
 }
 
 /** Where the answers have changed since a draft, its choices stay, and what is new is open or agreed as usual. */
-function resumed({ draft, agreed }, questions) {
+function resumed({ draft, agreed }, candidates) {
   const keys = new Set(draft.decided);
-  const settled = questions.filter(({ key }) => keys.has(key));
+  const settled = candidates.filter(({ key }) => keys.has(key));
   let { spans } = draft;
   if (draft.isOutdated) {
-    const inQuestion = offeredBy(questions.filter(({ key }) => !keys.has(key)));
-    spans = spans.filter((span) => !inQuestion.has(keyOfSpan(span)));
+    const undecided = offeredBy(candidates.filter(({ key }) => !keys.has(key)));
+    spans = spans.filter((span) => !undecided.has(keyOfSpan(span)));
     spans = [...spans, ...outside(agreed, spans)];
   }
   return { spans: traced(spans, agreed, settled), decided: settled.map(({ index }) => index) };
 }
 
-function question(difference, index) {
+function candidate(difference, index) {
   const choices = difference.offers.map(({ key, title }) => `${key} for ${title}`).join("; ");
   return { ...difference, index, kind: "difference", label: `${difference.name}?`, spoken: `difference: ${difference.name}. ${choices}` };
 }
@@ -40,43 +40,43 @@ function question(difference, index) {
 onEachEditor((root, data, signal) => {
   const form = root.closest("form");
   const settle = form.querySelector("[value=settled]");
-  const questions = data.differences.map(question);
-  const start = data.final ? { spans: traced(data.final, data.agreed, questions), decided: [...questions.keys()] } : { spans: data.agreed, decided: [] };
-  const work = new Work({ ...start, questions, answeredBy });
-  if (data.draft) work.resume(resumed(data, questions));
-  work.current = work.open[0] ?? null;
+  const candidates = data.differences.map(candidate);
+  const start = data.final ? { spans: traced(data.final, data.agreed, candidates), decided: [...candidates.keys()] } : { spans: data.agreed, decided: [] };
+  const state = new EditorState({ ...start, candidates, decidedBy });
+  if (data.draft) state.resume(resumed(data, candidates));
+  state.current = state.open[0] ?? null;
 
   const actions = {
     choose(editor, option) {
-      const [difference, open, decide] = [work.current, work.open, differences.chosenTogether];
+      const [difference, open, decide] = [state.current, state.open, differences.chosenTogether];
       const add = decide.flatMap((each) => each.options[option].map((span) => ({ ...span, from: each.index })));
       const decided = new Set(decide);
       const left = open.filter((each) => !decided.has(each));
       const next = left.find((each) => each.start >= difference.start) ?? left[0] ?? null;
-      work.change({ remove: spansFrom(work, difference), add, decide, next });
+      state.change({ remove: spansFrom(state, difference), add, decide, next });
       editor.say(next ? `Next: ${editor.describe(next)}` : "No difference is left. Press Enter to settle.");
       if (!open.length || next) return;
       settle.scrollIntoView({ block: "nearest" });
       root.dispatchEvent(new Event("answered", { bubbles: true }));
     },
     relabel() {
-      const [span] = spansFrom(work, work.current);
-      if (span) work.goTo(span);
-      else work.select(work.current);
+      const [span] = spansFrom(state, state.current);
+      if (span) state.goTo(span);
+      else state.select(state.current);
     },
-    difference: (_, index) => work.goTo(questions[index]),
+    difference: (_, index) => state.goTo(candidates[index]),
     step(_, step) {
-      const at = work.current?.kind === "difference" ? work.current.index + Number(step) : Math.min(step, 0);
-      work.goTo(questions.at(at % questions.length));
+      const at = state.current?.kind === "difference" ? state.current.index + Number(step) : Math.min(step, 0);
+      state.goTo(candidates.at(at % candidates.length));
     },
   };
-  const editor = new Editor(root, data, work, actions, signal);
+  const editor = new Editor(root, data, state, actions, signal);
   const differences = new Differences(editor);
 
   function show() {
-    const isOpen = work.open.length > 0;
-    form.querySelector("[data-answer]").value = work.asJson;
-    form.elements.decided.value = work.decided.map((index) => questions[index].key).join();
+    const isOpen = state.open.length > 0;
+    form.querySelector("[data-answer]").value = state.asJson;
+    form.elements.decided.value = state.decided.map((index) => candidates[index].key).join();
     form.elements.has_open_differences.value = isOpen ? "yes" : "";
     // Not `disabled`, so that Enter can say why.
     settle.setAttribute("aria-disabled", isOpen);
@@ -84,8 +84,8 @@ onEachEditor((root, data, signal) => {
   }
   show();
   editor.keepInView();
-  work.addEventListener("move", () => differences.show());
-  work.addEventListener("change", () => {
+  state.addEventListener("move", () => differences.show());
+  state.addEventListener("change", () => {
     show();
     form.dispatchEvent(new Event("drafted", { bubbles: true }));
   });
@@ -94,10 +94,10 @@ onEachEditor((root, data, signal) => {
     const { submitter } = event.detail.triggeringEvent ?? {};
     if (event.target !== form || (submitter && submitter !== settle)) return;
     if (editor.warnOfSelection("Not settled yet")) return event.preventDefault();
-    const { open } = work;
+    const { open } = state;
     if (!open.length) return;
     event.preventDefault();
-    if (!open.includes(work.current)) work.goTo(open[0]);
+    if (!open.includes(state.current)) state.goTo(open[0]);
     editor.warn(`Not settled yet: ${open.length === 1 ? "this difference is" : `${open.length} differences are`} still open.`);
   });
 });

@@ -1,4 +1,4 @@
-// A text with its spans, in the markup of apps/corpus/drawing.py. `letters` are the text's code points.
+// A text with its spans, in the same markup as apps/questions/kinds/spans/drawing.py.
 const DEEPEST_LANE = 3;
 export const RIGHT_TO_LEFT = /[\p{Script=Hebrew}\p{Script=Arabic}\p{Script=Syriac}\p{Script=Thaana}\p{Script=Nko}\p{Script=Adlam}]/u;
 
@@ -18,24 +18,24 @@ function lanesOf(marks, cuts) {
   return lanes;
 }
 
-/** Which way the text runs just before each cut, or "" after punctuation, which runs as a label does. */
-function directions(letters, cuts) {
+/** The text's direction just before each cut, or "" after punctuation. A span's label takes that direction. */
+function directions(codePoints, cuts) {
   const found = new Map();
   let direction = "";
   for (const [index, cut] of cuts.entries()) {
     let at = cut - 1;
-    while (at >= cuts[index - 1] && !/[\p{L}\n]/u.test(letters[at])) at--;
-    if (at >= cuts[index - 1]) direction = letters[at] === "\n" ? "" : RIGHT_TO_LEFT.test(letters[at]) ? "rtl" : "ltr";
-    found.set(cut, /[\p{L}\p{N}\p{M}]/u.test(letters[cut - 1] ?? "") ? direction : "");
+    while (at >= cuts[index - 1] && !/[\p{L}\n]/u.test(codePoints[at])) at--;
+    if (at >= cuts[index - 1]) direction = codePoints[at] === "\n" ? "" : RIGHT_TO_LEFT.test(codePoints[at]) ? "rtl" : "ltr";
+    found.set(cut, /[\p{L}\p{N}\p{M}]/u.test(codePoints[cut - 1] ?? "") ? direction : "");
   }
   return found;
 }
 
 /** Fill `root`, highlighting the range `picked`. Returns a map from each element to the mark that it draws. */
-export function draw(root, letters, marks, { picked, classesOf }) {
+export function draw(root, codePoints, marks, { picked, classesOf }) {
   const edges = [...marks, ...(picked ? [picked] : [])].flatMap(({ start, end }) => [start, end]);
-  const cuts = [...new Set([0, letters.length, ...edges])].sort((a, b) => a - b);
-  const [lanes, direction] = [lanesOf(marks, cuts), directions(letters, cuts)];
+  const cuts = [...new Set([0, codePoints.length, ...edges])].sort((a, b) => a - b);
+  const [lanes, direction] = [lanesOf(marks, cuts), directions(codePoints, cuts)];
   const ahead = marks.toSorted((a, b) => b.start - a.start);
   const drawn = new Map();
   const opened = [];
@@ -57,10 +57,10 @@ export function draw(root, letters, marks, { picked, classesOf }) {
       opened.push(piece);
       drawn.set(piece, mark);
     }
-    if (start === letters.length) break;
+    if (start === codePoints.length) break;
     let parent = opened.at(-1) ?? root;
     if (picked && picked.start <= start && start < picked.end) parent = parent.appendChild(element("span", "picked"));
-    parent.append(letters.slice(start, cuts[index + 1]).join(""));
+    parent.append(codePoints.slice(start, cuts[index + 1]).join(""));
   }
   return drawn;
 }

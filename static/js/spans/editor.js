@@ -1,7 +1,7 @@
-// The span editor that annotators and adjudicators share: it shows a Work, and hands its controls to the actions.
+// The span editor that annotators and adjudicators share: it shows an EditorState, and hands its controls to the actions.
 import "../finder.js";
 import { announce } from "../swaps.js";
-import { ACTIONS, isLabelled, repeats } from "./actions.js";
+import { ACTIONS, isLabelled, otherOccurrences } from "./actions.js";
 import { draw } from "./drawing.js";
 import { followHandles, placeHandles } from "./handles.js";
 import { followPointer } from "./pointer.js";
@@ -9,7 +9,7 @@ import { reveal } from "./scrolling.js";
 import { characters, likelyNames } from "./units.js";
 
 const CLASSES = { suggestion: "predicted", difference: "disputed" };
-let snapping = true; // outlives the item
+let snapping = true; // kept from one item to the next
 
 /** Call `start` with each editor that comes on to the desk, its data, and a signal for when it has gone. */
 export function onEachEditor(start) {
@@ -33,8 +33,8 @@ export class Editor {
   #drawing = true;
   #isFollowing = false;
 
-  constructor(root, { text, words }, work, actions, signal) {
-    Object.assign(this, { root, work, text: root.querySelector("[data-text]"), letters: Array.from(text) });
+  constructor(root, { text, words }, state, actions, signal) {
+    Object.assign(this, { root, state, text: root.querySelector("[data-text]"), codePoints: Array.from(text) });
     this.#words = words.map(([start, end]) => ({ start, end }));
     this.#hues = new Map([...root.querySelectorAll("[data-hue]")].map((button) => [button.value, button.dataset.hue]));
 
@@ -53,10 +53,10 @@ export class Editor {
       this.show();
       this.say(snapping ? "Snapping to words" : "Selecting single characters");
     });
-    work.addEventListener("change", () => this.#follow());
-    work.addEventListener("move", () => {
+    state.addEventListener("change", () => this.#follow());
+    state.addEventListener("move", () => {
       this.#follow();
-      this.say(this.describe(work.current));
+      this.say(this.describe(state.current));
     });
     followPointer(this, signal);
     followHandles(this);
@@ -71,15 +71,15 @@ export class Editor {
   }
 
   get units() {
-    return snapping ? this.#words : (this.#characters ??= characters(this.letters.join("")));
+    return snapping ? this.#words : (this.#characters ??= characters(this.codePoints.join("")));
   }
 
   get names() {
-    return (this.#names ??= likelyNames(this.#words, this.letters));
+    return (this.#names ??= likelyNames(this.#words, this.codePoints));
   }
 
   get #resizable() {
-    return ["span", "selection"].includes(this.work.current?.kind) && this.#drawing ? this.work.current : null;
+    return ["span", "selection"].includes(this.state.current?.kind) && this.#drawing ? this.state.current : null;
   }
 
   part(name) {
@@ -102,7 +102,7 @@ export class Editor {
 
   /** Whether selected words still wait for a label, which saving would lose. */
   warnOfSelection(outcome) {
-    const isWaiting = this.work.current?.kind === "selection";
+    const isWaiting = this.state.current?.kind === "selection";
     if (isWaiting) this.warn(`${outcome}: the selected words need a label. Choose one, or deselect them.`);
     return isWaiting;
   }
@@ -117,7 +117,7 @@ export class Editor {
   }
 
   quote(range) {
-    return this.letters.slice(range.start, range.end).join("");
+    return this.codePoints.slice(range.start, range.end).join("");
   }
 
   describe(mark) {
@@ -127,9 +127,9 @@ export class Editor {
   }
 
   resize(range) {
-    if (!isLabelled(this.work.current)) return this.work.select(range);
-    this.work.amend(range);
-    this.say(`Resized to ${this.describe(this.work.current)}`);
+    if (!isLabelled(this.state.current)) return this.state.select(range);
+    this.state.amend(range);
+    this.say(`Resized to ${this.describe(this.state.current)}`);
   }
 
   /** Drawing would destroy a selection that the browser is still holding. */
@@ -139,22 +139,22 @@ export class Editor {
     this.#drawing = true;
   }
 
-  drawText(range = this.work.current) {
-    const { current, marks } = this.work;
+  drawText(range = this.state.current) {
+    const { current, marks } = this.state;
     const classesOf = (mark) => [this.hueOf(mark), CLASSES[mark.kind], mark === current ? "current" : ""].join(" ");
     const picked = range === current && marks.includes(current) ? null : range;
-    if (this.#drawing) this.drawn = draw(this.text, this.letters, marks, { picked, classesOf });
+    if (this.#drawing) this.drawn = draw(this.text, this.codePoints, marks, { picked, classesOf });
     placeHandles(this, this.#resizable && range);
   }
 
   show() {
-    const { current, canUndo } = this.work;
+    const { current, canUndo } = this.state;
     this.drawText();
     this.root.dataset.current = current?.kind ?? "none";
     this.part("warning").hidden = true;
     this.part("quote").textContent = current ? this.quote(current) : "";
     this.part("undo").disabled = !canUndo;
-    const more = repeats(this).length;
+    const more = otherOccurrences(this).length;
     this.part("repeat").hidden = !more;
     this.part("repeat").textContent = `Label ${more} more like it`;
     for (const button of this.root.querySelectorAll("[data-hue]")) {
@@ -168,7 +168,7 @@ export class Editor {
   #startFinding(event) {
     const isLetter = /^\p{L}$/u.test(event.key) && !(event.ctrlKey || event.metaKey || event.altKey);
     const elsewhere = event.target.matches("input:not([type=checkbox], [type=radio]), textarea, dialog *, .drawer");
-    if (!isLetter || elsewhere || this.work.current?.kind !== "selection") return;
+    if (!isLetter || elsewhere || this.state.current?.kind !== "selection") return;
     event.stopPropagation();
     this.root.querySelector("[data-finder]").focus();
   }
@@ -181,7 +181,7 @@ export class Editor {
   }
 
   #reveal() {
-    const centred = this.work.current?.kind === "difference";
+    const centred = this.state.current?.kind === "difference";
     reveal(this.text.querySelector(".picked, .current"), this.root.querySelector(".tools"), { centred });
   }
 }

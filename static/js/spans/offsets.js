@@ -58,15 +58,15 @@ export function offsetAt(root, x, y) {
 export function boxOf(root, offset) {
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
   for (let left = offset; walker.nextNode(); ) {
-    const letters = Array.from(walker.currentNode.data);
-    if (left < letters.length) {
+    const codePoints = Array.from(walker.currentNode.data);
+    if (left < codePoints.length) {
       const range = document.createRange();
-      const start = letters.slice(0, left).join("").length;
+      const start = codePoints.slice(0, left).join("").length;
       range.setStart(walker.currentNode, start);
-      range.setEnd(walker.currentNode, start + letters[left].length);
+      range.setEnd(walker.currentNode, start + codePoints[left].length);
       return [...range.getClientRects()].findLast((box) => box.width) ?? range.getBoundingClientRect();
     }
-    left -= letters.length;
+    left -= codePoints.length;
   }
   return root.getBoundingClientRect();
 }

@@ -7,21 +7,21 @@ function unitAt({ text, units }, { clientX, clientY }) {
   return (at !== null && units.find((unit) => unit.start <= at && at < unit.end)) || null;
 }
 
-function point(editor, event, byTouch) {
-  const { work } = editor;
+function selectAt(editor, event, byTouch) {
+  const { state } = editor;
   const mark = editor.drawn.get(event.target.closest(".span"));
-  const [unit, current] = [unitAt(editor, event), work.current];
+  const [unit, current] = [unitAt(editor, event), state.current];
   // On a phone, the first and the last word are tapped in turn.
   const extending = event.shiftKey || (byTouch && current?.kind === "selection");
   if (extending && unit && current) {
     const joined = { start: Math.min(unit.start, current.start), end: Math.max(unit.end, current.end) };
-    work.select(byTouch && overlap(unit, current) ? null : joined);
-  } else if (mark && (mark !== current || !unit)) work.goTo(mark);
-  else work.select(unit);
+    state.select(byTouch && overlap(unit, current) ? null : joined);
+  } else if (mark && (mark !== current || !unit)) state.goTo(mark);
+  else state.select(unit);
 }
 
 export function followPointer(editor, signal) {
-  const { text, work } = editor;
+  const { text, state } = editor;
   let byTouch = false;
   let pressed = false;
 
@@ -36,15 +36,15 @@ export function followPointer(editor, signal) {
     pressed = false;
     const range = selectedIn(text);
     getSelection().removeAllRanges();
-    if (range) work.select(snap(editor.units, range));
-    else if (text.contains(event.target)) point(editor, event, byTouch);
+    if (range) state.select(snap(editor.units, range));
+    else if (text.contains(event.target)) selectAt(editor, event, byTouch);
   }
   document.addEventListener("mouseup", release, { signal });
 
   // A long press, or a screen reader, selects without any mouse event, and goes on adjusting the selection.
   function adopt() {
     const range = !pressed && selectedIn(text);
-    if (range) editor.withoutDrawing(() => work.select(snap(editor.units, range)));
+    if (range) editor.withoutDrawing(() => state.select(snap(editor.units, range)));
   }
   document.addEventListener("selectionchange", adopt, { signal });
 }

@@ -54,13 +54,13 @@ export function dragged(units, range, edge, offset) {
 }
 
 /** Every range with the same text that begins and ends with a unit, so that "Al" is not found in "Also". */
-export function occurrences(units, letters, range) {
-  const wanted = letters.slice(range.start, range.end);
+export function occurrences(units, codePoints, range) {
+  const wanted = codePoints.slice(range.start, range.end);
   const ends = new Set(units.map((unit) => unit.end));
   const found = [];
   for (const { start } of units) {
     const each = { start, end: start + wanted.length };
-    const matches = ends.has(each.end) && wanted.every((letter, index) => letters[start + index] === letter);
+    const matches = ends.has(each.end) && wanted.every((letter, index) => codePoints[start + index] === letter);
     if (matches && !overlap(each, range) && start >= (found.at(-1)?.end ?? 0)) found.push(each);
   }
   return found;
@@ -71,18 +71,18 @@ const CASELESS = /^\p{Lo}/u;
 const MOST_WORDS_PASSED = 6;
 
 /**
- * Where a leap lands: on each run of capitalised words and each @name or #tag. Lest text without capitals have to be
- * crossed word by word, also on the start of a caseless clause, and on a word in every long stretch between these.
+ * Where Space jumps to: each run of capitalised words, and each @name or #tag. So that text without capitals need not be
+ * crossed word by word, also the start of each clause in a caseless script, and one word in every long stretch.
  */
-export function likelyNames(words, letters) {
+export function likelyNames(words, codePoints) {
   const found = [];
   let passed = 0;
   for (const [index, word] of words.entries()) {
-    const [first, before, last] = [letters[word.start], words[index - 1], found.at(-1)];
-    const gap = last?.isName && word.start - last.end < 2 ? letters.slice(last.end, word.start).join("") : null;
-    const isTagged = before?.end === word.start && "@#".includes(letters[before.start]);
+    const [first, before, last] = [codePoints[word.start], words[index - 1], found.at(-1)];
+    const gap = last?.isName && word.start - last.end < 2 ? codePoints.slice(last.end, word.start).join("") : null;
+    const isTagged = before?.end === word.start && "@#".includes(codePoints[before.start]);
     const isName = isTagged || (CAPITAL.test(first) && !(first === "I" && word.end - word.start === 1));
-    const opensClause = CASELESS.test(first) && !CASELESS.test(letters[before?.start] ?? "");
+    const opensClause = CASELESS.test(first) && !CASELESS.test(codePoints[before?.start] ?? "");
     if (!/[\p{L}\p{N}]/u.test(first)) continue;
     if (gap === "_" || (isName && (gap === " " || gap === "-"))) last.end = word.end;
     else if (isName || opensClause || passed === MOST_WORDS_PASSED) found.push({ ...word, isName });

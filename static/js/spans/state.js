@@ -1,27 +1,28 @@
 // The answer being made, and its undo history. No DOM here.
 //
 // A mark is a range with a `kind`. A "span" is part of the answer, and a "selection" is not labelled yet. A "suggestion"
-// or a "difference" is a question: it is open until its index is in `decided`, and never part of the answer itself.
+// or a "difference" is a candidate, which awaits a decision: it is open until its index is in `decided`, and is never
+// part of the answer itself. A span's `from` is the index of the candidate that it decided.
 import { sameRange } from "./units.js";
 
 export const sameSpan = (a, b) => sameRange(a, b) && a.label === b.label;
 export const keyOfSpan = ({ start, end, label }) => `${start} ${end} ${label}`;
 const inOrder = (a, b) => a.start - b.start || b.end - a.end;
 
-export class Work extends EventTarget {
+export class EditorState extends EventTarget {
   #history = [];
   current = null;
 
-  /** `answeredBy` finds the open questions that a span made by hand does away with. */
-  constructor({ spans, questions, decided, answeredBy }) {
+  /** `decidedBy` finds the open candidates that a span made by hand decides. */
+  constructor({ spans, candidates, decided, decidedBy }) {
     super();
     this.spans = spans.map((span) => ({ ...span, kind: "span" }));
-    Object.assign(this, { questions, decided, answeredBy });
+    Object.assign(this, { candidates, decided, decidedBy });
   }
 
   get open() {
     const decided = new Set(this.decided);
-    return this.questions.filter((question) => !decided.has(question.index));
+    return this.candidates.filter((candidate) => !decided.has(candidate.index));
   }
 
   get marks() {
@@ -37,10 +38,10 @@ export class Work extends EventTarget {
     return JSON.stringify(distinct.map(({ start, end, label }) => ({ start, end, label })));
   }
 
-  /** The open question after this mark, starting over after the last. */
+  /** The open candidate after this mark, starting over after the last. */
   nextOpen(mark) {
-    const open = this.open.filter((question) => question !== mark);
-    return open.find((question) => question.start >= mark.start) ?? open[0] ?? null;
+    const open = this.open.filter((candidate) => candidate !== mark);
+    return open.find((candidate) => candidate.start >= mark.start) ?? open[0] ?? null;
   }
 
   goTo(mark) {
@@ -55,11 +56,11 @@ export class Work extends EventTarget {
   /** One step that can be undone. Unless `next` says otherwise, the first added span becomes current. */
   change({ remove = [], add = [], decide = [], next }) {
     this.#history.push({ spans: this.spans, decided: this.decided, current: this.current });
-    const decided = new Set([...this.decided, ...decide.map((question) => question.index)]);
+    const decided = new Set([...this.decided, ...decide.map((candidate) => candidate.index)]);
     const open = this.open;
     const added = add.map(({ start, end, label, from }) => {
       const span = { start, end, label, from, kind: "span" };
-      const answered = decide.length || from !== undefined ? [] : this.answeredBy(span, open.filter(({ index }) => !decided.has(index)));
+      const answered = decide.length || from !== undefined ? [] : this.decidedBy(span, open.filter(({ index }) => !decided.has(index)));
       for (const { index } of answered) decided.add(index);
       span.from ??= answered[0]?.index;
       return span;
