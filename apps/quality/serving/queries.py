@@ -20,9 +20,7 @@ def scores_by_share(project: Project) -> list[tuple[str, dict[str, Any] | None]]
 def gold_results(question: Question, items: Sequence[Item]) -> list[tuple[Item, int, int]]:
     """Each item with how many checks matched its final, and how many there were."""
     finals = dict(Final.objects.filter(item__in=items).values_list("item", "answer"))
-    checks = list(
-        Annotation.objects.blind().filter(item__in=finals, purpose=Purpose.GOLD).values_list("item", "answer")
-    )
+    checks = Annotation.objects.blind().filter(item__in=finals, purpose=Purpose.GOLD).values_list("item", "answer")
     made = Counter(item_id for item_id, _ in checks)
     matched = Counter(item_id for item_id, answer in checks if question.kind.agree(answer, finals[item_id]))
     return [(item, matched[item.pk], made[item.pk]) for item in items]
