@@ -138,6 +138,9 @@ class Round(models.Model):
             models.UniqueConstraint(fields=["project"], condition=Q(is_open=True), name="one_open_round"),
         ]
 
+    def __str__(self) -> str:
+        return f"round {self.number}"
+
 
 class Quota(models.Model):
     """The most items that one person is served outside calibration rounds."""
