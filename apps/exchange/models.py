@@ -47,6 +47,3 @@ class ImportedChunk(models.Model):
     given_final = models.JSONField(default=list)
     given_prediction = models.JSONField(default=list)
     given_meta = models.JSONField(default=dict)  # by key
-
-    def __str__(self) -> str:
-        return f"chunk of job {self.job_id}"

@@ -72,9 +72,6 @@ class Chunk(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["job", "attempt", "first"], name="rows_are_cut_once")]
 
-    def __str__(self) -> str:
-        return f"rows {self.first} to {self.last} of job {self.job_id}"
-
 
 class Worker(models.Model):
     name = models.CharField(max_length=200)

@@ -33,9 +33,6 @@ class ResetLink(models.Model):
     class Meta:
         db_table = "projects_resetlink"
 
-    def __str__(self) -> str:
-        return f"reset link for {self.user_id}"
-
 
 class Token(models.Model):
     """An API token. It acts as its owner, with whatever roles they hold at the time."""

@@ -156,9 +156,6 @@ class GuidelinesRead(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_read_mark_per_person")]
 
-    def __str__(self) -> str:
-        return f"{self.user_id} has read revision {self.number}"
-
 
 class Member(models.Model):
     """One role of one person in one project."""
@@ -203,6 +200,3 @@ class Alias(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "digest"], name="one_person_per_alias")]
-
-    def __str__(self) -> str:
-        return f"alias of {self.user_id}"

@@ -18,9 +18,6 @@ class OutOfFold(models.Model):
     score = models.FloatField()
     tagger = models.CharField(max_length=200)
 
-    def __str__(self) -> str:
-        return f"{self.tagger} out of fold on {self.item_id}"
-
 
 class Doubt(models.Model):
     """A final that the tagger confidently contradicts. It holds only while the item still has that final."""
@@ -33,6 +30,3 @@ class Doubt(models.Model):
     tagger = models.CharField(max_length=200)
     raised_at = models.DateTimeField(default=timezone.now)  # by the first search that doubted this final
     dismissed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-
-    def __str__(self) -> str:
-        return f"doubt about {self.item_id}"

@@ -11,6 +11,3 @@ class Receipt(models.Model):
     at = models.DateTimeField(default=timezone.now, db_index=True)
     is_done = models.BooleanField(default=False)
     location = models.TextField(blank=True)  # the reply's redirect, if any
-
-    def __str__(self) -> str:
-        return f"receipt of {self.at}"

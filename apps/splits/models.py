@@ -37,9 +37,6 @@ class Holdout(models.Model):
     texts = models.JSONField()  # without a final
     test = models.JSONField()
 
-    def __str__(self) -> str:
-        return f"holdout of job {self.job_id}"
-
 
 class Removal(models.Model):
     """Items that an undo took away after a release or a training. Their texts may come back under other ids."""

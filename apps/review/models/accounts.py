@@ -46,9 +46,6 @@ class ListEntry(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "digest", "group"], name="each_list_entry_once")]
 
-    def __str__(self) -> str:
-        return f"list entry {self.pk}"
-
 
 class Post(models.Model):
     """An account's own public words, never a repost."""
@@ -79,9 +76,6 @@ class Follow(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["account", "target"], name="each_follow_once")]
 
-    def __str__(self) -> str:
-        return f"follow by {self.account_id}"
-
 
 class Followed(models.Model):
     """The handle of an account that is followed by its id. Both are in canonical form."""
@@ -103,6 +97,3 @@ class SampledPost(models.Model):
     item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="+")
     account = models.ForeignKey(Account, models.SET_NULL, null=True, related_name="+")
     post = models.OneToOneField(Post, models.SET_NULL, null=True, related_name="+")
-
-    def __str__(self) -> str:
-        return f"sampled item {self.item_id}"

@@ -40,9 +40,6 @@ class Proposal(models.Model):
     evidence = models.JSONField()
     at = models.DateTimeField(default=timezone.now)
 
-    def __str__(self) -> str:
-        return f"proposal {self.pk}"
-
 
 class Outcome(models.TextChoices):
     NO_ACTION = "no-action", "No action"
@@ -80,9 +77,6 @@ class Case(models.Model):
             models.UniqueConstraint(fields=["account"], condition=~Q(stage="closed"), name="one_open_case_per_account")
         ]
 
-    def __str__(self) -> str:
-        return f"case {self.pk}"
-
 
 class Pass(models.Model):
     """A case that is not to be handed to this moderator again."""
@@ -92,9 +86,6 @@ class Pass(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["case", "moderator"], name="each_pass_once")]
-
-    def __str__(self) -> str:
-        return f"pass on case {self.case_id}"
 
 
 class Decision(models.Model):
@@ -139,9 +130,6 @@ class Decision(models.Model):
             ),
         ]
 
-    def __str__(self) -> str:
-        return f"{self.outcome} in case {self.case_id}"
-
     @property
     def has_lapsed(self) -> bool:
         return self.lapses_on is not None and self.lapses_on <= (self.ended_at or timezone.now()).date()
@@ -173,6 +161,3 @@ class Appeal(models.Model):
                 condition=Q(result="") | Q(heard_by__isnull=False, heard_at__isnull=False),
             ),
         ]
-
-    def __str__(self) -> str:
-        return f"appeal against decision {self.decision_id}"

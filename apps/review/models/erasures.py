@@ -28,9 +28,6 @@ class ErasureRequest(models.Model):
     asked_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     at = models.DateTimeField(default=timezone.now)
 
-    def __str__(self) -> str:
-        return f"request to erase the account of decision {self.block_id}"
-
 
 class ErasedMeasure(models.Model):
     """An erased account's mute or block, which the platform still applies. Whoever has the name can look it up."""

@@ -24,9 +24,6 @@ class Setup(models.Model):
     # Shown in place of the list's size, a change in which would reveal whether one person is on it.
     comparison_given_at = models.DateTimeField(null=True)
 
-    def __str__(self) -> str:
-        return f"setup of {self.project_id}"
-
     @classmethod
     def of(cls, project: Project) -> "Setup":
         return cls.objects.get_or_create(project=project)[0]
