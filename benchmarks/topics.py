@@ -25,7 +25,7 @@ from sklearn.metrics import normalized_mutual_info_score
 
 from workers.nlp.topics import fit, gibbs
 from workers.nlp.topics.coherence import Coherence
-from workers.nlp.topics.corpus import Posts, prepare
+from workers.nlp.topics.corpus import PackedPosts, prepare
 from workers.nlp.topics.selection import ITERATIONS
 from workers.nlp.topics.tokens import tokenize
 
@@ -59,7 +59,7 @@ def planted(count: int) -> Iterator[tuple[str, int]]:
             yield " ".join([f"word{word}" for word in row[:length]]), topic
 
 
-def ours(posts: Posts, vocabulary_size: int, topics: int, seed: int) -> Result:
+def ours(posts: PackedPosts, vocabulary_size: int, topics: int, seed: int) -> Result:
     started = time.process_time()
     chance = np.random.default_rng(seed)
     chain = gibbs.Chain(posts, chance.permutation(len(posts)) % topics, topics=topics, vocabulary_size=vocabulary_size)
@@ -70,7 +70,7 @@ def ours(posts: Posts, vocabulary_size: int, topics: int, seed: int) -> Result:
     return seconds, labels, chain.counts, chain.sizes
 
 
-def theirs(posts: Posts, vocabulary_size: int, topics: int, seed: int) -> Result:
+def theirs(posts: PackedPosts, vocabulary_size: int, topics: int, seed: int) -> Result:
     from tweetopic import DMM
 
     shape = (len(posts), vocabulary_size)

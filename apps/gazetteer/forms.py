@@ -50,7 +50,7 @@ class PageForm(CheckedForm):
     item = _id()
 
 
-class UploadForm(forms.Form):
+class EntriesFileForm(forms.Form):
     file = forms.FileField(
         label="Import a CSV", help_text="With the columns text and label, and optionally mode and context."
     )

@@ -16,7 +16,7 @@ from apps.core.wording import counted
 from apps.corpus.models import Item
 from apps.gazetteer import conflicts, queries
 from apps.gazetteer import inbox as inboxes
-from apps.gazetteer.forms import MAX_SENTENCE, PageForm, UploadForm
+from apps.gazetteer.forms import MAX_SENTENCE, EntriesFileForm, PageForm
 from apps.gazetteer.services import files, harvesting, tagging
 from apps.gazetteer.services.changes import EDITORS, require_editor
 from apps.jobs.models import Job
@@ -66,7 +66,7 @@ def inbox(request: Request, project: Project) -> HttpResponse:
 
 @editor_view
 def entries(request: Request, project: Project) -> HttpResponse:
-    form = UploadForm(request.POST or None, request.FILES or None)
+    form = EntriesFileForm(request.POST or None, request.FILES or None)
     if form.is_valid():
         file = form.cleaned_data["file"]
         files.start_import(actor=request.user, project=project, content=file, name=file.name, then_retag=True)

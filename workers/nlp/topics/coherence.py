@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from workers.nlp.topics.corpus import Posts
+from workers.nlp.topics.corpus import PackedPosts
 
 TOP_WORDS = 10
 
@@ -14,7 +14,7 @@ def top_words(counts: np.ndarray, limit: int) -> np.ndarray:
 
 
 class Coherence:
-    def __init__(self, posts: Posts, vocabulary_size: int) -> None:
+    def __init__(self, posts: PackedPosts, vocabulary_size: int) -> None:
         self._total = len(posts)
         owners = np.repeat(np.arange(len(posts), dtype=np.int32), posts.lengths)
         ends = np.cumsum(np.bincount(posts.words, minlength=vocabulary_size))

@@ -18,12 +18,12 @@ FLOORS = (10, 5, 3, 2)
 
 
 @dataclass(frozen=True)
-class Posts:
+class PackedPosts:
     words: np.ndarray  # sorted within each post, so that repeats are neighbours
     starts: np.ndarray  # post `i` is `words[starts[i] : starts[i + 1]]`
 
     @classmethod
-    def pack(cls, posts: Iterable[Iterable[int]]) -> "Posts":
+    def pack(cls, posts: Iterable[Iterable[int]]) -> "PackedPosts":
         words, starts = array("i"), array("q", [0])
         for post in posts:
             words.extend(sorted(post))
@@ -37,17 +37,17 @@ class Posts:
     def lengths(self) -> np.ndarray:
         return np.diff(self.starts)
 
-    def select(self, chosen: np.ndarray) -> "Posts":
+    def select(self, chosen: np.ndarray) -> "PackedPosts":
         """The posts that a mask marks."""
         starts = np.concatenate(([0], np.cumsum(self.lengths[chosen])))
-        return Posts(self.words[np.repeat(chosen, self.lengths)], starts)
+        return PackedPosts(self.words[np.repeat(chosen, self.lengths)], starts)
 
-    def restrict(self, kept: np.ndarray) -> "Posts":
+    def restrict(self, kept: np.ndarray) -> "PackedPosts":
         """The same posts with only the words that a mask over the vocabulary marks, renumbered in order."""
         survives = kept[self.words]
         renumbered = (np.cumsum(kept) - 1).astype(np.int32)
         starts = np.concatenate(([0], np.cumsum(survives)))[self.starts]
-        return Posts(renumbered[self.words[survives]], starts)
+        return PackedPosts(renumbered[self.words[survives]], starts)
 
     def frequencies(self, vocabulary_size: int) -> np.ndarray:
         """In how many posts each word occurs."""
@@ -57,7 +57,7 @@ class Posts:
         return np.bincount(self.words[first[:-1]], minlength=vocabulary_size)
 
 
-def prepare(texts: Iterable[str], *, needed: int, progress: Progress) -> tuple[Posts, list[str]]:
+def prepare(texts: Iterable[str], *, needed: int, progress: Progress) -> tuple[PackedPosts, list[str]]:
     """The posts to fit on, at least `needed` of them, and their vocabulary. Reads `texts` once."""
     ids: defaultdict[str, int] = defaultdict(count().__next__)
 
@@ -67,7 +67,7 @@ def prepare(texts: Iterable[str], *, needed: int, progress: Progress) -> tuple[P
                 progress(done, 0, "Reading posts")
             yield map(ids.__getitem__, tokenize(text))
 
-    posts = Posts.pack(numbered())
+    posts = PackedPosts.pack(numbered())
     frequencies = posts.frequencies(len(ids))
     for floor in FLOORS:
         kept = (frequencies >= floor) & (2 * frequencies <= len(posts))

@@ -6,7 +6,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from workers.nlp.topics.corpus import Posts
+from workers.nlp.topics.corpus import PackedPosts
 
 ALPHA = 0.1
 BETA = 0.1
@@ -114,7 +114,7 @@ def _weigh_all(
                 out[index, topic] = work[0, topic] / total
 
 
-def posteriors(posts: Posts, counts: np.ndarray, totals: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+def posteriors(posts: PackedPosts, counts: np.ndarray, totals: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Posts by topics, each post taken as the only new one. An empty post gets zeros."""
     out = np.zeros((len(posts), len(sizes)))
     _weigh_all(posts.words, posts.starts, counts, totals, sizes, out)
@@ -124,7 +124,7 @@ def posteriors(posts: Posts, counts: np.ndarray, totals: np.ndarray, sizes: np.n
 class Chain:
     """A topic for each post, and the counts that follow from that."""
 
-    def __init__(self, posts: Posts, labels: np.ndarray, *, topics: int, vocabulary_size: int) -> None:
+    def __init__(self, posts: PackedPosts, labels: np.ndarray, *, topics: int, vocabulary_size: int) -> None:
         self.posts = posts
         self.labels = labels.astype(np.int32)
         self.counts = np.zeros((vocabulary_size, topics), np.int32)  # a word's row is what the inner loop reads

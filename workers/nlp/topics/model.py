@@ -10,7 +10,7 @@ import numpy as np
 from workers.nlp.contract import ModelError
 from workers.nlp.topics import gibbs
 from workers.nlp.topics.coherence import top_words
-from workers.nlp.topics.corpus import Posts
+from workers.nlp.topics.corpus import PackedPosts
 from workers.nlp.topics.tokens import tokenize
 
 _COUNTS = "topics.npz"
@@ -37,7 +37,7 @@ class Model:
 
     def posteriors(self, texts: Sequence[str]) -> np.ndarray:
         """Texts by topics. A row sums to 1, or is all zeros for a text with no known word, which is in no topic."""
-        posts = Posts.pack([self._ids[token] for token in tokenize(text) if token in self._ids] for text in texts)
+        posts = PackedPosts.pack([self._ids[token] for token in tokenize(text) if token in self._ids] for text in texts)
         return gibbs.posteriors(posts, self._counts, self._totals, self._sizes)
 
     def save(self, folder: Path) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from workers.nlp.checkpoint import NO_CHECKPOINT, Checkpoint, State
 from workers.nlp.contract import ModelError, Progress
 from workers.nlp.topics.coherence import Coherence
-from workers.nlp.topics.corpus import Posts, prepare
+from workers.nlp.topics.corpus import PackedPosts, prepare
 from workers.nlp.topics.gibbs import UNASSIGNED, Chain
 from workers.nlp.topics.model import Model
 
@@ -21,7 +21,7 @@ SWEEP_SAMPLE = 20_000
 
 
 @dataclass(frozen=True)
-class Fit:
+class TopicFit:
     model: Model
     coherence: list[tuple[int, float]]  # (topics tried, the best run's NPMI)
     posts: int  # fitted on
@@ -40,7 +40,7 @@ class _Sampler:
     checkpoint: Checkpoint
     done: int = 0
 
-    def run(self, posts: Posts, labels: np.ndarray, topics: int, message: str) -> Chain:
+    def run(self, posts: PackedPosts, labels: np.ndarray, topics: int, message: str) -> Chain:
         end = self.done + ITERATIONS
         part = self.checkpoint.part(f"chain {end // ITERATIONS}")
         if saved := part.restore():
@@ -59,7 +59,7 @@ class _Sampler:
         part.finish(state())
         return chain
 
-    def best(self, posts: Posts, candidates: list[int]) -> tuple[Chain, list[tuple[int, float]]]:
+    def best(self, posts: PackedPosts, candidates: list[int]) -> tuple[Chain, list[tuple[int, float]]]:
         """The most coherent chain, the first of equals, and the best score at each number of topics."""
         coherence = Coherence(posts, self.vocabulary_size)
         best, curve = None, dict.fromkeys(candidates, -np.inf)
@@ -77,7 +77,7 @@ class _Sampler:
 
 def fit(
     texts: Iterable[str], *, topics: int | None, seed: int, progress: Progress, checkpoint: Checkpoint = NO_CHECKPOINT
-) -> Fit:
+) -> TopicFit:
     """Exactly `topics` topics, or with None the most coherent run of a sweep, without its empty topics."""
     if topics is not None and topics < 2:
         raise ModelError("Ask for at least 2 topics, or give no number to have one chosen.")
@@ -103,9 +103,9 @@ def fit(
         chain, curve = sampler.best(posts, candidates)
     order = np.argsort(-chain.sizes, kind="stable")[: np.count_nonzero(chain.sizes)]
     sizes = chain.sizes[order]
-    return Fit(Model(vocabulary, chain.counts[:, order], sizes), curve, len(posts), sizes.tolist())
+    return TopicFit(Model(vocabulary, chain.counts[:, order], sizes), curve, len(posts), sizes.tolist())
 
 
-def _fingerprint(posts: Posts) -> str:
+def _fingerprint(posts: PackedPosts) -> str:
     """The texts come as a stream, so only here is it known whether a checkpoint is of the same ones."""
     return hashlib.sha256(posts.starts.tobytes() + posts.words.tobytes()).hexdigest()

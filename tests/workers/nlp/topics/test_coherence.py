@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from workers.nlp.topics.coherence import Coherence
-from workers.nlp.topics.corpus import Posts
+from workers.nlp.topics.corpus import PackedPosts
 
-POSTS = Posts.pack([[0, 0, 1, 2], [0, 1, 4], [3, 2], [3]])
+POSTS = PackedPosts.pack([[0, 0, 1, 2], [0, 1, 4], [3, 2], [3]])
 
 
 @pytest.mark.parametrize(("words", "npmi"), [([0, 1], 1), ([0, 2], 0), ([0, 3], -1), ([0, 4], log(2) / log(4))])

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from workers.nlp.topics import Model
-from workers.nlp.topics.corpus import Posts
+from workers.nlp.topics.corpus import PackedPosts
 from workers.nlp.topics.gibbs import ALPHA, BETA, Chain
 
 VOCABULARY = ["apple", "brick", "cloud", "drum"]
@@ -31,7 +31,7 @@ def normalised(logs):
 @pytest.mark.parametrize("post", [[3], [1, 0, 1, 2, 1], [0, 3] * 12, [0, 3] * 12 + [1], [0, 1, 2, 3] * 1000])
 def test_a_posterior_is_the_ratio_of_joint_probabilities(post):
     labels = [0, 0, 1, 2]
-    chain = Chain(Posts.pack(POSTS), np.array(labels), topics=3, vocabulary_size=4)
+    chain = Chain(PackedPosts.pack(POSTS), np.array(labels), topics=3, vocabulary_size=4)
     [found] = Model(VOCABULARY, chain.counts, chain.sizes).posteriors([" ".join(VOCABULARY[word] for word in post)])
     expected = normalised([log_joint([*POSTS, post], [*labels, topic], 3) for topic in range(3)])
     np.testing.assert_allclose(found, expected, rtol=1e-8)
@@ -41,7 +41,7 @@ def test_a_posterior_is_the_ratio_of_joint_probabilities(post):
 def test_the_chain_visits_each_assignment_as_often_as_enumeration_says(keep_topics):
     # With the first post's topic called 0, mirror images count as one.
     states = [[0, *rest] for rest in product(range(2), repeat=3) if any(rest) or not keep_topics]
-    chain = Chain(Posts.pack(POSTS), np.array([0, 1, 0, 1]), topics=2, vocabulary_size=4)
+    chain = Chain(PackedPosts.pack(POSTS), np.array([0, 1, 0, 1]), topics=2, vocabulary_size=4)
     chance, steps, visits = np.random.default_rng(0), 20_000, Counter()
     for _ in range(steps):
         chain.step(chance, keep_topics=keep_topics)
