@@ -1,21 +1,20 @@
-"""What a pre-label on screen does to people's answers."""
+"""Anchoring: whether people agree more, and repeat the tagger's mistakes, when a pre-label is on screen."""
 
 import marshal
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
-from django.db.models import Count, Max
 
-from apps.agreement.caching import Source
 from apps.agreement.measures.estimate import Estimate
 from apps.agreement.measures.ragged import entries
 from apps.agreement.measures.rates import clustered_rate, rate_difference
+from apps.agreement.snapshot import Snapshot, cached, finals_version, last_event
 from apps.agreement.table import ReadingTable, as_text, decoded, fetch_by_key, fetch_columns
 from apps.corpus.models import Final
 from apps.formats.records import Answer
-from apps.questions.kinds.kind import Kind
+from apps.questions.kinds.kind import Kind, Unit
 from apps.questions.models import Question
 from apps.taggers.models import Prediction
 
@@ -45,83 +44,80 @@ class Anchoring:
     assisted_items: int  # of those read twice or more, the ones on which anyone saw a pre-label
     unassisted_items: int
     agreement: dict[str, Contrast]
-    accepted: Rate  # of the tagger's mistakes that were on screen
-    unprompted: Rate  # of those that were not
-    excess: Estimate
-    unchecked: int  # unanimous finals that repeat their pre-label
+    accepted: Rate  # how often people repeated a mistake of the tagger that was on screen
+    unprompted: Rate  # how often they made the same mistake without seeing it
+    excess: Estimate  # accepted minus unprompted
+    unchecked: int  # unanimous finals that repeat their pre-label, and so may hide an accepted mistake
 
 
-def anchoring(source: Source) -> Anchoring | None:
+@cached(finals_version, last_event)
+def anchoring(snapshot: Snapshot) -> Anchoring | None:
     """None if nobody has been shown a pre-label."""
-
-    def compute() -> Anchoring | None:
-        table = source.table()
-        if not table.is_assisted.any():
-            return None
-        compared = table.compared()
-        assisted = np.logical_or.reduceat(compared.is_assisted, compared.starts)
-        accepted, unprompted, unchecked = _following(source, table)
-        excess = rate_difference(accepted.estimate, unprompted.estimate)
-        sizes = int(assisted.sum()), int((~assisted).sum())
-        return Anchoring(*sizes, _contrasts(source, assisted), accepted, unprompted, excess, unchecked)
-
-    # An import writes finals chunk by chunk, ahead of its event.
-    finals = Final.objects.filter(project=source.project).aggregate(Count("pk"), Max("at"))
-    return source.cached("anchoring", compute, finals, source.last_write())
+    table = snapshot.table
+    if not table.is_assisted.any():
+        return None
+    compared = table.compared()
+    assisted = np.logical_or.reduceat(compared.is_assisted, compared.starts)
+    accepted, unprompted, unchecked = _repeated_mistakes(snapshot.question, table)
+    excess = rate_difference(accepted.estimate, unprompted.estimate)
+    sizes = int(assisted.sum()), int((~assisted).sum())
+    return Anchoring(*sizes, _contrasts(snapshot, assisted), accepted, unprompted, excess, unchecked)
 
 
-def _contrasts(source: Source, assisted: np.ndarray) -> dict[str, Contrast]:
-    parts, names = source.subsets(), list(dict.fromkeys([*source.scoring.titles, *source.scoring.subset_measures]))
+def _contrasts(snapshot: Snapshot, assisted: np.ndarray) -> dict[str, Contrast]:
+    subsets, names = (
+        snapshot.subsets(),
+        list(dict.fromkeys([*snapshot.scoring.titles, *snapshot.scoring.subset_measures])),
+    )
     shown, unseen = (
-        parts.draws(np.flatnonzero(side), names, seed) if side.any() else {}
+        subsets.draws(np.flatnonzero(side), names, seed) if side.any() else {}
         for seed, side in enumerate((assisted, ~assisted))
     )
     return {
         name: Contrast(
             shown[name].estimate() if shown else Estimate.undefined(NONE_WITH, 0),
             unseen[name].estimate() if unseen else Estimate.undefined(NONE_WITHOUT, 0),
-            shown[name].less(unseen[name]) if shown and unseen else Estimate.undefined("It needs both figures.", 0),
+            shown[name].minus(unseen[name]) if shown and unseen else Estimate.undefined("It needs both figures.", 0),
         )
         for name in shown or unseen
     }
 
 
-class _Answers:
-    """Numbers the answers, so that equal ones get one number whether they are readings, pre-labels or finals."""
+class _AnswerCodes:
+    """Gives equal answers the same integer, whether they are readings, pre-labels or finals."""
 
     def __init__(self, kind: Kind) -> None:
         self._kind = kind
-        self._units: dict[Hashable, int] = {}
-        self._numbers: dict[tuple[int, ...], int] = {}  # by the numbers of the answer's units
-        self._parsed: dict[bytes, int] = {}
-        self._stored: dict[str | None, int] = {}
+        self._units: dict[Unit, int] = {}
+        self._by_units: dict[tuple[int, ...], int] = {}
+        self._by_value: dict[bytes, int] = {}
+        self._by_text: dict[str | None, int] = {}
 
-    def numbers(self, texts: Sequence[str | None]) -> np.ndarray:
-        key, parsed, stored = self._kind.key, self._parsed, self._stored
-        new = [text for text in dict.fromkeys(texts) if text not in stored]
+    def of(self, texts: Sequence[str | None]) -> np.ndarray:
+        """From stored JSON."""
+        key, by_value, by_text = self._kind.key, self._by_value, self._by_text
+        new = [text for text in dict.fromkeys(texts) if text not in by_text]
         for text, answer in zip(new, decoded(new), strict=True):
             value = answer.get(key) if answer else None
-            # Pre-labels differ by their scores, but have far fewer answers between them. Marshal is the quickest way
-            # to something hashable; equal values that it writes differently still meet in `_number`.
+            # Most pre-labels differ only in their scores. Marshal is the quickest way to make the value hashable;
+            # if it writes two equal values differently, `_code` still gives them one code.
             written = marshal.dumps(value, 2)
-            if (number := parsed.get(written)) is None:
-                number = parsed[written] = _ABSENT if value is None else self._number(answer)
-            stored[text] = number
-        return np.fromiter(map(stored.__getitem__, texts), dtype=np.int64, count=len(texts))
+            if (code := by_value.get(written)) is None:
+                code = by_value[written] = _ABSENT if value is None else self._code(answer)
+            by_text[text] = code
+        return np.fromiter(map(by_text.__getitem__, texts), dtype=np.int64, count=len(texts))
 
-    def _number(self, answer: Answer) -> int:
+    def _code(self, answer: Answer) -> int:
         units = sorted([self._units.setdefault(unit, len(self._units)) for unit in self._kind.units(answer)])
-        return self._numbers.setdefault(tuple(units), len(self._numbers))
-
-    def of_items(self, items: np.ndarray, keys: list[int], texts: list[str]) -> np.ndarray:
-        return _spread(items, keys, self.numbers(texts))
+        return self._by_units.setdefault(tuple(units), len(self._by_units))
 
     def mistakes(self, suggested: np.ndarray, given: np.ndarray, final: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For each reading of a wrong suggestion: the mistakes that the person made too, and all that it had."""
+        """For each reading: how many of the tagger's mistakes the person made too, and how many there were."""
         if self._kind.is_single:
             return given == suggested, np.ones(len(given))
-        sizes = np.array(list(map(len, self._numbers)), dtype=np.int64)
-        units, width = np.fromiter(chain.from_iterable(self._numbers), dtype=np.int64), max(1, len(self._units))
+        sizes = np.array(list(map(len, self._by_units)), dtype=np.int64)
+        units, width = np.fromiter(chain.from_iterable(self._by_units), dtype=np.int64), max(1, len(self._units))
+        # Each unit of each reading becomes one integer, so that the set operations cover all readings at once.
         offer, own, right = (
             reading * width + units[at] for reading, at in (entries(sizes, each) for each in (suggested, given, final))
         )
@@ -130,8 +126,8 @@ class _Answers:
         return np.bincount(repeated // width, minlength=len(given)), np.bincount(made // width, minlength=len(given))
 
 
-def _spread(items: np.ndarray, keys: list[int], values: np.ndarray) -> np.ndarray:
-    """The value for each of the sorted `items`, from values that come with their items' keys."""
+def _by_item(items: np.ndarray, keys: list[int], values: np.ndarray) -> np.ndarray:
+    """Lines `values` up with the sorted `items`. `keys` has each value's item, and an item without one is _ABSENT."""
     at = np.searchsorted(items, wanted := np.asarray(keys))
     known = np.append(items, _ABSENT)[at] == wanted
     found = np.full(len(items), _ABSENT)
@@ -139,37 +135,31 @@ def _spread(items: np.ndarray, keys: list[int], values: np.ndarray) -> np.ndarra
     return found
 
 
-def _predictions(question: Question, items: list[int]) -> tuple[list[int], list[str]]:
-    keys: list[int] = []
-    texts: list[str] = []
-    for _, found in fetch_by_key(Prediction.objects.prelabels(question), items, as_text("answer"), key="item"):
+def _repeated_mistakes(question: Question, table: ReadingTable) -> tuple[Rate, Rate, int]:
+    """`accepted`, `unprompted` and `unchecked` of `Anchoring`."""
+    codes, items, item = _AnswerCodes(question.kind), table.items, table.item_index
+    given, shown = codes.of(table.answer_texts)[table.answer], codes.of(table.prelabel_texts)[table.prelabel]
+    # A final made of one reading is that reading, so it could never show an accepted pre-label to be wrong.
+    finals = Final.objects.filter(project=question.project).exclude(source=Final.Source.SINGLE)
+    keys, texts, sources = fetch_columns(finals, "item", as_text("answer"), "source")
+    final = _by_item(items, keys, codes.of(texts))[item]
+    unanimous = _by_item(items, keys, np.array([each == "unanimous" for each in sources], dtype=bool))[item] == 1
+    # Someone who saw no pre-label is compared with the one that another annotator saw, or else today's prediction.
+    seen_by_any = np.maximum.reduceat(shown, table.starts)
+    never_shown = items[(seen_by_any == _ABSENT) & (final[table.starts] != _ABSENT)].tolist()
+    keys, texts = [], []
+    for _, found in fetch_by_key(Prediction.objects.prelabels(question), never_shown, as_text("answer"), key="item"):
         keys += found[0]
         texts += found[1]
-    return keys, texts
-
-
-def _following(source: Source, table: ReadingTable) -> tuple[Rate, Rate, int]:
-    project, items, place = source.project, table.items, table.place
-    answers = _Answers(project.question.kind)
-    given = answers.numbers(table.answer_texts)[table.answer]
-    shown = answers.numbers(table.prelabel_texts)[table.prelabel]
-    # A final made of one reading is that reading, so it could never show an accepted pre-label to be wrong.
-    finals = Final.objects.filter(project=project).exclude(source=Final.Source.SINGLE)
-    keys, texts, sources = fetch_columns(finals, "item", as_text("answer"), "source")
-    final = answers.of_items(items, keys, texts)[place]
-    unanimous = _spread(items, keys, np.array([each == "unanimous" for each in sources], dtype=bool))[place] == 1
-    # What a fellow reader saw is closer to what this one would have seen than today's prediction is.
-    fellows = np.maximum.reduceat(shown, table.starts)
-    never_shown = items[(fellows == _ABSENT) & (final[table.starts] != _ABSENT)].tolist()
-    predicted = answers.of_items(items, *_predictions(project.question, never_shown))
+    predicted = _by_item(items, keys, codes.of(texts))
     saw = shown != _ABSENT
-    suggested = np.where(saw, shown, np.where(fellows == _ABSENT, predicted, fellows)[place])
+    suggested = np.where(saw, shown, np.where(seen_by_any == _ABSENT, predicted, seen_by_any)[item])
     wrong = (suggested != _ABSENT) & (final != _ABSENT) & (suggested != final)
 
     def rate(rows: np.ndarray, reason: str) -> Rate:
-        repeated, made = answers.mistakes(suggested[rows], given[rows], final[rows])
-        hits, cases = (np.bincount(place[rows], each) for each in (repeated, made))
+        repeated, made = codes.mistakes(suggested[rows], given[rows], final[rows])
+        hits, cases = (np.bincount(item[rows], each) for each in (repeated, made))
         return Rate(int(hits.sum()), int(cases.sum()), clustered_rate(hits, cases, reason=reason))
 
-    unchecked = np.count_nonzero(np.bincount(place[saw & unanimous & (shown == final)]))
+    unchecked = np.count_nonzero(np.bincount(item[saw & unanimous & (shown == final)]))
     return rate(wrong & saw, NONE_WRONG), rate(wrong & ~saw, NONE_UNSEEN), int(unchecked)

@@ -1,4 +1,4 @@
-"""Agreement within parts of a project: by a metadata column, by period and by guidelines revision."""
+"""Agreement within subsets of a project: by a metadata column, by period and by guidelines revision."""
 
 import json
 from collections.abc import Sequence
@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from apps.agreement.caching import Source
 from apps.agreement.measures.estimate import Estimate
 from apps.agreement.measures.patterns import numbered
+from apps.agreement.snapshot import Snapshot, cached, last_event
 from apps.agreement.table import UNRECORDED, as_text, decoded, fetch_columns
 from apps.core.numbers import column_numbers
 from apps.corpus.models import Item
@@ -30,43 +30,41 @@ class Subset:
 
 
 @dataclass(frozen=True)
-class Timeline:
+class ByPeriod:
     period: str
-    parts: list[Subset]
-    undated: int  # items, as are those before the first part
-    earlier: int
+    subsets: list[Subset]
+    undated: int  # items without a time
+    earlier: int  # items before the first period that is shown
 
 
-def _measured(source: Source, names: Sequence[str], part_of_item: np.ndarray) -> list[Subset]:
-    parts, wanted, found = source.subsets(), source.scoring.subset_measures, []
+def _measured(snapshot: Snapshot, names: Sequence[str], subset_of_item: np.ndarray) -> list[Subset]:
+    subsets, wanted, found = snapshot.subsets(), snapshot.scoring.subset_measures, []
     for number, name in enumerate(names):
-        items = np.flatnonzero(part_of_item == number)
+        items = np.flatnonzero(subset_of_item == number)
         measures = dict.fromkeys(wanted, Estimate.undefined(_ONE_ITEM if len(items) else _EMPTY, len(items)))
         if len(items) > 1:
-            measures = {measure: draws.estimate() for measure, draws in parts.draws(items, wanted).items()}
+            measures = {measure: draws.estimate() for measure, draws in subsets.draws(items, wanted).items()}
         found.append(Subset(name, len(items), measures))
     return found
 
 
-def by_group(source: Source, column: str) -> list[Subset]:
-    def compute() -> list[Subset]:
-        items = source.table().compared().items
-        if not len(items):
-            return []
-        keys, texts = fetch_columns(Item.objects.filter(project=source.project), "pk", as_text("meta"))
-        order = np.argsort(stored := np.array(keys))
-        wanted = [texts[at] for at in order[np.searchsorted(stored[order], items)].tolist()]
-        return _measured(source, *_grouped(*numbered([_as_name(each.get(column)) for each in decoded(wanted)])))
-
-    return source.cached("groups", compute, column, source.last_write())
+@cached(last_event)
+def by_group(snapshot: Snapshot, column: str) -> list[Subset]:
+    items = snapshot.table.compared().items
+    if not len(items):
+        return []
+    keys, texts = fetch_columns(Item.objects.filter(project=snapshot.project), "pk", as_text("meta"))
+    order = np.argsort(stored := np.array(keys))
+    wanted = [texts[at] for at in order[np.searchsorted(stored[order], items)].tolist()]
+    return _measured(snapshot, *_grouped(*numbered([_as_name(each.get(column)) for each in decoded(wanted)])))
 
 
 def _as_name(value: Any) -> str:
     if isinstance(value, str):
         return value.strip()
-    return (
-        "" if value is None else repr(value) if type(value) in (int, float) else json.dumps(value, ensure_ascii=False)
-    )
+    if type(value) in (int, float):
+        return repr(value)
+    return "" if value is None else json.dumps(value, ensure_ascii=False)
 
 
 def _grouped(values: list[str], value: np.ndarray) -> tuple[list[str], np.ndarray]:
@@ -103,28 +101,25 @@ def _numbers(values: list[str]) -> np.ndarray | None:
     return None if None in numbers else np.array(numbers)
 
 
-def over_time(source: Source, period: str | None = None) -> Timeline:
+@cached()
+def over_time(snapshot: Snapshot, period: str | None) -> ByPeriod:
     """An item belongs to the period of its last reading. With none chosen, the finest period that shows them all."""
-
-    def compute() -> Timeline:
-        table = source.table().compared()
-        day = np.fmax.reduceat(table.day, table.starts)
-        dated = ~np.isnat(day)
-        undated = int((~dated).sum())
-        if not dated.any():
-            return Timeline(period or PERIODS[0], [], undated, 0)
-        for chosen in [period] if period else PERIODS:
-            number = _period_numbers(day[dated], chosen)
-            if np.ptp(number) < MOST_PERIODS:
-                break
-        last = int(number.max())
-        first = int(number[number > last - MOST_PERIODS].min())
-        part = np.full(len(day), -1)
-        part[dated] = number - first
-        names = [_period_name(each, chosen) for each in range(first, last + 1)]
-        return Timeline(chosen, _measured(source, names, part), undated, int((number < first).sum()))
-
-    return source.cached("time", compute, period)
+    table = snapshot.table.compared()
+    day = np.fmax.reduceat(table.day, table.starts)
+    dated = ~np.isnat(day)
+    undated = int((~dated).sum())
+    if not dated.any():
+        return ByPeriod(period or PERIODS[0], [], undated, 0)
+    for chosen in [period] if period else PERIODS:
+        number = _period_numbers(day[dated], chosen)
+        if np.ptp(number) < MOST_PERIODS:
+            break
+    last = int(number.max())
+    first = int(number[number > last - MOST_PERIODS].min())
+    subset = np.full(len(day), -1)
+    subset[dated] = number - first
+    names = [_period_name(each, chosen) for each in range(first, last + 1)]
+    return ByPeriod(chosen, _measured(snapshot, names, subset), undated, int((number < first).sum()))
 
 
 def _period_numbers(days: np.ndarray, period: str) -> np.ndarray:
@@ -140,18 +135,15 @@ def _period_name(number: int, period: str) -> str:
     return str(np.array(number).astype(f"datetime64[{period[0].upper()}]"))
 
 
-def by_revision(source: Source) -> list[Subset]:
+@cached()
+def by_revision(snapshot: Snapshot) -> list[Subset]:
     """Empty if no reading records its revision."""
-
-    def compute() -> list[Subset]:
-        table = source.table().compared()
-        if (table.guidelines == UNRECORDED).all():
-            return []
-        oldest, newest = (extreme.reduceat(table.guidelines, table.starts) for extreme in (np.minimum, np.maximum))
-        mixed = int(newest.max()) + 1
-        revision = np.where(oldest == UNRECORDED, mixed + 1, np.where(oldest == newest, oldest, mixed))
-        numbers, part = np.unique(revision, return_inverse=True)
-        special = {0: "No guidelines", mixed: "Across revisions", mixed + 1: "Not recorded"}
-        return _measured(source, [special.get(number, f"Revision {number}") for number in numbers.tolist()], part)
-
-    return source.cached("revisions", compute)
+    table = snapshot.table.compared()
+    if (table.guidelines == UNRECORDED).all():
+        return []
+    oldest, newest = (extreme.reduceat(table.guidelines, table.starts) for extreme in (np.minimum, np.maximum))
+    mixed = int(newest.max()) + 1
+    revision = np.where(oldest == UNRECORDED, mixed + 1, np.where(oldest == newest, oldest, mixed))
+    numbers, subset = np.unique(revision, return_inverse=True)
+    special = {0: "No guidelines", mixed: "Across revisions", mixed + 1: "Not recorded"}
+    return _measured(snapshot, [special.get(number, f"Revision {number}") for number in numbers.tolist()], subset)

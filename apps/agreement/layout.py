@@ -7,10 +7,10 @@ from typing import Any
 
 from apps.agreement.confusion import NOTHING
 from apps.agreement.measures.estimate import Estimate
+from apps.agreement.measures.pair_list import Pair
 from apps.agreement.measures.scoring import Scoring
-from apps.agreement.measures.summary import Pair
 from apps.core.plots import Point
-from apps.projects.models import Project
+from apps.questions.models import Question
 
 Grid = list[tuple[str, list[dict[str, Any]]]]
 
@@ -29,7 +29,7 @@ def point(name: str, n: int, estimate: Estimate) -> Point:
 
 
 def whisker(estimate: Estimate) -> list[str]:
-    """The low end, the value and the high end, as places on a line from 0 to 1. Worse than chance is drawn at 0."""
+    """The low end, the value and the high end, as positions on a line from 0 to 1. Worse than chance is drawn at 0."""
     if estimate.value is None or not estimate.ci:
         return []
     return [f"{max(0.0, each):.1%}" for each in (estimate.ci[0], estimate.value, estimate.ci[1])]
@@ -41,12 +41,12 @@ def differences(confusion: Counter[frozenset[str]]) -> list[tuple[str, str, int]
     return sorted(((a or b, a and b, n) for a, b, n in cells), key=lambda each: (-each[2], each))
 
 
-def confusion_matrix(project: Project, confusion: Counter[frozenset[str]]) -> Grid:
+def confusion_matrix(question: Question, confusion: Counter[frozenset[str]]) -> Grid:
     """Empty where too many labels are in use for anyone to read it."""
     used = {label for cell in confusion for label in cell}
     if len(used) > _LARGEST_MATRIX:
         return []
-    labels = [label for label in [*project.question.label_names, NOTHING] if label in used]
+    labels = [label for label in [*question.label_names, NOTHING] if label in used]
     most = {size: max((n for cell, n in confusion.items() if len(cell) == size), default=1) for size in (1, 2)}
 
     def cell(row: str, column: str) -> dict[str, Any]:

@@ -4,11 +4,10 @@ from typing import Any
 
 from django.db.models import Count, Q
 
-from apps.agreement.caching import Source
-from apps.agreement.confusion import items_in_cell  # noqa: F401
 from apps.agreement.measures.estimate import Estimate
 from apps.agreement.measures.planning import FEWEST_ITEMS
 from apps.agreement.measures.summary import Summary
+from apps.agreement.snapshot import Snapshot, cached
 from apps.annotation.models import Annotation, Purpose
 from apps.core.wording import counted
 from apps.projects.models import Project
@@ -24,24 +23,17 @@ _LEFT_OUT = {
 
 
 def overall(project: Project) -> Summary:
-    return summary_of(Source(project))
+    return Snapshot(project).summary
 
 
-def summary_of(source: Source) -> Summary:
-    return source.cached("overall", lambda: source.scoring.measure(source.table()))
-
-
-def left_out(source: Source) -> dict[str, int]:
+@cached()
+def left_out(snapshot: Snapshot) -> dict[str, int]:
     """How many answers of each sort stay out of every figure."""
-
-    def compute() -> dict[str, int]:
-        rows = Annotation.objects.filter(project=source.project, is_current=True, is_late=False)
-        rows = rows.filter(~Q(purpose=Purpose.READING) | Q(is_blind=False))
-        found = dict(rows.values_list("purpose").annotate(Count("pk")))
-        found["reworked"] = found.pop(Purpose.READING, 0)
-        return {sort: found[sort] for sort in _LEFT_OUT if found.get(sort)}
-
-    return source.cached("left-out", compute)
+    rows = Annotation.objects.filter(project=snapshot.project, is_current=True, is_late=False)
+    rows = rows.filter(~Q(purpose=Purpose.READING) | Q(is_blind=False))
+    found = dict(rows.values_list("purpose").annotate(Count("pk")))
+    found["reworked"] = found.pop(Purpose.READING, 0)
+    return {sort: found[sort] for sort in _LEFT_OUT if found.get(sort)}
 
 
 def left_out_note(counts: dict[str, int]) -> str:

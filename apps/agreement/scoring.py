@@ -15,7 +15,7 @@ from apps.questions.models import Question
 
 
 class RhetoricScoring(ChoiceScoring):
-    """The rhetoric paper's own figure is for rhetoric against none, so that stands beside the four-way one."""
+    """The rhetoric paper's own figure is for rhetoric against none, so that alpha is given beside the four-way one."""
 
     titles = {"alpha": ChoiceScoring.titles["alpha"], "alpha_binary": "Alpha, rhetoric or none", **ChoiceScoring.titles}
 
@@ -35,9 +35,11 @@ class RhetoricScoring(ChoiceScoring):
 def scoring_of(question: Question) -> Scoring:
     if question.project.task == Task.RHETORIC and "none" in question.label_names:
         return RhetoricScoring(question.key)
-    return question.kind.scoring()
+    scoring = question.kind.scoring()
+    scoring.has_labels = question.kind.has_labels
+    return scoring
 
 
 def summarise(question: Question, items: Sequence[list[Reading]]) -> Summary:
-    """Of readings that are not the project's own table: a calibration round's, or those from before a merge."""
+    """Agreement on other readings than the project's: a calibration round's, or those from before a merge."""
     return scoring_of(question).measure(ReadingTable.of(list(chain.from_iterable(items))))

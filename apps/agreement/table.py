@@ -1,4 +1,4 @@
-"""The readings that agreement rests on, as columns: one pass over the database serves every figure."""
+"""The readings (one annotator's blind answer on one item) as columns. One pass over the database serves all figures."""
 
 import json
 import re
@@ -20,8 +20,7 @@ from apps.core.db.json_conditions import AnswerText
 from apps.corpus.models import Item
 from apps.formats.records import Answer
 from apps.people.models import User
-from apps.projects.models import Project
-from apps.questions.answers import current
+from apps.questions.models import Question
 
 UNRECORDED = -1
 _ROWS_PER_FETCH, _KEYS_PER_QUERY, _TEXTS_PER_PARSE = 500, 900, 100
@@ -31,7 +30,6 @@ class Reading(NamedTuple):
     item: int
     annotator: str
     answer: Answer
-    prelabel: Any
 
 
 @dataclass(frozen=True)
@@ -39,9 +37,9 @@ class ReadingTable:
     """Each array has an entry per reading, in the order of the items. JSON stays text until it is needed."""
 
     item: np.ndarray
-    annotator: np.ndarray  # a place in `annotators`
-    answer: np.ndarray  # a place in `answer_texts`
-    prelabel: np.ndarray  # a place in `prelabel_texts`
+    annotator: np.ndarray  # an index into `annotators`
+    answer: np.ndarray  # an index into `answer_texts`
+    prelabel: np.ndarray  # an index into `prelabel_texts`
     day: np.ndarray  # in UTC; NaT where no time was recorded
     guidelines: np.ndarray
     annotators: list[str]
@@ -49,53 +47,33 @@ class ReadingTable:
     prelabel_texts: list[str | None]
 
     @classmethod
-    def load(cls, project: Project) -> Self:
-        rows = Annotation.objects.measured().filter(project=project)
-        item, who, answer, prelabel, day, guidelines = fetch_columns(
-            rows,
+    def load(cls, question: Question) -> Self:
+        item, annotator, answer, *rest = fetch_columns(
+            Annotation.objects.measured().filter(project=question.project),
             "item",
             "annotator",
             as_text("answer"),
-            AnswerText("prelabel", key=project.question.key),
+            AnswerText("prelabel", key=question.key),
             Substr(as_text("at"), 1, 10),
             Coalesce("guidelines", UNRECORDED),
         )
-        people, annotator = numbered(who)
-        names = User.objects.only("username").in_bulk(people)
-        days, day_number = numbered(day)
-        return cls._sorted(
-            item,
-            ([names[pk].username for pk in people], annotator),
-            _under_current_names(answer, project),
-            prelabel,
-            np.array(days, dtype="datetime64[D]")[day_number],
-            np.array(guidelines, dtype=np.int64),
-        )
+        table = cls._from_columns(item, annotator, _under_current_names(answer, question), *rest)
+        users = User.objects.only("username").in_bulk(table.annotators)
+        return replace(table, annotators=[users[pk].username for pk in table.annotators])
 
     @classmethod
     def of(cls, readings: Sequence[Reading]) -> Self:
-        return cls._sorted(
-            [each.item for each in readings],
-            numbered([each.annotator for each in readings]),
-            [json.dumps(each.answer) for each in readings],
-            [json.dumps(each.prelabel) if each.prelabel else None for each in readings],
-            np.full(len(readings), np.datetime64("NaT", "D")),
-            np.full(len(readings), UNRECORDED),
-        )
+        """With no pre-labels, days or guidelines."""
+        item, annotator = [each.item for each in readings], [each.annotator for each in readings]
+        answer, nothing = [json.dumps(each.answer) for each in readings], [None] * len(readings)
+        return cls._from_columns(item, annotator, answer, nothing, nothing, [UNRECORDED] * len(readings))
 
     @classmethod
-    def _sorted(
-        cls,
-        items: Sequence[int],
-        annotators: tuple[list[str], np.ndarray],
-        answers: Sequence[str],
-        prelabels: Sequence[str | None],
-        day: np.ndarray,
-        guidelines: np.ndarray,
-    ) -> Self:
-        item = np.array(items, dtype=np.int64)
-        (answer_texts, answer), (prelabel_texts, prelabel) = numbered(answers), numbered(prelabels)
-        table = cls(item, annotators[1], answer, prelabel, day, guidelines, annotators[0], answer_texts, prelabel_texts)
+    def _from_columns(cls, *columns: list[Any]) -> Self:
+        item, guidelines = (np.array(each, dtype=np.int64) for each in (columns[0], columns[-1]))
+        (people, annotator), (answers, answer), (prelabels, prelabel), (days, day) = map(numbered, columns[1:-1])
+        day = np.array(days, dtype="datetime64[D]")[day]
+        table = cls(item, annotator, answer, prelabel, day, guidelines, people, answers, prelabels)
         return table._taking(np.argsort(item, kind="stable"))
 
     def _taking(self, rows: np.ndarray) -> Self:
@@ -112,8 +90,8 @@ class ReadingTable:
         return self.item[self.starts]
 
     @property
-    def place(self) -> np.ndarray:
-        """For each reading, its item's place in `items`."""
+    def item_index(self) -> np.ndarray:
+        """For each reading, its item's index in `items`."""
         return np.repeat(np.arange(len(self.starts)), np.diff(self.starts, append=len(self.item)))
 
     @property
@@ -122,8 +100,8 @@ class ReadingTable:
 
     def compared(self) -> Self:
         """The items with two or more readings."""
-        place = self.place
-        kept = np.bincount(place)[place] > 1
+        index = self.item_index
+        kept = np.bincount(index)[index] > 1
         return self if kept.all() else self._taking(kept)
 
     def answers(self) -> Iterator[Answer]:
@@ -136,14 +114,15 @@ class ReadingTable:
             yield [found.get(item, "") for item in chunk]
 
 
-def _under_current_names(texts: list[str], project: Project) -> list[str]:
+def _under_current_names(texts: list[str], question: Question) -> list[str]:
     """While a rename or a merge is under way, some answers still have the former name."""
-    if not (names := project.question.current_names):
+    if not (names := question.current_names):
         return texts
     # SQLite keeps JSON escaped, and PostgreSQL does not.
     spellings = {json.dumps(name, ensure_ascii=is_escaped) for name in names for is_escaped in (True, False)}
     holds_one = re.compile("|".join(map(re.escape, spellings))).search
-    today = {text: json.dumps(current(json.loads(text), project)) for text in set(texts) if holds_one(text)}
+    kind = question.kind
+    today = {text: json.dumps(kind.renamed(json.loads(text), names)) for text in set(texts) if holds_one(text)}
     return [today.get(text, text) for text in texts]
 
 
@@ -152,13 +131,13 @@ def as_text(field: str) -> Cast:
 
 
 def decoded(texts: Sequence[str | None]) -> Iterator[Any]:
-    """In batches: quicker than a call per value, and each is gone before the garbage collector comes to look at it."""
+    """Parses JSON in batches: quicker than a call per value, and small enough not to set off garbage collection."""
     for start in range(0, len(texts), _TEXTS_PER_PARSE):
         yield from json.loads(f"[{','.join([text or 'null' for text in texts[start : start + _TEXTS_PER_PARSE]])}]")
 
 
 def fetch_columns(rows: QuerySet[Any], *fields: Any) -> list[list[Any]]:
-    """As the database gives them. Never holding all the rows as tuples spares the garbage collector much work."""
+    """A list of raw values for each field. Holding all the rows as tuples would keep the garbage collector busy."""
     flat: list[Any] = []
     with connection.cursor() as cursor:
         cursor.execute(*rows.order_by().values_list(*fields).query.sql_with_params())
@@ -170,7 +149,7 @@ def fetch_columns(rows: QuerySet[Any], *fields: Any) -> list[list[Any]]:
 def fetch_by_key(
     rows: QuerySet[Any], keys: list[int], field: Any, key: str = "pk"
 ) -> Iterator[tuple[list[int], list[list[Any]]]]:
-    """Some of the keys at a time, each time with two columns: the keys that were found, and their field."""
+    """Yields a batch of the keys at a time, with two columns: the keys that were found, and their field."""
     for start in range(0, len(keys), _KEYS_PER_QUERY):
         chunk = keys[start : start + _KEYS_PER_QUERY]
         # Django would check the keys one by one, which takes longer than the query.

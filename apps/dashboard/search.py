@@ -9,7 +9,7 @@ from typing import Any
 from django import forms
 from django.db.models import Q, QuerySet
 
-from apps.agreement.report import items_in_cell
+from apps.agreement.confusion import items_in_cell
 from apps.annotation.models import Flag
 from apps.core.db.json_conditions import HasLabel
 from apps.core.db.searching import ITEMS, text_holds
@@ -66,7 +66,7 @@ class ItemSearch(forms.Form):
             items, wanted = items.filter(state=Item.State.FINAL), Q(HasLabel("final__answer", question, label))
         ids = self._ids_in(state, after)
         if self.cell:
-            in_state, ids = ids, items_in_cell(self.project, self.cell, after)
+            in_state, ids = ids, items_in_cell(self.project.question, self.cell, after)
             ids = ids if in_state is None else filter(set(in_state).__contains__, ids)
         if ids is not None:
             return _with_ids(items.filter(wanted, Q(key=words) | text_holds(words) if words else Q()), ids)

@@ -73,7 +73,7 @@ class Merges:
         question.label_list = labels
         originals, items = self.originals(since=place), defaultdict[int, list[Reading]](list)
         for (item, person), (row, answer) in self._readings_at(self._merges[place].at).items():
-            items[item].append(Reading(item, str(person), originals.get(row, answer), None))
+            items[item].append(Reading(item, str(person), originals.get(row, answer)))
         return summarise(question, list(items.values()))
 
     def _readings_at(self, moment: datetime) -> dict[tuple[int, int], tuple[int, Answer]]:

@@ -1,1 +1,4 @@
-"""Agreement measures in plain NumPy. Nothing here knows about Django or the other apps."""
+"""Agreement measures in plain NumPy. Nothing here knows about Django.
+
+A reading is one annotator's answer on one item. An item's pattern is its readings without the item's identity.
+"""

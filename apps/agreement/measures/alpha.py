@@ -1,7 +1,7 @@
 """Krippendorff's alpha, one minus observed over expected disagreement, on each scale.
 
 A scale gives two sums of distances over ordered pairs of readings, for each row of weights: `within` for pairs on one
-item, each divided by that item's readings less one, and `between` for all pairs wherever they lie.
+item, each divided by that item's readings minus one, and `between` for all pairs wherever they lie.
 """
 
 import math
@@ -9,10 +9,12 @@ from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 
+from apps.core.numbers import as_number
+
 from .bootstrap import Draws, batches, ratio
+from .grouped_sum import GroupedSum
 from .masi import LabelSets
-from .pool import Pool
-from .tally import Tally
+from .pool import PooledAnswers
 
 Sums = tuple[np.ndarray, np.ndarray]
 
@@ -24,7 +26,7 @@ class OffScaleError(Exception):
     """An answer has no place on the scale. The message is shown as the reason."""
 
 
-def alpha(pool: Pool, *, scale: str, order: Sequence[str], reason: str) -> Draws:
+def alpha(pool: PooledAnswers, *, scale: str, order: Sequence[str], reason: str) -> Draws:
     """`reason` is what to say if the answers do not vary."""
     totals = pool.by_answer(pool.votes).sums(pool.weights)
     try:
@@ -35,7 +37,7 @@ def alpha(pool: Pool, *, scale: str, order: Sequence[str], reason: str) -> Draws
 
 
 def positions_on(scale: str, answers: Sequence[Hashable], order: Sequence[str]) -> np.ndarray:
-    """Each answer's place in the order of an ordinal scale, or its number on an interval one."""
+    """Each answer's rank in the order of an ordinal scale, or its number on an interval one."""
     if scale == "interval":
         numbers = np.array([_number(answer) for answer in answers])
         # The measures have no unit. Scaling by a power of two is exact, and keeps the squares from overflowing.
@@ -51,12 +53,12 @@ def positions_on(scale: str, answers: Sequence[Hashable], order: Sequence[str]) 
     return np.array([rank[answer] for answer in answers], dtype=float)
 
 
-def _nominal(pool: Pool, totals: np.ndarray, order: Sequence[str]) -> Sums:
+def _nominal(pool: PooledAnswers, totals: np.ndarray, order: Sequence[str]) -> Sums:
     within = pool.total(pool.disagreeing_pairs() / (pool.sizes - 1))
     return within, totals.sum(axis=1) ** 2 - np.square(totals).sum(axis=1)
 
 
-def _ordinal(pool: Pool, totals: np.ndarray, order: Sequence[str]) -> Sums:
+def _ordinal(pool: PooledAnswers, totals: np.ndarray, order: Sequence[str]) -> Sums:
     ascending = np.argsort(positions_on("ordinal", pool.answers, order))
     # The ordinal distance is the squared difference of mid-ranks, which move with each resample.
     midranks = np.empty_like(totals)
@@ -64,22 +66,18 @@ def _ordinal(pool: Pool, totals: np.ndarray, order: Sequence[str]) -> Sums:
     return _squared_differences(pool, totals, midranks)
 
 
-def _interval(pool: Pool, totals: np.ndarray, order: Sequence[str]) -> Sums:
+def _interval(pool: PooledAnswers, totals: np.ndarray, order: Sequence[str]) -> Sums:
     numbers = positions_on("interval", pool.answers, order)
     return _squared_differences(pool, totals, np.broadcast_to(numbers, totals.shape))
 
 
 def _number(answer: Hashable) -> float:
-    try:
-        number = float(str(answer))
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
+    if (number := as_number(str(answer))) is None:
         raise OffScaleError(f"The label “{answer}” is not a number, and an interval scale needs numbers.")
     return number
 
 
-def _squared_differences(pool: Pool, totals: np.ndarray, positions: np.ndarray) -> Sums:
+def _squared_differences(pool: PooledAnswers, totals: np.ndarray, positions: np.ndarray) -> Sums:
     """Over m values, the squared differences sum to 2(m Σx² - (Σx)²), so no table of distances is needed."""
     # Measuring from the commonest answer limits cancellation, and gives exactly zero when nothing varies.
     positions = positions - np.take_along_axis(positions, totals.argmax(axis=1, keepdims=True), axis=1)
@@ -88,7 +86,7 @@ def _squared_differences(pool: Pool, totals: np.ndarray, positions: np.ndarray) 
 
     # Unanimous patterns add nothing but rounding error.
     votes = pool.votes * (pool.votes < pool.sizes[pool.pattern])
-    by_pattern = Tally(pool.answer, pool.pattern, amounts=votes, shape=(len(pool.answers), len(pool.sizes)))
+    by_pattern = GroupedSum(pool.answer, pool.pattern, amounts=votes, shape=(len(pool.answers), len(pool.sizes)))
     within = np.empty(len(totals))
     for rows in batches(*pool.weights.shape):
         spread = pool.sizes * by_pattern.sums(squares[rows]) - by_pattern.sums(positions[rows]) ** 2
@@ -96,7 +94,7 @@ def _squared_differences(pool: Pool, totals: np.ndarray, positions: np.ndarray) 
     return 2 * within, 2 * between
 
 
-def _masi(pool: Pool, totals: np.ndarray, order: Sequence[str]) -> Sums:
+def _masi(pool: PooledAnswers, totals: np.ndarray, order: Sequence[str]) -> Sums:
     sets = LabelSets(pool.answers)
     distances = np.zeros(len(pool.sizes))
     # A pattern's entries are adjacent, so pairing each with the one `gap` further on reaches every pair once.
@@ -114,7 +112,7 @@ def _masi(pool: Pool, totals: np.ndarray, order: Sequence[str]) -> Sums:
     return pool.total(2 * distances / (pool.sizes - 1)), between
 
 
-SCALES: dict[str, Callable[[Pool, np.ndarray, Sequence[str]], Sums]] = {
+SCALES: dict[str, Callable[[PooledAnswers, np.ndarray, Sequence[str]], Sums]] = {
     "nominal": _nominal,
     "ordinal": _ordinal,
     "interval": _interval,

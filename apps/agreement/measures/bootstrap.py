@@ -2,7 +2,7 @@
 
 A measure is computed on a matrix of weights with a column for each pattern of answers. Row 0 says how many items
 really have each pattern and every other row is one resample, so a value and its interval come from the same code.
-NaN marks a row on which the measure is undefined; `estimates` is where it stops.
+NaN marks a row on which the measure is undefined; `estimates` turns it into a reason in words.
 """
 
 import math
@@ -16,14 +16,14 @@ from .estimate import Estimate
 TAIL = 0.025
 MOST_RESAMPLES = 1000
 FEWEST_RESAMPLES = 200
-# Terms to sum over all resamples, beyond which fewer are drawn.
+# Fewer resamples are drawn where all of them together would mean summing more terms than this.
 WORK_BUDGET = 10_000_000
-# From this many items the drawing counts as work too, at so many terms per pattern.
+# From LARGE items on, drawing the resamples counts against the budget too, as DRAW_COST terms per pattern.
 LARGE, DRAW_COST = 10_000, 50
 BATCH_CELLS = 500_000
 CACHED_CELLS = 50_000  # few enough to stay in the processor's cache
 FEW_PATTERNS = 64
-# A multinomial costs about as much per pattern as drawing this many items.
+# From this many items on, a pattern is quicker to draw from a multinomial than item by item.
 COMMON = 12
 
 
@@ -101,7 +101,7 @@ def estimate(figures: np.ndarray, *, n: int, reason: str) -> Estimate:
 
 
 class Draws(NamedTuple):
-    """One measure's figure for each row of weights."""
+    """One measure's value, followed by its figure in each resample."""
 
     figures: np.ndarray
     n: int
@@ -110,7 +110,7 @@ class Draws(NamedTuple):
     def estimate(self) -> Estimate:
         return estimate(self.figures, n=self.n, reason=self.reason)
 
-    def less(self, other: "Draws") -> Estimate:
+    def minus(self, other: "Draws") -> Estimate:
         """The difference from the same measure on other items, which were resampled with another seed."""
         rows = min(len(self.figures), len(other.figures))
         return estimate(self.figures[:rows] - other.figures[:rows], n=self.n + other.n, reason="It needs both figures.")

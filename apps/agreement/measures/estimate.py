@@ -1,4 +1,4 @@
-"""A figure together with what it rests on."""
+"""A figure with its interval and its sample size."""
 
 import math
 from dataclasses import dataclass

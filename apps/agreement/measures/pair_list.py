@@ -1,4 +1,4 @@
-"""The figures of each two annotators. A crowd has tens of thousands of pairs, so they are kept as arrays."""
+"""The figures of each pair of annotators. A crowd has tens of thousands of pairs, so they are kept as arrays."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -54,11 +54,8 @@ class PairList(Sequence[Pair]):
         }
         return Pair(self._names[first], self._names[second], shared, measures)
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Sequence) and list(self) == list(other)
-
     def among_busiest(self, people: int) -> list[Pair]:
-        """The pairs within that many annotators who share the most items with others."""
+        """The pairs among the `people` annotators who share the most items with others."""
         first, second, shared = self._who
         load = np.bincount(first, shared, len(self._names)) + np.bincount(second, shared, len(self._names))
         busiest = np.argsort(-load, kind="stable")[:people]

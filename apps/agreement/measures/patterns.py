@@ -1,27 +1,26 @@
-"""Readings reduced to the distinct patterns of answers on an item, and how many items have each.
+"""Items with the same readings share a pattern, so a measure is computed once for each pattern and not for each item.
 
-Everything is sorted, so that the same readings meet the same random draws in whatever order they arrive.
+Everything is sorted, so that the bootstrap gives the same interval in whatever order the readings arrive.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Self, TypeVar
 
 import numpy as np
 
-Reading = tuple[int, str, Hashable]
 T = TypeVar("T", bound=Hashable)
 
 
 @dataclass(frozen=True)
 class Patterns:
-    """Rows of numbers, stored end to end: entry i is `codes[i]`, in the pattern numbered `pattern[i]`."""
+    """Each pattern is a sorted row of codes, one for each reading. The rows are stored end to end."""
 
-    counts: np.ndarray
-    sizes: np.ndarray
-    pattern: np.ndarray
+    counts: np.ndarray  # for each pattern, how many items have it
+    sizes: np.ndarray  # for each pattern, how many codes it has
+    pattern: np.ndarray  # for each code, the pattern that it belongs to
     codes: np.ndarray
 
     @property
@@ -29,14 +28,14 @@ class Patterns:
         return int(self.counts.sum())
 
     def recounted(self, counts: np.ndarray) -> Self:
-        """The same patterns with other counts, less those that no longer occur."""
+        """The same patterns with other counts. Those with a count of 0 are dropped."""
         kept = counts > 0
         sizes = self.sizes[kept]
         return type(self)(counts[kept], sizes, np.repeat(np.arange(len(sizes)), sizes), self.codes[kept[self.pattern]])
 
 
 @dataclass(frozen=True)
-class Readings:
+class ReadingPatterns:
     """The items with two or more readings. A code is `annotator * len(answers) + answer`."""
 
     annotators: list[str]
@@ -45,33 +44,26 @@ class Readings:
     pattern_of_item: np.ndarray  # in the order of the items' numbers
 
     def anonymous(self) -> tuple[Patterns, np.ndarray]:
-        """The patterns of answers alone, and each item's. They are far fewer, and enough where names do not matter."""
+        """The far fewer patterns that ignore who gave which answer, and the index of each item's."""
         named = self.patterns
         patterns, merged = find_patterns(named.pattern, named.codes % max(1, len(self.answers)))
         of_item = merged[self.pattern_of_item]
         return patterns.recounted(np.bincount(of_item, minlength=len(patterns.counts))), of_item
 
 
-def collapse(readings: Iterable[Reading]) -> Readings:
-    rows = list(readings)
-    annotators, annotator = numbered([row[1] for row in rows])
-    answers, answer = numbered([row[2] for row in rows])
-    return collapse_columns(np.array([row[0] for row in rows], dtype=np.int64), annotator, answer, annotators, answers)
-
-
 def numbered(values: Sequence[T]) -> tuple[list[T], np.ndarray]:
-    """The distinct values, and each value's place among them."""
+    """The distinct values, and each value's index among them."""
     number: dict[T, int] = defaultdict(count().__next__)
-    places = np.fromiter(map(number.__getitem__, values), dtype=np.int64, count=len(values))
-    return list(number), places
+    indices = np.fromiter(map(number.__getitem__, values), dtype=np.int64, count=len(values))
+    return list(number), indices
 
 
-def collapse_columns(
+def reading_patterns(
     item: np.ndarray, annotator: np.ndarray, answer: np.ndarray, annotators: Sequence[str], answers: Sequence[Hashable]
-) -> Readings:
-    """One entry per reading in each array. `annotator` and `answer` are places in the two lists."""
-    seats = np.sort(item * len(annotators) + annotator)
-    if len(twice := seats[1:][seats[1:] == seats[:-1]]):
+) -> ReadingPatterns:
+    """One entry per reading in each array. `annotator` and `answer` are indices into the two lists."""
+    keys = np.sort(item * len(annotators) + annotator)
+    if len(twice := keys[1:][keys[1:] == keys[:-1]]):
         number, who = divmod(int(twice[0]), len(annotators))
         raise ValueError(f"Item {number} has more than one reading by {annotators[who]}.")
     _, item, sizes = np.unique(item, return_inverse=True, return_counts=True)
@@ -80,13 +72,13 @@ def collapse_columns(
 
     names = sorted(annotators)
     used = sorted({answers[at] for at in np.flatnonzero(np.bincount(answer)).tolist()}, key=_sort_key)
-    codes = _places(annotators, names)[annotator] * len(used) + _places(answers, used)[answer]
-    return Readings(names, used, *find_patterns(item, codes))
+    codes = _indices(annotators, names)[annotator] * len(used) + _indices(answers, used)[answer]
+    return ReadingPatterns(names, used, *find_patterns(item, codes))
 
 
-def _places(values: Sequence[Hashable], among: Sequence[Hashable]) -> np.ndarray:
-    place = {value: at for at, value in enumerate(among)}
-    return np.array([place.get(value, -1) for value in values], dtype=np.int64)
+def _indices(values: Sequence[Hashable], among: Sequence[Hashable]) -> np.ndarray:
+    index = {value: at for at, value in enumerate(among)}
+    return np.array([index.get(value, -1) for value in values], dtype=np.int64)
 
 
 def _sort_key(answer: Hashable) -> list[str]:
@@ -95,7 +87,7 @@ def _sort_key(answer: Hashable) -> list[str]:
 
 
 def find_patterns(row: np.ndarray, codes: np.ndarray) -> tuple[Patterns, np.ndarray]:
-    """The distinct rows, each sorted, and the pattern of every row. Rows are numbered from 0, with none empty."""
+    """The patterns, and the index of each row's. `codes[i]` is in row `row[i]`. Rows count from 0, with no gaps."""
     width = int(codes.max(initial=0)) + 1
     codes = np.sort(row * width + codes) % width
     sizes = np.bincount(row)
@@ -103,6 +95,7 @@ def find_patterns(row: np.ndarray, codes: np.ndarray) -> tuple[Patterns, np.ndar
     pattern_of_row = np.empty(len(sizes), dtype=np.int64)
     found_sizes: list[int] = []
     found_codes = [codes[:0]]
+    # Rows of one length make a matrix, in which sorting brings equal rows together.
     for size in np.flatnonzero(np.bincount(sizes)).tolist():
         rows = np.flatnonzero(sizes == size)
         block = codes[starts[rows, np.newaxis] + np.arange(size)]

@@ -3,14 +3,15 @@
 import numpy as np
 
 from .bootstrap import estimates, ratio
-from .pool import Pool
+from .grouped_sum import GroupedSum
+from .pool import PooledAnswers
+from .ragged import entries
 from .summary import LabelFigures
-from .tally import Tally
 
 ALWAYS_GIVEN = "Everyone gave this label on every item, so agreement on it cannot be told from chance."
 
 
-def label_figures(pool: Pool) -> list[LabelFigures]:
+def label_figures(pool: PooledAnswers) -> list[LabelFigures]:
     """Most used first."""
     members = [answer if isinstance(answer, frozenset) else {answer} for answer in pool.answers]
     labels = sorted({label for each in members for label in each}, key=str)
@@ -20,16 +21,13 @@ def label_figures(pool: Pool) -> list[LabelFigures]:
     flat = np.array([number[label] for each in members for label in each])
     lengths = np.array([len(each) for each in members])
     # Each entry of the pool becomes one for every label in its answer.
-    repeats = lengths[pool.answer]
-    entry = np.repeat(np.arange(len(repeats)), repeats)
-    within = np.arange(len(entry)) - (repeats.cumsum() - repeats)[entry]
-    label = flat[(lengths.cumsum() - lengths)[pool.answer[entry]] + within]
-    cells, cell = np.unique(pool.pattern[entry] * len(labels) + label, return_inverse=True)
+    entry, stored_at = entries(lengths, pool.answer)
+    cells, cell = np.unique(pool.pattern[entry] * len(labels) + flat[stored_at], return_inverse=True)
     pattern, label = np.divmod(cells, len(labels))
     votes, size = np.bincount(cell, pool.votes[entry]), pool.sizes[pattern]
 
     def total(amounts: np.ndarray) -> np.ndarray:
-        return Tally(pattern, label, amounts=amounts, shape=(len(pool.sizes), len(labels))).sums(pool.weights)
+        return GroupedSum(pattern, label, amounts=amounts, shape=(len(pool.sizes), len(labels))).sums(pool.weights)
 
     uses, readings = total(votes), pool.total(pool.sizes.astype(float))[:, np.newaxis]
     differing = votes * (size - votes) / (size - 1)

@@ -6,14 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from .bootstrap import batches, ratio, resample
+from .grouped_sum import GroupedSum
 from .patterns import Patterns
-from .tally import Tally
 
 
-class Pool:
+class PooledAnswers:
     """In pattern `pattern[i]`, `votes[i]` people gave `answer[i]`. Methods give a figure per row of `weights`."""
 
-    def __init__(self, answers: Sequence[Hashable], patterns: Patterns, seed: int) -> None:
+    def __init__(self, answers: Sequence[Hashable], patterns: Patterns, seed: int = 0) -> None:
         self.answers = answers
         self.items = patterns.items
         self.sizes = patterns.sizes
@@ -21,8 +21,8 @@ class Pool:
         self.pattern, self.answer = np.divmod(cells, len(self.answers))
         self.weights = resample(patterns.counts, work=len(cells), seed=seed)
 
-    def by_answer(self, amounts: np.ndarray) -> Tally:
-        return Tally(self.pattern, self.answer, amounts=amounts, shape=(len(self.sizes), len(self.answers)))
+    def by_answer(self, amounts: np.ndarray) -> GroupedSum:
+        return GroupedSum(self.pattern, self.answer, amounts=amounts, shape=(len(self.sizes), len(self.answers)))
 
     def total(self, per_pattern: np.ndarray) -> np.ndarray:
         return np.concatenate([self.weights[rows].astype(float) @ per_pattern for rows in batches(*self.weights.shape)])

@@ -10,7 +10,7 @@ def ranges(starts: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 
 def entries(sizes: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For every entry of the chosen `rows`: its row's place in `rows`, and where it is stored."""
+    """For every entry of the chosen `rows`: its row's index in `rows`, and where it is stored."""
     return ranges((sizes.cumsum() - sizes)[rows], sizes[rows])
 
 
@@ -20,8 +20,8 @@ def pairs_within(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return ranges(following, np.repeat(sizes.cumsum(), sizes) - following)
 
 
-def joined(ours: np.ndarray, theirs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The places of every two equal keys, one from each side. `theirs` is sorted."""
+def equal_keys(ours: np.ndarray, theirs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """An inner join: the indices of every two equal keys, one from each side. `theirs` is sorted."""
     first = np.searchsorted(theirs, ours)
     return ranges(first, np.searchsorted(theirs, ours, side="right") - first)
 

@@ -10,7 +10,7 @@ from .estimate import Estimate
 def clustered_rate(hits: np.ndarray, cases: np.ndarray, *, reason: str) -> Estimate:
     """Σ hits / Σ cases, with an entry per item. The interval is Wilson's, on the effective number of cases.
 
-    A bootstrap would give 0 to 0 for a rate of nought, which is just where a reader needs the upper end.
+    A bootstrap would give 0 to 0 for a rate of zero, which is just where the upper end matters.
     """
     items, total = int(np.count_nonzero(cases)), float(cases.sum())
     if not items:
@@ -23,7 +23,7 @@ def clustered_rate(hits: np.ndarray, cases: np.ndarray, *, reason: str) -> Estim
 
 
 def rate_difference(first: Estimate, second: Estimate) -> Estimate:
-    """First less second, by Newcombe's method."""
+    """First minus second, by Newcombe's method."""
     n = first.n + second.n
     if first.value is None or second.value is None or not first.ci or not second.ci:
         return Estimate.undefined("It needs both rates.", n)

@@ -1,4 +1,4 @@
-"""Which measures a sort of answer gets, and how the report names and explains them. A kind of question picks one."""
+"""Which measures a kind of answer gets, and how the report names and explains them. `Kind.scoring` picks one."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Sequence
@@ -7,10 +7,15 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
+from apps.core.wording import joined
+
 from . import choices, spans
 from .bootstrap import Draws
 from .estimate import Estimate
-from .patterns import Readings, collapse_columns
+from .patterns import ReadingPatterns, reading_patterns
+from .spans.marked import MarkedSpans
+from .spans.subsets import SpanSubsets
+from .spans.words import split_texts
 from .summary import Summary
 
 if TYPE_CHECKING:
@@ -29,7 +34,7 @@ _SKEWED_NAMED = 3
 
 class Subsets(Protocol):
     def draws(self, items: np.ndarray, names: Collection[str], seed: int = 0) -> dict[str, Draws]:
-        """The named measures on some of the compared items, which are given by their positions among those."""
+        """The named measures on some of the compared items, given as indices into `table.compared().items`."""
 
 
 class Scoring(ABC):
@@ -39,6 +44,7 @@ class Scoring(ABC):
     about_measures: str
     about_matrix: str
     about_labels: str
+    has_labels = True  # `scoring_of` takes this from the kind
 
     @abstractmethod
     def measure(self, table: "ReadingTable") -> Summary: ...
@@ -59,7 +65,7 @@ class Scoring(ABC):
 
 
 class ChoiceScoring(Scoring):
-    """For one value to an item. `scale` is one of `alpha.SCALES`, and `order` lists the values of an ordinal one."""
+    """For one value per item. `scale` is one of `alpha.SCALES`, and `order` lists the values of an ordinal one."""
 
     titles = {
         "alpha": "Krippendorff’s alpha",
@@ -83,19 +89,19 @@ class ChoiceScoring(Scoring):
             f"and one from 0.667 allows tentative conclusions. Alpha here is {distance}."
         )
 
-    def _readings(self, table: "ReadingTable") -> Readings:
+    def _readings(self, table: "ReadingTable") -> ReadingPatterns:
         values = [self.value_of(answer) for answer in table.answers()]
-        return collapse_columns(table.item, table.annotator, table.answer, table.annotators, values)
+        return reading_patterns(table.item, table.annotator, table.answer, table.annotators, values)
 
     def measure(self, table: "ReadingTable") -> Summary:
-        return choices.summarise_collapsed(self._readings(table), scale=self.scale, order=self.order)
+        return choices.summarise(self._readings(table), scale=self.scale, order=self.order, by_label=self.has_labels)
 
     def subsets(self, table: "ReadingTable") -> Subsets:
         return choices.ChoiceSubsets(self._readings(table), scale=self.scale, order=self.order)
 
     def skew_note(self, summary: Summary) -> str:
         kappa = summary.measures["fleiss_kappa"]
-        if not _is_depressed(kappa, summary.further):
+        if not summary.labels or not _is_depressed(kappa, summary.further):
             return ""
         commonest = summary.labels[0]
         share = commonest.uses / sum(each.uses for each in summary.labels)
@@ -111,15 +117,16 @@ class ChoiceScoring(Scoring):
 
 
 class SetScoring(ChoiceScoring):
-    """For a set of labels to an item."""
+    """For a set of labels per item."""
 
     def skew_note(self, summary: Summary) -> str:
         skewed = [each.label for each in summary.labels if _is_depressed(each.measures["alpha"], each.measures)]
         if not skewed:
             return ""
-        more = f" and {len(skewed) - _SKEWED_NAMED} more" if len(skewed) > _SKEWED_NAMED else ""
+        names = [f"“{name}”" for name in skewed[:_SKEWED_NAMED]]
+        names += [f"{len(skewed) - _SKEWED_NAMED} more"] if skewed[_SKEWED_NAMED:] else []
         return (
-            f"Some labels are nearly always or nearly never given: “{'”, “'.join(skewed[:_SKEWED_NAMED])}”{more}. "
+            f"Some labels are nearly always or nearly never given: {joined(names)}. "
             "Chance agreement on them is high, which holds their alpha well below Gwet’s AC1. Report both per label."
         )
 
@@ -152,15 +159,17 @@ class SpanScoring(Scoring):
     def __init__(self, key: str) -> None:
         self.key = key
 
-    def _marks(self, compared: "ReadingTable") -> spans.Marks:
+    def _marks(self, compared: "ReadingTable") -> MarkedSpans:
         fields = itemgetter("start", "end", "label")
         answers = (set(map(fields, answer[self.key])) for answer in compared.answers())
-        return spans.Marks.of_columns(compared.place, compared.annotator, compared.answer, compared.annotators, answers)
+        return MarkedSpans.of_columns(
+            compared.item_index, compared.annotator, compared.answer, compared.annotators, answers
+        )
 
     def measure(self, table: "ReadingTable") -> Summary:
         compared = table.compared()
-        texts = spans.split_texts(compared.item_texts())
-        return spans.summarise_columns(self._marks(compared), texts, annotators=len(table.annotators))
+        texts = split_texts(compared.item_texts())
+        return spans.summarise(self._marks(compared), texts, annotators=len(table.annotators))
 
     def subsets(self, table: "ReadingTable") -> Subsets:
-        return spans.SpanSubsets(self._marks(table.compared()))
+        return SpanSubsets(self._marks(table.compared()))

@@ -1,11 +1,9 @@
-"""What every kind of answer's measures come to."""
+"""The result of measuring agreement, which has the same form for every kind of answer."""
 
 from dataclasses import dataclass, field
 
 from .estimate import Estimate
-from .pair_list import Pair, PairList
-
-__all__ = ["NOTHING_SHARED", "LabelFigures", "Pair", "Summary"]
+from .pair_list import PairList
 
 NOTHING_SHARED = "No item has been read by two people, so there is nothing to compare."
 

@@ -5,14 +5,14 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 
-from apps.quality.annotators.readings import Units
+from apps.agreement.units import Units
 
 _FEWEST_TIMES, _MOST_SHOWN = 2, 8
 
 
 @dataclass(frozen=True)
 class Confusion:
-    """An empty `given` is an omission, an empty `wanted` an addition, and the same on both sides another extent."""
+    """An empty `given` is an omission, and an empty `wanted` an addition. If they are equal, a span's edges differ."""
 
     given: str
     wanted: str
@@ -59,13 +59,13 @@ def _differences(own: Units, reference: Units) -> Iterator[tuple[str, str]]:
         for label in labels:
             omitted[label].append(place)
     for label in added.keys() | omitted.keys():
-        recut = _recut(added[label], omitted[label])
-        yield from [(label, label)] * recut
-        yield from [(label, "")] * (len(added[label]) - recut)
-        yield from [("", label)] * (len(omitted[label]) - recut)
+        resized = _overlapping_pairs(added[label], omitted[label])
+        yield from [(label, label)] * resized
+        yield from [(label, "")] * (len(added[label]) - resized)
+        yield from [("", label)] * (len(omitted[label]) - resized)
 
 
-def _recut(own: Sequence[Hashable], reference: Sequence[Hashable]) -> int:
+def _overlapping_pairs(own: Sequence[Hashable], reference: Sequence[Hashable]) -> int:
     """How many spans can be paired off with one that they overlap, in one walk along the text."""
     ours, theirs = (
         sorted((each for each in side if isinstance(each, tuple)), reverse=True) for side in (own, reference)

@@ -10,21 +10,21 @@ from typing import TypeVar
 import numpy as np
 
 from apps.agreement.measures.rates import clustered_rate
-from apps.core.intervals import Z
+from apps.agreement.units import Units
+from apps.core.intervals import Z, newcombe
 from apps.core.plots import Point
-from apps.quality.annotators.readings import Units
 
 Entry = TypeVar("Entry")
-Overlap = tuple[float, float]  # on one item: the units in common, and the mean number given
-SHORTEST_STRETCH, _MOST_STRETCHES = 15, 8
+Overlap = tuple[float, float]  # on one item: the units in common, and the mean number of units on the two sides
+SHORTEST_WINDOW, _MOST_WINDOWS = 15, 8
 _FEWEST_FOR_MEDIAN_INTERVAL = 6
 
 
 def overlap(own: Units, others: Sequence[Units]) -> Overlap:
-    return Readers([own, *others]).overlap(own)
+    return ItemAnswers([own, *others]).overlap(own)
 
 
-class Readers:
+class ItemAnswers:
     """All the answers on one item, tallied once so that a crowd is not compared pair by pair."""
 
     def __init__(self, answers: Sequence[Units]) -> None:
@@ -32,7 +32,7 @@ class Readers:
         self._times = Counter(chain.from_iterable(answers))
 
     def overlap(self, own: Units) -> Overlap:
-        """Of one of the answers with the rest, averaged so that an item counts once however many read it."""
+        """The overlap of one of the answers with the rest, averaged so that every item counts once."""
         common = sum(map(self._times.__getitem__, own)) - len(own)
         return common / self._others, (len(own) + (self._given - len(own)) / self._others) / 2
 
@@ -58,7 +58,7 @@ def pace(seconds: Sequence[float], name: str = "") -> Point:
 
 @dataclass(frozen=True)
 class Drift:
-    stretches: list[Point]
+    windows: list[Point]
     earlier: Point  # the first half of the answers
     later: Point
 
@@ -68,18 +68,16 @@ class Drift:
         first, second = self.earlier, self.later
         if first.value is None or second.value is None or not first.interval or not second.interval:
             return ""
-        # Not `newcombe`, which keeps to the range of shares: a pace is in seconds.
-        change = second.value - first.value
-        down = math.hypot(second.value - second.interval[0], first.interval[1] - first.value)
-        up = math.hypot(second.interval[1] - second.value, first.value - first.interval[0])
-        return "up" if change > down else "down" if -change > up else ""
+        # `newcombe` clips to ±1, which a pace in seconds may exceed. That never changes a sign.
+        low, high = newcombe((second.value, second.interval), (first.value, first.interval))
+        return "up" if low > 0 else "down" if high < 0 else ""
 
 
 def drift(entries: Sequence[Entry], measure: Callable[[Sequence[Entry], str], Point]) -> Drift | None:
-    """Over equal stretches of the person's answers, in order: days would hold very unequal numbers."""
-    count, half = min(_MOST_STRETCHES, len(entries) // SHORTEST_STRETCH), len(entries) // 2
+    """Over equal windows of the person's answers, in order: days would hold very unequal numbers."""
+    count, half = min(_MOST_WINDOWS, len(entries) // SHORTEST_WINDOW), len(entries) // 2
     if count < 2:
         return None
     cuts = [len(entries) * number // count for number in range(count + 1)]
-    stretches = [measure(entries[start:stop], f"{start + 1}–{stop}") for start, stop in pairwise(cuts)]
-    return Drift(stretches, measure(entries[:half], ""), measure(entries[half:], ""))
+    windows = [measure(entries[start:stop], f"{start + 1}–{stop}") for start, stop in pairwise(cuts)]
+    return Drift(windows, measure(entries[:half], ""), measure(entries[half:], ""))

@@ -1,23 +1,24 @@
-"""The likelier answer on a disputed item, by its annotators' records. It is shown, and never saved."""
+"""The likelier answer on a disputed item, going by each annotator's reliability. It is shown, and never saved."""
 
 from collections import Counter
 from dataclasses import dataclass
 
+from apps.agreement.snapshot import cache_key
 from apps.annotation.models import Annotation
 from apps.core.cache import cache
 from apps.corpus.models import Final, Item
 from apps.projects.models import Project
 from apps.quality.annotators import reliability
-from apps.quality.annotators.readings import TRUSTED, gold_items
+from apps.quality.annotators.queries import TRUSTED, blind_answers, gold_items
 
-CLEAR = 0.6  # below this, the records favour neither side
+CLEAR = 0.6  # below this, neither side is called likelier
 _SUREST = 0.99  # the model takes people to err independently, which they do not quite
 _KEPT_SECONDS = 900
 _FEWEST_CHANGES, _CHANGED_SHARE = 10, 0.05
 
 
 @dataclass(frozen=True)
-class Lean:
+class LikelyLabel:
     label: str
     applies: bool
     chance: float
@@ -25,7 +26,7 @@ class Lean:
 
 @dataclass(frozen=True)
 class Suggestion:
-    leans: list[Lean]  # empty: too close to call
+    labels: list[LikelyLabel]  # empty: too close to call
     is_multiple: bool
     items: int
 
@@ -50,18 +51,18 @@ def suggest(project: Project, item: Item) -> Suggestion | None:
     else:
         likeliest = max(chances, key=lambda label: chances[label])
         sides = [(likeliest, True, chances[likeliest])]
-    leans = [Lean(label, applies, min(chance, _SUREST)) for label, applies, chance in sides if chance >= CLEAR]
-    return Suggestion(leans, fit.is_multiple, fit.items)
+    labels = [LikelyLabel(label, applies, min(chance, _SUREST)) for label, applies, chance in sides if chance >= CLEAR]
+    return Suggestion(labels, fit.is_multiple, fit.items)
 
 
-def _recent_fit(project: Project) -> reliability.Fit:
-    """Every ruling adds an anchor, so a fit is kept until the rows have moved enough to matter."""
-    key = f"dawid-skene/{project.pk}/{project.seed}/{project.label_changes}/{hash(tuple(gold_items(project)))}"
+def _recent_fit(project: Project) -> reliability.TeamReliability:
+    """Every ruling changes the data a little, so a fit is kept until enough has changed to matter."""
+    key = cache_key(project.question, "Dawid-Skene", gold_items(project))
     sizes = (Annotation.objects.filter(project=project).count(), Final.objects.filter(TRUSTED, project=project).count())
     if kept := cache.get(key):
         moves = zip(sizes, kept[0], strict=True)
         if all(abs(now - then) < max(_FEWEST_CHANGES, _CHANGED_SHARE * then) for now, then in moves):
             return kept[1]
-    fit = reliability.fit(project)
+    fit = reliability.fit(project.question, blind_answers(project))
     cache.set(key, (sizes, fit), _KEPT_SECONDS)
     return fit

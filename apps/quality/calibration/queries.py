@@ -3,26 +3,24 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Exists, OuterRef, QuerySet
 
-from apps.agreement.caching import cached
 from apps.agreement.measures.summary import Summary
 from apps.agreement.scoring import summarise
+from apps.agreement.snapshot import cache_key
 from apps.agreement.table import Reading
 from apps.annotation.models import Annotation, Exposure, Lease, Purpose, Round
+from apps.core.cache import cache
 from apps.corpus.models import OPEN, Item
 from apps.formats.records import Answer
 from apps.people.models import User
 from apps.projects.models import Project
 from apps.projects.services.people import annotators_of
-from apps.questions.label_set import scale_order
 from apps.questions.models import Question
 
 
-def readings_by_item(project: Project, round: Round) -> dict[int, list[Reading]]:
-    rows = (
-        Annotation.objects.blind().filter(item__in=items_of(round), purpose=Purpose.CALIBRATION).order_by("item", "pk")
-    )
+def readings_by_item(round: Round) -> dict[int, list[Reading]]:
+    rows = Annotation.objects.blind().filter(item__in=items_of(round), purpose=Purpose.CALIBRATION)
     readings = defaultdict(list)
-    for row in rows.values_list("item", "annotator__username", "answer", "prelabel"):
+    for row in rows.order_by("item", "pk").values_list("item", "annotator__username", "answer"):
         readings[row[0]].append(Reading(*row))
     return readings
 
@@ -46,16 +44,10 @@ def kept_blind(round: Round, readings: dict[int, list[Reading]], viewer: User, *
 
 
 def agreement(project: Project, round: Round) -> Summary:
-    readings = list(readings_by_item(project, round).values())
-    # An ended round's answers are frozen, so the main run need not date its figures. An import can add answers.
-    rests_on = (
-        project.seed,
-        project.label_changes,
-        project.question.scale,
-        scale_order(project.question),
-        sum(map(len, readings)),
-    )
-    return cached(f"round/{round.pk}", lambda: summarise(project.question, readings), rests_on)
+    readings = list(readings_by_item(round).values())
+    # Only an import can change an ended round's answers, and it adds some.
+    key = cache_key(project.question, "round", round.pk, sum(map(len, readings)))
+    return cache.get_or_set(key, lambda: summarise(project.question, readings))
 
 
 def progress(project: Project, round: Round) -> list[tuple[str, int, int]]:
@@ -74,17 +66,17 @@ def is_finished(project: Project, round: Round) -> bool:
 
 
 @dataclass(frozen=True)
-class Camp:
+class AnswerGroup:
     answer: Answer
     names: list[str]
 
 
-def camps(question: Question, readings: list[Reading]) -> list[Camp]:
+def group_by_answer(question: Question, readings: list[Reading]) -> list[AnswerGroup]:
     """People grouped by whether their answers agree, the largest group first."""
-    found: list[Camp] = []
+    found: list[AnswerGroup] = []
     for reading in sorted(readings, key=lambda each: each.annotator):
-        camp = next((each for each in found if question.kind.agree(each.answer, reading.answer)), None)
-        if camp is None:
-            found.append(camp := Camp(reading.answer, []))
-        camp.names.append(reading.annotator)
-    return sorted(found, key=lambda camp: -len(camp.names))
+        group = next((each for each in found if question.kind.agree(each.answer, reading.answer)), None)
+        if group is None:
+            found.append(group := AnswerGroup(reading.answer, []))
+        group.names.append(reading.annotator)
+    return sorted(found, key=lambda group: -len(group.names))

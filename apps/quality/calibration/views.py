@@ -22,7 +22,7 @@ from apps.quality.calibration import queries, services
 from apps.questions.label_set import scale_order
 
 _PAGE_SIZE, _USUAL_ITEMS = 50, 50
-_READERS = (Role.MANAGER, Role.ADJUDICATOR, Role.ANNOTATOR)
+_MEMBERS = (Role.MANAGER, Role.ADJUDICATOR, Role.ANNOTATOR)
 
 
 class RoundForm(forms.Form):
@@ -30,13 +30,13 @@ class RoundForm(forms.Form):
     pauses_other_work = forms.BooleanField(required=False)
 
 
-@project_view(*_READERS)
+@project_view(*_MEMBERS)
 def rounds(request: Request, project: Project) -> HttpResponse:
     scoring = scoring_of(project.question)
     name, title = scoring.headline, scoring.title(scoring.headline)
     every = list(Round.objects.filter(project=project).order_by("number"))
     current = next((each for each in every if each.is_open), None)
-    # Agreement on an open round would tell its last reader what the others said.
+    # Agreement on an open round would tell its last annotator what the others said.
     ended = [(each, queries.agreement(project, each)) for each in every if not each.is_open]
     rows = [(each, summary, summary.measures[name]) for each, summary in ended]
     points = [layout.point(f"Round {each.number}", summary.items, estimate) for each, summary, estimate in rows]
@@ -73,21 +73,22 @@ def end(request: Request, project: Project, round_number: int) -> HttpResponse:
     return redirect("calibration-round", project.slug, round.number)
 
 
-@project_view(*_READERS)
+@project_view(*_MEMBERS)
 def side_by_side(request: Request, project: Project, round_number: int) -> HttpResponse:
     round = get_object_or_404(Round, project=project, number=round_number)
     if round.is_open:
         return redirect("calibration", project.slug)
-    readings = queries.readings_by_item(project, round)
+    readings = queries.readings_by_item(round)
     waiting = queries.kept_blind(round, readings, request.user, could_label=Role.ANNOTATOR in request.roles)
-    camps = {pk: queries.camps(project.question, each) for pk, each in readings.items() if pk not in waiting}
-    compared = {pk for pk in camps if len(readings[pk]) > 1}
-    order = sorted(camps, key=lambda pk: (-len(camps[pk]), pk not in compared))
+    groups = {pk: queries.group_by_answer(project.question, each) for pk, each in readings.items() if pk not in waiting}
+    compared = {pk for pk in groups if len(readings[pk]) > 1}
+    order = sorted(groups, key=lambda pk: (-len(groups[pk]), pk not in compared))
     page = Paginator(order, _PAGE_SIZE).get_page(request.GET.get("page"))
     items = queries.items_of(round).select_related("final").in_bulk(list(page))
     record_seen(actor=request.user, project=project, items=list(items.values()), discussed=True)
     comments = dict(Comment.objects.filter(item__in=list(items)).values_list("item").annotate(Count("pk")))
     summary, scoring = queries.agreement(project, round), scoring_of(project.question)
+    rows = {pk: (items[pk], groups[pk], comments.get(pk, 0)) for pk in page}
     context = {
         "round": round,
         "summary": summary,
@@ -98,12 +99,10 @@ def side_by_side(request: Request, project: Project, round_number: int) -> HttpR
         "is_unordered": scale_order(project.question) is None,
         "people": in_rounds.by_name(in_rounds.figures_of(project, round).get(round.number, {})),
         "compared": len(compared),
-        "differing": sum(len(each) > 1 for each in camps.values()),
+        "differing": sum(len(each) > 1 for each in groups.values()),
         "waiting": len(waiting),
-        "disputed": [(items[pk], camps[pk], comments.get(pk, 0)) for pk in page if len(camps[pk]) > 1],
-        "agreed": [
-            (items[pk], camps[pk], comments.get(pk, 0)) for pk in page if len(camps[pk]) == 1 and pk in compared
-        ],
-        "read_once": [(items[pk], camps[pk], comments.get(pk, 0)) for pk in page if pk not in compared],
+        "disputed": [rows[pk] for pk in page if len(groups[pk]) > 1],
+        "agreed": [rows[pk] for pk in page if len(groups[pk]) == 1 and pk in compared],
+        "read_once": [rows[pk] for pk in page if pk not in compared],
     }
     return render(request, "quality/round.html", context)

@@ -17,7 +17,7 @@ from apps.taggers import queries as taggers
 
 
 @dataclass(frozen=True)
-class Standing:
+class CurrentDoubt:
     """A doubt whose item still has the doubted final."""
 
     doubt: Doubt
@@ -45,7 +45,7 @@ def renamed(answer: Answer, text: str, labels: LabelSet) -> Answer | None:
         return None
 
 
-def standing(project: Project, doubts: QuerySet[Doubt] | None = None) -> list[Standing]:
+def current_doubts(project: Project, doubts: QuerySet[Doubt] | None = None) -> list[CurrentDoubt]:
     """The most confident first."""
     rows = (Doubt.objects.all() if doubts is None else doubts).filter(project=project, item__final__isnull=False)
     labels, found = LabelSet(project.question), []
@@ -54,7 +54,7 @@ def standing(project: Project, doubts: QuerySet[Doubt] | None = None) -> list[St
         doubted, settled, answer = (renamed(each, text, labels) for each in (doubt.final, final.answer, doubt.answer))
         # A merge of two labels may have ended the disagreement.
         if doubted == settled and answer and answer != settled:
-            found.append(Standing(doubt, final, answer))
+            found.append(CurrentDoubt(doubt, final, answer))
     return found
 
 

@@ -87,7 +87,7 @@ def save_search(
     OutOfFold.objects.bulk_create([row for _, row in rows], _BATCH)
 
     given = {label for _, row in rows for label in kind.labels_in(row.answer)}
-    earlier = {each.doubt.pk: each for each in queries.standing(project)}
+    earlier = {each.doubt.pk: each for each in queries.current_doubts(project)}
     doubts = {pk: each.doubt for pk, each in earlier.items() if not each.is_open}
     confirmed = len(doubts)
     for settled, row in rows:
@@ -114,7 +114,7 @@ def dismiss(*, actor: User, project: Project, item_id: int, revision: int, dismi
     require(actor, project, Role.MANAGER, Role.ADJUDICATOR)
     Project.objects.select_for_update(no_key=True).get(pk=project.pk)  # a search that is saving would overwrite this
     row = Doubt.objects.filter(project=project, pk=item_id)
-    found = queries.standing(project, row)
+    found = queries.current_doubts(project, row)
     if not found or found[0].item.revision != revision:
         raise Refused("This item has changed since the list was loaded. Reload to see it as it is now.")
     if row.filter(dismissed_by__isnull=dismissed).update(dismissed_by=actor if dismissed else None):

@@ -33,7 +33,7 @@ class DismissalForm(forms.Form):
 
 
 def _list(request: Request, project: Project, **more: object) -> HttpResponse:
-    kind, doubts = project.question.kind, queries.standing(project)
+    kind, doubts = project.question.kind, queries.current_doubts(project)
     shows_confirmed = request.GET.get("show") == "confirmed"
     shown = [each for each in doubts if each.is_open != shows_confirmed]
     page = Paginator(shown, _PER_PAGE).get_page(request.GET.get("page"))

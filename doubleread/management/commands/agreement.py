@@ -9,9 +9,9 @@ from django.core.management import CommandParser
 from apps.agreement import breakdowns, report
 from apps.agreement.anchoring import Anchoring, Rate, anchoring
 from apps.agreement.breakdowns import Subset
-from apps.agreement.caching import Source
 from apps.agreement.measures import planning
 from apps.agreement.measures.estimate import Estimate
+from apps.agreement.snapshot import Snapshot
 from apps.core.errors import Refused
 from apps.core.wording import counted
 from apps.questions.label_set import scale_order
@@ -39,14 +39,14 @@ class Command(base.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         project = self.project(options["slug"])
-        self.source = Source(project)
+        self.snapshot = Snapshot(project)
         for column in options["by"]:
             if column not in project.meta_keys:
                 known = ", ".join(project.meta_keys) or "none"
                 raise Refused(f"“{project.slug}” has no metadata column “{column}”. Its columns: {known}.")
-        self.summary = report.summary_of(self.source)
-        self.plan = planning.plan(self.summary.measures[self.source.scoring.headline], options["width"])
-        self.groups = {column: breakdowns.by_group(self.source, column) for column in options["by"]}
+        self.summary = self.snapshot.summary
+        self.plan = planning.plan(self.summary.measures[self.snapshot.scoring.headline], options["width"])
+        self.groups = {column: breakdowns.by_group(self.snapshot, column) for column in options["by"]}
         if scale_order(project.question) is None:
             self.stderr.write(
                 "Ordinal figures wait for the order of the labels. Give them all, the lowest first: "
@@ -58,26 +58,27 @@ class Command(base.Command):
             self._write_text(options["period"])
 
     def _as_json(self, period: str | None) -> dict[str, Any]:
-        source = self.source
-        timeline, found = breakdowns.over_time(source, period), anchoring(source)
+        snapshot = self.snapshot
+        timeline, found = breakdowns.over_time(snapshot, period), anchoring(snapshot)
         return report.as_json(self.summary) | {
-            "left_out": report.left_out(source),
-            "skew_note": source.scoring.skew_note(self.summary) or None,
-            "plan": {"measure": source.scoring.headline, **asdict(self.plan)},
-            "groups": {column: _parts_as_json(parts) for column, parts in self.groups.items()},
-            "over_time": vars(timeline) | {"parts": _parts_as_json(timeline.parts)},
-            "revisions": _parts_as_json(breakdowns.by_revision(source)),
+            "left_out": report.left_out(snapshot),
+            "skew_note": snapshot.scoring.skew_note(self.summary) or None,
+            "plan": {"measure": snapshot.scoring.headline, **asdict(self.plan)},
+            "groups": {column: _subsets_as_json(subsets) for column, subsets in self.groups.items()},
+            "over_time": {"period": timeline.period, "parts": _subsets_as_json(timeline.subsets)}
+            | {"undated": timeline.undated, "earlier": timeline.earlier},
+            "revisions": _subsets_as_json(breakdowns.by_revision(snapshot)),
             "anchoring": _anchoring_as_json(found) if found else None,
         }
 
     def _write_text(self, period: str | None) -> None:
-        source, summary, write = self.source, self.summary, self.stdout.write
+        snapshot, summary, write = self.snapshot, self.summary, self.stdout.write
         write(f"{counted(summary.items, 'item')} read twice or more, {counted(summary.annotators, 'annotator')}")
         self._list(summary.measures | {name: each for name, each in summary.further.items() if each.ci})
         notes = [
             *dict.fromkeys(each.reason for each in summary.further.values() if summary.items),
-            report.left_out_note(report.left_out(source)),
-            source.scoring.skew_note(summary),
+            report.left_out_note(report.left_out(snapshot)),
+            snapshot.scoring.skew_note(summary),
             self._plan_in_words() if summary.items else "",
         ]
         for note in filter(None, notes):
@@ -85,18 +86,18 @@ class Command(base.Command):
         for each in summary.labels:
             write(f"\n{each.label}, used {counted(each.uses, 'time')}")
             self._list(each.measures)
-        for column, parts in self.groups.items():
-            self._list_parts(column, parts)
-        timeline = breakdowns.over_time(source, period)
-        if period or len(timeline.parts) > 1:
-            self._list_parts(timeline.period, timeline.parts)
-        if len(revisions := breakdowns.by_revision(source)) > 1:
-            self._list_parts("guidelines revision", revisions)
-        if found := anchoring(source):
+        for column, subsets in self.groups.items():
+            self._list_subsets(column, subsets)
+        timeline = breakdowns.over_time(snapshot, period)
+        if period or len(timeline.subsets) > 1:
+            self._list_subsets(timeline.period, timeline.subsets)
+        if len(revisions := breakdowns.by_revision(snapshot)) > 1:
+            self._list_subsets("guidelines revision", revisions)
+        if found := anchoring(snapshot):
             self._write_anchoring(found)
 
     def _plan_in_words(self) -> str:
-        plan, title = self.plan, self.source.scoring.title(self.source.scoring.headline)
+        plan, title = self.plan, self.snapshot.scoring.title(self.snapshot.scoring.headline)
         opening = f"For an interval {plan.width:g} wide on {title}"
         if plan.more_items is None:
             return f"{opening}: no projection. {plan.reason}"
@@ -107,7 +108,7 @@ class Command(base.Command):
         sides = {
             "assisted": f"With a pre-label, {counted(found.assisted_items, 'item')}",
             "unassisted": f"Without a pre-label, {counted(found.unassisted_items, 'item')}",
-            "difference": "With less without",
+            "difference": "With minus without",
         }
         for side, title in sides.items():
             self.stdout.write(f"\n{title}")
@@ -118,17 +119,18 @@ class Command(base.Command):
         self._line("Difference", found.excess)
         self.stdout.write("Acceptance is a lower bound: a wrong pre-label that all accept becomes a unanimous final.")
 
-    def _list_parts(self, by: str, parts: Sequence[Subset]) -> None:
-        headline = self.source.scoring.headline
-        self.stdout.write(f"\n{self.source.scoring.title(headline)} by {by}")
-        for part in parts:
-            self._line(part.name, part.measures[headline], f", {counted(part.items, 'item')}" if part.items > 1 else "")
-        if not parts:
+    def _list_subsets(self, by: str, subsets: Sequence[Subset]) -> None:
+        headline = self.snapshot.scoring.headline
+        self.stdout.write(f"\n{self.snapshot.scoring.title(headline)} by {by}")
+        for subset in subsets:
+            size = f", {counted(subset.items, 'item')}" if subset.items > 1 else ""
+            self._line(subset.name, subset.measures[headline], size)
+        if not subsets:
             self.stdout.write("No item read twice records this.")
 
     def _list(self, measures: dict[str, Estimate]) -> None:
         for name, estimate in measures.items():
-            self._line(self.source.scoring.title(name), estimate)
+            self._line(self.snapshot.scoring.title(name), estimate)
 
     def _line(self, title: str, estimate: Estimate, more: str = "") -> None:
         figure = f"undefined{more}. {estimate.reason}"
@@ -141,8 +143,8 @@ class Command(base.Command):
         self.stdout.write(f"{title:<23} {figure}")
 
 
-def _parts_as_json(parts: Sequence[Subset]) -> list[dict[str, Any]]:
-    return [{"name": part.name, "items": part.items, **report.figures_as_json(part.measures)} for part in parts]
+def _subsets_as_json(subsets: Sequence[Subset]) -> list[dict[str, Any]]:
+    return [{"name": each.name, "items": each.items, **report.figures_as_json(each.measures)} for each in subsets]
 
 
 def _anchoring_as_json(found: Anchoring) -> dict[str, Any]:

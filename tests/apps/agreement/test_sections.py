@@ -26,8 +26,8 @@ def shown(row, label):
     return row
 
 
-def observed(parts):
-    return [(part.name, part.items, part.measures["observed"].value) for part in parts]
+def observed(subsets):
+    return [(subset.name, subset.items, subset.measures["observed"].value) for subset in subsets]
 
 
 @pytest.mark.parametrize("answers", [None, ("yes",), ("yes", "yes"), ([], [])])
@@ -78,22 +78,22 @@ def test_items_are_split_by_group_week_and_revision(cast):
     Annotation.objects.filter(item__key__in="23", annotator__username="reader1").update(
         at="2026-03-17T01:00Z", guidelines=2
     )
-    groups = pages.get("judge", "agreement-groups").context["groups"]["parts"]
+    groups = pages.get("judge", "agreement-groups").context["groups"]["subsets"]
     assert observed(groups) == [("x", 2, 1), ("(no value)", 2, 0.5)]
     context = pages.get("judge", "agreement-time", period="week").context
-    assert observed(context["timeline"].parts) == [
+    assert observed(context["timeline"].subsets) == [
         ("2026-03-02", 2, 1),
         ("2026-03-09", 0, None),
         ("2026-03-16", 2, 0.5),
     ]
-    assert observed(context["by_revision"]["parts"]) == [("Revision 1", 2, 1), ("Across revisions", 2, 0.5)]
+    assert observed(context["by_revision"]["subsets"]) == [("Revision 1", 2, 1), ("Across revisions", 2, 0.5)]
 
 
 @pytest.mark.once
 def test_a_column_of_many_numbers_falls_into_ranges(cast):
     pages = loaded(cast, [read_by(str(n), "yes", "no", meta={"age": n}) for n in range(25)])
-    groups = pages.get("judge", "agreement-groups").context["groups"]["parts"]
-    assert [(part.name, part.items) for part in groups] == [(f"{n} to {n + 4}", 5) for n in range(0, 25, 5)]
+    groups = pages.get("judge", "agreement-groups").context["groups"]["subsets"]
+    assert [(subset.name, subset.items) for subset in groups] == [(f"{n} to {n + 4}", 5) for n in range(0, 25, 5)]
 
 
 def test_wrong_prelabels_are_counted_against_finals_as_those_arrive(cast):

@@ -67,7 +67,9 @@ def test_no_answer_shows_until_the_round_ends_and_then_all_do(pages):
     assert pages.get("ann", "discussion", item).status_code == 404
     end(pages)
     page = side_by_side(pages, "cat")
-    assert [[camp.names for camp in camps] for _, camps, _ in page.context["disputed"] + page.context["agreed"]] == [
+    assert [
+        [group.names for group in groups] for _, groups, _ in page.context["disputed"] + page.context["agreed"]
+    ] == [
         [["ann"], ["ben"]],
         [["ann", "ben"]],
     ]

@@ -1,7 +1,5 @@
 """Agreement on answers that are spans."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from ..alpha import UNORDERED
@@ -10,13 +8,9 @@ from ..cohen import WEIGHTED
 from ..estimate import Estimate
 from ..summary import NOTHING_SHARED, LabelFigures, Summary
 from .f1 import NO_SPANS, matches, pooled_f1
-from .marked import MarkedText, Marks, Texts, as_columns
+from .marked import MarkedSpans, Texts
 from .pairs import compare_pairs
-from .subsets import SpanSubsets
 from .unitizing import unitizing_alpha
-from .words import split_texts
-
-__all__ = ["MEASURES", "MarkedText", "Marks", "SpanSubsets", "split_texts", "summarise", "summarise_columns"]
 
 MEASURES = ("span_f1", "span_f1_overlap", "cohen_kappa", "unitizing_alpha")
 
@@ -24,16 +18,8 @@ NO_CATEGORIES = "Gwet’s AC1 needs a choice per item. Over words it would be ne
 NO_ROOM = "The texts leave these spans no other place to lie, so agreement cannot be told from chance."
 
 
-def summarise(texts: Iterable[MarkedText], *, seed: int = 0) -> Summary:
-    """Every measure, with its interval. Items with one reading are left out; the others' order is the continuum's."""
-    everything = list(texts)
-    annotators = len({name for item in everything for name in item.readings})
-    marks, compared = as_columns([item for item in everything if len(item.readings) > 1])
-    return summarise_columns(marks, compared, annotators=annotators, seed=seed)
-
-
-def summarise_columns(marks: Marks, texts: Texts, *, annotators: int, seed: int = 0) -> Summary:
-    """`annotators` also counts those who share no item."""
+def summarise(marks: MarkedSpans, texts: Texts, *, annotators: int) -> Summary:
+    """Every measure, with its interval. `annotators` also counts those who share no item."""
     size, labels = len(texts.lengths), marks.labels
     reasons = {"gwet_ac1": NO_CATEGORIES, **dict.fromkeys(WEIGHTED, UNORDERED)}
     further = {name: Estimate.undefined(reason, size) for name, reason in reasons.items()}
@@ -42,12 +28,11 @@ def summarise_columns(marks: Marks, texts: Texts, *, annotators: int, seed: int 
 
     uses, found = np.bincount(marks.spans.label).tolist(), matches(marks)
     # Stored item by item, which is how every sum reads them.
-    weights = np.asfortranarray(resample(np.ones(size, dtype=np.int64), work=size + sum(uses), seed=seed))
+    weights = np.asfortranarray(resample(np.ones(size, dtype=np.int64), work=size + sum(uses), seed=0))
     kappa, pairs = compare_pairs(marks, texts, found, weights)
     if not labels:
-        return Summary(
-            size, annotators, dict.fromkeys(MEASURES, Estimate.undefined(NO_SPANS, size)), pairs, further=further
-        )
+        undefined = dict.fromkeys(MEASURES, Estimate.undefined(NO_SPANS, size))
+        return Summary(size, annotators, undefined, pairs, further=further)
 
     exact, overlapping = pooled_f1(marks, found, weights)
     figures = {

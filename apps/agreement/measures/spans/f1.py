@@ -10,25 +10,25 @@ import numpy as np
 
 from ..bootstrap import ratio
 from ..ragged import run_starts
-from .marked import Extent, Marks, sums, with_total
+from .marked import Extent, MarkedSpans, sums, with_total
 
 NO_SPANS = "Nobody marked a span in the items that were read twice, so there is nothing to compare."
 
 
 class Matches(NamedTuple):
-    """An entry for each meeting and each label that either side used."""
+    """An entry for each comparison and each label that either side used."""
 
-    meeting: np.ndarray
+    comparison: np.ndarray
     label: np.ndarray
     marked: np.ndarray  # spans, on both sides together
     exact: np.ndarray
     overlapping: np.ndarray
 
 
-def matches(marks: Marks) -> Matches:
-    ours, theirs = map(marks.spans.of, marks.meetings)
-    meeting, label, start, end = map(np.concatenate, zip(ours, theirs, strict=True))
-    cell, extent = meeting * len(marks.labels) + label, start * (end.max(initial=0) + 1) + end
+def matches(marks: MarkedSpans) -> Matches:
+    ours, theirs = map(marks.spans.of, marks.comparisons)
+    comparison, label, start, end = map(np.concatenate, zip(ours, theirs, strict=True))
+    cell, extent = comparison * len(marks.labels) + label, start * (end.max(initial=0) + 1) + end
     # Each side is in order already, so a stable sort on one key only has to merge them.
     width = int(extent.max(initial=0)) + 1
     fits = (int(cell.max(initial=0)) + 1) * width < 2**63
@@ -53,12 +53,12 @@ def matches(marks: Marks) -> Matches:
         overlapping_matches(list(islice(sides[0], first)), list(islice(sides[1], both - first)))
         for first, both in zip(own[is_open].tolist(), marked[is_open].tolist(), strict=True)
     ]
-    return Matches(meeting[order[firsts]], label[order[firsts]], marked, exact, overlapping)
+    return Matches(comparison[order[firsts]], label[order[firsts]], marked, exact, overlapping)
 
 
-def pooled_f1(marks: Marks, found: Matches, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def pooled_f1(marks: MarkedSpans, found: Matches, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Exact and overlapping: a row for each row of weights, a column for each label, and a last one for all."""
-    item = marks.item[marks.meetings[0][found.meeting]]
+    item = marks.item[marks.comparisons[0][found.comparison]]
     marked, exact, only_overlapping = (
         with_total(sums(weights, item, found.label, each, len(marks.labels)))
         for each in (found.marked, found.exact, found.overlapping - found.exact)

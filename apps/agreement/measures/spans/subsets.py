@@ -7,13 +7,13 @@ import numpy as np
 from ..bootstrap import Draws, ratio, resample
 from ..ragged import run_starts
 from .f1 import NO_SPANS, matches
-from .marked import Marks
+from .marked import MarkedSpans
 
 
 class SpanSubsets:
-    def __init__(self, marks: Marks) -> None:
-        found, items = matches(marks), len(marks.readers)
-        item = marks.item[marks.meetings[0][found.meeting]]
+    def __init__(self, marks: MarkedSpans) -> None:
+        found, items = matches(marks), len(marks.readings_per_item)
+        item = marks.item[marks.comparisons[0][found.comparison]]
         counts = np.array([np.bincount(item, each, items) for each in (found.marked, found.exact, found.overlapping)])
         order = np.lexsort(counts[::-1])
         is_new = run_starts(*counts[:, order])

@@ -14,27 +14,27 @@ import numpy as np
 
 from ..bootstrap import ratio
 from ..ragged import ranges
-from .marked import Marks, SpanColumns, sums, with_total
+from .marked import MarkedSpans, SpanColumns, sums, with_total
 
 
-def unitizing_alpha(marks: Marks, lengths: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def unitizing_alpha(marks: MarkedSpans, lengths: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """A row for each row of weights, a column for each label, and a last one for the labels jointly."""
-    labels, readers, units = len(marks.labels), marks.readers, _merged(marks.spans, len(marks.labels))
-    total = sums(weights, np.arange(len(readers)), np.zeros_like(readers), readers * lengths, 1)
-    meeting, label, squares = _distances(units.of(marks.meetings[0]), units.of(marks.meetings[1]), labels)
-    item = marks.item[marks.meetings[0][meeting]]
-    observed = sums(weights, item, label, 2 * squares / (readers[item] - 1), labels) / total
+    labels, times_read, units = len(marks.labels), marks.readings_per_item, _merged(marks.spans, len(marks.labels))
+    total = sums(weights, np.arange(len(times_read)), np.zeros_like(times_read), times_read * lengths, 1)
+    comparison, label, squares = _distances(units.of(marks.comparisons[0]), units.of(marks.comparisons[1]), labels)
+    item = marks.item[marks.comparisons[0][comparison]]
+    observed = sums(weights, item, label, 2 * squares / (times_read[item] - 1), labels) / total
 
-    # Each reader's readings in turn, so that a running total of lengths places them on that reader's continuum.
-    order = np.argsort(marks.reader, kind="stable")
+    # Each annotator's readings in turn, so that a running total of lengths places them on that person's continuum.
+    order = np.argsort(marks.annotator, kind="stable")
     reach = lengths[marks.item[order]].cumsum()
-    last = np.bincount(marks.reader).cumsum() - 1
+    last = np.bincount(marks.annotator).cumsum() - 1
     units = units.of(order)
     reading = order[units.owner]
-    item, reader = marks.item[reading], marks.reader[reading]
+    item, annotator = marks.item[reading], marks.annotator[reading]
     origins = np.append(0, reach[last])
-    offset = reach[units.owner] - lengths[item] - origins[reader]
-    placed = np.array([item, reader, offset + units.start, offset + units.end])
+    offset = reach[units.owner] - lengths[item] - origins[annotator]
+    placed = np.array([item, annotator, offset + units.start, offset + units.end])
     ends = np.array([marks.item[order[last]], np.arange(len(last)), np.diff(origins), np.diff(origins)])
     expected = [_expected(placed[:, units.label == at], ends, total[:, 0], weights) for at in range(labels)]
     return 1 - ratio(with_total(observed), with_total(np.column_stack(expected)))
@@ -56,7 +56,7 @@ def _merged(spans: SpanColumns, labels: int) -> SpanColumns:
 
 
 def _distances(ours: SpanColumns, theirs: SpanColumns, labels: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The meeting, label and δ² of each term.
+    """The comparison, label and δ² of each term.
 
     Units that overlap differ by their edges, and one that lies within the other person's gap by its length.
     """
@@ -68,20 +68,20 @@ def _distances(ours: SpanColumns, theirs: SpanColumns, labels: int) -> tuple[np.
     terms = [np.array([ours.owner[own], ours.label[own], squares])]
     for side, met in ((ours, own), (theirs, other)):
         terms.append(np.delete(np.array([side.owner, side.label, (side.end - side.start) ** 2]), met, axis=1))
-    meeting, label, squares = np.hstack(terms)
-    return meeting, label, squares
+    comparison, label, squares = np.hstack(terms)
+    return comparison, label, squares
 
 
 def _expected(units: np.ndarray, ends: np.ndarray, total: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """De times L, for one label's units in order. `ends` has one of no length per continuum, to close its last gap."""
     both = np.hstack([units, ends])
-    item, reader, start, end = both[:, np.argsort(both[1], kind="stable")]
-    gap = start - np.where(np.diff(reader, prepend=-1) == 0, np.roll(end, 1), 0)
+    item, annotator, start, end = both[:, np.argsort(both[1], kind="stable")]
+    gap = start - np.where(np.diff(annotator, prepend=-1) == 0, np.roll(end, 1), 0)
 
     sizes, size = np.unique(units[3] - units[2], return_inverse=True)
     length = sizes.astype(float)
     counts = sums(weights, units[0], size, np.ones_like(size), len(sizes))
-    # Σ max(g - l + 1, 0) is all the gaps' length less Σ min(g, l - 1). The first is exact for any resample, however
+    # Σ max(g - l + 1, 0) is the gaps' whole length minus Σ min(g, l - 1). The first is exact for any resample, however
     # gaps run across items; the second is small, and each gap's part in it is drawn with the item where the gap ends.
     fitting = np.searchsorted(sizes, gap, side="right")  # how many of the sizes fit into the gap
     short = sums(weights, item, fitting, gap * (fitting < len(sizes)), len(sizes) + 1).cumsum(axis=1)[:, :-1]

@@ -9,6 +9,7 @@ from apps.core.words import split_words
 
 from .marked import Texts
 
+# How a character splits: as a space does, as a letter, as a full stop, or depending on its neighbours.
 _BLANK, _LETTER, _ALONE, _DEPENDS = range(4)
 
 
@@ -26,7 +27,7 @@ _PLAIN = [_behaviour(character) for character in " a."]
 
 @lru_cache(maxsize=2**16)
 def _role(code: int) -> int:
-    """Most characters split as a space, a letter or a full stop does. Marks, joiners and flags do not."""
+    """Most characters split as a space, a letter or a full stop does. MarkedSpans, joiners and flags do not."""
     behaviour = _behaviour(chr(code))
     return _PLAIN.index(behaviour) if behaviour in _PLAIN else _DEPENDS
 

@@ -1,6 +1,16 @@
 """Readings from the layouts in which the literature prints them."""
 
-from apps.agreement.measures.choices import summarise
+import numpy as np
+
+from apps.agreement.measures import choices
+from apps.agreement.measures.patterns import numbered, reading_patterns
+
+
+def summarise(readings, **options):
+    """From (item, annotator, answer) triples."""
+    (annotators, annotator), (answers, answer) = (numbered([row[at] for row in readings]) for at in (1, 2))
+    item = np.array([row[0] for row in readings], dtype=np.int64)
+    return choices.summarise(reading_patterns(item, annotator, answer, annotators, answers), **options)
 
 
 def from_items(items):

@@ -26,18 +26,17 @@ def test_intervals_cover_the_truth_about_95_times_in_100(scale, annotators, monk
     observed = kappa + (1 - kappa) * sum(share**2 for share in SHARES)
     studies = 200
     covered = Counter()
-    for seed in range(studies):
-        summary = summary_of(study(generator, 150, annotators), scale, order=list("012"), seed=seed)
+    for _ in range(studies):
+        summary = summary_of(study(generator, 150, annotators), scale, order=list("012"))
         for key, measure in {**summary.measures, "pair": summary.pairs[0].measures["cohen_kappa"]}.items():
             covered[key] += measure.ci[0] <= (observed if key == "observed" else kappa) <= measure.ci[1]
     assert all(0.90 <= hits / studies <= 0.99 for hits in covered.values()), covered
 
 
-def test_the_seed_moves_the_interval_and_not_the_value():
-    items = study(np.random.default_rng(0), 100, 2)
-    first, second = (summary_of(items, seed=seed).measures["alpha"] for seed in (0, 1))
-    assert first.value == second.value
-    assert first.ci != second.ci
+def test_the_seed_moves_the_resamples_and_not_the_real_counts():
+    first, second = (resample(np.array([30, 70]), work=1, seed=seed).tolist() for seed in (0, 1))
+    assert first[0] == second[0] == [30, 70]
+    assert first != second
 
 
 @pytest.mark.parametrize("counts", [[600, 300, 100], [300] + [1] * 700], ids=["few patterns", "many patterns"])

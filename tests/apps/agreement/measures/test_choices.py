@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from apps.agreement.measures.choices import MEASURES, summarise
+from apps.agreement.measures.choices import MEASURES
 
-from .tables import summary_of, value_of
+from .tables import summarise, summary_of, value_of
 
 SCALES = ["nominal", "ordinal", "interval", "masi"]
 
@@ -12,7 +12,7 @@ SCALES = ["nominal", "ordinal", "interval", "masi"]
 @pytest.mark.parametrize(("items", "annotators"), [([], 0), ([("x", None), (None, "x"), (None, "y")], 2)])
 def test_with_no_item_in_common_every_measure_is_undefined(items, annotators):
     summary = summary_of(items)
-    assert (summary.items, summary.annotators, summary.pairs) == (0, annotators, [])
+    assert (summary.items, summary.annotators, list(summary.pairs)) == (0, annotators, [])
     assert tuple(summary.measures) == MEASURES
     for measure in summary.measures.values():
         assert measure.value is None

@@ -1,5 +1,6 @@
 """Comparisons with independent libraries, and what must not matter."""
 
+from dataclasses import replace
 from itertools import combinations, permutations
 
 import krippendorff
@@ -10,10 +11,9 @@ from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
-from apps.agreement.measures import bootstrap, tally
-from apps.agreement.measures.choices import summarise
+from apps.agreement.measures import bootstrap, grouped_sum
 
-from .tables import from_items, summary_of, value_of
+from .tables import from_items, summarise, summary_of, value_of
 
 quick = settings(max_examples=20, derandomize=True, deadline=None, database=None)
 
@@ -104,7 +104,8 @@ def test_input_order_and_item_numbers_change_nothing_not_even_an_interval(case, 
     items, scale = case
     readings = from_items(items)
     shuffled = [(-item, annotator, answer) for item, annotator, answer in data.draw(st.permutations(readings))]
-    assert summarise(iter(shuffled), scale=scale, order=ORDER) == summarise(readings, scale=scale, order=ORDER)
+    first, second = (summarise(each, scale=scale, order=ORDER) for each in (shuffled, readings))
+    assert replace(first, pairs=list(first.pairs)) == replace(second, pairs=list(second.pairs))
 
 
 @quick
@@ -130,6 +131,6 @@ def test_the_arithmetic_for_large_inputs_gives_the_same_figures(scale, monkeypat
 
     monkeypatch.setattr(bootstrap, "MOST_RESAMPLES", 40)
     expected = figures()
-    monkeypatch.setattr(tally, "DENSE_CELLS", 0)
+    monkeypatch.setattr(grouped_sum, "DENSE_CELLS", 0)
     monkeypatch.setattr(bootstrap, "BATCH_CELLS", 10)
     assert figures() == pytest.approx(expected, abs=1e-9)

@@ -2,12 +2,15 @@ import json
 import random
 from collections import Counter
 from itertools import combinations, groupby, permutations
+from typing import NamedTuple
 
 import numpy as np
 import pytest
 
-from apps.agreement.measures.spans import MEASURES, MarkedText, summarise
-from apps.agreement.measures.spans.marked import as_columns
+from apps.agreement.measures.patterns import numbered
+from apps.agreement.measures.spans import MEASURES
+from apps.agreement.measures.spans import summarise as summarise_columns
+from apps.agreement.measures.spans.marked import MarkedSpans, Texts
 from apps.agreement.measures.spans.unitizing import unitizing_alpha
 from apps.core.spans import Span
 from tests.shared_data import shared
@@ -18,6 +21,29 @@ UNITIZING = {
     "unitizing_negative": ["unitizing_negative"],
     "unitizing_2004_joint": ["unitizing_2004_c", "unitizing_2004_k"],
 }
+
+
+class MarkedText(NamedTuple):
+    length: int
+    words: np.ndarray  # a row of start and end for each
+    readings: dict[str, set[Span]]  # by annotator
+
+
+def as_columns(items):
+    annotators, annotator = numbered([name for each in items for name in each.readings])
+    item = np.array([at for at, each in enumerate(items) for _ in each.readings], dtype=np.int64)
+    answers = [spans for each in items for spans in each.readings.values()]
+    texts = Texts(
+        np.array([each.length for each in items], dtype=np.int64),
+        np.array([len(each.words) for each in items], dtype=np.int64),
+        np.concatenate([np.empty((0, 2), dtype=np.int64), *(each.words for each in items)]),
+    )
+    return MarkedSpans.of_columns(item, annotator, np.arange(len(answers)), annotators, answers), texts
+
+
+def summarise(items):
+    annotators = len({name for each in items for name in each.readings})
+    return summarise_columns(*as_columns([each for each in items if len(each.readings) > 1]), annotators=annotators)
 
 
 def text(length, **readings):
@@ -158,7 +184,7 @@ def test_a_resample_of_alpha_is_close_to_the_alpha_of_the_drawn_items():
 def test_intervals_are_seeded_and_narrow_as_items_are_added():
     items = random_items(random.Random(2), 40, "ab")
     few, many = summarise(items), summarise(items * 16)
-    assert few == summarise(items) != summarise(items, seed=1)
+    assert few.measures == summarise(items).measures
     for name in MEASURES:
         assert 0 < np.ptp(many.measures[name].ci) < np.ptp(few.measures[name].ci) / 2
 

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from apps.agreement.measures.spans import split_texts
+from apps.agreement.measures.spans.words import split_texts
 from apps.core.words import split_words
 
 PLAIN = "ab1é я.,'  \n\r\t\0\u00a0中あ한\U0001f600\u00ad"

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+from apps.agreement.snapshot import Snapshot
 from apps.core.intervals import wilson
-from apps.quality.annotators import figures, records
+from apps.quality.annotators import figures, stats
 from apps.quality.annotators.confusions import habitual
 from tests.apps.growth import growth
 from tests.apps.pages import read_by
@@ -82,7 +83,7 @@ def test_ten_times_the_readers_of_an_item_are_ten_times_the_work(cast):
     def table(count):
         project = cast.project(slug=f"crowd-{count}")
         cast.load(project, [read_by(str(n), *["yes", "no"] * (count // 2)) for n in range(5)])
-        return lambda: records.team(project)
+        return lambda: stats.team(Snapshot(project))
 
     table(4)()  # what is imported on first use is no part of it
     assert growth(table, 30) < 12

@@ -8,17 +8,18 @@ from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from apps.agreement.snapshot import Snapshot
 from apps.annotation.models import Annotation, Exposure, Purpose
 from apps.corpus.models import Final, Item
 from apps.people.models import User
 from apps.projects.models import Project
-from apps.quality.annotators import dawid_skene, records
+from apps.quality.annotators import dawid_skene, stats
 from apps.questions.models import Label
 from tests.apps.pages import Pages, final_of, fresh, read_by
 
 
 def record(pages, name):
-    return records.team(pages.project).of(User.objects.get(username=name))
+    return stats.team(Snapshot(pages.project)).of(User.objects.get(username=name))
 
 
 def words(reply):
@@ -215,10 +216,10 @@ def test_with_gold_and_reliability_rest_on_the_same_items_as_gold_is_removed(cas
 
     ann, page = shown_with(24)
     low, high = ann.reliability.interval
-    assert (ann.with_gold.n, ann.reliability.anchors) == (24, 24) and f"{low:.0%} to {high:.0%}" in page
+    assert (ann.with_gold.n, ann.reliability.trusted) == (24, 24) and f"{low:.0%} to {high:.0%}" in page
     assert ann.reliability.value > record(pages, "ben").reliability.interval[1] and "Too little" not in page
     ann, page = shown_with(12)
-    assert (ann.with_gold.n, ann.reliability.anchors, ann.reliability.n) == (12, 12, 52)
+    assert (ann.with_gold.n, ann.reliability.trusted, ann.reliability.n) == (12, 12, 52)
     assert page.count("Too little to tell") == 2 and "24 answers on items that have since been removed" in page
     ann, page = shown_with(4)
     assert (ann.with_gold.n, ann.reliability.value) == (4, None) and "(4 so far)" in page

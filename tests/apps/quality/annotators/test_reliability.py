@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from apps.quality.annotators import readings, reliability
+from apps.quality.annotators import queries, reliability
 from tests.apps.quality.annotators.test_dawid_skene import simulate
 
 pytestmark = pytest.mark.once
@@ -18,9 +18,11 @@ def test_the_interval_holds_the_planted_accuracy(cast, monkeypatch, accuracies, 
     for seed in range(20):
         truth, answers = simulate(items, read_by, matrices, seed=seed)
         finals = {item: (LABELS[truth[item]], "imported") for item in range(gold)}
-        monkeypatch.setattr(readings, "finals", lambda *given, finals=finals: finals)
-        rows = [readings.Reading(i, who, "reading", LABELS[a], False) for i, who, a in np.transpose(answers).tolist()]
-        fit = reliability.fit(project, rows)
+        monkeypatch.setattr(queries, "finals", lambda *given, finals=finals: finals)
+        rows = [
+            queries.BlindAnswer(i, who, "reading", LABELS[a], False) for i, who, a in np.transpose(answers).tolist()
+        ]
+        fit = reliability.fit(project.question, rows)
         for person, right in enumerate(accuracies):
             low, high = fit.reliability(person).interval
             held.append(low <= right <= high)

@@ -8,8 +8,7 @@ from apps.corpus.models import Final, Item
 from apps.quality.doubts import services
 from apps.quality.doubts.contradiction import contradicts
 from apps.quality.models import OutOfFold
-from apps.questions.kinds import labels, spans
-from apps.questions.models import Label
+from apps.questions.models import Label, Question
 from tests.apps.pages import Pages, final_of, fresh, read_by
 
 SAID = {"a": ("no", 0.85), "b": ("no", 0.99), "unsure": ("no", 0.6), "agreed": ("yes", 0.99)}
@@ -131,10 +130,11 @@ def test_a_tagger_is_not_held_to_nested_spans_or_to_labels_that_it_lacks():
     def answer(*triples):
         return {"spans": [{"start": start, "end": end, "label": label} for start, end, label in triples]}
 
+    spans, labels = (Question(key=name, kind_name=name).kind for name in ("spans", "labels"))
     bank, york, known = (0, 12, "ORG"), (8, 12, "LOC"), {"ORG", "LOC"}
-    assert not contradicts(spans.KIND, answer(bank), answer(bank, york), known)
-    assert not contradicts(spans.KIND, answer(york), answer((0, 12, "LAW")), known)
-    assert contradicts(spans.KIND, answer(), answer(york), known)
-    assert contradicts(spans.KIND, answer(bank), answer(york), known)
-    assert not contradicts(labels.KIND, {"labels": ["a"]}, {"labels": ["a", "rare"]}, {"a", "b"})
-    assert contradicts(labels.KIND, {"labels": ["a"]}, {"labels": ["a", "b"]}, {"a", "b"})
+    assert not contradicts(spans, answer(bank), answer(bank, york), known)
+    assert not contradicts(spans, answer(york), answer((0, 12, "LAW")), known)
+    assert contradicts(spans, answer(), answer(york), known)
+    assert contradicts(spans, answer(bank), answer(york), known)
+    assert not contradicts(labels, {"labels": ["a"]}, {"labels": ["a", "rare"]}, {"a", "b"})
+    assert contradicts(labels, {"labels": ["a"]}, {"labels": ["a", "b"]}, {"a", "b"})

@@ -55,7 +55,7 @@ def test_planted_wrong_finals_are_found_and_nothing_else_changes(cast, encoder):
     before = list(Final.objects.order_by("pk").values_list())
     job = search(cast, project, "classifier", encoder, epochs=12, learning_rate=0.003)
     assert job.message == "Of 90 finals, 3 to look at again, at a score of 0.80 or more."
-    assert {each.item.key for each in queries.standing(project)} == {"f7", "f20", "f51"}
+    assert {each.item.key for each in queries.current_doubts(project)} == {"f7", "f20", "f51"}
     assert OutOfFold.objects.count() == 90 and list(Final.objects.order_by("pk").values_list()) == before
     assert not Version.objects.exists() and not Prediction.objects.exists() and not left_behind()
 

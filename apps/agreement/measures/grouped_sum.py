@@ -13,7 +13,7 @@ SMALL_CELLS = 20_000
 DENSE_CELLS = 4_000_000
 
 
-class Tally:
+class GroupedSum:
     """A sparse matrix: entry i adds `amounts[i]` times column `sources[i]` of the weights to sum `targets[i]`."""
 
     def __init__(
