@@ -50,13 +50,13 @@ def _fill(count: int) -> Any:
 
 
 def _time(count: int) -> None:
-    from apps.analysis.question import Question
     from apps.analysis.report import analyse
+    from apps.analysis.spec import AnalysisSpec
 
     project = _fill(count)
     for title, question in _QUESTIONS.items():
         wall, cpu = time.perf_counter(), time.process_time()
-        assert analyse(project, Question(**question)).parts
+        assert analyse(project, AnalysisSpec(**question)).sections
         print(f"{title:<40}{time.perf_counter() - wall:6.2f} s wall{time.process_time() - cpu:6.2f} s CPU")
 
 

@@ -20,7 +20,7 @@ _IDENTIFIER = re.compile(r"(^|[\W_])id$", re.IGNORECASE)
 @dataclass(frozen=True)
 class Grouping:
     names: Sequence[str]
-    codes: np.ndarray  # each item's place in `names`, or MISSING
+    codes: np.ndarray  # each item's index in `names`, or MISSING
 
 
 def _as_text(cell: Any) -> str:
@@ -34,9 +34,9 @@ def _as_text(cell: Any) -> str:
 class Column:
     def __init__(self, name: str, cells: Sequence[Any]) -> None:
         self.name = name
-        places = {"": MISSING}
-        self.codes = np.array([places.setdefault(_as_text(cell), len(places) - 1) for cell in cells], dtype=int)
-        self.values = list(places)[1:]  # the distinct ones
+        index = {"": MISSING}
+        self.codes = np.array([index.setdefault(_as_text(cell), len(index) - 1) for cell in cells], dtype=int)
+        self.values = list(index)[1:]  # the distinct ones
 
     @property
     def is_filled(self) -> np.ndarray:
@@ -70,8 +70,8 @@ class Column:
             return self._quartiles()
         numbers = np.nan_to_num(self._value_numbers, nan=np.inf)
         order = sorted(range(len(self.values)), key=lambda n: (numbers[n], self.values[n].casefold(), self.values[n]))
-        places = np.append(np.argsort(order), MISSING).astype(int)
-        return Grouping([self.values[n] for n in order], places[self.codes])
+        index = np.append(np.argsort(order), MISSING).astype(int)
+        return Grouping([self.values[n] for n in order], index[self.codes])
 
     def _quartiles(self) -> Grouping:
         known = np.isfinite(self.numbers)

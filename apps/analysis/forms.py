@@ -3,9 +3,10 @@ from typing import Any
 
 from django import forms
 
-from apps.analysis.question import Analysis, Basis, Origin, Question
+from apps.analysis.spec import Analysis, AnalysisSpec, Basis, Origin
 from apps.analysis.suggestions import first_choices
 from apps.projects.models import Project
+from apps.questions.models import Question
 from apps.taggers.queries import trained_labels
 
 
@@ -15,8 +16,14 @@ def _choice(title: str, choices: list[Any], what: str, *, empty: str = "", about
     return forms.ChoiceField(label=title, choices=choices, required=not empty, help_text=about, error_messages=errors)
 
 
-class QuestionForm(forms.Form):
-    """With nothing given, it holds the first choices. Otherwise only what is needed is filled in."""
+def why_impossible(question: Question, analysis: str) -> str:
+    if question.kind.has_labels or analysis == Analysis.ERRORS:
+        return ""
+    return f"This analysis compares labels, and each answer in this project is a {question.kind.noun}."
+
+
+class AnalysisForm(forms.Form):
+    """With nothing given, every field gets a suggested value. Otherwise only the missing required ones do."""
 
     def __init__(self, project: Project, analysis: str, given: Mapping[str, Any]) -> None:
         self.analysis, fields = analysis, _fields(project, analysis)
@@ -37,8 +44,8 @@ class QuestionForm(forms.Form):
         if column and column == self.cleaned_data.get("cluster"):
             self.add_error("cluster", "The cluster must be another column than the one compared.")
 
-    def question(self) -> Question:
-        return Question(self.analysis, **self.cleaned_data)
+    def spec(self) -> AnalysisSpec:
+        return AnalysisSpec(self.analysis, **self.cleaned_data)
 
 
 def _fields(project: Project, analysis: str) -> dict[str, forms.Field]:
@@ -47,17 +54,13 @@ def _fields(project: Project, analysis: str) -> dict[str, forms.Field]:
     a_column, a_label = "one of the project's metadata columns", "one of the project's labels that is not set apart"
     if analysis == Analysis.NUMBER:
         each = "Each label" if project.question.kind.is_single else ""
-        fields: dict[str, forms.Field] = {
-            "column": _choice("Number", columns, a_column),
-            "label": _choice("By label", labels, a_label, empty=each, about="A chosen label is set against the rest."),
-        }
+        label = _choice("By label", labels, a_label, empty=each, about="A chosen label is compared with the rest.")
+        fields: dict[str, forms.Field] = {"column": _choice("Number", columns, a_column), "label": label}
     elif analysis == Analysis.RATE:
         fields = {"label": _choice("Rate of", labels, a_label), "column": _choice("By", columns, a_column)}
     else:
-        fields = {
-            "label": _choice("Errors on", labels, a_label, empty="Any label"),
-            "column": _choice("By", columns, a_column),
-        }
+        fields = {"label": _choice("Errors on", labels, a_label, empty="Any label")} if labels else {}
+        fields["column"] = _choice("By", columns, a_column)
     fields["control"] = _choice("Control", columns, a_column, empty="None", about="A second column to hold fixed.")
     about = "Such as the person or the author. Items that share one do not count as independent."
     fields["cluster"] = _choice("Cluster", columns, a_column, empty="None", about=about)

@@ -1,27 +1,25 @@
 """The items that an analysis reads: an outcome and a few metadata cells for each."""
 
-import json
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from django.db.models import BooleanField, ExpressionWrapper, F, Q, QuerySet, TextField
-from django.db.models.functions import Cast
+from django.db.models import BooleanField, ExpressionWrapper, F, Q, QuerySet
 
-from apps.analysis.question import Basis, Origin, Question
-from apps.core.errors import Refused
+from apps.agreement.table import as_text, decoded
+from apps.agreement.units import Units, parser
+from apps.analysis.spec import AnalysisSpec, Basis, Origin
 from apps.corpus.models import Item
 from apps.gazetteer.queries import has_gazetteer
 from apps.projects.models import Project
 from apps.quality.models import OutOfFold
-from apps.questions.label_set import LabelSet
+from apps.questions.models import Question
 from apps.taggers.models import FormerPrediction, Prediction
 from apps.taggers.queries import with_prelabel
 
-Units = frozenset[tuple[str, Hashable]]
 FINAL = "final"
 _CHUNK = 5000
 
@@ -29,7 +27,7 @@ _CHUNK = 5000
 @dataclass
 class Rows:
     outcomes: list[Any] = field(default_factory=list)
-    sources: list[tuple[str, str]] = field(default_factory=list)  # each item's (FINAL, an Origin or "", tagger)
+    sources: list[tuple[str, str]] = field(default_factory=list)  # (FINAL, "") or (an Origin or "", tagger)
     cells: dict[str, list[Any]] = field(default_factory=dict)
     left_out: Counter[str] = field(default_factory=Counter)  # by reason
 
@@ -40,56 +38,46 @@ class Rows:
             cells.append(meta.get(name))
 
 
-class _Answers:
-    """Reads a stored answer in the project's present labels. Most answers repeat, so each is decoded once."""
+def _reader(question: Question) -> Callable[[str], Units | str]:
+    """From a stored answer to its units, or to the reason why its item is left out."""
+    parse, kind = parser(question), question.kind
+    known, set_apart = set(question.label_names), set(question.set_apart_labels)
 
-    def __init__(self, project: Project) -> None:
-        self._kind, self._labels = project.question.kind, LabelSet(project.question)
-        self._set_apart = set(project.question.set_apart_labels)
-        self._resolve = lru_cache(None)(self._labels.resolve)
-        self.read = lru_cache(_CHUNK)(self._read)
-
-    def _read(self, stored: str) -> Units | str:
-        """Its units, or why the item is left out."""
-        try:
-            units = frozenset((self._resolve(name), place) for name, place in self._kind.units(json.loads(stored)))
-        except Refused:
+    @lru_cache(_CHUNK)
+    def read(stored: str) -> Units | str:
+        units = parse(stored)
+        labels = {name for name, _ in units} if kind.has_labels else set()
+        if labels - known:
             return "with a label that the project no longer has"
-        return "with a label that is set apart" if any(name in self._set_apart for name, _ in units) else units
+        return "with a label that is set apart" if labels & set_apart else units
+
+    return read
 
 
-def _text(path: str) -> Cast:
-    return Cast(path, TextField())
-
-
-def _scan(items: QuerySet[Item], project: Project, question: Question, rows: Rows, *fields: Any) -> Iterator[Any]:
-    found = (
-        with_prelabel(items, project.question)
-        .order_by("pk")
-        .values_list("key", _text("meta"), *fields)
-        .iterator(_CHUNK)
-    )
+def _scan(items: QuerySet[Item], project: Project, spec: AnalysisSpec, rows: Rows, *fields: Any) -> Iterator[Any]:
+    """Yields each item's metadata, and its row of key, metadata as text and `fields`."""
+    items = with_prelabel(items, project.question).order_by("pk")
+    found = items.values_list("key", as_text("meta"), *fields).iterator(_CHUNK)
     while chunk := list(islice(found, _CHUNK)):
-        if question.random_share:
+        if spec.random_share:
             inside = [row for row in chunk if project.is_in_random_share(row[0])]
             rows.left_out["outside the random share"] += len(chunk) - len(inside)
             chunk = inside
-        # Decoding a chunk at once is several times faster than row by row.
-        yield from zip(json.loads(f"[{','.join(row[1] for row in chunk)}]"), chunk, strict=True)
+        yield from zip(decoded([row[1] for row in chunk]), chunk, strict=True)
 
 
-def labelled(project: Project, question: Question) -> Rows:
+def label_rows(project: Project, spec: AnalysisSpec) -> Rows:
     """An outcome is the set of labels that the item has."""
-    rows, answers = Rows(cells={name: [] for name in question.columns}), _Answers(project)
+    rows, read = Rows(cells={name: [] for name in spec.columns}), _reader(project.question)
     items = Item.objects.filter(project=project).exclude(state=Item.State.DISCARDED)
-    fields = (_text("final__answer"), _text("prelabel__answer"), "prelabel__tagger", "prelabel__number")
-    lacking = {Basis.FINALS: "no final", Basis.PREDICTIONS: "no prediction"}.get(Basis(question.basis))
+    fields = (as_text("final__answer"), as_text("prelabel__answer"), "prelabel__tagger", "prelabel__number")
+    lacking = {Basis.FINALS: "no final", Basis.PREDICTIONS: "no prediction"}.get(Basis(spec.basis))
     names = lru_cache(_CHUNK)(lambda units: frozenset(name for name, _ in units))
-    for meta, (_, _, final, predicted, tagger, number) in _scan(items, project, question, rows, *fields):
-        answer, source = answers.read(final) if final else None, (FINAL, "")
+    for meta, (_, _, final, predicted, tagger, number) in _scan(items, project, spec, rows, *fields):
+        answer, source = read(final) if final else None, (FINAL, "")
         # An item that people have set apart stays out, whatever a tagger makes of it.
-        if not isinstance(answer, str) and question.basis != Basis.FINALS and (not final or lacking):
-            answer, source = answers.read(predicted) if predicted else None, ("", _tagger(tagger, number))
+        if not isinstance(answer, str) and spec.basis != Basis.FINALS and (not final or lacking):
+            answer, source = read(predicted) if predicted else None, ("", _tagger(tagger, number))
         if isinstance(answer, frozenset):
             rows.add(names(answer), source, meta)
         else:
@@ -97,7 +85,7 @@ def labelled(project: Project, question: Question) -> Rows:
     return rows
 
 
-def _former(project: Project, wanted: str) -> dict[int, tuple[str, str, int | None, Origin]]:
+def _other_predictions(question: Question, wanted: str) -> dict[int, tuple[str, str, int | None, Origin]]:
     """By item, a prediction that had not seen the final and that is not its pre-label."""
     origins = {
         Origin.IMPORTED: Prediction.objects.filter(version=None, is_prelabel=False),
@@ -107,42 +95,43 @@ def _former(project: Project, wanted: str) -> dict[int, tuple[str, str, int | No
         item: (answer, tagger, number, origin)
         for origin, rows in origins.items()
         if wanted in ("", origin)
-        for item, answer, tagger, number in rows.filter(question=project.question, item__final__isnull=False)
+        for item, answer, tagger, number in rows.filter(question=question, item__final__isnull=False)
         .order_by("-pk")
-        .values_list("item", _text("answer"), "tagger", "number")
+        .values_list("item", as_text("answer"), "tagger", "number")
     }
 
 
-def mistaken(project: Project, question: Question) -> Rows:
+def error_rows(project: Project, spec: AnalysisSpec) -> Rows:
     """An outcome is whether a prediction that did not learn from the item's final differs from it."""
-    rows, answers = Rows(cells={name: [] for name in question.columns}), _Answers(project)
-    folded = OutOfFold.objects.filter(project=project).values_list("item", _text("answer"), "tagger")
-    out_of_fold = {row[0]: row for row in folded} if question.origin in ("", Origin.OUT_OF_FOLD) else {}
+    rows, read = Rows(cells={name: [] for name in spec.columns}), _reader(project.question)
+    folded = OutOfFold.objects.filter(project=project).values_list("item", as_text("answer"), "tagger")
+    out_of_fold = {row[0]: row for row in folded} if spec.origin in ("", Origin.OUT_OF_FOLD) else {}
     unseen = Q(final__at__gt=F("prelabel__version__created_at"))
     # A span tagger that learned from no finals may still use gazetteer entries that were taken from them.
     if not has_gazetteer(project):
         unseen |= Q(prelabel__version__learned_from=0)
-    fields = ("pk", _text("final__answer"), _text("prelabel__answer"), "prelabel__tagger", "prelabel__number")
+    fields = ("pk", as_text("final__answer"), as_text("prelabel__answer"), "prelabel__tagger", "prelabel__number")
     flags = ("prelabel__version", ExpressionWrapper(unseen, BooleanField()))
-    items, former = Item.objects.filter(project=project, final__isnull=False), _former(project, question.origin)
-    for meta, row in _scan(items, project, question, rows, *fields, *flags):
+    items = Item.objects.filter(project=project, final__isnull=False)
+    others = _other_predictions(project.question, spec.origin)
+    for meta, row in _scan(items, project, spec, rows, *fields, *flags):
         _, _, pk, final, predicted, tagger, number, version, is_unseen = row
         origin = Origin.IMPORTED if version is None else Origin.EARLIER if is_unseen else None
-        if pk in former and not (predicted and origin and question.origin in ("", origin)):
-            predicted, tagger, number, origin = former[pk]
+        if pk in others and not (predicted and origin and spec.origin in ("", origin)):
+            predicted, tagger, number, origin = others[pk]
         if pk in out_of_fold:
             (_, predicted, tagger), number, origin = out_of_fold[pk], None, Origin.OUT_OF_FOLD
-        truth = answers.read(final)
+        truth = read(final)
         if isinstance(truth, str):
             rows.left_out[truth] += 1
-        elif not predicted or question.origin not in ("", origin):
-            rows.left_out["with a final but no such prediction" if question.origin else "with no prediction"] += 1
+        elif not predicted or spec.origin not in ("", origin):
+            rows.left_out["with a final but no such prediction" if spec.origin else "with no prediction"] += 1
         elif not origin:
             rows.left_out["predicted by a tagger that may have learned from the final"] += 1
-        elif isinstance(guess := answers.read(predicted), str):
+        elif isinstance(guess := read(predicted), str):
             rows.left_out[guess] += 1
         else:
-            is_wrong = any(question.label in ("", name) for name, _ in truth ^ guess)
+            is_wrong = any(spec.label in ("", name) for name, _ in truth ^ guess)
             rows.add(is_wrong, (origin, _tagger(tagger, number)), meta)
     return rows
 

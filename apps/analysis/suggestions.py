@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from apps.analysis.columns import MOST_GROUPS, Column
 from apps.analysis.queries import sample_of_metadata
-from apps.analysis.question import Analysis, Basis
+from apps.analysis.spec import Analysis, Basis
 from apps.corpus.queries import usable_finals
 from apps.projects.models import Project
 from apps.taggers.models import Prediction

@@ -1,13 +1,13 @@
-"""A report's figures as rows: rounded for reading, and whole for a spreadsheet."""
+"""A report's figures as rows: rounded for reading, and unrounded for a spreadsheet."""
 
 import csv
 import io
 from collections.abc import Iterator
 from typing import Any
 
-from apps.analysis.report import Part, Report
-from apps.analysis.statistics.results import Finding
-from apps.analysis.wording import Words, number, p_value
+from apps.analysis.report import Report, Section
+from apps.analysis.statistics.results import SignificanceTest
+from apps.analysis.wording import Phrases, number, p_value
 from apps.formats.columns import escape
 
 _HEADER = (
@@ -16,57 +16,57 @@ _HEADER = (
 )
 
 
-def readable(part: Part, words: Words) -> list[dict[str, Any]]:
-    return [{"compared": compared, "finding": each, **_rounded(each, words)} for compared, each in part.findings]
+def readable(section: Section, words: Phrases) -> list[dict[str, Any]]:
+    return [{"compared": compared, "test": each, **_rounded(each, words)} for compared, each in section.tests]
 
 
-def _rounded(finding: Finding, words: Words) -> dict[str, str]:
+def _rounded(test: SignificanceTest, words: Phrases) -> dict[str, str]:
     shown = {}
-    if finding.p is not None:
-        shown["p"] = p_value(finding.p)
-    if finding.adjusted_p is not None:
-        shown["holm"] = p_value(finding.adjusted_p)
-    if finding.statistic is not None:
-        df = ", ".join(f"{each:.1f}".removesuffix(".0") for each in finding.df)
-        shown["statistic"] = f"{finding.symbol}({df}) = {finding.statistic:.2f}".replace("-", "−")
-    if finding.difference is not None and finding.interval:
-        shown["difference"] = words.difference(finding.difference) + " points" * words.is_rate
-        shown["interval"] = " to ".join(map(words.difference, finding.interval))
-    if finding.effect is not None:
-        shown["effect"] = number(round(finding.effect, 6))
+    if test.p is not None:
+        shown["p"] = p_value(test.p)
+    if test.adjusted_p is not None:
+        shown["holm"] = p_value(test.adjusted_p)
+    if test.statistic is not None:
+        df = ", ".join(f"{each:.1f}".removesuffix(".0") for each in test.df)
+        shown["statistic"] = f"{test.symbol}({df}) = {test.statistic:.2f}".replace("-", "−")
+    if test.difference is not None and test.interval:
+        shown["difference"] = words.difference(test.difference) + " points" * words.is_rate
+        shown["interval"] = " to ".join(map(words.difference, test.interval))
+    if test.effect is not None:
+        shown["effect"] = number(round(test.effect, 6))
     return shown
 
 
 def records(report: Report) -> Iterator[dict[str, Any]]:
-    for part in report.parts:
-        for name, level in part.levels:
-            low, high = level.interval or (None, None)
-            figures = {"n": level.n, "clusters": level.clusters, "value": level.value, "low": low, "high": high}
-            yield {"part": part.title, "row": "group", "name": name, **figures, "note": level.reason}
-        for name, finding in part.findings:
-            yield {"part": part.title, "row": "test", "name": name, **_whole(finding)}
-        yield {"part": part.title, "row": "sentence", "note": part.sentence}
+    for section in report.sections:
+        for name, mean in section.means:
+            low, high = mean.interval or (None, None)
+            figures = {"n": mean.n, "clusters": mean.clusters, "value": mean.value, "low": low, "high": high}
+            yield {"part": section.title, "row": "group", "name": name, **figures, "note": mean.reason}
+        for name, test in section.tests:
+            yield {"part": section.title, "row": "test", "name": name, **_unrounded(test)}
+        yield {"part": section.title, "row": "sentence", "note": section.sentence}
     yield {"row": "rests on", "note": report.rests_on or report.obstacle}
     yield from ({"row": "left out", "note": note} for note in report.left_out)
     yield from ({"row": "caution", "note": note} for note in report.cautions)
 
 
-def _whole(finding: Finding) -> dict[str, Any]:
-    low, high = finding.interval or (None, None)
+def _unrounded(test: SignificanceTest) -> dict[str, Any]:
+    low, high = test.interval or (None, None)
     return {
-        "n": finding.n,
-        "clusters": finding.clusters,
-        "value": finding.difference,
+        "n": test.n,
+        "clusters": test.clusters,
+        "value": test.difference,
         "low": low,
         "high": high,
-        "test": finding.method,
-        "statistic": finding.statistic,
-        **dict(zip(("df", "df2"), finding.df, strict=False)),
-        "p": finding.p,
-        "p_holm": finding.adjusted_p,
-        "effect_measure": finding.effect_name,
-        "effect": finding.effect,
-        "note": finding.reason or finding.detail,
+        "test": test.method,
+        "statistic": test.statistic,
+        **dict(zip(("df", "df2"), test.df, strict=False)),
+        "p": test.p,
+        "p_holm": test.adjusted_p,
+        "effect_measure": test.effect_name,
+        "effect": test.effect,
+        "note": test.reason or test.detail,
     }
 
 

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from apps.analysis import views
-from apps.analysis.question import Analysis
+from apps.analysis.spec import Analysis
 
 urlpatterns = [
     path("p/<slug:slug>/analyses/", views.analysis, {"which": Analysis.RATE}, name="analyses"),

@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+from typing import Any
 from urllib.parse import urlencode
 
 from django.http import HttpResponse
@@ -5,42 +7,45 @@ from django.shortcuts import render
 from django.utils.http import content_disposition_header
 
 from apps.analysis import tables
-from apps.analysis.forms import QuestionForm
-from apps.analysis.question import Analysis
-from apps.analysis.report import Report, analyse
+from apps.analysis.forms import AnalysisForm, why_impossible
+from apps.analysis.report import Report, Section, analyse
+from apps.analysis.spec import Analysis
 from apps.projects.access import Request, project_view
 from apps.projects.models import Project, Role
-
-_CHARTS = ("svg", "split-svg")
 
 
 @project_view(Role.MANAGER)
 def analysis(request: Request, project: Project, which: Analysis) -> HttpResponse:
-    project.require_question()
-    form = QuestionForm(project, which, request.GET.dict())
-    report = analyse(project, form.question()) if form.is_valid() else None
+    if reason := why_impossible(project.question, which):
+        return render(request, "analysis/analysis.html", {"which": which, "why_impossible": reason})
+    form = AnalysisForm(project, which, request.GET.dict())
+    report = analyse(project, form.spec()) if form.is_valid() else None
     if report and (download := _download(report, f"{project.slug}-{which}", request.GET.get("download", ""))):
         return download
-    charts = iter(_CHARTS)
-    parts = report.parts if report else []
     context = {
         "which": which,
         "form": form,
         "report": report,
-        "parts": [(part, tables.readable(part, report.words), part.plot and next(charts)) for part in parts if report],
+        "cards": list(_cards(report)) if report else [],
         "query": urlencode({name: value for name, value in form.cleaned_data.items() if value}),
     }
     return render(request, "analysis/analysis.html", context)
 
 
+def _cards(report: Report) -> Iterator[tuple[Section, list[dict[str, Any]], str]]:
+    """Each section with its table of tests, and the name of its chart's download."""
+    charts = iter(report.charts)
+    for section in report.sections:
+        yield section, tables.readable(section, report.words), next(charts) if section.plot else ""
+
+
 def _download(report: Report, name: str, wanted: str) -> HttpResponse | None:
-    plots = dict(zip(_CHARTS, (part.plot for part in report.parts if part.plot), strict=False))
     if wanted == "csv":
-        content, kind, name = tables.as_csv(report), "text/csv; charset=utf-8", f"{name}.csv"
-    elif wanted in plots:
+        content, media_type, name = tables.as_csv(report), "text/csv; charset=utf-8", f"{name}.csv"
+    elif wanted in report.charts:
         name = f"{name}-split.svg" if wanted == "split-svg" else f"{name}.svg"
-        content, kind = plots[wanted].svg().encode(), "image/svg+xml"
+        content, media_type = report.charts[wanted].svg().encode(), "image/svg+xml"
     else:
         return None
     disposition = content_disposition_header(True, name) or ""
-    return HttpResponse(content, content_type=kind, headers={"Content-Disposition": disposition})
+    return HttpResponse(content, content_type=media_type, headers={"Content-Disposition": disposition})

@@ -4,13 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.utils.text import get_text_list
-
 from apps.analysis.queries import FINAL
-from apps.analysis.question import Analysis, Basis, Origin, Question
 from apps.analysis.sample import Sample
-from apps.analysis.statistics.results import Finding, Level
-from apps.core.wording import counted
+from apps.analysis.spec import Analysis, AnalysisSpec, Basis, Origin
+from apps.analysis.statistics.results import GroupMean, SignificanceTest
+from apps.core.wording import counted, joined
 from apps.gazetteer.queries import has_gazetteer
 from apps.projects.models import Project
 
@@ -36,37 +34,37 @@ def _points(share: float, sign: str = "") -> str:
 
 
 def p_value(p: float) -> str:
-    # Rounding must not carry a p-value across the line that the words go by.
+    # Rounding must not carry a p-value across 0.05, which decides the wording.
     return "< 0.001" if p < 0.001 else "< 0.05" if 0.0495 <= p < 0.05 else f"{p:.3f}"
 
 
 def listed(names: Sequence[str]) -> str:
-    return get_text_list([f"“{name}”" for name in names], "and")
+    return joined(f"“{name}”" for name in names)
 
 
-def _p(finding: Finding) -> str:
-    text = p_value(finding.p or 0)
+def _p(test: SignificanceTest) -> str:
+    text = p_value(test.p or 0)
     return f"p {text}" if text.startswith("<") else f"p = {text}"
 
 
 @dataclass(frozen=True)
-class Words:
-    question: Question
+class Phrases:
+    spec: AnalysisSpec
 
     @property
     def is_rate(self) -> bool:
-        return self.question.analysis != Analysis.NUMBER
+        return self.spec.analysis != Analysis.NUMBER
 
     @property
     def measure(self) -> str:
-        label = self.question.label
-        if self.question.analysis == Analysis.ERRORS:
+        label = self.spec.label
+        if self.spec.analysis == Analysis.ERRORS:
             return f"error rate on “{label}”" if label else "error rate"
-        return f"rate of “{label}”" if self.is_rate else f"mean of “{self.question.column}”"
+        return f"rate of “{label}”" if self.is_rate else f"mean of “{self.spec.column}”"
 
     @property
     def by(self) -> str:
-        return self.question.column if self.is_rate else "label"
+        return self.spec.column if self.is_rate else "label"
 
     def value(self, value: float) -> str:
         return f"{_points(value)}%" if self.is_rate else number(value)
@@ -74,36 +72,34 @@ class Words:
     def difference(self, value: float) -> str:
         return _points(value, "+") if self.is_rate else number(value, "+")
 
-    def _gap(self, finding: Finding, pair: str) -> str:
-        low, high = map(self.difference, finding.interval or (0, 0))
+    def _gap(self, test: SignificanceTest, pair: str) -> str:
+        low, high = map(self.difference, test.interval or (0, 0))
         unit = " percentage points" if self.is_rate else ""
-        return f"({pair}) is {self.difference(finding.difference or 0)}{unit} (95% interval {low} to {high})"
+        return f"({pair}) is {self.difference(test.difference or 0)}{unit} (95% interval {low} to {high})"
 
-    def levels(self, levels: Sequence[tuple[str, Level]]) -> str:
-        known = sorted(
-            ((level.value, name, level.n) for name, level in levels if level.value is not None), reverse=True
-        )
-        parts = [f"{self.value(value)} for “{name}” ({counted(n, 'item')})" for value, name, n in known]
-        if len(parts) > 2:
-            return f"The {self.measure} runs from {parts[-1]} to {parts[0]}."
-        return f"The {self.measure} is {' and '.join(parts)}."
+    def means(self, means: Sequence[tuple[str, GroupMean]]) -> str:
+        known = sorted(((mean.value, name, mean.n) for name, mean in means if mean.value is not None), reverse=True)
+        listing = [f"{self.value(value)} for “{name}” ({counted(n, 'item')})" for value, name, n in known]
+        if len(listing) > 2:
+            return f"The {self.measure} runs from {listing[-1]} to {listing[0]}."
+        return f"The {self.measure} is {joined(listing)}."
 
-    def verdict(self, finding: Finding, pair: str) -> str:
-        if finding.p is None:
-            return f"The groups cannot be tested. {finding.reason}"
-        if finding.difference is None:
-            if finding.is_clear:
-                return f"The groups differ by more than chance would readily explain ({_p(finding)})."
-            return f"Chance could explain differences of this size ({_p(finding)}), which does not show there are none."
-        gap = f"The difference {self._gap(finding, pair)}"
-        low, high = finding.interval or (0, 0)
-        if finding.is_clear == (low <= 0 <= high):
-            return f"{gap}. The interval and the test ({_p(finding)}) disagree on chance, so treat this as unsettled."
-        if finding.is_clear:
-            return f"{gap}, more than chance would readily explain ({_p(finding)})."
-        return f"{gap}. Chance could explain that ({_p(finding)}), but any difference in the interval remains possible."
+    def verdict(self, test: SignificanceTest, pair: str) -> str:
+        if test.p is None:
+            return f"The groups cannot be tested. {test.reason}"
+        if test.difference is None:
+            if test.is_clear:
+                return f"The groups differ by more than chance would readily explain ({_p(test)})."
+            return f"Chance could explain differences of this size ({_p(test)}), which does not show there are none."
+        gap = f"The difference {self._gap(test, pair)}"
+        low, high = test.interval or (0, 0)
+        if test.is_clear == (low <= 0 <= high):
+            return f"{gap}. The interval and the test ({_p(test)}) disagree on chance, so treat this as unsettled."
+        if test.is_clear:
+            return f"{gap}, more than chance would readily explain ({_p(test)})."
+        return f"{gap}. Chance could explain that ({_p(test)}), but any difference in the interval remains possible."
 
-    def disagreement(self, main: Finding, checks: Sequence[Finding]) -> str:
+    def disagreement(self, main: SignificanceTest, checks: Sequence[SignificanceTest]) -> str:
         return " ".join(
             f"{'The p' + check.method[1:] if check.method.startswith('Perm') else check.method} disagrees "
             f"({_p(check)}), so treat this as unsettled."
@@ -111,15 +107,15 @@ class Words:
             if main.p is not None and check.p is not None and check.is_clear != main.is_clear
         )
 
-    def controlled(self, finding: Finding, pair: str) -> str:
-        if finding.p is None:
-            return f"“{self.question.control}” cannot be held fixed. {finding.reason}"
-        verdict = self.verdict(finding, pair)
-        return f"With “{self.question.control}” held fixed, {verdict[0].lower()}{verdict[1:]}"
+    def controlled(self, test: SignificanceTest, pair: str) -> str:
+        if test.p is None:
+            return f"“{self.spec.control}” cannot be held fixed. {test.reason}"
+        verdict = self.verdict(test, pair)
+        return f"With “{self.spec.control}” held fixed, {verdict[0].lower()}{verdict[1:]}"
 
-    def split(self, within: Sequence[tuple[str, Finding]], interaction: Finding) -> str:
-        clear, control = [name for name, finding in within if finding.is_clear], self.question.control
-        tested = sum(finding.p is not None for _, finding in within)
+    def split(self, within: Sequence[tuple[str, SignificanceTest]], interaction: SignificanceTest) -> str:
+        clear, control = [name for name, test in within if test.is_clear], self.spec.control
+        tested = sum(test.p is not None for _, test in within)
         if not tested:
             return f"Within no value of “{control}” can the groups be tested."
         first = f"Within no single value of “{control}” is a difference clear."
@@ -132,13 +128,13 @@ class Words:
         return f"{first} The items do not show that its size varies with “{control}” ({_p(interaction)})."
 
 
-def rests_on(sample: Sample, question: Question) -> str:
+def rests_on(sample: Sample, spec: AnalysisSpec) -> str:
     sources = [
         f"{count:,} {_ORIGINS[origin].format(s='s' * (count != 1), tagger=tagger)}"
         for (origin, tagger), count in sample.sources.most_common()
     ]
     clusters = sample.data.cluster_count
-    within = f" in {counted(clusters, 'cluster')} of “{question.cluster}”" if clusters else ""
+    within = f" in {counted(clusters, 'cluster')} of “{spec.cluster}”" if clusters else ""
     return f"{counted(len(sample.data), 'item')}{within}: {'; '.join(sources)}."
 
 
@@ -146,7 +142,7 @@ def left_out(reasons: Counter[str]) -> list[str]:
     return [f"{counted(count, 'item')} {reason}" for reason, count in reasons.most_common()]
 
 
-def cautions(project: Project, question: Question, sample: Sample) -> list[str]:
+def cautions(project: Project, spec: AnalysisSpec, sample: Sample) -> list[str]:
     data, notes = sample.data, list(sample.notes)
     origins = {origin for origin, _ in sample.sources}
     if "" in origins:
@@ -154,7 +150,7 @@ def cautions(project: Project, question: Question, sample: Sample) -> list[str]:
             "Predictions count here as if they were right. A tagger's mistakes usually blur a difference, and can "
             "make one where they fall unevenly on the groups; the intervals allow for neither. Check its errors too."
         )
-    if question.basis == Basis.PREDICTIONS:
+    if spec.basis == Basis.PREDICTIONS:
         notes.append("Pre-labelling passes over items that have a final, so these may not stand for the whole project.")
     if len({tagger for _, tagger in sample.sources if tagger}) > 1:
         notes.append("The predictions come from more than one tagger, and the result is about their mixture.")
@@ -164,11 +160,11 @@ def cautions(project: Project, question: Question, sample: Sample) -> list[str]:
         notes.append("Where annotators saw the prediction as a pre-label, the final leans its way and hides errors.")
     if Origin.EARLIER in origins and has_gazetteer(project):
         notes.append("Gazetteer entries made from these finals may have corrected some predictions since.")
-    if not question.random_share and question.basis == Basis.FINALS and project.has_served_uncertain:
+    if not spec.random_share and spec.basis == Basis.FINALS and project.has_served_uncertain:
         notes.append("Uncertain items were served first, so the finals are no fair sample. Limit to the random share.")
     if data.clusters is None:
         notes.append("Every item counts as independent. If many share a person or an author, choose a cluster column.")
-    elif data.units < FEW_CLUSTERS:
+    elif data.independent < FEW_CLUSTERS:
         notes.append(
             f"With fewer than {FEW_CLUSTERS} clusters, intervals tend to be too narrow and p-values too small."
         )

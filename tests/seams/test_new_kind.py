@@ -9,11 +9,12 @@ import yaml
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
 
-from apps.corpus.models import Item
+from apps.corpus.models import Final, Item
 from apps.people.models import User
 from apps.projects import presets
 from apps.projects.models import Member
 from apps.questions.kinds import KINDS
+from apps.taggers.models import Prediction
 from tests.apps.api.conftest import Api
 from tests.apps.pages import Pages, final_of, fresh
 from tests.apps.releases.conftest import make_release
@@ -127,3 +128,26 @@ def test_the_api_takes_it_and_describes_it(pages, cast):
     assert ruled.json()["final"] == {"number": 2.5, "source": "adjudicated"}
     schemas = api("anonymous", "get", "/api/v1/schema/").json()["components"]["schemas"]
     assert schemas["SubmissionRequest"]["properties"]["number"]["type"] == "number"
+
+
+def test_agreement_has_no_figures_by_label_and_no_note_on_skew(pages, command, tmp_path):
+    rows = "".join(f"z{n},Zero {n},0,{int(n < 3)}\n" for n in range(60))
+    (tmp_path / "zeros.csv").write_text(f"id,text,x,y\n{rows}")
+    command("import", "study", tmp_path / "zeros.csv", "--annotator-columns", "x,y")
+    found = json.loads(command("agreement", "study", "--json"))
+    assert found["gwet_ac1"]["value"] > found["fleiss_kappa"]["value"] + 0.1
+    assert "labels" not in found and found["skew_note"] is None
+    assert "This question has no labels" in pages.get("manager", "agreement-labels").text
+
+
+def test_errors_are_analysed_and_the_analyses_of_labels_say_why_not(pages, command, tmp_path):
+    (tmp_path / "sites.csv").write_text("id,text,site\n0,Text 0,a\n3,Text 3,b\n")
+    command("import", "study", tmp_path / "sites.csv")
+    for final in Final.objects.all():
+        Prediction.objects.create(item=final.item, question=pages.project.question, tagger="t", answer={"number": 1.5})
+    report = pages.get("manager", "analyses-errors", column="site").context["report"]
+    assert {name: mean.value for name, mean in report.sections[0].means} == {"a": 0, "b": 1}
+    for route in ("analyses", "analyses-number"):
+        assert "each answer in this project is a number" in pages.get("manager", route).text
+    with pytest.raises(CommandError, match="compares labels"):
+        command("analyse", "study", "number", "--column", "site")

@@ -1,4 +1,4 @@
-"""Whether groups differ. Each test gives a Finding, which holds a reason where the test is undefined."""
+"""Whether groups differ. Where a test is undefined, its result holds the reason."""
 
 import math
 from dataclasses import replace
@@ -6,15 +6,15 @@ from dataclasses import replace
 import numpy as np
 import scipy
 
-from apps.analysis.statistics.levels import level
+from apps.analysis.statistics.means import group_mean
 from apps.analysis.statistics.observations import Observations
 from apps.analysis.statistics.regression import Columns, fit, indicators
-from apps.analysis.statistics.results import UPPER_QUANTILE, Finding, Undefined, with_holm
+from apps.analysis.statistics.results import UPPER_QUANTILE, SignificanceTest, Undefined, with_holm
 from apps.core.intervals import newcombe
 
 
-def undefined(method: str, data: Observations, reason: object) -> Finding:
-    return Finding(method, len(data), data.cluster_count, reason=str(reason))
+def undefined(method: str, data: Observations, reason: object) -> SignificanceTest:
+    return SignificanceTest(method, len(data), data.cluster_count, reason=str(reason))
 
 
 def require_groups(data: Observations) -> None:
@@ -28,7 +28,7 @@ def _others(data: Observations, reference: int) -> list[int]:
     return [group for group in present if group != reference] if reference in present else present[1:]
 
 
-def compare(data: Observations, reference: int) -> Finding:
+def compare(data: Observations, reference: int) -> SignificanceTest:
     """Two groups: the other one minus the reference. More: whether any differ."""
     is_pair = len(data.present) <= 2
     if data.clusters is None:
@@ -39,21 +39,21 @@ def compare(data: Observations, reference: int) -> Finding:
         require_groups(data)
         others = _others(data, reference)
         model = fit(data, indicators(data.groups, others))
-        finding = model.one(0, method) if is_pair else model.together(method)
+        test = model.one(0, method) if is_pair else model.together(method)
     except Undefined as reason:
         return undefined(method, data, reason)
     if is_pair:
         name, effect = _pair_effect(data, others[0])
-        finding = _with_newcombe(finding, data, others[0]) if data.is_rate else finding
+        test = _with_newcombe(test, data, others[0]) if data.is_rate else test
     else:
         name, effect = ("Cramér's V", model.explained**0.5) if data.is_rate else ("η²", model.explained)
-    return replace(finding, effect_name=name, effect=effect)
+    return replace(test, effect_name=name, effect=effect)
 
 
-def _with_newcombe(finding: Finding, data: Observations, group: int) -> Finding:
+def _with_newcombe(test: SignificanceTest, data: Observations, group: int) -> SignificanceTest:
     """The t interval of two rates can reach past 100 points, and is too narrow where a rate is near 0 or 1."""
     sides = data.of(group), data.where(data.groups != group)
-    first, second = ((each.value or 0.0, each.interval or (0.0, 1.0)) for each in map(level, sides))
+    first, second = ((each.value or 0.0, each.interval or (0.0, 1.0)) for each in map(group_mean, sides))
     correlation = 0.0
     if data.clusters is not None:
         # A cluster with items in both groups moves both rates.
@@ -64,17 +64,17 @@ def _with_newcombe(finding: Finding, data: Observations, group: int) -> Finding:
         )
         spread = math.sqrt((own @ own) * (other @ other))
         correlation = float(own @ other) / spread if spread > 1e-12 else 0.0
-    return replace(finding, difference=first[0] - second[0], interval=newcombe(first, second, correlation))
+    return replace(test, difference=first[0] - second[0], interval=newcombe(first, second, correlation))
 
 
-def _within_range(finding: Finding) -> Finding:
+def _within_range(test: SignificanceTest) -> SignificanceTest:
     """A linear model knows nothing of a rate's limits."""
-    if finding.difference is None or finding.interval is None:
-        return finding
-    if abs(finding.difference) > 1 + 1e-9:
+    if test.difference is None or test.interval is None:
+        return test
+    if abs(test.difference) > 1 + 1e-9:
         raise Undefined("A straight line does not fit: it puts the two rates more than 100 points apart.")
-    low, difference, high = np.clip([finding.interval[0], finding.difference, finding.interval[1]], -1, 1).tolist()
-    return replace(finding, difference=difference, interval=(low, high))
+    low, difference, high = np.clip([test.interval[0], test.difference, test.interval[1]], -1, 1).tolist()
+    return replace(test, difference=difference, interval=(low, high))
 
 
 def _pair_effect(data: Observations, group: int) -> tuple[str, float]:
@@ -85,13 +85,15 @@ def _pair_effect(data: Observations, group: int) -> tuple[str, float]:
     return "Cohen's d", float((first.mean() - second.mean()) / pooled**0.5)
 
 
-def against_reference(data: Observations, reference: int) -> dict[int, Finding]:
+def against_reference(data: Observations, reference: int) -> dict[int, SignificanceTest]:
     others = _others(data, reference)
-    findings = with_holm([compare(data.of(group, reference), reference) for group in others])
-    return dict(zip(others, findings, strict=True))
+    tests = with_holm([compare(data.of(group, reference), reference) for group in others])
+    return dict(zip(others, tests, strict=True))
 
 
-def controlled(data: Observations, reference: int, control: Columns) -> tuple[Finding, dict[int, Finding]]:
+def controlled(
+    data: Observations, reference: int, control: Columns
+) -> tuple[SignificanceTest, dict[int, SignificanceTest]]:
     """The comparison with the control held fixed, and with more than two groups, each against the reference."""
     method = "Regression" if data.clusters is None else "Cluster-robust regression"
     try:
@@ -107,7 +109,7 @@ def controlled(data: Observations, reference: int, control: Columns) -> tuple[Fi
     return overall, dict(zip(others, each, strict=True)) if len(each) > 1 else {}
 
 
-def interaction(data: Observations, strata: np.ndarray) -> Finding:
+def interaction(data: Observations, strata: np.ndarray) -> SignificanceTest:
     """Whether the differences between the groups are the same in every stratum."""
     method = "Interaction F-test" if data.clusters is None else "Cluster-robust interaction F-test"
     try:
@@ -121,22 +123,24 @@ def interaction(data: Observations, strata: np.ndarray) -> Finding:
         return undefined(method, data, reason)
 
 
-def on_counts(data: Observations) -> Finding:
-    """A check on the t-test of a rate, which is only approximate where counts are small. It knows no clusters."""
+def contingency_test(data: Observations) -> SignificanceTest:
+    """A check on the t-test of a rate, which is only approximate where counts are small. It ignores clusters."""
     table = np.array([np.bincount(data.of(group).values.astype(int), minlength=2) for group in data.present])
     method = "Fisher's exact test" if len(table) <= 2 else "Chi-squared test"
     if len(table) < 2 or not table.sum(axis=0).all():
         return undefined(method, data, "It needs two groups and both outcomes.")
     if len(table) == 2:
-        return Finding(method, len(data), p=float(scipy.stats.fisher_exact(table).pvalue))
+        return SignificanceTest(method, len(data), p=float(scipy.stats.fisher_exact(table).pvalue))
     result = scipy.stats.chi2_contingency(table)
     detail = "Rough: an expected count is below 5." if result.expected_freq.min() < 5 else ""
     p, statistic = float(result.pvalue), float(result.statistic)
-    return Finding(method, len(data), p=p, symbol="χ²", statistic=statistic, df=(len(table) - 1,), detail=detail)
+    return SignificanceTest(
+        method, len(data), p=p, symbol="χ²", statistic=statistic, df=(len(table) - 1,), detail=detail
+    )
 
 
-def welch(data: Observations, reference: int) -> Finding:
-    """For two groups whose spreads may differ. It knows no clusters."""
+def welch(data: Observations, reference: int) -> SignificanceTest:
+    """For two groups whose spreads may differ. It ignores clusters."""
     method = "Welch's t-test"
     if not (student := compare(data, reference)).interval or student.difference is None:
         return undefined(method, data, student.reason)

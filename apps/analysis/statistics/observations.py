@@ -20,8 +20,8 @@ class Observations:
         return None if self.clusters is None else int(np.count_nonzero(np.bincount(self.clusters)))
 
     @property
-    def units(self) -> int:
-        """How many independent things were observed."""
+    def independent(self) -> int:
+        """The number of clusters, or without any, of items."""
         return self.cluster_count or len(self)
 
     @property
@@ -37,4 +37,4 @@ class Observations:
 
     def testable(self) -> np.ndarray:
         """Which items are in a group with two items, or two clusters: with fewer, its spread is unknown."""
-        return np.isin(self.groups, [group for group in self.present if self.of(group).units > 1])
+        return np.isin(self.groups, [group for group in self.present if self.of(group).independent > 1])

@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 
 from apps.analysis.statistics.observations import Observations
-from apps.analysis.statistics.results import UPPER_QUANTILE, Finding, Undefined
+from apps.analysis.statistics.results import UPPER_QUANTILE, SignificanceTest, Undefined
 
 Columns = Any  # a sparse array with one row per item
 _NEGLIGIBLE = 1e-10
@@ -26,7 +26,7 @@ def linear_term(numbers: np.ndarray) -> Columns:
 
 
 @dataclass(frozen=True)
-class Fit:
+class Regression:
     """The coefficients of the tested columns."""
 
     data: Observations
@@ -35,10 +35,10 @@ class Fit:
     df: int
     explained: float  # partial eta squared
 
-    def one(self, column: int, method: str) -> Finding:
+    def one(self, column: int, method: str) -> SignificanceTest:
         value, error = float(self.coefficients[column]), float(self.covariance[column, column]) ** 0.5
         reach = error * float(scipy.special.stdtrit(self.df, UPPER_QUANTILE))
-        return Finding(
+        return SignificanceTest(
             method,
             len(self.data),
             self.data.cluster_count,
@@ -50,17 +50,17 @@ class Fit:
             interval=(value - reach, value + reach),
         )
 
-    def together(self, method: str) -> Finding:
+    def together(self, method: str) -> SignificanceTest:
         count = len(self.coefficients)
         if np.linalg.matrix_rank(self.covariance, rtol=_NEGLIGIBLE, hermitian=True) < count:
             raise Undefined("There are too few clusters that differ for so many groups.")
         statistic = max(0.0, float(self.coefficients @ np.linalg.solve(self.covariance, self.coefficients)) / count)
         p = float(scipy.special.fdtrc(count, self.df, statistic))
         n, clusters = len(self.data), self.data.cluster_count
-        return Finding(method, n, clusters, p=p, symbol="F", statistic=statistic, df=(count, self.df))
+        return SignificanceTest(method, n, clusters, p=p, symbol="F", statistic=statistic, df=(count, self.df))
 
 
-def fit(data: Observations, tested: Columns, given: Sequence[Columns] = (), *, whole: bool = True) -> Fit:
+def fit(data: Observations, tested: Columns, given: Sequence[Columns] = (), *, whole: bool = True) -> Regression:
     """With `whole`, every tested column must add something to the given ones; else those that do not are dropped."""
     n = len(data)
     if not np.ptp(data.values):
@@ -85,13 +85,13 @@ def fit(data: Observations, tested: Columns, given: Sequence[Columns] = (), *, w
     if data.clusters is not None:
         # Liang and Zeger's estimate, with the small-sample factor of Stata and statsmodels.
         scores = indicators(data.clusters).T @ design.multiply(residuals[:, None])
-        factor = data.units / (data.units - 1) * (n - 1) / df
+        factor = data.independent / (data.independent - 1) * (n - 1) / df
         robust = factor * bread[own] @ (scores.T @ scores).toarray() @ bread[:, own]
         if (np.diag(robust) <= _NEGLIGIBLE * np.diag(covariance)).any():
             raise Undefined("The clusters do not vary, so the spread between them cannot be estimated.")
-        covariance, df = robust, data.units - 1
+        covariance, df = robust, data.independent - 1
     gained = max(0.0, float(coefficients[own] @ np.linalg.solve(bread[own, own], coefficients[own])))
-    return Fit(data, coefficients[own], covariance, df, gained / (gained + unexplained))
+    return Regression(data, coefficients[own], covariance, df, gained / (gained + unexplained))
 
 
 def _independent(gram: np.ndarray) -> list[int]:

@@ -10,7 +10,7 @@ class Undefined(Exception):
 
 
 @dataclass(frozen=True)
-class Level:
+class GroupMean:
     """A group's rate or mean."""
 
     n: int
@@ -21,8 +21,8 @@ class Level:
 
 
 @dataclass(frozen=True)
-class Finding:
-    """The outcome of a test: a p-value, or the reason that there is none."""
+class SignificanceTest:
+    """A test's result: a p-value, or the reason that there is none."""
 
     method: str
     n: int
@@ -41,15 +41,16 @@ class Finding:
 
     @property
     def is_clear(self) -> bool:
+        """Significant at 5%."""
         p = self.p if self.adjusted_p is None else self.adjusted_p
         return p is not None and p < 0.05
 
 
-def with_holm(findings: Sequence[Finding]) -> list[Finding]:
+def with_holm(tests: Sequence[SignificanceTest]) -> list[SignificanceTest]:
     """Holm's correction for having made several tests."""
-    ranked = sorted((each.p, place) for place, each in enumerate(findings) if each.p is not None)
-    adjusted, highest = list(findings), 0.0
+    ranked = sorted((each.p, place) for place, each in enumerate(tests) if each.p is not None)
+    adjusted, highest = list(tests), 0.0
     for rank, (p, place) in enumerate(ranked if len(ranked) > 1 else []):
         highest = max(highest, min(1.0, p * (len(ranked) - rank)))
-        adjusted[place] = replace(findings[place], adjusted_p=highest)
+        adjusted[place] = replace(tests[place], adjusted_p=highest)
     return adjusted

@@ -5,9 +5,9 @@ from typing import Any
 from django.core.management import CommandParser
 
 from apps.analysis import tables
-from apps.analysis.forms import QuestionForm
-from apps.analysis.question import Analysis, Basis, Origin
+from apps.analysis.forms import AnalysisForm, why_impossible
 from apps.analysis.report import Report, analyse
+from apps.analysis.spec import Analysis, Basis, Origin
 from apps.core.errors import Refused
 from apps.projects.models import Project
 from doubleread.management import base, output
@@ -44,15 +44,16 @@ class Command(base.Command):
 
 
 def _report(project: Project, options: dict[str, Any]) -> Report:
-    project.require_question()
+    if reason := why_impossible(project.question, options["analysis"]):
+        raise Refused(reason)
     given = {name: options[name] for name in _FIELDS if options[name]}
-    form = QuestionForm(project, options["analysis"], {"column": "", **given})
+    form = AnalysisForm(project, options["analysis"], {"column": "", **given})
     if unused := [name for name in given if name not in form.fields]:
         raise Refused(f"--{unused[0].replace('_', '-')} does not apply to this analysis of “{project.slug}”.")
     if not form.is_valid():
         faults = [f"--{name}: {errors[0]}" for name, errors in form.errors.items()]
         raise Refused("\n".join([*faults, f"Columns: {', '.join(project.meta_keys[:50]) or 'none'}."]))
-    report = analyse(project, form.question())
+    report = analyse(project, form.spec())
     if report.obstacle:
         raise Refused("\n".join([report.obstacle, *(f"Left out: {each}." for each in report.left_out)]))
     return report
@@ -65,23 +66,22 @@ def _written(report: Report, format: str) -> bytes:
         return json.dumps(list(tables.records(report))).encode() + b"\n"
     if format == "text":
         return "".join(f"{line}\n" for line in _lines(report)).encode()
-    plots = [part.plot for part in report.parts if part.plot]
-    if format == "split-svg" and len(plots) < 2:
+    if format not in report.charts:
         raise Refused("The split by both columns needs --control.")
-    return plots[format == "split-svg"].svg().encode()
+    return report.charts[format].svg().encode()
 
 
 def _lines(report: Report) -> list[str]:
     lines = [report.rests_on, *(f"Left out: {each}." for each in report.left_out)]
-    for part in report.parts:
-        lines += ["", part.title, part.sentence]
-        for point, value, interval in part.plot.rows if part.plot else []:
+    for section in report.sections:
+        lines += ["", section.title, section.sentence]
+        for point, value, interval in section.plot.rows if section.plot else []:
             lines.append(f"  {point.name}: {value or point.reason} ({interval or 'no interval'}), n = {point.n:,}")
-        for row in tables.readable(part, report.words):
-            finding = row["finding"]
-            titles = {"statistic": "", "p": "p ", "holm": "Holm ", "effect": f"{finding.effect_name} "}
+        for row in tables.readable(section, report.words):
+            test = row["test"]
+            titles = {"statistic": "", "p": "p ", "holm": "Holm ", "effect": f"{test.effect_name} "}
             figures = ", ".join(title + row[key] for key, title in titles.items() if key in row)
             if "difference" in row:
                 figures += f", difference {row['difference']} ({row['interval']})"
-            lines.append(f"  {row['compared']}, {finding.method}: {figures or finding.reason}")
+            lines.append(f"  {row['compared']}, {test.method}: {figures or test.reason}")
     return [*lines, "", *report.cautions]

@@ -49,18 +49,18 @@ def report(pages, route="analyses", **query):
 
 
 def levels(report, part=0):
-    return {name: (level.n, level.value) for name, level in report.parts[part].levels}
+    return {name: (level.n, level.value) for name, level in report.sections[part].means}
 
 
 def test_a_rate_by_group_has_its_sentence_chart_and_test(cast):
     pages = study(cast, rates("women", 30, 10) + rates("men", 15, 25))
     reply = pages.get("manager", "analyses")
-    (part,) = reply.context["report"].parts
+    (part,) = reply.context["report"].sections
     assert part.sentence.startswith(
         "The rate of “yes” is 75.0% for “women” (40 items) and 37.5% for “men” (40 items). "
         "The difference (women minus men) is +37.5 percentage points (95% interval +15.8 to +54.6), more than chance"
     )
-    assert part.findings[0][1].p == approx(stats.ttest_ind([1] * 30 + [0] * 10, [1] * 15 + [0] * 25).pvalue)
+    assert part.tests[0][1].p == approx(stats.ttest_ind([1] * 30 + [0] * 10, [1] * 15 + [0] * 25).pvalue)
     assert "<svg" in reply.text and "Cohen&#x27;s h" in reply.text and "80 finals" in reply.text
 
 
@@ -69,9 +69,9 @@ def test_a_control_that_explains_the_difference_removes_it(cast):
     rows = rates("a", 32, 8, party="x") + rates("b", 8, 2, party="x")
     rows += rates("a", 2, 8, party="y") + rates("b", 8, 32, party="y") + rates("a", 1, 0, party="z")
     found = report(study(cast, rows), column="group", control="party")
-    plain, controlled, _ = (part.findings[0][1] for part in found.parts)
+    plain, controlled, _ = (part.tests[0][1] for part in found.sections)
     assert plain.is_clear and controlled.difference == approx(0)
-    assert "remains possible" in found.parts[1].sentence
+    assert "remains possible" in found.sections[1].sentence
     assert levels(found, 2)["x, b"] == (10, 0.8) and levels(found, 2)["z, b"] == (0, None)
 
 
@@ -80,9 +80,9 @@ def test_clusters_keep_a_few_people_from_counting_as_many(cast):
     people = {"a": [9, 8, 2], "b": [1, 2, 7]}
     rows = [each for g, counts in people.items() for n in counts for each in rates(g, n, 10 - n, person=f"{g}{n}")]
     pages = study(cast, rows)
-    assert report(pages, column="group").parts[0].findings[0][1].is_clear
+    assert report(pages, column="group").sections[0].tests[0][1].is_clear
     clustered = report(pages, column="group", cluster="person")
-    assert not clustered.parts[0].findings[0][1].is_clear
+    assert not clustered.sections[0].tests[0][1].is_clear
     assert "6 clusters" in clustered.rests_on and any("fewer than 30 clusters" in each for each in clustered.cautions)
 
 
@@ -128,9 +128,9 @@ def test_numbers_in_a_csv_file_are_compared_and_the_other_cells_counted(cast):
     lines = [f"{label}{n},{label},{cell}\n" for label in cells for n, cell in enumerate(cells[label])]
     cast.load(pages.project, "text,label,toxicity\n" + "".join(lines))
     found = report(pages, "analyses-number")
-    student, _, permutation = (finding for _, finding in found.parts[0].findings)
+    student, _, permutation = (finding for _, finding in found.sections[0].tests)
     assert student.statistic == approx(stats.ttest_ind([0.9, 0.7, 0.8], [0.1, 0.4, 0.2]).statistic)
-    assert permutation.p == approx(0.1) and "permutation test disagrees" in found.parts[0].sentence
+    assert permutation.p == approx(0.1) and "permutation test disagrees" in found.sections[0].sentence
     assert found.left_out == ["1 item with nothing in “toxicity”", "1 item with no number in “toxicity”, such as “n/a”"]
 
 
@@ -188,16 +188,16 @@ def test_a_column_with_many_values_gives_its_largest_groups_or_a_reason(cast):
     pages = study(cast, [row("yes" if n % 3 else "no", town=f"t{n % 100 % 70}", link=f"l{n}") for n in range(250)])
     found = report(pages, column="town", control="link")
     assert len(levels(found)) == 12 and "outside the 12 largest of 70 groups" in found.left_out[0]
-    assert [finding.symbol for _, finding in found.parts[0].findings] == ["F", "χ²", *"t" * 11]
-    assert "cannot be held fixed" in found.parts[1].sentence
+    assert [finding.symbol for _, finding in found.sections[0].tests] == ["F", "χ²", *"t" * 11]
+    assert "cannot be held fixed" in found.sections[1].sentence
     assert "a value of its own" in report(pages, column="link").obstacle
 
 
 @pytest.mark.once
 def test_a_group_of_one_is_shown_and_the_others_are_still_tested(cast):
     found = report(study(cast, rates("a", 5, 2) + rates("b", 2, 5) + rates("c", 1, 0)))
-    assert levels(found)["c"] == (1, 1) and found.parts[0].findings[0][1].n == 14
-    assert "with one item: “c”" in found.parts[0].sentence
+    assert levels(found)["c"] == (1, 1) and found.sections[0].tests[0][1].n == 14
+    assert "with one item: “c”" in found.sections[0].sentence
 
 
 @pytest.mark.once
@@ -252,11 +252,11 @@ def test_the_demo_shows_its_planted_effects_with_the_first_choices(cast):
     pages.project = address.create(system_actor())
     pages.give("manager", "manager")
     rate, number, errors = (report(pages, route) for route in ROUTES)
-    assert rate.words.question.columns == ["gender", "reply to"]
-    split = report(pages, column="gender", control="party", cluster="reply to").parts[2]
+    assert rate.words.spec.columns == ["gender", "reply to"]
+    split = report(pages, column="gender", control="party", cluster="reply to").sections[2]
     assert "within “Meadow” only. Its size appears to vary" in split.sentence
-    assert number.words.question.column == "toxicity"
-    assert [each.parts[0].findings[0][1].is_clear for each in (rate, number, errors)] == [True, True, False]
+    assert number.words.spec.column == "toxicity"
+    assert [each.sections[0].tests[0][1].is_clear for each in (rate, number, errors)] == [True, True, False]
 
 
 @pytest.mark.once
@@ -285,14 +285,16 @@ def test_two_rates_differ_by_at_most_100_points(cast, more):
     for n, each in enumerate(rows):
         each["meta"] |= {"person": f"p{n}", "site": "xy"[n % 2]}
     found = report(study(cast, rows), column="group", label="yes", **more)
-    intervals = [finding.interval for part in found.parts for _, finding in part.findings if finding.interval]
+    intervals = [finding.interval for part in found.sections for _, finding in part.tests if finding.interval]
     assert intervals and all(-1 <= low < high <= 1 for low, high in intervals)
     if not more:
         assert intervals == [approx(confint_proportions_2indep(1, 4, 2, 2, method="newcomb"))]
 
 
 def test_an_interval_that_includes_nought_beside_a_small_p_is_called_unsettled(cast):
-    sentence = report(study(cast, rates("a", 1, 1) + rates("b", 0, 8)), column="group", label="yes").parts[0].sentence
+    sentence = (
+        report(study(cast, rates("a", 1, 1) + rates("b", 0, 8)), column="group", label="yes").sections[0].sentence
+    )
     assert "The interval and the test (p = 0.035) disagree" in sentence and "more than chance" not in sentence
 
 

@@ -12,7 +12,7 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint, proportion_effectsize
 
 from apps.analysis.statistics import differences
-from apps.analysis.statistics.levels import level
+from apps.analysis.statistics.means import group_mean
 from apps.analysis.statistics.observations import Observations
 from apps.analysis.statistics.permutation import permutation_test
 from apps.analysis.statistics.regression import indicators, linear_term
@@ -66,8 +66,8 @@ def test_more_groups_match_the_analysis_of_variance_chi_squared_and_holm(seed):
     table = stats.contingency.crosstab(data.groups, data.values).count
     assert [overall.statistic, overall.p] == approx(list(stats.f_oneway(*groups)))
     assert overall.effect == approx(stats.contingency.association(table))
-    assert differences.on_counts(data).p == approx(stats.chi2_contingency(table).pvalue)
-    assert differences.on_counts(data.of(0, 1)).p == approx(stats.fisher_exact(table[:2]).pvalue)
+    assert differences.contingency_test(data).p == approx(stats.chi2_contingency(table).pvalue)
+    assert differences.contingency_test(data.of(0, 1)).p == approx(stats.fisher_exact(table[:2]).pvalue)
     holm = multipletests([stats.ttest_ind(group, groups[3]).pvalue for group in groups[:3]], method="holm")[1]
     assert [each.adjusted_p for each in differences.against_reference(data, 3).values()] == approx(holm)
 
@@ -107,9 +107,9 @@ def test_joint_tests_and_the_interaction_match_statsmodels(seed, clusters):
 @seeded
 def test_intervals_match(seed):
     rate, mean, clustered = drawn(seed, is_rate=True), drawn(seed), drawn(seed, clusters=12)
-    assert level(rate).interval == approx(proportion_confint(rate.values.sum(), len(rate), method="wilson"))
-    assert level(mean).interval == approx(tuple(stats.ttest_1samp(mean.values, 0).confidence_interval()))
-    assert level(clustered).interval == approx(tuple(ols("y ~ 1", clustered).conf_int().iloc[0]))
+    assert group_mean(rate).interval == approx(proportion_confint(rate.values.sum(), len(rate), method="wilson"))
+    assert group_mean(mean).interval == approx(tuple(stats.ttest_1samp(mean.values, 0).confidence_interval()))
+    assert group_mean(clustered).interval == approx(tuple(ols("y ~ 1", clustered).conf_int().iloc[0]))
 
 
 def test_a_clustered_rate_has_wilsons_interval_for_its_effective_size():
@@ -117,7 +117,7 @@ def test_a_clustered_rate_has_wilsons_interval_for_its_effective_size():
     rate, alpha = data.values.mean(), 2 * stats.norm.sf(stats.t.ppf(0.975, 11))
     effective = rate * (1 - rate) / ols("y ~ 1", data).bse.iloc[0] ** 2
     assert effective < len(data)
-    assert level(data).interval == approx(proportion_confint(rate * effective, effective, alpha, "wilson"))
+    assert group_mean(data).interval == approx(proportion_confint(rate * effective, effective, alpha, "wilson"))
 
 
 def test_repeating_every_item_adds_no_certainty_once_the_repeats_are_clusters():
@@ -162,9 +162,11 @@ def test_tiny_and_degenerate_samples_give_a_figure_or_a_reason_and_never_nan():
             differences.compare(data, 0),
             differences.controlled(data, 0, indicators(control))[0],
             differences.interaction(data, control),
-            differences.on_counts(data) if is_rate else permutation_test(data, 0),
+            differences.contingency_test(data) if is_rate else permutation_test(data, 0),
             differences.welch(data.of(0, 1), 0),
         ]
         assert all(each.reason or 0 <= each.p <= 1 for each in findings)
-        numbers = [cell for each in [*findings, level(data.of(0))] for cell in astuple(each) if isinstance(cell, float)]
+        numbers = [
+            cell for each in [*findings, group_mean(data.of(0))] for cell in astuple(each) if isinstance(cell, float)
+        ]
         assert np.isfinite(numbers).all()

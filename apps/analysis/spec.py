@@ -1,3 +1,5 @@
+"""What someone asks an analysis to compare."""
+
 from dataclasses import dataclass
 
 from django.db.models import TextChoices
@@ -16,7 +18,7 @@ class Basis(TextChoices):
 
 
 class Origin(TextChoices):
-    """Why a prediction can be held against the item's final."""
+    """Why a prediction did not learn from the item's final, and so can fairly be scored against it."""
 
     OUT_OF_FOLD = "out-of-fold", "Out of fold"
     EARLIER = "earlier", "From a tagger that had not seen the final"
@@ -24,12 +26,12 @@ class Origin(TextChoices):
 
 
 @dataclass(frozen=True)
-class Question:
+class AnalysisSpec:
     analysis: str
     column: str  # holds the groups, or the numbers
     label: str = ""
-    control: str = ""
-    cluster: str = ""
+    control: str = ""  # a column to hold fixed
+    cluster: str = ""  # a column whose equal values mark items that are not independent
     basis: str = Basis.FINALS
     origin: str = ""  # empty: for each item, the first that it has
     random_share: bool = False
