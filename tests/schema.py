@@ -20,6 +20,7 @@ def described():
             + definitions(table)
         )
         for table in look.table_names()
+        if table != "auth_group_permissions"  # unused, and its id is a plain integer in a home that the release made
     }
 
 

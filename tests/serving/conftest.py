@@ -52,12 +52,12 @@ class Served(Site):
         return json.loads(content)
 
     @contextmanager
-    def blocking(self, name, callers, *, begun, lane="/"):
+    def blocking(self, name, callers, *, begun, prefix="/"):
         """A page for each caller's headers, of which `begun` have started. Afterwards they all get through."""
         (self.home / name).touch()
         with ExitStack() as stack:
             stack.callback((self.home / name).unlink, missing_ok=True)
-            waiting = [stack.enter_context(closing(self.send(f"{lane}blocked/{name}/", **each))) for each in callers]
+            waiting = [stack.enter_context(closing(self.send(f"{prefix}blocked/{name}/", **each))) for each in callers]
             wait_for(lambda: len(list(self.home.glob(f"{name}-*"))) >= begun, "the pages to begin")
             yield
             (self.home / name).unlink()

@@ -67,8 +67,8 @@ def crash(request):
 
 urlpatterns = [
     *(
-        path(f"{lane}{address}", csrf_exempt(login_not_required(view)))
-        for lane in ("", "p/books/label/")
+        path(f"{prefix}{address}", csrf_exempt(login_not_required(view)))
+        for prefix in ("", "p/books/label/")
         for address, view in {
             "blocked/<name>/": blocked,
             "cores/": cores,

@@ -98,7 +98,7 @@ def test_labelling_goes_on_while_twenty_pages_are_blocked(served):
 
 
 def test_labelling_goes_on_while_ones_own_labelling_pages_of_another_project_are_blocked(served):
-    with served.blocking("desks", [served.in_browser] * 14, begun=6, lane="/p/books/label/"):
+    with served.blocking("desks", [served.in_browser] * 14, begun=6, prefix="/p/books/label/"):
         assert labels_an_item(served)
 
 
@@ -123,7 +123,7 @@ def test_the_rate_limit_counts_a_persons_requests_in_every_process(served):
         requests = [(f"{API}/", "GET"), (f"{API}/next/", "POST")] * 15
         return [served.ask(*request, **served.other)[0] for request in requests]
 
-    # Thirty are over the limit only if both lanes count together. A minute may turn during the first try.
+    # Thirty are over the limit only if both pools count together. A minute may turn during the first try.
     minute, first = time.time() // 60, statuses()
     assert first.index(429) == 20 if time.time() // 60 == minute else 429 in statuses()
 
@@ -202,7 +202,7 @@ def fail_a_fork(site):
 @on_linux
 def test_a_fork_that_fails_costs_one_request(own):
     site = own()
-    assert site.ask("/sign-in/")[0] == 200  # the other lane's process, which lives on
+    assert site.ask("/sign-in/")[0] == 200  # the other pool's process, which lives on
     fail_a_fork(site)
     assert site.ask("/healthz") == (200, b"ok")
 
