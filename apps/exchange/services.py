@@ -23,6 +23,7 @@ from apps.formats import headers
 from apps.formats.records import FormatError, ReadOptions
 from apps.formats.roster import NAME, read_roster
 from apps.formats.values import folded
+from apps.formats.workbooks.sheet import previewed_once
 from apps.jobs import services as jobs
 from apps.jobs import uploads
 from apps.jobs.models import Job, Queue
@@ -159,6 +160,7 @@ def import_roster(*, actor: User, project: Project, content: IO[bytes], sheet: s
     return len(people)
 
 
+@previewed_once()
 def _sheet_of_names(path: Path) -> str | None:
     """The only sheet with a column of names, so that one workbook can hold both the texts and the roster."""
 

@@ -35,7 +35,7 @@ def sheets_of(path: Path) -> list[str]:
     with suppress(FormatError, OSError):
         source = Source(path)
         if is_workbook(source.path):
-            return [sheet.name for sheet in read_sheets(source.path, preview=True) if not sheet.is_empty]
+            return [sheet.name for sheet in read_sheets(source, preview=True) if not sheet.is_empty]
     return []
 
 

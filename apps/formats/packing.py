@@ -26,15 +26,18 @@ class _Pipe(io.BytesIO):
         return written
 
 
-def zipped(files: Iterable[tuple[str, bytes]]) -> Iterator[bytes]:
+def zipped(files: Iterable[tuple[str, bytes | Iterable[bytes]]]) -> Iterator[bytes]:
     """Stream a zip of (path, content). Every entry is dated 1980, so the same files give the same bytes."""
     pipe = _Pipe()
     with zipfile.ZipFile(pipe, "w") as archive:
         for path, content in files:
             entry = zipfile.ZipInfo(path)
-            entry.external_attr = (stat.S_IFREG | 0o644) << 16
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
-            yield pipe.drain()
+            entry.external_attr, entry.compress_type = (stat.S_IFREG | 0o644) << 16, zipfile.ZIP_DEFLATED
+            with archive.open(entry, "w") as member:
+                for chunk in [content] if isinstance(content, bytes) else content:
+                    member.write(chunk)
+                    if written := pipe.drain():
+                        yield written
     yield pipe.drain()
 
 

@@ -38,7 +38,7 @@ class Source:
     """
 
     def __init__(self, path: Path, encoding: str | None = None) -> None:
-        self._given = path
+        self.given = path
         self._named_encoding = encoding
         with self._translate_errors():
             path.stat()
@@ -50,7 +50,7 @@ class Source:
         self.archive = self._open_zip() if start in archives.ZIP else None
 
     def _open_zip(self) -> archives.Archive | None:
-        archive = archives.Archive(self._given)
+        archive = archives.Archive(self.given)
         if archive.is_office_document:
             archive.close()
             return None
@@ -62,7 +62,7 @@ class Source:
     def path(self) -> Path:
         """Unpacked, if need be, into a temporary file that lasts as long as this object."""
         if not self._is_gzip and not self.archive:
-            return self._given
+            return self.given
         if self.archive and len(members := self.archive.members) > 1:
             raise FormatError(
                 f"The zip file holds {len(members):,} files, such as {members[0].name} and {members[1].name}. "
@@ -73,7 +73,7 @@ class Source:
         if self.archive:
             self.archive.unpack(self.archive.members[0], unpacked)
         else:
-            archives.gunzip(self._given, unpacked)
+            archives.gunzip(self.given, unpacked)
         return unpacked
 
     @cached_property
@@ -139,6 +139,6 @@ class Source:
         try:
             yield
         except OSError as error:
-            raise FormatError(f"{self._given.name} cannot be read: {error.strerror}.") from error
+            raise FormatError(f"{self.given.name} cannot be read: {error.strerror}.") from error
         except UnicodeError as error:
             raise FormatError(f"The file cannot be decoded; {ADVICE}.") from error

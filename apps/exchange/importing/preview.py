@@ -16,6 +16,7 @@ from apps.exchange.importing.spool import Spool
 from apps.formats import headers, registry
 from apps.formats.records import BadRow, FormatError, Record
 from apps.formats.values import folded
+from apps.formats.workbooks.sheet import previewed_once
 from apps.people.models import User
 from apps.projects.models import Project
 
@@ -67,7 +68,7 @@ class Preview:
 
 
 def preview(actor: User, project: Project, path: Path, options: ImportOptions) -> Preview:
-    with head_of(path) as head:
+    with head_of(path) as head, previewed_once():
         sheets = headers.sheets_of(head)
         result = _preview_with(actor, project, head, options, sheets, is_cut=head != path)
         if len(sheets) > 1 and not options.sheet and result.asks_for("--sheet"):

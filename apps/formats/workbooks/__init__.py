@@ -1,4 +1,4 @@
-"""Workbooks: xlsx, xls and ods are read with calamine, and xlsx is written with XlsxWriter."""
+"""Workbooks: xlsx, xls and ods are read with calamine, and xlsx is written."""
 
 import zipfile
 

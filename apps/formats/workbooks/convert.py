@@ -22,6 +22,7 @@ from apps.formats.workbooks import member_names
 from apps.formats.workbooks.xlsx_details import SheetDetails, XlsxDetails, in_digit_format
 
 DAMAGED, ENCRYPTED, TOO_LARGE = 3, 4, 5  # exit codes
+UNCHECKED = "rows of xls or ods, in which an error such as #N/A is read as empty and 007 as 7 (save as xlsx to check)"
 
 
 def convert(path: Path, folder: Path, most_rows: int) -> Iterator[dict[str, Any]]:
@@ -34,7 +35,7 @@ def convert(path: Path, folder: Path, most_rows: int) -> Iterator[dict[str, Any]
     for number, tab in enumerate(book.sheets_metadata):
         if tab.typ != SheetTypeEnum.WorkSheet:
             continue
-        details = xlsx.of_sheet(tab.name, most_rows) if xlsx else SheetDetails()
+        details = xlsx.of_sheet(tab.name, most_rows) if xlsx else SheetDetails(is_checked=False)
         target = folder / str(number)
         with target.open("w", encoding="utf-8") as output:
             output.writelines(_rows(book.get_sheet_by_index(number), details, most_rows))
@@ -62,6 +63,8 @@ def _rows(sheet: CalamineSheet, details: SheetDetails, most_rows: int) -> Iterat
         for column in faults:
             cells[column] = ""
         notes = ["hidden rows, read like any other"] * (line in details.hidden_rows)
+        if not details.is_checked and any(value == "" or type(value) in (int, float) for value in row):
+            notes.append(UNCHECKED)
         for column, value in enumerate(values):
             if isinstance(value, int | float) and abs(value) >= 1e15:
                 faults[column] = "rounded"
@@ -72,9 +75,8 @@ def _rows(sheet: CalamineSheet, details: SheetDetails, most_rows: int) -> Iterat
         while cells and not cells[-1] and len(cells) - 1 not in faults:
             cells.pop()
         if faults or any(map(str.strip, cells)):
-            yield (
-                json.dumps([line, cells, list(faults.items()), merges.get(line, []), notes], ensure_ascii=False) + "\n"
-            )
+            converted = [line, cells, list(faults.items()), merges.get(line, []), notes]
+            yield json.dumps(converted, ensure_ascii=False) + "\n"
             if not (most_rows := most_rows - 1):
                 return
 

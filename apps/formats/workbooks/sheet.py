@@ -9,6 +9,8 @@ import weakref
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -35,6 +37,17 @@ _FAULTS = {
     ),
     "nul": Fault("holds a NUL, which cannot be stored", "cells with a NUL, read as empty"),
 }
+_previewed = ContextVar[dict[Path, list["Sheet"]]]("previewed")
+
+
+@contextmanager
+def previewed_once() -> Iterator[None]:
+    """Within this, previews of a workbook share one conversion. No copy of its texts outlives the block."""
+    token = _previewed.set({})
+    try:
+        yield
+    finally:
+        _previewed.reset(token)
 
 
 def is_workbook(path: Path) -> bool:
@@ -58,7 +71,7 @@ def open_sheet(source: Source, name: str | None, *, discreet: bool = False, prev
     """
     if not is_workbook(source.path):
         return None
-    sheets = read_sheets(source.path, preview=preview)
+    sheets = read_sheets(source, preview=preview)
 
     def choices(some: list[Sheet]) -> str:
         if discreet:
@@ -85,7 +98,14 @@ def open_sheet(source: Source, name: str | None, *, discreet: bool = False, prev
     return visible[0]
 
 
-def read_sheets(path: Path, *, preview: bool = False) -> list["Sheet"]:
+def read_sheets(source: Source, *, preview: bool = False) -> list["Sheet"]:
+    converted = _previewed.get({}) if preview else {}
+    if source.given not in converted:
+        converted[source.given] = _convert(source.path, PREVIEW_ROWS if preview else sys.maxsize)
+    return converted[source.given]
+
+
+def _convert(path: Path, most_rows: int) -> list["Sheet"]:
     from apps.formats.workbooks import convert  # it loads calamine
 
     with path.open("rb") as file:
@@ -93,7 +113,7 @@ def read_sheets(path: Path, *, preview: bool = False) -> list["Sheet"]:
     if sum(member.file_size for member in members) > limits.UNPACKED.bytes:
         raise FormatError(f"Unpacked, the workbook is larger than {limits.UNPACKED}.")
     folder = _TemporaryFolder()
-    arguments = [path.absolute(), folder.path, PREVIEW_ROWS if preview else sys.maxsize, limits.WORKBOOK_MEMORY.bytes]
+    arguments = [path.absolute(), folder.path, most_rows, limits.WORKBOOK_MEMORY.bytes]
     command = [sys.executable, "-m", convert.__name__, *map(str, arguments)]
     done = subprocess.run(command, cwd=Path(__file__).parents[3], capture_output=True, check=False)
     if done.returncode == convert.DAMAGED:

@@ -26,6 +26,7 @@ class SheetDetails:
     faults: dict[int, dict[int, str]] = field(default_factory=dict)
     digit_formats: dict[int, dict[int, str]] = field(default_factory=dict)
     hidden_rows: set[int] = field(default_factory=set)
+    is_checked: bool = True  # not for xls and ods
 
 
 class XlsxDetails:

@@ -1,5 +1,6 @@
 import io
 import random
+import tempfile
 import zipfile
 from contextlib import suppress
 from datetime import date, datetime, time
@@ -13,6 +14,8 @@ from python_calamine import CalamineWorkbook
 from apps.formats.headers import columns_of, sheets_of
 from apps.formats.records import Annotation, Final, FormatError, ReadOptions, Record
 from apps.formats.workbooks import writer
+from apps.formats.workbooks.convert import UNCHECKED
+from apps.formats.workbooks.sheet import previewed_once
 from tests.apps.formats.chance import ROUNDS
 from tests.apps.formats.workbooks import rewritten, workbook
 from tests.apps.formats.zips import zipped
@@ -147,6 +150,17 @@ def test_xls_and_ods_are_read_like_xlsx(files, name):
         Record(" Zoë ", "007", meta={"on": "2024-02-01"}, final=Final({"label": "3"})),
         Record("Hi", "8", final=Final({"label": "TRUE"})),
     ]
+    assert files.notes[UNCHECKED] == 2
+
+
+def test_previews_share_one_conversion_and_leave_no_copy(files, monkeypatch, tmp_path):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with previewed_once():
+        assert sheets_of(files.save(workbook(["text"], ["Hi"]))) == ["Data"]
+        [copy] = tmp_path.iterdir()
+        assert columns_of(files.path, ReadOptions()) == ["text"]
+        assert list(tmp_path.iterdir()) == [copy]
+    assert not copy.exists()
 
 
 @pytest.mark.parametrize("spelling", [("/", "\\"), ("workbook", "Workbook")])
@@ -174,7 +188,16 @@ def test_a_damaged_workbook_gives_items_or_a_clear_error(files):
 
 
 def test_export_then_import_returns_the_same_items(files):
-    pieces = [*"a1é😀 \t\r\n'=+@<&>_\x01\x1b\uffff", "_x000D_", "<r>", "</r>", "{=1}", "http://a.example"]
+    pieces = [
+        *"a1é😀 \t\r\n'=+@<&>_\x01\x1b\uffff",
+        "_x000D_",
+        "_x005F",
+        "x0041_",
+        "<r>",
+        "</r>",
+        "{=1}",
+        "http://a.example",
+    ]
     texts = filter(str.strip, map("".join, product(pieces, repeat=2)))
     items = [Record(text, text, {"k": text}, annotations=[Annotation("a", {"label": text})]) for text in texts]
     assert files.read(files.write(items, "xlsx", annotators=("a",), meta_keys=("k",))) == items
@@ -185,6 +208,7 @@ def test_other_programs_see_only_strings(files):
     content = files.write([Record(text, id) for id, text in rows], "xlsx")
     sheet = openpyxl.load_workbook(io.BytesIO(content)).active
     assert {cell.data_type for row in sheet["A2:B3"] for cell in row} == {"s"}
+    assert [(cell.number_format, cell.font.bold) for cell in sheet["A"][:2]] == [("@", True), ("@", False)]
     cells = CalamineWorkbook.from_filelike(io.BytesIO(content)).get_sheet_by_index(0).to_python()
     assert [tuple(row[:2]) for row in cells[1:]] == rows
 
