@@ -1,9 +1,15 @@
-"""What a person should do next: the work that waits for them, and the overview's checklist of phases."""
+"""What a person should do next: the work that waits for them, and the overview's checklist.
+
+The checklist has a row for each phase of a project, from importing texts to a release. A row has a status, a sentence
+and some buttons (steps). The first button of the first row that is due is shown as the next step.
+"""
 
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from django.urls import reverse
@@ -27,7 +33,7 @@ from apps.taggers import catalogue
 from apps.taggers import queries as taggers
 from apps.taggers.models import Prediction
 
-_KEYS_NAMED = 4
+_KEYS_NAMED = 4  # metadata keys, in the Analysis row
 
 
 @dataclass(frozen=True)
@@ -45,12 +51,14 @@ class Status(StrEnum):
     LATER = "later"
 
 
-@dataclass(frozen=True)
-class Phase:
+class Phase(NamedTuple):
     title: str
     status: Status
     summary: str
-    steps: tuple[Step, ...] = ()
+    steps: list[Step]
+
+
+_State = tuple[Status, str, list[Step]]  # a phase without its title
 
 
 def _step(project: Project, action: str, route: str, *arguments: int, **query: str) -> Step:
@@ -80,150 +88,133 @@ def own_work(user: User, project: Project, roles: set[str]) -> dict[str, Step]:
     return {work.route: _step(project, f"{work.verb} {n:,}", work.route) for work, n in counts.items() if n}
 
 
-def phases(user: User, project: Project, roles: set[str], counts: Counter[str], usable: int) -> list[Phase]:
-    """The whole checklist for a manager, and two phases for an adjudicator. `usable` counts the usable finals."""
-    checklist = _Checklist(user, project, roles, counts, usable)
-    if Role.MANAGER not in roles:
-        return [checklist.labelling(), checklist.disputes()]
-    prelabels = [checklist.prelabels()] if catalogue.for_question(project.question) else []
-    setting_up = [checklist.texts(), checklist.guidelines(), checklist.people(), checklist.calibration(), *prelabels]
-    return [*setting_up, checklist.labelling(), checklist.disputes(), checklist.analysis(), checklist.release()]
-
-
 def next_step(checklist: list[Phase]) -> Step | None:
     return next((phase.steps[0] for phase in checklist if phase.status == Status.DUE), None)
 
 
-class _Checklist:
-    """Has one method for each phase."""
-
+class Checklist:
     def __init__(self, user: User, project: Project, roles: set[str], counts: Counter[str], usable: int) -> None:
+        """`counts` are of items, by state. `usable` counts the finals whose label is not set apart."""
         self.project, self.roles, self.counts, self.usable = project, roles, counts, usable
         self.total = counts.total()
-        self.unread = counts[Item.State.NEW] + counts[Item.State.PARTIAL]
+        self.unread = counts[Item.State.NEW] + counts[Item.State.PARTIAL]  # items that lack a reading
         self.is_all_read = self.total > 0 and not self.unread
-        self.own = own_work(user, project, roles)
-        self.round = annotation.open_round(project)
-        self.invited = Counter(
-            role
-            for roles in open_invitations().filter(project=project).values_list("roles", flat=True)
-            for role in roles
-        )
+        self.step = partial(_step, project)
+        self.own_work = own_work(user, project, roles)
+        self.round = annotation.open_round(project)  # of calibration
+        invitations = open_invitations().filter(project=project).values_list("roles", flat=True)
+        self.invited = Counter(chain.from_iterable(invitations))  # by role
         self.adjudicators = Member.objects.filter(project=project, role=Role.ADJUDICATOR).count()
 
-    def step(self, action: str, route: str, *arguments: int, **query: str) -> Step:
-        return _step(self.project, action, route, *arguments, **query)
+    def phases(self) -> list[Phase]:
+        """All of them for a manager, and two for an adjudicator."""
+        shown = {"Labelling": self.labelling, "Adjudication": self.disputes}
+        if Role.MANAGER in self.roles:
+            shown = {
+                "Texts": self.texts,
+                "Labels and guidelines": self.guidelines,
+                "People": self.people,
+                "Calibration": self.calibration,
+                **({"Pre-labels": self.prelabels} if catalogue.for_question(self.project.question) else {}),
+                **shown,
+                "Analysis": self.analysis,
+                "Release": self.release,
+            }
+        return [Phase(title, *state()) for title, state in shown.items()]
 
-    def own_steps(self, *routes: str) -> tuple[Step, ...]:
-        return tuple(self.own[route] for route in routes if route in self.own)
+    def own_steps(self, *routes: str) -> list[Step]:
+        return [self.own_work[route] for route in routes if route in self.own_work]
 
     def is_running(self, *names: str) -> bool:
         return Job.objects.filter(project=self.project, name__in=names, state__in=ACTIVE).exists()
 
-    def texts(self) -> Phase:
-        project, title = self.project, "Texts"
+    def texts(self) -> _State:
+        project, items = self.project, counted(self.total, "item")
         if self.is_running("import"):
-            return Phase(title, Status.UNDER_WAY, "An import is waiting or running.")
-        if self.total and project.meta_keys and not project.shown_meta and not self.is_all_read:
-            summary = f"{counted(self.total, 'item')}. Annotators see none of their metadata."
-            return Phase(title, Status.DONE, summary, (self.step("Show some", "settings"),))
+            return Status.UNDER_WAY, "An import is waiting or running.", []
+        if self.unread and project.meta_keys and not project.shown_meta:
+            return Status.DONE, f"{items}. Annotators see none of their metadata.", [self.step("Show some", "settings")]
         if self.total:
-            return Phase(title, Status.DONE, f"{counted(self.total, 'item')}.")
+            return Status.DONE, f"{items}.", []
         importing = self.step("Import texts", "import")
         if project.task != Task.ADDRESS:
-            return Phase(title, Status.DUE, "A spreadsheet, a text file or another tool’s export.", (importing,))
+            return Status.DUE, "A spreadsheet, a text file or another tool’s export.", [importing]
         if size := Person.objects.filter(project=project).count():
             summary = f"Each mention of the roster’s {counted(size, 'person,people')} will become an item."
-            return Phase(title, Status.DUE, summary, (importing,))
+            return Status.DUE, summary, [importing]
         summary = "A roster says whose names to look for. Without one, a model finds them."
-        return Phase(title, Status.DUE, summary, (self.step("Upload a roster", "roster"), importing))
+        return Status.DUE, summary, [self.step("Upload a roster", "roster"), importing]
 
-    def guidelines(self) -> Phase:
-        project, question, title = self.project, self.project.question, "Labels and guidelines"
-        written = (
-            f"revision {project.guidelines_revision} of the guidelines." if project.guidelines else "no guidelines yet."
-        )
+    def guidelines(self) -> _State:
+        project, question = self.project, self.project.question
+        written, steps = f"revision {project.guidelines_revision} of the guidelines.", []
+        if question.kind.has_labels and not question.label_list:
+            steps.append(self.step("Add labels", "labels"))
+        if not project.guidelines:
+            written = "no guidelines yet."
+            steps.append(self.step("Write guidelines", "edit-guidelines"))
         labels = counted(len(question.offered_labels), "label") if question.label_list else "No labels"
         summary = f"{labels}, and {written}" if question.kind.has_labels else written.capitalize()
-        lacks_labels = question.kind.has_labels and not question.label_list
-        steps: tuple[Step, ...] = (self.step("Add labels", "labels"),) if lacks_labels else ()
-        steps += () if project.guidelines else (self.step("Write guidelines", "edit-guidelines"),)
-        return Phase(
-            title, Status.DONE if not steps else Status.OPTIONAL if self.is_all_read else Status.DUE, summary, steps
-        )
+        if not steps:
+            return Status.DONE, summary, []
+        return Status.OPTIONAL if self.is_all_read else Status.DUE, summary, steps
 
-    def people(self) -> Phase:
+    def people(self) -> _State:
         annotators, invited = annotators_of(self.project).count(), self.invited[Role.ANNOTATOR]
-        summary = f"{counted(annotators, 'annotator')} and {counted(self.adjudicators, 'adjudicator')}."
         missing = self.project.readings - annotators
         if missing <= 0 or self.is_all_read:
-            return Phase("People", Status.DONE, summary)
+            summary = f"{counted(annotators, 'annotator')} and {counted(self.adjudicators, 'adjudicator')}."
+            return Status.DONE, summary, []
         if missing <= invited:
             summary = f"Waiting for {counted(missing, 'annotator')} to join."
-            return Phase("People", Status.UNDER_WAY, summary, (self.step("See the invitations", "people"),))
+            return Status.UNDER_WAY, summary, [self.step("See the invitations", "people")]
         readings, overlap = self.project.readings, self.project.overlap_percent
         summary = f"Each item gets {'up to ' if readings > 1 and overlap < 100 else ''}{counted(readings, 'reading')}."
         if annotators + invited:
             summary += f" {counted(annotators + invited, 'annotator has,annotators have')} joined or been invited."
-        return Phase(
-            "People", Status.DUE, summary, (self.step(f"Invite {counted(missing - invited, 'annotator')}", "people"),)
-        )
+        return Status.DUE, summary, [self.step(f"Invite {counted(missing - invited, 'annotator')}", "people")]
 
-    def calibration(self) -> Phase:
-        title, start = "Calibration", self.step("Start a round", "calibration")
+    def calibration(self) -> _State:
         if self.round and calibration.is_finished(self.project, self.round):
             end = replace(self.step("End the round", "calibration-end", self.round.number), is_posted=True)
-            return Phase(title, Status.DUE, f"Everyone has finished {self.round}.", (end,))
+            return Status.DUE, f"Everyone has finished {self.round}.", [end]
         if self.round:
-            steps = (*self.own_steps("label"), self.step("Follow the round", "calibration"))
-            return Phase(
-                title,
-                Status.DUE if "label" in self.own else Status.UNDER_WAY,
-                f"Round {self.round.number} is open.",
-                steps,
-            )
+            own, follow = self.own_steps("label"), self.step("Follow the round", "calibration")
+            return Status.DUE if own else Status.UNDER_WAY, f"Round {self.round.number} is open.", [*own, follow]
         if last := Round.objects.filter(project=self.project).order_by("number").last():
             answers = self.step("Compare the answers", "calibration-round", last.number)
-            return Phase(title, Status.DONE, f"Round {last.number} has ended.", (answers,))
+            return Status.DONE, f"Round {last.number} has ended.", [answers]
         summary, new = "A round on the same few items shows where people differ.", self.counts[Item.State.NEW]
         if not self.total:
-            return Phase(title, Status.LATER, summary)
+            return Status.LATER, summary, []
+        if not new:
+            return Status.OPTIONAL, "No round was held.", []
         is_due = new == self.total and self.project.readings > 1
-        return Phase(
-            title,
-            Status.DUE if is_due else Status.OPTIONAL,
-            summary if new else "No round was held.",
-            (start,) if new else (),
-        )
+        return Status.DUE if is_due else Status.OPTIONAL, summary, [self.step("Start a round", "calibration")]
 
-    def prelabels(self) -> Phase:
-        title, summary = "Pre-labels", "A tagger can suggest answers. People still decide."
+    def prelabels(self) -> _State:
+        project, summary = self.project, "A tagger can suggest answers. People still decide."
         if self.is_running("train", "prelabel"):
-            return Phase(title, Status.UNDER_WAY, "A tagger’s job is waiting or running.")
-        if self.unread and _prelabels_are_due(self.project):
-            return Phase(title, Status.OPTIONAL, summary, (self.step("Pre-label", "taggers"),))
-        made = Prediction.objects.filter(item__project=self.project)
-        if version := taggers.active_version(self.project):
+            return Status.UNDER_WAY, "A tagger’s job is waiting or running.", []
+        if self.unread and _prelabels_are_due(project):
+            return Status.OPTIONAL, summary, [self.step("Pre-label", "taggers")]
+        if version := taggers.active_version(project):
             if Prediction.objects.filter(version=version).exists():
-                return Phase(title, Status.DONE, f"From {version}.")
-            return Phase(title, Status.OPTIONAL, f"The active tagger, {version}, has pre-labelled nothing.")
-        if self.unread and (lacking := taggers.finals_lacking(self.project)):
-            if not taggers.lacks_prelabels(self.project):
-                return Phase(title, Status.DONE, "They came with the texts.")
-            return Phase(title, Status.LATER, f"A tagger can suggest answers after {counted(lacking, 'more final')}.")
-        if self.unread or made.exists():
-            return Phase(title, Status.DONE, "They came with the texts.")
-        return (
-            Phase(title, Status.OPTIONAL, "No tagger was used.") if self.total else Phase(title, Status.LATER, summary)
-        )
+                return Status.DONE, f"From {version}.", []
+            return Status.OPTIONAL, f"The active tagger, {version}, has pre-labelled nothing.", []
+        if self.unread and (lacking := taggers.finals_lacking(project)) and taggers.lacks_prelabels(project):
+            return Status.LATER, f"A tagger can suggest answers after {counted(lacking, 'more final')}.", []
+        # With no tagger here, any pre-labels were imported. Unread items that lack one were dealt with above.
+        if self.unread or Prediction.objects.filter(item__project=project).exists():
+            return Status.DONE, "They came with the texts.", []
+        return (Status.OPTIONAL, "No tagger was used.", []) if self.total else (Status.LATER, summary, [])
 
-    def labelling(self) -> Phase:
+    def labelling(self) -> _State:
+        if not self.total:
+            return Status.LATER, "Annotators answer without seeing each other’s answers.", []
         # For a manager, an open round's items are offered under Calibration.
         in_round = self.round and Role.MANAGER in self.roles
-        title = "Labelling"
         steps = self.own_steps("discussions") if in_round else self.own_steps("label", "discussions")
-        if not self.total:
-            return Phase(title, Status.LATER, "Annotators answer without seeing each other’s answers.")
         if self.round and self.round.pauses_other_work:
             status, summary = Status.LATER, "The main run begins when the round ends."
         elif self.unread:
@@ -231,56 +222,48 @@ class _Checklist:
             summary = f"{counted(self.unread, 'item is,items are')} waiting for annotators."
         else:
             status, summary = Status.DONE, "No item is waiting for annotators."
-        return Phase(title, Status.DUE if steps else status, summary, steps)
+        return Status.DUE if steps else status, summary, steps
 
-    def disputes(self) -> Phase:
-        title = "Adjudication"
+    def disputes(self) -> _State:
         disputed = self.counts[Item.State.DISPUTE]
         if waiting := disputed or adjudication.waiting_count(self.project):
             summary = f"{counted(waiting, 'item is,items are')} {'in dispute' if disputed else 'flagged'}."
             if steps := self.own_steps("adjudicate"):
-                return Phase(title, Status.DUE, summary, steps)
+                return Status.DUE, summary, steps
             if self.adjudicators:
-                return Phase(title, Status.UNDER_WAY, summary)
+                return Status.UNDER_WAY, summary, []
             status = Status.UNDER_WAY if self.invited[Role.ADJUDICATOR] else Status.DUE
             choose = self.step("Choose an adjudicator", "people", role=Role.ADJUDICATOR)
-            return Phase(title, status, f"{summary} Invite an adjudicator, or take that role.", (choose,))
+            return status, f"{summary} Invite an adjudicator, or take that role.", [choose]
         if sent_back := self.counts[Item.State.SENT_BACK]:
-            return Phase(
-                title, Status.UNDER_WAY, f"{counted(sent_back, 'item has,items have')} been sent back to annotators."
-            )
+            return Status.UNDER_WAY, f"{counted(sent_back, 'item has,items have')} been sent back to annotators.", []
         if self.is_all_read:
-            return Phase(title, Status.DONE, "Every item is settled.")
-        return Phase(title, Status.LATER, "An adjudicator settles disputes. None is waiting.")
+            return Status.DONE, "Every item is settled.", []
+        return Status.LATER, "An adjudicator settles disputes. None is waiting.", []
 
-    def analysis(self) -> Phase:
+    def analysis(self) -> _State:
         if not (keys := self.project.meta_keys):
             status = Status.OPTIONAL if self.total else Status.LATER
-            return Phase("Analysis", status, "With metadata, the finals can be compared between groups.")
+            return status, "With metadata, the finals can be compared between groups.", []
         summary = f"Compare the finals by {', '.join(keys[:_KEYS_NAMED])}{' and more' if keys[_KEYS_NAMED:] else ''}."
         if not self.usable:
-            return Phase("Analysis", Status.LATER, summary)
-        return Phase("Analysis", Status.OPTIONAL, summary, (self.step("Compare groups", "analyses"),))
+            return Status.LATER, summary, []
+        return Status.OPTIONAL, summary, [self.step("Compare groups", "analyses")]
 
-    def release(self) -> Phase:
-        title, summary = "Release", "The finals and disputes, frozen with splits and a data card."
-        export = (self.step("Export", "export"),) if self.is_all_read or self.usable else ()
+    def release(self) -> _State:
+        summary = "The finals and disputes, frozen with splits and a data card."
+        export = [self.step("Export", "export")] if self.is_all_read or self.usable else []
         if self.is_running("release"):
-            return Phase(title, Status.UNDER_WAY, "A release is being made.", export)
-        last = Release.objects.filter(project=self.project).order_by("pk").last()
-        if last:
+            return Status.UNDER_WAY, "A release is being made.", export
+        if last := Release.objects.filter(project=self.project).order_by("pk").last():
             is_current, summary = self._describe_release(last)
             if is_current:
-                return Phase(
-                    title, Status.DONE, summary, (self.step("Open the release", "releases-show", last.pk), *export)
-                )
+                return Status.DONE, summary, [self.step("Open the release", "releases-show", last.pk), *export]
         if not self.usable:
-            return Phase(
-                title, Status.LATER, "No item has a usable final." if self.is_all_read and not last else summary, export
-            )
+            return Status.LATER, "No item has a usable final." if self.is_all_read and not last else summary, export
         is_settled = self.is_all_read and not self.counts[Item.State.DISPUTE] and not self.counts[Item.State.SENT_BACK]
-        steps = (self.step("Make a release", "releases-new"), *export)
-        return Phase(title, Status.DUE if is_settled else Status.LATER, summary, steps)
+        steps = [self.step("Make a release", "releases-new"), *export]
+        return Status.DUE if is_settled else Status.LATER, summary, steps
 
     def _describe_release(self, release: Release) -> tuple[bool, str]:
         """Whether it holds the present finals, and a sentence about it."""

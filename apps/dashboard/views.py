@@ -62,7 +62,7 @@ def overview(request: Request, project: Project) -> HttpResponse:
         return redirect("guidelines" if project.is_archived else "label", project.slug)
     counts, set_apart = state_counts(project), set_apart_count(project)
     usable = counts[Item.State.FINAL] - set_apart
-    phases = steps.phases(request.user, project, request.roles, counts, usable)
+    phases = steps.Checklist(request.user, project, request.roles, counts, usable).phases()
     context = {
         "total": counts.total(),
         "stages": _stages(counts),
