@@ -22,6 +22,3 @@ class Event(models.Model):
             models.Index(fields=["project", "at", "id"], name="event_by_time"),
             models.Index(fields=["project", "action", "at", "id"], name="event_by_action"),
         ]
-
-    def __str__(self) -> str:
-        return f"{self.actor}: {self.action}"

@@ -7,8 +7,8 @@ from typing import Any
 from django import forms
 from django.db.models import Q, QuerySet
 
+from apps.audit import sentences
 from apps.audit.models import Event
-from apps.audit.sentences import categories, category_by_action
 from apps.corpus.models import Item
 from apps.people.models import User
 from apps.projects.forms import offer
@@ -28,13 +28,10 @@ class EventSearch(forms.Form):
     def __init__(self, project: Project, data: Any) -> None:
         super().__init__(data)
         self.project = project
-        titles = {
-            category.key: category.title
-            for category in categories()
-            if category.task in ("", project.task) and (project.preset.has_items or not category.needs_items)
-        }
+        own = dict(sentences.TASK_SENTENCES).get(project.task, {})
+        categories = own | (sentences.ABOUT_ITEMS if project.preset.has_items else {}) | sentences.ABOUT_ANY_PROJECT
         offer(self.fields["person"], [("", "Anyone"), *_people(project)])
-        offer(self.fields["kind"], [("", "Any"), *titles.items(), (_OTHER, "Other")])
+        offer(self.fields["kind"], [("", "Any"), *categories, (_OTHER, "Other")])
         self.fields["person"].widget.attrs |= {"data-key": "/", "data-key-title": "Filter"}
         if not project.preset.has_items:
             del self.fields["item"]
@@ -61,10 +58,10 @@ class EventSearch(forms.Form):
 
     def _by_action(self, events: QuerySet[Event]) -> list[QuerySet[Event]]:
         """One query for each action, because each can use the index. One for them all would scan if they are rare."""
-        key, known = self.cleaned_data["kind"], category_by_action()
+        key, known = self.cleaned_data["kind"], sentences.by_action()
         if key == _OTHER:
             return [events.exclude(action__in=known)]
-        return [events.filter(action=action) for action in known if known[action].key == key] if key else [events]
+        return [events.filter(action=action) for action in known if known[action][0] == key] if key else [events]
 
     def _matching(self) -> QuerySet[Event]:
         given, events = self.cleaned_data, Event.objects.filter(project=self.project)

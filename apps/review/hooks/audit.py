@@ -1,53 +1,46 @@
 """Review's events in the audit log. No sentence may name an account or a case's outcome."""
 
 from apps.audit.pages.lines import LOOKUPS, Lookup, Viewer, Words
-from apps.audit.sentences import ADDED_CATEGORIES, Category
+from apps.audit.sentences import TASK_SENTENCES, Either, Sentences
 from apps.projects.models import Role
 from apps.review.models import Case
 from apps.review.preset import TASK
 
-_CASES = {
-    "case.proposed": "ran the model that proposed {case}",
-    "case.opened": "opened {case}",
-    "case.claimed": "took {case}",
-    "case.passed": "passed on {case}",
-    "case.decided": "decided {case}",
-    "case.dismissed": "dismissed {case}",
-    "case.appealed": "recorded an appeal in {case}",
+_SENTENCES: Sentences = {
+    ("cases", "Cases"): {
+        "case.proposed": "ran the model that proposed {case}",
+        "case.opened": "opened {case}",
+        "case.claimed": "took {case}",
+        "case.passed": "passed on {case}",
+        "case.decided": Either("appeal", "heard the appeal in {case}", "decided {case}"),
+        "case.dismissed": "dismissed {case}",
+        "case.appealed": "recorded an appeal in {case}",
+    },
+    ("models", "Models"): {
+        "review.split": "split {accounts:account} into training and test",
+        "review.fitted": "fitted {model}",
+        "review.scoring": "began scoring accounts with {model}",
+        "posts.sampled": "sampled {posts:post} for annotation in {into:q}",
+    },
+    ("imports", "Imports"): {
+        "review.imported": "imported {rows:row} of the kind {kind:q}",
+        "list.extended": "added to the {list} list",
+        "list.replaced": "replaced the {list} list",
+        "list.emptied": "emptied the {list} list",
+    },
+    ("exports", "Exports and releases"): {"decisions.exported": "exported {rows:row} of decisions as {format}"},
+    ("removals", "Removals"): {
+        "account.erased": "erased an account",
+        "erasure.asked": "asked for a blocked account to be erased",
+        "erasure.withdrawn": "withdrew a request to erase an account",
+        "erasure.found-nothing": "asked to erase an account, of which nothing was held",
+        "erasure.repeated": "erased again what a restored backup had brought back",
+        "posts.expired": "removed {posts:expired post}",
+    },
+    ("guidelines", "Guidelines and rules"): {"rules.changed": "changed the rules, leaving {rules:rule}"},
+    ("settings", "Settings"): {"review.changed": "changed the set-up"},
 }
-_MODELS = {
-    "review.split": "split {accounts:account} into training and test",
-    "review.fitted": "fitted {model}",
-    "review.scoring": "began scoring accounts with {model}",
-    "posts.sampled": "sampled {posts:post} for annotation in {into:q}",
-}
-_IMPORTS = {
-    "review.imported": "imported {rows:row} of the kind {kind:q}",
-    "list.extended": "added to the {list} list",
-    "list.replaced": "replaced the {list} list",
-    "list.emptied": "emptied the {list} list",
-}
-_EXPORTS = {"decisions.exported": "exported {rows:row} of decisions as {format}"}
-_REMOVALS = {
-    "account.erased": "erased an account",
-    "erasure.asked": "asked for a blocked account to be erased",
-    "erasure.withdrawn": "withdrew a request to erase an account",
-    "erasure.found-nothing": "asked to erase an account, of which nothing was held",
-    "erasure.repeated": "erased again what a restored backup had brought back",
-    "posts.expired": "removed {posts:expired post}",
-}
-_RULES = {"rules.changed": "changed the rules, leaving {rules:rule}"}
-
-for category in (
-    Category("cases", "Cases", _CASES, {"case.decided": ("appeal", "heard the appeal in {case}")}, task=TASK),
-    Category("models", "Models", _MODELS, task=TASK),
-    Category("imports", "Imports", _IMPORTS, task=TASK),
-    Category("exports", "Exports and releases", _EXPORTS, task=TASK),
-    Category("removals", "Removals", _REMOVALS, task=TASK),
-    Category("guidelines", "Guidelines and rules", _RULES, task=TASK),
-    Category("settings", "Settings", {"review.changed": "changed the set-up"}, task=TASK),
-):
-    ADDED_CATEGORIES.add(category)
+TASK_SENTENCES.add((TASK, _SENTENCES))
 
 
 def _cases(viewer: Viewer, ids: set[int]) -> dict[int, Words]:

@@ -10,7 +10,7 @@ from django.urls import reverse
 from apps.annotation.services import answers, leases
 from apps.audit import services as audit
 from apps.audit.models import Event
-from apps.audit.sentences import category_by_action
+from apps.audit.sentences import by_action
 from apps.jobs import services as jobs
 from apps.people.models import User
 from apps.projects.models import Member
@@ -128,8 +128,8 @@ def test_a_review_log_names_no_account_or_outcome_and_keeps_a_second_review_blin
 
 def test_an_event_with_no_sentence_or_with_missing_data_shows_none_of_its_data(cast):
     pages = Pages(cast, items=0)
-    for action in [*category_by_action(), "thing.went_wrong"]:
+    for action in [*by_action(), "thing.went_wrong"]:
         audit.record(cast.ann, pages.project, action, secret="hush")
-    assert len(said(pages, person=cast.ann.pk)) == len(category_by_action()) + 1
+    assert len(said(pages, person=cast.ann.pk)) == len(by_action()) + 1
     assert said(pages, kind="other") == ["ann is recorded for “thing went wrong”."]
     assert "hush" not in pages.get("manager", "audit").text
