@@ -54,14 +54,11 @@ def delete_folders(rows: QuerySet[Any]) -> None:
 
 @cache
 def _tables() -> list[Table]:
-    """Every table with a project, so that a new one cannot be forgotten, but for two that go with the project itself.
-
-    Members stay to see the deletion end. Questions would take their tagger versions along, and leave the files.
-    """
+    """Every table with a project, so that a new one cannot be forgotten. Members stay, to see the deletion end."""
     links: Sequence[Any] = Project._meta.get_fields(include_hidden=True)
     owned = [link.related_model for link in links if getattr(link, "on_delete", None) is CASCADE]
     own = (Table(Item, delete_outside=_unindex_items, goes_first=True), Table(Job, delete_outside=_delete_job_files))
-    # Tables with files go before the rest, and before jobs: a row deleted by a cascade would leave its files behind.
+    # Tables with files go before jobs and the rest, such as questions: a cascade would leave their files behind.
     known = sorted((*own, *TABLES), key=lambda table: (not table.goes_first, table.model is Job))
     skipped = {Member, *(table.model for table in known)}
     return [*known, *(Table(model) for model in owned if model not in skipped)]

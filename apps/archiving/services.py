@@ -45,10 +45,9 @@ def dependents(project: Project) -> list[str]:
     return [sentence for say in DEPENDENTS if (sentence := say(project))]
 
 
-def check_deletable(project: Project) -> None:
-    for say in OBSTACLES:
-        if obstacle := say(project):
-            raise Refused(obstacle)
+def obstacle(project: Project) -> str:
+    """Why it cannot be deleted, or "" if it can."""
+    return next((sentence for say in OBSTACLES if (sentence := say(project))), "")
 
 
 @transaction.atomic
@@ -58,7 +57,8 @@ def begin_deletion(*, actor: User, project: Project, typed: str) -> Job:
     stored = _locked(project)
     if typed.strip() != stored.slug:
         raise Refused(f"Nothing was deleted. To confirm, give the project's short name exactly: {stored.slug}")
-    check_deletable(project)
+    if reason := obstacle(project):
+        raise Refused(reason)
     # A running job stops at its next step, and finds that it may save nothing more.
     Job.objects.filter(project=project, state__in=ACTIVE).update(state=Job.State.CANCELLED, message="")
     Invitation.objects.filter(project=project).delete()

@@ -25,11 +25,7 @@ def archive(request: Request, project: Project) -> HttpResponse:
 
 @project_view(Role.MANAGER)
 def delete(request: Request, project: Project) -> HttpResponse:
-    obstacle = error = ""
-    try:
-        services.check_deletable(project)
-    except Refused as refusal:
-        obstacle = str(refusal)
+    obstacle, error = services.obstacle(project), ""
     if request.method == "POST" and not obstacle:
         try:
             is_gone = services.delete_project(actor=request.user, project=project, typed=request.POST.get("slug", ""))

@@ -54,8 +54,9 @@ class Command(base.Command):
         self.note(services.dependents(project))
         if scrubbing.copies():
             self.note([f"Deleting a project also deletes the copies of the database in {scrubbing.copies_folder()}."])
+        if reason := services.obstacle(project):
+            raise Refused(reason)
         if typed is None:
-            services.check_deletable(project)
             self.note([f"This deletes “{project}” for good, with its answers, decisions, taggers and releases."])
             if not sys.stdin.isatty():
                 raise Refused(f"Nothing was deleted. Add --confirm {slug} to go ahead.")
