@@ -110,14 +110,8 @@ class _DecisionList(Resource):
         require_review(self.request.user, project, *_ROLES)
         page = self.page(decisions, lambda rows: [exports.as_row(each) for each in rows])
         page.data["erased"] = sum(each.is_in_force == are_in_force for each in exports.of_erased_accounts(project))
-        audit.record(
-            self.request.user,
-            project,
-            "decisions.exported",
-            format="api",
-            rows=len(page.data["results"]),
-            even_if_archived=True,
-        )
+        actor, rows = self.request.user, len(page.data["results"])
+        audit.record(actor, project, "decisions.exported", format="api", rows=rows, even_if_archived=True)
         return page
 
 

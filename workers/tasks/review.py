@@ -19,7 +19,7 @@ from apps.review.data import languages
 from apps.review.data.sampling import sample_posts
 from apps.review.models import Account, AccountModel, Group, TopicModel
 from apps.review.models.pipeline import REGRESSION_FILE
-from apps.review.pipeline import comparison, queries, results
+from apps.review.pipeline import queries, results, split
 from workers.tasks import resuming, review_proposing
 
 if TYPE_CHECKING:
@@ -167,7 +167,7 @@ def _seeds(run: Run) -> tuple[list["Seed"], list["Seed"]]:
     from workers.nlp.accounts.features import Seed
 
     project, training, test = run.job.project, list[Seed](), list[Seed]()
-    splits = comparison.splits(run.job)
+    splits = split.of_comparison_list(run.job)
     for accounts in in_chunks(queries.seeds(project), ACCOUNTS_PER_CHUNK):
         run.progress(0, 0, "Loading accounts")
         for account, follows in zip(accounts, queries.follows_of(accounts), strict=True):

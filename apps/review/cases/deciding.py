@@ -1,4 +1,9 @@
-"""Decisions and appeals. Only a signed-in moderator makes them, one account at a time except for dismissals."""
+"""Decisions and appeals. Only a signed-in moderator makes them, one account at a time except for dismissals.
+
+A first review closes its case, unless it is a block or “unsure”: those stay pending until another moderator's review.
+Every step raises `Case.revision`. A form sends the revision that it showed, so a stale page is refused, while the same
+form sent twice gets its first result again.
+"""
 
 from collections.abc import Collection
 from datetime import date, timedelta
@@ -16,7 +21,7 @@ from apps.review.cases.status import describe_status
 from apps.review.models import Appeal, Case, Decision, Outcome, Post
 from apps.review.models.cases import BREACHES, MEASURES
 
-LONGEST_DAYS = 366
+LONGEST_DAYS = 366  # of a measure: a watch, a talk, a mute or a block
 
 
 @transaction.atomic
@@ -97,7 +102,7 @@ def record_appeal(*, actor: User, project: Project, case_id: int, grounds: str, 
     if other := queries.open_case(case.account):
         raise Refused(f"Case {other.pk} about this account is open, and will replace this decision. Finish it first.")
     appeal = Appeal.objects.create(decision=decision, recorded_by=actor, grounds=grounds)
-    _move(case, Case.Stage.APPEAL)
+    _advance(case, Case.Stage.APPEAL)
     audit.record(actor, project, "case.appealed", case=case.pk, appeal=appeal.pk)
     return appeal
 
@@ -121,7 +126,7 @@ def hear_appeal(*, actor: User, project: Project, case_id: int, revision: int, r
         # Like a dismissal, this keeps the same posts from being proposed again.
         _save(Decision(case=case, author=actor, outcome=Outcome.NO_ACTION))
     else:
-        _move(case, Case.Stage.CLOSED)
+        _advance(case, Case.Stage.CLOSED)
     audit.record(actor, project, "case.decided", case=case.pk, appeal=appeal.pk)
     return appeal
 
@@ -138,7 +143,7 @@ def _is_repeated(
         return False
     if outcome in BREACHES and (made.rule_id, set(made.posts)) != (rule_id, set(post_ids)):
         return False
-    if made.agreed_by_id and lapses_on:
+    if made.agreed_by_id and lapses_on:  # a confirmed block was stored with the shorter of the two terms
         first = Decision.objects.filter(case=made.case_id, pk__lt=made.pk).latest("pk")
         lapses_on = min(filter(None, (lapses_on, first.lapses_on)))
     return outcome not in MEASURES or made.lapses_on == lapses_on
@@ -180,6 +185,7 @@ def _checked_lapse(lapses_on: date | None) -> date:
 
 
 def _save(decision: Decision, *, pending: bool = False) -> None:
+    """Unless it is pending, it closes the case and replaces the account's standing decision, from whichever case."""
     case = decision.case
     replaced = [Decision.Status.PENDING] if pending else [Decision.Status.PENDING, Decision.Status.STANDING]
     Decision.objects.filter(case__account=case.account_id, status__in=replaced).update(
@@ -188,9 +194,9 @@ def _save(decision: Decision, *, pending: bool = False) -> None:
     decision.stage, decision.revision = case.stage, case.revision
     decision.status = Decision.Status.PENDING if pending else Decision.Status.STANDING
     decision.save()
-    _move(case, Case.Stage.SECOND if pending else Case.Stage.CLOSED)
+    _advance(case, Case.Stage.SECOND if pending else Case.Stage.CLOSED)
 
 
-def _move(case: Case, stage: Case.Stage) -> None:
+def _advance(case: Case, stage: Case.Stage) -> None:
     case.stage, case.revision, case.claimed_by, case.claimed_until = stage, case.revision + 1, None, None
     case.save()

@@ -2,10 +2,12 @@
 
 import math
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
 
 from apps.audit import services as audit
 from apps.core.errors import Refused
@@ -15,16 +17,13 @@ from apps.people.models import User
 from apps.projects.models import Project, Role
 from apps.review.access import require_review
 from apps.review.data import digests
-from apps.review.models import Decision, ErasedMeasure, Outcome
+from apps.review.models import Account, Decision, ErasedMeasure, Outcome
 from apps.review.models.cases import EXPORTED
 from apps.review.readers.names import in_address
 
 MASTODON_ROWS = 20_000
-_WHO, _GROUNDS, _REMOVAL = (
-    ("account", "handle", "outcome"),
-    ("rule", "decided_on", "lapses_on"),
-    ("reason", "removed_on"),
-)
+_COLUMNS = ["account", "handle", "outcome", "rule", "decided_on", "lapses_on"]
+_REMOVAL_COLUMNS = ["account", "handle", "outcome", "reason", "removed_on"]
 # No character that starts a formula can come first, so a Mastodon list needs no escapes, which Mastodon would not undo.
 _ADDRESS = re.compile(r"@?(\w[\w.-]*@[\w-]+(?:\.[\w-]+)+)")
 
@@ -89,24 +88,20 @@ def of_erased_accounts(project: Project) -> list[ErasedMeasure]:
 
 def as_row(decision: Decision) -> dict[str, str]:
     account = decision.case.account
-    columns, details = (_GROUNDS, _grounds) if decision.is_in_force else (_REMOVAL, _removal)
-    return dict(
-        zip([*_WHO, *columns], [account.key, account.handle, decision.outcome, *details(decision)], strict=True)
-    )
+    row = {"account": account.key, "handle": account.handle, "outcome": decision.outcome}
+    if decision.is_in_force:
+        dates = {"decided_on": str(decision.at.date()), "lapses_on": str(decision.lapses_on)}
+        return row | {"rule": str(decision.rule)} | dates
+    if decision.has_lapsed or not decision.ended_at:
+        return row | {"reason": "lapsed", "removed_on": str(decision.lapses_on)}
+    reason = "reversed" if decision.status == Decision.Status.REVERSED else "replaced"
+    return row | {"reason": reason, "removed_on": str(decision.ended_at.date())}
 
 
 def listings(project: Project) -> dict[str, DecisionList]:
     decisions = sorted(exportable(project), key=lambda decision: (decision.case.account.key, decision.outcome))
     erased = of_erased_accounts(project)
-    return {
-        name: replace(
-            _listing(format, decisions),
-            erased=sum(
-                each.is_in_force != format.removals and format.mastodon in (None, each.outcome) for each in erased
-            ),
-        )
-        for name, format in FORMATS.items()
-    }
+    return {name: _listing(format, decisions, erased) for name, format in FORMATS.items()}
 
 
 def export(*, actor: User, project: Project, format: str = "csv", part: int | None = None) -> Iterator[bytes]:
@@ -129,17 +124,18 @@ def export(*, actor: User, project: Project, format: str = "csv", part: int | No
     return (join_row(row).encode() for row in ([listing.header, *rows] if listing.header else rows))
 
 
-def _listing(format: DecisionFormat, decisions: list[Decision]) -> DecisionList:
-    chosen = [decision for decision in decisions if decision.is_in_force != format.removals]
-    if format.mastodon:
-        addresses = [_address(decision) for decision in chosen if decision.outcome == format.mastodon]
-        mutes = format.mastodon == Outcome.MUTE
-        rows = [[address, "true"] if mutes else [address] for address in addresses if address]
-        return DecisionList(
-            format, ["Account address", "Hide notifications"] if mutes else [], rows, addresses.count("")
-        )
-    rows = [list(map(escape, as_row(each).values())) for each in chosen]
-    return DecisionList(format, [*_WHO, *(_REMOVAL if format.removals else _GROUNDS)], rows)
+def _listing(format: DecisionFormat, decisions: list[Decision], erased: list[ErasedMeasure]) -> DecisionList:
+    def belongs(each: Decision | ErasedMeasure) -> bool:
+        return each.is_in_force != format.removals and format.mastodon in (None, each.outcome)
+
+    chosen, missing = list(filter(belongs, decisions)), sum(map(belongs, erased))
+    if not format.mastodon:
+        rows = [list(map(escape, as_row(each).values())) for each in chosen]
+        return DecisionList(format, _REMOVAL_COLUMNS if format.removals else _COLUMNS, rows, erased=missing)
+    addresses, mutes = list(map(_address, chosen)), format.mastodon == Outcome.MUTE
+    header = ["Account address", "Hide notifications"] if mutes else []
+    rows = [[address, "true"] if mutes else [address] for address in addresses if address]
+    return DecisionList(format, header, rows, left_out=addresses.count(""), erased=missing)
 
 
 def _address(decision: Decision) -> str:
@@ -148,11 +144,23 @@ def _address(decision: Decision) -> str:
     return found[1] if found else ""
 
 
-def _grounds(decision: Decision) -> list[str]:
-    return [str(decision.rule), str(decision.at.date()), str(decision.lapses_on)]
+def keep_for_erased(project: Project, accounts: Collection[Account], name_digests: set[str]) -> None:
+    """Keep their mutes and blocks by digest, so that an operator can look them up. Call before they are deleted."""
+    today = timezone.localdate()
+    for decision in exportable(project).filter(case__account__in=accounts):
+        ends_on = min(filter(None, (decision.lapses_on, decision.ended_at and decision.ended_at.date())), default=today)
+        # An account can come back with new conduct, and be erased again.
+        for earlier in ErasedMeasure.objects.filter(project=project, outcome=decision.outcome):
+            if not name_digests.isdisjoint(earlier.digests):
+                earlier.delete()
+        ErasedMeasure.objects.create(
+            project=project, digests=sorted(name_digests), outcome=decision.outcome, ends_on=ends_on
+        )
 
 
-def _removal(decision: Decision) -> list[str]:
-    if decision.has_lapsed or not decision.ended_at:
-        return ["lapsed", str(decision.lapses_on)]
-    return ["reversed" if decision.status == Decision.Status.REVERSED else "replaced", str(decision.ended_at.date())]
+def look_up_erased(project: Project, names: Iterable[str]) -> list[tuple[str, ErasedMeasure]]:
+    by_digest = defaultdict[str, list[ErasedMeasure]](list)
+    for measure in of_erased_accounts(project):
+        for digest in measure.digests:
+            by_digest[digest].append(measure)
+    return [(name, each) for name in dict.fromkeys(names) for each in by_digest.get(digests.of_name(project, name), [])]

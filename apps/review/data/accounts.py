@@ -10,6 +10,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Count, Max, Q
 
+from apps.core.db.expressions import among
 from apps.core.errors import Refused
 from apps.projects.models import Project
 from apps.review.data import digests
@@ -259,12 +260,10 @@ class AccountIndex:
         names = {canonical(name) for account in self._newly_named for name in (account.key, account.handle) if name}
         found = {digests.of_name(self.project, name): self.find(AccountName(name)) for name in names}
         waiting, attached = ListEntry.objects.filter(project=self.project, account=None), set()
-        for start in range(0, len(wanted := list(found)), _NAMES_PER_QUERY):
-            entries = waiting.filter(digest__in=wanted[start : start + _NAMES_PER_QUERY])
-            for digest in set(entries.values_list("digest", flat=True)):
-                if account := found[digest]:
-                    waiting.filter(digest=digest).update(account=account)
-                    attached.add(account.pk)
+        for digest in set(waiting.filter(among("digest", found)).values_list("digest", flat=True)):
+            if account := found[digest]:
+                waiting.filter(digest=digest).update(account=account)
+                attached.add(account.pk)
         regroup(attached)
 
     def _merge(self, namesake: Account, account: Account) -> Account:

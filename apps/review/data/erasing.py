@@ -11,10 +11,11 @@ from django.utils import timezone
 from apps.archiving.scrubbing import ERASED
 from apps.audit import services as audit
 from apps.audit.models import Event
+from apps.core.db.expressions import among
 from apps.people.models import User
 from apps.projects.models import Project, Role
 from apps.review.access import require_review
-from apps.review.cases import erased_measures
+from apps.review.cases import exports
 from apps.review.data import digests, erasure_log, erasure_requests, scrubbing
 from apps.review.data.accounts import ResolvedAccount, resolve
 from apps.review.data.erasing_samples import erase_samples
@@ -92,11 +93,8 @@ def erase_again(*, actor: User, project: Project, erasures: Mapping[str, datetim
     times, done, count = dict(erasures), set[str](), 0
     for name in sorted(names, key=lambda name: canonical(name) in handles):
         if canonical(name) not in done:
-            who = (
-                ResolvedAccount(frozenset([canonical(name)]), ())
-                if canonical(name) in handles
-                else resolve(project, name)
-            )
+            is_handle = canonical(name) in handles
+            who = ResolvedAccount(frozenset([canonical(name)]), ()) if is_handle else resolve(project, name)
             at = max(erasures[each] for each in digests.of_any_spelling(project, name) if each in erasures)
             times = dict.fromkeys(_remove(actor, project, who), at) | times
             done, count = done | who.names, count + 1
@@ -122,10 +120,8 @@ def _remove(actor: User, project: Project, who: ResolvedAccount) -> set[str]:
     ListEntry.objects.filter(project=project, account=None, digest__in=name_digests).delete()
     redact_evidence(project, name_digests)
     drop_topic_samples(project, set(posts.values_list("pk", flat=True)))
-    replies = _replies(project, who)
-    for start in range(0, len(replies), _ROWS_PER_QUERY):
-        Post.objects.filter(pk__in=replies[start : start + _ROWS_PER_QUERY]).update(replies_to=ERASED)
-    erased_measures.keep(project, who.accounts, name_digests)
+    Post.objects.filter(among("pk", _replies(project, who))).update(replies_to=ERASED)
+    exports.keep_for_erased(project, who.accounts, name_digests)
     for account in who.accounts:
         erase_samples(actor, account)
         _strip_events(project, account)

@@ -4,16 +4,16 @@ from collections.abc import Collection
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Q
 from django.utils import timezone
 
 from apps.archiving.scrubbing import delete_copies
 from apps.audit import services as audit
 from apps.projects.access import system_actor
 from apps.projects.models import Project
+from apps.review.cases.queries import in_force, open_cases
 from apps.review.data import scrubbing
 from apps.review.data.importing import discard_uploads
-from apps.review.models import Account, Case, Decision, Outcome, Post, Setup, TopicModel
+from apps.review.models import Account, Post, Setup, TopicModel
 from apps.review.preset import TASK
 
 _POSTS_PER_TRANSACTION = 900
@@ -23,17 +23,11 @@ _FOREVER = 365_000  # days; more would overflow a date
 
 def expire_posts(*, project: Project) -> int:
     now = timezone.now()
-    open_cases = Case.objects.filter(project=project).exclude(stage=Case.Stage.CLOSED)
-    standing = Decision.objects.filter(
-        Q(lapses_on__isnull=True) | Q(lapses_on__gt=timezone.localdate()),
-        case__project=project,
-        status=Decision.Status.STANDING,
-    ).exclude(outcome__in=[Outcome.NO_ACTION, Outcome.UNSURE])
     kept_for = timedelta(days=min(Setup.of(project).retention_days, _FOREVER))
     due = (
         Post.objects.filter(project=project, imported_at__lt=now - kept_for)
-        .exclude(account__in=open_cases.values("account"))
-        .exclude(account__in=standing.values("case__account"))
+        .exclude(account__in=open_cases(project).values("account"))
+        .exclude(account__in=in_force(project).values("case__account"))
     )
     # Found without the lock, since there are usually none, and checked again under it.
     candidates, expired = list(due.values_list("pk", flat=True)), 0

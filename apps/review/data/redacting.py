@@ -16,10 +16,6 @@ from apps.review.models.pipeline import REGRESSION_FILE
 _REDACTED = {"account": None, "words": "Whether it follows an account that has since been erased"}
 
 
-def all_erased(project: Project) -> set[str]:
-    return set(Erasure.objects.filter(project=project).values_list("digest", flat=True))
-
-
 def redacted(project: Project, evidence: dict[str, Any], erased: Container[str] | None = None) -> dict[str, Any]:
     """The weight stays, so that the contributions still add up to the score."""
     contributions = evidence.get("contributions", [])

@@ -2,25 +2,3 @@ from apps.review.models.accounts import Account, Follow, Followed, Group, ListEn
 from apps.review.models.cases import Appeal, Case, Decision, Outcome, Proposal, Rule
 from apps.review.models.erasures import ErasedMeasure, Erasure, ErasureRequest
 from apps.review.models.pipeline import AccountModel, Setup, TopicModel
-
-__all__ = [
-    "Account",
-    "AccountModel",
-    "Appeal",
-    "Case",
-    "Decision",
-    "ErasedMeasure",
-    "Erasure",
-    "ErasureRequest",
-    "Follow",
-    "Followed",
-    "Group",
-    "ListEntry",
-    "Outcome",
-    "Post",
-    "Proposal",
-    "Rule",
-    "SampledPost",
-    "Setup",
-    "TopicModel",
-]

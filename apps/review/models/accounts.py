@@ -65,9 +65,6 @@ class Post(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_post_per_key")]
 
-    def __str__(self) -> str:
-        return self.key
-
 
 class Follow(models.Model):
     account = models.ForeignKey(Account, models.CASCADE, related_name="+", db_index=False)
@@ -86,9 +83,6 @@ class Followed(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_handle_per_followed")]
-
-    def __str__(self) -> str:
-        return self.handle
 
 
 class SampledPost(models.Model):

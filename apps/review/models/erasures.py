@@ -17,9 +17,6 @@ class Erasure(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "digest"], name="each_erasure_once")]
 
-    def __str__(self) -> str:
-        return self.digest
-
 
 class ErasureRequest(models.Model):
     """A request to erase a blocked account. A block takes two moderators, so undoing it takes two people too."""
@@ -36,9 +33,6 @@ class ErasedMeasure(models.Model):
     digests = models.JSONField()  # of its names
     outcome = models.CharField(max_length=10, choices=Outcome)
     ends_on = models.DateField()  # the first day on which it no longer holds
-
-    def __str__(self) -> str:
-        return f"{self.outcome} of an erased account"
 
     @property
     def is_in_force(self) -> bool:

@@ -9,8 +9,8 @@ from apps.audit.models import Event
 from apps.core.errors import Refused
 from apps.people.models import User
 from apps.projects.models import Project
-from apps.review.data.redacting import all_erased, redact_models
-from apps.review.models import Account, AccountModel, Setup, TopicModel
+from apps.review.data.redacting import redact_models
+from apps.review.models import Account, AccountModel, Erasure, Setup, TopicModel
 
 _SCORING = "review.scoring"
 
@@ -32,7 +32,7 @@ def add_model(*, actor: User, model: TopicModel | AccountModel, erasures_at_star
     if isinstance(model, AccountModel):
         _forget_scores(project)
         if model.saw_erased:
-            redact_models(project, all_erased(project))
+            redact_models(project, set(Erasure.objects.filter(project=project).values_list("digest", flat=True)))
     audit.record(actor, project, "review.fitted", model=str(model))
 
 

@@ -13,7 +13,7 @@ from apps.review.access import require_review
 from apps.review.data import languages
 from apps.review.models import Group, Setup, TopicModel
 from apps.review.pipeline import queries, split
-from apps.review.pipeline import settings as signal_settings
+from apps.taggers.catalogue import BERT, MINILM, SEED, Setting
 from apps.taggers.services import resolve_base
 
 FEWEST_ACCOUNTS = 10  # per list, so that each has a test account
@@ -21,6 +21,19 @@ FEWEST_POSTS_FOR_TOPICS = 50
 FEWEST_POSTS_IN_TOPIC = 10
 MOST_TOPICS = 200
 _ENOUGH = "Fifty accounts per list, with ten posts each, are enough to run."
+
+BASES = (BERT, MINILM)  # the first is the paper's, and the default
+# Of the signal classifier's training. A default of None means automatic.
+_SETTINGS = {
+    "epochs": Setting("Epochs", None, "4, and more for a small corpus.", bounds=(1, 1000)),
+    "batch_size": Setting("Batch size", None, "32, and less for a small corpus.", bounds=(1, 4096)),
+    "learning_rate": Setting(
+        "Learning rate", None, "2e-5, and more for a small model or corpus.", number=float, bounds=(1e-08, 1)
+    ),
+    "max_posts": Setting("Most training posts", 20_000, "Beyond it, a random sample is taken.", bounds=(20, 10**8)),
+    "folds": Setting("Folds", 3, "Of the cross-fitting. Each costs one more training.", bounds=(2, 10)),
+    "seed": SEED,
+}
 
 
 def start_topics(
@@ -83,8 +96,6 @@ def start_proposing(*, actor: User, project: Project, send: bool = True) -> Job:
 
 def start_sampling(*, actor: User, project: Project, count: int, send: bool = True) -> Job:
     _require_startable(actor, project)
-    if count < 1:
-        raise Refused("Sample at least one post.")
     if queries.account_model(project) is None:
         raise Refused("Posts are sampled from the account model's topic. Pick a topic and train that model first.")
     split.assign(actor=actor, project=project)
@@ -103,10 +114,11 @@ def _start(actor: User, project: Project, name: str, title: str, arguments: dict
 
 
 def _training_arguments(actor: User, base: str | None, settings: Mapping[str, Any] | None) -> dict[str, Any]:
-    return {
-        "base": resolve_base(actor, base) if base else signal_settings.BASES[0],
-        "settings": signal_settings.parse(settings or {}),
-    }
+    base, given = resolve_base(actor, base) if base else BASES[0], settings or {}
+    if unknown := given.keys() - _SETTINGS.keys():
+        raise Refused(f"The account model has no setting “{min(unknown)}”. It has: {', '.join(_SETTINGS)}.")
+    parsed = {key: each.parse(key, given[key]) if key in given else each.default for key, each in _SETTINGS.items()}
+    return {"base": base, "settings": parsed}
 
 
 def short_lists(project: Project, groups: Sequence[str] = (Group.LISTED, Group.CONTROL)) -> dict[str, int]:

@@ -12,7 +12,7 @@ from apps.core.wording import counted
 from apps.corpus.queries import state_counts
 from apps.jobs.models import Job
 from apps.jobs.queries import Panel, panel
-from apps.projects.access import Request, roles_of
+from apps.projects.access import Request, projects_of, roles_of
 from apps.projects.forms import refusals_shown_on
 from apps.projects.models import Member, Project, Role
 from apps.projects.presets import Task
@@ -23,7 +23,6 @@ from apps.review.forms import cleaned
 from apps.review.models import Post, Setup
 from apps.review.pipeline import queries as fitted
 from apps.review.pipeline import services as pipeline
-from apps.review.pipeline.settings import BASES
 from apps.review.setup import forms, queries, services
 from apps.review.setup.thresholds import forecast
 from apps.taggers.queries import active_version
@@ -59,9 +58,8 @@ def data(request: Request, project: Project) -> HttpResponse:
     form = forms.ImportOptionsForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         with refusals_shown_on(form):
-            if not (
-                files := {kind: file for kind in importing.TITLES if (file := request.FILES.get(kind)) is not None}
-            ):
+            files = {kind: file for kind in importing.TITLES if (file := request.FILES.get(kind)) is not None}
+            if not files:
                 raise Refused("Choose at least one file.")
             for kind, file in files.items():
                 replace = kind in request.POST.getlist("replace")
@@ -122,7 +120,7 @@ def topics(request: Request, project: Project) -> HttpResponse:
         return redirect("setup-topics", project.slug)
     jobs = panel(project, "topics")
     found = queries.topics_with_samples(model) if (model := fitted.topic_model(project)) else []
-    choices = {"topics": found, "fewest": pipeline.FEWEST_POSTS_IN_TOPIC, "bases": BASES}
+    choices = {"topics": found, "fewest": pipeline.FEWEST_POSTS_IN_TOPIC, "bases": pipeline.BASES}
     return _page(request, project, "topics", jobs, form=forms.TopicsForm(), fit=forms.FitForm(), **choices)
 
 
@@ -195,15 +193,13 @@ def rhetoric(request: Request, project: Project) -> HttpResponse:
 @review_view(Role.MANAGER)
 @require_POST
 def link(request: Request, project: Project) -> HttpResponse:
-    chosen = next(
-        (each for each in _managed_rhetoric_projects(request) if each.slug == request.POST.get("rhetoric")), None
-    )
-    if chosen is None:
+    offered = {each.slug: each for each in _managed_rhetoric_projects(request)}
+    if not (chosen := offered.get(request.POST.get("rhetoric", ""))):
         raise Refused("Choose a rhetoric project that you manage.")
     services.link_rhetoric(actor=request.user, project=project, rhetoric=chosen)
     return redirect("setup-rhetoric", project.slug)
 
 
 def _managed_rhetoric_projects(request: Request) -> list[Project]:
-    projects = Project.objects.filter(task=Task.RHETORIC).order_by("name")
+    projects = projects_of(request.user).filter(task=Task.RHETORIC).order_by("name")
     return [project for project in projects if Role.MANAGER in roles_of(request.user, project)]

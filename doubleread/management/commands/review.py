@@ -32,11 +32,9 @@ class Command(base.JobCommand):
 
         importing = action("import", "import posts, follows and the seed lists")
         super().add_arguments(importing)
-        for flag, about in (
-            ("--posts", "posts, as a table, native or as a network gives them"),
-            ("--follows", "account,follows"),
-        ):
-            importing.add_argument(flag, action="append", default=[], type=Path, metavar="FILE", help=about)
+        files: dict[str, Any] = {"action": "append", "default": [], "type": Path, "metavar": "FILE"}
+        importing.add_argument("--posts", **files, help="posts, as a table, native or as a network gives them")
+        importing.add_argument("--follows", **files, help="account,follows")
         importing.add_argument(
             "--list",
             action="append",
@@ -95,22 +93,14 @@ class Command(base.JobCommand):
         ]
         if not files:
             raise Refused("Name at least one file, with --posts, --follows or --list.")
+        given = _common(project, options)
+        given |= {name: options[name] for name in ("owner", "encoding", "sheet", "date_order", "skip_bad")}
         with ExitStack() as stack:
             # All are opened first, so that a mistyped name stops the command before anything is imported.
             opened = [(kind, path, stack.enter_context(path.open("rb"))) for kind, path in files]
             for kind, path, content in opened:
                 self.note([f"Importing {kind} from {base.file_name(path)}"])
-                job = start_import(
-                    **_common(project, options),
-                    kind=kind,
-                    content=content,
-                    owner=options["owner"],
-                    encoding=options["encoding"],
-                    sheet=options["sheet"],
-                    date_order=options["date_order"],
-                    skip_bad=options["skip_bad"],
-                    replace=kind in to_replace,
-                )
+                job = start_import(**given, kind=kind, content=content, replace=kind in to_replace)
                 to_replace.discard(kind)  # a second file for the same list adds to the first
                 self._finish(job, options)
 

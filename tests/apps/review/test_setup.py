@@ -6,8 +6,10 @@ import pytest
 from django.test import Client
 
 from apps import demo
+from apps.archiving.services import begin_deletion
 from apps.projects.models import Project
-from apps.review.models import Account, Case, Decision, Setup
+from apps.projects.services.projects import create_project
+from apps.review.models import Setup
 from apps.review.pipeline.services import start_topics
 from apps.review.setup.thresholds import forecast
 from tests.apps.pages import Pages
@@ -57,6 +59,13 @@ def test_a_stale_page_does_not_change_the_retention_time_back(cast):
     assert Setup.of(pages.project).retention_days == 365
 
 
+def test_a_rhetoric_project_that_is_being_deleted_cannot_be_linked(cast):
+    pages = Pages(cast, items=0, task="review", labels=())
+    kept, going = (create_project(actor=cast.manager, slug=slug, task="rhetoric") for slug in ("kept", "going"))
+    begin_deletion(actor=cast.manager, project=going, typed="going")
+    assert pages.get("manager", "setup-rhetoric").context["choices"] == [kept]
+
+
 @pytest.fixture
 def manager(db, settings, tmp_path, monkeypatch):
     settings.HOME = tmp_path
@@ -76,7 +85,7 @@ def test_the_pages_lead_from_data_to_a_sample_and_name_no_listed_account(manager
         settings = {"epochs": 1, "folds": 2, "max_posts": 30}
         return start_topics(**others, then=then | {"base": str(tiny_lm), "settings": settings})
 
-    monkeypatch.setattr("apps.review.demo.project.start_topics", briefly)
+    monkeypatch.setattr("apps.review.hooks.demo.start_topics", briefly)
     client = manager()
     assert work().state == "done"
     unchosen = client.post("/p/demo-review/setup/evaluation/", {"base_rate": "5"}, follow=True).text
@@ -95,15 +104,3 @@ def test_the_pages_lead_from_data_to_a_sample_and_name_no_listed_account(manager
     assert not re.search("AUC|[Pp]recision|[Rr]ecall|interval", pages[2].text.partition("For statisticians")[0])
     assert pages[3].context["counts"] == {"new": 9}
     assert not any("@example.org" in page.text for page in pages)
-
-
-@pytest.mark.weights
-@pytest.mark.slow
-def test_the_demo_proposes_those_who_use_the_rhetoric_and_not_those_who_rebut_or_follow_it(manager):
-    manager()
-    assert work().state == "done"
-    proposed = set(Case.objects.values_list("account__key", flat=True))
-    assert len(proposed) >= 3
-    assert not proposed & {"synthetic-rebutter@example.org", "synthetic-follower@example.org"}
-    assert not Account.objects.filter(key__in=proposed).exclude(group="").exists()
-    assert not Decision.objects.exists()

@@ -9,7 +9,7 @@ from apps.projects.access import Request
 from apps.projects.models import Project, Role
 from apps.repeats.middleware import idempotent
 from apps.review.access import review_view
-from apps.review.cases import erased_measures, exports
+from apps.review.cases import exports
 from apps.review.cases.views.case import case_or_404
 from apps.review.data import erasing, erasure_requests, scrubbing
 from apps.review.data.accounts import resolve
@@ -45,7 +45,7 @@ def measures(request: Request, project: Project) -> HttpResponse:
     """The names come by POST, which keeps them out of access logs."""
     written = request.POST.get("names", "")
     names = [name for line in written.splitlines() if (name := line.partition(",")[0].strip())]
-    context = {"written": written, "checked": len(set(names)), "found": erased_measures.look_up(project, names)}
+    context = {"written": written, "checked": len(set(names)), "found": exports.look_up_erased(project, names)}
     return render(request, "review/cases/erased.html", context)
 
 

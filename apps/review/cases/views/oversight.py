@@ -11,6 +11,7 @@ from apps.projects.models import Project, Role
 from apps.review.access import review_view
 from apps.review.cases import exports, oversight, queries
 from apps.review.cases.rules import set_rules
+from apps.review.data import erasure_requests
 from apps.review.forms import ids_in
 from apps.review.models import Outcome
 
@@ -24,6 +25,7 @@ def report(request: Request, project: Project) -> HttpResponse:
     summary = oversight.summary(project)
     context = {
         "summary": summary,
+        "erasure_requests": erasure_requests.waiting(project),
         "open": sum(summary["open"].values()),
         "in_force": sum(summary["in_force"].values()),
         "pairs": [

@@ -14,6 +14,7 @@ from apps.repeats.middleware import idempotent
 from apps.review.access import review_view
 from apps.review.cases import claiming, deciding, queries
 from apps.review.cases.status import GONE, describe_status
+from apps.review.data import erasure_requests
 from apps.review.forms import ids_in, name_in
 from apps.review.models import Case
 
@@ -35,6 +36,7 @@ def queue(request: Request, project: Project) -> HttpResponse:
     context = {
         **pages,
         "lapsing": Paginator(queries.lapsing(project), _ROWS["lapsing"]).get_page(request.GET.get("lapsing")),
+        "erasure_requests": erasure_requests.waiting(project),
         "is_open": bool(sizes),
         "lapsing_days": queries.LAPSING_DAYS,
         "waiting": queries.waiting_count(request.user, project, sizes),

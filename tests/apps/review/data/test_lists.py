@@ -101,7 +101,8 @@ def test_no_model_runs_until_every_post_is_checked_against_a_new_language(cast, 
         change_setup(**given, language="fr")
 
     cancel(actor=cast.manager, job=Job.objects.get(name="check-languages"))
-    assert "save the language again" in cast.client(cast.manager).get("/p/queue/setup/").text
+    page = cast.client(cast.manager).get("/p/queue/setup/").text
+    assert all(words in page for words in ("save the language again", "cancelled before it started", "Try again"))
     Job.objects.create(**given, name="propose", queue="models")  # as a retry would queue it
     assert "Save the language again" in work().message
 

@@ -4,7 +4,7 @@ import pytest
 
 from apps.jobs.models import Job
 from apps.review.models import Account
-from apps.review.pipeline import comparison, queries, split
+from apps.review.pipeline import queries, split
 
 
 def test_fifty_accounts_give_an_error_rate_on_five_even_if_the_split_kept_none_for_testing(community):
@@ -31,6 +31,6 @@ def test_the_number_tested_is_the_same_with_one_more_member_on_either_side(commu
     robin = Account.objects.filter(pk=community.account("robin", others=1).pk)
     for group, side in [("", "test"), ("comparison", "test"), ("comparison", "train")]:
         robin.update(group=group, split=side)
-        sides = comparison.splits(Job(project=community.project))
+        sides = split.of_comparison_list(Job(project=community.project))
         assert list(sides.values()).count("test") == tested
         assert not any(sides.get(account.pk) == "train" for account in Account.objects.filter(split="test"))

@@ -8,7 +8,7 @@ from apps.jobs.models import Job
 from apps.review.data.erasing import erase_named
 from apps.review.data.lists import empty_list
 from apps.review.models import Account, AccountModel, Follow, Post, Proposal, SampledPost
-from apps.review.pipeline import comparison, queries, services, split
+from apps.review.pipeline import queries, services, split
 from tests.apps.review.pipeline.conftest import QUICK, finish
 from workers.nlp import topics
 from workers.nlp.accounts import signal
@@ -72,7 +72,9 @@ def test_no_test_account_is_given_to_the_topic_model_the_classifier_or_annotator
     samples = [post for topic in queries.topic_model(community.project).topics for post in topic["samples"]]
     assert samples
     assert set(Post.objects.filter(pk__in=samples).values_list("account", flat=True)) <= topic_authors
-    tested = {account for account, side in comparison.splits(Job.objects.get(name="fit")).items() if side == "test"}
+    tested = {
+        account for account, side in split.of_comparison_list(Job.objects.get(name="fit")).items() if side == "test"
+    }
     assert authors(text for text, _ in lessons) == ids(split="train") - {stranger.pk} - tested
     # Listed against the rest: the comparison list is no class of its own.
     assert authors(text for text, target in lessons if target == [1]) == ids(group="listed", split="train")

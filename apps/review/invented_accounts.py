@@ -11,12 +11,7 @@ _EVERYDAY = (
         ("before the frost arrives", "and the soil looks healthy", "while the slugs ate my seedlings"),
     ),
     (
-        (
-            "Baked sourdough bread",
-            "Cooked a lentil curry",
-            "Tried a new soup training",
-            "Roasted vegetables for dinner",
-        ),
+        ("Baked sourdough bread", "Cooked a lentil curry", "Tried a new soup recipe", "Roasted vegetables for dinner"),
         ("with plenty of garlic", "and the kitchen smells lovely", "though the oven ran too hot"),
     ),
     (
