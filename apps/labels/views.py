@@ -140,7 +140,7 @@ def retire(request: Request, project: Project, label: Label) -> HttpResponse:
 
 @_label_view
 def merge(request: Request, project: Project, label: Label) -> HttpResponse:
-    """A GET shows what the merge would touch, and a POST from that page makes it."""
+    """A GET shows what the merge would change, and a POST from that page makes it."""
     into_id = whole_number(request.POST or request.GET, "into")
     try:
         if into_id is None:
