@@ -8,7 +8,7 @@ from apps.adjudication.queries import waiting_count
 from apps.agreement.table import Reading
 from apps.corpus.models import Item
 from apps.projects import presets
-from apps.quality.calibration.queries import camps
+from apps.quality.calibration.queries import group_by_answer
 from apps.questions.kinds import KINDS
 from tests.apps.pages import Pages
 from tests.seams.number import Number
@@ -33,5 +33,5 @@ def test_it_makes_no_dispute(cast, command, tmp_path):
         command("import", "study", tmp_path / "sheet.csv", "--annotator-columns", "x,y")
         assert list(Item.objects.values_list("state", flat=True)) == ["final", "final"]
         assert waiting_count(pages.project) == 0
-        in_a_round = [Reading(1, name, {"remark": name}, None) for name in ("ann", "ben")]
-        assert len(camps(pages.project.question, in_a_round)) == 1
+        in_a_round = [Reading(1, name, {"remark": name}) for name in ("ann", "ben")]
+        assert len(group_by_answer(pages.project.question, in_a_round)) == 1

@@ -26,7 +26,7 @@ def linear_term(numbers: np.ndarray) -> Columns:
 
 
 @dataclass(frozen=True)
-class Regression:
+class LinearFit:
     """The coefficients of the tested columns."""
 
     data: Observations
@@ -60,7 +60,7 @@ class Regression:
         return SignificanceTest(method, n, clusters, p=p, symbol="F", statistic=statistic, df=(count, self.df))
 
 
-def fit(data: Observations, tested: Columns, given: Sequence[Columns] = (), *, whole: bool = True) -> Regression:
+def fit(data: Observations, tested: Columns, given: Sequence[Columns] = (), *, whole: bool = True) -> LinearFit:
     """With `whole`, every tested column must add something to the given ones; else those that do not are dropped."""
     n = len(data)
     if not np.ptp(data.values):
@@ -91,7 +91,7 @@ def fit(data: Observations, tested: Columns, given: Sequence[Columns] = (), *, w
             raise Undefined("The clusters do not vary, so the spread between them cannot be estimated.")
         covariance, df = robust, data.independent - 1
     gained = max(0.0, float(coefficients[own] @ np.linalg.solve(bread[own, own], coefficients[own])))
-    return Regression(data, coefficients[own], covariance, df, gained / (gained + unexplained))
+    return LinearFit(data, coefficients[own], covariance, df, gained / (gained + unexplained))
 
 
 def _independent(gram: np.ndarray) -> list[int]:
