@@ -6,7 +6,7 @@ import pytest
 
 from apps.annotation.models import Exposure
 from apps.corpus.models import Item
-from apps.exchange import exporting, gathering
+from apps.exchange import exporting, records
 from apps.exchange.selection import Selection
 from apps.jobs import pacing
 
@@ -29,7 +29,7 @@ def test_texts_keep_the_files_order_across_transactions_and_only_the_missing_are
 
 
 def test_a_filtered_export_takes_and_unblinds_only_its_own_items(cast, monkeypatch):
-    monkeypatch.setattr(gathering, "_ITEMS_PER_QUERY", 2)
+    monkeypatch.setattr(records, "_ITEMS_PER_QUERY", 2)
     project, answers = cast.project(readings=2), [{"annotator": "ann", "label": "yes"}]
     cast.load(project, [{"id": str(n), "text": "Hi", "odd": str(n % 2), "annotations": answers} for n in range(7)])
     options = {"format": "jsonl", "finals_only": False, "selection": Selection(meta={"odd": "1"})}

@@ -4,7 +4,7 @@ import pytest
 from django.urls import reverse
 
 from apps.core.errors import Refused
-from apps.exchange import gathering
+from apps.exchange import records
 from apps.exchange.exporting import export
 from apps.labels import services
 from apps.questions.models import Label
@@ -28,7 +28,7 @@ def test_nothing_is_exported_while_answers_have_both_names(cast, monkeypatch):
 def test_an_export_that_a_rename_overtakes_breaks_off(cast, monkeypatch):
     project = cast.project()
     cast.load(project, [row | {"text": row["text"] + " word" * 1000} for row in settled(120)])
-    monkeypatch.setattr(gathering, "_ITEMS_PER_QUERY", 10)
+    monkeypatch.setattr(records, "_ITEMS_PER_QUERY", 10)
     pieces = export(actor=cast.manager, project=project, format="jsonl", finals_only=True, notes=Counter())
     assert b'"yes"' in next(pieces)
     rename(cast, project)
