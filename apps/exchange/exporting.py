@@ -45,13 +45,10 @@ def export(
     items = _chosen_items(project, selection, finals_only)
     records = stream_records(project, items, finals_only, notes, seen_by=None if is_dry_run else actor)
     layout = _layout(project, format, finals_only, scheme, tokens_only)
+    if format != "jsonl":
+        records = _as_plain_readings(records, notes)
     try:
-        content = registry.write(
-            records if format == "jsonl" else _as_plain_readings(records, notes),
-            format=format,
-            layout=layout,
-            notes=notes,
-        )
+        content = registry.write(records, format=format, layout=layout, notes=notes)
     except FormatError as error:
         raise Refused(str(error)) from error
     if not is_dry_run:
@@ -114,13 +111,11 @@ def _layout(project: Project, format: str, finals_only: bool, scheme: str | None
 def _as_plain_readings(records: Iterator[Record], notes: Counter[str]) -> Iterator[Record]:
     """For formats that cannot hold an annotation's purpose. There a gold check would look like a reading."""
     for record in records:
-        if not record.annotations:
-            yield record
-            continue
-        readings = [each for each in record.annotations if each.purpose != Purpose.GOLD]
-        notes["gold checks left out"] += len(record.annotations) - len(readings)
-        notes["calibration, third and reworked answers written as plain readings"] += sum(
-            each.purpose != Purpose.READING or each.blind is not None for each in readings
-        )
-        record.annotations = readings
+        if record.annotations:
+            readings = [each for each in record.annotations if each.purpose != Purpose.GOLD]
+            notes["gold checks left out"] += len(record.annotations) - len(readings)
+            notes["calibration, third and reworked answers written as plain readings"] += sum(
+                each.purpose != Purpose.READING or each.blind is not None for each in readings
+            )
+            record.annotations = readings
         yield record

@@ -1,10 +1,18 @@
+from collections.abc import Mapping
+
 from django.db import models
 from django.utils import timezone
 
+from apps.core.wording import counted
 from apps.jobs.models import Job
 from apps.projects.models import Project
 
 NOUNS = ("item", "annotation", "final", "prediction")  # what an `ImportedChunk` counts
+SUMS = {noun: models.Sum(f"{noun}s", filter=models.Q(is_undone=False), default=0) for noun in NOUNS}
+
+
+def in_words(counts: Mapping[str, int]) -> str:
+    return ", ".join(counted(counts[noun], noun) for noun in NOUNS if counts.get(noun))
 
 
 class Upload(models.Model):
@@ -22,7 +30,7 @@ class Upload(models.Model):
 
 
 class ImportedChunk(models.Model):
-    """What one transaction of an import added. Sets of items are ranges of ids, as [[first, last], ...]."""
+    """What one chunk of an import added. Sets of items are ranges of ids, as [[first, last], ...]."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     job = models.ForeignKey(Job, models.CASCADE, related_name="+")

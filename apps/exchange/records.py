@@ -35,40 +35,33 @@ def stream_records(
     """Refuses during a rename or merge of labels, and stops if one begins, so that no file mixes old and new names."""
     relabelling = progress.latest(project)
     progress.check_finished(project)
-    return _stream(project, items, finals_only, notes, seen_by, relabelling)
-
-
-def _stream(
-    project: Project,
-    items: QuerySet[Item],
-    finals_only: bool,
-    notes: Counter[str],
-    seen_by: User | None,
-    relabelling: int | None,
-) -> Iterator[Record]:
     rows = items.order_by("pk").values_list(
         "pk", "text", "key", Cast("meta", TextField()), "mention_start", "mention_end", "round", "is_gold"
     )
-    last = 0
-    # By key ranges, so that no cursor stays open while `record_seen` writes.
-    while chunk := list(rows.filter(pk__gt=last)[:_ITEMS_PER_QUERY]):
-        last = chunk[-1][0]
-        records = {
-            pk: Record(text, key, {} if meta == "{}" else json.loads(meta), end and (start, end), round=round)
-            for pk, text, key, meta, start, end, round, _ in chunk
-        }
-        _add_work(project, records, {row[0] for row in chunk if row[-1]}, finals_only)
-        if progress.latest(project) != relabelling:
-            raise Refused("Labels were renamed or merged during the export, so it was stopped. Export again.")
-        if seen_by:
-            _record_seen(seen_by, project, _of_items(list(records)))
-        for record in records.values():
-            if finals_only and record.final and record.final.set_apart:
-                notes["items left out, set apart by their final"] += 1
-            elif record.final or not finals_only:
-                if record.text == WITHHELD:
-                    notes["sampled posts whose text, comments and notes are withheld"] += 1
-                yield record
+
+    def stream() -> Iterator[Record]:
+        last = 0
+        # By key ranges, so that no cursor stays open while `record_seen` writes.
+        while chunk := list(rows.filter(pk__gt=last)[:_ITEMS_PER_QUERY]):
+            last = chunk[-1][0]
+            records = {
+                pk: Record(text, key, {} if meta == "{}" else json.loads(meta), end and (start, end), round=round)
+                for pk, text, key, meta, start, end, round, _ in chunk
+            }
+            _add_work(project, records, {row[0] for row in chunk if row[-1]}, finals_only)
+            if progress.latest(project) != relabelling:
+                raise Refused("Labels were renamed or merged during the export, so it was stopped. Export again.")
+            if seen_by:
+                _record_seen(seen_by, project, _of_items(list(records)))
+            for record in records.values():
+                if finals_only and record.final and record.final.set_apart:
+                    notes["items left out, set apart by their final"] += 1
+                elif record.final or not finals_only:
+                    if record.text == WITHHELD:
+                        notes["sampled posts whose text, comments and notes are withheld"] += 1
+                    yield record
+
+    return stream()
 
 
 def _of_items(ids: Sequence[int]) -> Q:
@@ -117,19 +110,9 @@ def _add_readings(records: dict[int, Record], of_items: Q) -> None:
     rows = Annotation.objects.filter(Q(is_current=True) | Q(is_blind=True), of_items).order_by("item", "pk")
     blind: dict[tuple[int, str], native.Answer] = {}
     made: dict[tuple[int, str], native.Annotation] = {}
-    details: list[Any]
-    for item_id, name, is_current, answer, at, *details in rows.values_list(
-        "item",
-        "annotator__username",
-        "is_current",
-        "answer",
-        "at",
-        "prelabel",
-        "is_late",
-        "purpose",
-        "guidelines",
-        "seconds",
-    ):
+    columns = ("prelabel", "is_late", "purpose", "guidelines", "seconds")  # in the order of `native.Annotation`
+    found: Any = rows.values_list("item", "annotator__username", "is_current", "answer", "at", *columns)
+    for item_id, name, is_current, answer, at, *details in found:
         if is_current:
             made[item_id, name] = native.Annotation(name, answer, _time(at), *details)
             made[item_id, name].blind = blind.get((item_id, name))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time
+from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
 
@@ -27,6 +28,13 @@ class Selection:
 
 
 EVERYTHING = Selection()
+
+
+def one_value_each(pairs: Sequence[Any]) -> dict[str, str]:
+    meta = dict(pairs)
+    if any(meta[key] != value for key, value in pairs):
+        raise Refused("The metadata filter gives one key two values, and no item has both. Export each by itself.")
+    return meta
 
 
 def annotator_names(project: Project) -> list[str]:

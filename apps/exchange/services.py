@@ -1,16 +1,14 @@
-from collections import Counter
 from contextlib import closing
 from dataclasses import asdict, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import IO
 
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import Sum
 
 from apps.core.errors import Refused
-from apps.core.wording import counted
 from apps.corpus.services import replace_roster
 from apps.exchange.access import require_items
 from apps.exchange.importing import reading, writing
@@ -18,7 +16,7 @@ from apps.exchange.importing.annotators import identify
 from apps.exchange.importing.mentions import FindNames
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.spool import Spool
-from apps.exchange.models import NOUNS, ImportedChunk, Upload
+from apps.exchange.models import SUMS, ImportedChunk, Upload, in_words
 from apps.formats import headers
 from apps.formats.records import FormatError, ReadOptions
 from apps.formats.roster import NAME, read_roster
@@ -37,6 +35,7 @@ from apps.questions.label_set import ORDER_UNCONFIRMED, scale_order
 JOB = "import"
 ROSTER_SHEET = "--roster-sheet"
 FILE_IS_GONE = "The file is no longer kept. Choose it again."
+_ITEMS_PER_CHUNK = 500  # an undo removes a chunk in one transaction, while annotators wait
 
 
 def start_import(
@@ -82,20 +81,8 @@ def _start(actor: User, project: Project, file: str, name: str, options: ImportO
 
 def run_import(run: Run, find_names: FindNames) -> Outcome:
     job = run.job
-    if not default_storage.exists(job.arguments["upload"]):
-        raise Refused(FILE_IS_GONE)
-    outcome = uploads.consume(
-        run,
-        lambda path: import_file(
-            actor=job.actor,
-            project=job.project,
-            path=path,
-            options=ImportOptions.of_job(job.arguments),
-            find_names=find_names,
-            progress=run.progress,
-            run=run,
-        ),
-    )
+    work = partial(import_file, actor=job.actor, project=job.project, options=ImportOptions.of_job(job.arguments))
+    outcome = uploads.consume(run, lambda path: work(path=path, find_names=find_names, progress=run.progress, run=run))
     Upload.objects.filter(project=job.project, file=job.arguments["upload"]).delete()
     return outcome
 
@@ -112,9 +99,10 @@ def import_file(
 ) -> Outcome:
     """Only an import that is a job's `run` can be undone."""
     require_items(actor, project)
-    with closing(Spool(options.seed)) as spool:
+    with closing(Spool()) as spool:
         try:
-            tally = reading.read_file(spool, project, path, options, find_names, progress)
+            rows = partial(options.read, path, project.question)
+            tally = reading.read_rows(spool, project, rows, options, find_names, progress)
         except FormatError as error:
             raise Refused(f"Nothing was imported. {error}") from error
         total, done = len(spool), 0
@@ -122,7 +110,8 @@ def import_file(
         annotators = identify(actor, project, spool, options)
         annotators.refuse_doubts(options)
         job = run.job if run else None
-        earlier = _added_by(job)
+        earlier = ImportedChunk.objects.filter(job=job).aggregate(**SUMS)
+        write = partial(writing.write_chunk, actor=actor, project=project, tally=tally, job=job, annotators=annotators)
         # Many short transactions, since a long one would stall every annotator.
         with Pace(writing.ACTION) as pace:
             for records in writing.batches(chain.from_iterable(spool.chunks()), pace):
@@ -130,24 +119,17 @@ def import_file(
                 with pace.transaction():
                     if run:
                         run.confirm()  # a chunk written after a cancellation could be missed by an undo
-                    writing.write_chunk(
-                        actor=actor, project=project, records=records, tally=tally, job=job, annotators=annotators
-                    )
+                    for at in range(0, len(records), _ITEMS_PER_CHUNK):
+                        write(records=records[at : at + _ITEMS_PER_CHUNK])
                 done += len(records)
     # A resumed job meets the items of its earlier runs. They count as added, not as already there.
     tally.notes[writing.KNOWN] = max(0, tally.notes[writing.KNOWN] - earlier["item"])
     tally.added.update(earlier)
-    added = ", ".join(counted(count, noun) for noun, count in tally.added.items() if count)
     otherwise = "only comments or metadata" if tally.notes[writing.EXTENDED] else "nothing"
     del tally.notes[writing.EXTENDED]
     project.forget_labels()
     unordered = [ORDER_UNCONFIRMED] if scale_order(project.question) is None else []
-    return tally.outcome(f"Added {added or otherwise}.", [*unordered, *annotators.remarks()])
-
-
-def _added_by(job: Job | None) -> Counter[str]:
-    sums = {noun: Sum(f"{noun}s", default=0) for noun in NOUNS}
-    return Counter(ImportedChunk.objects.filter(job=job, is_undone=False).aggregate(**sums) if job else {})
+    return tally.outcome(f"Added {in_words(tally.added) or otherwise}.", [*unordered, *annotators.remarks()])
 
 
 def import_roster(*, actor: User, project: Project, content: IO[bytes], sheet: str | None = None) -> int:

@@ -82,8 +82,7 @@ def prune_uploads() -> None:
     for file, created_at in Upload.objects.values_list("file", "created_at"):
         (wanted if created_at > before else old).add(file)
     for file in old - wanted:
-        if default_storage.exists(file):
-            default_storage.delete(file)
+        default_storage.delete(file)
     for upload in Upload.objects.filter(created_at__lte=before):
         if upload.file not in wanted:
             upload.delete()

@@ -11,7 +11,6 @@ from apps.core.wording import counted
 from apps.corpus.models import Person
 from apps.corpus.queries import set_apart_count, state_counts
 from apps.exchange import exporting, services, uploading
-from apps.exchange.access import redirect_if_no_items
 from apps.exchange.forms import ExportForm, RosterForm
 from apps.exchange.selection import EVERYTHING
 from apps.exchange.withholding import withheld_count
@@ -45,8 +44,7 @@ def roster(request: Request, project: Project) -> HttpResponse:
 
 @project_view(Role.MANAGER)
 def export_items(request: Request, project: Project) -> HttpResponseBase:
-    if response := redirect_if_no_items(request, project):
-        return response
+    project.require_question()
     form, losses, matching = ExportForm(project, request.POST or None), None, None
     if form.is_valid():
         with refusals_shown_on(form):

@@ -2,10 +2,9 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
-from itertools import groupby
+from itertools import chain, count, groupby
 from operator import itemgetter
 
 from django.db.models import Count, Q
@@ -82,23 +81,19 @@ def readings_of(project: Project) -> AnnotationQuerySet:
     return Annotation.objects.blind().filter(project=project).exclude(purpose=Purpose.GOLD)
 
 
-class _Pseudonyms:
-    """Random for each release and never stored, so that they cannot be traced to people."""
-
-    def __init__(self, project: Project) -> None:
-        people = list(readings_of(project).values_list("annotator", flat=True).distinct())
-        random.SystemRandom().shuffle(people)
-        self._numbers = {person: number for number, person in enumerate(people, 1)}
-        self._digits = len(str(len(people)))
-
-    def of(self, person: int) -> str:
-        return f"annotator-{self._numbers.setdefault(person, len(self._numbers) + 1):0{self._digits}}"
+def _pseudonyms(project: Project) -> Mapping[int, str]:
+    """By user. Random for each release and never stored, so that they cannot be traced to people."""
+    people = list(readings_of(project).values_list("annotator", flat=True).distinct())
+    random.SystemRandom().shuffle(people)
+    names = (f"annotator-{number:0{len(str(len(people)))}}" for number in count(1))
+    # Someone may give their first answer while the release is being made.
+    return defaultdict(lambda: next(names), {person: next(names) for person in people})
 
 
 def collect(
     project: Project, options: ReleaseOptions, splitter: Splitter, merges: Merges, progress: Progress
 ) -> Contents:
-    contents, pseudonyms, history = Contents(), _Pseudonyms(project), splitter.history
+    contents, pseudonyms, history = Contents(), _pseudonyms(project), splitter.history
     everything, kind = Item.objects.filter(project=project), project.question.kind
     total, done = everything.count(), 0
     disputed = disputed_ids(project)
@@ -178,17 +173,17 @@ def _source(
 def _count_votes(votes: Sequence[Sequence[str]], contents: Contents) -> list[str]:
     """Return the labels that more than half of the readers gave."""
     given = Counter(label for labels in votes for label in labels)
-    majority = [label for label, count in given.items() if 2 * count > len(votes)]
+    majority = [label for label, times in given.items() if 2 * times > len(votes)]
     contents.disputed += 1
     contents.by_majority.update(majority)
     contents.no_majority += not majority
-    for label, count in given.items():
-        contents.by_votes[label] += count / len(votes)
+    for label, times in given.items():
+        contents.by_votes[label] += times / len(votes)
     return majority
 
 
 def _readings(
-    ids: Sequence[int], pseudonyms: _Pseudonyms, merges: Merges
+    ids: Sequence[int], pseudonyms: Mapping[int, str], merges: Merges
 ) -> tuple[dict[int, list[native.Annotation]], dict[int, list[native.Answer]]]:
     """By item, the readings, and their answers as they were before any merge of labels."""
     readings = defaultdict[int, list[native.Annotation]](list)
@@ -197,7 +192,7 @@ def _readings(
     for pk, item, person, answer, prelabel, purpose in rows.values_list(
         "pk", "item", "annotator", "answer", "prelabel", "purpose"
     ):
-        readings[item].append(native.Annotation(pseudonyms.of(person), answer, prelabel=prelabel, purpose=purpose))
+        readings[item].append(native.Annotation(pseudonyms[person], answer, prelabel=prelabel, purpose=purpose))
         unmerged[item].append(originals.get(pk, answer))
     # The order in which people answered would be a clue to who they are.
     for annotations in readings.values():
@@ -208,15 +203,9 @@ def _readings(
 def _note_first_answers(items: Sequence[Item], first: dict[bytes, float]) -> None:
     """Note the earliest time at which each text can have had a final, since the present one may replace another."""
     texts = {item.pk: item.text for item in items}
-    ids = list(texts)
-
-    def note(item: int, at: datetime | None) -> None:
+    rows = (model.objects.filter(item__in=texts).values_list("item", "at") for model in (Final, Annotation, Ruling))
+    # What a ruling replaced may have been imported at any time before.
+    rulings = Ruling.objects.filter(item__in=texts).values_list("item", "replaced")
+    for item, at in chain(*rows, ((item, None) for item, replaced in rulings if replaced)):
         moment, text = at.timestamp() if at else 0, text_digest(texts[item])
         first[text] = min(moment, first.get(text, moment))
-
-    for rows in (Final.objects.filter(item__in=ids), Annotation.objects.filter(item__in=ids)):
-        for item, at in rows.values_list("item", "at"):
-            note(item, at)
-    for item, at, replaced in Ruling.objects.filter(item__in=ids).values_list("item", "at", "replaced"):
-        # What a ruling replaced may have been imported at any time before.
-        note(item, None if replaced else at)

@@ -2,7 +2,7 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -77,10 +77,7 @@ class Merges:
         return summarise(question, list(items.values()))
 
     def _readings_at(self, moment: datetime) -> dict[tuple[int, int], tuple[int, Answer]]:
-        """Each person's last blind answer by then."""
-        return {(item, person): (row, answer) for row, item, person, answer in self._given_by(moment)}
-
-    def _given_by(self, moment: datetime) -> Iterator[tuple[int, int, int, Answer]]:
+        """Each person's last blind answer by then, with its row's id."""
         blind = Annotation.objects.filter(
             item=OuterRef("item"), annotator=OuterRef("annotator"), revision__gte=OuterRef("revision"), is_blind=True
         )
@@ -93,4 +90,4 @@ class Merges:
             rows = rows.filter(pk__lte=min(chunk.marks["annotation"][0] for chunk in later))
         newer = union(each for chunk in later for each in chunk.new_items)
         found = rows.order_by("pk").values_list("pk", "item", "annotator", "answer").iterator()
-        return (row for row in found if not overlaps(newer, row[1], row[1]))
+        return {(item, by): (row, answer) for row, item, by, answer in found if not overlaps(newer, item, item)}

@@ -7,16 +7,8 @@ from collections.abc import Iterator
 from apps.core.errors import Refused
 from apps.core.wording import counted
 from apps.formats.records import Record
-from apps.splits.assignment import (
-    DEV,
-    TEST,
-    SplitItem,
-    SplitOptions,
-    SplitReport,
-    assign_splits,
-    blocks_of,
-    shuffle_key,
-)
+from apps.splits import assignment
+from apps.splits.assignment import DEV, TEST, SplitItem, SplitOptions, SplitReport, shuffle_key
 from apps.splits.queries import SplitHistory
 
 
@@ -39,7 +31,7 @@ class Splitter:
 
     def assign(self) -> SplitReport:
         """Call once, when all are added."""
-        plan, blocks = self.plan, blocks_of(list(self.entries.values()))
+        plan, blocks = self.plan, assignment.blocks_of(list(self.entries.values()))
         count = sum(any(entry.is_included for entry in block) for block in blocks)
         if count < len(plan.shares):
             raise Refused(
@@ -51,7 +43,7 @@ class Splitter:
         # A larger test or another grouping than the training had is granted, even if test must take learned items.
         departs = plan.test_percent > trained.test_percent or plan.group not in ("", trained.group)
         kept = [split for split in (DEV, TEST) if plan.shares.get(split, 0) >= trained.shares.get(split, 0)]
-        return assign_splits(blocks, plan, kept=kept, takes_learned=departs)
+        return assignment.assign_splits(blocks, plan, kept=kept, takes_learned=departs)
 
     def members(self, split: str) -> list[SplitItem]:
         return [entry for entry in self.entries.values() if entry.split == split]

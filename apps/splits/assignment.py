@@ -1,6 +1,7 @@
 """Assigns items to train, dev and test: seeded, stratified by label, and with related items kept together.
 
-An item that an earlier release placed keeps its split.
+An item that an earlier release placed keeps its split, and the rest of its block follows it. Test and then dev are
+filled from the other blocks, and train takes what is left.
 """
 
 import hashlib
@@ -39,7 +40,7 @@ class SplitItem:
     groups: Sequence[str] = ()
     labels: Sequence[str] = ()
     is_disputed: bool = False
-    is_random: bool = False  # in the random share, which is never served by model uncertainty
+    is_random: bool = False  # in the project's random share: served in random order, not for being hard, so unbiased
     is_included: bool = True  # if not, it gets no split, but still binds its block to an earlier one
     fixed: str = ""  # the split that it must keep
     training_split: str = ""  # dev or test, if a training put it there
@@ -120,9 +121,9 @@ class _FreeBlock:
     members: Block  # only the included items
     strata: Counter[Stratum]
     shuffle_key: bytes
-    random: int
+    random: int  # how many are in the random share
     is_learned: bool
-    training_split: str
+    training_split: str  # test if a training put any item there, or else dev
 
 
 def assign_splits(
@@ -255,6 +256,7 @@ class _Assignment:
         quotas, strata, available = self._quotas(size), self._strata[split], len(self.free) - reserved
 
         def rank(block: _FreeBlock) -> tuple[bool, bool, bool]:
+            """Lowest first: what no tagger learned from, then the random share, then what a training put here."""
             return split == TEST and block.is_learned, not block.random, block.training_split != split
 
         def excess(block: _FreeBlock) -> int:
@@ -285,6 +287,7 @@ class _Assignment:
             ):
                 if fits(block):
                     take(block)
+        # One block too many is taken if the split is empty, or comes nearer its size with it.
         left = (block for block in offered if not block.members[0].split)
         smallest = min(
             left, key=lambda each: (rank(each)[0], len(each.members), -each.random, each.shuffle_key), default=None

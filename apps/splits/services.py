@@ -11,18 +11,8 @@ from apps.corpus.models import Final, Item
 from apps.corpus.queries import in_chunks, usable_finals
 from apps.jobs.models import Job
 from apps.projects.models import Project
-from apps.splits import queries
-from apps.splits.assignment import (
-    DEV,
-    TEST,
-    TRAIN,
-    SplitItem,
-    SplitOptions,
-    assign_splits,
-    blocks_of,
-    shuffle_key,
-    text_digest,
-)
+from apps.splits import assignment, queries
+from apps.splits.assignment import DEV, TEST, TRAIN, SplitItem, SplitOptions, shuffle_key, text_digest
 from apps.splits.models import Holdout, Removal
 from apps.splits.queries import SplitHistory
 from apps.splits.removed import ids_among
@@ -95,9 +85,9 @@ def _split(job: Job, finals: Sequence[Final], group: str, unlabelled: Sequence[I
     plan = history.release_plan or SplitOptions()
     plan = replace(plan, group=group or plan.group)
     entries = _entries(project, history, plan.group, [*(final.item for final in finals), *unlabelled])
-    blocks = blocks_of(list(entries.values()))
+    blocks = assignment.blocks_of(list(entries.values()))
     is_enough = sum(any(entry.is_included for entry in block) for block in blocks) >= FEWEST_FINALS
-    assign_splits(blocks, plan if is_enough else _ALL_TO_TRAIN, kept=[DEV], fills_test=False)
+    assignment.assign_splits(blocks, plan if is_enough else _ALL_TO_TRAIN, kept=[DEV], fills_test=False)
     for entry in entries.values():
         entry.split = entry.split or entry.fixed
         if entry.split == TEST and entry.is_learned and not entry.fixed:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from apps.archiving.deleting import run_deletion
 from apps.core.errors import Refused
-from apps.exchange.undoing import run_undo
+from apps.exchange.undoing.services import run_undo
 from apps.jobs.chunks import Preparation
 from apps.jobs.running import Handler, Outcome, Run
 from apps.labels.rewriting import run_job as relabel

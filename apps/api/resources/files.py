@@ -11,9 +11,10 @@ from rest_framework.response import Response
 from apps.api.base import Resource, download, operation
 from apps.api.resources.jobs import JobSerializer, started
 from apps.corpus.models import Item
-from apps.exchange import exporting, services, undoing
+from apps.exchange import exporting, services
 from apps.exchange.importing.options import MENTION_SOURCES, ImportOptions
-from apps.exchange.selection import Selection
+from apps.exchange.selection import Selection, one_value_each
+from apps.exchange.undoing import services as undoing
 from apps.formats import registry
 from apps.formats.conll.tags import SCHEMES
 from apps.formats.dates import ORDERS
@@ -79,7 +80,7 @@ def _export_arguments(given: dict[str, Any]) -> dict[str, Any]:
         label=given.pop("label"),
         annotator=given.pop("annotator"),
         words=given.pop("q"),
-        meta=dict(each.split("=", 1) for each in given.pop("meta")),
+        meta=one_value_each([each.split("=", 1) for each in given.pop("meta")]),
         since=given.pop("since"),
     )
     return given | {"selection": selection}

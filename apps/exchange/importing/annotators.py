@@ -55,18 +55,15 @@ class Annotators:
     def refuse_doubts(self, options: ImportOptions) -> None:
         if not self.in_doubt:
             return
-        listed, is_one = ", ".join(f"“{name}”" for name in self.in_doubt), len(self.in_doubt) == 1
-        confirmed = [*options.logins, *self.in_doubt]
+        listed, confirmed = ", ".join(f"“{name}”" for name in self.in_doubt), [*options.logins, *self.in_doubt]
+        question, whose = "a login has that name. Is it the same person?", "that login"
+        if len(self.in_doubt) > 1:
+            question, whose = "logins have those names. Are they the same people?", "those logins"
         raise JobRefused(
-            f"Nothing was imported: the file names {listed}, and "
-            + (
-                "a login has that name. Is it the same person?"
-                if is_one
-                else "logins have those names. Are they the same people?"
-            ),
+            f"Nothing was imported: the file names {listed}, and {question}",
             details=["Where it is someone else, say so with --namesakes."],
             remedy={
-                "title": f"Import it as the work of {'that login' if is_one else 'those logins'}",
+                "title": f"Import it as the work of {whose}",
                 "flag": f"--logins {','.join(confirmed)}",
                 "arguments": {"logins": confirmed},
             },

@@ -27,28 +27,20 @@ def time_of(text: str | None) -> datetime | None:
     return time.replace(tzinfo=UTC) if time and not time.tzinfo else time
 
 
-def _drop_stored_comments(known: list[Pair], users: dict[str, int]) -> None:
-    items = [item for item, record in known if record.comments]
-    stored = {
-        post
-        for model in (Flag, Comment)
-        for post in model.objects.filter(item__in=items).values_list("item", "author", "text")
-    }
-    for item, record in known:
-        record.comments = [each for each in record.comments if (item.pk, users[each.by], each.text) not in stored]
-
-
 def drop_what_is_stored(known: list[Pair], users: dict[str, int], tally: Tally) -> list[Item]:
     """Strip from each record what its item has already, and return the items that gain an answer or a comment."""
-    _drop_stored_comments(known, users)
     items = [item for item, _ in known]
     annotations = Annotation.objects.filter(item__in=items, is_current=True)
     answers = {(item, user): answer for item, user, answer in annotations.values_list("item", "annotator", "answer")}
     finals = dict(Final.objects.filter(item__in=items).values_list("item", "answer"))
     ruled = set(Ruling.objects.filter(item__in=items).values_list("item", flat=True))
+    commented = [item for item, record in known if record.comments]
+    posts = (model.objects.filter(item__in=commented) for model in (Flag, Comment))
+    said = {post for rows in posts for post in rows.values_list("item", "author", "text")}
     tally.notes["predictions replaced, having been imported again"] += imported.drop_stored(known)
     differing = "answers left out, differing from those stored"
     for item, record in known:
+        record.comments = [each for each in record.comments if (item.pk, users[each.by], each.text) not in said]
         given, record.annotations = record.annotations, []
         for annotation in given:
             if stored := answers.get((item.pk, users[annotation.annotator])):

@@ -72,7 +72,10 @@ def preview(actor: User, project: Project, path: Path, options: ImportOptions) -
         sheets = headers.sheets_of(head)
         result = _preview_with(actor, project, head, options, sheets, is_cut=head != path)
         if len(sheets) > 1 and not options.sheet and result.asks_for("--sheet"):
-            options = replace(options, sheet=_guess_sheet(project, head, options, sheets))
+            # A workbook often holds its roster or its codebook too.
+            tried = (replace(options, sheet=sheet) for sheet in sheets[:_SHEETS_FOR_A_GUESS])
+            likely = (each for each in tried if any(map(_is_named_like_text, _columns(project, head, each))))
+            options = next(likely, replace(options, sheet=sheets[0]))
             result = replace(_preview_with(actor, project, head, options, sheets, is_cut=False), is_sheet_guessed=True)
         lacks_text = result.asks_for("--text-column") and not result.items and not result.options.text_column
         if lacks_text and (guess := _guess_text_column(project, head, result)):
@@ -89,37 +92,24 @@ def _preview_with(
     actor: User, project: Project, path: Path, options: ImportOptions, sheets: list[str], *, is_cut: bool
 ) -> Preview:
     columns = _columns(project, path, options)
-    result = Preview(_without_missing_columns(options, columns), columns, sheets, is_cut=is_cut)
+    if columns:
+        # Columns that were chosen for another sheet or encoding may not exist in this one.
+        missing: dict[str, Any] = {name: None for name in COLUMN_OPTIONS if getattr(options, name) not in columns}
+        present = [each for each in options.annotator_columns if each in columns]
+        options = replace(options, annotator_columns=present, **missing)
+    result = Preview(options, columns, sheets, is_cut=is_cut)
     _read(result, actor, project, path)
     return result
-
-
-def _guess_sheet(project: Project, path: Path, options: ImportOptions, sheets: list[str]) -> str:
-    """The first with a column named like a text: a workbook often holds its roster or its codebook too."""
-    for sheet in sheets[:_SHEETS_FOR_A_GUESS]:
-        if any(map(_is_named_like_text, _columns(project, path, replace(options, sheet=sheet)))):
-            return sheet
-    return sheets[0]
-
-
-def _without_missing_columns(options: ImportOptions, columns: list[str]) -> ImportOptions:
-    """Columns that were chosen for another sheet or encoding may not exist in this one."""
-    if not columns:
-        return options
-    missing: dict[str, Any] = {name: None for name in COLUMN_OPTIONS if getattr(options, name) not in columns}
-    return replace(
-        options, annotator_columns=[each for each in options.annotator_columns if each in columns], **missing
-    )
 
 
 def _read(result: Preview, actor: User, project: Project, path: Path) -> None:
     # A sample of the first rows would not be the file's sample.
     options, kind = replace(result.options, sample=None), project.question.kind
-    with closing(Spool(options.seed)) as spool:
+    with closing(Spool()) as spool:
         try:
             result.format = options.format or registry.detect(path, options.for_reader(project.question))
             rows, notes = _first_rows(project, path, options, is_cut=result.is_cut)
-            tally = reading.read_rows(spool, project, lambda notes: iter(rows), options)
+            tally = reading.read_rows(spool, project, lambda notes: rows, options)
         except (FormatError, Refused) as error:
             result.problem = str(error)
             return

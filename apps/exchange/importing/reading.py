@@ -1,15 +1,14 @@
 """The first pass of an import: check a file's rows, and put the good ones in a spool."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from pathlib import Path
 
 from apps.core.errors import Refused
 from apps.corpus.models import Item
 from apps.exchange.importing.mentions import FindNames, MentionFinder
 from apps.exchange.importing.options import ImportOptions
-from apps.exchange.importing.spool import Spool
+from apps.exchange.importing.spool import ROWS_PER_REPORT, Spool
 from apps.formats.records import Annotation, BadRow, Final, Prediction, Record
 from apps.jobs.running import Progress
 from apps.jobs.tally import Tally
@@ -18,60 +17,47 @@ from apps.projects.presets import Task
 from apps.questions import answers
 from apps.questions.label_set import LabelSet
 
-_ROWS_PER_REPORT = 64
+Rows = Iterable[Record | BadRow]
 
 
 def answered_parts(record: Record) -> list[Annotation | Final | Prediction]:
     return [part for part in (record.final, *record.annotations, *record.predictions) if part]
 
 
-def read_file(
-    spool: Spool, project: Project, path: Path, options: ImportOptions, find_names: FindNames, progress: Progress
-) -> Tally:
-    def rows(notes: Counter[str]) -> Iterator[Record | BadRow]:
-        for count, row in enumerate(options.read(path, project.question, notes)):
-            if count % _ROWS_PER_REPORT == 0:
-                progress(count, 0, "Reading rows")
-            yield row
-
-    return read_rows(spool, project, rows, options, find_names, progress)
-
-
 def read_rows(
     spool: Spool,
     project: Project,
-    rows: Callable[[Counter[str]], Iterator[Record | BadRow]],
+    rows: Callable[[Counter[str]], Rows],
     options: ImportOptions,
     find_names: FindNames | None = None,
     progress: Progress = lambda done, total, message: None,
 ) -> Tally:
     """Each call of `rows` reads from the start. Without `find_names`, texts that need a NER model are left whole."""
     tally = Tally()
-    records = _checked(rows(tally.notes), spool, project, options, tally)
+    records = _checked(rows(tally.notes), spool, project, options, tally, progress)
     if project.task == Task.ADDRESS:
         in_file = any(isinstance(row, Record) and row.mention for row in rows(Counter()))
         records = MentionFinder(project, options, find_names, tally, in_file=in_file).expand(records)
     while chunk := list(islice(records, 500)):
         _use_fallback_ids(chunk, project, tally)
         spool.add(chunk)
-    for count, numbers in enumerate(spool.repeats()):
-        if count % _ROWS_PER_REPORT == 0:
-            progress(count, 0, "Joining rows")
-        tally.notes["rows joined to an earlier row of the same item"] += spool.merge(numbers, tally.reject)
+    spool.merge_repeats(tally, progress)
     if options.single_mention:
         tally.notes["mentions left out, sharing a text with another"] = spool.keep_single_mentions()
     if options.sample:
-        tally.notes["items left out of the sample"] = spool.keep_sample(options.sample)
+        tally.notes["items left out of the sample"] = spool.keep_sample(options.sample, options.seed)
     if Item.objects.filter(project=project).exists():
         _reject_reused_ids(spool, project, tally, progress)
     return tally
 
 
 def _checked(
-    rows: Iterator[Record | BadRow], spool: Spool, project: Project, options: ImportOptions, tally: Tally
+    rows: Rows, spool: Spool, project: Project, options: ImportOptions, tally: Tally, progress: Progress
 ) -> Iterator[Record]:
     labels = LabelSet(project.question, may_grow=project.labels_from_imports)
-    for row in rows:
+    for done, row in enumerate(rows):
+        if done % ROWS_PER_REPORT == 0:
+            progress(done, 0, "Reading rows")
         if isinstance(row, BadRow):
             tally.reject(row.line, row.cause)
         elif options.max_words and len(row.text.split()) > options.max_words:

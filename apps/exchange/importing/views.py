@@ -9,12 +9,12 @@ from django.views.decorators.http import require_POST
 from apps.core.errors import Refused
 from apps.core.wording import joined
 from apps.corpus.models import Item, Person
-from apps.exchange import services, undoing, uploading
-from apps.exchange.access import redirect_if_no_items
+from apps.exchange import services, uploading
 from apps.exchange.importing.forms import ImportForm, UploadForm
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.preview import preview
 from apps.exchange.models import Upload
+from apps.exchange.undoing import services as undoing
 from apps.exchange.undoing.queries import allows_agreement, latest_imports, undo_effects
 from apps.formats import registry
 from apps.formats.controls import on_a_page
@@ -31,8 +31,7 @@ _GENERAL_FORMATS = ("csv", "xlsx", "jsonl", "text")  # the others are annotation
 
 @project_view(Role.MANAGER)
 def import_items(request: Request, project: Project) -> HttpResponse:
-    if response := redirect_if_no_items(request, project):
-        return response
+    project.require_question()
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if form.is_valid():
         with refusals_shown_on(form):
@@ -47,7 +46,7 @@ def import_items(request: Request, project: Project) -> HttpResponse:
         "imports": imports,
         "waiting": uploading.waiting(project).select_related("job")[:_LISTED],
         "days_kept": uploading.DAYS_KEPT,
-        "brings_agreement": bool(imports) and allows_agreement(project, imports[0]),
+        "brings_agreement": bool(imports) and allows_agreement(project, imports[0][0]),
         "has_items": Item.objects.filter(project=project).exists(),
         "roster_size": Person.objects.filter(project=project).count(),
     }
@@ -99,8 +98,7 @@ def preview_upload(request: Request, project: Project, upload_id: int) -> HttpRe
 @project_view(Role.MANAGER)
 @require_POST
 def discard_upload(request: Request, project: Project, upload_id: int) -> HttpResponse:
-    upload = _upload(project, upload_id)
-    uploading.discard_upload(actor=request.user, project=project, upload=upload)
+    uploading.discard_upload(actor=request.user, project=project, upload=_upload(project, upload_id))
     return redirect("import", project.slug)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.db.models import Q, QuerySet
 
@@ -26,13 +26,8 @@ _AUTHOR_AND_VERB = {
 }
 
 
-class Obstacle(NamedTuple):
-    item_id: int
-    reason: str
-
-
-def obstacles(project: Project, chunks: Sequence[ImportedChunk]) -> Iterator[Obstacle]:
-    """Exact for one chunk. Checking several at once is quicker, but misses work done while they were being written."""
+def obstacles(project: Project, chunks: Sequence[ImportedChunk]) -> Iterator[tuple[int, str]]:
+    """Item ids, each with a reason. Several chunks at once are quicker, but work done between them is missed."""
     ranges = union(each for chunk in chunks for each in (*chunk.new_items, *chunk.extended))
     if not ranges:
         return
@@ -46,25 +41,23 @@ def obstacles(project: Project, chunks: Sequence[ImportedChunk]) -> Iterator[Obs
     for title, extended in later.values_list("job__title", "extended"):
         reason = f"A later import, “{title}”, has added to its items. Undo that one first."
         shared = [each for each in extended if overlaps(ranges, *each)]
-        yield from (Obstacle(pk, reason) for pk in ids_in(shared) if overlaps(ranges, pk, pk))
+        yield from ((pk, reason) for pk in ids_in(shared) if overlaps(ranges, pk, pk))
 
-    for rows, author, verb in _later_work(project, chunks):
+    work = [
+        (model.objects.filter(pk__gt=max(chunk.marks[name][1] for chunk in chunks)), *_AUTHOR_AND_VERB[name])
+        for name, model in WORK.items()
+    ]
+    drafts = Lease.objects.filter(project=project, state=Lease.State.HELD, draft__isnull=False)
+    for rows, author, verb in [*work, (drafts, "annotator", "has begun to answer")]:
         for pk, name in on_its_items(rows, "item", f"{author}__username"):
-            yield Obstacle(pk, f"{name} {verb} one of its items, and that work would be lost or lose its basis.")
+            yield pk, f"{name} {verb} one of its items, and that work would be lost or lose its basis."
 
     since = chunks[0].at
     rounds = Round.objects.filter(Q(started_at__gte=since) | Q(ended_at__gte=since), project=project)
     in_rounds = Item.objects.filter(project=project, round__in=rounds.values("number"))
     for pk, number in on_its_items(in_rounds, "pk", "round"):
-        yield Obstacle(pk, f"Calibration round {number} uses its items.")
+        yield pk, f"Calibration round {number} uses its items."
 
     for find_uses in USES:
         for rows, reason in find_uses(project, since):
-            yield from (Obstacle(pk, reason) for [pk] in on_its_items(rows, "item"))
-
-
-def _later_work(project: Project, chunks: Sequence[ImportedChunk]) -> Iterator[tuple[QuerySet[Any], str, str]]:
-    for name, model in WORK.items():
-        yield model.objects.filter(pk__gt=max(chunk.marks[name][1] for chunk in chunks)), *_AUTHOR_AND_VERB[name]
-    drafts = Lease.objects.filter(project=project, state=Lease.State.HELD, draft__isnull=False)
-    yield drafts, "annotator", "has begun to answer"
+            yield from ((pk, reason) for [pk] in on_its_items(rows, "item"))

@@ -12,7 +12,7 @@ from apps.exchange.access import require_items
 from apps.exchange.models import ImportedChunk
 from apps.exchange.undoing import removing
 from apps.exchange.undoing.obstacles import obstacles
-from apps.exchange.undoing.queries import chunks_of, in_words
+from apps.exchange.undoing.queries import chunks_of, listed
 from apps.jobs import services as jobs
 from apps.jobs.models import ACTIVE, Job, Queue
 from apps.jobs.running import Outcome, Run
@@ -48,8 +48,8 @@ def _check_has_stopped(job: Job) -> None:
 
 
 def _check_is_untouched(project: Project, job: Job, chunks: list[ImportedChunk]) -> None:
-    if obstacle := next(obstacles(project, chunks), None):
-        raise Refused(f"“{job}” cannot be undone. {obstacle.reason}")
+    for _, reason in obstacles(project, chunks):
+        raise Refused(f"“{job}” cannot be undone. {reason}")
 
 
 @transaction.atomic
@@ -57,10 +57,8 @@ def start_undo(*, actor: User, project: Project, job: Job, send: bool = True, at
     """Undo the import `job`. With `at_once`, a small one is undone in this transaction, without a worker."""
     require_items(actor, project)
     list(Job.objects.select_for_update(no_key=True).filter(pk=job.pk).values_list("pk"))
-    arguments = {"import": job.pk}
-    for begun in Job.objects.filter(project=project, name=JOB, state__in=ACTIVE):
-        if begun.arguments == arguments:
-            return begun
+    if begun := Job.objects.filter(project=project, name=JOB, state__in=ACTIVE, arguments__import=job.pk).first():
+        return begun
     chunks = list(chunks_of(job).filter(project=project)[: _MOST_CHUNKS_WITHOUT_WORKER + 1])
     at_once = at_once and len(chunks) <= _MOST_CHUNKS_WITHOUT_WORKER
     if at_once:
@@ -72,14 +70,11 @@ def start_undo(*, actor: User, project: Project, job: Job, send: bool = True, at
         name=JOB,
         title=f"Undo “{job}”",
         queue=Queue.FILES,
-        arguments=arguments,
+        arguments={"import": job.pk},
         send=send and not at_once,
     )
     if at_once:
-        counts = Counter[str]()
-        for chunk in chunks:
-            if not chunk.is_undone:
-                counts += removing.remove_chunk(project, chunk)
+        counts = sum((removing.remove_chunk(project, each) for each in chunks if not each.is_undone), Counter[str]())
         outcome = _finish(undo, chunks, counts, spared=0)
         undo.state, undo.message, undo.details = Job.State.DONE, outcome.message, list(outcome.details)
         undo.save(update_fields=["state", "message", "details"])
@@ -106,7 +101,7 @@ def run_undo(run: Run) -> Outcome:
             _check_has_stopped(job)
             removing.lock_items(project, [chunk])
             # Keep the items that were answered since the check, and go on: stopping would leave half an import.
-            worked_on = {obstacle.item_id for obstacle in obstacles(project, [chunk])}
+            worked_on = {item_id for item_id, _ in obstacles(project, [chunk])}
             removed = removing.remove_chunk(project, chunk, keep=worked_on)
             facts: dict[str, Any] = {"items": removed["item"], "went": removed, "spared": len(worked_on)}
             audit.record(undo.actor, project, _REMOVED, job=job.pk, undo=undo.pk, **facts)
@@ -124,4 +119,4 @@ def _finish(undo: Job, chunks: list[ImportedChunk], counts: dict[str, Any], *, s
     notes = removing.remove_leftovers(undo.project, chunks)
     audit.record(undo.actor, undo.project, "import.undone", job=undo.arguments["import"], spared=spared, **counts)
     but = f", and kept {counted(spared, 'item')} that someone worked on meanwhile" if spared else ""
-    return Outcome(f"Removed {in_words(counts)}{but}.", [f"{note}: {count:,}" for note, count in notes.items()])
+    return Outcome(f"Removed {listed(counts)}{but}.", [f"{note}: {count:,}" for note, count in notes.items()])

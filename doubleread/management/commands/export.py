@@ -6,10 +6,9 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from apps.core.errors import Refused
 from apps.corpus.models import Item
 from apps.exchange.exporting import count_items, export
-from apps.exchange.selection import EVERYTHING, Selection
+from apps.exchange.selection import EVERYTHING, Selection, one_value_each
 from apps.formats import registry
 from apps.formats.conll.tags import SCHEMES
 from apps.projects.access import system_actor
@@ -56,12 +55,9 @@ class Command(base.Command):
         project, notes = self.project(options["slug"]), Counter[str]()
         if registry.WRITABLE[options["format"]].extension in _BINARY:
             output.refuse_terminal(options["output"], f"--format {options['format']}")
-        meta = dict(options["meta"] or [])
-        if len(meta) < len(set(options["meta"] or [])):
-            raise Refused("--meta gives one key two values, and no item has both. Export each by itself.")
         selection = Selection(
             states=tuple(options["state"] or ()),
-            meta=meta,
+            meta=one_value_each(options["meta"] or []),
             **{name: options[name] for name in ("label", "annotator", "words", "since")},
         )
         if selection != EVERYTHING:

@@ -3,8 +3,8 @@ from typing import Any
 from django.core.management import CommandParser
 
 from apps.core.errors import Refused
-from apps.exchange.undoing import start_undo
 from apps.exchange.undoing.queries import latest_imports
+from apps.exchange.undoing.services import start_undo
 from apps.jobs.models import Job
 from apps.projects.access import system_actor
 from apps.projects.models import Project
@@ -31,8 +31,8 @@ class Command(base.JobCommand):
         if not options["list"]:
             super().handle(*args, **options)
             return
-        for each in latest_imports(self.project(options["slug"]), _LISTED):
-            self.stdout.write(f"{each.job.pk}\t{each.job.created_at:%Y-%m-%d %H:%M}\t{each.job}\t{each.in_words}")
+        for job, added in latest_imports(self.project(options["slug"]), _LISTED):
+            self.stdout.write(f"{job.pk}\t{job.created_at:%Y-%m-%d %H:%M}\t{job}\t{added}")
 
     def start(self, project: Project, options: dict[str, Any]) -> Job:
         if options["job"]:
@@ -40,7 +40,7 @@ class Command(base.JobCommand):
             if job is None:
                 raise Refused(f"“{project.slug}” has no job {options['job']}. See its imports with --list.")
         elif latest := latest_imports(project, 1):
-            job = latest[0].job
+            job = latest[0][0]
         else:
             raise Refused(f"“{project.slug}” has no import to undo.")
         return start_undo(actor=system_actor(), project=project, job=job, send=options["queue"], at_once=False)

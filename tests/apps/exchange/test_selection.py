@@ -8,6 +8,7 @@ from apps.core.errors import Refused
 from apps.corpus.models import Final
 from apps.exchange.selection import Selection, selected
 from apps.formats import registry
+from tests.apps.api.conftest import Api
 from tests.apps.pages import Pages, read_by
 
 OLD = {"annotator": "old", "label": "1", "at": "2020-03-31T23:00:00+00:00"}
@@ -82,3 +83,9 @@ def test_the_page_exports_the_chosen_items_and_unblinds_only_those(pages):
 
 def test_every_format_says_what_it_holds_and_loses():
     assert all(each.keeps and each.loses for each in registry.WRITABLE.values())
+
+
+def test_the_api_refuses_two_values_for_one_metadata_key(cast):
+    cast.load(cast.project(), [{"text": "Hi", "site": "b"}])
+    reply = Api(cast)("manager", "get", "export/?meta=site=a&meta=site=b")
+    assert reply.status_code == 409 and "one key two values" in reply.text

@@ -17,7 +17,7 @@ from apps.exchange import id_ranges, services
 from apps.exchange.importing import writing
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.models import ImportedChunk
-from apps.exchange.undoing import start_undo
+from apps.exchange.undoing.services import start_undo
 from apps.jobs import running
 from apps.jobs.models import Job
 from apps.jobs.services import cancel, retry
@@ -92,6 +92,14 @@ def test_a_chunk_is_recorded_as_one_row_with_one_run(cast):
     imported(cast, cast.project(), [read_by(str(n), "yes", "no") for n in range(50)])
     [[first, last]] = ImportedChunk.objects.get().new_items
     assert last - first == 49
+
+
+@pytest.mark.parametrize(("size", "state", "left"), [(2000, "done", 0), (2001, "queued", 2001)])
+def test_only_a_small_import_is_undone_within_the_request(cast, size, state, left):
+    job = imported(cast, cast.project(), [{"text": f"Text {n}"} for n in range(size)])
+    assert max(ImportedChunk.objects.values_list("items", flat=True)) == 500
+    assert start_undo(actor=cast.manager, project=job.project, job=job, send=False).state == state
+    assert Item.objects.count() == left
 
 
 def test_runs_hold_exactly_their_ids():
