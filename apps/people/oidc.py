@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import jwt
+from allauth.socialaccount.adapter import get_adapter
 from allauth.socialaccount.models import SocialApp
 from allauth.socialaccount.providers.oauth2.client import OAuth2Error
 from allauth.socialaccount.providers.openid_connect.provider import OpenIDConnectProvider
@@ -29,10 +31,18 @@ class _Adapter(OpenIDConnectOAuth2Adapter):
         return public_link("provider-return")
 
     def fetch_claims(self, pkce_verifier: str) -> dict[str, Any]:
-        """Exchange the request's code for an ID token, and check its issuer, audience and expiry."""
-        app = self.get_provider().app
+        """Exchange the request's code for an ID token, and check its signature, issuer, audience and expiry.
+
+        Not by allauth, whose check of a signature fails if the provider's clock is a second ahead or no key is named.
+        """
+        app, config = self.get_provider().app, self.openid_config
         reply = self.get_access_token_data(self.request, app, self.get_client(self.request, app), pkce_verifier)
-        return self._decode_id_token(app, reply["id_token"])
+        with get_adapter().get_requests_session() as session:
+            keys = jwt.PyJWKSet.from_dict(session.get(config["jwks_uri"]).json())
+        key_id = jwt.get_unverified_header(reply["id_token"]).get("kid")
+        key = keys[key_id] if key_id else keys.keys[0]
+        expected = {"audience": app.client_id, "issuer": config["issuer"], "options": {"require": ["exp"]}}
+        return jwt.decode(reply["id_token"], key, [key.algorithm_name], leeway=120, **expected)
 
 
 class _Provider(OpenIDConnectProvider):
@@ -62,11 +72,10 @@ def finish(request: HttpRequest) -> tuple[Identity, dict[str, Any]]:
         if "error" in request.GET:
             raise Refused(f"{settings.OIDC_NAME} did not sign you in. Try again, or ask whoever runs it.")
         claims = provider.get_oauth2_adapter(request).fetch_claims(state["pkce_code_verifier"])
-        subject = claims["sub"]
-        if claims["nonce"] != state["nonce"] or not isinstance(subject, str) or not subject or "\0" in subject:
+        if claims["nonce"] != state["nonce"] or not claims["sub"] or "\0" in claims["sub"]:
             raise ValueError("wrong nonce or subject")
         name = str(claims.get("preferred_username") or claims.get("name") or "")
-        return Identity(claims["iss"], subject, name), state["data"]
+        return Identity(claims["iss"], claims["sub"], name), state["data"]
 
 
 @contextmanager
@@ -77,7 +86,7 @@ def _provider(request: HttpRequest) -> Iterator[_Provider]:
         yield _Provider(request)
     except PermissionDenied:
         raise Refused("This sign-in was not begun in this browser, or too long ago. Begin again.") from None
-    except (OAuth2Error, OSError, KeyError, ValueError) as error:
+    except (OAuth2Error, jwt.PyJWTError, OSError, KeyError, ValueError) as error:
         # Only the classes, since a message may quote a token.
         logger.error("OIDC sign-in failed: %s (%s)", type(error).__name__, type(error.__cause__ or error).__name__)
         raise Refused(

@@ -10,14 +10,21 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import jwt
+from cryptography.hazmat.primitives.asymmetric import ec
 
 CLIENT_ID, CLIENT_SECRET = "doubleread", "their-secret"
+
+
+def new_key():
+    return ec.generate_private_key(ec.SECP256R1())
 
 
 class Provider(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.issuer = f"http://127.0.0.1:{self.server_port}"
+        self.published_key = self.signing_key = new_key()
+        self.algorithm, self.header = "ES256", {"kid": "only"}
         self.claims, self.reply, self.codes = {}, None, {}
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
@@ -39,7 +46,7 @@ class Provider(ThreadingHTTPServer):
             return {"error": "invalid_grant"}
         now = int(time.time())
         claims = {"iss": self.issuer, "aud": CLIENT_ID, "iat": now, "exp": now + 600, "nonce": asked["nonce"]}
-        id_token = jwt.encode(claims | self.claims, secrets.token_hex())
+        id_token = jwt.encode(claims | self.claims, self.signing_key, self.algorithm, self.header)
         return {"access_token": "-", "token_type": "Bearer"} | (self.reply or {"id_token": id_token})
 
 
@@ -48,6 +55,9 @@ class _Handler(BaseHTTPRequestHandler):
         provider = self.server
         if self.path.startswith("/authorize"):
             self._send({}, 302, Location=provider.authorize(self.path))
+        elif self.path == "/keys":
+            key = jwt.algorithms.ECAlgorithm.to_jwk(provider.published_key.public_key(), as_dict=True)
+            self._send({"keys": [key | {"kid": "only"}]})
         else:
             paths = {"issuer": "", "authorization_endpoint": "/authorize", "token_endpoint": "/t", "jwks_uri": "/keys"}
             self._send({name: provider.issuer + path for name, path in paths.items()})

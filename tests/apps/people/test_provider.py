@@ -1,3 +1,5 @@
+import time
+
 import pytest
 from allauth.socialaccount.models import SocialAccount
 from django.test import Client
@@ -8,7 +10,7 @@ from apps.people.removal.services import remove_person
 from apps.projects.access import roles_of, system_actor
 from apps.projects.models import Invitation
 from apps.projects.services.people import invite, invite_first_administrator
-from tests.apps.people.provider import CLIENT_ID, CLIENT_SECRET, Provider
+from tests.apps.people.provider import CLIENT_ID, CLIENT_SECRET, Provider, new_key
 from tests.apps.people.visits import PASSWORD, app_code, turn_on, who
 
 CONNECT = {"action": "provider", "current": PASSWORD}
@@ -102,7 +104,10 @@ def test_someone_with_a_password_connects_and_disconnects(cast, provider, ann, r
         {"exp": 1},
         {"sub": ""},
         "no ID token",
+        {"sub": 1},
         "no JWT",
+        "another key",
+        "no signature",
     ],
     ids=str,
 )
@@ -112,10 +117,20 @@ def test_a_token_that_does_not_check_out_signs_nobody_in(provider, known, wrong)
         provider.reply = {"userinfo": {"iss": provider.issuer, "sub": "1"}}
     elif wrong == "no JWT":
         provider.reply = {"id_token": "?"}
+    elif wrong == "another key":
+        provider.signing_key = new_key()
+    elif wrong == "no signature":
+        provider.signing_key, provider.algorithm = None, "none"
     else:
         provider.claims |= wrong
     name, reply = through(provider)
     assert name is None and "could not be verified" in reply.text
+
+
+def test_a_provider_may_leave_its_only_key_unnamed_and_its_clock_may_be_a_little_ahead(provider, known):
+    provider.header = None
+    provider.claims |= dict.fromkeys(["iat", "nbf"], int(time.time()) + 60)
+    assert through(provider)[0] == "ann"
 
 
 def test_the_way_back_works_once_and_only_in_the_browser_that_began(provider, known):
