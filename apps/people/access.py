@@ -2,7 +2,6 @@
 
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
-from django.shortcuts import get_object_or_404
 from django_htmx.middleware import HtmxDetails
 
 from apps.people.models import User
@@ -22,8 +21,3 @@ def is_administrator(user: User) -> bool:
 def require_administrator(actor: User) -> None:
     if not is_administrator(actor):
         raise PermissionDenied("Only an administrator can see and change other people's logins.")
-
-
-def person_for_administrator(request: UserRequest, person_id: int) -> User:
-    require_administrator(request.user)
-    return get_object_or_404(User, pk=person_id, kind__in=[User.Kind.PERSON, User.Kind.PLACEHOLDER])

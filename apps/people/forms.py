@@ -1,12 +1,18 @@
 from typing import Any
 
+from allauth.mfa.base.forms import AuthenticateForm
+from allauth.mfa.totp.forms import ActivateTOTPForm
+from allauth.mfa.totp.internal.auth import get_totp_secret
 from django import forms
+from django.conf import settings
 from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.password_validation import validate_password
 
 from apps.people import throttling
 from apps.people.access import UserRequest
 from apps.people.models import User
+
+_CODE_INPUT = forms.TextInput({"autocomplete": "one-time-code", "inputmode": "numeric"})
 
 
 def _password_field(label: str, autocomplete: str, **options: Any) -> forms.CharField:
@@ -15,11 +21,7 @@ def _password_field(label: str, autocomplete: str, **options: Any) -> forms.Char
 
 
 class SignInForm(AuthenticationForm):
-    error_messages = {
-        **AuthenticationForm.error_messages,
-        "invalid_login": "That username and password do not match. Capital letters count in both.",
-    }
-    seconds_to_wait = 0
+    error_messages = {"invalid_login": "That username and password do not match. Capital letters count in both."}
 
     def clean(self) -> dict[str, Any]:
         if self.errors or self.request is None:
@@ -27,18 +29,27 @@ class SignInForm(AuthenticationForm):
         # If the form is shown again, it is the password that is missing.
         self.fields["username"].widget.attrs["autofocus"] = False
         self.fields["password"].widget.attrs["autofocus"] = True
-        attempt = throttling.PasswordAttempt(self.request, self.cleaned_data["username"])
-        try:
-            attempt.begin()
-            data = super().clean()
-        except throttling.Throttled as refusal:
-            self.seconds_to_wait = refusal.seconds
-            raise forms.ValidationError(str(refusal)) from None
-        except forms.ValidationError:
-            attempt.failed()
-            raise
-        attempt.succeeded()
-        return data
+        with throttling.password_attempt(self.request, self.cleaned_data["username"]):
+            return super().clean()
+
+
+class CodeForm(AuthenticateForm):
+    """allauth checks the code, refuses one that has been used, and limits guesses."""
+
+    code = forms.CharField(
+        widget=_CODE_INPUT, help_text="From your authenticator app, or one of your recovery codes. Each works once."
+    )
+
+
+class AppCodeForm(ActivateTOTPForm):
+    code = forms.CharField(
+        label="Code that the app shows", widget=_CODE_INPUT, help_text="Six digits, to check that the app is set up."
+    )
+
+    def __init__(self, data: Any, user: User) -> None:
+        # allauth's own would make a new key at every reload, and in every other tab, after the first was scanned.
+        forms.Form.__init__(self, data)
+        self.user, self.secret = user, get_totp_secret()
 
 
 class CurrentPasswordForm(forms.Form):
@@ -53,37 +64,23 @@ class CurrentPasswordForm(forms.Form):
         super().__init__(data, auto_id=f"{action}_%s", **options)
 
     def clean_current(self) -> str:
-        attempt = throttling.PasswordAttempt(self.request, self.user.username)
-        try:
-            attempt.begin()
-        except throttling.Throttled as refusal:
-            raise forms.ValidationError(str(refusal)) from None
-        if not self.user.check_password(self.cleaned_data["current"]):
-            attempt.failed()
-            raise forms.ValidationError("That is not your password.")
-        attempt.succeeded()
+        with throttling.password_attempt(self.request, self.user.username):
+            if not self.user.check_password(self.cleaned_data["current"]):
+                raise forms.ValidationError("That is not your password.")
         return self.cleaned_data["current"]
 
 
 class NewPasswordForm(forms.Form):
     new = _password_field("New password", "new-password", help_text="At least 8 characters, and not a common password.")
     again = _password_field("New password again", "new-password")
-    user: User
 
     def clean_new(self) -> str:
-        validate_password(self.cleaned_data["new"], self.user)
+        validate_password(self.cleaned_data["new"])
         return self.cleaned_data["new"]
 
     def clean_again(self) -> None:
         if "new" in self.cleaned_data and self.cleaned_data["new"] != self.cleaned_data["again"]:
             raise forms.ValidationError("The two passwords differ.")
-
-
-class ResetForm(NewPasswordForm):
-    def __init__(self, user: User, data: Any) -> None:
-        self.user = user
-        super().__init__(data)
-        self.fields["new"].widget.attrs["autofocus"] = True
 
 
 class PasswordChangeForm(CurrentPasswordForm, NewPasswordForm):
@@ -93,6 +90,10 @@ class PasswordChangeForm(CurrentPasswordForm, NewPasswordForm):
 class EmailForm(CurrentPasswordForm):
     email = forms.EmailField(label="Email address", required=False, max_length=254)
     field_order = ["email", "current"]
+
+    def clean(self) -> None:
+        if not self.errors and self.cleaned_data["email"] and settings.SENDS_MAIL:
+            throttling.count_mail(self.request, "confirmation", self.cleaned_data["email"])
 
 
 class ForgottenForm(forms.Form):

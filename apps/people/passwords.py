@@ -37,13 +37,14 @@ def change_email(*, actor: User, email: str) -> EmailAddress | None:
 
 
 @transaction.atomic
-def confirm_email(*, actor: User, secret: str) -> None:
+def confirm_email(*, actor: User, secret: str) -> bool:
     """The actor must be signed in as well, or the owner of a mistyped address could confirm it."""
     confirmation = EmailConfirmationHMAC.from_key(secret)
     if confirmation is None or confirmation.email_address.user_id != actor.pk:
-        raise Refused("That link has been used or has expired, or was sent for another login or address.")
+        return False
     confirmation.email_address.set_verified()
     audit.record(actor, None, "email.confirmed")
+    return True
 
 
 @transaction.atomic

@@ -7,17 +7,18 @@ source: an IP address, or a browser that has signed in under that name before.
 import math
 import secrets
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 
 from allauth.core import ratelimit
 from allauth.core.internal.ratelimit import get_cache_key, get_rates, truncate_ip
 from django.conf import settings
 from django.core.cache import cache
-from django.http import HttpRequest
-from django.http.response import HttpResponseBase
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
 from django.utils.crypto import salted_hmac
 
-from apps.core.errors import Refused
 from apps.core.wording import counted
 from apps.people.models import User
 
@@ -26,38 +27,32 @@ _COOKIE_LIFE = timedelta(days=365)
 _PER_PAIR, _PER_SOURCE, _PER_NAME = "password_per_name_and_source", "password_per_source", "password_per_name"
 
 
-class Throttled(Refused):
+class Throttled(ValidationError):
     def __init__(self, seconds: float) -> None:
         self.seconds = max(1, math.ceil(seconds))
         super().__init__(f"Too many tries. Try again in {counted(math.ceil(self.seconds / 60), 'minute')}.")
 
 
-class PasswordAttempt:
-    def __init__(self, request: HttpRequest, name: str) -> None:
-        # With the password's hash in the key, a new password starts the name's counts afresh.
-        stored = User.objects.filter(username=name).values_list("password", flat=True).first()
-        self._request, self._name = request, _digest("name", f"{name}/{stored}")
-        self._browser = request.get_signed_cookie(_COOKIE, None, salt=_digest("name", name), max_age=_COOKIE_LIFE)
-        self._source = _digest("source", self._browser or _address(request))
-        self._pair = self._name + self._source
-
-    def begin(self) -> None:
-        """Counts as a failure until it has succeeded, so that parallel attempts cannot pass the limit together."""
-        request = self._request
-        wait = _wait(request, _PER_SOURCE, self._source)
-        if not self._browser:
-            # While a name is being guessed at from many addresses, each of them gets one attempt.
-            wait = max(wait, min(_wait(request, _PER_NAME, self._name), _wait(request, _PER_PAIR, self._pair, 1)))
-        if wait:
-            raise Throttled(wait)
-        _count(request, _PER_PAIR, self._pair)
-
-    def failed(self) -> None:
-        ratelimit.consume(self._request, action=_PER_SOURCE, key=self._source)
-        ratelimit.consume(self._request, action=_PER_NAME, key=self._name)
-
-    def succeeded(self) -> None:
-        ratelimit.clear(self._request, action=_PER_PAIR, key=self._pair)
+@contextmanager
+def password_attempt(request: HttpRequest, username: str) -> Iterator[None]:
+    """Wraps the check of a password, which must raise ValidationError for a wrong one."""
+    # With the password's hash in the key, a new password starts the name's counts afresh.
+    stored = User.objects.filter(username=username).values_list("password", flat=True).first()
+    browser = request.get_signed_cookie(_COOKIE, None, salt=_digest("name", username), max_age=_COOKIE_LIFE)
+    name, source = _digest("name", f"{username}/{stored}"), _digest("source", browser or _address(request))
+    # While a name is being guessed at from many addresses, each of them gets one attempt.
+    for_name = 0 if browser else min(_wait(request, _PER_NAME, name), _wait(request, _PER_PAIR, name + source, 1))
+    if wait := max(for_name, _wait(request, _PER_SOURCE, source)):
+        raise Throttled(wait)
+    # Counted before the check, so that parallel attempts cannot pass the limit together.
+    _count(request, _PER_PAIR, name + source)
+    try:
+        yield
+    except ValidationError:
+        ratelimit.consume(request, action=_PER_SOURCE, key=source)
+        ratelimit.consume(request, action=_PER_NAME, key=name)
+        raise
+    ratelimit.clear(request, action=_PER_PAIR, key=name + source)
 
 
 def count_mail(request: HttpRequest, purpose: str, email: str) -> None:
@@ -66,7 +61,7 @@ def count_mail(request: HttpRequest, purpose: str, email: str) -> None:
     _count(request, "mail_per_recipient", _digest(purpose, email.lower()))
 
 
-def remember_browser(response: HttpResponseBase, user: User) -> None:
+def remember_browser(response: HttpResponse, user: User) -> None:
     response.set_signed_cookie(
         _COOKIE,
         secrets.token_hex(16),

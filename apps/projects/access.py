@@ -16,7 +16,7 @@ from apps.core.db.prepared import Prepared
 from apps.core.responses import text_response
 from apps.people.access import UserRequest, is_administrator
 from apps.people.models import User
-from apps.people.second_factor.services import has_second_factor
+from apps.people.second_factor import has_second_factor
 from apps.projects.models import Member, Project, Role
 from apps.projects.read_only import check_request
 
@@ -57,11 +57,8 @@ def roles_of(user: User, project: Project) -> set[str]:
 
 def projects_of(user: User, *, being_deleted: bool = False) -> QuerySet[Project]:
     projects = Project.objects.filter(is_being_deleted=being_deleted)
-    return (
-        projects
-        if is_administrator(user)
-        else projects.filter(pk__in=Member.objects.filter(user=user).values("project"))
-    )
+    joined = Member.objects.filter(user=user).values("project")
+    return projects if is_administrator(user) else projects.filter(pk__in=joined)
 
 
 def may_create_projects(user: User) -> bool:

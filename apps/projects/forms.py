@@ -182,16 +182,16 @@ class SignUpForm(UserCreationForm):
         help_texts = {"username": "Letters, digits and @ . + - _"}
 
     def __init__(self, invitation: Invitation, data: Any) -> None:
-        self._project, self._freed = invitation.project, names.freed_by(invitation)
+        self._project, self._reused = invitation.project, names.reusable_placeholder(invitation)
         self._claimed = invitation.claims
-        super().__init__(data, initial={"username": self._freed.username} if self._freed else None)
+        super().__init__(data, initial={"username": self._reused.username} if self._reused else None)
         self.fields["password1"].help_text = "At least 8 characters, and not a common password."
         self.fields["password2"].label = "Password again"
         self.fields["password2"].help_text = ""
 
     def clean_username(self) -> str:
         name = self.cleaned_data["username"]
-        holder = next((each for each in User.objects.filter(username__iexact=name) if each != self._freed), None)
+        holder = next((each for each in User.objects.filter(username__iexact=name) if each != self._reused), None)
         if holder is None:
             return name
         if holder == self._claimed:

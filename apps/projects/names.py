@@ -37,6 +37,8 @@ ON_CLAIM = Registry[Callable[[Project, User], None]]("authorship")
 
 
 def _has_work(project: Project | None = None, *, elsewhere: bool = False) -> Q:
+    """A condition on users: they have work in the project, or `elsewhere` than in it. With no project, anywhere."""
+
     def rows(work: Work) -> QuerySet[Any]:
         own = work.model.objects.filter(**{work.author: OuterRef("pk")})
         return (own.exclude if elsewhere else own.filter)(**{work.project: project}) if project else own
@@ -52,10 +54,8 @@ def has_work_in(project: Project, user: User) -> bool:
     return User.objects.filter(_has_work(project), pk=user.pk).exists()
 
 
-def freed_by(invitation: Invitation) -> User | None:
-    """The invitation's placeholder, if no other project has work by it. A new login can then reuse its row."""
-    if not invitation.claims_id:
-        return None
+def reusable_placeholder(invitation: Invitation) -> User | None:
+    """The invitation's placeholder, if no other project has work by it. A new login then takes its row and its name."""
     others = _has_work(invitation.project, elsewhere=True)
     return User.objects.filter(~others, pk=invitation.claims_id, kind=User.Kind.PLACEHOLDER).first()
 
@@ -70,7 +70,8 @@ def users_named(names: Iterable[str]) -> dict[str, int]:
 
 
 def _digest(project: Project, name: str) -> str:
-    # Salted with the seed and not the site's secret key, which a backup does not carry.
+    # Hashed, so that a removed person's name is not kept. Salted with the seed and not the site's secret key,
+    # which a backup does not carry.
     return hashlib.sha256(f"alias/{project.seed}/{name}".encode()).hexdigest()
 
 
@@ -86,10 +87,11 @@ def aliases(project: Project, names: Iterable[str]) -> dict[str, User]:
 
 def claim(*, actor: User, project: Project, placeholder: User) -> None:
     """Give the placeholder's work in this project to the actor. Call inside a service's transaction."""
-    # Another link that claims it would have nothing left to give, or would give away the actor's login.
-    links = Invitation.objects.filter(claims=placeholder)
-    (links if actor == placeholder else links.filter(project=project)).delete()
-    if actor != placeholder:
+    other_links = Invitation.objects.filter(claims=placeholder)
+    if actor == placeholder:  # its row has become the actor's login, which no invitation may claim
+        other_links.delete()
+    else:
+        other_links.filter(project=project).delete()
         _move_work(project, placeholder, actor)
         for hook in ON_CLAIM:
             hook(project, actor)

@@ -5,9 +5,11 @@ import unicodedata
 from itertools import chain, count
 from typing import Any
 
+from allauth.account.utils import perform_login
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.hashers import make_password
 from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect
@@ -18,8 +20,7 @@ from apps.core.errors import Refused
 from apps.people import identities
 from apps.people.access import UserRequest
 from apps.people.models import User
-from apps.people.sign_in_views import to_provider
-from apps.people.signing_in import sign_in
+from apps.people.signing_in import to_provider
 from apps.projects import names
 from apps.projects.models import Invitation
 from apps.projects.services import people
@@ -62,9 +63,9 @@ def _use_identity(request: UserRequest, identity: identities.Identity, purpose: 
     if purpose["invitation"]:
         if not (invitation := people.open_invitations().filter(pk=purpose["invitation"]).first()):
             raise Refused(_LINK_ENDED)
-        return sign_in(request, _join(identity=identity, invitation=invitation))
+        return perform_login(request, _join(identity=identity, invitation=invitation))
     if user := identities.owner_of(identity):
-        return sign_in(request, user, purpose["next_url"])
+        return perform_login(request, user, redirect_url=purpose["next_url"])
     raise Refused(
         f"No login here is connected to yours at {settings.OIDC_NAME}. Open your invitation link, "
         "or sign in with your password and connect the two under “Your login”."
@@ -73,18 +74,17 @@ def _use_identity(request: UserRequest, identity: identities.Identity, purpose: 
 
 @transaction.atomic
 def _join(*, identity: identities.Identity, invitation: Invitation) -> User:
-    if user := identities.owner_of(identity):
-        people.accept_invitation(actor=user, invitation=invitation)
-        return user
-    user = User(username=_free_name(identity.name, names.freed_by(invitation)))
-    user.set_unusable_password()
+    known = identities.owner_of(identity)
+    user = known or User(username=_free_name(identity.name, invitation), password=make_password(None))
     people.accept_invitation(actor=user, invitation=invitation)
-    identities.connect(actor=user, identity=identity)
+    if not known:
+        identities.connect(actor=user, identity=identity)
     return user
 
 
-def _free_name(wanted: str, freed: User | None) -> str:
+def _free_name(wanted: str, invitation: Invitation) -> str:
     stem = re.sub(r"[^\w@.+-]+", "-", unicodedata.normalize("NFKC", wanted)).strip("-")[:140] or "person"
-    others = User.objects.exclude(pk=freed.pk) if freed else User.objects.all()
+    reused = names.reusable_placeholder(invitation)
+    others = User.objects.exclude(pk=reused and reused.pk)
     candidates = chain([stem], (f"{stem}-{number}" for number in count(2)))
     return next(name for name in candidates if not others.filter(username__iexact=name).exists())

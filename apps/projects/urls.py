@@ -1,12 +1,12 @@
 from django.urls import path
 
-from apps.projects import everyone, guideline_views, oidc_views, views
+from apps.projects import guideline_views, oidc_views, views
 
 urlpatterns = [
     path("join/<str:token>/", views.join, name="join"),
     path("sign-in/oidc/", oidc_views.provider_begin, name="provider-begin"),
     path("sign-in/oidc/return/", oidc_views.provider_return, name="provider-return"),
-    path("people/", everyone.everyone, name="everyone"),
+    path("people/", views.everyone, name="everyone"),
     path("new/", views.new_project, name="new-project"),
     path("p/<slug:slug>/guidelines/", guideline_views.guidelines, name="guidelines"),
     path("p/<slug:slug>/guidelines/edit/", guideline_views.edit, name="edit-guidelines"),

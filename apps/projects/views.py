@@ -1,19 +1,23 @@
 from collections import defaultdict
 from urllib.parse import urlsplit
 
+from allauth.account.utils import perform_login
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from apps.core.errors import Refused
+from apps.people.access import require_administrator
 from apps.people.links import link_to_pass_on
 from apps.people.models import User
-from apps.people.signing_in import sign_in
+from apps.people.second_factor import users_with_second_factor
 from apps.projects.access import Gone, Request, may_create_projects, project_view, projects_of, roles_of
 from apps.projects.exposure_limits import read_today
 from apps.projects.forms import InvitationForm, NewProjectForm, OwnLimitsForm, SignUpForm, refusals_shown_on
@@ -38,6 +42,24 @@ def new_project(request: Request) -> HttpResponse:
                 people_services.set_roles(actor=request.user, project=project, user=request.user, roles=roles)
             return redirect("overview", project.slug)
     return render(request, "projects/new.html", {"form": form, "presets": PRESETS.items()})
+
+
+def everyone(request: Request) -> HttpResponse:
+    """The administrators' list of all people, with their roles in each project."""
+    require_administrator(request.user)
+    wanted = request.GET.get("q", "").replace("\0", "").strip()[:254]
+    people = User.objects.exclude(kind=User.Kind.SYSTEM).filter(
+        Q(username__icontains=wanted) | Q(email__icontains=wanted)
+    )
+    page = Paginator(people.order_by("kind", "username"), 50).get_page(request.GET.get("page"))
+    roles: dict[int, dict[str, list[str]]] = defaultdict(dict)
+    members = Member.objects.filter(user__in=list(page)).order_by("project__name", "role")
+    for user_id, project, role in members.values_list("user", "project__name", "role"):
+        roles[user_id].setdefault(project, []).append(role)
+    rows = [(person, list(roles[person.pk].items())) for person in page]
+    with_second_factor = set(users_with_second_factor().values_list("pk", flat=True))
+    context = {"page": page, "rows": rows, "wanted": wanted, "with_second_factor": with_second_factor}
+    return render(request, "projects/everyone.html", context)
 
 
 @never_cache
@@ -133,7 +155,7 @@ def join(request: Request, token: str) -> HttpResponse:
         except Refused as refusal:
             messages.error(request, str(refusal))
             return redirect("join", token)
-        return redirect("home") if as_self else sign_in(request, user)
+        return redirect("home") if as_self else perform_login(request, user)
     provider = settings.OIDC_NAME if form and invitation.project else ""
     context = {"invitation": invitation, "form": form, "provider": provider, "token": token}
     return render(request, "projects/join.html", context)

@@ -1,6 +1,7 @@
 import secrets
 from collections.abc import Callable, Collection
 from datetime import timedelta
+from typing import Any
 
 from django.db import IntegrityError, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -11,7 +12,7 @@ from apps.core.errors import Refused
 from apps.core.registry import Registry
 from apps.people.links import hashed
 from apps.people.models import User
-from apps.people.second_factor.services import users_with_second_factor
+from apps.people.second_factor import users_with_second_factor
 from apps.projects import names
 from apps.projects.access import is_administrator, require, system_actor
 from apps.projects.models import Invitation, Member, Project, Role
@@ -22,20 +23,9 @@ MAX_INVITATION_DAYS = 90
 ON_ROLES_CHANGED = Registry[Callable[[Project, User, Collection[str]], None]]("roles")
 
 
-def _issue(
-    actor: User, project: Project | None, roles: Collection[str], note: str, days: int, claims: User | None = None
-) -> str:
+def _issue(days: int, **fields: Any) -> str:
     token = secrets.token_urlsafe(24)
-    expires_at = timezone.now() + timedelta(days=days)
-    Invitation.objects.create(
-        project=project,
-        roles=sorted(roles),
-        note=note,
-        token_hash=hashed(token),
-        expires_at=expires_at,
-        made_by=actor,
-        claims=claims,
-    )
+    Invitation.objects.create(token_hash=hashed(token), expires_at=timezone.now() + timedelta(days=days), **fields)
     return token
 
 
@@ -58,15 +48,11 @@ def _check_offered(project: Project, roles: Collection[str]) -> None:
         raise Refused(f"A {project.task} project has no role “{min(unknown)}”.")
 
 
-def _made_by_a_manager() -> Q:
-    managers = Member.objects.filter(project=OuterRef("project"), user=OuterRef("made_by"), role=Role.MANAGER)
-    administrators = User.objects.filter(Q(is_superuser=True) | Q(kind=User.Kind.SYSTEM))
-    return Q(made_by=None) | Q(made_by__in=administrators) | Q(Exists(managers))
-
-
 def unused_invitations() -> QuerySet[Invitation]:
     """Only those whose maker is still a manager of the project or an administrator."""
-    return Invitation.objects.filter(_made_by_a_manager())
+    managers = Member.objects.filter(project=OuterRef("project"), user=OuterRef("made_by"), role=Role.MANAGER)
+    administrators = User.objects.filter(Q(is_superuser=True) | Q(kind=User.Kind.SYSTEM))
+    return Invitation.objects.filter(Q(made_by=None) | Q(made_by__in=administrators) | Q(Exists(managers)))
 
 
 def open_invitations() -> QuerySet[Invitation]:
@@ -105,7 +91,7 @@ def invite(
     if claims and not placeholder:
         raise Refused(f"No imported work in this project stands under the name “{claims}”, or it has been claimed.")
     audit.record(actor, project, "invitation.made", roles=sorted(roles), days=days)
-    return _issue(actor, project, roles, note, days, placeholder)
+    return _issue(days, made_by=actor, project=project, roles=sorted(roles), note=note, claims=placeholder)
 
 
 @transaction.atomic
@@ -115,7 +101,7 @@ def invite_first_administrator() -> str | None:
     if User.objects.filter(is_superuser=True).exists():
         return None
     audit.record(system_actor(), None, "invitation.made", roles=["administrator"])
-    return _issue(system_actor(), None, [], "", INVITATION_DAYS)
+    return _issue(INVITATION_DAYS, made_by=system_actor())
 
 
 @transaction.atomic
@@ -134,8 +120,8 @@ def accept_invitation(*, actor: User, invitation: Invitation) -> None:
     if invitation.project is None:
         actor.is_superuser = True
     if actor.pk is None:
-        if freed := names.freed_by(invitation):
-            actor.pk = freed.pk  # the placeholder's row becomes the login, so no work has to move
+        if reused := names.reusable_placeholder(invitation):
+            actor.pk = reused.pk  # the placeholder's row becomes the login, so no work has to move
         try:
             actor.save()
         except IntegrityError:

@@ -5,12 +5,12 @@ from django.conf import settings
 from django.core.management import CommandParser
 
 from apps.core.errors import Refused
+from apps.people import second_factor
 from apps.people.administrators import check_not_last
 from apps.people.links import public_link
 from apps.people.models import User
 from apps.people.passwords import make_reset_link
 from apps.people.removal.services import remove_person
-from apps.people.second_factor import services as second_factor
 from apps.projects.access import system_actor
 from doubleread.management import base
 

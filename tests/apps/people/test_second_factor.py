@@ -7,9 +7,9 @@ from django.urls import reverse
 
 from apps.audit.models import Event
 from apps.core.errors import Refused
+from apps.people import second_factor
 from apps.people.passwords import make_reset_link
 from apps.people.removal.services import remove_person
-from apps.people.second_factor import services
 from apps.people.tokens.services import create_token
 from apps.projects.models import Member
 from apps.projects.services.people import set_second_factor_required
@@ -45,11 +45,19 @@ def test_turning_it_on_takes_the_password_and_a_code_and_ends_other_sessions(cas
     secret = here.get(PAGE).context["code"].secret
     for current, code in (("wrong", app_code(secret)), (PASSWORD, app_code(secret, 5))):
         reply = here.post(PAGE, {"action": "turn-on", "current": current, "code": code})
-        assert secret in reply.text and not services.has_second_factor(ann)
+        assert secret in reply.text and not second_factor.has_second_factor(ann)
     _, codes = turn_on(here)
     assert (who(here), who(elsewhere), len(codes)) == ("ann", None, 10)
     assert last_event() == ("ann", "second_factor.turned_on", {})
     assert codes[0] not in here.get(PAGE).text
+
+
+def test_the_key_that_was_scanned_outlives_a_reload_but_not_its_use(cast, ann):
+    client = cast.client(ann)
+    scanned = client.get(PAGE).context["code"].secret
+    assert turn_on(client)[0] == scanned
+    client.post(PAGE, {"action": "turn-off", "code": app_code(scanned)})
+    assert client.get(PAGE).context["code"].secret != scanned
 
 
 def test_a_code_from_the_app_or_a_recovery_code_signs_in_once(factor):
@@ -95,7 +103,7 @@ def test_an_administrator_clears_someone_elses_but_not_their_own(cast, ann, root
     turn_on(client)
     for person in (root, ann):
         client.post(f"/people/{person.pk}/second-factor/")
-    assert list(services.users_with_second_factor()) == [root] and sign_in("ann")["Location"] == "/"
+    assert list(second_factor.users_with_second_factor()) == [root] and sign_in("ann")["Location"] == "/"
     assert last_event() == ("root", "second_factor.cleared", {"user": ann.pk})
 
 

@@ -14,7 +14,7 @@ from apps.people.models import User
 
 
 def users_with_second_factor() -> QuerySet[User]:
-    return User.objects.filter(pk__in=Authenticator.objects.filter(type=Authenticator.Type.TOTP).values("user"))
+    return User.objects.filter(authenticator__type=Authenticator.Type.TOTP)
 
 
 def has_second_factor(user: User) -> bool:
