@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import BufferedIOBase
+from itertools import chain
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -39,13 +40,10 @@ class Archive:
     def __init__(self, path: Path) -> None:
         with _translate_zip_errors("The zip file"):
             self._zip = _open_zip(path)
-        self._room = limits.UNPACKED.bytes
-        self._sizes: dict[ZipMember, int] = {}  # of those unpacked so far
         self.members: list[ZipMember] = []
         self.junk: list[ZipMember] = []
-        for member in sorted(
-            (ZipMember(_decoded_name(info), info) for info in self._zip.infolist()), key=_natural_order
-        ):
+        listed = (ZipMember(_decoded_name(info), info) for info in self._zip.infolist())
+        for member in sorted(listed, key=_natural_order):
             if not member.name.endswith("/"):
                 (self.junk if JUNK.search(member.name) else self.members).append(member)
 
@@ -57,7 +55,7 @@ class Archive:
         return any(member.name in _OFFICE_FILES for member in self.members)
 
     def check(self) -> None:
-        """Refuse what the directory shows cannot be read. Its sizes may be false, so unpacking counts them again."""
+        """Refuse what the directory shows cannot be read. zipfile unpacks no more than the sizes given there."""
         if not self.members:
             but = f" but {self.junk[0].name} and its like, which are passed over" if self.junk else ""
             raise FormatError(f"The zip file is empty: it holds no files{but}.")
@@ -66,7 +64,7 @@ class Archive:
         # zipfile unpacks bzip2 and LZMA with no bound on memory, and other methods not at all.
         if odd := next((member for member in self.members if member.info.compress_type not in _METHODS), None):
             raise FormatError(f"{odd.name} in the zip file is packed by an unusual method. Zip it again with Deflate.")
-        if sum(member.info.file_size for member in self.members) > limits.UNPACKED.bytes:
+        if sum(member.info.file_size for member in (*self.members, *self.junk)) > limits.UNPACKED.bytes:
             raise _too_large()
 
     def start_of(self, member: ZipMember, size: int) -> bytes:
@@ -77,10 +75,8 @@ class Archive:
         what = f"{member.name} in the zip file"
         with _translate_zip_errors(what):
             content = self._zip.open(member.info)
-        self._room += self._sizes.pop(member, 0)  # a member that is read twice is counted once
         with content:
-            self._sizes[member] = _copy(content, target, what, room=self._room)
-        self._room -= self._sizes[member]
+            _copy(content, target, what)
 
     @contextmanager
     def unpacked(self, member: ZipMember) -> Iterator[Path]:
@@ -109,30 +105,25 @@ def scratch_file() -> Path:
 
 def gunzip(path: Path, target: Path) -> None:
     with gzip.open(path) as content:
-        _copy(content, target, "The gzip file", room=limits.UNPACKED.bytes)
+        _copy(content, target, "The gzip file")
 
 
-def _copy(content: IO[bytes] | BufferedIOBase, target: Path, what: str, *, room: int) -> int:
-    """Unpack at most `room` bytes, and return how many there were."""
-    size, start = 0, b""
+def _copy(content: IO[bytes] | BufferedIOBase, target: Path, what: str) -> None:
+    def next_chunk() -> bytes:
+        with _translate_zip_errors(what):
+            return content.read(_CHUNK)
+
+    start = next_chunk()
     try:
         with target.open("wb") as copy:
-            while True:
-                with _translate_zip_errors(what):
-                    chunk = content.read(_CHUNK)
-                if not chunk:
-                    break
-                start = start or chunk[:4]
-                if start.startswith(GZIP):
-                    raise _nested(what)
-                if (size := size + len(chunk)) > room:
+            for chunk in chain([start], iter(next_chunk, b"")):
+                if copy.tell() + len(chunk) > limits.UNPACKED.bytes:
                     raise _too_large()
                 copy.write(chunk)
     except OSError as error:
         raise FormatError(f"{what} cannot be unpacked into the temporary folder: {error.strerror}.") from error
-    if start in ZIP and not _is_office_document(target):
-        raise _nested(what)
-    return size
+    if start.startswith(GZIP) or (start.startswith(ZIP) and not _is_office_document(target)):
+        raise FormatError(f"{what} is an archive within an archive. Unpack the outer one first.")
 
 
 def _is_office_document(path: Path) -> bool:
@@ -141,10 +132,6 @@ def _is_office_document(path: Path) -> bool:
             return not _OFFICE_FILES.isdisjoint(inner.namelist())
     except (*_ZIP_ERRORS, NotImplementedError):
         return False
-
-
-def _nested(what: str) -> FormatError:
-    return FormatError(f"{what} is an archive within an archive. Unpack the outer one first.")
 
 
 def _too_large() -> FormatError:

@@ -43,9 +43,11 @@ class Row(NamedTuple):
 
 
 def join_row(cells: Iterable[str]) -> str:
-    return (
-        ",".join('"' + cell.replace('"', '""') + '"' if NEEDS_QUOTES.search(cell) else cell for cell in cells) + "\r\n"
-    )
+    return ",".join(map(quoted, cells)) + "\r\n"
+
+
+def quoted(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"' if NEEDS_QUOTES.search(cell) else cell
 
 
 def split_rows(lines: Iterable[Line], dialect: Dialect, notes: Counter[str]) -> Iterator[Row | BadRow]:
@@ -99,9 +101,8 @@ class _LineFeed:
     def __init__(self, lines: Iterable[Line]) -> None:
         self._lines = iter(lines)
         self._again: deque[Line] = deque()
-        self._budget = (
-            3 * MAX_LINE
-        )  # characters to read again: a quote left open in every row would take quadratic time
+        # How many characters may be read again. A quote left open in every row would otherwise take quadratic time.
+        self._budget = 3 * MAX_LINE
         self.start_row()
 
     def start_row(self) -> list[Line]:

@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import wraps
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
@@ -44,16 +43,9 @@ class _Wrapper(NamedTuple):
 
 
 def _once_per_source(function: Callable[[Source], T]) -> Callable[[Source], T]:
-    """Every JSON format asks the same questions about the start of a file."""
-    results = WeakKeyDictionary[Source, T]()
-
-    @wraps(function)
-    def cached(source: Source) -> T:
-        if source not in results:
-            results[source] = function(source)
-        return results[source]
-
-    return cached
+    """Caches the result, since every JSON format asks the same questions about the start of a file."""
+    results = WeakKeyDictionary[Source, T]()  # functools.cache would keep the source's temporary files
+    return lambda source: results[source] if source in results else results.setdefault(source, function(source))
 
 
 def is_json(source: Source) -> bool:
@@ -82,7 +74,8 @@ def entries(
 ) -> Iterator[JsonEntry | BadRow]:
     """Each top-level value, or each element of a top-level array, until `stop` characters have been read.
 
-    With `items`, a wrapper is opened too and errors may quote the file, which those about accounts must not.
+    `items` says that the file holds items to annotate: a list under a key such as "data" is then read too, and errors
+    may quote the file. Account review leaves it off, since its errors must not show names or posts.
     """
     wrapper = _wrapper(source) if items else None
     in_lines = not wrapper and _is_json_lines(source)
@@ -115,7 +108,7 @@ def _lines(source: Source, notes: Counter[str], stop: float) -> Iterator[tuple[i
 def _values(
     source: Source, wrapper: _Wrapper | None, notes: Counter[str], stop: float
 ) -> Iterator[tuple[int, str, str] | BadRow]:
-    """The same for any other JSON."""
+    """The line, text and place of each entry of any other JSON."""
     encoding = source.encoding
     with source.opened() as file:
         cursor = Cursor(file)
@@ -184,6 +177,7 @@ def _is_json_lines(source: Source) -> bool:
 
 @_once_per_source
 def _wrapper(source: Source) -> _Wrapper | None:
+    """None unless the first object has a list of objects under one of WRAPPERS, and no key that an item would have."""
     keys, found = set[str](), None
     with suppress(FormatError, RecursionError), source.opened() as file:
         cursor = Cursor(file)

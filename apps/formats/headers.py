@@ -25,7 +25,8 @@ def columns_of(path: Path, options: ReadOptions) -> list[str]:
             # A task of Label Studio keeps its columns under "data".
             rows = [each["data"] if isinstance(each.get("data"), dict) else each for each in objects]
             return _distinct(key for row in rows for key in row)
-        if _is_table(source, options):
+        formats = [each for each in registry.FORMATS if each.fits(options.answer_key)]
+        if best_match(formats, source, options)[0].name == "csv":
             return _of_table(source, options, sure=bool(column_options(options)))
     return []
 
@@ -37,11 +38,6 @@ def sheets_of(path: Path) -> list[str]:
         if is_workbook(source.path):
             return [sheet.name for sheet in read_sheets(source, preview=True) if not sheet.is_empty]
     return []
-
-
-def _is_table(source: Source, options: ReadOptions) -> bool:
-    formats = [each for each in registry.FORMATS if each.fits(options.answer_key)]
-    return best_match(formats, source, options)[0].name == "csv"
 
 
 def _of_table(source: Source | Sheet, options: ReadOptions, *, sure: bool) -> list[str]:

@@ -11,20 +11,9 @@ from apps.formats.records import Adjudication, Annotation, Answer, Comment, Fina
 from apps.formats.shapes import BUILT_IN, Shape, known_fields
 from apps.formats.values import MAX_ID, MAX_NAME, RowError, shown
 
-KEYS = (
-    "id",
-    "text",
-    "meta",
-    "mention",
-    "annotations",
-    "final",
-    "prediction",
-    "predictions",
-    "adjudication",
-    "comments",
-    "calibration_round",
-)
 BARE_KEYS = frozenset({"id", "text", "meta"})
+_WORK_KEYS = ("annotations", "final", "prediction", "predictions", "adjudication", "comments", "calibration_round")
+KEYS = ("id", "text", "meta", "mention", *_WORK_KEYS)
 PURPOSES = ("reading", "calibration", "third", "gold")
 _ANNOTATION_KEYS = ("annotator", "at", "prelabel", "late", "purpose", "guidelines", "seconds", "blind", "sent_back")
 _MOST_ROUNDS = 32_000
@@ -108,16 +97,12 @@ class _Checker:
         fields = self.fields(value, "an annotation", *_ANNOTATION_KEYS, *self.shapes)
         annotator = values.name(fields["annotator"], "an annotator's name", MAX_NAME)
         what = f"the annotation by {shown(annotator)}"
-        prelabel = fields.get("prelabel")
-        if prelabel is not None:
-            prelabel = _prediction(self.prediction(prelabel, f"the prelabel of {what}"))
-        blind, guidelines, seconds = fields.get("blind"), fields.get("guidelines"), fields.get("seconds")
-        if blind is not None:
+        if (prelabel := fields.get("prelabel")) is not None:
+            prelabel = from_prediction(self.prediction(prelabel, f"the prelabel of {what}"))
+        if (blind := fields.get("blind")) is not None:
             blind = self.answer(self.fields(blind, f'"blind" in {what}', *self.shapes), f'"blind" in {what}')
-        guidelines = values.version(guidelines, f"the guidelines' revision in {what}")
-        seconds = values.score(seconds, f"the seconds of {what}")
-        if min(guidelines or 0, seconds or 0) < 0:
-            raise RowError(f"neither the guidelines' revision nor the seconds of {what} can be negative")
+        if (seconds := values.score(fields.get("seconds"), f"the seconds of {what}")) and seconds < 0:
+            raise RowError(f"the seconds of {what} cannot be negative")
         return Annotation(
             annotator,
             self.answer(fields, what),
@@ -125,7 +110,7 @@ class _Checker:
             prelabel=prelabel,
             late=values.boolean(fields.get("late"), f'"late" in {what}'),
             purpose=values.choice(fields.get("purpose", "reading"), f"the purpose of {what}", PURPOSES),
-            guidelines=guidelines,
+            guidelines=values.version(fields.get("guidelines"), f"the guidelines' revision in {what}"),
             seconds=seconds,
             blind=blind,
             sent_back=[self.comment(each) for each in values.array(fields.get("sent_back"), f'"sent_back" in {what}')],
@@ -172,26 +157,18 @@ class _Checker:
 
 
 def from_record(record: Record) -> dict[str, Any]:
-    row: dict[str, Any] = {"id": record.id, "text": record.text}
-    if record.meta:
-        row["meta"] = record.meta
-    if record.mention:
-        row["mention"] = from_mention(record.mention)
-    if record.annotations:
-        row["annotations"] = [_annotation(each) for each in record.annotations]
-    if final := record.final:
-        row["final"] = {**final.answer, "source": final.source, **_given(set_apart=final.set_apart, gold=final.gold)}
-    if record.prediction:
-        row["prediction"] = _prediction(record.prediction)
-    if record.other_predictions:
-        row["predictions"] = [_prediction(each) for each in record.predictions]
-    if record.adjudication:
-        row["adjudication"] = _given(**asdict(record.adjudication))
-    if record.comments:
-        row["comments"] = [_comment(each) for each in record.comments]
-    if record.round:
-        row["calibration_round"] = record.round
-    return row
+    final = record.final
+    return {"id": record.id, "text": record.text} | _given(
+        meta=record.meta,
+        mention=record.mention and from_mention(record.mention),
+        annotations=[_annotation(each) for each in record.annotations],
+        final=final and final.answer | _given(source=final.source, set_apart=final.set_apart, gold=final.gold),
+        prediction=record.prediction and from_prediction(record.prediction),
+        predictions=record.other_predictions and [from_prediction(each) for each in record.predictions],
+        adjudication=record.adjudication and _given(**asdict(record.adjudication)),
+        comments=[_comment(each) for each in record.comments],
+        calibration_round=record.round,
+    )
 
 
 def from_mention(mention: tuple[int, int]) -> dict[str, Any]:
@@ -215,7 +192,7 @@ def _comment(comment: Comment) -> dict[str, Any]:
     return {"by": comment.by, "text": comment.text, **_given(at=comment.at, flag=comment.flag)}
 
 
-def _prediction(prediction: Prediction) -> dict[str, Any]:
+def from_prediction(prediction: Prediction) -> dict[str, Any]:
     fields = {"tagger": prediction.tagger, **prediction.answer, "score": prediction.score}
     return {key: value for key, value in (fields | {"version": prediction.version}).items() if value is not None}
 

@@ -1,5 +1,6 @@
 """What readers yield and writers take: one item, shaped as a line of the native file."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,12 @@ if TYPE_CHECKING:
 # A value under its question's key, such as {"label": "yes"} or {"spans": [{"start", "end", "label"}]}.
 Answer = dict[str, Any]
 ANSWER_KEYS = ("label", "labels", "spans")
+
+
+def tally(notes: Counter[str], what: str, number: int) -> None:
+    """Add to the report's notes, which never list a count of 0."""
+    if number:
+        notes[what] += number
 
 
 class FormatError(Exception):

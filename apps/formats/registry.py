@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from apps.core import limits
-from apps.formats import brat, conll, csv, doccano, huggingface, jsonl, label_studio, prodigy, text, webanno, xlsx
+from apps.formats import brat, conll, doccano, huggingface, jsonl, label_studio, prodigy, spreadsheets, text, webanno
 from apps.formats.format import Format, Found, best_match
 from apps.formats.records import BadRow, EmptyFile, FormatError, Layout, ReadOptions, Record
 from apps.formats.source import Source
@@ -14,7 +14,7 @@ from apps.formats.zip_reading import ZipReader
 
 # Asked in this order, so a format stands before any that would also take its files.
 FORMATS = (
-    xlsx.FORMAT,
+    spreadsheets.XLSX,
     label_studio.FORMAT,
     prodigy.FORMAT,
     huggingface.FORMAT,
@@ -23,7 +23,7 @@ FORMATS = (
     webanno.FORMAT,
     brat.FORMAT,
     conll.FORMAT,
-    csv.FORMAT,
+    spreadsheets.CSV,
     text.FORMAT,
 )
 READABLE = {each.name: each for each in FORMATS}

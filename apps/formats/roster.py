@@ -34,8 +34,7 @@ def read_roster(
     notes = Counter() if notes is None else notes
     if isinstance(source, Source) and jsonl.match(source, ReadOptions()):
         raise FormatError("The file appears to be JSON. A roster is a CSV with a name column, or a name per line.")
-    is_table = find_header(source, key=NAME, known=KNOWN, sure=False) is not None
-    if is_table:
+    if find_header(source, key=NAME, known=KNOWN, sure=False):
         people = list(_from_table(source, notes))
     else:
         people = list(_from_list(source, notes) if isinstance(source, Source) else _from_column(source, notes))
@@ -67,8 +66,7 @@ def _from_column(sheet: Sheet, notes: Counter[str]) -> Iterator[RosterRow]:
 
 def _from_table(source: Source | Sheet, notes: Counter[str]) -> Iterator[RosterRow]:
     table = Table(source, key=NAME, known=KNOWN)
-    name_at = table.find(*NAME)
-    if name_at is None:
+    if (name_at := table.find(*NAME)) is None:
         name_at = table.require("name", 'Head the column of names with "name".')
     variants_at = table.find(*VARIANTS)
     # `find` refuses two columns whose names differ only in case, which would give the same key.

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from apps.formats import values
-from apps.formats.records import Layout, ReadOptions
+from apps.formats.records import Layout, ReadOptions, tally
 from apps.formats.values import RowError, shown
 
 
@@ -76,8 +76,7 @@ def _array_in(cell: str, what: str) -> list[Any]:
 def known_fields(value: Any, what: str, notes: Counter[str], *known: str) -> dict[str, Any]:
     """An object's fields without its nulls. Those that are not `known` are counted as lost."""
     fields = {key: each for key, each in values.mapping(value, what).items() if each is not None}
-    if unknown := fields.keys() - known:
-        notes["unknown nested fields not kept"] += len(unknown)
+    tally(notes, "unknown nested fields not kept", len(fields.keys() - known))
     return fields
 
 

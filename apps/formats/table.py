@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import dropwhile
 
 from apps.formats.cells import MAX_COLUMNS, Dialect, Row, split_rows
-from apps.formats.records import BadRow, FormatError
+from apps.formats.records import BadRow, FormatError, tally
 from apps.formats.source import Line, Source
 from apps.formats.values import folded, listed, shown
 from apps.formats.workbooks.sheet import Sheet, cell_name
@@ -47,8 +47,8 @@ def find_header(source: Source | Sheet, *, key: Collection[str], known: Collecti
         ranked += [(rank, row, delimiter) for rank, row in _candidates(rows, delimiter, keys, names, sure)]
     if not ranked:
         return _header_of_text(lines, lines[0].number, ",", has_key=False) if sure else None
-    rank, row, delimiter = max(ranked, key=lambda each: each[0])
-    return _header_of_text(lines, row.line, delimiter, has_key=rank[0])
+    (has_key, *_), row, delimiter = max(ranked, key=lambda each: each[0])
+    return _header_of_text(lines, row.line, delimiter, has_key=has_key)
 
 
 def _header_of_sheet(sheet: Sheet, keys: set[str], names: set[str], sure: bool) -> Header | None:
@@ -70,7 +70,7 @@ def _candidates(
     rows: list[Row], delimiter: str, keys: set[str], names: set[str], sure: bool
 ) -> Iterator[tuple[tuple[bool, int, int, int], Row]]:
     """Each row that could be the header, with a rank: it has the key, has more known names, is earlier, is wider."""
-    passed_a_header = False
+    passed_a_header = False  # an earlier row looked like a header, whatever its names
     for index, row in enumerate(rows[: MAX_TITLE_ROWS + 1]):
         cells, width = {folded(cell) for cell in row.cells}, len(row.cells)
         has_key, known_count = bool(cells & keys), len(cells & names)
@@ -82,6 +82,7 @@ def _candidates(
 
 
 def _is_header(rows: list[Row], index: int, delimiter: str, has_key: bool, known_count: int, sure: bool) -> bool:
+    """Known names are the best evidence. Without any, the cells must look like names, over rows of the same width."""
     row, below = rows[index], rows[index + 1 :]
     width = len(row.cells)
     if known_count > 1 and (index == 0 or not _has_space_after_delimiters(row.cells)):
@@ -111,6 +112,7 @@ def _is_header(rows: list[Row], index: int, delimiter: str, has_key: bool, known
 
 
 def _header_of_text(lines: list[Line], number: int, delimiter: str, *, has_key: bool) -> Header:
+    """The header at line `number`, with the dialect that the rows beneath it show."""
     lines = [line for line in lines if line.number >= number]
     rows = _parse(lines, Dialect(delimiter))
     dialect = Dialect(delimiter)
@@ -218,8 +220,7 @@ class Table:
         self, sheet: Sheet, needed: Collection[int | None], notes: Counter[str]
     ) -> Iterator[Row | BadRow]:
         header, width = self.header, len(self.columns)
-        if title := sum(row.line < header.line for row in sheet.head):
-            notes["lines above the header skipped"] += title
+        tally(notes, "lines above the header skipped", sum(row.line < header.line for row in sheet.head))
         for row in sheet.rows(notes, below=header.line):
             cells = row.cells[:width] + [""] * (width - len(row.cells))
             if bad := cell_fault(row, needed):
@@ -234,8 +235,8 @@ class Table:
 
     def _rows_of_text(self, source: Source, notes: Counter[str]) -> Iterator[Row | BadRow]:
         header, width = self.header, len(self.columns)
-        if title := sum(line.number < header.line and bool(line.text.strip(",;\t\r\n ")) for line in source.head):
-            notes["lines above the header skipped"] += title
+        title = sum(line.number < header.line and bool(line.text.strip(",;\t\r\n ")) for line in source.head)
+        tally(notes, "lines above the header skipped", title)
         # An empty cell too many is harmless only if every row has it: in one row it means that cells have shifted.
         trailing = len(header.sample) > 1 and all(len(cells) > width for cells in header.sample)
         fenced = source.head[0].text.startswith(FENCE)

@@ -37,12 +37,4 @@ def document(source: Source, file: str, notes: Counter[str]) -> Record | BadRow:
     return members.named_record(file[: -len(".txt")], text, file=file)
 
 
-FORMAT = Format(
-    "text",
-    "Plain text",
-    "txt",
-    "text/plain; charset=utf-8",
-    match,
-    read,
-    answer_keys=None,
-)
+FORMAT = Format("text", "Plain text", "txt", "text/plain; charset=utf-8", match, read, answer_keys=None)

@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import sys
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any
@@ -82,11 +83,9 @@ def _check_storable(value: Any, depth: int) -> None:
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    result: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in result:
-            raise RowError(f"the key {shown(key)} appears twice")
-        result[key] = value
+    if len(result := dict(pairs)) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise RowError(f"the key {shown(key)} appears twice")
     return result
 
 
@@ -202,6 +201,10 @@ def array(value: Any, what: str) -> list[Any]:
     if value is not None and not isinstance(value, list):
         raise RowError(f"{what} must be a list, not {shown(value)}")
     return value or []
+
+
+def mappings(value: Any, what: str, each: str) -> list[dict[str, Any]]:
+    return [mapping(one, each) for one in array(value, what)]
 
 
 def mapping(value: Any, what: str) -> dict[str, Any]:

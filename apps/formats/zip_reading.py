@@ -11,7 +11,7 @@ from itertools import repeat
 from apps.formats import jsonl, members, text, values
 from apps.formats.archives import Archive, ZipMember
 from apps.formats.format import Format, Found, Match, best_match, column_options
-from apps.formats.records import EmptyFile, ReadOptions, Record
+from apps.formats.records import EmptyFile, ReadOptions, Record, tally
 
 _MAX_MANIFEST_BYTES = 10_000_000
 
@@ -26,8 +26,7 @@ class ZipReader:
 
     def rows(self) -> Found:
         archive, options, notes = self.archive, self.options, self.notes
-        if archive.junk:
-            notes[members.PASSED_OVER] += len(archive.junk)
+        tally(notes, members.PASSED_OVER, len(archive.junk))
         for format in [self.named] if self.named else self.formats:
             if format.match_archive and format.read_archive and format.match_archive(archive):
                 format.require_fit(options)
@@ -50,10 +49,12 @@ class ZipReader:
             yield from format.rows(source, self.options, self.notes)
 
     def _read_files(self) -> Found:
-        with closing(_UsedIds()) as ids:
+        with closing(sqlite3.connect("", check_same_thread=False)) as used:  # on disk, so that memory stays flat
+            used.execute("CREATE TABLE used (id TEXT PRIMARY KEY, text TEXT, file TEXT)")
             for member in self.archive.members:
                 for format, row in self._read_member(member, self.named):
-                    if isinstance(row, Record) and ids.use_fallback_id(row):
+                    if isinstance(row, Record) and row.fallback_id and _is_id_taken(row, used):
+                        row.id = row.fallback_id
                         self.notes["items given a new id, since an earlier file in the zip uses theirs"] += 1
                     yield format, row
 
@@ -84,24 +85,9 @@ def _release_splits(archive: Archive) -> dict[str, ZipMember]:
         return {}
 
 
-class _UsedIds:
-    """Finds ids that two files of a zip both use. Kept on disk, so that memory stays flat."""
-
-    def __init__(self) -> None:
-        self._database = sqlite3.connect("", check_same_thread=False)
-        self._database.execute("CREATE TABLE used (id TEXT PRIMARY KEY, text TEXT, file TEXT)")
-
-    def close(self) -> None:
-        self._database.close()
-
-    def use_fallback_id(self, record: Record) -> bool:
-        """Give the record its spare id if another file has its id with another text."""
-        if not record.fallback_id or record.id is None:
-            return False
-        row = [record.id, values.digest(record.text), record.file]
-        if self._database.execute("INSERT OR IGNORE INTO used VALUES (?, ?, ?)", row).rowcount:
-            return False
-        other = "SELECT 1 FROM used WHERE id = ? AND text != ? AND file != ?"
-        if taken := self._database.execute(other, row).fetchone():
-            record.id = record.fallback_id
-        return bool(taken)
+def _is_id_taken(record: Record, used: sqlite3.Connection) -> bool:
+    """Whether another file of the zip has given the record's id to another text."""
+    row = [record.id, values.digest(record.text), record.file]
+    if used.execute("INSERT OR IGNORE INTO used VALUES (?, ?, ?)", row).rowcount:
+        return False
+    return bool(used.execute("SELECT 1 FROM used WHERE id = ? AND text != ? AND file != ?", row).fetchone())

@@ -12,7 +12,7 @@ from apps.formats.answers import of_spans
 from apps.formats.archives import Archive, ZipMember
 from apps.formats.brat import names, standoff
 from apps.formats.format import Match, refuse_columns
-from apps.formats.records import Annotation, BadRow, Final, FormatError, ReadOptions, Record
+from apps.formats.records import Annotation, BadRow, Final, FormatError, ReadOptions, Record, tally
 from apps.formats.source import Source
 from apps.formats.values import RowError
 
@@ -52,8 +52,8 @@ def read_archive(archive: Archive, options: ReadOptions, notes: Counter[str]) ->
     texts |= {each.name[:-4]: each for each in archive.junk if each.name[:-4] in answers and each.name[-4:] == ".txt"}
     if not texts:
         raise FormatError("The zip file holds brat's .ann files, but not the .txt files with their texts. Add those.")
-    if others := sum(member.name[-4:].lower() not in (".txt", ".ann") for member in archive.members):
-        notes[members.PASSED_OVER] += others
+    others = sum(member.name[-4:].lower() not in (".txt", ".ann") for member in archive.members)
+    tally(notes, members.PASSED_OVER, others)
     for stem, member in answers.items():
         if stem not in texts:
             yield BadRow(1, "there is no .txt file of the same name beside it").within(member.name)
@@ -98,9 +98,8 @@ def _documents(
     is_ours = names.ANNOTATORS in folders or folders == {names.FINALS, names.UNANSWERED}
     by_people = not is_ours and _folders_are_people(texts, skip)
     if len(folders) > 1 and not is_ours and not by_people:
-        notes["folders that share no document, taken as finals (put people's folders in one called annotators)"] += len(
-            folders
-        )
+        advice = "put people's folders in one called annotators"
+        notes[f"folders that share no document, taken as finals ({advice})"] += len(folders)
     documents = defaultdict(list)
     for stem, text in texts.items():
         parts, annotator = stem[skip:].split("/"), None

@@ -1,16 +1,17 @@
 """Which column means what, and a row as a record."""
 
 import re
+import sqlite3
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing
 from typing import Any
 
 from apps.core.numbers import as_number
 from apps.formats import native, values
 from apps.formats.cells import Row
 from apps.formats.columns import ANNOTATOR, META, PREDICTION, STATUS, unescape
-from apps.formats.columns.judgments import with_labels_joined
 from apps.formats.dates import Dates
 from apps.formats.format import column_options
 from apps.formats.records import Answer, BadRow, FormatError, ReadOptions, Record
@@ -36,7 +37,7 @@ def read_items(source: Source | Sheet, options: ReadOptions, notes: Counter[str]
     table = Table(source, key=[options.text_column or "text"], known=known_columns(options))
     reader = RowReader(table, options)
     if reader.answer_key == "labels" and reader.annotator is not None:
-        yield from with_labels_joined(reader.records, notes)
+        yield from _with_labels_joined(reader, notes)
     else:
         yield from reader.records(notes)
 
@@ -242,3 +243,37 @@ def _mention(text: str, start: str, end: str, name: str) -> dict[str, Any] | Non
         count = f"{len(starts)} times" if starts else "nowhere"
         raise RowError(f"the mention {shown(name)} occurs {count} in the text; give mention_start and mention_end")
     return {"start": starts[0], "end": starts[0] + size}
+
+
+def _with_labels_joined(reader: RowReader, notes: Counter[str]) -> Iterator[Record | BadRow]:
+    """In a multi-label file with a row per ticked label, one person's rows for an item make one answer.
+
+    Reads twice, since those rows may lie anywhere. Where some cell holds several labels, each row is a whole answer,
+    and two that differ are left to be refused.
+    """
+    with closing(sqlite3.connect("")) as ticks:
+        ticks.execute("CREATE TABLE tick (judgment TEXT, label TEXT, line INTEGER, PRIMARY KEY (judgment, label))")
+        for row in reader.records(Counter()):
+            if isinstance(row, Record) and (labels := _labels(row)):
+                if len(labels) > 1:
+                    ticks.execute("DELETE FROM tick")
+                    break
+                ticks.execute("INSERT OR IGNORE INTO tick VALUES (?, ?, ?)", [_judgment(row), labels[0], row.line])
+        for row in reader.records(notes):
+            if isinstance(row, Record) and _labels(row):
+                query = "SELECT label, line FROM tick WHERE judgment = ? ORDER BY line"
+                if len(found := ticks.execute(query, [_judgment(row)]).fetchall()) > 1:
+                    row.annotations[0].answer = {"labels": [label for label, _ in found]}
+                    if row.line != found[0][1]:
+                        notes["rows that add a label to the same person's answer"] += 1
+                        if row.id is None:
+                            continue  # it would count as a further item with the same text
+            yield row
+
+
+def _labels(record: Record) -> list[str]:
+    return record.annotations[0].answer.get("labels", []) if len(record.annotations) == 1 else []
+
+
+def _judgment(record: Record) -> str:
+    return values.digest(record.id, record.text, record.mention, record.annotations[0].annotator)

@@ -1,4 +1,4 @@
-"""Which column of a token file holds what, inferred from its first lines."""
+"""How a token file's lines divide into columns, and which column holds what, inferred from its first lines."""
 
 import re
 from collections import Counter
@@ -7,13 +7,15 @@ from dataclasses import dataclass
 from itertools import islice
 
 from apps.core.words import is_unspaced
-from apps.formats.conll.dialect import TokenDialect, find_dialect
+from apps.formats.cells import Dialect, Row, split_rows
 from apps.formats.conll.tags import OUTSIDE, decode, is_tag, parse_tag
 from apps.formats.format import Match, column_options
 from apps.formats.records import FormatError, ReadOptions
-from apps.formats.source import Source
+from apps.formats.source import Line, Source
 from apps.formats.values import shown
 
+_SPACES = re.compile(r"[ \t]+")
+_QUOTED_TAG = re.compile(r'\t"O"(\t|$)|\t"[BIES]-|(^|\t)""""\t')
 SAMPLE_LINES = 5000
 SAMPLE_SIZE = 100_000  # characters
 MAX_COLUMNS = 30
@@ -31,6 +33,50 @@ _TAG_TITLES = {"tag", "tags", "label", "labels", "ner", "ner_tag", "ner_tags", "
 _CHUNKS = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP", "NC", "VC", "PC"}
 
 Rows = Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class TokenDialect:
+    """How lines divide into cells: as a corpus tool wrote them, or as a spreadsheet saved them again."""
+
+    delimiter: str  # a space stands for any run of spaces and tabs
+    quoted: bool = False
+
+    def split(self, line: str) -> list[str]:
+        """No cells for a line that ends a sentence. An ideographic or no-break space can be a token."""
+        if not line.strip():
+            return []
+        line = line.rstrip("\r\n\t ")
+        if self.quoted:
+            [row] = split_rows([Line(0, line)], Dialect(self.delimiter), Counter())
+            found = [cell.strip(" ") for cell in row.cells] if isinstance(row, Row) else [line]
+            while found and not found[-1]:
+                found.pop()
+            return found
+        if self.delimiter == "\t" and "\t" in line:
+            return [cell.strip(" ") for cell in line.split("\t")]
+        return _SPACES.split(line.lstrip("\t "))
+
+    def plain(self, line: str) -> str:
+        """A comment line without the quotes and empty cells that a spreadsheet gave it."""
+        line = line.rstrip("\r\n")
+        if self.quoted and line.startswith(("#", '"#')) and len(found := self.split(line)) == 1:
+            return found[0]
+        return line
+
+
+def _find_dialect(lines: Sequence[str]) -> TokenDialect:
+    rows = [row for line in lines if (row := line.strip(" \t\r\n")) and not row.startswith(("#", '"#'))]
+    tabbed = sum("\t" in row for row in rows)
+    for delimiter in ",;":
+        tagged = sum(any(is_tag(cell.strip('"')) for cell in row.split(delimiter)[1:]) for row in rows)
+        if tagged * 2 > len(rows) > tabbed * 2:
+            return TokenDialect(delimiter, quoted=True)
+    if tabbed < sum("\t" not in row and " " in row for row in rows):
+        return TokenDialect(" ")
+    # Corpora quote nothing, so a quote that stands alone is a token and settles the matter.
+    lone_quote = any('"' in row.split("\t") for row in rows)
+    return TokenDialect("\t", quoted=not lone_quote and any(map(_QUOTED_TAG.search, rows)))
 
 
 @dataclass(frozen=True)
@@ -107,7 +153,7 @@ def _sample(source: Source) -> tuple[TokenDialect, list[list[list[str]]]]:
             lines.append(text[:SAMPLE_SIZE])
             if (size := size + len(text)) > SAMPLE_SIZE:
                 break
-    dialect = find_dialect(lines)
+    dialect = _find_dialect(lines)
     sentences: list[list[list[str]]] = [[]]
     for line in lines:
         if not (cells := dialect.split(line)):

@@ -14,7 +14,7 @@ from apps.formats.conll import spacing
 from apps.formats.conll.tags import are_adjacent, encode
 from apps.formats.objects import on_one_line
 from apps.formats.offsets import Extent
-from apps.formats.records import Answer, Layout, Record
+from apps.formats.records import Answer, Layout, Record, tally
 
 _NOT_FOR_A_LINE = re.compile(r"[\x00-\x1f\x85\u2028\u2029]|^\s|\s$")
 _UNBROKEN = re.compile(r"\S+")
@@ -26,15 +26,11 @@ def write(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> Ite
         if not tokens:
             continue
         losses.count(record, notes, kept=())
+        lines = [*([_comment("sent_id", record.id)] if record.id else []), _comment("text", record.text)]
         if layout.tokens_only:
             lines = []
-            lost = {
-                "ids not written": int(record.id is not None),
-                "texts whose spacing is not written": int(spacing.join(tokens)[0] != record.text),
-            }
-            notes.update(+Counter(lost))
-        else:
-            lines = [*([_comment("sent_id", record.id)] if record.id else []), _comment("text", record.text)]
+            tally(notes, "ids not written", record.id is not None)
+            tally(notes, "texts whose spacing is not written", spacing.join(tokens)[0] != record.text)
         yield "\n".join([*lines, *map("\t".join, zip(tokens, tags, strict=True)), "\n"]).encode()
 
 
@@ -57,10 +53,9 @@ def tokens_and_tags(
     kept = _without_overlaps(spans := spans_in(answer))
     extents = _split_at_spans(text, words, kept)
     runs = _runs(kept, extents, notes, space)
-    lost = {"spans left out, overlapping a longer or earlier one": len(spans) - len(kept)}
+    tally(notes, "spans left out, overlapping a longer or earlier one", len(spans) - len(kept))
     if scheme == "io":
-        lost["spans merged with the one before, since IO has no B tag"] = sum(map(are_adjacent, runs, runs[1:]))
-    notes.update(+Counter(lost))
+        tally(notes, "spans merged with the one before, since IO has no B tag", sum(map(are_adjacent, runs, runs[1:])))
     return [text[start:end] for start, end in extents], encode(runs, len(extents), scheme)
 
 

@@ -12,7 +12,7 @@ from apps.formats.documents import JsonEntry
 from apps.formats.label_studio import json_min, results, tasks
 from apps.formats.label_studio.writer import MENTION, model_version
 from apps.formats.objects import OURS, JsonRow
-from apps.formats.records import Annotation, Answer, BadRow, Final, FormatError, Prediction, ReadOptions, Record
+from apps.formats.records import Annotation, Answer, BadRow, Final, FormatError, Prediction, ReadOptions, Record, tally
 from apps.formats.source import Source
 from apps.formats.values import MAX_NAME, RowError, shown
 
@@ -98,9 +98,7 @@ class _TaskReader:
                 if record.meta.setdefault(name, value) != value:
                     self.notes["values in a task's meta not kept, since its data has the same key"] += 1
 
-        annotations = [
-            values.mapping(each, "an annotation") for each in values.array(task["annotations"], "annotations")
-        ]
+        annotations = values.mappings(task["annotations"], "annotations", "an annotation")
         written = self._exported_details(annotations, ours)
         given = [self._submission(each, written.get(at), text) for at, each in enumerate(annotations)]
         self._add_answers(record, [each for each in given if each])
@@ -108,19 +106,14 @@ class _TaskReader:
             record.final.source = values.choice(final.get("source"), "the final's source", native.SOURCES)
             record.final.gold = values.boolean(final.get("gold"), '"gold" in the final')
         self._add_prediction(record, values.array(task.get("predictions"), "predictions"), ours)
-        self._count("drafts not kept", len(values.array(task.get("drafts"), "drafts")))
-        self._count("comments not kept", len(objects.only_objects(task.get("comments"))) or task.get("comment_count"))
+        tally(self.notes, "drafts not kept", len(values.array(task.get("drafts"), "drafts")))
+        comments = len(objects.only_objects(task.get("comments"))) or task.get("comment_count")
+        tally(self.notes, "comments not kept", max(comments, 0) if type(comments) is int else 0)
         return record
-
-    def _count(self, what: str, number: Any) -> None:
-        if type(number) is int and number > 0:
-            self.notes[what] += number
 
     def _exported_details(self, annotations: list[JsonRow], ours: JsonRow) -> dict[int, JsonRow]:
         """By position, the annotator and time that our export stored in the data, since Label Studio drops them."""
-        written = [
-            values.mapping(each, "an annotation") for each in values.array(ours.get("annotations"), "annotations")
-        ]
+        written = values.mappings(ours.get("annotations"), "annotations", "an annotation")
         if not self.is_json_min:
             numbers = [each.get("import_id" if each.get("completed_by") else "id") for each in annotations]
             return {at: written[n - 1] for at, n in enumerate(numbers) if type(n) is int and 0 < n <= len(written)}
@@ -134,18 +127,15 @@ class _TaskReader:
         return found
 
     def _submission(self, fields: JsonRow, written: JsonRow | None, text: str) -> _Submission | None:
-        self._count("reviews not kept", len(objects.only_objects(fields.get("reviews"))))
-        if tasks.was_skipped(fields):
+        tally(self.notes, "reviews not kept", len(objects.only_objects(fields.get("reviews"))))
+        if results.was_skipped(fields):
             self.notes["skips not kept"] += 1
             return None
         if (answer := self.question.answer(fields.get("result"), text, self.notes)) is None:
             self.notes["annotations with no answer to the question, not kept"] += 1
             return None
-        who, at, is_ground_truth = (
-            fields.get("completed_by"),
-            fields.get("created_at"),
-            fields.get("ground_truth") is True,
-        )
+        who, at = fields.get("completed_by"), fields.get("created_at")
+        is_ground_truth = fields.get("ground_truth") is True
         if written is not None:
             who, at = written.get("annotator"), written.get("at")
             is_ground_truth = written.get("ground_truth") is True if self.is_json_min else is_ground_truth
@@ -197,11 +187,11 @@ class _TaskReader:
         record.annotations = [each.annotation for each in given if latest[each.annotation.annotator] is each]
         dropped = [each for each in given if latest[each.annotation.annotator] is not each]
         lost = sum(not (each.is_ground_truth and record.final) for each in dropped)
-        self._count("earlier annotations by the same person not kept", lost)
+        tally(self.notes, "earlier annotations by the same person not kept", lost)
 
     def _add_prediction(self, record: Record, predictions: list[Any], ours: JsonRow) -> None:
         whole = objects.only_objects(predictions)
-        self._count("predictions not kept, since the file has only their ids", len(predictions) - len(whole))
+        tally(self.notes, "predictions not kept, since the file has only their ids", len(predictions) - len(whole))
         for fields in sorted(whole, key=lambda each: str(each.get("created_at") or ""))[::-1]:
             if record.prediction:
                 self.notes["earlier predictions not kept"] += 1
@@ -226,11 +216,8 @@ class _TaskReader:
         return Prediction(tagger[:MAX_NAME] if tagger.strip() else "imported", answer, score)
 
     def _prelabel(self, fields: Any, text: str) -> JsonRow | None:
-        if not (
-            isinstance(fields, dict) and "result" in fields and (seen := self._prediction(fields, text, Counter()))
-        ):
-            return None
-        return {"tagger": seen.tagger, **seen.answer} | ({} if seen.score is None else {"score": seen.score})
+        seen = isinstance(fields, dict) and "result" in fields and self._prediction(fields, text, Counter())
+        return native.from_prediction(seen) if seen else None
 
 
 def _comparable(answer: Answer) -> object:

@@ -1,8 +1,6 @@
 """Recognising a task, in any version of Label Studio, and finding which key of its data is the text."""
 
-from collections.abc import Iterator
-
-from apps.formats.label_studio.spans import is_quoted_from
+from apps.formats.label_studio.results import is_quoted_from, results_of
 from apps.formats.objects import JsonRow, key_named, only_objects
 from apps.formats.records import FormatError
 from apps.formats.values import listed, shown
@@ -30,16 +28,6 @@ def _is_stored_annotation(row: JsonRow) -> bool:
     return "result" in row and isinstance(row.get("task"), dict) and isinstance(row["task"].get("data"), dict)
 
 
-def was_skipped(annotation: JsonRow) -> bool:
-    return annotation.get("was_cancelled") is True or annotation.get("skipped") is True
-
-
-def results(task: JsonRow, part: str) -> Iterator[JsonRow]:
-    for each in only_objects(task.get(part)):
-        if not was_skipped(each):
-            yield from only_objects(each.get("result"))
-
-
 def data_key(sample: list[JsonRow], name: str, flag: str) -> str:
     keys = dict.fromkeys(key for data in data_of(sample) for key in data)
     if keys and key_named(name, keys) is None:
@@ -54,7 +42,7 @@ def text_key(sample: list[JsonRow], question: str | None) -> str:
         (task["data"], result)
         for task in sample
         for part in ("annotations", "predictions")
-        for result in results(task, part)
+        for result in results_of(task, part)
         if isinstance(task.get("data"), dict) and result.get("from_name") == question
     ]
     targets = dict.fromkeys(str(result.get("to_name")).lstrip("$") for _, result in answers)
@@ -75,4 +63,4 @@ def data_of(sample: list[JsonRow]) -> list[JsonRow]:
 
 
 def has_results(row: JsonRow) -> bool:
-    return any(results(as_task(row), "annotations"))
+    return any(results_of(as_task(row), "annotations"))

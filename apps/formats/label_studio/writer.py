@@ -8,7 +8,7 @@ from apps.formats.answers import labels_in, spans_in
 from apps.formats.label_studio.json_min import BOOKKEEPING
 from apps.formats.losses import Field
 from apps.formats.objects import OURS, JsonRow, line_of
-from apps.formats.records import Answer, Layout, Record
+from apps.formats.records import Answer, Layout, Record, tally
 
 QUESTION = "label"
 MENTION = "mention"
@@ -26,8 +26,7 @@ def write(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> Ite
     yield b"["
     for number, record in enumerate(records):
         losses.count(record, notes, kept=_KEPT)
-        if record.annotations:
-            notes[_AS_THE_IMPORTERS] += len(record.annotations)
+        tally(notes, _AS_THE_IMPORTERS, len(record.annotations))
         yield (b",\n" if number else b"\n") + line_of(_task(record)).rstrip()
     yield b"\n]\n"
 

@@ -14,7 +14,7 @@ from apps.formats import documents, objects, values
 from apps.formats.format import Match, column_options
 from apps.formats.objects import JsonRow
 from apps.formats.prodigy.tasks import VERDICTS, Judgment, ProdigyTask, asks_for_verdicts, fitted, read_task
-from apps.formats.records import Annotation, BadRow, Final, FormatError, ReadOptions, Record
+from apps.formats.records import Annotation, BadRow, Final, FormatError, ReadOptions, Record, tally
 from apps.formats.source import Source
 
 _MARKS = ("_input_hash", "_task_hash", "_view_id")
@@ -83,8 +83,8 @@ def _item(tasks: list[ProdigyTask], options: ReadOptions, notes: Counter[str]) -
     record = tasks[0].record
     for later in (task.record for task in tasks[1:]):
         notes["rows joined to an earlier row of the same item"] += 1
-        if differing := sum(record.meta.get(key, value) != value for key, value in later.meta.items()):
-            notes["metadata values not kept, differing from an earlier row's"] += differing
+        differing = sum(record.meta.get(key, value) != value for key, value in later.meta.items())
+        tally(notes, "metadata values not kept, differing from an earlier row's", differing)
         if record.prediction and later.prediction not in (None, record.prediction):
             notes["further predictions not kept"] += 1
         record.meta = later.meta | record.meta
@@ -114,8 +114,7 @@ def _one_answer(judgments: list[Judgment], options: ReadOptions, notes: Counter[
     last = judgments[-1]
     [key] = last.answer
     parts = {json.dumps(part): part for each in judgments for part in each.answer.get(key, [])}
-    if others := sum(key not in each.answer for each in judgments):
-        notes["answers to another kind of question not kept"] += others
+    tally(notes, "answers to another kind of question not kept", sum(key not in each.answer for each in judgments))
     answer = fitted({key: list(parts.values())}, options)
     if key in answer:
         notes["answers put together from yes-or-no questions, which may lack what was never asked"] += 1

@@ -3,14 +3,15 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple
 
+from apps.core.spans import Span
 from apps.formats import native, objects, values
-from apps.formats.answers import of_spans
+from apps.formats.answers import checked_span, of_spans
 from apps.formats.objects import JsonRow
-from apps.formats.offsets import Extent
-from apps.formats.prodigy.spans import read_spans
-from apps.formats.records import Answer, Prediction, ReadOptions, Record
+from apps.formats.offsets import CONVERTED, Extent, Utf16, extent_in
+from apps.formats.records import Answer, Prediction, ReadOptions, Record, tally
 from apps.formats.values import MAX_NAME, RowError, folded, shown
 
 VERDICTS = ("accept", "reject", "ignore")
@@ -24,6 +25,7 @@ _NOT_METADATA = (
     *("_input_hash", "_task_hash", "_view_id", "_session_id", "_annotator_id", "_timestamp", "_is_binary"),
 )
 _UNNAMED_SESSION = re.compile(r"\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d")
+_utf16 = lru_cache(maxsize=1)(Utf16)  # built at most once for all the spans of a text
 
 
 class Judgment(NamedTuple):
@@ -56,17 +58,14 @@ def read_task(row: JsonRow, line: int, options: ReadOptions, notes: Counter[str]
     text, verdict = task.record.text, row.get("answer")
     if verdict is not None:
         values.choice(verdict, '"answer"', VERDICTS)
-    lost = {
-        "relations not kept": sum(len(values.array(row.get(key), key)) for key in ("relations", "arcs")),
-        "flags not kept": int(bool(row.get("flagged"))),
-    }
-    notes.update(+Counter(lost))
+    tally(notes, "relations not kept", sum(len(values.array(row.get(key), key)) for key in ("relations", "arcs")))
+    tally(notes, "flags not kept", bool(row.get("flagged")))
     if options.answer_key != "spans" and (mention := _mention(row, text, notes)):
         task.record.mention = task.record.mention or mention
         row = row | {"spans": None}
 
     if asks_for_verdicts(options):
-        suggested = {"label": row.get("label"), **of_spans(read_spans(row, text, notes))}
+        suggested = {"label": row.get("label"), **of_spans(_spans(row, text, notes))}
         task.question = {key: value for key, value in suggested.items() if value}
         task.record.meta |= task.question
         if verdict in ("accept", "reject"):
@@ -83,8 +82,8 @@ def read_task(row: JsonRow, line: int, options: ReadOptions, notes: Counter[str]
         _take_suggestion(task, row, options, notes)
     else:
         _take_answer(task, row, options, notes)
-    for version in values.array(row.get("versions"), "versions"):
-        _take_version(task, values.mapping(version, "a version"), options, notes)
+    for version in values.mappings(row.get("versions"), "versions", "a version"):
+        _take_version(task, version, options, notes)
     return task
 
 
@@ -109,7 +108,7 @@ def _mention(row: JsonRow, text: str, notes: Counter[str]) -> Extent | None:
     spans = values.array(row.get("spans"), "spans")
     if _view(row) != "choice" or len(spans) != 1 or "pattern" in values.mapping(spans[0], "a span"):
         return None
-    found = read_spans(row | {"spans": [spans[0] | {"label": "mention"}]}, text, notes)
+    found = _spans(row | {"spans": [spans[0] | {"label": "mention"}]}, text, notes)
     return found[0][:2] if found else None
 
 
@@ -128,11 +127,9 @@ def _answer(row: JsonRow, text: str, options: ReadOptions, notes: Counter[str]) 
         # Prodigy leaves "spans" out where nothing was marked.
         if not offers_spans and not row.get("spans") and (options.answer_key != "spans" or _view(row) == "text"):
             return None, False
-        if labels:
-            notes["labels not kept, since the project takes spans"] += len(labels)
-        return of_spans(read_spans(row, text, notes)), _view(row) in _BINARY_SPAN_VIEWS
-    if spans := values.array(row.get("spans"), "spans"):
-        notes["spans not kept, since the row's answer is a label"] += len(spans)
+        tally(notes, "labels not kept, since the project takes spans", len(labels or ()))
+        return of_spans(_spans(row, text, notes)), _view(row) in _BINARY_SPAN_VIEWS
+    tally(notes, "spans not kept, since the row's answer is a label", len(values.array(row.get("spans"), "spans")))
     is_partial = row.get("label") not in (None, "") and row.get("accept") is None and not row.get("options")
     if options.answer_key == "label" and not is_partial and len(labels) < 2:
         return {"label": labels[0]} if labels else None, False
@@ -141,7 +138,7 @@ def _answer(row: JsonRow, text: str, options: ReadOptions, notes: Counter[str]) 
 
 def _chosen(row: JsonRow) -> list[str]:
     """The chosen options. One whose id is a number is named by its text."""
-    offered = [values.mapping(each, "an option") for each in values.array(row.get("options"), "options")]
+    offered = values.mappings(row.get("options"), "options", "an option")
     texts = {each["id"]: each["text"] for each in offered if type(each.get("id")) is int and each.get("text")}
     chosen = values.array(row.get("accept"), '"accept"')
     return [values.name(texts.get(each, each) if type(each) is int else each, "a chosen option") for each in chosen]
@@ -161,9 +158,8 @@ def _take_suggestion(task: ProdigyTask, row: JsonRow, options: ReadOptions, note
     answer, _ = _answer(row, task.record.text, options, notes)
     if answer and any(answer.values()):
         notes["rows that nobody answered, whose labels are read as a prediction"] += 1
-        task.record.prediction = Prediction(
-            TAGGER, fitted(answer, options), values.score(row.get("score"), "the score")
-        )
+        score = values.score(row.get("score"), "the score")
+        task.record.prediction = Prediction(TAGGER, fitted(answer, options), score)
 
 
 def _take_version(task: ProdigyTask, version: JsonRow, options: ReadOptions, notes: Counter[str]) -> None:
@@ -193,8 +189,7 @@ def _take_categories(task: ProdigyTask, row: JsonRow, options: ReadOptions, note
     scores = _categories(row)
     task.is_whole_item = row.get("answer") is None
     labels = [name for name, score in scores.items() if score >= 0.5]
-    if spans := values.array(row.get("spans"), "spans"):
-        notes["spans not kept, since the row's answer is a label"] += len(spans)
+    tally(notes, "spans not kept, since the row's answer is a label", len(values.array(row.get("spans"), "spans")))
     if not scores or (options.answer_key == "label" and not labels and (len(scores) == 1 or not any(scores.values()))):
         notes["rows with no category set, whose text is kept without an answer"] += 1
     elif set(scores.values()) <= {0, 1}:
@@ -226,3 +221,48 @@ def _session_owner(session: Any) -> str | None:
 
 def _time(row: JsonRow) -> str | None:
     return values.unix_time(row.get("_timestamp"), '"_timestamp"')
+
+
+def _spans(row: JsonRow, text: str, notes: Counter[str]) -> list[Span]:
+    """Checked against the text that they quote, or else against their first and last tokens."""
+    tokens, spans = values.array(row.get("tokens"), "tokens"), []
+    for each in values.array(row.get("spans"), "spans"):
+        if values.mapping(each, "a span").get("answer") in ("reject", "ignore"):
+            notes["rejected or ignored spans not kept"] += 1
+        else:
+            spans.append(checked_span(*_locate(each, text, tokens, notes), each.get("label"), text))
+    return spans
+
+
+def _locate(span: JsonRow, text: str, tokens: list[Any], notes: Counter[str]) -> Extent:
+    start, end, quoted = span.get("start"), span.get("end"), span.get("text")
+    edges = _edge_tokens(span, tokens)
+    if start is None and end is None and edges:
+        start, end = edges[0].get("start"), edges[1].get("end")
+    start, end = values.integer(start, "the start of a span"), values.integer(end, "the end of a span")
+
+    def matches(extent: Extent | None) -> bool:
+        if not extent or not (covered := text[slice(*extent)]):
+            return False
+        if isinstance(quoted, str) or not edges:
+            return bool(covered == quoted)
+        return covered.startswith(str(edges[0].get("text", ""))) and covered.endswith(str(edges[1].get("text", "")))
+
+    # Python counts code points, but what a browser script measured is in UTF-16 units.
+    if (quoted or edges) and not matches(extent_in(text, start, end)):
+        converted = extent_in(text, start, end, _utf16(text).to_code_point)
+        if converted and matches(converted):
+            notes[CONVERTED] += 1
+            start, end = converted
+    start, end = values.extent(start, end, text, "a span")
+    if isinstance(quoted, str) and quoted.split() != text[start:end].split():
+        raise RowError(f"the span {start} to {end} covers {shown(text[start:end])}, but says {shown(quoted)}")
+    return start, end
+
+
+def _edge_tokens(span: JsonRow, tokens: list[Any]) -> tuple[JsonRow, JsonRow] | None:
+    first, last = span.get("token_start"), span.get("token_end")  # both inclusive
+    if type(first) is not int or type(last) is not int or not 0 <= first <= last < len(tokens):
+        return None
+    edges = tokens[first], tokens[last]
+    return edges if all(isinstance(token, dict) for token in edges) else None

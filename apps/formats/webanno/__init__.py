@@ -1,7 +1,7 @@
 """WebAnno TSV 3, which INCEpTION exports: a single file, or a project's zip."""
 
 from apps.formats.format import Format
-from apps.formats.webanno import project, reader
+from apps.formats.webanno import reader
 
 FORMAT = Format(
     "webanno",
@@ -11,6 +11,6 @@ FORMAT = Format(
     reader.match,
     reader.read,
     answer_keys=("spans",),
-    match_archive=project.match_archive,
-    read_archive=project.read_archive,
+    match_archive=reader.match_archive,
+    read_archive=reader.read_archive,
 )

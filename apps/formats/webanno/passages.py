@@ -8,7 +8,7 @@ from itertools import zip_longest
 from apps.core import limits
 from apps.core.spans import Span
 from apps.formats.answers import of_spans
-from apps.formats.records import Answer, BadRow, FormatError
+from apps.formats.records import Answer, BadRow, FormatError, tally
 from apps.formats.webanno.sentences import WIDEST_GAP, TsvSentence
 
 Copies = tuple[TsvSentence, ...]  # one sentence, as each file has it
@@ -77,8 +77,7 @@ def _joined(
     text = "".join(parts)
     if not text.strip():
         return BadRow(run[0][0].line, "the text is blank").within(names[0])
-    if len(run) > 1:
-        notes["sentences joined to the one before, since a span runs over both"] += len(run) - 1
+    tally(notes, "sentences joined to the one before, since a span runs over both", len(run) - 1)
     answers = [_answer(sentences, starts, unlabelled, notes) for sentences in zip(*run, strict=True)]
     return JoinedSentences(number, run[0][0], text, answers)
 
@@ -92,9 +91,6 @@ def _answer(sentences: Sequence[TsvSentence], starts: list[int], unlabelled: str
             so_far = spans.get(key, Span(start + shift, end + shift, label))
             spans[key] = Span(min(start + shift, so_far.start), max(end + shift, so_far.end), label)
     kept = [span for span in spans.values() if span.start < span.end]
-    counts = {
-        "spans of no characters left out": len(spans) - len(kept),
-        "spans with no value, labelled with their layer's name": sum(not span.label for span in kept),
-    }
-    notes.update(+Counter(counts))
+    tally(notes, "spans of no characters left out", len(spans) - len(kept))
+    tally(notes, "spans with no value, labelled with their layer's name", sum(not span.label for span in kept))
     return of_spans(sorted(span._replace(label=span.label or unlabelled) for span in kept))

@@ -10,7 +10,7 @@ from apps.core.spans import Span
 from apps.formats.offsets import Extent, ToCodePoint, Utf16, extent_in
 from apps.formats.records import BadRow, FormatError
 from apps.formats.source import MAX_LINE, Line, Source
-from apps.formats.values import RowError, shown
+from apps.formats.values import shown
 from apps.formats.webanno import layers
 from apps.formats.webanno.layers import LabelFeature, TsvLayer
 
@@ -50,9 +50,8 @@ class _Token(NamedTuple):
     cells: list[str]
 
 
-class _BadLine(RowError):
-    def __init__(self, line: int, cause: str) -> None:
-        self.row = BadRow(line, cause)
+class _BadLine(Exception):
+    """Its arguments are those of a BadRow."""
 
 
 def read(source: Source, choice: LabelFeature | None, notes: Counter[str]) -> Iterator[TsvSentence]:
@@ -63,7 +62,7 @@ def read(source: Source, choice: LabelFeature | None, notes: Counter[str]) -> It
             tokens = _parse(block, sentence, reader.width)
             sentence.pieces = reader.pieces(tokens, _locate_tokens(tokens, sentence, notes))
         except _BadLine as fault:
-            sentence.fault = fault.row
+            sentence.fault = BadRow(*fault.args)
             # Keep the span numbers, so that a neighbour which shares a span is refused too and not cut short.
             numbers = {number for line in block for number in re.findall(r"\[(\d{1,12})\]", line.text)}
             sentence.pieces = [SpanPiece(number, Span(0, 0, "")) for number in numbers]

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from apps.core import limits
 from apps.formats.cells import Fault, Row
-from apps.formats.records import EmptyFile, FormatError
+from apps.formats.records import EmptyFile, FormatError, tally
 from apps.formats.source import HEAD_LINES, MAX_LINE, Source
 from apps.formats.values import folded, listed, shown
 from apps.formats.workbooks import member_names
@@ -165,8 +165,7 @@ class Sheet:
 
     def rows(self, notes: Counter[str], *, below: int = 0) -> Iterator[Row]:
         """The rows that are not empty, each up to its last filled cell. A cell merged downwards is in each row."""
-        if self.skipped_sheets:
-            notes["hidden sheets not read"] += self.skipped_sheets
+        tally(notes, "hidden sheets not read", self.skipped_sheets)
         from_above: dict[int, tuple[int, str, Fault | None]] = {}  # by column: the last line, the text, the fault
         for line, cells, fault_names, merges, row_notes in self._converted():
             faults = {column: _FAULTS[name] for column, name in fault_names}
