@@ -107,7 +107,7 @@ def test_the_page_asks_about_a_name_beyond_the_preview(cast):
 
 def test_a_failed_import_names_a_control_that_the_page_has(cast):
     project = cast.project()
-    client, address = upload(cast, project, "text\nПривет, мир\nДобрый день\n".encode("cp1251"))
+    client, address = upload(cast, project, "text\ncafé\n".encode() + b"a damaged \xff byte\n")
     client.post(address, {"seed": "1"})
     work()
     for page in (address, "/p/study/import/", f"/p/study/audit/jobs/{Job.objects.get().pk}/"):
