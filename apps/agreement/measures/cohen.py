@@ -120,7 +120,7 @@ def _comparisons(patterns: Patterns, answers: int) -> Iterator[_Comparisons]:
 def chance_agreement(sides: Sequence[Uses], weights: np.ndarray, categories: int, partners: int) -> np.ndarray:
     """Per row of weights and partner: Σ own uses * their uses, over the categories."""
     # Only categories that both of a pair used add to chance, which keeps this sparse when there are many.
-    cells = np.intersect1d(*(side.cell for side in sides))
+    cells = np.intersect1d(sides[0].cell, sides[1].cell)
     own, theirs = (side.by_cell(cells, weights.shape[1]) for side in sides)
     by_partner = GroupedSum(np.arange(len(cells)), cells // categories, shape=(len(cells), partners))
     blocks = (weights[rows] for rows in batches(len(weights), len(cells)))

@@ -50,12 +50,13 @@ class Spans(LabelledKind):
     def clean(self, value: Any, text: str, labels: LabelSet) -> list[dict[str, Any]]:
         cleaned = set()
         for span in value if isinstance(value, list) else [None]:
-            start, end, label = (span.get(field) if isinstance(span, dict) else None for field in Span._fields)
+            fields = span if isinstance(span, dict) else {}
+            start, end, label = (fields.get(name) for name in Span._fields)
             if type(start) is not int or type(end) is not int or not isinstance(label, str):
                 raise Refused("Each span needs a whole-number start and end, and a label.")
             if not 0 <= start < end <= len(text):
                 raise Refused(f"The span {start} to {end} does not lie within the text's {len(text):,} characters.")
-            if extra := span.keys() - set(Span._fields):
+            if extra := fields.keys() - set(Span._fields):
                 raise Refused(f"A span has only a start, an end and a label, so “{min(extra)[:40]}” cannot be stored.")
             cleaned.add(Span(start, end, labels.resolve(label)))
         return spans.as_json(cleaned)
