@@ -4,16 +4,17 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import CASCADE, ProtectedError, QuerySet, RestrictedError
+from django.db.models import CASCADE, ProtectedError, Q, QuerySet, RestrictedError
 
 from apps.archiving import scrubbing
-from apps.archiving.registries import TABLES, Table
 from apps.core.db import searching
+from apps.core.registry import Registry
 from apps.corpus.models import Item
 from apps.jobs import checkpoints, folders
 from apps.jobs.models import Job
@@ -23,6 +24,26 @@ from apps.projects import names
 from apps.projects.models import Member, Project
 
 JOB = "delete-project"
+
+
+@dataclass(frozen=True)
+class Table:
+    """Every table with a project is deleted anyway. It needs an entry only for one of these extras."""
+
+    model: Any
+    noun: str = ""  # under which the confirmation page counts its rows
+    counted: Q | None = None  # if not all rows count
+    delete_outside: Callable[[QuerySet[Any]], None] | None = None  # some rows' files or search index entries
+    goes_first: bool = False  # many other rows cascade from these
+
+
+# Apps fill these in `hooks/deletion.py`.
+TABLES = Registry[Table]("deletion")
+
+# Each function returns a sentence for the person who deletes, or "" if it has nothing to say.
+OBSTACLES = Registry[Callable[[Project], str]]("deletion")  # the deletion is refused
+DEPENDENTS = Registry[Callable[[Project], str]]("deletion")  # another project loses something; the API asks first
+WARNINGS = Registry[Callable[[Project], str]]("deletion")  # shown on the page only, so they may hold HTML
 
 
 def _unindex_items(items: QuerySet[Item]) -> None:

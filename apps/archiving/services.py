@@ -3,7 +3,7 @@ import secrets
 from django.db import transaction
 
 from apps.archiving import deleting
-from apps.archiving.registries import DEPENDENTS, OBSTACLES
+from apps.archiving.deleting import DEPENDENTS, OBSTACLES
 from apps.audit import services as audit
 from apps.core.errors import Refused
 from apps.jobs import broker

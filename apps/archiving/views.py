@@ -5,7 +5,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from apps.archiving import scrubbing, services
-from apps.archiving.registries import DEPENDENTS, TABLES, WARNINGS
+from apps.archiving.deleting import DEPENDENTS, TABLES, WARNINGS
 from apps.core.errors import Refused
 from apps.core.wording import counted
 from apps.corpus.queries import state_counts

@@ -1,4 +1,4 @@
-from apps.archiving.registries import TABLES, Table
+from apps.archiving.deleting import TABLES, Table
 from apps.core.db import searching
 from apps.gazetteer.models import Entry
 

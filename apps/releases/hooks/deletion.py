@@ -1,5 +1,4 @@
-from apps.archiving.deleting import delete_files
-from apps.archiving.registries import TABLES, Table
+from apps.archiving.deleting import TABLES, Table, delete_files
 from apps.releases.models import Release
 
 TABLES.add(Table(Release, "release", delete_outside=delete_files))

@@ -1,8 +1,7 @@
 from django.urls import reverse
 from django.utils.html import format_html
 
-from apps.archiving.deleting import delete_folders
-from apps.archiving.registries import DEPENDENTS, OBSTACLES, TABLES, WARNINGS, Table
+from apps.archiving.deleting import DEPENDENTS, OBSTACLES, TABLES, WARNINGS, Table, delete_folders
 from apps.core.wording import counted
 from apps.projects.models import Project
 from apps.review.cases.queries import in_force
