@@ -9,7 +9,6 @@ from drf_spectacular.utils import inline_serializer
 from rest_framework import serializers
 
 from apps.core.wording import joined
-from apps.corpus.models import Item
 from apps.formats.records import Answer
 from apps.questions import kinds
 
@@ -66,7 +65,3 @@ def answer_in(given: dict[str, Any]) -> Answer:
     if len(answer) != 1:
         raise serializers.ValidationError(f"Give exactly one of {joined(kinds.KINDS)}.")
     return answer
-
-
-def mention_of(item: Item) -> dict[str, int] | None:
-    return {"start": item.mention[0], "end": item.mention[1]} if item.mention else None

@@ -10,7 +10,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.api.base import Resource, operation
+from apps.api.base import Router, page
 from apps.api.resources.jobs import JobSerializer, started
 from apps.audit import services as audit
 from apps.formats.cells import join_row
@@ -22,6 +22,7 @@ from apps.review.data.importing import start_import
 from apps.review.models import Decision
 from apps.review.pipeline.services import start_proposing
 
+api = Router("review")
 _ROLES = (Role.MODERATOR, Role.MANAGER)
 
 
@@ -82,50 +83,44 @@ def _start_import(request: Request, project: Project, kind: str, lines: Iterable
     return started(start_import(actor=request.user, project=project, kind=kind, content=content, skip_bad=skip_bad))
 
 
-class Posts(Resource):
-    @operation("push_posts", Role.MANAGER, body=PostsSerializer, gives={202: JobSerializer})
-    def post(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
-        """Push posts."""
-        lines = (f"{json.dumps(post)}\n" for post in given["posts"])
-        return _start_import(request, project, "posts", lines, skip_bad=given["skip_bad"])
+@api.post("review/posts/", Role.MANAGER, body=PostsSerializer, gives={202: JobSerializer})
+def push_posts(request: Request, project: Project, given: dict[str, Any]) -> Response:
+    """Push posts."""
+    lines = (f"{json.dumps(post)}\n" for post in given["posts"])
+    return _start_import(request, project, "posts", lines, skip_bad=given["skip_bad"])
 
 
-class Follows(Resource):
-    @operation("push_follows", Role.MANAGER, body=FollowsSerializer, gives={202: JobSerializer})
-    def post(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
-        """Push who follows whom."""
-        rows = [("account", "follows"), *((each["account"], each["follows"]) for each in given["follows"])]
-        return _start_import(request, project, "follows", map(join_row, rows), skip_bad=given["skip_bad"])
+@api.post("review/follows/", Role.MANAGER, body=FollowsSerializer, gives={202: JobSerializer})
+def push_follows(request: Request, project: Project, given: dict[str, Any]) -> Response:
+    """Push who follows whom."""
+    rows = [("account", "follows"), *((each["account"], each["follows"]) for each in given["follows"])]
+    return _start_import(request, project, "follows", map(join_row, rows), skip_bad=given["skip_bad"])
 
 
-class Propose(Resource):
-    @operation("propose", Role.MANAGER, gives={202: JobSerializer})
-    def post(self, request: Request, project: Project) -> Response:
-        """Score the accounts with new posts, and open cases for moderators."""
-        return started(start_proposing(actor=request.user, project=project))
+@api.post("review/propose/", Role.MANAGER, gives={202: JobSerializer})
+def propose(request: Request, project: Project) -> Response:
+    """Score the accounts with new posts, and open cases for moderators."""
+    return started(start_proposing(actor=request.user, project=project))
 
 
-class _DecisionList(Resource):
-    def listed(self, project: Project, decisions: QuerySet[Decision], *, are_in_force: bool) -> Response:
-        require_review(self.request.user, project, *_ROLES)
-        page = self.page(decisions, lambda rows: [exports.as_row(each) for each in rows])
-        page.data["erased"] = sum(each.is_in_force == are_in_force for each in exports.of_erased_accounts(project))
-        actor, rows = self.request.user, len(page.data["results"])
-        audit.record(actor, project, "decisions.exported", format="api", rows=rows, even_if_archived=True)
-        return page
+def _listed(request: Request, project: Project, decisions: QuerySet[Decision], *, are_in_force: bool) -> Response:
+    require_review(request.user, project, *_ROLES)
+    reply = page(request, decisions, lambda rows: [exports.as_row(each) for each in rows])
+    reply.data["erased"] = sum(each.is_in_force == are_in_force for each in exports.of_erased_accounts(project))
+    actor, rows = request.user, len(reply.data["results"])
+    audit.record(actor, project, "decisions.exported", format="api", rows=rows, even_if_archived=True)
+    return reply
 
 
-class Decisions(_DecisionList):
-    @operation("list_decisions", *_ROLES, lists=DecisionSerializer, gives={200: DecisionPageSerializer})
-    def get(self, request: Request, project: Project) -> Response:
-        """The mutes and blocks that stand."""
-        standing = exports.exportable(project).filter(pk__in=in_force(project).values("pk"))
-        return self.listed(project, standing, are_in_force=True)
+@api.get("review/decisions/", *_ROLES, lists=DecisionSerializer, gives={200: DecisionPageSerializer})
+def list_decisions(request: Request, project: Project) -> Response:
+    """The mutes and blocks that stand."""
+    standing = exports.exportable(project).filter(pk__in=in_force(project).values("pk"))
+    return _listed(request, project, standing, are_in_force=True)
 
 
-class Removals(_DecisionList):
-    @operation("list_removals", *_ROLES, lists=RemovalSerializer, gives={200: RemovalPageSerializer})
-    def get(self, request: Request, project: Project) -> Response:
-        """The mutes and blocks to lift."""
-        ended = exports.exportable(project).exclude(pk__in=in_force(project).values("pk"))
-        return self.listed(project, ended, are_in_force=False)
+@api.get("review/removals/", *_ROLES, lists=RemovalSerializer, gives={200: RemovalPageSerializer})
+def list_removals(request: Request, project: Project) -> Response:
+    """The mutes and blocks to lift."""
+    ended = exports.exportable(project).exclude(pk__in=in_force(project).values("pk"))
+    return _listed(request, project, ended, are_in_force=False)

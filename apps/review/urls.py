@@ -1,6 +1,6 @@
 from django.urls import path
 
-from apps.review import api
+from apps.review.api import api
 from apps.review.cases.views import case, erasing, oversight, queue
 from apps.review.setup import views as setup
 
@@ -33,9 +33,5 @@ urlpatterns = [
     path("p/<slug:slug>/oversight/erase/", erasing.by_name, name="account-erase"),
     path("p/<slug:slug>/rules/", oversight.rules, name="rules"),
     path("p/<slug:slug>/oversight/export/erased/", erasing.measures, name="erased-measures"),
-    path("api/v1/projects/<slug:slug>/review/posts/", api.Posts.as_view()),
-    path("api/v1/projects/<slug:slug>/review/follows/", api.Follows.as_view()),
-    path("api/v1/projects/<slug:slug>/review/propose/", api.Propose.as_view()),
-    path("api/v1/projects/<slug:slug>/review/decisions/", api.Decisions.as_view()),
-    path("api/v1/projects/<slug:slug>/review/removals/", api.Removals.as_view()),
+    *api.urls(),
 ]

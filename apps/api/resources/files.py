@@ -4,11 +4,10 @@ from typing import Any
 from django.http import StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
-from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.api.base import Resource, download, operation
+from apps.api.base import Router, download
 from apps.api.resources.jobs import JobSerializer, started
 from apps.corpus.models import Item
 from apps.exchange import exporting, services
@@ -20,6 +19,8 @@ from apps.formats.conll.tags import SCHEMES
 from apps.formats.dates import ORDERS
 from apps.jobs.models import Job
 from apps.projects.models import Project, Role
+
+api = Router("files")
 
 
 def _names(about: str) -> serializers.CharField:
@@ -86,43 +87,37 @@ def _export_arguments(given: dict[str, Any]) -> dict[str, Any]:
     return given | {"selection": selection}
 
 
-class Imports(Resource):
-    parser_classes = [MultiPartParser]
-
-    @operation("import_items", Role.MANAGER, body=ImportSerializer, gives={202: JobSerializer})
-    def post(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
-        """Import a file in any format.
-        The finished job says what was added, what was skipped, and why.
-        """
-        file = given.pop("file")
-        for name in given.keys() & {"annotator_columns", "tag_names", "logins", "namesakes"}:
-            given[name] = [each.strip() for each in given[name].split(",") if each.strip()]
-        return started(
-            services.start_import(
-                actor=request.user, project=project, content=file, name=file.name, options=ImportOptions(**given)
-            )
+@api.post("imports/", Role.MANAGER, body=ImportSerializer, gives={202: JobSerializer})
+def import_items(request: Request, project: Project, given: dict[str, Any]) -> Response:
+    """Import a file in any format.
+    The finished job says what was added, what was skipped, and why.
+    """
+    file = given.pop("file")
+    for name in given.keys() & {"annotator_columns", "tag_names", "logins", "namesakes"}:
+        given[name] = [each.strip() for each in given[name].split(",") if each.strip()]
+    return started(
+        services.start_import(
+            actor=request.user, project=project, content=file, name=file.name, options=ImportOptions(**given)
         )
+    )
 
 
-class Undo(Resource):
-    @operation("undo_import", Role.MANAGER, gives={202: JobSerializer})
-    def post(self, request: Request, project: Project, job_id: int) -> Response:
-        """Undo an import on which nobody has worked."""
-        job = get_object_or_404(Job, project=project, name="import", pk=job_id)
-        return started(undoing.start_undo(actor=request.user, project=project, job=job))
+@api.post("imports/<int:job_id>/undo/", Role.MANAGER, gives={202: JobSerializer})
+def undo_import(request: Request, project: Project, job_id: int) -> Response:
+    """Undo an import on which nobody has worked."""
+    job = get_object_or_404(Job, project=project, name="import", pk=job_id)
+    return started(undoing.start_undo(actor=request.user, project=project, job=job))
 
 
-class Export(Resource):
-    @operation("export_items", Role.MANAGER, query=ExportSerializer, gives={(200, "*/*"): bytes})
-    def get(self, request: Request, project: Project, given: dict[str, Any]) -> StreamingHttpResponse:
-        """The items as a file, streamed."""
-        format = registry.WRITABLE[given["format"]]
-        chunks = exporting.export(actor=request.user, project=project, notes=Counter(), **_export_arguments(given))
-        return download(chunks, f"{project.slug}.{format.extension}", format.content_type)
+@api.get("export/", Role.MANAGER, query=ExportSerializer, gives={(200, "*/*"): bytes})
+def export_items(request: Request, project: Project, given: dict[str, Any]) -> StreamingHttpResponse:
+    """The items as a file, streamed."""
+    format = registry.WRITABLE[given["format"]]
+    chunks = exporting.export(actor=request.user, project=project, notes=Counter(), **_export_arguments(given))
+    return download(chunks, f"{project.slug}.{format.extension}", format.content_type)
 
 
-class Losses(Resource):
-    @operation("count_export_losses", Role.MANAGER, query=ExportSerializer, gives={200: LossesSerializer})
-    def get(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
-        """What such an export would leave out or change."""
-        return Response({"losses": exporting.losses(actor=request.user, project=project, **_export_arguments(given))})
+@api.get("export/losses/", Role.MANAGER, query=ExportSerializer, gives={200: LossesSerializer})
+def count_export_losses(request: Request, project: Project, given: dict[str, Any]) -> Response:
+    """What such an export would leave out or change."""
+    return Response({"losses": exporting.losses(actor=request.user, project=project, **_export_arguments(given))})

@@ -3,11 +3,10 @@ from typing import Any
 from django.http import StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
-from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.api.base import STAFF, Resource, download, operation
+from apps.api.base import STAFF, Router, download, page
 from apps.api.resources.files import UploadSerializer
 from apps.api.resources.jobs import JobSerializer, started
 from apps.formats.gazetteer import EntryRow
@@ -16,6 +15,8 @@ from apps.gazetteer.matching import ALWAYS, HINT, NEVER
 from apps.gazetteer.models import IN_FORCE, Change, Entry
 from apps.gazetteer.services import changes, files, tagging
 from apps.projects.models import Project
+
+api = Router("gazetteer")
 
 
 class NewEntrySerializer(serializers.Serializer):
@@ -42,12 +43,8 @@ class ChangeSerializer(serializers.Serializer):
 
 
 def _serialized(project: Project, entries: list[Entry]) -> Any:
-    rows = [
-        {name: getattr(entry, name) for name in ("id", "text", "label", "mode", "context")}
-        | {"overruled_by": winner.pk if winner else None}
-        for entry, winner in zip(entries, conflicts.overruled(project, entries), strict=True)
-    ]
-    return EntrySerializer(rows, many=True).data
+    pairs = zip(entries, conflicts.overruled(project, entries), strict=True)
+    return EntrySerializer([vars(entry) | {"overruled_by": by and by.pk} for entry, by in pairs], many=True).data
 
 
 def _changed(request: Request, change: Change | None) -> Response:
@@ -57,68 +54,58 @@ def _changed(request: Request, change: Change | None) -> Response:
     return Response(ChangeSerializer(change).data)
 
 
-class Entries(Resource):
-    @operation("list_entries", *STAFF, query=EntryQuerySerializer, lists=EntrySerializer)
-    def get(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
-        """The gazetteer's entries."""
-        changes.require_editor(request.user, project)
-        entries = Entry.objects.filter(IN_FORCE, project=project)
-        if "q" in given:
-            entries = entries.filter(folded__contains=" ".join(given["q"].casefold().split()))
-        return self.page(entries, lambda rows: _serialized(project, list(rows)))
-
-    @operation("save_entry", *STAFF, body=NewEntrySerializer, gives={200: ChangeSerializer, 204: None})
-    def post(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
-        """Save an entry, and re-tag the items that hold its name.
-        It replaces any entry that contradicts it, which the change's title names.
-        204 means that the gazetteer says this already.
-        """
-        return _changed(request, changes.save_entry(actor=request.user, project=project, row=EntryRow(**given)))
+@api.get("gazetteer/entries/", *STAFF, query=EntryQuerySerializer, lists=EntrySerializer)
+def list_entries(request: Request, project: Project, given: dict[str, Any]) -> Response:
+    """The gazetteer's entries."""
+    changes.require_editor(request.user, project)
+    entries = Entry.objects.filter(IN_FORCE, project=project)
+    if "q" in given:
+        entries = entries.filter(folded__contains=" ".join(given["q"].casefold().split()))
+    return page(request, entries, lambda rows: _serialized(project, list(rows)))
 
 
-class OneEntry(Resource):
-    @operation("remove_entry", *STAFF, gives={200: ChangeSerializer, 204: None})
-    def delete(self, request: Request, project: Project, entry_id: int) -> Response:
-        """Remove an entry."""
-        entry = get_object_or_404(Entry, project=project, pk=entry_id)
-        return _changed(request, changes.remove_entry(actor=request.user, project=project, entry=entry))
+@api.post("gazetteer/entries/", *STAFF, body=NewEntrySerializer, gives={200: ChangeSerializer, 204: None})
+def save_entry(request: Request, project: Project, given: dict[str, Any]) -> Response:
+    """Save an entry, and re-tag the items that hold its name.
+    It replaces any entry that contradicts it, which the change's title names.
+    204 means that the gazetteer says this already.
+    """
+    return _changed(request, changes.save_entry(actor=request.user, project=project, row=EntryRow(**given)))
 
 
-class Changes(Resource):
-    @operation("list_changes", *STAFF, lists=ChangeSerializer)
-    def get(self, request: Request, project: Project) -> Response:
-        """The gazetteer's history, oldest first."""
-        rows = Change.objects.filter(project=project).select_related("author")
-        return self.page(rows, lambda page: ChangeSerializer(page, many=True).data)
+@api.delete("gazetteer/entries/<int:entry_id>/", *STAFF, gives={200: ChangeSerializer, 204: None})
+def remove_entry(request: Request, project: Project, entry_id: int) -> Response:
+    """Remove an entry."""
+    entry = get_object_or_404(Entry, project=project, pk=entry_id)
+    return _changed(request, changes.remove_entry(actor=request.user, project=project, entry=entry))
 
 
-class Revert(Resource):
-    @operation("revert_change", *STAFF, gives={200: ChangeSerializer})
-    def post(self, request: Request, project: Project, change_id: int) -> Response:
-        """Take a change back."""
-        change = get_object_or_404(Change, project=project, pk=change_id)
-        return _changed(request, changes.revert(actor=request.user, change=change)[0])
+@api.get("gazetteer/changes/", *STAFF, lists=ChangeSerializer)
+def list_changes(request: Request, project: Project) -> Response:
+    """The gazetteer's history, oldest first."""
+    rows = Change.objects.filter(project=project).select_related("author")
+    return page(request, rows, lambda shown: ChangeSerializer(shown, many=True).data)
 
 
-class File(Resource):
-    parser_classes = [MultiPartParser]
+@api.post("gazetteer/changes/<int:change_id>/revert/", *STAFF, gives={200: ChangeSerializer})
+def revert_change(request: Request, project: Project, change_id: int) -> Response:
+    """Take a change back."""
+    change = get_object_or_404(Change, project=project, pk=change_id)
+    return _changed(request, changes.revert(actor=request.user, change=change)[0])
 
-    @operation("export_entries", *STAFF, gives={(200, "text/csv"): bytes})
-    def get(self, request: Request, project: Project) -> StreamingHttpResponse:
-        """The gazetteer as CSV."""
-        changes.require_editor(request.user, project)
-        return download(
-            files.export(actor=request.user, project=project),
-            f"{project.slug}-gazetteer.csv",
-            "text/csv; charset=utf-8",
-        )
 
-    @operation("import_entries", *STAFF, body=UploadSerializer, gives={202: JobSerializer})
-    def post(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
-        """Import entries from a file."""
-        file = given.pop("file")
-        return started(
-            files.start_import(
-                actor=request.user, project=project, content=file, name=file.name, then_retag=True, **given
-            )
-        )
+@api.get("gazetteer/file/", *STAFF, gives={(200, "text/csv"): bytes})
+def export_entries(request: Request, project: Project) -> StreamingHttpResponse:
+    """The gazetteer as CSV."""
+    changes.require_editor(request.user, project)
+    chunks = files.export(actor=request.user, project=project)
+    return download(chunks, f"{project.slug}-gazetteer.csv", "text/csv; charset=utf-8")
+
+
+@api.post("gazetteer/file/", *STAFF, body=UploadSerializer, gives={202: JobSerializer})
+def import_entries(request: Request, project: Project, given: dict[str, Any]) -> Response:
+    """Import entries from a file."""
+    file = given.pop("file")
+    return started(
+        files.start_import(actor=request.user, project=project, content=file, name=file.name, then_retag=True, **given)
+    )

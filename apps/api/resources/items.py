@@ -13,7 +13,7 @@ from apps.adjudication.models import Ruling
 from apps.agreement import report
 from apps.annotation.services.blindness import record_seen, would_unblind
 from apps.api.answers import AnswerSerializer, MentionSerializer, PredictionSerializer, answer_in
-from apps.api.base import STAFF, Resource, operation
+from apps.api.base import STAFF, Router, page
 from apps.core.errors import Refused
 from apps.corpus.models import OPEN, Final, Item
 from apps.corpus.queries import item_or_404
@@ -25,6 +25,7 @@ from apps.formats import native
 from apps.jobs import running
 from apps.projects.models import Project, Role
 
+api = Router("items")
 MOST_ADDED = 1000
 
 
@@ -123,91 +124,82 @@ def _serialized(project: Project, items: Sequence[Item], *, with_work: bool = Fa
     ]
 
 
-class _Listing(Resource):
-    def listed(self, project: Project, items: QuerySet[Item]) -> Response:
-        project.require_question()
+def _listed(request: Request, project: Project, items: QuerySet[Item]) -> Response:
+    project.require_question()
 
-        def show(page: Sequence[Item]) -> list[dict[str, Any]]:
-            # That an item is final or in dispute gives away the other answer.
-            record_seen(actor=self.request.user, project=project, items=[i for i in page if i.state not in OPEN])
-            return _serialized(project, page)
+    def show(shown: Sequence[Item]) -> list[dict[str, Any]]:
+        # That an item is final or in dispute gives away the other answer.
+        record_seen(actor=request.user, project=project, items=[item for item in shown if item.state not in OPEN])
+        return _serialized(project, shown)
 
-        return self.page(items, show)
+    return page(request, items, show)
 
 
 def _no_model(*arguments: Any) -> Any:
     raise Refused("Give each item its mention, or upload a file to imports/, where a worker can look for names.")
 
 
-class Items(_Listing):
-    @operation("list_items", *STAFF, query=ItemQuerySerializer, lists=ItemSerializer)
-    def get(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
-        """Items, with their finals and without their annotations."""
-        items = Item.objects.filter(project=project)
-        if "q" in given:
-            items = search(items, given.pop("q"))
-        return self.listed(project, items.filter(**given))
-
-    @operation("add_items", Role.MANAGER, body=NewItemsSerializer, gives={201: OutcomeSerializer})
-    def post(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
-        """Add up to 1,000 items at once.
-        An item that is there already is left alone, so a request can be repeated. Errors count items as lines, from 1.
-        """
-        content = io.BytesIO("".join(f"{json.dumps(each)}\n" for each in given["items"]).encode())
-        options = ImportOptions(format="jsonl", **{name: given[name] for name in ("skip_bad", "logins", "namesakes")})
-        job = exchange.start_import(
-            actor=request.user, project=project, content=content, name="through the API", options=options, send=False
-        )
-        done = running.run_at_once(job, lambda run: exchange.run_import(run, _no_model))
-        return Response(OutcomeSerializer(done).data, 201)
+@api.get("items/", *STAFF, query=ItemQuerySerializer, lists=ItemSerializer)
+def list_items(request: Request, project: Project, given: dict[str, Any]) -> Response:
+    """Items, with their finals and without their annotations."""
+    items = Item.objects.filter(project=project)
+    if "q" in given:
+        items = search(items, given.pop("q"))
+    return _listed(request, project, items.filter(**given))
 
 
-class Finals(_Listing):
-    @operation("list_finals", *STAFF, lists=ItemSerializer)
-    def get(self, request: Request, project: Project) -> Response:
-        """The items that have a final."""
-        return self.listed(project, Item.objects.filter(project=project, state=Item.State.FINAL))
+@api.post("items/", Role.MANAGER, body=NewItemsSerializer, gives={201: OutcomeSerializer})
+def add_items(request: Request, project: Project, given: dict[str, Any]) -> Response:
+    """Add up to 1,000 items at once.
+    An item that is there already is left alone, so a request can be repeated. Errors count items as lines, from 1.
+    """
+    content = io.BytesIO("".join(f"{json.dumps(each)}\n" for each in given["items"]).encode())
+    options = ImportOptions(format="jsonl", **{name: given[name] for name in ("skip_bad", "logins", "namesakes")})
+    job = exchange.start_import(
+        actor=request.user, project=project, content=content, name="through the API", options=options, send=False
+    )
+    done = running.run_at_once(job, lambda run: exchange.run_import(run, _no_model))
+    return Response(OutcomeSerializer(done).data, 201)
 
 
-class OneItem(Resource):
-    @operation("get_item", *STAFF, query=RevealSerializer, gives={200: WholeItemSerializer})
-    def get(self, request: Request, project: Project, item_id: int, given: dict[str, Any]) -> Response:
-        """An item with its annotations.
-        Whoever has seen them is not served the item, and can no longer change their own answer.
-        """
-        item = item_or_404(project, item_id)
-        could_label = Role.ANNOTATOR in self.roles and item.state in OPEN
-        if could_label and not given["reveal"] and would_unblind(request.user, [item]):
-            raise Refused(
-                "Someone else has read this item, and you could still label it. Add reveal=true to give that up."
-            )
-        record_seen(actor=request.user, project=project, items=[item])
-        [shown] = _serialized(project, [item], with_work=True)
-        # It may be one of the items that are served with no pre-label.
-        if could_label:
-            shown.pop("prediction", None)
-            shown.pop("predictions", None)
-        return Response(shown)
+@api.get("items/<int:item_id>/", *STAFF, query=RevealSerializer, gives={200: WholeItemSerializer})
+def get_item(request: Request, project: Project, item_id: int, given: dict[str, Any]) -> Response:
+    """An item with its annotations.
+    Whoever has seen them is not served the item, and can no longer change their own answer.
+    """
+    item = item_or_404(project, item_id)
+    could_label = Role.ANNOTATOR in request.roles and item.state in OPEN
+    if could_label and not given["reveal"] and would_unblind(request.user, [item]):
+        raise Refused("Someone else has read this item, and you could still label it. Add reveal=true to give that up.")
+    record_seen(actor=request.user, project=project, items=[item])
+    [shown] = _serialized(project, [item], with_work=True)
+    # It may be one of the items that are served with no pre-label.
+    if could_label:
+        shown.pop("prediction", None)
+        shown.pop("predictions", None)
+    return Response(shown)
 
 
-class Rulings(Resource):
-    @operation("rule", *STAFF, body=RulingSerializer, gives={200: ItemSerializer})
-    def post(self, request: Request, project: Project, item_id: int, given: dict[str, Any]) -> Response:
-        """Settle, discard or reopen an item, or dismiss its flags.
-        A manager can only reopen. A ruling on an item that has changed since `revision` is refused.
-        """
-        item = item_or_404(project, item_id)
-        answer = answer_in(given) if given["outcome"] == Ruling.Outcome.SETTLED else None
-        ruling = {
-            name: given[name] for name in ("revision", "outcome", "reason", "note", "as_example") if name in given
-        }
-        record_seen(actor=request.user, project=project, items=[item])
-        adjudication.rule(actor=request.user, project=project, item_id=item.pk, answer=answer, **ruling)
-        return Response(_serialized(project, [item_or_404(project, item_id)])[0])
+@api.post("items/<int:item_id>/ruling/", *STAFF, body=RulingSerializer, gives={200: ItemSerializer})
+def rule(request: Request, project: Project, item_id: int, given: dict[str, Any]) -> Response:
+    """Settle, discard or reopen an item, or dismiss its flags.
+    A manager can only reopen. A ruling on an item that has changed since `revision` is refused.
+    """
+    item = item_or_404(project, item_id)
+    answer = answer_in(given) if given["outcome"] == Ruling.Outcome.SETTLED else None
+    ruling = {name: given[name] for name in ("revision", "outcome", "reason", "note", "as_example") if name in given}
+    record_seen(actor=request.user, project=project, items=[item])
+    adjudication.rule(actor=request.user, project=project, item_id=item.pk, answer=answer, **ruling)
+    return Response(_serialized(project, [item_or_404(project, item_id)])[0])
 
 
-class Agreement(Resource):
-    @operation("get_agreement", *STAFF, gives={200: AgreementSerializer})
-    def get(self, request: Request, project: Project) -> Response:
-        """How far the annotators agree."""
-        return Response(report.as_json(report.overall(project)))
+@api.get("finals/", *STAFF, lists=ItemSerializer)
+def list_finals(request: Request, project: Project) -> Response:
+    """The items that have a final."""
+    return _listed(request, project, Item.objects.filter(project=project, state=Item.State.FINAL))
+
+
+@api.get("agreement/", *STAFF, gives={200: AgreementSerializer})
+def get_agreement(request: Request, project: Project) -> Response:
+    """How far the annotators agree."""
+    return Response(report.as_json(report.overall(project)))

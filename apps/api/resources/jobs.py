@@ -8,12 +8,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.api.answers import PredictionSerializer
-from apps.api.base import STAFF, Resource, operation
+from apps.api.base import STAFF, Router, page
 from apps.jobs import services
 from apps.jobs.models import Job, Queue
 from apps.jobs.recovery import served_queues
 from apps.projects.models import Project, Role
 from apps.taggers.services import TAG_JOB
+
+api = Router("jobs")
 
 
 class JobSerializer(serializers.ModelSerializer):
@@ -53,31 +55,27 @@ def _jobs(project: Project) -> QuerySet[Job]:
     return Job.objects.filter(~Q(queue=Queue.PREVIEWS) | Q(name=TAG_JOB), project=project)
 
 
-class Jobs(Resource):
-    @operation("list_jobs", *STAFF, lists=JobSerializer)
-    def get(self, request: Request, project: Project) -> Response:
-        """Imports, trainings and other long work, oldest first."""
-        return self.page(_jobs(project).exclude(name=TAG_JOB), lambda rows: JobSerializer(rows, many=True).data)
+@api.get("jobs/", *STAFF, lists=JobSerializer)
+def list_jobs(request: Request, project: Project) -> Response:
+    """Imports, trainings and other long work, oldest first."""
+    return page(request, _jobs(project).exclude(name=TAG_JOB), lambda rows: JobSerializer(rows, many=True).data)
 
 
-class OneJob(Resource):
-    @operation("get_job", *STAFF, gives={200: JobSerializer})
-    def get(self, request: Request, project: Project, job_id: int) -> Response:
-        """A job's progress or outcome."""
-        return Response(JobSerializer(get_object_or_404(_jobs(project), pk=job_id)).data)
+@api.get("jobs/<int:job_id>/", *STAFF, gives={200: JobSerializer})
+def get_job(request: Request, project: Project, job_id: int) -> Response:
+    """A job's progress or outcome."""
+    return Response(JobSerializer(get_object_or_404(_jobs(project), pk=job_id)).data)
 
 
-class Cancel(Resource):
-    @operation("cancel_job", Role.MANAGER, gives={200: JobSerializer})
-    def post(self, request: Request, project: Project, job_id: int) -> Response:
-        """Stop a job. Its `message` says what stays; a job that has ended keeps its `state`."""
-        services.cancel(actor=request.user, job=get_object_or_404(_jobs(project), pk=job_id))
-        return Response(JobSerializer(Job.objects.get(pk=job_id)).data)
+@api.post("jobs/<int:job_id>/cancel/", Role.MANAGER, gives={200: JobSerializer})
+def cancel_job(request: Request, project: Project, job_id: int) -> Response:
+    """Stop a job. Its `message` says what stays; a job that has ended keeps its `state`."""
+    services.cancel(actor=request.user, job=get_object_or_404(_jobs(project), pk=job_id))
+    return Response(JobSerializer(Job.objects.get(pk=job_id)).data)
 
 
-class Retry(Resource):
-    @operation("retry_job", Role.MANAGER, body=RetrySerializer, gives={202: JobSerializer})
-    def post(self, request: Request, project: Project, job_id: int, given: dict[str, Any]) -> Response:
-        """Try a failed or cancelled job again."""
-        services.retry(actor=request.user, job=get_object_or_404(_jobs(project), pk=job_id), **given)
-        return started(Job.objects.get(pk=job_id))
+@api.post("jobs/<int:job_id>/retry/", Role.MANAGER, body=RetrySerializer, gives={202: JobSerializer})
+def retry_job(request: Request, project: Project, job_id: int, given: dict[str, Any]) -> Response:
+    """Try a failed or cancelled job again."""
+    services.retry(actor=request.user, job=get_object_or_404(_jobs(project), pk=job_id), **given)
+    return started(Job.objects.get(pk=job_id))

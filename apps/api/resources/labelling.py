@@ -7,11 +7,13 @@ from rest_framework.response import Response
 from apps.annotation import queries
 from apps.annotation.models import Lease
 from apps.annotation.services import answers, leases
-from apps.api.answers import AnswerSerializer, MentionSerializer, PredictionSerializer, answer_in, mention_of
-from apps.api.base import Resource, operation
+from apps.api.answers import AnswerSerializer, MentionSerializer, PredictionSerializer, answer_in
+from apps.api.base import Router
 from apps.core.errors import Refused
 from apps.corpus.queries import item_or_404
 from apps.projects.models import Project, Role
+
+api = Router("labelling")
 
 
 class OwnAnswerSerializer(AnswerSerializer):
@@ -56,53 +58,49 @@ def _next(request: Request, project: Project) -> dict[str, Any] | None:
     return {
         "id": item.pk,
         "text": item.text,
-        "mention": mention_of(item),
+        "mention": item.mention and {"start": item.mention[0], "end": item.mention[1]},
         "meta": {key: item.meta[key] for key in project.shown_meta if key in item.meta},
         "prelabel": lease.prelabel,
         "sent_back": sent_back,
     }
 
 
-class Next(Resource):
-    @operation("next_item", Role.ANNOTATOR, gives={200: ServedSerializer, 204: None})
-    def post(self, request: Request, project: Project) -> Response:
-        """Take the next item.
-        Until it is answered or skipped, this gives the same item. 204 means that nothing is left for you.
-        """
-        served = _next(request, project)
-        return Response(served, 200 if served else 204)
+@api.post("next/", Role.ANNOTATOR, gives={200: ServedSerializer, 204: None})
+def next_item(request: Request, project: Project) -> Response:
+    """Take the next item.
+    Until it is answered or skipped, this gives the same item. 204 means that nothing is left for you.
+    """
+    served = _next(request, project)
+    return Response(served, 200 if served else 204)
 
 
-class Submission(Resource):
-    @operation("submit", Role.ANNOTATOR, body=SubmissionSerializer, gives={200: SavedSerializer})
-    def post(self, request: Request, project: Project, item_id: int, given: dict[str, Any]) -> Response:
-        """Answer an item that was served to you.
-        A repeated request saves once. The answer counts as the token's owner's own.
-        """
-        item, answer = item_or_404(project, item_id), answer_in(given)
-        saved = answers.submit(
-            actor=request.user, project=project, item_id=item.pk, answer=answer, based_on=given["based_on"]
-        )
-        following = _next(request, project) if given["next"] else None
-        return Response({**saved.answer, "revision": saved.revision, "is_late": saved.is_late, "next": following})
+@api.post("items/<int:item_id>/annotation/", Role.ANNOTATOR, body=SubmissionSerializer, gives={200: SavedSerializer})
+def submit(request: Request, project: Project, item_id: int, given: dict[str, Any]) -> Response:
+    """Answer an item that was served to you.
+    A repeated request saves once. The answer counts as the token's owner's own.
+    """
+    item, answer = item_or_404(project, item_id), answer_in(given)
+    saved = answers.submit(
+        actor=request.user, project=project, item_id=item.pk, answer=answer, based_on=given["based_on"]
+    )
+    following = _next(request, project) if given["next"] else None
+    return Response({**saved.answer, "revision": saved.revision, "is_late": saved.is_late, "next": following})
 
 
-class Skip(Resource):
-    @operation("skip", Role.ANNOTATOR, gives={204: None})
-    def post(self, request: Request, project: Project, item_id: int) -> Response:
-        """Pass an item on.
-        On work that was sent back, this keeps your answer. Any other item that you have answered cannot be skipped.
-        """
-        item = item_or_404(project, item_id)
-        stored = leases.skip(actor=request.user, project=project, item_id=item.pk)
-        if stored and not queries.was_sent_back(request.user, item):
-            raise Refused(f"You have answered this item, and that answer stands as revision {stored.revision}.")
-        return Response(status=204)
+@api.post("items/<int:item_id>/skip/", Role.ANNOTATOR, gives={204: None})
+def skip(request: Request, project: Project, item_id: int) -> Response:
+    """Pass an item on.
+    On work that was sent back, this keeps your answer. Any other item that you have answered cannot be skipped.
+    """
+    item = item_or_404(project, item_id)
+    stored = leases.skip(actor=request.user, project=project, item_id=item.pk)
+    if stored and not queries.was_sent_back(request.user, item):
+        raise Refused(f"You have answered this item, and that answer stands as revision {stored.revision}.")
+    return Response(status=204)
 
 
-class Flags(Resource):
-    @operation("flag", Role.ANNOTATOR, body=FlagSerializer, gives={204: None})
-    def post(self, request: Request, project: Project, item_id: int, given: dict[str, Any]) -> Response:
-        """Put an item before an adjudicator."""
-        answers.flag(actor=request.user, project=project, item_id=item_or_404(project, item_id).pk, text=given["text"])
-        return Response(status=204)
+@api.post("items/<int:item_id>/flag/", Role.ANNOTATOR, body=FlagSerializer, gives={204: None})
+def flag(request: Request, project: Project, item_id: int, given: dict[str, Any]) -> Response:
+    """Put an item before an adjudicator."""
+    answers.flag(actor=request.user, project=project, item_id=item_or_404(project, item_id).pk, text=given["text"])
+    return Response(status=204)

@@ -7,7 +7,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.api.base import Resource, operation
+from apps.api.base import Router, page
 from apps.archiving import services as archiving
 from apps.core.errors import Refused
 from apps.dashboard.services import change_settings
@@ -20,6 +20,7 @@ from apps.projects.services import guidelines, people, projects
 from apps.questions.label_set import scale_order
 from apps.questions.models import Label, Scale
 
+api = Router("projects")
 _SETTINGS = (
     "name",
     "readings",
@@ -142,67 +143,67 @@ def _shown(request: Request, project: Project, status: int = 200) -> Response:
     return Response(ProjectSerializer(project, context={"user": request.user}).data, status)
 
 
-class Me(Resource):
-    @operation("get_me", gives={200: MeSerializer})
-    def get(self, request: Request) -> Response:
-        """Whose token this is."""
-        user = request.user
-        return Response({"id": user.pk, "username": user.username, "is_administrator": is_administrator(user)})
+@api.get("/me/", gives={200: MeSerializer})
+def get_me(request: Request) -> Response:
+    """Whose token this is."""
+    user = request.user
+    return Response({"id": user.pk, "username": user.username, "is_administrator": is_administrator(user)})
 
 
-class Projects(Resource):
-    @operation("list_projects", lists=ProjectSummarySerializer)
-    def get(self, request: Request) -> Response:
-        """The caller's projects."""
-        return self.page(projects_of(request.user), lambda rows: ProjectSummarySerializer(rows, many=True).data)
-
-    @operation("create_project", body=NewProjectSerializer, gives={201: ProjectSerializer})
-    def post(self, request: Request, given: dict[str, Any]) -> Response:
-        """Create a project.
-        For an administrator, or a manager of any project.
-        """
-        return _shown(request, projects.create_project(actor=request.user, **given), 201)
+@api.get("/projects/", lists=ProjectSummarySerializer)
+def list_projects(request: Request) -> Response:
+    """The caller's projects."""
+    return page(request, projects_of(request.user), lambda rows: ProjectSummarySerializer(rows, many=True).data)
 
 
-class OneProject(Resource):
-    @operation("get_project", gives={200: ProjectSerializer})
-    def get(self, request: Request, project: Project) -> Response:
-        """A project, with its labels and guidelines."""
-        return _shown(request, project)
+@api.post("/projects/", body=NewProjectSerializer, gives={201: ProjectSerializer})
+def create_project(request: Request, given: dict[str, Any]) -> Response:
+    """Create a project.
+    For an administrator, or a manager of any project.
+    """
+    return _shown(request, projects.create_project(actor=request.user, **given), 201)
 
-    @operation("change_project", Role.MANAGER, body=ProjectChangeSerializer, gives={200: ProjectSerializer})
-    def patch(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
-        """Change settings or guidelines, add labels, or archive the project or bring it back."""
-        if given.get("is_archived") is False:
-            archiving.set_archived(actor=request.user, project=project, is_archived=False)
-        if given.keys() - {"is_archived"}:
-            project.require_not_archived()
-        with transaction.atomic():
-            if "new_labels" in given:
-                labels.add_labels(actor=request.user, project=project, names=given["new_labels"])
-            if "label_order" in given:
-                labels.confirm_order(actor=request.user, project=project, names=given["label_order"])
-            if "requires_second_factor" in given:
-                is_required = given["requires_second_factor"]
-                people.set_second_factor_required(actor=request.user, project=project, is_required=is_required)
-            if "guidelines" in given:
-                guidelines.write_guidelines(actor=request.user, project=project, text=given["guidelines"])
-        if given.keys() & set(_SETTINGS):
-            settings = {name: given.get(name, getattr(project, name)) for name in _SETTINGS}
-            change_settings(actor=request.user, project=project, **settings)
-        if given.get("is_archived"):
-            archiving.set_archived(actor=request.user, project=project, is_archived=True)
-        return _shown(request, project)
 
-    @operation("delete_project", Role.MANAGER, query=DeletionSerializer, gives={204: None, 202: None})
-    def delete(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
-        """Delete a project and everything in it, for good.
-        With 202 it is closed to everyone, and a worker deletes the rest.
-        """
-        if (dependents := archiving.dependents(project)) and not given["even_if_used"]:
-            raise Refused(f"Nothing was deleted. {' '.join(dependents)} Add even_if_used=true to go ahead.")
-        is_gone = archiving.delete_project(actor=request.user, project=project, typed=given["confirm"])
-        return Response(status=204 if is_gone else 202)
+@api.get("", gives={200: ProjectSerializer})
+def get_project(request: Request, project: Project) -> Response:
+    """A project, with its labels and guidelines."""
+    return _shown(request, project)
+
+
+@api.patch("", Role.MANAGER, body=ProjectChangeSerializer, gives={200: ProjectSerializer})
+def change_project(request: Request, project: Project, given: dict[str, Any]) -> Response:
+    """Change settings or guidelines, add labels, or archive the project or bring it back."""
+    if given.get("is_archived") is False:
+        archiving.set_archived(actor=request.user, project=project, is_archived=False)
+    if given.keys() - {"is_archived"}:
+        project.require_not_archived()
+    with transaction.atomic():
+        if "new_labels" in given:
+            labels.add_labels(actor=request.user, project=project, names=given["new_labels"])
+        if "label_order" in given:
+            labels.confirm_order(actor=request.user, project=project, names=given["label_order"])
+        if "requires_second_factor" in given:
+            is_required = given["requires_second_factor"]
+            people.set_second_factor_required(actor=request.user, project=project, is_required=is_required)
+        if "guidelines" in given:
+            guidelines.write_guidelines(actor=request.user, project=project, text=given["guidelines"])
+    if given.keys() & set(_SETTINGS):
+        settings = {name: given.get(name, getattr(project, name)) for name in _SETTINGS}
+        change_settings(actor=request.user, project=project, **settings)
+    if given.get("is_archived"):
+        archiving.set_archived(actor=request.user, project=project, is_archived=True)
+    return _shown(request, project)
+
+
+@api.delete("", Role.MANAGER, query=DeletionSerializer, gives={204: None, 202: None})
+def delete_project(request: Request, project: Project, given: dict[str, Any]) -> Response:
+    """Delete a project and everything in it, for good.
+    With 202 it is closed to everyone, and a worker deletes the rest.
+    """
+    if (dependents := archiving.dependents(project)) and not given["even_if_used"]:
+        raise Refused(f"Nothing was deleted. {' '.join(dependents)} Add even_if_used=true to go ahead.")
+    is_gone = archiving.delete_project(actor=request.user, project=project, typed=given["confirm"])
+    return Response(status=204 if is_gone else 202)
 
 
 def _members(project: Project, users: Any) -> list[dict[str, Any]]:
@@ -212,27 +213,24 @@ def _members(project: Project, users: Any) -> list[dict[str, Any]]:
     return [{"id": user.pk, "username": user.username, "roles": held[user.pk]} for user in users]
 
 
-class Members(Resource):
-    @operation("list_members", Role.MANAGER, lists=MemberSerializer)
-    def get(self, request: Request, project: Project) -> Response:
-        """The project's people and their roles."""
-        return self.page(people.members_of(project), lambda users: _members(project, users))
+@api.get("members/", Role.MANAGER, lists=MemberSerializer)
+def list_members(request: Request, project: Project) -> Response:
+    """The project's people and their roles."""
+    return page(request, people.members_of(project), lambda users: _members(project, users))
 
 
-class OneMember(Resource):
-    @operation("set_roles", Role.MANAGER, body=RolesSerializer, gives={200: MemberSerializer})
-    def put(self, request: Request, project: Project, user_id: int, given: dict[str, Any]) -> Response:
-        """Set a member's roles.
-        With none, they leave and their annotations stay. Newcomers join by invitation.
-        """
-        user = request.user if user_id == request.user.pk else get_object_or_404(people.members_of(project), pk=user_id)
-        people.set_roles(actor=request.user, project=project, user=user, roles=given["roles"])
-        return Response(_members(project, [user])[0])
+@api.put("members/<int:user_id>/", Role.MANAGER, body=RolesSerializer, gives={200: MemberSerializer})
+def set_roles(request: Request, project: Project, user_id: int, given: dict[str, Any]) -> Response:
+    """Set a member's roles.
+    With none, they leave and their annotations stay. Newcomers join by invitation.
+    """
+    user = request.user if user_id == request.user.pk else get_object_or_404(people.members_of(project), pk=user_id)
+    people.set_roles(actor=request.user, project=project, user=user, roles=given["roles"])
+    return Response(_members(project, [user])[0])
 
 
-class Invitations(Resource):
-    @operation("invite", Role.MANAGER, body=NewInvitationSerializer, gives={201: InvitationSerializer})
-    def post(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
-        """Make a link with which one person joins."""
-        token = people.invite(actor=request.user, project=project, **given)
-        return Response({"link": link_to_pass_on(request, "join", token)}, 201)
+@api.post("invitations/", Role.MANAGER, body=NewInvitationSerializer, gives={201: InvitationSerializer})
+def invite(request: Request, project: Project, given: dict[str, Any]) -> Response:
+    """Make a link with which one person joins."""
+    token = people.invite(actor=request.user, project=project, **given)
+    return Response({"link": link_to_pass_on(request, "join", token)}, 201)

@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.api.answers import MentionSerializer
-from apps.api.base import STAFF, Resource, operation
+from apps.api.base import STAFF, Router, page
 from apps.api.resources.jobs import JobSerializer, started
 from apps.core.errors import Refused
 from apps.jobs.models import ACTIVE, Job
@@ -16,6 +16,7 @@ from apps.projects.models import Project, Role
 from apps.taggers import queries, services
 from apps.taggers.models import Version
 
+api = Router("taggers")
 _MOST_WAITING = 3  # a request that waits holds one of the server's processes
 _POLL_SECONDS = 0.03
 
@@ -51,47 +52,44 @@ class TagSerializer(serializers.Serializer):
     wait = serializers.IntegerField(min_value=0, max_value=60, default=20, help_text="Seconds")
 
 
-class Versions(Resource):
-    @operation("list_versions", Role.MANAGER, lists=VersionSerializer)
-    def get(self, request: Request, project: Project) -> Response:
-        """The tagger versions, with their scores."""
-        return self.page(queries.versions(project), lambda rows: VersionSerializer(rows, many=True).data)
-
-    @operation("train", Role.MANAGER, body=TrainingSerializer, gives={202: JobSerializer})
-    def post(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
-        """Train a new version, which becomes the active one."""
-        return started(services.start_training(actor=request.user, project=project, **given))
+@api.get("taggers/", Role.MANAGER, lists=VersionSerializer)
+def list_versions(request: Request, project: Project) -> Response:
+    """The tagger versions, with their scores."""
+    return page(request, queries.versions(project), lambda rows: VersionSerializer(rows, many=True).data)
 
 
-class Activate(Resource):
-    @operation("activate_version", Role.MANAGER, gives={200: VersionSerializer})
-    def post(self, request: Request, project: Project, number: int) -> Response:
-        """Make a version the active one."""
-        version = get_object_or_404(queries.versions(project), number=number)
-        services.activate_version(actor=request.user, version=version)
-        return Response(VersionSerializer(version).data)
+@api.post("taggers/", Role.MANAGER, body=TrainingSerializer, gives={202: JobSerializer})
+def train(request: Request, project: Project, given: dict[str, Any]) -> Response:
+    """Train a new version, which becomes the active one."""
+    return started(services.start_training(actor=request.user, project=project, **given))
 
 
-class Prelabel(Resource):
-    @operation("prelabel", Role.MANAGER, body=RecipeSerializer, gives={202: JobSerializer})
-    def post(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
-        """Bring every item without a final up to date with the tagger."""
-        return started(services.start_prelabelling(actor=request.user, project=project, **given))
+@api.post("taggers/<int:number>/activate/", Role.MANAGER, gives={200: VersionSerializer})
+def activate_version(request: Request, project: Project, number: int) -> Response:
+    """Make a version the active one."""
+    version = get_object_or_404(queries.versions(project), number=number)
+    services.activate_version(actor=request.user, version=version)
+    return Response(VersionSerializer(version).data)
 
 
-class Tag(Resource):
-    @operation("tag", *STAFF, body=TagSerializer, gives={200: JobSerializer, 202: JobSerializer})
-    def post(self, request: Request, project: Project, given: dict[str, Any]) -> Response:
-        """Tag texts with the active tagger and the gazetteer, making no items.
-        200 brings the `predictions`. After `wait` seconds, 202 brings the job to ask again for.
-        """
-        job = services.start_tagging(actor=request.user, project=project, texts=given["texts"])
-        ahead = Job.objects.filter(name=job.name, state__in=ACTIVE, pk__lt=job.pk)
-        if job.queue in served_queues() and ahead.count() < _MOST_WAITING:
-            deadline = time.monotonic() + given["wait"]
-            while job.is_active and time.monotonic() < deadline:
-                time.sleep(_POLL_SECONDS)
-                job.refresh_from_db()
-        if job.state == Job.State.FAILED:
-            raise Refused(job.message)
-        return Response(JobSerializer(job).data, 202 if job.is_active else 200)
+@api.post("prelabel/", Role.MANAGER, body=RecipeSerializer, gives={202: JobSerializer})
+def prelabel(request: Request, project: Project, given: dict[str, Any]) -> Response:
+    """Bring every item without a final up to date with the tagger."""
+    return started(services.start_prelabelling(actor=request.user, project=project, **given))
+
+
+@api.post("tag/", *STAFF, body=TagSerializer, gives={200: JobSerializer, 202: JobSerializer})
+def tag(request: Request, project: Project, given: dict[str, Any]) -> Response:
+    """Tag texts with the active tagger and the gazetteer, making no items.
+    200 brings the `predictions`. After `wait` seconds, 202 brings the job to ask again for.
+    """
+    job = services.start_tagging(actor=request.user, project=project, texts=given["texts"])
+    ahead = Job.objects.filter(name=job.name, state__in=ACTIVE, pk__lt=job.pk)
+    if job.queue in served_queues() and ahead.count() < _MOST_WAITING:
+        deadline = time.monotonic() + given["wait"]
+        while job.is_active and time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)
+            job.refresh_from_db()
+    if job.state == Job.State.FAILED:
+        raise Refused(job.message)
+    return Response(JobSerializer(job).data, 202 if job.is_active else 200)
