@@ -4,8 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from scipy.cluster.hierarchy import DisjointSet
-
 from workers.nlp.holdout import hash_fraction
 
 SHARE = 0.1
@@ -54,6 +52,8 @@ def as_given(texts: Sequence[str], groups: Sequence[str | None], dev: Collection
 
 def find_clusters(texts: Sequence[str], groups: Sequence[str | None]) -> list[list[int]]:
     """Finals linked by their text or their group. A text that is in two groups joins them."""
+    from scipy.cluster.hierarchy import DisjointSet  # slow to import, and every job loads this module
+
     clusters = DisjointSet(range(len(texts)))
     # An uncased model cannot tell texts apart by their case or spacing.
     for keys in ([" ".join(text.casefold().split()) for text in texts], groups):
