@@ -34,21 +34,16 @@ CARD, METHODS, GUIDELINES, MANIFEST = "README.md", "methods.md", "guidelines.md"
 NO_FINALS = "There is no final to release yet. Items become final when their readers agree or an adjudicator rules."
 
 
-class _Writer:
-    def __init__(self, archive: zipfile.ZipFile) -> None:
-        self._archive = archive
-        self.files: dict[str, dict[str, Any]] = {}
-
-    def add(self, path: str, content: Iterable[bytes] | str) -> None:
-        # An entry without a date gets 1980, so the zip does not tell when it was made.
-        entry = zipfile.ZipInfo(path)
-        entry.compress_type, entry.external_attr = zipfile.ZIP_DEFLATED, (stat.S_IFREG | 0o644) << 16
-        digest = hashlib.sha256()
-        with self._archive.open(entry, "w", force_zip64=not isinstance(content, str)) as member:
-            for chunk in [content.encode()] if isinstance(content, str) else content:
-                digest.update(chunk)
-                member.write(chunk)
-        self.files[path] = {"bytes": entry.file_size, "sha256": digest.hexdigest()}
+def _add(archive: zipfile.ZipFile, path: str, content: Iterable[bytes] | str) -> dict[str, Any]:
+    """Return the file's entry for the manifest."""
+    # An entry without a date gets 1980, so the zip does not tell when it was made.
+    entry, digest = zipfile.ZipInfo(path), hashlib.sha256()
+    entry.compress_type, entry.external_attr = zipfile.ZIP_DEFLATED, (stat.S_IFREG | 0o644) << 16
+    with archive.open(entry, "w", force_zip64=not isinstance(content, str)) as member:
+        for chunk in [content.encode()] if isinstance(content, str) else content:
+            digest.update(chunk)
+            member.write(chunk)
+    return {"bytes": entry.file_size, "sha256": digest.hexdigest()}
 
 
 def write(
@@ -69,13 +64,12 @@ def write(
         agreement, merges = overall(project), merging.measured()
         progress(0, 0, "Drawing the splits")
         report = splitter.assign()
-        contested = sum(
-            each.is_included and history.is_among(each, history.contested) for each in splitter.entries.values()
-        )
-        disputed = Counter(each.split for each in splitter.entries.values() if each.is_disputed)
+        included = [each for each in splitter.entries.values() if each.is_included]
+        contested = sum(history.is_among(each, history.contested) for each in included)
+        disputed = Counter(each.split for each in included if each.is_disputed)
         notes = SplitNotes(project, options.plan, report, contents.ungrouped, contested, earlier.forgotten(project))
         paragraph = methods.paragraph(project, options, contents, notes, agreement, merges)
-        writer, labels = _Writer(archive), {split: Counter[str]() for split in report.sizes}
+        labels = {split: Counter[str]() for split in report.sizes}
 
         def records(split: str) -> Iterator[Record]:
             for done, record in enumerate(splitter.records(split)):
@@ -86,24 +80,25 @@ def write(
                     labels[split].update(sorted(label for label, _ in kind.units(record.final.answer)))
                 yield record
 
+        files, layout = {}, Layout(kind.key, shape=kind.shape)
         for split in report.sizes:
-            writer.add(f"{split}.jsonl", jsonl.write(records(split), Layout(kind.key, shape=kind.shape), Counter()))
+            files[f"{split}.jsonl"] = _add(archive, f"{split}.jsonl", jsonl.write(records(split), layout, Counter()))
 
         models: list[dict[str, Any]] = []
         for version in versions(project).select_related("project"):
             progress(0, 0, "Writing the cards")
             overlap, path = model_card.overlap_of(version, splitter, contents.answered_at), model_card.path_of(version)
-            writer.add(path, model_card.render(version, options.name, overlap, merges))
+            files[path] = _add(archive, path, model_card.render(version, options.name, overlap, merges))
             models.append({"name": str(version), "card": path, "test_items_it_may_have_learned": overlap.test})
         rules = guidelines.publishable(project)
         if rules.text:
-            writer.add(GUIDELINES, rules.text.rstrip() + "\n")
+            files[GUIDELINES] = _add(archive, GUIDELINES, rules.text.rstrip() + "\n")
         cards = [each["card"] for each in models]
         card = DataCard(
             project, options, contents, notes, labels, disputed, agreement, merges, rules, paragraph, cards, date
         )
-        writer.add(CARD, card.render())
-        writer.add(METHODS, paragraph + "\n")
+        files[CARD] = _add(archive, CARD, card.render())
+        files[METHODS] = _add(archive, METHODS, paragraph + "\n")
         manifest = {
             "project": project.slug,
             "task": project.task,
@@ -131,9 +126,9 @@ def write(
                 for merge in merges
             ],
             "models": models,
-            "files": dict(writer.files),
+            "files": files,
         }
-        writer.add(MANIFEST, json.dumps(manifest, ensure_ascii=False, indent=2) + "\n")
+        _add(archive, MANIFEST, json.dumps(manifest, ensure_ascii=False, indent=2) + "\n")
     return manifest, {
         split: [each.key for each in splitter.members(split) if each.key not in history.released] for split in labels
     }

@@ -48,12 +48,9 @@ class ReleaseForm(forms.Form):
         if not project.meta_keys:
             del self.fields["columns"], self.fields["group"]
             return
-        groups = [
-            ("", "Identical texts"),
-            *((key, f"Identical texts, and the same {key}") for key in project.meta_keys),
-        ]
-        for field, choices in (("columns", [(key, key) for key in project.meta_keys]), ("group", groups)):
-            offer(self.fields[field], choices)
+        groups = [(key, f"Identical texts, and the same {key}") for key in project.meta_keys]
+        offer(self.fields["group"], [("", "Identical texts"), *groups])
+        offer(self.fields["columns"], [(key, key) for key in project.meta_keys])
 
     def options(self) -> ReleaseOptions:
         prose = {name: self.cleaned_data[name].replace("\r\n", "\n") for name in ("description", "credit")}

@@ -88,13 +88,11 @@ def _readings(project: Project) -> Iterator[str]:
     )
     # An imported answer has no lease, or a later one from being sent back.
     served = Lease.objects.filter(item=OuterRef("item"), annotator=OuterRef("annotator"), served_at__lte=OuterRef("at"))
-    if not (imported := readings.exclude(Exists(served)).count()):
-        alone = people.count() == 1
-        yield (
-            "The work was done in Doubleread."
-            if alone
-            else ("They worked in Doubleread, without seeing one another’s answers.")
-        )
+    imported = readings.exclude(Exists(served)).count()
+    if not imported and people.count() == 1:
+        yield "The work was done in Doubleread."
+    elif not imported:
+        yield "They worked in Doubleread, without seeing one another’s answers."
     else:
         strangers = people.filter(annotator__kind=User.Kind.PLACEHOLDER).count()
         how_many = "All readings were" if imported == total else f"Of the readings, {imported:,} {were(imported)}"

@@ -48,8 +48,8 @@ def overlap_of(version: Version, splitter: Splitter, answered_at: Mapping[bytes,
     else:
         moment = version.created_at.timestamp()
         had = {text for text, at in answered_at.items() if at <= moment} if version.learned_from else set()
-    counts = (sum(entry.text in had for entry in members) for members in (test, dev))
-    return Overlap(next(counts), next(counts), len(test), len(dev), is_recorded=holdout is not None)
+    in_test, in_dev = (sum(entry.text in had for entry in members) for members in (test, dev))
+    return Overlap(in_test, in_dev, len(test), len(dev), is_recorded=holdout is not None)
 
 
 def _was_undone_since(version: Version) -> bool:
@@ -140,11 +140,8 @@ def render(version: Version, release: str, overlap: Overlap, merges: Sequence[Me
         "## Limits",
         bullets(limits),
     ]
-    front_matter = {
-        **({} if is_local else {"base_model": version.base}),
-        "pipeline_tag": hub_task(project.question),
-    }
-    return document(parts, front_matter)
+    base = {} if is_local else {"base_model": version.base}
+    return document(parts, base | {"pipeline_tag": hub_task(project.question)})
 
 
 def _evaluation(version: Version) -> Iterator[str]:

@@ -7,7 +7,7 @@ filled from the other blocks, and train takes what is left.
 import hashlib
 import json
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -175,11 +175,6 @@ def assign_splits(
     )
 
 
-def _safest(splits: Iterable[str]) -> str:
-    """For an item related to several splits: train before dev before test, so that test gains no leaked item."""
-    return min(splits, key=SPLITS.index)
-
-
 class _Assignment:
     def __init__(self, blocks: Sequence[Block], plan: SplitOptions) -> None:
         self.entries = [entry for block in blocks for entry in block if entry.is_included]
@@ -206,7 +201,7 @@ class _Assignment:
         return entry.is_disputed, min(entry.labels, key=lambda label: (self._uses[label], label), default="")
 
     def _follow_earlier(self, block: Block) -> None:
-        """An item goes where its text is already, or else where its group is."""
+        """An item goes where its text is, or else its group. Of several, to the first: test must gain no leak."""
         of_text = defaultdict[bytes, set[str]](set)
         for entry in block:
             if entry.fixed:
@@ -214,7 +209,7 @@ class _Assignment:
         of_block = set[str]().union(*of_text.values())
         for entry in block:
             if entry.is_included:
-                entry.split = entry.fixed or _safest(of_text.get(entry.text, of_block))
+                entry.split = entry.fixed or min(of_text.get(entry.text, of_block), key=SPLITS.index)
                 self.followers += not entry.fixed
                 self.sizes[entry.split] += 1
                 self._strata[entry.split][self._stratum(entry)] += 1

@@ -22,9 +22,6 @@ class Publication(models.Model):
     class Meta:
         indexes = [models.Index(fields=["project", "at"], name="publication_by_time")]
 
-    def __str__(self) -> str:
-        return self.name
-
 
 class Holdout(models.Model):
     """What one training was given, and what was kept from it. Each is a list of items' ids."""
@@ -46,9 +43,6 @@ class Removal(models.Model):
     last_publication = models.BigIntegerField()
     last_holdout = models.BigIntegerField()
     texts = models.JSONField()  # by an item's id, its `assignment.text_digest` in hexadecimal
-
-    def __str__(self) -> str:
-        return f"removal of {len(self.texts):,} items"
 
     def follows(self, record: Publication | Holdout) -> bool:
         return record.pk <= (self.last_holdout if isinstance(record, Holdout) else self.last_publication)

@@ -26,10 +26,9 @@ WORK: dict[str, Any] = {
 
 
 def _highest_ids() -> dict[str, int]:
+    queries = (f"(SELECT max(id) FROM {model._meta.db_table})" for model in WORK.values())
     with connection.cursor() as cursor:
-        cursor.execute(
-            "SELECT " + ", ".join(f"(SELECT max(id) FROM {model._meta.db_table})" for model in WORK.values())
-        )
+        cursor.execute(f"SELECT {', '.join(queries)}")
         return {name: highest or 0 for name, highest in zip(WORK, cursor.fetchone(), strict=True)}
 
 

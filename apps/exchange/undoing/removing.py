@@ -106,9 +106,8 @@ def remove_leftovers(project: Project, chunks: Sequence[ImportedChunk]) -> Count
     Label.objects.filter(pk__in=[label.pk for label in added if label not in kept_labels]).delete()
 
     keys = {key for chunk in chunks for key in chunk.meta_keys}
-    unused = _unused(
-        keys, Item.objects.filter(project=project).exclude(meta={}).values_list("meta", flat=True).iterator()
-    )
+    with_meta = Item.objects.filter(project=project).exclude(meta={})
+    unused = _unused(keys, with_meta.values_list("meta", flat=True).iterator())
     project.meta_keys = [key for key in stored.meta_keys if key not in unused]
     project.shown_meta = [key for key in stored.shown_meta if key not in unused]
     project.save(update_fields=["meta_keys", "shown_meta"])
@@ -123,13 +122,8 @@ def remove_leftovers(project: Project, chunks: Sequence[ImportedChunk]) -> Count
         next_chunk.labels += [label.pk for label in kept_labels]
         next_chunk.meta_keys += sorted(keys - unused)
         next_chunk.save(update_fields=["labels", "meta_keys"])
-    return +Counter(
-        {
-            "labels removed": len(added) - len(kept_labels),
-            "labels kept, being in use": len(kept_labels),
-            "metadata keys removed": len(unused),
-        }
-    )
+    labels = {"labels removed": len(added) - len(kept_labels), "labels kept, being in use": len(kept_labels)}
+    return +Counter(labels | {"metadata keys removed": len(unused)})
 
 
 def _unused(names: set[str], uses: Iterator[Collection[str]]) -> set[str]:

@@ -63,9 +63,8 @@ class Command(base.JobCommand):
             self._export(releases, options["name"], options["output"])
 
     def start(self, project: Project, options: dict[str, Any]) -> Job:
-        given = {
-            name: options[name] for name in ("name", "description", "credit", "licence", "columns", "group", "seed")
-        }
+        names = ("name", "description", "credit", "licence", "columns", "group", "seed")
+        given = {name: options[name] for name in names}
         chosen = ReleaseOptions(**given, dev_percent=options["dev"], test_percent=options["test"])
         return services.start_release(actor=system_actor(), project=project, options=chosen, send=options["queue"])
 
@@ -86,8 +85,7 @@ class Command(base.JobCommand):
         if not (release := next((each for each in releases if each.name == name), None)):
             known = ", ".join(each.name for each in releases) or "none yet"
             raise Refused(f"There is no release “{name}”. The project has: {known}.")
-        if path is None and self.stdout.isatty():
-            raise Refused(f"A release is a zip file. Name where to write it, as in -o {release.file_name}.")
+        output.refuse_terminal(path, "A release")
         with services.download(actor=system_actor(), release=release) as content:
             output.write(path, iter(lambda: content.read(1 << 20), b""))
         self.note([f"SHA-256: {release.sha256}"])
