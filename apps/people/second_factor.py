@@ -29,7 +29,7 @@ def unused_recovery_codes(user: User) -> list[str]:
 def turn_on(*, actor: User, secret: str, password: str | None) -> None:
     """`password` is the actor's current one, if they have one.
 
-    Sessions are signed with the password's hash. Hashing it again ends those that were opened without a code.
+    Sessions are signed with the password's hash. Hashing it again, with a new salt, ends those opened without a code.
     """
     encoded = make_password(password)  # slow, and so outside the transaction
     with transaction.atomic():

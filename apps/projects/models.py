@@ -142,9 +142,6 @@ class GuidelinesRevision(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "number"], name="each_guidelines_revision_once")]
 
-    def __str__(self) -> str:
-        return f"revision {self.number}"
-
 
 class GuidelinesRead(models.Model):
     """The latest revision that a person has been shown."""
@@ -167,9 +164,6 @@ class Member(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "user", "role"], name="each_role_once")]
 
-    def __str__(self) -> str:
-        return f"{self.user} as {self.role}"
-
 
 class Invitation(models.Model):
     """A link that works once. With no project, it makes the first administrator."""
@@ -182,9 +176,6 @@ class Invitation(models.Model):
     made_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
     # A placeholder, whose work in the project becomes that of whoever accepts.
     claims = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
-
-    def __str__(self) -> str:
-        return self.note or "invitation"
 
     @property
     def has_expired(self) -> bool:
