@@ -35,7 +35,6 @@ from apps.questions.label_set import ORDER_UNCONFIRMED, scale_order
 JOB = "import"
 ROSTER_SHEET = "--roster-sheet"
 FILE_IS_GONE = "The file is no longer kept. Choose it again."
-_ITEMS_PER_CHUNK = 500  # an undo removes a chunk in one transaction, while annotators wait
 
 
 def start_import(
@@ -111,7 +110,6 @@ def import_file(
         annotators.refuse_doubts(options)
         job = run.job if run else None
         earlier = ImportedChunk.objects.filter(job=job).aggregate(**SUMS)
-        write = partial(writing.write_chunk, actor=actor, project=project, tally=tally, job=job, annotators=annotators)
         # Many short transactions, since a long one would stall every annotator.
         with Pace(writing.ACTION) as pace:
             for records in writing.batches(chain.from_iterable(spool.chunks()), pace):
@@ -119,8 +117,9 @@ def import_file(
                 with pace.transaction():
                     if run:
                         run.confirm()  # a chunk written after a cancellation could be missed by an undo
-                    for at in range(0, len(records), _ITEMS_PER_CHUNK):
-                        write(records=records[at : at + _ITEMS_PER_CHUNK])
+                    writing.write_chunk(
+                        actor=actor, project=project, records=records, tally=tally, job=job, annotators=annotators
+                    )
                 done += len(records)
     # A resumed job meets the items of its earlier runs. They count as added, not as already there.
     tally.notes[writing.KNOWN] = max(0, tally.notes[writing.KNOWN] - earlier["item"])

@@ -5,10 +5,12 @@ import json
 import pickle
 import sqlite3
 from collections.abc import Iterator
+from json.encoder import encode_basestring_ascii
 from typing import Any
 
 from apps.core.errors import Refused
 from apps.exchange.importing.attaching import names_in
+from apps.exchange.importing.duplicates import HashCounter
 from apps.formats.records import Record
 from apps.jobs.running import Progress
 from apps.jobs.tally import Tally
@@ -19,9 +21,7 @@ _SCHEMA = """
 PRAGMA journal_mode = OFF;
 PRAGMA cache_size = -16000;
 CREATE TABLE item (key TEXT, record BLOB);
-CREATE TABLE seen (hash INTEGER PRIMARY KEY, times INTEGER);
 """
-_to_json = json.JSONEncoder(sort_keys=True).encode
 
 
 def _hash(text: str) -> bytes:
@@ -29,7 +29,13 @@ def _hash(text: str) -> bytes:
 
 
 def _hash_json(*parts: object) -> bytes:
-    return _hash(_to_json(parts))
+    return _hash(json.dumps(parts, sort_keys=True))
+
+
+def _content_digest(record: Record, *, with_meta: bool) -> bytes:
+    if record.mention or (with_meta and record.meta):
+        return _hash_json(record.text, record.mention, record.meta if with_meta else {})
+    return _hash(f"[{encode_basestring_ascii(record.text)}, null, {{}}]")  # as `_hash_json`, but quicker
 
 
 def _packed(record: Record) -> bytes:
@@ -55,6 +61,7 @@ class Spool:
         self._database = sqlite3.connect("")
         self._database.executescript(_SCHEMA)
         self.names: set[str] = set()  # of everyone whose work the records hold
+        self._seen = HashCounter(self._database)
 
     def close(self) -> None:
         self._database.close()
@@ -71,11 +78,10 @@ class Spool:
             return
         annotator = record.annotations[0].annotator if len(record.annotations) == 1 and not record.final else ""
         # Metadata may differ between one text's judgments, so theirs is no part of the id.
-        digest = _hash_json(record.text, record.mention, {} if annotator else record.meta)
+        digest = _content_digest(record, with_meta=not annotator)
         record.id = digest.hex()
-        seen = [int.from_bytes(_hash(record.id + annotator) if annotator else digest, signed=True)]
-        if not self._database.execute("INSERT OR IGNORE INTO seen VALUES (?, 1)", seen).rowcount:
-            [[times]] = self._database.execute("UPDATE seen SET times = times + 1 WHERE hash = ? RETURNING times", seen)
+        times = self._seen.add(int.from_bytes(_hash(record.id + annotator) if annotator else digest, signed=True))
+        if times > 1:
             record.id += f"-{times}"
 
     def add(self, records: list[Record]) -> None:
@@ -84,7 +90,7 @@ class Spool:
 
     def merge_repeats(self, tally: Tally, progress: Progress) -> None:
         """Merge the records that share an id into the first of them. One that contradicts it is a bad row."""
-        # The large cache served `assign_id`, and the sort below would use as much memory again.
+        # The large cache served `HashCounter`, and the sort below would use as much memory again.
         self._database.execute("PRAGMA cache_size = -2000")
         several = "SELECT group_concat(rowid) AS numbers FROM item GROUP BY key HAVING count(*) > 1 ORDER BY min(rowid)"
         self._database.execute(f"CREATE TABLE repeat AS {several}")

@@ -1,6 +1,7 @@
-"""Records what each chunk of an import adds, so that it can be undone. It costs one row per chunk, not one per item."""
+"""Records what each chunk of an import adds, so that it can be undone. One row stands for hundreds of items."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from django.db import connection
@@ -15,6 +16,7 @@ from apps.jobs.models import Job
 from apps.jobs.tally import Tally
 from apps.projects.models import Project
 
+_ITEMS_PER_ROW = 500
 # The tables of people's work on items, by their names in `ImportedChunk.marks`.
 WORK: dict[str, Any] = {
     "annotation": Annotation,
@@ -61,21 +63,24 @@ class UndoLog:
         if self._job is None or not (new_ids or extended or labels):
             return len(extended)
         added = self._tally.added - self._added
-        ImportedChunk.objects.create(
-            project=self._project,
-            job=self._job,
-            items=added["item"],
+        marks = {name: [self._marks.get(name, after), after] for name, after in _highest_ids().items()}
+        # Plain texts are written in larger batches than an undo can delete without keeping annotators waiting.
+        size = _ITEMS_PER_ROW if added.keys() == {"item"} else len(new_ids) or 1
+        first, *others = [new_ids[at : at + size] for at in range(0, len(new_ids), size)] or [[]]
+        row = partial(ImportedChunk, project=self._project, job=self._job, marks=marks)
+        main = row(
+            items=len(first),
             annotations=added["annotation"],
             finals=added["final"],
             predictions=added["prediction"],
             labels=labels,
             meta_keys=[key for key in self._project.meta_keys if key not in self._meta_keys],
-            new_items=ranges_of(new_ids),
-            marks={name: [self._marks.get(name, after), after] for name, after in _highest_ids().items()},
+            new_items=ranges_of(first),
             extended=ranges_of(extended),
             were_open=ranges_of(extended & self._open),
             given_final=ranges_of(item.pk for item, record in known if record.final),
             given_prediction=ranges_of(item.pk for item, record in known if record.prediction),
             given_meta={key: ranges_of(ids) for key, ids in self._given_meta.items()},
         )
+        ImportedChunk.objects.bulk_create([main, *(row(items=len(ids), new_items=ranges_of(ids)) for ids in others)])
         return len(extended)

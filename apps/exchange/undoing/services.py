@@ -9,6 +9,7 @@ from apps.core.errors import Refused
 from apps.core.wording import counted
 from apps.exchange import services as importing
 from apps.exchange.access import require_items
+from apps.exchange.id_ranges import size_of
 from apps.exchange.models import ImportedChunk
 from apps.exchange.undoing import removing
 from apps.exchange.undoing.obstacles import obstacles
@@ -20,7 +21,7 @@ from apps.people.models import User
 from apps.projects.models import Project
 
 JOB = "undo-import"
-_MOST_CHUNKS_WITHOUT_WORKER = 4
+_MOST_CHUNKS_WITHOUT_WORKER, _MOST_ITEMS_WITHOUT_WORKER = 4, 2000
 _REMOVED = "items.removed"
 
 
@@ -60,7 +61,8 @@ def start_undo(*, actor: User, project: Project, job: Job, send: bool = True, at
     if begun := Job.objects.filter(project=project, name=JOB, state__in=ACTIVE, arguments__import=job.pk).first():
         return begun
     chunks = list(chunks_of(job).filter(project=project)[: _MOST_CHUNKS_WITHOUT_WORKER + 1])
-    at_once = at_once and len(chunks) <= _MOST_CHUNKS_WITHOUT_WORKER
+    size = sum(size_of(chunk.new_items + chunk.extended) for chunk in chunks)
+    at_once = at_once and len(chunks) <= _MOST_CHUNKS_WITHOUT_WORKER and size <= _MOST_ITEMS_WITHOUT_WORKER
     if at_once:
         removing.lock_items(project, chunks)
     check_undo(actor=actor, project=project, job=job)

@@ -100,6 +100,8 @@ def test_only_a_small_import_is_undone_within_the_request(cast, size, state, lef
     assert max(ImportedChunk.objects.values_list("items", flat=True)) == 500
     assert start_undo(actor=cast.manager, project=job.project, job=job, send=False).state == state
     assert Item.objects.count() == left
+    finished(Job.objects.get(name="undo-import"))
+    assert Job.objects.get(name="undo-import").message == f"Removed {size:,} items." and not Item.objects.exists()
 
 
 def test_runs_hold_exactly_their_ids():
