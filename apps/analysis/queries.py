@@ -87,7 +87,7 @@ def label_rows(project: Project, spec: AnalysisSpec) -> Rows:
 
 def _other_predictions(question: Question, wanted: str) -> dict[int, tuple[str, str, int | None, Origin]]:
     """By item, a prediction that had not seen the final and that is not its pre-label."""
-    origins = {
+    origins: dict[Origin, QuerySet[Any]] = {
         Origin.IMPORTED: Prediction.objects.filter(version=None, is_prelabel=False),
         Origin.EARLIER: FormerPrediction.objects.filter(item__final__at__gt=F("version__created_at")),
     }

@@ -6,6 +6,7 @@ predictions are numbered from 0, and are undone latest first, so an undo takes b
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
+from functools import partial
 
 from django.db.models import Exists, Max, OuterRef
 
@@ -49,7 +50,7 @@ def add(question: Question, pairs: Sequence[Pair]) -> int:
     numbers = {pk: latest + 1 for pk, latest in _latest_imports(list(given)).items()}
     # Which of an item's new predictions becomes its pre-label: the first, where it has none yet.
     prelabel_at: dict[int, int | None] = dict.fromkeys(given, 0)
-    replaced = defaultdict(list)
+    replaced: dict[int, list[int]] = defaultdict(list)
     for pk, item_id, version, tagger, is_prelabel in stored.values_list(
         "pk", "item", "version", "tagger", "is_prelabel"
     ):
@@ -67,7 +68,10 @@ def add(question: Question, pairs: Sequence[Pair]) -> int:
             details = (tagger, each.answer, each.score, each.version)
             rows.append((pk, *details, positions[tagger], numbers.get(pk, 0), at == prelabel_at[pk]))
     columns = ("item", *NATIVE_COLUMNS, "position", "import_number", "is_prelabel")
-    insert_like(Prediction(question=question), columns, rows)
+    insert = partial(insert_like, Prediction(question=question), columns, skip_existing=True)
+    if len(insert(rows, returning=["id"])) < len(rows):
+        # A job has just given some of the items their first pre-label, which stays.
+        insert([(*row[:-1], False) for row in rows])
     return len(rows)
 
 

@@ -85,7 +85,7 @@ def without_final(project: Project) -> QuerySet[Item]:
     return Item.objects.filter(project=project, state__in=_WITHOUT_FINAL)
 
 
-def with_prelabel(items: QuerySet[Item], question: Question, *only: Q) -> QuerySet[Item]:
+def with_prelabel(items: QuerySet[Item], question: Question, *only: Q) -> QuerySet[Any]:
     """`Prediction.objects.prelabels` as a join: `prelabel__answer` and so on, null on an item with none.
 
     A pre-label that does not meet the conditions in `only` counts as none.

@@ -49,8 +49,8 @@ def score(kind: Kind, labels: Sequence[str], pairs: Iterable[tuple[Answer, Answe
     ]
     if kind.marks_text:
         overall = _figures(right.total(), predicted.total(), gold.total())
-        headline = {"measure": "F1", "value": overall["f1"], "ci": _f1_interval(counts)}
-        return {"n": n, **headline, **overall, "spans": gold.total(), "labels": rows}
+        f1 = {"measure": "F1", "value": overall["f1"], "ci": _f1_interval(counts)}
+        return {"n": n, **f1, **overall, "spans": gold.total(), "labels": rows}
     headline = {"n": n, "measure": "accuracy", "value": exact / n, "ci": wilson(exact / n, n), "labels": rows}
     if not labels:
         return headline

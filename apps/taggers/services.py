@@ -184,7 +184,8 @@ def save_predictions(*, actor: User, version: Version, predictions: Sequence[Pre
     ids = {item: pk for pk, item, by in made_here.values_list("pk", "item", "version") if by == version.pk}
     move_to_former(made_here.exclude(version=version).filter(item__final__at__gt=F("version__created_at")))
     made_here.delete()
-    stored.filter(is_prelabel=True).update(is_prelabel=False)
+    # Imported ones only: a row that another job has committed meanwhile must stay the pre-label.
+    stored.filter(is_prelabel=True, position__gt=0).update(is_prelabel=False)
     template = Prediction(question=version.question, version=version, tagger=version.tagger, number=version.number)
     template.position, template.cache_key = 0, version.cache_key
     columns = ("item", "answer", "score", "matches")

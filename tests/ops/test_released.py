@@ -19,6 +19,16 @@ CHANGED = {("review_account", "needs_scoring"), ("review_account", "split")}
 CHANGED |= {("projects_project", "scale"), ("projects_label", "project_id")}  # now the question's
 REPLACED_BY_ALLAUTH = ("projects_identity", "projects_attempt")
 DESCRIBE = "import json, tests.schema; print(json.dumps(tests.schema.described()))"
+UNDO_MERGE_AND_PREDICT = """
+from apps.labels.models import Relabelling
+from apps.labels.services import undo_merge
+from apps.taggers.models import Prediction
+merge = Relabelling.objects.get(project__slug="predicted")
+undo_merge(actor=merge.by, project=merge.project, merge=merge)
+prelabels = Prediction.objects.prelabels(merge.project.question).order_by("item")
+print(*(each.answer["label"] for each in prelabels))
+Prediction.objects.create(item=prelabels[0].item, question=merge.project.question, answer={}, is_prelabel=False)
+"""
 
 
 def play(site, script):
@@ -80,6 +90,10 @@ def test_everything_stored_by_the_release_is_whole_and_its_taggers_predict_as_be
     for part in ("predictions", "releases", "exports"):
         assert after[part] == before[part], part
     if way == "upgraded":
+        stored = before["rows"]["taggers_prediction"]
+        assert {"theirs", "address", "tybert", "classifier"} <= {row["tagger"] for row in stored}
+        assert [row["prediction"]["label"] for row in after["exports"]["predicted"]] == ["a", "b", "a"]
+        assert opened.python(UNDO_MERGE_AND_PREDICT) == "a b c\n"
         splits = {row["id"]: row["split"] for row in before["rows"]["review_account"] if row["split"]}
         assert splits and splits.items() <= {(row["id"], row["split"]) for row in after["rows"]["review_account"]}
         for table, rows in before["rows"].items():

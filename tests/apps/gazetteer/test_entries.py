@@ -7,6 +7,7 @@ from django.apps import apps
 from django.core.management import call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
 
 from apps.adjudication.services import rule
 from apps.core.errors import Refused
@@ -131,6 +132,13 @@ def test_a_search_pages_through_every_match_with_beginnings_first(cast, project,
         page, more = queries.search(project, "YORK", seen[-1].pk if seen else None)
         seen += page
     assert [entry.text for entry in seen] == names
+
+
+def test_the_list_and_the_editor_show_an_entrys_context_words(cast, enter):
+    enter("Victoria", "SHIP", "always", "sailed port")
+    client = cast.client(cast.judge)
+    for page in (reverse("entries", args=["study"]), reverse("entry-editor", args=["study"]) + "?text=Victoria"):
+        assert "near port, sailed" in client.get(page).text
 
 
 def test_the_lookup_baseline_never_uses_a_final_on_itself(cast, project):

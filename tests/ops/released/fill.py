@@ -50,6 +50,11 @@ for slug, scale, typed, labels in (
     project = cast.project("classify", typed, slug=slug, scale=scale)
     cast.load(project, [{"text": f"A {label} one", "label": label} for label in labels])
 
+# The test undoes this merge after the upgrade, which must have kept track of the predictions that it changed.
+project = cast.project("classify", ("a", "b", "c"), slug="predicted")
+cast.load(project, [{"text": f"An {each}", "prediction": {"tagger": "theirs", "label": each}} for each in "abc"])
+merge_labels(actor=cast.boss, project=project, label_id=project.label_list[2].pk, into_id=project.label_list[0].pk)
+
 masked, ner = tiny_models.masked_lm(MODELS / "masked"), tiny_models.ner_model(MODELS / "ner")
 for slug, task, labels, answer, base, taggers in (
     (

@@ -89,7 +89,7 @@ def _self_tagged(
     if not rows:
         raise ModelError("The project has no text for the adapter to learn from. Import some items first.")
     passages = read_passages(network.base, rows, network.window)
-    outputs = network.predict(passages, lambda done, total: training.progress(done, total, "WordOutputs the texts"))
+    outputs = network.predict(passages, lambda done, total: training.progress(done, total, "Reading the texts"))
     corpus = [
         TaggedText(row, passage, to_spans(output.scores.argmax(-1).tolist()))
         for row, passage, output in zip(rows, passages, outputs, strict=True)

@@ -13,7 +13,7 @@ TEXTS_PER_REPORT = 32
 def predict_finals(
     network: Network, training: Training, finals: Sequence[Example], gazetteer: Iterable[Pattern] = ()
 ) -> list[tuple[Answer, Answer]]:
-    """(final, predicted). TokenMatches that came with a final are not used: they may have been harvested from it."""
+    """(final, predicted). Matches that came with a final are not used: they may have been harvested from it."""
     if finals:
         network.quantize()
     tagger, matcher = SpanTagger(network), Matcher(gazetteer)

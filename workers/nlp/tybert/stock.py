@@ -1,4 +1,4 @@
-"""WordOutputs a ready-made NER model's output layer, whatever its tagging scheme."""
+"""Reading a ready-made NER model's output layer, whatever its tagging scheme."""
 
 import json
 import re
