@@ -4,11 +4,21 @@ from typing import Any
 
 from django import forms
 
+from apps.core.errors import Refused
+
 
 def whole_number(query: Mapping[str, Any], name: str) -> int | None:
     """An id or a count from a hidden field or a URL. None if it is missing, or not one that a database can hold."""
     text = query.get(name, "")
     return int(text) if text.isdecimal() and len(text) <= 18 else None
+
+
+def cleaned(form: forms.Form) -> dict[str, Any]:
+    """Refuses invalid data at once. For fields that the page fills in, and a person cannot get wrong."""
+    if not form.is_valid():
+        name, errors = next(iter(form.errors.items()))
+        raise Refused(f"{form[name].label}: {errors[0]}")
+    return form.cleaned_data
 
 
 class OverwritingForm(forms.Form):

@@ -8,13 +8,13 @@ from collections.abc import Iterable, Sequence
 
 from django.db.models import Q
 
+from apps.core.db.expressions import among
 from apps.gazetteer.entries import identity
 from apps.gazetteer.models import Entry, State
 from apps.projects.models import Project
 
 Scope = tuple[str, str]  # a name's key, and the context words
 _DECISIVE = Q(state=State.ALWAYS) | Q(state=State.NEVER, label="")
-_HEADS_PER_QUERY = 500
 
 
 def is_decisive(state: str, label: str) -> bool:
@@ -31,11 +31,10 @@ def described(entry: Entry) -> str:
 
 def decisive_entries(project: Project, entries: Iterable[Entry]) -> dict[Scope, list[Entry]]:
     """The stored decisive entries for these names. Should there be several, the one that the taggers obey is first."""
-    heads, found = sorted({entry.head for entry in entries}), dict[Scope, list[Entry]]()
-    for start in range(0, len(heads), _HEADS_PER_QUERY):
-        rows = Entry.objects.filter(_DECISIVE, project=project, head__in=heads[start : start + _HEADS_PER_QUERY])
-        for entry in sorted(rows, key=lambda each: (each.state != State.ALWAYS, each.label)):
-            found.setdefault(scope(entry), []).append(entry)
+    rows = Entry.objects.filter(_DECISIVE, among("head", {entry.head for entry in entries}), project=project)
+    found: dict[Scope, list[Entry]] = {}
+    for entry in sorted(rows, key=lambda each: (each.state != State.ALWAYS, each.label)):
+        found.setdefault(scope(entry), []).append(entry)
     return found
 
 

@@ -1,8 +1,5 @@
-from typing import Any
-
 from django import forms
 
-from apps.core.errors import Refused
 from apps.formats.gazetteer import EntryRow
 from apps.gazetteer.entries import MAX_LENGTH
 
@@ -14,21 +11,11 @@ MODES = (
 )
 
 
-class CheckedForm(forms.Form):
-    """Refuses invalid data at once. For fields that the page fills in, and a person cannot get wrong."""
-
-    def __init__(self, data: Any) -> None:
-        super().__init__(data)
-        if not self.is_valid():
-            name, errors = next(iter(self.errors.items()))
-            raise Refused(f"{self[name].label}: {errors[0]}")
-
-
 def _id() -> forms.IntegerField:
     return forms.IntegerField(required=False, min_value=1, max_value=2**62)
 
 
-class EntryForm(CheckedForm):
+class EntryForm(forms.Form):
     text = forms.CharField(label="Name", required=False, max_length=MAX_LENGTH)
     label = forms.CharField(required=False)
     mode = forms.CharField(required=False)
@@ -44,7 +31,7 @@ class EntryForm(CheckedForm):
         return [int(part) for part in self.cleaned_data["first"].split(",") if part]
 
 
-class PageForm(CheckedForm):
+class PageForm(forms.Form):
     q = forms.CharField(label="Search", required=False, max_length=MAX_LENGTH)
     after = _id()
     item = _id()

@@ -20,8 +20,6 @@ from apps.splits.queries import tested_keys
 from apps.taggers import catalogue
 from apps.taggers.models import Version
 
-_HEADS_PER_QUERY = 5000
-
 
 def spans_in(answer: Answer) -> set[Span]:
     return set(from_json(answer["spans"]))
@@ -49,12 +47,7 @@ def matches(version: Version, items: Sequence[Item], changed: Sequence[Entry] = 
     stored = Entry.objects.filter(IN_FORCE, project=version.project)
     if not changed and not stored.exists():
         return [[] for _ in items]
-    heads = list(set().union(*(heads_in(item.text) for item in items)))
-    found = (
-        entry
-        for start in range(0, len(heads), _HEADS_PER_QUERY)
-        for entry in stored.filter(among("head", heads[start : start + _HEADS_PER_QUERY]))
-    )
+    found = stored.filter(among("head", set[str]().union(*(heads_in(item.text) for item in items))))
     entries = {identity(entry): entry for entry in (*found, *changed)}.values()
     for entry in entries:  # reverting an old change can bring back an entry of a type since merged away
         entry.label = version.question.current_names.get(entry.label, entry.label)

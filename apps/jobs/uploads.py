@@ -25,9 +25,8 @@ def check_size(size: int) -> None:
 def _check_whole(content: IO[bytes]) -> None:
     at = content.tell()
     content.seek(0, os.SEEK_END)
-    size = content.tell()
+    check_size(content.tell())
     content.seek(at)
-    check_size(size)
 
 
 def keep(content: IO[bytes]) -> str:

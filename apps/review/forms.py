@@ -1,20 +1,9 @@
 """Reading the values that review's pages post. Invalid ones raise `Refused`."""
 
-from typing import Any
-
-from django import forms
-
 from apps.core.errors import Refused
 from apps.projects.access import Request
 from apps.review.readers.names import canonical
 from apps.review.readers.rows import MAX_ACCOUNT
-
-
-def cleaned(form: forms.Form) -> dict[str, Any]:
-    if not form.is_valid():
-        name, errors = next(iter(form.errors.items()))
-        raise Refused(f"{form[name].label}: {errors[0]}")
-    return form.cleaned_data
 
 
 def ids_in(request: Request, field: str) -> list[int]:

@@ -191,7 +191,7 @@ def save_predictions(*, actor: User, version: Version, predictions: Sequence[Pre
     columns = ("item", "answer", "score", "matches")
     rows = {each.item_id: (each.item_id, each.answer, each.score, each.matches) for each in predictions}
     insert_like(template, ("id", *columns), [(pk, *rows.pop(item)) for item, pk in ids.items()], skip_existing=True)
-    insert_like(template, columns, list(rows.values()), skip_existing=True)
+    insert_like(template, columns, sorted(rows.values()), skip_existing=True)  # in one order, against deadlocks
     audit.record(actor, version.project, "items.prelabelled", version=version.number, items=len(predictions))
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
-State = dict[str, Any]  # JSON, with NumPy arrays at any depth
+State = dict[str, Any]  # JSON, with arrays or tensors at any depth. Both are restored as NumPy arrays
 
 LAYOUT = 1  # raise it when a state, or the training that it belongs to, changes
 _ARRAY = "$array"
@@ -78,8 +78,9 @@ def _write(path: Path, parts: dict[str, State]) -> None:
 
     arrays: dict[str, np.ndarray] = {}
 
-    def extract(array: np.ndarray) -> State:
-        arrays[key := str(len(arrays))] = np.asarray(array, order="C")
+    def extract(array: Any) -> State:
+        on_cpu = array if isinstance(array, np.ndarray | np.generic) else array.numpy(force=True)
+        arrays[key := str(len(arrays))] = np.asarray(on_cpu, order="C")
         return {_ARRAY: key}
 
     described = json.dumps(parts, default=extract)

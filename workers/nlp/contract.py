@@ -9,16 +9,13 @@ from apps.gazetteer.matching import Match
 from workers.nlp.checkpoint import NO_CHECKPOINT, Checkpoint
 
 Answer = dict[str, Any]
+# Reports a step: done, total (0 if unknown) and a message. It raises if the job has been cancelled.
+Progress = Callable[[int, int, str], None]
 BaselineTable = dict[str, Any]  # one label against the rest: a row of figures for the tagger and each baseline
 
 
 class ModelError(Exception):
     """A failure whose message is fit to show to a user: the cause, and what to do about it."""
-
-
-class Progress(Protocol):
-    def __call__(self, done: int, total: int, message: str) -> None:
-        """Report a step; a total of 0 means unknown. Raises when the job has been cancelled."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +46,16 @@ class VersionSpec:
 
 
 @dataclass(frozen=True)
+class Context:
+    """What the training loop needs of its job."""
+
+    seed: int
+    progress: Progress
+    record_loss: Callable[[float], None] = lambda loss: None  # once per step
+    checkpoint: Checkpoint = NO_CHECKPOINT
+
+
+@dataclass(frozen=True)
 class Training:
     """All that a tagger is given to train with."""
 
@@ -59,13 +66,17 @@ class Training:
     cache: Path  # shared between versions and projects; anything in it can be made again
     progress: Progress
     texts: Sequence[str] = ()  # a sample of the project's texts that have no final, for span taggers
-    record_loss: Callable[[float], None] = lambda loss: None  # once per step
+    record_loss: Callable[[float], None] = lambda loss: None
     subject: str = ""  # for tables' titles: what to call all the labels but "none" together
     multi_label: bool = False  # whether a text can have any number of labels
     checkpoint: Checkpoint = NO_CHECKPOINT
     # The project's test finals, which are not among `finals`: only to be scored on. With none, a tagger may hold out
     # some of `finals` for a score.
     test: Sequence[Example] = ()
+
+    @property
+    def context(self) -> Context:
+        return Context(self.seed, self.progress, self.record_loss, self.checkpoint)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 
 import torch
 
@@ -37,8 +37,8 @@ def uses_int8(device: torch.device) -> bool:
     return device.type == "cpu" and is_able
 
 
-def precision(device: torch.device) -> AbstractContextManager[object]:
-    return torch.autocast("cuda", dtype=torch.float16) if device.type == "cuda" else nullcontext()
+def precision(device: torch.device) -> torch.autocast:
+    return torch.autocast("cuda", dtype=torch.float16, enabled=device.type == "cuda")
 
 
 @contextmanager

@@ -2,20 +2,19 @@
 
 import math
 import random
-from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence, Sized
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import torch
 
-from workers.nlp.batching import within_memory
-from workers.nlp.checkpoint import Checkpoint, State
-from workers.nlp.contract import ModelError, Progress
+from workers.nlp.batching import BatchProgress, within_memory
+from workers.nlp.checkpoint import State
+from workers.nlp.contract import Context, ModelError
 from workers.nlp.devices import precision
 
 Row = TypeVar("Row", bound=Sized)  # its length is its number of tokens
+Rates = Sequence[tuple[Sequence[torch.nn.Parameter], float]]  # what is trained, and each part's peak learning rate
 
 MESSAGE = "Training"
 WARM_UP = 0.1
@@ -25,27 +24,28 @@ BATCHES_SORTED_TOGETHER = 40
 MOST_EPOCHS = 20
 
 
-@dataclass(frozen=True)
-class Schedule:
+class Schedule(NamedTuple):
     epochs: int
     batch_size: int
-    rates: Sequence[tuple[Sequence[torch.nn.Parameter], float]]  # what is trained, and each part's peak rate
+    learning_rate: float
+
+    def adjusted(self, settings: Mapping[str, Any], *, rows: int, fewest_steps: int) -> "Schedule":
+        """With the person's settings, where given. A small corpus gets more epochs, to reach `fewest_steps`."""
+        batch_size = settings.get("batch_size") or self.batch_size
+        epochs = min(MOST_EPOCHS, max(self.epochs, math.ceil(fewest_steps / math.ceil(rows / batch_size))))
+        return Schedule(
+            settings.get("epochs") or epochs, batch_size, settings.get("learning_rate") or self.learning_rate
+        )
 
 
-def enough_epochs(usual: int, *, steps: int, rows: int, batch_size: int) -> int:
-    """More than usual where a small corpus would give fewer than `steps` steps."""
-    return min(MOST_EPOCHS, max(usual, math.ceil(steps / math.ceil(rows / batch_size))))
+class Objective:
+    """A model's side of the training loop. `state` and `restore` put whatever it keeps into the checkpoint."""
 
+    stay_cancellable: BatchProgress  # set by `fit`, for slow work within one step
 
-@contextmanager
-def seeded(seed: int, device: torch.device) -> Iterator[None]:
-    with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
-        torch.manual_seed(seed)
-        yield
-
-
-class TrainingHooks:
-    """Callbacks of the training loop. `state` and `restore` put whatever they keep into the checkpoint."""
+    def loss_of(self, rows: Sequence[Any]) -> torch.Tensor:
+        """A mean over the rows' tokens."""
+        raise NotImplementedError
 
     def shown_loss(self, loss: float) -> float:
         return loss
@@ -61,45 +61,36 @@ class TrainingHooks:
 
 
 def fit(
-    schedule: Schedule,
-    epoch: Callable[[], Sequence[Row]],
-    loss_of: Callable[[Sequence[Row]], torch.Tensor],
-    hooks: TrainingHooks | None = None,
-    *,
-    seed: int,
-    progress: Progress,
-    record_loss: Callable[[float], None],
-    checkpoint: Checkpoint,
+    objective: Objective, epoch: Callable[[], Sequence[Row]], schedule: Schedule, rates: Rates, context: Context
 ) -> None:
-    """`epoch` returns each epoch's rows, always as many. `loss_of` gives a mean over its rows' tokens."""
-    rng, checkpoint = random.Random(seed), checkpoint.part("fit")
-    hooks = hooks or TrainingHooks()
+    """`epoch` returns each epoch's rows, always as many."""
+    rng, checkpoint = random.Random(context.seed), context.checkpoint.part("fit")
     rows = epoch()
     per_epoch = math.ceil(len(rows) / schedule.batch_size)
     total = schedule.epochs * per_epoch
-    optimizer = _Optimizer(schedule, total, usual_tokens=schedule.batch_size * sum(map(len, rows)) / len(rows))
+    optimizer = _Optimizer(rates, total, usual_tokens=schedule.batch_size * sum(map(len, rows)) / len(rows))
+    objective.stay_cancellable = lambda *within_the_step: context.progress(optimizer.done, total, MESSAGE)
     losses: list[float] = []
     if (saved := checkpoint.restore()) and optimizer.restore(saved["stepper"]):
-        hooks.restore(saved["companion"])
+        objective.restore(saved["companion"])
         losses = saved["losses"]
         for loss in losses:
-            record_loss(loss)
+            context.record_loss(loss)
     del saved
-    progress(optimizer.done, total, MESSAGE)
+    context.progress(optimizer.done, total, MESSAGE)
     for number in range(schedule.epochs):
         # Drawn even for the epochs that an earlier run finished, so that the random generator reaches the same state.
         batches = bucketed(epoch() if number else rows, schedule.batch_size, rng)
         for batch in batches[optimizer.done - number * per_epoch :]:
-            losses.append(hooks.shown_loss(optimizer.step(batch, loss_of)))
-            record_loss(losses[-1])
-            progress(optimizer.done, total, MESSAGE)
+            losses.append(objective.shown_loss(optimizer.step(batch, objective.loss_of)))
+            context.record_loss(losses[-1])
+            context.progress(optimizer.done, total, MESSAGE)
             if batch is batches[-1]:
-                hooks.end_epoch(number + 1)
-            checkpoint.save_if_due(lambda: {"stepper": optimizer.state(), "companion": hooks.state(), "losses": losses})
-
-
-def as_arrays(tensors: Mapping[str, torch.Tensor]) -> State:
-    return {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
+                objective.end_epoch(number + 1)
+            checkpoint.save_if_due(
+                lambda: {"stepper": optimizer.state(), "companion": objective.state(), "losses": losses}
+            )
+    optimizer.optimizer.zero_grad()
 
 
 def as_tensors(arrays: State) -> dict[str, torch.Tensor]:
@@ -120,13 +111,12 @@ def bucketed(rows: Sequence[Row], size: int, rng: random.Random) -> list[list[Ro
 class _Optimizer:
     """AdamW with a linear warm-up and decay. A batch that does not fit in memory is taken in parts."""
 
-    def __init__(self, schedule: Schedule, total: int, usual_tokens: float) -> None:
-        self.weights = [weight for weights, _ in schedule.rates for weight in weights]
+    def __init__(self, rates: Rates, total: int, usual_tokens: float) -> None:
+        self.weights = [weight for weights, _ in rates for weight in weights]
         self.device = self.weights[0].device
         self.usual_tokens = usual_tokens
-        groups = [{"params": list(weights), "lr": rate} for weights, rate in schedule.rates]
+        groups = [{"params": list(weights), "lr": rate, "peak": rate} for weights, rate in rates]
         self.optimizer = torch.optim.AdamW(groups, weight_decay=WEIGHT_DECAY, fused=self.device.type != "mps")
-        self.peaks = [rate for _, rate in schedule.rates]
         warm_up = max(1, round(WARM_UP * total))
         self.rate_factors = [
             min((step + 1) / warm_up, (total - step) / max(1, total - warm_up)) for step in range(total)
@@ -145,9 +135,8 @@ class _Optimizer:
             torch.cuda.empty_cache()
         if not math.isfinite(loss):
             raise ModelError("The training broke down: its loss is no longer a number. Choose a lower learning rate.")
-        factor = self.rate_factors[self.done]
-        for group, peak in zip(self.optimizer.param_groups, self.peaks, strict=True):
-            group["lr"] = peak * factor
+        for group in self.optimizer.param_groups:
+            group["lr"] = group["peak"] * self.rate_factors[self.done]
         # An adapter learns nothing from a batch with no hint, and the scaler refuses a step with no gradient.
         if any(weight.grad is not None for weight in self.weights):
             self.scaler.unscale_(self.optimizer)
@@ -161,9 +150,9 @@ class _Optimizer:
         return {
             "done": self.done,
             "total": len(self.rate_factors),
-            "weights": [weight.detach().cpu().numpy() for weight in self.weights],
-            "moments": {str(place): as_arrays(each) for place, each in self.optimizer.state_dict()["state"].items()},
-            "chance": torch.get_rng_state().numpy(),
+            "weights": self.weights,
+            "moments": self.optimizer.state_dict()["state"],
+            "chance": torch.get_rng_state(),
             "device": self.device.type,
             "scaler": self.scaler.state_dict(),
             "budget": self.budget,

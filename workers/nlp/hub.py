@@ -68,8 +68,13 @@ def _megabytes_in(repository: Path) -> int:
     return size // 10**6
 
 
-def _fetch_files(name: str) -> Path:
+def _download(name: str) -> Path:
     """Reports while it waits, so that a cancelled job stops even on a connection that has stalled."""
+    try:
+        # One short request first: the download itself retries for a long time before it admits to having no network.
+        get_hf_file_metadata(hf_hub_url(name, CONFIG), timeout=ANSWER_SECONDS)
+    except Exception as error:
+        raise ModelError(_why_unavailable(name, error)) from error
     repository = Path(constants.HF_HUB_CACHE) / "--".join(["models", *name.split("/")])
     command = [sys.executable, "-P", fetching.__file__, name]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
@@ -95,15 +100,6 @@ def _ends_within(child: subprocess.Popen[bytes], seconds: float) -> bool:
     with suppress(subprocess.TimeoutExpired):
         child.wait(seconds)
     return child.returncode is not None
-
-
-def _download(name: str) -> Path:
-    try:
-        # One short request first: the download itself retries for a long time before it admits to having no network.
-        get_hf_file_metadata(hf_hub_url(name, CONFIG), timeout=ANSWER_SECONDS)
-    except Exception as error:
-        raise ModelError(_why_unavailable(name, error)) from error
-    return _fetch_files(name)
 
 
 def _why_unavailable(name: str, error: Exception) -> str:

@@ -1,4 +1,7 @@
-"""Running a BERT-like encoder for prediction, with a batch's tokens end to end, so that no work goes into padding."""
+"""Running a BERT-like encoder for prediction, with a batch's tokens end to end, so that no work goes into padding.
+
+States are one matrix of tokens by features. Only attention needs to know which tokens form a text: `AttentionGroup`.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, groupby
@@ -43,9 +46,10 @@ def self_attention(rows: Sequence[Sequence[int]]) -> list[AttentionGroup]:
 
 
 class Attention:
-    """On a CPU, only groups of equal size are run together, so a text's result does not depend on its batch.
+    """Attention within each group of a packed batch. Made once, and used by every layer.
 
-    A GPU is quicker with one padded call.
+    A GPU pads the groups into one call. A CPU runs only groups of equal size together, so that a text's result does
+    not depend on its batch.
     """
 
     def __init__(self, groups: Sequence[AttentionGroup], device: torch.device, *, padded: bool | None = None) -> None:
@@ -74,7 +78,7 @@ class Attention:
 
 
 class _TokenRows:
-    """Rows of tokens. Where they lie end to end, as they mostly do, they are read in place and not copied."""
+    """Gathers packed tokens into equally long rows. Consecutive tokens, the usual case, are not copied."""
 
     def __init__(self, rows: Sequence[Sequence[int]], device: torch.device) -> None:
         places = [place for row in _padded(rows) for place in row]
@@ -88,6 +92,7 @@ class _TokenRows:
 
 
 def _padded(rows: Sequence[Sequence[int]]) -> list[list[int]]:
+    """Repeats each row's last entry, so that a padding query writes the same output as the last real one."""
     width = max(map(len, rows))
     return [[*row, *[row[-1]] * (width - len(row))] for row in rows]
 
@@ -98,35 +103,35 @@ class PackedLayer:
     def __init__(self, layer: Any, heads: int) -> None:
         if hasattr(layer, "ffn"):  # DistilBERT
             own = layer.attention
-            projections, merge = (own.q_lin, own.k_lin, own.v_lin), own.out_lin
-            widen, self.activation, narrow = layer.ffn.lin1, layer.ffn.activation, layer.ffn.lin2
+            projections, self.attention_output = (own.q_lin, own.k_lin, own.v_lin), own.out_lin
+            self.up, self.activation, self.down = layer.ffn.lin1, layer.ffn.activation, layer.ffn.lin2
             self.middle_norm, self.last_norm = layer.sa_layer_norm, layer.output_layer_norm
         else:
             own = layer.attention.self
-            projections, merge = (own.query, own.key, own.value), layer.attention.output.dense
-            widen, narrow = layer.intermediate.dense, layer.output.dense
+            projections, self.attention_output = (own.query, own.key, own.value), layer.attention.output.dense
+            self.up, self.down = layer.intermediate.dense, layer.output.dense
             self.activation = layer.intermediate.intermediate_act_fn
             self.middle_norm, self.last_norm = layer.attention.output.LayerNorm, layer.output.LayerNorm
         self.heads, self._projections = heads, projections
-        self.project: Linear = lambda states: torch.cat([each(states) for each in projections], dim=1)
-        self.merge, self.widen, self.narrow = merge, widen, narrow
+        self.qkv: Linear = lambda states: torch.cat([each(states) for each in projections], dim=1)
 
     def to_int8(self, sample: torch.Tensor, attention: Attention) -> torch.Tensor:
         """Quantise, calibrating on `sample`. Returns the sample for the next layer."""
-        mixed = attention(self.project(sample).unflatten(1, (3, self.heads, -1)))
-        middle = self.middle_norm(sample + self.merge(mixed))
-        wide = self.activation(self.widen(middle))
-        output = self.last_norm(middle + self.narrow(wide))
-        self.project, self.merge = Int8Linear(self._projections, sample), Int8Linear([self.merge], mixed)
-        self.widen, self.narrow = Int8Linear([self.widen], middle), Int8Linear([self.narrow], wide)
+        mixed = attention(self.qkv(sample).unflatten(1, (3, self.heads, -1)))
+        middle = self.middle_norm(sample + self.attention_output(mixed))
+        wide = self.activation(self.up(middle))
+        output = self.last_norm(middle + self.down(wide))
+        self.qkv = Int8Linear(self._projections, sample)
+        self.attention_output = Int8Linear([self.attention_output], mixed)
+        self.up, self.down = Int8Linear([self.up], middle), Int8Linear([self.down], wide)
         return output
 
     def __call__(self, states: torch.Tensor, attention: Attention, wanted: torch.Tensor | None = None) -> torch.Tensor:
-        mixed = attention(self.project(states).unflatten(1, (3, self.heads, -1)))
-        if wanted is not None:
+        mixed = attention(self.qkv(states).unflatten(1, (3, self.heads, -1)))
+        if wanted is not None:  # after the last layer's attention, the other tokens are of no use
             mixed, states = mixed[wanted], states[wanted]
-        states = self.middle_norm(states + self.merge(mixed))
-        return self.last_norm(states + self.narrow(self.activation(self.widen(states))))
+        states = self.middle_norm(states + self.attention_output(mixed))
+        return self.last_norm(states + self.down(self.activation(self.up(states))))
 
 
 class PackedEncoder:
@@ -156,7 +161,7 @@ class PackedEncoder:
         wanted: Sequence[int] | None,
         layers: slice = slice(None),
     ) -> torch.Tensor:
-        """The states of the `wanted` tokens, or of all. The last layer's feed-forward part skips the others."""
+        """The states of the `wanted` tokens, or of all. With `layers`, an adapter can work between two calls."""
         attention, chosen = Attention(groups, self.device), self.layers[layers]
         places = None if wanted is None else to_device(wanted, self.device)
         for layer in chosen[:-1]:

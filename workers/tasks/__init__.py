@@ -1,10 +1,12 @@
 """Jobs by name. Tasks import their models late, so that an idle worker or a plain import never loads torch."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 from apps.archiving.deleting import run_deletion
 from apps.core.errors import Refused
+from apps.exchange import services as exchange
 from apps.exchange.undoing.services import run_undo
 from apps.jobs.chunks import Preparation
 from apps.jobs.running import Handler, Outcome, Run
@@ -16,7 +18,7 @@ from apps.review.data.importing import run_import
 from workers.nlp.contract import ModelError
 from workers.nlp.download_progress import reporting_downloads
 from workers.nlp.memory import freeing_gpu_memory, out_of_memory_message
-from workers.tasks import doubts, gazetteer, importing, prelabelling, review, review_proposing, tagging
+from workers.tasks import doubts, gazetteer, prelabelling, review, review_proposing, tagging
 
 
 @contextmanager
@@ -45,10 +47,17 @@ def _as_job(task: Handler, leaves: str = "") -> Handler:
     return handle
 
 
+def _find_names(texts: Sequence[str], base: str) -> list[list[tuple[int, int]]]:
+    from workers.nlp.persons import find_persons
+
+    return find_persons(texts, base)
+
+
+_import_items = partial(exchange.run_import, find_names=_find_names)
 _PRELABELS_STAY = "Any pre-labels that it had made stay."
 _NO_HALF_MODEL = "A model that it had not finished is not kept."
 HANDLERS = {
-    "import": _as_job(importing.import_items, "Any items that it had saved stay, and another try adds the rest."),
+    "import": _as_job(_import_items, "Any items that it had saved stay, and another try adds the rest."),
     "undo-import": _as_job(run_undo, "Whatever it had removed is gone, and another try removes the rest."),
     "import-gazetteer": _as_job(gazetteer.import_entries, "Any entries that it had saved stay."),
     "release": _as_job(run_release, "A release that it had not finished is not kept."),

@@ -14,11 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
 
 from apps.core.db.expressions import without_index
 from apps.corpus.models import Item
-from apps.corpus.queries import in_chunks
 from apps.formats.records import Answer
 from apps.gazetteer import lookup
 from apps.gazetteer.matching import ALWAYS, Match
@@ -44,15 +42,11 @@ def loaded(key: uuid.UUID) -> contract.Predictor:
     version = Version.objects.get(key=key)
     module = import_module(catalogue.named(version.tagger).module)
     tagger = module.load(spec(version.base, version.settings, version.folder))
-    _freeze_gc()
-    return tagger
-
-
-def _freeze_gc() -> None:
-    """Hide the model from the garbage collector, which would hold up tagging for a quarter of a second."""
+    # Hide the model from the garbage collector, which would hold up tagging for a quarter of a second.
     gc.unfreeze()  # or a model that has since been dropped might never be freed
     gc.collect()
     gc.freeze()
+    return tagger
 
 
 @lru_cache(maxsize=2)
@@ -160,12 +154,3 @@ def update_as(
 def batch_size(items: int) -> int:
     """Smaller for a small job, whose progress would otherwise stand still for most of its time."""
     return min(ITEMS_PER_BATCH, max(_FEWEST_PER_BATCH, math.ceil(items / _STEPS_SHOWN)))
-
-
-def bring_up_to_date(run: Run, version: Version, items: QuerySet[Item], message: str) -> int:
-    total, seen, updated = items.count(), 0, 0
-    for chunk in in_chunks(items, batch_size(total)):
-        run.progress(seen, max(total, seen), message)
-        updated += update(run, version, chunk)
-        seen += len(chunk)
-    return updated

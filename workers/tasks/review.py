@@ -20,7 +20,8 @@ from apps.review.data.sampling import sample_posts
 from apps.review.models import Account, AccountModel, Group, TopicModel
 from apps.review.models.pipeline import REGRESSION_FILE
 from apps.review.pipeline import queries, results, split
-from workers.tasks import resuming, review_proposing
+from workers.tasks import review_proposing
+from workers.tasks.training import checkpointed
 
 if TYPE_CHECKING:
     from workers.nlp import topics
@@ -92,7 +93,7 @@ def _fit_topics(run: Run) -> TopicModel:
 
     model = TopicModel(project=run.job.project, job=run.job, key=uuid.uuid4())
     posts = queries.training_posts(run.job.project, Group.LISTED).only("text")
-    with resuming.checkpointed(run, []) as checkpoint, _saving(run, model) as folder:
+    with checkpointed(run, []) as checkpoint, _saving(run, model) as folder:
         texts = (post.text for chunk in in_chunks(posts, POSTS_PER_CHUNK) for post in chunk)
         fit = topics.fit(
             texts, topics=run.job.arguments["topics"], seed=0, progress=run.progress, checkpoint=checkpoint
@@ -152,7 +153,7 @@ def _fit_accounts(run: Run, topic_model: TopicModel, topic: int, base: str, sett
                 folder=folder,
                 progress=_in_percent(run),
                 record_loss=run.record_loss,
-                checkpoint=outer.enter_context(resuming.checkpointed(run, inputs)),
+                checkpoint=outer.enter_context(checkpointed(run, inputs)),
             )
     return Outcome(f"Trained {model}, and tested it on accounts that it had not seen.", model.evaluation["warnings"])
 

@@ -5,6 +5,7 @@ from django.db import transaction
 
 from apps.core.wording import counted, percent
 from apps.corpus.models import Final, Item
+from apps.corpus.queries import in_chunks
 from apps.gazetteer.baseline import lookup_f1
 from apps.gazetteer.inbox import recent_finals
 from apps.gazetteer.queries import has_gazetteer
@@ -83,7 +84,12 @@ def _harvest(run: Run) -> None:
 
 def _tag_finals(run: Run, version: Version) -> int:
     items = Item.objects.filter(pk__in=list(recent_finals(version.project).values_list("pk", flat=True)))
-    return predicting.bring_up_to_date(run, version, items, "Looking for errors on the finals")
+    total, seen, updated = items.count(), 0, 0
+    for chunk in in_chunks(items, predicting.batch_size(total)):
+        run.progress(seen, total, "Looking for errors on the finals")
+        updated += predicting.update(run, version, chunk)
+        seen += len(chunk)
+    return updated
 
 
 def _already_trained(run: Run) -> Version | None:

@@ -1,15 +1,17 @@
 """Calling a tagger's module with a job's settings and the project's finals."""
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 
 from apps.core.wording import counted
 from apps.corpus.models import Final
+from apps.jobs import checkpoints
 from apps.jobs.running import Run
 from apps.projects.presets import Task
 from apps.releases.services import record_earlier
@@ -17,11 +19,18 @@ from apps.splits.services import TrainingData, hold_out
 from apps.taggers import catalogue, queries
 from workers.nlp import contract
 from workers.nlp.checkpoint import Checkpoint
-from workers.tasks import predicting, resuming
+from workers.tasks import predicting
 
 _TEXTS_TO_LEARN_FROM = 4000
 # This job's taggers are thrown away afterwards, so they may learn from the test split too.
 _CROSS_VALIDATING_JOB = "doubts"
+
+
+@contextmanager
+def checkpointed(run: Run, inputs: Iterable[Any]) -> Iterator[Checkpoint]:
+    """`inputs` is all that shapes the result besides the job's arguments. With others, the training starts afresh."""
+    with checkpoints.open_store(run, [run.job.project_id, run.job.name, run.job.arguments, *inputs]) as store:
+        yield Checkpoint.on(store, settings.CHECKPOINT_SECONDS)
 
 
 class Trainer:
@@ -51,7 +60,7 @@ class Trainer:
     def checkpointed(self, finals: Sequence[Final]) -> AbstractContextManager[Checkpoint]:
         parts = self._parts(finals)
         given = ([each.pk, each.item.text, each.item.mention, each.item.meta, each.answer] for each in parts.finals)
-        return resuming.checkpointed(self._run, [self._labels, parts.texts, sorted(parts.dev), len(parts.test), *given])
+        return checkpointed(self._run, [self._labels, parts.texts, sorted(parts.dev), len(parts.test), *given])
 
     def train(
         self,
@@ -67,15 +76,13 @@ class Trainer:
             item = final.item
             return contract.Example(item.text, item.mention, final.answer, meta=item.meta, is_dev=item.key in parts.dev)
 
-        cache = settings.HOME / "cache"
-        cache.mkdir(exist_ok=True)
         progress(0, 0, f"Loading {self.base}, which is downloaded on first use")
         training = contract.Training(
             version=predicting.spec(self.base, self.settings, folder),
             seed=self.seed,
             labels=self._labels,
             finals=list(map(example, parts.finals)),
-            cache=cache,
+            cache=settings.HOME / "cache",
             progress=progress,
             texts=parts.texts,
             record_loss=record_loss,

@@ -5,10 +5,10 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Value
 from django.db.models.functions import Replace
 
+from apps.core.db.expressions import among
 from apps.gazetteer.models import Change, Entry, State
 from apps.projects.models import Project
 
-_IDS_PER_QUERY = 5000
 _WEIGHT = {State.ABSENT.value: 0, State.HARVESTED.value: 1}  # and 2 for whatever a person decided
 
 
@@ -31,10 +31,9 @@ def retype(project: Project, old: str, new: str) -> dict[str, Any]:
 
 
 def take_back(project: Project, old: str, retyped: dict[str, Any]) -> None:
-    entries, moved = Entry.objects.filter(project=project), retyped["moved"]
+    entries = Entry.objects.filter(project=project)
     twins = entries.filter(label=old, head=OuterRef("head"), key=OuterRef("key"), context=OuterRef("context"))
-    for start in range(0, len(moved), _IDS_PER_QUERY):
-        entries.filter(~Exists(twins), pk__in=moved[start : start + _IDS_PER_QUERY]).update(label=old)
+    entries.filter(~Exists(twins), among("pk", retyped["moved"])).update(label=old)
     for pk, before, after, finals in retyped["folded"]:
         entries.filter(pk=pk, state=after).update(state=before, finals=finals)
 

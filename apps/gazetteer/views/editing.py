@@ -11,6 +11,7 @@ from django_htmx.http import trigger_client_event
 
 from apps.annotation.services.blindness import record_seen
 from apps.core.errors import Refused
+from apps.core.forms import cleaned
 from apps.core.wording import counted
 from apps.formats.gazetteer import EntryRow
 from apps.gazetteer import conflicts, effects, entries, outcomes, queries
@@ -32,7 +33,7 @@ _IN_BACKGROUND = ("check", "retag-rest")
 
 @editor_view
 def editor(request: Request, project: Project) -> HttpResponse:
-    given = EntryForm(request.POST or request.GET).cleaned_data
+    given = cleaned(EntryForm(request.POST or request.GET))
     in_force = Entry.objects.filter(IN_FORCE, project=project)
     entry = get_object_or_404(in_force, pk=given["replaces"]) if given["replaces"] else None
     if entry:
@@ -66,7 +67,7 @@ def _conflicts(project: Project, row: EntryRow, replaces: int | None) -> dict[st
 @require_POST
 def preview(request: Request, project: Project) -> HttpResponse:
     form = EntryForm(request.POST)
-    given, version = form.cleaned_data, active_version(project)
+    given, version = cleaned(form), active_version(project)
     try:
         job = tagging.start_preview(
             actor=request.user,
@@ -87,7 +88,7 @@ def preview(request: Request, project: Project) -> HttpResponse:
 @editor_view
 @require_POST
 def trial(request: Request, project: Project) -> HttpResponse:
-    sentence = EntryForm(request.POST).cleaned_data["sentence"]
+    sentence = cleaned(EntryForm(request.POST))["sentence"]
     return _outcome(request, project, tagging.start_trial(actor=request.user, project=project, sentence=sentence))
 
 
@@ -142,7 +143,7 @@ def _done(
 @require_POST
 def save(request: Request, project: Project) -> HttpResponse:
     form = EntryForm(request.POST)
-    given = form.cleaned_data
+    given = cleaned(form)
     change = changes.save_entry(actor=request.user, project=project, row=form.row(), replaces=given["replaces"])
     winner = _conflicts(project, form.row(), None).get("winner")
     note = f"It has no effect beside {conflicts.described(winner)}." if winner else ""

@@ -12,6 +12,7 @@ from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
+from apps.core.forms import cleaned
 from apps.core.wording import counted
 from apps.corpus.models import Item
 from apps.gazetteer import conflicts, queries
@@ -71,7 +72,7 @@ def entries(request: Request, project: Project) -> HttpResponse:
         file = form.cleaned_data["file"]
         files.start_import(actor=request.user, project=project, content=file, name=file.name, then_retag=True)
         return redirect("entries", project.slug)
-    page = PageForm(request.GET).cleaned_data
+    page = cleaned(PageForm(request.GET))
     found, more = queries.search(project, page["q"], page["after"])
     rows = list(zip(found, conflicts.overruled(project, found), strict=True))
     return _page(request, project, "entries", {"entries": found, "rows": rows, "more": more, "form": form, **page})
@@ -79,7 +80,7 @@ def entries(request: Request, project: Project) -> HttpResponse:
 
 @editor_view
 def try_sentence(request: Request, project: Project) -> HttpResponse:
-    item = Item.objects.filter(project=project, pk=PageForm(request.GET).cleaned_data["item"]).first()
+    item = Item.objects.filter(project=project, pk=cleaned(PageForm(request.GET))["item"]).first()
     if item and is_blind(request) and item.state != Item.State.FINAL:
         messages.error(request, "You also label in this project, so the tagger is shown only on items that are final.")
         item = None
@@ -90,7 +91,7 @@ def try_sentence(request: Request, project: Project) -> HttpResponse:
 
 @editor_view
 def changes(request: Request, project: Project) -> HttpResponse:
-    found = queries.changes(project, PageForm(request.GET).cleaned_data["after"])
+    found = queries.changes(project, cleaned(PageForm(request.GET))["after"])
     context = {"changes": found[: queries.PAGE_SIZE], "more": len(found) > queries.PAGE_SIZE}
     return _page(request, project, "changes", context | {"undone": queries.undone(project)})
 

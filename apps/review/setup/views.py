@@ -8,6 +8,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from apps.core.errors import Refused
+from apps.core.forms import cleaned
 from apps.core.wording import counted
 from apps.corpus.queries import state_counts
 from apps.jobs.models import Job
@@ -19,7 +20,6 @@ from apps.projects.presets import Task
 from apps.review.access import review_view
 from apps.review.cases import queries as cases
 from apps.review.data import importing, languages, lists
-from apps.review.forms import cleaned
 from apps.review.models import Post, Setup
 from apps.review.pipeline import queries as fitted
 from apps.review.pipeline import services as pipeline

@@ -3,9 +3,8 @@ import random
 import pytest
 import torch
 
-from workers.nlp.checkpoint import NO_CHECKPOINT
-from workers.nlp.contract import ModelError
-from workers.nlp.fitting import Schedule, bucketed, fit
+from workers.nlp.contract import Context, ModelError
+from workers.nlp.fitting import Objective, Schedule, bucketed, fit
 
 ROWS = [[1] * length for length in range(1, 21)]
 
@@ -13,14 +12,14 @@ ROWS = [[1] * length for length in range(1, 21)]
 def fitted(most_rows=8, scale=1.0, progress=lambda *step: None, record_loss=lambda loss: None):
     weight = torch.nn.Parameter(torch.zeros(1))
 
-    def loss_of(rows):
-        if len(rows) > most_rows:
-            raise torch.OutOfMemoryError
-        lengths = torch.tensor([len(row) for row in rows for _ in row])
-        return scale * ((weight - lengths / 20) ** 2).mean()
+    class Lengths(Objective):
+        def loss_of(self, rows):
+            if len(rows) > most_rows:
+                raise torch.OutOfMemoryError
+            lengths = torch.tensor([len(row) for row in rows for _ in row])
+            return scale * ((weight - lengths / 20) ** 2).mean()
 
-    given = {"seed": 0, "progress": progress, "record_loss": record_loss, "checkpoint": NO_CHECKPOINT}
-    fit(Schedule(2, 8, [([weight], 0.1)]), lambda: ROWS, loss_of, **given)
+    fit(Lengths(), lambda: ROWS, Schedule(2, 8, 0.1), [([weight], 0.1)], Context(0, progress, record_loss))
     return weight.item()
 
 

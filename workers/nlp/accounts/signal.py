@@ -1,10 +1,9 @@
 """The signal classifier (section 4.2): does a post read like the listed accounts' posts on the topic?"""
 
-import json
 import random
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +13,10 @@ from sklearn.linear_model import LogisticRegression
 from workers.nlp.accounts.features import PostTopics, Seed
 from workers.nlp.bases import Head, load_base
 from workers.nlp.batching import BatchProgress
-from workers.nlp.checkpoint import NO_CHECKPOINT, Checkpoint
 from workers.nlp.classifier import network
-from workers.nlp.contract import ModelError, Progress
-from workers.nlp.fitting import enough_epochs
+from workers.nlp.contract import Context, ModelError
+from workers.nlp.fitting import Schedule
+from workers.nlp.storing import load_json, save_json
 
 EPOCHS, BATCH_SIZE, LEARNING_RATE = 4, 32, 2e-5  # the paper's, for a million posts
 # (narrowest hidden size, learning rate, fewest steps). A narrow encoder needs more of both.
@@ -63,12 +62,11 @@ class Signal:
 
     def save(self, folder: Path) -> None:
         self.classifier.save(folder)
-        scale = {"slope": self.slope, "intercept": self.intercept}
-        (folder / SCALE_FILE).write_text(json.dumps(scale), encoding="utf-8")
+        save_json({"slope": self.slope, "intercept": self.intercept}, folder / SCALE_FILE)
 
     @classmethod
     def load(cls, base: str, folder: Path) -> "Signal":
-        return cls(network.Classifier.load(base, folder, CLASSES), **json.loads((folder / SCALE_FILE).read_bytes()))
+        return cls(network.Classifier.load(base, folder, CLASSES), **load_json(folder / SCALE_FILE))
 
 
 def weak_labels(training: Sequence[Seed], post_topics: Sequence[PostTopics], settings: Settings) -> list[TrainingPost]:
@@ -104,43 +102,23 @@ def folds(training: Sequence[Seed], posts: Sequence[TrainingPost], count: int) -
     return [order[fold::count] for fold in range(count)]
 
 
-def schedule(settings: Settings, posts: int, width: int) -> tuple[int, int, float]:
-    """Epochs, batch size and learning rate. The paper's would give a small corpus too few steps to learn in."""
-    batch_size = settings.batch_size or (BATCH_SIZE if posts >= 2000 else 16 if posts >= 500 else 8)
+def schedule(settings: Settings, posts: int, width: int) -> Schedule:
+    """The paper's would give a small corpus too few steps to learn in."""
+    batch_size = BATCH_SIZE if posts >= 2000 else 16 if posts >= 500 else 8
     rate, steps = next((rate, steps) for least, rate, steps in SIZES if width >= least)
-    epochs = enough_epochs(EPOCHS, steps=steps, rows=posts, batch_size=batch_size)
-    return settings.epochs or epochs, batch_size, settings.learning_rate or rate
+    return Schedule(EPOCHS, batch_size, rate).adjusted(asdict(settings), rows=posts, fewest_steps=steps)
 
 
-def train(
-    base: str,
-    posts: list[TrainingPost],
-    settings: Settings,
-    progress: Progress,
-    record_loss: Callable[[float], None] = lambda loss: None,
-    checkpoint: Checkpoint = NO_CHECKPOINT,
-) -> Signal:
-    positives = sum(post.positive for post in posts)
-    if not 0 < positives < len(posts):
+def train(base: str, posts: list[TrainingPost], settings: Settings, context: Context) -> Signal:
+    if len({post.positive for post in posts}) < 2:
         raise ModelError(
             "Too few accounts supply the training posts. Allow more training posts, or import more accounts."
         )
-    epochs, batch_size, learning_rate = schedule(settings, len(posts), load_base(base, Head.NONE).width)
-    classifier = network.fine_tune(
-        base,
-        [post.text for post in posts],
-        [[int(post.positive)] for post in posts],
-        classes=2,
-        labels=CLASSES,
-        epochs=epochs,
-        batch_size=batch_size,
-        learning_rate=learning_rate,
-        seed=settings.seed,
-        progress=progress,
-        record_loss=record_loss,
-        checkpoint=checkpoint,
-    )
-    return _calibrated(classifier, posts, settings.seed, lambda *step: progress(0, 0, "Scaling"))
+    encoder = load_base(base, Head.NONE)
+    texts, targets = [post.text for post in posts], [[int(post.positive)] for post in posts]
+    chosen = schedule(settings, len(posts), encoder.width)
+    classifier = network.fine_tune(encoder, texts, targets, labels=CLASSES, schedule=chosen, context=context)
+    return _calibrated(classifier, posts, settings.seed, lambda *step: context.progress(0, 0, "Scaling"))
 
 
 def _calibrated(classifier: network.Classifier, posts: list[TrainingPost], seed: int, report: BatchProgress) -> Signal:

@@ -14,7 +14,7 @@ from workers.nlp.accounts import evaluation, features, signal
 from workers.nlp.accounts.features import LATEST, SIGNAL_FEATURES, TOPIC_FEATURES, PostTopics, Seed
 from workers.nlp.accounts.regression import FEWEST_WITH_FOLLOWS, Regression, Scorer, fit_with_follows
 from workers.nlp.checkpoint import NO_CHECKPOINT, Checkpoint
-from workers.nlp.contract import ModelError, Progress
+from workers.nlp.contract import Context, ModelError, Progress
 
 ACCOUNTS_READ_TOGETHER = 32
 NARROW_FROM = 100  # test accounts per list
@@ -44,8 +44,8 @@ def train(
     posts = signal.weak_labels(training, post_topics, settings)
     progress(0, 0, f"Loading {base}, which is downloaded on first use")
     text = _cross_fitted(training, post_topics, posts, base, settings, progress, checkpoint)
-    final_progress = _named(progress, "Final training")
-    classifier = signal.train(base, posts, settings, final_progress, record_loss, checkpoint)
+    context = Context(settings.seed, _named(progress, "Final training"), record_loss, checkpoint)
+    classifier = signal.train(base, posts, settings, context)
     classifier.save(folder)
     progress(0, 0, "Weighing posts and follows")
     listed = np.array([seed.listed for seed in training])
@@ -79,13 +79,9 @@ def _text_features(
     classifier: signal.Signal, seeds: Sequence[Seed], post_topics: Sequence[PostTopics], progress: Progress
 ) -> np.ndarray:
     rows: list[np.ndarray] = []
-
-    def report(done: int, total: int) -> None:
-        progress(len(rows), len(seeds), "Reading")
-
     for start in range(0, len(seeds), ACCOUNTS_READ_TOGETHER):
         timelines = [seed.texts[:LATEST] for seed in seeds[start : start + ACCOUNTS_READ_TOGETHER]]
-        for values in classifier.read_each(timelines, report):
+        for values in classifier.read_each(timelines, lambda *step: progress(len(rows), len(seeds), "Reading")):
             rows.append(features.text_features(post_topics[len(rows)], values))
     return np.array(rows)
 
@@ -111,7 +107,8 @@ def _cross_fitted(
             text[fold] = saved["features"]
         else:
             others = [post for post in posts if post.author not in apart]
-            classifier = signal.train(base, others, settings, _named(progress, f"{name}, training"), checkpoint=part)
+            context = Context(settings.seed, _named(progress, f"{name}, training"), checkpoint=part)
+            classifier = signal.train(base, others, settings, context)
             seeds, where = [training[n] for n in fold], [post_topics[n] for n in fold]
             text[fold] = _text_features(classifier, seeds, where, _named(progress, f"{name}, reading"))
         part.finish({"features": text[fold]})

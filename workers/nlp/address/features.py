@@ -1,7 +1,6 @@
 """The probe's features for a mention, and a cache of those of the built-in examples."""
 
 import hashlib
-import uuid
 import zipfile
 from collections.abc import Sequence
 from contextlib import suppress
@@ -45,17 +44,11 @@ def read_features(base: Base, slots: Sequence[Slot], report: BatchProgress | Non
 def cached_features(base: Base, slots: Sequence[Slot], cache: Path, report: BatchProgress) -> np.ndarray:
     key = hashlib.sha256(repr((FEATURES_VERSION, base.fingerprint, list(slots))).encode()).hexdigest()
     path = cache / f"address-{key[:32]}.npz"
-    # A missing or damaged file is made again.
+    # A file that is missing, damaged or still being written by another worker fails its checksum, and is made again.
     with suppress(OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile), path.open("rb") as file:
         return np.load(file)["rows"]
     rows = read_features(base, slots, report)
-    # Renamed into place, because another worker may be reading or writing the same file.
-    draft = cache / f"{uuid.uuid4().hex}.part.npz"
     with suppress(OSError):  # a cache that cannot be written costs only time
         cache.mkdir(parents=True, exist_ok=True)
-        try:
-            np.savez(draft, rows=rows)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        np.savez(path, rows=rows)
     return rows

@@ -3,7 +3,6 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from scipy.special import expit
@@ -13,7 +12,7 @@ from workers.nlp.address.answers import ADDRESS, label_of, scored, usable
 from workers.nlp.address.examples import written_examples
 from workers.nlp.address.features import FEATURES_VERSION, cached_features, read_features
 from workers.nlp.address.tidying import tidy_slot
-from workers.nlp.bases import Base, Head, load_base
+from workers.nlp.bases import Head, load_base
 from workers.nlp.contract import Example, ModelError, ScoredAnswer, Trained, Training, VersionSpec
 from workers.nlp.storing import BASE_CHANGED, reading_files
 
@@ -39,36 +38,26 @@ class Probe:
         # The first feature, the words' log odds, has a fixed weight. Fitted among thousands, it would get almost none.
         return cls(np.concatenate([[WORDS_WEIGHT], weights]), float(regression.intercept_[0] - weights @ mean))
 
-    @classmethod
-    def read(cls, folder: Path) -> "Probe":
-        with reading_files(), (folder / WEIGHTS_FILE).open("rb") as file:
-            saved = np.load(file)
-            recipe, probe = int(saved["recipe"]), cls(saved["weights"], float(saved["bias"]))
-        if recipe != FEATURES_VERSION:
-            raise ModelError("This tagger version was made by another release of Doubleread. Train the tagger again.")
-        return probe
-
-    def write(self, folder: Path) -> None:
-        np.savez(folder / WEIGHTS_FILE, recipe=FEATURES_VERSION, weights=self.weights, bias=self.bias)
-
     def answers(self, rows: np.ndarray) -> list[ScoredAnswer]:
         if rows.shape[1] != len(self.weights):
             raise ModelError(BASE_CHANGED)
         return [scored(probability) for probability in expit(rows @ self.weights + self.bias)]
 
 
-@dataclass(frozen=True)
 class AddressTagger:
-    base: Base
-    probe: Probe
+    def __init__(self, version: VersionSpec) -> None:
+        with reading_files(), (version.folder / WEIGHTS_FILE).open("rb") as file:
+            saved = np.load(file)
+            features_version, self.probe = int(saved["recipe"]), Probe(saved["weights"], float(saved["bias"]))
+        if features_version != FEATURES_VERSION:
+            raise ModelError("This tagger version was made by another release of Doubleread. Train the tagger again.")
+        self.base = load_base(version.base, Head.MASKED_LM)
 
     def predict(self, examples: Sequence[Example]) -> list[ScoredAnswer]:
         return self.probe.answers(read_features(self.base, [tidy_slot(example) for example in examples]))
 
 
-def load(version: VersionSpec) -> AddressTagger:
-    probe = Probe.read(version.folder)
-    return AddressTagger(load_base(version.base, Head.MASKED_LM), probe)
+load = AddressTagger
 
 
 def train(training: Training) -> Trained:
@@ -98,7 +87,8 @@ def train(training: Training) -> Trained:
         answers = Probe.fit(rows[~out], is_address[~out], importance[~out]).answers(rows[out])
         held_out.update(zip(np.flatnonzero(out) - len(examples), answers, strict=True))
     progress(fold_count, fold_count + 1, "Fitting")
-    Probe.fit(rows, is_address, importance).write(version.folder)
+    probe = Probe.fit(rows, is_address, importance)
+    np.savez(version.folder / WEIGHTS_FILE, recipe=FEATURES_VERSION, weights=probe.weights, bias=probe.bias)
     return Trained(
         method=_method(len(examples), fold_count),
         learned_from=len(finals),

@@ -51,8 +51,7 @@ class SlotFill:
         return [each[:split].max() - each[split:].max() for each in logits]
 
 
-def load(version: VersionSpec) -> SlotFill:
-    return SlotFill(version)
+load = SlotFill
 
 
 def train(training: Training) -> Trained:

@@ -1,7 +1,7 @@
 """A text classifier on a BERT-like encoder: fine-tuning it, running it and storing it."""
 
 import copy
-from collections.abc import Callable, Sequence, Sized
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,11 +13,11 @@ from torch import nn
 from workers.nlp import storing
 from workers.nlp.bases import TRAINED_WINDOW, Base, Head, load_base
 from workers.nlp.batching import BatchProgress, pad, run_batched, token_budget
-from workers.nlp.checkpoint import NO_CHECKPOINT, Checkpoint, State
+from workers.nlp.checkpoint import State
 from workers.nlp.classifier import pooling
-from workers.nlp.contract import ModelError, Progress
+from workers.nlp.contract import Context
 from workers.nlp.devices import inference
-from workers.nlp.fitting import MESSAGE, Schedule, TrainingHooks, as_arrays, as_tensors, fit, seeded
+from workers.nlp.fitting import Objective, Schedule, as_tensors, fit
 from workers.nlp.windows import covering
 
 DESIGN_FILE, WEIGHTS_FILE = "classifier.json", "classifier.safetensors"
@@ -93,7 +93,6 @@ class Classifier(nn.Module):
         return nn.functional.cross_entropy(scores, wanted, reduction="none")
 
     def save(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
         storing.save_weights(self, folder / WEIGHTS_FILE)
         storing.save_json({name: getattr(self, name) for name in _STORED}, folder / DESIGN_FILE)
 
@@ -134,13 +133,11 @@ class _TrainingText:
         return sum(map(len, self.windows[:WINDOWS_WITH_GRADIENT]))
 
 
-class _Objective(TrainingHooks):
+class _Objective(Objective):
     """One training's loss function, and the best weights so far."""
 
-    def __init__(
-        self, classifier: Classifier, examples: list[_TrainingText], dev: Labelled | None, report: BatchProgress
-    ) -> None:
-        self.classifier, self.dev, self.report = classifier, dev, report
+    def __init__(self, classifier: Classifier, examples: list[_TrainingText], dev: Labelled | None) -> None:
+        self.classifier, self.dev = classifier, dev
         self.usual_length = sum(map(len, examples)) / len(examples)
         self.step_losses: list[float] = []
         self.best: tuple[tuple[float, float], dict[str, torch.Tensor]] | None = None
@@ -158,9 +155,8 @@ class _Objective(TrainingHooks):
         if len(example.windows) <= WINDOWS_WITH_GRADIENT:
             return example.windows
         classifier = self.classifier
-        each = pooling.margins(
-            classifier.window_scores(example.windows, self.report), classifier.multiple, classifier.background
-        )
+        scores = classifier.window_scores(example.windows, self.stay_cancellable)
+        each = pooling.margins(scores, classifier.multiple, classifier.background)
         torch.clear_autocast_cache()  # or mixed precision would reuse the copies of the weights that have no gradient
         places = pooling.deciding_windows(each, example.target, classifier.background, WINDOWS_WITH_GRADIENT)
         return [example.windows[place] for place in places]
@@ -171,10 +167,10 @@ class _Objective(TrainingHooks):
 
     def end_epoch(self, number: int) -> None:
         """Keep the best, by the mean F1 of the classes on the development texts, and then by their loss."""
-        if not (self.dev and self.dev[0]):
+        if not self.dev:
             return
         (texts, targets), classifier = self.dev, self.classifier
-        scores = classifier.scores(texts, self.report)
+        scores = classifier.scores(texts, self.stay_cancellable)
         got = chosen(scores.double().sigmoid().numpy(), classifier.multiple)
         wanted = multi_hot(targets, classifier.classes)
         f1 = 2 * (got & wanted).sum(0) / np.maximum(1, got.sum(0) + wanted.sum(0))
@@ -185,7 +181,7 @@ class _Objective(TrainingHooks):
     def state(self) -> State:
         if self.best is None:
             return {}
-        return {"merit": self.best[0], "weights": as_arrays(self.best[1]), "epoch": self.classifier.best_epoch}
+        return {"merit": self.best[0], "weights": self.best[1], "epoch": self.classifier.best_epoch}
 
     def restore(self, state: State) -> None:
         if state:
@@ -194,60 +190,26 @@ class _Objective(TrainingHooks):
 
 
 def fine_tune(
-    base: str,
+    base: Base,
     texts: Sequence[str],
     targets: Targets,
     *,
-    classes: int,
+    labels: Sequence[str],
+    schedule: Schedule,
+    context: Context,
     multiple: bool = False,
-    epochs: int,
-    batch_size: int,
-    learning_rate: float,
-    seed: int,
-    progress: Progress,
-    record_loss: Callable[[float], None] = lambda loss: None,
     dev: Labelled | None = None,
     window: int | None = None,
-    labels: Sequence[str] = (),
-    checkpoint: Checkpoint = NO_CHECKPOINT,
 ) -> Classifier:
-    """With `dev`, the epoch that does best on it is kept. `window` is the most tokens read at once.
-
-    `labels` are the classes' names, from which the background class is told where possible.
-    """
-    if not texts:
-        raise ModelError("There are no texts to train the classifier on.")
-    progress(0, 0, "Loading the base model")
-    encoder = load_base(base, Head.NONE)
-    steps = (0, 0)
-
-    def note(done: int, total: int, message: str) -> None:
-        nonlocal steps
-        steps = (done, total)
-        progress(done, total, message)
-
-    def stay_cancellable(done: int, total: int) -> None:
-        progress(*steps, MESSAGE)
-
+    """With `dev`, the epoch that does best on it is kept. `window` is the most tokens read at once."""
     if (background := pooling.background_by_name(labels)) is None:
         background = pooling.background_by_share(targets)
-    with seeded(seed, encoder.device):
-        classifier = Classifier(encoder, classes, multiple, window, background)
-        pairs = zip(texts, targets, strict=True)
-        examples = [_TrainingText(classifier.windows(text), target) for text, target in pairs]
-        objective = _Objective(classifier, examples, dev, stay_cancellable)
-        rates = [(list(classifier.later.parameters()), learning_rate), (list(classifier.head.parameters()), HEAD_RATE)]
-        fit(
-            Schedule(epochs, batch_size, rates),
-            lambda: examples,
-            objective.loss_of,
-            objective,
-            seed=seed,
-            progress=note,
-            record_loss=record_loss,
-            checkpoint=checkpoint,
-        )
-    classifier.zero_grad()
+    torch.manual_seed(context.seed)
+    classifier = Classifier(base, len(labels), multiple, window, background)
+    examples = [_TrainingText(classifier.windows(text), target) for text, target in zip(texts, targets, strict=True)]
+    objective = _Objective(classifier, examples, dev)
+    rates = [([*classifier.later.parameters()], schedule.learning_rate), ([*classifier.head.parameters()], HEAD_RATE)]
+    fit(objective, lambda: examples, schedule, rates, context)
     if objective.best:
         storing.restore_weights(classifier, objective.best[1])
     return classifier

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from workers.nlp.classifier.baseline import ngram_probabilities
 from workers.nlp.classifier.network import Classifier, chosen, fine_tune, multi_hot
 from workers.nlp.classifier.splitting import Split, as_given, split
 from workers.nlp.contract import Example, ModelError, ScoredAnswer, Trained, Training, VersionSpec
-from workers.nlp.fitting import enough_epochs
+from workers.nlp.fitting import Schedule
 from workers.nlp.storing import load_json, save_json
 
 LABELS_FILE = "labels.json"
@@ -24,12 +24,6 @@ SIZES = [(512, 2e-4, 3), (768, 4e-5, 10), (math.inf, 2e-5, 10)]
 # (fewest finals to learn from, batch size). The paper has 464 finals.
 BATCH_SIZES = [(400, 32), (160, 16), (0, 8)]
 FEWEST_STEPS = 100
-
-
-class Recipe(NamedTuple):
-    epochs: int
-    batch_size: int
-    learning_rate: float
 
 
 @dataclass(frozen=True)
@@ -65,7 +59,8 @@ def train(training: Training) -> Trained:
     _require_enough(texts, wanted, labels, multiple)
     columns = _score_columns(training, finals, multiple)
     group = version.settings.get("group")
-    given = _project_split(training, finals, group)
+    dev = {place for place, final in enumerate(training.finals) if final.is_dev}
+    given = as_given(texts, _groups(finals, group), dev, len(training.finals)) if training.test else None
     parts = given or divide(training.finals, labels, group, multiple)
     if not parts.train:
         raise ModelError(
@@ -75,23 +70,20 @@ def train(training: Training) -> Trained:
     def part(places: list[int]) -> tuple[list[str], list[list[int]]]:
         return [texts[n] for n in places], [targets[n] for n in places]
 
-    recipe = choose_recipe(version.settings, load_base(version.base, Head.NONE).width, len(parts.train))
+    base = load_base(version.base, Head.NONE)
+    schedule = choose_schedule(version.settings, base.width, len(parts.train))
     classifier = fine_tune(
-        version.base,
+        base,
         *part(parts.train),
-        classes=len(labels),
-        multiple=multiple,
         labels=labels,
-        **recipe._asdict(),
-        seed=training.seed,
-        progress=training.progress,
-        record_loss=training.record_loss,
+        schedule=schedule,
+        context=training.context,
+        multiple=multiple,
         dev=part(parts.dev) if parts.dev else None,
-        checkpoint=training.checkpoint,
     )
     classifier.save(version.folder)
     save_json(labels, version.folder / LABELS_FILE)
-    method = _method(parts, group, recipe, classifier.best_epoch)
+    method = _method(parts, group, schedule, classifier.best_epoch)
     if training.test and not given:
         method += f" The project’s test split shares values of “{group}” with other finals, so the score is not on it."
     if not parts.test:
@@ -120,13 +112,6 @@ def _groups(finals: Sequence[Example], group: str | None) -> list[str | None]:
     return [None if value is None else str(value) for value in values]
 
 
-def _project_split(training: Training, finals: Sequence[Example], group: str | None) -> Split | None:
-    if not training.test:
-        return None
-    dev = {place for place, final in enumerate(training.finals) if final.is_dev}
-    return as_given([final.text for final in finals], _groups(finals, group), dev, len(training.finals))
-
-
 def divide(finals: Sequence[Example], labels: Sequence[str], group: str | None, multiple: bool = False) -> Split:
     targets = [_target(final, labels, multiple) for final in finals]
     parts = split([final.text for final in finals], targets, _groups(finals, group))
@@ -138,12 +123,10 @@ def divide(finals: Sequence[Example], labels: Sequence[str], group: str | None, 
     return parts
 
 
-def choose_recipe(settings: dict[str, Any], width: int, finals: int) -> Recipe:
-    """A small corpus gets smaller batches and more epochs, or it would be over in a handful of steps."""
+def choose_schedule(settings: dict[str, Any], width: int, finals: int) -> Schedule:
     rate, epochs = next((rate, epochs) for widest, rate, epochs in SIZES if width <= widest)
-    batch_size = settings.get("batch_size") or next(size for fewest, size in BATCH_SIZES if finals >= fewest)
-    epochs = enough_epochs(epochs, steps=FEWEST_STEPS, rows=finals, batch_size=batch_size)
-    return Recipe(settings.get("epochs") or epochs, batch_size, settings.get("learning_rate") or rate)
+    batch_size = next(size for fewest, size in BATCH_SIZES if finals >= fewest)
+    return Schedule(epochs, batch_size, rate).adjusted(settings, rows=finals, fewest_steps=FEWEST_STEPS)
 
 
 def _target(final: Example, labels: Sequence[str], multiple: bool) -> list[int]:
@@ -198,13 +181,13 @@ def _number(value: Any) -> float:
         return math.nan
 
 
-def _method(parts: Split, group: str | None, recipe: Recipe, best_epoch: int | None) -> str:
+def _method(parts: Split, group: str | None, schedule: Schedule, best_epoch: int | None) -> str:
     together = f"the same text or the same “{group}”" if group else "the same text"
-    kept = f"Epoch {best_epoch} of {recipe.epochs} did best on the development finals and was kept"
+    kept = f"Epoch {best_epoch} of {schedule.epochs} did best on the development finals and was kept"
     if not best_epoch:
-        kept = f"With too few finals to choose an epoch on, the last of {recipe.epochs} was kept"
+        kept = f"With too few finals to choose an epoch on, the last of {schedule.epochs} was kept"
     return (
         f"The finals were split into {len(parts.train):,} for training, {len(parts.dev):,} for development and "
         f"{len(parts.test):,} for the test; those with {together} stayed together. {kept} "
-        f"(batch size {recipe.batch_size}, learning rate {recipe.learning_rate:g})."
+        f"(batch size {schedule.batch_size}, learning rate {schedule.learning_rate:g})."
     )

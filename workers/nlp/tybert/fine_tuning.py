@@ -3,36 +3,26 @@
 import math
 import random
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 
 from apps.core.spans import Span, from_json
 from workers.nlp.contract import Example, ModelError, Trained, Training
-from workers.nlp.fitting import Schedule, enough_epochs, seeded
+from workers.nlp.fitting import Schedule
 from workers.nlp.holdout import MOST_TEXTS, hold_out, sample
 from workers.nlp.tybert.network import Architecture, Network, load_encoder
 from workers.nlp.tybert.passages import read_passages
-from workers.nlp.tybert.recipes import (
-    HELD_OUT,
-    PAPER,
-    PAPER_NOISE,
-    HeldOutRecipe,
-    PaperRecipe,
-    TaggedText,
-    TrainingHints,
-    harvest,
-)
-from workers.nlp.tybert.scoring import predict_finals
+from workers.nlp.tybert.recipes import HELD_OUT, PAPER, HeldOutRecipe, TaggedText, TrainingHints, harvest, paper_hints
 from workers.nlp.tybert.stock import finds_names
 from workers.nlp.tybert.tags import WordRun, to_tags, without_overlaps, words_under
-from workers.nlp.tybert.training import TrainingWindow, train_network, training_windows
+from workers.nlp.tybert.training import TrainingWindow, save_and_score, train_network, training_windows
 
 # (widest hidden size, learning rate, epochs). A small corpus gets more epochs.
 SIZES = [(512, 3e-4, 4), (768, 8e-5, 3), (math.inf, 3e-5, 3)]
 NEW_LAYERS_RATE = 3e-3
 SMALL_BATCH, LARGE_BATCH, ROWS_FOR_LARGE_BATCH = 8, 16, 2_000
 FEWEST_STEPS = 150
+PAPER_NOISE = 0.05
 INVENTING = 0.4  # the chance of a made-up correction; see `HeldOutRecipe`
 
 
@@ -50,14 +40,13 @@ def fine_tune(training: Training, recipe: str | None) -> Trained:
         raise no_spans
     training.progress(0, 0, "Loading the base model")
     base = load_encoder(training.version.base)
-    with seeded(training.seed, base.device):
-        network = Network(base, Architecture(types, stock=False, adapter=recipe is not None, gate=recipe == HELD_OUT))
-        corpus = _tagged(network, learning)
-        if not any(text.spans for text in corpus):
-            raise no_spans
-        _train(network, training, recipe, corpus)
-    network.save(training.version.folder)
-    pairs = predict_finals(network, training, held, harvest(corpus, types))
+    torch.manual_seed(training.seed)
+    network = Network(base, Architecture(types, stock=False, adapter=recipe is not None, gate=recipe == HELD_OUT))
+    corpus = _tagged(network, learning)
+    if not any(text.spans for text in corpus):
+        raise no_spans
+    _train(network, training, recipe, corpus)
+    pairs = save_and_score(network, training, held, harvest(corpus, types))
     return Trained(_method(len(held), len(training.test), recipe), len(learning), pairs, types)
 
 
@@ -76,36 +65,27 @@ def _tagged(network: Network, finals: Sequence[Example]) -> list[TaggedText]:
 
 
 def _train(network: Network, training: Training, recipe: str | None, corpus: list[TaggedText]) -> None:
-    rng, types = random.Random(training.seed), network.architecture.types
-    source: HeldOutRecipe | PaperRecipe | None = None
-    if recipe == PAPER:
-        source = PaperRecipe(corpus, types, training.version.settings.get("lambda", PAPER_NOISE), rng)
-    elif recipe:
-        source = HeldOutRecipe(corpus, types, INVENTING, rng)
+    rng, types, settings = random.Random(training.seed), network.architecture.types, training.version.settings
+    held_out = HeldOutRecipe(corpus, types, INVENTING, rng) if recipe == HELD_OUT else None
     # The encoder always learns the finals as they are. Only the gate learns to follow made-up corrections.
     targets = [torch.tensor(to_tags(text.spans, len(text.passage.places))) for text in corpus]
 
     def epoch() -> list[TrainingWindow]:
-        all_drawn = source.draw() if source else [TrainingHints({})] * len(corpus)
-        texts = zip(corpus, all_drawn, targets, strict=True)
-        return [
-            example for text, drawn, tags in texts for example in training_windows(text, drawn, tags, network.window)
-        ]
+        if recipe == PAPER:
+            drawn = paper_hints(corpus, types, settings.get("lambda", PAPER_NOISE), rng)
+        else:
+            drawn = held_out.draw() if held_out else [TrainingHints({})] * len(corpus)
+        return training_windows(corpus, drawn, targets, network.window)
 
     rows = sum(len(text.passage.windows(network.window)) for text in corpus)
-    train_network(network, training, _schedule(network, training.version.settings, rows), epoch)
-
-
-def _schedule(network: Network, settings: dict[str, Any], rows: int) -> Schedule:
-    width = network.base.width
-    rate, epochs = next((rate, epochs) for widest, rate, epochs in SIZES if width <= widest)
-    batch_size = settings.get("batch_size") or (LARGE_BATCH if rows >= ROWS_FOR_LARGE_BATCH else SMALL_BATCH)
+    rate, epochs = next((rate, epochs) for widest, rate, epochs in SIZES if network.base.width <= widest)
+    usual = Schedule(epochs, LARGE_BATCH if rows >= ROWS_FOR_LARGE_BATCH else SMALL_BATCH, rate)
     # A model that already finds names has less to learn, and more to forget.
     steps = FEWEST_STEPS // 2 if finds_names(network.base.name) else FEWEST_STEPS
-    epochs = enough_epochs(epochs, steps=steps, rows=rows, batch_size=batch_size)
+    schedule = usual.adjusted(settings, rows=rows, fewest_steps=steps)
     new = [*network.head.parameters(), *(network.adapter.parameters() if network.adapter else ())]
-    rates = [(list(network.later.parameters()), settings.get("learning_rate") or rate), (new, NEW_LAYERS_RATE)]
-    return Schedule(settings.get("epochs") or epochs, batch_size, rates)
+    rates = [(list(network.later.parameters()), schedule.learning_rate), (new, NEW_LAYERS_RATE)]
+    train_network(network, epoch, schedule, rates, training.context)
 
 
 def _method(held: int, test: int, recipe: str | None) -> str:

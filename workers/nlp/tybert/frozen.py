@@ -2,22 +2,20 @@
 
 import math
 import random
-from collections.abc import Sequence
 
 import torch
 
 from apps.core.entity_types import spelt_as
 from workers.nlp.contract import ModelError, Trained, Training
-from workers.nlp.fitting import Schedule, seeded
+from workers.nlp.fitting import Schedule
 from workers.nlp.holdout import sample
 from workers.nlp.storing import trained_weights
 from workers.nlp.tybert.network import Architecture, Network, load_encoder
 from workers.nlp.tybert.passages import read_passages
 from workers.nlp.tybert.recipes import HeldOutRecipe, TaggedText, TrainingHints
-from workers.nlp.tybert.scoring import predict_finals
 from workers.nlp.tybert.stock import StockTags, finds_names
 from workers.nlp.tybert.tags import OUTSIDE, to_spans
-from workers.nlp.tybert.training import TrainingWindow, train_network, training_windows
+from workers.nlp.tybert.training import TrainingWindow, save_and_score, train_network, training_windows
 
 MOST_SCORED = 300
 # Short rows and a fixed amount of text keep the time the same for any project.
@@ -27,35 +25,27 @@ BATCH_SIZE, RATE = 8, 0.01
 
 
 def use_unchanged(training: Training) -> Trained:
-    return _save_and_score(_stock_network(training, adapter=False), training)
+    return _finish(_stock_network(training, adapter=False), training)
 
 
 def train_adapter(training: Training) -> Trained:
-    rng, settings = random.Random(training.seed), training.version.settings
-    with seeded(training.seed, torch.device("cpu")):
-        network = _stock_network(training, adapter=True)
-        corpus, outputs = _self_tagged(network, training, rng)
-        types = network.architecture.types
-        person = spelt_as(types, "person")
-        recipe = HeldOutRecipe(corpus, types, 1.0, rng, types.index(person) if person in types else None)
+    rng = random.Random(training.seed)
+    torch.manual_seed(training.seed)
+    network = _stock_network(training, adapter=True)
+    corpus, outputs = _self_tagged(network, training, rng)
+    types = network.architecture.types
+    person = spelt_as(types, "person")
+    recipe = HeldOutRecipe(corpus, types, 1.0, rng, types.index(person) if person in types else None)
 
-        def epoch() -> list[TrainingWindow]:
-            return [
-                example
-                for text, drawn, output in zip(corpus, recipe.draw(), outputs, strict=True)
-                for example in training_windows(text, drawn, _corrected(text, drawn, output), network.window)
-            ]
+    def epoch() -> list[TrainingWindow]:
+        drawn = recipe.draw()
+        return training_windows(corpus, drawn, map(_corrected, corpus, drawn, outputs), network.window)
 
-        epochs = min(MOST_EPOCHS, math.ceil(TOKENS_TO_TRAIN_ON / sum(len(text.passage) for text in corpus)))
-        weights = [weight for name, weight in trained_weights(network).items() if name.startswith("adapter.")]
-        rates = [(weights, settings.get("learning_rate") or RATE)]
-        train_network(
-            network,
-            training,
-            Schedule(settings.get("epochs") or epochs, settings.get("batch_size") or BATCH_SIZE, rates),
-            epoch,
-        )
-    return _save_and_score(network, training)
+    epochs = min(MOST_EPOCHS, math.ceil(TOKENS_TO_TRAIN_ON / sum(len(text.passage) for text in corpus)))
+    schedule = Schedule(epochs, BATCH_SIZE, RATE).adjusted(training.version.settings, rows=len(corpus), fewest_steps=0)
+    weights = [weight for name, weight in trained_weights(network).items() if name.startswith("adapter.")]
+    train_network(network, epoch, schedule, [(weights, schedule.learning_rate)], training.context)
+    return _finish(network, training)
 
 
 def _stock_network(training: Training, *, adapter: bool) -> Network:
@@ -109,15 +99,11 @@ def _corrected(text: TaggedText, drawn: TrainingHints, probabilities: torch.Tens
     return targets
 
 
-def _save_and_score(network: Network, training: Training) -> Trained:
-    network.save(training.version.folder)
+def _finish(network: Network, training: Training) -> Trained:
     finals = [*training.finals, *training.test]
-    pairs = predict_finals(network, training, sample(finals, MOST_SCORED))
-    return Trained(_method(len(pairs), finals), 0, pairs, network.architecture.types)
-
-
-def _method(scored: int, finals: Sequence[object]) -> str:
-    if not scored:
-        return "The stock model's weights are unchanged, and there were no finals to score against."
-    which = "all of them" if scored == len(finals) else f"{scored} of them, chosen by a hash of their text,"
-    return f"No final's spans were learned from, and {which} were tagged without the gazetteer."
+    pairs = save_and_score(network, training, sample(finals, MOST_SCORED))
+    which = "all of them" if len(pairs) == len(finals) else f"{len(pairs)} of them, chosen by a hash of their text,"
+    method = f"No final's spans were learned from, and {which} were tagged without the gazetteer."
+    if not pairs:
+        method = "The stock model's weights are unchanged, and there were no finals to score against."
+    return Trained(method, 0, pairs, network.architecture.types)

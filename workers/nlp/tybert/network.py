@@ -82,7 +82,13 @@ class Network(nn.Module):
             for token in accumulate(map(len, passage.pieces[:-1]), initial=row * inputs["input_ids"].shape[1] + 1)
         ]
         if self.by_layer:
-            states = self._encode(inputs, passages).flatten(0, 1)[firsts]
+            mask = inputs["attention_mask"].bool()[:, None, None, :]
+            states = self.first(self.embeddings(input_ids=inputs["input_ids"]), mask)
+            if self.adapter:
+                states = self.adapter(states, passages)
+            for layer in self.later:
+                states = layer(states, mask)
+            states = states.flatten(0, 1)[firsts]
             return self._outputs(self.head(states), states)
         output = self.base.model(**inputs, output_hidden_states=True)
         return self._outputs(output.logits.flatten(0, 1)[firsts], output.hidden_states[-1].flatten(0, 1)[firsts])
@@ -106,15 +112,6 @@ class Network(nn.Module):
         """Call once training is over. From then on `predict` uses int8 where that is quicker."""
         if self.by_layer and uses_int8(self.base.device):
             self.packed = PackedEncoder(self.base, [self.first, *self.later], int8=True)
-
-    def _encode(self, inputs: dict[str, torch.Tensor], passages: Sequence[Passage]) -> torch.Tensor:
-        mask = inputs["attention_mask"].bool()[:, None, None, :]
-        states = self.first(self.embeddings(input_ids=inputs["input_ids"]), mask)
-        if self.adapter:
-            states = self.adapter(states, passages)
-        for layer in self.later:
-            states = layer(states, mask)
-        return states
 
     def predict(self, passages: Sequence[Passage], report: BatchProgress | None = None) -> list[WordOutputs]:
         """Passages of any length, without gradients. The results are on the CPU."""

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import accumulate
 
 from apps.core.words import split_words
@@ -20,12 +20,6 @@ class Passage:
     pieces: Sequence[Sequence[int]]  # each word's token ids, at least one
     hints: Hints = field(default_factory=dict)
     edits: Hints = field(default_factory=dict)  # more hints, which affect only the words under them
-
-    def with_edits(self) -> "Passage":
-        return replace(self, hints=self.hints | self.edits, edits={})
-
-    def edited_words(self) -> list[int]:
-        return sorted({word for span in self.edits for word in range(span.first, span.stop)})
 
     def windows(self, size: int) -> list[Window]:
         """In words, each window holding at most `size` tokens."""

@@ -11,7 +11,6 @@ from workers.nlp.tybert.passages import Hints, Passage, hints_from
 from workers.nlp.tybert.tags import WordRun
 
 AUTO, HELD_OUT, PAPER, FROZEN = "auto", "held-out", "paper", "frozen"
-PAPER_NOISE = 0.05
 ENTERED_SHARE = 0.25  # of names, treated in each epoch as if a person had entered them
 NESTED_SHARE = 0.15  # of entered names of several words, with a part entered as well
 SHORT_FORM_SHARE = 0.8  # of people's full names, with a part entered as its short form
@@ -64,15 +63,11 @@ def noisy_gazetteer(
     return patterns
 
 
-class PaperRecipe:
-    def __init__(self, corpus: Sequence[TaggedText], types: Sequence[str], noise: float, rng: random.Random) -> None:
-        self.corpus, self.types, self.noise, self.rng = corpus, types, noise, rng
-
-    def draw(self) -> list[TrainingHints]:
-        matcher = Matcher(noisy_gazetteer(self.corpus, self.types, self.noise, self.rng))
-        return [
-            TrainingHints(hints_from(matcher.find(text.text), text.passage.places, self.types)) for text in self.corpus
-        ]
+def paper_hints(
+    corpus: Sequence[TaggedText], types: Sequence[str], noise: float, rng: random.Random
+) -> list[TrainingHints]:
+    matcher = Matcher(noisy_gazetteer(corpus, types, noise, rng))
+    return [TrainingHints(hints_from(matcher.find(text.text), text.passage.places, types)) for text in corpus]
 
 
 class HeldOutRecipe:

@@ -1,6 +1,7 @@
 """The encoder's last hidden state for each word, at prediction time."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate
 
 import torch
@@ -30,8 +31,8 @@ def word_states(
         if passage.hints:
             hinted |= hinted_tokens(passage, tokens[0])
         edges = list(accumulate(map(len, passage.pieces), initial=1))
-        if edited := [token for word in passage.edited_words() for token in range(edges[word], edges[word + 1])]:
-            matches = hinted_tokens(passage.with_edits(), 0)
+        if edited := sorted({token for run in passage.edits for token in range(edges[run.first], edges[run.stop])}):
+            matches = hinted_tokens(replace(passage, hints=passage.hints | passage.edits), 0)
             for token in edited:
                 keys[token] = len(states) + len(copied)
                 hinted[keys[token]] = matches[token]

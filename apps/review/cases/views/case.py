@@ -12,6 +12,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
+from apps.core.forms import cleaned
 from apps.projects import exposure_limits
 from apps.projects.access import Gone, Request
 from apps.projects.models import Project, Role
@@ -21,7 +22,7 @@ from apps.review.cases import claiming, deciding, exports, queries
 from apps.review.cases.evidence import Evidence, ShownPost
 from apps.review.cases.statement import statement
 from apps.review.cases.status import GONE
-from apps.review.forms import cleaned, ids_in
+from apps.review.forms import ids_in
 from apps.review.models import Appeal, Case, Decision, Outcome
 from apps.review.models.cases import BREACHES, MEASURES
 

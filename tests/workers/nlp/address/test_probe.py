@@ -92,7 +92,7 @@ def test_a_version_that_cannot_be_used_asks_to_be_trained_again(make_training, m
     version = make_training().version
     with pytest.raises(ModelError, match="missing or damaged"):
         probe.load(version)
-    probe.Probe(np.zeros(3), 0.0).write(version.folder)
+    np.savez(version.folder / probe.WEIGHTS_FILE, recipe=probe.FEATURES_VERSION, weights=np.zeros(3), bias=0.0)
     with pytest.raises(ModelError, match="base model has changed"):
         probe.load(version).predict(QUESTIONS)
     monkeypatch.setattr(probe, "FEATURES_VERSION", probe.FEATURES_VERSION + 1)

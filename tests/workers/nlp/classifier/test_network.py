@@ -5,15 +5,16 @@ import torch
 from tests import tiny_models
 from workers.nlp.bases import Head, load_base
 from workers.nlp.classifier.network import WEIGHTS_FILE, Classifier, fine_tune
-from workers.nlp.contract import ModelError
+from workers.nlp.contract import Context, ModelError
+from workers.nlp.fitting import Schedule
 
 TEXTS = ["hey you", "hey you guys", "dear sam", "dear mira and sam"]
 TARGETS = [[0], [0], [1], [1]]
 
 
-def trained(base, targets=TARGETS, **given):
-    usual = {"classes": 2, "epochs": 20, "batch_size": 4, "learning_rate": 3e-3, "seed": 0}
-    return fine_tune(str(base), TEXTS, targets, **{**usual, "progress": lambda *step: None, **given})
+def trained(base, targets=TARGETS, texts=TEXTS, epochs=20, batch_size=4, record_loss=lambda loss: None, **given):
+    usual = {"schedule": Schedule(epochs, batch_size, 3e-3), "context": Context(0, lambda *step: None, record_loss)}
+    return fine_tune(load_base(str(base), Head.NONE), texts, targets, **usual | {"labels": ["a", "b"]} | given)
 
 
 def test_it_learns_the_same_from_one_seed_and_leaves_the_base_alone(encoder):
@@ -42,9 +43,9 @@ def test_the_best_epoch_is_kept_and_not_the_last(encoder):
 def test_each_family_is_stored_whole_and_reads_a_long_text_to_its_end(family, tmp_path):
     base = tiny_models.other_family(tmp_path / "base", family)
     classifier = trained(base, epochs=1, window=16)
-    classifier.save(tmp_path / "saved")
+    classifier.save(tmp_path)
     texts = ["", "you \ud800", "you " * 99 + "sam", "you " * 99 + "mira"]
-    probabilities = Classifier.load(str(base), tmp_path / "saved").probabilities(texts)
+    probabilities = Classifier.load(str(base), tmp_path).probabilities(texts)
     assert np.array_equal(probabilities, classifier.probabilities(texts))
     assert probabilities[2, 0] != probabilities[3, 0]
     assert classifier.probabilities(texts[1:2]) == pytest.approx(probabilities[1:2], abs=1e-5)

@@ -4,11 +4,11 @@ import random
 import pytest
 import torch
 
+from tests.workers.nlp.classifier.test_network import trained
 from workers.nlp.classifier import pooling
-from workers.nlp.classifier.network import DESIGN_FILE, Classifier, fine_tune
+from workers.nlp.classifier.network import DESIGN_FILE, Classifier
 
 WINDOW, TELLING = 16, "dear sam dear sam please mira please"
-USUAL = {"epochs": 60, "batch_size": 8, "learning_rate": 3e-3, "seed": 0, "progress": lambda *step: None}
 
 
 def filler(chance, words):
@@ -21,7 +21,7 @@ def test_one_telling_window_is_enough(encoder, multiple):
     texts = [filler(chance, WINDOW) for _ in range(12)]
     texts += [f"{filler(chance, n)} {TELLING} {filler(chance, 9 - n)}" for n in range(0, 8, 2)]
     targets = [[] if multiple else [0]] * 12 + [[1]] * 4
-    classifier = fine_tune(encoder, texts, targets, classes=2, multiple=multiple, window=WINDOW, **USUAL)
+    classifier = trained(encoder, targets, texts, epochs=60, batch_size=8, multiple=multiple, window=WINDOW)
     long = [filler(chance, 400), f"{filler(chance, 300)} {TELLING} {filler(chance, 100)}"]
     assert (classifier.probabilities(long)[:, 1] > 0.5).tolist() == [False, True]
 
@@ -32,13 +32,13 @@ def test_training_finds_a_telling_window_far_into_its_text(encoder):
     def texts(count):
         return [f"{filler(chance, 150)} {TELLING if n % 2 else ''} {filler(chance, 20)}" for n in range(count)]
 
-    given = USUAL | {"epochs": 30, "labels": ["none", "telling"]}
-    classifier = fine_tune(encoder, texts(16), [[n % 2] for n in range(16)], classes=2, window=WINDOW, **given)
+    given = {"epochs": 30, "batch_size": 8, "labels": ["none", "telling"]}
+    classifier = trained(encoder, [[n % 2] for n in range(16)], texts(16), window=WINDOW, **given)
     assert classifier.probabilities(texts(20)).argmax(1).tolist() == [0, 1] * 10
 
 
 def test_a_version_stored_with_no_background_takes_it_from_its_labels(encoder, tmp_path):
-    fine_tune(encoder, ["hey", "sam"], [[0], [1]], classes=2, **USUAL | {"epochs": 1}).save(tmp_path)
+    trained(encoder, epochs=1).save(tmp_path)
     design = json.loads((tmp_path / DESIGN_FILE).read_text())
     del design["background"]
     (tmp_path / DESIGN_FILE).write_text(json.dumps(design))

@@ -47,9 +47,9 @@ def test_the_pages_ask_for_as_many_finals_as_training_does():
 
 
 def test_the_automatic_settings_are_the_papers_at_the_papers_size():
-    assert tagger.choose_recipe({}, 768, 464) == (10, 32, 4e-5)
-    assert tagger.choose_recipe({}, 384, 40) == (20, 8, 2e-4)
-    assert tagger.choose_recipe({"epochs": 1, "batch_size": 2, "learning_rate": 0.1}, 768, 464) == (1, 2, 0.1)
+    assert tagger.choose_schedule({}, 768, 464) == (10, 32, 4e-5)
+    assert tagger.choose_schedule({}, 384, 40) == (20, 8, 2e-4)
+    assert tagger.choose_schedule({"epochs": 1, "batch_size": 2, "learning_rate": 0.1}, 768, 464) == (1, 2, 0.1)
 
 
 def test_no_test_final_reaches_either_model(make_training, encoder, monkeypatch):
