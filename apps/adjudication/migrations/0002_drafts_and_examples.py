@@ -4,8 +4,10 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
+from apps.core.db.creating import CreatesTables
 
-class Migration(migrations.Migration):
+
+class Migration(CreatesTables):
     dependencies = [
         ("adjudication", "0001_initial"),
         ("corpus", "0001_squashed"),
@@ -13,16 +15,6 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
-        migrations.AddField(
-            model_name="ruling",
-            name="as_example",
-            field=models.BooleanField(default=False),
-        ),
-        migrations.AddField(
-            model_name="ruling",
-            name="attempt",
-            field=models.CharField(blank=True, max_length=64),
-        ),
         migrations.CreateModel(
             name="RulingDraft",
             fields=[
@@ -62,5 +54,15 @@ class Migration(migrations.Migration):
                     models.UniqueConstraint(fields=("item", "by"), name="one_ruling_draft_per_item_and_person")
                 ],
             },
+        ),
+        migrations.AddField(
+            model_name="ruling",
+            name="as_example",
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name="ruling",
+            name="attempt",
+            field=models.CharField(blank=True, max_length=64),
         ),
     ]

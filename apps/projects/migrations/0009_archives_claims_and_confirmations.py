@@ -4,30 +4,15 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
+from apps.core.db.creating import CreatesTables
 
-class Migration(migrations.Migration):
+
+class Migration(CreatesTables):
     dependencies = [
         ("projects", "0001_squashed"),
     ]
 
     operations = [
-        migrations.AddField(
-            model_name="invitation",
-            name="claims",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to=settings.AUTH_USER_MODEL
-            ),
-        ),
-        migrations.AddField(
-            model_name="project",
-            name="is_archived",
-            field=models.BooleanField(default=False),
-        ),
-        migrations.AddField(
-            model_name="project",
-            name="is_being_deleted",
-            field=models.BooleanField(default=False),
-        ),
         migrations.CreateModel(
             name="Alias",
             fields=[
@@ -52,5 +37,22 @@ class Migration(migrations.Migration):
             options={
                 "constraints": [models.UniqueConstraint(fields=("project", "digest"), name="one_person_per_alias")],
             },
+        ),
+        migrations.AddField(
+            model_name="invitation",
+            name="claims",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to=settings.AUTH_USER_MODEL
+            ),
+        ),
+        migrations.AddField(
+            model_name="project",
+            name="is_archived",
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name="project",
+            name="is_being_deleted",
+            field=models.BooleanField(default=False),
         ),
     ]

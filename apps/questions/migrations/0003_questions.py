@@ -4,6 +4,8 @@ from typing import Any
 
 from django.db import migrations, models
 
+from apps.core.db.creating import CreatesTables
+
 ASKED = {
     "address": ("label", "Is the highlighted person spoken to, or spoken about?"),
     "rhetoric": ("label", "Does the author make a trans-exclusionary argument?"),
@@ -25,7 +27,7 @@ def ask(apps: Any, schema_editor: Any) -> None:
     schema_editor.connection.check_constraints(table_names=[Label._meta.db_table])
 
 
-class Migration(migrations.Migration):
+class Migration(CreatesTables):
     dependencies = [("questions", "0002_placed_labels"), ("quality", "0003_unconfirmed_orders")]
     operations = [
         migrations.CreateModel(

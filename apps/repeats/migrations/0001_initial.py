@@ -1,8 +1,10 @@
 import django.utils.timezone
 from django.db import migrations, models
 
+from apps.core.db.creating import CreatesTables
 
-class Migration(migrations.Migration):
+
+class Migration(CreatesTables):
     initial = True
 
     operations = [

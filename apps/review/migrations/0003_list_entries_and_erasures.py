@@ -5,8 +5,10 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+from apps.core.db.creating import CreatesTables
 
-class Migration(migrations.Migration):
+
+class Migration(CreatesTables):
     dependencies = [
         ("projects", "0009_archives_claims_and_confirmations"),
         ("review", "0001_squashed"),
@@ -14,31 +16,6 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
-        migrations.AddField(
-            model_name="account",
-            name="also_on",
-            field=models.CharField(
-                blank=True,
-                choices=[("listed", "Listed"), ("comparison", "Comparison"), ("control", "Control")],
-                default="",
-                max_length=20,
-            ),
-        ),
-        migrations.AddField(
-            model_name="erasure",
-            name="at",
-            field=models.DateTimeField(default=django.utils.timezone.now),
-        ),
-        migrations.AddField(
-            model_name="erasure",
-            name="left_traces",
-            field=models.BooleanField(default=False),
-        ),
-        migrations.AddField(
-            model_name="setup",
-            name="comparison_given_at",
-            field=models.DateTimeField(null=True),
-        ),
         migrations.CreateModel(
             name="ErasedMeasure",
             fields=[
@@ -142,6 +119,31 @@ class Migration(migrations.Migration):
                     models.UniqueConstraint(fields=("project", "digest", "group"), name="each_list_entry_once")
                 ],
             },
+        ),
+        migrations.AddField(
+            model_name="account",
+            name="also_on",
+            field=models.CharField(
+                blank=True,
+                choices=[("listed", "Listed"), ("comparison", "Comparison"), ("control", "Control")],
+                default="",
+                max_length=20,
+            ),
+        ),
+        migrations.AddField(
+            model_name="erasure",
+            name="at",
+            field=models.DateTimeField(default=django.utils.timezone.now),
+        ),
+        migrations.AddField(
+            model_name="erasure",
+            name="left_traces",
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name="setup",
+            name="comparison_given_at",
+            field=models.DateTimeField(null=True),
         ),
         migrations.AddField(
             model_name="post",

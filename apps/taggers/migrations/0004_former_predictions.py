@@ -3,29 +3,16 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
+from apps.core.db.creating import CreatesTables
 
-class Migration(migrations.Migration):
+
+class Migration(CreatesTables):
     dependencies = [
         ("corpus", "0001_squashed"),
         ("taggers", "0001_squashed"),
     ]
 
     operations = [
-        migrations.AddField(
-            model_name="prediction",
-            name="stamp",
-            field=models.CharField(db_default="", default="", max_length=12),
-        ),
-        migrations.AddField(
-            model_name="prediction",
-            name="layer",
-            field=models.PositiveIntegerField(db_default=0, default=0),
-        ),
-        migrations.AddField(
-            model_name="version",
-            name="edition",
-            field=models.PositiveIntegerField(default=0),
-        ),
         migrations.CreateModel(
             name="FormerPrediction",
             fields=[
@@ -53,5 +40,20 @@ class Migration(migrations.Migration):
                     models.UniqueConstraint(fields=("item", "version"), name="one_former_prediction_per_version")
                 ],
             },
+        ),
+        migrations.AddField(
+            model_name="prediction",
+            name="stamp",
+            field=models.CharField(db_default="", default="", max_length=12),
+        ),
+        migrations.AddField(
+            model_name="prediction",
+            name="layer",
+            field=models.PositiveIntegerField(db_default=0, default=0),
+        ),
+        migrations.AddField(
+            model_name="version",
+            name="edition",
+            field=models.PositiveIntegerField(default=0),
         ),
     ]
