@@ -1,7 +1,7 @@
 """Logs hold no item text and no tokens.
 
 An exception's message or a library's line may quote either. So an exception is logged as its class and traceback, and
-a library's line without the strings that were filled into it.
+a library's line without the strings that were filled into it. So pass an exception to the log as it is, never as text.
 """
 
 import errno
@@ -9,11 +9,16 @@ import logging
 import logging.config
 import os
 import re
+import socket
 import sys
 import threading
 import traceback
 from collections.abc import Mapping
 from typing import Any
+
+from django.core.exceptions import ImproperlyConfigured
+
+from apps.core.errors import causes
 
 _WITHHELD = "…"
 _FORMAT = "%(asctime)s %(levelname)s %(name)s: %(message)s"
@@ -60,13 +65,23 @@ class RedactingFormatter(logging.Formatter):
 
 
 def describe(error: BaseException) -> str:
-    """The exception's class, with the database's or the system's error code if it has one."""
-    source = error.__cause__ or error  # Django wraps the database driver's errors
-    code = getattr(source, "sqlstate", None) or getattr(source, "sqlite_errorname", None)
-    if isinstance(error, OSError):
-        code = errno.errorcode.get(error.errno or 0)
+    """The exception's class, and the first reason among its causes that cannot quote a user."""
     name = f"{type(error).__module__}.{type(error).__qualname__}".removeprefix("builtins.")
-    return f"{name} ({code})" if code else name
+    reason = next(filter(None, map(_reason, causes(error))), None)
+    return f"{name} ({reason})" if reason else name
+
+
+def _reason(error: BaseException) -> str | None:
+    if isinstance(error, ImproperlyConfigured):
+        return str(error)
+    if isinstance(error, socket.gaierror):
+        return "unknown host"
+    if isinstance(error, OSError):
+        return errno.errorcode.get(error.errno or 0)
+    if getattr(error, "pgconn", None):
+        # psycopg could not connect, and gives no code. Names are left out, since a misread URL may make one a password.
+        return re.sub(r'"[^"]*"', _WITHHELD, str(error).partition("\n")[0]).rpartition(": ")[2].strip()
+    return getattr(error, "sqlstate", None) or getattr(error, "sqlite_errorname", None)
 
 
 def _message(record: logging.LogRecord) -> str:

@@ -45,8 +45,8 @@ def _note_outage(request: HttpRequest | None = None, **kwargs: Any) -> None:
 
 
 def _answer(request: HttpRequest, error: Exception) -> HttpResponse:
-    log.warning("%s", outages.for_the_log(error))
     outage = outages.behind(error) or outages.DATABASE_AWAY
+    log.warning("%s: %s", outage.title, error)
     response: HttpResponse
     if request.path_info.startswith("/api/"):
         response = JsonResponse(outage_body(outage))

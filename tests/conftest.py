@@ -3,6 +3,7 @@ import os
 import pytest
 from django.core.cache import caches
 
+from doubleread import logs
 from tests import tiny_models
 from tests.cast import Cast
 from tests.servers import ON_POSTGRESQL
@@ -50,6 +51,13 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("DOUBLEREAD_TEST_EVERYTHING") and "This machine " not in report.longrepr[2]:
         report.outcome, report.longrepr = "failed", f"Nothing may be skipped here. {report.longrepr[2]}"
     return report
+
+
+@pytest.fixture
+def caplog(caplog):
+    """Its `text` is what the product's log would hold."""
+    caplog.handler.setFormatter(logs.formatter())
+    return caplog
 
 
 @pytest.fixture

@@ -54,7 +54,7 @@ def _run(job_id: int) -> None:
         chunks.help_with(job_id, SHARED_WORK)
     except Exception as error:
         # Its row is still queued, or its heartbeats stop. Either way it is sent again.
-        log.warning("Job %s could not be run. %s", job_id, _cause(error))
+        _log_failure(f"Job {job_id} could not be run", error)
     finally:
         _busy.clear()
 
@@ -76,8 +76,11 @@ def _check_out(**kwargs: Any) -> None:
         recovery.check_out(_NAME)
 
 
-def _cause(error: Exception) -> str:
-    return outages.for_the_log(error) if outages.behind(error) else running.without_message(error)
+def _log_failure(what: str, error: Exception) -> None:
+    if outage := outages.behind(error):
+        log.warning("%s. %s: %s", what, outage.title, error)
+    else:
+        log.warning("%s.", what, exc_info=error)
 
 
 def _housekeeping(queues: list[str]) -> None:
@@ -107,7 +110,7 @@ def _housekeeping(queues: list[str]) -> None:
                 chunks.forget_ended()
                 checkpoints.sweep()
         except Exception as error:
-            log.warning("Housekeeping failed, and will be tried again. %s", _cause(error))
+            _log_failure("Housekeeping failed, and will be tried again", error)
             connection.close()
             if outages.behind(error):
                 steady_rounds = 0

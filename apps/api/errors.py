@@ -64,7 +64,7 @@ def handle(error: Exception, context: dict[str, Any]) -> Response:
     if isinstance(error, Http404):
         return Response(_body("not_found", "There is no such thing, or it is not in a project of yours."), 404)
     if outage := outages.behind(error):
-        log.warning("%s", outages.for_the_log(error))
+        log.warning("%s: %s", outage.title, error)
         return Response(outage_body(outage), outage.status, headers={"Retry-After": "5"})
     log.error("An API request failed", exc_info=error)
     return Response(_body("server_error", "Something unexpected went wrong. The server's log has more."), 500)

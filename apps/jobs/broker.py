@@ -68,7 +68,7 @@ def send(job: Job) -> None:
         note = ""
     except Exception as error:
         # The row stays queued, and an idle worker sends it again.
-        log.warning("Job %s could not be sent to the broker: %s", job.pk, type(error).__name__)
+        log.warning("Job %s could not be sent to the broker: %s", job.pk, error)
         note = UNREACHABLE
     if note or job.message == UNREACHABLE:
         with suppress(DatabaseError):

@@ -161,12 +161,12 @@ def help_with(job_id: int, preparations: Mapping[str, Preparation]) -> None:
     except ClaimLost:
         return
     except DatabaseError as error:
-        log.warning("Helping with job %s was broken off by the database (%s).", job_id, type(error).__name__)
+        log.warning("Helping with job %s was broken off by the database: %s", job_id, error)
         connection.close()
     except Exception as error:
         _given_up.add((job.pk, job.attempt))
-        cause = str(error) if isinstance(error, Refused) else running.without_message(error)
-        log.warning("This worker leaves job %s to the others: %s", job_id, cause)
+        cause = str(error) if isinstance(error, Refused) else error
+        log.warning("This worker leaves job %s to the others: %s", job_id, cause, exc_info=cause is error)
 
 
 @contextmanager

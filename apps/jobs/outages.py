@@ -2,10 +2,11 @@
 
 import errno
 import sqlite3
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from django.db import InterfaceError, OperationalError
+
+from apps.core.errors import causes
 
 
 @dataclass(frozen=True)
@@ -43,24 +44,7 @@ _POSTGRESQL_AWAY = ("08", "57P", "53300", "25006", "40001", "40P01")
 
 def behind(error: BaseException | None) -> Outage | None:
     """The outage that caused the error, if any, however deep in its chain of causes."""
-    return next(filter(None, map(_outage, _chain(error))), None)
-
-
-def for_the_log(error: BaseException) -> str:
-    """With the error's code, which tells a deadlock from a restart. Its message is left out: it may quote a text."""
-    for each in _chain(error):
-        if outage := _outage(each):
-            code = getattr(each, "sqlstate", None) or getattr(each, "sqlite_errorname", None)
-            return f"{outage.title} ({code or errno.errorcode.get(getattr(each, 'errno', 0), type(each).__name__)})."
-    return type(error).__name__
-
-
-def _chain(error: BaseException | None) -> Iterator[BaseException]:
-    seen = set()
-    while error is not None and id(error) not in seen:
-        seen.add(id(error))
-        yield error
-        error = error.__cause__ or error.__context__
+    return next(filter(None, map(_outage, causes(error))), None)
 
 
 def _outage(error: BaseException) -> Outage | None:

@@ -4,7 +4,6 @@ import logging
 import math
 import threading
 import time
-import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -176,7 +175,7 @@ def _work(this: Run, handlers: Mapping[str, Handler], *, may_queue: bool) -> dic
         raise
     except Exception as error:
         if outage := outages.behind(error):
-            log.warning("Job %s was interrupted. %s", this.job.pk, outages.for_the_log(error))
+            log.warning("Job %s was interrupted. %s: %s", this.job.pk, outage.title, error)
             if outage is outages.DATABASE_AWAY and may_queue:
                 return {"state": Job.State.QUEUED, "message": ""}
             return {"state": Job.State.FAILED, "message": str(outage), "is_partial": True}
@@ -191,18 +190,11 @@ def _explain(job: Job, error: Exception) -> dict[str, Any]:
         return {"message": str(error), "details": error.details, "remedy": error.remedy}
     if isinstance(error, Refused | PermissionDenied):
         return {"message": str(error)}
-    log.error("Job %s failed with %s", job.pk, without_message(error))
+    log.error("Job %s failed with %s", job.pk, error, exc_info=error)
     # A database quotes the row that it refuses, and erasing a post could not reach a copy in a job's message.
     may_quote = not isinstance(error, DatabaseError) and job.project.preset.errors_may_quote
     cause = type(error).__name__ + (f": {str(error)[:300]}" if may_quote else "")
     return {"message": f"Something unexpected went wrong ({cause}). The log has more."}
-
-
-def without_message(error: BaseException) -> str:
-    """For the log: the error's class and place. Its message may quote a text."""
-    state = getattr(error.__cause__, "sqlstate", None) or getattr(error.__cause__, "sqlite_errorname", None)
-    frames = "".join(traceback.format_tb(error.__traceback__)).rstrip()
-    return f"{type(error).__name__}{f' ({state})' if state else ''} at\n{frames}"
 
 
 def _storable(text: str) -> str:
@@ -235,7 +227,7 @@ def heartbeats(job_id: int, touch: Callable[[], object]) -> Iterator[None]:
             try:
                 touch()
             except DatabaseError as error:
-                log.warning("No heartbeat for job %s: %s", job_id, type(error).__name__)
+                log.warning("No heartbeat for job %s: %s", job_id, error)
                 connection.close()
         connection.close()
 

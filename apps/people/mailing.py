@@ -43,7 +43,6 @@ def _log_failure(send: Callable[..., object], *arguments: object) -> None:
     try:
         send(*arguments)
     except Exception as error:
-        # Not its message, in which a mail server may repeat the address.
-        logger.error("A mail was not sent (%s). Check DOUBLEREAD_MAIL_URL.", type(error).__name__)
+        logger.error("A mail was not sent: %s. Check DOUBLEREAD_MAIL_URL.", error)
     finally:
         connection.close()

@@ -79,7 +79,8 @@ def test_a_job_that_fails_is_left_failed_and_its_texts_stay_out_of_the_log(site)
     site.ended(site.start_import('{"text": "Later still"}\n'))
 
     assert (failed["state"], site.attempts(job)) == ("failed", 1)
-    assert f"Job {job} failed with IntegrityError" in site.printed and "write_chunk" in site.printed
+    assert f"Job {job} failed with django.db.utils.IntegrityError" in site.printed
+    assert "write_chunk" in site.printed
     assert "Private words" not in site.printed + failed["message"]
 
 

@@ -1,12 +1,16 @@
 import logging
 import os
 import re
+import socket
 import warnings
 from contextlib import closing
 from http.client import HTTPConnection
 from pathlib import Path
 
+import psycopg
 import pytest
+import redis
+from django.core.exceptions import ImproperlyConfigured
 from django.db import DatabaseError, connection, transaction
 
 from apps.people.models import User
@@ -42,6 +46,23 @@ def test_an_exception_is_logged_as_its_class_its_causes_and_their_tracebacks(log
     assert first.endswith("\nKeyError") and second.endswith("\nValueError") and "in fail\n" in second
     assert TEXT not in logged[0]
     assert describe(OSError(28, TEXT, TEXT)) == "OSError (ENOSPC)"
+
+
+def test_a_refused_connection_and_a_bad_setting_are_named():
+    with socket.socket() as unused:  # bound, so that nothing else listens there
+        unused.bind(("127.0.0.1", 0))
+        port = unused.getsockname()[1]
+        database = raised(lambda: psycopg.connect(f"postgresql://ann:{TOKEN}@127.0.0.1:{port}/labels"))
+        broker = raised(redis.Redis("127.0.0.1", port, password=TOKEN, retry=None).ping)
+    assert describe(database) == "psycopg.OperationalError (Connection refused)"
+    assert describe(broker) == "redis.exceptions.ConnectionError (ECONNREFUSED)"
+    assert describe(ImproperlyConfigured("Set X.")).endswith("ImproperlyConfigured (Set X.)")
+
+
+def test_the_operator_may_ask_for_whole_messages(logged, monkeypatch):
+    monkeypatch.setenv("DOUBLEREAD_LOG_UNFILTERED", "1")
+    logging.getLogger("apps.jobs").error("Job %s failed with %s", 7, ValueError(TEXT))
+    assert logged[0].endswith(f"Job 7 failed with {TEXT}")
 
 
 def test_a_database_error_names_its_code_and_not_the_row(db, logged):
