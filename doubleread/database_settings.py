@@ -24,7 +24,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 
 def database(default_file: Path) -> dict[str, Any]:
     url = os.environ.get("DATABASE_URL")
-    given = _parsed(url) if url else {"ENGINE": _SQLITE, "NAME": default_file}
+    given: dict[str, Any] = _parsed(url) if url else {"ENGINE": _SQLITE, "NAME": default_file}
     options = _OPTIONS[given["ENGINE"]] | given.get("OPTIONS", {})
     return given | {"OPTIONS": options, "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": bool(url)}
 

@@ -94,18 +94,15 @@ class HttpServer:
 def _room_for_connections() -> int:
     """Raises the limit on open files, which is often 1,024 and on macOS 256. Spooling takes some of them."""
     wanted = 2 * _MOST_CONNECTIONS + 100
-    soft, hard = (wanted if each == resource.RLIM_INFINITY else each for each in _file_limits())
+    given = resource.getrlimit(resource.RLIMIT_NOFILE)
+    soft, hard = (wanted if each == resource.RLIM_INFINITY else each for each in given)
     if soft < min(wanted, hard):
         with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (min(wanted, hard), _file_limits()[1]))
+            resource.setrlimit(resource.RLIMIT_NOFILE, (min(wanted, hard), given[1]))
             soft = min(wanted, hard)
     # Where Python has no poll(), Waitress falls back on select(), which takes only the first 1,024 files.
     files = soft if hasattr(select, "poll") else min(soft, 1024)
     return min(_MOST_CONNECTIONS, max(files // 2, files - 200))
-
-
-def _file_limits() -> tuple[int, int]:
-    return resource.getrlimit(resource.RLIMIT_NOFILE)
 
 
 def _proxy_options() -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Which request is served next. Labelling has its own queue and processes, and nobody can fill either queue."""
+"""Which request is served next. Labelling has its own queue and processes, and no caller can take them all."""
 
 import logging
 import re
@@ -17,8 +17,8 @@ from doubleread.serving.pool import Pool
 
 log = logging.getLogger(__name__)
 
-PROCESSES = 12  # for each queue, at most
-PER_CALLER = 6  # as many as a browser asks for at once
+PROCESSES = 12  # for each queue, at most; a thread here waits on each
+PER_CALLER = 6  # running at once, which is as many as a browser asks for
 _LABELLING = re.compile(
     r"""/p/[^/]+/(label/.*|guidelines/(read/)?)
       | /api/v1/projects/[^/]+/(next|items/\d+/(annotation|skip|flag))/
@@ -66,7 +66,7 @@ class FairQueue:
             log.exception("A request could not be served")
         finally:
             with self._lock:
-                self._running -= Counter([caller])
+                self._running -= Counter([caller])  # which also forgets a caller at zero
                 self._start_next()
 
 

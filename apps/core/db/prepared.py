@@ -1,4 +1,4 @@
-"""Queries that are compiled once. In a labelling request, building a query takes ten times as long as running it."""
+"""Reads and writes for labelling requests, where the ORM takes ten times as long to build a query as to run it."""
 
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
@@ -15,12 +15,13 @@ def _sentinel(value: Any, place: int) -> Any:
     """A sentinel that marks this argument's place in the compiled SQL, or None if its type or size allows none."""
     if isinstance(value, list):
         inner = _sentinel(value[0], place) if len(value) == 1 else None
-        return inner and [inner]
+        return None if inner is None else [inner]
     if isinstance(value, datetime):
         return datetime(1001 + place, 1, 1, tzinfo=UTC)
     if isinstance(value, str):
         return f"\x01{place}"
-    # A larger number is left to the ORM, which knows that it matches nothing. The database would fail.
+    # 32,101 is unlike any constant in a query, and fits the smallest integer column. A value beyond 64 bits is left
+    # to the ORM, which knows that it matches nothing, where the database would fail.
     return 32_101 + place if isinstance(value, int) and abs(value) < 2**63 else None
 
 
@@ -55,6 +56,7 @@ class _Compiled:
         marks = [_as_parameter(each) for each in sentinels]
         if not all(mark in self.parameters for mark in marks):
             raise TypeError("A prepared query must compare each argument as it is given.")
+        # For each of the SQL's parameters: the argument that fills it, or None for a constant.
         self.places = [marks.index(each) if each in marks else None for each in self.parameters]
         self.converters = compiler.get_converters([column for column, _, _ in compiler.select])
         self.model = queryset.model if queryset._iterable_class is ModelIterable else None

@@ -153,7 +153,7 @@ class TextIndex:
     ) -> Iterator[Any]:
         """The rows past `after` that meet the condition, in order of id. It must imply one of the strings.
 
-        They are read `size` at a time, so whoever wants only a page is_worth_it only for that.
+        They are read `size` at a time, so a caller that wants one page reads little more than that.
         """
         for id_range in self._ranges(rows.order_by("pk").values_list("pk", flat=True), strings, after):
             while chunk := list(rows.filter(id_range(after), condition).order_by("pk")[:size]):

@@ -7,7 +7,7 @@ from django.core.management import CommandError, CommandParser
 from apps.core.wording import counted
 from doubleread.management import base
 from doubleread.ops.doctor import database, jobs, models, storage
-from doubleread.ops.doctor.findings import Finding, Level, cause, fault
+from doubleread.ops.doctor.findings import Finding, cause, fault
 
 _CHECKS: dict[str, Callable[[], Iterator[Finding]]] = {
     "database": database.check,
@@ -38,7 +38,7 @@ class Command(base.Command):
         faults = 0
         for name in dict.fromkeys(options["checks"] or _CHECKS):
             for finding in _findings(name):
-                faults += finding.level == Level.FAULT
+                faults += finding.level == "FAULT"
                 self.stdout.write(f"{finding.level:<7}{name:<10}{finding.text}")
                 if finding.remedy:
                     self.stdout.write(f"{'':<17}{finding.remedy}")

@@ -3,7 +3,6 @@
 import base64
 import datetime
 import json
-from collections.abc import Iterator
 from typing import IO, Any
 
 from django.db import DatabaseError, connection, models, transaction
@@ -18,7 +17,7 @@ Model = type[models.Model]
 
 # A session would let whoever has the backup sign in, and a worker's row names a process that the new home lacks.
 _LEFT_OUT = {"sessions.session", "jobs.worker"}
-_BATCH_ROWS, _BATCH_BYTES = 500, 2 << 20
+_BATCH_ROWS, _BATCH_BYTES = 500, 1 << 18
 
 
 def models_in(state: ProjectState) -> dict[str, Model]:
@@ -62,7 +61,7 @@ def load(model: Model, table: TableInfo, source: IO[bytes]) -> int:
     database, count = transaction.get_connection(), 0  # `connection` is a proxy, too slow to use for every value
     with connection.cursor() as cursor:
         cursor.execute(f"DELETE FROM {name}")  # what a migration may have put there
-        for lines in _batches(source):
+        while lines := source.readlines(_BATCH_BYTES):
             rows = [
                 [_for_database(field, value, database) for field, value in zip(columns, json.loads(line), strict=True)]
                 for line in lines
@@ -76,18 +75,6 @@ def load(model: Model, table: TableInfo, source: IO[bytes]) -> int:
             count += len(rows)
     _continue_ids_after(model, table.last_id)
     return count
-
-
-def _batches(source: IO[bytes]) -> Iterator[list[bytes]]:
-    lines, size = [], 0
-    for line in source:
-        lines.append(line)
-        size += len(line)
-        if len(lines) == _BATCH_ROWS or size > _BATCH_BYTES:
-            yield lines
-            lines, size = [], 0
-    if lines:
-        yield lines
 
 
 def _for_database(field: Any, value: Any, database: Any) -> Any:

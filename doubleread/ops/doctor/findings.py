@@ -1,7 +1,7 @@
 import os
 import re
-from dataclasses import dataclass
-from enum import StrEnum
+from functools import partial
+from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
 _URL_PASSWORD = re.compile(r"//[^:/]*:(.*)@", re.DOTALL)
@@ -10,29 +10,13 @@ _SECRET_VARIABLE = re.compile("PASSWORD|SECRET|TOKEN|ACCESS_KEY")
 _SHORTEST_SECRET = 6  # a variable such as TOKENIZERS_PARALLELISM=false holds none
 
 
-class Level(StrEnum):
-    OK = "ok"
-    NOTE = "note"
-    FAULT = "FAULT"
-
-
-@dataclass(frozen=True)
-class Finding:
-    level: Level
+class Finding(NamedTuple):
+    level: Literal["ok", "note", "FAULT"]
     text: str
     remedy: str = ""
 
 
-def ok(text: str) -> Finding:
-    return Finding(Level.OK, text)
-
-
-def note(text: str, remedy: str = "") -> Finding:
-    return Finding(Level.NOTE, text, remedy)
-
-
-def fault(text: str, remedy: str) -> Finding:
-    return Finding(Level.FAULT, text, remedy)
+ok, note, fault = partial(Finding, "ok"), partial(Finding, "note"), partial(Finding, "FAULT")
 
 
 def cause(error: BaseException) -> str:
