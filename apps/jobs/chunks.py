@@ -156,8 +156,12 @@ def help_with(job_id: int, preparations: Mapping[str, Preparation]) -> None:
         # Before any claim, so that the owner never waits for a helper's download.
         work = preparations[first.name](job, first.arguments)
         while _may_help(job) and (claim := _claim(chunks, Q(holder=None))):
-            with _with_heartbeats(claim):
-                _do(claim, work)
+            try:
+                with running.heartbeats(job_id, claim.write):
+                    _do(claim, work)
+            except BaseException:
+                claim.write(holder=None)  # hand the chunk back at once
+                raise
     except ClaimLost:
         return
     except DatabaseError as error:
@@ -167,17 +171,6 @@ def help_with(job_id: int, preparations: Mapping[str, Preparation]) -> None:
         _given_up.add((job.pk, job.attempt))
         cause = str(error) if isinstance(error, Refused) else error
         log.warning("This worker leaves job %s to the others: %s", job_id, cause, exc_info=cause is error)
-
-
-@contextmanager
-def _with_heartbeats(claim: Claim) -> Iterator[None]:
-    """Send heartbeats for a helper's chunk, and hand it back at once if the work fails."""
-    try:
-        with running.heartbeats(claim.chunk.job_id, claim.write):
-            yield
-    except BaseException:
-        claim.write(holder=None)
-        raise
 
 
 def forget_ended() -> None:

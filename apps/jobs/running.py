@@ -91,7 +91,7 @@ class Run:
             self.confirm(done=done, total=total, message=message, seconds_left=seconds_left, losses=self.loss_curve())
 
     def saved(self, sentence: str) -> None:
-        """Say what stays even if the job is stopped. Call it in the transaction that saves that.
+        """Set the sentence that says what work stays if the job is stopped. Call it in the transaction that saves it.
 
         It raises if the job has been cancelled, and holds up a cancellation until the commit. So the work is either
         not saved, or named in the job's message.
@@ -105,6 +105,7 @@ class Run:
             raise Stopped
 
     def write(self, **fields: Any) -> bool:
+        """Update the job's row, which is also a heartbeat. False if the job was cancelled or given to another run."""
         mine = Job.objects.filter(pk=self.job.pk, state=Job.State.RUNNING, attempt=self.job.attempt)
         return bool(mine.update(touched_at=timezone.now(), **fields))
 
@@ -113,19 +114,19 @@ Handler = Callable[[Run], Outcome]
 
 
 def stopped_message(cause: str) -> Trim:
-    """The cause and then the job's `leaves`, as SQL, so that an update cannot miss what was saved last."""
+    """The cause, then the job's sentence on what work stays (`leaves`). As SQL, so that it reads the latest one."""
     return Trim(Concat(Value(f"{cause} "), "leaves", output_field=TextField()))
 
 
 def run(job_id: int, handlers: Mapping[str, Handler], echo: Progress | None = None) -> None:
-    """Run the job unless someone else has: a broker may deliver an id twice."""
+    """Run the job, and again if the database goes away. Only one caller can claim it: an id may be delivered twice."""
     for outages_left in reversed(range(MAX_OUTAGES)):
-        this = _claim(job_id, echo)
-        if this is None:
+        attempt = _claim(job_id, echo)
+        if attempt is None:
             return
-        with heartbeats(job_id, this.write):
-            ending = _work(this, handlers, may_queue=outages_left > 0 and not this.job.is_foreground)
-            if not (ending and _record(this, ending) and ending["state"] == Job.State.QUEUED):
+        with heartbeats(job_id, attempt.write):
+            ending = _work(attempt, handlers, may_queue=outages_left > 0 and not attempt.job.is_foreground)
+            if not (ending and _record(attempt, ending) and ending["state"] == Job.State.QUEUED):
                 return
 
 
@@ -133,9 +134,9 @@ def run_at_once(job: Job, handler: Handler) -> Job:
     """A small foreground job, for a request that waits for it. An error is recorded, and then raised."""
     errors: list[Exception] = []
 
-    def noting(this: Run) -> Outcome:
+    def noting(attempt: Run) -> Outcome:
         try:
-            return handler(this)
+            return handler(attempt)
         except Exception as error:
             errors.append(error)
             raise
@@ -164,53 +165,49 @@ def _claim(job_id: int, echo: Progress | None) -> Run | None:
         return Run(Job.objects.select_related("project", "actor").get(pk=job_id), echo) if claimed else None
 
 
-def _work(this: Run, handlers: Mapping[str, Handler], *, may_queue: bool) -> dict[str, Any] | None:
+def _work(attempt: Run, handlers: Mapping[str, Handler], *, may_queue: bool) -> dict[str, Any] | None:
     """Run the handler. Returns the fields to end the job's row with, or None if this run no longer owns it."""
+    job = attempt.job
     try:
-        outcome = handlers[this.job.name](this)
+        outcome = handlers[job.name](attempt)
     except Stopped:
         return None
     except KeyboardInterrupt:
-        this.write(state=Job.State.CANCELLED, message=stopped_message("It was interrupted."))
+        attempt.write(state=Job.State.CANCELLED, message=stopped_message("It was interrupted."))
         raise
     except Exception as error:
         if outage := outages.behind(error):
-            log.warning("Job %s was interrupted. %s: %s", this.job.pk, outage.title, error)
+            log.warning("Job %s was interrupted. %s: %s", job.pk, outage.title, error)
             if outage is outages.DATABASE_AWAY and may_queue:
-                return {"state": Job.State.QUEUED, "message": ""}
-            return {"state": Job.State.FAILED, "message": str(outage), "is_partial": True}
-        # A refusal says for itself what was not done.
-        is_partial = this.has_result or not isinstance(error, Refused | PermissionDenied)
-        return {"state": Job.State.FAILED, **_explain(this.job, error), "is_partial": is_partial}
-    return {"state": Job.State.DONE, "message": outcome.message, "details": list(outcome.details)}
+                return _ending(Job.State.QUEUED, "")
+            return _ending(Job.State.FAILED, str(outage), add_what_stays=True)
+        if isinstance(error, Refused | PermissionDenied):
+            details, remedy = (error.details, error.remedy) if isinstance(error, JobRefused) else ([], None)
+            # A refusal says for itself what was not done.
+            ending = _ending(Job.State.FAILED, str(error), details, add_what_stays=attempt.has_result)
+            return ending | {"remedy": remedy}
+        log.error("Job %s failed with %s", job.pk, error, exc_info=error)
+        # A database quotes the row that it refuses, and erasing a post could not reach a copy in a job's message.
+        may_quote = not isinstance(error, DatabaseError) and job.project.preset.errors_may_quote
+        cause = type(error).__name__ + (f": {str(error)[:300]}" if may_quote else "")
+        message = f"Something unexpected went wrong ({cause}). The log has more."
+        return _ending(Job.State.FAILED, message, add_what_stays=True)
+    return _ending(Job.State.DONE, outcome.message, outcome.details)
 
 
-def _explain(job: Job, error: Exception) -> dict[str, Any]:
-    if isinstance(error, JobRefused):
-        return {"message": str(error), "details": error.details, "remedy": error.remedy}
-    if isinstance(error, Refused | PermissionDenied):
-        return {"message": str(error)}
-    log.error("Job %s failed with %s", job.pk, error, exc_info=error)
-    # A database quotes the row that it refuses, and erasing a post could not reach a copy in a job's message.
-    may_quote = not isinstance(error, DatabaseError) and job.project.preset.errors_may_quote
-    cause = type(error).__name__ + (f": {str(error)[:300]}" if may_quote else "")
-    return {"message": f"Something unexpected went wrong ({cause}). The log has more."}
+def _ending(state: str, message: str, details: Sequence[str] = (), *, add_what_stays: bool = False) -> dict[str, Any]:
+    # A database stores neither a NUL nor a lone surrogate.
+    message, *lines = (each.replace("\0", "\ufffd").encode(errors="replace").decode() for each in (message, *details))
+    return {"state": state, "message": stopped_message(message) if add_what_stays else message, "details": lines}
 
 
-def _storable(text: str) -> str:
-    return text.replace("\0", "\N{REPLACEMENT CHARACTER}").encode(errors="replace").decode()
-
-
-def _record(this: Run, ending: dict[str, Any]) -> bool:
+def _record(attempt: Run, ending: dict[str, Any]) -> bool:
     """Write the job's ending. A worker retries until an outage is over, or a finished job would be run again."""
-    ending = ending | {"message": _storable(ending["message"]), "details": [*map(_storable, ending.get("details", ()))]}
-    if ending.pop("is_partial", False):
-        ending["message"] = stopped_message(ending["message"])
     while True:
         try:
-            return this.write(**ending)
+            return attempt.write(**ending)
         except DatabaseError as error:
-            if not outages.behind(error) or this.job.is_foreground:
+            if not outages.behind(error) or attempt.job.is_foreground:
                 raise
             connection.close()
             if shutting_down.wait(1):
