@@ -59,7 +59,7 @@ def lettered_annotations(item: Item) -> dict[str, Annotation]:
 
 
 @dataclass(frozen=True)
-class Post:
+class ThreadEntry:
     author: str
     text: str
     at: datetime | None
@@ -67,7 +67,7 @@ class Post:
     is_open_flag: bool
 
 
-def thread(item: Item, reader: User) -> list[Post]:
+def thread(item: Item, reader: User) -> list[ThreadEntry]:
     """Flags and comments in order, with the annotators under their letters."""
     flags = list(Flag.objects.filter(item=item).select_related("author"))
     late = Annotation.objects.filter(item=item, is_late=True).values_list("annotator", flat=True)
@@ -78,7 +78,7 @@ def thread(item: Item, reader: User) -> list[Post]:
     posts = []
     for row in rows:
         author, is_open_flag = names.get(row.author_id, row.author.username), isinstance(row, Flag) and row.is_open
-        posts.append(Post(author, row.text, row.at, isinstance(row, Flag), is_open_flag))
+        posts.append(ThreadEntry(author, row.text, row.at, isinstance(row, Flag), is_open_flag))
     return sorted(posts, key=lambda post: post.at.timestamp() if post.at else 0)
 
 

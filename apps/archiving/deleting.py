@@ -27,7 +27,7 @@ JOB = "delete-project"
 
 
 @dataclass(frozen=True)
-class Table:
+class OwnedTable:
     """Every table with a project is deleted anyway. It needs an entry only for one of these extras."""
 
     model: Any
@@ -38,7 +38,7 @@ class Table:
 
 
 # Apps fill these in `hooks/deletion.py`.
-TABLES = Registry[Table]("deletion")
+TABLES = Registry[OwnedTable]("deletion")
 
 # Each function returns a sentence for the person who deletes, or "" if it has nothing to say.
 OBSTACLES = Registry[Callable[[Project], str]]("deletion")  # the deletion is refused
@@ -74,15 +74,18 @@ def delete_folders(rows: QuerySet[Any]) -> None:
 
 
 @cache
-def _tables() -> list[Table]:
+def _tables() -> list[OwnedTable]:
     """Every table with a project, so that a new one cannot be forgotten. Members stay, to see the deletion end."""
     links: Sequence[Any] = Project._meta.get_fields(include_hidden=True)
     owned = [link.related_model for link in links if getattr(link, "on_delete", None) is CASCADE]
-    own = (Table(Item, delete_outside=_unindex_items, goes_first=True), Table(Job, delete_outside=_delete_job_files))
+    own = (
+        OwnedTable(Item, delete_outside=_unindex_items, goes_first=True),
+        OwnedTable(Job, delete_outside=_delete_job_files),
+    )
     # Tables with files go before jobs and the rest, such as questions: a cascade would leave their files behind.
     known = sorted((*own, *TABLES), key=lambda table: (not table.goes_first, table.model is Job))
     skipped = {Member, *(table.model for table in known)}
-    return [*known, *(Table(model) for model in owned if model not in skipped)]
+    return [*known, *(OwnedTable(model) for model in owned if model not in skipped)]
 
 
 def run_deletion(run: Run) -> Outcome:

@@ -18,12 +18,12 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class Passage:
+class DiffPassage:
     heading: str  # the Markdown heading above it
     pieces: list[Piece]
 
 
-def changed_passages(before: str, after: str) -> list[Passage]:
+def changed_passages(before: str, after: str) -> list[DiffPassage]:
     """Lines are matched first, so that untouched ones are left out and a long text stays quick."""
     old, new = before.splitlines(), after.splitlines()
     passages = []
@@ -31,7 +31,7 @@ def changed_passages(before: str, after: str) -> list[Passage]:
         was, now = "\n".join(old[i:j]).strip("\n"), "\n".join(new[k:m]).strip("\n")
         if action != "equal" and was.split() != now.split():
             heading = next((line.strip("# ") for line in reversed(new[:k]) if re.match(r"#{1,6} ", line)), "")
-            passages.append(Passage("" if now.startswith("#") else heading, compare_words(was, now)))
+            passages.append(DiffPassage("" if now.startswith("#") else heading, compare_words(was, now)))
     return passages
 
 

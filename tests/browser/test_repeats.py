@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.desks import press
-from tests.browser.visitor import PASSWORD, Visitors
+from tests.browser.visitor import PASSWORD, seeded_login
 
 pytestmark = pytest.mark.browser
 
@@ -70,13 +70,7 @@ WORK = {
 
 @pytest.fixture(scope="module")
 def signed_in(browser, running):
-    site = running[0]
-    site.python(f"exec({SEED!r}, {{}})")
-    site.passwords["twice"] = PASSWORD
-    visitors = Visitors(browser, site)
-    state = visitors.signed_in("twice").context.storage_state()
-    visitors.leave()
-    return state
+    return seeded_login(browser, running[0], SEED, "twice")
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser import desks
-from tests.browser.visitor import PASSWORD, Visitors, sign_in
+from tests.browser.visitor import PASSWORD, seeded_login, sign_in
 
 pytestmark = pytest.mark.browser
 
@@ -44,13 +44,7 @@ open_by_hand(actor=cast.manager, project=queue, account=account)
 @pytest.fixture(scope="module")
 def signed_in(browser, running):
     """The cookies of a login of their own, which each test passes on to the next, since signing in ends the last."""
-    site = running[0]
-    site.run("shell", "--no-imports", "-c", f"exec({SEED!r}, {{}})")
-    site.passwords["unsent"] = PASSWORD
-    visitors = Visitors(browser, site)
-    state = visitors.signed_in("unsent").context.storage_state()
-    visitors.leave()
-    return state
+    return seeded_login(browser, running[0], SEED, "unsent")
 
 
 @pytest.fixture

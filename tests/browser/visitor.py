@@ -102,3 +102,13 @@ def press_for_next(page, key):
 def finish_jobs(page, seconds=300):
     expect(page.locator("[data-job]").first).to_be_visible()
     expect(page.locator("[data-job=queued], [data-job=running]")).to_have_count(0, timeout=seconds * 1000)
+
+
+def seeded_login(browser, site, seed, name):
+    """Run `seed`, which makes a login of that name, and return its cookies once it has signed in."""
+    site.python(f"exec({seed!r}, {{}})")
+    site.passwords[name] = PASSWORD
+    visitors = Visitors(browser, site)
+    state = visitors.signed_in(name).context.storage_state()
+    visitors.leave()
+    return state

@@ -1,6 +1,6 @@
 from django.db.models import Q
 
 from apps.annotation.models import Annotation
-from apps.archiving.deleting import TABLES, Table
+from apps.archiving.deleting import TABLES, OwnedTable
 
-TABLES.add(Table(Annotation, "annotation", counted=Q(is_current=True)))
+TABLES.add(OwnedTable(Annotation, "annotation", counted=Q(is_current=True)))

@@ -4,12 +4,12 @@ from apps.annotation import standing
 from apps.annotation.models import Annotation, Lease, Quota, Rework
 from apps.annotation.services.leases import lapse
 from apps.people.models import User
-from apps.people.removal.services import ON_REMOVAL, REMOVAL_CONTEXT, Removal
+from apps.people.removal.services import ON_REMOVAL, REMOVAL_CONTEXT, PersonRemoval
 from apps.projects.models import Project
 
 
 @ON_REMOVAL.add
-def release_items(removal: Removal) -> None:
+def release_items(removal: PersonRemoval) -> None:
     user = removal.user
     leases = Lease.objects.filter(annotator=user)
     held, sent_back = leases.filter(state=Lease.State.HELD), Rework.objects.filter(annotator=user, is_open=True)

@@ -26,7 +26,7 @@ class Words(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Line:
+class LogLine:
     event: Event
     actor: str
     parts: list[Words]
@@ -77,7 +77,7 @@ LOOKUPS.add(Lookup("job", _jobs, if_missing="a job, now removed"))
 LOOKUPS.add(Lookup("user", _users, if_missing="someone"))
 
 
-def lines(viewer: Viewer, events: Sequence[Event]) -> list[Line]:
+def lines(viewer: Viewer, events: Sequence[Event]) -> list[LogLine]:
     batch = _Batch(viewer, events)
     return [batch.line(event) for event in events if batch.may_show(event)]
 
@@ -109,7 +109,7 @@ class _Batch:
         named = (self._looked_up(name, event.data.get(name)) for name in self.found)
         return event.item_id not in self.hidden_items and not any(words.hides_event for words in named)
 
-    def line(self, event: Event) -> Line:
+    def line(self, event: Event) -> LogLine:
         item = self.items.get(event.item_id)
         try:
             parts = self._parts(sentence_for(event), event)
@@ -117,7 +117,7 @@ class _Batch:
             # An action without a sentence still shows, with none of its data.
             parts = [Words(f"is recorded for “{event.action.replace('.', ' ').replace('_', ' ')}”")]
             parts += [Words(" on "), self._item(event)] if event.item_id else []
-        return Line(event, self.actors[event.actor_id].text, parts, item.key if item else "")
+        return LogLine(event, self.actors[event.actor_id].text, parts, item.key if item else "")
 
     def _parts(self, sentence: str, event: Event) -> list[Words]:
         parts = []

@@ -7,7 +7,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from apps.audit import services as audit
-from apps.audit.pages.lines import LOOKUPS, Line, Viewer, job_title, lines
+from apps.audit.pages.lines import LOOKUPS, LogLine, Viewer, job_title, lines
 from apps.audit.pages.search import EventSearch
 from apps.core.errors import Refused
 from apps.formats.cells import join_row
@@ -21,9 +21,9 @@ _EVENTS_AT_ONCE = 900  # of an export
 _MOST_BATCHES = 20  # bounds the work when most events are hidden from the viewer
 
 
-def _page(request: Request, search: EventSearch) -> tuple[list[Line], int | None]:
+def _page(request: Request, search: EventSearch) -> tuple[list[LogLine], int | None]:
     """The lines, and the id of the event after which the next page starts, if there is one."""
-    found: list[Line] = []
+    found: list[LogLine] = []
     for number, events in enumerate(search.batches(PAGE_SIZE + 1), 1):
         found += lines(Viewer(request.user, request.roles, request.project), events)
         if len(found) > PAGE_SIZE:

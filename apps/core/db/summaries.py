@@ -24,7 +24,7 @@ def are_kept() -> bool:
 
 
 @dataclass(frozen=True)
-class Summary:
+class SummaryTable:
     """A count of a table's rows, grouped by project and by `values`. In their SQL, `{row}` stands for the row."""
 
     name: str
@@ -74,21 +74,21 @@ class Summary:
 
 
 # `free_turn` is the turn of an item that is closed to nobody.
-ITEMS = Summary(
+ITEMS = SummaryTable(
     "summary_of_items",
     "corpus_item",
     "state, turn, closed_to",
     {"state": "{row}.state", "free_turn": "coalesce(CASE {row}.closed_to WHEN '' THEN {row}.turn END, -1)"},
 )
 # `only_label` is the value under the key "label", which every preset with labels that are set apart uses.
-FINALS = Summary(
+FINALS = SummaryTable(
     "summary_of_finals",
     "corpus_final",
     "source, answer",
     {"source": "{row}.source", "only_label": "coalesce(json_extract({row}.answer, '$.label'), '')"},
 )
 # A trigger cannot ask a question's kind which strings are labels. So each has its key and path, for the reader to ask.
-_STRINGS = Summary(
+_STRINGS = SummaryTable(
     "summary_of_labels",
     "corpus_final",
     "answer",

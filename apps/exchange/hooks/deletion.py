@@ -1,4 +1,4 @@
-from apps.archiving.deleting import TABLES, Table, delete_files
+from apps.archiving.deleting import TABLES, OwnedTable, delete_files
 from apps.exchange.models import Upload
 
-TABLES.add(Table(Upload, delete_outside=delete_files))
+TABLES.add(OwnedTable(Upload, delete_outside=delete_files))

@@ -1,13 +1,13 @@
 from apps.core.errors import Refused
 from apps.jobs.models import Job
-from apps.people.removal.services import ON_REMOVAL, Removal
+from apps.people.removal.services import ON_REMOVAL, PersonRemoval
 
 # The only arguments that can hold a person's name. Any other must stay as it is for the job to run again.
 _ARGUMENTS_WITH_NAMES = ("name", "file_name", "annotator_columns", "label_column", "sheet")
 
 
 @ON_REMOVAL.add
-def erase_name_in_jobs(removal: Removal) -> None:
+def erase_name_in_jobs(removal: PersonRemoval) -> None:
     for job in list(Job.objects.only("title", "state", "arguments")):
         old = {key: value for key, value in job.arguments.items() if key in _ARGUMENTS_WITH_NAMES}
         if (new := removal.eraser.erased(old)) != old:

@@ -25,14 +25,14 @@ _EVENTS_WITHOUT_NAMES = ("annotation.saved", "answers.seen", "item.skipped", "jo
 
 
 @dataclass(frozen=True)
-class Removal:
+class PersonRemoval:
     actor: User
     user: User  # still under their own name
     eraser: NameEraser
 
 
 # Each app deletes what it holds about the person. They run in one transaction, and any may refuse.
-ON_REMOVAL = Registry[Callable[[Removal], None]]("removal")
+ON_REMOVAL = Registry[Callable[[PersonRemoval], None]]("removal")
 # Template variables for the page that asks for confirmation.
 REMOVAL_CONTEXT = Registry[Callable[[User], dict[str, Any]]]("removal")
 
@@ -52,7 +52,7 @@ def remove_person(*, actor: User, user: User) -> str:
         check_not_last(user)
         _end_access(user)
         for hook in ON_REMOVAL:
-            hook(Removal(actor, user, eraser))
+            hook(PersonRemoval(actor, user, eraser))
         Event.objects.bulk_update(events, ["data"], batch_size=200)
         audit.record(actor, None, "person.removed", user=user.pk)
         # A fresh row, so that a field added later is blanked too. Losing the password ends every session.

@@ -4,13 +4,13 @@ from django.db.models import Q
 
 from apps.audit import services as audit
 from apps.people.models import User
-from apps.people.removal.services import ON_REMOVAL, REMOVAL_CONTEXT, Removal
+from apps.people.removal.services import ON_REMOVAL, REMOVAL_CONTEXT, PersonRemoval
 from apps.projects import names
 from apps.projects.models import GuidelinesRead, Invitation, Member, Project, Role
 
 
 @ON_REMOVAL.add
-def leave_projects(removal: Removal) -> None:
+def leave_projects(removal: PersonRemoval) -> None:
     user = removal.user
     for project in Project.objects.all():
         if Member.objects.filter(project=project, user=user).delete()[0]:

@@ -1,4 +1,4 @@
-from apps.archiving.deleting import TABLES, Table, delete_files
+from apps.archiving.deleting import TABLES, OwnedTable, delete_files
 from apps.releases.models import Release
 
-TABLES.add(Table(Release, "release", delete_outside=delete_files))
+TABLES.add(OwnedTable(Release, "release", delete_outside=delete_files))

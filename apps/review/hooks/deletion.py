@@ -1,18 +1,18 @@
 from django.urls import reverse
 from django.utils.html import format_html
 
-from apps.archiving.deleting import DEPENDENTS, OBSTACLES, TABLES, WARNINGS, Table, delete_folders
+from apps.archiving.deleting import DEPENDENTS, OBSTACLES, TABLES, WARNINGS, OwnedTable, delete_folders
 from apps.core.wording import counted
 from apps.projects.models import Project
 from apps.review.cases.queries import in_force
 from apps.review.models import Account, AccountModel, Case, Post, SampledPost, Setup, TopicModel
 from apps.review.models.cases import EXPORTED
 
-TABLES.add(Table(Case, "case", goes_first=True))
-TABLES.add(Table(Post, goes_first=True))
-TABLES.add(Table(Account, goes_first=True))
-TABLES.add(Table(TopicModel, delete_outside=delete_folders))
-TABLES.add(Table(AccountModel, delete_outside=delete_folders))
+TABLES.add(OwnedTable(Case, "case", goes_first=True))
+TABLES.add(OwnedTable(Post, goes_first=True))
+TABLES.add(OwnedTable(Account, goes_first=True))
+TABLES.add(OwnedTable(TopicModel, delete_outside=delete_folders))
+TABLES.add(OwnedTable(AccountModel, delete_outside=delete_folders))
 
 
 @OBSTACLES.add

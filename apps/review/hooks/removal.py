@@ -1,9 +1,9 @@
-from apps.people.removal.services import ON_REMOVAL, Removal
+from apps.people.removal.services import ON_REMOVAL, PersonRemoval
 from apps.review.models import Case
 from apps.review.models.cases import Pass
 
 
 @ON_REMOVAL.add
-def release_cases(removal: Removal) -> None:
+def release_cases(removal: PersonRemoval) -> None:
     Case.objects.filter(claimed_by=removal.user).update(claimed_by=None, claimed_until=None)
     Pass.objects.filter(moderator=removal.user).delete()
