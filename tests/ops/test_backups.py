@@ -251,11 +251,12 @@ def test_an_older_backup_is_loaded_then_migrated_and_its_running_job_waits_again
         assert upgrading.pending(upgrading.current_loader()), "a backup does not migrate"
     home = Home(tmp_path / "home", postgresql=True)
     with home.entered(), connection.cursor() as cursor:
-        cursor.execute("CREATE TABLE auth_theirs (n int)")
+        for name in (theirs := {"auth_theirs", "audit_log", "people_user", "jobs_archive"}):
+            cursor.execute(f"CREATE TABLE {name} (n int)")
     for _ in range(2):
         home.run("restore", tmp_path / "old.zip", "--replace")
     with home.entered():
         assert not upgrading.pending(upgrading.current_loader())
         assert (Project.objects.get().pk, Project.objects.get().question.key) == (7, "label")
         assert Job.objects.get().state == Job.State.QUEUED
-        assert "auth_theirs" in connection.introspection.table_names()
+        assert theirs <= set(connection.introspection.table_names())

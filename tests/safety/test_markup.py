@@ -91,6 +91,7 @@ def test_markup_in_any_field_is_text_on_every_page(cast, task):
             page = Page(reply.content.decode())
             texts[name] += page.text
             faults |= {(name, fault) for fault in page.faults}
+            assert " object (" not in page.text, f"{name} shows a model that has no __str__"
     wanted = [(field, name) for field, names in (EVERYWHERE | SHOWN[task]).items() for name in names.split()]
     missing = [(field, name) for field, name in wanted if marked(field) not in texts[name]]
     assert not faults and not missing, f"Not inert: {faults}. Not shown as text: {missing}."

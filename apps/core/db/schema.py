@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.apps import apps
+from django.conf import settings
 from django.db import connection, transaction
-from django.db.migrations.recorder import MigrationRecorder
 
 from apps.core.db import sqlite
 from apps.core.db.raw_sql import run
@@ -54,15 +54,19 @@ def drop_tables() -> None:
             for name in run(listing, kind):
                 run(f"DROP {kind} IF EXISTS {quote(name)}")
         return
-    # The database may hold other programs' tables, and ours may be of a newer version than this code knows. So our own
-    # apps' tables are found by their prefix, but not the libraries', whose prefixes are words such as "account".
-    libraries = {config.label for config in apps.get_app_configs() if not config.name.startswith("apps.")}
-    ours = {app for app, _ in MigrationRecorder(connection).applied_migrations()} - libraries
-    prefixes = tuple(f"{app}_" for app in ours)
-    known = {"django_migrations", *(model._meta.db_table for model in apps.get_models(include_auto_created=True))}
-    for name in connection.introspection.table_names():
-        if name in known or name.startswith(prefixes):
-            run(f"DROP TABLE {quote(name)} CASCADE")
+    present = set(connection.introspection.table_names())
+    for name in sorted(present & _our_tables(present)):  # the database may hold other programs' tables too
+        run(f"DROP TABLE {quote(name)} CASCADE")
+
+
+def _our_tables(present: set[str]) -> set[str]:
+    """Those of today's models, and those of another version's, which its content types name."""
+    models = apps.get_models(include_auto_created=True)
+    ours = {"django_migrations", settings.CACHES["default"]["LOCATION"], *(model._meta.db_table for model in models)}
+    if "django_content_type" in present:
+        labels = set(run("SELECT app_label || '.' || model FROM django_content_type"))
+        ours |= {label.replace(".", "_") for label in labels - {model._meta.label_lower for model in models}}
+    return ours
 
 
 def update_statistics(tables: Iterable[str]) -> None:
