@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from apps.core.word_diff import Passage, changed_passages
+from apps.core.word_diff import DiffPassage, changed_passages
 from apps.projects.access import Request, project_view
 from apps.projects.forms import GuidelinesForm, refusals_shown_on
 from apps.projects.models import GuidelinesRevision, Project, Role
@@ -15,7 +15,7 @@ from apps.projects.services import guidelines as services
 _REVISIONS_PER_PAGE = 50
 
 
-def _passages(project: Project, since: int, text: str) -> list[Passage]:
+def _passages(project: Project, since: int, text: str) -> list[DiffPassage]:
     earlier = GuidelinesRevision.objects.filter(project=project, number=since).first()
     return changed_passages(earlier.text if earlier else "", text)
 
