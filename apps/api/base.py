@@ -70,7 +70,8 @@ class Router:
         self._attributes = defaultdict[str, dict[str, Any]](dict)  # of each route's `APIView`
 
     def urls(self) -> list[URLPattern]:
-        return [path(route, type("Resource", (APIView,), each).as_view()) for route, each in self._attributes.items()]
+        views: dict[str, Any] = {route: type("Resource", (APIView,), each) for route, each in self._attributes.items()}
+        return [path(route, view.as_view()) for route, view in views.items()]
 
     def _operation(
         self,

@@ -56,6 +56,8 @@ def has_work_in(project: Project, user: User) -> bool:
 
 def reusable_placeholder(invitation: Invitation) -> User | None:
     """The invitation's placeholder, if no other project has work by it. A new login then takes its row and its name."""
+    if invitation.claims_id is None:
+        return None
     others = _has_work(invitation.project, elsewhere=True)
     return User.objects.filter(~others, pk=invitation.claims_id, kind=User.Kind.PLACEHOLDER).first()
 

@@ -85,6 +85,6 @@ def _join(*, identity: identities.Identity, invitation: Invitation) -> User:
 def _free_name(wanted: str, invitation: Invitation) -> str:
     stem = re.sub(r"[^\w@.+-]+", "-", unicodedata.normalize("NFKC", wanted)).strip("-")[:140] or "person"
     reused = names.reusable_placeholder(invitation)
-    others = User.objects.exclude(pk=reused and reused.pk)
+    others = User.objects.exclude(pk=reused.pk) if reused else User.objects.all()
     candidates = chain([stem], (f"{stem}-{number}" for number in count(2)))
     return next(name for name in candidates if not others.filter(username__iexact=name).exists())

@@ -62,7 +62,8 @@ def drop_tables() -> None:
 def _our_tables(present: set[str]) -> set[str]:
     """Those of today's models, and those of another version's, which its content types name."""
     models = apps.get_models(include_auto_created=True)
-    ours = {"django_migrations", settings.CACHES["default"]["LOCATION"], *(model._meta.db_table for model in models)}
+    caches: dict[str, Any] = settings.CACHES
+    ours = {"django_migrations", caches["default"]["LOCATION"], *(model._meta.db_table for model in models)}
     if "django_content_type" in present:
         labels = set(run("SELECT app_label || '.' || model FROM django_content_type"))
         ours |= {label.replace(".", "_") for label in labels - {model._meta.label_lower for model in models}}

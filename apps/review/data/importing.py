@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -124,7 +123,10 @@ def import_file(
     """Reads the file twice, so that a bad row is found before anything is written."""
     require_review(actor, project, Role.MANAGER)
     tally = Tally()
-    read = partial(_read, kind, path, **options)
+
+    def read(tally: Tally) -> Iterator[Any]:
+        return _read(kind, path, tally, **options)
+
     try:
         total = sum(1 for _ in _reporting(read(tally), 0, "Reading rows", progress))
     except FormatError as error:
