@@ -69,7 +69,7 @@ def test_a_job_delivered_again_and_again_runs_once(site):
     # The queue keeps its order, so the copies have been delivered once a later job is done.
     site.ended(site.start_import('{"text": "Later"}\n'))
 
-    assert f"Added {ROWS} items" in site.job(job)["message"]
+    assert f"Added {ROWS:,} items" in site.job(job)["message"]
     assert (site.imported("twice"), site.attempts(job)) == (ROWS, 1)
 
 

@@ -105,4 +105,4 @@ def test_a_review_project_has_no_items_to_import_or_export(cast, project):
         exporting.export(actor=cast.manager, project=project, format="jsonl", finals_only=False, notes=Counter())
     for page in ("import", "export"):
         reply = cast.client(cast.manager).get(f"/p/queue/{page}/")
-        assert reply.url == "/p/queue/" and "is a review project" in str(*get_messages(reply.wsgi_request))
+        assert reply.url == "/" and "is a review project" in str(*get_messages(reply.wsgi_request))
