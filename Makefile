@@ -22,7 +22,7 @@ test: .venv/installed-dev
 
 # What needs no browser, server or model.
 test-quick:
-	$(MAKE) test PROCESSES=2 TESTS="tests/apps --ignore tests/apps/review/pipeline -m 'not weights'"
+	$(MAKE) test PROCESSES=2 TESTS="tests/apps --ignore tests/apps/review/pipeline -m 'not weights and not tiny_model'"
 
 test-postgresql:
 	DOUBLEREAD_TEST_DATABASE=postgresql $(MAKE) test

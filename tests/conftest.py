@@ -32,6 +32,9 @@ def pytest_collection_modifyitems(config, items):
     if ON_POSTGRESQL:
         config.hook.pytest_deselected(items=[item for item in items if not _is_repeated_on_postgresql(item)])
         items[:] = filter(_is_repeated_on_postgresql, items)
+    for item in items:
+        if {"tiny_lm", "tiny_ner"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.tiny_model)
     # A file's tests stay in one process, and so do all the browser's, which share a server.
     for item in items:
         item.add_marker(
