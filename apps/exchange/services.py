@@ -1,7 +1,7 @@
 from contextlib import closing
 from dataclasses import asdict, replace
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
@@ -112,15 +112,17 @@ def import_file(
         earlier = ImportedChunk.objects.filter(job=job).aggregate(**SUMS)
         # Many short transactions, since a long one would stall every annotator.
         with Pace(writing.ACTION) as pace:
-            for records in writing.batches(chain.from_iterable(spool.chunks()), pace):
+            batches = writing.batches(chain.from_iterable(spool.chunks()), pace)
+            for first in batches:
                 progress(done, total, "Saving items")
                 with pace.transaction():
                     if run:
                         run.confirm()  # a chunk written after a cancellation could be missed by an undo
-                    writing.write_chunk(
-                        actor=actor, project=project, records=records, tally=tally, job=job, annotators=annotators
-                    )
-                done += len(records)
+                    for records in chain([first], islice(batches, pace.batches_per_commit(done) - 1)):
+                        writing.write_chunk(
+                            actor=actor, project=project, records=records, tally=tally, job=job, annotators=annotators
+                        )
+                        done += len(records)
     # A resumed job meets the items of its earlier runs. They count as added, not as already there.
     tally.notes[writing.KNOWN] = max(0, tally.notes[writing.KNOWN] - earlier["item"])
     tally.added.update(earlier)

@@ -15,6 +15,8 @@ from apps.core.db import sqlite
 
 # In rows. A commit writes out every index page that it touched, so large batches are quicker.
 BATCH_WHEN_IDLE, BATCH_WHEN_BUSY = 4000, 100
+# The larger the table, the more pages that is. So a long job commits several batches at once, up to this many.
+_MOST_PER_COMMIT, _ROWS_PER_FURTHER_BATCH = 5, 50_000
 # SQLite does not queue a waiting writer: it retries after 1, 2, 5 and 10 ms, and then at ever longer intervals. So
 # the gap after a batch is a quarter of the time that the batch held the lock, within these bounds in seconds.
 _SHORTEST_GAP, _LONGEST_GAP = 0.02, 0.105
@@ -49,13 +51,16 @@ class Pace:
         """How many plain rows the next batch should have."""
         return BATCH_WHEN_BUSY if self._is_busy else BATCH_WHEN_IDLE
 
+    def batches_per_commit(self, rows_written: int) -> int:
+        return 1 if self._is_busy else min(_MOST_PER_COMMIT, 1 + rows_written // _ROWS_PER_FURTHER_BATCH)
+
     @property
     def _is_busy(self) -> bool:
         return time.monotonic() < self._busy_until
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """For one batch. The time that the caller has spent since the last one counts towards the gap."""
+        """For one commit. The time that the caller has spent since the last one counts towards the gap."""
         if sqlite.is_used():
             self._notice_other_writers()
             time.sleep(max(0.0, self._gap_until - time.monotonic()))

@@ -21,6 +21,7 @@ def test_a_derived_id_is_the_digest_that_earlier_imports_stored(cast, meta):
 
 def test_texts_keep_the_files_order_across_transactions_and_only_the_missing_are_added(cast, monkeypatch):
     monkeypatch.setattr(pacing, "BATCH_WHEN_IDLE", 3)
+    monkeypatch.setattr(pacing, "_ROWS_PER_FURTHER_BATCH", 3)
     project, rows = cast.project(), [{"id": str(20 - n), "text": f"Text {n}"} for n in range(10)]
     cast.load(project, rows[::4])
     assert cast.load(project, [row | {"topic": "x"} for row in rows]).message == "Added 7 items."

@@ -21,4 +21,9 @@ def test_bulk_work_begins_with_small_steps_where_someone_is_labelling(cast):
     cast.items(project, 1)
     cast.label_next(cast.ann, project, label="yes")
     with Pace("items.imported") as pace:
-        assert pace.rows == BATCH_WHEN_BUSY
+        assert (pace.rows, pace.batches_per_commit(10**6)) == (BATCH_WHEN_BUSY, 1)
+
+
+def test_a_long_job_commits_more_batches_at_once_up_to_a_limit(db):
+    with Pace("items.imported") as pace:
+        assert [pace.batches_per_commit(rows) for rows in (0, 50_000, 10**7)] == [1, 2, 5]
