@@ -20,7 +20,9 @@ expect.set_options(timeout=20_000)
 
 @contextmanager
 def chromium():
-    names = [os.environ.get("DOUBLEREAD_TEST_BROWSER", ""), "chromium", "chromium-browser", "google-chrome"]
+    # The headless shell comes first, since it takes half the processor time.
+    usual = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+    names = [os.environ.get("DOUBLEREAD_TEST_BROWSER", ""), *usual]
     path = next(filter(None, map(shutil.which, names)), None)
     if path is None:
         pytest.skip("Chromium is not on the PATH: install it, or set DOUBLEREAD_TEST_BROWSER")
