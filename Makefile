@@ -20,9 +20,9 @@ install: .venv/installed
 test: .venv/installed-dev
 	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 nice -n 10 $(BIN)/pytest -n $(PROCESSES) --dist loadgroup --no-loadscope-reorder $(TESTS)
 
-# What needs no browser, server or model.
+# What needs no browser, server or model. Without account review, to stay under two minutes.
 test-quick:
-	$(MAKE) test PROCESSES=2 TESTS="tests/apps --ignore tests/apps/review/pipeline -m 'not weights and not tiny_model'"
+	$(MAKE) test PROCESSES=2 TESTS="tests/apps --ignore tests/apps/review -m 'not weights and not tiny_model'"
 
 test-postgresql:
 	DOUBLEREAD_TEST_DATABASE=postgresql $(MAKE) test
