@@ -67,6 +67,11 @@ class Question(models.Model):
         return [label.name for label in self.label_list]
 
     @property
+    def hues(self) -> dict[str, str]:
+        """By label name, in the labels' order."""
+        return {label.name: label.hue for label in self.label_list}
+
+    @property
     def set_apart_labels(self) -> list[str]:
         return [label.name for label in self.label_list if label.set_apart]
 

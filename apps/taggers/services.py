@@ -13,8 +13,9 @@ from apps.core.errors import Refused
 from apps.corpus.models import Item
 from apps.jobs import services as jobs
 from apps.jobs.models import Job, Queue
+from apps.people.access import is_administrator
 from apps.people.models import User
-from apps.projects.access import is_administrator, require, roles_of
+from apps.projects.access import require, roles_of
 from apps.projects.models import Project, Role
 from apps.projects.presets import Task
 from apps.questions.label_set import append_labels

@@ -32,7 +32,8 @@ _PEOPLE = f"""
 from django.contrib.auth.hashers import make_password
 from django.test import Client
 from apps.people.tokens.services import create_token
-from apps.projects.models import Member, Project, User
+from apps.people.models import User
+from apps.projects.models import Member, Project
 project, password = Project.objects.get(slug="letters"), make_password("{_PASSWORD}")
 def member(name, role):
     user = User.objects.create(username=name, password=password)

@@ -29,7 +29,7 @@ filling.home({count}, everything={everything})
 """
 _COLLEAGUE = """
 from apps.people.tokens.services import create_token
-from apps.projects.models import User
+from apps.people.models import User
 user = User.objects.get(username="colleague")
 print(create_token(actor=user, owner=user, name="bench"))
 """

@@ -16,7 +16,8 @@ from doubleread.management.base import migrate
 migrate()
 from django.test import Client
 from apps.people.tokens.services import create_token
-from apps.projects.models import Member, Project, User
+from apps.people.models import User
+from apps.projects.models import Member, Project
 user = User.objects.get_or_create(username="bench", defaults={"is_superuser": True})[0]
 for project in Project.objects.all():
     for role in project.offered_roles:

@@ -10,7 +10,8 @@ SEED = f"""
 from datetime import date
 from django.contrib.auth.hashers import make_password
 from apps.projects.access import system_actor
-from apps.projects.models import Member, User
+from apps.people.models import User
+from apps.projects.models import Member
 from apps.projects.services.projects import create_project
 from apps.review.models import Account, Case, Decision, Post, Rule
 

@@ -14,7 +14,8 @@ pytestmark = pytest.mark.browser
 SEED = f"""
 from django.contrib.auth.hashers import make_password
 from apps.projects.access import system_actor
-from apps.projects.models import Member, Project, User
+from apps.people.models import User
+from apps.projects.models import Member, Project
 from apps.projects.services.projects import create_project
 from apps.review.cases.claiming import open_by_hand
 from apps.review.models import Account, Post

@@ -12,7 +12,8 @@ SEED = f"""
 from django.contrib.auth.hashers import make_password
 from django.utils import timezone
 from apps.projects.access import system_actor
-from apps.projects.models import Member, User
+from apps.people.models import User
+from apps.projects.models import Member
 from apps.projects.services.projects import create_project
 from apps.review.cases.proposing import propose
 from apps.review.cases.rules import set_rules

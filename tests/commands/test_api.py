@@ -17,7 +17,7 @@ EXAMPLES = os.environ.get("DOUBLEREAD_TEST_API_EXAMPLES", "3")  # for each opera
 DOCS = (Path(__file__).parents[2] / "docs" / "api.md").read_text()
 ROOT = """
 from django.core.management import call_command
-from apps.projects.models import User
+from apps.people.models import User
 from doubleread.ops.upgrading import migrate
 migrate()
 User.objects.create_superuser("root")

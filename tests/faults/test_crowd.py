@@ -15,7 +15,8 @@ SET_UP = f"""
 from doubleread.ops.upgrading import migrate
 migrate()
 from apps.people.tokens.services import create_token
-from apps.projects.models import Member, User
+from apps.people.models import User
+from apps.projects.models import Member
 from tests.cast import Cast
 cast = Cast()
 cast.items(project := cast.project(slug="p", readings={READINGS}), {ITEMS})

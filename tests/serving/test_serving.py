@@ -24,7 +24,8 @@ _FILL = """
 from django.core.management import call_command
 from django.test import Client
 from apps.people.tokens.services import create_token
-from apps.projects.models import Member, Project, User
+from apps.people.models import User
+from apps.projects.models import Member, Project
 call_command("project", "create", "p", "--task", "classify", "--labels", "yes,no")
 for name in ("ann", "ben"):
     user = User.objects.create(username=name)

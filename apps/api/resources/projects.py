@@ -12,8 +12,9 @@ from apps.archiving import services as archiving
 from apps.core.errors import Refused
 from apps.dashboard.services import change_settings
 from apps.labels import editing as labels
+from apps.people.access import is_administrator
 from apps.people.links import link_to_pass_on
-from apps.projects.access import is_administrator, projects_of, roles_of
+from apps.projects.access import projects_of, roles_of
 from apps.projects.models import Member, Project, Role
 from apps.projects.presets import PRESETS
 from apps.projects.services import guidelines, people, projects

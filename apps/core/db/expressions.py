@@ -5,10 +5,11 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from django.db import connection
 from django.db.models import F, Func, Q, TextField
 from django.db.models.expressions import RawSQL
 from django.db.models.lookups import Exact
+
+from apps.core.db import sqlite
 
 
 def without_index(field: str, pk: int) -> Q:
@@ -18,7 +19,7 @@ def without_index(field: str, pk: int) -> Q:
 
 def among(field: str, values: Collection[int | str]) -> Q:
     """`field IN values`. On SQLite they are one JSON parameter, since Django is slow to compile thousands."""
-    if values and connection.vendor == "sqlite":
+    if values and sqlite.is_used():
         listed = json.dumps(list(values), ensure_ascii=False)
         return Q((f"{field}__in", RawSQL("SELECT value FROM json_each(%s)", [listed])))
     return Q((f"{field}__in", values))

@@ -9,9 +9,9 @@ from apps.exchange.importing.attaching import names_in
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.spool import Spool
 from apps.jobs.running import JobRefused
+from apps.people.access import is_administrator
 from apps.people.models import User
 from apps.projects import names
-from apps.projects.access import is_administrator
 from apps.projects.models import Member, Project, Role
 
 

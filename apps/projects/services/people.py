@@ -10,11 +10,12 @@ from django.utils import timezone
 from apps.audit import services as audit
 from apps.core.errors import Refused
 from apps.core.registry import Registry
+from apps.people.access import is_administrator
 from apps.people.links import hashed
 from apps.people.models import User
 from apps.people.second_factor import users_with_second_factor
 from apps.projects import names
-from apps.projects.access import is_administrator, require, system_actor
+from apps.projects.access import require, system_actor
 from apps.projects.models import Invitation, Member, Project, Role
 
 INVITATION_DAYS = 14

@@ -53,7 +53,7 @@ def spanned(text: str, spans: Sequence[Drawn] | None, project: "Project") -> Saf
     """The text with these spans drawn in."""
     question = project.question
     current = [{**span, "label": question.current_names.get(span["label"], span["label"])} for span in spans or []]
-    return draw_spans(text, current, {label.name: label.hue for label in question.label_list})
+    return draw_spans(text, current, question.hues)
 
 
 @register.filter

@@ -1,1 +1,1 @@
-"""WordRun taggers: `ner`, and `tagger`, which is TyBERT (Li et al. 2023)."""
+"""Span taggers: `ner`, and `tagger`, which is TyBERT (Li et al. 2023)."""

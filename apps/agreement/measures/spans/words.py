@@ -27,7 +27,7 @@ _PLAIN = [_behaviour(character) for character in " a."]
 
 @lru_cache(maxsize=2**16)
 def _role(code: int) -> int:
-    """Most characters split as a space, a letter or a full stop does. MarkedSpans, joiners and flags do not."""
+    """Most characters split as a space, a letter or a full stop does. Marks, joiners and flags do not."""
     behaviour = _behaviour(chr(code))
     return _PLAIN.index(behaviour) if behaviour in _PLAIN else _DEPENDS
 

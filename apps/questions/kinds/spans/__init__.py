@@ -89,8 +89,7 @@ class Spans(LabelledKind):
         for span in sorted(spans.from_json(answer[self.key])):
             if span.start < last:  # never cut inside a span
                 last = max(last, span.end)
-        hues = {label.name: label.hue for label in self.question.label_list}
-        marked, cut = draw_spans(text[:last], answer[self.key], hues), "…" if last < len(text) else ""
+        marked, cut = draw_spans(text[:last], answer[self.key], self.question.hues), "…" if last < len(text) else ""
         classes = "excerpt" if up_to else "excerpt whole"
         return format_html('<span class="{}" dir="auto">{}{}</span>', classes, marked, cut)
 
