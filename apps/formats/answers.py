@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
-from apps.core.spans import Span
+from apps.core.spans import Span, from_json
 from apps.formats import values
 from apps.formats.records import Answer
 from apps.formats.values import RowError, listed
@@ -34,7 +34,7 @@ def of_spans(spans: Iterable[Span]) -> Answer:
 
 
 def spans_in(answer: Answer) -> list[Span]:
-    return [Span.from_json(each) for each in answer.get("spans", ())]
+    return from_json(answer.get("spans", ()))
 
 
 def any_overlap(spans: Iterable[Span]) -> bool:

@@ -85,4 +85,6 @@ BUILT_IN: Mapping[str, Shape] = {"label": _OneLabel(), "labels": _LabelList(), "
 
 
 def shapes_for(options: ReadOptions | Layout) -> Mapping[str, Shape]:
-    return {**BUILT_IN, options.answer_key: options.shape} if options.shape else BUILT_IN
+    if options.shape is None or options.shape is BUILT_IN.get(options.answer_key):
+        return BUILT_IN
+    return {**BUILT_IN, options.answer_key: options.shape}

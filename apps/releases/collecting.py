@@ -203,9 +203,9 @@ def _readings(
 def _note_first_answers(items: Sequence[Item], first: dict[bytes, float]) -> None:
     """Note the earliest time at which each text can have had a final, since the present one may replace another."""
     texts = {item.pk: item.text for item in items}
-    rows = (model.objects.filter(item__in=texts).values_list("item", "at") for model in (Final, Annotation, Ruling))
+    rows = (model.objects.filter(item__in=texts).values_list("item", "at") for model in (Final, Annotation))
     # What a ruling replaced may have been imported at any time before.
-    rulings = Ruling.objects.filter(item__in=texts).values_list("item", "replaced")
-    for item, at in chain(*rows, ((item, None) for item, replaced in rulings if replaced)):
+    rulings = Ruling.objects.filter(item__in=texts).values_list("item", "at", "replaced")
+    for item, at in chain(*rows, ((item, None if replaced else at) for item, at, replaced in rulings)):
         moment, text = at.timestamp() if at else 0, text_digest(texts[item])
         first[text] = min(moment, first.get(text, moment))

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django.db import transaction
@@ -19,7 +20,7 @@ from apps.projects.models import Member, Project, Role
 from apps.projects.presets import PRESETS
 from apps.projects.services import guidelines, people, projects
 from apps.questions.label_set import scale_order
-from apps.questions.models import Label, Scale
+from apps.questions.models import Label, Question, Scale
 
 api = Router("projects")
 _SETTINGS = (
@@ -54,7 +55,7 @@ class ProjectSummarySerializer(serializers.ModelSerializer):
 
     @extend_schema_field(serializers.ChoiceField(Scale.choices))
     def get_scale(self, project: Project) -> str:
-        return project.question.scale if project.question_list else Scale.NOMINAL
+        return self.context["scales"].get(project.pk, Scale.NOMINAL)
 
 
 class ProjectSerializer(ProjectSummarySerializer):
@@ -78,6 +79,10 @@ class ProjectSerializer(ProjectSummarySerializer):
             "guidelines_revision",
             "roles",
         )
+
+    @extend_schema_field(serializers.ChoiceField(Scale.choices))
+    def get_scale(self, project: Project) -> str:
+        return project.question.scale if project.question_list else Scale.NOMINAL
 
     @extend_schema_field(LabelSerializer(many=True))
     def get_labels(self, project: Project) -> Any:
@@ -154,7 +159,12 @@ def get_me(request: Request) -> Response:
 @api.get("/projects/", lists=ProjectSummarySerializer)
 def list_projects(request: Request) -> Response:
     """The caller's projects."""
-    return page(request, projects_of(request.user), lambda rows: ProjectSummarySerializer(rows, many=True).data)
+
+    def summaries(rows: Sequence[Project]) -> Any:
+        scales = dict(Question.objects.filter(project__in=rows).values_list("project", "scale"))
+        return ProjectSummarySerializer(rows, many=True, context={"scales": scales}).data
+
+    return page(request, projects_of(request.user), summaries)
 
 
 @api.post("/projects/", body=NewProjectSerializer, gives={201: ProjectSerializer})

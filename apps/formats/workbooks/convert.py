@@ -18,10 +18,9 @@ from typing import Any
 
 from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
-from apps.formats.workbooks import member_names
+from apps.formats.workbooks import DAMAGED, ENCRYPTED, TOO_LARGE, member_names
 from apps.formats.workbooks.xlsx_details import SheetDetails, XlsxDetails, in_digit_format
 
-DAMAGED, ENCRYPTED, TOO_LARGE = 3, 4, 5  # exit codes
 UNCHECKED = "rows of xls or ods, in which an error such as #N/A is read as empty and 007 as 7 (save as xlsx to check)"
 
 

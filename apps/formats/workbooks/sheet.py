@@ -20,7 +20,7 @@ from apps.formats.cells import Fault, Row
 from apps.formats.records import EmptyFile, FormatError, tally
 from apps.formats.source import HEAD_LINES, MAX_LINE, Source
 from apps.formats.values import folded, listed, shown
-from apps.formats.workbooks import member_names
+from apps.formats.workbooks import DAMAGED, ENCRYPTED, TOO_LARGE, member_names
 
 PREVIEW_ROWS = 5000
 _XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"  # old Word files and encrypted workbooks have it too
@@ -106,24 +106,22 @@ def read_sheets(source: Source, *, preview: bool = False) -> list["Sheet"]:
 
 
 def _convert(path: Path, most_rows: int) -> list["Sheet"]:
-    from apps.formats.workbooks import convert  # it loads calamine
-
     with path.open("rb") as file:
         members = zipfile.ZipFile(file).infolist() if file.read(2) == b"PK" else []
     if sum(member.file_size for member in members) > limits.UNPACKED.bytes:
         raise FormatError(f"Unpacked, the workbook is larger than {limits.UNPACKED}.")
     folder = _TemporaryFolder()
     arguments = [path.absolute(), folder.path, most_rows, limits.WORKBOOK_MEMORY.bytes]
-    command = [sys.executable, "-m", convert.__name__, *map(str, arguments)]
+    command = [sys.executable, "-m", "apps.formats.workbooks.convert", *map(str, arguments)]
     done = subprocess.run(command, cwd=Path(__file__).parents[3], capture_output=True, check=False)
-    if done.returncode == convert.DAMAGED:
+    if done.returncode == DAMAGED:
         raise FormatError(
             "The file is a damaged workbook, or another kind of office document. "
             "Open it and save it again as xlsx, CSV or plain text."
         )
-    if done.returncode == convert.ENCRYPTED:
+    if done.returncode == ENCRYPTED:
         raise FormatError("The workbook has a password. Save it without one.")
-    if done.returncode == convert.TOO_LARGE or b"memory allocation" in done.stderr:
+    if done.returncode == TOO_LARGE or b"memory allocation" in done.stderr:
         raise FormatError(
             f"Reading the workbook takes more memory than {limits.WORKBOOK_MEMORY}. "
             "Delete any stray cell far below or beside the table, or save the sheet as CSV."
