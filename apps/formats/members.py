@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from apps.core import limits
 from apps.formats import values
 from apps.formats.archives import Archive, ZipMember
+from apps.formats.doubts import Doubt
 from apps.formats.records import BadRow, EmptyFile, FormatError, Record
 from apps.formats.source import Source
 from apps.formats.values import MAX_ID, RowError
@@ -25,6 +26,8 @@ def naming(member: ZipMember) -> Iterator[None]:
     """Begin the message of any FormatError with the member's name."""
     try:
         yield
+    except Doubt as doubt:
+        raise doubt.within(member.name) from doubt
     except FormatError as error:
         raise (EmptyFile if isinstance(error, EmptyFile) else FormatError)(f"In {member.name}: {error}") from error
 

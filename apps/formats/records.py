@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from apps.formats.mapping.choices import Mapping
+
 if TYPE_CHECKING:
     from apps.formats.shapes import Shape
 
@@ -32,12 +34,13 @@ class BadRow:
 
     line: int
     cause: str
+    annotators: tuple[str, ...] = field(default=(), compare=False)  # whose answers would be lost with it
 
     def __str__(self) -> str:
         return f"line {self.line}: {self.cause}"
 
     def within(self, file: str) -> "BadRow":
-        return BadRow(self.line, f"in {file}: {self.cause}") if file else self
+        return BadRow(self.line, f"in {file}: {self.cause}", self.annotators) if file else self
 
 
 @dataclass(slots=True)
@@ -100,6 +103,8 @@ class Record:
     comments: list[Comment] = field(default_factory=list)
     round: int | None = None  # of calibration
     other_predictions: list[Prediction] = field(default_factory=list)  # only beside a `prediction`
+    rater: str = field(default="", compare=False)  # whose judgment the row is, even if its answer is missing
+    traits: dict[str, dict[str, Any]] = field(default_factory=dict, compare=False)  # by the rater's name
     line: int = field(default=0, compare=False)
     file: str = field(default="", compare=False)  # the member of an archive that the line is in
     fallback_id: str | None = field(default=None, compare=False)  # used if another file's text has its id
@@ -116,18 +121,16 @@ class Record:
 
 
 @dataclass(frozen=True)
-class ReadOptions:
+class ReadOptions(Mapping):
     answer_key: str = "label"  # of the project's question, for formats whose cells do not say
-    text_column: str | None = None
-    id_column: str | None = None
-    label_column: str | None = None
-    annotator_column: str | None = None
-    annotator_columns: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()  # that the project has already, former names too
+    has_mentions: bool = False  # the project's items are mentions
+    may_guess: bool = False  # a person sees the mapping with its result, so a likely one will do in place of a question
+    remembered: dict[str, Any] | None = None  # `Mapping.said` of an earlier file, with its columns under "names"
     encoding: str | None = None
     sheet: str | None = None  # of a workbook
     date_order: str | None = None  # dmy or mdy, for dates such as 01/02/2024
     tag_names: tuple[str, ...] = ()  # what a Hugging Face file's numbers stand for
-    layer: str | None = None  # the question or layer to take, where a file answers several
     empty_is_answer: bool = False  # for doccano, which writes "no spans" and "not yet answered" alike
     most_rows: int | None = None  # for a first look: a format that gathers all rows before its first item stops there
     shape: "Shape | None" = None  # of the answers under `answer_key`; the built-in keys need none

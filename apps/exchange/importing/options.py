@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from apps.formats import registry
+from apps.formats.mapping.choices import Mapping
 from apps.formats.records import BadRow, ReadOptions, Record
+from apps.projects.presets import Task
 from apps.questions.models import Question
 from apps.taggers.catalogue import STOCK_NER
 
@@ -14,21 +16,18 @@ MENTION_SOURCES = ("auto", "file", "roster", "ner")
 
 
 @dataclass(frozen=True)
-class ImportOptions:
+class ImportOptions(Mapping):
     format: str | None = None
     encoding: str | None = None
-    text_column: str | None = None
-    id_column: str | None = None
-    label_column: str | None = None
-    annotator_column: str | None = None
     annotator_columns: list[str] = field(default_factory=list)
+    remembered: dict[str, Any] | None = None  # see `ReadOptions`
+    may_guess: bool = False
     logins: list[str] = field(default_factory=list)  # names in the file that are the logins of that name
     namesakes: list[str] = field(default_factory=list)  # names in the file that only coincide with a login's
     file_name: str = ""
     sheet: str | None = None
     date_order: str | None = None
     tag_names: list[str] = field(default_factory=list)
-    layer: str | None = None
     empty_is_answer: bool = False
     skip_bad: bool = False
     ignore_answers: bool = False
@@ -47,7 +46,13 @@ class ImportOptions:
     def for_reader(self, question: Question) -> ReadOptions:
         shared = {each.name: getattr(self, each.name) for each in fields(ReadOptions) if hasattr(self, each.name)}
         shared |= {"annotator_columns": tuple(self.annotator_columns), "tag_names": tuple(self.tag_names)}
-        return ReadOptions(answer_key=question.key, shape=question.kind.shape, **shared)
+        return ReadOptions(
+            answer_key=question.key,
+            shape=question.kind.shape,
+            labels=(*question.label_names, *question.current_names),
+            has_mentions=question.project.task == Task.ADDRESS,
+            **shared,
+        )
 
     def read(
         self, path: Path, question: Question, notes: Counter[str], *, most_rows: int | None = None

@@ -1,0 +1,87 @@
+"""What can be said about a file's columns and rows. Each field is a flag, a key in the API and a page's control."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from enum import StrEnum
+from typing import Any
+
+
+class Role(StrEnum):
+    """What a column of items can be. Posts for review have roles of their own."""
+
+    TEXT = "text"  # several are joined by blank lines
+    ID = "id"
+    GROUP = "group"  # such as a conversation's id: it is shared by several texts, and tells equal texts apart
+    METADATA = "metadata"
+    ANNOTATOR = "annotator"  # who answered
+    TRAIT = "trait"  # of whoever answered
+    ANSWER = "answer"  # the annotator's or, with no annotator, the final
+    OWN_ANSWER = "own-answer"  # of the person whom the column is named after
+    INDICATOR = "indicator"  # 1 or 0, for the label that the column is named after
+    FINAL = "final"
+    TIME = "time"
+    SECONDS = "seconds"
+    MENTION = "mention"
+    MENTION_START = "mention-start"
+    MENTION_END = "mention-end"
+    IGNORED = "ignored"
+
+
+ROLE_TITLES = {
+    Role.TEXT: "The text",
+    Role.ID: "The item’s id",
+    Role.GROUP: "The id of its conversation or document",
+    Role.METADATA: "The item’s metadata",
+    Role.ANNOTATOR: "Who answered",
+    Role.TRAIT: "The rater’s trait",
+    Role.ANSWER: "The answer",
+    Role.OWN_ANSWER: "This person’s answer",
+    Role.INDICATOR: "One label’s 0 or 1",
+    Role.FINAL: "The final",
+    Role.TIME: "When it was answered",
+    Role.SECONDS: "Seconds taken",
+    Role.MENTION: "The mention",
+    Role.MENTION_START: "The mention’s start",
+    Role.MENTION_END: "The mention’s end",
+    Role.IGNORED: "Ignored",
+}
+# The fields that name the one column with a role. `columns` can say the same.
+SHORTHANDS = {
+    "text_column": Role.TEXT,
+    "id_column": Role.ID,
+    "label_column": Role.ANSWER,
+    "annotator_column": Role.ANNOTATOR,
+}
+ANNOTATOR_SOURCES = ("name", "none")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mapping:
+    """Whatever is None or empty has not been said, and is proposed from the file."""
+
+    text_column: str | None = None
+    id_column: str | None = None
+    label_column: str | None = None
+    annotator_column: str | None = None
+    annotator_columns: Sequence[str] = ()
+    columns: dict[str, str] = field(default_factory=dict)  # a role by a column's name or number; * matches any letters
+    layer: str | None = None  # the question or layer to take, where a file answers several
+    header_line: int | None = None  # where the header begins
+    header_rows: int | None = None  # 0: there is no header. The first row has the names
+    missing: Sequence[str] | None = None  # what marks a missing answer; empty: only an empty cell does
+    label_separator: str | None = None  # empty: nothing does
+    keep_labels: Sequence[str] = ()  # labels as written, although they look like a gap, a list, a tag or a typo
+    void: Sequence[str] | None = None  # COLUMN=VALUE, for rows whose work does not count; empty: all rows count
+    annotator: str | None = None  # whose work the whole file is
+    annotator_from: str | None = None  # "name": each file or sheet is the work of whom it is named after
+
+    def said(self) -> dict[str, Any]:
+        """The fields that are set, as JSON."""
+        unset = Mapping()
+        values = {each.name: getattr(self, each.name) for each in fields(Mapping)}
+        values = {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()}
+        return {
+            name: value
+            for name, value in values.items()
+            if value is not None and (value or getattr(unset, name) is None)
+        }
