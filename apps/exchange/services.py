@@ -26,7 +26,7 @@ from apps.jobs import services as jobs
 from apps.jobs import uploads
 from apps.jobs.models import Job, Queue
 from apps.jobs.pacing import Pace
-from apps.jobs.running import Outcome, Progress, Run
+from apps.jobs.running import JobRefused, Outcome, Progress, Run
 from apps.people.models import User
 from apps.projects.models import Project
 from apps.projects.presets import Task
@@ -102,12 +102,12 @@ def import_file(
         try:
             rows = partial(options.read, path, project.question)
             tally = reading.read_rows(spool, project, rows, options, find_names, progress)
+            total, done = len(spool), 0
+            tally.refuse_bad_rows(good=total, skip_bad=options.skip_bad)
+            annotators = identify(actor, project, spool, options)
+            annotators.refuse_doubts(options)
         except FormatError as error:
-            raise Refused(f"Nothing was imported. {error}") from error
-        total, done = len(spool), 0
-        tally.refuse_bad_rows(good=total, skip_bad=options.skip_bad)
-        annotators = identify(actor, project, spool, options)
-        annotators.refuse_doubts(options)
+            raise JobRefused.of_file(error) from error
         job = run.job if run else None
         earlier = ImportedChunk.objects.filter(job=job).aggregate(**SUMS)
         # Many short transactions, since a long one would stall every annotator.

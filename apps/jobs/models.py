@@ -1,6 +1,7 @@
 from django.db import models
 from django.utils import timezone
 
+from apps.formats.doubts import Choice
 from apps.people.models import User
 from apps.projects.models import Project
 
@@ -36,7 +37,8 @@ class Job(models.Model):
     message = models.TextField(blank=True)  # the current step, then the outcome or the cause of failure
     leaves = models.TextField(blank=True, default="", db_default="")  # a sentence on what stays if it is stopped
     details = models.JSONField(default=list)  # lines that belong under the message
-    remedy = models.JSONField(null=True)  # {"title", "flag", "arguments"}: another way to retry a failed job
+    # Other ways to retry a failed job: one, as {"title", "arguments"}, or the answers to a question, under "choices".
+    remedy = models.JSONField(null=True)
     seconds_left = models.PositiveIntegerField(null=True)
     losses = models.JSONField(default=list)  # of a training, as [step, mean loss] points
     result = models.JSONField(null=True)  # for the page that waits for it
@@ -49,6 +51,17 @@ class Job(models.Model):
     @property
     def is_active(self) -> bool:
         return self.state in ACTIVE
+
+    @property
+    def asks(self) -> bool:
+        """Its message is a question, which one of its choices answers."""
+        return "choices" in (self.remedy or {})
+
+    @property
+    def choices(self) -> dict[str, Choice]:
+        """By an id that holds the attempt, so that a press on a stale page cannot answer a later question."""
+        ways = self.remedy.get("choices", [self.remedy]) if self.remedy else []
+        return {f"{self.attempt}.{at}": Choice(way["title"], way["arguments"]) for at, way in enumerate(ways, 1)}
 
 
 ACTIVE = (Job.State.QUEUED, Job.State.RUNNING)

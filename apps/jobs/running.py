@@ -19,6 +19,8 @@ from django.db.models.functions import Concat, Trim
 from django.utils import timezone
 
 from apps.core.errors import Refused
+from apps.formats.doubts import Doubt
+from apps.formats.records import FormatError
 from apps.jobs import outages
 from apps.jobs.models import Job
 
@@ -42,6 +44,14 @@ class JobRefused(Refused):
     def __init__(self, message: str, *, details: Sequence[str], remedy: dict[str, Any] | None = None) -> None:
         super().__init__(message)
         self.details, self.remedy = list(details), remedy
+
+    @classmethod
+    def of_file(cls, error: FormatError, outcome: str = "Nothing was imported.") -> "JobRefused":
+        """Why a file cannot be read. A doubt keeps its choices, whose options must be arguments of the job."""
+        if not isinstance(error, Doubt):
+            return cls(f"{outcome} {error}", details=[])
+        choices = [{"title": each.title, "arguments": each.options} for each in error.choices]
+        return cls(f"{outcome} {error.question}".strip(), details=[], remedy={"choices": choices})
 
 
 @dataclass(frozen=True)
@@ -181,6 +191,8 @@ def _work(attempt: Run, handlers: Mapping[str, Handler], *, may_queue: bool) -> 
             if outage is outages.DATABASE_AWAY and may_queue:
                 return _ending(Job.State.QUEUED, "")
             return _ending(Job.State.FAILED, str(outage), add_what_stays=True)
+        if isinstance(error, Doubt):
+            error = JobRefused.of_file(error, outcome="")
         if isinstance(error, Refused | PermissionDenied):
             details, remedy = (error.details, error.remedy) if isinstance(error, JobRefused) else ([], None)
             # A refusal says for itself what was not done.

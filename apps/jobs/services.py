@@ -60,10 +60,19 @@ def cancel(*, actor: User, job: Job) -> None:
 
 
 @transaction.atomic
-def retry(*, actor: User, job: Job, with_remedy: bool = False) -> None:
+def retry(*, actor: User, job: Job, with_remedy: bool = False, choice: str = "") -> None:
+    """`choice` is the id of one of the job's choices. `with_remedy` takes the only one, unless the job asks."""
     require(actor, job.project, Role.MANAGER)
-    arguments = job.arguments | (job.remedy["arguments"] if with_remedy and job.remedy else {})
+    if with_remedy and not choice:
+        if job.asks:
+            raise Refused("The job asks a question. Answer it with one of its choices.")
+        choice = next(iter(job.choices), "")
+    if choice and choice not in job.choices and job.state == Job.State.FAILED:
+        raise Refused("That is not one of the job’s choices. It may have been tried again since: see what it says.")
+    arguments = job.choices[choice].added_to(job.arguments) if choice in job.choices else job.arguments
     stopped = Job.objects.filter(pk=job.pk, state__in=[Job.State.FAILED, Job.State.CANCELLED])
+    if choice:
+        stopped = stopped.filter(attempt=job.attempt, remedy__isnull=False)
     if not stopped.update(
         state=Job.State.QUEUED,
         arguments=arguments,

@@ -36,5 +36,7 @@ def cancel(request: Request, project: Project, job_id: int) -> HttpResponse:
 @require_POST
 def retry(request: Request, project: Project, job_id: int) -> HttpResponse:
     job = get_object_or_404(Job, project=project, pk=job_id)
-    services.retry(actor=request.user, job=job, with_remedy="remedy" in request.POST)
+    services.retry(
+        actor=request.user, job=job, with_remedy="remedy" in request.POST, choice=request.POST.get("choice", "")
+    )
     return _panel(request, project)

@@ -163,7 +163,10 @@ class JobCommand(Command):
                 raise Refused(f"{outage.title}. Mend that, then run the command again.") from error
             raise
         if job.state != Job.State.DONE:
-            hint = [f"{job.remedy['title']} with {job.remedy['flag']}."] if job.remedy else []
+            choices = job.choices.values()
+            hint = [f"  {each.title}: {each.flags}" for each in choices]
+            if job.remedy and not job.asks:
+                hint = [f"{each.title} with {each.flags}." for each in choices]
             cause = job.message or f"The job did not finish here: it is {job.state}."
             raise Error("\n".join([cause, *job.details, *hint]))
         self.report(job)

@@ -8,6 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.api.base import Router, download
+from apps.api.import_keys import MappingSerializer, NamesField
 from apps.api.resources.jobs import JobSerializer, started
 from apps.corpus.models import Item
 from apps.exchange import exporting, services
@@ -19,12 +20,9 @@ from apps.formats.conll.tags import SCHEMES
 from apps.formats.dates import ORDERS
 from apps.jobs.models import Job
 from apps.projects.models import Project, Role
+from apps.taggers.services import resolve_base
 
 api = Router("files")
-
-
-def _names(about: str) -> serializers.CharField:
-    return serializers.CharField(required=False, help_text=f"{about}, with commas")
 
 
 class UploadSerializer(serializers.Serializer):
@@ -34,24 +32,21 @@ class UploadSerializer(serializers.Serializer):
     skip_bad = serializers.BooleanField(required=False, help_text="Take the good rows, and list the others")
 
 
-class ImportSerializer(UploadSerializer):
+class ImportSerializer(MappingSerializer, UploadSerializer):
     """The options are those of `doubleread import`."""
 
     format = serializers.ChoiceField(list(registry.READABLE), required=False)
-    text_column = serializers.CharField(required=False)
-    id_column = serializers.CharField(required=False)
-    label_column = serializers.CharField(required=False)
-    annotator_column = serializers.CharField(required=False)
-    annotator_columns = _names("A column per annotator")
-    logins = _names("Names in the file that are the logins of that name")
-    namesakes = _names("Names in the file that are other people than the logins of that name")
+    logins = NamesField("Names in the file that are the logins of that name")
+    namesakes = NamesField("Names in the file that are other people than the logins of that name")
     date_order = serializers.ChoiceField(list(ORDERS), required=False)
     empty_is_answer = serializers.BooleanField(required=False)
-    layer = serializers.CharField(required=False)
-    tag_names = _names("What numbered tags stand for")
+    tag_names = NamesField("What numbered tags stand for")
     ignore_answers = serializers.BooleanField(required=False)
     mentions = serializers.ChoiceField(MENTION_SOURCES, required=False)
     person_column = serializers.CharField(required=False)
+    roster = serializers.FileField(required=False, help_text="Replaces the project's roster first")
+    roster_sheet = serializers.CharField(required=False)
+    ner_base = serializers.CharField(required=False, help_text="The NER model that finds mentions")
     single_mention = serializers.BooleanField(required=False)
     max_words = serializers.IntegerField(min_value=1, max_value=10**9, required=False)
     sample = serializers.IntegerField(min_value=1, max_value=10**9, required=False)
@@ -93,8 +88,11 @@ def import_items(request: Request, project: Project, given: dict[str, Any]) -> R
     The finished job says what was added, what was skipped, and why.
     """
     file = given.pop("file")
-    for name in given.keys() & {"annotator_columns", "tag_names", "logins", "namesakes"}:
-        given[name] = [each.strip() for each in given[name].split(",") if each.strip()]
+    if "ner_base" in given:
+        given["ner_base"] = resolve_base(request.user, given["ner_base"])
+    roster, sheet = given.pop("roster", None), given.pop("roster_sheet", None)
+    if roster:
+        services.import_roster(actor=request.user, project=project, content=roster, sheet=sheet)
     return started(
         services.start_import(
             actor=request.user, project=project, content=file, name=file.name, options=ImportOptions(**given)

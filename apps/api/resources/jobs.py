@@ -9,6 +9,7 @@ from rest_framework.response import Response
 
 from apps.api.answers import PredictionSerializer
 from apps.api.base import STAFF, Router, page
+from apps.api.import_keys import as_keys
 from apps.jobs import services
 from apps.jobs.models import Job, Queue
 from apps.jobs.recovery import served_queues
@@ -18,16 +19,23 @@ from apps.taggers.services import TAG_JOB
 api = Router("jobs")
 
 
+class ChoiceSerializer(serializers.Serializer):
+    id = serializers.CharField(help_text="Send it to retry/ as `choice`, to go on with the kept file")
+    title = serializers.CharField()
+    options = serializers.DictField(help_text="Or send the file again, with these keys set")
+
+
 class JobSerializer(serializers.ModelSerializer):
     details = serializers.ListField(child=serializers.CharField())
     has_worker = serializers.SerializerMethodField(help_text="False while no worker that could run it is up")
     predictions = serializers.SerializerMethodField(help_text="Of a finished job from tag/, one per text")
+    choices = serializers.SerializerMethodField(help_text="Of a failed job: the ways on, or the answers to its message")
 
     class Meta:
         model = Job
         fields = (
             *("id", "name", "title", "state", "done", "total", "seconds_left", "message", "details", "created_at"),
-            *("has_worker", "predictions"),
+            *("has_worker", "predictions", "choices"),
         )
 
     def get_has_worker(self, job: Job) -> bool:
@@ -39,11 +47,21 @@ class JobSerializer(serializers.ModelSerializer):
     def get_predictions(self, job: Job) -> Any:
         return job.result if job.name == TAG_JOB else None
 
+    @extend_schema_field(ChoiceSerializer(many=True))
+    def get_choices(self, job: Job) -> Any:
+        shown = []
+        for key, choice in job.choices.items():
+            arguments = choice.added_to(job.arguments)
+            options = as_keys({name: arguments[name] for name in choice.options})
+            shown.append({"id": key, "title": choice.title, "options": options})
+        return shown
+
 
 class RetrySerializer(serializers.Serializer):
     with_remedy = serializers.BooleanField(
         default=False, help_text="Apply the fix that the failed job suggests, such as skipping bad rows"
     )
+    choice = serializers.CharField(default="", help_text="The id of one of the job's `choices`")
 
 
 def started(job: Job) -> Response:

@@ -16,6 +16,7 @@ from apps.projects.access import system_actor
 from apps.projects.models import Project
 from apps.taggers.services import resolve_base
 from doubleread.management import base
+from doubleread.management.import_flags import add_mapping_flags, mapping_given
 
 
 class Command(base.JobCommand):
@@ -27,27 +28,24 @@ class Command(base.JobCommand):
         formats = f"{', '.join(registry.READABLE)} (default: told from the content)"
         parser.add_argument("--format", choices=list(registry.READABLE), metavar="F", help=formats)
         parser.add_argument("--encoding", metavar="E", help="default: detected from the content")
-        for column in ("text", "id", "label"):
-            parser.add_argument(f"--{column}-column", metavar="C", help=f"where it is not called “{column}”")
         parser.add_argument("--sheet", metavar="NAME", help="of a workbook with several")
         parser.add_argument("--date-order", choices=["dmy", "mdy"], help="whether 01/02/2024 is day or month first")
-        parser.add_argument("--layer", metavar="NAME", help="the question or layer to take, where a file has several")
         parser.add_argument("--tag-names", type=base.comma_separated, metavar="A,B,C", help="for tags that are numbers")
         parser.add_argument("--empty-is-answer", action="store_true", help="doccano's [] means that nothing applies")
-        annotators = parser.add_mutually_exclusive_group()
-        annotators.add_argument("--annotator-column", metavar="C", help="names whose answer each row is")
-        annotators.add_argument(
-            "--annotator-columns", type=base.comma_separated, metavar="A,B,C", help="each holds one person's answers"
-        )
         for flag, who in (("--logins", "the logins of that name"), ("--namesakes", "other people than those logins")):
             parser.add_argument(
-                flag, type=base.comma_separated, metavar="A,B", help=f"names in the file that are {who}"
+                flag,
+                type=base.comma_separated,
+                action="extend",
+                metavar="A,B",
+                help=f"names in the file that are {who}",
             )
         parser.add_argument("--skip-bad", action="store_true", help="take the good rows, and list the others")
         parser.add_argument("--ignore-answers", action="store_true", help="take only texts, mentions and metadata")
         parser.add_argument("--max-words", type=base.positive, metavar="N", help="leave out longer texts")
         parser.add_argument("--sample", type=base.positive, metavar="N", help="take a random N items")
         parser.add_argument("--seed", type=int, metavar="N", help="of the sample (default: 0)")
+        add_mapping_flags(parser)
         address = parser.add_argument_group("address projects")
         address.add_argument("--mentions", choices=MENTION_SOURCES, help="auto: the file, else the roster, else NER")
         address.add_argument("--roster", type=Path, metavar="FILE", help="replace the project's roster first")
@@ -59,6 +57,7 @@ class Command(base.JobCommand):
     def start(self, project: Project, options: dict[str, Any]) -> Job:
         actor = system_actor()
         given = {each.name: options[each.name] for each in fields(ImportOptions) if options.get(each.name) is not None}
+        given |= mapping_given(options)
         if "ner_base" in given:
             given["ner_base"] = resolve_base(actor, given["ner_base"])
         path, format = options["file"], options["format"]

@@ -1,0 +1,66 @@
+"""The flags that say what a file's columns and rows are, for every command that reads a table."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Collection, Iterable
+from dataclasses import fields
+from functools import partial
+from typing import Any
+
+from apps.formats.mapping.choices import ANNOTATOR_SOURCES, Mapping, Role
+from doubleread.management.base import comma_separated, positive
+
+_ALL = tuple(each.name for each in fields(Mapping))
+
+
+def add_mapping_flags(parser: ArgumentParser, *, roles: Iterable[str] = Role, only: Collection[str] = _ALL) -> None:
+    """A flag for each field of `Mapping`, or for `only` some. Lists grow, so a choice's flags can be appended."""
+    group = parser.add_argument_group("columns and rows", "Whatever is not said is told from the file.")
+    known = [str(role) for role in roles]
+
+    def add(field: str, metavar: str, help: str, flag: str = "", to: Any = group, **more: Any) -> None:
+        if field in only:
+            to.add_argument(flag or f"--{field.replace('_', '-')}", dest=field, metavar=metavar, help=help, **more)
+
+    names: dict[str, Any] = {"type": comma_separated, "action": "extend"}
+    for column in ("text", "id", "label"):
+        add(f"{column}_column", "C", f"where it is not called “{column}”")
+    either = group.add_mutually_exclusive_group() if "annotator_column" in only else group
+    add("annotator_column", "C", "names whose answer each row is", to=either)
+    add("annotator_columns", "A,B,C", "each holds one person's answers", to=either, **names)
+    about = f"repeatable; NAME may be a number, or hold * for any letters. Roles: {', '.join(known)}"
+    add("columns", "NAME=ROLE", about, "--column", type=partial(_column_role, known), action="append")
+    add("layer", "NAME", "the question or layer to take, where a file has several")
+    add("header_line", "N", "the line on which the header begins", type=positive)
+    add("header_rows", "N", "how many rows the header has; 0: there is none", type=_count)
+    add("missing", "A,B", "what marks a missing answer; '': only an empty cell", **names)
+    add("label_separator", "S", "what separates the labels in a cell; '': nothing")
+    about = "repeatable; a label to take as written, although it looks like a gap, a list or a typo"
+    add("keep_labels", "L", about, "--keep-label", action="append")
+    about = "repeatable; rows whose work does not count; '': all rows count"
+    add("void", "COLUMN=VALUE", about, type=_void, action="extend")
+    add("annotator", "NAME", "whose work the whole file is")
+    about = "name: each file or sheet is the work of whom it is named after"
+    add("annotator_from", "|".join(ANNOTATOR_SOURCES), about, choices=ANNOTATOR_SOURCES)
+
+
+def mapping_given(options: dict[str, Any]) -> dict[str, Any]:
+    """The fields of `Mapping` that the command line set, from its parsed options."""
+    given = {name: options[name] for name in _ALL if options.get(name) is not None}
+    return given | {"columns": dict(given["columns"])} if "columns" in given else given
+
+
+def _column_role(roles: list[str], text: str) -> tuple[str, str]:
+    name, _, role = text.rpartition("=")
+    if not name or role not in roles:
+        raise ArgumentTypeError(f"“{text}” is not of the form NAME=ROLE. The roles are: {', '.join(roles)}")
+    return name, role
+
+
+def _void(text: str) -> list[str]:
+    if text and "=" not in text:
+        raise ArgumentTypeError(f"“{text}” is not of the form COLUMN=VALUE")
+    return [text] if text else []
+
+
+def _count(text: str) -> int:
+    return 0 if text == "0" else positive(text)
