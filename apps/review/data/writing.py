@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from apps.archiving.scrubbing import ERASED
 from apps.projects.models import Project
+from apps.review.data import context
 from apps.review.data.accounts import AMBIGUOUS, ERASED_ROWS, AccountIndex
 from apps.review.models import Account, Follow, Post, Setup
 from apps.review.readers import rows
@@ -80,6 +81,7 @@ def _post(index: AccountIndex, account: Account, row: PostRow, set_aside: bool) 
         warning=row.warning,
         languages=list(row.languages),
         set_aside=set_aside,
+        context=context.as_stored(index, row.context),
     )
 
 

@@ -21,6 +21,8 @@ class Account(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
     key = models.CharField(max_length=300)  # the id that lasts: user@host, a DID, X's id, or a native file's name
     handle = models.CharField(max_length=300, blank=True)  # what people call it, where that is not the key
+    aliases = models.JSONField(default=list)  # the names in a Mastodon account's addresses, in canonical form
+    domain_is_assumed = models.BooleanField(default=False)  # the key has the server's web domain, for want of another
     group = models.CharField(max_length=20, choices=Group, blank=True)  # derived from its list entries
     also_on = models.CharField(max_length=20, choices=Group, blank=True, default="")  # besides the comparison list
     split = models.CharField(max_length=10, choices=Split, blank=True)  # given once, by the pipeline
@@ -41,6 +43,8 @@ class ListEntry(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
     group = models.CharField(max_length=20, choices=Group)
     digest = models.CharField(max_length=64)  # of the name
+    # A profile's address gives the web domain, and the handle may have the domain above it. This is of that handle.
+    likely_digest = models.CharField(max_length=64, blank=True, default="")
     account = models.ForeignKey(Account, models.CASCADE, null=True, related_name="+")  # once another file names it
 
     class Meta:
@@ -48,7 +52,12 @@ class ListEntry(models.Model):
 
 
 class Post(models.Model):
-    """An account's own public words, never a repost."""
+    """An account's own public words, never a repost.
+
+    `context` is what it quotes, strikes out, offers in a poll or links to, which no model reads: a list of
+    {"kind", "text", "url", "key", "author": [names], "at"}, as in `readers.rows.Context` and without the empty ones,
+    or of {"kind", "erased": true}.
+    """
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
     account = models.ForeignKey(Account, models.CASCADE, related_name="+")
@@ -61,6 +70,7 @@ class Post(models.Model):
     languages = models.JSONField(null=True)  # as declared; null where that was not kept
     set_aside = models.BooleanField(default=False)  # in another language: kept and counted, but no model reads it
     text = models.TextField()
+    context = models.JSONField(default=list)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_post_per_key")]

@@ -33,6 +33,27 @@ class LeftOut(StrEnum):
 class AccountName:
     key: str  # a permanent id where the network has one, and otherwise the handle
     handle: str = ""  # only where the key is a permanent id
+    aliases: tuple[str, ...] = ()  # the names in a Mastodon account's addresses, in canonical form
+    domain_is_assumed: bool = False  # the key's domain is the server's web domain; its handles may have another
+
+
+class ContextKind(StrEnum):
+    QUOTE = "quote"  # another post, or a passage set off as a quotation
+    STRUCK = "struck"
+    POLL = "poll"  # the options, one on each line
+    CARD = "card"  # the title and summary of a linked page
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """Something that a post shows, but that is not its author's own claim. No model reads it."""
+
+    kind: ContextKind
+    text: str = ""
+    url: str = ""
+    key: str = ""  # of a quoted post
+    author: AccountName | None = None  # of a quoted post
+    at: int | None = None  # where in the post's text it stood; None if it is attached below
 
 
 @dataclass(slots=True)
@@ -45,6 +66,7 @@ class PostRow:
     replies_to: str = ""
     warning: str = ""
     languages: tuple[str, ...] = ()  # as declared
+    context: tuple[Context, ...] = ()
     line: int = field(default=0, compare=False)
 
 
