@@ -33,6 +33,7 @@ class Limit:
 FILE = Limit("DOUBLEREAD_MAX_FILE_MB", 4000, "MB")
 UNPACKED = Limit("DOUBLEREAD_MAX_UNPACKED_MB", 16_000, "MB")
 WORKBOOK_MEMORY = Limit("DOUBLEREAD_MAX_WORKBOOK_MEMORY_MB", 2000, "MB")
+PARQUET_MEMORY = Limit("DOUBLEREAD_MAX_PARQUET_MEMORY_MB", 2000, "MB")
 ZIP_FILES = Limit("DOUBLEREAD_MAX_FILES_IN_ZIP", 2_000_000, "files")
 TEXT = Limit("DOUBLEREAD_MAX_TEXT_CHARACTERS", 2_000_000, "characters")
 # Much deeper, and Python's own stack would give out while the item is stored.
@@ -41,6 +42,5 @@ LABELS = Limit("DOUBLEREAD_MAX_LABELS", 1000, "labels")
 
 
 def check_settings() -> dict[str, int]:
-    return {
-        limit.variable: limit.value for limit in (FILE, UNPACKED, WORKBOOK_MEMORY, ZIP_FILES, TEXT, NESTING, LABELS)
-    }
+    every = (FILE, UNPACKED, WORKBOOK_MEMORY, PARQUET_MEMORY, ZIP_FILES, TEXT, NESTING, LABELS)
+    return {limit.variable: limit.value for limit in every}

@@ -1,6 +1,7 @@
 """What readers yield and writers take: one item, shaped as a line of the native file."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +29,14 @@ class EmptyFile(FormatError):
     """Refused when it comes alone, and passed over in an archive."""
 
 
+class RowNumber(int):
+    """Stands for a line's number in a file that has rows but no lines, as Parquet has."""
+
+
+def place(line: int) -> str:
+    return f"{'row' if isinstance(line, RowNumber) else 'line'} {line}"
+
+
 @dataclass(slots=True)
 class BadRow:
     """One row that cannot be read, in a file whose other rows may be fine."""
@@ -37,7 +46,7 @@ class BadRow:
     annotators: tuple[str, ...] = field(default=(), compare=False)  # whose answers would be lost with it
 
     def __str__(self) -> str:
-        return f"line {self.line}: {self.cause}"
+        return f"{place(self.line)}: {self.cause}"
 
     def within(self, file: str) -> "BadRow":
         return BadRow(self.line, f"in {file}: {self.cause}", self.annotators) if file else self
@@ -144,6 +153,7 @@ class Layout:
     has_mentions: bool = False
     annotators: tuple[str, ...] = ()
     meta_keys: tuple[str, ...] = ()
+    all_meta: Iterable[dict[str, Any]] = ()  # of every item, read only by a writer whose columns have types
     labels: tuple[str, ...] = ()
     scheme: str = "iob2"  # of a token file's tags
     tokens_only: bool = False  # a token file without the comment lines that hold ids and texts
