@@ -7,7 +7,7 @@ from typing import Any
 
 from apps.formats.records import FormatError
 
-_REPEATED_FLAGS = {"columns": "--column", "keep_labels": "--keep-label", "void": "--void"}
+_REPEATED_FLAGS = {"columns": "--column", "keep_labels": "--keep-label", "void": "--void", "read_as": "--read-as"}
 
 
 @dataclass(frozen=True)
@@ -34,16 +34,17 @@ class Choice:
 class Doubt(FormatError):
     """The content puts the reading in doubt, so the import stops and asks. Each choice must lead to a right result."""
 
-    def __init__(self, question: str, choices: Sequence[Choice]) -> None:
-        self.question, self.choices = question, list(choices)
+    def __init__(self, question: str, choices: Sequence[Choice], hint: str = "") -> None:
+        """The `hint` says how to type an answer that no choice gives."""
+        self.question, self.choices, self.hint = question, list(choices), hint
         super().__init__(" ".join([question, *self.advice]))
 
     @property
     def advice(self) -> list[str]:
-        return [f"{choice.title}: {choice.flags}" for choice in self.choices]
+        return [f"{choice.title}: {choice.flags}" for choice in self.choices] + [self.hint] * bool(self.hint)
 
     def within(self, file: str) -> "Doubt":
-        return Doubt(f"In {file}: {self.question}", self.choices)
+        return Doubt(f"In {file}: {self.question}", self.choices, self.hint)
 
 
 def as_flags(options: dict[str, Any]) -> str:

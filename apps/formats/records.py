@@ -44,12 +44,13 @@ class BadRow:
     line: int
     cause: str
     annotators: tuple[str, ...] = field(default=(), compare=False)  # whose answers would be lost with it
+    file: str = field(default="", compare=False)  # the member of an archive that the line is in
 
     def __str__(self) -> str:
         return f"{place(self.line)}: {self.cause}"
 
     def within(self, file: str) -> "BadRow":
-        return BadRow(self.line, f"in {file}: {self.cause}", self.annotators) if file else self
+        return BadRow(self.line, f"in {file}: {self.cause}", self.annotators, file) if file else self
 
 
 @dataclass(slots=True)

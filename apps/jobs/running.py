@@ -51,7 +51,8 @@ class JobRefused(Refused):
         if not isinstance(error, Doubt):
             return cls(f"{outcome} {error}", details=[])
         choices = [{"title": each.title, "arguments": each.options} for each in error.choices]
-        return cls(f"{outcome} {error.question}".strip(), details=[], remedy={"choices": choices})
+        details = [error.hint] if error.hint else []
+        return cls(f"{outcome} {error.question}".strip(), details=details, remedy={"choices": choices})
 
 
 @dataclass(frozen=True)

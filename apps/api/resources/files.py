@@ -12,7 +12,7 @@ from apps.api.import_keys import MappingSerializer, NamesField
 from apps.api.resources.jobs import JobSerializer, started
 from apps.corpus.models import Item
 from apps.exchange import exporting, services
-from apps.exchange.importing.options import MENTION_SOURCES, ImportOptions
+from apps.exchange.importing.options import MENTION_SOURCES, REPEATS, ImportOptions
 from apps.exchange.selection import Selection, one_value_each
 from apps.exchange.undoing import services as undoing
 from apps.formats import registry
@@ -41,6 +41,9 @@ class ImportSerializer(MappingSerializer, UploadSerializer):
     date_order = serializers.ChoiceField(list(ORDERS), required=False)
     empty_is_answer = serializers.BooleanField(required=False)
     tag_names = NamesField("What numbered tags stand for")
+    repeats = serializers.ChoiceField(REPEATS, required=False, help_text="Which of one person's two answers stands")
+    read_as = serializers.ListField(child=serializers.CharField(), required=False, help_text="Each is SPELLING=LABEL")
+    order = serializers.CharField(required=False, help_text="An ordinal scale's labels with commas, the lowest first")
     ignore_answers = serializers.BooleanField(required=False)
     mentions = serializers.ChoiceField(MENTION_SOURCES, required=False)
     person_column = serializers.CharField(required=False)

@@ -13,6 +13,7 @@ from apps.taggers.catalogue import STOCK_NER
 
 COLUMN_OPTIONS = ("text_column", "id_column", "label_column", "annotator_column")
 MENTION_SOURCES = ("auto", "file", "roster", "ner")
+REPEATS = ("first", "last")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,9 @@ class ImportOptions(Mapping):
     date_order: str | None = None
     tag_names: list[str] = field(default_factory=list)
     empty_is_answer: bool = False
+    repeats: str | None = None  # which answer stands, where one person answered an item twice
+    read_as: list[str] = field(default_factory=list)  # SPELLING=LABEL
+    order: str | None = None  # an ordinal scale's labels with commas, the lowest first
     skip_bad: bool = False
     ignore_answers: bool = False
     mentions: str = "auto"

@@ -7,7 +7,7 @@ from django.core.management import CommandParser
 
 from apps.core.errors import Refused
 from apps.core.wording import counted
-from apps.exchange.importing.options import MENTION_SOURCES, ImportOptions
+from apps.exchange.importing.options import MENTION_SOURCES, REPEATS, ImportOptions
 from apps.exchange.services import import_roster, start_import
 from apps.formats import packing, registry
 from apps.formats.records import FormatError
@@ -40,6 +40,11 @@ class Command(base.JobCommand):
                 metavar="A,B",
                 help=f"names in the file that are {who}",
             )
+        parser.add_argument("--repeats", choices=REPEATS, help="which stands, where a person answered an item twice")
+        parser.add_argument(
+            "--read-as", action="append", metavar="SPELLING=LABEL", help="repeatable; take a spelling for that label"
+        )
+        parser.add_argument("--order", metavar="A,B,C", help="an ordinal scale's labels, the lowest first")
         parser.add_argument("--skip-bad", action="store_true", help="take the good rows, and list the others")
         parser.add_argument("--ignore-answers", action="store_true", help="take only texts, mentions and metadata")
         parser.add_argument("--max-words", type=base.positive, metavar="N", help="leave out longer texts")
