@@ -1,0 +1,28 @@
+// A preview's form is sent on each change, and parts of it are replaced. This keeps the person's place meanwhile.
+const scroller = () => document.querySelector("[data-keeps-scroll]");
+const columnsShown = () => scroller()?.querySelector("select")?.id;
+let place = null;
+let typing = null;
+
+// The value lies beside its button, so it is sent until a reply has replaced them both.
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest("[data-sends]");
+  if (!button) return;
+  button.after(Object.assign(document.createElement("input"), { type: "hidden", name: button.dataset.sends, value: button.value }));
+  button.dispatchEvent(new Event("change", { bubbles: true }));
+});
+
+document.addEventListener("input", ({ target }) => {
+  if (target.matches("textarea, [type=text], [type=number]")) typing = target;
+});
+document.addEventListener("change", () => (typing = null), true);
+document.addEventListener("focusout", () => typing?.dispatchEvent(new Event("change", { bubbles: true })));
+
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  // A reply would wipe what is being typed. Leaving the field asks for a new one.
+  if (typing?.isConnected) detail.shouldSwap = false;
+  place = { columns: columnsShown(), left: scroller()?.scrollLeft };
+});
+document.addEventListener("htmx:afterSwap", () => {
+  if (place?.left && place.columns === columnsShown()) scroller().scrollLeft = place.left;
+});
