@@ -8,6 +8,7 @@ from typing import Any
 from apps.core.spans import Span
 from apps.formats import values
 from apps.formats.answers import of_labels, of_spans
+from apps.formats.layers import which_question
 from apps.formats.objects import JsonRow, key_named, only_objects
 from apps.formats.offsets import CONVERTED, Extent, Utf16, extent_in
 from apps.formats.records import Answer, FormatError, tally
@@ -56,7 +57,7 @@ def choose_question(sample: list[JsonRow], answer_key: str, layer: str | None) -
     exact = [name for name, kind in kinds.items() if kind == answer_key]
     near = [name for name, kind in kinds.items() if {kind, answer_key} == {"label", "labels"}]
     if len(fitting := exact or near) > 1:
-        raise FormatError(f"The file may answer several questions: {listed(fitting)}. Choose one with --layer.")
+        raise which_question(fitting)
     if fitting:
         return ResultReader(fitting[0], answer_key)
     if layer or any(answered.values()):

@@ -1,6 +1,7 @@
 """Recognising a task, in any version of Label Studio, and finding which key of its data is the text."""
 
 from apps.formats.label_studio.results import is_quoted_from, results_of
+from apps.formats.layers import which
 from apps.formats.objects import JsonRow, key_named, only_objects
 from apps.formats.records import FormatError
 from apps.formats.values import listed, shown
@@ -54,7 +55,7 @@ def text_key(sample: list[JsonRow], question: str | None) -> str:
         if len(found := {key for name in names if (key := key_named(name, keys)) is not None}) == 1:
             return found.pop()
     if keys:
-        raise FormatError(f"The text could be under any of {listed(keys)}. Name it with --text-column.")
+        raise which("Which key of the tasks' data holds the text?", "text_column", keys)
     return "text"
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from apps.formats.layers import which
 from apps.formats.records import FormatError
 from apps.formats.source import Source
 from apps.formats.values import folded, listed, shown
@@ -75,9 +76,9 @@ def choose(layers: Iterable[TsvLayer], asked: str | None) -> LabelFeature | None
     if len(candidates) > 1:
         entities = [layer for layer in candidates if "entity" in layer.name.lower()]
         if len(entities) != 1:
-            raise FormatError(f"The file has several layers of spans. Name one with --layer: {_names(candidates)}.")
+            raise which("The file has several layers of spans. Which gives the labels?", "layer", _names(candidates))
         candidates = entities
-    return _with_feature(candidates[0]) if candidates else None
+    return _with_feature(candidates[0], list(offered.values())) if candidates else None
 
 
 def _asked_for(layers: list[TsvLayer], asked: str) -> LabelFeature:
@@ -90,26 +91,28 @@ def _asked_for(layers: list[TsvLayer], asked: str) -> LabelFeature:
         if folded(f"{name}.{feature}" if feature else name).replace("_", "") == wanted
     ]
     if len(found) > 1:
-        raise FormatError(f"--layer {shown(asked)} fits several: {listed(each.type for each, _ in found)}. Name one.")
+        names = (f"{layer.type}.{feature}" if feature else layer.type for layer, feature in found)
+        raise which(f"Several layers are called {shown(asked)}. Which gives the labels?", "layer", names)
     if not found:
-        raise FormatError(f"--layer {shown(asked)} is not a layer of spans in the file. It has {_names(layers)}.")
+        there = listed(_names(layers)) or "none"
+        raise FormatError(f"--layer {shown(asked)} is not a layer of spans in the file. It has {there}.")
     layer, feature = found[0]
-    return LabelFeature(layer.type, feature) if feature else _with_feature(layer)
+    return LabelFeature(layer.type, feature) if feature else _with_feature(layer, layers)
 
 
-def _with_feature(layer: TsvLayer) -> LabelFeature:
+def _with_feature(layer: TsvLayer, layers: list[TsvLayer]) -> LabelFeature:
     usual = [name for name in layer.features if name.lower() in ("value", "label", "posvalue")] or layer.features
     if len(usual) > 1:
-        raise FormatError(
-            f"The layer {layer.name} has several features. Name the label's with --layer: {_names([layer])}."
-        )
+        question = f"The layer {layer.name} has several features. Which gives the labels?"
+        raise which(question, "layer", _names_of(layer, layers))
     return LabelFeature(layer.type, usual[0] if usual else None)
 
 
-def _names(layers: list[TsvLayer]) -> str:
-    names = [
-        name
-        for layer in layers
-        for name in ([f"{layer.name}.{each}" for each in layer.features] if len(layer.features) > 1 else [layer.name])
-    ]
-    return listed(names) or "none"
+def _names(layers: list[TsvLayer]) -> list[str]:
+    return [name for layer in layers for name in _names_of(layer, layers)]
+
+
+def _names_of(layer: TsvLayer, layers: list[TsvLayer]) -> list[str]:
+    """A value of --layer for each of its features."""
+    name = layer.type if sum(other.name == layer.name for other in layers) > 1 else layer.name
+    return [f"{name}.{each}" for each in layer.features] if len(layer.features) > 1 else [name]

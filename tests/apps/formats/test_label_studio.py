@@ -120,7 +120,7 @@ def test_the_question_that_fits_the_project_is_taken_and_the_others_are_counted(
 
 def test_two_fitting_questions_need_a_layer(files):
     content = json.dumps([task(by(1, choice("a"), choice("x", name="topic")))])
-    assert '"mood", "topic". Choose one with --layer' in files.refusal(content)
+    assert 'Take "mood": --layer mood Take "topic": --layer topic' in files.refusal(content)
     assert answers_of(*files.read(content, layer="Topic")) == {"1": {"label": "x"}}
     assert 'no question "tone"' in files.refusal(content, layer="tone")
     assert "asks for spans" in files.refusal(content, answer_key="spans")

@@ -1,4 +1,5 @@
 import json
+import re
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -66,7 +67,12 @@ def test_several_layers_need_a_choice_and_the_others_are_counted(files):
     content = tsv(
         "#Text=a b", "1-1 0-1 a glad high *[1] x[1] *->1-1 _ _", "1-2 2-3 b _ _ *[1] _ _ why 1-1", layers=layers
     )
-    assert '--layer: "Mood.kind", "Mood.force", "Topic"' in files.refusal(content, answer_key="spans")
+    offered = re.findall(r"--layer (\S+)", files.refusal(content, answer_key="spans"))
+    assert [marked(read(files, content, layer=name)[0]) for name in offered] == [
+        [("a", "glad")],
+        [("a", "high")],
+        [("a b", "Topic")],
+    ]
     assert "several features" in files.refusal(content, answer_key="spans", layer="Mood")
     assert "is not a layer" in files.refusal(content, answer_key="spans", layer="Other")
     assert marked(read(files, content, layer="topic")[0]) == [("a b", "Topic")]
