@@ -9,7 +9,9 @@ from typing import Any
 from apps.core.spans import Span
 from apps.formats import answers, documents, members, native, objects, values
 from apps.formats.archives import Archive, ZipMember
+from apps.formats.doubts import Doubt
 from apps.formats.format import Format, Match, column_options
+from apps.formats.layers import which_question
 from apps.formats.objects import OURS, JsonRow
 from apps.formats.offsets import CONVERTED, Utf16
 from apps.formats.records import (
@@ -26,7 +28,7 @@ from apps.formats.records import (
     tally,
 )
 from apps.formats.source import Source
-from apps.formats.values import MAX_NAME, RowError, folded, listed, shown
+from apps.formats.values import MAX_NAME, RowError, folded, shown
 
 _EXPORT_KEYS = {"Comments", "annotation_approver"}  # which only doccano itself writes
 _SHARED_FILE = "all"  # of a project whose members share one set of labels
@@ -67,17 +69,22 @@ def _is_doccano(row: JsonRow) -> bool:
 
 
 def match_archive(archive: Archive) -> bool:
-    found = False
-    for member in _json_members(archive):
-        try:
-            with members.opened(archive, member, None) as source:
-                if source.head and not (found := match(source, ReadOptions()) is Match.CERTAIN):
-                    return False
-        except EmptyFile:  # the file of an annotator who confirmed nothing
-            continue
-        except FormatError:
-            return False
-    return found
+    try:
+        fits = (_is_doccano_member(archive, member) for member in _json_members(archive))
+        known = (fit for fit in fits if fit is not None)
+        return next(known, False) and all(known)
+    except FormatError:
+        return False
+
+
+def _is_doccano_member(archive: Archive, member: ZipMember, encoding: str | None = None) -> bool | None:
+    try:
+        with members.opened(archive, member, encoding) as source:
+            return bool(source.head) and match(source, ReadOptions()) is Match.CERTAIN
+    except EmptyFile:  # the file of an annotator who confirmed nothing
+        return None
+    except Doubt as doubt:  # about the code page, on which the keys do not depend
+        return _is_doccano_member(archive, member, doubt.choices[0].options["encoding"])
 
 
 def _json_members(archive: Archive) -> list[ZipMember]:
@@ -126,7 +133,7 @@ def _answer_field(rows: list[JsonRow], options: ReadOptions) -> str | None:
     }
     fitting = [key for key, spans in has_spans.items() if spans == (options.answer_key == "spans")]
     if len(fitting) > 1 and any(sum(bool(row.get(key)) for key in fitting) > 1 for row in rows):
-        raise FormatError(f"The file answers several questions: {listed(fitting)}. Choose one with --layer.")
+        raise which_question(fitting)
     if has_spans and not fitting and not any(row.keys() >= {"entities", "cats"} for row in rows):
         held, task = ("categories", "classify or multilabel") if options.answer_key == "spans" else ("spans", "spans")
         raise FormatError(f"This doccano file holds {held}. Import it into a project whose task is {task}.")

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from apps.formats import code_pages
 from apps.formats.records import FormatError
 
 ADVICE = "save the file as UTF-8, or name its encoding with --encoding"
@@ -30,10 +31,11 @@ class Encoding:
 
     def note(self, units: str) -> str:
         """What the import's report calls the lines or entries that depend on the guess."""
-        return f"{units} read as {self.name.upper().replace('CP125', 'Windows-125')}, the likeliest encoding"
+        return f"{units} read as {code_pages.title(self.name)}, the likeliest encoding"
 
 
-def find_encoding(path: Path, named: str | None) -> Encoding:
+def find_encoding(path: Path, named: str | None, *, discreet: bool = False) -> Encoding:
+    """Raises Doubt where several code pages are likely. With `discreet`, it quotes nothing from the file."""
     with path.open("rb") as file:
         start = file.read(8192)
     for signature, kind in SIGNATURES:
@@ -48,16 +50,25 @@ def find_encoding(path: Path, named: str | None) -> Encoding:
         return Encoding(name)
     sample = _sample_unless_utf8(path)
     # NULs suggest UTF-16 or binary data, even where the bytes happen to be valid UTF-8.
-    detected = _detect(start if b"\x00" in start else sample) if sample or b"\x00" in start else None
-    if detected and detected.startswith(("utf-16", "utf-32")):
-        return Encoding(detected)
+    guesses = _guesses(start if b"\x00" in start else sample) if sample or b"\x00" in start else {}
+    if (likeliest := next(iter(guesses), "")).startswith(("utf-16", "utf-32")):
+        return Encoding(likeliest)
     if name:
         return Encoding(f"{name}-le")
     if not sample:
         return Encoding("utf-8")
-    if not detected:
+    if not guesses:
         raise FormatError(f"The file appears to be binary data, not text. If it is text, {ADVICE}.")
-    return Encoding(detected, is_guess=True)
+    return Encoding(code_pages.choose(sample, guesses, discreet=discreet), is_guess=True)
+
+
+def is_clearly_utf8(path: Path) -> bool:
+    """It is valid UTF-8, and not only ASCII."""
+    try:
+        with path.open(encoding="utf-8") as file:
+            return sum(not text.isascii() for text in iter(lambda: file.read(SAMPLE_BYTES), "")) > 0
+    except UnicodeDecodeError:
+        return False
 
 
 def _codec_name(named: str) -> str:
@@ -81,7 +92,9 @@ def _sample_unless_utf8(path: Path) -> bytes:
             if line.isascii():
                 continue
             invalid = len(INVALID_BYTE.findall(line))
-            if invalid and 2 * invalid >= len(line) - len(line.encode("ascii", "ignore")):  # half of what is not ASCII
+            not_ascii = len(line) - len(line.encode("ascii", "ignore"))
+            # In Thai and Korean code pages, many pairs of bytes are valid UTF-8 by chance.
+            if invalid and (2 if invalid < 4 else 5) * invalid >= not_ascii:
                 other_lines += 1
                 if len(sample) < SAMPLE_BYTES:
                     sample += line.encode("utf-8", "surrogateescape")
@@ -91,12 +104,9 @@ def _sample_unless_utf8(path: Path) -> bytes:
     return b"" if 10 * utf8_lines >= other_lines else bytes(sample)
 
 
-def _detect(sample: bytes) -> str | None:
+def _guesses(sample: bytes) -> dict[str, float]:
+    """chardet's confidence in each encoding, the highest first. Empty for binary data."""
     import chardet  # its models take 30 MB, which a UTF-8 file never needs
 
     guesses = chardet.detect_all(sample, ignore_threshold=True, prefer_superset=True, compat_names=False)
-    # A few accents are too little to go by: chardet takes a lone "zoë" for Thai. So the fewer different ones there
-    # are, the more is Windows-1252 favoured, as by far the commonest code page.
-    accents = sum(byte > 127 for byte in set(sample))
-    weights: dict[str | None, float] = {"cp1252": 1.25 + 16 / max(accents, 1) ** 2}
-    return max(guesses, key=lambda guess: guess["confidence"] * weights.get(guess["encoding"], 1))["encoding"]
+    return {guess["encoding"]: guess["confidence"] for guess in guesses if guess["encoding"]}

@@ -8,6 +8,7 @@ from apps.core import limits
 from apps.formats import values
 from apps.formats.archives import Archive, ZipMember
 from apps.formats.doubts import Doubt
+from apps.formats.encoding import is_clearly_utf8
 from apps.formats.records import BadRow, EmptyFile, FormatError, Record
 from apps.formats.source import Source
 from apps.formats.values import MAX_ID, RowError
@@ -18,7 +19,8 @@ PASSED_OVER = "files in the zip passed over, since they hold no items"
 @contextmanager
 def opened(archive: Archive, member: ZipMember, encoding: str | None) -> Iterator[Source]:
     with archive.unpacked(member) as path, naming(member):
-        yield Source(path, encoding)
+        # One encoding is named for the whole zip, although only some of its files may need it.
+        yield Source(path, None if encoding and is_clearly_utf8(path) else encoding)
 
 
 @contextmanager

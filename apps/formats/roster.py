@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from apps.formats import jsonl
+from apps.formats.doubts import Doubt
 from apps.formats.records import BadRow, FormatError, ReadOptions
 from apps.formats.source import Source
 from apps.formats.table import Table, cell_fault, find_header
@@ -31,6 +32,8 @@ def read_roster(
     """Read a table with a `name` column, or a name per line. Any faulty row refuses the whole file."""
     file = Source(path, encoding)
     source = open_sheet(file, sheet) or file
+    if isinstance(source, Source):
+        _require_clear_encoding(source)
     notes = Counter() if notes is None else notes
     if isinstance(source, Source) and jsonl.match(source, ReadOptions()):
         raise FormatError("The file appears to be JSON. A roster is a CSV with a name column, or a name per line.")
@@ -41,6 +44,15 @@ def read_roster(
     if not people:
         raise FormatError("The roster holds no names.")
     return people
+
+
+def _require_clear_encoding(source: Source) -> None:
+    """A roster's upload has no options, so the question cannot be asked."""
+    try:
+        _ = source.encoding
+    except Doubt as doubt:
+        readings = ". Or: ".join(choice.title for choice in doubt.choices)
+        raise FormatError(f"The file's encoding is unclear. {readings}. Save it as UTF-8.") from doubt
 
 
 def _from_list(source: Source, notes: Counter[str]) -> Iterator[RosterRow]:

@@ -37,9 +37,10 @@ class Source:
     A gzip, or a zip of one file, is read as the file inside it.
     """
 
-    def __init__(self, path: Path, encoding: str | None = None) -> None:
+    def __init__(self, path: Path, encoding: str | None = None, *, discreet: bool = False) -> None:
+        """With `discreet`, a question about the encoding quotes nothing from the file."""
         self.given = path
-        self._named_encoding = encoding
+        self._named_encoding, self._discreet = encoding, discreet
         with self._translate_errors():
             path.stat()
             if not path.is_file():
@@ -79,7 +80,7 @@ class Source:
     @cached_property
     def encoding(self) -> Encoding:
         with self._translate_errors():
-            return find_encoding(self.path, self._named_encoding)
+            return find_encoding(self.path, self._named_encoding, discreet=self._discreet)
 
     @property
     def is_blank(self) -> bool:

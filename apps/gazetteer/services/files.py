@@ -27,7 +27,7 @@ from apps.jobs import services as jobs
 from apps.jobs import uploads
 from apps.jobs.models import Job, Queue
 from apps.jobs.pacing import Pace
-from apps.jobs.running import Outcome, Progress
+from apps.jobs.running import JobRefused, Outcome, Progress
 from apps.jobs.tally import Tally
 from apps.people.models import User
 from apps.projects.access import roles_of
@@ -95,7 +95,7 @@ def import_file(
                 total += len(chunk)
                 progress(total, 0, "Reading entries")
         except FormatError as error:
-            raise Refused(f"Nothing was imported. {error}") from error
+            raise JobRefused.of_file(error) from error
         tally.refuse_bad_rows(good=total, skip_bad=skip_bad)
         remarks = _add_labels(actor, project, [label for label in hinted if label])
         change, changed, done = Change(project=project, author=actor, title=f"Imported {name}"), 0, 0

@@ -27,7 +27,7 @@ def read_follows(
     path: Path, *, owner: str = "", encoding: str | None = None, sheet: str | None = None, notes: Counter[str]
 ) -> Iterator[FollowRow | BadRow]:
     """`owner` is the account whose follows these are, for files that do not say."""
-    source = Source(path, encoding)
+    source = Source(path, encoding, discreet=True)
     if table := open_sheet(source, sheet, discreet=True):
         return _from_table(table, owner, notes)
     return (_from_replies if documents.is_json(source) else _from_table)(source, owner, notes)

@@ -27,7 +27,7 @@ _MOST_WORDS = 5  # in a name
 def read_list(
     path: Path, *, encoding: str | None = None, sheet: str | None = None, notes: Counter[str]
 ) -> Iterator[ListRow | BadRow]:
-    source = Source(path, encoding)
+    source = Source(path, encoding, discreet=True)
     if table := open_sheet(source, sheet, discreet=True):
         header, dialect, column = _find_header(islice(_as_lines(table, Counter()), HEAD_LINES))
         lines = _as_lines(table, notes, needed=column + _empty_left_columns(table))

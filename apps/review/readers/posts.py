@@ -33,7 +33,7 @@ def read_posts(
     date_order: str | None = None,
     notes: Counter[str],
 ) -> Iterator[PostRow | BadRow]:
-    source = Source(path, encoding)
+    source = Source(path, encoding, discreet=True)
     entries: Callable[[Counter[str]], Iterator[documents.JsonEntry | BadRow]]
     if (table := open_sheet(source, sheet, discreet=True)) or not _is_json(source):
         entries = partial(post_table.entries, table or source, accepted=ACCEPTED)
