@@ -53,7 +53,7 @@ def rule(
     before = queries.decisions().filter(item=item).last()
     if as_example is None:
         as_example = examples.is_example(project, item, before)
-    as_example &= outcome == Outcome.SETTLED
+    as_example &= outcome == Outcome.SETTLED and bool(item.text)
     if item.revision != revision:
         last = queries.ruling_since(item, revision)
         asked = (actor, outcome, answer, reason, note, as_example)

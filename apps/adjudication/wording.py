@@ -13,6 +13,7 @@ from apps.questions import answers
 _STATES = {
     Item.State.NEW: "It waits for annotators.",
     Item.State.PARTIAL: "It waits for another reading.",
+    Item.State.NO_TEXT: "It waits for its text.",
     Item.State.DISPUTE: "It is in dispute.",
     Item.State.DISCARDED: "It is discarded, and has no final.",
 }

@@ -12,6 +12,7 @@ from apps.agreement.confusion import confusion
 from apps.agreement.measures import planning
 from apps.agreement.snapshot import Snapshot
 from apps.core.plots import Plot
+from apps.corpus.queries import without_text
 from apps.projects.access import Request, project_view
 from apps.projects.models import Project, Role
 from apps.questions.label_set import scale_order
@@ -26,6 +27,7 @@ def _page(request: Request, snapshot: Snapshot, template: str, context: dict[str
         "scoring": snapshot.scoring,
         "kind": snapshot.question.kind,
         "is_unordered": scale_order(snapshot.question) is None,
+        "textless": without_text(snapshot.project).count(),
         "left_out": report.left_out_note(report.left_out(snapshot)),
     }
     return render(request, f"agreement/{template}.html", shared | context)

@@ -32,7 +32,7 @@ def _is_settled_or_discarded(item: Item) -> bool:
 
 
 def may_send_back(item: Item) -> bool:
-    return not (item.in_open_round or _is_settled_or_discarded(item))
+    return bool(item.text) and not (item.in_open_round or _is_settled_or_discarded(item))
 
 
 def _is_gold_check(user: User, item: Item) -> bool:

@@ -42,11 +42,13 @@ def derive(project: Project, item: Item, inputs: StateInputs) -> Final | None:
             item.state = Item.State.FINAL
         elif read >= wanted or (read and item.reopened):
             item.state = Item.State.SENT_BACK if inputs.is_sent_back else Item.State.DISPUTE
+        elif not item.text:
+            item.state = Item.State.NO_TEXT
         else:
             item.state = Item.State.PARTIAL if read else Item.State.NEW
-    item.is_gold &= item.state == Item.State.FINAL
+    item.is_gold &= item.state == Item.State.FINAL and bool(item.text)
     taken = read + inputs.held_leases
-    if item.state in OPEN and taken < wanted:
+    if item.state in OPEN and item.text and taken < wanted:
         item.turn = Item.Turn.CALIBRATION if item.in_open_round else Item.Turn.STARTED if taken else Item.Turn.UNREAD
         item.closed_to = f",{','.join(map(str, sorted(inputs.closed_to)))}," if inputs.closed_to else ""
     else:

@@ -12,6 +12,7 @@ class Item(models.Model):
     class State(models.TextChoices):
         NEW = "new", "Not labelled"
         PARTIAL = "partial", "Needs another reading"
+        NO_TEXT = "no-text", "Waits for its text"  # it lacks a reading, which nobody can give without the text
         DISPUTE = "dispute", "In dispute"
         SENT_BACK = "sent-back", "Sent back"
         FINAL = "final", "Final"
@@ -41,7 +42,7 @@ class Item(models.Model):
     closed_to = models.TextField(blank=True, default="")  # excluded users, who must not be served it, as ",3,7,"
 
     meta = models.JSONField(default=dict)
-    text = models.TextField()
+    text = models.TextField()  # empty if only its answers were imported
 
     class Meta:
         indexes = [
@@ -53,6 +54,7 @@ class Item(models.Model):
             ),
             models.Index(fields=["project", "round"], name="item_by_round", condition=Q(round__isnull=False)),
             models.Index(fields=["project", "id"], name="gold_items", condition=Q(is_gold=True)),
+            models.Index(fields=["project", "id"], name="items_without_text", condition=Q(text="")),
         ]
         constraints = [
             models.UniqueConstraint(fields=["project", "key"], name="one_item_per_id"),
@@ -77,7 +79,7 @@ class Item(models.Model):
         return self.mention_start, self.mention_end
 
 
-OPEN = (Item.State.NEW, Item.State.PARTIAL)
+OPEN = (Item.State.NEW, Item.State.PARTIAL, Item.State.NO_TEXT)  # they may yet be served
 
 
 class Final(models.Model):

@@ -86,5 +86,15 @@ def set_apart_finals(project: Project) -> QuerySet[Final]:
     return finals.filter(In(OnlyLabel("answer", project.question.key), project.question.set_apart_labels))
 
 
+def without_text(project: Project) -> QuerySet[Item]:
+    return Item.objects.filter(project=project, text="")
+
+
+def finals_without_text(project: Project) -> QuerySet[Final]:
+    """Those that are not set apart. Analyses can use them, but taggers and releases cannot."""
+    return Final.objects.filter(item__in=without_text(project).values("pk")).exclude(_set_apart(project))
+
+
 def usable_finals(project: Project) -> QuerySet[Final]:
-    return Final.objects.filter(project=project).exclude(_set_apart(project))
+    finals = Final.objects.filter(project=project).exclude(_set_apart(project))
+    return finals.exclude(item__in=without_text(project).values("pk"))

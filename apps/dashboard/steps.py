@@ -21,6 +21,7 @@ from apps.core.errors import Refused
 from apps.core.registry import Registry
 from apps.core.wording import counted
 from apps.corpus.models import Item, Person
+from apps.corpus.queries import finals_without_text, without_text
 from apps.jobs.models import ACTIVE, Job
 from apps.people.models import User
 from apps.projects.models import Member, Project, Role
@@ -96,7 +97,8 @@ class Checklist:
     def __init__(self, user: User, project: Project, roles: set[str], counts: Counter[str], usable: int) -> None:
         """`counts` are of items, by state. `usable` counts the finals whose label is not set apart."""
         self.project, self.roles, self.counts, self.usable = project, roles, counts, usable
-        self.total = counts.total()
+        self.total, self.textless = counts.total(), without_text(project).count()
+        self.releasable = usable - (finals_without_text(project).count() if self.textless else 0)
         self.unread = counts[Item.State.NEW] + counts[Item.State.PARTIAL]  # items that lack a reading
         self.is_all_read = self.total > 0 and not self.unread
         self.step = partial(_step, project)
@@ -132,6 +134,9 @@ class Checklist:
         project, items = self.project, counted(self.total, "item")
         if self.is_running("import"):
             return Status.UNDER_WAY, "An import is waiting or running.", []
+        if self.textless:
+            summary = f"{items}, {self.textless:,} without a text. A file with the same ids can bring the texts."
+            return Status.OPTIONAL, summary, [self.step("Import texts", "import")]
         if self.unread and project.meta_keys and not project.shown_meta:
             return Status.DONE, f"{items}. Annotators see none of their metadata.", [self.step("Show some", "settings")]
         if self.total:
@@ -220,6 +225,8 @@ class Checklist:
         elif self.unread:
             status = Status.LATER if self.counts[Item.State.NEW] == self.total else Status.UNDER_WAY
             summary = f"{counted(self.unread, 'item is,items are')} waiting for annotators."
+        elif waiting := self.counts[Item.State.NO_TEXT]:
+            status, summary = Status.LATER, f"{counted(waiting, 'item needs,items need')} a text to be read again."
         else:
             status, summary = Status.DONE, "No item is waiting for annotators."
         return Status.DUE if steps else status, summary, steps
@@ -237,7 +244,7 @@ class Checklist:
             return status, f"{summary} Invite an adjudicator, or take that role.", [choose]
         if sent_back := self.counts[Item.State.SENT_BACK]:
             return Status.UNDER_WAY, f"{counted(sent_back, 'item has,items have')} been sent back to annotators.", []
-        if self.is_all_read:
+        if self.is_all_read and not self.counts[Item.State.NO_TEXT]:
             return Status.DONE, "Every item is settled.", []
         return Status.LATER, "An adjudicator settles disputes. None is waiting.", []
 
@@ -259,7 +266,9 @@ class Checklist:
             is_current, summary = self._describe_release(last)
             if is_current:
                 return Status.DONE, summary, [self.step("Open the release", "releases-show", last.pk), *export]
-        if not self.usable:
+        if self.total and self.textless == self.total:
+            return Status.LATER, "A release needs the texts. An export does not.", export
+        if not self.releasable:
             return Status.LATER, "No item has a usable final." if self.is_all_read and not last else summary, export
         is_settled = self.is_all_read and not self.counts[Item.State.DISPUTE] and not self.counts[Item.State.SENT_BACK]
         steps = [self.step("Make a release", "releases-new"), *export]
@@ -270,10 +279,10 @@ class Checklist:
         finals, disputed = earlier.final_count(release), release.manifest.get("disputed")
         holds = f"“{release}” holds {counted(finals, 'final')}"
         holds += f" and {counted(disputed, 'disputed item')}." if disputed else "."
-        if finals != self.usable:
-            return False, f"{holds} The finals have changed since, and number {self.usable:,}."
+        if finals != self.releasable:
+            return False, f"{holds} The finals have changed since, and number {self.releasable:,}."
         try:
-            is_current = earlier.holds_todays_finals(self.project, release, self.usable)
+            is_current = earlier.holds_todays_finals(self.project, release, self.releasable)
         except Refused:
             return False, f"The file of “{release}” is missing or damaged."
         return is_current, holds if is_current else f"{holds} The finals have changed since."

@@ -83,9 +83,8 @@ def _with_keys(phases: list[steps.Phase]) -> list[tuple[steps.Phase, list[tuple[
 
 
 def _stages(counts: Counter[str]) -> list[dict[str, object]]:
-    states = [
-        state for state in Item.State if counts[state] or state not in (Item.State.SENT_BACK, Item.State.DISCARDED)
-    ]
+    rare = (Item.State.NO_TEXT, Item.State.SENT_BACK, Item.State.DISCARDED)
+    states = [state for state in Item.State if counts[state] or state not in rare]
     offsets = accumulate((counts[state] for state in states), initial=0)
     return [{"state": state, "count": counts[state], "offset": at} for state, at in zip(states, offsets, strict=False)]
 

@@ -22,6 +22,7 @@ from apps.people.models import User
 from apps.projects.models import Project
 
 TAGGED = (conll.FORMAT.name, huggingface.FORMAT.name)  # the formats that write spans as a tag per token
+_NEED_NO_TEXT = ("jsonl", "csv", "xlsx", "parquet")  # the formats that can hold an item without a text
 _BUFFER_BYTES = 1 << 18
 
 
@@ -47,6 +48,8 @@ def export(
     layout = _layout(project, format, finals_only, scheme, tokens_only)
     if format != "jsonl":
         records = _as_plain_readings(records, notes)
+    if format not in _NEED_NO_TEXT:
+        records = _with_texts(records, notes)
     try:
         content = registry.write(records, format=format, layout=layout, notes=notes)
     except FormatError as error:
@@ -106,6 +109,14 @@ def _layout(project: Project, format: str, finals_only: bool, scheme: str | None
         scheme=scheme or SCHEMES[0],
         tokens_only=tokens_only,
     )
+
+
+def _with_texts(records: Iterator[Record], notes: Counter[str]) -> Iterator[Record]:
+    for record in records:
+        if record.text:
+            yield record
+        else:
+            notes["items left out, having no text"] += 1
 
 
 def _as_plain_readings(records: Iterator[Record], notes: Counter[str]) -> Iterator[Record]:

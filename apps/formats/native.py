@@ -23,9 +23,9 @@ REASONS = ("misreading", "ambiguous", "guidelines", "")
 FLAGS = ("open", "resolved")
 
 
-def bare_record(item: dict[str, Any], line: int) -> Record:
+def bare_record(item: dict[str, Any], line: int, *, needs_text: bool = True) -> Record:
     """Check an object's BARE_KEYS. Raises RowError."""
-    record = Record(values.filled(item.get("text"), "the text"), line=line)
+    record = Record(values.filled(item.get("text"), "the text") if needs_text else "", line=line)
     if item.get("id") not in (None, ""):
         record.id = values.name(item["id"], "the id", MAX_ID)
     if item.get("meta") is not None:
@@ -35,7 +35,7 @@ def bare_record(item: dict[str, Any], line: int) -> Record:
 
 def to_record(item: dict[str, Any], line: int, notes: Counter[str], shapes: Mapping[str, Shape] = BUILT_IN) -> Record:
     """Check an object that has only KEYS. Null means absent throughout. Raises RowError."""
-    record = bare_record(item, line)
+    record = bare_record(item, line, needs_text=not _is_codes_only(item))
     checker = _Checker(record.text, notes, shapes)
     if item.get("mention") is not None:
         record.mention = checker.mention(item["mention"])
@@ -72,6 +72,13 @@ def to_record(item: dict[str, Any], line: int, notes: Counter[str], shapes: Mapp
         annotators.add(annotation.annotator)
         record.annotations.append(annotation)
     return record
+
+
+def _is_codes_only(item: dict[str, Any]) -> bool:
+    """Answers with an id and no text: for a stored item, or for agreement alone."""
+    text = item.get("text")
+    is_blank = text is None or (isinstance(text, str) and not text.strip())
+    return is_blank and item.get("id") not in (None, "") and bool(item.get("annotations") or item.get("final"))
 
 
 class _Checker:

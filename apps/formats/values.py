@@ -142,11 +142,11 @@ def _is_whole(value: Any) -> bool:
 
 
 def extent(start: Any, end: Any, text: str, what: str) -> tuple[int, int]:
-    """The offsets of a span or a mention, checked against its text."""
+    """The offsets of a span or a mention, checked against its text. With no text, the import checks them later."""
     start, end = integer(start, f"the start of {what}"), integer(end, f"the end of {what}")
     if start >= end:
         raise RowError(f"{what} must start before it ends, but runs from {shown(start)} to {shown(end)}")
-    if start < 0 or end > len(text):
+    if start < 0 or 0 < len(text) < end:
         raise RowError(f"{what}, {shown(start)} to {shown(end)}, lies outside the text of {len(text)} characters")
     return start, end
 

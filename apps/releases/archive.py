@@ -31,7 +31,10 @@ from apps.splits.queries import SplitHistory
 from apps.taggers.queries import versions
 
 CARD, METHODS, GUIDELINES, MANIFEST = "README.md", "methods.md", "guidelines.md", "manifest.json"
-NO_FINALS = "There is no final to release yet. Items become final when their readers agree or an adjudicator rules."
+NO_FINALS = (
+    "There is no final to release yet. Items become final when their readers agree or an adjudicator rules, "
+    "and are released only with their texts."
+)
 
 
 def _add(archive: zipfile.ZipFile, path: str, content: Iterable[bytes] | str) -> dict[str, Any]:
@@ -113,7 +116,7 @@ def write(
             ],
             "split_notes": list(notes.for_the_card()),
             "finals": dict(contents.sources),
-            "left_out": {cause: contents.left_out[cause] for cause in methods.LEFT_OUT},
+            "left_out": {cause: contents.left_out[cause] for cause in methods.causes(contents)},
             "withheld": contents.withheld,
             "agreement": _figures(project, agreement),
             "merges": [

@@ -27,7 +27,7 @@ from apps.splits.assignment import text_digest
 from apps.splits.models import Holdout
 from apps.taggers.models import Version
 
-SET_APART, DISCARDED, UNSETTLED = "set_apart", "discarded", "not_final"
+SET_APART, DISCARDED, UNSETTLED, NO_TEXT = "set_apart", "discarded", "not_final", "no_text"
 # Finals that became unanimous only after a merge of labels, or after rework.
 MERGED, REWORKED = "merged", "reworked"
 
@@ -74,7 +74,7 @@ def disputed_ids(project: Project) -> set[int]:
         for item, group in groupby(rows.iterator(), itemgetter(0))
         if not all_agree([each for _, each in group], project)
     )
-    return {*waiting.values_list("pk", flat=True), *disagreeing}
+    return {*waiting.exclude(text="").values_list("pk", flat=True), *disagreeing}
 
 
 def readings_of(project: Project) -> AnnotationQuerySet:
@@ -148,6 +148,8 @@ def collect(
 
 
 def _why_left_out(item: Item, final: native.Final | None, *, has_votes: bool) -> str:
+    if not item.text:
+        return NO_TEXT
     if item.state == Item.State.DISCARDED:
         return DISCARDED
     if final:

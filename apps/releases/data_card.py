@@ -53,7 +53,7 @@ class DataCard:
             for source, how in methods.SOURCES.items()
             if contents.sources[source]
         ]
-        left_out = [(why.capitalize(), contents.left_out[cause]) for cause, why in methods.LEFT_OUT.items()]
+        left_out = [(why.capitalize(), contents.left_out[cause]) for cause, why in methods.causes(contents).items()]
         parts = [
             f"# {literal(self.project.name)}, {literal(options.name)}",
             options.description,

@@ -13,7 +13,7 @@ from apps.corpus.models import Final, Item
 from apps.people.models import User
 from apps.projects.models import GuidelinesRevision, Project
 from apps.questions.models import Scale
-from apps.releases.collecting import DISCARDED, MERGED, REWORKED, SET_APART, UNSETTLED, Contents, readings_of
+from apps.releases.collecting import DISCARDED, MERGED, NO_TEXT, REWORKED, SET_APART, UNSETTLED, Contents, readings_of
 from apps.releases.merges import Merge
 from apps.releases.options import ReleaseOptions
 from apps.releases.prose import interval, varies, were
@@ -27,7 +27,12 @@ SOURCES: dict[str, str] = {
     Final.Source.SINGLE: "taken from a single reading",
     Final.Source.IMPORTED: "imported with the data",
 }
-LEFT_OUT = {SET_APART: "set apart as unusable", DISCARDED: "discarded", UNSETTLED: "still to be read"}
+LEFT_OUT = {
+    SET_APART: "set apart as unusable",
+    DISCARDED: "discarded",
+    UNSETTLED: "still to be read",
+    NO_TEXT: "without a text",
+}
 _LABELS_NAMED = 12
 
 
@@ -201,10 +206,15 @@ def agreement_sentences(project: Project, summary: Summary, *, is_merged: bool) 
         yield f"{what} {verb} undefined: {_uncapitalised(reason)}"
 
 
+def causes(contents: Contents) -> dict[str, str]:
+    """Of leaving items out. A missing text is listed only where there is one, since few projects can have any."""
+    return {cause: why for cause, why in LEFT_OUT.items() if cause != NO_TEXT or contents.left_out[cause]}
+
+
 def left_out_in_words(counts: Mapping[str, int], *, has_disputes: bool = True) -> str:
     """Releases of Doubleread 0.1 hold no disputes, and count them among the unsettled items."""
-    causes = LEFT_OUT if has_disputes else LEFT_OUT | {UNSETTLED: "not yet settled"}
-    return joined(f"{counted(counts[cause], 'item')} {why}" for cause, why in causes.items() if counts[cause])
+    listed = LEFT_OUT if has_disputes else LEFT_OUT | {UNSETTLED: "not yet settled"}
+    return joined(f"{counted(counts[cause], 'item')} {why}" for cause, why in listed.items() if counts.get(cause))
 
 
 def _finals(contents: Contents) -> Iterator[str]:

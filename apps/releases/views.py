@@ -1,17 +1,20 @@
+from collections import Counter
+
 from django.contrib import messages
+from django.db.models import Count
 from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from apps.core.errors import Refused
-from apps.corpus.queries import set_apart_count, state_counts, usable_finals
+from apps.corpus.queries import finals_without_text, set_apart_count, state_counts, usable_finals, without_text
 from apps.exchange.withholding import withheld_count
 from apps.jobs.queries import panel
 from apps.projects.access import Request, project_view
 from apps.projects.forms import refusals_shown_on
 from apps.projects.models import Project, Role
 from apps.releases import archive, merges, services, stored
-from apps.releases.collecting import DISCARDED, SET_APART, UNSETTLED, disputed_ids
+from apps.releases.collecting import DISCARDED, NO_TEXT, SET_APART, UNSETTLED, disputed_ids
 from apps.releases.forms import ReleaseForm
 from apps.releases.methods import left_out_in_words
 from apps.releases.models import Release
@@ -43,9 +46,12 @@ def new(request: Request, project: Project) -> HttpResponse:
         with refusals_shown_on(form):
             services.start_release(actor=request.user, project=project, options=form.options())
             return redirect("releases", project.slug)
-    counts, set_apart = state_counts(project), set_apart_count(project)
+    textless = Counter(dict(without_text(project).values_list("state").annotate(Count("pk"))))
+    counts = state_counts(project) - textless
+    set_apart = set_apart_count(project) - (textless["final"] - finals_without_text(project).count())
     disputed = len(disputed_ids(project))
     unsettled = counts.total() - counts["final"] - counts["discarded"] - disputed
+    left_out = {SET_APART: set_apart, DISCARDED: counts["discarded"], UNSETTLED: unsettled, NO_TEXT: textless.total()}
     context = {
         "form": form,
         "finals": counts["final"] - set_apart,
@@ -53,7 +59,7 @@ def new(request: Request, project: Project) -> HttpResponse:
         "is_released": Release.objects.filter(project=project).exists()
         or Publication.objects.filter(project=project).exists(),
         "is_trained": Holdout.objects.filter(project=project, job__in=versions(project).values("job")).exists(),
-        "left_out": left_out_in_words({SET_APART: set_apart, DISCARDED: counts["discarded"], UNSETTLED: unsettled}),
+        "left_out": left_out_in_words(left_out),
         "withheld": withheld_count(project),
     }
     return render(request, "releases/new.html", context)

@@ -9,8 +9,8 @@ from django.db.models import Exists, F, FilteredRelation, OuterRef, Q, QuerySet
 
 from apps.core.errors import Refused
 from apps.core.words import is_unspaced
-from apps.corpus.models import OPEN, Final, Item
-from apps.corpus.queries import usable_finals
+from apps.corpus.models import Final, Item
+from apps.corpus.queries import usable_finals, without_text
 from apps.formats.records import Answer
 from apps.projects.models import Project, Role
 from apps.questions.models import Question
@@ -18,7 +18,8 @@ from apps.taggers.catalogue import CHINESE_BERT, SEED, Tagger, for_question, nam
 from apps.taggers.models import FormerPrediction, Prediction, Version
 from apps.taggers.scores import score
 
-_WITHOUT_FINAL = (*OPEN, Item.State.DISPUTE, Item.State.SENT_BACK)
+_UNREAD = (Item.State.NEW, Item.State.PARTIAL)
+_WITHOUT_FINAL = (*_UNREAD, Item.State.DISPUTE, Item.State.SENT_BACK)
 _ITEMS_LOOKED_AT = 1000
 
 
@@ -38,7 +39,7 @@ def require_active(project: Project) -> Version:
 
 def may_train_first(project: Project, roles: Collection[str]) -> bool:
     """An adjudicator may only once labelling is over: a manager decides whether annotators see pre-labels."""
-    return Role.MANAGER in roles or not Item.objects.filter(project=project, state__in=OPEN).exists()
+    return Role.MANAGER in roles or not Item.objects.filter(project=project, state__in=_UNREAD).exists()
 
 
 def finals_lacking(project: Project) -> int:
@@ -82,7 +83,13 @@ def fingerprint(finals: Sequence[Final]) -> str:
 
 
 def without_final(project: Project) -> QuerySet[Item]:
-    return Item.objects.filter(project=project, state__in=_WITHOUT_FINAL)
+    """Of those that a tagger can read."""
+    return _with_text(project).filter(state__in=_WITHOUT_FINAL)
+
+
+def _with_text(project: Project) -> QuerySet[Item]:
+    # Through the index of those with none, so that no text is read.
+    return Item.objects.filter(project=project).exclude(pk__in=without_text(project).values("pk"))
 
 
 def with_prelabel(items: QuerySet[Item], question: Question, *only: Q) -> QuerySet[Any]:
@@ -96,7 +103,7 @@ def with_prelabel(items: QuerySet[Item], question: Question, *only: Q) -> QueryS
 
 def lacks_prelabels(project: Project) -> bool:
     """Looks only at the newest and oldest items in each state, since imports and pre-labelling both go in order."""
-    ids = Item.objects.filter(project=project).values("pk")
+    ids = _with_text(project).values("pk")
     ends = (ids.filter(state=each).order_by(by)[:_ITEMS_LOOKED_AT] for each in _WITHOUT_FINAL for by in ("-pk", "pk"))
     prelabels = Prediction.objects.prelabels(project.question)
     if active := active_version(project):

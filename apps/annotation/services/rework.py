@@ -22,6 +22,8 @@ def send_back(*, actor: User, project: Project, item_id: int, annotation_id: int
     annotator = annotation.annotator
     if not annotator.is_active or Role.ANNOTATOR not in roles_of(annotator, project):
         raise Refused("Whoever gave that answer is not an annotator of this project, so it cannot go back to them.")
+    if not item.text:
+        raise Refused("This item has no text, so there is nothing for the annotator to look at again.")
     if not queries.may_send_back(item):
         raise Refused("An answer cannot be sent back while its item is settled, discarded or in an open round.")
     if waiting := queries.open_rework(annotator, item):

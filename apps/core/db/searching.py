@@ -10,6 +10,7 @@ import logging
 import re
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -104,6 +105,15 @@ class TextIndex:
         for pk in ids if (reached := self._last_indexed()) else ():
             for row in self._rows("id = %s AND id <= %s", pk, reached):
                 run(f"INSERT INTO {self.name} ({self.name}, rowid, text_and_joints) VALUES ('delete', %s, %s)", *row)
+
+    @contextmanager
+    def rewriting(self, ids: Sequence[int]) -> Iterator[None]:
+        """Around a change of these rows' texts, in its transaction."""
+        self.forget(ids)
+        yield
+        for pk in ids if (reached := self._last_indexed()) else ():
+            for row in self._rows("id = %s AND id <= %s", pk, reached):
+                run(f"INSERT INTO {self.name} (rowid, text_and_joints) VALUES (%s, %s)", *row)
 
     def compact(self) -> None:
         """SQLite's index keeps the trigrams of forgotten rows until its segments are merged."""

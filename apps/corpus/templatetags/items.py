@@ -17,6 +17,8 @@ _EXCERPT = 90
 
 @register.filter
 def marked(item: Item) -> SafeString:
+    if not item.text:
+        return _no_text(item)
     start, end = item.mention or (0, 0)
     return _marked(item.text, start, end)
 
@@ -24,10 +26,18 @@ def marked(item: Item) -> SafeString:
 @register.filter
 def excerpt(item: Item) -> SafeString:
     """The text around the mention, short enough for a list."""
+    if not item.text:
+        return _no_text(item)
     start, end = item.mention or (0, 0)
     first, last = max(0, start - _EXCERPT), max(end + _EXCERPT, 2 * _EXCERPT)
     shown = _marked(item.text[first:last], start - first, end - first)
     return format_html("{}{}{}", "…" if first else "", shown, "…" if last < len(item.text) else "")
+
+
+def _no_text(item: Item) -> SafeString:
+    """With its id, by which people find the text in their own files. A preview passes a file's record."""
+    key = item.key if isinstance(item, Item) else item.id
+    return format_html('<span class="textless">Item <bdi>{}</bdi> has no text.</span>', key)
 
 
 def _marked(text: str, start: int, end: int) -> SafeString:

@@ -110,7 +110,7 @@ def _attach_rework(project: Project, readings: list[tuple[Item, native.Annotatio
             annotator_id=users[each.annotator],
             by_id=users[sent.by],
             comment=sent.text,
-            is_open=sent.flag == "open" and sent is each.sent_back[-1],
+            is_open=sent.flag == "open" and sent is each.sent_back[-1] and bool(item.text),
             at=time_of(sent.at),
         )
         for item, each in readings

@@ -18,6 +18,10 @@ FindNames = Callable[[Sequence[str], str], list[list[Extent]]]
 _TEXTS_AT_ONCE = 64
 
 
+def _is_searched(record: Record) -> bool:
+    return bool(record.text) and not record.mention
+
+
 class MentionFinder:
     def __init__(
         self, project: Project, options: ImportOptions, find_names: FindNames | None, tally: Tally, *, in_file: bool
@@ -31,17 +35,17 @@ class MentionFinder:
             raise Refused("The project has no roster. Upload one on the Import page, or pass --roster FILE.")
 
     def expand(self, records: Iterable[Record]) -> Iterator[Record]:
-        """A mention that the file gives is always kept as it is."""
+        """A mention that the file gives is always kept as it is, and so is a record without a text."""
         if self.source == "ner" and self.find_names is None:
             yield from records
             return
         records = iter(records)
         while batch := list(islice(records, _TEXTS_AT_ONCE)):
-            texts = [record.text for record in batch if not record.mention] if self.source == "ner" else []
+            texts = [record.text for record in batch if _is_searched(record)] if self.source == "ner" else []
             names = iter(self.find_names(texts, self.options.ner_base) if texts and self.find_names else [])
             for record in batch:
                 try:
-                    yield from [record] if record.mention else self._items(record, self._find(record, names))
+                    yield from self._items(record, self._find(record, names)) if _is_searched(record) else [record]
                 except Refused as refusal:
                     self.tally.reject(record.line, str(refusal), record.file)
 

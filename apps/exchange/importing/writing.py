@@ -137,7 +137,7 @@ def _insert_items(
         columns["mention_end"] = [record.mention and record.mention[1] for record in records]
     if states:
         columns |= {name: [getattr(item, name) for item in states] for name in _STATE_FIELDS}
-    unread = Item(project=project)
+    unread = Item(project=project, text="any")  # one with no text has answers, and so a state of its own
     standing.derive(project, unread, standing.StateInputs())
     rows = list(zip(*columns.values(), strict=True))
     return dict(insert_like(unread, list(columns), rows, returning=("key", "id"), skip_existing=skip_existing))
@@ -172,7 +172,8 @@ def _new_item(project: Project, record: Record, users: dict[str, int]) -> Item:
     item.state = Item.State.DISCARDED if outcome == Ruling.Outcome.DISCARDED else Item.State.NEW
     item.reopened = outcome == Ruling.Outcome.REOPENED and _was_read_before_ruling(record)
     inputs = standing.StateInputs(counted, closed_to={users[each.annotator] for each in record.annotations})
-    inputs.is_sent_back = any(each.sent_back[-1].flag == "open" for each in record.annotations if each.sent_back)
+    sent_back = (each.sent_back[-1].flag == "open" for each in record.annotations if each.sent_back)
+    inputs.is_sent_back = bool(record.text) and any(sent_back)
     # An item that nobody answered leaves its calibration round, as it does when a round ends.
     item.round = record.round if record.annotations or record.final else None
     if record.final:

@@ -46,6 +46,8 @@ def mark(*, actor: User, project: Project, item_id: int, is_gold: bool) -> None:
     [item] = standing.lock(project, [item_id])
     if is_gold and item.state != Item.State.FINAL:
         raise Refused("Only an item with a final can be gold.")
+    if is_gold and not item.text:
+        raise Refused("This item has no text, so it cannot be served as gold.")
     if is_gold and _examples(project).filter(item_id=item.pk).exists():
         raise Refused("This item is an example in the guidelines, so annotators know its answer.")
     Item.objects.filter(pk=item.pk).update(is_gold=is_gold)

@@ -136,8 +136,10 @@ def test_submit_and_next_item_cost_no_more_with_one_annotator_thousands_ahead(ca
     def steps_after_adding(prefix, count):
         project, now = pages.project, timezone.now()
         read = {"state": "partial", "turn": Item.Turn.STARTED, "closed_to": f",{cast.ann.pk},"}
-        items = Item.objects.bulk_create(Item(project=project, key=f"{prefix}{n}", **read) for n in range(count))
-        Item.objects.bulk_create(Item(project=project, key=f"{prefix}-{n}") for n in range(count))
+        items = Item.objects.bulk_create(
+            Item(project=project, key=f"{prefix}{n}", text="Hi", **read) for n in range(count)
+        )
+        Item.objects.bulk_create(Item(project=project, key=f"{prefix}-{n}", text="Hi") for n in range(count))
         rows = [{"project": project, "item": item, "annotator": cast.ann} for item in items]
         Annotation.objects.bulk_create(Annotation(**row, answer={"label": "yes"}) for row in rows)
         Lease.objects.bulk_create(Lease(**row, state="answered", served_at=now, expires_at=now) for row in rows)
