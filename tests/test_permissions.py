@@ -42,7 +42,7 @@ GAZETTEER = [
     *["inbox", "inbox-train", "look-for-errors", "entries", "harvest", "export-entries", "save-entry", "remove-entry"],
     *["entry-editor", "preview-entry", "tagging-outcome", "try-sentence", "tag-sentence", "changes", "revert-change"],
 ]
-SETUP = ["data", "keeping", "topics", "fit", "evaluation", "propose", "rhetoric", "link", "empty"]
+SETUP = ["data", "keeping", "topics", "fit", "evaluation", "propose", "rhetoric", "link", "empty", "undo"]
 CASES = ["next", "open", "posts", "claim", "pass", "decide", "appeal", "hear", "again"]
 LABELS = ["finish", "edit", "merge", "move", "retire", "undo"]
 REVIEW_ROUTES = {

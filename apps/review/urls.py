@@ -2,11 +2,13 @@ from django.urls import path
 
 from apps.review.api import api
 from apps.review.cases.views import case, erasing, oversight, queue
+from apps.review.setup import posts
 from apps.review.setup import views as setup
 
 urlpatterns = [
     path("p/<slug:slug>/setup/", setup.data, name="setup-data"),
     path("p/<slug:slug>/setup/empty/", setup.empty, name="setup-empty"),
+    path("p/<slug:slug>/setup/imports/<int:job_id>/undo/", posts.undo_import, name="setup-undo"),
     path("p/<slug:slug>/setup/keeping/", setup.retention, name="setup-keeping"),
     path("p/<slug:slug>/setup/topics/", setup.topics, name="setup-topics"),
     path("p/<slug:slug>/setup/fit/", setup.fit, name="setup-fit"),

@@ -15,6 +15,7 @@ from apps.quality.serving.ranking import run_ranking
 from apps.releases.services import run_release
 from apps.review.data import languages
 from apps.review.data.importing import run_import
+from apps.review.data.posts import undoing
 from workers.nlp.contract import ModelError
 from workers.nlp.download_progress import reporting_downloads
 from workers.nlp.memory import freeing_gpu_memory, out_of_memory_message
@@ -74,6 +75,7 @@ HANDLERS = {
         relabel, "Any answers that it had not reached still have the old label. Another try updates them."
     ),
     "import-review": _as_job(run_import, "Any rows that it had saved stay, and another try adds the rest."),
+    "undo-posts": _as_job(undoing.run_undo, "Whatever it had undone stays undone, and another try does the rest."),
     "check-languages": _as_job(languages.run_check, "No model can run until another try has checked every post."),
     "topics": _as_job(review.fit_topics, _NO_HALF_MODEL),
     "fit": _as_job(review.fit_accounts, _NO_HALF_MODEL),

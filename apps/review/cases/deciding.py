@@ -132,6 +132,8 @@ def hear_appeal(*, actor: User, project: Project, case_id: int, revision: int, r
 
 
 def _stale_error(actor: User, case: Case) -> Refused:
+    if case.posts_changed_in == case.revision:
+        return Refused("An import has changed this account's posts since you opened the page. Reload it and read them.")
     return Refused(f"This case has moved on since you opened the page. {describe_status(actor, case)}")
 
 

@@ -1,11 +1,13 @@
 """The evidence stored with a case's proposal, arranged for reading."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import F, QuerySet
 from django.utils.text import capfirst
 
+from apps.review.cases.former_posts import EarlierCopy, earlier_copies
 from apps.review.data.accounts import with_handles
 from apps.review.models import Case, Post
 
@@ -20,6 +22,7 @@ class ShownPost:
     post: Post
     category: str | None = None
     is_cited: bool = False  # by the decision that is on the page
+    earlier: Sequence[EarlierCopy] = ()
 
     @property
     def link(self) -> str:
@@ -67,12 +70,14 @@ class Evidence:
         supporting = dict.fromkeys(post for post in cited if post not in contrary) | supporting
         self._ids = {*supporting, *contrary}
         posts = self._posts.in_bulk(self._ids)
-        self.posts = [ShownPost(posts[pk], category, pk in cited) for pk, category in supporting.items() if pk in posts]
-        self.contrary = [
-            ShownPost(posts[pk], category, pk in cited)
-            for pk, category in contrary.items()
-            if pk in posts and pk not in supporting
-        ]
+        earlier = earlier_copies(case, posts.values())
+
+        def shown(categories: dict[int, str | None]) -> list[ShownPost]:
+            held = ((pk, category) for pk, category in categories.items() if pk in posts)
+            return [ShownPost(posts[pk], category, pk in cited, earlier.get(pk, ())) for pk, category in held]
+
+        self.posts = shown(supporting)
+        self.contrary = shown({pk: category for pk, category in contrary.items() if pk not in supporting})
         self.expired = len(self._ids) - len(posts)
         self.reasons = _reasons(with_handles(case.project_id, self.stored.get("contributions", [])))
         self.text_for, self.text_against = self._strongest("text", 1), self._strongest("text", -1)

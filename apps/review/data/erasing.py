@@ -21,6 +21,7 @@ from apps.review.data.accounts import ResolvedAccount, resolve
 from apps.review.data.erasing_samples import erase_samples
 from apps.review.data.expiry import drop_topic_samples
 from apps.review.data.importing import discard_uploads
+from apps.review.data.posts.erasing import redact_former_posts
 from apps.review.data.redacting import redact_evidence, redact_models
 from apps.review.models import (
     Account,
@@ -29,6 +30,7 @@ from apps.review.models import (
     Erasure,
     Follow,
     Followed,
+    FormerPost,
     ListEntry,
     Post,
     Setup,
@@ -111,7 +113,9 @@ def _remove(actor: User, project: Project, who: ResolvedAccount) -> set[str]:
     """Return the digests of its names and posts, by which later imports recognise and skip them."""
     name_digests = {digests.of_name(project, name) for name in who.names}
     posts, followers = Post.objects.filter(account__in=who.accounts), _followers(project, who)
-    post_digests = {digests.of_post(project, each) for pair in posts.values_list("key", "url") for each in pair if each}
+    copies = (posts, FormerPost.objects.filter(post__in=posts))
+    addresses = {each for rows in copies for pair in rows.values_list("key", "url") for each in pair if each}
+    post_digests = {digests.of_post(project, each) for each in addresses}
 
     _mark_models(project, who, followers)
     Account.objects.filter(pk__in=followers.values("account")).update(needs_scoring=True)
@@ -127,6 +131,7 @@ def _remove(actor: User, project: Project, who: ResolvedAccount) -> set[str]:
         _strip_events(project, account)
     Account.objects.filter(pk__in=[account.pk for account in who.accounts]).delete()
     redact_models(project, name_digests)
+    redact_former_posts(project, who.names, addresses)
     return name_digests | post_digests
 
 

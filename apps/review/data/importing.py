@@ -11,6 +11,7 @@ from django.db import DatabaseError
 from apps.audit import services as audit
 from apps.core.errors import Refused
 from apps.core.wording import counted
+from apps.formats.doubts import Choice
 from apps.formats.records import BadRow, FormatError
 from apps.jobs import outages, uploads
 from apps.jobs import services as jobs
@@ -21,7 +22,8 @@ from apps.people.models import User
 from apps.projects.models import Project, Role
 from apps.review.access import require_review
 from apps.review.data import lists
-from apps.review.data.writing import ROWS_PER_TRANSACTION, write_follows, write_posts
+from apps.review.data.posts.writing import write_posts
+from apps.review.data.writing import ROWS_PER_TRANSACTION, write_follows
 from apps.review.models import Group
 from apps.review.readers.follows import read_follows
 from apps.review.readers.lists import read_list
@@ -78,13 +80,17 @@ def run_import(run: Run) -> Outcome:
     try:
         outcome = uploads.consume(
             run,
-            lambda path: import_file(actor=job.actor, project=job.project, path=path, progress=run.progress, **options),
+            lambda path: _import_file(job, path=path, progress=run.progress, **options),
         )
     except Exception as error:
         if outages.behind(error) is outages.DATABASE_AWAY:
             raise  # the job runs again once the database is back, and needs its file
         if options["kind"] in Group.values:
             _discard_upload(job)
+            if isinstance(error, JobRefused) and "choices" in (error.remedy or {}):
+                ways = [Choice(way["title"], way["arguments"]) for way in (error.remedy or {})["choices"]]
+                advice = "Import the list again, with the answer."
+                raise JobRefused(f"{error} {advice}", details=[f"{way.title}: {way.flags}" for way in ways]) from None
             if isinstance(error, JobRefused) and error.remedy:
                 advice = "Mend the list, or import it again and choose to skip the rows that cannot be read."
                 raise JobRefused(f"{error} {advice}", details=error.details) from None
@@ -109,18 +115,18 @@ def discard_uploads(*, project: Project, before: datetime) -> None:
             _discard_upload(job)
 
 
-def import_file(
+def _import_file(
+    job: Job,
     *,
-    actor: User,
-    project: Project,
     kind: str,
     path: Path,
     skip_bad: bool = False,
     replace: bool = False,
-    progress: Progress = lambda done, total, message: None,
+    progress: Progress,
     **options: Any,
 ) -> Outcome:
     """Reads the file twice, so that a bad row is found before anything is written."""
+    actor, project = job.actor, job.project
     require_review(actor, project, Role.MANAGER)
     tally = Tally()
 
@@ -130,7 +136,7 @@ def import_file(
     try:
         total = sum(1 for _ in _reporting(read(tally), 0, "Reading rows", progress))
     except FormatError as error:
-        raise Refused(f"Nothing was imported. {error}") from None
+        raise JobRefused.of_file(error) from None
     tally.refuse_bad_rows(good=total, skip_bad=skip_bad)
     if kind in Group.values:
         if not total:
@@ -144,7 +150,7 @@ def import_file(
     audit.record(actor, project, "review.imported", kind=kind, rows=total)
     rows = _reporting(read(Tally()), total, "Saving rows", progress)
     if kind == "posts":
-        return tally.outcome(f"Added {counted(write_posts(project=project, posts=rows, notes=tally.notes), 'post')}.")
+        return tally.outcome(write_posts(job=job, posts=rows, notes=tally.notes))
     added = write_follows(project=project, follows=rows, notes=tally.notes)
     return tally.outcome(f"Added {counted(added, 'follow')}.")
 

@@ -35,6 +35,7 @@ _SENTENCES: Sentences = {
         "erasure.withdrawn": "withdrew a request to erase an account",
         "erasure.found-nothing": "asked to erase an account, of which nothing was held",
         "erasure.repeated": "erased again what a restored backup had brought back",
+        "posts.taken-back": "removed {removed:post} that came from {job}, and put back {restored:mended post}",
         "posts.expired": "removed {posts:expired post}",
     },
     ("guidelines", "Guidelines and rules"): {"rules.changed": "changed the rules, leaving {rules:rule}"},

@@ -2,6 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from apps.corpus.models import Item
+from apps.jobs.models import Job
 from apps.projects.models import Project
 
 
@@ -51,29 +52,52 @@ class ListEntry(models.Model):
         constraints = [models.UniqueConstraint(fields=["project", "digest", "group"], name="each_list_entry_once")]
 
 
-class Post(models.Model):
-    """An account's own public words, never a repost.
+class PostContent(models.Model):
+    """What a file says of a post, and a later one can mend.
 
     `context` is what it quotes, strikes out, offers in a poll or links to, which no model reads: a list of
     {"kind", "text", "url", "key", "author": [names], "at"}, as in `readers.rows.Context` and without the empty ones,
     or of {"kind", "erased": true}.
     """
 
-    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
-    account = models.ForeignKey(Account, models.CASCADE, related_name="+")
     key = models.CharField(max_length=500)
+    has_id = models.BooleanField(default=True)  # or else the key is a hash of its first copy
     created_at = models.DateTimeField(null=True)
-    imported_at = models.DateTimeField(default=timezone.now)
     url = models.TextField(blank=True)  # http or https only
     replies_to = models.TextField(blank=True)  # the other post's id or address
     warning = models.TextField(blank=True)  # the author's content warning
     languages = models.JSONField(null=True)  # as declared; null where that was not kept
-    set_aside = models.BooleanField(default=False)  # in another language: kept and counted, but no model reads it
     text = models.TextField()
     context = models.JSONField(default=list)
 
     class Meta:
+        abstract = True
+
+
+class Post(PostContent):
+    """An account's own public words, never a repost."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    account = models.ForeignKey(Account, models.CASCADE, related_name="+")
+    # Mending leaves it alone, so that a mended post neither lives longer nor counts as newer than a decision.
+    imported_at = models.DateTimeField(default=timezone.now)
+    added_by = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")  # whose undoing removes it
+    set_aside = models.BooleanField(default=False)  # in another language: kept and counted, but no model reads it
+
+    class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_post_per_key")]
+        indexes = [models.Index(fields=["project"], condition=models.Q(has_id=False), name="posts_without_ids")]
+
+
+class FormerPost(PostContent):
+    """A post as it was before an import mended it. Undoing needs it, and so does a decision that was made on it."""
+
+    post = models.ForeignKey(Post, models.CASCADE, related_name="+", db_index=False)
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")  # whose undoing restores it
+    replaced_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["post", "job"], name="one_former_post_per_import")]
 
 
 class Follow(models.Model):

@@ -71,6 +71,7 @@ class Case(models.Model):
     claimed_until = models.DateTimeField(null=True)
     opened_at = models.DateTimeField(default=timezone.now)
     revision = models.PositiveIntegerField(default=0)  # number of steps; a form with an older one is stale
+    posts_changed_in = models.PositiveIntegerField(null=True)  # the revision at which an import last changed its posts
 
     class Meta:
         constraints = [

@@ -130,6 +130,7 @@ def _native(line: dict[str, Any], dates: Dates, notes: Counter[str]) -> PostRow 
         notes["posts with no date"] += 1
     return PostRow(
         key=key,
+        has_id=row.get("id") not in (None, ""),
         author=author,
         text=text,
         created_at=created_at,

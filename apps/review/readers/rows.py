@@ -67,6 +67,7 @@ class PostRow:
     warning: str = ""
     languages: tuple[str, ...] = ()  # as declared
     context: tuple[Context, ...] = ()
+    has_id: bool = field(default=True, compare=False)  # or else the key is a hash of its account, text and date
     line: int = field(default=0, compare=False)
 
 

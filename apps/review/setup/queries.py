@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
+from django.db.models import Q
+
 from apps.jobs.models import Job
 from apps.projects.models import Project
 from apps.review.data import lists
 from apps.review.data.importing import JOB
+from apps.review.data.posts import undoing
 from apps.review.models import Follow, Group, Post, Setup, TopicModel
 
 _SAMPLES_SHOWN = 3
@@ -41,6 +44,8 @@ def import_statuses(project: Project) -> list[ImportStatus]:
     counts["posts"] = Post.objects.filter(project=project).count()
     counts["follows"] = Follow.objects.filter(account__project=project).count()
     imports = Job.objects.filter(project=project, name=JOB).order_by("pk")
+    if undo := latest_undo(project):  # what an earlier import of posts said may have been taken back
+        imports = imports.exclude(arguments__kind="posts", pk__lt=undo.pk)
     return [
         ImportStatus(
             kind,
@@ -54,9 +59,16 @@ def import_statuses(project: Project) -> list[ImportStatus]:
     ]
 
 
+def latest_undo(project: Project) -> Job | None:
+    """Unless posts have been imported since."""
+    jobs = Job.objects.filter(Q(name=undoing.JOB) | Q(name=JOB, arguments__kind="posts"), project=project)
+    last = jobs.order_by("pk").last()
+    return last if last and last.name == undoing.JOB else None
+
+
 def topics_with_samples(model: TopicModel) -> list[dict[str, Any]]:
     ids = [post for topic in model.topics for post in topic["samples"]]
-    texts = dict(Post.objects.filter(project=model.project_id, pk__in=ids).values_list("pk", "text"))
+    texts = dict(Post.objects.filter(project=model.project_id, pk__in=ids, set_aside=False).values_list("pk", "text"))
     return [
         topic | {"samples": [texts[post] for post in topic["samples"] if post in texts][:_SAMPLES_SHOWN]}
         for topic in model.topics

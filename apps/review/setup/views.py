@@ -20,6 +20,7 @@ from apps.projects.presets import Task
 from apps.review.access import review_view
 from apps.review.cases import queries as cases
 from apps.review.data import importing, languages, lists
+from apps.review.data.posts import undoing
 from apps.review.models import Post, Setup
 from apps.review.pipeline import queries as fitted
 from apps.review.pipeline import services as pipeline
@@ -28,6 +29,7 @@ from apps.review.setup.thresholds import forecast
 from apps.taggers.queries import active_version
 
 _THRESHOLDS_OFFERED = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+_IMPORTS_LISTED = 5
 _MODERATORS_NEEDED = 3  # two for a block, and another for its appeal
 
 
@@ -67,7 +69,7 @@ def data(request: Request, project: Project) -> HttpResponse:
                     actor=request.user, project=project, kind=kind, content=file, replace=replace, **form.cleaned_data
                 )
             return redirect("setup-data", project.slug)
-    jobs = panel(project, f"{importing.JOB},{languages.JOB}")
+    jobs = panel(project, f"{importing.JOB},{undoing.JOB},{languages.JOB}")
     setup, short = Setup.of(project), pipeline.short_lists(project)
     return _page(
         request,
@@ -77,6 +79,8 @@ def data(request: Request, project: Project) -> HttpResponse:
         form=form,
         retention=forms.RetentionForm(initial=_retention(setup)),
         import_statuses=queries.import_statuses(project),
+        imports=undoing.latest_imports(project, _IMPORTS_LISTED),
+        undo=queries.latest_undo(project),
         set_aside=Post.objects.filter(project=project, set_aside=True).count(),
         others=fitted.accounts_with_posts(project, fitted.OTHER).count(),
         short=list(short.items()),

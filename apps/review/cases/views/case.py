@@ -20,6 +20,7 @@ from apps.repeats.middleware import idempotent
 from apps.review.access import review_view
 from apps.review.cases import claiming, deciding, exports, queries
 from apps.review.cases.evidence import Evidence, ShownPost
+from apps.review.cases.former_posts import earlier_copies
 from apps.review.cases.statement import statement
 from apps.review.cases.status import GONE
 from apps.review.forms import ids_in
@@ -120,7 +121,8 @@ def show(request: Request, project: Project, case_id: int) -> HttpResponse:
 def posts(request: Request, project: Project, case_id: int) -> HttpResponse:
     context = _case_context(request, case_or_404(project, case_id))
     page = Paginator(context["evidence"].rest, _POSTS_AT_ONCE).get_page(request.GET.get("page"))
-    context |= {"page": page, "posts": [ShownPost(post) for post in page]}
+    earlier = earlier_copies(context["case"], list(page))
+    context |= {"page": page, "posts": [ShownPost(post, earlier=earlier.get(post.pk, ())) for post in page]}
     return render(request, "review/cases/_more_posts.html", context)
 
 
