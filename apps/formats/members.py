@@ -1,8 +1,9 @@
 """For readers of the files in a zip: opening one, naming it in errors, and taking it whole as an item."""
 
+import sqlite3
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 
 from apps.core import limits
 from apps.formats import values
@@ -49,6 +50,28 @@ def unless_empty(notes: Counter[str]) -> Iterator[None]:
         yield
     except EmptyFile:
         notes[PASSED_OVER] += 1
+
+
+@contextmanager
+def distinct_ids(notes: Counter[str]) -> Iterator[Callable[[Record | BadRow], Record | BadRow]]:
+    """A function that gives a record its fallback id, if an earlier file has given its own id to another text."""
+    with closing(sqlite3.connect("", check_same_thread=False)) as used:  # on disk, so that memory stays flat
+        used.execute("CREATE TABLE used (id TEXT PRIMARY KEY, text TEXT, file TEXT)")
+
+        def checked(row: Record | BadRow) -> Record | BadRow:
+            if isinstance(row, Record) and row.fallback_id and _is_id_taken(row, used):
+                row.id = row.fallback_id
+                notes["items given a new id, since an earlier file in the zip uses theirs"] += 1
+            return row
+
+        yield checked
+
+
+def _is_id_taken(record: Record, used: sqlite3.Connection) -> bool:
+    row = [record.id, values.digest(record.text), record.file]
+    if used.execute("INSERT OR IGNORE INTO used VALUES (?, ?, ?)", row).rowcount:
+        return False
+    return bool(used.execute("SELECT 1 FROM used WHERE id = ? AND text != ? AND file != ?", row).fetchone())
 
 
 def whole_text(source: Source, notes: Counter[str]) -> str:

@@ -8,12 +8,14 @@ from pathlib import Path
 from apps.core import limits
 from apps.formats import brat, conll, doccano, huggingface, jsonl, label_studio, prodigy, spreadsheets, text, webanno
 from apps.formats.format import Format, Found, best_match
+from apps.formats.parquet import format as parquet
 from apps.formats.records import BadRow, EmptyFile, FormatError, Layout, ReadOptions, Record
 from apps.formats.source import Source
 from apps.formats.zip_reading import ZipReader
 
 # Asked in this order, so a format stands before any that would also take its files.
 FORMATS = (
+    parquet.FORMAT,
     spreadsheets.XLSX,
     label_studio.FORMAT,
     prodigy.FORMAT,

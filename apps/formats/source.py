@@ -1,6 +1,7 @@
 """A file as numbered lines of text, whatever its encoding and line ends."""
 
 import codecs
+import json
 import re
 import weakref
 from collections import Counter
@@ -13,7 +14,8 @@ from typing import NamedTuple, TextIO
 from apps.core import limits
 from apps.formats import archives
 from apps.formats.encoding import ADVICE, Encoding, find_encoding
-from apps.formats.records import EmptyFile, FormatError
+from apps.formats.parquet import FAULT, conversion
+from apps.formats.records import EmptyFile, FormatError, RowNumber
 
 MAX_LINE = max(10_000_000, 5 * limits.TEXT.value)  # characters: a text, with its escapes and answers
 HEAD_LINES = 200
@@ -34,13 +36,14 @@ class Line(NamedTuple):
 class Source:
     """A file to import. It is decoded only on demand, so that a binary format can look at `path` first.
 
-    A gzip, or a zip of one file, is read as the file inside it.
+    A gzip, or a zip of one file, is read as the file inside it. The lines of a Parquet file are its rows, as JSON.
     """
 
     def __init__(self, path: Path, encoding: str | None = None, *, discreet: bool = False) -> None:
         """With `discreet`, a question about the encoding quotes nothing from the file."""
         self.given = path
         self._named_encoding, self._discreet = encoding, discreet
+        self.shared_columns: dict[str, str | None] = {}  # that each row of a Parquet file gains, such as its split
         with self._translate_errors():
             path.stat()
             if not path.is_file():
@@ -78,7 +81,18 @@ class Source:
         return unpacked
 
     @cached_property
+    def is_parquet(self) -> bool:
+        with self._translate_errors():
+            return conversion.is_parquet(self.path)
+
+    @cached_property
+    def parquet(self) -> conversion.Converted:
+        return conversion.converted(self.path)
+
+    @cached_property
     def encoding(self) -> Encoding:
+        if self.is_parquet:
+            return Encoding("utf-8")
         with self._translate_errors():
             return find_encoding(self.path, self._named_encoding, discreet=self._discreet)
 
@@ -105,11 +119,23 @@ class Source:
     @contextmanager
     def opened(self, newline: str | None = None) -> Iterator[TextIO]:
         """The file as text, in which invalid bytes appear as a lone surrogate."""
-        name = self.encoding.name
-        with self._translate_errors(), self.path.open(encoding=name, errors=_MARK_DAMAGE, newline=newline) as file:
+        name, path = self.encoding.name, self.parquet.path if self.is_parquet else self.path
+        with self._translate_errors(), path.open(encoding=name, errors=_MARK_DAMAGE, newline=newline) as file:
             yield file
 
     def lines(self, notes: Counter[str]) -> Iterator[Line]:
+        return self._parquet_rows(notes) if self.is_parquet else self._lines(notes)
+
+    def _parquet_rows(self, notes: Counter[str]) -> Iterator[Line]:
+        notes.update(self.parquet.notes)
+        shared = {name: value for name, value in self.shared_columns.items() if name not in self.parquet.columns}
+        ending = f", {json.dumps(shared)[1:]}\n"
+        for number, text, fault in self._lines(notes):
+            if not fault and text.startswith(FAULT):
+                [fault] = json.loads(text).values()
+            yield Line(RowNumber(number), text.removesuffix("}\n") + ending if shared else text, fault)
+
+    def _lines(self, notes: Counter[str]) -> Iterator[Line]:
         encoding = self.encoding
         with self.opened(newline="") as file:
             number = 0

@@ -14,7 +14,7 @@ from apps.formats.conll.tags import SCHEMES
 from apps.projects.access import system_actor
 from doubleread.management import base, output
 
-_BINARY = ("xlsx", "zip")
+_BINARY = ("parquet", "xlsx", "zip")
 
 
 def _day(text: str) -> date:

@@ -4,10 +4,11 @@ import csv
 import io
 import json
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import pytest
 
-from apps.formats.records import Adjudication, Annotation, Comment, Final, Prediction, Record
+from apps.formats.records import ANSWER_KEYS, Adjudication, Annotation, Comment, Final, Prediction, Record
 from tests.apps.formats.chance import projects
 
 PROJECTS = list(projects())
@@ -44,10 +45,24 @@ def held_by_prodigy(item):
     )
 
 
+def held_by_parquet(item):
+    def in_utc(part):
+        return part and replace(part, at=part.at and datetime.fromisoformat(part.at).astimezone(UTC).isoformat())
+
+    return replace(
+        item,
+        meta={key: value for key, value in item.meta.items() if value is not None},
+        annotations=[in_utc(replace(each, sent_back=list(map(in_utc, each.sent_back)))) for each in item.annotations],
+        adjudication=in_utc(item.adjudication),
+        comments=list(map(in_utc, item.comments)),
+    )
+
+
 def written(files, format, key, items):
     annotators = tuple(sorted({each.annotator for item in items for each in item.annotations}))
     meta_keys = tuple(sorted({name for item in items for name in item.meta}))
-    return files.write(items, format, answer_key=key, has_mentions=True, annotators=annotators, meta_keys=meta_keys)
+    layout = {"annotators": annotators, "meta_keys": meta_keys, "all_meta": [item.meta for item in items]}
+    return files.write(items, format, answer_key=key, has_mentions=True, **layout)
 
 
 @pytest.mark.parametrize(
@@ -65,6 +80,16 @@ def test_an_export_reads_again_with_no_options(files, format, held):
         content = written(files, format, key, items)
         assert format != "jsonl" or not files.notes
         assert files.read(content, answer_key="label" if format == "csv" else key) == list(map(held, items))
+
+
+@pytest.mark.parametrize("key", ANSWER_KEYS)
+def test_a_parquet_export_reads_again_with_no_options(files, key):
+    """In one file, since each reading starts a process."""
+    items = [item for its_key, items in PROJECTS if its_key == key for item in items]
+    content = written(files, "parquet", key, items)
+    empty = sum(value is None for item in items for value in item.meta.values())
+    assert files.notes["empty metadata values not written"] == empty > 0
+    assert files.read(content) == list(map(held_by_parquet, items))
 
 
 def test_no_cell_of_a_csv_export_is_a_formula(files):
