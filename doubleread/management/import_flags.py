@@ -6,10 +6,29 @@ from dataclasses import fields
 from functools import partial
 from typing import Any
 
+from apps.exchange.importing.options import REPEATS, ImportOptions
+from apps.formats import registry
 from apps.formats.mapping.choices import ANNOTATOR_SOURCES, Mapping, Role
 from doubleread.management.base import comma_separated, positive
 
 _ALL = tuple(each.name for each in fields(Mapping))
+
+
+def add_reading_flags(parser: Any) -> None:
+    """How to read a file of items, apart from its mapping. `parser` may be a group of arguments."""
+    formats = f"{', '.join(registry.READABLE)} (default: told from the content)"
+    parser.add_argument("--format", choices=list(registry.READABLE), metavar="F", help=formats)
+    parser.add_argument("--encoding", metavar="E", help="default: detected from the content")
+    parser.add_argument("--sheet", metavar="NAME", help="of a workbook with several")
+    parser.add_argument("--date-order", choices=["dmy", "mdy"], help="whether 01/02/2024 is day or month first")
+    parser.add_argument("--tag-names", type=comma_separated, metavar="A,B,C", help="for tags that are numbers")
+    parser.add_argument("--empty-is-answer", action="store_true", help="doccano's [] means that nothing applies")
+    parser.add_argument("--repeats", choices=REPEATS, help="which stands, where a person answered an item twice")
+    parser.add_argument(
+        "--read-as", action="append", metavar="SPELLING=LABEL", help="repeatable; take a spelling for that label"
+    )
+    parser.add_argument("--order", metavar="A,B,C", help="an ordinal scale's labels, the lowest first")
+    parser.add_argument("--skip-bad", action="store_true", help="take the good rows, and list the others")
 
 
 def add_mapping_flags(parser: ArgumentParser, *, roles: Iterable[str] = Role, only: Collection[str] = _ALL) -> None:
@@ -47,6 +66,12 @@ def mapping_given(options: dict[str, Any]) -> dict[str, Any]:
     """The fields of `Mapping` that the command line set, from its parsed options."""
     given = {name: options[name] for name in _ALL if options.get(name) is not None}
     return given | {"columns": dict(given["columns"])} if "columns" in given else given
+
+
+def import_options_given(options: dict[str, Any]) -> dict[str, Any]:
+    """The same for `ImportOptions`."""
+    given = {each.name: options[each.name] for each in fields(ImportOptions) if options.get(each.name) is not None}
+    return given | mapping_given(options)
 
 
 def _column_role(roles: list[str], text: str) -> tuple[str, str]:

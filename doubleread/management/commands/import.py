@@ -1,5 +1,4 @@
 from contextlib import ExitStack
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +6,7 @@ from django.core.management import CommandParser
 
 from apps.core.errors import Refused
 from apps.core.wording import counted
-from apps.exchange.importing.options import MENTION_SOURCES, REPEATS, ImportOptions
+from apps.exchange.importing.options import MENTION_SOURCES, ImportOptions
 from apps.exchange.services import import_roster, start_import
 from apps.formats import packing, registry
 from apps.formats.records import FormatError
@@ -16,7 +15,7 @@ from apps.projects.access import system_actor
 from apps.projects.models import Project
 from apps.taggers.services import resolve_base
 from doubleread.management import base
-from doubleread.management.import_flags import add_mapping_flags, mapping_given
+from doubleread.management.import_flags import add_mapping_flags, add_reading_flags, import_options_given
 
 
 class Command(base.JobCommand):
@@ -25,13 +24,7 @@ class Command(base.JobCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
         parser.add_argument("file", type=Path, metavar="FILE", help="a file, a gzip or zip, or a folder")
-        formats = f"{', '.join(registry.READABLE)} (default: told from the content)"
-        parser.add_argument("--format", choices=list(registry.READABLE), metavar="F", help=formats)
-        parser.add_argument("--encoding", metavar="E", help="default: detected from the content")
-        parser.add_argument("--sheet", metavar="NAME", help="of a workbook with several")
-        parser.add_argument("--date-order", choices=["dmy", "mdy"], help="whether 01/02/2024 is day or month first")
-        parser.add_argument("--tag-names", type=base.comma_separated, metavar="A,B,C", help="for tags that are numbers")
-        parser.add_argument("--empty-is-answer", action="store_true", help="doccano's [] means that nothing applies")
+        add_reading_flags(parser)
         for flag, who in (("--logins", "the logins of that name"), ("--namesakes", "other people than those logins")):
             parser.add_argument(
                 flag,
@@ -40,12 +33,6 @@ class Command(base.JobCommand):
                 metavar="A,B",
                 help=f"names in the file that are {who}",
             )
-        parser.add_argument("--repeats", choices=REPEATS, help="which stands, where a person answered an item twice")
-        parser.add_argument(
-            "--read-as", action="append", metavar="SPELLING=LABEL", help="repeatable; take a spelling for that label"
-        )
-        parser.add_argument("--order", metavar="A,B,C", help="an ordinal scale's labels, the lowest first")
-        parser.add_argument("--skip-bad", action="store_true", help="take the good rows, and list the others")
         parser.add_argument("--ignore-answers", action="store_true", help="take only texts, mentions and metadata")
         parser.add_argument("--max-words", type=base.positive, metavar="N", help="leave out longer texts")
         parser.add_argument("--sample", type=base.positive, metavar="N", help="take a random N items")
@@ -61,8 +48,7 @@ class Command(base.JobCommand):
 
     def start(self, project: Project, options: dict[str, Any]) -> Job:
         actor = system_actor()
-        given = {each.name: options[each.name] for each in fields(ImportOptions) if options.get(each.name) is not None}
-        given |= mapping_given(options)
+        given = import_options_given(options)
         if "ner_base" in given:
             given["ner_base"] = resolve_base(actor, given["ner_base"])
         path, format = options["file"], options["format"]
