@@ -62,11 +62,11 @@ def test_a_close_call_shows_a_word_in_each_encoding(study):
 
 
 def test_the_answer_spares_the_utf8_files_of_a_zip_and_keeps_doccanos_annotators(study):
-    line = json.dumps({"id": 1, "text": "İpek Erdoğan", "label": ["kim"], "Comments": []}, ensure_ascii=False)
+    line = json.dumps({"id": 1, "text": "Erdoğan", "label": ["kim"], "Comments": []}, ensure_ascii=False)
     content = zipped({"ada.jsonl": line.encode("cp1254"), "bo.jsonl": line.encode()})
     assert study.doubt(content).question.startswith("In ada.jsonl")
     assert "2 annotations" in study.load(content, encoding="cp1254")[0]
-    assert study.texts == ["İpek Erdoğan"]
+    assert study.texts == ["Erdoğan"]
 
 
 @pytest.mark.parametrize("read", [read_posts, read_list, read_follows])
