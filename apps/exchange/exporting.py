@@ -23,6 +23,7 @@ from apps.projects.models import Project
 
 TAGGED = (conll.FORMAT.name, huggingface.FORMAT.name)  # the formats that write spans as a tag per token
 _NEED_NO_TEXT = ("jsonl", "csv", "xlsx", "parquet")  # the formats that can hold an item without a text
+_HOLD_PURPOSES = ("jsonl", "parquet")
 _BUFFER_BYTES = 1 << 18
 
 
@@ -45,8 +46,8 @@ def export(
     require_items(actor, project)
     items = _chosen_items(project, selection, finals_only)
     records = stream_records(project, items, finals_only, notes, seen_by=None if is_dry_run else actor)
-    layout = _layout(project, format, finals_only, scheme, tokens_only)
-    if format != "jsonl":
+    layout = _layout(project, items, format, finals_only, scheme, tokens_only)
+    if format not in _HOLD_PURPOSES:
         records = _as_plain_readings(records, notes)
     if format not in _NEED_NO_TEXT:
         records = _with_texts(records, notes)
@@ -92,7 +93,9 @@ def count_items(project: Project, selection: Selection, finals_only: bool) -> in
     return (items.exclude(pk__in=set_apart_finals(project).values("pk")) if finals_only else items).count()
 
 
-def _layout(project: Project, format: str, finals_only: bool, scheme: str | None, tokens_only: bool) -> Layout:
+def _layout(
+    project: Project, items: QuerySet[Item], format: str, finals_only: bool, scheme: str | None, tokens_only: bool
+) -> Layout:
     if scheme and format not in TAGGED:
         raise Refused(f"--scheme belongs to --format {' or '.join(TAGGED)}, not to {format}.")
     if tokens_only and format != conll.FORMAT.name:
@@ -105,6 +108,7 @@ def _layout(project: Project, format: str, finals_only: bool, scheme: str | None
         has_mentions=Item.objects.filter(project=project, mention_start__isnull=False).exists(),
         annotators=() if finals_only else tuple(annotator_names(project)),
         meta_keys=tuple(project.meta_keys),
+        all_meta=items.values_list("meta", flat=True).iterator() if project.meta_keys else (),
         labels=tuple(project.question.label_names),
         scheme=scheme or SCHEMES[0],
         tokens_only=tokens_only,
