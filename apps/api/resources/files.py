@@ -44,6 +44,7 @@ class ImportSerializer(MappingSerializer, UploadSerializer):
     repeats = serializers.ChoiceField(REPEATS, required=False, help_text="Which of one person's two answers stands")
     read_as = serializers.ListField(child=serializers.CharField(), required=False, help_text="Each is SPELLING=LABEL")
     order = serializers.CharField(required=False, help_text="An ordinal scale's labels with commas, the lowest first")
+    new_mapping = serializers.BooleanField(required=False, help_text="Do not read it as an earlier file was read")
     ignore_answers = serializers.BooleanField(required=False)
     mentions = serializers.ChoiceField(MENTION_SOURCES, required=False)
     person_column = serializers.CharField(required=False)

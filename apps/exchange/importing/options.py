@@ -22,6 +22,7 @@ class ImportOptions(Mapping):
     encoding: str | None = None
     annotator_columns: list[str] = field(default_factory=list)
     remembered: dict[str, Any] | None = None  # see `ReadOptions`
+    new_mapping: bool = False  # do without the remembered one
     may_guess: bool = False
     logins: list[str] = field(default_factory=list)  # names in the file that are the logins of that name
     namesakes: list[str] = field(default_factory=list)  # names in the file that only coincide with a login's

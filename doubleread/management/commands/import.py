@@ -33,6 +33,7 @@ class Command(base.JobCommand):
                 metavar="A,B",
                 help=f"names in the file that are {who}",
             )
+        parser.add_argument("--new-mapping", action="store_true", help="do not read it as an earlier file was read")
         parser.add_argument("--ignore-answers", action="store_true", help="take only texts, mentions and metadata")
         parser.add_argument("--max-words", type=base.positive, metavar="N", help="leave out longer texts")
         parser.add_argument("--sample", type=base.positive, metavar="N", help="take a random N items")
