@@ -3,6 +3,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from apps.corpus.models import Item
+from apps.jobs.models import Job
 from apps.people.models import User
 from apps.projects.models import Project
 from apps.repeats import attempts
@@ -169,3 +170,16 @@ class Rework(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["item", "annotator"], condition=Q(is_open=True), name="sent_back_once")
         ]
+
+
+class Trait(models.Model):
+    """What one import said about a rater, such as their age. The latest row stands, so undoing it restores the last."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    rater = models.ForeignKey(User, models.CASCADE, related_name="+")
+    name = models.TextField()
+    value = models.TextField()
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "name"], name="traits_by_name")]

@@ -76,6 +76,7 @@ ABOUT_ANY_PROJECT: Sentences = {
         "upload.kept": "uploaded a file",
         "upload.discarded": "discarded an upload",
         "items.imported": "imported {added:new item} and added to {extended:existing item}",
+        "traits.imported": "imported the traits of {raters:rater}",
         "roster.replaced": "replaced the roster with {people:person,people}",
     },
     ("exports", "Exports and releases"): {

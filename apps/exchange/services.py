@@ -11,7 +11,7 @@ from django.db import transaction
 from apps.core.errors import Refused
 from apps.corpus.services import replace_roster
 from apps.exchange.access import require_items
-from apps.exchange.importing import reading, writing
+from apps.exchange.importing import finishing, reading, writing
 from apps.exchange.importing.annotators import identify
 from apps.exchange.importing.mentions import FindNames
 from apps.exchange.importing.options import ImportOptions
@@ -30,7 +30,6 @@ from apps.jobs.running import JobRefused, Outcome, Progress, Run
 from apps.people.models import User
 from apps.projects.models import Project
 from apps.projects.presets import Task
-from apps.questions.label_set import ORDER_UNCONFIRMED, scale_order
 
 JOB = "import"
 ROSTER_SHEET = "--roster-sheet"
@@ -128,9 +127,10 @@ def import_file(
     tally.added.update(earlier)
     otherwise = "only comments or metadata" if tally.notes[writing.EXTENDED] else "nothing"
     del tally.notes[writing.EXTENDED]
-    project.forget_labels()
-    unordered = [ORDER_UNCONFIRMED] if scale_order(project.question) is None else []
-    return tally.outcome(f"Added {in_words(tally.added) or otherwise}.", [*unordered, *annotators.remarks()])
+    remarks = finishing.finish(actor=actor, project=project, reading=tally, annotators=annotators, run=run)
+    if otherwise == "nothing" and tally.notes[finishing.TRAITS]:
+        otherwise = "only raters’ traits"
+    return tally.outcome(f"Added {in_words(tally.added) or otherwise}.", [*remarks, *annotators.remarks()])
 
 
 def import_roster(*, actor: User, project: Project, content: IO[bytes], sheet: str | None = None) -> int:

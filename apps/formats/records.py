@@ -125,6 +125,10 @@ class Record:
         return [self.prediction, *self.other_predictions] if self.prediction else []
 
     @property
+    def annotators(self) -> tuple[str, ...]:
+        return tuple([each.annotator for each in self.annotations])
+
+    @property
     def is_bare(self) -> bool:
         """Nobody has worked on it."""
         return not (self.annotations or self.final or self.prediction or self.adjudication or self.comments)

@@ -8,6 +8,7 @@ from apps.core import limits
 from apps.core.errors import Refused
 from apps.core.numbers import as_number, with_decimal_point
 from apps.questions.models import Label, Question, Scale
+from apps.questions.twins import difference
 
 MAX_NAME_LENGTH = 200
 ORDER_UNCONFIRMED = (
@@ -79,10 +80,7 @@ def misspelt(question: Question, name: str) -> str | None:
 
 
 def _is_typo(typed: str, meant: str) -> bool:
-    while typed and typed[:1] == meant[:1]:
-        typed, meant = typed[1:], meant[1:]
-    while typed and typed[-1:] == meant[-1:]:
-        typed, meant = typed[:-1], meant[:-1]
+    typed, meant = difference(typed, meant)
     if (typed + meant).isdecimal():  # ARG0 and ARG1 are a series
         return False
     return max(len(typed), len(meant)) == 1 or (len(typed) == 2 and typed == meant[::-1])

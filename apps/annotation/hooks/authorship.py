@@ -1,7 +1,7 @@
 from django.db.models import Exists, OuterRef
 
 from apps.annotation import standing
-from apps.annotation.models import Annotation, Flag, Lease, Rework
+from apps.annotation.models import Annotation, Flag, Lease, Rework, Trait
 from apps.corpus.models import OPEN
 from apps.people.models import User
 from apps.projects.models import Project
@@ -13,6 +13,7 @@ WORK.add(Work(Annotation, "annotator", "project"))
 WORK.add(Work(Flag, "author", "project"))
 WORK.add(Work(Rework, "annotator", "project"))
 WORK.add(Work(Rework, "by", "project"))
+WORK.add(Work(Trait, "rater", "project"))
 
 
 @ON_CLAIM.add

@@ -1,7 +1,7 @@
 from typing import Any
 
 from apps.annotation import standing
-from apps.annotation.models import Annotation, Lease, Quota, Rework
+from apps.annotation.models import Annotation, Lease, Quota, Rework, Trait
 from apps.annotation.services.leases import lapse
 from apps.people.models import User
 from apps.people.removal.services import ON_REMOVAL, REMOVAL_CONTEXT, PersonRemoval
@@ -24,6 +24,11 @@ def release_items(removal: PersonRemoval) -> None:
     # Cached figures name their annotators. This invalidates them in every process.
     for project in Project.objects.filter(pk__in=Annotation.objects.filter(annotator=user).values("project")):
         project.count_label_change()
+
+
+@ON_REMOVAL.add
+def erase_traits(removal: PersonRemoval) -> None:
+    Trait.objects.filter(rater=removal.user).delete()
 
 
 @REMOVAL_CONTEXT.add

@@ -118,6 +118,7 @@ def _candidates_with_stored_work(
         stored = {
             (username, *items[item])
             for work in names.WORK
+            if hasattr(work.model, "item")
             for item, username in work.model.objects.filter(item__in=items).values_list(
                 "item", f"{work.author}__username"
             )

@@ -77,7 +77,7 @@ class StoredItems:
                     cause = self._why_text_is_needed(record)
                     self._tally.notes[WITHOUT_TEXT] += not cause
                 if cause:
-                    self._tally.reject(record.line, cause, record.file)
+                    self._tally.reject(record.line, cause, record.file, record.annotators)
                     del spool[number]
 
     def _why_text_is_needed(self, record: Record) -> str:

@@ -47,7 +47,7 @@ class MentionFinder:
                 try:
                     yield from self._items(record, self._find(record, names)) if _is_searched(record) else [record]
                 except Refused as refusal:
-                    self.tally.reject(record.line, str(refusal), record.file)
+                    self.tally.reject(record.line, str(refusal), record.file, record.annotators)
 
     def _find(self, record: Record, names: Iterator[list[Extent]]) -> list[tuple[Extent, Person | None]]:
         if self.source == "file":

@@ -2,12 +2,21 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 
+from apps.annotation.traits import Traits, is_trait
 from apps.core.errors import Refused
 from apps.corpus.models import Item
+from apps.exchange.importing import ordering
+from apps.exchange.importing.clashes import Propose
+from apps.exchange.importing.joining import Joiner
+from apps.exchange.importing.losses import Losses
+from apps.exchange.importing.matching import StoredItems
 from apps.exchange.importing.mentions import FindNames, MentionFinder
 from apps.exchange.importing.options import ImportOptions
+from apps.exchange.importing.spellings import FileLabels, UnknownLabel
 from apps.exchange.importing.spool import ROWS_PER_REPORT, Spool
 from apps.formats.records import Annotation, BadRow, Final, Prediction, Record
 from apps.jobs.running import Progress
@@ -15,9 +24,20 @@ from apps.jobs.tally import Tally
 from apps.projects.models import Project
 from apps.projects.presets import Task
 from apps.questions import answers
-from apps.questions.label_set import LabelSet
+from apps.questions.kinds.kind import Kind
 
 Rows = Iterable[Record | BadRow]
+FURTHER_ITEMS = "rows taken as a further item, having no id and a text that their rater had answered already"
+_HIDDEN_ANNOTATORS = "They look like other people’s answers to the same items. Give each answer its annotator."
+
+
+@dataclass
+class Reading(Tally):
+    """With what the file says about the project, to be saved after its items."""
+
+    order: list[str] = field(default_factory=list)  # of an ordinal scale's labels, if one was given
+    traits: dict[str, Traits] = field(default_factory=dict)  # by the rater's name in the file
+    labels_before: set[int] = field(default_factory=set)
 
 
 def answered_parts(record: Record) -> list[Annotation | Final | Prediction]:
@@ -31,55 +51,129 @@ def read_rows(
     options: ImportOptions,
     find_names: FindNames | None = None,
     progress: Progress = lambda done, total, message: None,
-) -> Tally:
-    """Each call of `rows` reads from the start. Without `find_names`, texts that need a NER model are left whole."""
-    tally = Tally()
-    records = _checked(rows(tally.notes), spool, project, options, tally, progress)
+    propose: Propose = lambda: None,
+) -> Reading:
+    """Each call of `rows` reads from the start. Without `find_names`, texts that need a NER model are left whole.
+
+    Raises a Doubt where the rows need a person's word. `propose` is called only then, to name the file's columns.
+    """
+    question = project.question
+    if options.order:
+        ordering.require_ordinal(question)
+    tally = Reading(labels_before={label.pk for label in question.label_list})
+    labels, losses, stored = FileLabels(question, options), Losses(), StoredItems(project, options, tally)
+    records = _checked(stored.with_texts(rows(tally.notes)), spool, labels, options, tally, losses, progress)
     if project.task == Task.ADDRESS:
         in_file = any(isinstance(row, Record) and row.mention for row in rows(Counter()))
         records = MentionFinder(project, options, find_names, tally, in_file=in_file).expand(records)
     while chunk := list(islice(records, 500)):
         _use_fallback_ids(chunk, project, tally)
         spool.add(chunk)
-    spool.merge_repeats(tally, progress)
+    tally.notes[FURTHER_ITEMS] = spool.further_items
+    _join(spool, options, tally, losses, progress, propose)
+    _settle_labels(spool, labels, options, tally)
+    _settle_columns(spool, project, options, tally)
     if options.single_mention:
         tally.notes["mentions left out, sharing a text with another"] = spool.keep_single_mentions()
     if options.sample:
         tally.notes["items left out of the sample"] = spool.keep_sample(options.sample, options.seed)
-    if Item.objects.filter(project=project).exists():
-        _reject_reused_ids(spool, project, tally, progress)
+    stored.match(spool, progress)
+    tally.order = ordering.settled_order(labels, _labels_used(spool, question.kind), options.order)
+    tally.why_not_skip = tally.why_not_skip or losses.of_skipping(tally)
     return tally
 
 
 def _checked(
-    rows: Rows, spool: Spool, project: Project, options: ImportOptions, tally: Tally, progress: Progress
+    rows: Rows,
+    spool: Spool,
+    labels: FileLabels,
+    options: ImportOptions,
+    tally: Tally,
+    losses: Losses,
+    progress: Progress,
 ) -> Iterator[Record]:
-    labels = LabelSet(project.question, may_grow=project.labels_from_imports)
+    joins_repeats = bool(options.repeats)
     for done, row in enumerate(rows):
         if done % ROWS_PER_REPORT == 0:
             progress(done, 0, "Reading rows")
         if isinstance(row, BadRow):
-            tally.reject(row.line, row.cause)
-        elif options.max_words and len(row.text.split()) > options.max_words:
+            losses.count(row)
+            tally.add_bad(row)
+            continue
+        if row.file or row.annotations:
+            losses.count(row)
+        if options.max_words and len(row.text.split()) > options.max_words:
             tally.notes[f"texts left out, over {options.max_words:,} words"] += 1
+            continue
+        spool.assign_id(row, joins_repeats=joins_repeats)
+        if row.is_bare:
+            yield row
+            continue
+        if options.ignore_answers:
+            tally.notes["rows whose answers were ignored"] += bool(row.final or row.annotations)
+            row.annotations, row.other_predictions, row.comments = [], [], []
+            row.final = row.prediction = row.adjudication = None
+        if cause := _clean_answers(row, labels, losses):
+            tally.reject(row.line, cause, row.file, row.annotators)
         else:
-            spool.assign_id(row)
-            if row.is_bare:
-                yield row
-                continue
-            if options.ignore_answers:
-                tally.notes["rows whose answers were ignored"] += bool(row.final or row.annotations)
-                row.annotations, row.other_predictions, row.comments = [], [], []
-                row.final = row.prediction = row.adjudication = None
-            try:
-                for part in answered_parts(row):
-                    part.answer = answers.clean(part.answer, text=row.text, labels=labels)
-                for each in row.annotations:
-                    each.blind = each.blind and answers.clean(each.blind, text=row.text, labels=labels)
-            except Refused as refusal:
-                tally.reject(row.line, str(refusal), row.file)
-            else:
-                yield row
+            yield row
+
+
+def _clean_answers(record: Record, labels: FileLabels, losses: Losses) -> str:
+    """Return why the row is bad, if it is."""
+    cause = ""
+    for part in answered_parts(record):
+        try:
+            part.answer = answers.clean(part.answer, text=record.text, labels=labels)
+            if isinstance(part, Annotation) and part.blind:
+                part.blind = answers.clean(part.blind, text=record.text, labels=labels)
+        except Refused as refusal:
+            cause = cause or str(refusal)
+            if isinstance(refusal, UnknownLabel) and isinstance(part, Annotation):
+                losses.count_unknown(part.annotator, refusal.spelling)
+    return cause
+
+
+def _join(
+    spool: Spool, options: ImportOptions, tally: Tally, losses: Losses, progress: Progress, propose: Propose
+) -> None:
+    joiner, rows = Joiner(spool.varying, options, tally), len(spool)
+    spool.merge_repeats(joiner.join, progress)
+    if not options.skip_bad:
+        joiner.clashes.refuse(options, propose, rows=rows, loses_work=bool(losses.of_skipping(tally)))
+    if joiner.clashes.hides_annotators(rows):
+        tally.why_not_skip = _HIDDEN_ANNOTATORS
+
+
+def _settle_labels(spool: Spool, labels: FileLabels, options: ImportOptions, tally: Tally) -> None:
+    labels.refuse_near_twins(skip_bad=options.skip_bad)
+    tally.remarks += labels.remarks()
+    if renames := labels.renames():
+        spool.amend_with(partial(_respell, labels.question.kind, renames))
+
+
+def _respell(kind: Kind, renames: dict[str, str], record: Record) -> None:
+    for part in answered_parts(record):
+        part.answer = kind.renamed(part.answer, renames)
+    for each in record.annotations:
+        each.blind = each.blind and kind.renamed(each.blind, renames)
+
+
+def _settle_columns(spool: Spool, project: Project, options: ImportOptions, tally: Reading) -> None:
+    varying = spool.varying
+    varying.settle(partial(is_trait, project), keeps_raters=not options.ignore_answers)
+    tally.remarks += varying.remarks(project.meta_keys)
+    # A name with no work in the file has not been checked against the logins.
+    tally.traits = {name: own for name, own in varying.traits().items() if name in spool.names}
+    if varying.dropped:
+        spool.amend_with(varying.drop_from)
+
+
+def _labels_used(spool: Spool, kind: Kind) -> Iterator[str]:
+    for chunk in spool.chunks():
+        for record in chunk:
+            given = [part.answer for part in answered_parts(record)] + [each.blind or {} for each in record.annotations]
+            yield from (name for answer in given if answer for name in kind.labels_in(answer))
 
 
 def _use_fallback_ids(records: list[Record], project: Project, tally: Tally) -> None:
@@ -88,21 +182,6 @@ def _use_fallback_ids(records: list[Record], project: Project, tally: Tally) -> 
         return
     stored = dict(Item.objects.filter(project=project, key__in=[r.id for r in numbered]).values_list("key", "text"))
     for record in numbered:
-        if stored.get(record.id or "", record.text) != record.text:
+        if (stored.get(record.id or "") or record.text) != record.text:
             record.id = record.fallback_id
             tally.notes["sentences given a new id, since theirs is taken"] += 1
-
-
-def _reject_reused_ids(spool: Spool, project: Project, tally: Tally, progress: Progress) -> None:
-    done, total = 0, len(spool)
-    for numbers in spool.row_numbers():
-        progress(done, total, "Checking ids")
-        stored = Item.objects.filter(project=project, key__in=list(numbers))
-        for key, text, start, end in stored.values_list("key", "text", "mention_start", "mention_end"):
-            record = spool[numbers[key]]
-            if (text, (start, end)) != (record.text, record.mention or (None, None)):
-                other = "text" if text != record.text else "mention"
-                cause = f"The project already has an item “{key}”, with another {other}."
-                tally.reject(record.line, cause, record.file)
-                del spool[numbers[key]]
-        done += len(numbers)

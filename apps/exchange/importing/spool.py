@@ -4,16 +4,18 @@ import hashlib
 import json
 import pickle
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import fields, replace
+from itertools import starmap
 from json.encoder import encode_basestring_ascii
+from operator import attrgetter
 from typing import Any
 
-from apps.core.errors import Refused
 from apps.exchange.importing.attaching import names_in
 from apps.exchange.importing.duplicates import HashCounter
-from apps.formats.records import Record
+from apps.exchange.importing.varying import Varying, rater_of
+from apps.formats.records import Annotation, Record
 from apps.jobs.running import Progress
-from apps.jobs.tally import Tally
 
 ROWS_PER_REPORT = 64
 # No index on the key: derived ids come in random order, so one sort at the end is far quicker than keeping an index.
@@ -22,6 +24,9 @@ PRAGMA journal_mode = OFF;
 PRAGMA cache_size = -16000;
 CREATE TABLE item (key TEXT, record BLOB);
 """
+_record_values = attrgetter(*(each.name for each in fields(Record)))
+_annotation_values = attrgetter(*(each.name for each in fields(Annotation)))
+_ANNOTATIONS = [each.name for each in fields(Record)].index("annotations")
 
 
 def _hash(text: str) -> bytes:
@@ -39,16 +44,19 @@ def _content_digest(record: Record, *, with_meta: bool) -> bytes:
 
 
 def _packed(record: Record) -> bytes:
-    """A record that nobody has worked on is stored as a tuple, which pickles several times faster."""
-    if record.is_bare and not record.round:
+    """As plain values, which pickle several times faster than objects."""
+    if record.is_bare and not (record.round or record.rater):
         return pickle.dumps((record.text, record.id, record.meta, record.mention, record.line, record.file))
-    return pickle.dumps(record)
+    values = list(_record_values(record))
+    values[_ANNOTATIONS] = list(map(_annotation_values, record.annotations))
+    return pickle.dumps(values)
 
 
 def _unpacked(packed: bytes) -> Record:
     found = pickle.loads(packed)
-    if isinstance(found, Record):
-        return found
+    if isinstance(found, list):
+        found[_ANNOTATIONS] = list(starmap(Annotation, found[_ANNOTATIONS]))
+        return Record(*found)
     text, key, meta, mention, line, file = found
     return Record(text, key, meta, mention, line=line, file=file)
 
@@ -61,6 +69,9 @@ class Spool:
         self._database = sqlite3.connect("")
         self._database.executescript(_SCHEMA)
         self.names: set[str] = set()  # of everyone whose work the records hold
+        self.varying = Varying()
+        self.further_items = 0  # rows without an id, whose rater had answered the same text already
+        self._amendments: list[Callable[[Record], None]] = []
         self._seen = HashCounter(self._database)
 
     def close(self) -> None:
@@ -69,27 +80,34 @@ class Spool:
     def __len__(self) -> int:
         return int(self._database.execute("SELECT count(*) FROM item").fetchone()[0])
 
-    def assign_id(self, record: Record) -> None:
+    def assign_id(self, record: Record, *, joins_repeats: bool = False) -> None:
         """Derive a missing id from the content, so that the same file gives the same ids.
 
-        A repeated text gets a numbered id. But rows that hold different people's answers on one text share an id.
+        A repeated text gets a numbered id. But rows that hold different people's answers on one text share an id,
+        and with `joins_repeats` so do one person's.
         """
         if record.id is not None:
             return
-        annotator = record.annotations[0].annotator if len(record.annotations) == 1 and not record.final else ""
+        rater = rater_of(record) if record.rater or record.annotations else ""
         # Metadata may differ between one text's judgments, so theirs is no part of the id.
-        digest = _content_digest(record, with_meta=not annotator)
+        digest = _content_digest(record, with_meta=not rater)
         record.id = digest.hex()
-        times = self._seen.add(int.from_bytes(_hash(record.id + annotator) if annotator else digest, signed=True))
+        if rater and joins_repeats:
+            return
+        times = self._seen.add(int.from_bytes(_hash(record.id + rater) if rater else digest, signed=True))
         if times > 1:
             record.id += f"-{times}"
+            self.further_items += bool(rater)
 
     def add(self, records: list[Record]) -> None:
-        self.names.update(name for each in records if not each.is_bare for name in names_in(each))
+        for each in records:
+            if each.rater or each.traits or not each.is_bare:
+                self.names.update(names_in(each))
+                self.varying.observe(each)
         self._database.executemany("INSERT INTO item VALUES (?, ?)", [(each.id, _packed(each)) for each in records])
 
-    def merge_repeats(self, tally: Tally, progress: Progress) -> None:
-        """Merge the records that share an id into the first of them. One that contradicts it is a bad row."""
+    def merge_repeats(self, join: Callable[[Record, Iterator[Record]], None], progress: Progress) -> None:
+        """Of the records that share an id, keep the first, to which `join` adds the others."""
         # The large cache served `HashCounter`, and the sort below would use as much memory again.
         self._database.execute("PRAGMA cache_size = -2000")
         several = "SELECT group_concat(rowid) AS numbers FROM item GROUP BY key HAVING count(*) > 1 ORDER BY min(rowid)"
@@ -99,15 +117,19 @@ class Spool:
                 progress(done, 0, "Joining rows")
             start, *rest = sorted(map(int, numbers.split(",")))
             first = self[start]
-            for number in rest:
-                later = self[number]
-                del self[number]
-                try:
-                    _merge(first, later)
-                    tally.notes["rows joined to an earlier row of the same item"] += 1
-                except Refused as refusal:
-                    tally.reject(later.line, str(refusal), later.file)
+            join(first, map(self.__getitem__, rest))
+            self._database.executemany("DELETE FROM item WHERE rowid = ?", zip(rest))
             self._database.execute("UPDATE item SET record = ? WHERE rowid = ?", [_packed(first), start])
+
+    def amend_with(self, amend: Callable[[Record], None]) -> None:
+        """Apply `amend` to each record as it is read. That spares rewriting them all, but it may be applied twice."""
+        self._amendments.append(amend)
+
+    def _read(self, packed: bytes) -> Record:
+        record = _unpacked(packed)
+        for amend in self._amendments:
+            amend(record)
+        return record
 
     def _pages(self, column: str) -> Iterator[list[tuple[Any, int]]]:
         """A column with its row numbers, in the file's order. No cursor stays open, so the caller may delete rows."""
@@ -121,10 +143,18 @@ class Spool:
         return map(dict, self._pages("key"))
 
     def chunks(self) -> Iterator[list[Record]]:
-        return ([_unpacked(record) for record, _ in rows] for rows in self._pages("record"))
+        return ([self._read(record) for record, _ in rows] for rows in self._pages("record"))
+
+    def numbered(self) -> Iterator[list[tuple[int, Record]]]:
+        """As `chunks`, with each record's row number."""
+        return ([(number, self._read(record)) for record, number in rows] for rows in self._pages("record"))
+
+    def rename(self, number: int, key: str) -> None:
+        record = replace(self[number], id=key)
+        self._database.execute("UPDATE item SET key = ?, record = ? WHERE rowid = ?", [key, _packed(record), number])
 
     def __getitem__(self, number: int) -> Record:
-        return _unpacked(self._database.execute("SELECT record FROM item WHERE rowid = ?", [number]).fetchone()[0])
+        return self._read(self._database.execute("SELECT record FROM item WHERE rowid = ?", [number]).fetchone()[0])
 
     def __delitem__(self, number: int) -> None:
         self._database.execute("DELETE FROM item WHERE rowid = ?", [number])
@@ -141,22 +171,3 @@ class Spool:
         self._database.create_function("shuffle_key", 1, lambda key: _hash_json(seed, key))
         beyond = "SELECT rowid FROM item ORDER BY shuffle_key(key) LIMIT -1 OFFSET ?"
         return self._database.execute(f"DELETE FROM item WHERE rowid IN ({beyond})", [size]).rowcount
-
-
-def _merge(first: Record, later: Record) -> None:
-    used = f"The id “{first.id}” is on line {first.line} too"
-    if (first.text, first.mention) != (later.text, later.mention):
-        raise Refused(f"{used}, with another {'text' if first.text != later.text else 'mention'}.")
-    if first.final and later.final and first.final.answer != later.final.answer:
-        raise Refused(f"{used}, with another label. If each row is one person's judgment, name the annotator column.")
-    answers = {annotation.annotator: annotation.answer for annotation in first.annotations}
-    for annotation in later.annotations:
-        if answers.get(annotation.annotator, annotation.answer) != annotation.answer:
-            raise Refused(f"{used}, where {annotation.annotator} gave another answer.")
-    first.annotations += [annotation for annotation in later.annotations if annotation.annotator not in answers]
-    first.meta = later.meta | first.meta
-    first.final = first.final or later.final
-    predictions = first.predictions + [each for each in later.predictions if each not in first.predictions]
-    first.prediction, first.other_predictions = next(iter(predictions), None), predictions[1:]
-    first.adjudication = first.adjudication or later.adjudication
-    first.comments += [comment for comment in later.comments if comment not in first.comments]

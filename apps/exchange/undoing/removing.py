@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Q
 
 from apps.adjudication.models import Ruling
-from apps.annotation import standing
+from apps.annotation import standing, traits
 from apps.annotation.models import Annotation, Exposure, Lease, Round
 from apps.corpus.models import OPEN, Final, Item
 from apps.exchange.id_ranges import ids_in
@@ -115,6 +115,7 @@ def remove_leftovers(project: Project, chunks: Sequence[ImportedChunk]) -> Count
     numbers = Item.objects.filter(project=project, round__isnull=False).values("round")
     Round.objects.filter(project=project, started_at=None, is_open=False).exclude(number__in=numbers).delete()
     project.count_label_change()
+    removed_traits = traits.undo(project, chunks[0].job_id)
     drop_unused_placeholders()
     ImportedChunk.objects.filter(job=chunks[0].job_id).delete()
     # Labels and keys still in use pass to the next import, so that undoing that one removes them.
@@ -123,7 +124,7 @@ def remove_leftovers(project: Project, chunks: Sequence[ImportedChunk]) -> Count
         next_chunk.meta_keys += sorted(keys - unused)
         next_chunk.save(update_fields=["labels", "meta_keys"])
     labels = {"labels removed": len(added) - len(kept_labels), "labels kept, being in use": len(kept_labels)}
-    return +Counter(labels | {"metadata keys removed": len(unused)})
+    return +Counter(labels | {"metadata keys removed": len(unused), "raters’ traits removed": removed_traits})
 
 
 def _unused(names: set[str], uses: Iterator[Collection[str]]) -> set[str]:

@@ -6,6 +6,7 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 
 from apps.agreement.snapshot import Snapshot
+from apps.annotation import traits
 from apps.annotation.queries import open_round
 from apps.annotation.services.blindness import record_seen
 from apps.core.plots import Plot
@@ -47,6 +48,9 @@ def everyone(request: Request, project: Project) -> HttpResponse:
     known += [] if team.why_no_reliability else ["reliability"]
     context = {"team": team, "page": page, "plot": plot, "known": known, "kind": project.question.kind}
     context |= {"rounds": rounds, "former_gold_checks": sum(team.former_gold_checks.values())}
+    known_traits = traits.of_people(project, [person.pk for person, _ in page])
+    context["rows"] = [(person, own, list(known_traits.get(person.pk, {}).items())) for person, own in page]
+    context["has_traits"] = bool(known_traits)
     return render(request, "quality/annotators/everyone.html", context)
 
 
@@ -72,6 +76,7 @@ def person(request: Request, project: Project, user_id: int) -> HttpResponse:
     context = {
         "person": shown,
         "stats": own,
+        "traits": list(traits.of_people(project, [shown.pk]).get(shown.pk, {}).items()),
         "against_others": stats.against_others(snapshot, shown.pk) if own.with_others.n else [],
         "drifts": drifts,
         "fewest": 2 * figures.SHORTEST_WINDOW,

@@ -5,7 +5,8 @@ from django.core.management import CommandError, call_command
 
 from apps.agreement import report
 from apps.projects.models import Project
-from apps.questions.models import Label
+from apps.questions.label_set import append_labels
+from apps.questions.models import Label, Question
 from tests.apps.pages import Pages, read_by
 
 PAIRS = [("high", "high"), ("low", "medium"), ("low", "low"), ("medium", "high"), ("medium", "medium")]
@@ -14,8 +15,11 @@ ALPHA = 1 - 9 * (4 * 3.5**2) / (2 * (24 * 3.5**2 + 9 * 7**2))
 
 
 def study(cast, labels=(), pairs=PAIRS):
-    pages = Pages(cast, items=0, labels=labels, scale="ordinal")
+    pages = Pages(cast, items=0, labels=labels)
     cast.load(pages.project, [read_by(str(n), *pair) for n, pair in enumerate(pairs)])
+    # Only now, since an import into an ordinal scale would ask for the order.
+    Question.objects.update(scale="ordinal")
+    pages.project = Project.objects.get()
     return pages
 
 
@@ -36,7 +40,7 @@ def test_there_is_no_ordinal_figure_until_the_order_is_confirmed_on_the_page(cas
     pages.post("manager", "labels", order=order)
     assert figures()["alpha"]["value"] == pytest.approx(ALPHA)
 
-    cast.load(pages.project, [read_by("late", "none", "low")])
+    append_labels(pages.project.question, ["none"])
     pages.post("manager", "labels", order=order)
     assert "the labels have changed since" in pages.get("manager", "labels").text
     assert figures()["alpha"]["value"] is None

@@ -25,7 +25,6 @@ def read(**answers):
         ({"text": "Hi", "mention": {"start": 0, "end": 9}}, "mention"),
         ({"text": "Hi", "final": {"labels": ["new"]}}, "takes “label”"),
         ({"id": "1", "text": "Other"}, "on line 1 too, with another text"),
-        (GOOD | {"annotations": read(stranger="other")}, "stranger gave another answer"),
     ],
 )
 def test_a_bad_row_is_named_with_its_line_and_nothing_at_all_is_imported(cast, bad, cause):

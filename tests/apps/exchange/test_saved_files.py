@@ -43,7 +43,7 @@ def test_a_row_per_ticked_label_gives_one_answer_per_person(cast, id):
 def test_two_whole_answers_of_one_person_are_not_joined(cast):
     with pytest.raises(JobRefused) as refusal:
         cast.load(cast.project("multilabel", ("a", "b")), "id,text,annotator,label\n1,Hi,ann,a|b\n1,Hi,ann,a\n")
-    assert "ann gave another answer" in refusal.value.details[0]
+    assert "ann answered one item twice" in str(refusal.value)
 
 
 def test_two_annotators_on_one_item_are_exported_as_one_item(cast):

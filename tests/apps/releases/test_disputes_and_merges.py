@@ -8,6 +8,7 @@ from apps.corpus.models import Item
 from apps.labels.models import Relabelling
 from apps.labels.services import undo_merge
 from apps.projects.models import Project
+from apps.questions.models import Question
 from tests.apps.exchange.test_undoing import imported
 from tests.apps.pages import read_by
 from tests.apps.releases.conftest import merge, settled
@@ -116,7 +117,10 @@ def test_calibration_answers_are_not_said_to_be_missing_from_the_agreement_for_w
 
 @pytest.mark.parametrize("labels", [("a", "b", "c", "d"), ()])
 def test_an_ordinal_figure_before_a_merge_has_the_scale_as_it_was_and_needs_a_confirmed_order(cast, release, labels):
-    project = confused(cast, labels, scale="ordinal")
+    # Ordinal only afterwards, since the import would ask for the order.
+    confused(cast, labels)
+    Question.objects.update(scale="ordinal")
+    project = Project.objects.get()
     before = alpha(project)
     merge(cast, project, "b", "c")
     made = release(project)
