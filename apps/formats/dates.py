@@ -11,8 +11,15 @@ from apps.formats.records import FormatError
 from apps.formats.values import RowError
 
 ORDERS = {"dmy": "day first", "mdy": "month first"}
-_MAX_LENGTH = 80
-_UNIX_TIME = re.compile(r"\d{9,10}([.,]\d+)?|\d{12,13}")
+_MAX_LENGTH = 100
+_UNIX_TIME = re.compile(r"\d{9,10}([.,]\d+)?|\d{12,13}|1\d{15}|1\d{18}")  # seconds, or smaller units
+# What programs write for "no date": the first and last days that they can hold, and zeros.
+_NO_DATE = re.compile(r"(0000-\d\d-\d\d|0001-01-01|9999-12-31)([T ][\d:.,+Z -]*(UTC)?)?")
+_ZONE_NAME = re.compile(
+    r"(?<=[-+]\d\d:\d\d)\[[^\]]+\]$|(?<=Z)\[[^\]]+\]$|(?<=[-+]\d{4}) \([^)]+\)$"
+)  # after its offset
+_LEAP_SECOND = re.compile(r"(?<=\d\d:\d\d:)60")
+_UNITS = (1, 1e3, 1e6, 1e9)
 _DAY_COUNT = re.compile(r"\d{5}([.,]\d+)?")
 _YEAR_LAST = re.compile(r"(?<![\d:/.-])(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)(?![\d:])")
 # dateutil guesses the order of any other numbers, as in 010224.
@@ -29,11 +36,12 @@ class Dates:
 
     def read(self, value: Any, what: str) -> datetime | None:
         """In UTC. A time with no zone is taken to be UTC. Raises RowError."""
-        if value is None or not (text := " ".join(str(value).upper().split())):
+        if value is None or not (text := " ".join(str(value).upper().split())) or _NO_DATE.fullmatch(text):
             return None
         with suppress(ValueError, ArithmeticError):
             found = self._parse(text, what)
-            if 1900 < found.year < 9000:
+            # A far-off year counts only where it is written out: otherwise it comes from a misreading.
+            if 1900 < found.year < 9000 or re.search(rf"(?<![\d.:+]){found.year:04}(?!\d)", text):
                 return found.astimezone(UTC) if found.tzinfo else found.replace(tzinfo=UTC)
         if _DAY_COUNT.fullmatch(text):
             raise RowError(f"{what} looks like a spreadsheet's count of days; format its column as a date, or ISO 8601")
@@ -44,9 +52,11 @@ class Dates:
             raise ValueError
         if _UNIX_TIME.fullmatch(text):
             seconds = float(text.replace(",", "."))
-            return datetime.fromtimestamp(seconds / 1000 if seconds >= 1e11 else seconds, UTC)
+            return datetime.fromtimestamp(next(each for unit in _UNITS if (each := seconds / unit) < 1e11), UTC)
         with suppress(ValueError):
             return datetime.fromisoformat(text)
+        if (plain := _LEAP_SECOND.sub("59", _ZONE_NAME.sub("", text))) != text:
+            return self._parse(plain, what)
         if numeric := _YEAR_LAST.search(text):
             first, second, year = numeric.groups()
             is_day_first = self._order_for(int(first), int(second), what) == "dmy"
