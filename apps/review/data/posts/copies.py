@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from apps.archiving.scrubbing import ERASED
 from apps.review.data.context import Stored
-from apps.review.readers.language import _NO_LANGUAGE, _primary_code
+from apps.review.readers.language import declared_codes
 
 _LINK = re.compile(r"https?://\S+|(?<![\w.@-])(?:[\w-]+\.)+[a-z]{2,}/\S*", re.IGNORECASE)
 _QUOTE_LINE = re.compile(r"^\s*RE: *(?=https?://)|\bRE: *(?=https?://\S+\s*$)")  # Mastodon's stand-in for a quote
@@ -156,7 +156,3 @@ def _value(old: str, new: str, may_correct: bool) -> str:
     if old.startswith(_CUT_MARK.sub("", new)):
         return old
     return new if may_correct or new.startswith(_CUT_MARK.sub("", old)) else old
-
-
-def declared_codes(declared: Any) -> set[str]:
-    return set(map(_primary_code, declared)) - _NO_LANGUAGE
