@@ -8,6 +8,7 @@ from django.db.models import F, QuerySet
 from django.utils.text import capfirst
 
 from apps.review.cases.former_posts import EarlierCopy, earlier_copies
+from apps.review.cases.words import Words
 from apps.review.data.accounts import with_handles
 from apps.review.models import Case, Post
 
@@ -23,6 +24,10 @@ class ShownPost:
     category: str | None = None
     is_cited: bool = False  # by the decision that is on the page
     earlier: Sequence[EarlierCopy] = ()
+
+    @property
+    def words(self) -> Words:
+        return Words.of(self.post)
 
     @property
     def link(self) -> str:

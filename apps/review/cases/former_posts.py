@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from apps.core.wording import joined
+from apps.review.cases.words import Words
 from apps.review.data.posts.copies import PARTS, changed_parts
 from apps.review.models import Appeal, Case, Decision, FormerPost, Post
 
@@ -15,6 +16,10 @@ class EarlierCopy:
     parts: list[str]  # that the import changed
     was_proposed: bool  # the model read this copy
     was_decided: bool
+
+    @property
+    def words(self) -> Words:
+        return Words.of(self.post)
 
     @property
     def changes(self) -> str:

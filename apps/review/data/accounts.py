@@ -1,7 +1,7 @@
 """Finding the account that a name means, whether it is an id or a handle, and however it is spelled."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,22 +13,24 @@ from django.db.models import Count, Max, Q
 from apps.core.db.expressions import among
 from apps.core.errors import Refused
 from apps.projects.models import Project
-from apps.review.data import digests
-from apps.review.data.membership import regroup
-from apps.review.models import Account, Case, Erasure, Follow, Followed, ListEntry, Post, Proposal, SampledPost, Setup
-from apps.review.readers.names import canonical, in_address
+from apps.review.data import digests, entries
+from apps.review.data.directory import Directory, names
+from apps.review.data.merging import merge, retarget
+from apps.review.models import Account, Erasure, Follow, Followed, ListEntry, Setup
+from apps.review.readers.names import as_written, canonical, in_address
 from apps.review.readers.rows import AccountName
 
 ERASED_ROWS = "rows left out, naming an erased account"
 AMBIGUOUS = "rows left out, naming a handle that two accounts have had; give the id"
 _NAMES_PER_QUERY = 450
+_NAME_FIELDS = ("key", "handle", "aliases", "domain_is_assumed")
 
 
 @dataclass(frozen=True)
 class ResolvedAccount:
     """One account. It has no row if it is only followed, replied to or on a list, or not known at all."""
 
-    names: frozenset[str]  # its id and handle, in canonical form
+    names: frozenset[str]  # its id, handle and aliases, in canonical form
     accounts: tuple[Account, ...]  # more than one only if no import could tell that they are the same
 
     @property
@@ -38,37 +40,27 @@ class ResolvedAccount:
 
 def resolve(project: Project, spelling: str) -> ResolvedAccount:
     """For a name that a person typed. It ignores the lists, so that no caller can reveal who is on one."""
-    rows = Account.objects.filter(project=project).order_by("pk").values_list("pk", "key", "handle")
-    stored = [(pk, canonical(key), canonical(handle)) for pk, key, handle in rows.iterator(5000)]
-    wanted = canonical(spelling)
+    directory, wanted = _load_directory(project), canonical(spelling)
     followed = Followed.objects.filter(Q(key=wanted) | Q(handle=wanted), project=project).values_list("key", "handle")
-    pairs = {(key, handle) for _, key, handle in stored if wanted in (key, handle)} | set(followed)
-    pairs = pairs or {
-        (key, handle)
-        for pk, key, handle in stored
-        if _is_on_subdomain(wanted, key) and wanted in _names_from_urls(pk, key)
-    }
+    pairs = {(canonical(each.key), canonical(each.handle)) for each in directory.holders(as_written(spelling))}
+    pairs |= set(followed)
     # A match by id wins, because a handle may have passed from one account to another.
     keys = {key for key, _ in pairs if key == wanted} or {key for key, _ in pairs}
     if len(keys) > 1:
         raise Refused("More than one account goes by that name. Give its id, as it is in the imported file.")
-    names = frozenset(name for pair in pairs if pair[0] in keys for name in pair if name) | {wanted}
-    ids = [pk for pk, key, handle in stored if key in keys or (key in names and not handle)]
-    if from_urls := {name for pk, key, _ in stored if key in keys for name in _names_from_urls(pk, key)}:
-        names |= from_urls - {name for _, *both in stored for name in both}
-    return ResolvedAccount(names, tuple(Account.objects.filter(pk__in=ids).order_by("pk")))
+    known = {name for pair in pairs if pair[0] in keys for name in pair if name} | {wanted}
+    rows = (directory.by_key[name] for name in known if name in directory.by_key)
+    accounts = [each for each in rows if canonical(each.key) in keys or not each.handle]
+    accounts += [twin for each in accounts for twin in directory.twins(each)]
+    for account in accounts:
+        others = (*names(account), *directory.likely_handles(account)[:1])
+        known |= {name for name in others if all(each in accounts for each in directory.holders(AccountName(name)))}
+    stored = Account.objects.filter(pk__in=[each.pk for each in accounts]).order_by("pk")
+    return ResolvedAccount(frozenset(known), tuple(stored))
 
 
-def _names_from_urls(account_id: int, key: str) -> set[str]:
-    """Other names found in its posts' URLs: ada@example.org may have her pages on social.example.org."""
-    addresses = Post.objects.filter(account=account_id).values_list("url", flat=True)
-    return {name for address in addresses if _is_on_subdomain(name := canonical(in_address(address)), key)}
-
-
-def _is_on_subdomain(name: str, key: str) -> bool:
-    """Only a subdomain counts, so that a post cannot claim another server's account by its address."""
-    user, _, domain = key.partition("@")
-    return bool(domain) and name.startswith(f"{user}@") and name.endswith(f".{domain}")
+def _load_directory(project: Project) -> Directory:
+    return Directory(Account.objects.filter(project=project).only(*_NAME_FIELDS).order_by("pk").iterator(5000))
 
 
 def with_handles(project_id: int, contributions: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -89,7 +81,7 @@ def with_handles(project_id: int, contributions: list[dict[str, Any]]) -> list[d
 
 
 class AccountIndex:
-    """`resolve` for the many names of an import. It merges rows when a file shows an id and a handle to be one account.
+    """`resolve` for the many names of an import. It merges rows when a file shows two names to be one account.
 
     The accounts are in memory, because the databases do not fold case alike and no index would serve.
     """
@@ -97,10 +89,10 @@ class AccountIndex:
     def __init__(self, project: Project) -> None:
         self.project = project
         self._loaded_version: object = None
-        self._by_key: dict[str, Account] = {}
-        self._by_handle: dict[str, list[Account]] = defaultdict(list)
+        self.directory = Directory()
         self._erased: dict[str, datetime] = {}
         self._newly_named: list[Account] = []
+        self._new_servers: set[str] = set()  # web domains whose handles' domain this transaction has learned
 
     @contextmanager
     def writing(self) -> Iterator[Setup]:
@@ -109,9 +101,9 @@ class AccountIndex:
             setup = Setup.lock(self.project)
             if self._loaded_version != self._version():
                 self._load()
-            self._loaded_version, self._newly_named = None, []
+            self._loaded_version, self._newly_named, self._new_servers = None, [], set()
             yield setup
-            self._attach_entries()
+            self._link()
             version = self._version()
         self._loaded_version = version
 
@@ -120,32 +112,24 @@ class AccountIndex:
         return accounts, Erasure.objects.filter(project=self.project).aggregate(Count("pk"), Max("at"))
 
     def _load(self) -> None:
-        self._by_key.clear()
-        self._by_handle.clear()
-        for account in Account.objects.filter(project=self.project).only("key", "handle").iterator(5000):
-            self._remember(account)
+        self.directory = _load_directory(self.project)
         self._erased = dict(Erasure.objects.filter(project=self.project).values_list("digest", "at"))
 
     def _remember(self, account: Account) -> None:
-        self._by_key[canonical(account.key)] = account
-        if account.handle:
-            self._by_handle[canonical(account.handle)].append(account)
-
-    def _forget(self, account: Account) -> None:
-        self._by_key.pop(canonical(account.key), None)
-        if account.handle:
-            self._by_handle[canonical(account.handle)].remove(account)
+        self._new_servers |= self.directory.add(account)
+        self._newly_named.append(account)
 
     def erased_at(self, name: AccountName) -> datetime | None:
         """When the account was erased, if it was. Also marks as erased its other name, if that is new to us."""
         if not self._erased:
             return None
-        own = digests.of_any_spelling(self.project, name.key)
+        spellings = (name.key, *name.aliases, *self.directory.likely_handles(name)[:1])
+        own = {digest for each in spellings for digest in digests.of_any_spelling(self.project, each)}
         both = own | (digests.of_any_spelling(self.project, name.handle) if name.handle else set())
         if not (times := [self._erased[each] for each in both if each in self._erased]):
             return None
         # A later file may give only the other name. A live account that took over the handle is not marked.
-        if canonical(name.key) not in self._by_key and (learned := both - self._erased.keys()):
+        if canonical(name.key) not in self.directory.by_key and (learned := both - self._erased.keys()):
             Erasure.objects.bulk_create(Erasure(project=self.project, digest=each, at=max(times)) for each in learned)
             self._erased |= dict.fromkeys(learned, max(times))
             ListEntry.objects.filter(project=self.project, digest__in=learned).delete()
@@ -162,13 +146,12 @@ class AccountIndex:
         return self.is_erased_post(replies_to) or bool(author and self.erased_at(AccountName(author)))
 
     def is_ambiguous(self, name: AccountName) -> bool:
-        wanted = canonical(name.key)
-        return not name.handle and wanted not in self._by_key and len(self._by_handle.get(wanted, ())) > 1
+        return not (name.handle or name.aliases) and len(self.directory.holders(name)) > 1
 
-    def with_id_and_handle(self, names: Iterable[AccountName]) -> dict[AccountName, AccountName]:
+    def with_id_and_handle(self, given_names: Iterable[AccountName]) -> dict[AccountName, AccountName]:
         """Complete each bare id or handle, where an earlier file of follows gave both."""
-        complete = {name: name for name in names}
-        bare = [name for name in complete if not name.handle and not self.find(name)]
+        complete = {name: name for name in given_names}
+        bare = [name for name in complete if not (name.handle or name.aliases or self.find(name))]
         for start in range(0, len(bare), _NAMES_PER_QUERY):
             wanted = {name: canonical(name.key) for name in bare[start : start + _NAMES_PER_QUERY]}
             either = Q(key__in=wanted.values()) | Q(handle__in=wanted.values())
@@ -180,42 +163,72 @@ class AccountIndex:
         return complete
 
     def find(self, name: AccountName) -> Account | None:
-        """A name with both id and handle may rename the stored account, or merge two."""
+        """A name that comes with a handle or with aliases may rename the stored account, or merge two."""
+        if name.handle:
+            return self._find_by_id_or_handle(name)
+        if name.aliases:
+            return self._find_by_address(name)
+        holders = self.directory.holders(name)
+        return holders[0] if len(holders) == 1 else None
+
+    def _find_by_id_or_handle(self, name: AccountName) -> Account | None:
         key, handle = canonical(name.key), canonical(name.handle)
-        account = self._by_key.get(key)
-        if not handle:
-            holders = self._by_handle.get(key, [])
-            return account or (holders[0] if len(holders) == 1 else None)
-        namesake = self._by_key.get(handle)
+        account, namesake = self.directory.by_key.get(key), self.directory.by_key.get(handle)
         if namesake and namesake is not account and not namesake.handle:
-            account = self._merge(namesake, account) if account else namesake
+            if account and merge(self.project, namesake, account):
+                self.directory.remove(namesake)
+            account = account or namesake
         if account and (canonical(account.key), canonical(account.handle)) != (key, handle):
             self._rename(account, name)
         return account
 
-    def accounts(self, names: Iterable[AccountName]) -> dict[AccountName, Account]:
+    def _find_by_address(self, name: AccountName) -> Account | None:
+        given = self._new_account(name)
+        account = self.directory.by_key.get(canonical(name.key)) or next(iter(self.directory.twins(given)), None)
+        if not account:
+            return None
+        # The key is the best name that either has: a handle in full, rather than one with an assumed domain.
+        is_same_key = canonical(account.key) == canonical(name.key)
+        is_known = not account.domain_is_assumed and bool(account.aliases or not is_same_key)
+        key = account.key if name.domain_is_assumed else name.key
+        aliases = tuple(sorted({*account.aliases, *name.aliases}))
+        best = AccountName(key, account.handle, aliases, name.domain_is_assumed and not is_known)
+        is_new_key = canonical(key) != canonical(account.key)
+        if is_new_key or (list(aliases), best.domain_is_assumed) != (account.aliases, account.domain_is_assumed):
+            self._rename(account, best)
+        return account
+
+    def _new_account(self, name: AccountName) -> Account:
+        return Account(
+            project=self.project,
+            key=in_address(name.key) or name.key,
+            handle=name.handle,
+            aliases=list(name.aliases),
+            domain_is_assumed=name.domain_is_assumed,
+        )
+
+    def accounts(self, given_names: Iterable[AccountName]) -> dict[AccountName, Account]:
         """Creates those that are missing, and leaves out the ambiguous. The caller leaves out what was erased."""
         found: dict[AccountName, Account] = {}
         new: list[Account] = []
-        # Names with a handle go first, so that the bare handle in the same chunk finds them.
-        for given, name in sorted(self.with_id_and_handle(names).items(), key=lambda pair: not pair[0].handle):
+        # The fullest names go first, so that the bare ones in the same chunk find them.
+        for given, name in sorted(
+            self.with_id_and_handle(given_names).items(),
+            key=lambda pair: (not pair[0].handle, not pair[0].aliases, pair[0].domain_is_assumed),
+        ):
             if self.is_ambiguous(name):
                 continue
             if not (account := self.find(name)):
-                account = Account(project=self.project, key=name.key, handle=name.handle)
-                self._remember(account)
+                self._remember(account := self._new_account(name))
                 new.append(account)
             found[given] = account
         Account.objects.bulk_create(new)
-        self._newly_named += new
-        for account in new:
-            self._retarget({canonical(account.key), canonical(account.handle)}, account.key)
         return found
 
-    def learn_followed(self, names: Iterable[AccountName]) -> None:
+    def learn_followed(self, followed: Iterable[AccountName]) -> None:
         """Store the handles of followed accounts, most of which have no `Account` row. This may merge rows."""
         handles = {}
-        for name in dict.fromkeys(names):
+        for name in dict.fromkeys(followed):
             if name.handle and not self.erased_at(name):
                 self.find(name)
                 handles[canonical(name.key)] = canonical(name.handle)
@@ -228,7 +241,7 @@ class AccountIndex:
         keys = {handle: key for key, handle in handles.items()}
         by_handle = Follow.objects.filter(account__project=self.project, target__in=keys)
         for handle in set(by_handle.values_list("target", flat=True)):
-            self._retarget({handle}, self.target(AccountName(keys[handle])))
+            retarget(self.project, {handle}, self.target(AccountName(keys[handle])))
 
     def target(self, name: AccountName) -> str:
         """The value of `Follow.target` for this name."""
@@ -237,53 +250,54 @@ class AccountIndex:
 
     def _rename(self, account: Account, name: AccountName) -> None:
         before = account.key
-        self._forget(account)
+        self.directory.remove(account)
         account.key, account.handle = before if canonical(before) == canonical(name.key) else name.key, name.handle
+        if name.aliases:
+            account.aliases, account.domain_is_assumed = list(name.aliases), name.domain_is_assumed
         self._remember(account)
         if account.pk:
-            account.save(update_fields=["key", "handle"])
-            self._newly_named.append(account)
-            self._retarget({before, canonical(name.key), canonical(name.handle)}, account.key)
+            account.save(update_fields=_NAME_FIELDS)
+            retarget(self.project, {before}, account.key)
 
-    def _retarget(self, spellings: Collection[str], key: str) -> None:
-        """Point at `key` the follows that named the account before its key was known."""
-        if not (spellings := set(spellings) - {"", key}):
-            return
-        follows = Follow.objects.filter(account__project=self.project, target__in=spellings)
-        if followers := set(follows.values_list("account", flat=True)):
-            follows.delete()
-            moved = (Follow(account_id=follower, target=key) for follower in followers)
-            Follow.objects.bulk_create(moved, ignore_conflicts=True)
+    def _link(self) -> None:
+        """Give the newly named accounts their other rows, their followers and their list entries.
 
-    def _attach_entries(self) -> None:
-        """Link list entries to new accounts: a list may name an account before any other file does."""
-        names = {canonical(name) for account in self._newly_named for name in (account.key, account.handle) if name}
-        found = {digests.of_name(self.project, name): self.find(AccountName(name)) for name in names}
-        waiting, attached = ListEntry.objects.filter(project=self.project, account=None), set()
-        for digest in set(waiting.filter(among("digest", found)).values_list("digest", flat=True)):
-            if account := found[digest]:
-                waiting.filter(digest=digest).update(account=account)
-                attached.add(account.pk)
-        regroup(attached)
+        Last in the transaction, since a merge would invalidate the accounts that the caller has fetched.
+        """
+        linked: dict[int, Account] = {}
+        while self._newly_named:
+            servers, self._new_servers = self._new_servers, set()
+            waiting = [*self._newly_named, *(self.directory.assumed_on(servers) if servers else ())]
+            self._newly_named = []
+            for account in waiting:
+                linked[account.pk] = account
+                if self._is_stored(account) and (twins := self.directory.twins(account)):
+                    self._join(account, twins[0])
+        accounts = list(filter(self._is_stored, linked.values()))
+        self._gather_followers(accounts)
+        entries.attach(self.project, self.directory, accounts)
 
-    def _merge(self, namesake: Account, account: Account) -> Account:
-        """Two rows turn out to be one account, as when its follows gave its handle and its posts only its id."""
-        pair = Account.objects.filter(pk__in=[namesake.pk, account.pk])
-        open_cases = Case.objects.filter(account__in=pair).exclude(stage=Case.Stage.CLOSED)
-        if not account.pk or open_cases.count() > 1:
-            return account
-        both = list(pair)
-        for model in (Post, SampledPost, Proposal, Case, ListEntry):
-            model.objects.filter(account=namesake).update(account=account)
-        targets = Follow.objects.filter(account=namesake).values_list("target", flat=True)
-        Follow.objects.bulk_create([Follow(account=account, target=each) for each in targets], ignore_conflicts=True)
-        self._retarget({namesake.key}, account.key)
-        pair.update(
-            split=max(each.split for each in both),  # "train" wins: an account that was trained on cannot test
-            follows_known=any(each.follows_known for each in both),
-            needs_scoring=True,
+    def _is_stored(self, account: Account) -> bool:
+        return self.directory.by_key.get(canonical(account.key)) is account
+
+    def _join(self, one: Account, another: Account) -> None:
+        """The row whose key is the handle stays. The other's key is an address, or its domain is assumed."""
+        is_address = canonical(one.key) in another.aliases or (
+            one.domain_is_assumed and canonical(another.key) not in one.aliases
         )
-        self._forget(namesake)
-        Account.objects.filter(pk=namesake.pk).delete()
-        regroup([account.pk])
-        return account
+        kept, other = (another, one) if is_address else (one, another)
+        if merge(self.project, other, kept):
+            self.directory.remove(other)
+            aliases = tuple(sorted({*kept.aliases, *other.aliases, canonical(other.key)}))
+            self._rename(kept, AccountName(kept.key, kept.handle, aliases, kept.domain_is_assumed))
+
+    def _gather_followers(self, accounts: list[Account]) -> None:
+        keys = {
+            name: account.key
+            for account in accounts
+            for name in (*names(account), *self.directory.likely_handles(account))
+            if name != account.key and (not account.aliases or self.directory.holders(AccountName(name)) == [account])
+        }
+        follows = Follow.objects.filter(among("target", keys), account__project=self.project)
+        for name in set(follows.values_list("target", flat=True)):
+            retarget(self.project, {name}, keys[name])

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from apps.projects.models import Project
 from apps.review.data.accounts import AccountIndex
+from apps.review.models import Post
 from apps.review.readers import rows
 from apps.review.readers.names import in_address
 from apps.review.readers.rows import AccountName, Context
@@ -38,3 +40,13 @@ def without(context: list[Stored], is_name: Callable[[str], bool], is_post: Call
         return any(map(is_post, addresses)) or any(map(is_name, names))
 
     return [{"kind": part["kind"], "erased": True} if is_theirs(part) else part for part in context]
+
+
+def blanked(project: Project, is_name: Callable[[str], bool], is_post: Callable[[str], bool]) -> list[Post]:
+    """The posts that `without` changes, with the change made and not yet saved."""
+    posts = Post.objects.filter(project=project).exclude(context=[]).values_list("pk", "account", "context")
+    return [
+        Post(pk=pk, account_id=account, context=changed)
+        for pk, account, stored in posts.iterator(5000)
+        if (changed := without(stored, is_name, is_post)) != stored
+    ]

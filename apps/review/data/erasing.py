@@ -16,7 +16,7 @@ from apps.people.models import User
 from apps.projects.models import Project, Role
 from apps.review.access import require_review
 from apps.review.cases import exports
-from apps.review.data import digests, erasure_log, erasure_requests, scrubbing
+from apps.review.data import context, digests, erasure_log, erasure_requests, scrubbing
 from apps.review.data.accounts import ResolvedAccount, resolve
 from apps.review.data.erasing_samples import erase_samples
 from apps.review.data.expiry import drop_topic_samples
@@ -39,6 +39,7 @@ from apps.review.models import (
 from apps.review.readers.names import canonical, in_address
 
 _ROWS_PER_QUERY = 900
+_POSTS_PER_UPDATE = 300
 
 
 @dataclass(frozen=True)
@@ -49,15 +50,17 @@ class DataCounts:
     posts: int
     follows: int  # in both directions
     replies: int  # to its posts, by other accounts
+    quotations: int  # likewise
 
     def __bool__(self) -> bool:
-        return self.is_known or bool(self.follows or self.replies)
+        return self.is_known or bool(self.follows or self.replies or self.quotations)
 
 
 def count_data(project: Project, who: ResolvedAccount) -> DataCounts:
     follows = Follow.objects.filter(Q(account__in=who.accounts) | Q(pk__in=_followers(project, who).values("pk")))
     posts = Post.objects.filter(account__in=who.accounts)
-    return DataCounts(bool(who.accounts), posts.count(), follows.count(), len(_replies(project, who)))
+    replies, quotations = _replies(project, who), _without_quotations(project, who)
+    return DataCounts(bool(who.accounts), posts.count(), follows.count(), len(replies), len(quotations))
 
 
 @transaction.atomic
@@ -100,6 +103,11 @@ def erase_again(*, actor: User, project: Project, erasures: Mapping[str, datetim
             at = max(erasures[each] for each in digests.of_any_spelling(project, name) if each in erasures)
             times = dict.fromkeys(_remove(actor, project, who), at) | times
             done, count = done | who.names, count + 1
+    # An account that is only quoted has no row to be found by.
+    quoting = context.blanked(project, is_erased, lambda address: digests.of_post(project, address) in times)
+    Post.objects.bulk_update(quoting, ["context"], batch_size=_POSTS_PER_UPDATE)
+    if quoting:
+        redact_former_posts(project, (), ())
     entries = ListEntry.objects.filter(project=project, account=None)
     for pk, digest in list(entries.values_list("pk", "digest")):
         if digest in erasures:
@@ -125,6 +133,7 @@ def _remove(actor: User, project: Project, who: ResolvedAccount) -> set[str]:
     redact_evidence(project, name_digests)
     drop_topic_samples(project, set(posts.values_list("pk", flat=True)))
     Post.objects.filter(among("pk", _replies(project, who))).update(replies_to=ERASED)
+    Post.objects.bulk_update(_without_quotations(project, who), ["context"], batch_size=_POSTS_PER_UPDATE)
     exports.keep_for_erased(project, who.accounts, name_digests)
     for account in who.accounts:
         erase_samples(actor, account)
@@ -170,6 +179,14 @@ def _replies(project: Project, who: ResolvedAccount) -> list[int]:
             and canonical(in_address(parent)) in who.names
         )
     ]
+
+
+def _without_quotations(project: Project, who: ResolvedAccount) -> list[Post]:
+    """Other accounts' posts that quote it, with the quotation blanked and not yet saved."""
+    own = {each for pair in Post.objects.filter(account__in=who.accounts).values_list("key", "url") for each in pair}
+    ids = {account.pk for account in who.accounts}
+    posts = context.blanked(project, lambda name: canonical(name) in who.names, own.__contains__)
+    return [post for post in posts if post.account_id not in ids]
 
 
 def _mark_models(project: Project, who: ResolvedAccount, followers: QuerySet[Follow]) -> None:

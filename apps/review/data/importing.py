@@ -129,6 +129,8 @@ def _import_file(
     actor, project = job.actor, job.project
     require_review(actor, project, Role.MANAGER)
     tally = Tally()
+    if kind in Group.values:
+        options |= {"group": kind, "has_domains_as_names": lists.has_domains_as_names(project)}
 
     def read(tally: Tally) -> Iterator[Any]:
         return _read(kind, path, tally, **options)

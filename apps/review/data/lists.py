@@ -19,8 +19,9 @@ from apps.projects.models import Project, Role
 from apps.review.access import require_review
 from apps.review.data import digests
 from apps.review.data.accounts import AMBIGUOUS, ERASED_ROWS, AccountIndex
+from apps.review.data.entries import meant_by, under_own_name
 from apps.review.data.membership import regroup
-from apps.review.models import Group, ListEntry, Setup
+from apps.review.models import Account, Group, ListEntry, Setup
 from apps.review.readers.rows import ListRow
 
 _ENTRIES_PER_QUERY = 900
@@ -36,16 +37,21 @@ def write_list(
         accounts: set[int] = set()
         completed = index.with_id_and_handle(names)
         for name in map(completed.__getitem__, names):
-            account, digest = index.find(name), digests.of_name(project, name.key)
-            if not account and index.erased_at(name):
+            index.find(name)  # which joins an id and a handle that only follows have linked
+            meant, digest = meant_by(index.directory, name, group), digests.of_name(project, name.key)
+            if not meant and index.erased_at(name):
                 notes[ERASED_ROWS] += 1
-            elif index.is_ambiguous(name):
+            elif not meant and index.is_ambiguous(name):
                 notes[AMBIGUOUS] += 1
-            elif digest in entries or (account and account.pk in accounts):
+            elif digest in entries or (meant and accounts.issuperset(each.pk for each in meant)):
                 notes["lines that repeat an account"] += 1
             else:
-                entries[digest] = ListEntry(project=project, group=group, digest=digest, account=account)
-                accounts.update([account.pk] if account else [])
+                entry = ListEntry(project=project, group=group, digest=digest, account=meant[0] if meant else None)
+                if likely := index.directory.likely_handles(name):
+                    entry.likely_digest = digests.of_name(project, likely[0])
+                others = [under_own_name(project, group, account) for account in meant[1:]]
+                entries |= {each.digest: each for each in (*others, entry)}
+                accounts.update(each.pk for each in meant)
         if not entries:
             raise Refused("Nothing was imported. Each name in the list is erased, or a handle that two accounts had.")
         former = _clear(project, group) if replace else set()
@@ -54,7 +60,7 @@ def write_list(
             batch_size=_ENTRIES_PER_QUERY,
             update_conflicts=True,
             unique_fields=["project", "digest", "group"],
-            update_fields=["account"],
+            update_fields=["account", "likely_digest"],
         )
         regroup(accounts | former)
         if group == Group.COMPARISON:
@@ -72,6 +78,12 @@ def empty_list(*, actor: User, project: Project, group: str) -> str:
         Setup.objects.filter(project=project).update(comparison_given_at=None)
     audit.record(actor, project, "list.emptied", list=group)
     return describe(project, group)
+
+
+def has_domains_as_names(project: Project) -> bool:
+    """Whether its accounts are named as Bluesky's are, so that a list of bare domains can be one of handles."""
+    keys = Q(key__startswith="did:") | (Q(key__contains=".") & ~Q(key__regex=r".@|/"))
+    return Account.objects.filter(keys, project=project).exists()
 
 
 def check_group(group: str) -> None:

@@ -11,8 +11,9 @@ from apps.formats.source import Source
 from apps.formats.table import Table, find_header
 from apps.formats.values import RowError, folded
 from apps.formats.workbooks.sheet import Sheet, open_sheet
-from apps.review.readers import bluesky, mastodon, rows
-from apps.review.readers.lists import ADDRESS
+from apps.review.readers import bluesky, kinds, mastodon, rows
+from apps.review.readers.kinds import ADDRESS, Kind
+from apps.review.readers.names import as_written
 from apps.review.readers.rows import AccountName, FollowRow
 
 ACCEPTED = (
@@ -28,7 +29,10 @@ def read_follows(
 ) -> Iterator[FollowRow | BadRow]:
     """`owner` is the account whose follows these are, for files that do not say."""
     source = Source(path, encoding, discreet=True)
-    if table := open_sheet(source, sheet, discreet=True):
+    table = open_sheet(source, sheet, discreet=True)
+    if (kind := kinds.of(table or source)) and kind not in (Kind.FOLLOWS, Kind.FOLLOWING, Kind.PROFILES):
+        raise kinds.refusal(kind, "a file of follows", f"{ACCEPTED}.")
+    if table:
         return _from_table(table, owner, notes)
     return (_from_replies if documents.is_json(source) else _from_table)(source, owner, notes)
 
@@ -37,12 +41,12 @@ def _owner(owner: str) -> AccountName:
     if not owner.strip():
         raise FormatError("A Mastodon following list does not say whose it is. Give its owner, as name@server.")
     try:
-        name = rows.account(owner, "the owner")
+        name = as_written(rows.account(owner, "the owner"))
     except RowError as error:
         raise FormatError(f"The file cannot be read: {error}.") from None
-    if "@" not in name.strip("@"):
+    if "@" not in name.key.strip("@"):
         raise FormatError("Give the owner with its server, as name@server.")
-    return AccountName(name)
+    return name
 
 
 def _from_table(source: Source | Sheet, owner: str, notes: Counter[str]) -> Iterator[FollowRow | BadRow]:
@@ -63,9 +67,9 @@ def _from_table(source: Source | Sheet, owner: str, notes: Counter[str]) -> Iter
             yield row
             continue
         try:
-            account = whose or AccountName(rows.account(row.cells[account_at], "account"))
+            account = whose or as_written(rows.account(row.cells[account_at], "account"))
             if row.cells[target_at].strip():
-                yield FollowRow(account, AccountName(rows.account(row.cells[target_at], "follows")))
+                yield FollowRow(account, as_written(rows.account(row.cells[target_at], "follows")))
             else:
                 notes["rows left out, naming nobody followed"] += 1
         except RowError as error:

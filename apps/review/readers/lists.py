@@ -10,29 +10,49 @@ from apps.formats import documents
 from apps.formats.cells import Dialect, Row, join_row, split_rows
 from apps.formats.records import BadRow, FormatError
 from apps.formats.source import HEAD_LINES, Line, Source
-from apps.formats.table import FENCE, MAX_TITLE_ROWS, cell_fault
+from apps.formats.table import MAX_TITLE_ROWS, cell_fault
 from apps.formats.values import RowError, folded
 from apps.formats.workbooks.sheet import Sheet, open_sheet
-from apps.review.readers import post_table, rows
-from apps.review.readers.names import in_address
-from apps.review.readers.rows import AccountName, ListRow
+from apps.review.readers import kinds, rows
+from apps.review.readers.kinds import COMMENT, LIST_HEADINGS, Kind
+from apps.review.readers.names import as_written, in_address
+from apps.review.readers.rows import ListRow
 
-ADDRESS = "Account address"
-_HEADINGS = {folded(name) for name in (ADDRESS, "account", "accounts", "handle", "username")}
-_COMMENT = re.compile(rf"\s*(#|sep=.\s*$|{FENCE})")
-_POSTS = "this is a file of posts. A list has one account per line."
+_ONE_PER_LINE = "A list has one account per line."
+_ONLY_ADDRESSES = 'If these accounts do belong on the list, keep only their column, and head it "account".'
+_ADVICE = {
+    Kind.FOLLOWING: f"Import it as follows. {_ONLY_ADDRESSES}",
+    Kind.LISTS: _ONLY_ADDRESSES,
+    Kind.DOMAINS: 'If these are accounts, such as Bluesky handles, add a first line that reads "account".',
+    Kind.BOOKMARKS: 'If their authors do belong on the list, add a first line that reads "account".',
+}
+# The address of a server, or of a post or a page on X that does not say whose it is.
+_NOBODY = re.compile(
+    r"https?://[^/]+/?|https?://\S+/(?:notes|objects|notice)/\S+|(?:https?://)?(?:\w+\.)?(?:x|twitter)\.com/i/\S*"
+)
 _MOST_WORDS = 5  # in a name
 
 
 def read_list(
-    path: Path, *, encoding: str | None = None, sheet: str | None = None, notes: Counter[str]
+    path: Path,
+    *,
+    group: str = "listed",
+    has_domains_as_names: bool = False,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    notes: Counter[str],
 ) -> Iterator[ListRow | BadRow]:
     source = Source(path, encoding, discreet=True)
-    if table := open_sheet(source, sheet, discreet=True):
+    table = open_sheet(source, sheet, discreet=True)
+    kind = kinds.of(table or source)
+    if kind and not table and documents.is_json(source):
+        raise kinds.refusal(kind, "a seed list", f"{_ONE_PER_LINE} This file is JSON.")
+    _check_kind(kind, group, has_domains_as_names)
+    if table:
         header, dialect, column = _find_header(islice(_as_lines(table, Counter()), HEAD_LINES))
         lines = _as_lines(table, notes, needed=column + _empty_left_columns(table))
     elif documents.is_json(source) or any(line.text.lstrip().startswith('{"') for line in source.head):
-        raise FormatError("The file appears to be JSON, as posts are. A list has one account per line.")
+        raise FormatError(f"The file appears to be JSON, as posts are. {_ONE_PER_LINE}")
     else:
         header, dialect, column = _find_header(source.head)
         lines = source.lines(notes)
@@ -43,13 +63,21 @@ def read_list(
             notes["lines above the header skipped"] += 1
         elif header and line.text.lstrip("\ufeff").strip() == header.text.strip():
             notes["lines read as a header"] += 1
-        elif _COMMENT.match(line.text):
+        elif COMMENT.match(line.text):
             notes["comment lines skipped"] += 1
         else:
             try:
-                yield ListRow(AccountName(_account(line, dialect, column, alone=not header)), line.number)
+                yield ListRow(as_written(_account(line, dialect, column, alone=not header)), line.number)
             except RowError as error:
                 yield BadRow(line.number, str(error))
+
+
+def _check_kind(kind: Kind | None, group: str, has_domains_as_names: bool) -> None:
+    if kind in (Kind.MUTES, Kind.MEASURES):
+        if group != "listed":
+            raise kinds.refusal(kind, f"a {group} list", f"It can be imported as listed. {_ONLY_ADDRESSES}")
+    elif kind and kind is not Kind.ACCOUNTS and not (kind is Kind.DOMAINS and has_domains_as_names):
+        raise kinds.refusal(kind, "a seed list", _ADVICE.get(kind, _ONE_PER_LINE))
 
 
 def _empty_left_columns(sheet: Sheet) -> int:
@@ -71,15 +99,11 @@ def _find_header(head: Iterable[Line]) -> tuple[Line | None, Dialect, int]:
         delimiter = max(",;\t", key=line.text.count)
         row = next(split_rows([line], Dialect(delimiter), Counter()))
         names = [folded(cell) for cell in row.cells] if isinstance(row, Row) else []
-        if "follows" in names and "account" in names:
-            raise FormatError(f"line {line.number}: this is a file of follows. A list has one account per line.")
-        if post_table.is_header(names):
-            raise FormatError(f"line {line.number}: {_POSTS}")
-        if columns := [at for at, name in enumerate(names) if name in _HEADINGS]:
+        if columns := [at for at, name in enumerate(names) if name in LIST_HEADINGS]:
             return line, Dialect(delimiter), columns[0]
         # Stop at a line that looks like an account, unless it is a title above a blank line.
         is_set_off = line.number + 1 not in {each.number for each in lines}
-        if not _COMMENT.match(line.text) and len(line.text.split()) == 1 and not (is_set_off and line is lines[0]):
+        if not COMMENT.match(line.text) and len(line.text.split()) == 1 and not (is_set_off and line is lines[0]):
             break
     return None, Dialect(","), 0
 
@@ -95,4 +119,6 @@ def _account(line: Line, dialect: Dialect, column: int, *, alone: bool) -> str:
         raise RowError('the line holds more than an account; give one per line, or head their column "account"')
     if len(found.split()) > _MOST_WORDS:
         raise RowError("the line reads as a sentence; a list has one account per line")
-    return in_address(found) or found
+    if _NOBODY.fullmatch(found) and not in_address(found):
+        raise RowError("the address names no account; give the handle, or the address of the profile")
+    return found

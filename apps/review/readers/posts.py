@@ -14,7 +14,7 @@ from apps.formats.records import BadRow
 from apps.formats.source import Source
 from apps.formats.values import RowError, folded
 from apps.formats.workbooks.sheet import open_sheet
-from apps.review.readers import bluesky, mastodon, post_table, rows, x
+from apps.review.readers import bluesky, kinds, mastodon, post_table, rows, x
 from apps.review.readers.rows import AccountName, LeftOut, PostRow
 
 ACCEPTED = (
@@ -35,7 +35,10 @@ def read_posts(
 ) -> Iterator[PostRow | BadRow]:
     source = Source(path, encoding, discreet=True)
     entries: Callable[[Counter[str]], Iterator[documents.JsonEntry | BadRow]]
-    if (table := open_sheet(source, sheet, discreet=True)) or not _is_json(source):
+    table = open_sheet(source, sheet, discreet=True)
+    if (kind := kinds.of(table or source)) and kind is not kinds.Kind.POSTS:
+        raise kinds.refusal(kind, "a file of posts", f"{ACCEPTED}.")
+    if table or not _is_json(source):
         entries = partial(post_table.entries, table or source, accepted=ACCEPTED)
     else:
         entries = partial(documents.entries, source)
@@ -87,8 +90,8 @@ def _readers(value: dict[str, Any], dates: Dates, notes: Counter[str]) -> list[R
         return [partial(bluesky.post, entry) for entry in rows.array(value["feed"], "feed")]
     if isinstance(value.get("post"), dict):
         return [partial(bluesky.post, value)]
-    if "author_id" in value or "edit_history_tweet_ids" in value:
-        return [partial(x.post, value, {})]
+    if x.is_post(value):
+        return [partial(x.post, value)]
     if "text" not in value and value.keys() & {"data", "errors", "meta"}:
         return _from_x_page(value, notes)
     if "error" in value or {"title", "status"} <= value.keys():
@@ -100,12 +103,13 @@ def _readers(value: dict[str, Any], dates: Dates, notes: Counter[str]) -> list[R
 
 
 def _from_x_page(page: dict[str, Any], notes: Counter[str]) -> list[Reader]:
-    users, data = x.users(page), page.get("data")
-    if others := rows.array((page.get("includes") or {}).get("tweets"), "includes.tweets"):
-        notes["quoted or answered posts of other people left out"] += len(others)
+    included, data = x.includes(page), page.get("data")
+    posts = [data] if isinstance(data, dict) else rows.array(data, "data")
+    if others := x.count_unused(posts, included):
+        notes["answered or reposted posts left out"] += others
     if errors := rows.array(page.get("errors"), "errors"):
         notes["errors in the saved replies"] += len(errors)
-    return [partial(x.post, tweet, users) for tweet in ([data] if isinstance(data, dict) else rows.array(data, "data"))]
+    return [partial(x.post, each, included) for each in posts]
 
 
 def _native(line: dict[str, Any], dates: Dates, notes: Counter[str]) -> PostRow | LeftOut:

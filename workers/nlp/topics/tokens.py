@@ -7,6 +7,7 @@ MIN_CHARACTERS = 3
 
 # Handles and addresses go with the links: top words are shown to people, and must not name an account.
 _LINK_OR_HANDLE = re.compile(r"(?:https?://|\bwww\.)\S+|(?<![\w.+-])[\w.+-]*@\w[\w.@-]*")
+_BARE_LINK = re.compile(r"(?<![\w.-])(?:[\w-]+\.)+[a-z]{2,}/\S*")  # as networks shorten one: example.org/news/fe...
 _TOKEN = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
 
 # Few of these are in half of all short posts, so the frequency limit alone would leave them atop every topic.
@@ -31,6 +32,8 @@ def tokenize(text: str) -> list[str]:
     text = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
     if "@" in text or "://" in text or "www." in text:  # far cheaper than the pattern
         text = _LINK_OR_HANDLE.sub(" ", text)
+    if "/" in text:
+        text = _BARE_LINK.sub(" ", text)
     tokens = _TOKEN.findall(text)
     if "'s" in text:
         tokens = [token.removesuffix("'s") for token in tokens]

@@ -93,4 +93,5 @@ def _report(request: Request, erased: erasing.DataCounts | None) -> None:
 
 def _in_words(found: erasing.DataCounts) -> str:
     counts = {"post": found.posts, "follow": found.follows, "link from a reply,links from replies": found.replies}
+    counts["quotation in another post,quotations in other posts"] = found.quotations
     return joined(counted(count, noun) for noun, count in counts.items() if count)

@@ -24,6 +24,7 @@ from apps.review.data.writing import chunks, mark_for_scoring
 from apps.review.models import Account, Case, FormerPost, Post, Setup
 from apps.review.readers import rows
 from apps.review.readers.language import is_foreign
+from apps.review.readers.names import with_address
 from apps.review.readers.rows import PostRow
 
 OTHER_ACCOUNT = "posts left out, whose id is stored with another account"
@@ -122,6 +123,8 @@ class _Writer:
                 self._save(changes.values(), is_set_aside)
 
     def _with_accounts(self, chunk: list[PostRow]) -> list[tuple[int, PostRow]]:
+        for row in chunk:
+            row.author = with_address(row.author, row.url)
         kept = [row for row in chunk if not self._was_erased(row)]
         accounts = self.index.accounts(row.author for row in kept)
         placed = [(account.pk, row) for row in kept if (account := accounts.get(row.author))]

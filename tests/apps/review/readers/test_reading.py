@@ -68,7 +68,8 @@ def test_mastodon_html_becomes_text_with_whole_links(read):
     link = '<a href="x"><span class="invisible">https://</span><span>example.org/a</span><span>bc</span></a>'
     html = f"<blockquote><p>Theirs</p></blockquote><p>Tea &amp; cake<br />{link}</p><p>&lt;3</p>"
     [post], _ = read(read_posts, json.dumps([status(content=html, spoiler_text="food", in_reply_to_id="7")]))
-    assert post.text == "> Theirs\n\nTea & cake\nhttps://example.org/abc\n\n<3"
+    assert post.text == "Tea & cake\nhttps://example.org/abc\n\n<3"
+    assert [(each.text, each.at) for each in post.context] == [("Theirs", 0)]
     assert (post.key, post.warning, post.replies_to) == ("https://example.org/users/ada/statuses/1", "food", "7")
 
 
