@@ -24,14 +24,22 @@ from apps.formats.parquet import DAMAGED, ENCRYPTED, FAULT, REPEATED_NAME, TOO_L
 from apps.formats.parquet.decoding import BadValue, Decoder, decoder, is_binary
 
 _ROWS_PER_BATCH = 128  # few, since nothing tells beforehand how long they are
+_MOST_RATIO = 1000
 _UNNAMED_INDEX = "__index_level_"
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 class Table:
     def __init__(self, path: str) -> None:
-        self._file = pq.ParquetFile(path, buffer_size=1 << 16, pre_buffer=False, page_checksum_verification=True)
+        self._file = pq.ParquetFile(
+            path,
+            buffer_size=1 << 16,
+            pre_buffer=False,
+            page_checksum_verification=True,
+            coerce_int96_timestamp_unit="us",  # as nanoseconds, Spark's times after 2262 would wrap round
+        )
         self.schema, self.size = self._file.schema_arrow, self._file.metadata.num_rows
+        self.packed_size = Path(path).stat().st_size
         self.notes = Counter[str]()
         if len(set(self.schema.names)) < len(self.schema):
             sys.exit(REPEATED_NAME)
@@ -49,6 +57,8 @@ class Table:
                 self.notes["rows whose number in pandas' index was left out"] = self.size
             elif field.name.lower() == "text" and pa.types.is_binary(field.type):  # as Hive and Impala write strings
                 yield field.name, Decoder(pa.string())
+            elif b"pandas.period" in (field.metadata or {}).values():  # a bare count of months or weeks since 1970
+                self.notes[f"rows whose column {_encode(field.name[:60])} of pandas' periods was left out"] = self.size
             elif is_binary(field.type):
                 self.notes[f"rows whose binary column {_encode(field.name[:60])} was left out"] = self.size
             else:
@@ -91,13 +101,20 @@ class Table:
         return [_encode(dict(zip(names, row, strict=True))) + "\n" for row in zip(*columns, strict=True)]
 
 
+def _fits(table: Table, most_bytes: int) -> bool:
+    """Unpacking is far quicker than converting, so a file that is too large or damaged is found out first."""
+    least, size, rows = table.size * table.least_per_line, 0, 0
+    for batch in table.batches():
+        size, rows = size + _size(batch), rows + len(batch)
+        # Past any real file's ratio, the rest is taken to be like the start: unpacking it could take minutes.
+        is_bomb = size > max(_MOST_RATIO * table.packed_size, most_bytes // 50)
+        if least + (size * table.size // rows if is_bomb else size) > most_bytes:
+            return False
+    return True
+
+
 def convert(table: Table, target: Path, most_bytes: int) -> dict[str, Any]:
-    # Unpacking is far quicker than converting, so a file that is too large or damaged is refused first.
-    size = table.size * table.least_per_line
-    batches = table.batches()
-    while size <= most_bytes and (batch := next(batches, None)) is not None:
-        size += _size(batch)
-    if size > most_bytes:
+    if not _fits(table, most_bytes):
         sys.exit(UNPACKS_TOO_FAR)
     with target.open("wb") as output:
         for batch in table.batches():
@@ -128,7 +145,7 @@ def cut(table: Table, target: Path, most_bytes: int) -> bool:
     for field in table.schema:
         if field.name not in table.decoders:
             kind = pa.binary() if is_binary(field.type) else field.type
-            head = head.append_column(field.name, pa.nulls(len(head), kind))
+            head = head.append_column(field.with_type(kind), pa.nulls(len(head), kind))
     pq.write_table(head, target)
     return True
 

@@ -129,7 +129,9 @@ def _of_scalar(kind: pa.DataType, notes: Counter[str]) -> Decoder:
         return Decoder(pa.int64(), lambda ticks: ticks / _PER_SECOND[kind.unit])
     if types.is_decimal(kind):
         return Decoder(kind, _number)
-    return Decoder(pa.string() if types.is_date(kind) or types.is_time(kind) else kind)
+    if types.is_date32(kind):
+        return Decoder(pa.int32(), lambda days: _time(datetime(1970, 1, 1), days * 86_400 * 10**6)[:10])
+    return Decoder(pa.string() if types.is_temporal(kind) else kind)
 
 
 def _time(epoch: datetime, microseconds: int) -> str:

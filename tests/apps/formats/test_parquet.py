@@ -100,9 +100,14 @@ def test_every_type_of_column_becomes_plain_metadata(files):
     }
 
 
+def test_sparks_far_times_do_not_wrap_round(files):
+    content = parquet({"text": ["a"], "until": [datetime(9999, 12, 31)]}, flavor="spark", store_schema=False)
+    assert files.read(content)[0].meta == {"until": "9999-12-31T00:00:00"}
+
+
 def test_pandas_index_is_kept_only_if_it_has_a_name(files):
     frame = pd.DataFrame({"id": [1, 2, 3, 4], "text": list("abcd"), "label": [1, None, 2, 2]})
-    rows = files.read(frame.iloc[[3, 0, 1]].to_parquet())
+    rows = files.read(frame.assign(month=pd.Period("2024-05")).iloc[[3, 0, 1]].to_parquet())
     assert [(row.id, row.meta) for row in rows] == [("4", {}), ("1", {}), ("2", {})]
     assert finals(rows) == [{"label": "2"}, {"label": "1"}, None]
     assert files.notes["rows whose number in pandas' index was left out"] == 3
