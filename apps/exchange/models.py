@@ -4,6 +4,7 @@ from django.db import models
 from django.utils import timezone
 
 from apps.core.wording import counted
+from apps.corpus.models import Item
 from apps.jobs.models import Job
 from apps.projects.models import Project
 
@@ -30,7 +31,7 @@ class Upload(models.Model):
 
 
 class ImportedChunk(models.Model):
-    """What one chunk of an import added. Sets of items are ranges of ids, as [[first, last], ...]."""
+    """What one chunk of an import added and changed. Sets of items are ranges of ids, as [[first, last], ...]."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     job = models.ForeignKey(Job, models.CASCADE, related_name="+")
@@ -49,9 +50,25 @@ class ImportedChunk(models.Model):
     # between, so a row on one of them is the import's if its id lies between the two, and later work if above.
     marks = models.JSONField(default=dict)
 
-    # Items that existed before: all that gained something, those of them that were still open, and what they gained.
+    # Items that existed before: all that were changed, those that were still open, and what they gained.
     extended = models.JSONField(default=list)
     were_open = models.JSONField(default=list)
     given_final = models.JSONField(default=list)
     given_prediction = models.JSONField(default=list)
     given_meta = models.JSONField(default=dict)  # by key
+    given_text = models.JSONField(default=list)
+    only_meta = models.JSONField(default=list)  # nothing else about them was changed
+    corrected_keys = models.JSONField(default=list)  # of metadata; `FormerValues` has the values
+    notes = models.JSONField(default=dict)  # the report's lines on these items, with their counts
+
+
+class FormerValues(models.Model):
+    """What an item had before an import corrected it. A replaced annotation stays as an earlier revision instead."""
+
+    chunk = models.ForeignKey(ImportedChunk, models.CASCADE, related_name="+")
+    item = models.ForeignKey(Item, models.CASCADE, related_name="+")
+    meta = models.JSONField(default=dict)  # only the values that were corrected
+    was_gold = models.BooleanField(default=False)
+    final = models.JSONField(null=True)  # if it was replaced
+    final_source = models.CharField(max_length=20, blank=True)
+    final_at = models.DateTimeField(null=True)

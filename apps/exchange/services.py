@@ -1,7 +1,6 @@
 from contextlib import closing
 from dataclasses import asdict, replace
 from functools import partial
-from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
@@ -11,12 +10,13 @@ from django.db import transaction
 from apps.core.errors import Refused
 from apps.corpus.services import replace_roster
 from apps.exchange.access import require_items
-from apps.exchange.importing import finishing, reading, writing
+from apps.exchange.importing import finishing, reading
 from apps.exchange.importing.annotators import identify
 from apps.exchange.importing.mentions import FindNames
 from apps.exchange.importing.options import ImportOptions
+from apps.exchange.importing.saving import save_spool
 from apps.exchange.importing.spool import Spool
-from apps.exchange.models import SUMS, ImportedChunk, Upload, in_words
+from apps.exchange.models import Upload
 from apps.formats import headers
 from apps.formats.records import FormatError, ReadOptions
 from apps.formats.roster import NAME, read_roster
@@ -25,7 +25,6 @@ from apps.formats.workbooks.sheet import previewed_once
 from apps.jobs import services as jobs
 from apps.jobs import uploads
 from apps.jobs.models import Job, Queue
-from apps.jobs.pacing import Pace
 from apps.jobs.running import JobRefused, Outcome, Progress, Run
 from apps.people.models import User
 from apps.projects.models import Project
@@ -101,36 +100,24 @@ def import_file(
         try:
             rows = partial(options.read, path, project.question)
             tally = reading.read_rows(spool, project, rows, options, find_names, progress)
-            total, done = len(spool), 0
-            tally.refuse_bad_rows(good=total, skip_bad=options.skip_bad)
+            tally.refuse_bad_rows(good=len(spool), skip_bad=options.skip_bad)
             annotators = identify(actor, project, spool, options)
             annotators.refuse_doubts(options)
         except FormatError as error:
             raise JobRefused.of_file(error) from error
-        job = run.job if run else None
-        earlier = ImportedChunk.objects.filter(job=job).aggregate(**SUMS)
-        # Many short transactions, since a long one would stall every annotator.
-        with Pace(writing.ACTION) as pace:
-            batches = writing.batches(chain.from_iterable(spool.chunks()), pace)
-            for first in batches:
-                progress(done, total, "Saving items")
-                with pace.transaction():
-                    if run:
-                        run.confirm()  # a chunk written after a cancellation could be missed by an undo
-                    for records in chain([first], islice(batches, pace.batches_per_commit(done) - 1)):
-                        writing.write_chunk(
-                            actor=actor, project=project, records=records, tally=tally, job=job, annotators=annotators
-                        )
-                        done += len(records)
-    # A resumed job meets the items of its earlier runs. They count as added, not as already there.
-    tally.notes[writing.KNOWN] = max(0, tally.notes[writing.KNOWN] - earlier["item"])
-    tally.added.update(earlier)
-    otherwise = "only comments or metadata" if tally.notes[writing.EXTENDED] else "nothing"
-    del tally.notes[writing.EXTENDED]
+        changes = save_spool(
+            actor=actor,
+            project=project,
+            spool=spool,
+            options=options,
+            tally=tally,
+            annotators=annotators,
+            progress=progress,
+            run=run,
+        )
     remarks = finishing.finish(actor=actor, project=project, reading=tally, annotators=annotators, run=run)
-    if otherwise == "nothing" and tally.notes[finishing.TRAITS]:
-        otherwise = "only raters’ traits"
-    return tally.outcome(f"Added {in_words(tally.added) or otherwise}.", [*remarks, *annotators.remarks()])
+    message = changes.message(otherwise="only raters’ traits" if tally.notes[finishing.TRAITS] else "nothing")
+    return tally.outcome(message, [*remarks, *annotators.remarks()])
 
 
 def import_roster(*, actor: User, project: Project, content: IO[bytes], sheet: str | None = None) -> int:

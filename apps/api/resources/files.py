@@ -12,7 +12,7 @@ from apps.api.import_keys import MappingSerializer, NamesField
 from apps.api.resources.jobs import JobSerializer, started
 from apps.corpus.models import Item
 from apps.exchange import exporting, services
-from apps.exchange.importing.options import MENTION_SOURCES, REPEATS, ImportOptions
+from apps.exchange.importing.options import DIFFERING, KNOWN_TEXTS, MENTION_SOURCES, REPEATS, ImportOptions
 from apps.exchange.selection import Selection, one_value_each
 from apps.exchange.undoing import services as undoing
 from apps.formats import registry
@@ -45,6 +45,8 @@ class ImportSerializer(MappingSerializer, UploadSerializer):
     read_as = serializers.ListField(child=serializers.CharField(), required=False, help_text="Each is SPELLING=LABEL")
     order = serializers.CharField(required=False, help_text="An ordinal scale's labels with commas, the lowest first")
     new_mapping = serializers.BooleanField(required=False, help_text="Do not read it as an earlier file was read")
+    known_texts = serializers.ChoiceField(KNOWN_TEXTS, required=False, help_text="The items of rows with a stored text")
+    differing = serializers.ChoiceField(DIFFERING, required=False, help_text="Imported answers, if the file's differ")
     ignore_answers = serializers.BooleanField(required=False)
     mentions = serializers.ChoiceField(MENTION_SOURCES, required=False)
     person_column = serializers.CharField(required=False)

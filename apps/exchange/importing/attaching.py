@@ -5,6 +5,7 @@ from typing import Any
 
 from apps.adjudication.models import Comment, Ruling
 from apps.annotation.models import Annotation, Flag, Lease, Purpose, Rework, Round
+from apps.core.db.expressions import among
 from apps.core.db.inserting import insert_like
 from apps.corpus.models import Final, Item
 from apps.formats import records as native
@@ -27,37 +28,11 @@ def time_of(text: str | None) -> datetime | None:
     return time.replace(tzinfo=UTC) if time and not time.tzinfo else time
 
 
-def drop_what_is_stored(known: list[Pair], users: dict[str, int], tally: Tally) -> list[Item]:
-    """Strip from each record what its item has already, and return the items that gain an answer or a comment."""
-    items = [item for item, _ in known]
-    annotations = Annotation.objects.filter(item__in=items, is_current=True)
-    answers = {(item, user): answer for item, user, answer in annotations.values_list("item", "annotator", "answer")}
-    finals = dict(Final.objects.filter(item__in=items).values_list("item", "answer"))
-    ruled = set(Ruling.objects.filter(item__in=items).values_list("item", flat=True))
-    commented = [item for item, record in known if record.comments]
-    posts = (model.objects.filter(item__in=commented) for model in (Flag, Comment))
-    said = {post for rows in posts for post in rows.values_list("item", "author", "text")}
-    tally.notes["predictions replaced, having been imported again"] += imported.drop_stored(known)
-    differing = "answers left out, differing from those stored"
-    for item, record in known:
-        record.comments = [each for each in record.comments if (item.pk, users[each.by], each.text) not in said]
-        given, record.annotations = record.annotations, []
-        for annotation in given:
-            if stored := answers.get((item.pk, users[annotation.annotator])):
-                tally.notes[differing] += stored != annotation.answer
-            else:
-                record.annotations.append(annotation)
-                held = Lease.objects.filter(item=item, annotator=users[annotation.annotator])
-                held.update(state=Lease.State.ANSWERED)
-        if record.final and (item.pk in finals or item.pk in ruled):
-            tally.notes[differing] += finals.get(item.pk) != record.final.answer
-            record.final = None
-        elif record.final:
-            record.final.source = Final.Source.IMPORTED
-        if record.adjudication:
-            tally.notes["adjudications left out, on items that were there already"] += item.pk not in ruled
-            record.adjudication = None
-    return [item for item, record in known if record.annotations or record.final or record.comments]
+def close_leases(known: list[Pair], users: dict[str, int]) -> None:
+    """Of the people whose answers the records bring."""
+    answered = {(item.pk, users[each.annotator]) for item, record in known for each in record.annotations}
+    leases = Lease.objects.filter(among("item", {item for item, _ in answered})).values_list("pk", "item", "annotator")
+    Lease.objects.filter(pk__in=[pk for pk, *of in leases if tuple(of) in answered]).update(state=Lease.State.ANSWERED)
 
 
 def attach(project: Project, pairs: list[Pair], users: dict[str, int], tally: Tally) -> None:

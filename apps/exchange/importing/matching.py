@@ -1,6 +1,7 @@
 """Finds the stored item that each of a file's records stands for, if any. Nothing is written to the project."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from itertools import islice
 
 from django.db.models import Q
@@ -8,7 +9,9 @@ from django.db.models import Q
 from apps.archiving.scrubbing import ERASED
 from apps.core.db.expressions import among
 from apps.corpus.models import Item
+from apps.exchange.importing.by_text import DERIVED_ID, TextSearch, stored_answers
 from apps.exchange.importing.options import ImportOptions
+from apps.exchange.importing.pairing import answers_in, differs
 from apps.exchange.importing.spool import ROWS_PER_REPORT, Spool
 from apps.exchange.withholding import withheld_ids
 from apps.formats.records import BadRow, Record
@@ -16,6 +19,7 @@ from apps.jobs.running import Progress
 from apps.jobs.tally import Tally
 from apps.projects.models import Project
 
+KNOWN = "items that were there already"
 WITHOUT_TEXT = "items with no text, whose ids are new to the project"
 
 
@@ -26,13 +30,15 @@ class StoredItems:
         self._project, self._options, self._tally = project, options, tally
         self._items = Item.objects.filter(project=project)
         self._is_empty = not self._items.exists()
-        self._lacks_texts = False
+        self._lacks_texts = self._lacks_ids = self._has_ids = False
 
     def with_texts(self, rows: Iterable[Record | BadRow]) -> Iterator[Record | BadRow]:
         """A row of codes takes the text of the item that has its id, so that its spans can be checked."""
         rows = iter(rows)
         while chunk := list(islice(rows, ROWS_PER_REPORT)):
             records = [row for row in chunk if isinstance(row, Record)]
+            given = sum(record.id is not None for record in records)
+            self._has_ids, self._lacks_ids = self._has_ids or given > 0, self._lacks_ids or given < len(records)
             if codes := [record for record in records if not record.text]:
                 self._lacks_texts = True
                 self._give_texts(codes)
@@ -53,10 +59,48 @@ class StoredItems:
                 record.text, record.mention = item.text, record.mention or item.mention
 
     def match(self, spool: Spool, progress: Progress) -> None:
-        if self._lacks_texts or not self._is_empty:
-            self._check_ids(spool, progress)
+        """Afterwards a record has its item's id, or else one that no item has. Raises a Doubt where that is unclear."""
+        known = 0
+        if self._lacks_ids and not self._is_empty:
+            is_stored = self._is_stored_as_it_is(spool, progress)
+            known = len(spool) if is_stored else self._find_by_text(spool, progress, has_ids=False)
+        if self._lacks_texts or (self._has_ids and not self._is_empty):
+            known = self._check_ids(spool, progress)
+            if not (known or self._lacks_ids or self._is_empty) and self._came_without_ids():
+                known = self._find_by_text(spool, progress, has_ids=True)
+        self._tally.notes[KNOWN] = known
 
-    def _check_ids(self, spool: Spool, progress: Progress) -> None:
+    def _is_stored_as_it_is(self, spool: Spool, progress: Progress) -> bool:
+        """The fast path: the same file derives the same ids, and its items say nothing else than it does."""
+        done, total = 0, len(spool)
+        for records in spool.chunks():
+            progress(done, total, "Checking ids")
+            done += len(records)
+            rows = self._items.filter(among("key", [record.id or "" for record in records]))
+            stored = {key: (pk, meta) for key, pk, meta in rows.values_list("key", "pk", "meta")}
+            if len(stored) < len(records):
+                return False
+            answers = stored_answers([stored[each.id or ""][0] for each in records if not each.is_bare])
+            for record in records:
+                pk, meta = stored[record.id or ""]
+                if meta != record.meta and any(differs(meta.get(key), value) for key, value in record.meta.items()):
+                    return False
+                if pk in answers and any(answers[pk].get(by, it) != it for by, it in answers_in(record).items()):
+                    return False
+        return True
+
+    def _find_by_text(self, spool: Spool, progress: Progress, *, has_ids: bool) -> int:
+        with closing(TextSearch(self._project, self._options, spool, has_ids=has_ids)) as search:
+            return search.give_ids(self._tally, progress)
+
+    def _came_without_ids(self) -> bool:
+        """Judged by the project's first and last item, which spares most files with ids a search."""
+        keys = self._items.order_by("pk").values_list("key", flat=True)
+        return any(DERIVED_ID.fullmatch(key or "") for key in (keys.first(), keys.last()))
+
+    def _check_ids(self, spool: Spool, progress: Progress) -> int:
+        """Rejects the records that cannot be stored under their ids. Returns how many of the others have an item."""
+        known = 0
         done, total = 0, len(spool)
         for chunk in spool.numbered():
             progress(done, total, "Checking ids")
@@ -67,6 +111,7 @@ class StoredItems:
                 if record.id in stored:
                     text, start, end = stored[record.id]
                     cause = _misfit(record, text, end and (start, end))
+                    known += not cause
                 elif record.text:
                     continue
                 elif record.is_bare:
@@ -79,6 +124,7 @@ class StoredItems:
                 if cause:
                     self._tally.reject(record.line, cause, record.file, record.annotators)
                     del spool[number]
+        return known
 
     def _why_text_is_needed(self, record: Record) -> str:
         lacks = f"The text is blank, and the project has no item “{record.id}”."

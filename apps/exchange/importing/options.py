@@ -14,6 +14,8 @@ from apps.taggers.catalogue import STOCK_NER
 COLUMN_OPTIONS = ("text_column", "id_column", "label_column", "annotator_column")
 MENTION_SOURCES = ("auto", "file", "roster", "ner")
 REPEATS = ("first", "last")
+KNOWN_TEXTS = ("same", "new")
+DIFFERING = ("keep", "replace")
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class ImportOptions(Mapping):
     repeats: str | None = None  # which answer stands, where one person answered an item twice
     read_as: list[str] = field(default_factory=list)  # SPELLING=LABEL
     order: str | None = None  # an ordinal scale's labels with commas, the lowest first
+    known_texts: str | None = None  # whether rows with a stored item's text, but not its id, are that item
+    differing: str | None = None  # what becomes of imported answers, where the file's differ
     skip_bad: bool = False
     ignore_answers: bool = False
     mentions: str = "auto"

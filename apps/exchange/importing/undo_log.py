@@ -1,5 +1,6 @@
-"""Records what each chunk of an import adds, so that it can be undone. One row stands for hundreds of items."""
+"""Records what each chunk of an import adds and changes, to be undone. One row stands for hundreds of items."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -8,10 +9,11 @@ from django.db import connection
 
 from apps.adjudication.models import Comment, Ruling
 from apps.annotation.models import Annotation, Flag, Rework
-from apps.corpus.models import OPEN, Item
+from apps.core.db.inserting import insert_like
+from apps.corpus.models import OPEN
 from apps.exchange.id_ranges import ranges_of
-from apps.exchange.models import ImportedChunk
-from apps.formats.records import Record
+from apps.exchange.importing.comparing import Update, notes_on
+from apps.exchange.models import FormerValues, ImportedChunk
 from apps.jobs.models import Job
 from apps.jobs.tally import Tally
 from apps.projects.models import Project
@@ -25,6 +27,7 @@ WORK: dict[str, Any] = {
     "comment": Comment,
     "rework": Rework,
 }
+_FORMER = ("item", "meta", "was_gold", "final", "final_source", "final_at")
 
 
 def _highest_ids() -> dict[str, int]:
@@ -32,6 +35,20 @@ def _highest_ids() -> dict[str, int]:
     with connection.cursor() as cursor:
         cursor.execute(f"SELECT {', '.join(queries)}")
         return {name: highest or 0 for name, highest in zip(WORK, cursor.fetchone(), strict=True)}
+
+
+def _former_values(update: Update) -> tuple[Any, ...]:
+    item, final = update.item, update.final[0] if update.final else None
+    meta = {key: item.meta[key] for key in update.corrected}
+    return item.pk, meta, item.is_gold, *((final.answer, final.source, final.at) if final else (None, "", None))
+
+
+def changed_before(job: Job | None) -> Counter[str]:
+    """The report's lines on what a resumed job changed in its earlier runs."""
+    notes = Counter[str]()
+    for each in ImportedChunk.objects.filter(job=job, is_undone=False).values_list("notes", flat=True):
+        notes.update(each)
+    return notes
 
 
 class UndoLog:
@@ -42,26 +59,39 @@ class UndoLog:
         self._added = tally.added.copy()
         self._labels = {label.pk for label in project.question.label_list} if has_answers else None
         self._meta_keys = set(project.meta_keys)
-        self._open: set[int] = set()
-        self._given_meta: dict[str, list[int]] = {}
         self._marks: dict[str, int] = {}
+        self._changes: dict[str, Any] = {}  # fields of the chunk's row
+        self._former: list[tuple[Any, ...]] = []
 
-    def note_stored(self, known: Sequence[tuple[Item, Record]]) -> None:
+    def note(self, updates: Sequence[Update]) -> None:
         """Call after locking the items that already exist, and before changing them."""
-        self._marks = _highest_ids() if known and self._job else {}
-        self._open = {item.pk for item, _ in known if item.state in OPEN}
-        for item, record in known:
-            for key in record.meta.keys() - item.meta.keys():
-                self._given_meta.setdefault(key, []).append(item.pk)
+        if not (updates and self._job):
+            return
+        self._marks = _highest_ids()
+        self._former = [_former_values(update) for update in updates if update.corrected or update.replaced]
+        gained = defaultdict[str, list[int]](list)
+        for update in updates:
+            for key in update.gained:
+                gained[key].append(update.item.pk)
+        items = {
+            "extended": updates,
+            "only_meta": [each for each in updates if not (each.changes_state or each.record.prediction)],
+            "were_open": [each for each in updates if each.changes_state and each.item.state in OPEN],
+            "given_text": [each for each in updates if each.gives_text],
+            "given_final": [each for each in updates if each.record.final],
+            "given_prediction": [each for each in updates if each.record.prediction],
+        }
+        self._changes = {name: ranges_of(each.item.pk for each in chosen) for name, chosen in items.items()} | {
+            "given_meta": {key: ranges_of(ids) for key, ids in gained.items()},
+            "corrected_keys": sorted({key for update in updates for key in update.corrected}),
+            "notes": notes_on(updates),
+        }
 
-    def save(self, new_ids: Sequence[int], known: Sequence[tuple[Item, Record]]) -> int:
-        """`known` records must hold only what their items lacked. Return how many of those items gained something."""
-        extended = {item.pk for item, it in known if it.annotations or it.final or it.prediction or it.comments}
-        extended.update(*self._given_meta.values())
+    def save(self, new_ids: Sequence[int]) -> None:
         had = self._labels
         labels = [] if had is None else [label.pk for label in self._project.question.label_list if label.pk not in had]
-        if self._job is None or not (new_ids or extended or labels):
-            return len(extended)
+        if self._job is None or not (new_ids or self._changes or labels):
+            return
         added = self._tally.added - self._added
         marks = {name: [self._marks.get(name, after), after] for name, after in _highest_ids().items()}
         # Plain texts are written in larger batches than an undo can delete without keeping annotators waiting.
@@ -76,11 +106,7 @@ class UndoLog:
             labels=labels,
             meta_keys=[key for key in self._project.meta_keys if key not in self._meta_keys],
             new_items=ranges_of(first),
-            extended=ranges_of(extended),
-            were_open=ranges_of(extended & self._open),
-            given_final=ranges_of(item.pk for item, record in known if record.final),
-            given_prediction=ranges_of(item.pk for item, record in known if record.prediction),
-            given_meta={key: ranges_of(ids) for key, ids in self._given_meta.items()},
+            **self._changes,
         )
         ImportedChunk.objects.bulk_create([main, *(row(items=len(ids), new_items=ranges_of(ids)) for ids in others)])
-        return len(extended)
+        insert_like(FormerValues(chunk=main), _FORMER, self._former)

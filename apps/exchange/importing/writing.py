@@ -1,5 +1,6 @@
-"""The second pass of an import: save checked records. Only what is missing is added, so a chunk can be repeated."""
+"""The second pass of an import: save checked records. A chunk that is repeated finds nothing left to do."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -9,10 +10,13 @@ from apps.adjudication.models import Ruling
 from apps.annotation import standing
 from apps.annotation.models import Purpose
 from apps.audit import services as audit
+from apps.core.db.expressions import among
 from apps.core.db.inserting import insert_like
 from apps.corpus.models import Final, Item
 from apps.exchange.importing.annotators import Annotators
-from apps.exchange.importing.attaching import Pair, attach, drop_what_is_stored, names_in, time_of
+from apps.exchange.importing.attaching import Pair, attach, close_leases, names_in, time_of
+from apps.exchange.importing.comparing import Comparer, Update, notes_on
+from apps.exchange.importing.correcting import correct
 from apps.exchange.importing.reading import answered_parts
 from apps.exchange.importing.undo_log import UndoLog
 from apps.formats import records as native
@@ -26,7 +30,6 @@ from apps.questions.answers import all_agree
 from apps.questions.label_set import append_labels
 
 ACTION = "items.imported"
-KNOWN, EXTENDED = "items that were there already", "items that were there, and gained something"
 _STATE_FIELDS = ("state", "turn", "closed_to", "reopened", "round", "is_gold")
 
 
@@ -55,8 +58,12 @@ def write_chunk(
     tally: Tally,
     job: Job | None = None,
     annotators: Annotators | None = None,
-) -> None:
-    """With a `job`, the chunk can be undone. Without `annotators`, names are usernames."""
+    comparer: Comparer | None = None,
+) -> int:
+    """Returns how many stored items were changed.
+
+    With a `job`, the chunk can be undone. Without `annotators`, names are usernames.
+    """
     are_bare = all(record.is_bare for record in records)
     if not are_bare or any(record.meta for record in records):
         project.refresh_from_db(fields=["meta_keys", "readings", "overlap_percent"])
@@ -69,59 +76,51 @@ def write_chunk(
         inserted = _insert_items(project, records, skip_existing=True)
         new_ids, records = list(inserted.values()), [record for record in records if record.id not in inserted]
         tally.added["item"] += len(inserted)
-    else:
-        _extend_labels(project, records)
-    people = annotators or Annotators()
-    new, known = _write_records(project, records, people, log, tally) if records else ([], [])
+    people, comparer = annotators or Annotators(), comparer or Comparer(project)
+    new, updates = _write_records(project, records, people, comparer, log, tally) if records else ([], [])
     new_ids += [item.pk for item, _ in new]
-    extended = log.save(new_ids, known)
-    tally.notes[EXTENDED] += extended
-    if new_ids or extended:
-        audit.record(actor, project, ACTION, added=len(new_ids), extended=extended)
+    log.save(new_ids)
+    if new_ids or updates:
+        audit.record(actor, project, ACTION, added=len(new_ids), extended=len(updates))
+    return len(updates)
 
 
 def _write_records(
-    project: Project, records: Sequence[Record], annotators: Annotators, log: UndoLog, tally: Tally
-) -> tuple[list[Pair], list[Pair]]:
-    """The slow path, for records with answers or with an existing item. Return the new items and the existing ones."""
+    project: Project, records: Sequence[Record], annotators: Annotators, comparer: Comparer, log: UndoLog, tally: Tally
+) -> tuple[list[Pair], list[Update]]:
+    """The slow path, for records with answers or with an existing item. Return the new items, and the changes."""
     users = annotators.ids(name for record in records for name in names_in(record))
-    if len(set(users.values())) < len(users):
-        _drop_second_readings(records, users, tally)
-    found = Item.objects.select_for_update(no_key=True).filter(
-        project=project, key__in=[record.id for record in records]
-    )
-    stored = {item.key: item for item in found}
+    drop_second_readings(records, users, tally.notes)
+    found = Item.objects.filter(among("key", [record.id or "" for record in records]), project=project)
+    stored = {item.key: item for item in found.select_for_update(no_key=True)}
     known = [(stored[record.id], record) for record in records if record.id in stored]
-    log.note_stored(known)
-    new = [(_new_item(project, record, users), record) for record in records if record.id not in stored]
+    updates = comparer.updates(known, users, tally.notes)
+    tally.notes.update(notes_on(updates))
+    log.note(updates)
+    _extend_labels(project, records, updates)
+    new = [(new_item(project, record, users), record) for record in records if record.id not in stored]
     ids = _insert_items(project, [record for _, record in new], states=[item for item, _ in new])
     for item, _ in new:
         item.pk, item._state.adding = ids[item.key], False
     tally.added["item"] += len(new)
-    tally.notes[KNOWN] += len(known)
 
-    changed: list[Item] = []
-    if with_work := [(item, record) for item, record in known if not record.is_bare]:
-        changed = drop_what_is_stored(with_work, users, tally)
-    for item, record in known:
-        differs = any(item.meta.get(key, value) != value for key, value in record.meta.items())
-        tally.notes["items that keep their stored metadata, where the file's differs"] += differs
-        if record.meta.keys() - item.meta.keys():
-            item.meta = record.meta | item.meta
-            item.save(update_fields=["meta"])
+    changed = [update.item for update in updates if update.changes_state]
+    with_work = [(update.item, update.record) for update in updates if not update.record.is_bare]
+    correct(project, updates, users)
+    close_leases(with_work, users)
     attach(project, new + with_work, users, tally)
     if changed:
         standing.refresh(project, changed, answers_changed=True)
-    return new, known
+    return new, updates
 
 
-def _drop_second_readings(records: Sequence[Record], users: dict[str, int], tally: Tally) -> None:
+def drop_second_readings(records: Sequence[Record], users: dict[str, int], notes: Counter[str]) -> None:
     """A file may have one person under the name that they claimed and under their login."""
-    for record in records:
+    for record in records if len(set(users.values())) < len(users) else ():
         first: dict[int, native.Annotation] = {}
         for each in record.annotations:
             first.setdefault(users[each.annotator], each)
-        tally.notes["answers left out, being one person's second on an item"] += len(record.annotations) - len(first)
+        notes["answers left out, being one person's second on an item"] += len(record.annotations) - len(first)
         record.annotations = list(first.values())
 
 
@@ -143,11 +142,13 @@ def _insert_items(
     return dict(insert_like(unread, list(columns), rows, returning=("key", "id"), skip_existing=skip_existing))
 
 
-def _extend_labels(project: Project, records: Sequence[Record]) -> None:
-    """Labels come only from rows that are taken, so a skipped row leaves none behind."""
+def _extend_labels(project: Project, records: Sequence[Record], updates: Sequence[Update]) -> None:
+    """Labels come only from answers that are stored, so a skipped row or a differing answer leaves none behind."""
     kind = project.question.kind
     given = [part.answer for record in records for part in answered_parts(record)]
     given += [each.blind for record in records for each in record.annotations if each.blind]
+    given += [each.answer for update in updates for _, each in update.revised]
+    given += [update.final[1] for update in updates if update.final]
     used = (name for answer in given for name in kind.labels_in(answer))
     known = set(project.question.label_names)
     if new := [name for name in dict.fromkeys(used) if name not in known]:
@@ -161,7 +162,7 @@ def _extend_meta_keys(project: Project, records: Sequence[Record]) -> None:
         project.save(update_fields=["meta_keys"])
 
 
-def _new_item(project: Project, record: Record, users: dict[str, int]) -> Item:
+def new_item(project: Project, record: Record, users: dict[str, int]) -> Item:
     """Also sets the record's final to the one that the item should have."""
     start, end = record.mention or (None, None)
     item = Item(project=project, key=record.id or "", text=record.text, meta=record.meta)

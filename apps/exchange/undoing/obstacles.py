@@ -32,19 +32,28 @@ def obstacles(project: Project, chunks: Sequence[ImportedChunk]) -> Iterator[tup
     if not ranges:
         return
 
-    def on_its_items(rows: QuerySet[Any], item: str, *details: str) -> Iterator[Any]:
-        within = rows.filter(**{f"{item}__gte": ranges[0][0], f"{item}__lte": ranges[-1][1]})
-        return (row for row in within.values_list(item, *details).iterator() if overlaps(ranges, row[0], row[0]))
-
     later = ImportedChunk.objects.filter(project=project, pk__gt=chunks[0].pk, is_undone=False)
     later = later.exclude(job=chunks[0].job_id).exclude(extended=[])
     for title, extended in later.values_list("job__title", "extended"):
-        reason = f"A later import, “{title}”, has added to its items. Undo that one first."
+        reason = f"A later import, “{title}”, has added to its items or changed them. Undo that one first."
         shared = [each for each in extended if overlaps(ranges, *each)]
         yield from ((pk, reason) for pk in ids_in(shared) if overlaps(ranges, pk, pk))
 
+    # Other work neither is lost with metadata nor rests on it, unless annotators are shown it.
+    shown = set(project.shown_meta)
+    unseen = (chunk for chunk in chunks if shown.isdisjoint([*chunk.given_meta, *chunk.corrected_keys]))
+    only_meta = union(each for chunk in unseen for each in chunk.only_meta)
+
+    def on_its_items(rows: QuerySet[Any], item: str, *details: str) -> Iterator[Any]:
+        within = rows.filter(**{f"{item}__gte": ranges[0][0], f"{item}__lte": ranges[-1][1]})
+        found = within.values_list(item, *details).iterator()
+        return (row for row in found if overlaps(ranges, row[0], row[0]) and not overlaps(only_meta, row[0], row[0]))
+
     work = [
-        (model.objects.filter(pk__gt=max(chunk.marks[name][1] for chunk in chunks)), *_AUTHOR_AND_VERB[name])
+        (
+            model.objects.filter(pk__gt=max(chunk.marks[name][1] for chunk in chunks if chunk.marks)),
+            *_AUTHOR_AND_VERB[name],
+        )
         for name, model in WORK.items()
     ]
     drafts = Lease.objects.filter(project=project, state=Lease.State.HELD, draft__isnull=False)

@@ -1,12 +1,15 @@
 """What imports have added, for the import page and the confirmation of an undo."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
 from django.db.models import QuerySet
 
 from apps.annotation.models import Annotation, Lease
+from apps.core.wording import counted
 from apps.exchange.id_ranges import overlaps, size_of, union
+from apps.exchange.importing.comparing import GIVEN_TEXT, REPLACED
 from apps.exchange.models import SUMS, ImportedChunk, in_words
 from apps.jobs.models import Job
 from apps.projects.models import Project
@@ -26,7 +29,12 @@ def latest_imports(project: Project, count: int) -> list[tuple[Job, str]]:
     chunks = ImportedChunk.objects.filter(project=project)
     rows: list[Any] = list(chunks.values("job").annotate(**SUMS).order_by("-job")[:count])
     jobs = Job.objects.in_bulk([row["job"] for row in rows])
-    return [(jobs[row["job"]], listed(row)) for row in rows]
+    return [(jobs[row["job"]], in_words(row) or _changes_in_words(jobs[row["job"]])) for row in rows]
+
+
+def _changes_in_words(job: Job) -> str:
+    changed = sum(map(size_of, chunks_of(job).filter(is_undone=False).values_list("extended", flat=True)))
+    return f"changes to {counted(changed, 'item')}" if changed else listed({})
 
 
 def allows_agreement(project: Project, job: Job) -> bool:
@@ -42,8 +50,12 @@ def undo_effects(project: Project, job: Job) -> dict[str, Any]:
     new = union(each for chunk in chunks for each in chunk.new_items)
     labels = {pk for chunk in chunks for pk in chunk.labels}
     held = Lease.objects.filter(project=project, state=Lease.State.HELD).values_list("item", "annotator")
+    notes = sum((Counter(chunk.notes) for chunk in chunks if not chunk.is_undone), Counter[str]())
     return {
-        "in_words": listed(chunks_of(job).aggregate(**SUMS)),
+        "in_words": in_words(chunks_of(job).aggregate(**SUMS)),
+        "texts": notes[GIVEN_TEXT],
+        "replaced": notes[REPLACED],
+        "corrected_keys": list(dict.fromkeys(key for chunk in chunks for key in chunk.corrected_keys)),
         "extended": sum(size_of(chunk.extended) for chunk in chunks if not chunk.is_undone),
         "labels": [label.name for label in project.question.label_list if label.pk in labels],
         "meta_keys": list(dict.fromkeys(key for chunk in chunks for key in (*chunk.meta_keys, *chunk.given_meta))),

@@ -12,7 +12,8 @@ from apps.annotation.models import Annotation, Exposure, Lease, Round
 from apps.corpus.models import OPEN, Final, Item
 from apps.exchange.id_ranges import ids_in
 from apps.exchange.importing.undo_log import WORK
-from apps.exchange.models import ImportedChunk
+from apps.exchange.models import FormerValues, ImportedChunk
+from apps.exchange.undoing import restoring
 from apps.gazetteer.models import Entry
 from apps.projects.models import Member, Project, Role
 from apps.projects.names import drop_unused_placeholders
@@ -32,19 +33,19 @@ def lock_items(project: Project, chunks: Sequence[ImportedChunk]) -> None:
 
 
 def remove_chunk(project: Project, chunk: ImportedChunk, *, keep: Collection[int] = ()) -> Counter[str]:
-    """Return what was removed, counted from the rows. The items in `keep` are left as they are."""
+    """Return what was removed and restored, counted from the rows. The items in `keep` are left as they are."""
     touched = ids_in(chunk.new_items + chunk.extended)
     before = _count_rows(touched)
     to_delete = Item.objects.filter(project=project, pk__in=set(ids_in(chunk.new_items)).difference(keep))
     note_removal(project, to_delete)
     to_delete.only("pk").delete()
-    if ids := set(ids_in(chunk.extended)).difference(keep):
-        _restore(project, chunk, standing.lock(project, list(ids)))
+    ids = set(ids_in(chunk.extended)).difference(keep)
+    restored = _restore(project, chunk, standing.lock(project, list(ids))) if ids else Counter[str]()
     chunk.is_undone = True
     chunk.save(update_fields=["is_undone"])
     # Invalidates cached reports, which assume that annotations are only ever added.
     project.count_label_change()
-    return before - _count_rows(touched)
+    return before - _count_rows(touched) + restored
 
 
 def _count_rows(item_ids: list[int]) -> Counter[str]:
@@ -56,7 +57,10 @@ def _count_rows(item_ids: list[int]) -> Counter[str]:
     )
 
 
-def _restore(project: Project, chunk: ImportedChunk, items: list[Item]) -> None:
+def _restore(project: Project, chunk: ImportedChunk, items: list[Item]) -> Counter[str]:
+    counts = restoring.restore_values(chunk, items)
+    only_meta = set(ids_in(chunk.only_meta))
+    items = [item for item in items if item.pk not in only_meta]
     ids = {item.pk for item in items}
     added = {
         name: WORK[name].objects.filter(item__in=ids, pk__gt=before, pk__lte=after)
@@ -67,24 +71,18 @@ def _restore(project: Project, chunk: ImportedChunk, items: list[Item]) -> None:
     Lease.objects.filter(pk__in=[pk for pk, *of in leases if tuple(of) in answered]).update(state=Lease.State.LAPSED)
     for rows in added.values():
         rows.delete()
+    counts["answers_restored"] += restoring.restore_revisions(answered)
     were_open = ids.intersection(ids_in(chunk.were_open))
     Final.objects.filter(item__in=were_open | ids.intersection(ids_in(chunk.given_final))).delete()
     imported.remove(ids.intersection(ids_in(chunk.given_prediction)))
-    _remove_meta(chunk, items)
+    counts["texts_removed"] += restoring.remove_texts(project, chunk, items)
     reopened = [item for item in items if item.pk in were_open and item.state not in OPEN]
     _mark_seen_by_staff(project, reopened)
     for item in reopened:
         # Or `standing` would keep it closed, as it keeps an item that closed under earlier settings.
         item.state = Item.State.NEW
     standing.refresh(project, items, answers_changed=True)
-
-
-def _remove_meta(chunk: ImportedChunk, items: list[Item]) -> None:
-    given = {key: set(ids_in(ranges)) for key, ranges in chunk.given_meta.items()}
-    changed = [item for item in items if any(item.pk in ids for ids in given.values())]
-    for item in changed:
-        item.meta = {key: value for key, value in item.meta.items() if item.pk not in given.get(key, ())}
-    Item.objects.bulk_update(changed, ["meta"])
+    return counts
 
 
 def _mark_seen_by_staff(project: Project, reopened: list[Item]) -> None:
@@ -102,6 +100,7 @@ def remove_leftovers(project: Project, chunks: Sequence[ImportedChunk]) -> Count
     stored = Project.objects.select_for_update(no_key=True).get(pk=project.pk)
     label_ids = {pk for chunk in chunks for pk in chunk.labels}
     added = [label for label in stored.question.label_list if label.pk in label_ids]
+    FormerValues.objects.filter(chunk__job=chunks[0].job_id).delete()
     kept_labels = _labels_in_use(stored, added)
     Label.objects.filter(pk__in=[label.pk for label in added if label not in kept_labels]).delete()
 
@@ -153,6 +152,7 @@ def _uses_of_labels(project: Project) -> Iterator[Collection[str]]:
         (Ruling, "answer"),
         (Ruling, "replaced"),
         (Lease, "draft"),
+        (FormerValues, "final"),
     ]
     for model, field in places:
         rows = model.objects.filter(item__project=project, **{f"{field}__isnull": False})

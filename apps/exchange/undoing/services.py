@@ -6,11 +6,11 @@ from django.db import transaction
 from apps.audit import services as audit
 from apps.audit.models import Event
 from apps.core.errors import Refused
-from apps.core.wording import counted
+from apps.core.wording import counted, joined
 from apps.exchange import services as importing
 from apps.exchange.access import require_items
 from apps.exchange.id_ranges import size_of
-from apps.exchange.models import ImportedChunk
+from apps.exchange.models import ImportedChunk, in_words
 from apps.exchange.undoing import removing
 from apps.exchange.undoing.obstacles import obstacles
 from apps.exchange.undoing.queries import chunks_of, listed
@@ -121,4 +121,17 @@ def _finish(undo: Job, chunks: list[ImportedChunk], counts: dict[str, Any], *, s
     notes = removing.remove_leftovers(undo.project, chunks)
     audit.record(undo.actor, undo.project, "import.undone", job=undo.arguments["import"], spared=spared, **counts)
     but = f", and kept {counted(spared, 'item')} that someone worked on meanwhile" if spared else ""
-    return Outcome(f"Removed {listed(counts)}{but}.", [f"{note}: {count:,}" for note, count in notes.items()])
+    Job.objects.filter(pk=undo.arguments["import"]).update(result=None)  # the mapping that it left for the next file
+    return Outcome(f"{_in_words(counts)}{but}.", [f"{note}: {count:,}" for note, count in notes.items()])
+
+
+def _in_words(counts: dict[str, Any]) -> str:
+    def named(**nouns: str) -> str:
+        return joined(counted(counts[key], noun) for key, noun in nouns.items() if counts.get(key))
+
+    # Beside items, answers or texts, the metadata that came with them goes without saying.
+    removed = ", ".join(filter(None, (in_words(counts), named(texts_removed="text"))))
+    removed = removed or named(values_removed="metadata value")
+    if restored := named(values_restored="metadata value", answers_restored="answer"):
+        return f"Removed {removed}, and restored {restored}" if removed else f"Restored {restored}"
+    return f"Removed {removed or listed(counts)}"

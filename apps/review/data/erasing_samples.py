@@ -14,6 +14,7 @@ from apps.audit.models import Event
 from apps.core import markdown
 from apps.core.db import searching
 from apps.corpus.models import Final, Item
+from apps.exchange.models import FormerValues
 from apps.people.models import User
 from apps.projects.models import GuidelinesRevision, Project
 from apps.quality.models import Doubt, OutOfFold
@@ -33,7 +34,7 @@ def _erase_items(actor: User, rhetoric: Project, items: list[Item]) -> None:
     """People's labels stay. The items are discarded, so that nobody is served them and no tagger learns them."""
     _mark_taggers(rhetoric, items)
     _redact_guidelines(rhetoric, [item.text for item in items])
-    for model in (Comment, Flag, FormerPrediction, Prediction, Rework, RulingDraft, Doubt, OutOfFold):
+    for model in (Comment, Flag, FormerPrediction, FormerValues, Prediction, Rework, RulingDraft, Doubt, OutOfFold):
         model.objects.filter(item__in=items).delete()
     Ruling.objects.filter(item__in=items).update(note="")
     Lease.objects.filter(item__in=items, state=Lease.State.HELD).update(state=Lease.State.LAPSED, draft=None)

@@ -6,7 +6,7 @@ from django.core.management import CommandParser
 
 from apps.core.errors import Refused
 from apps.core.wording import counted
-from apps.exchange.importing.options import MENTION_SOURCES, ImportOptions
+from apps.exchange.importing.options import DIFFERING, KNOWN_TEXTS, MENTION_SOURCES, ImportOptions
 from apps.exchange.services import import_roster, start_import
 from apps.formats import packing, registry
 from apps.formats.records import FormatError
@@ -34,6 +34,8 @@ class Command(base.JobCommand):
                 help=f"names in the file that are {who}",
             )
         parser.add_argument("--new-mapping", action="store_true", help="do not read it as an earlier file was read")
+        parser.add_argument("--known-texts", choices=KNOWN_TEXTS, help="the items of rows with a stored text and no id")
+        parser.add_argument("--differing", choices=DIFFERING, help="imported answers, where the file's differ")
         parser.add_argument("--ignore-answers", action="store_true", help="take only texts, mentions and metadata")
         parser.add_argument("--max-words", type=base.positive, metavar="N", help="leave out longer texts")
         parser.add_argument("--sample", type=base.positive, metavar="N", help="take a random N items")

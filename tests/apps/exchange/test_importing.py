@@ -120,7 +120,7 @@ def test_each_item_stands_where_its_answers_put_it(cast):
 def test_a_later_file_adds_readings_and_overwrites_none(cast):
     project, item = cast.project(), {"id": "1", "text": "Hi"}
     cast.load(project, [item | {"annotations": read(ann="yes")}])
-    outcome = cast.load(project, [item | {"annotations": read(ann="no", ben="yes")}])
+    outcome = cast.load(project, [item | {"annotations": read(ann="no", ben="yes")}], differing="keep")
     assert "answers left out, differing from those stored: 1" in outcome.details
     assert Annotation.objects.get(annotator=cast.ann).answer == Final.objects.get().answer == {"label": "yes"}
 

@@ -67,7 +67,8 @@ def test_an_import_asks_no_more_of_a_full_project_than_of_one_with_a_single_item
     assert len(asked) == len(queries(empty))
     if connection.vendor != "sqlite":
         return
-    # Whether there is any item is told by the first.
+    # Whether there is any item, and whether items came with ids, is told by the first and the last.
+    asked = [each for each in asked if not each.endswith(('"id" ASC LIMIT 1', '"id" DESC LIMIT 1'))]
     asked.remove(f'SELECT 1 AS "a" FROM "corpus_item" WHERE "corpus_item"."project_id" = {full.pk} LIMIT 1')
     with connection.cursor() as cursor:
         for query in (each for each in asked if each.startswith(("SELECT", "UPDATE", "DELETE"))):

@@ -30,10 +30,15 @@ from tests.apps.pages import read_by
 from workers.tasks import HANDLERS
 
 
-def imported(cast, project, rows, echo=None):
+def imported(cast, project, rows, echo=None, **options):
     content = io.BytesIO("".join(json.dumps(row) + "\n" for row in rows).encode())
     job = services.start_import(
-        actor=cast.manager, project=project, content=content, name="a.jsonl", options=ImportOptions(), send=False
+        actor=cast.manager,
+        project=project,
+        content=content,
+        name="a.jsonl",
+        options=ImportOptions(**options),
+        send=False,
     )
     return finished(job, echo)
 
@@ -67,7 +72,7 @@ def random_rows(chance, labels):
         names = chance.sample("abc", chance.randrange(3))
         parts = {
             "annotations": [{"annotator": name, "label": chance.choice(labels)} for name in names],
-            "meta": {chance.choice(labels): n},
+            "meta": {chance.choice(labels): chance.randrange(3)},
             "prediction": {"label": chance.choice(labels)},
             "comments": [{"by": "a", "text": chance.choice(labels), "flag": chance.choice([None, "open"])}],
         }
@@ -81,7 +86,7 @@ def random_rows(chance, labels):
 def test_undoing_imports_in_turn_brings_back_each_earlier_state(cast, small_chunks, seed):
     project, chance, steps = cast.project(labels=()), random.Random(seed), []
     for labels in ("xy", "xyz", "xw"):
-        steps.append((everything(), imported(cast, project, random_rows(chance, labels))))
+        steps.append((everything(), imported(cast, project, random_rows(chance, labels), differing="replace")))
     for before, job in reversed(steps):
         assert undone(cast, job).state == "done"
         assert everything() == before
@@ -201,12 +206,12 @@ def test_a_job_that_was_tried_again_reports_all_that_it_did(cast, small_chunks):
     assert not User.objects.filter(kind="placeholder").exists()
 
 
-def test_an_import_that_adds_only_metadata_says_so(cast):
+def test_an_import_that_brings_only_metadata_says_so(cast):
     project = cast.project()
     imported(cast, project, [read_by("1", meta={"site": "a"})])
     job = imported(cast, project, [read_by("1", meta={"site": "b", "year": 1})])
-    assert job.message == "Added only comments or metadata."
-    assert "items that keep their stored metadata, where the file's differs: 1" in job.details
+    assert job.message == "Added 1 metadata value. Corrected 1 metadata value."
+    assert "values corrected in “site”: 1" in job.details
     assert Event.objects.filter(action="items.imported").latest("pk").data == {"added": 0, "extended": 1}
 
 

@@ -1,0 +1,388 @@
+"""Importing again finds the stored items and updates them, or asks. Whatever it changes can be undone."""
+
+import io
+import random
+from collections import Counter
+from contextlib import closing
+from functools import partial
+
+import pytest
+from django.urls import reverse
+
+from apps.agreement import breakdowns
+from apps.agreement.snapshot import Snapshot
+from apps.annotation import queries as annotation
+from apps.annotation.models import Annotation
+from apps.core.db import searching
+from apps.core.errors import Refused
+from apps.corpus.models import Final, Item, Person
+from apps.exchange import exporting, services
+from apps.exchange.importing import reading
+from apps.exchange.importing.annotators import identify
+from apps.exchange.importing.changes import changes_of
+from apps.exchange.importing.options import ImportOptions
+from apps.exchange.importing.spool import Spool
+from apps.jobs import pacing
+from apps.jobs.models import Job
+from apps.jobs.services import cancel, retry
+from apps.labels import services as labels
+from apps.projects.models import Project
+from tests.apps.exchange.test_undoing import everything, finished, undone
+
+LONG = "The train to the coast was late again, by {} minutes."
+FIRST = "text,site,year\nThe train was late.,forum,2020\nThanks!,forum,2021\nThanks!,blog,2022\nGood food.,blog,2023\n"
+ANA, BO = "id,text,label\n1,One,yes\n2,Two,no\n", "id,text,label\n1,One,yes\n2,Two,yes\n"
+
+
+class Study:
+    def __init__(self, cast, **settings):
+        self.cast, self.project = cast, cast.project(**settings)
+
+    def start(self, content, **options):
+        self.project = Project.objects.get(pk=self.project.pk)
+        file, given = io.BytesIO(content.encode()), ImportOptions(**options)
+        return services.start_import(
+            actor=self.cast.manager, project=self.project, content=file, name="a", options=given, send=False
+        )
+
+    def add(self, content, **options):
+        job = finished(self.start(content, **options))
+        assert job.state == Job.State.DONE, (job.message, job.details)
+        return job
+
+    def ask(self, content, **options):
+        """The question, and the options of each choice. Nothing may have been written."""
+        before, job = everything(), finished(self.start(content, **options))
+        assert job.state == Job.State.FAILED and everything() == before
+        return job.message, [each["arguments"] for each in job.remedy["choices"]]
+
+    def undo(self, job):
+        return undone(self.cast, job).message
+
+    def export(self, format):
+        project = Project.objects.get(pk=self.project.pk)
+        parts = exporting.export(
+            actor=self.cast.manager, project=project, format=format, finals_only=False, notes=Counter()
+        )
+        return b"".join(parts).decode()
+
+
+@pytest.fixture
+def study(cast):
+    return Study(cast)
+
+
+def values(key):
+    return [meta.get(key) for meta in Item.objects.order_by("pk").values_list("meta", flat=True)]
+
+
+def finals():
+    return [answer["label"] for answer in Final.objects.order_by("pk").values_list("answer", flat=True)]
+
+
+def table(header, rows):
+    return "".join(f"{line}\n" for line in (header, *(",".join(f'"{cell}"' for cell in row) for row in rows)))
+
+
+def test_one_more_column_is_gained_and_can_be_undone(study):
+    study.add(FIRST)
+    before, lines = everything(), FIRST.splitlines()
+    job = study.add("".join(f"{line},{mood}\n" for line, mood in zip(lines, ["mood", *"abcd"], strict=True)))
+    assert job.message == "Added 4 metadata values." and "items that gained “mood”: 4" in job.details
+    assert values("mood") == [*"abcd"]
+    assert study.undo(job) == "Removed 4 metadata values."
+    assert everything() == before
+
+
+@pytest.mark.parametrize("with_ids", [False, True])
+def test_a_corrected_value_is_updated_counted_and_can_be_undone(study, with_ids):
+    lines = FIRST.splitlines(keepends=True)
+    first = "".join(f"{n or 'id'},{line}" for n, line in enumerate(lines)) if with_ids else FIRST
+    study.add(first)
+    before, corrected = everything(), first.replace("blog,2022", "news,2022")
+    job = study.add(corrected)
+    assert job.message == "Corrected 1 metadata value." and "values corrected in “site”: 1" in job.details
+    assert values("site") == ["forum", "forum", "news", "blog"]
+    assert study.add(corrected).message == "Added nothing."
+    page = study.cast.client(study.cast.manager).get(reverse("import-undo", args=["study", job.pk])).text
+    assert "Its corrections to site" in page
+    assert study.undo(job) == "Restored 1 metadata value."
+    assert everything() == before
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_file_finds_its_items_however_it_is_reordered_extended_and_corrected(study, seed):
+    chance = random.Random(seed)
+    texts = [chance.choice(["Thanks!", "OK", f"Text {n}", LONG.format(n), LONG.format(n)]) for n in range(40)]
+    rows = [[text, f"u{n}", chance.choice("ab"), chance.choice(["yes", "no"])] for n, text in enumerate(texts)]
+    study.add(table("text,user,site,label", rows[:30]))
+    for row in chance.sample(rows[:30], 3):
+        row[2] = "c"
+    job = study.add(table("text,user,site,label", chance.sample(rows, 40)))
+    assert job.message == "Added 10 items, 10 finals. Corrected 3 metadata values."
+    stored = Item.objects.values_list("text", "meta", "final__answer")
+    assert sorted([text, meta["user"], meta["site"], final["label"]] for text, meta, final in stored) == sorted(rows)
+    assert study.add(table("text,site,label", [[text, *rest] for text, _, *rest in rows])).message == "Added nothing."
+    assert study.add(table("text,label", [[row[0], row[3]] for row in rows[::-1]])).message == "Added nothing."
+
+
+def test_the_ids_that_the_first_release_derived_still_find_their_items(study):
+    for key, site in (("0e1ebd7a0b4ab5a1", "forum"), ("5b0c7f3e9d21aa04", "blog")):
+        Item.objects.create(project=study.project, key=key, text="Thanks!", meta={"site": site})
+    study.add("text,site,mood\nThanks!,blog,b\nThanks!,forum,a\n")
+    assert values("mood") == ["a", "b"]
+
+
+def test_mentions_are_found_again(cast):
+    study = Study(cast, task="address", labels=())
+    Person.objects.bulk_create(Person(project=study.project, name=name) for name in ("Mira", "Jo"))
+    study.add("text,site\nMira and Jo came.,forum\nAsk Jo.,blog\n")
+    study.add("text,site,mood\nAsk Jo.,news,b\nMira and Jo came.,forum,a\n")
+    assert (values("mood"), values("site")) == (["a", "a", "b"], ["forum", "forum", "news"])
+
+
+@pytest.mark.parametrize(
+    ("header", "rows", "options"),
+    [
+        ("text,c1,c2,site", ["Hi,yes,no,a", "Bye,no,no,b"], {"annotator_columns": ["c1", "c2"]}),
+        ("text,annotator,label,site", ["Hi,c1,yes,a", "Hi,c2,no,a", "Bye,c1,no,b", "Bye,c2,no,b"], {}),
+    ],
+)
+def test_answer_files_are_corrected_without_doubling(study, header, rows, options):
+    study.add("\n".join([header, *rows]), **options)
+    job = study.add("\n".join([f"{header},mood", *(f"{row.replace(',b', ',c')},m" for row in rows[::-1])]), **options)
+    assert job.message == "Added 2 metadata values. Corrected 1 metadata value."
+    assert (values("site"), Annotation.objects.count()) == (["a", "c"], 4)
+
+
+def test_a_second_batch_leaves_the_first_as_it_was(study):
+    study.add(table("text,user", [[LONG.format(1), "a"], [LONG.format(2), "b"], ["Thanks!", "c"]]))
+    second = table("text,user", [[LONG.format(3), "d"], ["Thanks!", "e"], [LONG.format(4), "f"]])
+    assert study.add(second).message == "Added 3 items."
+    assert study.add(second).message == "Added nothing."
+    assert study.add(second.replace('"e"', '"g"')).message == "Corrected 1 metadata value."
+    assert values("user") == [*"abcdgf"]
+
+
+def test_a_second_batch_of_answers_does_not_join_a_text_that_recurs(study):
+    def batch(*rows):
+        return table("text,thread,annotator,label", [[*row[:2], by, row[2]] for row in rows for by in ("c1", "c2")])
+
+    study.add(batch([LONG.format(1), 1, "yes"], [LONG.format(2), 2, "no"], ["Thanks!", 3, "yes"]))
+    second = batch([LONG.format(3), 4, "yes"], [LONG.format(4), 5, "no"], ["Thanks!", 6, "no"])
+    assert study.add(second).message == "Added 3 items, 6 annotations, 3 finals."
+    assert study.add(second).message == "Added nothing."
+    assert finals() == ["yes", "no", "yes", "yes", "no", "no"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("text,user\nThanks!,a\nOK,b\n", "text,user\nThanks!,c\nOK,d\n"),
+        (
+            table("text,user", [[LONG.format(n), "a"] for n in (1, 2)]),
+            table("text,user", [[LONG.format(n), "c"] for n in (1, 2)]),
+        ),
+    ],
+)
+def test_where_the_content_cannot_tell_it_asks_and_either_answer_is_right(study, first, second):
+    study.add(first)
+    had = values("user")
+    question, [same, new] = study.ask(second)
+    assert "2 rows have the text of a stored item, the first on line 2" in question
+    job = study.add(second, **same)
+    now = values("user")
+    assert len(now) == 2 and now[0] == "c"
+    study.undo(job)
+    study.add(second, **new)
+    assert values("user") == had + now
+    assert study.add(second, **new).message == study.add(second).message == "Added nothing."
+
+
+def test_a_file_that_has_gained_ids_asks(study):
+    study.add("text,site\nOne,a\nTwo,b\n")
+    content = "id,text,site\n1,One,a\n2,Two,c\n"
+    _, [same, new] = study.ask(content)
+    study.undo(study.add(content, **new))
+    assert "ids left out, since their items have others: 2" in study.add(content, **same).details
+    assert values("site") == ["a", "c"]
+
+
+@pytest.mark.parametrize("has_texts_first", [False, True])
+def test_a_coders_own_notes_are_no_correction(study, has_texts_first):
+    def sheet(name, note):
+        return f"id,text,annotator,label,notes\n1,One,{name},yes,{note}\n"
+
+    study.add("id,text,notes\n1,One,first\n" if has_texts_first else sheet("c1", "first"))
+    study.add(sheet("c2", "second"))
+    assert study.add(sheet("c2", "second")).message == "Added nothing."
+    assert values("notes") == ["first"]
+    study.add("id,text,notes\n1,One,mended\n" if has_texts_first else sheet("c1", "mended"))
+    assert values("notes") == ["mended"]
+
+
+def test_corrections_are_undone_latest_first_even_after_labelling(study, cast):
+    study.add("id,text,site\n1,One,a\n")
+    second, third = (study.add(f"id,text,site\n1,One,{site}\n") for site in "bc")
+    cast.label_next(cast.ann, study.project, label="yes")
+    with pytest.raises(Refused, match="Undo that one first"):
+        study.undo(second)
+    study.undo(third)
+    assert values("site") == ["b"]
+    study.undo(second)
+    assert (values("site"), Annotation.objects.count(), Item.objects.get().state) == (["a"], 1, "partial")
+
+
+def test_a_correction_that_annotators_saw_stays(study, cast):
+    study.add("id,text,site\n1,One,a\n")
+    job = study.add("id,text,site\n1,One,b\n")
+    Project.objects.update(shown_meta=["site"])
+    cast.label_next(cast.ann, study.project, label="yes")
+    with pytest.raises(Refused, match="ann has answered"):
+        study.undo(job)
+
+
+def test_agreement_by_group_follows_a_correction(study):
+    def groups():
+        return {each.name: each.items for each in breakdowns.by_group(Snapshot(study.project), "site")}
+
+    content = "id,text,c1,c2,site\n1,One,yes,no,a\n2,Two,no,no,b\n"
+    study.add(content, annotator_columns=["c1", "c2"])
+    assert groups() == {"a": 1, "b": 1}
+    study.add(content.replace(",b", ",a"), annotator_columns=["c1", "c2"])
+    assert groups() == {"a": 2}
+
+
+def test_a_resumed_job_reports_and_undoes_all_of_its_runs(study, monkeypatch):
+    monkeypatch.setattr(pacing, "BATCH_WHEN_IDLE", 4)
+    rows = [[LONG.format(n), n] for n in range(12)]
+    study.add(table("text,user", rows[::2]))
+    before = everything()
+    job = study.start(table("text,user", [[text, f"u{n}"] for text, n in rows]))
+
+    def stop(done, total, message):
+        if (message, done) == ("Saving items", 4):
+            cancel(actor=study.cast.manager, job=job)
+
+    finished(job, stop)
+    assert 6 < Item.objects.count() < 12
+    retry(actor=study.cast.manager, job=job)
+    assert finished(job).message == "Added 6 items. Corrected 6 metadata values."
+    assert "items that were there already: 6" in job.details
+    assert study.undo(job) == "Removed 6 items, and restored 6 metadata values."
+    assert everything() == before
+
+
+def test_a_second_coders_file_without_a_name_asks(study):
+    study.add(ANA)
+    before = everything()
+    question, [keep, replace] = study.ask(BO)
+    assert "1 answer differs" in question and "line 3" in question and "--annotator NAME" in question
+    assert "answers left out, differing from those stored: 1" in study.add(BO, **keep).details
+    assert everything() == before
+    job = study.add(BO, **replace)
+    assert (job.message, finals()) == ("Corrected 1 answer.", ["yes", "yes"])
+    assert study.add(BO).message == "Added nothing."
+    assert study.undo(job) == "Restored 1 answer."
+    assert everything() == before
+
+
+def test_a_replaced_final_follows_its_labels_new_name(study):
+    study.add(ANA)
+    job = study.add(BO, differing="replace")
+    label = study.project.question.label_list[1]
+    labels.rename_label(actor=study.cast.manager, project=study.project, label_id=label.pk, name="nay")
+    study.undo(job)
+    assert finals() == ["yes", "nay"]
+
+
+def test_a_corrected_annotation_is_a_revision_and_counts_in_agreement(study):
+    def observed():
+        return Snapshot(Project.objects.get()).summary.measures["observed"].value
+
+    content, options = "id,text,c1,c2\n1,One,yes,yes\n2,Two,yes,no\n", {"annotator_columns": ["c1", "c2"]}
+    study.add(content, **options)
+    before = everything()
+    assert observed() == 0.5
+    job = study.add(content.replace("yes,no", "no,no"), differing="replace", **options)
+    assert (observed(), finals(), Annotation.objects.filter(revision=2).count()) == (1, ["yes", "no"], 1)
+    study.undo(job)
+    assert everything() == before and observed() == 0.5
+
+
+def test_work_done_here_and_rulings_are_never_replaced(study, cast):
+    study.add(
+        '{"id": "1", "text": "One"}\n{"id": "2", "text": "Two", "final": {"label": "no", "source": "adjudicated"}}'
+    )
+    cast.label_next(cast.ann, study.project, label="no")
+    before = everything()
+    for options in ({}, {"differing": "replace"}):
+        job = study.add("id,text,annotator,label\n1,One,ann,yes\n", logins=["ann"], **options)
+        assert "answers left out, differing from those stored: 1" in job.details
+        study.add("id,text,label\n2,Two,yes\n", **options)
+    assert everything() == before
+
+
+@pytest.mark.parametrize("format", ["jsonl", "csv", "label-studio", "prodigy", "doccano"])
+def test_our_own_export_changes_nothing(study, cast, format):
+    meta = '{"n": 3, "tags": ["é", 1.5], "ok": true, "none": null, "spaced": " a ", "sum": "=1"}'
+    study.add(f'{{"text": "One", "meta": {meta}}}\n{{"text": "Two", "label": "no", "meta": {meta}}}\n')
+    cast.label_next(cast.ann, study.project, label="yes")
+    cast.label_next(cast.ben, study.project, label="yes")
+    before = everything()
+    assert study.add(study.export(format)).message == "Added nothing."
+    assert everything() == before
+
+
+def test_texts_fill_items_that_had_only_codes_and_can_be_taken_back(study, cast):
+    study.add('{"id": "1", "text": "", "annotations": [{"annotator": "c1", "label": "yes"}]}')
+    searching.catch_up(5)
+    before = everything()
+    job = study.add("id,text\n1,A parrot speaks\n")
+    assert job.message == "Gave 1 item its text."
+    assert annotation.waiting_count(cast.ann, study.project) == 1
+
+    def found():
+        return Item.objects.filter(searching.holding(Item.objects.all(), "parrot")).count()
+
+    assert found() == 1
+    assert study.undo(job) == "Removed 1 text."
+    assert everything() == before and not found() and not annotation.waiting_count(cast.ann, study.project)
+
+
+def test_codes_attach_to_the_texts_that_have_their_ids(study):
+    study.add("id,text\n1,One\n2,Two\n")
+    for name in ("c1", "c2"):
+        job = study.add("".join(f'{{"id": {n}, "annotator": "{name}", "text": "", "label": "no"}}\n' for n in (1, 3)))
+        assert ("items with no text, whose ids are new to the project: 1" in job.details) == (name == "c1")
+    assert list(Item.objects.order_by("pk").values_list("text", "state")) == [
+        ("One", "final"),
+        ("Two", "new"),
+        ("", "final"),
+    ]
+
+
+def test_spans_without_a_text_are_checked_against_the_stored_one(cast):
+    def spans(key, end):
+        return (
+            f'{{"id": {key}, "text": "", "annotator": "c1", "spans": [{{"start": 0, "end": {end}, "label": "P"}}]}}\n'
+        )
+
+    study = Study(cast, task="spans", labels=["P"])
+    study.add("id,text\n1,Mira\n2,Jo\n")
+    job = study.add(spans(1, 4) + spans(2, 4) + spans(3, 4), skip_bad=True)
+    assert job.message == "Added 1 annotation. Skipped 2 bad rows."
+
+
+def test_what_is_foretold_is_what_is_stored(study, tmp_path):
+    study.add("id,text,c1,c2,site\n1,One,yes,,a\n2,Two,no,no,b\n", annotator_columns=["c1", "c2"])
+    content = "id,text,c1,c2,site\n1,One,yes,yes,c\n2,Two,yes,no,b\n3,Three,no,no,d\n"
+    (path := tmp_path / "a.csv").write_text(content)
+    options, before = ImportOptions(annotator_columns=["c1", "c2"], differing="replace"), everything()
+    with closing(Spool()) as spool:
+        reading.read_rows(spool, study.project, partial(options.read, path, study.project.question), options)
+        annotators = identify(study.cast.manager, study.project, spool, options)
+        foretold = changes_of(study.project, spool, annotators, options).message()
+    assert everything() == before
+    assert foretold == study.add(content, annotator_columns=["c1", "c2"], differing="replace").message
+    assert foretold == "Added 1 item, 3 annotations, 1 final. Corrected 1 metadata value and 1 answer."
