@@ -20,7 +20,6 @@ SIGNATURES = (
     (rb"\{\\rtf", "an RTF document; save it as plain text"),
     (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a", "an image, not text"),
     (rb"SQLite format 3\x00", "an SQLite database; export its rows as CSV"),
-    (rb"PAR1\x15", "a Parquet file; save it as CSV or JSON Lines"),
 )
 
 

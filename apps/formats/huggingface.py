@@ -8,14 +8,15 @@ from typing import Any
 from apps.formats import documents, jsonl, losses, native, objects, values
 from apps.formats.answers import of_spans
 from apps.formats.conll import spacing, writer
-from apps.formats.conll.tags import OUTSIDE, BioTag, decode, parse_tag, spans_of
+from apps.formats.conll.tags import SEVERAL, BioTag, checked_tags, decode, name_of, spans_of
 from apps.formats.format import Format, Match, column_options
+from apps.formats.layers import which
 from apps.formats.losses import Field
 from apps.formats.objects import JsonRow
 from apps.formats.offsets import Extent
-from apps.formats.records import ANSWER_KEYS, BadRow, Final, FormatError, Layout, ReadOptions, Record
+from apps.formats.records import ANSWER_KEYS, BadRow, Final, FormatError, Layout, ReadOptions, Record, tally
 from apps.formats.source import Source
-from apps.formats.values import RowError, folded, listed, shown
+from apps.formats.values import RowError, folded, shown
 
 _TOKEN_KEYS = ("tokens", "words")
 _TAG_KEYS = ("ner_tags", "ner", "tags", "labels", "label")
@@ -117,7 +118,7 @@ def _token_record(row: JsonRow, line: int, options: ReadOptions, notes: Counter[
     tags = None if is_label else row.pop(tag_key, None)
     others = [key for key, value in row.items() if folded(key).endswith("_tags") and _has_one_per_token(value, tokens)]
     if others and not tag_key and options.answer_key == "spans":
-        raise RowError(f'there are no "ner_tags", but {listed(others)}. Choose the tags with --label-column')
+        raise which(f'line {line}: there are no "ner_tags". Which tags give the spans?', "label_column", others)
     for key in others:
         notes["further lists of tags not kept (choose one with --label-column)"] += 1
         del row[key]
@@ -136,7 +137,9 @@ def _token_record(row: JsonRow, line: int, options: ReadOptions, notes: Counter[
     if tags is not None:
         if len(tags := values.array(tags, shown(tag_key))) != len(tokens):
             raise RowError(f"there are {len(tokens)} tokens, but {len(tags)} tags")
-        record.final = Final(of_spans(spans_of(decode(_tag(each, line, options) for each in tags), extents)))
+        found = [_tags(each, line, options) for each in tags]
+        tally(notes, SEVERAL, sum(len(each) > 1 for each in found))
+        record.final = Final(of_spans(spans_of(decode(found), extents)))
     if record.id is not None:  # each split of a dataset numbers its rows from 0
         record.fallback_id = hashlib.blake2b(f"{record.id}\n{text}".encode(), digest_size=8).hexdigest()
     return record
@@ -154,27 +157,16 @@ def _text(given: Any, tokens: list[str], notes: Counter[str]) -> tuple[str, list
     return spacing.join(tokens)
 
 
-def _tag(value: Any, line: int, options: ReadOptions) -> BioTag | None:
+def _tags(value: Any, line: int, options: ReadOptions) -> tuple[BioTag, ...]:
+    if isinstance(value, list):  # of a token in nested spans
+        return tuple(tag for each in value for tag in _tags(each, line, options))
     if isinstance(value, str) and value.isascii() and value.isdecimal() and len(value) < 10:
         value = int(value)
-    name = _name_of(value, line, options).strip()
-    if name == "o":
-        raise RowError('the tag "o" is neither the capital letter O nor of the form B-PER')
-    return None if name == OUTSIDE else parse_tag(name) or BioTag("I", name)
+    return checked_tags(_name_of(value, line, options).strip())
 
 
 def _name_of(value: Any, line: int, options: ReadOptions) -> str:
-    if type(value) is not int:
-        return values.filled(value, "a tag or label")
-    names = options.tag_names
-    if not names:
-        raise FormatError(
-            f"line {line}: the tags or labels are numbers, and the file does not say what they stand for. Give their "
-            "names in order, with --tag-names, such as --tag-names O,B-PER,I-PER. The dataset's card has them."
-        )
-    if not 0 <= value < len(names):
-        raise RowError(f"the number {shown(value)} has no name: --tag-names gives those of 0 to {len(names) - 1}")
-    return values.filled(names[value], f"name {value} of --tag-names").strip()
+    return name_of(value, line, options.tag_names) if type(value) is int else values.filled(value, "a tag or label")
 
 
 FORMAT = Format(

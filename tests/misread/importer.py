@@ -4,11 +4,13 @@ from pathlib import Path
 
 import pytest
 
+from apps.annotation.models import Annotation
 from apps.core.errors import Refused
-from apps.corpus.models import Item
+from apps.corpus.models import Final, Item
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.services import import_file
 from apps.formats.doubts import Doubt
+from tests.apps.formats.samples import marked
 
 FILES = Path(__file__).parent / "files"
 
@@ -46,3 +48,15 @@ class Importer:
     @property
     def texts(self):
         return [item.text for item in self.items]
+
+    @property
+    def finals(self):
+        """Each text with the words and labels of its final's spans, or with None."""
+        answers = dict(Final.objects.filter(project=self.project).values_list("item", "answer"))
+        return [(item.text, marked(item, answers[item.pk]) if item.pk in answers else None) for item in self.items]
+
+    @property
+    def annotations(self):
+        """The extent and label of each span, for each annotation."""
+        stored = Annotation.objects.filter(item__project=self.project).order_by("pk").values_list("answer", flat=True)
+        return [[(span["start"], span["end"], span["label"]) for span in answer["spans"]] for answer in stored]

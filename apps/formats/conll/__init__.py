@@ -1,6 +1,6 @@
 """CoNLL: a token per line, its tag in a column, and a blank line between sentences."""
 
-from apps.formats.conll import columns, reader, writer
+from apps.formats.conll import choosing, reader, writer
 from apps.formats.format import Format
 
 FORMAT = Format(
@@ -8,7 +8,7 @@ FORMAT = Format(
     "CoNLL",
     "conll",
     "text/plain; charset=utf-8",
-    columns.match,
+    choosing.match,
     reader.read,
     writer.write,
     answer_keys=("spans",),

@@ -1,162 +1,184 @@
 """A token file's sentences as records."""
 
 import hashlib
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from apps.core.spans import Span
 from apps.formats import values
 from apps.formats.answers import of_spans
 from apps.formats.conll import spacing
-from apps.formats.conll.columns import (
-    DOCSTART,
-    FENCE,
-    KEYED_COMMENT,
-    NO_TAG,
-    NUMBER,
-    WITH_POSITION,
-    TokenColumns,
-    find_columns,
-    is_header,
-)
-from apps.formats.conll.tags import OUTSIDE, BioTag, decode, is_tag, parse_tag, spans_of
-from apps.formats.records import BadRow, Final, ReadOptions, Record
+from apps.formats.conll.attributes import Brackets
+from apps.formats.conll.choosing import find_columns
+from apps.formats.conll.columns import NUMBER, WITH_POSITION, TokenColumns
+from apps.formats.conll.sample import Sample, lines_of
+from apps.formats.conll.sentences import DOCUMENT_COMMENTS, Sentence, sentences
+from apps.formats.conll.tag_columns import NO_TAG, UNMARKED, TagColumn
+from apps.formats.conll.tags import SEVERAL, BioTag, checked_tags, decode, is_tag, is_typed, name_of, spans_of
+from apps.formats.offsets import Extent
+from apps.formats.records import Annotation, BadRow, Final, ReadOptions, Record, tally
 from apps.formats.source import Source
 from apps.formats.values import RowError, shown
+from apps.formats.workbooks.sheet import Sheet
 
-_KEPT_COMMENTS = ("text", "text_json", "sent_id", "sent_id_json", "id", "newdoc id")
+# CoNLL-U lists a contraction beside its words, as 1-2, and words that are only implied, as 1.1.
+_NO_WORD = re.compile(r"[0-9]+[-.,][0-9]*[1-9][0-9]*")
+_CONLLU_WIDTH = 10
+
+Row = tuple[int, list[str]]  # with its line's number
+
+
+class _LineError(RowError):
+    def __init__(self, line: int, cause: str) -> None:
+        super().__init__(cause)
+        self.line = line
+
+
+def read(source: Source | Sheet, options: ReadOptions, notes: Counter[str]) -> Iterator[Record | BadRow]:
+    sample, columns = find_columns(source, options)
+    reader = _SentenceReader(sample, columns, options.tag_names, notes)
+    people = tuple(each.annotator for each in columns.tags if each.annotator)
+    tally(
+        notes, "columns left out", sum(bool(title) and at not in columns.used for at, title in enumerate(sample.titles))
+    )
+    for sentence in sentences(lines_of(source, notes), sample, columns, notes):
+        reader.remember(sentence)
+        if sentence.fault:
+            yield BadRow(sentence.fault.line, sentence.fault.cause, people)
+        elif sentence.rows:
+            try:
+                yield reader.record(sentence)
+            except RowError as error:
+                yield BadRow(error.line if isinstance(error, _LineError) else sentence.rows[0][0], str(error), people)
 
 
 @dataclass
-class _Sentence:
-    line: int = 0
-    comments: dict[str, str] = field(default_factory=dict)
-    tokens: list[str] = field(default_factory=list)
-    tags: list[BioTag | None] = field(default_factory=list)
-    untagged_line: int = 0
-    fault: BadRow | None = None
+class _SentenceReader:
+    sample: Sample
+    columns: TokenColumns
+    tag_names: Sequence[str]
+    notes: Counter[str]
+    document: str = ""
+    brackets: Brackets = field(default_factory=Brackets)
+    ids: "_SentenceIds" = field(default_factory=lambda: _SentenceIds())
 
+    def remember(self, sentence: Sentence) -> None:
+        """What a comment says of the sentences that follow too."""
+        for key in sentence.comments.keys() & DOCUMENT_COMMENTS:
+            self.document = sentence.comments[key].strip()
+        if fields := sentence.comments.get("global.Entity"):
+            self.brackets = Brackets(fields.strip().split("-"))
+        if (at := self.columns.boundaries.document) is not None:
+            self.document = sentence.names.get(at, "")
 
-def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[Record | BadRow]:
-    columns = find_columns(source, options)
-    ids, document = _SentenceIds(), None
-    for sentence in _sentences(source, columns, notes):
-        document = sentence.comments.get("newdoc id", document)
-        if sentence.fault:
-            yield sentence.fault
-        elif sentence.tags and sentence.untagged_line:
-            yield BadRow(sentence.untagged_line, "the token has no tag, although others in its sentence have")
-        elif sentence.tokens:
-            try:
-                record = _record(sentence, columns, notes)
-                ids.assign(record, _comment(sentence, "sent_id") or _comment(sentence, "id"), notes)
-            except RowError as error:
-                yield BadRow(sentence.line, str(error))
-                continue
-            record.meta = {"document": document.strip()} if document else {}
-            yield record
+    def record(self, sentence: Sentence) -> Record:
+        columns, words = self.columns, sentence.rows
+        if columns.numbered and columns.width >= _CONLLU_WIDTH:
+            words = [row for row in words if not _NO_WORD.fullmatch(row[1][0])]
+        tokens = [self._token(line, cells) for line, cells in words]
+        text, extents, name = self._text(sentence, tokens)
+        record = Record(values.filled(text, "the sentence"), line=sentence.rows[0][0])
+        for column in columns.tags:
+            runs = self._mentions(sentence.rows, column) if column.has_brackets else self._runs(words, column)
+            if runs is not None and column.annotator:
+                record.annotations.append(Annotation(column.annotator, of_spans(spans_of(runs, extents))))
+            elif runs is not None:
+                record.final = Final(of_spans(spans_of(runs, extents)))
+        self._count_losses(sentence.rows, words)
+        self.ids.assign(record, name, self.notes)
+        record.meta = {"document": self.document} if self.document else {}
+        return record
 
+    def _token(self, line: int, cells: list[str]) -> str:
+        columns = self.columns
+        if columns.numbered and not NUMBER.fullmatch(cells[0]) and (cells[0] or 0 not in columns.boundaries.columns):
+            raise _LineError(line, f"the line begins with {shown(cells[0])}, where the others have a number")
+        if len(cells) > columns.width and self.sample.dialect.delimiter != "\t" and len(cells) - 1 not in columns.used:
+            raise _LineError(line, f"the line has {len(cells)} columns, but most have {columns.width}")
+        if len(cells) <= columns.token:
+            raise _LineError(line, f"the line has no token in column {columns.token + 1}")
+        token = cells[columns.token] if columns.width > 1 else " ".join(cells)
+        if columns.has_positions and (found := WITH_POSITION.fullmatch(token)):
+            token = found[1]
+        if not token and not (columns.tag and is_tag(columns.tag.cell(cells))):
+            raise _LineError(line, "the token is blank")
+        return token or " "  # corpora with a token per character list the spaces too
 
-def _sentences(source: Source, columns: TokenColumns, notes: Counter[str]) -> Iterator[_Sentence]:
-    sentence, begun = _Sentence(), False
-    for line in source.lines(notes):
-        text, cells = columns.dialect.plain(line.text), columns.dialect.split(line.text)
-        is_comment = _is_comment(text, cells, columns, within=bool(sentence.tokens))
-        keyed = KEYED_COMMENT.fullmatch(text) if is_comment else None
-        is_break = not cells or DOCSTART in cells[: columns.token + 1]
-        # Files that were joined end to end lack the blank line, but the next sentence's comments show the place.
-        if is_break or (sentence.tokens and keyed and keyed[1] in _KEPT_COMMENTS):
-            yield sentence
-            sentence = _Sentence()
-        if is_break:
-            continue
+    def _text(self, sentence: Sentence, tokens: list[str]) -> tuple[str, list[Extent], str | None]:
+        """With the tokens' offsets in it, and the sentence's id."""
+        text, name = _comment(sentence, "text"), _comment(sentence, "sent_id") or _comment(sentence, "id")
+        boundaries = self.columns.boundaries
+        for at in boundaries.columns if boundaries.sentence is not None else ():
+            if at != boundaries.document and (cell := sentence.names.get(at)):
+                if len(cell.split()) > 2 or spacing.locate(tokens, cell):
+                    text = text or cell
+                else:
+                    name = name or (f"{self.document}:{cell}" if self.document else cell)
+        if text and (extents := spacing.locate(tokens, text)) is not None:
+            return text, extents, name
+        tally(self.notes, "texts joined from their tokens, which differ from the text given", bool(text))
+        return *spacing.join(tokens, by_character=self.columns.by_character), name
+
+    def _runs(self, words: list[Row], column: TagColumn) -> list[Span] | None:
+        """None for a sentence without tags."""
+        cells = [column.cell(row) for _, row in words]
+        if untagged := [line for (line, _), cell in zip(words, cells, strict=True) if cell in NO_TAG]:
+            if len(untagged) == len(words):
+                return None
+            raise _LineError(untagged[0], "the token has no tag, although others in its sentence have")
+        tags = [
+            () if cell == "O" else self._tags(line, cell, column) for (line, _), cell in zip(words, cells, strict=True)
+        ]
+        runs = decode(tags)
+        if runs:
+            tally(self.notes, SEVERAL, sum(len(each) > 1 for each in tags))
+        for run in runs if column.opens_with_b else ():
+            if all(role in "IE" for role, label in tags[run.start] if label == run.label):
+                self.notes["spans taken although their B- tag is missing"] += 1
+        return runs
+
+    def _tags(self, line: int, cell: str, column: TagColumn) -> tuple[BioTag, ...]:
         try:
-            if line.fault:
-                raise RowError(line.fault)
-            if keyed and keyed[1] in _KEPT_COMMENTS:
-                sentence.comments[keyed[1]] = keyed[2]
-            elif is_comment:
-                notes["comment lines not kept"] += 1
-            elif begun or not is_header(cells):
-                begun = True
-                _add_token(sentence, line.number, cells, columns, notes)
+            if column.has_numbers and cell.isdecimal() and len(cell) < 10:
+                cell = name_of(int(cell), line, self.tag_names)
+            elif (column.has_prefixes or cell.isdecimal()) and not is_tag(cell):
+                raise RowError(f"the tag {shown(cell)} is neither the letter O nor of the form B-PER")
+            return checked_tags(cell)
         except RowError as error:
-            sentence.fault = sentence.fault or BadRow(line.number, str(error))
-    yield sentence
+            raise _LineError(line, str(error)) from None
+
+    def _mentions(self, rows: list[Row], column: TagColumn) -> list[Span]:
+        marks, at = [], 0
+        for _, cells in rows:
+            width = not _NO_WORD.fullmatch(cells[0])
+            marks.append((at, at + width, column.cell(cells)))
+            at += width
+        return self.brackets.runs(marks, self.notes)
+
+    def _count_losses(self, rows: list[Row], words: list[Row]) -> None:
+        columns, notes = self.columns, self.notes
+        if not columns.tags and columns.width > 1:
+            notes["sentences read without an answer, since no column holds tags"] += 1
+        for column in columns.other_tags:
+            flag = f"--layer {column.key}" if column.key else f"--label-column {column.at + 1}"
+            lost = sum(column.cell(cells) not in UNMARKED for _, cells in rows)
+            tally(notes, f"tags in a further column not kept ({flag} takes those)", lost)
+        stray = sum(
+            is_typed(cell) for _, cells in rows if len(cells) > columns.width for cell in cells[columns.width :]
+        )
+        tally(notes, "tags beyond the last column not kept", stray)
+        if len(words) < len(rows) and (tag := columns.tag) and not tag.has_brackets:
+            lost = sum(tag.cell(cells) not in UNMARKED for _, cells in rows if _NO_WORD.fullmatch(cells[0]))
+            tally(notes, "tags of contractions and implied words not kept", lost)
 
 
-def _is_comment(text: str, cells: list[str], columns: TokenColumns, *, within: bool) -> bool:
-    """A line that begins with # may be a token, such as a hashtag. It is one if the rest of it fits the columns."""
-    if not text.startswith("#") or not cells:
-        return columns.tag is not None and FENCE.match(text) is not None
-    if KEYED_COMMENT.match(text):
-        return True
-    if len(cells) == 1:
-        return columns.numbered or (columns.tag is not None and not within)
-    if columns.dialect.delimiter == "\t":
-        return "\t" not in text.strip() and not (len(cells) == columns.width and is_tag(cells[-1]))
-    if columns.tag is None or len(cells) != columns.width:
-        return True
-    return not (within or is_tag(cells[columns.tag]) or not columns.has_prefixes)
-
-
-def _add_token(sentence: _Sentence, line: int, cells: list[str], columns: TokenColumns, notes: Counter[str]) -> None:
-    if columns.numbered and not NUMBER.fullmatch(cells[0]):
-        raise RowError(f"the line begins with {shown(cells[0])}, where the others have their token's number")
-    if columns.numbered and columns.width == 10 and not cells[0].isdecimal():
-        return  # CoNLL-U lists a contraction beside its words, and words that are only implied
-    if len(cells) > columns.width and columns.dialect.delimiter != "\t":
-        raise RowError(f"the line has {len(cells)} columns, but most have {columns.width}")
-    if len(cells) <= columns.token:
-        raise RowError(f"the line has no token in column {columns.token + 1}")
-    token = cells[columns.token] if columns.width > 1 else " ".join(cells)
-    cell = cells[columns.tag] if columns.tag is not None and columns.tag < len(cells) else ""
-    if columns.has_positions and (found := WITH_POSITION.fullmatch(token)):
-        token = found[1]
-    if not token:
-        if not is_tag(cell):
-            raise RowError("the token is blank")
-        token = " "  # corpora with a token per character list the spaces too
-    sentence.line = sentence.line or line
-    sentence.tokens.append(token)
-    if cell in NO_TAG:
-        sentence.untagged_line = sentence.untagged_line or line
-    else:
-        sentence.tags.append(_tag(cell, columns))
-    if any(at < len(cells) and cells[at] not in (OUTSIDE, *NO_TAG) for at in columns.other_tags):
-        notes["tags in further columns not kept (choose a column with --label-column)"] += 1
-
-
-def _tag(cell: str, columns: TokenColumns) -> BioTag | None:
-    if cell == OUTSIDE:
-        return None
-    if tag := parse_tag(cell):
-        return tag
-    if columns.has_prefixes or cell.isdecimal() or cell == "o":
-        raise RowError(f"the tag {shown(cell)} is neither the letter O nor of the form B-PER")
-    return BioTag("I", cell)
-
-
-def _comment(sentence: _Sentence, key: str) -> str | None:
+def _comment(sentence: Sentence, key: str) -> str | None:
     """The JSON form holds what a line cannot: line breaks, tabs and spaces at the edges."""
     if quoted := sentence.comments.get(f"{key}_json"):
         return values.string(values.parse_json(quoted), f"{key}_json")
     return sentence.comments.get(key, "").strip() or None
-
-
-def _record(sentence: _Sentence, columns: TokenColumns, notes: Counter[str]) -> Record:
-    text = _comment(sentence, "text")
-    extents = spacing.locate(sentence.tokens, text) if text else None
-    if text is None or extents is None:
-        if text:
-            notes["texts joined from their tokens, which differ from the “# text” line"] += 1
-        text, extents = spacing.join(sentence.tokens, by_character=columns.by_character)
-    runs = decode(sentence.tags)
-    for run in runs:
-        if columns.opens_with_b and (first := sentence.tags[run.start]) and first.role in "IE":
-            notes["spans taken although their B- tag is missing"] += 1
-    final = Final(of_spans(spans_of(runs, extents))) if sentence.tags else None
-    return Record(values.filled(text, "the sentence"), final=final, line=sentence.line)
 
 
 class _SentenceIds:

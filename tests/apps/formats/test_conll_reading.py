@@ -166,7 +166,9 @@ def test_ids_survive_a_mended_sentence_and_differ_between_files(files):
     [
         ("the\tO\ntext\tO\nid\tO\n", "conll"),
         ("{\tO\n[\tO\n", "conll"),
-        ("text\tlabel\nOslo\tB-LOC\nin\tO\n", "csv"),
+        ("text\tlabel\nOslo\tB-LOC\nin\tO\n", "conll"),
+        ("text\tgrade\nOslo\tB\nRome\tO\n", "csv"),
+        ("id,text,word,label\n1,To Oslo,Oslo,[]\n", "csv"),
         ("Plan B failed\nVitamin E is fine\nThey left\n", "text"),
         ("Oslo\nRome\nBern\n", "text"),
     ],

@@ -39,11 +39,15 @@ def test_no_spans_and_no_tags_stay_apart_and_chinese_joins_without_spaces(files)
         ({"ner_tags": ["O"]}, "3 tokens, but 1 tags"),
         ({"ner_tags": [0, -100, 0]}, "-100 has no name"),
         ({"ner_tags": ["O", None, "O"]}, "missing"),
-        ({"fine_tags": ["O"] * 3}, "--label-column"),
     ],
 )
 def test_a_faulty_row_is_named(files, fields, cause):
     assert cause in files.read(lines({"tokens": TOKENS} | fields), answer_key="spans", tag_names=NAMES)[0].cause
+
+
+def test_tags_under_another_name_are_asked_about(files):
+    content = lines({"tokens": TOKENS, "fine_tags": ["O"] * 3})
+    assert "--label-column fine_tags" in files.refusal(content, answer_key="spans")
 
 
 def test_column_options_choose_the_tokens_and_the_tags(files):
