@@ -29,6 +29,20 @@ class Utf16:
         return None if before and self._units[before - 1] == offset - 1 else offset - before
 
 
+class Collapsed:
+    """A text in which each match of a pattern counts as one character, as a browser counts a CRLF."""
+
+    def __init__(self, text: str, pattern: str) -> None:
+        self.text = re.sub(pattern, " ", text)
+        self._places, self._lost = list[int](), [0]
+        for found in re.finditer(pattern, text):
+            self._places.append(found.start() - self._lost[-1])
+            self._lost.append(self._lost[-1] + len(found[0]) - 1)
+
+    def to_code_point(self, offset: int | None) -> int | None:
+        return None if offset is None else offset + self._lost[bisect_left(self._places, offset)]
+
+
 def extent_in(text: str, start: int, end: int, convert: ToCodePoint = int) -> Extent | None:
     """The offsets in code points, or None unless they lie within the text."""
     first, last = convert(start), convert(end)

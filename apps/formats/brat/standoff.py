@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from apps.core.spans import Span
-from apps.formats.offsets import Extent, ToCodePoint, Utf16, extent_in
+from apps.formats.offsets import Collapsed, Extent, ToCodePoint, Utf16, extent_in
+from apps.formats.quotations import contrasted
 from apps.formats.records import BadRow
 from apps.formats.source import Line
 from apps.formats.values import shown
@@ -65,8 +66,7 @@ def _ways_to_count(text: str) -> Iterator[tuple[str, ToCodePoint]]:
     """In the order to try them. brat counts code points, but scripts and Git's changes of line ends may not."""
     yield "", lambda offset: offset
     if "\r\n" in text:
-        folded = [found.start() - before for before, found in enumerate(re.finditer("\r\n", text))]
-        yield "count a CRLF as one character", lambda offset: offset + bisect_left(folded, offset)
+        yield "count a CRLF as one character", Collapsed(text, "\r\n").to_code_point
     elif "\n" in text:
         widened = [found.start() + before for before, found in enumerate(re.finditer("\n", text))]
         yield "count a line end as two characters", lambda offset: offset - bisect_left(widened, offset)
@@ -109,9 +109,7 @@ def _explain(bound: _TextBound, text: str) -> BadRow:
     where = ";".join(f"{start} {end}" for start, end in bound.fragments[:5])
     if not all(start <= end <= len(text) for start, end in bound.fragments):
         return BadRow(bound.line, f"the offsets {where} do not lie within the text of {len(text):,} characters")
-    there = " ".join(text[start:end] for start, end in bound.fragments[:5])
-    return BadRow(
-        bound.line,
-        f"the line quotes {shown(bound.quoted)}, but the text at {where} is {shown(there)}. "
-        "Use the .txt file that was annotated",
-    )
+    there = " ".join(text[start:end] for start, end in bound.fragments)
+    quoted, there, detail = contrasted(" ".join(bound.quoted.split()), " ".join(there.split()))
+    cause = f"the line quotes {quoted}, but the text at {where} is {there}{detail}"
+    return BadRow(bound.line, f"{cause}. Use the .txt file that was annotated")

@@ -8,11 +8,11 @@ from typing import Any
 from apps.core.spans import Span
 from apps.formats import values
 from apps.formats.answers import of_labels, of_spans
+from apps.formats.label_studio.regions import locate
 from apps.formats.layers import which_question
 from apps.formats.objects import JsonRow, key_named, only_objects
-from apps.formats.offsets import CONVERTED, Extent, Utf16, extent_in
 from apps.formats.records import Answer, FormatError, tally
-from apps.formats.values import RowError, listed, shown
+from apps.formats.values import listed, shown
 
 _CHOICES = ("choices", "taxonomy", "rating", "number")
 _ASKS = {"label": "one choice", "labels": "choices", "spans": "spans", None: "answers that no project can hold"}
@@ -105,7 +105,7 @@ class ResultReader:
 def _spans(regions: list[JsonRow], text: str, notes: Counter[str]) -> list[Span]:
     labelled = [(region, labels) for region in regions if (labels := _labels(region, ("labels", "taxonomy")))]
     tally(notes, "spans with no label not kept", len(regions) - len(labelled))
-    extents = _locate([region for region, _ in labelled], text, notes)
+    extents = locate([region for region, _ in labelled], text, notes)
     return [Span(*extent, label) for extent, (_, labels) in zip(extents, labelled, strict=True) for label in labels]
 
 
@@ -118,54 +118,3 @@ def _label(given: Any) -> str:
     if isinstance(given, list) and given:  # a path through a taxonomy or nested choices
         return " / ".join(values.name(step, "a label") for step in given)
     return values.name(str(given).removesuffix(".0") if isinstance(given, float) else given, "a label")
-
-
-def is_quoted_from(region: Any, text: Any) -> bool:
-    if not (isinstance(region, dict) and isinstance(text, str) and isinstance(region.get("text"), str)):
-        return False
-    return _plain(region["text"]).strip() in _plain(text)
-
-
-def _locate(regions: list[JsonRow], text: str, notes: Counter[str]) -> list[Extent]:
-    """The regions of one answer. Old versions count UTF-16 units and new ones code points, which the quoted text tells.
-
-    All were counted alike, so the clear ones decide for the others.
-    """
-    utf16 = Utf16(text)
-    candidates = [_candidates(region, text, utf16) for region in regions]
-    in_units = any(units and not points for points, units in candidates) and all(units for _, units in candidates)
-    extents = []
-    for region, (points, units) in zip(regions, candidates, strict=True):
-        if (extent := units if in_units else points or units) is None:
-            start, end = values.extent(region["start"], region["end"], text, "a span")
-            raise RowError(
-                f"the span {start} to {end} should read {shown(region['text'])}, but the text there is "
-                f"{shown(text[start:end])}. If the text is under another key, name that with --text-column"
-            )
-        if extent != points:
-            notes[CONVERTED] += 1
-        elif units and units != points and not isinstance(region.get("text"), str):
-            notes["spans after an emoji with no text to check them by, read as code points"] += 1
-        extents.append(extent)
-    return extents
-
-
-def _candidates(region: JsonRow, text: str, utf16: Utf16) -> tuple[Extent | None, Extent | None]:
-    """The extent if the offsets are code points, and if they are UTF-16 units. None where the quotation differs."""
-    start = values.integer(region.get("start"), "the start of a span")
-    end = values.integer(region.get("end"), "the end of a span")
-    if start >= end:
-        return None, None
-    points, units = extent_in(text, start, end), extent_in(text, start, end, utf16.to_code_point)
-    if not isinstance(quoted := region.get("text"), str):
-        return points, units
-    for form in (str, _plain, lambda words: _plain(words).strip()):
-        fits = [each if each and form(text[slice(*each)]) == form(quoted) else None for each in (points, units)]
-        if any(fits):
-            return fits[0], fits[1]
-    return None, None
-
-
-def _plain(words: str) -> str:
-    """The editor quotes a line break as a backslash and an n."""
-    return words.replace("\\r", "\r").replace("\\n", "\n").replace("\r\n", "\n").replace("\r", "\n")

@@ -1,6 +1,7 @@
 """Recognising a task, in any version of Label Studio, and finding which key of its data is the text."""
 
-from apps.formats.label_studio.results import is_quoted_from, results_of
+from apps.formats.label_studio.regions import is_quoted_from
+from apps.formats.label_studio.results import results_of
 from apps.formats.layers import which
 from apps.formats.objects import JsonRow, key_named, only_objects
 from apps.formats.records import FormatError

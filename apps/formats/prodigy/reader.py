@@ -48,11 +48,11 @@ def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[
             if isinstance(task, BadRow):
                 yield task
             elif task.is_whole_item:
-                yield _item([task], options, notes)
+                yield item_of([task], options, notes)
             else:
                 _store(task, database)
         for _, rows in groupby(database.execute("SELECT item, task FROM task ORDER BY item, rowid"), itemgetter(0)):
-            yield _item([pickle.loads(task) for _, task in rows], options, notes)
+            yield item_of([pickle.loads(task) for _, task in rows], options, notes)
 
 
 def _names_other_answers(options: ReadOptions) -> bool:
@@ -79,7 +79,7 @@ def _store(task: ProdigyTask, database: sqlite3.Connection) -> None:
     database.execute("INSERT INTO task SELECT rowid, ? FROM item WHERE key = ?", [pickle.dumps(task), *key])
 
 
-def _item(tasks: list[ProdigyTask], options: ReadOptions, notes: Counter[str]) -> Record:
+def item_of(tasks: list[ProdigyTask], options: ReadOptions, notes: Counter[str]) -> Record:
     record = tasks[0].record
     for later in (task.record for task in tasks[1:]):
         notes["rows joined to an earlier row of the same item"] += 1

@@ -11,6 +11,7 @@ from apps.formats import native, objects, values
 from apps.formats.answers import checked_span, of_spans
 from apps.formats.objects import JsonRow
 from apps.formats.offsets import CONVERTED, Extent, Utf16, extent_in
+from apps.formats.quotations import require_quoted
 from apps.formats.records import Answer, Prediction, ReadOptions, Record, tally
 from apps.formats.values import MAX_NAME, RowError, folded, shown
 
@@ -255,8 +256,7 @@ def _locate(span: JsonRow, text: str, tokens: list[Any], notes: Counter[str]) ->
             notes[CONVERTED] += 1
             start, end = converted
     start, end = values.extent(start, end, text, "a span")
-    if isinstance(quoted, str) and quoted.split() != text[start:end].split():
-        raise RowError(f"the span {start} to {end} covers {shown(text[start:end])}, but says {shown(quoted)}")
+    require_quoted(text, start, end, quoted)
     return start, end
 
 

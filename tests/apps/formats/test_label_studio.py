@@ -1,6 +1,8 @@
 import json
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from apps.formats.records import Annotation, Comment, Final, Prediction, Record
 from tests.apps.formats.chance import assert_damage_is_borne
@@ -98,6 +100,38 @@ def test_older_shapes_and_storage_files_are_read(files):
 def test_the_quoted_text_decides_how_offsets_count(files, text, regions, extents):
     [item] = read(files, task(by(1, *(region(*each) for each in regions)), text=text), answer_key="spans")
     assert answers_of(item) == {"1": spans(*((*each, "LOC") for each in extents))}
+
+
+@pytest.mark.parametrize(
+    ("text", "regions", "extents"),
+    [
+        ("in New\xa0York", [(3, 11, "New York")], [(3, 11)]),
+        ("in New\r\nYork!", [(3, 11, "New\\nYork")], [(3, 12)]),
+        ("in Cafe\u0301", [(3, 8, "Café")], [(3, 8)]),
+        ("a   b Oslo c", [(4, 8, "Oslo")], [(6, 10)]),
+        ("😀\r\n😀\r\n\r\nOslo is cold", [(7, 11, "Oslo")], [(8, 12)]),
+        ("a\r\nb\r\nha ha ha Oslo", [(4, 6, None), (13, 17, "Oslo")], [(6, 8), (15, 19)]),
+        ("a\r\nNorth Bay is", [(2, 11, "rth Ba")], [(3, 12)]),
+        ("to North Bay", [(3, 8, "North Bay")], [(3, 8)]),
+    ],
+)
+def test_a_quotation_may_differ_as_the_editor_changes_it(files, text, regions, extents):
+    test_the_quoted_text_decides_how_offsets_count(files, text, regions, extents)
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.lists(st.sampled_from(["a", " ", "\r\n", "\n", "😀"]), max_size=8).map("".join), st.booleans(), st.booleans())
+def test_a_span_is_found_however_the_text_before_it_was_counted(files, before, folds, in_units):
+    counted = before.replace("\r\n", "\n") if folds else before
+    start = len(counted.encode("utf-16-le")) // 2 if in_units else len(counted)
+    extent = (len(before), len(before) + 4)
+    test_the_quoted_text_decides_how_offsets_count(files, f"{before}Oslo is", [(start, start + 4, "Oslo")], [extent])
+
+
+def test_a_refusal_shows_where_long_quotations_differ(files):
+    words = "the same few words " * 6
+    [bad] = read(files, task(by(1, region(0, len(words) + 4, words + "Oslo")), text=words + "Rome"), answer_key="spans")
+    assert 'should read "…w words Oslo", but the text there is "…w words Rome"' in bad.cause
 
 
 def test_a_span_that_quotes_other_words_is_refused(files):
