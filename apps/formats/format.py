@@ -74,14 +74,7 @@ def column_options(options: ReadOptions) -> list[tuple[str, str]]:
     """Each column that the user named, as (flag, name)."""
     if options.annotator_column and options.annotator_columns:
         raise FormatError("Give --annotator-column (a row per judgment) or --annotator-columns, not both.")
-    named = [
-        ("--text-column", options.text_column),
-        ("--id-column", options.id_column),
-        ("--label-column", options.label_column),
-        ("--annotator-column", options.annotator_column),
-        *(("--annotator-columns", name) for name in options.annotator_columns),
-    ]
-    return [(flag, name) for flag, name in named if name]
+    return [(flag, name) for flag, name, _ in options.named() if "*" not in name or flag != "--column"]
 
 
 def refuse_columns(options: ReadOptions, title: str, instead: str) -> None:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from apps.formats import documents, registry
-from apps.formats.columns.reader import known_columns
+from apps.formats.columns.reader import KNOWN
 from apps.formats.format import best_match, column_options
 from apps.formats.records import FormatError, ReadOptions
 from apps.formats.source import Source
@@ -41,7 +41,9 @@ def sheets_of(path: Path) -> list[str]:
 
 
 def _of_table(source: Source | Sheet, options: ReadOptions, *, sure: bool) -> list[str]:
-    header = find_header(source, key=[options.text_column or "text"], known=known_columns(options), sure=sure)
+    header = find_header(
+        source, key=[options.text_column or "text"], known=[*KNOWN, *options.column_names()], sure=sure
+    )
     if header is None:
         return []
     return _distinct(

@@ -8,7 +8,10 @@ from typing import Any
 
 from apps.formats import documents, native, objects, values
 from apps.formats.dates import Dates
-from apps.formats.format import Format, Match, column_options
+from apps.formats.format import Format, Match
+from apps.formats.mapping.grid import ObjectGrid
+from apps.formats.mapping.object_rows import ObjectReader, is_native
+from apps.formats.mapping.proposing import propose
 from apps.formats.objects import JsonRow, folded_key
 from apps.formats.records import BadRow, FormatError, Layout, ReadOptions, Record
 from apps.formats.shapes import shapes_for
@@ -32,18 +35,20 @@ def match(source: Source, options: ReadOptions) -> Match:
 
 def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[Record | BadRow]:
     _refuse_other_json(source)
-    objects.require_keys(source, column_options(options))
     dates = Dates(options.date_order, lambda: _written_times(source))
-    has_own_keys = not column_options(options)
+    plain = options.without_roles()
     meaningful = {*native.KEYS, *shapes_for(options), "annotator"}  # more than metadata, however they are spelt
 
     def record(row: JsonRow, line: int) -> Record:
-        if has_own_keys and (bare := _as_bare(row, meaningful)):
+        if bare := _as_bare(row, meaningful):
             return native.bare_record(bare, line)
         _normalise_times(row, dates)
-        return to_record(row, line, options, notes)
+        return to_record(row, line, plain, notes)
 
-    return objects.read_each(objects.entries(source, notes), record)
+    found = propose(ObjectGrid(source), options).settled(notes) if documents.first_objects(source) else None
+    if found is None or is_native(found):
+        return objects.read_each(objects.entries(source, notes), record)
+    return ObjectReader(found, notes, record).records()
 
 
 def write(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> Iterator[bytes]:
@@ -51,7 +56,7 @@ def write(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> Ite
 
 
 def to_record(row: JsonRow, line: int, options: ReadOptions, notes: Counter[str]) -> Record:
-    return native.to_record(_as_native(row, options, notes), line, notes, shapes_for(options))
+    return native.to_record(_as_native(row, options), line, notes, shapes_for(options))
 
 
 def _as_bare(row: JsonRow, meaningful: set[str]) -> JsonRow | None:
@@ -112,35 +117,27 @@ def _refuse_other_json(source: Source) -> None:
         )
 
 
-def _as_native(row: JsonRow, options: ReadOptions, notes: Counter[str]) -> JsonRow:
+def _as_native(row: JsonRow, options: ReadOptions) -> JsonRow:
     """Move named keys to their native places, answers at the top into annotations, and the rest into meta."""
     spellings = {folded_key(key): key for key in row}
 
     def take(name: str) -> Any:
         return row.pop(name if name in row else spellings.get(folded_key(name), name), None)
 
-    item = {"text": row.pop(objects.text_key(row, options.text_column)), "id": take(options.id_column or "id")}
-
-    answers = [
-        {"annotator": name.strip(), **answer}
-        for name in options.annotator_columns
-        if (answer := _named_answer(take(name), options))
-    ]
-    annotator = take(options.annotator_column) if options.annotator_column else None
+    has_only_codes = "id" in spellings and not spellings.keys().isdisjoint({"annotations", *shapes_for(options)})
+    text = (
+        take("text")
+        if has_only_codes and not options.text_column
+        else row.pop(objects.text_key(row, options.text_column))
+    )
+    item = {"text": text, "id": take(options.id_column or "id")}
     if options.label_column:
         answer = _named_answer(take(options.label_column), options)
     else:
         answer = {key: value for key in shapes_for(options) if (value := take(key)) not in (None, "")}
         if answer and row.get("answer") in ("reject", "ignore") and "_task_hash" in row:
             raise RowError(f"Prodigy marks this answer {shown(row['answer'])}. Import the file with --format prodigy")
-    if answer:
-        if not options.annotator_column and not options.annotator_columns:
-            annotator = take("annotator")
-        elif options.annotator_column and annotator in (None, ""):
-            raise RowError(f"the line has an answer, but no annotator under {shown(options.annotator_column)}")
-        answers.append({"annotator": annotator, **answer})
-    elif annotator is not None:
-        notes["rows with an annotator and no answer"] += 1
+    answers = [{"annotator": take("annotator"), **answer}] if answer else []
 
     if not _names_taggers(row.get("predictions")):
         item["predictions"] = None  # other programs use the key for lists of numbers, which stay metadata

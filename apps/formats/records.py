@@ -140,6 +140,9 @@ class ReadOptions(Mapping):
     labels: tuple[str, ...] = ()  # that the project has already, former names too
     has_mentions: bool = False  # the project's items are mentions
     may_guess: bool = False  # a person sees the mapping with its result, so a likely one will do in place of a question
+    needs_coders: bool = False  # the file is known to hold several people's answers
+    ignore_answers: bool = False  # so nothing is asked about them
+    file_name: str = ""
     remembered: dict[str, Any] | None = None  # `Mapping.said` of an earlier file, with its columns under "names"
     encoding: str | None = None
     sheet: str | None = None  # of a workbook

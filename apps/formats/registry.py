@@ -8,6 +8,8 @@ from pathlib import Path
 from apps.core import limits
 from apps.formats import brat, conll, doccano, huggingface, jsonl, label_studio, prodigy, spreadsheets, text, webanno
 from apps.formats.format import Format, Found, best_match
+from apps.formats.mapping.parts import titles_of
+from apps.formats.mapping.whole_file import as_mapped, as_work_of
 from apps.formats.parquet import format as parquet
 from apps.formats.records import BadRow, EmptyFile, FormatError, Layout, ReadOptions, Record
 from apps.formats.source import Source
@@ -62,12 +64,25 @@ def write(records: Iterable[Record], *, format: str, layout: Layout, notes: Coun
     return writer(records, layout, notes)
 
 
+def with_annotator_named(options: ReadOptions) -> ReadOptions:
+    """For a file on its own that is the work of whom it is named after."""
+    is_wanted = options.annotator_from == "name" and not options.annotator
+    return replace(options, annotator=titles_of([options.file_name])[0] or None) if is_wanted else options
+
+
 def _read(path: Path, named: Format | None, options: ReadOptions, notes: Counter[str]) -> Found:
     source = Source(path, options.encoding)
+    options = options.with_shorthands()
     if source.archive:
-        rows = ZipReader(source.archive, FORMATS, named, options, notes).rows()
+        rows = ZipReader(source.archive, FORMATS, named, options).rows(notes)
     else:
-        rows = (named or best_match(FORMATS, source, options)[0]).rows(source, options, notes)
+        format = named or best_match(FORMATS, source, options)[0]
+        options = options if format is spreadsheets.XLSX else with_annotator_named(options)
+        rows = format.rows(source, options, notes)
+    if options.annotator:
+        rows = as_work_of(rows, options.annotator, "--annotator")
+    if options.columns or options.missing:
+        rows = as_mapped(rows, options, notes)
     if (first := next(rows, None)) is None:
         raise EmptyFile("The file is empty: it holds no items.")
     yield first

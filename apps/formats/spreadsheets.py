@@ -6,25 +6,30 @@ from dataclasses import replace
 
 from apps.formats.cells import join_row, quoted
 from apps.formats.columns import escape
-from apps.formats.columns.reader import known_columns, read_items
+from apps.formats.columns.reader import KNOWN, read_items
 from apps.formats.columns.writer import RowWriter
-from apps.formats.format import Format, Match, column_options
+from apps.formats.format import Format, Match
+from apps.formats.mapping.known_exports import KNOWN_EXPORTS
+from apps.formats.mapping.sheets import choose_sheets
 from apps.formats.records import BadRow, FormatError, Layout, ReadOptions, Record
 from apps.formats.source import Source
 from apps.formats.table import find_header
-from apps.formats.workbooks.sheet import is_workbook, open_sheet
+from apps.formats.workbooks.sheet import is_workbook
 from apps.formats.workbooks.writer import write_workbook
 
 
 def _match_csv(source: Source, options: ReadOptions) -> Match:
-    sure = bool(column_options(options))
-    header = find_header(source, key=[options.text_column or "text"], known=known_columns(options), sure=sure)
+    if options.header_line or options.header_rows is not None:
+        return Match.CERTAIN
+    named = options.column_names()
+    header = find_header(source, key=[options.text_column or "text"], known=[*KNOWN, *named], sure=bool(named))
     if header is None:
         return Match.NO
     # A table with a title and no spaces in its cells could otherwise be taken for CoNLL.
     is_regular = header.dialect.delimiter in (",", ";") and set(map(len, header.sample)) == {len(header.cells)}
     is_named = all(cell.strip().isidentifier() for cell in header.cells if cell)
-    return Match.CERTAIN if header.has_key or (is_regular and is_named) else Match.POSSIBLE
+    is_known = header.has_key or any(export.fits(header.cells) for export in KNOWN_EXPORTS)
+    return Match.CERTAIN if is_known or (is_regular and is_named) else Match.POSSIBLE
 
 
 def _write_csv(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> Iterator[bytes]:
@@ -54,9 +59,9 @@ def _match_workbook(source: Source, options: ReadOptions) -> Match:
 
 
 def _read_workbook(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[Record | BadRow]:
-    if (sheet := open_sheet(source, options.sheet, preview=bool(options.most_rows))) is None:
+    if not is_workbook(source.path):
         raise FormatError("The file is not a workbook (xlsx, xls or ods). Leave out --format, or save it as xlsx.")
-    yield from read_items(sheet, options, notes)
+    yield from (row for _, row in choose_sheets(XLSX, source, options).rows(options, notes))
 
 
 def _write_xlsx(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> Iterator[bytes]:

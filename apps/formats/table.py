@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from itertools import dropwhile
+from dataclasses import dataclass, replace
+from itertools import dropwhile, islice
 
 from apps.formats.cells import MAX_COLUMNS, Dialect, Row, split_rows
 from apps.formats.records import BadRow, FormatError, tally
-from apps.formats.source import Line, Source
+from apps.formats.source import HEAD_LINES, Line, Source
 from apps.formats.values import folded, listed, shown
 from apps.formats.workbooks.sheet import Sheet, cell_name
 
@@ -16,6 +16,7 @@ DELIMITERS = (",", ";", "\t", "|")  # "|" is recognised only to be refused: it j
 FENCE = "```"  # of Markdown, around a table pasted from a chat
 PREAMBLE = ("#", "sep=", FENCE)
 MAX_TITLE_ROWS = 10
+MORE_HEADER_ROWS = "further rows of the header skipped"
 COLUMN_NAME = re.compile(r"(?=.*[^\W\d_])[^.!?\n]{1,40}|\S*[^\W\d_]\S*\w")
 # A line of prose whose only comma is in a number such as 1,000.
 THOUSANDS = re.compile(r"[^\W\d_].*\d,\d{3}\b|\d+,\d{3} ")
@@ -28,6 +29,7 @@ class Header:
     cells: list[str]
     sample: list[list[str]]  # the first rows beneath
     has_key: bool  # names one of the columns that the reader was looking for
+    rows: int = 1  # how many it has. With none, `cells` are empty and `line` is the first of the data
 
 
 def find_header(source: Source | Sheet, *, key: Collection[str], known: Collection[str], sure: bool) -> Header | None:
@@ -64,6 +66,39 @@ def _header_of_sheet(sheet: Sheet, keys: set[str], names: set[str], sure: bool) 
     cells = [next(filter(None, reversed(column)), "") for column in zip(*tiers, strict=True)]
     sample = [row.cells for row in rows if row.line > last]
     return Header(last, Dialect(None), cells, sample, bool(keys & set(map(folded, cells))))
+
+
+def _header_at(source: Source | Sheet, line: int) -> Header:
+    """The first row from `line` on, with the delimiter that gives most rows the same width."""
+    if isinstance(source, Sheet):
+        if rows := [row for row in source.head if row.line >= line]:
+            width = max(len(row.cells) for row in rows)
+            first, *rest = (row.cells + [""] * (width - len(row.cells)) for row in rows)
+            return Header(rows[0].line, Dialect(None), first, rest, False)
+    elif lines := list(dropwhile(lambda each: each.number < line or not each.text.strip(",;\t\r\n "), source.head)):
+        lines = [Line(each.number, each.text) for each in lines]
+        headers = [_header_of_text(lines, lines[0].number, each, has_key=False) for each in DELIMITERS[:3]]
+        return max(headers, key=_regularity)
+    raise FormatError(
+        f"The header is looked for in the first {HEAD_LINES} lines, and none is at line {line}. Check --header-line."
+    )
+
+
+def _regularity(header: Header) -> tuple[float, bool]:
+    width = len(header.cells)
+    same = sum(len(cells) == width for cells in header.sample) + 1 if width > 1 else 0
+    return same, not _has_space_after_delimiters(header.cells)
+
+
+def _with_rows(header: Header, rows: int) -> Header:
+    """The first row gives the names. Where it has none, a row below it may."""
+    if rows == 0:
+        return replace(header, cells=[""] * len(header.cells), sample=[header.cells, *header.sample], rows=0)
+    tiers = [header.cells, *header.sample[: rows - 1]]
+    cells = [
+        next((each[at] for each in tiers if at < len(each) and each[at].strip()), "") for at in range(len(tiers[0]))
+    ]
+    return replace(header, cells=cells, sample=header.sample[rows - 1 :], rows=rows)
 
 
 def _candidates(
@@ -105,8 +140,10 @@ def _is_header(rows: list[Row], index: int, delimiter: str, has_key: bool, known
     if not below:
         return index == 0 and _count_names(row.cells) == width
     if _count_names(row.cells):
-        # Rows that are too wide count: their texts may hold commas and lack quotes.
-        tabular = sum(len(each.cells) >= width and not _has_space_after_delimiters(each.cells) for each in below)
+        # Rows that are too wide count: their texts may hold commas and lack quotes. So do those of a wide table that
+        # lack its last few cells.
+        least = width if width < 5 else 3 * width // 4
+        tabular = sum(len(each.cells) >= least and not _has_space_after_delimiters(each.cells) for each in below)
         return tabular * 2 >= len(below) and (index == 0 or len(below) > index)
     return index == 0 and fit >= 0.9
 
@@ -157,24 +194,47 @@ def cell_fault(row: Row, needed: Collection[int | None]) -> BadRow | None:
     return None if at is None else BadRow(row.line, f"cell {cell_name(row.line, at)} {row.faults[at].cause}")
 
 
+def _numbered(names: list[str]) -> list[str]:
+    """Columns of the same name become “notes (1)” and “notes (2)”."""
+    totals, seen, result = Counter(names), Counter[str](), []
+    for name in names:
+        unique = name
+        while totals[name] > 1 and unique in totals:
+            seen[name] += 1
+            unique = f"{name} ({seen[name]})"
+        result.append(unique)
+    return result
+
+
 class Table:
     """A CSV file or a sheet, with its columns found by name."""
 
-    def __init__(self, source: Source | Sheet, *, key: Collection[str], known: Collection[str]) -> None:
-        header = find_header(source, key=key, known=known, sure=True)
+    def __init__(
+        self,
+        source: Source | Sheet,
+        *,
+        key: Collection[str],
+        known: Collection[str],
+        line: int | None = None,
+        rows: int | None = None,
+    ) -> None:
+        """`line` and `rows` say where the header begins and how many rows it has, where that is not to be found."""
+        is_placed = line or rows == 0
+        header = _header_at(source, line or 1) if is_placed else find_header(source, key=key, known=known, sure=True)
         assert header is not None
+        header = header if rows in (None, 1) else _with_rows(header, rows or 0)
         self.source, self.header = source, header
         self.place = f"line {header.line}"
         if not isinstance(source, Sheet):
             self._check_text_header(source)
         if len(header.cells) > MAX_COLUMNS:
             raise FormatError(f"{self.place}: the header has more than {MAX_COLUMNS:,} columns.")
-        self.columns = [cell.strip() or f"column {number}" for number, cell in enumerate(header.cells, 1)]
+        names = [cell.strip() or f"column {number}" for number, cell in enumerate(header.cells, 1)]
+        self.columns = _numbered(names)
         self._positions: dict[str, list[int]] = {}
-        for position, name in enumerate(self.columns):
-            self._positions.setdefault(folded(name), []).append(position)
-        if repeated := [cell for cell, count in Counter(header.cells).items() if count > 1 and cell.strip()]:
-            raise self.duplicate_column(repeated[0])
+        for position, spellings in enumerate(zip(names, self.columns, strict=True)):
+            for name in set(map(folded, spellings)):
+                self._positions.setdefault(name, []).append(position)
 
     def _check_text_header(self, source: Source) -> None:
         header = self.header
@@ -191,10 +251,13 @@ class Table:
     def duplicate_column(self, name: str) -> FormatError:
         return FormatError(f"{self.place}: the header has the column {shown(name)} twice. Rename one.")
 
+    def positions(self, name: str) -> list[int]:
+        return self._positions.get(folded(name), [])
+
     def find(self, *names: str) -> int | None:
         """The position of the first of `names` that is a column."""
         for name in names:
-            positions = self._positions.get(folded(name), [])
+            positions = self.positions(name)
             if len(positions) > 1:
                 raise self.duplicate_column(name)
             if positions:
@@ -221,7 +284,8 @@ class Table:
     ) -> Iterator[Row | BadRow]:
         header, width = self.header, len(self.columns)
         tally(notes, "lines above the header skipped", sum(row.line < header.line for row in sheet.head))
-        for row in sheet.rows(notes, below=header.line):
+        tally(notes, MORE_HEADER_ROWS, max(header.rows - 1, 0))
+        for row in islice(sheet.rows(notes, below=header.line - (not header.rows)), max(header.rows - 1, 0), None):
             cells = row.cells[:width] + [""] * (width - len(row.cells))
             if bad := cell_fault(row, needed):
                 yield bad
@@ -242,8 +306,11 @@ class Table:
         fenced = source.head[0].text.startswith(FENCE)
         lines = dropwhile(lambda line: line.number < header.line, source.lines(notes))
         rows = split_rows(lines, header.dialect, notes)
-        if isinstance(first := next(rows, None), BadRow):
-            raise FormatError(f"{first}.")
+        filled = (row for row in rows if isinstance(row, BadRow) or _count_filled(row.cells))
+        for first in islice(filled if header.rows > 1 else rows, header.rows):
+            if isinstance(first, BadRow):
+                raise FormatError(f"{first}.")
+        tally(notes, MORE_HEADER_ROWS, max(header.rows - 1, 0))
         for row in rows:
             if isinstance(row, BadRow):
                 yield row

@@ -1,9 +1,9 @@
 """What can be said about a file's columns and rows. Each field is a flag, a key in the API and a page's control."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
-from typing import Any
+from typing import Any, Self
 
 
 class Role(StrEnum):
@@ -52,6 +52,7 @@ SHORTHANDS = {
     "label_column": Role.ANSWER,
     "annotator_column": Role.ANNOTATOR,
 }
+RESERVED = "reserved"  # the role of a column that the format itself reads, as in our own export
 ANNOTATOR_SOURCES = ("name", "none")
 
 
@@ -74,6 +75,40 @@ class Mapping:
     void: Sequence[str] | None = None  # COLUMN=VALUE, for rows whose work does not count; empty: all rows count
     annotator: str | None = None  # whose work the whole file is
     annotator_from: str | None = None  # "name": each file or sheet is the work of whom it is named after
+
+    @staticmethod
+    def of(said: dict[str, Any]) -> "Mapping":
+        """The reverse of `said`. Other keys are passed over."""
+        return Mapping(**{each.name: said[each.name] for each in fields(Mapping) if each.name in said})
+
+    def named(self) -> list[tuple[str, str, str]]:
+        """Each column that was named, as (flag, name, role)."""
+        short = [(f"--{key.replace('_', '-')}", getattr(self, key), role) for key, role in SHORTHANDS.items()]
+        return [
+            *(each for each in short if each[1]),
+            *(("--annotator-columns", name, Role.OWN_ANSWER) for name in self.annotator_columns),
+            *(("--column", name, role) for name, role in self.columns.items()),
+        ]
+
+    def column_names(self) -> list[str]:
+        return [name for _, name, _ in self.named()]
+
+    def with_shorthands(self) -> Self:
+        """With roles moved from `columns` to the short fields, which every format understands."""
+        moved: dict[str, Any] = {}
+        for key, role in SHORTHANDS.items():
+            names = [name for name, each in self.columns.items() if each == role]
+            if len(names) == 1 and "*" not in names[0] and getattr(self, key) in (None, names[0]):
+                moved[key] = names[0]
+        rest = {name: role for name, role in self.columns.items() if name not in moved.values()}
+        coders = [name for name, role in rest.items() if role == Role.OWN_ANSWER and "*" not in name]
+        rest = {name: role for name, role in rest.items() if name not in coders}
+        coders = [*self.annotator_columns, *(name for name in coders if name not in self.annotator_columns)]
+        return replace(self, columns=rest, annotator_columns=tuple(coders), **moved)
+
+    def without_roles(self) -> Self:
+        unset: dict[str, Any] = dict.fromkeys((*SHORTHANDS, "layer"))
+        return replace(self, columns={}, annotator_columns=(), **unset)
 
     def said(self) -> dict[str, Any]:
         """The fields that are set, as JSON."""

@@ -71,8 +71,16 @@ def open_sheet(source: Source, name: str | None, *, discreet: bool = False, prev
     """
     if not is_workbook(source.path):
         return None
-    sheets = read_sheets(source, preview=preview)
+    return choose_sheet(read_sheets(source, preview=preview), name, discreet=discreet)
 
+
+def visible_sheets(sheets: list["Sheet"]) -> list["Sheet"]:
+    """Those that hold data. Hidden ones count only if no other does."""
+    filled = [each for each in sheets if not each.is_empty]
+    return [each for each in filled if not each.is_hidden] or filled
+
+
+def choose_sheet(sheets: list["Sheet"], name: str | None, *, discreet: bool = False) -> "Sheet":
     def choices(some: list[Sheet]) -> str:
         if discreet:
             return "number " + ", ".join(str(sheets.index(each) + 1) for each in some[:40])
@@ -88,13 +96,11 @@ def open_sheet(source: Source, name: str | None, *, discreet: bool = False, prev
         if named[0].is_empty:
             raise FormatError("The sheet is empty. Check --sheet.")
         return named[0]
-    filled = [each for each in sheets if not each.is_empty]
-    if not filled:
+    if not (visible := visible_sheets(sheets)):
         raise EmptyFile("The workbook is empty.")
-    visible = [each for each in filled if not each.is_hidden] or filled
     if len(visible) > 1:
         raise FormatError(f"Several sheets hold data: {choices(visible)}. Choose one with --sheet, or hide the others.")
-    visible[0].skipped_sheets = len(filled) - 1
+    visible[0].skipped_sheets = sum(not each.is_empty for each in sheets) - 1
     return visible[0]
 
 

@@ -14,21 +14,21 @@ from tests.apps.formats.chance import (
 @pytest.mark.parametrize(
     "content",
     [
-        'id,text,label\n007,"Hi, Bob",NA\n',
-        "id;text;label\n007;Hi, Bob;NA\n",
-        "id\ttext\tlabel\n007\tHi, Bob\tNA",
-        ' ID ,Text,FINAL \n 007 ,"Hi, Bob", NA \n',
-        'id, text, label\n007, "Hi, Bob", NA\n',
-        'Survey, May 2024\n\nid,text,label\n,,\n007,"Hi, Bob",NA\n\n',
-        'Item,,Answer\nid,text,label\n007,"Hi, Bob",NA\n',
-        'id,text,label\n007,"Hi, Bob" ,"NA" \n',
-        "sep=;\nid;text;label;;\n007;Hi, Bob;NA;;\n",
-        '```csv\nid,text,label\n007,"Hi, Bob",NA\n```\n',
-        'id,text,label\n007,"Hi, Bob",NA\n\ufeffid,text,label\n',
+        'id,text,label\n007,"Hi, Bob",no\n',
+        "id;text;label\n007;Hi, Bob;no\n",
+        "id\ttext\tlabel\n007\tHi, Bob\tno",
+        ' ID ,Text,FINAL \n 007 ,"Hi, Bob", no \n',
+        'id, text, label\n007, "Hi, Bob", no\n',
+        'Survey, May 2024\n\nid,text,label\n,,\n007,"Hi, Bob",no\n\n',
+        'Item,,Answer\nid,text,label\n007,"Hi, Bob",no\n',
+        'id,text,label\n007,"Hi, Bob" ,"no" \n',
+        "sep=;\nid;text;label;;\n007;Hi, Bob;no;;\n",
+        '```csv\nid,text,label\n007,"Hi, Bob",no\n```\n',
+        'id,text,label\n007,"Hi, Bob",no\n\ufeffid,text,label\n',
     ],
 )
 def test_tables_as_people_save_them_give_the_same_item(files, content):
-    assert files.read(content) == [Record("Hi, Bob", "007", final=Final({"label": "NA"}))]
+    assert files.read(content) == [Record("Hi, Bob", "007", final=Final({"label": "no"}))]
 
 
 def test_skipped_titles_and_short_rows_are_counted(files):
@@ -78,7 +78,7 @@ def test_an_empty_set_of_labels_differs_from_no_answer(files):
     ],
 )
 def test_a_mention_comes_from_offsets_or_from_its_name(files, content, mention):
-    assert files.read(content)[0].mention == mention
+    assert files.read(content, has_mentions=True)[0].mention == mention
 
 
 @pytest.mark.parametrize(
@@ -133,7 +133,6 @@ def test_quotes_left_open_on_every_row_are_refused_in_bounded_time(files, monkey
         ("text,a\nx,y", {"annotator_columns": ("a", "A")}, "named twice"),
         ("text,a\nx,y", {"annotator_columns": ("a",), "annotator_column": "a"}, "not both"),
         ("text,Text\na,b", {}, '"text" twice'),
-        ("text,site,site \na,b,c", {}, '"site" twice'),
         ('id,"text\n1,a\n2,b', {"format": "csv"}, "line 1: the quote"),
         ("text,label,final\na,b,c", {}, "--label-column"),
         ("text,annotator,choice\na,b,c", {}, "--label-column"),

@@ -50,7 +50,7 @@ def test_an_item_that_holds_a_list_is_no_wrapper(files, row):
 
 
 def test_a_list_under_an_unknown_key_is_refused_with_that_key(files):
-    assert '"train"' in files.read(saved({"train": ROWS}))[0].cause
+    assert '"train"' in files.refusal(saved({"train": ROWS}))
 
 
 @pytest.mark.parametrize("remark", ["```json", "// exported"])

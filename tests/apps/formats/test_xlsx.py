@@ -111,7 +111,7 @@ def test_rich_text_is_joined(files):
 
 def test_one_of_several_sheets_is_never_taken_in_silence(files):
     content = workbook(["text"], ["First"], change=second_sheet)
-    assert '"Data", "More". Choose one with --sheet' in files.refusal(content)
+    assert 'Read only "More": --sheet More' in files.refusal(content)
     assert files.texts(content, sheet=" more") == files.texts(content, sheet="3") == ["Other"]
     assert 'no sheet "Less"' in files.refusal(content, sheet="Less")
     assert "empty" in files.refusal(content, sheet="Blank")

@@ -1,0 +1,154 @@
+"""Proposes the mapping of a file of items. What its content leaves in doubt is asked, with the likely answers."""
+
+from pathlib import PurePosixPath
+
+from apps.formats import native
+from apps.formats.doubts import Choice, Doubt
+from apps.formats.mapping import finding_answers, finding_items
+from apps.formats.mapping.assigning import Scheme, assign
+from apps.formats.mapping.choices import RESERVED, SHORTHANDS, Mapping, Role
+from apps.formats.mapping.draft import Draft
+from apps.formats.mapping.grid import Grid, ObjectGrid
+from apps.formats.mapping.known_exports import KNOWN_EXPORTS, OUR_OWN
+from apps.formats.mapping.proposal import Proposal
+from apps.formats.records import FormatError, ReadOptions
+from apps.formats.shapes import BUILT_IN
+from apps.formats.values import folded, shown
+
+USUAL_NAMES = ("text", "id", "label", "labels", "final", "annotator", "mention", "mention_start", "mention_end")
+_TIMES = ("annotated_at", "answered_at", "labelled_at", "labeled_at")  # "date" could as well be the text's
+_SCHEME = Scheme(
+    roles=tuple(Role),
+    several=(Role.TEXT, Role.METADATA, Role.TRAIT, Role.OWN_ANSWER, Role.INDICATOR, Role.IGNORED, RESERVED),
+    usual={Role.TEXT: ["text"], Role.ID: ["id"]},
+    exports=KNOWN_EXPORTS,
+    rivals=[
+        (Role.ANSWER, Role.INDICATOR),
+        (Role.OWN_ANSWER, Role.ANNOTATOR),
+        (Role.OWN_ANSWER, Role.INDICATOR),
+        (Role.ID, Role.GROUP),
+    ],
+)
+
+
+def propose(grid: Grid, options: ReadOptions, header_rows: int | None = None) -> Proposal:
+    """Raises FormatError if what was said does not fit the file."""
+    draft = Draft(assign(grid, options, _SCHEME), options)
+    _find_by_name(draft)
+    try:
+        if draft.assignment.export is not OUR_OWN:
+            finding_answers.find_rater(draft)
+            finding_answers.find_indicators(draft)
+            finding_answers.find_coders(draft)
+            finding_items.find_text(draft)
+            finding_answers.find_answer(draft)
+            finding_items.find_id(draft)
+        _check(draft)
+    except Doubt as doubt:
+        return _proposal(draft, header_rows, doubt)
+    return _proposal(draft, header_rows, None)
+
+
+def _proposal(draft: Draft, header_rows: int | None, doubt: Doubt | None) -> Proposal:
+    found = draft.assignment
+    # The rest follows from the file, and so may differ between the files of a zip.
+    chosen = {column: str(found.roles[column]) for column in draft.grid.columns if column in found.said}
+    said = {key: value for key, value in draft.given.said().items() if key not in (*SHORTHANDS, "annotator_columns")}
+    said |= (found.inherited or {}) | {"columns": chosen | {key: str(role) for key, role in draft.guessed.items()}}
+    if found.text_is_id:
+        said["id_column"] = found.one(Role.TEXT)
+    roles = {column: found.roles.get(column, Role.METADATA) for column in draft.grid.columns}
+    return Proposal(
+        Mapping(**said | ({} if header_rows is None else {"header_rows": header_rows})),
+        draft.grid.columns,
+        [[row[column] for column in draft.grid.columns] for row in draft.grid.sample],
+        {column: str(role) for column, role in roles.items() if role != RESERVED},
+        guessed=set(draft.guessed),
+        source=found.source,
+        questions=draft.questions,
+        doubt=found.doubt or doubt,
+        remarks=draft.remarks,
+        assignment=found,
+    )
+
+
+def _find_by_name(draft: Draft) -> None:
+    found, grid = draft.assignment, draft.grid
+    if found.having(Role.ANNOTATOR) and found.having(Role.OWN_ANSWER):
+        raise FormatError("Give --annotator-column (a row per judgment) or --annotator-columns, not both.")
+    if found.having(Role.INDICATOR) and found.having(Role.ANSWER, Role.OWN_ANSWER):
+        raise FormatError("The answer is in one column, or in a column for each label, but not both. Check --column.")
+    if isinstance(grid, ObjectGrid):
+        nested = (each for each in found.free if all(row[each][:1] in "[{" for row in grid.sample))
+        found.propose({column: RESERVED for column in nested if folded(column) in native.KEYS})
+        found.propose({"calibration_round": RESERVED})
+    found.propose_usual(Role.ANNOTATOR, "annotator")
+    layer = draft.options.layer
+    if layer and (columns := grid.matching(layer) or grid.matching(f"Answer.{layer}")):
+        found.propose({columns[0]: Role.ANSWER})
+    if not (found.export and found.export.answers) and not (found.export is OUR_OWN and found.having(Role.FINAL)):
+        own_key = (
+            {draft.options.answer_key}
+            - {"label", "labels"}
+            - (set() if isinstance(grid, ObjectGrid) else BUILT_IN.keys())
+        )
+        found.propose_usual(Role.ANSWER, "label", "labels", *own_key)
+    if draft.names_rater or found.one(Role.ANSWER) not in found.said:
+        found.propose_usual(Role.FINAL, "final", *(shape.final_column for shape in BUILT_IN.values()))
+    if draft.options.has_mentions or not isinstance(grid, ObjectGrid):
+        found.propose({"mention_start": Role.MENTION_START, "mention_end": Role.MENTION_END})
+    if (
+        draft.options.has_mentions
+        and not isinstance(grid, ObjectGrid)
+        and (start := grid.find("start"))
+        and grid.find("end")
+    ):
+        # In a transcript or a calendar these two hold times, which are metadata.
+        cells = [row[start] for row in grid.sample if row[start]]
+        if 2 * sum(cell.removesuffix(".0").removesuffix(",0").isdecimal() for cell in cells) >= len(cells):
+            found.propose({"start": Role.MENTION_START, "end": Role.MENTION_END})
+    if draft.options.has_mentions or found.having(Role.MENTION_START):
+        found.propose_usual(Role.MENTION, "mention")
+
+
+def _check(draft: Draft) -> None:
+    found, options, place = draft.assignment, draft.options, draft.grid.place
+    if found.having(Role.ANNOTATOR):
+        found.propose_usual(Role.TIME, *_TIMES)
+    if options.annotator and found.having(Role.ANNOTATOR, Role.OWN_ANSWER):
+        raise FormatError("The file names its annotators, so it is not one person’s work. Leave out --annotator.")
+    if bool(found.having(Role.MENTION_START)) != bool(found.having(Role.MENTION_END)):
+        lacking = "mention_end" if found.having(Role.MENTION_START) else "mention_start"
+        raise FormatError(f'{place}there is no column "{lacking}". A mention needs both offsets.')
+    if not found.having(Role.TEXT) and found.export is OUR_OWN:
+        draft.grid.require("text", "--text-column")
+    if not draft.names_rater and (traits := found.having(Role.TRAIT)):
+        raise FormatError(
+            f"{shown(traits[0])} is a rater’s trait, but no column says who answered. Name it with --annotator-column."
+        )
+    answer, final = found.one(Role.ANSWER), found.one(Role.FINAL)
+    if answer and final and not draft.names_rater:
+        choices = [
+            Choice(
+                f"The final is in {shown(one)}",
+                {"columns": {one: Role.ANSWER.value, other: Role.METADATA.value}}
+                if {one, other} & found.said
+                else {"label_column": one, "columns": {other: Role.METADATA.value}},
+            )
+            for one, other in ((final, answer), (answer, final))
+        ]
+        raise Doubt(f"{place}there is a label column and a final one.", choices)
+    before = Mapping.of(options.remembered or {})
+    was_one_persons = found.inherited is not None and (before.annotator or before.annotator_from == "name")
+    if (
+        was_one_persons
+        and draft.has_answers
+        and not (draft.names_rater or found.having(Role.OWN_ANSWER) or options.annotator_from)
+    ):
+        name = PurePosixPath(options.file_name).stem
+        choices = [
+            Choice(f"It is the work of {shown(each)}", {"annotator": each})
+            for each in dict.fromkeys(filter(None, [name, before.annotator]))
+        ]
+        choices.append(Choice("Its answers are finals", {"annotator_from": "none"}))
+        raise Doubt("The last file of this kind was one person’s work, and this one does not say whose it is.", choices)

@@ -1,0 +1,55 @@
+"""What a mapping says of any file, even one whose format knows its own columns."""
+
+from collections import Counter
+from fnmatch import fnmatchcase
+
+from apps.formats.format import Found
+from apps.formats.mapping.answer_cells import MISSING
+from apps.formats.mapping.choices import Role
+from apps.formats.records import Annotation, Answer, BadRow, FormatError, ReadOptions, Record
+from apps.formats.values import folded
+
+
+def as_work_of(rows: Found, annotator: str, flag: str) -> Found:
+    """The answers that name nobody become this person's."""
+    for format, row in rows:
+        if isinstance(row, BadRow):
+            row.annotators = row.annotators or (annotator,)
+        elif row.rater != annotator:
+            if row.annotations:
+                raise FormatError(f"The file names its annotators, so it is not one person’s work. Leave out {flag}.")
+            if row.final:
+                row.annotations, row.final = [Annotation(annotator, row.final.answer)], None
+            row.rater = annotator
+        yield format, row
+
+
+def as_mapped(rows: Found, options: ReadOptions, notes: Counter[str]) -> Found:
+    """Apply the missing marks, and the roles that take a key out of the metadata."""
+    roles = {
+        folded(name).replace("[", "[[]"): role
+        for name, role in options.columns.items()
+        if role in (Role.IGNORED, Role.TRAIT)
+    }
+    missing = {mark.casefold() for mark in options.missing or ()}
+
+    def is_missing(answer: Answer) -> bool:
+        labels = answer.get("labels") or [answer.get("label", "")]
+        if found := len(labels) == 1 and labels[0].strip().casefold() in missing:
+            notes[MISSING] += 1
+        return found
+
+    for format, row in rows:
+        if isinstance(row, Record):
+            rater = row.rater or (row.annotations[0].annotator if len(row.annotations) == 1 else "")
+            for key in list(row.meta) if roles else ():
+                role = next((role for name, role in roles.items() if fnmatchcase(folded(key), name)), None)
+                if options.columns.get(key, role) in (Role.IGNORED, Role.TRAIT):
+                    value = row.meta.pop(key)
+                    if role == Role.TRAIT and rater:
+                        row.traits.setdefault(rater, {})[key] = value
+            if missing:
+                row.rater = rater
+                row.annotations = [each for each in row.annotations if not is_missing(each.answer)]
+                row.final = None if row.final and is_missing(row.final.answer) else row.final
+        yield format, row
