@@ -58,6 +58,11 @@ def test_a_file_is_refused_by_name_as_all_but_its_own_kind(load, content, name, 
         assert load(kind, content, owner="me@example.org").state == "done"
 
 
+def test_a_second_header_row_is_no_muted_account(load):
+    job = load("listed", MUTES.replace("\n", "\nValues,Values\n", 1))
+    assert job.state == "failed" and job.details[0].startswith("line 2: the account has no server")
+
+
 def test_a_workbook_of_follows_is_no_list(cast, project, settings, tmp_path):
     settings.MEDIA_ROOT, book, saved = tmp_path, Workbook(), io.BytesIO()
     for line in file("follows-as-list.csv").splitlines():

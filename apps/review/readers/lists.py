@@ -67,7 +67,10 @@ def read_list(
             notes["comment lines skipped"] += 1
         else:
             try:
-                yield ListRow(as_written(_account(line, dialect, column, alone=not header)), line.number)
+                name = as_written(_account(line, dialect, column, alone=not header))
+                if kind is Kind.MUTES and "@" not in name.key:
+                    raise RowError("the account has no server, though Mastodon's export gives each as name@server")
+                yield ListRow(name, line.number)
             except RowError as error:
                 yield BadRow(line.number, str(error))
 
