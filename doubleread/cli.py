@@ -4,12 +4,13 @@ import atexit
 import gc
 import os
 import sys
+from contextlib import nullcontext
 
 import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 
-from doubleread import version
+from doubleread import scratch, version
 
 # A command that is not named here is listed last.
 _GROUPS = {
@@ -20,6 +21,11 @@ _GROUPS = {
 
 
 def main() -> None:
+    with scratch.home() if scratch.is_wanted(sys.argv[1:]) else nullcontext():
+        _run()
+
+
+def _run() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "doubleread.settings"
     _set_up()
     if sys.argv[1:] in ([], ["help"], ["-h"], ["--help"]):
@@ -70,6 +76,7 @@ def _usage() -> str:
 
     ours = {name for name, app in get_commands().items() if app == "doubleread"}
     lines = ["Usage: doubleread COMMAND [--help]", "", "For a first look: doubleread up --demo"]
+    lines += ["For the agreement in a file: doubleread agreement --file sheet.xlsx"]
     for title, names in (*_GROUPS.items(), ("Looking after a site", sorted(ours.difference(*_GROUPS.values())))):
         lines += ["", title, *(f"  {name:<13}{load_command_class('doubleread', name).help}" for name in names)]
     return "\n".join([*lines, "", f"The data is in {data_places()}. DOUBLEREAD_HOME chooses the folder."])

@@ -26,6 +26,7 @@ class ImportOptions(Mapping):
     remembered: dict[str, Any] | None = None  # see `ReadOptions`
     new_mapping: bool = False  # do without the remembered one
     may_guess: bool = False
+    needs_coders: bool = False
     logins: list[str] = field(default_factory=list)  # names in the file that are the logins of that name
     namesakes: list[str] = field(default_factory=list)  # names in the file that only coincide with a login's
     file_name: str = ""

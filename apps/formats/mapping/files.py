@@ -17,7 +17,7 @@ from apps.formats.mapping.proposal import Proposal
 from apps.formats.mapping.proposing import propose
 from apps.formats.mapping.sheets import choose_sheets
 from apps.formats.parquet import format as parquet
-from apps.formats.parquet.shards import shards_of
+from apps.formats.parquet.shards import columns_in, shards_of
 from apps.formats.records import BadRow, FormatError, ReadOptions
 from apps.formats.source import Source
 from apps.formats.zip_reading import ZipReader
@@ -48,6 +48,7 @@ def _of_zip(source: Source, named: Format | None, options: ReadOptions) -> Propo
     with_columns = (each for each in source.archive.members if not each.name.lower().endswith((".txt", ".ann")))
     if shards := shards_of(source.archive):
         with members.opened(source.archive, shards[0], None) as inner:
+            inner.shared_columns = columns_in(shards[0].name)
             return _of_file(inner, named, options)
     if not parts or (member := next(with_columns, None)) is None:
         return None

@@ -1,7 +1,9 @@
 import json
+import shlex
 from argparse import ArgumentTypeError
 from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
@@ -12,10 +14,13 @@ from apps.agreement.breakdowns import Subset
 from apps.agreement.measures import planning
 from apps.agreement.measures.estimate import Estimate
 from apps.agreement.snapshot import Snapshot
+from apps.annotation import traits
 from apps.core.errors import Refused
 from apps.core.wording import counted
+from apps.projects.models import Project
 from apps.questions.label_set import scale_order
 from doubleread.management import base
+from doubleread.management.file_agreement import loading
 
 
 def _width(text: str) -> float:
@@ -26,36 +31,69 @@ def _width(text: str) -> float:
 
 
 class Command(base.Command):
-    help = "Measure how far the annotators agree."
+    help = "Measure how far the annotators agree, in a project or in a file."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        base.add_slug(parser)
+        parser.add_argument("slug", nargs="?", metavar="SLUG", help="the project's short name; or give --file")
         parser.add_argument("--json", action="store_true", help="every figure, for a program to read")
         parser.add_argument("--by", action="append", default=[], metavar="COLUMN", help="split by this metadata column")
         parser.add_argument("--period", choices=breakdowns.PERIODS, help="split by time in these steps")
         parser.add_argument(
             "--width", type=_width, default=planning.DEFAULT_WIDTH, help="the width of interval to plan for"
         )
+        loading.add_flags(parser)
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        slug = options["slug"]
+        if bool(slug) == bool(options["file"]):
+            raise base.Error("Give a project's SLUG, or --file FILE" + (", but not both." if slug else "."))
+        self.migrates = not options["file"]
+        return super().execute(*args, **options)
+
+    def _project(self, options: dict[str, Any]) -> Project:
+        if options["file"]:
+            return loading.load(options, say=self.stderr.write)
+        try:
+            project = self.project(slug := options["slug"])
+        except Refused as refusal:
+            if Path(slug).is_file():
+                raise Refused(f"“{slug}” is a file, not a project. Give it as --file {shlex.quote(slug)}") from refusal
+            raise
+        loading.refuse_flags(options)
+        return project
 
     def handle(self, *args: Any, **options: Any) -> None:
-        project = self.project(options["slug"])
+        project = self._project(options)
         self.snapshot = Snapshot(project)
         for column in options["by"]:
-            if column not in project.meta_keys:
-                known = ", ".join(project.meta_keys) or "none"
-                raise Refused(f"“{project.slug}” has no metadata column “{column}”. Its columns: {known}.")
+            self._check_column(project, column, "The file" if options["file"] else f"“{project.slug}”")
         self.summary = self.snapshot.summary
         self.plan = planning.plan(self.summary.measures[self.snapshot.scoring.headline], options["width"])
         self.groups = {column: breakdowns.by_group(self.snapshot, column) for column in options["by"]}
         if scale_order(project.question) is None:
+            command = "" if options["file"] else f"doubleread labels {project.slug} "
             self.stderr.write(
                 "Ordinal figures wait for the order of the labels. Give them all, the lowest first: "
-                f"doubleread labels {project.slug} --order A,B,C"
+                f"{command}--order A,B,C"
             )
         if options["json"]:
             self.stdout.write(json.dumps(self._as_json(options["period"])))
         else:
             self._write_text(options["period"])
+
+    def _check_column(self, project: Project, column: str, whose: str) -> None:
+        is_trait, known = traits.is_trait(project, column), ", ".join(project.meta_keys) or "none"
+        if is_trait and column in project.meta_keys:
+            self.stderr.write(
+                f"The raters have a trait “{column}” too. This splits by the items' metadata, not by that."
+            )
+        elif is_trait:
+            raise Refused(
+                f"“{column}” is a trait of the raters, not of the items, and agreement is split only by the items' "
+                f"metadata. Its columns: {known}."
+            )
+        elif column not in project.meta_keys:
+            raise Refused(f"{whose} has no metadata column “{column}”. Its columns: {known}.")
 
     def _as_json(self, period: str | None) -> dict[str, Any]:
         snapshot = self.snapshot

@@ -1,6 +1,8 @@
 import io
 import zipfile
 
+from pyarrow import parquet as pq
+
 from apps.corpus.models import Item
 from apps.exchange.selection import Selection, selected
 from apps.formats import registry
@@ -39,5 +41,5 @@ def test_no_export_reply_or_release_holds_a_withheld_text_or_a_comment_on_it(cas
         if zipfile.is_zipfile(io.BytesIO(content)):
             with zipfile.ZipFile(io.BytesIO(content)) as archive:
                 content = b"".join(map(archive.read, archive.namelist()))
-        shown[name] = content.decode()
+        shown[name] = str(pq.read_table(io.BytesIO(content)).to_pylist()) if name == "parquet" else content.decode()
     assert {name for name, text in shown.items() if "secret" in text or "[withheld]" not in text} == set()

@@ -1,0 +1,1 @@
+"""`agreement --file`: a real import into a throwaway project, and an account of how the file was read."""

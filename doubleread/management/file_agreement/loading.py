@@ -1,0 +1,140 @@
+import os
+import time
+import zipfile
+from argparse import ArgumentParser
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+
+from apps.core.errors import Refused
+from apps.exchange.importing.options import ImportOptions
+from apps.exchange.services import import_file
+from apps.formats import packing
+from apps.formats.doubts import as_flags
+from apps.formats.mapping.files import proposal_for
+from apps.formats.parquet.conversion import converted_once
+from apps.formats.records import FormatError, ReadOptions
+from apps.formats.workbooks.sheet import previewed_once
+from apps.jobs import uploads
+from apps.jobs.running import JobRefused, Progress
+from apps.projects.access import system_actor
+from apps.projects.models import Project
+from apps.projects.presets import Task
+from apps.projects.services.projects import create_project
+from apps.questions.models import Scale
+from doubleread import scratch
+from doubleread.management import base
+from doubleread.management.file_agreement.account import Account
+from doubleread.management.file_agreement.task import TASKS, task_of
+from doubleread.management.import_flags import add_mapping_flags, add_reading_flags, import_options_given
+
+_QUIET_SECONDS = 3
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("without a project", "Nothing is stored, and your own data is not opened.")
+    about = "anything that `import` reads, or a file from each coder"
+    group.add_argument("--file", type=Path, nargs="+", action="extend", metavar="FILE", help=about)
+    about = "what was asked (default: told from the content)"
+    group.add_argument("--task", choices=[str(task) for task in TASKS.values()], help=about)
+    group.add_argument("--scale", choices=Scale.values, help="of classify's labels (default: nominal)")
+    about = "all that are allowed, on a scale the lowest first (default: those in the file)"
+    group.add_argument("--labels", type=base.comma_separated, metavar="A,B,C", help=about)
+    add_reading_flags(group)
+    add_mapping_flags(parser)
+
+
+def refuse_flags(options: dict[str, Any]) -> None:
+    """They would be ignored beside a project, whose answers were read when they were imported."""
+    given = {name: options[name] for name in ("task", "scale", "labels")} | import_options_given(options)
+    if given := {name: value for name, value in given.items() if value not in (None, False)}:
+        raise Refused(f"{as_flags(given)} can go only with --file. A project is measured as it was imported.")
+
+
+def load(options: dict[str, Any], say: Callable[[str], None]) -> Project:
+    """Import the files into a new project, and say how they were read."""
+    scratch.create_tables()
+    name = ", ".join(map(base.file_name, map(Path.resolve, options["file"])))
+    given = ImportOptions(**import_options_given(options), file_name=name, may_guess=True, needs_coders=True)
+    scale, labels = options["scale"] or Scale.NOMINAL, options["labels"] or []
+    with _as_one_file(options["file"], given.format) as path, previewed_once(), converted_once():
+        task = options["task"] or (Task.CLASSIFY if scale != Scale.NOMINAL else _task_of(path, given, labels))
+        actor = system_actor()
+        project = create_project(actor=actor, slug="file", task=task, labels=labels, scale=scale)
+        proposal = proposal_for(path, given.format, given.for_reader(project.question))
+        try:
+            outcome = import_file(
+                actor=actor, project=project, path=path, options=given, find_names=_no_names, progress=_if_slow(say)
+            )
+        except JobRefused as refusal:
+            raise Refused(_with_advice(refusal)) from refusal
+    account = Account(project, given, proposal, outcome.details)
+    account.require_coders()
+    for line in account.lines():
+        say(line)
+    return project
+
+
+@contextmanager
+def _as_one_file(paths: list[Path], format: str | None) -> Iterator[Path]:
+    if len(paths) > 1:
+        yield _zipped(paths)
+        return
+    [path] = paths
+    with ExitStack() as stack:
+        try:
+            content = stack.enter_context(packing.opened(path, may_be_brat=format == "brat" or path.suffix == ".ann"))
+        except FormatError as error:
+            raise Refused(str(error)) from error
+        yield stack.enter_context(uploads.on_disk(content))
+
+
+def _zipped(paths: list[Path]) -> Path:
+    """With the folders that tell them apart, since those may bear the coders' names."""
+    paths = list(dict.fromkeys(Path(os.path.normpath(path.absolute())) for path in paths))
+    shared = os.path.commonpath([path.parent for path in paths])
+    with zipfile.ZipFile(packed := settings.HOME / "coders.zip", "w", strict_timestamps=False) as archive:
+        for path in paths:
+            if path.is_dir():
+                raise Refused(f"{path} is a folder. Give --file one folder, or several files.")
+            archive.write(path, os.fsencode(path.relative_to(shared)).decode(errors="replace"))
+    return packed
+
+
+def _task_of(path: Path, given: ImportOptions, labels: list[str]) -> Task:
+    shared = {each.name: getattr(given, each.name) for each in fields(ReadOptions) if hasattr(given, each.name)}
+    return task_of(path, given.format, ReadOptions(**shared, labels=tuple(labels)))
+
+
+def _no_names(*_: Any) -> Any:
+    raise AssertionError("Only an address project looks for names.")
+
+
+def _if_slow(say: Callable[[str], None]) -> Progress:
+    due = time.monotonic() + _QUIET_SECONDS
+
+    def report(done: int, total: int, message: str) -> None:
+        nonlocal due
+        if done and time.monotonic() > due:
+            due = time.monotonic() + _QUIET_SECONDS
+            say(f"{message}: {done:,}" + (f" of {total:,}" if total else ""))
+
+    return report
+
+
+def _with_advice(refusal: JobRefused) -> str:
+    """The import's refusal, for someone who has made no project."""
+    cause = str(refusal).removeprefix("Nothing was imported").lstrip(".: ")
+    remedy = refusal.remedy or {}
+    advice = [f"  {each['title']}: {as_flags(each['arguments'])}" for each in remedy.get("choices", ())]
+    if remedy and not advice:
+        advice = [f"{remedy['title'].replace('Import', 'Measure')} with {as_flags(remedy['arguments'])}."]
+    said = " ".join([cause, *refusal.details])
+    for task in (Task.MULTILABEL, Task.SPANS):
+        if f"{task} project" in said:
+            advice.append(f"  Read it as such a project would: --task {task}")
+    return "\n".join([cause, *refusal.details, *advice])
