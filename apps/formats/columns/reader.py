@@ -65,7 +65,7 @@ class _ExportReader(RowReader):
         # The name of the final column tells the shape of the answers.
         keys = (key for key in (self.options.answer_key, *self.shapes) if self.grid.find(self.shapes[key].final_column))
         self._key = next(keys, self.options.answer_key)
-        self._has_work = True
+        self._has_work, self._needs_text = True, False
 
     def record(self, row: Row, line: int) -> Record | None:
         return super().record({key: unescape(cell) for key, cell in row.items()} if self._is_escaped else row, line)

@@ -35,6 +35,7 @@ class ObjectReader(RowReader):
         self._mapped = {column for column, role in found.roles.items() if role != RESERVED}
         self._said_metadata = found.having(Role.METADATA, Role.GROUP)
         self._native_keys = {*native.KEYS, *self.shapes} - {"text", "id"}
+        self._needs_text = False  # the native file may hold items without one
         self._is_annotator_said = self.annotator in found.said
 
     def _is_native(self, key: str) -> bool:

@@ -50,6 +50,8 @@ class RowReader:
         self.indicators = Indicators(ticked, self.grid.sample, self.cells) if ticked else None
         self.void = VoidRows(found, notes)
         self._has_work = bool(answered or ticked or self.annotator or self.options.annotator)
+        # Among texts, a blank one is a fault. A column that is all blank only says that the texts were withheld.
+        self._needs_text = any(row[each] for row in self.grid.sample for each in self.texts)
         self._float_columns = [each for each in (self.id, self.annotator) if each and self._was_saved_as_floats(each)]
         self._dates = Dates(self.options.date_order, lambda: (row[self.time or ""] for row in self.grid.all_rows()))
         self._unnamed_rows, self._stem = 0, "" if self.texts else values.digest(self.grid.sample)[:6]
@@ -84,6 +86,8 @@ class RowReader:
         if is_void and not self.annotator:
             return None
         text = self._text(row)
+        if self._needs_text:
+            values.filled(text, "the text")
         item: Row = {"id": self._id(row, text), "text": text, "meta": self._meta(row)}
         if not self.texts and not item["id"]:
             raise RowError("the id is blank, and there is no text to know the item by")
