@@ -18,6 +18,7 @@ from apps.exchange.importing.saving import save_spool
 from apps.exchange.importing.spool import Spool
 from apps.exchange.models import Upload
 from apps.formats import headers
+from apps.formats.mapping.files import proposal_for
 from apps.formats.records import FormatError, ReadOptions
 from apps.formats.roster import NAME, read_roster
 from apps.formats.values import folded
@@ -99,7 +100,8 @@ def import_file(
     with closing(Spool()) as spool:
         try:
             rows = partial(options.read, path, project.question)
-            tally = reading.read_rows(spool, project, rows, options, find_names, progress)
+            propose = partial(proposal_for, path, options.format, options.for_reader(project.question))
+            tally = reading.read_rows(spool, project, rows, options, find_names, progress, propose)
             tally.refuse_bad_rows(good=len(spool), skip_bad=options.skip_bad)
             annotators = identify(actor, project, spool, options)
             annotators.refuse_doubts(options)

@@ -129,3 +129,14 @@ def test_traits_follow_a_claimed_name_and_go_with_the_person_or_the_project(stud
     assert study.traits == {"r2": AGES["r2"]}
     assert delete_project(actor=cast.manager, project=study.project, typed="study")
     assert not Trait.objects.exists()
+
+
+def test_a_row_with_a_missing_answer_joins_its_item_where_there_are_no_ids(study):
+    study.load("text,annotator,label,age\nA,r1,NA,20\nA,r2,yes,60\nB,r1,no,20\nB,r2,,60\nB,r3,no,40\n", missing=["NA"])
+    assert study.meta == [{}, {}] and len(study.answers) == 3
+    assert study.traits == {"r1": {"age": "20"}, "r2": {"age": "60"}, "r3": {"age": "40"}}
+
+
+def test_a_column_can_be_said_to_be_a_trait(study):
+    study.load("text,label,age\nA,yes,20\nB,no,\n", annotator="r1", columns={"age": "trait"})
+    assert (study.meta, study.traits) == ([{}, {}], {"r1": {"age": "20"}})

@@ -130,7 +130,7 @@ class Clashes:
         if self.hides_annotators(rows):
             self._refuse_finals(options, propose())
         if (clash := self.answers).rows:
-            more = f" In all, {clash.rows:,} rows give a second answer." if clash.rows > 1 else ""
+            more = f" In all, {clash.rows:,} rows differ from their rater’s first." if clash.rows > 1 else ""
             raise Doubt(
                 f"{clash.annotator} answered one item twice, differently: see its rows on {clash.places}.{more} "
                 "Which of a person’s answers counts?",
@@ -164,7 +164,9 @@ class Clashes:
             for column in columns[:_MOST_OFFERED]
         ]
         if self._annotators.are_files and not options.annotator_from:
-            choices.append(Choice("Each file is the work of whom it is named after", {"annotator_from": "name"}))
+            choices.append(
+                Choice("Each file or sheet is the work of whom it is named after", {"annotator_from": "name"})
+            )
         if not choices and (column := _id_column(options, proposal)):
             choices.append(Choice("Each row is an item of its own", _not_the_id(column, Role.METADATA, options)))
         if choices or proposal:
