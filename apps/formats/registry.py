@@ -6,7 +6,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from apps.core import limits
-from apps.formats import brat, conll, doccano, huggingface, jsonl, label_studio, prodigy, spreadsheets, text, webanno
+from apps.formats import (
+    brat,
+    conll,
+    doccano,
+    huggingface,
+    jsonl,
+    label_studio,
+    prodigy,
+    spacy,
+    spreadsheets,
+    text,
+    webanno,
+)
 from apps.formats.format import Format, Found, best_match
 from apps.formats.mapping.parts import titles_of
 from apps.formats.mapping.whole_file import as_mapped, as_work_of
@@ -20,6 +32,7 @@ FORMATS = (
     parquet.FORMAT,
     spreadsheets.XLSX,
     label_studio.FORMAT,
+    spacy.FORMAT,
     prodigy.FORMAT,
     huggingface.FORMAT,
     doccano.FORMAT,

@@ -4,7 +4,19 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from apps.formats import doccano, documents, huggingface, jsonl, label_studio, members, native, objects, prodigy, values
+from apps.formats import (
+    doccano,
+    documents,
+    huggingface,
+    jsonl,
+    label_studio,
+    members,
+    native,
+    objects,
+    prodigy,
+    spacy,
+    values,
+)
 from apps.formats.archives import Archive
 from apps.formats.doubts import Doubt
 from apps.formats.format import Format, Match, best_match, column_options
@@ -14,7 +26,7 @@ from apps.formats.records import BadRow, EmptyFile, FormatError, Layout, ReadOpt
 from apps.formats.shapes import shapes_for
 from apps.formats.source import Source
 
-_READERS = (label_studio.FORMAT, prodigy.FORMAT, huggingface.FORMAT, doccano.FORMAT, jsonl.FORMAT)
+_READERS = (label_studio.FORMAT, spacy.FORMAT, prodigy.FORMAT, huggingface.FORMAT, doccano.FORMAT, jsonl.FORMAT)
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 # Only at the start of a message, since the rest may quote the file.
 _LINE = re.compile(r"^((?:line \d+: )?(?:[Tt]he|No) )(?:line|object)\b")
