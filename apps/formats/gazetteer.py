@@ -16,6 +16,11 @@ from apps.formats.workbooks.sheet import Sheet, open_sheet
 
 COLUMNS = ("text", "label", "mode", "context")
 _NAMES = (("text", "name"), ("label", "type"), ("mode",), ("context", "context words"))
+_OTHER_NAMES = (
+    (*_NAMES[0], "entity", "entry", "term", "phrase", "pattern", "word", "token", "mention", "surface form"),
+    (*_NAMES[1], "tag", "category", "class", "entity type", "ner"),
+    *_NAMES[2:],
+)
 _KNOWN = [name for names in _NAMES[1:] for name in names]
 _ADVICE = "A gazetteer has the columns text and label, and may have mode and context."
 
@@ -36,10 +41,11 @@ def read(
     source = open_sheet(file, sheet) or file
     if isinstance(source, Source) and jsonl.match(source, ReadOptions()):
         raise FormatError(f"The file appears to be JSON, and should be CSV. {_ADVICE}")
-    header = find_header(source, key=_NAMES[0], known=_KNOWN, sure=True)
+    named = _other_names(source) or _NAMES
+    header = find_header(source, key=named[0], known=[*named[1], *_KNOWN], sure=True)
     if header and (header.has_key or set(map(folded, header.cells)) & set(map(folded, _KNOWN))):
-        table = Table(source, key=_NAMES[0], known=_KNOWN)
-        places = [table.find(*names) for names in _NAMES]
+        table = Table(source, key=named[0], known=[*named[1], *_KNOWN])
+        places = [table.find(*names) for names in named]
         places[:2] = [table.require(COLUMNS[n], _ADVICE) if places[n] is None else places[n] for n in (0, 1)]
         notes["columns left out"] += len(table.columns) - sum(place is not None for place in places)
         rows = table.rows(notes, needed=places)
@@ -52,6 +58,13 @@ def read(
         else:
             text, label, mode, context = ("" if at is None else unescape(row.cells[at].strip()) for at in places)
             yield EntryRow(text, label, mode, context, row.line)
+
+
+def _other_names(source: Source | Sheet) -> tuple[tuple[str, ...], ...] | None:
+    """Each of these could be an entry or a label, so they make a header only together."""
+    header = find_header(source, key=_OTHER_NAMES[0], known=_OTHER_NAMES[1], sure=True)
+    cells = set(map(folded, header.cells)) if header else set()
+    return _OTHER_NAMES if all(cells & set(map(folded, names)) for names in _OTHER_NAMES[:2]) else None
 
 
 def _rows_without_header(source: Source | Sheet, notes: Counter[str]) -> Iterator[Row | BadRow]:
