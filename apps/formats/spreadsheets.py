@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from apps.formats.cells import join_row, quoted
 from apps.formats.columns import escape
-from apps.formats.columns.reader import KNOWN, read_items
+from apps.formats.columns.reader import KNOWN
 from apps.formats.columns.writer import RowWriter
 from apps.formats.format import Format, Match
 from apps.formats.mapping.known_exports import KNOWN_EXPORTS
-from apps.formats.mapping.sheets import choose_sheets
+from apps.formats.mapping.sheets import choose_sheets, read_table
 from apps.formats.records import BadRow, FormatError, Layout, ReadOptions, Record
 from apps.formats.source import Source
 from apps.formats.table import find_header
@@ -46,7 +46,7 @@ CSV = Format(
     "csv",
     "text/csv; charset=utf-8",
     _match_csv,
-    read_items,
+    read_table,
     _write_csv,
     keeps="A row per item, with a column per annotator.",
     loses="Loses comments, notes and times.",

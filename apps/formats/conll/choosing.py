@@ -5,14 +5,14 @@ from dataclasses import replace
 from itertools import combinations
 
 from apps.formats.conll.columns import TokenColumns, infer
-from apps.formats.conll.header import ANNOTATOR, TOKEN, is_named, names_both
+from apps.formats.conll.header import ANNOTATOR, PART_OF_SPEECH, TOKEN, is_named, names_both
 from apps.formats.conll.sample import Sample, take_sample
 from apps.formats.conll.tag_columns import NO_TAG, UNMARKED, TagColumn, column_of
 from apps.formats.conll.tags import is_tag, is_typed
 from apps.formats.doubts import Choice, Doubt
 from apps.formats.format import Match, column_options
 from apps.formats.layers import which
-from apps.formats.mapping.choices import SHORTHANDS, Role
+from apps.formats.mapping.choices import Role
 from apps.formats.objects import key_named
 from apps.formats.records import FormatError, ReadOptions
 from apps.formats.source import Source
@@ -27,7 +27,7 @@ _A_COLUMN_EACH = (
 
 def match(source: Source | Sheet, options: ReadOptions) -> Match:
     for_spans = options.answer_key == "spans"
-    names = [name for _, name in column_options(options) if not name.isdecimal()] + list(options.columns)
+    names = [name for _, name in column_options(options) if not name.isdecimal()]
     if not for_spans and (names or _begins_as_items(source)):
         return Match.NO
     sample = take_sample(source, may_have_header=options.header_rows != 0)
@@ -63,6 +63,11 @@ def match(source: Source | Sheet, options: ReadOptions) -> Match:
     return Match.LIKELY if for_spans and in_sentences and lone_tokens else Match.NO
 
 
+def is_token_table(source: Source | Sheet, options: ReadOptions) -> bool:
+    """For a file that is known to be a table, and must not be read as an item on each row."""
+    return options.answer_key == "spans" and match(source, options) is Match.CERTAIN
+
+
 def _begins_as_items(source: Source | Sheet) -> bool:
     """Most tables show at once that they are no token files, which saves taking a sample."""
     cells = source.head[0].cells if isinstance(source, Sheet) else re.split(r"[\s,;]+", source.head[0].text[:10_000])
@@ -88,6 +93,10 @@ def find_columns(source: Source | Sheet, options: ReadOptions) -> tuple[Sample, 
     if len(having(Role.ANSWER, Role.FINAL)) > 1:
         raise FormatError("Only one column of tags can be the final. Name each person's with --annotator-columns.")
     titles = dict(enumerate(sample.titles))
+    if token is None and is_named(titles.get(columns.token, ""), PART_OF_SPEECH):
+        raise FormatError(f"No column of {listed(sample.titles)} holds the tokens. If one does, give --text-column.")
+    if not columns.tags and columns.width == 1 and _are_tags(column_of(sample.rows, 0)):
+        raise FormatError("The file has a column of tags, and no column of tokens.")
     if people := {at: titles.get(at) or f"column {at + 1}" for at in having(Role.OWN_ANSWER)}:
         tags = tuple(replace(each, annotator=people.get(each.at, "")) for each in columns.tags)
         return sample, replace(columns, tags=tags)
@@ -102,15 +111,14 @@ def find_columns(source: Source | Sheet, options: ReadOptions) -> tuple[Sample, 
     return sample, _with_attribute(columns, options.layer)
 
 
-def _named_columns(sample: Sample, options: ReadOptions) -> dict[int, tuple[str, Role]]:
+def _are_tags(cells: list[str]) -> bool:
+    return any(map(is_typed, cells)) and sum(map(is_tag, cells)) >= 0.7 * len(cells)
+
+
+def _named_columns(sample: Sample, options: ReadOptions) -> dict[int, tuple[str, str]]:
     """By position, the flag that names the column and the role that it gives."""
-    roles = {f"--{field.replace('_', '-')}": role for field, role in SHORTHANDS.items()}
-    given = [
-        (flag, name, roles.get(flag, Role.OWN_ANSWER)) for flag, name in column_options(options) if flag != "--column"
-    ]
-    given += [("--column", name, Role(role)) for name, role in options.columns.items()]
     named = {}
-    for flag, name, role in given:
+    for flag, name, role in options.named():
         if role == Role.ANNOTATOR:
             raise FormatError(_A_COLUMN_EACH)
         if (title := key_named(name, sample.titles)) is not None:

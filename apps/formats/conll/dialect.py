@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from apps.formats.cells import Dialect, Row, split_rows
@@ -12,6 +12,7 @@ from apps.formats.source import Line
 
 _SPACES = re.compile(r"[ \t]+")
 _QUOTED_TAG = re.compile(r'\t"O"(\t|$)|\t"[BIES]-|(^|\t)""""\t')
+_MOST_LINES_OF_A_TOKEN = 20
 _LABEL_STUDIO = ["-X-", "_"]  # between each token and its tag
 
 
@@ -46,7 +47,31 @@ class TokenDialect:
         if '"' not in line:
             return line.split(self.delimiter)
         [row] = split_rows([Line(0, line)], Dialect(self.delimiter), Counter())
-        return row.cells if isinstance(row, Row) else [line]
+        if isinstance(row, Row):
+            return row.cells
+        cells = line.split(self.delimiter)
+        return cells if '"' in cells else [line]  # scripts write a quote that is a token as it is
+
+    def whole_rows(self, lines: Iterable[Line]) -> Iterator[Line]:
+        """Join the lines of a row whose token holds a line break."""
+        held: list[Line] = []
+        for line in lines:
+            if held:
+                inside, closes, _ = line.text.partition('"')
+                if self.delimiter in inside or line.fault or len(held) > _MOST_LINES_OF_A_TOKEN:
+                    yield from held
+                    held = []
+                else:
+                    held.append(line)
+                    if closes:
+                        yield held[0]._replace(text="".join(each.text for each in held))
+                        held = []
+                    continue
+            if line.text.count('"') % 2 and self.delimiter not in line.text.rpartition('"')[2]:
+                held.append(line)
+            else:
+                yield line
+        yield from held
 
     def _is_one_cell(self, words: list[str]) -> bool:
         """Several tags, or one whose label has several words."""

@@ -10,6 +10,7 @@ _NUMBER = r"(#|id|idx|index|no|nr|num|number)"
 TOKEN = re.compile(r"(tok|token|word|form|surface|orth|wort|mot|palabra|palavra|parola)(s|text|form)?")
 TEXT = re.compile(r"text")
 TAG = re.compile(r"(.*(tag|label)s?|ne|ner|entity|entities|(ent|ner)?iob2?|bio)")
+PART_OF_SPEECH = re.compile(r"[ux]?pos(tags?)?")
 SENTENCE = re.compile(rf"(sent|sentence|utterance|seq|sequence|satz|phrase){_NUMBER}?|sid")
 DOCUMENT = re.compile(
     rf"(doc|document|file)({_NUMBER}|name)?|(article|text|tweet|post|message|paragraph|para){_NUMBER}"

@@ -56,7 +56,10 @@ def take_sample(source: Source | Sheet, *, may_have_header: bool) -> Sample:
             if (size := size + len(text)) > SAMPLE_SIZE:
                 break
     dialect = TokenDialect(",", quoted=True) if isinstance(source, Sheet) else find_dialect(list(lines.values()))
-    split = ((number, dialect.split(text)) for number, text in lines.items())
+    whole = (Line(*each) for each in lines.items())
+    split = (
+        (line.number, dialect.split(line.text)) for line in (dialect.whole_rows(whole) if dialect.quoted else whole)
+    )
     rows = [(number, cells) for number, cells in split if not _is_remark(cells)]
     header = find_header([row for row in rows if row[1]]) if may_have_header else None
     sentences: list[list[list[str]]] = [[]]

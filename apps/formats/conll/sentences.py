@@ -27,7 +27,7 @@ def sentences(lines: Iterable[Line], sample: Sample, columns: TokenColumns, note
     dialect, header, boundaries = sample.dialect, sample.header, columns.boundaries
     is_table = bool(boundaries.columns) or boundaries.counter is not None
     sentence = Sentence()
-    for number, text, fault in lines:
+    for number, text, fault in dialect.whole_rows(lines) if dialect.quoted else lines:
         cells = dialect.split(text := text.lstrip("\ufeff"))  # files joined end to end each bring a byte-order mark
         if not cells and boundaries.sentence is not None:
             continue

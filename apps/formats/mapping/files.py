@@ -7,6 +7,7 @@ from pathlib import Path
 
 from apps.formats import documents, jsonl, members, registry, spreadsheets
 from apps.formats.columns import reader
+from apps.formats.conll.choosing import is_token_table
 from apps.formats.doubts import Doubt
 from apps.formats.format import Format, best_match
 from apps.formats.mapping import guessing
@@ -74,7 +75,7 @@ def _of_file(source: Source, named: Format | None, options: ReadOptions) -> Prop
     if format is parquet.FORMAT:
         format = parquet.reader_of(source, options)
     given, options = options, registry.with_annotator_named(options)
-    if format is spreadsheets.CSV:
+    if format is spreadsheets.CSV and not is_token_table(source, options):
         found = reader.propose_for_table(source, options)
     elif format is None or not documents.first_objects(source):
         return None
@@ -86,10 +87,12 @@ def _of_file(source: Source, named: Format | None, options: ReadOptions) -> Prop
     return found
 
 
-def _of_workbook(source: Source, options: ReadOptions) -> Proposal:
+def _of_workbook(source: Source, options: ReadOptions) -> Proposal | None:
     sheets = choose_sheets(spreadsheets.XLSX, source, replace(options, most_rows=options.most_rows or 5000))
     parts, authorship = sheets.parts, sheets.authorship
     is_plain = len(parts) == 1 and not authorship.are_coders
+    if is_token_table(sheets.read[0], options):
+        return None
     found = reader.propose_for_table(sheets.read[0], options if is_plain else authorship.options_for(parts[0], options))
     found.mapping = replace(found.mapping, annotator=options.annotator, annotator_from=options.annotator_from)
     found.sheet = parts[0].name if len(parts) == 1 and (sheets.others or options.sheet) else None

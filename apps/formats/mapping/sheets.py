@@ -1,22 +1,30 @@
 """Which sheets of a workbook are read: the one that is named, the only one, or one for each coder."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import repeat
 
 from apps.formats.columns.reader import KNOWN, read_items
+from apps.formats.conll.choosing import is_token_table
+from apps.formats.conll.reader import read as read_tokens
 from apps.formats.doubts import Choice, Doubt
 from apps.formats.format import Format, Found
 from apps.formats.mapping import guessing, parts
 from apps.formats.mapping.parts import Authorship, Part
-from apps.formats.records import FormatError, ReadOptions, Record
+from apps.formats.records import BadRow, FormatError, ReadOptions, Record
 from apps.formats.source import Source
 from apps.formats.table import find_header
 from apps.formats.values import folded, listed, shown
 from apps.formats.workbooks.sheet import Sheet, choose_sheet, read_sheets, visible_sheets
 
 _MOST_COMPARED = 200
+
+
+def read_table(table: Source | Sheet, options: ReadOptions, notes: Counter[str]) -> Iterator[Record | BadRow]:
+    """Each row is an item or, where it has a tag, a token."""
+    return (read_tokens if is_token_table(table, options) else read_items)(table, options, notes)
 
 
 @dataclass
@@ -34,7 +42,7 @@ class Sheets:
     def _rows(self, sheet: Sheet, options: ReadOptions, notes: Counter[str]) -> Found:
         place = f"the sheet {shown(sheet.name)}"
         try:
-            for row in read_items(sheet, options, notes):
+            for row in read_table(sheet, options, notes):
                 if isinstance(row, Record):
                     row.file = place
                 yield self.format, row if isinstance(row, Record) else row.within(place)
@@ -49,7 +57,7 @@ class Sheets:
         if self.others:
             notes[f"other sheets not read ({listed(sheet.name for sheet in self.others)})"] = len(self.others)
         if len(self.read) == 1 and not self.authorship.are_coders:
-            return zip(repeat(self.format), read_items(self.read[0], options, notes))
+            return zip(repeat(self.format), read_table(self.read[0], options, notes))
         return self.authorship.read(self.parts, options, notes)
 
 

@@ -11,6 +11,7 @@ from apps.formats.conll.tags import decode, encode, tags_in
 from apps.formats.records import BadRow
 from tests.apps.formats.samples import marked
 from tests.apps.formats.test_conll_reading import read, sentences
+from tests.apps.formats.workbooks import workbook
 from tests.shared_data import shared
 
 TWO = [("Mira left Oslo", [("Mira", "PER"), ("Oslo", "LOC")]), ("It rained", [])]
@@ -75,6 +76,26 @@ def test_a_table_gives_its_ids_and_says_what_it_leaves_out(files):
 
 def test_a_table_of_tokens_is_refused_where_answers_are_not_spans(files):
     assert "not a spans project" in files.refusal(table("sentence,word,tag", "{s},{w},{t}"))
+
+
+def test_a_token_may_be_a_line_break_or_an_unquoted_quote(files):
+    content = 'sentence,word,tag\n1,",O\n1,Oslo,B-LOC\n1,",O\n1,"\n\n",O\n1,is,O\n'
+    assert sentences(files, content) == [('" Oslo " \n\n is', [("Oslo", "LOC")])]
+
+
+def test_a_workbook_or_a_file_said_to_be_csv_may_have_a_token_on_each_row(files):
+    content = table("sentence,word,tag", "{first},{w},{t}")
+    assert sentences(files, content, format="csv") == TWO
+    assert sentences(files, workbook(*[line.split(",") for line in content.splitlines()])) == TWO
+    assert sentences(files, workbook(*[row[2:] for row in (*ROWS[:3], (), *ROWS[3:])])) == TWO
+
+
+def test_tags_are_never_the_tokens(files):
+    assert "no column of tokens" in files.refusal("B-PER\nO\n\nO\nO\n", answer_key="spans")
+
+
+def test_parts_of_speech_are_never_the_tokens(files):
+    assert "holds the tokens" in files.refusal(table("sentence,pos,tag", "{s},{w},{t}"), answer_key="spans")
 
 
 def test_numbers_in_a_table_need_their_names(files):
