@@ -5,7 +5,20 @@ from collections.abc import Collection
 from apps.core.numbers import as_number
 
 _WORDS = {"na", "n/a", "n.a.", "n.a", "#n/a", "#na", "<na>", "nan", "null", "(null)", "#null!", "nil", "\\n", "nat"}
-_WORDS |= {"missing", "(blank)", "undefined", "n/d", "n.d.", "k.a.", "#div/0!", "#value!", "#ref!", "#name?", "#nv"}
+_WORDS |= {
+    "missing",
+    "(blank)",
+    "undefined",
+    "n/d",
+    "n.d.",
+    "k.a.",
+    "#div/0!",
+    "#value!",
+    "#ref!",
+    "#name?",
+    "#nv",
+    "inf",
+}
 _MARKS = ".?_-–—"
 _CODES = {-9, -77, -88, -98, -99, -999, -9999, 77, 88, 98, 99, 888, 998, 999, 9999}  # of survey packages
 _LARGEST_RATING = 20

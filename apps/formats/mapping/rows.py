@@ -18,11 +18,12 @@ from apps.formats.mapping.grid import as_text
 from apps.formats.mapping.indicators import Indicators
 from apps.formats.mapping.mentions import mention_in
 from apps.formats.mapping.voiding import VoidRows
-from apps.formats.records import Answer, BadRow, Record
+from apps.formats.records import Annotation, Answer, BadRow, Record
 from apps.formats.shapes import shapes_for
 from apps.formats.values import RowError, shown
 
 Row = dict[str, Any]  # by column
+_JUDGED, _PLAIN_LABEL = {*native.BARE_KEYS, "annotations", "final"}, {"annotator", "label"}
 _ROUNDED = re.compile(r"[0-9]([.,][0-9]+)?E\+[0-9]{2}|[0-9][.,][0-9]+e\+[0-9]{2}|[0-9]{16,}[.,]0+")
 _POINT_ZERO = re.compile(r"([0-9]{1,15})[.,]0+")
 
@@ -113,6 +114,14 @@ class RowReader:
             return native.bare_record(item, line)
         if not self.texts and not item.get("annotations") and not item.get("final"):
             return native.bare_record(item, line, needs_text=False)
+        given = item.get("annotations", ())
+        if item.keys() == _JUDGED and not item["final"] and all(each.keys() == _PLAIN_LABEL for each in given):
+            # A fast path for coders' plain labels, which need no check of their shape.
+            record = native.bare_record(item, line, needs_text=bool(item["text"].strip() or not (given and item["id"])))
+            for each in given:
+                name = values.name(each["annotator"], "an annotator's name", values.MAX_NAME)
+                record.annotations.append(Annotation(name, {"label": each["label"]}))
+            return record
         return native.to_record(item, line, self.notes, self.shapes)
 
     def cell(self, row: Row, column: str | None) -> str:

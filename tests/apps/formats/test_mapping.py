@@ -308,3 +308,10 @@ def test_whose_work_the_last_file_was_is_never_assumed_of_the_next(files):
         {"annotator_from": "none"},
     ]
     assert proposal_for(files.path, None, replace(options, annotator_from="name")).doubt is None
+
+
+def test_a_row_of_totals_is_not_an_item(files):
+    content = "unit,ana,bo\n1,1,1\n2,0,1\n3,1,1\nTotal,2,3\nMean,0.67,1\n"
+    options = {"annotator_columns": ("ana", "bo")}
+    void = asked(lambda: files.read(content, **options))[0]
+    assert [row.id for row in files.read(content, **options, **void)] == ["1", "2", "3"]
