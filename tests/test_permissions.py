@@ -43,6 +43,7 @@ GAZETTEER = [
     *["entry-editor", "preview-entry", "tagging-outcome", "try-sentence", "tag-sentence", "changes", "revert-change"],
 ]
 SETUP = ["data", "keeping", "topics", "fit", "evaluation", "propose", "rhetoric", "link", "empty", "undo"]
+SETUP += ["preview", "discard"]
 CASES = ["next", "open", "posts", "claim", "pass", "decide", "appeal", "hear", "again"]
 LABELS = ["finish", "edit", "merge", "move", "retire", "undo"]
 REVIEW_ROUTES = {

@@ -21,6 +21,7 @@ from apps.review.cases.queries import in_force
 from apps.review.data.importing import start_import
 from apps.review.models import Decision
 from apps.review.pipeline.services import start_proposing
+from apps.review.readers.post_columns import PostRole
 
 api = Router("review")
 _ROLES = (Role.MODERATOR, Role.MANAGER)
@@ -32,6 +33,12 @@ class PostsSerializer(serializers.Serializer):
         min_length=1,
         help_text="{id, account, text, created_at}, or as Mastodon, Bluesky or X give them",
     )
+    columns = serializers.DictField(
+        child=serializers.ChoiceField(list(map(str, PostRole))),
+        required=False,
+        help_text="A role for each key that is not named as usual. It is remembered for later posts with such keys",
+    )
+    new_mapping = serializers.BooleanField(required=False, help_text="Forget the roles that earlier posts were given")
     skip_bad = serializers.BooleanField(default=False)
 
 
@@ -78,16 +85,16 @@ class RemovalPageSerializer(_PageSerializer):
     results = RemovalSerializer(many=True)
 
 
-def _start_import(request: Request, project: Project, kind: str, lines: Iterable[str], *, skip_bad: bool) -> Response:
+def _start_import(request: Request, project: Project, kind: str, lines: Iterable[str], **options: Any) -> Response:
     content = io.BytesIO("".join(lines).encode())
-    return started(start_import(actor=request.user, project=project, kind=kind, content=content, skip_bad=skip_bad))
+    return started(start_import(actor=request.user, project=project, kind=kind, content=content, **options))
 
 
 @api.post("review/posts/", Role.MANAGER, body=PostsSerializer, gives={202: JobSerializer})
 def push_posts(request: Request, project: Project, given: dict[str, Any]) -> Response:
     """Push posts."""
-    lines = (f"{json.dumps(post)}\n" for post in given["posts"])
-    return _start_import(request, project, "posts", lines, skip_bad=given["skip_bad"])
+    lines = (f"{json.dumps(post)}\n" for post in given.pop("posts"))
+    return _start_import(request, project, "posts", lines, **given)
 
 
 @api.post("review/follows/", Role.MANAGER, body=FollowsSerializer, gives={202: JobSerializer})

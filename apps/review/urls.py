@@ -8,6 +8,8 @@ from apps.review.setup import views as setup
 urlpatterns = [
     path("p/<slug:slug>/setup/", setup.data, name="setup-data"),
     path("p/<slug:slug>/setup/empty/", setup.empty, name="setup-empty"),
+    path("p/<slug:slug>/setup/uploads/<int:upload_id>/", posts.preview, name="setup-preview"),
+    path("p/<slug:slug>/setup/uploads/<int:upload_id>/discard/", posts.discard, name="setup-discard"),
     path("p/<slug:slug>/setup/imports/<int:job_id>/undo/", posts.undo_import, name="setup-undo"),
     path("p/<slug:slug>/setup/keeping/", setup.retention, name="setup-keeping"),
     path("p/<slug:slug>/setup/topics/", setup.topics, name="setup-topics"),

@@ -21,7 +21,7 @@ from apps.review.data.accounts import ResolvedAccount, resolve
 from apps.review.data.erasing_samples import erase_samples
 from apps.review.data.expiry import drop_topic_samples
 from apps.review.data.importing import discard_uploads
-from apps.review.data.posts.erasing import redact_former_posts
+from apps.review.data.posts.erasing import forget_mapping, redact_former_posts
 from apps.review.data.redacting import redact_evidence, redact_models
 from apps.review.models import (
     Account,
@@ -140,6 +140,7 @@ def _remove(actor: User, project: Project, who: ResolvedAccount) -> set[str]:
         _strip_events(project, account)
     Account.objects.filter(pk__in=[account.pk for account in who.accounts]).delete()
     redact_models(project, name_digests)
+    forget_mapping(project, who.names)
     redact_former_posts(project, who.names, addresses)
     return name_digests | post_digests
 

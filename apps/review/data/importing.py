@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import IO, Any
 
@@ -9,10 +10,12 @@ from django.core.files.storage import default_storage
 from django.db import DatabaseError
 
 from apps.audit import services as audit
+from apps.core.db.expressions import among
 from apps.core.errors import Refused
 from apps.core.wording import counted
 from apps.formats.doubts import Choice
-from apps.formats.records import BadRow, FormatError
+from apps.formats.mapping.choices import SHORTHANDS
+from apps.formats.records import BadRow, FormatError, ReadOptions
 from apps.jobs import outages, uploads
 from apps.jobs import services as jobs
 from apps.jobs.models import ACTIVE, Job, Queue
@@ -24,11 +27,11 @@ from apps.review.access import require_review
 from apps.review.data import lists
 from apps.review.data.posts.writing import write_posts
 from apps.review.data.writing import ROWS_PER_TRANSACTION, write_follows
-from apps.review.models import Group
+from apps.review.models import Group, Post, PostsUpload, Setup
 from apps.review.readers.follows import read_follows
 from apps.review.readers.lists import read_list
 from apps.review.readers.names import canonical
-from apps.review.readers.posts import read_posts
+from apps.review.readers.posts import PostsFile
 from apps.review.readers.rows import PostRow
 
 JOB = "import-review"
@@ -46,7 +49,7 @@ def start_import(
     actor: User,
     project: Project,
     kind: str,
-    content: IO[bytes],
+    content: IO[bytes] | str,
     owner: str = "",
     encoding: str | None = None,
     sheet: str | None = None,
@@ -54,20 +57,25 @@ def start_import(
     skip_bad: bool = False,
     replace: bool = False,
     send: bool = True,
+    **mapping: Any,
 ) -> Job:
-    """Takes no file name, which would be shown and stored: such files are often named after an account."""
+    """Takes no file name, which would be shown and stored: such files are often named after an account.
+
+    `content` may be the name of a kept upload. `mapping` is for posts: fields of `Mapping`, and `new_mapping`.
+    """
     require_review(actor, project, Role.MANAGER)
     if kind not in TITLES:
         raise Refused(f"A file for review holds one of: {', '.join(TITLES)}.")
     arguments = {"kind": kind, "owner": owner if kind == "follows" else "", "encoding": encoding, "skip_bad": skip_bad}
     arguments |= {"sheet": sheet, "date_order": date_order, "replace": replace and kind in Group.values}
+    arguments |= mapping if kind == "posts" else {}
     return jobs.start(
         actor=actor,
         project=project,
         name=JOB,
         title=TITLES[kind],
         queue=Queue.FILES,
-        arguments={"upload": uploads.keep(content), **arguments},
+        arguments={"upload": content if isinstance(content, str) else uploads.keep(content), **arguments},
         send=send,
     )
 
@@ -104,12 +112,17 @@ def run_import(run: Run) -> Outcome:
 
 def _discard_upload(job: Job) -> None:
     default_storage.delete(job.arguments["upload"])
-    forgotten = {"upload": "", "owner": "", "sheet": None}  # a sheet too may be named after an account
-    Job.objects.filter(pk=job.pk).update(arguments=job.arguments | forgotten, remedy=None)
+    PostsUpload.objects.filter(project=job.project_id, file=job.arguments["upload"]).delete()
+    # A sheet too may be named after an account, and so may a column where there is no header.
+    kept = {name: value for name, value in job.arguments.items() if name not in ("columns", *SHORTHANDS)}
+    Job.objects.filter(pk=job.pk).update(arguments=kept | {"upload": "", "owner": "", "sheet": None}, remedy=None)
 
 
 def discard_uploads(*, project: Project, before: datetime) -> None:
-    """Remove the files of imports that stopped before then, and of any list whose import has stopped."""
+    """Remove the files that were uploaded, or whose import stopped, before then, and those of stopped lists."""
+    for upload in PostsUpload.objects.filter(project=project, job=None, created_at__lte=before):
+        default_storage.delete(upload.file)
+        upload.delete()
     for job in Job.objects.filter(project=project, name=JOB).exclude(state__in=ACTIVE):
         if job.arguments.get("upload") and (job.touched_at <= before or job.arguments["kind"] in Group.values):
             _discard_upload(job)
@@ -132,8 +145,12 @@ def _import_file(
     if kind in Group.values:
         options |= {"group": kind, "has_domains_as_names": lists.has_domains_as_names(project)}
 
+    posts = cache(lambda: _open_posts(project, path, **options))
+
     def read(tally: Tally) -> Iterator[Any]:
-        return _read(kind, path, tally, **options)
+        if kind == "posts":
+            return _good(_rejecting_reused_ids(posts().read(tally.notes)), tally)
+        return _good(_read(kind, path, tally, **options), tally)
 
     try:
         total = sum(1 for _ in _reporting(read(tally), 0, "Reading rows", progress))
@@ -152,21 +169,36 @@ def _import_file(
     audit.record(actor, project, "review.imported", kind=kind, rows=total)
     rows = _reporting(read(Tally()), total, "Saving rows", progress)
     if kind == "posts":
-        return tally.outcome(write_posts(job=job, posts=rows, notes=tally.notes))
+        message = write_posts(job=job, posts=rows, notes=tally.notes)
+        still_held = Post.objects.filter(among("key", posts().dropped), project=project).exclude(added_by=job)
+        tally.notes["posts left out here, but held from an earlier import; they stay"] = still_held.count()
+        return tally.outcome(message, _remember(project, posts(), afresh=bool(options.get("new_mapping"))))
     added = write_follows(project=project, follows=rows, notes=tally.notes)
     return tally.outcome(f"Added {counted(added, 'follow')}.")
+
+
+def _open_posts(project: Project, path: Path, *, owner: str, new_mapping: bool = False, **options: Any) -> PostsFile:
+    return PostsFile(path, ReadOptions(**options, remembered=None if new_mapping else Setup.of(project).posts_mapping))
+
+
+def _remember(project: Project, file: PostsFile, *, afresh: bool) -> list[str]:
+    """Keep the mapping for the next file. Returns a remark, if it was a ready-made or a remembered one."""
+    mapping = file.mapping.to_remember() if file.is_flat else None
+    if mapping or afresh:
+        Setup.objects.filter(project=project).update(posts_mapping=mapping)
+    source = file.mapping.layout.assignment.source if file.is_flat else ""
+    return [f"read as {source}"] if source else []
 
 
 def _read(
     kind: str, path: Path, tally: Tally, *, owner: str = "", date_order: str | None = None, **options: Any
 ) -> Iterator[Any]:
-    rows: Iterator[object]
-    if kind == "posts":
-        rows = _rejecting_reused_ids(read_posts(path, date_order=date_order, notes=tally.notes, **options))
-    elif kind == "follows":
-        rows = read_follows(path, owner=owner, notes=tally.notes, **options)
-    else:
-        rows = read_list(path, notes=tally.notes, **options)
+    if kind == "follows":
+        return read_follows(path, owner=owner, notes=tally.notes, **options)
+    return read_list(path, notes=tally.notes, **options)
+
+
+def _good(rows: Iterator[Any], tally: Tally) -> Iterator[Any]:
     for row in rows:
         if isinstance(row, BadRow):
             tally.reject(row.line, row.cause)

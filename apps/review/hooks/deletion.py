@@ -1,16 +1,17 @@
 from django.urls import reverse
 from django.utils.html import format_html
 
-from apps.archiving.deleting import DEPENDENTS, OBSTACLES, TABLES, WARNINGS, OwnedTable, delete_folders
+from apps.archiving.deleting import DEPENDENTS, OBSTACLES, TABLES, WARNINGS, OwnedTable, delete_files, delete_folders
 from apps.core.wording import counted
 from apps.projects.models import Project
 from apps.review.cases.queries import in_force
-from apps.review.models import Account, AccountModel, Case, Post, SampledPost, Setup, TopicModel
+from apps.review.models import Account, AccountModel, Case, Post, PostsUpload, SampledPost, Setup, TopicModel
 from apps.review.models.cases import EXPORTED
 
 TABLES.add(OwnedTable(Case, "case", goes_first=True))
 TABLES.add(OwnedTable(Post, goes_first=True))
 TABLES.add(OwnedTable(Account, goes_first=True))
+TABLES.add(OwnedTable(PostsUpload, delete_outside=delete_files))
 TABLES.add(OwnedTable(TopicModel, delete_outside=delete_folders))
 TABLES.add(OwnedTable(AccountModel, delete_outside=delete_folders))
 

@@ -23,6 +23,7 @@ class Setup(models.Model):
     rhetoric = models.ForeignKey(Project, models.SET_NULL, null=True, related_name="+")  # whose classifier is used
     # Shown in place of the list's size, a change in which would reveal whether one person is on it.
     comparison_given_at = models.DateTimeField(null=True)
+    posts_mapping = models.JSONField(null=True)  # how the last file's columns were read, as `ReadOptions.remembered`
 
     @classmethod
     def of(cls, project: Project) -> "Setup":
@@ -33,6 +34,15 @@ class Setup(models.Model):
         """Makes imports, erasures, expiry and sampling take turns, so that none writes what another has removed."""
         cls.of(project)
         return cls.objects.select_for_update(no_key=True).get(project=project)
+
+
+class PostsUpload(models.Model):
+    """A file of posts that waits on the preview page. Its own name is not kept, since it may be an account's."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    file = models.CharField(max_length=100)  # in the storage
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")  # its latest import
+    created_at = models.DateTimeField(default=timezone.now)
 
 
 class FittedModel(models.Model):

@@ -15,7 +15,7 @@ from apps.formats.source import Source
 from apps.formats.table import FENCE, MAX_TITLE_ROWS
 from apps.formats.values import folded
 from apps.formats.workbooks.sheet import Sheet
-from apps.review.readers import post_table, x
+from apps.review.readers import post_columns, x
 from apps.review.readers.quoting import list_at
 
 ADDRESS = "Account address"
@@ -113,7 +113,7 @@ def _of_table(rows: list[list[str]]) -> Kind | None:
     rows = list(filter(None, rows))
     for cells in rows[: MAX_TITLE_ROWS + 1]:
         names = {folded(cell) for cell in cells}
-        if post_table.is_header(cells):
+        if post_columns.is_header(cells):
             return Kind.POSTS
         if kind := next((kind for header, kind in _BY_HEADER if names >= set(map(folded, header))), None):
             return kind

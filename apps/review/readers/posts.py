@@ -1,145 +1,201 @@
-"""Reads a file of posts. Each value is recognised by its own keys, so one file may mix networks."""
+"""Reads a file of posts. Each JSON value is recognised by its own keys, so one file may mix networks."""
 
-import hashlib
-import json
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import partial
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from apps.formats import documents
 from apps.formats.dates import Dates
-from apps.formats.records import BadRow
+from apps.formats.documents import JsonEntry
+from apps.formats.records import BadRow, FormatError, ReadOptions, tally
 from apps.formats.source import Source
+from apps.formats.table import find_header
 from apps.formats.values import RowError, folded
 from apps.formats.workbooks.sheet import open_sheet
-from apps.review.readers import bluesky, kinds, mastodon, post_table, rows, x
-from apps.review.readers.rows import AccountName, LeftOut, PostRow
+from apps.review.readers import bluesky, kinds, mastodon, post_columns, rows, x
+from apps.review.readers.flat_posts import Layout, Row
+from apps.review.readers.post_mapping import PostMapping
+from apps.review.readers.rows import LeftOut, PostRow
 
 ACCEPTED = (
-    "Posts are a table or JSON Lines of id, account, text and created_at, or saved replies of Mastodon's statuses, "
-    "Bluesky's getAuthorFeed or X's API v2"
+    "Posts are a table or JSON Lines of id, account, text and created_at, Reddit's comments or submissions, or saved "
+    "replies of Mastodon's statuses, Bluesky's getAuthorFeed or X's API v2"
 )
-_DATE_KEYS = ("created_at", "created", "createdat", "timestamp", "date")
+_FIRST_OBJECTS = 200
+_FIRST_CHARACTERS = 1_000_000
 Reader = Callable[[], PostRow | LeftOut]
 
 
-def read_posts(
-    path: Path,
-    *,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    date_order: str | None = None,
-    notes: Counter[str],
-) -> Iterator[PostRow | BadRow]:
-    source = Source(path, encoding, discreet=True)
-    entries: Callable[[Counter[str]], Iterator[documents.JsonEntry | BadRow]]
-    table = open_sheet(source, sheet, discreet=True)
-    if (kind := kinds.of(table or source)) and kind is not kinds.Kind.POSTS:
-        raise kinds.refusal(kind, "a file of posts", f"{ACCEPTED}.")
-    if table or not _is_json(source):
-        entries = partial(post_table.entries, table or source, accepted=ACCEPTED)
-    else:
-        entries = partial(documents.entries, source)
-    dates = Dates(date_order, lambda: _written_dates(entries(Counter())))
-    for entry in entries(notes):
-        if isinstance(entry, BadRow):
-            yield entry
-            continue
-        try:
-            readers = _readers(rows.mapping(entry.value, "each post"), dates, notes)
-        except RowError as error:
-            yield entry.bad(error)
-            continue
-        for number, read in enumerate(readers, 1):
-            try:
-                post = read()
-            except RowError as error:
-                yield entry.bad(f"post {number} of the page: {error}" if len(readers) > 1 else error)
+def read_posts(path: Path, *, notes: Counter[str], **options: Any) -> Iterator[PostRow | BadRow]:
+    """`options` are those of `ReadOptions`."""
+    return PostsFile(path, ReadOptions(**options)).read(notes)
+
+
+class PostsFile:
+    """With `preview`, only the first rows of a workbook are read."""
+
+    def __init__(self, path: Path, options: ReadOptions, *, preview: bool = False) -> None:
+        self.options, self.source = options, Source(path, options.encoding, discreet=True)
+        self.sheet = open_sheet(self.source, options.sheet, discreet=True, preview=preview)
+        self.is_table = bool(self.sheet) or not _is_json(self.source)
+        self.dropped: set[str] = set()  # the ids of flat posts that were left out
+
+    @cached_property
+    def mapping(self) -> PostMapping:
+        if self.is_table:
+            return PostMapping.of_table(self.sheet or self.source, self.options)
+        options = self.options if self.is_flat else replace(self.options, remembered=None)
+        return PostMapping.of_objects(self._first, options, self._named_later())
+
+    @cached_property
+    def is_flat(self) -> bool:
+        """Whether it has columns to give roles to, which a network's own replies do not."""
+        return self.is_table or (bool(self._first) and all(not _network(each) for each in self._first))
+
+    @cached_property
+    def _first(self) -> list[Row]:
+        return list(islice(self._objects(stop=_FIRST_CHARACTERS), _FIRST_OBJECTS))
+
+    def _objects(self, **limit: Any) -> Iterator[Row]:
+        with suppress(FormatError):  # reading the file reports it
+            for entry in documents.entries(self.source, Counter(), **limit):
+                if isinstance(entry, JsonEntry) and isinstance(entry.value, dict):
+                    yield entry.value
+
+    def _named_later(self) -> list[str]:
+        """Keys that were given a role, and that only objects after the first ones have."""
+        wanted = {folded(name) for name in self.options.column_names() if not name.isdecimal() and "*" not in name}
+        wanted -= {folded(key) for row in self._first for key in row}
+        found: dict[str, str] = {}
+        for row in self._objects() if wanted else ():
+            found |= {folded(key): key for key in row if folded(key) in wanted}
+            if len(found) == len(wanted):
+                break
+        return list(found.values())
+
+    def read(self, notes: Counter[str]) -> Iterator[PostRow | BadRow]:
+        self._check(notes)
+        dates = Dates(self.options.date_order, self._written_dates)
+        for entry in self._entries(notes):
+            if isinstance(entry, BadRow):
+                yield entry
                 continue
-            if isinstance(post, LeftOut):
-                notes[post.value] += 1
-            elif not post.text.strip():
-                notes[LeftOut.NO_TEXT.value] += 1
-            else:
-                post.line = entry.line
-                yield post
+            try:
+                readers = self._readers(rows.mapping(entry.value, "each post"), dates, notes)
+            except RowError as error:
+                yield entry.bad(error)
+                continue
+            for number, read in enumerate(readers, 1):
+                try:
+                    post = read()
+                except RowError as error:
+                    yield entry.bad(f"post {number} of the page: {error}" if len(readers) > 1 else error)
+                    continue
+                if isinstance(post, LeftOut):
+                    notes[post.value] += 1
+                elif not post.text.strip():
+                    notes[LeftOut.NO_TEXT.value] += 1
+                else:
+                    post.line = entry.line
+                    yield post
+
+    def _check(self, notes: Counter[str]) -> None:
+        mapping = self.mapping
+        if mapping.layout.lacking and (kind := kinds.of(self.sheet or self.source)) and kind is not kinds.Kind.POSTS:
+            raise kinds.refusal(kind, "a file of posts", f"{ACCEPTED}.")
+        if self.is_flat and mapping.layout.lacking:
+            if len(mapping.grid.columns) < 2:
+                raise FormatError(f"The file has no columns for an account and a text. {ACCEPTED}.")
+            raise mapping.doubt or mapping.refusal()
+        if mapping.doubt:
+            raise mapping.doubt
+        if self.is_table:
+            unused = set(mapping.grid.columns) - set(mapping.layout.used)
+            tally(notes, "columns left out", sum(any(row[name] for row in mapping.grid.sample) for name in unused))
+
+    def _entries(self, notes: Counter[str]) -> Iterator[JsonEntry | BadRow]:
+        if self.is_table:
+            return self.mapping.grid.rows(notes, self.mapping.layout.used)
+        return documents.entries(self.source, notes)
+
+    def _layout(self, row: Row) -> Layout:
+        return self.mapping.layout if self.is_table else self.mapping.layout_of(row)
+
+    def _written_dates(self) -> Iterator[Any]:
+        for entry in self._entries(Counter()):
+            if isinstance(entry, JsonEntry) and isinstance(entry.value, dict):
+                yield self._layout(entry.value).date(entry.value)
+
+    def _readers(self, value: Row, dates: Dates, notes: Counter[str]) -> list[Reader]:
+        """A function for each post in the value, so that one bad post does not lose the rest of its page."""
+        layout = self._layout(value)
+        # A person who names the account's key has said that the object is flat, though it has X's author_id.
+        is_said = layout.others.get("account") in self.mapping.said and not layout.lacking
+        if not self.is_table and (network := _network(value)) and not (is_said and network is _x_post):
+            return network(value, notes)
+        if len(layout.lacking) > 1:
+            raise RowError(f"this is not a post. {ACCEPTED}")
+        return [partial(layout.post, value, dates, notes, self.dropped.add)]
 
 
 def _is_json(source: Source) -> bool:
     """A broken first line does not make the rest a table, and a post that quotes JSON does not make a table JSON."""
     if documents.is_json(source):
         return True
-    return not post_table.has_header(source) and any(line.text.lstrip().startswith("{") for line in source.head)
+    if not any(line.text.lstrip().startswith("{") for line in source.head):
+        return False
+    header = find_header(source, key=post_columns.USUAL["text"], known=post_columns.USUAL["account"], sure=True)
+    return not (header and header.has_key)
 
 
-def _written_dates(entries: Iterator[documents.JsonEntry | BadRow]) -> Iterator[Any]:
-    for entry in entries:
-        if isinstance(entry, documents.JsonEntry) and isinstance(entry.value, dict):
-            yield from (value for key, value in entry.value.items() if folded(key) in _DATE_KEYS)
-
-
-def _readers(value: dict[str, Any], dates: Dates, notes: Counter[str]) -> list[Reader]:
-    """A function for each post in the value, so that one bad post does not lose the rest of its page."""
+def _network(value: Row) -> Callable[[Row, Counter[str]], list[Reader]] | None:
+    """The reader for a network's own reply, or None for a flat object."""
     if isinstance(value.get("account"), dict) and ("content" in value or "text" not in value):
-        return [partial(mastodon.post, value)]
-    if "account" in value:
-        return [partial(_native, value, dates, notes)]
-    if "feed" in value:
-        return [partial(bluesky.post, entry) for entry in rows.array(value["feed"], "feed")]
+        return _mastodon_status
+    if "account" in value or "subreddit" in value:
+        return None
     if isinstance(value.get("post"), dict):
-        return [partial(bluesky.post, value)]
+        return _bluesky_entry
     if x.is_post(value):
-        return [partial(x.post, value)]
-    if "text" not in value and value.keys() & {"data", "errors", "meta"}:
-        return _from_x_page(value, notes)
-    if "error" in value or {"title", "status"} <= value.keys():
-        notes["errors in the saved replies"] += 1
-        return []
-    if {folded(key) for key in value} & {"account", "text"}:
-        return [partial(_native, value, dates, notes)]
-    raise RowError(f"this is not a post. {ACCEPTED}")
+        return _x_post
+    if any(isinstance(value.get(key), str) for key in post_columns.USUAL["text"] if key != "message"):
+        return None
+    if "feed" in value:
+        return _bluesky_feed
+    if value.keys() & {"data", "errors", "meta"}:
+        return _x_page
+    return _error if "error" in value or {"title", "status"} <= value.keys() else None
 
 
-def _from_x_page(page: dict[str, Any], notes: Counter[str]) -> list[Reader]:
+def _mastodon_status(status: Row, notes: Counter[str]) -> list[Reader]:
+    return [partial(mastodon.post, status)]
+
+
+def _bluesky_entry(entry: Row, notes: Counter[str]) -> list[Reader]:
+    return [partial(bluesky.post, entry)]
+
+
+def _bluesky_feed(page: Row, notes: Counter[str]) -> list[Reader]:
+    return [partial(bluesky.post, entry) for entry in rows.array(page["feed"], "feed")]
+
+
+def _x_post(post: Row, notes: Counter[str]) -> list[Reader]:
+    return [partial(x.post, post)]
+
+
+def _x_page(page: Row, notes: Counter[str]) -> list[Reader]:
     included, data = x.includes(page), page.get("data")
     posts = [data] if isinstance(data, dict) else rows.array(data, "data")
-    if others := x.count_unused(posts, included):
-        notes["answered or reposted posts left out"] += others
-    if errors := rows.array(page.get("errors"), "errors"):
-        notes["errors in the saved replies"] += len(errors)
-    return [partial(x.post, each, included) for each in posts]
+    tally(notes, "answered or reposted posts left out", x.count_unused(posts, included))
+    tally(notes, "errors in the saved replies", len(rows.array(page.get("errors"), "errors")))
+    return [partial(x.post, post, included) for post in posts]
 
 
-def _native(line: dict[str, Any], dates: Dates, notes: Counter[str]) -> PostRow | LeftOut:
-    row = {folded(key): value for key, value in line.items()}
-    author = AccountName(rows.account(row.get("account"), "account"))
-    text = rows.string(row.get("text"), "text")
-    if x.RETWEET.match(text) or str(row.get("is_repost")).lower() in ("true", "yes", "1"):
-        return LeftOut.REPOST
-    if str(row.get("visibility") or "public").lower() not in ("public", "unlisted"):
-        return LeftOut.NOT_PUBLIC
-    date_key = next((key for key in _DATE_KEYS if row.get(key)), "created_at")
-    created_at = dates.read(row.get(date_key), date_key)
-    if row.get("id") in (None, ""):
-        # From the content, so that the same file gives the same ids.
-        content = json.dumps([rows.fold(author.key), text, str(created_at)])
-        key = hashlib.blake2b(content.encode(), digest_size=12).hexdigest()
-    else:
-        key = rows.identifier(row["id"], "id", rows.MAX_POST_ID)
-    if not (url := rows.link(row.get("url"))) and row.get("url"):
-        notes["links left out, not http or https"] += 1
-    if not created_at:
-        notes["posts with no date"] += 1
-    return PostRow(
-        key=key,
-        has_id=row.get("id") not in (None, ""),
-        author=author,
-        text=text,
-        created_at=created_at,
-        url=url,
-        replies_to=rows.parent(row.get("replies_to")),
-        warning=rows.optional(row.get("warning"), "warning"),
-        languages=rows.languages(row.get("language") or row.get("lang")),
-    )
+def _error(reply: Row, notes: Counter[str]) -> list[Reader]:
+    notes["errors in the saved replies"] += 1
+    return []

@@ -27,6 +27,8 @@ class LeftOut(StrEnum):
     REPOST = "reposts left out"
     NOT_PUBLIC = "posts left out, not public"
     NO_TEXT = "posts left out, with no text"
+    DELETED_ACCOUNT = "posts left out, by a deleted account"
+    DELETED_TEXT = "posts left out, deleted or removed"
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,11 @@
+from typing import Any
+
 from django import forms
+from django.http import QueryDict
 
 from apps.core.forms import OverwritingForm
+from apps.exchange.importing.mapping_form import MappingForm
+from apps.review.readers.post_columns import ROLE_TITLES
 from apps.review.readers.rows import MAX_ACCOUNT
 from apps.taggers.catalogue import BERT, MINILM
 
@@ -39,6 +44,24 @@ class ImportOptionsForm(forms.Form):
         max_length=40,
         help_text="Such as cp1250. Leave it empty to have it detected.",
     )
+
+
+class PostsForm(MappingForm):
+    """How the previewed file of posts is read."""
+
+    date_order = ImportOptionsForm.base_fields["date_order"]
+    encoding = ImportOptionsForm.base_fields["encoding"]
+    skip_bad = forms.BooleanField(required=False)
+
+    def __init__(self, data: QueryDict, *, sheets: list[tuple[Any, str]], earlier: dict[str, Any] | None) -> None:
+        super().__init__(data, ROLE_TITLES, earlier=earlier)
+        self.fields["sheet"].widget.choices = sheets
+        self.has_sheets = bool(sheets)
+        self.is_table = True
+
+    def controls(self) -> list[forms.BoundField]:
+        offered = {"sheet": self.has_sheets, "header_line": self.is_table, "header_rows": self.is_table}
+        return [self[name] for name in (*offered, "date_order", "encoding") if offered.get(name, True)]
 
 
 class RetentionForm(OverwritingForm):

@@ -5,6 +5,7 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from apps.core.errors import Refused
@@ -20,11 +21,11 @@ from apps.projects.presets import Task
 from apps.review.access import review_view
 from apps.review.cases import queries as cases
 from apps.review.data import importing, languages, lists
-from apps.review.data.posts import undoing
+from apps.review.data.posts import undoing, uploading
 from apps.review.models import Post, Setup
 from apps.review.pipeline import queries as fitted
 from apps.review.pipeline import services as pipeline
-from apps.review.setup import forms, queries, services
+from apps.review.setup import forms, posts, queries, services
 from apps.review.setup.thresholds import forecast
 from apps.taggers.queries import active_version
 
@@ -63,12 +64,13 @@ def data(request: Request, project: Project) -> HttpResponse:
             files = {kind: file for kind in importing.TITLES if (file := request.FILES.get(kind)) is not None}
             if not files:
                 raise Refused("Choose at least one file.")
+            preview = posts.receive(request, project, files.pop("posts"), form.cleaned_data) if "posts" in files else ""
             for kind, file in files.items():
                 replace = kind in request.POST.getlist("replace")
                 importing.start_import(
                     actor=request.user, project=project, kind=kind, content=file, replace=replace, **form.cleaned_data
                 )
-            return redirect("setup-data", project.slug)
+            return redirect(preview or reverse("setup-data", args=[project.slug]))
     jobs = panel(project, f"{importing.JOB},{undoing.JOB},{languages.JOB}")
     setup, short = Setup.of(project), pipeline.short_lists(project)
     return _page(
@@ -80,6 +82,7 @@ def data(request: Request, project: Project) -> HttpResponse:
         retention=forms.RetentionForm(initial=_retention(setup)),
         import_statuses=queries.import_statuses(project),
         imports=undoing.latest_imports(project, _IMPORTS_LISTED),
+        waiting=uploading.waiting(project)[:_IMPORTS_LISTED],
         undo=queries.latest_undo(project),
         set_aside=Post.objects.filter(project=project, set_aside=True).count(),
         others=fitted.accounts_with_posts(project, fitted.OTHER).count(),

@@ -18,7 +18,11 @@ from apps.review.data import lists
 from apps.review.data.importing import start_import
 from apps.review.models import AccountModel, Group, Setup, TopicModel
 from apps.review.pipeline import report, services
+from apps.review.readers.post_columns import PostRole
 from doubleread.management import base, output, tagging
+from doubleread.management.import_flags import add_mapping_flags, mapping_given
+
+_MAPPING = ("text_column", "id_column", "columns", "header_line", "header_rows")
 
 
 class Command(base.JobCommand):
@@ -49,6 +53,10 @@ class Command(base.JobCommand):
         importing.add_argument("--sheet", help="its name or number, where several of a workbook's hold data")
         importing.add_argument("--date-order", choices=list(ORDERS), help="whether 01/02/2024 is day or month first")
         importing.add_argument("--skip-bad", action="store_true", help="take the good rows, and list the others")
+        add_mapping_flags(importing, roles=PostRole, only=_MAPPING)
+        importing.add_argument(
+            "--new-mapping", action="store_true", help="forget how the last posts' columns were read"
+        )
 
         emptying = action("empty", "take every account off a seed list")
         base.add_slug(emptying)
@@ -93,7 +101,10 @@ class Command(base.JobCommand):
         ]
         if not files:
             raise Refused("Name at least one file, with --posts, --follows or --list.")
-        given = _common(project, options)
+        mapping = mapping_given(options) | ({"new_mapping": True} if options["new_mapping"] else {})
+        if mapping and not options["posts"]:
+            raise Refused("The flags for columns and headers are for posts. Name a file with --posts.")
+        given = _common(project, options) | mapping
         given |= {name: options[name] for name in ("owner", "encoding", "sheet", "date_order", "skip_bad")}
         with ExitStack() as stack:
             # All are opened first, so that a mistyped name stops the command before anything is imported.

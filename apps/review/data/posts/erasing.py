@@ -1,4 +1,4 @@
-"""Erasing an account from the former copies of other people's posts. Its own go with its posts."""
+"""Erasing an account from the former copies of other people's posts, and from the remembered mapping."""
 
 import re
 from collections.abc import Container
@@ -6,7 +6,7 @@ from collections.abc import Container
 from apps.archiving.scrubbing import ERASED
 from apps.projects.models import Project
 from apps.review.data import context
-from apps.review.models import FormerPost
+from apps.review.models import FormerPost, Setup
 from apps.review.readers.names import canonical, in_address
 
 _ADDRESS = re.compile(r"https?://\S+")
@@ -41,3 +41,9 @@ def redact_former_posts(project: Project, names: Container[str], posts: Containe
             changes[pk] = redacted
     for pk, redacted in changes.items():
         FormerPost.objects.filter(pk=pk).update(**redacted)
+
+
+def forget_mapping(project: Project, names: Container[str]) -> None:
+    """If a file's first post was taken for its header, that post is among the names of the columns."""
+    if any(canonical(column) in names for column in (Setup.of(project).posts_mapping or {}).get("names", ())):
+        Setup.objects.filter(project=project).update(posts_mapping=None)

@@ -8,17 +8,15 @@ from apps.review.models import Post
 from tests.apps.formats.workbooks import workbook
 
 
-def test_the_set_up_page_settles_the_sheet_and_the_order_of_a_date(cast, project):
+def test_the_preview_settles_the_sheet_and_the_order_of_a_date(cast, project):
     rows = ["account", "text", "created_at"], ["ada", "Hello", "01/02/2024"]
-    content = workbook(*rows, change=lambda book, _: book.add_worksheet().write(0, 0, "Notes"))
+    content = workbook(*rows, change=lambda book, _: book.add_worksheet("secret").write(0, 0, "Notes"))
+    client = cast.client(cast.manager)
+    address = client.post(reverse("setup-data", args=[project.slug]), {"posts": SimpleUploadedFile("p", content)}).url
 
-    def upload(**options):
-        form = {"posts": SimpleUploadedFile("posts.xlsx", content), **options}
-        cast.client(cast.manager).post(reverse("setup-data", args=[project.slug]), form)
-        running.run(Job.objects.latest("pk").pk, {importing.JOB: importing.run_import})
-        return Job.objects.latest("pk")
-
-    assert "--sheet" in upload().message
-    assert "--date-order" in upload(sheet="1").details[0]
-    assert upload(sheet="Data", date_order="dmy").arguments["sheet"] is None
-    assert Post.objects.get().created_at.month == 2
+    page = client.get(address).text
+    assert "Several sheets hold data" in page and "Sheet 2" in page and "secret" not in page
+    assert "choose the “Order of dates”" in client.get(address, {"sheet": "1"}).text
+    client.post(address, {"sheet": "1", "date_order": "dmy"})
+    running.run(Job.objects.get().pk, {importing.JOB: importing.run_import})
+    assert Job.objects.get().arguments["sheet"] is None and Post.objects.get().created_at.month == 2

@@ -74,6 +74,15 @@ class Manager:
         self.hear("push", self.api("manager", "post", "review/posts/", {"posts": posts}).text)
         work()
 
+    def mend_and_undo(self):
+        for text in ("The night bo…", "The night boat was late"):
+            self.upload("posts", json.dumps({"id": "cut", "account": ROBIN, "text": text}))
+        self.upload("posts", f"author,body\n{ROBIN},Hi\n")  # which is previewed
+        for job in Job.objects.filter(arguments__kind="posts").order_by("-pk"):
+            self.hear("undo", self.client.get(f"/p/study/setup/imports/{job.pk}/undo/").text)
+            self.post(f"setup/imports/{job.pk}/undo/", confirmed="yes")
+        assert Job.objects.last().message == "Removed 1 post."
+
     def erase(self):
         self.post("oversight/erase/", account=ROBIN)
         self.post("oversight/erase/", account=ROBIN, confirmed="yes")
@@ -104,6 +113,7 @@ def probes(manager):
         yield lambda kind=kind: manager.import_one_name(kind, "--replace")
         yield lambda kind=kind: (manager.import_one_name(kind), manager.post("setup/empty/", list=kind))
     yield manager.erase
+    yield manager.mend_and_undo
     yield lambda: (manager.push_posts(), manager.post("cases/open/", account=ROBIN), manager.erase())
     yield lambda: manager.upload("follows", f"account,follows\n{ROBIN},a\nb,{ROBIN}\n")
     yield lambda: manager.upload(
