@@ -69,9 +69,9 @@ def test_a_wide_sheet_gives_the_reference_figures_and_says_how_it_was_read(run, 
     assert figures["alpha"]["value"] == pytest.approx(alpha("nominal"))
     assert figures["cohen_kappa"]["value"] == pytest.approx(cohen_kappa_score(*zip(*both, strict=True)))
     said, by = " ".join(done.stderr.split()), Counter(name for _, name, _ in ANSWERED)
-    [(commonest, uses)] = Counter(code for *_, code in ANSWERED).most_common(1)
+    ones = sum(code == 1 for *_, code in ANSWERED)
     assert f'a column each: "ana" ({by["ana"]} answers), "bo" ({by["bo"]})' in said
-    assert f'"{commonest}" ({uses} uses)' in said and f"{80 - len(ANSWERED)} of the 80 answers" in said
+    assert f'Labels "1" ({ones} uses), "2"' in said and f"{80 - len(ANSWERED)} of the 80 answers" in said
     assert f"fewer than two answers: {40 - len(both)} items" in said and "give --scale ordinal" in said
 
 
@@ -107,6 +107,12 @@ def test_a_doubt_is_printed_with_the_flags_that_settle_it(run):
 def test_a_file_without_coders_is_refused_with_the_flags_that_name_them(run, tmp_path):
     done = run(saved(tmp_path, "finals.csv", "text,label\nHello there,yes\n"), fails=True)
     assert "needs two coders" in done.stderr and "--annotator-columns" in done.stderr
+
+
+def test_a_row_for_each_coder_is_not_measured_as_if_it_were_an_item(run, tmp_path):
+    header = " ".join(["coder", *(f"unit{n}" for n in range(40))])
+    path = saved(tmp_path, "turned.csv", table(header, [(name, *TRUTH) for name in "abcd"]))
+    assert "Transpose it" in run(path, fails=True).stderr
 
 
 @pytest.mark.parametrize(

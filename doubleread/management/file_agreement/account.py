@@ -1,6 +1,7 @@
 """How a file was read, from what its import stored, with the flag that changes each point."""
 
 import json
+import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,6 +14,8 @@ from apps.core.errors import Refused
 from apps.core.numbers import as_number
 from apps.core.wording import counted, joined
 from apps.corpus.models import Item
+from apps.exchange.importing.finishing import TRAITS
+from apps.exchange.importing.matching import WITHOUT_TEXT
 from apps.exchange.importing.options import ImportOptions
 from apps.formats.mapping.choices import Role
 from apps.formats.mapping.proposal import Proposal
@@ -27,13 +30,19 @@ _TASKS: dict[str, str] = {
     Task.MULTILABEL: "any number of labels for each item",
     Task.SPANS: "spans in each text",
 }
+# The import's notes that only repeat the account, or that speak of a project.
+_SAID_ALREADY = re.compile(
+    rf"Added [\d,]+ labels?:|The scale runs|coders named after|rows joined to|{WITHOUT_TEXT}|{TRAITS}"
+)
+_LIKE_AN_ITEM = re.compile(r"(item|unit|case|doc|document|text|segment|stimulus|q|question)[\W_]*\d+", re.IGNORECASE)
 _MOST_LISTED = 20
 _WIDTH = 100
 
 
 class Account:
     def __init__(self, project: Project, given: ImportOptions, found: Proposal | None, notes: Sequence[str]) -> None:
-        self.project, self.given, self.found, self.notes = project, given, found, notes
+        self.project, self.given, self.found = project, given, found
+        self.notes = [note for note in notes if not _SAID_ALREADY.match(note)]
         self.answers = Annotation.objects.measured().filter(project=project).order_by()
         self.coders = dict(self.answers.values_list("annotator__username").annotate(Count("pk")))
         self.items = Item.objects.filter(project=project).count()
@@ -41,10 +50,10 @@ class Account:
     def require_coders(self) -> None:
         if len(self.coders) > 1:
             return
-        found = f"only one coder’s answers, those of {listed(self.coders)}" if self.coders else "no coder’s answers"
+        found = f"only {listed(self.coders)} was" if self.coders else "none was"
         columns = f" Its columns are {listed(self.found.columns)}." if self.found else ""
         advice = [
-            f"Agreement needs two coders, but {self.given.file_name} was read as holding {found}.{columns}",
+            f"Agreement needs two coders, but {found} found in {self.given.file_name}.{columns}",
             "  Each coder has a column: --annotator-columns A,B",
             "  Each answer has a row: --annotator-column C --label-column C",
             "  Each coder has a sheet, or a file in a folder or zip: --annotator-from name",
@@ -52,9 +61,22 @@ class Account:
         ]
         raise Refused("\n".join(advice))
 
+    def refuse_transposed(self) -> None:
+        """Textbooks print a row for each coder. Read by guesses, such a table gives figures that mean nothing."""
+        if self.given.named():
+            return
+        has_one_each = self._columns(Role.ANNOTATOR) and set(self.coders.values()) == {1}
+        wide = self._columns(Role.OWN_ANSWER)
+        if has_one_each or (wide and all(map(_LIKE_AN_ITEM.fullmatch, wide))):
+            raise Refused(
+                f"{self.given.file_name} seems to have a row for each coder and a column for each item. Transpose it, "
+                "as a spreadsheet's Paste Special does. If it is not so, say who the coders are, with "
+                "--annotator-columns A,B or --annotator-column C."
+            )
+
     def lines(self) -> Iterator[str]:
-        known = f", as {self.found.source}" if self.found and self.found.source else ""
-        yield f"How {self.given.file_name} was read{known}. The flags in brackets change that."
+        known = f", which is {self.found.source}," if self.found and self.found.source else ""
+        yield f"Read {self.given.file_name}{known} as follows. The flags in brackets change that."
         points = (self._coders, self._answer, self._items, self._labels, self._scale, self._missing, self._rest)
         for title, said, flags in filter(None, (point() for point in points)):
             yield from _wrapped(title, said, flags)
@@ -74,7 +96,7 @@ class Account:
             return "Coders", f"named in the column {listed(column)}: {who}", "--annotator-column C"
         if self.found and any(self.found.parts.values()):
             return "Coders", f"a file or sheet each: {who}", "--annotator-from name|none, --sheet NAME"
-        return "Coders", f"as the file names them: {who}", ""
+        return "Coders", f"by the names in the data: {who}", ""
 
     @property
     def _has_silent_column(self) -> bool:
@@ -105,9 +127,13 @@ class Account:
         for answer, times in self.answers.values_list(as_text("answer")).annotate(Count("pk")).iterator():
             for label, _ in question.kind.units(json.loads(answer)):
                 uses[label] += times
-        counts = uses.most_common() if question.scale == Scale.NOMINAL else uses.items()
+        counts = uses.items() if question.scale != Scale.NOMINAL or self._are_numbers else uses.most_common()
         separator = ", --label-separator S" * (self.project.task == Task.MULTILABEL)
         return "Labels", _with_counts(counts, "use") or "none", f"--labels A,B,C, --read-as SPELLING=LABEL{separator}"
+
+    @property
+    def _are_numbers(self) -> bool:
+        return all(as_number(name) is not None for name in self.project.question.label_names)
 
     def _scale(self) -> tuple[str, str, str] | None:
         question = self.project.question
@@ -117,7 +143,7 @@ class Account:
         if question.scale != Scale.NOMINAL:
             return "Scale", f"{question.scale}, with the labels from lowest to highest as above", flags
         said = "nominal: any two labels differ equally"
-        if len(question.label_names) > 2 and all(as_number(name) is not None for name in question.label_names):
+        if len(question.label_names) > 2 and self._are_numbers:
             said += ". All codes are numbers: if they are ratings, give --scale ordinal or --scale interval"
             return "Scale", said, ""
         return "Scale", said, flags

@@ -11,6 +11,7 @@ from typing import Any
 from django.conf import settings
 
 from apps.core.errors import Refused
+from apps.core.wording import joined
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.services import import_file
 from apps.formats import packing
@@ -33,6 +34,14 @@ from doubleread.management.file_agreement.task import TASKS, task_of
 from doubleread.management.import_flags import add_mapping_flags, add_reading_flags, import_options_given
 
 _QUIET_SECONDS = 3
+_REWORDED = {
+    "under Settings › Labels": "to --labels",
+    "one of the project's labels": "among --labels",
+    "the project's scale": "the --scale",
+    ", and a project asks one": ", which are measured one at a time",
+    '  Import "': '  Measure "',
+    "Import the other": "Measure the other",
+}
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -58,7 +67,7 @@ def refuse_flags(options: dict[str, Any]) -> None:
 def load(options: dict[str, Any], say: Callable[[str], None]) -> Project:
     """Import the files into a new project, and say how they were read."""
     scratch.create_tables()
-    name = ", ".join(map(base.file_name, map(Path.resolve, options["file"])))
+    name = joined(base.file_name(path.resolve() if path.is_dir() else path) for path in options["file"])
     given = ImportOptions(**import_options_given(options), file_name=name, may_guess=True, needs_coders=True)
     scale, labels = options["scale"] or Scale.NOMINAL, options["labels"] or []
     with _as_one_file(options["file"], given.format) as path, previewed_once(), converted_once():
@@ -71,8 +80,9 @@ def load(options: dict[str, Any], say: Callable[[str], None]) -> Project:
                 actor=actor, project=project, path=path, options=given, find_names=_no_names, progress=_if_slow(say)
             )
         except JobRefused as refusal:
-            raise Refused(_with_advice(refusal)) from refusal
+            raise Refused(_without_a_project(_with_advice(refusal))) from refusal
     account = Account(project, given, proposal, outcome.details)
+    account.refuse_transposed()
     account.require_coders()
     for line in account.lines():
         say(line)
@@ -126,15 +136,20 @@ def _if_slow(say: Callable[[str], None]) -> Progress:
     return report
 
 
+def _without_a_project(message: str) -> str:
+    for words, instead in _REWORDED.items():
+        message = message.replace(words, instead)
+    return message
+
+
 def _with_advice(refusal: JobRefused) -> str:
-    """The import's refusal, for someone who has made no project."""
     cause = str(refusal).removeprefix("Nothing was imported").lstrip(".: ")
     remedy = refusal.remedy or {}
-    advice = [f"  {each['title']}: {as_flags(each['arguments'])}" for each in remedy.get("choices", ())]
-    if remedy and not advice:
-        advice = [f"{remedy['title'].replace('Import', 'Measure')} with {as_flags(remedy['arguments'])}."]
+    choices = [f"  {each['title']}: {as_flags(each['arguments'])}" for each in remedy.get("choices", ())]
     said = " ".join([cause, *refusal.details])
-    for task in (Task.MULTILABEL, Task.SPANS):
-        if f"{task} project" in said:
-            advice.append(f"  Read it as such a project would: --task {task}")
-    return "\n".join([cause, *refusal.details, *advice])
+    tasks = [task for task in (Task.MULTILABEL, Task.SPANS) if f"{task} project" in said]
+    other_task = [f"  Read it as a {task} project would: --task {task}" for task in tasks]
+    if choices:  # a question's details say how to give an answer that is not among them
+        return "\n".join([cause, *other_task, *choices, *refusal.details])
+    way_on = [f"{remedy['title']} with {as_flags(remedy['arguments'])}."] if remedy else []
+    return "\n".join([cause, *refusal.details, *other_task, *way_on])
