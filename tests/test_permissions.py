@@ -83,7 +83,7 @@ ROUTES = {
     **dict.fromkeys(["annotators", "annotators-person", "analyses", "analyses-number", "analyses-errors"], MANAGERS),
     **dict.fromkeys(["releases", *(f"releases-{part}" for part in ("new", "show", "download", "delete"))], MANAGERS),
     "likely-label": ADJUDICATORS,
-    **dict.fromkeys(["import-preview", "import-discard", "import-undo"], MANAGERS),
+    **dict.fromkeys(["import-preview", "import-discard", "import-undo", "import-forget"], MANAGERS),
     **dict.fromkeys(["adjudicate", "adjudicate-item", "adjudicate-next", "rule", "ruling-draft"], ADJUDICATORS),
 }
 READ_ONLY = {("rules", "mod")}

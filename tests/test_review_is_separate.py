@@ -9,7 +9,7 @@ ROOT = Path(__file__).parent.parent
 # Its package, its task, its audit actions, its routes, and its templates and addresses.
 NAMED = re.compile(r"""apps\.review|\bREVIEW\b|["']review["'./-]""")
 # Here “review” is a word in other tools' files: a column of texts, or Prodigy's view.
-OTHER_MEANING = ("apps/formats/", "apps/exchange/importing/preview.py")
+OTHER_MEANING = ("apps/formats/",)
 OWN = ("apps/review/", "templates/review/", "static/review.css")
 
 

@@ -10,7 +10,7 @@ from django.db import transaction
 from apps.core.errors import Refused
 from apps.corpus.services import replace_roster
 from apps.exchange.access import require_items
-from apps.exchange.importing import finishing, reading
+from apps.exchange.importing import finishing, reading, remembering
 from apps.exchange.importing.annotators import identify
 from apps.exchange.importing.mentions import FindNames
 from apps.exchange.importing.options import ImportOptions
@@ -18,10 +18,8 @@ from apps.exchange.importing.saving import save_spool
 from apps.exchange.importing.spool import Spool
 from apps.exchange.models import Upload
 from apps.formats import headers
-from apps.formats.mapping.files import proposal_for
-from apps.formats.records import FormatError, ReadOptions
+from apps.formats.records import FormatError
 from apps.formats.roster import NAME, read_roster
-from apps.formats.values import folded
 from apps.formats.workbooks.sheet import previewed_once
 from apps.jobs import services as jobs
 from apps.jobs import uploads
@@ -40,7 +38,7 @@ def start_import(
     *, actor: User, project: Project, content: IO[bytes], name: str, options: ImportOptions, send: bool = True
 ) -> Job:
     _check(actor, project, options)
-    return _start(actor, project, uploads.keep(content), name, options, send)
+    return _start(actor, project, uploads.keep(content), name, remembering.recalled(project, options), send)
 
 
 @transaction.atomic
@@ -79,8 +77,15 @@ def _start(actor: User, project: Project, file: str, name: str, options: ImportO
 
 def run_import(run: Run, find_names: FindNames) -> Outcome:
     job = run.job
-    work = partial(import_file, actor=job.actor, project=job.project, options=ImportOptions.of_job(job.arguments))
-    outcome = uploads.consume(run, lambda path: work(path=path, find_names=find_names, progress=run.progress, run=run))
+    options = ImportOptions.of_job(job.arguments)
+    read = partial(import_file, actor=job.actor, project=job.project, options=options, find_names=find_names)
+
+    @previewed_once()
+    def work(path: Path) -> Outcome:
+        outcome = read(path=path, progress=run.progress, run=run)
+        return replace(outcome, details=[*remembering.remember(run, path, options), *outcome.details])
+
+    outcome = uploads.consume(run, work)
     Upload.objects.filter(project=job.project, file=job.arguments["upload"]).delete()
     return outcome
 
@@ -100,7 +105,7 @@ def import_file(
     with closing(Spool()) as spool:
         try:
             rows = partial(options.read, path, project.question)
-            propose = partial(proposal_for, path, options.format, options.for_reader(project.question))
+            propose = partial(options.propose, path, project.question)
             tally = reading.read_rows(spool, project, rows, options, find_names, progress, propose)
             tally.refuse_bad_rows(good=len(spool), skip_bad=options.skip_bad)
             annotators = identify(actor, project, spool, options)
@@ -136,10 +141,5 @@ def import_roster(*, actor: User, project: Project, content: IO[bytes], sheet: s
 def _sheet_of_names(path: Path) -> str | None:
     """The only sheet with a column of names, so that one workbook can hold both the texts and the roster."""
 
-    def has_names(sheet: str) -> bool:
-        columns = headers.columns_of(path, ReadOptions(sheet=sheet, text_column=NAME[0]))
-        return any(folded(column) in map(folded, NAME) for column in columns)
-
-    sheets = headers.sheets_of(path)
-    found = list(filter(has_names, sheets)) if len(sheets) > 1 else []
+    found = headers.sheets_of(path, with_column=NAME) if len(headers.sheets_of(path)) > 1 else []
     return found[0] if len(found) == 1 else None

@@ -8,6 +8,7 @@ urlpatterns = [
     path("p/<slug:slug>/import/uploads/<int:upload_id>/", importing.preview_upload, name="import-preview"),
     path("p/<slug:slug>/import/uploads/<int:upload_id>/discard/", importing.discard_upload, name="import-discard"),
     path("p/<slug:slug>/import/<int:job_id>/undo/", importing.undo_import, name="import-undo"),
+    path("p/<slug:slug>/import/forget/", importing.forget_mapping, name="import-forget"),
     path("p/<slug:slug>/import/roster/", views.roster, name="roster"),
     path("p/<slug:slug>/export/", views.export_items, name="export"),
 ]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+from apps.formats.mapping.choices import ROLE_TITLES, Role
 from apps.formats.registry import READABLE
 
 CONTROLS = {
@@ -13,11 +14,26 @@ CONTROLS = {
     "--date-order": "Order of dates",
     "--layer": "Question or layer",
     "--tag-names": "Tag names",
-    "--text-column": "Text column",
-    "--id-column": "Id column",
-    "--label-column": "Label column",
-    "--annotator-column": "Annotator column",
-    "--annotator-columns": "Annotator columns",
+    "--text-column": ROLE_TITLES[Role.TEXT],
+    "--id-column": ROLE_TITLES[Role.ID],
+    "--label-column": ROLE_TITLES[Role.ANSWER],
+    "--annotator-column": ROLE_TITLES[Role.ANNOTATOR],
+    "--annotator-columns": ROLE_TITLES[Role.OWN_ANSWER],
+    "--column": "What each column is",
+    "--annotator": "Whose work the file is",
+    "--annotator-from": "Whose work each file or sheet is",
+    "--header-line": "Header line",
+    "--header-rows": "Header rows",
+    "--missing": "Marks of a missing answer",
+    "--label-separator": "Label separator",
+    "--keep-label": "Labels taken as written",
+    "--read-as": "Spellings of a label",
+    "--void": "Rows that do not count",
+    "--repeats": "Of one person’s two answers",
+    "--order": "Order of the scale",
+    "--known-texts": "Texts that the project has",
+    "--differing": "Stored answers that differ",
+    "--new-mapping": "A new mapping",
     "--namesakes": "Names that are also logins",
     "--owner": "Whose follows",
 }
@@ -34,11 +50,13 @@ _PHRASES = [
         (r" \(--skip-bad\)|, or pass --roster FILE", ""),
         (r"such as --tag-names ", "such as "),
         (r"give --date-order dmy or mdy", "choose the --date-order"),
-        (r"--label-column answer", "answer as the --label-column"),
+        (r"--label-column answer", "the column “answer” as --label-column"),
+        (r"\(--annotator NAME\)", "(under --annotator)"),
+        (r"\bwith (?=--\w+-columns?\b)", "as "),
         (r"\bgive (?=(another )?--format|--layer)", "choose "),
         (r"\bGive (?=--annotator)", "Choose "),
         (rf"\bLeave out (?={_FLAG})", "Clear "),
-        (rf"\bwith (?={_FLAG})(?!--format)", "under "),
+        (rf"\bwith (?={_FLAG})(?!--format|--new-mapping)", "under "),
     )
 ]
 

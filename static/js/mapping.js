@@ -21,8 +21,9 @@ document.addEventListener("focusout", () => typing?.dispatchEvent(new Event("cha
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   // A reply would wipe what is being typed. Leaving the field asks for a new one.
   if (typing?.isConnected) detail.shouldSwap = false;
-  place = { columns: columnsShown(), left: scroller()?.scrollLeft };
+  place = { columns: columnsShown(), left: scroller()?.scrollLeft, opened: [...document.querySelectorAll("details[id][open]")] };
 });
 document.addEventListener("htmx:afterSwap", () => {
+  for (const { id } of place?.opened ?? []) document.getElementById(id)?.toggleAttribute("open", true);
   if (place?.left && place.columns === columnsShown()) scroller().scrollLeft = place.left;
 });

@@ -1,19 +1,33 @@
 from collections.abc import Iterable
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 from django import forms
 from django.conf import settings
+from django.http import QueryDict
 
+from apps.core.numbers import as_number
+from apps.exchange.importing.mapping_form import ListField, MappingForm
 from apps.exchange.importing.options import COLUMN_OPTIONS, ImportOptions
 from apps.exchange.importing.preview import Preview
 from apps.formats import registry
+from apps.formats.mapping.assigning import LAST_FILE
+from apps.formats.mapping.choices import ROLE_TITLES, Role
 from apps.projects.forms import offer
 from apps.projects.models import Project
 from apps.projects.presets import Task
 
-_ANSWER_FIELDS = ("label_column", "annotator_column", "annotator_columns", "ignore_answers")
+_TYPED_COLUMNS = (*COLUMN_OPTIONS, "annotator_columns")
+_MAIN_FIELDS = (
+    *("format", "sheet", "new_mapping", "layer", "order", "tag_names", "date_order", "empty_is_answer", "known_texts"),
+    *_TYPED_COLUMNS,
+)
+_ANSWER_FIELDS = (
+    *("missing", "label_separator", "keep_labels", "read_as", "void"),
+    *("annotator_from", "annotator", "repeats", "differing", "ignore_answers"),
+)
 _ADDRESS_FIELDS = ("mentions", "person_column", "single_mention")
+_MENTION_ROLES = (Role.MENTION, Role.MENTION_START, Role.MENTION_END)
 _LAYERED = ("label-studio", "webanno")
 _WHO = "who-"  # prefix of the fields that ask whether a name in the file is the login of that name
 
@@ -36,50 +50,71 @@ class UploadForm(forms.Form):
     )
 
 
-class _NamesField(forms.Field):
-    widget = forms.CheckboxSelectMultiple
-
-    def to_python(self, value: Any) -> list[str]:
-        return [name for name in value or [] if name and "\0" not in name]
-
-
-def _name(label: str, help_text: str = "") -> forms.CharField:
-    return forms.CharField(label=label, help_text=help_text, required=False, widget=forms.Select, strip=False)
-
-
 def _typed(label: str, help_text: str) -> forms.CharField:
     return forms.CharField(label=label, help_text=help_text, required=False)
+
+
+def _choice(label: str, unsaid: str = "Tell from the content", **choices: str) -> forms.ChoiceField:
+    return forms.ChoiceField(label=label, required=False, choices=[("", unsaid), *choices.items()])
 
 
 def _flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
-class ImportForm(forms.Form):
+def _departures(options: ImportOptions) -> dict[str, Any]:
+    usual = asdict(ImportOptions())
+    return {name: value for name, value in asdict(options).items() if value != usual[name]}
+
+
+class Section(NamedTuple):
+    title: str
+    is_open: bool
+    fields: list[forms.BoundField]
+
+
+class ImportForm(MappingForm):
     """Column and sheet names are checked by the file's reader. `fit_to` fills in their choices after the preview."""
 
     format = forms.ChoiceField(required=False)
-    sheet = _name("Sheet")
-    layer = _typed("Question or layer", "Where the file answers several.")
-    tag_names = _typed("Tag names", "What the numbers 0, 1, 2 stand for, with commas: O,B-PER,I-PER.")
-    date_order = forms.ChoiceField(
-        label="Order of dates",
-        required=False,
-        choices=[("", "Tell from the content"), ("dmy", "Day, month, year"), ("mdy", "Month, day, year")],
+    new_mapping = forms.BooleanField(
+        label="A new mapping", required=False, help_text="Do not read it like the last file."
     )
+    layer = _typed("Question or layer", "Where the file answers several.")
+    order = _typed("Order of the scale", "Its labels with commas, the lowest first.")
+    tag_names = ListField(
+        label="Tag names", help_text="What the numbers 0, 1, 2 stand for, with commas: O,B-PER,I-PER."
+    )
+    date_order = _choice("Order of dates", dmy="Day, month, year", mdy="Month, day, year")
     empty_is_answer = forms.BooleanField(
         label="An empty list is an answer",
         required=False,
         help_text="doccano writes “nothing here” and “not yet answered” alike.",
     )
     encoding = _typed("Encoding", "If the letters look wrong, such as windows-1251.")
-    text_column = _name("Text column")
-    id_column = _name("Id column")
-    label_column = _name("Label column", "It gives finals, or with an annotator column each person’s answers.")
-    annotator_column = _name("Annotator column", "Where each row is one person’s judgment.")
-    annotator_columns = _NamesField(
-        label="Annotator columns", required=False, help_text="Where each annotator has a column of their own."
+    # For formats such as CoNLL, which have no table of roles.
+    text_column = _typed(ROLE_TITLES[Role.TEXT], "")
+    id_column = _typed(ROLE_TITLES[Role.ID], "")
+    label_column = _typed(ROLE_TITLES[Role.ANSWER], "")
+    annotator_column = _typed(ROLE_TITLES[Role.ANNOTATOR], "")
+    annotator_columns = ListField(label=ROLE_TITLES[Role.OWN_ANSWER], help_text="Their columns, with commas.")
+
+    missing = ListField(label="Marks of a missing answer", help_text="With commas, such as NA, -99.")
+    label_separator = forms.CharField(
+        label="Label separator", required=False, strip=False, help_text="Between several labels in one cell."
     )
+    keep_labels = ListField(lines=True, label="Labels taken as written", help_text="One to a line.")
+    read_as = ListField(lines=True, label="Spellings of a label", help_text="One to a line, such as prase=praise.")
+    void = ListField(
+        lines=True, label="Rows that do not count", help_text="A column and its value, such as status=Rejected."
+    )
+    annotator_from = _choice(
+        "Whose work each file or sheet is", name="Whom it is named after", none="Its name does not say"
+    )
+    annotator = _typed("Whose work the file is", "A name, if it holds one person’s answers.")
+    repeats = _choice("Of one person’s two answers", "Ask", first="The first stands", last="The last stands")
+    known_texts = _choice("Texts that the project has", "Ask", same="Are the same items", new="Are new items")
+    differing = _choice("Stored answers that differ", "Ask", keep="Stay", replace="Are replaced")
     ignore_answers = forms.BooleanField(label="Ignore any answers in the file, and label it afresh", required=False)
     skip_bad = forms.BooleanField(required=False)
 
@@ -87,98 +122,98 @@ class ImportForm(forms.Form):
         label="Take mentions from",
         required=False,
         choices=[
-            ("auto", "The file, or else the roster, or else a NER model"),
+            ("", "The file, or else the roster, or else a NER model"),
             ("file", "The file"),
             ("roster", "The roster"),
             ("ner", "A NER model"),
         ],
     )
-    person_column = _name("Person column", "With a roster: look only for the person whom this column names.")
+    person_column = _typed("Person column", "With a roster: look only for the person whom this column names.")
     single_mention = forms.BooleanField(label="Only texts with a single mention", required=False)
 
     max_words = forms.IntegerField(label="At most this many words", min_value=1, required=False)
     sample = forms.IntegerField(label="A random sample of", min_value=1, max_value=10**9, required=False)
     seed = forms.IntegerField(min_value=0, required=False, help_text="The same seed draws the same sample.")
 
-    def __init__(self, project: Project, data: Any) -> None:
-        super().__init__(data)
-        self._shown: list[str] = []
-        self._identities = {key.removeprefix(_WHO): data[key] for key in data if key.startswith(_WHO)}
+    def __init__(self, project: Project, data: QueryDict, earlier: ImportOptions | None = None) -> None:
+        is_address = project.task == Task.ADDRESS
+        roles = {str(role): title for role, title in ROLE_TITLES.items() if is_address or role not in _MENTION_ROLES}
+        super().__init__(data, roles, earlier=_departures(earlier) if earlier else None)
+        self.main: list[forms.BoundField] = []
+        self.sections: list[Section] = []
+        self._identities = {key.removeprefix(_WHO): str(data[key]) for key in data if key.startswith(_WHO)}
+        if earlier:
+            self._identities = dict.fromkeys(earlier.logins, "login") | dict.fromkeys(earlier.namesakes, "namesake")
+        self._is_ordinal = project.question.scale == "ordinal"
         self._may_be_empty = not project.question.kind.is_single
         fitting = [(name, each.title) for name, each in registry.READABLE.items() if each.fits(project.question.key)]
         offer(self.fields["format"], [("", "Tell from the content"), *fitting])
-        if project.task == Task.ADDRESS:
+        if is_address:
             self.fields["max_words"].help_text = "The address paper kept texts of up to 100 words, with one mention."
         else:
             for name in _ADDRESS_FIELDS:
                 del self.fields[name]
 
-    @staticmethod
-    def data_of(options: ImportOptions) -> dict[str, Any]:
-        return {name: value for name, value in asdict(options).items() if value} | {
-            "tag_names": ",".join(options.tag_names),
-            **{_WHO + name: "login" for name in options.logins},
-            **{_WHO + name: "namesake" for name in options.namesakes},
-        }
-
-    def fit_to(self, preview: Preview) -> None:
+    def fit_to(self, preview: Preview, sheets: list[str]) -> None:
         """Fill the selects from the file, and choose the fields that matter for it."""
-        options, columns = preview.options, [(name, name) for name in preview.columns]
-        self.data = {name: self[name].data for name in self.fields} | {
-            name: getattr(options, name) for name in (*COLUMN_OPTIONS, "annotator_columns", "sheet")
-        }
-        for name in (*COLUMN_OPTIONS, "person_column"):
-            if name in self.fields:
-                offer(self.fields[name], [("", "None" if name == "person_column" else "Tell from its name"), *columns])
-        offer(self.fields["annotator_columns"], [each for each in columns if each[0] != options.text_column])
-        offer(self.fields["sheet"], [("", "Tell from the content"), *((name, name) for name in preview.sheets)])
-        # A file with no header, such as CoNLL, has columns all the same, and they are given by number.
-        typed = [name for name in COLUMN_OPTIONS if not columns and (self.data[name] or preview.asks_for(_flag(name)))]
-        for name in typed:
-            self.fields[name].widget = forms.TextInput()
-            if preview.format == "conll":
-                self.fields[name].help_text = "Its number, counting from 1."
+        self.doubt = self.doubt or preview.doubt
+        self.overruled = preview.overruled
+        self._offer(sheets, preview.format)
+        is_table = self.proposal is not None
         matters = {
             "format": True,
-            "sheet": len(preview.sheets) > 1,
-            "layer": options.layer or preview.format in _LAYERED or preview.asks_for("--layer"),
-            "tag_names": options.tag_names or preview.asks_for("--tag-names"),
-            "date_order": options.date_order or preview.asks_for("--date-order"),
-            "empty_is_answer": options.empty_is_answer or (preview.format == "doccano" and self._may_be_empty),
-            "encoding": options.encoding or preview.asks_for("--encoding") or preview.asks_for("likeliest encoding"),
-            **{name: columns or name in typed for name in COLUMN_OPTIONS},
-            "annotator_columns": columns,
-            "ignore_answers": True,
+            "sheet": len(sheets) > 1,
+            "new_mapping": self.proposal and self.proposal.source == LAST_FILE,
+            "layer": preview.format in _LAYERED or (self.proposal and len(self.proposal.questions) > 1),
+            "order": self._is_ordinal and any(as_number(name) is None for name in preview.new_labels),
+            "empty_is_answer": preview.format == "doccano" and self._may_be_empty,
+            **dict.fromkeys(("missing", "void"), is_table),
+            **dict.fromkeys(("header_line", "header_rows"), is_table and preview.format in ("", "csv", "xlsx")),
+            "label_separator": is_table and self._may_be_empty,
+            "annotator_from": self.proposal and len(self.proposal.parts) > 1,
+            **dict.fromkeys(("annotator", "ignore_answers", "encoding", "max_words", "sample", "seed"), True),
+            **dict.fromkeys(_ADDRESS_FIELDS, True),
         }
-        self._shown = [name for name, wanted in matters.items() if wanted]
+        asked = {name for name in self.fields if preview.asks_for(_flag(name)) or name in self.errors}
+        asked |= {"encoding"} if preview.asks_for("likeliest encoding") else set()
 
-    def mapping(self) -> list[forms.BoundField]:
-        return [self[name] for name in self._shown if name not in _ANSWER_FIELDS]
+        def shown(*names: str) -> list[forms.BoundField]:
+            present = [name for name in names if name in self.fields and not (is_table and name in _TYPED_COLUMNS)]
+            return [self[name] for name in present if matters.get(name) or name in asked or self.is_used(name)]
 
-    def answer_mapping(self) -> list[forms.BoundField]:
-        return [self[name] for name in self._shown if name in _ANSWER_FIELDS]
+        def section(title: str, *names: str, is_open: bool = False) -> Section:
+            fields = shown(*names)
+            is_open = is_open or any(each.name in asked or self.needs_a_look(each.name) for each in fields)
+            return Section(title, is_open, fields)
 
-    def sections(self) -> list[tuple[str, bool, list[forms.BoundField]]]:
-        """The rarer options, each with whether it is in use."""
-        names = {
-            "Mentions": _ADDRESS_FIELDS if "mentions" in self.fields else (),
-            "Filter and sample": ("max_words", "sample", "seed"),
-        }
-        return [
-            (title, any(self[name].data not in (None, "", False, "auto") for name in each), [self[n] for n in each])
-            for title, each in names.items()
-            if each
-        ]
+        self.main = shown(*_MAIN_FIELDS)
+        sections = (
+            section("Answers in the file", *_ANSWER_FIELDS, is_open=preview.has_answers),
+            section("Header", "header_line", "header_rows"),
+            section("Mentions", *_ADDRESS_FIELDS),
+            section("Filter and sample", "max_words", "sample", "seed"),
+            section("The letters look wrong", "encoding"),
+        )
+        self.sections = [each for each in sections if each.fields]
+
+    def _offer(self, sheets: list[str], format: str) -> None:
+        def offer_names(field: str, unsaid: str, names: list[str]) -> None:
+            # What was said stays on offer even if the file lacks it, so that it can be seen and changed.
+            names = list(dict.fromkeys([*names, *filter(None, [self.data[field]])]))
+            self.fields[field].widget = forms.Select(choices=[("", unsaid), *((name, name) for name in names)])
+
+        offer_names("sheet", "Tell from the content", sheets)
+        if self.proposal and self.proposal.questions:
+            offer_names("layer", "Tell from the content", self.proposal.questions)
+        if "person_column" in self.fields:
+            offer_names("person_column", "None", self.proposal.columns if self.proposal else [])
+        for name in COLUMN_OPTIONS:
+            self.fields[name].help_text = "Its column’s number, from 1." if format == "conll" else "Its column’s name."
 
     def questions(self, names: Iterable[str]) -> list[tuple[str, str]]:
         """Each name that is also a login, with what has been said about it so far."""
         return [(name, self._identities.get(name, "")) for name in sorted({*names, *self._identities})]
 
-    def options(self, file_name: str) -> ImportOptions:
-        """Invalid fields are left at their defaults, so that a preview can still be shown."""
-        self.is_valid()
-        given = {name: value for name, value in self.cleaned_data.items() if value}
-        tags = [name.strip() for name in given.pop("tag_names", "").split(",") if name.strip()]
-        for option, answer in (("logins", "login"), ("namesakes", "namesake")):
-            given[option] = sorted(name for name, said in self._identities.items() if said == answer)
-        return ImportOptions(tag_names=tags, file_name=file_name, **given)
+    def identities(self) -> dict[str, list[str]]:
+        answers = {"logins": "login", "namesakes": "namesake"}
+        return {key: sorted(n for n, said in self._identities.items() if said == it) for key, it in answers.items()}

@@ -13,10 +13,11 @@ from django import forms
 from django.core import signing
 from django.http import QueryDict
 
-from apps.exchange.importing.role_table import SPLIT, RoleTable, runs_of
+from apps.exchange.importing.role_table import AMONG_GUESSES, SPLIT, Overruling, RoleTable, runs_of
 from apps.formats import values
 from apps.formats.doubts import Choice, Doubt
 from apps.formats.mapping.choices import SHORTHANDS, Mapping, Role
+from apps.formats.mapping.grid import TableGrid
 from apps.formats.mapping.proposal import Proposal
 from apps.formats.records import FormatError
 
@@ -63,6 +64,7 @@ class MappingForm(forms.Form):
         self._check = ""
         self.proposal: Proposal | None = None
         self.doubt: Doubt | None = None
+        self.overruled: dict[str, Overruling] = {}  # by column
         self.problem = ""  # why no mapping can be proposed
 
     def settle(self, propose: Callable[[Options], Proposal | None]) -> Options:
@@ -74,13 +76,17 @@ class MappingForm(forms.Form):
         # First without any column's name, since another header or encoding may have changed the names.
         plain = {name: value for name, value in given.items() if name not in _NAMING_COLUMNS}
         self._propose(propose, plain)
+        if self.proposal is None and given != plain:
+            self._propose(propose, plain := given)  # a named column may be what shows that it is a table
         if self.proposal:
             given = self._with_roles(given, self.proposal)
         if given != plain:
             self._propose(propose, given)
-        # An import makes no guesses of its own, so it is told these.
-        guesses = self.proposal if self.proposal and self.proposal.guessed and not self.problem else None
-        options = given | (settled(given, guesses) if guesses else {})
+        options = given
+        if self.proposal and not self.problem:
+            # An import makes no guesses of its own, so it is told these.
+            options = given | (self.proposal.mapping.said() if self.proposal.guessed else {})
+            options |= {"sheet": self.proposal.sheet} if self.proposal.sheet else {}
         self._show(options)
         return options
 
@@ -110,10 +116,11 @@ class MappingForm(forms.Form):
             if value is None or (value in ("", []) and name not in _MAY_BE_NONE):
                 continue
             self._said[name] = value
-        for each in self._sent.getlist("column"):
-            name, _, role = each.rpartition("=")
-            if name and (role in self._roles or role == SPLIT):
-                self._said_roles[name] = role
+        sent = {name: role for name, _, role in (each.rpartition("=") for each in self._sent.getlist("column")) if name}
+        said = {name: role for name, role in sent.items() if role in self._roles or role == SPLIT}
+        # Naming one more coder beside the guessed ones adds to them. Alone, it would take their place.
+        beside = {role + AMONG_GUESSES: role for role in said.values()}
+        self._said_roles = said | {name: beside[role] for name, role in sent.items() if role in beside}
 
     def _take_choices(self) -> None:
         pressed = self._sent.get("choose")
@@ -166,7 +173,7 @@ class MappingForm(forms.Form):
 
     def _show(self, options: Options) -> None:
         """Put the values in force into the controls."""
-        proposed = self.proposal.mapping.said() if self.proposal else {}
+        proposed = _in_force(self.proposal) if self.proposal else {}
         in_force = _without_shorthands(proposed) | options
         read_so = [sorted(_mapping_of(in_force).items()), self.proposal and self.proposal.roles, options.get("sheet")]
         self._check = values.digest(repr(read_so))
@@ -178,12 +185,14 @@ class MappingForm(forms.Form):
                 self._proposed[name] = text
             elif name in self._said and not text:
                 self._proposed[name] = "something"  # so that the blank is taken as said again
-            if self.proposal and name in self.proposal.guessed and name not in self._said and text:
-                control.help_text = f"A guess: check it. {control.help_text}"
 
     def is_used(self, name: str) -> bool:
         """Whether a control has something to show, and so must be on the page."""
         return bool(name in self._said or self.data[name])
+
+    def needs_a_look(self, name: str) -> bool:
+        """Whether a control holds anything but the usual."""
+        return self.is_used(name) and not (name.startswith("header_") and self.data[name] == "1")
 
     @property
     def is_as_shown(self) -> bool:
@@ -203,7 +212,8 @@ class MappingForm(forms.Form):
         if self.proposal is None or not self.proposal.columns:
             return None
         page = self._sent.get("page", "")
-        return RoleTable(self.proposal, self._roles, self._said_roles, int(page[:9]) if page.isdecimal() else 0)
+        number = int(page[:9]) if page.isdecimal() else 0
+        return RoleTable(self.proposal, self._roles, self._said_roles, number, self.overruled)
 
     def offered_choices(self) -> list[tuple[str, Choice]]:
         """The answers to the doubt, each with its token. It is signed, since its options are not checked again."""
@@ -218,10 +228,14 @@ class MappingForm(forms.Form):
         return list(self._made.items())
 
 
-def settled(given: Options, proposal: Proposal) -> Options:
-    """The proposal as options. That the first rows hold no gap, list or void row says nothing of the later ones."""
-    mapping = proposal.mapping.said()
-    return {name: value for name, value in mapping.items() if value or name in given or name not in _MAY_BE_NONE}
+def _in_force(proposal: Proposal) -> Options:
+    """The mapping, with what follows from the file or from its being a known export."""
+    found, options = proposal.assignment, {}
+    if found:
+        options = {name: value for name, value in found.options.said().items() if name in _MAY_BE_NONE}
+    if found and isinstance(found.grid, TableGrid):
+        options |= {"header_line": found.grid.table.header.line, "header_rows": found.grid.table.header.rows}
+    return options | proposal.mapping.said()
 
 
 def _is_set(name: str, value: Any) -> bool:

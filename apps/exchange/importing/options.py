@@ -6,7 +6,10 @@ from typing import Any
 
 from apps.formats import registry
 from apps.formats.mapping.choices import Mapping
+from apps.formats.mapping.files import proposal_for
+from apps.formats.mapping.proposal import Proposal
 from apps.formats.records import BadRow, ReadOptions, Record
+from apps.formats.workbooks.sheet import PREVIEW_ROWS
 from apps.projects.presets import Task
 from apps.questions.models import Question
 from apps.taggers.catalogue import STOCK_NER
@@ -63,6 +66,9 @@ class ImportOptions(Mapping):
             has_mentions=question.project.task == Task.ADDRESS,
             **shared,
         )
+
+    def propose(self, path: Path, question: Question) -> Proposal | None:
+        return proposal_for(path, self.format, replace(self.for_reader(question), most_rows=PREVIEW_ROWS))
 
     def read(
         self, path: Path, question: Question, notes: Counter[str], *, most_rows: int | None = None

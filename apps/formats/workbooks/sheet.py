@@ -37,12 +37,12 @@ _FAULTS = {
     ),
     "nul": Fault("holds a NUL, which cannot be stored", "cells with a NUL, read as empty"),
 }
-_previewed = ContextVar[dict[Path, list["Sheet"]]]("previewed")
+_previewed = ContextVar[dict[tuple[Path, bool], list["Sheet"]]]("previewed")
 
 
 @contextmanager
 def previewed_once() -> Iterator[None]:
-    """Within this, previews of a workbook share one conversion. No copy of its texts outlives the block."""
+    """Within this, readings of a workbook share one conversion. No copy of its texts outlives the block."""
     token = _previewed.set({})
     try:
         yield
@@ -105,10 +105,12 @@ def choose_sheet(sheets: list["Sheet"], name: str | None, *, discreet: bool = Fa
 
 
 def read_sheets(source: Source, *, preview: bool = False) -> list["Sheet"]:
-    converted = _previewed.get({}) if preview else {}
-    if source.given not in converted:
-        converted[source.given] = _convert(source.path, PREVIEW_ROWS if preview else sys.maxsize)
-    return converted[source.given]
+    converted = _previewed.get({})
+    # The whole workbook serves for a preview too.
+    key = (source.given, preview and (source.given, False) not in converted)
+    if key not in converted:
+        converted[key] = _convert(source.path, PREVIEW_ROWS if preview else sys.maxsize)
+    return converted[key]
 
 
 def _convert(path: Path, most_rows: int) -> list["Sheet"]:

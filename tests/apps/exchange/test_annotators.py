@@ -7,12 +7,14 @@ from collections import Counter
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
+from django.http import QueryDict
 from django.test import Client
 
 from apps.annotation.models import Annotation
 from apps.core.errors import Refused
 from apps.corpus.models import Item
 from apps.exchange import exporting
+from apps.exchange.importing import preview
 from apps.exchange.importing.forms import ImportForm
 from apps.formats.controls import CONTROLS
 from apps.jobs import running
@@ -87,9 +89,10 @@ def work():
     running.run(Job.objects.latest("pk").pk, HANDLERS)
 
 
-def test_the_page_asks_about_a_name_beyond_the_preview(cast):
+def test_the_page_asks_about_a_name_beyond_the_preview(cast, monkeypatch):
+    monkeypatch.setattr(preview, "ROWS_READ", 10)
     project = cast.project()
-    rows = [{"text": f"Text {n}"} for n in range(210)]
+    rows = [{"text": f"Text {n}"} for n in range(12)]
     rows.append({"text": "Last", "annotations": [{"annotator": "ann", "label": "no"}]})
     client, address = upload(cast, project, "\n".join(map(json.dumps, rows)).encode())
     assert client.get(address).context["questions"] == []
@@ -113,16 +116,16 @@ def test_a_failed_import_names_a_control_that_the_page_has(cast):
     for page in (address, "/p/study/import/", f"/p/study/audit/jobs/{Job.objects.get().pk}/"):
         text = client.get(page).text
         assert "under “Encoding”" in text and "--encoding" not in text
-    form = ImportForm(project, {})
-    for flag in CONTROLS.keys() - {"--owner", "--roster-sheet", "--namesakes"}:
-        assert form[flag[2:].replace("-", "_")].label == CONTROLS[flag]
+    form = ImportForm(project, QueryDict())
+    for flag in CONTROLS.keys() - {"--owner", "--roster-sheet", "--namesakes", "--column"}:
+        assert form[flag[2:].replace("-", "_").replace("keep_label", "keep_labels")].label == CONTROLS[flag]
 
 
 def test_a_file_with_no_header_gets_the_column_field_that_its_note_names(cast):
     project = cast.project("spans", ())
     client, address = upload(cast, project, b"Mira B-PER B-ORG\nleft O O\n\nRome B-LOC O\nfell O O\n")
     text = client.get(address).text
-    assert "under “Label column”" in text and 'type="text" name="label_column"' in text
+    assert "as “The answer”" in text and 'type="text" name="label_column"' in text
 
 
 def test_names_that_differ_only_in_case_are_pointed_out(cast, tmp_path, capsys):

@@ -34,7 +34,7 @@ def chosen(client, content, name="a.csv", **more):
 
 def test_the_preview_shows_rows_as_they_will_be_read_and_writes_nothing(cast, client):
     cast.project(labels=())
-    url = chosen(client, b"id;Text;who;label;site\n007;<b>Hi</b>;a;Yes;forum\n007;<b>Hi</b>;b;yes ;forum\n8;;a;no;x\n")
+    url = chosen(client, b"id;Text;who;label;site\n007;<b>Hi</b>;a;Yes;forum\n007;<b>Hi</b>;b;yes ;forum\n8;Ho;;no;x\n")
     page = client.get(url, {"annotator_column": "who"})
     shown = page.context["preview"]
     [record] = shown.records
@@ -57,7 +57,7 @@ def test_the_preview_shows_rows_as_they_will_be_read_and_writes_nothing(cast, cl
 def test_the_text_column_is_guessed_and_the_guess_is_what_the_form_sends(cast, client, content, column):
     cast.project()
     page = client.get(chosen(client, content))
-    assert page.context["preview"].is_guessed and f'<option value="{column}" selected>' in page.text
+    assert page.context["preview"].options.columns == {column: "text"} and "A guess: check it" in page.text
 
 
 def test_a_guessed_encoding_is_reported_and_an_option_overrules_it(cast, client):
@@ -80,7 +80,7 @@ def test_a_refused_import_keeps_its_file_and_its_options(cast, client):
     client.post(url, {"label_column": "site"})
     running.run(Job.objects.get().pk, HANDLERS)
     assert "Change its options" in client.get(reverse("import", args=["study"])).text
-    assert '<option value="site" selected>' in client.get(url).text
+    assert '<option value="site=answer" selected>' in client.get(url).text
     client.post(url, {"label_column": "verdict"})
     running.run(Job.objects.latest("pk").pk, HANDLERS)
     assert Item.objects.get().final.answer == {"label": "yes"}
@@ -127,7 +127,7 @@ def test_one_workbook_gives_both_the_texts_and_the_roster(cast, client):
     assert client.post(reverse("roster", args=["study"]), {"roster": SimpleUploadedFile("a.xlsx", content)}).url == url
     [record] = client.get(url).context["preview"].records
     assert (record.id, record.meta) == ("c1:8-12", {"person": "Mira Okoye", "party": "Hill"})
-    assert client.get(url, {"sheet": "People", "text_column": "comment"}).context["preview"].columns == PEOPLE[0]
+    assert client.get(url, {"sheet": "People", "text_column": "comment"}).context["form"].proposal.columns == PEOPLE[0]
 
 
 @pytest.mark.once

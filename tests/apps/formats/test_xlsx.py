@@ -11,8 +11,8 @@ import openpyxl
 import pytest
 from python_calamine import CalamineWorkbook
 
-from apps.formats.headers import columns_of, sheets_of
-from apps.formats.records import Annotation, Final, FormatError, ReadOptions, Record
+from apps.formats.headers import sheets_of
+from apps.formats.records import Annotation, Final, FormatError, Record
 from apps.formats.workbooks import writer
 from apps.formats.workbooks.convert import UNCHECKED
 from apps.formats.workbooks.sheet import previewed_once
@@ -158,7 +158,7 @@ def test_previews_share_one_conversion_and_leave_no_copy(files, monkeypatch, tmp
     with previewed_once():
         assert sheets_of(files.save(workbook(["text"], ["Hi"]))) == ["Data"]
         [copy] = tmp_path.iterdir()
-        assert columns_of(files.path, ReadOptions()) == ["text"]
+        assert sheets_of(files.path, with_column=["text"]) == ["Data"]
         assert list(tmp_path.iterdir()) == [copy]
     assert not copy.exists()
 
@@ -222,24 +222,7 @@ def test_what_excel_cannot_hold_is_said_in_the_notes_and_in_the_file(files, monk
     assert files.texts(content, sheet="Left out", text_column="id") == ["long"]
 
 
-@pytest.mark.parametrize(
-    ("content", "columns"),
-    [
-        ("Title\n\nid;body;verdict\n1;Hi;yes\n2;Ho;no\n", ["id", "body", "verdict"]),
-        ('{"body": "Hi"}\n{"body": "Ho", "verdict": 1}\n', ["body", "verdict"]),
-        (workbook(["Title"], [], [None, "body", "verdict"], [None, "Hi", 1], [None, "Ho", 2]), ["body", "verdict"]),
-        ("Just a line of prose.\nAnd, well, another.\n", []),
-        ("in\tO\nOslo\tB-LOC\n\nHi\tO\n", []),
-        (b"PK\x03\x04 cut short", []),
-        (b"", []),
-    ],
-    ids=range(7),
-)
-def test_the_columns_that_could_be_mapped_are_listed(files, content, columns):
-    assert columns_of(files.save(content), ReadOptions(answer_key="label" if columns else "spans")) == columns
-
-
 def test_the_sheets_with_data_are_listed(files):
     assert sheets_of(files.save(workbook(["text"], change=second_sheet))) == ["Data", "More"]
-    assert columns_of(files.path, ReadOptions(sheet="More")) == ["text"]
+    assert sheets_of(files.path, with_column=["name"]) == []
     assert sheets_of(files.save("text\nHi\n")) == []
