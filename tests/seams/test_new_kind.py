@@ -67,7 +67,7 @@ def test_it_is_labelled_and_adjudicated(pages):
     assert final_of(item) == ({"number": 4.0}, "adjudicated")
 
 
-@pytest.mark.parametrize("format", ["jsonl", "csv", "xlsx"])
+@pytest.mark.parametrize("format", ["jsonl", "csv", "xlsx", "parquet"])
 def test_its_export_imports_again(pages, cast, command, exported, tmp_path, format):
     command("export", "study", "--format", format, "-o", tmp_path / "export")
     cast.project(task="number", labels=(), slug="copy")

@@ -32,7 +32,7 @@ from apps.projects.forms import refusals_shown_on
 from apps.projects.models import Project, Role
 
 _LISTED = 10
-_GENERAL_FORMATS = ("csv", "xlsx", "jsonl", "text")  # the others are annotation tools' own
+_GENERAL_FORMATS = ("csv", "xlsx", "parquet", "jsonl", "text")  # the others are annotation tools' own
 
 
 @project_view(Role.MANAGER)

@@ -43,9 +43,9 @@ def _is_lfs_pointer(source: Source) -> bool:
 
 
 def reader_of(source: Source, options: ReadOptions) -> Format | None:
-    """The JSON format that the rows are read as. None for our own export, unless its columns are named."""
+    """The JSON format that the rows are read as. None for our own export."""
     if exported.is_export(source.parquet.columns):
-        return jsonl.FORMAT if column_options(options) else None
+        return None
     found, _ = best_match(_READERS, source, options)
     # doccano would take an empty list of labels for an example that nobody has opened.
     lists = [each["label"] for each in documents.first_objects(source) if isinstance(each.get("label"), list)]
@@ -67,10 +67,12 @@ def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[
                 continue
             if None in row.meta.values():  # every row has every column, so null is how a row lacks one
                 row.meta = {key: value for key, value in row.meta.items() if value is not None}
-            if source.parquet.is_dataset and row.id is not None:  # each split may number its rows from 0
+            if source.parquet.is_dataset and row.id is not None and row.text:  # each split may number its rows from 0
                 row.fallback_id = row.fallback_id or values.digest(row.id, row.text)
             yield row
-    except (Doubt, EmptyFile):
+    except Doubt as doubt:
+        raise Doubt(_of_rows(doubt.question), doubt.choices, doubt.hint) from doubt
+    except EmptyFile:
         raise
     except FormatError as error:
         raise FormatError(_of_rows(str(error))) from error
@@ -81,6 +83,12 @@ def _rows(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator
         reader.require_fit(options)
         return reader.read(source, options, notes)
     shapes = shapes_for(options)
+    as_written = {("--text-column", "text"), ("--id-column", "id"), *(("--label-column", key) for key in shapes)}
+    if named := [flag for flag, name in column_options(options) if (flag, name) not in as_written]:
+        raise FormatError(
+            f"The file is Doubleread’s own export, whose columns have their roles. Leave out {named[0]}, "
+            "or give --format jsonl to read it as any other table."
+        )
     return objects.read_each(
         objects.entries(source, notes),
         lambda row, line: native.to_record(exported.nested(row, shapes), line, notes, shapes),

@@ -121,6 +121,11 @@ def test_a_coder_whose_column_begins_with_gaps_is_read(files):
     assert Counter(each.annotator for row in rows for each in row.annotations) == {"ann": 300, "ben": 1}
 
 
+def test_a_doubt_names_the_row(files):
+    content = parquet({"text": ["a", "b"], "ann": ["x", "NA"], "ben": ["x", "y"]})
+    assert files.refusal(content, annotator_columns=("ann", "ben")).startswith('row 2: the answer "NA"')
+
+
 def test_a_bad_value_spoils_only_its_row(files):
     columns = {"text": [b"a", b"\xff", None, b"\0", b"e"], "at": pa.array([0, 0, 0, 0, 2**60], pa.timestamp("ms"))}
     good, *bad = files.read(parquet(columns))
@@ -203,6 +208,7 @@ def test_an_export_has_typed_columns_and_may_be_edited_in_pandas(files):
     first, second = files.read(frame.assign(label=["yes", "no"], length=[2, 2]).to_parquet())
     assert (first.final, first.annotations, first.meta["length"]) == (Final({"label": "yes"}), items[0].annotations, 2)
     assert second.final == items[1].final
+    assert "Leave out --label-column" in files.refusal(content, label_column="meta:n")
 
 
 def test_an_export_is_sent_a_row_group_at_a_time():
