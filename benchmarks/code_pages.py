@@ -2,7 +2,7 @@
 
 python -m benchmarks.code_pages [--seed N]
 
-The files are drawn from Django's translations. The weights in apps/formats/code_pages.py were chosen on seed 0.
+The files are drawn from Django's translations. The weights in apps/formats/code_pages.py were chosen on seeds 0 and 1.
 """
 
 import argparse
@@ -107,7 +107,7 @@ def outcome(path: Path, text: str, encoding: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
     rows: dict[str, Counter[str]] = defaultdict(Counter)
     with tempfile.TemporaryDirectory() as folder:
         for row, text, encoding in files(parser.parse_args().seed):

@@ -123,6 +123,8 @@ def _token_record(row: JsonRow, line: int, options: ReadOptions, notes: Counter[
         notes["further lists of tags not kept (choose one with --label-column)"] += 1
         del row[key]
 
+    if tags is None and options.answer_key == "spans" and any(row.get(key) for key in ("entities", "spans")):
+        notes["rows whose spans are kept only as metadata, since there is no text for their offsets"] += 1
     text, extents = _text(row.pop(_key(row, None, ["text"]), None), tokens, notes)
     row["text"] = text
     plain = ReadOptions(options.answer_key, id_column=options.id_column, tag_names=options.tag_names)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from itertools import combinations
+from weakref import WeakKeyDictionary
 
 from apps.formats.conll.columns import TokenColumns, infer
 from apps.formats.conll.header import ANNOTATOR, PART_OF_SPEECH, TOKEN, is_named, names_both
@@ -23,17 +24,17 @@ _A_COLUMN_EACH = (
     "A file with a token on each row needs a column of tags for each person, and no column that says who answered. "
     "Arrange it so and name those with --annotator-columns, or import each person's rows with --annotator."
 )
+_LOOKS = WeakKeyDictionary[Source | Sheet, dict[bool, tuple[Sample, TokenColumns]]]()
 
 
 def match(source: Source | Sheet, options: ReadOptions) -> Match:
     for_spans = options.answer_key == "spans"
     names = [name for _, name in column_options(options) if not name.isdecimal()]
-    if not for_spans and (names or _begins_as_items(source)):
+    if (names and not for_spans) or _begins_as_items(source, for_spans):
         return Match.NO
-    sample = take_sample(source, may_have_header=options.header_rows != 0)
+    sample, columns = _first_look(source, options)
     if not (rows := sample.rows) or (names and not sample.titles):
         return Match.NO
-    columns = infer(sample)
     tokens = column_of(rows, columns.token)
     if sum(" " in cell for cell in tokens) * 5 > len(rows):
         return Match.NO
@@ -44,6 +45,8 @@ def match(source: Source | Sheet, options: ReadOptions) -> Match:
         typed = columns.tag.has_brackets or any(is_typed(columns.tag.cell(row)) for row in rows)
         is_titled = any(is_named(title, TOKEN) for title in sample.titles)
         is_table = sample.dialect.delimiter in ",;" and len(sample.sentences) == 1
+        if names_text and not for_spans:
+            return Match.NO
         if is_table or (names_text and not is_titled):
             # Its rows could be items, which happen to be single words.
             fits = (typed or is_titled) if for_spans else (typed and is_titled)
@@ -63,20 +66,34 @@ def match(source: Source | Sheet, options: ReadOptions) -> Match:
     return Match.LIKELY if for_spans and in_sentences and lone_tokens else Match.NO
 
 
+def _first_look(source: Source | Sheet, options: ReadOptions) -> tuple[Sample, TokenColumns]:
+    """Kept, since recognising a file and reading it begin alike."""
+    looks, may_have_header = _LOOKS.setdefault(source, {}), options.header_rows != 0
+    if may_have_header not in looks:
+        sample = take_sample(source, may_have_header=may_have_header)
+        looks[may_have_header] = sample, infer(sample)
+    return looks[may_have_header]
+
+
 def is_token_table(source: Source | Sheet, options: ReadOptions) -> bool:
     """For a file that is known to be a table, and must not be read as an item on each row."""
     return options.answer_key == "spans" and match(source, options) is Match.CERTAIN
 
 
-def _begins_as_items(source: Source | Sheet) -> bool:
+def _begins_as_items(source: Source | Sheet, for_spans: bool) -> bool:
     """Most tables show at once that they are no token files, which saves taking a sample."""
-    cells = source.head[0].cells if isinstance(source, Sheet) else re.split(r"[\s,;]+", source.head[0].text[:10_000])
-    cells = [cell.strip('"').casefold() if not is_tag(cell) else cell for cell in cells if cell]
-    return len(cells) > 1 and "text" in cells and not cells[0].startswith("#") and not any(map(is_tag, cells))
+    if isinstance(source, Sheet):
+        rows = (row.cells for row in source.head)
+    else:
+        rows = (re.split(r'[\t,;"\r\n]+| +(?=\S+\s*$)', line.text[:1000]) for line in source.head)
+    top = [cell.strip() for cell in next(rows, []) if cell]
+    if len(top) < 2 or "text" not in map(str.casefold, top) or top[0].startswith("#") or any(map(is_tag, top)):
+        return False
+    return not for_spans or not (names_both(top) or any(is_tag(cell.strip()) for row in rows for cell in row))
 
 
 def find_columns(source: Source | Sheet, options: ReadOptions) -> tuple[Sample, TokenColumns]:
-    sample = take_sample(source, may_have_header=options.header_rows != 0)
+    sample, columns = _first_look(source, options)
     named = _named_columns(sample, options)
     _refuse_several_annotators(sample)
 
@@ -84,7 +101,8 @@ def find_columns(source: Source | Sheet, options: ReadOptions) -> tuple[Sample, 
         return [at for at, (_, role) in named.items() if role in roles]
 
     token, id = next(iter(having(Role.TEXT)), None), next(iter(having(Role.ID, Role.GROUP)), None)
-    columns = infer(sample, token, having(Role.ANSWER, Role.FINAL, Role.OWN_ANSWER), id)
+    if named:
+        columns = infer(sample, token, having(Role.ANSWER, Role.FINAL, Role.OWN_ANSWER), id)
     for at, (flag, _) in named.items():
         if at >= columns.width:
             raise FormatError(f"{flag} is {at + 1}, but the file's last column is {columns.width}.")

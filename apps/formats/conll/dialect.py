@@ -1,8 +1,10 @@
 """How the lines of a token file divide into cells."""
 
+import csv
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from apps.formats.cells import Dialect, Row, split_rows
@@ -46,9 +48,10 @@ class TokenDialect:
     def _unquoted(self, line: str) -> list[str]:
         if '"' not in line:
             return line.split(self.delimiter)
-        [row] = split_rows([Line(0, line)], Dialect(self.delimiter), Counter())
-        if isinstance(row, Row):
-            return row.cells
+        with suppress(csv.Error):  # where a line break lies outside the quotes
+            [row] = split_rows([Line(0, line)], Dialect(self.delimiter), Counter())
+            if isinstance(row, Row):
+                return row.cells
         cells = line.split(self.delimiter)
         return cells if '"' in cells else [line]  # scripts write a quote that is a token as it is
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 from apps.formats.cells import join_row
@@ -30,7 +31,7 @@ class Sample:
     titles: Sequence[str]  # of each column; none where the header does not fit them
     sentences: Sequence[Rows]  # as blank lines divide them
 
-    @property
+    @cached_property
     def rows(self) -> Rows:
         return [row for sentence in self.sentences for row in sentence]
 

@@ -1,5 +1,6 @@
 """Finding the columns that hold tags, and reading a token's tags from one."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -56,12 +57,14 @@ def find_tag_columns(sample: Sample, table: dict[int, list[str]]) -> list[TagCol
 
 
 def _holds_tags(column: list[str]) -> bool:
-    cells = [attributes.without_attributes(cell) if "=" in cell else cell for cell in column]
-    cells = [cell for cell in cells if cell not in NO_TAG]
-    if sum(map(is_tag, cells)) >= 0.7 * len(cells):
+    cells = Counter[str]()
+    for cell, count in Counter(column).items():
+        if (cell := attributes.without_attributes(cell) if "=" in cell else cell) not in NO_TAG:
+            cells[cell] += count
+    if sum(count for cell, count in cells.items() if is_tag(cell)) >= 0.7 * cells.total():
         return bool(cells)
     # The IO scheme may write bare labels, so the only sign of tags is that many cells are O.
-    return cells.count(OUTSIDE) >= 0.25 * len(cells)
+    return cells[OUTSIDE] >= 0.25 * cells.total()
 
 
 def describe(rows: Rows, at: int, key: str = "") -> TagColumn:
