@@ -183,8 +183,8 @@ class AccountIndex:
         return account
 
     def _find_by_address(self, name: AccountName) -> Account | None:
-        given = self._new_account(name)
-        account = self.directory.by_key.get(canonical(name.key)) or next(iter(self.directory.twins(given)), None)
+        account = self.directory.by_key.get(canonical(name.key))
+        account = account or next(iter(self.directory.twins(self._new_account(name))), None)
         if not account:
             return None
         # The key is the best name that either has: a handle in full, rather than one with an assumed domain.

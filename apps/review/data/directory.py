@@ -68,6 +68,8 @@ class Directory:
             return [account]
         if sure := self._by_other_name.get(key):
             return list(sure)
+        if not (name.domain_is_assumed or self._assumed_by_user):
+            return []
         likely = [self.by_key[each] for each in self.likely_handles(name) if each in self.by_key]
         return likely[:1] or ([] if name.aliases else self._likely_holders(key))
 

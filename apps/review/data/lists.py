@@ -37,7 +37,8 @@ def write_list(
         accounts: set[int] = set()
         completed = index.with_id_and_handle(names)
         for name in map(completed.__getitem__, names):
-            index.find(name)  # which joins an id and a handle that only follows have linked
+            if name.handle:
+                index.find(name)  # which joins an id and a handle that only follows have linked
             meant, digest = meant_by(index.directory, name, group), digests.of_name(project, name.key)
             if not meant and index.erased_at(name):
                 notes[ERASED_ROWS] += 1

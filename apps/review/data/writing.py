@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
 
+from apps.core.db.expressions import among
+from apps.core.db.inserting import insert_like
 from apps.projects.models import Project
 from apps.review.data.accounts import AMBIGUOUS, ERASED_ROWS, AccountIndex
 from apps.review.models import Account, Follow
@@ -45,9 +47,9 @@ def write_follows(*, project: Project, follows: Iterable[FollowRow], notes: Coun
                 elif row.target:
                     pairs.append((account.pk, index.target(targets[row.target])))
             ids = {account.pk for account in accounts.values()}
-            known = Follow.objects.filter(account__in=ids, target__in={target for _, target in pairs})
+            known = Follow.objects.filter(among("account", ids), among("target", {target for _, target in pairs}))
             new = sorted(set(pairs) - set(known.values_list("account", "target")))
-            Follow.objects.bulk_create(Follow(account_id=account, target=target) for account, target in new)
+            insert_like(Follow(), ["account", "target"], new)
             Account.objects.filter(pk__in=ids, follows_known=False).update(follows_known=True, needs_scoring=True)
             mark_for_scoring({account for account, _ in new})
         added += len(new)

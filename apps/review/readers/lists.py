@@ -122,6 +122,6 @@ def _account(line: Line, dialect: Dialect, column: int, *, alone: bool) -> str:
         raise RowError('the line holds more than an account; give one per line, or head their column "account"')
     if len(found.split()) > _MOST_WORDS:
         raise RowError("the line reads as a sentence; a list has one account per line")
-    if _NOBODY.fullmatch(found) and not in_address(found):
+    if "/" in found and _NOBODY.fullmatch(found) and not in_address(found):
         raise RowError("the address names no account; give the handle, or the address of the profile")
     return found

@@ -60,6 +60,8 @@ def post(status: dict[str, Any]) -> PostRow | LeftOut:
 
 
 def _with_attached(status: dict[str, Any], in_text: tuple[Context, ...]) -> tuple[Context, ...]:
+    if not (in_text or any(map(status.get, ("quote", "pleroma", "card", "poll")))):
+        return ()
     quoted = [replace(each, at=None) for each in in_text if each.url]  # by a line such as "RE: https://…"
     if quote := status.get("quote") or value_at(status, "pleroma", "quote"):
         quoted = [_quoted(quote, quoted[0].url if quoted else "")]

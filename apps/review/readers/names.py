@@ -44,15 +44,17 @@ def in_address(address: str) -> str:
 
 def canonical(spelling: str) -> str:
     """One spelling for all spellings of a name. It cannot link an id to a handle: only imported files can."""
+    if spelling.isascii() and "/" not in spelling and ":" not in spelling:  # nearly always, and far cheaper
+        return spelling.strip().lstrip("@").lower()
     spelling = INVISIBLE.sub("", spelling).strip().replace("＠", "@")
     return fold(in_address(spelling) or spelling)
 
 
 def as_written(spelling: str) -> AccountName:
     """The address of a Mastodon profile has its server's web domain, which need not be that of its handle."""
-    name = in_address(spelling)
-    is_assumed = "@" in name and name.lower() not in unquote(spelling).lower()
-    return AccountName(name or spelling, domain_is_assumed=is_assumed)
+    if not (name := in_address(spelling)):
+        return AccountName(spelling)
+    return AccountName(name, domain_is_assumed="@" in name and name.lower() not in unquote(spelling).lower())
 
 
 def on_domains_above(name: str) -> list[str]:

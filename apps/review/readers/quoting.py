@@ -1,7 +1,7 @@
 """Separating an author's own words from what they quote or strike out."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -15,8 +15,10 @@ _TYPED_QUOTE = re.compile(r"> ")  # without the space it is as often a face or a
 _STRUCK = re.compile(r"~~(?=\S)((?:(?!~~).)+)(?<=\S)~~")
 
 
-def split(pieces: Iterable[Piece]) -> tuple[str, tuple[Context, ...]]:
+def split(pieces: Sequence[Piece]) -> tuple[str, tuple[Context, ...]]:
     """The own words joined up, and the rest with the places where it stood."""
+    if len(pieces) == 1 and isinstance(pieces[0], str):
+        return pieces[0].strip(), ()
     kept: list[str] = []
     context: list[Context] = []
     length, gap, unplaced = 0, "", 0

@@ -28,8 +28,8 @@ class _Parser(HTMLParser):
         if tag == "br":
             self._text += "\n"
         elif tag == "a":
-            self._link = len(self._text), rows.link(dict(attrs).get("href"))
-        elif "quote-inline" in (dict(attrs).get("class") or ""):
+            self._link = len(self._text), dict(attrs).get("href") or ""
+        elif attrs and "quote-inline" in (dict(attrs).get("class") or ""):
             self._break("\n")
         self._break(_GAPS.get(tag))
         if tag in _SET_APART and not self._apart:
@@ -40,7 +40,7 @@ class _Parser(HTMLParser):
     def handle_endtag(self, tag: str) -> None:
         if tag == "a" and self._link:
             (start, address), self._link = self._link, None
-            if address and quoting.looks_like_link(shown := self._text[start:]) and not _is_whole(shown):
+            if not _is_whole(shown := self._text[start:]) and quoting.looks_like_link(shown) and rows.link(address):
                 self._text = self._text[:start] + address
         self._depth -= tag == self._apart
         if self._apart and not self._depth:
@@ -55,7 +55,9 @@ class _Parser(HTMLParser):
             self._text = self._text.rstrip("\n") + gap
 
     def end_piece(self) -> None:
-        if not self._apart:
+        if not self._apart and "> " not in self._text and not _QUOTE_LINE.search(self._text):
+            self.pieces.append(self._text)
+        elif not self._apart:
             for at, part in enumerate(_QUOTE_LINE.split(self._text)):
                 self.pieces += [Context(ContextKind.QUOTE, url=part)] if at % 2 else quoting.quoted_lines(part)
         else:
