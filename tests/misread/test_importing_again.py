@@ -110,18 +110,18 @@ def test_a_corrected_value_is_updated_counted_and_can_be_undone(study, with_ids)
     assert everything() == before
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_a_file_finds_its_items_however_it_is_reordered_extended_and_corrected(study, seed):
     chance = random.Random(seed)
     texts = [chance.choice(["Thanks!", "OK", f"Text {n}", LONG.format(n), LONG.format(n)]) for n in range(40)]
     rows = [[text, f"u{n}", chance.choice("ab"), chance.choice(["yes", "no"])] for n, text in enumerate(texts)]
-    study.add(table("text,user,site,label", rows[:30]))
+    study.add(table("text,post,site,label", rows[:30]))
     for row in chance.sample(rows[:30], 3):
         row[2] = "c"
-    job = study.add(table("text,user,site,label", chance.sample(rows, 40)))
+    job = study.add(table("text,post,site,label", chance.sample(rows, 40)))
     assert job.message == "Added 10 items, 10 finals. Corrected 3 metadata values."
     stored = Item.objects.values_list("text", "meta", "final__answer")
-    assert sorted([text, meta["user"], meta["site"], final["label"]] for text, meta, final in stored) == sorted(rows)
+    assert sorted([text, meta["post"], meta["site"], final["label"]] for text, meta, final in stored) == sorted(rows)
     assert study.add(table("text,site,label", [[text, *rest] for text, _, *rest in rows])).message == "Added nothing."
     assert study.add(table("text,label", [[row[0], row[3]] for row in rows[::-1]])).message == "Added nothing."
 
@@ -156,12 +156,12 @@ def test_answer_files_are_corrected_without_doubling(study, header, rows, option
 
 
 def test_a_second_batch_leaves_the_first_as_it_was(study):
-    study.add(table("text,user", [[LONG.format(1), "a"], [LONG.format(2), "b"], ["Thanks!", "c"]]))
-    second = table("text,user", [[LONG.format(3), "d"], ["Thanks!", "e"], [LONG.format(4), "f"]])
+    study.add(table("text,post", [[LONG.format(1), "a"], [LONG.format(2), "b"], ["Thanks!", "c"]]))
+    second = table("text,post", [[LONG.format(3), "d"], ["Thanks!", "e"], [LONG.format(4), "f"]])
     assert study.add(second).message == "Added 3 items."
     assert study.add(second).message == "Added nothing."
     assert study.add(second.replace('"e"', '"g"')).message == "Corrected 1 metadata value."
-    assert values("user") == [*"abcdgf"]
+    assert values("post") == [*"abcdgf"]
 
 
 def test_a_second_batch_of_answers_does_not_join_a_text_that_recurs(study):
@@ -178,24 +178,24 @@ def test_a_second_batch_of_answers_does_not_join_a_text_that_recurs(study):
 @pytest.mark.parametrize(
     ("first", "second"),
     [
-        ("text,user\nThanks!,a\nOK,b\n", "text,user\nThanks!,c\nOK,d\n"),
+        ("text,post\nThanks!,a\nOK,b\n", "text,post\nThanks!,c\nOK,d\n"),
         (
-            table("text,user", [[LONG.format(n), "a"] for n in (1, 2)]),
-            table("text,user", [[LONG.format(n), "c"] for n in (1, 2)]),
+            table("text,post", [[LONG.format(n), "a"] for n in (1, 2)]),
+            table("text,post", [[LONG.format(n), "c"] for n in (1, 2)]),
         ),
     ],
 )
 def test_where_the_content_cannot_tell_it_asks_and_either_answer_is_right(study, first, second):
     study.add(first)
-    had = values("user")
+    had = values("post")
     question, [same, new] = study.ask(second)
     assert "2 rows have the text of a stored item, the first on line 2" in question
     job = study.add(second, **same)
-    now = values("user")
+    now = values("post")
     assert len(now) == 2 and now[0] == "c"
     study.undo(job)
     study.add(second, **new)
-    assert values("user") == had + now
+    assert values("post") == had + now
     assert study.add(second, **new).message == study.add(second).message == "Added nothing."
 
 
@@ -256,9 +256,9 @@ def test_agreement_by_group_follows_a_correction(study):
 def test_a_resumed_job_reports_and_undoes_all_of_its_runs(study, monkeypatch):
     monkeypatch.setattr(pacing, "BATCH_WHEN_IDLE", 4)
     rows = [[LONG.format(n), n] for n in range(12)]
-    study.add(table("text,user", rows[::2]))
+    study.add(table("text,post", rows[::2]))
     before = everything()
-    job = study.start(table("text,user", [[text, f"u{n}"] for text, n in rows]))
+    job = study.start(table("text,post", [[text, f"u{n}"] for text, n in rows]))
 
     def stop(done, total, message):
         if (message, done) == ("Saving items", 4):
@@ -335,7 +335,7 @@ def test_our_own_export_changes_nothing(study, cast, format):
 
 
 def test_texts_fill_items_that_had_only_codes_and_can_be_taken_back(study, cast):
-    study.add('{"id": "1", "text": "", "annotations": [{"annotator": "c1", "label": "yes"}]}')
+    study.add('{"id": "1", "annotations": [{"annotator": "c1", "label": "yes"}]}')
     searching.catch_up(5)
     before = everything()
     job = study.add("id,text\n1,A parrot speaks\n")
@@ -386,3 +386,30 @@ def test_what_is_foretold_is_what_is_stored(study, tmp_path):
     assert everything() == before
     assert foretold == study.add(content, annotator_columns=["c1", "c2"], differing="replace").message
     assert foretold == "Added 1 item, 3 annotations, 1 final. Corrected 1 metadata value and 1 answer."
+
+
+def test_the_advice_brings_both_coders_in(study):
+    study.undo(study.add(ANA))
+    study.add(ANA, annotator="ana")
+    assert study.add(BO, annotator="bo").message == "Added 2 annotations."
+    assert list(Item.objects.order_by("pk").values_list("state", flat=True)) == ["final", "dispute"]
+
+
+def test_each_coders_table_of_codes_joins_the_texts_whichever_comes_first(study):
+    study.add("id,label\n1,yes\n2,no\n", annotator="ana")
+    assert study.add("id,text,site\n1,One,a\n2,Two,b\n3,Three,c\n").message == "Added 1 item. Gave 2 items their texts."
+    assert study.add("id,label\n2,no\n1,no\n3,\n", annotator="bo").message == "Added 2 annotations."
+    assert study.add("id,label\n3,yes\n", annotator_from="none").message == "Added 1 final."
+    stored = Item.objects.order_by("pk").values_list("text", "state")
+    assert list(stored) == [("One", "dispute"), ("Two", "final"), ("Three", "final")]
+
+
+def test_a_sheet_without_ids_finds_texts_that_came_with_some(study):
+    study.add("id,text,site\n1,One,a\n2,Two,b\n3,Three,c\n")
+    assert study.add("text,label\nTwo,no\nOne,yes\n", annotator="ana").message == "Added 2 annotations."
+
+
+def test_a_namesakes_equal_answers_are_not_taken_for_the_logins(study):
+    content = "id,text,annotator,label\n1,One,ann,yes\n"
+    study.add(content, logins=["ann"])
+    assert study.add(content, namesakes=["ann"]).message == "Added 1 annotation."

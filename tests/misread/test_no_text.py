@@ -14,10 +14,16 @@ from apps.core.errors import Refused
 from apps.corpus.models import Item
 from apps.corpus.queries import state_counts
 from apps.exchange import exporting
+from apps.exchange.importing.options import ImportOptions
+from apps.exchange.services import import_file
 from apps.jobs.running import JobRefused
 from apps.quality.calibration.queries import untouched
 from apps.quality.serving import gold
+from apps.releases.models import Release
+from apps.releases.options import ReleaseOptions
+from apps.releases.services import start_release
 from apps.taggers import queries as taggers
+from tests.apps.exchange.test_undoing import finished
 
 
 def coded(key, **answers):
@@ -38,7 +44,7 @@ def states(project):
 def exported(cast, project, format):
     notes = Counter()
     parts = exporting.export(actor=cast.manager, project=project, format=format, finals_only=False, notes=notes)
-    return b"".join(parts).decode(), notes
+    return b"".join(parts), notes
 
 
 @pytest.fixture
@@ -87,12 +93,23 @@ def test_a_release_counts_them_as_left_out(cast, project):
     cast.load(project, [{"text": f"Text {n}", "label": "yes"} for n in range(3)])
     page = cast.client(cast.manager).get(reverse("releases-new", args=["study"])).text
     assert "It will hold 3 final items. Left out: 3 items without a text." in page
+    finished(start_release(actor=cast.manager, project=project, options=ReleaseOptions(name="v1"), send=False))
+    assert Release.objects.get().manifest["left_out"]["no_text"] == 3
+    assert "holds 3 finals.</span>" in cast.client(cast.manager).get(reverse("overview", args=["study"])).text
 
 
-@pytest.mark.parametrize("format", ["jsonl"])
-def test_an_export_brings_them_back(cast, project, format):
-    other = cast.project(slug="other")
-    cast.load(other, exported(cast, project, format)[0])
+@pytest.mark.parametrize("format", ["jsonl", "csv", "xlsx", "parquet"])
+def test_an_export_brings_them_back(cast, project, format, tmp_path):
+    other, path = cast.project(slug="other"), tmp_path / "export"
+    path.write_bytes(exported(cast, project, format)[0])
+    import_file(
+        actor=cast.manager,
+        project=other,
+        path=path,
+        options=ImportOptions(),
+        find_names=None,
+        progress=lambda *step: None,
+    )
     assert states(other) == states(project)
     assert exported(cast, other, "jsonl")[0] == exported(cast, project, "jsonl")[0]
 

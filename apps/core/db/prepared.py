@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any, Generic, TypeVar
 
-from django.db import connection
+from django.db import connection, connections
 from django.db.models import Model, QuerySet
 from django.db.models.query import ModelIterable, ValuesListIterable
 
@@ -112,3 +112,15 @@ def write(row: Model, *names: str) -> None:
             changes = ", ".join(f"{column} = %s" for column in columns)
             cursor.execute(f"UPDATE {quoted(meta.db_table)} SET {changes} WHERE {key} = %s", [*values, row.pk])
     row._state.adding, row._state.db = False, connection.alias
+
+
+def write_each(rows: Sequence[Model], name: str) -> None:
+    """A quicker `bulk_update` of one field, whose values differ from row to row."""
+    if not rows:
+        return
+    meta, database = rows[0]._meta, connections["default"]
+    field: Any = meta.get_field(name)
+    table, column, key = (database.ops.quote_name(str(each)) for each in (meta.db_table, field.column, meta.pk.column))
+    values = [(field.get_db_prep_save(getattr(row, field.attname), database), row.pk) for row in rows]
+    with database.cursor() as cursor:
+        cursor.executemany(f"UPDATE {table} SET {column} = %s WHERE {key} = %s", values)

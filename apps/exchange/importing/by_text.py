@@ -14,6 +14,9 @@ from itertools import count, groupby
 from operator import itemgetter
 from typing import Any
 
+from django.db.models import Value
+
+from apps.agreement.table import as_text, decoded
 from apps.annotation.models import Annotation
 from apps.core.db.expressions import among
 from apps.core.wording import counted
@@ -47,11 +50,13 @@ CREATE TABLE found (number INTEGER PRIMARY KEY, key TEXT, free TEXT, stored TEXT
 def stored_answers(items: Sequence[int]) -> dict[int, dict[str, Answer]]:
     """By item, in the shape of `answers_in`."""
     answers = defaultdict[int, dict[str, Answer]](dict)
-    rows = Annotation.objects.filter(among("item", items), is_current=True)
-    for item, name, answer in rows.values_list("item", "annotator__username", "answer"):
+    annotations = Annotation.objects.filter(among("item", items), is_current=True)
+    rows = [
+        *annotations.values_list("item", "annotator__username", as_text("answer")),
+        *Final.objects.filter(among("item", items)).values_list("item", Value(FINAL), as_text("answer")),
+    ]
+    for (item, name, _), answer in zip(rows, decoded([row[-1] for row in rows]), strict=True):
         answers[item][name] = answer
-    for item, answer in Final.objects.filter(among("item", items)).values_list("item", "answer"):
-        answers[item][FINAL] = answer
     return answers
 
 

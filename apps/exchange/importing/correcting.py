@@ -8,7 +8,7 @@ from apps.annotation.models import Annotation
 from apps.core.db import searching
 from apps.core.db.expressions import among
 from apps.core.db.inserting import insert_like
-from apps.core.db.prepared import write
+from apps.core.db.prepared import write, write_each
 from apps.corpus.models import Final
 from apps.exchange.importing.attaching import time_of
 from apps.exchange.importing.comparing import Update
@@ -16,10 +16,10 @@ from apps.projects.models import Project
 
 
 def correct(project: Project, updates: Sequence[Update], users: dict[str, int]) -> None:
-    for update in updates:
-        if keys := [*update.gained, *update.corrected]:
-            update.item.meta = update.item.meta | {key: update.record.meta[key] for key in keys}
-            write(update.item, "meta")
+    with_meta = [update for update in updates if update.gained or update.corrected]
+    for update in with_meta:
+        update.item.meta |= {key: update.record.meta[key] for key in (*update.gained, *update.corrected)}
+    write_each([update.item for update in with_meta], "meta")
     if filled := [update for update in updates if update.gives_text]:
         _give_texts(filled)
     if replacing := [update for update in updates if update.replaced]:

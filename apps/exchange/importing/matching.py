@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from enum import Enum, auto
 from itertools import islice
+from typing import Any
 
 from django.db.models import Q
 
+from apps.agreement.table import as_text, decoded
 from apps.archiving.scrubbing import ERASED
 from apps.core.db.expressions import among
 from apps.corpus.models import Item
@@ -14,13 +17,21 @@ from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.pairing import answers_in, differs
 from apps.exchange.importing.spool import ROWS_PER_REPORT, Spool
 from apps.exchange.withholding import withheld_ids
-from apps.formats.records import BadRow, Record
+from apps.formats.records import Answer, BadRow, Record
 from apps.jobs.running import Progress
 from apps.jobs.tally import Tally
 from apps.projects.models import Project
 
 KNOWN = "items that were there already"
 WITHOUT_TEXT = "items with no text, whose ids are new to the project"
+
+
+class Overlap(Enum):
+    """Of a file with the project. It spares an import the passes that would find nothing."""
+
+    NO_ANSWERS = auto()  # no stored item is given one
+    ANSWERS = auto()  # which may differ from those stored
+    WHOLE = auto()  # all that the file says is stored, under the same names
 
 
 class StoredItems:
@@ -30,22 +41,26 @@ class StoredItems:
         self._project, self._options, self._tally = project, options, tally
         self._items = Item.objects.filter(project=project)
         self._is_empty = not self._items.exists()
-        self._lacks_texts = self._lacks_ids = self._has_ids = False
+        self._lacks_texts = self._lacks_ids = self._has_ids = self._has_answers = False
 
     def with_texts(self, rows: Iterable[Record | BadRow]) -> Iterator[Record | BadRow]:
         """A row of codes takes the text of the item that has its id, so that its spans can be checked."""
         rows = iter(rows)
         while chunk := list(islice(rows, ROWS_PER_REPORT)):
-            records = [row for row in chunk if isinstance(row, Record)]
-            given = sum(record.id is not None for record in records)
-            self._has_ids, self._lacks_ids = self._has_ids or given > 0, self._lacks_ids or given < len(records)
-            if codes := [record for record in records if not record.text]:
-                self._lacks_texts = True
+            codes = [row for row in chunk if isinstance(row, Record) and not row.text]
+            self._lacks_texts = self._lacks_texts or bool(codes)
+            if not self._is_empty:
+                self._note([row for row in chunk if isinstance(row, Record)])
                 self._give_texts(codes)
             yield from chunk
 
+    def _note(self, records: list[Record]) -> None:
+        given = sum(record.id is not None for record in records)
+        self._has_ids, self._lacks_ids = self._has_ids or given > 0, self._lacks_ids or given < len(records)
+        self._has_answers = self._has_answers or not all(record.is_bare for record in records)
+
     def _give_texts(self, records: list[Record]) -> None:
-        if self._is_empty:
+        if not records:
             return
         found = self._items.filter(among("key", [record.id for record in records])).defer("meta")
         stored = {item.key: item for item in found}
@@ -58,34 +73,36 @@ class StoredItems:
             elif item.pk not in withheld:
                 record.text, record.mention = item.text, record.mention or item.mention
 
-    def match(self, spool: Spool, progress: Progress) -> None:
+    def match(self, spool: Spool, progress: Progress) -> Overlap:
         """Afterwards a record has its item's id, or else one that no item has. Raises a Doubt where that is unclear."""
-        known = 0
-        if self._lacks_ids and not self._is_empty:
-            is_stored = self._is_stored_as_it_is(spool, progress)
-            known = len(spool) if is_stored else self._find_by_text(spool, progress, has_ids=False)
-        if self._lacks_texts or (self._has_ids and not self._is_empty):
+        if not self._is_empty and self._is_stored(spool, progress):
+            self._tally.notes[KNOWN] = len(spool)
+            return Overlap.WHOLE
+        known = self._find_by_text(spool, progress, has_ids=False) if self._lacks_ids else 0
+        if self._lacks_texts or self._has_ids:
             known = self._check_ids(spool, progress)
-            if not (known or self._lacks_ids or self._is_empty) and self._came_without_ids():
+            if self._has_ids and not (known or self._lacks_ids) and self._came_without_ids():
                 known = self._find_by_text(spool, progress, has_ids=True)
         self._tally.notes[KNOWN] = known
+        return Overlap.ANSWERS if known and self._has_answers else Overlap.NO_ANSWERS
 
-    def _is_stored_as_it_is(self, spool: Spool, progress: Progress) -> bool:
-        """The fast path: the same file derives the same ids, and its items say nothing else than it does."""
+    def _is_stored(self, spool: Spool, progress: Progress) -> bool:
+        """The fast path for the same file again, which derives the same ids. It stops at the first difference."""
         done, total = 0, len(spool)
         for records in spool.chunks():
             progress(done, total, "Checking ids")
             done += len(records)
             rows = self._items.filter(among("key", [record.id or "" for record in records]))
-            stored = {key: (pk, meta) for key, pk, meta in rows.values_list("key", "pk", "meta")}
-            if len(stored) < len(records):
+            found = list(rows.values_list("key", "pk", "text", "mention_start", "mention_end", as_text("meta")))
+            if len(found) < len(records):
                 return False
-            answers = stored_answers([stored[each.id or ""][0] for each in records if not each.is_bare])
-            for record in records:
-                pk, meta = stored[record.id or ""]
-                if meta != record.meta and any(differs(meta.get(key), value) for key, value in record.meta.items()):
+            answers = stored_answers([row[1] for row in found]) if self._has_answers else {}
+            given = {record.id: record for record in records}
+            for (key, pk, text, start, end, _), meta in zip(found, decoded([row[-1] for row in found]), strict=True):
+                record = given[key]
+                if (text, end and (start, end)) != (record.text, record.mention):
                     return False
-                if pk in answers and any(answers[pk].get(by, it) != it for by, it in answers_in(record).items()):
+                if not _says_nothing_new(record, meta, answers.get(pk, {})):
                     return False
         return True
 
@@ -131,6 +148,14 @@ class StoredItems:
         if record.mention or self._project.question.kind.marks_text:
             return f"{lacks} Offsets need a text, so import the texts first."
         return "" if record.annotations else f"{lacks} Import the texts first, or say whose answers these are."
+
+
+def _says_nothing_new(record: Record, meta: dict[str, Any], answers: dict[str, Answer]) -> bool:
+    if meta != record.meta and any(key not in meta or differs(meta[key], it) for key, it in record.meta.items()):
+        return False
+    if record.prediction or record.comments or record.adjudication:
+        return False
+    return all(answers.get(name) == answer for name, answer in answers_in(record).items())
 
 
 def _misfit(record: Record, text: str, mention: tuple[int, int] | None) -> str:

@@ -13,7 +13,7 @@ from apps.exchange.importing import ordering
 from apps.exchange.importing.clashes import Propose
 from apps.exchange.importing.joining import Joiner
 from apps.exchange.importing.losses import Losses
-from apps.exchange.importing.matching import StoredItems
+from apps.exchange.importing.matching import Overlap, StoredItems
 from apps.exchange.importing.mentions import FindNames, MentionFinder
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.spellings import FileLabels, UnknownLabel
@@ -38,6 +38,7 @@ class Reading(Tally):
     order: list[str] = field(default_factory=list)  # of an ordinal scale's labels, if one was given
     traits: dict[str, Traits] = field(default_factory=dict)  # by the rater's name in the file
     labels_before: set[int] = field(default_factory=set)
+    overlap: Overlap = Overlap.NO_ANSWERS
 
 
 def answered_parts(record: Record) -> list[Annotation | Final | Prediction]:
@@ -77,7 +78,7 @@ def read_rows(
         tally.notes["mentions left out, sharing a text with another"] = spool.keep_single_mentions()
     if options.sample:
         tally.notes["items left out of the sample"] = spool.keep_sample(options.sample, options.seed)
-    stored.match(spool, progress)
+    tally.overlap = stored.match(spool, progress)
     tally.order = ordering.settled_order(labels, _labels_used(spool, question.kind), options.order)
     tally.why_not_skip = tally.why_not_skip or losses.of_skipping(tally)
     return tally

@@ -5,14 +5,14 @@ from itertools import chain, islice
 from apps.exchange.importing import writing
 from apps.exchange.importing.annotators import Annotators
 from apps.exchange.importing.changes import Changes, changes_of, comparer_for
-from apps.exchange.importing.matching import KNOWN
+from apps.exchange.importing.matching import KNOWN, Overlap
 from apps.exchange.importing.options import ImportOptions
+from apps.exchange.importing.reading import Reading
 from apps.exchange.importing.spool import Spool
 from apps.exchange.importing.undo_log import changed_before
 from apps.exchange.models import SUMS, ImportedChunk
 from apps.jobs.pacing import Pace
 from apps.jobs.running import JobRefused, Progress, Run
-from apps.jobs.tally import Tally
 from apps.people.models import User
 from apps.projects.models import Project
 
@@ -23,14 +23,18 @@ def save_spool(
     project: Project,
     spool: Spool,
     options: ImportOptions,
-    tally: Tally,
+    tally: Reading,
     annotators: Annotators,
     progress: Progress,
     run: Run | None,
 ) -> Changes:
     """Returns what was stored, which the tally then counts too. If there is a doubt, it refuses before it writes."""
     job = run.job if run else None
-    planned = changes_of(project, spool, annotators, options, progress) if tally.notes[KNOWN] else None
+    planned = None
+    if tally.overlap is Overlap.WHOLE and all(name == user for name, user in annotators.usernames.items()):
+        planned = Changes()
+    elif tally.overlap is not Overlap.NO_ANSWERS:
+        planned = changes_of(project, spool, annotators, options, progress)
     if planned and planned.doubt:
         raise JobRefused.of_file(planned.doubt) from planned.doubt
     # A resumed job meets the items of its earlier runs. They count as added, not as already there.

@@ -9,7 +9,7 @@ from apps.annotation.models import Annotation, Lease
 from apps.archiving.scrubbing import ERASED
 from apps.core.db import searching
 from apps.core.db.expressions import among
-from apps.core.db.prepared import write
+from apps.core.db.prepared import write_each
 from apps.corpus.models import Final, Item
 from apps.exchange.id_ranges import ids_in
 from apps.exchange.models import FormerValues, ImportedChunk
@@ -23,7 +23,7 @@ def restore_values(chunk: ImportedChunk, items: list[Item]) -> Counter[str]:
     """Metadata, finals and gold marks. The caller's `standing.refresh` saves the marks."""
     given = {key: set(ids_in(ranges)) for key, ranges in chunk.given_meta.items()}
     former = {each.item_id: each for each in FormerValues.objects.filter(chunk=chunk)}
-    counts = Counter[str]()
+    counts, changed = Counter[str](), []
     for item in items:
         meta = {key: value for key, value in item.meta.items() if item.pk not in given.get(key, ())}
         counts["values_removed"] += len(item.meta) - len(meta)
@@ -36,7 +36,8 @@ def restore_values(chunk: ImportedChunk, items: list[Item]) -> Counter[str]:
             counts["answers_restored"] += Final.objects.filter(pk=item.pk).update(**final)
         if meta != item.meta:
             item.meta = meta
-            write(item, "meta")
+            changed.append(item)
+    write_each(changed, "meta")
     return counts
 
 
