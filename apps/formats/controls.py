@@ -28,6 +28,7 @@ CONTROLS = {
     "--label-separator": "Label separator",
     "--keep-label": "Labels taken as written",
     "--read-as": "Spellings of a label",
+    "--name-as": "Spellings of a name",
     "--void": "Rows that do not count",
     "--repeats": "Of one person’s two answers",
     "--order": "Order of the scale",

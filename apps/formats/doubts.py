@@ -7,7 +7,13 @@ from typing import Any
 
 from apps.formats.records import FormatError
 
-_REPEATED_FLAGS = {"columns": "--column", "keep_labels": "--keep-label", "void": "--void", "read_as": "--read-as"}
+_REPEATED_FLAGS = {
+    "columns": "--column",
+    "keep_labels": "--keep-label",
+    "void": "--void",
+    "read_as": "--read-as",
+    "name_as": "--name-as",
+}
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,9 @@ def add_reading_flags(parser: Any) -> None:
     parser.add_argument(
         "--read-as", action="append", metavar="SPELLING=LABEL", help="repeatable; take a spelling for that label"
     )
+    parser.add_argument(
+        "--name-as", action="append", metavar="SPELLING=NAME", help="repeatable; take a spelling for that annotator"
+    )
     parser.add_argument("--order", metavar="A,B,C", help="an ordinal scale's labels, the lowest first")
     parser.add_argument("--skip-bad", action="store_true", help="take the good rows, and list the others")
 

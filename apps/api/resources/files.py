@@ -43,6 +43,7 @@ class ImportSerializer(MappingSerializer, UploadSerializer):
     tag_names = NamesField("What numbered tags stand for")
     repeats = serializers.ChoiceField(REPEATS, required=False, help_text="Which of one person's two answers stands")
     read_as = serializers.ListField(child=serializers.CharField(), required=False, help_text="Each is SPELLING=LABEL")
+    name_as = serializers.ListField(child=serializers.CharField(), required=False, help_text="Each is SPELLING=NAME")
     order = serializers.CharField(required=False, help_text="An ordinal scale's labels with commas, the lowest first")
     new_mapping = serializers.BooleanField(required=False, help_text="Do not read it as an earlier file was read")
     known_texts = serializers.ChoiceField(KNOWN_TEXTS, required=False, help_text="The items of rows with a stored text")

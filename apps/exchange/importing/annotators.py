@@ -24,12 +24,11 @@ def namesake_of(name: str) -> str:
 class Annotators:
     usernames: dict[str, str] = field(default_factory=dict)  # by name in the file; any other name is a placeholder's
     in_doubt: list[str] = field(default_factory=list)  # names that match a login, and may be someone else's
-    _imported: set[str] = field(default_factory=set)
+    in_file: set[str] = field(default_factory=set)
 
     def ids(self, wanted: Iterable[str]) -> dict[str, int]:
         """User ids by name in the file. Call inside the transaction that writes their work."""
         usernames = {name: self.usernames.get(name, name) for name in wanted}
-        self._imported.update(usernames)
         found = names.users_named(usernames.values())
         return {name: found[username] for name, username in usernames.items()}
 
@@ -42,7 +41,7 @@ class Annotators:
 
     def remarks(self) -> list[str]:
         spellings = defaultdict(list)
-        for name in sorted(self._imported):
+        for name in sorted(self.in_file):
             spellings[name.casefold()].append(f"“{name}”")
         case_clashes = [
             f"{' and '.join(each)} differ only in case, and count as different annotators. If they are one person, "
@@ -50,7 +49,7 @@ class Annotators:
             for each in spellings.values()
             if len(each) > 1
         ]
-        return [*case_clashes, *(self.remark(name) for name in sorted(self._imported & self.usernames.keys()))]
+        return [*case_clashes, *(self.remark(name) for name in sorted(self.usernames))]
 
     def refuse_doubts(self, options: ImportOptions) -> None:
         if not self.in_doubt:
@@ -71,7 +70,7 @@ class Annotators:
 
 
 def identify(actor: User, project: Project, spool: Spool, options: ImportOptions) -> Annotators:
-    result = Annotators()
+    result = Annotators(in_file=spool.names)
     if not spool.names:
         return result
     logins = spool.names.intersection(User.objects.filter(kind=User.Kind.PERSON).values_list("username", flat=True))

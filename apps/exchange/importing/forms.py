@@ -24,7 +24,7 @@ _MAIN_FIELDS = (
 )
 _ANSWER_FIELDS = (
     *("missing", "label_separator", "keep_labels", "read_as", "void"),
-    *("annotator_from", "annotator", "repeats", "differing", "ignore_answers"),
+    *("annotator_from", "annotator", "name_as", "repeats", "differing", "ignore_answers"),
 )
 _ADDRESS_FIELDS = ("mentions", "person_column", "single_mention")
 _MENTION_ROLES = (Role.MENTION, Role.MENTION_START, Role.MENTION_END)
@@ -112,6 +112,7 @@ class ImportForm(MappingForm):
         "Whose work each file or sheet is", name="Whom it is named after", none="Its name does not say"
     )
     annotator = _typed("Whose work the file is", "A name, if it holds one person’s answers.")
+    name_as = ListField(lines=True, label="Spellings of a name", help_text="One to a line, such as Ana=ana.")
     repeats = _choice("Of one person’s two answers", "Ask", first="The first stands", last="The last stands")
     known_texts = _choice("Texts that the project has", "Ask", same="Are the same items", new="Are new items")
     differing = _choice("Stored answers that differ", "Ask", keep="Stay", replace="Are replaced")

@@ -39,6 +39,7 @@ class ImportOptions(Mapping):
     empty_is_answer: bool = False
     repeats: str | None = None  # which answer stands, where one person answered an item twice
     read_as: list[str] = field(default_factory=list)  # SPELLING=LABEL
+    name_as: list[str] = field(default_factory=list)  # SPELLING=NAME, of an annotator
     order: str | None = None  # an ordinal scale's labels with commas, the lowest first
     known_texts: str | None = None  # whether rows with a stored item's text, but not its id, are that item
     differing: str | None = None  # what becomes of imported answers, where the file's differ

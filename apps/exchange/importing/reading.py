@@ -9,7 +9,7 @@ from itertools import islice
 from apps.annotation.traits import Traits, is_trait
 from apps.core.errors import Refused
 from apps.corpus.models import Item
-from apps.exchange.importing import ordering
+from apps.exchange.importing import name_twins, ordering
 from apps.exchange.importing.clashes import Propose
 from apps.exchange.importing.joining import Joiner
 from apps.exchange.importing.losses import Losses
@@ -18,6 +18,7 @@ from apps.exchange.importing.mentions import FindNames, MentionFinder
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.spellings import FileLabels, UnknownLabel
 from apps.exchange.importing.spool import ROWS_PER_REPORT, Spool
+from apps.formats.mapping.choices import Role
 from apps.formats.records import Annotation, BadRow, Final, Prediction, Record
 from apps.jobs.running import Progress
 from apps.jobs.tally import Tally
@@ -63,7 +64,9 @@ def read_rows(
         ordering.require_ordinal(question)
     tally = Reading(labels_before={label.pk for label in question.label_list})
     labels, losses, stored = FileLabels(question, options), Losses(), StoredItems(project, options, tally)
-    records = _checked(stored.with_texts(rows(tally.notes)), spool, labels, options, tally, losses, progress)
+    names = name_twins.given_names(options)
+    read = name_twins.renamed(rows(tally.notes), names) if names else rows(tally.notes)
+    records = _checked(stored.with_texts(read), spool, labels, options, tally, losses, progress)
     if project.task == Task.ADDRESS:
         in_file = any(isinstance(row, Record) and row.mention for row in rows(Counter()))
         records = MentionFinder(project, options, find_names, tally, in_file=in_file).expand(records)
@@ -71,6 +74,9 @@ def read_rows(
         _use_fallback_ids(chunk, project, tally)
         spool.add(chunk)
     tally.notes[FURTHER_ITEMS] = spool.further_items
+    twins = name_twins.find_twins(project, spool.names, losses.answers, names)
+    if twins and (spool.has_raters or _has_a_column_per_coder(propose)):
+        raise name_twins.doubt_about(twins)
     _join(spool, options, tally, losses, progress, propose)
     _settle_labels(spool, labels, options, tally)
     _settle_columns(spool, project, options, tally)
@@ -133,6 +139,12 @@ def _clean_answers(record: Record, labels: FileLabels, losses: Losses) -> str:
             if isinstance(refusal, UnknownLabel) and isinstance(part, Annotation):
                 losses.count_unknown(part.annotator, refusal.spelling)
     return cause
+
+
+def _has_a_column_per_coder(propose: Propose) -> bool:
+    """Names head such columns as someone typed them. In a tool's export, ours too, they are distinct logins."""
+    proposal = propose()
+    return bool(proposal and Role.OWN_ANSWER in proposal.roles.values())
 
 
 def _join(

@@ -29,7 +29,7 @@ class FileLabels(LabelSet):
     def __init__(self, question: Question, options: ImportOptions) -> None:
         super().__init__(question, may_grow=question.project.labels_from_imports)
         self._kept = {self._match_key(name) for name in options.keep_labels}
-        self._read_as = {self._match_key(spelling): label for spelling, label in map(_pair, options.read_as)}
+        self._read_as = {self._match_key(spelling): label for spelling, label in map(pair, options.read_as)}
         stored = question.current_names | {name: name for name in reversed(question.label_names)}
         self._twins = {sure_key(spelling): label for spelling, label in stored.items()}
         self._labels: dict[str, str] = {}  # by spelling
@@ -86,7 +86,7 @@ class FileLabels(LabelSet):
             if self._match_key(spelling) != self._match_key(label)
             and (self._match_key(spelling) not in self._former or self._meant(spelling) != spelling)
         }
-        return [f"Spellings read as another label: {_listed(list(pairs.values()))}."] if pairs else []
+        return [f"Spellings read as another label: {listed(list(pairs.values()))}."] if pairs else []
 
     def refuse_near_twins(self, *, skip_bad: bool) -> None:
         uses = Counter[str]()
@@ -109,7 +109,7 @@ class FileLabels(LabelSet):
         else:
             question += f" If they are not, first add “{name}” under Settings › Labels."
         if others:
-            question += f" Also alike: {_listed([f'“{one}” and “{other}”' for one, other in others])}."
+            question += f" Also alike: {listed([f'“{one}” and “{other}”' for one, other in others])}."
         if 0 < len(others) <= _MOST_NAMED:
             choices.append(Choice("Each of these pairs is one label", {"read_as": list(map("=".join, found.items()))}))
         if others and self.may_grow:
@@ -150,15 +150,15 @@ class FileLabels(LabelSet):
                 yield name.strip(), near[0]
 
 
-def _pair(given: str) -> tuple[str, str]:
+def pair(given: str) -> tuple[str, str]:
     # Twins may hold an = themselves, as <=5 does. The middle one then parts them.
     marks = [at for at, character in enumerate(given) if character == "="]
     at = marks[len(marks) // 2] if marks else 0
     if not (given[:at].strip() and given[at + 1 :].strip()):
-        raise FormatError(f"“{given[:80]}” does not say which spelling to read as which label. Write SPELLING=LABEL.")
+        raise FormatError(f"“{given[:80]}” does not say which spelling stands for which. Put = between the two.")
     return given[:at], given[at + 1 :]
 
 
-def _listed(phrases: list[str]) -> str:
+def listed(phrases: list[str]) -> str:
     more = len(phrases) - _MOST_NAMED
     return "; ".join(phrases[:_MOST_NAMED]) + (f"; and {more:,} more" if more > 0 else "")

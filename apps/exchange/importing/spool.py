@@ -69,6 +69,7 @@ class Spool:
         self._database = sqlite3.connect("")
         self._database.executescript(_SCHEMA)
         self.names: set[str] = set()  # of everyone whose work the records hold
+        self.has_raters = False  # whether any row is one named person's judgment
         self.varying = Varying()
         self.further_items = 0  # rows without an id, whose rater had answered the same text already
         self._amendments: list[Callable[[Record], None]] = []
@@ -103,6 +104,7 @@ class Spool:
         for each in records:
             if each.rater or each.traits or not each.is_bare:
                 self.names.update(names_in(each))
+                self.has_raters = self.has_raters or bool(each.rater)
                 self.varying.observe(each)
         self._database.executemany("INSERT INTO item VALUES (?, ?)", [(each.id, _packed(each)) for each in records])
 

@@ -130,5 +130,5 @@ def test_a_file_with_no_header_gets_the_column_field_that_its_note_names(cast):
 
 def test_names_that_differ_only_in_case_are_pointed_out(cast, tmp_path, capsys):
     (file := tmp_path / "a.csv").write_text("id,text,annotator,label\n1,One,zoe,yes\n2,Two,Zoe,no\n")
-    call_command("import", cast.project().slug, file)
+    call_command("import", cast.project().slug, file, "--name-as", "Zoe=Zoe")
     assert "“Zoe” and “zoe” differ only in case" in "".join(capsys.readouterr())
