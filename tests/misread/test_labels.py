@@ -8,6 +8,7 @@ from apps.agreement import report
 from apps.questions.label_set import append_labels, scale_order
 from apps.questions.twins import NearTwins, sure_key
 from apps.questions.usual_scales import likely_order
+from tests.apps.exchange.exports import exported
 from tests.misread.importer import FILES
 from tests.misread.raters import Study
 
@@ -51,6 +52,14 @@ def test_twins_that_a_project_has_or_is_told_to_keep_stay_apart(cast):
     study.load("text,ana,bo\nOne,Praise.,praise\n", **CODERS)
     assert study.labels == ["praise.", "praise"] == [study.answers["One", name] for name in ("ana", "bo")]
     assert "Added 1 item" in study.said and "label" not in study.said
+
+
+@pytest.mark.parametrize(("choice", "labels"), [(0, ["praise.", "praise", "prase"]), (1, ["praise", "prase"])])
+def test_an_export_loses_none_of_its_twins_unasked(cast, choice, labels):
+    study, copy = Study(cast, labels=("praise", "praise.", "prase")), Study(cast, slug="copy")
+    study.load("text,ana,bo\nOne,praise.,praise\nTwo,praise,praise\nThree,prase,praise\n", **CODERS)
+    copy.choose(copy.asks(exported(cast, study.project))[choice])
+    assert copy.labels == labels
 
 
 @pytest.mark.parametrize("odd", ["prase", "praies", "praize", "pr\N{CYRILLIC SMALL LETTER A}ise", "praise?", "praises"])

@@ -18,6 +18,7 @@ from apps.exchange.importing.mentions import FindNames, MentionFinder
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.spellings import FileLabels, UnknownLabel
 from apps.exchange.importing.spool import ROWS_PER_REPORT, Spool
+from apps.formats.columns import ANNOTATOR
 from apps.formats.mapping.choices import Role
 from apps.formats.records import Annotation, BadRow, Final, Prediction, Record
 from apps.jobs.running import Progress
@@ -129,6 +130,8 @@ def _checked(
 def _clean_answers(record: Record, labels: FileLabels, losses: Losses) -> str:
     """Return why the row is bad, if it is."""
     cause = ""
+    if record.final and record.final.source != "imported":  # which only our own exports say
+        labels.are_exported = True
     for part in answered_parts(record):
         try:
             part.answer = answers.clean(part.answer, text=record.text, labels=labels)
@@ -144,7 +147,8 @@ def _clean_answers(record: Record, labels: FileLabels, losses: Losses) -> str:
 def _has_a_column_per_coder(propose: Propose) -> bool:
     """Names head such columns as someone typed them. In a tool's export, ours too, they are distinct logins."""
     proposal = propose()
-    return bool(proposal and Role.OWN_ANSWER in proposal.roles.values())
+    roles = proposal.roles if proposal else {}
+    return any(role == Role.OWN_ANSWER and not column.startswith(ANNOTATOR) for column, role in roles.items())
 
 
 def _join(

@@ -32,6 +32,7 @@ class FileLabels(LabelSet):
         self._read_as = {self._match_key(spelling): label for spelling, label in map(pair, options.read_as)}
         stored = question.current_names | {name: name for name in reversed(question.label_names)}
         self._twins = {sure_key(spelling): label for spelling, label in stored.items()}
+        self.are_exported = False  # so they were the labels of a project, each apart from the others
         self._labels: dict[str, str] = {}  # by spelling
         self._uses, self._unknown = Counter[str](), Counter[str]()  # likewise
 
@@ -89,6 +90,10 @@ class FileLabels(LabelSet):
         return [f"Spellings read as another label: {listed(list(pairs.values()))}."] if pairs else []
 
     def refuse_near_twins(self, *, skip_bad: bool) -> None:
+        if self.are_exported and self.may_grow:
+            self._refuse_to_merge()
+            if not self._exact:
+                return
         uses = Counter[str]()
         for spelling, label in self._read().items():
             uses[label] += self._uses[spelling]
@@ -115,6 +120,20 @@ class FileLabels(LabelSet):
         if others and self.may_grow:
             choices.append(Choice("All of these are labels of their own", {"keep_labels": list(found)}))
         raise Doubt(question, choices)
+
+    def _refuse_to_merge(self) -> None:
+        """Exporting and importing must lose nothing, so even sure twins need a word."""
+        merged = {name: label for name, label in self._read().items() if self._meant(name) == name}
+        merged = {name: label for name, label in merged.items() if not self.is_same(name, label)}
+        if merged := {name: label for name, label in merged.items() if self._match_key(name) not in self._former}:
+            pairs = listed([f"“{name}” and “{label}”" for name, label in merged.items()])
+            raise Doubt(
+                f"This export has labels that differ only in how they were typed: {pairs}. Should they stay apart?",
+                [
+                    Choice("They stay apart, as they were", {"keep_labels": list(merged)}),
+                    Choice("Each such pair is one label", {"read_as": list(map("=".join, merged.items()))}),
+                ],
+            )
 
     def _near_twins(self, uses: Counter[str]) -> Iterator[tuple[str, str]]:
         """Each new label that may stand for another, with that other."""
