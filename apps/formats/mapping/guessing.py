@@ -36,7 +36,7 @@ _NOT_A_CODER = re.compile(
 _NUMBERED_CODER = re.compile(rf".*({_RATER}|judge|observer).*|[acrj]_?\d+")
 _MOST_LABELS = 60
 _MOST_ITEMS_COMPARED = 500_000
-_MOST_COLUMNS_COMPARED = 150
+_SETS_TRIED = 4
 
 
 def is_named(column: str, pattern: re.Pattern[str]) -> bool:
@@ -183,15 +183,23 @@ def coder_sets(
     cells = {column: Counter(map(_codes, _filled(column, rows))) for column in columns}
     codes = {column: frozenset().union(*counts) for column, counts in cells.items()}
     sets: list[tuple[list[str], set[str | float]]] = []
+    first_with: dict[str | float, int] = {}  # by code, so that a wide table does not compare all pairs of columns
     for column in sorted(filter(cells.get, columns), key=lambda column: -len(codes[column])):
-        for members, shared in sets[:_MOST_COLUMNS_COMPARED]:
-            if _share_codes(cells[column], shared, codes[column]):
-                members.append(column)
-                shared |= codes[column]
-                break
-        else:
-            sets.append(([column], set(codes[column])))
-    found = [[column for column in columns if column in members] for members, _ in sets if len(members) > 1]
+        likely = [
+            number
+            for number, _ in Counter(first_with[code] for code in codes[column] if code in first_with).most_common(
+                _SETS_TRIED
+            )
+        ]
+        tried = (*likely, *range(min(len(sets), _SETS_TRIED)))
+        number = next((each for each in tried if _share_codes(cells[column], sets[each][1], codes[column])), len(sets))
+        if number == len(sets):
+            sets.append(([], set()))
+        sets[number][0].append(column)
+        sets[number][1].update(codes[column])
+        first_with.update({code: number for code in codes[column] if code not in first_with})
+    places = {column: at for at, column in enumerate(columns)}
+    found = [sorted(members, key=places.__getitem__) for members, _ in sets if len(members) > 1]
     if labelled := [each for each in found if all(_share_of_labels(_filled(c, rows), labels) >= 0.8 for c in each)]:
         found = labelled
     found = [each for each in found if expected or _look_like_coders(each, rows, bool(labelled))]

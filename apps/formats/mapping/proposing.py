@@ -1,5 +1,6 @@
 """Proposes the mapping of a file of items. What its content leaves in doubt is asked, with the likely answers."""
 
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from apps.formats import native
@@ -46,6 +47,8 @@ def propose(grid: Grid, options: ReadOptions, header_rows: int | None = None) ->
         _check(draft)
     except Doubt as doubt:
         return _proposal(draft, header_rows, doubt)
+    except FormatError as fault:
+        return replace(_proposal(draft, header_rows, None), fault=fault)
     return _proposal(draft, header_rows, None)
 
 
