@@ -123,7 +123,7 @@ FORMAT = Format(
     match,
     read,
     _write,
-    keeps="Typed columns for pandas, R and the datasets library, with each person’s answers.",
+    keeps="Typed columns for pandas and the datasets library, with each person’s answers.",
     loses="Loses only empty metadata values.",
     answer_keys=None,
     match_archive=lambda archive: bool(shards_of(archive)),

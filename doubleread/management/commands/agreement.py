@@ -20,7 +20,7 @@ from apps.core.wording import counted
 from apps.projects.models import Project
 from apps.questions.label_set import scale_order
 from doubleread.management import base
-from doubleread.management.file_agreement import loading
+from doubleread.management.file_agreement import flags
 
 
 def _width(text: str) -> float:
@@ -41,7 +41,7 @@ class Command(base.Command):
         parser.add_argument(
             "--width", type=_width, default=planning.DEFAULT_WIDTH, help="the width of interval to plan for"
         )
-        loading.add_flags(parser)
+        flags.add_flags(parser)
 
     def execute(self, *args: Any, **options: Any) -> Any:
         slug = options["slug"]
@@ -52,6 +52,8 @@ class Command(base.Command):
 
     def _project(self, options: dict[str, Any]) -> Project:
         if options["file"]:
+            from doubleread.management.file_agreement import loading  # slow to load, and a project needs none of it
+
             return loading.load(options, say=self.stderr.write)
         try:
             project = self.project(slug := options["slug"])
@@ -59,7 +61,7 @@ class Command(base.Command):
             if Path(slug).is_file():
                 raise Refused(f"“{slug}” is a file, not a project. Give it as --file {shlex.quote(slug)}") from refusal
             raise
-        loading.refuse_flags(options)
+        flags.refuse_flags(options)
         return project
 
     def handle(self, *args: Any, **options: Any) -> None:

@@ -1,7 +1,6 @@
 import os
 import time
 import zipfile
-from argparse import ArgumentParser
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import fields
@@ -30,8 +29,8 @@ from apps.questions.models import Scale
 from doubleread import scratch
 from doubleread.management import base
 from doubleread.management.file_agreement.account import Account
-from doubleread.management.file_agreement.task import TASKS, task_of
-from doubleread.management.import_flags import add_mapping_flags, add_reading_flags, import_options_given
+from doubleread.management.file_agreement.task import task_of
+from doubleread.management.import_flags import import_options_given
 
 _QUIET_SECONDS = 3
 _REWORDED = {
@@ -42,26 +41,6 @@ _REWORDED = {
     '  Import "': '  Measure "',
     "Import the other": "Measure the other",
 }
-
-
-def add_flags(parser: ArgumentParser) -> None:
-    group = parser.add_argument_group("without a project", "Nothing is stored, and your own data is not opened.")
-    about = "anything that `import` reads, or a file from each coder"
-    group.add_argument("--file", type=Path, nargs="+", action="extend", metavar="FILE", help=about)
-    about = "what was asked (default: told from the content)"
-    group.add_argument("--task", choices=[str(task) for task in TASKS.values()], help=about)
-    group.add_argument("--scale", choices=Scale.values, help="of classify's labels (default: nominal)")
-    about = "all that are allowed, on a scale the lowest first (default: those in the file)"
-    group.add_argument("--labels", type=base.comma_separated, metavar="A,B,C", help=about)
-    add_reading_flags(group)
-    add_mapping_flags(parser)
-
-
-def refuse_flags(options: dict[str, Any]) -> None:
-    """They would be ignored beside a project, whose answers were read when they were imported."""
-    given = {name: options[name] for name in ("task", "scale", "labels")} | import_options_given(options)
-    if given := {name: value for name, value in given.items() if value not in (None, False)}:
-        raise Refused(f"{as_flags(given)} can go only with --file. A project is measured as it was imported.")
 
 
 def load(options: dict[str, Any], say: Callable[[str], None]) -> Project:
