@@ -76,7 +76,7 @@ ABOUT_ANY_PROJECT: Sentences = {
         "upload.kept": "uploaded a file",
         "upload.discarded": "discarded an upload",
         "mapping.forgotten": "had the project forget how its files’ columns are read",
-        "items.imported": "imported {added:new item} and added to {extended:existing item}",
+        "items.imported": "imported {added:new item} and updated {extended:existing item}",
         "traits.imported": "imported the traits of {raters:rater}",
         "roster.replaced": "replaced the roster with {people:person,people}",
     },
