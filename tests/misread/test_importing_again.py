@@ -5,6 +5,7 @@ import random
 from collections import Counter
 from contextlib import closing
 from functools import partial
+from pathlib import Path
 
 import pytest
 from django.urls import reverse
@@ -197,6 +198,13 @@ def test_where_the_content_cannot_tell_it_asks_and_either_answer_is_right(study,
     study.add(second, **new)
     assert values("post") == had + now
     assert study.add(second, **new).message == study.add(second).message == "Added nothing."
+
+
+def test_short_texts_that_overlap_in_part_are_not_doubled_unasked(study):
+    study.add(table("text,site", [[f"Text {n}", "a"] for n in range(10)]))
+    content = table("text,mood", [[f"Text {n}", "b"] for n in range(7, 17)])
+    _, [same, _] = study.ask(content)
+    assert study.add(content, **same).message == "Added 7 items."
 
 
 def test_a_file_that_has_gained_ids_asks(study):
@@ -393,6 +401,15 @@ def test_the_advice_brings_both_coders_in(study):
     study.add(ANA, annotator="ana")
     assert study.add(BO, annotator="bo").message == "Added 2 annotations."
     assert list(Item.objects.order_by("pk").values_list("state", flat=True)) == ["final", "dispute"]
+
+
+def test_codes_with_no_text_column_are_measured(cast):
+    study = Study(cast, labels=())
+    job = study.add(
+        (Path(__file__).parent / "files/codes-only.csv").read_text(), id_column="unit", annotator_columns=["ana", "bo"]
+    )
+    assert job.message == "Added 3 items, 6 annotations, 2 finals."
+    assert Snapshot(Project.objects.get()).summary.measures["observed"].value == pytest.approx(2 / 3)
 
 
 def test_each_coders_table_of_codes_joins_the_texts_whichever_comes_first(study):

@@ -140,10 +140,6 @@ class Spool:
             yield rows
             after = rows[-1][1]
 
-    def row_numbers(self) -> Iterator[dict[str, int]]:
-        """Each record's row number by its id, in chunks."""
-        return map(dict, self._pages("key"))
-
     def chunks(self) -> Iterator[list[Record]]:
         return ([self._read(record) for record, _ in rows] for rows in self._pages("record"))
 

@@ -55,12 +55,17 @@ class _Overlap:
 
     pairs: int = 0
     long: int = 0
+    other_columns: int = 0  # pairs in which no value differs, but one has columns that the other lacks
     support: float = 0  # how many texts speak for the file's repeating it
     texts: float = 0
     equal_values: int = 0
     # By column, its one change, such as from wave 1 to wave 2, or None if it has several or stays as it was.
     changes: dict[str, tuple[str, str] | None] = field(default_factory=dict)
     changed: Counter[str] = field(default_factory=Counter)
+
+    def is_beyond_chance(self, size: int) -> bool:
+        """Of a file or an import of this size, so many texts hardly recur by chance."""
+        return self.pairs >= max(2, size / 2) or self.other_columns >= max(2, size / 10)
 
     @property
     def has_another_constant(self) -> bool:
@@ -88,6 +93,7 @@ class Evidence:
             self.has_differences |= bool(conflicts) or pair.answers_differ
             overlap.pairs += 1
             overlap.long += is_long
+            overlap.other_columns += not conflicts and pair.given.meta != pair.stored.meta
             overlap.equal_values += len(shared) - len(conflicts)
             for key, change in conflicts.items() if not pair.is_new_reading else ():
                 overlap.changes[key] = change if overlap.changes.get(key, change) == change else None
@@ -126,7 +132,8 @@ class Evidence:
         def verdict(job: int, alone: Verdict) -> Verdict:
             if job in repeated:
                 return Verdict.SAME if is_sure else Verdict.UNSURE
-            return Verdict.UNSURE if alone == Verdict.OTHER and is_partly_stored else alone
+            is_doubtful = is_partly_stored or self._overlaps[job].is_beyond_chance(min(records, sizes[job]))
+            return Verdict.UNSURE if alone == Verdict.OTHER and is_doubtful else alone
 
         return {(job, alone): verdict(job, alone) for job in self._overlaps for alone in Verdict}
 

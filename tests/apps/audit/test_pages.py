@@ -61,7 +61,7 @@ def test_filters_narrow_the_page_and_the_export_alike(cast):
     Event.objects.filter(actor=cast.ben).update(at=datetime(2020, 2, 29, 23, 59, 59, tzinfo=UTC))
     assert said(pages, person=cast.ann.pk) == ["ann answered item i1.", "ann answered item i0."]
     assert said(pages, item="i0") == ["ann answered item i0.", "ben answered item i0."]
-    assert said(pages, kind="imports") == ["manager imported 3 new items and added to 0 existing items."]
+    assert said(pages, kind="imports") == ["manager imported 3 new items and updated 0 existing items."]
     assert said(pages, since="2020-02-29", until="2020-02-29") == ["ben answered item i0."]
     assert said(pages, item="none such") == said(pages, until="2020-02-28") == []
     assert "Swap them" in pages.get("manager", "audit", since="2020-03-01", until="2020-02-01").text
