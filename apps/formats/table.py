@@ -17,7 +17,8 @@ FENCE = "```"  # of Markdown, around a table pasted from a chat
 PREAMBLE = ("#", "sep=", FENCE)
 MAX_TITLE_ROWS = 10
 MORE_HEADER_ROWS = "further rows of the header skipped"
-COLUMN_NAME = re.compile(r"(?=.*[^\W\d_])[^.!?\n]{1,40}|\S*[^\W\d_]\S*\w")
+# A stop is allowed only after an abbreviation, as in "No." and "Tom K.".
+COLUMN_NAME = re.compile(r"(?=.*[^\W\d_])[^.!?\n]{1,40}|\S*[^\W\d_]\S*\w|(\w+ )?[^\W\d_]{1,2}\.")
 # A line of prose whose only comma is in a number such as 1,000.
 THOUSANDS = re.compile(r"[^\W\d_].*\d,\d{3}\b|\d+,\d{3} ")
 
@@ -59,7 +60,9 @@ def _header_of_sheet(sheet: Sheet, keys: set[str], names: set[str], sure: bool) 
     ranked = list(_candidates(rows, "\t", keys, names, sure))
     if not ranked and not sure:
         return None
-    first = max(ranked, key=lambda each: each[0])[1] if ranked else rows[0]
+    fullest = max(_count_filled(row.cells) for row in rows)
+    below_title = next(row for row in rows if _count_filled(row.cells) >= min(2, fullest) or fullest == 2)
+    first = max(ranked, key=lambda each: each[0])[1] if ranked else below_title
     # A header may span rows, with "text" merged down beside a heading over the annotators. Its lowest names count.
     last = sheet.last_line_merged_with(first.line)
     tiers = [row.cells for row in rows if first.line <= row.line <= last]

@@ -14,12 +14,14 @@ def find_rater(draft: Draft) -> None:
     """In a file with a row for each judgment."""
     found, grid = draft.assignment, draft.grid
     if draft.names_rater or found.having(Role.OWN_ANSWER, RESERVED):
+        _refuse_transposed(draft, found.one(Role.ANNOTATOR))
         return
     for column in found.free:
         if guessing.is_named(column, guessing.RATER):
             others = [each for each in found.free if each != column]
             item = draft.item or guessing.prose_columns(others, grid.head)[:1]
             if not item or guessing.repeats_items(grid, item, column):
+                _refuse_transposed(draft, column)
                 found.roles[column] = Role.ANNOTATOR
                 return
     for column in found.free:
@@ -38,6 +40,18 @@ def find_rater(draft: Draft) -> None:
                     title=f"{shown(column)} says who answered",
                 )
                 return
+
+
+def _refuse_transposed(draft: Draft, rater: str | None) -> None:
+    """Textbooks print a row for each coder and a column for each item."""
+    rows, found = draft.grid.sample, draft.assignment
+    if not rater or draft.item or draft.has_answers or found.said or len(found.free) < 4:
+        return
+    if 1 < len(rows) == len({row[rater] for row in rows}) and not guessing.prose_columns(found.free, rows):
+        raise FormatError(
+            f"{draft.grid.place}the table seems to have a row for each coder and a column for each item. Transpose it, "
+            "as a spreadsheet’s Paste Special does. If it is not so, name the items’ column with --id-column."
+        )
 
 
 def find_indicators(draft: Draft) -> None:
@@ -144,7 +158,7 @@ def find_coders(draft: Draft) -> None:
         choices = [Choice(f"Import {listed(each)}", as_options(dict.fromkeys(each, Role.OWN_ANSWER))) for each in sets]
         raise draft.doubt(
             "the columns seem to hold coders’ answers to several questions, and a project asks one.",
-            [*choices[:MOST_CHOICES], as_metadata],
+            [*choices[:MOST_CHOICES], *([] if options.needs_coders else [as_metadata])],
         )
     elif is_bare and not options.may_guess and not was_wide:
         found.roles |= roles

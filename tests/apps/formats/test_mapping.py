@@ -315,3 +315,14 @@ def test_a_row_of_totals_is_not_an_item(files):
     options = {"annotator_columns": ("ana", "bo")}
     void = asked(lambda: files.read(content, **options))[0]
     assert [row.id for row in files.read(content, **options, **void)] == ["1", "2", "3"]
+
+
+def test_a_title_is_passed_over_although_no_column_has_a_usual_name(files):
+    rows = [("Pilot, round 2", "", "", ""), ("",) * 4, ("No.", "Excerpt", "Maria", "Tom K.")]
+    rows += [(1, "Late again today", "bad", "bad"), (2, "A very kind crew", "good", "good")]
+    for content in (table(*rows), workbook(*rows)):
+        assert guessed(files, content) == {"Excerpt": "text", "Maria": "own-answer", "Tom K.": "own-answer"}
+
+
+def test_a_row_for_each_coder_is_refused_by_name(files):
+    assert "Transpose" in files.refusal("coder,u1,u2,u3,u4\nana,1,1,2,1\nbo,1,2,2,1\n", may_guess=True)
