@@ -71,9 +71,15 @@ def test_a_column_for_each_answer_to_several_questions(visitors, admin, question
     upload(visitors.site, admin, slug, shared("convabuse/judgments.csv"), *settings)
     assert question != "is_abuse" or faults(admin) == []
     answer(admin, question)
+    expect(admin.locator(".doubt")).to_contain_text("answered one item twice")
     answer(admin, "first")
     expect(admin.locator("#preview")).to_contain_text("1,339 items")
-    assert question != "is_abuse" or faults(admin) == []
+    expect(admin.get_by_label(f"Role of {question}.*").locator(":checked")).to_have_text("One label’s 0 or 1")
+    if question == "is_abuse":
+        assert faults(admin) == []
+        (far := admin.get_by_label("Role of direction.*")).focus()
+        far.select_option(label="Choose column by column")
+        expect(admin.get_by_label("Role of direction.explicit")).to_be_in_viewport()
     run_import(admin, "Added 1,339 items")
     if question == "is_abuse":
         report = json.loads(visitors.site.run("agreement", slug, "--json").stdout)

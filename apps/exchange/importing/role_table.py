@@ -16,7 +16,7 @@ _MOST_GUESSES_SENT = 200
 _ROWS_SHOWN = 5
 _SHOWN_OF_A_RUN = 8
 _LONGEST_CELL = 200
-_STEM = re.compile(r"(.+?[._:/\[ -]).+|(\D+)\d+", re.DOTALL)
+_STEM = re.compile(r"([^.:\[]+[.:\[]).+|(.+?[_/ -]).+|(\D+)\d+", re.DOTALL)
 _NUMBER = re.compile(r"[-\d.,:\s]*")
 
 
@@ -31,7 +31,7 @@ def runs_of(columns: list[str]) -> dict[str, list[str]]:
 
 
 def _stem(name: str) -> str:
-    return (found[1] or found[2]) if (found := _STEM.fullmatch(name)) else ""
+    return next(filter(None, found.groups())) if (found := _STEM.fullmatch(name)) else ""
 
 
 def _printable(cell: str) -> str:
