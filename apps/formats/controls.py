@@ -52,6 +52,7 @@ _PHRASES = [
         (r"such as --tag-names ", "such as "),
         (r"give --date-order dmy or mdy", "choose the --date-order"),
         (r"--label-column answer", "the column “answer” as --label-column"),
+        (r"--label-column (\d+)", r"column \1 as --label-column"),
         (r"\(--annotator NAME\)", "(under --annotator)"),
         (r"\bwith (?=--\w+-columns?\b)", "as "),
         (r"\bgive (?=(another )?--format|--layer)", "choose "),

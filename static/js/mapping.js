@@ -21,9 +21,16 @@ document.addEventListener("focusout", () => typing?.dispatchEvent(new Event("cha
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   // A reply would wipe what is being typed. Leaving the field asks for a new one.
   if (typing?.isConnected) detail.shouldSwap = false;
-  place = { columns: columnsShown(), left: scroller()?.scrollLeft, opened: [...document.querySelectorAll("details[id][open]")] };
+  place = {
+    columns: columnsShown(),
+    left: scroller()?.scrollLeft,
+    opened: [...document.querySelectorAll("details[id][open]")],
+    wasAnswering: document.activeElement.matches("#doubt *"),
+  };
 });
 document.addEventListener("htmx:afterSwap", () => {
   for (const { id } of place?.opened ?? []) document.getElementById(id)?.toggleAttribute("open", true);
+  // The button that was pressed is gone, and the next question has taken its place.
+  if (place?.wasAnswering) document.querySelector(".doubt")?.focus({ preventScroll: true });
   if (place?.left && place.columns === columnsShown()) scroller().scrollLeft = place.left;
 });

@@ -72,6 +72,7 @@ def test_a_column_for_each_answer_to_several_questions(visitors, admin, question
     assert question != "is_abuse" or faults(admin) == []
     answer(admin, question)
     expect(admin.locator(".doubt")).to_contain_text("answered one item twice")
+    expect(admin.locator(".doubt")).to_be_focused()
     answer(admin, "first")
     expect(admin.locator("#preview")).to_contain_text("1,339 items")
     expect(admin.get_by_label(f"Role of {question}.*").locator(":checked")).to_have_text("One label’s 0 or 1")

@@ -172,7 +172,8 @@ class ImportForm(MappingForm):
             **dict.fromkeys(("header_line", "header_rows"), is_table and preview.format in ("", "csv", "xlsx")),
             "label_separator": is_table and self._may_be_empty,
             "annotator_from": self.proposal and len(self.proposal.parts) > 1,
-            **dict.fromkeys(("annotator", "ignore_answers", "encoding", "max_words", "sample", "seed"), True),
+            "annotator": not preview.annotators,
+            **dict.fromkeys(("ignore_answers", "encoding", "max_words", "sample", "seed"), True),
             **dict.fromkeys(_ADDRESS_FIELDS, True),
         }
         asked = {name for name in self.fields if preview.asks_for(_flag(name)) or name in self.errors}

@@ -60,6 +60,7 @@ class MappingForm(forms.Form):
         self._said: Options = {}
         self._said_roles: dict[str, str] = {}
         self._made: dict[str, Choice] = {}  # by token
+        self._asked: dict[str, str] = {}  # the question that each answered
         self._proposed: dict[str, str] = {}
         self._check = ""
         self.proposal: Proposal | None = None
@@ -127,7 +128,8 @@ class MappingForm(forms.Form):
         for token in [*self._sent.getlist("chosen"), pressed]:
             if token and token not in self._sent.getlist("take-back"):
                 with suppress(signing.BadSignature):
-                    self._made[token] = Choice(*signing.Signer(salt=_SALT).unsign_object(token))
+                    self._asked[token], *choice_made = signing.Signer(salt=_SALT).unsign_object(token)
+                    self._made[token] = Choice(*choice_made)
         if choice := self._made.get(pressed or ""):
             # The latest word counts: a choice overrules the controls now, and a control overrules it afterwards.
             for name in choice.options.keys() & self._said.keys():
@@ -211,6 +213,9 @@ class MappingForm(forms.Form):
     def table(self) -> RoleTable | None:
         if self.proposal is None or not self.proposal.columns:
             return None
+        is_plain = [self.proposal.roles.get(name) for name in self.proposal.columns] == [Role.TEXT]
+        if is_plain and not (self.proposal.guessed or self.proposal.source or self.has_changes):
+            return None  # one column of texts leaves nothing to choose
         page = self._sent.get("page", "")
         number = int(page[:9]) if page.isdecimal() else 0
         return RoleTable(self.proposal, self._roles, self._said_roles, number, self.overruled)
@@ -220,12 +225,12 @@ class MappingForm(forms.Form):
         signer = signing.Signer(salt=_SALT)
         about = _shortened(self.doubt.question) if self.doubt else ""
         return [
-            (signer.sign_object([f"{about} {each.title}.", each.options], compress=True), each)
+            (signer.sign_object([about, each.title, each.options], compress=True), each)
             for each in (self.doubt.choices if self.doubt else ())
         ]
 
-    def made_choices(self) -> list[tuple[str, Choice]]:
-        return list(self._made.items())
+    def made_choices(self) -> list[tuple[str, str, Choice]]:
+        return [(token, self._asked[token], choice) for token, choice in self._made.items()]
 
 
 def _in_force(proposal: Proposal) -> Options:

@@ -55,6 +55,7 @@ class Preview:
     bad_count: int = 0
     bad_rows: list[BadRow] = field(default_factory=list)
     why_not_skip: str = ""
+    refusal: list[str] = field(default_factory=list)  # of an earlier import of the file, which read all of it
     remarks: list[str] = field(default_factory=list)
     notes: list[tuple[str, int]] = field(default_factory=list)
 
@@ -72,7 +73,7 @@ class Preview:
         """Whether any of the reader's messages names this option."""
         said = (self.problem, *(row.cause for row in self.bad_rows), *(note for note, _ in self.notes), *self.remarks)
         named = re.compile(rf"{flag}(?![\w-])")
-        return any(map(named.search, (*said, self.doubt.hint if self.doubt else "")))
+        return any(map(named.search, (*said, *self.refusal, self.doubt.hint if self.doubt else "")))
 
 
 def preview(actor: User, project: Project, head: Path, options: ImportOptions, *, is_cut: bool) -> Preview:

@@ -94,6 +94,7 @@ def preview_upload(request: Request, project: Project, upload_id: int) -> HttpRe
             shown = Preview(options, problem="" if form.doubt else form.problem, doubt=form.doubt)
         else:
             shown = preview(request.user, project, head, options, is_cut=head != path)
+        shown.refusal = [upload.job.message, *upload.job.details] if upload.job else []
         form.fit_to(shown, headers.sheets_of(head))
     # The import itself may have met further names, beyond the rows of the preview.
     remedy = upload.job.remedy if upload.job and upload.job.remedy else {}

@@ -98,6 +98,23 @@ def test_cursors_give_each_item_once_in_the_same_number_of_queries(api):
     assert len(counts) == 1
 
 
+def test_a_mapping_is_remembered_and_a_doubt_lists_its_choices_with_the_keys_to_send(api):
+    api.cast.project(labels=())
+    options = {"file": upload("body,a,b\nOne,yes,NA\nTwo,no,no\n"), "missing": "-9,NA"}
+    options["columns"] = ["body=text", "a=own-answer", "b=own-answer"]
+    job = finished(api, api("manager", "post", "imports/", options, form=True))
+    assert job["message"].startswith("Added 2 items, 3 annotations") and job["choices"] == []
+    options = {"file": upload("body,a,b\nThree,yes,NA\nFour,no,no\n")}
+    assert "3 annotations" in finished(api, api("manager", "post", "imports/", options, form=True))["message"]
+    options = {"file": upload("text,label\nFive,yes\nSix,N/A\n"), "new_mapping": True}
+    job = finished(api, api("manager", "post", "imports/", options, form=True))
+    missing, label = job["choices"]
+    assert (missing["options"], label["options"]) == ({"missing": "N/A"}, {"keep_labels": ["N/A"]})
+    assert api("manager", "post", f"jobs/{job['id']}/retry/", {"with_remedy": True}).status_code == 409
+    job = finished(api, api("manager", "post", f"jobs/{job['id']}/retry/", {"choice": missing["id"]}))
+    assert job["message"] == "Added 2 items, 1 final."
+
+
 def test_a_file_is_imported_after_a_retry_exported_with_a_filter_and_undone(api):
     api.cast.project()
     content = "body;a;b\nOne;yes;yes\nTwo;no;no\nThree;maybe;no\n"

@@ -21,6 +21,7 @@ from apps.jobs import running
 from apps.jobs.models import Job
 from apps.people.tokens.services import create_token
 from apps.projects.models import Member
+from tests.apps.exchange.previews import Previewed
 from workers.tasks import HANDLERS
 
 TABLE = "id,text,ann,zoe\n1,One,yes,no\n2,Two,no,no\n"
@@ -122,10 +123,10 @@ def test_a_failed_import_names_a_control_that_the_page_has(cast):
 
 
 def test_a_file_with_no_header_gets_the_column_field_that_its_note_names(cast):
-    project = cast.project("spans", ())
-    client, address = upload(cast, project, b"Mira B-PER B-ORG\nleft O O\n\nRome B-LOC O\nfell O O\n")
-    text = client.get(address).text
-    assert "as “The answer”" in text and 'type="text" name="label_column"' in text
+    cast.project("spans", ())
+    page = Previewed(cast, "Mira B-PER B-ORG\nleft O O\n\nRome B-LOC O\nfell O O\n")
+    assert "column 3 as “The answer”" in page.page.text and page.set(label_column="3").preview.new_labels == ["ORG"]
+    assert 'type="text" name="label_column" value="3"' in page.page.text
 
 
 def test_names_that_differ_only_in_case_are_pointed_out(cast, tmp_path, capsys):

@@ -115,3 +115,18 @@ def test_a_workbook_that_is_longer_than_the_preview_says_so(cast, monkeypatch):
     cast.project()
     page = Previewed(cast, workbook(One=[["text"], *([f"Text {n}"] for n in range(51))]), "a.xlsx")
     assert "The first 49 rows" in page.page.text and "The file gives" not in page.page.text
+
+
+def test_a_failed_import_reopens_as_it_was_sent_with_the_control_that_it_asked_for(cast, monkeypatch):
+    cast.project(labels=(), scale="ordinal")
+    monkeypatch.setattr(preview, "ROWS_READ", 1)
+    page = Previewed(cast, "id,text,a,b\n1,One,1,1\n2,Two,1,1\n3,Three,plenty,1\n")
+    assert 'name="order"' not in page.page.text
+    assert page.give("a", "own-answer").give("b", "own-answer").run_import().asks
+    assert page.open().roles["b"] == "own-answer" and 'name="order"' in page.page.text
+    assert page.set(order="1, plenty").run_import().message.startswith("Added 3 items, 6 annotations")
+
+
+def test_one_column_of_texts_has_no_table(cast):
+    cast.project()
+    assert "What each column is" not in Previewed(cast, "text\nOne\nTwo\n").page.text
