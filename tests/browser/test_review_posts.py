@@ -46,11 +46,11 @@ def test_a_table_is_mapped_imported_mended_and_undone(visitors):
     expect(page.get_by_text("Added 3 posts.").first).to_be_visible()
 
     upload(page, TABLE.replace("go…", "good. They are wrong."))
-    expect(page.get_by_text("It is read as the last file")).to_be_visible()
+    expect(page.get_by_text("It is read like the last file")).to_be_visible()
     start.click()
     expect(page.get_by_text("Added 0 posts, and mended 1.").first).to_be_visible()
     assert faults(page) == []
 
     page.get_by_role("link", name="Undo import").first.click()
     page.get_by_role("button", name="Undo the import").click()
-    expect(page.get_by_text("put 1 back as before").first).to_be_visible()
+    expect(page.get_by_text("Put 1 post back as before").first).to_be_visible()

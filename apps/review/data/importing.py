@@ -1,8 +1,9 @@
 """Importing posts, follows and lists as a job. Nothing that it says or records names an account."""
 
+import tempfile
 from collections.abc import Iterator
 from datetime import datetime
-from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -25,6 +26,7 @@ from apps.people.models import User
 from apps.projects.models import Project, Role
 from apps.review.access import require_review
 from apps.review.data import lists
+from apps.review.data.posts import spool
 from apps.review.data.posts.writing import write_posts
 from apps.review.data.writing import ROWS_PER_TRANSACTION, write_follows
 from apps.review.models import Group, Post, PostsUpload, Setup
@@ -32,7 +34,7 @@ from apps.review.readers.follows import read_follows
 from apps.review.readers.lists import read_list
 from apps.review.readers.names import canonical
 from apps.review.readers.posts import PostsFile
-from apps.review.readers.rows import PostRow
+from apps.review.readers.rows import LeftOut, PostRow
 
 JOB = "import-review"
 TITLES = {
@@ -138,18 +140,16 @@ def _import_file(
     progress: Progress,
     **options: Any,
 ) -> Outcome:
-    """Reads the file twice, so that a bad row is found before anything is written."""
+    """A bad row is found before anything is written."""
     actor, project = job.actor, job.project
     require_review(actor, project, Role.MANAGER)
+    if kind == "posts":
+        return _import_posts(job, path, skip_bad=skip_bad, progress=progress, **options)
     tally = Tally()
     if kind in Group.values:
         options |= {"group": kind, "has_domains_as_names": lists.has_domains_as_names(project)}
 
-    posts = cache(lambda: _open_posts(project, path, **options))
-
     def read(tally: Tally) -> Iterator[Any]:
-        if kind == "posts":
-            return _good(_rejecting_reused_ids(posts().read(tally.notes)), tally)
         return _good(_read(kind, path, tally, **options), tally)
 
     try:
@@ -168,17 +168,33 @@ def _import_file(
     # Recorded first, so that an import that is cancelled halfway has its event too.
     audit.record(actor, project, "review.imported", kind=kind, rows=total)
     rows = _reporting(read(Tally()), total, "Saving rows", progress)
-    if kind == "posts":
-        message = write_posts(job=job, posts=rows, notes=tally.notes)
-        still_held = Post.objects.filter(among("key", posts().dropped), project=project).exclude(added_by=job)
-        tally.notes["posts left out here, but held from an earlier import; they stay"] = still_held.count()
-        return tally.outcome(message, _remember(project, posts(), afresh=bool(options.get("new_mapping"))))
     added = write_follows(project=project, follows=rows, notes=tally.notes)
     return tally.outcome(f"Added {counted(added, 'follow')}.")
 
 
-def _open_posts(project: Project, path: Path, *, owner: str, new_mapping: bool = False, **options: Any) -> PostsFile:
-    return PostsFile(path, ReadOptions(**options, remembered=None if new_mapping else Setup.of(project).posts_mapping))
+def _import_posts(
+    job: Job, path: Path, *, skip_bad: bool, progress: Progress, owner: str, new_mapping: bool = False, **options: Any
+) -> Outcome:
+    project, tally = job.project, Tally()
+    remembered = None if new_mapping else Setup.of(project).posts_mapping
+    with tempfile.TemporaryFile() as held:
+        try:
+            file = PostsFile(path, ReadOptions(**options, remembered=remembered))
+            rows = _good(_rejecting_reused_ids(file.read(tally.notes)), tally)
+            total = spool.write(held, _reporting(rows, 0, "Reading rows", progress))
+        except FormatError as error:
+            raise JobRefused.of_file(error) from None
+        tally.refuse_bad_rows(good=total, skip_bad=skip_bad)
+        audit.record(job.actor, project, "review.imported", kind="posts", rows=total)
+        stored = Post.objects.filter(project=project).exclude(added_by=job)
+        # A bare quotation adds no post, but it mends one that has the quotation for its own words.
+        bare = [file.wordless[key] for key in stored.filter(among("key", file.wordless)).values_list("key", flat=True)]
+        tally.notes[LeftOut.NO_TEXT.value] -= len(bare)
+        rows = _reporting(chain(spool.read(held), bare), total + len(bare), "Saving rows", progress)
+        message = write_posts(job=job, posts=rows, notes=tally.notes)
+    still_held = stored.filter(among("key", file.dropped)).count()
+    tally.notes["posts left out here, but held from an earlier import; they stay"] = still_held
+    return tally.outcome(message, _remember(project, file, afresh=new_mapping))
 
 
 def _remember(project: Project, file: PostsFile, *, afresh: bool) -> list[str]:
@@ -187,7 +203,7 @@ def _remember(project: Project, file: PostsFile, *, afresh: bool) -> list[str]:
     if mapping or afresh:
         Setup.objects.filter(project=project).update(posts_mapping=mapping)
     source = file.mapping.layout.assignment.source if file.is_flat else ""
-    return [f"read as {source}"] if source else []
+    return [f"read like {source}"] if source else []
 
 
 def _read(

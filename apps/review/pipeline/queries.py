@@ -27,9 +27,14 @@ def rhetoric_classifier(project: Project) -> Version | None:
     return active_version(rhetoric) if rhetoric else None
 
 
+def _readable() -> QuerySet[Post]:
+    """Mending leaves a post without a text if all that it had was a quotation."""
+    return Post.objects.filter(set_aside=False).exclude(text="")
+
+
 def _with_posts(project: Project) -> QuerySet[Account]:
     """The accounts of which a model may read at least one post."""
-    return Account.objects.filter(Exists(Post.objects.filter(account=OuterRef("pk"), set_aside=False)), project=project)
+    return Account.objects.filter(Exists(_readable().filter(account=OuterRef("pk"))), project=project)
 
 
 def seeds(project: Project) -> QuerySet[Account]:
@@ -51,11 +56,11 @@ def accounts_with_posts(project: Project, stratum: str) -> QuerySet[Account]:
 
 def training_posts(project: Project, stratum: str) -> QuerySet[Post]:
     accounts = in_stratum(project, stratum).filter(split=Account.Split.TRAIN)
-    return Post.objects.filter(project=project, set_aside=False, account__in=accounts).order_by("pk")
+    return _readable().filter(project=project, account__in=accounts).order_by("pk")
 
 
 def newest_first(account: Account) -> QuerySet[Post]:
-    return Post.objects.filter(account=account, set_aside=False).order_by(F("created_at").desc(nulls_last=True), "-pk")
+    return _readable().filter(account=account).order_by(F("created_at").desc(nulls_last=True), "-pk")
 
 
 def follows_of(accounts: Sequence[Account]) -> list[set[str] | None]:

@@ -153,7 +153,9 @@ def _parent(value: Any, notes: Counter[str]) -> str:
 
 def _languages(value: Any) -> tuple[str, ...]:
     """A cell may hold several, as in en,de or ['en', 'de']."""
-    return rows.languages(re.findall(r"[\w-]+", value) if isinstance(value, str) and len(value) > 2 else value)
+    if isinstance(value, str) and len(value) > 2:
+        value = re.split(r"""[\s,;|'"\[\]]+""", value)
+    return rows.languages(value)
 
 
 def _unescaped(text: str) -> str:

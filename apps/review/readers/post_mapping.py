@@ -115,6 +115,7 @@ class PostMapping:
             {column: assignment.roles[column] if column in used else PostRole.IGNORED for column in grid.columns},
             source=assignment.source,
             doubt=self.doubt,
+            assignment=assignment,
         )
 
     def to_remember(self) -> dict[str, Any] | None:

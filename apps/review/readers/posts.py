@@ -44,6 +44,7 @@ class PostsFile:
         self.sheet = open_sheet(self.source, options.sheet, discreet=True, preview=preview)
         self.is_table = bool(self.sheet) or not _is_json(self.source)
         self.dropped: set[str] = set()  # the ids of flat posts that were left out
+        self.wordless: dict[str, PostRow] = {}  # by id: those left out that only quote or show something
 
     @cached_property
     def mapping(self) -> PostMapping:
@@ -100,6 +101,7 @@ class PostsFile:
                     notes[post.value] += 1
                 elif not post.text.strip():
                     notes[LeftOut.NO_TEXT.value] += 1
+                    self.wordless |= {post.key: post} if post.context else {}
                 else:
                     post.line = entry.line
                     yield post

@@ -4,6 +4,7 @@ import html
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -32,10 +33,6 @@ class Copy(NamedTuple):
     warning: str
     languages: list[str] | None
 
-    @classmethod
-    def of(cls, post: Any) -> "Copy":
-        return cls(*(getattr(post, name) for name in cls._fields))
-
 
 # What an import can mend, as a sentence names it.
 PARTS = {
@@ -50,8 +47,8 @@ PARTS = {
 }
 
 
-def changed_parts(before: Any, after: Any) -> list[str]:
-    return [name for name in PARTS if getattr(before, name) != getattr(after, name)]
+def changed_parts(before: Any, after: Any, parts: Iterable[str] = PARTS) -> list[str]:
+    return [name for name in parts if getattr(before, name) != getattr(after, name)]
 
 
 def merged(old: Copy, new: Copy, *, may_correct: bool) -> Copy | None:
@@ -81,7 +78,9 @@ def merged(old: Copy, new: Copy, *, may_correct: bool) -> Copy | None:
 
 def prose(text: str) -> str:
     """Without what depends on how the post was saved: markup, links, case, spacing, and the mark of a cut."""
-    text = _LINK.sub(" ", _QUOTE_LINE.sub(" ", html.unescape(_TAG.sub(" ", text))))
+    text = html.unescape(_TAG.sub(" ", text))
+    if "/" in text:  # looking for links is slow
+        text = _LINK.sub(" ", _QUOTE_LINE.sub(" ", text))
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(". ")
 
 

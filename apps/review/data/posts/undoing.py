@@ -22,8 +22,8 @@ from apps.projects.models import Project, Role
 from apps.review.access import require_review
 from apps.review.data import importing
 from apps.review.data.expiry import drop_topic_samples
-from apps.review.data.posts.copies import changed_parts
-from apps.review.data.posts.writing import forget_scores, outdate_open_cases
+from apps.review.data.posts.copies import Copy, changed_parts
+from apps.review.data.posts.writing import forget_scores, outdate_open_cases, overwrite
 from apps.review.data.writing import ROWS_PER_TRANSACTION
 from apps.review.models import (
     Account,
@@ -133,9 +133,13 @@ def _outcome(total: Mapping[str, int]) -> Outcome:
         "posts kept, since a moderator has decided about their account": total["kept"],
         "undecided proposals withdrawn, which rested on these posts": total["withdrawn"],
     }
-    restored = f", and put {total['restored']:,} back as before" if total["restored"] else ""
+    removed, restored = f"Removed {counted(total['removed'], 'post')}", total["restored"]
+    if restored and total["removed"]:
+        message = f"{removed}, and put {restored:,} back as before."
+    else:
+        message = f"Put {counted(restored, 'post')} back as before." if restored else f"{removed}."
     details = [f"{note}: {count:,}" for note, count in notes.items() if count]
-    return Outcome(f"Removed {counted(total['removed'], 'post')}{restored}.", details)
+    return Outcome(message, details)
 
 
 def _added(job: Job) -> QuerySet[Post]:
@@ -165,8 +169,9 @@ def _take_back(job: Job, posts: list[int], language: str) -> dict[str, int]:
     changed = set(accounts.order_by("pk").values_list("pk", flat=True)) - _decided_since(job)
     removed = set(added.filter(among("account", changed)).values_list("pk", flat=True))
     restored = list(mended.filter(among("post__account", changed)).select_related("post"))
-    for former in restored:
-        _restore(former, language)
+    reused = Post.objects.filter(among("key", [former.key for former in restored]), project=job.project_id)
+    taken = set(reused.values_list("key", flat=True))
+    overwrite([_as_before(former, language, taken) for former in restored])
     FormerPost.objects.filter(among("pk", [former.pk for former in restored])).delete()
     Post.objects.filter(among("pk", removed)).only("pk").delete()
     # What is kept has left the import, and its former copies stay for the case's page.
@@ -179,16 +184,13 @@ def _take_back(job: Job, posts: list[int], language: str) -> dict[str, int]:
     return {"removed": len(removed), "restored": len(restored), "kept": kept, "withdrawn": withdrawn}
 
 
-def _restore(former: FormerPost, language: str) -> None:
+def _as_before(former: FormerPost, language: str, taken_keys: set[str]) -> Post:
     post = former.post
-    values = {name: getattr(former, name) for name in changed_parts(former, post)}
-    if "key" in values:
-        values["has_id"] = former.has_id
-        if Post.objects.filter(project=post.project_id, key=former.key).exists():
-            del values["key"], values["has_id"]
-    if values.keys() & {"text", "languages"}:
-        values["set_aside"] = is_foreign(former.text, former.languages or (), language)
-    Post.objects.filter(pk=post.pk).update(**values)
+    if changed_parts(former, post, ("text", "languages")):
+        post.set_aside = is_foreign(former.text, former.languages or (), language)
+    for name in (*Copy._fields, *(() if former.key in taken_keys else ("key", "has_id"))):
+        setattr(post, name, getattr(former, name))
+    return post
 
 
 def _withdraw_proposals(job: Job, accounts: Collection[int], posts: set[int]) -> int:

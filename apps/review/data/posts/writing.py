@@ -45,9 +45,7 @@ class _Held:
     key: str
     has_id: bool
     copy: Copy
-
-    def as_post(self) -> Post:
-        return Post(pk=self.pk, key=self.key, has_id=self.has_id, **self.copy._asdict())
+    set_aside: bool = False
 
 
 def write_posts(*, job: Job, posts: Iterable[PostRow], notes: Counter[str]) -> str:
@@ -62,6 +60,12 @@ def write_posts(*, job: Job, posts: Iterable[PostRow], notes: Counter[str]) -> s
     added = Post.objects.filter(added_by=job)
     notes["posts set aside, in another language"] += added.filter(set_aside=True).count()
     return f"Added {counted(added.count(), 'post')}" + (f", and mended {mended['post']:,}." if mended else ".")
+
+
+def overwrite(posts: list[Post]) -> None:
+    """Call under the project's lock, which keeps them from going. As an upsert, since `bulk_update` is far slower."""
+    changing = ["key", "has_id", "set_aside", *Copy._fields]
+    Post.objects.bulk_create(posts, update_conflicts=True, unique_fields=["pk"], update_fields=changing)
 
 
 def outdate_open_cases(accounts: Collection[int]) -> None:
@@ -84,7 +88,7 @@ class _Writer:
         self.seen: set[int] = set()  # hashes of keys
 
     def write(self, chunk: list[PostRow]) -> None:
-        known = self.posts.filter(key__in=[row.key for row in chunk])
+        known = self.posts.filter(among("key", [row.key for row in chunk]))
         # Detection is slow, so it fills this cache before the lock is taken.
         detect, language = cache(is_foreign), Setup.of(self.job.project).language
         texts = dict(known.values_list("key", "text"))
@@ -167,17 +171,19 @@ class _Writer:
         return before
 
     def _save(self, changes: Iterable[tuple[_Held, _Held]], is_set_aside: Callable[[Copy], bool]) -> None:
-        formers, reread, rescored = [], set(), set()
+        posts, formers, reread, rescored = [], [], set(), set()
         for before, after in changes:
-            parts = changed_parts(before.as_post(), post := after.as_post())
-            values = {name: getattr(post, name) for name in (*parts, "has_id")}
+            parts = changed_parts(before.copy, after.copy, Copy._fields)
             if {"text", "languages"}.intersection(parts):
-                values["set_aside"] = is_set_aside(after.copy)
-            Post.objects.filter(pk=post.pk).update(**values)
+                after.set_aside = is_set_aside(after.copy)
+            stays = {"pk": after.pk, "project_id": self.job.project_id, "account_id": after.account}
+            marks = {"key": after.key, "has_id": after.has_id, "set_aside": after.set_aside}
+            posts.append(Post(**stays, **marks, **after.copy._asdict()))
             if before.added_by != self.job.pk:
-                formers.append((post.pk, before.key, before.has_id, *before.copy))
+                formers.append((after.pk, before.key, before.has_id, *before.copy))
             reread.update([after.account] if _READ_BY_MODERATORS.intersection(parts) else [])
             rescored.update([after.account] if _READ_BY_MODELS.intersection(parts) else [])
+        overwrite(posts)
         # Where this import has mended the post before, the copy from before that stays.
         insert_like(FormerPost(job=self.job), ["post", "key", "has_id", *Copy._fields], formers, skip_existing=True)
         outdate_open_cases(reread)
@@ -185,5 +191,5 @@ class _Writer:
 
 
 def _held(posts: QuerySet[Post]) -> list[_Held]:
-    values = posts.values_list("pk", "account", "added_by", "key", "has_id", *Copy._fields)
-    return [_Held(pk, account, by, key, has_id, Copy(*copy)) for pk, account, by, key, has_id, *copy in values]
+    values = posts.values_list("pk", "account", "added_by", "key", "has_id", *Copy._fields, "set_aside")
+    return [_Held(pk, who, by, key, has_id, Copy(*copy), aside) for pk, who, by, key, has_id, *copy, aside in values]

@@ -29,7 +29,7 @@ def stored(*fields):
 def test_roles_are_asked_for_given_and_remembered_until_forgotten(load):
     assert "--column NAME=account" in load("posts", ODD).message
     assert load("posts", ODD, columns=ROLES).message == "Added 3 posts."
-    assert load("posts", "said,who,nr,text\nHello,cy,4,x\n").details[0] == "read as the last file"
+    assert load("posts", "said,who,nr,text\nHello,cy,4,x\n").details[0] == "read like the last file"
     assert load("posts", "account,text\ndi,Hi\n").message == "Added 1 post."
     assert stored()[2:] == [("ada", "Good day"), ("cy", "Hello"), ("di", "Hi")]
     assert load("posts", ODD, new_mapping=True).state == "failed"
@@ -114,14 +114,14 @@ class TestThePage:
         assert "Say what the columns are" in self.client.post(address).text and not Job.objects.exists()
         page = self.client.post(address, said, headers={"HX-Request": "true"}).text
         assert "3 posts by 2 accounts" in page and not Job.objects.exists()
-        assert all("excerpt" in tag for tag in re.findall(r"<[^<]*>(?=Good |ada<)", page))
+        assert not re.search("Good |>ada<", re.sub(r'class="excerpt">.*?</div>', "", page))
         assert "nothing was imported" in self.client.post(address, said | {"shown": "an older one"}).text
         for _ in range(2):
             self.client.post(address, said)
         work()
         assert len(stored()) == 3 and Job.objects.count() == 1 and not PostsUpload.objects.exists()
         assert not list((tmp_path / "uploads").iterdir()) and Setup.objects.get().posts_mapping["columns"] == ROLES
-        assert "read as the last file" in self.client.get(upload(ODD)).text
+        assert "read like the last file" in self.client.get(upload(ODD)).text
 
     def test_a_doubt_is_answered_there(self, upload):
         address = upload(HEADLESS)

@@ -15,9 +15,10 @@ from apps.review.data.expiry import expire_posts
 from apps.review.data.posts.copies import Copy, merged
 from apps.review.data.posts.writing import OTHER_ACCOUNT, OTHER_WORDS, POORER
 from apps.review.models import Account, Case, FormerPost, ListEntry, Post
+from apps.review.pipeline.queries import newest_first
 from tests.apps.review.cases.conftest import Desk
 from tests.apps.review.data.test_erasing import everything
-from tests.apps.review.readers.replies import lines
+from tests.apps.review.readers.replies import lines, status
 
 WHOLE = "They say the night boat should be scrapped for good, and I think they are wrong."
 CUT = "They say the night boat should be scrapped for go… https://t.co/abc"
@@ -110,6 +111,15 @@ def test_importing_again_mends_says_so_and_can_be_undone(load, project):
         undo(project, job.pk)
 
 
+def test_a_quotation_that_was_all_of_a_post_is_taken_from_its_words(load):
+    bare = [status(n, content="<blockquote><p>Scrap it.</p></blockquote>") for n in (1, 2)]
+    load("posts", lines(post(bare[0]["uri"], "> Scrap it.", account="ada@example.org")))
+    job = load("posts", lines(*bare))
+    assert job.message == "Added 0 posts, and mended 1." and "posts left out, with no text: 1" in job.details
+    assert stored("text", "context") == [("", [{"kind": "quote", "text": "Scrap it.", "at": 0}])]
+    assert not newest_first(Account.objects.get()).exists()
+
+
 def test_a_reused_id_changes_nothing(load):
     load("posts", lines(post(), post("2"), post("3", "Yes", created_at=WHEN)))
     others = post(text="Lovely day", url=PARENT), post("2", account="bo"), post("3", "Yes, go", created_at="2025-01-01")
@@ -165,7 +175,7 @@ def test_erasure_reaches_former_copies_and_no_undo_brings_it_back(cast, load, pr
     assert job.message == "Added 0 posts, and mended 2."
     erase_named(actor=cast.manager, project=project, name="secret")
     assert "secret" not in everything() and "'s7'" not in everything()
-    assert "put 1 back" in undo(project)
+    assert "Put 1 post back" in undo(project)
     assert stored("text", "replies_to") == [(f"{ERASED} They say", ERASED)]
     load("posts", lines(post(replies_to="8")))
     assert stored("replies_to") == [ERASED]
