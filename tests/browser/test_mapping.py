@@ -18,8 +18,8 @@ FILES = Path(__file__).parents[1] / "misread" / "files"
 def upload(site, page, slug, path, *settings):
     site.run("project", "create", slug, "--task", *settings)
     page.goto(f"/p/{slug}/import/")
-    with page.expect_navigation():
-        page.get_by_label("File", exact=True).set_input_files(path)
+    page.get_by_label("File", exact=True).set_input_files(path)
+    page.locator("#preview").wait_for()
     page.wait_for_load_state()
 
 
