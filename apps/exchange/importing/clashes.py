@@ -185,7 +185,7 @@ def are_other_texts(one: Record, other: Record) -> bool:
 
 
 def _cells(record: Record) -> dict[str | None, Any]:
-    return {**record.meta, None: record.file}
+    return dict([*record.meta.items(), (None, record.file)])
 
 
 def _are_many(clashing: int, rows: int) -> bool:

@@ -216,6 +216,6 @@ class ImportForm(MappingForm):
         """Each name that is also a login, with what has been said about it so far."""
         return [(name, self._identities.get(name, "")) for name in sorted({*names, *self._identities})]
 
-    def identities(self) -> dict[str, list[str]]:
+    def identities(self) -> dict[str, Any]:
         answers = {"logins": "login", "namesakes": "namesake"}
         return {key: sorted(n for n, said in self._identities.items() if said == it) for key, it in answers.items()}

@@ -55,8 +55,9 @@ class MappingForm(forms.Form):
 
     def __init__(self, data: QueryDict, roles: dict[str, str], *, earlier: Options | None = None) -> None:
         """`roles` has a title for each. `earlier` is a failed import's options, to start from in place of `data`."""
-        super().__init__(QueryDict() if "start-again" in data else data)
-        self._roles, self._earlier, self._sent = roles, earlier, self.data
+        self._sent = QueryDict() if "start-again" in data else data
+        super().__init__(self._sent)
+        self._roles, self._earlier = roles, earlier
         self._said: Options = {}
         self._said_roles: dict[str, str] = {}
         self._made: dict[str, Choice] = {}  # by token

@@ -62,7 +62,7 @@ class StoredItems:
     def _give_texts(self, records: list[Record]) -> None:
         if not records:
             return
-        found = self._items.filter(among("key", [record.id for record in records])).defer("meta")
+        found = self._items.filter(among("key", [record.id or "" for record in records])).defer("meta")
         stored = {item.key: item for item in found}
         withheld = withheld_ids(Q(item__in=[item.pk for item in stored.values()]))
         for record in records:
@@ -122,8 +122,10 @@ class StoredItems:
         for chunk in spool.numbered():
             progress(done, total, "Checking ids")
             done += len(chunk)
-            rows = self._items.filter(among("key", [record.id for _, record in chunk]))
-            stored = {key: rest for key, *rest in rows.values_list("key", "text", "mention_start", "mention_end")}
+            rows = self._items.filter(among("key", [record.id or "" for _, record in chunk]))
+            stored: dict[str, list[Any]] = {
+                key: rest for key, *rest in rows.values_list("key", "text", "mention_start", "mention_end")
+            }
             for number, record in chunk:
                 if record.id in stored:
                     text, start, end = stored[record.id]

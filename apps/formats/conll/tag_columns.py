@@ -45,7 +45,7 @@ def column_of(rows: Rows, at: int) -> list[str]:
 
 
 def find_tag_columns(sample: Sample, table: dict[int, list[str]]) -> list[TagColumn]:
-    rows, found = sample.rows, []
+    rows, found = sample.rows, list[TagColumn]()
     for at, column in table.items():
         if at not in (each.labels_at for each in found) and _holds_tags(column):
             found.append(describe(rows, at))

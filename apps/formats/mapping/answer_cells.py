@@ -22,6 +22,7 @@ MISSING = "answers marked as missing"
 _TAG = re.compile(r"[BI]-\S+")
 _ALWAYS_IN_DOUBT = (",", ";", "|", "#", "\n")  # in a project that takes several labels
 _OTHER_SEPARATORS = ("/", "+", "&", " and ", " ")  # in doubt only between words that are labels themselves
+_POINT_ZERO = re.compile(r"(-?[0-9]+)\.0")
 _MOST_CACHED = 10_000
 
 
@@ -40,6 +41,8 @@ class AnswerCells:
         self._missing = {_key(mark) for mark in options.missing or ()}
         self._seen = dict.fromkeys(filter(None, sample))
         self._alone = {_key(cell) for cell in self._seen}
+        # A data frame writes the codes 1 and 2 as 1.0 and 2.0 in any column that has a gap.
+        self._are_floats = all(_POINT_ZERO.fullmatch(cell) or "." not in cell for cell in self._seen)
         self._cache: dict[str, Answer | None] = {}
 
     def is_missing(self, cell: str, line: int) -> bool:
@@ -92,6 +95,8 @@ class AnswerCells:
             return {self.key: self.shape.from_cell(cell)}
         if self.key != "spans" and self._is_known(cell):
             return of_labels([cell], self.key)
+        if self.key != "spans" and self._are_floats and (whole := _POINT_ZERO.fullmatch(cell)):
+            return of_labels([whole[1]], self.key)
         if (structure := label_lists.structure_in(cell)) is not None:
             return self._of_structure(structure, text)
         if self.key == "spans":

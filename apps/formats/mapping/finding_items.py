@@ -5,7 +5,7 @@ from apps.formats.doubts import Choice
 from apps.formats.mapping import guessing
 from apps.formats.mapping.choices import Role
 from apps.formats.mapping.draft import Draft
-from apps.formats.mapping.grid import ObjectGrid
+from apps.formats.mapping.grid import TableGrid
 from apps.formats.records import FormatError
 from apps.formats.source import Source
 from apps.formats.values import folded, listed, shown
@@ -43,7 +43,7 @@ def find_text(draft: Draft) -> None:
         choices.append(
             Choice("The file has codes, and no texts", {"columns": dict.fromkeys(likely, Role.METADATA.value)})
         )
-    elif not isinstance(grid, ObjectGrid) and isinstance(grid.table.source, Source):
+    elif isinstance(grid, TableGrid) and isinstance(grid.table.source, Source):
         choices.append(Choice("Each line is an item, as it stands", {"format": "text"}))
     draft.guess_or_ask(question, dict.fromkeys(texts, Role.TEXT) | _likely_id(draft, texts), *choices, title=title)
 

@@ -62,7 +62,7 @@ def _proposal(draft: Draft, header_rows: int | None, doubt: Doubt | None) -> Pro
         said["id_column"] = found.one(Role.TEXT)
     roles = {column: found.roles.get(column, Role.METADATA) for column in draft.grid.columns}
     return Proposal(
-        Mapping(**said | ({} if header_rows is None else {"header_rows": header_rows})),
+        Mapping.of(said | ({} if header_rows is None else {"header_rows": header_rows})),
         draft.grid.columns,
         [[row[column] for column in draft.grid.columns] for row in draft.grid.sample],
         {column: str(role) for column, role in roles.items() if role != RESERVED},

@@ -91,7 +91,7 @@ class Table:
             decode = self.decoders.get(name, Decoder(column.type))
             try:
                 values = (column if column.type == decode.type else column.cast(decode.type, safe=False)).to_pylist()
-                columns.append(list(map(decode, values)) if decode.finish else values)
+                columns.append([decode(value) for value in values] if decode.finish else values)
             except (BadValue, UnicodeDecodeError) as error:
                 self.notes.subtract(self.notes - notes)
                 if len(batch) > 1:

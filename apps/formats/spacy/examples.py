@@ -48,7 +48,7 @@ def _has_spans(row: JsonRow, options: ReadOptions) -> bool:
     if objects.key_named("text", row) is None and isinstance(row.get("tokens"), list):
         return False
     if options.label_column:
-        given = row.get(objects.key_named(options.label_column, row) or "")
+        given: Any = row.get(objects.key_named(options.label_column, row) or "")
         is_usual = values.folded(options.label_column) in SPAN_KEYS
         return _are_spans(given) and (is_usual or (bool(given) and isinstance(given[0], list)))
     groups = row.get("spans")

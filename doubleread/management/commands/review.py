@@ -104,7 +104,7 @@ class Command(base.JobCommand):
         mapping = mapping_given(options) | ({"new_mapping": True} if options["new_mapping"] else {})
         if mapping and not options["posts"]:
             raise Refused("The flags for columns and headers are for posts. Name a file with --posts.")
-        given = _common(project, options) | mapping
+        given: dict[str, Any] = _common(project, options) | mapping
         given |= {name: options[name] for name in ("owner", "encoding", "sheet", "date_order", "skip_bad")}
         with ExitStack() as stack:
             # All are opened first, so that a mistyped name stops the command before anything is imported.

@@ -45,7 +45,7 @@ def guessed(files, content, **options):
     return {column: found.roles[column] for column in found.guessed}
 
 
-@pytest.mark.parametrize("gap", ["NA", "n/a", "NaN", "#N/A", "NULL", "None", "-", "?", ".", "-99", "999", "999.0"])
+@pytest.mark.parametrize("gap", ["NA", "n/a", "NaN", "#N/A", "NULL", "None", "-", "?", ".", "-99", "999"])
 def test_what_may_be_a_gap_is_asked_about_and_either_answer_settles_it(files, gap):
     missing, kept = asked(lambda: finals(files, "1", gap, "2"))
     assert finals(files, "1", gap, "2", **missing) == ["1", None, "2"]
@@ -59,6 +59,10 @@ def test_what_may_be_a_gap_is_asked_about_and_either_answer_settles_it(files, ga
 )
 def test_ordinary_labels_raise_no_question(files, labels):
     assert finals(files, *labels) == list(labels)
+
+
+def test_whole_codes_lose_the_point_that_a_data_frame_gave_them(files):
+    assert (finals(files, "1.0", "-2.0"), finals(files, "1.0", "1.5")) == (["1", "-2"], ["1.0", "1.5"])
 
 
 def test_a_second_kind_of_gap_is_asked_about_too(files):

@@ -5,6 +5,7 @@ Erasure and expiry delete a post with its former copies, so there is nothing her
 
 from collections import Counter
 from collections.abc import Collection, Mapping
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -119,7 +120,7 @@ def run_undo(run: Run) -> Outcome:
             run.confirm()
             if Job.objects.filter(pk=job.pk, state__in=ACTIVE).exists():
                 raise Refused(f"Import {job.pk} has been started again. Undo it once it has ended.")
-            counts = _take_back(job, posts[done : done + ROWS_PER_TRANSACTION], setup.language)
+            counts: dict[str, Any] = _take_back(job, posts[done : done + ROWS_PER_TRANSACTION], setup.language)
             audit.record(undo.actor, project, _STEP, job=job.pk, undo=undo.pk, **counts)
     # From the audit log, so that a resumed job counts its earlier runs too.
     total = Counter[str]()
