@@ -43,11 +43,15 @@ class Matcher:
         rows = [(account, row) for account, row in rows if not (row.has_id and self._all_have_ids)]
         self._load({account for account, _ in rows} - self._loaded)
         # Whole texts first, so that a cut one cannot take the post of another row.
-        for find in (self._same_text, self._cut_text):
-            for account, row in rows:
-                if hash(row.key) not in self._found and (pk := find(account, row)):
-                    self._found[hash(row.key)] = pk
-                    self._taken.add(pk)
+        for account, row in self._unmatched(rows):
+            same = self._free(self._by_text.get(hash((account, prose(row.text) or row.text)), []), row)
+            self._give(row, same[:1])
+        alike = [(row, self._opening_alike(account, row)) for account, row in self._unmatched(rows)]
+        wanted = {each.pk for _, candidates in alike for each in candidates}
+        texts = dict(Post.objects.filter(among("pk", wanted)).values_list("pk", "text"))
+        for row, candidates in alike:
+            held = (each for each in self._free(candidates, row) if each.pk in texts)
+            self._give(row, [each for each in held if _is_one_cut(each, texts[each.pk], row)])
         return {row.key: pk for _, row in rows if (pk := self._found.get(hash(row.key)))}
 
     def _load(self, accounts: set[int]) -> None:
@@ -68,17 +72,18 @@ class Matcher:
         ]
         return sorted(free, key=lambda each: each.created_at != row.created_at)
 
-    def _same_text(self, account: int, row: PostRow) -> int | None:
-        free = self._free(self._by_text.get(hash((account, prose(row.text) or row.text)), []), row)
-        return free[0].pk if free else None
+    def _unmatched(self, rows: Collection[tuple[int, PostRow]]) -> list[tuple[int, PostRow]]:
+        return [(account, row) for account, row in rows if hash(row.key) not in self._found]
 
-    def _cut_text(self, account: int, row: PostRow) -> int | None:
+    def _opening_alike(self, account: int, row: PostRow) -> list[_Candidate]:
         alike = self._by_opening.get(hash((account, prose(row.text)[:_OPENING])), [])
-        if len(alike) > _MOST_ALIKE or not (free := self._free(alike, row)):
-            return None
-        texts = dict(Post.objects.filter(pk__in=[each.pk for each in free]).values_list("pk", "text"))
-        found = [each.pk for each in free if each.pk in texts and _is_one_cut(each, texts[each.pk], row)]
-        return found[0] if len(found) == 1 else None
+        return [] if len(alike) > _MOST_ALIKE else self._free(alike, row)
+
+    def _give(self, row: PostRow, candidates: list[_Candidate]) -> None:
+        """Only if one alone fits."""
+        if len(candidates) == 1 and hash(row.key) not in self._found:
+            self._found[hash(row.key)] = candidates[0].pk
+            self._taken.add(candidates[0].pk)
 
 
 def _fit(one: datetime | None, other: datetime | None) -> bool:
