@@ -26,6 +26,10 @@ MUTES = "Account address,Hide notifications\nsecret@example.org,true\n"
 EXPORTS = [
     (file("follows-as-list.csv"), "accounts that someone follows", {"follows"}),
     ("Account address;Show boosts\r\nsecret@example.org;true\r\n", "accounts that someone follows", {"follows"}),
+    ("secret@example.org,true,false,\n", "accounts that someone follows", set()),
+    ("account,followed_account\nsecret,other\n", "file of follows", set()),
+    ("<!DOCTYPE html>\n<title>secret</title>\n", "a web page", set()),
+    ("username,tweet\nsecret,Hello\n", "file of posts", {"posts"}),
     ("account,follows\nsecret,other\n", "file of follows", {"follows"}),
     (lines({"subject": profile("secret"), "follows": [profile("bo")]}), "file of follows", {"follows"}),
     (json.dumps([{"acct": "secret@example.org"}]), "profiles", {"follows"}),
@@ -51,7 +55,9 @@ EXPORTS = [
 def test_a_file_is_refused_by_name_as_all_but_its_own_kind(load, content, name, right):
     for kind in {"posts", "follows", *LISTS} - right:
         job = load(kind, content, owner="me@example.org", skip_bad=True)
-        assert job.state == "failed" and name in job.message.partition(", not ")[0], (kind, job.message)
+        assert job.state == "failed", kind
+        # Follows in a shape that is not read are refused for their header.
+        assert name in job.message.partition(", not ")[0] or (kind == "follows" and "the header must" in job.message)
         assert "secret" not in f"{job.message}{job.details}"
     assert not Account.objects.exists() and not ListEntry.objects.exists()
     for kind in right:
@@ -77,6 +83,11 @@ def test_a_workbook_of_follows_is_no_list(cast, project, settings, tmp_path):
     "content", ["account\na.example\nb.example\n", "a.bsky.social\nb.example\n", "a.example.org\nb.example.org\n"]
 )
 def test_bluesky_handles_are_no_domain_blocks(load, content):
+    assert load("listed", content).message == "The list of listed accounts has 2 accounts."
+
+
+@pytest.mark.parametrize("content", ["user.name\njane.doe\n", "wei.li\nmary.jane.smith\n"])
+def test_nor_are_names_with_dots(load, content):
     assert load("listed", content).message == "The list of listed accounts has 2 accounts."
 
 
@@ -193,6 +204,12 @@ def test_every_address_in_a_list_finds_its_account(load, project, order):
         ["77", "heron@harbour.example", "did:plc:" + "a" * 24], "listed"
     )
     assert lists.size(project, "listed") == 3
+
+
+def test_lemmys_and_reddits_names_find_their_accounts(load):
+    load("posts", "".join(map(native, ["ada@l.example", "bo@m.example", "cy@f.example", "di", "ed"])))
+    load("comparison", "https://l.example/u/ada\nl.example/u/bo@m.example\nf.example/profile/cy\nu/di\n/u/Ed\n")
+    assert list(Account.objects.values_list("group", flat=True)) == ["comparison"] * 5
 
 
 def test_an_address_names_no_account_by_itself(load):

@@ -38,6 +38,7 @@ class Kind(Enum):
     LISTS = "Mastodon's export of someone's lists"
     ACCOUNTS = "a list of accounts, like Mastodon's export of blocks"
     PROFILES = "a file of accounts' profiles"
+    MARKUP = "a web page or XML"
     X_ARCHIVE = "a script from X's archive of an account"
     MEASURES = "an export of Doubleread's mutes and blocks"
     REMOVALS = "an export of the mutes and blocks to lift"
@@ -59,6 +60,12 @@ _BY_KEY = {"feed": Kind.POSTS, "follows": Kind.FOLLOWS, "followers": Kind.FOLLOW
 _BY_KEY |= {"mutes": Kind.MUTES, "blocks": Kind.BLOCKS, "bookmarks": Kind.BOOKMARKS}
 _ACCOUNT = re.compile(r"@?[\w.-]+@[\w-]+(\.[\w-]+)+|did:\w+:\S+")
 _DOMAIN = re.compile(r"([\w*-]+\.)+(?!\d)[\w*-]{2,}")  # a published block list may hide letters with *
+# What tells a server from a name such as jane.doe: a country's two letters, or an ending that is common among servers.
+_SERVER_ENDING = re.compile(
+    r"[a-z*]{2}|com|org|net|edu|gov|info|biz|social|online|club|xyz|space|site|town|world|cloud|host|network|zone|"
+    r"cafe|party|lol|moe|fun|top|icu|app|dev|pro|live|chat|community|example|test|invalid"
+)
+_FOLLOWED = re.compile(r"(follow(s|ed|ee|er|ing)|target)_?(account|acct|user|username|handle|name|id|did)?")
 _POST = re.compile(
     r"(https?|at)://\S+?/((statuses|status|notes|objects|notice|app\.bsky\.feed\.post|post)/[\w-]+|@[^/\s]+/\d+)([/?#]\S*)?"
 )
@@ -78,6 +85,8 @@ def of(source: Source | Sheet) -> Kind | None:
     lines = source.head[:_ROWS_READ]
     if lines and lines[0].text.startswith("window.YTD."):
         return Kind.X_ARCHIVE
+    if lines and lines[0].text.lstrip().lower().startswith(("<!doctype", "<html", "<?xml")):
+        return Kind.MARKUP
     rows = (next(split_rows([line], Dialect(max(",;\t", key=line.text.count)), Counter()), None) for line in lines)
     return _of_table([_filled(row.cells) for row in rows if isinstance(row, Row)])
 
@@ -117,7 +126,7 @@ def _of_table(rows: list[list[str]]) -> Kind | None:
             return Kind.POSTS
         if kind := next((kind for header, kind in _BY_HEADER if names >= set(map(folded, header))), None):
             return kind
-        if len(cells) == 2 and folded(cells[1]) in ("followed", "followee", "following"):
+        if len(cells) == 2 and _FOLLOWED.fullmatch(folded(cells[1])):
             return Kind.FOLLOWS
         if names & LIST_HEADINGS:
             return None
@@ -131,13 +140,18 @@ def _without_header(rows: list[list[str]]) -> Kind | None:
         )
         return 2 * sum(fit) > len(rows)
 
+    def is_switch(cell: str) -> bool:
+        return cell.lower() in ("true", "false")
+
     is_account = _ACCOUNT.fullmatch
     if most(is_account):
         return Kind.ACCOUNTS
     if most(_POST.fullmatch):
         return Kind.BOOKMARKS
-    if most(is_account, lambda cell: cell.lower() in ("true", "false")):
+    if most(is_account, is_switch):
         return Kind.MUTES  # from before that export had a header
+    if most(is_account, is_switch, is_switch):
+        return Kind.FOLLOWING
     if most(is_account, is_account):
         return Kind.FOLLOWS
     if most(lambda cell: not is_account(cell), is_account):
@@ -148,6 +162,9 @@ def _without_header(rows: list[list[str]]) -> Kind | None:
 def _are_servers(names: list[str]) -> bool:
     """Bluesky's handles are domains too. But many share the domain above, which a block list would name instead."""
     if not names or not all(_DOMAIN.fullmatch(name) or name in ("domain", "domains") for name in names):
+        return False
+    domains = [name for name in names if "." in name]
+    if 2 * sum(bool(_SERVER_ENDING.fullmatch(name.rpartition(".")[2])) for name in domains) <= len(domains):
         return False
     above = {name.partition(".")[2] for name in names}
     return "bsky.social" not in above and not (len(names) > 1 and len(above) == 1 and "." in above.pop())

@@ -17,11 +17,12 @@ _ADDRESSES = [
         rf"{_WEB}(?:[\w-]+\.)?bsky\.app/profile/(?P<name>[^/?#]+)",
         rf"{_X}/i/user/(?P<name>\d+)",
         rf"{_X}/intent/(?:user|follow)/?\?(?:[^#]*&)?(?:user_id|screen_name)=(?P<name>\w+)(?:&.*)?",
-        rf"{_X}/(?!i/|intent/)@?(?P<name>\w+)",
-        rf"{_WEB}(?:\w+\.)?reddit\.com/u(?:ser)?/(?P<name>[\w-]+)",
+        rf"{_X}/(?!i/|intent/)(?:#!/)?@?(?P<name>\w+)",
+        rf"(?:{_WEB}(?:\w+\.)?reddit\.com/|/)?u(?:ser)?/(?P<name>[\w-]+)",
         # Mastodon shows other servers' accounts too, with their own server in the name.
-        rf"{_WEB}{_HOST}/(?:web/|deck/)?@(?P<name>[^/@?#]+@[^/@?#]+)",
-        rf"{_WEB}{_HOST}/(?:(?:web/|deck/)?@|users/)(?P<name>[^/@?#]+)",
+        rf"{_WEB}{_HOST}/(?:(?:web/|deck/)?@|u/)(?P<name>[^/@?#]+@[^/@?#]+)",
+        # /u/ is Lemmy's, and /profile/ is Friendica's.
+        rf"{_WEB}{_HOST}/(?:(?:web/|deck/)?@|users/|u/|profile/)(?P<name>[^/@?#]+)",
         r"acct:(?P<name>[^/?#]+@[^/?#]+)",
     )
 ]

@@ -37,10 +37,10 @@ ROLE_TITLES: dict[str, str] = {
     PostRole.IS_REPOST: "Is it a repost?",
     PostRole.IGNORED: "Ignored",
 }
-_SURE_TEXT = ("full_text", "text", "content", "body")
+_SURE_TEXT = ("full_text", "text", "content", "body", "rawContent", "tweet_text", "post_text", "tweet")
 _SURE_ACCOUNT = ("account", "author", "username", "screen_name", "handle", "user", "author_id")
 USUAL: dict[str, tuple[str, ...]] = {
-    PostRole.TEXT: (*_SURE_TEXT, "rawContent", "tweet_text", "post_text", "tweet", "message", "post"),
+    PostRole.TEXT: (*_SURE_TEXT, "message", "post"),
     PostRole.ACCOUNT: (*_SURE_ACCOUNT, "acct", "author_username", "author_handle", "user_screen_name", "user_id"),
     # Beside a comment's own id, post_id is the id of the post that it is under.
     PostRole.ID: ("comment_id", "post_id", "tweet_id", "id", "status_id"),
@@ -81,4 +81,4 @@ OF_OBJECTS = replace(OF_TABLES, usual={role: (role, *names) for role, names in U
 def is_header(cells: Iterable[str]) -> bool:
     """Whether only a table of posts would have these columns. A list may well have one for a message."""
     names = {folded(cell) for cell in cells}
-    return not (names.isdisjoint(_SURE_TEXT) or names.isdisjoint(_SURE_ACCOUNT))
+    return not (names.isdisjoint(map(folded, _SURE_TEXT)) or names.isdisjoint(_SURE_ACCOUNT))
