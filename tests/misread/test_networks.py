@@ -236,3 +236,9 @@ def test_short_posts_that_declare_no_language_are_set_aside_unless_english(load)
 def test_a_word_for_a_language_is_no_declaration(load):
     load("posts", lines({"account": "ada", "text": "The ferry is late again", "language": "English"}))
     assert not Post.objects.get().set_aside
+
+
+@pytest.mark.parametrize("mark", [" RE:", '<span class="quote-inline"><br/><br/><bdi>RT:</bdi>'])
+def test_other_servers_marks_of_a_quotation_are_not_the_authors_words(mark):
+    text, (quote,) = split(status_html.pieces(f'<p>Right.{mark} <a href="https://o.example/9">https://o.example/9</a>'))
+    assert (text, quote.url) == ("Right.", "https://o.example/9")

@@ -84,3 +84,17 @@ def test_a_submission_is_its_title_and_text_and_a_comment_only_its_own_words(loa
         ("Never.", "", "s1"),
     ]
     assert Post.objects.get(key="c1").context == [{"kind": "quote", "text": "Scrap it", "at": 0}]
+
+
+def listing(*things):
+    return {"kind": "Listing", "data": {"after": None, "children": list(things)}}
+
+
+@pytest.mark.parametrize("shape", ["thread", "things", "archive"])
+def test_saved_replies_of_reddit_and_its_archives_are_read(load, shape):
+    first, *rest = things = [{"kind": "t1", "data": row} for row in comments()]
+    nested = {"kind": "t1", "data": first["data"] | {"replies": listing(*rest)}}
+    thread = [listing(), listing(nested, {"kind": "more", "data": {"children": ["c9"]}})]
+    saved = {"thread": json.dumps(thread), "things": lines(*things), "archive": json.dumps({"data": comments()})}
+    assert set(LEFT_OUT) <= {line.strip() for line in load(saved[shape])}
+    assert Post.objects.get().text == "Fish & chips on deck were good today"

@@ -20,6 +20,7 @@ from apps.formats.workbooks.sheet import open_sheet
 from apps.review.readers import bluesky, kinds, mastodon, post_columns, rows, x
 from apps.review.readers.flat_posts import Layout, Row
 from apps.review.readers.post_mapping import PostMapping
+from apps.review.readers.quoting import list_at, value_at
 from apps.review.readers.rows import LeftOut, PostRow
 
 ACCEPTED = (
@@ -135,6 +136,8 @@ class PostsFile:
 
     def _readers(self, value: Row, dates: Dates, notes: Counter[str]) -> list[Reader]:
         """A function for each post in the value, so that one bad post does not lose the rest of its page."""
+        if not self.is_table and (things := _reddit_things(value)) is not None:
+            return [reader for thing in things for reader in self._readers(thing, dates, notes)]
         layout = self._layout(value)
         # A person who names the account's key has said that the object is flat, though it has X's author_id.
         is_said = layout.others.get("account") in self.mapping.said and not layout.lacking
@@ -172,6 +175,19 @@ def _network(value: Row) -> Callable[[Row, Counter[str]], list[Reader]] | None:
     if value.keys() & {"data", "errors", "meta"}:
         return _x_page
     return _error if "error" in value or {"title", "status"} <= value.keys() else None
+
+
+def _reddit_things(value: Row) -> list[Row] | None:
+    """The comments and submissions in a reply of Reddit's API or of an archive of Reddit. None for anything else."""
+    kind, data = value.get("kind"), value.get("data")
+    if isinstance(data, list) and data and all(value_at(each, "subreddit") for each in data):
+        return data
+    if not isinstance(data, dict) or kind not in ("Listing", "t1", "t3", "more"):
+        return None
+    own = [data] if kind in ("t1", "t3") else []
+    # The children of "more" are only the ids of comments that were not fetched.
+    below = [each for each in (*list_at(data, "children"), data.get("replies")) if isinstance(each, dict)]
+    return own + [thing for each in below for thing in _reddit_things(each) or ()]
 
 
 def _mastodon_status(status: Row, notes: Counter[str]) -> list[Reader]:

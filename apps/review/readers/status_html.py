@@ -10,8 +10,8 @@ from apps.review.readers.rows import Context, ContextKind
 _GAPS = dict.fromkeys(("p", "blockquote", "pre", "ul", "ol", "h1", "h2", "h3", "h4", "h5", "h6"), "\n\n") | {"li": "\n"}
 _SET_APART = dict.fromkeys(("blockquote", "q"), ContextKind.QUOTE)
 _SET_APART |= dict.fromkeys(("del", "s", "strike"), ContextKind.STRUCK)
-# Servers add such a line to a quoting post, for programs that cannot show the quoted one.
-_QUOTE_LINE = re.compile(r"^(?:RE|QT|RN): ?\[?(https?://[^\s\]]+)\]?[ ]*$", re.MULTILINE)
+# Servers add this to a quoting post, mostly as a line of its own, for programs that cannot show the quoted one.
+_QUOTE_LINE = re.compile(r"(?<!\S)(?:RE|QT|RN|RT): ?\[?(https?://[^\s\]]+)\]?[ ]*$", re.MULTILINE)
 
 
 class _Parser(HTMLParser):
