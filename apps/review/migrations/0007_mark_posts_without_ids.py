@@ -1,11 +1,10 @@
 import hashlib
 import json
+import unicodedata
 from typing import Any
 
 from django.db import migrations
 from django.db.models.functions import Length
-
-from apps.review.readers.rows import fold
 
 
 def mark_posts_without_ids(apps: Any, schema_editor: Any) -> None:
@@ -24,7 +23,8 @@ def mark_posts_without_ids(apps: Any, schema_editor: Any) -> None:
 
 
 def _hash(account: str, text: str, created_at: Any) -> str:
-    return hashlib.blake2b(json.dumps([fold(account), text, str(created_at)]).encode(), digest_size=12).hexdigest()
+    name = unicodedata.normalize("NFC", account.strip().lstrip("@")).lower()
+    return hashlib.blake2b(json.dumps([name, text, str(created_at)]).encode(), digest_size=12).hexdigest()
 
 
 class Migration(migrations.Migration):

@@ -1,4 +1,7 @@
-"""Reads from the stored posts' addresses what other names their accounts have, and joins what is one person's."""
+"""Reads from the stored posts' addresses what other names their accounts have, and joins what is one person's.
+
+Of the application it uses only how names are spelled, since a list's digests must be those that an import looks for.
+"""
 
 import hashlib
 from collections import defaultdict
@@ -7,19 +10,80 @@ from typing import Any
 from django.db import migrations
 from django.db.models import Exists, OuterRef
 
-from apps.review.data.directory import Directory, names
 from apps.review.readers.names import canonical, in_address, on_domains_above
-from apps.review.readers.rows import AccountName, host
+from apps.review.readers.rows import host
 
 _PRECEDENCE = ("comparison", "control", "listed")
+
+
+class _Directory:
+    """Which accounts a name can mean: a copy of `data.directory`, which is free to change."""
+
+    def __init__(self, accounts: Any) -> None:
+        self.by_key: dict[str, Any] = {}
+        self._by_other_name = defaultdict[str, list[Any]](list)
+        self._assumed_by_user = defaultdict[str, list[Any]](list)
+        self._handle_domains = defaultdict[str, set[str]](set)  # by web domain
+        for account in accounts:
+            self.add(account)
+
+    def add(self, account: Any) -> None:
+        key, *others = _names(account)
+        self.by_key[key] = account
+        for name in others:
+            self._by_other_name[name].append(account)
+        user, _, domain = key.partition("@")
+        if account.domain_is_assumed:
+            self._assumed_by_user[user].append(account)
+            return
+        for web_domain in {alias.partition("@")[2] for alias in account.aliases if "/" not in alias} - {domain}:
+            self._handle_domains[web_domain].add(domain)
+
+    def remove(self, account: Any) -> None:
+        key, *others = _names(account)
+        self.by_key.pop(key, None)
+        for name in others:
+            self._by_other_name[name].remove(account)
+        if account.domain_is_assumed:
+            self._assumed_by_user[key.partition("@")[0]].remove(account)
+
+    def likely_handles(self, account: Any) -> list[str]:
+        if not account.domain_is_assumed:
+            return []
+        key = canonical(account.key)
+        user, _, web_domain = key.partition("@")
+        known = [f"{user}@{domain}" for domain in sorted(self._handle_domains.get(web_domain, ()))]
+        likely = [each for each in known or on_domains_above(key) if each != key]
+        return [each for each in likely if not (each in self.by_key and self.by_key[each].aliases)]
+
+    def holders(self, name: str) -> list[Any]:
+        if sure := [self.by_key[name]] if name in self.by_key else self._by_other_name.get(name):
+            return list(sure)
+        same_user = self._assumed_by_user.get(name.partition("@")[0], ())
+        return [account for account in same_user if name in self.likely_handles(account)]
+
+    def twins(self, account: Any) -> list[Any]:
+        key = canonical(account.key)
+        at_addresses = (self.by_key[alias] for alias in account.aliases if alias in self.by_key)
+        found = [each for each in at_addresses if each.domain_is_assumed or not each.aliases]
+        claiming = [each for each in self._by_other_name.get(key, ()) if key in each.aliases]
+        if len(claiming) == 1 and (account.domain_is_assumed or not account.aliases):
+            found += claiming
+        found += [self.by_key[each] for each in self.likely_handles(account) if each in self.by_key][:1]
+        return list({id(each): each for each in found if each is not account and not each.handle}.values())
+
+
+def _names(account: Any) -> list[str]:
+    others = [canonical(account.handle)] if account.handle else []
+    return list(dict.fromkeys([canonical(account.key), *others, *account.aliases]))
 
 
 def fill(apps: Any, schema_editor: Any) -> None:
     for project in apps.get_model("projects", "Project").objects.filter(task="review"):
         accounts = list(_rows(apps, "Account", project=project).order_by("pk"))
         if placed := _fill_aliases(apps, project, accounts):
-            changed = _merge_twins(apps, project, Directory(accounts), placed)
-            directory = Directory(_rows(apps, "Account", project=project).order_by("pk"))
+            changed = _merge_twins(apps, project, _Directory(accounts), placed)
+            directory = _Directory(_rows(apps, "Account", project=project).order_by("pk"))
             for account in _rows(apps, "Account", pk__in=changed | _attach_entries(apps, project, directory)):
                 _regroup(apps, account)
 
@@ -53,7 +117,7 @@ def _fill_aliases(apps: Any, project: Any, accounts: list[Any]) -> list[Any]:
     return placed
 
 
-def _merge_twins(apps: Any, project: Any, directory: Directory, accounts: list[Any]) -> set[int]:
+def _merge_twins(apps: Any, project: Any, directory: _Directory, accounts: list[Any]) -> set[int]:
     merged = set()
     for account in accounts:
         for twin in directory.twins(account) if account.pk else ():
@@ -92,15 +156,15 @@ def _retarget(follows: Any, name: str, key: str) -> None:
     follows.filter(target=name).delete()
 
 
-def _attach_entries(apps: Any, project: Any, directory: Directory) -> set[int]:
+def _attach_entries(apps: Any, project: Any, directory: _Directory) -> set[int]:
     entries, by_digest = _rows(apps, "ListEntry", project=project), defaultdict[str, list[Any]](list)
     for entry in entries:
         by_digest[entry.digest].append(entry)
     follows = _rows(apps, "Follow", account__project=project)
     targets, changed = set(follows.values_list("target", flat=True).distinct()), set()
     placed = [account for account in directory.by_key.values() if account.aliases]
-    for name in {name for account in placed for name in (*names(account), *directory.likely_handles(account))}:
-        holders = directory.holders(AccountName(name))
+    for name in {name for account in placed for name in (*_names(account), *directory.likely_handles(account))}:
+        holders = directory.holders(name)
         if len(holders) == 1 and name in targets and name != holders[0].key:
             _retarget(follows, name, holders[0].key)
         for entry in by_digest[_digest(project, name)]:
