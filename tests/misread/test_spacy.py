@@ -9,3 +9,9 @@ def test_entities_become_the_finals_spans(cast, tmp_path, name):
     study.load(FILES / name)
     assert study.finals == [("Mira left Oslo.", [("Mira", "PER"), ("Oslo", "LOC")])]
     assert study.items[0].meta == {}
+
+
+def test_offsets_under_other_names_are_spans_too(cast, tmp_path):
+    study = Importer(cast, tmp_path)
+    study.load('{"text": "Mira left.", "entities": [{"startOffset": 0, "endOffset": 4, "label": "PER"}]}')
+    assert study.finals == [("Mira left.", [("Mira", "PER")])]

@@ -36,3 +36,16 @@ def test_two_coders_columns_are_asked_about_and_become_annotations(study):
     content = "sentence_id,token,ada,bo\n1,Mira,B-PER,B-PER\n1,left,O,O\n1,Oslo,B-LOC,O\n"
     study.load(content, **study.doubt(content).choices[0].options)
     assert study.annotations == [[(0, 4, "PER"), (10, 14, "LOC")], [(0, 4, "PER")]]
+
+
+@pytest.mark.parametrize(
+    ("marks", "spans"),
+    [
+        (["Entity=(person-1", "Entity=person-1)", "Entity=(place-2)"], [("Ada Byron", "person"), ("Rome", "place")]),
+        (["NE=P_1-pf_2", "NE=P_1", "NE=P_3"], [("Ada", "pf"), ("Ada Byron", "P"), ("Rome", "P")]),
+    ],
+)
+def test_an_entitys_number_is_no_part_of_its_label(study, marks, spans):
+    words = enumerate(zip(["Ada", "Byron", "Rome", "fell"], [*marks, "_"], strict=True), 1)
+    study.load("".join(f"{number}\t{word}\t_\tX\t_\t_\t0\tdep\t_\t{mark}\n" for number, (word, mark) in words))
+    assert study.finals == [("Ada Byron Rome fell", spans)]

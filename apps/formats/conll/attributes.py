@@ -12,6 +12,7 @@ from apps.formats.conll.tags import OUTSIDE, UNTYPED, is_typed, split_cell
 _ATTRIBUTE = re.compile(r"(?:^|\|)([\w:.-]+)=(.*?)(?=\|[\w:.-]+=|$)")
 _ENTITY_KEYS = {"ne", "ner", "nertag", "ner_tag", "ent_type"}  # under which a label may lack its B-
 BRACKETS = "Entity"  # the key of CorefUD's mentions
+_NUMBERED = re.compile(r"[^\W\d]\w*_\d+(?:-\w+_\d+)*")
 _BRACKET = re.compile(r"\(([^()]+)(\)?)|([^()]+)\)")
 
 
@@ -46,6 +47,23 @@ def are_brackets(key: str, values: Iterable[str]) -> bool:
     return key == BRACKETS and any(value.startswith("(") for value in values)
 
 
+def are_numbered(values: Iterable[str]) -> bool:
+    """NameTag gives each entity a number, and joins nested ones with a hyphen, as in NE=P_1-pf_2."""
+    inside = [value for value in values if value != OUTSIDE]
+    return bool(inside) and all(map(_NUMBERED.fullmatch, inside))
+
+
+def numbered_runs(values: Iterable[tuple[int, int, str]]) -> list[Span]:
+    """Each value comes with the run of tokens that it stands on."""
+    runs: dict[str, Span] = {}
+    for start, end, value in values:
+        for entity in value.split("-") if value != OUTSIDE and start < end else ():
+            runs[entity] = Span(
+                runs[entity].start if entity in runs else start, end, entity.rpartition("_")[0] or entity
+            )
+    return list(runs.values())
+
+
 @dataclass(frozen=True)
 class Brackets:
     """CorefUD opens a mention with (e1-person-1 and closes it with e1)."""
@@ -59,7 +77,9 @@ class Brackets:
             for opening, closes, closing in _BRACKET.findall(value):
                 name = self._field(opening or closing, "eid", "GRP") or opening or closing
                 if opening:
-                    opened[name].append((start, self._field(opening, "etype", "entity") or UNTYPED))
+                    label = self._field(opening, "etype", "entity") or UNTYPED
+                    # Older files have no comment to name the fields, and begin with the label, as in (person-1.
+                    opened[name].append((start, name if label.isdecimal() and not name.isdecimal() else label))
                 if (closes or closing) and opened[name]:
                     first, label = opened[name].pop()
                     runs.append(Span(first, end, label))

@@ -10,7 +10,7 @@ from apps.core.spans import Span
 from apps.formats import values
 from apps.formats.answers import of_spans
 from apps.formats.conll import spacing
-from apps.formats.conll.attributes import Brackets
+from apps.formats.conll.attributes import Brackets, numbered_runs
 from apps.formats.conll.choosing import find_columns
 from apps.formats.conll.columns import NUMBER, WITH_POSITION, TokenColumns
 from apps.formats.conll.sample import Sample, lines_of
@@ -81,7 +81,8 @@ class _SentenceReader:
         text, extents, name = self._text(sentence, tokens)
         record = Record(values.filled(text, "the sentence"), line=sentence.rows[0][0])
         for column in columns.tags:
-            runs = self._mentions(sentence.rows, column) if column.has_brackets else self._runs(words, column)
+            has_mentions = column.has_brackets or column.numbers_entities
+            runs = self._mentions(sentence.rows, column) if has_mentions else self._runs(words, column)
             if runs is not None and column.annotator:
                 record.annotations.append(Annotation(column.annotator, of_spans(spans_of(runs, extents))))
             elif runs is not None:
@@ -155,7 +156,7 @@ class _SentenceReader:
             width = not _NO_WORD.fullmatch(cells[0])
             marks.append((at, at + width, column.cell(cells)))
             at += width
-        return self.brackets.runs(marks, self.notes)
+        return self.brackets.runs(marks, self.notes) if column.has_brackets else numbered_runs(marks)
 
     def _count_losses(self, rows: list[Row], words: list[Row]) -> None:
         columns, notes = self.columns, self.notes

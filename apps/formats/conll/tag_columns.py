@@ -22,6 +22,7 @@ class TagColumn:
     labels_at: int | None = None  # the column of labels, where this one has only B, I and O
     annotator: str = ""
     has_brackets: bool = False  # in place of tags; see attributes.Brackets
+    numbers_entities: bool = False  # in place of tags; see attributes.are_numbered
     has_prefixes: bool = False  # most tags have B- or I-, so a bare label is an error and not the IO scheme
     opens_with_b: bool = False  # most spans do, so one that opens with I- is an error and not IOB1
     has_numbers: bool = False  # which stand for tags, as in Hugging Face's datasets
@@ -73,6 +74,8 @@ def describe(rows: Rows, at: int, key: str = "") -> TagColumn:
     cells = [column.cell(row) for row in rows]
     if attributes.are_brackets(key, cells):
         return replace(column, has_brackets=True, marks_anything=True)
+    if key and attributes.are_numbered(cells) and not any(map(is_tag, set(cells) - {OUTSIDE})):
+        return replace(column, numbers_entities=True, marks_anything=True)
     if not key and (labels_at := _labels_beside(rows, at, cells)) is not None:
         column = replace(column, labels_at=labels_at)
         cells = [column.cell(row) for row in rows]

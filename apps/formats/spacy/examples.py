@@ -18,6 +18,8 @@ from apps.formats.source import Source
 from apps.formats.values import RowError
 
 SPAN_KEYS = ("entities", "ents")
+START_KEYS = ("start_char", "start", "startOffset", "begin")
+END_KEYS = ("end_char", "end", "endOffset")
 _ANNOTATION_KEYS = {*SPAN_KEYS, "cats", "spans"}
 _NESTS = ("annotations", "annotation")
 _OTHER_TOOLS = ("annotations", "final", "prediction", "_task_hash", "_input_hash", "_view_id", "ner_tags")
@@ -58,7 +60,7 @@ def _has_spans(row: JsonRow, options: ReadOptions) -> bool:
 
 def _are_spans(given: Any) -> bool:
     return isinstance(given, list) and all(
-        (isinstance(each, list) and len(each) > 2) or (isinstance(each, dict) and each.keys() & {"start", "start_char"})
+        (isinstance(each, list) and len(each) > 2) or (isinstance(each, dict) and each.keys() & START_KEYS)
         for each in given[:1]
     )
 

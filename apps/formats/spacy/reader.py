@@ -18,7 +18,7 @@ from apps.formats.prodigy.tasks import read_task
 from apps.formats.quotations import require_quoted
 from apps.formats.records import BadRow, FormatError, ReadOptions, Record, tally
 from apps.formats.source import Source
-from apps.formats.spacy.examples import SPAN_KEYS, examples
+from apps.formats.spacy.examples import END_KEYS, SPAN_KEYS, START_KEYS, examples
 from apps.formats.values import RowError, listed, shown
 
 _LABEL_KEYS = ("label", "label_", "type", "entity", "entity_group", "tag")
@@ -105,7 +105,7 @@ def _categories(given: Any) -> Any:
 def _span(given: Any, text: str, tokens: Any, notes: Counter[str]) -> Span:
     match given:
         case dict():
-            start, end = given.get("start_char", given.get("start")), given.get("end_char", given.get("end"))
+            start, end = (next((given[key] for key in keys if key in given), None) for keys in (START_KEYS, END_KEYS))
             label, quoted = next((given[key] for key in _LABEL_KEYS if given.get(key)), None), given.get("text")
             tally(notes, "links of spans not kept", bool(given.get("kb_id")))
         case [str(quoted), start, end, label]:  # as a loop over `doc.ents` prints them
