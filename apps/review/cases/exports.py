@@ -70,11 +70,15 @@ def ever_in_force(project: Project) -> QuerySet[Decision]:
 
 
 def exportable(project: Project) -> QuerySet[Decision]:
-    """Each account's latest mute and latest block. One that is no longer in force is exported as a removal."""
-    later = ever_in_force(project).filter(
-        case__account=OuterRef("case__account"), outcome=OuterRef("outcome"), pk__gt=OuterRef("pk")
-    )
-    return ever_in_force(project).filter(~Exists(later)).select_related("case__account", "rule")
+    """Each account's latest mute and latest block. One that is no longer in force is exported as a removal.
+
+    One in force goes before a later one that has ended, which an account can have if it was two before a merge.
+    """
+    stands = Q(status=Decision.Status.STANDING, lapses_on__gt=timezone.localdate())
+    alike = ever_in_force(project).filter(case__account=OuterRef("case__account"), outcome=OuterRef("outcome"))
+    later = alike.filter(pk__gt=OuterRef("pk"))
+    counts = (stands & ~Exists(later.filter(stands))) | (~Exists(later) & ~Exists(alike.filter(stands)))
+    return ever_in_force(project).filter(counts).select_related("case__account", "rule")
 
 
 def of_erased_accounts(project: Project) -> list[ErasedMeasure]:

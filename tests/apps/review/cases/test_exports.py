@@ -8,6 +8,7 @@ from apps.core.errors import Refused
 from apps.jobs.models import Job
 from apps.review.cases import exports
 from apps.review.cases.oversight import summary
+from apps.review.data.merging import merge
 from apps.review.models import AccountModel, Case, Decision, TopicModel
 from tests.apps.review.cases.conftest import in_days
 
@@ -29,6 +30,13 @@ def test_only_standing_mutes_and_blocks_are_exported(desk):
     for secret in ("Private", "0.93", *(case.account.key for case in (*hidden, undecided, pending, overruled))):
         assert secret not in everything
     assert desk.post("manager", "decisions-export", format="scores").status_code == 409
+
+
+def test_a_block_stands_although_its_account_is_merged_with_one_whose_block_was_reversed(desk):
+    standing, lifted = (desk.decided("block", desk.account(f"a@{host}")) for host in ("example.org", "m.example.org"))
+    desk.reverse(lifted)
+    assert merge(desk.project, lifted.account, standing.account)
+    assert (desk.exported("mastodon-blocks"), desk.exported("mastodon-block-removals")) == (["a@example.org"], [])
 
 
 def test_reversed_lapsed_and_replaced_decisions_become_removals(desk):
