@@ -164,6 +164,8 @@ class AnswerCells:
         return Doubt(question, [separated, self._keeping(label), none])
 
     def _of_structure(self, value: list[Any] | dict[str, Any], text: str) -> Answer | None:
+        if self.key == "spans" and isinstance(value, dict) and list(value) == ["entities"]:  # as spaCy has them
+            value = value["entities"]
         parts = value if isinstance(value, list) else [value]
         if self.key not in ("label", "labels", "spans"):
             return {self.key: value}

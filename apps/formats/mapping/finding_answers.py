@@ -2,7 +2,7 @@
 
 from apps.core.wording import joined
 from apps.formats.doubts import Choice
-from apps.formats.mapping import guessing, indicators
+from apps.formats.mapping import guessing, indicators, label_lists
 from apps.formats.mapping.choices import RESERVED, Mapping, Role
 from apps.formats.mapping.draft import MOST_CHOICES, Draft, as_options
 from apps.formats.mapping.grid import ObjectGrid
@@ -52,6 +52,23 @@ def _refuse_transposed(draft: Draft, rater: str | None) -> None:
             f"{draft.grid.place}the table seems to have a row for each coder and a column for each item. Transpose it, "
             "as a spreadsheet’s Paste Special does. If it is not so, name the items’ column with --id-column."
         )
+
+
+def find_spans(draft: Draft) -> None:
+    """In a table of spaCy's examples, as a data frame saves them."""
+    found, grid = draft.assignment, draft.grid
+    if draft.options.answer_key == "spans" and not draft.has_answers and not isinstance(grid, ObjectGrid):
+        named = [each for each in found.free if folded(each) in ("entities", "ents", "annotations", "annotation")]
+        found.propose({each: Role.ANSWER for each in named if any(_holds_spans(row[each]) for row in grid.sample)})
+
+
+def _holds_spans(cell: str) -> bool:
+    match label_lists.structure_in(cell):
+        case [[int(), int(), str()], *_] | {"entities": [[int(), int(), str()], *_]}:
+            return True
+        case [{"start": int(), "end": int(), "label": str()}, *_]:
+            return True
+    return False
 
 
 def find_indicators(draft: Draft) -> None:

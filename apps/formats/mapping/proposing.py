@@ -39,6 +39,7 @@ def propose(grid: Grid, options: ReadOptions, header_rows: int | None = None) ->
     try:
         if draft.assignment.export is not OUR_OWN:
             finding_answers.find_rater(draft)
+            finding_answers.find_spans(draft)
             finding_answers.find_indicators(draft)
             finding_answers.find_coders(draft)
             finding_items.find_text(draft)
