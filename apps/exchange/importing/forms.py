@@ -161,6 +161,7 @@ class ImportForm(MappingForm):
         self.overruled = preview.overruled
         self._offer(sheets, preview.format)
         is_table = self.proposal is not None
+        roles = set(self.proposal.roles.values()) if self.proposal else set()
         matters = {
             "format": True,
             "sheet": len(sheets) > 1,
@@ -172,7 +173,7 @@ class ImportForm(MappingForm):
             **dict.fromkeys(("header_line", "header_rows"), is_table and preview.format in ("", "csv", "xlsx")),
             "label_separator": is_table and self._may_be_empty,
             "annotator_from": self.proposal and len(self.proposal.parts) > 1,
-            "annotator": not preview.annotators,
+            "annotator": not preview.annotators and roles.isdisjoint((Role.ANNOTATOR, Role.OWN_ANSWER)),
             **dict.fromkeys(("ignore_answers", "encoding", "max_words", "sample", "seed"), True),
             **dict.fromkeys(_ADDRESS_FIELDS, True),
         }

@@ -7,6 +7,7 @@ time, so one change never freezes the other guesses.
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import fields, replace
+from itertools import islice
 from typing import Any
 
 from django import forms
@@ -63,6 +64,7 @@ class MappingForm(forms.Form):
         self._made: dict[str, Choice] = {}  # by token
         self._asked: dict[str, str] = {}  # the question that each answered
         self._proposed: dict[str, str] = {}
+        self._held: dict[str, str] = {}  # the said roles that only one column can have
         self._check = ""
         self.proposal: Proposal | None = None
         self.doubt: Doubt | None = None
@@ -81,7 +83,10 @@ class MappingForm(forms.Form):
         if self.proposal is None and given != plain:
             self._propose(propose, plain := given)  # a named column may be what shows that it is a table
         if self.proposal:
-            given = self._with_roles(given, self.proposal)
+            self._release_moved_roles(self.proposal)
+            given = self._with_roles(self._with_choices(), self.proposal)
+            shared = _shared_roles(self.proposal)
+            self._held = {name: role for name, role in given.get("columns", {}).items() if role not in shared}
         if given != plain:
             self._propose(propose, given)
         options = given
@@ -118,7 +123,7 @@ class MappingForm(forms.Form):
             if value is None or (value in ("", []) and name not in _MAY_BE_NONE):
                 continue
             self._said[name] = value
-        sent = {name: role for name, _, role in (each.rpartition("=") for each in self._sent.getlist("column")) if name}
+        sent = _sent_roles(self._sent, "column")
         said = {name: role for name, role in sent.items() if role in self._roles or role == SPLIT}
         # Naming one more coder beside the guessed ones adds to them. Alone, it would take their place.
         beside = {role + AMONG_GUESSES: role for role in said.values()}
@@ -154,6 +159,15 @@ class MappingForm(forms.Form):
             return False
         touched = {name: value for name, value in self._said.items() if name in choice.options}
         return all(choice.added_to(touched)[name] == value for name, value in touched.items())
+
+    def _release_moved_roles(self, proposal: Proposal) -> None:
+        """A role that only one column can have leaves the column that held it when it is given to another."""
+        held = _sent_roles(self._sent, "held")
+        given = {role for name, role in self._said_roles.items() if held.get(name) != role}
+        moved = given - _shared_roles(proposal)
+        released = {name for name, role in held.items() if role in moved and self._said_roles.get(name, role) == role}
+        self._said_roles = {name: role for name, role in self._said_roles.items() if name not in released}
+        self._made = {key: each for key, each in self._made.items() if released.isdisjoint(_roles_in(each.options))}
 
     def _with_roles(self, given: Options, proposal: Proposal) -> Options:
         """With the roles of the columns that the file has, all under `columns`."""
@@ -209,6 +223,7 @@ class MappingForm(forms.Form):
     def hidden_state(self) -> list[tuple[str, str]]:
         """What the next request needs to tell the said from the proposed."""
         state = [(_PROPOSED + name, text) for name, text in self._proposed.items()]
+        state += [("held", f"{name}={role}") for name, role in islice(self._held.items(), len(self._roles))]
         return [*state, ("for-sheet", self.data["sheet"]), ("shown", self._check)]
 
     def table(self) -> RoleTable | None:
@@ -231,6 +246,7 @@ class MappingForm(forms.Form):
         ]
 
     def made_choices(self) -> list[tuple[str, str, Choice]]:
+        """Each with its token and the question that it answered."""
         return [(token, self._asked[token], choice) for token, choice in self._made.items()]
 
 
@@ -242,6 +258,15 @@ def _in_force(proposal: Proposal) -> Options:
     if found and isinstance(found.grid, TableGrid):
         options |= {"header_line": found.grid.table.header.line, "header_rows": found.grid.table.header.rows}
     return options | proposal.mapping.said()
+
+
+def _sent_roles(sent: QueryDict, key: str) -> dict[str, str]:
+    return {name: role for name, _, role in (each.rpartition("=") for each in sent.getlist(key)) if name}
+
+
+def _shared_roles(proposal: Proposal) -> set[str]:
+    """Those that several columns can have at once."""
+    return set(proposal.assignment.scheme.several if proposal.assignment else (Role.METADATA, Role.IGNORED))
 
 
 def _is_set(name: str, value: Any) -> bool:

@@ -1,5 +1,6 @@
 """A file's first rows, taken through the import's own reading and checks. Nothing is written."""
 
+import math
 import re
 from collections import Counter
 from contextlib import closing
@@ -8,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from apps.core.errors import Refused
+from apps.core.numbers import as_number
 from apps.exchange.importing import reading
 from apps.exchange.importing.annotators import Annotators, identify
 from apps.exchange.importing.changes import changes_of
@@ -102,17 +104,22 @@ def _read(result: Preview, actor: User, project: Project, head: Path, options: I
         fates = spool.varying.fates.items()
     result.overruled = {name: Overruling(_ROLES.get(fate, ""), str(fate)) for name, fate in fates}
     parts = [part for record in records for part in reading.answered_parts(record)]
-    used = dict.fromkeys(name for part in parts for name in question.kind.labels_in(part.answer))
+    used = list(dict.fromkeys(name for part in parts for name in question.kind.labels_in(part.answer)))
     result.records, result.items, result.rows = records[:ITEMS_SHOWN], len(records), len(rows)
     result.annotations = sum(len(record.annotations) for record in records)
     result.finals, result.adds, result.doubt = changes.added["final"], in_words(changes.added), changes.doubt
     result.known, result.updated = tally.notes.pop(KNOWN, 0), changes.updated
     result.annotators = list(dict.fromkeys(each.annotator for record in records for each in record.annotations))
     known = set(question.label_names)
-    result.new_labels = [name for name in used if name not in known]
+    result.new_labels = [name for name in tally.order or _numbers_sorted(used) if name not in known]
     result.bad_count, result.why_not_skip = tally.bad_count, tally.why_not_skip if tally.bad_count else ""
     result.bad_rows = sorted(tally.bad_rows, key=lambda row: row.line)[:BAD_ROWS_SHOWN]
     result.remarks, result.notes = tally.remarks, list((notes + tally.notes + changes.notes).items())
+
+
+def _numbers_sorted(labels: list[str]) -> list[str]:
+    """Words follow them, in the file's order."""
+    return sorted(labels, key=lambda name: math.inf if (number := as_number(name)) is None else number)
 
 
 def _first_rows(

@@ -151,7 +151,7 @@ class RoleTable:
             rows.append([(cell, cell != "…" and not _NUMBER.fullmatch(cell)) for cell in cells])
         return rows
 
-    def summary(self) -> list[tuple[str, list[str]]]:
+    def summary(self) -> list[tuple[str, list[Group]]]:
         """The columns of each role that matters, for a table too wide to be seen whole."""
-        named = {role: [each.name for each in self._all if each.role == role] for role in self._titles}
-        return [(self._titles[role], names) for role, names in named.items() if names and role != Role.METADATA]
+        having = {role: [each for each in self._all if each.role == role] for role in self._titles}
+        return [(self._titles[role], groups) for role, groups in having.items() if groups and role != Role.METADATA]

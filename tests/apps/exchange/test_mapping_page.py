@@ -39,6 +39,32 @@ def test_a_role_can_be_left_to_the_proposal_again(cast):
     assert page.give("id", "ignored").press("Start again").roles["id"] == "id"
 
 
+def test_a_role_that_one_column_can_have_moves_to_the_column_that_was_given_it_last(cast):
+    cast.project(labels=())
+    page = Previewed(cast, WIDE).give("wording", "text")
+    for column, keys in (("ref", ["r1", "r2"]), ("site", ["forum", "chat"]), ("ref", ["r1", "r2"])):
+        assert [name for name, role in page.give(column, "id").roles.items() if role == "id"] == [column]
+        assert [record.id for record in page.preview.records] == keys
+    assert page.give("site", "text").roles["wording"] == "text"
+    page.run_import()
+    assert sorted(Item.objects.values_list("key", flat=True)) == ["r1", "r2"]
+
+
+def test_a_role_moves_from_the_column_that_an_answer_gave_it_to(cast):
+    cast.project(labels=())
+    page = Previewed(cast, "id,id,text\n1,a,One\n2,b,Two\n").press("as the id")
+    other = next(name for name, role in page.roles.items() if role == "metadata")
+    assert [record.id for record in page.give(other, "id").preview.records] == ["a", "b"]
+    assert "Take back" not in page.page.text
+
+
+def test_new_labels_are_listed_by_number_or_in_the_scales_order(cast):
+    cast.project(labels=(), scale="ordinal")
+    assert Previewed(cast, "text,label\nA,10\nB,-1\nC,2\n").preview.new_labels == ["-1", "2", "10"]
+    page = Previewed(cast, "text,label\nA,high\nB,low\nC,medium\n").press("low < medium")
+    assert page.preview.new_labels == ["low", "medium", "high"]
+
+
 def test_an_import_that_the_page_has_not_shown_is_held_back(cast):
     cast.project(labels=())
     page = Previewed(cast, WIDE)
