@@ -140,3 +140,31 @@ def test_a_row_with_a_missing_answer_joins_its_item_where_there_are_no_ids(study
 def test_a_column_can_be_said_to_be_a_trait(study):
     study.load("text,label,age\nA,yes,20\nB,no,\n", annotator="r1", columns={"age": "trait"})
     assert (study.meta, study.traits) == ([{}, {}], {"r1": {"age": "20"}})
+
+
+def test_each_raters_own_file_gives_their_traits(study):
+    for name, age in (("r1", "18-24"), ("r2", "60-64")):
+        study.load(f"id,text,label,age,site\n1,One,yes,{age},blog\n2,Two,no,{age},blog\n", annotator=name)
+    assert (study.meta, study.traits) == ([{"site": "blog"}] * 2, AGES)
+
+
+@pytest.mark.parametrize(("ages", "options"), [("12", {}), ("11", {"columns": {"age": "metadata"}})])
+def test_a_usual_traits_name_can_be_the_items(study, ages, options):
+    study.load(f"text,label,age\nOne,yes,{ages[0]}\nTwo,no,{ages[1]}\n", annotator="r1", **options)
+    assert (study.meta, study.traits) == ([{"age": each} for each in ages], {})
+
+
+def test_a_trait_that_a_rater_withheld_is_not_the_items(study):
+    study.load(TRAITS.replace("60-64", ""), annotator_column="rater")
+    assert (study.meta, study.traits) == ([{}] * 2, {"r1": AGES["r1"]})
+
+
+def test_a_raters_note_or_what_varies_in_a_small_file_is_not_the_items(study):
+    rows = "1,A,r1,x,3,\n1,A,r2,x,3,hard\n2,B,r1,x,1,\n2,B,r2,x,2,\n3,C,r1,x,5,\n3,C,r2,x,5,\n"
+    study.load(f"id,text,rater,label,sure,comment\n{rows}", annotator_column="rater")
+    assert (study.meta, study.traits) == ([{}] * 3, {})
+
+
+def test_an_interviewees_age_is_not_the_coders(study):
+    study.load("text,label,speaker,age\nOne,yes,P1,71\nTwo,no,P1,71\n", annotator="r1")
+    assert (study.meta, study.traits) == ([{"speaker": "P1", "age": "71"}] * 2, {})

@@ -178,7 +178,8 @@ def _respell(kind: Kind, renames: dict[str, str], record: Record) -> None:
 
 def _settle_columns(spool: Spool, project: Project, options: ImportOptions, tally: Reading) -> None:
     varying = spool.varying
-    varying.settle(partial(is_trait, project), keeps_raters=not options.ignore_answers)
+    of_items = [*project.meta_keys, *(name for name, role in options.columns.items() if role == Role.METADATA)]
+    varying.settle(partial(is_trait, project), of_items, keeps_raters=not options.ignore_answers)
     tally.remarks += varying.remarks(project.meta_keys)
     # A name with no work in the file has not been checked against the logins.
     tally.traits = {name: own for name, own in varying.traits().items() if name in spool.names}

@@ -11,6 +11,12 @@ from apps.core.wording import counted
 from apps.formats.records import Record
 
 _OF_THE_ROW = re.compile(r"comment|note|remark|reason|time|date|second|duration|^(row|line|index|unnamed)", re.I)
+_RATERS = "(annotator|rater|coder|worker|judge|labell?er)[ _.-]"
+_USUAL_TRAIT = re.compile(
+    f"{_RATERS}.+|age([ _]?(group|range))?|gender|sex|race|ethnicity|education|occupation|religion|nationality", re.I
+)
+_WRITER = re.compile("author|speaker|writer|user|participant|respondent|interview|patient", re.I)
+_USUAL_NOTE = re.compile(f"({_RATERS})?(comment|note|remark|reason|rationale|confidence)s?", re.I)
 _MOST_NAMED = 40
 
 
@@ -68,6 +74,10 @@ class _ByRater:
     def steady(self, column: str) -> dict[str, Any]:
         return {rater: value for rater, value in self.values[column].items() if rater not in self.unsteady[column]}
 
+    def is_always_repeated(self, column: str) -> bool:
+        """Nobody has two values, and at least half of the raters give theirs again."""
+        return not self.unsteady[column] and 2 * len(self.repeated[column]) >= len(self.values[column]) > 0
+
     def is_constant(self, column: str, *, needs_proof: bool) -> bool:
         """One rater in five may have a typo. With `needs_proof`, two raters must each repeat a value of their own."""
         steady, repeated = self.steady(column), self.repeated[column]
@@ -90,18 +100,22 @@ class Varying:
         self.dropped: set[str] = set()  # from every item
         self._found, self._declared = _ByRater(), _ByRater()  # in metadata, and in columns that are said to be traits
         self._compared, self._varied = Counter[str](), Counter[str]()  # items, by column
+        self._has_rater_rows = False  # a row for each judgment, which our own exports never have
 
     def observe(self, record: Record) -> None:
         if rater := rater_of(record):
             self._found.add(rater, record.meta)
+            self._has_rater_rows = self._has_rater_rows or bool(record.rater)
         for rater, traits in record.traits.items():
             self._declared.add(rater, traits)
 
     def merged(self, rows: Iterable[dict[str, Any]]) -> dict[str, Any]:
-        """What one item's rows agree on. A blank contradicts nothing."""
+        """What one item's rows agree on. A blank contradicts nothing but a rater's note."""
         meta: dict[str, Any] = {}
-        compared, varied = set[str](), set[str]()
-        for row in rows:
+        compared, varied, lacking = set[str](), set[str](), set[str]()
+        for number, row in enumerate(rows):
+            if number and row.keys() != meta.keys():
+                lacking |= row.keys() ^ meta.keys()
             for column, value in row.items():
                 if column in varied:
                     continue
@@ -111,18 +125,27 @@ class Varying:
                     compared.add(column)
                     if held != value and not _is_same(held, value):
                         varied.add(column)
+        if lacking and self._has_rater_rows:
+            varied.update(filter(_USUAL_NOTE.fullmatch, lacking))
         for column in meta:
             self._compared[column] += column in compared
             self._varied[column] += column in varied
         return {column: value for column, value in meta.items() if column not in varied} if varied else meta
 
-    def settle(self, is_stored_trait: Callable[[str], bool], *, keeps_raters: bool) -> None:
-        """In a file of one rater's work, only the project's stored traits tell a trait from metadata."""
+    def settle(self, is_stored_trait: Callable[[str], bool], of_items: Collection[str], *, keeps_raters: bool) -> None:
+        """`of_items` are the columns that are known as metadata. Their names alone do not make them traits.
+
+        In a file of one rater's work, only its name or the project's stored traits tell a trait from metadata.
+        """
         found = self._found
+        has_writers = any(map(_WRITER.search, found.values))  # whose age it may be, as in one person's interview
         for column in dict.fromkeys([*self._varied, *found.values]):
             varied, compared = self._varied[column], self._compared[column]
-            is_rare = varied <= max(2, compared // 20) and 2 * varied <= compared
+            is_rare = varied <= max(2, compared // 20) and 10 * varied <= compared
+            is_rare = is_rare and not _USUAL_NOTE.fullmatch(column)
             is_known = found.values[column] and not found.unsteady[column] and is_stored_trait(column)
+            if self._has_rater_rows and _USUAL_TRAIT.fullmatch(column) and found.is_always_repeated(column):
+                is_known = is_known or varied or not (compared or has_writers or column in of_items)
             if is_known or (varied and found.is_constant(column, needs_proof=is_rare)):
                 self.fates[column] = Fate.TRAIT if keeps_raters else Fate.LEFT_OUT
             elif varied:
