@@ -6,12 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 _INVISIBLE = re.compile("[\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufe0f\ufeff]")
-_STRAIGHT = str.maketrans("‘’‚“”„«»‐‑–—\N{MINUS SIGN}", '\'\'\'"""""-----')
+_STRAIGHT = str.maketrans("‘’‚“”„«»「」‐‑–—\N{MINUS SIGN}", '\'\'\'"""""""-----')
 _QUOTED = re.compile(r"""(["'])(.+)\1""")
 _LETTER = r"[^\W\d_]"
 # A hyphen beside a digit or at an end may be a minus.
 _SEPARATOR = re.compile(rf"(?<=[^\W_])[ _]+(?=[^\W_])|(?<={_LETTER}) ?- ?(?={_LETTER})")
-_MARKS = re.compile(rf"[ !?¡¿()\[\]]|(?<={_LETTER})[-./'](?={_LETTER})|^#")
+_MARKS = re.compile(rf"[ \u200c\u200d!?¡¿()\[\]]|(?<={_LETTER})[-./'](?={_LETTER})|^#")
+# Around a word, such as a bullet or a footnote's star. In a short code, such as A- or C#, they mean something.
+_STRAY = " .,;:*_-/\\'\"`´~^•·"
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _WORD = re.compile(rf"[A-Z]?[a-z]+(?=[A-Z])|{_LETTER}+")
 _ROMAN = re.compile("[ivx]+")
@@ -40,8 +42,8 @@ def _loose_key(name: str) -> str:
     if any(map(str.isdigit, key)) or not any(map(str.isalpha, key)):
         return key
     key = _MARKS.sub("", key)
-    if len(key) >= _SHORTEST_WORD:
-        key = _ACCENTS.sub("", unicodedata.normalize("NFD", key))
+    if len(word := key.strip(_STRAY)) >= _SHORTEST_WORD:
+        key = _ACCENTS.sub("", unicodedata.normalize("NFD", word))
     return key.removesuffix("s") if len(key) > _SHORTEST_WORD else key
 
 

@@ -157,3 +157,10 @@ def test_numbers_need_no_order_and_a_nominal_scale_takes_none(cast):
 )
 def test_a_usual_scale_has_a_likely_order(scale):
     assert likely_order(sorted(scale.split(","))) == scale.split(",")
+
+
+@pytest.mark.parametrize("odd", ["*praise*", "praise*", "`praise`", "praise_", "- praise", "praise'", "praise\u200d"])
+def test_a_stray_mark_around_a_word_is_asked_about(cast, odd):
+    study = Study(cast)
+    study.choose(study.asks(table("praise", "praise", odd, "complaint"))[0])
+    assert study.labels == ["praise", "complaint"]
