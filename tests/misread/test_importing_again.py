@@ -430,3 +430,15 @@ def test_a_namesakes_equal_answers_are_not_taken_for_the_logins(study):
     content = "id,text,annotator,label\n1,One,ann,yes\n"
     study.add(content, logins=["ann"])
     assert study.add(content, namesakes=["ann"]).message == "Added 1 annotation."
+
+
+def test_ids_that_look_derived_are_distinct_items(study):
+    for batch in "ab":
+        study.add(f"id,text\n{batch * 15}1,One\n{batch * 15}2,Two\n")
+    assert Item.objects.count() == 4
+
+
+def test_a_row_without_an_id_does_not_take_the_item_that_another_row_names(study):
+    study.add("id,text\n1,Thanks!\n,Thanks!\n")
+    study.add("id,text,site\n1,Thanks!,forum\n,Thanks!,blog\n")
+    assert values("site") == ["forum", "blog"]

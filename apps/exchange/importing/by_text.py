@@ -9,7 +9,7 @@ import pickle
 import re
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import count, groupby
 from operator import itemgetter
 from typing import Any
@@ -43,6 +43,7 @@ _MOST_TEXTS_NAMED = 100  # in a query. The database compares texts more quickly 
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
 CREATE TABLE row (text INTEGER, place INTEGER, key TEXT, job INTEGER, is_long INTEGER, line INTEGER, facts BLOB);
+CREATE TABLE named (key TEXT PRIMARY KEY);
 CREATE TABLE found (number INTEGER PRIMARY KEY, key TEXT, free TEXT, stored TEXT, job INTEGER, alone INTEGER, line);
 """
 
@@ -111,19 +112,23 @@ class TextSearch:
         is_stored = evidence.pairs == self._records and not (evidence.has_differences or self._has_ids)
         return self._resumed + self._rename(set(verdicts) if is_stored else self._settled(verdicts), tally)
 
-    def _wanted(self, report: Callable[[], None]) -> Iterator[list[tuple[int, Record]]]:
-        for chunk in self._spool.numbered():
-            report()
-            yield [each for each in chunk if self._has_ids or DERIVED_ID.fullmatch(each[1].id or "")]
+    def _is_wanted(self, record: Record) -> bool:
+        """A file's own ids may look like derived ones. Then so may the items', and distinct ids are distinct items."""
+        return bool(DERIVED_ID.fullmatch(record.id or "")) != self._has_ids
 
     def _gather_items(self, report: Callable[[], None]) -> _Filter:
         """Those that may have a text of the file's. Returns a filter of their texts."""
         given, stored, few = _Filter(), _Filter(), list[str]()
-        for chunk in self._wanted(report):
+        for every in self._spool.chunks():
+            report()
+            chunk = list(filter(self._is_wanted, every))
+            if len(chunk) < len(every):
+                others = [(record.id,) for record in every if not self._is_wanted(record)]
+                self._database.executemany("INSERT OR IGNORE INTO named VALUES (?)", others)
             self._records += len(chunk)
-            self._has_answers = self._has_answers or any(not record.is_bare for _, record in chunk)
-            few += [record.text for _, record in chunk] if self._records <= _MOST_TEXTS_NAMED else []
-            for _, record in chunk:
+            self._has_answers = self._has_answers or any(not record.is_bare for record in chunk)
+            few += [record.text for record in chunk] if self._records <= _MOST_TEXTS_NAMED else []
+            for record in chunk:
                 given.add(hash((record.text, record.mention)))
         items = Item.objects.filter(project=self._project).exclude(text="")
         items = items.filter(text__in=few) if self._records <= _MOST_TEXTS_NAMED else items
@@ -161,16 +166,19 @@ class TextSearch:
         hashes.clear()
 
     def _gather_records(self, stored: _Filter, report: Callable[[], None]) -> None:
-        for chunk in self._wanted(report):
+        for chunk in self._spool.numbered():
+            report()
             rows = (
                 (hashed, number, each.id, None, is_long(each.text), each.line, _packed(each.meta, answers_in(each)))
                 for number, each in chunk
-                if (hashed := hash((each.text, each.mention))) in stored
+                if self._is_wanted(each) and (hashed := hash((each.text, each.mention))) in stored
             )
             self._database.executemany("INSERT INTO row VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
 
     def _pair(self, sizes: Counter[int], report: Callable[[], None]) -> Evidence:
         evidence = Evidence()
+        # An item that another of the file's rows names by its id is taken.
+        self._database.execute("DELETE FROM row WHERE job IS NOT NULL AND key IN (SELECT key FROM named)")
         rows = self._database.execute("SELECT * FROM row ORDER BY text, place")
         for done, (_, group) in enumerate(groupby(rows, itemgetter(0))):
             if done % 500 == 0:
