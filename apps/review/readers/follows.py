@@ -30,6 +30,8 @@ def read_follows(
     """`owner` is the account whose follows these are, for files that do not say."""
     source = Source(path, encoding, discreet=True)
     table = open_sheet(source, sheet, discreet=True)
+    if source.is_parquet:
+        raise FormatError(f"The file is Parquet; save it as CSV. {ACCEPTED}.")
     if (kind := kinds.of(table or source)) and kind not in (Kind.FOLLOWS, Kind.FOLLOWING, Kind.PROFILES):
         raise kinds.refusal(kind, "a file of follows", f"{ACCEPTED}.")
     if table:

@@ -44,6 +44,8 @@ def read_list(
 ) -> Iterator[ListRow | BadRow]:
     source = Source(path, encoding, discreet=True)
     table = open_sheet(source, sheet, discreet=True)
+    if source.is_parquet:
+        raise FormatError(f"The file is Parquet. {_ONE_PER_LINE} Save their column as CSV.")
     kind = kinds.of(table or source)
     if kind and not table and documents.is_json(source):
         raise kinds.refusal(kind, "a seed list", f"{_ONE_PER_LINE} This file is JSON.")
