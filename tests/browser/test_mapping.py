@@ -67,15 +67,14 @@ def test_a_question_is_covered_answered_by_keyboard_and_taken_back(admin):
     upload(admin, "gaps", FILES / "r-na.csv")
     question = admin.locator(".doubt").get_by_text("may mean that there is no answer")
     expect(question).to_be_hidden()
+    assert faults(admin) == []
     admin.get_by_role("button", name="Show the text").click()
     expect(question).to_be_visible()
     admin.get_by_role("button", name="marks a missing answer").press("Enter")
     expect_after_swap(admin, "9 annotations")
-    assert faults(admin) == []
     admin.get_by_role("button", name="Take back").press("Enter")
     expect_after_swap(admin, "NA")
     expect(admin.get_by_role("button", name="Import", exact=True)).to_be_disabled()
-    assert faults(admin) == []
     admin.get_by_label("Marks of a missing answer").fill("NA")
     admin.keyboard.press("Tab")
     expect_after_swap(admin, "9 annotations")

@@ -27,7 +27,7 @@ CHANGED = "The preview had not caught up with the last change, so nothing was im
 _PROPOSED = "proposed-"  # prefix of the hidden fields that hold what a control showed without being told to
 _MAY_BE_NONE: Options = {"missing": [], "label_separator": "", "void": []}  # what emptying the control says
 _OF_ONE_SHEET = {each.name for each in fields(Mapping)}
-_NAMING_COLUMNS = {"columns", "annotator_columns", "void", "layer", *SHORTHANDS}
+_NAMING_COLUMNS = {"columns", "annotator_columns", "void", *SHORTHANDS}
 _SALT = "import-choice"
 
 
