@@ -2,13 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
 from apps.formats import documents, native, objects, values
 from apps.formats.dates import Dates
 from apps.formats.format import Format, Match
+from apps.formats.mapping.answer_cells import MOST_CACHED, AnswerCells
+from apps.formats.mapping.assigning import Assignment
+from apps.formats.mapping.choices import Role
 from apps.formats.mapping.grid import ObjectGrid
 from apps.formats.mapping.object_rows import ObjectReader, is_native
 from apps.formats.mapping.proposing import propose
@@ -46,9 +49,28 @@ def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[
         return to_record(row, line, plain, notes)
 
     found = propose(ObjectGrid(source), options).settled(notes) if documents.first_objects(source) else None
-    if found is None or is_native(found):
-        return objects.read_each(objects.entries(source, notes), record)
-    return ObjectReader(found, notes, record).records()
+    if found and not is_native(found):
+        return ObjectReader(found, notes, record).records()
+    return objects.read_each(objects.entries(source, notes), _asking_about_gaps(record, found) if found else record)
+
+
+def _asking_about_gaps(read: Callable[[JsonRow, int], Record], found: Assignment) -> Callable[[JsonRow, int], Record]:
+    """A label beside the text, as a data frame writes it, may be a gap. Our own export has none there."""
+    key = found.one(Role.ANSWER)
+    if key is None or found.options.answer_key != "label" or found.options.ignore_answers:
+        return read
+    cells = AnswerCells(found.options, (row[key] for row in found.grid.sample), Counter())
+    checked = {""}
+
+    def record(row: JsonRow, line: int) -> Record:
+        if type(value := row.get(key)) in (str, int, float) and (cell := str(value).strip()) not in checked:
+            cells.is_missing(cell, line)
+            cells.see(cell)
+            if len(checked) < MOST_CACHED:
+                checked.add(cell)
+        return read(row, line)
+
+    return record
 
 
 def write(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> Iterator[bytes]:

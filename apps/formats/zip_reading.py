@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import repeat
+from pathlib import PurePosixPath
 
 from apps.formats import jsonl, members, text
 from apps.formats.archives import Archive, ZipMember
@@ -31,6 +32,7 @@ class ZipReader:
             return zip(repeat(format), format.read_archive(archive, options, notes))
         if splits := _release_splits(archive):
             return self._read_release(splits, notes)
+        tally(notes, members.PASSED_OVER, len(archive.members) - len(self._files))
         return self._with_distinct_ids(self.authorship().read(self.parts(), options, notes), notes)
 
     @cached_property
@@ -39,11 +41,17 @@ class ZipReader:
         formats = [self.named] if self.named else self.formats
         return next((each for each in formats if each.match_archive and each.match_archive(self.archive)), None)
 
+    @cached_property
+    def _files(self) -> list[ZipMember]:
+        """Without the codebook that often lies beside coders' files."""
+        found = self.archive.members
+        return [each for each in found if PurePosixPath(each.name).stem.lower() != "codebook"] or found
+
     def parts(self) -> list[Part]:
         """The files, if each is read by its own content."""
         if self._collection or _release_splits(self.archive):
             return []
-        files = self.archive.members
+        files = self._files
         read = self._read_only_file if len(files) == 1 else partial(self._read_member, named=self.named)
         titles = titles_of([each.name for each in files])
         return [Part(each.name, title, partial(read, each)) for each, title in zip(files, titles, strict=True)]

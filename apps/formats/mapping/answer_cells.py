@@ -12,7 +12,7 @@ from apps.formats.answers import of_labels
 from apps.formats.doubts import Choice, Doubt
 from apps.formats.label_studio import results
 from apps.formats.mapping import label_lists
-from apps.formats.mapping.gaps import is_gap_among
+from apps.formats.mapping.gaps import is_gap, is_gap_among
 from apps.formats.mapping.grid import as_text
 from apps.formats.records import Answer, ReadOptions, place
 from apps.formats.shapes import shapes_for
@@ -20,10 +20,10 @@ from apps.formats.values import RowError, shown
 
 MISSING = "answers marked as missing"
 _TAG = re.compile(r"[BI]-\S+")
-_ALWAYS_IN_DOUBT = (",", ";", "|", "#", "\n")  # in a project that takes several labels
-_OTHER_SEPARATORS = ("/", "+", "&", " and ", " ")  # in doubt only between words that are labels themselves
+_ALWAYS_IN_DOUBT = (",", ";", "|", "#", "\n", "\t", "、", "，", "；")  # in a project that takes several labels
+_OTHER_SEPARATORS = ("/", "+", "&", ":", " and ", " ")  # in doubt only beside words that are labels themselves
 _POINT_ZERO = re.compile(r"(-?[0-9]+)\.0")
-_MOST_CACHED = 10_000
+MOST_CACHED = 10_000
 
 
 def _key(cell: str) -> str | float:
@@ -44,6 +44,11 @@ class AnswerCells:
         # A data frame writes the codes 1 and 2 as 1.0 and 2.0 in any column that has a gap.
         self._are_floats = all(_POINT_ZERO.fullmatch(cell) or "." not in cell for cell in self._seen)
         self._cache: dict[str, Answer | None] = {}
+
+    def see(self, cell: str) -> None:
+        """Add to the sample, since the first rows of a sorted file show few of its labels."""
+        if len(self._seen) < MOST_CACHED:
+            self._seen[cell] = None
 
     def is_missing(self, cell: str, line: int) -> bool:
         """Raises Doubt if it may be."""
@@ -69,15 +74,16 @@ class AnswerCells:
     def read(self, value: Any, text: str, line: int) -> Answer | None:
         """None for a missing answer. Raises RowError or Doubt."""
         if isinstance(value, list | dict):
-            return self._of_structure(value, text)
+            return self._of_structure(value, text, line)
         if not (cell := as_text(value).strip()):
             return None
         if cell in self._cache:
             answer = self._cache[cell]
         else:
             answer = self._read(cell, text, line)
-            if self.key in ("label", "labels") and len(self._cache) < _MOST_CACHED:
+            if self.key in ("label", "labels") and len(self._cache) < MOST_CACHED:
                 self._cache[cell] = answer
+                self.see(cell)
         if answer is None:
             self.notes[MISSING] += 1
         return answer
@@ -98,7 +104,7 @@ class AnswerCells:
         if self.key != "spans" and self._are_floats and (whole := _POINT_ZERO.fullmatch(cell)):
             return of_labels([whole[1]], self.key)
         if (structure := label_lists.structure_in(cell)) is not None:
-            return self._of_structure(structure, text)
+            return self._of_structure(structure, text, line)
         if self.key == "spans":
             return {self.key: self.shape.from_cell(cell)}
         separator = self.options.label_separator
@@ -114,14 +120,22 @@ class AnswerCells:
         for label in labels:
             if not self._is_known(label):
                 self._check(label, line)
-        if len(self._seen) < _MOST_CACHED:
+        if len(self._alone) < MOST_CACHED:
             self._alone.update(map(_key, labels))
-        return of_labels(labels, self.key)
+        return self._without_gaps(labels, line)
+
+    def _without_gaps(self, labels: list[str], line: int) -> Answer | None:
+        """Columns that were pasted together leave their gaps in the list, as in delay|NA."""
+        kept = [each for each in labels if _key(each) not in self._missing and not self._is_gap_in_list(each, line)]
+        return of_labels(kept, self.key) if kept or not labels else None
+
+    def _is_gap_in_list(self, label: str, line: int) -> bool:
+        return is_gap(label) and self.is_missing(label, line)
 
     def _sure_separator(self, cell: str) -> str:
         if self.key != "labels":
             return ""
-        for separator in (label_lists.SEPARATORS + "\n", *_OTHER_SEPARATORS[3:]):
+        for separator in (label_lists.SEPARATORS + "\n", "、", "，", "；", " and ", " "):
             parts = label_lists.split(cell, separator, self._is_known)
             if parts and all(map(self._is_known, parts)):
                 return separator
@@ -145,12 +159,14 @@ class AnswerCells:
             return
         for separator in (*_ALWAYS_IN_DOUBT, *_OTHER_SEPARATORS):
             parts = label_lists.split(label, separator, self._is_known)
-            are_labels = all(self._is_known(part) or _key(part) in self._alone for part in parts)
-            is_likely = separator in (_ALWAYS_IN_DOUBT if self.key == "labels" else ("|",))
-            if len(parts) > 1 and (
-                is_likely or (are_labels and (self.key == "labels" or separator.strip() == separator))
-            ):
+            if len(parts) > 1 and self._may_be_list(parts, separator):
                 raise self._list_doubt(label, separator, line)
+
+    def _may_be_list(self, parts: list[str], separator: str) -> bool:
+        are_labels = [self._is_known(part) or _key(part) in self._alone for part in parts]
+        if self.key != "labels":
+            return separator == "|" or (all(are_labels) and separator not in (":", " and ", " "))
+        return separator in _ALWAYS_IN_DOUBT or (all if separator in (":", " ") else any)(are_labels)
 
     def _list_doubt(self, label: str, separator: str, line: int) -> Doubt:
         question = f"{place(line)}: the answer {shown(label)} may be several labels."
@@ -163,7 +179,7 @@ class AnswerCells:
         separated = Choice(f"{shown(separator)} separates labels", {"label_separator": "\\n" if both == "\n" else both})
         return Doubt(question, [separated, self._keeping(label), none])
 
-    def _of_structure(self, value: list[Any] | dict[str, Any], text: str) -> Answer | None:
+    def _of_structure(self, value: list[Any] | dict[str, Any], text: str, line: int) -> Answer | None:
         if self.key == "spans" and isinstance(value, dict) and list(value) == ["entities"]:  # as spaCy has them
             value = value["entities"]
         parts = value if isinstance(value, list) else [value]
@@ -182,7 +198,8 @@ class AnswerCells:
                 for each in parts
             )
             return {"spans": list(as_objects)}
-        labels = [values.name(each, "a label") for each in parts]
+        inner = label_lists.unwrapped(value)
+        labels = [values.name(each, "a label") for each in (inner if isinstance(inner, list) else [inner])]
         if len(labels) > len(set(labels)) and set(labels) <= {"0", "1"}:
             raise RowError(f"{shown(value)} has a 0 or 1 for each label, and not their names; give each label a column")
-        return of_labels(labels, self.key)
+        return self._without_gaps(labels, line)

@@ -6,14 +6,15 @@ from typing import Any
 
 from apps.core.wording import joined
 from apps.formats.doubts import Choice, Doubt
-from apps.formats.mapping.choices import Mapping
+from apps.formats.mapping.choices import Mapping, Role
 from apps.formats.mapping.grid import Grid
 from apps.formats.records import FormatError, ReadOptions
 from apps.formats.values import folded, shown
 
 LAST_FILE = "the last file"
 _REMEMBERED = ("layer", "missing", "label_separator", "keep_labels", "void")
-_INCIDENTAL = ("metadata", "trait", "ignored", "own-answer")  # a file can lack these, and be like the last one
+_ALWAYS_OPEN = (Role.METADATA, Role.TRAIT, Role.IGNORED)
+_INCIDENTAL = (*_ALWAYS_OPEN, Role.OWN_ANSWER)  # a file can lack these, and be like the last one
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,11 @@ class KnownExport:
     columns: dict[str, str]  # a role by name or pattern. The first to match a column counts
     options: dict[str, Any] = field(default_factory=dict)  # of `ReadOptions`, wherever nothing else is said
     answers: str = ""  # a pattern for the columns of which one is the answer
+    lacks: Sequence[str] = ()  # columns that show a file to be made from such an export, and not one itself
 
     def fits(self, columns: Collection[str]) -> bool:
-        return set(map(folded, self.signature)) <= set(map(folded, columns))
+        names = set(map(folded, columns))
+        return set(map(folded, self.signature)) <= names and names.isdisjoint(self.lacks)
 
 
 @dataclass(frozen=True)
@@ -62,13 +65,18 @@ class Assignment:
     def having(self, *roles: str) -> list[str]:
         return [column for column in self.grid.columns if self.roles.get(column) in roles]
 
+    @property
+    def answers_of_export(self) -> list[str]:
+        """The columns where a known export has its answers. There are none if they were renamed."""
+        return self.grid.matching(self.export.answers) if self.export and self.export.answers else []
+
     def one(self, role: str) -> str | None:
         return next(iter(self.having(role)), None)
 
     def is_open(self, role: str) -> bool:
         """Whether a column can be proposed for the role."""
         rivals = {each for group in self.scheme.rivals if role in group for each in group}
-        return role in _INCIDENTAL[:3] or not {role, *rivals} & set(self.roles.values())
+        return role in _ALWAYS_OPEN or not {role, *rivals} & set(self.roles.values())
 
     def propose(self, columns: dict[str, str]) -> list[str]:
         """Give roles to the columns that are free, and return those. A role that is taken is left as it is."""
@@ -89,6 +97,8 @@ class Assignment:
 
     def _ask_which(self, name: str, columns: list[str], role: str) -> None:
         choices = [Choice(f"Read {shown(each)} as the {role}", {"columns": {each: str(role)}}) for each in columns[:9]]
+        if role == Role.ANSWER:
+            choices.append(Choice("Each is one coder’s answer", {"annotator_columns": columns}))
         self.doubt = self.doubt or Doubt(f"{self.grid.place}the header has the column {shown(name)} twice.", choices)
 
     def propose_usual(self, role: str, *names: str) -> None:

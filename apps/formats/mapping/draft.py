@@ -28,6 +28,10 @@ def as_options(roles: dict[str, str]) -> dict[str, Any]:
     return options | ({"columns": rest} if rest else {})
 
 
+def as_metadata(columns: Sequence[str], title: str = "They are the items’ metadata") -> Choice:
+    return Choice(title, {"columns": dict.fromkeys(columns, Role.METADATA.value)})
+
+
 class Draft:
     def __init__(self, assignment: Assignment, given: ReadOptions) -> None:
         self.assignment, self.grid, self.options = assignment, assignment.grid, assignment.options

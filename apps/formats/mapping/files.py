@@ -46,18 +46,18 @@ def _of_zip(source: Source, named: Format | None, options: ReadOptions) -> Propo
     assert source.archive
     zipped = ZipReader(source.archive, registry.FORMATS, named, options)
     parts, doubt, authorship = zipped.parts(), None, Authorship(False)
-    with_columns = (each for each in source.archive.members if not each.name.lower().endswith((".txt", ".ann")))
+    tables = {each.name: each for each in parts if not each.name.lower().endswith((".txt", ".ann"))}
     if shards := shards_of(source.archive):
         with members.opened(source.archive, shards[0], None) as inner:
             inner.shared_columns = columns_in(shards[0].name)
             return _of_file(inner, named, options)
-    if not parts or (member := next(with_columns, None)) is None:
+    if (member := next((each for each in source.archive.members if each.name in tables), None)) is None:
         return None
     try:
         authorship = zipped.authorship()
     except Doubt as error:
         doubt = error
-    part = next(each for each in parts if each.name == member.name)
+    part = tables[member.name]
     with members.opened(source.archive, member, options.encoding) as inner:
         found = _of_file(
             inner, named, authorship.options_for(part, options) if len(parts) > 1 or authorship.are_coders else options

@@ -2,10 +2,11 @@
 
 from apps.core.wording import joined
 from apps.formats.doubts import Choice
-from apps.formats.mapping import guessing
+from apps.formats.mapping import column_names, guessing
 from apps.formats.mapping.choices import Role
-from apps.formats.mapping.draft import Draft
-from apps.formats.mapping.grid import TableGrid
+from apps.formats.mapping.column_names import is_named
+from apps.formats.mapping.draft import Draft, as_metadata
+from apps.formats.mapping.grid import Cells, TableGrid
 from apps.formats.records import FormatError
 from apps.formats.source import Source
 from apps.formats.values import folded, listed, shown
@@ -18,10 +19,11 @@ def find_text(draft: Draft) -> None:
     prose = guessing.prose_columns(found.free, grid.head)
     has_work = draft.has_answers or draft.names_rater
     if has_work:
-        prose = [column for column in prose if not guessing.is_note(column)]
-    if found.export and found.export.answers:
+        prose = [column for column in prose if not _holds_notes(column, grid.head)]
+    if found.answers_of_export:
         prose = [column for column in prose if not folded(column).startswith("answer.")]
     words = guessing.word_columns(found.free, grid.head) if draft.has_answers or not has_work else []
+    words = [column for column in words if not (has_work and _holds_notes(column, grid.head))]
     flat = [each for each in found.free if not any(row[each].startswith(("[", "{")) for row in grid.sample)]
     likely = prose or [each for each in words if each in flat] or ([] if has_work else flat)
     if not likely and has_work:
@@ -34,18 +36,24 @@ def find_text(draft: Draft) -> None:
         raise FormatError(f"{grid.place}{question} Name the text’s column with --text-column.")
     choices = [Choice(f"The text is in {shown(column)}", {"text_column": column}) for column in likely[:4]]
     texts = likely[:1]
-    if draft.names_rater and len(prose) > 1 and not guessing.is_named_like_text(prose[0]):
+    if draft.names_rater and len(prose) > 1 and not is_named(prose[0], column_names.TEXT):
         texts = [column for column in grid.columns if column in prose]  # such as the turns of a conversation
         title = f"The text is {joined(map(shown, texts))} together"
     else:
         title = choices.pop(0).title
     if has_work:
-        choices.append(
-            Choice("The file has codes, and no texts", {"columns": dict.fromkeys(likely, Role.METADATA.value)})
-        )
+        choices.append(as_metadata(likely, "The file has codes, and no texts"))
     elif isinstance(grid, TableGrid) and isinstance(grid.table.source, Source):
         choices.append(Choice("Each line is an item, as it stands", {"format": "text"}))
+    if isinstance(grid, TableGrid) and not found.roles and draft.options.header_rows is None and grid.table.header.rows:
+        choices.append(Choice("The file has no header", {"header_rows": 0}))
     draft.guess_or_ask(question, dict.fromkeys(texts, Role.TEXT) | _likely_id(draft, texts), *choices, title=title)
+
+
+def _holds_notes(column: str, rows: list[Cells]) -> bool:
+    """Under “comment” may be the texts, or else what coders noted on some of the rows."""
+    is_sparse = len(guessing.filled(column, rows)) < 0.7 * len(rows)
+    return column_names.is_note(column) or (is_sparse and is_named(column, column_names.NOTE))
 
 
 def find_id(draft: Draft) -> None:

@@ -14,8 +14,9 @@ from apps.formats.values import folded, shown
 from apps.formats.workbooks.sheet import Sheet
 
 NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d\s.,:/+eETZ-]*([AP]M)?")
-_QUALTRICS = ({"startdate", "start_date"}, {"responseid", "response_id"}, {"v1", "responseid"})  # a name, and below it
+_QUALTRICS = ({"responseid", "response_id"}, {"v1", "responseid"})  # a name, and below it
 _SURVEY_WORDS = {"response", "open-ended response"}  # SurveyMonkey's second row
+_TYPES = {"string", "str", "text", "int", "integer", "float", "number", "numeric", "category", "discrete", "date"}
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,12 @@ def _rows_of_qualtrics(header: Header) -> int:
     for count, row in enumerate(header.sample[:2], 2):
         if any(cell.lstrip().startswith(('{"ImportId"', "{'ImportId'")) for cell in row):
             return count
-    pairs = zip(header.cells, header.sample[0] if header.sample else (), strict=False)
-    return 2 if any({folded(name), folded(below)} in _QUALTRICS for name, below in pairs) else 1
+    for name, below in zip(header.cells, header.sample[0] if header.sample else (), strict=False):
+        # “Start Date” is in the language of whoever made the survey.
+        is_title = name == "StartDate" and len(below.split()) > 1 and not re.search(r"\d", below)
+        if is_title or {folded(name), folded(below)} in _QUALTRICS:
+            return 2
+    return 1
 
 
 def _by_column(top: list[str], rows: list[list[str]]) -> list[tuple[str, list[str]]]:
@@ -109,7 +114,7 @@ def _is_in_series(cell: str, below: list[str]) -> bool:
 
 
 def _has_second_row(header: Header) -> bool:
-    if len(header.sample) < 2:
+    if len(header.sample) < 2 or len(header.cells) < 2:
         return False
     first, *rest = header.sample
     if not first[0].strip() and _SURVEY_WORDS & {cell.strip().lower() for cell in first}:
@@ -117,4 +122,15 @@ def _has_second_row(header: Header) -> bool:
     columns = _by_column(first, rest)
     if any(NUMBER_OR_DATE.fullmatch(cell) or cell in below for cell, below in columns):
         return False
-    return any(len(below) > 1 and _is_word_over_numbers(cell, below) for cell, below in columns)
+    if any(_is_question_over_codes(*each) for each in columns) or all(cell in _TYPES for cell, _ in columns):
+        return True
+    # Beside a sentence under “text”, one word such as “unknown” among numbers is only an odd value.
+    text = dict(zip(map(folded, header.cells), first, strict=False)).get("text", "")
+    has_sentence = len(text.split()) > 2
+    odd = [at for at, (cell, below) in enumerate(columns) if len(below) > 1 and _is_word_over_numbers(cell, below)]
+    return len(odd) > 1 or odd == [0] or (bool(odd) and not has_sentence)
+
+
+def _is_question_over_codes(cell: str, below: list[str]) -> bool:
+    are_codes = len(set(below)) < len(below) and all(len(each.split()) <= 3 and "?" not in each for each in below)
+    return are_codes and len(cell.split()) > 3 and cell.endswith(("?", ":"))

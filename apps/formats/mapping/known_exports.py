@@ -22,9 +22,11 @@ OUR_OWN = KnownExport(
 MTURK = KnownExport(
     "an MTurk batch",
     ("HITId", "WorkerId"),
-    {"HITId": Role.ID, "WorkerId": Role.ANNOTATOR, "Input.text": Role.TEXT, "WorkTimeInSeconds": Role.SECONDS}
+    {"id": Role.ID, "HITId": Role.ID, "Input.text": Role.TEXT}
+    | {"WorkerId": Role.ANNOTATOR, "WorkTimeInSeconds": Role.SECONDS}
     | _ignored(
-        "HITTypeId Title Description Keywords Reward *Time *InSeconds MaxAssignments NumberOfSimilarHITs Expiration "
+        "HITTypeId Title Description Keywords Reward MaxAssignments NumberOfSimilarHITs Expiration CreationTime "
+        "AcceptTime SubmitTime AutoApprovalTime ApprovalTime RejectionTime *InSeconds "
         "AssignmentId AssignmentStatus Requester* *ApprovalRate Approve Reject"
     ),
     {"void": ("AssignmentStatus=Rejected", "Reject=*")},  # the requester fills in Reject, to upload the file again
@@ -34,7 +36,8 @@ QUALTRICS = KnownExport(
     "a Qualtrics survey",
     ("StartDate", "ResponseId"),
     # Metadata is shown to annotators and exported, and these columns say who the respondent is.
-    {"ResponseId": Role.ID} | _ignored("IPAddress Recipient* ExternalReference ExternalDataReference Location*itude"),
+    {"id": Role.ID, "ResponseId": Role.ID}
+    | _ignored("IPAddress Recipient* ExternalReference ExternalDataReference Location*itude"),
     {"void": tuple(f"Status={each}" for each in ("Survey Preview", "Survey Test", "Spam", "1", "2", "8"))},
 )
 LABEL_STUDIO = KnownExport(
@@ -50,5 +53,6 @@ REDDIT = KnownExport(
     ("body", "subreddit", "author"),
     {"body": Role.TEXT},
     {"void": ("body=[removed]", "body=[deleted]")},
+    lacks=["text"],
 )
 KNOWN_EXPORTS = (OUR_OWN, MTURK, QUALTRICS, LABEL_STUDIO, DOCCANO, REDDIT)

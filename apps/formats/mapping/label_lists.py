@@ -40,6 +40,17 @@ def structure_in(cell: str) -> Any:
     return None
 
 
+def unwrapped(value: Any) -> Any:
+    """MTurk's forms nest an answer under their one question, as in [{"tone": {"label": "bad"}}]."""
+    if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict):
+        return unwrapped(value[0])
+    if not isinstance(value, dict) or not value:
+        return value
+    if all(isinstance(each, bool) for each in value.values()):
+        return [label for label, is_ticked in value.items() if is_ticked]
+    return unwrapped(*value.values()) if len(value) == 1 else value
+
+
 def split(cell: str, separator: str, is_label: Callable[[str], bool]) -> list[str]:
     """A label that is known keeps a separator within it, as “Arts, culture” does in a list with commas."""
     pieces = re.split(f"({_pattern(separator)})", cell) if separator else [cell]

@@ -7,6 +7,7 @@ from apps.formats import native, objects, values
 from apps.formats.mapping.assigning import Assignment
 from apps.formats.mapping.choices import RESERVED, Role
 from apps.formats.mapping.rows import Row, RowReader
+from apps.formats.mapping.voiding import VoidRows
 from apps.formats.records import Answer, Record
 from apps.formats.shapes import shapes_for
 from apps.formats.values import RowError, shown
@@ -21,9 +22,18 @@ def is_native(found: Assignment) -> bool:
         Role.ANSWER: shapes_for(found.options),
     }
     said = found.options.said().keys() - {"annotator_from", "keep_labels"}
-    return not said and all(
+    if said or VoidRows(found, Counter()).may_apply or _has_labels_as_text(found):
+        return False
+    return all(
         role == RESERVED or objects.folded_key(key) in usual.get(Role(role), ()) for key, role in found.roles.items()
     )
+
+
+def _has_labels_as_text(found: Assignment) -> bool:
+    """As in "labels": "delay, price", where the native file has a list."""
+    column = found.one(Role.ANSWER) or ""
+    is_wanted = objects.folded_key(column) == found.options.answer_key == "labels"
+    return is_wanted and not any(row[column].startswith("[") for row in found.grid.sample)
 
 
 class ObjectReader(RowReader):

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from apps.formats import native
 from apps.formats.doubts import Choice, Doubt
-from apps.formats.mapping import finding_answers, finding_items
+from apps.formats.mapping import finding_answers, finding_indicators, finding_items, finding_people
 from apps.formats.mapping.assigning import Scheme, assign
 from apps.formats.mapping.choices import RESERVED, SHORTHANDS, Mapping, Role
 from apps.formats.mapping.draft import Draft
@@ -38,12 +38,13 @@ def propose(grid: Grid, options: ReadOptions, header_rows: int | None = None) ->
     _find_by_name(draft)
     try:
         if draft.assignment.export is not OUR_OWN:
-            finding_answers.find_rater(draft)
+            finding_people.find_rater(draft)
             finding_answers.find_spans(draft)
-            finding_answers.find_indicators(draft)
-            finding_answers.find_coders(draft)
+            finding_indicators.find_indicators(draft)
+            finding_people.find_coders(draft)
             finding_items.find_text(draft)
             finding_answers.find_answer(draft)
+            finding_answers.ignore_other_questions(draft)
             finding_items.find_id(draft)
         _check(draft)
     except Doubt as doubt:
@@ -86,32 +87,35 @@ def _find_by_name(draft: Draft) -> None:
         nested = (each for each in found.free if all(row[each][:1] in "[{" for row in grid.sample))
         found.propose({column: RESERVED for column in nested if folded(column) in native.KEYS})
         found.propose({"calibration_round": RESERVED})
+        if (final := grid.find("final")) and {row[final] for row in grid.sample} <= {"true", "false", ""}:
+            found.propose({final: Role.METADATA})
+        if not draft.options.has_mentions:  # a mention of the native file is an object, and was reserved above
+            found.propose({"mention": Role.METADATA})
     found.propose_usual(Role.ANNOTATOR, "annotator")
     layer = draft.options.layer
     if layer and (columns := grid.matching(layer) or grid.matching(f"Answer.{layer}")):
         found.propose({columns[0]: Role.ANSWER})
-    if not (found.export and found.export.answers) and not (found.export is OUR_OWN and found.having(Role.FINAL)):
-        own_key = (
-            {draft.options.answer_key}
-            - {"label", "labels"}
-            - (set() if isinstance(grid, ObjectGrid) else BUILT_IN.keys())
-        )
+    if not found.answers_of_export and not (found.export is OUR_OWN and found.having(Role.FINAL)):
+        # In a table, a column named “spans” is metadata. Any other kind of answer has its key as a usual name.
+        key = draft.options.answer_key
+        own_key = [key] if isinstance(grid, ObjectGrid) or key not in BUILT_IN else []
         found.propose_usual(Role.ANSWER, "label", "labels", *own_key)
     if draft.names_rater or found.one(Role.ANSWER) not in found.said:
         found.propose_usual(Role.FINAL, "final", *(shape.final_column for shape in BUILT_IN.values()))
-    if draft.options.has_mentions or not isinstance(grid, ObjectGrid):
+    _find_mention(draft)
+
+
+def _find_mention(draft: Draft) -> None:
+    found, grid = draft.assignment, draft.grid
+    is_wanted, is_table = draft.options.has_mentions, not isinstance(grid, ObjectGrid)
+    if is_wanted or is_table:
         found.propose({"mention_start": Role.MENTION_START, "mention_end": Role.MENTION_END})
-    if (
-        draft.options.has_mentions
-        and not isinstance(grid, ObjectGrid)
-        and (start := grid.find("start"))
-        and grid.find("end")
-    ):
+    if is_wanted and is_table and (start := grid.find("start")) and grid.find("end"):
         # In a transcript or a calendar these two hold times, which are metadata.
         cells = [row[start] for row in grid.sample if row[start]]
         if 2 * sum(cell.removesuffix(".0").removesuffix(",0").isdecimal() for cell in cells) >= len(cells):
             found.propose({"start": Role.MENTION_START, "end": Role.MENTION_END})
-    if draft.options.has_mentions or found.having(Role.MENTION_START):
+    if is_wanted or found.having(Role.MENTION_START):
         found.propose_usual(Role.MENTION, "mention")
 
 
@@ -142,6 +146,11 @@ def _check(draft: Draft) -> None:
             for one, other in ((final, answer), (answer, final))
         ]
         raise Doubt(f"{place}there is a label column and a final one.", choices)
+    _ask_whose_work(draft)
+
+
+def _ask_whose_work(draft: Draft) -> None:
+    found, options = draft.assignment, draft.options
     before = Mapping.of(options.remembered or {})
     was_one_persons = found.inherited is not None and (before.annotator or before.annotator_from == "name")
     if (

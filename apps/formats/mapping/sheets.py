@@ -1,5 +1,6 @@
 """Which sheets of a workbook are read: the one that is named, the only one, or one for each coder."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -11,7 +12,8 @@ from apps.formats.conll.choosing import is_token_table
 from apps.formats.conll.reader import read as read_tokens
 from apps.formats.doubts import Choice, Doubt
 from apps.formats.format import Format, Found
-from apps.formats.mapping import guessing, parts
+from apps.formats.mapping import column_names, parts
+from apps.formats.mapping.column_names import is_named
 from apps.formats.mapping.parts import Authorship, Part
 from apps.formats.records import BadRow, FormatError, ReadOptions, Record
 from apps.formats.source import Source
@@ -70,9 +72,7 @@ def choose_sheets(format: Format, source: Source, options: ReadOptions) -> Sheet
             result.authorship = parts.authorship(result.parts, options, "sheets")
         return result
     names = {sheet: _column_names(sheet, options) for sheet in visible[:_MOST_COMPARED]}
-    # A workbook often holds its roster or its codebook too.
-    alike = ([other for other in names if _are_alike(names[sheet], names[other])] for sheet in names)
-    group = max(alike, key=lambda each: (any(map(guessing.is_named_like_text, names[each[0]])), len(each)))
+    group = _sheets_of_items(names, options)
     result = Sheets(format, group, others=[sheet for sheet in visible if sheet not in group])
     result.read[0].skipped_sheets = sum(not sheet.is_empty for sheet in sheets) - len(visible)
     choices = [Choice(f"Read only {shown(sheet.name)}", {"sheet": sheet.name}) for sheet in visible[:40]]
@@ -93,6 +93,24 @@ def choose_sheets(format: Format, source: Source, options: ReadOptions) -> Sheet
     elif not options.may_guess:
         result.doubt = Doubt(question, choices)
     return result
+
+
+def _sheets_of_items(names: dict[Sheet, set[str]], options: ReadOptions) -> list[Sheet]:
+    """The largest group of like sheets that has texts. A workbook often holds its roster or its codebook too."""
+
+    def has(sheet: Sheet, pattern: re.Pattern[str]) -> bool:
+        return any(is_named(name, pattern) for name in names[sheet])
+
+    groups = [[other for other in names if _are_alike(names[sheet], names[other])] for sheet in names]
+    group = max(groups, key=lambda each: (has(each[0], column_names.TEXT), len(each)))
+    answer = folded(options.label_column or "label")
+    answered = [sheet for sheet in group if answer in names[sheet]]
+    if options.label_column and len(answered) > 1:
+        return answered
+    # The texts may have a sheet of their own, and each coder's sheet only ids and codes.
+    codes = [sheet for sheet in names if sheet not in group and {"id", answer} <= names[sheet]]
+    has_only_texts = len(group) == 1 and not answered and "id" in names[group[0]] and not options.label_column
+    return group + codes if has_only_texts and len(codes) > 1 else group
 
 
 def _column_names(sheet: Sheet, options: ReadOptions) -> set[str]:

@@ -142,7 +142,7 @@ def test_a_row_without_any_tick_is_asked_about(files):
 
 
 def test_rejected_work_in_an_unknown_export_is_asked_about(files):
-    content = "text,annotator,label,Status\nLate.,ana,bad,APPROVED\nLate.,bo,good,REJECTED\nLate.,cy,good,RETURNED\n"
+    content = "text,annotator,label,Status\nLate.,ana,bad,DONE\nLate.,bo,good,REJECTED\nLate.,cy,good,RETURNED\n"
     void, kept = asked(lambda: files.read(content))
     assert answers(files.read(content, **void)) == [("ana", "bad")]
     assert len(answers(files.read(content, **kept))) == 3
@@ -205,7 +205,7 @@ def test_files_that_share_a_few_items_are_asked_about(files):
 
 def test_coders_files_with_an_unusual_column_ask_which_is_the_answer(files):
     content = zipped({"ana.csv": coded("p", "p", column="Tone"), "bo.csv": coded("p", "q", column="Tone")})
-    assert asked(lambda: files.read(content)) == [{"label_column": "Tone"}]
+    assert asked(lambda: files.read(content)) == [{"label_column": "Tone"}, {"annotator_from": "none"}]
     assert answers(files.read(content, label_column="Tone"))[-1] == ("bo", "q")
     assert proposal(files, content).parts == {"ana.csv": "ana", "bo.csv": "bo"}
 
