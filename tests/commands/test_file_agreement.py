@@ -152,3 +152,7 @@ def test_agreement_is_not_split_by_a_raters_trait(cast):
     cast.load(cast.project(labels=()), (FILES / "rater-traits.csv").read_text(), annotator_column="rater")
     with pytest.raises(CommandError, match="“age” is a trait of the raters"):
         call_command("agreement", "study", "--by", "age")
+
+
+def test_a_column_for_each_label_is_not_measured_as_one_answer():
+    assert task_of(FILES / "one-hot.csv", None, ReadOptions(may_guess=True, needs_coders=True)) == "multilabel"

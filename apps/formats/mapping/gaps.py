@@ -39,5 +39,5 @@ def is_gap_among(cell: str, others: Collection[str]) -> bool:
     if len(ratings) < 2 or any(as_number(each) is None for each in rest):
         return False
     if number == -1:  # but a scale may run from -1 to 1, or from -2 to 2
-        return min(ratings) >= 0 and max(ratings) > 1
+        return min(ratings) >= 0 and 1 < max(ratings) <= 7
     return number is None or max(ratings) <= 5

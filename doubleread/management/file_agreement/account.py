@@ -63,7 +63,7 @@ class Account:
 
     def refuse_transposed(self) -> None:
         """Textbooks print a row for each coder. Read by guesses, such a table gives figures that mean nothing."""
-        if self.given.named():
+        if self.given.named() or self._columns(Role.TEXT):
             return
         has_one_each = self._columns(Role.ANNOTATOR) and set(self.coders.values()) == {1}
         wide = self._columns(Role.OWN_ANSWER)
