@@ -114,6 +114,7 @@ TEMPLATES = [
                 "apps.core.templatetags.charts",
                 "apps.core.templatetags.figures",
                 "apps.jobs.templatetags.job_messages",
+                "apps.projects.templatetags.question_urls",
                 "apps.corpus.templatetags.items",
                 "apps.questions.templatetags.answers",
                 "apps.gazetteer.templatetags.gazetteer",

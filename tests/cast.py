@@ -7,6 +7,7 @@ from pathlib import Path
 from django.test import Client
 
 from apps.annotation.services import answers, leases
+from apps.core.parts import join_parts
 from apps.corpus.models import Item
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.services import import_file
@@ -14,8 +15,21 @@ from apps.people.models import User
 from apps.projects.access import system_actor
 from apps.projects.models import Member
 from apps.projects.services.projects import create_project
+from apps.questions.services import add_question
 
 ROLES = {"manager": "manager", "ann": "annotator", "ben": "annotator", "cat": "annotator", "judge": "adjudicator"}
+
+STUDY = (
+    {
+        "key": "severity",
+        "kind": "label",
+        "scale": "ordinal",
+        "labels": ["none", "mild", "strong"],
+        "prompt": "How bad?",
+    },
+    {"key": "types", "kind": "labels", "labels": ["sexist", "racist"], "when": {"severity": ["mild", "strong"]}},
+    {"key": "why", "kind": "text", "is_required": False},
+)
 
 
 class Cast:
@@ -28,6 +42,18 @@ class Cast:
         for name, role in ROLES.items():
             Member.objects.create(project=project, user=getattr(self, name), role=role)
         return project
+
+    def study(self, questions=STUDY, slug="study", **settings):
+        """A project with several questions, each given as the fields of `add_question`."""
+        project = self.project("questions", (), slug, **settings)
+        for fields in questions:
+            add_question(project, **fields)
+        return project
+
+    def item_of_parts(self, project, key, *turns):
+        """Each turn is (id, speaker, text)."""
+        text, parts = join_parts(turns)
+        return Item.objects.create(project=project, key=key, text=text, parts=parts)
 
     def load(self, project, rows, find_names=None, **options):
         """Import native lines, or a file's content as a string, and return the outcome. Its names are our logins."""

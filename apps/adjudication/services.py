@@ -47,7 +47,7 @@ def rule(
     [item] = standing.lock(project, [item_id])
     replaced = Final.objects.filter(item=item).values_list("answer", flat=True).first()
     if outcome == Outcome.SETTLED:
-        answer = answers.clean_submitted(answer or {}, item.text, project.question, replaces=replaced)
+        answer = answers.clean_submitted(answer or {}, item, project, replaces=replaced)
     else:
         answer = None
     before = queries.decisions().filter(item=item).last()

@@ -14,7 +14,7 @@ from apps.core.db.prepared import Prepared, write
 from apps.corpus.models import OPEN, Final, Item
 from apps.formats.records import Answer
 from apps.projects.models import Project
-from apps.questions.answers import all_agree, current
+from apps.questions.answers import all_agree, unanimous
 
 
 @dataclass
@@ -81,7 +81,7 @@ def _final(project: Project, item: Item, inputs: StateInputs, wanted: int) -> Fi
     if not final and len(answers) < wanted:
         return None
     source = Final.Source.UNANIMOUS if len(answers) > 1 else Final.Source.SINGLE
-    answer = answers[0] if all(each == answers[0] for each in answers) else current(answers[0], project)
+    answer = unanimous(answers, project)
     if final and (final.answer, final.source) == (answer, source):
         return final
     return Final(item=item, project=project, answer=answer, source=source)

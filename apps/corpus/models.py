@@ -41,6 +41,7 @@ class Item(models.Model):
     turn = models.PositiveSmallIntegerField(choices=Turn, null=True, default=Turn.UNREAD)  # null: not to be served
     closed_to = models.TextField(blank=True, default="")  # excluded users, who must not be served it, as ",3,7,"
 
+    parts = models.JSONField(null=True)  # where the text is made of turns or candidates; see `core.parts`
     meta = models.JSONField(default=dict)
     text = models.TextField()  # empty if only its answers were imported
 

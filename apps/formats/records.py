@@ -113,6 +113,7 @@ class Record:
     comments: list[Comment] = field(default_factory=list)
     round: int | None = None  # of calibration
     other_predictions: list[Prediction] = field(default_factory=list)  # only beside a `prediction`
+    parts: list[dict[str, Any]] | None = None  # as `Item.parts`
     rater: str = field(default="", compare=False)  # whose judgment the row is, even if its answer is missing
     traits: dict[str, dict[str, Any]] = field(default_factory=dict, compare=False)  # by the rater's name
     line: int = field(default=0, compare=False)

@@ -28,6 +28,7 @@ class Job(models.Model):
     title = models.CharField(max_length=300)
     queue = models.CharField(max_length=20, choices=Queue)
     arguments = models.JSONField(default=dict)
+    question = models.CharField(max_length=40, blank=True, default="", db_default="")  # the key of the one it is about
     state = models.CharField(max_length=20, choices=State, default=State.QUEUED, db_index=True)
     attempt = models.PositiveIntegerField(default=0)  # counts its runs; a run with an older number must stop
     crashes = models.PositiveIntegerField(default=0)

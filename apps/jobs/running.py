@@ -173,7 +173,12 @@ def _claim(job_id: int, echo: Progress | None) -> Run | None:
             message="",
             seconds_left=None,
         )
-        return Run(Job.objects.select_related("project", "actor").get(pk=job_id), echo) if claimed else None
+        if not claimed:
+            return None
+        job = Job.objects.select_related("project", "actor").get(pk=job_id)
+        if job.question and any(question.key == job.question for question in job.project.question_list):
+            job.project = job.project.about(job.question)
+        return Run(job, echo)
 
 
 def _work(attempt: Run, handlers: Mapping[str, Handler], *, may_queue: bool) -> dict[str, Any] | None:

@@ -21,10 +21,13 @@ def start(
     *, actor: User, project: Project, name: str, title: str, queue: Queue, arguments: dict[str, Any], send: bool = True
 ) -> Job:
     """The caller has checked the role. With `send` off, it runs the job itself, and no worker ever does."""
+    # Recorded even for the only question, since the project may have gained another by the time that the job runs.
+    is_about_one = project.focus or len(project.question_list) == 1
+    question = project.question.key if is_about_one else ""
     if send:
         # A repeated request, such as a double click, finds its job waiting already.
         for job in Job.objects.filter(project=project, name=name, state=Job.State.QUEUED, is_foreground=False):
-            if job.arguments == arguments:
+            if (job.arguments, job.question) == (arguments, question):
                 return job
     job = Job.objects.create(
         project=project,
@@ -33,6 +36,7 @@ def start(
         title=title[:300],
         queue=queue,
         arguments=arguments,
+        question=question,
         is_foreground=not send,
     )
     audit.record(actor, project, "job.started", job=job.pk, name=name)

@@ -110,6 +110,31 @@ def project_view(*any_of: Role) -> Callable[[View], View]:
     return decorate
 
 
+def about_one_question(view: View) -> View:
+    """Beneath `project_view`, for a page about one question: the one that `?question=KEY` names, or else the first.
+
+    A change never falls to the first by default, so its form must name the question too.
+    """
+
+    @wraps(view)
+    def focused(request: Request, project: Project, **kwargs: Any) -> HttpResponseBase:
+        key = request.GET.get("question") or request.POST.get("question")
+        if key and all(question.key != key for question in project.question_list):
+            raise Gone("The project has no such question.")
+        if not key and project.has_several_questions and request.method in ("GET", "HEAD"):
+            key = project.question_list[0].key
+        request.project = project.about(key)
+        return view(request, request.project, **kwargs)
+
+    return focused
+
+
+def question_url(route: str, project: Project, *arguments: Any) -> str:
+    """The address of a page about the question in focus. A project with one question has plain addresses."""
+    query = {"question": project.focus.key} if project.focus and project.has_several_questions else None
+    return reverse(route, args=[project.slug, *arguments], query=query)
+
+
 def _lead_to_second_factor(request: Request, refusal: SecondFactorNeeded) -> HttpResponse:
     if request.htmx:  # a redirect would replace work that has not been saved
         return text_response(str(refusal), status=403)

@@ -1,3 +1,4 @@
+import copy
 import hashlib
 import secrets
 from functools import cached_property
@@ -9,6 +10,7 @@ from django.utils import timezone
 from apps.audit.models import Event
 from apps.core.db.prepared import Prepared
 from apps.core.errors import Refused
+from apps.core.wording import joined
 from apps.people.models import User
 from apps.projects.presets import PRESETS, Preset, task_choices
 from apps.questions.models import Question
@@ -19,6 +21,10 @@ class Role(models.TextChoices):
     ANNOTATOR = "annotator"
     ADJUDICATOR = "adjudicator"
     MODERATOR = "moderator"
+
+
+class WhichQuestion(Refused):
+    """Something that is done for one question was asked of a project with several."""
 
 
 def new_seed() -> int:
@@ -49,6 +55,8 @@ class Project(models.Model):
     is_archived = models.BooleanField(default=False)  # can be read and exported, and not changed
     is_being_deleted = models.BooleanField(default=False)  # a large project is deleted in batches
 
+    focus: Question | None = None  # not stored; see `about`
+
     class Meta:
         constraints = [
             models.CheckConstraint(name="at_least_one_reading", condition=Q(readings__gte=1)),
@@ -76,9 +84,49 @@ class Project(models.Model):
 
     @property
     def question(self) -> Question:
-        """The one thing that is asked of each item."""
+        """The question in focus, or else the only one. Code for whole answers uses `question_list` instead."""
+        if self.focus:
+            return self.focus
         self.require_question()
+        if self.has_several_questions:
+            raise WhichQuestion(f"“{self.slug}” has several questions: {self._keys}. Choose one with --question.")
         return self.question_list[0]
+
+    @property
+    def has_several_questions(self) -> bool:
+        return len(self.question_list) > 1
+
+    @property
+    def asked_questions(self) -> list[Question]:
+        return [question for question in self.question_list if not question.is_retired]
+
+    @property
+    def _keys(self) -> str:
+        return joined(question.key for question in self.question_list)
+
+    def about(self, key: str | None) -> "Project":
+        """A copy whose `question` is this one, for a page, a job or a figure that is about one question.
+
+        Its questions are copies too, so that `question.project.question` stays in focus.
+        """
+        if not key:
+            return self
+        self.require_question()
+        focused = copy.copy(self)
+        focused.question_list = [copy.copy(question) for question in self.question_list]
+        for question in focused.question_list:
+            question.project = focused
+        focused.focus = next((question for question in focused.question_list if question.key == key), None)
+        if focused.focus is None:
+            raise Refused(f"“{self.slug}” has no question “{key[:80]}”. It has {self._keys}.")
+        return focused
+
+    def about_each(self) -> list["Project"]:
+        return [self.about(question.key) for question in self.question_list]
+
+    def forget_questions(self) -> None:
+        """Drop the cached questions after one has been added or changed."""
+        vars(self).pop("question_list", None)
 
     def require_question(self) -> None:
         if not self.question_list:

@@ -17,6 +17,7 @@ class Task(TextChoices):
     CLASSIFY = "classify"
     MULTILABEL = "multilabel"
     SPANS = "spans"
+    QUESTIONS = "questions"
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Preset:
     about: str
     prompt: str = ""
     kind: str = ""  # of its question; see `apps.questions.kinds`
+    has_own_questions: bool = False  # in place of one of `kind`
     labels: tuple[PresetLabel, ...] = ()
     is_harmful: bool = False  # a new project's setting
     is_always_harmful: bool = False  # the setting cannot be turned off
@@ -52,12 +54,12 @@ class Preset:
 
     @property
     def has_items(self) -> bool:
-        return bool(self.kind)
+        return bool(self.kind) or self.has_own_questions
 
     @property
     def own_labels(self) -> bool:
         """Whether the manager supplies the labels."""
-        return self.has_items and not self.labels and kinds.load(self.kind).label_path is not None
+        return bool(self.kind) and not self.labels and kinds.load(self.kind).label_path is not None
 
     @property
     def has_scale(self) -> bool:
@@ -108,6 +110,12 @@ PRESETS: dict[str, Preset] = {
         kind="spans",
         about="Mark names or other stretches of text with your own labels. Comes with taggers and a gazetteer.",
         prompt="Mark each name with its type.",
+    ),
+    Task.QUESTIONS: Preset(
+        title="Own questions",
+        has_own_questions=True,
+        about="Several questions of each item: labels, scales, free text, rankings and spans.",
+        why_no_items="Add its first question under Settings › Questions.",
     ),
 }
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 # No question may have one of these keys: a stored answer, a draft or the native file uses them for something else.
 RESERVED_KEYS = (
     *("tagger", "score", "version", "decided", "source", "set_apart", "gold", "annotator", "at", "prelabel", "late"),
-    *("purpose", "guidelines", "seconds", "blind", "sent_back"),
+    *("purpose", "guidelines", "seconds", "blind", "sent_back", "answers", "by_question"),
 )
 _HUES = 8  # that the stylesheet has
 
@@ -32,13 +32,24 @@ class Question(models.Model):
     kind_name = models.CharField(max_length=40)  # see `kinds`
     prompt = models.CharField(max_length=300)
     scale = models.CharField(max_length=20, choices=Scale, default=Scale.NOMINAL)
+    position = models.PositiveSmallIntegerField(default=0)
+    help = models.TextField(blank=True, default="")
+    ends = models.JSONField(default=list)  # of a scale: what its lowest and its highest label mean
+    is_required = models.BooleanField(default=True)
+    # It is asked only if each earlier question named here was given one of these labels: {key: [label, ...]}.
+    when = models.JSONField(default=dict)
+    added_at = models.DateTimeField(null=True)  # null: it was there before the first answer
+    is_retired = models.BooleanField(default=False)  # its answers stay, and it is no longer asked
 
     class Meta:
-        ordering = ["id"]
+        ordering = ["position", "id"]
         constraints = [
             models.UniqueConstraint(fields=["project", "key"], name="one_question_per_key"),
             models.CheckConstraint(condition=~models.Q(key__in=RESERVED_KEYS), name="question_key_is_not_reserved"),
         ]
+
+    def __str__(self) -> str:
+        return self.key
 
     @property
     def kind(self) -> "Kind":

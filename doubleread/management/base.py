@@ -78,6 +78,10 @@ def add_slug(parser: CommandParser) -> None:
     parser.add_argument("slug", metavar="SLUG", help="the project's short name, as in its address")
 
 
+def add_question(parser: CommandParser) -> None:
+    parser.add_argument("--question", metavar="KEY", help="which question, in a project with several")
+
+
 class Error(CommandError):
     """Django prints the class's name before the message."""
 
@@ -153,7 +157,7 @@ class JobCommand(Command):
         try:
             # An earlier run of this very command may have been killed, and its job would stand in the way.
             recovery.close_abandoned()
-            job = self.start(self.project(options["slug"]), options)
+            job = self.start(self.project(options["slug"]).about(options.get("question")), options)
             if options["queue"]:
                 self.stdout.write(f"Queued job {job.pk}: {job.title}.")
                 return

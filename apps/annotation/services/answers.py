@@ -44,9 +44,7 @@ def submit(
     if attempt.precedes(lease.attempt):
         raise Refused("What you sent later from this page stands.")
     previous = queries.own_annotation(actor, item)
-    answer = answers.clean_submitted(
-        answer, item.text, project.question, replaces=previous.answer if previous else None
-    )
+    answer = answers.clean_submitted(answer, item, project, replaces=previous.answer if previous else None)
     if previous and previous.answer != answer:
         if reason := queries.why_frozen(actor, item):
             raise Refused(reason)

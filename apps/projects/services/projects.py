@@ -49,7 +49,7 @@ def create_project(
         is_harmful=PRESETS[task].is_harmful,
         labels_from_imports=not labels and task != Task.ADDRESS,
     )
-    if project.preset.has_items:
+    if project.preset.kind:
         _create_question(project, labels, scale)
     revise(actor, project, starting_guidelines(task), "Came with the task")
     if actor.kind == User.Kind.PERSON:

@@ -12,6 +12,8 @@ KINDS = {
     "label": "apps.questions.kinds.label.OneLabel",
     "labels": "apps.questions.kinds.labels.SeveralLabels",
     "spans": "apps.questions.kinds.spans.Spans",
+    "text": "apps.questions.kinds.text.FreeText",
+    "ranking": "apps.questions.kinds.ranking.Ranking",
 }
 
 

@@ -10,6 +10,7 @@ from django.http import QueryDict
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from apps.core.parts import Parts
 from apps.formats.records import Answer
 from apps.formats.shapes import Shape
 
@@ -43,7 +44,8 @@ class Dispute:
 class Kind(ABC):
     """How one question's answers are checked, compared, scored and shown.
 
-    An answer is a dict with a value for each question. Methods take that dict, and read only `answer[self.key]`.
+    An answer is a dict with a value for each question. Methods take that dict, and read only `answer[self.key]`, so
+    the caller must pass over an answer that lacks it.
 
     The defaults suit a single value that has no labels and is typed into one field.
     """
@@ -55,7 +57,9 @@ class Kind(ABC):
     # [{"label": "PER"}]. None if the kind has no labels.
     label_path: ClassVar[tuple[str, ...] | None] = None
     is_single: ClassVar[bool] = True  # an answer is exactly one unit, so it is scored by accuracy and not by F1
+    makes_disputes: ClassVar[bool] = True  # if not, answers are never compared, and agreement is not measured
     marks_text: ClassVar[bool] = False  # units have offsets, and are drawn in the text
+    has_own_native_key: ClassVar[bool] = True  # as a project's only question, it is under the kind's name in files
 
     templates: ClassVar[str] = "kinds/field"  # a folder with desk.html (labelling) and ruling.html (adjudication)
     widget: ClassVar[forms.Widget] = forms.TextInput()  # the field that the default templates show
@@ -67,6 +71,8 @@ class Kind(ABC):
 
     def __init__(self, question: "Question") -> None:
         self.question, self.key = question, question.key
+        # Its name in a form, where a key such as "note" would meet the page's own fields.
+        self.field = self.key if self.key == question.kind_name else f"answer-{self.key}"
 
     @property
     def has_labels(self) -> bool:
@@ -78,8 +84,12 @@ class Kind(ABC):
     def clean(self, value: Any, text: str, labels: "LabelSet") -> Any:
         """The value in canonical form, so that equal answers compare equal. Raises Refused."""
 
+    def check_parts(self, value: Any, parts: Parts) -> None:
+        """Raise Refused if a cleaned value does not fit the item's parts."""
+        return
+
     def agree(self, first: Answer, second: Answer) -> bool:
-        """An item is in dispute if two of its answers do not agree. For free text, return True."""
+        """An item is in dispute if two of its answers do not agree."""
         return first[self.key] == second[self.key]
 
     def units(self, answer: Answer) -> set[Unit]:
@@ -127,10 +137,10 @@ class Kind(ABC):
 
     def from_form(self, form: QueryDict) -> Answer:
         """The answer that the page posted, not yet cleaned."""
-        return {self.key: form.get(self.key, "")}
+        return {self.key: form.get(self.field, "")}
 
     def is_answered(self, form: QueryDict) -> bool:
-        return bool(form.get(self.key))
+        return bool(form.get(self.field))
 
     def ruling_context(self, dispute: Dispute) -> dict[str, Any]:
         """The template context of ruling.html."""

@@ -37,7 +37,7 @@ class SeveralLabels(LabelledKind):
         return SetScoring(lambda answer: frozenset(answer[self.key]), "masi")
 
     def from_form(self, form: QueryDict) -> Answer:
-        return {self.key: form.getlist(self.key)}
+        return {self.key: form.getlist(self.field)}
 
     def is_answered(self, form: QueryDict) -> bool:
         # "No labels" is a choice of its own, so that nobody makes it by accident.

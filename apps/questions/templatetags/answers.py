@@ -1,16 +1,18 @@
 """Answers on a page, and the controls that give them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from django import template
 from django.template.loader import render_to_string
+from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from apps.formats.records import Answer
 from apps.questions import answers
+from apps.questions.kinds.kind import Kind
 from apps.questions.kinds.labelled import DIGITS
 from apps.questions.kinds.spans.drawing import Drawn, draw_spans
 from apps.questions.models import Label, Question
@@ -24,28 +26,41 @@ register.filter(answers.labels_in)
 _EXCERPT = 180  # characters
 
 
+def _drawn(answer: Answer, project: "Project", draw: Callable[[Kind, Answer], SafeString]) -> SafeString:
+    """The value of the question in focus or, under their keys, those of all."""
+    answer = answers.current(answer, project)
+    values = [(question.key, draw(question.kind, answer)) for question in answers.answered(answer, project)]
+    if not values:
+        return format_html('<span class="chip hue-none">{}</span>', answers.NO_VALUE)
+    if project.focus or not project.has_several_questions:
+        return values[0][1]
+    each = format_html_join("", '<span class="value"><span class="value-key">{}</span> {}</span> ', values)
+    return format_html('<span class="values">{}</span>', each)
+
+
 @register.filter
 def chips(answer: Answer, project: "Project") -> SafeString:
     """The answer alone."""
-    return project.question.kind.chips(answers.current(answer, project))
+    return _drawn(answer, project, lambda kind, answer: kind.chips(answer))
 
 
 @register.simple_tag
 def answer_on(item: Any, answer: Answer, project: "Project") -> SafeString:
     """The answer, within the text of an item or a record if its kind marks that."""
-    return project.question.kind.draw(answers.current(answer, project), item.text)
+    return _drawn(answer, project, lambda kind, answer: kind.draw(answer, item.text))
 
 
 @register.simple_tag
 def answer_excerpt(item: Any, answer: Answer, project: "Project") -> SafeString:
     """As `answer_on`, but short enough for a list."""
-    return project.question.kind.draw(answers.current(answer, project), item.text, up_to=_EXCERPT)
+    return _drawn(answer, project, lambda kind, answer: kind.draw(answer, item.text, up_to=_EXCERPT))
 
 
 @register.simple_tag
 def answer_marks(answer: Answer | None, project: "Project") -> bool:
     """Whether `answer_on` would show the item's text."""
-    return bool(answer and project.question.kind.marks_text and project.question.kind.units(answer))
+    kinds = [question.kind for question in answers.answered(answer or {}, project)]
+    return any(kind.marks_text and kind.units(answer or {}) for kind in kinds)
 
 
 @register.simple_tag
@@ -66,7 +81,7 @@ def answer_field(question: Question, answer: Answer | None) -> SafeString:
     attributes = {"aria-labelledby": "prompt", "autocomplete": "off", "dir": "auto", "required": True}
     # A covered text is shown by a key, which the field would take for typing.
     attributes["autofocus"] = not question.project.is_harmful
-    return question.kind.widget.render(question.key, value_for(answer, question), attributes)
+    return question.kind.widget.render(question.kind.field, value_for(answer, question), attributes)
 
 
 def _keys(question: Question) -> tuple[str, bool]:

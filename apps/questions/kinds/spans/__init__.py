@@ -95,7 +95,7 @@ class Spans(LabelledKind):
 
     def from_form(self, form: QueryDict) -> Answer:
         try:
-            return {self.key: json.loads(form.get(self.key, ""))}
+            return {self.key: json.loads(form.get(self.field, ""))}
         except (ValueError, RecursionError):
             # Refused by `clean`, and only if the answer is used: discarding an item needs none.
             return {self.key: None}

@@ -1,0 +1,39 @@
+"""An order of the item's parts, the best first."""
+
+from typing import Any
+
+from django.http import QueryDict
+
+from apps.agreement.measures.scoring import ChoiceScoring
+from apps.core.errors import Refused
+from apps.core.parts import Parts
+from apps.formats.records import Answer
+from apps.questions.kinds.kind import Kind
+from apps.questions.label_set import LabelSet
+
+
+class Ranking(Kind):
+    noun = "ranking"
+    has_own_native_key = False
+    schema = {"type": "array", "items": {"type": "string"}, "description": "Ids of the item's parts, the best first"}
+    if_nothing_chosen = "Put the candidates in order first."
+
+    def clean(self, value: Any, text: str, labels: LabelSet) -> list[str]:
+        if not isinstance(value, list) or not all(isinstance(each, str) for each in value):
+            raise Refused("A ranking is a list of the ids of the item's parts.")
+        if len(value) < 2 or len(set(value)) < len(value):
+            raise Refused("A ranking names two parts or more, each once.")
+        return value
+
+    def check_parts(self, value: list[str], parts: Parts) -> None:
+        if unknown := set(value) - {part["id"] for part in parts or ()}:
+            raise Refused(f"The ranking names “{min(unknown)[:80]}”, and the item has no such part.")
+
+    def describe(self, answer: Answer, text: str) -> str:
+        return " > ".join(answer[self.key])
+
+    def from_form(self, form: QueryDict) -> Answer:
+        return {self.key: form.getlist(self.field)}
+
+    def scoring(self) -> ChoiceScoring:
+        return ChoiceScoring(lambda answer: self.describe(answer, ""), "nominal")
