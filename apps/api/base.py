@@ -27,6 +27,7 @@ STAFF = (Role.MANAGER, Role.ADJUDICATOR)
 View = Callable[..., Any]
 _WHILE_ARCHIVED = ("change_project", "delete_project", "set_roles")
 _FAILURES = (400, 401, 403, 404, 409, 413, 415, 429)
+_QUESTION = OpenApiParameter("question", str, description="Its key, in a project with several")
 _PAGING = [OpenApiParameter("cursor", str), OpenApiParameter("limit", int, description="100; at most 1,000")]
 
 
@@ -82,12 +83,13 @@ class Router:
         query: Any = None,
         gives: dict[Any, Any] | None = None,
         lists: Any = None,
+        per_question: bool = False,
     ) -> Callable[[View], View]:
         """Check the caller's role, validate the request, and describe the function in the schema.
 
         `address` lies under the project's, unless it begins with a slash. The function gets the project in place of the
         slug, and the validated `body` or `query` as `given`. `gives` has the replies' serializers by status; for a
-        paged list, `lists` is the serializer of one row.
+        paged list, `lists` is the serializer of one row. With `per_question`, `?question=KEY` puts one in focus.
         """
         route = f"api/v1{address}" if address.startswith("/") else f"api/v1/projects/<slug:slug>/{address}"
         if body and "file" in body._declared_fields:
@@ -102,10 +104,13 @@ class Router:
                     # Most writes are refused when they log their audit event, but serving an item logs none.
                     if verb != "get" and view.__name__ not in _WHILE_ARCHIVED:
                         arguments["project"].require_not_archived()
+                parameters = request.query_params.copy()
+                if per_question:
+                    arguments["project"] = arguments["project"].about(parameters.pop("question", [None])[-1])
                 if body:
                     arguments["given"] = validated(body(data=request.data))
                 elif query:
-                    arguments["given"] = query().run_validation(request.query_params)
+                    arguments["given"] = query().run_validation(parameters)
                 return view(request, **arguments)
 
             summary, _, more = (view.__doc__ or "").partition("\n")
@@ -115,7 +120,7 @@ class Router:
                 description=" ".join([*more.split(), *([f"Role: {' or '.join(any_of)}."] if any_of else [])]),
                 tags=[self._tag],
                 request=body,
-                parameters=[*([query] if query else []), *(_PAGING if lists else [])],
+                parameters=[*([query] if query else []), *(_PAGING if lists else []), *[_QUESTION] * per_question],
                 responses={**(gives or {200: _page_of(lists)}), **dict.fromkeys(_FAILURES, ErrorSerializer)},
             )(checked)
             return view

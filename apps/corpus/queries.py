@@ -58,9 +58,12 @@ def free_count(project: Project, turn: Item.Turn) -> int:
 
 
 def set_apart_count(project: Project) -> int:
-    if summaries.are_kept() and project.question.key == "label":
+    apart = {question.key: names for question in project.question_list if (names := question.set_apart_labels)}
+    if not apart:
+        return 0
+    if summaries.are_kept() and apart.keys() == {"label"}:
         counts = summaries.FINALS.counts(project.pk, "only_label")
-        return sum(counts[name] for name in project.question.set_apart_labels)
+        return sum(counts[name] for name in apart["label"])
     return set_apart_finals(project).count()
 
 
@@ -73,17 +76,32 @@ def finals_with_label(question: Question, label: str, *, after: int, limit: int)
 
 
 def _set_apart(project: Project) -> Q:
-    # Whole answers are compared: SQLite would read a label such as "1" or "null" at a JSON key as a number or a null.
     condition = Q(pk__in=[])
-    for name in project.question.set_apart_labels:
-        condition |= Q(answer={project.question.key: name})
+    for question in project.question_list:
+        if not (names := question.set_apart_labels):
+            continue
+        if project.has_several_questions:
+            # With `has_key`, so that the condition is false, and not null, where the key is absent.
+            condition |= Q(In(OnlyLabel("answer", question.key), names), answer__has_key=question.key)
+        else:
+            for name in names:
+                condition |= Q(answer={question.key: name})
     return condition
 
 
 def set_apart_finals(project: Project) -> QuerySet[Final]:
     # Naming every source lets the database use the index `final_tally`, where the label follows the source.
     finals = Final.objects.filter(project=project, source__in=Final.Source.values)
-    return finals.filter(In(OnlyLabel("answer", project.question.key), project.question.set_apart_labels))
+    condition = Q(pk__in=[])
+    for question in project.question_list:
+        condition |= Q(In(OnlyLabel("answer", question.key), question.set_apart_labels))
+    return finals.filter(condition)
+
+
+def answering(project: Project, field: str = "answer") -> Q:
+    """For rows whose answer has a value for the question in focus. Any row, if there is no focus."""
+    may_lack = project.focus and (project.has_several_questions or not project.focus.kind.makes_disputes)
+    return Q((f"{field}__has_key", project.question.key)) if may_lack else Q()
 
 
 def without_text(project: Project) -> QuerySet[Item]:
@@ -92,9 +110,11 @@ def without_text(project: Project) -> QuerySet[Item]:
 
 def finals_without_text(project: Project) -> QuerySet[Final]:
     """Those that are not set apart. Analyses can use them, but taggers and releases cannot."""
-    return Final.objects.filter(item__in=without_text(project).values("pk")).exclude(_set_apart(project))
+    finals = Final.objects.filter(answering(project), item__in=without_text(project).values("pk"))
+    return finals.exclude(_set_apart(project))
 
 
 def usable_finals(project: Project) -> QuerySet[Final]:
-    finals = Final.objects.filter(project=project).exclude(_set_apart(project))
+    """Where a question is in focus, those that answer it."""
+    finals = Final.objects.filter(answering(project), project=project).exclude(_set_apart(project))
     return finals.exclude(item__in=without_text(project).values("pk"))

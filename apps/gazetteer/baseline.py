@@ -9,12 +9,12 @@ from apps.gazetteer.lookup import harvested_from, spans_in
 from apps.gazetteer.matching import Matcher
 
 
-def lookup_f1(finals: Sequence[Final], scored: Sequence[Final]) -> float | None:
+def lookup_f1(finals: Sequence[Final], scored: Sequence[Final], key: str) -> float | None:
     """The F1 of tagging each scored final with the names in all the others: the longest match, its commonest label."""
-    counts = Counter(pattern for final in finals for pattern in harvested_from(final))
+    counts = Counter(pattern for final in finals for pattern in harvested_from(final, key))
     matcher, right, both = Matcher(counts), 0, 0
     for final in scored:
-        own = harvested_from(final)
+        own = harvested_from(final, key)
         support = {match: counts[match.pattern] - (match.pattern in own) for match in matcher.find(final.item.text)}
         found: list[Span] = []
         taken: set[int] = set()
@@ -22,7 +22,7 @@ def lookup_f1(finals: Sequence[Final], scored: Sequence[Final]) -> float | None:
             if support[match] and taken.isdisjoint(range(match.start, match.end)):
                 found.append(match.span)
                 taken.update(range(match.start, match.end))
-        expected = spans_in(final.answer)
+        expected = spans_in(final.answer, key)
         right += len(expected.intersection(found))
         both += len(expected) + len(found)
     return 2 * right / both if both else None

@@ -12,6 +12,7 @@ from django.db.models import F, QuerySet
 from apps.annotation.models import Annotation
 from apps.core.db.expressions import without_index
 from apps.corpus.models import Final, Item
+from apps.corpus.queries import answering
 from apps.formats.records import Answer
 from apps.gazetteer import effects, lookup
 from apps.gazetteer.matching import ALWAYS, HINT, NEVER, Pattern, head_of, name_key
@@ -60,14 +61,15 @@ class Inbox:
 
 
 def recent_finals(project: Project) -> QuerySet[Final]:
-    return Final.objects.filter(project=project).order_by("-at", "-pk")[:ITEMS_READ]
+    return Final.objects.filter(answering(project), project=project).order_by("-at", "-pk")[:ITEMS_READ]
 
 
 def _corrected(project: Project, item_ids: Collection[int] | None = None, *, blind: bool) -> dict[int, Answer]:
     """The latest answer that changed its pre-label, on items with no final yet. Someone who labels sees none."""
     if blind:
         return {}
-    answers = Annotation.objects.counted().filter(without_index("project", project.pk), prelabel__isnull=False)
+    key, answers = project.question.key, Annotation.objects.counted().filter(answering(project))
+    answers = answers.filter(without_index("project", project.pk), prelabel__isnull=False)
     if item_ids is None:
         # Bounded first, or a project without such answers would be searched to its beginning.
         answers = answers.filter(pk__in=Annotation.objects.filter(project=project).order_by("-pk")[:ITEMS_READ])
@@ -76,19 +78,20 @@ def _corrected(project: Project, item_ids: Collection[int] | None = None, *, bli
     found: dict[int, Answer] = {}
     unsettled = answers.filter(item__state__in=[Item.State.PARTIAL, Item.State.DISPUTE]).order_by("-pk")
     for item_id, answer, shown in unsettled.values_list("item", "answer", "prelabel"):
-        if lookup.spans_in(answer) != (lookup.spans_in(shown) if shown else set()):
+        if lookup.spans_in(answer, key) != lookup.spans_in(shown or {}, key):
             found.setdefault(item_id, answer)
     return found
 
 
 def human_answers(project: Project, item_ids: Collection[int], *, blind: bool) -> dict[int, Answer]:
     """By item: its final or, failing that, the latest answer that corrected a pre-label."""
-    finals = Final.objects.filter(pk__in=item_ids).values_list("pk", "answer")
+    finals = Final.objects.filter(answering(project), pk__in=item_ids).values_list("pk", "answer")
     return _corrected(project, item_ids, blind=blind) | dict(finals)
 
 
 def inbox(version: Version, *, blind: bool) -> Inbox:
-    finals, corrected = recent_finals(version.project), _corrected(version.project, blind=blind)
+    project, asked = version.focused_project, version.question.key
+    finals, corrected = recent_finals(project), _corrected(project, blind=blind)
     predictions = Prediction.objects.prelabels(version.question_id).filter(without_index("version", version.pk))
     on_finals, columns = predictions.filter(item__in=finals.values("pk")), ("item", "answer", "item__text")
     # Most predictions equal their final, and need not be fetched.
@@ -102,7 +105,7 @@ def inbox(version: Version, *, blind: bool) -> Inbox:
     groups: dict[str, NameErrors] = {}
     key_of = cache(name_key)
     for item_id, predicted, text, expected in sorted(rows, key=itemgetter(0)):
-        for kind, span in effects.errors(lookup.spans_in(predicted), lookup.spans_in(expected)):
+        for kind, span in effects.errors(lookup.spans_in(predicted, asked), lookup.spans_in(expected, asked)):
             name = " ".join(text[span.start : span.end].split())
             if key := key_of(name):
                 group = groups.get(key) or groups.setdefault(key, NameErrors(name))

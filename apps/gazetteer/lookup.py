@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import asdict
+from operator import attrgetter
 from typing import Any
 
 from django.db.models import Q
@@ -16,22 +17,31 @@ from apps.gazetteer.entries import identity
 from apps.gazetteer.matching import HINT, Match, Matcher, Pattern, heads_in, name_key
 from apps.gazetteer.models import IN_FORCE, Entry, State
 from apps.projects.models import Project
+from apps.questions.models import Question
 from apps.splits.queries import tested_keys
 from apps.taggers import catalogue
 from apps.taggers.models import Version
 
 
-def spans_in(answer: Answer) -> set[Span]:
-    return set(from_json(answer["spans"]))
+def question_served(project: Project) -> Question | None:
+    """A project has one gazetteer, for the oldest of its questions that mark spans."""
+    return min(
+        (each for each in project.question_list if each.kind_name == "spans"), key=attrgetter("pk"), default=None
+    )
 
 
-def names_in(text: str, answer: Answer) -> list[tuple[str, str]]:
+def spans_in(answer: Answer, key: str) -> set[Span]:
+    return set(from_json(answer.get(key, ())))
+
+
+def names_in(text: str, answer: Answer, key: str) -> list[tuple[str, str]]:
     """Each span's text and label."""
-    return [(text[span.start : span.end], span.label) for span in from_json(answer["spans"])]
+    return [(text[span.start : span.end], span.label) for span in from_json(answer.get(key, ()))]
 
 
-def harvested_from(final: Final) -> set[Pattern]:
-    return {Pattern(name_key(name), label, by_person=False) for name, label in names_in(final.item.text, final.answer)}
+def harvested_from(final: Final, key: str) -> set[Pattern]:
+    names = names_in(final.item.text, final.answer, key)
+    return {Pattern(name_key(name), label, by_person=False) for name, label in names}
 
 
 def has_effect(pattern: Pattern, version: Version) -> bool:
@@ -45,7 +55,7 @@ def weighs_hints(version: Version) -> bool:
 def matches(version: Version, items: Sequence[Item], changed: Sequence[Entry] = ()) -> list[list[Match]]:
     """For each item, what the version can use of the gazetteer, as it would be with the `changed` entries."""
     stored = Entry.objects.filter(IN_FORCE, project=version.project)
-    if not changed and not stored.exists():
+    if not changed and not (stored.exists() and question_served(version.project) == version.question):
         return [[] for _ in items]
     found = stored.filter(among("head", set[str]().union(*(heads_in(item.text) for item in items))))
     entries = {identity(entry): entry for entry in (*found, *changed)}.values()
@@ -60,7 +70,8 @@ def matches(version: Version, items: Sequence[Item], changed: Sequence[Entry] = 
     tested = tested_keys(version.project) if from_one_final and finals else set()
 
     def for_item(item: Item) -> list[Match]:
-        given = names_in(item.text, finals[item.pk]) if item.pk in finals and item.key not in tested else []
+        final = finals.get(item.pk) if item.key not in tested else None
+        given = names_in(item.text, final or {}, version.question.key)
         own = from_one_final & {Pattern(name_key(name), label, by_person=False) for name, label in given}
         return [match for match in matcher.find(item.text) if match.pattern not in own]
 

@@ -66,7 +66,7 @@ def excerpts(project: Project, result: dict[str, Any], *, blind: bool) -> dict[s
         if is_gone or (blind and item and item.state != Item.State.FINAL):
             continue
         text = item.text if item else row["text"]
-        expected = answers[item.pk]["spans"] if item and item.pk in answers else None
+        expected = answers[item.pk][project.question.key] if item and item.pk in answers else None
         places, after = [match.span for match in matcher.find(text)], set(from_json(row["after"]))
         before = after if row["before"] is None else set(from_json(row["before"]))
         effect = effects.effect(before, after, None if expected is None else set(from_json(expected)), places)

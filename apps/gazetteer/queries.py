@@ -7,13 +7,14 @@ from apps.gazetteer.models import IN_FORCE, Change, Entry, Step
 from apps.projects.models import Project
 from apps.taggers.models import Version
 
-KIND = "spans"  # of the question that a gazetteer serves
 PAGE_SIZE = 50
 MOST_COUNTED = 10_000
 
 
 def has_gazetteer(project: Project) -> bool:
-    return any(question.kind_name == KIND for question in project.question_list)
+    """Where a question is in focus, whether it is the gazetteer's."""
+    served = lookup.question_served(project)
+    return served is not None and project.focus in (None, served)
 
 
 def search(project: Project, words: str, after: int | None = None) -> tuple[list[Entry], bool]:

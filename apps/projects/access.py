@@ -28,6 +28,7 @@ class Request(UserRequest):
 
     project: Project
     roles: set[str]
+    offers_questions: bool  # the page has links to itself for the other questions
 
 
 class Gone(Http404):
@@ -113,7 +114,7 @@ def project_view(*any_of: Role) -> Callable[[View], View]:
 def about_one_question(view: View) -> View:
     """Beneath `project_view`, for a page about one question: the one that `?question=KEY` names, or else the first.
 
-    A change never falls to the first by default, so its form must name the question too.
+    The first is reached by a redirect, so that the page's own forms name it. A change never falls to it by default.
     """
 
     @wraps(view)
@@ -122,8 +123,10 @@ def about_one_question(view: View) -> View:
         if key and all(question.key != key for question in project.question_list):
             raise Gone("The project has no such question.")
         if not key and project.has_several_questions and request.method in ("GET", "HEAD"):
-            key = project.question_list[0].key
-        request.project = project.about(key)
+            query = request.GET.copy()
+            query["question"] = project.question_list[0].key
+            return redirect(f"{request.path}?{query.urlencode()}")
+        request.project, request.offers_questions = project.about(key), project.has_several_questions
         return view(request, request.project, **kwargs)
 
     return focused

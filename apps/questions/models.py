@@ -55,6 +55,11 @@ class Question(models.Model):
     def kind(self) -> "Kind":
         return kinds.load(self.kind_name)(self)
 
+    @property
+    def is_the_tasks_own(self) -> bool:
+        """Whether it is the one that the project's preset began with, which that task's models and figures know."""
+        return self.key == self.kind_name == self.project.preset.kind
+
     @cached_property
     def label_list(self) -> list["Label"]:
         return _labels(self.pk)

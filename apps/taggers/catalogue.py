@@ -171,7 +171,7 @@ TAGGERS = (
 
 def for_question(question: Question) -> list[Tagger]:
     fitting = [tagger for tagger in TAGGERS if question.kind_name in tagger.kinds]
-    own = [tagger for tagger in fitting if tagger.task == question.project.task]
+    own = [tagger for tagger in fitting if tagger.task == question.project.task and question.is_the_tasks_own]
     return own or [tagger for tagger in fitting if not tagger.task]
 
 
@@ -184,7 +184,8 @@ def choose(question: Question, name: str | None) -> Tagger:
         if name in (None, tagger.name):
             return tagger
     names = ", ".join(tagger.name for tagger in offered)
-    raise Refused(f"There is no tagger “{name}” for {task} projects. Choose from: {names}.")
+    asked = f"{task} projects" if question.is_the_tasks_own else f"the question “{question.key}”"
+    raise Refused(f"There is no tagger “{name}” for {asked}. Choose from: {names}.")
 
 
 def named(name: str) -> Tagger:

@@ -48,6 +48,10 @@ class Version(models.Model):
     def __str__(self) -> str:
         return f"{self.tagger} v{self.number}"
 
+    @cached_property
+    def focused_project(self) -> Project:
+        return self.project.about(self.question.key)
+
     @property
     def stored_as(self) -> str:
         return f"taggers/{self.key.hex}"

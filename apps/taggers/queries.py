@@ -24,11 +24,13 @@ _ITEMS_LOOKED_AT = 1000
 
 
 def versions(project: Project) -> QuerySet[Version]:
-    return Version.objects.filter(project=project).order_by("-number")
+    """Of the question in focus, or else of all."""
+    of_question = Q(question=project.focus) if project.focus else Q()
+    return Version.objects.filter(of_question, project=project).order_by("-number")
 
 
 def active_version(project: Project) -> Version | None:
-    return versions(project).filter(is_active=True).first()
+    return versions(project).filter(is_active=True, question=project.question).first()
 
 
 def require_active(project: Project) -> Version:
@@ -72,7 +74,10 @@ def training_finals(project: Project, *, limit: int | None, seed: int) -> list[F
     finals = usable_finals(project).select_related("item").order_by("pk")
     if limit is not None and len(ids := list(finals.values_list("pk", flat=True))) > limit:
         finals = finals.filter(pk__in=random.Random(seed).sample(ids, limit))
-    return list(finals)
+    found, key = list(finals), project.question.key
+    for final in found:  # so that a change to another question's answer calls for no new training
+        final.answer = {key: final.answer[key]}
+    return found
 
 
 def fingerprint(finals: Sequence[Final]) -> str:
@@ -132,7 +137,7 @@ def scores_of(question: Question, pairs: Iterable[tuple[Answer, Answer]]) -> dic
 
 def scores_since_training(version: Version) -> dict[str, Any] | None:
     """Its score on the items that it tagged and that got a final after its training, even if re-tagged since."""
-    finals = usable_finals(version.project).filter(at__gt=version.created_at)
+    finals = usable_finals(version.focused_project).filter(at__gt=version.created_at)
     former = FormerPrediction.objects.filter(version=version, item__in=finals.values("item"))
     current = finals.filter(item__predictions__version=version).exclude(item__in=former.values("item"))
     pairs = chain(
@@ -148,11 +153,13 @@ def predicted_before_finals(project: Project) -> Iterator[tuple[str, Answer, Ans
     Where several versions did, it is the first of them, whose pre-label people saw.
     """
     finals = usable_finals(project)
-    former = FormerPrediction.objects.filter(item__final__at__gt=F("version__created_at"))
+    question = project.question
+    former = FormerPrediction.objects.filter(question=question, item__final__at__gt=F("version__created_at"))
     first = former.filter(item__in=finals.values("item")).exclude(
         Exists(former.filter(item=OuterRef("item"), pk__lt=OuterRef("pk")))
     )
-    current = finals.filter(at__gt=F("item__predictions__version__created_at")).exclude(item__in=first.values("item"))
+    is_earlier = Q(at__gt=F("item__predictions__version__created_at"), item__predictions__question=question)
+    current = finals.filter(is_earlier).exclude(item__in=first.values("item"))
     yield from first.values_list("item__key", "item__final__answer", "answer").iterator()
     yield from current.values_list("item__key", "answer", "item__predictions__answer").iterator()
 

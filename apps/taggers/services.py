@@ -74,7 +74,8 @@ def start_first_training(*, actor: User, project: Project) -> Job:
         raise Refused("The project has a tagger already. A manager can train a new version under Taggers.")
     if not queries.may_train_first(project, roles_of(actor, project)):
         raise Refused("Annotators would see its pre-labels, so while items are open only a manager can train a tagger.")
-    running = Job.objects.filter(project=project, name="train", state=Job.State.RUNNING).first()
+    trainings = Job.objects.filter(project=project, name="train", question__in=["", project.question.key])
+    running = trainings.filter(state=Job.State.RUNNING).first()
     return running or _start_training(actor, project, _recipe(actor, project, None, None, {}), then_prelabel=True)
 
 
@@ -82,7 +83,7 @@ def _start_training(
     actor: User, project: Project, recipe: dict[str, Any], *, then_prelabel: bool, send: bool = True
 ) -> Job:
     arguments = {"recipe": recipe, "then_prelabel": then_prelabel}
-    title = f"Train {recipe['tagger']}" + (" and pre-label" if then_prelabel else "")
+    title = f"Train {recipe['tagger']}{_for_question(project)}" + (" and pre-label" if then_prelabel else "")
     return jobs.start(
         actor=actor, project=project, name="train", title=title, queue=Queue.MODELS, arguments=arguments, send=send
     )
@@ -111,7 +112,7 @@ def start_prelabelling(
         actor=actor,
         project=project,
         name="prelabel",
-        title=prelabelling_title(recipe["tagger"]),
+        title=prelabelling_title(recipe["tagger"], project),
         queue=Queue.MODELS,
         # Another version may be active by the time that the job runs, or is tried again.
         arguments={"recipe": recipe, "with_active": not (tagger or base or settings)},
@@ -119,8 +120,12 @@ def start_prelabelling(
     )
 
 
-def prelabelling_title(tagger: str) -> str:
-    return f"Pre-label with {tagger}"
+def prelabelling_title(tagger: str, project: Project) -> str:
+    return f"Pre-label with {tagger}{_for_question(project)}"
+
+
+def _for_question(project: Project) -> str:
+    return f" for “{project.question.key}”" if project.has_several_questions else ""
 
 
 def start_tagging(*, actor: User, project: Project, texts: Sequence[Mapping[str, Any]]) -> Job:
@@ -129,7 +134,7 @@ def start_tagging(*, actor: User, project: Project, texts: Sequence[Mapping[str,
     queries.require_active(project)
     for number, each in enumerate(texts, 1):
         mention = each.get("mention")
-        if project.task == Task.ADDRESS and not mention:
+        if project.task == Task.ADDRESS and project.question.is_the_tasks_own and not mention:
             raise Refused(f"Text {number} needs a mention: the start and end of the name to judge.")
         if mention and not 0 <= mention["start"] < mention["end"] <= len(each["text"]):
             raise Refused(f"The mention of text {number} does not lie within its {len(each['text']):,} characters.")
@@ -141,17 +146,18 @@ def start_tagging(*, actor: User, project: Project, texts: Sequence[Mapping[str,
 
 @transaction.atomic
 def add_version(*, actor: User, version: Version, activate: bool) -> None:
-    """Number and save a version. A project's first is always the active one."""
+    """Number and save a version. A question's first is always the active one."""
     project = Project.objects.select_for_update(no_key=True).get(pk=version.project_id)
     latest = queries.versions(project).first()
     version.number = latest.number + 1 if latest else 1
+    is_first = not Version.objects.filter(question=version.question).exists()
     version.save()
     # With nothing labelled yet, a stock model's types are the natural labels.
     answered = Item.objects.filter(project=project, state__in=set(Item.State) - {Item.State.NEW})
     if project.labels_from_imports and not answered.exists():
         append_labels(version.question, version.types)
     audit.record(actor, project, "tagger.trained", version=version.number, tagger=version.tagger)
-    if activate or latest is None:
+    if activate or is_first:
         _activate(actor, version)
 
 

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST
 from apps.core.wording import counted
 from apps.corpus.queries import usable_finals
 from apps.jobs.queries import panel
-from apps.projects.access import Request, project_view
+from apps.projects.access import Request, about_one_question, project_view, question_url
 from apps.projects.forms import refusals_shown_on
 from apps.projects.models import Project, Role
 from apps.taggers import catalogue, queries, services
@@ -16,6 +16,7 @@ _COMPARED = 6
 
 
 @project_view(Role.MANAGER)
+@about_one_question
 def taggers(request: Request, project: Project) -> HttpResponse:
     chosen = request.POST.get("tagger")
     forms = [
@@ -33,7 +34,7 @@ def taggers(request: Request, project: Project) -> HttpResponse:
                     settings=form.settings(),
                     then_prelabel=True,
                 )
-                return redirect("taggers", project.slug)
+                return redirect(question_url("taggers", project))
     active = queries.active_version(project)
     context = {
         "forms": forms,
@@ -50,6 +51,7 @@ def taggers(request: Request, project: Project) -> HttpResponse:
 @project_view(Role.MANAGER)
 def version(request: Request, project: Project, number: int) -> HttpResponse:
     shown = get_object_or_404(queries.versions(project), number=number)
+    request.project = shown.focused_project
     context = {
         "version": shown,
         "since": queries.scores_since_training(shown),
@@ -60,6 +62,7 @@ def version(request: Request, project: Project, number: int) -> HttpResponse:
 
 
 @project_view(Role.MANAGER)
+@about_one_question
 def compare(request: Request, project: Project) -> HttpResponse:
     chosen = request.GET.getlist("version")
     wanted = [each for each in queries.versions(project).reverse() if not chosen or str(each.number) in chosen]
@@ -82,11 +85,12 @@ def activate(request: Request, project: Project, number: int) -> HttpResponse:
     awaiting = queries.awaiting_prelabel(chosen).count()
     advice = f" Pre-label to bring {counted(awaiting, 'item')} up to date with it." if awaiting else ""
     messages.success(request, f"{chosen} is the active tagger.{advice}")
-    return redirect("taggers", project.slug)
+    return redirect(question_url("taggers", chosen.focused_project))
 
 
 @project_view(Role.MANAGER)
 @require_POST
+@about_one_question
 def prelabel(request: Request, project: Project) -> HttpResponse:
     services.start_prelabelling(actor=request.user, project=project)
-    return redirect("taggers", project.slug)
+    return redirect(question_url("taggers", project))

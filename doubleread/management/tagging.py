@@ -5,7 +5,7 @@ from django.core.management import CommandParser
 from apps.projects.access import system_actor
 from apps.projects.models import Project
 from apps.taggers import catalogue
-from doubleread.management.base import key_value
+from doubleread.management.base import add_question, key_value
 
 
 def _setting(text: str) -> tuple[str, str]:
@@ -18,6 +18,7 @@ def tagger_names() -> str:
 
 
 def add_model_arguments(parser: CommandParser) -> None:
+    add_question(parser)
     parser.add_argument("--base", metavar="MODEL", help="the model to start from: a Hugging Face name or a folder")
     about = "one of the model's settings, such as seed=1; repeatable"
     parser.add_argument("--set", action="append", default=[], type=_setting, metavar="KEY=VALUE", help=about)

@@ -88,7 +88,11 @@ def _answer_folds(
             tagger = trainer.load(folder)
             # One that has learned from no final can answer all the remaining folds.
             for held in [number] if trained.learned_from else range(number, len(folds)):
-                hints = _harvested(_without(folds, held), trained.types) if trainer.tagger.weighs_hints else None
+                hints = (
+                    _harvested(_without(folds, held), trained.types, run.job.project.question.key)
+                    if trainer.tagger.weighs_hints
+                    else None
+                )
                 answered += _answer(run, tagger, folds[held], hints, f"{_stage(held, folds)}: checking its finals")
             del tagger  # or two models would be in memory during the next training
         if not trained.learned_from:
@@ -120,9 +124,9 @@ def _train(
         raise Refused(f"{stage}, which learns from {counted(len(finals), 'final')}, failed. {error}") from error
 
 
-def _harvested(finals: Sequence[Final], types: Sequence[str]) -> Matcher:
+def _harvested(finals: Sequence[Final], types: Sequence[str], key: str) -> Matcher:
     """The stored gazetteer would leak: it holds the fold's own names, and people's entries that fix errors on them."""
-    return Matcher({pattern for final in finals for pattern in harvested_from(final) if pattern.label in types})
+    return Matcher({pattern for final in finals for pattern in harvested_from(final, key) if pattern.label in types})
 
 
 def _answer(
@@ -137,5 +141,9 @@ def _answer(
             for final in batch
         ]
         for final, scored in zip(batch, tagger.predict(examples), strict=True):
-            answered.append(Answered(final, without_unknown_labels(scored.answer, labels), scored.score))
+            answered.append(
+                Answered(
+                    final, without_unknown_labels(labels.question.kind.from_tagger(scored.answer), labels), scored.score
+                )
+            )
     return answered

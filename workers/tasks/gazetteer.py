@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -37,12 +38,12 @@ def import_entries(run: Run) -> Outcome:
     return outcome
 
 
-def _row(item: Item, before: Prediction | None, after: Prediction) -> Row:
+def _row(key: str, item: Item, before: Prediction | None, after: Prediction) -> Row:
     return {
         "item": item.pk,
         "text": None if item.pk else item.text,
-        "before": before.answer["spans"] if before else None,
-        "after": after.answer["spans"],
+        "before": before.answer[key] if before else None,
+        "after": after.answer[key],
         "matches": after.matches,
     }
 
@@ -54,7 +55,8 @@ def _pasted(run: Run) -> list[Item]:
 def try_sentence(run: Run) -> Outcome:
     version, items = predicting.active_version(run), _pasted(run)
     predicting.loaded(version.key)
-    rows = [_row(item, None, after) for item, after in zip(items, predicting.current(version, items)[0], strict=True)]
+    made = zip(items, predicting.current(version, items)[0], strict=True)
+    rows = [_row(version.question.key, item, None, after) for item, after in made]
     run.confirm(result={"keys": [], "rows": rows})
     return Outcome("")
 
@@ -85,7 +87,7 @@ def preview(run: Run) -> Outcome:
     rows: list[Row] = []
     for batch in _batches(_pasted(run) + items[:_PREVIEWED]):
         after = predicting.predict(version, batch, lookup.matches(version, batch, edit))
-        rows += map(_row, batch, predicting.current(version, batch)[0], after)
+        rows += map(partial(_row, version.question.key), batch, predicting.current(version, batch)[0], after)
         _report(run, keys, rows, len(items))
     return Outcome("")
 
@@ -108,7 +110,8 @@ def _retagged(run: Run, version: Version, items: list[Item]) -> list[Row]:
     before = {each.item_id: each for each in Prediction.objects.prelabels(version.question).filter(item__in=saved)}
     predicting.update(run, version, saved)
     after = predicting.current(version, items)[0]
-    return [_row(item, before.get(item.pk), prediction) for item, prediction in zip(items, after, strict=True)]
+    key = version.question.key
+    return [_row(key, item, before.get(item.pk), made) for item, made in zip(items, after, strict=True)]
 
 
 def retag_rest(run: Run) -> Outcome:

@@ -103,7 +103,9 @@ def predict(version: Version, items: Sequence[Item], matches: Sequence[Sequence[
     ]
     labels, predictions = LabelSet(question), []
     for item, found, scored in zip(items, matches, _answers(version, examples), strict=True):
-        answer = without_unknown_labels(question.kind.renamed(scored.answer, version.labels_by_type), labels)
+        answer = without_unknown_labels(
+            question.kind.renamed(question.kind.from_tagger(scored.answer), version.labels_by_type), labels
+        )
         answer = answers.clean(answer, text=item.text, labels=labels)
         predictions.append(
             Prediction(item_id=item.pk, answer=answer, score=scored.score, matches=lookup.as_json(found))

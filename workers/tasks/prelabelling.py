@@ -43,12 +43,12 @@ def prepare_helper(job: Job, arguments: dict[str, Any]) -> chunks.ChunkWork:
 
 def _due(version: Version) -> QuerySet[Item]:
     # Whether the gazetteer has changed for an item shows only once its matches are looked up.
-    project = version.project
+    project = version.focused_project
     return queries.to_prelabel(project) if has_gazetteer(project) else queries.awaiting_prelabel(version)
 
 
 def _prelabel_chunk(job: Job, version: Version, claim: chunks.Claim) -> None:
-    if claim.chunk.arguments.get("while_active") and queries.active_version(job.project) != version:
+    if claim.chunk.arguments.get("while_active") and queries.active_version(version.focused_project) != version:
         return
     # Put this way round, since SQLite would otherwise go through all the open items for every chunk.
     is_due = Exists(_due(version).filter(pk=OuterRef("pk")))

@@ -117,7 +117,7 @@ def _scorer(project: Project) -> "_ByAccountModel | _ByRhetoric":
 
 
 def _categories(rhetoric: Version, posts: Sequence[Post]) -> list[tuple[str, float]]:
-    key = rhetoric.project.question.key
+    key = rhetoric.question.key
     items = [Item(project=rhetoric.project, text=post.text) for post in posts]
     return [(each.answer[key], each.score or 0.0) for each in predicting.predict(rhetoric, items, [()] * len(items))]
 

@@ -26,7 +26,7 @@ def train(run: Run) -> Outcome:
     prelabelled = ""
     if run.job.arguments["then_prelabel"] and _is_active(version):
         prelabelled = _prelabel(run, version, while_active=True)
-        if has_gazetteer(version.project) and _is_active(version):
+        if has_gazetteer(version.focused_project) and _is_active(version):
             _tag_finals(run, version)
     learned = f"learned from {counted(version.learned_from, 'final')}" if version.learned_from else "used no finals"
     if (active := predicting.active_version(run)) == version:
@@ -48,7 +48,7 @@ def prelabel(run: Run) -> Outcome:
         # It may be another than when the job was started.
         recipe = {"tagger": active.tagger, "base": active.base, "settings": active.settings}
         run.job.arguments["recipe"] = recipe
-        run.confirm(title=services.prelabelling_title(active.tagger))
+        run.confirm(title=services.prelabelling_title(active.tagger, run.job.project))
         version = active if _already_trained(run) else _version_for(run)
     else:
         version = _already_trained(run) or _version_for(run)
@@ -83,7 +83,7 @@ def _harvest(run: Run) -> None:
 
 
 def _tag_finals(run: Run, version: Version) -> int:
-    items = Item.objects.filter(pk__in=list(recent_finals(version.project).values_list("pk", flat=True)))
+    items = Item.objects.filter(pk__in=list(recent_finals(version.focused_project).values_list("pk", flat=True)))
     total, seen, updated = items.count(), 0, 0
     for chunk in in_chunks(items, predicting.batch_size(total)):
         run.progress(seen, total, "Looking for errors on the finals")
@@ -100,7 +100,7 @@ def _already_trained(run: Run) -> Version | None:
 
 
 def _is_active(version: Version) -> bool:
-    return queries.active_version(version.project) == version
+    return queries.active_version(version.focused_project) == version
 
 
 def _finals(run: Run) -> list[Final]:
@@ -139,7 +139,8 @@ def _train(run: Run, finals: Sequence[Final], *, activate: bool) -> Version:
             version.scores["tables"] = list(trained.tables)
         if version.scores and has_gazetteer(project):
             scored = {id(answer) for answer, _ in trained.held_out}
-            version.scores["lookup"] = lookup_f1(finals, [final for final in finals if id(final.answer) in scored])
+            held_out = [final for final in finals if id(final.answer) in scored]
+            version.scores["lookup"] = lookup_f1(finals, held_out, project.question.key)
         with folders.published(version.stored_as, folder), transaction.atomic():
             services.add_version(actor=run.job.actor, version=version, activate=activate)
             # A job that has been cancelled stops here, which takes the version back.
@@ -149,7 +150,7 @@ def _train(run: Run, finals: Sequence[Final], *, activate: bool) -> Version:
 
 
 def _prelabel(run: Run, version: Version, *, while_active: bool) -> str:
-    project = version.project
+    project = version.focused_project
     done = prelabelling.prelabel_all(run, version, while_active=while_active)
     if project.serves_uncertain:
         ranking.rank_items(actor=run.job.actor, project=project, progress=run.progress)
@@ -164,7 +165,7 @@ def _remarks(version: Version) -> list[str]:
 
 
 def _kept(version: Version) -> list[str]:
-    kept = queries.imported_kept(version.project)
+    kept = queries.imported_kept(version.focused_project)
     return (
         [f"Kept {counted(kept, 'imported prediction')} beside the pre-labels. JSON Lines exports both."] if kept else []
     )

@@ -11,6 +11,7 @@ from django.conf import settings
 
 from apps.core.wording import counted
 from apps.corpus.models import Final
+from apps.formats.records import Answer
 from apps.jobs import checkpoints
 from apps.jobs.running import Run
 from apps.projects.presets import Task
@@ -29,7 +30,8 @@ _CROSS_VALIDATING_JOB = "doubts"
 @contextmanager
 def checkpointed(run: Run, inputs: Iterable[Any]) -> Iterator[Checkpoint]:
     """`inputs` is all that shapes the result besides the job's arguments. With others, the training starts afresh."""
-    with checkpoints.open_store(run, [run.job.project_id, run.job.name, run.job.arguments, *inputs]) as store:
+    keys = [run.job.question] if run.job.project.has_several_questions else []
+    with checkpoints.open_store(run, [run.job.project_id, *keys, run.job.name, run.job.arguments, *inputs]) as store:
         yield Checkpoint.on(store, settings.CHECKPOINT_SECONDS)
 
 
@@ -70,11 +72,13 @@ class Trainer:
         progress: contract.Progress,
         record_loss: Callable[[float], None] = lambda loss: None,
     ) -> contract.Trained:
-        parts = self._parts(finals)
+        parts, question = self._parts(finals), self._run.job.project.question
+        kind, stored = question.kind, dict[int, Answer]()  # a final's own answer, by the identity of the tagger's copy
 
         def example(final: Final) -> contract.Example:
-            item = final.item
-            return contract.Example(item.text, item.mention, final.answer, meta=item.meta, is_dev=item.key in parts.dev)
+            item, answer = final.item, kind.for_tagger(final.answer)
+            stored[id(answer)] = final.answer
+            return contract.Example(item.text, item.mention, answer, meta=item.meta, is_dev=item.key in parts.dev)
 
         progress(0, 0, f"Loading {self.base}, which is downloaded on first use")
         training = contract.Training(
@@ -86,12 +90,17 @@ class Trainer:
             progress=progress,
             texts=parts.texts,
             record_loss=record_loss,
-            subject="rhetoric" if self._run.job.project.task == Task.RHETORIC else "",
-            multi_label=not self._run.job.project.question.kind.is_single,
+            subject="rhetoric" if question.project.task == Task.RHETORIC and question.is_the_tasks_own else "",
+            multi_label=not kind.is_single,
             checkpoint=checkpoint,
             test=list(map(example, parts.test)),
         )
         trained = import_module(self.tagger.module).train(training)
+        pairs = [
+            (stored.get(id(right)) or kind.from_tagger(right), kind.from_tagger(made))
+            for right, made in trained.held_out
+        ]
+        trained = replace(trained, held_out=pairs)
         if not (parts.withheld and trained.learned_from):
             return trained
         withheld = counted(parts.withheld, "final was,finals were")

@@ -22,9 +22,22 @@ _POLL_SECONDS = 0.03
 
 
 class VersionSerializer(serializers.ModelSerializer):
+    question = serializers.CharField(source="question.key")
+
     class Meta:
         model = Version
-        fields = ("number", "tagger", "base", "settings", "is_active", "learned_from", "method", "scores", "created_at")
+        fields = (
+            "number",
+            "question",
+            "tagger",
+            "base",
+            "settings",
+            "is_active",
+            "learned_from",
+            "method",
+            "scores",
+            "created_at",
+        )
 
 
 class RecipeSerializer(serializers.Serializer):
@@ -52,13 +65,17 @@ class TagSerializer(serializers.Serializer):
     wait = serializers.IntegerField(min_value=0, max_value=60, default=20, help_text="Seconds")
 
 
-@api.get("taggers/", Role.MANAGER, lists=VersionSerializer)
+@api.get("taggers/", Role.MANAGER, lists=VersionSerializer, per_question=True)
 def list_versions(request: Request, project: Project) -> Response:
     """The tagger versions, with their scores."""
-    return page(request, queries.versions(project), lambda rows: VersionSerializer(rows, many=True).data)
+    return page(
+        request,
+        queries.versions(project).select_related("question"),
+        lambda rows: VersionSerializer(rows, many=True).data,
+    )
 
 
-@api.post("taggers/", Role.MANAGER, body=TrainingSerializer, gives={202: JobSerializer})
+@api.post("taggers/", Role.MANAGER, body=TrainingSerializer, gives={202: JobSerializer}, per_question=True)
 def train(request: Request, project: Project, given: dict[str, Any]) -> Response:
     """Train a new version, which becomes the active one."""
     return started(services.start_training(actor=request.user, project=project, **given))
@@ -72,13 +89,13 @@ def activate_version(request: Request, project: Project, number: int) -> Respons
     return Response(VersionSerializer(version).data)
 
 
-@api.post("prelabel/", Role.MANAGER, body=RecipeSerializer, gives={202: JobSerializer})
+@api.post("prelabel/", Role.MANAGER, body=RecipeSerializer, gives={202: JobSerializer}, per_question=True)
 def prelabel(request: Request, project: Project, given: dict[str, Any]) -> Response:
     """Bring every item without a final up to date with the tagger."""
     return started(services.start_prelabelling(actor=request.user, project=project, **given))
 
 
-@api.post("tag/", *STAFF, body=TagSerializer, gives={200: JobSerializer, 202: JobSerializer})
+@api.post("tag/", *STAFF, body=TagSerializer, gives={200: JobSerializer, 202: JobSerializer}, per_question=True)
 def tag(request: Request, project: Project, given: dict[str, Any]) -> Response:
     """Tag texts with the active tagger and the gazetteer, making no items.
     200 brings the `predictions`. After `wait` seconds, 202 brings the job to ask again for.

@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('corpus', '0002_items_without_text'),
+        ("corpus", "0002_items_without_text"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='item',
-            name='parts',
+            model_name="item",
+            name="parts",
             field=models.JSONField(null=True),
         ),
     ]

@@ -25,14 +25,16 @@ class GazetteerHook(RelabellingHook):
     columns = (MatchesColumn(Prediction, "matches", version_column="version_id"),)
 
     def rename(self, project: Project, old: str, new: str) -> None:
-        retyping.retype(project, old, new)
-        retyping.retitle(project, old, new)
+        if has_gazetteer(project):
+            retyping.retype(project, old, new)
+            retyping.retitle(project, old, new)
 
     def merge(self, project: Project, old: str, new: str) -> dict[str, Any]:
-        return {"entries": retyping.retype(project, old, new)}
+        return {"entries": retyping.retype(project, old, new)} if has_gazetteer(project) else {}
 
     def undo_merge(self, project: Project, merge: Relabelling, today: Mapping[str, str]) -> None:
-        retyping.take_back(project, merge.old, merge.before["entries"])
+        if has_gazetteer(project):
+            retyping.take_back(project, merge.old, merge.before["entries"])
 
     def preview_merge(self, project: Project, old: str, new: str, items: set[int]) -> dict[str, int]:
         entries = Entry.objects.filter(IN_FORCE, project=project, label=old)

@@ -9,7 +9,7 @@ from apps.audit import services as audit
 from apps.core.errors import Refused
 from apps.corpus.queries import in_chunks
 from apps.formats.gazetteer import EntryRow
-from apps.gazetteer import conflicts, entries, queries
+from apps.gazetteer import conflicts, entries, lookup
 from apps.gazetteer.models import IN_FORCE, Change, Entry, State, Step
 from apps.people.models import User
 from apps.projects.access import require
@@ -19,10 +19,12 @@ from apps.questions.label_set import LabelSet
 EDITORS = (Role.ADJUDICATOR, Role.MANAGER)
 
 
-def require_editor(actor: User, project: Project) -> None:
+def require_editor(actor: User, project: Project) -> Project:
+    """Returns the project with the gazetteer's question in focus."""
     require(actor, project, *EDITORS)
-    if not queries.has_gazetteer(project):
+    if not (served := lookup.question_served(project)):
         raise Refused(f"Only a spans project has a gazetteer, and “{project.slug}” is a {project.task} project.")
+    return project if project.focus == served else project.about(served.key)
 
 
 def set_states(change: Change, moves: Sequence[tuple[Entry, str]]) -> int:
@@ -80,7 +82,7 @@ def edit_of(project: Project, row: EntryRow, replaces: int | None) -> list[Entry
 @transaction.atomic
 def save_entry(*, actor: User, project: Project, row: EntryRow, replaces: int | None = None) -> Change | None:
     """None where the gazetteer says this already."""
-    require_editor(actor, project)
+    project = require_editor(actor, project)
     lock(project)
     edit = edit_of(project, row, replaces)
     title = f"Saved {conflicts.described(edit[-1])}"
@@ -92,7 +94,7 @@ def save_entry(*, actor: User, project: Project, row: EntryRow, replaces: int | 
 
 @transaction.atomic
 def remove_entry(*, actor: User, project: Project, entry: Entry) -> Change | None:
-    require_editor(actor, project)
+    project = require_editor(actor, project)
     change = Change(project=project, author=actor, title=f"Removed “{entry}”")
     return change if put(change, [_removal(project, entry)]) else None
 

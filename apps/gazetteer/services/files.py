@@ -54,7 +54,7 @@ def start_import(
     then_retag: bool = False,
     send: bool = True,
 ) -> Job:
-    require_editor(actor, project)
+    project = require_editor(actor, project)
     arguments = {"name": name, "encoding": encoding, "sheet": sheet, "skip_bad": skip_bad, "then_retag": then_retag}
     return jobs.start(
         actor=actor,
@@ -79,7 +79,7 @@ def import_file(
     sheet: str | None = None,
 ) -> Outcome:
     """The whole file is checked into a temporary database first, so that a bad row leaves nothing written."""
-    require_editor(actor, project)
+    project = require_editor(actor, project)
     tally, total, hinted = Tally(), 0, Counter[str]()
     with closing(sqlite3.connect("")) as staging:
         staging.execute(f"CREATE TABLE entry ({', '.join(_FIELDS)})")
@@ -233,7 +233,7 @@ def _read(labels: LabelSet, path: Path, encoding: str | None, sheet: str | None,
 
 
 def export(*, actor: User, project: Project) -> Iterator[bytes]:
-    require_editor(actor, project)
+    project = require_editor(actor, project)
     if not project.is_archived:
         harvest(actor=actor, project=project)
     audit.record(actor, project, "gazetteer.exported")

@@ -17,14 +17,14 @@ _NAMES_PER_TRANSACTION = 1000
 
 def harvest(*, actor: User, project: Project) -> int:
     """Bring the harvested entries in line with the finals (paper, 3.1). What people entered or removed stays."""
-    require_editor(actor, project)
+    project = require_editor(actor, project)
     counts, spellings = Counter[tuple[str, str]](), {}
     tested = tested_texts(project)
     for text, answer in Final.objects.filter(project=project).values_list("item__text", "answer").iterator():
         # As hints, a test item's names would flatter any score on it.
         if tested and text_digest(text) in tested:
             continue
-        names = {(name_key(name), label): name for name, label in lookup.names_in(text, answer)}
+        names = {(name_key(name), label): name for name, label in lookup.names_in(text, answer, project.question.key)}
         names = {found: name for found, name in names.items() if found[0] and len(name) <= entries.MAX_LENGTH}
         counts.update(names.keys())
         spellings.update(names)

@@ -23,7 +23,7 @@ _STAYS_WARM = timedelta(minutes=10)
 
 
 def _start(actor: User, project: Project, name: str, title: str, queue: Queue, **arguments: Any) -> Job:
-    require_editor(actor, project)
+    project = require_editor(actor, project)
     require_active(project)
     return jobs.start(actor=actor, project=project, name=name, title=title, queue=queue, arguments=arguments)
 
@@ -37,7 +37,7 @@ def warm_up(*, actor: User, version: Version) -> None:
     since = max(version.created_at, timezone.now() - _STAYS_WARM)
     latest = Job.objects.filter(project=version.project, queue=Queue.PREVIEWS).order_by("-pk")
     if not any(at > since or state in ACTIVE for at, state in latest.values_list("created_at", "state")[:1]):
-        start_trial(actor=actor, project=version.project, sentence="")
+        start_trial(actor=actor, project=version.focused_project, sentence="")
 
 
 def start_preview(

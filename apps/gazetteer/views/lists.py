@@ -32,8 +32,8 @@ def editor_view(view: Callable[..., HttpResponseBase]) -> View:
     @project_view(*EDITORS)
     @wraps(view)
     def in_a_span_project(request: Request, project: Project, **kwargs: Any) -> HttpResponseBase:
-        require_editor(request.user, project)
-        return view(request, project, **kwargs)
+        request.project = require_editor(request.user, project)
+        return view(request, request.project, **kwargs)
 
     return in_a_span_project
 

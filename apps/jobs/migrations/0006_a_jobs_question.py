@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('jobs', '0005_what_a_job_leaves'),
+        ("jobs", "0005_what_a_job_leaves"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='job',
-            name='question',
-            field=models.CharField(blank=True, db_default='', default='', max_length=40),
+            model_name="job",
+            name="question",
+            field=models.CharField(blank=True, db_default="", default="", max_length=40),
         ),
     ]

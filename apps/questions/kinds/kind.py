@@ -88,6 +88,13 @@ class Kind(ABC):
         """Raise Refused if a cleaned value does not fit the item's parts."""
         return
 
+    def for_tagger(self, answer: Answer) -> Answer:
+        """A tagger knows no keys, and has the value under the kind's name."""
+        return {self.question.kind_name: answer[self.key]}
+
+    def from_tagger(self, answer: Answer) -> Answer:
+        return {self.key: answer[self.question.kind_name]}
+
     def agree(self, first: Answer, second: Answer) -> bool:
         """An item is in dispute if two of its answers do not agree."""
         return first[self.key] == second[self.key]

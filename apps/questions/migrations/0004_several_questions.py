@@ -4,58 +4,85 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('projects', '0011_requires_second_factor'),
-        ('questions', '0003_questions'),
+        ("projects", "0011_requires_second_factor"),
+        ("questions", "0003_questions"),
     ]
 
     operations = [
         migrations.AlterModelOptions(
-            name='question',
-            options={'ordering': ['position', 'id']},
+            name="question",
+            options={"ordering": ["position", "id"]},
         ),
         migrations.RemoveConstraint(
-            model_name='question',
-            name='question_key_is_not_reserved',
+            model_name="question",
+            name="question_key_is_not_reserved",
         ),
         migrations.AddField(
-            model_name='question',
-            name='added_at',
+            model_name="question",
+            name="added_at",
             field=models.DateTimeField(null=True),
         ),
         migrations.AddField(
-            model_name='question',
-            name='ends',
+            model_name="question",
+            name="ends",
             field=models.JSONField(default=list),
         ),
         migrations.AddField(
-            model_name='question',
-            name='help',
-            field=models.TextField(blank=True, default=''),
+            model_name="question",
+            name="help",
+            field=models.TextField(blank=True, default=""),
         ),
         migrations.AddField(
-            model_name='question',
-            name='is_required',
+            model_name="question",
+            name="is_required",
             field=models.BooleanField(default=True),
         ),
         migrations.AddField(
-            model_name='question',
-            name='is_retired',
+            model_name="question",
+            name="is_retired",
             field=models.BooleanField(default=False),
         ),
         migrations.AddField(
-            model_name='question',
-            name='position',
+            model_name="question",
+            name="position",
             field=models.PositiveSmallIntegerField(default=0),
         ),
         migrations.AddField(
-            model_name='question',
-            name='when',
+            model_name="question",
+            name="when",
             field=models.JSONField(default=dict),
         ),
         migrations.AddConstraint(
-            model_name='question',
-            constraint=models.CheckConstraint(condition=models.Q(('key__in', ('tagger', 'score', 'version', 'decided', 'source', 'set_apart', 'gold', 'annotator', 'at', 'prelabel', 'late', 'purpose', 'guidelines', 'seconds', 'blind', 'sent_back', 'answers', 'by_question')), _negated=True), name='question_key_is_not_reserved'),
+            model_name="question",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    (
+                        "key__in",
+                        (
+                            "tagger",
+                            "score",
+                            "version",
+                            "decided",
+                            "source",
+                            "set_apart",
+                            "gold",
+                            "annotator",
+                            "at",
+                            "prelabel",
+                            "late",
+                            "purpose",
+                            "guidelines",
+                            "seconds",
+                            "blind",
+                            "sent_back",
+                            "answers",
+                            "by_question",
+                        ),
+                    ),
+                    _negated=True,
+                ),
+                name="question_key_is_not_reserved",
+            ),
         ),
     ]

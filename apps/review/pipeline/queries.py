@@ -24,7 +24,7 @@ def account_model(project: Project) -> AccountModel | None:
 
 def rhetoric_classifier(project: Project) -> Version | None:
     rhetoric = Setup.of(project).rhetoric
-    return active_version(rhetoric) if rhetoric else None
+    return active_version(rhetoric.about(rhetoric.preset.kind)) if rhetoric else None
 
 
 def _readable() -> QuerySet[Post]:

@@ -192,7 +192,7 @@ def rhetoric(request: Request, project: Project) -> HttpResponse:
         form=forms.SampleForm(),
         choices=[each for each in _managed_rhetoric_projects(request) if each != linked],
         counts=dict(state_counts(linked)) if linked else {},
-        classifier=active_version(linked) if linked else None,
+        classifier=active_version(linked.about(linked.preset.kind)) if linked else None,
         **_proposal_context(project),
     )
 

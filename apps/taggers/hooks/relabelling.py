@@ -35,7 +35,7 @@ RELABELLING_HOOKS.add(TaggersHook())
 def _retype_versions(project: Project, names: Mapping[str, str]) -> dict[int, list[str]]:
     """Returns the types that were replaced. A tagger's files keep its own names, which `former_names` translates."""
     replaced = {}
-    for pk, types in list(Version.objects.filter(project=project).values_list("pk", "types")):
+    for pk, types in list(Version.objects.filter(question=project.question).values_list("pk", "types")):
         if not names.keys().isdisjoint(types):
             replaced[pk] = types
             Version.objects.filter(pk=pk).update(types=list(dict.fromkeys(names.get(each, each) for each in types)))
@@ -43,7 +43,7 @@ def _retype_versions(project: Project, names: Mapping[str, str]) -> dict[int, li
 
 
 def _rename_in_scores(project: Project, old: str, new: str) -> None:
-    for pk, scores in list(Version.objects.filter(project=project).values_list("pk", "scores")):
+    for pk, scores in list(Version.objects.filter(question=project.question).values_list("pk", "scores")):
         if not scores:
             continue
         for row in scores.get("labels", []):

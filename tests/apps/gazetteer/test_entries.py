@@ -144,7 +144,7 @@ def test_the_list_and_the_editor_show_an_entrys_context_words(cast, enter):
 def test_the_lookup_baseline_never_uses_a_final_on_itself(cast, project):
     cast.load(project, [final("[Oslo|LOC] and [Rome|LOC]"), final("to [Oslo|LOC]")])
     finals = list(Final.objects.order_by("pk"))
-    assert lookup_f1(finals, finals[:1]) == pytest.approx(2 / 3)
+    assert lookup_f1(finals, finals[:1], "spans") == pytest.approx(2 / 3)
 
 
 def test_only_a_span_project_has_a_gazetteer(cast, load):
