@@ -35,6 +35,7 @@ class Lease(models.Model):
     annotator = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
     state = models.CharField(max_length=20, choices=State, default=State.HELD)
     is_gold = models.BooleanField(default=False)
+    is_retest = models.BooleanField(default=False)  # served again: from then on it stands for the `Retest`
     is_ahead = models.BooleanField(default=False)  # prefetched: the next item, reserved so that it shows at once
     prelabel = models.JSONField(null=True)  # the prediction that is shown with the item
     draft = models.JSONField(null=True)  # unfinished work: shown to its author alone, and never counted
@@ -96,6 +97,24 @@ class Annotation(models.Model):
                 fields=["item", "annotator"], condition=Q(is_blind=True), name="one_blind_annotation"
             ),
         ]
+
+
+class Retest(models.Model):
+    """A person's further reading of an item that they have answered. It never changes the item or its final.
+
+    Revising adds a row. A file may bring several retests of one annotation, which then share a revision.
+    """
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    item = models.ForeignKey(Item, models.CASCADE, related_name="+")
+    annotator = models.ForeignKey(User, models.PROTECT, related_name="+")
+    revision = models.PositiveIntegerField(default=1)
+    is_current = models.BooleanField(default=True)
+    answer = models.JSONField()
+    prelabel = models.JSONField(null=True)  # this and the rest are as in `Annotation`
+    guidelines = models.PositiveIntegerField(null=True)
+    seconds = models.FloatField(null=True)
+    at = models.DateTimeField(null=True)
 
 
 class Exposure(models.Model):

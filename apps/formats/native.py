@@ -7,7 +7,7 @@ from typing import Any
 
 from apps.core.wording import joined
 from apps.formats import values
-from apps.formats.records import Adjudication, Annotation, Answer, Comment, Final, Prediction, Record
+from apps.formats.records import Adjudication, Annotation, Answer, Comment, Final, Prediction, Record, Retest
 from apps.formats.shapes import BUILT_IN, Shape, known_fields
 from apps.formats.values import MAX_ID, MAX_NAME, RowError, shown
 
@@ -15,7 +15,8 @@ BARE_KEYS = frozenset({"id", "text", "meta"})
 _WORK_KEYS = ("annotations", "final", "prediction", "predictions", "adjudication", "comments", "calibration_round")
 KEYS = ("id", "text", "meta", "mention", *_WORK_KEYS)
 PURPOSES = ("reading", "calibration", "third", "gold")
-_ANNOTATION_KEYS = ("annotator", "at", "prelabel", "late", "purpose", "guidelines", "seconds", "blind", "sent_back")
+_READING_KEYS = ("at", "prelabel", "guidelines", "seconds")  # of an annotation and of a retest
+_ANNOTATION_KEYS = ("annotator", *_READING_KEYS, "late", "purpose", "blind", "sent_back", "retests")
 _MOST_ROUNDS = 32_000
 SOURCES = ("imported", "unanimous", "single", "adjudicated")
 OUTCOMES = ("settled", "discarded", "reopened", "returned")
@@ -104,24 +105,35 @@ class _Checker:
         fields = self.fields(value, "an annotation", *_ANNOTATION_KEYS, *self.shapes)
         annotator = values.name(fields["annotator"], "an annotator's name", MAX_NAME)
         what = f"the annotation by {shown(annotator)}"
-        if (prelabel := fields.get("prelabel")) is not None:
-            prelabel = from_prediction(self.prediction(prelabel, f"the prelabel of {what}"))
         if (blind := fields.get("blind")) is not None:
             blind = self.answer(self.fields(blind, f'"blind" in {what}', *self.shapes), f'"blind" in {what}')
-        if (seconds := values.score(fields.get("seconds"), f"the seconds of {what}")) and seconds < 0:
-            raise RowError(f"the seconds of {what} cannot be negative")
+        retests = values.array(fields.get("retests"), f'"retests" in {what}')
         return Annotation(
             annotator,
-            self.answer(fields, what),
-            at=values.time(fields.get("at"), f"the time of {what}"),
-            prelabel=prelabel,
+            **self.reading(fields, what),
             late=values.boolean(fields.get("late"), f'"late" in {what}'),
             purpose=values.choice(fields.get("purpose", "reading"), f"the purpose of {what}", PURPOSES),
-            guidelines=values.version(fields.get("guidelines"), f"the guidelines' revision in {what}"),
-            seconds=seconds,
             blind=blind,
             sent_back=[self.comment(each) for each in values.array(fields.get("sent_back"), f'"sent_back" in {what}')],
+            retests=[self.retest(each, f"a retest by {shown(annotator)}") for each in retests],
         )
+
+    def retest(self, value: Any, what: str) -> Retest:
+        return Retest(**self.reading(self.fields(value, what, *_READING_KEYS, *self.shapes), what))
+
+    def reading(self, fields: dict[str, Any], what: str) -> dict[str, Any]:
+        """The fields that an annotation and a retest share."""
+        if (prelabel := fields.get("prelabel")) is not None:
+            prelabel = from_prediction(self.prediction(prelabel, f"the prelabel of {what}"))
+        if (seconds := values.score(fields.get("seconds"), f"the seconds of {what}")) and seconds < 0:
+            raise RowError(f"the seconds of {what} cannot be negative")
+        return {
+            "answer": self.answer(fields, what),
+            "at": values.time(fields.get("at"), f"the time of {what}"),
+            "prelabel": prelabel,
+            "guidelines": values.version(fields.get("guidelines"), f"the guidelines' revision in {what}"),
+            "seconds": seconds,
+        }
 
     def final(self, value: Any) -> Final:
         fields = self.fields(value, "the final", "source", "set_apart", "gold", *self.shapes)
@@ -192,7 +204,12 @@ def _annotation(annotation: Annotation) -> dict[str, Any]:
         seconds=annotation.seconds,
         blind=annotation.blind,
         sent_back=[_comment(each) for each in annotation.sent_back],
+        retests=[_retest(each) for each in annotation.retests],
     )
+
+
+def _retest(retest: Retest) -> dict[str, Any]:
+    return retest.answer | _given(**{key: getattr(retest, key) for key in _READING_KEYS})
 
 
 def _comment(comment: Comment) -> dict[str, Any]:

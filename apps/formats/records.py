@@ -54,6 +54,17 @@ class BadRow:
 
 
 @dataclass(slots=True)
+class Retest:
+    """The same person's further reading of the item. It counts only towards their agreement with themselves."""
+
+    answer: Answer
+    at: str | None = None
+    prelabel: dict[str, Any] | None = None
+    guidelines: int | None = None
+    seconds: float | None = None
+
+
+@dataclass(slots=True)
 class Annotation:
     annotator: str
     answer: Answer
@@ -65,6 +76,7 @@ class Annotation:
     seconds: float | None = None
     blind: Answer | None = None  # the answer before it was sent back and changed
     sent_back: list["Comment"] = field(default_factory=list)
+    retests: list[Retest] = field(default_factory=list)
 
 
 @dataclass(slots=True)

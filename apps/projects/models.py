@@ -46,6 +46,7 @@ class Project(models.Model):
     unassisted_percent = models.PositiveSmallIntegerField(default=20)
     third_reading = models.BooleanField(default=False)  # one more reading where the first ones disagree
     gold_percent = models.PositiveSmallIntegerField(default=10)  # of what an annotator is served, while gold lasts
+    retest_percent = models.PositiveSmallIntegerField(default=0)  # of a person's items, served to them again
     serves_uncertain = models.BooleanField(default=False)  # the least sure predictions first
     random_percent = models.PositiveSmallIntegerField(default=20)  # of the items, served at random even so
     shown_meta = models.JSONField(default=list)

@@ -1,7 +1,7 @@
 from django.db.models import Exists, OuterRef
 
 from apps.annotation import standing
-from apps.annotation.models import Annotation, Flag, Lease, Rework, Trait
+from apps.annotation.models import Annotation, Flag, Lease, Retest, Rework, Trait
 from apps.corpus.models import OPEN
 from apps.people.models import User
 from apps.projects.models import Project
@@ -10,6 +10,7 @@ from apps.projects.names import ON_CLAIM, WORK, Work
 _BATCH = 500
 
 WORK.add(Work(Annotation, "annotator", "project"))
+WORK.add(Work(Retest, "annotator", "project"))
 WORK.add(Work(Flag, "author", "project"))
 WORK.add(Work(Rework, "annotator", "project"))
 WORK.add(Work(Rework, "by", "project"))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from django.db.models import Q
 
 from apps.annotation import standing
-from apps.annotation.models import Annotation, Lease
+from apps.annotation.models import Annotation, Lease, Retest
 from apps.corpus.models import Item
 from apps.formats.records import Answer
 from apps.labels.registries import RELABELLING_HOOKS, AnswerColumn, RelabellingHook
@@ -20,6 +20,8 @@ class AnnotationsHook(RelabellingHook):
     columns = (
         ANNOTATIONS,
         AnswerColumn(Annotation, "prelabel"),
+        AnswerColumn(Retest, "answer"),
+        AnswerColumn(Retest, "prelabel"),
         AnswerColumn(Lease, "prelabel"),
         AnswerColumn(Lease, "draft"),
     )

@@ -1,0 +1,1 @@
+"""Retests: one person reads an item a second time, which measures their agreement with themselves."""
