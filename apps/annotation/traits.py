@@ -1,17 +1,24 @@
 """What imported files say about the raters, such as their age. It is personal data, and only managers see it."""
 
 import json
-from collections import defaultdict
-from collections.abc import Collection
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Count, Exists, Max, OuterRef
 
 from apps.annotation.models import Annotation, Trait
+from apps.core.numbers import as_number
 from apps.jobs.models import Job
 from apps.projects.models import Project
 
 Traits = dict[str, Any]  # one person's, by name
+
+SMALLEST_GROUP = 5  # raters; fewer with a trait in common could be told by it
+OTHERS = "(others)"
+_RANGES = 4
 
 
 def of_people(project: Project, people: Collection[int]) -> dict[int, Traits]:
@@ -25,6 +32,72 @@ def of_people(project: Project, people: Collection[int]) -> dict[int, Traits]:
 
 def is_trait(project: Project, name: str) -> bool:
     return Trait.objects.filter(project=project, name=name).exists()
+
+
+def names(project: Project) -> list[str]:
+    return sorted(Trait.objects.filter(project=project).values_list("name", flat=True).distinct())
+
+
+def version(project: Project) -> object:
+    """Changes whenever the traits do."""
+    return Trait.objects.filter(project=project).aggregate(Count("pk"), Max("pk"))
+
+
+def groups(project: Project, people: Collection[int], name: str) -> dict[int, str]:
+    """Each of these people's group by one trait, as it may leave the site. Empty if they make no two groups.
+
+    Every group has SMALLEST_GROUP people or more, and everyone is in one, so that taking groups from the whole never
+    leaves fewer. `people` must be just those whose answers are in the figure or the file.
+    """
+    known = of_people(project, people)
+    return _grouped({person: known.get(person, {}).get(name, "") for person in people})
+
+
+def shareable(project: Project, people: Collection[int], wanted: Sequence[str]) -> dict[int, Traits]:
+    """Several traits for each person, as `groups` gives them. Together they narrow people down further, so the rule
+    holds for each combination too: those with a rare one are left out, and are never fewer than SMALLEST_GROUP.
+    """
+    each = {name: found for name in wanted if (found := groups(project, people, name))}
+    pooled = _pooled({person: tuple(found[person] for found in each.values()) for person in people})
+    return {person: {name: each[name][person] for name in each} for person in people if each and person not in pooled}
+
+
+def _grouped(values: dict[int, str]) -> dict[int, str]:
+    values = _in_ranges(values)
+    pooled = _pooled(values)
+    sizes = Counter(values[person] for person in pooled)
+    large = [value for value, size in sizes.items() if value and size >= SMALLEST_GROUP]
+    others = f"{large[0]} and others" if large else OTHERS
+    found = {person: others if person in pooled else value for person, value in values.items()}
+    return found if len(set(found.values())) > 1 else {}
+
+
+def _pooled(values: Mapping[int, Hashable]) -> set[int]:
+    """Those with a rare value or none. If they are too few, the smallest of the other groups joins them."""
+    sizes = Counter(values.values())
+    large = sorted(
+        (value for value, size in sizes.items() if value and size >= SMALLEST_GROUP),
+        key=lambda value: (sizes[value], repr(value)),
+    )
+    rest = len(values) - sum(sizes[value] for value in large)
+    kept = set(large[1:] if 0 < rest < SMALLEST_GROUP else large)
+    return {person for person, value in values.items() if value not in kept}
+
+
+def _in_ranges(values: dict[int, str]) -> dict[int, str]:
+    """Numbers such as ages, if some are rare, as ranges. The outer ends stay open, since each is one person's."""
+    numbers = {person: number for person, value in values.items() if (number := as_number(value)) is not None}
+    sizes, ordered = Counter(numbers.values()), sorted(numbers.values())
+    is_numeric = 2 * len(numbers) > sum(map(bool, values.values()))
+    if not is_numeric or len(sizes) <= _RANGES or min(sizes.values()) >= SMALLEST_GROUP:
+        return values
+    count = min(_RANGES, len(ordered) // SMALLEST_GROUP)
+    cuts = sorted({ordered[len(ordered) * at // count - 1] for at in range(1, count)} - {ordered[-1]})
+    if not cuts:
+        return values
+    inner = [f"over {low:g} to {high:g}" for low, high in pairwise(cuts)]
+    ranges = [f"up to {cuts[0]:g}", *inner, f"over {cuts[-1]:g}"]
+    return values | {person: ranges[bisect_left(cuts, number)] for person, number in numbers.items()}
 
 
 def as_text(value: Any) -> str:
