@@ -7,6 +7,7 @@ from operator import itemgetter
 
 import numpy as np
 
+from apps.agreement.coverage import is_always_answered, own_texts
 from apps.agreement.measures.patterns import Patterns, find_patterns, numbered
 from apps.agreement.measures.ragged import entries, equal_keys, pairs_within
 from apps.agreement.snapshot import Snapshot, cached
@@ -33,13 +34,20 @@ def items_in_cell(question: Question, wanted: Cell, after: int = 0) -> Iterator[
     """The cell may come from a bookmark, and so have a label's former name."""
     wanted = frozenset(question.current_names.get(name, name) for name in wanted)
     rows = Annotation.objects.measured().filter(project=question.project, item__gt=after).order_by("item")
-    by_item = groupby(rows.values_list("item", as_text("answer")).iterator(), key=itemgetter(0))
+    stored = rows.values_list("item", as_text("answer")).iterator()
+    by_item = groupby(stored if is_always_answered(question) else _own(stored, question), key=itemgetter(0))
     while batch := {item: [text for _, text in readings] for item, readings in islice(by_item, _ITEMS_AT_ONCE)}:
         texts, answer = numbered(list(chain.from_iterable(batch.values())))
         patterns, of_item = find_patterns(np.repeat(np.arange(len(batch)), list(map(len, batch.values()))), answer)
         cells, cell, pattern = _cells(patterns, map(question.kind.units, decoded(texts)))
         if wanted in cells:
             yield from np.array(list(batch))[np.isin(of_item, pattern[cell == cells.index(wanted)])].tolist()
+
+
+def _own(stored: Iterator[tuple[int, str]], question: Question) -> Iterator[tuple[int, str]]:
+    while batch := list(islice(stored, _ITEMS_AT_ONCE)):
+        texts, _ = own_texts(decoded([text for _, text in batch]), question)
+        yield from ((item, text) for (item, _), text in zip(batch, texts, strict=True) if text)
 
 
 def _cells(patterns: Patterns, answers: Iterable[set[Unit]]) -> tuple[list[Cell], np.ndarray, np.ndarray]:

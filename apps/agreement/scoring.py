@@ -7,7 +7,8 @@ from operator import itemgetter
 
 import numpy as np
 
-from apps.agreement.measures.scoring import ChoiceScoring, Scoring
+from apps.agreement.coverage import own_answer
+from apps.agreement.measures.scoring import ChoiceScoring, NoScoring, Scoring
 from apps.agreement.measures.summary import Summary
 from apps.agreement.table import Reading, ReadingTable
 from apps.projects.presets import Task
@@ -33,7 +34,9 @@ class RhetoricScoring(ChoiceScoring):
 
 
 def scoring_of(question: Question) -> Scoring:
-    if question.project.task == Task.RHETORIC and "none" in question.label_names:
+    if not question.kind.makes_disputes:
+        return NoScoring()
+    if question.project.task == Task.RHETORIC and question.is_the_tasks_own and "none" in question.label_names:
         return RhetoricScoring(question.key)
     scoring = question.kind.scoring()
     scoring.has_labels = question.kind.has_labels
@@ -41,5 +44,10 @@ def scoring_of(question: Question) -> Scoring:
 
 
 def summarise(question: Question, items: Sequence[list[Reading]]) -> Summary:
-    """Agreement on other readings than the project's: a calibration round's, or those from before a merge."""
-    return scoring_of(question).measure(ReadingTable.of(list(chain.from_iterable(items))))
+    """Agreement on other readings than the project's: a calibration round's, or those from before a merge.
+
+    They may be whole answers. Those that do not answer the question are passed over.
+    """
+    own = ((each, own_answer(each.answer, question)) for each in chain.from_iterable(items))
+    readings = [each._replace(answer=answer) for each, answer in own if answer is not None]
+    return scoring_of(question).measure(ReadingTable.of(readings))

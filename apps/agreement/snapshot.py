@@ -25,15 +25,16 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def cache_key(question: Question, *depends_on: object) -> str:
-    """Changes with `depends_on`, and with the question's labels and scale."""
+    """Changes with `depends_on`, and with the question's labels and scale, and when each question is asked."""
     project = question.project
     # A restored database may use an id again, but not with the same random seed.
     labels = (question.pk, project.seed, project.label_changes, question.scale, scale_order(question))
-    return f"agreement/{hashlib.sha256(ascii((labels, depends_on)).encode()).hexdigest()}"
+    asked = [(each.key, each.kind_name, each.when, each.is_required, each.added_at) for each in project.question_list]
+    return f"agreement/{hashlib.sha256(ascii((labels, asked, depends_on)).encode()).hexdigest()}"
 
 
 class Snapshot:
-    """Made once for a page or a command, so that all its figures come from the same readings."""
+    """Made once for a page or a command, so that all its figures on `project.question` come from the same readings."""
 
     def __init__(self, project: Project) -> None:
         self.project, self.question, self.scoring = project, project.question, scoring_of(project.question)

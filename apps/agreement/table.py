@@ -3,17 +3,18 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, compress
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from django.db import connection
-from django.db.models import QuerySet, TextField
+from django.db.models import Case, Q, QuerySet, TextField, Value, When
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import Cast, Coalesce, Substr
 
+from apps.agreement.coverage import Coverage, Standing, is_always_answered, own_texts
 from apps.agreement.measures.patterns import numbered
 from apps.annotation.models import Annotation
 from apps.core.db.json_conditions import AnswerText
@@ -45,11 +46,14 @@ class ReadingTable:
     annotators: list[str]
     answer_texts: list[str]
     prelabel_texts: list[str | None]
+    annotator_ids: Sequence[int] = ()  # in the order of `annotators`
+    coverage: Coverage = field(default_factory=Coverage)  # of all readings, in the table or not
 
     @classmethod
     def load(cls, question: Question) -> Self:
-        item, annotator, answer, *rest = fetch_columns(
-            Annotation.objects.measured().filter(project=question.project),
+        """The readings that answer the question, each with that value alone."""
+        rows = Annotation.objects.measured().filter(project=question.project)
+        fields = (
             "item",
             "annotator",
             as_text("answer"),
@@ -57,9 +61,16 @@ class ReadingTable:
             Substr(as_text("at"), 1, 10),
             Coalesce("guidelines", UNRECORDED),
         )
+        if is_always_answered(question):
+            columns = fetch_columns(rows, *fields)
+            coverage = Coverage(answered=len(columns[0]))
+        else:
+            columns, coverage = _answering(question, fetch_columns(rows, *fields, _is_before(question)))
+        item, annotator, answer, *rest = columns
         table = cls._from_columns(item, annotator, _under_current_names(answer, question), *rest)
         users = User.objects.only("username").in_bulk(table.annotators)
-        return replace(table, annotators=[users[pk].username for pk in table.annotators])
+        names = [users[pk].username for pk in table.annotators]
+        return replace(table, annotators=names, annotator_ids=list(map(int, table.annotators)), coverage=coverage)
 
     @classmethod
     def of(cls, readings: Sequence[Reading]) -> Self:
@@ -104,6 +115,10 @@ class ReadingTable:
         kept = np.bincount(index)[index] > 1
         return self if kept.all() else self._taking(kept)
 
+    def by(self, people: np.ndarray) -> Self:
+        """The readings of these annotators, given as indices."""
+        return self._taking(np.isin(self.annotator, people))
+
     def answers(self) -> Iterator[Answer]:
         return decoded(self.answer_texts)
 
@@ -112,6 +127,29 @@ class ReadingTable:
         for chunk, (keys, texts) in fetch_by_key(Item.objects.all(), self.items.tolist(), "text"):
             found = dict(zip(keys, texts, strict=True))
             yield [found.get(item, "") for item in chunk]
+
+
+def _is_before(question: Question) -> Case | Value:
+    """Whether a reading is from before the question was added. One without a time is taken to be."""
+    if not question.added_at:
+        return Value(0)
+    return Case(When(Q(at__lt=question.added_at) | Q(at=None), then=1), default=0)
+
+
+def _answering(question: Question, columns: list[list[Any]]) -> tuple[list[list[Any]], Coverage]:
+    item, annotator, answer, prelabel, *rest, is_before = columns
+    distinct, index = numbered(answer)
+    texts, standings = own_texts(decoded(distinct), question)
+    standing = standings[index]
+    is_absent = np.isin(standing, [Standing.NOT_APPLICABLE, Standing.PASSED_OVER])
+    standing[is_absent & np.array(is_before, dtype=bool)] = Standing.NOT_ASKED
+    # A pre-label for other questions alone is none for this one.
+    key, distinct = question.key, list(set(prelabel))
+    values = ((each or {}).get(key) for each in decoded(distinct))
+    shown = {text: json.dumps({key: value}) for text, value in zip(distinct, values, strict=True) if value is not None}
+    own = [item, annotator, [texts[at] for at in index.tolist()], list(map(shown.get, prelabel)), *rest]
+    kept = (standing == Standing.ANSWERED).tolist()
+    return [list(compress(column, kept)) for column in own], Coverage.of(np.array(item), standing)
 
 
 def _under_current_names(texts: list[str], question: Question) -> list[str]:

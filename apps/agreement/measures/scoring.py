@@ -64,6 +64,27 @@ class Scoring(ABC):
         return self.titles.get(measure) or _OTHER_TITLES[measure]
 
 
+class NoScoring(Scoring):
+    """For answers that are never compared. Its one measure is undefined, and says why."""
+
+    titles = {"alpha": "Krippendorff’s alpha"}
+    subset_measures = ("alpha",)
+    pair_measure = "alpha"
+    about_measures = "Free text has no agreement, since no two people write the same words."
+    about_matrix = about_labels = ""
+    has_labels = False
+
+    def measure(self, table: "ReadingTable") -> Summary:
+        items = len(table.compared().items)
+        return Summary(items, len(table.annotators), {"alpha": Estimate.undefined(self.about_measures, items)})
+
+    def subsets(self, table: "ReadingTable") -> Subsets:
+        return self
+
+    def draws(self, items: np.ndarray, names: Collection[str], seed: int = 0) -> dict[str, Draws]:
+        return {"alpha": Draws(np.full(2, np.nan), len(items), self.about_measures)}
+
+
 class ChoiceScoring(Scoring):
     """For one value per item. `scale` is one of `alpha.SCALES`, and `order` lists the values of an ordinal one."""
 
