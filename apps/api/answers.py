@@ -8,9 +8,11 @@ from typing import Any
 from drf_spectacular.utils import inline_serializer
 from rest_framework import serializers
 
+from apps.api.validation import validated
 from apps.core.wording import joined
 from apps.formats.records import Answer
-from apps.questions import kinds
+from apps.projects.models import Project
+from apps.questions import answers, kinds
 
 _SCALARS = {
     "string": serializers.CharField,
@@ -47,11 +49,20 @@ def _value_field(kind_name: str) -> serializers.Field:
     return _field(kind.schema, kind.noun.title(), required=False)
 
 
+def _own_keys() -> list[str]:
+    """The kinds whose name holds the answer in a project with one question."""
+    return [name for name in kinds.KINDS if kinds.load(name).has_own_native_key]
+
+
 class AnswerSerializer(serializers.Serializer):
-    """It has one of the fields for an answer, the one that the project's question takes."""
+    """It has one of the fields for an answer: `answers` with several questions, or else the one for its kind."""
 
     def get_fields(self) -> dict[str, serializers.Field]:
-        return {name: deepcopy(_value_field(name)) for name in kinds.KINDS} | super().get_fields()
+        fields = {name: deepcopy(_value_field(name)) for name in _own_keys()}
+        fields["answers"] = serializers.DictField(
+            required=False, help_text="A value under each question's key. A question that did not apply has none"
+        )
+        return fields | super().get_fields()
 
 
 class PredictionSerializer(AnswerSerializer):
@@ -60,8 +71,18 @@ class PredictionSerializer(AnswerSerializer):
     version = serializers.IntegerField(required=False)
 
 
-def answer_in(given: dict[str, Any]) -> Answer:
-    answer = {key: given[key] for key in kinds.KINDS if key in given}
-    if len(answer) != 1:
-        raise serializers.ValidationError(f"Give exactly one of {joined(kinds.KINDS)}.")
-    return answer
+def answer_in(given: dict[str, Any], project: Project) -> Answer:
+    """From a validated `AnswerSerializer` to an answer as it is stored. `answers.to_native` is the way back."""
+    fields = {key: given[key] for key in (*_own_keys(), "answers") if key in given}
+    if len(fields) != 1:
+        raise serializers.ValidationError(f"Give exactly one of {joined([*_own_keys(), 'answers'])}.")
+    answer = answers.from_native(fields, project)
+    if "answers" not in fields:
+        return answer
+    # Only now is it known which kind each value is of. An unknown key is left for the service to refuse.
+    asked = {each.key: deepcopy(_value_field(each.kind_name)) for each in project.question_list if each.key in answer}
+    form = serializers.Serializer(data={"answers": {key: answer[key] for key in asked}})
+    form.fields["answers"] = serializers.Serializer()
+    for key, field in asked.items():
+        form.fields["answers"].fields[key] = field
+    return answer | validated(form)["answers"]

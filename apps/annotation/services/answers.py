@@ -1,7 +1,7 @@
 from django.db import transaction
 from django.utils import timezone
 
-from apps.annotation import queries, standing
+from apps.annotation import prelabels, queries, standing
 from apps.annotation.models import Annotation, Flag, Lease, Purpose
 from apps.annotation.services.leases import close_rework, locked_lease
 from apps.audit import services as audit
@@ -44,7 +44,8 @@ def submit(
     if attempt.precedes(lease.attempt):
         raise Refused("What you sent later from this page stands.")
     previous = queries.own_annotation(actor, item)
-    answer = answers.clean_submitted(answer, item, project, replaces=previous.answer if previous else None)
+    replaces, optional = (previous.answer, _added_since(previous, project)) if previous else (None, [])
+    answer = answers.clean_submitted(answer, item, project, replaces=replaces, optional=optional)
     if previous and previous.answer != answer:
         if reason := queries.why_frozen(actor, item):
             raise Refused(reason)
@@ -58,7 +59,8 @@ def submit(
         return previous
     annotation = _revision_of(previous, lease) if previous else _first_answer(project, lease)
     annotation.project, annotation.item, annotation.annotator = project, item, actor
-    annotation.answer, annotation.prelabel, annotation.at = answer, lease.prelabel, timezone.now()
+    annotation.answer, annotation.at = answer, timezone.now()
+    annotation.prelabel = prelabels.as_seen(lease.prelabel, answer, project)
     annotation.guidelines = project.guidelines_revision or None
     write(annotation)
     lease.state = Lease.State.ANSWERED
@@ -69,6 +71,12 @@ def submit(
         standing.refresh(project, [item], answers_changed=not annotation.is_late)
     audit.record(actor, project, "annotation.saved", item_id=item.pk, annotation=annotation.pk)
     return annotation
+
+
+def _added_since(previous: Annotation, project: Project) -> list[str]:
+    """The questions that an answer was never asked. It can be sent again, or corrected, without them."""
+    added = {each.key: each.added_at for each in project.question_list if each.key not in previous.answer}
+    return [key for key, at in added.items() if at and (previous.at is None or previous.at < at)]
 
 
 def _first_answer(project: Project, lease: Lease) -> Annotation:

@@ -10,7 +10,6 @@ from apps.formats.records import Answer
 from apps.people.models import User
 from apps.projects.models import Project
 from apps.questions import answers
-from apps.questions.label_set import LabelSet
 from apps.repeats.attempts import NO_ATTEMPT, Attempt
 
 
@@ -29,7 +28,7 @@ def keep(
     lease = locked_lease(actor, project, item_id)
     if lease.submissions != submissions and not attempt.follows(lease.attempt):
         raise Refused("You have answered this item since this page was loaded.")
-    cleaned = answer and answers.clean(answer, text=lease.item.text, labels=LabelSet(project.question))
+    cleaned = answer and answers.clean_whole(answer, lease.item, answers.label_sets(project))
     lease.draft = {**cleaned, "decided": sorted(set(decided))} if cleaned else None
     # Renew the lease, so that it does not expire during work on a long text.
     lease.expires_at = expiry()

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from apps.annotation import choosing, queries, standing
+from apps.annotation import choosing, prelabels, queries, standing
 from apps.annotation.models import Annotation, Lease
 from apps.audit import services as audit
 from apps.core.db.prepared import Prepared, write
@@ -19,12 +19,9 @@ from apps.people.models import User
 from apps.projects.access import require
 from apps.projects.exposure_limits import limit_reached
 from apps.projects.models import Project, Role
-from apps.questions.answers import as_offered
 from apps.repeats.attempts import NO_ATTEMPT, Attempt
-from apps.taggers.models import Prediction
 
 _lease = Prepared(lambda item, user: Lease.objects.filter(item=item, annotator=user))
-_prediction = Prepared(lambda question, item: Prediction.objects.prelabels(question).filter(item=item))
 _lock_person = Prepared(lambda pk: User.objects.select_for_update(no_key=True).filter(pk=pk).values_list("pk"))
 
 
@@ -86,28 +83,20 @@ def _take(project: Project, actor: User, item: Item, *, is_ahead: bool) -> Lease
     lease = _lease.first(item.pk, actor.pk) or Lease(project=project, annotator=actor)
     lease.item, lease.state, lease.is_gold, lease.is_ahead = item, Lease.State.HELD, item.is_gold, is_ahead
     lease.served_at, lease.expires_at = timezone.now(), expiry()
-    lease.prelabel = lease.prelabel or _prelabel(project, item)
+    lease.prelabel = lease.prelabel or prelabels.for_item(project, item)
     write(lease, "state", "is_gold", "is_ahead", "served_at", "expires_at", "prelabel")
     standing.refresh(project, [item])
     return lease
 
 
 def _renew(project: Project, lease: Lease, **changes: Any) -> None:
-    changes |= {"expires_at": expiry(), "prelabel": lease.prelabel or _prelabel(project, lease.item)}
+    changes |= {"expires_at": expiry(), "prelabel": lease.prelabel or prelabels.for_item(project, lease.item)}
     vars(lease).update(changes)
     write(lease, *changes)
 
 
 def expiry() -> datetime:
     return timezone.now() + timedelta(minutes=settings.LEASE_MINUTES)
-
-
-def _prelabel(project: Project, item: Item) -> dict[str, Any] | None:
-    # A calibration round measures how people read the guidelines, so it shows no pre-labels.
-    if item.in_open_round or project.is_unassisted(item.key):
-        return None
-    prediction = _prediction.first(project.question.pk, item.pk)
-    return as_offered(prediction.as_json(), project.question) if prediction else None
 
 
 def _is_wanted(lease: Lease) -> bool:

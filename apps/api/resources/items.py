@@ -186,7 +186,7 @@ def rule(request: Request, project: Project, item_id: int, given: dict[str, Any]
     A manager can only reopen. A ruling on an item that has changed since `revision` is refused.
     """
     item = item_or_404(project, item_id)
-    answer = answer_in(given) if given["outcome"] == Ruling.Outcome.SETTLED else None
+    answer = answer_in(given, project) if given["outcome"] == Ruling.Outcome.SETTLED else None
     ruling = {name: given[name] for name in ("revision", "outcome", "reason", "note", "as_example") if name in given}
     record_seen(actor=request.user, project=project, items=[item])
     adjudication.rule(actor=request.user, project=project, item_id=item.pk, answer=answer, **ruling)

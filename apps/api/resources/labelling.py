@@ -4,7 +4,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.annotation import queries
+from apps.annotation import prelabels, queries
 from apps.annotation.models import Lease
 from apps.annotation.services import answers, leases
 from apps.api.answers import AnswerSerializer, MentionSerializer, PredictionSerializer, answer_in
@@ -12,6 +12,7 @@ from apps.api.base import Router
 from apps.core.errors import Refused
 from apps.corpus.queries import item_or_404
 from apps.projects.models import Project, Role
+from apps.questions.answers import to_native
 
 api = Router("labelling")
 
@@ -24,12 +25,17 @@ class SentBackSerializer(OwnAnswerSerializer):
     comment = serializers.CharField()
 
 
+class PrelabelSerializer(PredictionSerializer):
+    by_question = serializers.DictField(required=False, help_text="Each question's tagger, score and version")
+
+
 class ServedSerializer(serializers.Serializer):
     id = serializers.IntegerField()
     text = serializers.CharField()
+    parts = serializers.ListField(child=serializers.DictField(), required=False, help_text="Its turns or candidates")
     mention = MentionSerializer(allow_null=True)
     meta = serializers.DictField(help_text="Only what the project shows to annotators")
-    prelabel = PredictionSerializer(allow_null=True)
+    prelabel = PrelabelSerializer(allow_null=True)
     sent_back = SentBackSerializer(allow_null=True, help_text="Your earlier answer, to change or to send again")
 
 
@@ -54,15 +60,16 @@ def _next(request: Request, project: Project) -> dict[str, Any] | None:
     item, sent_back = lease.item, None
     if lease.state == Lease.State.ANSWERED:
         own, rework = queries.own_annotation(request.user, item), queries.open_rework(request.user, item)
-        sent_back = {**own.answer, "revision": own.revision, "comment": rework.comment} if own and rework else None
+        if own and rework:
+            sent_back = {**to_native(own.answer, project), "revision": own.revision, "comment": rework.comment}
     return {
         "id": item.pk,
         "text": item.text,
         "mention": item.mention and {"start": item.mention[0], "end": item.mention[1]},
         "meta": {key: item.meta[key] for key in project.shown_meta if key in item.meta},
-        "prelabel": lease.prelabel,
+        "prelabel": prelabels.to_native(lease.prelabel, project),
         "sent_back": sent_back,
-    }
+    } | ({"parts": item.parts} if item.parts else {})
 
 
 @api.post("next/", Role.ANNOTATOR, gives={200: ServedSerializer, 204: None})
@@ -79,12 +86,13 @@ def submit(request: Request, project: Project, item_id: int, given: dict[str, An
     """Answer an item that was served to you.
     A repeated request saves once. The answer counts as the token's owner's own.
     """
-    item, answer = item_or_404(project, item_id), answer_in(given)
+    item, answer = item_or_404(project, item_id), answer_in(given, project)
     saved = answers.submit(
         actor=request.user, project=project, item_id=item.pk, answer=answer, based_on=given["based_on"]
     )
     following = _next(request, project) if given["next"] else None
-    return Response({**saved.answer, "revision": saved.revision, "is_late": saved.is_late, "next": following})
+    stored = to_native(saved.answer, project)
+    return Response({**stored, "revision": saved.revision, "is_late": saved.is_late, "next": following})
 
 
 @api.post("items/<int:item_id>/skip/", Role.ANNOTATOR, gives={204: None})
