@@ -128,6 +128,8 @@ class Record:
     parts: list[dict[str, Any]] | None = None  # as `Item.parts`
     rater: str = field(default="", compare=False)  # whose judgment the row is, even if its answer is missing
     traits: dict[str, dict[str, Any]] = field(default_factory=dict, compare=False)  # by the rater's name
+    # By question, its "votes", "shares" and "posteriors". They follow from the readings, so no import keeps them.
+    soft_labels: dict[str, dict[str, Any]] | None = field(default=None, compare=False)
     line: int = field(default=0, compare=False)
     file: str = field(default="", compare=False)  # the member of an archive that the line is in
     fallback_id: str | None = field(default=None, compare=False)  # used if another file's text has its id
@@ -167,6 +169,20 @@ class ReadOptions(Mapping):
 
 
 @dataclass(frozen=True)
+class WrittenQuestion:
+    """What a writer must know of a question."""
+
+    key: str
+    kind: str
+    shape: "Shape"
+    labels: tuple[str, ...] = ()
+    prompt: str = ""
+    when: dict[str, list[str]] = field(default_factory=dict)
+    is_required: bool = True
+    soft_labels: tuple[str, ...] = ()  # which of "shares" and "posteriors" are written for it
+
+
+@dataclass(frozen=True)
 class Layout:
     """What a writer must know before its first record, since a table's header comes first."""
 
@@ -179,3 +195,6 @@ class Layout:
     scheme: str = "iob2"  # of a token file's tags
     tokens_only: bool = False  # a token file without the comment lines that hold ids and texts
     shape: "Shape | None" = None  # as in `ReadOptions`
+    questions: tuple[WrittenQuestion, ...] = ()  # needed where `answer_key` is "answers", and for soft labels
+    has_parts: bool = False
+    traits: tuple[str, ...] = ()  # the names in `Record.traits` that are written
