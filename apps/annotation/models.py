@@ -38,6 +38,7 @@ class Lease(models.Model):
     is_retest = models.BooleanField(default=False)  # served again: from then on it stands for the `Retest`
     is_ahead = models.BooleanField(default=False)  # prefetched: the next item, reserved so that it shows at once
     prelabel = models.JSONField(null=True)  # the prediction that is shown with the item
+    shown_order = models.JSONField(null=True)  # of the item's candidates; see `corpus.arrangement`
     draft = models.JSONField(null=True)  # unfinished work: shown to its author alone, and never counted
     submissions = models.PositiveIntegerField(default=0)  # number of submits; a draft with an older number is refused
     attempt = models.CharField(max_length=attempts.MAX_LENGTH, blank=True)  # idempotency key of the last submit or skip
@@ -82,6 +83,7 @@ class Annotation(models.Model):
     is_late = models.BooleanField(default=False)  # the item needed no more readings by then: kept, never counted
     answer = models.JSONField()
     prelabel = models.JSONField(null=True)  # the prediction that was on screen
+    shown_order = models.JSONField(null=True)  # the candidates' names as they were on screen, the first shown first
     at = models.DateTimeField(null=True)  # null: imported without a time
 
     objects = AnnotationQuerySet.as_manager()

@@ -23,6 +23,23 @@ class Role(models.TextChoices):
     MODERATOR = "moderator"
 
 
+class Layout(models.TextChoices):
+    """How items with parts are drawn."""
+
+    AUTO = "auto", "Told from each item"
+    TURNS = "turns", "A conversation, whose last turn is judged"
+    CANDIDATES = "candidates", "Candidates side by side, under their prompt"
+    SECTIONS = "sections", "Sections, all judged together"
+
+
+class Markdown(models.TextChoices):
+    """In which items Markdown is rendered."""
+
+    CANDIDATES = "candidates", "Only where candidates are compared"
+    ALWAYS = "always", "In every item"
+    NEVER = "never", "Never"
+
+
 class WhichQuestion(Refused):
     """Something that is done for one question was asked of a project with several."""
 
@@ -49,6 +66,8 @@ class Project(models.Model):
     retest_percent = models.PositiveSmallIntegerField(default=0)  # of a person's items, served to them again
     serves_uncertain = models.BooleanField(default=False)  # the least sure predictions first
     random_percent = models.PositiveSmallIntegerField(default=20)  # of the items, served at random even so
+    parts_layout = models.CharField(max_length=20, choices=Layout, default=Layout.AUTO)
+    markdown = models.CharField(max_length=20, choices=Markdown, default=Markdown.CANDIDATES)
     shown_meta = models.JSONField(default=list)
     meta_keys = models.JSONField(default=list)  # every key that an import has brought
     seed = models.PositiveIntegerField(default=new_seed)

@@ -59,6 +59,7 @@ class Kind(ABC):
     is_single: ClassVar[bool] = True  # an answer is exactly one unit, so it is scored by accuracy and not by F1
     makes_disputes: ClassVar[bool] = True  # if not, answers are never compared, and agreement is not measured
     marks_text: ClassVar[bool] = False  # units have offsets, and are drawn in the text
+    ranks_parts: ClassVar[bool] = False  # the value is a list of the ids of the item's parts, the best first
     has_own_native_key: ClassVar[bool] = True  # as a project's only question, it is under the kind's name in files
 
     templates: ClassVar[str] = "kinds/field"  # a folder with desk.html (labelling) and ruling.html (adjudication)

@@ -14,6 +14,7 @@ from apps.questions.label_set import LabelSet
 
 class Ranking(Kind):
     noun = "ranking"
+    ranks_parts = True
     has_own_native_key = False
     schema = {"type": "array", "items": {"type": "string"}, "description": "Ids of the item's parts, the best first"}
     if_nothing_chosen = "Put the candidates in order first."

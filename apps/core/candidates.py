@@ -1,0 +1,154 @@
+"""Which of an item's parts are rival candidates, and which labels name them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from string import ascii_lowercase
+from typing import Any
+
+Part = dict[str, Any]
+
+MOST_CANDIDATES = 26
+_STEM = (
+    "(?:model|response|reply|answer|candidate|output|completion|generation|summary|translation|option|system|assistant)"
+)
+_CANDIDATE = re.compile(rf"{_STEM}[\W_]?(?:[a-z]|\d\d?)|chosen|rejected", re.I)
+_PROMPT = re.compile(
+    r"(?:user|human|prompt|prompter|question|query|instruction|input|context|source|article|document|reference)[\W_]?\d*"
+    r"|system|system[\W_]prompt|tool|function|q\d*",
+    re.I,
+)
+_PLACES = (("first", "second", "third", "fourth", "fifth"), ("left", "right"))
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str  # its speaker, or the id of its only part
+    parts: tuple[Part, ...]  # one for each round of the conversation
+
+    @property
+    def names(self) -> list[str]:
+        return [self.name, *(part["id"] for part in self.parts)]
+
+    @property
+    def part_id(self) -> str:
+        """The id that stands for it in a ranking: that of its last part."""
+        return self.parts[-1]["id"]
+
+
+@dataclass(frozen=True)
+class Family:
+    """Labels that say the same of each candidate, such as “A is better” and “B is better”."""
+
+    before: str
+    after: str
+    labels: tuple[str, ...]  # one for each candidate, in the candidates' order
+
+
+def find(
+    parts: Sequence[Part], label_sets: Collection[Sequence[str]] = (), *, expected: bool = False
+) -> list[Candidate]:
+    """In the item's order, or none. Unless they are `expected`, it takes a sign: their names, or labels that name them.
+
+    Without one, three people talking would be taken for a question and two rival replies.
+    """
+    replies = [part for part in parts if not _is_prompt(part)]
+    if len(replies) < 2:
+        return []
+    # Turns are often numbered, and so are scales.
+    label_sets = [[label for label in names if not label.isdigit()] for names in label_sets]
+    labels = {label.casefold() for names in label_sets for label in names}
+    named = [part for part in replies if not labels.isdisjoint(name.casefold() for name in _names(part))]
+    if found := _grouped(parts, [part for part in replies if any(map(_CANDIDATE.fullmatch, _names(part)))]):
+        return found
+    found = _grouped(parts, named)
+    if found and (expected or _cannot_be_a_dialogue(parts, found)):
+        return found
+    found = _grouped(parts, replies)
+    if found and not expected:
+        is_named = any(families(found, names) for names in label_sets)
+        is_lettered = all(len(each.parts) == 1 and each.part_id.lower() in ascii_lowercase for each in found)
+        is_one_voice = len({part["speaker"] for each in found for part in each.parts}) == 1
+        if not (_cannot_be_a_dialogue(parts, found) and (is_named or (is_lettered and is_one_voice))):
+            return []
+    return found
+
+
+def _names(part: Part) -> list[str]:
+    return [name for name in (part["speaker"], part["id"]) if name]
+
+
+def _is_prompt(part: Part) -> bool:
+    return not _CANDIDATE.fullmatch(part["id"]) and any(map(_PROMPT.fullmatch, _names(part)))
+
+
+def _cannot_be_a_dialogue(parts: Sequence[Part], found: list[Candidate]) -> bool:
+    """They answer a prompt that they share, or do not have speakers of their own."""
+    return found[0].parts[0] is not parts[0] or len({each.parts[0]["speaker"] for each in found}) == 1
+
+
+def _grouped(parts: Sequence[Part], rivals: list[Part]) -> list[Candidate]:
+    """By speaker if each speaks once after every prompt. Otherwise each of the last run of rivals stands alone."""
+    ids = {part["id"] for part in rivals}
+    runs = [list(run) for is_rival, run in groupby(parts, lambda part: part["id"] in ids) if is_rival]
+    if not runs or not 2 <= len(runs[-1]) <= MOST_CANDIDATES:
+        return []
+    speakers = [part["speaker"] for part in runs[-1]]
+    if not all(speakers) or len(set(speakers)) < len(speakers):
+        return [Candidate(part["id"], (part,)) for part in runs[-1]]
+    rounds = [part for run in runs if sorted(each["speaker"] or "" for each in run) == sorted(speakers) for part in run]
+    by_speaker = defaultdict(list)
+    for part in rounds:
+        by_speaker[part["speaker"]].append(part)
+    return [Candidate(speaker, tuple(own)) for speaker, own in by_speaker.items()]
+
+
+def replace_names(text: str, titles: dict[str, str]) -> str:
+    names = sorted(titles, key=len, reverse=True)
+    pattern = _whole_word("|".join(f"({_spelt(name)})" for name in names))
+    return pattern.sub(lambda match: titles[names[(match.lastindex or 1) - 1]], text)
+
+
+def _whole_word(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![^\W_])(?:{pattern})(?![^\W_])", re.I)
+
+
+def _spelt(name: str) -> str:
+    """A pattern by which “Model A” is “model_a”."""
+    return r"[\W_]?".join(map(re.escape, re.findall(r"[^\W_]+", name))) or re.escape(name)
+
+
+def _ways_to_name(found: Sequence[Candidate]) -> list[tuple[list[str], str | None]]:
+    """Each way has a pattern for every candidate, and perhaps one for a label that shows it to mean something else."""
+    count, ways = len(found), []
+    for names in zip(*(each.names for each in found), strict=False):
+        # A scale from 1 to 5 does not name the parts 1 and 2.
+        beyond = str(max(map(int, names)) + 1) if all(re.fullmatch(r"\d{1,9}", name) for name in names) else None
+        ways.append(([_spelt(name) for name in names], beyond))
+    # By its own letter or number if it has one, as "model_b" does, and else by its place in the item.
+    endings = [each.name[-1].lower() for each in found if _CANDIDATE.fullmatch(each.name) or len(each.name) == 1]
+    for marks, stem in ((list(ascii_lowercase), "?"), ([str(number) for number in range(1, 28)], "")):
+        own = endings if sorted(endings) == marks[:count] else marks[:count]
+        patterns = [rf"(?:{_STEM}[\W_]?){stem}{mark}" for mark in (*own, *marks[count : count + 1])]
+        ways.append((patterns[:count], patterns[count] if patterns[count:] else None))
+    ways += [(list(places[:count]), None) for places in _PLACES if count <= len(places)]
+    return ways
+
+
+def families(found: Sequence[Candidate], labels: Sequence[str]) -> list[Family]:
+    """A label names a candidate only if every other candidate has a label that says the same of it."""
+    result, left = [], list(labels)
+    for patterns, beyond in _ways_to_name(found) if found and labels else ():
+        wordings: dict[tuple[str, str], dict[int, str]] = defaultdict(dict)
+        for index, pattern in enumerate([*patterns, beyond] if beyond else patterns):
+            for label in left:
+                if match := _whole_word(pattern).search(label):
+                    wordings[label[: match.start()], label[match.end() :]][index] = label
+        for (before, after), said in wordings.items():
+            own = tuple(said.get(index, "") for index in range(len(found)))
+            if len(said) == len(set(own)) == len(found) and all(label in left for label in own):
+                result.append(Family(before, after, own))
+                left = [label for label in left if label not in own]
+    return result
