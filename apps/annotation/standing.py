@@ -22,6 +22,7 @@ class StateInputs:
     """What `derive` needs to know of an item's other rows."""
 
     answers: list[Answer] = field(default_factory=list)  # of `Annotation.objects.counted()`
+    readings_sum: int = 0  # of their ids, which changes whenever one is added, revised or removed
     final: Final | None = None
     held_leases: int = 0
     is_sent_back: bool = False
@@ -74,6 +75,8 @@ def _final(project: Project, item: Item, inputs: StateInputs, wanted: int) -> Fi
     final, answers = inputs.final, inputs.answers
     if item.state == Item.State.DISCARDED:
         return None
+    if final and final.readings_sum not in (None, inputs.readings_sum):
+        final = None  # a rule chose it from other readings than these
     if final and not (final.follows_annotations and answers):
         return final
     if item.reopened or inputs.is_sent_back or not answers or not all_agree(answers, project):
@@ -107,7 +110,7 @@ def refresh(project: Project, items: Sequence[Item], *, answers_changed: bool = 
         write(final)
 
 
-_ANSWER = ("item", "annotator", "answer", "is_late", "purpose")
+_ANSWER = ("pk", "item", "annotator", "answer", "is_late", "purpose")
 _answers = Prepared(lambda ids: Annotation.objects.filter(item__in=ids, is_current=True).values_list(*_ANSWER))
 _leases = Prepared(lambda ids: Lease.objects.filter(item__in=ids).values_list("item", "annotator", "state", "is_gold"))
 _exposures = Prepared(lambda ids: Exposure.objects.filter(item__in=ids).values_list("item", "user"))
@@ -120,10 +123,11 @@ _locked = Prepared(
 
 def _load_inputs(item_ids: list[int]) -> dict[int, StateInputs]:
     inputs: dict[int, StateInputs] = defaultdict(StateInputs)
-    for item_id, user_id, answer, is_late, purpose in _answers(item_ids):
+    for pk, item_id, user_id, answer, is_late, purpose in _answers(item_ids):
         inputs[item_id].closed_to.add(user_id)
         if not is_late and purpose != Purpose.GOLD:
             inputs[item_id].answers.append(answer)
+            inputs[item_id].readings_sum += pk
     for item_id, user_id, state, is_gold in _leases(item_ids):
         inputs[item_id].held_leases += state == Lease.State.HELD and not is_gold
         if state != Lease.State.LAPSED:

@@ -91,12 +91,20 @@ class Final(models.Model):
         SINGLE = "single"
         ADJUDICATED = "adjudicated"
         IMPORTED = "imported"
+        MAJORITY = "majority", "Majority"
+        MEDIAN = "median", "Median"
+        DAWID_SKENE = "dawid-skene", "Dawid-Skene"
+
+    RULES = (Source.MAJORITY, Source.MEDIAN, Source.DAWID_SKENE)  # no person chose such a final
 
     item = models.OneToOneField(Item, models.CASCADE, primary_key=True)
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
     answer = models.JSONField()
     source = models.CharField(max_length=20, choices=Source)
     at = models.DateTimeField(default=timezone.now)
+    # Set only where a rule was applied here, and so not on an imported final that names one.
+    settlement = models.IntegerField(null=True)  # the number of the project's `Settlement` that made it
+    readings_sum = models.BigIntegerField(null=True)  # of the ids of the annotations that voted: it lasts while they do
 
     class Meta:
         indexes = [
@@ -107,6 +115,10 @@ class Final(models.Model):
     @property
     def follows_annotations(self) -> bool:
         return self.source in (self.Source.UNANIMOUS, self.Source.SINGLE)
+
+    @property
+    def is_by_rule(self) -> bool:
+        return self.source in self.RULES
 
 
 class Person(models.Model):

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from apps.agreement.measures import dawid_skene, evidence
+from apps.agreement.measures.dawid_skene import DawidSkene
 from apps.agreement.units import Units
 from apps.core.intervals import wilson
 from apps.core.wording import counted
-from apps.quality.annotators import dawid_skene, evidence, queries
-from apps.quality.annotators.dawid_skene import DawidSkene
+from apps.quality.annotators import queries
 from apps.quality.annotators.queries import BlindAnswer
 from apps.questions.models import Question
 

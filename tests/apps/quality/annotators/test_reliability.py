@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from apps.quality.annotators import queries, reliability
-from tests.apps.quality.annotators.test_dawid_skene import simulate
+from tests.apps.agreement.measures.test_dawid_skene import simulate
 
 pytestmark = pytest.mark.once
 LABELS = [frozenset({(name, None)}) for name in "abc"]

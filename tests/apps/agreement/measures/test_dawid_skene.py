@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from apps.quality.annotators.dawid_skene import UNKNOWN, fit
+from apps.agreement.measures.dawid_skene import PLAIN, UNKNOWN, fit
 
 PRIOR = np.array([0.5, 0.3, 0.2])
 PLANTED = np.array(
@@ -30,6 +30,24 @@ def test_it_recovers_planted_matrices_and_beats_the_majority(seed):
     assert np.abs(model.confusion - PLANTED).max() < 0.05 and np.abs(model.prior - PRIOR).max() < 0.03
     votes = np.eye(3)[answers[2]].reshape(-1, 3, 3).sum(axis=1) + PRIOR  # ties go to the commoner class
     assert (model.posterior(*answers).argmax(1) == truth).mean() > (votes.argmax(1) == truth).mean() + 0.04
+
+
+def test_without_pseudo_counts_it_gives_what_crowd_kit_gives():
+    # From crowd-kit 1.4.2: DawidSkene(n_iter=300, tol=-1e9).fit_predict_proba on the same answers.
+    first = [[0.0026, 0.9969, 0.0004], [0.0002, 0, 0.9998], [0.9995, 0, 0.0005], [0.0086, 0, 0.9914]]
+    first += [[0.9587, 0.035, 0.0063], [0.9994, 0, 0.0006]]
+    _, answers = simulate(600, 3, seed=1)
+    found = fit(*answers, np.full(600, UNKNOWN), 3, smoothing=PLAIN).posterior(*answers)
+    assert np.abs(found[:6] - first).max() < 0.002 and np.bincount(found.argmax(axis=1)).tolist() == [323, 156, 121]
+    assert np.abs(found.mean(axis=0) - [0.5453, 0.2388, 0.2159]).max() < 0.0005
+
+
+def test_taking_the_items_in_blocks_changes_nothing(monkeypatch):
+    truth, answers = simulate(200, 3)
+    known = np.where(np.arange(200) % 9, UNKNOWN, truth)
+    whole = fit(*answers, known, 3)
+    monkeypatch.setattr("apps.agreement.measures.dawid_skene._BELIEFS_AT_ONCE", 100)
+    assert np.allclose(fit(*answers, known, 3).confusion, whole.confusion)
 
 
 def test_adjudicated_disputes_alone_tell_which_of_two_readers_errs():
