@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from django.db.models import TextChoices
 
@@ -17,6 +18,10 @@ class Task(TextChoices):
     CLASSIFY = "classify"
     MULTILABEL = "multilabel"
     SPANS = "spans"
+    PAIRWISE = "pairwise"
+    RANKING = "ranking"
+    RUBRIC = "rubric"
+    TEXT = "text"
     QUESTIONS = "questions"
 
 
@@ -28,13 +33,25 @@ class PresetLabel:
 
 
 @dataclass(frozen=True)
+class FollowUp:
+    """A second question, which a new project asks only on request."""
+
+    offer: str
+    entry: Mapping[str, Any]  # as in a questions file
+    unless: str = ""  # the label of the first question after which it is not asked
+
+
+@dataclass(frozen=True)
 class Preset:
     title: str
     about: str
     prompt: str = ""
     kind: str = ""  # of its question; see `apps.questions.kinds`
     has_own_questions: bool = False  # in place of one of `kind`
+    questions: tuple[Mapping[str, Any], ...] = ()  # those that it starts with, as in a questions file
     labels: tuple[PresetLabel, ...] = ()
+    follow_up: FollowUp | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)  # fields of a new `Project`
     is_harmful: bool = False  # a new project's setting
     is_always_harmful: bool = False  # the setting cannot be turned off
     errors_may_quote: bool = True  # whether a failed job may show its exception's message, which can hold users' text
@@ -67,6 +84,10 @@ class Preset:
         return self.own_labels and kinds.load(self.kind).is_single
 
 
+def _criterion(key: str, prompt: str, *ends: str) -> dict[str, Any]:
+    return {"key": key, "kind": "scale", "prompt": prompt, "labels": [1, 2, 3, 4, 5], "ends": ends}
+
+
 PRESETS: dict[str, Preset] = {
     Task.ADDRESS: Preset(
         title="Address or reference",
@@ -78,6 +99,10 @@ PRESETS: dict[str, Preset] = {
             PresetLabel("reference", "Spoken about"),
             PresetLabel("not a name", "No person is named here", set_apart=True),
             PresetLabel("too little context", "Could be either", set_apart=True),
+        ),
+        follow_up=FollowUp(
+            "Also ask for a note",
+            {"key": "note", "kind": "text", "prompt": "What decided it, or made it hard?", "required": False},
         ),
     ),
     Task.RHETORIC: Preset(
@@ -91,6 +116,17 @@ PRESETS: dict[str, Preset] = {
             PresetLabel("bad-faith argument", "Misrepresents trans people or their aims"),
             PresetLabel("sport", "Would bar trans women from women's sport"),
             PresetLabel("biological essentialism", "Denies gender on grounds of the body"),
+        ),
+        follow_up=FollowUp(
+            "Also ask for the telling words",
+            {
+                "key": "words",
+                "kind": "spans",
+                "prompt": "Mark the words that make the argument.",
+                "help": "The shortest stretches from which another reader could tell the category.",
+                "labels": ["telling"],
+            },
+            unless="none",
         ),
     ),
     Task.CLASSIFY: Preset(
@@ -110,6 +146,42 @@ PRESETS: dict[str, Preset] = {
         kind="spans",
         about="Mark names or other stretches of text with your own labels. Comes with taggers and a gazetteer.",
         prompt="Mark each name with its type.",
+    ),
+    Task.PAIRWISE: Preset(
+        title="Pairwise preference",
+        kind="label",
+        about="Which of two replies is better? They are shown side by side, in an order drawn for each reader.",
+        prompt="Which reply is better?",
+        # A label that is a part's speaker stands for that candidate.
+        labels=(
+            PresetLabel("model_a", ""),
+            PresetLabel("model_b", ""),
+            PresetLabel("tie", "Equally good, or equally bad"),
+        ),
+    ),
+    Task.RANKING: Preset(
+        title="Ranking",
+        kind="ranking",
+        about="Put an item's candidates in order, such as several replies to one request.",
+        prompt="Put the candidates in order, the best first.",
+    ),
+    Task.RUBRIC: Preset(
+        title="Rubric",
+        has_own_questions=True,
+        about="Rate helpfulness, accuracy and clarity from 1 to 5, with a comment. You can change the criteria.",
+        questions=(
+            _criterion("helpfulness", "How well does it do what was asked?", "Not at all", "Fully"),
+            _criterion("accuracy", "How accurate is it?", "Mostly wrong", "Nothing wrong"),
+            _criterion("clarity", "How clear is it?", "Cannot be followed", "Plain at once"),
+            {"key": "comment", "kind": "text", "prompt": "What cost it the most?", "required": False},
+        ),
+    ),
+    Task.TEXT: Preset(
+        title="Free text",
+        kind="text",
+        about="Collect a summary, a correction or a translation. Written answers are kept, and never compared.",
+        prompt="Write your answer.",
+        guidelines_advice="Say what to write, for whom and at what length, and give an example.",
     ),
     Task.QUESTIONS: Preset(
         title="Own questions",

@@ -93,7 +93,7 @@ def check_name(question: Question, name: str) -> None:
         raise Refused(f"The label “{name[:40]}…” is longer than {MAX_NAME_LENGTH} characters.")
     if question.scale == Scale.INTERVAL and (as_number(name) is None or with_decimal_point(name) != name):
         advice = " Write it with a decimal point and no thousands separator." if re.search(r"\d,\d", name) else ""
-        raise Refused(f"The label “{name}” is not a number, and the project's scale is interval.{advice}")
+        raise Refused(f"The label “{name}” is not a number, and the scale is interval.{advice}")
 
 
 def scale_order(question: Question) -> list[str] | None:
@@ -109,7 +109,7 @@ def append_labels(question: Question, names: Sequence[str], *, are_typed: bool =
     """Add the names that are new. Call inside a service's transaction."""
     question.forget_labels()
     # The order counts as confirmed only for a first list that a person gave, not for a file's labels or later ones.
-    placed = not question.label_list and (are_typed or not question.project.labels_from_imports)
+    placed = not question.label_list and (are_typed or not question.takes_new_labels)
     labels = LabelSet(question, may_grow=True)
     for name in names:
         labels.resolve(name)
@@ -121,7 +121,7 @@ def append_labels(question: Question, names: Sequence[str], *, are_typed: bool =
     ]
     rows = [*question.label_list, *Label.objects.bulk_create(added)]
     # An import finds labels in no useful order, so numeric ones are sorted.
-    if added and question.project.labels_from_imports and all(as_number(row.name) is not None for row in rows):
+    if added and question.takes_new_labels and all(as_number(row.name) is not None for row in rows):
         for position, row in enumerate(sorted(rows, key=lambda row: as_number(row.name) or 0)):
             row.position = position
         Label.objects.bulk_update(rows, ["position"])

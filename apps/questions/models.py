@@ -40,6 +40,7 @@ class Question(models.Model):
     when = models.JSONField(default=dict)
     added_at = models.DateTimeField(null=True)  # null: it was there before the first answer
     is_retired = models.BooleanField(default=False)  # its answers stay, and it is no longer asked
+    labels_from_imports = models.BooleanField(default=False)  # the project has the same setting for all its questions
 
     class Meta:
         ordering = ["position", "id"]
@@ -59,6 +60,11 @@ class Question(models.Model):
     def is_the_tasks_own(self) -> bool:
         """Whether it is the one that the project's preset began with, which that task's models and figures know."""
         return self.key == self.kind_name == self.project.preset.kind
+
+    @property
+    def takes_new_labels(self) -> bool:
+        """Whether an imported file or a stock model may add to its labels."""
+        return self.labels_from_imports or self.project.labels_from_imports
 
     @cached_property
     def label_list(self) -> list["Label"]:

@@ -154,7 +154,7 @@ def add_version(*, actor: User, version: Version, activate: bool) -> None:
     version.save()
     # With nothing labelled yet, a stock model's types are the natural labels.
     answered = Item.objects.filter(project=project, state__in=set(Item.State) - {Item.State.NEW})
-    if project.labels_from_imports and not answered.exists():
+    if version.question.takes_new_labels and not answered.exists():
         append_labels(version.question, version.types)
     audit.record(actor, project, "tagger.trained", version=version.number, tagger=version.tagger)
     if activate or is_first:

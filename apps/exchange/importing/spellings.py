@@ -27,7 +27,7 @@ class FileLabels(LabelSet):
     """Until the file has been read, a new label goes by its first spelling. `renames` then gives the best one."""
 
     def __init__(self, question: Question, options: ImportOptions) -> None:
-        super().__init__(question, may_grow=question.project.labels_from_imports)
+        super().__init__(question, may_grow=question.takes_new_labels)
         self._kept = {self._match_key(name) for name in options.keep_labels}
         self._read_as = {self._match_key(spelling): label for spelling, label in map(pair, options.read_as)}
         stored = question.current_names | {name: name for name in reversed(question.label_names)}

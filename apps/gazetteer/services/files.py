@@ -130,7 +130,7 @@ def _may_add_labels(actor: User, project: Project) -> bool:
 
     The command line may whenever the project allows it, as in its other imports. `_read` still refuses near misses.
     """
-    if not project.labels_from_imports:
+    if not project.question.takes_new_labels:
         return False
     return actor.kind == User.Kind.SYSTEM or (
         not project.question.label_list and Role.MANAGER in roles_of(actor, project)

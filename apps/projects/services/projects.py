@@ -15,6 +15,8 @@ from apps.projects.presets import PRESETS, Task, starting_guidelines
 from apps.projects.services.guidelines import revise
 from apps.questions.label_set import append_labels
 from apps.questions.models import Label, Question, Scale
+from apps.questions.services import add_described
+from apps.questions.spec import check_count, check_questions, entry_of
 
 MAX_READINGS = 50
 
@@ -24,12 +26,15 @@ def create_project(
     *,
     actor: User,
     slug: str,
-    task: str,
+    task: str = Task.QUESTIONS,
     name: str = "",
     labels: Sequence[str] = (),
     scale: str = Scale.NOMINAL,
     readings: int = 2,
+    questions: Sequence[Any] | None = None,
+    follow_up: bool = False,
 ) -> Project:
+    """`questions` are the entries of a questions file, and come after those of the task."""
     if not may_create_projects(actor):
         raise PermissionDenied("Only an administrator or a manager can create a project.")
     if not re.fullmatch(r"[A-Za-z0-9_-]{1,80}", slug):
@@ -38,19 +43,32 @@ def create_project(
         raise Refused(f"There is already a project “{slug}”.")
     if task not in PRESETS:
         raise Refused(f"There is no task “{task}”. Choose from: {', '.join(PRESETS)}.")
-    if scale != Scale.NOMINAL and not PRESETS[task].has_scale:
+    preset = PRESETS[task]
+    if preset.has_own_questions and (labels or scale != Scale.NOMINAL):
+        raise Refused("In a project of several questions, each has its own labels and scale: give them there.")
+    if scale != Scale.NOMINAL and not preset.has_scale:
         raise Refused(f"Only a single-choice project with its own labels (classify) can have an {scale} scale.")
+    if follow_up and not preset.follow_up:
+        having = " and ".join(name for name, each in PRESETS.items() if each.follow_up)
+        raise Refused(f"The task {task} has no follow-up question. Only {having} have one.")
+    if questions is not None:
+        check_count(questions)
+        if not preset.has_items:
+            raise Refused(f"A {task} project has no questions.")
     _check_readings(readings)
     project = Project.objects.create(
         slug=slug,
         name=name or slug,
         task=task,
         readings=readings,
-        is_harmful=PRESETS[task].is_harmful,
-        labels_from_imports=not labels and task != Task.ADDRESS,
+        is_harmful=preset.is_harmful,
+        labels_from_imports=not labels and task != Task.ADDRESS and not preset.has_own_questions,
+        **preset.settings,
     )
-    if project.preset.kind:
+    if preset.kind:
         _create_question(project, labels, scale)
+    if more := [*preset.questions, *([_follow_up(project)] if follow_up else []), *(questions or ())]:
+        _add_questions(project, more)
     revise(actor, project, starting_guidelines(task), "Came with the task")
     if actor.kind == User.Kind.PERSON:
         Member.objects.create(project=project, user=actor, role=Role.MANAGER)
@@ -69,6 +87,30 @@ def _create_question(project: Project, labels: Sequence[str], scale: str) -> Non
         rows = (Label(question=question, position=at, **asdict(each)) for at, each in enumerate(preset.labels))
         Label.objects.bulk_create(rows)
     append_labels(question, labels)
+
+
+def _follow_up(project: Project) -> dict[str, Any]:
+    follow_up, first = project.preset.follow_up, project.question
+    assert follow_up
+    after = [name for name in first.label_names if name != follow_up.unless]
+    return {**follow_up.entry, "when": {first.key: after} if follow_up.unless else None}
+
+
+def _add_questions(project: Project, entries: Sequence[Any]) -> None:
+    give_label_setting_to_questions(project)
+    own = project.question_list
+    for spec in check_questions([*map(entry_of, own), *entries])[len(own) :]:
+        add_described(project, spec)
+
+
+def give_label_setting_to_questions(project: Project) -> None:
+    """Call before adding a question, so that files cannot add to the labels that it lists."""
+    if project.labels_from_imports:
+        labelled = [question.pk for question in project.question_list if question.kind.has_labels]
+        Question.objects.filter(pk__in=labelled).update(labels_from_imports=True)
+        project.labels_from_imports = False
+        project.save(update_fields=["labels_from_imports"])
+        project.forget_questions()
 
 
 @transaction.atomic

@@ -1,14 +1,17 @@
 import sys
+from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
 
 from apps.archiving import deleting, scrubbing, services
 from apps.core.errors import Refused
+from apps.core.wording import joined
 from apps.projects.access import system_actor
 from apps.projects.models import Project
-from apps.projects.presets import PRESETS
+from apps.projects.presets import PRESETS, Task
 from apps.projects.services.projects import create_project
+from apps.questions import spec_file
 from apps.questions.models import Scale
 from doubleread.management import base
 
@@ -20,7 +23,13 @@ class Command(base.Command):
         actions = parser.add_subparsers(dest="action", required=True)
         create = actions.add_parser("create", help="make one")
         base.add_slug(create)
-        create.add_argument("--task", required=True, choices=[str(task) for task in PRESETS], help="what is asked")
+        create.add_argument("--task", choices=[str(task) for task in PRESETS], help="what is asked")
+        create.add_argument(
+            "--questions", type=Path, metavar="FILE", help="YAML or JSON, in place of a task or after its questions"
+        )
+        create.add_argument(
+            "--follow-up", action="store_true", help="rhetoric: also ask for the telling words; address: for a note"
+        )
         create.add_argument("--name", default="", help="as the pages show it (default: the slug)")
         create.add_argument(
             "--labels", type=base.comma_separated, default=[], metavar="A,B,C", help="default: taken from imports"
@@ -68,6 +77,14 @@ class Command(base.Command):
         self.stdout.write(f"Deleted {slug}.")
 
     def _create(self, options: dict[str, Any]) -> None:
-        given = {name: options[name] for name in ("slug", "task", "name", "labels", "scale")}
-        project = create_project(actor=system_actor(), readings=options["annotators"], **given)
-        self.stdout.write(f"Created the {project.task} project {project.slug}.")
+        if not options["task"] and not options["questions"]:
+            raise Refused("Say what is asked, with --task TASK or --questions FILE.")
+        given = {name: options[name] for name in ("slug", "name", "labels", "scale", "follow_up")}
+        if options["questions"]:
+            with options["questions"].open("rb") as file:
+                given["questions"] = spec_file.read(file)
+        task = options["task"] or Task.QUESTIONS
+        project = create_project(actor=system_actor(), task=task, readings=options["annotators"], **given)
+        keys = [question.key for question in project.question_list]
+        asking = f", which asks {joined(keys)}" if options["questions"] or len(keys) > 1 else ""
+        self.stdout.write(f"Created the {'' if task == Task.QUESTIONS else f'{task} '}project {project.slug}{asking}.")
