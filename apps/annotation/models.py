@@ -118,6 +118,8 @@ class Retest(models.Model):
     seconds = models.FloatField(null=True)
     at = models.DateTimeField(null=True)
 
+    is_late = False  # not stored: an item never closes to a retest
+
 
 class Exposure(models.Model):
     """Records that a person has seen others' answers on an item, and so can no longer answer it blind."""

@@ -3,7 +3,7 @@ from datetime import datetime
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from apps.annotation.models import Annotation, Exposure, Lease, Purpose, Quota, Rework, Round
+from apps.annotation.models import Annotation, Exposure, Lease, Purpose, Quota, Retest, Rework, Round
 from apps.annotation.standing import closed_to_entry
 from apps.audit.models import Event
 from apps.core.db.prepared import Prepared
@@ -12,7 +12,7 @@ from apps.corpus.queries import free_count
 from apps.people.models import User
 from apps.projects.models import Project
 
-_HANDLING_EVENTS = ("annotation.saved", "item.skipped", "rework.done")
+_HANDLING_EVENTS = ("annotation.saved", "retest.saved", "item.skipped", "rework.done")
 _own = Prepared(lambda item, user: Annotation.objects.filter(item=item, annotator=user, is_current=True))
 _open_round = Prepared(lambda project: Round.objects.filter(project=project, is_open=True))
 _quota = Prepared(lambda project, user: Quota.objects.filter(project=project, annotator=user))
@@ -20,6 +20,13 @@ _quota = Prepared(lambda project, user: Quota.objects.filter(project=project, an
 
 def own_annotation(user: User, item: Item) -> Annotation | None:
     return _own.first(item.pk, user.pk)
+
+
+def own_answer(lease: Lease) -> Annotation | Retest | None:
+    """What the person has answered under this lease. For a retest, that is never their first reading."""
+    if lease.is_retest:
+        return Retest.objects.filter(item=lease.item_id, annotator=lease.annotator_id, is_current=True).last()
+    return _own.first(lease.item_id, lease.annotator_id)
 
 
 def has_seen(user: User, item: Item) -> bool:
@@ -58,12 +65,14 @@ def open_round(project: Project) -> Round | None:
 def quota_left(user: User, project: Project) -> int | None:
     """None where the person has no quota."""
     quota = _quota.first(project.pk, user.pk)
-    return None if quota is None else max(0, quota.items - first_answers(project).filter(annotator=user).count())
+    if quota is None:
+        return None
+    return max(0, quota.items - sum(rows.filter(annotator=user).count() for rows in towards_quota(project)))
 
 
-def first_answers(project: Project) -> QuerySet[Annotation]:
-    """What counts towards a quota."""
-    return Annotation.objects.filter(project=project, revision=1).exclude(purpose=Purpose.CALIBRATION)
+def towards_quota(project: Project) -> tuple[QuerySet[Annotation], QuerySet[Retest]]:
+    first = Annotation.objects.filter(project=project, revision=1).exclude(purpose=Purpose.CALIBRATION)
+    return first, Retest.objects.filter(project=project, revision=1)
 
 
 def why_frozen(user: User, item: Item) -> str | None:
@@ -86,6 +95,8 @@ def why_frozen(user: User, item: Item) -> str | None:
 def progress(user: User, project: Project) -> tuple[int, int]:
     """(done, total). An item that was sent back counts as waiting, not as done."""
     answered = Annotation.objects.filter(annotator=user, project=project, revision=1).count()
+    if project.retest_percent:  # a count that stood still would give a retest away
+        answered += Retest.objects.filter(annotator=user, project=project, revision=1).count()
     done = answered - reworks_for(user, project).count()
     return done, done + waiting_count(user, project)
 
@@ -98,9 +109,10 @@ def _available_count(user: User, project: Project, turn: Item.Turn) -> int:
 def waiting_count(user: User, project: Project) -> int:
     """How many items could be served to the person now."""
     in_round, unread = (_available_count(user, project, turn) for turn in (Item.Turn.CALIBRATION, Item.Turn.UNREAD))
-    held = Lease.objects.filter(Q(item__state__in=OPEN) | Q(is_gold=True), project=project, state=Lease.State.HELD)
+    is_check = Q(is_gold=True) | Q(is_retest=True)
+    held = Lease.objects.filter(Q(item__state__in=OPEN) | is_check, project=project, state=Lease.State.HELD)
     own = set(held.filter(annotator=user).values_list("item", flat=True))
-    held = held.filter(is_gold=False)
+    held = held.exclude(is_check)
     # Expired leases are released only when someone asks for an item, so count their items as available already.
     abandoned = set(held.filter(expires_at__lte=timezone.now(), item__turn=None).values_list("item", flat=True))
     abandoned -= set(Annotation.objects.filter(item__in=abandoned, annotator=user).values_list("item", flat=True))

@@ -47,7 +47,7 @@ def derive(project: Project, item: Item, inputs: StateInputs) -> Final | None:
             item.state = Item.State.NO_TEXT
         else:
             item.state = Item.State.PARTIAL if read else Item.State.NEW
-    item.is_gold &= item.state == Item.State.FINAL and bool(item.text)
+    item.is_gold &= item.state == Item.State.FINAL and bool(item.text) and not (final and final.is_by_rule)
     taken = read + inputs.held_leases
     if item.state in OPEN and item.text and taken < wanted:
         item.turn = Item.Turn.CALIBRATION if item.in_open_round else Item.Turn.STARTED if taken else Item.Turn.UNREAD
@@ -112,7 +112,8 @@ def refresh(project: Project, items: Sequence[Item], *, answers_changed: bool = 
 
 _ANSWER = ("pk", "item", "annotator", "answer", "is_late", "purpose")
 _answers = Prepared(lambda ids: Annotation.objects.filter(item__in=ids, is_current=True).values_list(*_ANSWER))
-_leases = Prepared(lambda ids: Lease.objects.filter(item__in=ids).values_list("item", "annotator", "state", "is_gold"))
+_LEASE = ("item", "annotator", "state", "is_gold", "is_retest")
+_leases = Prepared(lambda ids: Lease.objects.filter(item__in=ids).values_list(*_LEASE))
 _exposures = Prepared(lambda ids: Exposure.objects.filter(item__in=ids).values_list("item", "user"))
 _reworks = Prepared(lambda ids: Rework.objects.filter(item__in=ids, is_open=True).values_list("item"))
 _finals = Prepared(lambda ids: Final.objects.filter(pk__in=ids))
@@ -128,8 +129,8 @@ def _load_inputs(item_ids: list[int]) -> dict[int, StateInputs]:
         if not is_late and purpose != Purpose.GOLD:
             inputs[item_id].answers.append(answer)
             inputs[item_id].readings_sum += pk
-    for item_id, user_id, state, is_gold in _leases(item_ids):
-        inputs[item_id].held_leases += state == Lease.State.HELD and not is_gold
+    for item_id, user_id, state, is_gold, is_retest in _leases(item_ids):
+        inputs[item_id].held_leases += state == Lease.State.HELD and not (is_gold or is_retest)
         if state != Lease.State.LAPSED:
             inputs[item_id].closed_to.add(user_id)
     for item_id, user_id in _exposures(item_ids):

@@ -26,6 +26,7 @@ TASK_SENTENCES = Registry[tuple[str, Sentences]]("audit")  # a task, and the eve
 ABOUT_ITEMS: Sentences = {
     ("labelling", "Labelling"): {
         "annotation.saved": "answered {item}",
+        "retest.saved": "answered {item} again, as a retest",
         "item.skipped": "skipped {item}",
         "skips.withdrawn": "brought back {items:skipped item}",
         "rework.done": "looked again at {item}",

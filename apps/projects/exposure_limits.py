@@ -8,7 +8,7 @@ from apps.projects.models import Project
 from apps.projects.presets import PRESETS
 
 # Each means that one text was read. A preset can name more.
-_EXPOSURE_EVENTS = ("annotation.saved", "item.skipped", "item.settled", "item.discarded")
+_EXPOSURE_EVENTS = ("annotation.saved", "retest.saved", "item.skipped", "item.settled", "item.discarded")
 
 
 def read_today(user: User) -> int:

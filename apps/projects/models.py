@@ -65,6 +65,7 @@ class Project(models.Model):
     gold_percent = models.PositiveSmallIntegerField(default=10)  # of what an annotator is served, while gold lasts
     retest_percent = models.PositiveSmallIntegerField(default=0)  # of a person's items, served to them again
     serves_uncertain = models.BooleanField(default=False)  # the least sure predictions first
+    uncertain_key = models.CharField(max_length=40, blank=True)  # of the question whose predictions those are
     random_percent = models.PositiveSmallIntegerField(default=20)  # of the items, served at random even so
     parts_layout = models.CharField(max_length=20, choices=Layout, default=Layout.AUTO)
     markdown = models.CharField(max_length=20, choices=Markdown, default=Markdown.CANDIDATES)

@@ -2,7 +2,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from apps.annotation import prelabels, queries, standing
-from apps.annotation.models import Annotation, Flag, Lease, Purpose
+from apps.annotation.models import Annotation, Flag, Lease, Purpose, Retest
+from apps.annotation.retests import serving as retests
 from apps.annotation.services.leases import close_rework, locked_lease
 from apps.audit import services as audit
 from apps.core.db.prepared import write
@@ -18,7 +19,7 @@ from apps.repeats.attempts import NO_ATTEMPT, Attempt
 class AnsweredSince(Refused):
     """An edit conflict: the annotator has saved another answer since this page or client loaded the item."""
 
-    def __init__(self, annotation: Annotation, lease: Lease) -> None:
+    def __init__(self, annotation: Annotation | Retest, lease: Lease) -> None:
         self.annotation, self.submissions = annotation, lease.submissions
         super().__init__(f"You have answered this item since: send based_on {annotation.revision} to change that.")
 
@@ -33,7 +34,7 @@ def submit(
     based_on: int = 0,
     attempt: Attempt = NO_ATTEMPT,
     closes_rework: bool = True,
-) -> Annotation:
+) -> Annotation | Retest:
     """Save an answer. `based_on` is the revision that was on screen, and 0 for a first answer.
 
     A resend after a lost reply (see `Attempt`) may revise what the first try saved. `closes_rework` is False for a page
@@ -43,11 +44,13 @@ def submit(
     item = lease.item
     if attempt.precedes(lease.attempt):
         raise Refused("What you sent later from this page stands.")
-    previous = queries.own_annotation(actor, item)
+    if lease.is_retest:
+        retests.withdraw_if_spoilt(lease, has_answer_on_screen=based_on > 0)
+    previous = queries.own_answer(lease)
     replaces, optional = (previous.answer, _added_since(previous, project)) if previous else (None, [])
     answer = answers.clean_submitted(answer, item, project, replaces=replaces, optional=optional)
     if previous and previous.answer != answer:
-        if reason := queries.why_frozen(actor, item):
+        if not lease.is_retest and (reason := queries.why_frozen(actor, item)):
             raise Refused(reason)
         if previous.revision != based_on and not attempt.follows(lease.attempt):
             raise AnsweredSince(previous, lease)
@@ -57,6 +60,8 @@ def submit(
         if closes_rework:
             close_rework(actor, project, item)
         return previous
+    if lease.is_retest or isinstance(previous, Retest):
+        return retests.save(project, lease, answer)
     annotation = _revision_of(previous, lease) if previous else _first_answer(project, lease)
     annotation.project, annotation.item, annotation.annotator = project, item, actor
     annotation.answer, annotation.at = answer, timezone.now()
@@ -73,7 +78,7 @@ def submit(
     return annotation
 
 
-def _added_since(previous: Annotation, project: Project) -> list[str]:
+def _added_since(previous: Annotation | Retest, project: Project) -> list[str]:
     """The questions that an answer was never asked. It can be sent again, or corrected, without them."""
     added = {each.key: each.added_at for each in project.question_list if each.key not in previous.answer}
     return [key for key, at in added.items() if at and (previous.at is None or previous.at < at)]

@@ -6,6 +6,7 @@ from django.db import transaction
 
 from apps.annotation import standing
 from apps.annotation.models import Annotation, Exposure, Flag, Lease
+from apps.annotation.retests import serving as retests
 from apps.audit import services as audit
 from apps.corpus.models import OPEN, Item
 from apps.people.models import User
@@ -26,6 +27,7 @@ def record_seen(*, actor: User, project: Project, items: Sequence[Item], discuss
     with transaction.atomic():
         locked = standing.lock(project, new)
         Exposure.objects.bulk_create((Exposure(item_id=pk, user=actor) for pk in new), ignore_conflicts=True)
+        retests.withdraw(actor.pk, new)
         Lease.objects.filter(item__in=new, annotator=actor, state=Lease.State.HELD).update(state=Lease.State.LAPSED)
         standing.refresh(project, [item for item in locked if item.state in OPEN])
         audit.record(actor, project, "answers.seen", items=new)

@@ -9,7 +9,8 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from apps.annotation import choosing, prelabels, queries, standing
-from apps.annotation.models import Annotation, Lease
+from apps.annotation.models import Annotation, Lease, Retest
+from apps.annotation.retests import serving as retests
 from apps.audit import services as audit
 from apps.core.db.prepared import Prepared, write
 from apps.core.errors import Refused
@@ -80,6 +81,10 @@ def _still_held(actor: User, project: Project) -> tuple[Lease | None, Lease | No
 
 
 def _take(project: Project, actor: User, item: Item, *, is_ahead: bool) -> Lease:
+    if project.retest_percent and (
+        again := retests.take_instead(project, actor, item, is_ahead=is_ahead, until=expiry())
+    ):
+        return again
     lease = _lease.first(item.pk, actor.pk) or Lease(project=project, annotator=actor)
     lease.item, lease.state, lease.is_gold, lease.is_ahead = item, Lease.State.HELD, item.is_gold, is_ahead
     lease.served_at, lease.expires_at = timezone.now(), expiry()
@@ -90,7 +95,8 @@ def _take(project: Project, actor: User, item: Item, *, is_ahead: bool) -> Lease
 
 
 def _renew(project: Project, lease: Lease, **changes: Any) -> None:
-    changes |= {"expires_at": expiry(), "prelabel": lease.prelabel or prelabels.for_item(project, lease.item)}
+    prelabel = lease.prelabel or (None if lease.is_retest else prelabels.for_item(project, lease.item))
+    changes |= {"expires_at": expiry(), "prelabel": prelabel}
     vars(lease).update(changes)
     write(lease, *changes)
 
@@ -100,6 +106,8 @@ def expiry() -> datetime:
 
 
 def _is_wanted(lease: Lease) -> bool:
+    if lease.is_retest:
+        return retests.is_wanted(lease.item)
     return lease.item.is_gold if lease.is_gold else lease.item.state in OPEN
 
 
@@ -126,7 +134,7 @@ def locked_lease(actor: User, project: Project, item_id: int) -> Lease:
 @transaction.atomic
 def skip(
     *, actor: User, project: Project, item_id: int, keeps_answer: bool = True, attempt: Attempt = NO_ATTEMPT
-) -> Annotation | None:
+) -> Annotation | Retest | None:
     """Returns the person's answer if they have one, which skipping does not take back.
 
     On work that was sent back, `keeps_answer` says that they have looked again and stand by it.
@@ -139,7 +147,7 @@ def skip(
         lease.save(update_fields=["state"])
         standing.refresh(project, [lease.item])
         audit.record(actor, project, "item.skipped", item_id=item_id)
-    stored = queries.own_annotation(actor, lease.item)
+    stored = queries.own_answer(lease)
     # An earlier submit from this page may still be in flight. Recording this later attempt makes it be refused.
     if stored is None or keeps_answer or attempt.follows(lease.attempt):
         lease.attempt = str(attempt)
@@ -155,7 +163,8 @@ def close_rework(actor: User, project: Project, item: Item) -> None:
 
 
 def skipped_and_open(actor: User, project: Project) -> QuerySet[Lease]:
-    return Lease.objects.filter(project=project, annotator=actor, state=Lease.State.SKIPPED, item__turn__isnull=False)
+    skipped = Lease.objects.filter(project=project, annotator=actor, state=Lease.State.SKIPPED, is_retest=False)
+    return skipped.filter(item__turn__isnull=False)
 
 
 def bring_back_skipped(*, actor: User, project: Project) -> None:

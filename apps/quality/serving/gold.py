@@ -14,6 +14,7 @@ from apps.corpus.queries import usable_finals
 from apps.people.models import User
 from apps.projects.access import require
 from apps.projects.models import Project, Role
+from apps.quality.serving.queries import checked_questions
 
 MOST_AT_ONCE = 500
 
@@ -23,8 +24,13 @@ def _examples(project: Project) -> QuerySet[Event]:
 
 
 def candidates(project: Project) -> QuerySet[Final]:
-    """One person's answer is no standard, and annotators know the answers to rounds and to the guidelines' examples."""
-    finals = usable_finals(project).filter(item__is_gold=False, item__round=None).exclude(source=Final.Source.SINGLE)
+    """One person's answer is no standard, nor is a count of votes. Annotators know those of rounds and examples."""
+    finals = usable_finals(project).filter(item__is_gold=False, item__round=None)
+    finals = finals.exclude(source__in=[Final.Source.SINGLE, *Final.RULES])
+    if not (keys := [question.key for question in checked_questions(project)]):
+        return finals.none()
+    if project.has_several_questions:
+        finals = finals.filter(answer__has_any_keys=keys)
     return finals.exclude(item__in=_examples(project).values("item_id"))
 
 
@@ -50,8 +56,19 @@ def mark(*, actor: User, project: Project, item_id: int, is_gold: bool) -> None:
         raise Refused("This item has no text, so it cannot be served as gold.")
     if is_gold and _examples(project).filter(item_id=item.pk).exists():
         raise Refused("This item is an example in the guidelines, so annotators know its answer.")
+    if is_gold:
+        _check_final(project, Final.objects.get(pk=item.pk))
     Item.objects.filter(pk=item.pk).update(is_gold=is_gold)
     audit.record(actor, project, "gold.marked" if is_gold else "gold.unmarked", item_id=item.pk)
+
+
+def _check_final(project: Project, final: Final) -> None:
+    if final.is_by_rule:
+        raise Refused(
+            "A rule made this final from the votes, so it is no standard. Have an adjudicator settle it first."
+        )
+    if not any(question.key in final.answer for question in checked_questions(project)):
+        raise Refused("This final answers no question that can be checked. Free text is never scored.")
 
 
 @transaction.atomic

@@ -1,10 +1,13 @@
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
+from apps.agreement.coverage import own_answer
 from apps.annotation.models import Annotation, Purpose
 from apps.corpus.models import Final, Item
 from apps.projects.models import Project
+from apps.questions import answers
 from apps.questions.models import Question
 from apps.taggers.queries import predicted_before_finals, scores_of
 
@@ -17,10 +20,28 @@ def scores_by_share(project: Project) -> list[tuple[str, dict[str, Any] | None]]
     return [(name, scores_of(project.question, each)) for name, each in pairs.items()]
 
 
-def gold_results(question: Question, items: Sequence[Item]) -> list[tuple[Item, int, int]]:
-    """Each item with how many checks matched its final, and how many there were."""
+def checked_questions(project: Project) -> list[Question]:
+    """Free text is never scored."""
+    return [question for question in project.question_list if question.kind.makes_disputes]
+
+
+@dataclass
+class GoldResult:
+    item: Item
+    made: int = 0  # answers that share a checked question with the final
+    matched: int = 0  # those that agree with it on all that they share
+    missed: Counter[str] = field(default_factory=Counter)  # how many differ, by the question's key
+
+
+def gold_results(project: Project, items: Sequence[Item]) -> list[GoldResult]:
+    results, questions = {item.pk: GoldResult(item) for item in items}, checked_questions(project)
     finals = dict(Final.objects.filter(item__in=items).values_list("item", "answer"))
     checks = Annotation.objects.blind().filter(item__in=finals, purpose=Purpose.GOLD).values_list("item", "answer")
-    made = Counter(item_id for item_id, _ in checks)
-    matched = Counter(item_id for item_id, answer in checks if question.kind.agree(answer, finals[item_id]))
-    return [(item, matched[item.pk], made[item.pk]) for item in items]
+    for item_id, answer in checks:
+        both = answers.current(answer, project), answers.current(finals[item_id], project)
+        shared = [question for question in questions if all(own_answer(each, question) for each in both)]
+        missed, result = [each.key for each in shared if not each.kind.agree(*both)], results[item_id]
+        result.made += bool(shared)
+        result.matched += bool(shared) and not missed
+        result.missed.update(missed)
+    return list(results.values())

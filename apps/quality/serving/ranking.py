@@ -9,10 +9,21 @@ from apps.corpus.models import UNRANKED, Item
 from apps.jobs.running import Outcome, Progress, Run
 from apps.people.models import User
 from apps.projects.models import Project
+from apps.questions.models import Question
 from apps.taggers.queries import with_prelabel
 
 _RANKS = 1000
 _ITEMS_PER_UPDATE = 900
+
+
+def predictable(project: Project) -> list[Question]:
+    return [question for question in project.asked_questions if question.kind.makes_disputes]
+
+
+def ordering_question(project: Project) -> Question:
+    """Whose scores order the items: the one that a manager chose, or else the first."""
+    questions = predictable(project) or project.question_list
+    return next((question for question in questions if question.key == project.uncertain_key), questions[0])
 
 
 def run_ranking(run: Run) -> Outcome:
@@ -20,15 +31,18 @@ def run_ranking(run: Run) -> Outcome:
     ranked = rank_items(actor=run.job.actor, project=project, progress=run.progress)
     if not project.serves_uncertain:
         return Outcome("Unread items are served in the order of their import.")
+    on = f" on “{ordering_question(project).key}”" if project.has_several_questions else ""
     if not ranked:
-        return Outcome("No unread item has a scored prediction yet. Pre-label under Taggers, and the order follows.")
-    return Outcome(f"Ordered {counted(ranked, 'item')} by the tagger's confidence. Pre-labelling keeps this up.")
+        return Outcome(
+            f"No unread item has a scored prediction{on} yet. Pre-label under Taggers, and the order follows."
+        )
+    return Outcome(f"Ordered {counted(ranked, 'item')} by the tagger's confidence{on}. Pre-labelling keeps this up.")
 
 
 def rank_items(*, actor: User, project: Project, progress: Progress) -> int:
     """Returns how many items had a score to be ordered by."""
     unread = Item.objects.filter(project=project, state=Item.State.NEW)
-    rows = with_prelabel(unread, project.question).values_list("pk", "key", "rank", "prelabel__score")
+    rows = with_prelabel(unread, ordering_question(project)).values_list("pk", "key", "rank", "prelabel__score")
     stored, scored, wanted = {}, [], {}
     for pk, key, rank, score in rows.iterator():
         stored[pk], wanted[pk] = rank, UNRANKED

@@ -13,6 +13,9 @@ from apps.people.models import User
 from apps.projects.access import require
 from apps.projects.models import Project, Role
 from apps.projects.services.people import annotators_of
+from apps.quality.serving.ranking import ordering_question, predictable
+
+MOST_RETESTS = 50  # percent
 
 
 def change_serving(
@@ -23,9 +26,16 @@ def change_serving(
     serves_uncertain: bool,
     random_percent: int,
     quotas: Mapping[int, int | None],
+    uncertain_key: str = "",
+    retest_percent: int | None = None,
 ) -> None:
-    """`quotas` is by user id, and None lifts one."""
+    """`quotas` is by user id, and None lifts one. The last two settings stay as they are unless given."""
     require(actor, project, Role.MANAGER)
+    ordered_by = ordering_question(project).key
+    if uncertain_key and all(question.key != uncertain_key for question in predictable(project)):
+        raise Refused(f"The project asks no question “{uncertain_key[:80]}” that a tagger could be unsure of.")
+    if not 0 <= (retest_percent or 0) <= MOST_RETESTS:
+        raise Refused(f"From 0 to {MOST_RETESTS}% of the items served can be retests.")
     annotators = {user.pk for user in annotators_of(project)}
     if not quotas.keys() <= annotators:
         raise Refused("Only an annotator of this project can have a quota.")
@@ -42,12 +52,14 @@ def change_serving(
         )
     frees_items = project.third_reading and not third_reading
     reorders = serves_uncertain != project.serves_uncertain or (
-        serves_uncertain and random_percent != project.random_percent
+        serves_uncertain and (random_percent != project.random_percent or uncertain_key not in ("", ordered_by))
     )
     changes: dict[str, Any] = {
         "third_reading": third_reading,
         "serves_uncertain": serves_uncertain,
         "random_percent": random_percent,
+        "uncertain_key": uncertain_key or ordered_by,
+        "retest_percent": project.retest_percent if retest_percent is None else retest_percent,
     }
     with transaction.atomic():
         Project.objects.filter(pk=project.pk).update(**changes)

@@ -14,7 +14,7 @@ from apps.jobs.queries import panel
 from apps.projects.access import Request, project_view
 from apps.projects.forms import refusals_shown_on
 from apps.projects.models import Project, Role
-from apps.quality.serving import gold, queries, services
+from apps.quality.serving import gold, queries, ranking, services
 from apps.quality.serving.forms import AddGoldForm, GoldShareForm, ServingForm
 
 _PAGE_SIZE = 50
@@ -29,8 +29,10 @@ def serving(request: Request, project: Project) -> HttpResponse:
             services.change_serving(actor=request.user, project=project, **form.arguments())
             messages.success(request, "Saved.")
             return redirect("serving", project.slug)
-    scores = queries.scores_by_share(project) if project.serves_uncertain else []
-    return render(request, "quality/serving.html", {"form": form, "scores": scores, "panel": panel(project, "rank")})
+    key = ranking.ordering_question(project).key
+    scores = queries.scores_by_share(project.about(key)) if project.serves_uncertain else []
+    context = {"form": form, "scores": scores, "key": key, "panel": panel(project, "rank")}
+    return render(request, "quality/serving.html", context)
 
 
 @project_view(Role.MANAGER, Role.ADJUDICATOR)
@@ -40,7 +42,7 @@ def gold_items(request: Request, project: Project) -> HttpResponse:
     page = Paginator(items, _PAGE_SIZE).get_page(request.GET.get("page"))
     record_seen(actor=request.user, project=project, items=list(page))
     sources = gold.candidates(project).values_list("source").annotate(n=Count("pk")).order_by("source")
-    context = {"page": page, "rows": queries.gold_results(project.question, list(page)), "sources": sources}
+    context = {"page": page, "rows": queries.gold_results(project, list(page)), "sources": sources}
     return render(request, "quality/gold.html", context)
 
 

@@ -52,7 +52,8 @@ def test_gold_looks_like_any_item_comes_once_and_bears_on_nothing(pages):
     assert pages.served("ann") != item
     assert pages.post("ben", "submit", item, label="no", based_on=1).status_code == 200
     assert (final_of(item), counted(item), overall(pages.project).items) == (({"label": "no"}, "imported"), {}, 0)
-    assert pages.get("manager", "gold").context["rows"] == [(item, 1, 2)]
+    [result] = pages.get("manager", "gold").context["rows"]
+    assert (result.item, result.matched, result.made) == (item, 1, 2)
     pages.post("judge", "discussion", item, text="Why do people miss this?")
     assert pages.get("ann", "discussion", item).status_code == 404
 
