@@ -18,6 +18,7 @@ Entry = TypeVar("Entry")
 Overlap = tuple[float, float]  # on one item: the units in common, and the mean number of units on the two sides
 SHORTEST_WINDOW, _MOST_WINDOWS = 15, 8
 _FEWEST_FOR_MEDIAN_INTERVAL = 6
+NOT_SCORED = Point("", 0, reason="Free text is never scored.")
 
 
 def overlap(own: Units, others: Sequence[Units]) -> Overlap:

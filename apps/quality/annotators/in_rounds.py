@@ -3,15 +3,14 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
 
 from apps.agreement.table import as_text
-from apps.agreement.units import Units, parser
+from apps.agreement.units import Units
 from apps.annotation.models import Annotation, Purpose, Round
 from apps.core.plots import Point
 from apps.people.models import User
 from apps.projects.models import Project
-from apps.quality.annotators import figures
+from apps.quality.annotators import figures, queries
 
 
 @dataclass(frozen=True)
@@ -22,13 +21,14 @@ class RoundStats:
 
 
 def figures_of(project: Project, only: Round | None = None) -> dict[int, dict[int, RoundStats]]:
-    """By the round's number, and then by person."""
+    """On the question in focus. By the round's number, and then by person."""
     in_round = {"item__round": only.number} if only else {"item__round__isnull": False}
     given = Annotation.objects.filter(item__project=project, purpose=Purpose.CALIBRATION, is_late=False, **in_round)
-    parse, by_item = cache(parser(project.question)), defaultdict[tuple[int, int], dict[int, Units]](dict)
+    read, by_item = queries.reader(project.question), defaultdict[tuple[int, int], dict[int, Units]](dict)
     rows = given.blind().values_list("item__round", "item", "annotator", as_text("answer"))
     for number, item, person, answer in rows:
-        by_item[number, item][person] = parse(answer)
+        if (units := read(answer)) is not None:
+            by_item[number, item][person] = units
     overlaps = defaultdict[tuple[int, int], list[figures.Overlap | None]](list)
     for (number, _), answers in by_item.items():
         tallied = figures.ItemAnswers(list(answers.values()))
@@ -41,6 +41,8 @@ def figures_of(project: Project, only: Round | None = None) -> dict[int, dict[in
     found = defaultdict[int, dict[int, RoundStats]](dict)
     for (number, person), own in sorted(overlaps.items()):
         with_others = figures.agreement(list(filter(None, own)), if_none="No item shared with anyone.")
+        if not project.question.kind.makes_disputes:
+            with_others = figures.NOT_SCORED
         found[number][person] = RoundStats(len(own), figures.pace(seconds[number, person]), with_others)
     return dict(found)
 

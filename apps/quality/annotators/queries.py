@@ -1,16 +1,21 @@
-"""A project's blind answers and finals, in the compact form that the annotators' figures are computed from."""
+"""One question's blind answers and finals, in the compact form that the annotators' figures are computed from."""
 
+import json
+from collections import defaultdict
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
 from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
 
 from apps.adjudication.models import Ruling
+from apps.agreement.coverage import is_always_answered, own_answer
 from apps.agreement.table import as_text
 from apps.agreement.units import Units, parser
 from apps.annotation.models import Annotation, Purpose
 from apps.corpus.models import Final, Item
 from apps.projects.models import Project
+from apps.questions.models import Question
 
 TRUSTED = Q(source=Final.Source.ADJUDICATED) | Q(item__is_gold=True)
 
@@ -21,6 +26,19 @@ class BlindAnswer(NamedTuple):
     purpose: str
     units: Units
     is_dated: bool
+
+
+def reader(question: Question) -> Callable[[str], Units | None]:
+    """From a whole answer's JSON text to the question's units, or to None if it has no value that counts."""
+    parse = cache(parser(question))
+    if is_always_answered(question):
+        return parse
+
+    def read(stored: str) -> Units | None:
+        own = own_answer(json.loads(stored), question)
+        return None if own is None else parse(json.dumps(own))
+
+    return cache(read)
 
 
 def former_gold_checks(project: Project) -> QuerySet[Annotation]:
@@ -35,18 +53,43 @@ def gold_items(project: Project) -> list[int]:
 
 def blind_answers(project: Project) -> list[BlindAnswer]:
     """In the order given. Calibration rounds are practice, and say little of the work that follows."""
-    parse, is_dated = cache(parser(project.question)), ExpressionWrapper(Q(at__isnull=False), BooleanField())
+    read, is_dated = reader(project.question), ExpressionWrapper(Q(at__isnull=False), BooleanField())
     rows = Annotation.objects.blind().filter(project=project).exclude(purpose=Purpose.CALIBRATION).order_by("at", "pk")
     rows = rows.exclude(pk__in=former_gold_checks(project))
     values = rows.values_list("item", "annotator", "purpose", as_text("answer"), is_dated)
-    return [BlindAnswer(item, person, purpose, parse(answer), dated) for item, person, purpose, answer, dated in values]
+    return [
+        BlindAnswer(item, person, purpose, units, dated)
+        for item, person, purpose, answer, dated in values
+        if (units := read(answer)) is not None
+    ]
 
 
 def finals(project: Project, *conditions: Q) -> dict[int, tuple[Units, str]]:
     """Each item's final and its source."""
-    parse, rows = cache(parser(project.question)), Final.objects.filter(*conditions, project=project)
+    read, rows = reader(project.question), Final.objects.filter(*conditions, project=project)
     values = rows.values_list("item", as_text("answer"), "source")
-    return {item: (parse(answer), source) for item, answer, source in values}
+    found = {item: (units, source) for item, answer, source in values if (units := read(answer)) is not None}
+    # An adjudicator who settled another question found this one filled in, so it is still the annotators' own answer.
+    for item, given in _adjudicated_readings(project, read).items() if project.has_several_questions else ():
+        if item in found and given == {found[item][0]}:
+            found[item] = (found[item][0], Final.Source.UNANIMOUS.value)
+    return found
+
+
+def _adjudicated_readings(project: Project, read: Callable[[str], Units | None]) -> dict[int, set[Units]]:
+    rows = Annotation.objects.counted().filter(project=project, item__final__source=Final.Source.ADJUDICATED)
+    given = defaultdict[int, set[Units]](set)
+    for item, answer in rows.values_list("item", as_text("answer")):
+        if (units := read(answer)) is not None:
+            given[item].add(units)
+    return given
+
+
+def trusted_finals(project: Project) -> dict[int, Units]:
+    """Those that are gold, or that an adjudicator chose."""
+    found = finals(project, TRUSTED)
+    gold = set(gold_items(project)) if project.has_several_questions else found.keys()
+    return {item: units for item, (units, by) in found.items() if by == Final.Source.ADJUDICATED or item in gold}
 
 
 def adjudicators(project: Project) -> dict[int, int]:

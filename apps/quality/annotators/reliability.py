@@ -113,7 +113,7 @@ def fit(question: Question, answers: Sequence[BlindAnswer]) -> TeamReliability:
     is_multiple = not question.kind.is_single
     if question.kind.marks_text or not question.kind.has_labels:
         return TeamReliability(_NO_FIXED_CHOICES.format(question.kind.noun.capitalize()))
-    trusted = {item: units for item, (units, _) in queries.finals(question.project, queries.TRUSTED).items()}
+    trusted = queries.trusted_finals(question.project)
     times_read = Counter(each.item for each in answers)
     # A lone answer that nothing checks says nothing of its annotator.
     answers = [each for each in answers if times_read[each.item] > 1 or each.item in trusted]

@@ -1,14 +1,16 @@
-"""Each annotator's figures, from their blind answers outside calibration rounds."""
+"""Each annotator's figures on one question, from their blind answers outside calibration rounds."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from django.db.models import Count
 
+from apps.agreement.retests import retested, retests_version
 from apps.agreement.snapshot import Snapshot, cached, finals_version
-from apps.agreement.units import Units
+from apps.agreement.units import Units, parser
 from apps.annotation.models import Purpose
 from apps.core.plots import Point
 from apps.corpus.models import Final
@@ -20,8 +22,8 @@ from apps.quality.annotators.confusions import Confusion, habitual
 from apps.quality.annotators.figures import Drift, Overlap
 from apps.quality.annotators.queries import BlindAnswer
 
-# Finals that are simply the annotators' own answer.
-_OWN_ANSWER = frozenset({Final.Source.UNANIMOUS.value, Final.Source.SINGLE.value})
+# Finals that are simply the annotators' own answer, or that a rule made of their answers.
+_OWN_ANSWER = frozenset(source.value for source in (Final.Source.UNANIMOUS, Final.Source.SINGLE, *Final.RULES))
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class AnnotatorStats:
     answers: int
     pace: Point
     with_others: Point
+    with_oneself: Point
     with_gold: Point
     with_finals: Point  # those that did not follow from the person's own answer or ruling
     with_all_finals: Point
@@ -52,6 +55,7 @@ class _References:
     adjudicators: Mapping[int, int]
     seconds: Mapping[int, Sequence[float]]
     fit: reliability.TeamReliability
+    retests: Mapping[int, Sequence[Overlap]]  # by person
 
 
 @dataclass(frozen=True)
@@ -93,20 +97,41 @@ def against_others(snapshot: Snapshot, person: int) -> list[Confusion]:
     return habitual(pairs)
 
 
-@cached(finals_version, queries.gold_items)
+def _retest_overlaps(project: Project) -> dict[int, list[Overlap]]:
+    parse, found = cache(parser(project.question)), defaultdict(list)
+    for each in retested(project):
+        first, *later = (parse(json.dumps(answer)) for answer in each.answers)
+        found[each.person].append(figures.overlap(first, later))
+    return found
+
+
+@cached(finals_version, queries.gold_items, retests_version)
 def team(snapshot: Snapshot) -> TeamStats:
     project = snapshot.project
     answers, own_answers = queries.blind_answers(project), defaultdict(list)
     for answer in answers:
         own_answers[answer.person].append(answer)
+    if not project.question.kind.makes_disputes:
+        return _unscored(project, own_answers)
     tallied = cache(figures.ItemAnswers)
     shared = {item: tallied(tuple(one.units for one in each)) for item, each in _readings_by_item(answers).items()}
     fit = reliability.fit(project.question, answers)
     finals, seconds = queries.finals(project), queries.seconds(project)
-    references = _References(shared, finals, queries.adjudicators(project), seconds, fit)
+    references = _References(shared, finals, queries.adjudicators(project), seconds, fit, _retest_overlaps(project))
     by_person = {person: _stats(person, own, references) for person, own in own_answers.items()}
     former = dict(queries.former_gold_checks(project).values_list("annotator").annotate(Count("pk")))
     return TeamStats(by_person, _stats(0, [], references), fit.reason, former)
+
+
+def _unscored(project: Project, own_answers: Mapping[int, Sequence[BlindAnswer]]) -> TeamStats:
+    """How many answers each person gave, and at what pace."""
+    fit = reliability.TeamReliability(figures.NOT_SCORED.reason)
+    nothing = _References({}, {}, {}, queries.seconds(project), fit, {})
+    by_person = {
+        person: replace(_stats(person, own, nothing), with_others=figures.NOT_SCORED)
+        for person, own in own_answers.items()
+    }
+    return TeamStats(by_person, _stats(0, [], nothing), fit.reason, {})
 
 
 def _stats(person: int, own: Sequence[BlindAnswer], references: _References) -> AnnotatorStats:
@@ -138,6 +163,7 @@ def _stats(person: int, own: Sequence[BlindAnswer], references: _References) -> 
         answers=len(own),
         pace=figures.pace(seconds),
         with_others=figures.agreement(overlaps["others"], if_none="No item shared with anyone."),
+        with_oneself=figures.agreement(references.retests.get(person, ()), if_none="No retest."),
         with_gold=figures.agreement(overlaps["gold"], if_none="No answer on an item that is gold."),
         with_finals=figures.agreement(overlaps["finals"], if_none="No final set by someone else."),
         with_all_finals=figures.agreement(overlaps["all finals"]),

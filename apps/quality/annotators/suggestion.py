@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from apps.agreement.coverage import own_answer
 from apps.agreement.snapshot import cache_key
 from apps.annotation.models import Annotation
 from apps.core.cache import cache
@@ -10,6 +11,7 @@ from apps.corpus.models import Final, Item
 from apps.projects.models import Project
 from apps.quality.annotators import reliability
 from apps.quality.annotators.queries import TRUSTED, blind_answers, gold_items
+from apps.questions.answers import labels_in
 
 CLEAR = 0.6  # below this, neither side is called likelier
 _SUREST = 0.99  # the model takes people to err independently, which they do not quite
@@ -32,10 +34,10 @@ class Suggestion:
 
 
 def suggest(project: Project, item: Item) -> Suggestion | None:
-    """None where the annotators agree, or there is too little to go on."""
-    kind = project.question.kind
+    """For the question in focus. None where those who answered it agree, or there is too little to go on."""
+    question = project.question
     rows = Annotation.objects.counted().filter(item=item).values_list("annotator", "answer")
-    answers = {person: set(kind.labels_in(answer)) for person, answer in rows}
+    answers = {person: set(labels_in(answer, question)) for person, answer in rows if own_answer(answer, question)}
     times = Counter(label for names in answers.values() for label in names)
     disputed = {label for label, count in times.items() if count < len(answers)}
     if not disputed:

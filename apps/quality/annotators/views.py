@@ -11,7 +11,7 @@ from apps.annotation.queries import open_round
 from apps.annotation.services.blindness import record_seen
 from apps.core.plots import Plot
 from apps.corpus.queries import item_or_404
-from apps.projects.access import Request, project_view
+from apps.projects.access import Request, about_one_question, project_view
 from apps.projects.models import Project, Role
 from apps.quality.annotators import figures, in_rounds, stats
 from apps.quality.annotators.suggestion import suggest
@@ -19,7 +19,7 @@ from apps.quality.calibration.queries import is_finished
 from apps.questions.kinds.kind import Kind
 
 _PER_PAGE = 50
-_OPTIONAL_COLUMNS = ("pace", "with_gold", "with_finals")
+_OPTIONAL_COLUMNS = ("pace", "with_oneself", "with_gold", "with_finals")
 
 
 def _measure(kind: Kind) -> str:
@@ -34,6 +34,7 @@ def _rounds(request: Request, project: Project) -> list[tuple[int, dict[int, in_
 
 
 @project_view(Role.MANAGER)
+@about_one_question
 def everyone(request: Request, project: Project) -> HttpResponse:
     team = stats.team(Snapshot(project))
     rows = [(person, team.of(person)) for person in stats.people(project, team)]
@@ -55,6 +56,7 @@ def everyone(request: Request, project: Project) -> HttpResponse:
 
 
 @project_view(Role.MANAGER)
+@about_one_question
 def person(request: Request, project: Project, user_id: int) -> HttpResponse:
     snapshot = Snapshot(project)
     team, rounds = stats.team(snapshot), [each for each in _rounds(request, project) if user_id in each[1]]
@@ -89,6 +91,7 @@ def person(request: Request, project: Project, user_id: int) -> HttpResponse:
 
 @project_view(Role.ADJUDICATOR)
 @never_cache
+@about_one_question
 def likely_label(request: Request, project: Project, item_id: int) -> HttpResponse:
     item = item_or_404(project, item_id)
     record_seen(actor=request.user, project=project, items=[item])

@@ -3,6 +3,7 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Exists, OuterRef, QuerySet
 
+from apps.agreement.coverage import own_answer
 from apps.agreement.measures.summary import Summary
 from apps.agreement.scoring import summarise
 from apps.agreement.snapshot import cache_key
@@ -14,6 +15,7 @@ from apps.formats.records import Answer
 from apps.people.models import User
 from apps.projects.models import Project
 from apps.projects.services.people import annotators_of
+from apps.questions import answers
 from apps.questions.models import Question
 
 
@@ -43,8 +45,15 @@ def kept_blind(round: Round, readings: dict[int, list[Reading]], viewer: User, *
     return {pk for pk in waiting if len(readings[pk]) == 1 or (could_label and pk not in own)}
 
 
-def agreement(project: Project, round: Round) -> Summary:
-    readings = list(readings_by_item(round).values())
+def about_scored(project: Project) -> list[Project]:
+    """With a focus on each question that has agreement."""
+    project.require_question()
+    return [each for each in project.about_each() if each.question.kind.makes_disputes]
+
+
+def agreement(project: Project, round: Round, by_item: dict[int, list[Reading]]) -> Summary:
+    """On the question in focus, from the round's `readings_by_item`."""
+    readings = list(by_item.values())
     # Only an import can change an ended round's answers, and it adds some.
     key = cache_key(project.question, "round", round.pk, sum(map(len, readings)))
     return cache.get_or_set(key, lambda: summarise(project.question, readings))
@@ -72,11 +81,31 @@ class AnswerGroup:
 
 
 def group_by_answer(question: Question, readings: list[Reading]) -> list[AnswerGroup]:
-    """People grouped by whether their answers agree, the largest group first."""
+    """Those who answered the question, grouped by whether they agree, the largest group first."""
     found: list[AnswerGroup] = []
     for reading in sorted(readings, key=lambda each: each.annotator):
-        group = next((each for each in found if question.kind.agree(each.answer, reading.answer)), None)
+        if (answer := own_answer(answers.current(reading.answer, question.project), question)) is None:
+            continue
+        group = next((each for each in found if question.kind.agree(each.answer, answer)), None)
         if group is None:
-            found.append(group := AnswerGroup(reading.answer, []))
+            found.append(group := AnswerGroup(answer, []))
         group.names.append(reading.annotator)
     return sorted(found, key=lambda group: -len(group.names))
+
+
+@dataclass(frozen=True)
+class Compared:
+    """One item's answers to the question that `project` has in focus."""
+
+    project: Project
+    groups: list[AnswerGroup]
+
+    @property
+    def differences(self) -> int:
+        return max(0, len(self.groups) - 1) if self.project.question.kind.makes_disputes else 0
+
+
+def compare(each_question: list[Project], readings: list[Reading]) -> list[Compared]:
+    """Without the questions that nobody answered."""
+    compared = (Compared(each, group_by_answer(each.question, readings)) for each in each_question)
+    return [each for each in compared if each.groups]

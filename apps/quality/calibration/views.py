@@ -1,3 +1,4 @@
+from collections import Counter
 from typing import Any
 
 from django import forms
@@ -11,6 +12,7 @@ from django.views.decorators.http import require_POST
 from apps.adjudication.models import Comment
 from apps.agreement import layout, report
 from apps.agreement.scoring import scoring_of
+from apps.agreement.table import Reading
 from apps.annotation.models import Round
 from apps.annotation.services.blindness import record_seen
 from apps.core.errors import Refused
@@ -30,22 +32,29 @@ class RoundForm(forms.Form):
     pauses_other_work = forms.BooleanField(required=False)
 
 
-@project_view(*_MEMBERS)
-def rounds(request: Request, project: Project) -> HttpResponse:
+def _over_rounds(project: Project, ended: list[Round], readings: list[dict[int, list[Reading]]]) -> dict[str, Any]:
+    """The headline figure of the question in focus, in each of the rounds."""
     scoring = scoring_of(project.question)
     name, title = scoring.headline, scoring.title(scoring.headline)
+    summaries = [queries.agreement(project, *each) for each in zip(ended, readings, strict=True)]
+    cells = [(summary, summary.measures[name]) for summary in summaries]
+    points = [layout.point(f"Round {each.number}", s.items, e) for each, (s, e) in zip(ended, cells, strict=True)]
+    of = f" on {project.question.key}" if project.has_several_questions else ""
+    plot = Plot(f"{title}{of} by calibration round", points, f"{title}{of}", "Round", include=(0, 1))
+    return {"key": project.question.key, "title": title, "cells": cells, "plot": plot if ended[1:] else None}
+
+
+@project_view(*_MEMBERS)
+def rounds(request: Request, project: Project) -> HttpResponse:
     every = list(Round.objects.filter(project=project).order_by("number"))
     current = next((each for each in every if each.is_open), None)
     # Agreement on an open round would tell its last annotator what the others said.
-    ended = [(each, queries.agreement(project, each)) for each in every if not each.is_open]
-    rows = [(each, summary, summary.measures[name]) for each, summary in ended]
-    points = [layout.point(f"Round {each.number}", summary.items, estimate) for each, summary, estimate in rows]
-    context: dict[str, Any] = {
-        "rows": rows,
-        "title": title,
-        "plot": Plot(f"{title} by calibration round", points, title, "Round", include=(0, 1)) if rows[1:] else None,
-        "current": current,
-    }
+    ended = [each for each in every if not each.is_open]
+    readings = [queries.readings_by_item(each) for each in ended]
+    series = [_over_rounds(each, ended, readings) for each in queries.about_scored(project)]
+    people = [len({one.annotator for each in by_item.values() for one in each}) for by_item in readings]
+    rows = [(each, [one["cells"][at] for one in series], people[at]) for at, each in enumerate(ended)]
+    context: dict[str, Any] = {"rows": rows, "series": series, "current": current}
     if current:
         context["size"], context["progress"] = queries.items_of(current).count(), queries.progress(project, current)
         context["is_finished"] = queries.is_finished(project, current)
@@ -80,29 +89,45 @@ def side_by_side(request: Request, project: Project, round_number: int) -> HttpR
         return redirect("calibration", project.slug)
     readings = queries.readings_by_item(round)
     waiting = queries.kept_blind(round, readings, request.user, could_label=Role.ANNOTATOR in request.roles)
-    groups = {pk: queries.group_by_answer(project.question, each) for pk, each in readings.items() if pk not in waiting}
-    compared = {pk for pk in groups if len(readings[pk]) > 1}
-    order = sorted(groups, key=lambda pk: (-len(groups[pk]), pk not in compared))
+    each_question = project.about_each()
+    answers = {pk: queries.compare(each_question, each) for pk, each in readings.items() if pk not in waiting}
+    differences = {pk: sum(one.differences for one in each) for pk, each in answers.items()}
+    compared = {pk for pk in answers if len(readings[pk]) > 1}
+    order = sorted(answers, key=lambda pk: (-differences[pk], pk not in compared))
     page = Paginator(order, _PAGE_SIZE).get_page(request.GET.get("page"))
     items = queries.items_of(round).select_related("final").in_bulk(list(page))
     record_seen(actor=request.user, project=project, items=list(items.values()), discussed=True)
     comments = dict(Comment.objects.filter(item__in=list(items)).values_list("item").annotate(Count("pk")))
-    summary, scoring = queries.agreement(project, round), scoring_of(project.question)
-    rows = {pk: (items[pk], groups[pk], comments.get(pk, 0)) for pk in page}
+    differing = Counter(one.project.question.key for each in answers.values() for one in each if one.differences)
+    rows = {pk: (items[pk], answers[pk], comments.get(pk, 0)) for pk in page}
     context = {
         "round": round,
-        "summary": summary,
-        "measures": layout.tiles(scoring, {name: summary.measures[name] for name in scoring.titles}),
-        "verdict": report.verdict(summary),
-        "kind": project.question.kind,
+        "questions": [_figures(each, round, readings, differing) for each in queries.about_scored(project)],
+        "annotators": len({one.annotator for each in readings.values() for one in each}),
+        "is_any_shared": any(each[1:] for each in readings.values()),
         "page": page,
-        "is_unordered": scale_order(project.question) is None,
-        "people": in_rounds.by_name(in_rounds.figures_of(project, round).get(round.number, {})),
         "compared": len(compared),
-        "differing": sum(len(each) > 1 for each in groups.values()),
+        "differing": sum(map(bool, differences.values())),
         "waiting": len(waiting),
-        "disputed": [rows[pk] for pk in page if len(groups[pk]) > 1],
-        "agreed": [rows[pk] for pk in page if len(groups[pk]) == 1 and pk in compared],
+        "disputed": [rows[pk] for pk in page if differences[pk]],
+        "agreed": [rows[pk] for pk in page if not differences[pk] and pk in compared],
         "read_once": [rows[pk] for pk in page if pk not in compared],
     }
     return render(request, "quality/round.html", context)
+
+
+def _figures(
+    project: Project, round: Round, readings: dict[int, list[Reading]], differing: Counter[str]
+) -> dict[str, Any]:
+    """A round's figures on the question in focus."""
+    question, summary = project.question, queries.agreement(project, round, readings)
+    scoring = scoring_of(question)
+    return {
+        "question": question,
+        "summary": summary,
+        "measures": layout.tiles(scoring, {name: summary.measures[name] for name in scoring.titles}),
+        "verdict": report.verdict(summary),
+        "is_unordered": scale_order(question) is None,
+        "differing": differing[question.key],
+        "people": in_rounds.by_name(in_rounds.figures_of(project, round).get(round.number, {})),
+    }

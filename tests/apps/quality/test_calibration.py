@@ -68,7 +68,7 @@ def test_no_answer_shows_until_the_round_ends_and_then_all_do(pages):
     end(pages)
     page = side_by_side(pages, "cat")
     assert [
-        [group.names for group in groups] for _, groups, _ in page.context["disputed"] + page.context["agreed"]
+        [group.names for group in only.groups] for _, [only], _ in page.context["disputed"] + page.context["agreed"]
     ] == [
         [["ann"], ["ben"]],
         [["ann", "ben"]],
@@ -88,7 +88,7 @@ def test_each_round_has_its_agreement_and_none_enters_the_headline(pages):
         assert read[0] == read[1]
         end(pages, number)
     rows = pages.get("ann", "calibration").context["rows"]
-    assert [summary.measures["observed"].value for _, summary, _ in rows] == [0, 1]
+    assert [summary.measures["observed"].value for _, [(summary, _)], _ in rows] == [0, 1]
     assert overall(pages.project).items == 0
 
 
@@ -120,7 +120,8 @@ def test_a_rounds_alpha_follows_a_change_of_scale(cast):
     cast.load(pages.project, rows)
     for scale, alpha in (("nominal", 1 - 5 * 2 / 22), ("interval", 1 - 5 * 2 / 58)):
         Question.objects.update(scale=scale)
-        assert side_by_side(pages, "judge").context["summary"].measures["alpha"].value == pytest.approx(alpha)
+        [figures] = side_by_side(pages, "judge").context["questions"]
+        assert figures["summary"].measures["alpha"].value == pytest.approx(alpha)
 
 
 def skip(pages, who):

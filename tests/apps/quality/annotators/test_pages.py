@@ -8,12 +8,13 @@ from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from apps.agreement.measures import dawid_skene
 from apps.agreement.snapshot import Snapshot
 from apps.annotation.models import Annotation, Exposure, Purpose
 from apps.corpus.models import Final, Item
 from apps.people.models import User
 from apps.projects.models import Project
-from apps.quality.annotators import dawid_skene, stats
+from apps.quality.annotators import stats
 from apps.questions.models import Label
 from tests.apps.pages import Pages, final_of, fresh, read_by
 
