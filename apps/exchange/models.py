@@ -43,6 +43,7 @@ class ImportedChunk(models.Model):
     finals = models.PositiveIntegerField(default=0)
     predictions = models.PositiveIntegerField(default=0)
     labels = models.JSONField(default=list)  # their ids
+    questions = models.JSONField(default=list)  # likewise
     meta_keys = models.JSONField(default=list)
 
     new_items = models.JSONField(default=list)
@@ -57,6 +58,7 @@ class ImportedChunk(models.Model):
     given_prediction = models.JSONField(default=list)
     given_meta = models.JSONField(default=dict)  # by key
     given_text = models.JSONField(default=list)
+    given_parts = models.JSONField(default=list)
     only_meta = models.JSONField(default=list)  # nothing else about them was changed
     corrected_keys = models.JSONField(default=list)  # of metadata; `FormerValues` has the values
     notes = models.JSONField(default=dict)  # the report's lines on these items, with their counts

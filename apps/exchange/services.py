@@ -10,7 +10,7 @@ from django.db import transaction
 from apps.core.errors import Refused
 from apps.corpus.services import replace_roster
 from apps.exchange.access import require_items
-from apps.exchange.importing import finishing, reading, remembering
+from apps.exchange.importing import finishing, fitting, reading, remembering
 from apps.exchange.importing.annotators import identify
 from apps.exchange.importing.mentions import FindNames
 from apps.exchange.importing.options import ImportOptions
@@ -59,6 +59,7 @@ def import_upload(*, actor: User, project: Project, upload: Upload, options: Imp
 
 def _check(actor: User, project: Project, options: ImportOptions) -> None:
     require_items(actor, project)
+    project.about(options.question)  # refuses a key that no question has
     if project.task != Task.ADDRESS and (options.mentions != "auto" or options.single_mention or options.person_column):
         raise Refused(f"Mentions belong to address projects, and this is a {project.task} project.")
 
@@ -104,8 +105,8 @@ def import_file(
     require_items(actor, project)
     with closing(Spool()) as spool:
         try:
-            rows = partial(options.read, path, project.question)
-            propose = partial(options.propose, path, project.question)
+            options = fitting.with_question(path, project, options)
+            rows, propose = partial(options.read, path, project), partial(options.propose, path, project)
             tally = reading.read_rows(spool, project, rows, options, find_names, progress, propose)
             tally.refuse_bad_rows(good=len(spool), skip_bad=options.skip_bad)
             annotators = identify(actor, project, spool, options)

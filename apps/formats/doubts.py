@@ -13,6 +13,7 @@ _REPEATED_FLAGS = {
     "void": "--void",
     "read_as": "--read-as",
     "name_as": "--name-as",
+    "order_of": "--order-of",
 }
 
 

@@ -22,6 +22,10 @@ class Match(IntEnum):
     CERTAIN = 4
 
 
+class Misfit(FormatError):
+    """The format cannot hold the answers that the project takes."""
+
+
 @dataclass(frozen=True)
 class Format:
     name: str
@@ -44,7 +48,7 @@ class Format:
 
     def misfit(self, advice: str) -> FormatError:
         held = joined(self.answer_keys or (), "or")
-        return FormatError(f"{self.title} holds only {held}, and this is not a {held} project. {advice}")
+        return Misfit(f"{self.title} holds only {held}, and this is not a {held} project. {advice}")
 
     def require_fit(self, options: ReadOptions) -> None:
         if not self.fits(options.answer_key):

@@ -17,7 +17,7 @@ from apps.formats.mapping.object_rows import ObjectReader, is_native
 from apps.formats.mapping.proposing import propose
 from apps.formats.objects import JsonRow, folded_key
 from apps.formats.records import BadRow, FormatError, Layout, ReadOptions, Record
-from apps.formats.shapes import shapes_for
+from apps.formats.shapes import nested_shapes, shapes_for
 from apps.formats.source import Source
 from apps.formats.values import NO_REMARKS, REMARKS, RowError, shown
 
@@ -78,7 +78,7 @@ def write(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> Ite
 
 
 def to_record(row: JsonRow, line: int, options: ReadOptions, notes: Counter[str]) -> Record:
-    return native.to_record(_as_native(row, options), line, notes, shapes_for(options))
+    return native.to_record(_as_native(row, options), line, notes, nested_shapes(options))
 
 
 def _as_bare(row: JsonRow, meaningful: set[str]) -> JsonRow | None:
@@ -147,11 +147,8 @@ def _as_native(row: JsonRow, options: ReadOptions) -> JsonRow:
         return row.pop(name if name in row else spellings.get(folded_key(name), name), None)
 
     has_only_codes = "id" in spellings and not spellings.keys().isdisjoint({"annotations", *shapes_for(options)})
-    text = (
-        take("text")
-        if has_only_codes and not options.text_column
-        else row.pop(objects.text_key(row, options.text_column))
-    )
+    may_lack_text = (has_only_codes or "parts" in spellings) and not options.text_column
+    text = take("text") if may_lack_text else row.pop(objects.text_key(row, options.text_column))
     item = {"text": text, "id": take(options.id_column or "id")}
     if options.label_column:
         answer = _named_answer(take(options.label_column), options)

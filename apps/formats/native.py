@@ -6,17 +6,27 @@ from dataclasses import asdict
 from typing import Any
 
 from apps.core.wording import joined
-from apps.formats import values
+from apps.formats import item_parts, values
 from apps.formats.records import Adjudication, Annotation, Answer, Comment, Final, Prediction, Record, Retest
 from apps.formats.shapes import BUILT_IN, Shape, known_fields
 from apps.formats.values import MAX_ID, MAX_NAME, RowError, shown
 
 BARE_KEYS = frozenset({"id", "text", "meta"})
 _WORK_KEYS = ("annotations", "final", "prediction", "predictions", "adjudication", "comments", "calibration_round")
-KEYS = ("id", "text", "meta", "mention", *_WORK_KEYS)
+KEYS = ("id", "text", "parts", "meta", "mention", "soft_labels", *_WORK_KEYS)
 PURPOSES = ("reading", "calibration", "third", "gold")
 _READING_KEYS = ("at", "prelabel", "guidelines", "seconds")  # of an annotation and of a retest
-_ANNOTATION_KEYS = ("annotator", *_READING_KEYS, "late", "purpose", "blind", "sent_back", "retests")
+_ANNOTATION_KEYS = (
+    "annotator",
+    *_READING_KEYS,
+    "late",
+    "purpose",
+    "blind",
+    "sent_back",
+    "retests",
+    "shown_order",
+    "traits",
+)
 _MOST_ROUNDS = 32_000
 SOURCES = ("imported", "unanimous", "single", "adjudicated", "majority", "median", "dawid-skene")
 OUTCOMES = ("settled", "discarded", "reopened", "returned")
@@ -36,7 +46,9 @@ def bare_record(item: dict[str, Any], line: int, *, needs_text: bool = True) -> 
 
 def to_record(item: dict[str, Any], line: int, notes: Counter[str], shapes: Mapping[str, Shape] = BUILT_IN) -> Record:
     """Check an object that has only KEYS. Null means absent throughout. Raises RowError."""
-    record = bare_record(item, line, needs_text=not _is_codes_only(item))
+    record = _with_parts(item, line, notes)
+    if item.get("soft_labels") is not None and not _are_soft_labels(item["soft_labels"]):
+        record.meta = record.meta | {"soft_labels": item["soft_labels"]}
     checker = _Checker(record.text, notes, shapes)
     if item.get("mention") is not None:
         record.mention = checker.mention(item["mention"])
@@ -72,7 +84,36 @@ def to_record(item: dict[str, Any], line: int, notes: Counter[str], shapes: Mapp
             raise RowError(f"the annotator {shown(annotation.annotator)} appears twice")
         annotators.add(annotation.annotator)
         record.annotations.append(annotation)
+        if each.get("traits") is not None:
+            record.traits[annotation.annotator] = values.mapping(each["traits"], "an annotator's traits")
     return record
+
+
+def _with_parts(item: dict[str, Any], line: int, notes: Counter[str]) -> Record:
+    """Beside a text, other programs use the key "parts" for anything, which is then metadata."""
+    given, text = item.get("parts"), item.get("text")
+    if given is None:
+        return bare_record(item, line, needs_text=not _is_codes_only(item))
+    try:
+        whole, parts = item_parts.read(given, None if text is None else values.string(text, "the text"))
+    except RowError as error:
+        if not text:
+            raise
+        record = bare_record(item, line)
+        record.meta = record.meta | {"parts": given}
+        if isinstance(given, list) and any(isinstance(each, dict) and "text" in each for each in given):
+            notes[f"parts kept as metadata, since {error}"] += 1
+        return record
+    record = _with_parts(item | {"text": whole, "parts": None}, line, notes)
+    record.parts = parts
+    return record
+
+
+def _are_soft_labels(value: Any) -> bool:
+    """As an export has them. They follow from the readings, and so are not kept."""
+    if not isinstance(value, dict):
+        return False
+    return "votes" in value or all(isinstance(each, dict) and "votes" in each for each in value.values())
 
 
 def _is_codes_only(item: dict[str, Any]) -> bool:
@@ -116,6 +157,7 @@ class _Checker:
             blind=blind,
             sent_back=[self.comment(each) for each in values.array(fields.get("sent_back"), f'"sent_back" in {what}')],
             retests=[self.retest(each, f"a retest by {shown(annotator)}") for each in retests],
+            shown_order=fields.get("shown_order"),
         )
 
     def retest(self, value: Any, what: str) -> Retest:
@@ -124,7 +166,7 @@ class _Checker:
     def reading(self, fields: dict[str, Any], what: str) -> dict[str, Any]:
         """The fields that an annotation and a retest share."""
         if (prelabel := fields.get("prelabel")) is not None:
-            prelabel = from_prediction(self.prediction(prelabel, f"the prelabel of {what}"))
+            prelabel = self.prelabel(prelabel, f"the prelabel of {what}")
         if (seconds := values.score(fields.get("seconds"), f"the seconds of {what}")) and seconds < 0:
             raise RowError(f"the seconds of {what} cannot be negative")
         return {
@@ -134,6 +176,18 @@ class _Checker:
             "guidelines": values.version(fields.get("guidelines"), f"the guidelines' revision in {what}"),
             "seconds": seconds,
         }
+
+    def prelabel(self, value: Any, what: str) -> dict[str, Any]:
+        """With several questions, each may have had its own tagger."""
+        fields = dict(values.mapping(value, what))
+        if (origins := fields.pop("by_question", None)) is None:
+            return from_prediction(self.prediction(fields, what))
+        by_question = {
+            key: from_prediction(self.origin(self.fields(each, what, "tagger", "score", "version"), {}, what))
+            for key, each in values.mapping(origins, f'"by_question" in {what}').items()
+            if each is not None
+        }
+        return self.answer(fields, what) | {"by_question": by_question}
 
     def final(self, value: Any) -> Final:
         fields = self.fields(value, "the final", "source", "set_apart", "gold", *self.shapes)
@@ -146,11 +200,14 @@ class _Checker:
 
     def prediction(self, value: Any, what: str) -> Prediction:
         fields = self.fields(value, what, "tagger", "score", "version", *self.shapes)
+        return self.origin(fields, self.answer(fields, what), what)
+
+    def origin(self, fields: dict[str, Any], answer: Answer, what: str) -> Prediction:
         if "tagger" not in fields:
             self.notes['predictions with no tagger, credited to "imported"'] += 1
         return Prediction(
             values.name(fields.get("tagger", "imported"), f"the tagger of {what}", MAX_NAME),
-            self.answer(fields, what),
+            answer,
             score=values.score(fields.get("score"), f"the score of {what}"),
             version=values.version(fields.get("version"), f"the version of {what}"),
         )
@@ -178,6 +235,7 @@ class _Checker:
 def from_record(record: Record) -> dict[str, Any]:
     final = record.final
     return {"id": record.id, "text": record.text} | _given(
+        parts=item_parts.written(record.text, record.parts),
         meta=record.meta,
         mention=record.mention and from_mention(record.mention),
         annotations=[_annotation(each) for each in record.annotations],
@@ -205,6 +263,7 @@ def _annotation(annotation: Annotation) -> dict[str, Any]:
         blind=annotation.blind,
         sent_back=[_comment(each) for each in annotation.sent_back],
         retests=[_retest(each) for each in annotation.retests],
+        shown_order=annotation.shown_order,
     )
 
 

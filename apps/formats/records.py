@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from apps.formats.mapping.choices import Mapping
@@ -10,9 +10,11 @@ from apps.formats.mapping.choices import Mapping
 if TYPE_CHECKING:
     from apps.formats.shapes import Shape
 
-# A value under its question's key, such as {"label": "yes"} or {"spans": [{"start", "end", "label"}]}.
+# Stored, it has a value under each question's key. In a file's record it is shaped as in the native file: one value
+# under its kind's name, such as {"label": "yes"}, or {"answers": {KEY: value}}.
 Answer = dict[str, Any]
 ANSWER_KEYS = ("label", "labels", "spans")
+ANSWERS = "answers"
 
 
 def tally(notes: Counter[str], what: str, number: int) -> None:
@@ -77,6 +79,7 @@ class Annotation:
     blind: Answer | None = None  # the answer before it was sent back and changed
     sent_back: list["Comment"] = field(default_factory=list)
     retests: list[Retest] = field(default_factory=list)
+    shown_order: list[str] | None = None  # of the item's candidates, by speaker or part id
 
 
 @dataclass(slots=True)
@@ -150,8 +153,20 @@ class Record:
 
 
 @dataclass(frozen=True)
+class ReadQuestion:
+    """What a reader must know of a question."""
+
+    key: str
+    kind: str
+    shape: "Shape"
+    labels: tuple[str, ...] = ()  # former names too
+
+
+@dataclass(frozen=True)
 class ReadOptions(Mapping):
-    answer_key: str = "label"  # of the project's question, for formats whose cells do not say
+    answer_key: str = "label"  # the kind of the one question that the file answers, or else "answers"
+    questions: dict[str, ReadQuestion] = field(default_factory=dict)  # all of the project's, by key
+    question: str | None = None  # the key of that one question
     labels: tuple[str, ...] = ()  # that the project has already, former names too
     has_mentions: bool = False  # the project's items are mentions
     may_guess: bool = False  # a person sees the mapping with its result, so a likely one will do in place of a question
@@ -166,6 +181,12 @@ class ReadOptions(Mapping):
     empty_is_answer: bool = False  # for doccano, which writes "no spans" and "not yet answered" alike
     most_rows: int | None = None  # for a first look: a format that gathers all rows before its first item stops there
     shape: "Shape | None" = None  # of the answers under `answer_key`; the built-in keys need none
+
+    def about(self, question: ReadQuestion) -> "ReadOptions":
+        """For reading the answers to one question."""
+        return replace(
+            self, answer_key=question.kind, question=question.key, shape=question.shape, labels=question.labels
+        )
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The way in to every format: detect, read and write."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -53,7 +53,9 @@ def detect(path: Path, options: ReadOptions) -> str:
     return found.name
 
 
-def read(path: Path, *, format: str | None, options: ReadOptions, notes: Counter[str]) -> Iterator[Record | BadRow]:
+def read(
+    path: Path, *, format: str | None, options: ReadOptions, notes: Counter[str]
+) -> Generator[Record | BadRow, None, None]:
     """Stream the file's rows. FormatError is raised while iterating, and `notes` is complete at the end."""
     if format and format not in READABLE:
         raise FormatError(f"--format {format!r} cannot be read. Choose from {', '.join(READABLE)}.")

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from apps.formats import values
-from apps.formats.records import Layout, ReadOptions, tally
+from apps.formats.records import ANSWERS, Layout, ReadOptions, ReadQuestion, tally
 from apps.formats.values import RowError, shown
 
 
@@ -66,6 +66,25 @@ class _SpanList(Shape):
         return _array_in(cell, "the spans")
 
 
+class _WholeAnswer(Shape):
+    """A value under each question's key. The import refuses a key that no question has."""
+
+    def __init__(self, questions: Mapping[str, ReadQuestion]) -> None:
+        self._questions = questions
+
+    def from_json(self, value: Any, what: str, text: str, notes: Counter[str]) -> dict[str, Any]:
+        answer = {}
+        for key, given in values.mapping(value, f'"{ANSWERS}" in {what}').items():
+            if isinstance(given, dict) and "spans" in given and given.keys() <= {"spans", "relations"}:
+                tally(notes, "relations not kept", len(values.array(given.get("relations"), "relations")))
+                given = given["spans"]
+            if given is not None and key in self._questions:
+                answer[key] = self._questions[key].shape.from_json(given, f"{shown(key)} in {what}", text, notes)
+            elif given is not None:
+                answer[key] = given
+        return answer
+
+
 def _array_in(cell: str, what: str) -> list[Any]:
     try:
         return values.array(values.parse_json(cell) or [], what)
@@ -85,6 +104,15 @@ BUILT_IN: Mapping[str, Shape] = {"label": _OneLabel(), "labels": _LabelList(), "
 
 
 def shapes_for(options: ReadOptions | Layout) -> Mapping[str, Shape]:
-    if options.shape is None or options.shape is BUILT_IN.get(options.answer_key):
-        return BUILT_IN
-    return {**BUILT_IN, options.answer_key: options.shape}
+    """With one question, "answers" at the top of a line is metadata, as in a corpus of questions and answers."""
+    shapes = BUILT_IN
+    if options.shape is not None and options.shape is not BUILT_IN.get(options.answer_key):
+        shapes = {**shapes, options.answer_key: options.shape}
+    if isinstance(options, ReadOptions) and (options.answer_key == ANSWERS or len(options.questions) > 1):
+        shapes = {**shapes, ANSWERS: _WholeAnswer(options.questions)}
+    return shapes
+
+
+def nested_shapes(options: ReadOptions) -> Mapping[str, Shape]:
+    """Within an annotation, a final or a prediction."""
+    return {**shapes_for(options), ANSWERS: _WholeAnswer(options.questions)}

@@ -8,12 +8,13 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from functools import partial
 
-from django.db.models import Exists, Max, OuterRef
+from django.db.models import Exists, Max, OuterRef, QuerySet
 
 from apps.core.db.inserting import insert_like
 from apps.corpus.models import Item
 from apps.formats import records as native
 from apps.formats.records import Record
+from apps.projects.models import Project
 from apps.questions.models import Question
 from apps.taggers.models import SHARED_COLUMNS, FormerPrediction, Prediction
 from apps.taggers.services import lock_predictions, move_to_former
@@ -35,19 +36,29 @@ def drop_stored(known: Sequence[Pair]) -> int:
     replaced = 0
     for item, record in known:
         given = [each for each in record.predictions if each not in made_here[item.pk]]
-        taggers = {each.tagger for each in given if each not in from_files[item.pk]}
-        new = [each for each in given if each.tagger in taggers]
-        replaced += sum(each.tagger in taggers for each in from_files[item.pk])
+        taggers = {(each.tagger, *each.answer) for each in given if each not in from_files[item.pk]}  # with the key
+        new = [each for each in given if (each.tagger, *each.answer) in taggers]
+        replaced += sum((each.tagger, *each.answer) in taggers for each in from_files[item.pk])
         record.prediction, record.other_predictions = next(iter(new), None), new[1:]
     return replaced
 
 
-def add(question: Question, pairs: Sequence[Pair]) -> int:
+def add(project: Project, pairs: Sequence[Pair]) -> int:
     """Call inside the import's transaction. Another tagger's pre-label stays. Returns how many were added."""
     given = {item.pk: record.predictions for item, record in pairs if record.prediction}
-    taggers = {pk: [each.tagger[:200] for each in predictions] for pk, predictions in given.items()}
-    stored = lock_predictions(question, list(given))
+    by_question = {
+        question: {pk: own for pk, every in given.items() if (own := [it for it in every if question.key in it.answer])}
+        for question in project.question_list
+    }
+    stored = {question: lock_predictions(question, list(own)) for question, own in by_question.items() if own}
     numbers = {pk: latest + 1 for pk, latest in _latest_imports(list(given)).items()}
+    return sum(_add(question, by_question[question], rows, numbers) for question, rows in stored.items())
+
+
+def _add(
+    question: Question, given: dict[int, list[native.Prediction]], stored: QuerySet[Prediction], numbers: dict[int, int]
+) -> int:
+    taggers = {pk: [each.tagger[:200] for each in predictions] for pk, predictions in given.items()}
     # Which of an item's new predictions becomes its pre-label: the first, where it has none yet.
     prelabel_at: dict[int, int | None] = dict.fromkeys(given, 0)
     replaced: dict[int, list[int]] = defaultdict(list)

@@ -19,7 +19,7 @@ def test_a_second_answer_of_one_person_is_asked_about(study, choice, kept):
     assert choices == [{"repeats": "first"}, {"repeats": "last"}] and "line 2 and line 4" in study.said
     study.choose(choices[choice])
     assert study.answers == {("A", "r1"): kept, ("A", "r2"): "yes", ("B", "r1"): "no"}
-    assert f"repeat readings left out, keeping each person’s {choices[choice]['repeats']}: 2" in study.said
+    assert f"repeat readings kept as retests, beside each person’s {choices[choice]['repeats']}: 2" in study.said
 
 
 def test_skipping_bad_rows_unprompted_keeps_the_first_answer(study):

@@ -388,7 +388,7 @@ def test_what_is_foretold_is_what_is_stored(study, tmp_path):
     (path := tmp_path / "a.csv").write_text(content)
     options, before = ImportOptions(annotator_columns=["c1", "c2"], differing="replace"), everything()
     with closing(Spool()) as spool:
-        reading.read_rows(spool, study.project, partial(options.read, path, study.project.question), options)
+        reading.read_rows(spool, study.project, partial(options.read, path, study.project), options)
         annotators = identify(study.cast.manager, study.project, spool, options)
         foretold = changes_of(study.project, spool, annotators, options).message()
     assert everything() == before

@@ -12,7 +12,7 @@ from apps.api.import_keys import MappingSerializer, NamesField
 from apps.api.resources.jobs import JobSerializer, started
 from apps.corpus.models import Item
 from apps.exchange import exporting, services
-from apps.exchange.importing.options import DIFFERING, KNOWN_TEXTS, MENTION_SOURCES, REPEATS, ImportOptions
+from apps.exchange.importing.options import DIFFERING, KNOWN_TEXTS, MENTION_SOURCES, REPEATS, RULED_OUT, ImportOptions
 from apps.exchange.selection import Selection, one_value_each
 from apps.exchange.undoing import services as undoing
 from apps.formats import registry
@@ -45,6 +45,9 @@ class ImportSerializer(MappingSerializer, UploadSerializer):
     read_as = serializers.ListField(child=serializers.CharField(), required=False, help_text="Each is SPELLING=LABEL")
     name_as = serializers.ListField(child=serializers.CharField(), required=False, help_text="Each is SPELLING=NAME")
     order = serializers.CharField(required=False, help_text="An ordinal scale's labels with commas, the lowest first")
+    order_of = serializers.ListField(child=serializers.CharField(), required=False, help_text="Each is KEY=A,B,C")
+    question = serializers.CharField(required=False, help_text="The key of the one question that the file answers")
+    ruled_out = serializers.ChoiceField(RULED_OUT, required=False, help_text="Answers to a question that did not apply")
     new_mapping = serializers.BooleanField(required=False, help_text="Do not read it as an earlier file was read")
     known_texts = serializers.ChoiceField(KNOWN_TEXTS, required=False, help_text="The items of rows with a stored text")
     differing = serializers.ChoiceField(DIFFERING, required=False, help_text="Imported answers, if the file's differ")

@@ -5,6 +5,7 @@ from typing import Any
 
 from apps.adjudication.models import Comment, Ruling
 from apps.annotation.models import Annotation, Flag, Lease, Purpose, Rework, Round
+from apps.annotation.retests import files as retests
 from apps.core.db.expressions import among
 from apps.core.db.inserting import insert_like
 from apps.corpus.models import Final, Item
@@ -46,11 +47,12 @@ def attach(project: Project, pairs: list[Pair], users: dict[str, int], tally: Ta
     if revisions:
         insert_like(Annotation(project=project), list(revisions[0]), [tuple(row.values()) for row in revisions])
     _attach_rework(project, readings, users)
+    retests.store(project, {(item.pk, users[each.annotator]): each.retests for item, each in readings if each.retests})
     rounds = {item.round for item, _ in pairs if item.round}
     Round.objects.bulk_create((Round(project=project, number=n, is_open=False) for n in rounds), ignore_conflicts=True)
     finals = [(item.pk, record.final.answer, record.final.source) for item, record in pairs if record.final]
     insert_like(Final(project=project), ("item", "answer", "source"), finals)
-    predictions = imported.add(project.question, pairs)
+    predictions = imported.add(project, pairs)
     _attach_adjudication(project, pairs, users)
     tally.added.update(annotation=len(readings), final=len(finals), prediction=predictions)
 
@@ -72,6 +74,7 @@ def _revisions(item: Item, given: native.Annotation, annotator: int) -> list[dic
             "guidelines": given.guidelines,
             "seconds": given.seconds,
             "at": time_of(given.at),
+            "shown_order": given.shown_order,
         }
         for revision, answer in enumerate(answers, 1)
     ]

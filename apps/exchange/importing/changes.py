@@ -10,7 +10,18 @@ from apps.corpus.models import Item
 from apps.exchange.importing import writing
 from apps.exchange.importing.annotators import Annotators
 from apps.exchange.importing.attaching import names_in
-from apps.exchange.importing.comparing import CORRECTED, GAINED, GIVEN_TEXT, LEFT_OUT, REPLACED, Comparer, notes_on
+from apps.exchange.importing.comparing import (
+    COMPLETED,
+    CORRECTED,
+    GAINED,
+    GIVEN_PARTS,
+    GIVEN_TEXT,
+    LEFT_OUT,
+    REPLACED,
+    RETESTS,
+    Comparer,
+    notes_on,
+)
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.spool import Spool
 from apps.exchange.models import in_words
@@ -37,7 +48,7 @@ class Changes:
         corrected, gained = (
             sum(n for note, n in self.notes.items() if note.startswith(s)) for s in (CORRECTED, GAINED)
         )
-        texts = self.notes[GIVEN_TEXT]
+        texts, parts, completed, retests = (self.notes[it] for it in (GIVEN_TEXT, GIVEN_PARTS, COMPLETED, RETESTS))
         # Beside items, answers or texts, the metadata that came with them goes without saying.
         added = in_words(self.added) or (counted(gained, "metadata value") if gained and not texts else "")
         replaced = {"metadata value": corrected, "answer": self.notes[REPLACED]}
@@ -45,13 +56,17 @@ class Changes:
         sentences = [
             f"Added {added}." if added else "",
             f"Gave {counted(texts, 'item its text,items their texts')}." if texts else "",
+            f"Gave {counted(parts, 'item its parts,items their parts')}." if parts else "",
+            f"Added values to {counted(completed, 'stored answer')}." if completed else "",
+            f"Gave stored answers {counted(retests, 'retest')}." if retests else "",
             f"Corrected {corrections}." if corrections else "",
         ]
         return " ".join(filter(None, sentences)) or ("Added only comments." if self.updated else f"Added {otherwise}.")
 
 
-def comparer_for(project: Project, spool: Spool, differing: str | None) -> Comparer:
-    return Comparer(project, people=len(spool.names), replaces=differing == "replace", keeps=differing == "keep")
+def comparer_for(project: Project, spool: Spool, differing: str | None, ruled_out: str | None) -> Comparer:
+    replaces, keeps = differing == "replace", differing == "keep"
+    return Comparer(project, people=len(spool.names), replaces=replaces, keeps=keeps, ruled_out=ruled_out)
 
 
 def changes_of(
@@ -62,7 +77,8 @@ def changes_of(
     progress: Progress = lambda done, total, message: None,
 ) -> Changes:
     # Until a person has said which answers stand, those that could be replaced are counted, to be asked about.
-    changes, comparer, first_line = Changes(), comparer_for(project, spool, options.differing or "replace"), 0
+    comparer = comparer_for(project, spool, options.differing or "replace", options.ruled_out)
+    changes, first_line = Changes(), 0
     done, total = 0, len(spool)
     for records in spool.chunks():
         progress(done, total, "Comparing with what is stored")
@@ -88,6 +104,7 @@ def changes_of(
     if options.differing is None and (differing := changes.notes.pop(REPLACED, 0)):
         changes.notes[LEFT_OUT] += differing
         changes.doubt = _doubt(differing, first_line)
+    changes.doubt = changes.doubt or comparer.conditions.doubt
     changes.added, changes.notes = +changes.added, +changes.notes
     return changes
 

@@ -2,13 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from apps.adjudication.models import Comment, Ruling
 from apps.annotation.models import Annotation, Flag, Lease, Purpose
+from apps.annotation.retests import files as retests
 from apps.core.db.expressions import among
 from apps.corpus.models import Final, Item
+from apps.exchange.importing.conditions import Conditions
 from apps.exchange.importing.origins import Origins
 from apps.exchange.importing.pairing import differs
 from apps.formats import records as native
@@ -19,7 +21,9 @@ from apps.taggers import imported
 
 LEFT_OUT = "answers left out, differing from those stored"
 KEPT_META = "items that keep their stored metadata, where the file's differs"
+RETESTS = "retests given to stored answers"
 GIVEN_TEXT, REPLACED = "items given their text", "imported answers replaced"
+GIVEN_PARTS, COMPLETED = "items given their parts", "stored answers that gained a value"
 CORRECTED, GAINED = "values corrected in", "items that gained"  # a column
 
 
@@ -33,6 +37,7 @@ class Reading(NamedTuple):
     purpose: str
     first_pk: int  # of its first revision
     is_own: bool  # they gave or changed it here, or it was sent back to them. No file replaces it
+    is_blind: bool
 
 
 @dataclass(slots=True)
@@ -45,6 +50,13 @@ class Update:
     corrected: Sequence[str] = ()
     revised: list[tuple[Reading, native.Annotation]] = field(default_factory=list)
     final: tuple[Final, Answer] | None = None  # the stored one, and what replaces it
+    completed: set[int | None] = field(default_factory=set)  # of those, the ids that only gain values. None: the final
+    retests: dict[int, list[native.Retest]] = field(default_factory=dict)  # of stored readings, by annotator
+    added_retests: int = 0  # those of them that are not stored yet
+
+    @property
+    def gives_parts(self) -> bool:
+        return bool(self.record.parts) and not self.item.parts
 
     @property
     def gives_text(self) -> bool:
@@ -53,11 +65,15 @@ class Update:
     @property
     def changes_state(self) -> bool:
         added = self.record.annotations or self.record.final or self.record.comments
-        return bool(added or self.revised or self.final or self.gives_text)
+        return bool(added or self.revised or self.final or self.gives_text or self.retests)
+
+    @property
+    def rewrites(self) -> bool:
+        return bool(self.revised or self.final)
 
     @property
     def replaced(self) -> int:
-        return len(self.revised) + bool(self.final)
+        return len(self.revised) + bool(self.final) - len(self.completed)
 
 
 def notes_on(updates: Iterable[Update]) -> Counter[str]:
@@ -65,7 +81,10 @@ def notes_on(updates: Iterable[Update]) -> Counter[str]:
     notes = Counter[str]()
     for update in updates:
         notes[GIVEN_TEXT] += update.gives_text
+        notes[GIVEN_PARTS] += update.gives_parts and not update.gives_text
         notes[REPLACED] += update.replaced
+        notes[COMPLETED] += len(update.completed)
+        notes[RETESTS] += update.added_retests
         notes.update(f"{CORRECTED} “{key}”" for key in update.corrected)
         notes.update(f"{GAINED} “{key}”" for key in update.gained)
     return +notes
@@ -74,14 +93,23 @@ def notes_on(updates: Iterable[Update]) -> Counter[str]:
 class Comparer:
     """For one file, which names so many `people`. It `replaces` imported answers, or `keeps` even the metadata."""
 
-    def __init__(self, project: Project, *, people: int = 0, replaces: bool = False, keeps: bool = False) -> None:
+    def __init__(
+        self,
+        project: Project,
+        *,
+        people: int = 0,
+        replaces: bool = False,
+        keeps: bool = False,
+        ruled_out: str | None = None,
+    ) -> None:
+        self.conditions = Conditions(project, ruled_out)
         self._project, self._people, self._replaces, self._keeps = project, people, replaces, keeps
         self._origins = Origins(project)
 
     def updates(self, known: Sequence[tuple[Item, Record]], users: dict[str, int], notes: Counter[str]) -> list[Update]:
         """Only those that change something. `notes` counts what is left out."""
         with_work = [(item, record) for item, record in known if not record.is_bare]
-        work = _Work(with_work) if with_work else None
+        work = _Work(with_work, users) if with_work else None
         if with_work:
             notes["predictions replaced, having been imported again"] += imported.drop_stored(with_work)
         updates = []
@@ -96,7 +124,9 @@ class Comparer:
                 if record.adjudication:
                     notes["adjudications left out, on items that were there already"] += item.pk not in work.ruled
                     record.adjudication = None
-            if update.gained or update.corrected or update.changes_state or record.prediction:
+            if record.parts and item.parts:
+                notes["items that keep their stored parts, where the file's differ"] += record.parts != item.parts
+            if update.gained or update.corrected or update.changes_state or update.gives_parts or record.prediction:
                 updates.append(update)
         return updates
 
@@ -125,34 +155,77 @@ class Comparer:
     def _compare_answers(self, update: Update, work: "_Work", users: dict[str, int], notes: Counter[str]) -> None:
         item, record = update.item, update.record
         readings, given, record.annotations = work.readings[item.pk], record.annotations, []
-        differing = 0
+        changed = 0
         for annotation in given:
-            if (stored := readings.get(users[annotation.annotator])) is None:
+            if (stored := readings.get(user := users[annotation.annotator])) is None:
                 record.annotations.append(annotation)
-            elif self._differ(stored.answer, annotation.answer):
-                differing += 1
-                if self._replaces and not stored.is_own:
-                    update.revised.append((stored, annotation))
-        notes[LEFT_OUT] += differing - len(update.revised)
+                continue
+            is_other, has_more = self._compare(stored.answer, annotation.answer)
+            changed += is_other or has_more
+            replaces = is_other and self._replaces and not stored.is_own
+            # Where what someone answered here differs, the file is older, and they may have withdrawn its other values.
+            completes = has_more and stored.is_blind and not (is_other and stored.is_own)
+            notes[LEFT_OUT] += (is_other and not replaces) or (has_more and not completes)
+            is_revised = replaces or completes
+            answer = self._merged(stored.answer, annotation.answer, replaces, record, notes) if is_revised else None
+            if answer is not None:
+                update.revised.append((stored, replace(annotation, answer=answer)))
+                update.completed |= set() if replaces else {stored.pk}
+            if annotation.retests and (replaces or not is_other):
+                new = annotation.retests if replaces else work.new_retests.get((item.pk, user), [])
+                update.retests |= {user: annotation.retests} if new else {}
+                update.added_retests += len(new)
+                if stored.pk in update.completed:
+                    notes["retests left out, since those stored gain no values"] += len(annotation.retests) - len(new)
+        self._compare_final(update, work, given, bool(changed), notes)
+        stays = None if update.final or record.final else work.finals.get(item.pk)
+        if stays and not stays.follows_annotations and update.completed:
+            lacks = any(new.answer.keys() - old.answer.keys() - stays.answer.keys() for old, new in update.revised)
+            notes["settled items whose final has no value for the added question"] += lacks
+
+    def _compare_final(
+        self, update: Update, work: "_Work", given: list[native.Annotation], changed: bool, notes: Counter[str]
+    ) -> None:
+        item, record = update.item, update.record
         if (final := record.final) is None:
             return
-        stored_final, is_ruled = work.finals.get(item.pk), item.pk in work.ruled
-        if stored_final or is_ruled:
+        stored, is_ruled = work.finals.get(item.pk), item.pk in work.ruled
+        if stored or is_ruled:
             record.final = None
-        if stored_final and not self._differ(stored_final.answer, final.answer):
+        is_other, has_more = self._compare(stored.answer, final.answer) if stored else (True, False)
+        if not (is_other or has_more):
             return
         follows = self._follows(final, given)
-        if follows and differing:
+        if follows and changed:
             record.final = None  # it is derived anew from whichever annotations stand
         elif record.final:
             record.final.source = Final.Source.IMPORTED
-        elif self._replaces and stored_final and not (is_ruled or follows) and _is_imported(stored_final, readings):
-            update.final = (stored_final, final.answer)
+        elif stored and not (is_ruled or follows) and _is_imported(stored, work.readings[item.pk]):
+            replaces = is_other and self._replaces
+            notes[LEFT_OUT] += is_other and not replaces
+            if (answer := self._merged(stored.answer, final.answer, replaces, record, notes)) is not None:
+                update.final = (stored, answer)
+                update.completed |= set() if replaces else {None}
         else:
             notes[LEFT_OUT] += 1
 
-    def _differ(self, stored: Answer, given: Answer) -> bool:
-        return stored != given and current(stored, self._project) != given
+    def _compare(self, stored: Answer, given: Answer) -> tuple[bool, bool]:
+        """Whether the file has another value for a question, and whether it has one for a further question."""
+        if stored == given:
+            return False, False
+        stored = current(stored, self._project)
+        return any(stored.get(key, value) != value for key, value in given.items()), not given.keys() <= stored.keys()
+
+    def _merged(
+        self, stored: Answer, given: Answer, replaces: bool, record: Record, notes: Counter[str]
+    ) -> Answer | None:
+        """None if that is what is stored. A question that the file does not answer keeps its value."""
+        stored = current(stored, self._project)
+        merged = stored | given if replaces else stored | {key: it for key, it in given.items() if key not in stored}
+        if self.conditions.concern(merged):
+            settled = {*self.conditions.ruled_out(stored), *self.conditions.ruled_out(given)}
+            merged = self.conditions.applied(merged, notes, record.line, but=settled)
+        return None if merged == stored else merged
 
     def _follows(self, final: native.Final, annotations: list[native.Annotation]) -> bool:
         """Whether the file's final only restates its annotations."""
@@ -164,13 +237,20 @@ class Comparer:
 def _is_imported(final: Final, readings: dict[int, Reading]) -> bool:
     if final.follows_annotations:
         return not any(each.is_own and each.purpose != Purpose.GOLD for each in readings.values())
-    return final.source == Final.Source.IMPORTED
+    return final.source == Final.Source.IMPORTED or (final.is_by_rule and final.settlement is None)
 
 
 class _Work:
     """What is stored on the items of some records."""
 
-    def __init__(self, known: Sequence[tuple[Item, Record]]) -> None:
+    def __init__(self, known: Sequence[tuple[Item, Record]], users: dict[str, int]) -> None:
+        given = {
+            (item.pk, users[each.annotator]): each.retests
+            for item, record in known
+            for each in record.annotations
+            if each.retests
+        }
+        self.new_retests = retests.missing(given) if given else {}
         of_items = among("item", [item.pk for item, _ in known])
         self.finals = {final.pk: final for final in Final.objects.filter(of_items)}
         self.ruled = set(Ruling.objects.filter(of_items).values_list("item", flat=True))
@@ -185,4 +265,4 @@ class _Work:
         for item, user, is_blind, pk, answer, revision, is_late, purpose in rows:
             first = earlier.first_pk if (earlier := self.readings[item].get(user)) else pk
             is_own = (item, user) in submitted or not is_blind
-            self.readings[item][user] = Reading(pk, answer, revision, is_late, purpose, first, is_own)
+            self.readings[item][user] = Reading(pk, answer, revision, is_late, purpose, first, is_own, is_blind)

@@ -11,6 +11,8 @@ from apps.audit import services as audit
 from apps.core.wording import counted
 from apps.exchange.importing.annotators import Annotators
 from apps.exchange.importing.reading import Reading
+from apps.exchange.importing.spellings import under
+from apps.exchange.importing.undo_log import label_ids
 from apps.exchange.models import ImportedChunk
 from apps.jobs.running import Run
 from apps.labels.editing import confirm_order, lock_labels
@@ -24,25 +26,25 @@ _RATERS_AT_ONCE = 500
 
 def finish(*, actor: User, project: Project, reading: Reading, annotators: Annotators, run: Run | None) -> list[str]:
     """Return sentences for the report."""
-    if reading.order:
-        _save_order(actor, project, reading.order, run)
+    for key, order in reading.orders.items():
+        _save_order(actor, project.about(key), order, run)
     raters = iter(reading.traits.items())
     while some := {annotators.usernames.get(name, name): own for name, own in islice(raters, _RATERS_AT_ONCE)}:
         reading.notes[TRAITS] += _save_traits(actor, project, some, run)
     project.forget_labels()
-    labels = project.question.label_list
     if run:  # which may have been resumed
         chunks = ImportedChunk.objects.filter(job=run.job).exclude(labels=[])
         ids = {pk for some_ids in chunks.values_list("labels", flat=True) for pk in some_ids}
     else:
-        ids = {label.pk for label in labels} - reading.labels_before
+        ids = set(label_ids(project)) - reading.labels_before
     remarks = []
-    if new := [f"“{label.name}”" for label in labels if label.pk in ids]:
-        remarks.append(f"Added {counted(len(new), 'label')}: {', '.join(new)}.")
-    if (order := scale_order(project.question)) is None:
-        remarks.append(ORDER_UNCONFIRMED)
-    elif reading.order:
-        remarks.append(f"The scale runs {' < '.join(order)}.")
+    for question in project.question_list:
+        if new := [f"“{label.name}”" for label in question.label_list if label.pk in ids]:
+            remarks.append(f"{under(question)}Added {counted(len(new), 'label')}: {', '.join(new)}.")
+        if (order := scale_order(question)) is None:
+            remarks.append(under(question) + ORDER_UNCONFIRMED)
+        elif question.key in reading.orders:
+            remarks.append(f"{under(question)}The scale runs {' < '.join(order)}.")
     return remarks
 
 

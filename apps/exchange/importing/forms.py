@@ -8,9 +8,8 @@ from django.http import QueryDict
 
 from apps.core.numbers import as_number
 from apps.exchange.importing.mapping_form import ListField, MappingForm
-from apps.exchange.importing.options import COLUMN_OPTIONS, ImportOptions
+from apps.exchange.importing.options import COLUMN_OPTIONS, ImportOptions, formats_for
 from apps.exchange.importing.preview import Preview
-from apps.formats import registry
 from apps.formats.mapping.assigning import LAST_FILE
 from apps.formats.mapping.choices import ROLE_TITLES, Role
 from apps.projects.forms import offer
@@ -19,12 +18,13 @@ from apps.projects.presets import Task
 
 _TYPED_COLUMNS = (*COLUMN_OPTIONS, "annotator_columns")
 _MAIN_FIELDS = (
-    *("format", "sheet", "new_mapping", "layer", "order", "tag_names", "date_order", "empty_is_answer", "known_texts"),
+    *("format", "sheet", "new_mapping", "question", "layer", "order", "order_of"),
+    *("tag_names", "date_order", "empty_is_answer", "known_texts"),
     *_TYPED_COLUMNS,
 )
 _ANSWER_FIELDS = (
     *("missing", "label_separator", "keep_labels", "read_as", "void"),
-    *("annotator_from", "annotator", "name_as", "repeats", "differing", "ignore_answers"),
+    *("annotator_from", "annotator", "name_as", "repeats", "differing", "ruled_out", "ignore_answers"),
 )
 _ADDRESS_FIELDS = ("mentions", "person_column", "single_mention")
 _MENTION_ROLES = (Role.MENTION, Role.MENTION_START, Role.MENTION_END)
@@ -82,6 +82,8 @@ class ImportForm(MappingForm):
     )
     layer = _typed("Question or layer", "Where the file answers several.")
     order = _typed("Order of the scale", "Its labels with commas, the lowest first.")
+    order_of = ListField(lines=True, label="Orders of the scales", help_text="One to a line, such as size=low,high.")
+    question = forms.ChoiceField(label="The question that it answers", required=False)
     tag_names = ListField(
         label="Tag names", help_text="What the numbers 0, 1, 2 stand for, with commas: O,B-PER,I-PER."
     )
@@ -116,6 +118,7 @@ class ImportForm(MappingForm):
     repeats = _choice("Of one person’s two answers", "Ask", first="The first stands", last="The last stands")
     known_texts = _choice("Texts that the project has", "Ask", same="Are the same items", new="Are new items")
     differing = _choice("Stored answers that differ", "Ask", keep="Stay", replace="Are replaced")
+    ruled_out = _choice("Answers to a question that did not apply", "Ask", drop="Are left out", keep="Are kept")
     ignore_answers = forms.BooleanField(label="Ignore any answers in the file, and label it afresh", required=False)
     skip_bad = forms.BooleanField(required=False)
 
@@ -145,9 +148,11 @@ class ImportForm(MappingForm):
         self._identities = {key.removeprefix(_WHO): str(data[key]) for key in data if key.startswith(_WHO)}
         if earlier:
             self._identities = dict.fromkeys(earlier.logins, "login") | dict.fromkeys(earlier.namesakes, "namesake")
-        self._is_ordinal = project.question.scale == "ordinal"
-        self._may_be_empty = not project.question.kind.is_single
-        fitting = [(name, each.title) for name, each in registry.READABLE.items() if each.fits(project.question.key)]
+        self._has_several = project.has_several_questions
+        self._may_be_empty = not project.question_list or any(not it.kind.is_single for it in project.question_list)
+        keys = [(question.key, question.key) for question in project.question_list]
+        offer(self.fields["question"], [("", "Tell from the content"), *keys])
+        fitting = [(each.name, each.title) for each in formats_for(project)]
         offer(self.fields["format"], [("", "Tell from the content"), *fitting])
         if is_address:
             self.fields["max_words"].help_text = "The address paper kept texts of up to 100 words, with one mention."
@@ -162,12 +167,17 @@ class ImportForm(MappingForm):
         self._offer(sheets, preview.format)
         is_table = self.proposal is not None
         roles = set(self.proposal.roles.values()) if self.proposal else set()
+        has_new_words = any(
+            question.scale == "ordinal" and any(as_number(name) is None for name in names)
+            for question, names in preview.new_by_question
+        )
         matters = {
+            "question": self._has_several and preview.has_answers,
             "format": True,
             "sheet": len(sheets) > 1,
             "new_mapping": self.proposal and self.proposal.source == LAST_FILE,
             "layer": preview.format in _LAYERED or (self.proposal and len(self.proposal.questions) > 1),
-            "order": self._is_ordinal and any(as_number(name) is None for name in preview.new_labels),
+            "order_of" if self._has_several else "order": has_new_words,
             "empty_is_answer": preview.format == "doccano" and self._may_be_empty,
             **dict.fromkeys(("missing", "void"), is_table),
             **dict.fromkeys(("header_line", "header_rows"), is_table and preview.format in ("", "csv", "xlsx")),

@@ -13,6 +13,7 @@ from apps.archiving.scrubbing import ERASED
 from apps.core.db.expressions import among
 from apps.corpus.models import Item
 from apps.exchange.importing.by_text import DERIVED_ID, TextSearch, stored_answers
+from apps.exchange.importing.cleaning import answers_of
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.pairing import answers_in, differs
 from apps.exchange.importing.spool import ROWS_PER_REPORT, Spool
@@ -71,7 +72,7 @@ class StoredItems:
             if item.text == ERASED:
                 record.meta, record.comments = {}, []  # or they would bring back what was erased
             elif item.pk not in withheld:
-                record.text, record.mention = item.text, record.mention or item.mention
+                record.text, record.mention, record.parts = item.text, record.mention or item.mention, item.parts
 
     def match(self, spool: Spool, progress: Progress) -> Overlap:
         """Afterwards a record has its item's id, or else one that no item has. Raises a Doubt where that is unclear."""
@@ -93,6 +94,9 @@ class StoredItems:
             progress(done, total, "Checking ids")
             done += len(records)
             rows = self._items.filter(among("key", [record.id or "" for record in records]))
+            with_parts = [record.id or "" for record in records if record.parts]
+            if with_parts and self._items.filter(among("key", with_parts), parts__isnull=True).exists():
+                return False
             found = list(rows.values_list("key", "pk", "text", "mention_start", "mention_end", as_text("meta")))
             if len(found) < len(records):
                 return False
@@ -147,7 +151,8 @@ class StoredItems:
 
     def _why_text_is_needed(self, record: Record) -> str:
         lacks = f"The text is blank, and the project has no item “{record.id}”."
-        if record.mention or self._project.question.kind.marks_text:
+        marked = {question.key for question in self._project.question_list if question.kind.marks_text}
+        if record.mention or not all(map(marked.isdisjoint, answers_of(record))):
             return f"{lacks} Offsets need a text, so import the texts first."
         return "" if record.annotations else f"{lacks} Import the texts first, or say whose answers these are."
 
@@ -155,7 +160,7 @@ class StoredItems:
 def _says_nothing_new(record: Record, meta: dict[str, Any], answers: dict[str, Answer]) -> bool:
     if meta != record.meta and any(key not in meta or differs(meta[key], it) for key, it in record.meta.items()):
         return False
-    if record.prediction or record.comments or record.adjudication:
+    if record.prediction or record.comments or record.adjudication or any(it.retests for it in record.annotations):
         return False
     return all(answers.get(name) == answer for name, answer in answers_in(record).items())
 

@@ -1,17 +1,18 @@
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Generator
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
 from apps.formats import registry
+from apps.formats.format import Format
 from apps.formats.mapping.choices import Mapping
 from apps.formats.mapping.files import proposal_for
 from apps.formats.mapping.proposal import Proposal
-from apps.formats.records import BadRow, ReadOptions, Record
+from apps.formats.records import ANSWERS, BadRow, ReadOptions, ReadQuestion, Record
 from apps.formats.workbooks.sheet import PREVIEW_ROWS
+from apps.projects.models import Project
 from apps.projects.presets import Task
-from apps.questions.models import Question
 from apps.taggers.catalogue import STOCK_NER
 
 COLUMN_OPTIONS = ("text_column", "id_column", "label_column", "annotator_column")
@@ -19,6 +20,13 @@ MENTION_SOURCES = ("auto", "file", "roster", "ner")
 REPEATS = ("first", "last")
 KNOWN_TEXTS = ("same", "new")
 DIFFERING = ("keep", "replace")
+RULED_OUT = ("drop", "keep")
+
+
+def formats_for(project: Project) -> list[Format]:
+    """Those that can hold an answer to any of its questions."""
+    kinds = [question.kind_name for question in project.question_list] or [ANSWERS]
+    return [each for each in registry.READABLE.values() if any(map(each.fits, kinds))]
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,9 @@ class ImportOptions(Mapping):
     read_as: list[str] = field(default_factory=list)  # SPELLING=LABEL
     name_as: list[str] = field(default_factory=list)  # SPELLING=NAME, of an annotator
     order: str | None = None  # an ordinal scale's labels with commas, the lowest first
+    order_of: list[str] = field(default_factory=list)  # KEY=A,B,C, for one of several questions
+    question: str | None = None  # the key of the one that the file answers
+    ruled_out: str | None = None  # what becomes of a value for a question that did not apply
     known_texts: str | None = None  # whether rows with a stored item's text, but not its id, are that item
     differing: str | None = None  # what becomes of imported answers, where the file's differ
     skip_bad: bool = False
@@ -57,22 +68,24 @@ class ImportOptions(Mapping):
     def of_job(cls, arguments: dict[str, Any]) -> "ImportOptions":
         return cls(**{name: value for name, value in arguments.items() if name != "upload"})
 
-    def for_reader(self, question: Question) -> ReadOptions:
+    def for_reader(self, project: Project) -> ReadOptions:
         shared = {each.name: getattr(self, each.name) for each in fields(ReadOptions) if hasattr(self, each.name)}
         shared |= {"annotator_columns": tuple(self.annotator_columns), "tag_names": tuple(self.tag_names)}
-        return ReadOptions(
-            answer_key=question.key,
-            shape=question.kind.shape,
-            labels=(*question.label_names, *question.current_names),
-            has_mentions=question.project.task == Task.ADDRESS,
-            **shared,
-        )
+        questions = {
+            each.key: ReadQuestion(each.key, each.kind_name, each.kind.shape, (*each.label_names, *each.current_names))
+            for each in project.question_list
+        }
+        options = ReadOptions(ANSWERS, questions, has_mentions=project.task == Task.ADDRESS, **shared)
+        if not (self.question or len(questions) == 1):
+            return options
+        question = project.about(self.question).question
+        return options.about(questions[question.key]) if question.kind.has_own_native_key else options
 
-    def propose(self, path: Path, question: Question) -> Proposal | None:
-        return proposal_for(path, self.format, replace(self.for_reader(question), most_rows=PREVIEW_ROWS))
+    def propose(self, path: Path, project: Project) -> Proposal | None:
+        return proposal_for(path, self.format, replace(self.for_reader(project), most_rows=PREVIEW_ROWS))
 
     def read(
-        self, path: Path, question: Question, notes: Counter[str], *, most_rows: int | None = None
-    ) -> Iterator[Record | BadRow]:
-        options = replace(self.for_reader(question), most_rows=most_rows)
+        self, path: Path, project: Project, notes: Counter[str], *, most_rows: int | None = None
+    ) -> Generator[Record | BadRow, None, None]:
+        options = replace(self.for_reader(project), most_rows=most_rows)
         return registry.read(path, format=self.format, options=options, notes=notes)

@@ -2,12 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import Any
 
 from apps.core.errors import Refused
 from apps.core.numbers import as_number
-from apps.exchange.importing.spellings import FileLabels
+from apps.exchange.importing.options import ImportOptions
+from apps.exchange.importing.spellings import FileLabels, under
 from apps.formats.doubts import Choice, Doubt
 from apps.formats.records import FormatError
+from apps.projects.models import Project
 from apps.questions.label_set import scale_order
 from apps.questions.models import Question, Scale
 from apps.questions.usual_scales import likely_order
@@ -25,17 +28,35 @@ class OrderDoubt(Doubt):
         likely = next((each for each in both_ways if [name for name in each if name in placed] == placed), None)
         self.labels = likely or labels
         named = ", ".join(f"“{name}”" for name in labels[:_MOST_NAMED]) + (", …" if labels[_MOST_NAMED:] else "")
+        flag, options = "--order", dict[str, Any](order=",".join(likely or ()))
+        if question.project.has_several_questions:
+            flag, options = f"--order-of {question}=…", {"order_of": [f"{question}={options['order']}"]}
         super().__init__(
-            f"{opening} From lowest to highest, what is the order of {named}?",
-            [Choice(" < ".join(likely), {"order": ",".join(likely)})] if likely else [],
-            hint=f"{'For another order, list' if likely else 'List'} them all with --order, the lowest first and with "
+            f"{under(question)}{opening} From lowest to highest, what is the order of {named}?",
+            [Choice(" < ".join(likely), options)] if likely else [],
+            hint=f"{'For another order, list' if likely else 'List'} them all with {flag}, the lowest first and with "
             "commas between them.",
         )
 
 
-def require_ordinal(question: Question) -> None:
-    if question.scale != Scale.ORDINAL:
-        raise FormatError(f"Only an ordinal scale has an order to give, and the project’s is {question.scale}.")
+def given_orders(project: Project, options: ImportOptions) -> dict[str, str]:
+    """By key. Of two for one question, the later counts."""
+    orders = {}
+    if options.order:
+        among = [project.about(options.question).question] if options.question else project.question_list
+        among = [question for question in among if question.scale == Scale.ORDINAL] or among
+        if len(among) != 1:
+            raise FormatError("Say which question’s labels are in this order, with --order-of KEY=A,B,C.")
+        orders[among[0].key] = options.order
+    for key, _, order in (each.partition("=") for each in options.order_of):
+        if not order or key not in (question.key for question in project.question_list):
+            raise FormatError(f"“{key[:80]}” is no question with an order. Write KEY=A,B,C with --order-of.")
+        orders[key] = order
+    for question in project.question_list:
+        if question.key in orders and question.scale != Scale.ORDINAL:
+            whose = f"that of “{question}”" if project.has_several_questions else "the project’s"
+            raise FormatError(f"Only an ordinal scale has an order to give, and {whose} is {question.scale}.")
+    return orders
 
 
 def settled_order(labels: FileLabels, used: Iterable[str], order: str | None) -> list[str]:

@@ -34,12 +34,13 @@ class Facts(NamedTuple):
     """What a record or an item says besides its text."""
 
     meta: dict[str, str]
-    answers: dict[str, str]  # by the annotator's name
+    answers: dict[tuple[str, str], str]  # by the annotator's name and the question's key
 
     @classmethod
     def of(cls, meta: Mapping[str, Any], answers: Mapping[str, Answer]) -> "Facts":
         values = {key: text for key, value in meta.items() if (text := comparable(value))}
-        return cls(values, {name: comparable(answer) for name, answer in answers.items()})
+        given = {(name, key): comparable(it) for name, answer in answers.items() for key, it in answer.items()}
+        return cls(values, given)
 
 
 def answers_in(record: Record) -> dict[str, Answer]:
@@ -65,12 +66,12 @@ def pairs(given: Sequence[Facts], stored: Sequence[Facts]) -> dict[int, int]:
     return found
 
 
-def _seen_through(facts: Facts, columns: Sequence[str], people: set[str]) -> tuple[Any, ...]:
+def _seen_through(facts: Facts, columns: Sequence[str], people: set[tuple[str, str]]) -> tuple[Any, ...]:
     # Not a place for each person, since a crowd has thousands.
     return *map(facts.meta.get, columns), frozenset(each for each in facts.answers.items() if each[0] in people)
 
 
-def _tests(given: Sequence[Facts], stored: Sequence[Facts]) -> Iterator[tuple[list[str], set[str]]]:
+def _tests(given: Sequence[Facts], stored: Sequence[Facts]) -> Iterator[tuple[list[str], set[tuple[str, str]]]]:
     """Ever looser: the columns, and the people's answers, in which a pair must be equal."""
     columns = sorted({key for each in given for key in each.meta} & {key for each in stored for key in each.meta})
     people = {name for each in given for name in each.answers} & {name for each in stored for name in each.answers}

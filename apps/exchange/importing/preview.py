@@ -10,9 +10,10 @@ from pathlib import Path
 
 from apps.core.errors import Refused
 from apps.core.numbers import as_number
-from apps.exchange.importing import reading
+from apps.exchange.importing import fitting, reading
 from apps.exchange.importing.annotators import Annotators, identify
 from apps.exchange.importing.changes import changes_of
+from apps.exchange.importing.cleaning import answers_of
 from apps.exchange.importing.matching import KNOWN
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.role_table import Overruling
@@ -27,6 +28,7 @@ from apps.formats.source import Source
 from apps.formats.workbooks.sheet import PREVIEW_ROWS, is_workbook, read_sheets
 from apps.people.models import User
 from apps.projects.models import Project
+from apps.questions.models import Question
 
 ROWS_READ = 5000
 ITEMS_SHOWN = 8
@@ -52,7 +54,7 @@ class Preview:
     is_whole: bool = False  # the file has no more rows than were read
     annotators: list[str] = field(default_factory=list)
     people: Annotators = field(default_factory=Annotators)
-    new_labels: list[str] = field(default_factory=list)
+    new_by_question: list[tuple[Question, list[str]]] = field(default_factory=list)
     overruled: dict[str, Overruling] = field(default_factory=dict)  # the columns that vary within an item
     bad_count: int = 0
     bad_rows: list[BadRow] = field(default_factory=list)
@@ -60,6 +62,10 @@ class Preview:
     refusal: list[str] = field(default_factory=list)  # of an earlier import of the file, which read all of it
     remarks: list[str] = field(default_factory=list)
     notes: list[tuple[str, int]] = field(default_factory=list)
+
+    @property
+    def new_labels(self) -> list[str]:
+        return [name for _, names in self.new_by_question for name in names]
 
     @property
     def format_title(self) -> str:
@@ -91,30 +97,38 @@ def preview(actor: User, project: Project, head: Path, options: ImportOptions, *
 
 
 def _read(result: Preview, actor: User, project: Project, head: Path, options: ImportOptions) -> None:
-    question = project.question
-    result.format = options.format or registry.detect(head, options.for_reader(question))
+    options = fitting.with_question(head, project, options)
+    result.format = options.format or registry.detect(head, options.for_reader(project))
     rows, notes = _first_rows(result, project, head, options)
     with closing(Spool()) as spool:
         tally = reading.read_rows(
-            spool, project, lambda notes: rows, options, propose=lambda: options.propose(head, question)
+            spool, project, lambda notes: rows, options, propose=lambda: options.propose(head, project)
         )
         result.people = identify(actor, project, spool, options)
         records = [record for chunk in spool.chunks() for record in chunk]
         changes = changes_of(project, spool, result.people, options)
         fates = spool.varying.fates.items()
     result.overruled = {name: Overruling(_ROLES.get(fate, ""), str(fate)) for name, fate in fates}
-    parts = [part for record in records for part in reading.answered_parts(record)]
-    used = list(dict.fromkeys(name for part in parts for name in question.kind.labels_in(part.answer)))
     result.records, result.items, result.rows = records[:ITEMS_SHOWN], len(records), len(rows)
     result.annotations = sum(len(record.annotations) for record in records)
     result.finals, result.adds, result.doubt = changes.added["final"], in_words(changes.added), changes.doubt
     result.known, result.updated = tally.notes.pop(KNOWN, 0), changes.updated
     result.annotators = list(dict.fromkeys(each.annotator for record in records for each in record.annotations))
-    known = set(question.label_names)
-    result.new_labels = [name for name in tally.order or _numbers_sorted(used) if name not in known]
+    result.new_by_question = [
+        (question, new)
+        for question in project.question_list
+        if (new := _new_labels(question, records, tally.orders.get(question.key)))
+    ]
     result.bad_count, result.why_not_skip = tally.bad_count, tally.why_not_skip if tally.bad_count else ""
     result.bad_rows = sorted(tally.bad_rows, key=lambda row: row.line)[:BAD_ROWS_SHOWN]
     result.remarks, result.notes = tally.remarks, list((notes + tally.notes + changes.notes).items())
+
+
+def _new_labels(question: Question, records: list[Record], order: list[str] | None) -> list[str]:
+    kind, known = question.kind, set(question.label_names)
+    given = (answer for record in records for answer in answers_of(record) if question.key in answer)
+    used = list(dict.fromkeys(name for answer in given for name in kind.labels_in(answer)))
+    return [name for name in order or _numbers_sorted(used) if name not in known]
 
 
 def _numbers_sorted(labels: list[str]) -> list[str]:
@@ -127,7 +141,7 @@ def _first_rows(
 ) -> tuple[list[Record | BadRow], Counter[str]]:
     rows: list[Record | BadRow] = []
     notes, is_book = Counter[str](), is_workbook(head)
-    found = options.read(head, project.question, notes, most_rows=ROWS_READ if is_book else None)
+    found = options.read(head, project, notes, most_rows=ROWS_READ if is_book else None)
     try:
         for row in islice(found, ROWS_READ + 1):
             rows.append(row)

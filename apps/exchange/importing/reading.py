@@ -7,25 +7,25 @@ from functools import partial
 from itertools import islice
 
 from apps.annotation.traits import Traits, is_trait
-from apps.core.errors import Refused
 from apps.corpus.models import Item
 from apps.exchange.importing import name_twins, ordering
 from apps.exchange.importing.clashes import Propose
+from apps.exchange.importing.cleaning import Cleaner, answered_parts, answers_of
+from apps.exchange.importing.conditions import Conditions
 from apps.exchange.importing.joining import Joiner
 from apps.exchange.importing.losses import Losses
 from apps.exchange.importing.matching import Overlap, StoredItems
 from apps.exchange.importing.mentions import FindNames, MentionFinder
 from apps.exchange.importing.options import ImportOptions
-from apps.exchange.importing.spellings import FileLabels, UnknownLabel
+from apps.exchange.importing.spellings import FileLabels
 from apps.exchange.importing.spool import ROWS_PER_REPORT, Spool
 from apps.formats.columns import ANNOTATOR
 from apps.formats.mapping.choices import Role
-from apps.formats.records import Annotation, BadRow, Final, Prediction, Record
+from apps.formats.records import Answer, BadRow, Record
 from apps.jobs.running import Progress
 from apps.jobs.tally import Tally
 from apps.projects.models import Project
 from apps.projects.presets import Task
-from apps.questions import answers
 from apps.questions.kinds.kind import Kind
 
 Rows = Iterable[Record | BadRow]
@@ -37,14 +37,10 @@ _HIDDEN_ANNOTATORS = "They look like other people’s answers to the same items.
 class Reading(Tally):
     """With what the file says about the project, to be saved after its items."""
 
-    order: list[str] = field(default_factory=list)  # of an ordinal scale's labels, if one was given
+    orders: dict[str, list[str]] = field(default_factory=dict)  # of the ordinal scales that were given one, by key
     traits: dict[str, Traits] = field(default_factory=dict)  # by the rater's name in the file
     labels_before: set[int] = field(default_factory=set)
     overlap: Overlap = Overlap.NO_ANSWERS
-
-
-def answered_parts(record: Record) -> list[Annotation | Final | Prediction]:
-    return [part for part in (record.final, *record.annotations, *record.predictions) if part]
 
 
 def read_rows(
@@ -60,14 +56,13 @@ def read_rows(
 
     Raises a Doubt where the rows need a person's word. `propose` is called only then, to name the file's columns.
     """
-    question = project.question
-    if options.order:
-        ordering.require_ordinal(question)
-    tally = Reading(labels_before={label.pk for label in question.label_list})
-    labels, losses, stored = FileLabels(question, options), Losses(), StoredItems(project, options, tally)
+    orders = ordering.given_orders(project, options)
+    tally = Reading(labels_before={label.pk for question in project.question_list for label in question.label_list})
+    losses, stored = Losses(), StoredItems(project, options, tally)
+    cleaner = Cleaner(project, options, tally.notes, losses)
     names = name_twins.given_names(options)
     read = name_twins.renamed(rows(tally.notes), names) if names else rows(tally.notes)
-    records = _checked(stored.with_texts(read), spool, labels, options, tally, losses, progress)
+    records = _checked(stored.with_texts(read), spool, cleaner, options, tally, losses, progress)
     if project.task == Task.ADDRESS:
         in_file = any(isinstance(row, Record) and row.mention for row in rows(Counter()))
         records = MentionFinder(project, options, find_names, tally, in_file=in_file).expand(records)
@@ -79,14 +74,20 @@ def read_rows(
     if twins and (spool.has_raters or _has_a_column_per_coder(propose)):
         raise name_twins.doubt_about(twins)
     _join(spool, options, tally, losses, progress, propose)
-    _settle_labels(spool, labels, options, tally)
+    for labels in cleaner.labels.values():
+        _settle_labels(spool, labels, options, tally)
+    if options.question and project.has_several_questions and cleaner.answered:
+        tally.remarks.append(f"Its answers are to the question “{options.question}”.")
     _settle_columns(spool, project, options, tally)
     if options.single_mention:
         tally.notes["mentions left out, sharing a text with another"] = spool.keep_single_mentions()
     if options.sample:
         tally.notes["items left out of the sample"] = spool.keep_sample(options.sample, options.seed)
+    Conditions(project, options.ruled_out, cleaner.answered).settle(spool, tally.notes)
     tally.overlap = stored.match(spool, progress)
-    tally.order = ordering.settled_order(labels, _labels_used(spool, question.kind), options.order)
+    for key, labels in cleaner.labels.items():
+        if order := ordering.settled_order(labels, _labels_used(spool, labels.question.kind), orders.get(key)):
+            tally.orders[key] = order
     tally.why_not_skip = tally.why_not_skip or losses.of_skipping(tally)
     return tally
 
@@ -94,7 +95,7 @@ def read_rows(
 def _checked(
     rows: Rows,
     spool: Spool,
-    labels: FileLabels,
+    cleaner: Cleaner,
     options: ImportOptions,
     tally: Tally,
     losses: Losses,
@@ -121,27 +122,10 @@ def _checked(
             tally.notes["rows whose answers were ignored"] += bool(row.final or row.annotations)
             row.annotations, row.other_predictions, row.comments = [], [], []
             row.final = row.prediction = row.adjudication = None
-        if cause := _clean_answers(row, labels, losses):
+        if cause := cleaner.clean(row):
             tally.reject(row.line, cause, row.file, row.annotators)
         else:
             yield row
-
-
-def _clean_answers(record: Record, labels: FileLabels, losses: Losses) -> str:
-    """Return why the row is bad, if it is."""
-    cause = ""
-    if record.final and record.final.source != "imported":  # which only our own exports say
-        labels.are_exported = True
-    for part in answered_parts(record):
-        try:
-            part.answer = answers.clean(part.answer, text=record.text, labels=labels)
-            if isinstance(part, Annotation) and part.blind:
-                part.blind = answers.clean(part.blind, text=record.text, labels=labels)
-        except Refused as refusal:
-            cause = cause or str(refusal)
-            if isinstance(refusal, UnknownLabel) and isinstance(part, Annotation):
-                losses.count_unknown(part.annotator, refusal.spelling)
-    return cause
 
 
 def _has_a_column_per_coder(propose: Propose) -> bool:
@@ -170,10 +154,13 @@ def _settle_labels(spool: Spool, labels: FileLabels, options: ImportOptions, tal
 
 
 def _respell(kind: Kind, renames: dict[str, str], record: Record) -> None:
+    def renamed(answer: Answer) -> Answer:
+        return kind.renamed(answer, renames) if kind.key in answer else answer
+
     for part in answered_parts(record):
-        part.answer = kind.renamed(part.answer, renames)
+        part.answer = renamed(part.answer)
     for each in record.annotations:
-        each.blind = each.blind and kind.renamed(each.blind, renames)
+        each.blind = each.blind and renamed(each.blind)
 
 
 def _settle_columns(spool: Spool, project: Project, options: ImportOptions, tally: Reading) -> None:
@@ -190,8 +177,7 @@ def _settle_columns(spool: Spool, project: Project, options: ImportOptions, tall
 def _labels_used(spool: Spool, kind: Kind) -> Iterator[str]:
     for chunk in spool.chunks():
         for record in chunk:
-            given = [part.answer for part in answered_parts(record)] + [each.blind or {} for each in record.annotations]
-            yield from (name for answer in given if answer for name in kind.labels_in(answer))
+            yield from (name for answer in answers_of(record) if kind.key in answer for name in kind.labels_in(answer))
 
 
 def _use_fallback_ids(records: list[Record], project: Project, tally: Tally) -> None:

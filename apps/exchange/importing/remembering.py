@@ -38,7 +38,7 @@ def remember(run: Run, path: Path, options: ImportOptions) -> list[str]:
     if not (options.said() or options.remembered):
         return []
     with head_of(path) as head:
-        proposal = options.propose(head, run.job.project.question)
+        proposal = options.propose(head, run.job.project)
     if proposal is None:
         return []
     if options.said():

@@ -40,7 +40,8 @@ def save_spool(
     # A resumed job meets the items of its earlier runs. They count as added, not as already there.
     earlier, earlier_notes = ImportedChunk.objects.filter(job=job).aggregate(**SUMS), changed_before(job)
     tally.notes[KNOWN] = max(0, tally.notes[KNOWN] - earlier["item"])
-    comparer, total, done, updated = comparer_for(project, spool, options.differing), len(spool), 0, 0
+    comparer = comparer_for(project, spool, options.differing, options.ruled_out)
+    total, done, updated = len(spool), 0, 0
     if planned and planned.is_nothing:
         tally.notes.update(planned.notes)
     else:

@@ -29,12 +29,26 @@ class FileLabels(LabelSet):
     def __init__(self, question: Question, options: ImportOptions) -> None:
         super().__init__(question, may_grow=question.takes_new_labels)
         self._kept = {self._match_key(name) for name in options.keep_labels}
-        self._read_as = {self._match_key(spelling): label for spelling, label in map(pair, options.read_as)}
+        self._scope = f"{question.key}:" if question.project.has_several_questions else ""
+        self._read_as = {self._match_key(spelling): label for spelling, label in self._own(options.read_as)}
         stored = question.current_names | {name: name for name in reversed(question.label_names)}
         self._twins = {sure_key(spelling): label for spelling, label in stored.items()}
         self.are_exported = False  # so they were the labels of a project, each apart from the others
         self._labels: dict[str, str] = {}  # by spelling
         self._uses, self._unknown = Counter[str](), Counter[str]()  # likewise
+
+    def _own(self, read_as: list[str]) -> Iterator[tuple[str, str]]:
+        """Of several questions, KEY:SPELLING=LABEL is for one, and SPELLING=LABEL for each that can have the label."""
+        scopes = tuple(f"{each.key}:" for each in self.question.project.question_list) if self._scope else ()
+        for given in read_as:
+            if not given.startswith(scopes):
+                spelling, label = pair(given)
+                yield from [(spelling, label)] if not scopes or self.may_grow or self.find(label) else []
+            elif given.startswith(self._scope):
+                yield pair(given.removeprefix(self._scope))
+
+    def _reading(self, pairs: dict[str, str]) -> dict[str, list[str]]:
+        return {"read_as": [f"{self._scope}{name}={label}" for name, label in pairs.items()]}
 
     def resolve(self, name: str) -> str:
         label = self._labels.get(name) or self._labels.setdefault(name, self.label_for(name))
@@ -87,7 +101,9 @@ class FileLabels(LabelSet):
             if self._match_key(spelling) != self._match_key(label)
             and (self._match_key(spelling) not in self._former or self._meant(spelling) != spelling)
         }
-        return [f"Spellings read as another label: {listed(list(pairs.values()))}."] if pairs else []
+        return (
+            [f"{under(self.question)}Spellings read as another label: {listed(list(pairs.values()))}."] if pairs else []
+        )
 
     def refuse_near_twins(self, *, skip_bad: bool) -> None:
         if self.are_exported and self.may_grow:
@@ -107,8 +123,10 @@ class FileLabels(LabelSet):
         (name, label), *others = found.items()
         beside = f"the project’s label “{label}”" if label in self._exact else f"“{label}”"
         beside += f" ({counted(uses[label], 'time')})" if uses[label] else ""
-        question = f"“{name}” ({counted(uses[name], 'time')}) is very like {beside}. Are they one label?"
-        choices = [Choice(f"Read “{name}” as “{label}”", {"read_as": [f"{name}={label}"]})]
+        question = (
+            f"{under(self.question)}“{name}” ({counted(uses[name], 'time')}) is very like {beside}. Are they one label?"
+        )
+        choices = [Choice(f"Read “{name}” as “{label}”", self._reading({name: label}))]
         if self.may_grow:
             choices.append(Choice(f"“{name}” is a label of its own", {"keep_labels": [name]}))
         else:
@@ -116,7 +134,7 @@ class FileLabels(LabelSet):
         if others:
             question += f" Also alike: {listed([f'“{one}” and “{other}”' for one, other in others])}."
         if 0 < len(others) <= _MOST_NAMED:
-            choices.append(Choice("Each of these pairs is one label", {"read_as": list(map("=".join, found.items()))}))
+            choices.append(Choice("Each of these pairs is one label", self._reading(found)))
         if others and self.may_grow:
             choices.append(Choice("All of these are labels of their own", {"keep_labels": list(found)}))
         raise Doubt(question, choices)
@@ -131,7 +149,7 @@ class FileLabels(LabelSet):
                 f"This export has labels that differ only in how they were typed: {pairs}. Should they stay apart?",
                 [
                     Choice("They stay apart, as they were", {"keep_labels": list(merged)}),
-                    Choice("Each such pair is one label", {"read_as": list(map("=".join, merged.items()))}),
+                    Choice("Each such pair is one label", self._reading(merged)),
                 ],
             )
 
@@ -167,6 +185,11 @@ class FileLabels(LabelSet):
             near = [*twins.variants(name), *twins.mistyped(name), *(longer if is_short_form else ())]
             if near and self._match_key(name) not in self._kept:
                 yield name.strip(), near[0]
+
+
+def under(question: Question) -> str:
+    """To begin a message with, where there are several questions."""
+    return f"Under “{question.key}”: " if question.project.has_several_questions else ""
 
 
 def pair(given: str) -> tuple[str, str]:

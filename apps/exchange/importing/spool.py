@@ -45,7 +45,7 @@ def _content_digest(record: Record, *, with_meta: bool) -> bytes:
 
 def _packed(record: Record) -> bytes:
     """As plain values, which pickle several times faster than objects."""
-    if record.is_bare and not (record.round or record.rater):
+    if record.is_bare and not (record.round or record.rater or record.parts):
         return pickle.dumps((record.text, record.id, record.meta, record.mention, record.line, record.file))
     values = list(_record_values(record))
     values[_ANNOTATIONS] = list(map(_annotation_values, record.annotations))

@@ -8,7 +8,7 @@ from typing import Any
 from django.db import connection
 
 from apps.adjudication.models import Comment, Ruling
-from apps.annotation.models import Annotation, Flag, Rework
+from apps.annotation.models import Annotation, Flag, Retest, Rework
 from apps.core.db.inserting import insert_like
 from apps.corpus.models import OPEN
 from apps.exchange.id_ranges import ranges_of
@@ -26,8 +26,13 @@ WORK: dict[str, Any] = {
     "ruling": Ruling,
     "comment": Comment,
     "rework": Rework,
+    "retest": Retest,
 }
 _FORMER = ("item", "meta", "was_gold", "final", "final_source", "final_at")
+
+
+def label_ids(project: Project) -> list[int]:
+    return [label.pk for question in project.question_list for label in question.label_list]
 
 
 def _highest_ids() -> dict[str, int]:
@@ -57,7 +62,7 @@ class UndoLog:
     def __init__(self, project: Project, job: Job | None, tally: Tally, *, has_answers: bool) -> None:
         self._project, self._job, self._tally = project, job, tally
         self._added = tally.added.copy()
-        self._labels = {label.pk for label in project.question.label_list} if has_answers else None
+        self._labels = set(label_ids(project)) if has_answers else None
         self._meta_keys = set(project.meta_keys)
         self._marks: dict[str, int] = {}
         self._changes: dict[str, Any] = {}  # fields of the chunk's row
@@ -68,16 +73,19 @@ class UndoLog:
         if not (updates and self._job):
             return
         self._marks = _highest_ids()
-        self._former = [_former_values(update) for update in updates if update.corrected or update.replaced]
+        self._former = [_former_values(update) for update in updates if update.corrected or update.rewrites]
         gained = defaultdict[str, list[int]](list)
         for update in updates:
             for key in update.gained:
                 gained[key].append(update.item.pk)
         items = {
             "extended": updates,
-            "only_meta": [each for each in updates if not (each.changes_state or each.record.prediction)],
+            "only_meta": [
+                each for each in updates if not (each.changes_state or each.gives_parts or each.record.prediction)
+            ],
             "were_open": [each for each in updates if each.changes_state and each.item.state in OPEN],
             "given_text": [each for each in updates if each.gives_text],
+            "given_parts": [each for each in updates if each.gives_parts],
             "given_final": [each for each in updates if each.record.final],
             "given_prediction": [each for each in updates if each.record.prediction],
         }
@@ -89,7 +97,7 @@ class UndoLog:
 
     def save(self, new_ids: Sequence[int]) -> None:
         had = self._labels
-        labels = [] if had is None else [label.pk for label in self._project.question.label_list if label.pk not in had]
+        labels = [] if had is None else [pk for pk in label_ids(self._project) if pk not in had]
         if self._job is None or not (new_ids or self._changes or labels):
             return
         added = self._tally.added - self._added

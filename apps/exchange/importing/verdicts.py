@@ -44,8 +44,8 @@ class Pair(NamedTuple):
 
     @property
     def is_new_reading(self) -> bool:
-        """The record is the work of someone else, whose file may have columns of its own under the same names."""
-        people = self.given.answers.keys() - {FINAL}
+        """The record is another person's or question's, whose file may have columns of its own under the same names."""
+        people = {each for each in self.given.answers if each[0] != FINAL}
         return bool(people) and people.isdisjoint(self.stored.answers)
 
 

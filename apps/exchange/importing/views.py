@@ -16,12 +16,12 @@ from apps.exchange.importing import remembering
 from apps.exchange.importing.forms import ImportForm, UploadForm
 from apps.exchange.importing.head import head_of
 from apps.exchange.importing.mapping_form import CHANGED
-from apps.exchange.importing.options import ImportOptions
+from apps.exchange.importing.options import ImportOptions, formats_for
 from apps.exchange.importing.preview import Preview, preview
 from apps.exchange.models import Upload
 from apps.exchange.undoing import services as undoing
 from apps.exchange.undoing.queries import allows_agreement, latest_imports, undo_effects
-from apps.formats import headers, registry
+from apps.formats import headers
 from apps.formats.controls import on_a_page
 from apps.formats.workbooks.sheet import previewed_once
 from apps.jobs import folders
@@ -43,7 +43,7 @@ def import_items(request: Request, project: Project) -> HttpResponse:
         with refusals_shown_on(form):
             upload = uploading.keep_upload(actor=request.user, project=project, files=form.cleaned_data["file"])
             return redirect("import-preview", project.slug, upload.pk)
-    fitting = [each for each in registry.READABLE.values() if each.fits(project.question.key)]
+    fitting = formats_for(project)
     imports = latest_imports(project, _LISTED)
     context = {
         "form": form,
@@ -70,7 +70,7 @@ def _settle(form: ImportForm, project: Project, head: Path, name: str) -> Import
     def options(given: dict[str, Any]) -> ImportOptions:
         return remembering.recalled(project, ImportOptions(**given, **form.identities(), file_name=name))
 
-    return options(form.settle(lambda given: replace(options(given), may_guess=True).propose(head, project.question)))
+    return options(form.settle(lambda given: replace(options(given), may_guess=True).propose(head, project)))
 
 
 @project_view(Role.MANAGER)

@@ -15,9 +15,9 @@ from apps.core.db.inserting import insert_like
 from apps.corpus.models import Final, Item
 from apps.exchange.importing.annotators import Annotators
 from apps.exchange.importing.attaching import Pair, attach, close_leases, names_in, time_of
+from apps.exchange.importing.cleaning import answers_of
 from apps.exchange.importing.comparing import Comparer, Update, notes_on
 from apps.exchange.importing.correcting import correct
-from apps.exchange.importing.reading import answered_parts
 from apps.exchange.importing.undo_log import UndoLog
 from apps.formats import records as native
 from apps.formats.records import Record
@@ -131,6 +131,8 @@ def _insert_items(
     columns: dict[str, list[Any]] = {"key": [r.id or "" for r in records], "text": [r.text for r in records]}
     if any(record.meta for record in records):
         columns["meta"] = [record.meta for record in records]
+    if any(record.parts for record in records):
+        columns["parts"] = [record.parts for record in records]
     if any(record.mention for record in records):
         columns["mention_start"] = [record.mention and record.mention[0] for record in records]
         columns["mention_end"] = [record.mention and record.mention[1] for record in records]
@@ -144,15 +146,15 @@ def _insert_items(
 
 def _extend_labels(project: Project, records: Sequence[Record], updates: Sequence[Update]) -> None:
     """Labels come only from answers that are stored, so a skipped row or a differing answer leaves none behind."""
-    kind = project.question.kind
-    given = [part.answer for record in records for part in answered_parts(record)]
-    given += [each.blind for record in records for each in record.annotations if each.blind]
+    given = [answer for record in records for answer in answers_of(record)]
     given += [each.answer for update in updates for _, each in update.revised]
+    given += [each.answer for update in updates for retests in update.retests.values() for each in retests]
     given += [update.final[1] for update in updates if update.final]
-    used = (name for answer in given for name in kind.labels_in(answer))
-    known = set(project.question.label_names)
-    if new := [name for name in dict.fromkeys(used) if name not in known]:
-        append_labels(project.question, new)
+    for question in project.question_list:
+        kind, known = question.kind, set(question.label_names)
+        used = (name for answer in given if question.key in answer for name in kind.labels_in(answer))
+        if new := [name for name in dict.fromkeys(used) if name not in known]:
+            append_labels(question, new)
 
 
 def _extend_meta_keys(project: Project, records: Sequence[Record]) -> None:
@@ -165,7 +167,7 @@ def _extend_meta_keys(project: Project, records: Sequence[Record]) -> None:
 def new_item(project: Project, record: Record, users: dict[str, int]) -> Item:
     """Also sets the record's final to the one that the item should have."""
     start, end = record.mention or (None, None)
-    item = Item(project=project, key=record.id or "", text=record.text, meta=record.meta)
+    item = Item(project=project, key=record.id or "", text=record.text, parts=record.parts, meta=record.meta)
     item.mention_start, item.mention_end = start, end
     counted = [each.answer for each in record.annotations if not each.late and each.purpose != Purpose.GOLD]
     item.is_gold = bool(record.final and record.final.gold)

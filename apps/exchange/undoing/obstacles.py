@@ -23,6 +23,7 @@ _AUTHOR_AND_VERB = {
     "ruling": ("by", "has ruled on"),
     "comment": ("author", "has commented on"),
     "rework": ("by", "has sent back an answer on"),
+    "retest": ("annotator", "has answered"),
 }
 
 
@@ -51,7 +52,7 @@ def obstacles(project: Project, chunks: Sequence[ImportedChunk]) -> Iterator[tup
 
     work = [
         (
-            model.objects.filter(pk__gt=max(chunk.marks[name][1] for chunk in chunks if chunk.marks)),
+            model.objects.filter(pk__gt=max(chunk.marks.get(name, (0, 0))[1] for chunk in chunks if chunk.marks)),
             *_AUTHOR_AND_VERB[name],
         )
         for name, model in WORK.items()

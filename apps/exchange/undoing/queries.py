@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from apps.annotation.models import Annotation, Lease
 from apps.core.wording import counted
 from apps.exchange.id_ranges import overlaps, size_of, union
-from apps.exchange.importing.comparing import GIVEN_TEXT, REPLACED
+from apps.exchange.importing.comparing import COMPLETED, GIVEN_PARTS, GIVEN_TEXT, REPLACED
 from apps.exchange.models import SUMS, ImportedChunk, in_words
 from apps.jobs.models import Job
 from apps.projects.models import Project
@@ -54,10 +54,12 @@ def undo_effects(project: Project, job: Job) -> dict[str, Any]:
     return {
         "in_words": in_words(chunks_of(job).aggregate(**SUMS)),
         "texts": notes[GIVEN_TEXT],
+        "parts": notes[GIVEN_PARTS],
+        "completed": notes[COMPLETED],
         "replaced": notes[REPLACED],
         "corrected_keys": list(dict.fromkeys(key for chunk in chunks for key in chunk.corrected_keys)),
         "extended": sum(size_of(chunk.extended) for chunk in chunks if not chunk.is_undone),
-        "labels": [label.name for label in project.question.label_list if label.pk in labels],
+        "labels": [it.name for question in project.question_list for it in question.label_list if it.pk in labels],
         "meta_keys": list(dict.fromkeys(key for chunk in chunks for key in (*chunk.meta_keys, *chunk.given_meta))),
         "readers": len({person for item, person in held if overlaps(new, item, item)}),
         "has_trained": Version.objects.filter(project=project, created_at__gte=job.created_at).exists(),

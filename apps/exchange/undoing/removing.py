@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db.models import Q
 
 from apps.adjudication.models import Ruling
 from apps.annotation import standing, traits
-from apps.annotation.models import Annotation, Exposure, Lease, Round
+from apps.annotation.models import Annotation, Exposure, Lease, Retest, Round
+from apps.annotation.retests import files as retests
 from apps.corpus.models import OPEN, Final, Item
 from apps.exchange.id_ranges import ids_in
 from apps.exchange.importing.undo_log import WORK
@@ -22,6 +23,8 @@ from apps.questions.models import Label
 from apps.splits.services import note_removal
 from apps.taggers import imported
 from apps.taggers.models import FormerPrediction, Prediction, Version
+
+Name = TypeVar("Name")
 
 
 def lock_items(project: Project, chunks: Sequence[ImportedChunk]) -> None:
@@ -71,10 +74,12 @@ def _restore(project: Project, chunk: ImportedChunk, items: list[Item]) -> Count
     Lease.objects.filter(pk__in=[pk for pk, *of in leases if tuple(of) in answered]).update(state=Lease.State.LAPSED)
     for rows in added.values():
         rows.delete()
+    retests.restore(ids)
     counts["answers_restored"] += restoring.restore_revisions(answered)
     were_open = ids.intersection(ids_in(chunk.were_open))
     Final.objects.filter(item__in=were_open | ids.intersection(ids_in(chunk.given_final))).delete()
     imported.remove(ids.intersection(ids_in(chunk.given_prediction)))
+    counts["parts_removed"] += restoring.remove_parts(chunk, items)
     counts["texts_removed"] += restoring.remove_texts(project, chunk, items)
     reopened = [item for item in items if item.pk in were_open and item.state not in OPEN]
     _mark_seen_by_staff(project, reopened)
@@ -99,7 +104,7 @@ def remove_leftovers(project: Project, chunks: Sequence[ImportedChunk]) -> Count
     """Call last. Removes the import's labels, metadata keys and rounds, where nothing else uses them."""
     stored = Project.objects.select_for_update(no_key=True).get(pk=project.pk)
     label_ids = {pk for chunk in chunks for pk in chunk.labels}
-    added = [label for label in stored.question.label_list if label.pk in label_ids]
+    added = [label for question in stored.question_list for label in question.label_list if label.pk in label_ids]
     FormerValues.objects.filter(chunk__job=chunks[0].job_id).delete()
     kept_labels = _labels_in_use(stored, added)
     Label.objects.filter(pk__in=[label.pk for label in added if label not in kept_labels]).delete()
@@ -126,7 +131,7 @@ def remove_leftovers(project: Project, chunks: Sequence[ImportedChunk]) -> Count
     return +Counter(labels | {"metadata keys removed": len(unused), "raters’ traits removed": removed_traits})
 
 
-def _unused(names: set[str], uses: Iterator[Collection[str]]) -> set[str]:
+def _unused(names: set[Name], uses: Iterator[Collection[Name]]) -> set[Name]:
     left = set(names)
     while left and (use := next(uses, None)) is not None:
         left.difference_update(use)
@@ -137,16 +142,22 @@ def _labels_in_use(project: Project, labels: list[Label]) -> list[Label]:
     # A tagger can answer with any label that the project had when it was trained.
     if Version.objects.filter(project=project).exists():
         return labels
-    unused = _unused({label.name for label in labels}, _uses_of_labels(project))
-    return [label for label in labels if label.name not in unused or label.description or label.former_names]
+    unused = _unused({(label.question_id, label.name) for label in labels}, _uses_of_labels(project))
+    return [it for it in labels if (it.question_id, it.name) not in unused or it.description or it.former_names]
 
 
-def _uses_of_labels(project: Project) -> Iterator[Collection[str]]:
-    kind = project.question.kind
+def _uses_of_labels(project: Project) -> Iterator[Collection[tuple[int, str]]]:
+    """Each label as its question's id and its name."""
+    questions = {question.key: question for question in project.question_list}
+    conditions = (each for question in questions.values() for each in question.when.items())
+    yield [(questions[key].pk, name) for key, names in conditions for name in names]
+    kinds = [(question.pk, question.kind) for question in questions.values()]
     places: list[tuple[Any, str]] = [
         (Final, "answer"),
         (Annotation, "answer"),
         (Annotation, "prelabel"),
+        (Retest, "answer"),
+        (Retest, "prelabel"),
         (Prediction, "answer"),
         (FormerPrediction, "answer"),
         (Ruling, "answer"),
@@ -157,5 +168,6 @@ def _uses_of_labels(project: Project) -> Iterator[Collection[str]]:
     for model, field in places:
         rows = model.objects.filter(item__project=project, **{f"{field}__isnull": False})
         for answer in rows.values_list(field, flat=True).iterator():
-            yield kind.labels_in(answer) if answer and project.question.key in answer else ()
-    yield set(Entry.objects.filter(project=project).values_list("label", flat=True).distinct())
+            yield [(pk, name) for pk, kind in kinds if kind.key in (answer or ()) for name in kind.labels_in(answer)]
+    entered = Entry.objects.filter(project=project).values_list("label", flat=True).distinct()
+    yield [(pk, name) for name in entered for pk, _ in kinds]

@@ -49,6 +49,13 @@ def restore_revisions(removed: set[tuple[int, int]]) -> int:
     return Annotation.objects.filter(among("pk", list(latest.values()))).update(is_current=True, is_blind=True)
 
 
+def remove_parts(chunk: ImportedChunk, items: list[Item]) -> int:
+    """Returns from how many items, leaving out those whose text goes too."""
+    ids = {item.pk for item in items}.intersection(ids_in(chunk.given_parts))
+    Item.objects.filter(among("pk", ids)).update(parts=None)
+    return len(ids.difference(ids_in(chunk.given_text)))
+
+
 def remove_texts(project: Project, chunk: ImportedChunk, items: list[Item]) -> int:
     """With what taggers have made of them, since another text may take their place. Returns how many."""
     given = set(ids_in(chunk.given_text))

@@ -130,7 +130,9 @@ def _in_words(counts: dict[str, Any]) -> str:
         return joined(counted(counts[key], noun) for key, noun in nouns.items() if counts.get(key))
 
     # Beside items, answers or texts, the metadata that came with them goes without saying.
-    removed = ", ".join(filter(None, (in_words(counts), named(texts_removed="text"))))
+    removed = ", ".join(
+        filter(None, (in_words(counts), named(texts_removed="text", parts_removed="item’s parts,items’ parts")))
+    )
     removed = removed or named(values_removed="metadata value")
     if restored := named(values_restored="metadata value", answers_restored="answer"):
         return f"Removed {removed}, and restored {restored}" if removed else f"Restored {restored}"

@@ -51,10 +51,16 @@ class Draft:
         return bool(found.having(*ANSWERS) or native_keys & {"annotations", "final"})
 
     @property
+    def has_parts(self) -> bool:
+        """Whether its lines have the native file's parts, which stand in place of a text."""
+        return any(folded(column) == "parts" for column in self.assignment.having(RESERVED))
+
+    @property
     def item(self) -> list[str]:
         """The columns that say which item a row is about, as far as they are known."""
         found = self.assignment
-        return found.having(Role.ID) or found.having(Role.TEXT, Role.GROUP)
+        parts = [column for column in found.having(RESERVED) if folded(column) == "parts"]
+        return found.having(Role.ID) or found.having(Role.TEXT, Role.GROUP) + parts
 
     def guess(self, roles: dict[str, str]) -> None:
         self.assignment.roles |= roles

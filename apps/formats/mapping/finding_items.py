@@ -14,7 +14,7 @@ from apps.formats.values import folded, listed, shown
 
 def find_text(draft: Draft) -> None:
     found, grid = draft.assignment, draft.grid
-    if found.having(Role.TEXT):
+    if found.having(Role.TEXT) or draft.has_parts:
         return
     prose = guessing.prose_columns(found.free, grid.head)
     has_work = draft.has_answers or draft.names_rater
@@ -61,7 +61,7 @@ def find_id(draft: Draft) -> None:
     if texts := found.having(Role.TEXT):
         if draft.options.may_guess:
             draft.guess(_likely_id(draft, texts))
-    elif not found.having(Role.ID):
+    elif not found.having(Role.ID) and not draft.has_parts:
         if column := guessing.id_column(found.free, grid.head, [], found.one(Role.ANNOTATOR)):
             found.roles[column] = Role.ID
         elif not found.having(Role.OWN_ANSWER):

@@ -17,7 +17,7 @@ _LEAST_REPEATED = 0.3  # of the rows. Below it, people may only have written the
 def find_rater(draft: Draft) -> None:
     """In a file with a row for each judgment."""
     found = draft.assignment
-    if draft.names_rater or found.having(Role.OWN_ANSWER, RESERVED):
+    if draft.names_rater or len(found.having(Role.OWN_ANSWER, RESERVED)) > draft.has_parts:
         _refuse_transposed(draft, found.one(Role.ANNOTATOR))
     elif column := next((each for each in found.free if _is_rater(draft, each)), None):
         _refuse_transposed(draft, column)

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Callable
 
-from apps.formats import native, objects, values
+from apps.core.parts import Parts
+from apps.formats import item_parts, native, objects, values
 from apps.formats.mapping.assigning import Assignment
 from apps.formats.mapping.choices import RESERVED, Role
 from apps.formats.mapping.rows import Row, RowReader
@@ -43,6 +44,7 @@ class ObjectReader(RowReader):
         super().__init__(found, notes)
         self._read_native = read_native
         self._mapped = {column for column, role in found.roles.items() if role != RESERVED}
+        self._parts = next((each for each in found.having(RESERVED) if objects.folded_key(each) == "parts"), None)
         self._said_metadata = found.having(Role.METADATA, Role.GROUP)
         self._native_keys = {*native.KEYS, *self.shapes} - {"text", "id"}
         self._needs_text = False  # the native file may hold items without one
@@ -58,12 +60,14 @@ class ObjectReader(RowReader):
             if key in self._said_metadata or not (key in self._mapped or self._is_native(key))
         }
 
-    def _text(self, row: Row) -> str:
+    def _content(self, row: Row) -> tuple[str, Parts]:
+        if self._parts and row.get(self._parts) is not None and not any(row.get(each) for each in self.texts):
+            return item_parts.read(row[self._parts], None)
         if len(self.texts) != 1:
-            return super()._text(row)
+            return super()._content(row)
         if row.get(self.texts[0]) is None and self._has_work and row.get(self.id or "") is not None:
-            return ""
-        return values.string(row[objects.text_key(row, self.texts[0])], "the text")
+            return "", None
+        return values.string(row[objects.text_key(row, self.texts[0])], "the text"), None
 
     def add_nameless(self, item: Row, answer: Answer) -> None:
         if self._is_annotator_said:

@@ -85,7 +85,7 @@ def _find_by_name(draft: Draft) -> None:
         raise FormatError("The answer is in one column, or in a column for each label, but not both. Check --column.")
     if isinstance(grid, ObjectGrid):
         nested = (each for each in found.free if all(row[each][:1] in "[{" for row in grid.sample))
-        found.propose({column: RESERVED for column in nested if folded(column) in native.KEYS})
+        found.propose({column: RESERVED for column in nested if _is_native(column, grid)})
         found.propose({"calibration_round": RESERVED})
         if (final := grid.find("final")) and {row[final] for row in grid.sample} <= {"true", "false", ""}:
             found.propose({final: Role.METADATA})
@@ -103,6 +103,12 @@ def _find_by_name(draft: Draft) -> None:
     if draft.names_rater or found.one(Role.ANSWER) not in found.said:
         found.propose_usual(Role.FINAL, "final", *(shape.final_column for shape in BUILT_IN.values()))
     _find_mention(draft)
+
+
+def _is_native(column: str, grid: Grid) -> bool:
+    if folded(column) == "parts":  # other programs use the key too
+        return any('"text":' in row[column] for row in grid.sample)
+    return folded(column) in native.KEYS
 
 
 def _find_mention(draft: Draft) -> None:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from apps.core.numbers import as_number
+from apps.core.parts import Parts, join_parts
 from apps.formats import native, values
 from apps.formats.dates import Dates
 from apps.formats.mapping.answer_cells import AnswerCells
@@ -19,7 +20,7 @@ from apps.formats.mapping.indicators import Indicators
 from apps.formats.mapping.mentions import mention_in
 from apps.formats.mapping.voiding import VoidRows
 from apps.formats.records import Annotation, Answer, BadRow, Record
-from apps.formats.shapes import shapes_for
+from apps.formats.shapes import nested_shapes, shapes_for
 from apps.formats.values import RowError, shown
 
 Row = dict[str, Any]  # by column
@@ -31,7 +32,7 @@ _POINT_ZERO = re.compile(r"([0-9]{1,15})[.,]0+")
 class RowReader:
     def __init__(self, found: Assignment, notes: Counter[str]) -> None:
         self.grid, self.options, self.notes = found.grid, found.options, notes
-        self.shapes = shapes_for(self.options)
+        self.shapes, self._nested_shapes = shapes_for(self.options), nested_shapes(self.options)
         self.texts, self.traits = found.having(Role.TEXT), found.having(Role.TRAIT)
         self.id = self.texts[0] if found.text_is_id else found.one(Role.ID)
         self.group, self.annotator = found.one(Role.GROUP), found.one(Role.ANNOTATOR)
@@ -86,11 +87,11 @@ class RowReader:
         is_void = self.void.applies_to(row, line)
         if is_void and not self.annotator:
             return None
-        text = self._text(row)
+        text, parts = self._content(row)
         if self._needs_text:
             values.filled(text, "the text")
         item: Row = {"id": self._id(row, text), "text": text, "meta": self._meta(row)}
-        if not self.texts and not item["id"]:
+        if not (self.texts or parts or item["id"]):
             raise RowError("the id is blank, and there is no text to know the item by")
         if any(self.mention):
             item["mention"] = mention_in(text, *(self.cell(row, column) for column in self.mention))
@@ -104,7 +105,7 @@ class RowReader:
             if not is_void:
                 self._add_answers(item, row, rater, line)
         record = self.checked(item, row, line)
-        record.rater = rater
+        record.rater, record.parts = rater, parts or record.parts
         if self.traits and rater and not is_void:
             record.traits = {rater: {each: row[each] for each in self.traits if row.get(each) not in (None, "")}}
         return record
@@ -112,7 +113,7 @@ class RowReader:
     def checked(self, item: Row, row: Row, line: int) -> Record:
         if item.keys() <= native.BARE_KEYS:
             return native.bare_record(item, line)
-        if not self.texts and not item.get("annotations") and not item.get("final"):
+        if not (self.texts or item["text"]) and not item.get("annotations") and not item.get("final"):
             return native.bare_record(item, line, needs_text=False)
         given = item.get("annotations", ())
         if item.keys() == _JUDGED and not item["final"] and all(each.keys() == _PLAIN_LABEL for each in given):
@@ -122,7 +123,7 @@ class RowReader:
                 name = values.name(each["annotator"], "an annotator's name", values.MAX_NAME)
                 record.annotations.append(Annotation(name, {"label": each["label"]}))
             return record
-        return native.to_record(item, line, self.notes, self.shapes)
+        return native.to_record(item, line, self.notes, self._nested_shapes)
 
     def cell(self, row: Row, column: str | None) -> str:
         return "" if column is None else as_text(row.get(column)).strip()
@@ -130,10 +131,13 @@ class RowReader:
     def _meta(self, row: Row) -> Row:
         return {key: row[column] for column, key in self.meta.items() if row[column]}
 
-    def _text(self, row: Row) -> str:
+    def _content(self, row: Row) -> tuple[str, Parts]:
+        """Several columns of text are the item's parts, with each column's name as the id and the speaker."""
         if len(self.texts) == 1:
-            return row.get(self.texts[0]) or ""
-        return "\n\n".join(part for column in self.texts if (part := as_text(row.get(column))).strip())
+            return row.get(self.texts[0]) or "", None
+        cells = ((column[: values.MAX_NAME], as_text(row.get(column))) for column in self.texts)
+        text, parts = join_parts((name, name, cell) for name, cell in cells if cell.strip())
+        return text, parts or None
 
     def _name(self, row: Row, column: str | None, what: str) -> str:
         if column is None or (value := row.get(column)) in (None, ""):
@@ -149,7 +153,7 @@ class RowReader:
             return self._name(row, self.id, "id")
         if group := self.cell(row, self.group):
             return f"{whole[1] if (whole := _POINT_ZERO.fullmatch(group)) else group[:150]}:{values.digest(text)}"
-        if self.texts:
+        if self.texts or text:
             return ""
         # Codes with neither a text nor an id are known only by their place, which means nothing in another file.
         self._unnamed_rows += 1

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from apps.formats.format import Found
 from apps.formats.mapping.answer_cells import MISSING
 from apps.formats.mapping.choices import Role
-from apps.formats.records import Annotation, Answer, BadRow, FormatError, ReadOptions, Record
+from apps.formats.records import ANSWERS, Annotation, Answer, BadRow, FormatError, ReadOptions, Record, tally
 from apps.formats.values import folded
 
 
@@ -33,9 +33,17 @@ def as_mapped(rows: Found, options: ReadOptions, notes: Counter[str]) -> Found:
     }
     missing = {mark.casefold() for mark in options.missing or ()}
 
+    def is_mark(value: object) -> bool:
+        value = value[0] if isinstance(value, list) and len(value) == 1 else value
+        return isinstance(value, str) and value.strip().casefold() in missing
+
     def is_missing(answer: Answer) -> bool:
-        labels = answer.get("labels") or [answer.get("label", "")]
-        if found := len(labels) == 1 and labels[0].strip().casefold() in missing:
+        if given := answer.get(ANSWERS):  # each value by itself
+            marked = [key for key, value in given.items() if is_mark(value)]
+            tally(notes, MISSING, len(marked))
+            answer[ANSWERS] = {key: value for key, value in given.items() if key not in marked}
+            return not answer[ANSWERS]
+        if found := is_mark(answer.get("labels") or answer.get("label", "")):
             notes[MISSING] += 1
         return found
 

@@ -23,7 +23,7 @@ from apps.formats.format import Format, Match, best_match, column_options
 from apps.formats.parquet import exported
 from apps.formats.parquet.shards import columns_in, shards_of
 from apps.formats.records import BadRow, EmptyFile, FormatError, Layout, ReadOptions, Record, tally
-from apps.formats.shapes import shapes_for
+from apps.formats.shapes import nested_shapes, shapes_for
 from apps.formats.source import Source
 
 _READERS = (label_studio.FORMAT, spacy.FORMAT, prodigy.FORMAT, huggingface.FORMAT, doccano.FORMAT, jsonl.FORMAT)
@@ -91,7 +91,7 @@ def _rows(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator
         )
     return objects.read_each(
         objects.entries(source, notes),
-        lambda row, line: native.to_record(exported.nested(row, shapes), line, notes, shapes),
+        lambda row, line: native.to_record(exported.nested(row, shapes), line, notes, nested_shapes(options)),
     )
 
 

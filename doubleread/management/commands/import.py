@@ -6,7 +6,14 @@ from django.core.management import CommandParser
 
 from apps.core.errors import Refused
 from apps.core.wording import counted
-from apps.exchange.importing.options import DIFFERING, KNOWN_TEXTS, MENTION_SOURCES, ImportOptions
+from apps.exchange.importing.options import (
+    DIFFERING,
+    KNOWN_TEXTS,
+    MENTION_SOURCES,
+    RULED_OUT,
+    ImportOptions,
+    formats_for,
+)
 from apps.exchange.services import import_roster, start_import
 from apps.formats import packing, registry
 from apps.formats.records import FormatError
@@ -33,6 +40,11 @@ class Command(base.JobCommand):
                 metavar="A,B",
                 help=f"names in the file that are {who}",
             )
+        parser.add_argument("--question", metavar="KEY", help="the one that the file answers, of a project's several")
+        parser.add_argument(
+            "--order-of", action="append", metavar="KEY=A,B,C", help="repeatable; --order for one of several questions"
+        )
+        parser.add_argument("--ruled-out", choices=RULED_OUT, help="answers to a question that did not apply")
         parser.add_argument("--new-mapping", action="store_true", help="do not read it as an earlier file was read")
         parser.add_argument("--known-texts", choices=KNOWN_TEXTS, help="the items of rows with a stored text and no id")
         parser.add_argument("--differing", choices=DIFFERING, help="imported answers, where the file's differ")
@@ -56,7 +68,7 @@ class Command(base.JobCommand):
             given["ner_base"] = resolve_base(actor, given["ner_base"])
         path, format = options["file"], options["format"]
         # Where brat does not fit the project, a text file is a text file whatever lies beside it.
-        fits_brat = registry.READABLE["brat"].fits(project.question.key)
+        fits_brat = registry.READABLE["brat"] in formats_for(project)
         may_be_brat = format == "brat" if format else path.suffix == ".ann" or fits_brat
         with ExitStack() as stack:
             try:

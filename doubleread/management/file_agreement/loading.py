@@ -53,7 +53,7 @@ def load(options: dict[str, Any], say: Callable[[str], None]) -> Project:
         task = options["task"] or (Task.CLASSIFY if scale != Scale.NOMINAL else _task_of(path, given, labels))
         actor = system_actor()
         project = create_project(actor=actor, slug="file", task=task, labels=labels, scale=scale)
-        proposal = proposal_for(path, given.format, given.for_reader(project.question))
+        proposal = proposal_for(path, given.format, given.for_reader(project))
         try:
             outcome = import_file(
                 actor=actor, project=project, path=path, options=given, find_names=_no_names, progress=_if_slow(say)
