@@ -74,7 +74,7 @@ def cohen_kappa(
     contributes = np.zeros((len(names), len(patterns.counts)), dtype=bool)
     blocks = []
     # One annotator at a time, because all pairs of readings together can outnumber the readings hundreds of times.
-    for comparisons in _comparisons(patterns, len(readings.answers)):
+    for comparisons in by_annotator(patterns, len(readings.answers)):
         drawn = by_pattern[comparisons.patterns].T.astype(float)
         shared = comparisons.sums(drawn)
         agreed = comparisons.sums(drawn, comparisons.own_answer == comparisons.their_answer)
@@ -102,7 +102,7 @@ def cohen_kappa(
     return means, PairList(readings.annotators, reasons, blocks)
 
 
-def _comparisons(patterns: Patterns, answers: int) -> Iterator[_Comparisons]:
+def by_annotator(patterns: Patterns, answers: int) -> Iterator[_Comparisons]:
     annotator, answer = np.divmod(patterns.codes, answers)
     # A pattern is sorted by annotator, so an entry's partners are the entries from it to the pattern's end.
     following = patterns.sizes.cumsum()[patterns.pattern] - np.arange(len(annotator)) - 1

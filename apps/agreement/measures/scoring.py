@@ -9,10 +9,11 @@ import numpy as np
 
 from apps.core.wording import joined
 
-from . import choices, spans
+from . import choices, rankings, spans
+from .across import across
 from .bootstrap import Draws
 from .estimate import Estimate
-from .patterns import ReadingPatterns, reading_patterns
+from .patterns import ReadingPatterns, numbered, reading_patterns
 from .spans.marked import MarkedSpans
 from .spans.subsets import SpanSubsets
 from .spans.words import split_texts
@@ -55,6 +56,10 @@ class Scoring(ABC):
     def skew_note(self, summary: Summary) -> str:
         """Says so when uneven labels, more than disagreement, hold the chance-corrected figures down."""
         return ""
+
+    def across(self, table: "ReadingTable", is_inside: np.ndarray) -> Estimate | None:
+        """Agreement of some readings with the rest on the same items, if there is such a measure."""
+        return None
 
     @property
     def headline(self) -> str:
@@ -120,6 +125,10 @@ class ChoiceScoring(Scoring):
     def subsets(self, table: "ReadingTable") -> Subsets:
         return choices.ChoiceSubsets(self._readings(table), scale=self.scale, order=self.order)
 
+    def across(self, table: "ReadingTable", is_inside: np.ndarray) -> Estimate | None:
+        values, value = numbered([self.value_of(answer) for answer in table.answers()])
+        return across(table.item_index, is_inside.astype(int), value[table.answer], values, self.scale, self.order)
+
     def skew_note(self, summary: Summary) -> str:
         kappa = summary.measures["fleiss_kappa"]
         if not summary.labels or not _is_depressed(kappa, summary.further):
@@ -155,6 +164,40 @@ class SetScoring(ChoiceScoring):
 def _is_depressed(figure: Estimate, others: dict[str, Estimate]) -> bool:
     ac1 = others["gwet_ac1"].value
     return figure.value is not None and ac1 is not None and ac1 - figure.value >= _SKEW_GAP
+
+
+class RankingScoring(Scoring):
+    titles = {"alpha": "Krippendorff’s alpha", "kendall_tau": "Kendall’s tau", "observed": "Same whole order"}
+    subset_measures = rankings.MEASURES
+    pair_measure = "kendall_tau"
+    about_measures = (
+        "Alpha here is by Kendall’s distance: the share of pairs of parts that two people put in opposite order. It is "
+        "1 for perfect agreement and 0 for chance. Where items share their parts’ ids, a habit of putting one id first "
+        "counts as chance. Kendall’s tau, a mean over the items, takes every order to be equally likely by chance."
+    )
+    about_matrix = about_labels = ""
+
+    def __init__(self, key: str) -> None:
+        self.key = key
+
+    def _readings(self, table: "ReadingTable") -> ReadingPatterns:
+        values = [tuple(answer[self.key]) for answer in table.answers()]
+        return reading_patterns(table.item, table.annotator, table.answer, table.annotators, values)
+
+    def measure(self, table: "ReadingTable") -> Summary:
+        return rankings.summarise(self._readings(table))
+
+    def subsets(self, table: "ReadingTable") -> Subsets:
+        return rankings.RankingSubsets(self._readings(table))
+
+    def skew_note(self, summary: Summary) -> str:
+        alpha, tau = summary.measures["alpha"].value, summary.measures["kendall_tau"].value
+        if alpha is None or tau is None or tau - alpha < _SKEW_GAP:
+            return ""
+        return (
+            f"The same ids tend to come first from item to item, which holds alpha at {alpha:.2f} although Kendall’s "
+            f"tau is {tau:.2f}. If readers could not tell the parts by their id or place, go by tau. Report both."
+        )
 
 
 class SpanScoring(Scoring):

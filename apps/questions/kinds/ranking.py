@@ -4,7 +4,7 @@ from typing import Any
 
 from django.http import QueryDict
 
-from apps.agreement.measures.scoring import ChoiceScoring
+from apps.agreement.measures.scoring import RankingScoring
 from apps.core.errors import Refused
 from apps.core.parts import Parts
 from apps.formats.records import Answer
@@ -36,5 +36,5 @@ class Ranking(Kind):
     def from_form(self, form: QueryDict) -> Answer:
         return {self.key: form.getlist(self.field)}
 
-    def scoring(self) -> ChoiceScoring:
-        return ChoiceScoring(lambda answer: self.describe(answer, ""), "nominal")
+    def scoring(self) -> RankingScoring:
+        return RankingScoring(self.key)
