@@ -48,6 +48,7 @@ class Anchoring:
     unprompted: Rate  # how often they made the same mistake without seeing it
     excess: Estimate  # accepted minus unprompted
     unchecked: int  # unanimous finals that repeat their pre-label, and so may hide an accepted mistake
+    unchecked_by_rule: int  # the same, of finals that a rule made from the readers' votes
 
 
 @cached(finals_version, last_event)
@@ -58,10 +59,10 @@ def anchoring(snapshot: Snapshot) -> Anchoring | None:
         return None
     compared = table.compared()
     assisted = np.logical_or.reduceat(compared.is_assisted, compared.starts)
-    accepted, unprompted, unchecked = _repeated_mistakes(snapshot.question, table)
+    accepted, unprompted, *unchecked = _repeated_mistakes(snapshot.question, table)
     excess = rate_difference(accepted.estimate, unprompted.estimate)
     sizes = int(assisted.sum()), int((~assisted).sum())
-    return Anchoring(*sizes, _contrasts(snapshot, assisted), accepted, unprompted, excess, unchecked)
+    return Anchoring(*sizes, _contrasts(snapshot, assisted), accepted, unprompted, excess, *unchecked)
 
 
 def _contrasts(snapshot: Snapshot, assisted: np.ndarray) -> dict[str, Contrast]:
@@ -135,8 +136,8 @@ def _by_item(items: np.ndarray, keys: list[int], values: np.ndarray) -> np.ndarr
     return found
 
 
-def _repeated_mistakes(question: Question, table: ReadingTable) -> tuple[Rate, Rate, int]:
-    """`accepted`, `unprompted` and `unchecked` of `Anchoring`."""
+def _repeated_mistakes(question: Question, table: ReadingTable) -> tuple[Rate, Rate, int, int]:
+    """`accepted`, `unprompted`, `unchecked` and `unchecked_by_rule` of `Anchoring`."""
     codes, items, item = _AnswerCodes(question.kind), table.items, table.item_index
     given, shown = codes.of(table.answer_texts)[table.answer], codes.of(table.prelabel_texts)[table.prelabel]
     # A final made of one reading is that reading, so it could never show an accepted pre-label to be wrong.
@@ -144,6 +145,7 @@ def _repeated_mistakes(question: Question, table: ReadingTable) -> tuple[Rate, R
     keys, texts, sources = fetch_columns(finals, "item", as_text("answer"), "source")
     final = _by_item(items, keys, codes.of(texts))[item]
     unanimous = _by_item(items, keys, np.array([each == "unanimous" for each in sources], dtype=bool))[item] == 1
+    by_rule = _by_item(items, keys, np.array([each in Final.RULES for each in sources], dtype=bool))[item] == 1
     # Someone who saw no pre-label is compared with the one that another annotator saw, or else today's prediction.
     seen_by_any = np.maximum.reduceat(shown, table.starts)
     never_shown = items[(seen_by_any == _ABSENT) & (final[table.starts] != _ABSENT)].tolist()
@@ -161,5 +163,5 @@ def _repeated_mistakes(question: Question, table: ReadingTable) -> tuple[Rate, R
         hits, cases = (np.bincount(item[rows], each) for each in (repeated, made))
         return Rate(int(hits.sum()), int(cases.sum()), clustered_rate(hits, cases, reason=reason))
 
-    unchecked = np.count_nonzero(np.bincount(item[saw & unanimous & (shown == final)]))
-    return rate(wrong & saw, NONE_WRONG), rate(wrong & ~saw, NONE_UNSEEN), int(unchecked)
+    unchecked, ruled = (len(np.unique(item[saw & each & (shown == final)])) for each in (unanimous, by_rule))
+    return rate(wrong & saw, NONE_WRONG), rate(wrong & ~saw, NONE_UNSEEN), unchecked, ruled

@@ -47,7 +47,9 @@ class Coverage:
             (self.passed_over, "It was passed over in {}."),
             (self.ruled_out, "Left out: {} with an answer to it, although the earlier answers rule it out."),
         )
-        return " ".join(words.format(counted(count, "reading")) for count, words in sentences if count)
+        said = [words.format(counted(count, "reading")) for count, words in sentences if count]
+        never = f"{counted(self.items_never_asked, 'item was,items were')} read and never asked it."
+        return " ".join([never, *said] if self.items_never_asked else said)
 
 
 def is_always_answered(question: Question) -> bool:

@@ -3,13 +3,16 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
+from apps.agreement.by_trait import RaterGroup
 from apps.agreement.confusion import NOTHING
 from apps.agreement.measures.estimate import Estimate
 from apps.agreement.measures.pair_list import Pair
 from apps.agreement.measures.scoring import Scoring
-from apps.core.plots import Point
+from apps.agreement.questions import QuestionRow
+from apps.core.plots import Plot, Point
 from apps.questions.models import Question
 
 Grid = list[tuple[str, list[dict[str, Any]]]]
@@ -26,6 +29,34 @@ def tiles(scoring: Scoring, figures: dict[str, Estimate]) -> list[dict[str, Any]
 
 def point(name: str, n: int, estimate: Estimate) -> Point:
     return Point(name, n, estimate.value, estimate.ci, estimate.reason or "")
+
+
+def plot(title: str, measure: str, named: Sequence[tuple[str, Estimate]]) -> Plot:
+    return Plot(title, [point(name, each.n, each) for name, each in named], measure, include=(0, 1))
+
+
+def questions_plot(rows: Sequence[QuestionRow]) -> Plot:
+    compared = [row for row in rows if row.question.kind.makes_disputes]
+    titles = list(dict.fromkeys(row.title for row in compared))
+    named = [
+        (f"{row.question.key} ({row.title})" if titles[1:] else row.question.key, row.estimate) for row in compared
+    ]
+    return plot("Agreement on each question", titles[0] if len(titles) == 1 else "Agreement", named)
+
+
+def trait_plots(trait: str, groups: Sequence[RaterGroup], measure: str, title: str) -> dict[str, Plot]:
+    by = f"by the raters’ {trait}"
+    plots = {"agreement": plot(f"{title} {by}", title, [(each.name, each.measures[measure]) for each in groups])}
+    if means := [point(each.name, each.readings, each.mean) for each in groups if each.mean]:
+        plots["mean"] = Plot(f"Mean rating {by}", means, "Mean rating")
+    shares = [
+        replace(point(f"{label}: {each.name}", each.readings, each.shares[label]), hue=hue)
+        for label in groups[0].shares
+        for hue, each in enumerate(groups)
+    ]
+    if shares:
+        plots["shares"] = Plot(f"Each label’s share {by}", shares, "Share of readings", is_share=True, include=[0])
+    return plots
 
 
 def whisker(estimate: Estimate) -> list[str]:

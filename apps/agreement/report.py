@@ -1,9 +1,12 @@
 """A project's agreement, from the answers given blind and before adjudication."""
 
+from collections.abc import Callable
+from dataclasses import asdict
 from typing import Any
 
 from django.db.models import Count, Q
 
+from apps.agreement import questions
 from apps.agreement.measures.estimate import Estimate
 from apps.agreement.measures.planning import FEWEST_ITEMS
 from apps.agreement.measures.summary import Summary
@@ -78,3 +81,19 @@ def as_json(summary: Summary) -> dict[str, Any]:
             for pair in summary.pairs
         ],
     }
+
+
+def of_question(snapshot: Snapshot) -> dict[str, Any]:
+    """As JSON. Among several questions, it also says which this is, and which readings do not answer it."""
+    found = as_json(snapshot.summary)
+    if snapshot.project.has_several_questions:
+        found |= {"question": snapshot.question.key, "coverage": asdict(snapshot.coverage)}
+    return found
+
+
+def of_project(project: Project, of_one: Callable[[Snapshot], dict[str, Any]] = of_question) -> dict[str, Any]:
+    """As JSON: of the question in focus or the only one, or else of each, under "questions"."""
+    if project.focus or not project.has_several_questions:
+        return of_one(Snapshot(project))
+    by_key = {each.question.key: of_one(Snapshot(each)) for each in project.about_each()}
+    return {**questions.totals(project), "questions": by_key}

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 from django.db.models import Count, Max
 from django.utils.functional import cached_property
 
+from apps.agreement.coverage import Coverage
 from apps.agreement.measures.scoring import Subsets
 from apps.agreement.measures.summary import Summary
 from apps.agreement.scoring import scoring_of
@@ -52,6 +53,11 @@ class Snapshot:
     @cached_property
     def summary(self) -> Summary:
         return self.cached(lambda: self.scoring.measure(self.table), "summary")
+
+    @cached_property
+    def coverage(self) -> Coverage:
+        """Cached apart, since the table is slow to load."""
+        return self.cached(lambda: self.table.coverage, "coverage")
 
     def subsets(self) -> Subsets:
         # Subsets index into the table, so they are keyed by its rows: it may hold a reading newer than the version.

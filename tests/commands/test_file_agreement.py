@@ -148,10 +148,10 @@ def test_a_project_and_a_file_are_never_mixed(cast, arguments, message):
         call_command("agreement", *arguments)
 
 
-def test_agreement_is_not_split_by_a_raters_trait(cast):
+def test_a_split_by_the_trait_of_a_few_raters_is_withheld(cast, capsys):
     cast.load(cast.project(labels=()), (FILES / "rater-traits.csv").read_text(), annotator_column="rater")
-    with pytest.raises(CommandError, match="“age” is a trait of the raters"):
-        call_command("agreement", "study", "--by", "age")
+    call_command("agreement", "study", "--by", "age")
+    assert "by the raters’ age\nWithheld" in capsys.readouterr().out
 
 
 def test_a_column_for_each_label_is_not_measured_as_one_answer():

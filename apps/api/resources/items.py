@@ -113,6 +113,11 @@ class AgreementSerializer(serializers.Serializer):
     alpha = EstimateSerializer(required=False)
     span_f1 = EstimateSerializer(required=False)
     unitizing_alpha = EstimateSerializer(required=False)
+    kendall_tau = EstimateSerializer(required=False)
+    coverage = serializers.DictField(required=False, help_text="Among several questions: how many readings answer it")
+    questions = serializers.DictField(
+        required=False, help_text="With several and none named: each one's figures, by key"
+    )
 
 
 def _serialized(project: Project, items: Sequence[Item], *, with_work: bool = False) -> list[dict[str, Any]]:
@@ -199,7 +204,7 @@ def list_finals(request: Request, project: Project) -> Response:
     return _listed(request, project, Item.objects.filter(project=project, state=Item.State.FINAL))
 
 
-@api.get("agreement/", *STAFF, gives={200: AgreementSerializer})
+@api.get("agreement/", *STAFF, gives={200: AgreementSerializer}, per_question=True)
 def get_agreement(request: Request, project: Project) -> Response:
     """How far the annotators agree."""
-    return Response(report.as_json(report.overall(project)))
+    return Response(report.of_project(project))

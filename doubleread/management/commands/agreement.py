@@ -8,9 +8,10 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from apps.agreement import breakdowns, report
+from apps.agreement import breakdowns, by_trait, questions, report
 from apps.agreement.anchoring import Anchoring, Rate, anchoring
 from apps.agreement.breakdowns import Subset
+from apps.agreement.by_trait import RaterGroup
 from apps.agreement.measures import planning
 from apps.agreement.measures.estimate import Estimate
 from apps.agreement.snapshot import Snapshot
@@ -35,8 +36,10 @@ class Command(base.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("slug", nargs="?", metavar="SLUG", help="the project's short name; or give --file")
+        base.add_question(parser)
         parser.add_argument("--json", action="store_true", help="every figure, for a program to read")
-        parser.add_argument("--by", action="append", default=[], metavar="COLUMN", help="split by this metadata column")
+        about = "split by this metadata column, or by this trait of the raters"
+        parser.add_argument("--by", action="append", default=[], metavar="COLUMN", help=about)
         parser.add_argument("--period", choices=breakdowns.PERIODS, help="split by time in these steps")
         parser.add_argument(
             "--width", type=_width, default=planning.DEFAULT_WIDTH, help="the width of interval to plan for"
@@ -65,42 +68,53 @@ class Command(base.Command):
         return project
 
     def handle(self, *args: Any, **options: Any) -> None:
-        project = self._project(options)
-        self.snapshot = Snapshot(project)
-        for column in options["by"]:
-            self._check_column(project, column, "The file" if options["file"] else f"“{project.slug}”")
-        self.summary = self.snapshot.summary
-        self.plan = planning.plan(self.summary.measures[self.snapshot.scoring.headline], options["width"])
-        self.groups = {column: breakdowns.by_group(self.snapshot, column) for column in options["by"]}
-        if scale_order(project.question) is None:
-            command = "" if options["file"] else f"doubleread labels {project.slug} "
+        self.options, project = options, self._project(options).about(options["question"])
+        project.require_question()
+        self.columns: list[str] = []
+        self.traits: list[str] = []
+        for name in options["by"]:
+            self._add_split(project, name, "The file" if options["file"] else f"“{project.slug}”")
+        if options["json"]:
+            self.stdout.write(json.dumps(report.of_project(project, self._as_json)))
+        elif project.focus or not project.has_several_questions:
+            self._write_text(Snapshot(project))
+        else:
+            self._write_questions(project)
+
+    def _add_split(self, project: Project, name: str, whose: str) -> None:
+        known = traits.names(project)
+        if name in project.meta_keys:
+            self.columns.append(name)
+            if name in known:
+                self.stderr.write(
+                    f"The raters have a trait “{name}” too. This splits by the items' metadata, not by that. "
+                    f"For the trait, give --by {shlex.quote(by_trait.PREFIX + name)}"
+                )
+        elif (trait := name if name in known else name.removeprefix(by_trait.PREFIX)) in known:
+            self.traits.append(trait)
+        else:
+            columns = ", ".join(project.meta_keys) or "none"
+            others = f" The raters' traits: {', '.join(known)}." if known else ""
+            raise Refused(f"{whose} has no metadata column “{name}”. Its columns: {columns}.{others}")
+
+    def _turn_to(self, snapshot: Snapshot) -> None:
+        self.snapshot, self.summary, project = snapshot, snapshot.summary, snapshot.project
+        self.plan = planning.plan(self.summary.measures[snapshot.scoring.headline], self.options["width"])
+        self.groups = {column: breakdowns.by_group(snapshot, column) for column in self.columns}
+        self.raters = {trait: by_trait.by_trait(snapshot, trait) for trait in self.traits}
+        if scale_order(snapshot.question) is None:
+            which = f"--question {snapshot.question.key} " if project.has_several_questions else ""
+            command = "" if self.options["file"] else f"doubleread labels {project.slug} {which}"
             self.stderr.write(
                 "Ordinal figures wait for the order of the labels. Give them all, the lowest first: "
                 f"{command}--order A,B,C"
             )
-        if options["json"]:
-            self.stdout.write(json.dumps(self._as_json(options["period"])))
-        else:
-            self._write_text(options["period"])
 
-    def _check_column(self, project: Project, column: str, whose: str) -> None:
-        is_trait, known = traits.is_trait(project, column), ", ".join(project.meta_keys) or "none"
-        if is_trait and column in project.meta_keys:
-            self.stderr.write(
-                f"The raters have a trait “{column}” too. This splits by the items' metadata, not by that."
-            )
-        elif is_trait:
-            raise Refused(
-                f"“{column}” is a trait of the raters, not of the items, and agreement is split only by the items' "
-                f"metadata. Its columns: {known}."
-            )
-        elif column not in project.meta_keys:
-            raise Refused(f"{whose} has no metadata column “{column}”. Its columns: {known}.")
-
-    def _as_json(self, period: str | None) -> dict[str, Any]:
-        snapshot = self.snapshot
-        timeline, found = breakdowns.over_time(snapshot, period), anchoring(snapshot)
-        return report.as_json(self.summary) | {
+    def _as_json(self, snapshot: Snapshot) -> dict[str, Any]:
+        self._turn_to(snapshot)
+        timeline, found = breakdowns.over_time(snapshot, self.options["period"]), anchoring(snapshot)
+        raters = {trait: _raters_as_json(groups) for trait, groups in self.raters.items()}
+        return report.of_question(snapshot) | {
             "left_out": report.left_out(snapshot),
             "skew_note": snapshot.scoring.skew_note(self.summary) or None,
             "plan": {"measure": snapshot.scoring.headline, **asdict(self.plan)},
@@ -109,14 +123,41 @@ class Command(base.Command):
             | {"undated": timeline.undated, "earlier": timeline.earlier},
             "revisions": _subsets_as_json(breakdowns.by_revision(snapshot)),
             "anchoring": _anchoring_as_json(found) if found else None,
+            **({"traits": raters} if raters else {}),
         }
 
-    def _write_text(self, period: str | None) -> None:
-        snapshot, summary, write = self.snapshot, self.summary, self.stdout.write
+    def _write_questions(self, project: Project) -> None:
+        totals, rows, write = questions.totals(project), questions.rows(project), self.stdout.write
+        write(
+            f"{counted(totals['items'], 'item')} read twice or more, {counted(totals['annotators'], 'annotator')}\n\n"
+        )
+        for row in rows:
+            if row.question.kind.makes_disputes:
+                self._line(row.question.key, row.estimate, f", {row.title} on {counted(row.items, 'item')}")
+            else:
+                write(f"{row.question.key:<23} {row.estimate.reason}")
+        if notes := [f"{row.question.key}: {row.coverage.note}" for row in rows if row.coverage.note]:
+            write("\n".join(["", *notes]))
+        if not (self.options["by"] or self.options["period"]):
+            write("\nFor all the figures on one question, add --question KEY")
+            return
+        for each in project.about_each():
+            if each.question.kind.makes_disputes:
+                write(f"\n== {each.question.key} ==")
+                self._write_text(Snapshot(each))
+
+    def _write_text(self, snapshot: Snapshot) -> None:
+        self._turn_to(snapshot)
+        summary, write, period = self.summary, self.stdout.write, self.options["period"]
+        coverage = snapshot.coverage.note if snapshot.project.has_several_questions else ""
+        if not snapshot.question.kind.makes_disputes:
+            write(f"{snapshot.scoring.about_measures} {coverage}".strip())
+            return
         write(f"{counted(summary.items, 'item')} read twice or more, {counted(summary.annotators, 'annotator')}")
         self._list(summary.measures | {name: each for name, each in summary.further.items() if each.ci})
         notes = [
             *dict.fromkeys(each.reason for each in summary.further.values() if summary.items),
+            coverage,
             report.left_out_note(report.left_out(snapshot)),
             snapshot.scoring.skew_note(summary),
             self._plan_in_words() if summary.items else "",
@@ -128,6 +169,8 @@ class Command(base.Command):
             self._list(each.measures)
         for column, subsets in self.groups.items():
             self._list_subsets(column, subsets)
+        for trait, groups in self.raters.items():
+            self._write_raters(trait, groups)
         timeline = breakdowns.over_time(snapshot, period)
         if period or len(timeline.subsets) > 1:
             self._list_subsets(timeline.period, timeline.subsets)
@@ -159,6 +202,30 @@ class Command(base.Command):
         self._line("Difference", found.excess)
         self.stdout.write("Acceptance is a lower bound: a wrong pre-label that all accept becomes a unanimous final.")
 
+    def _write_raters(self, trait: str, groups: Sequence[RaterGroup]) -> None:
+        scoring, write = self.snapshot.scoring, self.stdout.write
+        write(f"\n{scoring.title(scoring.headline)} by the raters’ {trait}")
+        if not groups:
+            write(by_trait.WITHHELD)
+            return
+        for each in groups:
+            size = f", {counted(each.raters, 'rater')}, {counted(each.items, 'item')}"
+            self._line(each.name, each.measures[scoring.headline], size)
+        if groups[0].across:
+            write("\nAlpha with the other groups")
+        for each in groups:
+            if each.across:
+                self._line(each.name, each.across, f", {counted(each.across.n, 'item')}")
+        rates = {"Mean rating": [each.mean for each in groups]}
+        rates |= {f"Share of “{label}”": [each.shares[label] for each in groups] for label in groups[0].shares}
+        for title, figures in rates.items():
+            if figures[0]:
+                write(f"\n{title}, clustered by rater and item")
+            for each, figure in zip(groups, figures, strict=True):
+                if figure:
+                    self._line(each.name, figure, f", {counted(each.readings, 'reading')}")
+        write(f"\n{by_trait.POOLING}")
+
     def _list_subsets(self, by: str, subsets: Sequence[Subset]) -> None:
         headline = self.snapshot.scoring.headline
         self.stdout.write(f"\n{self.snapshot.scoring.title(headline)} by {by}")
@@ -187,6 +254,10 @@ def _subsets_as_json(subsets: Sequence[Subset]) -> list[dict[str, Any]]:
     return [{"name": each.name, "items": each.items, **report.figures_as_json(each.measures)} for each in subsets]
 
 
+def _raters_as_json(groups: Sequence[RaterGroup]) -> dict[str, Any]:
+    return {"groups": [each.as_json() for each in groups]} | ({} if groups else {"reason": by_trait.WITHHELD})
+
+
 def _anchoring_as_json(found: Anchoring) -> dict[str, Any]:
     def rate(each: Rate) -> dict[str, Any]:
         return {"count": each.hits, "of": each.cases, "items": each.estimate.n, **each.estimate.as_json()}
@@ -198,5 +269,5 @@ def _anchoring_as_json(found: Anchoring) -> dict[str, Any]:
         "accepted": rate(found.accepted),
         "unprompted": rate(found.unprompted),
         "excess": found.excess.as_json(),
-        "unchecked_finals": found.unchecked,
+        "unchecked_finals": found.unchecked + found.unchecked_by_rule,
     }
