@@ -3,8 +3,10 @@ from typing import Any
 
 from django import forms
 
+from apps.agreement.by_trait import PREFIX
 from apps.analysis.spec import Analysis, AnalysisSpec, Basis, Origin
 from apps.analysis.suggestions import first_choices
+from apps.annotation import traits
 from apps.projects.models import Project
 from apps.questions.models import Question
 from apps.taggers.queries import trained_labels
@@ -17,23 +19,30 @@ def _choice(title: str, choices: list[Any], what: str, *, empty: str = "", about
 
 
 def why_impossible(question: Question, analysis: str) -> str:
-    if question.kind.has_labels or analysis == Analysis.ERRORS:
+    if question.kind.has_labels or (analysis == Analysis.ERRORS and question.kind.makes_disputes):
         return ""
-    return f"This analysis compares labels, and each answer in this project is a {question.kind.noun}."
+    where = f"to “{question.key}”" if question.project.has_several_questions else "in this project"
+    return f"This analysis compares labels, and each answer {where} is a {question.kind.noun}."
 
 
 class AnalysisForm(forms.Form):
     """With nothing given, every field gets a suggested value. Otherwise only the missing required ones do."""
 
     def __init__(self, project: Project, analysis: str, given: Mapping[str, Any]) -> None:
-        self.analysis, fields = analysis, _fields(project, analysis)
+        self.traits = traits.names(project) if analysis == Analysis.RATE else []
+        self.analysis, fields = analysis, _fields(project, analysis, self.traits)
+        self._columns = project.meta_keys
         given = {name: value for name, value in given.items() if name in fields}
+        if given.get("column") in self.traits and given["column"] not in project.meta_keys:
+            given["column"] = PREFIX + given["column"]
         # The address of an analysis is how it is saved, and may be older than a rename or a merge.
         self.former_label = given["label"] if given.get("label") in project.question.current_names else ""
         if self.former_label:
             given["label"] = project.question.current_names[self.former_label]
         needed = {name for name, field in fields.items() if field.required} if given else fields.keys()
         suggested = first_choices(project, analysis) if needed - given.keys() else {}
+        if self.traits and not suggested.get("column"):
+            suggested |= {"column": PREFIX + self.traits[0], "cluster": "", "basis": Basis.FINALS, "random_share": ""}
         super().__init__({name: value for name, value in suggested.items() if name in needed} | given)
         self.fields = fields
 
@@ -43,12 +52,25 @@ class AnalysisForm(forms.Form):
             self.add_error("control", "The control must be another column than the one compared.")
         if column and column == self.cleaned_data.get("cluster"):
             self.add_error("cluster", "The cluster must be another column than the one compared.")
+        for name in ("control", "cluster", "random_share") if self.trait else ():
+            if self.cleaned_data.get(name):
+                self.add_error(name, "This does not go with a trait, whose readings are clustered by rater and item.")
+        if self.trait and self.cleaned_data.get("basis") not in (None, Basis.FINALS):
+            self.add_error("basis", "A prediction has no rater, so a split by a trait uses the raters’ own answers.")
+
+    @property
+    def trait(self) -> str:
+        """The trait of the raters that is chosen in place of a column, if any."""
+        column = self.cleaned_data.get("column", "")
+        return "" if column in self._columns else column.removeprefix(PREFIX)
 
     def spec(self) -> AnalysisSpec:
+        if self.trait:
+            return AnalysisSpec(self.analysis, self.trait, self.cleaned_data["label"], is_by_trait=True)
         return AnalysisSpec(self.analysis, **self.cleaned_data)
 
 
-def _fields(project: Project, analysis: str) -> dict[str, forms.Field]:
+def _fields(project: Project, analysis: str, known_traits: list[str]) -> dict[str, forms.Field]:
     columns = [(name, name) for name in project.meta_keys if name]
     labels = [(name, name) for name in trained_labels(project.question)]
     a_column, a_label = "one of the project's metadata columns", "one of the project's labels that is not set apart"
@@ -57,7 +79,8 @@ def _fields(project: Project, analysis: str) -> dict[str, forms.Field]:
         label = _choice("By label", labels, a_label, empty=each, about="A chosen label is compared with the rest.")
         fields: dict[str, forms.Field] = {"column": _choice("Number", columns, a_column), "label": label}
     elif analysis == Analysis.RATE:
-        fields = {"label": _choice("Rate of", labels, a_label), "column": _choice("By", columns, a_column)}
+        groups = [*columns, *((PREFIX + name, f"Raters’ {name}") for name in known_traits)]
+        fields = {"label": _choice("Rate of", labels, a_label), "column": _choice("By", groups, a_column)}
     else:
         fields = {"label": _choice("Errors on", labels, a_label, empty="Any label")} if labels else {}
         fields["column"] = _choice("By", columns, a_column)

@@ -1,5 +1,6 @@
 """The items that an analysis reads: an outcome and a few metadata cells for each."""
 
+import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,19 +10,24 @@ from typing import Any
 
 from django.db.models import BooleanField, ExpressionWrapper, F, Q, QuerySet
 
+from apps.agreement.coverage import Standing, is_always_answered, standing_of
 from apps.agreement.table import as_text, decoded
 from apps.agreement.units import Units, parser
 from apps.analysis.spec import AnalysisSpec, Basis, Origin
 from apps.corpus.models import Item
+from apps.corpus.queries import answering
 from apps.gazetteer.queries import has_gazetteer
 from apps.projects.models import Project
 from apps.quality.models import OutOfFold
+from apps.questions import answers
 from apps.questions.models import Question
 from apps.taggers.models import FormerPrediction, Prediction
 from apps.taggers.queries import with_prelabel
 
 FINAL = "final"
 _CHUNK = 5000
+_SET_APART, _UNANSWERED = "with a label that is set apart", "with a final that does not answer this question"
+_NOT_APPLICABLE = "with a final that this question does not apply to"
 
 
 @dataclass
@@ -49,9 +55,26 @@ def _reader(question: Question) -> Callable[[str], Units | str]:
         labels = {name for name, _ in units} if kind.has_labels else set()
         if labels - known:
             return "with a label that the project no longer has"
-        return "with a label that is set apart" if labels & set_apart else units
+        return _SET_APART if labels & set_apart else units
 
     return read
+
+
+def _final_reader(question: Question, read: Callable[[str], Units | str]) -> Callable[[str], Units | str]:
+    """As `read`, for a final, which holds the values of other questions too and may lack this one's."""
+    if is_always_answered(question):
+        return read
+
+    @lru_cache(_CHUNK)
+    def read_final(stored: str) -> Units | str:
+        answer = answers.current(json.loads(stored), question.project)
+        if answers.is_set_apart(question.project, answer):
+            return _SET_APART
+        if (standing := standing_of(answer, question)) == Standing.ANSWERED:
+            return read(json.dumps({question.key: answer[question.key]}))
+        return _NOT_APPLICABLE if standing in (Standing.NOT_APPLICABLE, Standing.RULED_OUT) else _UNANSWERED
+
+    return read_final
 
 
 def _scan(items: QuerySet[Item], project: Project, spec: AnalysisSpec, rows: Rows, *fields: Any) -> Iterator[Any]:
@@ -73,8 +96,11 @@ def label_rows(project: Project, spec: AnalysisSpec) -> Rows:
     fields = (as_text("final__answer"), as_text("prelabel__answer"), "prelabel__tagger", "prelabel__number")
     lacking = {Basis.FINALS: "no final", Basis.PREDICTIONS: "no prediction"}.get(Basis(spec.basis))
     names = lru_cache(_CHUNK)(lambda units: frozenset(name for name, _ in units))
+    read_final = _final_reader(project.question, read)
     for meta, (_, _, final, predicted, tagger, number) in _scan(items, project, spec, rows, *fields):
-        answer, source = read(final) if final else None, (FINAL, "")
+        answer, source = read_final(final) if final else None, (FINAL, "")
+        if answer == _UNANSWERED and spec.basis != Basis.FINALS:
+            answer = final = None
         # An item that people have set apart stays out, whatever a tagger makes of it.
         if not isinstance(answer, str) and spec.basis != Basis.FINALS and (not final or lacking):
             answer, source = read(predicted) if predicted else None, ("", _tagger(tagger, number))
@@ -104,7 +130,9 @@ def _other_predictions(question: Question, wanted: str) -> dict[int, tuple[str, 
 def error_rows(project: Project, spec: AnalysisSpec) -> Rows:
     """An outcome is whether a prediction that did not learn from the item's final differs from it."""
     rows, read = Rows(cells={name: [] for name in spec.columns}), _reader(project.question)
-    folded = OutOfFold.objects.filter(project=project).values_list("item", as_text("answer"), "tagger")
+    folded = OutOfFold.objects.filter(answering(project), project=project).values_list(
+        "item", as_text("answer"), "tagger"
+    )
     out_of_fold = {row[0]: row for row in folded} if spec.origin in ("", Origin.OUT_OF_FOLD) else {}
     unseen = Q(final__at__gt=F("prelabel__version__created_at"))
     # A span tagger that learned from no finals may still use gazetteer entries that were taken from them.
@@ -113,7 +141,7 @@ def error_rows(project: Project, spec: AnalysisSpec) -> Rows:
     fields = ("pk", as_text("final__answer"), as_text("prelabel__answer"), "prelabel__tagger", "prelabel__number")
     flags = ("prelabel__version", ExpressionWrapper(unseen, BooleanField()))
     items = Item.objects.filter(project=project, final__isnull=False)
-    others = _other_predictions(project.question, spec.origin)
+    others, read_final = _other_predictions(project.question, spec.origin), _final_reader(project.question, read)
     for meta, row in _scan(items, project, spec, rows, *fields, *flags):
         _, _, pk, final, predicted, tagger, number, version, is_unseen = row
         origin = Origin.IMPORTED if version is None else Origin.EARLIER if is_unseen else None
@@ -121,7 +149,7 @@ def error_rows(project: Project, spec: AnalysisSpec) -> Rows:
             predicted, tagger, number, origin = others[pk]
         if pk in out_of_fold:
             (_, predicted, tagger), number, origin = out_of_fold[pk], None, Origin.OUT_OF_FOLD
-        truth = read(final)
+        truth = read_final(final)
         if isinstance(truth, str):
             rows.left_out[truth] += 1
         elif not predicted or spec.origin not in ("", origin):

@@ -5,7 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from django.utils.text import capfirst
 
-from apps.analysis import wording
+from apps.agreement.by_trait import WITHHELD, Split
+from apps.agreement.measures.crossed import Crossed
+from apps.agreement.snapshot import Snapshot
+from apps.analysis import raters, wording
 from apps.analysis.columns import MOST_GROUPS, Grouping
 from apps.analysis.sample import MOST_CONTROL_VALUES, Sample, load_sample
 from apps.analysis.spec import AnalysisSpec
@@ -17,6 +20,7 @@ from apps.analysis.statistics.regression import indicators, linear_term
 from apps.analysis.statistics.results import GroupMean, SignificanceTest, with_holm
 from apps.analysis.wording import Phrases
 from apps.core.plots import Plot, Point
+from apps.core.wording import counted
 from apps.projects.models import Project
 
 _MOST_ROWS_IN_A_SPLIT = 4 * MOST_GROUPS
@@ -29,6 +33,7 @@ class Section:
     tests: list[tuple[str, SignificanceTest]]  # each with what it compares
     means: list[tuple[str, GroupMean]] = field(default_factory=list)
     plot: Plot | None = None
+    words: Phrases | None = None  # where they are not the report's
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,8 @@ class Report:
 
 
 def analyse(project: Project, spec: AnalysisSpec) -> Report:
+    if spec.is_by_trait:
+        return _by_trait(project, spec)
     sample, words = load_sample(project, spec), Phrases(spec)
     left_out = wording.left_out(sample.left_out)
     if sample.obstacle or not len(sample.data):
@@ -57,6 +64,32 @@ def analyse(project: Project, spec: AnalysisSpec) -> Report:
         sections += [comparison.controlled(sample.control), comparison.split(sample.control)]
     cautions = wording.cautions(project, spec, sample)
     return Report(words, left_out, "", wording.rests_on(sample, spec), sections, cautions)
+
+
+def _by_trait(project: Project, spec: AnalysisSpec) -> Report:
+    split, words = Split(Snapshot(project), spec.column), Phrases(spec)
+    table = split.table
+    coverage = table.coverage
+    lacking = coverage.not_asked + coverage.not_applicable + coverage.passed_over + coverage.ruled_out
+    left_out = [f"{counted(lacking, 'reading')} with no answer to this question that counts"] if lacking else []
+    if not split.names:
+        return Report(words, left_out, WITHHELD)
+    outcomes = [(words, split.has_label(spec.label)), (Phrases(spec, is_rating=True), split.ratings())]
+    sections = [_between_raters(split, groups, its_words) for its_words, groups in outcomes if groups]
+    rests_on = (
+        f"{counted(len(table.item), 'reading')} by {counted(len(table.annotators), 'rater')} on "
+        f"{counted(len(table.items), 'item')}, before adjudication. Finals are not used."
+    )
+    cautions = wording.cautions_on_traits(int(np.bincount(split.group_of_rater).min()))
+    return Report(words, left_out, "", rests_on, sections, cautions)
+
+
+def _between_raters(split: Split, groups: list[Crossed], words: Phrases) -> Section:
+    means, tests = raters.compare(split, groups, is_share=words.is_rate)
+    title, measure = f"{capfirst(words.measure)} by {words.by}", capfirst(words.measure)
+    points = [Point(name, one.n, one.value, one.interval, one.reason, hue) for hue, (name, one) in enumerate(means)]
+    plot = Plot(title, points, measure, is_share=words.is_rate, include=[0] if words.is_rate else [])
+    return Section(title, f"{words.means(means)} {words.contrasts(tests)}", tests, means, plot, words)
 
 
 class _Comparison:

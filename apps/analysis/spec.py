@@ -35,6 +35,7 @@ class AnalysisSpec:
     basis: str = Basis.FINALS
     origin: str = ""  # empty: for each item, the first that it has
     random_share: bool = False
+    is_by_trait: bool = False  # `column` is a trait of the raters
 
     @property
     def columns(self) -> list[str]:

@@ -40,7 +40,8 @@ def first_choices(project: Project, analysis: str) -> dict[str, str]:
     whole = [each for each in repeating if each is not column and _PERSON.search(each.name) and each.is_filled.all()]
     cluster = next(_as_groups([each for each in whole if len(each.values) >= _FEWEST_CLUSTERS]), None)
     needs_label = analysis == Analysis.RATE or (analysis == Analysis.NUMBER and not project.question.kind.is_single)
-    only_predicted = not usable_finals(project).exists() and Prediction.objects.filter(item__project=project).exists()
+    predictions = Prediction.objects.filter(item__project=project, question=project.question)
+    only_predicted = not usable_finals(project).exists() and predictions.exists()
     return {
         "column": column.name if column else "",
         "label": next(iter(trained_labels(project.question)), "") if needs_label else "",

@@ -10,24 +10,27 @@ from apps.analysis import tables
 from apps.analysis.forms import AnalysisForm, why_impossible
 from apps.analysis.report import Report, Section, analyse
 from apps.analysis.spec import Analysis
-from apps.projects.access import Request, project_view
+from apps.projects.access import Request, about_one_question, project_view
 from apps.projects.models import Project, Role
 
 
 @project_view(Role.MANAGER)
+@about_one_question
 def analysis(request: Request, project: Project, which: Analysis) -> HttpResponse:
     if reason := why_impossible(project.question, which):
         return render(request, "analysis/analysis.html", {"which": which, "why_impossible": reason})
     form = AnalysisForm(project, which, request.GET.dict())
     report = analyse(project, form.spec()) if form.is_valid() else None
-    if report and (download := _download(report, f"{project.slug}-{which}", request.GET.get("download", ""))):
+    about = {"question": project.question.key} if project.has_several_questions else {}
+    name = "-".join([project.slug, *about.values(), which])
+    if report and (download := _download(report, name, request.GET.get("download", ""))):
         return download
     context = {
         "which": which,
         "form": form,
         "report": report,
         "cards": list(_cards(report)) if report else [],
-        "query": urlencode({name: value for name, value in form.cleaned_data.items() if value}),
+        "query": urlencode(about | {name: value for name, value in form.cleaned_data.items() if value}),
     }
     return render(request, "analysis/analysis.html", context)
 
@@ -36,7 +39,7 @@ def _cards(report: Report) -> Iterator[tuple[Section, list[dict[str, Any]], str]
     """Each section with its table of tests, and the name of its chart's download."""
     charts = iter(report.charts)
     for section in report.sections:
-        yield section, tables.readable(section, report.words), next(charts) if section.plot else ""
+        yield section, tables.readable(section, section.words or report.words), next(charts) if section.plot else ""
 
 
 def _download(report: Report, name: str, wanted: str) -> HttpResponse | None:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from apps.agreement.by_trait import POOLING
 from apps.analysis.queries import FINAL
 from apps.analysis.sample import Sample
 from apps.analysis.spec import Analysis, AnalysisSpec, Basis, Origin
@@ -50,20 +51,25 @@ def _p(test: SignificanceTest) -> str:
 @dataclass(frozen=True)
 class Phrases:
     spec: AnalysisSpec
+    is_rating: bool = False  # it compares the answers themselves, as numbers
 
     @property
     def is_rate(self) -> bool:
-        return self.spec.analysis != Analysis.NUMBER
+        return self.spec.analysis != Analysis.NUMBER and not self.is_rating
 
     @property
     def measure(self) -> str:
         label = self.spec.label
+        if self.is_rating:
+            return "mean rating"
         if self.spec.analysis == Analysis.ERRORS:
             return f"error rate on “{label}”" if label else "error rate"
         return f"rate of “{label}”" if self.is_rate else f"mean of “{self.spec.column}”"
 
     @property
     def by(self) -> str:
+        if self.spec.is_by_trait:
+            return f"the raters’ {self.spec.column}"
         return self.spec.column if self.is_rate else "label"
 
     def value(self, value: float) -> str:
@@ -79,7 +85,8 @@ class Phrases:
 
     def means(self, means: Sequence[tuple[str, GroupMean]]) -> str:
         known = sorted(((mean.value, name, mean.n) for name, mean in means if mean.value is not None), reverse=True)
-        listing = [f"{self.value(value)} for “{name}” ({counted(n, 'item')})" for value, name, n in known]
+        unit = "reading" if self.spec.is_by_trait else "item"
+        listing = [f"{self.value(value)} for “{name}” ({counted(n, unit)})" for value, name, n in known]
         if len(listing) > 2:
             return f"The {self.measure} runs from {listing[-1]} to {listing[0]}."
         return f"The {self.measure} is {joined(listing)}."
@@ -98,6 +105,16 @@ class Phrases:
         if test.is_clear:
             return f"{gap}, more than chance would readily explain ({_p(test)})."
         return f"{gap}. Chance could explain that ({_p(test)}), but any difference in the interval remains possible."
+
+    def contrasts(self, tests: Sequence[tuple[str, SignificanceTest]]) -> str:
+        """Of each group with the largest."""
+        if len(tests) == 1:
+            return self.verdict(tests[0][1], tests[0][0])
+        if all(test.p is None for _, test in tests):
+            return "The groups cannot be tested."
+        if clear := [name for name, test in tests if test.is_clear]:
+            return f"After Holm’s correction, a difference is clear for {listed(clear)}."
+        return "Chance could explain each difference from the largest group, which does not show there are none."
 
     def disagreement(self, main: SignificanceTest, checks: Sequence[SignificanceTest]) -> str:
         return " ".join(
@@ -142,6 +159,16 @@ def left_out(reasons: Counter[str]) -> list[str]:
     return [f"{counted(count, 'item')} {reason}" for reason, count in reasons.most_common()]
 
 
+def cautions_on_traits(fewest_raters: int) -> list[str]:
+    few = f"A group has fewer than {FEW_CLUSTERS} raters, so its interval and its test are rough."
+    return [
+        POOLING,
+        *([few] if fewest_raters < FEW_CLUSTERS else []),
+        "Groups that were given different items may differ for that reason alone.",
+        "This shows what goes together among these raters, not what causes what.",
+    ]
+
+
 def cautions(project: Project, spec: AnalysisSpec, sample: Sample) -> list[str]:
     data, notes = sample.data, list(sample.notes)
     origins = {origin for origin, _ in sample.sources}
@@ -150,6 +177,8 @@ def cautions(project: Project, spec: AnalysisSpec, sample: Sample) -> list[str]:
             "Predictions count here as if they were right. A tagger's mistakes usually blur a difference, and can "
             "make one where they fall unevenly on the groups; the intervals allow for neither. Check its errors too."
         )
+    if "" in origins and project.question.when:
+        notes.append("This question depends on an earlier answer. A prediction counts although it may not apply.")
     if spec.basis == Basis.PREDICTIONS:
         notes.append("Pre-labelling passes over items that have a final, so these may not stand for the whole project.")
     if len({tagger for _, tagger in sample.sources if tagger}) > 1:

@@ -21,7 +21,9 @@ class Command(base.Command):
     def add_arguments(self, parser: CommandParser) -> None:
         base.add_slug(parser)
         parser.add_argument("analysis", choices=Analysis.values, help="what to compare between the groups")
-        parser.add_argument("--column", required=True, help="the metadata column of the groups, or of the numbers")
+        base.add_question(parser)
+        about = "the metadata column of the groups or of the numbers; for a rate, it may be a trait of the raters"
+        parser.add_argument("--column", required=True, help=about)
         parser.add_argument("--label", help="the label to count, or to set against the rest")
         parser.add_argument("--control", metavar="COLUMN", help="a second column to hold fixed")
         parser.add_argument("--cluster", metavar="COLUMN", help="items that share a value are not independent")
@@ -34,7 +36,7 @@ class Command(base.Command):
         parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        project = self.project(options["slug"])
+        project = self.project(options["slug"]).about(options["question"])
         if today := project.question.current_names.get(options["label"]):
             self.stderr.write(
                 f"“{options['label']}” has been renamed to, or merged into, “{today}”, which is analysed."
@@ -52,7 +54,9 @@ def _report(project: Project, options: dict[str, Any]) -> Report:
         raise Refused(f"--{unused[0].replace('_', '-')} does not apply to this analysis of “{project.slug}”.")
     if not form.is_valid():
         faults = [f"--{name}: {errors[0]}" for name, errors in form.errors.items()]
-        raise Refused("\n".join([*faults, f"Columns: {', '.join(project.meta_keys[:50]) or 'none'}."]))
+        faults.append(f"Columns: {', '.join(project.meta_keys[:50]) or 'none'}.")
+        faults += [f"The raters' traits: {', '.join(form.traits[:50])}."] if form.traits else []
+        raise Refused("\n".join(faults))
     report = analyse(project, form.spec())
     if report.obstacle:
         raise Refused("\n".join([report.obstacle, *(f"Left out: {each}." for each in report.left_out)]))
@@ -77,7 +81,7 @@ def _lines(report: Report) -> list[str]:
         lines += ["", section.title, section.sentence]
         for point, value, interval in section.plot.rows if section.plot else []:
             lines.append(f"  {point.name}: {value or point.reason} ({interval or 'no interval'}), n = {point.n:,}")
-        for row in tables.readable(section, report.words):
+        for row in tables.readable(section, section.words or report.words):
             test = row["test"]
             titles = {"statistic": "", "p": "p ", "holm": "Holm ", "effect": f"{test.effect_name} "}
             figures = ", ".join(title + row[key] for key, title in titles.items() if key in row)

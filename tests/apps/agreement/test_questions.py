@@ -1,14 +1,27 @@
+import html
+import io
+import json
+import re
+from functools import partial
+from itertools import product
+from xml.etree import ElementTree
+
 import pytest
+from django.core.management import call_command
 
 from apps.agreement.confusion import items_in_cell
 from apps.agreement.coverage import Coverage
 from apps.agreement.scoring import summarise
 from apps.agreement.snapshot import Snapshot
 from apps.agreement.table import Reading
+from apps.analysis.report import analyse
+from apps.analysis.spec import AnalysisSpec
 from apps.annotation.models import Annotation
-from apps.corpus.models import Item
+from apps.corpus.models import Final, Item
 from apps.projects.models import Project
 from apps.questions.models import Question
+from apps.questions.services import add_question
+from tests.apps.api.conftest import Api
 
 READINGS = [
     ({"severity": "mild", "types": ["sexist"], "why": "a"}, {"severity": "mild", "types": ["sexist"], "why": "b"}),
@@ -65,3 +78,59 @@ def test_free_text_has_no_agreement(study):
     snapshot = Snapshot(study.about("why"))
     assert snapshot.summary.measures["alpha"].reason.startswith("Free text has no agreement")
     assert snapshot.table.coverage == Coverage(3, passed_over=7)
+
+
+def printed(*arguments):
+    call_command(*arguments, stdout=(out := io.StringIO()))
+    return out.getvalue()
+
+
+def test_the_command_gives_one_question_or_all(study):
+    every = json.loads(printed("agreement", "study", "--json"))
+    assert (every["items"], every["annotators"], list(every["questions"])) == (5, 2, ["severity", "types", "why"])
+    one = json.loads(printed("agreement", "study", "--question", "severity", "--json"))
+    assert one == every["questions"]["severity"]
+    assert (one["items"], one["observed"]["value"]) == (5, 0.6)
+    text = printed("agreement", "study")
+    assert "types: 1 item was read and never asked it." in text
+    assert "Free text has no agreement" in text
+
+
+def test_the_api_gives_one_question_or_all(study, cast):
+    get = partial(Api(cast), "judge", "get", "agreement/")
+    assert get({"question": "types"}).json() == get().json()["questions"]["types"]
+
+
+def test_every_page_and_its_downloads_are_about_the_question(study, cast):
+    add_question(study, key="order", kind="ranking")
+    for n, reading in enumerate(Annotation.objects.all()):
+        reading.answer["order"], reading.prelabel = ["a", "b"] if n % 3 else ["b", "a"], {"severity": "mild"}
+        reading.save()
+    client, offered = cast.client(cast.manager), set()
+    assert "asked=never" in client.get("/p/study/agreement/").text
+    assert "severity" in client.get("/p/study/agreement/headline/").text
+    pages = [f"agreement/{part}" for part in ("", "labels/", "pairs/", "groups/", "time/", "anchoring/")]
+    for page, key in [("agreement/", ""), *product([*pages, "analyses/"], ["severity", "types", "why", "order"])]:
+        reply = client.get(f"/p/study/{page}", {"question": key} if key else {})
+        assert reply.status_code == 200
+        for query in re.findall(r'href="(\?[^"]*download=[^"]*)"', reply.text):
+            download = client.get(f"/p/study/{page}{html.unescape(query)}")
+            offered.add(download["Content-Disposition"].split('"')[1])
+            if query.endswith("svg"):
+                ElementTree.fromstring(download.content)
+    assert {"study-questions.svg", "study-types-differences.csv", "study-order-map.svg"} <= offered
+    assert not any("why" in name for name in offered)
+    cells = client.get("/p/study/agreement/?question=types&download=differences.csv").content.decode("utf-8-sig")
+    assert cells.splitlines() == ["one_gave,other_gave,times", "sexist,racist,1", "sexist,sexist,1"]
+
+
+def test_an_analysis_leaves_out_finals_that_do_not_answer_the_question(study):
+    for item, (answer, _) in zip(Item.objects.order_by("pk"), READINGS, strict=True):
+        Final.objects.create(project=study, item=item, answer=answer, source=Final.Source.IMPORTED)
+    Item.objects.update(meta={"site": "forum"})
+    report = analyse(study.about("types"), AnalysisSpec("rate", "site", "sexist"))
+    assert report.sections[0].means[0][1].value == 0.5
+    assert report.left_out == [
+        "2 items with a final that this question does not apply to",
+        "1 item with a final that does not answer this question",
+    ]
