@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from string import ascii_lowercase
+from string import ascii_lowercase, digits
 from typing import Any
 
 Part = dict[str, Any]
@@ -60,10 +60,10 @@ def find(
     # Turns are often numbered, and so are scales.
     label_sets = [[label for label in names if not label.isdigit()] for names in label_sets]
     labels = {label.casefold() for names in label_sets for label in names}
-    named = [part for part in replies if not labels.isdisjoint(name.casefold() for name in _names(part))]
+    labelled = [part for part in replies if not labels.isdisjoint(name.casefold() for name in _names(part))]
     if found := _grouped(parts, [part for part in replies if any(map(_CANDIDATE.fullmatch, _names(part)))]):
         return found
-    found = _grouped(parts, named)
+    found = _grouped(parts, labelled)
     if found and (expected or _cannot_be_a_dialogue(parts, found)):
         return found
     found = _grouped(parts, replies)
@@ -90,19 +90,34 @@ def _cannot_be_a_dialogue(parts: Sequence[Part], found: list[Candidate]) -> bool
 
 
 def _grouped(parts: Sequence[Part], rivals: list[Part]) -> list[Candidate]:
-    """By speaker if each speaks once after every prompt. Otherwise each of the last run of rivals stands alone."""
+    """The last run of rivals, each with its parts in earlier rounds: those of its speaker, or "a1" for "a2"."""
     ids = {part["id"] for part in rivals}
     runs = [list(run) for is_rival, run in groupby(parts, lambda part: part["id"] in ids) if is_rival]
     if not runs or not 2 <= len(runs[-1]) <= MOST_CANDIDATES:
         return []
-    speakers = [part["speaker"] for part in runs[-1]]
-    if not all(speakers) or len(set(speakers)) < len(speakers):
-        return [Candidate(part["id"], (part,)) for part in runs[-1]]
-    rounds = [part for run in runs if sorted(each["speaker"] or "" for each in run) == sorted(speakers) for part in run]
-    by_speaker = defaultdict(list)
-    for part in rounds:
-        by_speaker[part["speaker"]].append(part)
-    return [Candidate(speaker, tuple(own)) for speaker, own in by_speaker.items()]
+    for voice_of in (_speaker, _id_without_round):
+        voices = list(map(voice_of, runs[-1]))
+        if all(voices) and len(set(voices)) == len(voices):
+            rounds = [part for run in runs if sorted(map(voice_of, run)) == sorted(voices) for part in run]
+            own = [tuple(part for part in rounds if voice_of(part) == voice) for voice in voices]
+            return [Candidate(each[-1]["speaker" if voice_of is _speaker else "id"], each) for each in own]
+    return [Candidate(part["id"], (part,)) for part in runs[-1]]
+
+
+def _speaker(part: Part) -> str:
+    return part["speaker"] or ""
+
+
+def _id_without_round(part: Part) -> str:
+    return part["id"].rstrip(digits)
+
+
+def named(parts: Sequence[Part], names: Sequence[str]) -> list[Candidate]:
+    """The candidates that a recorded order names, in that order. None if it no longer fits the parts."""
+    known = {name: each for each in find(parts, expected=True) for name in each.names}
+    own = [tuple(part for part in parts if name in _names(part)) for name in names]
+    found = [known.get(name) or Candidate(name, its) for name, its in zip(names, own, strict=True)]
+    return found if all(own) and len({each.part_id for each in found}) == len(found) else []
 
 
 def replace_names(text: str, titles: dict[str, str]) -> str:

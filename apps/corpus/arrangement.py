@@ -42,7 +42,7 @@ class Arrangement:
         ]
 
     def families(self, question: Question) -> list[Family]:
-        return candidates.families(self.in_item, _choices(question))
+        return candidates.families(self.in_item, naming_labels(question))
 
     def titles(self, question: Question) -> dict[str, str]:
         """From each stored label or part id that names a candidate to what this person sees in its place."""
@@ -128,7 +128,7 @@ def _current(names: list[str], question: Question) -> list[str]:
     return [question.current_names.get(name, name) for name in names]
 
 
-def _choices(question: Question) -> list[str]:
+def naming_labels(question: Question) -> list[str]:
     """The labels that might name a candidate. On a scale, a number is a rating."""
     names = question.label_names if question.kind.has_labels and not question.kind.marks_text else []
     return [name for name in names if question.scale == Scale.NOMINAL or not name.isdigit()]
@@ -139,7 +139,7 @@ def candidates_of(project: Project, parts: Parts) -> list[Candidate]:
         return []
     questions = project.question_list
     expected = project.parts_layout == Layout.CANDIDATES or any(each.kind.ranks_parts for each in questions)
-    return candidates.find(parts, [_choices(question) for question in questions], expected=expected)
+    return candidates.find(parts, [naming_labels(question) for question in questions], expected=expected)
 
 
 def as_stored(project: Project, item: Subject) -> Arrangement:
@@ -156,7 +156,9 @@ def for_reader(project: Project, item: Any, reader_id: int, order: Order = None)
     """
     if not (found := candidates_of(project, item.parts)):
         return Arrangement(project)
-    if not any(each.kind.ranks_parts or candidates.families(found, _choices(each)) for each in project.question_list):
+    if not any(
+        each.kind.ranks_parts or candidates.families(found, naming_labels(each)) for each in project.question_list
+    ):
         return Arrangement(project, found, found, is_blind=True)
     by_name = {each.name: each for each in found}
     if not order or sorted(order) != sorted(by_name):

@@ -7,6 +7,9 @@ from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from apps.corpus import drawing
+from apps.corpus.arrangement import Arrangement
+from apps.corpus.drawing import Drawing, marked_text
 from apps.corpus.models import Item
 from apps.projects.models import Project
 
@@ -20,17 +23,34 @@ def marked(item: Item) -> SafeString:
     if not item.text:
         return _no_text(item)
     start, end = item.mention or (0, 0)
-    return _marked(item.text, start, end)
+    return marked_text(item.text, start, end)
+
+
+@register.simple_tag
+def drawn(item: Item, project: Project, shown: Arrangement | str | None = None) -> Drawing | None:
+    """None for a plain text. Without `shown`, candidates are in the item's order and under their own names."""
+    return drawing.draw(project, item, shown if isinstance(shown, Arrangement) else None)
+
+
+@register.simple_tag
+def part_titles(item: Item, project: Project, shown: Arrangement | str | None = None) -> str:
+    """For the span editor, which draws the whole text at once: each part's start and title, as JSON."""
+    titles = drawing.titles(project, item, shown if isinstance(shown, Arrangement) else None)
+    return json.dumps([[part["start"], titles[part["id"]]] for part in item.parts or ()])
 
 
 @register.filter
 def excerpt(item: Item) -> SafeString:
-    """The text around the mention, short enough for a list."""
+    """The text around the mention, or one of its parts, short enough for a list."""
     if not item.text:
         return _no_text(item)
     start, end = item.mention or (0, 0)
     first, last = max(0, start - _EXCERPT), max(end + _EXCERPT, 2 * _EXCERPT)
-    shown = _marked(item.text[first:last], start - first, end - first)
+    if item.parts and not item.mention:
+        part = drawing.telling_part(item.parts)
+        start = end = first = part["start"]
+        last = min(part["end"], first + 2 * _EXCERPT)
+    shown = marked_text(item.text[first:last], start - first, end - first)
     return format_html("{}{}{}", "…" if first else "", shown, "…" if last < len(item.text) else "")
 
 
@@ -38,12 +58,6 @@ def _no_text(item: Item) -> SafeString:
     """With its id, by which people find the text in their own files. A preview passes a file's record."""
     key = item.key if isinstance(item, Item) else item.id
     return format_html('<span class="textless">Item <bdi>{}</bdi> has no text.</span>', key)
-
-
-def _marked(text: str, start: int, end: int) -> SafeString:
-    if start == end:
-        return format_html("{}", text)
-    return format_html("{}<mark>{}</mark>{}", text[:start], text[start:end], text[end:])
 
 
 @register.filter

@@ -34,7 +34,8 @@ function directions(codePoints, cuts) {
 /** Fill `root`, highlighting the range `picked`. Returns a map from each element to the mark that it draws. */
 export function draw(root, codePoints, marks, { picked, classesOf }) {
   const edges = [...marks, ...(picked ? [picked] : [])].flatMap(({ start, end }) => [start, end]);
-  const cuts = [...new Set([0, codePoints.length, ...edges])].sort((a, b) => a - b);
+  const titles = new Map(JSON.parse(root.dataset.parts || "[]")); // by the offset at which each part starts
+  const cuts = [...new Set([0, codePoints.length, ...edges, ...titles.keys()])].sort((a, b) => a - b);
   const [lanes, direction] = [lanesOf(marks, cuts), directions(codePoints, cuts)];
   const ahead = marks.toSorted((a, b) => b.start - a.start);
   const drawn = new Map();
@@ -50,6 +51,7 @@ export function draw(root, codePoints, marks, { picked, classesOf }) {
       const { end, label } = drawn.get(piece);
       if (end === start) piece.appendChild(element("span", "span-tag")).dataset.label = label;
     }
+    if (titles.has(start)) (opened.at(-1) ?? root).appendChild(element("span", "part-title")).dataset.title = titles.get(start);
     for (const mark of covering.slice(opened.length)) {
       const piece = element("span", `span lane-${Math.min(lanes.get(mark), DEEPEST_LANE)} ${direction.get(mark.end)} ${classesOf(mark)}`);
       piece.classList.toggle("opens", mark.start === start);
