@@ -8,12 +8,13 @@ from django.db.models import Q
 from apps.adjudication.hooks.relabelling import RULINGS
 from apps.adjudication.models import Comment, Ruling
 from apps.annotation.hooks.relabelling import ANNOTATIONS
-from apps.annotation.models import Annotation, Flag, Purpose, Rework
+from apps.annotation.models import Annotation, Flag, Purpose, Retest, Rework
 from apps.audit.models import Event
 from apps.corpus.models import Final, Item
 from apps.formats.records import Answer
 from apps.labels.models import Original, Relabelling
 from apps.labels.registries import FINALS
+from apps.questions import answers
 
 _PURPOSES: dict[str, str] = {
     Purpose.CALIBRATION: "Given in a calibration round, so left out of the headline agreement.",
@@ -39,6 +40,7 @@ def history(item: Item) -> list[HistoryEntry]:
     rulings = list(Ruling.objects.filter(item=item).select_related("by"))
     entries = [
         *map(_annotated, annotations),
+        *map(_retested, Retest.objects.filter(item=item).select_related("annotator").order_by("pk")),
         *map(_ruled, rulings),
         *_merges(item, annotations, rulings),
         *(
@@ -55,7 +57,9 @@ def history(item: Item) -> list[HistoryEntry]:
             for each in Event.objects.filter(item_id=item.pk, action="item.skipped").select_related("actor")
         ),
         *(
-            HistoryEntry(each.at, "", f"Became final ({each.source})", each.answer)
+            HistoryEntry(
+                each.at, "", f"Became final {'by a rule ' if each.is_by_rule else ''}({each.source})", each.answer
+            )
             for each in Final.objects.filter(item=item).exclude(source=Final.Source.ADJUDICATED)
         ),
     ]
@@ -67,11 +71,18 @@ def _annotated(annotation: Annotation) -> HistoryEntry:
     notes = (
         _PURPOSES.get(annotation.purpose),
         annotation.is_late and "The item had closed by then, so this answer is not counted.",
+        annotation.shown_order and f"Shown in the order {', '.join(annotation.shown_order)}.",
         annotation.guidelines and f"Under revision {annotation.guidelines} of the guidelines.",
     )
     remark = " ".join(each for each in notes if isinstance(each, str))
     who = annotation.annotator.username
     return HistoryEntry(annotation.at, who, what, annotation.answer, remark=remark, prelabel=annotation.prelabel)
+
+
+def _retested(retest: Retest) -> HistoryEntry:
+    what = "read it again, and answered" if retest.revision == 1 else "changed their second answer to"
+    remark = "A retest, for agreement with oneself, which does not bear on the item."
+    return HistoryEntry(retest.at, retest.annotator.username, what, retest.answer, remark=remark)
 
 
 def _merges(item: Item, annotations: list[Annotation], rulings: list[Ruling]) -> list[HistoryEntry]:
@@ -92,9 +103,15 @@ def _merges(item: Item, annotations: list[Annotation], rulings: list[Ruling]) ->
 
 
 def _in_words(item: Item, answer: Answer) -> str:
-    # A note is never covered, so it must not quote a harmful text.
-    kind = item.project.question.kind
-    return ", ".join(kind.labels_in(answer)) if item.project.is_harmful else kind.describe(answer, item.text)
+    """Not `answers.describe`, which would give the labels their present names."""
+    project, words = item.project, []
+    for question in answers.answered(answer, project):
+        # A note is never covered, so it must not quote a harmful text.
+        kind = question.kind
+        said = ", ".join(kind.labels_in(answer)) if project.is_harmful else kind.describe(answer, item.text)
+        if kind.has_labels:
+            words.append(f"{question.key}: {said}" if project.has_several_questions else said)
+    return "; ".join(words)
 
 
 def _ruled(ruling: Ruling) -> HistoryEntry:

@@ -19,11 +19,12 @@ from apps.annotation import queries as annotation
 from apps.annotation.models import Round
 from apps.core.errors import Refused
 from apps.core.registry import Registry
-from apps.core.wording import counted
+from apps.core.wording import counted, joined
 from apps.corpus.models import Item, Person
 from apps.corpus.queries import finals_without_text, without_text
 from apps.jobs.models import ACTIVE, Job
 from apps.people.models import User
+from apps.projects.access import question_url
 from apps.projects.models import Member, Project, Role
 from apps.projects.presets import Task
 from apps.projects.services.people import annotators_of, open_invitations
@@ -35,6 +36,7 @@ from apps.taggers import queries as taggers
 from apps.taggers.models import Prediction
 
 _KEYS_NAMED = 4  # metadata keys, in the Analysis row
+_PRELABELS = "A tagger can suggest answers. People still decide."
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,8 @@ class Checklist:
         self.is_all_read = self.total > 0 and not self.unread
         self.step = partial(_step, project)
         self.own_work = own_work(user, project, roles)
+        asked = project.asked_questions
+        self.taggable = [project.about(question.key) for question in asked if catalogue.for_question(question)]
         self.round = annotation.open_round(project)  # of calibration
         invitations = open_invitations().filter(project=project).values_list("roles", flat=True)
         self.invited = Counter(chain.from_iterable(invitations))  # by role
@@ -114,10 +118,10 @@ class Checklist:
         if Role.MANAGER in self.roles:
             shown = {
                 "Texts": self.texts,
-                "Labels and guidelines": self.guidelines,
+                f"{'Labels' if len(self.project.question_list) == 1 else 'Questions'} and guidelines": self.guidelines,
                 "People": self.people,
                 "Calibration": self.calibration,
-                **({"Pre-labels": self.prelabels} if catalogue.for_question(self.project.question) else {}),
+                **({"Pre-labels": self.prelabels} if self.taggable else {}),
                 **shown,
                 "Analysis": self.analysis,
                 "Release": self.release,
@@ -151,15 +155,23 @@ class Checklist:
         return Status.DUE, summary, [self.step("Upload a roster", "roster"), importing]
 
     def guidelines(self) -> _State:
-        project, question = self.project, self.project.question
+        project, asked = self.project, self.project.asked_questions
         written, steps = f"revision {project.guidelines_revision} of the guidelines.", []
-        if question.kind.has_labels and not question.label_list:
-            steps.append(self.step("Add labels", "labels"))
+        if not asked:
+            steps.append(self.step("Add questions", "questions"))
+        if bare := next((each for each in asked if each.kind.has_labels and not each.label_list), None):
+            action = f"Add labels to “{bare.key}”" if project.has_several_questions else "Add labels"
+            steps.append(Step(action, question_url("labels", project.about(bare.key))))
         if not project.guidelines:
             written = "no guidelines yet."
             steps.append(self.step("Write guidelines", "edit-guidelines"))
-        labels = counted(len(question.offered_labels), "label") if question.label_list else "No labels"
-        summary = f"{labels}, and {written}" if question.kind.has_labels else written.capitalize()
+        if len(project.question_list) != 1:
+            summary = f"{counted(len(asked), 'question') if asked else 'No questions'}, and {written}"
+        elif (question := project.question).kind.has_labels:
+            labels = counted(len(question.offered_labels), "label") if question.label_list else "No labels"
+            summary = f"{labels}, and {written}"
+        else:
+            summary = written.capitalize()
         if not steps:
             return Status.DONE, summary, []
         return Status.OPTIONAL if self.is_all_read else Status.DUE, summary, steps
@@ -198,11 +210,23 @@ class Checklist:
         return Status.DUE if is_due else Status.OPTIONAL, summary, [self.step("Start a round", "calibration")]
 
     def prelabels(self) -> _State:
-        project, summary = self.project, "A tagger can suggest answers. People still decide."
         if self.is_running("train", "prelabel"):
             return Status.UNDER_WAY, "A tagger’s job is waiting or running.", []
+        states = {about.question.key: self._prelabels_of(about) for about in self.taggable}
+        if not self.project.has_several_questions:
+            return next(iter(states.values()))
+        steps = [step for *_, own in states.values() for step in own][:1]
+        if done := [key for key, (status, *_) in states.items() if status == Status.DONE]:
+            return Status.OPTIONAL if steps else Status.DONE, f"For {joined(done)}.", steps
+        if steps:
+            return Status.OPTIONAL, _PRELABELS, steps
+        return next(iter(states.values()))
+
+    def _prelabels_of(self, project: Project) -> _State:
+        """For the question in focus."""
+        summary = _PRELABELS
         if self.unread and _prelabels_are_due(project):
-            return Status.OPTIONAL, summary, [self.step("Pre-label", "taggers")]
+            return Status.OPTIONAL, summary, [Step("Pre-label", question_url("taggers", project))]
         if version := taggers.active_version(project):
             if Prediction.objects.filter(version=version).exists():
                 return Status.DONE, f"From {version}.", []
@@ -210,7 +234,7 @@ class Checklist:
         if self.unread and (lacking := taggers.finals_lacking(project)) and taggers.lacks_prelabels(project):
             return Status.LATER, f"A tagger can suggest answers after {counted(lacking, 'more final')}.", []
         # With no tagger here, any pre-labels were imported. Unread items that lack one were dealt with above.
-        if self.unread or Prediction.objects.filter(item__project=project).exists():
+        if self.unread or Prediction.objects.filter(question=project.question).exists():
             return Status.DONE, "They came with the texts.", []
         return (Status.OPTIONAL, "No tagger was used.", []) if self.total else (Status.LATER, summary, [])
 

@@ -10,18 +10,17 @@ from django.shortcuts import redirect, render
 from apps.annotation.queries import has_seen
 from apps.annotation.services.blindness import record_seen, would_unblind
 from apps.archiving import deleting
-from apps.corpus.models import OPEN, Item
+from apps.corpus.models import OPEN, Final, Item
 from apps.corpus.queries import item_or_404, set_apart_count, source_counts, state_counts
 from apps.dashboard import services, steps
 from apps.dashboard.history import history
+from apps.dashboard.readings import by_question
 from apps.dashboard.search import ItemSearch
-from apps.gazetteer.queries import has_gazetteer
 from apps.jobs.models import Job
 from apps.jobs.queries import panel
-from apps.projects.access import Request, may_create_projects, project_view, projects_of, roles_of
+from apps.projects.access import Gone, Request, may_create_projects, project_view, projects_of, roles_of
 from apps.projects.forms import SettingsForm, refusals_shown_on
 from apps.projects.models import Project, Role
-from apps.taggers.models import Prediction
 
 
 @login_not_required
@@ -68,7 +67,9 @@ def overview(request: Request, project: Project) -> HttpResponse:
         "stages": _stages(counts),
         "sources": source_counts(project).most_common(),
         "set_apart": set_apart,
+        "set_apart_labels": list({name: None for each in project.question_list for name in each.set_apart_labels}),
         "usable": usable,
+        "rules": Final.RULES,
         "phases": _with_keys(phases),
         "next": steps.next_step(phases),
         "panel": panel(project),
@@ -91,10 +92,16 @@ def _stages(counts: Counter[str]) -> list[dict[str, object]]:
 
 @project_view(Role.MANAGER, Role.ADJUDICATOR)
 def items(request: Request, project: Project) -> HttpResponse:
+    if not project.preset.has_items:
+        project.require_question()
+    if key := request.GET.get("question"):
+        if all(question.key != key for question in project.question_list):
+            raise Gone("The project has no such question.")
+        request.project = project = project.about(key)
     search = ItemSearch(project, request.GET)
     found, more = search.page()
     # "In dispute" or a final gives away the other answer, and so does being in a cell of the confusion matrix.
-    revealing = [item for item in found if search.cell or item.state not in OPEN]
+    revealing = [item for item in found if search.tells_of_readings or item.state not in OPEN]
     record_seen(actor=request.user, project=project, items=revealing)
     return render(request, "dashboard/items.html", {"search": search, "items": found, "more": more})
 
@@ -109,9 +116,10 @@ def item(request: Request, project: Project, item_id: int) -> HttpResponse:
     record_seen(actor=request.user, project=project, items=[shown])
     if request.method == "POST":
         return redirect("item", project.slug, shown.pk)
-    prediction = Prediction.objects.prelabels(project.question).filter(item=shown).first()
-    context = {"item": shown, "prediction": prediction, "history": history(shown), "could_label": could_label}
-    return render(request, "dashboard/item.html", context | {"has_gazetteer": has_gazetteer(project)})
+    questions = by_question(project, shown)
+    has_answers = any(each.readings or each.final or (each.prediction and not could_label) for each in questions)
+    context = {"item": shown, "questions": questions, "has_answers": has_answers, "could_label": could_label}
+    return render(request, "dashboard/item.html", context | {"history": history(shown)})
 
 
 @project_view(Role.MANAGER)
