@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from django.db import transaction
 
@@ -13,22 +14,35 @@ from apps.projects.models import Project, Role
 from apps.projects.presets import PRESETS, Task
 from apps.questions.label_set import LabelSet, append_labels
 from apps.questions.models import Label, Question, Scale
-
-MAX_DESCRIPTION = 300
+from apps.questions.spec import MAX_DESCRIPTION
 
 
 def lock_labels(actor: User, project: Project) -> Question:
     """Check the role, lock the labels against other changes and reload them. Call inside a transaction."""
     require(actor, project, Role.MANAGER)
     if not project.question.kind.has_labels:
-        raise Refused(f"A {project.task} project has no labels.")
+        raise Refused(f"The question “{project.question.key}” has no labels.")
     Project.objects.select_for_update(no_key=True).values_list("pk").get(pk=project.pk)
     project.forget_labels()
+    # Another manager may have changed a condition since the request began.
+    conditions = dict(Question.objects.filter(project=project).values_list("pk", "when"))
+    if conditions.keys() != {question.pk for question in project.question_list}:
+        raise Refused("Nothing was changed, because the project's questions have just been. Try again.")
+    for question in project.question_list:
+        question.when = conditions[question.pk]
     return project.question
+
+
+def record(actor: User, project: Project, action: str, **data: Any) -> None:
+    """An audit event about a label. It names the question, in a project with several."""
+    about: dict[str, Any] = {"question": project.question.key} if project.has_several_questions else {}
+    audit.record(actor, project, action, **data, **about)
 
 
 def why_fixed(project: Project, label: Label) -> str:
     """Why the label cannot be renamed, retired or merged away, or "" if it can."""
+    if not project.question.is_the_tasks_own:
+        return ""
     if project.task == Task.ADDRESS and label.name in [each.name for each in PRESETS[Task.ADDRESS].labels]:
         reason = "the address taggers and counts know the task's four labels by name"
     elif project.task == Task.RHETORIC and label.name == "none":
@@ -62,7 +76,7 @@ def add_labels(*, actor: User, project: Project, names: Sequence[str]) -> None:
     for name in names:
         check_name_is_free(labels, name)
     append_labels(question, names, are_typed=True)
-    audit.record(actor, project, "labels.added", names=[name for name in question.label_names if name not in had])
+    record(actor, project, "labels.added", names=[name for name in question.label_names if name not in had])
 
 
 @transaction.atomic
@@ -70,9 +84,8 @@ def confirm_order(*, actor: User, project: Project, names: Sequence[str]) -> Non
     """`names` has every label of an ordinal scale, the lowest first."""
     question = lock_labels(actor, project)
     if question.scale != Scale.ORDINAL:
-        raise Refused(
-            f"Only an ordinal scale has an order to confirm, and that of “{project.slug}” is {question.scale}."
-        )
+        whose = question.key if project.has_several_questions else project.slug
+        raise Refused(f"Only an ordinal scale has an order to confirm, and that of “{whose}” is {question.scale}.")
     given = Counter(map(LabelSet(question).resolve, names))
     if twice := [name for name, times in given.items() if times > 1]:
         raise Refused(f"The order was not confirmed, because it has “{twice[0]}” twice.")
@@ -86,7 +99,7 @@ def confirm_order(*, actor: User, project: Project, names: Sequence[str]) -> Non
         label.position, label.is_placed = positions[label.name], True
     Label.objects.bulk_update(question.label_list, ["position", "is_placed"])
     project.count_label_change()
-    audit.record(actor, project, "labels.ordered", names=list(given))
+    record(actor, project, "labels.ordered", names=list(given))
 
 
 @transaction.atomic
@@ -96,7 +109,7 @@ def describe_label(*, actor: User, project: Project, label_id: int, description:
     if len(description) > MAX_DESCRIPTION:
         raise Refused(f"A description can have up to {MAX_DESCRIPTION} characters. Say the rest in the guidelines.")
     if description != label.description:
-        audit.record(actor, project, "label.described", label=label.name, before=label.description)
+        record(actor, project, "label.described", label=label.name, before=label.description)
         label.description = description
         label.save(update_fields=["description"])
 
@@ -113,7 +126,7 @@ def move_label(*, actor: User, project: Project, label_id: int, place: int) -> N
             each.position = position
         Label.objects.bulk_update(order, ["position"])
         project.count_label_change()
-        audit.record(actor, project, "label.moved", label=label.name, place=label.position)
+        record(actor, project, "label.moved", label=label.name, place=label.position)
 
 
 @transaction.atomic
@@ -128,4 +141,4 @@ def set_retired(*, actor: User, project: Project, label_id: int, is_retired: boo
         raise Refused(f"“{label}” is the only label on offer. Add another, or bring one back, before retiring it.")
     label.is_retired = is_retired
     label.save(update_fields=["is_retired"])
-    audit.record(actor, project, "label.retired" if is_retired else "label.brought_back", label=label.name)
+    record(actor, project, "label.retired" if is_retired else "label.brought_back", label=label.name)

@@ -2,10 +2,10 @@ from django import forms
 
 from apps.core.errors import Refused
 from apps.core.forms import OverwritingForm
-from apps.labels.editing import MAX_DESCRIPTION
 from apps.projects.forms import LinesField
 from apps.questions.label_set import MAX_NAME_LENGTH
 from apps.questions.models import Question
+from apps.questions.spec import MAX_DESCRIPTION
 
 
 class NewLabelsForm(forms.Form):

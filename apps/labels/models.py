@@ -5,6 +5,7 @@ from django.utils import timezone
 from apps.corpus.models import Item
 from apps.people.models import User
 from apps.projects.models import Project
+from apps.questions.models import Question
 
 
 class Relabelling(models.Model):
@@ -16,6 +17,7 @@ class Relabelling(models.Model):
         UNDO = "undo"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    question = models.ForeignKey(Question, models.CASCADE, related_name="+", db_index=False)
     kind = models.CharField(max_length=10, choices=Kind)
     old = models.CharField(max_length=200)
     new = models.CharField(max_length=200)
@@ -43,7 +45,7 @@ class Relabelling(models.Model):
 
 
 class Original(models.Model):
-    """A stored answer as it was before a merge. It holds labels and offsets, and never an item's text."""
+    """One question's part of a stored answer, as it was before a merge. It holds labels and offsets, and no text."""
 
     merge = models.ForeignKey(Relabelling, models.CASCADE, related_name="+", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, related_name="+")

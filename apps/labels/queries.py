@@ -17,8 +17,9 @@ def unfinished(project: Project) -> Relabelling | None:
 
 
 def last_merge(project: Project) -> Relabelling | None:
-    """The one that can be undone: an earlier merge's originals no longer match answers that this one has touched."""
-    return relabellings(project).filter(kind=Relabelling.Kind.MERGE, undone_by__isnull=True).first()
+    """The question's one that can be undone: earlier originals no longer match answers that it has touched."""
+    merges = relabellings(project).filter(question=project.question, kind=Relabelling.Kind.MERGE)
+    return merges.filter(undone_by__isnull=True).first()
 
 
 def uses(project: Project) -> dict[str, Counter[str]]:

@@ -37,6 +37,7 @@ class AnswerColumn:
     preview_title: str = ""  # the title under which a merge's preview counts these rows, if it does
     count_filter: Q = field(default_factory=Q)  # which rows are counted, there and on the labels page
     decides_state: bool = False  # items' states are derived from it. Such a table needs a `project` column
+    has_question: bool = False  # each row is about one question, which its `question` column names
 
     @property
     def name(self) -> str:
@@ -56,14 +57,22 @@ class AnswerColumn:
     def with_label(self, question: Question, name: str, rows: QuerySet[Any]) -> Iterator[StoredAnswer]:
         # Pre-filter in SQL on the JSON as text, in which SQLite escapes non-ASCII letters and PostgreSQL does not.
         has_name = Q(as_text__contains=json.dumps(name)) | Q(as_text__contains=json.dumps(name, ensure_ascii=False))
+        rows = rows.filter(question=question) if self.has_question else rows
         rows = rows.alias(as_text=Cast(self.field_name, TextField())).filter(has_name)
         return (each for each in self.read(rows) if name in self.labels_in(question, each.value))
 
     def labels_in(self, question: Question, value: Any) -> list[str]:
-        return question.kind.labels_in(value)
+        return question.kind.labels_in(value) if question.key in value else []
+
+    def part(self, question: Question, value: Any) -> Any:
+        """The question's own share of a stored value. Another question may have a label of the same name."""
+        return {question.key: value[question.key]} if value and question.key in value else None
+
+    def with_part(self, value: Any, part: Any) -> Any:
+        return {**value, **part}
 
     def renamed(self, question: Question, value: Any, names: Mapping[str, str]) -> Any:
-        return None if value is None else question.kind.renamed(value, names)
+        return question.kind.renamed(value, names)
 
     def write(self, values: Mapping[int, Any]) -> None:
         """`values` is by row id. Rows that get the same value share one UPDATE."""
@@ -75,7 +84,10 @@ class AnswerColumn:
 
 
 class RelabellingHook:
-    """`rewriting` updates the `columns`, and the methods do the rest. Each method runs inside a transaction."""
+    """`rewriting` updates the `columns`, and the methods do the rest. Each method runs inside a transaction.
+
+    `project.question` is the one whose label changes, except in `finish`, which gets the whole project.
+    """
 
     columns: Sequence[AnswerColumn] = ()
 

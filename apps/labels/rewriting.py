@@ -39,21 +39,25 @@ def _next_chunk(project: Project, relabelling_id: int) -> int:
         return 0
     waiting = Item.objects.filter(project=project, pk__gt=relabelling.reached).order_by("pk")
     items = list(waiting.select_for_update(no_key=True)[:ITEMS_PER_TRANSACTION])
+    question = next(each for each in project.question_list if each.pk == relabelling.question_id)
     ids, touched = [item.pk for item in items], set[int]()
     names = _current_names(relabelling.undoes) if relabelling.undoes else {}
     for column in answer_columns():
         if relabelling.undoes:
-            changed = _restore(project.question, relabelling.undoes, column, ids, names)
+            changed = _restore(question, relabelling.undoes, column, ids, names)
         else:
-            changed = _replace(project.question, relabelling, column, ids)
+            changed = _replace(question, relabelling, column, ids)
         touched.update(changed if column.decides_state else ())
     for hook in RELABELLING_HOOKS if touched else ():
         is_rename = relabelling.kind == Relabelling.Kind.RENAME
         hook.items_rewritten(project, [item for item in items if item.pk in touched], is_rename=is_rename)
     if touched or not ids:
         project.count_label_change()
-    for hook in () if ids else RELABELLING_HOOKS:
-        hook.finish(relabelling.by, project)
+    if not ids:
+        whole = Project.objects.get(pk=project.pk)
+        for hook in RELABELLING_HOOKS:
+            hook.finish(relabelling.by, whole)
+        project.refresh_from_db()
     relabelling.reached, relabelling.is_finished = max(ids, default=relabelling.reached), not ids
     relabelling.save(update_fields=["reached", "is_finished"])
     return len(ids)
@@ -63,7 +67,14 @@ def _replace(question: Question, relabelling: Relabelling, column: AnswerColumn,
     found = list(column.with_label(question, relabelling.old, column.rows(item__in=item_ids)))
     if relabelling.kind == Relabelling.Kind.MERGE:
         Original.objects.bulk_create(
-            Original(merge=relabelling, item_id=item, place=column.name, row=row, stamp=stamp, value=value)
+            Original(
+                merge=relabelling,
+                item_id=item,
+                place=column.name,
+                row=row,
+                stamp=stamp,
+                value=column.part(question, value),
+            )
             for row, item, value, stamp in found
         )
     column.write({each.row: column.renamed(question, each.value, {relabelling.old: relabelling.new}) for each in found})
@@ -72,7 +83,7 @@ def _replace(question: Question, relabelling: Relabelling, column: AnswerColumn,
 
 def _current_names(merge: Relabelling) -> dict[str, str]:
     """Maps each label's name at the time of the merge to its current one. Any later merge has been undone."""
-    today = dict(Label.objects.filter(question__project=merge.project_id).values_list("pk", "name"))
+    today = dict(Label.objects.filter(question=merge.question_id).values_list("pk", "name"))
     return {name: today[pk] for name, pk in merge.before["names"].items()}
 
 
@@ -86,7 +97,9 @@ def _restore(
         each
         for each in originals
         if (now := stored.get(each.row))
-        and (now.stamp, now.value) == (each.stamp, column.renamed(question, each.value, merged))
+        and now.stamp == each.stamp
+        and column.part(question, now.value) == column.part(question, column.renamed(question, each.value, merged))
     ]
-    column.write({each.row: column.renamed(question, each.value, names) for each in unchanged})
+    parts = {each.row: column.part(question, column.renamed(question, each.value, names)) for each in unchanged}
+    column.write({row: column.with_part(stored[row].value, part) for row, part in parts.items()})
     return {each.item_id for each in unchanged}

@@ -6,13 +6,12 @@ from django.db import transaction
 from django.db.models import F
 from django.forms import model_to_dict
 
-from apps.audit import services as audit
 from apps.core.errors import Refused
 from apps.corpus.models import Item
 from apps.jobs import services as jobs
 from apps.jobs.models import ACTIVE, Job, Queue
-from apps.labels import queries, rewriting
-from apps.labels.editing import check_name_is_free, label_of, lock_labels, why_fixed
+from apps.labels import conditions, queries, rewriting
+from apps.labels.editing import check_name_is_free, label_of, lock_labels, record, why_fixed
 from apps.labels.models import Relabelling
 from apps.labels.registries import RELABELLING_HOOKS
 from apps.people.models import User
@@ -36,9 +35,10 @@ def rename_label(*, actor: User, project: Project, label_id: int, name: str) -> 
             raise Refused(reason)
         check_name(question, name)
         check_name_is_free(LabelSet(question), name, unless_of=label)
-        _check_nothing_runs(project)
+        check_nothing_runs(project)
         label.name, label.former_names = name, [each for each in [*label.former_names, old] if each != name]
         label.save(update_fields=["name", "former_names"])
+        conditions.rename(project, old, name)
         for hook in RELABELLING_HOOKS:
             hook.rename(project, old, name)
         relabelling = _begin(actor, project, Relabelling.Kind.RENAME, old, name)
@@ -60,10 +60,11 @@ def merge_labels(*, actor: User, project: Project, label_id: int, into_id: int) 
         question = lock_labels(actor, project)
         label, into = label_of(question, label_id), label_of(question, into_id)
         check_merge(project, label, into)
-        _check_nothing_runs(project)
+        check_nothing_runs(project)
         before: dict[str, Any] = {
             "label": model_to_dict(label, exclude=["question"]),
             "names": {each.name: each.pk for each in question.label_list},
+            **conditions.rename(project, label.name, into.name),
         }
         for hook in RELABELLING_HOOKS:
             before |= hook.merge(project, label.name, into.name)
@@ -78,7 +79,7 @@ def undo_merge(*, actor: User, project: Project, merge: Relabelling) -> Relabell
     """Bring the label back, and with it every answer that has not changed since."""
     with transaction.atomic():
         question = lock_labels(actor, project)
-        _check_nothing_runs(project)
+        check_nothing_runs(project)
         if merge != (last := queries.last_merge(project)):
             if last and last.pk > merge.pk and not Relabelling.objects.filter(undoes=merge).exists():
                 raise Refused(f"Merges are undone latest first. Begin with that of “{last.old}” into “{last.new}”.")
@@ -86,6 +87,7 @@ def undo_merge(*, actor: User, project: Project, merge: Relabelling) -> Relabell
         into = label_of(question, merge.before["names"][merge.new])
         _restore_label(question, Label(question=question, **merge.before["label"]), into)
         today = {name: label_of(question, pk).name for name, pk in merge.before["names"].items()}
+        conditions.undo_merge(project, merge, today)
         for hook in RELABELLING_HOOKS:
             hook.undo_merge(project, merge, today)
         relabelling = _begin(actor, project, Relabelling.Kind.UNDO, merge.old, into.name, undoes=merge)
@@ -113,18 +115,20 @@ def _restore_label(question: Question, label: Label, into: Label) -> None:
     question.forget_labels()
 
 
-def _check_nothing_runs(project: Project) -> None:
+def check_nothing_runs(project: Project, noun: str = "labels") -> None:
     if earlier := queries.unfinished(project):
         raise Refused(f"Answers are still being updated since {earlier.by} {earlier}. Let that finish first.")
     # An import or a training has read the labels, and would go on to store the old name.
     if job := Job.objects.filter(project=project, state__in=ACTIVE).exclude(queue=Queue.PREVIEWS).first():
-        raise Refused(f"The job “{job}” uses the labels as they are. Wait for it, or cancel it on the overview.")
+        raise Refused(f"The job “{job}” uses the {noun} as they are. Wait for it, or cancel it on the overview.")
 
 
 def _begin(actor: User, project: Project, kind: str, old: str, new: str, **rest: Any) -> Relabelling:
-    relabelling = Relabelling.objects.create(project=project, by=actor, kind=kind, old=old, new=new, **rest)
+    relabelling = Relabelling.objects.create(
+        project=project, question=project.question, by=actor, kind=kind, old=old, new=new, **rest
+    )
     project.count_label_change()
-    audit.record(actor, project, f"label.{kind}", old=old, new=new, relabelling=relabelling.pk)
+    record(actor, project, f"label.{kind}", old=old, new=new, relabelling=relabelling.pk)
     return relabelling
 
 

@@ -10,11 +10,11 @@ from django.views.decorators.http import require_POST
 from apps.core.errors import Refused
 from apps.core.forms import whole_number
 from apps.jobs.queries import panel
-from apps.labels import editing, queries, services
+from apps.labels import conditions, editing, queries, services
 from apps.labels.editing import why_fixed
 from apps.labels.forms import LabelForm, NewLabelsForm, OrderForm
 from apps.labels.models import Relabelling
-from apps.projects.access import Request, View, project_view
+from apps.projects.access import Request, View, about_one_question, project_view, question_url
 from apps.projects.forms import refusals_shown_on
 from apps.projects.models import Project, Role
 from apps.questions.label_set import scale_order
@@ -28,8 +28,9 @@ def _label_view(view: Callable[[Request, Project, Label], HttpResponse]) -> View
     @project_view(Role.MANAGER)
     @wraps(view)
     def with_its_label(request: Request, project: Project, label_id: int) -> HttpResponse:
-        if label := Label.objects.filter(question=project.question, pk=label_id).first():
-            return view(request, project, label)
+        if label := Label.objects.filter(question__project=project, pk=label_id).select_related("question").first():
+            request.project = project.about(label.question.key)
+            return view(request, request.project, label)
         # The page may have been open since before a merge.
         merges = Relabelling.objects.filter(project=project, kind=Relabelling.Kind.MERGE, before__label__id=label_id)
         if (merged := merges.order_by("pk").last()) is None:
@@ -38,7 +39,7 @@ def _label_view(view: Callable[[Request, Project, Label], HttpResponse]) -> View
         if request.htmx:
             raise Refused(refusal)
         messages.error(request, refusal)
-        return redirect("labels", project.slug)
+        return redirect(question_url("labels", project.about(merged.question.key)))
 
     return with_its_label
 
@@ -50,7 +51,7 @@ def _report(request: Request, project: Project, relabelling: Relabelling) -> Htt
     if not relabelling.undoes_id and re.search(rf"(?<!\w){re.escape(relabelling.old)}(?!\w)", project.guidelines, re.I):
         words.append(f"The guidelines still say “{relabelling.old}”.")
     messages.success(request, " ".join(words))
-    return redirect("labels", project.slug)
+    return redirect(question_url("labels", project))
 
 
 def _confirm_order(request: Request, project: Project) -> HttpResponse:
@@ -61,10 +62,11 @@ def _confirm_order(request: Request, project: Project) -> HttpResponse:
         messages.error(request, str(refusal))
     else:
         messages.success(request, f"The order is confirmed, from “{names[0]}” to “{names[-1]}”.")
-    return redirect("labels", project.slug)
+    return redirect(question_url("labels", project))
 
 
 @project_view(Role.MANAGER)
+@about_one_question
 def labels(request: Request, project: Project) -> HttpResponse:
     if "order" in request.POST:
         return _confirm_order(request, project)
@@ -73,8 +75,11 @@ def labels(request: Request, project: Project) -> HttpResponse:
         with refusals_shown_on(form):
             editing.add_labels(actor=request.user, project=project, **form.cleaned_data)
             messages.success(request, "Added. Edit a label to describe it.")
-            return redirect("labels", project.slug)
-    question, uses = project.question, queries.uses(project)
+            return redirect(question_url("labels", project))
+    question = project.question
+    if not question.kind.has_labels:
+        return render(request, "labels/no_labels.html")
+    uses = queries.uses(project)
     keys = {label.pk: key for label, _, key in palette(question).labels}
     context = {
         "form": form,
@@ -84,7 +89,7 @@ def labels(request: Request, project: Project) -> HttpResponse:
         ],
         "needs_order": scale_order(question) != question.label_names,
         "is_unconfirmed": scale_order(question) is None,
-        "changes": queries.relabellings(project)[:_CHANGES_SHOWN],
+        "changes": queries.relabellings(project).filter(question=question)[:_CHANGES_SHOWN],
         "last_merge": queries.last_merge(project),
         "unfinished": queries.unfinished(project),
         "panel": panel(project, services.JOB),
@@ -113,7 +118,7 @@ def edit(request: Request, project: Project, label: Label) -> HttpResponse:
             if renaming:
                 return _report(request, project, renaming)
             messages.success(request, f"“{label}” is saved.")
-            return redirect("labels", project.slug)
+            return redirect(question_url("labels", project))
     others = [each for each in all_labels if each != label and (label.is_retired or not each.is_retired)]
     return render(request, "labels/label.html", {"label": label, "form": form, "fixed": fixed, "others": others})
 
@@ -125,7 +130,7 @@ def move(request: Request, project: Project, label: Label) -> HttpResponse:
     if place is None:
         raise Refused("The label was not moved. Reload the page and try again.")
     editing.move_label(actor=request.user, project=project, label_id=label.pk, place=place)
-    return redirect("labels", project.slug)
+    return redirect(question_url("labels", project))
 
 
 @_label_view
@@ -135,7 +140,7 @@ def retire(request: Request, project: Project, label: Label) -> HttpResponse:
     editing.set_retired(actor=request.user, project=project, label_id=label.pk, is_retired=is_retired)
     outcome = "is retired, and stays on the answers that have it" if is_retired else "is on offer again"
     messages.success(request, f"“{label}” {outcome}.")
-    return redirect("labels", project.slug)
+    return redirect(question_url("labels", project))
 
 
 @_label_view
@@ -154,6 +159,7 @@ def merge(request: Request, project: Project, label: Label) -> HttpResponse:
         messages.error(request, str(refusal))
         return redirect("labels-edit", project.slug, label.pk)
     context = {"label": label, "into": into, "preview": queries.merge_preview(project, label.name, into.name)}
+    context["widened"] = conditions.widened_by_merge(project, label.name, into.name)
     return render(request, "labels/merge.html", context)
 
 
@@ -161,11 +167,13 @@ def merge(request: Request, project: Project, label: Label) -> HttpResponse:
 @require_POST
 def undo(request: Request, project: Project, merge_id: int) -> HttpResponse:
     made = get_object_or_404(Relabelling, project=project, pk=merge_id)
+    project = project.about(made.question.key)
     return _report(request, project, services.undo_merge(actor=request.user, project=project, merge=made))
 
 
 @project_view(Role.MANAGER)
 @require_POST
+@about_one_question
 def finish(request: Request, project: Project) -> HttpResponse:
     services.finish_relabelling(actor=request.user, project=project)
-    return redirect("labels", project.slug)
+    return redirect(question_url("labels", project))

@@ -22,6 +22,8 @@ class AnnotationsHook(RelabellingHook):
         AnswerColumn(Annotation, "prelabel"),
         AnswerColumn(Retest, "answer"),
         AnswerColumn(Retest, "prelabel"),
+        AnswerColumn(Retest, "answer"),
+        AnswerColumn(Retest, "prelabel"),
         AnswerColumn(Lease, "prelabel"),
         AnswerColumn(Lease, "draft"),
     )
@@ -30,10 +32,11 @@ class AnnotationsHook(RelabellingHook):
         disputed = Annotation.objects.counted().filter(
             project=project, item__state=Item.State.DISPUTE, item__reopened=False
         )
+        question = project.question
         merged: dict[int, list[Answer]] = defaultdict(list)
         for item, answer in disputed.values_list("item", "answer").iterator():
             if item in items:
-                merged[item].append(project.question.kind.renamed(answer, {old: new}))
+                merged[item].append(question.kind.renamed(answer, {old: new}) if question.key in answer else answer)
         return {"Disputes that become unanimous finals": sum(all_agree(each, project) for each in merged.values())}
 
     def items_rewritten(self, project: Project, items: Sequence[Item], *, is_rename: bool) -> None:

@@ -17,12 +17,18 @@ class MatchesColumn(AnswerColumn):
     def labels_in(self, question: Question, value: Any) -> list[str]:
         return [match["label"] for match in value]
 
+    def part(self, question: Question, value: Any) -> Any:
+        return value
+
+    def with_part(self, value: Any, part: Any) -> Any:
+        return part
+
     def renamed(self, question: Question, value: Any, names: Mapping[str, str]) -> Any:
         return [{**match, "label": names.get(match["label"], match["label"])} for match in value]
 
 
 class GazetteerHook(RelabellingHook):
-    columns = (MatchesColumn(Prediction, "matches", version_column="version_id"),)
+    columns = (MatchesColumn(Prediction, "matches", version_column="version_id", has_question=True),)
 
     def rename(self, project: Project, old: str, new: str) -> None:
         if has_gazetteer(project):
@@ -33,7 +39,7 @@ class GazetteerHook(RelabellingHook):
         return {"entries": retyping.retype(project, old, new)} if has_gazetteer(project) else {}
 
     def undo_merge(self, project: Project, merge: Relabelling, today: Mapping[str, str]) -> None:
-        if has_gazetteer(project):
+        if has_gazetteer(project) and "entries" in merge.before:
             retyping.take_back(project, merge.old, merge.before["entries"])
 
     def preview_merge(self, project: Project, old: str, new: str, items: set[int]) -> dict[str, int]:

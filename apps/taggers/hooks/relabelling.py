@@ -10,8 +10,8 @@ from apps.taggers.services import outdate_predictions
 
 class TaggersHook(RelabellingHook):
     columns = (
-        AnswerColumn(Prediction, "answer", version_column="version_id", preview_title="Predictions"),
-        AnswerColumn(FormerPrediction, "answer", version_column="version_id", moved_from=Prediction),
+        AnswerColumn(Prediction, "answer", version_column="version_id", preview_title="Predictions", has_question=True),
+        AnswerColumn(FormerPrediction, "answer", version_column="version_id", moved_from=Prediction, has_question=True),
     )
 
     def rename(self, project: Project, old: str, new: str) -> None:

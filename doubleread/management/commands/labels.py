@@ -19,12 +19,13 @@ class Command(base.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         base.add_slug(parser)
+        base.add_question(parser)
         parser.add_argument(
             "--order", type=_names, metavar="A,B,C", help='every label, the lowest first; "in quotes" if it has a comma'
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        project = self.project(options["slug"])
+        project = self.project(options["slug"]).about(options["question"])
         if options["order"] is not None:
             confirm_order(actor=system_actor(), project=project, names=options["order"])
         order = scale_order(project.question)
