@@ -15,7 +15,7 @@ from doubleread import scratch, version
 # A command that is not named here is listed last.
 _GROUPS = {
     "Running": ("up", "web", "worker"),
-    "Items": ("project", "labels", "import", "undo-import", "export", "agreement", "analyse", "release"),
+    "Items": ("project", "questions", "labels", "import", "undo-import", "export", "agreement", "analyse", "release"),
     "Models": ("train", "prelabel", "gazetteer", "review"),
 }
 

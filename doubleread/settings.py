@@ -57,6 +57,7 @@ INSTALLED_APPS = [
     "apps.quality",
     "apps.splits",
     "apps.gazetteer",
+    "apps.questionnaire",
     "apps.analysis",
     "apps.exchange",
     "apps.releases",

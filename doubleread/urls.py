@@ -7,6 +7,7 @@ _APPS = [
     "people",
     "audit.pages",
     "labels",
+    "questionnaire",
     "projects",
     "archiving",
     "jobs",

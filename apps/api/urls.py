@@ -4,7 +4,7 @@ from django.urls import path
 from django.views.generic import TemplateView
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from apps.api.resources import files, gazetteer, items, jobs, labelling, projects, taggers
+from apps.api.resources import files, gazetteer, items, jobs, labelling, projects, questions, taggers
 
 # Swagger UI's stylesheet embeds its icons.
 reference = csp_update({"img-src": ["data:"]})(TemplateView.as_view(template_name="api/docs.html"))
@@ -12,5 +12,9 @@ reference = csp_update({"img-src": ["data:"]})(TemplateView.as_view(template_nam
 urlpatterns = [
     path("api/v1/schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path("api/v1/docs/", login_not_required(reference), name="api-docs"),
-    *(url for module in (projects, items, labelling, jobs, taggers, gazetteer, files) for url in module.api.urls()),
+    *(
+        url
+        for module in (projects, questions, items, labelling, jobs, taggers, gazetteer, files)
+        for url in module.api.urls()
+    ),
 ]

@@ -19,6 +19,10 @@ class Either(NamedTuple):
     otherwise: str
 
 
+def _of_a_question(sentence: str) -> Either:
+    return Either("question", sentence + ", in the question {question:q}", sentence)
+
+
 # By the key and title of a category in the log's filter, and then by action.
 Sentences = dict[tuple[str, str], dict[str, str | Either]]
 
@@ -60,16 +64,24 @@ ABOUT_ITEMS: Sentences = {
         "items.ranked": "put {items:item} in a new serving order",
         "gazetteer.changed": "changed the gazetteer",
     },
+    ("questions", "Questions"): {
+        "question.added": "added the question {question:q}",
+        "question.changed": "changed the question {question:q}",
+        "question.retired": "retired the question {question:q}",
+        "question.brought_back": "brought back the question {question:q}",
+        "question.deleted": "deleted the question {question:q}",
+        "questions.ordered": "put the questions in the order {keys:q}",
+    },
     ("labels", "Labels"): {
-        "labels.added": "added the labels {names:q}",
-        "labels.ordered": "confirmed the order of the labels: {names:q}",
-        "label.described": "changed the description of the label {label:q}",
-        "label.moved": "moved the label {label:q}",
-        "label.retired": "retired the label {label:q}",
-        "label.brought_back": "brought back the label {label:q}",
-        "label.rename": "renamed the label {old:q} to {new:q}",
-        "label.merge": "merged the label {old:q} into {new:q}",
-        "label.undo": "undid the merge of the label {old:q} into {new:q}",
+        "labels.added": _of_a_question("added the labels {names:q}"),
+        "labels.ordered": _of_a_question("confirmed the order of the labels: {names:q}"),
+        "label.described": _of_a_question("changed the description of the label {label:q}"),
+        "label.moved": _of_a_question("moved the label {label:q}"),
+        "label.retired": _of_a_question("retired the label {label:q}"),
+        "label.brought_back": _of_a_question("brought back the label {label:q}"),
+        "label.rename": _of_a_question("renamed the label {old:q} to {new:q}"),
+        "label.merge": _of_a_question("merged the label {old:q} into {new:q}"),
+        "label.undo": _of_a_question("undid the merge of the label {old:q} into {new:q}"),
     },
 }
 ABOUT_ANY_PROJECT: Sentences = {

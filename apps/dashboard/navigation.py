@@ -73,6 +73,7 @@ _FILES = (Tab("Import", "import roster"), Tab("Export", "export"), Tab("Releases
 _SETTINGS = (
     Tab("General", "settings"),
     Tab("People", "people set-roles withdraw-invitation"),
+    Tab("Questions", "questions"),
     Tab("Labels", "labels"),
     Tab("Serving", "serving"),
     Tab("Audit log", "audit"),

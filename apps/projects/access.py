@@ -21,6 +21,11 @@ from apps.projects.models import Member, Project, Role
 from apps.projects.read_only import check_request
 
 View = Callable[..., HttpResponseBase]
+# The routes that work before a project has a question, by one of the words in their names.
+_WITHOUT_QUESTIONS = {
+    *("questions", "settings", "people", "roles", "invitation", "factor", "limits", "guidelines", "audit", "archive"),
+    *("import", "job", "jobs"),
+}
 
 
 class Request(UserRequest):
@@ -99,6 +104,8 @@ def project_view(*any_of: Role) -> Callable[[View], View]:
             check_roles(request.roles, any_of)
             if request.project.is_archived and request.resolver_match:
                 check_request(request.project, request.method or "", request.resolver_match.url_name or "")
+            if _waits_for_questions(request):
+                return _lead_to_questions(request)
             try:
                 return view(request, request.project, **kwargs)
             except Gone as gone:
@@ -109,6 +116,18 @@ def project_view(*any_of: Role) -> Callable[[View], View]:
         return authorised
 
     return decorate
+
+
+def _waits_for_questions(request: Request) -> bool:
+    route = (request.resolver_match.url_name if request.resolver_match else None) or ""
+    has_none = request.project.preset.has_own_questions and not request.project.question_list
+    return has_none and _WITHOUT_QUESTIONS.isdisjoint(route.split("-"))
+
+
+def _lead_to_questions(request: Request) -> HttpResponse:
+    if request.method == "POST" or request.htmx:
+        request.project.require_question()
+    return render(request, "projects/no_questions.html")
 
 
 def about_one_question(view: View) -> View:

@@ -8,9 +8,10 @@ from django.utils.text import slugify
 
 from apps.core.errors import Refused
 from apps.core.forms import OverwritingForm
+from apps.core.wording import joined
 from apps.people.models import User
 from apps.projects import names
-from apps.projects.models import Invitation, Project, Role
+from apps.projects.models import Invitation, Layout, Markdown, Project, Role
 from apps.projects.presets import PRESETS, Task, task_choices
 from apps.projects.services.guidelines import MAX_SUMMARY
 from apps.projects.services.people import INVITATION_DAYS
@@ -66,12 +67,14 @@ class NewProjectForm(forms.Form):
     task = forms.ChoiceField(choices=task_choices, initial=Task.ADDRESS)
     labels = LinesField(required=False, help_text="One per line. Leave empty to take them from the files you import.")
     scale = forms.ChoiceField(choices=Scale.choices, help_text="On an ordered scale, a near miss lowers alpha less.")
+    follow_up = forms.MultipleChoiceField(choices=task_choices, required=False)  # a tick for each task that has one
     readings = _readings_field()
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
         # The page hides the fields that a task does not use, but the browser still sends them.
         preset = PRESETS.get(data.get("task", ""))
+        data["follow_up"] = data.get("task") in data.get("follow_up", ())
         if preset and not preset.own_labels:
             data["labels"] = []
         if preset and not preset.has_scale:
@@ -110,6 +113,8 @@ class SettingsForm(OverwritingForm):
         required=False,
         help_text="Covers each text until it is asked for, and applies everyone's own daily limit and break reminder.",
     )
+    parts_layout = forms.ChoiceField(label="Items with parts", choices=Layout.choices, required=False)
+    markdown = forms.ChoiceField(label="Render Markdown", choices=Markdown.choices, required=False)
     labels_from_imports = forms.BooleanField(label="Imported files may bring new labels", required=False)
 
     def __init__(self, project: Project, data: Any = None) -> None:
@@ -118,6 +123,8 @@ class SettingsForm(OverwritingForm):
         offer(shown_meta, ((key, key) for key in project.meta_keys))
         if not project.meta_keys:
             shown_meta.help_text = "The items have no metadata yet. Extra columns of an imported file appear here."
+        if keys := [f"“{each.key}”" for each in project.question_list if each.labels_from_imports]:
+            self.fields["labels_from_imports"].help_text = f"To every question. Without this, only to {joined(keys)}."
 
 
 class GuidelinesForm(forms.Form):

@@ -26,9 +26,13 @@ def _number(given: str, project: Project) -> int:
 
 
 def _outline(project: Project) -> str:
-    """A heading for each label, in place of a blank page."""
-    labels = [label for question in project.question_list for label in question.offered_labels]
-    return "\n\n".join(f"## {label.name}\n\n{label.description}".strip() for label in labels)
+    """A heading for each question and label, in place of a blank page."""
+    level, passages = "###" if project.has_several_questions else "##", []
+    for question in project.asked_questions:
+        if project.has_several_questions:
+            passages.append(f"## {question.prompt}")
+        passages += [f"{level} {label.name}\n\n{label.description}".strip() for label in question.offered_labels]
+    return "\n\n".join(passages)
 
 
 @project_view()

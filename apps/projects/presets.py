@@ -158,12 +158,14 @@ PRESETS: dict[str, Preset] = {
             PresetLabel("model_b", ""),
             PresetLabel("tie", "Equally good, or equally bad"),
         ),
+        settings={"parts_layout": "candidates"},
     ),
     Task.RANKING: Preset(
         title="Ranking",
         kind="ranking",
         about="Put an item's candidates in order, such as several replies to one request.",
         prompt="Put the candidates in order, the best first.",
+        settings={"parts_layout": "candidates"},
     ),
     Task.RUBRIC: Preset(
         title="Rubric",

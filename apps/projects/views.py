@@ -40,7 +40,7 @@ def new_project(request: Request) -> HttpResponse:
             if project.preset.creator_roles:
                 roles = [Role.MANAGER, *project.preset.creator_roles]
                 people_services.set_roles(actor=request.user, project=project, user=request.user, roles=roles)
-            return redirect("overview", project.slug)
+            return redirect("questions" if project.preset.has_own_questions else "overview", project.slug)
     return render(request, "projects/new.html", {"form": form, "presets": PRESETS.items()})
 
 

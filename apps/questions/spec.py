@@ -85,8 +85,9 @@ def entry_of(question: Question) -> Entry:
     entry |= {name: value for name, value in others.items() if value}
     if not question.is_required:
         entry["required"] = False
-    if question.kind.has_labels and question.labels_from_imports == bool(question.label_list):
-        entry["labels_from_imports"] = question.labels_from_imports
+    is_open = question.takes_new_labels if question.project_id else question.labels_from_imports
+    if question.kind.has_labels and is_open == bool(question.label_list):
+        entry["labels_from_imports"] = is_open
     return entry
 
 
@@ -197,9 +198,9 @@ def _labels(given: Any, question: Question, stored: Question | None) -> tuple[La
     if len(given) > limits.LABELS.value:
         raise Refused(f"It has {len(given):,} labels, which is over {limits.LABELS}.")
     question.label_list = []
-    seen, known, labels = LabelSet(question, may_grow=True), stored and LabelSet(stored), []
+    seen, renamed, labels = LabelSet(question, may_grow=True), stored.current_names if stored else {}, []
     for label in map(_label, given):
-        label = replace(label, name=(known and known.find(label.name)) or label.name)
+        label = replace(label, name=renamed.get(label.name, label.name))
         check_name(question, label.name)
         if twin := seen.find(label.name):
             raise Refused(f"It has the label “{twin}” twice.")
@@ -260,10 +261,10 @@ def _condition(names: Sequence[Any], earlier: Question, stored: Question | None)
         raise Refused(f"It cannot depend on “{earlier.key}”, which has no labels.")
     if not 0 < len(names) <= limits.LABELS.value:
         raise Refused(f"Say after which labels of “{earlier.key}” it is asked.")
-    labels, known, found = LabelSet(earlier), stored and LabelSet(stored), []
+    labels, renamed, found = LabelSet(earlier), stored.current_names if stored else {}, []
     for name in (_text(each, "A label under “when”") for each in names):
-        label = labels.find((known and known.find(name)) or name)
-        if label is None and not (earlier.labels_from_imports or (stored and stored.takes_new_labels)):
+        label = labels.find(renamed.get(name, name))
+        if label is None and not earlier.labels_from_imports:
             has = joined(earlier.label_names[:12]) or "none"
             raise Refused(f"It depends on “{name[:80]}”, which is no label of “{earlier.key}”. That has {has}.")
         check_name(earlier, label or name)

@@ -9,6 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.api.base import Router, page
+from apps.api.resources.questions import NewQuestionSerializer
 from apps.archiving import services as archiving
 from apps.core.errors import Refused
 from apps.dashboard.services import change_settings
@@ -16,7 +17,7 @@ from apps.labels import editing as labels
 from apps.people.access import is_administrator
 from apps.people.links import link_to_pass_on
 from apps.projects.access import projects_of, roles_of
-from apps.projects.models import Member, Project, Role
+from apps.projects.models import Layout, Markdown, Member, Project, Role
 from apps.projects.presets import PRESETS
 from apps.projects.services import guidelines, people, projects
 from apps.questions.label_set import scale_order
@@ -31,6 +32,8 @@ _SETTINGS = (
     "shown_meta",
     "labels_from_imports",
     "is_harmful",
+    "parts_layout",
+    "markdown",
 )
 
 
@@ -47,19 +50,19 @@ class LabelSerializer(serializers.ModelSerializer):
 
 
 class ProjectSummarySerializer(serializers.ModelSerializer):
-    scale = serializers.SerializerMethodField()
+    scale = serializers.SerializerMethodField(help_text="Null in a project with several questions")
 
     class Meta:
         model = Project
         fields = ("slug", "name", "task", "scale", "created_at", "is_archived")
 
-    @extend_schema_field(serializers.ChoiceField(Scale.choices))
-    def get_scale(self, project: Project) -> str:
+    @extend_schema_field(serializers.ChoiceField(Scale.choices, allow_null=True))
+    def get_scale(self, project: Project) -> str | None:
         return self.context["scales"].get(project.pk, Scale.NOMINAL)
 
 
 class ProjectSerializer(ProjectSummarySerializer):
-    labels = serializers.SerializerMethodField()
+    labels = serializers.SerializerMethodField(help_text="With several questions, of the one that `question` names")
     roles = serializers.SerializerMethodField(help_text="The caller's")
     is_order_confirmed = serializers.SerializerMethodField(help_text="False: an ordinal scale awaits `label_order`")
 
@@ -80,16 +83,21 @@ class ProjectSerializer(ProjectSummarySerializer):
             "roles",
         )
 
-    @extend_schema_field(serializers.ChoiceField(Scale.choices))
-    def get_scale(self, project: Project) -> str:
+    @extend_schema_field(serializers.ChoiceField(Scale.choices, allow_null=True))
+    def get_scale(self, project: Project) -> str | None:
+        if project.has_several_questions and not project.focus:
+            return None
         return project.question.scale if project.question_list else Scale.NOMINAL
 
     @extend_schema_field(LabelSerializer(many=True))
     def get_labels(self, project: Project) -> Any:
-        return LabelSerializer(project.question.label_list if project.question_list else [], many=True).data
+        has_one = project.focus or len(project.question_list) == 1
+        return LabelSerializer(project.question.label_list if has_one else [], many=True).data
 
     def get_is_order_confirmed(self, project: Project) -> bool:
-        return all(scale_order(question) is not None for question in project.question_list)
+        return all(
+            scale_order(question) is not None for question in project.question_list if project.focus in (None, question)
+        )
 
     def get_roles(self, project: Project) -> list[str]:
         return sorted(roles_of(self.context["user"], project))
@@ -97,11 +105,20 @@ class ProjectSerializer(ProjectSummarySerializer):
 
 class NewProjectSerializer(serializers.Serializer):
     slug = serializers.RegexField("^[A-Za-z0-9_-]+$", max_length=80)
-    task = serializers.ChoiceField([str(task) for task in PRESETS])
+    task = serializers.ChoiceField([str(task) for task in PRESETS], required=False, help_text="Or `questions`")
+    questions = NewQuestionSerializer(many=True, required=False, help_text="After those of the task, if there is one")
+    follow_up = serializers.BooleanField(required=False, help_text="rhetoric: the telling words too; address: a note")
     name = serializers.CharField(max_length=120, required=False)
     labels = serializers.ListField(child=serializers.CharField(), required=False, help_text="Default: from imports")
     scale = serializers.ChoiceField(Scale.values, required=False)
     readings = serializers.IntegerField(min_value=1, max_value=projects.MAX_READINGS, required=False)
+    parts_layout = serializers.ChoiceField(Layout.values, required=False)
+    markdown = serializers.ChoiceField(Markdown.values, required=False)
+
+    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
+        if given.keys().isdisjoint(("task", "questions")):
+            raise serializers.ValidationError({"task": "This field is required, unless `questions` is given."})
+        return given
 
 
 class ProjectChangeSerializer(serializers.Serializer):
@@ -112,6 +129,8 @@ class ProjectChangeSerializer(serializers.Serializer):
     shown_meta = serializers.ListField(child=serializers.CharField(), required=False)
     labels_from_imports = serializers.BooleanField(required=False)
     is_harmful = serializers.BooleanField(required=False)
+    parts_layout = serializers.ChoiceField(Layout.values, required=False)
+    markdown = serializers.ChoiceField(Markdown.values, required=False)
     requires_second_factor = serializers.BooleanField(required=False, help_text="Of moderators, for tokens too")
     guidelines = serializers.CharField(required=False, allow_blank=True, help_text="Markdown; makes a new revision")
     new_labels = serializers.ListField(child=serializers.CharField(), required=False)
@@ -161,7 +180,9 @@ def list_projects(request: Request) -> Response:
     """The caller's projects."""
 
     def summaries(rows: Sequence[Project]) -> Any:
-        scales = dict(Question.objects.filter(project__in=rows).values_list("project", "scale"))
+        scales: dict[int, str | None] = {}
+        for project, scale in Question.objects.filter(project__in=rows).values_list("project", "scale"):
+            scales[project] = None if project in scales else scale
         return ProjectSummarySerializer(rows, many=True, context={"scales": scales}).data
 
     return page(request, projects_of(request.user), summaries)
@@ -175,13 +196,13 @@ def create_project(request: Request, given: dict[str, Any]) -> Response:
     return _shown(request, projects.create_project(actor=request.user, **given), 201)
 
 
-@api.get("", gives={200: ProjectSerializer})
+@api.get("", gives={200: ProjectSerializer}, per_question=True)
 def get_project(request: Request, project: Project) -> Response:
     """A project, with its labels and guidelines."""
     return _shown(request, project)
 
 
-@api.patch("", Role.MANAGER, body=ProjectChangeSerializer, gives={200: ProjectSerializer})
+@api.patch("", Role.MANAGER, body=ProjectChangeSerializer, gives={200: ProjectSerializer}, per_question=True)
 def change_project(request: Request, project: Project, given: dict[str, Any]) -> Response:
     """Change settings or guidelines, add labels, or archive the project or bring it back."""
     if given.get("is_archived") is False:

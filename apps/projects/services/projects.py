@@ -33,6 +33,8 @@ def create_project(
     readings: int = 2,
     questions: Sequence[Any] | None = None,
     follow_up: bool = False,
+    parts_layout: str = "",
+    markdown: str = "",
 ) -> Project:
     """`questions` are the entries of a questions file, and come after those of the task."""
     if not may_create_projects(actor):
@@ -63,7 +65,7 @@ def create_project(
         readings=readings,
         is_harmful=preset.is_harmful,
         labels_from_imports=not labels and task != Task.ADDRESS and not preset.has_own_questions,
-        **preset.settings,
+        **{**preset.settings, **_display(parts_layout, markdown)},
     )
     if preset.kind:
         _create_question(project, labels, scale)
@@ -125,6 +127,8 @@ def update_project(
     shown_meta: Sequence[str],
     labels_from_imports: bool,
     is_harmful: bool = False,
+    parts_layout: str = "",
+    markdown: str = "",
 ) -> None:
     """Items under way are not touched: `dashboard.services.change_settings` applies the new readings to them."""
     require(actor, project, Role.MANAGER)
@@ -137,10 +141,16 @@ def update_project(
         "shown_meta": list(shown_meta),
         "labels_from_imports": labels_from_imports,
         "is_harmful": is_harmful or project.preset.is_always_harmful,
+        **_display(parts_layout, markdown),
     }
     Project.objects.filter(pk=project.pk).update(**changes)
     project.refresh_from_db()
     audit.record(actor, project, "project.changed", **changes)
+
+
+def _display(parts_layout: str, markdown: str) -> dict[str, Any]:
+    """Those of the two settings that were given."""
+    return {name: value for name, value in (("parts_layout", parts_layout), ("markdown", markdown)) if value}
 
 
 def _check_readings(readings: int) -> None:

@@ -8,7 +8,7 @@ from apps.archiving import deleting, scrubbing, services
 from apps.core.errors import Refused
 from apps.core.wording import joined
 from apps.projects.access import system_actor
-from apps.projects.models import Project
+from apps.projects.models import Layout, Markdown, Project
 from apps.projects.presets import PRESETS, Task
 from apps.projects.services.projects import create_project
 from apps.questions import spec_file
@@ -38,6 +38,10 @@ class Command(base.Command):
             "--scale", choices=Scale.values, default=Scale.NOMINAL, help="of classify's labels (default: nominal)"
         )
         create.add_argument("--annotators", type=int, default=2, metavar="N", help="readings per item (default: 2)")
+        create.add_argument(
+            "--layout", dest="parts_layout", choices=Layout.values, default="", help="of items with parts"
+        )
+        create.add_argument("--markdown", choices=Markdown.values, default="", help="where it is rendered")
         base.add_slug(actions.add_parser("archive", help="keep it for reading and export only"))
         base.add_slug(actions.add_parser("unarchive", help="bring it back"))
         delete = actions.add_parser("delete", help="remove it and everything in it, for good")
@@ -79,7 +83,9 @@ class Command(base.Command):
     def _create(self, options: dict[str, Any]) -> None:
         if not options["task"] and not options["questions"]:
             raise Refused("Say what is asked, with --task TASK or --questions FILE.")
-        given = {name: options[name] for name in ("slug", "name", "labels", "scale", "follow_up")}
+        given = {
+            name: options[name] for name in ("slug", "name", "labels", "scale", "follow_up", "parts_layout", "markdown")
+        }
         if options["questions"]:
             with options["questions"].open("rb") as file:
                 given["questions"] = spec_file.read(file)

@@ -17,7 +17,8 @@ MODERATION = {"manager", "mod"}
 OPERATIONS = {
     **dict.fromkeys(["get_me", "list_projects"], MEMBERS | {"outsider"}),
     "create_project": MEMBERS | {"outsider"},  # its body is checked first, and its role in a test of its own
-    "get_project": MEMBERS,
+    **dict.fromkeys(["get_project", "list_questions"], MEMBERS),
+    **dict.fromkeys(["save_questions", "change_question", "delete_question"], MANAGER),
     **dict.fromkeys(["change_project", "list_members", "set_roles", "invite", "add_items"], MANAGER),
     **dict.fromkeys(["cancel_job", "retry_job", "list_versions", "train", "activate_version", "prelabel"], MANAGER),
     **dict.fromkeys(["import_items", "undo_import", "export_items", "count_export_losses"], MANAGER),
@@ -71,6 +72,7 @@ def test_an_operation_admits_its_roles_and_refuses_others_in_the_one_shape(api, 
 
 def test_an_id_of_another_project_is_not_found(api, schema):
     ours, theirs = objects_of(api.cast, "study"), objects_of(api.cast, "other") | {"user_id": api.cast.outsider.pk}
+    theirs["question_key"] = "theirs"
     valid = {"set_roles": {"roles": []}, "rule": {"revision": 0}, "flag": {"text": "?"}}
     for name, method, path in operations(schema):
         for parameter in set(re.findall(r"\{(\w+)\}", path)) - {"slug"}:

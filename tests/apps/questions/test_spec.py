@@ -4,7 +4,7 @@ import random
 import re
 
 import pytest
-from django.core.management import CommandError
+from django.core.management import CommandError, call_command
 
 from apps.core.errors import Refused
 from apps.projects.models import Project
@@ -25,9 +25,9 @@ def checked(text):
     return check_questions(spec_file.read(io.BytesIO(text.encode())))
 
 
-def test_a_project_is_made_from_a_file(db, command, tmp_path):
+def test_a_project_is_made_from_a_file(db, tmp_path):
     (tmp_path / "study.yaml").write_text(STUDY)
-    command("project", "create", "study", "--questions", tmp_path / "study.yaml")
+    call_command("project", "create", "study", "--questions", tmp_path / "study.yaml")
     severity, types, why, order, names = Project.objects.get().question_list
     assert (severity.prompt, severity.scale) == ("How abusive is the last turn?", "ordinal")
     assert severity.label_names == ["none", "mild", "strong"]
@@ -35,10 +35,10 @@ def test_a_project_is_made_from_a_file(db, command, tmp_path):
     assert (names.takes_new_labels, severity.takes_new_labels) == (True, False)
 
 
-def test_a_bad_file_makes_no_project(db, command, tmp_path):
+def test_a_bad_file_makes_no_project(db, tmp_path):
     (tmp_path / "study.yaml").write_text(STUDY.replace("[mild, strong]", "[mild, severe]"))
     with pytest.raises(CommandError, match="Question “types”: It depends on “severe”, which is no label of"):
-        command("project", "create", "study", "--questions", tmp_path / "study.yaml")
+        call_command("project", "create", "study", "--questions", tmp_path / "study.yaml")
     assert not Project.objects.exists()
 
 
