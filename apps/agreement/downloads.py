@@ -18,6 +18,7 @@ from apps.agreement.drawings import Cell
 from apps.agreement.measures.estimate import Estimate
 from apps.agreement.measures.pair_list import Pair
 from apps.agreement.measures.summary import LabelFigures
+from apps.agreement.position import PositionBias
 from apps.agreement.questions import QuestionRow
 from apps.core.plots import Plot
 from apps.core.wording import counted, fixed
@@ -83,6 +84,13 @@ def of_questions(rows: Sequence[QuestionRow]) -> Iterator[Row]:
     for row in rows:
         for figure in figures({row.measure: row.estimate}, question=row.question.key, annotators=row.annotators):
             yield figure | asdict(row.coverage)
+
+
+def of_position(bias: PositionBias) -> Iterator[Row]:
+    """Everyone together, under no name, and then each annotator."""
+    for name, share in [("", bias.overall), *bias.by_annotator.items()]:
+        about = {"annotator": name, "readings": share.readings, "undecided": share.undecided}
+        yield from figures({"shown_first": share.first}, **about, chance=share.chance)
 
 
 def of_cells(cells: Mapping[frozenset[str], int]) -> Iterator[Row]:

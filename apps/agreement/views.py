@@ -7,7 +7,7 @@ from typing import Any
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 
-from apps.agreement import breakdowns, by_trait, downloads, layout, questions, report
+from apps.agreement import breakdowns, by_trait, downloads, layout, position, questions, report
 from apps.agreement.anchoring import anchoring
 from apps.agreement.breakdowns import Subset
 from apps.agreement.confusion import confusion
@@ -113,6 +113,8 @@ def _overall(request: Request, project: Project) -> HttpResponse:
         draw = partial(downloads.confusion_drawing, matrix) if matrix else None
         note = f"{scoring.about_matrix} The diagonal is agreement."
         offered["differences"] = Download("Where the annotators differ", downloads.of_cells(cells), draw, note)
+    if bias := position.measure(snapshot):
+        context["position"], offered["position"] = bias, Download("Position bias", downloads.of_position(bias))
     return _page(request, snapshot, "report", context, offered)
 
 

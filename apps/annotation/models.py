@@ -89,7 +89,10 @@ class Annotation(models.Model):
     objects = AnnotationQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["annotator", "project", "revision"], name="annotation_by_person")]
+        indexes = [
+            models.Index(fields=["annotator", "project", "revision"], name="annotation_by_person"),
+            models.Index(fields=["project"], name="annotations_with_order", condition=Q(shown_order__isnull=False)),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["item", "annotator", "revision"], name="each_revision_once"),
             models.UniqueConstraint(

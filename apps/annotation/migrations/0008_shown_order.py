@@ -6,4 +6,10 @@ class Migration(migrations.Migration):
     operations = [
         migrations.AddField("lease", "shown_order", models.JSONField(null=True)),
         migrations.AddField("annotation", "shown_order", models.JSONField(null=True)),
+        migrations.AddIndex(
+            "annotation",
+            models.Index(
+                fields=["project"], name="annotations_with_order", condition=models.Q(shown_order__isnull=False)
+            ),
+        ),
     ]

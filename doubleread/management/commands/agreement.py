@@ -8,7 +8,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from apps.agreement import breakdowns, by_trait, questions, report
+from apps.agreement import breakdowns, by_trait, position, questions, report
 from apps.agreement.anchoring import Anchoring, Rate, anchoring
 from apps.agreement.breakdowns import Subset
 from apps.agreement.by_trait import RaterGroup
@@ -178,6 +178,10 @@ class Command(base.Command):
             self._list_subsets("guidelines revision", revisions)
         if found := anchoring(snapshot):
             self._write_anchoring(found)
+        if bias := position.measure(snapshot):
+            write(f"\nPosition bias\n{bias.sentence}")
+            for name, share in bias.by_annotator.items():
+                self._line(name, share.first, f", {counted(share.readings, 'reading')}")
 
     def _plan_in_words(self) -> str:
         plan, title = self.plan, self.snapshot.scoring.title(self.snapshot.scoring.headline)
