@@ -84,6 +84,9 @@ class Preset:
         return self.own_labels and kinds.load(self.kind).is_single
 
 
+_NO_QUESTION = "Add its first question under Settings › Questions."
+
+
 def _criterion(key: str, prompt: str, *ends: str) -> dict[str, Any]:
     return {"key": key, "kind": "scale", "prompt": prompt, "labels": [1, 2, 3, 4, 5], "ends": ends}
 
@@ -177,6 +180,7 @@ PRESETS: dict[str, Preset] = {
             _criterion("clarity", "How clear is it?", "Cannot be followed", "Plain at once"),
             {"key": "comment", "kind": "text", "prompt": "What cost it the most?", "required": False},
         ),
+        why_no_items=_NO_QUESTION,
     ),
     Task.TEXT: Preset(
         title="Free text",
@@ -189,7 +193,7 @@ PRESETS: dict[str, Preset] = {
         title="Own questions",
         has_own_questions=True,
         about="Several questions of each item: labels, scales, free text, rankings and spans.",
-        why_no_items="Add its first question under Settings › Questions.",
+        why_no_items=_NO_QUESTION,
     ),
 }
 

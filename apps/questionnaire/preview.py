@@ -5,11 +5,16 @@ from collections.abc import Sequence
 from typing import Any
 
 from apps.core.parts import join_parts
+from apps.corpus.arrangement import for_reader
 from apps.corpus.models import Item
 from apps.projects.models import Layout, Project
+from apps.projects.presets import Task
 from apps.questions.spec import QuestionSpec
 
-_SAMPLE = "Thanks for the update, Mira. I still think that the council has got the new bus lanes in Oslo badly wrong."
+_NAME = "Mira"
+_SAMPLE = (
+    f"Thanks for the update, {_NAME}. I still think that the council has got the new bus lanes in Oslo badly wrong."
+)
 _SAMPLE_PARTS = (
     ("request", "user", "Why is the sky blue?"),
     ("a", "model_a", "Air scatters short waves of light more than long ones, so blue reaches you from every side."),
@@ -29,11 +34,15 @@ def with_questions(project: Project, specs: Sequence[QuestionSpec]) -> Project:
 def context(project: Project, from_item: int | None) -> dict[str, Any]:
     """On the first item whose id is `from_item` or more, or on a sample where the project has none."""
     items = Item.objects.filter(project=project).exclude(text="").order_by("pk")
-    item = items.filter(pk__gte=from_item or 0).first() or items.first()
-    return {"project": project, "item": item or _sample(project), "is_sample": item is None}
+    item = items.filter(pk__gte=from_item or 0).first() or items.first() or _sample(project)
+    shown = for_reader(project, item, reader_id=0)
+    return {"project": shown.masked_project, "item": item, "shown": shown, "is_sample": item.pk is None}
 
 
 def _sample(project: Project) -> Item:
     has_parts = project.parts_layout == Layout.CANDIDATES or any(q.kind.ranks_parts for q in project.asked_questions)
     text, parts = join_parts(_SAMPLE_PARTS) if has_parts else (_SAMPLE, None)
-    return Item(project=project, key="sample", text=text, parts=parts)
+    item = Item(project=project, key="sample", text=text, parts=parts)
+    if project.task == Task.ADDRESS and not parts:
+        item.mention_start, item.mention_end = text.index(_NAME), text.index(_NAME) + len(_NAME)
+    return item

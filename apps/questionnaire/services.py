@@ -18,6 +18,7 @@ from apps.projects.access import require
 from apps.projects.models import Project, Role
 from apps.projects.services.projects import give_label_setting_to_questions
 from apps.questionnaire import guards, writing
+from apps.questions.label_set import ORDER_UNCONFIRMED, scale_order
 from apps.questions.models import Question
 from apps.questions.services import add_described
 from apps.questions.spec import SCALE, Entry, QuestionSpec, check_count, check_questions, entry_of
@@ -213,6 +214,8 @@ def _update(actor: User, question: Question, spec: QuestionSpec, changed: list[s
     if changed != ["is_retired"]:
         # The log keeps the wording that earlier answers were given to.
         _note(actor, question.project, changes, "Changed", spec.key, before=before)
+    if "scale" in changed and scale_order(question) is None:
+        changes.notes.append(ORDER_UNCONFIRMED)
     if {"is_retired", "when"} & set(changed):
         changes.to_refresh.add(spec.key)
 

@@ -43,6 +43,9 @@ def update(question: Question, spec: QuestionSpec, changed: Sequence[str]) -> No
 def _update_labels(question: Question, spec: QuestionSpec) -> None:
     stored, names = {label.name: label for label in question.label_list}, [label.name for label in spec.labels]
     Label.objects.filter(pk__in=[stored[name].pk for name in stored.keys() - set(names)]).delete()
+    # Adding a label says nothing about an order that nobody had confirmed. Moving one does.
+    staying = [name for name in stored if name in names]
+    is_placed = all(stored[name].is_placed for name in staying) or staying != [n for n in names if n in stored]
     # Existing positions are reused, gaps included, so that labels which stay in place keep their keys.
     places = [label.position for label in question.label_list]
     after = max(places, default=-1) + 1
@@ -51,7 +54,7 @@ def _update_labels(question: Question, spec: QuestionSpec) -> None:
         label = stored.get(given.name) or Label(question=question)
         for name, value in given.columns.items():
             setattr(label, name, value)
-        label.position, label.is_placed = position, label.is_placed or names != list(stored)
+        label.position, label.is_placed = position, is_placed
         label.save()
     question.forget_labels()
 
