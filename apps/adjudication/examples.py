@@ -20,7 +20,7 @@ def _quote(item: Item) -> str:
 
 
 def _example(project: Project, ruling: Ruling) -> Example:
-    answer = project.question.kind.describe(answers.current(ruling.answer or {}, project), ruling.item.text)
+    answer = answers.describe(ruling.answer or {}, project, ruling.item.text)
     return example_text.example_of(_quote(ruling.item), answer, ruling.note)
 
 

@@ -2,7 +2,9 @@ from django.db import models
 from django.utils import timezone
 
 from apps.corpus.models import Item
+from apps.jobs.models import Job
 from apps.people.models import User
+from apps.projects.models import Project
 from apps.repeats import attempts
 
 
@@ -54,3 +56,20 @@ class Comment(models.Model):
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     text = models.TextField()
     at = models.DateTimeField(null=True, default=timezone.now)
+
+
+class Settlement(models.Model):
+    """One use of a rule on a project's disputes. Each final that it made has its number in `Final.settlement`."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    number = models.PositiveIntegerField()
+    rule = models.CharField(max_length=20)  # one of `Final.RULES`
+    questions = models.JSONField(default=dict)  # by key, the rule that each got: majority, where `rule` did not suit
+    items = models.PositiveIntegerField(default=0)  # how many it settled. Some may have been overruled since
+    by = models.ForeignKey(User, models.PROTECT, related_name="+")  # who declared the rule, and ruled on no item
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    at = models.DateTimeField(default=timezone.now)
+    undone_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "number"], name="each_settlement_once")]

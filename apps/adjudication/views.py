@@ -1,5 +1,7 @@
 import re
+from itertools import islice, zip_longest
 from typing import Any
+from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.http import Http404, HttpResponse
@@ -9,7 +11,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 from django_htmx.http import push_url
 
-from apps.adjudication import dispute, queries, services, wording
+from apps.adjudication import dispute, disputes, queries, services, wording
 from apps.adjudication.forms import RemarksForm, RulingForm, SendBackForm
 from apps.adjudication.models import Ruling
 from apps.annotation.queries import own_annotation
@@ -18,7 +20,7 @@ from apps.annotation.services.blindness import record_seen
 from apps.core.errors import Refused
 from apps.core.forms import whole_number
 from apps.corpus.models import Final, Item
-from apps.corpus.queries import item_or_404
+from apps.corpus.queries import item_or_404, state_counts
 from apps.formats.records import Answer
 from apps.projects.access import Request, project_view
 from apps.projects.exposure_limits import limit_reached
@@ -26,8 +28,19 @@ from apps.projects.models import Project, Role
 from apps.repeats.attempts import Attempt
 from apps.repeats.middleware import idempotent
 
-_DISCUSSIONS_SHOWN = 200
+_DISCUSSIONS_SHOWN, _DISPUTES_SHOWN = 200, 50
+_FILTER_KEYS = "qwertyuiop"  # the digits belong to the page's sections
 _DIFFERENCE_KEY = re.compile(r"[0-9]{1,9}-[0-9]{1,9}-[0-9]{1,9}")
+
+
+def _narrowed_to(request: Request, project: Project) -> str:
+    """The key of the question whose disputes alone are listed and gone through, if the address names one."""
+    key = request.GET.get("question", "")
+    return key if project.has_several_questions and any(each.key == key for each in project.question_list) else ""
+
+
+def _query(key: str) -> str:
+    return f"?{urlencode({'question': key})}" if key else ""
 
 
 def _card(request: Request, project: Project, item_id: int | None, **extra: Any) -> HttpResponse:
@@ -159,6 +172,30 @@ def reopen(request: Request, project: Project, item_id: int) -> HttpResponse:
     ]
     messages.success(request, " ".join(filter(None, sentences)))
     return redirect("item", project.slug, item.pk)
+
+
+@project_view(Role.ADJUDICATOR, Role.MANAGER)
+def dispute_list(request: Request, project: Project) -> HttpResponse:
+    key, after = _narrowed_to(request, project), whole_number(request.GET, "after") or 0
+    found = dict(islice(disputes.with_questions(project, key, after=after), _DISPUTES_SHOWN + 1))
+    items = list(Item.objects.filter(pk__in=list(found)[:_DISPUTES_SHOWN]).order_by("pk"))
+    # That an item is in dispute gives away the other answer.
+    record_seen(actor=request.user, project=project, items=items)
+    context: dict[str, Any] = {
+        "rows": [(item, found[item.pk]) for item in items],
+        "after": items[-1].pk if len(found) > _DISPUTES_SHOWN else None,
+        "total": state_counts(project)[Item.State.DISPUTE],
+        "key": key,
+        "narrowing": _query(key),
+        "may_rule": Role.ADJUDICATOR in request.roles and not project.is_archived,
+        "most_counted": disputes.MOST_COUNTED,
+    }
+    if project.has_several_questions:
+        counts = disputes.counts_by_question(project)
+        questions = [each for each in project.asked_questions if each.kind.makes_disputes]
+        keyed = zip_longest(questions, _FILTER_KEYS[: len(questions)])
+        context["filters"] = [(each, counts[each.key], shortcut) for each, shortcut in keyed]
+    return render(request, "adjudication/disputes.html", context)
 
 
 @project_view(Role.ANNOTATOR)

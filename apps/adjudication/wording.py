@@ -2,6 +2,7 @@
 
 from apps.adjudication import queries
 from apps.adjudication.models import Ruling
+from apps.adjudication.rules.voting import NAMES
 from apps.annotation.models import Flag, Rework
 from apps.core.wording import counted
 from apps.corpus.models import Final, Item
@@ -20,15 +21,16 @@ _STATES = {
 
 
 def _in_words(project: Project, answer: Answer) -> str:
-    return project.question.kind.describe_briefly(answers.current(answer, project))
+    return answers.describe(answer, project)
 
 
 def describe_state(project: Project, item: Item) -> str:
     final = Final.objects.filter(item=item).first()
     flags = Flag.objects.filter(item=item, is_open=True).count()
     reworks = Rework.objects.filter(item=item, is_open=True).order_by("pk")
+    by_rule = f", by the {NAMES[final.source]} rule" if final and final.is_by_rule else ""
     sentences = [
-        f"Its final is {_in_words(project, final.answer)}." if final else _STATES.get(Item.State(item.state)),
+        f"Its final is {_in_words(project, final.answer)}{by_rule}." if final else _STATES.get(Item.State(item.state)),
         *(f"An answer is sent back, with “{each.comment}”." for each in reworks),
         f"It has {counted(flags, 'open flag')}." if flags else None,
     ]
@@ -51,6 +53,7 @@ def describe_ruling(project: Project, ruling: Ruling) -> str:
         said += f": {_in_words(project, ruling.answer)}"
     if ruling.outcome != Ruling.Outcome.RETURNED and ruling.replaced not in (None, ruling.answer):
         # Spans are described by their count alone, and "2 spans, in place of 2 spans" would say nothing.
-        earlier = "an earlier final" if project.question.kind.marks_text else _in_words(project, ruling.replaced)
+        is_vague = project.has_several_questions or project.question.kind.marks_text
+        earlier = "an earlier final" if is_vague else _in_words(project, ruling.replaced)
         said += f", in place of {earlier}"
     return f"{said}. It is an example in the guidelines" if ruling.as_example else said

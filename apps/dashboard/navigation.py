@@ -44,6 +44,7 @@ class Tab:
 # A task and its tabs, which replace the ones below.
 TASK_TABS = Registry[tuple[str, tuple[Tab, ...]]]("dashboard")
 
+_ITEMS = (Tab("All items", "items item"), Tab("Disputes", "disputes"), Tab("Settle by a rule", "settle", _MANAGER))
 _AGREEMENT = (
     Tab("Overall", "agreement"),
     Tab("Labels", "agreement-labels"),
@@ -85,7 +86,7 @@ _TABS = (
     Tab("Discussions", "discussions discussion", _ANNOTATOR, "D"),
     Tab("Calibration", "calibration", _ANNOTATOR, "Q", unless=_STAFF),
     Tab("Adjudicate", "adjudicate", _ADJUDICATOR, "J"),
-    Tab("Items", "items item", _STAFF, "I"),
+    Tab("Items", "items", _STAFF, "I", sections=_ITEMS),
     Tab("Agreement", "agreement", _STAFF, "A", sections=_AGREEMENT),
     Tab("Quality", "calibration", _STAFF, "Q", sections=_QUALITY),
     Tab("Analyses", "analyses", _MANAGER, "N", sections=_ANALYSES),

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
+from apps.adjudication.rules import services as rules
 from apps.archiving.deleting import run_deletion
 from apps.core.errors import Refused
 from apps.exchange import services as exchange
@@ -81,6 +82,9 @@ HANDLERS = {
     "fit": _as_job(review.fit_accounts, _NO_HALF_MODEL),
     "propose": _as_job(review_proposing.propose, "Any scores and proposals that it had saved stay."),
     "sample": _as_job(review.sample),
+    "preview-rule": _as_job(rules.run_preview),
+    "settle": _as_job(rules.run_settling, "It settled nothing."),
+    "undo-settling": _as_job(rules.run_undo, "It withdrew no final."),
     "delete-project": _as_job(run_deletion),
     "rank": _as_job(run_ranking, "The unread items may be only partly in order."),
 }
