@@ -13,7 +13,7 @@ from functools import lru_cache
 import numpy as np
 
 from apps.agreement.measures import dawid_skene, evidence
-from apps.annotation.models import Annotation
+from apps.annotation.models import Annotation, AnnotationQuerySet
 from apps.core.db.json_conditions import AnswerText
 from apps.formats.records import Answer
 from apps.questions.answers import labels_in
@@ -56,8 +56,9 @@ class Posteriors:
     It keeps a few numbers for each reading, and works out posteriors as they are asked for.
     """
 
-    def __init__(self, question: Question) -> None:
-        self.question = question
+    def __init__(self, question: Question, rows: AnnotationQuerySet | None = None) -> None:
+        """`rows` are the readings, if not those that count: a release holds the blind ones."""
+        self.question, self._rows = question, Annotation.objects.counted() if rows is None else rows
         self.labels: list[str] = []  # those that anyone gave, in the question's order
         self.readings = self.readers = 0
         self.is_thin = False  # the usual reader has few readings for their matrix, so the posteriors are too sure
@@ -91,7 +92,7 @@ class Posteriors:
         question = self.question
         if not has_posteriors(question):
             return f"Dawid-Skene needs the same labels on every item, and a {question.kind.noun} has none."
-        item_ids, people, self._given, choices = _load(question)
+        item_ids, people, self._given, choices = _load(question, self._rows)
         self._ids, self._items = np.unique(item_ids, return_inverse=True)
         everyone, self._readers = np.unique(people, return_inverse=True)
         self._starts = np.searchsorted(self._items, np.arange(len(self._ids) + 1))
@@ -137,7 +138,9 @@ class Posteriors:
         return found[0] if self.question.kind.is_single else np.stack([each[:, 1] for each in found], axis=1)
 
 
-def _load(question: Question) -> tuple[np.ndarray, np.ndarray, np.ndarray, Sequence[tuple[str, ...]]]:
+def _load(
+    question: Question, readings: AnnotationQuerySet
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, Sequence[tuple[str, ...]]]:
     """Each reading's item, reader and answer, in the order of the items. An answer is an index into the last list."""
     codes: dict[tuple[str, ...], int] = {}
 
@@ -149,7 +152,7 @@ def _load(question: Question) -> tuple[np.ndarray, np.ndarray, np.ndarray, Seque
         return codes.setdefault(tuple(labels_in(answer, question)), len(codes))
 
     def numbers() -> Iterator[int]:
-        counted = Annotation.objects.counted().filter(project=question.project_id)
+        counted = readings.filter(project=question.project_id)
         rows = counted.values_list("item", "annotator", AnswerText("answer", key=question.key))
         for item, person, text in rows.iterator(chunk_size=5000):
             if (code := code_of(text)) is not None:

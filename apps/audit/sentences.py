@@ -95,6 +95,7 @@ ABOUT_ANY_PROJECT: Sentences = {
     },
     ("exports", "Exports and releases"): {
         "items.exported": "exported items as {format}",
+        "traits.shared": "included the traits {names:q} of {raters:rater} in {where}",
         "gazetteer.exported": "exported the gazetteer",
         "release.created": "made the release {name:q}",
         "release.downloaded": "downloaded the release {name:q}",

@@ -4,6 +4,8 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from django.db.models import Q, QuerySet, TextField
@@ -12,9 +14,12 @@ from django.db.models.functions import Cast
 
 from apps.adjudication.models import Comment, Ruling
 from apps.annotation.models import Annotation, Flag, Rework
+from apps.annotation.retests import files as retests
 from apps.annotation.services.blindness import record_seen
 from apps.core.errors import Refused
 from apps.corpus.models import OPEN, Final, Item
+from apps.exchange.shaping import free_text_keys
+from apps.exchange.soft_labels import SoftLabels
 from apps.exchange.withholding import WITHHELD, withheld_ids, withhold
 from apps.formats import records as native
 from apps.formats.records import Record
@@ -30,13 +35,22 @@ _SEEN_PER_TRANSACTION = 500
 
 
 def stream_records(
-    project: Project, items: QuerySet[Item], finals_only: bool, notes: Counter[str], *, seen_by: User | None
+    project: Project,
+    items: QuerySet[Item],
+    finals_only: bool,
+    notes: Counter[str],
+    *,
+    seen_by: User | None,
+    soft_labels: SoftLabels | None = None,
 ) -> Iterator[Record]:
-    """Refuses during a rename or merge of labels, and stops if one begins, so that no file mixes old and new names."""
+    """Their answers are as stored; see `shaping`.
+
+    Refuses during a rename or merge of labels, and stops if one begins, so that no file mixes old and new names.
+    """
     relabelling = progress.latest(project)
     progress.check_finished(project)
     rows = items.order_by("pk").values_list(
-        "pk", "text", "key", Cast("meta", TextField()), "mention_start", "mention_end", "round", "is_gold"
+        "pk", "text", "key", Cast("meta", TextField()), "mention_start", "mention_end", "round", "parts", "is_gold"
     )
 
     def stream() -> Iterator[Record]:
@@ -45,10 +59,14 @@ def stream_records(
         while chunk := list(rows.filter(pk__gt=last)[:_ITEMS_PER_QUERY]):
             last = chunk[-1][0]
             records = {
-                pk: Record(text, key, {} if meta == "{}" else json.loads(meta), end and (start, end), round=round)
-                for pk, text, key, meta, start, end, round, _ in chunk
+                pk: Record(
+                    text, key, {} if meta == "{}" else json.loads(meta), end and (start, end), round=round, parts=parts
+                )
+                for pk, text, key, meta, start, end, round, parts, _ in chunk
             }
             _add_work(project, records, {row[0] for row in chunk if row[-1]}, finals_only)
+            if soft_labels:
+                _add_soft_labels(records, soft_labels)
             if progress.latest(project) != relabelling:
                 raise Refused("Labels were renamed or merged during the export, so it was stopped. Export again.")
             if seen_by:
@@ -62,6 +80,13 @@ def stream_records(
                     yield record
 
     return stream()
+
+
+def _add_soft_labels(records: dict[int, Record], soft_labels: SoftLabels) -> None:
+    """From the rows, since a record of the final alone has no annotations."""
+    rows = Annotation.objects.counted().filter(_of_items(list(records))).order_by("item")
+    for item_id, given in groupby(rows.values_list("item", "answer"), itemgetter(0)):
+        records[item_id].soft_labels = soft_labels.of(item_id, [answer for _, answer in given])
 
 
 def _of_items(ids: Sequence[int]) -> Q:
@@ -82,9 +107,9 @@ def _record_seen(actor: User, project: Project, of_items: Q) -> None:
 
 
 def records_of(project: Project, items: Sequence[Item], *, finals_only: bool = False) -> dict[int, Record]:
-    """By primary key, with withheld texts replaced."""
+    """By primary key, with withheld texts replaced. Their answers are as stored; see `shaping`."""
     records = {
-        item.pk: Record(text=item.text, id=item.key, meta=item.meta, mention=item.mention, round=item.round)
+        item.pk: Record(item.text, item.key, item.meta, item.mention, round=item.round, parts=item.parts)
         for item in items
     }
     _add_work(project, records, {item.pk for item in items if item.is_gold}, finals_only)
@@ -99,7 +124,7 @@ def _add_work(project: Project, records: dict[int, Record], gold: set[int], fina
         _add_readings(records, of_items)
         _add_adjudication(records, of_items)
     for item_id in withheld_ids(of_items):
-        withhold(records[item_id])
+        withhold(records[item_id], free_text_keys(project))
 
 
 def _time(at: datetime | None) -> str | None:
@@ -111,10 +136,10 @@ def _add_readings(records: dict[int, Record], of_items: Q) -> None:
     blind: dict[tuple[int, str], native.Answer] = {}
     made: dict[tuple[int, str], native.Annotation] = {}
     columns = ("prelabel", "is_late", "purpose", "guidelines", "seconds")  # in the order of `native.Annotation`
-    found: Any = rows.values_list("item", "annotator__username", "is_current", "answer", "at", *columns)
-    for item_id, name, is_current, answer, at, *details in found:
+    found: Any = rows.values_list("item", "annotator__username", "is_current", "answer", "at", "shown_order", *columns)
+    for item_id, name, is_current, answer, at, order, *details in found:
         if is_current:
-            made[item_id, name] = native.Annotation(name, answer, _time(at), *details)
+            made[item_id, name] = native.Annotation(name, answer, _time(at), *details, shown_order=order)
             made[item_id, name].blind = blind.get((item_id, name))
             records[item_id].annotations.append(made[item_id, name])
         else:
@@ -122,9 +147,13 @@ def _add_readings(records: dict[int, Record], of_items: Q) -> None:
     for sent in Rework.objects.filter(of_items).select_related("annotator", "by").order_by("item", "pk"):
         comment = native.Comment(sent.by.username, sent.comment, _time(sent.at), "open" if sent.is_open else "resolved")
         made[sent.item_id, sent.annotator.username].sent_back.append(comment)
-    predictions = Prediction.objects.filter(of_items).order_by("item", "pk")
+    for reader, given in retests.by_name(of_items).items():
+        if reader in made:
+            made[reader].retests = given
+    # Every question's pre-label comes first, since an import takes the first that answers a question for its own.
+    predictions = Prediction.objects.filter(of_items).order_by("item", "-is_prelabel", "pk")
     for item_id, is_prelabel, *details in predictions.values_list("item", "is_prelabel", *imported.NATIVE_COLUMNS):
-        if is_prelabel:
+        if is_prelabel and not records[item_id].prediction:
             records[item_id].prediction = native.Prediction(*details)
         else:
             records[item_id].other_predictions.append(native.Prediction(*details))

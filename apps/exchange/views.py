@@ -48,7 +48,11 @@ def export_items(request: Request, project: Project) -> HttpResponseBase:
     form, losses, matching = ExportForm(project, request.POST or None), None, None
     if form.is_valid():
         with refusals_shown_on(form):
-            options = form.options()
+            options, project = form.options(), project.about(form.cleaned_data.get("question"))
+            if "config" in request.POST:
+                config = exporting.label_studio_config(actor=request.user, project=project)
+                headers = {"Content-Disposition": content_disposition_header(True, f"{project.slug}-config.xml")}
+                return HttpResponse(config, content_type="application/xml; charset=utf-8", headers=headers)
             if options["selection"] != EVERYTHING:
                 matching = exporting.count_items(project, options["selection"], options["finals_only"])
             if matching != 0 and "check" in request.POST:
@@ -56,10 +60,12 @@ def export_items(request: Request, project: Project) -> HttpResponseBase:
             elif matching != 0:
                 format, content = registry.WRITABLE[options["format"]], form.cleaned_data["content"]
                 chunks = exporting.export(actor=request.user, project=project, notes=Counter(), **options)
-                name = f"{project.slug}-{content}{'-filtered' if matching else ''}.{format.extension}"
+                question = f"-{project.focus.key}" if project.focus else ""
+                name = f"{project.slug}{question}-{content}{'-filtered' if matching else ''}.{format.extension}"
                 headers = {"Content-Disposition": content_disposition_header(True, name)}
                 return StreamingHttpResponse(chunks, content_type=format.content_type, headers=headers)
     counts, set_apart = state_counts(project), set_apart_count(project)
     context = {"form": form, "total": counts.total(), "finals": counts["final"] - set_apart, "set_apart": set_apart}
     context |= {"losses": losses, "matching": matching, "withheld": withheld_count(project)}
+    context["set_apart_labels"] = [name for each in project.question_list for name in each.set_apart_labels]
     return render(request, "exchange/export.html", context)

@@ -1,6 +1,6 @@
 """Items whose text must never be exported, such as posts that could be traced to their authors."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from apps.core.db.searching import holding
 from apps.core.registry import Registry
 from apps.corpus.models import Item
+from apps.exchange.shaping import rewrite
 from apps.formats.records import Record
 from apps.projects.models import Project
 
@@ -36,9 +37,11 @@ def search(items: QuerySet[Item], words: str) -> QuerySet[Item]:
     return items.filter(holding(items, words), *not_withheld)
 
 
-def withhold(record: Record) -> None:
-    """Comments and notes are withheld too, since they may quote the text."""
-    record.text = WITHHELD
+def withhold(record: Record, free_text: Collection[str]) -> None:
+    """Comments, notes and the answers under the keys in `free_text` are withheld too, since they may quote the text."""
+    record.text, record.parts = WITHHELD, None
+    if free_text:
+        rewrite(record, lambda answer: answer | {key: WITHHELD for key in free_text if key in answer})
     for comment in (*record.comments, *(sent for each in record.annotations for sent in each.sent_back)):
         comment.text = WITHHELD
     if record.adjudication and record.adjudication.note:

@@ -9,6 +9,7 @@ from typing import Any
 from apps.formats import documents, native, objects, values
 from apps.formats.dates import Dates
 from apps.formats.format import Format, Match
+from apps.formats.lines import line_for
 from apps.formats.mapping.answer_cells import MOST_CACHED, AnswerCells
 from apps.formats.mapping.assigning import Assignment
 from apps.formats.mapping.choices import Role
@@ -74,7 +75,7 @@ def _asking_about_gaps(read: Callable[[JsonRow, int], Record], found: Assignment
 
 
 def write(records: Iterable[Record], layout: Layout, notes: Counter[str]) -> Iterator[bytes]:
-    return (objects.line_of(native.from_record(record)) for record in records)
+    return (objects.line_of(line_for(record, layout)) for record in records)
 
 
 def to_record(row: JsonRow, line: int, options: ReadOptions, notes: Counter[str]) -> Record:

@@ -10,6 +10,7 @@ from apps.formats.records import Record
 class Field(StrEnum):
     METADATA = "metadata values"
     MENTION = "mentions"
+    PARTS = "divisions of a text into parts"
     ANNOTATIONS = "annotations"
     LATE = "late annotations"
     TIMES = "annotation times"
@@ -18,6 +19,8 @@ class Field(StrEnum):
     GUIDELINES = "records of the guidelines' revision"
     PURPOSES = "marks of calibration and third readings"
     BLIND = "answers from before they were sent back"
+    RETESTS = "retests"
+    SHOWN_ORDER = "records of the order in which candidates were shown"
     SOURCE = "finals' sources"
     GOLD = "gold marks"
     PREDICTION = "predictions"
@@ -34,6 +37,7 @@ def count(record: Record, notes: Counter[str], *, kept: Collection[Field]) -> No
     held = {
         Field.METADATA: len(record.meta),
         Field.MENTION: record.mention is not None,
+        Field.PARTS: record.parts is not None,
         Field.LATE if Field.ANNOTATIONS in kept else Field.ANNOTATIONS: len(annotations) - len(written),
         Field.SOURCE: bool(record.final and record.final.source != "imported"),
         Field.GOLD: bool(record.final and record.final.gold),
@@ -52,6 +56,8 @@ def count(record: Record, notes: Counter[str], *, kept: Collection[Field]) -> No
             (Field.GUIDELINES, each.guidelines is not None),
             (Field.PURPOSES, each.purpose != "reading"),
             (Field.BLIND, each.blind is not None),
+            (Field.RETESTS, len(each.retests)),
+            (Field.SHOWN_ORDER, each.shown_order is not None),
         ]
     for field, number in lost:
         if number and field not in kept:

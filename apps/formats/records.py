@@ -218,4 +218,5 @@ class Layout:
     shape: "Shape | None" = None  # as in `ReadOptions`
     questions: tuple[WrittenQuestion, ...] = ()  # needed where `answer_key` is "answers", and for soft labels
     has_parts: bool = False
+    has_retests: bool = False
     traits: tuple[str, ...] = ()  # the names in `Record.traits` that are written

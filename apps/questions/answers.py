@@ -200,9 +200,11 @@ def native_key(project: "Project") -> str:
 
 
 def to_native(answer: Answer, project: "Project") -> Answer:
+    """Under "answers", spans stand in an object, as `{"spans": [...]}`. `from_native` also takes the plain list."""
     key = native_key(project)
     if key == "answers" or not answer:
-        return {"answers": answer}
+        marking = {question.key for question in project.question_list if question.kind.marks_text}
+        return {"answers": {name: {"spans": value} if name in marking else value for name, value in answer.items()}}
     return {key: answer[project.question_list[0].key]}
 
 
@@ -212,7 +214,10 @@ def from_native(fields: Answer, project: "Project") -> Answer:
     A key that fits no question is kept, for `clean_whole` to refuse.
     """
     if "answers" in fields:
-        return fields["answers"]
+        return {
+            key: value["spans"] if isinstance(value, dict) and value.keys() == {"spans"} else value
+            for key, value in fields["answers"].items()
+        }
     questions, answer = [project.focus] if project.focus else project.question_list, {}
     for name, value in fields.items():
         fitting = [each.key for each in questions if each.kind_name == name]

@@ -68,8 +68,12 @@ class ExportSerializer(serializers.Serializer):
     finals_only = serializers.BooleanField(default=False)
     scheme = serializers.ChoiceField(SCHEMES, required=False, help_text="Of the tags, in conll and huggingface")
     tokens_only = serializers.BooleanField(default=False, help_text="CoNLL without comment lines")
+    soft_labels = serializers.BooleanField(default=False, help_text="Add vote shares and Dawid-Skene posteriors")
+    traits = serializers.ListField(
+        child=serializers.CharField(), default=list, help_text="Of the raters, who then get pseudonyms"
+    )
     state = serializers.ListField(child=serializers.ChoiceField(Item.State.values), default=list)
-    label = serializers.CharField(default="", help_text="In the final")
+    label = serializers.CharField(default="", help_text="In the final. KEY=LABEL names the question")
     annotator = serializers.CharField(default="")
     q = serializers.CharField(default="", max_length=300, help_text="Words in the text")
     meta = serializers.ListField(child=serializers.RegexField("="), default=list, help_text="KEY=VALUE")
@@ -117,15 +121,24 @@ def undo_import(request: Request, project: Project, job_id: int) -> Response:
     return started(undoing.start_undo(actor=request.user, project=project, job=job))
 
 
-@api.get("export/", Role.MANAGER, query=ExportSerializer, gives={(200, "*/*"): bytes})
+@api.get("export/", Role.MANAGER, query=ExportSerializer, gives={(200, "*/*"): bytes}, per_question=True)
 def export_items(request: Request, project: Project, given: dict[str, Any]) -> StreamingHttpResponse:
-    """The items as a file, streamed."""
+    """The items as a file, streamed.
+    With `question`, it holds only the answers to that one.
+    """
     format = registry.WRITABLE[given["format"]]
     chunks = exporting.export(actor=request.user, project=project, notes=Counter(), **_export_arguments(given))
     return download(chunks, f"{project.slug}.{format.extension}", format.content_type)
 
 
-@api.get("export/losses/", Role.MANAGER, query=ExportSerializer, gives={200: LossesSerializer})
+@api.get("export/losses/", Role.MANAGER, query=ExportSerializer, gives={200: LossesSerializer}, per_question=True)
 def count_export_losses(request: Request, project: Project, given: dict[str, Any]) -> Response:
     """What such an export would leave out or change."""
     return Response({"losses": exporting.losses(actor=request.user, project=project, **_export_arguments(given))})
+
+
+@api.get("export/label-studio-config/", Role.MANAGER, gives={(200, "application/xml"): bytes}, per_question=True)
+def get_label_studio_config(request: Request, project: Project) -> StreamingHttpResponse:
+    """The labelling config that fits the Label Studio export."""
+    config = exporting.label_studio_config(actor=request.user, project=project)
+    return download(iter([config.encode()]), f"{project.slug}-config.xml", "application/xml; charset=utf-8")

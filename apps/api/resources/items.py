@@ -16,10 +16,11 @@ from apps.api.answers import AnswerSerializer, MentionSerializer, PredictionSeri
 from apps.api.base import STAFF, Router, page
 from apps.core.errors import Refused
 from apps.corpus.models import OPEN, Final, Item
-from apps.corpus.queries import item_or_404
+from apps.corpus.queries import answering, item_or_404
 from apps.exchange import services as exchange
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.records import records_of
+from apps.exchange.shaping import to_native
 from apps.exchange.withholding import search
 from apps.formats import native
 from apps.jobs import running
@@ -36,6 +37,7 @@ class FinalSerializer(AnswerSerializer):
 class AnnotationSerializer(AnswerSerializer):
     annotator = serializers.CharField()
     at = serializers.DateTimeField(required=False)
+    shown_order = serializers.ListField(child=serializers.CharField(), required=False, help_text="Of the candidates")
 
 
 class ItemSerializer(serializers.Serializer):
@@ -44,6 +46,9 @@ class ItemSerializer(serializers.Serializer):
     state = serializers.ChoiceField(Item.State.values)
     revision = serializers.IntegerField(help_text="Changes with its answers. Send it with a ruling")
     text = serializers.CharField()
+    parts = serializers.ListField(
+        child=serializers.DictField(), required=False, help_text="Each has id, speaker and text"
+    )
     meta = serializers.DictField(required=False)
     mention = MentionSerializer(required=False)
     final = FinalSerializer(required=False)
@@ -114,6 +119,7 @@ class AgreementSerializer(serializers.Serializer):
     span_f1 = EstimateSerializer(required=False)
     unitizing_alpha = EstimateSerializer(required=False)
     kendall_tau = EstimateSerializer(required=False)
+    position_bias = serializers.DictField(required=False, help_text="How often the candidate shown first was chosen")
     coverage = serializers.DictField(required=False, help_text="Among several questions: how many readings answer it")
     questions = serializers.DictField(
         required=False, help_text="With several and none named: each one's figures, by key"
@@ -123,7 +129,7 @@ class AgreementSerializer(serializers.Serializer):
 def _serialized(project: Project, items: Sequence[Item], *, with_work: bool = False) -> list[dict[str, Any]]:
     records = records_of(project, items, finals_only=not with_work)
     return [
-        native.from_record(records[item.pk])
+        native.from_record(to_native(records[item.pk], project))
         | {"id": item.pk, "key": item.key, "state": item.state, "revision": item.revision}
         for item in items
     ]
@@ -198,10 +204,13 @@ def rule(request: Request, project: Project, item_id: int, given: dict[str, Any]
     return Response(_serialized(project, [item_or_404(project, item_id)])[0])
 
 
-@api.get("finals/", *STAFF, lists=ItemSerializer)
+@api.get("finals/", *STAFF, lists=ItemSerializer, per_question=True)
 def list_finals(request: Request, project: Project) -> Response:
-    """The items that have a final."""
-    return _listed(request, project, Item.objects.filter(project=project, state=Item.State.FINAL))
+    """The items that have a final.
+    With `question`, those whose final answers it.
+    """
+    items = Item.objects.filter(answering(project, "final__answer"), project=project, state=Item.State.FINAL)
+    return _listed(request, project, items)
 
 
 @api.get("agreement/", *STAFF, gives={200: AgreementSerializer}, per_question=True)

@@ -1,17 +1,19 @@
-"""A record as a row, with a column per annotator."""
+"""A record as a row, with a column per annotator. With several questions, each such column is there for each."""
 
 import json
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from apps.formats import losses
 from apps.formats.columns import ANNOTATOR, META, PREDICTION, STATUS
+from apps.formats.lines import prelabels_in, values_in
 from apps.formats.losses import Field
-from apps.formats.records import Answer, Layout, Record
+from apps.formats.records import ANSWERS, Answer, Layout, Record, tally
 from apps.formats.shapes import shapes_for
 
 # Late annotations are left out, since they would be imported as ordinary ones. Of a ruling, only the outcome is kept.
-_KEPT = {Field.METADATA, Field.MENTION, Field.ANNOTATIONS, Field.SOURCE, Field.PREDICTION, Field.RULING}
+_KEPT = {Field.METADATA, Field.MENTION, Field.ANNOTATIONS, Field.SOURCE, Field.PREDICTION, Field.RULING, Field.PARTS}
+_SOFT_LABELS = {"shares": "share:", "posteriors": "posterior:"}  # what their columns begin with
 
 
 class RowWriter:
@@ -19,18 +21,38 @@ class RowWriter:
 
     def __init__(self, layout: Layout, notes: Counter[str]) -> None:
         self.layout, self.notes = layout, notes
-        self._shape = shapes_for(layout)[layout.answer_key]
+        self._is_keyed = layout.answer_key == ANSWERS
+        if self._is_keyed:
+            self._final, self._shapes = "final", {each.key: each.shape for each in layout.questions}
+        else:
+            shape = shapes_for(layout)[layout.answer_key]
+            self._final, self._shapes = shape.final_column, {layout.answer_key: shape}
+        endings = [self._ending(key) for key in self._shapes]
         self.header = [
             "id",
             "text",
+            *(("parts",) if layout.has_parts else ()),
             *(("mention", "mention_start", "mention_end") if layout.has_mentions else ()),
-            self._shape.final_column,
+            *(self._final + ending for ending in endings),
             *STATUS,
-            *(ANNOTATOR + name for name in layout.annotators),
-            *PREDICTION,
+            *self._soft_label_columns(),
+            *(ANNOTATOR + name + ending for name in layout.annotators for ending in endings),
+            *(name + ending for ending in endings for name in PREDICTION),
             *(META + key for key in layout.meta_keys),
         ]
         self._places = {name: place for place, name in enumerate(self.header)}
+        self._kept = _KEPT | {Field.OTHER_PREDICTIONS} if self._is_keyed else _KEPT
+
+    def _ending(self, key: str) -> str:
+        return f":{key}" if self._is_keyed else ""
+
+    def _soft_label_columns(self) -> Iterator[str]:
+        for question in (each for each in self.layout.questions if each.soft_labels):
+            ending = self._ending(question.key)
+            yield "votes" + ending
+            yield from (
+                _SOFT_LABELS[sort] + label + ending for sort in question.soft_labels for label in question.labels
+            )
 
     def cells(self, record: Record, convert: Callable[[str], str] = str) -> list[str]:
         """Only cells that hold something are converted: with thousands of annotators, nearly all are empty."""
@@ -41,27 +63,30 @@ class RowWriter:
 
     def _filled(self, record: Record) -> dict[str, str]:
         row = {"id": record.id or "", "text": record.text}
+        if record.parts and self.layout.has_parts:
+            row["parts"] = json.dumps(record.parts, ensure_ascii=False)
+        elif record.parts:
+            self._lost(Field.PARTS)
         if record.mention and self.layout.has_mentions:
             start, end = record.mention
             row |= {"mention": record.text[start:end], "mention_start": str(start), "mention_end": str(end)}
         elif record.mention:
             self._lost("mentions")
         if final := record.final:
-            row[self._shape.final_column] = self._answer(final.answer)
+            self._put(row, self._final, final.answer)
             row |= {"final_source": final.source, "set_apart": "true" if final.set_apart else "false"}
         if record.adjudication:
             row["adjudication"] = record.adjudication.outcome
             self._lost("adjudicators' names, reasons and notes")
         for annotation in record.annotations:
-            if annotation.late:
-                continue
-            if ANNOTATOR + annotation.annotator in self._places:
-                row[ANNOTATOR + annotation.annotator] = self._answer(annotation.answer)
-            else:
-                self._lost("annotations")
-        if prediction := record.prediction:
-            parts = (self._answer(prediction.answer), prediction.tagger, prediction.score, prediction.version)
-            row |= {name: str(part) for name, part in zip(PREDICTION, parts, strict=True) if part is not None}
+            if not annotation.late:
+                self._put(row, ANNOTATOR + annotation.annotator, annotation.answer)
+                if annotation.answer.get(ANSWERS) == {}:
+                    self._lost("annotations that answer no question")
+        if record.prediction:
+            self._put_predictions(row, record)
+        if record.soft_labels:
+            self._put_soft_labels(row, record)
         for key, value in record.meta.items():
             if META + key not in self._places or value == "":
                 self._lost("empty metadata values" if value == "" else "metadata values")
@@ -70,15 +95,37 @@ class RowWriter:
             else:
                 row[META + key] = json.dumps(value, ensure_ascii=False)
                 self.notes["metadata values written as text"] += 1
-        losses.count(record, self.notes, kept=_KEPT)
+        losses.count(record, self.notes, kept=self._kept)
         return row
 
     def _lost(self, what: str) -> None:
         self.notes[f"{what} not written"] += 1
 
-    def _answer(self, answer: Answer) -> str:
-        key = self.layout.answer_key
-        if key not in answer:
-            self._lost("answers of another kind")
-            return ""
-        return self._shape.to_cell(answer[key])
+    def _put(self, row: dict[str, str], column: str, answer: Answer) -> None:
+        for key, value in (values_in(answer) if self._is_keyed else answer).items():
+            if key not in self._shapes:
+                self._lost("answers of another kind")
+            elif (name := column + self._ending(key)) in self._places:
+                row[name] = self._shapes[key].to_cell(value)
+            else:  # someone's first answer, given during the export
+                self._lost("annotations")
+                return
+
+    def _put_predictions(self, row: dict[str, str], record: Record) -> None:
+        shown = prelabels_in(record) if self._is_keyed else record.predictions[:1]
+        if self._is_keyed:
+            tally(self.notes, f"{Field.OTHER_PREDICTIONS} not written", len(record.predictions) - len(shown))
+        for prediction in reversed(shown):  # so that the first to answer a question has its cells
+            self._put(row, PREDICTION[0], prediction.answer)
+            details = (prediction.tagger, prediction.score, prediction.version)
+            for key in self._shapes.keys() & prediction.answer.get(ANSWERS, prediction.answer):
+                for name, detail in zip(PREDICTION[1:], details, strict=True):
+                    row[name + self._ending(key)] = "" if detail is None else str(detail)
+
+    def _put_soft_labels(self, row: dict[str, str], record: Record) -> None:
+        for key, soft in (record.soft_labels or {}).items():
+            ending = self._ending(key)
+            row["votes" + ending] = str(soft["votes"])
+            for sort, beginning in _SOFT_LABELS.items():
+                cells = {beginning + label + ending: str(number) for label, number in soft.get(sort, {}).items()}
+                row |= {name: cell for name, cell in cells.items() if name in self._places}

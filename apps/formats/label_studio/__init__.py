@@ -5,7 +5,7 @@ from apps.formats.format import Format, Match
 from apps.formats.label_studio import json_min, tasks
 from apps.formats.label_studio.reader import read
 from apps.formats.label_studio.writer import write
-from apps.formats.records import ReadOptions
+from apps.formats.records import ANSWER_KEYS, ANSWERS, ReadOptions
 from apps.formats.source import Source
 
 
@@ -27,6 +27,7 @@ FORMAT = Format(
     match,
     read,
     write,
+    answer_keys=(*ANSWER_KEYS, ANSWERS),
     keeps="Tasks with each person’s answers and the predictions.",
     loses="Loses comments and rulings.",
 )

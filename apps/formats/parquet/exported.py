@@ -5,10 +5,12 @@ from typing import Any
 
 from apps.formats import native
 from apps.formats.columns import META
+from apps.formats.lines import line_for, values_in
 from apps.formats.objects import JsonRow
-from apps.formats.records import Record
+from apps.formats.records import ANSWERS, Layout, Record
 
 FINAL = {"final_source": "source", "set_apart": "set_apart", "gold": "gold"}  # each column's key in the native final
+FINAL_OF = "final:"  # before a question's key, where there are several
 MENTION = {"mention_start": "start", "mention_end": "end"}
 
 
@@ -16,9 +18,9 @@ def is_export(columns: Container[str]) -> bool:
     return all(name in columns for name in (*FINAL, "text"))
 
 
-def flattened(record: Record, answer_key: str) -> JsonRow:
+def flattened(record: Record, layout: Layout) -> JsonRow:
     """Without the metadata, whose types the writer must check."""
-    row = native.from_record(record)
+    row = line_for(record, layout)
     row["predictions"] = [native.from_prediction(each) for each in record.predictions]
     row.setdefault("annotations", [])
     row.setdefault("comments", [])
@@ -26,7 +28,10 @@ def flattened(record: Record, answer_key: str) -> JsonRow:
         each.setdefault("late", False)
         each.setdefault("purpose", "reading")
     if final := record.final:
-        row[answer_key] = final.answer.get(answer_key)
+        if layout.answer_key == ANSWERS:
+            row |= {FINAL_OF + key: value for key, value in values_in(final.answer).items()}
+        else:
+            row[layout.answer_key] = final.answer.get(layout.answer_key)
         row |= {column: getattr(final, key) for column, key in FINAL.items()}
     return row | dict(zip(MENTION, record.mention or (), strict=False))
 
@@ -34,11 +39,14 @@ def flattened(record: Record, answer_key: str) -> JsonRow:
 def nested(row: JsonRow, answer_keys: Container[str]) -> JsonRow:
     """The native line. A column that someone has added since is metadata."""
     item: dict[str, Any] = {"meta": {}, "mention": {}}
-    answer = {}
+    # With several questions, a final may hold no value at all.
+    answer: JsonRow = {ANSWERS: {}} if row.get("final_source") and any(map(_is_final_of, row)) else {}
     for name, value in row.items():
         if value is None or name in FINAL:
             continue
-        if name in answer_keys:
+        if _is_final_of(name):
+            answer.setdefault(ANSWERS, {})[name.removeprefix(FINAL_OF)] = value
+        elif name in answer_keys:
             answer[name] = value
         elif name in MENTION:
             item["mention"][MENTION[name]] = value
@@ -48,3 +56,7 @@ def nested(row: JsonRow, answer_keys: Container[str]) -> JsonRow:
             item["meta"][name.removeprefix(META)] = value
     final = answer | {key: row[column] for column, key in FINAL.items()} if answer else None
     return item | {"final": final, "mention": item["mention"] or None}
+
+
+def _is_final_of(column: str) -> bool:
+    return column.startswith(FINAL_OF)

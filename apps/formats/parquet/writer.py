@@ -11,19 +11,14 @@ import pyarrow as pa
 from pyarrow import parquet as pq
 
 from apps.formats.columns import META
+from apps.formats.losses import Field
 from apps.formats.objects import JsonRow
 from apps.formats.parquet import JSON_TEXT, exported
-from apps.formats.records import Layout, Record
+from apps.formats.parquet.schema import TYPED, columns
+from apps.formats.records import ANSWERS, Layout, Record, tally
 
 _CELLS_PER_GROUP, _CHARACTERS_PER_GROUP = 200_000, 8_000_000
-_STRING, _TIME = pa.string(), pa.timestamp("us", "UTC")
-_ANSWERS = {
-    "label": _STRING,
-    "labels": pa.list_(_STRING),
-    "spans": pa.list_(pa.struct({"start": pa.int64(), "end": pa.int64(), "label": _STRING})),
-}
-_COMMENTS = pa.list_(pa.struct({"by": _STRING, "text": _STRING, "at": _TIME, "flag": _STRING}))
-_RULING = pa.struct({"by": _STRING, "outcome": _STRING, "reason": _STRING, "note": _STRING, "at": _TIME})
+_STRING = pa.string()
 _SCALARS = {str: _STRING, bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
 _EXACT_AS_FLOAT = 2**53
 
@@ -68,28 +63,12 @@ def _groups(rows: Iterable[JsonRow], width: int) -> Iterator[list[JsonRow]]:
 
 
 def _schema(layout: Layout, kinds: dict[str, type]) -> pa.Schema:
-    key = layout.answer_key
-    answer = pa.field(key, _ANSWERS[key]) if key in _ANSWERS else pa.field(key, _STRING, metadata=JSON_TEXT)
-    prediction = pa.struct([("tagger", _STRING), answer, ("score", pa.float64()), ("version", pa.int64())])
-    annotation = [
-        *[("annotator", _STRING), answer, ("at", _TIME), ("seconds", pa.float64()), ("purpose", _STRING)],
-        *[("late", pa.bool_()), ("guidelines", pa.int64()), ("prelabel", prediction)],
-        *[("blind", pa.struct([answer])), ("sent_back", _COMMENTS)],
-    ]
     types = _SCALARS | {list: pa.list_(_STRING)}
-    return pa.schema(
-        [
-            *[("id", _STRING), ("text", _STRING)],
-            *[(name, pa.int64()) for name in exported.MENTION if layout.has_mentions],
-            *[answer, ("final_source", _STRING), ("set_apart", pa.bool_()), ("gold", pa.bool_())],
-            *[("annotations", pa.list_(pa.struct(annotation))), ("predictions", pa.list_(prediction))],
-            *[("adjudication", _RULING), ("comments", _COMMENTS), ("calibration_round", pa.int64())],
-            *[
-                pa.field(META + name, types.get(kind, _STRING), metadata=None if kind in types else JSON_TEXT)
-                for name, kind in kinds.items()
-            ],
-        ]
-    )
+    meta = [
+        pa.field(META + name, types.get(kind, _STRING), metadata=None if kind in types else JSON_TEXT)
+        for name, kind in kinds.items()
+    ]
+    return pa.schema([*columns(layout), *meta])
 
 
 def _kind(value: Any) -> type:
@@ -112,20 +91,38 @@ def _meta_kinds(layout: Layout) -> dict[str, type]:
     return {key: object if len(kinds) > 1 else next(iter(kinds), str) for key, kinds in seen.items()} | numbers
 
 
+def _as_json_text(row: JsonRow, readings: list[JsonRow], layout: Layout) -> None:
+    """For kinds that have no type of their own."""
+    is_keyed = layout.answer_key == ANSWERS
+    kinds = {each.key: each.kind for each in layout.questions} if is_keyed else {layout.answer_key: layout.answer_key}
+    if not (keys := [key for key, kind in kinds.items() if kind not in TYPED]):
+        return
+
+    def encoded(values: JsonRow, prefix: str = "") -> JsonRow:
+        names = [prefix + key for key in keys if values.get(prefix + key) is not None]
+        return values | {name: json.dumps(values[name], ensure_ascii=False) for name in names}
+
+    for each in readings:  # these two are the record's own objects
+        each |= {name: dict(each[name]) for name in ("prelabel", "blind") if name in each}
+    earlier = [each[name] for each in readings for name in ("prelabel", "blind") if name in each]
+    for part in (*readings, *earlier, *row["predictions"]):
+        part |= {ANSWERS: encoded(part[ANSWERS])} if is_keyed else encoded(part)
+    row |= encoded(row, exported.FINAL_OF if is_keyed else "")
+
+
 def _row(record: Record, layout: Layout, kinds: dict[str, type], notes: Counter[str]) -> JsonRow:
-    row = exported.flattened(record, layout.answer_key)
+    row = exported.flattened(record, layout)
     annotations = row["annotations"]
+    readings = [*annotations, *(retest for each in annotations for retest in each.get("retests", ()))]
     comments = [*row["comments"], *(sent for each in annotations for sent in each.get("sent_back", ()))]
-    for part in (*annotations, *comments, row.get("adjudication", {})):
+    for part in (*readings, *comments, row.get("adjudication", {})):
         if part.get("at"):
             part["at"] = datetime.fromisoformat(part["at"])
-    if (key := layout.answer_key) not in _ANSWERS:
-        for each in annotations:  # these two are the record's own objects
-            each |= {name: dict(each[name]) for name in ("prelabel", "blind") if name in each}
-        earlier = [each[name] for each in annotations for name in ("prelabel", "blind") if name in each]
-        for part in (row, *annotations, *earlier, *row["predictions"]):
-            if part.get(key) is not None:
-                part[key] = json.dumps(part[key], ensure_ascii=False)
+    if layout.answer_key not in TYPED:
+        _as_json_text(row, readings, layout)
+    # The first of each may come after the columns were settled.
+    tally(notes, "retests not written", 0 if layout.has_retests else len(readings) - len(annotations))
+    tally(notes, f"{Field.PARTS} not written", bool(record.parts) and not layout.has_parts)
     if record.mention and not layout.has_mentions:
         notes["mentions not written"] += 1
     for name, value in record.meta.items():

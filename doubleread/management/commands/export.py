@@ -7,7 +7,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from apps.corpus.models import Item
-from apps.exchange.exporting import count_items, export
+from apps.exchange.exporting import count_items, export, label_studio_config
 from apps.exchange.selection import EVERYTHING, Selection, one_value_each
 from apps.formats import registry
 from apps.formats.conll.tags import SCHEMES
@@ -33,10 +33,26 @@ class Command(base.Command):
         parser.add_argument("--format", choices=list(registry.WRITABLE), default="jsonl", metavar="F", help=formats)
         parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
         parser.add_argument("--finals-only", action="store_true", help="only items with a final that is not set apart")
+        parser.add_argument(
+            "--question", metavar="KEY", help="only this question's answers, as if it were the only one"
+        )
+        parser.add_argument(
+            "--soft-labels", action="store_true", help="add each item's vote shares and Dawid-Skene posteriors"
+        )
+        parser.add_argument(
+            "--traits",
+            type=base.comma_separated,
+            default=[],
+            metavar="A,B",
+            help="add these traits of the raters, who then get pseudonyms (default: none)",
+        )
+        parser.add_argument(
+            "--label-studio-config", action="store_true", help="write the labelling config that fits, and no items"
+        )
         only = parser.add_argument_group("filters", "An item is exported, with all its answers, if it passes each.")
         states = f"any of {', '.join(Item.State.values)}"
         only.add_argument("--state", type=base.comma_separated, action="extend", metavar="A,B", help=states)
-        only.add_argument("--label", default="", help="its final has this label")
+        only.add_argument("--label", default="", help="its final has this label; KEY=LABEL names the question")
         only.add_argument("--annotator", default="", metavar="NAME", help="this person has answered it")
         only.add_argument("--words", default="", metavar="TEXT", help="its text holds this, in any case")
         only.add_argument(
@@ -52,7 +68,10 @@ class Command(base.Command):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        project, notes = self.project(options["slug"]), Counter[str]()
+        project, notes = self.project(options["slug"]).about(options["question"]), Counter[str]()
+        if options["label_studio_config"]:
+            output.write(options["output"], [label_studio_config(actor=system_actor(), project=project).encode()])
+            return
         if registry.WRITABLE[options["format"]].extension in _BINARY:
             output.refuse_terminal(options["output"], f"--format {options['format']}")
         selection = Selection(
@@ -71,6 +90,8 @@ class Command(base.Command):
             scheme=options["scheme"],
             tokens_only=options["tokens_only"],
             selection=selection,
+            soft_labels=options["soft_labels"],
+            traits=options["traits"],
         )
         output.write(options["output"], content)
         self.note(f"{note}: {count:,}" for note, count in notes.items() if count)
