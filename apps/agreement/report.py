@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import Count, Q
 
-from apps.agreement import position, questions
+from apps.agreement import position, questions, retests
 from apps.agreement.measures.estimate import Estimate
 from apps.agreement.measures.planning import FEWEST_ITEMS
 from apps.agreement.measures.summary import Summary
@@ -90,6 +90,8 @@ def of_question(snapshot: Snapshot) -> dict[str, Any]:
         found |= {"question": snapshot.question.key, "coverage": asdict(snapshot.coverage)}
     if bias := position.measure(snapshot):
         found["position_bias"] = bias.as_json()
+    if own := retests.with_oneself(snapshot.project, snapshot):
+        found["with_oneself"] = own.as_json()
     return found
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 
-from apps.agreement import breakdowns, by_trait, downloads, layout, position, questions, report
+from apps.agreement import breakdowns, by_trait, downloads, layout, position, questions, report, retests
 from apps.agreement.anchoring import anchoring
 from apps.agreement.breakdowns import Subset
 from apps.agreement.confusion import confusion
@@ -115,6 +115,9 @@ def _overall(request: Request, project: Project) -> HttpResponse:
         offered["differences"] = Download("Where the annotators differ", downloads.of_cells(cells), draw, note)
     if bias := position.measure(snapshot):
         context["position"], offered["position"] = bias, Download("Position bias", downloads.of_position(bias))
+    if own := retests.with_oneself(project, snapshot):
+        context |= {"with_oneself": own, "retest_measures": layout.tiles(scoring, own.measures)}
+        offered["oneself"] = Download("Agreement with oneself", downloads.figures(own.measures))
     return _page(request, snapshot, "report", context, offered)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from apps.agreement import breakdowns, by_trait, position, questions, report
+from apps.agreement import breakdowns, by_trait, position, questions, report, retests
 from apps.agreement.anchoring import Anchoring, Rate, anchoring
 from apps.agreement.breakdowns import Subset
 from apps.agreement.by_trait import RaterGroup
@@ -136,6 +136,13 @@ class Command(base.Command):
                 self._line(row.question.key, row.estimate, f", {row.title} on {counted(row.items, 'item')}")
             else:
                 write(f"{row.question.key:<23} {row.estimate.reason}")
+        own = {each.question.key: retests.with_oneself(each) for each in project.about_each()}
+        if any(own.values()):
+            write("\nAgreement with oneself")
+        for row in rows:
+            if found := own[row.question.key]:
+                more = f", {row.title} on {counted(found.items, 'item')} read again"
+                self._line(row.question.key, found.measures[row.measure], more)
         if notes := [f"{row.question.key}: {row.coverage.note}" for row in rows if row.coverage.note]:
             write("\n".join(["", *notes]))
         if not (self.options["by"] or self.options["period"]):
@@ -178,6 +185,9 @@ class Command(base.Command):
             self._list_subsets("guidelines revision", revisions)
         if found := anchoring(snapshot):
             self._write_anchoring(found)
+        if own := retests.with_oneself(snapshot.project, snapshot):
+            write(f"\nAgreement with oneself: {own.basis}")
+            self._list(own.measures)
         if bias := position.measure(snapshot):
             write(f"\nPosition bias\n{bias.sentence}")
             for name, share in bias.by_annotator.items():
