@@ -7,7 +7,7 @@ from django.db.models import Min, QuerySet
 
 from apps.adjudication.models import Comment, Ruling, RulingDraft
 from apps.annotation import standing
-from apps.annotation.models import Annotation, Flag, Lease, Rework
+from apps.annotation.models import Annotation, Flag, Lease, Retest, Rework
 from apps.archiving.scrubbing import ERASED
 from apps.audit import services as audit
 from apps.audit.models import Event
@@ -37,6 +37,7 @@ def _erase_items(actor: User, rhetoric: Project, items: list[Item]) -> None:
     for model in (Comment, Flag, FormerPrediction, FormerValues, Prediction, Rework, RulingDraft, Doubt, OutOfFold):
         model.objects.filter(item__in=items).delete()
     Ruling.objects.filter(item__in=items).update(note="")
+    _erase_free_text(rhetoric, items)
     Lease.objects.filter(item__in=items, state=Lease.State.HELD).update(state=Lease.State.LAPSED, draft=None)
     searching.ITEMS.forget([item.pk for item in items if item.text != ERASED])
     Item.objects.filter(pk__in=[item.pk for item in items]).update(text=ERASED, meta={})
@@ -44,6 +45,17 @@ def _erase_items(actor: User, rhetoric: Project, items: list[Item]) -> None:
         item.state = Item.State.DISCARDED
         audit.record(actor, rhetoric, "item.erased", item_id=item.pk)
     standing.refresh(rhetoric, items, answers_changed=True)
+
+
+def _erase_free_text(rhetoric: Project, items: list[Item]) -> None:
+    """It may quote the post. The finals need nothing here: they go when their items are discarded."""
+    keys = {question.key for question in rhetoric.question_list if not question.kind.makes_disputes}
+    places: list[tuple[Any, str]] = [(Ruling, "replaced"), (Ruling, "answer"), (Lease, "draft"), (Lease, "prelabel")]
+    places += [(model, field) for model in (Annotation, Retest) for field in ("answer", "prelabel")]
+    for model, field in places if keys else ():
+        for pk, answer in list(model.objects.filter(item__in=items).values_list("pk", field)):
+            if written := keys.intersection(answer or ()):
+                model.objects.filter(pk=pk).update(**{field: answer | dict.fromkeys(written, ERASED)})
 
 
 def _mark_taggers(rhetoric: Project, items: list[Item]) -> None:

@@ -7,12 +7,14 @@ from django.core.exceptions import PermissionDenied
 from django.utils import timezone
 
 from apps.adjudication import services as adjudication
+from apps.annotation.models import Annotation, Retest
 from apps.audit import services as audit
 from apps.audit.models import Event
 from apps.corpus.models import Final, Item
 from apps.jobs.models import Job
 from apps.projects.models import Member, Project
 from apps.projects.services.guidelines import write_guidelines
+from apps.questions.services import add_question
 from apps.review.data.erasing import erase_named
 from apps.review.data.expiry import expire_everywhere, expire_posts
 from apps.review.data.sampling import sample_posts
@@ -142,12 +144,16 @@ def test_erasure_reaches_sampled_items_even_after_their_posts_expired(cast, proj
     link, rhetoric = SampledPost.objects.first(), Setup.of(project).rhetoric
     item, account, words = link.item, link.account, f"numbered {link.post.key}"
     Member.objects.create(project=rhetoric, user=cast.judge, role="adjudicator")
-    fitted(Version, rhetoric, cast, 1, question=rhetoric.question, seed=0, learned_from=0)
-    ruling = {"outcome": "settled", "answer": {"label": "none"}, "note": words, "as_example": True}
+    fitted(Version, rhetoric, cast, 1, question=rhetoric.question_list[0], seed=0, learned_from=0)
+    add_question(rhetoric, key="why", kind="text", is_required=False)
+    quoting = {"label": "none", "why": words}
+    for model in (Annotation, Retest):
+        model.objects.create(project=rhetoric, item=item, annotator=cast.ann, answer=quoting, at=timezone.now())
+    ruling = {"outcome": "settled", "answer": quoting, "note": words, "as_example": True}
     adjudication.rule(actor=cast.judge, project=rhetoric, item_id=item.pk, revision=0, **ruling)
     adjudication.comment(actor=cast.judge, project=rhetoric, item=item, text=words)
     write_guidelines(actor=cast.manager, project=rhetoric, text=f"{rhetoric.guidelines}\n\nSee also: {item.text}")
-    fitted(Version, rhetoric, cast, 2, question=rhetoric.question, seed=0, learned_from=1)
+    fitted(Version, rhetoric, cast, 2, question=rhetoric.question_list[0], seed=0, learned_from=1)
     Post.objects.update(imported_at=LONG_AGO)
     assert expire_posts(project=project) == 27 and words in everything()
 
