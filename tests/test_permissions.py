@@ -80,6 +80,7 @@ ROUTES = {
     **dict.fromkeys(["calibration", "calibration-round"], STAFF | ANNOTATORS),
     **dict.fromkeys(["calibration-start", "calibration-end", "gold-share", "doubts-search"], MANAGERS),
     **dict.fromkeys(["gold", "gold-add", "gold-item", "send-back", "doubts", "doubts-dismiss"], STAFF),
+    "doubts-accept": ADJUDICATORS,
     **dict.fromkeys(["annotators", "annotators-person", "analyses", "analyses-number", "analyses-errors"], MANAGERS),
     **dict.fromkeys(["releases", *(f"releases-{part}" for part in ("new", "show", "download", "delete"))], MANAGERS),
     "likely-label": ADJUDICATORS,

@@ -16,6 +16,7 @@ urlpatterns = [
     path("p/<slug:slug>/doubts/", doubts.doubts, name="doubts"),
     path("p/<slug:slug>/doubts/search/", doubts.search, name="doubts-search"),
     path("p/<slug:slug>/doubts/<int:item_id>/dismiss/", doubts.dismiss, name="doubts-dismiss"),
+    path("p/<slug:slug>/doubts/<int:item_id>/accept/", doubts.accept, name="doubts-accept"),
     path("p/<slug:slug>/serving/", serving.serving, name="serving"),
     path("p/<slug:slug>/gold/", serving.gold_items, name="gold"),
     path("p/<slug:slug>/gold/add/", serving.add_gold, name="gold-add"),

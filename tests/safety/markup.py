@@ -122,7 +122,13 @@ def with_items(cast, task):
     adjudication.rule(**as_boss, item_id=items[7].pk, revision=items[7].revision, **ruling)
     gold.mark(**as_boss, item_id=items[6].pk, is_gold=True)
     Doubt.objects.create(
-        item=items[4], project=project, final=answer(0), answer=answer(1), score=0.9, tagger=marked("tagger")
+        item=items[4],
+        project=project,
+        question=project.question,
+        final=answer(0),
+        answer=answer(1),
+        score=0.9,
+        tagger=marked("tagger"),
     )
     if task == "spans":
         save_entry(**as_boss, row=EntryRow(marked("entry"), project.question.label_names[0], context=marked("context")))

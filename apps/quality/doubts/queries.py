@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import QuerySet
-
 from apps.core.errors import Refused
 from apps.corpus.models import Final, Item
 from apps.formats.records import Answer
@@ -23,6 +21,7 @@ class CurrentDoubt:
     doubt: Doubt
     final: Final
     answer: Answer  # the tagger's, under today's label names
+    is_rest_changed: bool  # the final has since been given another value for some other question
 
     @property
     def item(self) -> Item:
@@ -30,7 +29,9 @@ class CurrentDoubt:
 
     @property
     def was_settled_again(self) -> bool:
-        return self.final.source == Final.Source.ADJUDICATED and self.final.at > self.doubt.raised_at
+        is_later = self.final.source == Final.Source.ADJUDICATED and self.final.at > self.doubt.raised_at
+        # A ruling that changed another question was about that one.
+        return is_later and not self.is_rest_changed
 
     @property
     def is_open(self) -> bool:
@@ -38,24 +39,45 @@ class CurrentDoubt:
 
 
 def renamed(answer: Answer, text: str, labels: LabelSet) -> Answer | None:
-    """Under today's names, or None if one of its labels is gone."""
+    """The value of the labels' question, under today's names. None if it has none, or one of its labels is gone."""
     try:
         return answers.clean(answer, text=text, labels=labels)
     except Refused:
         return None
 
 
-def current_doubts(project: Project, doubts: QuerySet[Doubt] | None = None) -> list[CurrentDoubt]:
-    """The most confident first."""
-    rows = (Doubt.objects.all() if doubts is None else doubts).filter(project=project, item__final__isnull=False)
+def current_doubts(project: Project, item_id: int | None = None) -> list[CurrentDoubt]:
+    """On the question in focus, the most confident first."""
+    rows = Doubt.objects.filter(question=project.question, item__final__isnull=False)
+    rows = rows if item_id is None else rows.filter(item=item_id)
     labels, found = LabelSet(project.question), []
-    for doubt in rows.select_related("item__final", "dismissed_by").order_by("-score", "pk"):
+    for doubt in rows.select_related("item__final", "dismissed_by").order_by("-score", "item"):
         final, text = doubt.item.final, doubt.item.text
         doubted, settled, answer = (renamed(each, text, labels) for each in (doubt.final, final.answer, doubt.answer))
         # A merge of two labels may have ended the disagreement.
-        if doubted == settled and answer and answer != settled:
-            found.append(CurrentDoubt(doubt, final, answer))
+        if settled and doubted == settled and answer and answer != settled:
+            then, now = ({**answers.current(each, project), **settled} for each in (doubt.final, final.answer))
+            found.append(CurrentDoubt(doubt, final, answer, is_rest_changed=then != now))
     return found
+
+
+def if_accepted(project: Project, doubt: CurrentDoubt) -> Answer | None:
+    """The final with the tagger's value, and without what that rules out. None if it takes the adjudication page.
+
+    It does where a required question would lack its answer, and where a rule chose the other values, unchecked.
+    """
+    final = answers.current(doubt.final.answer, project)
+    changed = answers.applicable(final | doubt.answer, project)
+    if doubt.final.is_by_rule or project.question.key not in changed:
+        return None
+    try:
+        return answers.clean_submitted(changed, doubt.item, project, replaces=final)
+    except Refused:
+        return None
+
+
+def has_tagger(project: Project) -> bool:
+    return bool(catalogue.for_question(project.question))
 
 
 def recipe(project: Project) -> dict[str, Any]:

@@ -32,6 +32,10 @@ class GoldResult:
     matched: int = 0  # those that agree with it on all that they share
     missed: Counter[str] = field(default_factory=Counter)  # how many differ, by the question's key
 
+    @property
+    def misses(self) -> list[tuple[str, int]]:
+        return self.missed.most_common()
+
 
 def gold_results(project: Project, items: Sequence[Item]) -> list[GoldResult]:
     results, questions = {item.pk: GoldResult(item) for item in items}, checked_questions(project)

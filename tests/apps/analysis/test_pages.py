@@ -153,7 +153,14 @@ def test_errors_count_only_predictions_that_did_not_learn_from_the_final(cast):
             created_at=timezone.now() + timedelta(days=days),
         )
         Prediction.objects.filter(item=items[name]).update(version=version, position=0)
-    OutOfFold.objects.create(item=items["folded"], project=pages.project, answer={"label": "NO"}, score=1, tagger="cv")
+    OutOfFold.objects.create(
+        item=items["folded"],
+        project=pages.project,
+        question=pages.project.question,
+        answer={"label": "NO"},
+        score=1,
+        tagger="cv",
+    )
     found = report(pages, "analyses-errors", column="group")
     assert levels(found) == {"before": (1, 0), "folded": (1, 1), "imported": (1, 0), "untrained": (1, 0)}
     assert found.left_out == ["1 item predicted by a tagger that may have learned from the final"]
