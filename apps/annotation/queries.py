@@ -86,7 +86,7 @@ def why_frozen(user: User, item: Item) -> str | None:
     if own and own.purpose == Purpose.CALIBRATION and not item.in_open_round:
         return "This calibration round has ended, so your answer stays as it was."
     if (item.reopened or _is_settled_or_discarded(item)) and not _is_gold_check(user, item):
-        return "This item has been adjudicated, so your answer stays as it was."
+        return "This item has been settled, so your answer stays as it was."
     if has_seen(user, item):
         return "You have seen what others said about this item, so your answer stays as it was."
     return None

@@ -1,9 +1,11 @@
 from django.urls import path
 
 from apps.annotation import views
+from apps.annotation.own_answers import own_answers
 
 urlpatterns = [
     path("p/<slug:slug>/label/", views.label, name="label"),
+    path("p/<slug:slug>/my-answers/", own_answers, name="own-answers"),
     path("p/<slug:slug>/label/skipped/", views.bring_back_skipped, name="bring-back-skipped"),
     path("p/<slug:slug>/label/<int:item_id>/", views.revisit, name="revisit"),
     path("p/<slug:slug>/label/<int:item_id>/answer/", views.submit, name="submit"),

@@ -83,6 +83,7 @@ _SETTINGS = (
 _TABS = (
     Tab("Overview", "overview", _STAFF, "O"),
     Tab("Label", "label revisit", _ANNOTATOR, "L"),
+    Tab("My answers", "own-answers", _ANNOTATOR, "W"),
     Tab("Discussions", "discussions discussion", _ANNOTATOR, "D"),
     Tab("Calibration", "calibration", _ANNOTATOR, "Q", unless=_STAFF),
     Tab("Adjudicate", "adjudicate", _ADJUDICATOR, "J"),

@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks import speed
 from benchmarks.speed.figures import Options
 
-PARTS = ("desk", "transfer", "million", "browser", "process", "crowd", "models")
+PARTS = ("desk", "questions", "transfer", "million", "browser", "process", "crowd", "models")
 
 
 def main() -> None:

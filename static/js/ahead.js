@@ -26,7 +26,7 @@ card.addEventListener("htmx:beforeSend", ({ detail }) => {
   const sheet = card.querySelector("form.sheet");
   const preview = next.content.firstElementChild.cloneNode(true);
   // Or the span editor would start on the preview.
-  preview.querySelector("[data-editor]")?.removeAttribute("data-editor");
+  for (const editor of preview.querySelectorAll("[data-editor]")) editor.removeAttribute("data-editor");
   shown = { item: next.dataset.ahead, keys: [] };
   sheet.after(preview);
   sheet.hidden = true;

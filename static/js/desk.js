@@ -16,7 +16,7 @@ for (const name of ["htmx:sendError", "htmx:timeout", "htmx:responseError"]) {
 }
 
 document.addEventListener("click", ({ target }) => {
-  const boxes = target.closest("[data-ticks-suggested]")?.form.querySelectorAll(".suggested input:not(:checked)");
+  const boxes = target.closest("[data-ticks-suggested]")?.closest("[data-step], form").querySelectorAll(".suggested input:not(:checked)");
   for (const box of boxes ?? []) box.click();
   // Or Enter, meant to save, would press this button again.
   if (boxes) target.closest("[data-desk]").focus({ preventScroll: true });

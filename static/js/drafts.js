@@ -48,7 +48,8 @@ async function send() {
 
 function queue({ target }) {
   const form = target.closest("[data-draft]");
-  if (!form) return;
+  // A submit in flight holds all that the draft would.
+  if (!form || form.matches(".htmx-request")) return;
   unsent.set(form, new URLSearchParams([...new FormData(form), ...attemptOf(form)]));
   if (!document.querySelector("#status.failing")) report(form, "", false);
   send();

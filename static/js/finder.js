@@ -1,11 +1,12 @@
-// Finding one label among many by typing: the field [data-finder] narrows its form's list [data-labels].
+// Finding one label among many by typing: the field [data-finder] narrows its question's list [data-labels].
 import { latin } from "./keys.js";
 import { announce } from "./swaps.js";
 
 const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 const partsOf = (text) => folded(text).split(/[^\p{L}\p{N}]+/u).filter(Boolean);
 const nameOf = (option) => (option.control ?? option).value;
-const listOf = (finder) => finder.form.querySelector("[data-labels]");
+const scopeOf = (field) => field.closest("[data-step]") ?? field.form;
+const listOf = (finder) => scopeOf(finder).querySelector("[data-labels]");
 const originalOrders = new WeakMap();
 let keepsFocus = false; // an annotator who answered by typing finds the cursor here on the next item
 
@@ -53,7 +54,8 @@ function clear(finder) {
 }
 
 function leave(finder) {
-  (finder.form.querySelector("[role=application]") ?? finder.closest("[data-desk]")).focus({ preventScroll: true });
+  const canvas = [...finder.form.querySelectorAll("[role=application]")].find((each) => each.checkVisibility());
+  (canvas ?? finder.closest("[data-desk], [data-preview]")).focus({ preventScroll: true });
 }
 
 function choose(finder, control) {
@@ -61,6 +63,8 @@ function choose(finder, control) {
   // Only for an annotator's labels: the span editor and the adjudicator need their other keys next.
   keepsFocus = finder.matches("[data-draft]:not(.ruling) .asked *");
   control.click();
+  // The answer has moved on to another question, which has the focus now.
+  if (!finder.checkVisibility() && finder.closest("[data-step]")) return;
   if (keepsFocus) finder.focus({ preventScroll: true });
   else if (!finder.closest("[data-editor]")) leave(finder);
   if (control.control?.type === "checkbox") announce(`${nameOf(control)} ${control.control.checked ? "ticked" : "unticked"}`);
@@ -71,7 +75,7 @@ function controlOf(finder, event) {
   const key = event.shiftKey && latin(event) === "y" ? "Y" : event.key;
   if (finder.value || !finder.closest(".asked") || !/^(Enter|Y|\d)$/.test(key)) return null;
   if (!/^(Enter|Y)$/.test(event.key) && [...listOf(finder).children].some((option) => matchScore(nameOf(option), event.key) > 1)) return null;
-  return finder.form.querySelector(`[data-key="${key}"], [data-key-also="${key}"]`);
+  return scopeOf(finder).querySelector(`[data-key="${key}"], [data-key-also="${key}"]`);
 }
 
 function press(finder, event) {
@@ -104,7 +108,8 @@ document.addEventListener(
 document.addEventListener("input", ({ target }) => target.matches("[data-finder]") && narrow(target));
 document.addEventListener("click", ({ target }) => {
   // A click on a <label> is followed by one on its input, and only then is the input ticked.
-  const finder = target.closest("[data-labels] :is(button, input)")?.form.querySelector("[data-finder]");
+  const control = target.closest("[data-labels] :is(button, input)");
+  const finder = control && scopeOf(control).querySelector("[data-finder]");
   if (finder && (finder.value || listOf(finder).querySelector(".likely"))) clear(finder);
 });
 document.addEventListener("pointerdown", () => (keepsFocus = false));

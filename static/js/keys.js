@@ -1,11 +1,11 @@
 // Keyboard shortcuts: a control with data-key is clicked by that key. The stylesheet shows the key on it, and "?" lists them all.
 // data-key-also names further keys, data-key-repeats lets the key be held down, and data-key-listed keeps a control
-// in the list while it cannot be used.
+// in the list while it cannot be used. Controls within data-idle take no keys, and a data-preview with the focus takes all.
 const TYPING = "textarea, select, input:not([type=checkbox], [type=radio], [type=file])";
 const PUNCTUATION = { Comma: ",", Period: ".", Semicolon: ";", BracketLeft: "[", BracketRight: "]" };
 
-const usable = (control) => control.checkVisibility() && !control.matches(":disabled, :disabled *, [aria-busy=true] *");
-const controls = () => [...document.querySelectorAll("[data-key]")].filter(usable);
+const usable = (control) => control.checkVisibility() && !control.matches(":disabled, :disabled *, [aria-busy=true] *, [data-idle] *, [data-preview]:not(:focus-within) *");
+const controls = () => [...(document.activeElement.closest("[data-preview]") ?? document).querySelectorAll("[data-key]")].filter(usable);
 
 /** On a Hebrew, Russian or Greek layout, a key stands for what an English keyboard has in its place. */
 export function latin({ key, code }) {
@@ -62,7 +62,7 @@ document.querySelector("[data-opens=keys]")?.addEventListener("click", () => {
       const title = control.dataset.keyTitle ?? (control.labels?.[0] ?? control).textContent.trim();
       return element("div", element("dt", element("kbd", printed(control.dataset.key))), element("dd", title));
     });
-  document.querySelector("[data-key-list]").replaceChildren(...rows);
+  document.querySelector("[data-key-list]").replaceChildren(...new Map(rows.map((row) => [row.textContent, row])).values());
 });
 
 function describe() {

@@ -16,7 +16,7 @@ _OVERFLOW = """() => {
 }"""
 _SHARED_KEYS = """() => {
   const keys = [...document.querySelectorAll("[data-key]:not(:disabled, :disabled *)")]
-    .filter((control) => control.checkVisibility())
+    .filter((control) => control.checkVisibility() && !control.closest("[data-idle], [data-preview]"))
     .flatMap(({ dataset }) => [dataset.key, ...(dataset.keyAlso?.split(" ") ?? [])]);
   return [...new Set(keys.filter((key, at) => keys.indexOf(key) < at))].map((key) => `the key ${key} has two meanings`);
 }"""

@@ -99,6 +99,8 @@ def press_for_next(page, key):
     press_anew(page, key)
     # A function, since Playwright evaluates a bare expression again at each poll, which the policy forbids.
     page.wait_for_function("() => !document.querySelector('[data-spent]')", polling=10)
+    if page.locator("form.stepped").count():  # which takes keys that follow at once for the last item's
+        time.sleep(READING_SECONDS)
 
 
 def finish_jobs(page, seconds=300):

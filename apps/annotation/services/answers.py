@@ -34,11 +34,13 @@ def submit(
     based_on: int = 0,
     attempt: Attempt = NO_ATTEMPT,
     closes_rework: bool = True,
+    shown_order: list[str] | None = None,
 ) -> Annotation | Retest:
     """Save an answer. `based_on` is the revision that was on screen, and 0 for a first answer.
 
     A resend after a lost reply (see `Attempt`) may revise what the first try saved. `closes_rework` is False for a page
-    that did not show the answer as sent back, since the annotator has then not read the comment.
+    that did not show the answer as sent back, since the annotator has then not read the comment. `shown_order` is
+    that of the item's candidates, if it is known.
     """
     lease = locked_lease(actor, project, item_id)
     item = lease.item
@@ -48,6 +50,7 @@ def submit(
         retests.withdraw_if_spoilt(lease, has_answer_on_screen=based_on > 0)
     previous = queries.own_answer(lease)
     replaces, optional = (previous.answer, _added_since(previous, project)) if previous else (None, [])
+    optional += [question.key for question in project.question_list if not question.kind.can_be_asked(item.parts)]
     answer = answers.clean_submitted(answer, item, project, replaces=replaces, optional=optional)
     if previous and previous.answer != answer:
         if not lease.is_retest and (reason := queries.why_frozen(actor, item)):
@@ -64,7 +67,7 @@ def submit(
         return retests.save(project, lease, answer)
     annotation = _revision_of(previous, lease) if previous else _first_answer(project, lease)
     annotation.project, annotation.item, annotation.annotator = project, item, actor
-    annotation.answer, annotation.at = answer, timezone.now()
+    annotation.answer, annotation.shown_order, annotation.at = answer, shown_order, timezone.now()
     annotation.prelabel = prelabels.as_seen(lease.prelabel, answer, project)
     annotation.guidelines = project.guidelines_revision or None
     write(annotation)

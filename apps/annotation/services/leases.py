@@ -14,6 +14,7 @@ from apps.annotation.retests import serving as retests
 from apps.audit import services as audit
 from apps.core.db.prepared import Prepared, write
 from apps.core.errors import Refused
+from apps.corpus import arrangement
 from apps.corpus.models import OPEN, Item
 from apps.corpus.queries import in_chunks, item_or_404
 from apps.people.models import User
@@ -89,7 +90,8 @@ def _take(project: Project, actor: User, item: Item, *, is_ahead: bool) -> Lease
     lease.item, lease.state, lease.is_gold, lease.is_ahead = item, Lease.State.HELD, item.is_gold, is_ahead
     lease.served_at, lease.expires_at = timezone.now(), expiry()
     lease.prelabel = lease.prelabel or prelabels.for_item(project, item)
-    write(lease, "state", "is_gold", "is_ahead", "served_at", "expires_at", "prelabel")
+    lease.shown_order = arrangement.for_reader(project, item, actor.pk, lease.shown_order).order
+    write(lease, "state", "is_gold", "is_ahead", "served_at", "expires_at", "prelabel", "shown_order")
     standing.refresh(project, [item])
     return lease
 

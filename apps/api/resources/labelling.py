@@ -10,6 +10,7 @@ from apps.annotation.services import answers, leases
 from apps.api.answers import AnswerSerializer, MentionSerializer, PredictionSerializer, answer_in
 from apps.api.base import Router
 from apps.core.errors import Refused
+from apps.corpus.arrangement import clean_order
 from apps.corpus.queries import item_or_404
 from apps.projects.models import Project, Role
 from apps.questions.answers import to_native
@@ -33,6 +34,9 @@ class ServedSerializer(serializers.Serializer):
     id = serializers.IntegerField()
     text = serializers.CharField()
     parts = serializers.ListField(child=serializers.DictField(), required=False, help_text="Its turns or candidates")
+    shown_order = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="The order drawn for you to see its candidates in"
+    )
     mention = MentionSerializer(allow_null=True)
     meta = serializers.DictField(help_text="Only what the project shows to annotators")
     prelabel = PrelabelSerializer(allow_null=True)
@@ -41,6 +45,9 @@ class ServedSerializer(serializers.Serializer):
 
 class SubmissionSerializer(AnswerSerializer):
     based_on = serializers.IntegerField(min_value=0, default=0, help_text="The revision that this replaces, if any")
+    shown_order = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="The order in which you saw the item's candidates"
+    )
     next = serializers.BooleanField(default=False, help_text="Take the next item in the same request")
 
 
@@ -69,7 +76,9 @@ def _next(request: Request, project: Project) -> dict[str, Any] | None:
         "meta": {key: item.meta[key] for key in project.shown_meta if key in item.meta},
         "prelabel": prelabels.to_native(lease.prelabel, project),
         "sent_back": sent_back,
-    } | ({"parts": item.parts} if item.parts else {})
+        **({"parts": item.parts} if item.parts else {}),
+        **({"shown_order": lease.shown_order} if lease.shown_order else {}),
+    }
 
 
 @api.post("next/", Role.ANNOTATOR, gives={200: ServedSerializer, 204: None})
@@ -87,8 +96,14 @@ def submit(request: Request, project: Project, item_id: int, given: dict[str, An
     A repeated request saves once. The answer counts as the token's owner's own.
     """
     item, answer = item_or_404(project, item_id), answer_in(given, project)
+    order = clean_order(given["shown_order"], item.parts) if "shown_order" in given else None
     saved = answers.submit(
-        actor=request.user, project=project, item_id=item.pk, answer=answer, based_on=given["based_on"]
+        actor=request.user,
+        project=project,
+        item_id=item.pk,
+        answer=answer,
+        based_on=given["based_on"],
+        shown_order=order,
     )
     following = _next(request, project) if given["next"] else None
     stored = to_native(saved.answer, project)

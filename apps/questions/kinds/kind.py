@@ -62,7 +62,9 @@ class Kind(ABC):
     ranks_parts: ClassVar[bool] = False  # the value is a list of the ids of the item's parts, the best first
     has_own_native_key: ClassVar[bool] = True  # as a project's only question, it is under the kind's name in files
 
-    templates: ClassVar[str] = "kinds/field"  # a folder with desk.html (labelling) and ruling.html (adjudication)
+    # A folder with step.html (labelling among other questions), desk.html (as the only one) and ruling.html.
+    templates: ClassVar[str] = "kinds/field"
+    has_own_desk: ClassVar[bool] = True  # if not, step.html is used even for a project's only question
     widget: ClassVar[forms.Widget] = forms.TextInput()  # the field that the default templates show
     stylesheets: ClassVar[tuple[str, ...]] = ()
     desk_scripts: ClassVar[tuple[str, ...]] = ()
@@ -84,6 +86,14 @@ class Kind(ABC):
     @abstractmethod
     def clean(self, value: Any, text: str, labels: "LabelSet") -> Any:
         """The value in canonical form, so that equal answers compare equal. Raises Refused."""
+
+    def clean_draft(self, value: Any, text: str, labels: "LabelSet") -> Any:
+        """As `clean`, for a value that may be unfinished."""
+        return self.clean(value, text, labels)
+
+    def can_be_asked(self, parts: Parts) -> bool:
+        """Of an item with these parts."""
+        return True
 
     def check_parts(self, value: Any, parts: Parts) -> None:
         """Raise Refused if a cleaned value does not fit the item's parts."""

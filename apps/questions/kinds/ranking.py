@@ -17,6 +17,10 @@ class Ranking(Kind):
     ranks_parts = True
     has_own_native_key = False
     schema = {"type": "array", "items": {"type": "string"}, "description": "Ids of the item's parts, the best first"}
+    templates = "kinds/ranking"
+    has_own_desk = False
+    stylesheets = ("ranking.css",)
+    desk_scripts = ruling_scripts = ("js/ranking.js",)
     if_nothing_chosen = "Put the candidates in order first."
 
     def clean(self, value: Any, text: str, labels: LabelSet) -> list[str]:
@@ -25,6 +29,13 @@ class Ranking(Kind):
         if len(value) < 2 or len(set(value)) < len(value):
             raise Refused("A ranking names two parts or more, each once.")
         return value
+
+    def clean_draft(self, value: Any, text: str, labels: LabelSet) -> list[str]:
+        is_begun = isinstance(value, list) and len(value) == 1 and isinstance(value[0], str)
+        return value if is_begun else self.clean(value, text, labels)
+
+    def can_be_asked(self, parts: Parts) -> bool:
+        return len(parts or ()) >= 2
 
     def check_parts(self, value: list[str], parts: Parts) -> None:
         if unknown := set(value) - {part["id"] for part in parts or ()}:

@@ -4,6 +4,10 @@ from operator import itemgetter
 from typing import Any
 
 from django import forms
+from django.http import QueryDict
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+from django.utils.text import Truncator
 
 from apps.agreement.measures.scoring import ChoiceScoring
 from apps.core.errors import Refused
@@ -13,6 +17,7 @@ from apps.questions.kinds.kind import Kind
 from apps.questions.label_set import LabelSet
 
 MAX_LENGTH = 10_000
+_SHOWN_IN_LISTS = 300  # characters
 
 
 class FreeText(Kind):
@@ -20,7 +25,8 @@ class FreeText(Kind):
     schema = {"type": "string", "maxLength": MAX_LENGTH}
     makes_disputes = False
     has_own_native_key = False  # "text" is the item's
-    widget = forms.Textarea({"rows": 2})
+    has_own_desk = False
+    widget = forms.Textarea({"rows": 2, "maxlength": MAX_LENGTH})
     if_nothing_chosen = "Write an answer first."
 
     def clean(self, value: Any, text: str, labels: LabelSet) -> str:
@@ -34,6 +40,17 @@ class FreeText(Kind):
 
     def describe_briefly(self, answer: Answer) -> str:
         return "a text"  # it may quote the item
+
+    def chips(self, answer: Answer) -> SafeString:
+        return self.draw(answer, "", up_to=_SHOWN_IN_LISTS)
+
+    def draw(self, answer: Answer, text: str, *, up_to: int | None = None) -> SafeString:
+        """As an excerpt, which is covered where the item's text is."""
+        written = Truncator(answer[self.key]).chars(up_to) if up_to else answer[self.key]
+        return format_html('<span class="excerpt written{}" dir="auto">{}</span>', "" if up_to else " whole", written)
+
+    def is_answered(self, form: QueryDict) -> bool:
+        return bool(form.get(self.field, "").strip())
 
     def scoring(self) -> ChoiceScoring:
         return ChoiceScoring(itemgetter(self.key), "nominal")

@@ -15,7 +15,8 @@ from apps.questions import answers
 from apps.questions.kinds.kind import Kind
 from apps.questions.kinds.labelled import DIGITS
 from apps.questions.kinds.spans.drawing import Drawn, draw_spans
-from apps.questions.models import Label, Question
+from apps.questions.label_set import scale_order
+from apps.questions.models import Label, Question, Scale
 
 if TYPE_CHECKING:
     from apps.projects.models import Project
@@ -24,6 +25,7 @@ register = template.Library()
 register.filter(answers.labels_in)
 
 _EXCERPT = 180  # characters
+_SCALE_KEYS = DIGITS + "q"  # a longer scale is drawn as other labels are
 
 
 def _drawn(answer: Answer, project: "Project", draw: Callable[[Kind, Answer], SafeString]) -> SafeString:
@@ -77,10 +79,17 @@ def value_for(answer: Answer | None, question: Question) -> Any:
 
 
 @register.simple_tag
-def answer_field(question: Question, answer: Answer | None) -> SafeString:
-    attributes = {"aria-labelledby": "prompt", "autocomplete": "off", "dir": "auto", "required": True}
+def value_chips(answer: Answer, question: Question) -> SafeString:
+    """Of an answer that has the current label names."""
+    return question.kind.chips(answer)
+
+
+@register.simple_tag
+def answer_field(question: Question, answer: Answer | None, among_others: bool = False) -> SafeString:
+    is_alone = not (among_others or question.project.has_several_questions)
+    attributes = {"aria-label": question.prompt, "autocomplete": "off", "dir": "auto", "required": is_alone}
     # A covered text is shown by a key, which the field would take for typing.
-    attributes["autofocus"] = not question.project.is_harmful
+    attributes["autofocus"] = is_alone and not question.project.is_harmful
     return question.kind.widget.render(question.kind.field, value_for(answer, question), attributes)
 
 
@@ -98,6 +107,29 @@ class Palette:
     labels: list[tuple[Label, str, str]]  # each with its colour and its key, if it has one
     is_dense: bool
     has_finder: bool
+    is_scale: bool = False  # drawn in a row, from the lowest to the highest
+    ends: Sequence[tuple[str, str]] = ()  # of a scale: its lowest and its highest label, each with what it means
+
+
+def _scale(question: Question, offered: list[Label]) -> Palette | None:
+    """A project's only question is drawn as a scale only if its ends are named."""
+    is_wanted = question.scale != Scale.NOMINAL and (question.ends or question.project.has_several_questions)
+    if not (is_wanted and 2 <= len(question.label_list) <= len(_SCALE_KEYS) and offered):
+        return None
+    if (order := scale_order(question)) is None:
+        return None
+    keys = dict(zip(order, _SCALE_KEYS, strict=False))
+    # On a scale from 0, a key that went by the position would give the answer beside the one that it names.
+    if set(order) <= {*DIGITS, "10"}:
+        keys = {name: name for name in order} | {"10": "t" if "0" in order else "0"}
+    row = sorted(offered, key=lambda label: order.index(label.name))
+    labels = [(label, label.hue, keys[label.name]) for label in row]
+    return Palette(labels, is_dense=False, has_finder=False, is_scale=True, ends=_ends(question))
+
+
+def _ends(question: Question) -> list[tuple[str, str]]:
+    order = scale_order(question) if question.ends else None
+    return list(zip((order[0], order[-1]), question.ends, strict=True)) if order else []
 
 
 @register.simple_tag
@@ -107,12 +139,16 @@ def palette(question: Question, *leading: Collection[str] | None, kept: Collecti
     `kept` has the labels of the saved answer, which are offered even if they are retired.
     """
     offered = [label for label in question.label_list if not label.is_retired or label.name in kept]
+    if scale := _scale(question, offered):
+        return scale
     keys, has_finder = _keys(question)
     if has_finder:
         first = {name for names in leading if names for name in names}
         offered.sort(key=lambda label: label.name not in first)
     labels = [(label, label.hue, keys[label.position : label.position + 1]) for label in offered]
-    return Palette(labels, is_dense=has_finder or len(offered) > len(DIGITS), has_finder=has_finder)
+    return Palette(
+        labels, is_dense=has_finder or len(offered) > len(DIGITS), has_finder=has_finder, ends=_ends(question)
+    )
 
 
 @lru_cache(maxsize=10_000)

@@ -9,7 +9,8 @@ from django import template
 from apps.core import spans
 from apps.core.words import split_words
 from apps.formats.records import Answer
-from apps.questions import answers
+from apps.questions.models import Question
+from apps.questions.steps import Step
 
 register = template.Library()
 
@@ -19,16 +20,23 @@ def editor_data(text: str, rest: Mapping[str, Any]) -> str:
     return json.dumps({"text": text, "words": split_words(text), **rest}, separators=(",", ":"))
 
 
-@register.simple_tag(takes_context=True)
+@register.simple_tag
 def labelling_data(
-    context: template.Context, text: str, saved: Answer | None, draft: Answer | None, prelabel: Answer | None
+    question: Question, text: str, saved: Answer | None, draft: Answer | None, prelabel: Answer | None
 ) -> str:
-    project = context["project"]
-    key, prelabel = project.question.key, answers.as_offered(prelabel, project.question)
-    saved, draft = (answers.current(each, project) if each else None for each in (saved, draft))
+    """The answers have the current label names."""
+    key = question.key
     rest = {
-        "saved": saved[key] if saved else None,
-        "draft": {"spans": draft[key], "decided": draft["decided"]} if draft else None,
+        "saved": saved.get(key) if saved else None,
+        "draft": {"spans": draft.get(key, []), "decided": draft["decided"]} if draft else None,
         "suggestions": [span.as_json() for span in spans.from_json(prelabel[key] if prelabel else [])],
     }
     return editor_data(text, rest)
+
+
+def step_data(text: str, step: Step) -> str:
+    draft = None if step.decided is None else {**step.initial, "decided": step.decided}
+    # Whoever passed the question over has had their say on its suggestions.
+    was_passed = step.is_finished and not draft
+    saved = step.saved or ({step.question.key: []} if was_passed else None)
+    return labelling_data(step.question, text, saved, draft, step.suggested)

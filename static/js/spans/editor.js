@@ -13,13 +13,18 @@ let snapping = true; // kept from one item to the next
 
 /** Call `start` with each editor that comes on to the desk, its data, and a signal for when it has gone. */
 export function onEachEditor(start) {
-  let running = null;
+  const running = new Map();
   function look() {
-    const root = document.querySelector("[data-editor]");
-    if (root === running?.root) return;
-    running?.controller.abort();
-    running = root && { root, controller: new AbortController() };
-    if (root) start(root, JSON.parse(root.dataset.editor), running.controller.signal);
+    for (const [root, controller] of running) {
+      if (root.isConnected) continue;
+      controller.abort();
+      running.delete(root);
+    }
+    for (const root of document.querySelectorAll("[data-editor]")) {
+      if (running.has(root)) continue;
+      running.set(root, new AbortController());
+      start(root, JSON.parse(root.dataset.editor), running.get(root).signal);
+    }
   }
   look();
   document.addEventListener("htmx:afterSwap", look);
@@ -34,7 +39,11 @@ export class Editor {
   #isFollowing = false;
 
   constructor(root, { text, words }, state, actions, signal) {
-    Object.assign(this, { root, state, text: root.querySelector("[data-text]"), codePoints: Array.from(text) });
+    // Among other questions, the text is in the item's place, apart from the controls.
+    const key = root.querySelector("[data-step]")?.dataset.step;
+    const canvas = root.querySelector(".canvas") ?? root.closest("form").querySelector(`[data-canvas="${key}"]`);
+    Object.assign(this, { root, state, text: canvas.querySelector("[data-text]"), codePoints: Array.from(text) });
+    this.panel = root.querySelector(".tools") ?? root.closest(".tools");
     this.#words = words.map(([start, end]) => ({ start, end }));
     this.#hues = new Map([...root.querySelectorAll("[data-hue]")].map((button) => [button.value, button.dataset.hue]));
 
@@ -65,7 +74,7 @@ export class Editor {
       placeHandles(this, this.#resizable);
       if (this.#isFollowing) this.#reveal();
     });
-    for (const part of [this.text, root.querySelector(".tools")]) resized.observe(part);
+    for (const part of [this.text, this.panel]) resized.observe(part);
     signal.addEventListener("abort", () => resized.disconnect());
     this.show();
   }
@@ -168,7 +177,7 @@ export class Editor {
   #startFinding(event) {
     const isLetter = /^\p{L}$/u.test(event.key) && !(event.ctrlKey || event.metaKey || event.altKey);
     const elsewhere = event.target.matches("input:not([type=checkbox], [type=radio]), textarea, dialog *, .drawer");
-    if (!isLetter || elsewhere || this.state.current?.kind !== "selection") return;
+    if (!isLetter || elsewhere || !this.text.checkVisibility() || this.root.closest("[data-idle]") || this.state.current?.kind !== "selection") return;
     event.stopPropagation();
     this.root.querySelector("[data-finder]").focus();
   }
@@ -182,6 +191,6 @@ export class Editor {
 
   #reveal() {
     const centred = this.state.current?.kind === "difference";
-    reveal(this.text.querySelector(".picked, .current"), this.root.querySelector(".tools"), { centred });
+    reveal(this.text.querySelector(".picked, .current"), this.panel, { centred });
   }
 }

@@ -3,8 +3,8 @@ import { RIGHT_TO_LEFT } from "./drawing.js";
 import { boxOf, offsetAt } from "./offsets.js";
 import { dragged, sameRange } from "./units.js";
 
-export function placeHandles({ root, text, codePoints }, range) {
-  for (const handle of root.querySelectorAll("[data-handle]")) {
+export function placeHandles({ text, codePoints }, range) {
+  for (const handle of text.parentElement.querySelectorAll("[data-handle]")) {
     handle.hidden = !range;
     if (!range) continue;
     const atStart = handle.dataset.handle === "start";
@@ -16,7 +16,8 @@ export function placeHandles({ root, text, codePoints }, range) {
 }
 
 export function followHandles(editor) {
-  const { root, text, state } = editor;
+  const { text, state } = editor;
+  const root = text.parentElement;
   for (const handle of root.querySelectorAll("[data-handle]")) {
     let drag = null;
     handle.addEventListener("pointerdown", (event) => {

@@ -28,25 +28,37 @@ onEachEditor((root, data, signal) => {
   if (data.draft) state.resume(data.draft);
   state.current = state.open[0] ?? null;
   const editor = new Editor(root, data, state, ACTIONS, signal);
+  const [field, step] = [root.querySelector("[data-answer]"), root.querySelector("[data-step]")];
 
   function show() {
-    form.querySelector("[data-answer]").value = state.asJson;
-    form.elements.decided.value = state.decided.join();
+    field.value = state.asJson;
+    root.querySelector("[data-decided]").value = state.decided.join();
     editor.part("suggestions").hidden = !state.open.length;
     editor.part("pending").textContent = counted(state.open.length, "suggestion");
-    editor.part("save").textContent = state.spans.length ? `Save ${counted(state.spans.length, "span")}` : state.open.length ? "Save" : "Save with no spans";
+    if (step) summarise();
+    else editor.part("save").textContent = state.spans.length ? `Save ${counted(state.spans.length, "span")}` : state.open.length ? "Save" : "Save with no spans";
   }
+
+  /** For the form with several questions; see steps/step.js. */
+  function summarise() {
+    field.dataset.words = state.spans.map((span) => `${editor.quote(span)} (${span.label})`).join(", ");
+    field.dataset.given = JSON.stringify(state.spans.map(({ label }) => label));
+    field.dispatchEvent(new Event("step-changed", { bubbles: true }));
+  }
+
   show();
   state.addEventListener("change", () => {
     show();
     form.dispatchEvent(new Event("drafted", { bubbles: true }));
   });
 
-  form.addEventListener("htmx:confirm", (event) => {
-    if (editor.warnOfSelection("Not saved yet")) return event.preventDefault();
+  step?.addEventListener("step-cleared", () => state.change({ remove: state.spans, decide: state.open }));
+  (step ?? form).addEventListener(step ? "step-finishing" : "htmx:confirm", (event) => {
+    const outcome = step ? "Not done yet" : "Not saved yet";
+    if (editor.warnOfSelection(outcome)) return event.preventDefault();
     if (!state.open.length) return;
     event.preventDefault();
     state.goTo(state.open[0]);
-    editor.warn(`Not saved yet: accept or reject ${state.open.length === 1 ? "the suggestion" : "the suggestions"} first.`);
+    editor.warn(`${outcome}: accept or reject ${state.open.length === 1 ? "the suggestion" : "the suggestions"} first.`);
   });
 });

@@ -8,7 +8,8 @@ export function reveal(part, panel, { centred = false } = {}) {
   if (!part?.checkVisibility({ visibilityProperty: true })) return;
   const bar = document.querySelector("[data-desk] .bar");
   const top = (sticks(bar) ? bar.offsetHeight : 0) + MARGIN;
-  const bottom = document.documentElement.clientHeight - (sticks(panel) ? panel.offsetHeight + MARGIN : 0) - MARGIN;
+  const isBelow = sticks(panel) && getComputedStyle(panel).bottom !== "auto";
+  const bottom = document.documentElement.clientHeight - (isBelow ? panel.offsetHeight + MARGIN : 0) - MARGIN;
   const box = part.getBoundingClientRect();
   if (top <= box.top && box.bottom <= bottom) return;
   const nearest = box.top < top ? box.top - top : box.bottom - bottom;
