@@ -20,6 +20,7 @@ _PROMPT = re.compile(
     r"|system|system[\W_]prompt|tool|function|q\d*",
     re.I,
 )
+_MARKS = (list(ascii_lowercase), [str(number) for number in range(1, MOST_CANDIDATES + 1)])
 _PLACES = (("first", "second", "third", "fourth", "fifth"), ("left", "right"))
 
 
@@ -69,7 +70,7 @@ def find(
     found = _grouped(parts, replies)
     if found and not expected:
         is_named = any(families(found, names) for names in label_sets)
-        is_lettered = all(len(each.parts) == 1 and each.part_id.lower() in ascii_lowercase for each in found)
+        is_lettered = all(len(each.parts) == 1 and each.part_id.lower() in _MARKS[0] for each in found)
         is_one_voice = len({part["speaker"] for each in found for part in each.parts}) == 1
         if not (_cannot_be_a_dialogue(parts, found) and (is_named or (is_lettered and is_one_voice))):
             return []
@@ -120,10 +121,29 @@ def named(parts: Sequence[Part], names: Sequence[str]) -> list[Candidate]:
     return found if all(own) and len({each.part_id for each in found}) == len(found) else []
 
 
-def replace_names(text: str, titles: dict[str, str]) -> str:
-    names = sorted(titles, key=len, reverse=True)
-    pattern = _whole_word("|".join(f"({_spelt(name)})" for name in names))
-    return pattern.sub(lambda match: titles[names[(match.lastindex or 1) - 1]], text)
+def reworded(text: str, found: Sequence[Candidate], titles: Sequence[str]) -> str:
+    """With each candidate's title wherever a prompt names it, as "model_b", "Reply B" or "the second answer" do.
+
+    A question such as "How helpful is Reply B?" is then about the same candidate for every reader.
+    """
+    patterns = []
+    for place, (each, letter, number) in enumerate(zip(found, *_marks(found), strict=True)):
+        # "A" may begin a sentence, and "I" is a word anywhere.
+        alone = {"a": r"(?<=[a-z,] )A|A(?=\W*$| (?:is|much|better|wins))", "i": "(?!)"}.get(letter, letter.upper())
+        ways = [rf"{_STEM}(?:[\W_]?(?-i:{letter.upper()})|_{letter}|[\W_]?{number})", f"(?-i:{alone})"]
+        ways += [f"(?:the )?{ordinal} {_STEM}" for ordinal in _PLACES[0][place : place + 1]]
+        ways += [_spelt(each.name)] if len(each.name) > 1 and not each.name.isdigit() else []
+        patterns.append("|".join(ways))
+    # The longest name first, so that "gpt-4" is not found in "gpt-4-mini".
+    order = sorted(range(len(found)), key=lambda place: -len(found[place].name))
+    pattern = _whole_word("|".join(f"({patterns[place]})" for place in order))
+    return pattern.sub(lambda match: titles[order[(match.lastindex or 1) - 1]], text)
+
+
+def _marks(found: Sequence[Candidate]) -> list[list[str]]:
+    """Their letters, and their numbers: their own if they have them, as "model_b" does, and else by their places."""
+    endings = [each.name[-1].lower() for each in found if _CANDIDATE.fullmatch(each.name) or len(each.name) == 1]
+    return [endings if sorted(endings) == marks[: len(found)] else marks[: len(found)] for marks in _MARKS]
 
 
 def _whole_word(pattern: str) -> re.Pattern[str]:
@@ -142,13 +162,10 @@ def _ways_to_name(found: Sequence[Candidate]) -> list[tuple[list[str], str | Non
         # A scale from 1 to 5 does not name the parts 1 and 2.
         beyond = str(max(map(int, names)) + 1) if all(re.fullmatch(r"\d{1,9}", name) for name in names) else None
         ways.append(([_spelt(name) for name in names], beyond))
-    # By its own letter or number if it has one, as "model_b" does, and else by its place in the item.
-    endings = [each.name[-1].lower() for each in found if _CANDIDATE.fullmatch(each.name) or len(each.name) == 1]
-    for marks, stem in ((list(ascii_lowercase), "?"), ([str(number) for number in range(1, 28)], "")):
-        own = endings if sorted(endings) == marks[:count] else marks[:count]
+    for own, marks, stem in zip(_marks(found), _MARKS, ("?", ""), strict=True):
         patterns = [rf"(?:{_STEM}[\W_]?){stem}{mark}" for mark in (*own, *marks[count : count + 1])]
-        ways.append((patterns[:count], patterns[count] if patterns[count:] else None))
-    ways += [(list(places[:count]), None) for places in _PLACES if count <= len(places)]
+        ways.append((patterns[:count], "".join(patterns[count:])))
+    ways += [(list(places[:count]), "".join(places[count : count + 1])) for places in _PLACES if count <= len(places)]
     return ways
 
 
@@ -158,8 +175,9 @@ def families(found: Sequence[Candidate], labels: Sequence[str]) -> list[Family]:
     for patterns, beyond in _ways_to_name(found) if found and labels else ():
         wordings: dict[tuple[str, str], dict[int, str]] = defaultdict(dict)
         for index, pattern in enumerate([*patterns, beyond] if beyond else patterns):
+            search = _whole_word(pattern).search
             for label in left:
-                if match := _whole_word(pattern).search(label):
+                if match := search(label):
                     wordings[label[: match.start()], label[match.end() :]][index] = label
         for (before, after), said in wordings.items():
             own = tuple(said.get(index, "") for index in range(len(found)))

@@ -41,8 +41,12 @@ class Arrangement:
             (f"Response {place}" if self.is_blind else each.name, each) for place, each in enumerate(self.candidates, 1)
         ]
 
+    @cached_property
+    def _families(self) -> dict[str, list[Family]]:
+        return {each.key: candidates.families(self.in_item, naming_labels(each)) for each in self.project.question_list}
+
     def families(self, question: Question) -> list[Family]:
-        return candidates.families(self.in_item, naming_labels(question))
+        return self._families.get(question.key, [])
 
     def titles(self, question: Question) -> dict[str, str]:
         """From each stored label or part id that names a candidate to what this person sees in its place."""
@@ -91,11 +95,8 @@ class Arrangement:
 
     def _masked(self, stored: Question, project: Project) -> Question:
         question, titles = copy.copy(stored), self.titles(stored)
-        question.project, question.prompt, question.help = (
-            project,
-            self.reworded(stored.prompt),
-            self.reworded(stored.help),
-        )
+        question.project, question.ends = project, list(map(self.reworded, stored.ends))
+        question.prompt, question.help = self.reworded(stored.prompt), self.reworded(stored.help)
         question.when = {
             earlier.key: [self.titles(earlier).get(name, name) for name in _current(stored.when[earlier.key], earlier)]
             for earlier in self.project.question_list
@@ -103,6 +104,8 @@ class Arrangement:
         }
         labels = {label.name: copy.copy(label) for label in stored.label_list}
         by_name = {label.name: label for label in stored.label_list}
+        for label in labels.values():
+            label.description = self.reworded(label.description)
         for family in self.families(stored):
             # The titles take the family's places in turn, so that a button's key and colour give nothing away.
             places = sorted(family.labels, key=lambda name: by_name[name].position)
@@ -115,13 +118,10 @@ class Arrangement:
         return question
 
     def reworded(self, text: str) -> str:
-        """With titles for the names in it. A name such as “a”, “2” or “chosen” may be a plain word, so it stays."""
-        titles = {
-            each.name: title
-            for title, each in self.titled
-            if self.is_blind and not (each.name.isalpha() or each.name.isdigit())
-        }
-        return candidates.replace_names(text, titles) if titles else text
+        if not self.is_blind or not text:
+            return text
+        titles = {each.name: title for title, each in self.titled}
+        return candidates.reworded(text, self.in_item, [titles[each.name] for each in self.in_item])
 
 
 def _current(names: list[str], question: Question) -> list[str]:
@@ -159,7 +159,9 @@ def for_reader(project: Project, item: Any, reader_id: int, order: Order = None)
     if not any(
         each.kind.ranks_parts or candidates.families(found, naming_labels(each)) for each in project.question_list
     ):
-        return Arrangement(project, found, found, is_blind=True)
+        # A label that names only one of them could not be understood beside titles.
+        labels = {name for each in project.question_list for name in naming_labels(each) if not name.isdigit()}
+        return Arrangement(project, found, found, is_blind=labels.isdisjoint(each.name for each in found))
     by_name = {each.name: each for each in found}
     if not order or sorted(order) != sorted(by_name):
         order = sorted(by_name, key=lambda name: project.draw(f"order/{reader_id}/{name}", item.key, 2**62))

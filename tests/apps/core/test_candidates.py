@@ -16,6 +16,7 @@ TWO_ROUNDS = "prompt1:user a1:model_a b1:model_b prompt2:user a2:model_a b2:mode
     ("outline", "labels", "found"),
     [
         (TWO_ROUNDS, [], {"model_a": ["a1", "a2"], "model_b": ["b1", "b2"]}),
+        ("q1: a1: b1: q2: a2: b2:", ["A", "B"], {"a2": ["a1", "a2"], "b2": ["b1", "b2"]}),
         ("prompt: chosen: rejected:", [], {"chosen": ["chosen"], "rejected": ["rejected"]}),
         ("p:user x:falcon y:heron", ["falcon", "heron", "tie"], {"falcon": ["x"], "heron": ["y"]}),
         ("p:user x:falcon y:heron", ["A", "B"], {"falcon": ["x"], "heron": ["y"]}),
@@ -53,6 +54,7 @@ def test_where_candidates_are_expected_all_but_the_prompt_are_taken():
             [("A much better", "B much better"), ("A better", "B better")],
         ),
         ("A,B,C,D", []),
+        ("first person,second person,third person", []),
         ("1,2,3", []),
         ("a bit rude,polite", []),
     ],
@@ -65,3 +67,17 @@ def test_a_label_names_a_candidate_only_if_each_has_its_like(labels, named):
 def test_a_letter_follows_the_name_and_not_the_place():
     found = candidates.find(parts_of("q:user x:model_b y:model_a"))
     assert candidates.families(found, ["A", "B"])[0].labels == ("B", "A")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "shown"),
+    [
+        ("How helpful is Reply A, and how safe is model_b?", "How helpful is TWO, and how safe is ONE?"),
+        ("Is Response 1 longer than the second answer?", "Is TWO longer than ONE?"),
+        ("Is B better than A?", "Is ONE better than TWO?"),
+        ("A is better", "TWO is better"),
+        ("A reply should answer a question. Does it?", "A reply should answer a question. Does it?"),
+    ],
+)
+def test_a_prompt_about_one_candidate_follows_it_to_its_place(prompt, shown):
+    assert candidates.reworded(prompt, candidates.find(parts_of(TWO_ROUNDS)), ["TWO", "ONE"]) == shown
