@@ -27,6 +27,8 @@ OPERATIONS = {
     **dict.fromkeys(["list_items", "get_item", "list_finals", "rule", "get_agreement", "list_jobs", "get_job"], STAFF),
     **dict.fromkeys(["list_entries", "save_entry", "remove_entry", "list_changes", "revert_change", "tag"], STAFF),
     **dict.fromkeys(["export_entries", "import_entries"], STAFF),
+    **dict.fromkeys(["preview_rule", "settle", "undo_settlement"], MANAGER),
+    "list_settlements": STAFF,
     **dict.fromkeys(["next_item", "submit", "skip", "flag"], ANNOTATOR),
     **dict.fromkeys(["list_decisions", "list_removals"], MODERATION),
 }
