@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -88,7 +88,10 @@ class Split:
         if self.question.scale == Scale.NOMINAL or any(len(each) != 1 for each in self._labels):
             return []
         numbers = [as_number(name) for [name] in self._labels]
-        return [] if None in numbers else self._by_group(numbers)
+        scale = [number for name in self.question.label_names if (number := as_number(name)) is not None]
+        if None in numbers or not scale:
+            return []
+        return [replace(each, limits=(min(scale), max(scale))) for each in self._by_group(numbers)]
 
     def _by_group(self, of_answer: list[Any]) -> list[Crossed]:
         values = np.array(of_answer, dtype=float)[self.table.answer]

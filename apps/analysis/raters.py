@@ -35,6 +35,7 @@ def _test(group: Crossed, base: Crossed, raters: int) -> SignificanceTest:
         reason = TOO_FEW if degrees < 1 else "The answers do not vary within the groups."
         return SignificanceTest(_METHOD, n, raters, reason)
     t, reach = difference / error, critical_t(degrees) * error
+    spread = sum(each.values.var() * len(each.values) for each in (group, base)) / (n - 2)
     return SignificanceTest(
         _METHOD,
         n,
@@ -45,4 +46,6 @@ def _test(group: Crossed, base: Crossed, raters: int) -> SignificanceTest:
         df=(degrees,),
         difference=difference,
         interval=(difference - reach, difference + reach),
+        effect_name="Cohen’s d",
+        effect=difference / float(spread) ** 0.5,
     )

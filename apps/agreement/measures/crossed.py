@@ -21,6 +21,7 @@ class Crossed:
     values: np.ndarray
     rater: np.ndarray
     item: np.ndarray
+    limits: tuple[float, float] = (-np.inf, np.inf)  # of the scale
 
     @property
     def clusters(self) -> int:
@@ -38,7 +39,8 @@ class Crossed:
             return Estimate.undefined(TOO_FEW, items)
         mean, variance, critical = float(self.values.mean()), _variance([self]), critical_t(self.clusters - 1)
         if not is_share:
-            return Estimate(mean, (mean - critical * variance**0.5, mean + critical * variance**0.5), None, items)
+            low, high = np.clip(mean + critical * variance**0.5 * np.array([-1, 1]), *self.limits).tolist()
+            return Estimate(mean, (min(low, mean), max(high, mean)), None, items)
         # Wilson's interval, on as many independent readings as would be as precise.
         spread = mean * (1 - mean)
         effective = spread / max(variance, spread / len(self.values)) if spread else self.clusters

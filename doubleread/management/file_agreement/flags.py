@@ -26,5 +26,6 @@ def add_flags(parser: ArgumentParser) -> None:
 def refuse_flags(options: dict[str, Any]) -> None:
     """They would be ignored beside a project, whose answers were read when they were imported."""
     given = {name: options[name] for name in ("task", "scale", "labels")} | import_options_given(options)
+    given.pop("question", None)
     if given := {name: value for name, value in given.items() if value not in (None, False)}:
         raise Refused(f"{as_flags(given)} can go only with --file. A project is measured as it was imported.")
