@@ -46,6 +46,7 @@ SETUP = ["data", "keeping", "topics", "fit", "evaluation", "propose", "rhetoric"
 SETUP += ["preview", "discard"]
 CASES = ["next", "open", "posts", "claim", "pass", "decide", "appeal", "hear", "again"]
 LABELS = ["finish", "edit", "merge", "move", "retire", "undo"]
+QUESTIONS = ["new", "download", "edit", "move", "retire", "delete"]
 REVIEW_ROUTES = {
     **dict.fromkeys([f"setup-{step}" for step in SETUP], MANAGERS),
     **dict.fromkeys(["review-queue", "case", "cases-closed", "cases-dismiss", "case-erase"], MODERATORS),
@@ -73,7 +74,8 @@ ROUTES = {
     **dict.fromkeys(["import", "roster", "export", "cancel-job", "retry-job"], MANAGERS),
     **dict.fromkeys(["taggers", "prelabel", "version", "activate-version", "compare-versions"], MANAGERS),
     **dict.fromkeys(["label", "revisit", "submit", "skip", "flag", "bring-back-skipped", "discussions"], ANNOTATORS),
-    "draft": ANNOTATORS,
+    **dict.fromkeys(["draft", "own-answers"], ANNOTATORS),
+    **dict.fromkeys(["questions", *(f"questions-{part}" for part in QUESTIONS)], MANAGERS),
     **dict.fromkeys([f"agreement-{part}" for part in ("labels", "pairs", "groups", "time", "anchoring")], STAFF),
     **dict.fromkeys([f"guidelines-{part}" for part in ("history", "changes", "read", "revision")], MEMBERS),
     **dict.fromkeys(["labels", *(f"labels-{part}" for part in LABELS), "guidelines-restore", "serving"], MANAGERS),
@@ -147,6 +149,8 @@ def objects_of(cast, slug):
     )
     return {
         "slug": slug,
+        "question_id": project.question.pk,
+        "question_key": project.question.key,
         "label_id": project.question.label_list[0].pk,
         "upload_id": Upload.objects.create(project=project, file=uploads.keep(BytesIO(b"Hi")), name="a", size=2).pk,
         "merge_id": merge.pk,

@@ -75,7 +75,8 @@ def _parsed(text: str) -> Any:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         place = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
-        raise Refused(f"The questions file cannot be read as YAML or JSON{place}: {error.problem}.") from None
+        cause = ", ".join(filter(None, (error.context, error.problem)))
+        raise Refused(f"The questions file cannot be read as YAML or JSON{place}: {cause}.") from None
     except (yaml.YAMLError, ValueError, OverflowError):
         raise Refused("The questions file holds a character that YAML does not allow, such as a NUL.") from None
 

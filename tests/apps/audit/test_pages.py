@@ -130,6 +130,6 @@ def test_an_event_with_no_sentence_or_with_missing_data_shows_none_of_its_data(c
     pages = Pages(cast, items=0)
     for action in [*by_action(), "thing.went_wrong"]:
         audit.record(cast.ann, pages.project, action, secret="hush")
-    assert len(said(pages, person=cast.ann.pk)) == len(by_action()) + 1
+    assert len(exported(pages, f"?person={cast.ann.pk}")) == len(by_action()) + 1
     assert said(pages, kind="other") == ["ann is recorded for “thing went wrong”."]
     assert "hush" not in pages.get("manager", "audit").text
