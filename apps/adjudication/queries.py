@@ -4,6 +4,7 @@ from string import ascii_uppercase
 
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
+from apps.adjudication import disputes
 from apps.adjudication.models import Comment, Ruling
 from apps.annotation.models import Annotation, Flag, Purpose, Rework
 from apps.core.db.expressions import without_index
@@ -35,6 +36,12 @@ def next_waiting(project: Project, after: int = 0) -> int | None:
         *_open_flags(project).filter(item__gt=after).order_by("item").values_list("item", flat=True)[:1],
     ]
     return min(candidates) if candidates else next_waiting(project) if after else None
+
+
+def next_disputed_on(project: Project, key: str, after: int) -> int | None:
+    """As `next_waiting`, among the disputes about one question."""
+    found = next((pk for pk, _ in disputes.with_questions(project, key, after=after)), None)
+    return found or (next_disputed_on(project, key, 0) if after else None)
 
 
 def ruling_since(item: Item, revision: int) -> Ruling | None:

@@ -3,7 +3,8 @@ from collections.abc import Sequence
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 
-from apps.adjudication import examples, queries, wording
+from apps.adjudication import disputes, examples, queries, wording
+from apps.adjudication.agreed import Groundwork
 from apps.adjudication.models import Comment, Ruling, RulingDraft
 from apps.annotation import standing
 from apps.annotation.models import Annotation, Flag, Rework
@@ -39,17 +40,14 @@ def rule(
     """Settle, discard or reopen an item, or dismiss its flags. `revision` is the item's as it was on screen.
 
     A resend after a lost reply (see `Attempt`) may revise what the first try ruled. If `as_example` is None, the item
-    stays an example in the guidelines if it is one.
+    stays an example in the guidelines if it is one. With several questions, `answer` needs only those that are open.
     """
     require(actor, project, Role.ADJUDICATOR, *([Role.MANAGER] if outcome == Outcome.REOPENED else []))
     if outcome not in Outcome.values or reason not in ("", *Ruling.Reason.values):
         raise Refused("Choose an outcome and a reason from those offered.")
     [item] = standing.lock(project, [item_id])
     replaced = Final.objects.filter(item=item).values_list("answer", flat=True).first()
-    if outcome == Outcome.SETTLED:
-        answer = answers.clean_submitted(answer or {}, item, project, replaces=replaced)
-    else:
-        answer = None
+    answer = _cleaned(project, item, answer or {}, replaced) if outcome == Outcome.SETTLED else None
     before = queries.decisions().filter(item=item).last()
     if as_example is None:
         as_example = examples.is_example(project, item, before)
@@ -89,6 +87,13 @@ def rule(
         RulingDraft.objects.filter(item=item).delete()
         examples.update_for_ruling(project, ruling, before)
     return ruling
+
+
+def _cleaned(project: Project, item: Item, answer: Answer, final: Answer | None) -> Answer:
+    if not project.has_several_questions:
+        return answers.clean_submitted(answer, item, project, replaces=final)
+    readings = disputes.readings_of(project, [item.pk])[item.pk].answers
+    return Groundwork(project, item, readings, final and answers.current(final, project)).completed(answer)
 
 
 def _may_revise(ruling: Ruling, actor: User, attempt: Attempt) -> bool:
@@ -139,7 +144,12 @@ def keep_draft(
         revision = last.revision
     fields = {
         "revision": revision,
-        "answer": answers.clean(answer, text=item.text, labels=LabelSet(project.question)) if answer else None,
+        "answer": {
+            each.key: each.kind.clean_draft(answer[each.key], item.text, LabelSet(each))
+            for each in project.question_list
+            if answer and each.key in answer
+        }
+        or None,
         "decided": sorted(set(decided)),
         "reason": reason,
         "note": note,

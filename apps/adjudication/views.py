@@ -1,4 +1,3 @@
-import re
 from itertools import islice, zip_longest
 from typing import Any
 from urllib.parse import urlencode
@@ -11,7 +10,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 from django_htmx.http import push_url
 
-from apps.adjudication import dispute, disputes, queries, services, wording
+from apps.adjudication import dispute, disputes, queries, ruling_form, services, wording
 from apps.adjudication.forms import RemarksForm, RulingForm, SendBackForm
 from apps.adjudication.models import Ruling
 from apps.annotation.queries import own_annotation
@@ -30,7 +29,6 @@ from apps.repeats.middleware import idempotent
 
 _DISCUSSIONS_SHOWN, _DISPUTES_SHOWN = 200, 50
 _FILTER_KEYS = "qwertyuiop"  # the digits belong to the page's sections
-_DIFFERENCE_KEY = re.compile(r"[0-9]{1,9}-[0-9]{1,9}-[0-9]{1,9}")
 
 
 def _narrowed_to(request: Request, project: Project) -> str:
@@ -44,17 +42,36 @@ def _query(key: str) -> str:
 
 
 def _card(request: Request, project: Project, item_id: int | None, **extra: Any) -> HttpResponse:
-    context: dict[str, Any] = {"question": project.question, "waiting": queries.waiting_count(project), **extra}
+    key = _narrowed_to(request, project)
+    context: dict[str, Any] = {
+        "question": None if project.has_several_questions else project.question,
+        "waiting": queries.waiting_count(project),
+        "narrowed_to": key,
+        "narrowing": _query(key),
+        **extra,
+    }
     context["limit_reached"] = limit_reached(request.user, project)
     if item_id and not context["limit_reached"]:
         item = item_or_404(project, item_id)
         record_seen(actor=request.user, project=project, items=[item])
         context |= dispute.context_of(request.user, project, item)
     if not request.htmx:
-        return render(request, "adjudication/queue.html", context)
+        return render(request, "adjudication/queue.html", context | dispute.assets(project))
     # The address names the item, so that a reload after a refusal shows that same item.
     route, args = ("adjudicate-item", [project.slug, item_id]) if item_id else ("adjudicate", [project.slug])
-    return push_url(render(request, "adjudication/_card.html", context), reverse(route, args=args))
+    return push_url(
+        render(request, "adjudication/_card.html", context), reverse(route, args=args) + context["narrowing"]
+    )
+
+
+def _next_card(request: Request, project: Project, after: int, status: str = "", **extra: Any) -> HttpResponse:
+    key = _narrowed_to(request, project)
+    next_id = queries.next_disputed_on(project, key, after) if key else None
+    if key and not next_id:
+        extra |= {"narrowed_to": "", "narrowing": "", "narrowing_ended": key}
+    next_id = next_id or queries.next_waiting(project, after)
+    status = status or ("No other item is waiting" if next_id == after and not key else "")
+    return _card(request, project, next_id, status=status, last=after, **extra)
 
 
 def _left_behind(request: Request, project: Project) -> str:
@@ -71,6 +88,22 @@ def _left_behind(request: Request, project: Project) -> str:
 def _chosen(request: Request, project: Project) -> Answer | None:
     kind = project.question.kind
     return kind.from_form(request.POST) if kind.is_answered(request.POST) else None
+
+
+def _settled(request: Request, project: Project) -> Answer:
+    if any(request.POST.getlist("has_open_differences")):
+        raise Refused("A difference is still open. Choose an answer for each one first.")
+    if project.has_several_questions:
+        return ruling_form.posted_answer(request.POST, project)
+    if (answer := _chosen(request, project)) is None:
+        raise Refused(project.question.kind.if_nothing_chosen)
+    return answer
+
+
+def _drafted(request: Request, project: Project) -> tuple[Answer | None, list[str]]:
+    if project.has_several_questions:
+        return ruling_form.posted_draft(request.POST, project)
+    return _chosen(request, project), ruling_form.DIFFERENCE_KEY.findall(request.POST.get("decided", ""))
 
 
 def _cleaned(form: RemarksForm) -> dict[str, Any]:
@@ -94,9 +127,8 @@ def adjudicate(request: Request, project: Project, item_id: int) -> HttpResponse
 @project_view(Role.ADJUDICATOR)
 @never_cache
 def following(request: Request, project: Project, item_id: int) -> HttpResponse:
-    next_id = queries.next_waiting(project, item_or_404(project, item_id).pk)
-    status = "No other item is waiting" if next_id == item_id else ""
-    return _card(request, project, next_id, status=status, last=item_id, left_behind=_left_behind(request, project))
+    item = item_or_404(project, item_id)
+    return _next_card(request, project, item.pk, left_behind=_left_behind(request, project))
 
 
 @idempotent
@@ -104,20 +136,13 @@ def following(request: Request, project: Project, item_id: int) -> HttpResponse:
 @require_POST
 def rule(request: Request, project: Project, item_id: int) -> HttpResponse:
     item, given = item_or_404(project, item_id), _cleaned(RulingForm(request.POST))
-    answer, guidelines = _chosen(request, project), project.guidelines_revision
-    if given["outcome"] == Ruling.Outcome.SETTLED:
-        if request.POST.get("has_open_differences"):
-            raise Refused("A difference is still open. Choose an answer for each one first.")
-        if answer is None:
-            raise Refused(project.question.kind.if_nothing_chosen)
+    answer = _settled(request, project) if given["outcome"] == Ruling.Outcome.SETTLED else None
+    guidelines = project.guidelines_revision
     ruling = services.rule(
         actor=request.user, project=project, item_id=item.pk, answer=answer, attempt=Attempt.of(request), **given
     )
-    extra = {
-        "status": wording.describe_ruling(project, ruling),
-        "has_new_guidelines": project.guidelines_revision != guidelines,
-    }
-    return _card(request, project, queries.next_waiting(project, item.pk), last=item.pk, **extra)
+    status = wording.describe_ruling(project, ruling)
+    return _next_card(request, project, item.pk, status, has_new_guidelines=project.guidelines_revision != guidelines)
 
 
 @idempotent
@@ -128,13 +153,14 @@ def draft(request: Request, project: Project, item_id: int) -> HttpResponse:
     if "drops" in request.POST:
         services.drop_draft(actor=request.user, item=item)
         return _card(request, project, item.pk, status="You dropped your draft")
+    answer, decided = _drafted(request, project)
     services.keep_draft(
         actor=request.user,
         project=project,
         item_id=item.pk,
         attempt=Attempt.of(request),
-        answer=_chosen(request, project),
-        decided=_DIFFERENCE_KEY.findall(request.POST.get("decided", "")),
+        answer=answer,
+        decided=decided,
         **_cleaned(RemarksForm(request.POST)),
     )
     return HttpResponse(status=204)
@@ -154,7 +180,7 @@ def send_back(request: Request, project: Project, item_id: int) -> HttpResponse:
         record_seen(actor=request.user, project=project, items=[item])
         raise Refused(f"{refusal} {wording.describe_state(project, item_or_404(project, item_id))}") from refusal
     if request.htmx and Role.ADJUDICATOR in request.roles:
-        return _card(request, project, queries.next_waiting(project, item.pk), status="You sent it back", last=item.pk)
+        return _next_card(request, project, item.pk, "You sent it back")
     messages.success(request, "Sent back. The annotator gets it before any new item.")
     return redirect("item", project.slug, item.pk)
 

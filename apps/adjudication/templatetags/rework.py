@@ -16,6 +16,7 @@ def send_back_form(context: template.Context, item: Item, *, at_desk: bool = Fal
     return {
         "project": context["project"],
         "csrf_token": context.get("csrf_token"),
+        "narrowing": context.get("narrowing", ""),
         "item": item,
         "at_desk": at_desk,
         "sent": [each for each in answers if each.rework],

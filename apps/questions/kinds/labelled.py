@@ -10,7 +10,7 @@ from apps.formats.records import Answer
 from apps.questions.kinds.kind import Dispute, Kind
 
 DIGITS = "1234567890"
-_TAKE_KEYS = ",.;"  # take the first, second or third annotator's answer
+TAKE_KEYS = ",.;"  # take the first, second or third annotator's answer
 
 
 class LabelledKind(Kind):
@@ -44,7 +44,7 @@ class LabelledKind(Kind):
             for letter in votes[label.name]:
                 given[letter].append(label)
         return {
-            "given": [(letter, given[letter], key) for letter, key in zip_longest(given, _TAKE_KEYS[: len(given)])],
+            "given": [(letter, given[letter], key) for letter, key in zip_longest(given, TAKE_KEYS[: len(given)])],
             "votes": votes,
             "agreed": {name for name, letters in votes.items() if len(letters) == len(given)},
             "kept": self.labels_in(dispute.final) if dispute.final else [],

@@ -40,6 +40,7 @@ function candidate(difference, index) {
 onEachEditor((root, data, signal) => {
   const form = root.closest("form");
   const settle = form.querySelector("[value=settled]");
+  const step = root.querySelector("[data-step]"); // among other questions; see steps/step.js
   const candidates = data.differences.map(candidate);
   const start = data.final ? { spans: traced(data.final, data.agreed, candidates), decided: [...candidates.keys()] } : { spans: data.agreed, decided: [] };
   const state = new EditorState({ ...start, candidates, decidedBy });
@@ -54,10 +55,10 @@ onEachEditor((root, data, signal) => {
       const left = open.filter((each) => !decided.has(each));
       const next = left.find((each) => each.start >= difference.start) ?? left[0] ?? null;
       state.change({ remove: spansFrom(state, difference), add, decide, next });
-      editor.say(next ? `Next: ${editor.describe(next)}` : "No difference is left. Press Enter to settle.");
+      editor.say(next ? `Next: ${editor.describe(next)}` : `No difference is left.${step ? "" : " Press Enter to settle."}`);
       if (!open.length || next) return;
-      settle.scrollIntoView({ block: "nearest" });
-      root.dispatchEvent(new Event("answered", { bubbles: true }));
+      if (!step) settle.scrollIntoView({ block: "nearest" });
+      root.dispatchEvent(new Event(step ? "step-answered" : "answered", { bubbles: true }));
     },
     relabel() {
       const [span] = spansFrom(state, state.current);
@@ -65,8 +66,8 @@ onEachEditor((root, data, signal) => {
       else state.select(state.current);
     },
     difference: (_, index) => state.goTo(candidates[index]),
-    step(_, step) {
-      const at = state.current?.kind === "difference" ? state.current.index + Number(step) : Math.min(step, 0);
+    step(_, by) {
+      const at = state.current?.kind === "difference" ? state.current.index + Number(by) : Math.min(by, 0);
       state.goTo(candidates.at(at % candidates.length));
     },
   };
@@ -75,12 +76,16 @@ onEachEditor((root, data, signal) => {
 
   function show() {
     const isOpen = state.open.length > 0;
-    form.querySelector("[data-answer]").value = state.asJson;
-    form.elements.decided.value = state.decided.map((index) => candidates[index].key).join();
-    form.elements.has_open_differences.value = isOpen ? "yes" : "";
-    // Not `disabled`, so that Enter can say why.
-    settle.setAttribute("aria-disabled", isOpen);
+    const field = root.querySelector("[data-answer]");
+    field.value = state.asJson;
+    root.querySelector("[data-decided]").value = state.decided.map((index) => candidates[index].key).join();
+    root.querySelector("[name=has_open_differences]").value = isOpen ? "yes" : "";
     differences.show();
+    // Not `disabled`, so that Enter can say why.
+    if (!step) return settle.setAttribute("aria-disabled", isOpen);
+    field.dataset.words = state.spans.map((span) => `${editor.quote(span)} (${span.label})`).join(", ");
+    field.dataset.given = JSON.stringify(state.spans.map(({ label }) => label));
+    field.dispatchEvent(new Event("step-changed", { bubbles: true }));
   }
   show();
   editor.keepInView();
@@ -90,9 +95,10 @@ onEachEditor((root, data, signal) => {
     form.dispatchEvent(new Event("drafted", { bubbles: true }));
   });
 
-  form.addEventListener("htmx:confirm", (event) => {
-    const { submitter } = event.detail.triggeringEvent ?? {};
-    if (event.target !== form || (submitter && submitter !== settle)) return;
+  step?.addEventListener("step-cleared", () => state.change({ remove: state.spans, decide: state.open }));
+  (step ?? form).addEventListener(step ? "step-finishing" : "htmx:confirm", (event) => {
+    const { submitter } = event.detail?.triggeringEvent ?? {};
+    if (!step && (event.target !== form || (submitter && submitter !== settle))) return;
     if (editor.warnOfSelection("Not settled yet")) return event.preventDefault();
     const { open } = state;
     if (!open.length) return;
