@@ -8,7 +8,7 @@ from django.db import transaction
 from django.test import Client
 from django.urls import get_resolver, reverse
 
-from apps.adjudication.models import Comment
+from apps.adjudication.models import Comment, Settlement
 from apps.annotation.models import Round
 from apps.audit.models import Event
 from apps.exchange.models import Upload
@@ -85,6 +85,8 @@ ROUTES = {
     "doubts-accept": ADJUDICATORS,
     **dict.fromkeys(["annotators", "annotators-person", "analyses", "analyses-number", "analyses-errors"], MANAGERS),
     **dict.fromkeys(["releases", *(f"releases-{part}" for part in ("new", "show", "download", "delete"))], MANAGERS),
+    "disputes": STAFF,
+    **dict.fromkeys(["settle", "settle-preview", "settle-apply", "settle-undo"], MANAGERS),
     "likely-label": ADJUDICATORS,
     **dict.fromkeys(["import-preview", "import-discard", "import-undo", "import-forget"], MANAGERS),
     **dict.fromkeys(["adjudicate", "adjudicate-item", "adjudicate-next", "rule", "ruling-draft"], ADJUDICATORS),
@@ -136,6 +138,7 @@ def objects_of(cast, slug):
     account = Account.objects.create(project=review, key="someone@example.org")
     number = job.pk + 100
     GuidelinesRevision.objects.create(project=project, number=number, text="Mark names.", by=cast.manager)
+    Settlement.objects.create(project=project, number=number, rule="majority", by=cast.manager)
     Round.objects.create(project=project, number=number, is_open=False)
     release = start_release(
         actor=cast.manager, project=project, options=ReleaseOptions("v1", dev_percent=0, test_percent=0), send=False
