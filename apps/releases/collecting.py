@@ -1,29 +1,35 @@
 """One pass over a project's items: what goes into a release, stripped of whatever points to a person."""
 
-import random
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, count, groupby
+from datetime import datetime
+from itertools import chain, groupby
 from operator import itemgetter
+from typing import NamedTuple
 
 from django.db.models import Count, Q
 
 from apps.adjudication.models import Ruling
 from apps.annotation.models import Annotation, AnnotationQuerySet, Purpose
+from apps.annotation.retests import files as retests
 from apps.corpus.models import Final, Item
-from apps.corpus.queries import in_chunks
+from apps.corpus.queries import in_chunks, usable_finals
+from apps.exchange import raters
 from apps.exchange.records import records_of
+from apps.exchange.soft_labels import SoftLabels
 from apps.exchange.withholding import withheld_ids
 from apps.formats import records as native
 from apps.jobs.running import Progress
 from apps.projects.models import Project
 from apps.questions.answers import all_agree
 from apps.releases.features import Columns
+from apps.releases.free_text import FreeText
 from apps.releases.merges import Merges
 from apps.releases.options import ReleaseOptions
 from apps.releases.splitting import Splitter
-from apps.splits.assignment import text_digest
+from apps.releases.tallies import Tally
+from apps.splits.assignment import strata_of, text_digest
 from apps.splits.models import Holdout
 from apps.taggers.models import Version
 
@@ -36,20 +42,19 @@ MERGED, REWORKED = "merged", "reworked"
 class Contents:
     """Counted from the collected records and not by later queries, since people go on working meanwhile."""
 
+    tallies: dict[str, Tally]  # by the key of each question whose answers are released
+    free_text: FreeText
+    soft_labels: SoftLabels
     columns: Columns = field(default_factory=Columns)
     sources: Counter[str] = field(default_factory=Counter)
     left_out: Counter[str] = field(default_factory=Counter)
     items_by_readings: Counter[int] = field(default_factory=Counter)
-    annotators: set[str] = field(default_factory=set)
-    has_mentions: bool = False
+    annotators: dict[str, int] = field(default_factory=dict)  # each pseudonym's user; it never reaches a file
+    traits: dict[str, dict[str, str]] = field(default_factory=dict)  # by pseudonym
+    keys: set[str] = field(default_factory=set)  # which of those that only some projects have are on any line
     withheld: int = 0
     ungrouped: int = 0
     disputed: int = 0
-    # By label, the items that have it: by their final and, of those in dispute, by majority and by share of the votes.
-    by_final: Counter[str] = field(default_factory=Counter)
-    by_majority: Counter[str] = field(default_factory=Counter)
-    by_votes: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
-    no_majority: int = 0
     answered_at: dict[bytes, float] = field(default_factory=dict)  # by text, where a model card needs it
 
     @property
@@ -77,24 +82,32 @@ def disputed_ids(project: Project) -> set[int]:
     return {*waiting.exclude(text="").values_list("pk", flat=True), *disagreeing}
 
 
+def has_anything(project: Project) -> bool:
+    """To release."""
+    return usable_finals(project).exists() or bool(disputed_ids(project))
+
+
 def readings_of(project: Project) -> AnnotationQuerySet:
     return Annotation.objects.blind().filter(project=project).exclude(purpose=Purpose.GOLD)
 
 
-def _pseudonyms(project: Project) -> Mapping[int, str]:
-    """By user. Random for each release and never stored, so that they cannot be traced to people."""
-    people = list(readings_of(project).values_list("annotator", flat=True).distinct())
-    random.SystemRandom().shuffle(people)
-    names = (f"annotator-{number:0{len(str(len(people)))}}" for number in count(1))
-    # Someone may give their first answer while the release is being made.
-    return defaultdict(lambda: next(names), {person: next(names) for person in people})
+class _Reading(NamedTuple):
+    annotation: native.Annotation
+    person: int
+    at: datetime | None
+    unmerged: native.Answer  # as it was before any merge of labels
 
 
 def collect(
-    project: Project, options: ReleaseOptions, splitter: Splitter, merges: Merges, progress: Progress
+    project: Project, options: ReleaseOptions, splitter: Splitter, merges: Mapping[str, Merges], progress: Progress
 ) -> Contents:
-    contents, pseudonyms, history = Contents(), _pseudonyms(project), splitter.history
-    everything, kind = Item.objects.filter(project=project), project.question.kind
+    """`merges` are by question. The records that the splitter gets have their answers as stored."""
+    progress(0, 0, "Fitting the soft labels")
+    free_text, history = FreeText(project, options.free_text), splitter.history
+    tallies = {each.key: Tally(each) for each in project.question_list if each.key not in free_text.left_out}
+    contents = Contents(tallies, free_text, SoftLabels(project, readings_of(project)))
+    pseudonyms = raters.pseudonyms(readings_of(project).values_list("annotator", flat=True).distinct())
+    everything = Item.objects.filter(project=project)
     total, done = everything.count(), 0
     disputed = disputed_ids(project)
     needs_times = Version.objects.filter(project=project).exclude(job__in=Holdout.objects.values("job")).exists()
@@ -104,14 +117,16 @@ def collect(
         chosen = [item for item in chunk if item.state == Item.State.FINAL or item.pk in disputed]
         ids = [item.pk for item in chosen]
         records = records_of(project, chosen, finals_only=True)
-        readings, unmerged = _readings(ids, pseudonyms, merges)
+        readings = _readings(ids, pseudonyms, merges)
         withheld = withheld_ids(Q(item__in=ids))
+        if withheld and free_text.included:  # sampled since the options were checked
+            options.check(project)
         if needs_times:
             _note_first_answers(chunk, contents.answered_at)
         for item in chunk:
-            whole = records.get(item.pk)
+            whole, given = records.get(item.pk), readings[item.pk]
             final = whole.final if whole else None
-            cause = _why_left_out(item, final, has_votes=bool(readings.get(item.pk)))
+            cause = _why_left_out(item, final, has_votes=bool(given))
             if cause or not whole:
                 contents.left_out[cause] += 1
                 if history.knows(item):
@@ -122,29 +137,42 @@ def collect(
             # Only these fields, so that one added to exports later is not released by accident.
             record = native.Record(
                 text=whole.text,
+                parts=whole.parts,
                 id=item.key,
                 meta={column: meta[column] for column in options.columns if meta.get(column) is not None},
                 mention=item.mention,
                 round=item.round,
-                annotations=readings[item.pk],
+                annotations=[each.annotation for each in given],
                 final=native.Final(final.answer, final.source) if final else None,
+                soft_labels=contents.soft_labels.of(item.pk, [each.annotation.answer for each in given]),
             )
             entry = history.entry(project, item, options.group)
+            times = [each.at for each in given]
+            entry.labels = strata_of({key: tally.add(record, times) for key, tally in tallies.items()})
+            entry.is_disputed = not final
             if final:
-                entry.labels = kind.labels_in(final.answer)
-                contents.by_final.update(entry.labels)
-                contents.sources[_source(project, final, record.annotations, unmerged[item.pk])] += 1
-            else:
-                entry.is_disputed = True
-                entry.labels = _count_votes([kind.labels_in(each.answer) for each in record.annotations], contents)
+                contents.sources[_source(project, final, given)] += 1
+            free_text.clear(record)
             splitter.add(entry, record)
-            contents.columns.see(record.meta)
-            contents.items_by_readings[len(record.annotations)] += 1
-            contents.annotators.update(each.annotator for each in record.annotations)
-            contents.has_mentions |= bool(item.mention)
+            _count(record, given, contents)
             contents.withheld += item.pk in withheld
             contents.ungrouped += bool(options.group and not entry.groups)
     return contents
+
+
+def _count(record: native.Record, given: Sequence[_Reading], contents: Contents) -> None:
+    contents.disputed += not record.final
+    contents.columns.see(record.meta)
+    contents.items_by_readings[len(given)] += 1
+    contents.annotators |= {each.annotation.annotator: each.person for each in given}
+    held = {
+        "mention": record.mention,
+        "parts": record.parts,
+        "soft_labels": record.soft_labels,
+        "retests": any(each.retests for each in record.annotations),
+        "shown_order": any(each.shown_order for each in record.annotations),
+    }
+    contents.keys.update(key for key, value in held.items() if value)
 
 
 def _why_left_out(item: Item, final: native.Final | None, *, has_votes: bool) -> str:
@@ -157,49 +185,42 @@ def _why_left_out(item: Item, final: native.Final | None, *, has_votes: bool) ->
     return "" if has_votes else UNSETTLED
 
 
-def _source(
-    project: Project, final: native.Final, readings: Sequence[native.Annotation], unmerged: Sequence[native.Answer]
-) -> str:
+def _source(project: Project, final: native.Final, readings: Sequence[_Reading]) -> str:
     """How the final came about, judged by the released readings and not only by its stored source."""
     stored = final.source
     if stored not in (Final.Source.UNANIMOUS, Final.Source.SINGLE):
         return stored
     if len(readings) < 2:
         return Final.Source.SINGLE if readings and stored == Final.Source.SINGLE else Final.Source.IMPORTED
-    if not all_agree([final.answer, *(each.answer for each in readings)], project):
+    if not all_agree([final.answer, *(each.annotation.answer for each in readings)], project):
         return REWORKED
     # Not `all_agree`, which would read the merged labels under their new name.
-    return stored if all(project.question.kind.agree(unmerged[0], each) for each in unmerged) else MERGED
-
-
-def _count_votes(votes: Sequence[Sequence[str]], contents: Contents) -> list[str]:
-    """Return the labels that more than half of the readers gave."""
-    given = Counter(label for labels in votes for label in labels)
-    majority = [label for label, times in given.items() if 2 * times > len(votes)]
-    contents.disputed += 1
-    contents.by_majority.update(majority)
-    contents.no_majority += not majority
-    for label, times in given.items():
-        contents.by_votes[label] += times / len(votes)
-    return majority
+    for question in (each for each in project.asked_questions if each.kind.has_labels):
+        given = [each.unmerged for each in readings if question.key in each.unmerged]
+        if not all(question.kind.agree(given[0], each) for each in given):
+            return MERGED
+    return stored
 
 
 def _readings(
-    ids: Sequence[int], pseudonyms: Mapping[int, str], merges: Merges
-) -> tuple[dict[int, list[native.Annotation]], dict[int, list[native.Answer]]]:
-    """By item, the readings, and their answers as they were before any merge of labels."""
-    readings = defaultdict[int, list[native.Annotation]](list)
-    unmerged, originals = defaultdict[int, list[native.Answer]](list), merges.originals(items=ids)
+    ids: Sequence[int], pseudonyms: Mapping[int, str], merges: Mapping[str, Merges]
+) -> defaultdict[int, list[_Reading]]:
+    """By item."""
+    readings = defaultdict[int, list[_Reading]](list)
+    originals = {key: found for key, each in merges.items() if (found := each.originals(items=ids))}
+    again = retests.by_name(Q(item__in=ids))
     rows = Annotation.objects.blind().filter(item__in=ids).exclude(purpose=Purpose.GOLD)
-    for pk, item, person, answer, prelabel, purpose in rows.values_list(
-        "pk", "item", "annotator", "answer", "prelabel", "purpose"
+    for pk, item, person, name, at, answer, prelabel, purpose, order in rows.values_list(
+        "pk", "item", "annotator", "annotator__username", "at", "answer", "prelabel", "purpose", "shown_order"
     ):
-        readings[item].append(native.Annotation(pseudonyms[person], answer, prelabel=prelabel, purpose=purpose))
-        unmerged[item].append(originals.get(pk, answer))
+        whole = native.Annotation(name, answer, prelabel=prelabel, purpose=purpose, shown_order=order)
+        whole.retests = again.get((item, name), [])
+        unmerged = answer | {key: found[pk][key] for key, found in originals.items() if pk in found}
+        readings[item].append(_Reading(raters.under_pseudonym(whole, pseudonyms[person]), person, at, unmerged))
     # The order in which people answered would be a clue to who they are.
-    for annotations in readings.values():
-        annotations.sort(key=lambda each: each.annotator)
-    return readings, unmerged
+    for given in readings.values():
+        given.sort(key=lambda each: each.annotation.annotator)
+    return readings
 
 
 def _note_first_answers(items: Sequence[Item], first: dict[bytes, float]) -> None:

@@ -2,26 +2,24 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.utils import timezone
-
-from apps.agreement.measures.summary import Summary
-from apps.agreement.scoring import scoring_of
+from apps.annotation.traits import SMALLEST_GROUP
 from apps.core.markdown import literal
 from apps.core.wording import counted, joined, percent
 from apps.exchange.withholding import WITHHELD
+from apps.formats.records import ANSWERS, Layout
 from apps.projects.models import Project
-from apps.releases import methods
+from apps.releases import methods, question_card
 from apps.releases.collecting import Contents
 from apps.releases.features import features
+from apps.releases.findings import Findings
 from apps.releases.guidelines import Guidelines
-from apps.releases.merges import Merge
 from apps.releases.names import NAME
 from apps.releases.options import ReleaseOptions
-from apps.releases.prose import bullets, document, hub_task, interval, table
+from apps.releases.prose import bullets, document, hub_task, table
 from apps.releases.split_notes import SplitNotes
 from apps.splits.assignment import DEV
 
@@ -30,6 +28,15 @@ _HUB_LICENCES = re.compile(
     r"cc0-1\.0|cc-by(-sa|-nc|-nd|-nc-sa|-nc-nd)?-4\.0|cc-by(-sa|-nc|-nc-sa)?-3\.0|odbl|odc-by|pddl|mit|apache-2\.0"
 )
 
+_KEYS = {
+    "parts": "Where a line has `parts`, its `text` is their texts joined by blank lines.",
+    "soft_labels": "`soft_labels` has, for each question with labels, the number of `votes`, each label’s part of "
+    "them in `shares`, and its `posteriors` where a model could be fitted. They rest on the readings alone.",
+    "shown_order": "A reading’s `shown_order` lists the candidates as that reader saw them.",
+    "retests": "`retests` are the same person’s later readings of the item, and are never votes.",
+    "traits": "A reading’s `traits` are its annotator’s.",
+}
+
 
 @dataclass(frozen=True)
 class DataCard:
@@ -37,10 +44,9 @@ class DataCard:
     options: ReleaseOptions
     contents: Contents
     splits: SplitNotes
-    labels: Mapping[str, Counter[str]]  # by split
+    layout: Layout
     disputed: Counter[str]  # by split
-    agreement: Summary
-    merges: Sequence[Merge]
+    findings: Sequence[Findings]
     guidelines: Guidelines
     methods: str
     models: Sequence[str]  # the paths of their cards
@@ -54,6 +60,13 @@ class DataCard:
             if contents.sources[source]
         ]
         left_out = [(why.capitalize(), contents.left_out[cause]) for cause, why in methods.causes(contents).items()]
+        annotation = [
+            "## Annotation",
+            literal(self.methods),
+            table(["Finals in the release", "Items"], sources) if sources else "",
+            table(["Readings per item", "Items"], sorted(contents.items_by_readings.items())),
+            table(["Left out", "Items"], left_out),
+        ]
         parts = [
             f"# {literal(self.project.name)}, {literal(options.name)}",
             options.description,
@@ -69,15 +82,7 @@ class DataCard:
             "## Splits",
             self._sizes(),
             bullets(self.splits.for_the_card()),
-            *(["## Labels", *self._labels(), *self._shares()] if self.project.question.kind.has_labels else []),
-            "## Annotation",
-            literal(self.methods),
-            table(["Finals in the release", "Items"], sources),
-            table(["Readings per item", "Items"], sorted(contents.items_by_readings.items())),
-            table(["Left out", "Items"], left_out),
-            "## Agreement",
-            *self._agreement(),
-            *self._merges(),
+            *self._questions(annotation),
             "## Privacy",
             bullets(self._privacy()),
             "## Files",
@@ -86,7 +91,7 @@ class DataCard:
         return document(parts, self._front_matter())
 
     def _front_matter(self) -> dict[str, Any]:
-        question = self.project.question
+        questions, contents = [each.question for each in self.findings], self.contents
         licence = "-".join(self.options.licence.lower().split())
         files = [
             {"split": "validation" if name == DEV else name, "path": f"{name}.jsonl"}
@@ -95,11 +100,9 @@ class DataCard:
         return {
             "pretty_name": " ".join(f"{self.project.name}, {self.options.name}".split()),
             "license": licence if _HUB_LICENCES.fullmatch(licence) else "other" if licence else "unknown",
-            "task_categories": [hub_task(question)],
+            "task_categories": list(dict.fromkeys(map(hub_task, questions))),
             "configs": [{"config_name": "default", "data_files": files}],
-            "dataset_info": {
-                "features": features(question, self.contents.columns, has_mentions=self.contents.has_mentions)
-            },
+            "dataset_info": {"features": features(questions, self.layout, contents.columns, contents.keys)},
         }
 
     def _sizes(self) -> str:
@@ -111,76 +114,53 @@ class DataCard:
         # A split that grows while the finals stand still is filled with disputes, on which nothing can be scored.
         return table([*head, "In dispute"], rows) if self.disputed else table(head, [row[:-1] for row in rows])
 
-    def _labels(self) -> Iterator[str]:
-        about = {label.name: label.description for label in self.project.question.label_list if not label.set_apart}
-        head, rows = ["Label", "Meaning"], [[name, meaning] for name, meaning in about.items()]
-        words = 2 if any(about.values()) else 1
-        kind = self.project.question.kind
-        yield f"The {kind.noun if kind.marks_text else 'item'}s with each label, by their finals."
-        counts = [[*row[:words], *(uses[row[0]] for uses in self.labels.values())] for row in rows]
-        yield table([*head[:words], *self.labels], counts, words=words)
+    def _labels(self, found: Findings, heading: str) -> list[str]:
+        splits = list(self.splits.report.sizes)
+        return [heading, *question_card.labels(found, splits)] if found.question.kind.has_labels else []
 
-    def _shares(self) -> Iterator[str]:
+    def _agreement(self, found: Findings, heading: str) -> list[str]:
+        figures = question_card.agreement(found, methods.settling(self.contents))
+        return [heading, *figures, *question_card.merges(found)] if found.question.kind.makes_disputes else []
+
+    def _questions(self, annotation: list[str]) -> Iterator[str]:
+        """Around or after the section on annotation."""
+        if not self.project.has_several_questions:
+            [only] = self.findings
+            yield from [*self._labels(only, "## Labels"), *annotation, *self._agreement(only, "## Agreement")]
+            return
+        yield from annotation
+        for found in self.findings:
+            yield f"## Question: {literal(found.question.key)}"
+            yield from question_card.introduction(found)
+            yield from [*self._labels(found, "### Labels"), *self._agreement(found, "### Agreement")]
+
+    def _traits(self) -> Iterator[str]:
         contents = self.contents
-        if not contents.disputed:
+        if not self.layout.traits:
+            yield "No traits of the annotators, such as their age, are included."
             return
         yield (
-            f"The share of the items with each label, without the {counted(contents.disputed, 'disputed item')} and "
-            "with them. By majority, a disputed item has a label if more than half of its readers gave it; by votes, "
-            "each reader’s answer counts as an equal part of the item."
+            f"The publisher chose to include the annotators’ {joined(f'“{name}”' for name in self.layout.traits)}. "
+            f"Each value, and each combination of values, is shared by {SMALLEST_GROUP} annotators or more: "
+            "rarer values are pooled as “others”, and numbers may be given as ranges."
         )
-        rows = [
-            [
-                name,
-                percent(contents.by_final[name] / contents.finals),
-                percent((contents.by_final[name] + contents.by_majority[name]) / contents.items),
-                percent((contents.by_final[name] + contents.by_votes.get(name, 0)) / contents.items),
-            ]
-            for name in self.project.question.label_names
-            if name not in self.project.question.set_apart_labels or name in contents.by_votes
-        ]
-        if contents.no_majority and self.project.question.kind.is_single:
-            rows.append(["(no majority)", "", percent(contents.no_majority / contents.items), ""])
-        yield table(["Label", "Finals only", "With disputed, by majority", "With disputed, by votes"], rows)
-
-    def _merges(self) -> Iterator[str]:
-        if not self.merges:
-            return
-        scoring = scoring_of(self.project.question)
-        yield "### Merged labels"
-        yield (
-            "The files and the figures above have the labels as they are after merging, in finals and in readers’ "
-            "answers alike. So a final whose `source` is `unanimous` may have been a dispute before. Each figure "
-            "below rests on the readings that there were at the time."
-        )
-        rows = []
-        for merge in self.merges:
-            each = merge.before.measures[scoring.headline]
-            figure = f"{each.value:.2f} ({interval(each.ci)})" if each.ci else "undefined"
-            rows.append([merge.label, merge.into, timezone.localdate(merge.at).isoformat(), figure, merge.before.items])
-        yield table(
-            ["Label", "Merged into", "On", f"{scoring.titles[scoring.headline]} before", "Items"], rows, words=3
-        )
-
-    def _agreement(self) -> Iterator[str]:
-        scoring = scoring_of(self.project.question)
-        estimates = [(title, self.agreement.measures[name]) for name, title in scoring.titles.items()]
-        if not any(estimate.ci for _, estimate in estimates):
-            yield literal(
-                " ".join(methods.agreement_sentences(self.project, self.agreement, is_merged=bool(self.merges)))
+        if without := len(contents.annotators) - len(contents.traits):
+            yield (
+                f"{counted(without, 'annotator has,annotators have')} no traits here, so that no rare combination "
+                "points to a person. Figures by trait therefore leave out the smaller groups."
             )
-            return
-        yield (
-            "Of the whole project, items left out of the release included, from blind readings before adjudication. "
-            + literal(scoring.about_measures)
-        )
-        rows = [
-            (title, f"{each.value:.2f}", interval(each.ci), each.n)
-            if each.ci
-            else (title, "undefined", each.reason, each.n)
-            for title, each in estimates
-        ]
-        yield table(["Measure", "Value", "95% interval", "Items"], rows)
+
+    def _free_text(self) -> Iterator[str]:
+        free_text = self.contents.free_text
+        if free_text.left_out:
+            keys = joined(f"“{key}”" for key in free_text.left_out)
+            yield f"The free-text answers to {keys} are left out, since they may quote or name people."
+        if free_text.included:
+            yield (
+                f"The free-text answers to {joined(f'“{key}”' for key in free_text.included)} are included, with "
+                f"{counted(free_text.names, 'user name')} replaced by {NAME}. They were not checked for other "
+                "personal data."
+            )
 
     def _privacy(self) -> Iterator[str]:
         contents, guidelines = self.contents, self.guidelines
@@ -190,6 +170,8 @@ class DataCard:
                 "at random for this release, and no key was kept."
             )
         yield "Comments, notes, flags, times and the names of adjudicators are left out."
+        yield from self._traits() if contents.annotators else ()
+        yield from self._free_text()
         names = [f"“{name}”" for name in contents.columns.names]
         yield f"The metadata is limited to {joined(names)}." if names else "No metadata is included."
         if contents.withheld:
@@ -219,10 +201,17 @@ class DataCard:
         yield table(["File", "Content"], files, words=2)
         yield (
             "A line has `id` and `text` and, unless the item is in dispute, `final`, whose "
-            f"`{self.project.question.key}` is the settled answer. Where they apply, it also has `meta`, `mention`, "
+            f"`{self.layout.answer_key}` is the settled answer. Where they apply, it also has `meta`, `mention`, "
             "`calibration_round`, and `annotations`: each reader’s own answer, with its `purpose` if it was no plain "
             "reading, and the `prelabel` that was on screen. Offsets count Unicode code points, end exclusive."
         )
+        if self.layout.answer_key == ANSWERS:
+            yield (
+                "`answers` has a value under each question’s key. A key is absent, and `None` in `datasets`, where the "
+                "question did not apply, was passed over or was never asked. A unanimous final has only the values "
+                "that every reader gave."
+            )
+        yield " ".join(about for key, about in _KEYS.items() if key in self.contents.keys)
         if mixed := self.contents.columns.mixed:
             names = literal(joined(f"“{name}”" for name in mixed))
             yield f"Values of {names} are nested or of mixed types, and are written as text."

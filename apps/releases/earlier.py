@@ -3,8 +3,9 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Max, QuerySet
@@ -15,6 +16,7 @@ from apps.corpus.models import Final
 from apps.corpus.queries import usable_finals
 from apps.formats.records import Answer
 from apps.projects.models import Project
+from apps.questions.answers import from_native
 from apps.releases import stored
 from apps.releases.models import Release
 from apps.releases.options import ReleaseOptions
@@ -50,7 +52,7 @@ def final_count(release: Release) -> int:
     return release.manifest["items"] - release.manifest.get("disputed", 0)
 
 
-def _digest(finals: Iterable[tuple[str, Answer]]) -> int:
+def _digest(finals: Iterable[tuple[str, Any]]) -> int:
     """A sum, so that their order does not matter."""
     return sum(int.from_bytes(hashlib.sha256(json.dumps(each, sort_keys=True).encode()).digest()) for each in finals)
 
@@ -59,17 +61,25 @@ def holds_todays_finals(project: Project, release: Release, usable: int) -> bool
     """`usable` counts the project's finals. Answers are compared, so a reverted change does not count."""
     if usable != final_count(release):
         return False
-    key = project.question.key
+    # Free text is left aside, since a release may not hold it.
+    keys = [question.key for question in project.question_list if question.kind.makes_disputes]
+    keys = keys or [question.key for question in project.question_list]
+
+    def released() -> Iterator[tuple[str, Answer]]:
+        for _, line in stored.lines(release):
+            if "final" in line:
+                yield line["id"], from_native({k: v for k, v in line["final"].items() if k != "source"}, project)
+
+    def digest(finals: Iterable[tuple[str, Answer]]) -> int:
+        return _digest((item, [answer.get(key) for key in keys]) for item, answer in finals)
 
     def compare() -> bool:
-        then = cache.get_or_set(
-            f"release/{release.sha256}",
-            lambda: _digest((line["id"], line["final"][key]) for _, line in stored.lines(release) if "final" in line),
-        )
-        today = usable_finals(project).values_list("item__key", "answer").iterator()
-        return then == _digest((item, answer[key]) for item, answer in today)
+        asked = hashlib.sha256(ascii(keys).encode()).hexdigest()
+        then = cache.get_or_set(f"release/{release.sha256}/{asked}", lambda: digest(released()))
+        return then == digest(usable_finals(project).values_list("item__key", "answer").iterator())
 
     # A final is replaced by a newer row, or rewritten by a change of labels.
     newest = Final.objects.filter(project=project).aggregate(at=Max("at"))["at"]
-    depends_on = ascii((release.sha256, project.label_changes, project.question.set_apart_labels, newest))
+    set_apart = [question.set_apart_labels for question in project.question_list]
+    depends_on = ascii((release.sha256, project.label_changes, keys, set_apart, newest))
     return bool(cache.get_or_set(f"release/current/{hashlib.sha256(depends_on.encode()).hexdigest()}", compare))

@@ -1,9 +1,10 @@
 """The types of a release's fields. Left to guess them from the first lines, `datasets` fails on a later one."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+from apps.formats.records import ANSWERS, Layout, WrittenQuestion
 from apps.questions.models import Question
 
 Feature = dict[str, Any]
@@ -69,18 +70,58 @@ def _from_schema(schema: Mapping[str, Any]) -> Feature:
     return {"dtype": _DTYPES[schema["type"]]}
 
 
-def features(question: Question, columns: Columns, *, has_mentions: bool) -> list[Feature]:
-    def answer() -> list[Feature]:
-        # A new list each time, or YAML would write a reference to the first.
-        return [{"name": question.key, **_from_schema(question.kind.schema)}]
+def _value(question: Question, *, is_keyed: bool) -> Feature:
+    value = _from_schema(question.kind.schema)
+    if not is_keyed:
+        return {"name": question.kind_name, **value}
+    return {"name": question.key, **({"struct": [{"name": "spans", **value}]} if question.kind.marks_text else value)}
 
-    prelabel = _plain(tagger="string") + answer() + _plain(score="float64", version="int64")
-    annotation = _plain(annotator="string") + answer() + _plain(purpose="string")
+
+def _soft_labels(layout: Layout) -> Feature:
+    def fields(question: WrittenQuestion) -> list[Feature]:
+        return _plain(votes="int64") + [
+            {"name": sort, "struct": [{"name": label, "dtype": "float64"} for label in question.labels]}
+            for sort in question.soft_labels
+        ]
+
+    each = [{"name": one.key, "struct": fields(one)} for one in layout.questions if one.soft_labels and one.labels]
+    return {"name": "soft_labels", "struct": each if layout.answer_key == ANSWERS else each[0]["struct"]}
+
+
+def features(questions: Sequence[Question], layout: Layout, columns: Columns, keys: Collection[str]) -> list[Feature]:
+    """`keys` are those that only some releases have, such as "mention"."""
+    is_keyed = layout.answer_key == ANSWERS
+
+    # Functions, since YAML would write a reference to a list that it has met before.
+    def answer() -> list[Feature]:
+        values = [_value(question, is_keyed=is_keyed) for question in questions]
+        return [{"name": ANSWERS, "struct": values}] if is_keyed else values
+
+    def prelabel() -> Feature:
+        fields = _plain(tagger="string") + answer() + _plain(score="float64", version="int64")
+        origins = [
+            {"name": each.key, "struct": _plain(tagger="string", score="float64", version="int64")}
+            for each in questions
+        ]
+        return {"name": "prelabel", "struct": fields + [{"name": "by_question", "struct": origins}] * is_keyed}
+
+    def if_any(name: str, **feature: Any) -> list[Feature]:
+        return [{"name": name, **feature}] if name in keys else []
+
+    annotation = [
+        *_plain(annotator="string") + answer() + _plain(purpose="string"),
+        prelabel(),
+        *if_any("retests", list=[*answer(), prelabel()]),
+        *if_any("shown_order", sequence="string"),
+        *if_any("traits", struct=[{"name": name, "dtype": "string"} for name in layout.traits]),
+    ]
     return [
         *_plain(id="string", text="string"),
+        *if_any("parts", list=_plain(id="string", speaker="string", text="string")),
         *([{"name": "meta", "struct": columns.features()}] if columns.names else []),
-        *([{"name": "mention", "struct": _plain(start="int64", end="int64")}] if has_mentions else []),
+        *if_any("mention", struct=_plain(start="int64", end="int64")),
         *_plain(calibration_round="int64"),
-        {"name": "annotations", "list": [*annotation, {"name": "prelabel", "struct": prelabel}]},
+        *([_soft_labels(layout)] if "soft_labels" in keys else []),
+        {"name": "annotations", "list": annotation},
         {"name": "final", "struct": answer() + _plain(source="string")},
     ]

@@ -3,6 +3,9 @@ from typing import Any
 
 from django import forms
 
+from apps.annotation import traits
+from apps.exchange.shaping import free_text_keys
+from apps.exchange.withholding import withheld_count
 from apps.projects.forms import offer
 from apps.projects.models import Project
 from apps.releases.models import Release
@@ -28,6 +31,20 @@ class ReleaseForm(forms.Form):
         widget=forms.CheckboxSelectMultiple,
         help_text="Values go out as they are. Leave out any column that names a person.",
     )
+    free_text = forms.MultipleChoiceField(
+        label="Free text to include",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="It is left out unless you tick it, since it may quote or name people. Usernames in it are replaced, "
+        "and nothing else is checked: read it first.",
+    )
+    traits = forms.MultipleChoiceField(
+        label="Raters’ traits to include",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text=f"A value or a combination that fewer than {traits.SMALLEST_GROUP} raters share is never written, so "
+        "the more you tick, the more raters go without. The data card and the audit log record your choice.",
+    )
     group = forms.ChoiceField(
         label="Keep together",
         required=False,
@@ -44,7 +61,13 @@ class ReleaseForm(forms.Form):
         initial = last.manifest["options"] if last else vars(ReleaseOptions(name))
         # The latest split options, even of a deleted release, since trainings still follow them.
         plan = Publication.objects.filter(project=project).order_by("at").values_list("options", flat=True).last()
-        super().__init__(data, initial={**initial, **(plan or {}), "name": name})
+        # Traits and free text are chosen anew for each release.
+        super().__init__(data, initial={**initial, **(plan or {}), "name": name, "traits": [], "free_text": []})
+        free_text = [] if withheld_count(project) else free_text_keys(project)
+        for field, offered in (("traits", traits.names(project)), ("free_text", free_text)):
+            offer(self.fields[field], [(each, each) for each in offered])
+            if not offered:
+                del self.fields[field]
         if not project.meta_keys:
             del self.fields["columns"], self.fields["group"]
             return

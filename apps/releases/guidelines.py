@@ -6,24 +6,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
 
-from django.db.models import Q
-from django.db.models.functions import Left
-
-from apps.audit.models import Event
-from apps.corpus.models import Item
 from apps.exchange.withholding import WITHHELD, withheld_texts
-from apps.people.models import User
-from apps.projects.models import Member, Project
-from apps.releases.collecting import readings_of
-from apps.releases.names import mask_names, used_as_nouns
+from apps.projects.models import Project
+from apps.releases.names import Usernames
 
 # As adjudication writes an example: the quotation, then the answer in bold and the ruling's note.
 _EXAMPLE = re.compile(r"^> “(?P<quote>[^\r\n]*)”(?P<answer>\s+\*\*(?:\\.|[^\\\r\n])*?\*\*)(?P<note>\. [^\r\n]*)?", re.M)
 _QUOTATION = re.compile(r"(?<=^> “)[^\r\n]*(?=”)", re.M)
 # Lengths in letters and digits. A whole post or a passage this long is not in the guidelines by chance.
 _WHOLE_POST, _PASSAGE = 16, 32
-_SHORTEST_NAME = 3
-_TEXTS_FOR_WORDS = 2000
 
 
 @dataclass(frozen=True)
@@ -43,7 +34,7 @@ def publishable(project: Project) -> Guidelines:
         text, quotations = mask_quotations(_EXAMPLE.sub(r"> “\g<quote>”\g<answer>", source), withheld_texts(project))
         # A post erased meanwhile would no longer have been recognised, but erasing it rewrites the guidelines.
         if current.get() == (source, revision):
-            text, names = _mask_usernames(project, text)
+            text, names = Usernames(project).mask(text)
             return Guidelines(text, revision, notes, names, quotations)
 
 
@@ -79,23 +70,3 @@ def mask_quotations(guidelines: str, posts: Iterable[str]) -> tuple[str, int]:
     runs = [(hidden, list(run)) for hidden, run in groupby(range(len(guidelines)), covered.__contains__)]
     text = "".join(WITHHELD if hidden else guidelines[run[0] : run[-1] + 1] for hidden, run in runs)
     return text, sum(hidden for hidden, _ in runs)
-
-
-def _mask_usernames(project: Project, text: str) -> tuple[str, int]:
-    """Replace usernames, except those that cannot be told from prose: “a”, “12”, or a name that is also a label."""
-    people = User.objects.filter(
-        Q(pk__in=Member.objects.filter(project=project).values("user"))
-        | Q(pk__in=readings_of(project).values("annotator"))
-        | Q(pk__in=Event.objects.filter(project=project).values("actor"))
-    )
-    names = [
-        name
-        for name in people.values_list("username", flat=True)
-        if name in text
-        and len(name) >= _SHORTEST_NAME
-        and not name.isdecimal()
-        and name not in project.question.label_names
-    ]
-    # The project's texts show which further names are also ordinary words.
-    texts = Item.objects.filter(project=project).order_by("pk").values_list(Left("text", 2000), flat=True)
-    return mask_names(text, names, used_as_nouns("\n".join(texts[:_TEXTS_FOR_WORDS])) if names else ())

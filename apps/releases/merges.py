@@ -36,11 +36,13 @@ class Merge:
 
 
 class Merges:
+    """Of the question in focus, or the only one."""
+
     def __init__(self, project: Project) -> None:
         self._project = project
         in_force = Relabelling.objects.filter(project=project, kind="merge", undone_by__isnull=True)
-        self._merges = list(in_force.order_by("pk"))
         self._names = {label.pk: label.name for label in project.question.label_list}
+        self._merges = list(in_force.filter(question=project.question).order_by("pk"))
         self._names |= {merge.before["label"]["id"]: merge.old for merge in self._merges}
 
     def _name(self, merge: Any, then: str) -> str:
@@ -49,13 +51,15 @@ class Merges:
     def originals(self, since: int = 0, items: Sequence[int] | None = None) -> dict[int, Answer]:
         """By annotation, the answers that the merges from this one on have changed, as they were before."""
         found: dict[int, Answer] = {}
+        kind = self._project.question.kind
         for merge in reversed(self._merges[since:]):
             names = {then: self._name(merge, then) for then in merge.before["names"]}
             rows = Original.objects.filter(merge=merge, place="annotation.answer")
             rows = rows if items is None else rows.filter(item__in=items)
             found |= {
-                row: self._project.question.kind.renamed(answer, names)
+                row: kind.renamed(answer, names)
                 for row, answer in rows.values_list("row", "value").iterator()
+                if kind.key in answer
             }
         return found
 
@@ -73,7 +77,9 @@ class Merges:
         question.label_list = labels
         originals, items = self.originals(since=place), defaultdict[int, list[Reading]](list)
         for (item, person), (row, answer) in self._readings_at(self._merges[place].at).items():
-            items[item].append(Reading(item, str(person), originals.get(row, answer)))
+            # The other values stay as they are today, like the conditions that they must meet.
+            then = {question.key: originals[row][question.key]} if row in originals else {}
+            items[item].append(Reading(item, str(person), answer | then))
         return summarise(question, list(items.values()))
 
     def _readings_at(self, moment: datetime) -> dict[tuple[int, int], tuple[int, Answer]]:

@@ -3,27 +3,36 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from django.db.models import Count, Exists, OuterRef
+from django.db.models import Count, Exists, OuterRef, Q
 
-from apps.agreement.measures.summary import Summary
+from apps.adjudication.rules.queries import finals_by_rule, in_force
+from apps.adjudication.rules.voting import DEFINITIONS
+from apps.adjudication.soft_labels import Posteriors
 from apps.agreement.scoring import scoring_of
 from apps.annotation.models import Annotation, Lease, Purpose, Rework, Round
 from apps.core.wording import counted, joined, percent
 from apps.corpus.models import Final, Item
+from apps.corpus.queries import answering
 from apps.people.models import User
 from apps.projects.models import GuidelinesRevision, Project
-from apps.questions.models import Scale
+from apps.questions.models import Question, Scale
 from apps.releases.collecting import DISCARDED, MERGED, NO_TEXT, REWORKED, SET_APART, UNSETTLED, Contents, readings_of
-from apps.releases.merges import Merge
+from apps.releases.findings import Findings
 from apps.releases.options import ReleaseOptions
 from apps.releases.prose import interval, varies, were
 from apps.releases.split_notes import SplitNotes
 
+_RULES: dict[str, str] = {
+    Final.Source.MAJORITY: "the majority rule",
+    Final.Source.MEDIAN: "the median rule",
+    Final.Source.DAWID_SKENE: "the Dawid-Skene rule",
+}
 SOURCES: dict[str, str] = {
     Final.Source.UNANIMOUS: "agreed on by all their readers",
     MERGED: "unanimous only once labels had been merged",
     REWORKED: "unanimous only after work had been sent back",
     Final.Source.ADJUDICATED: "settled by an adjudicator",
+    **{rule: f"settled by {name}" for rule, name in _RULES.items()},
     Final.Source.SINGLE: "taken from a single reading",
     Final.Source.IMPORTED: "imported with the data",
 }
@@ -34,49 +43,65 @@ LEFT_OUT = {
     NO_TEXT: "without a text",
 }
 _LABELS_NAMED = 12
+_OVERCONFIDENT = "Annotators gave few readings each, so the posteriors are overconfident: prefer the vote shares."
 
 
 def paragraph(
-    project: Project,
-    options: ReleaseOptions,
-    contents: Contents,
-    splits: SplitNotes,
-    agreement: Summary,
-    merges: Sequence[Merge],
+    project: Project, options: ReleaseOptions, contents: Contents, splits: SplitNotes, findings: Sequence[Findings]
 ) -> str:
     """Plain text. The work is counted over the whole project, and the finals over the release."""
-    sentences = [
-        *_task(project, options, contents),
-        *_readings(project),
-        *_training(project),
-        *_checks(project),
-        *_merges(project, merges),
-        *agreement_sentences(project, agreement, is_merged=bool(merges)),
+    sentences = [*_task(project, options, contents), *_readings(project), *_training(project), *_checks(project)]
+    for found in findings:
+        if project.has_several_questions:
+            question = found.question
+            sentences += [f"The question “{question.key}” took {what_is_asked(question)}.", *found.who_was_asked()]
+        sentences += [*_merges(found), *agreement_sentences(found, settling(contents)), *found.of_the_readers()]
+    sentences += [
         *_finals(contents),
+        *_rules(project, contents),
+        *_soft_labels(findings),
+        *_left_out(contents),
         *splits.for_the_methods(),
     ]
     return " ".join(" ".join(sentences).split())
 
 
-def _task(project: Project, options: ReleaseOptions, contents: Contents) -> Iterator[str]:
-    labels = [label.name for label in project.question.label_list if not label.set_apart]
+def settling(contents: Contents) -> str:
+    """What came after the readings. It is not called adjudication where a rule had a part in it."""
+    return "any dispute was settled" if any(contents.sources[rule] for rule in Final.RULES) else "adjudication"
+
+
+def what_is_asked(question: Question) -> str:
+    labels, kind = [label.name for label in question.label_list if not label.set_apart], question.kind
     named = f" ({', '.join(labels)})" if len(labels) <= _LABELS_NAMED else ""
-    items = counted(contents.items, "name mention" if contents.has_mentions else "text")
-    kind = project.question.kind
+    if not kind.makes_disputes:
+        return "free text"
     if kind.marks_text:
         task = f"its {kind.noun}s marked with types"
+        task = f"{kind.noun}s marked with types" if question.project.has_several_questions else task
     else:
         task = f"one {kind.noun}" if kind.is_single else f"any number of {kind.noun}s"
-    if kind.has_labels:
-        task += f" from a set of {len(labels):,}{named}"
-    holds = f"Release {options.name} of “{project.name}” holds {items}"
+    return task + (f" from a set of {len(labels):,}{named}" if kind.has_labels else "")
+
+
+def _task(project: Project, options: ReleaseOptions, contents: Contents) -> Iterator[str]:
+    items = counted(contents.items, "name mention" if "mention" in contents.keys else "text")
+    holds, is_several = f"Release {options.name} of “{project.name}” holds {items}", project.has_several_questions
+    task = "" if is_several else f", each with {what_is_asked(project.question)}"
     if not contents.disputed:
-        yield f"{holds}, each with {task}."
-        return
-    yield (
-        f"{holds}: {contents.finals:,} settled, each with {task}, and {contents.disputed:,} in dispute, with the "
-        "readers’ answers and no final."
-    )
+        yield f"{holds}{task}."
+    elif not contents.finals:
+        yield f"{holds}, all in dispute, with the readers’ answers and no final."
+        if not is_several:
+            yield f"A reader gave each text {what_is_asked(project.question)}."
+    else:
+        yield (
+            f"{holds}: {contents.finals:,} settled{task}, and {contents.disputed:,} in dispute, with the readers’ "
+            "answers and no final."
+        )
+    if is_several:
+        keys = joined(f"“{question.key}”" for question in project.question_list)
+        yield f"The study had {len(project.question_list):,} questions: {keys}."
 
 
 def _readings(project: Project) -> Iterator[str]:
@@ -92,7 +117,8 @@ def _readings(project: Project) -> Iterator[str]:
         f"{counted(items, 'item')}, of which {several:,} {were(several)} read by two or more."
     )
     # An imported answer has no lease, or a later one from being sent back.
-    served = Lease.objects.filter(item=OuterRef("item"), annotator=OuterRef("annotator"), served_at__lte=OuterRef("at"))
+    was_served = Q(served_at__lte=OuterRef("at")) | Q(is_retest=True)  # a retest moves the lease's time
+    served = Lease.objects.filter(was_served, item=OuterRef("item"), annotator=OuterRef("annotator"))
     imported = readings.exclude(Exists(served)).count()
     if not imported and people.count() == 1:
         yield "The work was done in Doubleread."
@@ -159,9 +185,9 @@ def _checks(project: Project) -> Iterator[str]:
         )
 
 
-def _merges(project: Project, merges: Sequence[Merge]) -> Iterator[str]:
-    scoring = scoring_of(project.question)
-    for merge in merges:
+def _merges(found: Findings) -> Iterator[str]:
+    scoring = scoring_of(found.question)
+    for merge in found.merges:
         merged = f"The label “{merge.label}” was merged into “{merge.into}”"
         title, estimate = scoring.titles[scoring.headline], merge.before.measures[scoring.headline]
         if estimate.value is not None and estimate.ci:
@@ -177,8 +203,13 @@ def _uncapitalised(sentence: str) -> str:
     return sentence[0].lower() + sentence[1:]
 
 
-def agreement_sentences(project: Project, summary: Summary, *, is_merged: bool) -> Iterator[str]:
-    if not summary.items and readings_of(project).values("item").annotate(n=Count("pk")).filter(n__gt=1).exists():
+def agreement_sentences(found: Findings, settling: str) -> Iterator[str]:
+    project, summary = found.project, found.agreement
+    if not found.question.kind.makes_disputes:
+        yield "Agreement is not measured on free text."
+        return
+    per_item = readings_of(project).filter(answering(project)).values("item").annotate(n=Count("pk"))
+    if not summary.items and per_item.filter(n__gt=1).exists():
         yield "Agreement is undefined: no item has two readings that count towards it."
         return
     figures, undefined, titled = [], dict[str, list[str]](), scoring_of(project.question).titles
@@ -192,7 +223,7 @@ def agreement_sentences(project: Project, summary: Summary, *, is_merged: bool) 
     if figures:
         intervals = " and with 95% bootstrap intervals" if has_intervals else ""
         yield (
-            f"Agreement before adjudication{' and after merging' if is_merged else ''}, on "
+            f"Agreement before {settling}{' and after merging' if found.merges else ''}, on "
             f"{counted(summary.items, 'item')} with two or more readings{intervals}, was: {'; '.join(figures)}."
         )
         if not has_intervals:
@@ -219,7 +250,55 @@ def left_out_in_words(counts: Mapping[str, int], *, has_disputes: bool = True) -
 
 def _finals(contents: Contents) -> Iterator[str]:
     sources = [(contents.sources[source], how) for source, how in SOURCES.items() if contents.sources[source]]
-    yield f"Of the finals, {joined(f'{count:,} {were(count)} {how}' for count, how in sources)}."
+    if sources:
+        yield f"Of the finals, {joined(f'{count:,} {were(count)} {how}' for count, how in sources)}."
+
+
+def _rules(project: Project, contents: Contents) -> Iterator[str]:
+    """What each rule did. One that was applied elsewhere may have been defined otherwise."""
+    for rule in (each for each in Final.RULES if contents.sources[each]):
+        applied = in_force(project).filter(number__in=finals_by_rule(project).filter(source=rule).values("settlement"))
+        if Final.objects.filter(project=project, source=rule, settlement=None).exists():
+            yield f"{'Some finals' if applied else 'The finals'} of {_RULES[rule]} were imported as such."
+        if applied:
+            yield f"No person chose the finals of {_RULES[rule]}, which took {DEFINITIONS[rule]}."
+        own = (each for each in applied if each.rule == rule)
+        instead = {(key, used) for each in own for key, used in each.questions.items() if used != rule}
+        for key, used in sorted(instead):
+            yield f"It does not fit “{key}”, where {_RULES[used]} stood in and took {DEFINITIONS[used]}."
+
+
+def soft_label_sentences(model: Posteriors) -> Iterator[str]:
+    if model.reason:
+        yield f"Its soft labels are the vote shares, with no posteriors. {model.reason}"
+        return
+    yield (
+        "Its soft labels are the vote shares, and the posteriors of a Dawid-Skene model"
+        f"{'' if model.question.kind.is_single else ' for each label'}, fitted to the project’s "
+        f"{counted(model.readings, 'blind reading')} by {counted(model.readers, 'annotator')}, in all splits."
+    )
+    if model.is_thin:
+        yield _OVERCONFIDENT
+
+
+def _soft_labels(findings: Sequence[Findings]) -> Iterator[str]:
+    models = [each.posteriors for each in findings if each.posteriors and each.tally.readings]
+    fitted = [each for each in models if not each.reason]
+
+    def of(some: Sequence[Posteriors]) -> str:
+        keys = joined(f"“{each.question.key}”" for each in some)
+        return f" for {keys}" if findings[0].project.has_several_questions else ""
+
+    if models:
+        posteriors = f", and Dawid-Skene posteriors{of(fitted)}" if fitted else ""
+        yield f"As soft labels, the items that were read have their vote shares{of(models)}{posteriors}."
+    if thin := [each for each in fitted if each.is_thin]:
+        yield f"Annotators gave few readings each, so the posteriors{of(thin)} are overconfident."
+
+
+def _left_out(contents: Contents) -> Iterator[str]:
+    if keys := contents.free_text.left_out:
+        yield f"The free-text answers to {joined(f'“{key}”' for key in keys)} are not released."
     if left_out := left_out_in_words(contents.left_out):
         yield f"The release leaves out {left_out}."
     if contents.withheld:

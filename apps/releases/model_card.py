@@ -65,7 +65,7 @@ def _overlap_sentences(version: Version, overlap: Overlap) -> Iterator[str]:
     if overlap.dev and version.learned_from:
         had = "Its training had" if overlap.is_recorded else "It may have learned from"
         yield f"{had} {overlap.dev:,} of the {counted(overlap.dev_size, 'dev item')}."
-    if has_gazetteer(version.project):
+    if has_gazetteer(version.focused_project):
         yield (
             "In the project it tags with the gazetteer, which harvests no name from a test item. An entry that a "
             "person made may have been prompted by one."
@@ -104,10 +104,16 @@ def _possible_overlap(version: Version, overlap: Overlap) -> str:
 
 
 def render(version: Version, release: str, overlap: Overlap, merges: Sequence[Merge]) -> str:
-    project = version.project
+    """`merges` are those of its question."""
+    project = version.focused_project
     # A folder's path may hold the name of whoever runs the server.
     is_local = PurePath(version.base).is_absolute()
     facts = [
+        *(
+            [("Question", f"{project.question.key}: {project.question.prompt}")]
+            if project.has_several_questions
+            else []
+        ),
         ("Base model", f"a local copy, in a folder named {PurePath(version.base).name}" if is_local else version.base),
         ("Date of training", version.created_at.date().isoformat()),
         ("Learned from", counted(version.learned_from, "final")),

@@ -2,6 +2,16 @@
 
 import re
 from collections.abc import Collection
+from functools import cached_property
+
+from django.db.models import Q
+from django.db.models.functions import Left
+
+from apps.annotation.models import Annotation
+from apps.audit.models import Event
+from apps.corpus.models import Item
+from apps.people.models import User
+from apps.projects.models import Member, Project
 
 NAME = "[name]"
 _NOUNS = """
@@ -14,6 +24,8 @@ _VERBS = "answer bill can check judge label mark may note pat read review tag te
 _ORDINARY = {*_NOUNS.split(), *_VERBS.split()}
 _ARTICLE = "the|a|an|each|every|any|no|our|your|their|its|another"
 _NEARBY = 40
+_SHORTEST_NAME = 3
+_TEXTS_FOR_WORDS = 2000
 
 # Each is tried on the text just before the name, or on the text just after it.
 _ADDRESSED = re.compile(
@@ -61,3 +73,31 @@ def mask_names(text: str, names: Collection[str], words: Collection[str] = ()) -
 
     either = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     return re.sub(rf"(?<![^\W_])(?:{either})(?![^\W_])", mask, text), replaced
+
+
+class Usernames:
+    """Those of a project's people, except any that cannot be told from prose: “a”, “12”, or a label's name."""
+
+    def __init__(self, project: Project) -> None:
+        people = User.objects.filter(
+            Q(pk__in=Member.objects.filter(project=project).values("user"))
+            | Q(pk__in=Annotation.objects.filter(project=project).values("annotator"))
+            | Q(pk__in=Event.objects.filter(project=project).values("actor"))
+        )
+        labels = {name for question in project.question_list for name in question.label_names}
+        self._project, self._by_beginning = project, dict[str, list[str]]()
+        for name in people.values_list("username", flat=True):
+            if len(name) >= _SHORTEST_NAME and not name.isdecimal() and name not in labels:
+                self._by_beginning.setdefault(name[:_SHORTEST_NAME], []).append(name)
+
+    @cached_property
+    def _words(self) -> set[str]:
+        """The project's texts show which further names are also ordinary words."""
+        texts = Item.objects.filter(project=self._project).order_by("pk").values_list(Left("text", 2000), flat=True)
+        return used_as_nouns("\n".join(texts[:_TEXTS_FOR_WORDS]))
+
+    def mask(self, text: str) -> tuple[str, int]:
+        """The text, and how many mentions were replaced."""
+        beginnings = self._by_beginning.keys() & {text[at : at + _SHORTEST_NAME] for at in range(len(text))}
+        names = [name for each in beginnings for name in self._by_beginning[each] if name in text]
+        return mask_names(text, names, self._words if names else ())

@@ -3,6 +3,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from apps.core.errors import Refused
+from apps.exchange.raters import check_traits
+from apps.exchange.shaping import free_text_keys
+from apps.exchange.withholding import withheld_count
 from apps.projects.models import Project
 from apps.splits.assignment import SplitOptions
 
@@ -23,6 +26,8 @@ class ReleaseOptions:
     dev_percent: int = 10
     test_percent: int = 10
     seed: int = 0
+    traits: Sequence[str] = ()  # of the raters; any other stays out
+    free_text: Sequence[str] = ()  # the keys of the free-text questions whose answers go out
 
     @property
     def plan(self) -> SplitOptions:
@@ -52,3 +57,19 @@ class ReleaseOptions:
             if column not in project.meta_keys:
                 known = ", ".join(project.meta_keys[:30]) or "none"
                 raise Refused(f"The items have no metadata column “{column}”. They have: {known}.")
+        check_traits(project, self.traits)
+        self._check_free_text(project)
+
+    def _check_free_text(self, project: Project) -> None:
+        keys = free_text_keys(project)
+        if unknown := [key for key in self.free_text if key not in keys]:
+            known = ", ".join(keys) or "none"
+            raise Refused(f"There is no free-text question “{unknown[0][:80]}”. The project has: {known}.")
+        if self.free_text and withheld_count(project):
+            raise Refused(
+                "Free text may quote the project’s sampled posts, which are withheld, so it cannot be released."
+            )
+        if not self.free_text and len(keys) == len(project.question_list):
+            raise Refused(
+                "Every question here takes free text, which a release leaves out unless you include it (--free-text)."
+            )

@@ -13,9 +13,9 @@ from django.db import transaction
 from apps.annotation.services.blindness import record_seen
 from apps.audit import services as audit
 from apps.core.errors import Refused
-from apps.core.wording import counted
+from apps.core.wording import counted, joined
 from apps.corpus.models import Item
-from apps.corpus.queries import usable_finals
+from apps.exchange.raters import record_sharing
 from apps.gazetteer.models import Entry, State
 from apps.gazetteer.services.harvesting import harvest
 from apps.jobs import services as jobs
@@ -26,6 +26,7 @@ from apps.people.models import User
 from apps.projects.access import require
 from apps.projects.models import Project, Role
 from apps.releases import archive, earlier, stored
+from apps.releases.collecting import has_anything
 from apps.releases.models import Release
 from apps.releases.options import ReleaseOptions
 from apps.splits import queries as splits
@@ -47,7 +48,7 @@ def _check(actor: User, project: Project, options: ReleaseOptions) -> None:
 
 def start_release(*, actor: User, project: Project, options: ReleaseOptions, send: bool = True) -> Job:
     _check(actor, project, options)
-    if not usable_finals(project).exists():
+    if not has_anything(project):
         raise Refused(archive.NO_FINALS)
     return jobs.start(
         actor=actor,
@@ -55,7 +56,7 @@ def start_release(*, actor: User, project: Project, options: ReleaseOptions, sen
         name=JOB,
         title=f"Release {options.name}",
         queue=Queue.FILES,
-        arguments=asdict(options) | {"columns": list(options.columns)},
+        arguments=asdict(options) | {name: list(getattr(options, name)) for name in ("columns", "traits", "free_text")},
         send=send,
     )
 
@@ -70,6 +71,8 @@ def run_release(run: Run) -> Outcome:
     message = f"Released {counted(manifest['items'], 'item')} as {release}: {sizes}."
     if disputed := manifest.get("disputed"):
         message += f" {counted(disputed, 'is in dispute and has,are in dispute and have')} no final."
+    if keys := manifest.get("free_text_left_out"):
+        message += f" The free text of {joined(f'“{key}”' for key in keys)} is left out."
     return Outcome(message, manifest["split_notes"])
 
 
@@ -112,6 +115,9 @@ def _attempt(run: Run) -> Release:
                 project=project, name=release.name, sha256=release.sha256, options=asdict(options.plan), splits=placed
             )
             audit.record(job.actor, job.project, "release.created", name=release.name, sha256=release.sha256)
+            if options.traits:
+                raters = release.manifest["annotators_with_traits"]
+                record_sharing(job.actor, job.project, options.traits, raters, f"the release “{release}”")
     except BaseException:
         default_storage.delete(release.file)
         raise

@@ -23,6 +23,10 @@ class SplitNotes:
         return f"the same text or the same “{self.plan.group}”" if self.plan.group else "the same text"
 
     @property
+    def _has_labels(self) -> bool:
+        return any(question.kind.has_labels for question in self.project.question_list)
+
+    @property
     def _newly_assigned(self) -> int:
         """The items whose split was this release's to choose."""
         report = self.report
@@ -41,7 +45,8 @@ class SplitNotes:
                 if report.fixed + report.followers
                 else "They were"
             )
-            stratified = "stratified by label" if self.project.question.kind.has_labels else "at random"
+            by = "the labels of all questions together" if self.project.has_several_questions else "label"
+            stratified = f"stratified by {by}" if self._has_labels else "at random"
             if report.as_trained:
                 yield (
                     f"{which} drawn {stratified}: {report.as_trained:,} of those in dev and test when a "
@@ -83,11 +88,10 @@ class SplitNotes:
                 "another split there."
             )
         if len(report.sizes) > 1 and report.largest > 1:
-            has_labels = self.project.question.kind.has_labels
             yield (
                 f"Items with {self._together} form {counted(report.blocks, 'block')}; the largest has "
                 f"{counted(report.largest, 'item')}."
-            ) + (" Labels are balanced as far as whole blocks allow." if has_labels else "")
+            ) + (" Labels are balanced as far as whole blocks allow." if self._has_labels else "")
         if report.divided:
             yield (
                 "A new item in a divided block went where its text was already, or else to the first of train, dev "

@@ -29,7 +29,7 @@ class Splitter:
             self._offsets[entry.key] = self._file.tell()
             pickle.dump(record, self._file)
 
-    def assign(self) -> SplitReport:
+    def assign(self, *, by_all_labels: bool = False) -> SplitReport:
         """Call once, when all are added."""
         plan, blocks = self.plan, assignment.blocks_of(list(self.entries.values()))
         count = sum(any(entry.is_included for entry in block) for block in blocks)
@@ -43,7 +43,7 @@ class Splitter:
         # A larger test or another grouping than the training had is granted, even if test must take learned items.
         departs = plan.test_percent > trained.test_percent or plan.group not in ("", trained.group)
         kept = [split for split in (DEV, TEST) if plan.shares.get(split, 0) >= trained.shares.get(split, 0)]
-        return assignment.assign_splits(blocks, plan, kept=kept, takes_learned=departs)
+        return assignment.assign_splits(blocks, plan, kept=kept, takes_learned=departs, by_all_labels=by_all_labels)
 
     def members(self, split: str) -> list[SplitItem]:
         return [entry for entry in self.entries.values() if entry.split == split]

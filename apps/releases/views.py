@@ -7,14 +7,17 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from apps.core.errors import Refused
-from apps.corpus.queries import finals_without_text, set_apart_count, state_counts, usable_finals, without_text
+from apps.corpus.models import Final
+from apps.corpus.queries import finals_without_text, set_apart_count, state_counts, without_text
+from apps.exchange.shaping import free_text_keys
+from apps.exchange.soft_labels import has_soft_labels
 from apps.exchange.withholding import withheld_count
 from apps.jobs.queries import panel
 from apps.projects.access import Request, project_view
 from apps.projects.forms import refusals_shown_on
 from apps.projects.models import Project, Role
 from apps.releases import archive, merges, services, stored
-from apps.releases.collecting import DISCARDED, NO_TEXT, SET_APART, UNSETTLED, disputed_ids
+from apps.releases.collecting import DISCARDED, NO_TEXT, SET_APART, UNSETTLED, disputed_ids, has_anything
 from apps.releases.forms import ReleaseForm
 from apps.releases.methods import left_out_in_words
 from apps.releases.models import Release
@@ -32,7 +35,7 @@ def releases(request: Request, project: Project) -> HttpResponse:
     project.require_question()
     context = {
         "releases": Release.objects.filter(project=project).order_by("-pk"),
-        "has_finals": usable_finals(project).exists(),
+        "has_anything": has_anything(project),
         "panel": panel(project, services.JOB),
     }
     return render(request, "releases/list.html", context)
@@ -61,6 +64,8 @@ def new(request: Request, project: Project) -> HttpResponse:
         "is_trained": Holdout.objects.filter(project=project, job__in=versions(project).values("job")).exists(),
         "left_out": left_out_in_words(left_out),
         "withheld": withheld_count(project),
+        "has_free_text": bool(free_text_keys(project)),
+        "has_soft_labels": has_soft_labels(project),
     }
     return render(request, "releases/new.html", context)
 
@@ -80,6 +85,7 @@ def show(request: Request, project: Project, release_id: int) -> HttpResponse:
         "manifest": release.manifest,
         "left_out": left_out_in_words(release.manifest["left_out"], has_disputes="disputed" in release.manifest),
         "unnamed_merges": [] if "merges" in release.manifest else merges.in_force_at(project, release.created_at),
+        "rules": [(rule.label, n) for rule in Final.RULES if (n := release.manifest["finals"].get(rule))],
         "cards": list(cards.items()),
         "shown": shown,
         "following": paths[(paths.index(shown) + 1) % len(paths)],

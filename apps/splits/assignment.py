@@ -13,7 +13,7 @@ from itertools import groupby
 from typing import Any
 
 TRAIN, DEV, TEST = SPLITS = "train", "dev", "test"
-Stratum = tuple[bool, str]  # whether the item is in dispute, and its rarest label
+Stratum = tuple[bool, str]  # whether the item is in dispute, and its rarest label, or all of them from the rarest
 
 
 @dataclass(frozen=True)
@@ -93,6 +93,13 @@ def groups_in(value: Any) -> list[str]:
     return [name] if name and value is not None else []
 
 
+def strata_of(labels: Mapping[str, Sequence[str]]) -> list[str]:
+    """From an item's labels by question to `SplitItem.labels`. Two questions' “no” are two labels."""
+    if len(labels) == 1:
+        return list(next(iter(labels.values())))
+    return [f"{key}={name}" for key, names in labels.items() for name in names]
+
+
 def apportion(total: int, shares: Mapping[str, int]) -> dict[str, int]:
     """Whole numbers that add up to `total`, none of them 0, by the Sainte-Laguë method."""
     whole = sum(shares.values())
@@ -133,13 +140,15 @@ def assign_splits(
     kept: Collection[str] = (),
     takes_learned: bool = False,
     fills_test: bool = True,
+    by_all_labels: bool = False,
 ) -> SplitReport:
     """Set each entry's split. The result does not depend on the order of the entries.
 
     The `kept` splits take every block that a training put there, even beyond their share. Test takes blocks that a
     tagger has learned from last, and only if it `takes_learned`, or if it would be empty and `fills_test`.
+    `by_all_labels` is for several questions, where an item's rarest label would stand for only one of them.
     """
-    assignment, shares = _Assignment(blocks, plan), plan.shares
+    assignment, shares = _Assignment(blocks, plan, by_all_labels), plan.shares
     total = len(assignment.entries)
     wanted = apportion(total, shares)
     # What the others leave goes to the first split, which is train unless train has 0%.
@@ -176,7 +185,8 @@ def assign_splits(
 
 
 class _Assignment:
-    def __init__(self, blocks: Sequence[Block], plan: SplitOptions) -> None:
+    def __init__(self, blocks: Sequence[Block], plan: SplitOptions, by_all_labels: bool) -> None:
+        self._seed, self._by_all_labels = plan.seed, by_all_labels
         self.entries = [entry for block in blocks for entry in block if entry.is_included]
         self._uses = Counter(label for entry in self.entries for label in entry.labels)
         self.sizes, self.followers = Counter[str](), 0
@@ -198,7 +208,8 @@ class _Assignment:
                 )
 
     def _stratum(self, entry: SplitItem) -> Stratum:
-        return entry.is_disputed, min(entry.labels, key=lambda label: (self._uses[label], label), default="")
+        labels = sorted(entry.labels, key=lambda label: (self._uses[label], label))
+        return entry.is_disputed, "\0".join(labels if self._by_all_labels else labels[:1])
 
     def _follow_earlier(self, block: Block) -> None:
         """An item goes where its text is, or else its group. Of several, to the first: test must gain no leak."""
@@ -241,6 +252,13 @@ class _Assignment:
         """Items per stratum, by largest remainders. Taken from the random share if any: the rest has skewed labels."""
         counts = Counter(map(self._stratum, [entry for entry in self.entries if entry.is_random] or self.entries))
         total = counts.total()
+        if self._by_all_labels:
+            # Most combinations are too rare for a whole item, and largest remainders would pass over all of those.
+            # Systematic sampling carries each remainder to the next stratum, which begins with the same labels.
+            quotas, carried = Counter[Stratum](), int.from_bytes(_digest(self._seed, "start")) % total
+            for stratum in sorted(counts):
+                quotas[stratum], carried = divmod(carried + size * counts[stratum], total)
+            return quotas
         quotas = Counter({stratum: size * count // total for stratum, count in counts.items()})
         order = sorted(counts, key=lambda stratum: (-(size * counts[stratum] % total), stratum))
         quotas.update(order[: size - quotas.total()])

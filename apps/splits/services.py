@@ -1,5 +1,6 @@
 """A training's splits. They agree with earlier releases, and the next release will agree with them."""
 
+import copy
 import random
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -11,8 +12,9 @@ from apps.corpus.models import Final, Item
 from apps.corpus.queries import in_chunks, usable_finals
 from apps.jobs.models import Job
 from apps.projects.models import Project
+from apps.questions.answers import labels_in
 from apps.splits import assignment, queries
-from apps.splits.assignment import DEV, TEST, TRAIN, SplitItem, SplitOptions, shuffle_key, text_digest
+from apps.splits.assignment import DEV, TEST, TRAIN, SplitItem, SplitOptions, shuffle_key, strata_of, text_digest
 from apps.splits.models import Holdout, Removal
 from apps.splits.queries import SplitHistory
 from apps.splits.removed import ids_among
@@ -65,12 +67,17 @@ def _unlabelled(project: Project, most: int, seed: int) -> list[Item]:
 
 
 def _entries(project: Project, history: SplitHistory, group: str, others: Iterable[Item]) -> dict[str, SplitItem]:
-    """All the project's finals, even if the training takes a sample, and the other items that can bind their splits."""
-    kind, entries = project.question.kind, {item.key: history.entry(project, item, group) for item in others}
-    for chunk in in_chunks(usable_finals(project).select_related("item"), _ROWS_PER_QUERY):
+    """All the project's finals, and the other items that can bind their splits.
+
+    A training may take a sample, or only those that answer its question, but an item has one split for all questions.
+    """
+    whole, entries = copy.copy(project), {item.key: history.entry(project, item, group) for item in others}
+    whole.focus = None
+    for chunk in in_chunks(usable_finals(whole).select_related("item"), _ROWS_PER_QUERY):
         for final in chunk:
             entry = entries[final.item.key] = history.entry(project, final.item, group)
-            entry.is_included, entry.labels = True, kind.labels_in(final.answer)
+            labels = {question.key: labels_in(final.answer, question) for question in project.question_list}
+            entry.is_included, entry.labels = True, strata_of(labels)
     known = ids_among([*history.released, *history.learned, *history.training_split]) - entries.keys()
     for item in queries.by_keys(Item.objects.filter(project=project), known):
         entries[item.key] = history.entry(project, item, group)
@@ -87,7 +94,14 @@ def _split(job: Job, finals: Sequence[Final], group: str, unlabelled: Sequence[I
     entries = _entries(project, history, plan.group, [*(final.item for final in finals), *unlabelled])
     blocks = assignment.blocks_of(list(entries.values()))
     is_enough = sum(any(entry.is_included for entry in block) for block in blocks) >= FEWEST_FINALS
-    assignment.assign_splits(blocks, plan if is_enough else _ALL_TO_TRAIN, kept=[DEV], fills_test=False)
+    is_enough &= usable_finals(project)[:FEWEST_FINALS].count() == FEWEST_FINALS  # of the training's own question
+    assignment.assign_splits(
+        blocks,
+        plan if is_enough else _ALL_TO_TRAIN,
+        kept=[DEV],
+        fills_test=False,
+        by_all_labels=project.has_several_questions,
+    )
     for entry in entries.values():
         entry.split = entry.split or entry.fixed
         if entry.split == TEST and entry.is_learned and not entry.fixed:

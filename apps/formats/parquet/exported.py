@@ -42,7 +42,7 @@ def nested(row: JsonRow, answer_keys: Container[str]) -> JsonRow:
     # With several questions, a final may hold no value at all.
     answer: JsonRow = {ANSWERS: {}} if row.get("final_source") and any(map(_is_final_of, row)) else {}
     for name, value in row.items():
-        if value is None or name in FINAL:
+        if value is None or name in FINAL or name == "soft_labels":
             continue
         if _is_final_of(name):
             answer.setdefault(ANSWERS, {})[name.removeprefix(FINAL_OF)] = value

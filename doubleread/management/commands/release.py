@@ -37,6 +37,10 @@ class Command(base.JobCommand):
             metavar="A,B",
             help="metadata to include (default: none)",
         )
+        for flag, what in (("--traits", "raters' traits"), ("--free-text", "free-text questions")):
+            creating.add_argument(
+                flag, type=base.comma_separated, default=[], metavar="A,B", help=f"{what} to include (default: none)"
+            )
         creating.add_argument("--description", default="", metavar="TEXT", help="for the data card, in Markdown")
         creating.add_argument(
             "--credit", default="", metavar="TEXT", help="the source of the texts, and whom to credit"
@@ -63,7 +67,7 @@ class Command(base.JobCommand):
             self._export(releases, options["name"], options["output"])
 
     def start(self, project: Project, options: dict[str, Any]) -> Job:
-        names = ("name", "description", "credit", "licence", "columns", "group", "seed")
+        names = ("name", "description", "credit", "licence", "columns", "group", "seed", "traits", "free_text")
         given = {name: options[name] for name in names}
         chosen = ReleaseOptions(**given, dev_percent=options["dev"], test_percent=options["test"])
         return services.start_release(actor=system_actor(), project=project, options=chosen, send=options["queue"])

@@ -5,6 +5,7 @@ from collections import Counter
 from xml.etree import ElementTree
 
 import pytest
+from django.core.management import call_command
 from django.urls import reverse
 
 from apps.annotation.models import Exposure
@@ -99,7 +100,7 @@ def test_a_format_of_one_answer_asks_which_question_and_counts_the_rest(cast, st
 def test_the_only_questions_key_does_not_show_in_its_export(cast, format):
     plain = cast.project(slug="plain")
     keyed = cast.study([{"key": "tone", "kind": "label", "labels": ["yes", "no"]}])
-    seen = {"tagger": "t", "label": "no", "score": 0.5}
+    seen = {"tagger": "t", "label": "no"}
     annotations = [{"annotator": name, "label": "yes", "prelabel": seen} for name in ("r1", "r2")]
     for project in (plain, keyed):
         cast.load(project, [{"id": "1", "text": "Hi", "annotations": annotations, "prediction": seen}])
@@ -131,12 +132,13 @@ def test_the_labelling_config_has_a_control_for_every_result_and_a_key_for_every
             assert controls[result["from_name"]] == (result["type"], result["to_name"])
 
 
-def test_the_page_the_command_and_the_api_give_the_same_files(cast, study, command, tmp_path):
+@pytest.mark.django_db(transaction=True)
+def test_the_page_the_command_and_the_api_give_the_same_files(cast, study, tmp_path):
     wanted = written(cast, study.about("severity"), "csv", soft_labels=True)
     manager, url = cast.client(cast.manager), reverse("export", args=["study"])
     form = {"content": "everything", "format": "csv", "question": "severity", "soft_labels": "on"}
     assert manager.post(url, form).getvalue() == wanted
-    command("export", "study", "--format", "csv", "--question", "severity", "--soft-labels", "-o", tmp_path / "file")
+    call_command("export", "study", format="csv", question="severity", soft_labels=True, output=tmp_path / "file")
     assert (tmp_path / "file").read_bytes() == wanted
     api = Api(cast)
     assert api("manager", "get", "export/?format=csv&question=severity&soft_labels=true").getvalue() == wanted
