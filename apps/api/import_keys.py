@@ -4,7 +4,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from apps.formats.mapping.choices import ANNOTATOR_SOURCES, Role
+from apps.formats.mapping.choices import ANNOTATOR_SOURCES, Role, split_role
 
 _REPEATED = ("columns", "keep_labels", "void", "read_as", "name_as", "order_of")
 
@@ -28,7 +28,10 @@ class MappingSerializer(serializers.Serializer):
     label_column = serializers.CharField(required=False)
     annotator_column = serializers.CharField(required=False)
     annotator_columns = NamesField("A column per annotator")
-    columns = _repeated(f"NAME=ROLE, where NAME may be a number or hold * for any letters. Roles: {', '.join(Role)}")
+    columns = _repeated(
+        f"NAME=ROLE, where NAME may be a number or hold * for any letters. Roles: {', '.join(Role)}. "
+        "With several questions, a role names its own, as in answer:KEY"
+    )
     layer = serializers.CharField(required=False, help_text="The question or layer, where the file has several")
     header_line = serializers.IntegerField(min_value=1, max_value=10**9, required=False)
     header_rows = serializers.IntegerField(min_value=0, max_value=10**9, required=False, help_text="0: no header")
@@ -47,7 +50,7 @@ class MappingSerializer(serializers.Serializer):
         roles = {}
         for each in filter(None, given):
             name, _, role = each.rpartition("=")
-            if not name or role not in list(Role):
+            if not name or split_role(role)[0] not in list(Role):
                 raise serializers.ValidationError(f"“{each[:80]}” is not NAME=ROLE. Roles: {', '.join(Role)}.")
             roles[name] = role
         return roles

@@ -1,3 +1,4 @@
+from collections import Counter
 from contextlib import closing
 from dataclasses import asdict, replace
 from functools import partial
@@ -9,13 +10,14 @@ from django.db import transaction
 
 from apps.core.errors import Refused
 from apps.corpus.services import replace_roster
-from apps.exchange.access import require_items
-from apps.exchange.importing import finishing, fitting, reading, remembering
+from apps.exchange.access import require_importing
+from apps.exchange.importing import finishing, fitting, new_questions, reading, remembering
 from apps.exchange.importing.annotators import identify
 from apps.exchange.importing.mentions import FindNames
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.saving import save_spool
 from apps.exchange.importing.spool import Spool
+from apps.exchange.importing.undo_log import label_ids
 from apps.exchange.models import Upload
 from apps.formats import headers
 from apps.formats.records import FormatError
@@ -58,7 +60,7 @@ def import_upload(*, actor: User, project: Project, upload: Upload, options: Imp
 
 
 def _check(actor: User, project: Project, options: ImportOptions) -> None:
-    require_items(actor, project)
+    require_importing(actor, project)
     project.about(options.question)  # refuses a key that no question has
     if project.task != Task.ADDRESS and (options.mentions != "auto" or options.single_mention or options.person_column):
         raise Refused(f"Mentions belong to address projects, and this is a {project.task} project.")
@@ -102,17 +104,23 @@ def import_file(
     run: Run | None = None,
 ) -> Outcome:
     """Only an import that is a job's `run` can be undone."""
-    require_items(actor, project)
+    require_importing(actor, project)
     with closing(Spool()) as spool:
         try:
-            options = fitting.with_question(path, project, options)
-            rows, propose = partial(options.read, path, project), partial(options.propose, path, project)
-            tally = reading.read_rows(spool, project, rows, options, find_names, progress, propose)
+            asking = project
+            if not (project.question_list or options.ignore_answers):
+                found, proposal = options.read(path, project, Counter()), options.propose(path, project)
+                asking = new_questions.with_questions(project, found, options, proposal, progress)
+            options = fitting.with_question(path, asking, options)
+            rows, propose = partial(options.read, path, asking), partial(options.propose, path, asking)
+            tally = reading.read_rows(spool, asking, rows, options, find_names, progress, propose)
             tally.refuse_bad_rows(good=len(spool), skip_bad=options.skip_bad)
             annotators = identify(actor, project, spool, options)
             annotators.refuse_doubts(options)
         except FormatError as error:
             raise JobRefused.of_file(error) from error
+        added = [] if asking is project else new_questions.create(actor=actor, project=project, draft=asking, run=run)
+        tally.labels_before.update(label_ids(project) if added else ())
         changes = save_spool(
             actor=actor,
             project=project,
@@ -125,7 +133,7 @@ def import_file(
         )
     remarks = finishing.finish(actor=actor, project=project, reading=tally, annotators=annotators, run=run)
     message = changes.message(otherwise="only raters’ traits" if tally.notes[finishing.TRAITS] else "nothing")
-    return tally.outcome(message, [*remarks, *annotators.remarks()])
+    return tally.outcome(message, [*added, *remarks, *annotators.remarks()])
 
 
 def import_roster(*, actor: User, project: Project, content: IO[bytes], sheet: str | None = None) -> int:

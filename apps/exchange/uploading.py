@@ -16,7 +16,7 @@ from django.utils import timezone
 
 from apps.audit import services as audit
 from apps.core.errors import Refused
-from apps.exchange.access import require_items
+from apps.exchange.access import require_importing
 from apps.exchange.models import Upload
 from apps.jobs import uploads
 from apps.jobs.models import ACTIVE, Job
@@ -35,7 +35,7 @@ def waiting(project: Project) -> QuerySet[Upload]:
 
 def keep_upload(*, actor: User, project: Project, files: Sequence["File[bytes]"]) -> Upload:
     """Several files, such as brat's, are kept as one zip."""
-    require_items(actor, project)
+    require_importing(actor, project)
     name = files[0].name or "file"
     if len(files) == 1:
         file = uploads.keep(files[0])
@@ -62,7 +62,7 @@ def _pack(files: Sequence["File[bytes]"], packed: IO[bytes]) -> None:
 
 @transaction.atomic
 def discard_upload(*, actor: User, project: Project, upload: Upload) -> None:
-    require_items(actor, project)
+    require_importing(actor, project)
     if locked := Upload.objects.select_for_update().filter(project=project, pk=upload.pk).first():
         if Job.objects.filter(project=project, state__in=ACTIVE, arguments__upload=locked.file).exists():
             raise Refused(f"“{locked}” is being imported. Cancel its job first.")

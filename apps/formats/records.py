@@ -160,6 +160,7 @@ class ReadQuestion:
     kind: str
     shape: "Shape"
     labels: tuple[str, ...] = ()  # former names too
+    prompt: str = ""
 
 
 @dataclass(frozen=True)

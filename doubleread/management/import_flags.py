@@ -8,7 +8,7 @@ from typing import Any
 
 from apps.exchange.importing.options import REPEATS, ImportOptions
 from apps.formats import registry
-from apps.formats.mapping.choices import ANNOTATOR_SOURCES, Mapping, Role
+from apps.formats.mapping.choices import ANNOTATOR_SOURCES, Mapping, Role, split_role
 from doubleread.management.base import comma_separated, positive
 
 _ALL = tuple(each.name for each in fields(Mapping))
@@ -50,6 +50,7 @@ def add_mapping_flags(parser: ArgumentParser, *, roles: Iterable[str] = Role, on
     add("annotator_column", "C", "names whose answer each row is", to=either)
     add("annotator_columns", "A,B,C", "each holds one person's answers", to=either, **names)
     about = f"repeatable; NAME may be a number, or hold * for any letters. Roles: {', '.join(known)}"
+    about += ". With several questions, as in answer:KEY" if Role.INDICATOR in known else ""
     add("columns", "NAME=ROLE", about, "--column", type=partial(_column_role, known), action="append")
     add("layer", "NAME", "the question or layer to take, where a file has several")
     add("header_line", "N", "the line on which the header begins", type=positive)
@@ -79,7 +80,7 @@ def import_options_given(options: dict[str, Any]) -> dict[str, Any]:
 
 def _column_role(roles: list[str], text: str) -> tuple[str, str]:
     name, _, role = text.rpartition("=")
-    if not name or role not in roles:
+    if not name or split_role(role)[0] not in roles:
         raise ArgumentTypeError(f"“{text}” is not of the form NAME=ROLE. The roles are: {', '.join(roles)}")
     return name, role
 

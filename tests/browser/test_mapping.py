@@ -1,13 +1,12 @@
 """Files as coders and researchers have them go in through the preview."""
 
-import csv
 import json
-from collections import Counter
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
+from tests import convabuse
 from tests.browser.inspection import expect_after_swap, faults
 from tests.browser.visitor import finish_jobs
 from tests.shared_data import shared
@@ -22,8 +21,7 @@ from apps.projects.models import Project
 for slug, task, scale in (
     ("gaps", "classify", "nominal"),
     ("popquorn", "classify", "ordinal"),
-    ("severity", "classify", "ordinal"),
-    ("kinds", "multilabel", "nominal"),
+    ("convabuse", "questions", "nominal"),
 ):
     create_project(actor=system_actor(), slug=slug, task=task, scale=scale)
 Project.objects.filter(slug="gaps").update(is_harmful=True)
@@ -51,16 +49,6 @@ def run_import(page, reported):
     page.get_by_role("button", name="Import", exact=True).click()
     finish_jobs(page)
     expect(page.locator("#jobs")).to_contain_text(reported)
-
-
-def choose_question(page, slug, question):
-    upload(page, slug, shared("convabuse/judgments.csv"))
-    answer(page, question)
-    expect(page.locator(".doubt")).to_contain_text("answered one item twice")
-    expect(page.locator(".doubt")).to_be_focused()
-    answer(page, "first")
-    expect(page.locator("#preview")).to_contain_text("1,339 items")
-    expect(page.get_by_label(f"Role of {question}.*").locator(":checked")).to_have_text("One label’s 0 or 1")
 
 
 def test_a_question_is_covered_answered_by_keyboard_and_taken_back(admin):
@@ -96,26 +84,28 @@ def test_ratings_with_their_raters_traits(admin):
     run_import(admin, "Added 500 items, 4,366 annotations")
 
 
-def test_a_column_for_each_step_of_a_scale(visitors, admin):
-    choose_question(admin, "severity", "is_abuse")
-    run_import(admin, "Added 1,339 items")
-    report = json.loads(visitors.site.run("agreement", "severity", "--json").stdout)
+def import_convabuse(page):
+    """As published, into a project that has no questions yet."""
+    upload(page, "convabuse", shared("convabuse/judgments.csv"))
+    expect(page.locator(".doubt")).to_contain_text("answered one item twice")
+    answer(page, "first")
+    expect(page.locator(".doubt")).to_contain_text("to a question that did not apply")
+    expect(page.locator(".doubt")).to_be_focused()
+    answer(page, "Leave them out")
+    expect(page.locator("#preview")).to_contain_text("1,339 items")
+    expect(page.locator(".new-questions li")).to_have_count(4)
+    expect(page.get_by_label("Role of type.*").locator(":checked")).to_have_text("One label’s 0 or 1")
+    assert faults(page) == []
+    run_import(page, "Added 1,339 items, 4,023 annotations")
+
+
+def test_a_published_study_is_one_project_with_four_questions(visitors, admin):
+    import_convabuse(admin)
+    report = json.loads(visitors.site.run("agreement", "convabuse", "--question", "is_abuse", "--json").stdout)
     assert report["alpha"]["value"] == pytest.approx(0.6506, abs=0.00005)
-
-
-def test_a_column_for_each_of_several_labels(visitors, admin):
-    choose_question(admin, "kinds", "type")
-    first_rows = {}
-    with shared("convabuse/judgments.csv").open(encoding="utf-8", newline="") as file:
-        for row in csv.DictReader(file):
-            turns = tuple(row[name] for name in ("conv_id", "prev_agent", "prev_user", "agent", "user"))
-            first_rows.setdefault((turns, row["annotator_id"]), row)
-    run_import(admin, f"Added 1,339 items, {len(first_rows):,} annotations")
-
-    def kinds(row):
-        return frozenset(name.removeprefix("type.") for name in row if name.startswith("type.") and row[name] == "1")
-
-    stored = [each for item in visitors.site.exported("kinds") for each in item["annotations"]]
-    assert Counter((each["annotator"], frozenset(each["labels"])) for each in stored) == Counter(
-        (row["annotator_id"], kinds(row)) for row in first_rows.values()
-    )
+    items = visitors.site.exported("convabuse")
+    assert {tuple(part["speaker"] for part in item["parts"]) for item in items} == {convabuse.TURNS}
+    readings = [each for item in items for each in item["annotations"]]
+    assert sum(len(each.get("retests", ())) for each in readings) == 124
+    stored = ((each["annotator"], each["answers"]) for each in readings)
+    assert convabuse.counted(stored) == convabuse.counted(convabuse.first_readings("is_abuse"))

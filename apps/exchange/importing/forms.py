@@ -11,7 +11,7 @@ from apps.exchange.importing.mapping_form import ListField, MappingForm
 from apps.exchange.importing.options import COLUMN_OPTIONS, ImportOptions, formats_for
 from apps.exchange.importing.preview import Preview
 from apps.formats.mapping.assigning import LAST_FILE
-from apps.formats.mapping.choices import ROLE_TITLES, Role
+from apps.formats.mapping.choices import ANSWERING, ROLE_TITLES, Role, for_question, split_role
 from apps.projects.forms import offer
 from apps.projects.models import Project
 from apps.projects.presets import Task
@@ -56,6 +56,10 @@ def _typed(label: str, help_text: str) -> forms.CharField:
 
 def _choice(label: str, unsaid: str = "Tell from the content", **choices: str) -> forms.ChoiceField:
     return forms.ChoiceField(label=label, required=False, choices=[("", unsaid), *choices.items()])
+
+
+def _for_one(role: Role) -> str:
+    return ROLE_TITLES[role][0].lower() + ROLE_TITLES[role][1:]
 
 
 def _flag(name: str) -> str:
@@ -142,6 +146,8 @@ class ImportForm(MappingForm):
     def __init__(self, project: Project, data: QueryDict, earlier: ImportOptions | None = None) -> None:
         is_address = project.task == Task.ADDRESS
         roles = {str(role): title for role, title in ROLE_TITLES.items() if is_address or role not in _MENTION_ROLES}
+        for question in project.question_list if project.has_several_questions else ():
+            roles |= {for_question(role, question.key): f"{question.key}: {_for_one(role)}" for role in ANSWERING}
         super().__init__(data, roles, earlier=_departures(earlier) if earlier else None)
         self.main: list[forms.BoundField] = []
         self.sections: list[Section] = []
@@ -166,13 +172,15 @@ class ImportForm(MappingForm):
         self.overruled = preview.overruled
         self._offer(sheets, preview.format)
         is_table = self.proposal is not None
-        roles = set(self.proposal.roles.values()) if self.proposal else set()
+        roles = {split_role(role)[0] for role in self.proposal.roles.values()} if self.proposal else set()
         has_new_words = any(
             question.scale == "ordinal" and any(as_number(name) is None for name in names)
             for question, names in preview.new_by_question
         )
         matters = {
-            "question": self._has_several and preview.has_answers,
+            "question": self._has_several
+            and preview.has_answers
+            and not (self.proposal and self.proposal.assignment and self.proposal.assignment.asks),
             "format": True,
             "sheet": len(sheets) > 1,
             "new_mapping": self.proposal and self.proposal.source == LAST_FILE,

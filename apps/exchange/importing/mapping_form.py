@@ -17,7 +17,7 @@ from django.http import QueryDict
 from apps.exchange.importing.role_table import AMONG_GUESSES, SPLIT, Overruling, RoleTable, runs_of
 from apps.formats import values
 from apps.formats.doubts import Choice, Doubt
-from apps.formats.mapping.choices import SHORTHANDS, Mapping, Role
+from apps.formats.mapping.choices import SHORTHANDS, Mapping, Role, for_question
 from apps.formats.mapping.grid import TableGrid
 from apps.formats.mapping.proposal import Proposal
 from apps.formats.records import FormatError
@@ -266,7 +266,10 @@ def _sent_roles(sent: QueryDict, key: str) -> dict[str, str]:
 
 def _shared_roles(proposal: Proposal) -> set[str]:
     """Those that several columns can have at once."""
-    return set(proposal.assignment.scheme.several if proposal.assignment else (Role.METADATA, Role.IGNORED))
+    if not (found := proposal.assignment):
+        return {Role.METADATA, Role.IGNORED}
+    of_one = {for_question(role, key) for role in (Role.INDICATOR, Role.OWN_ANSWER) for key in found.options.questions}
+    return of_one.union(found.scheme.several)
 
 
 def _is_set(name: str, value: Any) -> bool:

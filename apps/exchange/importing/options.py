@@ -26,6 +26,7 @@ RULED_OUT = ("drop", "keep")
 def formats_for(project: Project) -> list[Format]:
     """Those that can hold an answer to any of its questions."""
     kinds = [question.kind_name for question in project.question_list] or [ANSWERS]
+    kinds += [ANSWERS] * any(not question.kind.has_own_native_key for question in project.question_list)
     return [each for each in registry.READABLE.values() if any(map(each.fits, kinds))]
 
 
@@ -72,10 +73,13 @@ class ImportOptions(Mapping):
         shared = {each.name: getattr(self, each.name) for each in fields(ReadOptions) if hasattr(self, each.name)}
         shared |= {"annotator_columns": tuple(self.annotator_columns), "tag_names": tuple(self.tag_names)}
         questions = {
-            each.key: ReadQuestion(each.key, each.kind_name, each.kind.shape, (*each.label_names, *each.current_names))
+            each.key: ReadQuestion(
+                each.key, each.kind_name, each.kind.shape, (*each.label_names, *each.current_names), each.prompt
+            )
             for each in project.question_list
         }
-        options = ReadOptions(ANSWERS, questions, has_mentions=project.task == Task.ADDRESS, **shared)
+        labels = tuple(label for each in questions.values() for label in each.labels)
+        options = ReadOptions(ANSWERS, questions, labels=labels, has_mentions=project.task == Task.ADDRESS, **shared)
         if not (self.question or len(questions) == 1):
             return options
         question = project.about(self.question).question

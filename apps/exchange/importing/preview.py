@@ -10,7 +10,7 @@ from pathlib import Path
 
 from apps.core.errors import Refused
 from apps.core.numbers import as_number
-from apps.exchange.importing import fitting, reading
+from apps.exchange.importing import fitting, new_questions, reading
 from apps.exchange.importing.annotators import Annotators, identify
 from apps.exchange.importing.changes import changes_of
 from apps.exchange.importing.cleaning import answers_of
@@ -43,6 +43,8 @@ class Preview:
     format: str = ""
     problem: str = ""  # why the file cannot be read at all
     doubt: Doubt | None = None
+    project: Project | None = None  # with the new questions, if there are any
+    new_questions: list[tuple[Question, str]] = field(default_factory=list)  # each with its description
     records: list[Record] = field(default_factory=list)
     rows: int = 0
     items: int = 0
@@ -97,6 +99,11 @@ def preview(actor: User, project: Project, head: Path, options: ImportOptions, *
 
 
 def _read(result: Preview, actor: User, project: Project, head: Path, options: ImportOptions) -> None:
+    if not (project.question_list or options.ignore_answers):
+        rows, _ = _first_rows(result, project, head, options)
+        project = new_questions.with_questions(project, rows, options, options.propose(head, project))
+        result.new_questions = [(it, new_questions.describe(it, with_labels=False)) for it in project.question_list]
+    result.project = project
     options = fitting.with_question(head, project, options)
     result.format = options.format or registry.detect(head, options.for_reader(project))
     rows, notes = _first_rows(result, project, head, options)

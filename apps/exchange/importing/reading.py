@@ -20,7 +20,7 @@ from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.spellings import FileLabels
 from apps.exchange.importing.spool import ROWS_PER_REPORT, Spool
 from apps.formats.columns import ANNOTATOR
-from apps.formats.mapping.choices import Role
+from apps.formats.mapping.choices import Role, split_role
 from apps.formats.records import Answer, BadRow, Record
 from apps.jobs.running import Progress
 from apps.jobs.tally import Tally
@@ -132,7 +132,9 @@ def _has_a_column_per_coder(propose: Propose) -> bool:
     """Names head such columns as someone typed them. In a tool's export, ours too, they are distinct logins."""
     proposal = propose()
     roles = proposal.roles if proposal else {}
-    return any(role == Role.OWN_ANSWER and not column.startswith(ANNOTATOR) for column, role in roles.items())
+    return any(
+        split_role(role)[0] == Role.OWN_ANSWER and not column.startswith(ANNOTATOR) for column, role in roles.items()
+    )
 
 
 def _join(

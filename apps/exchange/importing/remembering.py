@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from apps.audit import services as audit
-from apps.exchange.access import require_items
+from apps.exchange.access import require_importing
 from apps.exchange.importing.head import head_of
 from apps.exchange.importing.options import ImportOptions
 from apps.formats.mapping.assigning import LAST_FILE
@@ -49,6 +49,6 @@ def remember(run: Run, path: Path, options: ImportOptions) -> list[str]:
 
 @transaction.atomic
 def forget(*, actor: User, project: Project) -> None:
-    require_items(actor, project)
+    require_importing(actor, project)
     if _remembering(project).update(result=None):
         audit.record(actor, project, "mapping.forgotten")

@@ -50,9 +50,9 @@ class FileLabels(LabelSet):
     def _reading(self, pairs: dict[str, str]) -> dict[str, list[str]]:
         return {"read_as": [f"{self._scope}{name}={label}" for name, label in pairs.items()]}
 
-    def resolve(self, name: str) -> str:
+    def resolve(self, name: str, times: int = 1) -> str:
         label = self._labels.get(name) or self._labels.setdefault(name, self.label_for(name))
-        self._uses[name] += 1
+        self._uses[name] += times
         return label
 
     def _meant(self, name: str) -> str:

@@ -37,7 +37,8 @@ _GENERAL_FORMATS = ("csv", "xlsx", "parquet", "jsonl", "text")  # the others are
 
 @project_view(Role.MANAGER)
 def import_items(request: Request, project: Project) -> HttpResponse:
-    project.require_question()
+    if not project.preset.has_items:
+        project.require_question()
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if form.is_valid():
         with refusals_shown_on(form):

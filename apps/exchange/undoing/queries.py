@@ -60,6 +60,7 @@ def undo_effects(project: Project, job: Job) -> dict[str, Any]:
         "corrected_keys": list(dict.fromkeys(key for chunk in chunks for key in chunk.corrected_keys)),
         "extended": sum(size_of(chunk.extended) for chunk in chunks if not chunk.is_undone),
         "labels": [it.name for question in project.question_list for it in question.label_list if it.pk in labels],
+        "questions": [it.key for it in project.question_list if any(it.pk in chunk.questions for chunk in chunks)],
         "meta_keys": list(dict.fromkeys(key for chunk in chunks for key in (*chunk.meta_keys, *chunk.given_meta))),
         "readers": len({person for item, person in held if overlaps(new, item, item)}),
         "has_trained": Version.objects.filter(project=project, created_at__gte=job.created_at).exists(),

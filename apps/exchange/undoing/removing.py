@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from django.db.models import Q
@@ -10,15 +11,18 @@ from apps.adjudication.models import Ruling
 from apps.annotation import standing, traits
 from apps.annotation.models import Annotation, Exposure, Lease, Retest, Round
 from apps.annotation.retests import files as retests
+from apps.core.errors import Refused
 from apps.corpus.models import OPEN, Final, Item
 from apps.exchange.id_ranges import ids_in
 from apps.exchange.importing.undo_log import WORK
 from apps.exchange.models import FormerValues, ImportedChunk
 from apps.exchange.undoing import restoring
 from apps.gazetteer.models import Entry
+from apps.people.models import User
 from apps.projects.models import Member, Project, Role
 from apps.projects.names import drop_unused_placeholders
 from apps.projects.services.people import annotators_of
+from apps.questionnaire.services import delete_question
 from apps.questions.models import Label
 from apps.splits.services import note_removal
 from apps.taggers import imported
@@ -100,8 +104,8 @@ def _mark_seen_by_staff(project: Project, reopened: list[Item]) -> None:
     Exposure.objects.bulk_create((Exposure(item_id=item, user_id=user) for item, user in seen), ignore_conflicts=True)
 
 
-def remove_leftovers(project: Project, chunks: Sequence[ImportedChunk]) -> Counter[str]:
-    """Call last. Removes the import's labels, metadata keys and rounds, where nothing else uses them."""
+def remove_leftovers(actor: User, project: Project, chunks: Sequence[ImportedChunk]) -> Counter[str]:
+    """Call last. Removes the import's labels, questions, metadata keys and rounds, where nothing else uses them."""
     stored = Project.objects.select_for_update(no_key=True).get(pk=project.pk)
     label_ids = {pk for chunk in chunks for pk in chunk.labels}
     added = [label for question in stored.question_list for label in question.label_list if label.pk in label_ids]
@@ -121,14 +125,30 @@ def remove_leftovers(project: Project, chunks: Sequence[ImportedChunk]) -> Count
     project.count_label_change()
     removed_traits = traits.undo(project, chunks[0].job_id)
     drop_unused_placeholders()
+    questions = {pk for chunk in chunks for pk in chunk.questions}
+    removed_questions = _remove_questions(actor, project, questions)
+    kept_questions = [question.pk for question in project.question_list if question.pk in questions]
     ImportedChunk.objects.filter(job=chunks[0].job_id).delete()
     # Labels and keys still in use pass to the next import, so that undoing that one removes them.
     if next_chunk := ImportedChunk.objects.filter(project=project, pk__gt=chunks[0].pk).order_by("pk").first():
         next_chunk.labels += [label.pk for label in kept_labels]
         next_chunk.meta_keys += sorted(keys - unused)
-        next_chunk.save(update_fields=["labels", "meta_keys"])
+        next_chunk.questions += kept_questions
+        next_chunk.save(update_fields=["labels", "meta_keys", "questions"])
     labels = {"labels removed": len(added) - len(kept_labels), "labels kept, being in use": len(kept_labels)}
+    labels |= {"questions removed": removed_questions, "questions kept, being in use": len(kept_questions)}
     return +Counter(labels | {"metadata keys removed": len(unused), "raters’ traits removed": removed_traits})
+
+
+def _remove_questions(actor: User, project: Project, ids: set[int]) -> int:
+    """The last first, since it may depend on an earlier one. Returns how many."""
+    project.forget_questions()
+    removed = 0
+    for question in [each for each in reversed(project.question_list) if each.pk in ids]:
+        with suppress(Refused):  # it has answers, or a question that stays depends on it
+            delete_question(actor=actor, project=project, key=question.key, within_job=True)
+            removed += 1
+    return removed
 
 
 def _unused(names: set[Name], uses: Iterator[Collection[Name]]) -> set[Name]:

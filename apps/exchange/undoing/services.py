@@ -8,7 +8,7 @@ from apps.audit.models import Event
 from apps.core.errors import Refused
 from apps.core.wording import counted, joined
 from apps.exchange import services as importing
-from apps.exchange.access import require_items
+from apps.exchange.access import require_importing
 from apps.exchange.id_ranges import size_of
 from apps.exchange.models import ImportedChunk, in_words
 from apps.exchange.undoing import removing
@@ -27,7 +27,7 @@ _REMOVED = "items.removed"
 
 def check_undo(*, actor: User, project: Project, job: Job) -> None:
     """Refuses, with the reason, unless the import can be undone now."""
-    require_items(actor, project)
+    require_importing(actor, project)
     if job.project_id != project.pk or job.name != importing.JOB:
         raise Refused(f"Job {job.pk} is not an import of “{project.slug}”.")
     _check_has_stopped(job)
@@ -56,7 +56,7 @@ def _check_is_untouched(project: Project, job: Job, chunks: list[ImportedChunk])
 @transaction.atomic
 def start_undo(*, actor: User, project: Project, job: Job, send: bool = True, at_once: bool = True) -> Job:
     """Undo the import `job`. With `at_once`, a small one is undone in this transaction, without a worker."""
-    require_items(actor, project)
+    require_importing(actor, project)
     list(Job.objects.select_for_update(no_key=True).filter(pk=job.pk).values_list("pk"))
     if begun := Job.objects.filter(project=project, name=JOB, state__in=ACTIVE, arguments__import=job.pk).first():
         return begun
@@ -85,7 +85,7 @@ def start_undo(*, actor: User, project: Project, job: Job, send: bool = True, at
 
 def run_undo(run: Run) -> Outcome:
     undo, project = run.job, run.job.project
-    require_items(undo.actor, project)
+    require_importing(undo.actor, project)
     job = Job.objects.get(project=project, pk=undo.arguments["import"])
     chunks = list(chunks_of(job))
     if not chunks:
@@ -118,7 +118,7 @@ def run_undo(run: Run) -> Outcome:
 
 
 def _finish(undo: Job, chunks: list[ImportedChunk], counts: dict[str, Any], *, spared: int) -> Outcome:
-    notes = removing.remove_leftovers(undo.project, chunks)
+    notes = removing.remove_leftovers(undo.actor, undo.project, chunks)
     audit.record(undo.actor, undo.project, "import.undone", job=undo.arguments["import"], spared=spared, **counts)
     but = f", and kept {counted(spared, 'item')} that someone worked on meanwhile" if spared else ""
     Job.objects.filter(pk=undo.arguments["import"]).update(result=None)  # the mapping that it left for the next file

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from apps.core.numbers import as_number
+from apps.formats import values
 from apps.formats.columns import ANNOTATOR, META, PREDICTION, STATUS, unescape
 from apps.formats.mapping.assigning import Assignment
-from apps.formats.mapping.choices import Role
+from apps.formats.mapping.choices import RESERVED, Role
 from apps.formats.mapping.grid import TableGrid
 from apps.formats.mapping.header_rows import open_table
 from apps.formats.mapping.known_exports import OUR_OWN
@@ -15,7 +16,7 @@ from apps.formats.mapping.proposal import Proposal
 from apps.formats.mapping.proposing import USUAL_NAMES, propose
 from apps.formats.mapping.row_per_label import with_labels_joined
 from apps.formats.mapping.rows import Row, RowReader
-from apps.formats.records import Answer, BadRow, FormatError, ReadOptions, Record
+from apps.formats.records import ANSWERS, Answer, BadRow, FormatError, ReadOptions, Record
 from apps.formats.source import Source
 from apps.formats.workbooks.sheet import Sheet
 
@@ -60,8 +61,15 @@ class _ExportReader(RowReader):
             titles |= {
                 each: written[each].lstrip()[len(prefix) :] for each in titles if each.lower().startswith(prefix)
             }
+            if self.several and titles is self.coders:
+                continue
             if repeated := [title for title, count in Counter(titles.values()).items() if count > 1]:
                 raise table.duplicate_column(repeated[0])
+        for question in self.several.questions if self.several else ():
+            own = [column for column in question.coders if column.lower().startswith(ANNOTATOR)]
+            self.coders |= {column: self.coders[column].rpartition(":")[0] for column in own}
+            question.coders = {column: self.coders[column] for column in question.coders}
+        self._parts = self.grid.find("parts") if found.roles.get(self.grid.find("parts") or "") == RESERVED else None
         # The name of the final column tells the shape of the answers.
         keys = (key for key in (self.options.answer_key, *self.shapes) if self.grid.find(self.shapes[key].final_column))
         self._key = next(keys, self.options.answer_key)
@@ -78,22 +86,30 @@ class _ExportReader(RowReader):
 
     def checked(self, item: Row, row: Row, line: int) -> Record:
         cells = {name: self.cell(row, column) for name, column in self._exported.items()}
+        if self.several and cells["final_source"] and not item["final"]:  # which has no value that everyone gave
+            item["final"] = {ANSWERS: {}}
         # The status describes the export's own final, not a column that --label-column put in its place.
         if item["final"] and not self.answer:
             item["final"]["source"] = cells["final_source"].strip().lower() or None
             item["final"]["set_apart"] = cells["set_apart"].strip().lower() in ("true", "yes", "1")
         if cells["adjudication"]:
             self.notes["adjudication outcomes not kept"] += 1  # the table does not say who decided
-        if (
-            answer := self.read_answer(row, self._exported["prediction"] or "", item["text"], line)
-            if cells["prediction"]
-            else None
-        ):
-            score = cells["prediction_score"]
-            number = as_number(score.replace(",", "."))  # a score has no thousands, so its comma is a decimal one
-            item["prediction"] = answer | {
-                "tagger": cells["prediction_tagger"] or None,
-                "score": (score or None) if number is None else number,
-                "version": whole_number(cells["prediction_version"]),
-            }
+        if parts := self.cell(row, self._parts):
+            item["parts"] = values.parse_json(parts)
+        text, column = item["text"], self._exported["prediction"]
+        if cells["prediction"] and (answer := self.read_answer(row, column or "", text, line)):
+            item["prediction"] = answer | self._origin(row, "")
+        for each in self.several.questions if self.several else ():
+            if (value := each.read(row, self.grid.find(f"prediction:{each.key}"), text, line)) is not None:
+                prediction = {ANSWERS: {each.key: value}} | self._origin(row, f":{each.key}")
+                item.setdefault("predictions", []).append(prediction)
         return super().checked(item, row, line)
+
+    def _origin(self, row: Row, ending: str) -> Row:
+        tagger, score, version = (self.cell(row, self.grid.find(name + ending)) for name in PREDICTION[1:])
+        number = as_number(score.replace(",", "."))  # a score has no thousands, so its comma is a decimal one
+        return {
+            "tagger": tagger or None,
+            "score": (score or None) if number is None else number,
+            "version": whole_number(version),
+        }

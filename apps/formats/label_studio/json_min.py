@@ -11,11 +11,11 @@ from typing import Any
 from apps.formats.documents import JsonEntry
 from apps.formats.label_studio import tasks
 from apps.formats.objects import OURS, JsonRow, only_objects
-from apps.formats.records import ANSWER_KEYS, BadRow
+from apps.formats.records import ANSWER_KEYS, ANSWERS, BadRow
 from apps.formats.values import folded
 
 BOOKKEEPING = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
-_VALUE_KEYS = {"choices", "taxonomy", "rating", "number"}
+_VALUE_KEYS = {"choices", "taxonomy", "rating", "number", "ranker"}
 _LONGEST_CHOICE = 150
 
 
@@ -33,7 +33,7 @@ def recognise(rows: list[JsonRow], in_array: bool) -> bool:
     if any(_is_answer(row.get(key)) for row in rows for key in ANSWER_KEYS):
         return True
     # Early versions wrote only an id and an annotator. Rows with a native answer key are left to the JSON reader.
-    return bool(judged) and not any(folded(key) in ANSWER_KEYS for row in rows for key in row)
+    return bool(judged) and not any(folded(key) in (*ANSWER_KEYS, ANSWERS) for row in rows for key in row)
 
 
 def question_keys(rows: list[JsonRow], text_column: str | None) -> tuple[set[str], set[str]]:

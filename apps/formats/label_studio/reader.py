@@ -1,18 +1,31 @@
 """From tasks to records."""
 
+import json
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from apps.formats import native, objects, values
+from apps.formats import native, objects, questions, values
 from apps.formats.documents import JsonEntry
-from apps.formats.label_studio import json_min, results, tasks
+from apps.formats.label_studio import json_min, paragraphs, results, tasks
+from apps.formats.label_studio.controls import Controls, controls_in
 from apps.formats.label_studio.writer import MENTION, model_version
 from apps.formats.objects import OURS, JsonRow
-from apps.formats.records import Annotation, Answer, BadRow, Final, FormatError, Prediction, ReadOptions, Record, tally
+from apps.formats.records import (
+    ANSWERS,
+    Annotation,
+    Answer,
+    BadRow,
+    Final,
+    FormatError,
+    Prediction,
+    ReadOptions,
+    Record,
+    tally,
+)
 from apps.formats.source import Source
 from apps.formats.values import MAX_NAME, RowError, shown
 
@@ -26,21 +39,44 @@ def read(source: Source, options: ReadOptions, notes: Counter[str]) -> Iterator[
     rows = _sample(source)
     entries = objects.entries(source, notes)
     is_json_min = not any(map(tasks.is_task, rows))
+    has_several = options.answer_key == ANSWERS or len(options.questions) > 1
     if is_json_min:
         sure, possible = json_min.question_keys(rows, options.text_column)
         if layer and (named := objects.key_named(layer, (key for row in rows for key in row))):
             possible = {named}
-        question = results.choose_question(_rebuilt(rows, sure | possible), options.answer_key, layer)
-        keys = sure | (possible & {question.name})
+        if has_several:
+            asked = options.questions.values()
+            columns = {key for row in rows for key in row} - {*json_min.BOOKKEEPING, "text"}
+            sure |= {key for key in columns if questions.named(key, asked) or ":" in options.columns.get(key, "")}
+        question = _question(_rebuilt(rows, sure | possible), options, layer, has_several, possible - sure)
+        keys = sure | (possible & (question.asks.keys() if isinstance(question, Controls) else {question.name}))
         sample, entries = _rebuilt(rows, keys), json_min.as_tasks(entries, keys)
     else:
         sample = [tasks.as_task(row) for row in rows]
-        question = results.choose_question(sample, options.answer_key, layer)
+        question = _question(sample, options, layer, has_several, set())
     text_key = options.text_column and tasks.data_key(sample, options.text_column, "--text-column")
     names_task_id = options.id_column == "id" and not any("id" in data for data in tasks.data_of(sample))
     id_key = None if names_task_id else options.id_column and tasks.data_key(sample, options.id_column, "--id-column")
-    reader = _TaskReader(question, text_key or tasks.text_key(sample, question.name), id_key, is_json_min, notes)
-    return objects.read_each(entries, reader.record)
+    text_key = text_key or _dialogue_key(sample, options) or tasks.text_key(sample, question.name)
+    return objects.read_each(entries, _TaskReader(question, text_key, id_key, is_json_min, notes).record)
+
+
+def _question(
+    sample: list[JsonRow], options: ReadOptions, layer: str | None, has_several: bool, unsure: set[str]
+) -> results.ResultReader | Controls:
+    if has_several:
+        return controls_in(sample, options, unsure=unsure)
+    names = {results.name_of(each) for task in sample for each in results.results_of(task, "annotations")}
+    own = options.question if options.question != options.answer_key and options.question in names else None
+    return results.choose_question(sample, options.answer_key, layer or own)
+
+
+def _dialogue_key(sample: list[JsonRow], options: ReadOptions) -> str | None:
+    """The only key that holds Paragraphs, unless another is named like a text."""
+    given = [(key, value) for data in tasks.data_of(sample) for key, value in data.items()]
+    keys = {key for key, value in given if paragraphs.are_paragraphs(value)}
+    has_text = any(isinstance(value, str) and values.folded(key) in tasks.TEXT_NAMES for key, value in given)
+    return keys.pop() if len(keys) == 1 and not has_text and options.answer_key != "spans" else None
 
 
 def _sample(source: Source) -> list[JsonRow]:
@@ -74,7 +110,7 @@ class _Submission:
 
 @dataclass
 class _TaskReader:
-    question: results.ResultReader
+    question: results.ResultReader | Controls
     text_key: str
     id_key: str | None
     is_json_min: bool
@@ -84,15 +120,16 @@ class _TaskReader:
         task = tasks.as_task(row)
         data = dict(values.mapping(task.get("data"), "the task's data"))
         ours = data.pop(OURS) if isinstance(data.get(OURS), dict) else {}
-        text = values.filled(data.pop(self.text_key, None), f"the text under {shown(self.text_key)}")
+        content = self._content(data, ours)
         if self.id_key:
             key = data.pop(self.id_key, None)
         else:
             key = ours.get("id") if ours else task["id"] if task.get("id") is not None else data.pop("id", None)
         if ours.get("mention") is not None:
             data.pop(MENTION, None)
-        item = {"text": text, "id": key, "meta": data, "mention": ours.get("mention")}
+        item = {**content, "id": key, "meta": data, "mention": ours.get("mention")}
         record = native.to_record(item, line, self.notes)
+        text = record.text
         for more in (ours.get("meta"), task.get("meta")):
             for name, value in values.mapping(more or {}, "meta").items():
                 if record.meta.setdefault(name, value) != value:
@@ -110,6 +147,22 @@ class _TaskReader:
         comments = len(objects.only_objects(task.get("comments"))) or task.get("comment_count")
         tally(self.notes, "comments not kept", max(comments, 0) if type(comments) is int else 0)
         return record
+
+    def _content(self, data: JsonRow, ours: JsonRow) -> JsonRow:
+        """Takes the text and any parts out of the data."""
+        given = data.pop(self.text_key, None)
+        if paragraphs.are_paragraphs(given):
+            parts = paragraphs.as_parts(given)
+        else:
+            parts = [{"id": self.text_key, "text": values.filled(given, f"the text under {shown(self.text_key)}")}]
+        if "parts" in ours:  # our export shows even a plain text as a paragraph
+            data.pop("candidates", None)
+            written = data.pop("parts", None)
+            return {"text": given, "parts": written if ours["parts"] else None}
+        is_ranked = isinstance(self.question, Controls) and self.question.rankers
+        for key in [key for key, value in data.items() if is_ranked and paragraphs.is_ranked_list(value)]:
+            parts += paragraphs.as_candidates(data.pop(key))
+        return {"text": given} if isinstance(given, str) and len(parts) == 1 else {"parts": parts}
 
     def _exported_details(self, annotations: list[JsonRow], ours: JsonRow) -> dict[int, JsonRow]:
         """By position, the annotator and time that our export stored in the data, since Label Studio drops them."""
@@ -131,7 +184,11 @@ class _TaskReader:
         if results.was_skipped(fields):
             self.notes["skips not kept"] += 1
             return None
-        if (answer := self.question.answer(fields.get("result"), text, self.notes)) is None:
+        empty = None if written is None else values.array(written.get("empty"), "empty")
+        answer = self.question.answer(fields.get("result"), text, self.notes, empty)
+        if answer is None and written is not None and isinstance(self.question, Controls) and not fields.get("result"):
+            answer = {ANSWERS: {}}  # every question was optional, or no value was everyone's
+        if answer is None:
             self.notes["annotations with no answer to the question, not kept"] += 1
             return None
         who, at = fields.get("completed_by"), fields.get("created_at")
@@ -192,6 +249,9 @@ class _TaskReader:
     def _add_prediction(self, record: Record, predictions: list[Any], ours: JsonRow) -> None:
         whole = objects.only_objects(predictions)
         tally(self.notes, "predictions not kept, since the file has only their ids", len(predictions) - len(whole))
+        if isinstance(self.question, Controls):
+            self._add_predictions(record, whole, objects.only_objects(ours.get("predictions")))
+            return
         for fields in sorted(whole, key=lambda each: str(each.get("created_at") or ""))[::-1]:
             if record.prediction:
                 self.notes["earlier predictions not kept"] += 1
@@ -200,16 +260,32 @@ class _TaskReader:
             else:
                 record.prediction = prediction
         if record.prediction and (made := values.mapping(ours.get("prediction") or {}, "the prediction")):
-            tagger = values.name(made.get("tagger"), "the tagger", MAX_NAME)
-            version = values.version(made.get("version"), "the tagger's version")
-            if record.prediction.tagger == model_version(tagger, version)[:MAX_NAME]:
-                record.prediction.tagger, record.prediction.version = tagger, version
+            _name_tagger(record.prediction, made)
 
-    def _prediction(self, fields: JsonRow, text: str, notes: Counter[str]) -> Prediction | None:
+    def _add_predictions(self, record: Record, given: list[JsonRow], written: list[JsonRow]) -> None:
+        """Of several questions, each takes its latest prediction."""
+        pairs = zip(given, written if len(written) == len(given) else [{}] * len(given), strict=True)
+        found: list[Prediction] = []
+        for fields, made in sorted(pairs, key=lambda each: str(each[0].get("created_at") or ""))[::-1]:
+            empty = values.array(made.get("empty"), "empty")
+            if not (prediction := self._prediction(fields, record.text, self.notes, empty)):
+                self.notes["predictions with no answer to the question, not kept"] += 1
+                continue
+            taken = {key for each in found for key in each.answer[ANSWERS]}
+            tally(self.notes, "earlier predictions not kept", len(taken & prediction.answer[ANSWERS].keys()))
+            prediction.answer = {ANSWERS: {k: it for k, it in prediction.answer[ANSWERS].items() if k not in taken}}
+            if made:
+                _name_tagger(prediction, made)
+            found.insert(0, prediction)
+        record.prediction, record.other_predictions = next(iter(found), None), found[1:]
+
+    def _prediction(
+        self, fields: JsonRow, text: str, notes: Counter[str], empty: Collection[str] = ()
+    ) -> Prediction | None:
         result = fields.get("result")
         names = {results.name_of(each) for each in objects.only_objects(result)}
-        answer = self.question.answer(result, text, notes)
-        if answer is None or (names and self.question.name not in names):
+        answer = self.question.answer(result, text, notes, empty)
+        if answer is None or (names and ANSWERS not in answer and self.question.name not in names):
             return None
         tagger = str(fields.get("model_version") or "")
         score = values.score(fields.get("score"), "the prediction's score")
@@ -220,6 +296,16 @@ class _TaskReader:
         return native.from_prediction(seen) if seen else None
 
 
+def _name_tagger(prediction: Prediction, made: JsonRow) -> None:
+    """Our export joins a tagger's name and version, and keeps them apart in the data."""
+    tagger = values.name(made.get("tagger"), "the tagger", MAX_NAME)
+    version = values.version(made.get("version"), "the tagger's version")
+    if prediction.tagger == model_version(tagger, version)[:MAX_NAME]:
+        prediction.tagger, prediction.version = tagger, version
+
+
 def _comparable(answer: Answer) -> object:
     [given] = answer.values()
+    if isinstance(given, dict):
+        return json.dumps(given, sort_keys=True)
     return frozenset(map(str, given)) if isinstance(given, list) else given

@@ -1,7 +1,8 @@
-"""Label Studio's results as answers. Each question of a config has a `from_name`, and a project imports one."""
+"""Label Studio's results as answers. Each question of a config has a `from_name`, and `controls` reads several."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,6 +46,34 @@ def kind_of(value: Any) -> str | None:
     return "labels" if isinstance(value[key], list) and len(value[key]) > 1 else "label"
 
 
+def holds(given: Any, kind: str) -> bool:
+    """Whether these values, or this one, are a TextArea's ("text") or a Ranker's ("ranking")."""
+    key, shape = ("text", list) if kind == "text" else ("ranker", dict)
+    found = only_objects(given if isinstance(given, list) else [given])
+    return any(isinstance(each.get(key), shape) and "start" not in each for each in found)
+
+
+def plain_value(given: Any, kind: str) -> Any:
+    """A TextArea's text, with each submission on a line, or a Ranker's ids."""
+    found = only_objects(given if isinstance(given, list) else [given])
+    if kind == "text":  # JSON-MIN does not tell a text from a choice
+        lines = (it for each in found for it in values.array(each.get("text", each.get("choices")), "a text"))
+        return "\n".join(values.string(line, "a text") for line in lines).strip() or None
+    lists = [ids for each in found for ids in values.mapping(each.get("ranker"), "a ranking").values()]
+    if len(lists) != 1:
+        raise values.RowError(
+            "a Ranker sorts into buckets, which is no ranking; leave it out with --column NAME=ignored"
+        )
+    return [values.name(each, "an id in the ranking") for each in values.array(lists[0], "a ranking")]
+
+
+def labels_in(value: Any) -> list[str]:
+    """For looking ahead. Reading the result reports what is wrong with it."""
+    with suppress(values.RowError):
+        return _labels(values.mapping(value, "a value"), (*_CHOICES, "labels"))
+    return []
+
+
 def choose_question(sample: list[JsonRow], answer_key: str, layer: str | None) -> "ResultReader":
     answered, predicted = _kinds(sample, "annotations"), _kinds(sample, "predictions")
     if layer:
@@ -84,7 +113,10 @@ class ResultReader:
     answer_key: str
     was_asked: bool = True  # if not, an empty result is no answer, where otherwise it means "none"
 
-    def answer(self, result: Any, text: str, notes: Counter[str]) -> Answer | None:
+    def answer(
+        self, result: Any, text: str, notes: Counter[str], empty: Collection[str] | None = None
+    ) -> Answer | None:
+        """`empty` matters only among several questions."""
         given = []
         for each in values.array(result, "a result"):
             if values.mapping(each, "a result").get("type") == "relation":

@@ -5,13 +5,15 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from apps.core.wording import joined
+from apps.formats import questions
 from apps.formats.doubts import Choice, Doubt
-from apps.formats.mapping.choices import Mapping, Role
+from apps.formats.mapping.choices import Mapping, Role, split_role
 from apps.formats.mapping.grid import Grid
-from apps.formats.records import FormatError, ReadOptions
+from apps.formats.records import ANSWERS, FormatError, ReadOptions
 from apps.formats.values import folded, shown
 
 LAST_FILE = "the last file"
+WHOLE = ""  # among `Assignment.asks`, for the native file's "answers", which has a value for each question
 _REMEMBERED = ("layer", "missing", "label_separator", "keep_labels", "void")
 _ALWAYS_OPEN = (Role.METADATA, Role.TRAIT, Role.IGNORED)
 _INCIDENTAL = (*_ALWAYS_OPEN, Role.OWN_ANSWER)  # a file can lack these, and be like the last one
@@ -48,6 +50,7 @@ class Assignment:
     scheme: Scheme
     options: ReadOptions  # with what the last file and the known export add
     roles: dict[str, str] = field(default_factory=dict)  # a column that nothing claims has none
+    asks: dict[str, str] = field(default_factory=dict)  # the key of the question that a column answers, of several
     said: set[str] = field(default_factory=set)  # the columns that a person named, for this file or the last
     export: KnownExport | None = None
     inherited: dict[str, Any] | None = None  # the options taken from the last file; None if it is not like this one
@@ -128,11 +131,14 @@ def _take_what_is_said(result: Assignment) -> None:
     grid, scheme = result.grid, result.scheme
     flags: dict[str, str] = {}
     patterns = []
-    for flag, name, role in result.options.named():
+    for flag, name, given in result.options.named():
+        if (split := _with_question(given, result.options)) is None:
+            raise FormatError(f"The project has no question {shown(split_role(given)[1])}. Check --column.")
+        role, key = split
         if role not in scheme.roles:
             raise FormatError(f"{shown(role)} is no role for a column. Choose from {joined(scheme.roles, 'or')}.")
         if "*" in name and name not in grid.columns and (found := grid.matching(name)):
-            patterns.append(dict.fromkeys(found, role))
+            patterns.append((found, role, key))
             continue
         column = grid.require(name, flag)
         if {role, result.roles.get(column)} == {"text", "id"}:
@@ -140,8 +146,10 @@ def _take_what_is_said(result: Assignment) -> None:
         elif column in flags and (flag != "--column" or result.roles[column] != role):
             raise FormatError(f"The column {shown(name)} is named twice, by {flags[column]} and {flag}.")
         result.roles[column], flags[column] = role, flag
-    for each in patterns:  # a column's own name comes before a pattern
-        result.roles = each | result.roles
+        result.asks |= {column: key} if key else {}
+    for found, role, key in patterns:  # a column's own name comes before a pattern
+        result.asks |= {column: key for column in found if key and column not in result.roles}
+        result.roles = dict.fromkeys(found, role) | result.roles
     result.said = set(result.roles)
     for role in set(result.roles.values()) - set(scheme.several):
         if len(columns := result.having(role)) > 1:
@@ -150,15 +158,30 @@ def _take_what_is_said(result: Assignment) -> None:
             )
 
 
+def _with_question(given: str, options: ReadOptions) -> tuple[str, str] | None:
+    """The role, and its question's key where there are several. None if the project lacks that question."""
+    role, key = split_role(given)
+    if not key or (options.answer_key == ANSWERS and not options.questions):
+        return role, key
+    if (question := questions.named(key, options.questions.values())) is None:
+        return None
+    if options.answer_key == ANSWERS:
+        return role, question.key
+    return role if question.key == options.question else Role.IGNORED, ""
+
+
 def _take_what_is_remembered(result: Assignment, remembered: dict[str, Any]) -> None:
     grid = result.grid
-    columns = {name: role for _, name, role in Mapping.of(remembered).named() if role in result.scheme.roles}
+    given = {name: _with_question(role, result.options) for _, name, role in Mapping.of(remembered).named()}
+    columns = {name: each[0] for name, each in given.items() if each and each[0] in result.scheme.roles}
     names = {folded(name) for name in remembered.get("names", ())}
     shared = names & {folded(column) for column in grid.columns}
     if 2 * len(shared) < len(names) or not all(grid.matching(n) for n, r in columns.items() if r not in _INCIDENTAL):
         return
     taken = result.propose(dict(sorted(columns.items(), key=lambda each: "*" in each[0])))
     result.said.update(taken)
+    for name, each in sorted(given.items(), key=lambda each: "*" not in each[0]):
+        result.asks |= {column: each[1] for column in grid.matching(name) if each and each[1] and column in taken}
     result.inherited = _fill(result, {key: remembered[key] for key in _REMEMBERED if key in remembered})
     kept = [*result.options.keep_labels, *remembered.get("keep_labels", ())]
     result.options = replace(result.options, keep_labels=tuple(dict.fromkeys(kept)))

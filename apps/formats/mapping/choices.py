@@ -9,7 +9,7 @@ from typing import Any, Self
 class Role(StrEnum):
     """What a column of items can be. Posts for review have roles of their own."""
 
-    TEXT = "text"  # several are joined by blank lines
+    TEXT = "text"  # several are the item's parts
     ID = "id"
     GROUP = "group"  # such as a conversation's id: it is shared by several texts, and tells equal texts apart
     METADATA = "metadata"
@@ -54,6 +54,18 @@ SHORTHANDS = {
 }
 RESERVED = "reserved"  # the role of a column that the format itself reads, as in our own export
 ANNOTATOR_SOURCES = ("name", "none")
+# These may be followed by a colon and the key of the question that the column answers.
+ANSWERING = (Role.ANSWER, Role.INDICATOR, Role.OWN_ANSWER, Role.FINAL)
+
+
+def for_question(role: str, key: str | None) -> str:
+    return f"{role}:{key}" if key else str(role)
+
+
+def split_role(role: str) -> tuple[str, str]:
+    """The role itself, and its question's key if it has one."""
+    plain, _, key = role.partition(":")
+    return (plain, key) if plain in ANSWERING else (role, "")
 
 
 @dataclass(frozen=True, kw_only=True)

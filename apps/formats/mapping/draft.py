@@ -6,7 +6,7 @@ from typing import Any
 
 from apps.formats.doubts import Choice, Doubt
 from apps.formats.mapping.assigning import Assignment
-from apps.formats.mapping.choices import RESERVED, SHORTHANDS, Role
+from apps.formats.mapping.choices import RESERVED, SHORTHANDS, Role, split_role
 from apps.formats.records import ReadOptions
 from apps.formats.values import folded
 
@@ -63,7 +63,10 @@ class Draft:
         return found.having(Role.ID) or found.having(Role.TEXT, Role.GROUP) + parts
 
     def guess(self, roles: dict[str, str]) -> None:
-        self.assignment.roles |= roles
+        """A role may name its question."""
+        for column, (role, key) in zip(roles, map(split_role, roles.values()), strict=True):
+            self.assignment.roles[column] = role
+            self.assignment.asks |= {column: key} if key else {}
         self.guessed |= roles
 
     def guess_or_ask(self, question: str, roles: dict[str, str], *others: Choice, title: str) -> None:

@@ -14,10 +14,10 @@ def find_spans(draft: Draft) -> None:
     found, grid = draft.assignment, draft.grid
     if draft.options.answer_key == "spans" and not draft.has_answers and not isinstance(grid, ObjectGrid):
         named = [each for each in found.free if folded(each) in ("entities", "ents", "annotations", "annotation")]
-        found.propose({each: Role.ANSWER for each in named if any(_holds_spans(row[each]) for row in grid.sample)})
+        found.propose({each: Role.ANSWER for each in named if any(holds_spans(row[each]) for row in grid.sample)})
 
 
-def _holds_spans(cell: str) -> bool:
+def holds_spans(cell: str) -> bool:
     match label_lists.structure_in(cell):
         case [[int(), int(), str()], *_] | {"entities": [[int(), int(), str()], *_]}:
             return True

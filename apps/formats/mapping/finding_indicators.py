@@ -1,5 +1,6 @@
 """Which columns of 0 and 1 hold the answer, where others may hold facts about the item or the rater."""
 
+from apps.formats import questions
 from apps.formats.doubts import Choice, Doubt
 from apps.formats.mapping import column_names, guessing, indicators
 from apps.formats.mapping.choices import Role
@@ -22,7 +23,8 @@ def find_indicators(draft: Draft) -> None:
         return
     groups = indicators.groups_in(candidates, draft.grid.head)
     draft.questions = [name for name in groups if name] if len(groups) > 1 else []
-    if chosen := said or _of_layer(draft, groups) or _of_known_labels(draft, groups) or _by_content(draft, groups):
+    named = said or _of_layer(draft, groups) or _of_key(draft, groups)
+    if chosen := named or _of_known_labels(draft, groups) or _by_content(draft, groups):
         found.roles |= dict.fromkeys(chosen, Role.INDICATOR)
         if draft.names_rater:  # as metadata, the answers to other questions would be shown to annotators
             found.propose({column: Role.IGNORED for name, group in groups.items() if name for column in group})
@@ -36,6 +38,12 @@ def _of_layer(draft: Draft, groups: Groups) -> list[str]:
             return group
     there = listed(filter(None, groups)) or "none"
     raise FormatError(f"The file answers no question {shown(layer)}, which --layer names. It has {there}.")
+
+
+def _of_key(draft: Draft, groups: Groups) -> list[str]:
+    options = draft.options
+    own = [each for each in options.questions.values() if each.key == options.question != each.kind]
+    return next((group for name, group in groups.items() if questions.named(name, own)), [])
 
 
 def _of_known_labels(draft: Draft, groups: Groups) -> list[str]:
@@ -57,7 +65,7 @@ def _by_content(draft: Draft, groups: Groups) -> list[str]:
     options = draft.options
     if not draft.names_rater and (options.labels or options.needs_coders):
         return []
-    groups = {name: _without_facts(draft, group) for name, group in groups.items()}
+    groups = {name: without_facts(draft, group) for name, group in groups.items()}
     fitting = {name: group for name, group in groups.items() if _could_be_answers(draft, name, group)}
     if len(fitting) > 1:
         raise _which_group(draft, fitting)
@@ -69,7 +77,7 @@ def _by_content(draft: Draft, groups: Groups) -> list[str]:
     return columns
 
 
-def _without_facts(draft: Draft, group: list[str]) -> list[str]:
+def without_facts(draft: Draft, group: list[str]) -> list[str]:
     """Such as is_reply about the item, or native_speaker about the rater."""
     rows, rater = draft.grid.head, draft.assignment.one(Role.ANNOTATOR)
     can_tell_traits = rater and len(rows) >= _LEAST_ROWS_PER_RATER * len({row[rater] for row in rows})

@@ -1,13 +1,16 @@
 """Which columns hold the text and the id, where their names do not tell."""
 
+from functools import partial
+
 from apps.core.wording import joined
 from apps.formats.doubts import Choice
 from apps.formats.mapping import column_names, guessing
 from apps.formats.mapping.choices import Role
 from apps.formats.mapping.column_names import is_named
 from apps.formats.mapping.draft import Draft, as_metadata
-from apps.formats.mapping.grid import Cells, TableGrid
-from apps.formats.records import FormatError
+from apps.formats.mapping.grid import Cells, Grid, TableGrid
+from apps.formats.mapping.known_exports import LABEL_STUDIO
+from apps.formats.records import ANSWERS, FormatError
 from apps.formats.source import Source
 from apps.formats.values import folded, listed, shown
 
@@ -16,10 +19,15 @@ def find_text(draft: Draft) -> None:
     found, grid = draft.assignment, draft.grid
     if found.having(Role.TEXT) or draft.has_parts:
         return
+    if found.export is LABEL_STUDIO and len(dialogues := list(filter(partial(_is_dialogue, grid), found.free))) == 1:
+        found.roles[dialogues[0]] = Role.TEXT
+        return
     prose = guessing.prose_columns(found.free, grid.head)
     has_work = draft.has_answers or draft.names_rater
     if has_work:
         prose = [column for column in prose if not _holds_notes(column, grid.head)]
+    if draft.names_rater and found.having(Role.ID) and draft.options.answer_key == ANSWERS:
+        prose = [column for column in prose if not guessing.varies(column, draft.item, grid.head)] or prose
     if found.answers_of_export:
         prose = [column for column in prose if not folded(column).startswith("answer.")]
     words = guessing.word_columns(found.free, grid.head) if draft.has_answers or not has_work else []
@@ -48,6 +56,10 @@ def find_text(draft: Draft) -> None:
     if isinstance(grid, TableGrid) and not found.roles and draft.options.header_rows is None and grid.table.header.rows:
         choices.append(Choice("The file has no header", {"header_rows": 0}))
     draft.guess_or_ask(question, dict.fromkeys(texts, Role.TEXT) | _likely_id(draft, texts), *choices, title=title)
+
+
+def _is_dialogue(grid: Grid, column: str) -> bool:
+    return all(row[column].startswith("[{") and '"author"' in row[column] for row in grid.sample)
 
 
 def _holds_notes(column: str, rows: list[Cells]) -> bool:

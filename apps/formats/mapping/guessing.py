@@ -16,7 +16,7 @@ Code = str | float
 MOST_LABELS = 60
 _MOST_ITEMS_COMPARED = 500_000
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u9fff]")  # Thai, Japanese and Chinese
-RESULT = re.compile(r'\[?\{"(choices|start|end|rating|taxonomy)')  # of Label Studio
+RESULT = re.compile(r'\[?\{"(choices|start|end|rating|taxonomy|ranker)')  # of Label Studio
 
 
 def filled(column: str, rows: Sequence[Cells]) -> list[str]:

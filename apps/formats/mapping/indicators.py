@@ -11,8 +11,8 @@ from apps.formats.doubts import Choice, Doubt
 from apps.formats.mapping.answer_cells import MISSING, AnswerCells
 from apps.formats.mapping.gaps import is_gap
 from apps.formats.mapping.grid import Cells, as_text
-from apps.formats.records import Answer, place
-from apps.formats.values import RowError, folded, shown
+from apps.formats.records import Answer, place, tally
+from apps.formats.values import RowError, folded, listed, shown
 
 _YES = {"1", "1.0", "1,0", "true", "t", "yes", "y", "x", "✓", "✔", "checked", "on", "wahr", "vrai", "ja"}
 _NO = {"0", "0.0", "0,0", "false", "f", "no", "n", "unchecked", "off", "falsch", "faux", "nein"}
@@ -61,7 +61,9 @@ def _is_marked(cell: str, label: str) -> bool:
 
 
 class Indicators:
-    def __init__(self, columns: Sequence[str], sample: Sequence[Cells], cells: AnswerCells) -> None:
+    def __init__(self, columns: Sequence[str], sample: Sequence[Cells], cells: AnswerCells, about: str = "") -> None:
+        """`about` is the key of their question, where there are several."""
+        self._about = about
         self.labels, self.cells = labels_of(columns, cells.options.labels), cells
         self._writes_no = any(row[column].lower() in _NO for row in sample for column in columns)
 
@@ -88,7 +90,11 @@ class Indicators:
                 ]
                 raise Doubt(f"{place(line)}: no label is marked.", choices)
             return None
-        if not marked:
+        if self._about and options.answer_key == "label":
+            if len(marked) > 1:
+                raise RowError(f"{listed(marked)} are marked, and the question {shown(self._about)} takes one label")
+            tally(notes, f"rows with no label marked for “{self._about}”, so with no answer to it", not marked)
+        elif not marked and not self._about:
             is_answer = options.answer_key == "labels"
             notes[f"rows with no label marked, read as {'the answer “none”' if is_answer else 'not answered'}"] += 1
         return of_labels(marked, options.answer_key)

@@ -14,6 +14,9 @@ OUR_OWN = KnownExport(
     ("final_source", "set_apart"),
     {
         **dict.fromkeys((*STATUS, *PREDICTION), RESERVED),
+        **{f"{name}:*": RESERVED for name in PREDICTION},
+        # Soft labels follow from the readings, and so are not read.
+        **dict.fromkeys(("parts", "votes", "votes:*", "share:*", "posterior:*"), RESERVED),
         **dict.fromkeys(("final", "final_labels", "final_spans"), Role.FINAL),
         f"{ANNOTATOR}*": Role.OWN_ANSWER,
     },

@@ -3,16 +3,16 @@
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from apps.formats import native
+from apps.formats import native, questions
 from apps.formats.doubts import Choice, Doubt
-from apps.formats.mapping import finding_answers, finding_indicators, finding_items, finding_people
+from apps.formats.mapping import finding_answers, finding_indicators, finding_items, finding_people, finding_questions
 from apps.formats.mapping.assigning import Scheme, assign
-from apps.formats.mapping.choices import RESERVED, SHORTHANDS, Mapping, Role
+from apps.formats.mapping.choices import RESERVED, SHORTHANDS, Mapping, Role, for_question, split_role
 from apps.formats.mapping.draft import Draft
 from apps.formats.mapping.grid import Grid, ObjectGrid
 from apps.formats.mapping.known_exports import KNOWN_EXPORTS, OUR_OWN
 from apps.formats.mapping.proposal import Proposal
-from apps.formats.records import FormatError, ReadOptions
+from apps.formats.records import ANSWERS, FormatError, ReadOptions
 from apps.formats.shapes import BUILT_IN
 from apps.formats.values import folded, shown
 
@@ -30,14 +30,24 @@ _SCHEME = Scheme(
         (Role.ID, Role.GROUP),
     ],
 )
+_OF_SEVERAL_QUESTIONS = replace(
+    _SCHEME,
+    several=(*_SCHEME.several, Role.ANSWER, Role.FINAL),
+    rivals=[(Role.OWN_ANSWER, Role.ANNOTATOR), (Role.ID, Role.GROUP)],
+)
 
 
 def propose(grid: Grid, options: ReadOptions, header_rows: int | None = None) -> Proposal:
     """Raises FormatError if what was said does not fit the file."""
-    draft = Draft(assign(grid, options, _SCHEME), options)
+    if OUR_OWN.fits(grid.columns) and (is_keyed := bool(grid.matching("final:*"))) != (options.answer_key == ANSWERS):
+        options = replace(options, answer_key=ANSWERS if is_keyed else "label", shape=None)
+    has_several = options.answer_key == ANSWERS
+    draft = Draft(assign(grid, options, _OF_SEVERAL_QUESTIONS if has_several else _SCHEME), options)
     _find_by_name(draft)
     try:
-        if draft.assignment.export is not OUR_OWN:
+        if has_several:
+            _find_for_several(draft)
+        elif draft.assignment.export is not OUR_OWN:
             finding_people.find_rater(draft)
             finding_answers.find_spans(draft)
             finding_indicators.find_indicators(draft)
@@ -54,15 +64,34 @@ def propose(grid: Grid, options: ReadOptions, header_rows: int | None = None) ->
     return _proposal(draft, header_rows, None)
 
 
+def _find_for_several(draft: Draft) -> None:
+    if draft.assignment.export is OUR_OWN:
+        finding_questions.read_export(draft)
+    else:
+        finding_people.find_rater(draft)
+        finding_questions.find_by_name(draft)
+        finding_items.find_text(draft)
+        finding_questions.find_by_content(draft)
+        if not draft.has_answers:
+            finding_people.find_coders(draft)
+            finding_answers.find_answer(draft)
+        finding_answers.ignore_other_questions(draft)
+        finding_items.find_id(draft)
+    finding_questions.name_the_rest(draft)
+
+
 def _proposal(draft: Draft, header_rows: int | None, doubt: Doubt | None) -> Proposal:
     found = draft.assignment
     # The rest follows from the file, and so may differ between the files of a zip.
-    chosen = {column: str(found.roles[column]) for column in draft.grid.columns if column in found.said}
+    # A question that the project does not have yet takes its column's name, unless it was given one.
+    named = {split_role(role)[1] for role in draft.given.columns.values()}
+    keys = {column: key for column, key in found.asks.items() if key in found.options.questions or key in named}
+    roles = {it: for_question(found.roles.get(it, Role.METADATA), keys.get(it)) for it in draft.grid.columns}
+    chosen = {column: roles[column] for column in draft.grid.columns if column in found.said}
     said = {key: value for key, value in draft.given.said().items() if key not in (*SHORTHANDS, "annotator_columns")}
     said |= (found.inherited or {}) | {"columns": chosen | {key: str(role) for key, role in draft.guessed.items()}}
     if found.text_is_id:
         said["id_column"] = found.one(Role.TEXT)
-    roles = {column: found.roles.get(column, Role.METADATA) for column in draft.grid.columns}
     return Proposal(
         Mapping.of(said | ({} if header_rows is None else {"header_rows": header_rows})),
         draft.grid.columns,
@@ -81,7 +110,8 @@ def _find_by_name(draft: Draft) -> None:
     found, grid = draft.assignment, draft.grid
     if found.having(Role.ANNOTATOR) and found.having(Role.OWN_ANSWER):
         raise FormatError("Give --annotator-column (a row per judgment) or --annotator-columns, not both.")
-    if found.having(Role.INDICATOR) and found.having(Role.ANSWER, Role.OWN_ANSWER):
+    has_several = draft.options.answer_key == ANSWERS
+    if found.having(Role.INDICATOR) and found.having(Role.ANSWER, Role.OWN_ANSWER) and not has_several:
         raise FormatError("The answer is in one column, or in a column for each label, but not both. Check --column.")
     if isinstance(grid, ObjectGrid):
         nested = (each for each in found.free if all(row[each][:1] in "[{" for row in grid.sample))
@@ -98,11 +128,23 @@ def _find_by_name(draft: Draft) -> None:
     if not found.answers_of_export and not (found.export is OUR_OWN and found.having(Role.FINAL)):
         # In a table, a column named “spans” is metadata. Any other kind of answer has its key as a usual name.
         key = draft.options.answer_key
-        own_key = [key] if isinstance(grid, ObjectGrid) or key not in BUILT_IN else []
+        own_key = [key] if isinstance(grid, ObjectGrid) or key not in (*BUILT_IN, ANSWERS) else []
+        _find_by_key(draft)
         found.propose_usual(Role.ANSWER, "label", "labels", *own_key)
     if draft.names_rater or found.one(Role.ANSWER) not in found.said:
         found.propose_usual(Role.FINAL, "final", *(shape.final_column for shape in BUILT_IN.values()))
     _find_mention(draft)
+
+
+def _find_by_key(draft: Draft) -> None:
+    """In a file that is read for one question, which has a key of its own."""
+    found, options = draft.assignment, draft.options
+    if options.answer_key == ANSWERS or (options.question == options.answer_key and len(options.questions) == 1):
+        return
+    for column in found.free:
+        if question := questions.named(column, options.questions.values()):
+            # As metadata, the answers to the other questions would be shown to annotators.
+            found.propose({column: Role.ANSWER if question.key == options.question else Role.IGNORED})
 
 
 def _is_native(column: str, grid: Grid) -> bool:
@@ -141,7 +183,7 @@ def _check(draft: Draft) -> None:
             f"{shown(traits[0])} is a rater’s trait, but no column says who answered. Name it with --annotator-column."
         )
     answer, final = found.one(Role.ANSWER), found.one(Role.FINAL)
-    if answer and final and not draft.names_rater:
+    if answer and final and not draft.names_rater and options.answer_key != ANSWERS:
         choices = [
             Choice(
                 f"The final is in {shown(one)}",

@@ -9,17 +9,21 @@ from typing import Any
 
 from apps.core.numbers import as_number
 from apps.core.parts import Parts, join_parts
-from apps.formats import native, values
+from apps.formats import item_parts, native, values
 from apps.formats.dates import Dates
+from apps.formats.label_studio import paragraphs
+from apps.formats.mapping import label_lists
 from apps.formats.mapping.answer_cells import AnswerCells
 from apps.formats.mapping.assigning import Assignment
 from apps.formats.mapping.choices import Role
 from apps.formats.mapping.gaps import is_gap
 from apps.formats.mapping.grid import as_text
 from apps.formats.mapping.indicators import Indicators
+from apps.formats.mapping.known_exports import LABEL_STUDIO
 from apps.formats.mapping.mentions import mention_in
+from apps.formats.mapping.question_columns import QuestionColumns
 from apps.formats.mapping.voiding import VoidRows
-from apps.formats.records import Annotation, Answer, BadRow, Record
+from apps.formats.records import ANSWERS, Annotation, Answer, BadRow, Record
 from apps.formats.shapes import nested_shapes, shapes_for
 from apps.formats.values import RowError, shown
 
@@ -49,7 +53,12 @@ class RowReader:
             self.options = replace(self.options, missing=(), label_separator="")  # so that nothing is asked about them
         self.cells = AnswerCells(self.options, (row[each] for row in self.grid.sample for each in answered), notes)
         ticked = found.having(Role.INDICATOR)
-        self.indicators = Indicators(ticked, self.grid.sample, self.cells) if ticked else None
+        self.several = QuestionColumns(found, self.options, notes) if self.options.answer_key == ANSWERS else None
+        self.indicators = Indicators(ticked, self.grid.sample, self.cells) if ticked and not self.several else None
+        if self.several:
+            self.coders = {column: name for each in self.several.questions for column, name in each.coders.items()}
+        self._has_answer_columns = bool(self.answer or ticked)
+        self._may_have_paragraphs = found.export is LABEL_STUDIO
         self.void = VoidRows(found, notes)
         self._has_work = bool(answered or ticked or self.annotator or self.options.annotator)
         # Among texts, a blank one is a fault. A column that is all blank only says that the texts were withheld.
@@ -80,7 +89,7 @@ class RowReader:
     def _people(self, row: Row) -> tuple[str, ...]:
         rater = as_text(row.get(self.annotator or "")).strip() if self.annotator else self.options.annotator
         coders = (name for column, name in self.coders.items() if as_text(row.get(column)).strip())
-        return tuple(filter(None, (rater, *coders)))
+        return tuple(dict.fromkeys(filter(None, (rater, *coders))))
 
     def record(self, row: Row, line: int) -> Record | None:
         """None for a row that is left out. Raises RowError."""
@@ -134,7 +143,10 @@ class RowReader:
     def _content(self, row: Row) -> tuple[str, Parts]:
         """Several columns of text are the item's parts, with each column's name as the id and the speaker."""
         if len(self.texts) == 1:
-            return row.get(self.texts[0]) or "", None
+            text = row.get(self.texts[0]) or ""
+            if self._may_have_paragraphs and paragraphs.are_paragraphs(given := label_lists.structure_in(text)):
+                return item_parts.read(paragraphs.as_parts(given), None)
+            return text, None
         cells = ((column[: values.MAX_NAME], as_text(row.get(column))) for column in self.texts)
         text, parts = join_parts((name, name, cell) for name, cell in cells if cell.strip())
         return text, parts or None
@@ -162,7 +174,8 @@ class RowReader:
     def read_answer(self, row: Row, column: str, text: str, line: int) -> Answer | None:
         return self.cells.read(row.get(column), text, line)
 
-    def _add_answers(self, item: Row, row: Row, rater: str, line: int) -> None:
+    def _of_one_question(self, item: Row, row: Row, is_named: bool, line: int) -> tuple[Answer | None, Answer | None]:
+        """Adds the coders' answers, and returns the row's own and the final."""
         text, key = item["text"], self.options.answer_key
         item["annotations"] = [
             {"annotator": name, **answer}
@@ -173,10 +186,20 @@ class RowReader:
         if self.answer:
             answer = self.read_answer(row, self.answer, text, line)
             is_empty = self.options.empty_is_answer and not self.cell(row, self.answer)
-            if is_empty and key in ("labels", "spans") and (rater or not self.annotator):
+            if is_empty and key in ("labels", "spans") and is_named:
                 answer = {key: []}
-        final = self.read_answer(row, self.final, text, line) if self.final else None
-        if rater and not self.annotator and not self.answer and not self.indicators:
+        return answer, self.read_answer(row, self.final, text, line) if self.final else None
+
+    def _add_answers(self, item: Row, row: Row, rater: str, line: int) -> None:
+        text, is_named = item["text"], bool(rater or not self.annotator)
+        if several := self.several:
+            item["annotations"] = several.of_coders(row, text, line)
+            answer, final = several.of_rater(row, text, line, is_named=is_named), several.final(row, text, line)
+            if answer and final and not (rater or self.annotator):  # each has other questions
+                final = {ANSWERS: answer[ANSWERS] | final[ANSWERS]}
+        else:
+            answer, final = self._of_one_question(item, row, is_named, line)
+        if rater and not self.annotator and not self._has_answer_columns:
             answer, final = final, None
         if answer and rater:
             item["annotations"].append({"annotator": rater, **answer, **self._timing(row)})
