@@ -1,5 +1,7 @@
 """Reads what the labelling page sends. The project's questions may have changed since the page was loaded."""
 
+from zlib import crc32
+
 from django.http import QueryDict
 
 from apps.corpus.models import Item
@@ -11,7 +13,13 @@ from apps.questions.models import Question
 
 def asked(project: Project) -> str:
     """The page carries this along, to say which questions it has."""
-    return " ".join(f"{question.key}:{question.kind_name}" for question in project.asked_questions)
+    return " ".join(map(_entry, project.asked_questions))
+
+
+def _entry(question: Question) -> str:
+    """It changes with whatever decides if and how the page asks the question."""
+    manner = repr((question.kind_name, question.is_required, sorted(question.when.items())))
+    return f"{question.key}:{crc32(manner.encode()):x}"
 
 
 def is_outdated(form: QueryDict, project: Project) -> bool:
@@ -38,21 +46,22 @@ def unfinished_alone(form: QueryDict, project: Project) -> Answer:
     return {} if kind.is_single and not kind.is_answered(form) else kind.from_form(form)
 
 
-def not_asked_yet(form: QueryDict, project: Project, item: Item, given: Answer) -> list[Question]:
-    """The questions that apply after this answer, and that the page did not have."""
+def brought_up_to_date(form: QueryDict, project: Project, item: Item, given: Answer) -> tuple[Answer, list[Question]]:
+    """The values that still apply, and the unanswered questions that the page lacked or asked on other terms."""
     if not is_outdated(form, project):
-        return []
-    on_page = _keys_on_page(form)
-    added = [each for each in project.asked_questions if each.key not in on_page and each.kind.can_be_asked(item.parts)]
-    cleaned = answers.clean_whole(given, item, answers.label_sets(project)) if added else {}
-    return [question for question in added if answers.applies(question, cleaned, project)]
+        return given, []
+    if given:
+        given = answers.applicable(answers.clean_whole(given, item, answers.label_sets(project)), project)
+    on_page = form["asked"].split()
+    new = [each for each in project.asked_questions if _entry(each) not in on_page and each.key not in given]
+    return given, [each for each in new if each.kind.can_be_asked(item.parts) and answers.applies(each, given, project)]
 
 
 def progress_when_sent(form: QueryDict, project: Project, given: Answer) -> steps.Progress:
     """Sending finishes every question that the page showed, including those that were passed over."""
-    progress, on_page = steps.posted_progress(form, project.question_list), _keys_on_page(form)
+    progress, on_page = {}, form["asked"].split()
     for question in project.asked_questions:
-        if question.key in on_page and answers.applies(question, given, project):
+        if (question.key in given or _entry(question) in on_page) and answers.applies(question, given, project):
             decided = form.get(f"decided-{question.key}", form.get("decided", ""))
             progress[question.key] = {"finished": True, "decided": steps.indexes(decided)}
     return progress

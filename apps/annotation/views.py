@@ -156,7 +156,8 @@ def revisit(request: Request, project: Project, item: Item) -> HttpResponse:
 def submit(request: Request, project: Project, item: Item) -> HttpResponse:
     shown = shown_to(request.user, project, item)
     answer = shown.unmask(posting.answer(request.POST, project))
-    if added := posting.not_asked_yet(request.POST, project, item, answer):
+    answer, added = posting.brought_up_to_date(request.POST, project, item, answer)
+    if added:
         return _ask_added(request, project, item, answer, added)
     try:
         saved = answers.submit(

@@ -23,6 +23,7 @@ class Step:
     question: Question
     when: dict[str, list[str]]  # what is left of its condition for the page to follow
     applies: bool
+    is_optional: bool  # never a project's only question: the item can be skipped instead
     is_finished: bool  # answered, or passed over
     initial: Answer
     saved: Answer
@@ -33,8 +34,7 @@ class Step:
     @property
     def takes_none(self) -> bool:
         """Whether finishing it with nothing chosen gives an empty answer. Otherwise that passes an optional one."""
-        question = self.question
-        return not question.kind.is_single and (question.is_required or self.initial.get(question.key) == [])
+        return not self.question.kind.is_single and (not self.is_optional or [] in self.initial.values())
 
 
 def is_stepped(questions: Sequence[Question]) -> bool:
@@ -77,6 +77,7 @@ def steps_for(
             question,
             when,
             applies,
+            is_optional=not question.is_required and len(questions) > 1,
             is_finished=progress.get("finished", False),
             initial=_only(given, key),
             saved=_only(saved or {}, key),

@@ -28,7 +28,7 @@ def labelling_data(
     key = question.key
     rest = {
         "saved": saved.get(key) if saved else None,
-        "draft": {"spans": draft.get(key, []), "decided": draft["decided"]} if draft else None,
+        "draft": {"spans": draft.get(key, []), "decided": draft.get("decided", [])} if draft else None,
         "suggestions": [span.as_json() for span in spans.from_json(prelabel[key] if prelabel else [])],
     }
     return editor_data(text, rest)

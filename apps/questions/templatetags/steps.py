@@ -74,7 +74,7 @@ def _looks(step: Step) -> Hashable:
     asked, score = step.question, (step.suggested or {}).get("score")
     labels = asked.label_list if asked.kind.has_labels else []
     return (
-        (asked.key, asked.kind_name, asked.prompt, asked.help, asked.scale, tuple(asked.ends), asked.is_required),
+        (asked.key, asked.kind_name, asked.prompt, asked.help, asked.scale, tuple(asked.ends), step.is_optional),
         tuple(
             (each.name, each.position, each.description, each.hue, each.is_retired, each.is_placed) for each in labels
         ),

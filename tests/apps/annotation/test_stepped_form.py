@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from apps.annotation import posting
-from apps.annotation.models import Annotation, Lease
+from apps.annotation.models import Annotation, Exposure, Lease
 from apps.annotation.services import answers
 from apps.questions.models import Question
 from apps.questions.services import add_question
@@ -67,6 +67,22 @@ def test_a_question_added_to_an_open_page_is_asked_and_the_work_is_kept(cast):
     html = desk.open()
     assert "now also asks “sure”" in html
     assert (current_step(html), re.findall(r'value="(\w+)" checked', html)) == ("sure", ["no"])
+
+
+def test_a_page_follows_a_condition_that_has_changed_since_it_was_loaded(desk):
+    Question.objects.filter(key="types").update(when={"severity": ["none"]})
+    desk.send("answer", severity="none")
+    assert current_step(desk.open()) == "types"
+    assert desk.send("answer", severity="mild", types="racist")["HX-Redirect"] == "/p/study/label/"
+    assert Annotation.objects.get().answer == {"severity": "mild"}
+
+
+def test_a_frozen_answer_is_shown_whole_and_without_controls(cast, desk):
+    desk.send("answer", severity="mild", types="racist", why="The tone")
+    Exposure.objects.create(item_id=desk.item, user=cast.ann)
+    html = desk.open(f"{desk.item}/")
+    assert all(words in html for words in ("How bad?", "racist", "The tone"))
+    assert "data-step" not in html
 
 
 def test_an_answer_can_be_sent_again_without_a_question_that_was_added_since(cast):
