@@ -36,6 +36,7 @@ from apps.taggers import queries as taggers
 from apps.taggers.models import Prediction
 
 _KEYS_NAMED = 4  # metadata keys, in the Analysis row
+_MANY_DISPUTES = 20  # fewer are soon settled by hand
 _PRELABELS = "A tagger can suggest answers. People still decide."
 
 
@@ -259,13 +260,16 @@ class Checklist:
         disputed = self.counts[Item.State.DISPUTE]
         if waiting := disputed or adjudication.waiting_count(self.project):
             summary = f"{counted(waiting, 'item is,items are')} {'in dispute' if disputed else 'flagged'}."
+            is_many = disputed >= _MANY_DISPUTES and Role.MANAGER in self.roles
+            has_votes = any(each.kind.has_labels and not each.kind.marks_text for each in self.project.asked_questions)
+            by_rule = [self.step("Settle by a rule", "settle")] if is_many and has_votes else []
             if steps := self.own_steps("adjudicate"):
-                return Status.DUE, summary, steps
+                return Status.DUE, summary, [*steps, *by_rule]
             if self.adjudicators:
-                return Status.UNDER_WAY, summary, []
+                return Status.UNDER_WAY, summary, by_rule
             status = Status.UNDER_WAY if self.invited[Role.ADJUDICATOR] else Status.DUE
             choose = self.step("Choose an adjudicator", "people", role=Role.ADJUDICATOR)
-            return status, f"{summary} Invite an adjudicator, or take that role.", [choose]
+            return status, f"{summary} Invite an adjudicator, or take that role.", [choose, *by_rule]
         if sent_back := self.counts[Item.State.SENT_BACK]:
             return Status.UNDER_WAY, f"{counted(sent_back, 'item has,items have')} been sent back to annotators.", []
         if self.is_all_read and not self.counts[Item.State.NO_TEXT]:

@@ -1,5 +1,5 @@
 from collections import Counter
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
@@ -103,7 +103,9 @@ def items(request: Request, project: Project) -> HttpResponse:
     # "In dispute" or a final gives away the other answer, and so does being in a cell of the confusion matrix.
     revealing = [item for item in found if search.tells_of_readings or item.state not in OPEN]
     record_seen(actor=request.user, project=project, items=revealing)
-    return render(request, "dashboard/items.html", {"search": search, "items": found, "more": more})
+    next_question = dict(pairwise([None, *project.question_list])).get(project.focus)
+    context = {"search": search, "items": found, "more": more, "next_question": next_question}
+    return render(request, "dashboard/items.html", context)
 
 
 @project_view(Role.MANAGER, Role.ADJUDICATOR)

@@ -78,3 +78,10 @@ def test_the_overview_counts_questions_and_asks_for_them_where_there_are_none(ca
     cast.study([], slug="bare")
     assert "No items yet" in words(client.get("/p/bare/items/"))
     assert "Add questions" in words(client.get("/p/bare/"))
+
+
+@pytest.mark.parametrize(("disputes", "is_offered"), [(2, False), (20, True)])
+def test_many_disputes_lead_a_manager_to_the_rules(cast, disputes, is_offered):
+    given = [{"annotator": "ann", "label": "yes"}, {"annotator": "ben", "label": "no"}]
+    cast.load(cast.project(), [{"id": f"i{n}", "text": "Words.", "annotations": given} for n in range(disputes)])
+    assert ("Settle by a rule" in words(cast.client(cast.manager).get("/p/study/"))) == is_offered
