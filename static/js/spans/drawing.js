@@ -51,7 +51,7 @@ export function draw(root, codePoints, marks, { picked, classesOf }) {
       const { end, label } = drawn.get(piece);
       if (end === start) piece.appendChild(element("span", "span-tag")).dataset.label = label;
     }
-    if (titles.has(start)) (opened.at(-1) ?? root).appendChild(element("span", "part-title")).dataset.title = titles.get(start);
+    if (titles.has(start)) Object.assign((opened.at(-1) ?? root).appendChild(element("span", "part-title")).dataset, { start, title: titles.get(start) });
     for (const mark of covering.slice(opened.length)) {
       const piece = element("span", `span lane-${Math.min(lanes.get(mark), DEEPEST_LANE)} ${direction.get(mark.end)} ${classesOf(mark)}`);
       piece.classList.toggle("opens", mark.start === start);

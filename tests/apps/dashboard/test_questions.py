@@ -76,7 +76,7 @@ def test_the_overview_counts_questions_and_asks_for_them_where_there_are_none(ca
     assert "4 questions, and no guidelines yet." in words(client.get("/p/study/"))
     assert all(client.get(path).status_code == 200 for path in ("/", "/p/study/settings/"))
     cast.study([], slug="bare")
-    assert "No items yet" in words(client.get("/p/bare/items/"))
+    assert "No questions yet" in words(client.get("/p/bare/items/"))
     assert "Add questions" in words(client.get("/p/bare/"))
 
 
