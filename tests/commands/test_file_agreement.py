@@ -156,3 +156,20 @@ def test_a_split_by_the_trait_of_a_few_raters_is_withheld(cast, capsys):
 
 def test_a_column_for_each_label_is_not_measured_as_one_answer():
     assert task_of(FILES / "one-hot.csv", None, ReadOptions(may_guess=True, needs_coders=True)) == "multilabel"
+
+
+def test_every_question_of_a_file_with_several_is_measured(run, tmp_path):
+    def annotations(codes):
+        given = ((name, code) for name, code in zip(CODES, codes, strict=True) if code)
+        return [
+            {"annotator": name, "answers": {"rating": str(code), "odd": ["even", "odd"][code % 2]}}
+            for name, code in given
+        ]
+
+    rows = [{"text": text, "annotations": annotations(codes)} for _, text, *codes in ROWS]
+    done = run(path := saved(tmp_path, "several.jsonl", lines(*rows)), "--json")
+    found = json.loads(done.stdout)["questions"]
+    assert list(found) == ["rating", "odd"] and "rating: an ordinal scale" in done.stderr
+    assert found["rating"]["alpha"]["value"] == pytest.approx(alpha("ordinal"))
+    one = json.loads(run(path, "--question", "rating", "--scale", "interval", "--json").stdout)
+    assert one["alpha"]["value"] == pytest.approx(alpha("interval"))

@@ -14,10 +14,11 @@ from apps.core.errors import Refused
 from apps.core.numbers import as_number
 from apps.core.wording import counted, joined
 from apps.corpus.models import Item
+from apps.exchange.importing import new_questions
 from apps.exchange.importing.finishing import TRAITS
 from apps.exchange.importing.matching import WITHOUT_TEXT
 from apps.exchange.importing.options import ImportOptions
-from apps.formats.mapping.choices import Role
+from apps.formats.mapping.choices import Role, split_role
 from apps.formats.mapping.proposal import Proposal
 from apps.formats.values import listed, shown
 from apps.projects.models import Project
@@ -32,7 +33,8 @@ _TASKS: dict[str, str] = {
 }
 # The import's notes that only repeat the account, or that speak of a project.
 _SAID_ALREADY = re.compile(
-    rf"Added [\d,]+ labels?:|The scale runs|coders named after|rows joined to|{WITHOUT_TEXT}|{TRAITS}"
+    rf"Added [\d,]+ labels?:|Added the question|The scale runs|coders named after|rows joined to|"
+    rf"{WITHOUT_TEXT}|{TRAITS}"
 )
 _LIKE_AN_ITEM = re.compile(r"(item|unit|case|doc|document|text|segment|stimulus|q|question)[\W_]*\d+", re.IGNORECASE)
 _MOST_LISTED = 20
@@ -77,15 +79,21 @@ class Account:
     def lines(self) -> Iterator[str]:
         known = f", which is {self.found.source}," if self.found and self.found.source else ""
         yield f"Read {self.given.file_name}{known} as follows. The flags in brackets change that."
-        points = (self._coders, self._answer, self._items, self._labels, self._scale, self._missing, self._rest)
-        for title, said, flags in filter(None, (point() for point in points)):
+        if self.project.task == Task.QUESTIONS:
+            points = [self._coders(), self._items(), *self._questions(), self._missing(), self._rest()]
+        else:
+            answer = [self._answer(), self._items(), self._labels(), self._scale()]
+            points = [self._coders(), *answer, self._missing(), self._rest()]
+        for title, said, flags in filter(None, points):
             yield from _wrapped(title, said, flags)
         for number, note in enumerate(self.notes):
             yield from _wrapped("" if number else "Notes", note)
         yield ""
 
     def _columns(self, *roles: Role) -> list[str]:
-        return [column for column, role in self.found.roles.items() if role in roles] if self.found else []
+        return (
+            [column for column, role in self.found.roles.items() if split_role(role)[0] in roles] if self.found else []
+        )
 
     def _coders(self) -> tuple[str, str, str]:
         silent = dict.fromkeys(self._columns(Role.OWN_ANSWER), 0) if self._has_silent_column else {}
@@ -109,6 +117,11 @@ class Account:
         if columns := self._columns(Role.INDICATOR):
             return "Answer", f"{said}, marked in the columns {listed(columns)}", f"--column NAME=indicator, {flags}"
         return "Answer", said, flags
+
+    def _questions(self) -> Iterator[tuple[str, str, str] | None]:
+        for number, question in enumerate(questions := self.project.question_list):
+            flags = "--questions FILE, --question KEY --scale S" if number == len(questions) - 1 else ""
+            yield "" if number else "Questions", f"{question.key}: {new_questions.describe(question)}", flags
 
     def _items(self) -> tuple[str, str, str]:
         parts = [f"{self.items:,}"]

@@ -28,6 +28,7 @@ from apps.projects.services.projects import create_project
 from apps.questions.models import Scale
 from doubleread import scratch
 from doubleread.management import base
+from doubleread.management.file_agreement import several
 from doubleread.management.file_agreement.account import Account
 from doubleread.management.file_agreement.task import task_of
 from doubleread.management.import_flags import import_options_given
@@ -47,25 +48,46 @@ def load(options: dict[str, Any], say: Callable[[str], None]) -> Project:
     """Import the files into a new project, and say how they were read."""
     scratch.create_tables()
     name = joined(base.file_name(path.resolve() if path.is_dir() else path) for path in options["file"])
-    given = ImportOptions(**import_options_given(options), file_name=name, may_guess=True, needs_coders=True)
-    scale, labels = options["scale"] or Scale.NOMINAL, options["labels"] or []
+    # --question chooses what is measured, not what is read: a condition needs the other answers too.
+    said = import_options_given(options) | {"question": None}
+    given = ImportOptions(**said, file_name=name, may_guess=True, needs_coders=True, ruled_out="keep")
     with _as_one_file(options["file"], given.format) as path, previewed_once(), converted_once():
-        task = options["task"] or (Task.CLASSIFY if scale != Scale.NOMINAL else _task_of(path, given, labels))
-        actor = system_actor()
-        project = create_project(actor=actor, slug="file", task=task, labels=labels, scale=scale)
-        proposal = proposal_for(path, given.format, given.for_reader(project))
         try:
-            outcome = import_file(
-                actor=actor, project=project, path=path, options=given, find_names=_no_names, progress=_if_slow(say)
-            )
+            account = _account(path, given, options, say)
         except JobRefused as refusal:
             raise Refused(_without_a_project(_with_advice(refusal))) from refusal
-    account = Account(project, given, proposal, outcome.details)
     account.refuse_transposed()
     account.require_coders()
+    several.settle_focus(account.project, options["question"], options["scale"])
     for line in account.lines():
         say(line)
-    return project
+    return account.project
+
+
+def _account(path: Path, given: ImportOptions, options: dict[str, Any], say: Callable[[str], None]) -> Account:
+    """A file is read as one question wherever it can be."""
+    if several.is_asked_for(options):
+        return _imported(several.new_project(options), path, given, say)
+    scale, labels = options["scale"] or Scale.NOMINAL, options["labels"] or []
+    task = options["task"] or (Task.CLASSIFY if scale != Scale.NOMINAL else _task_of(path, given, labels))
+    project = create_project(actor=system_actor(), slug="file", task=task, labels=labels, scale=scale)
+    try:
+        return _imported(project, path, given, say)
+    except JobRefused:
+        if several.is_ruled_out(options) or not several.has_several(
+            project := several.new_project(options), path, given
+        ):
+            raise
+    return _imported(project, path, given, say)
+
+
+def _imported(project: Project, path: Path, given: ImportOptions, say: Callable[[str], None]) -> Account:
+    proposal = proposal_for(path, given.format, given.for_reader(project))
+    outcome = import_file(
+        actor=system_actor(), project=project, path=path, options=given, find_names=_no_names, progress=_if_slow(say)
+    )
+    project.forget_questions()
+    return Account(project, given, proposal, outcome.details)
 
 
 @contextmanager

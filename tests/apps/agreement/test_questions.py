@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 from django.core.management import call_command
+from django.utils import timezone
 
 from apps.agreement.confusion import items_in_cell
 from apps.agreement.coverage import Coverage
@@ -134,3 +135,9 @@ def test_an_analysis_leaves_out_finals_that_do_not_answer_the_question(study):
         "2 items with a final that this question does not apply to",
         "1 item with a final that does not answer this question",
     ]
+
+
+def test_readings_from_before_an_optional_question_did_not_pass_it_over(study):
+    add_question(study, key="late", kind="label", labels=["a"], is_required=False, added_at=timezone.now())
+    Annotation.objects.filter(item__key="i0").update(at=timezone.now())
+    assert Snapshot(study.about("late")).coverage == Coverage(not_asked=8, passed_over=2, items_never_asked=4)
