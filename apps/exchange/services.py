@@ -1,4 +1,3 @@
-from collections import Counter
 from contextlib import closing
 from dataclasses import asdict, replace
 from functools import partial
@@ -107,10 +106,7 @@ def import_file(
     require_importing(actor, project)
     with closing(Spool()) as spool:
         try:
-            asking = project
-            if not (project.question_list or options.ignore_answers):
-                found, proposal = options.read(path, project, Counter()), options.propose(path, project)
-                asking = new_questions.with_questions(project, found, options, proposal, progress)
+            asking = new_questions.with_questions(project, path, options, progress)
             options = fitting.with_question(path, asking, options)
             rows, propose = partial(options.read, path, asking), partial(options.propose, path, asking)
             tally = reading.read_rows(spool, asking, rows, options, find_names, progress, propose)

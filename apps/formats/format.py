@@ -25,6 +25,13 @@ class Match(IntEnum):
 class Misfit(FormatError):
     """The format cannot hold the answers that the project takes."""
 
+    @staticmethod
+    def lies_behind(error: BaseException | None) -> bool:
+        """The reader of a zip raises another error, with the file's name."""
+        while error and not isinstance(error, Misfit):
+            error = error.__cause__
+        return error is not None
+
 
 @dataclass(frozen=True)
 class Format:

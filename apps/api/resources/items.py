@@ -18,7 +18,7 @@ from apps.core.errors import Refused
 from apps.corpus.models import OPEN, Final, Item
 from apps.corpus.queries import answering, item_or_404
 from apps.exchange import services as exchange
-from apps.exchange.importing.options import ImportOptions
+from apps.exchange.importing.options import RULED_OUT, ImportOptions
 from apps.exchange.records import records_of
 from apps.exchange.shaping import to_native
 from apps.exchange.withholding import search
@@ -77,6 +77,8 @@ class NewItemsSerializer(serializers.Serializer):
         child=serializers.DictField(), min_length=1, max_length=MOST_ADDED, help_text="Lines of the native file"
     )
     skip_bad = serializers.BooleanField(default=False)
+    question = serializers.CharField(default=None, help_text="The key of the one question that the lines answer")
+    ruled_out = serializers.ChoiceField(RULED_OUT, default=None, help_text="Answers to a question that did not apply")
     logins = serializers.ListField(
         child=serializers.CharField(), default=list, help_text="Annotators who are the logins of that name"
     )
@@ -165,7 +167,7 @@ def add_items(request: Request, project: Project, given: dict[str, Any]) -> Resp
     An item that is there already is left alone, so a request can be repeated. Errors count items as lines, from 1.
     """
     content = io.BytesIO("".join(f"{json.dumps(each)}\n" for each in given["items"]).encode())
-    options = ImportOptions(format="jsonl", **{name: given[name] for name in ("skip_bad", "logins", "namesakes")})
+    options = ImportOptions(format="jsonl", **{name: value for name, value in given.items() if name != "items"})
     job = exchange.start_import(
         actor=request.user, project=project, content=content, name="through the API", options=options, send=False
     )

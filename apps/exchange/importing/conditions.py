@@ -71,6 +71,16 @@ class Conditions:
         record.annotations = [each for each in record.annotations if id(each) not in emptied]
         record.final = None if id(record.final) in emptied else record.final
 
+    def remarks(self) -> list[str]:
+        """On the conditions that the file alone cannot settle."""
+        return [
+            f"“{question.key}” depends on “{key}”, which the file does not answer. Its values are checked where the "
+            f"same person’s stored answer has “{key}”, and are otherwise kept."
+            for question in self._conditional
+            for key in question.when
+            if question.key in self._expected and key not in self._expected
+        ]
+
     def settle(self, spool: Spool, notes: Counter[str]) -> None:
         """For what a file's answers rule out by themselves. Raises Doubt."""
         if not self.concern(self._expected):

@@ -31,10 +31,7 @@ class _Trial:
     @property
     def is_for_one_kind(self) -> bool:
         """Whether its format holds only one answer for each person, as most tools' do."""
-        error: BaseException | None = self.error
-        while error and not isinstance(error, Misfit):
-            error = error.__cause__  # the reader of a zip adds the file's name
-        return bool(error)
+        return Misfit.lies_behind(self.error)
 
 
 def _trial(path: Path, project: Project, options: ImportOptions) -> _Trial:

@@ -4,9 +4,11 @@ import copy
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from django.db import transaction
@@ -19,11 +21,12 @@ from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.spellings import FileLabels
 from apps.exchange.importing.spool import ROWS_PER_REPORT
 from apps.exchange.models import ImportedChunk
+from apps.formats.format import Misfit
 from apps.formats.mapping.choices import Role
 from apps.formats.mapping.indicators import labels_of
 from apps.formats.mapping.proposal import Proposal
 from apps.formats.questions import is_prose
-from apps.formats.records import ANSWERS, BadRow, FormatError, Prediction, Record
+from apps.formats.records import ANSWER_KEYS, ANSWERS, BadRow, FormatError, Prediction, Record
 from apps.jobs.running import Progress, Run
 from apps.people.models import User
 from apps.projects.models import Project
@@ -74,6 +77,10 @@ class _Values:
         return "text" if is_prose(self.strings) else "label" if self.strings else "labels"
 
 
+Survey = tuple[dict[str, _Values], list[Reading]]
+Read = Callable[[Project], Iterable[Record | BadRow]]  # a file's rows, as they are read for that project
+
+
 def _count(counts: Counter[str], values: Iterable[Any]) -> None:
     for value in values:
         name = value if isinstance(value, str) else str(value) if type(value) in (int, float) else ""
@@ -81,7 +88,7 @@ def _count(counts: Counter[str], values: Iterable[Any]) -> None:
             counts[name] += 1
 
 
-def _survey(rows: Iterable[Record | BadRow], progress: Progress) -> tuple[dict[str, _Values], list[Reading]]:
+def _survey(rows: Iterable[Record | BadRow], progress: Progress) -> Survey:
     found, readings = defaultdict[str, _Values](_Values), list[Reading]()
     for done, row in enumerate(rows):
         if done % ROWS_PER_REPORT == 0:
@@ -100,15 +107,40 @@ def _survey(rows: Iterable[Record | BadRow], progress: Progress) -> tuple[dict[s
     return found, readings
 
 
+def _survey_by_kind(project: Project, read: Read, progress: Progress) -> Survey | None:
+    """For a tool's format that holds one question, whose reader must be told the kind. None if no kind reads it."""
+    tried = []
+    for kind in ANSWER_KEYS:
+        with suppress(FormatError):
+            tried.append(_survey(read(_drafted(project, {kind: {"key": kind, "kind": kind}})), progress))
+
+    def given(survey: Survey) -> int:
+        return sum(each.shapes.total() - each.shapes["empty"] for each in survey[0].values())
+
+    return max(tried, key=given, default=None)
+
+
 def with_questions(
     project: Project,
-    rows: Iterable[Record | BadRow],
+    path: Path,
     options: ImportOptions,
-    proposal: Proposal | None,
     progress: Progress = lambda done, total, message: None,
+    read: Read | None = None,
 ) -> Project:
-    """A copy of the project with unsaved questions, to read the file by. Raises Doubt or FormatError."""
-    found, readings = _survey(rows, progress)
+    """A copy of the project with unsaved questions, to read the file by. Raises Doubt or FormatError.
+
+    A project that has questions, or whose file has no answers, is returned itself. `read` may give fewer rows than all.
+    """
+    if project.question_list or options.ignore_answers:
+        return project
+    read = read or partial(options.read, path, notes=Counter())
+    try:
+        found, readings = _survey(read(project), progress)
+    except FormatError as error:
+        if not (survey := Misfit.lies_behind(error) and _survey_by_kind(project, read, progress)):
+            raise
+        found, readings = survey
+    proposal = options.propose(path, project)
     columns = _labels_of_columns(proposal)
     places = {name: at for at, name in enumerate(_names_in_order(proposal))}
     names = sorted(found, key=lambda name: places.get(name, len(places)))

@@ -9,7 +9,7 @@ from apps.formats.format import Format
 from apps.formats.mapping.choices import Mapping
 from apps.formats.mapping.files import proposal_for
 from apps.formats.mapping.proposal import Proposal
-from apps.formats.records import ANSWERS, BadRow, ReadOptions, ReadQuestion, Record
+from apps.formats.records import ANSWER_KEYS, ANSWERS, BadRow, ReadOptions, ReadQuestion, Record
 from apps.formats.workbooks.sheet import PREVIEW_ROWS
 from apps.projects.models import Project
 from apps.projects.presets import Task
@@ -25,7 +25,7 @@ RULED_OUT = ("drop", "keep")
 
 def formats_for(project: Project) -> list[Format]:
     """Those that can hold an answer to any of its questions."""
-    kinds = [question.kind_name for question in project.question_list] or [ANSWERS]
+    kinds = [question.kind_name for question in project.question_list] or list(ANSWER_KEYS)
     kinds += [ANSWERS] * any(not question.kind.has_own_native_key for question in project.question_list)
     return [each for each in registry.READABLE.values() if any(map(each.fits, kinds))]
 

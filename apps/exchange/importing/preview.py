@@ -99,11 +99,12 @@ def preview(actor: User, project: Project, head: Path, options: ImportOptions, *
 
 
 def _read(result: Preview, actor: User, project: Project, head: Path, options: ImportOptions) -> None:
-    if not (project.question_list or options.ignore_answers):
-        rows, _ = _first_rows(result, project, head, options)
-        project = new_questions.with_questions(project, rows, options, options.propose(head, project))
+    had = project
+    result.project = project = new_questions.with_questions(
+        project, head, options, read=lambda asking: _first_rows(result, asking, head, options)[0]
+    )
+    if project is not had:
         result.new_questions = [(it, new_questions.describe(it, with_labels=False)) for it in project.question_list]
-    result.project = project
     options = fitting.with_question(head, project, options)
     result.format = options.format or registry.detect(head, options.for_reader(project))
     rows, notes = _first_rows(result, project, head, options)

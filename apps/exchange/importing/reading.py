@@ -83,7 +83,9 @@ def read_rows(
         tally.notes["mentions left out, sharing a text with another"] = spool.keep_single_mentions()
     if options.sample:
         tally.notes["items left out of the sample"] = spool.keep_sample(options.sample, options.seed)
-    Conditions(project, options.ruled_out, cleaner.answered).settle(spool, tally.notes)
+    conditions = Conditions(project, options.ruled_out, cleaner.answered)
+    conditions.settle(spool, tally.notes)
+    tally.remarks += conditions.remarks()
     tally.overlap = stored.match(spool, progress)
     for key, labels in cleaner.labels.items():
         if order := ordering.settled_order(labels, _labels_used(spool, labels.question.kind), orders.get(key)):

@@ -3,6 +3,7 @@
 import json
 import random
 from collections import Counter
+from functools import partial
 
 import pytest
 
@@ -14,6 +15,7 @@ from apps.jobs.running import JobRefused
 from apps.questions.spec import entry_of
 from apps.taggers.models import Prediction
 from tests import convabuse
+from tests.apps.api.conftest import Api
 from tests.apps.exchange.previews import Previewed
 from tests.apps.exchange.test_several_questions import TONE, TURNS, as_job, readings, undo
 from tests.cast import STUDY
@@ -84,8 +86,9 @@ def test_convabuse_goes_into_the_questions_that_its_manager_made(cast):
             {"key": "direction", "kind": "label", "when": when},
         ]
     )
-    content = shared("convabuse/judgments.csv").read_text(encoding="utf-8")
-    cast.load(project, content, may_guess=True, repeats="first", ruled_out="drop")
+    page = Previewed(cast, shared("convabuse/judgments.csv").read_bytes()).press("first").press("Leave them out")
+    assert page.roles["is_abuse.*"] == "indicator:severity"
+    page.run_import()
     stored = ((name, answer) for (_, name), answer in readings(project).items())
     assert convabuse.counted(stored) == convabuse.counted(convabuse.first_readings("severity"))
     assert (Item.objects.count(), Retest.objects.count()) == (1339, 124)
@@ -207,3 +210,28 @@ def test_label_studios_controls_become_the_questions(cast):
     who = [{"start": 0, "end": 3, "label": "PER"}]
     assert readings(project) == {("1", "5"): {"Tone": "calm", "who": who, "note": "Fine", "rank": ["b", "a"]}}
     assert Item.objects.get().text == "Ada asks\n\nOne\n\nTwo\nMore"
+
+
+@pytest.mark.parametrize(
+    "content, kind",
+    [
+        ("Ada B-PER\nwrote O\n\nBo B-PER\nread O\n", "spans"),
+        ("text,label\nA,yes\nB,no\n", "label"),
+        ("text,label\nA,yes|no\nB,no\n", "labels"),
+        ('{"text": "A", "annotations": [{"annotator": "x", "labels": ["yes"]}]}', "labels"),
+    ],
+)
+def test_a_file_of_one_question_brings_that_one(cast, content, kind):
+    project = cast.study([])
+    cast.load(project, content)
+    assert [each["kind"] for each in questions(project)] == [kind]
+    assert cast.load(project, content).message == "Added nothing."
+
+
+def test_the_api_takes_lines_with_several_answers(cast):
+    project = cast.study()
+    lines = [{"id": "1", "parts": TURNS, "final": {"answers": {"severity": "none", "types": ["racist"]}}}]
+    send = partial(Api(cast), "manager", "post", "items/")
+    assert "did not apply" in send({"items": lines}).text and not Item.objects.exists()
+    assert send({"items": lines, "ruled_out": "drop"}).status_code == 201
+    assert Final.objects.get(project=project).answer == {"severity": "none"}
