@@ -138,6 +138,6 @@ def test_an_analysis_leaves_out_finals_that_do_not_answer_the_question(study):
 
 
 def test_readings_from_before_an_optional_question_did_not_pass_it_over(study):
-    add_question(study, key="late", kind="label", labels=["a"], is_required=False, added_at=timezone.now())
+    add_question(study, key="added", kind="label", labels=["a"], is_required=False, added_at=timezone.now())
     Annotation.objects.filter(item__key="i0").update(at=timezone.now())
-    assert Snapshot(study.about("late")).coverage == Coverage(not_asked=8, passed_over=2, items_never_asked=4)
+    assert Snapshot(study.about("added")).coverage == Coverage(not_asked=8, passed_over=2, items_never_asked=4)
