@@ -1,6 +1,7 @@
 """A file that answers several questions. The import tells what they are, unless --questions does."""
 
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any
 from apps.core.errors import Refused
 from apps.exchange.importing import new_questions
 from apps.exchange.importing.options import ImportOptions
-from apps.formats.records import FormatError
+from apps.formats.records import BadRow, FormatError, Record
 from apps.projects.access import system_actor
 from apps.projects.models import Project
 from apps.projects.presets import Task
@@ -50,9 +51,12 @@ def new_project(options: dict[str, Any]) -> Project:
 
 def has_several(project: Project, path: Path, given: ImportOptions) -> bool:
     """Whether the first rows answer two or more questions that can be measured. `project` has none yet."""
+
+    def first_rows(asking: Project) -> Iterator[Record | BadRow]:
+        return islice(given.read(path, asking, Counter(), most_rows=_ROWS_TRIED), _ROWS_TRIED)
+
     with suppress(FormatError):
-        rows = islice(given.read(path, project, Counter(), most_rows=_ROWS_TRIED), _ROWS_TRIED)
-        draft = new_questions.with_questions(project, rows, given, given.propose(path, project))
+        draft = new_questions.with_questions(project, path, given, read=first_rows)
         return sum(each.kind.makes_disputes for each in draft.question_list) > 1
     return False
 
