@@ -31,12 +31,19 @@ def with_questions(project: Project, specs: Sequence[QuestionSpec]) -> Project:
     return draft
 
 
-def context(project: Project, from_item: int | None) -> dict[str, Any]:
+def context(project: Project, from_item: int | None = None) -> dict[str, Any]:
     """On the first item whose id is `from_item` or more, or on a sample where the project has none."""
     items = Item.objects.filter(project=project).exclude(text="").order_by("pk")
     item = items.filter(pk__gte=from_item or 0).first() or items.first() or _sample(project)
     shown = for_reader(project, item, reader_id=0)
-    return {"project": shown.masked_project, "item": item, "shown": shown, "is_sample": item.pk is None}
+    masked = shown.masked_project
+    return {
+        "project": masked,
+        "questions": masked.asked_questions,
+        "item": item,
+        "shown": shown,
+        "is_sample": not item.pk,
+    }
 
 
 def _sample(project: Project) -> Item:

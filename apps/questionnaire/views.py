@@ -1,4 +1,5 @@
 from dataclasses import replace
+from typing import Any
 
 from django.contrib import messages
 from django.http import HttpResponse
@@ -71,16 +72,13 @@ def edit(request: Request, project: Project, question_id: int | None = None) -> 
             else:
                 changes = services.add_question(actor=user, project=project, entry=entry)
             return _done(request, project, changes)
-    try:
-        shown = preview.context(_as_edited(project, question, form), whole_number(request.POST, "from_item"))
-    except Refused as refusal:
-        shown = {"problem": str(refusal)}
+    shown = _preview_of(project, question, form)
     template = "questionnaire/_preview.html" if request.htmx else "questionnaire/question.html"
     return render(request, template, {"form": form, "edited": question, "kept": kept, "preview": shown})
 
 
-def _as_edited(project: Project, question: Question | None, form: QuestionForm) -> Project:
-    """The question that is being edited is always shown, or nobody would see what they type."""
+def _preview_of(project: Project, question: Question | None, form: QuestionForm) -> dict[str, Any]:
+    """Of that question alone, without its condition, or nobody would see what they type."""
     stored = {each.key: entry_of(each) for each in project.question_list}
     if question:
         fields = form.entry() if form.is_bound else {}
@@ -88,10 +86,15 @@ def _as_edited(project: Project, question: Question | None, form: QuestionForm) 
     elif form.is_bound:
         entries = [*stored.values(), form.entry()]
     else:
-        return project
-    specs, at = check_questions(entries, project.question_list), list(stored).index(question.key) if question else -1
-    specs[at] = replace(specs[at], when={}, retired=False)
-    return preview.with_questions(project, specs)
+        return {}
+    try:
+        specs = check_questions(entries, project.question_list)
+    except Refused as refusal:
+        return {"problem": str(refusal)}
+    at = list(stored).index(question.key) if question else -1
+    specs[at] = replace(specs[at], when={})
+    shown = preview.context(preview.with_questions(project, specs))
+    return shown | {"questions": [shown["project"].question_list[at]]}
 
 
 @project_view(Role.MANAGER)

@@ -13,7 +13,7 @@ def test_a_question_is_built_beside_its_preview(admin, new_project):
     admin.get_by_label("Lowest means").fill("Barely")
     expect(preview).to_contain_text("Name both ends of the scale")
     admin.get_by_label("Highest means").fill("Deeply")
-    expect(preview).to_contain_text("Deeply")
+    expect(preview.get_by_text("Deeply")).to_be_visible()
     expect(preview).to_contain_text("You would say that")
     admin.get_by_text("Ask it only after certain answers").click()
     admin.get_by_role("checkbox", name="rude").check()

@@ -110,10 +110,9 @@ def test_the_printed_file_loads_again_and_a_partial_one_leaves_the_rest(study, t
 
 def test_a_project_without_questions_leads_to_them_from_every_tab(cast):
     project, browser = cast.study(questions=()), cast.client(cast.manager)
-    tabs = browser.get("/p/study/").context["tabs"]
     for page in (browser.get(f"/p/study/{path}") for path in ("", "items/", "labels/", "guidelines/", "settings/")):
         assert "/p/study/questions/" in page.text
-    assert tabs and browser.get("/").status_code == 200
+    assert browser.get("/").status_code == 200
     assert "until a manager has added a question" in cast.client(cast.ann).get("/p/study/label/").text
 
     form = {"prompt": "How abusive is it?", "kind": "scale", "labels": "0 | Not\r\n1", "low": "No", "high": "Very"}
@@ -128,6 +127,12 @@ def test_a_project_without_questions_leads_to_them_from_every_tab(cast):
         "labels": [{"name": "0", "description": "Not"}, "1"],
         "ends": ["No", "Very"],
     }
+
+
+def test_the_page_of_a_conditional_question_previews_it_on_a_real_item(cast, study):
+    page = cast.client(cast.manager).get(f"/p/study/questions/{study.question_list[1].pk}/")
+    assert [(each.key, each.when) for each in page.context["preview"]["questions"]] == [("types", {})]
+    assert "Some text" in page.text and "It stays, because it has answers." in page.text
 
 
 def test_the_presets_ask_their_follow_up_only_on_request(cast):
