@@ -39,7 +39,7 @@ def _own(user: User, project: Project) -> QuerySet[Any]:
     given: dict[str, Any] = {"answer": F("answer"), "at": F("at")}
     if again.exists():
         # The first answer must not be looked up while the second can still be given.
-        rows = rows.exclude(item__in=again.exclude(state=Lease.State.ANSWERED).values("item"))
+        rows = rows.exclude(item__in=again.filter(state__in=[Lease.State.HELD, Lease.State.SKIPPED]).values("item"))
         was_served = Exists(again.filter(item=OuterRef("item")))
         retest = Retest.objects.filter(was_served, item=OuterRef("item"), annotator=user, is_current=True)
         given = {name: Coalesce(Subquery(retest.order_by("-pk").values(name)[:1]), F(name)) for name in given}

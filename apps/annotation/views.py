@@ -14,6 +14,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from apps.annotation import posting, queries
 from apps.annotation.models import Annotation, Lease, Retest
+from apps.annotation.retests import serving as retests
 from apps.annotation.services import answers, drafts, leases
 from apps.annotation.sheets import Sheet, shown_to
 from apps.core.forms import whole_number
@@ -147,6 +148,8 @@ def label(request: Request, project: Project) -> HttpResponse:
 @never_cache
 def revisit(request: Request, project: Project, item: Item) -> HttpResponse:
     lease = get_object_or_404(Lease, item=item, annotator=request.user)
+    if lease.is_retest and lease.state == Lease.State.LAPSED:  # the list of own answers shows its first answer again
+        retests.withdraw_if_spoilt(lease, has_answer_on_screen=True)
     return _card(request, project, lease, back_to=_before(lease, request, project))
 
 

@@ -59,12 +59,12 @@ def _unspoilt(project: Project, user: User) -> QuerySet[Lease]:
 
 def _due(project: Project, user: User) -> list[int]:
     """The ids of items whose one reading was given here, and last revised before the gap."""
-    edge = _answered(project, user).values_list("served_at", flat=True)[GAP - 1 : GAP].first()
-    if edge is None:
+    times = list(_answered(project, user).values_list("served_at", flat=True)[GAP - 1 : GAP + _DRAWN_FROM])
+    if len(times) < 2:
         return []
-    first = Annotation.objects.measured().filter(**_SAME, at__gte=OuterRef("served_at"), at__lte=edge)
-    leases = _unspoilt(project, user).filter(Exists(first), served_at__lt=edge)
-    ids = list(leases.values_list("item", flat=True)[:_DRAWN_FROM])
+    first = Annotation.objects.measured().filter(**_SAME, at__gte=OuterRef("served_at"), at__lte=times[0])
+    leases = _unspoilt(project, user).filter(Exists(first), served_at__range=(times[-1], times[1]))
+    ids = list(leases.values_list("item", flat=True))
     # Everyone can read the answer to an example in the guidelines.
     examples = Event.objects.filter(project=project, action="item.settled", item_id__in=ids, data__as_example=True)
     return sorted(set(ids).difference(examples.values_list("item_id", flat=True)))
