@@ -6,6 +6,7 @@ from typing import Any
 from apps.agreement.coverage import own_answer
 from apps.annotation.models import Annotation, Purpose
 from apps.corpus.models import Final, Item
+from apps.formats.records import Answer
 from apps.projects.models import Project
 from apps.questions import answers
 from apps.questions.models import Question
@@ -28,6 +29,7 @@ def checked_questions(project: Project) -> list[Question]:
 @dataclass
 class GoldResult:
     item: Item
+    final: Answer  # its checked values
     made: int = 0  # answers that share a checked question with the final
     matched: int = 0  # those that agree with it on all that they share
     missed: Counter[str] = field(default_factory=Counter)  # how many differ, by the question's key
@@ -38,8 +40,11 @@ class GoldResult:
 
 
 def gold_results(project: Project, items: Sequence[Item]) -> list[GoldResult]:
-    results, questions = {item.pk: GoldResult(item) for item in items}, checked_questions(project)
     finals = dict(Final.objects.filter(item__in=items).values_list("item", "answer"))
+    questions, results = checked_questions(project), {}
+    for item in items:
+        final = finals.get(item.pk, {})
+        results[item.pk] = GoldResult(item, {each.key: final[each.key] for each in questions if each.key in final})
     checks = Annotation.objects.blind().filter(item__in=finals, purpose=Purpose.GOLD).values_list("item", "answer")
     for item_id, answer in checks:
         both = answers.current(answer, project), answers.current(finals[item_id], project)

@@ -136,6 +136,8 @@ class Command(base.Command):
                 self._line(row.question.key, row.estimate, f", {row.title} on {counted(row.items, 'item')}")
             else:
                 write(f"{row.question.key:<23} {row.estimate.reason}")
+        if notes := [f"{row.question.key}: {row.coverage.note}" for row in rows if row.coverage.note]:
+            write("\n".join(["", *notes]))
         own = {each.question.key: retests.with_oneself(each) for each in project.about_each()}
         if any(own.values()):
             write("\nAgreement with oneself")
@@ -143,8 +145,6 @@ class Command(base.Command):
             if found := own[row.question.key]:
                 more = f", {row.title} on {counted(found.items, 'item')} read again"
                 self._line(row.question.key, found.measures[row.measure], more)
-        if notes := [f"{row.question.key}: {row.coverage.note}" for row in rows if row.coverage.note]:
-            write("\n".join(["", *notes]))
         if not (self.options["by"] or self.options["period"]):
             write("\nFor all the figures on one question, add --question KEY")
             return
