@@ -77,7 +77,7 @@ def test_the_overview_counts_questions_and_asks_for_them_where_there_are_none(ca
     assert all(client.get(path).status_code == 200 for path in ("/", "/p/study/settings/"))
     cast.study([], slug="bare")
     assert "No questions yet" in words(client.get("/p/bare/items/"))
-    assert "Add questions" in words(client.get("/p/bare/"))
+    assert "Set up the questions" in words(client.get("/p/bare/"))
 
 
 @pytest.mark.parametrize(("disputes", "is_offered"), [(2, False), (20, True)])
