@@ -11,7 +11,7 @@ from django.db import transaction
 
 from apps.core.errors import Refused
 from apps.core.registry import Registry
-from apps.demo import address, entities
+from apps.demo import address, entities, replies
 from apps.jobs.models import Job, Queue
 from apps.jobs.services import retry
 from apps.people.models import User
@@ -38,6 +38,7 @@ class Demo(NamedTuple):
 
 DEMOS = Registry[Demo]("demo")
 DEMOS.add(Demo(address.SLUG, address.create, order=1))
+DEMOS.add(Demo(replies.SLUG, replies.create, order=2))
 DEMOS.add(Demo(entities.SLUG, entities.create, order=3))
 
 
