@@ -63,14 +63,15 @@ class _Compiled:
 
     def run(self, values: Sequence[Any]) -> list[Any]:
         pairs = zip(self.places, self.parameters, strict=True)
-        with connection.cursor() as cursor:
+        database = connections["default"]  # once: each use of `connection` looks it up anew, which is slow
+        with database.cursor() as cursor:
             cursor.execute(self.sql, [fixed if at is None else _as_parameter(values[at]) for at, fixed in pairs])
             rows = [list(row) for row in cursor.fetchall()]
         for row in rows:
             for at, (converters, column) in self.converters.items():
                 for convert in converters:
-                    row[at] = convert(row[at], column, connection)
-        return [self.model.from_db(connection.alias, (), row) if self.model else tuple(row) for row in rows]
+                    row[at] = convert(row[at], column, database)
+        return [self.model.from_db(database.alias, (), row) if self.model else tuple(row) for row in rows]
 
 
 class Prepared(Generic[Row]):
@@ -97,13 +98,14 @@ class Prepared(Generic[Row]):
 
 def write(row: Model, *names: str) -> None:
     """A quicker `row.save()` for a new row, or `row.save(update_fields=names)` for a stored one. Sends no signal."""
-    meta, quoted, is_new = row._meta, connection.ops.quote_name, row._state.adding
+    database = connections["default"]
+    meta, quoted, is_new = row._meta, database.ops.quote_name, row._state.adding
     fields = [each for each in meta.concrete_fields if (each is not meta.auto_field if is_new else each.name in names)]
     if not is_new and (not names or len(fields) != len(set(names))):
         raise TypeError(f"To update a {meta.object_name}, give the names of its fields, not {names}.")
-    values = [each.get_db_prep_save(each.pre_save(row, is_new), connection) for each in fields]
+    values = [each.get_db_prep_save(each.pre_save(row, is_new), database) for each in fields]
     columns, key = [quoted(str(each.column)) for each in fields], quoted(str(meta.pk.column))
-    with connection.cursor() as cursor:
+    with database.cursor() as cursor:
         if is_new:
             into = f"{quoted(meta.db_table)} ({', '.join(columns)})"
             cursor.execute(f"INSERT INTO {into} VALUES ({', '.join(['%s'] * len(values))}) RETURNING {key}", values)
@@ -111,7 +113,7 @@ def write(row: Model, *names: str) -> None:
         else:
             changes = ", ".join(f"{column} = %s" for column in columns)
             cursor.execute(f"UPDATE {quoted(meta.db_table)} SET {changes} WHERE {key} = %s", [*values, row.pk])
-    row._state.adding, row._state.db = False, connection.alias
+    row._state.adding, row._state.db = False, database.alias
 
 
 def write_each(rows: Sequence[Model], name: str) -> None:
