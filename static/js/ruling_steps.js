@@ -58,7 +58,7 @@ class RulingForm {
       step.show({ isCurrent: step === this.current, isLast: open.every((each) => each === step) });
       const finish = step.find("[data-finishes]");
       finish.textContent = finish.textContent.replace("Save", "Settle").replace("save", "settle");
-      if (this.#agreed.has(step)) step.find(".step-state").textContent = fieldsOf(step) === this.#agreed.get(step).fields ? this.#agreed.get(step).state : "changed";
+      step.find(".step-state").textContent = this.#stateOf(step);
     }
     const canvases = [...this.form.querySelectorAll("[data-canvas]")];
     const canvas = canvases.find(({ dataset }) => dataset.canvas === this.current.key) ?? canvases.at(-1);
@@ -71,11 +71,17 @@ class RulingForm {
     this.#say("");
   }
 
+  #stateOf(step) {
+    if (this.#agreed.has(step) && fieldsOf(step) !== this.#agreed.get(step)) return "changed";
+    const isChosen = !step.root.matches(".agreed-step") && !isOpen(step) && (step.hasValue || step.takesNone);
+    return isChosen && step !== this.current ? "chosen" : step.root.dataset.state;
+  }
+
   /** Only once the step's own scripts have filled in its fields. */
   #noteAgreed() {
     const step = this.current;
     if (!step.root.matches(".agreed-step") || this.#agreed.has(step)) return;
-    this.#agreed.set(step, { fields: fieldsOf(step), state: step.find(".step-state").textContent });
+    this.#agreed.set(step, fieldsOf(step));
   }
 
   #say(problem) {
@@ -105,9 +111,9 @@ class RulingForm {
     this.#show();
     const open = this.#shown.filter(isOpen);
     const next = open.find((each) => this.steps.indexOf(each) > this.steps.indexOf(step)) ?? open[0];
-    const settle = this.form.querySelector("[value=settled]");
+    const settle = this.form.querySelector("[value=settled]"); // htmx sends its value only if it was clicked
     if (next) this.#goTo(next);
-    else if (settles || (wasOpen && this.form.querySelector("[data-at-once]").checked)) return this.form.requestSubmit(settle);
+    else if (settles || (wasOpen && this.form.querySelector("[data-at-once]").checked)) return settle.click();
     else {
       step.focus({ mayType: false });
       announce("No question is open. Press Enter to settle.");

@@ -172,7 +172,7 @@ def _outcome(job: Job, stays: Counter[str]) -> Outcome:
     if settlement.rule != MAJORITY and (count := made.filter(source=MAJORITY).count()):
         details.append(f"{counted(count, 'final')} by majority, since {name} suited no question in dispute there")
     return Outcome(
-        f"Settled {counted(settlement.items, 'dispute')} by the {name} rule, as settlement {settlement.number}. {rest}",
+        f"Settled {counted(settlement.items, 'dispute')} by the {name} rule (settlement {settlement.number}). {rest}",
         details,
     )
 

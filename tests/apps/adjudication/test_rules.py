@@ -110,7 +110,7 @@ def test_it_settles_what_the_preview_says_and_touches_nothing_else(cast):
     assert preview.share_rows(found["labels"][0])[0] == ("a", ["1 (50%)", "1 (50%)", "2 (50%)"])
 
     job = settle(cast, project)
-    assert job.message == "Settled 2 disputes by the majority rule, as settlement 1. 4 items are still in dispute."
+    assert job.message == "Settled 2 disputes by the majority rule (settlement 1). 4 items are still in dispute."
     assert finals(project) == before | {"k0": ("a", "majority"), "k1": ("b", "majority")}
     assert Ruling.objects.count() == 3 and Item.objects.get(key="k0").state == "final"
     assert "settled nothing" in settle(cast, project).message and Settlement.objects.count() == 1
