@@ -184,6 +184,25 @@ def assign_splits(
     )
 
 
+def _balanced_quotas(counts: Counter[Stratum], room: Counter[Stratum], size: int, seed: str) -> Counter[Stratum]:
+    """For strata of several labels, most of them too rare for a whole item, which largest remainders would pass over.
+
+    Each stratum's remainder is rounded up if its labels, taken together, are owed an item so far (error diffusion).
+    `room` has the items that the split could take.
+    """
+    total, quotas, owed = counts.total(), Counter[Stratum](), defaultdict[object, float](float)
+    for stratum in sorted(counts, key=lambda each: _digest(seed, *each)):
+        quotas[stratum], remainder = divmod(size * counts[stratum], total)
+        is_disputed, labels = stratum
+        accounts = [None, is_disputed, *labels.split("\0")]  # None is the split's size
+        is_owed = sum(owed[each] + remainder / total - 0.5 for each in accounts) > 0
+        is_rounded_up = is_owed and remainder > 0 and room[stratum] > quotas[stratum]
+        quotas[stratum] += is_rounded_up
+        for each in accounts:
+            owed[each] += remainder / total - is_rounded_up
+    return quotas
+
+
 class _Assignment:
     def __init__(self, blocks: Sequence[Block], plan: SplitOptions, by_all_labels: bool) -> None:
         self._seed, self._by_all_labels = plan.seed, by_all_labels
@@ -248,17 +267,13 @@ class _Assignment:
             return apportion(sum(sizes) + placed, wanted)
         return wanted
 
-    def _quotas(self, size: int) -> Counter[Stratum]:
+    def _quotas(self, split: str, size: int) -> Counter[Stratum]:
         """Items per stratum, by largest remainders. Taken from the random share if any: the rest has skewed labels."""
         counts = Counter(map(self._stratum, [entry for entry in self.entries if entry.is_random] or self.entries))
         total = counts.total()
         if self._by_all_labels:
-            # Most combinations are too rare for a whole item, and largest remainders would pass over all of those.
-            # Systematic sampling carries each remainder to the next stratum, which begins with the same labels.
-            quotas, carried = Counter[Stratum](), int.from_bytes(_digest(self._seed, "start")) % total
-            for stratum in sorted(counts):
-                quotas[stratum], carried = divmod(carried + size * counts[stratum], total)
-            return quotas
+            room = Counter(self._stratum(entry) for entry in self.entries if entry.split in ("", split))
+            return _balanced_quotas(counts, room, size, f"{self._seed}/{split}")
         quotas = Counter({stratum: size * count // total for stratum, count in counts.items()})
         order = sorted(counts, key=lambda stratum: (-(size * counts[stratum] % total), stratum))
         quotas.update(order[: size - quotas.total()])
@@ -266,7 +281,7 @@ class _Assignment:
 
     def fill(self, split: str, size: int, *, reserved: int, takes_learned: bool) -> None:
         """Add blocks until the split has `size` items. `reserved` blocks are left for splits that are still empty."""
-        quotas, strata, available = self._quotas(size), self._strata[split], len(self.free) - reserved
+        quotas, strata, available = self._quotas(split, size), self._strata[split], len(self.free) - reserved
 
         def rank(block: _FreeBlock) -> tuple[bool, bool, bool]:
             """Lowest first: what no tagger learned from, then the random share, then what a training put here."""

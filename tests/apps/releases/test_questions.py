@@ -164,14 +164,15 @@ def test_disputes_alone_can_be_released_and_a_rule_is_never_called_an_adjudicato
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_every_question_has_its_labels_shares_in_the_test_split(seed):
+def test_every_question_has_its_labels_shares_in_dev_and_test(seed):
     chance, entries = random.Random(seed), []
     for n in range(2000):
         labels = {key: chance.choices("abcde", weights=(40, 30, 20, 8, 2)) for key in "wxyz" if chance.random() < 0.9}
-        entries.append(SplitItem(str(n), bytes(n), labels=strata_of(labels | {"v": []}), is_disputed=n % 3 == 0))
+        entries.append(SplitItem(str(n), b"", labels=strata_of(labels | {"v": []}), is_disputed=n % 3 == 0))
     assign_splits([[each] for each in entries], SplitOptions(seed=seed), by_all_labels=True)
-    test = [each for each in entries if each.split == "test"]
-    everywhere, tested = (Counter(label for each in some for label in each.labels) for some in (entries, test))
-    assert len(test) == 200 and sum(each.is_disputed for each in test) in (66, 67)
-    assert all(tested[label] / 200 == pytest.approx(uses / 2000, abs=0.035) for label, uses in everywhere.items())
-    assert all(tested[f"{key}=e"] for key in "wxyz")
+    everywhere = Counter(label for each in entries for label in each.labels)
+    for split in ("dev", "test"):
+        members = [each for each in entries if each.split == split]
+        held = Counter(label for each in members for label in each.labels)
+        assert len(members) == 200 and sum(each.is_disputed for each in members) == pytest.approx(66.7, abs=3)
+        assert all(held[label] == pytest.approx(uses / 10, abs=3) for label, uses in everywhere.items())
