@@ -11,7 +11,7 @@ pytestmark = pytest.mark.browser
 QUESTIONS = [*STUDY, {"key": "order", "kind": "ranking"}, {"key": "names", "kind": "spans", "labels": ["PER"]}]
 PARTS = [{"id": key, "text": text} for key, text in zip("abc", ("Ann left", "Bo came", "Cy hid"), strict=True)]
 ANN = {"start": 0, "end": 3, "label": "PER"}
-USUAL = {"severity": "mild", "types": ["sexist"], "order": ["a", "b", "c"], "names": [ANN]}
+USUAL = {"severity": "mild", "types": ["sexist"], "order": ["a", "b", "c"], "names": {"spans": [ANN]}}
 
 
 def dispute(key, **other):
@@ -23,7 +23,7 @@ def dispute(key, **other):
 def test_only_the_open_questions_take_keys_and_the_last_one_settles(visitors, admin):
     rows = [
         dispute("one key", severity="strong"),
-        dispute("every kind", severity="none", types=None, order=["c", "b", "a"], names=[]),
+        dispute("every kind", severity="none", types=None, order=["c", "b", "a"], names={"spans": []}),
         dispute("closed", types=["racist"]),
     ]
     make_desks(visitors.site, rulings=("questions", QUESTIONS, rows))
@@ -50,5 +50,5 @@ def test_only_the_open_questions_take_keys_and_the_last_one_settles(visitors, ad
     assert [row["final"]["answers"] for row in visitors.site.exported("rulings")] == [
         USUAL | {"severity": "strong"},
         USUAL | {"types": [], "order": ["b", "a", "c"]},
-        {"severity": "none", "order": ["a", "b", "c"], "names": [ANN]},
+        {"severity": "none", "order": ["a", "b", "c"], "names": {"spans": [ANN]}},
     ]
