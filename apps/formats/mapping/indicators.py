@@ -34,13 +34,24 @@ def labels_of(columns: Sequence[str], known: Collection[str] = ()) -> dict[str, 
 
 def groups_in(columns: Sequence[str], rows: Sequence[Cells]) -> dict[str, list[str]]:
     """The columns that hold only 0 and 1, by the name of their question. That is empty for columns that name none."""
-    cells = {column: {row[column].lower() for row in rows if not is_gap(row[column])} - {""} for column in columns}
-    found = [column for column in columns if cells[column] <= _YES | _NO | {column.lower()}]
+    cells = {column: marks for column in columns if (marks := _marks_in(column, rows)) is not None}
+    found = list(cells)
     groups = _grouped(found, _QUESTION)
     plain = [column for column in groups.pop("", []) if cells[column]]
     by_prefix = _grouped(plain, _PREFIX)
     groups |= {"": plain} if "" in by_prefix else by_prefix
     return {name: group for name, group in groups.items() if any(cells[column] - _NO for column in group)}
+
+
+def _marks_in(column: str, rows: Sequence[Cells]) -> set[str] | None:
+    """None if it holds anything else, apart from gaps."""
+    marks, allowed = set[str](), _YES | _NO | {column.lower()}
+    for cell in {row[column] for row in rows}:
+        if cell and not is_gap(cell):
+            if cell.lower() not in allowed:
+                return None
+            marks.add(cell.lower())
+    return marks
 
 
 def _grouped(columns: Sequence[str], prefix: re.Pattern[str]) -> dict[str, list[str]]:
