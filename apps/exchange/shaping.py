@@ -91,11 +91,5 @@ def is_stored_as_native(project: Project) -> bool:
 def to_native(record: Record, project: Project) -> Record:
     """In place."""
     if project.focus or not is_stored_as_native(project):  # a focus may be one question of several
-        rewrite(record, lambda each: answers.to_native(each, project), lambda each: _prelabel(each, project))
+        rewrite(record, lambda each: answers.to_native(each, project), lambda each: prelabels.to_native(each, project))
     return record
-
-
-def _prelabel(stored: Answer, project: Project) -> Answer | None:
-    if project.has_several_questions:
-        return prelabels.to_native(stored, project)
-    return prelabels.to_native(prelabels.of_question(stored, project.question_list[0]), project)

@@ -10,11 +10,8 @@ if TYPE_CHECKING:
     from apps.questions.kinds.kind import Kind
 
 
-# No question may have one of these keys: a stored answer, a draft or the native file uses them for something else.
-RESERVED_KEYS = (
-    *("tagger", "score", "version", "decided", "source", "set_apart", "gold", "annotator", "at", "prelabel", "late"),
-    *("purpose", "guidelines", "seconds", "blind", "sent_back", "answers", "by_question"),
-)
+# No question may have one of these keys: a stored pre-label or a draft has them beside its values.
+RESERVED_KEYS = ("tagger", "version", "decided", "answers", "by_question")
 _HUES = 8  # that the stylesheet has
 
 

@@ -134,9 +134,10 @@ class Prediction(BasePrediction):
             ),
         ]
 
-    def as_json(self) -> dict[str, Any]:
-        """Shaped as in the native file."""
-        fields = {"tagger": self.tagger, **self.answer, "score": self.score, "version": self.number}
+    @property
+    def origin(self) -> dict[str, Any]:
+        """Under the native file's keys."""
+        fields = {"tagger": self.tagger, "score": self.score, "version": self.number}
         return {key: value for key, value in fields.items() if value is not None}
 
 

@@ -13,6 +13,7 @@ from apps.gazetteer.services.harvesting import harvest
 from apps.jobs import folders
 from apps.jobs.running import Outcome, Run
 from apps.quality.serving import ranking
+from apps.questions import answers
 from apps.taggers import catalogue, queries, services
 from apps.taggers.models import Version
 from apps.taggers.tables import as_lines
@@ -73,7 +74,7 @@ def tag(run: Run) -> Outcome:
     predictions = predicting.current(version, items)[0]
     for prediction in predictions:
         prediction.tagger, prediction.number = version.tagger, version.number
-    run.confirm(result=[prediction.as_json() for prediction in predictions])
+    run.confirm(result=[each.origin | answers.to_native(each.answer, version.project) for each in predictions])
     return Outcome(f"Tagged {counted(len(items), 'text')} with {version}.")
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from apps.annotation import prelabels
 from apps.core.errors import Refused
 from apps.core.wording import joined
 from apps.corpus.arrangement import clean_order
@@ -105,9 +106,7 @@ class Cleaner:
         if not (values := {key: value for key, value in values.items() if key in self.labels}):
             return None
         origins = origin.pop("by_question", {})
-        if not self._project.has_several_questions:
-            return origins.get(next(iter(values)), origin) | values
-        return values | {"by_question": {key: origins.get(key, origin) for key in values}}
+        return prelabels.joined(values, {key: origins.get(key, origin) for key in values}, self._project)
 
 
 def drop_empty(record: Record) -> None:

@@ -13,6 +13,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from apps.core.parts import Parts
+from apps.core.wording import fixed
 from apps.questions import kinds
 from apps.questions.kinds.labelled import LabelledKind
 from apps.questions.models import Question
@@ -79,7 +80,7 @@ def _looks(step: Step) -> Hashable:
             (each.name, each.position, each.description, each.hue, each.is_retired, each.is_placed) for each in labels
         ),
         (asked.project.has_several_questions, repr(step.when), step.applies, step.is_current, step.is_finished),
-        step.suggested and not asked.kind.marks_text and (repr(step.suggested[asked.key]), score and round(score, 2)),
+        step.suggested and not asked.kind.marks_text and (repr(step.suggested[asked.key]), fixed(score, 2)),
     )
 
 

@@ -103,12 +103,12 @@ def test_a_project_without_questions_takes_the_files_until_that_is_undone(cast):
     assert len(page.preview.new_questions) == 3 and not questions(project)
     job = page.run_import()
     assert questions(project) == [
-        {"key": "score_given", "kind": "label", "prompt": "score", "scale": "ordinal", "labels": ["1", "2", "3"]},
-        {"key": "why", "kind": "labels", "prompt": "why", "labels": ["rude", "wrong"], "when": {"score_given": ["1"]}},
+        {"key": "score", "kind": "label", "prompt": "score", "scale": "ordinal", "labels": ["1", "2", "3"]},
+        {"key": "why", "kind": "labels", "prompt": "why", "labels": ["rude", "wrong"], "when": {"score": ["1"]}},
         {"key": "notes", "kind": "text", "prompt": "notes", "required": False},
     ]
-    assert readings(project)["0", "r0"] == {"score_given": "1", "why": ["rude", "wrong"]}
-    assert readings(project)["2", "r1"] == {"score_given": "3", "notes": "Odd"}
+    assert readings(project)["0", "r0"] == {"score": "1", "why": ["rude", "wrong"]}
+    assert readings(project)["2", "r1"] == {"score": "3", "notes": "Odd"}
     undo(cast, project, job)
     assert not questions(project) and not Item.objects.exists()
 

@@ -44,4 +44,4 @@ def test_undoing_a_merge_reaches_a_prediction_that_undoing_an_import_brought_bac
     job, merge = Job.objects.latest("pk"), merged(study)
     start_undo(**study.given, job=job)
     undo_merge(**study.given, merge=merge)
-    assert [each.as_json() for each in Prediction.objects.prelabels(study.project.question)] == [THEIRS]
+    assert [each.origin | each.answer for each in Prediction.objects.prelabels(study.project.question)] == [THEIRS]

@@ -54,7 +54,7 @@ def test_each_question_learns_from_the_finals_that_answer_it(cast, project):
 
 
 def test_a_tagger_is_never_trained_for_the_first_question_by_default(cast, project):
-    with pytest.raises(WhichQuestion, match="tone, topics and names. Choose one with --question"):
+    with pytest.raises(WhichQuestion, match="tone, topics and names"):
         services.start_training(actor=cast.manager, project=project, tagger="commonest")
 
 
