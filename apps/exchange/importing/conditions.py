@@ -101,8 +101,7 @@ class Conditions:
         rule = joined(f"“{key}” is {joined(names, 'or')}" for key, names in first.when.items())
         return Doubt(
             f"{counted(self._found.total(), 'answer is,answers are')} to a question that did not apply: {counts}. "
-            f"“{first.key}” is asked only where {rule}. The first is on the item that begins on {place(self._line)}. "
-            "What becomes of them?",
+            f"“{first.key}” is asked only where {rule}. The first is on the item from {place(self._line)}.",
             [
                 Choice("Leave them out, and keep the rest of each answer", {"ruled_out": "drop"}),
                 Choice("Keep them all the same", {"ruled_out": "keep"}),

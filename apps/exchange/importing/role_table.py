@@ -1,12 +1,12 @@
 """A file's first rows as a table, with a select of roles above each column or run of columns."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
-from apps.formats.mapping.choices import Role
+from apps.formats.mapping.choices import Role, split_role
 from apps.formats.mapping.proposal import Proposal
 
 SPLIT = "split"  # stands in for a run's role: its columns get a select each
@@ -153,5 +153,9 @@ class RoleTable:
 
     def summary(self) -> list[tuple[str, list[Group]]]:
         """The columns of each role that matters, for a table too wide to be seen whole."""
-        having = {role: [each for each in self._all if each.role == role] for role in self._titles}
-        return [(self._titles[role], groups) for role, groups in having.items() if groups and role != Role.METADATA]
+        having = defaultdict[str, list[Group]](list)
+        for role, title in self._titles.items():
+            if role != Role.METADATA:
+                key = split_role(role)[1]
+                having[f"For “{key}”" if key else title] += [each for each in self._all if each.role == role]
+        return [(title, groups) for title, groups in having.items() if groups]
