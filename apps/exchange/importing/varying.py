@@ -145,7 +145,7 @@ class Varying:
             is_rare = is_rare and not _USUAL_NOTE.fullmatch(column)
             is_known = found.values[column] and not found.unsteady[column] and is_stored_trait(column)
             if self._has_rater_rows and _USUAL_TRAIT.fullmatch(column) and found.is_always_repeated(column):
-                is_known = is_known or varied or not (compared or has_writers or column in of_items)
+                is_known = is_known or varied > 0 or not (compared or has_writers or column in of_items)
             if is_known or (varied and found.is_constant(column, needs_proof=is_rare)):
                 self.fates[column] = Fate.TRAIT if keeps_raters else Fate.LEFT_OUT
             elif varied:

@@ -6,7 +6,7 @@ from apps.review.preset import TASK
 
 _MANAGER, _MODERATOR = {Role.MANAGER}, {Role.MODERATOR}
 _SETUP = (
-    Tab("Data", "setup-data"),
+    Tab("Data", "setup-data setup-preview setup-undo"),
     Tab("Topic and training", "setup-topics"),
     Tab("Threshold and proposals", "setup-evaluation"),
     Tab("Rhetoric", "setup-rhetoric"),

@@ -3,15 +3,13 @@
 from pathlib import Path
 from typing import IO, Any
 
-from django.contrib import messages
 from django.core.files.storage import default_storage
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.http import urlencode
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
-from django_htmx.http import HttpResponseClientRedirect
 
 from apps.core.errors import Refused
 from apps.exchange.importing.head import head_of
@@ -21,7 +19,7 @@ from apps.formats.records import FormatError, ReadOptions
 from apps.formats.workbooks.sheet import previewed_once
 from apps.jobs import folders, uploads
 from apps.jobs.models import Job
-from apps.projects.access import Request
+from apps.projects.access import Gone, Request
 from apps.projects.forms import refusals_shown_on
 from apps.projects.models import Project, Role
 from apps.review.access import review_view
@@ -63,9 +61,7 @@ def _read_options(project: Project, given: dict[str, Any]) -> ReadOptions:
 def preview(request: Request, project: Project, upload_id: int) -> HttpResponse:
     upload = uploading.waiting(project).select_related("job").filter(pk=upload_id).first()
     if not upload or not default_storage.exists(upload.file):
-        messages.error(request, uploading.GONE)
-        page = reverse("setup-data", args=[project.slug])
-        return HttpResponseClientRedirect(page) if request.htmx else redirect(page)
+        raise Gone(uploading.GONE)
     data = request.POST if request.method == "POST" else request.GET
     earlier = _how_to_read(upload.job.arguments) if upload.job and not data else None
     with folders.borrowed_file(upload.file) as path, head_of(path) as head, previewed_once():
@@ -101,17 +97,15 @@ def _previewed(form: PostsForm, path: Path, options: ReadOptions, *, is_cut: boo
 @review_view(Role.MANAGER)
 @require_POST
 def discard(request: Request, project: Project, upload_id: int) -> HttpResponse:
-    if upload := PostsUpload.objects.filter(project=project, pk=upload_id).first():
-        uploading.discard_upload(actor=request.user, project=project, upload=upload)
+    if not (upload := PostsUpload.objects.filter(project=project, pk=upload_id).first()):
+        raise Gone(uploading.GONE)
+    uploading.discard_upload(actor=request.user, project=project, upload=upload)
     return redirect("setup-data", project.slug)
 
 
 @review_view(Role.MANAGER)
 def undo_import(request: Request, project: Project, job_id: int) -> HttpResponse:
-    job = Job.objects.filter(project=project, name=importing.JOB, pk=job_id).first()
-    if not job:
-        messages.error(request, "This project has no such import.")
-        return redirect("setup-data", project.slug)
+    job = get_object_or_404(Job, project=project, name=importing.JOB, pk=job_id)
     try:
         if request.POST.get("confirmed"):
             undoing.start_undo(actor=request.user, project=project, job=job)

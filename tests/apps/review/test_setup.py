@@ -38,7 +38,7 @@ def test_files_are_imported_together_and_each_says_how_it_went(cast):
         return pages.get("manager", "setup-data")
 
     assert "Choose at least one file" in pages.post("manager", "setup-data").text
-    posts = "account,text\nann@example.org,Hello there\n,Nobody's\n"
+    posts = '{"account": "ann@example.org", "text": "Hello there"}\n{"account": "", "text": "By nobody"}\n'
     lists = {"listed": "ann@example.org", "comparison": "ben@example.org", "control": "cy@example.org\nx;y"}
     page = imported({"posts": posts, "follows": "account,follows\na,b", **lists})
     assert [each.count for each in page.context["import_statuses"]] == [0, 1, 1, None, 0]

@@ -136,4 +136,4 @@ class TestThePage:
         address = upload(ODD)
         with django_capture_on_commit_callbacks(execute=True):
             erase_named(actor=cast.manager, project=project, name="ada")
-        assert self.client.get(address).status_code == 302 and not list((tmp_path / "uploads").iterdir())
+        assert self.client.get(address).status_code == 404 and not list((tmp_path / "uploads").iterdir())
