@@ -52,14 +52,14 @@ def brought_up_to_date(form: QueryDict, project: Project, item: Item, given: Ans
         return given, []
     if given:
         given = answers.applicable(answers.clean_whole(given, item, answers.label_sets(project)), project)
-    on_page = form["asked"].split()
+    on_page = form.get("asked", "").split()
     new = [each for each in project.asked_questions if _entry(each) not in on_page and each.key not in given]
     return given, [each for each in new if each.kind.can_be_asked(item.parts) and answers.applies(each, given, project)]
 
 
 def progress_when_sent(form: QueryDict, project: Project, given: Answer) -> steps.Progress:
     """Sending finishes every question that the page showed, including those that were passed over."""
-    progress, on_page = {}, form["asked"].split()
+    progress, on_page = {}, form.get("asked", "").split()
     for question in project.asked_questions:
         if (question.key in given or _entry(question) in on_page) and answers.applies(question, given, project):
             decided = form.get(f"decided-{question.key}", form.get("decided", ""))

@@ -64,8 +64,8 @@ def as_seen(prelabel: Prelabel | None, answer: Answer, project: Project) -> Prel
 
 def to_native(prelabel: Prelabel | None, project: Project) -> dict[str, Any] | None:
     """Shaped as a prediction in the API. Where the questions' taggers differ, "tagger" lists them."""
-    values = {each.key: prelabel[each.key] for each in project.question_list if each.key in (prelabel or {})}
-    if not prelabel or not values:
+    prelabel = prelabel or {}
+    if not (values := {each.key: prelabel[each.key] for each in project.question_list if each.key in prelabel}):
         return None
     origin = origin_of(prelabel, project.question_list[0])
     if project.has_several_questions and (by_question := prelabel.get("by_question")):

@@ -139,7 +139,8 @@ def _add_readings(records: dict[int, Record], of_items: Q) -> None:
     found: Any = rows.values_list("item", "annotator__username", "is_current", "answer", "at", "shown_order", *columns)
     for item_id, name, is_current, answer, at, order, *details in found:
         if is_current:
-            made[item_id, name] = native.Annotation(name, answer, _time(at), *details, shown_order=order)
+            made[item_id, name] = native.Annotation(name, answer, _time(at), *details)
+            made[item_id, name].shown_order = order
             made[item_id, name].blind = blind.get((item_id, name))
             records[item_id].annotations.append(made[item_id, name])
         else:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection
 
 from apps.annotation import prelabels
-from apps.formats.records import Answer, Record, WrittenQuestion, tally
+from apps.formats.records import Annotation, Answer, Record, Retest, WrittenQuestion, tally
 from apps.projects.models import Project
 from apps.questions import answers
 from apps.questions.models import Question
@@ -44,12 +44,15 @@ def rewrite(
     record: Record, change: Callable[[Answer], Answer], change_prelabel: Callable[[Answer], Answer | None] | None = None
 ) -> None:
     """Replace every answer in the record, wherever it stands. A pre-label has its tagger beside its values."""
-    for each in (*record.predictions, *([record.final] if record.final else [])):
-        each.answer = change(each.answer)
+    if record.final:
+        record.final.answer = change(record.final.answer)
+    for prediction in record.predictions:
+        prediction.answer = change(prediction.answer)
     for annotation in record.annotations:
         if annotation.blind is not None:
             annotation.blind = change(annotation.blind)
-        for reading in (annotation, *annotation.retests):
+        readings: list[Annotation | Retest] = [annotation, *annotation.retests]
+        for reading in readings:
             reading.answer = change(reading.answer)
             if reading.prelabel:
                 reading.prelabel = (change_prelabel or change)(reading.prelabel)

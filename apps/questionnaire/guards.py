@@ -41,8 +41,8 @@ def check_change(project: Project, question: Question, spec: QuestionSpec) -> No
     if _is_fixed(question) and ((spec.retired and not question.is_retired) or spec.scale != question.scale):
         change = "be retired" if spec.retired else "get another scale"
         raise Refused(f"“{question}” cannot {change}, because {why_kept(project, question)}.")
-    if (change := _falsifying(question, spec)) and (reason := why_kept(project, question)):
-        raise Refused(f"“{question}” cannot {change[0]}, because {reason}. {change[1]}".strip())
+    if (falsifying := _falsifying(question, spec)) and (reason := why_kept(project, question)):
+        raise Refused(f"“{question}” cannot {falsifying[0]}, because {reason}. {falsifying[1]}".strip())
     if spec.when != question.when:
         _check_condition(project, question, spec)
 

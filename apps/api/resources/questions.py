@@ -23,7 +23,7 @@ class NewQuestionSerializer(serializers.Serializer):
     labels = serializers.JSONField(required=False, help_text="Names, or `{name, description}`. Default: from imports")
     scale = serializers.ChoiceField(Scale.values, required=False)
     ends = serializers.ListField(child=serializers.CharField(), required=False, help_text="Of a scale, lowest first")
-    required = serializers.BooleanField(required=False)  # type: ignore[assignment]
+    required = serializers.BooleanField(required=False)
     when = serializers.DictField(required=False, help_text="Asked only after these labels: `{key: [label]}`")
     labels_from_imports = serializers.BooleanField(required=False)
     retired = serializers.BooleanField(required=False, help_text="Its answers stay, and it is no longer asked")

@@ -41,10 +41,10 @@ def finish(*, actor: User, project: Project, reading: Reading, annotators: Annot
     for question in project.question_list:
         if new := [f"“{label.name}”" for label in question.label_list if label.pk in ids]:
             remarks.append(f"{under(question)}Added {counted(len(new), 'label')}: {', '.join(new)}.")
-        if (order := scale_order(question)) is None:
+        if (scale := scale_order(question)) is None:
             remarks.append(under(question) + ORDER_UNCONFIRMED)
         elif question.key in reading.orders:
-            remarks.append(f"{under(question)}The scale runs {' < '.join(order)}.")
+            remarks.append(f"{under(question)}The scale runs {' < '.join(scale)}.")
     return remarks
 
 

@@ -80,7 +80,7 @@ class _TaskWriter:
     def _data(self, record: Record) -> tuple[JsonRow, JsonRow]:
         """What Label Studio shows, and what only our own reader needs."""
         text, meta = record.text, record.meta
-        data = {"text": text} | {key: value for key, value in meta.items() if key not in self._reserved}
+        data: JsonRow = {"text": text} | {key: value for key, value in meta.items() if key not in self._reserved}
         ours: JsonRow = {"id": record.id}
         if displaced := {key: value for key, value in meta.items() if key in self._reserved}:
             ours["meta"] = displaced

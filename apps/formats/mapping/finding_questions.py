@@ -160,8 +160,8 @@ def _find_coders(draft: Draft) -> None:
             elif not draft.names_rater and len(own) > 1 and not any(is_named(name, each) for each in _NO_CODERS):
                 coders[column] = for_question(Role.OWN_ANSWER, question.key)
     if coders:
-        question = f"the columns {listed(coders)} are each named after a question and something else."
-        draft.guess_or_ask(question, coders, as_metadata(list(coders)), title="Each is one coder’s answer to it")
+        doubt = f"the columns {listed(coders)} are each named after a question and something else."
+        draft.guess_or_ask(doubt, coders, as_metadata(list(coders)), title="Each is one coder’s answer to it")
 
 
 def find_by_content(draft: Draft) -> None:
@@ -181,8 +181,8 @@ def find_by_content(draft: Draft) -> None:
             if column := judged[0] if len(judged) == 1 else guessing.label_column(free, rows, question.labels):
                 roles[column] = for_question(Role.ANSWER, question.key)
     if roles:
-        question = f"no name says that {listed(roles)} hold{'s' * (len(roles) == 1)} answers."
-        draft.guess_or_ask(question, roles, as_metadata(list(roles)), title="Each answers a question")
+        doubt = f"no name says that {listed(roles)} hold{'s' * (len(roles) == 1)} answers."
+        draft.guess_or_ask(doubt, roles, as_metadata(list(roles)), title="Each answers a question")
 
 
 def _is_answer(draft: Draft, column: str, rater: str) -> bool:

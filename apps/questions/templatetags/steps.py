@@ -80,7 +80,7 @@ def _looks(step: Step) -> Hashable:
             (each.name, each.position, each.description, each.hue, each.is_retired, each.is_placed) for each in labels
         ),
         (asked.project.has_several_questions, repr(step.when), step.applies, step.is_current, step.is_finished),
-        step.suggested and not asked.kind.marks_text and (repr(step.suggested[asked.key]), fixed(score, 2)),
+        (repr(step.suggested[asked.key]), fixed(score, 2)) if step.suggested and not asked.kind.marks_text else None,
     )
 
 

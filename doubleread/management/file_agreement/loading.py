@@ -49,7 +49,7 @@ def load(options: dict[str, Any], say: Callable[[str], None]) -> Project:
     scratch.create_tables()
     name = joined(base.file_name(path.resolve() if path.is_dir() else path) for path in options["file"])
     # --question chooses what is measured, not what is read: a condition needs the other answers too.
-    said = import_options_given(options) | {"question": None}
+    said: dict[str, Any] = import_options_given(options) | {"question": None}
     given = ImportOptions(**said, file_name=name, may_guess=True, needs_coders=True, ruled_out="keep")
     with _as_one_file(options["file"], given.format) as path, previewed_once(), converted_once():
         try:
