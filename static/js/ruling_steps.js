@@ -50,8 +50,24 @@ class RulingForm {
     }
   }
 
+  /** An agreed answer shows while the one that asks it is undecided, since deciding that may settle the item. */
+  #showWaiting() {
+    const mayGive = new Map(); // each question's labels, or null while any of them may still come
+    for (const step of this.steps) {
+      const mayApply = step.when.every(([key, names]) => mayGive.get(key) === null || mayGive.get(key)?.some((label) => names.includes(label)));
+      if (mayApply) mayGive.set(step.key, isOpen(step) && !step.hasValue ? null : step.labels);
+      const waits = mayApply && !step.applies && step.root.matches(".agreed-step");
+      step.find(".step-head").disabled = waits;
+      if (!waits) continue;
+      step.root.hidden = false;
+      step.show({ isCurrent: false, isLast: false });
+      step.find(".step-state").textContent = `${this.#stateOf(step)}, if asked`;
+    }
+  }
+
   #show() {
     this.#applyConditions();
+    this.#showWaiting();
     const shown = this.#shown;
     const open = shown.filter(isOpen);
     for (const step of shown) {
@@ -133,7 +149,7 @@ class RulingForm {
   #click({ target, detail, timeStamp }) {
     const [before, mover] = [this.current, target.closest("[data-moves]")];
     if (mover) this.#goTo(this.#shown[this.#shown.indexOf(before) + Number(mover.dataset.moves)]);
-    else if (target.closest(".step-head")) this.#goTo(this.steps.find((step) => step.root.contains(target)));
+    else if (target.closest(".step-head:enabled")) this.#goTo(this.steps.find((step) => step.root.contains(target)));
     else if (target.closest("[data-passes], [data-gives-none]")) {
       before.clear();
       setTakesNone(before, Boolean(target.closest("[data-gives-none]")));

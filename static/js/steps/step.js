@@ -39,7 +39,7 @@ export class Step {
   }
 
   get applies() {
-    return !this.root.hidden;
+    return !this.body.disabled;
   }
 
   /** A disabled field is not sent. */
