@@ -54,15 +54,15 @@ class Search(forms.Form):
     def __init__(self, project: Project, rows: QuerySet[Any], data: Any) -> None:
         super().__init__(data)
         self.project, self.rows = project, rows
-        # Searching by a label that names a candidate would tell which of the untitled responses that is.
+        # Searching by a label that names a candidate would tell which of the untitled responses that is. The whole
+        # question is left out, since its other labels may name the candidates of earlier items.
         with_parts = rows.filter(item__parts__isnull=False).values_list("item", flat=True)
         items = Item.objects.filter(pk__in=list(with_parts[:_PER_PAGE]))
         shown = [arrangement.for_reader(project, item, 0) for item in items]
         groups = []
         for question in (each for each in project.question_list if each.kind.has_labels):
-            hidden = {name for each in shown for name in each.titles(question)}
-            if names := [name for name in question.label_names if name not in hidden]:
-                groups.append((question.key, [(f"{question.key}:{name}", name) for name in names]))
+            if question.label_names and not any(each.titles(question) for each in shown):
+                groups.append((question.key, [(f"{question.key}:{name}", name) for name in question.label_names]))
         choices: list[Any] = groups if project.has_several_questions else [pair for _, each in groups for pair in each]
         offer(self.fields["label"], [("", "Any"), *choices])
         self.has_labels = bool(choices)

@@ -106,6 +106,16 @@ def _hues(shown: Arrangement) -> list[str]:
 def telling_part(parts: list[Part]) -> Part:
     """The one that stands for the item in a list: the first prompt of candidates, or a conversation's last turn."""
     said = [part for part in parts if part["start"] < part["end"]] or parts
-    if candidates.find(parts, expected=True) or not said[-1]["speaker"]:
-        return next((part for part in said if part["speaker"] != "system"), said[0])
+    rivals = [part for each in candidates.find(parts) or _possible_candidates(parts) for part in each.parts]
+    if rivals or not said[-1]["speaker"]:
+        first = next((part for part in said if part["speaker"] != "system"), said[0])
+        # Always quoting the first candidate would tell a reader which of the untitled responses that is.
+        return max(rivals, key=lambda part: part["end"] - part["start"]) if first in rivals else first
     return said[-1]
+
+
+def _possible_candidates(parts: list[Part]) -> list[candidates.Candidate]:
+    """Without the project's labels to go by. They end the item, and have one speaker or one each, unlike turns."""
+    found = candidates.find(parts, expected=True)
+    speakers = {each.parts[-1]["speaker"] for each in found}
+    return found if found and found[-1].parts[-1] is parts[-1] and len(speakers) in (1, len(found)) else []

@@ -1,7 +1,9 @@
 import json
 
+import pytest
 from django.template.loader import render_to_string
 
+from apps.core.parts import join_parts
 from apps.corpus import arrangement, drawing
 from apps.corpus.models import Item
 from apps.corpus.templatetags.items import excerpt, part_titles
@@ -61,3 +63,18 @@ def test_a_list_shows_the_prompt_of_candidates_and_the_last_turn_of_a_conversati
     project = cast.project()
     assert excerpt(cast.item_of_parts(project, "one", *PAIR)) == "Name a fruit.…"
     assert excerpt(cast.item_of_parts(project, "two", *TALK)) == "…Ask Mira &lt;b&gt;."
+
+
+@pytest.mark.parametrize(
+    ("speakers", "listed"),
+    [
+        ("prev_agent prev_user agent user", 3),
+        ("Annabel Bo Annabel", 2),
+        ("user gpt-4 claude", 0),
+        ("question model_a model_b reference", 0),
+        ("yi a-long-one gpt-4", 1),
+    ],
+)
+def test_a_list_quotes_the_judged_turn_or_the_prompt_and_no_candidate_by_its_place(speakers, listed):
+    _, parts = join_parts((f"p{n}", speaker, speaker) for n, speaker in enumerate(speakers.split()))
+    assert drawing.telling_part(parts) is parts[listed]
