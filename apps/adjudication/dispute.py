@@ -61,7 +61,7 @@ def context_of(reader: User, project: Project, item: Item) -> dict[str, Any]:
     given = {letter: answers.current(each.answer, project) for letter, each in annotations.items()}
     if project.has_several_questions:
         ground = Groundwork(project, item, list(given.values()), stored["answer"])
-        steps, notes = ruling_form.steps_of(ground, given, draft), ruling_form.notes_of(project, given)
+        steps, notes = ruling_form.steps_of(ground, given, draft), ruling_form.notes_of(project, annotations)
         return context | {"steps": steps, "notes": notes}
     key = project.question.key
     shown = Dispute(

@@ -6,7 +6,7 @@ from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
 from apps.adjudication import disputes
 from apps.adjudication.models import Comment, Ruling
-from apps.annotation.models import Annotation, Flag, Purpose, Rework
+from apps.annotation.models import Annotation, Flag, Lease, Purpose, Rework
 from apps.core.db.expressions import without_index
 from apps.corpus.models import Item
 from apps.people.models import User
@@ -72,6 +72,7 @@ class ThreadEntry:
     at: datetime | None
     is_flag: bool
     is_open_flag: bool
+    shown_order: list[str] | None  # of the candidates, at the desk where a flag was written
 
 
 def thread(item: Item, reader: User) -> list[ThreadEntry]:
@@ -82,10 +83,12 @@ def thread(item: Item, reader: User) -> list[ThreadEntry]:
     names |= {each.annotator_id: f"Annotator {letter}" for letter, each in lettered_annotations(item).items()}
     names[reader.pk] = "You"
     rows: list[Flag | Comment] = [*flags, *Comment.objects.filter(item=item).select_related("author").order_by("pk")]
+    orders = dict(Lease.objects.filter(item=item).values_list("annotator", "shown_order")) if item.parts else {}
     posts = []
     for row in rows:
         author, is_open_flag = names.get(row.author_id, row.author.username), isinstance(row, Flag) and row.is_open
-        posts.append(ThreadEntry(author, row.text, row.at, isinstance(row, Flag), is_open_flag))
+        order = orders.get(row.author_id) if isinstance(row, Flag) else None
+        posts.append(ThreadEntry(author, row.text, row.at, isinstance(row, Flag), is_open_flag, order))
     return sorted(posts, key=lambda post: post.at.timestamp() if post.at else 0)
 
 

@@ -9,12 +9,13 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.http import QueryDict
 
 from apps.adjudication.agreed import Accord, Groundwork
 from apps.adjudication.models import RulingDraft
+from apps.annotation.models import Annotation
 from apps.core.errors import Refused
 from apps.formats.records import Answer
 from apps.projects.models import Project
@@ -102,10 +103,17 @@ def _state(ground: Groundwork, question: Question, *, is_changed: bool) -> str:
     }[ground.accord(question)]
 
 
-def notes_of(project: Project, given: Mapping[str, Answer]) -> list[tuple[Project, list[tuple[str, Answer]]]]:
-    """The readers' free text: the project about each such question, and the answers to it by letter."""
+class Note(NamedTuple):
+    letter: str
+    answer: Answer
+    shown_order: list[str] | None
+
+
+def notes_of(project: Project, readings: Mapping[str, Annotation]) -> list[tuple[Project, list[Note]]]:
+    """The readers' free text: the project about each such question, and the answers to it. `readings` are by letter."""
     keys = [question.key for question in project.question_list if not question.kind.makes_disputes]
-    found = [(key, [(letter, answer) for letter, answer in given.items() if key in answer]) for key in keys]
+    notes = [Note(letter, each.answer, each.shown_order) for letter, each in readings.items()]
+    found = [(key, [note for note in notes if key in note.answer]) for key in keys]
     return [(project.about(key), written) for key, written in found if written]
 
 

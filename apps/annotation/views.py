@@ -92,6 +92,9 @@ def _card(
     if lease:
         saved = own.answer if (own := context.get("own")) else None
         context["sheet"] = Sheet.of(project, lease, saved=saved, draft=None if context.get("frozen") else lease.draft)
+        # The adjudicator saw the candidates' names, and a comment that uses them means nothing beside titles.
+        if rework and context["sheet"].shown.reworded(rework.comment) != rework.comment:
+            context["named_in_rework"] = context["sheet"].shown.titled
     return render(request, "annotation/_card.html" if request.htmx else "annotation/label.html", context)
 
 
