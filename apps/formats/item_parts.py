@@ -46,6 +46,6 @@ def _text(part: dict[str, Any], number: int, whole: str | None) -> str:
 
 def written(text: str, parts: Parts) -> list[dict[str, Any]]:
     return [
-        {"id": each["id"], "speaker": each["speaker"], "text": text[each["start"] : each["end"]]}
+        {key: each[key] for key in ("id", "speaker") if each[key]} | {"text": text[each["start"] : each["end"]]}
         for each in parts or ()
     ]

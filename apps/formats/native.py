@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from apps.core.wording import joined
 from apps.formats import item_parts, values
-from apps.formats.records import Adjudication, Annotation, Answer, Comment, Final, Prediction, Record, Retest
+from apps.formats.records import ANSWERS, Adjudication, Annotation, Answer, Comment, Final, Prediction, Record, Retest
 from apps.formats.shapes import BUILT_IN, Shape, known_fields
 from apps.formats.values import MAX_ID, MAX_NAME, RowError, shown
 
@@ -233,19 +233,41 @@ class _Checker:
 
 
 def from_record(record: Record) -> dict[str, Any]:
-    final = record.final
+    final, predictions = record.final, record.prediction and _rejoined(record.predictions)
     return {"id": record.id, "text": record.text} | _given(
-        parts=item_parts.written(record.text, record.parts),
+        parts=record.parts and item_parts.written(record.text, record.parts),
         meta=record.meta,
         mention=record.mention and from_mention(record.mention),
         annotations=[_annotation(each) for each in record.annotations],
         final=final and final.answer | _given(source=final.source, set_apart=final.set_apart, gold=final.gold),
-        prediction=record.prediction and from_prediction(record.prediction),
-        predictions=record.other_predictions and [from_prediction(each) for each in record.predictions],
+        prediction=predictions and from_prediction(predictions[0]),
+        predictions=predictions and predictions[1:] and [from_prediction(each) for each in predictions],
         adjudication=record.adjudication and _given(**asdict(record.adjudication)),
         comments=[_comment(each) for each in record.comments],
         calibration_round=record.round,
     )
+
+
+def _rejoined(predictions: list[Prediction]) -> list[Prediction]:
+    """A tagger's answer is stored a question at a time, and written whole.
+
+    Each question's values keep their order, since an import takes the first for its pre-label.
+    """
+    if ANSWERS not in predictions[0].answer:
+        return predictions
+    whole: list[Prediction] = []
+    places: dict[tuple[str, float | None, int | None], int] = {}  # the last of each origin
+    last_answered: dict[str, int] = {}  # by key
+    for each in predictions:
+        origin, given = (each.tagger, each.score, each.version), each.answer[ANSWERS]
+        at = places.get(origin, -1)
+        if at > max((last_answered.get(key, -1) for key in given), default=-1):
+            whole[at] = replace(each, answer={ANSWERS: whole[at].answer[ANSWERS] | given})
+        else:
+            at = places[origin] = len(whole)
+            whole.append(each)
+        last_answered |= dict.fromkeys(given, at)
+    return whole
 
 
 def from_mention(mention: tuple[int, int]) -> dict[str, Any]:
@@ -262,7 +284,7 @@ def _annotation(annotation: Annotation) -> dict[str, Any]:
         seconds=annotation.seconds,
         blind=annotation.blind,
         sent_back=[_comment(each) for each in annotation.sent_back],
-        retests=[_retest(each) for each in annotation.retests],
+        retests=annotation.retests and [_retest(each) for each in annotation.retests],
         shown_order=annotation.shown_order,
     )
 

@@ -66,6 +66,20 @@ class _SpanList(Shape):
         return _array_in(cell, "the spans")
 
 
+class PartIds(Shape):
+    """A file may number its parts."""
+
+    def from_json(self, value: Any, what: str, text: str, notes: Counter[str]) -> Any:
+        return [values.name(each, f"a part’s id in {what}") for each in value] if isinstance(value, list) else value
+
+
+class Prose(Shape):
+    """A box that was left empty is no answer."""
+
+    def from_json(self, value: Any, what: str, text: str, notes: Counter[str]) -> Any:
+        return None if isinstance(value, str) and not value.strip() else value
+
+
 class _WholeAnswer(Shape):
     """A value under each question's key. The import refuses a key that no question has."""
 
@@ -79,8 +93,8 @@ class _WholeAnswer(Shape):
                 tally(notes, "relations not kept", len(values.array(given.get("relations"), "relations")))
                 given = given["spans"]
             if given is not None and key in self._questions:
-                answer[key] = self._questions[key].shape.from_json(given, f"{shown(key)} in {what}", text, notes)
-            elif given is not None:
+                given = self._questions[key].shape.from_json(given, f"{shown(key)} in {what}", text, notes)
+            if given is not None:
                 answer[key] = given
         return answer
 

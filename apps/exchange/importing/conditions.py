@@ -71,6 +71,19 @@ class Conditions:
         record.annotations = [each for each in record.annotations if id(each) not in emptied]
         record.final = None if id(record.final) in emptied else record.final
 
+    def fault_in(self, record: Record) -> str:
+        """Why the row is bad, where such rows are to be skipped. Empty if it is not."""
+        for part in (part for part in answered_parts(record) if not isinstance(part, Prediction)):
+            for key in self.ruled_out(part.answer):
+                if part.answer[key] != []:
+                    return f"It answers a question that did not apply. {self._rule(key)}"
+        return ""
+
+    def _rule(self, key: str) -> str:
+        when = self._questions[key].when
+        rule = joined(f"“{earlier}” is {joined(names, 'or')}" for earlier, names in when.items())
+        return f"“{key}” is asked only where {rule}."
+
     def remarks(self) -> list[str]:
         """On the conditions that the file alone cannot settle."""
         return [
@@ -97,11 +110,9 @@ class Conditions:
         if self._fate or not self._found:
             return None
         counts = joined(f"{number:,} to “{key}”" for key, number in self._found.items())
-        first = self._questions[next(iter(self._found))]
-        rule = joined(f"“{key}” is {joined(names, 'or')}" for key, names in first.when.items())
         return Doubt(
             f"{counted(self._found.total(), 'answer is,answers are')} to a question that did not apply: {counts}. "
-            f"“{first.key}” is asked only where {rule}. The first is on the item from {place(self._line)}.",
+            f"{self._rule(next(iter(self._found)))} The first is on the item from {place(self._line)}.",
             [
                 Choice("Leave them out, and keep the rest of each answer", {"ruled_out": "drop"}),
                 Choice("Keep them all the same", {"ruled_out": "keep"}),

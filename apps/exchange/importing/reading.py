@@ -62,7 +62,8 @@ def read_rows(
     cleaner = Cleaner(project, options, tally.notes, losses)
     names = name_twins.given_names(options)
     read = name_twins.renamed(rows(tally.notes), names) if names else rows(tally.notes)
-    records = _checked(stored.with_texts(read), spool, cleaner, options, tally, losses, progress)
+    clean = _row_check(project, cleaner, options)
+    records = _checked(stored.with_texts(read), spool, clean, options, tally, losses, progress)
     if project.task == Task.ADDRESS:
         in_file = any(isinstance(row, Record) and row.mention for row in rows(Counter()))
         records = MentionFinder(project, options, find_names, tally, in_file=in_file).expand(records)
@@ -94,10 +95,18 @@ def read_rows(
     return tally
 
 
+def _row_check(project: Project, cleaner: Cleaner, options: ImportOptions) -> Callable[[Record], str]:
+    """Someone who skips bad rows is not asked about a row that answers a question which did not apply."""
+    conditions = Conditions(project, None)
+    if options.skip_bad and not options.ruled_out and conditions.concern(cleaner.labels):
+        return lambda record: cleaner.clean(record) or conditions.fault_in(record)
+    return cleaner.clean
+
+
 def _checked(
     rows: Rows,
     spool: Spool,
-    cleaner: Cleaner,
+    clean: Callable[[Record], str],
     options: ImportOptions,
     tally: Tally,
     losses: Losses,
@@ -124,7 +133,7 @@ def _checked(
             tally.notes["rows whose answers were ignored"] += bool(row.final or row.annotations)
             row.annotations, row.other_predictions, row.comments = [], [], []
             row.final = row.prediction = row.adjudication = None
-        if cause := cleaner.clean(row):
+        if cause := clean(row):
             tally.reject(row.line, cause, row.file, row.annotators)
         else:
             yield row

@@ -21,7 +21,7 @@ def is_export(columns: Container[str]) -> bool:
 def flattened(record: Record, layout: Layout) -> JsonRow:
     """Without the metadata, whose types the writer must check."""
     row = line_for(record, layout)
-    row["predictions"] = [native.from_prediction(each) for each in record.predictions]
+    row.setdefault("predictions", [row["prediction"]] if record.prediction else [])
     row.setdefault("annotations", [])
     row.setdefault("comments", [])
     for each in row["annotations"]:

@@ -8,6 +8,7 @@ from apps.agreement.measures.scoring import RankingScoring
 from apps.core.errors import Refused
 from apps.core.parts import Parts
 from apps.formats.records import Answer
+from apps.formats.shapes import PartIds
 from apps.questions.kinds.kind import Kind
 from apps.questions.label_set import LabelSet
 
@@ -16,6 +17,7 @@ class Ranking(Kind):
     noun = "ranking"
     ranks_parts = True
     has_own_native_key = False
+    shape = PartIds()
     schema = {"type": "array", "items": {"type": "string"}, "description": "Ids of the item's parts, the best first"}
     templates = "kinds/ranking"
     has_own_desk = False

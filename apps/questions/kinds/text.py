@@ -12,6 +12,7 @@ from django.utils.text import Truncator
 from apps.agreement.measures.scoring import ChoiceScoring
 from apps.core.errors import Refused
 from apps.formats.records import Answer
+from apps.formats.shapes import Prose
 from apps.formats.source import UNSTORABLE
 from apps.questions.kinds.kind import Kind
 from apps.questions.label_set import LabelSet
@@ -25,6 +26,7 @@ class FreeText(Kind):
     schema = {"type": "string", "maxLength": MAX_LENGTH}
     makes_disputes = False
     has_own_native_key = False  # "text" is the item's
+    shape = Prose()
     has_own_desk = False
     widget = forms.Textarea({"rows": 2, "maxlength": MAX_LENGTH})
     if_nothing_chosen = "Write an answer first."

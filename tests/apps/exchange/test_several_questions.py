@@ -13,6 +13,7 @@ from apps.exchange.undoing.services import start_undo
 from apps.jobs import running
 from apps.jobs.running import JobRefused
 from apps.taggers.models import Prediction
+from tests.apps.exchange.exports import exported, lines
 from tests.cast import STUDY
 from tests.shared_data import shared
 
@@ -135,6 +136,37 @@ def test_a_value_that_its_condition_rules_out_is_asked_about(cast, in_one_file, 
         cast.load(project, rows)
     cast.load(project, rows, ruled_out=fate)
     assert readings(project) == {("1", "x"): none | kept, ("1", "y"): none}
+
+
+def test_a_row_that_breaks_a_condition_is_skipped_with_the_bad_rows(cast):
+    project, none = cast.study(), {"severity": "none"}
+    rows = [line("1", x=none | {"types": ["racist"]}), line("2", x=none | {"types": []}), line("3", x=none)]
+    job = as_job(cast, project, rows, skip_bad=True)
+    assert job.message == "Added 2 items, 2 annotations. Skipped 1 bad row."
+    assert "line 1: It answers a question that did not apply. “types” is asked only where" in "".join(job.details)
+    assert readings(project) == {("2", "x"): none, ("3", "x"): none}
+
+
+def test_a_ranking_may_number_its_parts_and_an_empty_text_is_no_answer(cast):
+    project = cast.study([{"key": "order", "kind": "ranking"}, {"key": "why", "kind": "text"}])
+    parts = [{"id": 1, "text": "Yes"}, {"id": 2, "text": "No"}]
+    cast.load(project, [line("1", x={"order": [2, 1], "why": " "}) | {"text": None, "parts": parts}])
+    assert readings(project) == {("1", "x"): {"order": ["2", "1"]}}
+    assert lines(exported(cast, project))[0]["parts"] == [{"id": "1", "text": "Yes"}, {"id": "2", "text": "No"}]
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        [("t", {"severity": "mild", "types": ["sexist"]}), ("u", {"severity": "none", "types": []})],
+        [("t", {"severity": "mild"}), ("u", {"types": []}), ("t", {"types": ["sexist"]})],  # u's is the pre-label
+    ],
+)
+def test_a_taggers_answers_are_exported_together_and_keep_their_pre_labels(cast, given):
+    project, predictions = cast.study(), [{"tagger": tagger, "answers": answer} for tagger, answer in given]
+    cast.load(project, [line("1") | {"predictions": predictions}])
+    [row] = lines(exported(cast, project))
+    assert (row["prediction"], row["predictions"]) == (predictions[0], predictions)
 
 
 def test_each_scale_and_each_twin_is_asked_about_by_itself(cast):
