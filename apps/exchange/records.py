@@ -50,7 +50,7 @@ def stream_records(
     relabelling = progress.latest(project)
     progress.check_finished(project)
     rows = items.order_by("pk").values_list(
-        "pk", "text", "key", Cast("meta", TextField()), "mention_start", "mention_end", "round", "parts", "is_gold"
+        "pk", "text", "key", _unparsed("meta"), "mention_start", "mention_end", "round", _unparsed("parts"), "is_gold"
     )
 
     def stream() -> Iterator[Record]:
@@ -60,7 +60,12 @@ def stream_records(
             last = chunk[-1][0]
             records = {
                 pk: Record(
-                    text, key, {} if meta == "{}" else json.loads(meta), end and (start, end), round=round, parts=parts
+                    text,
+                    key,
+                    {} if meta == "{}" else json.loads(meta),
+                    end and (start, end),
+                    round=round,
+                    parts=parts and json.loads(parts),
                 )
                 for pk, text, key, meta, start, end, round, parts, _ in chunk
             }
@@ -80,6 +85,11 @@ def stream_records(
                     yield record
 
     return stream()
+
+
+def _unparsed(column: str) -> Cast:
+    """For a JSON column that is mostly empty, which Django would convert in every row."""
+    return Cast(column, TextField())
 
 
 def _add_soft_labels(records: dict[int, Record], soft_labels: SoftLabels) -> None:
@@ -136,11 +146,13 @@ def _add_readings(records: dict[int, Record], of_items: Q) -> None:
     blind: dict[tuple[int, str], native.Answer] = {}
     made: dict[tuple[int, str], native.Annotation] = {}
     columns = ("prelabel", "is_late", "purpose", "guidelines", "seconds")  # in the order of `native.Annotation`
-    found: Any = rows.values_list("item", "annotator__username", "is_current", "answer", "at", "shown_order", *columns)
+    found: Any = rows.values_list(
+        "item", "annotator__username", "is_current", "answer", "at", _unparsed("shown_order"), *columns
+    )
     for item_id, name, is_current, answer, at, order, *details in found:
         if is_current:
             made[item_id, name] = native.Annotation(name, answer, _time(at), *details)
-            made[item_id, name].shown_order = order
+            made[item_id, name].shown_order = order and json.loads(order)
             made[item_id, name].blind = blind.get((item_id, name))
             records[item_id].annotations.append(made[item_id, name])
         else:

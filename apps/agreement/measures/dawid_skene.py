@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import scipy
 
 UNKNOWN = -1
 # Pseudo-counts that every row of a matrix starts with, so that a few answers are never taken as certain.
@@ -50,10 +49,12 @@ def fit(
 
     `smoothing` scales the pseudo-counts.
     """
+    from scipy.sparse import csr_array  # slow to load, and every command imports this module
+
     items, annotators, given, known, copies = _without_repeats(items, annotators, given, known, classes)
     annotator_count = int(annotators.max()) + 1
     shape = (len(known), annotator_count * classes)
-    answers = scipy.sparse.csr_array((np.ones(len(items)), (items, annotators * classes + given)), shape=shape)
+    answers = csr_array((np.ones(len(items)), (items, annotators * classes + given)), shape=shape)
     # Items are taken in blocks, since a belief for each item and class at once could take gigabytes.
     size = max(1, _BELIEFS_AT_ONCE // classes)
     blocks = [(answers[at : at + size], slice(at, at + size)) for at in range(0, len(known), size)]

@@ -4,7 +4,6 @@ The arguments have one entry per answer, as in `dawid_skene`, and the results on
 """
 
 import numpy as np
-import scipy
 
 # Other annotators' skill is itself an estimate, so agreeing with them counts for only this share of what it seems to
 # show. With this discount the intervals cover the truth in the tests' simulations.
@@ -17,6 +16,8 @@ def cross_checked_items(items: np.ndarray, annotators: np.ndarray) -> np.ndarray
     Two people who differ cannot be told apart without a third, so the items shared only with one's most frequent
     partner do not count.
     """
+    from scipy.sparse import coo_array, csgraph  # slow to load, and every command imports this module
+
     count, times_read = int(annotators.max()) + 1, np.bincount(items)[items]
     in_pair, in_crowd = times_read == 2, annotators[times_read > 2]
     partners = (np.bincount(items, annotators).astype(int)[items] - annotators)[in_pair]
@@ -28,8 +29,8 @@ def cross_checked_items(items: np.ndarray, annotators: np.ndarray) -> np.ndarray
     # others: one side's errors could as well be the other's. To find out, each annotator gets two nodes, and each edge
     # joins a first node to a second. An annotator's two nodes are then connected only if an odd cycle is in reach.
     here, there = np.append(first, in_crowd), np.append(second, in_crowd) + count
-    graph = scipy.sparse.coo_array((np.ones(len(here)), (here, there)), shape=(2 * count, 2 * count))
-    _, component = scipy.sparse.csgraph.connected_components(graph, directed=False)
+    graph = coo_array((np.ones(len(here)), (here, there)), shape=(2 * count, 2 * count))
+    _, component = csgraph.connected_components(graph, directed=False)
     reaches_odd_cycle = component[:count] == component[count:]
     return (np.bincount(annotators[times_read > 1], minlength=count) - with_usual_partner) * reaches_odd_cycle
 

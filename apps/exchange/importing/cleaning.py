@@ -1,7 +1,6 @@
 """Turns a record's answers from the shape of the native file into the stored one, with a value under each key."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -21,13 +20,15 @@ _ORIGIN = ("tagger", "score", "version", "by_question")  # the keys of a pre-lab
 
 
 def answered_parts(record: Record) -> list[Answered]:
-    retests = (each for annotation in record.annotations for each in annotation.retests)
-    return [part for part in (record.final, *record.annotations, *retests, *record.predictions) if part]
+    parts: list[Answered] = [record.final] if record.final else []
+    parts += record.annotations
+    for annotation in record.annotations:
+        parts += annotation.retests
+    return [*parts, *record.predictions] if record.prediction else parts
 
 
-def answers_of(record: Record) -> Iterator[Answer]:
-    yield from (part.answer for part in answered_parts(record))
-    yield from (each.blind for each in record.annotations if each.blind)
+def answers_of(record: Record) -> list[Answer]:
+    return [part.answer for part in answered_parts(record)] + [each.blind for each in record.annotations if each.blind]
 
 
 class Cleaner:
@@ -41,6 +42,9 @@ class Cleaner:
         takers = [question for question in project.question_list if self._only in (None, question.key)]
         kinds = Counter(question.kind_name for question in takers)
         self._keys = {each.kind_name: each.key for each in takers if kinds[each.kind_name] == 1}  # by kind
+        # The commonest project has one question with its kind's name for a key, so files hold answers as stored.
+        is_plain = list(self.labels) == [answers.native_key(project)] == list(self._keys)
+        self._plain = next(iter(self.labels.values())) if is_plain else None
 
     def clean(self, record: Record) -> str:
         """Return why the row is bad, if it is."""
@@ -63,16 +67,20 @@ class Cleaner:
 
     def _clean(self, part: Answered, record: Record) -> None:
         part.answer = self._cleaned(part.answer, record)
-        if not isinstance(part, Prediction):
-            self.answered.update(part.answer)
-        if isinstance(part, Annotation) and part.blind:
-            part.blind = self._cleaned(part.blind, record)
-        if isinstance(part, Annotation) and part.shown_order is not None:
-            part.shown_order = clean_order(part.shown_order, record.parts)
-        if isinstance(part, Annotation | Retest) and part.prelabel:
-            part.prelabel = self._prelabel(part.prelabel)
+        if isinstance(part, Annotation):
+            part.blind = part.blind and self._cleaned(part.blind, record)
+            if part.shown_order is not None:
+                part.shown_order = clean_order(part.shown_order, record.parts)
+            part.prelabel = part.prelabel and self._prelabel(part.prelabel)
+        elif isinstance(part, Retest):
+            part.prelabel = part.prelabel and self._prelabel(part.prelabel)
+        elif isinstance(part, Prediction):
+            return
+        self.answered.update(part.answer)
 
     def _cleaned(self, given: Answer, record: Record) -> Answer:
+        if self._plain and self._plain.question.key in given:
+            return answers.clean(given, text=record.text, labels=self._plain, parts=record.parts)
         if ANSWERS in given:
             keyed = given[ANSWERS]
             if unknown := keyed.keys() - self.labels.keys():

@@ -146,7 +146,7 @@ def _insert_items(
 
 def _extend_labels(project: Project, records: Sequence[Record], updates: Sequence[Update]) -> None:
     """Labels come only from answers that are stored, so a skipped row or a differing answer leaves none behind."""
-    given = [answer for record in records for answer in answers_of(record)]
+    given = [answer for record in records if not record.is_bare for answer in answers_of(record)]
     given += [each.answer for update in updates for _, each in update.revised]
     given += [each.answer for update in updates for retests in update.retests.values() for each in retests]
     given += [update.final[1] for update in updates if update.final]
