@@ -11,6 +11,7 @@ from apps.agreement.measures.crossed import Crossed
 from apps.agreement.measures.estimate import Estimate
 from apps.agreement.report import figures_as_json
 from apps.agreement.snapshot import Snapshot, cached
+from apps.agreement.subtraction import joined_against
 from apps.annotation import traits
 from apps.core.numbers import as_number
 from apps.questions.label_set import scale_order
@@ -19,12 +20,13 @@ from apps.questions.models import Scale
 PREFIX = "trait:"  # tells a trait from a metadata column of the same name
 MOST_GROUPS = 20
 WITHHELD = (
-    f"Withheld: those who answered make no two groups of {traits.SMALLEST_GROUP} raters or more, and a smaller group "
-    "could name someone."
+    f"Withheld: those who answered make no two groups of {traits.SMALLEST_GROUP} raters or more, or none that "
+    "differ by as many from another trait’s groups. A smaller group could name someone."
 )
 POOLING = (
     f"Values that fewer than {traits.SMALLEST_GROUP} raters have are pooled, and so are raters without one. A pool "
-    "that is still too small takes in the smallest group."
+    "that is still too small takes in the smallest group. Groups are joined by “or” where taking another trait’s table "
+    f"from this one would leave fewer than {traits.SMALLEST_GROUP} raters."
 )
 _FEW_SHARE = f"Withheld: fewer than {traits.SMALLEST_GROUP} of these raters share items."
 _FEW_ITEMS = "Fewer than two items were read twice in this group."
@@ -60,11 +62,15 @@ class Split:
 
     def __init__(self, snapshot: Snapshot, trait: str) -> None:
         self.table, self.question = snapshot.table, snapshot.question
-        found = traits.groups(snapshot.project, self.table.annotator_ids, trait)
+        # Of any two traits, the later by name gives way.
+        earlier = [name for name in traits.names(snapshot.project) if name < trait]
+        others = traits.groups(snapshot.project, self.table.annotator_ids, [*earlier, trait])
+        found = others.pop(trait, {})
         ranked = sorted(Counter(found.values()).items(), key=lambda each: (-each[1], each[0]))
         if len(ranked) > MOST_GROUPS:
             largest = {name for name, _ in ranked[: MOST_GROUPS - 1]}
             found = {person: name if name in largest else traits.OTHERS for person, name in found.items()}
+        found = joined_against(found, others.values())
         self.names = sorted(set(found.values()), key=_in_order)
         numbers = [self.names.index(found[person]) if found else -1 for person in self.table.annotator_ids]
         self.group_of_rater = np.array(numbers, dtype=np.int64)

@@ -17,7 +17,7 @@ from apps.projects.models import Project
 Traits = dict[str, Any]  # one person's, by name
 
 SMALLEST_GROUP = 5  # raters; fewer with a trait in common could be told by it
-OTHERS = "(others)"
+OTHERS, _AND_OTHERS = "(others)", " and others"
 _RANGES = 4
 
 
@@ -43,31 +43,53 @@ def version(project: Project) -> object:
     return Trait.objects.filter(project=project).aggregate(Count("pk"), Max("pk"))
 
 
-def groups(project: Project, people: Collection[int], name: str) -> dict[int, str]:
-    """Each of these people's group by one trait, as it may leave the site. Empty if they make no two groups.
+def groups(project: Project, people: Collection[int], wanted: Sequence[str]) -> dict[str, dict[int, str]]:
+    """By trait, each of these people's group as it may leave the site. A trait that makes no two groups is absent.
 
     Every group has SMALLEST_GROUP people or more, and everyone is in one, so that taking groups from the whole never
     leaves fewer. `people` must be just those whose answers are in the figure or the file.
     """
-    known = of_people(project, people)
-    return _grouped({person: known.get(person, {}).get(name, "") for person in people})
+    return _among(people, _of_everyone(project, people, wanted))
 
 
 def shareable(project: Project, people: Collection[int], wanted: Sequence[str]) -> dict[int, Traits]:
     """Several traits for each person, as `groups` gives them. Together they narrow people down further, so the rule
     holds for each combination too: those with a rare one are left out, and are never fewer than SMALLEST_GROUP.
     """
-    each = {name: found for name in wanted if (found := groups(project, people, name))}
-    pooled = _pooled({person: tuple(found[person] for found in each.values()) for person in people})
-    return {person: {name: each[name][person] for name in each} for person in people if each and person not in pooled}
+    whole = _of_everyone(project, people, wanted)
+    if not (each := _among(people, whole)):
+        return {}
+    # Another file may tell apart people whom this one pools, so a combination must be common in the project too.
+    rare = _pooled(_combinations(whole))
+    pooled = _pooled({person: () if person in rare else own for person, own in _combinations(each).items()})
+    return {person: {name: each[name][person] for name in each} for person in people if person not in pooled}
+
+
+def _of_everyone(project: Project, people: Collection[int], wanted: Sequence[str]) -> dict[str, dict[int, str]]:
+    """The groups among all who answered in the project. Every table and file starts from these and can only join them.
+
+    With ranges of their own, "up to 30" in one file and "up to 31" in another would give someone's age away.
+    """
+    everyone = {*people, *Annotation.objects.filter(project=project).values_list("annotator", flat=True).distinct()}
+    known = of_people(project, everyone)
+    values = {name: {person: known.get(person, {}).get(name, "") for person in everyone} for name in wanted}
+    return {name: found for name in wanted if (found := _grouped(_in_ranges(values[name])))}
+
+
+def _among(people: Collection[int], whole: dict[str, dict[int, str]]) -> dict[str, dict[int, str]]:
+    own = {name: {person: found[person] for person in people} for name, found in whole.items()}
+    return {name: found for name in own if (found := _grouped(own[name]))}
+
+
+def _combinations(each: dict[str, dict[int, str]]) -> dict[int, tuple[str, ...]]:
+    return {person: tuple(found[person] for found in each.values()) for person in next(iter(each.values()))}
 
 
 def _grouped(values: dict[int, str]) -> dict[int, str]:
-    values = _in_ranges(values)
     pooled = _pooled(values)
     sizes = Counter(values[person] for person in pooled)
-    large = [value for value, size in sizes.items() if value and size >= SMALLEST_GROUP]
-    others = f"{large[0]} and others" if large else OTHERS
+    large = [value for value, size in sizes.items() if value not in ("", OTHERS) and size >= SMALLEST_GROUP]
+    others = large[0].removesuffix(_AND_OTHERS) + _AND_OTHERS if large else OTHERS
     found = {person: others if person in pooled else value for person, value in values.items()}
     return found if len(set(found.values())) > 1 else {}
 

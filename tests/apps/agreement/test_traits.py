@@ -1,11 +1,14 @@
 import csv
 import io
 import json
+import random
+from itertools import product
 from xml.etree import ElementTree
 
 import pytest
 from django.core.management import call_command
 
+from apps.agreement.subtraction import joined_against
 from apps.analysis.forms import AnalysisForm
 from apps.analysis.report import analyse
 
@@ -67,3 +70,30 @@ def test_an_analysis_compares_the_groups_readings(rated, cast):
     assert [each.value for _, each in rate.means] == [0, 0.5]
     assert "2.50 for “south and others” (36 readings)" in rating.sentence
     assert "by the raters’ region" in cast.client(cast.manager).get("/p/study/analyses/").text
+
+
+def test_one_traits_table_less_anothers_shows_no_single_rater(cast):
+    project = cast.project()
+    raters = ["France,French"] * 6 + ["Spain,French"] + ["Spain,Spanish"] * 6 + ["Wales,Welsh"] * 5
+    rows = [f"i{item},Text {item},r{n},yes,{own}\n" for n, own in enumerate(raters) for item in range(4)]
+    cast.load(project, "id,text,annotator,label,country,language\n" + "".join(rows))
+    found = json.loads(printed("--by", "country", "--by", "language", "--json"))["traits"]
+    assert [{each["name"]: each["raters"] for each in split["groups"]} for split in found.values()] == [
+        {"France": 6, "Spain": 7, "Wales": 5},
+        {"French or Spanish": 13, "Welsh": 5},
+    ]
+
+
+def test_no_sums_of_two_traits_groups_differ_by_a_few_raters():
+    def unions(groups):
+        names = sorted(set(groups.values()))
+        chosen = (dict(zip(names, each, strict=True)) for each in product((False, True), repeat=len(names)))
+        return [{person for person, name in groups.items() if is_in[name]} for is_in in chosen]
+
+    draw, split = random.Random(0), 0
+    for _ in range(30):
+        other, stray = {person: "abcd"[person % 4] for person in range(60)}, draw.random() ** 2
+        own = {person: draw.choice("abcd") if draw.random() < stray else name for person, name in other.items()}
+        split += bool(found := joined_against(own, [other]))
+        assert not any(0 < len(one ^ two) < 5 for one in unions(found) for two in unions(other))
+    assert split > 15
