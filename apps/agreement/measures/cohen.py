@@ -94,12 +94,31 @@ def cohen_kappa(
         who = np.array([np.full(len(comparisons.partners), comparisons.first), comparisons.partners, shared[0]])
         blocks.append(PairBlock(who, np.array([bounds(ratio(agreed, shared)), bounds(kappas[0])])))
 
+    reasons = {"observed": "These two share no item.", "cohen_kappa": PAIR_NEVER_VARIES}
+    pairs = PairList(readings.annotators, reasons, blocks)
     means = {
-        name: Draws(figures, int(patterns.counts[used].sum()) or patterns.items, NO_PAIR_VARIES)
+        name: Draws(
+            _centred(figures) if pairs.is_sparse else figures,
+            int(patterns.counts[used].sum()) or patterns.items,
+            NO_PAIR_VARIES,
+        )
         for name, figures, used in zip(names, ratio(sums, counted), contributes, strict=True)
     }
-    reasons = {"observed": "These two share no item.", "cohen_kappa": PAIR_NEVER_VARIES}
-    return means, PairList(readings.annotators, reasons, blocks)
+    return means, pairs
+
+
+def _centred(figures: np.ndarray) -> np.ndarray:
+    """The resamples, moved so that their median is the value, and spread as widely as they lay around the value.
+
+    A resample leaves each pair fewer distinct items, which lowers its kappa. Over many small pairs that adds up, and
+    nearly every resample would fall below the value. Moved alone, they would make too narrow an interval.
+    """
+    value, drawn = figures[0], figures[1:]
+    if np.isnan(value) or np.isnan(drawn).all():
+        return figures
+    middle, spread = np.nanmedian(drawn), np.nanstd(drawn)
+    stretch = np.hypot(spread, value - middle) / spread if spread > 1e-9 else 1
+    return np.append(value, np.clip(value + (drawn - middle) * stretch, min(value, -1), 1))
 
 
 def by_annotator(patterns: Patterns, answers: int) -> Iterator[_Comparisons]:

@@ -9,6 +9,8 @@ import numpy as np
 from .bootstrap import from_bounds
 from .estimate import Estimate
 
+FEW_SHARED = 20  # items; on fewer, a pair's kappa is biased towards 0
+
 
 @dataclass(frozen=True, slots=True)
 class Pair:
@@ -53,6 +55,12 @@ class PairList(Sequence[Pair]):
             for (name, reason), bounds in zip(self._reasons.items(), self._bounds[:, :, at].tolist(), strict=True)
         }
         return Pair(self._names[first], self._names[second], shared, measures)
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether there are several pairs, and the usual comparison is within one that shares few items."""
+        shared = self._who[2].astype(float)
+        return len(self) > 1 and bool(shared @ shared < FEW_SHARED * shared.sum())
 
     def among_busiest(self, people: int) -> list[Pair]:
         """The pairs among the `people` annotators who share the most items with others."""

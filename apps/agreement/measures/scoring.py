@@ -45,6 +45,7 @@ class Scoring(ABC):
     about_measures: str
     about_matrix: str
     about_labels: str
+    distance = ""  # alpha's, where the question's scale does not say it
     has_labels = True  # `scoring_of` takes this from the kind
 
     @abstractmethod
@@ -149,6 +150,8 @@ class ChoiceScoring(Scoring):
 class SetScoring(ChoiceScoring):
     """For a set of labels per item."""
 
+    distance = "the MASI distance between sets"
+
     def skew_note(self, summary: Summary) -> str:
         skewed = [each.label for each in summary.labels if _is_depressed(each.measures["alpha"], each.measures)]
         if not skewed:
@@ -170,6 +173,7 @@ class RankingScoring(Scoring):
     titles = {"alpha": "Krippendorff’s alpha", "kendall_tau": "Kendall’s tau", "observed": "Same whole order"}
     subset_measures = rankings.MEASURES
     pair_measure = "kendall_tau"
+    distance = "the normalised Kendall distance"
     about_measures = (
         "Alpha here is by Kendall’s distance: the share of pairs of parts that two people put in opposite order. It is "
         "1 for perfect agreement and 0 for chance. Where items share their parts’ ids, a habit of putting one id first "

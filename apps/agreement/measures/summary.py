@@ -6,6 +6,10 @@ from .estimate import Estimate
 from .pair_list import PairList
 
 NOTHING_SHARED = "No item has been read by two people, so there is nothing to compare."
+_SPARSE = (
+    "Pairs of annotators share few items, which pulls Cohen’s kappa, a mean over the pairs, towards 0. Its interval "
+    "does not allow for that, so go by alpha."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,3 +27,10 @@ class Summary:
     pairs: PairList = field(default_factory=PairList)  # most shared first
     labels: list[LabelFigures] = field(default_factory=list)  # most used first
     further: dict[str, Estimate] = field(default_factory=dict)  # measures that only some scales or answers have
+
+    @property
+    def kappa_note(self) -> str:
+        """Empty unless Cohen's kappa, a mean over the pairs, is biased by how little they share."""
+        if not self.pairs.is_sparse or "fleiss_kappa" not in self.measures:
+            return ""
+        return "" if self.measures["cohen_kappa"].value is None else _SPARSE

@@ -166,6 +166,7 @@ class Command(base.Command):
             *dict.fromkeys(each.reason for each in summary.further.values() if summary.items),
             coverage,
             report.left_out_note(report.left_out(snapshot)),
+            summary.kappa_note,
             snapshot.scoring.skew_note(summary),
             self._plan_in_words() if summary.items else "",
         ]
