@@ -171,8 +171,11 @@ def _soft_labels(asked: Project, format: str, notes: Counter[str]) -> SoftLabels
         )
     soft = SoftLabels(asked, Annotation.objects.counted())
     for key, model in soft.models.items():
+        of_question = f" of “{key}”" if asked.has_several_questions else ""
+        if model.is_thin:
+            about = "that are few for each reader, so their posteriors are overconfident (prefer the vote shares)"
+            tally(notes, f"readings{of_question} {about}", model.readings)
         if model.reason:
-            of_question = f" of “{key}”" if asked.has_several_questions else ""
             tally(
                 notes, f"readings{of_question} that give vote shares and no posteriors ({model.reason})", model.readings
             )

@@ -31,7 +31,8 @@ _HUB_LICENCES = re.compile(
 _KEYS = {
     "parts": "Where a line has `parts`, its `text` is their texts joined by blank lines.",
     "soft_labels": "`soft_labels` has, for each question with labels, the number of `votes`, each label’s part of "
-    "them in `shares`, and its `posteriors` where a model could be fitted. They rest on the readings alone.",
+    "them in `shares`, and its `posteriors` where a model could be fitted. They rest on the readings alone. The "
+    "posteriors are not calibrated.",
     "shown_order": "A reading’s `shown_order` lists the candidates as that reader saw them.",
     "retests": "`retests` are the same person’s later readings of the item, and are never votes.",
     "traits": "A reading’s `traits` are its annotator’s.",

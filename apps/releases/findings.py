@@ -44,7 +44,8 @@ class Findings:
         question, tally = self.question, self.tally
         if when := written(question).when:
             given = joined(f"“{key}” with {joined(labels, 'or')}" for key, labels in when.items())
-            yield f"It was asked only of readers who had answered {given}."
+            only = "applies only to" if tally.ruled_out else "was asked only of"
+            yield f"It {only} readers who had answered {given}."
         if not question.is_required:
             yield "It was optional."
         if question.added_at:
@@ -53,6 +54,11 @@ class Findings:
             yield "It has since been retired."
         readings = counted(tally.readings, "released reading")
         yield f"It is answered in {readings}, by {counted(len(tally.readers), 'annotator')}."
+        if tally.ruled_out:
+            yield (
+                f"In {tally.ruled_out:,} of those, the earlier answers rule it out. Such values are in the files and "
+                "count as votes, but not towards agreement."
+            )
         if tally.never_asked:
             yield f"It was never asked of {counted(tally.never_asked, 'item')}."
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from django.db.models import Count, Exists, OuterRef, Q
 
 from apps.adjudication.rules.queries import finals_by_rule, in_force
-from apps.adjudication.rules.voting import DEFINITIONS
+from apps.adjudication.rules.voting import DEFINITIONS, DEFINITIONS_FOR_SETS
 from apps.adjudication.soft_labels import Posteriors
 from apps.agreement.scoring import scoring_of
 from apps.annotation.models import Annotation, Lease, Purpose, Rework, Round
@@ -43,7 +43,8 @@ LEFT_OUT = {
     NO_TEXT: "without a text",
 }
 _LABELS_NAMED = 12
-_OVERCONFIDENT = "Annotators gave few readings each, so the posteriors are overconfident: prefer the vote shares."
+_UNCALIBRATED = "The posteriors are plain maximum-likelihood estimates, and are not calibrated probabilities."
+_OVERCONFIDENT = "Annotators gave few readings each, so the posteriors{} are overconfident: prefer the vote shares."
 
 
 def paragraph(
@@ -231,6 +232,9 @@ def agreement_sentences(found: Findings, settling: str) -> Iterator[str]:
         question, alpha = project.question, summary.measures.get("alpha")
         if question.scale != Scale.NOMINAL and question.kind.is_single and alpha and alpha.ci:
             yield f"Alpha treats the {question.kind.noun}s as an {question.scale} scale."
+        if distance := scoring_of(question).distance:
+            yield f"Alpha uses {distance}."
+        yield summary.kappa_note
     for reason, titles in undefined.items():
         what = joined(titles) if figures or len(undefined) > 1 else "Agreement"
         verb = "are" if len(titles) > 1 and what != "Agreement" else "is"
@@ -261,11 +265,23 @@ def _rules(project: Project, contents: Contents) -> Iterator[str]:
         if Final.objects.filter(project=project, source=rule, settlement=None).exists():
             yield f"{'Some finals' if applied else 'The finals'} of {_RULES[rule]} were imported as such."
         if applied:
-            yield f"No person chose the finals of {_RULES[rule]}, which took {DEFINITIONS[rule]}."
+            keys = {key for each in applied for key, used in each.questions.items() if used == rule}
+            yield f"No person chose the finals of {_RULES[rule]}, which took {_definition(project, rule, keys)}."
         own = (each for each in applied if each.rule == rule)
         instead = {(key, used) for each in own for key, used in each.questions.items() if used != rule}
         for key, used in sorted(instead):
-            yield f"It does not fit “{key}”, where {_RULES[used]} stood in and took {DEFINITIONS[used]}."
+            taken = _definition(project, used, {key})
+            yield f"It does not fit “{key}”, where {_RULES[used]} stood in and took {taken}."
+
+
+def _definition(project: Project, rule: str, keys: set[str]) -> str:
+    """Of the rule as it was applied to these questions."""
+    sets = [each.key for each in project.question_list if each.key in keys and not each.kind.is_single]
+    if not sets:
+        return DEFINITIONS[rule]
+    if len(sets) == len(keys):
+        return DEFINITIONS_FOR_SETS[rule]
+    return f"{DEFINITIONS[rule]} and, for {joined(f'“{key}”' for key in sets)}, {DEFINITIONS_FOR_SETS[rule]}"
 
 
 def soft_label_sentences(model: Posteriors) -> Iterator[str]:
@@ -277,8 +293,9 @@ def soft_label_sentences(model: Posteriors) -> Iterator[str]:
         f"{'' if model.question.kind.is_single else ' for each label'}, fitted to the project’s "
         f"{counted(model.readings, 'blind reading')} by {counted(model.readers, 'annotator')}, in all splits."
     )
+    yield _UNCALIBRATED
     if model.is_thin:
-        yield _OVERCONFIDENT
+        yield _OVERCONFIDENT.format("")
 
 
 def _soft_labels(findings: Sequence[Findings]) -> Iterator[str]:
@@ -292,8 +309,10 @@ def _soft_labels(findings: Sequence[Findings]) -> Iterator[str]:
     if models:
         posteriors = f", and Dawid-Skene posteriors{of(fitted)}" if fitted else ""
         yield f"As soft labels, the items that were read have their vote shares{of(models)}{posteriors}."
+    if fitted:
+        yield _UNCALIBRATED
     if thin := [each for each in fitted if each.is_thin]:
-        yield f"Annotators gave few readings each, so the posteriors{of(thin)} are overconfident."
+        yield _OVERCONFIDENT.format(of(thin))
 
 
 def _left_out(contents: Contents) -> Iterator[str]:

@@ -97,6 +97,7 @@ def agreement(found: Findings, settling: str) -> Iterator[str]:
             for title, each in estimates
         ]
         yield table(["Measure", "Value", "95% interval", "Items"], rows)
+        yield found.agreement.kappa_note
     else:
         yield literal(" ".join(methods.agreement_sentences(found, settling)))
     yield literal(" ".join(found.of_the_readers()))

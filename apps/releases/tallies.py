@@ -19,6 +19,7 @@ class Tally:
     finals: int = 0  # that answer it
     disputed: int = 0  # items with votes on it and no final, whichever question their readers differ on
     readings: int = 0
+    ruled_out: int = 0  # of the readings, those whose earlier answers say that it does not apply
     readers: set[str] = field(default_factory=set)
     never_asked: int = 0
     first_never_asked: list[str] = field(default_factory=list)  # ids
@@ -37,6 +38,7 @@ class Tally:
         key = self.question.key
         given = [each for each in record.annotations if key in each.answer]
         self.readings += len(given)
+        self.ruled_out += sum(standing_of(each.answer, self.question) == Standing.RULED_OUT for each in given)
         self.readers.update(each.annotator for each in given)
         if record.final and key in record.final.answer:
             self.finals += 1
@@ -52,8 +54,9 @@ class Tally:
         return []
 
     def _was_not_asked(self, answer: Answer, at: datetime | None) -> bool:
+        """As in the agreement report, a reading without a time is taken to be from before the question."""
         added = self.question.added_at
-        return bool(added and at and at < added) or standing_of(answer, self.question) == Standing.NOT_ASKED
+        return bool(added and (at is None or at < added)) or standing_of(answer, self.question) == Standing.NOT_ASKED
 
     def _count_votes(self, votes: Sequence[Sequence[str]]) -> list[str]:
         given = Counter(label for labels in votes for label in labels)

@@ -27,8 +27,14 @@ NAMES = {MAJORITY: "majority", MEDIAN: "median", DAWID_SKENE: "Dawid-Skene"}  # 
 DEFINITIONS = {
     MAJORITY: "the answer given most often (ties were left in dispute)",
     MEDIAN: "the median of the readings on the scale (left in dispute where the two middle readings differed)",
-    DAWID_SKENE: "the likeliest label under the Dawid-Skene model "
+    DAWID_SKENE: "the likeliest label under the Dawid-Skene model, which need not be one that a reader gave "
     f"(left in dispute below a posterior of {LEAST_POSTERIOR})",
+}
+# For a question that takes any number of labels.
+DEFINITIONS_FOR_SETS = {
+    MAJORITY: "each label that more than half of those who answered gave (ties were left in dispute)",
+    DAWID_SKENE: "each label that a Dawid-Skene model of its own found likely (left in dispute where a posterior lay "
+    f"between {1 - LEAST_POSTERIOR:.1f} and {LEAST_POSTERIOR})",
 }
 
 

@@ -9,14 +9,17 @@ import yaml
 from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.urls import reverse
+from django.utils import timezone
 
 from apps.agreement.report import overall
+from apps.agreement.snapshot import Snapshot
 from apps.audit.models import Event
 from apps.core.errors import Refused
 from apps.corpus.models import Item
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.services import import_file
 from apps.labels.services import merge_labels
+from apps.questions.models import Question
 from apps.questions.services import add_question
 from apps.releases.earlier import holds_todays_finals
 from apps.review.models import SampledPost
@@ -66,6 +69,9 @@ def test_a_crowd_corpus_is_released_whole_with_soft_labels_and_the_chosen_traits
     assert {name for group in groups for name, _ in group} == {"gender", "race"}
     assert "Native American" not in json.dumps(raters)
     assert "include the annotators’ “gender” and “race”" in made.card and "overconfident" in made.methods
+    assert "not calibrated" in made.methods and "pulls Cohen’s kappa" in made.methods
+    kappa = made.manifest["agreement"]["cohen_kappa"]
+    assert kappa["ci"][0] + 0.003 < kappa["value"] < kappa["ci"][1] - 0.003
     assert Event.objects.get(action="traits.shared").data["names"] == ["gender", "race"]
     assert_all_typed(made)
 
@@ -176,3 +182,20 @@ def test_every_question_has_its_labels_shares_in_dev_and_test(seed):
         held = Counter(label for each in members for label in each.labels)
         assert len(members) == 200 and sum(each.is_disputed for each in members) == pytest.approx(66.7, abs=3)
         assert all(held[label] == pytest.approx(uses / 10, abs=3) for label, uses in everywhere.items())
+
+
+def test_the_card_and_the_report_count_the_same_items_as_never_asked(study, release):
+    add_question(study, key="irony", kind="label", labels=["yes", "no"], is_required=False)
+    Question.objects.filter(key="irony").update(added_at=timezone.now())
+    project = type(study).objects.get(pk=study.pk)
+    assert release(project).manifest["questions"][-1]["items_never_asked"] == 40
+    assert Snapshot(project.about("irony")).coverage.items_never_asked == 40
+
+
+def test_the_methods_define_a_rule_as_it_was_applied_to_each_question(cast, study, release):
+    both = MILD | {"types": ["racist", "sexist"]}
+    cast.load(study, [read("d", MILD, both, both | {"severity": "strong"})])
+    call_command("settle", "study", "--rule", "median")
+    made = release(study)
+    assert "where the majority rule stood in and took each label that more than half of those" in made.methods
+    assert "Alpha uses the MASI distance" in made.methods
