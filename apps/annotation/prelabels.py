@@ -39,7 +39,9 @@ def joined(values: Answer, origins: dict[str, dict[str, Any]], project: Project)
         return None
     if project.has_several_questions or not values.keys().isdisjoint(_ORIGIN):
         return {**values, "by_question": {key: origins[key] for key in values}}
-    return origins[next(iter(values))] | values
+    origin = origins[next(iter(values))]
+    # Exports write the keys in this order, as they do a prediction's.
+    return ({"tagger": origin["tagger"]} if "tagger" in origin else {}) | values | origin
 
 
 def of_question(prelabel: Prelabel | None, question: Question) -> Prelabel | None:

@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from apps.annotation import prelabels
 from apps.annotation.models import Annotation, Retest
 from apps.corpus.models import Final, Item
 from apps.exchange import services
@@ -220,3 +221,8 @@ def test_published_pairs_go_to_the_question_that_has_their_labels(cast):
     assert outcome.message.startswith("Added 120 items") and "720 predictions" in outcome.message
     assert not Item.objects.filter(parts__isnull=True).exists()
     assert {key for answer in readings(project).values() for key in answer} == {"winner"}
+
+
+def test_a_pre_label_has_its_keys_in_the_order_of_a_prediction(cast):
+    prelabel = prelabels.joined({"label": "yes"}, {"label": {"tagger": "t", "score": 0.5}}, cast.project())
+    assert list(prelabel) == ["tagger", "label", "score"]
