@@ -22,8 +22,6 @@ class AnnotationsHook(RelabellingHook):
         AnswerColumn(Annotation, "prelabel"),
         AnswerColumn(Retest, "answer"),
         AnswerColumn(Retest, "prelabel"),
-        AnswerColumn(Retest, "answer"),
-        AnswerColumn(Retest, "prelabel"),
         AnswerColumn(Lease, "prelabel"),
         AnswerColumn(Lease, "draft"),
     )

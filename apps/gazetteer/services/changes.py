@@ -23,7 +23,7 @@ def require_editor(actor: User, project: Project) -> Project:
     """Returns the project with the gazetteer's question in focus."""
     require(actor, project, *EDITORS)
     if not (served := lookup.question_served(project)):
-        raise Refused(f"Only a spans project has a gazetteer, and “{project.slug}” is a {project.task} project.")
+        raise Refused(f"Only a spans project has a gazetteer, and “{project.slug}” has no question of spans.")
     return project if project.focus == served else project.about(served.key)
 
 
