@@ -8,7 +8,7 @@ from apps.gazetteer.queries import has_gazetteer
 from apps.labels.registries import answer_columns
 from apps.projects.models import Project
 from apps.projects.presets import Task
-from apps.questions.answers import applies
+from apps.questions.answers import applies, is_always_answered
 from apps.questions.models import Question
 from apps.questions.spec import QuestionSpec
 from apps.taggers.models import Version
@@ -35,6 +35,16 @@ def why_kept(project: Project, question: Question) -> str:
     if has_gazetteer(project.about(question.key)) and Entry.objects.filter(project=project).exists():
         return "the gazetteer has entries for it"
     return ""
+
+
+def check_what_is_left(project: Project) -> None:
+    """After a deletion. Among several questions one may be passed over, but an only question may not."""
+    if not is_always_answered(project):
+        return
+    key = project.question_list[0].key
+    for column in (each for each in answer_columns() if each.decides_state):
+        if column.rows(project=project).exclude(Q((f"{column.field_name}__has_key", key))).exists():
+            raise Refused(f"That would leave only “{key}”, which some answers pass over. Retire the other instead.")
 
 
 def check_change(project: Project, question: Question, spec: QuestionSpec) -> None:

@@ -186,6 +186,8 @@ def _store(actor: User, project: Project, wanted: list[tuple[str | None, Questio
     for spec in (spec for key, spec in wanted if not key):
         _add(actor, project, spec, changes)
     _put_in_order(actor, project, [spec.key for _, spec in wanted], changes)
+    if removed:
+        guards.check_what_is_left(project)
     if served and served != question_served(project) and GazetteerEntry.objects.filter(project=project).exists():
         raise Refused(f"That would take the gazetteer away from “{served}”. Add a new question for the spans instead.")
     if changes.keys or changes.is_reordered:

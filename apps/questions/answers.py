@@ -69,6 +69,8 @@ def clean_submitted(
 
     A retired label or question is refused, unless the answer that this one replaces has it already.
     """
+    if not answer and not project.has_several_questions:
+        raise Refused(f"“{project.question.prompt}” needs an answer, since it is the only question.")
     answer, replaces = clean_whole(answer, item, label_sets(project)), current(replaces or {}, project)
     for question in project.question_list:
         key = question.key
@@ -86,6 +88,11 @@ def clean_submitted(
             if label.is_retired and label.name in added:
                 raise Refused(f"The label “{label.name}” has been retired. Reload the page and choose another.")
     return answer
+
+
+def is_always_answered(project: "Project") -> bool:
+    """Whether it has one question, whose answers are compared. Its figures read that value without looking for it."""
+    return len(project.question_list) == 1 and project.question_list[0].kind.makes_disputes
 
 
 # Conditions

@@ -11,6 +11,7 @@ from apps.corpus.arrangement import clean_order
 from apps.exchange.importing.losses import Losses
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.spellings import FileLabels, UnknownLabel
+from apps.exchange.shaping import drop_unanswered
 from apps.formats.records import ANSWERS, Annotation, Answer, Final, Prediction, Record, Retest
 from apps.projects.models import Project
 from apps.questions import answers
@@ -45,6 +46,7 @@ class Cleaner:
         # The commonest project has one question with its kind's name for a key, so files hold answers as stored.
         is_plain = list(self.labels) == [answers.native_key(project)] == list(self._keys)
         self._plain = next(iter(self.labels.values())) if is_plain else None
+        self._needs_value = answers.is_always_answered(project)
 
     def clean(self, record: Record) -> str:
         """Return why the row is bad, if it is."""
@@ -52,7 +54,7 @@ class Cleaner:
         if record.final and record.final.source != "imported":  # which only our own exports say
             for labels in self.labels.values():
                 labels.are_exported = True
-        for part in answered_parts(record):
+        for part in (parts := answered_parts(record)):
             try:
                 self._clean(part, record)
             except Refused as refusal:
@@ -61,6 +63,8 @@ class Cleaner:
                     self._losses.count_unknown(part.annotator, unknown.spelling)
         if self._only:
             drop_empty(record)
+        elif self._needs_value and not all(part.answer for part in parts):
+            drop_unanswered(record, self._notes)
         if record.prediction and not cause:
             _split_predictions(record)
         return cause
