@@ -25,7 +25,7 @@ from apps.projects.services.people import invite
 from apps.releases.models import Release
 from apps.releases.options import ReleaseOptions
 from apps.releases.services import start_release
-from apps.review.models import Account, Case
+from apps.review.models import Account, Case, PostsUpload
 from apps.taggers.models import Version
 from tests.servers import ON_POSTGRESQL
 from workers.tasks import HANDLERS
@@ -150,8 +150,13 @@ def objects_of(cast, slug):
         label_id=project.question.label_list[1].pk,
         into_id=project.question.label_list[0].pk,
     )
+    posts = uploads.keep(BytesIO(b"account,text\na,Hi"))
     return {
         "slug": slug,
+        "of_review": {
+            "job_id": Job.objects.create(project=review, actor=cast.manager, name="import-review", state="done").pk,
+            "upload_id": PostsUpload.objects.create(project=review, file=posts).pk,
+        },
         "question_id": project.question.pk,
         "question_key": project.question.key,
         "label_id": project.question.label_list[0].pk,
@@ -179,7 +184,8 @@ def visit(cast, who, route, objects, method, data=None, **headers):
         CLIENT.cookies.clear()
         if who != "anonymous":
             CLIENT.force_login(getattr(cast, who))
-        objects = objects | ({"slug": f"{objects['slug']}-accounts"} if route in REVIEW_ROUTES else {})
+        if route in REVIEW_ROUTES:
+            objects = objects | objects["of_review"] | {"slug": f"{objects['slug']}-accounts"}
         url = reverse(route, kwargs={name: objects[name] for name in PARAMETERS[route]})
         events = Event.objects.count()
         reply = getattr(CLIENT, method)(url, data or {"csrfmiddlewaretoken": "-"}, headers=headers)
@@ -215,7 +221,9 @@ def test_an_id_that_is_not_the_projects_is_not_found(cast, kind):
     for route, allowed in ROUTES.items():
         of_no_project = {"person_id"} if kind == "of another project" else set()
         for name in PARAMETERS[route] - {"slug", "token", "secret"} - of_no_project:
-            objects = ours | {name: theirs[name] if kind == "of another project" else 10**30}
+            foreign = theirs | (theirs["of_review"] if route in REVIEW_ROUTES else {})
+            wrong = {name: foreign[name] if kind == "of another project" else 10**30}
+            objects = ours | wrong | {"of_review": ours["of_review"] | wrong}
             reply, wrote = visit(cast, max(allowed), route, objects, "post")
             assert (reply.status_code, wrote) == (404, False), route
 

@@ -38,7 +38,7 @@ def import_convabuse(page):
     expect(page.locator(".doubt", has_text="did not apply")).to_be_focused(timeout=PATIENCE_MS)
     answer(page, "to a question that did not apply", "Leave them out")
     expect(page.locator(".doubt")).to_have_count(0, timeout=PATIENCE_MS)
-    expect(page.locator("#preview")).to_contain_text("1,339 items")
+    expect(page.locator("#preview")).to_contain_text("1,339 items", timeout=PATIENCE_MS)
     expect(page.locator(".new-questions li")).to_have_count(4)
     expect(page.get_by_label("Role of type.*").locator(":checked")).to_have_text("One label’s 0 or 1")
     assert faults(page) == []

@@ -20,7 +20,7 @@ def erase_name_in_jobs(removal: PersonRemoval) -> None:
 
     for job in list(Job.objects.only("title", "state", "arguments", "remedy")):
         new = job.arguments | eraser.erased({k: v for k, v in job.arguments.items() if k in _ARGUMENTS_WITH_NAMES})
-        if new.get("columns"):
+        if isinstance(new.get("columns"), dict):  # an import's roles; a release has a list of metadata columns
             new["columns"] = {eraser.erased(name): role for name, role in new["columns"].items()}
         if new.get("remembered"):
             new["remembered"] = unless_named(new["remembered"])

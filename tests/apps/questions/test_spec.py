@@ -61,7 +61,7 @@ def test_labels_stay_as_they_were_written():
         ("[]", "a list of one question or more"),
         ("[{kind: text}]", "Question 1: It needs a key"),
         ("[{key: a b, kind: text}]", "Question 1: “a b” cannot be a key"),
-        ("[{key: gold, kind: text}]", "Files use “gold” for something else"),
+        ("[{key: answers, kind: text}]", "Files use “answers” for something else"),
         ("[{key: a, kind: text}, {key: A, kind: text}]", "already a question with the key “a”"),
         ("[{key: a, kind: radio}]", "Question “a”: There is no kind “radio”"),
         ("[{key: a, kind: spans, chains: true, links: true}]", "Spans cannot have chains or links"),
