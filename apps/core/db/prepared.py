@@ -61,9 +61,8 @@ class _Compiled:
         self.converters = compiler.get_converters([column for column, _, _ in compiler.select])
         self.model = queryset.model if queryset._iterable_class is ModelIterable else None
 
-    def run(self, values: Sequence[Any]) -> list[Any]:
+    def run(self, database: Any, values: Sequence[Any]) -> list[Any]:
         pairs = zip(self.places, self.parameters, strict=True)
-        database = connections["default"]  # once: each use of `connection` looks it up anew, which is slow
         with database.cursor() as cursor:
             cursor.execute(self.sql, [fixed if at is None else _as_parameter(values[at]) for at, fixed in pairs])
             rows = [list(row) for row in cursor.fetchall()]
@@ -83,14 +82,16 @@ class Prepared(Generic[Row]):
 
     def __init__(self, build: Callable[..., QuerySet[Any, Row]]) -> None:
         self._build = build
-        self._compiled: _Compiled | None = None
+        self._compiled: dict[str, _Compiled] = {}  # by vendor, since SQL and the conversion of times differ
 
     def __call__(self, *values: Any) -> list[Row]:
         sentinels = [_sentinel(value, place) for place, value in enumerate(values)]
         if None in sentinels:
             return list(_supported(self._build(*values)))
-        self._compiled = self._compiled or _Compiled(_supported(self._build(*sentinels)), sentinels)
-        return self._compiled.run(values)
+        database = connections["default"]  # once: each use of `connection` looks it up anew, which is slow
+        if database.vendor not in self._compiled:
+            self._compiled[database.vendor] = _Compiled(_supported(self._build(*sentinels)), sentinels)
+        return self._compiled[database.vendor].run(database, values)
 
     def first(self, *values: Any) -> Row | None:
         return next(iter(self(*values)), None)
