@@ -12,9 +12,12 @@ from tests.site import Site
 _ON_A_DATABASE = {"db", "transactional_db", "site", "running", "served"}
 
 
-# Of the slow files that drive real processes, those on which the database has the most bearing.
-_SLOW = ("browser", "commands")
-_REPEATED = ("test_whole_path.py", "test_commands.py", "test_new_home.py")
+# Of the files that drive real processes or try many inputs, those on which the database has the most bearing.
+_SLOW = ("browser", "commands", "misread")
+_REPEATED = (
+    *("test_whole_path.py", "test_commands.py", "test_new_home.py"),
+    *("test_importing_again.py", "test_no_text.py", "test_traits.py", "test_accounts_and_lists.py"),
+)
 # Nothing in these has a database, and merely collecting them takes a while.
 collect_ignore = ["workers/nlp", "apps/formats", "apps/agreement/measures"] if ON_POSTGRESQL else []
 

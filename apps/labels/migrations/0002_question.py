@@ -5,10 +5,12 @@ from django.db import migrations, models
 
 
 def give_each_its_question(apps: Any, schema_editor: Any) -> None:
-    """Until now a project had one question."""
+    """Each project has one question at this point."""
     questions = apps.get_model("questions", "Question").objects.filter(project=models.OuterRef("project"))
     first = models.Subquery(questions.order_by("pk").values("pk")[:1])
     apps.get_model("labels", "Relabelling").objects.update(question=first)
+    # PostgreSQL alters no table whose deferred checks are still waiting.
+    schema_editor.connection.check_constraints(table_names=["workspace_relabelling"])
 
 
 def question(**options: Any) -> models.ForeignKey:

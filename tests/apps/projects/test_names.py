@@ -6,6 +6,7 @@ from django.test import Client
 from apps.annotation.models import Annotation
 from apps.annotation.services import leases
 from apps.core.errors import Refused
+from apps.jobs.models import Job
 from apps.people.models import User
 from apps.people.removal.services import remove_person
 from apps.projects.access import system_actor
@@ -88,3 +89,13 @@ def test_an_old_file_does_not_bring_a_removed_person_back(cast, project):
     assert cast.load(project, ROWS).message == "Added nothing."
     assert readers(project) == [pseudonym] and not User.objects.filter(username="dana").exists()
     assert Client().get(address).status_code == 404
+
+
+def test_a_person_can_be_removed_where_a_release_included_metadata(cast):
+    arguments = {"columns": ["site"]}
+    job = Job.objects.create(
+        project=cast.project(), actor=cast.manager, name="release", arguments=arguments, state="done"
+    )
+    remove_person(actor=system_actor(), user=cast.ann)
+    job.refresh_from_db()
+    assert job.arguments == arguments
