@@ -90,6 +90,8 @@ class BasePrediction(models.Model):
     number = models.IntegerField(null=True)  # of the version, here or in the file
     answer = models.JSONField()
     score = models.FloatField(null=True)
+    probabilities = models.JSONField(null=True)  # by label
+    rationale = models.TextField(null=True)  # noqa: DJ001 (null takes no room)
     # 0 if made here, or else its place among the item's predictions under this name in the file, from 1. A file may
     # use the name of a tagger that was trained here, or hold two versions of one tagger.
     position = models.PositiveIntegerField(default=1)
@@ -150,3 +152,14 @@ class FormerPrediction(BasePrediction):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "version"], name="one_former_prediction_per_version")]
+
+
+class Abstention(models.Model):
+    """A version was asked about an item, and gave no valid answer."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="+", db_index=False)
+    version = models.ForeignKey(Version, models.CASCADE, related_name="+")
+    reason = models.CharField(max_length=200)  # in our words, never the reply's
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "version"], name="one_abstention_per_version")]

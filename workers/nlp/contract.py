@@ -33,7 +33,9 @@ class Example:
 @dataclass(frozen=True)
 class ScoredAnswer:
     answer: Answer
-    score: float
+    score: float | None = None  # from 0 to 1: how sure the tagger is
+    probabilities: dict[str, float] | None = None  # by label
+    rationale: str | None = None
 
 
 @dataclass(frozen=True)
