@@ -29,7 +29,7 @@ NEVER_VARIES = "Everyone gave one and the same order of ids on every item, so ag
 _DIGITS = 12  # square roots leave rounding error, which must not make equal rankings differ
 
 
-class _Vectors:
+class Vectors:
     """The rankings' entries, stored end to end."""
 
     def __init__(self, rankings: Sequence[Sequence[str]]) -> None:
@@ -54,7 +54,7 @@ class _Vectors:
 
 class RankingSubsets:
     def __init__(self, readings: ReadingPatterns) -> None:
-        self._answers, self.vectors = readings.answers, _Vectors(cast(list[Sequence[str]], readings.answers))
+        self._answers, self.vectors = readings.answers, Vectors(cast(list[Sequence[str]], readings.answers))
         self._patterns, self._pattern_of_item = readings.anonymous()
 
     def draws(self, items: np.ndarray, names: Collection[str], seed: int = 0) -> dict[str, Draws]:
@@ -99,7 +99,7 @@ def summarise(readings: ReadingPatterns) -> Summary:
     return Summary(items, annotators, measures, _pairs(readings, subsets.vectors))
 
 
-def _pairs(readings: ReadingPatterns, vectors: _Vectors) -> PairList:
+def _pairs(readings: ReadingPatterns, vectors: Vectors) -> PairList:
     patterns, blocks = readings.patterns, []
     weights = resample(patterns.counts, work=int((patterns.sizes * (patterns.sizes - 1)).sum()) // 2, seed=0)
     by_pattern = np.ascontiguousarray(weights.T)

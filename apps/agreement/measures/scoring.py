@@ -9,10 +9,11 @@ import numpy as np
 
 from apps.core.wording import joined
 
-from . import choices, rankings, spans
+from . import choices, likeness, rankings, spans
 from .across import across
 from .bootstrap import Draws
 from .estimate import Estimate
+from .likeness import Likeness
 from .patterns import ReadingPatterns, numbered, reading_patterns
 from .spans.marked import MarkedSpans
 from .spans.subsets import SpanSubsets
@@ -61,6 +62,10 @@ class Scoring(ABC):
     def across(self, table: "ReadingTable", is_inside: np.ndarray) -> Estimate | None:
         """Agreement of some readings with the rest on the same items, if there is such a measure."""
         return None
+
+    def likeness(self, answers: Sequence[dict[str, Any]]) -> Likeness:
+        """For the verdict on a tagger. Each answer holds this question's value alone."""
+        return likeness.by_equality([repr(answer) for answer in answers])
 
     @property
     def headline(self) -> str:
@@ -130,6 +135,14 @@ class ChoiceScoring(Scoring):
         values, value = numbered([self.value_of(answer) for answer in table.answers()])
         return across(table.item_index, is_inside.astype(int), value[table.answer], values, self.scale, self.order)
 
+    def likeness(self, answers: Sequence[dict[str, Any]]) -> Likeness:
+        values = [self.value_of(answer) for answer in answers]
+        if self.scale == "nominal":
+            return likeness.by_equality(values)
+        if self.scale == "masi":
+            return likeness.of_label_sets(values)
+        return likeness.on_scale(values, self.scale, self.order)
+
     def skew_note(self, summary: Summary) -> str:
         kappa = summary.measures["fleiss_kappa"]
         if not summary.labels or not _is_depressed(kappa, summary.further):
@@ -194,6 +207,9 @@ class RankingScoring(Scoring):
     def subsets(self, table: "ReadingTable") -> Subsets:
         return rankings.RankingSubsets(self._readings(table))
 
+    def likeness(self, answers: Sequence[dict[str, Any]]) -> Likeness:
+        return likeness.of_rankings([answer[self.key] for answer in answers])
+
     def skew_note(self, summary: Summary) -> str:
         alpha, tau = summary.measures["alpha"].value, summary.measures["kendall_tau"].value
         if alpha is None or tau is None or tau - alpha < _SKEW_GAP:
@@ -241,3 +257,7 @@ class SpanScoring(Scoring):
 
     def subsets(self, table: "ReadingTable") -> Subsets:
         return SpanSubsets(self._marks(table.compared()))
+
+    def likeness(self, answers: Sequence[dict[str, Any]]) -> Likeness:
+        fields = itemgetter("start", "end", "label")
+        return likeness.of_spans([frozenset(map(fields, answer[self.key])) for answer in answers])
