@@ -64,6 +64,8 @@ ABOUT_ITEMS: Sentences = {
         "tagger.trained": "made version {version} with the {tagger} tagger",
         "tagger.activated": "made version {version} the active tagger",
         "items.prelabelled": "pre-labelled {items:item} with version {version}",
+        "items.tagged": "tagged {items:item} with version {version}, not as pre-labels",
+        "items.abstained": "got no valid answer from version {version} on {items:item}",
         "items.ranked": "put {items:item} in a new serving order",
         "gazetteer.changed": "changed the gazetteer",
     },

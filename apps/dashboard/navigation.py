@@ -64,6 +64,7 @@ _ANALYSES = (
     Tab("A number by label", "analyses-number"),
     Tab("Tagger errors by group", "analyses-errors"),
 )
+_TAGGERS = (Tab("Taggers", "taggers version compare-versions"),)
 _GAZETTEER = (
     Tab("Errors", "inbox"),
     Tab("Entries", "entries"),
@@ -91,7 +92,7 @@ _TABS = (
     Tab("Agreement", "agreement", _STAFF, "A", sections=_AGREEMENT),
     Tab("Quality", "calibration", _STAFF, "Q", sections=_QUALITY),
     Tab("Analyses", "analyses", _MANAGER, "N", sections=_ANALYSES),
-    Tab("Taggers", "taggers version compare-versions", _MANAGER, "T"),
+    Tab("Taggers", "taggers", _MANAGER, "T", _TAGGERS),
     Tab("Gazetteer", "inbox", _STAFF, "Z", _GAZETTEER, only_if=has_gazetteer),
     Tab("Files", "import", _MANAGER, "F", sections=_FILES),
     Tab("Guidelines", "guidelines edit-guidelines", key="G"),

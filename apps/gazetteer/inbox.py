@@ -18,7 +18,8 @@ from apps.gazetteer import effects, lookup
 from apps.gazetteer.matching import ALWAYS, HINT, NEVER, Pattern, head_of, name_key
 from apps.gazetteer.models import IN_FORCE, Entry, State
 from apps.projects.models import Project
-from apps.taggers.models import Prediction, Version
+from apps.taggers.models import Version
+from apps.taggers.queries import predictions_by
 
 ITEMS_READ = 5000
 NAMES_SHOWN = 100
@@ -92,7 +93,7 @@ def human_answers(project: Project, item_ids: Collection[int], *, blind: bool) -
 def inbox(version: Version, *, blind: bool) -> Inbox:
     project, asked = version.focused_project, version.question.key
     finals, corrected = recent_finals(project), _corrected(project, blind=blind)
-    predictions = Prediction.objects.prelabels(version.question_id).filter(without_index("version", version.pk))
+    predictions = predictions_by(version)
     on_finals, columns = predictions.filter(item__in=finals.values("pk")), ("item", "answer", "item__text")
     # Most predictions equal their final, and need not be fetched.
     rows = list(on_finals.exclude(answer=F("item__final__answer")).values_list(*columns, "item__final__answer"))

@@ -16,8 +16,9 @@ from apps.formats import records as native
 from apps.formats.records import Record
 from apps.projects.models import Project
 from apps.questions.models import Question
+from apps.taggers import showing
 from apps.taggers.models import SHARED_COLUMNS, FormerPrediction, Prediction
-from apps.taggers.services import lock_predictions, move_to_former
+from apps.taggers.services import move_to_former
 
 Pair = tuple[Item, Record]
 NATIVE_COLUMNS = ("tagger", "answer", "score", "number")  # in the order of `native.Prediction`
@@ -50,7 +51,9 @@ def add(project: Project, pairs: Sequence[Pair]) -> int:
         question: {pk: own for pk, every in given.items() if (own := [it for it in every if question.key in it.answer])}
         for question in project.question_list
     }
-    stored = {question: lock_predictions(question, list(own)) for question, own in by_question.items() if own}
+    stored = {q: Prediction.objects.filter(question=q, item__in=own) for q, own in by_question.items() if own}
+    for question in stored:
+        showing.lock(question)
     numbers = {pk: latest + 1 for pk, latest in _latest_imports(list(given)).items()}
     return sum(_add(question, by_question[question], rows, numbers) for question, rows in stored.items())
 

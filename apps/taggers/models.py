@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from django.db import models
-from django.db.models import OuterRef, Q
+from django.db.models import Min, OuterRef, Q
 from django.utils import timezone
 
 from apps.core.entity_types import spelt_as
@@ -52,6 +52,12 @@ class Version(models.Model):
     def focused_project(self) -> Project:
         return self.project.about(self.question.key)
 
+    @cached_property
+    def line(self) -> int:
+        """The number of the first version of its tagger and base model. A line has one prediction on an item."""
+        kin = Version.objects.filter(question=self.question_id, tagger=self.tagger, base=self.base)
+        return kin.aggregate(first=Min("number", default=self.number))["first"]
+
     @property
     def stored_as(self) -> str:
         return f"taggers/{self.key.hex}"
@@ -95,6 +101,7 @@ class BasePrediction(models.Model):
     # 0 if made here, or else its place among the item's predictions under this name in the file, from 1. A file may
     # use the name of a tagger that was trained here, or hold two versions of one tagger.
     position = models.PositiveIntegerField(default=1)
+    line = models.PositiveIntegerField(default=0)  # its version's, or 0 if it came from outside
     import_number = models.PositiveIntegerField(default=0)  # see `imported`
     is_prelabel = models.BooleanField(default=True)
 
@@ -127,7 +134,7 @@ class Prediction(BasePrediction):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["item", "question", "tagger", "position"], name="one_prediction_per_tagger"
+                fields=["item", "question", "tagger", "position", "line"], name="one_prediction_per_tagger"
             ),
             models.UniqueConstraint(fields=["item", "question"], condition=Q(is_prelabel=True), name="one_prelabel"),
             models.CheckConstraint(
@@ -163,3 +170,20 @@ class Abstention(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "version"], name="one_abstention_per_version")]
+
+
+class PrelabelChoice(models.Model):
+    """Whose predictions a question shows as pre-labels. Without a row, the choice is automatic."""
+
+    question = models.OneToOneField(Question, models.CASCADE, primary_key=True, related_name="+")
+    is_automatic = models.BooleanField(default=True)  # the last tagger to run here, or else the first imported
+    tagger = models.CharField(max_length=200, default="")  # empty: nobody
+    line = models.PositiveIntegerField(default=0)  # as a prediction's, so the choice passes to newer versions
+    number = models.IntegerField(null=True)  # one of several versions that were imported under that name
+    reached = models.BigIntegerField(null=True)  # while a new choice is being applied: the last item that has it
+
+    def allows(self, tagger: str, line: int, position: int = 0, number: int | None = None) -> bool:
+        if self.is_automatic:
+            return True
+        is_the_version = position <= 1 if self.number is None else number == self.number
+        return bool(self.tagger) and (tagger, line) == (self.tagger, self.line) and is_the_version

@@ -2,11 +2,12 @@ import hashlib
 import json
 import random
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, product
 from typing import Any
 
 from django.db.models import Exists, F, FilteredRelation, OuterRef, Q, QuerySet
 
+from apps.core.db.expressions import without_index
 from apps.core.errors import Refused
 from apps.core.words import is_unspaced
 from apps.corpus.models import Final, Item
@@ -14,8 +15,9 @@ from apps.corpus.queries import usable_finals, without_text
 from apps.formats.records import Answer
 from apps.projects.models import Project, Role
 from apps.questions.models import Question
+from apps.taggers import showing
 from apps.taggers.catalogue import CHINESE_BERT, SEED, Tagger, for_question, named
-from apps.taggers.models import FormerPrediction, Prediction, Version
+from apps.taggers.models import Abstention, FormerPrediction, Prediction, Version
 from apps.taggers.scores import score
 
 _UNREAD = (Item.State.NEW, Item.State.PARTIAL)
@@ -108,12 +110,18 @@ def with_prelabel(items: QuerySet[Item], question: Question, *only: Q) -> QueryS
 
 def lacks_prelabels(project: Project) -> bool:
     """Looks only at the newest and oldest items in each state, since imports and pre-labelling both go in order."""
+    choice, active = showing.choice_of(project.question), active_version(project)
+    if not (choice.is_automatic or (active and choice.allows(active.tagger, active.line))):
+        return False  # pre-labelling would show nothing
     ids = _with_text(project).values("pk")
     ends = (ids.filter(state=each).order_by(by)[:_ITEMS_LOOKED_AT] for each in _WITHOUT_FINAL for by in ("-pk", "pk"))
     prelabels = Prediction.objects.prelabels(project.question)
-    if active := active_version(project):
+    lacking = Item.objects.all()
+    if active:
         prelabels = prelabels.exclude(Q(version=active) & ~Q(cache_key=active.cache_key))
-    return any((count := end.count()) and prelabels.filter(item__in=end).count() < count for end in ends)
+        lacking = lacking.filter(~Exists(Abstention.objects.filter(item=OuterRef("pk"), version=active)))
+    lacking = lacking.filter(~Exists(prelabels.filter(item=OuterRef("pk"))))
+    return any(lacking.filter(pk__in=end).exists() for end in ends)
 
 
 def to_prelabel(project: Project) -> QuerySet[Item]:
@@ -121,9 +129,37 @@ def to_prelabel(project: Project) -> QuerySet[Item]:
     return without_final(project) | Item.objects.filter(project=project, is_gold=True)
 
 
+def unanswered(version: Version, items: QuerySet[Item]) -> QuerySet[Item]:
+    """Those among `items` on which the version has neither an up-to-date prediction nor an abstention."""
+    return _without(version, items, current_predictions(version))
+
+
 def awaiting_prelabel(version: Version) -> QuerySet[Item]:
-    is_current = Q(predictions__version=version, predictions__cache_key=version.cache_key)
-    return with_prelabel(to_prelabel(version.project), version.question, is_current).filter(prelabel__id=None)
+    """The unanswered, and those whose prediction is `hidden`. The second kind needs no model: see `show_stored`."""
+    done = current_predictions(version)
+    if showing.choice_of(version.question).is_automatic:
+        done = done.filter(is_prelabel=True)
+    return _without(version, to_prelabel(version.project), done)
+
+
+def _without(version: Version, items: QuerySet[Item], predictions: QuerySet[Prediction]) -> QuerySet[Item]:
+    abstained = Abstention.objects.filter(item=OuterRef("pk"), version=version)
+    return items.filter(~Exists(predictions.filter(item=OuterRef("pk"))), ~Exists(abstained))
+
+
+def predictions_by(version: Version) -> QuerySet[Prediction]:
+    """Shown or not. To be narrowed down by item, whose index it then uses."""
+    return Prediction.objects.filter(without_index("version", version.pk), question=version.question_id)
+
+
+def current_predictions(version: Version) -> QuerySet[Prediction]:
+    return predictions_by(version).filter(cache_key=version.cache_key)
+
+
+def hidden(version: Version) -> QuerySet[Prediction]:
+    """Its predictions that pre-labelling would bring forward, which it does only under the automatic choice."""
+    rows = current_predictions(version).filter(is_prelabel=False)
+    return rows if showing.choice_of(version.question).is_automatic else rows.none()
 
 
 def imported_kept(project: Project) -> int:
@@ -150,18 +186,16 @@ def scores_since_training(version: Version) -> dict[str, Any] | None:
 def predicted_before_finals(project: Project) -> Iterator[tuple[str, Answer, Answer]]:
     """For each final that came after the training of a version that tagged its item: its key, final and prediction.
 
-    Where several versions did, it is the first of them, whose pre-label people saw.
+    Where several versions did, it is the first whose pre-label people saw, or failing that the first.
     """
-    finals = usable_finals(project)
-    question = project.question
-    former = FormerPrediction.objects.filter(question=question, item__final__at__gt=F("version__created_at"))
-    first = former.filter(item__in=finals.values("item")).exclude(
-        Exists(former.filter(item=OuterRef("item"), pk__lt=OuterRef("pk")))
-    )
-    is_earlier = Q(at__gt=F("item__predictions__version__created_at"), item__predictions__question=question)
-    current = finals.filter(is_earlier).exclude(item__in=first.values("item"))
-    yield from first.values_list("item__key", "item__final__answer", "answer").iterator()
-    yield from current.values_list("item__key", "answer", "item__predictions__answer").iterator()
+    is_earlier = Q(question=project.question, item__final__at__gt=F("version__created_at"))
+    finals, met = usable_finals(project).values("item"), set()
+    for is_prelabel, model in product((True, False), (FormerPrediction, Prediction)):
+        rows = model.objects.filter(is_earlier, item__in=finals, is_prelabel=is_prelabel).order_by("pk")
+        for key, final, predicted in rows.values_list("item__key", "item__final__answer", "answer").iterator():
+            if key not in met:
+                met.add(key)
+                yield key, final, predicted
 
 
 def type_gaps(version: Version) -> list[str]:

@@ -1,13 +1,15 @@
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 
+from apps.archiving.scrubbing import ERASED
 from apps.audit import services as audit
+from apps.core.db.expressions import without_index
 from apps.core.db.inserting import insert_like
 from apps.core.errors import Refused
 from apps.corpus.models import Item
@@ -19,9 +21,8 @@ from apps.projects.access import require, roles_of
 from apps.projects.models import Project, Role
 from apps.projects.presets import Task
 from apps.questions.label_set import append_labels
-from apps.questions.models import Question
-from apps.taggers import catalogue, queries
-from apps.taggers.models import SHARED_COLUMNS, FormerPrediction, Prediction, Version
+from apps.taggers import catalogue, queries, showing
+from apps.taggers.models import SHARED_COLUMNS, Abstention, FormerPrediction, Prediction, Version
 
 TAG_JOB = "tag"
 
@@ -183,30 +184,81 @@ def outdate_predictions(project: Project) -> None:
 
 
 @transaction.atomic
-def save_predictions(*, actor: User, version: Version, predictions: Sequence[Prediction]) -> None:
-    """Make them their items' pre-labels. Where another job has just given an item its first, that one stays."""
-    stored = lock_predictions(version.question, [prediction.item_id for prediction in predictions])
-    made_here = stored.filter(position=0)
+def save_predictions(
+    *, actor: User, version: Version, predictions: Sequence[Prediction], take_over: bool = True
+) -> None:
+    """They replace those of the same tagger and base model, and are shown if the manager's choice allows.
+
+    Under the automatic choice they take the place of other taggers' pre-labels, unless `take_over` is off.
+    """
+    choice = showing.lock(version.question)
+    given = {each.item_id: each for each in predictions}
+    if any(each.rationale for each in predictions):  # it may quote a text that was erased while the model ran
+        for item in Item.objects.filter(pk__in=given, text=ERASED).values_list("pk", flat=True):
+            del given[item]
+    stored = list(_of_line(version, given).values_list("pk", "item", "version", "is_prelabel"))
     # A version's prediction keeps its id when it is made anew, so that undoing a merge still finds it.
-    ids = {item: pk for pk, item, by in made_here.values_list("pk", "item", "version") if by == version.pk}
-    move_to_former(made_here.exclude(version=version).filter(item__final__at__gt=F("version__created_at")))
-    made_here.delete()
-    # Imported ones only: a row that another job has committed meanwhile must stay the pre-label.
-    stored.filter(is_prelabel=True, position__gt=0).update(is_prelabel=False)
+    ids = {item: pk for pk, item, by, _ in stored if by == version.pk}
+    _make_way(version, given)
+    if choice.is_automatic and not take_over:
+        shown = {item for _, item, _, is_prelabel in stored if is_prelabel}
+    else:
+        shown = set(given) if choice.allows(version.tagger, version.line) else set()
+        showing.hide(version.question, shown)
     template = Prediction(question=version.question, version=version, tagger=version.tagger, number=version.number)
-    template.position, template.cache_key = 0, version.cache_key
-    columns = ("item", "answer", "score", "matches")
-    rows = {each.item_id: (each.item_id, each.answer, each.score, each.matches) for each in predictions}
-    insert_like(template, ("id", *columns), [(pk, *rows.pop(item)) for item, pk in ids.items()], skip_existing=True)
-    insert_like(template, columns, sorted(rows.values()), skip_existing=True)  # in one order, against deadlocks
-    audit.record(actor, version.project, "items.prelabelled", version=version.number, items=len(predictions))
+    template.position, template.line, template.cache_key = 0, version.line, version.cache_key
+    columns = ("item", "answer", "score", "probabilities", "rationale", "matches", "is_prelabel")
+    rows = {
+        item: (item, each.answer, each.score, each.probabilities, each.rationale or None, each.matches, item in shown)
+        for item, each in sorted(given.items())
+    }
+    insert_like(template, ("id", *columns), [(pk, *rows.pop(item)) for item, pk in ids.items()])
+    insert_like(template, columns, list(rows.values()))
+    action = "items.prelabelled" if shown else "items.tagged"
+    audit.record(actor, version.project, action, version=version.number, items=len(given))
 
 
-def lock_predictions(question: Question, item_ids: Sequence[int]) -> QuerySet[Prediction]:
-    """Lock the items' predictions, and return a query for them. It also sees rows that the last holder inserted."""
-    rows = Prediction.objects.filter(question=question, item__in=item_ids)
-    list(rows.select_for_update().order_by("item", "pk").values_list("pk"))
-    return rows
+@transaction.atomic
+def save_abstentions(*, actor: User, version: Version, reasons: Mapping[int, str]) -> None:
+    """By item id, why the version gave no valid answer. What its tagger and base model answered earlier goes."""
+    choice = showing.lock(version.question)
+    uncovered = list(_of_line(version, reasons).filter(is_prelabel=True).values_list("item", flat=True))
+    _make_way(version, reasons)
+    rows = [(item, reason[:200]) for item, reason in sorted(reasons.items())]
+    insert_like(Abstention(version=version), ("item", "reason"), rows)
+    showing.apply(choice, uncovered)
+    audit.record(actor, version.project, "items.abstained", version=version.number, items=len(rows))
+
+
+@transaction.atomic
+def show_stored(*, actor: User, version: Version, item_ids: Collection[int]) -> int:
+    """Pre-label with what the version has answered already, where `queries.hidden` has it. Returns how many."""
+    showing.lock(version.question)
+    found = dict(queries.hidden(version).filter(item__in=item_ids).values_list("pk", "item"))
+    if found:
+        showing.hide(version.question, list(found.values()))
+        Prediction.objects.filter(pk__in=found).update(is_prelabel=True)
+        audit.record(actor, version.project, "items.prelabelled", version=version.number, items=len(found))
+    return len(found)
+
+
+def _of_line(version: Version, item_ids: Collection[int]) -> QuerySet[Prediction]:
+    return Prediction.objects.filter(item__in=item_ids, question=version.question_id, line=version.line)
+
+
+def _make_way(version: Version, item_ids: Collection[int]) -> None:
+    """Remove what the version's line has said of the items, keeping what can be set beside people's answers."""
+    stored = _of_line(version, item_ids)
+    earlier = stored.exclude(version=version)
+    if earlier.exists():
+        # A tagger that refits makes versions by the hundred, so it keeps only what a later final can score.
+        is_scored, is_read = Q(item__final__at__gt=F("version__created_at")), ~Q(item__state=Item.State.NEW)
+        move_to_former(earlier.filter(is_scored if catalogue.named(version.tagger).refits else is_read))
+    stored.delete()
+    of_line = Q(version__question=version.question_id, version__tagger=version.tagger, version__base=version.base)
+    gone = without_index("version", version.pk) | Q(of_line, item__state=Item.State.NEW)
+    if ids := list(Abstention.objects.filter(gone, item__in=item_ids).values_list("pk", flat=True)):
+        Abstention.objects.filter(pk__in=ids).delete()
 
 
 def move_to_former(predictions: QuerySet[Prediction], *, replaced_by: int | None = None) -> None:

@@ -3,6 +3,8 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
+from django.db.models import Q
+
 from apps.core.wording import counted
 from apps.corpus.models import Item
 from apps.formats.gazetteer import EntryRow
@@ -107,7 +109,10 @@ def retag(run: Run) -> Outcome:
 
 def _retagged(run: Run, version: Version, items: list[Item]) -> list[Row]:
     saved = [item for item in items if item.pk]
-    before = {each.item_id: each for each in Prediction.objects.prelabels(version.question).filter(item__in=saved)}
+    # The tagger's own answer, or where it has none the pre-label.
+    stored = Prediction.objects.filter(Q(line=version.line) | Q(is_prelabel=True), question=version.question)
+    rows = sorted(stored.filter(item__in=saved), key=lambda each: each.line == version.line)
+    before = {each.item_id: each for each in rows}
     predicting.update(run, version, saved)
     after = predicting.current(version, items)[0]
     key = version.question.key

@@ -15,7 +15,6 @@ from typing import Any
 
 from django.db import transaction
 
-from apps.core.db.expressions import without_index
 from apps.corpus.models import Item
 from apps.formats.records import Answer
 from apps.gazetteer import lookup
@@ -24,7 +23,7 @@ from apps.jobs.running import Run
 from apps.people.models import User
 from apps.questions import answers
 from apps.questions.label_set import LabelSet
-from apps.taggers import catalogue, queries, services
+from apps.taggers import catalogue, probabilities, queries, services
 from apps.taggers.models import Prediction, Version
 from workers.nlp import contract
 
@@ -64,10 +63,14 @@ def _answers(version: Version, examples: Sequence[contract.Example]) -> list[con
     if len(known) > ANSWERS_CACHED:
         known.clear()
     digests = [hashlib.sha256(ascii(example).encode()).digest() for example in examples]
-    if new := {digest: example for digest, example in zip(digests, examples, strict=True) if digest not in known}:
-        made = loaded(version.key).predict(list(new.values()))
-        known.update(zip(new, (json.dumps([scored.answer, scored.score]) for scored in made), strict=True))
-    return [contract.ScoredAnswer(*json.loads(known[digest])) for digest in digests]
+    new = {digest: example for digest, example in zip(digests, examples, strict=True) if digest not in known}
+    made = dict(zip(new, loaded(version.key).predict(list(new.values())), strict=True)) if new else {}
+    for digest, scored in made.items():
+        if not scored.rationale:  # which may quote the text
+            known[digest] = json.dumps([scored.answer, scored.score, scored.probabilities])
+    return [
+        contract.ScoredAnswer(*json.loads(known[digest])) if digest in known else made[digest] for digest in digests
+    ]
 
 
 def active_version(run: Run) -> Version:
@@ -107,16 +110,22 @@ def predict(version: Version, items: Sequence[Item], matches: Sequence[Sequence[
             question.kind.renamed(question.kind.from_tagger(scored.answer), version.labels_by_type), labels
         )
         answer = answers.clean(answer, text=item.text, labels=labels)
-        predictions.append(
-            Prediction(item_id=item.pk, answer=answer, score=scored.score, matches=lookup.as_json(found))
-        )
+        made = Prediction(item_id=item.pk, answer=answer, score=scored.score, matches=lookup.as_json(found))
+        made.probabilities, made.rationale = _under_todays_names(scored.probabilities, labels), scored.rationale
+        predictions.append(made)
     return predictions
+
+
+def _under_todays_names(given: dict[str, float] | None, labels: LabelSet) -> dict[str, float] | None:
+    if not given:
+        return None
+    names = {name: found for name in given if (found := labels.find(name))}
+    return probabilities.renamed({name: given[name] for name in names}, names, labels.question) or None
 
 
 def current(version: Version, items: Sequence[Item]) -> tuple[list[Prediction], list[Prediction]]:
     """Each item's prediction under today's gazetteer, and those among them that had to be made anew."""
-    prelabels = Prediction.objects.prelabels(version.question_id).filter(item__in=[item.pk for item in items])
-    own = prelabels.filter(without_index("version", version.pk), cache_key=version.cache_key)
+    own = queries.current_predictions(version).filter(item__in=[item.pk for item in items])
     stored = {each.item_id: each for each in own}
     matches = lookup.matches(version, items)
     stale = [
@@ -142,15 +151,22 @@ def update(run: Run, version: Version, items: Sequence[Item]) -> int:
 def update_as(
     actor: User, version: Version, items: Sequence[Item], saving: Callable[[int], AbstractContextManager[None]]
 ) -> int:
-    """Save new predictions for the items whose version, labels or matches have changed, and return their number."""
+    """Save new predictions for the items whose version, labels or matches have changed, and return their number.
+
+    It includes the items on which another tagger's pre-label gives way to a prediction that was stored already.
+    """
     updated: set[int] = set()
+    ids = [item.pk for item in items]
     while fresh := current(version, items)[1]:
         with saving(len({prediction.item_id for prediction in fresh} - updated)):
             services.save_predictions(actor=actor, version=version, predictions=fresh)
         updated.update(prediction.item_id for prediction in fresh)
         # An entry saved while the model ran may have just been overwritten, so look at these once more.
         items = [item for item in items if item.pk in updated]
-    return len(updated)
+    if hidden := set(queries.hidden(version).filter(item__in=ids).values_list("item", flat=True)):
+        with saving(len(hidden - updated)):
+            services.show_stored(actor=actor, version=version, item_ids=hidden)
+    return len(updated | hidden)
 
 
 def batch_size(items: int) -> int:

@@ -16,7 +16,7 @@ from apps.exchange.models import FormerValues, ImportedChunk
 from apps.projects.models import Project
 from apps.quality.models import Doubt, OutOfFold
 from apps.splits.services import note_removal
-from apps.taggers.models import FormerPrediction, Prediction
+from apps.taggers.models import Abstention, FormerPrediction, Prediction
 
 
 def restore_values(chunk: ImportedChunk, items: list[Item]) -> Counter[str]:
@@ -67,7 +67,7 @@ def remove_texts(project: Project, chunk: ImportedChunk, items: list[Item]) -> i
     made: list[QuerySet[Any]] = [
         model.objects.filter(version__isnull=False) for model in (Prediction, FormerPrediction)
     ]
-    for rows in (*made, Doubt.objects.all(), OutOfFold.objects.all()):
+    for rows in (*made, Abstention.objects.all(), Doubt.objects.all(), OutOfFold.objects.all()):
         rows.filter(item__in=ids).delete()
     with searching.ITEMS.rewriting(ids):
         Item.objects.filter(pk__in=ids).update(text="", mention_start=None, mention_end=None)

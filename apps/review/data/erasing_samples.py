@@ -19,7 +19,7 @@ from apps.people.models import User
 from apps.projects.models import GuidelinesRevision, Project
 from apps.quality.models import Doubt, OutOfFold
 from apps.review.models import Account, SampledPost
-from apps.taggers.models import FormerPrediction, Prediction, Version
+from apps.taggers.models import Abstention, FormerPrediction, Prediction, Version
 
 _DISTINCTIVE = 20  # characters; a shorter text may be in the guidelines by chance
 
@@ -34,7 +34,8 @@ def _erase_items(actor: User, rhetoric: Project, items: list[Item]) -> None:
     """People's labels stay. The items are discarded, so that nobody is served them and no tagger learns them."""
     _mark_taggers(rhetoric, items)
     _redact_guidelines(rhetoric, [item.text for item in items])
-    for model in (Comment, Flag, FormerPrediction, FormerValues, Prediction, Rework, RulingDraft, Doubt, OutOfFold):
+    by_taggers = (Prediction, FormerPrediction, Abstention, Doubt, OutOfFold)
+    for model in (Comment, Flag, FormerValues, Rework, RulingDraft, *by_taggers):
         model.objects.filter(item__in=items).delete()
     Ruling.objects.filter(item__in=items).update(note="")
     _erase_free_text(rhetoric, items)
