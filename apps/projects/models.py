@@ -15,6 +15,8 @@ from apps.people.models import User
 from apps.projects.presets import PRESETS, Preset, task_choices
 from apps.questions.models import Question
 
+_POSITIONS_PER_PERCENT = 2**40
+
 
 class Role(models.TextChoices):
     MANAGER = "manager"
@@ -67,6 +69,10 @@ class Project(models.Model):
     serves_uncertain = models.BooleanField(default=False)  # the least sure predictions first
     uncertain_key = models.CharField(max_length=40, blank=True)  # of the question whose predictions those are
     random_percent = models.PositiveSmallIntegerField(default=20)  # of the items, served at random even so
+    # The random sample that a manager last asked for: the first items by `sample_position`.
+    sample_size = models.PositiveIntegerField(default=0)
+    sample_end = models.BigIntegerField(default=0)  # the first position after it
+    sample_key = models.CharField(max_length=40, blank=True)  # of the question that it is served for; empty: stopped
     parts_layout = models.CharField(max_length=20, choices=Layout, default=Layout.AUTO)
     markdown = models.CharField(max_length=20, choices=Markdown, default=Markdown.CANDIDATES)
     shown_meta = models.JSONField(default=list)
@@ -186,7 +192,14 @@ class Project(models.Model):
         return self.readings if self.draw("overlap", item_key) < self.overlap_percent else 1
 
     def is_unassisted(self, item_key: str) -> bool:
-        return self.draw("unassisted", item_key) < self.unassisted_percent
+        position = self.sample_position(item_key)
+        in_sample = bool(self.sample_key) and position < self.sample_end
+        return in_sample or position < self.unassisted_percent * _POSITIONS_PER_PERCENT
+
+    def sample_position(self, item_key: str) -> int:
+        """The item's place in the one random order that every sample follows. The unassisted share is its start."""
+        within, percent = divmod(self.draw("unassisted", item_key, 100 * _POSITIONS_PER_PERCENT), 100)
+        return percent * _POSITIONS_PER_PERCENT + within
 
     def is_in_random_share(self, item_key: str) -> bool:
         return self.draw("random", item_key) < self.random_percent
