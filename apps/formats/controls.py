@@ -84,5 +84,7 @@ def _reworded(words: str, offered: Collection[str]) -> str:
     words = _ADVICE.sub(if_offered, words)
     for phrase, instead in _PHRASES:
         words = phrase.sub(instead, words)
-    words = re.sub(rf"--format ({'|'.join(READABLE)})\b", lambda it: f"{READABLE[it[1]].title} as the --format", words)
+    words = re.sub(
+        rf"--format ({'|'.join(READABLE.built_in)})\b", lambda it: f"{READABLE[it[1]].title} as the --format", words
+    )
     return re.sub(_FLAG, lambda flag: f"“{CONTROLS[flag[0]]}”", words)

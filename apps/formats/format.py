@@ -49,6 +49,7 @@ class Format:
     # For a format whose items are spread over several files of a zip.
     match_archive: Callable[[Archive], bool] | None = None
     read_archive: Callable[[Archive, ReadOptions, Counter[str]], Iterator[Record | BadRow]] | None = None
+    package: str = ""  # the plug-in that it comes from
 
     def fits(self, answer_key: str) -> bool:
         return self.answer_keys is None or answer_key in self.answer_keys
@@ -79,6 +80,9 @@ def best_match(formats: Sequence[Format], source: Source, options: ReadOptions) 
         if fit > best_fit:
             best, best_fit = candidate, fit
     return best, best_fit
+
+
+BestFormat = Callable[[Source, ReadOptions], tuple[Format, Match]]
 
 
 def column_options(options: ReadOptions) -> list[tuple[str, str]]:

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 
 from apps.formats import jsonl, members, text
 from apps.formats.archives import Archive, ZipMember
-from apps.formats.format import Format, Found, Match, best_match, column_options
+from apps.formats.format import BestFormat, Format, Found, Match, column_options
 from apps.formats.mapping.parts import Authorship, Part, authorship, titles_of
 from apps.formats.records import EmptyFile, ReadOptions, Record, tally
 
@@ -21,6 +21,7 @@ _MAX_MANIFEST_BYTES = 10_000_000
 class ZipReader:
     archive: Archive
     formats: Sequence[Format]
+    best_format: BestFormat
     named: Format | None  # by --format
     options: ReadOptions
 
@@ -69,7 +70,7 @@ class ZipReader:
 
     def _read_only_file(self, member: ZipMember, options: ReadOptions, notes: Counter[str]) -> Found:
         with members.opened(self.archive, member, options.encoding) as source:
-            format = self.named or best_match(self.formats, source, options)[0]
+            format = self.named or self.best_format(source, options)[0]
             yield from format.rows(source, options, notes)
 
     def _with_distinct_ids(self, rows: Found, notes: Counter[str]) -> Found:
@@ -82,7 +83,7 @@ class ZipReader:
         with members.unless_empty(notes), members.opened(self.archive, member, options.encoding) as source:
             if source.is_blank:
                 raise EmptyFile
-            format, match = (named, Match.CERTAIN) if named else best_match(self.formats, source, options)
+            format, match = (named, Match.CERTAIN) if named else self.best_format(source, options)
             # Prose with commas can pass for a table, so a .txt file is plain text unless another format fits well.
             if match < Match.LIKELY and member.name.lower().endswith(".txt") and not column_options(options):
                 yield text.FORMAT, members.placed(text.document(source, member.name, notes), member)

@@ -1,13 +1,17 @@
-"""The taggers on offer. A new one is a module under workers/nlp and an entry here."""
+"""The taggers on offer. A new one is a module under workers/nlp and an entry here, or comes from a plug-in."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from apps.core.errors import Refused
+from apps.core.plugins import Found, discover
 from apps.projects.presets import Task
 from apps.questions.models import Question
+from apps.taggers.models import Version
+from apps.taggers.plugins import checked
+from apps.taggers.setting import Setting
 
 BERT = "google-bert/bert-base-uncased"
 DISTILBERT = "distilbert/distilbert-base-uncased"
@@ -15,40 +19,6 @@ STOCK_NER = "dslim/bert-base-NER"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 ROBERTA = "FacebookAI/roberta-base"
 CHINESE_BERT = "google-bert/bert-base-chinese"
-
-
-@dataclass(frozen=True)
-class Setting:
-    """Its value is a column's name, one of `choices`, or a number within `bounds`. None means automatic."""
-
-    title: str
-    default: Any
-    about: str = ""
-    choices: tuple[str, ...] = ()
-    number: type[int] | type[float] = int
-    bounds: tuple[float, float] = (0, math.inf)
-    names_column: bool = False  # of the items' metadata
-
-    def parse(self, key: str, given: Any) -> Any:
-        """`key` is what a refusal calls the setting: a command's key, or a page's title."""
-        if self.names_column:
-            return str(given or "").strip()
-        if self.default is None and given in (None, "auto"):
-            return None
-        if self.choices:
-            for choice in self.choices:
-                if choice.casefold() == str(given).strip().casefold():
-                    return choice
-            raise Refused(f"{key} cannot be “{given}”. Choose from: {', '.join(self.choices)}.")
-        low, high = self.bounds
-        try:
-            if low <= (value := self.number(given)) <= high:
-                return value
-        except (ValueError, TypeError, OverflowError):
-            pass
-        whole = "whole " if self.number is int else ""
-        raise Refused(f"{key} must be a {whole}number from {low:,} to {high:,}, not “{given}”.")
-
 
 SEED = Setting("Seed", 0, bounds=(0, 2**31 - 1))
 _FINE_TUNING = {
@@ -65,7 +35,7 @@ class Tagger:
     about: str
     module: str  # only a worker imports it
     kinds: tuple[str, ...]  # of question, which it can answer
-    bases: tuple[str, ...]  # the first is the default
+    bases: tuple[str, ...]  # the first is the default. Only "" if it builds on none
     settings: Mapping[str, Setting] = field(default_factory=dict)
     task: str = ""  # if it knows one task's question alone. That task is then offered only such taggers
     refits: bool = False  # quick enough to learn from new finals before each pre-labelling
@@ -74,6 +44,12 @@ class Tagger:
     untrained: Mapping[str, Any] = field(default_factory=dict)  # settings for pre-labelling with no training first
     weighs_hints: bool = False  # of the gazetteer; every span tagger obeys its other entries
     reads_texts: bool = False  # it also learns from a sample of the texts that have no final
+    package: str = ""  # the plug-in that it comes from
+    fault: str = ""  # why it cannot run, where it only stands for a plug-in's tagger that is gone or broken
+
+    @property
+    def has_base(self) -> bool:
+        return any(self.bases)
 
     def parse_settings(self, given: Mapping[str, Any]) -> dict[str, Any]:
         known = {**self.settings, "seed": SEED}
@@ -167,17 +143,36 @@ TAGGERS = (
         fewest_finals=20,
     ),
 )
+# Not among them, since it is never a default and is not trained.
+LLM = Tagger(name="llm", about="A language model that follows a prompt.", module="", kinds=(), bases=())
+
+
+@cache
+def plugins() -> Found[Tagger]:
+    def adapt(given: Any, name: str, package: str) -> Tagger:
+        return Tagger(name=name, package=package, **checked(given))
+
+    return discover("tagger", [tagger.name for tagger in (*TAGGERS, LLM)], adapt)
 
 
 def for_question(question: Question) -> list[Tagger]:
     fitting = [tagger for tagger in TAGGERS if question.kind_name in tagger.kinds]
     own = [tagger for tagger in fitting if tagger.task == question.project.task and question.is_the_tasks_own]
-    return own or [tagger for tagger in fitting if not tagger.task]
+    added = [tagger for tagger in plugins().entries.values() if question.kind_name in tagger.kinds]
+    return (own or [tagger for tagger in fitting if not tagger.task]) + added
 
 
 def choose(question: Question, name: str | None) -> Tagger:
     """The one that a person asked for, or with no name the default."""
+    if name == LLM.name:
+        raise Refused(
+            "A language model is run from the Prompt page under Taggers, or with `prelabel --tagger llm`, which say "
+            "first what it will cost."
+        )
     offered, task = for_question(question), question.project.task
+    fault = named(name).fault if name else ""
+    if name and fault and (plugins().fault_of(name) or Version.objects.filter(question=question, tagger=name).exists()):
+        raise Refused(fault)
     if not offered:
         raise Refused("No tagger answers this kind of question. Pre-labels can be imported with the items.")
     for tagger in offered:
@@ -189,5 +184,11 @@ def choose(question: Question, name: str | None) -> Tagger:
 
 
 def named(name: str) -> Tagger:
-    """The tagger of a stored version or job."""
-    return {tagger.name: tagger for tagger in TAGGERS}[name]
+    """The tagger of a stored version or job. One whose plug-in has gone can be described, but has a `fault`."""
+    if found := next((it for it in (*TAGGERS, LLM) if it.name == name), None) or plugins().entries.get(name):
+        return found
+    fault = plugins().fault_of(name) or (
+        f"The tagger “{name}” came from a plug-in that is not installed here. Install it on the server and its "
+        "workers and restart them, or train another tagger."
+    )
+    return Tagger(name=name, about="", module="", kinds=(), bases=("",), fault=fault)

@@ -3,7 +3,8 @@ from typing import Any
 from django import forms
 
 from apps.core.errors import Refused
-from apps.taggers.catalogue import Setting, Tagger
+from apps.taggers.catalogue import Tagger
+from apps.taggers.setting import Setting
 
 
 class TrainingForm(forms.Form):
@@ -19,6 +20,8 @@ class TrainingForm(forms.Form):
         super().__init__(data, prefix=tagger.name, initial={"base": bases[0]})
         self.tagger, self.bases = tagger, bases
         self.fields["base"].widget.attrs["list"] = f"bases-{tagger.name}"
+        if not tagger.has_base:
+            self.fields["base"].required, self.fields["base"].widget = False, forms.HiddenInput()
         self.fields.update({key: _field(setting) for key, setting in tagger.settings.items()})
 
     def clean(self) -> None:

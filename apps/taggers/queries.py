@@ -215,4 +215,4 @@ def type_gaps(version: Version) -> list[str]:
 
 def titled_settings(version: Version) -> list[tuple[str, Any]]:
     known = {**named(version.tagger).settings, "seed": SEED}
-    return [(known[key].title, value) for key, value in version.settings.items() if value != ""]
+    return [(known[key].title if key in known else key, it) for key, it in version.settings.items() if it != ""]

@@ -10,14 +10,14 @@ from apps.exchange.importing.options import REPEATS, ImportOptions
 from apps.formats import registry
 from apps.formats.mapping.choices import ANNOTATOR_SOURCES, Mapping, Role, split_role
 from doubleread.management.base import comma_separated, positive
+from doubleread.management.formats import format_flag
 
 _ALL = tuple(each.name for each in fields(Mapping))
 
 
 def add_reading_flags(parser: Any) -> None:
     """How to read a file of items, apart from its mapping. `parser` may be a group of arguments."""
-    formats = f"{', '.join(registry.READABLE)} (default: told from the content)"
-    parser.add_argument("--format", choices=list(registry.READABLE), metavar="F", help=formats)
+    parser.add_argument("--format", **format_flag(registry.READABLE, "told from the content"))
     parser.add_argument("--encoding", metavar="E", help="default: detected from the content")
     parser.add_argument("--sheet", metavar="NAME", help="of a workbook with several")
     parser.add_argument("--date-order", choices=["dmy", "mdy"], help="whether 01/02/2024 is day or month first")

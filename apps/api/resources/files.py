@@ -18,11 +18,30 @@ from apps.exchange.undoing import services as undoing
 from apps.formats import registry
 from apps.formats.conll.tags import SCHEMES
 from apps.formats.dates import ORDERS
+from apps.formats.records import FormatError
 from apps.jobs.models import Job
 from apps.projects.models import Project, Role
 from apps.taggers.services import resolve_base
 
 api = Router("files")
+
+
+class FormatField(serializers.ChoiceField):
+    """Its choices are filled in when it is used, so that plug-ins are not loaded at start-up."""
+
+    def __init__(self, formats: registry.Formats, **more: Any) -> None:
+        super().__init__([], **more)
+        self._formats = formats
+
+    def bind(self, field_name: str, parent: Any) -> None:
+        super().bind(field_name, parent)
+        self.choices = list(self._formats)
+
+    def to_internal_value(self, data: Any) -> str:
+        try:
+            return self._formats.require(str(data)[:80]).name
+        except FormatError as error:
+            raise serializers.ValidationError(str(error).removeprefix("--format ")) from None
 
 
 class UploadSerializer(serializers.Serializer):
@@ -35,7 +54,7 @@ class UploadSerializer(serializers.Serializer):
 class ImportSerializer(MappingSerializer, UploadSerializer):
     """The options are those of `doubleread import`."""
 
-    format = serializers.ChoiceField(list(registry.READABLE), required=False)
+    format = FormatField(registry.READABLE, required=False)
     logins = NamesField("Names in the file that are the logins of that name")
     namesakes = NamesField("Names in the file that are other people than the logins of that name")
     date_order = serializers.ChoiceField(list(ORDERS), required=False)
@@ -64,7 +83,7 @@ class ImportSerializer(MappingSerializer, UploadSerializer):
 
 
 class ExportSerializer(serializers.Serializer):
-    format = serializers.ChoiceField(list(registry.WRITABLE), default="jsonl")
+    format = FormatField(registry.WRITABLE, default="jsonl")
     finals_only = serializers.BooleanField(default=False)
     scheme = serializers.ChoiceField(SCHEMES, required=False, help_text="Of the tags, in conll and huggingface")
     tokens_only = serializers.BooleanField(default=False, help_text="CoNLL without comment lines")

@@ -71,7 +71,7 @@ class Preview:
 
     @property
     def format_title(self) -> str:
-        return registry.READABLE[self.format].title if self.format else ""
+        return registry.READABLE[self.format].title if self.format in registry.READABLE else self.format
 
     @property
     def has_answers(self) -> bool:

@@ -9,7 +9,7 @@ from apps.formats import documents, jsonl, members, registry, spreadsheets
 from apps.formats.columns import reader
 from apps.formats.conll.choosing import is_token_table
 from apps.formats.doubts import Doubt
-from apps.formats.format import Format, best_match
+from apps.formats.format import Format
 from apps.formats.mapping import guessing
 from apps.formats.mapping.choices import Mapping, Role
 from apps.formats.mapping.grid import ObjectGrid, as_text
@@ -44,7 +44,7 @@ def proposal_for(path: Path, format: str | None, options: ReadOptions) -> Propos
 
 def _of_zip(source: Source, named: Format | None, options: ReadOptions) -> Proposal | None:
     assert source.archive
-    zipped = ZipReader(source.archive, registry.FORMATS, named, options)
+    zipped = ZipReader(source.archive, registry.FORMATS, registry.best_format, named, options)
     parts, doubt, authorship = zipped.parts(), None, Authorship(False)
     tables = {each.name: each for each in parts if not each.name.lower().endswith((".txt", ".ann"))}
     if shards := shards_of(source.archive):
@@ -69,7 +69,7 @@ def _of_zip(source: Source, named: Format | None, options: ReadOptions) -> Propo
 
 
 def _of_file(source: Source, named: Format | None, options: ReadOptions) -> Proposal | None:
-    format: Format | None = named or best_match(registry.FORMATS, source, options)[0]
+    format: Format | None = named or registry.best_format(source, options)[0]
     if format is spreadsheets.XLSX:
         return _of_workbook(source, options)
     if format is parquet.FORMAT:
@@ -77,7 +77,7 @@ def _of_file(source: Source, named: Format | None, options: ReadOptions) -> Prop
     given, options = options, registry.with_annotator_named(options)
     if format is spreadsheets.CSV and not is_token_table(source, options):
         found = reader.propose_for_table(source, options)
-    elif format is None or not documents.first_objects(source):
+    elif format is None or format.package or not documents.first_objects(source):
         return None
     elif format is jsonl.FORMAT:
         found = propose(ObjectGrid(source), options)

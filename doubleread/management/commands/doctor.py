@@ -6,7 +6,7 @@ from django.core.management import CommandError, CommandParser
 
 from apps.core.wording import counted
 from doubleread.management import base
-from doubleread.ops.doctor import database, jobs, models, storage
+from doubleread.ops.doctor import database, jobs, models, plugins, storage
 from doubleread.ops.doctor.findings import Finding, cause, fault
 
 _CHECKS: dict[str, Callable[[], Iterator[Finding]]] = {
@@ -16,6 +16,7 @@ _CHECKS: dict[str, Callable[[], Iterator[Finding]]] = {
     "device": models.check_device,
     "storage": storage.check,
     "models": models.check_models,
+    "plugins": plugins.check,
 }
 
 
@@ -26,7 +27,7 @@ def _check(name: str) -> str:
 
 
 class Command(base.Command):
-    help = "Check the database, broker, workers, device, storage and models."
+    help = "Check the database, broker, workers, device, storage, models and plug-ins."
     needs_database = migrates = False
 
     def add_arguments(self, parser: CommandParser) -> None:

@@ -13,6 +13,7 @@ from apps.formats import registry
 from apps.formats.conll.tags import SCHEMES
 from apps.projects.access import system_actor
 from doubleread.management import base, output
+from doubleread.management.formats import format_flag
 
 _BINARY = ("parquet", "xlsx", "zip")
 
@@ -29,8 +30,7 @@ class Command(base.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         base.add_slug(parser)
-        formats = f"{', '.join(registry.WRITABLE)} (default: jsonl)"
-        parser.add_argument("--format", choices=list(registry.WRITABLE), default="jsonl", metavar="F", help=formats)
+        parser.add_argument("--format", default="jsonl", **format_flag(registry.WRITABLE, "jsonl"))
         parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
         parser.add_argument("--finals-only", action="store_true", help="only items with a final that is not set apart")
         parser.add_argument(

@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from django.core.files.storage import default_storage
 
 from apps.review.models import AccountModel, TopicModel
+from apps.taggers import catalogue
 from apps.taggers.models import Version
 from doubleread.ops.backups.files import stored
 from doubleread.ops.doctor import database
@@ -59,10 +60,12 @@ def check_models() -> Iterator[Finding]:
     if not versions and not fitted:
         yield ok("No project has a model in use.")
     bases = {version.base for version in versions} | {each.base for each, _ in fitted if isinstance(each, AccountModel)}
-    for base in sorted(bases):
+    for base in sorted(bases - {""}):
         yield _base(base)
     for version in versions:
         title = f"{version} of {version.project.slug}"
+        if gone := catalogue.named(version.tagger).fault:
+            yield note(f"{title} cannot pre-label.", gone)
         yield _files(title, f"{version.stored_as}/", _NEEDED.get(version.tagger, set()))
     for model, needed in fitted:
         yield _files(f"The {model} of {model.project.slug}", f"{model.stored_as}/", needed)
