@@ -66,6 +66,7 @@ ABOUT_ITEMS: Sentences = {
         "items.prelabelled": "pre-labelled {items:item} with version {version}",
         "items.tagged": "tagged {items:item} with version {version}, not as pre-labels",
         "items.abstained": "got no valid answer from version {version} on {items:item}",
+        "items.filled": "tagged {items:item} to judge version {version} by",
         "items.ranked": "put {items:item} in a new serving order",
         "gazetteer.changed": "changed the gazetteer",
     },

@@ -20,7 +20,7 @@ from apps.review.data.posts import undoing
 from workers.nlp.contract import ModelError
 from workers.nlp.download_progress import reporting_downloads
 from workers.nlp.memory import freeing_gpu_memory, out_of_memory_message
-from workers.tasks import doubts, gazetteer, prelabelling, review, review_proposing, tagging
+from workers.tasks import doubts, filling, gazetteer, prelabelling, review, review_proposing, tagging
 
 
 @contextmanager
@@ -68,6 +68,7 @@ HANDLERS = {
     "check": _as_job(tagging.check, _PRELABELS_STAY),
     "tag": _as_job(tagging.tag),
     "doubts": _as_job(doubts.search, "A search that it had not finished is not kept."),
+    "fill": _as_job(filling.fill, "Any answers that it had saved stay, and another try adds the rest."),
     "try": _as_job(gazetteer.try_sentence),
     "preview": _as_job(gazetteer.preview),
     "retag": _as_job(gazetteer.retag),

@@ -3,7 +3,6 @@
 import json
 import random
 from collections.abc import Sequence
-from pathlib import Path
 
 from django.db import transaction
 
@@ -84,7 +83,8 @@ def _answer_folds(
             part.finish(saved)
             continue
         with folders.draft() as folder:
-            trained = _train(run, trainer, folds, number, folder, part)
+            others = sorted(_without(folds, number), key=lambda final: final.pk)
+            trained = trainer.train_fold(_stage(number, folds), others, folder, part)
             tagger = trainer.load(folder)
             # One that has learned from no final can answer all the remaining folds.
             for held in [number] if trained.learned_from else range(number, len(folds)):
@@ -93,7 +93,8 @@ def _answer_folds(
                     if trainer.tagger.weighs_hints
                     else None
                 )
-                answered += _answer(run, tagger, folds[held], hints, f"{_stage(held, folds)}: checking its finals")
+                message = f"{_stage(held, folds)}: checking its finals"
+                answered += _answer(run, trainer, tagger, folds[held], hints, message)
             del tagger  # or two models would be in memory during the next training
         if not trained.learned_from:
             return answered, number > 0
@@ -109,37 +110,19 @@ def _without(folds: Sequence[Sequence[Final]], held: int) -> list[Final]:
     return [final for number, fold in enumerate(folds) if number != held for final in fold]
 
 
-def _train(
-    run: Run, trainer: Trainer, folds: Sequence[Sequence[Final]], held: int, folder: Path, checkpoint: Checkpoint
-) -> contract.Trained:
-    stage, most = _stage(held, folds), trainer.tagger.max_finals
-    finals = sorted(_without(folds, held), key=lambda final: final.pk)
-    if most and len(finals) > most:
-        finals = random.Random(trainer.seed).sample(finals, most)
-    try:
-        return trainer.train(
-            finals, folder, checkpoint, lambda done, total, message: run.progress(done, total, f"{stage}. {message}")
-        )
-    except contract.ModelError as error:
-        raise Refused(f"{stage}, which learns from {counted(len(finals), 'final')}, failed. {error}") from error
-
-
 def _harvested(finals: Sequence[Final], types: Sequence[str], key: str) -> Matcher:
     """The stored gazetteer would leak: it holds the fold's own names, and people's entries that fix errors on them."""
     return Matcher({pattern for final in finals for pattern in harvested_from(final, key) if pattern.label in types})
 
 
 def _answer(
-    run: Run, tagger: contract.Predictor, finals: Sequence[Final], hints: Matcher | None, message: str
+    run: Run, trainer: Trainer, tagger: contract.Predictor, finals: Sequence[Final], hints: Matcher | None, message: str
 ) -> list[Answered]:
     labels, answered = LabelSet(run.job.project.question), []
     for start in range(0, len(finals), ITEMS_PER_BATCH):
         run.progress(start, len(finals), message)
         batch = finals[start : start + ITEMS_PER_BATCH]
-        examples = [
-            contract.Example(final.item.text, final.item.mention, matches=hints.find(final.item.text) if hints else ())
-            for final in batch
-        ]
+        examples = trainer.examples([final.item for final in batch], hints)
         for final, scored in zip(batch, tagger.predict(examples), strict=True):
             answered.append(
                 Answered(

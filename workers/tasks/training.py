@@ -1,5 +1,6 @@
 """Calling a tagger's module with a job's settings and the project's finals."""
 
+import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
@@ -9,9 +10,11 @@ from typing import Any
 
 from django.conf import settings
 
+from apps.core.errors import Refused
 from apps.core.wording import counted
-from apps.corpus.models import Final
+from apps.corpus.models import Final, Item
 from apps.formats.records import Answer
+from apps.gazetteer.matching import Matcher
 from apps.jobs import checkpoints
 from apps.jobs.running import Run
 from apps.projects.presets import Task
@@ -23,8 +26,8 @@ from workers.nlp.checkpoint import Checkpoint
 from workers.tasks import predicting
 
 _TEXTS_TO_LEARN_FROM = 4000
-# This job's taggers are thrown away afterwards, so they may learn from the test split too.
-_CROSS_VALIDATING_JOB = "doubts"
+# These jobs' taggers are thrown away afterwards, so their trainings bind no split.
+_CROSS_VALIDATING_JOBS = ("doubts", "fill")
 
 
 @contextmanager
@@ -46,12 +49,12 @@ class Trainer:
         self._most_texts = _TEXTS_TO_LEARN_FROM if self.tagger.reads_texts else 0
         self._held: TrainingData | None = None
         self._texts: list[str] = []
-        if run.job.name == _CROSS_VALIDATING_JOB and self._most_texts:
+        if run.job.name in _CROSS_VALIDATING_JOBS and self._most_texts:
             self._texts = queries.unlabelled_texts(project, limit=self._most_texts, seed=self.seed)
 
     def _parts(self, finals: Sequence[Final]) -> TrainingData:
         job = self._run.job
-        if job.name == _CROSS_VALIDATING_JOB:
+        if job.name in _CROSS_VALIDATING_JOBS:
             return TrainingData(list(finals), set(), [], self._texts, 0)
         if self._held is None:
             record_earlier(job.project)
@@ -107,6 +110,25 @@ class Trainer:
         return replace(
             trained, method=f"{trained.method} {withheld} kept out of training for the project’s test split."
         )
+
+    def train_fold(self, stage: str, finals: Sequence[Final], folder: Path, checkpoint: Checkpoint) -> contract.Trained:
+        """As `train`, with the `stage` named in its progress and its failure."""
+        if (most := self.tagger.max_finals) and len(finals) > most:
+            finals = random.Random(self.seed).sample(finals, most)
+
+        def progress(done: int, total: int, message: str) -> None:
+            self._run.progress(done, total, f"{stage}. {message}")
+
+        try:
+            return self.train(finals, folder, checkpoint, progress)
+        except contract.ModelError as error:
+            raise Refused(f"{stage}, which learns from {counted(len(finals), 'final')}, failed. {error}") from error
+
+    def examples(self, items: Sequence[Item], hints: Matcher | None = None) -> list[contract.Example]:
+        """The items as a tagger from `load` takes them."""
+        return [
+            contract.Example(each.text, each.mention, matches=hints.find(each.text) if hints else ()) for each in items
+        ]
 
     def load(self, folder: Path) -> contract.Predictor:
         return import_module(self.tagger.module).load(predicting.spec(self.base, self.settings, folder))
