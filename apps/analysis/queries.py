@@ -44,7 +44,7 @@ class Rows:
             cells.append(meta.get(name))
 
 
-def _reader(question: Question) -> Callable[[str], Units | str]:
+def reader(question: Question) -> Callable[[str], Units | str]:
     """From a stored answer to its units, or to the reason why its item is left out."""
     parse, kind = parser(question), question.kind
     known, set_apart = set(question.label_names), set(question.set_apart_labels)
@@ -91,7 +91,7 @@ def _scan(items: QuerySet[Item], project: Project, spec: AnalysisSpec, rows: Row
 
 def label_rows(project: Project, spec: AnalysisSpec) -> Rows:
     """An outcome is the set of labels that the item has."""
-    rows, read = Rows(cells={name: [] for name in spec.columns}), _reader(project.question)
+    rows, read = Rows(cells={name: [] for name in spec.columns}), reader(project.question)
     items = Item.objects.filter(project=project).exclude(state=Item.State.DISCARDED)
     fields = (as_text("final__answer"), as_text("prelabel__answer"), "prelabel__tagger", "prelabel__number")
     lacking = {Basis.FINALS: "no final", Basis.PREDICTIONS: "no prediction"}.get(Basis(spec.basis))
@@ -129,7 +129,7 @@ def _other_predictions(question: Question, wanted: str) -> dict[int, tuple[str, 
 
 def error_rows(project: Project, spec: AnalysisSpec) -> Rows:
     """An outcome is whether a prediction that did not learn from the item's final differs from it."""
-    rows, read = Rows(cells={name: [] for name in spec.columns}), _reader(project.question)
+    rows, read = Rows(cells={name: [] for name in spec.columns}), reader(project.question)
     folded = OutOfFold.objects.filter(answering(project), project=project).values_list(
         "item", as_text("answer"), "tagger"
     )

@@ -67,7 +67,7 @@ def fit(data: Observations, tested: Columns, given: Sequence[Columns] = (), *, w
         raise Undefined("Every item has the same outcome, so there is no difference to test.")
     design = scipy.sparse.hstack([scipy.sparse.csc_array(np.ones((n, 1))), *given, tested], format="csc")
     gram = (design.T @ design).toarray()
-    kept = _independent(gram)
+    kept = independent_columns(gram)
     count = sum(column >= len(gram) - tested.shape[1] for column in kept)
     if not count or (whole and count < tested.shape[1]):
         raise Undefined("The two columns overlap so far that their effects cannot be told apart.")
@@ -94,7 +94,7 @@ def fit(data: Observations, tested: Columns, given: Sequence[Columns] = (), *, w
     return LinearFit(data, coefficients[own], covariance, df, gained / (gained + unexplained))
 
 
-def _independent(gram: np.ndarray) -> list[int]:
+def independent_columns(gram: np.ndarray) -> list[int]:
     """The columns that are no combination of earlier ones."""
     left, kept = gram.copy(), []
     for column in range(len(gram)):

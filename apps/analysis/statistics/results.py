@@ -38,6 +38,7 @@ class SignificanceTest:
     effect_name: str = ""
     effect: float | None = None
     detail: str = ""
+    people_only: "SignificanceTest | None" = None  # where this one uses predictions too
 
     @property
     def is_clear(self) -> bool:
