@@ -131,6 +131,7 @@ EMBEDDED_BROKER = None if os.environ.get("CELERY_BROKER_URL") else HOME / BROKER
 BROKER_URL = os.environ.get("CELERY_BROKER_URL") or f"sqla+sqlite:///{EMBEDDED_BROKER}"
 
 AUTH_USER_MODEL = "people.User"
+SESSION_ENGINE = "apps.people.sessions"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("MinimumLength", "CommonPassword", "NumericPassword")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any, Generic, TypeVar
 
 from django.db import connection, connections
@@ -97,23 +98,30 @@ class Prepared(Generic[Row]):
         return next(iter(self(*values)), None)
 
 
+@cache
+def _statement(model: type[Model], names: tuple[str, ...] | None) -> tuple[str, list[Any]]:
+    """The SQL that updates these fields, or with None inserts a row, and the fields whose values it takes."""
+    meta, quoted = model._meta, connection.ops.quote_name
+    fields = [each for each in meta.concrete_fields if (each.name in names if names else each is not meta.auto_field)]
+    if names is not None and (not names or len(fields) != len(set(names))):
+        raise TypeError(f"To update a {meta.object_name}, give the names of its fields, not {names}.")
+    table, key = quoted(meta.db_table), quoted(str(meta.pk.column))
+    columns = [quoted(str(each.column)) for each in fields]
+    if names:
+        return f"UPDATE {table} SET {', '.join(f'{column} = %s' for column in columns)} WHERE {key} = %s", fields
+    marks = ", ".join(["%s"] * len(columns))
+    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks}) RETURNING {key}", fields
+
+
 def write(row: Model, *names: str) -> None:
     """A quicker `row.save()` for a new row, or `row.save(update_fields=names)` for a stored one. Sends no signal."""
-    database = connections["default"]
-    meta, quoted, is_new = row._meta, database.ops.quote_name, row._state.adding
-    fields = [each for each in meta.concrete_fields if (each is not meta.auto_field if is_new else each.name in names)]
-    if not is_new and (not names or len(fields) != len(set(names))):
-        raise TypeError(f"To update a {meta.object_name}, give the names of its fields, not {names}.")
+    database, is_new = connections["default"], row._state.adding
+    sql, fields = _statement(type(row), None if is_new else names)
     values = [each.get_db_prep_save(each.pre_save(row, is_new), database) for each in fields]
-    columns, key = [quoted(str(each.column)) for each in fields], quoted(str(meta.pk.column))
     with database.cursor() as cursor:
+        cursor.execute(sql, values if is_new else [*values, row.pk])
         if is_new:
-            into = f"{quoted(meta.db_table)} ({', '.join(columns)})"
-            cursor.execute(f"INSERT INTO {into} VALUES ({', '.join(['%s'] * len(values))}) RETURNING {key}", values)
             [(row.pk,)] = cursor.fetchall()
-        else:
-            changes = ", ".join(f"{column} = %s" for column in columns)
-            cursor.execute(f"UPDATE {quoted(meta.db_table)} SET {changes} WHERE {key} = %s", [*values, row.pk])
     row._state.adding, row._state.db = False, database.alias
 
 
