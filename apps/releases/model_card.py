@@ -108,13 +108,14 @@ def render(version: Version, release: str, overlap: Overlap, merges: Sequence[Me
     project = version.focused_project
     # A folder's path may hold the name of whoever runs the server.
     is_local = PurePath(version.base).is_absolute()
+    named = f"a local copy, in a folder named {PurePath(version.base).name}" if is_local else version.base
     facts = [
         *(
             [("Question", f"{project.question.key}: {project.question.prompt}")]
             if project.has_several_questions
             else []
         ),
-        ("Base model", f"a local copy, in a folder named {PurePath(version.base).name}" if is_local else version.base),
+        ("Base model", named or "none"),
         ("Date of training", version.created_at.date().isoformat()),
         ("Learned from", counted(version.learned_from, "final")),
         *((title, "auto" if value is None else str(value)) for title, value in queries.titled_settings(version)),
@@ -146,7 +147,7 @@ def render(version: Version, release: str, overlap: Overlap, merges: Sequence[Me
         "## Limits",
         bullets(limits),
     ]
-    base = {} if is_local else {"base_model": version.base}
+    base = {} if is_local or not version.base else {"base_model": version.base}
     return document(parts, base | {"pipeline_tag": hub_task(project.question)})
 
 

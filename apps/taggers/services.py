@@ -46,6 +46,8 @@ def _recipe(
 ) -> dict[str, Any]:
     """What to train, checked and with the defaults filled in."""
     chosen = catalogue.choose(project.question, tagger)
+    if base and not chosen.has_base:
+        raise Refused(f"The {chosen.name} tagger builds on no base model, so name none.")
     return {
         "tagger": chosen.name,
         "base": resolve_base(actor, base) if base else queries.bases_for(project, chosen)[0],

@@ -39,6 +39,7 @@ def taggers(request: Request, project: Project) -> HttpResponse:
     context = {
         "forms": forms,
         "active": active,
+        "missing": active and catalogue.named(active.tagger).fault,
         "versions": queries.versions(project),
         "awaiting": (queries.awaiting_prelabel(active) if active else queries.without_final(project)).count(),
         "finals": usable_finals(project).count(),
@@ -55,7 +56,7 @@ def version(request: Request, project: Project, number: int) -> HttpResponse:
     context = {
         "version": shown,
         "since": queries.scores_since_training(shown),
-        "gaps": queries.type_gaps(shown),
+        "gaps": [*filter(None, [catalogue.named(shown.tagger).fault]), *queries.type_gaps(shown)],
         "settings": queries.titled_settings(shown),
     }
     return render(request, "taggers/version.html", context)

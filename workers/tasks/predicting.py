@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import lru_cache
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +22,10 @@ from apps.jobs.running import Run
 from apps.people.models import User
 from apps.questions import answers
 from apps.questions.label_set import LabelSet
-from apps.taggers import catalogue, probabilities, queries, services
+from apps.taggers import probabilities, queries, services
 from apps.taggers.models import Prediction, Version
 from workers.nlp import contract
+from workers.tasks.modules import module_of
 
 ITEMS_PER_BATCH = 128
 ANSWERS_CACHED = 20_000
@@ -39,7 +39,7 @@ def spec(base: str, settings: Mapping[str, Any], folder: Path) -> contract.Versi
 @lru_cache(maxsize=2)
 def loaded(key: uuid.UUID) -> contract.Predictor:
     version = Version.objects.get(key=key)
-    module = import_module(catalogue.named(version.tagger).module)
+    module = module_of(version.tagger, version.question)
     tagger = module.load(spec(version.base, version.settings, version.folder))
     # Hide the model from the garbage collector, which would hold up tagging for a quarter of a second.
     gc.unfreeze()  # or a model that has since been dropped might never be freed

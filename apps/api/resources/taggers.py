@@ -51,7 +51,7 @@ class RecipeSerializer(serializers.Serializer):
 class TrainingSerializer(RecipeSerializer):
     """What is left out takes the tagger's default."""
 
-    tagger = serializers.CharField(help_text="slot-fill, address, ner, tybert or classifier")
+    tagger = serializers.CharField(help_text="A built-in tagger, such as classifier, or a plug-in's")
     then_prelabel = serializers.BooleanField(required=False)
 
 
