@@ -1,30 +1,15 @@
-"""Items whose text must never be exported, such as posts that could be traced to their authors."""
+"""Keeping withheld items' texts out of exports and searches."""
 
-from collections.abc import Collection, Iterable
-from typing import Any
+from collections.abc import Collection
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from apps.core.db.searching import holding
-from apps.core.registry import Registry
 from apps.corpus.models import Item
+from apps.corpus.withholding import WITHHELD, WITHHOLDING, withheld_ids
 from apps.exchange.shaping import rewrite
 from apps.formats.records import Record
 from apps.projects.models import Project
-
-WITHHELD = "[withheld]"
-# Models with an `item` field. An item that has a row in any of them is withheld.
-WITHHOLDING = Registry[Any]("withholding")
-
-
-def withheld_ids(of_items: Q) -> set[int]:
-    """`of_items` is a condition on the field `item`."""
-    return {pk for model in WITHHOLDING for pk in model.objects.filter(of_items).values_list("item", flat=True)}
-
-
-def withheld_texts(project: Project) -> Iterable[str]:
-    for model in WITHHOLDING:
-        yield from model.objects.filter(item__project=project).values_list("item__text", flat=True).iterator()
 
 
 def withheld_count(project: Project) -> int:

@@ -15,10 +15,10 @@ from apps.annotation.models import Annotation, AnnotationQuerySet, Purpose
 from apps.annotation.retests import files as retests
 from apps.corpus.models import Final, Item
 from apps.corpus.queries import in_chunks, usable_finals
+from apps.corpus.withholding import withheld_ids
 from apps.exchange import raters
 from apps.exchange.records import records_of
 from apps.exchange.soft_labels import SoftLabels
-from apps.exchange.withholding import withheld_ids
 from apps.formats import records as native
 from apps.jobs.running import Progress
 from apps.projects.models import Project

@@ -9,7 +9,7 @@ from typing import Any
 from apps.annotation.traits import SMALLEST_GROUP
 from apps.core.markdown import literal
 from apps.core.wording import counted, joined, percent
-from apps.exchange.withholding import WITHHELD
+from apps.corpus.withholding import WITHHELD
 from apps.formats.records import ANSWERS, Layout
 from apps.projects.models import Project
 from apps.releases import methods, question_card

@@ -21,6 +21,7 @@ from apps.annotation.models import Annotation
 from apps.core.db.expressions import among
 from apps.core.wording import counted
 from apps.corpus.models import Final, Item
+from apps.corpus.withholding import withheld_ids
 from apps.exchange.importing import pairing
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.origins import Origins
@@ -28,7 +29,6 @@ from apps.exchange.importing.pairing import FINAL, Facts, answers_in
 from apps.exchange.importing.spool import Spool
 from apps.exchange.importing.verdicts import Evidence, Pair, Verdict, is_long
 from apps.exchange.models import ImportedChunk
-from apps.exchange.withholding import withheld_ids
 from apps.formats.doubts import Choice, Doubt
 from apps.formats.records import Answer, Record
 from apps.jobs.models import Job

@@ -12,12 +12,12 @@ from apps.agreement.table import as_text, decoded
 from apps.archiving.scrubbing import ERASED
 from apps.core.db.expressions import among
 from apps.corpus.models import Item
+from apps.corpus.withholding import withheld_ids
 from apps.exchange.importing.by_text import DERIVED_ID, TextSearch, stored_answers
 from apps.exchange.importing.cleaning import answers_of
 from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.pairing import answers_in, differs
 from apps.exchange.importing.spool import ROWS_PER_REPORT, Spool
-from apps.exchange.withholding import withheld_ids
 from apps.formats.records import Answer, BadRow, Record
 from apps.jobs.running import Progress
 from apps.jobs.tally import Tally

@@ -1,4 +1,4 @@
-from apps.exchange.withholding import WITHHOLDING
+from apps.corpus.withholding import WITHHOLDING
 from apps.review.models import SampledPost
 
 WITHHOLDING.add(SampledPost)
