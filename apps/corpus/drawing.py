@@ -44,7 +44,7 @@ def draw(project: Project, item: Any, shown: Arrangement | None = None) -> Drawi
     if not item.text or not (item.parts or project.markdown == Markdown.ALWAYS):
         return None
     shown = as_stored(project, item) if shown is None else shown
-    layout = _layout(project, item, shown)
+    layout = layout_of(project, item, shown)
     is_wanted = project.markdown == Markdown.ALWAYS or (project.markdown == Markdown.CANDIDATES and bool(shown))
     # A mention is marked on the source.
     is_rendered = is_wanted and not item.mention and len(item.text) <= _LONGEST_RENDERED
@@ -54,7 +54,7 @@ def draw(project: Project, item: Any, shown: Arrangement | None = None) -> Drawi
     named, hues = titles(project, item, shown), _hues(shown)
     places = {part["id"]: place for place, each in enumerate(shown.candidates) for part in each.parts}
     start, end = item.mention or (0, 0)
-    judged = next((part for part in parts if start < end and part["start"] <= start < part["end"]), parts[-1])
+    judged = judged_part(item) if layout == Layout.TURNS else None
 
     def block(part: Part) -> Block:
         text, at = item.text[part["start"] : part["end"]], part["start"]
@@ -63,7 +63,7 @@ def draw(project: Project, item: Any, shown: Arrangement | None = None) -> Drawi
             marked_text(text, max(0, start - at), min(len(text), end - at)),
             markdown.render_item(text) if is_rendered and text.strip() else None,
             hues[places[part["id"]]] if part["id"] in places else "",
-            is_judged=layout == Layout.TURNS and part is judged,
+            is_judged=part is judged,
         )
 
     rows = []
@@ -75,7 +75,13 @@ def draw(project: Project, item: Any, shown: Arrangement | None = None) -> Drawi
     return Drawing(layout, rows, is_rendered)
 
 
-def _layout(project: Project, item: Any, shown: Arrangement) -> str:
+def judged_part(item: Any) -> Part:
+    """Of a conversation: the turn with the mention, or else the last."""
+    start, end = item.mention or (0, 0)
+    return next((part for part in item.parts if start < end and part["start"] <= start < part["end"]), item.parts[-1])
+
+
+def layout_of(project: Project, item: Any, shown: Arrangement) -> str:
     if shown:
         return Layout.CANDIDATES
     if project.parts_layout == Layout.SECTIONS or len(item.parts or ()) < 2:

@@ -10,9 +10,11 @@ from django.http import QueryDict
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from apps.core.errors import Refused
 from apps.core.parts import Parts
 from apps.formats.records import Answer
 from apps.formats.shapes import Shape
+from apps.questions.kinds import reply_schema
 
 if TYPE_CHECKING:
     from apps.agreement.measures.scoring import Scoring
@@ -39,6 +41,19 @@ class Dispute:
     def initial(self) -> Answer | None:
         """The answer that the form starts with."""
         return self.draft if self.has_draft else self.final
+
+
+@dataclass(frozen=True)
+class Shown:
+    """An item as a chat model was shown it."""
+
+    text: str
+    stretches: Sequence[tuple[int, int]] = ()  # (start, end) of its parts, in the order shown
+    ranked: Sequence[str] = ()  # the names of what a ranking puts in order
+
+
+class Unreadable(Refused):
+    """A chat model's value is no answer. The message quotes neither the model nor the item, so it can be counted."""
 
 
 class Kind(ABC):
@@ -71,6 +86,8 @@ class Kind(ABC):
     ruling_scripts: ClassVar[tuple[str, ...]] = ()
     label_keys: ClassVar[str] = ""  # keyboard shortcuts, in the labels' order
     if_nothing_chosen: ClassVar[str] = "Choose an answer first."
+
+    reply_may_be_bare: ClassVar[bool] = False  # whether a chat model's plain words, without JSON, can be a value
 
     def __init__(self, question: "Question") -> None:
         self.question, self.key = question, question.key
@@ -127,6 +144,32 @@ class Kind(ABC):
     def is_set_apart(self, answer: Answer) -> bool:
         """Whether it marks the item as unusable (as "not a name" does), which keeps it out of training."""
         return False
+
+    # Chat models
+
+    def reply_advice(self) -> str:
+        """What the prompt says of the value, besides its schema."""
+        return ""
+
+    def reply_schema(self, shown: Shown) -> dict[str, Any]:
+        return reply_schema.strict(self.schema, self.label_path, self.question.label_names)
+
+    def reply_tokens(self, shown: Shown) -> int:
+        """The most that a value may take."""
+        return 500
+
+    def to_reply(self, value: Any, shown: Shown) -> Any:
+        """A stored value as the model should write it."""
+        return value
+
+    def from_reply(self, value: Any, shown: Shown, labels: "LabelSet") -> Any:
+        """From whatever the model wrote to a value for `clean`. Raises Unreadable."""
+        import jsonschema
+
+        value = reply_schema.without_nulls(value)
+        if not jsonschema.Draft202012Validator(self.schema).is_valid(value):
+            raise Unreadable("The reply's answer does not have the form that was asked for.")
+        return value
 
     # Agreement
 

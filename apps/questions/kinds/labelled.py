@@ -7,7 +7,8 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from apps.formats.records import Answer
-from apps.questions.kinds.kind import Dispute, Kind
+from apps.questions.kinds.kind import Dispute, Kind, Shown, Unreadable
+from apps.questions.label_set import LabelSet
 
 DIGITS = "1234567890"
 TAKE_KEYS = ",.;"  # take the first, second or third annotator's answer
@@ -17,6 +18,16 @@ class LabelledKind(Kind):
     noun = "label"
     # The letters left out belong to the labelling and adjudication pages' own actions.
     label_keys = DIGITS + "qwtyiohjklzxb"
+
+    def reply_tokens(self, shown: Shown) -> int:
+        # No tokenizer needs more than a token for a byte.
+        sizes = [len(name.encode()) + 2 for name in self.question.label_names]
+        return max(sizes, default=0) if self.is_single else min(sum(sizes), 2000)
+
+    def label_in_reply(self, written: Any, labels: LabelSet) -> str:
+        if not isinstance(written, str | int | float) or not (found := labels.find(str(written))):
+            raise Unreadable("The reply has a label that was not offered.")
+        return found
 
     def describe(self, answer: Answer, text: str) -> str:
         return ", ".join(self.labels_in(answer)) or "no labels"

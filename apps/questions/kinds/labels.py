@@ -8,7 +8,7 @@ from django.http import QueryDict
 from apps.agreement.measures.scoring import SetScoring
 from apps.formats.records import Answer
 from apps.formats.shapes import BUILT_IN
-from apps.questions.kinds.kind import Dispute, Unit
+from apps.questions.kinds.kind import Dispute, Shown, Unit
 from apps.questions.kinds.labelled import LabelledKind
 from apps.questions.label_set import LabelSet
 
@@ -20,6 +20,7 @@ class SeveralLabels(LabelledKind):
     is_single = False
     templates = "kinds/labels"
     if_nothing_chosen = "Tick the labels that apply, or “No labels”."
+    reply_may_be_bare = True
 
     def clean(self, value: list[str], text: str, labels: LabelSet) -> list[str]:
         return sorted({labels.resolve(name) for name in value})
@@ -32,6 +33,12 @@ class SeveralLabels(LabelledKind):
 
     def without(self, answer: Answer, labels: Collection[str]) -> Answer:
         return {**answer, self.key: [name for name in answer[self.key] if name not in labels]}
+
+    def reply_advice(self) -> str:
+        return "List every label that applies, or give an empty list if none does."
+
+    def from_reply(self, value: Any, shown: Shown, labels: LabelSet) -> list[str]:
+        return [self.label_in_reply(each, labels) for each in (value if isinstance(value, list) else [value])]
 
     def scoring(self) -> SetScoring:
         return SetScoring(lambda answer: frozenset(answer[self.key]), "masi")

@@ -9,7 +9,7 @@ from apps.core.errors import Refused
 from apps.core.parts import Parts
 from apps.formats.records import Answer
 from apps.formats.shapes import PartIds
-from apps.questions.kinds.kind import Kind
+from apps.questions.kinds.kind import Kind, Shown, Unreadable
 from apps.questions.label_set import LabelSet
 
 
@@ -42,6 +42,25 @@ class Ranking(Kind):
     def check_parts(self, value: list[str], parts: Parts) -> None:
         if unknown := set(value) - {part["id"] for part in parts or ()}:
             raise Refused(f"The ranking names “{min(unknown)[:80]}”, and the item has no such part.")
+
+    def reply_advice(self) -> str:
+        return "List the names of all that is to be ranked, each once, the best first."
+
+    def reply_schema(self, shown: Shown) -> dict[str, Any]:
+        count = len(shown.ranked)
+        names = {"type": "string", "enum": list(shown.ranked)}
+        return {"type": "array", "items": names, "minItems": count, "maxItems": count}
+
+    def reply_tokens(self, shown: Shown) -> int:
+        return sum(len(name.encode()) + 2 for name in shown.ranked)
+
+    def from_reply(self, value: Any, shown: Shown, labels: LabelSet) -> list[str]:
+        known = {name.casefold(): name for name in shown.ranked} | {name: name for name in shown.ranked}
+        written = [str(each).strip() for each in value] if isinstance(value, list) else []
+        order = [known.get(name) or known.get(name.casefold(), "") for name in written]
+        if sorted(order) != sorted(shown.ranked):
+            raise Unreadable("The reply's ranking does not name each candidate once.")
+        return order
 
     def describe(self, answer: Answer, text: str) -> str:
         return " > ".join(answer[self.key])

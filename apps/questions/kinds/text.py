@@ -14,7 +14,7 @@ from apps.core.errors import Refused
 from apps.formats.records import Answer
 from apps.formats.shapes import Prose
 from apps.formats.source import UNSTORABLE
-from apps.questions.kinds.kind import Kind
+from apps.questions.kinds.kind import Kind, Shown
 from apps.questions.label_set import LabelSet
 
 MAX_LENGTH = 10_000
@@ -39,6 +39,13 @@ class FreeText(Kind):
         if UNSTORABLE.search(value):
             raise Refused("The answer holds a character that cannot be stored, such as a NUL.")
         return value
+
+    def reply_advice(self) -> str:
+        return "Write the answer as plain text."
+
+    def reply_tokens(self, shown: Shown) -> int:
+        """Room for a translation or a correction of the whole text."""
+        return 500 + min(len(shown.text.encode()) // 2, MAX_LENGTH // 3)
 
     def describe_briefly(self, answer: Answer) -> str:
         return "a text"  # it may quote the item

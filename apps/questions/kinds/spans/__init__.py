@@ -15,11 +15,15 @@ from apps.core.spans import Span
 from apps.core.wording import counted
 from apps.formats.records import Answer
 from apps.formats.shapes import BUILT_IN
-from apps.questions.kinds.kind import Dispute, Unit
+from apps.questions.kinds.kind import Dispute, Shown, Unit, Unreadable
 from apps.questions.kinds.labelled import DIGITS, LabelledKind
+from apps.questions.kinds.reply_schema import strict_object
 from apps.questions.kinds.spans.comparison import compare_spans
 from apps.questions.kinds.spans.drawing import draw_spans
+from apps.questions.kinds.spans.quoting import Quotation, align, quote
 from apps.questions.label_set import LabelSet
+
+_QUOTE_FIELDS = ("text", "quote", "quotation")  # the first is the one asked for
 
 
 class Spans(LabelledKind):
@@ -71,6 +75,46 @@ class Spans(LabelledKind):
 
     def without(self, answer: Answer, labels: Collection[str]) -> Answer:
         return {**answer, self.key: [span for span in answer[self.key] if span["label"] not in labels]}
+
+    def reply_advice(self) -> str:
+        return (
+            "List the spans in the order of the text, every occurrence separately, or give an empty list if there are "
+            'none. Copy each span\'s "text" exactly. Where the same words occur more than once, copy the few words '
+            'that come just before this occurrence into "before"; otherwise leave it empty.'
+        )
+
+    def reply_schema(self, shown: Shown) -> dict[str, Any]:
+        """Quotations, since a model cannot count characters."""
+        label = {"type": "string", "enum": self.question.label_names}
+        fields = {"text": {"type": "string"}, "label": label, "before": {"type": "string"}}
+        return {"type": "array", "items": strict_object(fields)}
+
+    def reply_tokens(self, shown: Shown) -> int:
+        return 200 + min(2 * len(shown.text.encode()), 3500)
+
+    def to_reply(self, value: Any, shown: Shown) -> list[dict[str, str]]:
+        return [
+            {"text": each.text, "label": each.label, "before": each.before}
+            for each in quote(spans.from_json(value), shown)
+        ]
+
+    def from_reply(self, value: Any, shown: Shown, labels: LabelSet) -> list[dict[str, Any]]:
+        quotations = []
+        for span in value if isinstance(value, list) else [None]:
+            fields = span if isinstance(span, dict) else {}
+            quoted = {fields[name] for name in _QUOTE_FIELDS if isinstance(fields.get(name), str)}
+            if len(quoted) != 1:
+                raise Unreadable("The reply's spans are not a list of quotations.")
+            label, before, start = fields.get("label"), fields.get("before"), fields.get("start")
+            quotations.append(
+                Quotation(
+                    quoted.pop(),
+                    self.label_in_reply(label, labels),
+                    before if isinstance(before, str) else "",
+                    start if type(start) is int else None,
+                )
+            )
+        return spans.as_json(align(quotations, shown))
 
     def scoring(self) -> SpanScoring:
         return SpanScoring(self.key)
