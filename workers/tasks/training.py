@@ -4,7 +4,6 @@ import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +23,7 @@ from apps.taggers import catalogue, queries
 from workers.nlp import contract
 from workers.nlp.checkpoint import Checkpoint
 from workers.tasks import predicting
+from workers.tasks.modules import module_of
 
 _TEXTS_TO_LEARN_FROM = 4000
 # These jobs' taggers are thrown away afterwards, so their trainings bind no split.
@@ -44,6 +44,7 @@ class Trainer:
     def __init__(self, run: Run) -> None:
         self._run, project, recipe = run, run.job.project, run.job.arguments["recipe"]
         self.tagger = catalogue.named(recipe["tagger"])
+        self._module = module_of(self.tagger.name, project.question)
         self.base, self.settings, self.seed = recipe["base"], recipe["settings"], recipe["settings"]["seed"]
         self._labels = queries.trained_labels(project.question)
         self._most_texts = _TEXTS_TO_LEARN_FROM if self.tagger.reads_texts else 0
@@ -83,7 +84,7 @@ class Trainer:
             stored[id(answer)] = final.answer
             return contract.Example(item.text, item.mention, answer, meta=item.meta, is_dev=item.key in parts.dev)
 
-        progress(0, 0, f"Loading {self.base}, which is downloaded on first use")
+        progress(0, 0, f"Loading {self.base}, which is downloaded on first use" if self.base else "Training")
         training = contract.Training(
             version=predicting.spec(self.base, self.settings, folder),
             seed=self.seed,
@@ -98,7 +99,7 @@ class Trainer:
             checkpoint=checkpoint,
             test=list(map(example, parts.test)),
         )
-        trained = import_module(self.tagger.module).train(training)
+        trained = self._module.train(training)
         pairs = [
             (stored.get(id(right)) or kind.from_tagger(right), kind.from_tagger(made))
             for right, made in trained.held_out
@@ -131,4 +132,4 @@ class Trainer:
         ]
 
     def load(self, folder: Path) -> contract.Predictor:
-        return import_module(self.tagger.module).load(predicting.spec(self.base, self.settings, folder))
+        return self._module.load(predicting.spec(self.base, self.settings, folder))
