@@ -73,6 +73,7 @@ ROUTES = {
     **dict.fromkeys(["settings", "edit-guidelines", "people", "set-roles", "withdraw-invitation"], MANAGERS),
     **dict.fromkeys(["import", "roster", "export", "cancel-job", "retry-job"], MANAGERS),
     **dict.fromkeys(["taggers", "prelabel", "version", "activate-version", "compare-versions"], MANAGERS),
+    **dict.fromkeys(["verdict", "verdict-items", "verdict-fill"], MANAGERS),
     **dict.fromkeys(["label", "revisit", "submit", "skip", "flag", "bring-back-skipped", "discussions"], ANNOTATORS),
     **dict.fromkeys(["draft", "own-answers"], ANNOTATORS),
     **dict.fromkeys(["questions", *(f"questions-{part}" for part in QUESTIONS)], MANAGERS),
@@ -110,7 +111,7 @@ FIELDS = (
     "summary number since names description place into back items annotation comment percent source random_percent "
     "page folds confidence group control cluster column by width download seed train dev test "
     "action current new again email days invitation code error administrator confirmed required "
-    "replace list withdrawn lost_replies sent_back"
+    "replace list withdrawn lost_replies sent_back tagger epsilon people gave"
 )
 
 

@@ -4,7 +4,18 @@ from django.urls import path
 from django.views.generic import TemplateView
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from apps.api.resources import files, gazetteer, items, jobs, labelling, projects, questions, settlements, taggers
+from apps.api.resources import (
+    files,
+    gazetteer,
+    items,
+    jobs,
+    labelling,
+    projects,
+    questions,
+    settlements,
+    taggers,
+    verdicts,
+)
 
 # Swagger UI's stylesheet embeds its icons.
 reference = csp_update({"img-src": ["data:"]})(TemplateView.as_view(template_name="api/docs.html"))
@@ -14,7 +25,7 @@ urlpatterns = [
     path("api/v1/docs/", login_not_required(reference), name="api-docs"),
     *(
         url
-        for module in (projects, questions, items, labelling, settlements, jobs, taggers, gazetteer, files)
+        for module in (projects, questions, items, labelling, settlements, jobs, taggers, verdicts, gazetteer, files)
         for url in module.api.urls()
     ),
 ]

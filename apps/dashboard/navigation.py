@@ -64,7 +64,7 @@ _ANALYSES = (
     Tab("A number by label", "analyses-number"),
     Tab("Tagger errors by group", "analyses-errors"),
 )
-_TAGGERS = (Tab("Taggers", "taggers version compare-versions"),)
+_TAGGERS = (Tab("Taggers", "taggers version compare-versions"), Tab("Verdict", "verdict"))
 _GAZETTEER = (
     Tab("Errors", "inbox"),
     Tab("Entries", "entries"),

@@ -19,6 +19,7 @@ READERS = ("synthetic-reader-1", "synthetic-reader-2", "synthetic-reader-3")
 _ERROR_RATES = (0.02, 0.04, 0.1)  # how often each reader gives the wrong label
 _ITEMS, _DAYS, _SEED = 320, 40, 0
 _TAGGER, _TAGGER_ERRORS, _ANCHORING = "synthetic-tagger", 0.14, 0.2
+_RIVALS = {"synthetic-careful-model": 0.01, "synthetic-hasty-model": 0.3}  # with how often each is wrong
 _FIRST_NAMES = {
     "woman": "Adaeze Bettina Carys Dilys Elin Farah Greta Hana Ines Jorun Keiko Leila Marit Nuala Odile Renata",
     "man": "Anselm Bram Cormac Davit Emeka Florian Goran Hamish Idris Joaquim Kenji Lucan Matteo Nils Osric Rafi",
@@ -69,13 +70,17 @@ def toxicity(label: str, chance: random.Random) -> float:
 def records(project: Project, council: Sequence[RosterRow]) -> list[Record]:
     chance, start = random.Random(_SEED), timezone.now() - timedelta(days=_DAYS + 1)
     rates = {person.name: _address_rate(person) + chance.uniform(-0.1, 0.1) for person in council}
-    made = []
+    made, rivals_chance = [], random.Random(_SEED + 1)
     for number in range(_ITEMS):
         person = council[number % len(council)]
         label = "address" if chance.random() < rates[person.name] else "reference"
         record = _comment(f"archive-{number + 1}", person, label, chance)
         day, turn = divmod(number, _ITEMS // _DAYS)
         _annotate(record, label, start + timedelta(days=day, seconds=12 * turn), project, chance)
+        record.other_predictions = [
+            Prediction(name, {"label": _other(label) if rivals_chance.random() < errors else label})
+            for name, errors in _RIVALS.items()
+        ]
         made.append(record)
     return made
 

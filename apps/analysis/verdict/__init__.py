@@ -1,0 +1,1 @@
+"""May a tagger stand in for a person? `judging.Judging` is the way in."""
