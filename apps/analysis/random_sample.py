@@ -15,6 +15,7 @@ from apps.adjudication.models import Ruling
 from apps.annotation import unassisted
 from apps.annotation.models import Annotation
 from apps.annotation.sampling.order import random_order
+from apps.annotation.sampling.services import FEWEST
 from apps.annotation.unassisted import PeoplesLabel
 from apps.core.wording import counted
 from apps.corpus.models import Final
@@ -24,7 +25,6 @@ from apps.quality.models import OutOfFold
 from apps.questions.models import Question
 from apps.taggers.models import Prediction
 
-FEWEST = 30  # below this, a run of read items at the start of the order is chance, and its interval means little
 UNREAD = "that nobody has yet read without a pre-label"
 _ALWAYS_PASSED = 3
 
@@ -34,12 +34,17 @@ class RandomSample:
     answers: dict[int, list[Answer]] = field(default_factory=dict)  # an item's final, or its readings, weighed equally
     how: str = ""  # in sentences
     left_out: Counter[str] = field(default_factory=Counter)  # by reason, as in "3 items that were discarded"
-    obstacle: str = ""  # why there is no sample, and the ways on. `answers` is then empty
+    cause: str = ""  # of there being no sample. `answers` is then empty
+    advice: str = ""  # the ways on from that
     # Drawn and read, but discarded, set apart or not asked the question. The other items hold such ones too, unknown,
     # so a tagger's mean on those is to be compared with its mean on `answers` and `unusable` together.
     unusable: set[int] = field(default_factory=set)
     is_whole: bool = False  # every item is in `answers` or `unusable`
     may_assume: bool = False  # there are imported labels that only `assume_random` would let count
+
+    @property
+    def obstacle(self) -> str:
+        return f"{self.cause} {self.advice}".strip()
 
 
 def people_sample(project: Project, *, assume_random: bool = False) -> RandomSample:
@@ -60,8 +65,7 @@ def people_sample(project: Project, *, assume_random: bool = False) -> RandomSam
         return _sample(imported | drawn, labels, f"{how}, and {in_order}.", passed=passed)
     if is_enough:
         return _sample(drawn, labels, f"The sample is {in_order}, labelled without a pre-label.", passed=passed)
-    has_imported = any(_imported(project, labels))
-    return RandomSample(obstacle=_obstacle(project, _answered(drawn), has_imported), may_assume=has_imported)
+    return _no_sample(project, _answered(drawn), has_imported=any(_imported(project, labels)))
 
 
 class _Labels:
@@ -73,8 +77,7 @@ class _Labels:
         self.first_finals = _first_finals(question)
 
     def of(self, ids: Sequence[int]) -> Iterator[tuple[int, PeoplesLabel | None]]:
-        for start in range(0, len(ids), unassisted.AT_ONCE):
-            some = ids[start : start + unassisted.AT_ONCE]
+        for some in unassisted.in_batches(ids):
             if new := [pk for pk in some if pk not in self._loaded]:
                 self._loaded |= dict.fromkeys(new)
                 self._loaded |= unassisted.labels_of(self._question, new, first_finals=self.first_finals)
@@ -136,7 +139,7 @@ def _sample(
     answers = {pk: label.answers for pk, label in sorted(drawn.items()) if label.answers}
     left_out = Counter(label.why_none for label in drawn.values() if label.why_none) + Counter({UNREAD: passed})
     if not answers:
-        return RandomSample(left_out=left_out, obstacle="No item that people labelled has an answer to this question.")
+        return RandomSample(left_out=left_out, cause="No item that people labelled has an answer to this question.")
     if unsettled := sum(not drawn[pk].is_final for pk in answers):
         how += f" On {counted(unsettled, 'item')} with no such final, the unassisted readings count equally."
     if changed := sum(drawn[pk].is_final for pk in answers.keys() & labels.first_finals.keys()):
@@ -147,18 +150,19 @@ def _sample(
     return RandomSample(answers, how, left_out, unusable=drawn.keys() - answers.keys(), is_whole=whole)
 
 
-def _obstacle(project: Project, answered: int, has_imported: bool) -> str:
+def _no_sample(project: Project, answered: int, has_imported: bool) -> RandomSample:
     so_far = f"{answered:,} of the {FEWEST} items that it takes at least"
     if project.sample_key == project.question.key:
-        return f"The random sample is being served, and people have so far labelled {so_far}."
-    ask = f"on the Estimate page or with `doubleread sample {project.slug} --size N`"
+        cause = f"The random sample is being served, and people have so far labelled {so_far}."
+        return RandomSample(cause=cause, may_assume=has_imported)
+    question = f" --question {project.question.key}" if project.has_several_questions else ""
+    ask = f"on the Estimate page, or with `doubleread sample {project.slug}{question} --size N`"
     if has_imported:
-        return (
-            "Only some items have imported labels, and nothing says that those were drawn at random. If they were, "
-            f"say so (--assume-random). If not, have a random sample labelled: ask for one {ask}."
-        )
-    return (
+        cause = "Only some items have imported labels that count, and nothing says that those were drawn at random."
+        advice = f"If they were, say so with --assume-random. If not, have a random sample labelled: ask for one {ask}."
+        return RandomSample(cause=cause, advice=advice, may_assume=True)
+    cause = (
         f"There is no random sample yet. People have labelled {so_far}, counting from the start of the project’s "
-        "random order and without a pre-label. Other labels do not count, since items are not served at random. "
-        f"Ask for a sample {ask}."
+        "random order and without a pre-label. Other labels do not count, since items are not served at random."
     )
+    return RandomSample(cause=cause, advice=f"Ask for a sample {ask}.")

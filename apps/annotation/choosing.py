@@ -12,6 +12,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from apps.annotation import queries, standing
 from apps.annotation.models import Annotation, Exposure, Lease, Rework, Round
+from apps.annotation.sampling import serving as sample
 from apps.core.db.prepared import Prepared
 from apps.corpus.models import Item
 from apps.people.models import User
@@ -54,7 +55,7 @@ def has_enough_to_prefetch(project: Project) -> bool:
 
 
 def next_item(project: Project, user: User, restrictions: Restrictions) -> Item | None:
-    """Calibration items first, then items that someone has started (so that agreement shows early), then unread ones.
+    """Calibration items, the random sample, items that someone has started (so that agreement shows early), the rest.
 
     In `gold_percent` of the cases, a gold item is served instead.
     """
@@ -63,7 +64,8 @@ def next_item(project: Project, user: User, restrictions: Restrictions) -> Item 
         return item
     if restrictions.quota_left == 0:
         return None
-    item = _lock_first(project, user, Item.Turn.STARTED, Item.Turn.UNREAD)
+    item = sample.lock_next(project, user) if project.sample_key else None
+    item = item or _lock_first(project, user, Item.Turn.STARTED, Item.Turn.UNREAD)
     # Only while other items are left: after the last one, the annotator would recognise a gold item as a test.
     if item and random.randrange(100) < project.gold_percent:
         return _unseen_gold(project, user) or item

@@ -15,7 +15,7 @@ class Purpose(models.TextChoices):
     READING = "reading"
     CALIBRATION = "calibration"
     THIRD = "third"  # a tie-break: asked only after a disagreement, so counting it would bias agreement
-    GOLD = "gold"  # tests the annotator against a known final, and never changes the item
+    GOLD = "gold"  # never changes the item: it tests the annotator, or is a fresh reading for the random sample
 
 
 class Lease(models.Model):
@@ -34,7 +34,7 @@ class Lease(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="+", db_index=False)
     annotator = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
     state = models.CharField(max_length=20, choices=State, default=State.HELD)
-    is_gold = models.BooleanField(default=False)
+    is_gold = models.BooleanField(default=False)  # the item was closed when served; see `Purpose.GOLD`
     is_retest = models.BooleanField(default=False)  # served again: from then on it stands for the `Retest`
     is_ahead = models.BooleanField(default=False)  # prefetched: the next item, reserved so that it shows at once
     prelabel = models.JSONField(null=True)  # the prediction that is shown with the item
@@ -209,3 +209,18 @@ class Trait(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["project", "name"], name="traits_by_name")]
+
+
+class SampledItem(models.Model):
+    """An item of the random sample that is being served. What counts in an estimate does not depend on these rows."""
+
+    item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="sampled")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    position = models.BigIntegerField()  # `Project.sample_position`
+    is_waiting = models.BooleanField(default=True)  # it may be open still, or lack an unassisted reading
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["project", "position"], name="sample_in_order"),
+            models.Index(fields=["project", "position"], name="sample_to_serve", condition=Q(is_waiting=True)),
+        ]

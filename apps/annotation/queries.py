@@ -4,6 +4,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from apps.annotation.models import Annotation, Exposure, Lease, Purpose, Quota, Retest, Rework, Round
+from apps.annotation.sampling import serving as sample
 from apps.annotation.standing import closed_to_entry
 from apps.audit.models import Event
 from apps.core.db.prepared import Prepared
@@ -117,6 +118,7 @@ def waiting_count(user: User, project: Project) -> int:
     abandoned = set(held.filter(expires_at__lte=timezone.now(), item__turn=None).values_list("item", flat=True))
     abandoned -= set(Annotation.objects.filter(item__in=abandoned, annotator=user).values_list("item", flat=True))
     further = _available_count(user, project, Item.Turn.STARTED) + unread + len(abandoned - own)
+    further += sample.fresh_count(user, project)
     if (current := open_round(project)) and current.pauses_other_work:
         further = 0
     elif (left := quota_left(user, project)) is not None:

@@ -1,11 +1,14 @@
 """What people answered to a question with no pre-label for it on screen. Only that can check a tagger."""
 
+import json
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q, TextField
+from django.db.models.functions import Cast
 
 from apps.annotation.models import Annotation, Lease, Purpose
 from apps.audit.models import Event
@@ -14,7 +17,7 @@ from apps.formats.records import Answer
 from apps.questions import answers
 from apps.questions.models import Question
 
-AT_ONCE = 500  # items that `labels_of` takes
+_AT_ONCE, _DISTINCT = 500, 5000
 # Why an item that people have dealt with has no answer, as in "3 items that were discarded".
 DISCARDED = "that were discarded"
 SET_APART = "with a label that is set apart"
@@ -47,19 +50,34 @@ class _Said:
 
 
 def readings(question: Question) -> dict[int, dict[int, Answer]]:
-    """By item and person, the blind answers, with this question's value alone and the current label names.
+    """By item and person, the readings that agreement counts, with this question's value alone and current names.
 
-    Labels that are set apart are among them. Discarded items, tie-breaks and gold checks are not.
+    People are in the order of their answers. Labels that are set apart are among them, and discarded items are
+    not. Equal answers may be one object.
     """
-    rows = Annotation.objects.blind().filter(project=question.project_id, purpose__in=_ORDINARY)
-    rows = rows.exclude(item__state=Item.State.DISCARDED).order_by("item", "annotator")
+    project, key = question.project, question.key
+
+    @lru_cache(_DISTINCT)
+    def own(stored: str) -> Answer | None:
+        whole = answers.applicable(answers.current(json.loads(stored), project), project)
+        return {key: whole[key]} if key in whole else None
+
+    rows = Annotation.objects.measured().filter(project=project).exclude(item__state=Item.State.DISCARDED)
+    rows = rows.filter(Q(prelabel__isnull=True) | ~Q(prelabel__has_key=key)).order_by("item", "pk")
     found: dict[int, dict[int, Answer]] = defaultdict(dict)
-    for item, person, answer, prelabel in rows.values_list("item", "annotator", "answer", "prelabel").iterator():
-        if question.key in answer and question.key not in (prelabel or ()):
-            whole = answers.applicable(answers.current(answer, question.project), question.project)
-            if question.key in whole:
-                found[item][person] = {question.key: whole[question.key]}
+    for item, person, stored in rows.values_list("item", "annotator", Cast("answer", TextField())).iterator():
+        if answer := own(stored):
+            found[item][person] = answer
     return dict(found)
+
+
+def in_batches(item_ids: Sequence[int]) -> Iterator[Sequence[int]]:
+    """Of the size that `labels_of` takes."""
+    return (item_ids[start : start + _AT_ONCE] for start in range(0, len(item_ids), _AT_ONCE))
+
+
+def labelled_among(question: Question, item_ids: Sequence[int]) -> set[int]:
+    return {pk for some in in_batches(item_ids) for pk in labels_of(question, some)}
 
 
 def labels_of(

@@ -56,6 +56,8 @@ ABOUT_ITEMS: Sentences = {
         "gold.marked": "made {item} gold",
         "gold.unmarked": "took {item} out of gold",
         "gold.share_changed": "set the share of gold to {percent}%",
+        "sample.asked": "asked for a random sample of {items:item}",
+        "sample.stopped": "stopped serving the random sample",
         "doubts.found": "checked {finals:final} with {tagger}, which doubted {doubts}",
         "doubt.dismissed": "dismissed the doubt about {item}",
         "doubt.restored": "restored the doubt about {item}",

@@ -19,7 +19,7 @@ from apps.questions import answers
 _PURPOSES: dict[str, str] = {
     Purpose.CALIBRATION: "Given in a calibration round, so left out of the headline agreement.",
     Purpose.THIRD: "A further reading, asked because the first ones differed.",
-    Purpose.GOLD: "A check against gold, which does not bear on the item.",
+    Purpose.GOLD: "A check against gold or a fresh reading for the random sample, which does not bear on the item.",
 }
 
 

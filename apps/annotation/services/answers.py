@@ -4,6 +4,7 @@ from django.utils import timezone
 from apps.annotation import prelabels, queries, standing
 from apps.annotation.models import Annotation, Flag, Lease, Purpose, Retest
 from apps.annotation.retests import serving as retests
+from apps.annotation.sampling import serving as sample
 from apps.annotation.services.leases import close_rework, locked_lease
 from apps.audit import services as audit
 from apps.core.db.prepared import write
@@ -77,6 +78,8 @@ def submit(
         close_rework(actor, project, item)
     if not lease.is_gold:
         standing.refresh(project, [item], answers_changed=not annotation.is_late)
+    if project.sample_key and project.sample_position(item.key) < project.sample_end:
+        sample.tick_off(project, item)
     audit.record(actor, project, "annotation.saved", item_id=item.pk, annotation=annotation.pk)
     return annotation
 

@@ -11,6 +11,7 @@ from django.utils import timezone
 from apps.annotation import choosing, prelabels, queries, standing
 from apps.annotation.models import Annotation, Lease, Retest
 from apps.annotation.retests import serving as retests
+from apps.annotation.sampling import serving as sample
 from apps.audit import services as audit
 from apps.core.db.prepared import Prepared, write
 from apps.core.errors import Refused
@@ -75,7 +76,7 @@ def _still_held(actor: User, project: Project) -> tuple[Lease | None, Lease | No
     held, own = _own_or_expired(project.pk, actor.pk, timezone.now()), {}
     for lease in (each for each in held if each.annotator_id == actor.pk):
         lease.item = item_or_404(project, lease.item_id)
-        if _is_wanted(lease):
+        if _is_wanted(project, lease):
             own[lease.is_ahead] = lease
     lapse(project, [each for each in held if each not in own.values()])
     return own.get(False), own.get(True)
@@ -87,7 +88,8 @@ def _take(project: Project, actor: User, item: Item, *, is_ahead: bool) -> Lease
     ):
         return again
     lease = _lease.first(item.pk, actor.pk) or Lease(project=project, annotator=actor)
-    lease.item, lease.state, lease.is_gold, lease.is_ahead = item, Lease.State.HELD, item.is_gold, is_ahead
+    lease.item, lease.state, lease.is_ahead = item, Lease.State.HELD, is_ahead
+    lease.is_gold = item.state not in OPEN
     lease.served_at, lease.expires_at = timezone.now(), expiry()
     lease.prelabel = lease.prelabel or prelabels.for_item(project, item)
     lease.shown_order = arrangement.for_reader(project, item, actor.pk, lease.shown_order).order
@@ -107,10 +109,12 @@ def expiry() -> datetime:
     return timezone.now() + timedelta(minutes=settings.LEASE_MINUTES)
 
 
-def _is_wanted(lease: Lease) -> bool:
+def _is_wanted(project: Project, lease: Lease) -> bool:
     if lease.is_retest:
         return retests.is_wanted(lease.item)
-    return lease.item.is_gold if lease.is_gold else lease.item.state in OPEN
+    if lease.is_gold:
+        return lease.item.is_gold or sample.wants_fresh_reading(project, lease.item)
+    return lease.item.state in OPEN
 
 
 def lapse(project: Project, leases: list[Lease]) -> None:

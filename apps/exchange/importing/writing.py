@@ -9,6 +9,7 @@ from django.db import transaction
 from apps.adjudication.models import Ruling
 from apps.annotation import standing
 from apps.annotation.models import Purpose
+from apps.annotation.sampling import services as sampling
 from apps.audit import services as audit
 from apps.core.db.expressions import among
 from apps.core.db.inserting import insert_like
@@ -80,6 +81,7 @@ def write_chunk(
     new, updates = _write_records(project, records, people, comparer, log, tally) if records else ([], [])
     new_ids += [item.pk for item, _ in new]
     log.save(new_ids)
+    sampling.take_in(project, new_ids)
     if new_ids or updates:
         audit.record(actor, project, ACTION, added=len(new_ids), extended=len(updates))
     return len(updates)

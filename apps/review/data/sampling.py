@@ -10,6 +10,7 @@ from itertools import islice
 
 from django.db import transaction
 
+from apps.annotation.sampling.services import take_in
 from apps.audit import services as audit
 from apps.core.errors import Refused
 from apps.core.wording import counted
@@ -67,6 +68,7 @@ def sample_posts(*, actor: User, project: Project, in_topic: Collection[int], co
         chosen += _random.sample(extras, min(spare, len(extras)))
     _random.shuffle(chosen)
     items = Item.objects.bulk_create(Item(project=rhetoric, key=secrets.token_hex(8), text=text) for _, text in chosen)
+    take_in(rhetoric, [item.pk for item in items])
     SampledPost.objects.bulk_create(
         SampledPost(item=item, account_id=post.account_id, post=post)
         for item, (post, _) in zip(items, chosen, strict=True)
