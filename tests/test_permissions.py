@@ -86,6 +86,7 @@ ROUTES = {
     "doubts-accept": ADJUDICATORS,
     **dict.fromkeys(["annotators", "annotators-person", "analyses", "analyses-number", "analyses-errors"], MANAGERS),
     **dict.fromkeys(["releases", *(f"releases-{part}" for part in ("new", "show", "download", "delete"))], MANAGERS),
+    **dict.fromkeys(["estimate", "estimate-sample", "estimate-stop", "estimate-fill"], MANAGERS),
     "disputes": STAFF,
     **dict.fromkeys(["settle", "settle-preview", "settle-apply", "settle-undo"], MANAGERS),
     "likely-label": ADJUDICATORS,

@@ -5,6 +5,7 @@ from django.views.generic import TemplateView
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from apps.api.resources import (
+    estimates,
     files,
     gazetteer,
     items,
@@ -17,15 +18,12 @@ from apps.api.resources import (
     verdicts,
 )
 
+_RESOURCES = (projects, questions, items, labelling, settlements, jobs, taggers, verdicts, estimates, gazetteer, files)
 # Swagger UI's stylesheet embeds its icons.
 reference = csp_update({"img-src": ["data:"]})(TemplateView.as_view(template_name="api/docs.html"))
 
 urlpatterns = [
     path("api/v1/schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path("api/v1/docs/", login_not_required(reference), name="api-docs"),
-    *(
-        url
-        for module in (projects, questions, items, labelling, settlements, jobs, taggers, verdicts, gazetteer, files)
-        for url in module.api.urls()
-    ),
+    *(url for module in _RESOURCES for url in module.api.urls()),
 ]

@@ -63,6 +63,7 @@ _ANALYSES = (
     Tab("A label by group", "analyses"),
     Tab("A number by label", "analyses-number"),
     Tab("Tagger errors by group", "analyses-errors"),
+    Tab("Estimate", "estimate"),
 )
 _TAGGERS = (Tab("Taggers", "taggers version compare-versions"), Tab("Verdict", "verdict"))
 _GAZETTEER = (

@@ -17,6 +17,7 @@ from django.urls import reverse
 from apps.adjudication import queries as adjudication
 from apps.annotation import queries as annotation
 from apps.annotation.models import Round
+from apps.annotation.sampling.progress import progress
 from apps.core.errors import Refused
 from apps.core.registry import Registry
 from apps.core.wording import counted, joined
@@ -124,6 +125,7 @@ class Checklist:
                 "Calibration": self.calibration,
                 **({"Pre-labels": self.prelabels} if self.taggable else {}),
                 **shown,
+                **({"Random sample": self.sample} if self.project.sample_key else {}),
                 "Analysis": self.analysis,
                 "Release": self.release,
             }
@@ -275,6 +277,14 @@ class Checklist:
         if self.is_all_read and not self.counts[Item.State.NO_TEXT]:
             return Status.DONE, "Every item is settled.", []
         return Status.LATER, "An adjudicator settles disputes. None is waiting.", []
+
+    def sample(self) -> _State:
+        if not (served := progress(self.project)):
+            return Status.LATER, "", []
+        query = {"question": served.question} if self.project.has_several_questions else {}
+        status = Status.DONE if served.is_done else Status.DUE if served.why_stuck else Status.UNDER_WAY
+        summary = " ".join([served.sentence, *served.why_stuck])
+        return status, summary, [self.step("See the estimate", "estimate", **query)]
 
     def analysis(self) -> _State:
         if not (keys := self.project.meta_keys):

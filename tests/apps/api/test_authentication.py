@@ -29,6 +29,7 @@ OPERATIONS = {
     **dict.fromkeys(["list_entries", "save_entry", "remove_entry", "list_changes", "revert_change", "tag"], STAFF),
     **dict.fromkeys(["export_entries", "import_entries"], STAFF),
     **dict.fromkeys(["preview_rule", "settle", "undo_settlement"], MANAGER),
+    **dict.fromkeys(["get_estimate", "get_sample", "ask_for_sample", "stop_sample"], MANAGER),
     "list_settlements": STAFF,
     **dict.fromkeys(["next_item", "submit", "skip", "flag"], ANNOTATOR),
     **dict.fromkeys(["list_decisions", "list_removals"], MODERATION),
