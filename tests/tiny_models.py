@@ -1,4 +1,4 @@
-"""Tiny seeded BERT models with random weights. They load like real ones, in milliseconds, and know nothing."""
+"""Tiny seeded models with random weights. They load like real ones, in milliseconds, and know nothing."""
 
 import string
 from pathlib import Path
@@ -8,6 +8,7 @@ SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 WORDS = "you your hey hi he him his she her they them sir dude buddy honey guys dear please the and is to sam mira"
 TAGS = ["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]
 WINDOW = 64
+CHAT_TEMPLATE = "{% for m in messages %}<|start|>{{ m.role }}: {{ m.content }}@@end@@{% endfor %}<|start|>assistant: "
 
 
 def masked_lm(folder):
@@ -56,6 +57,26 @@ def other_family(folder, family, *, finds_names=False):
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
         loader.from_config(config).save_pretrained(folder)
+    return Path(folder)
+
+
+def chat_model(folder, template=CHAT_TEMPLATE, window=4096):
+    """A Llama that reads bytes."""
+    import torch
+    import transformers
+    from tokenizers.pre_tokenizers import ByteLevel
+
+    vocabulary = {token: i for i, token in enumerate(["<|endoftext|>", *sorted(ByteLevel.alphabet())])}
+    tokenizer = transformers.GPT2Tokenizer(vocab=vocabulary, merges=[], extra_special_tokens=["<|start|>", "@@end@@"])
+    tokenizer.chat_template = template
+    tokenizer.save_pretrained(folder)
+    sizes = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+    config = transformers.LlamaConfig(
+        vocab_size=len(tokenizer), max_position_embeddings=window, initializer_range=0.5, **sizes
+    )
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        transformers.LlamaForCausalLM(config).save_pretrained(folder)
     return Path(folder)
 
 

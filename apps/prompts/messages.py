@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from apps.adjudication import example_text
 from apps.core.errors import Refused
 from apps.corpus.models import Item
-from apps.corpus.withholding import mask_quotations, withheld_texts
+from apps.corpus.withholding import WITHHELD, mask_quotations, withheld_texts
 from apps.prompts import examples as choosing
 from apps.prompts.prompt import Example, OfferedLabel, Prompt, digest_of
 from apps.prompts.showing import Showing, defused
@@ -69,7 +70,12 @@ def edited(prompt: Prompt, question: Question, instructions: str, examples: Sequ
     posts = list(withheld_texts(question.project))
 
     def masked(text: str) -> str:
-        return mask_quotations(text, posts)[0] if posts and text else text
+        if not (posts and text):
+            return text
+        text = mask_quotations(text, posts)[0]
+        # An adjudicated example goes whole, since its answer and its note may quote the post in pieces.
+        withheld = (each.quote for each in example_text.found_in(text) if WITHHELD in each.quote)
+        return example_text.corrected(text, dict.fromkeys(withheld, ()))
 
     instructions, asked = masked(instructions.replace("\r\n", "\n").strip()), masked(prompt.question)
     labels = tuple(replace(label, description=masked(label.description)) for label in prompt.labels)

@@ -91,8 +91,9 @@ def _without_thinking(reply: str) -> str:
 def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for name, value in pairs:
-        if fields.setdefault(name, value) != value:
+        if name in fields and fields[name] != value:
             raise Unreadable(_TWO_ANSWERS)
+        fields[name] = value
     return fields
 
 

@@ -81,10 +81,10 @@ def load_base(base: str, head: Head) -> Base:
     """The model with this Hugging Face name or in this folder. It is shared, so do not change its weights."""
     device = choose_device()
     folder = model_folder(base)
-    return _load(base, folder, _fingerprint(folder), head, device)
+    return _load(base, folder, fingerprint_of(folder), head, device)
 
 
-def _fingerprint(folder: Path) -> str:
+def fingerprint_of(folder: Path) -> str:
     files = sorted(
         (file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in folder.iterdir() if file.is_file()
     )

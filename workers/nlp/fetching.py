@@ -19,10 +19,11 @@ WEIGHTS = "model.safetensors"
 SHARD_INDEX = "model.safetensors.index.json"
 VOCABULARIES = ["tokenizer.json", "vocab.txt", "vocab.json", "spiece.model", "spm.model", "sentencepiece.bpe.model"]
 TOKENIZER_EXTRAS = ["tokenizer_config.json", "special_tokens_map.json", "added_tokens.json", "merges.txt"]
+CHAT_TEMPLATE = "chat_template.jinja"  # the library fills it in a sandbox
 # Neither pickled weights nor Python files are ever fetched: both can run code.
 SHARDS = "model-*.safetensors"
 # The weights come last, so that a folder which has them is whole.
-FILES = [CONFIG, *VOCABULARIES, *TOKENIZER_EXTRAS, SHARD_INDEX, WEIGHTS, SHARDS]
+FILES = [CONFIG, *VOCABULARIES, *TOKENIZER_EXTRAS, CHAT_TEMPLATE, SHARD_INDEX, WEIGHTS, SHARDS]
 
 
 def shards(folder: Path) -> set[str]:

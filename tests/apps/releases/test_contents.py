@@ -12,10 +12,10 @@ from apps.agreement.report import overall
 from apps.annotation.models import Annotation, Rework, Round
 from apps.core.errors import Refused
 from apps.corpus.models import Final, Item
+from apps.corpus.withholding import mask_quotations
 from apps.jobs.models import Job
 from apps.projects.models import GuidelinesRevision, Project
 from apps.questions.models import Label
-from apps.releases.guidelines import mask_quotations
 from apps.review.models import SampledPost
 from apps.taggers.models import Version
 from tests.apps.pages import Pages, fresh, read_by

@@ -25,14 +25,16 @@ from workers.nlp.contract import ModelError
 # What a request can do without, the least missed first, and the words by which a server refuses each.
 _OPTIONAL = {
     "logprobs": "logprobs|log.?probabilit",
-    "temperature": "temperature",
     "response_format": "response.?format|json.?schema|structured.?output|grammar",
+    "temperature": "temperature",
     "max_tokens": "max_tokens",  # max_completion_tokens then takes its place
     "max_completion_tokens": "max_completion_tokens",
     "system": r"system\W+(role|message|instruction|prompt)|role\W+system|support\W+system|roles must alternate",
 }
-_DROPPED_ON_SUSPICION = ("logprobs", "temperature", "response_format")
-_IS_TOO_LONG = re.compile(r"context.(length|size|window)|maximum.model.length|too.long|too many tokens", re.I)
+_DROPPED_ON_SUSPICION = ("logprobs", "response_format", "temperature")
+_IS_TOO_LONG = re.compile(
+    r"context.(length|size|window)|maximum.model.length|too.long|too many tokens|takes at most", re.I
+)
 _IS_FILTERED = re.compile(r"content.(filter|policy|management)|invalid_prompt", re.I)
 _HAS_NO_CREDIT = re.compile(r"insufficient.(quota|credit|balance|funds)|billing.hard.limit|credit balance", re.I)
 _DECLINED = "The model declined to answer."
@@ -73,7 +75,8 @@ class RemoteModel:
     def complete(self, messages: Messages, schema: Schema, max_tokens: int) -> Completion:
         patience, without = self._patience, set[str]()
         failures = refusals = 0
-        answered, own_turn = self._answered, 0.0
+        at_start = at_last_refusal = self._answered
+        own_turn = 0.0
         while True:
             self._wait_until(own_turn)
             without |= self._refused
@@ -86,7 +89,8 @@ class RemoteModel:
                 return self._completion(content, messages, schema)
             self._raise_if_hopeless(reply, messages)
             if reply.status == 429:
-                refusals, answered = 1 + (refusals if answered == self._answered else 0), self._answered
+                refusals = refusals + 1 if at_last_refusal == self._answered else 1
+                at_last_refusal = self._answered
                 if refusals >= patience.refusals:
                     raise ModelError(
                         f"{self._server} refused {refusals} calls in a row for its rate limit (429). Check the "
@@ -99,7 +103,7 @@ class RemoteModel:
                 self._hold_all(reply.retry_after or 0)
                 own_turn = time.monotonic() + self._backoff(failures)
             else:
-                raise self._giving_up(reply, messages)
+                raise self._giving_up(reply, messages, others_went_on=self._answered > at_start)
 
     # Waiting
 
@@ -145,7 +149,8 @@ class RemoteModel:
         suspects = [name for name in sent if re.search(_OPTIONAL[name], said, re.I)]
         if _is_bad_request(reply) and not self._answered:
             suspects += [name for name in sent if name in _DROPPED_ON_SUSPICION]
-        return next(iter(suspects), None)
+        # Another thread may have found the cause meanwhile.
+        return next(iter([*(self._refused - without), *suspects]), None)
 
     # Failures
 
@@ -178,12 +183,13 @@ class RemoteModel:
         if _is_bad_request(reply) and _IS_FILTERED.search(said):
             raise Unanswerable(_DECLINED)
 
-    def _giving_up(self, reply: Reply, messages: Messages) -> Exception:
+    def _giving_up(self, reply: Reply, messages: Messages, *, others_went_on: bool) -> Exception:
         """One item that breaks a working server must not end the run."""
         with self._lock:
             self._failed_in_a_row += 1
-            if self._answered and reply.status and self._failed_in_a_row < _FAILURES_IN_A_ROW:
-                return Unanswerable(f"The server failed on this item ({reply.status}).", may_pass=True)
+            is_working = self._answered > 0 if reply.status else others_went_on
+            if is_working and self._failed_in_a_row < _FAILURES_IN_A_ROW:
+                return Unanswerable(f"The server failed on this item ({reply.status or 'no reply'}).", may_pass=True)
         verb = "refused the request" if _is_bad_request(reply) else "kept failing"
         verb = "sent no chat completion" if reply.status == 200 else verb
         cause = reply.failure or f"{verb} ({reply.status}{self._quoted(reply, messages)})"

@@ -112,10 +112,12 @@ def probability_of_answer(tokens: Any, field: str) -> float | None:
         pieces = [(str(each["token"]), float(each["logprob"])) for each in tokens]
     except (LookupError, TypeError, ValueError, OverflowError):
         return None
-    found = re.search(rf'"{re.escape(field)}"\s*:\s*"((?:[^"\\]|\\.)+")\s*\}}[^"]*$', "".join(t for t, _ in pieces))
+    written = "".join(token for token, _ in pieces)
+    if not (found := re.search(rf'"{re.escape(field)}"\s*:\s*"((?:[^"\\]|\\.)+)"\s*\}}[^"]*$', written)):
+        return None
     total, start = 0.0, 0
-    for token, logprob in pieces if found else ():
-        if found and start < found.end(1) and start + len(token) > found.start(1):
+    for token, logprob in pieces:
+        if start < found.end(1) and start + len(token) > found.start(1):
             total += logprob
         start += len(token)
-    return math.exp(total) if found and total <= 0 else None
+    return math.exp(total) if total <= 0 else None
