@@ -58,6 +58,7 @@ INSTALLED_APPS = [
     "apps.splits",
     "apps.gazetteer",
     "apps.questionnaire",
+    "apps.prompts",
     "apps.analysis",
     "apps.exchange",
     "apps.releases",

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import socket
 import subprocess
 import sys
 import threading
@@ -11,8 +12,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from django.conf import settings
+from django.db import Error as DatabaseError
+from django.db import connection
 
-from apps.jobs.models import Queue
+from apps.jobs import recovery
+from apps.jobs.models import ACTIVE, Job, Queue
 
 _ROOT = Path(__file__).parents[1]
 _SECONDS_TO_STOP = 5
@@ -28,19 +32,53 @@ def child_environment() -> dict[str, str]:
     return env
 
 
+class _Standby(threading.Thread):
+    """Stands in for a queue's worker until the queue has a job, which saves a process where it is never used."""
+
+    def __init__(self, queue: str, stop: threading.Event) -> None:
+        super().__init__(daemon=True)
+        self._queue, self._stopping = queue, stop
+        self.is_wanted = False
+
+    def run(self) -> None:
+        name, checked_in = f"{socket.gethostname()}:{os.getpid()}", 0.0
+        jobs = Job.objects.filter(queue=self._queue, state__in=ACTIVE, is_foreground=False)
+        while not (self.is_wanted or self._stopping.is_set()):
+            try:
+                if time.time() - checked_in >= settings.HEARTBEAT_SECONDS:
+                    recovery.check_in(name, [self._queue])
+                    checked_in = time.time()
+                self.is_wanted = jobs.exists()
+            except DatabaseError:  # the other workers log the outage
+                connection.close()
+            self._stopping.wait(1)
+        if not self.is_wanted:  # or else its row covers the worker's start, and then lapses
+            with suppress(DatabaseError):
+                recovery.check_out(name)
+        connection.close()
+
+
 class Workers:
     def __init__(self, queues: Sequence[str] = Queue.values) -> None:
         self._queues = queues
         self._running: dict[str, tuple[subprocess.Popen[bytes], float]] = {}
 
     def run_until(self, stop: threading.Event) -> None:
+        standby = _Standby(Queue.PROMPTS, stop)
         try:
             for queue in self._queues:
-                self._start(queue)
+                if queue == Queue.PROMPTS and len(self._queues) > 1:
+                    standby.start()
+                else:
+                    self._start(queue)
             while not stop.wait(1):
+                if standby.is_wanted and Queue.PROMPTS not in self._running:
+                    self._start(Queue.PROMPTS)
                 self._replace_dead()
         finally:
             self._stop()
+            if standby.is_alive():
+                standby.join(1)
 
     def _stop(self) -> None:
         processes = [process for process, _ in self._running.values()]
@@ -75,7 +113,7 @@ class Workers:
             # Its own group, so that Ctrl-C reaches only `up`, which then stops the workers in order.
             process_group=0,
         )
-        if queue == Queue.MODELS and hasattr(os, "setpriority"):
+        if queue in (Queue.MODELS, Queue.PROMPTS) and hasattr(os, "setpriority"):
             # Annotators come before training.
             os.setpriority(os.PRIO_PROCESS, process.pid, max(10, os.getpriority(os.PRIO_PROCESS, 0)))
         self._running[queue] = (process, time.monotonic())

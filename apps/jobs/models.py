@@ -12,6 +12,7 @@ class Queue(models.TextChoices):
     FILES = "files"
     MODELS = "models"
     PREVIEWS = "previews"  # short jobs that someone is watching for; no list shows them
+    PROMPTS = "prompts"  # calls to a language model, in jobs that take turns
 
 
 class Job(models.Model):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any
+from typing import Any, NoReturn
 
 from django.conf import settings
 from django.core.exceptions import PermissionDenied
@@ -21,7 +21,7 @@ from django.utils import timezone
 from apps.core.errors import Refused
 from apps.formats.doubts import Doubt
 from apps.formats.records import FormatError
-from apps.jobs import outages
+from apps.jobs import broker, outages
 from apps.jobs.models import Job
 
 HEARTBEAT_SECONDS = settings.HEARTBEAT_SECONDS
@@ -100,6 +100,16 @@ class Run:
         if is_new_step or time.monotonic() - self._written_at >= _SECONDS_BETWEEN_WRITES:
             self._written_at = time.monotonic()
             self.confirm(done=done, total=total, message=message, seconds_left=seconds_left, losses=self.loss_curve())
+
+    def holds_up_another(self) -> bool:
+        waiting = Job.objects.filter(queue=self.job.queue, state=Job.State.QUEUED, is_foreground=False)
+        return not self.job.is_foreground and waiting.exists()
+
+    def give_way(self, **fields: Any) -> NoReturn:
+        """Go to the back of the queue. For a handler that goes on from where it was."""
+        if self.write(state=Job.State.QUEUED, message="", **fields):
+            broker.send(self.job)
+        raise Stopped
 
     def saved(self, sentence: str) -> None:
         """Set the sentence that says what work stays if the job is stopped. Call it in the transaction that saves it.

@@ -81,7 +81,7 @@ class SplitHistory:
     def _add_training(self, holdout: Holdout, learned: list[str]) -> None:
         """Call with the latest training first."""
         self.learned.update(self.removed.references_in(holdout, learned))
-        if self.training_plan is None:
+        if self.training_plan is None and holdout.options:  # a prompt has none, since it draws no splits
             self.training_plan = SplitOptions(**holdout.options)
             for split, keys in ((DEV, holdout.dev), (TEST, holdout.test)):
                 self.training_split.update(dict.fromkeys(self.removed.references_in(holdout, keys), split))

@@ -14,7 +14,7 @@ def _setting(text: str) -> tuple[str, str]:
 
 
 def tagger_names() -> str:
-    return ", ".join(tagger.name for tagger in catalogue.TAGGERS) + ", or a plug-in's"
+    return ", ".join(tagger.name for tagger in (*catalogue.TAGGERS, catalogue.LLM)) + ", or a plug-in's"
 
 
 def add_model_arguments(parser: CommandParser) -> None:

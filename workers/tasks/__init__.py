@@ -21,6 +21,7 @@ from workers.nlp.contract import ModelError
 from workers.nlp.download_progress import reporting_downloads
 from workers.nlp.memory import freeing_gpu_memory, out_of_memory_message
 from workers.tasks import doubts, filling, gazetteer, prelabelling, review, review_proposing, tagging
+from workers.tasks.llm import runs as llm
 
 
 @contextmanager
@@ -57,6 +58,7 @@ def _find_names(texts: Sequence[str], base: str) -> list[list[tuple[int, int]]]:
 
 _import_items = partial(exchange.run_import, find_names=_find_names)
 _PRELABELS_STAY = "Any pre-labels that it had made stay."
+_REPLIES_STAY = "The replies that it had received stay, and another try does not pay for them again."
 _NO_HALF_MODEL = "A model that it had not finished is not kept."
 HANDLERS = {
     "import": _as_job(_import_items, "Any items that it had saved stay, and another try adds the rest."),
@@ -65,6 +67,8 @@ HANDLERS = {
     "release": _as_job(run_release, "A release that it had not finished is not kept."),
     "train": _as_job(tagging.train, "It made no version, and changed no pre-label."),
     "prelabel": _as_job(tagging.prelabel, _PRELABELS_STAY),
+    "ask": _as_job(llm.ask, _REPLIES_STAY),
+    "try-prompt": _as_job(llm.try_prompt, _REPLIES_STAY),
     "check": _as_job(tagging.check, _PRELABELS_STAY),
     "tag": _as_job(tagging.tag),
     "doubts": _as_job(doubts.search, "A search that it had not finished is not kept."),

@@ -17,8 +17,10 @@ from apps.corpus.models import Final, Item
 from apps.exchange.models import FormerValues
 from apps.people.models import User
 from apps.projects.models import GuidelinesRevision, Project
+from apps.prompts.models import Reply
 from apps.quality.models import Doubt, OutOfFold
 from apps.review.models import Account, SampledPost
+from apps.taggers.catalogue import LLM
 from apps.taggers.models import Abstention, FormerPrediction, Prediction, Version
 
 _DISTINCTIVE = 20  # characters; a shorter text may be in the guidelines by chance
@@ -34,7 +36,7 @@ def _erase_items(actor: User, rhetoric: Project, items: list[Item]) -> None:
     """People's labels stay. The items are discarded, so that nobody is served them and no tagger learns them."""
     _mark_taggers(rhetoric, items)
     _redact_guidelines(rhetoric, [item.text for item in items])
-    by_taggers = (Prediction, FormerPrediction, Abstention, Doubt, OutOfFold)
+    by_taggers = (Prediction, FormerPrediction, Abstention, Reply, Doubt, OutOfFold)
     for model in (Comment, Flag, FormerValues, Rework, RulingDraft, *by_taggers):
         model.objects.filter(item__in=items).delete()
     Ruling.objects.filter(item__in=items).update(note="")
@@ -62,7 +64,7 @@ def _erase_free_text(rhetoric: Project, items: list[Item]) -> None:
 def _mark_taggers(rhetoric: Project, items: list[Item]) -> None:
     """Mark every version trained since the first answer: a final that it learned may have been reopened since."""
     answers: list[QuerySet[Any]] = [model.objects.filter(item__in=items) for model in (Final, Annotation, Ruling)]
-    versions = Version.objects.filter(project=rhetoric)
+    versions = Version.objects.filter(project=rhetoric).exclude(tagger=LLM.name)  # no prompt shows a sampled post
     if any(each.filter(at__isnull=True).exists() for each in answers):
         versions.update(saw_erased=True)
     elif times := [at for each in answers if (at := each.aggregate(first=Min("at"))["first"])]:
