@@ -32,6 +32,8 @@ class Example:
 
 @dataclass(frozen=True)
 class ScoredAnswer:
+    """A tagger's answer on one text, with its value under the name of the question's kind, as in {"label": "yes"}."""
+
     answer: Answer
     score: float | None = None  # from 0 to 1: how sure the tagger is
     probabilities: dict[str, float] | None = None  # by label
@@ -93,5 +95,7 @@ class Trained:
 
 
 class Predictor(Protocol):
+    """What `load` returns. A worker keeps it between jobs, and gives it the texts in batches."""
+
     def predict(self, examples: Sequence[Example]) -> list[ScoredAnswer]:
         """One answer per example, in order."""

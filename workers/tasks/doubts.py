@@ -124,6 +124,8 @@ def _answer(
         batch = finals[start : start + ITEMS_PER_BATCH]
         examples = trainer.examples([final.item for final in batch], hints)
         for final, scored in zip(batch, tagger.predict(examples), strict=True):
+            if scored.score is None:
+                raise Refused(f"The {run.job.arguments['recipe']['tagger']} tagger gives no score, so it cannot doubt.")
             answered.append(
                 Answered(
                     final, without_unknown_labels(labels.question.kind.from_tagger(scored.answer), labels), scored.score
