@@ -69,6 +69,8 @@ class PredictionSerializer(AnswerSerializer):
     tagger = serializers.CharField()
     score = serializers.FloatField(required=False)
     version = serializers.IntegerField(required=False)
+    probabilities = serializers.DictField(required=False, help_text="By label. Beside `answers`, under each one's key")
+    rationale = serializers.CharField(required=False)
 
 
 def answer_in(given: dict[str, Any], project: Project) -> Answer:

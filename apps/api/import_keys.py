@@ -42,6 +42,7 @@ class MappingSerializer(serializers.Serializer):
     keep_labels = _repeated("A label to take as written, although it looks like a gap, a list or a typo")
     void = _repeated("COLUMN=VALUE, for rows whose work does not count (blank: all rows count)")
     annotator = serializers.CharField(required=False, help_text="Whose work the whole file is")
+    tagger = serializers.CharField(required=False, help_text="The model whose predictions the file holds")
     annotator_from = serializers.ChoiceField(
         ANNOTATOR_SOURCES, required=False, help_text="name: each file or sheet is the work of whom it is named after"
     )

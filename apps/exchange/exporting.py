@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from apps.annotation.models import Annotation, Purpose, Retest
 from apps.audit import services as audit
@@ -26,6 +26,7 @@ from apps.labels import progress
 from apps.people.models import User
 from apps.projects.models import Project
 from apps.questions.answers import native_key
+from apps.taggers.models import Prediction
 
 TAGGED = (conll.FORMAT.name, huggingface.FORMAT.name)  # the formats that write spans as a tag per token
 HOLD_SOFT_LABELS = _NEED_NO_TEXT = ("jsonl", "csv", "xlsx", "parquet")
@@ -196,11 +197,17 @@ def _layout(
         has_mentions=has_columns and everything.filter(mention_start__isnull=False).exists(),
         has_parts=has_columns and everything.filter(parts__isnull=False).exists(),
         has_retests=has_columns and Retest.objects.filter(project=asked).exists(),
+        has_prediction_details=has_columns and not finals_only and _has_prediction_details(asked),
         annotators=() if finals_only else tuple(annotator_names(asked)),
         meta_keys=tuple(asked.meta_keys),
         all_meta=items.values_list("meta", flat=True).iterator() if asked.meta_keys else (),
         labels=only.labels if only else (),
     )
+
+
+def _has_prediction_details(project: Project) -> bool:
+    is_given = Q(probabilities__isnull=False) | Q(rationale__isnull=False)
+    return Prediction.objects.filter(is_given, question__in=project.question_list).exists()
 
 
 def _shaped(records: Iterator[Record], project: Project, format: str, notes: Counter[str]) -> Iterator[Record]:

@@ -165,9 +165,9 @@ def _add_readings(records: dict[int, Record], of_items: Q) -> None:
             made[reader].retests = given
     # Every question's pre-label comes first, since an import takes the first that answers a question for its own.
     predictions = Prediction.objects.filter(of_items).order_by("item", "-is_prelabel", "pk")
-    for item_id, *details in predictions.values_list("item", *imported.NATIVE_COLUMNS):
+    for item_id, is_prelabel, *details in predictions.values_list("item", "is_prelabel", *imported.NATIVE_COLUMNS):
         if not records[item_id].prediction:
-            records[item_id].prediction = native.Prediction(*details)
+            records[item_id].prediction, records[item_id].is_unshown = native.Prediction(*details), not is_prelabel
         else:
             records[item_id].other_predictions.append(native.Prediction(*details))
 

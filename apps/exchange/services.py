@@ -17,7 +17,7 @@ from apps.exchange.importing.options import ImportOptions
 from apps.exchange.importing.saving import save_spool
 from apps.exchange.importing.spool import Spool
 from apps.exchange.importing.undo_log import label_ids
-from apps.exchange.models import Upload
+from apps.exchange.models import ImportedChunk, Upload
 from apps.formats import headers
 from apps.formats.records import FormatError
 from apps.formats.roster import NAME, read_roster
@@ -29,6 +29,7 @@ from apps.jobs.running import JobRefused, Outcome, Progress, Run
 from apps.people.models import User
 from apps.projects.models import Project
 from apps.projects.presets import Task
+from apps.taggers import showing
 
 JOB = "import"
 ROSTER_SHEET = "--roster-sheet"
@@ -77,7 +78,8 @@ def _start(actor: User, project: Project, file: str, name: str, options: ImportO
     )
 
 
-def run_import(run: Run, find_names: FindNames) -> Outcome:
+def run_import(run: Run, find_names: FindNames, *, is_awaited: bool = False) -> Outcome:
+    """With `is_awaited` a request waits for it, so whatever must follow in a large project is left to a worker."""
     job = run.job
     options = ImportOptions.of_job(job.arguments)
     read = partial(import_file, actor=job.actor, project=job.project, options=options, find_names=find_names)
@@ -85,6 +87,8 @@ def run_import(run: Run, find_names: FindNames) -> Outcome:
     @previewed_once()
     def work(path: Path) -> Outcome:
         outcome = read(path=path, progress=run.progress, run=run)
+        if ImportedChunk.objects.filter(job=job, predictions__gt=0).exists():
+            showing.changed(job.actor, job.project, None if is_awaited else run.progress)
         return replace(outcome, details=[*remembering.remember(run, path, options), *outcome.details])
 
     outcome = uploads.consume(run, work)

@@ -22,6 +22,7 @@ CONTROLS = {
     "--column": "What each column is",
     "--annotator": "Whose work the file is",
     "--annotator-from": "Whose work each file or sheet is",
+    "--tagger": "The model whose predictions it holds",
     "--header-line": "Header line",
     "--header-rows": "Header rows",
     "--missing": "Marks of a missing answer",

@@ -147,7 +147,8 @@ def _as_native(row: JsonRow, options: ReadOptions) -> JsonRow:
     def take(name: str) -> Any:
         return row.pop(name if name in row else spellings.get(folded_key(name), name), None)
 
-    has_only_codes = "id" in spellings and not spellings.keys().isdisjoint({"annotations", *shapes_for(options)})
+    with_answers = {"annotations", "prediction", "predictions", *shapes_for(options)}
+    has_only_codes = "id" in spellings and not spellings.keys().isdisjoint(with_answers)
     may_lack_text = (has_only_codes or "parts" in spellings) and not options.text_column
     text = take("text") if may_lack_text else row.pop(objects.text_key(row, options.text_column))
     item = {"text": text, "id": take(options.id_column or "id")}

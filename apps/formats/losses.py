@@ -24,7 +24,8 @@ class Field(StrEnum):
     SOURCE = "finals' sources"
     GOLD = "gold marks"
     PREDICTION = "predictions"
-    OTHER_PREDICTIONS = "imported predictions beside the pre-label"
+    OTHER_PREDICTIONS = "predictions beside the pre-label"
+    PREDICTION_DETAILS = "predictions’ probabilities and rationales"
     RULING = "rulings"
     COMMENTS = "comments"
     ROUND = "calibration rounds' numbers"
@@ -47,6 +48,9 @@ def count(record: Record, notes: Counter[str], *, kept: Collection[Field]) -> No
         Field.COMMENTS: len(record.comments) + sum(len(each.sent_back) for each in written),
         Field.ROUND: record.round is not None,
     }
+    if Field.PREDICTION in kept:
+        made = record.predictions if Field.OTHER_PREDICTIONS in kept else record.predictions[:1]
+        held[Field.PREDICTION_DETAILS] = sum(bool(each.probabilities or each.rationale) for each in made)
     lost = list(held.items())
     for each in written:
         lost += [

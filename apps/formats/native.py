@@ -2,12 +2,22 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 from apps.core.wording import joined
-from apps.formats import item_parts, values
-from apps.formats.records import ANSWERS, Adjudication, Annotation, Answer, Comment, Final, Prediction, Record, Retest
+from apps.formats import item_parts, predictions, values
+from apps.formats.records import (
+    UNNAMED_TAGGER,
+    Adjudication,
+    Annotation,
+    Answer,
+    Comment,
+    Final,
+    Prediction,
+    Record,
+    Retest,
+)
 from apps.formats.shapes import BUILT_IN, Shape, known_fields
 from apps.formats.values import MAX_ID, MAX_NAME, RowError, shown
 
@@ -120,7 +130,8 @@ def _is_codes_only(item: dict[str, Any]) -> bool:
     """Answers with an id and no text: for a stored item, or for agreement alone."""
     text = item.get("text")
     is_blank = text is None or (isinstance(text, str) and not text.strip())
-    return is_blank and item.get("id") not in (None, "") and bool(item.get("annotations") or item.get("final"))
+    has_answers = any(item.get(key) for key in ("annotations", "final", "prediction", "predictions"))
+    return is_blank and item.get("id") not in (None, "") and has_answers
 
 
 class _Checker:
@@ -199,14 +210,17 @@ class _Checker:
         )
 
     def prediction(self, value: Any, what: str) -> Prediction:
-        fields = self.fields(value, what, "tagger", "score", "version", *self.shapes)
-        return self.origin(fields, self.answer(fields, what), what)
+        fields = self.fields(value, what, "tagger", "score", "version", "probabilities", "rationale", *self.shapes)
+        made = self.origin(fields, self.answer(fields, what), what)
+        made.probabilities = predictions.probabilities(fields.get("probabilities"), made.answer, what)
+        made.rationale = predictions.rationale(fields.get("rationale"), what)
+        return made
 
     def origin(self, fields: dict[str, Any], answer: Answer, what: str) -> Prediction:
         if "tagger" not in fields:
             self.notes['predictions with no tagger, credited to "imported"'] += 1
         return Prediction(
-            values.name(fields.get("tagger", "imported"), f"the tagger of {what}", MAX_NAME),
+            values.name(fields.get("tagger", UNNAMED_TAGGER), f"the tagger of {what}", MAX_NAME),
             answer,
             score=values.score(fields.get("score"), f"the score of {what}"),
             version=values.version(fields.get("version"), f"the version of {what}"),
@@ -233,41 +247,19 @@ class _Checker:
 
 
 def from_record(record: Record) -> dict[str, Any]:
-    final, predictions = record.final, record.prediction and _rejoined(record.predictions)
+    final, made = record.final, record.prediction and predictions.rejoined(record.predictions)
     return {"id": record.id, "text": record.text} | _given(
         parts=record.parts and item_parts.written(record.text, record.parts),
         meta=record.meta,
         mention=record.mention and from_mention(record.mention),
         annotations=[_annotation(each) for each in record.annotations],
         final=final and final.answer | _given(source=final.source, set_apart=final.set_apart, gold=final.gold),
-        prediction=predictions and from_prediction(predictions[0]),
-        predictions=predictions and predictions[1:] and [from_prediction(each) for each in predictions],
+        prediction=made and not record.is_unshown and from_prediction(made[0]),
+        predictions=made and (made[1:] or record.is_unshown) and [from_prediction(each) for each in made],
         adjudication=record.adjudication and _given(**asdict(record.adjudication)),
         comments=[_comment(each) for each in record.comments],
         calibration_round=record.round,
     )
-
-
-def _rejoined(predictions: list[Prediction]) -> list[Prediction]:
-    """A tagger's answer is stored a question at a time, and written whole.
-
-    Each question's values keep their order, since an import takes the first for its pre-label.
-    """
-    if ANSWERS not in predictions[0].answer:
-        return predictions
-    whole: list[Prediction] = []
-    places: dict[tuple[str, float | None, int | None], int] = {}  # the last of each origin
-    last_answered: dict[str, int] = {}  # by key
-    for each in predictions:
-        origin, given = (each.tagger, each.score, each.version), each.answer[ANSWERS]
-        at = places.get(origin, -1)
-        if at > max((last_answered.get(key, -1) for key in given), default=-1):
-            whole[at] = replace(each, answer={ANSWERS: whole[at].answer[ANSWERS] | given})
-        else:
-            at = places[origin] = len(whole)
-            whole.append(each)
-        last_answered |= dict.fromkeys(given, at)
-    return whole
 
 
 def from_mention(mention: tuple[int, int]) -> dict[str, Any]:
@@ -299,7 +291,8 @@ def _comment(comment: Comment) -> dict[str, Any]:
 
 def from_prediction(prediction: Prediction) -> dict[str, Any]:
     fields = {"tagger": prediction.tagger, **prediction.answer, "score": prediction.score}
-    return {key: value for key, value in (fields | {"version": prediction.version}).items() if value is not None}
+    fields |= {"version": prediction.version, "probabilities": prediction.probabilities}
+    return {key: value for key, value in (fields | {"rationale": prediction.rationale}).items() if value is not None}
 
 
 def _given(**fields: Any) -> dict[str, Any]:

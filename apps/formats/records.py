@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 Answer = dict[str, Any]
 ANSWER_KEYS = ("label", "labels", "spans")
 ANSWERS = "answers"
+UNNAMED_TAGGER = "imported"
 
 
 def tally(notes: Counter[str], what: str, number: int) -> None:
@@ -96,6 +97,8 @@ class Prediction:
     answer: Answer
     score: float | None = None
     version: int | None = None
+    probabilities: dict[str, Any] | None = None  # by label; for several questions, under each one's key
+    rationale: str | None = None
 
 
 @dataclass(slots=True)
@@ -123,7 +126,7 @@ class Record:
     mention: tuple[int, int] | None = None
     annotations: list[Annotation] = field(default_factory=list)
     final: Final | None = None
-    prediction: Prediction | None = None  # the pre-label
+    prediction: Prediction | None = None  # the pre-label, unless it `is_unshown`
     adjudication: Adjudication | None = None
     comments: list[Comment] = field(default_factory=list)
     round: int | None = None  # of calibration
@@ -136,6 +139,7 @@ class Record:
     line: int = field(default=0, compare=False)
     file: str = field(default="", compare=False)  # the member of an archive that the line is in
     fallback_id: str | None = field(default=None, compare=False)  # used if another file's text has its id
+    is_unshown: bool = field(default=False, compare=False)  # none of its predictions is a pre-label
 
     @property
     def predictions(self) -> list[Prediction]:
@@ -220,4 +224,5 @@ class Layout:
     questions: tuple[WrittenQuestion, ...] = ()  # needed where `answer_key` is "answers", and for soft labels
     has_parts: bool = False
     has_retests: bool = False
+    has_prediction_details: bool = False  # probabilities or rationales
     traits: tuple[str, ...] = ()  # the names in `Record.traits` that are written

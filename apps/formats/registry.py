@@ -24,7 +24,7 @@ from apps.formats import (
 )
 from apps.formats.format import Format, Found, Match, best_match, column_options
 from apps.formats.mapping.parts import titles_of
-from apps.formats.mapping.whole_file import as_mapped, as_work_of
+from apps.formats.mapping.whole_file import as_mapped, as_predicted_by, as_work_of
 from apps.formats.parquet import format as parquet
 from apps.formats.plugins import adapt
 from apps.formats.records import BadRow, EmptyFile, FormatError, Layout, ReadOptions, Record
@@ -149,6 +149,8 @@ def _read(path: Path, named: Format | None, options: ReadOptions, notes: Counter
         rows = as_work_of(rows, options.annotator, "--annotator")
     if options.columns or options.missing:
         rows = as_mapped(rows, options, notes)
+    if options.tagger is not None:
+        rows = as_predicted_by(rows, options.tagger)
     if (first := next(rows, None)) is None:
         raise EmptyFile("The file is empty: it holds no items.")
     yield first

@@ -102,7 +102,7 @@ class BasePrediction(models.Model):
     # use the name of a tagger that was trained here, or hold two versions of one tagger.
     position = models.PositiveIntegerField(default=1)
     line = models.PositiveIntegerField(default=0)  # its version's, or 0 if it came from outside
-    import_number = models.PositiveIntegerField(default=0)  # see `imported`
+    import_number = models.PositiveIntegerField(default=0)  # of the job that brought it, which can be undone
     is_prelabel = models.BooleanField(default=True)
 
     class Meta:

@@ -1,16 +1,22 @@
 """Which of an item's predictions is its pre-label.
 
 The manager's choice is written into `Prediction.is_prelabel`, so that serving an item need not look at it.
-Call these inside a service's transaction.
 """
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from apps.core.db.expressions import among, without_index
+from apps.core.registry import Registry
+from apps.jobs.running import Progress
+from apps.people.models import User
+from apps.projects.models import Project
 from apps.questions.models import Question
 from apps.taggers.models import Prediction, PrelabelChoice, Version
+
+# What follows from the pre-labels, such as the order of serving. Only a job, which may take its time, gives a progress.
+ON_CHANGE = Registry[Callable[[User, Project, Progress | None], None]]("prelabels")
 
 
 class _Row(NamedTuple):
@@ -26,8 +32,14 @@ def choice_of(question: Question) -> PrelabelChoice:
     return PrelabelChoice.objects.filter(question=question).first() or PrelabelChoice(question=question)
 
 
+def changed(actor: User, project: Project, progress: Progress | None = None) -> None:
+    """Call once the new pre-labels are stored."""
+    for follow in ON_CHANGE:
+        follow(actor, project, progress)
+
+
 def lock(question: Question) -> PrelabelChoice:
-    """Whatever writes the question's predictions takes this lock first, so that none works from a stale choice."""
+    """Each transaction that writes the question's predictions locks its choice first, so none acts on a stale one."""
     return PrelabelChoice.objects.select_for_update().get_or_create(question=question)[0]
 
 

@@ -62,6 +62,7 @@ def add_mapping_flags(parser: ArgumentParser, *, roles: Iterable[str] = Role, on
     about = "repeatable; rows whose work does not count; '': all rows count"
     add("void", "COLUMN=VALUE", about, type=_void, action="extend")
     add("annotator", "NAME", "whose work the whole file is")
+    add("tagger", "NAME", "the model whose predictions the file holds, in place of people's answers")
     about = "name: each file or sheet is the work of whom it is named after"
     add("annotator_from", "|".join(ANNOTATOR_SOURCES), about, choices=ANNOTATOR_SOURCES)
 

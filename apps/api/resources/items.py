@@ -171,7 +171,7 @@ def add_items(request: Request, project: Project, given: dict[str, Any]) -> Resp
     job = exchange.start_import(
         actor=request.user, project=project, content=content, name="through the API", options=options, send=False
     )
-    done = running.run_at_once(job, lambda run: exchange.run_import(run, _no_model))
+    done = running.run_at_once(job, lambda run: exchange.run_import(run, _no_model, is_awaited=True))
     return Response(OutcomeSerializer(done).data, 201)
 
 

@@ -36,7 +36,7 @@ def close_leases(known: list[Pair], users: dict[str, int]) -> None:
     Lease.objects.filter(pk__in=[pk for pk, *of in leases if tuple(of) in answered]).update(state=Lease.State.ANSWERED)
 
 
-def attach(project: Project, pairs: list[Pair], users: dict[str, int], tally: Tally) -> None:
+def attach(project: Project, pairs: list[Pair], users: dict[str, int], tally: Tally, import_number: int) -> None:
     for item, record in pairs:
         # If no annotation is marked as calibration, all were. If some are, the others came after the round.
         if item.round and all(each.purpose != Purpose.CALIBRATION for each in record.annotations):
@@ -52,7 +52,7 @@ def attach(project: Project, pairs: list[Pair], users: dict[str, int], tally: Ta
     Round.objects.bulk_create((Round(project=project, number=n, is_open=False) for n in rounds), ignore_conflicts=True)
     finals = [(item.pk, record.final.answer, record.final.source) for item, record in pairs if record.final]
     insert_like(Final(project=project), ("item", "answer", "source"), finals)
-    predictions = imported.add(project, pairs)
+    predictions = imported.add(project, pairs, import_number)
     _attach_adjudication(project, pairs, users)
     tally.added.update(annotation=len(readings), final=len(finals), prediction=predictions)
 

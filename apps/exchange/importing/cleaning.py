@@ -15,6 +15,7 @@ from apps.exchange.shaping import drop_unanswered
 from apps.formats.records import ANSWERS, Annotation, Answer, Final, Prediction, Record, Retest
 from apps.projects.models import Project
 from apps.questions import answers
+from apps.taggers import probabilities
 
 Answered = Annotation | Final | Prediction | Retest
 _ORIGIN = ("tagger", "score", "version", "by_question")  # the keys of a pre-label that hold no value
@@ -30,6 +31,13 @@ def answered_parts(record: Record) -> list[Answered]:
 
 def answers_of(record: Record) -> list[Answer]:
     return [part.answer for part in answered_parts(record)] + [each.blind for each in record.annotations if each.blind]
+
+
+def labels_in_probabilities(record: Record, key: str) -> list[str]:
+    """Of a cleaned record. They may name labels that no answer has."""
+    return [
+        name for each in record.predictions if each.probabilities and key in each.answer for name in each.probabilities
+    ]
 
 
 class Cleaner:
@@ -66,11 +74,14 @@ class Cleaner:
         elif self._needs_value and not all(part.answer for part in parts):
             drop_unanswered(record, self._notes)
         if record.prediction and not cause:
-            _split_predictions(record)
+            try:
+                self._split_predictions(record)
+            except Refused as refusal:
+                return str(refusal)
         return cause
 
     def _clean(self, part: Answered, record: Record) -> None:
-        part.answer = self._cleaned(part.answer, record)
+        is_keyed, part.answer = ANSWERS in part.answer, self._cleaned(part.answer, record)
         if isinstance(part, Annotation):
             part.blind = part.blind and self._cleaned(part.blind, record)
             if part.shown_order is not None:
@@ -79,8 +90,25 @@ class Cleaner:
         elif isinstance(part, Retest):
             part.prelabel = part.prelabel and self._prelabel(part.prelabel)
         elif isinstance(part, Prediction):
+            if part.probabilities and not is_keyed:
+                part.probabilities = dict.fromkeys(part.answer, part.probabilities)
             return
         self.answered.update(part.answer)
+
+    def _split_predictions(self, record: Record) -> None:
+        """A stored prediction answers one question."""
+        if all(len(each.answer) == 1 and not each.probabilities for each in record.predictions):
+            return
+        split = [self._of_question(each, key) for each in record.predictions for key in each.answer]
+        record.prediction, record.other_predictions = next(iter(split), None), split[1:]
+
+    def _of_question(self, whole: Prediction, key: str) -> Prediction:
+        own, labels = replace(whole, answer={key: whole.answer[key]}, probabilities=None), self.labels[key]
+        if given := (whole.probabilities or {}).get(key):
+            own.probabilities = probabilities.clean(given, labels)
+            if own.score is None:
+                own.score = probabilities.score_of(own.answer, own.probabilities, labels.question)
+        return own
 
     def _cleaned(self, given: Answer, record: Record) -> Answer:
         if self._plain and self._plain.question.key in given:
@@ -125,10 +153,3 @@ def drop_empty(record: Record) -> None:
     """For a record from whose answers values were taken: one with none left is no answer."""
     record.annotations = [each for each in record.annotations if each.answer]
     record.final = record.final if record.final and record.final.answer else None
-
-
-def _split_predictions(record: Record) -> None:
-    """A stored prediction answers one question."""
-    if any(len(each.answer) != 1 for each in record.predictions):
-        split = [replace(each, answer={key: it}) for each in record.predictions for key, it in each.answer.items()]
-        record.prediction, record.other_predictions = next(iter(split), None), split[1:]

@@ -10,7 +10,7 @@ from apps.annotation.traits import Traits, is_trait
 from apps.corpus.models import Item
 from apps.exchange.importing import name_twins, ordering
 from apps.exchange.importing.clashes import Propose
-from apps.exchange.importing.cleaning import Cleaner, answered_parts, answers_of
+from apps.exchange.importing.cleaning import Cleaner, answered_parts, answers_of, labels_in_probabilities
 from apps.exchange.importing.conditions import Conditions
 from apps.exchange.importing.joining import Joiner
 from apps.exchange.importing.losses import Losses
@@ -27,6 +27,7 @@ from apps.jobs.tally import Tally
 from apps.projects.models import Project
 from apps.projects.presets import Task
 from apps.questions.kinds.kind import Kind
+from apps.taggers import probabilities
 
 Rows = Iterable[Record | BadRow]
 FURTHER_ITEMS = "rows taken as a further item, having no id and a text that their rater had answered already"
@@ -174,6 +175,9 @@ def _respell(kind: Kind, renames: dict[str, str], record: Record) -> None:
         part.answer = renamed(part.answer)
     for each in record.annotations:
         each.blind = each.blind and renamed(each.blind)
+    for made in record.predictions:
+        if made.probabilities and kind.key in made.answer:
+            made.probabilities = probabilities.renamed(made.probabilities, renames, kind.question)
 
 
 def _settle_columns(spool: Spool, project: Project, options: ImportOptions, tally: Reading) -> None:
@@ -191,6 +195,7 @@ def _labels_used(spool: Spool, kind: Kind) -> Iterator[str]:
     for chunk in spool.chunks():
         for record in chunk:
             yield from (name for answer in answers_of(record) if kind.key in answer for name in kind.labels_in(answer))
+            yield from labels_in_probabilities(record, kind.key)
 
 
 def _use_fallback_ids(records: list[Record], project: Project, tally: Tally) -> None:

@@ -61,6 +61,7 @@ class UndoLog:
 
     def __init__(self, project: Project, job: Job | None, tally: Tally, *, has_answers: bool) -> None:
         self._project, self._job, self._tally = project, job, tally
+        self.import_number = job.pk if job else 0
         self._added = tally.added.copy()
         self._labels = set(label_ids(project)) if has_answers else None
         self._meta_keys = set(project.meta_keys)

@@ -82,7 +82,7 @@ def _restore(project: Project, chunk: ImportedChunk, items: list[Item]) -> Count
     counts["answers_restored"] += restoring.restore_revisions(answered)
     were_open = ids.intersection(ids_in(chunk.were_open))
     Final.objects.filter(item__in=were_open | ids.intersection(ids_in(chunk.given_final))).delete()
-    imported.remove(ids.intersection(ids_in(chunk.given_prediction)))
+    imported.remove(project, ids.intersection(ids_in(chunk.given_prediction)), chunk.job_id)
     counts["parts_removed"] += restoring.remove_parts(chunk, items)
     counts["texts_removed"] += restoring.remove_texts(project, chunk, items)
     reopened = [item for item in items if item.pk in were_open and item.state not in OPEN]
@@ -189,5 +189,9 @@ def _uses_of_labels(project: Project) -> Iterator[Collection[tuple[int, str]]]:
         rows = model.objects.filter(item__project=project, **{f"{field}__isnull": False})
         for answer in rows.values_list(field, flat=True).iterator():
             yield [(pk, name) for pk, kind in kinds if kind.key in (answer or ()) for name in kind.labels_in(answer)]
+    for model in (Prediction, FormerPrediction):
+        rows = model.objects.filter(item__project=project, probabilities__isnull=False)
+        for pk, shares in rows.values_list("question", "probabilities").iterator():
+            yield [(pk, name) for name in shares]
     entered = Entry.objects.filter(project=project).values_list("label", flat=True).distinct()
     yield [(pk, name) for name in entered for pk, _ in kinds]

@@ -19,6 +19,7 @@ from apps.jobs.models import ACTIVE, Job, Queue
 from apps.jobs.running import Outcome, Run
 from apps.people.models import User
 from apps.projects.models import Project
+from apps.taggers import showing
 
 JOB = "undo-import"
 _MOST_CHUNKS_WITHOUT_WORKER, _MOST_ITEMS_WITHOUT_WORKER = 4, 2000
@@ -121,6 +122,8 @@ def _finish(undo: Job, chunks: list[ImportedChunk], counts: dict[str, Any], *, s
     notes = removing.remove_leftovers(undo.actor, undo.project, chunks)
     audit.record(undo.actor, undo.project, "import.undone", job=undo.arguments["import"], spared=spared, **counts)
     but = f", and kept {counted(spared, 'item')} that someone worked on meanwhile" if spared else ""
+    if any(chunk.given_prediction for chunk in chunks):
+        showing.changed(undo.actor, undo.project)
     Job.objects.filter(pk=undo.arguments["import"]).update(result=None)  # the mapping that it left for the next file
     return Outcome(f"{_in_words(counts)}{but}.", [f"{note}: {count:,}" for note, count in notes.items()])
 

@@ -4,6 +4,7 @@ import re
 
 STATUS = ("final_source", "set_apart", "adjudication")
 PREDICTION = ("prediction", "prediction_tagger", "prediction_score", "prediction_version")
+PREDICTION_DETAILS = ("prediction_probabilities", "prediction_rationale")  # only where some prediction has them
 ANNOTATOR, META = "annotator:", "meta:"
 
 # A formula that already starts with apostrophes gets one more, so that removing one always restores the cell.

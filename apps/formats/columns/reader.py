@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from apps.core.numbers import as_number
 from apps.formats import values
-from apps.formats.columns import ANNOTATOR, META, PREDICTION, STATUS, unescape
+from apps.formats.columns import ANNOTATOR, META, PREDICTION, PREDICTION_DETAILS, STATUS, unescape
 from apps.formats.mapping.assigning import Assignment
 from apps.formats.mapping.choices import RESERVED, Role
 from apps.formats.mapping.grid import TableGrid
@@ -108,7 +108,10 @@ class _ExportReader(RowReader):
     def _origin(self, row: Row, ending: str) -> Row:
         tagger, score, version = (self.cell(row, self.grid.find(name + ending)) for name in PREDICTION[1:])
         number = as_number(score.replace(",", "."))  # a score has no thousands, so its comma is a decimal one
+        given, rationale = (self.cell(row, self.grid.find(name + ending)) for name in PREDICTION_DETAILS)
         return {
+            "probabilities": values.parse_json(given) if given else None,
+            "rationale": rationale or None,
             "tagger": tagger or None,
             "score": (score or None) if number is None else number,
             "version": whole_number(version),

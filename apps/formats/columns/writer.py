@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from apps.formats import losses
-from apps.formats.columns import ANNOTATOR, META, PREDICTION, STATUS
+from apps.formats.columns import ANNOTATOR, META, PREDICTION, PREDICTION_DETAILS, STATUS
 from apps.formats.lines import prelabels_in, values_in
 from apps.formats.losses import Field
 from apps.formats.records import ANSWERS, Answer, Layout, Record, tally
@@ -28,6 +28,7 @@ class RowWriter:
             shape = shapes_for(layout)[layout.answer_key]
             self._final, self._shapes = shape.final_column, {layout.answer_key: shape}
         endings = [self._ending(key) for key in self._shapes]
+        self._details = PREDICTION[1:] + (PREDICTION_DETAILS if layout.has_prediction_details else ())
         self.header = [
             "id",
             "text",
@@ -37,11 +38,13 @@ class RowWriter:
             *STATUS,
             *self._soft_label_columns(),
             *(ANNOTATOR + name + ending for name in layout.annotators for ending in endings),
-            *(name + ending for ending in endings for name in PREDICTION),
+            *(name + ending for ending in endings for name in (PREDICTION[0], *self._details)),
             *(META + key for key in layout.meta_keys),
         ]
         self._places = {name: place for place, name in enumerate(self.header)}
         self._kept = _KEPT | {Field.OTHER_PREDICTIONS} if self._is_keyed else _KEPT
+        if layout.has_prediction_details:
+            self._kept = self._kept | {Field.PREDICTION_DETAILS}
 
     def _ending(self, key: str) -> str:
         return f":{key}" if self._is_keyed else ""
@@ -117,9 +120,10 @@ class RowWriter:
             tally(self.notes, f"{Field.OTHER_PREDICTIONS} not written", len(record.predictions) - len(shown))
         for prediction in reversed(shown):  # so that the first to answer a question has its cells
             self._put(row, PREDICTION[0], prediction.answer)
-            details = (prediction.tagger, prediction.score, prediction.version)
+            shares = prediction.probabilities and json.dumps(prediction.probabilities, ensure_ascii=False)
+            details = (prediction.tagger, prediction.score, prediction.version, shares, prediction.rationale)
             for key in self._shapes.keys() & prediction.answer.get(ANSWERS, prediction.answer):
-                for name, detail in zip(PREDICTION[1:], details, strict=True):
+                for name, detail in zip(self._details, details, strict=False):
                     row[name + self._ending(key)] = "" if detail is None else str(detail)
 
     def _put_soft_labels(self, row: dict[str, str], record: Record) -> None:

@@ -2,10 +2,10 @@
 
 import json
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from apps.formats import native, objects, questions, values
@@ -249,35 +249,30 @@ class _TaskReader:
     def _add_prediction(self, record: Record, predictions: list[Any], ours: JsonRow) -> None:
         whole = objects.only_objects(predictions)
         tally(self.notes, "predictions not kept, since the file has only their ids", len(predictions) - len(whole))
-        if isinstance(self.question, Controls):
-            self._add_predictions(record, whole, objects.only_objects(ours.get("predictions")))
-            return
-        for fields in sorted(whole, key=lambda each: str(each.get("created_at") or ""))[::-1]:
-            if record.prediction:
-                self.notes["earlier predictions not kept"] += 1
-            elif not (prediction := self._prediction(fields, record.text, self.notes)):
-                self.notes["predictions with no answer to the question, not kept"] += 1
-            else:
-                record.prediction = prediction
-        if record.prediction and (made := values.mapping(ours.get("prediction") or {}, "the prediction")):
-            _name_tagger(record.prediction, made)
-
-    def _add_predictions(self, record: Record, given: list[JsonRow], written: list[JsonRow]) -> None:
-        """Of several questions, each takes its latest prediction."""
-        pairs = zip(given, written if len(written) == len(given) else [{}] * len(given), strict=True)
-        found: list[Prediction] = []
+        written = objects.only_objects(ours.get("predictions"))
+        if not written and len(whole) == 1:
+            written = [values.mapping(ours.get("prediction") or {}, "the prediction")]
+        pairs = zip(whole, written if len(written) == len(whole) else [{}] * len(whole), strict=True)
+        # Each question shows its latest prediction, and keeps the latest of every other model beside it.
+        prelabels: list[Prediction] = []
+        others: list[Prediction] = []
+        answered = defaultdict[str, set[str]](set)  # the keys, by the model's name in the file
         for fields, made in sorted(pairs, key=lambda each: str(each[0].get("created_at") or ""))[::-1]:
             empty = values.array(made.get("empty"), "empty")
             if not (prediction := self._prediction(fields, record.text, self.notes, empty)):
                 self.notes["predictions with no answer to the question, not kept"] += 1
                 continue
-            taken = {key for each in found for key in each.answer[ANSWERS]}
-            tally(self.notes, "earlier predictions not kept", len(taken & prediction.answer[ANSWERS].keys()))
-            prediction.answer = {ANSWERS: {k: it for k, it in prediction.answer[ANSWERS].items() if k not in taken}}
+            given, taken = prediction.answer.get(ANSWERS, prediction.answer), set().union(*answered.values())
+            tally(self.notes, "earlier predictions not kept", len(given.keys() & answered[prediction.tagger]))
+            new = {key: value for key, value in given.items() if key not in answered[prediction.tagger]}
+            answered[prediction.tagger].update(new)
             if made:
                 _name_tagger(prediction, made)
-            found.insert(0, prediction)
-        record.prediction, record.other_predictions = next(iter(found), None), found[1:]
+            for found, is_taken in ((prelabels, False), (others, True)):
+                if part := {key: value for key, value in new.items() if (key in taken) == is_taken}:
+                    found.append(replace(prediction, answer={ANSWERS: part} if ANSWERS in prediction.answer else part))
+        kept = prelabels[::-1] + others
+        record.prediction, record.other_predictions = next(iter(kept), None), kept[1:]
 
     def _prediction(
         self, fields: JsonRow, text: str, notes: Counter[str], empty: Collection[str] = ()

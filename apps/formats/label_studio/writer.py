@@ -20,7 +20,7 @@ _RESERVED = ("text", QUESTION, MENTION, OURS, *BOOKKEEPING)
 _CONTEXT = 40  # characters either side of a mention
 _KEPT = {
     *(Field.METADATA, Field.MENTION, Field.PARTS, Field.SOURCE, Field.GOLD, Field.PREDICTION),
-    *(Field.ANNOTATIONS, Field.LATE, Field.TIMES, Field.SECONDS),
+    *(Field.ANNOTATIONS, Field.LATE, Field.TIMES, Field.SECONDS, Field.OTHER_PREDICTIONS),
 }
 _AS_THE_IMPORTERS = "annotations that Label Studio will show as the importer's (the task's data keeps the names)"
 
@@ -44,10 +44,9 @@ class _TaskWriter:
         self._text, self._has_ranking = config.object_name("text", layout), config.has_ranking(layout)
         self._reserved = {*_RESERVED, *self._questions}
         self._reserved |= {PARTS, CANDIDATES} if layout.has_parts or self._has_ranking else set()
-        self._kept = _KEPT | {Field.OTHER_PREDICTIONS} if self._is_keyed else _KEPT
 
     def task(self, record: Record) -> JsonRow:
-        losses.count(record, self.notes, kept=self._kept)
+        losses.count(record, self.notes, kept=_KEPT)
         tally(self.notes, _AS_THE_IMPORTERS, len(record.annotations))
         data, ours = self._data(record)
         task: JsonRow = {"data": data, "annotations": [], "predictions": []}
@@ -67,13 +66,12 @@ class _TaskWriter:
         if record.final:
             ours["final"] = {"source": record.final.source, "gold": record.final.gold}
         shown = prelabels_in(record) if self._is_keyed else record.predictions[:1]
-        task["predictions"] = [self._prediction(each, record.text) for each in shown]
-        made = [{"tagger": each.tagger, "version": each.version} | self._empty(each.answer) for each in shown]
-        if made and self._is_keyed:
-            ours["predictions"] = made
-            tally(self.notes, f"{Field.OTHER_PREDICTIONS} not written", len(record.predictions) - len(shown))
-        elif made:
-            ours["prediction"] = made[0]
+        # The pre-labels come last, since a reader takes the last for the latest.
+        every = [each for each in record.predictions if not any(each is one for one in shown)][::-1] + shown
+        task["predictions"] = [self._prediction(each, record.text) for each in every]
+        made = [{"tagger": each.tagger, "version": each.version} | self._empty(each.answer) for each in every]
+        if made:
+            ours |= {"predictions": made} if self._is_keyed or made[1:] else {"prediction": made[0]}
         data[OURS] = ours
         return task
 

@@ -19,6 +19,11 @@ class Role(StrEnum):
     OWN_ANSWER = "own-answer"  # of the person whom the column is named after
     INDICATOR = "indicator"  # 1 or 0, for the label that the column is named after
     FINAL = "final"
+    PREDICTION = "prediction"  # of the model that the column is named after, unless the tagger is named elsewhere
+    TAGGER = "tagger"  # which model answered
+    SCORE = "score"
+    PROBABILITIES = "probabilities"
+    RATIONALE = "rationale"
     TIME = "time"
     SECONDS = "seconds"
     MENTION = "mention"
@@ -38,6 +43,11 @@ ROLE_TITLES = {
     Role.OWN_ANSWER: "This person’s answer",
     Role.INDICATOR: "One label’s 0 or 1",
     Role.FINAL: "The final",
+    Role.PREDICTION: "This model’s prediction",
+    Role.TAGGER: "Which model answered",
+    Role.SCORE: "The model’s score",
+    Role.PROBABILITIES: "The model’s probabilities",
+    Role.RATIONALE: "The model’s rationale",
     Role.TIME: "When it was answered",
     Role.SECONDS: "Seconds taken",
     Role.MENTION: "The mention",
@@ -55,7 +65,7 @@ SHORTHANDS = {
 RESERVED = "reserved"  # the role of a column that the format itself reads, as in our own export
 ANNOTATOR_SOURCES = ("name", "none")
 # These may be followed by a colon and the key of the question that the column answers.
-ANSWERING = (Role.ANSWER, Role.INDICATOR, Role.OWN_ANSWER, Role.FINAL)
+ANSWERING = (Role.ANSWER, Role.INDICATOR, Role.OWN_ANSWER, Role.FINAL, Role.PREDICTION)
 
 
 def for_question(role: str, key: str | None) -> str:
@@ -87,6 +97,7 @@ class Mapping:
     void: Sequence[str] | None = None  # COLUMN=VALUE, for rows whose work does not count; empty: all rows count
     annotator: str | None = None  # whose work the whole file is
     annotator_from: str | None = None  # "name": each file or sheet is the work of whom it is named after
+    tagger: str | None = None  # whose predictions the file holds. With no column for them, its answers are
 
     @staticmethod
     def of(said: dict[str, Any]) -> "Mapping":

@@ -51,6 +51,13 @@ class Draft:
         return bool(found.having(*ANSWERS) or native_keys & {"annotations", "final"})
 
     @property
+    def has_predictions(self) -> bool:
+        found = self.assignment
+        nested = (each for each in found.having(RESERVED) if folded(each) in ("prediction", "predictions"))
+        are_objects = any("{" in row[each] for each in nested for row in self.grid.sample)
+        return bool(are_objects or found.having(Role.PREDICTION, Role.TAGGER) or self.options.tagger)
+
+    @property
     def has_parts(self) -> bool:
         """Whether its lines have the native file's parts, which stand in place of a text."""
         return any(folded(column) == "parts" for column in self.assignment.having(RESERVED))

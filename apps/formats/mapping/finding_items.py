@@ -23,7 +23,7 @@ def find_text(draft: Draft) -> None:
         found.roles[dialogues[0]] = Role.TEXT
         return
     prose = guessing.prose_columns(found.free, grid.head)
-    has_work = draft.has_answers or draft.names_rater
+    has_work = draft.has_answers or draft.names_rater or draft.has_predictions
     if has_work:
         prose = [column for column in prose if not _holds_notes(column, grid.head)]
     if draft.names_rater and found.having(Role.ID) and draft.options.answer_key == ANSWERS:

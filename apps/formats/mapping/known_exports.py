@@ -1,6 +1,6 @@
 """Ready-made mappings for the tables that other tools export."""
 
-from apps.formats.columns import ANNOTATOR, PREDICTION, STATUS
+from apps.formats.columns import ANNOTATOR, PREDICTION, PREDICTION_DETAILS, STATUS
 from apps.formats.mapping.assigning import KnownExport
 from apps.formats.mapping.choices import RESERVED, Role
 
@@ -13,8 +13,8 @@ OUR_OWN = KnownExport(
     "Doubleread’s own table",
     ("final_source", "set_apart"),
     {
-        **dict.fromkeys((*STATUS, *PREDICTION), RESERVED),
-        **{f"{name}:*": RESERVED for name in PREDICTION},
+        **dict.fromkeys((*STATUS, *PREDICTION, *PREDICTION_DETAILS), RESERVED),
+        **{f"{name}:*": RESERVED for name in (*PREDICTION, *PREDICTION_DETAILS)},
         # Soft labels follow from the readings, and so are not read.
         **dict.fromkeys(("parts", "votes", "votes:*", "share:*", "posterior:*"), RESERVED),
         **dict.fromkeys(("final", "final_labels", "final_spans"), Role.FINAL),

@@ -79,4 +79,14 @@ class ObjectReader(RowReader):
             return super().checked(item, row, line)
         item["meta"] = objects.with_meta(parts.pop("meta", None), item["meta"])
         item["annotations"] = values.array(parts.pop("annotations", None), "annotations") + item.get("annotations", [])
+        if self.options.tagger:
+            self._name_the_tagger(parts)
+        if "predictions" in item:
+            item["predictions"] = values.array(parts.get("predictions"), "predictions") + item["predictions"]
         return self._read_native(parts | {key: value for key, value in item.items() if value is not None}, line)
+
+    def _name_the_tagger(self, parts: Row) -> None:
+        """In the predictions that name none."""
+        listed = parts.get("predictions")
+        for each in objects.only_objects([parts.get("prediction"), *(listed if isinstance(listed, list) else ())]):
+            each["tagger"] = each.get("tagger") or self.options.tagger

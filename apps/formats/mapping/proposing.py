@@ -5,7 +5,14 @@ from pathlib import PurePosixPath
 
 from apps.formats import native, questions
 from apps.formats.doubts import Choice, Doubt
-from apps.formats.mapping import finding_answers, finding_indicators, finding_items, finding_people, finding_questions
+from apps.formats.mapping import (
+    finding_answers,
+    finding_indicators,
+    finding_items,
+    finding_people,
+    finding_questions,
+    predictions,
+)
 from apps.formats.mapping.assigning import Scheme, assign
 from apps.formats.mapping.choices import RESERVED, SHORTHANDS, Mapping, Role, for_question, split_role
 from apps.formats.mapping.draft import Draft
@@ -20,7 +27,16 @@ USUAL_NAMES = ("text", "id", "label", "labels", "final", "annotator", "mention",
 _TIMES = ("annotated_at", "answered_at", "labelled_at", "labeled_at")  # "date" could as well be the text's
 _SCHEME = Scheme(
     roles=tuple(Role),
-    several=(Role.TEXT, Role.METADATA, Role.TRAIT, Role.OWN_ANSWER, Role.INDICATOR, Role.IGNORED, RESERVED),
+    several=(
+        Role.TEXT,
+        Role.METADATA,
+        Role.TRAIT,
+        Role.OWN_ANSWER,
+        Role.INDICATOR,
+        Role.PREDICTION,
+        Role.IGNORED,
+        RESERVED,
+    ),
     usual={Role.TEXT: ["text"], Role.ID: ["id"]},
     exports=KNOWN_EXPORTS,
     rivals=[
@@ -44,6 +60,7 @@ def propose(grid: Grid, options: ReadOptions, header_rows: int | None = None) ->
     has_several = options.answer_key == ANSWERS
     draft = Draft(assign(grid, options, _OF_SEVERAL_QUESTIONS if has_several else _SCHEME), options)
     _find_by_name(draft)
+    predictions.find(draft)
     try:
         if has_several:
             _find_for_several(draft)
@@ -194,6 +211,7 @@ def _check(draft: Draft) -> None:
             for one, other in ((final, answer), (answer, final))
         ]
         raise Doubt(f"{place}there is a label column and a final one.", choices)
+    predictions.check(draft)
     _ask_whose_work(draft)
 
 

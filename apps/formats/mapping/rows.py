@@ -21,9 +21,10 @@ from apps.formats.mapping.grid import as_text
 from apps.formats.mapping.indicators import Indicators
 from apps.formats.mapping.known_exports import LABEL_STUDIO
 from apps.formats.mapping.mentions import mention_in
+from apps.formats.mapping.predictions import PredictionColumns
 from apps.formats.mapping.question_columns import QuestionColumns
 from apps.formats.mapping.voiding import VoidRows
-from apps.formats.records import ANSWERS, Annotation, Answer, BadRow, Record
+from apps.formats.records import ANSWERS, Annotation, Answer, BadRow, Prediction, Record
 from apps.formats.shapes import nested_shapes, shapes_for
 from apps.formats.values import RowError, shown
 
@@ -48,7 +49,7 @@ class RowReader:
         self.meta = {column: column for column in self.grid.columns if found.roles.get(column) in kept}
         self.needed = {column for column, role in found.roles.items() if role not in (*kept, Role.TRAIT, Role.IGNORED)}
 
-        answered = found.having(Role.ANSWER, Role.FINAL, Role.OWN_ANSWER)
+        answered = found.having(Role.ANSWER, Role.FINAL, Role.OWN_ANSWER, Role.PREDICTION)
         if self.options.ignore_answers:
             self.options = replace(self.options, missing=(), label_separator="")  # so that nothing is asked about them
         self.cells = AnswerCells(self.options, (row[each] for row in self.grid.sample for each in answered), notes)
@@ -57,6 +58,7 @@ class RowReader:
         self.indicators = Indicators(ticked, self.grid.sample, self.cells) if ticked and not self.several else None
         if self.several:
             self.coders = {column: name for each in self.several.questions for column, name in each.coders.items()}
+        self.predictions, self._asks = PredictionColumns(found), found.asks
         self._has_answer_columns = bool(self.answer or ticked)
         self._may_have_paragraphs = found.export is LABEL_STUDIO
         self.void = VoidRows(found, notes)
@@ -113,7 +115,11 @@ class RowReader:
             )
             if not is_void:
                 self._add_answers(item, row, rater, line)
+            if self.predictions and not is_void:
+                self.predictions.add(item, row, lambda column: self._predicted(row, column, text, line))
         record = self.checked(item, row, line)
+        if self.predictions.takes_answers and record.final:  # one that is shaped as in the native file
+            record.prediction, record.final = Prediction(self.predictions.tagger_in(row), record.final.answer), None
         record.rater, record.parts = rater, parts or record.parts
         if self.traits and rater and not is_void:
             record.traits = {rater: {each: row[each] for each in self.traits if row.get(each) not in (None, "")}}
@@ -122,7 +128,7 @@ class RowReader:
     def checked(self, item: Row, row: Row, line: int) -> Record:
         if item.keys() <= native.BARE_KEYS:
             return native.bare_record(item, line)
-        if not (self.texts or item["text"]) and not item.get("annotations") and not item.get("final"):
+        if not (self.texts or item["text"] or item.get("annotations") or item.get("final") or "predictions" in item):
             return native.bare_record(item, line, needs_text=False)
         given = item.get("annotations", ())
         if item.keys() == _JUDGED and not item["final"] and all(each.keys() == _PLAIN_LABEL for each in given):
@@ -173,6 +179,13 @@ class RowReader:
 
     def read_answer(self, row: Row, column: str, text: str, line: int) -> Answer | None:
         return self.cells.read(row.get(column), text, line)
+
+    def _predicted(self, row: Row, column: str, text: str, line: int) -> Answer | None:
+        if not self.several:
+            return self.read_answer(row, column, text, line)
+        question = next(each for each in self.several.questions if each.key == self._asks[column])
+        value = question.read(row, column, text, line)
+        return None if value is None else {ANSWERS: {question.key: value}}
 
     def _of_one_question(self, item: Row, row: Row, is_named: bool, line: int) -> tuple[Answer | None, Answer | None]:
         """Adds the coders' answers, and returns the row's own and the final."""

@@ -6,8 +6,21 @@ from fnmatch import fnmatchcase
 from apps.formats.format import Found
 from apps.formats.mapping.answer_cells import MISSING
 from apps.formats.mapping.choices import Role
-from apps.formats.records import ANSWERS, Annotation, Answer, BadRow, FormatError, ReadOptions, Record, tally
-from apps.formats.values import folded
+from apps.formats.records import (
+    ANSWERS,
+    UNNAMED_TAGGER,
+    Annotation,
+    Answer,
+    BadRow,
+    FormatError,
+    Prediction,
+    ReadOptions,
+    Record,
+    tally,
+)
+from apps.formats.values import MAX_NAME, folded
+
+_MAPPED = ("csv", "xlsx", "jsonl", "parquet")
 
 
 def as_work_of(rows: Found, annotator: str, flag: str) -> Found:
@@ -21,6 +34,23 @@ def as_work_of(rows: Found, annotator: str, flag: str) -> Found:
             if row.final:
                 row.annotations, row.final = [Annotation(annotator, row.final.answer)], None
             row.rater = annotator
+        yield format, row
+
+
+def as_predicted_by(rows: Found, tagger: str) -> Found:
+    """The answers become this tagger's predictions. A format with columns has seen to that by its mapping."""
+    name = tagger.strip()
+    if not 0 < len(name) <= MAX_NAME:
+        raise FormatError(f"A tagger’s name has from 1 to {MAX_NAME} characters. Check --tagger.")
+    for format, row in rows:
+        if isinstance(row, Record) and format.name not in _MAPPED:
+            if len(row.annotations) > 1:
+                raise FormatError("The file has several annotators, so it is not a model’s work. Leave out --tagger.")
+            for each in row.predictions:
+                each.tagger = name if each.tagger == UNNAMED_TAGGER else each.tagger
+            if given := row.final or next(iter(row.annotations), None):
+                row.prediction, row.other_predictions = Prediction(name, given.answer), row.predictions
+                row.final, row.annotations, row.rater = None, [], ""
         yield format, row
 
 

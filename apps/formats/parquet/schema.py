@@ -53,6 +53,8 @@ def columns(layout: Layout) -> list[Any]:
     prediction = [("tagger", _STRING), answer, ("score", pa.float64()), ("version", pa.int64())]
     timed = [answer, ("at", _TIME), ("seconds", pa.float64())]
     seen = [("guidelines", pa.int64()), ("prelabel", pa.struct([*prediction, *origins]))]
+    if layout.has_prediction_details:  # JSON text, since a prediction may have any of the labels
+        prediction += [pa.field("probabilities", _STRING, metadata=JSON_TEXT), ("rationale", _STRING)]
     annotation = [
         *[("annotator", _STRING), *timed, ("purpose", _STRING), ("late", pa.bool_()), *seen],
         *[("blind", pa.struct([answer])), ("sent_back", _COMMENTS)],

@@ -120,6 +120,11 @@ def _row(record: Record, layout: Layout, kinds: dict[str, type], notes: Counter[
             part["at"] = datetime.fromisoformat(part["at"])
     if layout.answer_key not in TYPED:
         _as_json_text(row, readings, layout)
+    for each in row["predictions"]:
+        if "probabilities" in each:
+            each["probabilities"] = json.dumps(each["probabilities"], ensure_ascii=False)
+        if not layout.has_prediction_details and each.keys() & {"probabilities", "rationale"}:
+            notes[f"{Field.PREDICTION_DETAILS} not written"] += 1
     # The first of each may come after the columns were settled.
     tally(notes, "retests not written", 0 if layout.has_retests else len(readings) - len(annotations))
     tally(notes, f"{Field.PARTS} not written", bool(record.parts) and not layout.has_parts)

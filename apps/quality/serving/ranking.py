@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from apps.audit import services as audit
 from apps.core.wording import counted
 from apps.corpus.models import UNRANKED, Item
+from apps.jobs import services as jobs
+from apps.jobs.models import Job, Queue
 from apps.jobs.running import Outcome, Progress, Run
 from apps.people.models import User
 from apps.projects.models import Project
@@ -14,6 +16,7 @@ from apps.taggers.queries import with_prelabel
 
 _RANKS = 1000
 _ITEMS_PER_UPDATE = 900
+_MOST_WITHOUT_A_JOB = 2000
 
 
 def predictable(project: Project) -> list[Question]:
@@ -37,6 +40,25 @@ def run_ranking(run: Run) -> Outcome:
             f"No unread item has a scored prediction{on} yet. Pre-label under Taggers, and the order follows."
         )
     return Outcome(f"Ordered {counted(ranked, 'item')} by the tagger's confidence{on}. Pre-labelling keeps this up.")
+
+
+def follow_prelabels(actor: User, project: Project, progress: Progress | None) -> None:
+    """Order the items anew by the scores that have just come. A request leaves a large project to a worker."""
+    project = Project.objects.get(pk=project.pk)  # the setting may have changed while a job ran
+    if not project.serves_uncertain:
+        return
+    unread = Item.objects.filter(project=project, state=Item.State.NEW)
+    if progress or not unread[_MOST_WITHOUT_A_JOB:].exists():
+        rank_items(actor=actor, project=project, progress=progress or (lambda done, total, message: None))
+    else:
+        start_ranking(actor=actor, project=project)
+
+
+def start_ranking(*, actor: User, project: Project) -> Job:
+    """Finds the job that is waiting already, if there is one."""
+    return jobs.start(
+        actor=actor, project=project, name="rank", title="Order the items", queue=Queue.FILES, arguments={}
+    )
 
 
 def rank_items(*, actor: User, project: Project, progress: Progress) -> int:

@@ -4,14 +4,32 @@ from typing import Any
 from apps.labels.models import Relabelling
 from apps.labels.registries import RELABELLING_HOOKS, AnswerColumn, RelabellingHook
 from apps.projects.models import Project
+from apps.questions.models import Question
+from apps.taggers import probabilities
 from apps.taggers.models import FormerPrediction, Prediction, Version
 from apps.taggers.services import outdate_predictions
+
+
+class ProbabilitiesColumn(AnswerColumn):
+    def labels_in(self, question: Question, value: Any) -> list[str]:
+        return list(value or ())
+
+    def part(self, question: Question, value: Any) -> Any:
+        return value
+
+    def with_part(self, value: Any, part: Any) -> Any:
+        return part
+
+    def renamed(self, question: Question, value: Any, names: Mapping[str, str]) -> Any:
+        return probabilities.renamed(value, names, question)
 
 
 class TaggersHook(RelabellingHook):
     columns = (
         AnswerColumn(Prediction, "answer", version_column="version_id", preview_title="Predictions", has_question=True),
         AnswerColumn(FormerPrediction, "answer", version_column="version_id", moved_from=Prediction, has_question=True),
+        ProbabilitiesColumn(Prediction, "probabilities", "version_id", has_question=True),
+        ProbabilitiesColumn(FormerPrediction, "probabilities", "version_id", moved_from=Prediction, has_question=True),
     )
 
     def rename(self, project: Project, old: str, new: str) -> None:
