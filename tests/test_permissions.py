@@ -72,6 +72,7 @@ ROUTES = {
     **dict.fromkeys(["items", "item", "reopen", "agreement", "agreement-headline", "jobs"], STAFF),
     **dict.fromkeys(["settings", "edit-guidelines", "people", "set-roles", "withdraw-invitation"], MANAGERS),
     **dict.fromkeys(["import", "roster", "export", "cancel-job", "retry-job"], MANAGERS),
+    **dict.fromkeys(["taggers-shown", "taggers-delete"], MANAGERS),
     **dict.fromkeys(["taggers", "prelabel", "version", "activate-version", "compare-versions"], MANAGERS),
     **dict.fromkeys(["verdict", "verdict-items", "verdict-fill"], MANAGERS),
     **dict.fromkeys(["label", "revisit", "submit", "skip", "flag", "bring-back-skipped", "discussions"], ANNOTATORS),

@@ -8,12 +8,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from apps.annotation.queries import has_seen
-from apps.annotation.services.blindness import record_seen, would_unblind
+from apps.annotation.services.blindness import record_seen, would_assist, would_unblind
 from apps.archiving import deleting
 from apps.corpus.models import OPEN, Final, Item
 from apps.corpus.queries import item_or_404, set_apart_count, source_counts, state_counts
 from apps.dashboard import services, steps
 from apps.dashboard.history import history
+from apps.dashboard.predictions import said_of
 from apps.dashboard.readings import by_question
 from apps.dashboard.search import ItemSearch
 from apps.jobs.models import Job
@@ -115,13 +116,15 @@ def item(request: Request, project: Project, item_id: int) -> HttpResponse:
     is_blind = could_label and would_unblind(request.user, [shown]) and not has_seen(request.user, shown)
     if is_blind and request.method != "POST":
         return render(request, "dashboard/item.html", {"item": shown, "covered": True})
-    record_seen(actor=request.user, project=project, items=[shown])
+    record_seen(actor=request.user, project=project, items=[shown], discussed=request.POST.get("show") == "taggers")
     if request.method == "POST":
         return redirect("item", project.slug, shown.pk)
-    questions = by_question(project, shown)
+    questions, said = by_question(project, shown), said_of(project, shown)
+    could_label = Role.ANNOTATOR in request.roles and bool(said and would_assist(request.user, [shown]))
     has_answers = any(each.readings or each.final or (each.prediction and not could_label) for each in questions)
+    said = said if could_label or not all(each.is_plain_prelabel for each in said) else []
     context = {"item": shown, "questions": questions, "has_answers": has_answers, "could_label": could_label}
-    return render(request, "dashboard/item.html", context | {"history": history(shown)})
+    return render(request, "dashboard/item.html", context | {"history": history(shown), "said": said})
 
 
 @project_view(Role.MANAGER)

@@ -23,11 +23,13 @@ def search(items: QuerySet[Item], words: str) -> QuerySet[Item]:
 
 
 def withhold(record: Record, free_text: Collection[str]) -> None:
-    """Comments, notes and the answers under the keys in `free_text` are withheld too, since they may quote the text."""
+    """Comments, notes, rationales and the answers under the keys in `free_text` may quote the text, so they go too."""
     record.text, record.parts = WITHHELD, None
     if free_text:
         rewrite(record, lambda answer: answer | {key: WITHHELD for key in free_text if key in answer})
     for comment in (*record.comments, *(sent for each in record.annotations for sent in each.sent_back)):
         comment.text = WITHHELD
+    for prediction in record.predictions:
+        prediction.rationale = prediction.rationale and WITHHELD
     if record.adjudication and record.adjudication.note:
         record.adjudication.note = WITHHELD

@@ -99,6 +99,11 @@ def to_record(item: dict[str, Any], line: int, notes: Counter[str], shapes: Mapp
     return record
 
 
+def to_prediction(fields: dict[str, Any], text: str, notes: Counter[str], shapes: Mapping[str, Shape]) -> Prediction:
+    """Check one that came by itself. Raises RowError."""
+    return _Checker(text, notes, shapes).prediction(fields, "the prediction")
+
+
 def _with_parts(item: dict[str, Any], line: int, notes: Counter[str]) -> Record:
     """Beside a text, other programs use the key "parts" for anything, which is then metadata."""
     given, text = item.get("parts"), item.get("text")

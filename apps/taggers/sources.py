@@ -1,13 +1,19 @@
 """The taggers whose predictions a question has, made here or elsewhere, and what each of them answered."""
 
-from dataclasses import dataclass
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cache
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, TextField
+from django.db.models.functions import Cast
 
 from apps.core.errors import Refused
 from apps.core.wording import joined
 from apps.formats.records import Answer
 from apps.questions.models import Question
+from apps.taggers import showing
 from apps.taggers.models import Abstention, FormerPrediction, Prediction, Version
 
 
@@ -18,18 +24,29 @@ class Source:
     question: Question
     tagger: str
     version: Version | None = None
+    number: int | None = None  # only where items have several imported versions of the tagger side by side
+    is_namesake: bool = False  # it was imported under a name that a version made here has too
+
+    @property
+    def plain_name(self) -> str:
+        return str(self.version or (self.tagger if self.number is None else f"{self.tagger} v{self.number}"))
 
     @property
     def name(self) -> str:
         """As pages show it and `find` takes it."""
-        return str(self.version or self.tagger)
+        return f"{self.plain_name} (imported)" if self.is_namesake else self.plain_name
+
+    @property
+    def line(self) -> int:
+        return self.version.line if self.version else 0
 
     @property
     def rows(self) -> Q:
         """Selects its predictions."""
         if self.version:
             return Q(version=self.version)
-        return Q(question=self.question, tagger=self.tagger, position=1)
+        which = Q(position=1) if self.number is None else Q(position__gt=0, number=self.number)
+        return Q(which, question=self.question, tagger=self.tagger)
 
 
 @dataclass(frozen=True)
@@ -46,15 +63,47 @@ def of_question(question: Question) -> list[Source]:
     for model in (Prediction, FormerPrediction, Abstention):
         has_answered |= Exists(model.objects.filter(version=OuterRef("pk")))
     versions = Version.objects.filter(has_answered, question=question).order_by("-is_active", "-number")
-    names = Prediction.objects.filter(question=question, position=1).values_list("tagger", flat=True).distinct()
-    return [*(Source(question, each.tagger, each) for each in versions), *(Source(question, n) for n in sorted(names))]
+    return [*(Source(question, each.tagger, each) for each in versions), *imported(question)]
+
+
+def imported(question: Question, groups: Iterable[tuple[str, int, int | None]] | None = None) -> list[Source]:
+    """`groups` are the names, positions and numbers of the imported predictions, if the caller has them already."""
+    if groups is None:
+        stored = Prediction.objects.filter(item__project=question.project_id, question=question, position__gt=0)
+        groups = stored.values_list("tagger", "position", "number").distinct()
+    numbers, side_by_side = defaultdict[str, set[int | None]](set), set[str]()
+    for tagger, position, number in groups:
+        numbers[tagger].add(number)
+        side_by_side.update([tagger] if position > 1 else [])
+    found: list[Source] = []
+    for tagger, own in sorted(numbers.items()):
+        # As in an export of two language models, which are both called "llm".
+        if tagger in side_by_side and len(own) > 1 and None not in own:
+            found += [Source(question, tagger, number=each) for each in sorted(own, key=lambda it: -(it or 0))]
+        else:
+            found.append(Source(question, tagger))
+    made_here = Version.objects.filter(question=question).only("tagger", "number")
+    taken = {name for each in made_here for name in (each.tagger, str(each))}
+    return [replace(each, is_namesake=each.plain_name in taken) for each in found]
+
+
+def to_show(question: Question, name: str) -> Source:
+    """As `find`, but a version need not have answered yet."""
+    versions = Version.objects.filter(question=question).order_by("-is_active", "-number")
+    known = [*(Source(question, each.tagger, each) for each in versions), *imported(question)]
+    choice = showing.choice_of(question)
+    chosen = Source(question, choice.tagger, number=choice.number)  # whose predictions may have been deleted
+    return _among([*known, chosen] if choice.tagger and not choice.line and chosen not in known else known, name)
 
 
 def find(question: Question, name: str) -> Source:
     """A bare name, such as "llm", means that tagger's active or else newest version, before any import of that name."""
-    known = of_question(question)
+    return _among(of_question(question), name)
+
+
+def _among(known: list[Source], name: str) -> Source:
     for source in known:
-        if name in (source.name, source.tagger):
+        if name in (source.name, source.plain_name, source.tagger):
             return source
     if not known:
         raise Refused("No tagger has answered this question yet. Pre-label the items, or import predictions.")
@@ -62,10 +111,11 @@ def find(question: Question, name: str) -> Source:
 
 
 def answers_of(source: Source) -> SourceAnswers:
+    """Equal answers are one object, so change none."""
     answers: dict[int, Answer] = {}
-    abstained: set[int] = set()
-    if source.version:
-        answers.update(FormerPrediction.objects.filter(source.rows).values_list("item", "answer").iterator())
-        abstained.update(Abstention.objects.filter(version=source.version).values_list("item", flat=True))
-    answers.update(Prediction.objects.filter(source.rows).values_list("item", "answer").iterator())
-    return SourceAnswers(answers, abstained - answers.keys())
+    parsed = cache(json.loads)
+    for model in (FormerPrediction, Prediction) if source.version else (Prediction,):
+        rows = model.objects.filter(source.rows).values_list("item", Cast("answer", TextField()))
+        answers.update((item, parsed(text)) for item, text in rows.iterator())
+    abstentions = Abstention.objects.filter(version=source.version) if source.version else Abstention.objects.none()
+    return SourceAnswers(answers, set(abstentions.values_list("item", flat=True)) - answers.keys())

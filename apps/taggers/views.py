@@ -5,11 +5,12 @@ from django.views.decorators.http import require_POST
 
 from apps.core.wording import counted
 from apps.corpus.queries import usable_finals
+from apps.jobs.models import Job
 from apps.jobs.queries import panel
 from apps.projects.access import Request, about_one_question, project_view, question_url
 from apps.projects.forms import refusals_shown_on
 from apps.projects.models import Project, Role
-from apps.taggers import catalogue, queries, services
+from apps.taggers import catalogue, choosing, overview, queries, services
 from apps.taggers.forms import TrainingForm
 
 _COMPARED = 6
@@ -44,7 +45,8 @@ def taggers(request: Request, project: Project) -> HttpResponse:
         "awaiting": (queries.awaiting_prelabel(active) if active else queries.without_final(project)).count(),
         "finals": usable_finals(project).count(),
         "lacking": queries.finals_lacking(project),
-        "panel": panel(project, "train,prelabel,check"),
+        "overview": overview.of(project.question),
+        "panel": panel(project, f"{choosing.SHOW_JOB},{choosing.DELETE_JOB},train,prelabel,check"),
     }
     return render(request, "taggers/list.html", context)
 
@@ -94,4 +96,28 @@ def activate(request: Request, project: Project, number: int) -> HttpResponse:
 @about_one_question
 def prelabel(request: Request, project: Project) -> HttpResponse:
     services.start_prelabelling(actor=request.user, project=project)
+    return redirect(question_url("taggers", project))
+
+
+@project_view(Role.MANAGER)
+@require_POST
+@about_one_question
+def show(request: Request, project: Project) -> HttpResponse:
+    mode, _, tagger = request.POST.get("show", "").partition(":")
+    return _after(
+        request, project, choosing.start_showing(actor=request.user, project=project, mode=mode, tagger=tagger)
+    )
+
+
+@project_view(Role.MANAGER)
+@require_POST
+@about_one_question
+def delete(request: Request, project: Project) -> HttpResponse:
+    tagger = request.POST.get("tagger", "")
+    return _after(request, project, choosing.start_deleting(actor=request.user, project=project, tagger=tagger))
+
+
+def _after(request: Request, project: Project, job: Job) -> HttpResponse:
+    if not job.is_active:
+        messages.success(request, job.message)
     return redirect(question_url("taggers", project))

@@ -40,3 +40,10 @@ def would_unblind(user: User, items: Sequence[Item]) -> set[int]:
     by_others = {item_id for item_id, author_id in readers + flaggers if author_id != user.pk}
     own = {item_id for item_id, author_id in readers if author_id == user.pk}
     return {item.pk for item in items if item.pk in by_others and (item.state in OPEN or item.pk in own)}
+
+
+def would_assist(user: User, items: Sequence[Item]) -> set[int]:
+    """The items that an annotator could still answer or revise, and so must give up to see the taggers' answers."""
+    own = set(Annotation.objects.filter(item__in=items, annotator=user, is_current=True).values_list("item", flat=True))
+    seen = set(Exposure.objects.filter(item__in=items, user=user).values_list("item", flat=True))
+    return {item.pk for item in items if item.state in OPEN or item.pk in own} - seen

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from django.db import transaction
@@ -16,7 +17,7 @@ from apps.core.db.inserting import insert_like
 from apps.corpus.models import Final, Item
 from apps.exchange.importing.annotators import Annotators
 from apps.exchange.importing.attaching import Pair, attach, close_leases, names_in, time_of
-from apps.exchange.importing.cleaning import answers_of
+from apps.exchange.importing.cleaning import answers_of, labels_in_probabilities
 from apps.exchange.importing.comparing import Comparer, Update, notes_on
 from apps.exchange.importing.correcting import correct
 from apps.exchange.importing.undo_log import UndoLog
@@ -110,7 +111,7 @@ def _write_records(
     with_work = [(update.item, update.record) for update in updates if not update.record.is_bare]
     correct(project, updates, users)
     close_leases(with_work, users)
-    attach(project, new + with_work, users, tally)
+    attach(project, new + with_work, users, tally, log.import_number)
     if changed:
         standing.refresh(project, changed, answers_changed=True)
     return new, updates
@@ -155,7 +156,8 @@ def _extend_labels(project: Project, records: Sequence[Record], updates: Sequenc
     for question in project.question_list:
         kind, known = question.kind, set(question.label_names)
         used = (name for answer in given if question.key in answer for name in kind.labels_in(answer))
-        if new := [name for name in dict.fromkeys(used) if name not in known]:
+        weighed = (name for each in records if each.prediction for name in labels_in_probabilities(each, question.key))
+        if new := [name for name in dict.fromkeys(chain(used, weighed)) if name not in known]:
             append_labels(question, new)
 
 

@@ -7,13 +7,11 @@ from apps.annotation.models import Annotation, Quota
 from apps.annotation.services.leases import apply_readings
 from apps.audit import services as audit
 from apps.core.errors import Refused
-from apps.jobs import services as jobs
-from apps.jobs.models import Queue
 from apps.people.models import User
 from apps.projects.access import require
 from apps.projects.models import Project, Role
 from apps.projects.services.people import annotators_of
-from apps.quality.serving.ranking import ordering_question, predictable
+from apps.quality.serving.ranking import ordering_question, predictable, start_ranking
 
 MOST_RETESTS = 50  # percent
 
@@ -70,8 +68,6 @@ def change_serving(
         Quota.objects.bulk_create(Quota(project=project, annotator_id=pk, items=n) for pk, n in limited.items())
         audit.record(actor, project, "serving.changed", quotas=limited, **changes)
         if reorders:
-            jobs.start(
-                actor=actor, project=project, name="rank", title="Order the items", queue=Queue.FILES, arguments={}
-            )
+            start_ranking(actor=actor, project=project)
     if frees_items:
         apply_readings(project=project)

@@ -20,6 +20,8 @@ OPERATIONS = {
     **dict.fromkeys(["get_project", "list_questions"], MEMBERS),
     **dict.fromkeys(["save_questions", "change_question", "delete_question"], MANAGER),
     **dict.fromkeys(["change_project", "list_members", "set_roles", "invite", "add_items"], MANAGER),
+    **dict.fromkeys(["put_predictions", "list_predictions", "delete_predictions"], MANAGER),
+    **dict.fromkeys(["list_taggers", "show_predictions"], MANAGER),
     **dict.fromkeys(["cancel_job", "retry_job", "list_versions", "train", "activate_version", "prelabel"], MANAGER),
     **dict.fromkeys(["import_items", "undo_import", "export_items", "count_export_losses"], MANAGER),
     **dict.fromkeys(["list_verdicts", "fill_answers"], MANAGER),
