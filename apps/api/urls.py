@@ -11,6 +11,7 @@ from apps.api.resources import (
     items,
     jobs,
     labelling,
+    predictions,
     projects,
     questions,
     settlements,
@@ -18,7 +19,20 @@ from apps.api.resources import (
     verdicts,
 )
 
-_RESOURCES = (projects, questions, items, labelling, settlements, jobs, taggers, verdicts, estimates, gazetteer, files)
+_RESOURCES = (
+    projects,
+    questions,
+    items,
+    labelling,
+    settlements,
+    jobs,
+    taggers,
+    predictions,
+    verdicts,
+    estimates,
+    gazetteer,
+    files,
+)
 # Swagger UI's stylesheet embeds its icons.
 reference = csp_update({"img-src": ["data:"]})(TemplateView.as_view(template_name="api/docs.html"))
 

@@ -23,4 +23,4 @@ def test_another_programs_predictions_stay_metadata():
 def test_a_format_with_room_for_one_prediction_counts_the_rest():
     notes = Counter()
     losses.count(read(predictions=[FIRST, SECOND]), notes, kept=[losses.Field.PREDICTION])
-    assert notes == {"imported predictions beside the pre-label not written": 1}
+    assert notes == {"predictions beside the pre-label not written": 1}
