@@ -139,7 +139,7 @@ def _items(
     found = items.order_by("pk").values_list("pk", *[as_text("meta")] * bool(columns)).iterator(_CHUNK)
     while chunk := list(islice(found, _CHUNK)):
         ids += [row[0] for row in chunk]
-        metas = decoded([row[1] for row in chunk]) if columns else []
+        metas = list(decoded([row[1] for row in chunk])) if columns else []
         for name, each in cells.items():
             each += [meta.get(name) for meta in metas]
     discarded = set(items.filter(state=Item.State.DISCARDED).values_list("pk", flat=True))
