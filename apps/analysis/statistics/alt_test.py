@@ -51,8 +51,12 @@ class AltTest:
         return self.adjusted_p <= FALSE_DISCOVERY_RATE
 
     @property
+    def rejected(self) -> int:
+        return int(self.is_rejected.sum())
+
+    @property
     def winning_rate(self) -> float:
-        return float(self.is_rejected.mean())
+        return self.rejected / len(self.people)
 
     @property
     def advantage_probability(self) -> float:

@@ -16,7 +16,7 @@ from apps.analysis.statistics.alt_test import AltTest, alt_test
 from apps.analysis.verdict import readings, selection
 from apps.analysis.verdict.confusions import Confusions, confusions
 from apps.analysis.verdict.pairing import ABSTAINED, Pairing, pair
-from apps.analysis.verdict.scores import Scores, score
+from apps.analysis.verdict.scores import Alphas, Scores, alphas, score
 from apps.annotation.models import Annotation
 from apps.audit.models import Event
 from apps.core.cache import cache
@@ -63,6 +63,11 @@ class Verdict:
     evidence: Evidence
     test: AltTest | None  # None while it cannot say
     tries: int  # the prompts and taggers that were set beside these people
+    find_alphas: Callable[[], Alphas | None]  # slow, and a list of taggers does not show them
+
+    @cached_property
+    def alphas(self) -> Alphas | None:
+        return self.find_alphas() if self.evidence.scores else None
 
     @property
     def can_fill(self) -> bool:
@@ -109,13 +114,16 @@ class Judging:
     def verdict(self, source: Source, epsilon: float = DEFAULT_EPSILON) -> Verdict:
         evidence = self._cached(lambda: self._evidence(source), "evidence", source)
         test = alt_test(evidence.scores.wins, epsilon) if evidence.scores else None
-        return Verdict(source, epsilon, evidence, test, self.tries)
+        return Verdict(source, epsilon, evidence, test, self.tries, lambda: self._alphas(source))
+
+    def _alphas(self, source: Source) -> Alphas | None:
+        return self._cached(lambda: alphas(self.pairing(source), self.question.kind.scoring()), "alphas", source)
 
     def confusions(self, source: Source) -> Confusions:
         return self._cached(lambda: confusions(self.pairing(source), self.question.kind), "confusions", source)
 
     def _cached(self, compute: Callable[[], T], what: str, source: Source) -> T:
-        key = cache_key(self.question, "verdict", what, self._state, source.tagger, source.version)
+        key = cache_key(self.question, "verdict", what, self._state, source.name, bool(source.version))
         return cast(T, cache.get_or_set(key, compute))
 
     @cached_property
@@ -125,7 +133,7 @@ class Judging:
 
     def pairing(self, source: Source) -> Pairing:
         if source not in self._pairings:
-            self._pairings[source] = pair(source, self._people[0])
+            self._pairings[source] = self._cached(lambda: pair(source, self._people[0]), "pairing", source)
         return self._pairings[source]
 
     def _evidence(self, source: Source) -> Evidence:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain
 from typing import Self
 
@@ -26,15 +27,15 @@ class Readings:
     answer: np.ndarray  # indices into `answers`
     answers: list[Answer]
 
-    @property
+    @cached_property
     def starts(self) -> np.ndarray:
         return np.flatnonzero(run_starts(self.item))
 
-    @property
+    @cached_property
     def items(self) -> np.ndarray:
         return self.item[self.starts]
 
-    @property
+    @cached_property
     def item_index(self) -> np.ndarray:
         """For each reading, its item's index in `items`."""
         return run_starts(self.item).cumsum() - 1
@@ -54,7 +55,7 @@ class Readings:
         return np.isin(self.items, np.fromiter(ids, np.int64, len(ids)))
 
     def of_items(self, is_kept: np.ndarray) -> Self:
-        return self._taking(is_kept[self.item_index])
+        return self if is_kept.all() else self._taking(is_kept[self.item_index])
 
     def without_tie_breaks(self) -> Self:
         """A file seldom says that a third reading was asked for only because the first two differed, but it shows."""
@@ -83,6 +84,8 @@ def load(question: Question, left_out: Counter[str]) -> Readings:
 
 def distinct(answers: Sequence[Answer], key: str) -> tuple[list[Answer], np.ndarray]:
     """The different answers in the order of their first use, and each one's index among them."""
-    index = numbered([repr(answer[key]) for answer in answers])[1]
+    # Equal answers are mostly one object, and `id` is far quicker than `repr`.
+    objects = dict(zip(addresses := list(map(id, answers)), answers, strict=True))
+    index = numbered([repr(answer[key]) for answer in objects.values()])[1][numbered(addresses)[1]]
     firsts = np.unique(index, return_index=True)[1]
     return [{key: answers[at][key]} for at in firsts.tolist()], index

@@ -26,12 +26,18 @@ class Scores:
     with_people: Estimate
     among_people: Estimate
     difference: Estimate  # the first less the second, item by item
-    alpha_with_people: Estimate | None  # where it answered; None if the kind has no such measure
-    alpha_among_people: Estimate | None
     people: np.ndarray  # ids, in the order of `wins`
     wins: Wins
     commonest: Answer
     commonest_wins: Wins  # of a tagger that always gives that answer
+
+
+@dataclass(frozen=True)
+class Alphas:
+    """Corrected for chance. An abstention has no place in alpha, so both are of the items that the tagger answered."""
+
+    with_people: Estimate
+    among_people: Estimate
 
 
 class _Votes:
@@ -77,17 +83,16 @@ def score(pairing: Pairing, scoring: Scoring) -> Scores:
     votes, sizes = _Votes(readings, likeness), readings.sizes
     own = votes.likeness_of(tagger)
     by_item = votes.total(own) / sizes, votes.total(votes.person_score) / (sizes * (sizes - 1))
-    with_people, among_people = likeness.shown(_resampled_means(*by_item))
+    # Each on its own too, so that the people's interval is the same beside every tagger with the same items.
+    with_people, among_people = (likeness.shown(_resampled_means(each, each)[0]) for each in by_item)
+    paired = likeness.shown(_resampled_means(*by_item))
     commonest = int(np.bincount(readings.answer).argmax())
     constant = np.full_like(tagger, commonest)
-    alpha_with_people, alpha_among_people = _alphas(pairing, scoring)
     return Scores(
         likeness.measure,
         with_people=_estimate(with_people, len(sizes)),
         among_people=_estimate(among_people, len(sizes)),
-        difference=_estimate(with_people - among_people, len(sizes)),
-        alpha_with_people=alpha_with_people,
-        alpha_among_people=alpha_among_people,
+        difference=_estimate(paired[0] - paired[1], len(sizes)),
         people=votes.people,
         wins=votes.wins(tagger, own),
         commonest=readings.answers[commonest],
@@ -108,11 +113,11 @@ def _estimate(figures: np.ndarray, items: int) -> Estimate:
     return Draws(figures, items, _ONE_ITEM).estimate() if items > 1 else Estimate.undefined(_ONE_ITEM, items)
 
 
-def _alphas(pairing: Pairing, scoring: Scoring) -> tuple[Estimate | None, Estimate | None]:
-    """Corrected for chance. An abstention has no place in alpha, so both are of the items that it answered."""
+def alphas(pairing: Pairing, scoring: Scoring) -> Alphas | None:
+    """None if the kind of question has no such measure."""
     has_answer = pairing.tagger != ABSTAINED
     if "alpha" not in scoring.subset_measures or has_answer.sum() < 2:
-        return None, None
+        return None
     readings, tagger = pairing.readings.of_items(has_answer), pairing.tagger[has_answer]
     texts, starts = [json.dumps(each) for each in readings.answers], readings.starts
     reader = np.arange(len(readings.item)) - starts[readings.item_index]  # alpha does not ask who read
@@ -127,6 +132,6 @@ def _alphas(pairing: Pairing, scoring: Scoring) -> tuple[Estimate | None, Estima
         np.insert(readings.answer, starts, tagger),
     )
     if not (with_people := scoring.across(both, both.annotator == 0)):
-        return None, None
+        return None
     subsets = scoring.subsets(table(readings.item, reader, readings.answer))
-    return with_people, subsets.draws(np.arange(len(starts)), ["alpha"])["alpha"].estimate()
+    return Alphas(with_people, subsets.draws(np.arange(len(starts)), ["alpha"])["alpha"].estimate())

@@ -9,14 +9,16 @@ from apps.analysis.verdict.confusions import Confusions, title
 from apps.analysis.verdict.judging import Verdict
 
 Row = dict[str, Any]
+_FIGURES = ("with_people", "among_people", "difference")
 
 
 def as_json(verdict: Verdict) -> Row:
-    scores, warning = verdict.evidence.scores, wording.tries_warning(verdict.tries)
-    figures = {name: each.as_json() for name, each in _agreement(verdict).items()}
+    scores = verdict.evidence.scores
+    alphas = {f"alpha_{side}": each for side, each in vars(verdict.alphas).items()} if verdict.alphas else {}
+    figures = {name: each.as_json() for name, each in (_agreement(verdict) | alphas).items()}
     return _result(verdict) | {
         "sentence": wording.sentence(verdict),
-        "cautions": [*filter(None, [warning]), *wording.cautions(verdict)],
+        "cautions": [*wording.warnings([verdict]), *wording.cautions(verdict)],
         "agreement": {"measure": scores.measure.name, **figures} if scores else None,
         "people": people(verdict),
         "left_out": dict(verdict.evidence.left_out),
@@ -41,8 +43,8 @@ def _result(verdict: Verdict) -> Row:
 
 
 def _agreement(verdict: Verdict) -> dict[str, Estimate]:
-    names = ("with_people", "among_people", "difference", "alpha_with_people", "alpha_among_people")
-    return {name: figure for name in names if (figure := getattr(verdict.evidence.scores, name, None))}
+    scores = verdict.evidence.scores
+    return {name: getattr(scores, name) for name in _FIGURES} if scores else {}
 
 
 def people(verdict: Verdict) -> list[Row]:
@@ -70,7 +72,7 @@ def of_taggers(verdicts: Sequence[Verdict]) -> Iterator[Row]:
     for verdict in verdicts:
         scores, figures = verdict.evidence.scores, _agreement(verdict)
         row = _result(verdict) | {"measure": scores.measure.name if scores else None}
-        for name in ("with_people", "among_people", "difference"):
+        for name in _FIGURES:
             figure = figures.get(name)
             value, (low, high) = (figure.value, figure.ci) if figure and figure.ci else (None, (None, None))
             row |= {name: value, f"{name}_low": low, f"{name}_high": high}

@@ -72,7 +72,7 @@ def verdict(request: Request, project: Project) -> HttpResponse:
         "epsilons": [(f"{value:g}", who, key) for (value, who), key in zip(EPSILONS.items(), "wkx", strict=True)],
         "epsilon": f"{epsilon:g}",
         "epsilon_error": error,
-        "tries_warning": wording.tries_warning(judging.tries),
+        "warnings": list(wording.warnings(verdicts)),
         "offered": offered,
         "panel": panel(project, independence.JOB),
     }
@@ -85,6 +85,7 @@ def _details(chosen: Verdict, found: confusions.Confusions) -> dict[str, Any]:
     return {
         "chosen": chosen,
         "scores": chosen.evidence.scores,
+        "gap": wording.gap(chosen),
         "sentence": wording.sentence(chosen),
         "remedy": wording.remedy(chosen),
         "folds": FOLDS if version and version.learned_from else 0,
@@ -122,7 +123,7 @@ def items(request: Request, project: Project) -> HttpResponse:
     record_seen(actor=request.user, project=project, items=[row.item for row in rows], discussed=True)
     context = {
         "source": source,
-        "cell": list(map(confusions.title, cell)) if any(cell) else None,
+        "cell": [confusions.TITLES.get(side, f"“{side}”") for side in cell] if any(cell) else None,
         "shows_abstained": shows_abstained,
         "page": page,
         "rows": rows,

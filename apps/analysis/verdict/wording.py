@@ -8,7 +8,7 @@ import numpy as np
 from apps.analysis.independence import why_not_fillable
 from apps.analysis.statistics.alt_test import FALSE_DISCOVERY_RATE, FEWEST_ITEMS, AltTest, alt_test, growth_needed
 from apps.analysis.verdict.judging import EPSILONS, Verdict
-from apps.core.wording import counted, joined, percent
+from apps.core.wording import counted, joined, percent, signed
 
 MANY_TRIES = 3
 _ADVISED_PEOPLE = 3
@@ -43,7 +43,7 @@ def sentence(verdict: Verdict) -> str:
     if not test:
         return verdict.evidence.obstacle or f"The alt-test cannot judge {name} yet. {reason(verdict)}"
     held = (
-        f"at ε = {verdict.epsilon:g} it held its own against {test.is_rejected.sum()} of "
+        f"at ε = {verdict.epsilon:g} it held its own against {test.rejected} of "
         f"{counted(len(test.people), _PEOPLE)} on {counted(verdict.evidence.items, 'item')}"
     )
     if test.passed:
@@ -58,6 +58,23 @@ def _outlook(verdict: Verdict, test: AltTest) -> str:
     more = math.ceil(verdict.evidence.items * (growth - 1))
     more = round(more, 2 - len(str(more)))
     return f"If further items went like these, about {counted(more, 'more item')} read by these people would do it."
+
+
+def gap(verdict: Verdict) -> str:
+    """Between its agreement with people and their own."""
+    scores = verdict.evidence.scores
+    if not scores or not scores.difference.ci:
+        return ""
+    measure, (low, high) = scores.measure, scores.difference.ci
+    if low == high == 0:
+        return "It agrees with people as well as they agree with each other."
+    scale, digits, unit = (100, 1, " points") if measure.is_share else (1, 2, "")
+    value, start, end = (signed(scale * each, digits) for each in (scores.difference.value or 0, low, high))
+    figure = f"{value}{unit}" + (f" ({start} to {end})" if low < high else "")
+    if low <= 0 <= high:
+        return f"Its agreement with people is not clearly different from their own: {figure}."
+    how = "better" if (low > 0) != measure.is_distance else "less well"
+    return f"It agrees with people {how} than they agree with each other: {figure}{' in RMSE' * measure.is_distance}."
 
 
 def reason(verdict: Verdict) -> str:
@@ -109,28 +126,30 @@ def left_out(verdict: Verdict) -> list[str]:
     return [f"{counted(counts[why], 'item')} {words}" for why, words in _LEFT_OUT.items() if counts[why]]
 
 
-def tries_warning(tries: int) -> str:
-    if tries < MANY_TRIES:
-        return ""
-    return (
-        f"{tries} taggers or prompts have been tried on these items, and the best of many can pass by chance. "
-        "Choose one, then confirm it on items that played no part in the choice."
-    )
+def warnings(verdicts: Sequence[Verdict]) -> Iterator[str]:
+    """What could make a pass meaningless, and so belongs beside the first sentence."""
+    if (tries := verdicts[0].tries) >= MANY_TRIES:
+        yield (
+            f"{tries} taggers or prompts have been tried on these items, and the best of many can pass by chance. "
+            "Choose one, then confirm it on items that played no part in the choice."
+        )
+    for verdict in verdicts:
+        scores = verdict.evidence.scores if verdict.test and verdict.test.passed else None
+        if scores and (constant := alt_test(scores.commonest_wins, verdict.epsilon)) and constant.passed:
+            yield (
+                f"Always answering {verdict.source.question.kind.describe_briefly(scores.commonest)} would pass too, "
+                "so passing says little here. Read where a tagger differs on the other answers."
+            )
+            return
 
 
 def cautions(verdict: Verdict) -> Iterator[str]:
-    """About this verdict alone: `tries_warning` is about them all."""
     test, evidence, scores = verdict.test, verdict.evidence, verdict.evidence.scores
     if not test or not scores:
         return
     if test.passed and verdict.tries >= MANY_TRIES:
         outcome = "still passes" if test.passes_as_best_of(verdict.tries) else "does not pass"
         yield f"With the level of {FALSE_DISCOVERY_RATE} divided among the {verdict.tries} tries, it {outcome}."
-    if test.passed and (constant := alt_test(scores.commonest_wins, verdict.epsilon)) and constant.passed:
-        yield (
-            f"Always answering {verdict.source.question.kind.describe_briefly(scores.commonest)} would pass too, so "
-            "passing says little here. Read where it differs on the rarer answers."
-        )
     if len(test.people) < _ADVISED_PEOPLE:
         yield _few_people(len(test.people), len(scores.people))
     if skipped := len(scores.people) - len(test.people):
@@ -138,7 +157,7 @@ def cautions(verdict: Verdict) -> Iterator[str]:
             f"{counted(skipped, 'person has,people have')} fewer than {FEWEST_ITEMS} such items, and so no test of "
             "their own. Their answers still score the others."
         )
-    alpha = scores.alpha_among_people and scores.alpha_among_people.value
+    alpha = verdict.alphas.among_people.value if verdict.alphas else None
     if test.passed and alpha is not None and alpha < _RELIABLE:
         yield (
             f"The people’s own alpha is only {alpha:.2f}. Passing means that it does about as well as they do, and not "

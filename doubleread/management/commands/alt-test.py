@@ -62,7 +62,7 @@ def _lines(verdict: Verdict) -> Iterator[str]:
         outcome = "it holds its own" if row["rejected"] else "not shown"
         yield f"{wins}, too few items" if row["p"] is None else f"{wins}, adjusted p {row['p_adjusted']:.3f}, {outcome}"
     left_out = wording.left_out(verdict)
-    notes = [wording.tries_warning(verdict.tries), *wording.cautions(verdict), verdict.evidence.how]
+    notes = [*wording.warnings([verdict]), *wording.cautions(verdict), verdict.evidence.how]
     if said := list(filter(None, [*notes, f"Left out: {'; '.join(left_out)}." if left_out else ""])):
         yield from ["", *said]
 
