@@ -56,6 +56,7 @@ INSTALLED_APPS = [
     "apps.adjudication",
     "apps.quality",
     "apps.splits",
+    "apps.embeddings",
     "apps.gazetteer",
     "apps.questionnaire",
     "apps.prompts",

@@ -17,6 +17,7 @@ _APPS = [
     "adjudication",
     "quality",
     "gazetteer",
+    "embeddings",
     "analysis",
     "exchange",
     "releases",

@@ -88,6 +88,8 @@ ROUTES = {
     **dict.fromkeys(["annotators", "annotators-person", "analyses", "analyses-number", "analyses-errors"], MANAGERS),
     **dict.fromkeys(["releases", *(f"releases-{part}" for part in ("new", "show", "download", "delete"))], MANAGERS),
     **dict.fromkeys(["estimate", "estimate-sample", "estimate-stop", "estimate-fill"], MANAGERS),
+    "similar-items": STAFF,
+    "set-refitting": MANAGERS,
     "disputes": STAFF,
     **dict.fromkeys(["settle", "settle-preview", "settle-apply", "settle-undo"], MANAGERS),
     "likely-label": ADJUDICATORS,

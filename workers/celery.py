@@ -23,6 +23,7 @@ django.setup()
 from django.db import DatabaseError, close_old_connections, connection  # noqa: E402
 
 from apps.core.db import searching  # noqa: E402
+from apps.embeddings.refitting import start_due_refits  # noqa: E402
 from apps.exchange.uploading import prune_uploads  # noqa: E402
 from apps.jobs import broker, checkpoints, chunks, outages, recovery, running  # noqa: E402
 from apps.jobs.models import Queue  # noqa: E402
@@ -101,6 +102,8 @@ def _housekeeping(queues: list[str]) -> None:
                 chunks.offer_help(queues)
                 recovery.forget_old_previews()
                 broker.prune()
+            if Queue.MODELS in queues and not _busy.is_set():
+                start_due_refits()
             if Queue.FILES in queues and not _busy.is_set():
                 searching.catch_up(running.HEARTBEAT_SECONDS)
             if Queue.FILES in queues and time.monotonic() >= next_expiry:

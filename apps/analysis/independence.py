@@ -14,6 +14,7 @@ from apps.core.errors import Refused
 from apps.core.folds import FOLDS
 from apps.core.wording import counted
 from apps.corpus.models import Item
+from apps.embeddings.queries import learner_answers, readable_items
 from apps.formats.records import Answer
 from apps.gazetteer import lookup
 from apps.gazetteer.models import IN_FORCE, Entry
@@ -25,11 +26,15 @@ from apps.projects.models import Project, Role
 from apps.splits.assignment import text_digest
 from apps.splits.models import Holdout
 from apps.splits.removed import Reference, RemovedItems
+from apps.taggers import catalogue
 from apps.taggers.models import Version
 from apps.taggers.sources import Source, answers_of
 
 JOB = "fill"
-_PROMPTED = "llm"
+_PROMPTED = catalogue.LLM.name
+_BY_CONSTRUCTION = (
+    f"Cross-fitted in {FOLDS} folds: every item is answered by a layer that learned from no text of its fold."
+)
 _IMPORTED = "Its predictions were imported, and are taken to come from a model that never saw people’s answers here."
 
 
@@ -47,13 +52,15 @@ class Independent:
 def independent_answers(source: Source) -> Independent:
     question, version = source.question, source.version
     filled = FilledAnswer.objects.filter(version=version).values_list("item", "answer")
-    learned, how = _learned_by(version) if version else (set[int](), _IMPORTED)
-    abstained = set[int]()
-    if version and (answers := dict(filled.filter(is_out_of_fold=True).iterator())):
+    abstained, taught = set[int](), set[int]()
+    if version and _is_learner(version):
+        answers, how = learner_answers(version), _BY_CONSTRUCTION
+    elif version and (answers := dict(filled.filter(is_out_of_fold=True).iterator())):
         # Never mixed with the version's own, which come from more finals: all items must be tagged alike.
-        taught, how = learned - answers.keys(), _cross_fitted(version)
+        taught, how = _learned_by(version)[0] - answers.keys(), _cross_fitted(version)
     else:
-        own, taught = answers_of(source), learned
+        own = answers_of(source)
+        taught, how = _learned_by(version) if version else (taught, _IMPORTED)
         given = dict(filled.iterator()) | own.answers if version else own.answers
         answers = {item: answer for item, answer in given.items() if item not in taught}
         abstained = own.abstained - taught - answers.keys()
@@ -69,8 +76,8 @@ def _kept_items(project: Project) -> QuerySet[Item]:
     return Item.objects.filter(project=project).exclude(state=Item.State.DISCARDED)
 
 
-def readable_items(project: Project) -> QuerySet[Item]:
-    return _kept_items(project).exclude(text__in=["", ERASED])
+def _is_learner(version: Version) -> bool:
+    return catalogue.named(version.tagger).embeds
 
 
 def _cross_fitted(version: Version) -> str:
@@ -119,7 +126,7 @@ def _with_their_texts(items: QuerySet[Item], references: Set[Reference]) -> set[
 
 def needs_folds(version: Version) -> bool:
     """Whether filling cross-fits it, which takes a training for each fold if it learns from finals."""
-    return bool(version.learned_from) or _uses_gazetteer(version)
+    return not _is_learner(version) and (bool(version.learned_from) or _uses_gazetteer(version))
 
 
 def why_not_fillable(source: Source) -> str:
@@ -131,7 +138,7 @@ def why_not_fillable(source: Source) -> str:
             f"Asking {source.name} costs tokens, so it is not started from here. Run it on the items that people have "
             "read, under Taggers › Prompt, which shows the cost first."
         )
-    return ""
+    return catalogue.named(source.tagger).fault
 
 
 def start_filling(*, actor: User, source: Source, send: bool = True) -> Job:
@@ -155,7 +162,9 @@ def start_filling(*, actor: User, source: Source, send: bool = True) -> Job:
 def save_filled(*, job: Job, version: Version, answers: Mapping[int, Answer], is_out_of_fold: bool) -> None:
     FilledAnswer.objects.filter(version=version, item__in=answers).delete()
     # An item may have been removed or erased while the model ran.
-    present = readable_items(version.project).filter(pk__in=answers).order_by("pk").values_list("pk", flat=True)
+    present = (
+        Item.objects.filter(pk__in=answers).exclude(text__in=["", ERASED]).order_by("pk").values_list("pk", flat=True)
+    )
     template = FilledAnswer(version=version, is_out_of_fold=is_out_of_fold, job_number=job.pk)
     insert_like(template, ("item", "answer"), [(item, answers[item]) for item in present], skip_existing=True)
     audit.record(job.actor, version.project, "items.filled", version=version.number, items=len(answers))

@@ -5,6 +5,7 @@ from django.views.generic import TemplateView
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from apps.api.resources import (
+    embeddings,
     estimates,
     files,
     gazetteer,
@@ -27,6 +28,7 @@ _RESOURCES = (
     settlements,
     jobs,
     taggers,
+    embeddings,
     predictions,
     verdicts,
     estimates,

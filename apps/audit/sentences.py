@@ -46,7 +46,10 @@ ABOUT_ITEMS: Sentences = {
         "settlement.undone": "undid settlement {number}",
         "annotation.sent_back": "sent back an answer on {item}",
     },
-    ("seen", "Answers seen"): {"answers.seen": "saw the answers on {items:item}"},
+    ("seen", "Answers seen"): {
+        "answers.seen": "saw the answers on {items:item}",
+        "similar.shown": "was shown {item} as a similar item",
+    },
     ("quality", "Calibration, gold and doubts"): {
         "round.started": "started calibration round {round} with {items:item}",
         "round.ended": "ended calibration round {round}",
@@ -65,6 +68,11 @@ ABOUT_ITEMS: Sentences = {
     ("taggers", "Taggers and gazetteer"): {
         "tagger.trained": "made version {version} with the {tagger} tagger",
         "tagger.activated": "made version {version} the active tagger",
+        "tagger.refitted": "left the learner to refit itself, which made version {version}. Its other refits within "
+        "the hour are not listed",
+        "refitting.changed": Either(
+            "is_on", "had version {version} refitted as finals arrive", "stopped refitting at version {version}"
+        ),
         "items.prelabelled": "pre-labelled {items:item} with version {version}",
         "items.tagged": "tagged {items:item} with version {version}, not as pre-labels",
         "items.abstained": "got no valid answer from version {version} on {items:item}",

@@ -1,3 +1,6 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
 from apps.audit.models import Event
@@ -13,6 +16,17 @@ _ALLOWED_WHEN_ARCHIVED = (
     *("items.exported", "gazetteer.exported", "audit.exported", "item.erased"),
     *("roles.changed", "invitation.withdrawn", "project.archived", "project.brought_back"),
 )
+_is_unrecorded = ContextVar("is_unrecorded", default=False)
+
+
+@contextmanager
+def unrecorded() -> Iterator[None]:
+    """For the steps of work that repeats by itself, which records one event for many. An archive still refuses them."""
+    token = _is_unrecorded.set(True)
+    try:
+        yield
+    finally:
+        _is_unrecorded.reset(token)
 
 
 def record(
@@ -30,4 +44,5 @@ def record(
     """
     if project and not even_if_archived and action not in _ALLOWED_WHEN_ARCHIVED:
         project.require_not_archived()
-    write(Event(project=project, actor=actor, action=action, item_id=item_id, data=data))
+    if not _is_unrecorded.get():
+        write(Event(project=project, actor=actor, action=action, item_id=item_id, data=data))

@@ -67,6 +67,7 @@ class Job(models.Model):
 
 
 ACTIVE = (Job.State.QUEUED, Job.State.RUNNING)
+REFIT_JOB = "refit"  # starts by itself, again and again
 
 
 class Chunk(models.Model):

@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from apps.jobs.models import ACTIVE, Job, Queue
+from apps.jobs.models import ACTIVE, REFIT_JOB, Job, Queue
 from apps.jobs.recovery import served_queues
 from apps.projects.models import Project
 
@@ -25,5 +25,6 @@ def panel(project: Project, names: str = "") -> Panel:
     jobs = Job.objects.filter(project=project).exclude(queue=Queue.PREVIEWS).order_by("-pk")
     if names:
         jobs = jobs.filter(name__in=names.split(","))
+    jobs = jobs.exclude(name=REFIT_JOB, state=Job.State.DONE)  # they would push out what people started
     shown = [*jobs.filter(state__in=ACTIVE), *jobs.exclude(state__in=ACTIVE)[:_FINISHED_SHOWN]]
     return Panel(shown, names, served_queues())

@@ -11,8 +11,17 @@ from apps.people.models import User
 from apps.projects.models import Project
 from apps.projects.presets import PRESETS
 
+SIMILAR_SHOWN = "similar.shown"
 # Each means that one text was read. A preset can name more.
-_EXPOSURE_EVENTS = ("annotation.saved", "retest.saved", "item.skipped", "item.settled", "item.discarded", "item.shown")
+_EXPOSURE_EVENTS = (
+    "annotation.saved",
+    "retest.saved",
+    "item.skipped",
+    "item.settled",
+    "item.discarded",
+    SIMILAR_SHOWN,
+    "item.shown",
+)
 
 
 def _today(user: User) -> QuerySet[Event]:

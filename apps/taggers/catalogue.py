@@ -19,6 +19,8 @@ STOCK_NER = "dslim/bert-base-NER"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 ROBERTA = "FacebookAI/roberta-base"
 CHINESE_BERT = "google-bert/bert-base-chinese"
+MULTILINGUAL_MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+BY_LANGUAGE = "auto"  # stands for a base model until a worker has told the texts' language
 
 SEED = Setting("Seed", 0, bounds=(0, 2**31 - 1))
 _FINE_TUNING = {
@@ -44,6 +46,7 @@ class Tagger:
     untrained: Mapping[str, Any] = field(default_factory=dict)  # settings for pre-labelling with no training first
     weighs_hints: bool = False  # of the gazetteer; every span tagger obeys its other entries
     reads_texts: bool = False  # it also learns from a sample of the texts that have no final
+    embeds: bool = False  # linear layers on cached embeddings: cross-fitted, and refitted by itself while active
     package: str = ""  # the plug-in that it comes from
     fault: str = ""  # why it cannot run, where it only stands for a plug-in's tagger that is gone or broken
 
@@ -141,6 +144,18 @@ TAGGERS = (
             ),
         },
         fewest_finals=20,
+    ),
+    Tagger(
+        name="learner",
+        about="Starts from four finals, and is refitted in seconds while people label. With the base model “auto”, it "
+        "takes an English or a multilingual one to suit the texts.",
+        module="workers.nlp.embeddings.learner",
+        kinds=("label", "labels"),
+        bases=(BY_LANGUAGE, MINILM, MULTILINGUAL_MINILM),
+        refits=True,
+        max_finals=20_000,
+        fewest_finals=4,
+        embeds=True,
     ),
 )
 # Not among them, since it is never a default and is not trained.

@@ -36,6 +36,8 @@ class Version(models.Model):
     types = models.JSONField(default=list)  # the entity types that it can find, for a span tagger
     saw_erased = models.BooleanField(default=False)  # learned from posts of an account that has since been erased
     is_active = models.BooleanField(default=False)
+    is_refitted = models.BooleanField(default=False, db_default=False)  # replaced by itself as finals arrive
+    is_interim = models.BooleanField(default=False, db_default=False)  # made in that way, and deleted when outdated
     edition = models.PositiveIntegerField(default=0)  # raised to put all its predictions out of date
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -43,6 +45,7 @@ class Version(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["project", "number"], name="version_numbers_are_unique"),
             models.UniqueConstraint(fields=["question"], condition=Q(is_active=True), name="one_active_version"),
+            models.CheckConstraint(condition=Q(is_refitted=False) | Q(is_active=True), name="refitted_is_active"),
         ]
 
     def __str__(self) -> str:

@@ -14,7 +14,7 @@ from apps.core.db.inserting import insert_like
 from apps.core.errors import Refused
 from apps.corpus.models import Item
 from apps.jobs import services as jobs
-from apps.jobs.models import Job, Queue
+from apps.jobs.models import ACTIVE, REFIT_JOB, Job, Queue
 from apps.people.access import is_administrator
 from apps.people.models import User
 from apps.projects.access import require, roles_of
@@ -154,6 +154,7 @@ def add_version(*, actor: User, version: Version, activate: bool) -> None:
     latest = queries.versions(project).first()
     version.number = latest.number + 1 if latest else 1
     is_first = not Version.objects.filter(question=version.question).exists()
+    version.is_interim = version.job.name == REFIT_JOB
     version.save()
     # With nothing labelled yet, a stock model's types are the natural labels.
     answered = Item.objects.filter(project=project, state__in=set(Item.State) - {Item.State.NEW})
@@ -161,7 +162,10 @@ def add_version(*, actor: User, version: Version, activate: bool) -> None:
         append_labels(version.question, version.types)
     audit.record(actor, project, "tagger.trained", version=version.number, tagger=version.tagger)
     if activate or is_first:
-        _activate(actor, version)
+        # Pre-labelling refits it once, and does not start again what a manager has stopped.
+        was_stopped = Version.objects.filter(question=version.question, is_active=True, is_refitted=False).exists()
+        is_refitted = catalogue.named(version.tagger).embeds and not (was_stopped and version.job.name == "prelabel")
+        _activate(actor, version, is_refitted=is_refitted)
 
 
 @transaction.atomic
@@ -170,13 +174,24 @@ def activate_version(*, actor: User, version: Version) -> None:
     Project.objects.select_for_update(no_key=True).get(pk=version.project_id)
     version.refresh_from_db(fields=["is_active"])
     if not version.is_active:
-        _activate(actor, version)
+        version.is_interim = False
+        _activate(actor, version, is_refitted=False)
 
 
-def _activate(actor: User, version: Version) -> None:
-    Version.objects.filter(question=version.question, is_active=True).update(is_active=False)
-    version.is_active = True
-    version.save(update_fields=["is_active"])
+def cancel_refits(version: Version) -> None:
+    """Call under the project's lock. A refit that is under way then saves no version."""
+    refits = Job.objects.filter(project=version.project_id, name=REFIT_JOB, question=version.question.key)
+    refits.filter(state__in=ACTIVE).update(state=Job.State.CANCELLED, message="Refitting was stopped.")
+
+
+def _activate(actor: User, version: Version, *, is_refitted: bool) -> None:
+    outgoing = Version.objects.filter(question=version.question, is_active=True)
+    if not version.is_interim:
+        outgoing.update(is_interim=False)  # so that a manager can come back to it
+        cancel_refits(version)
+    outgoing.update(is_active=False, is_refitted=False)
+    version.is_active, version.is_refitted = True, is_refitted
+    version.save(update_fields=["is_active", "is_refitted", "is_interim"])
     audit.record(actor, version.project, "tagger.activated", version=version.number)
 
 

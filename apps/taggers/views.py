@@ -40,13 +40,14 @@ def taggers(request: Request, project: Project) -> HttpResponse:
     context = {
         "forms": forms,
         "active": active,
+        "can_refit": active and catalogue.named(active.tagger).embeds,
         "missing": active and catalogue.named(active.tagger).fault,
         "versions": queries.versions(project),
         "awaiting": (queries.awaiting_prelabel(active) if active else queries.without_final(project)).count(),
         "finals": usable_finals(project).count(),
         "lacking": queries.finals_lacking(project),
         "overview": overview.of(project.question),
-        "panel": panel(project, f"{choosing.SHOW_JOB},{choosing.DELETE_JOB},train,prelabel,check"),
+        "panel": panel(project, f"{choosing.SHOW_JOB},{choosing.DELETE_JOB},refit,train,prelabel,check"),
     }
     return render(request, "taggers/list.html", context)
 

@@ -28,6 +28,7 @@ class Example:
     matches: Sequence[Match] = ()  # of the gazetteer; a training harvests its own from the finals that it learns from
     meta: Mapping[str, Any] = field(default_factory=dict)  # a final's imported columns, never a model's input
     is_dev: bool = False  # in the project's dev split
+    embedding: bytes = b""  # of the text, for a tagger that `embeds`
 
 
 @dataclass(frozen=True)

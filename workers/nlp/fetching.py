@@ -20,10 +20,22 @@ SHARD_INDEX = "model.safetensors.index.json"
 VOCABULARIES = ["tokenizer.json", "vocab.txt", "vocab.json", "spiece.model", "spm.model", "sentencepiece.bpe.model"]
 TOKENIZER_EXTRAS = ["tokenizer_config.json", "special_tokens_map.json", "added_tokens.json", "merges.txt"]
 CHAT_TEMPLATE = "chat_template.jinja"  # the library fills it in a sandbox
+# How sentence-transformers makes one embedding of a text's tokens.
+POOLING, SENTENCE_CONFIG = "1_Pooling/config.json", "sentence_bert_config.json"
 # Neither pickled weights nor Python files are ever fetched: both can run code.
 SHARDS = "model-*.safetensors"
 # The weights come last, so that a folder which has them is whole.
-FILES = [CONFIG, *VOCABULARIES, *TOKENIZER_EXTRAS, CHAT_TEMPLATE, SHARD_INDEX, WEIGHTS, SHARDS]
+FILES = [
+    CONFIG,
+    *VOCABULARIES,
+    *TOKENIZER_EXTRAS,
+    CHAT_TEMPLATE,
+    POOLING,
+    SENTENCE_CONFIG,
+    SHARD_INDEX,
+    WEIGHTS,
+    SHARDS,
+]
 
 
 def shards(folder: Path) -> set[str]:

@@ -20,7 +20,17 @@ from apps.review.data.posts import undoing
 from workers.nlp.contract import ModelError
 from workers.nlp.download_progress import reporting_downloads
 from workers.nlp.memory import freeing_gpu_memory, out_of_memory_message
-from workers.tasks import doubts, filling, gazetteer, prelabelling, review, review_proposing, tagging
+from workers.tasks import (
+    doubts,
+    embedding,
+    filling,
+    gazetteer,
+    prelabelling,
+    refitting,
+    review,
+    review_proposing,
+    tagging,
+)
 from workers.tasks.llm import runs as llm
 
 
@@ -65,14 +75,16 @@ HANDLERS = {
     "undo-import": _as_job(run_undo, "Whatever it had removed is gone, and another try removes the rest."),
     "import-gazetteer": _as_job(gazetteer.import_entries, "Any entries that it had saved stay."),
     "release": _as_job(run_release, "A release that it had not finished is not kept."),
-    "train": _as_job(tagging.train, "It made no version, and changed no pre-label."),
-    "prelabel": _as_job(tagging.prelabel, _PRELABELS_STAY),
+    "train": _as_job(embedding.for_the_learner_too(tagging.train), "It made no version, and changed no pre-label."),
+    "prelabel": _as_job(embedding.for_the_learner_too(tagging.prelabel), _PRELABELS_STAY),
     "ask": _as_job(llm.ask, _REPLIES_STAY),
     "try-prompt": _as_job(llm.try_prompt, _REPLIES_STAY),
     "check": _as_job(tagging.check, _PRELABELS_STAY),
     "tag": _as_job(tagging.tag),
     "doubts": _as_job(doubts.search, "A search that it had not finished is not kept."),
     "fill": _as_job(filling.fill, "Any answers that it had saved stay, and another try adds the rest."),
+    "embed": _as_job(embedding.embed, "The embeddings that it had made stay."),
+    "refit": _as_job(refitting.refit, _PRELABELS_STAY),
     "try": _as_job(gazetteer.try_sentence),
     "preview": _as_job(gazetteer.preview),
     "retag": _as_job(gazetteer.retag),
@@ -94,4 +106,7 @@ HANDLERS = {
     "rank": _as_job(run_ranking, "The unread items may be only partly in order."),
 }
 # The work that an idle worker can join, in a job that another owns.
-SHARED_WORK: dict[str, Preparation] = {prelabelling.WORK: _readable()(prelabelling.prepare_helper)}
+SHARED_WORK: dict[str, Preparation] = {
+    embedding.WORK: _readable()(embedding.prepare_helper),
+    prelabelling.WORK: _readable()(prelabelling.prepare_helper),
+}

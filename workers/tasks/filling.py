@@ -9,6 +9,7 @@ from apps.analysis.models import FilledAnswer
 from apps.core.folds import FOLDS, fold_of
 from apps.core.wording import counted
 from apps.corpus.models import Final, Item
+from apps.embeddings.queries import readable_items
 from apps.formats.records import Answer
 from apps.gazetteer.lookup import harvested_from
 from apps.gazetteer.matching import Matcher
@@ -20,16 +21,19 @@ from apps.questions.label_set import LabelSet
 from apps.splits.assignment import text_digest
 from apps.splits.models import Holdout
 from apps.splits.queries import tested_texts
-from apps.taggers import queries
+from apps.taggers import catalogue, queries
 from apps.taggers.models import Version
 from apps.taggers.sources import Source
 from workers.nlp import contract
-from workers.tasks import predicting
+from workers.tasks import embedding, predicting
 from workers.tasks.training import Trainer
 
 
 def fill(run: Run) -> Outcome:
     version = queries.versions(run.job.project).get(number=run.job.arguments["version"])
+    if catalogue.named(version.tagger).embeds:
+        embedded = counted(embedding.embed_remaining(run, version.base), "more item")
+        return Outcome(f"{version} answered {embedded}. No pre-label was changed.")
     if not independence.needs_folds(version):
         # Out-of-fold answers from a time when the gazetteer had entries would hide the new ones.
         FilledAnswer.objects.filter(version=version, is_out_of_fold=True).delete()
@@ -50,7 +54,7 @@ def fill(run: Run) -> Outcome:
 def _cross_fit(run: Run, version: Version) -> None:
     done = set(FilledAnswer.objects.filter(version=version, job_number=run.job.pk).values_list("item", flat=True))
     due: list[list[int]] = [[] for _ in range(FOLDS)]
-    for pk, text in independence.readable_items(version.project).order_by("pk").values_list("pk", "text").iterator():
+    for pk, text in readable_items(version.project).order_by("pk").values_list("pk", "text").iterator():
         if pk not in done:
             due[fold_of(text)].append(pk)
     trainer, tested = Trainer(run), tested_texts(version.project)

@@ -22,9 +22,10 @@ from apps.jobs.running import Run
 from apps.people.models import User
 from apps.questions import answers
 from apps.questions.label_set import LabelSet
-from apps.taggers import probabilities, queries, services
+from apps.taggers import catalogue, probabilities, queries, services
 from apps.taggers.models import Prediction, Version
 from workers.nlp import contract
+from workers.tasks import embedding
 from workers.tasks.modules import module_of
 
 ITEMS_PER_BATCH = 128
@@ -104,6 +105,8 @@ def predict(version: Version, items: Sequence[Item], matches: Sequence[Sequence[
         contract.Example(item.text, item.mention, matches=_with_former_names(version, found))
         for item, found in zip(items, matches, strict=True)
     ]
+    if catalogue.named(version.tagger).embeds:
+        examples = embedding.with_embeddings(examples, items, version.project, version.base)
     labels, predictions = LabelSet(question), []
     for item, found, scored in zip(items, matches, _answers(version, examples), strict=True):
         answer = without_unknown_labels(

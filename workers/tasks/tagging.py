@@ -22,7 +22,7 @@ from workers.tasks.training import Trainer
 
 
 def train(run: Run) -> Outcome:
-    version = _already_trained(run) or _train(run, _finals(run), activate=True)
+    version = _already_trained(run) or train_version(run, _finals(run), activate=True)
     _harvest(run)
     prelabelled = ""
     if run.job.arguments["then_prelabel"] and _is_active(version):
@@ -116,17 +116,17 @@ def _version_for(run: Run) -> Version:
     candidates = queries.versions(run.job.project).filter(tagger=recipe["tagger"], base=recipe["base"])
     matching = [version for version in candidates if version.settings == recipe["settings"]]
     if not matching:
-        return _train(run, _finals(run), activate=False)
+        return train_version(run, _finals(run), activate=False)
     version = next((each for each in matching if each.is_active), matching[0])
     # An older version is active only because someone rolled back to it, and then it stays as it is.
     if catalogue.named(version.tagger).refits and version is matching[0]:
         finals = _finals(run)
         if queries.fingerprint(finals) != version.fingerprint:
-            return _train(run, finals, activate=version.is_active)
+            return train_version(run, finals, activate=version.is_active)
     return version
 
 
-def _train(run: Run, finals: Sequence[Final], *, activate: bool) -> Version:
+def train_version(run: Run, finals: Sequence[Final], *, activate: bool) -> Version:
     project, trainer = run.job.project, Trainer(run)
     version = Version(project=project, question=project.question, job=run.job, **run.job.arguments["recipe"])
     version.key, version.seed = uuid.uuid4(), trainer.seed

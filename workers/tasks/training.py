@@ -22,7 +22,7 @@ from apps.splits.services import TrainingData, hold_out
 from apps.taggers import catalogue, queries
 from workers.nlp import contract
 from workers.nlp.checkpoint import Checkpoint
-from workers.tasks import predicting
+from workers.tasks import embedding, predicting
 from workers.tasks.modules import module_of
 
 _TEXTS_TO_LEARN_FROM = 4000
@@ -79,6 +79,9 @@ class Trainer:
         parts, question = self._parts(finals), self._run.job.project.question
         kind, stored = question.kind, dict[int, Answer]()  # a final's own answer, by the identity of the tagger's copy
 
+        def examples(finals: Sequence[Final]) -> list[contract.Example]:
+            return self._embedded(list(map(example, finals)), [final.item for final in finals], progress)
+
         def example(final: Final) -> contract.Example:
             item, answer = final.item, kind.for_tagger(final.answer)
             stored[id(answer)] = final.answer
@@ -89,7 +92,7 @@ class Trainer:
             version=predicting.spec(self.base, self.settings, folder),
             seed=self.seed,
             labels=self._labels,
-            finals=list(map(example, parts.finals)),
+            finals=examples(parts.finals),
             cache=settings.HOME / "cache",
             progress=progress,
             texts=parts.texts,
@@ -97,7 +100,7 @@ class Trainer:
             subject="rhetoric" if question.project.task == Task.RHETORIC and question.is_the_tasks_own else "",
             multi_label=not kind.is_single,
             checkpoint=checkpoint,
-            test=list(map(example, parts.test)),
+            test=examples(parts.test),
         )
         trained = self._module.train(training)
         pairs = [
@@ -127,9 +130,17 @@ class Trainer:
 
     def examples(self, items: Sequence[Item], hints: Matcher | None = None) -> list[contract.Example]:
         """The items as a tagger from `load` takes them."""
-        return [
+        examples = [
             contract.Example(each.text, each.mention, matches=hints.find(each.text) if hints else ()) for each in items
         ]
+        return self._embedded(examples, items)
+
+    def _embedded(
+        self, examples: list[contract.Example], items: Sequence[Item], progress: contract.Progress | None = None
+    ) -> list[contract.Example]:
+        if not self.tagger.embeds:
+            return examples
+        return embedding.with_embeddings(examples, items, self._run.job.project, self.base, progress)
 
     def load(self, folder: Path) -> contract.Predictor:
         return self._module.load(predicting.spec(self.base, self.settings, folder))

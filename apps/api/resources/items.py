@@ -128,7 +128,7 @@ class AgreementSerializer(serializers.Serializer):
     )
 
 
-def _serialized(project: Project, items: Sequence[Item], *, with_work: bool = False) -> list[dict[str, Any]]:
+def serialized(project: Project, items: Sequence[Item], *, with_work: bool = False) -> list[dict[str, Any]]:
     records = records_of(project, items, finals_only=not with_work)
     return [
         native.from_record(to_native(records[item.pk], project))
@@ -143,7 +143,7 @@ def _listed(request: Request, project: Project, items: QuerySet[Item]) -> Respon
     def show(shown: Sequence[Item]) -> list[dict[str, Any]]:
         # That an item is final or in dispute gives away the other answer.
         record_seen(actor=request.user, project=project, items=[item for item in shown if item.state not in OPEN])
-        return _serialized(project, shown)
+        return serialized(project, shown)
 
     return page(request, items, show)
 
@@ -185,7 +185,7 @@ def get_item(request: Request, project: Project, item_id: int, given: dict[str, 
     if could_label and not given["reveal"] and would_unblind(request.user, [item]):
         raise Refused("Someone else has read this item, and you could still label it. Add reveal=true to give that up.")
     record_seen(actor=request.user, project=project, items=[item])
-    [shown] = _serialized(project, [item], with_work=True)
+    [shown] = serialized(project, [item], with_work=True)
     # It may be one of the items that are served with no pre-label.
     if could_label:
         shown.pop("prediction", None)
@@ -203,7 +203,7 @@ def rule(request: Request, project: Project, item_id: int, given: dict[str, Any]
     ruling = {name: given[name] for name in ("revision", "outcome", "reason", "note", "as_example") if name in given}
     record_seen(actor=request.user, project=project, items=[item])
     adjudication.rule(actor=request.user, project=project, item_id=item.pk, answer=answer, **ruling)
-    return Response(_serialized(project, [item_or_404(project, item_id)])[0])
+    return Response(serialized(project, [item_or_404(project, item_id)])[0])
 
 
 @api.get("finals/", *STAFF, lists=ItemSerializer, per_question=True)

@@ -33,6 +33,7 @@ class VersionSerializer(serializers.ModelSerializer):
             "base",
             "settings",
             "is_active",
+            "is_refitted",
             "learned_from",
             "method",
             "scores",

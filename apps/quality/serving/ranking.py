@@ -1,7 +1,8 @@
 """The order of the unread items."""
 
+import heapq
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from apps.audit import services as audit
 from apps.core.wording import counted
@@ -61,13 +62,25 @@ def start_ranking(*, actor: User, project: Project) -> Job:
     )
 
 
-def rank_items(*, actor: User, project: Project, progress: Progress) -> int:
-    """Returns how many items had a score to be ordered by."""
+def rank_items(
+    *,
+    actor: User,
+    project: Project,
+    progress: Progress,
+    fresher: Mapping[int, float] | None = None,
+    first: int | None = None,
+) -> int:
+    """Returns how many items had a score to be ordered by.
+
+    `fresher` has scores by item id, to use in place of the pre-labels'. With `first`, only so many are sure to be in
+    order, which takes far fewer writes.
+    """
     unread = Item.objects.filter(project=project, state=Item.State.NEW)
     rows = with_prelabel(unread, ordering_question(project)).values_list("pk", "key", "rank", "prelabel__score")
     stored, scored, wanted = {}, [], {}
     for pk, key, rank, score in rows.iterator():
         stored[pk], wanted[pk] = rank, UNRANKED
+        score = fresher.get(pk, score) if fresher else score
         # The share is drawn beforehand: a random pick from what is left would lack the hard items already served.
         if project.serves_uncertain and project.is_in_random_share(key):
             wanted[pk] = project.draw("rank", key, _RANKS)
@@ -76,6 +89,9 @@ def rank_items(*, actor: User, project: Project, progress: Progress) -> int:
     # By percentile, so that the random share is spread evenly among the rest whatever the scores are.
     wanted |= {pk: place * _RANKS // len(scored) for place, (_, pk) in enumerate(sorted(scored))}
     changed, done = {pk: rank for pk, rank in wanted.items() if rank != stored[pk]}, 0
+    if first and changed:
+        last = heapq.nsmallest(first, wanted.values())[-1]
+        changed = {pk: rank for pk, rank in changed.items() if min(rank, stored[pk]) <= last}
     for rank, ids in _by_rank(changed):
         progress(done, len(changed), "Ordering items")
         done += Item.objects.filter(pk__in=ids).update(rank=rank)

@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import Min, QuerySet
 
 from apps.adjudication.models import Comment, Ruling, RulingDraft
+from apps.analysis.models import FilledAnswer
 from apps.annotation import standing
 from apps.annotation.models import Annotation, Flag, Lease, Retest, Rework
 from apps.archiving.scrubbing import ERASED
@@ -14,6 +15,7 @@ from apps.audit.models import Event
 from apps.core import markdown
 from apps.core.db import searching
 from apps.corpus.models import Final, Item
+from apps.embeddings.models import Embedding
 from apps.exchange.models import FormerValues
 from apps.people.models import User
 from apps.projects.models import GuidelinesRevision, Project
@@ -36,7 +38,7 @@ def _erase_items(actor: User, rhetoric: Project, items: list[Item]) -> None:
     """People's labels stay. The items are discarded, so that nobody is served them and no tagger learns them."""
     _mark_taggers(rhetoric, items)
     _redact_guidelines(rhetoric, [item.text for item in items])
-    by_taggers = (Prediction, FormerPrediction, Abstention, Reply, Doubt, OutOfFold)
+    by_taggers = (Prediction, FormerPrediction, Abstention, Reply, Doubt, OutOfFold, FilledAnswer, Embedding)
     for model in (Comment, Flag, FormerValues, Rework, RulingDraft, *by_taggers):
         model.objects.filter(item__in=items).delete()
     Ruling.objects.filter(item__in=items).update(note="")

@@ -32,6 +32,8 @@ OPERATIONS = {
     **dict.fromkeys(["export_entries", "import_entries"], STAFF),
     **dict.fromkeys(["preview_rule", "settle", "undo_settlement"], MANAGER),
     **dict.fromkeys(["get_estimate", "get_sample", "ask_for_sample", "stop_sample"], MANAGER),
+    **dict.fromkeys(["similar_items", "embed"], STAFF),
+    "set_refitting": MANAGER,
     "list_settlements": STAFF,
     **dict.fromkeys(["next_item", "submit", "skip", "flag"], ANNOTATOR),
     **dict.fromkeys(["list_decisions", "list_removals"], MODERATION),

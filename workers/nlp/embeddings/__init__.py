@@ -1,0 +1,1 @@
+"""Sentence embeddings, and the `learner` tagger: a linear layer on them."""
