@@ -13,7 +13,7 @@ from apps.core.errors import Refused
 from apps.core.wording import joined
 from apps.formats.records import Answer
 from apps.questions.models import Question
-from apps.taggers import showing
+from apps.taggers import catalogue, showing
 from apps.taggers.models import Abstention, FormerPrediction, Prediction, Version
 
 
@@ -59,10 +59,12 @@ class SourceAnswers:
 
 def of_question(question: Question) -> list[Source]:
     """The versions that have answered, the active one first and then the newest, and after them the imported names."""
-    has_answered = Q()
+    # The active one can still be asked, and the learner answers from its embeddings, with no prediction stored.
+    has_answered = Q(is_active=True) | Q(tagger__in=[tagger.name for tagger in catalogue.TAGGERS if tagger.embeds])
     for model in (Prediction, FormerPrediction, Abstention):
         has_answered |= Exists(model.objects.filter(version=OuterRef("pk")))
     versions = Version.objects.filter(has_answered, question=question).order_by("-is_active", "-number")
+    versions = versions.exclude(is_interim=True, is_active=False)
     return [*(Source(question, each.tagger, each) for each in versions), *imported(question)]
 
 
