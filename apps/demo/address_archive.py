@@ -77,10 +77,7 @@ def records(project: Project, council: Sequence[RosterRow]) -> list[Record]:
         record = _comment(f"archive-{number + 1}", person, label, chance)
         day, turn = divmod(number, _ITEMS // _DAYS)
         _annotate(record, label, start + timedelta(days=day, seconds=12 * turn), project, chance)
-        record.other_predictions = [
-            Prediction(name, {"label": _other(label) if rivals_chance.random() < errors else label})
-            for name, errors in _RIVALS.items()
-        ]
+        record.other_predictions = [_rival(name, label, rivals_chance) for name in _RIVALS]
         made.append(record)
     return made
 
@@ -91,6 +88,12 @@ def _address_rate(person: RosterRow) -> float:
 
 def _other(label: str) -> str:
     return "reference" if label == "address" else "address"
+
+
+def _rival(name: str, label: str, chance: random.Random) -> Prediction:
+    given = _other(label) if chance.random() < _RIVALS[name] else label
+    rationale = f"The comment speaks {'to' if given == 'address' else 'about'} the person (a synthetic rationale)."
+    return Prediction(name, {"label": given}, rationale=rationale)
 
 
 def _comment(key: str, person: RosterRow, label: str, chance: random.Random) -> Record:

@@ -22,6 +22,7 @@ from apps.audit.models import Event
 from apps.core.cache import cache
 from apps.core.errors import Refused
 from apps.people.models import User
+from apps.prompts.queries import prompt_of, prompts_tried
 from apps.questions.label_set import ORDER_UNCONFIRMED, scale_order
 from apps.questions.models import Question
 from apps.taggers.models import Prediction, Version
@@ -86,7 +87,7 @@ class Judging:
 
     def __init__(self, question: Question) -> None:
         self.question, self._pairings = question, dict[Source, Pairing]()
-        events = Event.objects.filter(project=question.project).exclude(action="answers.seen")
+        events = Event.objects.filter(project=question.project).exclude(action__in=("answers.seen", "item.shown"))
         # An import writes its rows long before its audit event.
         newest = [model.objects.aggregate(Max("pk")) for model in (Annotation, Prediction)]
         self._state = (events.order_by("-pk").values_list("pk").first(), newest)
@@ -109,7 +110,8 @@ class Judging:
 
     @cached_property
     def tries(self) -> int:
-        return len(self.sources)
+        others = [each for each in self.sources if not (each.version and prompt_of(each.version))]
+        return prompts_tried(self.question) + len(others)
 
     def verdict(self, source: Source, epsilon: float = DEFAULT_EPSILON) -> Verdict:
         evidence = self._cached(lambda: self._evidence(source), "evidence", source)

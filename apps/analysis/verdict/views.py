@@ -18,7 +18,7 @@ from apps.core.errors import Refused
 from apps.core.folds import FOLDS
 from apps.jobs.queries import panel
 from apps.projects.access import Gone, Request, about_one_question, project_view
-from apps.projects.exposure_limits import limit_reached
+from apps.projects.exposure_limits import within_limit
 from apps.projects.models import Project, Role
 from apps.taggers.sources import Source
 
@@ -115,11 +115,9 @@ def items(request: Request, project: Project) -> HttpResponse:
         ids = found.cells[cell].tolist() if cell in found.cells else []
     else:
         ids = (found.abstained if shows_abstained else found.unmatched).tolist()
-    page, is_at_limit = (
-        Paginator(ids, _PER_PAGE).get_page(request.GET.get("page")),
-        limit_reached(request.user, project),
-    )
-    rows = [] if is_at_limit else examples(source, judging.pairing(source), list(page))
+    page = Paginator(ids, _PER_PAGE).get_page(request.GET.get("page"))
+    allowed = sorted(within_limit(request.user, project, list(page)))
+    rows = examples(source, judging.pairing(source), allowed)
     record_seen(actor=request.user, project=project, items=[row.item for row in rows], discussed=True)
     context = {
         "source": source,
@@ -127,7 +125,7 @@ def items(request: Request, project: Project) -> HttpResponse:
         "shows_abstained": shows_abstained,
         "page": page,
         "rows": rows,
-        "is_at_limit": is_at_limit,
+        "is_at_limit": len(allowed) < len(page),
     }
     request.offers_questions = False  # a cell belongs to one question
     return render(request, "analysis/verdict/items.html", context)

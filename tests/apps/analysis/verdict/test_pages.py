@@ -55,9 +55,9 @@ def test_the_page_leads_from_the_verdicts_to_the_items_that_differ(cast):
     assert "&lt;b&gt;It sounds kind" in listed.text and "p0, p1, p2" in listed.text
     assert Exposure.objects.filter(user=cast.manager).count() == 6
     Project.objects.update(is_harmful=True)
-    User.objects.update(daily_limit=0)
+    User.objects.update(daily_limit=2)
     assert "reached your limit" in (spared := pages.get("manager", "verdict-items", tagger="=bad").text)
-    assert "Text number" not in spared
+    assert spared.count("Text number") == 2
 
 
 @pytest.mark.once

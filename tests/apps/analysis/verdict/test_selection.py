@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from apps.annotation.models import Annotation
 from apps.projects.models import Project
+from tests.apps.analysis.test_independence import parrot, prelabelled  # noqa: F401
 from tests.apps.analysis.verdict.studies import line, made_here, result
 
 AGREED, DISPUTED = ["yes", "yes"], ["yes", "no"]
@@ -39,6 +40,17 @@ def test_a_version_that_passed_over_finals_is_judged_on_what_was_read_after_it(c
     found = result("classifier")
     assert (found["n"], found["advantage_probability"]) == (35, 0)
     assert found["left_out"] == {"not_answered": 60, "skewed": 40}
+
+
+@pytest.mark.once
+def test_a_tagger_that_only_remembers_gets_no_verdict_on_the_disputes_and_fails_once_cross_fitted(cast):
+    project = cast.project()
+    cast.load(project, [line(n, DISPUTED if n % 2 else AGREED) for n in range(80)])
+    prelabelled(project)
+    before = result("parrot")
+    assert before["passed"] is None and "40 items that two people read and it has learned from" in before["reason"]
+    after = result("parrot", "--fill")
+    assert (after["n"], after["advantage_probability"], after["passed"], after["left_out"]) == (80, 0.5, False, {})
 
 
 @pytest.mark.once
