@@ -61,7 +61,7 @@ services:
 
   models:
     <<: *worker
-    command: [worker, --queues, "models,previews"]
+    command: [worker, --queues, "models,previews,prompts"]
 
   # In place of `models`: docker compose --profile gpu up --detach --scale models=0
   models-gpu:
@@ -71,7 +71,7 @@ services:
       context: .
       args:
         TORCH: ${TORCH_CUDA:-cu130}
-    command: [worker, --queues, "models,previews"]
+    command: [worker, --queues, "models,previews,prompts"]
     deploy:
       resources:
         reservations:

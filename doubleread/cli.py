@@ -16,7 +16,7 @@ from doubleread import scratch, version
 _GROUPS = {
     "Running": ("up", "web", "worker"),
     "Items": ("project", "questions", "labels", "import", "undo-import", "export", "agreement", "analyse", "release"),
-    "Models": ("train", "prelabel", "predictions", "alt-test", "estimate", "sample", "gazetteer", "review"),
+    "Models": ("train", "prelabel", "prompt", "predictions", "alt-test", "estimate", "sample", "gazetteer", "review"),
 }
 
 

@@ -18,6 +18,7 @@ _APPS = [
     "quality",
     "gazetteer",
     "embeddings",
+    "prompts",
     "analysis",
     "exchange",
     "releases",

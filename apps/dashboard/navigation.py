@@ -65,7 +65,7 @@ _ANALYSES = (
     Tab("Tagger errors by group", "analyses-errors"),
     Tab("Estimate", "estimate"),
 )
-_TAGGERS = (Tab("Taggers", "taggers version compare-versions"), Tab("Verdict", "verdict"))
+_TAGGERS = (Tab("Taggers", "taggers version compare-versions"), Tab("Prompt", "prompt"), Tab("Verdict", "verdict"))
 _GAZETTEER = (
     Tab("Errors", "inbox"),
     Tab("Entries", "entries"),

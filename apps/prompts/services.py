@@ -49,7 +49,7 @@ def opt_out(*, actor: User, project: Project) -> int:
     """Returns how many jobs that stopped."""
     _lock(actor, project)
     if OptIn.objects.filter(project=project).delete()[0]:
-        audit.record(actor, project, "llm.opted_out", even_if_archived=True)
+        audit.record(actor, project, "llm.opted_out")
     active = Job.objects.filter(project=project, name__in=[RUN_JOB, TRIAL_JOB], state__in=ACTIVE)
     sending = [job for job in active if job.arguments["is_remote"]]
     for job in sending:
@@ -128,10 +128,10 @@ def start_run(*, actor: User, project: Project, setups: Sequence[Setup], options
 
 
 @transaction.atomic
-def start_trial(*, actor: User, draft: Draft) -> Job:
+def start_trial(*, actor: User, draft: Draft, based_on: str | None = None) -> Job:
     question = draft.question
     drafts.require_model(draft)
-    save_draft(actor=actor, draft=draft)
+    save_draft(actor=actor, draft=draft, based_on=based_on)
     endpoint.require_may_call(question.project, draft)
     if (latest := latest_trial(question)) and latest.job.is_active and latest.stamp == draft.stamp:
         return latest.job

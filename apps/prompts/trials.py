@@ -25,6 +25,10 @@ class Row:
     is_final: bool
     agrees: bool | None  # with the final; None if either is missing, or such answers are not compared
 
+    @property
+    def has_reply(self) -> bool:
+        return bool(self.reading or self.abstention)
+
 
 def rows_of(trial: Trial, question: Question) -> list[Row]:
     project, key, kind = question.project, question.key, question.kind

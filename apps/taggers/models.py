@@ -9,6 +9,7 @@ from django.db.models import Min, OuterRef, Q
 from django.utils import timezone
 
 from apps.core.entity_types import spelt_as
+from apps.core.errors import Refused
 from apps.corpus.models import Item
 from apps.jobs import folders
 from apps.jobs.models import Job
@@ -60,6 +61,18 @@ class Version(models.Model):
         """The number of the first version of its tagger and base model. A line has one prediction on an item."""
         kin = Version.objects.filter(question=self.question_id, tagger=self.tagger, base=self.base)
         return kin.aggregate(first=Min("number", default=self.number))["first"]
+
+    @property
+    def is_prompted(self) -> bool:
+        """Whether it is a language model with a prompt. It has no weights here, and each answer may cost money."""
+        return self.tagger == "llm"
+
+    def require_trained(self) -> None:
+        if self.is_prompted:
+            raise Refused(
+                f"{self} is a language model, which answers only in the runs that a manager starts under Taggers › "
+                "Prompt. For this, train another tagger or make one the active tagger."
+            )
 
     @property
     def stored_as(self) -> str:

@@ -35,8 +35,15 @@ def active_version(project: Project) -> Version | None:
     return versions(project).filter(is_active=True, question=project.question).first()
 
 
+def active_trained(project: Project) -> Version | None:
+    """The active version unless it is a language model, which nothing but its own runs may ask."""
+    version = active_version(project)
+    return None if version is None or version.is_prompted else version
+
+
 def require_active(project: Project) -> Version:
     if version := active_version(project):
+        version.require_trained()
         return version
     raise Refused("There is no tagger yet. A manager can train one under Taggers.")
 

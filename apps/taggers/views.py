@@ -55,6 +55,8 @@ def taggers(request: Request, project: Project) -> HttpResponse:
 @project_view(Role.MANAGER)
 def version(request: Request, project: Project, number: int) -> HttpResponse:
     shown = get_object_or_404(queries.versions(project), number=number)
+    if shown.is_prompted:
+        return redirect("prompt-version", project.slug, number)
     request.project = shown.focused_project
     context = {
         "version": shown,

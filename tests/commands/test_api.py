@@ -88,4 +88,4 @@ def test_schemathesis_finds_no_server_error_and_no_reply_outside_the_schema(serv
         *("--header", f"Authorization: Bearer {served.env['TOKEN']}", "--seed", "1", "--max-examples", EXAMPLES),
         *("--phases", "fuzzing", "--checks", "not_a_server_error,response_schema_conformance,status_code_conformance"),
     )
-    assert re.search(r"Tested: [5-7]\d", printed), printed
+    assert re.search(r"Tested: [5-9]\d", printed), printed

@@ -35,7 +35,7 @@ def import_entries(run: Run) -> Outcome:
             actor=job.actor, project=job.project, path=path, progress=run.progress, **options
         ),
     )
-    if job.arguments["then_retag"] and queries.active_version(job.project):
+    if job.arguments["then_retag"] and queries.active_trained(job.project):
         tagging.start_check(actor=job.actor, project=job.project)
     return outcome
 

@@ -30,7 +30,7 @@ def train(run: Run) -> Outcome:
         if has_gazetteer(version.focused_project) and _is_active(version):
             _tag_finals(run, version)
     learned = f"learned from {counted(version.learned_from, 'final')}" if version.learned_from else "used no finals"
-    if (active := predicting.active_version(run)) == version:
+    if (active := queries.active_version(run.job.project)) == version:
         sentences = [f"{version} {learned}, and is the active tagger."]
     else:
         sentences = [f"{version} {learned}. {active} has been made the active tagger since, and its pre-labels stay."]
@@ -47,6 +47,7 @@ def prelabel(run: Run) -> Outcome:
     with_active = run.job.arguments.get("with_active", False)
     if with_active and (active := queries.active_version(run.job.project)):
         # It may be another than when the job was started.
+        active.require_trained()
         recipe = {"tagger": active.tagger, "base": active.base, "settings": active.settings}
         run.job.arguments["recipe"] = recipe
         run.confirm(title=services.prelabelling_title(active.tagger, run.job.project))

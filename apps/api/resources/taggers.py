@@ -9,11 +9,13 @@ from rest_framework.response import Response
 from apps.api.answers import MentionSerializer
 from apps.api.base import STAFF, Router, page
 from apps.api.resources.jobs import JobSerializer, started
+from apps.api.resources.prompts import start_llm
 from apps.core.errors import Refused
 from apps.jobs.models import ACTIVE, Job
 from apps.jobs.recovery import served_queues
 from apps.projects.models import Project, Role
 from apps.taggers import queries, services
+from apps.taggers.catalogue import LLM
 from apps.taggers.models import Version
 
 api = Router("taggers")
@@ -79,6 +81,8 @@ def list_versions(request: Request, project: Project) -> Response:
 @api.post("taggers/", Role.MANAGER, body=TrainingSerializer, gives={202: JobSerializer}, per_question=True)
 def train(request: Request, project: Project, given: dict[str, Any]) -> Response:
     """Train a new version, which becomes the active one."""
+    if given["tagger"] == LLM.name:
+        return started(start_llm(request.user, project, given, activate=True, run=given.get("then_prelabel", False)))
     return started(services.start_training(actor=request.user, project=project, **given))
 
 
@@ -92,7 +96,11 @@ def activate_version(request: Request, project: Project, number: int) -> Respons
 
 @api.post("prelabel/", Role.MANAGER, body=RecipeSerializer, gives={202: JobSerializer}, per_question=True)
 def prelabel(request: Request, project: Project, given: dict[str, Any]) -> Response:
-    """Bring every item without a final up to date with the tagger."""
+    """Bring every item without a final up to date with the tagger.
+    A language model runs only if llm is named here, and it also answers the items that have a final.
+    """
+    if given.get("tagger") == LLM.name:
+        return started(start_llm(request.user, project, given, activate=False, run=True))
     return started(services.start_prelabelling(actor=request.user, project=project, **given))
 
 

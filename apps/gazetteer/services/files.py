@@ -33,7 +33,7 @@ from apps.people.models import User
 from apps.projects.access import roles_of
 from apps.projects.models import Project, Role
 from apps.questions.label_set import LabelSet, append_labels, misspelt
-from apps.taggers.queries import active_version
+from apps.taggers.queries import active_trained
 
 _ROWS_PER_REPORT = 500
 _CONFLICTS_LISTED = 100
@@ -117,7 +117,7 @@ def import_file(
     ignored = [
         f"{counted(count, 'hint')} for {label}: {why}"
         for label, count in hinted.items()
-        if count and (why := queries.why_hint_is_ignored(active_version(project), label))
+        if count and (why := queries.why_hint_is_ignored(active_trained(project), label))
     ]
     return tally.outcome(
         f"Added or changed {counted(changed, 'entry,entries')}.{conflicts.summary()}",

@@ -15,7 +15,7 @@ from apps.jobs.models import ACTIVE, Job, Queue
 from apps.people.models import User
 from apps.projects.models import Project
 from apps.taggers.models import Version
-from apps.taggers.queries import active_version, require_active
+from apps.taggers.queries import active_trained, require_active
 
 # Beyond this many, one pass over all the items is quicker than a search for each name.
 _NAMES_SEARCHED = 20
@@ -53,7 +53,7 @@ def start_preview(
 def start_retagging(*, actor: User, change: Change, first: Sequence[int] = (), sentence: str = "") -> Job | None:
     """Re-tag the items that hold the changed names. None where there is no tagger to do it."""
     project = change.project
-    if active_version(project) is None:
+    if active_trained(project) is None:
         return None
     keys = list(Step.objects.filter(change=change).values_list("entry__key", flat=True)[: _NAMES_SEARCHED + 1])
     if len(keys) > _NAMES_SEARCHED:

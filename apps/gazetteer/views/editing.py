@@ -25,7 +25,7 @@ from apps.jobs.recovery import served_queues
 from apps.projects.access import Request
 from apps.projects.models import Project
 from apps.questions.label_set import LabelSet
-from apps.taggers.queries import active_version
+from apps.taggers.queries import active_trained
 
 _ORDER = (effects.BROKEN, effects.FIXED, effects.STILL_WRONG, effects.CHANGED, effects.SAME)
 _IN_BACKGROUND = ("check", "retag-rest")
@@ -67,7 +67,7 @@ def _conflicts(project: Project, row: EntryRow, replaces: int | None) -> dict[st
 @require_POST
 def preview(request: Request, project: Project) -> HttpResponse:
     form = EntryForm(request.POST)
-    given, version = cleaned(form), active_version(project)
+    given, version = cleaned(form), active_trained(project)
     try:
         job = tagging.start_preview(
             actor=request.user,
@@ -125,7 +125,7 @@ def _outcome(request: Request, project: Project, job: Job) -> HttpResponse:
         "rest": Job.objects.filter(project=project, pk=job.result.get("rest")).first(),
     }
     if row and row["mode"] in ("", HINT) and not context.get("winner"):
-        context["idle"] = queries.why_hint_is_ignored(active_version(project), row["label"])
+        context["idle"] = queries.why_hint_is_ignored(active_trained(project), row["label"])
         context["overruled"] = sum(not each.gives(row["text"], row["label"]) for each in grouped[effects.STILL_WRONG])
     return render(request, "gazetteer/_outcome.html", context)
 

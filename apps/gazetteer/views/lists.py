@@ -24,7 +24,7 @@ from apps.jobs.models import Job
 from apps.jobs.queries import panel
 from apps.projects.access import Request, View, project_view
 from apps.projects.models import Project, Role
-from apps.taggers.queries import active_version, may_train_first, type_gaps
+from apps.taggers.queries import active_trained, active_version, may_train_first, type_gaps
 from apps.taggers.services import start_first_training
 
 
@@ -44,7 +44,7 @@ def is_blind(request: Request) -> bool:
 
 
 def _page(request: Request, project: Project, name: str, context: dict[str, Any]) -> HttpResponse:
-    version = context["version"] if "version" in context else active_version(project)
+    version = context["version"] if "version" in context else active_trained(project)
     if version and not request.htmx:
         tagging.warm_up(actor=request.user, version=version)
     jobs = panel(project, "train,prelabel,check,retag-rest,import-gazetteer")
@@ -53,6 +53,7 @@ def _page(request: Request, project: Project, name: str, context: dict[str, Any]
     context |= {
         "version": version,
         "panel": replace(jobs, jobs=[job for job in jobs.jobs if job.is_active] or news),
+        "prompted": None if version else active_version(project),
         "may_train": not version and may_train_first(project, request.roles),
     }
     return render(request, f"gazetteer/{name}.html", context)
@@ -60,7 +61,7 @@ def _page(request: Request, project: Project, name: str, context: dict[str, Any]
 
 @editor_view
 def inbox(request: Request, project: Project) -> HttpResponse:
-    version = active_version(project)
+    version = active_trained(project)
     found = {"inbox": inboxes.inbox(version, blind=is_blind(request)), "gaps": type_gaps(version)} if version else {}
     return _page(request, project, "inbox", {"version": version, **found})
 
@@ -114,7 +115,7 @@ def check(request: Request, project: Project) -> HttpResponse:
 @require_POST
 def harvest(request: Request, project: Project) -> HttpResponse:
     moved = harvesting.harvest(actor=request.user, project=project)
-    if moved and active_version(project):
+    if moved and active_trained(project):
         tagging.start_check(actor=request.user, project=project)
     messages.success(request, f"The finals changed {counted(moved, 'entry,entries')}.")
     return redirect("entries", project.slug)

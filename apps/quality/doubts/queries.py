@@ -81,8 +81,8 @@ def has_tagger(project: Project) -> bool:
 
 
 def recipe(project: Project) -> dict[str, Any]:
-    """The active tagger's, or with none the task's default."""
-    if version := taggers.active_version(project):
+    """The active tagger's, or the task's default where there is none or it is a language model."""
+    if version := taggers.active_trained(project):
         return {"tagger": version.tagger, "base": version.base, "settings": version.settings}
     tagger = catalogue.choose(project.question, None)
     return {"tagger": tagger.name, "base": taggers.bases_for(project, tagger)[0], "settings": tagger.parse_settings({})}

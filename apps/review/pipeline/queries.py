@@ -6,7 +6,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from apps.projects.models import Project
 from apps.review.models import Account, AccountModel, Follow, Group, Post, Setup, TopicModel
 from apps.taggers.models import Version
-from apps.taggers.queries import active_version
+from apps.taggers.queries import active_trained
 
 # Counts, splits and samples use these strata and not `group`. The comparison list is part of OTHER, so that no
 # result depends on who is on it.
@@ -24,7 +24,7 @@ def account_model(project: Project) -> AccountModel | None:
 
 def rhetoric_classifier(project: Project) -> Version | None:
     rhetoric = Setup.of(project).rhetoric
-    return active_version(rhetoric.about(rhetoric.preset.kind)) if rhetoric else None
+    return active_trained(rhetoric.about(rhetoric.preset.kind)) if rhetoric else None
 
 
 def _readable() -> QuerySet[Post]:

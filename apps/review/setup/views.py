@@ -27,7 +27,7 @@ from apps.review.pipeline import queries as fitted
 from apps.review.pipeline import services as pipeline
 from apps.review.setup import forms, posts, queries, services
 from apps.review.setup.thresholds import forecast
-from apps.taggers.queries import active_version
+from apps.taggers.queries import active_trained
 
 _THRESHOLDS_OFFERED = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 _IMPORTS_LISTED = 5
@@ -192,7 +192,7 @@ def rhetoric(request: Request, project: Project) -> HttpResponse:
         form=forms.SampleForm(),
         choices=[each for each in _managed_rhetoric_projects(request) if each != linked],
         counts=dict(state_counts(linked)) if linked else {},
-        classifier=active_version(linked.about(linked.preset.kind)) if linked else None,
+        classifier=active_trained(linked.about(linked.preset.kind)) if linked else None,
         **_proposal_context(project),
     )
 

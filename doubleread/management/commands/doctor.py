@@ -6,7 +6,7 @@ from django.core.management import CommandError, CommandParser
 
 from apps.core.wording import counted
 from doubleread.management import base
-from doubleread.ops.doctor import database, jobs, models, plugins, storage
+from doubleread.ops.doctor import database, jobs, llm, models, plugins, storage
 from doubleread.ops.doctor.findings import Finding, cause, fault
 
 _CHECKS: dict[str, Callable[[], Iterator[Finding]]] = {
@@ -16,6 +16,7 @@ _CHECKS: dict[str, Callable[[], Iterator[Finding]]] = {
     "device": models.check_device,
     "storage": storage.check,
     "models": models.check_models,
+    "llm": llm.check,
     "plugins": plugins.check,
 }
 
@@ -27,7 +28,7 @@ def _check(name: str) -> str:
 
 
 class Command(base.Command):
-    help = "Check the database, broker, workers, device, storage, models and plug-ins."
+    help = "Check the database, broker, workers, device, storage, models, language model and plug-ins."
     needs_database = migrates = False
 
     def add_arguments(self, parser: CommandParser) -> None:

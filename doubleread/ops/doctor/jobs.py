@@ -70,6 +70,11 @@ def check_workers() -> Iterator[Finding]:
         load = f"{counted(waiting.filter(queue=queue).count(), 'job')} waiting"
         if names := [_last_heard(worker) for worker in alive if worker.queue == queue]:
             yield ok(f"The {queue} queue has {counted(len(names), 'worker')} ({'; '.join(names)}), and {load}.")
+        elif queue == Queue.PROMPTS and not waiting.filter(queue=queue).exists():
+            yield note(
+                "The prompts queue has no worker. Only the llm tagger needs one.",
+                "`doubleread worker --queues prompts` starts it.",
+            )
         else:
             yield fault(
                 f"The {queue} queue has no worker, and {load}.",

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from django.core.files.storage import default_storage
 
+from apps.prompts.models import FrozenPrompt
 from apps.review.models import AccountModel, TopicModel
 from apps.taggers import catalogue
 from apps.taggers.models import Version
@@ -59,10 +60,12 @@ def check_models() -> Iterator[Finding]:
     ]
     if not versions and not fitted:
         yield ok("No project has a model in use.")
-    bases = {version.base for version in versions} | {each.base for each, _ in fitted if isinstance(each, AccountModel)}
+    remote = set(FrozenPrompt.objects.exclude(address="").values_list("version", flat=True))
+    bases = {version.base for version in versions if version.pk not in remote}
+    bases |= {each.base for each, _ in fitted if isinstance(each, AccountModel)}
     for base in sorted(bases - {""}):
         yield _base(base)
-    for version in versions:
+    for version in (each for each in versions if not each.is_prompted):
         title = f"{version} of {version.project.slug}"
         if gone := catalogue.named(version.tagger).fault:
             yield note(f"{title} cannot pre-label.", gone)

@@ -20,20 +20,13 @@ from apps.review.models import Account, SampledPost
 from apps.splits.models import Holdout
 from apps.splits.queries import SplitHistory
 from apps.taggers.models import Abstention, Prediction, Version
-from tests.apps.prompts.runs import KEY, by_parity, command, number_in, predicted, prelabel, serving
+from tests.apps.prompts.runs import KEY, by_parity, command, number_in, predicted, prelabel
 from tests.apps.working import work
 from tests.chat_server import completion, error, first_choice
 from workers.tasks import HANDLERS
 from workers.tasks.llm import calling
 
 once = pytest.mark.once
-
-
-@pytest.fixture
-def server(monkeypatch):
-    monkeypatch.setattr("doubleread.management.base.migrate", lambda: None)
-    with serving(monkeypatch) as server:
-        yield server
 
 
 @pytest.fixture
