@@ -32,7 +32,7 @@ from apps.projects.services.people import annotators_of, open_invitations
 from apps.quality.calibration import queries as calibration
 from apps.releases import earlier
 from apps.releases.models import Release
-from apps.taggers import catalogue
+from apps.taggers import catalogue, showing
 from apps.taggers import queries as taggers
 from apps.taggers.models import Prediction
 
@@ -230,6 +230,8 @@ class Checklist:
         summary = _PRELABELS
         if self.unread and _prelabels_are_due(project):
             return Status.OPTIONAL, summary, [Step("Pre-label", question_url("taggers", project))]
+        if not (choice := showing.choice_of(project.question)).is_automatic:
+            return Status.DONE, f"Only {choice.tagger} is shown." if choice.tagger else "None are shown, by choice.", []
         if version := taggers.active_version(project):
             if Prediction.objects.filter(version=version).exists():
                 return Status.DONE, f"From {version}.", []

@@ -76,7 +76,8 @@ def test_predictions_and_the_prelabel_on_screen_are_kept(files):
     [item] = read(files, task(by(1, choice("b"), prediction=guess), predictions=[7, {"result": [choice("b")]}, guess]))
     assert item.prediction == Prediction("m2", {"label": "a"}, 0.5)
     assert item.annotations[0].prelabel == {"tagger": "m2", "label": "a", "score": 0.5}
-    assert files.notes.total() == 2
+    assert item.other_predictions == [Prediction("imported", {"label": "b"})]
+    assert files.notes.total() == 1
 
 
 def test_older_shapes_and_storage_files_are_read(files):

@@ -2,17 +2,24 @@
 
 import io
 import json
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.core.management import CommandError, call_command
 
 from apps.corpus.models import Item
 from apps.exchange.undoing.services import start_undo
+from apps.exchange.withholding import withhold
+from apps.formats import native
+from apps.formats.records import Record
+from apps.jobs import running
 from apps.jobs.models import Job
 from apps.labels.services import merge_labels, rename_label, undo_merge
 from apps.projects.models import Member, Project
-from apps.taggers import imported, sources
+from apps.taggers import choosing, imported, sources
 from apps.taggers.models import FormerPrediction, Prediction
+from workers.tasks import HANDLERS
 
 FULL = {"tagger": "m", "label": "no", "probabilities": {"yes": 0.25, "no": 0.75}, "rationale": "=It says “no”,\nso."}
 
@@ -145,6 +152,45 @@ def test_rounds_keep_the_order_up_and_the_database_small(cast, project, load):
     for job in reversed(rounds):
         start_undo(actor=cast.manager, project=project, job=job)
     assert list(Prediction.objects.values_list("tagger", "is_prelabel")) == [("other", False)]
+
+
+def test_imports_that_were_counted_by_item_can_be_undone_after_the_upgrade(cast, project, load):
+    jobs = []
+    for tagger, label in (("m", "yes"), ("other", "yes"), ("m", "no")):
+        load(f"id,label\ni0,{label}\n", "--tagger", tagger)
+        jobs.append(Job.objects.latest("pk"))
+    for model, column in (
+        (Prediction, "import_number"),
+        *((FormerPrediction, it) for it in ("import_number", "replaced_by")),
+    ):
+        counts = {job.pk: count for count, job in enumerate(jobs)}
+        for pk, number in list(model.objects.values_list("pk", column)):
+            model.objects.filter(pk=pk).update(**{column: counts[number]})
+    import_module("apps.exchange.migrations.0004_predictions_name_their_import").name_the_imports(apps, None)
+    for left in ([("m", "yes"), ("other", "yes")], [("m", "yes")], []):
+        start_undo(actor=cast.manager, project=project, job=jobs.pop())
+        assert sorted((each.tagger, each.answer["label"]) for each in Prediction.objects.all()) == left
+
+
+@pytest.mark.once
+def test_a_large_project_switches_in_a_job_and_newer_predictions_do_not_wait_for_it(cast, project, load, monkeypatch):
+    monkeypatch.setattr(choosing, "_MOST_ITEMS_WITHOUT_WORKER", 1)
+    load([{"id": "i0", "prediction": FULL}])
+    job = choosing.start_showing(actor=cast.manager, project=project, mode=choosing.NOBODY)
+    load([{"id": "i1", "prediction": FULL}])
+    assert (
+        shown() == {"i0": "m"}
+        and "has not reached every item" in cast.client(cast.manager).get("/p/study/taggers/").text
+    )
+    running.run(job.pk, HANDLERS)
+    assert shown() == {}
+
+
+@pytest.mark.once
+def test_a_rationale_is_withheld_with_its_text():
+    record = Record("Secret", prediction=native.Prediction("m", {"label": "no"}, rationale="It says “Secret”."))
+    withhold(record, free_text=())
+    assert "Secret" not in str(native.from_record(record))
 
 
 def test_only_the_chosen_tagger_is_shown_and_the_rest_are_still_exported(project, load, exported):

@@ -6,7 +6,7 @@ import pytest
 
 from apps.corpus.models import Item
 from apps.jobs import services as jobs
-from apps.taggers import queries, sources
+from apps.taggers import choosing, queries, sources
 from apps.taggers.models import Abstention, FormerPrediction, Prediction, Version
 from apps.taggers.services import add_version, save_abstentions, save_predictions, show_stored
 
@@ -60,3 +60,14 @@ def test_an_abstention_and_an_answer_replace_each_other(cast, project):
     assert sources.answers_of(sources.find(project.question, "ner v3")).abstained == {item.pk}
     answer(cast, second, items, "yes")
     assert stored(item) == {(1, "no", False), (3, "yes", True)} and not Abstention.objects.exists()
+
+
+def test_a_chosen_tagger_stays_the_only_one_shown_through_its_later_versions(cast, project):
+    first, second = items = cast.items(project, 2)
+    chosen, other, newer = (make_version(cast, project, base) for base in ("small", "large", "small"))
+    answer(cast, other, items, "no")
+    choosing.start_showing(actor=cast.manager, project=project, mode=choosing.TAGGER, tagger=str(chosen))
+    answer(cast, newer, [first], "yes")
+    answer(cast, other, items, "no")
+    assert (stored(first), stored(second)) == ({(3, "yes", True), (2, "no", False)}, {(2, "no", False)})
+    assert not queries.awaiting_prelabel(other)
