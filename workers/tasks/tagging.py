@@ -14,7 +14,7 @@ from apps.jobs import folders
 from apps.jobs.running import Outcome, Run
 from apps.quality.serving import ranking
 from apps.questions import answers
-from apps.taggers import catalogue, queries, services
+from apps.taggers import catalogue, queries, services, showing
 from apps.taggers.models import Version
 from apps.taggers.tables import as_lines
 from workers.tasks import predicting, prelabelling
@@ -156,6 +156,8 @@ def _prelabel(run: Run, version: Version, *, while_active: bool) -> str:
     done = prelabelling.prelabel_all(run, version, while_active=while_active)
     if project.serves_uncertain:
         ranking.rank_items(actor=run.job.actor, project=project, progress=run.progress)
+    if not showing.choice_of(version.question).allows(version.tagger, version.line):
+        return f"Tagged {counted(done, 'item')} with {version}. They are not shown, by the choice under Taggers."
     message = f"Pre-labelled {counted(done, 'item')} with {version}"
     if while_active and not _is_active(version):
         return f"{message}, which is no longer the active tagger."
