@@ -3,14 +3,15 @@
 The estimate is the people's mean on a random sample, plus λ times the model's mean on the rest less its mean on the
 sample. It is valid however wrong the model is, and λ is chosen to make it as precise as it can be.
 
-The interval is the paper's wherever the sample shows enough of each kind of item. Where it shows few (of the label, of
-its absence, or of the model's errors) their variance is underrated, so each end is worked out as if the sample had
-held up to one and a half more items of the kind worst for that end. For a plain rate that comes close to Wilson's.
+The interval is the paper's, unless its variance rests on a few items, as in a small sample, with a rare label, or with
+a model that seldom erred. The variance is then underrated, so each end is worked out as if the sample had held up to
+one and a half more items of the kind worst for that end. For a plain rate that comes close to Wilson's interval.
 """
 
 import math
 from bisect import bisect_left
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import scipy
@@ -20,8 +21,7 @@ from apps.core.intervals import Z
 
 FEWEST_FOR_MODEL = 10  # sampled items, below which λ would be fitted to noise
 SMALL_SAMPLE = 50
-ENOUGH = 15  # sampled items of one kind
-_MOST_ADDED = 1.5
+_ENOUGH, _MOST_ADDED = 12, 1.5  # items of the worst kind
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Paired:
 
     def where(self, keep: np.ndarray) -> "Paired":
         places = np.flatnonzero(keep)
-        arrays = {name: each for name, each in vars(self).items() if isinstance(each, np.ndarray)}
+        arrays: dict[str, Any] = {name: each for name, each in vars(self).items() if isinstance(each, np.ndarray)}
         return replace(self, **{name: each[places] for name, each in arrays.items()})
 
 
@@ -95,9 +95,15 @@ def critical(df: float) -> float:
     return Z if math.isinf(df) else float(scipy.special.stdtrit(df, UPPER_QUANTILE))
 
 
-def added_items(fewest: float) -> float:
-    """How many of the worst items to allow for, given the count of the rarest kind. It fades, so no figure jumps."""
-    return _MOST_ADDED * min(1.0, max(0.0, 2 - 2 * fewest / ENOUGH))
+def added_items(variance: float, step: float, sampled: float) -> float:
+    """How many unseen items to allow for, of a kind that moves the estimate by `step`.
+
+    None, once the variance is as much as enough such items would make. It fades, so that no figure jumps.
+    """
+    if not (step**2):
+        return 0.0
+    evidence = min(variance / step**2 / _ENOUGH, sampled / SMALL_SAMPLE)
+    return _MOST_ADDED * min(1.0, max(0.0, 2 - 2 * evidence))
 
 
 def mean(data: Paired) -> Estimate:
@@ -115,13 +121,13 @@ def labels_needed(data: Paired, width: float) -> Needed:
     def more(with_model: bool) -> int | None:
         def is_enough(count: int) -> bool:
             grown = replace(moments, sampled=moments.sampled + count, rest=moments.rest - count)
-            _, (low, high) = grown.interval(grown.best_weight if with_model else 0.0)
+            _, (low, high), _ = grown.interval(grown.best_weight if with_model else 0.0)
             return high - low <= width
 
         count = 0 if is_enough(0) else bisect_left(range(moments.rest + 1), True, key=is_enough)
         return count if count <= moments.rest else None
 
-    return Needed(more(with_model=True), more(with_model=False))
+    return Needed(more(with_model=moments.best_weight > 0), more(with_model=False))
 
 
 def _estimate(data: Paired, with_model: bool) -> Estimate:
@@ -131,8 +137,7 @@ def _estimate(data: Paired, with_model: bool) -> Estimate:
     except Undefined as reason:
         return Estimate(sides.n, sides.clusters, reason=str(reason), sample=sides.counting)
     weight = moments.best_weight if with_model else 0.0
-    value, interval = moments.interval(weight)
-    is_widened = moments.counted < SMALL_SAMPLE or moments.added(weight) > 0
+    value, interval, is_widened = moments.interval(weight)
     estimate = Estimate(sides.n, sides.clusters, value, interval, weight=weight, is_widened=is_widened, df=moments.df)
     each = sides.influence(weight)
     return replace(estimate, sample=sides.counting, influence=(data.units[each != 0], each[each != 0]))
@@ -150,9 +155,7 @@ class _Moments:
     variances: tuple[float, float, float]  # of one item, in the same order
     covariance: float  # of the first two
     pooled_variance: float  # the model's, over all items
-    counted_share: float  # of the sampled items; the next two are too
-    rarer_share: float
-    error_share: float
+    counted_share: float  # of the sampled items
     spread: float  # how far from the mean a number lies that the model puts in the wrong group
     shared_variance: tuple[float, float] = (0.0, 0.0)  # that clusters add to the estimate's, without and with a model
     design_effect: tuple[float, float] = (1.0, 1.0)  # how many sampled items count as one, likewise
@@ -174,30 +177,32 @@ class _Moments:
         weight = self.covariance / (self.pooled_variance * (1 + self.sampled / self.rest))
         return min(1.0, weight) if weight > 1e-9 else 0.0
 
-    def added(self, weight: float) -> float:
-        shares = [self.rarer_share] * self.is_rate + [self.error_share] * (weight > 0)
-        return added_items(min(shares) * self.sampled / self.design_effect[weight > 0]) if shares else 0.0
-
-    def interval(self, weight: float) -> tuple[float, Interval]:
+    def interval(self, weight: float) -> tuple[float, Interval, bool]:
+        """The value, its interval, and whether that is wider than the paper's."""
         (people, on_sample, on_rest), (of_people, of_sample, of_rest) = self.means, self.variances
         rectifier, counted = people - weight * on_sample, self.counted
         own = max(0.0, of_people - 2 * weight * self.covariance + weight**2 * of_sample) / self.sampled
         if counted < SMALL_SAMPLE:
             own *= counted / max(1.0, counted - 1 - (weight > 0))
         other = self.shared_variance[weight > 0] + (weight**2 * of_rest / self.rest if weight else 0.0)
-        z, added, independent = critical(self.df), self.added(weight), counted / self.design_effect[weight > 0]
-        share = added / (independent + added)
+        z, independent = critical(self.df), counted / self.design_effect[weight > 0]
+        plain = z * math.sqrt(own + other)
 
         def reach(distance: float) -> float:
+            added = added_items(own + other, distance / independent, counted)
+            share = added / (independent + added)
             variance = own * (1 - share) ** 2 + share * (1 - share) * distance**2 / (independent + added)
-            return max(z * math.sqrt(own + other), share * distance + z * math.sqrt(variance + other))
+            return max(plain, share * distance + z * math.sqrt(variance + other))
 
         value = rectifier + weight * on_rest
-        if not self.is_rate:
-            return value, (value - reach(weight * self.spread), value + reach(weight * self.spread))
-        value = min(1.0, max(0.0, value))
-        # An item adds its label less λ times its prediction, which lies between -λ and 1.
-        return value, (max(0.0, value - reach(rectifier + weight)), min(1.0, value + reach(1 - rectifier)))
+        if self.is_rate:
+            # An item adds its label less λ times its prediction, which lies between -λ and 1.
+            value, down, up = min(1.0, max(0.0, value)), reach(rectifier + weight), reach(1 - rectifier)
+            interval = max(0.0, value - down), min(1.0, value + up)
+        else:
+            down = up = reach(weight * self.spread)
+            interval = value - down, value + up
+        return value, interval, counted < SMALL_SAMPLE or max(down, up) > plain
 
 
 def _centred(values: np.ndarray, weights: np.ndarray) -> tuple[float, np.ndarray]:
@@ -238,10 +243,6 @@ class _Sides:
         if not data.is_rate and not self.of_people @ self.of_people:
             raise Undefined("The sampled items do not vary")
         weights, pooled = sample.people_weights, _centred(data.predicted, data.predicted_weights)[1]
-        if data.is_rate:
-            errors = weights @ (sample.people - sample.predicted) ** 2
-        else:
-            errors = weights @ (sample.people != sample.predicted) + ((weights - sample.predicted_weights) ** 2).sum()
         of_people, of_sample, of_rest = (
             len(each) * float(each @ each) for each in (self.of_people, self.of_sample, self.of_rest)
         )
@@ -255,8 +256,6 @@ class _Sides:
             covariance=n * float(self.of_people @ self.of_sample),
             pooled_variance=float(pooled @ pooled) * len(data) ** 2 / (len(data) - 1) * self.has_model,
             counted_share=float(weights.mean()),
-            rarer_share=min(self.people, 1 - self.people) * float(weights.mean()),
-            error_share=float(errors) / n,
             spread=float(np.mean((data.predicted - self.people) ** 2)) ** 0.5,
         )
         if not self.clusters:

@@ -22,7 +22,7 @@ def difference(first: Estimate, second: Estimate, *, is_rate: bool = True) -> Si
 
 
 def _difference(first: Estimate, second: Estimate, is_rate: bool) -> SignificanceTest:
-    test = _untested("PPI++ difference", [first, second])
+    test = _untested("Wald test", [first, second])
     if first.value is None or second.value is None:
         return replace(test, reason=_TOO_FEW)
     (first_down, first_up), (second_down, second_up) = _reaches(first), _reaches(second)
@@ -56,7 +56,7 @@ def tested(test: SignificanceTest, value: float, reaches: Interval, df: float, *
 def any_difference(estimates: Sequence[Estimate]) -> SignificanceTest:
     """Whether the groups that have an estimate differ at all."""
     known = [each for each in estimates if each.value is not None]
-    return _departure("PPI++ Wald test", known, np.ones((len(known), 1)), _TOO_FEW)
+    return _departure("Wald test", known, np.ones((len(known), 1)), _TOO_FEW)
 
 
 def interaction(cells: dict[tuple[int, int], Estimate]) -> SignificanceTest:
@@ -65,11 +65,17 @@ def interaction(cells: dict[tuple[int, int], Estimate]) -> SignificanceTest:
     keys = np.array(list(known), int).reshape(-1, 2)
     design = np.hstack([keys[:, [side]] == np.unique(keys[:, side]) for side in (0, 1)]).astype(float)
     lacking = "Too few combinations of the two columns have an estimate."
-    return _departure("PPI++ interaction test", list(known.values()), design, lacking)
+    return _departure("Wald test of the interaction", list(known.values()), design, lacking)
 
 
 def _departure(method: str, estimates: Sequence[Estimate], design: np.ndarray, lacking: str) -> SignificanceTest:
-    """Wald's test of whether the estimates are a combination of the design's columns."""
+    alone = [each.people_only for each in estimates if each.people_only]
+    test = _wald(method, estimates, design, lacking)
+    return replace(test, people_only=_wald(method, alone, design, lacking)) if alone else test
+
+
+def _wald(method: str, estimates: Sequence[Estimate], design: np.ndarray, lacking: str) -> SignificanceTest:
+    """Whether the estimates are a combination of the design's columns."""
     test = _untested(method, estimates)
     if len(estimates) < 2 or not (contrasts := scipy.linalg.null_space(design.T).T).size:
         return replace(test, reason=lacking)

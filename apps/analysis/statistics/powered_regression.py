@@ -17,7 +17,7 @@ from apps.analysis.statistics.powered_differences import tested, together
 from apps.analysis.statistics.regression import Columns, independent_columns, indicators
 from apps.analysis.statistics.results import SignificanceTest, Undefined, with_holm
 
-_METHOD = "PPI++ regression"
+_METHOD = "Regression"
 _ITEMS_PER_COLUMN = 20  # with fewer, residuals are noticeably smaller than the errors that they stand for
 
 
@@ -167,43 +167,32 @@ class _Regression:
             raise Undefined("A straight line does not fit: it puts the two rates more than 100 points apart.")
         sizes = np.array([each.people_weights.sum() for each in self.parts])
         is_small = sizes.min() < SMALL_SAMPLE or n < _ITEMS_PER_COLUMN * len(people.kept)
-        added = np.array([self._added(each) for each in self.parts])
-        covariance = self._own_covariance()
-        if is_small:
-            covariance *= max(n / (n - len(people.kept) - (self.weight > 0)), sizes.min() / max(1, sizes.min() - 1))
-        if self.is_papers and self.weight:
-            papers = self._papers_covariance()
-            if not (is_small or added.any()) or np.trace(papers) > np.trace(covariance):
-                covariance = papers
-        df = clusters - 1 if clusters else max(1.0, sizes.min() - 1) if is_small and not self.data.is_rate else math.inf
-
+        own = self._own_covariance()
+        covariance = self._papers_covariance() if self.is_papers and self.weight else own
         # As for a mean, allow for a few unseen items of the worst kind, in the reference or in the other group.
         distances = np.array([self._distance(each) for each in self.parts])
-        steps = distances * self._overlap(sizes)[:, None] / (sizes + added)
-        unseen = added * steps**2
-        covariance = covariance + np.diag(np.diag(unseen[:, 1:])) + np.sqrt(np.outer(unseen[:, 0], unseen[:, 0]))
-        shifts = np.maximum(added[0] * steps[:, 0], added[1:] * np.diag(steps[:, 1:])) / 2
+        steps = [distances[side] / sizes[side] * self._overlap(sizes) for side in (0, slice(1, None))]
+        added = [
+            np.vectorize(added_items)(np.diag(covariance), step, size)
+            for step, size in zip(steps, (sizes[0], sizes[1:]), strict=True)
+        ]
+        if is_small:
+            own = own * max(n / (n - len(people.kept) - (self.weight > 0)), sizes.min() / max(1, sizes.min() - 1))
+        if is_small or np.any(added):
+            covariance = max(covariance, own, key=np.trace)
+        df = clusters - 1 if clusters else max(1.0, sizes.min() - 1) if is_small and not self.data.is_rate else math.inf
+        in_reference, in_other = (np.sqrt(each) * step for each, step in zip(added, steps, strict=True))
+        covariance = covariance + np.outer(in_reference, in_reference) + np.diag(in_other**2)
         if (np.diag(covariance) <= 1e-20 * float(people.values.var())).any():
             raise Undefined("The outcome does not vary within any group, so its spread cannot be estimated.")
         errors = np.sqrt(np.diag(covariance))
-        reaches = (shifts + critical(df) * errors).tolist()
+        reaches = (critical(df) * errors).tolist()
         each = [
             tested(self.blank, value, (reach, reach), df, is_rate=self.data.is_rate)
             for value, reach in zip(values.tolist(), reaches, strict=True)
         ]
         overall = each[0] if count == 1 else together(self.blank, values, covariance, df)
         return Controlled(overall, with_holm(each), self.weight)
-
-    def _added(self, part: Paired) -> float:
-        weights, counts = part.people_weights, []
-        if self.data.is_rate:
-            counts += [weights @ part.people, weights @ (1 - part.people)]
-        if self.weight and self.spread is None:
-            differences = part.people - part.predicted
-            counts.append(weights @ (differences**2 if self.data.is_rate else differences != 0))
-        elif self.weight:
-            counts.append(((weights - part.predicted_weights) ** 2).sum())
-        return added_items(float(min(counts))) if counts else 0.0
 
     def _distance(self, part: Paired) -> float:
         """How far from its group's mean an unseen item could lie."""

@@ -18,6 +18,7 @@ class GroupMean:
     value: float | None = None
     interval: Interval | None = None
     reason: str = ""  # why the value or its interval is missing
+    people_only: "GroupMean | None" = None  # where this one uses predictions too
 
 
 @dataclass(frozen=True)
