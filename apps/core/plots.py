@@ -24,6 +24,7 @@ class Point:
     interval: tuple[float, float] | None = None
     reason: str = ""  # why there is no value
     hue: int = 0  # never the only cue: the name must tell points apart too
+    beside: "Point | None" = None  # the same measured another way, drawn hollow just below
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Plot:
     is_share: bool = False
     is_sequence: bool = False  # the points follow each other, left to right, joined by a line
     include: Sequence[float] = ()  # values that the axis must reach, such as 0 and 1
+    legend: tuple[str, str] | None = None  # what the points are, and what those beside them are
 
     def shown(self, value: float) -> str:
         return f"{value:.1%}" if self.is_share else f"{value:,.3f}" if abs(value) < 100 else f"{value:,.0f}"
@@ -42,11 +44,15 @@ class Plot:
     @property
     def rows(self) -> list[tuple[Point, str, str]]:
         """Each point with its value and interval as text, for the table."""
-        return [
-            (point, "" if point.value is None else self.shown(point.value), " to ".join(map(self.shown, interval)))
-            for point in self.points
-            for interval in [point.interval or ()]
-        ]
+        return [(point, *self.figures(point)) for point in self.points]
+
+    @property
+    def rows_beside(self) -> list[tuple[Point, str, str, tuple[str, str] | None]]:
+        return [(*row, self.figures(other) if (other := row[0].beside) else None) for row in self.rows]
+
+    def figures(self, point: Point) -> tuple[str, str]:
+        value = "" if point.value is None else self.shown(point.value)
+        return value, " to ".join(map(self.shown, point.interval or ()))
 
     @property
     def name(self) -> str:
@@ -60,11 +66,12 @@ class Plot:
 
     def _drawn(self, width: int, lay_out: Callable[["Plot", Sequence[float], int], dict[str, Any]]) -> str:
         ticks = _ticks([*self.include, *(v for p in self.points if p.value is not None for v in _reach(p))])
-        return render_to_string("core/_plot.svg", {"plot": self, "width": width, **lay_out(self, ticks, width)})
+        drawn = _with_legend(self, lay_out(self, ticks, width), width)
+        return render_to_string("core/_plot.svg", {"plot": self, "width": width, **drawn})
 
 
 def _reach(point: Point) -> tuple[float, ...]:
-    return (point.value or 0.0, *(point.interval or ()))
+    return (point.value or 0.0, *(point.interval or ()), *(_reach(point.beside) if point.beside else ()))
 
 
 def _ticks(values: Sequence[float]) -> list[float]:
@@ -108,6 +115,26 @@ def _mark(point: Point, x: float, y: float, whisker: Sequence[float]) -> dict[st
     return {"x": x, "y": y, "whisker": whisker, "hue": hue, "colour": _COLOURS[hue]}
 
 
+def _row_marks(point: Point, y: float, ticks: Sequence[float], left: float, right: float) -> list[dict[str, Any]]:
+    marks = []
+    for each, at in [(point, y - 4), (point.beside, y + 5)] if point.beside else [(point, y)]:
+        if each.value is not None:
+            low, high = (_place(end, ticks, left, right) for end in each.interval or (each.value, each.value))
+            mark = _mark(point, _place(each.value, ticks, left, right), at, (low, at, high, at))
+            marks.append(mark | {"is_hollow": each is not point})
+    return marks
+
+
+def _with_legend(plot: Plot, drawn: dict[str, Any], width: int) -> dict[str, Any]:
+    y = drawn["height"] + 8
+    for is_hollow, words in enumerate(plot.legend or ()):
+        x = width / 2 - 110 + 125 * is_hollow
+        mark = {"x": x, "y": y, "whisker": (x - 12, y, x + 12, y), "hue": "none", "colour": "#9a9a94"}
+        drawn["marks"].append(mark | {"is_hollow": is_hollow})
+        drawn["texts"].append(_text(x + 20, y + 4, words, "start", faint=True))
+    return drawn | {"height": y + 14} if plot.legend else drawn
+
+
 def _as_rows(plot: Plot, ticks: Sequence[float], width: int) -> dict[str, Any]:
     left = 24 + 7 * max((_letters(_short(point.name)) for point in plot.points), default=0)
     right, bottom = width - 150, 8 + _ROW * len(plot.points)
@@ -122,8 +149,7 @@ def _as_rows(plot: Plot, ticks: Sequence[float], width: int) -> dict[str, Any]:
         if point.value is None:
             texts.append(_text(left + 6, y + 4, _short(point.reason, (right + 60 - left) // 6), "start", faint=True))
             continue
-        low, high = (_place(end, ticks, left, right) for end in point.interval or (point.value, point.value))
-        marks.append(_mark(point, _place(point.value, ticks, left, right), y, (low, y, high, y)))
+        marks += _row_marks(point, y, ticks, left, right)
         texts.append(_text(right + 62, y + 4, plot.shown(point.value), "end"))
     return {"height": bottom + 44, "grid": [(x, 4, x, bottom) for x in xs], "texts": texts, "marks": marks}
 
@@ -146,8 +172,7 @@ def _as_tall_rows(plot: Plot, ticks: Sequence[float], width: int) -> dict[str, A
             texts.append(_text(0, y + 4, _short(point.reason, width * 2 // 13), "start", faint=True))
             continue
         grid += [(left, y, right, y), *((x, y - 5, x, y + 5) for x in xs)]
-        low, high = (_place(end, ticks, left, right) for end in point.interval or (point.value, point.value))
-        marks.append(_mark(point, _place(point.value, ticks, left, right), y, (low, y, high, y)))
+        marks += _row_marks(point, y, ticks, left, right)
     return {"height": bottom + 42, "grid": grid, "texts": texts, "marks": marks}
 
 
