@@ -101,7 +101,8 @@ def gather(
     sample = people_sample(project, assume_random=assume_random)
     ids, is_discarded, cells = _items(project, columns, is_wanted=bool(sample.answers))
     is_sampled, kept = _among(ids, sample.answers.keys() | sample.unusable), ~is_discarded
-    answers, how, why, left_out = {}, "", "No tagger has answered this question yet.", Counter[str]()
+    answers: dict[int, Answer] = {}
+    how, why, left_out = "", "No tagger has answered this question yet.", Counter[str]()
     if source and sample.answers:
         independent = independent_answers(source)
         is_asked = _among(ids, independent.answers.keys() | independent.abstained)
@@ -164,7 +165,7 @@ def _why_unusable(
     is_prompted = source.tagger == "llm" and 2 * is_taught[is_sampled].sum() < is_sampled.sum()
     if not (is_prompted or _is_negligible(is_taught, is_sampled)):
         return (
-            f"{source.name} may have learned from {counted(int(is_taught.sum()), 'item')} that people read, so its "
+            f"“{source.name}” may have learned from {counted(int(is_taught.sum()), 'item')} that people read, so its "
             f"answers there say nothing of its errors elsewhere. {mending}"
         )
     lacking = ~is_asked & ~is_taught
@@ -176,7 +177,7 @@ def _why_unusable(
     if not was_passed_over and scipy.stats.fisher_exact(table).pvalue >= 0.05:
         return ""
     return (
-        f"{source.name} has not read {table[0][0]:,} of the {counted(sum(table[0]), 'sampled item')} and "
+        f"“{source.name}” has not read {table[0][0]:,} of the {counted(sum(table[0]), 'sampled item')} and "
         f"{table[1][0]:,} of the {sum(table[1]):,} others, which could bias a correction. {mending}"
     )
 

@@ -9,6 +9,7 @@ from apps.analysis.suggestions import first_choices
 from apps.annotation import traits
 from apps.projects.models import Project
 from apps.questions.models import Question
+from apps.taggers import sources
 from apps.taggers.queries import trained_labels
 
 
@@ -30,11 +31,18 @@ class AnalysisForm(forms.Form):
 
     def __init__(self, project: Project, analysis: str, given: Mapping[str, Any]) -> None:
         self.traits = traits.names(project) if analysis == Analysis.RATE else []
-        self.analysis, fields = analysis, _fields(project, analysis, self.traits)
+        known = sources.of_question(project.question)
+        self.taggers = [each.name for each in known]
+        self.analysis, fields = analysis, _fields(project, analysis, self.traits, self.taggers)
         self._columns = project.meta_keys
         given = {name: value for name, value in given.items() if name in fields}
         if given.get("column") in self.traits and given["column"] not in project.meta_keys:
             given["column"] = PREFIX + given["column"]
+        if named := next((each for each in known if given.get("tagger") in (each.name, each.tagger)), None):
+            given["tagger"] = named.name
+        wants_predictions = "basis" not in given and (given.get("tagger") or given.get("assume_random"))
+        if "basis" in fields and (wants_predictions or given.get("basis") == Basis.PREDICTIONS):
+            given["basis"] = Basis.BOTH
         # The address of an analysis is how it is saved, and may be older than a rename or a merge.
         self.former_label = given["label"] if given.get("label") in project.question.current_names else ""
         if self.former_label:
@@ -52,6 +60,8 @@ class AnalysisForm(forms.Form):
             self.add_error("control", "The control must be another column than the one compared.")
         if column and column == self.cleaned_data.get("cluster"):
             self.add_error("cluster", "The cluster must be another column than the one compared.")
+        if self.cleaned_data.get("tagger") and self.cleaned_data.get("origin"):
+            self.add_error("origin", "Choose a tagger or a kind of prediction, not both.")
         for name in ("control", "cluster", "random_share") if self.trait else ():
             if self.cleaned_data.get(name):
                 self.add_error(name, "This does not go with a trait, whose readings are clustered by rater and item.")
@@ -70,7 +80,7 @@ class AnalysisForm(forms.Form):
         return AnalysisSpec(self.analysis, **self.cleaned_data)
 
 
-def _fields(project: Project, analysis: str, known_traits: list[str]) -> dict[str, forms.Field]:
+def _fields(project: Project, analysis: str, known_traits: list[str], taggers: list[str]) -> dict[str, forms.Field]:
     columns = [(name, name) for name in project.meta_keys if name]
     labels = [(name, name) for name in trained_labels(project.question)]
     a_column, a_label = "one of the project's metadata columns", "one of the project's labels that is not set apart"
@@ -87,12 +97,18 @@ def _fields(project: Project, analysis: str, known_traits: list[str]) -> dict[st
     fields["control"] = _choice("Control", columns, a_column, empty="None", about="A second column to hold fixed.")
     about = "Such as the person or the author. Items that share one do not count as independent."
     fields["cluster"] = _choice("Cluster", columns, a_column, empty="None", about=about)
+    names, a_tagger = [(name, name) for name in taggers], "a tagger that has answered this question"
     if analysis == Analysis.ERRORS:
+        fields["tagger"] = _choice("Tagger", names, a_tagger, empty="Any")
         empty = "Any that did not learn the final"
         fields["origin"] = _choice("Predictions", Origin.choices, "a kind of prediction", empty=empty)
     else:
         fields["basis"] = basis = _choice("Labels from", [], "finals, predictions or both")
-        basis.choices = Basis.choices
+        basis.choices = [(each.value, each.label) for each in (Basis.FINALS, Basis.BOTH)]
+        fields["tagger"] = _choice("Tagger", names, a_tagger, empty="The one shown as pre-labels")
+        about = "Only if the items that came with labels were drawn at random."
+        title = "Imported labels are a random sample"
+        fields["assume_random"] = forms.BooleanField(label=title, required=False, help_text=about)
     if project.has_served_uncertain:
         about = "Of the other items, those that the tagger was unsure of were served first."
         fields["random_share"] = forms.BooleanField(label="Only the random share", required=False, help_text=about)

@@ -13,7 +13,8 @@ from django.db.models import BooleanField, ExpressionWrapper, F, Q, QuerySet
 from apps.agreement.coverage import Standing, is_always_answered, standing_of
 from apps.agreement.table import as_text, decoded
 from apps.agreement.units import Units, parser
-from apps.analysis.spec import AnalysisSpec, Basis, Origin
+from apps.analysis.independence import independent_answers
+from apps.analysis.spec import AnalysisSpec, Origin
 from apps.corpus.models import Item
 from apps.corpus.queries import answering
 from apps.gazetteer.queries import has_gazetteer
@@ -21,10 +22,11 @@ from apps.projects.models import Project
 from apps.quality.models import OutOfFold
 from apps.questions import answers
 from apps.questions.models import Question
+from apps.taggers import sources
 from apps.taggers.models import FormerPrediction, Prediction
 from apps.taggers.queries import with_prelabel
 
-FINAL = "final"
+FINAL, INDEPENDENT = "final", "independent"
 _CHUNK = 5000
 _SET_APART, _UNANSWERED = "with a label that is set apart", "with a final that does not answer this question"
 _NOT_APPLICABLE = "with a final that this question does not apply to"
@@ -33,7 +35,7 @@ _NOT_APPLICABLE = "with a final that this question does not apply to"
 @dataclass
 class Rows:
     outcomes: list[Any] = field(default_factory=list)
-    sources: list[tuple[str, str]] = field(default_factory=list)  # (FINAL, "") or (an Origin or "", tagger)
+    sources: list[tuple[str, str]] = field(default_factory=list)  # (FINAL, "") or (an Origin or INDEPENDENT, tagger)
     cells: dict[str, list[Any]] = field(default_factory=dict)
     left_out: Counter[str] = field(default_factory=Counter)  # by reason
 
@@ -79,8 +81,7 @@ def _final_reader(question: Question, read: Callable[[str], Units | str]) -> Cal
 
 def _scan(items: QuerySet[Item], project: Project, spec: AnalysisSpec, rows: Rows, *fields: Any) -> Iterator[Any]:
     """Yields each item's metadata, and its row of key, metadata as text and `fields`."""
-    items = with_prelabel(items, project.question).order_by("pk")
-    found = items.values_list("key", as_text("meta"), *fields).iterator(_CHUNK)
+    found = items.order_by("pk").values_list("key", as_text("meta"), *fields).iterator(_CHUNK)
     while chunk := list(islice(found, _CHUNK)):
         if spec.random_share:
             inside = [row for row in chunk if project.is_in_random_share(row[0])]
@@ -90,36 +91,31 @@ def _scan(items: QuerySet[Item], project: Project, spec: AnalysisSpec, rows: Row
 
 
 def label_rows(project: Project, spec: AnalysisSpec) -> Rows:
-    """An outcome is the set of labels that the item has."""
-    rows, read = Rows(cells={name: [] for name in spec.columns}), reader(project.question)
+    """An outcome is the set of labels in the item's final."""
+    rows = Rows(cells={name: [] for name in spec.columns})
+    read_final = _final_reader(project.question, reader(project.question))
     items = Item.objects.filter(project=project).exclude(state=Item.State.DISCARDED)
-    fields = (as_text("final__answer"), as_text("prelabel__answer"), "prelabel__tagger", "prelabel__number")
-    lacking = {Basis.FINALS: "no final", Basis.PREDICTIONS: "no prediction"}.get(Basis(spec.basis))
     names = lru_cache(_CHUNK)(lambda units: frozenset(name for name, _ in units))
-    read_final = _final_reader(project.question, read)
-    for meta, (_, _, final, predicted, tagger, number) in _scan(items, project, spec, rows, *fields):
-        answer, source = read_final(final) if final else None, (FINAL, "")
-        if answer == _UNANSWERED and spec.basis != Basis.FINALS:
-            answer = final = None
-        # An item that people have set apart stays out, whatever a tagger makes of it.
-        if not isinstance(answer, str) and spec.basis != Basis.FINALS and (not final or lacking):
-            answer, source = read(predicted) if predicted else None, ("", _tagger(tagger, number))
-        if isinstance(answer, frozenset):
-            rows.add(names(answer), source, meta)
+    for meta, (_, _, final) in _scan(items, project, spec, rows, as_text("final__answer")):
+        answer = read_final(final) if final else "with no final"
+        if isinstance(answer, str):
+            rows.left_out[answer] += 1
         else:
-            rows.left_out[answer or f"with {lacking or 'neither a final nor a prediction'}"] += 1
+            rows.add(names(answer), (FINAL, ""), meta)
     return rows
 
 
 def _other_predictions(question: Question, wanted: str) -> dict[int, tuple[str, str, int | None, Origin]]:
     """By item, a prediction that had not seen the final and that is not its pre-label."""
-    origins: dict[Origin, QuerySet[Any]] = {
-        Origin.IMPORTED: Prediction.objects.filter(version=None, is_prelabel=False),
-        Origin.EARLIER: FormerPrediction.objects.filter(item__final__at__gt=F("version__created_at")),
-    }
+    is_earlier = Q(item__final__at__gt=F("version__created_at"))
+    origins: list[tuple[Origin, QuerySet[Any]]] = [
+        (Origin.IMPORTED, Prediction.objects.filter(version=None, is_prelabel=False)),
+        (Origin.EARLIER, Prediction.objects.filter(is_earlier, is_prelabel=False)),
+        (Origin.EARLIER, FormerPrediction.objects.filter(is_earlier)),
+    ]
     return {
         item: (answer, tagger, number, origin)
-        for origin, rows in origins.items()
+        for origin, rows in origins
         if wanted in ("", origin)
         for item, answer, tagger, number in rows.filter(question=question, item__final__isnull=False)
         .order_by("-pk")
@@ -129,6 +125,8 @@ def _other_predictions(question: Question, wanted: str) -> dict[int, tuple[str, 
 
 def error_rows(project: Project, spec: AnalysisSpec) -> Rows:
     """An outcome is whether a prediction that did not learn from the item's final differs from it."""
+    if spec.tagger:
+        return _errors_of_one(project, spec)
     rows, read = Rows(cells={name: [] for name in spec.columns}), reader(project.question)
     folded = OutOfFold.objects.filter(answering(project), project=project).values_list(
         "item", as_text("answer"), "tagger"
@@ -140,7 +138,7 @@ def error_rows(project: Project, spec: AnalysisSpec) -> Rows:
         unseen |= Q(prelabel__version__learned_from=0)
     fields = ("pk", as_text("final__answer"), as_text("prelabel__answer"), "prelabel__tagger", "prelabel__number")
     flags = ("prelabel__version", ExpressionWrapper(unseen, BooleanField()))
-    items = Item.objects.filter(project=project, final__isnull=False)
+    items = with_prelabel(Item.objects.filter(project=project, final__isnull=False), project.question)
     others, read_final = _other_predictions(project.question, spec.origin), _final_reader(project.question, read)
     for meta, row in _scan(items, project, spec, rows, *fields, *flags):
         _, _, pk, final, predicted, tagger, number, version, is_unseen = row
@@ -159,9 +157,31 @@ def error_rows(project: Project, spec: AnalysisSpec) -> Rows:
         elif isinstance(guess := read(predicted), str):
             rows.left_out[guess] += 1
         else:
-            is_wrong = any(spec.label in ("", name) for name, _ in truth ^ guess)
-            rows.add(is_wrong, (origin, _tagger(tagger, number)), meta)
+            rows.add(_is_wrong(truth, guess, spec.label), (origin, _tagger(tagger, number)), meta)
     return rows
+
+
+def _errors_of_one(project: Project, spec: AnalysisSpec) -> Rows:
+    rows, read = Rows(cells={name: [] for name in spec.columns}), reader(project.question)
+    source, read_final = sources.find(project.question, spec.tagger), _final_reader(project.question, read)
+    given, origin = independent_answers(source), (INDEPENDENT if source.version else Origin.IMPORTED, source.name)
+    items = Item.objects.filter(project=project, final__isnull=False)
+    for meta, (_, _, pk, final) in _scan(items, project, spec, rows, "pk", as_text("final__answer")):
+        if isinstance(truth := read_final(final), str):
+            rows.left_out[truth] += 1
+        elif pk in given.taught:
+            rows.left_out["whose final the tagger may have learned from"] += 1
+        elif pk not in given.answers:
+            rows.left_out["on which the tagger abstained" if pk in given.abstained else "with no prediction"] += 1
+        elif isinstance(guess := read(json.dumps(given.answers[pk])), str):
+            rows.left_out[guess] += 1
+        else:
+            rows.add(_is_wrong(truth, guess, spec.label), origin, meta)
+    return rows
+
+
+def _is_wrong(truth: Units, guess: Units, label: str) -> bool:
+    return any(label in ("", name) for name, _ in truth ^ guess)
 
 
 def _tagger(name: str, number: int | None) -> str:

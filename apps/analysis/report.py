@@ -1,7 +1,5 @@
 """The three analyses. Each compares an outcome between groups, so they share all but their sample and their wording."""
 
-from dataclasses import dataclass, field
-
 import numpy as np
 from django.utils.text import capfirst
 
@@ -9,51 +7,28 @@ from apps.agreement.by_trait import WITHHELD, Split
 from apps.agreement.measures.crossed import Crossed
 from apps.agreement.snapshot import Snapshot
 from apps.analysis import raters, wording
-from apps.analysis.columns import MOST_GROUPS, Grouping
-from apps.analysis.sample import MOST_CONTROL_VALUES, Sample, load_sample
+from apps.analysis.columns import Grouping
+from apps.analysis.corrected_report import analyse_corrected
+from apps.analysis.sample import Sample, largest_strata, load_sample, why_no_control
+from apps.analysis.sections import Report, Section, plot_of
 from apps.analysis.spec import AnalysisSpec
 from apps.analysis.statistics import differences
 from apps.analysis.statistics.means import group_mean
 from apps.analysis.statistics.observations import Observations
 from apps.analysis.statistics.permutation import permutation_test
 from apps.analysis.statistics.regression import indicators, linear_term
-from apps.analysis.statistics.results import GroupMean, SignificanceTest, with_holm
+from apps.analysis.statistics.results import SignificanceTest, with_holm
 from apps.analysis.wording import Phrases
 from apps.core.plots import Plot, Point
 from apps.core.wording import counted
 from apps.projects.models import Project
 
-_MOST_ROWS_IN_A_SPLIT = 4 * MOST_GROUPS
-
-
-@dataclass(frozen=True)
-class Section:
-    title: str
-    sentence: str
-    tests: list[tuple[str, SignificanceTest]]  # each with what it compares
-    means: list[tuple[str, GroupMean]] = field(default_factory=list)
-    plot: Plot | None = None
-    words: Phrases | None = None  # where they are not the report's
-
-
-@dataclass(frozen=True)
-class Report:
-    words: Phrases
-    left_out: list[str]
-    obstacle: str = ""  # why there are no sections
-    rests_on: str = ""  # how many items, and where their labels come from
-    sections: list[Section] = field(default_factory=list)
-    cautions: list[str] = field(default_factory=list)
-
-    @property
-    def charts(self) -> dict[str, Plot]:
-        """By the name of their download."""
-        return dict(zip(("svg", "split-svg"), (each.plot for each in self.sections if each.plot), strict=False))
-
 
 def analyse(project: Project, spec: AnalysisSpec) -> Report:
     if spec.is_by_trait:
         return _by_trait(project, spec)
+    if spec.uses_predictions:
+        return analyse_corrected(project, spec)
     sample, words = load_sample(project, spec), Phrases(spec)
     left_out = wording.left_out(sample.left_out)
     if sample.obstacle or not len(sample.data):
@@ -116,7 +91,7 @@ class _Comparison:
         if main.p is not None and (small := sorted(set(self.sample.data.present) - set(data.present))):
             unit = "item" if data.clusters is None else "cluster"
             sentences.append(f"Left out of the tests, with one {unit}: {wording.listed([names[n] for n in small])}.")
-        plot = self._plot(self.title, self.words.by, means, list(range(len(names))))
+        plot = plot_of(self.title, words.by, means, list(range(len(names))), words)
         return Section(self.title, " ".join(filter(None, sentences)), tests, means, plot)
 
     def controlled(self, control: Grouping) -> Section:
@@ -124,10 +99,7 @@ class _Comparison:
         each: dict[int, SignificanceTest] = {}
         if not len(data):
             main = differences.compare(data, self.reference)
-        elif (count := len(np.unique(codes))) > MOST_CONTROL_VALUES:
-            reason = (
-                f"It has {count:,} values, and a control can have {MOST_CONTROL_VALUES}. It may suit as the cluster."
-            )
+        elif reason := why_no_control(codes):
             main = differences.undefined("Regression", data, reason)
         else:
             term = indicators(codes) if numbers is None else linear_term(numbers[self.is_tested])
@@ -139,11 +111,7 @@ class _Comparison:
     def split(self, control: Grouping) -> Section:
         """The comparison within each value of the control."""
         names, data, column = self.sample.names, self.sample.data, self.words.spec.control
-        sizes = np.bincount(control.codes)
-        count = int(np.count_nonzero(sizes))
-        strata = np.sort(
-            np.argsort(-sizes, kind="stable")[: min(count, MOST_GROUPS, _MOST_ROWS_IN_A_SPLIT // len(names))]
-        )
+        strata, count = largest_strata(control, len(names))
         means, compared, tests = [], [], []
         for stratum in strata:
             inside = data.where(control.codes == stratum)
@@ -155,11 +123,9 @@ class _Comparison:
         shown = self.is_tested & np.isin(control.codes, strata)
         interaction = differences.interaction(data.where(shown), control.codes[shown])
         within = [(control.names[stratum], each) for stratum, each in zip(strata, tests, strict=True)]
-        sentence = self.words.split(within, interaction)
-        if len(strata) < count:
-            sentence += f" This covers the {len(strata)} largest of its {count:,} values."
+        sentence = self.words.split(within, interaction, count)
         title = f"{self.title} and {column}"
-        plot = self._plot(title, f"{column}, {self.words.by}", means, list(range(len(names))) * len(strata))
+        plot = plot_of(title, f"{column}, {self.words.by}", means, list(range(len(names))) * len(strata), self.words)
         rows = [*zip(compared, tests, strict=True), (f"{self.words.by} × {column}", interaction)]
         return Section(title, sentence, rows, means, plot)
 
@@ -173,11 +139,3 @@ class _Comparison:
     def _named(self, each: dict[int, SignificanceTest]) -> list[tuple[str, SignificanceTest]]:
         names = self.sample.names
         return [(f"{names[group]} minus {names[self.reference]}", test) for group, test in each.items()]
-
-    def _plot(self, title: str, names: str, means: list[tuple[str, GroupMean]], hues: list[int]) -> Plot:
-        points = [
-            Point(name, each.n, each.value, each.interval, each.reason, hue)
-            for (name, each), hue in zip(means, hues, strict=True)
-        ]
-        measure, is_rate = capfirst(self.words.measure), self.words.is_rate
-        return Plot(title, points, measure, names, is_share=is_rate, include=[0] if is_rate else [])

@@ -1,7 +1,10 @@
 """The items that an analysis compares, with a count of those that are left out for each reason."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import compress
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +16,8 @@ from apps.projects.models import Project
 from apps.questions.models import Question
 from apps.taggers.queries import trained_labels
 
-MOST_CONTROL_VALUES = 200
+_MOST_CONTROL_VALUES = 200
+_MOST_ROWS_IN_A_SPLIT = 4 * MOST_GROUPS
 
 
 @dataclass
@@ -29,11 +33,27 @@ class Sample:
     obstacle: str  # why nothing can be compared, if that is so
 
 
+@dataclass
+class Layout:
+    """What the metadata says of the items. But for `kept`, each array has only the items that are kept."""
+
+    kept: np.ndarray
+    groups: np.ndarray
+    names: list[str]
+    numbers: np.ndarray | None  # where they are the outcome
+    control: Grouping | None
+    control_numbers: np.ndarray | None
+    clusters: np.ndarray | None
+    left_out: Counter[str]
+    notes: list[str]
+    obstacle: str
+
+
 class _ItemFilter:
     """Reads columns, and leaves out each item whose cell cannot be used."""
 
-    def __init__(self, rows: queries.Rows) -> None:
-        self.kept, self.left_out = np.ones(len(rows.outcomes), bool), rows.left_out
+    def __init__(self, count: int, left_out: Counter[str]) -> None:
+        self.kept, self.left_out = np.ones(count, bool), left_out
         self.notes: list[str] = []
 
     def keep(self, wanted: np.ndarray, reason: str) -> None:
@@ -58,14 +78,40 @@ class _ItemFilter:
 
 
 def load_sample(project: Project, spec: AnalysisSpec) -> Sample:
+    """From finals, or for errors from finals and predictions."""
     rows = (queries.error_rows if spec.analysis == Analysis.ERRORS else queries.label_rows)(project, spec)
-    items, columns = _ItemFilter(rows), {name: Column(name, cells) for name, cells in rows.cells.items()}
+    by_label = _by_label(project.question, spec.label, rows.outcomes) if spec.analysis == Analysis.NUMBER else None
+    layout = lay_out(spec, rows.cells, rows.left_out, by_label)
+    values = layout.numbers
+    if values is None:
+        has = rows.outcomes if spec.analysis == Analysis.ERRORS else [spec.label in o for o in rows.outcomes]
+        values = np.array(has, float)[layout.kept]
+    data = Observations(values, layout.groups, layout.clusters, is_rate=layout.numbers is None)
+    return Sample(
+        data=data,
+        names=layout.names,
+        reference=_reference(data),
+        control=layout.control,
+        control_numbers=layout.control_numbers,
+        sources=Counter(compress(rows.sources, layout.kept.tolist())),
+        left_out=+layout.left_out,
+        notes=layout.notes,
+        obstacle=layout.obstacle,
+    )
+
+
+def lay_out(
+    spec: AnalysisSpec, cells: dict[str, list[Any]], left_out: Counter[str], by_label: Grouping | None = None
+) -> Layout:
+    """A number's groups are `by_label`, or where the labels are not known for certain, one group of everything."""
+    items = _ItemFilter(len(cells[spec.column]), left_out)
+    columns = {name: Column(name, each) for name, each in cells.items()}
     is_rate = spec.analysis != Analysis.NUMBER
     if is_rate:
-        has = rows.outcomes if spec.analysis == Analysis.ERRORS else [spec.label in o for o in rows.outcomes]
-        values, grouping = np.array(has, float), items.grouping(columns[spec.column])
+        numbers, grouping = None, items.grouping(columns[spec.column])
     else:
-        values, grouping = items.numbers(columns[spec.column]), _by_label(project.question, spec.label, rows.outcomes)
+        numbers = items.numbers(columns[spec.column])
+        grouping = by_label or Grouping([""], np.zeros(len(numbers), int))
     control = items.grouping(columns[spec.control]) if spec.control else None
     clusters = items.filled(columns[spec.cluster]).codes if spec.cluster else None
 
@@ -83,18 +129,32 @@ def load_sample(project: Project, spec: AnalysisSpec) -> Sample:
     is_linear = control is not None and columns[spec.control].is_continuous
     if is_linear:
         items.notes.append(f"In the regression, “{spec.control}” enters as a straight line.")
-    data = Observations(values, new_code[grouping.codes], clusters, is_rate).where(kept)
-    return Sample(
-        data=data,
+    return Layout(
+        kept=kept,
+        groups=new_code[grouping.codes[kept]],
         names=[grouping.names[group] for group in shown],
-        reference=_reference(data),
+        numbers=None if numbers is None else numbers[kept],
         control=Grouping(control.names, control.codes[kept]) if control else None,
         control_numbers=columns[spec.control].numbers[kept] if is_linear else None,
-        sources=Counter(source for source, is_kept in zip(rows.sources, kept.tolist(), strict=True) if is_kept),
-        left_out=+items.left_out,
+        clusters=None if clusters is None else clusters[kept],
+        left_out=items.left_out,
         notes=items.notes,
         obstacle=obstacle,
     )
+
+
+def why_no_control(codes: np.ndarray) -> str:
+    if (count := len(np.unique(codes))) <= _MOST_CONTROL_VALUES:
+        return ""
+    return f"It has {count:,} values, and a control can have {_MOST_CONTROL_VALUES}. It may suit as the cluster."
+
+
+def largest_strata(control: Grouping, groups: int) -> tuple[list[int], int]:
+    """The control's values that a split has room for, and how many it has in all."""
+    sizes = np.bincount(control.codes)
+    count = int(np.count_nonzero(sizes))
+    largest = np.argsort(-sizes, kind="stable")[: min(count, MOST_GROUPS, _MOST_ROWS_IN_A_SPLIT // groups)]
+    return sorted(largest.tolist()), count
 
 
 def _reference(data: Observations) -> int:
@@ -107,11 +167,17 @@ def _reference(data: Observations) -> int:
     return (testable.present or [0])[0 if data.is_rate else -1]
 
 
-def _by_label(question: Question, label: str, outcomes: list[frozenset[str]]) -> Grouping:
+def label_groups(question: Question, label: str) -> dict[str, Callable[[frozenset[str]], bool]]:
+    """By name, whether an item with these labels is in the group: `label` and the rest, or else each label."""
     names = trained_labels(question)
     if not label:
-        code_of = {frozenset([name]): place for place, name in enumerate(names)}
-        return Grouping(names, np.array([code_of[labels] for labels in outcomes], int))
+        return {name: frozenset([name]).issubset for name in names}
     others = [name for name in names if name != label]
     rest = others[0] if len(others) == 1 and question.kind.is_single else f"without {label}"
-    return Grouping([label, rest], np.array([label not in labels for labels in outcomes], int))
+    return {label: frozenset([label]).issubset, rest: frozenset([label]).isdisjoint}
+
+
+def _by_label(question: Question, label: str, outcomes: list[frozenset[str]]) -> Grouping:
+    tests = label_groups(question, label)
+    code_of = {labels: [belongs(labels) for belongs in tests.values()].index(True) for labels in set(outcomes)}
+    return Grouping(list(tests), np.array([code_of[labels] for labels in outcomes], int))

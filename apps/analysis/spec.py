@@ -13,8 +13,8 @@ class Analysis(TextChoices):
 
 class Basis(TextChoices):
     FINALS = "finals", "Finals"
-    BOTH = "both", "Finals, and predictions for the rest"
-    PREDICTIONS = "predictions", "Predictions"
+    BOTH = "both", "Predictions, corrected by people"
+    PREDICTIONS = "predictions", "Predictions"  # means BOTH, since predictions alone make no valid figure
 
 
 class Origin(TextChoices):
@@ -36,6 +36,12 @@ class AnalysisSpec:
     origin: str = ""  # empty: for each item, the first that it has
     random_share: bool = False
     is_by_trait: bool = False  # `column` is a trait of the raters
+    tagger: str = ""  # empty: the one whose pre-labels are shown, or for errors, as `origin` says
+    assume_random: bool = False  # imported labels are a random sample
+
+    @property
+    def uses_predictions(self) -> bool:
+        return self.basis != Basis.FINALS
 
     @property
     def columns(self) -> list[str]:

@@ -8,7 +8,8 @@ from django.utils.http import content_disposition_header
 
 from apps.analysis import tables
 from apps.analysis.forms import AnalysisForm, why_impossible
-from apps.analysis.report import Report, Section, analyse
+from apps.analysis.report import analyse
+from apps.analysis.sections import Report, Section
 from apps.analysis.spec import Analysis
 from apps.projects.access import Request, about_one_question, project_view
 from apps.projects.models import Project, Role

@@ -5,17 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from apps.agreement.by_trait import POOLING
-from apps.analysis.queries import FINAL
+from apps.analysis.queries import FINAL, INDEPENDENT
 from apps.analysis.sample import Sample
-from apps.analysis.spec import Analysis, AnalysisSpec, Basis, Origin
+from apps.analysis.spec import Analysis, AnalysisSpec, Origin
 from apps.analysis.statistics.results import GroupMean, SignificanceTest
 from apps.core.wording import counted, joined
 from apps.gazetteer.queries import has_gazetteer
 from apps.projects.models import Project
 
 FEW_CLUSTERS, FEW_OUTCOMES = 30, 5
+NO_CAUSES = "This shows what goes together in these items, not what causes what."
 _ORIGINS: dict[str, str] = {
-    "": "prediction{s} of {tagger}",
+    INDEPENDENT: "prediction{s} of {tagger}, made without learning from the final",
     Origin.OUT_OF_FOLD: "out-of-fold prediction{s} of {tagger}",
     Origin.EARLIER: "prediction{s} of {tagger}, which had not seen the final",
     Origin.IMPORTED: "imported prediction{s} of {tagger}",
@@ -85,8 +86,10 @@ class Phrases:
 
     def means(self, means: Sequence[tuple[str, GroupMean]]) -> str:
         known = sorted(((mean.value, name, mean.n) for name, mean in means if mean.value is not None), reverse=True)
-        unit = "reading" if self.spec.is_by_trait else "item"
+        unit = "reading" if self.spec.is_by_trait else "sampled item" if self.spec.uses_predictions else "item"
         listing = [f"{self.value(value)} for “{name}” ({counted(n, unit)})" for value, name, n in known]
+        if not listing:
+            return "No group has an estimate."
         if len(listing) > 2:
             return f"The {self.measure} runs from {listing[-1]} to {listing[0]}."
         return f"The {self.measure} is {joined(listing)}."
@@ -105,6 +108,12 @@ class Phrases:
         if test.is_clear:
             return f"{gap}, more than chance would readily explain ({_p(test)})."
         return f"{gap}. Chance could explain that ({_p(test)}), but any difference in the interval remains possible."
+
+    def people_only(self, test: SignificanceTest) -> str:
+        if test.p is None or not (alone := test.people_only) or alone.difference is None or not alone.interval:
+            return ""
+        low, high = map(self.difference, alone.interval)
+        return f"People’s labels alone give {self.difference(alone.difference)} ({low} to {high})."
 
     def contrasts(self, tests: Sequence[tuple[str, SignificanceTest]]) -> str:
         """Of each group with the largest."""
@@ -130,7 +139,11 @@ class Phrases:
         verdict = self.verdict(test, pair)
         return f"With “{self.spec.control}” held fixed, {verdict[0].lower()}{verdict[1:]}"
 
-    def split(self, within: Sequence[tuple[str, SignificanceTest]], interaction: SignificanceTest) -> str:
+    def split(self, within: Sequence[tuple[str, SignificanceTest]], interaction: SignificanceTest, values: int) -> str:
+        covered = f" This covers the {len(within)} largest of its {values:,} values." if len(within) < values else ""
+        return self._split(within, interaction) + covered
+
+    def _split(self, within: Sequence[tuple[str, SignificanceTest]], interaction: SignificanceTest) -> str:
         clear, control = [name for name, test in within if test.is_clear], self.spec.control
         tested = sum(test.p is not None for _, test in within)
         if not tested:
@@ -155,8 +168,15 @@ def rests_on(sample: Sample, spec: AnalysisSpec) -> str:
     return f"{counted(len(sample.data), 'item')}{within}: {'; '.join(sources)}."
 
 
-def left_out(reasons: Counter[str]) -> list[str]:
-    return [f"{counted(count, 'item')} {reason}" for reason, count in reasons.most_common()]
+def left_out(reasons: Counter[str], unit: str = "item") -> list[str]:
+    return [f"{counted(count, unit)} {reason}" for reason, count in reasons.most_common()]
+
+
+def on_clusters(count: int | None) -> list[str]:
+    if count is None:
+        return ["Every item counts as independent. If many share a person or an author, choose a cluster column."]
+    few = f"With fewer than {FEW_CLUSTERS} clusters, intervals tend to be too narrow and p-values too small."
+    return [few] if count < FEW_CLUSTERS else []
 
 
 def cautions_on_traits(fewest_raters: int) -> list[str]:
@@ -172,34 +192,20 @@ def cautions_on_traits(fewest_raters: int) -> list[str]:
 def cautions(project: Project, spec: AnalysisSpec, sample: Sample) -> list[str]:
     data, notes = sample.data, list(sample.notes)
     origins = {origin for origin, _ in sample.sources}
-    if "" in origins:
-        notes.append(
-            "Predictions count here as if they were right. A tagger's mistakes usually blur a difference, and can "
-            "make one where they fall unevenly on the groups; the intervals allow for neither. Check its errors too."
-        )
-    if "" in origins and project.question.when:
-        notes.append("This question depends on an earlier answer. A prediction counts although it may not apply.")
-    if spec.basis == Basis.PREDICTIONS:
-        notes.append("Pre-labelling passes over items that have a final, so these may not stand for the whole project.")
     if len({tagger for _, tagger in sample.sources if tagger}) > 1:
         notes.append("The predictions come from more than one tagger, and the result is about their mixture.")
     if Origin.IMPORTED in origins:
         notes.append("Imported predictions are taken on trust: their tagger must not have learned from these finals.")
-    if origins & {Origin.EARLIER, Origin.IMPORTED}:
+    if origins & {Origin.EARLIER, Origin.IMPORTED, INDEPENDENT}:
         notes.append("Where annotators saw the prediction as a pre-label, the final leans its way and hides errors.")
     if Origin.EARLIER in origins and has_gazetteer(project):
         notes.append("Gazetteer entries made from these finals may have corrected some predictions since.")
-    if not spec.random_share and spec.basis == Basis.FINALS and project.has_served_uncertain:
+    if not spec.random_share and project.has_served_uncertain:
         notes.append("Uncertain items were served first, so the finals are no fair sample. Limit to the random share.")
-    if data.clusters is None:
-        notes.append("Every item counts as independent. If many share a person or an author, choose a cluster column.")
-    elif data.independent < FEW_CLUSTERS:
-        notes.append(
-            f"With fewer than {FEW_CLUSTERS} clusters, intervals tend to be too narrow and p-values too small."
-        )
+    notes += on_clusters(data.cluster_count)
     groups = [data.of(group).values for group in data.present]
     if data.is_rate and any(min(each.sum(), len(each) - each.sum()) < FEW_OUTCOMES for each in groups):
         notes.append(
             f"A group has fewer than {FEW_OUTCOMES} items with one of the outcomes, so the t or F-test is rough."
         )
-    return [*notes, "This shows what goes together in these items, not what causes what."]
+    return [*notes, NO_CAUSES]

@@ -86,23 +86,12 @@ def test_clusters_keep_a_few_people_from_counting_as_many(cast):
     assert "6 clusters" in clustered.rests_on and any("fewer than 30 clusters" in each for each in clustered.cautions)
 
 
-def test_labels_come_from_finals_predictions_or_both_and_never_from_set_apart_items(cast):
-    answers = [
-        ("address", "reference"),
-        (None, "reference"),
-        ("not a name", "address"),
-        (None, "not a name"),
-        (None, None),
-    ]
+def test_finals_that_set_an_item_apart_are_left_out(cast):
+    answers = [("address", "reference"), (None, "reference"), ("not a name", "address")]
     rows = [row(*pair, group="a") | {"mention": {"start": 0, "end": 4}} for pair in answers]
-    pages = study(cast, rows, task="address", labels=())
-    found = {basis: report(pages, column="group", basis=basis) for basis in ("finals", "both", "predictions")}
-    assert [levels(each)["a"] for each in found.values()] == [(1, 1), (2, 0.5), (2, 0)]
-    assert found["both"].left_out == [
-        "2 items with a label that is set apart",
-        "1 item with neither a final nor a prediction",
-    ]
-    assert ["as if they were right" in " ".join(each.cautions) for each in found.values()] == [False, True, True]
+    found = report(study(cast, rows, task="address", labels=()), column="group", basis="finals")
+    assert levels(found)["a"] == (1, 1)
+    assert found.left_out == ["1 item with no final", "1 item with a label that is set apart"]
 
 
 @pytest.mark.parametrize(
@@ -234,6 +223,8 @@ def test_too_little_or_a_bad_address_gets_words_and_never_an_error(cast, rows):
         {"column": "gone\x01"},
         {"column": "group", "control": "other"},
         {"column": "other", "cluster": "group"},
+        {"column": "group", "control": "other", "basis": "both", "assume_random": "on"},
+        {"column": "other", "tagger": "gone"},
     ]
     for route in ROUTES:
         for query in [*queries, {"column": "group", "control": "group", "basis": "x", "download": "svg"}]:
@@ -247,7 +238,7 @@ def test_too_little_or_a_bad_address_gets_words_and_never_an_error(cast, rows):
 def test_extreme_numbers_are_drawn_and_tested_without_an_error(cast, cells):
     rows = [row("yes" if n < 3 else "no", size=cell, pair=n % 2) for n, cell in enumerate(cells)]
     pages = study(cast, rows)
-    for extra in ({}, {"control": "pair"}, {"cluster": "pair"}):
+    for extra in ({}, {"control": "pair"}, {"cluster": "pair"}, {"basis": "both", "control": "pair"}):
         sheet = pages.get("manager", "analyses-number", column="size", download="csv", **extra).text
         assert not {"nan", "inf", "-inf"} & set(sheet.split(","))
         assert "<svg" in pages.get("manager", "analyses-number", column="size", **extra).text
