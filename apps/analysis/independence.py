@@ -49,7 +49,8 @@ class Independent:
     how: str  # a sentence or two on what makes the answers independent
 
 
-def independent_answers(source: Source) -> Independent:
+def independent_answers(source: Source, among: list[int] | None = None) -> Independent:
+    """With `among`, a few thousand item ids, it is quicker, and may leave out any other item."""
     question, version = source.question, source.version
     filled = FilledAnswer.objects.filter(version=version).values_list("item", "answer")
     abstained, taught = set[int](), set[int]()
@@ -59,12 +60,13 @@ def independent_answers(source: Source) -> Independent:
         # Never mixed with the version's own, which come from more finals: all items must be tagged alike.
         taught, how = _learned_by(version)[0] - answers.keys(), _cross_fitted(version)
     else:
-        own = answers_of(source)
+        own = answers_of(source, among)
         taught, how = _learned_by(version) if version else (taught, _IMPORTED)
         given = dict(filled.iterator()) | own.answers if version else own.answers
         answers = {item: answer for item, answer in given.items() if item not in taught}
         abstained = own.abstained - taught - answers.keys()
     usable = readable_items(question.project) if version else _kept_items(question.project)
+    usable = usable if among is None else usable.filter(pk__in=among)
     unasked = set(usable.values_list("pk", flat=True).iterator()) - answers.keys() - abstained - taught
     if names := question.current_names:
         kind = question.kind

@@ -112,12 +112,13 @@ def _among(known: list[Source], name: str) -> Source:
     raise Refused(f"“{name[:80]}” has no predictions here. These have: {joined(source.name for source in known)}.")
 
 
-def answers_of(source: Source) -> SourceAnswers:
-    """Equal answers are one object, so change none."""
+def answers_of(source: Source, among: list[int] | None = None) -> SourceAnswers:
+    """Equal answers are one object, so change none. `among` may name the only items that matter, a few thousand."""
+    wanted = Q() if among is None else Q(item__in=among)
     answers: dict[int, Answer] = {}
     parsed = cache(json.loads)
     for model in (FormerPrediction, Prediction) if source.version else (Prediction,):
-        rows = model.objects.filter(source.rows).values_list("item", Cast("answer", TextField()))
+        rows = model.objects.filter(source.rows, wanted).values_list("item", Cast("answer", TextField()))
         answers.update((item, parsed(text)) for item, text in rows.iterator())
     abstentions = Abstention.objects.filter(version=source.version) if source.version else Abstention.objects.none()
-    return SourceAnswers(answers, set(abstentions.values_list("item", flat=True)) - answers.keys())
+    return SourceAnswers(answers, set(abstentions.filter(wanted).values_list("item", flat=True)) - answers.keys())

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar, cast
 
-from django.db.models import Exists, Max, OuterRef, Q
+from django.db.models import Exists, Max, OuterRef
 from django.utils.functional import cached_property
 
 from apps.agreement.measures.alpha import OffScaleError
@@ -21,6 +21,7 @@ from apps.annotation.models import Annotation
 from apps.audit.models import Event
 from apps.core.cache import cache
 from apps.core.errors import Refused
+from apps.jobs.models import ACTIVE, Job
 from apps.people.models import User
 from apps.prompts.queries import prompt_of, prompts_tried
 from apps.questions.label_set import ORDER_UNCONFIRMED, scale_order
@@ -88,16 +89,17 @@ class Judging:
     def __init__(self, question: Question) -> None:
         self.question, self._pairings = question, dict[Source, Pairing]()
         events = Event.objects.filter(project=question.project).exclude(action__in=("answers.seen", "item.shown"))
-        # An import writes its rows long before its audit event.
-        newest = [model.objects.aggregate(Max("pk")) for model in (Annotation, Prediction)]
-        self._state = (events.order_by("-pk").values_list("pk").first(), newest)
+        # An import writes its rows long before its audit event, and a learner's refit writes none.
+        newest = [model.objects.aggregate(Max("pk")) for model in (Annotation, Prediction, Version)]
+        jobs = Job.objects.filter(project=question.project, state__in=ACTIVE).order_by("pk").values_list("pk", "done")
+        self._state = (events.order_by("-pk").values_list("pk").first(), newest, list(jobs))
 
     @cached_property
     def sources(self) -> list[Source]:
-        """With versions that have no predictions, as one that was trained when every item had its final."""
+        """With versions whose only answers come from `start_filling`."""
         found = of_question(self.question)
         was_filled = Exists(FilledAnswer.objects.filter(version=OuterRef("pk")))
-        others = Version.objects.filter(Q(is_active=True) | was_filled, question=self.question).order_by("-number")
+        others = Version.objects.filter(was_filled, question=self.question).order_by("-number")
         found += [source for each in others if (source := Source(self.question, each.tagger, each)) not in found]
         return sorted(found, key=lambda each: (not each.version, not (each.version and each.version.is_active)))
 
@@ -105,8 +107,8 @@ class Judging:
         """As `sources.find`. Free text gets its answer whether or not a tagger has answered it."""
         if not self.question.kind.makes_disputes:
             return Source(self.question, name)
-        known = (each for each in self.sources if name in (each.name, each.tagger))
-        return next(known, None) or find(self.question, name)
+        exact, bare = ([each for each in self.sources if name == getattr(each, by)] for by in ("name", "tagger"))
+        return next(iter(exact + bare), None) or find(self.question, name)
 
     @cached_property
     def tries(self) -> int:

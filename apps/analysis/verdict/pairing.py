@@ -12,6 +12,7 @@ from apps.analysis.verdict.selection import Skew, read_before, skew
 from apps.taggers.sources import Source
 
 ABSTAINED = -1
+_FEW = 10_000  # items, up to which it is quicker to ask for the tagger's answers on them than to load all
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,8 @@ class Pairing:
 
 
 def pair(source: Source, readings: Readings) -> Pairing:
-    found, version, left_out = independent_answers(source), source.version, Counter[str]()
+    found = independent_answers(source, readings.items.tolist() if len(readings.items) <= _FEW else None)
+    version, left_out = source.version, Counter[str]()
     is_answered = readings.among(found.answers) | readings.among(found.abstained)
     is_taught, is_unasked = (readings.among(each) & ~is_answered for each in (found.taught, found.unasked))
     left_out["taught"], left_out["not_answered"] = int(is_taught.sum()), int((~is_answered & ~is_taught).sum())

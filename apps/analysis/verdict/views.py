@@ -26,11 +26,13 @@ _VERSIONS_LISTED, _PEOPLE_LISTED, _DIFFERENCES_LISTED, _PER_PAGE = 6, 50, 30, 10
 
 
 def _source(judging: Judging, name: str) -> Source:
-    if source := next((each for each in judging.sources if each.name == name), None):
-        return source
     try:
         return judging.find(name)
     except Refused as refusal:
+        # A learner may have been refitted, under a new number, since the link was drawn.
+        for source in judging.sources:
+            if source.version and source.version.is_interim and name.startswith(f"{source.tagger} v"):
+                return source
         raise Gone(str(refusal)) from refusal
 
 
