@@ -43,6 +43,7 @@ def set_refitting(*, actor: User, project: Project, is_on: bool) -> Version:
         active.is_refitted, active.is_interim = is_on, False
         active.save(update_fields=["is_refitted", "is_interim"])
         cancel_refits(active)
+        _refits(active).update(arguments={"news": [], "is_whole": False})  # so that one follows at once on resuming
         audit.record(actor, active.project, "refitting.changed", version=active.number, is_on=is_on)
     return active
 
@@ -83,6 +84,8 @@ def _start_if_due(version: Version, send: bool) -> Job | None:
         Project.objects.select_for_update(no_key=True).get(pk=project.pk)
         if _other_jobs(project).exists():
             return None
+        if last:
+            _forget_refits(version, before=last)
         # In the name of whoever trained it, since nobody starts this job.
         start = partial(jobs.start, actor=version.job.actor, project=project, name=REFIT_JOB, queue=Queue.MODELS)
         return start(title=f"Refit {version.tagger}{of}", arguments=arguments, send=send)
@@ -124,5 +127,9 @@ def delete_superseded(*, job: Job, active: Version, versions: Collection[Version
     for version in Version.objects.filter(pk__in=[each.pk for each in versions], is_interim=True, is_active=False):
         transaction.on_commit(partial(folders.remove, version.stored_as))
         version.delete()
+    _forget_refits(active, before=job)
+
+
+def _forget_refits(active: Version, *, before: Job) -> None:
     with_version = Version.objects.filter(question=active.question).values("job")
-    _refits(active).filter(pk__lt=job.pk).exclude(state__in=ACTIVE).exclude(pk__in=with_version).delete()
+    _refits(active).filter(pk__lt=before.pk).exclude(state__in=ACTIVE).exclude(pk__in=with_version).delete()
