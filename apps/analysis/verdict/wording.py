@@ -57,7 +57,10 @@ def _outlook(verdict: Verdict, test: AltTest) -> str:
         return "More items like these are unlikely to change that."
     more = math.ceil(verdict.evidence.items * (growth - 1))
     more = round(more, 2 - len(str(more)))
-    return f"If further items went like these, about {counted(more, 'more item')} read by these people would do it."
+    return (
+        f"If further items went like these, it would take about {counted(more, 'more item')}. Settle on a number "
+        "first, since a tagger that is tested again and again can pass by chance."
+    )
 
 
 def gap(verdict: Verdict) -> str:
