@@ -20,7 +20,8 @@ MAX_INSTRUCTIONS = 200_000  # characters
 def basis_of(question: Question) -> str:
     """A digest of all that the default prompt is written from, but for its examples."""
     labels = [[label.name, label.description] for label in question.offered_labels]
-    return digest_of([question.project.guidelines, question.prompt, question.help, question.ends, labels])
+    asked = [question.kind_name, question.prompt, question.help, question.scale, question.ends, question.when]
+    return digest_of([question.project.guidelines, question.project.shown_meta, asked, labels])
 
 
 def is_outdated(setup: Setup, question: Question) -> bool:
@@ -34,7 +35,8 @@ def current(question: Question, *, afresh: bool = False) -> Draft:
     """
     draft = Draft.objects.filter(question=question).first() or Draft()
     draft.project, draft.question = question.project, question
-    if afresh or not draft.pk:
+    # A question that has no answers yet can become one of another kind, which the old labels do not fit.
+    if afresh or not draft.pk or question.kind.has_labels != bool(draft.prompt["labels"]):
         draft.prompt, draft.basis = default_prompt(question).as_json(), basis_of(question)
     place = endpoint.configured()
     address, host = (place.digest, place.host) if place else ("", "")

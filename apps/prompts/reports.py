@@ -43,7 +43,7 @@ def rescore(frozen: FrozenPrompt, version: Version) -> None:
     finals = usable_finals(project).exclude(item__text__in=shown)
     pairs = finals.filter(item__predictions__version=version).values_list("answer", "item__predictions__answer")
     if scores := taggers.scores_of(project.question, pairs.iterator()):
-        method = f"{method_of(frozen)} It is scored on the other finals that it had answered when its last run ended."
+        method = f"{method_of(frozen)} It is scored on the other finals that it had answered when a run last finished."
         if count := Abstention.objects.filter(version=version, item__in=finals.values("item")).count():
             method += f" The score leaves out {counted(count, 'final')} on which it abstained."
         Version.objects.filter(pk=version.pk).update(scores=scores, method=method)

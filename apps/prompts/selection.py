@@ -10,6 +10,7 @@ from typing import NamedTuple
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from apps.annotation.models import Annotation
+from apps.core.wording import counted
 from apps.corpus.models import Final, Item
 from apps.corpus.queries import without_text
 from apps.corpus.withholding import withheld_ids
@@ -25,7 +26,7 @@ from apps.taggers.models import Prediction, Version
 
 TRIAL_SIZE = 20
 # Each follows a count of items.
-WITHHELD = "sampled from a review queue, which are never sent out"
+WITHHELD = "sampled from a review queue, whose posts are never sent out"
 SHOWN = "that the prompt shows"
 RULED_OUT = "to which the question does not apply, by the model’s or people’s earlier answers"
 UNFIT = "without the parts that the question is about"
@@ -43,7 +44,7 @@ class Selection:
     left_out: Counter[str] = field(default_factory=Counter)
 
     def left_out_lines(self) -> list[str]:
-        return [f"Left out: {count:,} {reason}." for reason, count in self.left_out.items()]
+        return [f"Left out: {counted(count, 'item')} {reason}." for reason, count in self.left_out.items()]
 
 
 def usable(question: Question) -> QuerySet[Item]:

@@ -163,7 +163,7 @@ def test_questions_are_answered_in_turn_where_they_apply(cast, server):
     }
     assert asked == {"types": ["i1", "i2"], "why": ["i0", "i1", "i2", "i3"]}
     assert "Estimate for “types”: up to 4 items" in err
-    assert "types: Left out: 2 to which the question does not apply" in err
+    assert "types: Left out: 2 items to which the question does not apply" in err
 
 
 @once
@@ -173,7 +173,10 @@ def test_sampled_posts_are_never_sent_and_their_replies_are_erased_with_them(cas
     for item in Item.objects.filter(key__in=["i1", "i2"]):
         SampledPost.objects.create(account=account, item=item)
     server.calls.clear()
-    assert "Left out: 2 sampled from a review queue, which are never sent out." in prelabel("--base", "other")[1]
+    assert (
+        "Left out: 2 items sampled from a review queue, whose posts are never sent out."
+        in prelabel("--base", "other")[1]
+    )
     services.start_trial(actor=cast.manager, draft=drafts.of_each(cast.manager, project, base="third")[0])
     assert work().message.startswith("The model answered 8 of 8 items.")
     assert not {1, 2} & set(map(number_in, server.calls))
