@@ -19,7 +19,7 @@ from apps.formats.records import Layout, Record
 from apps.jobs.running import Progress
 from apps.projects.models import Project
 from apps.questions.answers import native_key
-from apps.releases import earlier, guidelines, methods, model_card
+from apps.releases import earlier, frozen_prompt, guidelines, methods, model_card
 from apps.releases.collecting import Contents, collect
 from apps.releases.data_card import DataCard
 from apps.releases.findings import Findings
@@ -102,18 +102,22 @@ def write(
             files[f"{split}.jsonl"] = _add(archive, f"{split}.jsonl", jsonl.write(records(split), layout, Counter()))
 
         models: list[dict[str, Any]] = []
+        released = {each.key for each in included}
         for version in versions(project).select_related("project", "question"):
             progress(0, 0, "Writing the cards")
             overlap, path = model_card.overlap_of(version, splitter, contents.answered_at), model_card.path_of(version)
             merges = [merge for each in findings if each.question.pk == version.question_id for merge in each.merges]
-            files[path] = _add(archive, path, model_card.render(version, options.name, overlap, merges))
+            prompt = frozen_prompt.publishable(version, options, released)
+            files[path] = _add(archive, path, model_card.render(version, options.name, overlap, merges, prompt))
             about = {"name": str(version), "card": path, "test_items_it_may_have_learned": overlap.test}
+            if prompt and prompt.path:
+                files[prompt.path] = _add(archive, prompt.path, prompt.content)
+                about["prompt"] = prompt.path
             models.append(about | ({"question": version.question.key} if project.has_several_questions else {}))
         rules = guidelines.publishable(project)
         if rules.text:
             files[GUIDELINES] = _add(archive, GUIDELINES, rules.text.rstrip() + "\n")
-        cards = [each["card"] for each in models]
-        card = DataCard(project, options, contents, notes, layout, disputed, findings, rules, paragraph, cards, date)
+        card = DataCard(project, options, contents, notes, layout, disputed, findings, rules, paragraph, models, date)
         files[CARD] = _add(archive, CARD, card.render())
         files[METHODS] = _add(archive, METHODS, paragraph + "\n")
         manifest = {

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,6 +28,7 @@ _HUB_LICENCES = re.compile(
     r"cc0-1\.0|cc-by(-sa|-nc|-nd|-nc-sa|-nc-nd)?-4\.0|cc-by(-sa|-nc|-nc-sa)?-3\.0|odbl|odc-by|pddl|mit|apache-2\.0"
 )
 
+_MODEL_FILES = {"card": "A tagger’s model card", "prompt": "A language model’s prompt"}
 _KEYS = {
     "parts": "Where a line has `parts`, its `text` is their texts joined by blank lines.",
     "soft_labels": "`soft_labels` has, for each question with labels, the number of `votes`, each label’s part of "
@@ -50,7 +51,7 @@ class DataCard:
     findings: Sequence[Findings]
     guidelines: Guidelines
     methods: str
-    models: Sequence[str]  # the paths of their cards
+    models: Sequence[Mapping[str, Any]]  # as in the manifest
     date: str
 
     def render(self) -> str:
@@ -196,7 +197,7 @@ class DataCard:
             (", ".join(f"{name}.jsonl" for name in self.splits.report.sizes), "One item per line"),
             *([("guidelines.md", f"The annotators’ guidelines{revision}")] if self.guidelines.text else []),
             ("methods.md", "The paragraph under Annotation"),
-            *((path, "A tagger’s model card") for path in self.models),
+            *((model[key], what) for model in self.models for key, what in _MODEL_FILES.items() if key in model),
             ("manifest.json", "The options, the counts, and the SHA-256 of every other file"),
         ]
         yield table(["File", "Content"], files, words=2)

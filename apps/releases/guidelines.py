@@ -20,12 +20,18 @@ class Guidelines:
     quotations: int
 
 
+def without_notes(text: str) -> tuple[str, int]:
+    """The text without adjudicators' notes on its examples, and how many there were."""
+    notes = sum(bool(found["note"]) for found in _EXAMPLE.finditer(text))
+    return _EXAMPLE.sub(r"> “\g<quote>”\g<answer>", text), notes
+
+
 def publishable(project: Project) -> Guidelines:
     current = Project.objects.filter(pk=project.pk).values_list("guidelines", "guidelines_revision")
     while True:
         source, revision = current.get()
-        notes = sum(bool(found["note"]) for found in _EXAMPLE.finditer(source))
-        text, quotations = mask_quotations(_EXAMPLE.sub(r"> “\g<quote>”\g<answer>", source), withheld_texts(project))
+        text, notes = without_notes(source)
+        text, quotations = mask_quotations(text, withheld_texts(project))
         # A post erased meanwhile would no longer have been recognised, but erasing it rewrites the guidelines.
         if current.get() == (source, revision):
             text, names = Usernames(project).mask(text)

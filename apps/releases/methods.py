@@ -9,18 +9,22 @@ from apps.adjudication.rules.queries import finals_by_rule, in_force
 from apps.adjudication.rules.voting import DEFINITIONS, DEFINITIONS_FOR_SETS
 from apps.adjudication.soft_labels import Posteriors
 from apps.agreement.scoring import scoring_of
+from apps.analysis import provenance
+from apps.annotation import prelabels
 from apps.annotation.models import Annotation, Lease, Purpose, Rework, Round
 from apps.core.wording import counted, joined, percent
 from apps.corpus.models import Final, Item
 from apps.corpus.queries import answering
 from apps.people.models import User
 from apps.projects.models import GuidelinesRevision, Project
+from apps.prompts.models import FrozenPrompt
 from apps.questions.models import Question, Scale
 from apps.releases.collecting import DISCARDED, MERGED, NO_TEXT, REWORKED, SET_APART, UNSETTLED, Contents, readings_of
 from apps.releases.findings import Findings
 from apps.releases.options import ReleaseOptions
 from apps.releases.prose import interval, varies, were
 from apps.releases.split_notes import SplitNotes
+from apps.taggers import sources as taggers
 
 _RULES: dict[str, str] = {
     Final.Source.MAJORITY: "the majority rule",
@@ -42,7 +46,7 @@ LEFT_OUT = {
     UNSETTLED: "still to be read",
     NO_TEXT: "without a text",
 }
-_LABELS_NAMED = 12
+_LABELS_NAMED = _TAGGERS_NAMED = 12
 _UNCALIBRATED = "The posteriors are plain maximum-likelihood estimates, and are not calibrated probabilities."
 _OVERCONFIDENT = "Annotators gave few readings each, so the posteriors{} are overconfident: prefer the vote shares."
 
@@ -51,7 +55,8 @@ def paragraph(
     project: Project, options: ReleaseOptions, contents: Contents, splits: SplitNotes, findings: Sequence[Findings]
 ) -> str:
     """Plain text. The work is counted over the whole project, and the finals over the release."""
-    sentences = [*_task(project, options, contents), *_readings(project), *_training(project), *_checks(project)]
+    sentences = [*_task(project, options, contents), *_readings(project), *_models(project)]
+    sentences += [*_training(project), *_checks(project)]
     for found in findings:
         if project.has_several_questions:
             question = found.question
@@ -145,6 +150,30 @@ def _readings(project: Project) -> Iterator[str]:
         yield "For a time, the project was set to serve first the items that a model was least sure of."
 
 
+def _models(project: Project) -> Iterator[str]:
+    """Whose suggestions were on screen, and each language model that answered, shown or not."""
+    shown = Counter[str]()
+    for prelabel in readings_of(project).filter(prelabel__isnull=False).values_list("prelabel", flat=True).iterator():
+        origins = (prelabels.origin_of(prelabel, each) for each in project.question_list if each.key in prelabel)
+        shown.update({each.get("tagger") or "an unnamed tagger" for each in origins})
+    if len(shown) == 1:
+        yield f"The suggestions came from {next(iter(shown))}."
+    elif shown:
+        named = (f"{name} ({counted(count, 'reading')})" for name, count in shown.most_common(_TAGGERS_NAMED))
+        others = [counted(len(shown) - _TAGGERS_NAMED, "other")] if len(shown) > _TAGGERS_NAMED else []
+        yield f"The suggestions came from {joined([*named, *others])}."
+    frozen = set(FrozenPrompt.objects.filter(project=project).values_list("version", flat=True))
+    answered = (source for question in project.question_list if frozen for source in taggers.of_question(question))
+    if prompted := [source for source in answered if source.version and source.version.pk in frozen]:
+        yield from map(provenance.describe, prompted)
+        yield "No language model’s answer is counted as a reading."
+    if project.sample_size:
+        yield (
+            f"The project was set to serve first, with no suggestion, a random sample of "
+            f"{counted(project.sample_size, 'item')}."
+        )
+
+
 def _training(project: Project) -> Iterator[str]:
     rounds = Item.objects.filter(project=project, round__isnull=False)
     sizes = Counter(dict(rounds.values_list("round").annotate(Count("pk"))))
@@ -170,10 +199,10 @@ def _training(project: Project) -> Iterator[str]:
 def _checks(project: Project) -> Iterator[str]:
     blind = Annotation.objects.blind().filter(project=project)
     if gold := blind.filter(purpose=Purpose.GOLD).count():
-        yield (
-            f"Annotators were also checked {counted(gold, 'time')} on gold items; those answers count neither as "
-            "readings nor towards agreement."
-        )
+        checked = f"Annotators were also checked {counted(gold, 'time')} on gold items"
+        if project.sample_size:
+            checked = f"Annotators also gave {counted(gold, 'answer')} on closed items, as gold or for the sample"
+        yield f"{checked}; those answers count neither as readings nor towards agreement."
     if third := blind.filter(purpose=Purpose.THIRD).values("item").distinct().count():
         yield (
             f"Where the first readers disagreed, {counted(third, 'item')} had one more reading, which the agreement "

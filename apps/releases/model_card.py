@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import PurePath
 from typing import Any
 
+from apps.analysis import provenance
+from apps.analysis.verdict.methods import methods_sentences
 from apps.audit.models import Event
 from apps.core.markdown import literal
 from apps.core.wording import counted, percent
 from apps.gazetteer.queries import has_gazetteer
+from apps.prompts.models import FrozenPrompt
+from apps.releases.frozen_prompt import PublishedPrompt
 from apps.releases.merges import Merge
 from apps.releases.prose import NO_INTERVAL, bullets, document, hub_task, table, varies
 from apps.releases.splitting import Splitter
@@ -16,7 +19,8 @@ from apps.splits.assignment import DEV, TEST
 from apps.splits.models import Holdout
 from apps.splits.queries import learned_by, reads_only_texts
 from apps.taggers import queries
-from apps.taggers.models import Version
+from apps.taggers.models import Abstention, Version
+from apps.taggers.sources import Source
 
 _MEASURES = ("precision", "recall", "f1")
 
@@ -103,23 +107,43 @@ def _possible_overlap(version: Version, overlap: Overlap) -> str:
     return "It did not learn from this release’s test labels: all were given after it was trained."
 
 
-def render(version: Version, release: str, overlap: Overlap, merges: Sequence[Merge]) -> str:
-    """`merges` are those of its question."""
-    project = version.focused_project
-    # A folder's path may hold the name of whoever runs the server.
-    is_local = PurePath(version.base).is_absolute()
-    named = f"a local copy, in a folder named {PurePath(version.base).name}" if is_local else version.base
-    facts = [
-        *(
-            [("Question", f"{project.question.key}: {project.question.prompt}")]
-            if project.has_several_questions
-            else []
-        ),
-        ("Base model", named or "none"),
+def _prompt_overlap(overlap: Overlap) -> str:
+    if not overlap.test_size:
+        return "This release has no test split."
+    shown = f"{overlap.test:,}" if overlap.test else "none"
+    advice = " Leave those out when you score it." if overlap.test else ""
+    dev = f" It shows {overlap.dev:,} of the {counted(overlap.dev_size, 'dev item')}." if overlap.dev else ""
+    return f"Its prompt shows {shown} of this release’s {counted(overlap.test_size, 'test item')}.{advice}{dev}"
+
+
+def _training(version: Version) -> list[tuple[str, str]]:
+    return [
+        ("Base model", provenance.base_name(version) or "none"),
         ("Date of training", version.created_at.date().isoformat()),
         ("Learned from", counted(version.learned_from, "final")),
         *((title, "auto" if value is None else str(value)) for title, value in queries.titled_settings(version)),
         ("Data fingerprint", version.fingerprint[:12]),
+    ]
+
+
+def _prompting(version: Version, frozen: FrozenPrompt) -> list[tuple[str, str]]:
+    return [
+        ("Language model", f"{provenance.base_name(version)}, {provenance.where_run(frozen)}"),
+        ("Prompt frozen on", version.created_at.date().isoformat()),
+        ("Prompt digest", frozen.parsed.digest[: provenance.DIGEST_SHOWN]),
+        ("The prompt shows", counted(len(frozen.parsed.item_keys), "item")),
+        ("Gave no valid answer on", counted(Abstention.objects.filter(version=version).count(), "item")),
+    ]
+
+
+def render(
+    version: Version, release: str, overlap: Overlap, merges: Sequence[Merge], prompt: PublishedPrompt | None
+) -> str:
+    """`merges` are those of its question, and only a language model has a `prompt`."""
+    project = version.focused_project
+    facts = [
+        *[("Question", f"{project.question.key}: {project.question.prompt}")] * project.has_several_questions,
+        *(_prompting(version, prompt.frozen) if prompt else _training(version)),
         ("Active at release", "yes" if version.is_active else "no"),
     ]
     limits = [
@@ -128,32 +152,42 @@ def render(version: Version, release: str, overlap: Overlap, merges: Sequence[Me
         "Where annotators saw a tagger’s suggestions, the finals may lean towards it, which flatters its score.",
         *queries.type_gaps(version),
     ]
+    made = "Its prompt was written" if prompt else "It was trained and scored"
     limits += [
-        f"It was trained and scored before “{merge.label}” was merged into “{merge.into}”."
+        f"{made} before “{merge.label}” was merged into “{merge.into}”."
         for merge in merges
         if merge.at > version.created_at
     ]
+    if prompt:
+        limits.append("What the model was trained on is not known here. It may have seen these texts, if public.")
+    if is_remote := bool(prompt and prompt.frozen.address):
+        limits.append("The items’ texts were sent to that address. The model behind its name may have changed since.")
     if version.saw_erased:
         limits.append("It learned from posts of an account that has since been erased, and may still reflect them.")
     parts = [
         f"# {version}",
         literal(f"A tagger of “{project.name}”, as of release {release}. The release does not hold its weights."),
         "## Overlap with the test split",
-        literal(" ".join(_overlap_sentences(version, overlap))),
-        "## Training",
+        literal(_prompt_overlap(overlap) if prompt else " ".join(_overlap_sentences(version, overlap))),
+        "## Model and prompt" if prompt else "## Training",
         table(["Setting", "Value"], facts, words=2),
+        literal(prompt.note) if prompt else "",
         "## Evaluation",
-        *_evaluation(version),
+        *_evaluation(version, is_prompted=bool(prompt)),
         "## Limits",
         bullets(limits),
     ]
-    base = {} if is_local or not version.base else {"base_model": version.base}
+    is_on_the_hub = version.base and not (is_remote or provenance.is_local_copy(version))
+    base = {"base_model": version.base} if is_on_the_hub else {}
     return document(parts, base | {"pipeline_tag": hub_task(project.question)})
 
 
-def _evaluation(version: Version) -> Iterator[str]:
+def _evaluation(version: Version, *, is_prompted: bool) -> Iterator[str]:
     yield literal(version.method)
-    if version.scores:
+    if is_prompted:
+        source = Source(version.focused_project.question, version.tagger, version)
+        yield literal(methods_sentences(source) or "There is no result of the alternative annotator test for it.")
+    elif version.scores:
         yield "These scores were taken at training, on the finals that there were then."
         yield from _scores(version.scores)
         for each in version.scores.get("tables", ()):
@@ -165,7 +199,7 @@ def _evaluation(version: Version) -> Iterator[str]:
     else:
         yield "It was not scored at training."
     if since := queries.scores_since_training(version):
-        yield "Against the items that it pre-labelled and that people then settled, many with its suggestion on screen:"
+        yield "Against the items that it answered and that people settled, perhaps with its suggestion on screen:"
         yield from _scores(since)
 
 
