@@ -141,7 +141,10 @@ def _sample(
     if not answers:
         return RandomSample(left_out=left_out, cause="No item that people labelled has an answer to this question.")
     if unsettled := sum(not drawn[pk].is_final for pk in answers):
-        how += f" On {counted(unsettled, 'item')} with no such final, the unassisted readings count equally."
+        how += (
+            f" On {counted(unsettled, 'item')} with no final, or with one that a tagger may have swayed, the readings "
+            "without a pre-label count equally."
+        )
     if changed := sum(drawn[pk].is_final for pk in answers.keys() & labels.first_finals.keys()):
         how += (
             f" On {counted(changed, 'item')}, the final counts as first settled, since whoever reopened it or ruled"

@@ -18,6 +18,7 @@ from apps.questions import answers
 from apps.questions.models import Question
 
 _AT_ONCE, _DISTINCT = 500, 5000
+PREDICTION_SEEN = "prediction.seen"
 # Why an item that people have dealt with has no answer, as in "3 items that were discarded".
 DISCARDED = "that were discarded"
 SET_APART = "with a label that is set apart"
@@ -87,23 +88,34 @@ def labels_of(
     read, first_finals = _readings_of(question, item_ids), first_finals or {}
     stored = Final.objects.filter(pk__in=item_ids).values_list("pk", "answer", "source", "at")
     finals = {pk: (answer, source, at) for pk, answer, source, at in stored}
-    settled = Event.objects.filter(item_id__in=item_ids, action="item.settled", project=question.project_id)
-    settled_here = set(settled.values_list("item_id", flat=True))
+    settled_here = _settled_here(item_ids)
     discarded = set(Item.objects.filter(pk__in=item_ids, state=Item.State.DISCARDED).values_list("pk", flat=True))
     found = {}
     for pk in item_ids:
-        own, final = read.get(pk, []), None
+        own, final, is_led = read.get(pk, []), None, settled_here.get(pk, False)
         if pk in discarded:
             final = _Said(None, DISCARDED)
         elif pk in first_finals:
-            final = _final(question, first_finals[pk], None, own, is_imported=not own)
+            final = _final(question, first_finals[pk], None, own, is_imported=not own, is_led=is_led and bool(own))
         elif pk in finals:
             answer, source, at = finals[pk]
             is_imported = source == Final.Source.IMPORTED or not (own or pk in settled_here)
-            final = _final(question, answer, at, own, is_imported=is_imported)
+            final = _final(question, answer, at, own, is_imported=is_imported, is_led=is_led)
         if label := _label(final, own):
             found[pk] = label
     return found
+
+
+def _settled_here(item_ids: Collection[int]) -> dict[int, bool]:
+    """For each item that an adjudicator has settled, whether one did so after seeing a tagger's answer."""
+    events = Event.objects.filter(item_id__in=item_ids, action__in=("item.settled", PREDICTION_SEEN)).order_by("pk")
+    seen, is_led = set(), defaultdict[int, bool](bool)
+    for item, actor, action in events.values_list("item_id", "actor", "action"):
+        if action == PREDICTION_SEEN:
+            seen.add((item, actor))
+        elif item is not None:
+            is_led[item] |= (item, actor) in seen
+    return dict(is_led)
 
 
 def _readings_of(question: Question, item_ids: Collection[int]) -> dict[int, list[_Said]]:
@@ -132,11 +144,11 @@ def _value(question: Question, answer: Answer, at: datetime | None) -> tuple[Ans
 
 
 def _final(
-    question: Question, answer: Answer, at: datetime | None, read: Sequence[_Said], *, is_imported: bool
+    question: Question, answer: Answer, at: datetime | None, read: Sequence[_Said], *, is_imported: bool, is_led: bool
 ) -> _Said:
     basis = [each for each in read if each.purpose != Purpose.GOLD and not (is_imported and each.is_from_here)]
     # An item that nobody has read is settled from pages that show its prediction.
-    is_assisted = any(each.is_assisted for each in basis) or not (basis or is_imported)
+    is_assisted = is_led or any(each.is_assisted for each in basis) or not (basis or is_imported)
     is_from_here = not is_imported and (not basis or any(each.is_from_here for each in basis))
     return _Said(*_value(question, answer, at), is_assisted, is_from_here)
 

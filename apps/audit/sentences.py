@@ -48,6 +48,7 @@ ABOUT_ITEMS: Sentences = {
     },
     ("seen", "Answers seen"): {
         "answers.seen": "saw the answers on {items:item}",
+        "prediction.seen": "saw a tagger’s answer on {item}",
         "similar.shown": "was shown {item} as a similar item",
     },
     ("quality", "Calibration, gold and doubts"): {

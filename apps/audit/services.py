@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 # Reading, exporting, saying who may read, and erasing an item's text.
 _ALLOWED_WHEN_ARCHIVED = (
-    *("answers.seen", "guidelines.read", "release.downloaded"),
+    *("answers.seen", "prediction.seen", "guidelines.read", "release.downloaded"),
     *("items.exported", "gazetteer.exported", "audit.exported", "item.erased"),
     *("roles.changed", "invitation.withdrawn", "project.archived", "project.brought_back"),
 )

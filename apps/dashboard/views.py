@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from apps.annotation.queries import has_seen
-from apps.annotation.services.blindness import record_seen, would_assist, would_unblind
+from apps.annotation.services.blindness import record_predictions_seen, record_seen, would_assist, would_unblind
 from apps.archiving import deleting
 from apps.corpus.models import OPEN, Final, Item
 from apps.corpus.queries import item_or_404, set_apart_count, source_counts, state_counts
@@ -121,6 +121,8 @@ def item(request: Request, project: Project, item_id: int) -> HttpResponse:
         return redirect("item", project.slug, shown.pk)
     questions, said = by_question(project, shown), said_of(project, shown)
     could_label = Role.ANNOTATOR in request.roles and bool(said and would_assist(request.user, [shown]))
+    if said and not could_label:
+        record_predictions_seen(actor=request.user, project=project, items=[shown])
     has_answers = any(each.readings or each.final or (each.prediction and not could_label) for each in questions)
     said = said if could_label or not all(each.is_plain_prelabel for each in said) else []
     context = {"item": shown, "questions": questions, "has_answers": has_answers, "could_label": could_label}

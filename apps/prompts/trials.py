@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from apps.annotation.models import Annotation
-from apps.annotation.services.blindness import record_seen
+from apps.annotation.services.blindness import record_predictions_seen, record_seen
 from apps.corpus.models import Final, Item
 from apps.formats.records import Answer
 from apps.people.models import User
@@ -56,4 +56,5 @@ def show(*, actor: User, rows: list[Row], question: Question) -> list[Row]:
     allowed = within_limit(actor, question.project, [row.item.pk for row in rows])
     shown = [row for row in rows if row.item.pk in allowed]
     record_seen(actor=actor, project=question.project, items=[row.item for row in shown], discussed=True)
+    record_predictions_seen(actor=actor, project=question.project, items=[row.item for row in shown])
     return shown

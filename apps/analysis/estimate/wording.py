@@ -1,7 +1,7 @@
 """An estimate in sentences, and as JSON."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from apps.analysis import provenance
@@ -86,11 +86,13 @@ class Words:
     def _rests_on(self) -> Iterator[str]:
         result = self.result
         evidence, overall = result.evidence, result.overall
-        yield f"People’s labels count on {counted(overall.n, 'item')}. {evidence.sample.how}"
+        yield evidence.sample.how
         for where, counts in (("the sample", evidence.sample.left_out), ("everything", evidence.left_out)):
             if counts:
                 listed = joined(f"{counted(count, 'item')} {why}" for why, count in counts.items())
                 yield f"Left out of {where}: {listed}."
+        if evidence.sample.left_out or evidence.left_out:
+            yield f"That leaves people’s labels on {counted(overall.n, 'item')}."
         if tagger := result.corrected_tagger:
             yield f"{tagger.name} has the weight λ = {overall.weight:.2f}, of at most 1. {evidence.how}"
             if lacking := int((evidence.predicted == NO_ANSWER).sum()):
@@ -102,7 +104,10 @@ class Words:
         if overall.clusters:
             yield f"Intervals allow for clustering by “{result.spec.cluster}”, with {overall.clusters:,} in the sample."
         if overall.is_widened:
-            yield "The interval is wider than the usual one, since the sample holds few items of some kind."
+            yield (
+                "The interval is wider than the normal approximation’s, which is too narrow where a sample is small "
+                "or has few items with the label, without it, or on which the tagger errs."
+            )
 
     def wanted(self, wanted: Wanted) -> str:
         needed, width = wanted.needed, self.width(wanted.width)
@@ -137,21 +142,23 @@ class Words:
 
     @property
     def plot(self) -> Plot:
-        return self._plot(self.title, "Figure", list(self._points("", self.result.overall)))
+        result = self.result
+        corrected = [_point("Corrected", result.overall)] if result.corrected_tagger else []
+        points = [*corrected, replace(_point("People only", result.people_only), hue=1)]
+        return Plot(self.title, points, self._measure, "Figure", is_share=self.is_rate)
 
     @property
     def group_plot(self) -> Plot:
-        points = [point for each in self.result.groups for point in self._points(each.name, each.estimate)]
-        return self._plot(f"{self.title} by {self.result.spec.by}", "Group", points)
+        result, points = self.result, []
+        for group in result.groups:
+            alone = group.estimate.people_only if result.corrected_tagger else None
+            points.append(replace(_point(group.name, group.estimate), beside=alone and _point(group.name, alone)))
+        legend = ("Corrected", "People only") if result.corrected_tagger else None
+        return Plot(f"{self.title} by {result.spec.by}", points, self._measure, is_share=self.is_rate, legend=legend)
 
-    def _points(self, group: str, estimate: Estimate) -> Iterator[Point]:
-        names = (group, f"{group}, people only") if group else ("Corrected", "People only")
-        shown = [(names[0], estimate, 0), (names[1], estimate.people_only or estimate, 1)]
-        for name, each, hue in shown if self.result.corrected_tagger else [(group or names[1], estimate, 1)]:
-            yield Point(name, each.n, each.value, each.interval, each.reason, hue)
-
-    def _plot(self, title: str, names: str, points: list[Point]) -> Plot:
-        return Plot(title, points, "Rate" if self.is_rate else "Mean", names, is_share=self.is_rate)
+    @property
+    def _measure(self) -> str:
+        return "Rate" if self.is_rate else "Mean"
 
     @property
     def methods(self) -> str:
@@ -181,6 +188,10 @@ class Words:
             own = ", each with its own λ" if tagger else ""
             yield f"The groups of “{result.spec.by}” were estimated separately{own}."
             yield from self.group_notes
+
+
+def _point(name: str, estimate: Estimate) -> Point:
+    return Point(name, estimate.n, estimate.value, estimate.interval, estimate.reason)
 
 
 def width_of(estimate: Estimate) -> float:

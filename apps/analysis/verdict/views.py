@@ -13,7 +13,7 @@ from apps.analysis import independence
 from apps.analysis.verdict import confusions, tables, wording
 from apps.analysis.verdict.examples import examples
 from apps.analysis.verdict.judging import DEFAULT_EPSILON, EPSILONS, FREE_TEXT, Judging, Verdict, read_epsilon
-from apps.annotation.services.blindness import record_seen
+from apps.annotation.services.blindness import record_predictions_seen, record_seen
 from apps.core.errors import Refused
 from apps.core.folds import FOLDS
 from apps.jobs.queries import panel
@@ -121,6 +121,7 @@ def items(request: Request, project: Project) -> HttpResponse:
     allowed = sorted(within_limit(request.user, project, list(page)))
     rows = examples(source, judging.pairing(source), allowed)
     record_seen(actor=request.user, project=project, items=[row.item for row in rows], discussed=True)
+    record_predictions_seen(actor=request.user, project=project, items=[row.item for row in rows])
     context = {
         "source": source,
         "cell": [confusions.TITLES.get(side, f"“{side}”") for side in cell] if any(cell) else None,

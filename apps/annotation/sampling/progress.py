@@ -4,7 +4,7 @@ from apps.annotation import unassisted
 from apps.annotation.models import SampledItem
 from apps.annotation.sampling import serving
 from apps.core.wording import counted
-from apps.corpus.models import OPEN
+from apps.corpus.models import OPEN, Item
 from apps.projects.models import Project
 from apps.projects.services.people import annotators_of
 
@@ -47,7 +47,8 @@ def progress(project: Project) -> Progress | None:
     if question is None:
         why = f"“{project.sample_key}” is no longer asked, so its sample cannot grow. Stop serving it."
         return Progress(project.sample_key, size, size - len(states), 0, [why])
-    unread = states.keys() - unassisted.labelled_among(question, list(states))
+    begun = [pk for pk, state in states.items() if state != Item.State.NEW]
+    unread = states.keys() - unassisted.labelled_among(question, begun)
     closed = {pk for pk in unread if states[pk] not in OPEN}
     return Progress(question.key, size, size - len(unread), len(closed), _why_stuck(project, unread, closed))
 
@@ -55,7 +56,7 @@ def progress(project: Project) -> Progress | None:
 def _why_stuck(project: Project, unread: set[int], closed: set[int]) -> list[str]:
     waiting, annotators = serving.waiting(project), annotators_of(project)
     if unread and not annotators:
-        return ["The project has no annotator to read it. Invite one."]
+        return ["The project has no annotator to read it."]
     textless = unread.intersection(waiting.filter(text="").values_list("pk", flat=True))
     stuck = (unread - textless).difference(waiting.filter(serving.IS_HELD).values_list("pk", flat=True))
     for annotator in annotators:

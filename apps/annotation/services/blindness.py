@@ -4,13 +4,15 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
-from apps.annotation import standing
+from apps.annotation import standing, unassisted
 from apps.annotation.models import Annotation, Exposure, Flag, Lease
 from apps.annotation.retests import serving as retests
 from apps.audit import services as audit
+from apps.audit.models import Event
 from apps.corpus.models import OPEN, Item
 from apps.people.models import User
-from apps.projects.models import Project
+from apps.projects.access import roles_of
+from apps.projects.models import Project, Role
 
 
 def record_seen(*, actor: User, project: Project, items: Sequence[Item], discussed: bool = False) -> None:
@@ -31,6 +33,16 @@ def record_seen(*, actor: User, project: Project, items: Sequence[Item], discuss
         Lease.objects.filter(item__in=new, annotator=actor, state=Lease.State.HELD).update(state=Lease.State.LAPSED)
         standing.refresh(project, [item for item in locked if item.state in OPEN])
         audit.record(actor, project, "answers.seen", items=new)
+
+
+def record_predictions_seen(*, actor: User, project: Project, items: Sequence[Item]) -> None:
+    """If the person goes on to settle one of these items, that final is no independent check of a tagger."""
+    unsettled = {item.pk for item in items if item.state not in (Item.State.FINAL, Item.State.DISCARDED)}
+    if not unsettled or Role.ADJUDICATOR not in roles_of(actor, project):
+        return
+    known = Event.objects.filter(item_id__in=unsettled, action=unassisted.PREDICTION_SEEN, actor=actor)
+    for pk in sorted(unsettled.difference(known.values_list("item_id", flat=True))):
+        audit.record(actor, project, unassisted.PREDICTION_SEEN, item_id=pk)
 
 
 def would_unblind(user: User, items: Sequence[Item]) -> set[int]:

@@ -1,4 +1,5 @@
 import json
+import uuid
 from io import StringIO
 
 import numpy as np
@@ -8,7 +9,9 @@ from django.core.management import CommandError, call_command
 from apps.analysis.estimate.estimating import NoEstimate, estimate
 from apps.analysis.estimate.forms import spec_of
 from apps.core.errors import Refused
+from apps.jobs.models import Job
 from apps.people.tokens.services import create_token
+from apps.taggers.models import Prediction, Version
 
 pytestmark = pytest.mark.once
 SAMPLED, ALL = 100, 300
@@ -118,3 +121,17 @@ def test_the_page_and_the_api_give_the_same_figure_and_serve_the_sample(cast):
     assert browser.delete(f"{api}sample/", headers=token).status_code == 204
     project.refresh_from_db()
     assert not project.sample_key
+
+
+def test_a_tagger_that_passed_over_the_sample_is_not_used_until_it_has_tagged_it(cast):
+    project, people, _ = biased(cast)
+    job = Job.objects.create(project=project, actor=cast.manager, name="train", state="done")
+    made = {"project": project, "question": project.question, "job": job, "key": uuid.uuid4(), "seed": 0}
+    version = Version.objects.create(number=1, tagger="classifier", learned_from=0, **made)
+    Prediction.objects.filter(item__final__isnull=True).update(version=version, tagger="classifier", position=0)
+    browser, page = cast.client(cast.manager), "/p/study/analyses/estimate/"
+    shown = browser.get(page, {"assume_random": "on", "tagger": "classifier"})
+    assert shown.context["result"].overall.value == pytest.approx(people[:SAMPLED].mean())
+    assert "people’s figure alone" in shown.text and "Tag the remaining items with classifier v1" in shown.text
+    browser.post(f"{page}fill/", {"tagger": "classifier v1"})
+    assert Job.objects.get(name="fill").arguments["version"] == 1

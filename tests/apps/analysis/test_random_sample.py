@@ -99,6 +99,9 @@ def test_a_few_unread_items_are_passed_over_and_disputes_stay_in(cast):
 
     rule(cast, project, order[0], "settled", NO)
     assert by_key(people_sample(project))[order[0]] == [NO]
+    cast.client(cast.judge).get(f"/p/study/items/{Item.objects.get(key=order[1]).pk}/")
+    rule(cast, project, order[1], "settled", YES)
+    assert by_key(people_sample(project))[order[1]] == [NO]
     cast.load(project, [{"id": f"later{n}", "text": f"Later {n}"} for n in range(120)])
     assert people_sample(project).obstacle
 
