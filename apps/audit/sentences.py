@@ -31,6 +31,7 @@ ABOUT_ITEMS: Sentences = {
     ("labelling", "Labelling"): {
         "annotation.saved": "answered {item}",
         "retest.saved": "answered {item} again, as a retest",
+        "item.shown": "was shown {item}, which counts towards their daily limit",
         "item.skipped": "skipped {item}",
         "skips.withdrawn": "brought back {items:skipped item}",
         "rework.done": "looked again at {item}",
@@ -68,6 +69,9 @@ ABOUT_ITEMS: Sentences = {
     },
     ("taggers", "Taggers and gazetteer"): {
         "tagger.trained": "made version {version} with the {tagger} tagger",
+        "llm.opted_in": "allowed the project’s texts to be sent to the language model at {host}",
+        "llm.opted_out": "stopped the project’s texts from being sent to a language model",
+        "prompt.saved": "saved the prompt and its model for the question {question:q}",
         "tagger.activated": "made version {version} the active tagger",
         "tagger.refitted": "left the learner to refit itself, which made version {version}. Its other refits within "
         "the hour are not listed",
