@@ -6,7 +6,7 @@ from rest_framework import serializers
 
 from apps.formats.mapping.choices import ANNOTATOR_SOURCES, Role, split_role
 
-_REPEATED = ("columns", "keep_labels", "void", "read_as", "name_as", "order_of")
+_REPEATED = ("columns", "keep_labels", "void", "read_as", "name_as", "order_of", "models", "people")
 
 
 class NamesField(serializers.CharField):

@@ -74,3 +74,54 @@ class FormerValues(models.Model):
     final = models.JSONField(null=True)  # if it was replaced
     final_source = models.CharField(max_length=20, blank=True)
     final_at = models.DateTimeField(null=True)
+
+
+class Marking(models.Model):
+    """An imported annotator's name that is a model's. Its answers, in later files too, are that tagger's predictions."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    name = models.CharField(max_length=200)
+    imported_by = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")  # whose undoing forgets it
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="each_model_marked_once")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class SetAside(models.Model):
+    """A row that a marking took out of people's work, kept whole for its undoing."""
+
+    id = models.BigIntegerField(primary_key=True)  # the one that it had, by which undoing a merge finds it
+    marking = models.ForeignKey(Marking, models.CASCADE, related_name="+")
+    item = models.ForeignKey(Item, models.CASCADE, related_name="+")
+    answer = models.JSONField()
+    prelabel = models.JSONField(null=True)
+    columns = models.JSONField()  # the others, which hold no label
+
+    class Meta:
+        abstract = True
+
+
+class SetAsideAnnotation(SetAside):
+    pass
+
+
+class SetAsideRetest(SetAside):
+    pass
+
+
+class MarkedItem(models.Model):
+    """What an item was before a marking, and what that gave it."""
+
+    marking = models.ForeignKey(Marking, models.CASCADE, related_name="+")
+    item = models.ForeignKey(Item, models.CASCADE, related_name="+")
+    state = models.CharField(max_length=20)
+    was_gold = models.BooleanField()
+    was_reopened = models.BooleanField()
+    final = models.JSONField(null=True)  # its answer, if it rested on the model's
+    final_columns = models.JSONField(null=True)
+    predictions = models.JSONField()  # ids, as are the next
+    closed_rework = models.JSONField()

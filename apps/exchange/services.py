@@ -10,7 +10,7 @@ from django.db import transaction
 from apps.core.errors import Refused
 from apps.corpus.services import replace_roster
 from apps.exchange.access import require_importing
-from apps.exchange.importing import finishing, fitting, new_questions, reading, remembering
+from apps.exchange.importing import finishing, fitting, model_names, new_questions, reading, remembering
 from apps.exchange.importing.annotators import identify
 from apps.exchange.importing.mentions import FindNames
 from apps.exchange.importing.options import ImportOptions
@@ -115,6 +115,7 @@ def import_file(
             rows, propose = partial(options.read, path, asking), partial(options.propose, path, asking)
             tally = reading.read_rows(spool, asking, rows, options, find_names, progress, propose)
             tally.refuse_bad_rows(good=len(spool), skip_bad=options.skip_bad)
+            model_names.require_named(project, options, tally.names)
             annotators = identify(actor, project, spool, options)
             annotators.refuse_doubts(options)
         except FormatError as error:

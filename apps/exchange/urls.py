@@ -2,6 +2,7 @@ from django.urls import path
 
 from apps.exchange import views
 from apps.exchange.importing import views as importing
+from apps.exchange.marking import views as marking
 
 urlpatterns = [
     path("p/<slug:slug>/import/", importing.import_items, name="import"),
@@ -10,5 +11,6 @@ urlpatterns = [
     path("p/<slug:slug>/import/<int:job_id>/undo/", importing.undo_import, name="import-undo"),
     path("p/<slug:slug>/import/forget/", importing.forget_mapping, name="import-forget"),
     path("p/<slug:slug>/import/roster/", views.roster, name="roster"),
+    path("p/<slug:slug>/annotators/models/", marking.models, name="annotators-models"),
     path("p/<slug:slug>/export/", views.export_items, name="export"),
 ]

@@ -30,6 +30,8 @@ CONTROLS = {
     "--keep-label": "Labels taken as written",
     "--read-as": "Spellings of a label",
     "--name-as": "Spellings of a name",
+    "--model": "Annotators that are models",
+    "--person": "People with a model’s name",
     "--void": "Rows that do not count",
     "--repeats": "Of one person’s two answers",
     "--order": "Order of the scale",

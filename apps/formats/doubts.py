@@ -13,6 +13,8 @@ _REPEATED_FLAGS = {
     "void": "--void",
     "read_as": "--read-as",
     "name_as": "--name-as",
+    "models": "--model",
+    "people": "--person",
     "order_of": "--order-of",
 }
 

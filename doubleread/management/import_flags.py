@@ -30,6 +30,10 @@ def add_reading_flags(parser: Any) -> None:
     parser.add_argument(
         "--name-as", action="append", metavar="SPELLING=NAME", help="repeatable; take a spelling for that annotator"
     )
+    about = "repeatable; an annotator that is a model, whose answers are predictions"
+    parser.add_argument("--model", dest="models", action="append", metavar="NAME", help=about)
+    about = "repeatable; an annotator who only has a model's name"
+    parser.add_argument("--person", dest="people", action="append", metavar="NAME", help=about)
     parser.add_argument("--order", metavar="A,B,C", help="an ordinal scale's labels, the lowest first")
     parser.add_argument("--skip-bad", action="store_true", help="take the good rows, and list the others")
 

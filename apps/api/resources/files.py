@@ -63,6 +63,10 @@ class ImportSerializer(MappingSerializer, UploadSerializer):
     repeats = serializers.ChoiceField(REPEATS, required=False, help_text="Which of one person's two answers stands")
     read_as = serializers.ListField(child=serializers.CharField(), required=False, help_text="Each is SPELLING=LABEL")
     name_as = serializers.ListField(child=serializers.CharField(), required=False, help_text="Each is SPELLING=NAME")
+    models = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="Annotators that are models"
+    )
+    people = serializers.ListField(child=serializers.CharField(), required=False, help_text="Those only named like one")
     order = serializers.CharField(required=False, help_text="An ordinal scale's labels with commas, the lowest first")
     order_of = serializers.ListField(child=serializers.CharField(), required=False, help_text="Each is KEY=A,B,C")
     question = serializers.CharField(required=False, help_text="The key of the one question that the file answers")

@@ -10,6 +10,7 @@ from apps.annotation.models import Annotation
 from apps.audit import services as audit
 from apps.core.wording import counted
 from apps.exchange.importing.annotators import Annotators
+from apps.exchange.importing.model_names import mark_name
 from apps.exchange.importing.reading import Reading
 from apps.exchange.importing.spellings import under
 from apps.exchange.importing.undo_log import label_ids
@@ -28,6 +29,8 @@ def finish(*, actor: User, project: Project, reading: Reading, annotators: Annot
     """Return sentences for the report."""
     for key, order in reading.orders.items():
         _save_order(actor, project.about(key), order, run)
+    for name in reading.new_models:
+        mark_name(actor=actor, project=project, name=name, imported_by=run.job if run else None)
     raters = iter(reading.traits.items())
     while some := {annotators.usernames.get(name, name): own for name, own in islice(raters, _RATERS_AT_ONCE)}:
         reading.notes[TRAITS] += _save_traits(actor, project, some, run)

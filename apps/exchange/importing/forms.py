@@ -24,7 +24,8 @@ _MAIN_FIELDS = (
 )
 _ANSWER_FIELDS = (
     *("missing", "label_separator", "keep_labels", "read_as", "void"),
-    *("annotator_from", "annotator", "tagger", "name_as", "repeats", "differing", "ruled_out", "ignore_answers"),
+    *("annotator_from", "annotator", "tagger", "name_as", "models", "people"),
+    *("repeats", "differing", "ruled_out", "ignore_answers"),
 )
 _ADDRESS_FIELDS = ("mentions", "person_column", "single_mention")
 _MENTION_ROLES = (Role.MENTION, Role.MENTION_START, Role.MENTION_END)
@@ -120,6 +121,10 @@ class ImportForm(MappingForm):
     annotator = _typed("Whose work the file is", "A name, if it holds one person’s answers.")
     tagger = _typed("The model whose predictions it holds", "A name, if its answers are a model’s.")
     name_as = ListField(lines=True, label="Spellings of a name", help_text="One to a line, such as Ana=ana.")
+    models = ListField(
+        lines=True, label="Annotators that are models", help_text="One to a line. Their answers become predictions."
+    )
+    people = ListField(lines=True, label="People with a model’s name", help_text="One to a line.")
     repeats = _choice("Of one person’s two answers", "Ask", first="The first stands", last="The last stands")
     known_texts = _choice("Texts that the project has", "Ask", same="Are the same items", new="Are new items")
     differing = _choice("Stored answers that differ", "Ask", keep="Stay", replace="Are replaced")
@@ -192,6 +197,7 @@ class ImportForm(MappingForm):
             **dict.fromkeys(("header_line", "header_rows"), is_table and preview.format in ("", "csv", "xlsx")),
             "label_separator": is_table and self._may_be_empty,
             "annotator_from": self.proposal and len(self.proposal.parts) > 1,
+            "models": preview.annotators,
             "annotator": not preview.annotators and roles.isdisjoint((Role.ANNOTATOR, Role.OWN_ANSWER)),
             "tagger": not preview.annotators and roles.isdisjoint((Role.ANNOTATOR, Role.OWN_ANSWER)),
             **dict.fromkeys(("ignore_answers", "encoding", "max_words", "sample", "seed"), True),

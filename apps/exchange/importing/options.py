@@ -41,6 +41,8 @@ class ImportOptions(Mapping):
     needs_coders: bool = False
     logins: list[str] = field(default_factory=list)  # names in the file that are the logins of that name
     namesakes: list[str] = field(default_factory=list)  # names in the file that only coincide with a login's
+    models: list[str] = field(default_factory=list)  # annotators in the file whose answers are predictions
+    people: list[str] = field(default_factory=list)  # those who only have a model's name
     file_name: str = ""
     sheet: str | None = None
     date_order: str | None = None

@@ -8,7 +8,7 @@ from itertools import islice
 
 from apps.annotation.traits import Traits, is_trait
 from apps.corpus.models import Item
-from apps.exchange.importing import name_twins, ordering
+from apps.exchange.importing import model_names, name_twins, ordering
 from apps.exchange.importing.clashes import Propose
 from apps.exchange.importing.cleaning import Cleaner, answered_parts, answers_of, labels_in_probabilities
 from apps.exchange.importing.conditions import Conditions
@@ -42,6 +42,8 @@ class Reading(Tally):
     traits: dict[str, Traits] = field(default_factory=dict)  # by the rater's name in the file
     labels_before: set[int] = field(default_factory=set)
     overlap: Overlap = Overlap.NO_ANSWERS
+    names: set[str] = field(default_factory=set)  # in the file, the models' too
+    new_models: list[str] = field(default_factory=list)
 
 
 def read_rows(
@@ -78,6 +80,8 @@ def read_rows(
     _join(spool, options, tally, losses, progress, propose)
     for labels in cleaner.labels.values():
         _settle_labels(spool, labels, options, tally)
+    tally.names = set(spool.names)
+    tally.new_models = model_names.take_models(spool, project, options, tally)
     if options.question and project.has_several_questions and cleaner.answered:
         tally.remarks.append(f"Its answers are to the question “{options.question}”.")
     _settle_columns(spool, project, options, tally)

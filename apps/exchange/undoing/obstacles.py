@@ -11,7 +11,7 @@ from apps.core.registry import Registry
 from apps.corpus.models import Item
 from apps.exchange.id_ranges import ids_in, overlaps, union
 from apps.exchange.importing.undo_log import WORK
-from apps.exchange.models import ImportedChunk
+from apps.exchange.models import ImportedChunk, MarkedItem
 from apps.projects.models import Project
 
 Use = tuple[QuerySet[Any], str]  # rows with an `item` field, and the reason why those items must stay
@@ -63,6 +63,13 @@ def obstacles(project: Project, chunks: Sequence[ImportedChunk]) -> Iterator[tup
             yield pk, f"{name} {verb} one of its items, and that work would be lost or lose its basis."
 
     since = chunks[0].at
+    # An item that the import made goes whole, with all that was set aside of it.
+    older = union(each for chunk in chunks for each in chunk.extended)
+    marked = MarkedItem.objects.filter(marking__project=project, marking__at__gte=since)
+    for pk, name in on_its_items(marked, "item", "marking__name"):
+        if overlaps(older, pk, pk):
+            yield pk, f"“{name}” has been marked as a model since, which changed its items. Undo that marking first."
+
     rounds = Round.objects.filter(Q(started_at__gte=since) | Q(ended_at__gte=since), project=project)
     in_rounds = Item.objects.filter(project=project, round__in=rounds.values("number"))
     for pk, number in on_its_items(in_rounds, "pk", "round"):

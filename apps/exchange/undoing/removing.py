@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
 from apps.adjudication.models import Ruling
 from apps.annotation import standing, traits
@@ -15,7 +15,7 @@ from apps.core.errors import Refused
 from apps.corpus.models import OPEN, Final, Item
 from apps.exchange.id_ranges import ids_in
 from apps.exchange.importing.undo_log import WORK
-from apps.exchange.models import FormerValues, ImportedChunk
+from apps.exchange.models import FormerValues, ImportedChunk, MarkedItem, Marking
 from apps.exchange.undoing import restoring
 from apps.gazetteer.models import Entry
 from apps.people.models import User
@@ -86,7 +86,7 @@ def _restore(project: Project, chunk: ImportedChunk, items: list[Item]) -> Count
     counts["parts_removed"] += restoring.remove_parts(chunk, items)
     counts["texts_removed"] += restoring.remove_texts(project, chunk, items)
     reopened = [item for item in items if item.pk in were_open and item.state not in OPEN]
-    _mark_seen_by_staff(project, reopened)
+    mark_seen_by_staff(project, reopened)
     for item in reopened:
         # Or `standing` would keep it closed, as it keeps an item that closed under earlier settings.
         item.state = Item.State.NEW
@@ -94,7 +94,7 @@ def _restore(project: Project, chunk: ImportedChunk, items: list[Item]) -> Count
     return counts
 
 
-def _mark_seen_by_staff(project: Project, reopened: list[Item]) -> None:
+def mark_seen_by_staff(project: Project, reopened: list[Item]) -> None:
     """Views of a closed item's answers are not recorded, so assume that everyone who could see them did."""
     members = Member.objects.filter(project=project)
     staff = members.filter(role__in=[Role.MANAGER, Role.ADJUDICATOR]).values("user")
@@ -110,6 +110,8 @@ def remove_leftovers(actor: User, project: Project, chunks: Sequence[ImportedChu
     label_ids = {pk for chunk in chunks for pk in chunk.labels}
     added = [label for question in stored.question_list for label in question.label_list if label.pk in label_ids]
     FormerValues.objects.filter(chunk__job=chunks[0].job_id).delete()
+    has_set_aside = Exists(MarkedItem.objects.filter(marking=OuterRef("pk")))
+    Marking.objects.filter(~has_set_aside, imported_by=chunks[0].job_id).delete()
     kept_labels = _labels_in_use(stored, added)
     Label.objects.filter(pk__in=[label.pk for label in added if label not in kept_labels]).delete()
 
