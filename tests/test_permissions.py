@@ -93,6 +93,7 @@ ROUTES = {
     "disputes": STAFF,
     **dict.fromkeys(["settle", "settle-preview", "settle-apply", "settle-undo"], MANAGERS),
     "likely-label": ADJUDICATORS,
+    "annotators-models": MANAGERS,
     **dict.fromkeys(["import-preview", "import-discard", "import-undo", "import-forget"], MANAGERS),
     **dict.fromkeys(["adjudicate", "adjudicate-item", "adjudicate-next", "rule", "ruling-draft"], ADJUDICATORS),
 }

@@ -12,6 +12,7 @@ from apps.api.resources import (
     items,
     jobs,
     labelling,
+    markings,
     predictions,
     projects,
     questions,
@@ -34,6 +35,7 @@ _RESOURCES = (
     estimates,
     gazetteer,
     files,
+    markings,
 )
 # Swagger UI's stylesheet embeds its icons.
 reference = csp_update({"img-src": ["data:"]})(TemplateView.as_view(template_name="api/docs.html"))

@@ -77,7 +77,7 @@ class FormerValues(models.Model):
 
 
 class Marking(models.Model):
-    """An imported annotator's name that is a model's. Its answers, in later files too, are that tagger's predictions."""
+    """An imported annotator that is a model. Its answers, in later files too, are that tagger's predictions."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
     name = models.CharField(max_length=200)

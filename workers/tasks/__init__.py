@@ -8,6 +8,7 @@ from apps.adjudication.rules import services as rules
 from apps.archiving.deleting import run_deletion
 from apps.core.errors import Refused
 from apps.exchange import services as exchange
+from apps.exchange.marking import services as marking
 from apps.exchange.undoing.services import run_undo
 from apps.jobs.chunks import Preparation
 from apps.jobs.running import Handler, Outcome, Run
@@ -73,6 +74,8 @@ _NO_HALF_MODEL = "A model that it had not finished is not kept."
 HANDLERS = {
     "import": _as_job(_import_items, "Any items that it had saved stay, and another try adds the rest."),
     "undo-import": _as_job(run_undo, "Whatever it had removed is gone, and another try removes the rest."),
+    "mark-model": _as_job(marking.run_marking, "It changed nothing."),
+    "unmark-model": _as_job(marking.run_undo, "It changed nothing."),
     "import-gazetteer": _as_job(gazetteer.import_entries, "Any entries that it had saved stay."),
     "release": _as_job(run_release, "A release that it had not finished is not kept."),
     "train": _as_job(embedding.for_the_learner_too(tagging.train), "It made no version, and changed no pre-label."),

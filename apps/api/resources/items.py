@@ -82,6 +82,8 @@ class NewItemsSerializer(serializers.Serializer):
     logins = serializers.ListField(
         child=serializers.CharField(), default=list, help_text="Annotators who are the logins of that name"
     )
+    models = serializers.ListField(child=serializers.CharField(), default=list, help_text="Annotators that are models")
+    people = serializers.ListField(child=serializers.CharField(), default=list, help_text="Those only named like one")
     namesakes = serializers.ListField(
         child=serializers.CharField(), default=list, help_text="Annotators who only share a login's name"
     )

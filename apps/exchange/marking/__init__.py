@@ -1,1 +1,1 @@
-"""Taking an imported annotator for the model that it is, so that its answers are predictions and count as no reading."""
+"""Taking an imported annotator for the model that it is, so that its answers are predictions and no readings."""

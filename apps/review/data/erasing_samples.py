@@ -16,7 +16,7 @@ from apps.core import markdown
 from apps.core.db import searching
 from apps.corpus.models import Final, Item
 from apps.embeddings.models import Embedding
-from apps.exchange.models import FormerValues
+from apps.exchange.models import FormerValues, MarkedItem, SetAsideAnnotation, SetAsideRetest
 from apps.people.models import User
 from apps.projects.models import GuidelinesRevision, Project
 from apps.prompts.models import Reply
@@ -56,7 +56,8 @@ def _erase_free_text(rhetoric: Project, items: list[Item]) -> None:
     """It may quote the post. The finals need nothing here: they go when their items are discarded."""
     keys = {question.key for question in rhetoric.question_list if not question.kind.makes_disputes}
     places: list[tuple[Any, str]] = [(Ruling, "replaced"), (Ruling, "answer"), (Lease, "draft"), (Lease, "prelabel")]
-    places += [(model, field) for model in (Annotation, Retest) for field in ("answer", "prelabel")]
+    readings = (Annotation, Retest, SetAsideAnnotation, SetAsideRetest)
+    places += [(MarkedItem, "final"), *((model, field) for model in readings for field in ("answer", "prelabel"))]
     for model, field in places if keys else ():
         for pk, answer in list(model.objects.filter(item__in=items).values_list("pk", field)):
             if written := keys.intersection(answer or ()):

@@ -34,6 +34,7 @@ OPERATIONS = {
     **dict.fromkeys(["get_estimate", "get_sample", "ask_for_sample", "stop_sample"], MANAGER),
     **dict.fromkeys(["similar_items", "embed"], STAFF),
     "set_refitting": MANAGER,
+    **dict.fromkeys(["list_markings", "preview_marking", "mark_model", "undo_marking"], MANAGER),
     "list_settlements": STAFF,
     **dict.fromkeys(["next_item", "submit", "skip", "flag"], ANNOTATOR),
     **dict.fromkeys(["list_decisions", "list_removals"], MODERATION),
