@@ -95,7 +95,8 @@ def require_named(project: Project, options: ImportOptions, found: Collection[st
     lacking = {*options.models} - {*found}
     if lacking and (lacking := lacking - {*Marking.objects.filter(project=project).values_list("name", flat=True)}):
         names = listed([f"“{name}”" for name in sorted(found)])
-        way_on = f"It names {names}." if found else "If all its labels are that model’s, name it with --tagger instead."
+        way_on = f"It names {names}. If the model has a column of its own, add that to --annotator-columns."
+        way_on = way_on if found else "If all its labels are that model’s, name it with --tagger instead."
         raise FormatError(f"--model names “{min(lacking)}”, but the file has no such annotator. {way_on}")
 
 
