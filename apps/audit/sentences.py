@@ -117,6 +117,10 @@ ABOUT_ANY_PROJECT: Sentences = {
         "mapping.forgotten": "had the project forget how its files’ columns are read",
         "items.imported": "imported {added:new item} and updated {extended:existing item}",
         "traits.imported": "imported the traits of {raters:rater}",
+        "model.marked": "marked the imported annotator {name:q} as a model",
+        "model.unmarked": "undid marking {name:q} as a model",
+        "answers.set_aside": "turned {answers:answer} into predictions, in {job}",
+        "answers.brought_back": "made {answers:answer} count as annotations again, in {job}",
         "roster.replaced": "replaced the roster with {people:person,people}",
     },
     ("exports", "Exports and releases"): {
