@@ -58,7 +58,7 @@ def weibo(data: Path) -> list[Case]:
 
 def posts(data: Path) -> list[Case]:
     with (data / "accounts/posts.jsonl").open(encoding="utf-8") as file:
-        rows = list(map(json.loads, file))
+        rows = [row for row in map(json.loads, file) if row["text"].strip()]
     return [Case(row["text"][:200], row["id"].partition("/")[0], row["account"]) for row in rows]
 
 

@@ -92,7 +92,8 @@ def _start_if_due(version: Version, send: bool) -> Job | None:
 
 
 def _other_jobs(project: Project) -> QuerySet[Job]:
-    return Job.objects.filter(project=project, state__in=ACTIVE).exclude(queue=Queue.PREVIEWS)
+    """Not a language model's run, which can take hours and has no use for the learner."""
+    return Job.objects.filter(project=project, state__in=ACTIVE, queue__in=[Queue.FILES, Queue.MODELS])
 
 
 def _refits(version: Version) -> QuerySet[Job]:

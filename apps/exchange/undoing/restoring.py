@@ -5,12 +5,12 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from apps.analysis.models import FilledAnswer
 from apps.annotation.models import Annotation, Lease
 from apps.archiving.scrubbing import ERASED
 from apps.core.db import searching
 from apps.core.db.expressions import among
 from apps.core.db.prepared import write_each
+from apps.core.registry import Registry
 from apps.corpus.models import Final, Item
 from apps.embeddings.models import Embedding
 from apps.exchange.id_ranges import ids_in
@@ -19,6 +19,9 @@ from apps.projects.models import Project
 from apps.quality.models import Doubt, OutOfFold
 from apps.splits.services import note_removal
 from apps.taggers.models import Abstention, FormerPrediction, Prediction
+
+# Other apps' models with an `item` field, whose rows go when the item's text does.
+MADE_FROM_TEXT = Registry[Any]("undoing")
 
 
 def restore_values(chunk: ImportedChunk, items: list[Item]) -> Counter[str]:
@@ -71,8 +74,8 @@ def remove_texts(project: Project, chunk: ImportedChunk, items: list[Item]) -> i
     ]
     for rows in (*made, Abstention.objects.all(), Doubt.objects.all(), OutOfFold.objects.all()):
         rows.filter(item__in=ids).delete()
-    Embedding.objects.filter(item__in=ids).delete()
-    FilledAnswer.objects.filter(item__in=ids).delete()
+    for model in (Embedding, *MADE_FROM_TEXT):
+        model.objects.filter(item__in=ids).delete()
     with searching.ITEMS.rewriting(ids):
         Item.objects.filter(pk__in=ids).update(text="", mention_start=None, mention_end=None)
     for item in items:

@@ -18,7 +18,13 @@ from doubleread.ops.doctor import database
 from doubleread.ops.doctor.findings import Finding, cause, fault, note, ok
 
 # The kinds of file that a version cannot work without. Some taggers learn nothing, and so keep none.
-_NEEDED = {"address": {".npz"}, "tybert": {".json"}, "ner": {".json"}, "classifier": {".json", ".safetensors"}}
+_NEEDED = {
+    "address": {".npz"},
+    "learner": {".npz"},
+    "tybert": {".json"},
+    "ner": {".json"},
+    "classifier": {".json", ".safetensors"},
+}
 
 
 def check_device() -> Iterator[Finding]:
