@@ -155,11 +155,12 @@ def _sample(
 
 def _no_sample(project: Project, answered: int, has_imported: bool) -> RandomSample:
     so_far = f"{answered:,} of the {FEWEST} items that it takes at least"
-    if project.sample_key == project.question.key:
-        cause = f"The random sample is being served, and people have so far labelled {so_far}."
-        return RandomSample(cause=cause, may_assume=has_imported)
     question = f" --question {project.question.key}" if project.has_several_questions else ""
     ask = f"on the Estimate page, or with `doubleread sample {project.slug}{question} --size N`"
+    if project.sample_key == project.question.key:
+        cause = f"A random sample is being served. At its start, people have so far given answers to {so_far}."
+        assume = " If the imported labels were drawn at random, say so with --assume-random." if has_imported else ""
+        return RandomSample(cause=cause, advice=f"Wait for more, or enlarge it {ask}.{assume}", may_assume=has_imported)
     if has_imported:
         cause = "Only some items have imported labels that count, and nothing says that those were drawn at random."
         advice = f"If they were, say so with --assume-random. If not, have a random sample labelled: ask for one {ask}."
