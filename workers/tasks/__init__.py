@@ -18,6 +18,7 @@ from apps.releases.services import run_release
 from apps.review.data import languages
 from apps.review.data.importing import run_import
 from apps.review.data.posts import undoing
+from apps.taggers import choosing
 from workers.nlp.contract import ModelError
 from workers.nlp.download_progress import reporting_downloads
 from workers.nlp.memory import freeing_gpu_memory, out_of_memory_message
@@ -106,6 +107,10 @@ HANDLERS = {
     "settle": _as_job(rules.run_settling, "It settled nothing."),
     "undo-settling": _as_job(rules.run_undo, "It withdrew no final."),
     "delete-project": _as_job(run_deletion),
+    "show-prelabels": _as_job(choosing.run_showing, "Any items that it had not reached keep their earlier pre-label."),
+    "delete-predictions": _as_job(
+        choosing.run_deleting, "Whatever it had deleted is gone. Another try deletes the rest."
+    ),
     "rank": _as_job(run_ranking, "The unread items may be only partly in order."),
 }
 # The work that an idle worker can join, in a job that another owns.
