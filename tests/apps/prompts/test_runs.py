@@ -20,6 +20,7 @@ from apps.review.models import Account, SampledPost
 from apps.splits.models import Holdout
 from apps.splits.queries import SplitHistory
 from apps.taggers.models import Abstention, Prediction, Version
+from tests import tiny_models
 from tests.apps.prompts.runs import KEY, by_parity, command, number_in, predicted, prelabel
 from tests.apps.working import work
 from tests.chat_server import completion, error, first_choice
@@ -257,3 +258,14 @@ def test_a_cancelled_run_keeps_the_replies_that_were_on_their_way(cast, project,
     jobs.retry(actor=cast.manager, job=job)
     assert work().message.startswith("llm v1 has answered 10 items. It made 10 calls")
     assert sorted(map(number_in, server.calls)) == list(range(10))
+
+
+@once
+@pytest.mark.tiny_model
+def test_a_local_model_answers_with_probabilities_and_nothing_is_sent(cast, server, monkeypatch, tmp_path):
+    cast.items(cast.project(), 2)
+    monkeypatch.delenv("DOUBLEREAD_LLM_URL")
+    out = prelabel("--base", tiny_models.chat_model(tmp_path))[0]
+    assert out.startswith("llm v1 has answered 2 items. It made 2 calls") and not server.calls
+    for each in Prediction.objects.all():
+        assert each.score == pytest.approx(each.probabilities[each.answer["label"]])
