@@ -22,6 +22,8 @@ from apps.people.models import User
 from apps.people.passwords import make_reset_link
 from apps.projects.models import GuidelinesRevision, Invitation, Member
 from apps.projects.services.people import invite
+from apps.prompts.drafts import current
+from apps.prompts.models import FrozenPrompt
 from apps.releases.models import Release
 from apps.releases.options import ReleaseOptions
 from apps.releases.services import start_release
@@ -74,6 +76,7 @@ ROUTES = {
     **dict.fromkeys(["import", "roster", "export", "cancel-job", "retry-job"], MANAGERS),
     **dict.fromkeys(["taggers-shown", "taggers-delete"], MANAGERS),
     **dict.fromkeys(["taggers", "prelabel", "version", "activate-version", "compare-versions"], MANAGERS),
+    **dict.fromkeys(["prompt", "prompt-sending", "prompt-trial", "prompt-version"], MANAGERS),
     **dict.fromkeys(["verdict", "verdict-items", "verdict-fill"], MANAGERS),
     **dict.fromkeys(["label", "revisit", "submit", "skip", "flag", "bring-back-skipped", "discussions"], ANNOTATORS),
     **dict.fromkeys(["draft", "own-answers"], ANNOTATORS),
@@ -115,6 +118,7 @@ FIELDS = (
     "format part topic topics base base_rate threshold count rhetoric kind language retention_days daily_limit "
     "summary number since names description place into back items annotation comment percent source random_percent "
     "page folds confidence group control cluster column by width download seed train dev test "
+    "instructions examples max_tokens stamp cap parallel host "
     "action current new again email days invitation code error administrator confirmed required "
     "replace list withdrawn lost_replies sent_back tagger epsilon people gave"
 )
@@ -137,6 +141,7 @@ def objects_of(cast, slug):
         seed=0,
         learned_from=0,
     )
+    FrozenPrompt.objects.create(version=version, **current(project.question).as_fields())
     review = cast.project("review", (), slug=f"{slug}-accounts")
     cast.administrator = User.objects.get_or_create(username="root", is_superuser=True)[0]
     cast.mod = User.objects.get_or_create(username="mod")[0]

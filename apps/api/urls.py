@@ -15,6 +15,7 @@ from apps.api.resources import (
     markings,
     predictions,
     projects,
+    prompts,
     questions,
     settlements,
     taggers,
@@ -23,6 +24,7 @@ from apps.api.resources import (
 
 _RESOURCES = (
     projects,
+    prompts,
     questions,
     items,
     labelling,

@@ -25,6 +25,8 @@ OPERATIONS = {
     **dict.fromkeys(["cancel_job", "retry_job", "list_versions", "train", "activate_version", "prelabel"], MANAGER),
     **dict.fromkeys(["import_items", "undo_import", "export_items", "count_export_losses"], MANAGER),
     **dict.fromkeys(["list_verdicts", "fill_answers"], MANAGER),
+    **dict.fromkeys(["get_prompt", "change_prompt", "opt_in", "opt_out", "estimate_tokens"], MANAGER),
+    **dict.fromkeys(["try_prompt", "get_trial"], MANAGER),
     "get_label_studio_config": MANAGER,
     **dict.fromkeys(["push_posts", "push_follows", "propose", "delete_project"], MANAGER),
     **dict.fromkeys(["list_items", "get_item", "list_finals", "rule", "get_agreement", "list_jobs", "get_job"], STAFF),
