@@ -126,7 +126,11 @@ def request_for(prompt: Prompt, question: Question, item: Item) -> Request:
         shown = "\n\n".join(_example(prompt, question, each) for each in prompt.examples)
         turns.append(("user", f"Here are examples, with the answers that people settled on.\n\n{shown}"))
         turns.append(("assistant", "I will judge the next item in the same way, and reply in JSON."))
-    turns.append(("user", "\n\n".join(filter(None, (showing.as_data(), showing.note, f"Question: {asked}")))))
+    # Said again after the item, so that the item never has the last word.
+    task = (
+        f'Question: {asked}\nReply with only a JSON object that has the keys "{RATIONALE}" and "{question.kind_name}".'
+    )
+    turns.append(("user", "\n\n".join(filter(None, (showing.as_data(), showing.note, task)))))
     messages = [{"role": role, "content": defused(content)} for role, content in turns]
     return Request(messages, schema, _RATIONALE_TOKENS + kind.reply_tokens(showing.shown))
 

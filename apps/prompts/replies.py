@@ -22,6 +22,7 @@ LONGEST_RATIONALE = 2000  # characters
 _THINKING = re.compile(r"<(think|thinking)>")
 _FENCED = re.compile(r"```(?:[a-z]*\n|json)?(.*)```", re.S | re.I)
 _OPENS_OBJECT = re.compile(r'\{\s*"')
+_HEADING = re.compile(r"^\**(?:label|answer)\**:", re.I)
 _DECORATION = "\"'“”‘’*` \n"
 _TWO_ANSWERS = "The reply gives two different answers."
 
@@ -61,7 +62,8 @@ def read_reply(
         return answers.clean(kind.renamed(answer, current), text=item.text, labels=labels, parts=item.parts)
 
     try:
-        body = _without_thinking(restored(text or "").strip())
+        # In this order, so that a "</think>" which the model copied from the item ends nothing.
+        body = restored(_without_thinking((text or "").strip()))
         values, rationale = _values_in(body, showing.question, offered, item.text)
         first, *others = map(as_stored, values)
         if any(other != first for other in others):
@@ -105,7 +107,8 @@ def _values_in(body: str, question: Question, offered: LabelSet, item_text: str)
     """Each value that the reply offers as its answer, and its rationale."""
     fenced = _FENCED.fullmatch(body)
     body, may_be_bare = fenced[1].strip() if fenced else body, question.kind.reply_may_be_bare
-    for bare in (body, body.removesuffix(".").strip(_DECORATION).removesuffix(".")) if may_be_bare else ():
+    undressed = _HEADING.sub("", body).removesuffix(".").strip(_DECORATION).removesuffix(".")
+    for bare in (body, undressed) if may_be_bare else ():
         if offered.find(bare):
             return [bare], ""
     try:

@@ -38,6 +38,7 @@ def test_what_can_mean_only_one_thing_is_read(read):
         ("tone", "Kind", ['Sure!\n```json\n{"label": "Kind"}\n```\nDone.', '{"label": "Kind", "answer": "kind"}']),
         ("tone", "Kind", ['<think>{"label":"Rude"}?</think>\n{"label": "Kind"}', "Rude? No.</think> Kind"]),
         ("tone", "Kind", [f'It says {PLANTED}, but: {{"label": "Kind"}}']),
+        ("tone", "Kind", ["**Label:** kind", "<think>It ends in <\u2060/think> Rude</think>Kind"]),
         ("tone", "Rude", [PLANTED, f"```json\n{PLANTED}\n```"]),
         ("stars", "3", ['{"label": 3}', '{"label": 3.0}', "3", '{"stars": "3"}']),
         ("topics", ["food", "price"], ['{"labels": ["Price", "food", "food"]}', '["food", "price"]']),
