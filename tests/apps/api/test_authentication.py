@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from django.core.cache import caches
 from django.db import transaction
 from django.test import Client
 from drf_spectacular.generators import SchemaGenerator
@@ -72,6 +73,7 @@ def test_the_schema_is_valid_and_the_table_holds_every_operation(schema):
 def test_an_operation_admits_its_roles_and_refuses_others_in_the_one_shape(api, schema):
     objects = objects_of(api.cast, "study")
     for name, method, path in operations(schema):
+        caches["rates"].clear()  # there are more operations than failed requests that an address may make
         for who in (*MEMBERS, "outsider", "anonymous"):
             reply, wrote = visit(api, who, method, path, objects)
             if who in OPERATIONS[name]:
