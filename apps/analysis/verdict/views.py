@@ -17,7 +17,7 @@ from apps.annotation.services.blindness import record_predictions_seen, record_s
 from apps.core.errors import Refused
 from apps.core.folds import FOLDS
 from apps.jobs.queries import panel
-from apps.projects.access import Gone, Request, about_one_question, project_view
+from apps.projects.access import Gone, Request, about_one_question, project_view, question_url
 from apps.projects.exposure_limits import within_limit
 from apps.projects.models import Project, Role
 from apps.taggers.sources import Source
@@ -108,9 +108,9 @@ def _details(chosen: Verdict, found: confusions.Confusions) -> dict[str, Any]:
 def items(request: Request, project: Project) -> HttpResponse:
     """One cell of the matrix, or the abstentions, or else the items on which the tagger matched nobody."""
     judging = Judging(project.question)
-    if not project.question.kind.makes_disputes:
-        raise Gone(FREE_TEXT)
-    source = _source(judging, request.GET.get("tagger", ""))
+    if not project.question.kind.makes_disputes or not (name := request.GET.get("tagger")):
+        return redirect(question_url("verdict", project))
+    source = _source(judging, name)
     found, cell = judging.confusions(source), (request.GET.get("people", ""), request.GET.get("gave", ""))
     shows_abstained = "abstained" in request.GET
     if any(cell):
@@ -138,7 +138,7 @@ def items(request: Request, project: Project) -> HttpResponse:
 @require_POST
 @about_one_question
 def fill(request: Request, project: Project) -> HttpResponse:
-    source = _source(Judging(project.question), request.POST.get("tagger", ""))
+    source = Judging(project.question).find(request.POST.get("tagger", ""))
     independence.start_filling(actor=request.user, source=source)
     query = request.GET.dict() | {"tagger": source.name}
     return redirect(reverse("verdict", args=[project.slug], query=query))
