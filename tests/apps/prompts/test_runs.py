@@ -147,7 +147,7 @@ def test_a_model_that_never_answers_is_stopped_early(cast, server):
 
 
 @once
-def test_questions_are_answered_in_turn_where_they_apply(cast, server):
+def test_questions_are_answered_in_turn_where_they_apply(cast, server, tmp_path):
     project = cast.study()
     rows = [{"id": f"i{n}", "text": f"Text number {n}"} for n in range(4)]
     rows[2]["annotations"] = [{"annotator": "ann", "answers": {"severity": "mild", "types": ["racist"]}}]
@@ -163,6 +163,9 @@ def test_questions_are_answered_in_turn_where_they_apply(cast, server):
         for key in ("types", "why")
     }
     assert asked == {"types": ["i1", "i2"], "why": ["i0", "i1", "i2", "i3"]}
+    command("export", "study", "-o", tmp_path / "all.jsonl")
+    exported = [json.loads(line)["prediction"] for line in (tmp_path / "all.jsonl").read_text().splitlines()]
+    assert [(each["tagger"], "types" in each["answers"]) for each in exported[:2]] == [("llm", False), ("llm", True)]
     assert "Estimate for “types”: up to 4 items" in err
     assert "types: Left out: 2 items to which the question does not apply" in err
 
