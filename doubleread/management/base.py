@@ -178,7 +178,7 @@ class JobCommand(Command):
     def _run_here(self, job: Job) -> None:
         from workers.tasks import HANDLERS
 
-        self._shown = ("", 0.0)
+        self._shown = ("", 0, 0.0)
         with foreground.holding(job):
             running.run(job.pk, HANDLERS, echo=self._show_progress)
         job.refresh_from_db()
@@ -188,6 +188,7 @@ class JobCommand(Command):
         self.stdout.write(job.message)
 
     def _show_progress(self, done: int, total: int, message: str) -> None:
-        if message != self._shown[0] or time.monotonic() - self._shown[1] > 2:
-            self._shown = (message, time.monotonic())
+        step, count, at = self._shown
+        if message != step or (done != count and time.monotonic() - at > 2):
+            self._shown = (message, done, time.monotonic())
             self.stderr.write(message + (f": {done:,} of {total:,}" if total else f": {done:,}" if done else ""))

@@ -39,7 +39,7 @@ class Command(base.JobCommand):
         if options["list"]:
             self._list(self.project(options["slug"]))
         elif options["preview"]:
-            self._shown, project = ("", 0.0), self.project(options["slug"])
+            self._shown, project = ("", 0, 0.0), self.project(options["slug"])
             found = preview.compute(project, options["rule"], self._show_progress)
             self.stdout.write(json.dumps(found, indent=2) if options["json"] else _in_words(project, found))
         else:
