@@ -69,6 +69,8 @@ def to_record(item: dict[str, Any], line: int, notes: Counter[str], shapes: Mapp
         record.prediction = checker.prediction(item["prediction"], "the prediction")
     elif listed:
         record.prediction = listed[0]
+    if listed and record.prediction == predictions.leading(listed):
+        record.prediction = listed[0]  # it only sums them up
     if record.prediction in listed:
         listed.remove(record.prediction)
     record.other_predictions = listed
@@ -259,7 +261,7 @@ def from_record(record: Record) -> dict[str, Any]:
         mention=record.mention and from_mention(record.mention),
         annotations=[_annotation(each) for each in record.annotations],
         final=final and final.answer | _given(source=final.source, set_apart=final.set_apart, gold=final.gold),
-        prediction=made and not record.is_unshown and from_prediction(made[0]),
+        prediction=made and not record.is_unshown and from_prediction(predictions.leading(made)),
         predictions=made and (made[1:] or record.is_unshown) and [from_prediction(each) for each in made],
         adjudication=record.adjudication and _given(**asdict(record.adjudication)),
         comments=[_comment(each) for each in record.comments],

@@ -64,3 +64,19 @@ def rejoined(predictions: list[Prediction]) -> list[Prediction]:
         whole[at] = replace(each, answer={ANSWERS: given}, probabilities=shares or None)
         last_answered |= dict.fromkeys(each.answer[ANSWERS], at)
     return whole
+
+
+def leading(predictions: list[Prediction]) -> Prediction:
+    """What a line has under "prediction": the first, or a language model's answers to all the questions together.
+
+    Each of those has a version and a rationale of its own, which "predictions" keeps.
+    """
+    first, answers = predictions[0], dict[str, Any]()
+    if first.tagger != "llm" or ANSWERS not in first.answer:
+        return first
+    seen = set[str]()
+    for each in predictions:
+        given = each.answer.get(ANSWERS, {})
+        answers |= {key: given[key] for key in given if key not in seen and each.tagger == first.tagger}
+        seen.update(given)
+    return first if answers == first.answer[ANSWERS] else Prediction(first.tagger, {ANSWERS: answers})

@@ -166,6 +166,12 @@ def test_questions_are_answered_in_turn_where_they_apply(cast, server, tmp_path)
     command("export", "study", "-o", tmp_path / "all.jsonl")
     exported = [json.loads(line)["prediction"] for line in (tmp_path / "all.jsonl").read_text().splitlines()]
     assert [(each["tagger"], "types" in each["answers"]) for each in exported[:2]] == [("llm", False), ("llm", True)]
+    cast.load(copy := cast.study(slug="copy"), (tmp_path / "all.jsonl").read_text())
+    columns = ("item__key", "question__key", "number", "rationale", "is_prelabel")
+    original, imported = (
+        sorted(Prediction.objects.filter(item__project=it).values_list(*columns)) for it in (project, copy)
+    )
+    assert original == imported
     assert "Estimate for “types”: up to 4 items" in err
     assert "types: Left out: 2 items to which the question does not apply" in err
 
