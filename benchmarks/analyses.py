@@ -71,7 +71,7 @@ def _time(count: int, is_corrected: bool) -> None:
     for title, question in _QUESTIONS.items():
         more = _CORRECTED if is_corrected and question["analysis"] != "errors" else {}
         wall, cpu = time.perf_counter(), time.process_time()
-        assert analyse(project, AnalysisSpec(**question | more)).sections
+        assert analyse(project, AnalysisSpec(**question | more)).sections  # type: ignore[arg-type]
         print(f"{title:<40}{time.perf_counter() - wall:6.2f} s wall{time.process_time() - cpu:6.2f} s CPU")
 
 

@@ -73,7 +73,8 @@ def run(cases: list[Example], base: str, epochs: int | None, most: int | None, s
     wanted = np.column_stack([is_hateful(learned), ~is_hateful(learned)])
     ngrams = ngram_probabilities([case.text for case in learned], wanted, [case.text for case in test], multiple=False)
     flags = {NGRAMS: ngrams[:, 0] >= CUT, CLASSIFIER: np.array([g.answer["label"] == HATEFUL for g in guesses])}
-    scores = np.array([g.score if g.answer["label"] == HATEFUL else 1 - g.score for g in guesses])
+    scores = np.array([guess.score for guess in guesses])
+    scores = np.where(flags[CLASSIFIER], scores, 1 - scores)
     models = {NGRAMS: ngrams, CLASSIFIER: np.column_stack([scores, 1 - scores])}
     truth = np.column_stack([is_hateful(test), ~is_hateful(test)])
     templates = np.array([case.meta[TEMPLATE] for case in test])

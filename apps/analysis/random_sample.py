@@ -93,7 +93,8 @@ def _first_finals(question: Question) -> dict[int, Answer]:
         Exists(model.objects.filter(item=OuterRef("item"), question=question)) for model in (Prediction, OutOfFold)
     )
     changes = Ruling.objects.filter(predicted | doubted, item__project=question.project_id, replaced__isnull=False)
-    return dict(changes.exclude(outcome=Ruling.Outcome.RETURNED).order_by("-pk").values_list("item", "replaced"))
+    rows = changes.exclude(outcome=Ruling.Outcome.RETURNED).order_by("-pk").values_list("item", "replaced")
+    return {item: replaced for item, replaced in rows if replaced is not None}
 
 
 def may_pass(answered: int) -> int:

@@ -30,7 +30,7 @@ class Found(Generic[Entry]):
 def installed() -> "EntryPoints":
     from importlib import metadata  # this and the scan are slow, and most commands need neither
 
-    return metadata.entry_points()
+    return metadata.entry_points()  # type: ignore[return-value]  # Python 3.11's has the same `select`
 
 
 def cause(error: BaseException) -> str:

@@ -58,14 +58,14 @@ def not_embedded(project: Project, encoder: Encoder | None) -> QuerySet[Item]:
 
 def learner_answers(version: Version) -> dict[int, Answer]:
     """Its answer on every embedded item, under the labels' names at its training."""
-    layers, kind, found = _layers(version), version.question.kind, {}
+    layers, kind, found = _layers(version), version.question.kind, dict[int, Answer]()
     for items, probabilities in _probabilities(version, layers):
         found.update(zip(items, map(kind.from_tagger, layers.answers(probabilities)), strict=True))
     return found
 
 
 def learner_scores(version: Version) -> dict[int, float]:
-    layers, found = _layers(version), {}
+    layers, found = _layers(version), dict[int, float]()
     for items, probabilities in _probabilities(version, layers):
         found.update(zip(items, layers.scores(probabilities).tolist(), strict=True))
     return found

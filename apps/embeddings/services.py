@@ -37,7 +37,10 @@ def start_embedding(*, actor: User, project: Project, send: bool = True) -> Job:
 def register_encoder(project: Project, base: str, probe: bytes) -> Encoder:
     """Refused if the name has come to mean another model, whose embeddings would not compare with the stored ones."""
     encoder = Encoder.objects.get_or_create(project=project, base=base, defaults={"probe": probe})[0]
-    if len(encoder.probe) != len(probe) or vectors.unpack([encoder.probe, probe]).prod(axis=0).sum() < _SAME_MODEL:
+    if (
+        len(encoder.probe) != len(probe)
+        or vectors.unpack([bytes(encoder.probe), probe]).prod(axis=0).sum() < _SAME_MODEL
+    ):
         raise Refused(
             f"The model “{base}” has changed since this project’s texts were embedded with it. Put the earlier one "
             "back, or train the learner with the new one in a folder of another name."

@@ -43,7 +43,7 @@ def find(project: Project, item: Item, *, count: int, finals_only: bool, but: Co
         return Similar(None, [], missing)
     if finals_only:
         embeddings = embeddings.filter(item__in=Final.objects.filter(project=project).values("pk"))
-    wanted, ids, parts = vectors.unpack([own])[0], list[int](), [np.empty(0)]
+    wanted, ids, parts = vectors.unpack([bytes(own)])[0], list[int](), [np.empty(0)]
     for block in queries.blocks(embeddings):
         ids += block.items
         parts.append(block.rows @ wanted)

@@ -46,4 +46,4 @@ def within_limit(user: User, project: Project, item_ids: Sequence[int]) -> set[i
     new = [pk for pk in item_ids if pk not in counted][: max(0, user.daily_limit - read_today(user))]
     for pk in new:
         audit.record(user, project, "item.shown", item_id=pk, even_if_archived=True)
-    return counted.union(new)
+    return {*filter(None, counted), *new}

@@ -97,7 +97,9 @@ def quoted_in(project: Project, wording: str) -> tuple[str, ...]:
 
     bare, examples = _letters(wording), {comparable(each.quote) for each in example_text.found_in(wording)}
     # An example is on one line, and so may be shorter than its item.
-    items = Item.objects.filter(project=project).alias(size=Length("text")).filter(size__range=(1, 2 * len(wording)))
+    items = (
+        Item.objects.filter(project=project).alias(size=Length("text")).filter(size__gt=0, size__lte=2 * len(wording))
+    )
     return tuple(
         key
         for key, text in items.order_by("pk").values_list("key", "text").iterator()

@@ -117,8 +117,8 @@ def start_run(*, actor: User, project: Project, setups: Sequence[Setup], options
             versions.append(setup.version)
         elif isinstance(setup, Draft):
             versions.append(freeze(actor=actor, draft=setup, activate=False))
-    arguments = {"versions": [each.pk for each in versions], "options": asdict(options)}
-    arguments["is_remote"] = any(setup.address for setup in setups)
+    is_remote = any(setup.address for setup in setups)
+    arguments = {"versions": [each.pk for each in versions], "options": asdict(options), "is_remote": is_remote}
     # Pressed twice, it must not spend its cap twice.
     for job in Job.objects.filter(project=project, name=RUN_JOB, state__in=ACTIVE, is_foreground=False):
         if send and job.arguments == arguments:

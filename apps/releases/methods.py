@@ -153,7 +153,8 @@ def _readings(project: Project) -> Iterator[str]:
 def _models(project: Project) -> Iterator[str]:
     """Whose suggestions were on screen, and each language model that answered, shown or not."""
     shown = Counter[str]()
-    for prelabel in readings_of(project).filter(prelabel__isnull=False).values_list("prelabel", flat=True).iterator():
+    stored = readings_of(project).filter(prelabel__isnull=False).values_list("prelabel", flat=True)
+    for prelabel in filter(None, stored.iterator()):
         origins = (prelabels.origin_of(prelabel, each) for each in project.question_list if each.key in prelabel)
         shown.update({each.get("tagger") or "an unnamed tagger" for each in origins})
     if len(shown) == 1:

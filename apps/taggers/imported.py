@@ -94,7 +94,7 @@ def _forget_older(question_id: int, taggers: dict[int, list[str]], *, keep: int)
     waiting = FormerPrediction.objects.filter(
         among("item", taggers), without_index("question", question_id), replaced_by__isnull=False
     )
-    rounds, old = defaultdict[tuple[int, str], set[int]](set), []
+    rounds, old = defaultdict[tuple[int, str], set[int | None]](set), []
     for pk, item, tagger, number in waiting.order_by("-pk").values_list("pk", "item", "tagger", "replaced_by"):
         rounds[item, tagger].add(number)
         if tagger in taggers[item] and len(rounds[item, tagger]) > keep:

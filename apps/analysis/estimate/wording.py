@@ -152,7 +152,9 @@ class Words:
         result, points = self.result, []
         for group in result.groups:
             alone = group.estimate.people_only if result.corrected_tagger else None
-            points.append(replace(_point(group.name, group.estimate), beside=alone and _point(group.name, alone)))
+            points.append(
+                replace(_point(group.name, group.estimate), beside=_point(group.name, alone) if alone else None)
+            )
         legend = ("Corrected", "People only") if result.corrected_tagger else None
         return Plot(f"{self.title} by {result.spec.by}", points, self._measure, is_share=self.is_rate, legend=legend)
 

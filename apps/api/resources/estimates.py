@@ -66,7 +66,7 @@ class SampleSerializer(SampleSizeSerializer):
 
 
 def _sample(served: Progress | None) -> Response:
-    nothing = {"question": None, "size": 0, "read": 0, "fresh": 0, "why_stuck": []}
+    nothing: dict[str, object] = {"question": None, "size": 0, "read": 0, "fresh": 0, "why_stuck": []}
     return Response(SampleSerializer(served or nothing).data)
 
 

@@ -194,6 +194,6 @@ def _uses_of_labels(project: Project) -> Iterator[Collection[tuple[int, str]]]:
     for model in (Prediction, FormerPrediction):
         rows = model.objects.filter(item__project=project, probabilities__isnull=False)
         for pk, shares in rows.values_list("question", "probabilities").iterator():
-            yield [(pk, name) for name in shares]
+            yield [(pk, name) for name in shares or ()]
     entered = Entry.objects.filter(project=project).values_list("label", flat=True).distinct()
     yield [(pk, name) for name in entered for pk, _ in kinds]

@@ -86,7 +86,7 @@ class Spans(LabelledKind):
     def reply_schema(self, shown: Shown) -> dict[str, Any]:
         """Quotations, since a model cannot count characters."""
         label = {"type": "string", "enum": self.question.label_names}
-        fields = {"text": {"type": "string"}, "label": label, "before": {"type": "string"}}
+        fields: dict[str, Any] = {"text": {"type": "string"}, "label": label, "before": {"type": "string"}}
         return {"type": "array", "items": strict_object(fields)}
 
     def reply_tokens(self, shown: Shown) -> int:
