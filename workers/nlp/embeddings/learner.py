@@ -8,7 +8,6 @@ from zipfile import BadZipFile
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import logsumexp
 
 from apps.core.folds import FOLDS, fold_of
 from apps.embeddings import vectors
@@ -20,6 +19,7 @@ INVERSE_PENALTY = 4.0
 FEWEST_TEXTS = 4
 FEWEST_TO_TEST_ON = 100  # with fewer in the test split, the score is on all finals, for a narrower interval
 _MOST_STEPS = 200
+_USUAL_VARIANCE = 0.1  # of a label, given its text. It sets only how quickly a fit ends
 
 
 @dataclass(frozen=True)
@@ -81,16 +81,21 @@ def fit(rows: np.ndarray, wanted: np.ndarray, multiple: bool) -> tuple[np.ndarra
     spread = max(float(np.linalg.norm(rows - mean)) / len(rows) ** 0.5, 1e-3)
     inputs = np.column_stack([(rows - mean) / spread, np.ones(len(rows), np.float32)])
 
+    # The search runs in coordinates that undo the loss's rough curvature, where it needs far fewer steps.
+    curvature = _USUAL_VARIANCE * (inputs.T @ inputs) + np.eye(shape[0]) / INVERSE_PENALTY
+    basis = np.linalg.inv(np.linalg.cholesky(curvature)).T
+
     def loss_and_slope(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        logits = (inputs @ flat.reshape(shape).astype(np.float32)).astype(float)
-        totals = np.logaddexp(0, logits) if multiple else logsumexp(logits, axis=1)
+        layer = basis @ flat.reshape(shape)
+        logits = (inputs @ layer.astype(np.float32)).astype(float)
+        totals = np.logaddexp(0, logits) if multiple else np.logaddexp.reduce(logits, axis=1)
         errors = (activate(logits, multiple) - wanted).astype(np.float32)
-        loss = totals.sum() - (logits * wanted).sum() + flat @ flat / (2 * INVERSE_PENALTY)
-        return loss, (errors.T @ inputs).T.ravel() + flat / INVERSE_PENALTY
+        loss = totals.sum() - (logits * wanted).sum() + (layer**2).sum() / (2 * INVERSE_PENALTY)
+        return loss, (basis.T @ ((errors.T @ inputs).T + layer / INVERSE_PENALTY)).ravel()
 
     options = {"maxiter": _MOST_STEPS, "ftol": 1e-6}
     best = minimize(loss_and_slope, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B", options=options).x
-    layer = best.reshape(shape).astype(np.float32)
+    layer = (basis @ best.reshape(shape)).astype(np.float32)
     weights = layer[:-1] / spread
     return weights, layer[-1] - mean @ weights
 
