@@ -122,12 +122,12 @@ def test_tokens_that_the_server_does_not_count_are_estimated_and_capped(project,
 def test_an_invalid_reply_is_kept_and_a_failure_is_asked_again(project, server):
     bad = {3: "I would rather not.", 4: error(400, "Unreadable")}
     server.answer = lambda call: bad.get(number_in(call)) or by_parity(call)
-    Item.objects.filter(key="i1").update(state="partial")  # so that it is first, and the server is known to work
+    Item.objects.filter(key="i4").update(state="partial")  # so that it is first, before the server is known to work
     with pytest.raises(CommandError) as failure:
         prelabel(parallel=1)
     assert str(failure.value).startswith(
-        "The server failed on 1 request, which the next run sends again. llm v1 has answered 8 items, and abstained "
-        "on 1. 1 item is left to ask."
+        f"The language model’s server at {server.host} refused the request (400: Unreadable). 1 request failed, which "
+        "the next run sends again. llm v1 has answered 8 items, and abstained on 1. 1 item is left to ask."
     )
     assert "Abstained on 1: The reply is neither JSON nor a label." in str(failure.value)
     server.answer, server.calls[:] = by_parity, []

@@ -24,7 +24,10 @@ class Completion:
 
 
 class Unanswerable(Exception):
-    """This item has no reply, though others may. The message is fixed, and quotes neither the item nor the server."""
+    """This item has no reply, though others may. The message never quotes the item.
+
+    Unless it `may_pass`, it is one of a few fixed sentences, by which abstentions are counted.
+    """
 
     def __init__(self, reason: str, *, tokens_in: int = 0, tokens_out: int = 0, may_pass: bool = False) -> None:
         super().__init__(reason)

@@ -38,7 +38,6 @@ _IS_TOO_LONG = re.compile(
 _IS_FILTERED = re.compile(r"content.(filter|policy|management)|invalid_prompt", re.I)
 _HAS_NO_CREDIT = re.compile(r"insufficient.(quota|credit|balance|funds)|billing.hard.limit|credit balance", re.I)
 _DECLINED = "The model declined to answer."
-_FAILURES_IN_A_ROW = 3  # items; after so many, the fault is not with them
 _SMALLEST_WINDOW = 2000  # tokens
 
 
@@ -48,6 +47,8 @@ class Patience:
 
     for_a_reply: float = 300
     attempts: int = 5  # at one item, where the server fails
+    doubts_after: int = 3  # items that failed in a row; the next get one attempt each, until one is answered
+    gives_up_after: int = 50  # likewise; the fault is then not with the items
     refusals: int = 12  # of one item with a 429, while no other item is answered either
     first_wait: float = 0.5  # it doubles with each attempt
     longest_wait: float = 60
@@ -76,6 +77,7 @@ class RemoteModel:
         patience, without = self._patience, set[str]()
         failures = refusals = 0
         at_start = at_last_refusal = self._answered
+        attempts = patience.attempts if self._failed_in_a_row < patience.doubts_after else 1
         own_turn = 0.0
         while True:
             self._wait_until(own_turn)
@@ -99,7 +101,7 @@ class RemoteModel:
                 self._hold_all(reply.retry_after or self._backoff(refusals))
             elif option := self._refused_option(reply, body, without):
                 without.add(option)
-            elif (failures := failures + 1) < patience.attempts and not _is_bad_request(reply):
+            elif (failures := failures + 1) < attempts and not _is_bad_request(reply):
                 self._hold_all(reply.retry_after or 0)
                 own_turn = time.monotonic() + self._backoff(failures)
             else:
@@ -184,15 +186,15 @@ class RemoteModel:
             raise Unanswerable(_DECLINED)
 
     def _giving_up(self, reply: Reply, messages: Messages, *, others_went_on: bool) -> Exception:
-        """One item that breaks a working server must not end the run."""
-        with self._lock:
-            self._failed_in_a_row += 1
-            is_working = self._answered > 0 if reply.status else others_went_on
-            if is_working and self._failed_in_a_row < _FAILURES_IN_A_ROW:
-                return Unanswerable(f"The server failed on this item ({reply.status or 'no reply'}).", may_pass=True)
+        """A few items that break the server must not end the run: every later run would begin with them."""
         verb = "refused the request" if _is_bad_request(reply) else "kept failing"
         verb = "sent no chat completion" if reply.status == 200 else verb
         cause = reply.failure or f"{verb} ({reply.status}{self._quoted(reply, messages)})"
+        hangs = reply.failure == wire.TIMED_OUT and not others_went_on  # too slow to find out from more items
+        with self._lock:
+            self._failed_in_a_row += 1
+            if self._failed_in_a_row < self._patience.gives_up_after and not hangs:
+                return Unanswerable(f"{self._server} {cause}.", may_pass=True)
         return ModelError(f"{self._server} {cause}. Check the server and DOUBLEREAD_LLM_URL, then run it again.")
 
     def _quoted(self, reply: Reply, messages: Messages) -> str:
@@ -252,4 +254,4 @@ def _endpoint(url: str) -> tuple[str, str]:
     if not is_valid:
         raise ModelError("DOUBLEREAD_LLM_URL is not an address such as https://api.example.org/v1. Set it again.")
     path = parts.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
-    return parts._replace(path=path).geturl(), f"The language model's server at {parts.netloc.rpartition('@')[2]}"
+    return parts._replace(path=path).geturl(), f"The language model’s server at {parts.netloc.rpartition('@')[2]}"

@@ -17,6 +17,7 @@ import urllib3
 from workers.nlp.chat import Stopped
 
 MOST_BYTES = 4 * 2**20
+TIMED_OUT = "did not answer in time"
 _SECONDS_TO_CONNECT = 10
 _SECONDS_TO_FINISH = 5  # once stopped; a reply that is on its way has been paid for
 _GLANCE = 0.1  # seconds
@@ -70,7 +71,7 @@ def post(url: str, key: str, body: dict[str, Any], seconds: float, stopping: thr
             abandoned.set()
             if stopping.is_set():
                 raise Stopped
-            return Reply(failure="did not answer in time")
+            return Reply(failure=TIMED_OUT)
     return result.result()
 
 
@@ -94,7 +95,7 @@ def _failure(error: Exception) -> str:
     if isinstance(error, requests.exceptions.SSLError):
         return "has no valid certificate, or does not speak HTTPS"
     if isinstance(error, requests.ReadTimeout | urllib3.exceptions.ReadTimeoutError):
-        return "did not answer in time"
+        return TIMED_OUT
     return "could not be reached, or dropped the connection"
 
 

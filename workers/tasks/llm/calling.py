@@ -54,6 +54,7 @@ class Turn:
     run: Run
     options: Options
     failed: set[str] = field(default_factory=set)  # requests that the server failed on, which wait for the next run
+    last_failure: str = ""
     began: float = field(default_factory=time.monotonic)
     ends: float | None = None
 
@@ -199,6 +200,7 @@ class Caller:
                 self._take(item, call.claim, ledger.read(call.claim, self._setup, self._question, item))
         elif isinstance(result, chat.Unanswerable):
             self._turn.failed.add(digest)
+            self._turn.last_failure = str(result)
         elif self._model and isinstance(result, BaseException) and not self.error:
             self.halt, self.error = Halt.ERROR, result
             self._model.stop()

@@ -165,7 +165,8 @@ def _why_unfinished(turn: Turn, is_fruitless: bool) -> str:
             "answer. Change the prompt or the model."
         )
     if turn.failed:
-        return f"The server failed on {counted(len(turn.failed), 'request')}, which the next run sends again."
+        failed = f"{counted(len(turn.failed), 'request')} failed, which the next run sends again."
+        return f"{turn.last_failure} {failed}".lstrip()
     return ""
 
 

@@ -135,7 +135,7 @@ def test_a_passing_fault_is_tried_again(server, model, fault):
     ],
 )
 def test_a_lasting_fault_ends_the_run_with_its_cause_and_without_the_key(server, model, fault, calls, cause):
-    server.answer = lambda call: fault
+    server.answer, model._patience = lambda call: fault, replace(HASTY, gives_up_after=1)
     with pytest.raises(ModelError, match=cause) as raised:
         ask(model)
     assert len(server.calls) == calls
@@ -149,15 +149,17 @@ def test_a_reply_that_never_ends_is_given_up(server, fault):
         ask(RemoteModel(server.url, KEY, "big", patience=Patience(for_a_reply=0.1, attempts=1)))
 
 
-def test_an_item_that_breaks_a_working_server_is_passed_over_but_an_outage_is_not(server, model):
-    ask(model)
-    server.answer = lambda call: error(500)
-    for _ in range(2):
+@pytest.mark.parametrize("fault", [error(500), DROP])
+def test_items_that_break_the_server_are_passed_over_but_an_outage_is_not(server, fault):
+    model = RemoteModel(server.url, KEY, "big", patience=replace(HASTY, gives_up_after=6))
+    server.answer = lambda call: fault
+    for _ in range(5):
         with pytest.raises(Unanswerable) as raised:
             ask(model)
         assert raised.value.may_pass
-    with pytest.raises(ModelError, match="kept failing"):
+    with pytest.raises(ModelError, match="Check the server"):
         ask(model)
+    assert len(server.calls) == 3 * HASTY.attempts + 3
 
 
 def test_a_redirect_is_not_followed(server, model):
