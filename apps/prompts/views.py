@@ -40,6 +40,7 @@ def prompt(request: Request, project: Project) -> HttpResponse:
         "draft": draft,
         "examples": list(zip(form["examples"].subwidgets, draft.parsed.examples, strict=True)),
         "shown": viewing.show(actor=request.user, setup=draft, question=question),
+        "metadata": viewing.metadata_sentence(draft, project),
         "has_opted_in": endpoint.has_opted_in(project, draft.address),
         "is_outdated": drafts.is_outdated(draft, question),
         "local_bases": drafts.LOCAL_BASES,
@@ -72,7 +73,7 @@ def _act(request: Request, project: Project, form: PromptForm, run_form: RunForm
     said = {
         "run": "Saved, and not yet run: your changes alter what the run costs. Check the estimate, then press Run.",
         "reset": "The prompt has been written anew from the guidelines, the labels and the finals.",
-        "update": "The question, the labels and the examples are up to date, and your instructions are kept.",
+        "update": "The question, labels, metadata and examples are up to date, and your instructions are kept.",
     }
     messages.add_message(
         request, messages.WARNING if action == "run" else messages.SUCCESS, said.get(action or "", "Saved.")

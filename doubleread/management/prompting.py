@@ -9,7 +9,7 @@ from django.core.management import CommandParser
 from apps.core.errors import Refused
 from apps.projects.access import system_actor
 from apps.projects.models import Project
-from apps.prompts import drafts, endpoint, services
+from apps.prompts import drafts, endpoint, services, viewing
 from apps.prompts.models import Draft, Setup
 from apps.questions.models import Question
 
@@ -52,6 +52,9 @@ def notes(question: Question, setup: Setup) -> Iterator[str]:
     if drafts.is_outdated(setup, question):
         which = f" --question {question.key}" if question.project.has_several_questions else ""
         yield (
-            "The guidelines, the question or its labels have changed since this prompt was written, and it stays as "
-            f"it was. `doubleread prompt {question.project.slug}{which} --reset` writes it anew."
+            "The guidelines, the question, its labels or the shown metadata have changed since this prompt was "
+            f"written, and it stays as it was. `doubleread prompt {question.project.slug}{which} --reset` renews it."
         )
+    if question.project.meta_keys and not question.project.shown_meta and not setup.parsed.shown_meta:
+        sentence = viewing.metadata_sentence(setup, question.project)
+        yield f"{sentence} It gets only what annotators are shown, which a manager chooses under Settings."

@@ -46,9 +46,9 @@ class Command(base.JobCommand):
         settings, setups = _plan(project, options)
         if options["tagger"]:
             prompting.opt_in(project)
-        for question, setup in setups:
+        for _, setup in setups:
             endpoint.require_may_call(project, setup)
-            self.note(prompting.notes(question, setup))
+        self.note(dict.fromkeys(line for each in setups for line in prompting.notes(*each)))
         first = setups[0][1]
         self.note([f"Texts go to {first.base} at {first.host}." if first.address else f"{first.base} runs here."])
         self.note(map(str, costs.estimate(setups, settings)))

@@ -147,3 +147,14 @@ def test_doctor_says_where_texts_go_and_shows_no_secret(server, monkeypatch):
     assert command("doctor", "llm")[0].split(None, 2)[2] == (
         "Projects that opt in send texts to 127.0.0.1:9, and DOUBLEREAD_LLM_KEY is set. No call was made to check it.\n"
     )
+
+
+def test_the_page_and_the_command_say_which_metadata_the_model_sees(cast, server):
+    project, client = cast.project(), cast.client(cast.manager)
+    cast.load(project, [{"text": "Text number 1", "meta": {"aspect": "food", "site": "a"}}])
+    unseen = "none of its metadata: “aspect” and “site”."
+    assert unseen in command("prelabel", "study", "--tagger", "llm", "--base", "big:7b")[1]
+    Project.objects.update(shown_meta=["aspect"])
+    stale = words(client.get(PAGE))
+    assert unseen in stale and "the shown metadata have changed" in stale
+    assert "sees “aspect” with each item’s text, and not “site”." in words(send(client, "update"))
