@@ -5,7 +5,8 @@ sample. It is valid however wrong the model is, and λ is chosen to make it as p
 
 The interval is the paper's, unless its variance rests on a few items, as in a small sample, with a rare label, or with
 a model that seldom erred. The variance is then underrated, so each end is worked out as if the sample had held up to
-one and a half more items of the kind worst for that end. For a plain rate that comes close to Wilson's interval.
+one and a half more items of the kind worst for that end. For a plain rate that comes close to Wilson's interval. Fewer
+are allowed for where much of the variance comes from the unsampled items, since that part is well known.
 """
 
 import math
@@ -22,6 +23,7 @@ from apps.core.intervals import Z
 FEWEST_FOR_MODEL = 10  # sampled items, below which λ would be fitted to noise
 SMALL_SAMPLE = 50
 _ENOUGH, _MOST_ADDED = 12, 1.5  # items of the worst kind
+_TRUST_IN_THE_REST = 8  # by simulation: with more, a model that errs in one direction only is covered less than 93%
 
 
 @dataclass(frozen=True)
@@ -184,12 +186,15 @@ class _Moments:
         own = max(0.0, of_people - 2 * weight * self.covariance + weight**2 * of_sample) / self.sampled
         if counted < SMALL_SAMPLE:
             own *= counted / max(1.0, counted - 1 - (weight > 0))
-        other = self.shared_variance[weight > 0] + (weight**2 * of_rest / self.rest if weight else 0.0)
+        from_rest = weight**2 * of_rest / self.rest if weight else 0.0
+        other = self.shared_variance[weight > 0] + from_rest
         z, independent = critical(self.df), counted / self.design_effect[weight > 0]
         plain = z * math.sqrt(own + other)
 
         def reach(distance: float) -> float:
-            added = added_items(own + other, distance / independent, counted)
+            step = distance / independent
+            if added := added_items(own + other, step, counted):
+                added *= (own + step**2) / (own + step**2 + _TRUST_IN_THE_REST * from_rest)
             share = added / (independent + added)
             variance = own * (1 - share) ** 2 + share * (1 - share) * distance**2 / (independent + added)
             return max(plain, share * distance + z * math.sqrt(variance + other))

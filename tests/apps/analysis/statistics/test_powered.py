@@ -149,6 +149,12 @@ def test_a_sample_without_the_label_or_without_errors_still_leaves_room():
     assert 0.03 < width(flawless) < 0.05 and flawless.is_widened
 
 
+def test_a_nearly_perfect_model_is_hardly_widened_where_the_rest_makes_most_of_the_variance(oracle):
+    data = drawn(0, 100, 1000, missed=0.02, invented=0.02)[1]
+    low, high = np.ravel(oracle.ppi_mean_ci(*sides(data), alpha=0.05))
+    assert high - low <= width(mean(data)) < 1.15 * (high - low)
+
+
 def test_too_few_sampled_items_get_a_reason():
     assert [mean(drawn(0, n)[1]).reason for n in (0, 1, 2)] == ["No sampled item", "Only one sampled item", ""]
     data = drawn(0)[1]
