@@ -9,10 +9,12 @@ from apps.analysis.independence import independent_answers, why_not_fillable
 from apps.analysis.statistics.alt_test import FEWEST_ITEMS
 from apps.analysis.verdict.readings import Readings, distinct
 from apps.analysis.verdict.selection import Skew, read_before, skew
+from apps.corpus.queries import state_counts
 from apps.taggers.sources import Source
 
 ABSTAINED = -1
-_FEW = 10_000  # items, up to which it is quicker to ask for the tagger's answers on them than to load all
+# Up to so many items, and this share of all, it is quicker to ask for the tagger's answers on them than to load all.
+_FEW, _SMALL_SHARE = 10_000, 0.2
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,8 @@ class Pairing:
 
 
 def pair(source: Source, readings: Readings) -> Pairing:
-    found = independent_answers(source, readings.items.tolist() if len(readings.items) <= _FEW else None)
+    are_few = len(readings.items) <= min(_FEW, _SMALL_SHARE * state_counts(source.question.project).total())
+    found = independent_answers(source, readings.items.tolist() if are_few else None)
     version, left_out = source.version, Counter[str]()
     is_answered = readings.among(found.answers) | readings.among(found.abstained)
     is_taught, is_unasked = (readings.among(each) & ~is_answered for each in (found.taught, found.unasked))

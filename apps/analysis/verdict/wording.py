@@ -9,6 +9,8 @@ from apps.analysis.independence import why_not_fillable
 from apps.analysis.statistics.alt_test import FALSE_DISCOVERY_RATE, FEWEST_ITEMS, AltTest, alt_test, growth_needed
 from apps.analysis.verdict.judging import EPSILONS, Verdict
 from apps.core.wording import counted, joined, percent, signed
+from apps.corpus.models import Item
+from apps.corpus.queries import state_counts
 
 MANY_TRIES = 3
 _ADVISED_PEOPLE = 3
@@ -165,6 +167,11 @@ def cautions(verdict: Verdict) -> Iterator[str]:
         yield (
             f"The people’s own alpha is only {alpha:.2f}. Passing means that it does about as well as they do, and not "
             "that its labels are reliable."
+        )
+    if (unread := state_counts(verdict.source.question.project)[Item.State.NEW]) > evidence.items / 10:
+        yield (
+            f"Nobody has read {counted(unread, 'item')}. The verdict holds for those only if the ones that were read "
+            "are like them, which the start of a sorted file is not."
         )
     if evidence.abstentions:
         yield (

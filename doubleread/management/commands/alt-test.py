@@ -60,7 +60,10 @@ def _lines(verdict: Verdict) -> Iterator[str]:
     for row in tables.people(verdict):
         wins = f"  {row['person']}: n = {row['n']:,}, wins {row['person_wins']:.1%} to its {row['tagger_wins']:.1%}"
         outcome = "it holds its own" if row["rejected"] else "not shown"
-        yield f"{wins}, too few items" if row["p"] is None else f"{wins}, adjusted p {row['p_adjusted']:.3f}, {outcome}"
+        if (p := row["p_adjusted"]) is None:
+            yield f"{wins}, too few items"
+        else:
+            yield f"{wins}, adjusted p {'< 0.001' if p < 0.001 else f'{p:.3f}'}, {outcome}"
     left_out = wording.left_out(verdict)
     notes = [*wording.warnings([verdict]), *wording.cautions(verdict), verdict.evidence.how]
     if said := list(filter(None, [*notes, f"Left out: {'; '.join(left_out)}." if left_out else ""])):

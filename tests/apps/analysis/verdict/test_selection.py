@@ -4,7 +4,9 @@ import pytest
 from django.utils import timezone
 
 from apps.annotation.models import Annotation
+from apps.annotation.sampling import services as sampling
 from apps.projects.models import Project
+from apps.quality.serving.ranking import rank_items
 from tests.apps.analysis.test_independence import parrot, prelabelled  # noqa: F401
 from tests.apps.analysis.verdict.studies import line, made_here, result
 
@@ -84,3 +86,37 @@ def test_of_items_served_by_uncertainty_only_the_random_share_counts(cast):
     at_random = sum(project.is_in_random_share(str(n)) for n in range(11, 61))
     found = result()
     assert (found["n"], found["left_out"]) == (10 + at_random, {"served_by_uncertainty": 50 - at_random})
+
+
+def served_by_uncertainty(cast, count):
+    """The tagger is least sure of the first items, and nobody is shown its answers."""
+    project = cast.project()
+    guesses = [{"tagger": "model", "label": "yes", "score": 0.5 + n / 1000} for n in range(count)]
+    cast.load(project, [{"id": str(n), "text": f"Text {n}", "prediction": each} for n, each in enumerate(guesses)])
+    Project.objects.update(serves_uncertain=True, unassisted_percent=100, seed=1)
+    project = Project.objects.get()
+    rank_items(actor=cast.manager, project=project, progress=lambda *step: None)
+    return project
+
+
+@pytest.mark.once
+def test_second_readings_follow_the_uncertainty_too_after_every_item_has_a_first(cast):
+    project = served_by_uncertainty(cast, 24)
+    for _ in range(24):
+        cast.label_next(cast.ann, project, label="yes")
+    twice = [cast.label_next(cast.ben, project, label="yes").key for _ in range(10)]
+    assert result()["n"] == sum(map(project.is_in_random_share, twice)) < 10
+
+
+@pytest.mark.once
+def test_asking_for_a_sample_does_not_let_in_the_hard_items_that_lie_in_it(cast):
+    project = served_by_uncertainty(cast, 60)
+    twice = {cast.label_next(person, project, label="yes").key for _ in range(8) for person in (cast.ann, cast.ben)}
+    sampling.ask(actor=cast.manager, project=project, size=60)
+    assert result()["n"] == sum(map(project.is_in_random_share, twice)) < 8
+
+
+@pytest.mark.once
+def test_a_verdict_on_the_start_of_a_file_says_that_the_rest_may_differ(cast):
+    cast.load(cast.project(), [line(n, AGREED if n < 30 else [], model="yes") for n in range(40)])
+    assert any(each.startswith("Nobody has read 10 items.") for each in result()["cautions"])
