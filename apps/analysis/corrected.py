@@ -14,7 +14,7 @@ from apps.agreement.table import as_text, decoded
 from apps.agreement.units import Units
 from apps.analysis.independence import Independent, independent_answers, why_not_fillable
 from apps.analysis.queries import reader
-from apps.analysis.random_sample import RandomSample, people_sample
+from apps.analysis.random_sample import RandomSample, may_pass, people_sample
 from apps.analysis.statistics.powered import Paired
 from apps.core.numbers import as_number
 from apps.core.wording import counted
@@ -29,6 +29,7 @@ from apps.taggers.sources import Source
 Labels = frozenset[str]
 NO_ANSWER = -1
 _CHUNK = 5000
+_NO_CHANCE = 0.001  # the p-value below which a tagger's gaps are taken to depend on what was sampled
 
 
 @dataclass(frozen=True)
@@ -58,14 +59,12 @@ class Evidence:
         return "" if len(self.reading_items) else self.sample.obstacle or "No sampled item has an answer that counts."
 
     def rate(self, label: str) -> Paired:
-        """No answer from the tagger counts as not giving the label, in the sample and in the rest alike."""
-        return self._outcome([label in each for each in self.answers], otherwise=0.0, is_rate=True)
+        return self._outcome([label in each for each in self.answers], is_rate=True)
 
     def rating(self) -> Paired:
-        """The answers as numbers, where the labels are a scale. No answer from the tagger counts as its middle."""
+        """The answers as numbers, where the labels are a scale."""
         numbers = np.array([as_number(next(iter(each))) if len(each) == 1 else None for each in self.answers], float)
-        known = numbers[np.isfinite(numbers)]
-        return self._outcome(numbers, otherwise=(known.min() + known.max()) / 2 if len(known) else 0.0, is_rate=False)
+        return self._outcome(numbers, is_rate=False)
 
     def number(self, numbers: np.ndarray, belongs: Callable[[Labels], bool]) -> Paired:
         """A number that every item has, among the items whose labels are of some kind."""
@@ -73,12 +72,16 @@ class Evidence:
         people, predicted = self._per_item(inside), inside[self.predicted]
         return Paired(self.is_sampled, numbers, people, numbers, predicted, np.arange(len(self)), is_rate=False)
 
-    def _outcome(self, of_answer: Sequence[float] | np.ndarray, *, otherwise: float, is_rate: bool) -> Paired:
+    def _outcome(self, of_answer: Sequence[float] | np.ndarray, *, is_rate: bool) -> Paired:
+        """An item that the tagger did not answer counts on the people's side only, sampled or not."""
         values = np.append(np.asarray(of_answer, float), np.nan)
         weights, totals = self._per_item(np.isfinite(values)), self._per_item(np.nan_to_num(values))
         people = np.divide(totals, weights, out=np.zeros(len(self)), where=weights > 0)
-        predicted, everything = np.nan_to_num(values, nan=otherwise)[self.predicted], np.ones(len(self))
-        return Paired(self.is_sampled, people, weights, predicted, everything, np.arange(len(self)), is_rate=is_rate)
+        predicted = values[self.predicted]
+        is_answered = np.isfinite(predicted)
+        usual = predicted[is_answered].mean() if is_answered.any() else 0.0
+        model = np.nan_to_num(predicted, nan=usual), is_answered.astype(float)
+        return Paired(self.is_sampled, people, weights, *model, np.arange(len(self)), is_rate=is_rate)
 
     def _per_item(self, of_answer: np.ndarray) -> np.ndarray:
         weighted = of_answer[self.reading_answers] * self.reading_shares
@@ -160,7 +163,7 @@ def _why_unusable(
     if not is_sampled.any():
         return ""
     is_taught = _among(ids, independent.taught)
-    mending = why_not_fillable(source) or "On the Estimate page, have it tag the items that this needs."
+    mending = why_not_fillable(source) or _how_to_fill(source)
     # A prompt's few examples can be left out of everything. A training's finals may be most of the sample.
     is_prompted = source.tagger == "llm" and 2 * is_taught[is_sampled].sum() < is_sampled.sum()
     if not (is_prompted or _is_negligible(is_taught, is_sampled)):
@@ -171,14 +174,32 @@ def _why_unusable(
     lacking = ~is_asked & ~is_taught
     if _is_negligible(lacking, is_sampled):
         return ""
-    table = [[int((side & each).sum()) for each in (lacking, ~lacking)] for side in (is_sampled, ~is_sampled)]
+    sampled, others = int(is_sampled.sum()), int((~is_sampled).sum())
+    in_sample, in_rest = int(lacking[is_sampled].sum()), int(lacking[~is_sampled].sum())
     # Pre-labelling passes over just what people have read. A file's gaps, or items with no text, may fall anywhere.
     was_passed_over = source.version and not _is_negligible(_among(ids, independent.unasked), is_sampled)
-    if not was_passed_over and scipy.stats.fisher_exact(table).pvalue >= 0.05:
+    if not was_passed_over and _are_even(in_sample, sampled, in_rest, others):
         return ""
     return (
-        f"“{source.name}” has not read {table[0][0]:,} of the {counted(sum(table[0]), 'sampled item')} and "
-        f"{table[1][0]:,} of the {sum(table[1]):,} others, which could bias a correction. {mending}"
+        f"“{source.name}” has read {sampled - in_sample:,} of the {counted(sampled, 'sampled item')} and "
+        f"{others - in_rest:,} of the {others:,} others. Those that it lacks could bias a correction. {mending}"
+    )
+
+
+def _are_even(in_sample: int, sampled: int, in_rest: int, others: int) -> bool:
+    """Whether the sample has its share of the gaps, but for chance or for as many as a sample may pass over."""
+    if abs(in_sample - sampled * in_rest / others) <= may_pass(sampled):
+        return True
+    table = [[in_sample, sampled - in_sample], [in_rest, others - in_rest]]
+    return bool(scipy.stats.fisher_exact(table).pvalue >= _NO_CHANCE)
+
+
+def _how_to_fill(source: Source) -> str:
+    project = source.question.project
+    question = f" --question {source.question.key}" if project.has_several_questions else ""
+    return (
+        "Have it tag the items that this needs, on the Estimate page or with "
+        f'`doubleread alt-test {project.slug}{question} --tagger "{source.name}" --fill`.'
     )
 
 

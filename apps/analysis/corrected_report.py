@@ -196,8 +196,8 @@ def _cautions(evidence: Evidence, layout: Layout, estimates: list[Estimate]) -> 
         notes.append("The figures estimate what people would say of every item. Each n counts sampled items.")
         if lacking := int((evidence.predicted[layout.kept] == NO_ANSWER).sum()):
             notes.append(
-                f"The tagger gave no answer that counts on {counted(lacking, 'item')}. They stay in, as having no "
-                "label from it, which costs precision but makes no bias."
+                f"The tagger gave no answer that counts on {counted(lacking, 'item')}. People’s labels on them "
+                "count, and the correction rests on the others."
             )
         if not any(each.weight for each in estimates):
             notes.append(

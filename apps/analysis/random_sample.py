@@ -8,6 +8,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from django.db.models import Exists, OuterRef
 
@@ -52,7 +53,7 @@ def people_sample(project: Project, *, assume_random: bool = False) -> RandomSam
     labels, order = _Labels(project.question), random_order(project)
     ids = [pk for _, pk in order]
     if ids and all(label for _, label in labels.of(ids)):
-        return _sample(dict(labels.known(ids)), labels, "People labelled every item without a pre-label.", whole=True)
+        return _sample(dict(labels.known(ids)), labels, "People labelled every item.", whole=True)
     asked = sum(position < project.sample_end for position, _ in order)
     drawn, passed = _read_beginning(labels, ids, asked)
     reached = len(drawn) + passed
@@ -63,6 +64,8 @@ def people_sample(project: Project, *, assume_random: bool = False) -> RandomSam
         if not (is_enough or asked) or drawn.keys() <= imported.keys():
             return _sample(imported, labels, f"{how}.")
         return _sample(imported | drawn, labels, f"{how}, and {in_order}.", passed=passed)
+    if read := _nearly_all(labels, ids):
+        return _sample(read, labels, "People labelled nearly every item.", passed=len(ids) - len(read))
     if is_enough:
         return _sample(drawn, labels, f"The sample is {in_order}, labelled without a pre-label.", passed=passed)
     return _no_sample(project, _answered(drawn), has_imported=any(_imported(project, labels)))
@@ -123,6 +126,13 @@ def _read_beginning(labels: _Labels, ids: Sequence[int], asked: int) -> tuple[di
     return dict(read[:length]), passed
 
 
+def _nearly_all(labels: _Labels, ids: Sequence[int]) -> dict[int, PeoplesLabel]:
+    """Empty unless hardly any item lacks a label. A few blank cells in a file do not make its labels a selection."""
+    most = min(may_pass(len(ids)), len(ids) // 100)
+    unread = (pk for pk, label in labels.of(ids) if not label)
+    return dict(labels.known(ids)) if next(islice(unread, most, None), None) is None else {}
+
+
 def _imported(project: Project, labels: _Labels) -> Iterator[tuple[int, PeoplesLabel]]:
     ids = set(labels.first_finals)
     for model in (Annotation, Final):
@@ -141,6 +151,8 @@ def _sample(
     left_out = Counter(label.why_none for label in drawn.values() if label.why_none) + Counter({UNREAD: passed})
     if not answers:
         return RandomSample(left_out=left_out, cause="No item that people labelled has an answer to this question.")
+    if any(drawn[pk].is_imported for pk in answers):
+        how += " Imported labels with no record of a pre-label are taken to have had none."
     if unsettled := sum(not drawn[pk].is_final for pk in answers):
         how += (
             f" On {counted(unsettled, 'item')} with no final, or with one that a tagger may have swayed, the readings "

@@ -52,8 +52,9 @@ class Words:
     def _items(self) -> str:
         result = self.result
         items = f"the {counted(len(result.evidence), 'item')}"
-        is_part = result.evidence.sample.unusable or result.project.question.when
-        return f"those of {items} that can be given an answer" if is_part else items
+        if result.project.question.when:
+            return f"those of {items} that the question applies to"
+        return f"those of {items} that can be given an answer" if result.evidence.sample.unusable else items
 
     @property
     def sentence(self) -> str:
@@ -96,10 +97,9 @@ class Words:
         if tagger := result.corrected_tagger:
             yield f"{tagger.name} has the weight λ = {overall.weight:.2f}, of at most 1. {evidence.how}"
             if lacking := int((evidence.predicted == NO_ANSWER).sum()):
-                stand_in = "not giving the label" if self.is_rate else "the middle of the scale"
                 yield (
-                    f"It gave no usable answer on {counted(lacking, 'item')}. That counts as {stand_in}, in the sample "
-                    "and outside it alike."
+                    f"It gave no usable answer on {counted(lacking, 'item')}. People’s labels on them count, and the "
+                    "correction rests on the others."
                 )
         if overall.clusters:
             yield f"Intervals allow for clustering by “{result.spec.cluster}”, with {overall.clusters:,} in the sample."
@@ -178,8 +178,7 @@ class Words:
             )
             yield provenance.describe(tagger)
             yield methods_sentences(tagger, result.spec.epsilon) or (
-                "The alternative annotator test was not run, for want of items that several people read without a "
-                "pre-label. The correction does not depend on it."
+                "The alternative annotator test could not yet judge it. The correction does not depend on that test."
             )
         else:
             yield f"We estimated {what} among {self._items} from people’s labels alone."

@@ -60,5 +60,6 @@ def _lines(result: Result) -> Iterator[str]:
         yield from ("", words.wanted(wanted))
         if wanted.sample_size and wanted.sample_size <= MOST:
             question = f" --question {project.question.key}" if project.has_several_questions else ""
-            yield f"To serve them: doubleread sample {project.slug}{question} --size {wanted.sample_size}"
+            command = f"doubleread sample {project.slug}{question} --size {wanted.sample_size}"
+            yield f"To serve them, in a sample whose other items are labelled already: {command}"
     yield from ("", "Methods", words.methods)

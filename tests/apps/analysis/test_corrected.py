@@ -144,7 +144,7 @@ def test_a_tagger_that_passed_over_the_sample_is_not_used_but_one_that_abstained
     version, skipped = made_here(cast, pages), list(Item.objects.order_by("pk")[:20])
     Prediction.objects.filter(item__in=skipped).delete()
     page = pages.get("manager", "analyses", **ASSUMED)
-    assert "has not read 20 of the 60 sampled items and 0 of the 60 others" in page.text
+    assert "has read 40 of the 60 sampled items and 60 of the 60 others" in page.text
     assert levels(page.context["report"])["a"] == (60, 0.5) and "PPI++" not in page.text
     Abstention.objects.bulk_create(Abstention(item=item, version=version, reason="No JSON") for item in skipped)
     found = report(pages, **ASSUMED)
@@ -158,3 +158,14 @@ def test_a_prompts_examples_are_left_out_and_a_trainings_finals_rule_the_tagger_
     found = report(pages, **ASSUMED)
     assert found.is_corrected == is_used and levels(found)["a"][0] == (54 if is_used else 60)
     assert ("may have learned from 6 items" in found.why_people_only) != is_used
+
+
+def test_a_few_gaps_in_a_file_do_not_cost_the_tagger_and_are_not_taken_for_a_no(cast):
+    rows = small(300, 100)
+    for each in rows[:4]:
+        del each["prediction"]
+    project = study(cast, rows).project
+    evidence = gather(project, sources.find(project.question, "theirs"), assume_random=True)
+    found, guesses = mean(evidence.rate("yes")), arrays(small(300, 100)).predicted
+    assert (evidence.why_people_only, found.n) == ("", 100) and found.weight > 0.3
+    assert found.value == approx(0.5 + found.weight * (guesses[100:].mean() - guesses[4:100].mean()))

@@ -142,3 +142,12 @@ def test_each_question_has_its_own_sample_and_readings(cast):
     assert people_sample(severity).obstacle
     assert unassisted.readings(types.question) == {a: {cast.ann.pk: {"types": ["sexist"]}}}
     assert unassisted.readings(severity.question) == {b: {cast.ann.pk: {"severity": "none"}}}
+
+
+def test_a_blank_label_in_a_hundred_does_not_make_a_file_a_selection(cast):
+    project = cast.project()
+    cast.load(project, [{"id": f"i{n}", "text": f"Text {n}"} | ({"final": YES} if n else {}) for n in range(100)])
+    sample = people_sample(project)
+    assert (len(sample.answers), sample.left_out, sample.is_whole) == (99, {UNREAD: 1}, False)
+    cast.load(project, [{"id": "another", "text": "Another"}])
+    assert people_sample(project).may_assume
