@@ -22,10 +22,12 @@ def abstentions(version: Version) -> dict[str, int]:
     return dict(counts.order_by("-count", "reason"))
 
 
-def spending(usage: Usage) -> str:
+def spending(usage: Usage, *, has_failed: bool) -> str:
     if usage.calls:
         words = f"It made {counted(usage.calls, 'call')}, and used {counted(usage.tokens, 'token')}: "
         words += f"{usage.tokens_in:,} in and {usage.tokens_out:,} out."
+    elif has_failed:  # a server may charge for a call that timed out
+        words = "No call was answered, so no tokens are counted."
     else:
         words = "It used no tokens."
     if usage.unreported:

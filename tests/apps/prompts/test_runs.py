@@ -130,6 +130,8 @@ def test_an_invalid_reply_is_kept_and_a_failure_is_asked_again(project, server):
         "the next run sends again. llm v1 has answered 8 items, and abstained on 1. 1 item is left to ask."
     )
     assert "Abstained on 1: The reply is neither JSON nor a label." in str(failure.value)
+    with pytest.raises(CommandError, match="No call was answered, so no tokens are counted"):
+        prelabel()
     server.answer, server.calls[:] = by_parity, []
     prelabel()
     assert list(map(number_in, server.calls)) == [4]

@@ -145,10 +145,12 @@ def ask(run: Run) -> Outcome:
         if part.caller.halt in (Halt.CAP, Halt.ERROR):
             break
     written = [_report(version, parts.get(version)) for version in versions]
-    stored = " ".join([*(each.sentence for each in written), reports.spending(ledger.usage_of(run.job))])
     details = [line for each in written for line in each.details]
     halts = {part.caller.halt for part in parts.values() if part.left}
-    if cause := part.caller.model_error() or _why_unfinished(turn, Halt.FRUITLESS in halts):
+    cause = part.caller.model_error() or _why_unfinished(turn, Halt.FRUITLESS in halts)
+    spent = reports.spending(ledger.usage_of(run.job), has_failed=bool(cause))
+    stored = " ".join([*(each.sentence for each in written), spent])
+    if cause:
         raise JobRefused(f"{cause} {stored}", details=details)
     if Halt.CAP in halts:
         cap = f"The run stopped at its cap of {counted(turn.options.cap or 0, 'token')}"
@@ -162,7 +164,7 @@ def _why_unfinished(turn: Turn, is_fruitless: bool) -> str:
     if is_fruitless:
         return (
             f"The run stopped early, because none of the model’s first {FRUITLESS_REPLIES} replies held a valid "
-            "answer. Change the prompt or the model."
+            "answer. Change the prompt or the model, or run it again to go on with the other items."
         )
     if turn.failed:
         failed = f"{counted(len(turn.failed), 'request')} failed, which the next run sends again."
@@ -187,8 +189,9 @@ def try_prompt(run: Run) -> Outcome:
     reasons = Counter(row.abstention for row in rows if row.abstention)
     stored = f"The model answered {sum(bool(row.reading) for row in rows):,} of {counted(len(rows), 'item')}"
     stored += f", and abstained on {reasons.total():,}. " if reasons else ". "
-    stored += reports.spending(ledger.usage_of(run.job))
+    cause = caller.model_error() or _why_unfinished(turn, False)
+    stored += reports.spending(ledger.usage_of(run.job), has_failed=bool(cause))
     details = [f"Abstained on {count:,}: {reason}" for reason, count in reasons.most_common()]
-    if cause := caller.model_error() or _why_unfinished(turn, False):
+    if cause:
         raise JobRefused(f"{cause} {stored}", details=details)
     return Outcome(stored, details)
