@@ -17,10 +17,11 @@ from apps.questions import answers
 from apps.taggers import catalogue, queries, services, showing
 from apps.taggers.models import Version
 from apps.taggers.tables import as_lines
-from workers.tasks import predicting, prelabelling
+from workers.tasks import embedding, predicting, prelabelling
 from workers.tasks.training import Trainer
 
 
+@embedding.for_the_learner_too
 def train(run: Run) -> Outcome:
     version = _already_trained(run) or train_version(run, _finals(run), activate=True)
     _harvest(run)
@@ -43,6 +44,7 @@ def train(run: Run) -> Outcome:
     return Outcome(message, ([version.method, *as_lines(tables)] if tables else []) + _remarks(version))
 
 
+@embedding.for_the_learner_too
 def prelabel(run: Run) -> Outcome:
     with_active = run.job.arguments.get("with_active", False)
     if with_active and (active := queries.active_version(run.job.project)):
