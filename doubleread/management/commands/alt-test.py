@@ -71,4 +71,7 @@ def _lines(verdict: Verdict) -> Iterator[str]:
 
 
 def _figure(estimate: Estimate) -> str:
-    return f"{estimate.value:.3f} ({estimate.ci[0]:.3f} to {estimate.ci[1]:.3f})" if estimate.ci else "no figure"
+    if not estimate.ci:
+        return "no figure"
+    low, high = estimate.ci
+    return f"{estimate.value:.3f} ({'on every item' if low == high else f'{low:.3f} to {high:.3f}'})"

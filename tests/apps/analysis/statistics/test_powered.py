@@ -13,6 +13,7 @@ from apps.analysis.statistics.powered_regression import label_as_outcome, label_
 from apps.analysis.statistics.regression import indicators, linear_term
 from apps.core.intervals import Z, wilson
 from benchmarks import estimates
+from tests.shared_data import shared
 
 
 @pytest.fixture(scope="module")
@@ -221,7 +222,7 @@ def test_intervals_cover_on_synthetic_items(title):
     assert estimates.coverage(partial(estimates.SYNTHETIC[title], 200), 150)[0] >= 0.92
 
 
-def test_intervals_cover_for_six_language_models_on_cebab(shared):
+def test_intervals_cover_for_six_language_models_on_cebab():
     cases = list(estimates.published(shared("judges/cebab.jsonl")))
     for model, label, people, predicted in cases:
         covered, _, ratio, _ = estimates.coverage(partial(estimates.from_corpus, people, predicted, 200), 1000)
