@@ -9,7 +9,7 @@ from django.db.models import Count
 from apps.core.wording import counted
 from apps.questions.models import Question
 from apps.taggers import showing, sources
-from apps.taggers.models import Abstention, Prediction, PrelabelChoice, Version
+from apps.taggers.models import Abstention, PrelabelChoice, Version
 from apps.taggers.sources import Source
 
 
@@ -20,6 +20,7 @@ class Entry:
     source: Source
     is_chosen: bool = False
     predictions: int = 0
+    by_other_versions: int = 0  # among the predictions
     prelabels: int = 0
     abstentions: int = 0
 
@@ -70,14 +71,15 @@ def of(question: Question) -> Overview:
         place = (version.tagger, firsts[version.tagger, version.base], None)
         entry = entries.setdefault(place, Entry(Source(question, version.tagger, version)))
         entry.abstentions += abstentions[version.pk]
-    stored = Prediction.objects.filter(item__project=question.project_id, question=question)
-    groups = list(stored.values_list("tagger", "position", "number", "line", "is_prelabel").annotate(Count("pk")))
-    for source in sources.imported(question, [group[:3] for group in groups if group[1]]):
+    groups = sources.groups_of(question)
+    for source in sources.imported(question, groups):
         entries[source.tagger, 0, source.number] = Entry(source)
     for tagger, _, number, line, is_prelabel, count in groups:
         if found := entries.get((tagger, line, number)) or entries.get((tagger, line, None)):
             found.predictions += count
             found.prelabels += count * is_prelabel
+            if found.source.version and found.source.version.number != number:
+                found.by_other_versions += count
     if choice.tagger:  # whose predictions may all have been deleted
         gone = Entry(Source(question, choice.tagger, number=choice.number))
         entries.setdefault((choice.tagger, choice.line, choice.number), gone).is_chosen = True

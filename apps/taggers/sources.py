@@ -5,10 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import NamedTuple
 
-from django.db.models import Exists, OuterRef, Q, TextField
+from django.db.models import Count, Exists, OuterRef, Q, TextField
 from django.db.models.functions import Cast
 
+from apps.core.db import summaries
 from apps.core.errors import Refused
 from apps.core.wording import joined
 from apps.formats.records import Answer
@@ -57,6 +59,24 @@ class SourceAnswers:
     abstained: set[int]
 
 
+class Group(NamedTuple):
+    """How many of a question's predictions are alike in these columns."""
+
+    tagger: str
+    position: int
+    number: int | None
+    line: int
+    is_prelabel: bool
+    size: int
+
+
+def groups_of(question: Question) -> list[Group]:
+    if summaries.are_kept():
+        return [Group(*row) for row in summaries.prediction_counts(question.pk)]
+    stored = Prediction.objects.filter(item__project=question.project_id, question=question)
+    return [Group(*row) for row in stored.values_list(*Group._fields[:-1]).annotate(size=Count("*"))]
+
+
 def of_question(question: Question) -> list[Source]:
     """The versions that have answered, the active one first and then the newest, and after them the imported names."""
     # The active one can still be asked, and the learner answers from its embeddings, with no prediction stored.
@@ -68,15 +88,14 @@ def of_question(question: Question) -> list[Source]:
     return [*(Source(question, each.tagger, each) for each in versions), *imported(question)]
 
 
-def imported(question: Question, groups: Iterable[tuple[str, int, int | None]] | None = None) -> list[Source]:
-    """`groups` are the names, positions and numbers of the imported predictions, if the caller has them already."""
-    if groups is None:
-        stored = Prediction.objects.filter(item__project=question.project_id, question=question, position__gt=0)
-        groups = stored.values_list("tagger", "position", "number").distinct()
+def imported(question: Question, groups: Iterable[Group] | None = None) -> list[Source]:
+    """The taggers whose predictions came from outside. Give the question's `groups` if they have been counted."""
     numbers, side_by_side = defaultdict[str, set[int | None]](set), set[str]()
-    for tagger, position, number in groups:
-        numbers[tagger].add(number)
-        side_by_side.update([tagger] if position > 1 else [])
+    for group in groups_of(question) if groups is None else groups:
+        if group.position:
+            numbers[group.tagger].add(group.number)
+        if group.position > 1:
+            side_by_side.add(group.tagger)
     found: list[Source] = []
     for tagger, own in sorted(numbers.items()):
         # As in an export of two language models, which are both called "llm".

@@ -25,21 +25,22 @@ def are_kept() -> bool:
 
 @dataclass(frozen=True)
 class SummaryTable:
-    """A count of a table's rows, grouped by project and by `values`. In their SQL, `{row}` stands for the row."""
+    """A count of a table's rows, grouped by `owner` and by `values`. In their SQL, `{row}` stands for the row."""
 
     name: str
     table: str
     watched: str  # the columns that the values come from
     values: dict[str, str]  # SQL by column name; none may be null
     source: str = "(SELECT 1) WHERE true"  # a FROM clause, to count one row several times
+    owner: str = "project_id"
 
-    def counts(self, project_id: int, by: str) -> Counter[Any]:
+    def counts(self, owner_id: int, by: str) -> Counter[Any]:
         with connection.cursor() as cursor:
-            cursor.execute(f"SELECT {by}, sum(number) FROM {self.name} WHERE project_id = %s GROUP BY 1", [project_id])
+            cursor.execute(f"SELECT {by}, sum(number) FROM {self.name} WHERE {self.owner} = %s GROUP BY 1", [owner_id])
             return Counter(dict(cursor.fetchall()))
 
     def _keys(self, row: str) -> str:
-        return ", ".join(("{row}.project_id", *self.values.values())).format(row=row)
+        return ", ".join((f"{row}.{self.owner}", *self.values.values())).format(row=row)
 
     def _add(self, row: str, number: int, table: str = "") -> str:
         upsert = "ON CONFLICT DO UPDATE SET number = number + excluded.number"
@@ -47,13 +48,13 @@ class SummaryTable:
         return f"INSERT INTO {self.name} {rows} {upsert}"
 
     def _definitions(self) -> dict[str, str]:
-        keys = ", ".join(("project_id", *self.values))
+        keys = ", ".join((self.owner, *self.values))
         emptied = f"({keys}) IN (SELECT {self._keys('old')} FROM {self.source.format(row='old')})"
         added = f"{self._add('new', 1)};"
         removed = f"{self._add('old', -1)}; DELETE FROM {self.name} WHERE {emptied} AND number = 0;"
         triggers = {
             "insert": ("INSERT", added),
-            "update": (f"UPDATE OF project_id, {self.watched}", f"{added} {removed}"),
+            "update": (f"UPDATE OF {self.owner}, {self.watched}", f"{added} {removed}"),
             "delete": ("DELETE", removed),
         }
         return {self.name: f"CREATE TABLE {self.name} ({keys}, number, PRIMARY KEY ({keys})) WITHOUT ROWID"} | {
@@ -95,6 +96,27 @@ _STRINGS = SummaryTable(
     {"question_key": "asked.key", "path": STRING_PATH, "string": "part.atom", "item_id": "{row}.item_id"},
     STRINGS_OF.format(answer="{row}.answer"),
 )
+_PREDICTIONS = SummaryTable(
+    "summary_of_predictions",
+    "taggers_prediction",
+    "tagger, position, number, line, is_prelabel",
+    {
+        "tagger": "{row}.tagger",
+        "position": "{row}.position",
+        "version": "coalesce({row}.number, '')",
+        "line": "{row}.line",
+        "is_prelabel": "{row}.is_prelabel",
+    },
+    owner="question_id",
+)
+
+
+def prediction_counts(question_id: int) -> list[tuple[Any, ...]]:
+    """Rows of tagger, position, version number, line and whether they are pre-labels, each with its count last."""
+    columns = "tagger, position, nullif(version, ''), line, is_prelabel, number"
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {columns} FROM {_PREDICTIONS.name} WHERE question_id = %s", [question_id])
+        return cursor.fetchall()
 
 
 def finals_with_label(question: "Question", label: str, *, after: int, limit: int) -> list[int]:
@@ -105,6 +127,6 @@ def finals_with_label(question: "Question", label: str, *, after: int, limit: in
 
 
 def install(tables: Collection[str]) -> None:
-    for summary in (ITEMS, FINALS, _STRINGS):
+    for summary in (ITEMS, FINALS, _STRINGS, _PREDICTIONS):
         if are_kept() and summary.table in tables:
             summary.install()

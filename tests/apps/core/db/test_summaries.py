@@ -10,6 +10,8 @@ from apps.core.db.json_conditions import HasLabel
 from apps.core.db.raw_sql import run
 from apps.corpus import queries
 from apps.corpus.models import Final, Item
+from apps.taggers import sources
+from apps.taggers.models import Prediction
 
 LABELS = ["1", "null", "it's", "北京"]
 
@@ -85,6 +87,20 @@ def test_set_apart_finals_are_found_under_the_questions_key_and_by_their_index(c
         assert "final_tally (project_id=? AND source=? AND <expr>=?)" in queries.set_apart_finals(project).explain()
     project.question.key = "other"
     assert queries.set_apart_count(project) == 0 and queries.usable_finals(project).count() == 1
+
+
+def test_predictions_are_counted_whatever_writes_them(cast):
+    chance, projects = random.Random(0), [cast.project(slug=slug) for slug in ("one", "other")]
+    for _ in range(4):
+        for project in projects:
+            made = [{"tagger": name, "label": "no", "version": chance.choice([None, 0, 2])} for name in "aab"]
+            cast.load(project, [{"id": n, "text": f"T{n}", "predictions": chance.sample(made, 2)} for n in range(5)])
+        some = chance.sample(list(Prediction.objects.values_list("pk", flat=True)), 6)
+        Prediction.objects.filter(pk__in=some[:3]).update(is_prelabel=False)
+        Prediction.objects.filter(pk__in=some[3:]).delete()
+        for question in (project.question for project in projects):
+            rows = Prediction.objects.filter(question=question).values_list(*sources.Group._fields[:-1])
+            assert {group[:-1]: group.size for group in sources.groups_of(question)} == Counter(rows)
 
 
 @pytest.mark.once  # PostgreSQL has no summaries
