@@ -56,11 +56,15 @@ class Doubt(FormatError):
         return Doubt(f"In {file}: {self.question}", self.choices, self.hint)
 
 
+def flag_of(option: str) -> str:
+    return _REPEATED_FLAGS.get(option, f"--{option.replace('_', '-')}")
+
+
 def as_flags(options: dict[str, Any]) -> str:
     """Options as they are typed on the command line."""
     words: list[str] = []
     for name, value in options.items():
-        flag = _REPEATED_FLAGS.get(name, f"--{name.replace('_', '-')}")
+        flag = flag_of(name)
         if isinstance(value, dict):
             value = [f"{key}={each}" for key, each in value.items()]
         if value is True:

@@ -10,6 +10,7 @@ from apps.core.numbers import as_number
 from apps.exchange.importing.mapping_form import ListField, MappingForm
 from apps.exchange.importing.options import COLUMN_OPTIONS, ImportOptions, formats_for
 from apps.exchange.importing.preview import Preview
+from apps.formats.doubts import flag_of
 from apps.formats.mapping.assigning import LAST_FILE
 from apps.formats.mapping.choices import ANSWERING, ROLE_TITLES, Role, for_question, split_role
 from apps.projects.forms import offer
@@ -61,10 +62,6 @@ def _choice(label: str, unsaid: str = "Tell from the content", **choices: str) -
 
 def _for_one(role: Role) -> str:
     return ROLE_TITLES[role][0].lower() + ROLE_TITLES[role][1:]
-
-
-def _flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
 
 
 def _departures(options: ImportOptions) -> dict[str, Any]:
@@ -203,7 +200,7 @@ class ImportForm(MappingForm):
             **dict.fromkeys(("ignore_answers", "encoding", "max_words", "sample", "seed"), True),
             **dict.fromkeys(_ADDRESS_FIELDS, True),
         }
-        asked = {name for name in self.fields if preview.asks_for(_flag(name)) or name in self.errors}
+        asked = {name for name in self.fields if preview.asks_for(flag_of(name)) or name in self.errors}
         asked |= {"encoding"} if preview.asks_for("likeliest encoding") else set()
 
         def shown(*names: str) -> list[forms.BoundField]:

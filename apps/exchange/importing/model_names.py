@@ -27,7 +27,7 @@ from apps.taggers import models as taggers
 _MODEL = re.compile(
     r"""(?<![a-z0-9])(
         (chat-?gpt|deepseek|mixtral|smollm|openai)(?![a-z])
-      | (gpt|llama|qwen)[-_ ]?\d
+      | gpt[-_ ]?\d | (llama|qwen)[-_ ]?([1-4]\d?(?!\d) | \d+b(?![a-z]))
       | gpt[-_]oss | o[134]-(mini|preview|pro)(?![a-z])
       # People have these names too, so it takes a version or a size, and not merely a number.
       | (claude|gemini|gemma|mistral|phi|grok|falcon|olmo)
@@ -36,12 +36,29 @@ _MODEL = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
+# What may stand before the model in its own name, as in "meta-llama/Meta-Llama-3" or "label_gpt4".
+_PREFIX = re.compile(
+    r"([\w.-]+/)*"
+    r"((meta|google|anthropic|azure|ai|llm|model|labels?|pred|prediction|annotator|coder|rater|judge)[-_: ]+)*",
+    re.IGNORECASE,
+)
+# Someone who worked with a model, or one of several people called Claude or Gemma.
+_MAY_BE_A_PERSON = re.compile(
+    r"[+&@] | (?<![a-z])(human|assisted|checked|corrected|edited|reviewed|verified|fan)(?![a-z]) | ^(claude|gemma)-\d$",
+    re.IGNORECASE | re.VERBOSE,
+)
 _FROM_READINGS = ("unanimous", "single", "majority", "median", "dawid-skene")
 _NAMES_PER_QUERY = 5000
 
 
 def looks_like_a_model(name: str) -> bool:
     return bool(_MODEL.search(name))
+
+
+def is_plainly_a_model(name: str) -> bool:
+    """The model is all that the name names, unlike in "ana_after_gpt4"."""
+    found = _MODEL.search(name)
+    return bool(found and _PREFIX.fullmatch(name[: found.start()]) and not _MAY_BE_A_PERSON.search(name))
 
 
 @transaction.atomic
@@ -66,16 +83,23 @@ def take_models(spool: Spool, project: Project, options: ImportOptions, tally: T
     models = {name: name for name in named | (marked & spool.names - logins)}
     models |= {name: namesake_of(name) for name in logins & {*options.namesakes} if namesake_of(name) in marked}
     unsaid = spool.names - models.keys() - logins - {*options.people}
-    if doubted := _doubted(project, unsaid - stored):
+    suspects = _named_like_models(spool, project, unsaid - stored)
+    if doubted := sorted(name for name in suspects if not is_plainly_a_model(name)):
         raise _doubt_about(doubted)
+    models |= {name: name for name in suspects}
     tally.remarks += [
         f"“{name}” looks like a model, and counts as a person here. If it is one, mark it under Quality › Annotators, "
         "or with `doubleread mark-model`."
-        for name in sorted(filter(looks_like_a_model, unsaid))
+        for name in sorted(filter(looks_like_a_model, unsaid & stored))
     ]
     if models:
         _convert_all(spool, models, tally)
-    return sorted(named - marked)
+    if suspects:
+        tally.remarks.append(
+            f"For {joined(f'“{name}”' for name in sorted(suspects))}, that is told from the name alone. If it is "
+            "wrong, give the name with --person. An import that has been made must be undone first."
+        )
+    return sorted((named - marked) | suspects)
 
 
 def _check(project: Project, named: set[str], people: Collection[str], marked: set[str], stored: set[str]) -> None:
@@ -100,18 +124,20 @@ def require_named(project: Project, options: ImportOptions, found: Collection[st
         raise FormatError(f"--model names “{min(lacking)}”, but the file has no such annotator. {way_on}")
 
 
-def _doubted(project: Project, names: set[str]) -> list[str]:
+def _named_like_models(spool: Spool, project: Project, names: set[str]) -> set[str]:
+    """Like a well-known model or one of the project's taggers. Whoever only comments or rules is left alone."""
     found, listed_names = set(filter(looks_like_a_model, names)), sorted(names)
     for at in range(0, len(names), _NAMES_PER_QUERY):
         for rows in (taggers.Version.objects.all(), taggers.Prediction.objects.filter(position=1)):
             own = rows.filter(question__project=project, tagger__in=listed_names[at : at + _NAMES_PER_QUERY])
             found.update(own.values_list("tagger", flat=True).distinct())
-    return sorted(found)
+    records = (record for chunk in (spool.chunks() if found else ()) for record in chunk)
+    return found.intersection(each.annotator for record in records for each in record.annotations)
 
 
 def _doubt_about(names: list[str]) -> Doubt:
     name, *others = names
-    question = f"The annotator “{name}” has a model’s name, and a model must not count as a person. Which is it?"
+    question = f"The annotator “{name}” may be a model, and a model must not count as a person. Which is it?"
     choices = [
         Choice(f"“{name}” is a model, and its answers are predictions", {"models": [name]}),
         Choice(f"“{name}” is a person", {"people": [name]}),

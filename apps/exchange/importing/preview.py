@@ -49,6 +49,7 @@ class Preview:
     rows: int = 0
     items: int = 0
     annotations: int = 0
+    predictions: int = 0
     finals: int = 0  # that the import would add, the unanimous ones included
     known: int = 0  # items that the project has already
     updated: int = 0  # those of them that would change
@@ -119,6 +120,7 @@ def _read(result: Preview, actor: User, project: Project, head: Path, options: I
     result.overruled = {name: Overruling(_ROLES.get(fate, ""), str(fate)) for name, fate in fates}
     result.records, result.items, result.rows = records[:ITEMS_SHOWN], len(records), len(rows)
     result.annotations = sum(len(record.annotations) for record in records)
+    result.predictions = sum(len(record.predictions) for record in records)
     result.finals, result.adds, result.doubt = changes.added["final"], in_words(changes.added), changes.doubt
     result.known, result.updated = tally.notes.pop(KNOWN, 0), changes.updated
     result.annotators = list(dict.fromkeys(each.annotator for record in records for each in record.annotations))

@@ -31,6 +31,14 @@ def test_a_change_leaves_the_other_guesses_free_and_the_import_is_what_was_shown
     assert list(Item.objects.order_by("key").values_list("key", "meta")) == [("r1", {}), ("r2", {})]
 
 
+def test_a_models_name_is_taken_for_a_model_until_the_page_is_told_otherwise(cast):
+    cast.project()
+    page = Previewed(cast, "id,text,annotator,label\n1,One,p,yes\n1,One,gpt-4o,no\n")
+    assert (page.counts, page.preview.predictions) == ((1, 1, 1, 0), 1) and "people" in page.data()
+    assert "Predicted by <bdi>gpt-4o</bdi>" in page.page.text
+    assert page.set(people="gpt-4o").run_import().message == "Added 1 item, 2 annotations."
+
+
 def test_a_role_can_be_left_to_the_proposal_again(cast):
     cast.project()
     page = Previewed(cast, "id,text\n1,One\n1,Two\n")

@@ -12,9 +12,10 @@ from apps.annotation.models import Annotation, Retest
 from apps.audit.models import Event
 from apps.corpus.models import Final, Item
 from apps.exchange.exporting import export
-from apps.exchange.importing.model_names import looks_like_a_model
+from apps.exchange.importing.model_names import is_plainly_a_model, looks_like_a_model
 from apps.exchange.marking import queries
 from apps.exchange.models import Marking
+from apps.jobs.models import Job
 from apps.jobs.running import JobRefused
 from apps.labels import services as labels
 from apps.taggers.models import Prediction
@@ -174,10 +175,15 @@ def test_undoing_the_import_that_brought_a_model(cast, command):
 
 
 @pytest.mark.once
-def test_an_import_asks_about_a_models_name(cast, command):
+def test_an_import_takes_a_models_name_for_a_model_and_asks_only_in_doubt(cast, command):
     project, rows = cast.project(), [line("a", Claude="yes", **{"gpt-4o": "yes"})]
-    with pytest.raises(CommandError, match=r"(?s)“gpt-4o” has a model’s name.*--model gpt-4o.*--person gpt-4o"):
-        command("import", "study", rows=rows)
+    assert command("import", "study", rows=rows) == "Added 1 item, 1 annotation, 1 prediction.\n"
+    assert "“gpt-4o” is a model, so 1 answer is a prediction." in (report := Job.objects.get(name="import").details)
+    assert "give the name with --person" in " ".join(report)
+    assert (Prediction.objects.get().tagger, Final.objects.count()) == ("gpt-4o", 0)
+    command("undo-import", "study")
+    with pytest.raises(CommandError, match=r"(?s)“bo_gpt4” may be a model.*--model bo_gpt4.*--person bo_gpt4"):
+        command("import", "study", rows=[line("a", bo_gpt4="yes")])
     with pytest.raises(JobRefused, match="--model names “gpt4”, but the file has no such annotator"):
         cast.load(project, rows, models=["gpt4"], people=["gpt-4o"])
     cast.load(project, rows, people=["gpt-4o"])
@@ -185,11 +191,15 @@ def test_an_import_asks_about_a_models_name(cast, command):
     with pytest.raises(JobRefused, match="has annotations here already"):
         cast.load(project, rows, models=["gpt-4o"])
     cast.load(project, [{"text": "B", "prediction": {"tagger": "ours", "label": "no"}}])
-    with pytest.raises(JobRefused, match="“ours” has a model’s name"):
+    with pytest.raises(JobRefused, match="“ours” may be a model"):
         cast.load(project, [line("c", ours="no")])
 
 
 def test_which_names_are_plainly_a_models():
     models = "gpt-4o GPT4 ChatGPT claude-3-opus claude-sonnet-4 llama-3 meta/Llama3 gemini_flash gemma-2-9b mistral-v03"
     people = "Claude claude2 claude_01 claude-martin Gemma gemma1987 gemma-1987 Philip phi gpt o1 sophia-3 A3gpt4X"
-    assert [name for name in f"{models} {people}".split() if looks_like_a_model(name)] == models.split()
+    models += " llama-31 meta-llama/Meta-Llama-3-8B label_gpt4 gpt4_zeroshot Qwen/Qwen2.5-7B llama70b"
+    either = "ana_after_gpt4 gpt4+ana gpt-4o-corrected claude-2 gemma-1 ana@openai.example"
+    names = f"{models} {either} {people} llama99 llama1987".split()
+    assert [name for name in names if looks_like_a_model(name)] == f"{models} {either}".split()
+    assert [name for name in names if is_plainly_a_model(name)] == models.split()
