@@ -29,6 +29,14 @@ prelabels = Prediction.objects.prelabels(merge.project.question).order_by("item"
 print(*(each.answer["label"] for each in prelabels))
 Prediction.objects.create(item=prelabels[0].item, question=merge.project.question, answer={}, is_prelabel=False)
 """
+UNDO_PREDICTIONS = """
+from django.core.management import call_command
+from apps.taggers.models import Prediction
+call_command("undo-import", "predicted-later")
+print(*Prediction.objects.filter(item__project__slug="predicted-later").values_list("item__key", flat=True))
+made_here = Prediction.objects.exclude(version=None)
+print({each.line == each.version.line for each in made_here})
+"""
 
 
 def play(site, script):
@@ -94,6 +102,7 @@ def test_everything_stored_by_the_release_is_whole_and_its_taggers_predict_as_be
         assert {"theirs", "address", "tybert", "classifier"} <= {row["tagger"] for row in stored}
         assert [row["prediction"]["label"] for row in after["exports"]["predicted"]] == ["a", "b", "a"]
         assert opened.python(UNDO_MERGE_AND_PREDICT) == "a b c\n"
+        assert opened.python(UNDO_PREDICTIONS) == "Removed 1 prediction.\nx\n{True}\n"
         splits = {row["id"]: row["split"] for row in before["rows"]["review_account"] if row["split"]}
         assert splits and splits.items() <= {(row["id"], row["split"]) for row in after["rows"]["review_account"]}
         for table, rows in before["rows"].items():

@@ -1,6 +1,7 @@
 """Run by the released code, whose modules it imports: fill a home with every task and every kind of stored work."""
 
 import io
+import json
 import os
 from pathlib import Path
 
@@ -54,6 +55,16 @@ for slug, scale, typed, labels in (
 project = cast.project("classify", ("a", "b", "c"), slug="predicted")
 cast.load(project, [{"text": f"An {each}", "prediction": {"tagger": "theirs", "label": each}} for each in "abc"])
 merge_labels(actor=cast.boss, project=project, label_id=project.label_list[2].pk, into_id=project.label_list[0].pk)
+
+# The test undoes the second import, which brought a prediction to an item that was there before.
+cast.project("classify", ("a", "b"), slug="predicted-later")
+for answered in ("x", "xy"):
+    lines = (
+        {"id": key, "text": key, "prediction": {"tagger": "m", "label": "a"} if key in answered else None}
+        for key in "xy"
+    )
+    (MODELS / "lines").write_text("\n".join(map(json.dumps, lines)))
+    run("import", "predicted-later", MODELS / "lines")
 
 masked, ner = tiny_models.masked_lm(MODELS / "masked"), tiny_models.ner_model(MODELS / "ner")
 for slug, task, labels, answer, base, taggers in (
