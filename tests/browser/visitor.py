@@ -12,6 +12,8 @@ from playwright.sync_api import expect, sync_playwright
 
 PASSWORD = "a long enough phrase"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# An emulated graphics card, and animations drawn on it, only cost processor time.
+FRUGAL = ["--disable-gpu", "--disable-software-rasterizer"]
 VIOLATION = re.compile("Content.Security.Policy")
 READING_SECONDS = 0.26
 _last_presses = WeakKeyDictionary()
@@ -27,7 +29,7 @@ def chromium():
     if path is None:
         pytest.skip("Chromium is not on the PATH: install it, or set DOUBLEREAD_TEST_BROWSER")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+        yield playwright.chromium.launch(executable_path=path, args=QUIET + FRUGAL)
 
 
 class Visitors:
@@ -37,7 +39,7 @@ class Visitors:
 
     def page(self, **options):
         context = self.browser.new_context(
-            **{"viewport": {"width": 1280, "height": 800}, **options}, base_url=self.site.url
+            **{"viewport": {"width": 1280, "height": 800}, "reduced_motion": "reduce", **options}, base_url=self.site.url
         )
         self._contexts.append(context)
         context.on("weberror", lambda error: self.faults.append(str(error.error)))
