@@ -39,7 +39,8 @@ class Visitors:
 
     def page(self, **options):
         context = self.browser.new_context(
-            **{"viewport": {"width": 1280, "height": 800}, "reduced_motion": "reduce", **options}, base_url=self.site.url
+            **{"viewport": {"width": 1280, "height": 800}, "reduced_motion": "reduce", **options},
+            base_url=self.site.url,
         )
         self._contexts.append(context)
         context.on("weberror", lambda error: self.faults.append(str(error.error)))
