@@ -1,6 +1,7 @@
 """Who may reach each route. A new route needs a line in ROUTES, and a new URL parameter one in `objects_of`."""
 
 import uuid
+from functools import lru_cache
 from io import BytesIO
 
 import pytest
@@ -189,12 +190,17 @@ def objects_of(cast, slug):
     }
 
 
+@lru_cache(len(EVERYONE))
+def session_of(cast, who):
+    return cast.client(getattr(cast, who)).cookies["sessionid"].value
+
+
 def visit(cast, who, route, objects, method, data=None, **headers):
     """The reply, and whether anything was recorded. Each visit is undone, so that none prepares the next."""
+    CLIENT.cookies.clear()
+    if who != "anonymous":
+        CLIENT.cookies["sessionid"] = session_of(cast, who)
     with transaction.atomic():
-        CLIENT.cookies.clear()
-        if who != "anonymous":
-            CLIENT.force_login(getattr(cast, who))
         if route in REVIEW_ROUTES:
             objects = objects | objects["of_review"] | {"slug": f"{objects['slug']}-accounts"}
         url = reverse(route, kwargs={name: objects[name] for name in PARAMETERS[route]})

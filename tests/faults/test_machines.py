@@ -174,7 +174,7 @@ def test_another_host_carries_a_killed_training_on_to_the_same_weights(machines,
 def test_prelabelling_spreads_over_both_hosts_and_outlives_the_helper(machines, trained):
     owner, helper = machines.one, machines.other
     [(version,)] = machines.sql("SELECT number FROM taggers_version WHERE is_active")
-    owner.hold("taggers_prediction", "")
+    owner.hold("taggers_prelabelchoice", "")  # before its lock, at which savers take turns
     [job] = machines.queue(["prelabel"])
     owner.held()
     helper.hold("taggers_prediction", LAST_ITEM)

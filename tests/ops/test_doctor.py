@@ -52,7 +52,7 @@ def test_a_sound_home_passes_every_check_and_is_left_as_it_was(home):
     before = contents(home)
     report = doctor(home)
     assert set(re.findall(r"^ok +(\w+)", report, re.MULTILINE)) == {
-        *("database", "broker", "workers", "device", "storage", "models")
+        *("database", "broker", "workers", "device", "storage", "models", "plugins")
     }
     assert "FAULT" not in report and "address v1 of names has its files" in report
     assert contents(home) == before

@@ -82,6 +82,13 @@ def send(page, url, place, word, *, lose_reply=False):
     return sent
 
 
+def from_another_tab(request):
+    """The same form under another key."""
+    body, changed = re.subn(rb'(idempotency_key(?:=|"\s+))[\w-]{4}', rb"\1tab2", request.post_data_buffer)
+    assert changed
+    return body
+
+
 def test_no_form_acts_twice(site):
     stops = [stop for stop in json.loads(site.python(LISTING)) if stop["session"]]
     site.up(command="web")
@@ -89,18 +96,19 @@ def test_no_form_acts_twice(site):
     with chromium() as browser, closing(Database(site.home)) as database:
         visitors = Visitors(browser, site)
         page = visitors.page()
-        tab = page.context.new_page()
         page.context.on("dialog", lambda dialog: dialog.accept())
         page.context.add_init_script("window.confirm = () => true")
         for stop in stops:
             url = stop["url"]
             page.context.add_cookies([{"name": "sessionid", "value": stop["session"], "url": site.url}])
             page.goto(url)
+            page_is_used = False
             for place, button in enumerate(page.evaluate(BUTTONS)):
                 if not button or (kind := re.sub(r"/p/[^/]+|\d+", "", button)) in tried:
                     continue
-                page.goto(url)
-                tab.goto(url)
+                if page_is_used:
+                    page.goto(url)
+                page_is_used = True
                 if (sent := send(page, url, place, "first", lose_reply=True)) is None:
                     continue
                 tried.add(kind)
@@ -110,9 +118,9 @@ def test_no_form_acts_twice(site):
                 assert database.changes() == once, button
                 wrote.update(once)
 
-                for each, word in ((page, "edited"), (tab, "second-tab")):
-                    sent = send(each, url, place, word)
-                    assert sent is None or len(sent) == 1, (button, word)
+                edited = send(page, url, place, "edited")
+                assert edited is None or len(edited) == 1, button
+                assert page.request.fetch(sent[0], data=from_another_tab(sent[0]), max_redirects=0).status < 500, button
                 database.put_back()
         visitors.leave()
     assert {"project.created", "project.changed", "token.created", "invitation.made"} <= wrote

@@ -118,8 +118,9 @@ def test_a_failed_import_names_a_control_that_the_page_has(cast):
         text = client.get(page).text
         assert "under “Encoding”" in text and "--encoding" not in text
     form = ImportForm(project, QueryDict())
+    fields = {"--keep-label": "keep_labels", "--model": "models", "--person": "people"}
     for flag in CONTROLS.keys() - {"--owner", "--roster-sheet", "--namesakes", "--column"}:
-        assert form[flag[2:].replace("-", "_").replace("keep_label", "keep_labels")].label == CONTROLS[flag]
+        assert form[fields.get(flag, flag[2:].replace("-", "_"))].label == CONTROLS[flag]
 
 
 def test_a_file_with_no_header_gets_the_column_field_that_its_note_names(cast):

@@ -29,7 +29,7 @@ EVERYTHING = {
     "annotator": "Zoë O'Neil",
     "annotator_from": "none",
 }
-NOTHING = {"missing": [], "label_separator": "", "void": [], "annotator_column": "who"}
+NOTHING = {"missing": [], "label_separator": "", "void": [], "annotator_column": "who", "tagger": "gpt-4o"}
 
 
 def parser():

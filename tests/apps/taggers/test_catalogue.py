@@ -8,8 +8,8 @@ from apps.taggers import catalogue
     ("task", "names"),
     [
         ("address", ["address", "slot-fill"]),
-        ("rhetoric", ["classifier"]),
-        ("multilabel", ["classifier"]),
+        ("rhetoric", ["classifier", "learner"]),
+        ("multilabel", ["classifier", "learner"]),
         ("spans", ["tybert", "ner"]),
     ],
 )

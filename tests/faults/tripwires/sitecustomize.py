@@ -1,7 +1,8 @@
 """Loaded by every process of a team under test, so that a fault strikes at a known statement and not at a known time.
 
-The file `hold` in the folder TRIPWIRES names a table and a value. A process about to insert such a row makes the
-file `held-PID`, and waits until `hold` is gone. Saving an item with one of the texts below kills or fails its saver.
+The file `hold` in the folder TRIPWIRES names a table and a value. A process about to insert or lock such a row makes
+the file `held-PID`, and waits until `hold` is gone. Saving an item with one of the texts below kills or fails its
+saver.
 """
 
 import gc
@@ -19,7 +20,7 @@ gc.set_threshold(50_000)  # these processes live briefly, and spend most of that
 
 
 def trip(execute, sql, params, many, context):
-    if sql.startswith('INSERT INTO "'):  # as the ORM writes it
+    if sql.startswith('INSERT INTO "') or sql.endswith("FOR UPDATE"):  # as the ORM writes them
         table, values = sql.split('"')[1], repr(params)
         if table == "corpus_item" and "kills its worker" in values:
             os.kill(os.getpid(), signal.SIGKILL)

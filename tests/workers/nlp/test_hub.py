@@ -92,7 +92,7 @@ def test_a_download_needs_no_listing_and_fetches_nothing_that_can_run(find, mirr
     wanted["model.safetensors.index.json"] = b'{"weight_map": {"a": "model-1.safetensors", "b": "model-2.bin"}}'
     mirror.files = wanted | {"model-2.bin": b"2", "pytorch_model.bin": b"3", "modeling.py": b"4"}
     [folder] = find("someone/tiny")
-    assert {file.name: file.read_bytes() for file in Path(folder).iterdir()} == wanted
+    assert {file.name: file.read_bytes() for file in Path(folder).rglob("*.*")} == wanted
 
 
 def test_a_download_that_lost_a_small_file_is_taken_up_again(find, mirror):
@@ -100,7 +100,7 @@ def test_a_download_that_lost_a_small_file_is_taken_up_again(find, mirror):
     assert "did not finish" in find("someone/tiny")[0]
     mirror.files["tokenizer_config.json"] = b'{"do_lower_case": false}'
     [folder] = find("someone/tiny")
-    assert {file.name: file.read_bytes() for file in Path(folder).iterdir()} == mirror.files
+    assert {file.name: file.read_bytes() for file in Path(folder).rglob("*.*")} == mirror.files
 
 
 def test_offline_an_interrupted_download_does_not_count_as_cached(find, cached, mirror):
