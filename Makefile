@@ -4,8 +4,8 @@ PYTHON ?= $(shell for name in python3 python3.11 python3.12 python3.13 python3.1
 HAS_WHEELS := import platform, sys; mac, _, chip = platform.mac_ver(); \
 	sys.exit(not (3, 11) <= sys.version_info < (3, 15) or bool(mac) and (chip != "arm64" or int(mac.split(".")[0]) < 14))
 BIN := .venv/bin
-# One more than the usual two cores, since the tests of faults mostly wait.
-PROCESSES ?= 3
+# More than the usual two cores, since the tests of faults and of the browser often wait.
+PROCESSES ?= 4
 
 .PHONY: run install bench test test-quick test-postgresql test-wheel check
 

@@ -18,6 +18,7 @@ _REPEATED = (
     *("test_whole_path.py", "test_commands.py", "test_new_home.py"),
     *("test_importing_again.py", "test_no_text.py", "test_traits.py", "test_accounts_and_lists.py"),
 )
+_LONGEST_FIRST = ("browser", "safety", "ops", "faults", "tests", "commands", "tasks", "serving", "seams", "pipeline")
 # Nothing in these has a database, and merely collecting them takes a while.
 collect_ignore = ["workers/nlp", "apps/formats", "apps/agreement/measures"] if ON_POSTGRESQL else []
 
@@ -47,7 +48,8 @@ def pytest_collection_modifyitems(config, items):
         )
     yield
     # The longest first, so that no process is left alone with them at the end.
-    items.sort(key=lambda item: {"browser": 0, "safety": 1, "faults": 2, "commands": 3}.get(item.path.parent.name, 4))
+    ranks = {name: rank for rank, name in enumerate(_LONGEST_FIRST)}
+    items.sort(key=lambda item: ranks.get(item.path.parent.name, len(ranks)))
 
 
 @pytest.hookimpl(wrapper=True)
