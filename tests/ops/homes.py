@@ -32,7 +32,10 @@ class Home:
         self._database = connections.configure_settings({"default": database})
 
     def copy(self, folder):
-        shutil.copytree(self.folder, folder)
+        # A job's heartbeat may still be closing its connection, which deletes the log files in mid-copy.
+        with self.entered():
+            connections["default"].cursor().execute("PRAGMA wal_checkpoint(FULL)")
+        shutil.copytree(self.folder, folder, ignore=shutil.ignore_patterns("*-wal", "*-shm"))
         return Home(folder)
 
     @contextmanager
