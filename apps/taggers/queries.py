@@ -197,7 +197,8 @@ def predicted_before_finals(project: Project) -> Iterator[tuple[str, Answer, Ans
     """
     is_earlier = Q(question=project.question, item__final__at__gt=F("version__created_at"))
     finals, met = usable_finals(project).values("item"), set()
-    for is_prelabel, table in product((True, False), (FormerPrediction.objects, Prediction.objects)):
+    tables: list[QuerySet[Any]] = [FormerPrediction.objects.all(), Prediction.objects.all()]
+    for is_prelabel, table in product((True, False), tables):
         rows = table.filter(is_earlier, item__in=finals, is_prelabel=is_prelabel).order_by("pk")
         for key, final, predicted in rows.values_list("item__key", "item__final__answer", "answer").iterator():
             if key not in met:

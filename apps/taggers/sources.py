@@ -82,7 +82,7 @@ def of_question(question: Question) -> list[Source]:
     # The active one can still be asked, and the learner answers from its embeddings, with no prediction stored.
     has_answered = Q(is_active=True) | Q(tagger__in=[tagger.name for tagger in catalogue.TAGGERS if tagger.embeds])
     for model in (Prediction, FormerPrediction, Abstention):
-        has_answered |= Exists(model.objects.filter(version=OuterRef("pk")))
+        has_answered |= Q(Exists(model.objects.filter(version=OuterRef("pk"))))
     versions = Version.objects.filter(has_answered, question=question).order_by("-is_active", "-number")
     versions = versions.exclude(is_interim=True, is_active=False)
     return [*(Source(question, each.tagger, each) for each in versions), *imported(question)]

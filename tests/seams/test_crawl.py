@@ -63,6 +63,7 @@ def crawl_pages(cast, project):
 
 def call_api(cast, project):
     api, ids = Api(cast), {"item_id": Item.objects.get(key="i2").pk, "job_id": Job.objects.earliest("pk").pk}
+    refused = set()
     for path, operations in SchemaGenerator().get_schema(public=True)["paths"].items():
         if "get" not in operations or "/review/" in path:
             continue
@@ -70,7 +71,13 @@ def call_api(cast, project):
         given = {name: value for name, value in {"rule": "majority", "format": "jsonl"}.items() if name in takes}
         for key in [each.key for each in project.question_list] if "question" in takes else [None]:
             reply = api("manager", "get", path.format(slug="study", **ids), given | ({"question": key} if key else {}))
-            assert reply.status_code == 200 and reply.getvalue(), (path, key)
+            if reply.status_code != 200 or not reply.getvalue():
+                refused.add((path.split("{slug}/")[1], reply.status_code))
+    # These need a name or a label, or a job that this study has not run.
+    assert refused == {
+        *[("estimate/", 409), ("markings/preview/", 400), ("predictions/", 400)],
+        *[("items/{item_id}/similar/", 409), ("prompt/trial/", 404)],
+    }
 
 
 def run_commands(command, project, folder):

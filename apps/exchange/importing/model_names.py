@@ -172,8 +172,8 @@ def _convert(models: Mapping[str, str], record: Record) -> None:
     made = [
         Prediction(models[each.annotator], {key: value})
         for each in own
-        for reading in (each, *each.retests)
-        for key, value in reading.answer.items()
+        for answer in (each.answer, *(retest.answer for retest in each.retests))
+        for key, value in answer.items()
     ]
     record.prediction, *record.other_predictions = given + [each for each in made if each not in given]
     voted = any(not each.late and each.purpose != Purpose.GOLD for each in own)
