@@ -11,6 +11,8 @@ from tests.servers import ON_POSTGRESQL, Postgres, shared
 os.environ["DATABASE_URL"] = shared(Postgres).url() if ON_POSTGRESQL else ""
 os.environ["CELERY_BROKER_URL"] = ""
 os.environ["DOUBLEREAD_STORAGE_URL"] = ""
+# Its model is large. Tests of the guard name one, or replace `stance.defends`.
+os.environ["DOUBLEREAD_STANCE_MODEL"] = "off"
 os.environ["DOUBLEREAD_HOME"] = tempfile.mkdtemp(prefix="doubleread-tests-")
 atexit.register(shutil.rmtree, os.environ["DOUBLEREAD_HOME"], ignore_errors=True)
 
