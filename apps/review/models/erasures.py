@@ -32,6 +32,7 @@ class ErasedMeasure(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     digests = models.JSONField()  # of its names
     outcome = models.CharField(max_length=10, choices=Outcome)
+    tier = models.PositiveSmallIntegerField(default=1)  # it has a row for each tier of the export that it was in
     ends_on = models.DateField()  # the first day on which it no longer holds
 
     @property
