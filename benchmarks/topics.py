@@ -23,11 +23,11 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from sklearn.metrics import normalized_mutual_info_score
 
+from apps.core.tokens import tokenize
 from workers.nlp.topics import fit, gibbs
 from workers.nlp.topics.coherence import Coherence
 from workers.nlp.topics.corpus import PackedPosts, prepare
 from workers.nlp.topics.selection import ITERATIONS
-from workers.nlp.topics.tokens import tokenize
 
 PLANTED_TOPICS = 20
 WORDS_PER_TOPIC = 1_000

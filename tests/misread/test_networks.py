@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from apps.core.tokens import tokenize
 from apps.projects.models import Member
 from apps.review.data.erasing import erase_again, erase_named
 from apps.review.models import Case, Erasure, FormerPost, Post
@@ -14,7 +15,6 @@ from apps.review.readers import status_html
 from apps.review.readers.quoting import split, split_markdown
 from tests.apps.review.data.conftest import load, project  # noqa: F401
 from tests.apps.review.readers.replies import lines, profile, skeet, status, tweet
-from workers.nlp.topics.tokens import tokenize
 
 # ruff: noqa: F811
 

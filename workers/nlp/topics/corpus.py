@@ -8,8 +8,8 @@ from itertools import count
 
 import numpy as np
 
+from apps.core.tokens import tokenize
 from workers.nlp.contract import ModelError, Progress
-from workers.nlp.topics.tokens import tokenize
 
 MIN_TOKENS = 4
 # The paper drops words in fewer than 10 posts. A few hundred short posts have hardly any other, so the floor steps

@@ -7,11 +7,11 @@ from zipfile import BadZipFile
 
 import numpy as np
 
+from apps.core.tokens import tokenize
 from workers.nlp.contract import ModelError
 from workers.nlp.topics import gibbs
 from workers.nlp.topics.coherence import top_words
 from workers.nlp.topics.corpus import PackedPosts
-from workers.nlp.topics.tokens import tokenize
 
 _COUNTS = "topics.npz"
 _VOCABULARY = "topics.json"

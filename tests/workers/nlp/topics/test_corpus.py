@@ -1,9 +1,9 @@
 import pytest
 
+from apps.core.tokens import tokenize
 from tests.workers.nlp.topics.planted import planted, quiet
 from workers.nlp.contract import ModelError
 from workers.nlp.topics.corpus import prepare
-from workers.nlp.topics.tokens import tokenize
 
 
 @pytest.mark.parametrize(

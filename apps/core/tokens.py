@@ -1,4 +1,4 @@
-"""The tokens of a post, as in section 4.1 of the paper."""
+"""The words of a post that say what it is about: the tokens of section 4.1 of the paper."""
 
 import re
 import unicodedata
