@@ -55,6 +55,23 @@ BREACHES = (Outcome.ENGAGE, *EXPORTED)  # these name a rule and the posts that b
 MEASURES = (Outcome.WATCH, *BREACHES)  # these lapse, and can be appealed
 
 
+class Severity(models.IntegerChoices):
+    """How bad the conduct was, whatever is done about it."""
+
+    MILD = 1
+    SERIOUS = 2
+    SEVERE = 3
+
+
+SEVERITY_MEANINGS = {
+    Severity.MILD: "Careless or dismissive, and aimed at nobody",
+    Severity.SERIOUS: "Demeaning, or kept up over time",
+    Severity.SEVERE: "Harassing, threatening or dehumanising",
+}
+# Of decisions: leaves out those that waited for a second moderator in vain.
+TOOK_EFFECT = Q(agreed_by__isnull=False) | (Q(needs_two=False) & ~Q(outcome=Outcome.BLOCK))
+
+
 class Case(models.Model):
     class Stage(models.TextChoices):
         FIRST = "first", "First review"
@@ -95,13 +112,17 @@ class Decision(models.Model):
     class Status(models.TextChoices):
         PENDING = "pending", "Awaits a second review"
         STANDING = "standing"  # until `lapses_on`, if it has one
-        SUPERSEDED = "superseded"  # by a second review or a later decision
+        SUPERSEDED = "superseded"  # by a second review, a softer one on appeal, or a later decision
         REVERSED = "reversed"
 
     case = models.ForeignKey(Case, models.CASCADE, related_name="+")
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     stage = models.CharField(max_length=10, choices=Case.Stage)
     outcome = models.CharField(max_length=10, choices=Outcome)
+    measure = models.ForeignKey("review.Measure", models.PROTECT, null=True, related_name="+")  # gave the outcome
+    needs_two = models.BooleanField(default=False)  # copied from the measure, since a constraint sees only one row
+    severity = models.PositiveSmallIntegerField(choices=Severity, null=True)  # the mildest that a reviewer gave
+    own_severity = models.PositiveSmallIntegerField(choices=Severity, null=True)  # the one that its author gave
     status = models.CharField(max_length=10, choices=Status)
     rule = models.ForeignKey(Rule, models.PROTECT, null=True, related_name="+")
     posts = models.JSONField(default=list)  # ids of the posts that broke the rule
@@ -109,7 +130,7 @@ class Decision(models.Model):
     lapses_on = models.DateField(null=True)  # the first day on which it no longer holds
     at = models.DateTimeField(default=timezone.now)
     revision = models.PositiveIntegerField(null=True)  # of the case, as its author saw it
-    agreed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # a block's other moderator
+    agreed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # the other of two moderators
     ended_at = models.DateTimeField(null=True)  # when it was superseded or reversed
 
     class Meta:
@@ -124,12 +145,28 @@ class Decision(models.Model):
                 name="a_block_needs_two_moderators",
                 condition=~Q(outcome="block", status="standing") | Q(agreed_by__isnull=False),
             ),
+            models.CheckConstraint(
+                name="a_heavy_measure_needs_two_moderators",
+                condition=~Q(needs_two=True, status="standing") | Q(agreed_by__isnull=False),
+            ),
             models.CheckConstraint(name="nobody_seconds_themselves", condition=~Q(agreed_by=F("author"))),
             models.UniqueConstraint(fields=["case", "revision"], name="one_decision_per_step"),
+            # One of each, because the second reviewer's decision stands while a third moderator's view waits.
             models.UniqueConstraint(
-                fields=["case"], condition=Q(status__in=["pending", "standing"]), name="one_live_decision_per_case"
+                fields=["case", "status"],
+                condition=Q(status__in=["pending", "standing"]),
+                name="one_pending_and_one_standing_per_case",
             ),
         ]
+
+    @property
+    def name(self) -> str:
+        """What was decided, in the community's own word if it has one."""
+        return self.measure.name if self.measure else self.get_outcome_display()
+
+    @property
+    def is_reversal(self) -> bool:
+        return self.stage == Case.Stage.APPEAL and self.outcome == Outcome.NO_ACTION
 
     @property
     def has_lapsed(self) -> bool:
@@ -143,6 +180,7 @@ class Decision(models.Model):
 class Appeal(models.Model):
     class Result(models.TextChoices):
         KEPT = "kept", "The decision stays"
+        SOFTENED = "softened", "The decision is softened"
         REVERSED = "reversed", "The decision is reversed"
 
     decision = models.ForeignKey(Decision, models.CASCADE, related_name="+")
@@ -153,6 +191,11 @@ class Appeal(models.Model):
     heard_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     heard_at = models.DateTimeField(null=True)
     note = models.TextField(blank=True)
+    softened_to = models.OneToOneField(Decision, models.CASCADE, null=True, related_name="+")
+    # Where no uninvolved moderator exists, those who decided hear it, and two of them must uphold it.
+    by_involved = models.BooleanField(default=False)
+    upheld_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")  # the first of those two
+    upheld_note = models.TextField(blank=True)
 
     class Meta:
         constraints = [
@@ -160,5 +203,10 @@ class Appeal(models.Model):
             models.CheckConstraint(
                 name="a_result_has_an_author",
                 condition=Q(result="") | Q(heard_by__isnull=False, heard_at__isnull=False),
+            ),
+            models.CheckConstraint(
+                name="the_involved_uphold_only_together",
+                condition=~Q(result="kept", by_involved=True)
+                | (Q(upheld_by__isnull=False) & ~Q(upheld_by=F("heard_by"))),
             ),
         ]
