@@ -78,6 +78,8 @@ class Training:
     # The project's test finals, which are not among `finals`: only to be scored on. With none, a tagger may hold out
     # some of `finals` for a score.
     test: Sequence[Example] = ()
+    # More to learn from, never to score on: a text, and whether it has some label other than "none".
+    lessons: Sequence[tuple[str, bool]] = ()
 
     @property
     def context(self) -> Context:

@@ -20,6 +20,8 @@ from apps.projects.presets import Task
 from apps.releases.services import record_earlier
 from apps.splits.services import TrainingData, hold_out
 from apps.taggers import catalogue, queries
+from apps.taggers.lessons import NEGATIVE, lessons_for
+from apps.taggers.models import Version
 from workers.nlp import contract
 from workers.nlp.checkpoint import Checkpoint
 from workers.tasks import embedding, predicting
@@ -52,6 +54,8 @@ class Trainer:
         self._texts: list[str] = []
         if run.job.name in _CROSS_VALIDATING_JOBS and self._most_texts:
             self._texts = queries.unlabelled_texts(project, limit=self._most_texts, seed=self.seed)
+        self._sources = [] if run.job.name in _CROSS_VALIDATING_JOBS else lessons_for(project, self.tagger.name)
+        self._lessons = [example for source in self._sources for example in source.examples]
 
     def _parts(self, finals: Sequence[Final]) -> TrainingData:
         job = self._run.job
@@ -66,7 +70,8 @@ class Trainer:
     def checkpointed(self, finals: Sequence[Final]) -> AbstractContextManager[Checkpoint]:
         parts = self._parts(finals)
         given = ([each.pk, each.item.text, each.item.mention, each.item.meta, each.answer] for each in parts.finals)
-        return checkpointed(self._run, [self._labels, parts.texts, sorted(parts.dev), len(parts.test), *given])
+        split = [sorted(parts.dev), len(parts.test)]
+        return checkpointed(self._run, [self._labels, parts.texts, *split, *given, *self._lessons])
 
     def train(
         self,
@@ -101,6 +106,7 @@ class Trainer:
             multi_label=not kind.is_single,
             checkpoint=checkpoint,
             test=examples(parts.test),
+            lessons=self._lessons,
         )
         trained = self._module.train(training)
         pairs = [
@@ -108,12 +114,32 @@ class Trainer:
             for right, made in trained.held_out
         ]
         trained = replace(trained, held_out=pairs)
+        if self._lessons:
+            agreed = counted(len(self._lessons), "post")
+            trained = replace(
+                trained, method=f"{trained.method} It also learned from {agreed} that moderators agreed on."
+            )
         if not (parts.withheld and trained.learned_from):
             return trained
         withheld = counted(parts.withheld, "final was,finals were")
         return replace(
             trained, method=f"{trained.method} {withheld} kept out of training for the project’s test split."
         )
+
+    def check_on_lessons(self, folder: Path) -> Callable[[Version], None]:
+        """Run the trained tagger on its lessons. The result tells their sources, once the version has been saved."""
+        flags = []
+        if self._sources:
+            tagger = self.load(folder)
+            for source in self._sources:
+                answers = tagger.predict([contract.Example(text) for text, _ in source.examples])
+                flags.append([each.answer["label"] != NEGATIVE for each in answers])
+
+        def tell(version: Version) -> None:
+            for source, flagged in zip(self._sources, flags, strict=True):
+                source.on_learned(version, flagged)
+
+        return tell
 
     def train_fold(self, stage: str, finals: Sequence[Final], folder: Path, checkpoint: Checkpoint) -> contract.Trained:
         """As `train`, with the `stage` named in its progress and its failure."""

@@ -23,6 +23,7 @@ from apps.review.data.expiry import drop_topic_samples
 from apps.review.data.importing import discard_uploads
 from apps.review.data.posts.erasing import forget_mapping, redact_former_posts
 from apps.review.data.redacting import redact_evidence, redact_models
+from apps.review.marks.learning import mark_for_erasure
 from apps.review.models import (
     Account,
     AccountModel,
@@ -126,6 +127,7 @@ def _remove(actor: User, project: Project, who: ResolvedAccount) -> set[str]:
     post_digests = {digests.of_post(project, each) for each in addresses}
 
     _mark_models(project, who, followers)
+    mark_for_erasure(who.accounts)
     Account.objects.filter(pk__in=followers.values("account")).update(needs_scoring=True)
     followers.delete()
     Followed.objects.filter(project=project, key__in=who.names).delete()

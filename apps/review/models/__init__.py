@@ -2,5 +2,6 @@ from apps.review.models.accounts import Account, Follow, Followed, FormerPost, G
 from apps.review.models.cases import Appeal, Case, Decision, Outcome, Proposal, Rule, Severity
 from apps.review.models.engaging import Engagement, LogEntry, Reply, Rewording
 from apps.review.models.erasures import ErasedMeasure, Erasure, ErasureRequest
+from apps.review.models.marks import LessonResult, Mark, Recusal
 from apps.review.models.measures import Discussion, Interim, Measure, Remark
 from apps.review.models.pipeline import AccountModel, PostsUpload, Setup, TopicModel
