@@ -1,5 +1,6 @@
 from apps.review.models.accounts import Account, Follow, Followed, FormerPost, Group, ListEntry, Post, SampledPost
 from apps.review.models.cases import Appeal, Case, Decision, Outcome, Proposal, Rule, Severity
+from apps.review.models.context import AccountProfile, PostContext
 from apps.review.models.engaging import Engagement, LogEntry, Reply, Rewording
 from apps.review.models.erasures import ErasedMeasure, Erasure, ErasureRequest
 from apps.review.models.marks import LessonResult, Mark, Recusal
