@@ -5,5 +5,5 @@ from apps.review.models.engaging import Engagement, LogEntry, Reply, Rewording
 from apps.review.models.erasures import ErasedMeasure, Erasure, ErasureRequest
 from apps.review.models.marks import LessonResult, Mark, Recusal
 from apps.review.models.measures import Discussion, Interim, Measure, Remark
-from apps.review.models.pipeline import AccountModel, PostsUpload, Setup, TopicModel
+from apps.review.models.pipeline import AccountModel, Funnel, PostsUpload, Setup, TopicModel
 from apps.review.models.reports import AccountOnServer, Connection, Opening, PostOnServer, Report

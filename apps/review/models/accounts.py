@@ -30,6 +30,7 @@ class Account(models.Model):
     follows_known = models.BooleanField(default=False)
     needs_scoring = models.BooleanField(default=True)  # has new posts or follows
     score = models.FloatField(null=True)  # by the active model; never set for a seed account
+    falls_short_of = models.FloatField(null=True)  # in place of a score on the comparison list: a threshold it misses
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_account_per_key")]

@@ -91,13 +91,30 @@ class AccountModel(FittedModel):
     """
 
     topic_model = models.ForeignKey(TopicModel, models.PROTECT, related_name="+")
-    topic = models.PositiveIntegerField()
+    topic = models.PositiveIntegerField()  # the first that was chosen
+    more_topics = models.JSONField(default=list)
     base = models.CharField(max_length=500)
     settings = models.JSONField()
     evaluation = models.JSONField()
 
     def __str__(self) -> str:
         return f"account model v{self.number}"
+
+    @property
+    def topics(self) -> list[int]:
+        return [self.topic, *self.more_topics]
+
+
+class Funnel(models.Model):
+    """How many accounts each condition held back, as things stood at the end of one run of proposing."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    job = models.OneToOneField(Job, models.CASCADE, related_name="+")
+    model = models.CharField(max_length=300)  # its name and version
+    threshold = models.FloatField(null=True)  # null where the rhetoric classifier proposed
+    counts = models.JSONField()  # by `pipeline.funnel.Step`, each account under one
+    guard = models.JSONField(null=True)  # a `pipeline.funnel.GuardCheck`, once an account has called for one
+    at = models.DateTimeField(default=timezone.now)
 
 
 def measured_point(evaluation: dict[str, Any], threshold: float) -> dict[str, Any] | None:
