@@ -5,21 +5,18 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import QuerySet
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.api.base import Router, page
 from apps.api.resources.jobs import JobSerializer, started
-from apps.audit import services as audit
 from apps.formats.cells import join_row
 from apps.projects.models import Project, Role
 from apps.review.access import require_review
 from apps.review.cases import exports
 from apps.review.cases.queries import in_force
 from apps.review.data.importing import start_import
-from apps.review.models import Decision
 from apps.review.pipeline.services import start_proposing
 from apps.review.readers.post_columns import PostRole
 
@@ -52,10 +49,19 @@ class FollowsSerializer(serializers.Serializer):
     skip_bad = serializers.BooleanField(default=False)
 
 
+class TierSerializer(serializers.Serializer):
+    tier = serializers.ChoiceField(
+        list(exports.TIERS),
+        required=False,
+        help_text="The least severity: 1 is all, 2 serious and severe, 3 severe only. Read removals with the same tier",
+    )
+
+
 class _MeasureSerializer(serializers.Serializer):
     account = serializers.CharField()
     handle = serializers.CharField()
     outcome = serializers.CharField(help_text="mute or block")
+    severity = serializers.IntegerField(required=False, allow_null=True, help_text="1 to 3. Given only with a tier")
 
 
 class DecisionSerializer(_MeasureSerializer):
@@ -65,7 +71,7 @@ class DecisionSerializer(_MeasureSerializer):
 
 
 class RemovalSerializer(_MeasureSerializer):
-    reason = serializers.CharField(help_text="lapsed, reversed or replaced")
+    reason = serializers.CharField(help_text="lapsed, reversed or replaced; with a tier, also softened")
     removed_on = serializers.DateField()
 
 
@@ -74,6 +80,9 @@ class _PageSerializer(serializers.Serializer):
     previous = serializers.CharField(allow_null=True)
     erased = serializers.IntegerField(
         help_text="How many the whole list leaves out, since their account was erased. The Export page finds them"
+    )
+    unrated = serializers.IntegerField(
+        required=False, help_text="With a tier: how many it leaves out, since their decision has no severity"
     )
 
 
@@ -110,24 +119,27 @@ def propose(request: Request, project: Project) -> Response:
     return started(start_proposing(actor=request.user, project=project))
 
 
-def _listed(request: Request, project: Project, decisions: QuerySet[Decision], *, are_in_force: bool) -> Response:
+def _listed(request: Request, project: Project, tier: int | None, *, are_in_force: bool) -> Response:
     require_review(request.user, project, *_ROLES)
-    reply = page(request, decisions, lambda rows: [exports.as_row(each) for each in rows])
-    reply.data["erased"] = sum(each.is_in_force == are_in_force for each in exports.of_erased_accounts(project))
-    actor, rows = request.user, len(reply.data["results"])
-    audit.record(actor, project, "decisions.exported", format="api", rows=rows, even_if_archived=True)
+    decisions, standing = exports.exportable(project, tier), in_force(project).values("pk")
+    decisions = decisions.filter(pk__in=standing) if are_in_force else decisions.exclude(pk__in=standing)
+    reply = page(request, decisions, lambda rows: [exports.as_row(each, tier) for each in rows])
+    reply.data["erased"] = sum(each.is_in_force == are_in_force for each in exports.of_erased_accounts(project, tier))
+    if tier:
+        reply.data["unrated"] = len(exports.unrated(project, tier)) if are_in_force else 0
+    exports.record_export(request.user, project, format="api", rows=len(reply.data["results"]), tier=tier)
     return reply
 
 
-@api.get("review/decisions/", *_ROLES, lists=DecisionSerializer, gives={200: DecisionPageSerializer})
-def list_decisions(request: Request, project: Project) -> Response:
+@api.get(
+    "review/decisions/", *_ROLES, query=TierSerializer, lists=DecisionSerializer, gives={200: DecisionPageSerializer}
+)
+def list_decisions(request: Request, project: Project, given: dict[str, Any]) -> Response:
     """The mutes and blocks that stand."""
-    standing = exports.exportable(project).filter(pk__in=in_force(project).values("pk"))
-    return _listed(request, project, standing, are_in_force=True)
+    return _listed(request, project, given.get("tier"), are_in_force=True)
 
 
-@api.get("review/removals/", *_ROLES, lists=RemovalSerializer, gives={200: RemovalPageSerializer})
-def list_removals(request: Request, project: Project) -> Response:
+@api.get("review/removals/", *_ROLES, query=TierSerializer, lists=RemovalSerializer, gives={200: RemovalPageSerializer})
+def list_removals(request: Request, project: Project, given: dict[str, Any]) -> Response:
     """The mutes and blocks to lift."""
-    ended = exports.exportable(project).exclude(pk__in=in_force(project).values("pk"))
-    return _listed(request, project, ended, are_in_force=False)
+    return _listed(request, project, given.get("tier"), are_in_force=False)
