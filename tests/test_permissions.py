@@ -55,6 +55,8 @@ REVIEW_ROUTES = {
     **dict.fromkeys(["review-queue", "case", "cases-closed", "cases-dismiss", "case-erase"], MODERATORS),
     **dict.fromkeys([f"case-{action}" for action in CASES], MODERATORS),
     **dict.fromkeys(["rules", "oversight", "decisions-export", "account-erase"], MANAGERS | MODERATORS),
+    **dict.fromkeys([f"case-engagement{step}" for step in ("", "-take", "-log", "-end")], MODERATORS),
+    "replies": MANAGERS | MODERATORS,
     "erased-measures": MANAGERS | MODERATORS,
 }
 ROUTES = {
@@ -121,6 +123,7 @@ FIELDS = (
     "page folds confidence group control cluster column by width download seed train dev test "
     "instructions examples max_tokens stamp cap parallel host "
     "action current new again email days invitation code error administrator confirmed required "
+    "tier entry day shown release remove reply_id rule_id category engagements "
     "replace list withdrawn lost_replies sent_back tagger epsilon people gave"
 )
 

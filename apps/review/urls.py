@@ -1,7 +1,8 @@
 from django.urls import path
 
 from apps.review.api import api
-from apps.review.cases.views import case, erasing, oversight, queue
+from apps.review.cases.views import case, erasing, export, oversight, queue
+from apps.review.engaging import urls as engaging
 from apps.review.setup import posts
 from apps.review.setup import views as setup
 
@@ -33,9 +34,10 @@ urlpatterns = [
     path("p/<slug:slug>/cases/<int:case_id>/again/", case.look_again, name="case-again"),
     path("p/<slug:slug>/cases/<int:case_id>/erase/", erasing.from_case, name="case-erase"),
     path("p/<slug:slug>/oversight/", oversight.report, name="oversight"),
-    path("p/<slug:slug>/oversight/export/", oversight.export, name="decisions-export"),
+    path("p/<slug:slug>/oversight/export/", export.lists, name="decisions-export"),
     path("p/<slug:slug>/oversight/erase/", erasing.by_name, name="account-erase"),
     path("p/<slug:slug>/rules/", oversight.rules, name="rules"),
-    path("p/<slug:slug>/oversight/export/erased/", erasing.measures, name="erased-measures"),
+    path("p/<slug:slug>/oversight/export/erased/", export.erased, name="erased-measures"),
+    *engaging.urlpatterns,
     *api.urls(),
 ]

@@ -9,7 +9,8 @@ from django.db.models import Count
 from apps.core.intervals import wilson
 from apps.projects.models import Project
 from apps.review.cases import queries
-from apps.review.models import Appeal, Case, Decision, Group, Outcome, Proposal, Setup
+from apps.review.engaging.queries import outcome_counts
+from apps.review.models import Appeal, Case, Decision, Engagement, Group, Outcome, Proposal, Setup
 from apps.review.models.cases import BREACHES, MEASURES
 from apps.review.models.pipeline import measured_point
 from apps.review.pipeline.queries import account_model
@@ -34,6 +35,7 @@ def summary(project: Project) -> dict[str, Any]:
         **_upheld(project),
         **_agreement(project),
         "reversals": _share(reversals, reversals + appeals[Appeal.Result.KEPT], "No appeal has been heard yet."),
+        "engagements": _engagements(project),
         "false_positives": _false_positives(project),
     }
 
@@ -42,6 +44,15 @@ def _share(count: int, n: int, if_none: str) -> dict[str, Any]:
     if not n:
         return {"count": 0, "n": 0, "value": None, "reason": if_none}
     return {"count": count, "n": n, "value": count / n, "ci": list(wilson(count / n, n))}
+
+
+def _engagements(project: Project) -> dict[str, Any]:
+    found = outcome_counts(project)
+    shares = {
+        outcome: _share(count, found["n"], "None has an outcome yet.") | {"title": Engagement.Outcome(outcome).label}
+        for outcome, count in found["outcomes"].items()
+    }
+    return found | {"outcomes": shares}
 
 
 def _upheld(project: Project) -> dict[str, Any]:

@@ -5,6 +5,8 @@ from apps.core.errors import check_remark
 from apps.people.models import User
 from apps.projects.models import Project, Role
 from apps.review.access import require_review
+from apps.review.cases.queries import rules
+from apps.review.engaging.rewording import note_rewordings
 from apps.review.models import Rule
 
 
@@ -15,11 +17,12 @@ def set_rules(*, actor: User, project: Project, texts: list[str]) -> None:
     check_remark("".join(texts), if_empty="Write at least one rule.")
     Project.objects.select_for_update(no_key=True).values_list("pk").get(pk=project.pk)
     known = {rule.text: rule for rule in Rule.objects.filter(project=project)}
+    before, after = list(rules(project)), []
     Rule.objects.filter(project=project).update(is_retired=True)
-    ids = []
     for position, text in enumerate(dict.fromkeys(text.strip() for text in texts if text.strip())):
         rule = known.get(text) or Rule(project=project, text=text)
         rule.position, rule.is_retired = position, False
         rule.save()
-        ids.append(rule.pk)
-    audit.record(actor, project, "rules.changed", rules=ids)
+        after.append(rule)
+    note_rewordings(before, after)
+    audit.record(actor, project, "rules.changed", rules=[rule.pk for rule in after])

@@ -13,6 +13,7 @@ from apps.projects.models import Project
 from apps.review.cases.queries import in_force, open_cases
 from apps.review.data import scrubbing
 from apps.review.data.importing import discard_uploads
+from apps.review.engaging.services import expire_logs
 from apps.review.models import Account, Post, Setup, TopicModel
 from apps.review.preset import TASK
 
@@ -42,7 +43,7 @@ def expire_posts(*, project: Project) -> int:
                 drop_topic_samples(project, authors.keys())
                 audit.record(system_actor(), project, "posts.expired", posts=len(authors), even_if_archived=True)
         expired += len(authors)
-    if expired:
+    if expire_logs(project=project, before=now - kept_for) or expired:
         delete_copies(made_before=now - kept_for)
     discard_uploads(project=project, before=now - _UPLOADS_KEPT)
     return expired

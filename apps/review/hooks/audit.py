@@ -15,6 +15,14 @@ _SENTENCES: Sentences = {
         "case.decided": Either("appeal", "heard the appeal in {case}", "decided {case}"),
         "case.dismissed": "dismissed {case}",
         "case.appealed": "recorded an appeal in {case}",
+        "engagement.taken": "took on what follows from {case}",
+        "engagement.released": "freed what follows from {case} for anyone to take",
+        "engagement.said": "added to the log of {case}",
+        "engagement.heard": "added an answer to the log of {case}",
+        "engagement.corrected": "corrected their entry in the log of {case}",
+        "engagement.struck": "removed their entry from the log of {case}",
+        "engagement.ended": "closed the log of {case}",
+        "engagement.reopened": "reopened the log of {case}",
     },
     ("models", "Models"): {
         "review.split": "split {accounts:account} into training and test",
@@ -36,9 +44,14 @@ _SENTENCES: Sentences = {
         "erasure.found-nothing": "asked to erase an account, of which nothing was held",
         "erasure.repeated": "erased again what a restored backup had brought back",
         "posts.taken-back": "removed {removed:post} that came from {job}, and put back {restored:mended post}",
+        "engagement.expired": "removed {entries:expired note} from the logs of cases",
         "posts.expired": "removed {posts:expired post}",
     },
-    ("guidelines", "Guidelines and rules"): {"rules.changed": "changed the rules, leaving {rules:rule}"},
+    ("guidelines", "Guidelines and rules"): {
+        "rules.changed": "changed the rules, leaving {rules:rule}",
+        "reply.saved": "saved one of the team's replies",
+        "reply.deleted": "deleted one of the team's replies",
+    },
     ("settings", "Settings"): {"review.changed": "changed the set-up"},
 }
 TASK_SENTENCES.add((TASK, _SENTENCES))

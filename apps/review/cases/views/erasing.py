@@ -7,7 +7,6 @@ from apps.archiving.scrubbing import copies
 from apps.core.wording import counted, joined
 from apps.projects.access import Request
 from apps.projects.models import Project, Role
-from apps.repeats.middleware import idempotent
 from apps.review.access import review_view
 from apps.review.cases import exports
 from apps.review.cases.views.case import case_or_404
@@ -36,17 +35,6 @@ def by_name(request: Request, project: Project) -> HttpResponse:
         return redirect("oversight", project.slug)
     name = name_in(request)
     return _ask_then_erase(request, project, name, shown=name)
-
-
-@idempotent
-@review_view(Role.MODERATOR, Role.MANAGER)
-@never_cache
-def measures(request: Request, project: Project) -> HttpResponse:
-    """The names come by POST, which keeps them out of access logs."""
-    written = request.POST.get("names", "")
-    names = [name for line in written.splitlines() if (name := line.partition(",")[0].strip())]
-    context = {"written": written, "checked": len(set(names)), "found": exports.look_up_erased(project, names)}
-    return render(request, "review/cases/erased.html", context)
 
 
 def _ask_then_erase(request: Request, project: Project, name: str, *, shown: str) -> HttpResponse:

@@ -2,17 +2,14 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.utils import timezone
-from django.utils.http import content_disposition_header
 
 from apps.core.forms import OverwritingForm
 from apps.projects.access import Request, check_roles
 from apps.projects.models import Project, Role
 from apps.review.access import review_view
-from apps.review.cases import exports, oversight, queries
+from apps.review.cases import oversight, queries
 from apps.review.cases.rules import set_rules
 from apps.review.data import erasure_requests
-from apps.review.forms import ids_in
 from apps.review.models import Outcome
 
 
@@ -34,19 +31,6 @@ def report(request: Request, project: Project) -> HttpResponse:
         ],
     }
     return render(request, "review/cases/oversight.html", context)
-
-
-@review_view(Role.MODERATOR, Role.MANAGER)
-def export(request: Request, project: Project) -> HttpResponse:
-    if request.method != "POST":
-        listings = sorted(exports.listings(project).values(), key=lambda listing: listing.format.removals)
-        context = {"listings": listings, "mastodon_rows": exports.MASTODON_ROWS}
-        return render(request, "review/cases/export.html", context)
-    name, part = request.POST.get("format", "csv"), next(iter(ids_in(request, "part")), None)
-    content = b"".join(exports.export(actor=request.user, project=project, format=name, part=part))
-    stem = f"{project.slug}-{'mutes-and-blocks' if name == 'csv' else name}-{timezone.localdate()}"
-    disposition = content_disposition_header(True, f"{stem}-part-{part}.csv" if part else f"{stem}.csv")
-    return HttpResponse(content, "text/csv; charset=utf-8", headers={"Content-Disposition": disposition})
 
 
 @review_view(Role.MODERATOR, Role.MANAGER)
