@@ -8,9 +8,10 @@ from typing import Any
 from apps.formats.values import RowError
 from apps.review.readers import quoting, rows
 from apps.review.readers.quoting import Piece, list_at, value_at, words_at
-from apps.review.readers.rows import AccountName, Context, ContextKind, LeftOut, PostRow
+from apps.review.readers.rows import About, AccountName, Context, ContextKind, LeftOut, PostRow
 
 _POST_URI = re.compile(r"at://([\w:.%-]+)/app\.bsky\.feed\.post/([\w:.~-]+)")
+_POST_PAGE = re.compile(r"https://bsky\.app/profile/([\w:.%-]+)/post/([\w:.~-]+)")
 _NO_HANDLE = "handle.invalid"  # shared by every account whose handle no longer resolves
 _SHORTENED_LINK = re.compile(r"(?<![\w./@:-])((?:[\w-]+\.)+[a-z]{2,}/\S*?(?:\.\.\.|…))(?!\S)")
 
@@ -19,6 +20,11 @@ def name(profile: Any, what: str) -> AccountName:
     did, handle = rows.mapping(profile, what).get("did"), profile.get("handle")
     known = handle not in (None, "", _NO_HANDLE)
     return AccountName(rows.account(did, f"the did of {what}"), rows.account(handle, "the handle") if known else "")
+
+
+def about(profile: Any) -> About:
+    """A post's view of its author has the name alone."""
+    return About(words_at(profile, "displayName"), words_at(profile, "description"))
 
 
 def post(entry: Any) -> PostRow | LeftOut:
@@ -36,11 +42,12 @@ def post(entry: Any) -> PostRow | LeftOut:
         author=name(view.get("author"), "the author"),
         text=text,
         created_at=_created_at(record, view),
-        url=_page(uri),
-        replies_to=_page(rows.optional(parent.get("uri"), "the parent's uri")),
+        url=page_of(uri),
+        replies_to=page_of(rows.optional(parent.get("uri"), "the parent's uri")),
         warning=", ".join(filter(None, (words_at(each, "val") for each in list_at(record, "labels", "values")))),
         languages=rows.languages(record.get("langs")),
-        context=(*context, *_embedded(record.get("embed"), view.get("embed"))),
+        context=(*context, *_media(record.get("embed")), *_embedded(record.get("embed"), view.get("embed"))),
+        about=about(view.get("author")),
     )
 
 
@@ -77,6 +84,12 @@ def _with_whole_links(text: str, facets: list[Any]) -> str:
     return whole + encoded[done:].decode()
 
 
+def _media(embed: Any) -> list[Context]:
+    embed = value_at(embed, "media") or embed  # beside a quoted post, it is a level further down
+    videos = [embed] if value_at(embed, "video") else []
+    return quoting.media([*list_at(embed, "images"), *list_at(embed, "items"), *videos], "alt")
+
+
 def _embedded(written: Any, shown: Any) -> list[Context]:
     """The record names what is embedded, and the view holds its content. With media, each is a level further down."""
     pages = [value_at(each, *path, "external") for each in (shown, written) for path in ((), ("media",))]
@@ -84,16 +97,21 @@ def _embedded(written: Any, shown: Any) -> list[Context]:
     cards = quoting.card(page, value_at(page, "uri"))
     view, named = (value_at(each, "record", "record") or value_at(each, "record") for each in (shown, written))
     uri = words_at(view, "uri") or words_at(named, "uri")
-    if not _page(uri):  # nothing, or a feed or a list
+    if not page_of(uri):  # nothing, or a feed or a list
         return cards
     text, author = "", None
     with suppress(RowError):  # a deleted, blocked or detached post has no value
         value = rows.mapping(value_at(view, "value"), "value")
         text = _with_whole_links(rows.string(value.get("text"), "text"), list_at(value, "facets"))
         author = name(view.get("author"), "the author")
-    return [Context(ContextKind.QUOTE, text, _page(uri), uri, author), *cards]
+    return [Context(ContextKind.QUOTE, text, page_of(uri), uri, author), *cards]
 
 
-def _page(uri: str) -> str:
+def page_of(uri: str) -> str:
     found = _POST_URI.fullmatch(uri)
     return f"https://bsky.app/profile/{found[1]}/post/{found[2]}" if found else ""
+
+
+def uri_of(page: str) -> str:
+    found = _POST_PAGE.fullmatch(page)
+    return f"at://{found[1]}/app.bsky.feed.post/{found[2]}" if found else ""

@@ -8,8 +8,8 @@ from typing import Any
 from apps.formats.values import RowError
 from apps.review.readers import quoting, rows, status_html
 from apps.review.readers.names import canonical
-from apps.review.readers.quoting import value_at, words_at
-from apps.review.readers.rows import AccountName, Context, ContextKind, LeftOut, PostRow
+from apps.review.readers.quoting import list_at, value_at, words_at
+from apps.review.readers.rows import About, AccountName, Context, ContextKind, LeftOut, PostRow
 
 _PUBLIC = ("public", "unlisted")
 _NOT_TO_BE_SHOWN = ("pending", "rejected", "revoked", "deleted", "unauthorized")  # states of a quote
@@ -38,6 +38,17 @@ def _name(address: str, actor: str, page: str, home: str) -> AccountName:
     return AccountName(address, "", tuple(sorted(aliases)), domain_is_assumed=is_local)
 
 
+def about(account: Any) -> About:
+    fields = tuple((words_at(each, "name"), words_at(each, "value")) for each in list_at(account, "fields"))
+    return _about(words_at(account, "display_name"), words_at(account, "note"), fields)
+
+
+@lru_cache(maxsize=4096)  # each status repeats its account
+def _about(display_name: str, note: str, fields: tuple[tuple[str, str], ...]) -> About:
+    lines = [status_html.marked_text(note), *(f"{key}: {status_html.marked_text(value)}" for key, value in fields)]
+    return About(display_name, "\n".join(filter(None, lines)))
+
+
 def post(status: dict[str, Any]) -> PostRow | LeftOut:
     if status.get("reblog"):
         return LeftOut.REPOST
@@ -56,11 +67,12 @@ def post(status: dict[str, Any]) -> PostRow | LeftOut:
         warning=rows.optional(status.get("spoiler_text"), "spoiler_text"),
         languages=rows.languages(status.get("language")),
         context=_with_attached(status, context),
+        about=about(status["account"]),
     )
 
 
 def _with_attached(status: dict[str, Any], in_text: tuple[Context, ...]) -> tuple[Context, ...]:
-    if not (in_text or any(map(status.get, ("quote", "pleroma", "card", "poll")))):
+    if not (in_text or any(map(status.get, ("quote", "pleroma", "card", "poll", "media_attachments")))):
         return ()
     quoted = [replace(each, at=None) for each in in_text if each.url]  # by a line such as "RE: https://…"
     if quote := status.get("quote") or value_at(status, "pleroma", "quote"):
@@ -68,7 +80,8 @@ def _with_attached(status: dict[str, Any], in_text: tuple[Context, ...]) -> tupl
     card, address = status.get("card"), words_at(status, "card", "url")
     cards = [] if address and any(address in (each.url, each.key) for each in quoted) else quoting.card(card, address)
     poll = quoting.poll(value_at(status, "poll", "options"), "title")
-    return (*(each for each in in_text if not each.url), *poll, *quoted, *cards)
+    media = quoting.media(list_at(status, "media_attachments"), "description")
+    return (*(each for each in in_text if not each.url), *media, *poll, *quoted, *cards)
 
 
 def _quoted(quote: Any, address: str) -> Context:

@@ -79,6 +79,11 @@ def card(page: Any, address: Any) -> list[Context]:
     return [Context(ContextKind.CARD, text, rows.link(address))] if text or rows.link(address) else []
 
 
+def media(attachments: list[Any], key: str) -> list[Context]:
+    """Only the alt text. No address is kept, so no page can load a remote image."""
+    return [Context(ContextKind.MEDIA, words_at(each, key)) for each in attachments]
+
+
 def looks_like_link(shown: str) -> bool:
     """Whether a link's visible text is its address, whole or shortened, and not words that the author chose."""
     return bool(re.fullmatch(r"https?://\S*|[\w-]+(?:\.[\w-]+)+(?:[/:?#…]\S*|\.\.\.)?", shown.strip()))

@@ -44,6 +44,7 @@ class ContextKind(StrEnum):
     STRUCK = "struck"
     POLL = "poll"  # the options, one on each line
     CARD = "card"  # the title and summary of a linked page
+    MEDIA = "media"  # the alt text of a picture, video or recording; empty if it has none
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +57,17 @@ class Context:
     key: str = ""  # of a quoted post
     author: AccountName | None = None  # of a quoted post
     at: int | None = None  # where in the post's text it stood; None if it is attached below
+
+
+@dataclass(frozen=True, slots=True)
+class About:
+    """What an account says of itself in its profile. No model reads it."""
+
+    name: str = ""
+    bio: str = ""  # with the profile's other fields, one on each line
+
+    def __bool__(self) -> bool:
+        return bool(self.name or self.bio)
 
 
 @dataclass(slots=True)
@@ -71,6 +83,7 @@ class PostRow:
     context: tuple[Context, ...] = ()
     has_id: bool = field(default=True, compare=False)  # or else the key is a hash of its account, text and date
     line: int = field(default=0, compare=False)
+    about: About = field(default=About(), compare=False)  # its author
 
 
 @dataclass(slots=True)

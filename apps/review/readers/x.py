@@ -8,7 +8,7 @@ from xml.sax.saxutils import unescape
 from apps.formats.values import RowError
 from apps.review.readers import quoting, rows
 from apps.review.readers.quoting import list_at, value_at, words_at
-from apps.review.readers.rows import AccountName, Context, ContextKind, LeftOut, PostRow
+from apps.review.readers.rows import About, AccountName, Context, ContextKind, LeftOut, PostRow
 
 RETWEET = re.compile(r"RT @[\w.@-]+: ")
 _COMMENTED_RETWEET = re.compile(r"(?<=\s)RT @(\w+): (.+)", re.DOTALL)
@@ -24,6 +24,7 @@ class Includes(NamedTuple):
     users: ById
     posts: ById
     polls: ById
+    media: ById
 
 
 def is_post(value: dict[str, Any]) -> bool:
@@ -33,11 +34,11 @@ def is_post(value: dict[str, Any]) -> bool:
 def includes(page: dict[str, Any]) -> Includes:
     included = rows.mapping(page.get("includes") or {}, "includes")
 
-    def by_id(key: str) -> ById:
+    def by_id(key: str, id_key: str = "id") -> ById:
         found = rows.array(included.get(key), f"includes.{key}")
-        return {str(rows.mapping(each, f"each of includes.{key}").get("id")): each for each in found}
+        return {str(rows.mapping(each, f"each of includes.{key}").get(id_key)): each for each in found}
 
-    return Includes(by_id("users"), by_id("tweets") | by_id("posts"), by_id("polls"))
+    return Includes(by_id("users"), by_id("tweets") | by_id("posts"), by_id("polls"), by_id("media", "media_key"))
 
 
 def count_unused(posts: list[Any], included: Includes) -> int:
@@ -48,7 +49,7 @@ def count_unused(posts: list[Any], included: Includes) -> int:
 
 
 def post(tweet: Any, included: Includes | None = None) -> PostRow | LeftOut:
-    included = included or Includes({}, {}, {})
+    included = included or Includes({}, {}, {}, {})
     references = rows.array(_field(rows.mapping(tweet, "the post"), "referenced_{}s"), "referenced_posts")
     referenced = {str(rows.mapping(each, "a referenced post").get("type")): each for each in references}
     quoted = referenced.get("quoted")
@@ -73,6 +74,7 @@ def post(tweet: Any, included: Includes | None = None) -> PostRow | LeftOut:
         replies_to=rows.parent(value_at(referenced, "replied_to", "id")),
         languages=rows.languages(tweet.get("lang")),
         context=tuple(context),
+        about=About(*(words_at(_user(tweet, included), each) for each in ("name", "description"))),
     )
 
 
@@ -129,7 +131,10 @@ def _text(tweet: dict[str, Any], quoted_id: str = "") -> str:
 def _attached(tweet: dict[str, Any], included: Includes) -> list[Context]:
     flattened = value_at(tweet, "attachments", "poll")  # where twarc puts it
     polls = [included.polls.get(str(each), flattened) for each in list_at(tweet, "attachments", "poll_ids")]
+    # One that the page does not include may have an alt text, so it is not said to have none.
+    media = [included.media.get(str(each)) for each in list_at(tweet, "attachments", "media_keys")]
     return [
+        *quoting.media(list(filter(None, media)) or list_at(tweet, "attachments", "media"), "alt_text"),
         *(each for poll in polls for each in quoting.poll(value_at(poll, "options"), "label")),
         *(each for link in _links(tweet).values() for each in quoting.card(link, _address(link)) if each.text),
     ]

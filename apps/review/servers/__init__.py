@@ -9,8 +9,11 @@ from apps.review.models import Connection
 from apps.review.servers.server import Server, Wait
 
 # Modules of this package. Each has `from_environment(wait) -> Server | None`.
-KINDS = ("mastodon",)
-NOT_SET = "No server is set. An administrator sets DOUBLEREAD_MASTODON_URL and DOUBLEREAD_MASTODON_TOKEN."
+KINDS = ("mastodon", "ozone")
+NOT_SET = (
+    "No server is set. An administrator sets DOUBLEREAD_MASTODON_URL and DOUBLEREAD_MASTODON_TOKEN, "
+    "or else DOUBLEREAD_OZONE_URL and its account."
+)
 
 
 def installed(wait: Wait | None = None) -> Server | None:

@@ -1,4 +1,7 @@
-"""GET requests to one host, bounded in size and time. The token is sent nowhere else, and no error holds it."""
+"""GET requests to one host, bounded in size and time. The token is sent nowhere else, and no error holds it.
+
+The only other request is `sign_in`, which changes nothing on the platform.
+"""
 
 import json
 import os
@@ -8,6 +11,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any
 from urllib.parse import urlencode, urljoin, urlsplit
 
@@ -79,8 +83,18 @@ class Client:
                 return
             wanted = reply.next_page.partition("#")[0].partition("?")[2]
 
-    def error(self, words: str, status: int = 0) -> ServerError:
-        return ServerError(f"The server at {self.host} {words}", status)
+    def sign_in(self, path: str, credentials: Mapping[str, str]) -> Any:
+        """Sent once and never redirected, since a server locks out an account that keeps trying."""
+        if (reply := self._exchange(f"{self.address}{path}", credentials)) is None:
+            raise self.error("could not be reached, or dropped the connection.")
+        if reply.status in (400, 401):
+            raise self.error("refused the handle or the app password. It may be mistyped or revoked.", 401)
+        if reply.status != 200:
+            raise self.error(f"did not let the account sign in ({reply.status}).")
+        return self._json(reply)
+
+    def error(self, words: str, status: int = 0, code: str = "") -> ServerError:
+        return ServerError(f"The server at {self.host} {words}", status, code)
 
     def _json(self, reply: _Reply) -> Any:
         try:
@@ -103,7 +117,8 @@ class Client:
             elif reply.status >= 500:
                 failure = self.error(f"failed ({reply.status}), {tried} times in a row.", reply.status)
             else:
-                raise self.error(_CAUSES.get(reply.status, f"refused the request ({reply.status})."), reply.status)
+                cause = _CAUSES.get(reply.status, f"refused the request ({reply.status}).")
+                raise self.error(cause, reply.status, _error_code(reply.body))
             if tried == TRIES or pause > LONGEST_WAIT:
                 break
             self._wait(pause)
@@ -126,7 +141,7 @@ class Client:
                 return f"{own.scheme}://{own.netloc}/{parts.path.lstrip('/')}?{parts.query}"
         return ""
 
-    def _exchange(self, url: str) -> _Reply | None:
+    def _exchange(self, url: str, credentials: Mapping[str, str] | None = None) -> _Reply | None:
         """None if the connection failed. The library's errors are not passed on, since they hold the request."""
         import requests
         import urllib3
@@ -136,9 +151,10 @@ class Client:
             return request
 
         timeout, deadline = (_SECONDS_TO_CONNECT, _SECONDS_TO_READ), time.monotonic() + _SECONDS_TO_READ
+        send = partial(requests.post, json=credentials) if credentials else requests.get
         try:
             # As `auth`, since a plain header gives way to a ~/.netrc.
-            with requests.get(url, auth=authorise, timeout=timeout, stream=True, allow_redirects=False) as response:
+            with send(url, auth=authorise, timeout=timeout, stream=True, allow_redirects=False) as response:
                 body = bytearray()
                 while piece := response.raw.read1(2**16, decode_content=True):
                     body += piece
@@ -154,6 +170,12 @@ class Client:
             raise self.error("did not answer in time.") from None
         except (OSError, ValueError, urllib3.exceptions.HTTPError):
             return None
+
+
+def _error_code(body: bytes) -> str:
+    with suppress(ValueError, RecursionError, TypeError, KeyError):
+        return str(json.loads(body)["error"])
+    return ""
 
 
 def _encoded(query: Mapping[str, Any]) -> str:

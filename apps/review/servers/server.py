@@ -15,9 +15,10 @@ Wait = Callable[[float], None]  # lets this many seconds pass, or raises to give
 class ServerError(Refused):
     """Its words are ours alone. They never quote the token, a reply or an account's name."""
 
-    def __init__(self, message: str, status: int = 0) -> None:
+    def __init__(self, message: str, status: int = 0, code: str = "") -> None:
         super().__init__(message)
         self.status = status  # 0: no usable reply came
+        self.code = code  # atproto's name for the error, such as "NotFound": to compare, never to show
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Unread:
     """A post that is private, deleted or withheld. At most its address is known."""
 
     url: str = ""
+    why: str = ""  # "deleted" or "blocked", where the server says
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,7 @@ class Server(Protocol):
     kind: str  # "Mastodon" or "Ozone"
     address: str  # as configured, with no trailing slash
     host: str  # with the port, if one is given
+    actions: Collection[str]  # those that `state` can show
 
     def reports(self, cursor: str = "") -> Iterator[Page]: ...
 
