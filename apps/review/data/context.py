@@ -15,11 +15,11 @@ Stored = dict[str, Any]  # as in `Post.context`
 
 def as_stored(index: AccountIndex, context: Iterable[Context]) -> list[Stored]:
     """The value for `Post.context`, without the words and addresses of erased accounts."""
-    stored = [_as_json(each) for each in context]
+    stored = [as_json(each) for each in context]
     return without(stored, lambda name: bool(index.erased_at(AccountName(name))), index.is_erased_post)
 
 
-def _as_json(context: Context) -> Stored:
+def as_json(context: Context) -> Stored:
     author = context.author
     names = [author.key, author.handle, *author.aliases] if author else []
     fields = {"text": context.text, "url": rows.link(context.url), "key": context.key}

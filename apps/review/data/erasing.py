@@ -16,6 +16,7 @@ from apps.people.models import User
 from apps.projects.models import Project, Role
 from apps.review.access import require_review
 from apps.review.cases import exports
+from apps.review.context.forgetting import count_parents, erase_parents
 from apps.review.data import context, digests, erasure_log, erasure_requests, scrubbing
 from apps.review.data.accounts import ResolvedAccount, resolve
 from apps.review.data.erasing_samples import erase_samples
@@ -51,7 +52,7 @@ class DataCounts:
     posts: int
     follows: int  # in both directions
     replies: int  # to its posts, by other accounts
-    quotations: int  # likewise
+    quotations: int  # likewise, and its posts that were fetched as what another answers
 
     def __bool__(self) -> bool:
         return self.is_known or bool(self.follows or self.replies or self.quotations)
@@ -61,7 +62,8 @@ def count_data(project: Project, who: ResolvedAccount) -> DataCounts:
     follows = Follow.objects.filter(Q(account__in=who.accounts) | Q(pk__in=_followers(project, who).values("pk")))
     posts = Post.objects.filter(account__in=who.accounts)
     replies, quotations = _replies(project, who), _without_quotations(project, who)
-    return DataCounts(bool(who.accounts), posts.count(), follows.count(), len(replies), len(quotations))
+    shown = count_parents(project, {digests.of_name(project, name) for name in who.names})
+    return DataCounts(bool(who.accounts), posts.count(), follows.count(), len(replies), len(quotations) + shown)
 
 
 @transaction.atomic
@@ -148,6 +150,7 @@ def _remove(actor: User, project: Project, who: ResolvedAccount) -> set[str]:
 
 
 def _record(project: Project, times: Mapping[str, datetime]) -> None:
+    erase_parents(project, times)
     Erasure.objects.bulk_create(
         [Erasure(project=project, digest=digest, at=at, left_traces=True) for digest, at in times.items()],
         batch_size=_ROWS_PER_QUERY,

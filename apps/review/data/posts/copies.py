@@ -37,7 +37,7 @@ class Copy(NamedTuple):
 # What an import can mend, as a sentence names it.
 PARTS = {
     "text": "text",
-    "context": "quotation, poll or card",
+    "context": "quotation, alt text, poll or card",
     "created_at": "date",
     "url": "link",
     "replies_to": "parent",

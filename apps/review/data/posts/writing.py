@@ -16,6 +16,7 @@ from apps.core.db.expressions import among
 from apps.core.db.inserting import insert_like
 from apps.core.wording import counted
 from apps.jobs.models import Job
+from apps.review.context.profiles import ProfileWriter
 from apps.review.data import context
 from apps.review.data.accounts import AMBIGUOUS, ERASED_ROWS, AccountIndex
 from apps.review.data.posts.copies import PARTS, Copy, changed_parts, merged
@@ -85,6 +86,7 @@ class _Writer:
         self.job, self.notes = job, notes
         self.index, self.matcher = AccountIndex(job.project), Matcher(job)
         self.posts = Post.objects.filter(project=job.project)
+        self.profiles = ProfileWriter(job.project_id)
         self.seen: set[int] = set()  # hashes of keys
 
     def write(self, chunk: list[PostRow]) -> None:
@@ -122,6 +124,7 @@ class _Writer:
                 ["account", "key", "has_id", "set_aside", *Copy._fields],
                 [(each.account, each.key, each.has_id, is_set_aside(each.copy), *each.copy) for each in new],
             )
+            self.profiles.write(placed)
             mark_for_scoring({each.account for each in new})
             if changes:
                 self._save(changes.values(), is_set_aside)

@@ -1,0 +1,54 @@
+"""Erasure and expiry of fetched context. What belongs to an erased account's own cases goes with those cases."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from apps.audit import services as audit
+from apps.projects.access import system_actor
+from apps.projects.models import Project
+from apps.review.cases.queries import in_force, open_cases
+from apps.review.models import AccountProfile, Case, PostContext, Setup
+
+ERASED_PARENT = {"missing": "erased"}
+
+
+def count_parents(project: Project, erased: Collection[str]) -> int:
+    """How many posts of other accounts show a post of this one as context. `erased` holds digests."""
+    return len({post for _, post, _ in _without(project, erased)})
+
+
+def erase_parents(project: Project, erased: Collection[str]) -> None:
+    for pk, _, parents in list(_without(project, erased)):
+        PostContext.objects.filter(pk=pk).update(parents=parents)
+
+
+def _without(project: Project, erased: Collection[str]) -> Iterator[tuple[int, int, list[dict[str, Any]]]]:
+    stored = PostContext.objects.filter(case__project=project).values_list("pk", "post", "parents")
+    for pk, post, parents in stored.iterator(2000):
+        kept = [ERASED_PARENT if any(one in erased for one in each.get("digests", ())) else each for each in parents]
+        if kept != parents:
+            yield pk, post, kept
+
+
+def live_cases(project: Project) -> QuerySet[Case]:
+    """Those that may hold context: the open ones, and those whose measure can still be appealed."""
+    is_live = Q(pk__in=open_cases(project).values("pk")) | Q(pk__in=in_force(project).values("case"))
+    return Case.objects.filter(is_live, project=project)
+
+
+def expire_context(*, project: Project) -> None:
+    due = [
+        model.objects.filter(case__project=project).exclude(case__in=live_cases(project))
+        for model in (PostContext, AccountProfile)
+    ]
+    if not any(rows.exists() for rows in due):
+        return
+    with transaction.atomic():
+        Setup.lock(project)
+        cases = {case for rows in due for case in rows.values_list("case", flat=True)}
+        for rows in due:
+            rows.delete()
+        audit.record(system_actor(), project, "context.expired", cases=len(cases), even_if_archived=True)
