@@ -6,6 +6,7 @@ from typing import Any
 
 from apps.core.registry import Registry
 from apps.gazetteer.queries import has_gazetteer
+from apps.people.models import User
 from apps.projects import read_only
 from apps.projects.access import Request
 from apps.projects.models import Project, Role
@@ -25,6 +26,7 @@ class Tab:
     sections: tuple["Tab", ...] = ()
     unless: Collection[Role] = ()  # roles that reach it under another tab
     only_if: Callable[[Project], bool] = lambda project: True
+    waiting: Callable[[User, Project], int] | None = None  # shown beside the title, unless it is 0
 
     @property
     def route(self) -> str:
@@ -119,6 +121,8 @@ def navigation(request: Request) -> dict[str, Any]:
         "roles": roles,
         "refusals": read_only.path_patterns(project.task) if project.is_archived else None,
         "tabs": tabs,
+        # Counted only where the tabs are drawn, and so not for a partial.
+        "tab_counts": lambda: [(each, each.waiting(request.user, project)) for each in tabs if each.waiting],
         "current_tab": tab,
         "sections": sections,
         "current_section": _current(route, sections),
