@@ -57,6 +57,8 @@ REVIEW_ROUTES = {
     **dict.fromkeys(["rules", "oversight", "decisions-export", "account-erase"], MANAGERS | MODERATORS),
     **dict.fromkeys([f"case-engagement{step}" for step in ("", "-take", "-log", "-end")], MODERATORS),
     "replies": MANAGERS | MODERATORS,
+    **dict.fromkeys(["case-mark", "opinions", "opinion-give", "opinion-withdraw"], MODERATORS),
+    "marks-check": MANAGERS,
     "erased-measures": MANAGERS | MODERATORS,
 }
 ROUTES = {

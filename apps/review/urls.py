@@ -3,6 +3,7 @@ from django.urls import path
 from apps.review.api import api
 from apps.review.cases.views import case, erasing, export, oversight, queue
 from apps.review.engaging import urls as engaging
+from apps.review.marks import views as marks
 from apps.review.setup import posts
 from apps.review.setup import views as setup
 
@@ -33,6 +34,11 @@ urlpatterns = [
     path("p/<slug:slug>/cases/<int:case_id>/hear/", case.hear, name="case-hear"),
     path("p/<slug:slug>/cases/<int:case_id>/again/", case.look_again, name="case-again"),
     path("p/<slug:slug>/cases/<int:case_id>/erase/", erasing.from_case, name="case-erase"),
+    path("p/<slug:slug>/cases/<int:case_id>/mark/", marks.mark, name="case-mark"),
+    path("p/<slug:slug>/opinions/", marks.opinions, name="opinions"),
+    path("p/<slug:slug>/opinions/give/", marks.give_opinion, name="opinion-give"),
+    path("p/<slug:slug>/opinions/withdraw/", marks.withdraw_opinion, name="opinion-withdraw"),
+    path("p/<slug:slug>/setup/check/", marks.check, name="marks-check"),
     path("p/<slug:slug>/oversight/", oversight.report, name="oversight"),
     path("p/<slug:slug>/oversight/export/", export.lists, name="decisions-export"),
     path("p/<slug:slug>/oversight/erase/", erasing.by_name, name="account-erase"),

@@ -4,6 +4,7 @@ They are never items, so no export, release, prompt or API reply can hold them.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from apps.core.registry import Registry
@@ -17,8 +18,9 @@ NEGATIVE = "none"
 @dataclass(frozen=True)
 class Lessons:
     examples: Sequence[tuple[str, bool]]  # a text, and whether it has some label other than NEGATIVE
-    # Called in the transaction that saves the version, with whether it flags each text.
-    on_learned: Callable[[Version, Sequence[bool]], None]
+    checks: Sequence[str]  # texts on which the source wants the new version tried
+    # Entered around the saving of the version, in its transaction, with whether it flags each of `checks`.
+    recording: Callable[[Version, Sequence[bool]], AbstractContextManager[None]]
 
 
 # Each takes a project with its question in focus.
@@ -30,4 +32,4 @@ VERSION_PANELS: Registry[str] = Registry("lessons")
 def lessons_for(project: Project, tagger: str) -> list[Lessons]:
     if tagger != TAGGER or NEGATIVE not in project.question.label_names:
         return []
-    return [each for source in LESSONS for each in source(project) if each.examples]
+    return [each for source in LESSONS for each in source(project)]

@@ -12,6 +12,7 @@ from apps.projects.forms import refusals_shown_on
 from apps.projects.models import Project, Role
 from apps.taggers import catalogue, choosing, overview, queries, services
 from apps.taggers.forms import TrainingForm
+from apps.taggers.lessons import VERSION_PANELS
 
 _COMPARED = 6
 
@@ -40,6 +41,7 @@ def taggers(request: Request, project: Project) -> HttpResponse:
     context = {
         "forms": forms,
         "active": active,
+        "version_panels": VERSION_PANELS,
         "can_refit": active and catalogue.named(active.tagger).embeds,
         "missing": active and catalogue.named(active.tagger).fault,
         "versions": queries.versions(project),
@@ -63,6 +65,7 @@ def version(request: Request, project: Project, number: int) -> HttpResponse:
         "since": queries.scores_since_training(shown),
         "gaps": [*filter(None, [catalogue.named(shown.tagger).fault]), *queries.type_gaps(shown)],
         "settings": queries.titled_settings(shown),
+        "version_panels": VERSION_PANELS,
     }
     return render(request, "taggers/version.html", context)
 

@@ -33,6 +33,15 @@ function countTicked() {
   line.classList.toggle("warning", !count);
 }
 
+// A post that someone has marked cannot also be ticked by them.
+function untickMarked() {
+  for (const box of all(".post [name=post]")) {
+    box.disabled = Boolean(box.closest(".post").querySelector("[data-marked]"));
+    if (box.disabled) box.checked = false;
+  }
+  countTicked();
+}
+
 document.addEventListener("click", ({ target }) => {
   const step = target.closest("[data-step]");
   if (step) mark(step);
@@ -56,4 +65,5 @@ document.addEventListener("change", ({ target }) => {
   // An outcome chosen by its key may be off the screen, and nobody should save what they cannot see.
   target.closest(".decision")?.scrollIntoView({ block: "nearest" });
 });
-countTicked();
+document.addEventListener("htmx:afterSettle", untickMarked);
+untickMarked();

@@ -88,6 +88,7 @@ HANDLERS = {
     "topics": _as_job("workers.tasks.review:fit_topics", _NO_HALF_MODEL),
     "fit": _as_job("workers.tasks.review:fit_accounts", _NO_HALF_MODEL),
     "propose": _as_job("workers.tasks.review_proposing:propose", "Any scores and proposals that it had saved stay."),
+    "check-marks": _as_job("workers.tasks.review_marks:check", "Any results that it had saved stay."),
     "sample": _as_job("workers.tasks.review:sample"),
     "preview-rule": _as_job("apps.adjudication.rules.services:run_preview"),
     "settle": _as_job("apps.adjudication.rules.services:run_settling", "It settled nothing."),

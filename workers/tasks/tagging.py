@@ -145,10 +145,10 @@ def train_version(run: Run, finals: Sequence[Final], *, activate: bool) -> Versi
             scored = {id(answer) for answer, _ in trained.held_out}
             held_out = [final for final in finals if id(final.answer) in scored]
             version.scores["lookup"] = lookup_f1(finals, held_out, project.question.key)
-        record_lessons = trainer.check_on_lessons(folder)
+        flags = trainer.flags_for_sources(folder)
         with folders.published(version.stored_as, folder), transaction.atomic():
-            services.add_version(actor=run.job.actor, version=version, activate=activate)
-            record_lessons(version)
+            with trainer.recording(version, flags):
+                services.add_version(actor=run.job.actor, version=version, activate=activate)
             # A job that has been cancelled stops here, which takes the version back.
             made_active = " and made it the active tagger" if version.is_active else ""
             run.saved(f"It had already trained {version}{made_active}. That version stays, with any of its pre-labels.")

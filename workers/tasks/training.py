@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -126,20 +126,20 @@ class Trainer:
             trained, method=f"{trained.method} {withheld} kept out of training for the project’s test split."
         )
 
-    def check_on_lessons(self, folder: Path) -> Callable[[Version], None]:
-        """Run the trained tagger on its lessons. The result tells their sources, once the version has been saved."""
-        flags = []
-        if self._sources:
-            tagger = self.load(folder)
-            for source in self._sources:
-                answers = tagger.predict([contract.Example(text) for text, _ in source.examples])
-                flags.append([each.answer["label"] != NEGATIVE for each in answers])
+    def flags_for_sources(self, folder: Path) -> list[list[bool]]:
+        """For each source of lessons, whether the trained tagger flags each text that it wants tried."""
+        if not self._sources:
+            return []
+        tagger = self.load(folder)
+        answers = (tagger.predict([contract.Example(text) for text in source.checks]) for source in self._sources)
+        return [[scored.answer["label"] != NEGATIVE for scored in each] for each in answers]
 
-        def tell(version: Version) -> None:
+    @contextmanager
+    def recording(self, version: Version, flags: Sequence[Sequence[bool]]) -> Iterator[None]:
+        with ExitStack() as stack:
             for source, flagged in zip(self._sources, flags, strict=True):
-                source.on_learned(version, flagged)
-
-        return tell
+                stack.enter_context(source.recording(version, flagged))
+            yield
 
     def train_fold(self, stage: str, finals: Sequence[Final], folder: Path, checkpoint: Checkpoint) -> contract.Trained:
         """As `train`, with the `stage` named in its progress and its failure."""

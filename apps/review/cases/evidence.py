@@ -1,16 +1,18 @@
 """The evidence stored with a case's proposal, arranged for reading."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from django.db.models import F, QuerySet
 from django.utils.text import capfirst
 
 from apps.review.cases.former_posts import EarlierCopy, earlier_copies
-from apps.review.cases.words import Words
+from apps.review.cases.words import Weights, Words
 from apps.review.data.accounts import with_handles
+from apps.review.marks import queries as marks
 from apps.review.models import Case, Post
+from apps.review.models.marks import IN_DEFENCE, text_digest
 
 _LATEST_SHOWN = 6
 _REASONS_SHOWN = 3
@@ -24,10 +26,16 @@ class ShownPost:
     category: str | None = None
     is_cited: bool = False  # by the decision that is on the page
     earlier: Sequence[EarlierCopy] = ()
+    citation: Mapping[str, Any] = field(default_factory=dict)  # its entry in the proposal's evidence
 
     @property
     def words(self) -> Words:
-        return Words.of(self.post)
+        return Words.of(self.post, self.weights)
+
+    @property
+    def weights(self) -> Weights:
+        """None once the text differs from the one that was scored: the offsets would point at other words."""
+        return self.citation.get("words", ()) if self.citation.get("digest") == text_digest(self.post.text) else ()
 
     @property
     def link(self) -> str:
@@ -73,16 +81,25 @@ class Evidence:
         if not case.proposal:
             supporting = dict.fromkeys(self._posts.values_list("pk", flat=True)[:_LATEST_SHOWN])
         supporting = dict.fromkeys(post for post in cited if post not in contrary) | supporting
-        self._ids = {*supporting, *contrary}
+        marked = [mark for mark in marks.in_defence(case.account_id) if marks.is_open(mark)]
+        self._ids = {*supporting, *contrary, *(mark.post_id for mark in marked)}
+        citations = {each["post"]: each for side in ("contrary", "posts") for each in self.stored.get(side, [])}
         posts = self._posts.in_bulk(self._ids)
         earlier = earlier_copies(case, posts.values())
 
         def shown(categories: dict[int, str | None]) -> list[ShownPost]:
             held = ((pk, category) for pk, category in categories.items() if pk in posts)
-            return [ShownPost(posts[pk], category, pk in cited, earlier.get(pk, ())) for pk, category in held]
+            return [
+                ShownPost(posts[pk], category, pk in cited, earlier.get(pk, ()), citations.get(pk, {}))
+                for pk, category in held
+            ]
 
         self.posts = shown(supporting)
         self.contrary = shown({pk: category for pk, category in contrary.items() if pk not in supporting})
+        self.marked = shown({mark.post_id: None for mark in marked if mark.post_id not in supporting | contrary})
+        by_kind = {kind.label: {mark.post_id for mark in marked if mark.kind == kind} for kind in IN_DEFENCE}
+        self.mark_counts = [(label, len(ids)) for label, ids in by_kind.items() if ids]
+        self.has_weights = any(each.weights for each in self.posts)
         self.expired = len(self._ids) - len(posts)
         self.reasons = _reasons(with_handles(case.project_id, self.stored.get("contributions", [])))
         self.text_for, self.text_against = self._strongest("text", 1), self._strongest("text", -1)

@@ -12,7 +12,7 @@ _SETUP = (
     Tab("Rhetoric", "setup-rhetoric"),
 )
 _TABS = (
-    Tab("Queue", "review-queue case cases-closed", _MODERATOR, "Q"),
+    Tab("Queue", "review-queue case cases-closed opinions", _MODERATOR, "Q"),
     Tab("Set-up", "setup-data", _MANAGER, "S", _SETUP),
     Tab("Oversight", "oversight account-erase", key="O"),
     Tab("Export", "decisions-export erased-measures", key="E"),

@@ -5,7 +5,17 @@ from apps.archiving.deleting import DEPENDENTS, OBSTACLES, TABLES, WARNINGS, Own
 from apps.core.wording import counted
 from apps.projects.models import Project
 from apps.review.cases.queries import in_force
-from apps.review.models import Account, AccountModel, Case, Post, PostsUpload, SampledPost, Setup, TopicModel
+from apps.review.models import (
+    Account,
+    AccountModel,
+    Case,
+    LessonResult,
+    Post,
+    PostsUpload,
+    SampledPost,
+    Setup,
+    TopicModel,
+)
 from apps.review.models.cases import EXPORTED
 
 TABLES.add(OwnedTable(Case, "case", goes_first=True))
@@ -44,4 +54,15 @@ def measures_in_force(project: Project) -> str:
         "lapse dates.",
         counted(count, "mute or block is,mutes and blocks are"),
         reverse("decisions-export", args=[project.slug]),
+    )
+
+
+@WARNINGS.add
+def taught_classifiers(project: Project) -> str:
+    learned = LessonResult.objects.filter(case__project=project, was_learned=True, version__isnull=False)
+    if not (count := learned.values("version").distinct().count()):
+        return ""
+    return (
+        f"{counted(count, 'version')} of a rhetoric classifier learned from posts that were marked or ticked here. "
+        "Once this project is gone, no erasure can mark them."
     )

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
 from apps.core.db.expressions import among
 from apps.people.models import User
@@ -13,6 +13,7 @@ from apps.projects.models import Project
 from apps.review.models import Case, Decision, FormerPost, Mark, Post, Recusal
 from apps.review.models.cases import BREACHES
 from apps.review.models.marks import IN_DEFENCE, text_digest
+from apps.review.models.measures import Discussion
 
 # While a case is at one of these stages, what was said in it is known to its author alone.
 BLIND_STAGES = (Case.Stage.FIRST, Case.Stage.SECOND)
@@ -71,21 +72,40 @@ def lessons(project: Project) -> list[Lesson]:
     return [
         Lesson(each.post.pk, each.post.account_id, each.case_id, each.post.text, each.opinions[0].kind)
         for each in _judged(project)
-        if each.is_seconded and not each.is_disputed
+        if each.is_seconded and not each.is_disputed and each.opinions[0].kind != Mark.Kind.OTHER
     ]
 
 
 def awaiting(user: User, project: Project) -> list[Post]:
-    """The posts on which this person can give a second opinion, in an order that says nothing of their cases."""
-    lone = [
-        each.post
+    """The posts that wait for this person's second opinion, in an order that says nothing of their cases."""
+    lone = [each.post for each in _unread_by(user, project) if not (each.is_seconded or each.is_disputed)]
+    return sorted(lone, key=lambda post: text_digest(post.text))
+
+
+def may_second(user: User, project: Project, post: Post) -> bool:
+    """Also where someone else has been quicker: a third opinion counts like any other."""
+    return any(each.post == post for each in _unread_by(user, project))
+
+
+def _unread_by(user: User, project: Project) -> list[_Judged]:
+    """Those of which this person has said nothing, and has not been shown what others said."""
+    recused = set(Recusal.objects.filter(moderator=user, post__project=project).values_list("post", flat=True))
+    return [
+        each
         for each in _judged(project)
-        if not (each.is_seconded or each.is_disputed or any(one.author_id == user.pk for one in each.opinions))
+        if each.post.pk not in recused and all(opinion.author_id != user.pk for opinion in each.opinions)
     ]
-    if not lone:
-        return []
-    recused = set(Recusal.objects.filter(moderator=user).values_list("post", flat=True))
-    return sorted((post for post in lone if post.pk not in recused), key=lambda post: text_digest(post.text))
+
+
+def in_defence(account_id: int) -> list[Mark]:
+    """The marks on an account's posts as those read today, oldest first. Some may not be `is_open` yet."""
+    marks = Mark.objects.filter(post__account=account_id, kind__in=IN_DEFENCE).select_related("post", "author", "case")
+    return [mark for mark in marks.order_by("at") if mark.digest == text_digest(mark.post.text)]
+
+
+def is_open(mark: Mark) -> bool:
+    """Whether moderators other than its author may see it."""
+    return mark.case is None or mark.case.stage not in BLIND_STAGES
 
 
 def marked_by(user: User, posts: Collection[int]) -> list[Mark]:
@@ -122,11 +142,20 @@ def _judged(project: Project) -> list[_Judged]:
 
 
 def _ticks(project: Project) -> Iterator[tuple[int, _Opinion]]:
-    """Those of cases that ended in a breach. A second review or an appeal that found none has overruled the rest."""
-    in_case = Decision.objects.filter(case=OuterRef("case"))
-    overruled = Exists(in_case.filter(pk__gt=OuterRef("pk")).exclude(outcome__in=BREACHES))
-    reviews = Decision.objects.filter(~overruled, case__project=project, outcome__in=BREACHES, stage__in=BLIND_STAGES)
-    rows = reviews.exclude(case__stage__in=BLIND_STAGES).values_list("posts", "author", "case", "at")
-    for posts, author, case, at in rows:
-        for post in posts:
-            yield post, _Opinion(author, Mark.Kind.BREACH, case, at)
+    """A reversal voids a case's ticks. A later review that found no breach disagrees with each of them."""
+    reversal = Decision.objects.filter(case=OuterRef("case"), status=Decision.Status.REVERSED)
+    discussed = Discussion.objects.filter(case=OuterRef("case"), second__lt=OuterRef("pk"))
+    reviews = (
+        Decision.objects.filter(~Exists(reversal), case__project=project, stage__in=BLIND_STAGES)
+        .exclude(case__stage__in=BLIND_STAGES)
+        .filter(Q(outcome__in=BREACHES) | Q(stage=Case.Stage.SECOND))
+        .annotate(is_discussed=Exists(discussed))
+    )
+    ticked = defaultdict[int, list[int]](list)
+    rows = reviews.order_by("pk").values_list("posts", "outcome", "is_discussed", "author", "case", "at")
+    for posts, outcome, is_discussed, author, case, at in rows:
+        if outcome not in BREACHES:
+            yield from ((post, _Opinion(author, Mark.Kind.OTHER, case, at)) for post in ticked[case])
+        elif not is_discussed:  # whoever settles a discussion has read the other's ticks
+            ticked[case] += posts
+            yield from ((post, _Opinion(author, Mark.Kind.BREACH, case, at)) for post in posts)
