@@ -90,7 +90,11 @@ class Classifier(nn.Module):
         wanted = torch.tensor(multi_hot(targets, self.classes), dtype=scores.dtype, device=scores.device)
         if self.multiple:
             return nn.functional.binary_cross_entropy_with_logits(scores, wanted, reduction="none").mean(-1)
-        return nn.functional.cross_entropy(scores, wanted, reduction="none")
+        losses = nn.functional.cross_entropy(scores, wanted, reduction="none")
+        if (is_open := wanted.sum(-1) > 1).any():  # a text that is of one of several classes, not known which
+            among = scores[is_open].masked_fill(wanted[is_open] == 0, -torch.inf)
+            losses = losses.index_put((is_open,), scores[is_open].logsumexp(-1) - among.logsumexp(-1))
+        return losses
 
     def save(self, folder: Path) -> None:
         storing.save_weights(self, folder / WEIGHTS_FILE)

@@ -71,10 +71,15 @@ def train(training: Training) -> Trained:
         return [texts[n] for n in places], [targets[n] for n in places]
 
     base = load_base(version.base, Head.NONE)
-    schedule = choose_schedule(version.settings, base.width, len(parts.train))
+    taught, wanted_of_taught = part(parts.train)
+    for text, is_positive in training.lessons:
+        taught.append(text)
+        wanted_of_taught.append([place for place, label in enumerate(labels) if (label != "none") == is_positive])
+    schedule = choose_schedule(version.settings, base.width, len(taught))
     classifier = fine_tune(
         base,
-        *part(parts.train),
+        taught,
+        wanted_of_taught,
         labels=labels,
         schedule=schedule,
         context=training.context,
