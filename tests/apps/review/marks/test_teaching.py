@@ -1,7 +1,9 @@
 import io
 import json
+from types import SimpleNamespace
 
 import pytest
+import torch
 from django.core.management import call_command
 from django.urls import reverse
 
@@ -12,6 +14,7 @@ from apps.review.models import LessonResult, Mark, Post, Setup
 from apps.taggers.models import Version
 from tests import tiny_models
 from workers.nlp.classifier import tagger
+from workers.nlp.classifier.network import Classifier
 
 WORDS = {"none": "hey guys", "sport": "dear sam"}
 
@@ -60,3 +63,9 @@ def test_agreed_posts_teach_the_next_version_and_every_version_reports_its_error
     erase_named(actor=system_actor(), project=desk.project, name=defence.account.key)
     assert list(Version.objects.order_by("number").values_list("saw_erased", flat=True)) == [False, True]
     assert (Mark.objects.count(), LessonResult.objects.count(), len(desk.taught())) == (3, 4, 2)
+
+
+def test_a_tick_is_learned_as_any_label_but_none():
+    scores = torch.tensor([[0.5, 0.2, 0.3]] * 2).log()
+    losses = Classifier.losses(SimpleNamespace(classes=3, multiple=False), scores, [[1, 2], [1]])
+    assert (-losses).exp().tolist() == pytest.approx([0.5, 0.2])
