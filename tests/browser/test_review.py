@@ -86,14 +86,14 @@ def test_a_proposal_goes_through_second_review_and_export_to_appeal_and_removal(
     expect(ada.locator("main :checked")).to_have_count(0)
     press(ada, "v a", "The tomatoes have finally ripened.")
     expect_after_swap(ada, "Showing other posts 1 to 1")
-    press(ada, "6 r r t t Enter", "Not saved. Tick the posts that broke the rule.")
+    press(ada, "6 r r y t t Enter", "Not saved. Tick the posts that broke the rule.")
     press(ada, "j x m", "1 post is ticked")
     assert faults(ada) == []
     press(ada, "Enter", "Your view is saved")
 
     take_next(bo, "Another moderator has read this case")
     expect(bo.get_by_text("mod-ada")).to_have_count(0)
-    press(bo, "j x 6 r r t t t Enter", "Block: until")
+    press(bo, "j x 6 r r y t t t Enter", "Block: until")
     assert "A computer model proposed" in bo.get_by_label("Statement of reasons").input_value()
     assert downloaded(ada, "Mastodon block list") == ["robin@example.org"]
 

@@ -182,7 +182,7 @@ def with_accounts(cast):
         on_case = {"project": project, "case_id": case.pk}
         breach = {"rule_id": Rule.objects.get(project=project).pk, "post_ids": posts, "note": marked("decision")}
         lapses_on = timezone.localdate() + timedelta(days=7)
-        deciding.decide(actor=first, **on_case, revision=0, outcome="mute", lapses_on=lapses_on, **breach)
+        deciding.decide(actor=first, **on_case, revision=0, outcome="mute", severity=2, lapses_on=lapses_on, **breach)
         if number > 1:
             deciding.record_appeal(actor=first, **on_case, grounds=marked("appeal"))
         if number > 2:

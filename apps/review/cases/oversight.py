@@ -4,13 +4,14 @@ from collections import Counter
 from itertools import pairwise
 from typing import Any
 
-from django.db.models import Count
+from django.db.models import Count, Q
 
 from apps.core.intervals import wilson
 from apps.projects.models import Project
 from apps.review.cases import queries
 from apps.review.engaging.queries import outcome_counts
-from apps.review.models import Appeal, Case, Decision, Engagement, Group, Outcome, Proposal, Setup
+from apps.review.measures.choices import substance
+from apps.review.models import Appeal, Case, Decision, Discussion, Engagement, Group, Interim, Proposal, Setup
 from apps.review.models.cases import BREACHES, MEASURES
 from apps.review.models.pipeline import measured_point
 from apps.review.pipeline.queries import account_model
@@ -20,22 +21,22 @@ _BAND_EDGES = (0.0, 0.5, 0.8, 0.9, 0.95, 0.99, 1.0)
 
 def summary(project: Project) -> dict[str, Any]:
     """A share is {"count", "n", "value", "ci"}, or has a null value and a "reason"."""
-    # A reversal on appeal stores a “no action” decision, which is only a marker and is not counted.
+    # What an appeal stores in place of a decision is no review, and is not counted.
     decisions = Decision.objects.filter(case__project=project).exclude(stage=Case.Stage.APPEAL)
     stages = queries.stage_sizes(project)
     measures = dict(queries.in_force(project).values_list("outcome").annotate(Count("pk")))
-    appeals = Counter(Appeal.objects.filter(decision__case__project=project).values_list("result", flat=True))
-    reversals = appeals[Appeal.Result.REVERSED]
+    named = queries.in_force(project).exclude(measure=None).values_list("measure__name").annotate(Count("pk"))
     return {
         "proposals": Proposal.objects.filter(project=project).count(),
         "decisions": decisions.count(),
-        "opened_by_hand": Case.objects.filter(project=project, proposal=None).count(),
+        "opened_by_hand": Case.objects.filter(project=project, opened_by__isnull=False).count(),
         "open": {stage: stages.get(stage, 0) for stage in Case.Stage.values if stage != Case.Stage.CLOSED},
         "in_force": {outcome.value: measures.get(outcome, 0) for outcome in MEASURES},
+        "in_force_by_measure": dict(named.order_by("measure__name")),
         **_upheld(project),
         **_agreement(project),
-        "reversals": _share(reversals, reversals + appeals[Appeal.Result.KEPT], "No appeal has been heard yet."),
-        "engagements": _engagements(project),
+        **_splits(project),
+        **_appeals(project),
         "false_positives": _false_positives(project),
     }
 
@@ -76,17 +77,38 @@ def _upheld(project: Project) -> dict[str, Any]:
 def _agreement(project: Project) -> dict[str, Any]:
     # Cases still in second review are left out: their totals would show a reviewer what the first one chose.
     steps = Decision.objects.filter(case__project=project).exclude(case__stage=Case.Stage.SECOND)
-    first = dict(steps.filter(stage=Case.Stage.FIRST).values_list("case", "outcome"))
-    second = dict(steps.filter(stage=Case.Stage.SECOND).order_by("-pk").values_list("case", "outcome"))
-    pairs = Counter((first[case], outcome) for case, outcome in second.items() if case in first)
-    same = sum(count for (one, other), count in pairs.items() if one == other)
-    blocks = sum(count for (one, _), count in pairs.items() if one == Outcome.BLOCK)
+    steps = steps.select_related("measure").defer("note", "posts")
+    seconds = steps.filter(stage=Case.Stage.SECOND)
+    first = {each.case_id: each for each in steps.filter(stage=Case.Stage.FIRST, case__in=seconds.values("case"))}
+    # Only a case's earliest second review is sure to have been made before any discussion.
+    second = {each.case_id: each for each in seconds.order_by("-pk")}
+    pairs = [(first[case], other) for case, other in second.items() if case in first]
+    same = [one for one, other in pairs if substance(one) == substance(other)]
+    confirmed, heavy = sum(one.needs_two for one in same), sum(one.needs_two for one, _ in pairs)
+    counts = Counter((one.outcome, other.outcome, one.name, other.name) for one, other in pairs)
+    fields = ("first", "second", "first_name", "second_name", "cases")
     return {
-        "agreement": _share(same, pairs.total(), "No case has had a second review yet."),
-        "blocks_confirmed": _share(pairs[Outcome.BLOCK, Outcome.BLOCK], blocks, "No block has had a second review."),
-        "second_reviews": [
-            {"first": one, "second": other, "cases": count} for (one, other), count in pairs.most_common()
-        ],
+        "agreement": _share(len(same), len(pairs), "No case has had a second review yet."),
+        "blocks_confirmed": _share(confirmed, heavy, "None has had a second review yet."),
+        "second_reviews": [dict(zip(fields, (*pair, count), strict=True)) for pair, count in counts.most_common()],
+    }
+
+
+def _splits(project: Project) -> dict[str, Any]:
+    cases = Case.objects.filter(project=project).exclude(stage=Case.Stage.SECOND)  # for the same reason
+    counts = Discussion.objects.filter(case__in=cases).aggregate(
+        settled=Count("settled_by"), referred=Count("pk", filter=Q(third_called_by__isnull=False, settled_by=None))
+    )
+    return {"splits": counts, "interim_measures": Interim.objects.filter(case__in=cases).count()}
+
+
+def _appeals(project: Project) -> dict[str, Any]:
+    heard = Appeal.objects.filter(decision__case__project=project).exclude(result="")
+    results, if_none = Counter(heard.values_list("result", flat=True)), "No appeal has been heard yet."
+    return {
+        "reversals": _share(results[Appeal.Result.REVERSED], results.total(), if_none),
+        "softenings": _share(results[Appeal.Result.SOFTENED], results.total(), if_none),
+        "heard_by_involved": _share(heard.filter(by_involved=True).count(), results.total(), if_none),
     }
 
 

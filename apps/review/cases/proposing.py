@@ -13,6 +13,7 @@ from apps.review.access import require_review
 from apps.review.cases import queries
 from apps.review.data.redacting import redacted
 from apps.review.models import Account, Case, Decision, Outcome, Post, Proposal, Setup
+from apps.review.models.cases import BREACHES, TOOK_EFFECT
 
 FEWEST_POSTS = 2
 
@@ -20,8 +21,7 @@ FEWEST_POSTS = 2
 def undecided_posts(account: Account) -> QuerySet[Post]:
     """The posts since its last dismissal or measure. A watch does not count, since it means “look again later”."""
     nothing_done = Q(outcome=Outcome.NO_ACTION) | Q(outcome=Outcome.UNSURE, stage=Case.Stage.SECOND)
-    # A block that no second moderator agreed to was never in force.
-    measure = Q(outcome__in=[Outcome.ENGAGE, Outcome.MUTE]) | Q(agreed_by__isnull=False)
+    measure = Q(outcome__in=BREACHES) & TOOK_EFFECT
     decided = list(Decision.objects.filter(nothing_done | measure, case__account=account).values_list("at", "posts"))
     own = Post.objects.filter(account=account)
     if not decided:

@@ -1,13 +1,13 @@
 from collections.abc import Iterable
 from datetime import timedelta
 
-from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, F, Model, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from apps.people.models import User
 from apps.projects.models import Member, Project, Role
 from apps.review.data.accounts import resolve
-from apps.review.models import Account, Appeal, Case, Decision, Outcome, Post, Rule
+from apps.review.models import Account, Appeal, Case, Decision, Discussion, Outcome, Post, Rule
 from apps.review.models.cases import MEASURES, Pass
 
 LAPSING_DAYS = 14
@@ -28,7 +28,7 @@ def in_force(project: Project) -> QuerySet[Decision]:
 def lapsing(project: Project) -> QuerySet[Decision]:
     soon = in_force(project).filter(lapses_on__lte=timezone.localdate() + timedelta(days=LAPSING_DAYS))
     looked_at_again = open_cases(project).filter(account=OuterRef("case__account"))
-    return soon.exclude(Exists(looked_at_again)).select_related("case__account").order_by("lapses_on", "pk")
+    return soon.exclude(Exists(looked_at_again)).select_related("case__account", "measure").order_by("lapses_on", "pk")
 
 
 def open_case(account: Account) -> Case | None:
@@ -41,27 +41,71 @@ def open_cases(project: Project) -> QuerySet[Case]:
 
 def _was_involved(user: User, stage: str) -> Q:
     """Of the cases at this stage, those that another moderator must take."""
-    own = Decision.objects.filter(author=user).values("case")
+    own = Decision.objects.filter(author=user)
     if stage == Case.Stage.SECOND:
-        return Q(pk__in=own.filter(status=Decision.Status.PENDING))
-    heard = Appeal.objects.filter(heard_by=user).values("decision__case")
-    decided = Q(pk__in=own.exclude(outcome=Outcome.UNSURE)) | Q(pk__in=heard)
+        is_referred = Q(pk__in=_referred().values("case")) & Q(pk__in=own.values("case"))
+        has_view = Q(pk__in=own.filter(status=Decision.Status.PENDING).values("case"))
+        return has_view | (is_referred & Q(Exists(_without_review())))
     # Opening a case or being unsure decides nothing, so it bars someone only if an uninvolved moderator exists.
-    touched = Q(pk__in=own) | Q(opened_by=user, opened_by__isnull=False)
-    return decided | (touched & Q(Exists(_uninvolved_moderators())))
+    touched = Q(pk__in=own.values("case")) | Q(opened_by=user, opened_by__isnull=False)
+    uninvolved = _without_part().filter(~_by_member(Decision, "case", "author"), ~_by_member(Case, "pk", "opened_by"))
+    # With nobody else left, two who had a part hear it. They cannot overrule a hearing by someone who had none.
+    heard_apart = Appeal.objects.filter(decision__case=OuterRef("pk"), by_involved=False).exclude(result="")
+    is_joint = Q(~Exists(_without_part()), Exists(_moderators().exclude(user=user)), ~Exists(heard_apart))
+    has_upheld = Q(pk__in=Appeal.objects.filter(upheld_by=user, result="").values("decision__case"))
+    return (_had_part(user) & ~is_joint) | (touched & Q(Exists(uninvolved))) | has_upheld
 
 
-def _uninvolved_moderators() -> QuerySet[Member]:
-    """A subquery: the moderators who have had nothing to do with the outer query's case."""
-    case, person = OuterRef(OuterRef("pk")), OuterRef("user")
-    return Member.objects.filter(
-        ~Exists(Decision.objects.filter(case=case, author=person)),
-        ~Exists(Appeal.objects.filter(decision__case=case, heard_by=person)),
-        ~Exists(Case.objects.filter(pk=case, opened_by=person)),
-        project=OuterRef("project"),
-        role=Role.MODERATOR,
-        user__is_active=True,
+def _had_part(user: User) -> Q:
+    """The cases in which they took a side."""
+    decided = Decision.objects.filter(author=user).exclude(outcome=Outcome.UNSURE).values("case")
+    heard = Appeal.objects.filter(heard_by=user).values("decision__case")
+    settled = Discussion.objects.filter(settled_by=user).values("case")
+    return Q(pk__in=decided) | Q(pk__in=heard) | Q(pk__in=settled)
+
+
+def _moderators() -> QuerySet[Member]:
+    """A subquery, as are the next two: the moderators of the outer query's case."""
+    return Member.objects.filter(project=OuterRef("project"), role=Role.MODERATOR, user__is_active=True)
+
+
+def _without_part() -> QuerySet[Member]:
+    return _moderators().filter(
+        ~_by_member(Decision, "case", "author", ~Q(outcome=Outcome.UNSURE)),
+        ~_by_member(Appeal, "decision__case", "heard_by"),
+        ~_by_member(Discussion, "case", "settled_by"),
     )
+
+
+def _without_review() -> QuerySet[Member]:
+    return _moderators().filter(~_by_member(Decision, "case", "author"))
+
+
+def _by_member(model: type[Model], case: str, person: str, *conditions: Q) -> Exists:
+    """Whether the model has a row that joins the case to a member of `_moderators`, by these two fields."""
+    joined = {case: OuterRef(OuterRef("pk")), person: OuterRef("user")}
+    return Exists(model._default_manager.filter(*conditions, **joined))
+
+
+def _referred() -> QuerySet[Discussion]:
+    return Discussion.objects.filter(third_called_by__isnull=False)
+
+
+def had_part(user: User, case: Case) -> bool:
+    return Case.objects.filter(_had_part(user), pk=case.pk).exists()
+
+
+def has_uninvolved(case: Case) -> bool:
+    """Whether a moderator who had no part in its decision could hear an appeal."""
+    return Case.objects.filter(Exists(_without_part()), pk=case.pk).exists()
+
+
+def has_third(case: Case) -> bool:
+    return Case.objects.filter(Exists(_without_review()), pk=case.pk).exists()
+
+
+def awaits_third(case: Case) -> bool:
+    return case.stage == Case.Stage.SECOND and _referred().filter(case=case).exists()
 
 
 def was_involved(user: User, case: Case) -> bool:
@@ -122,4 +166,4 @@ def closing_decisions(project: Project) -> QuerySet[Decision]:
     """The last decision of each closed case, newest first."""
     later = Decision.objects.filter(case=OuterRef("case"), pk__gt=OuterRef("pk"))
     last = Decision.objects.filter(~Exists(later), case__project=project, case__stage=Case.Stage.CLOSED)
-    return last.select_related("case__account", "author", "rule").order_by("-pk")
+    return last.select_related("case__account", "author", "rule", "measure").order_by("-pk")

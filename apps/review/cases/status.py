@@ -6,6 +6,7 @@ from apps.core.wording import counted
 from apps.people.models import User
 from apps.review.cases import queries
 from apps.review.models import Appeal, Case, Decision
+from apps.review.models.cases import MEASURES
 
 GONE = "This case no longer exists. It was withdrawn, or its account was erased."
 
@@ -20,20 +21,31 @@ def describe_status(reader: User, case: Case) -> str:
             return f"An earlier case's decision is in force, and closing this one would end it: {_described(measure)}."
         return "The case awaits its first review."
     if case.stage == Case.Stage.SECOND:  # blind: nobody is told another's view
+        if queries.awaits_third(case):
+            return "Two moderators differ, and the case awaits another's review."
         if last.author == reader:
             return f"Your view is saved, and awaits a second review: {_described(last)}."
         return "Another moderator has given their view, and the case awaits a second review."
-    words = f"{'You' if last.author == reader else last.author} decided: {_described(last)}."
+    words = f"{_who(last.author, reader)} decided: {_described(last)}."
     if appeal := Appeal.objects.filter(decision__case=case).order_by("pk").last():
         if not appeal.result:
-            return f"{words} An appeal, recorded by {appeal.recorded_by}, is waiting to be heard."
+            upheld = f" {_who(appeal.upheld_by, reader)} would let it stand." if appeal.upheld_by else ""
+            return f"{words} An appeal, recorded by {appeal.recorded_by}, is waiting to be heard.{upheld}"
         done = "reversed it" if appeal.result == Appeal.Result.REVERSED else "let it stand"
-        words += f" {'You' if appeal.heard_by == reader else appeal.heard_by} heard the appeal and {done}."
+        if softer := Decision.objects.filter(case=case, stage=Case.Stage.APPEAL, outcome__in=MEASURES).last():
+            last = softer
+            words += f" It was softened on appeal to {_described(last)}."
+        if not appeal.softened_to_id:
+            words += f" {_who(appeal.heard_by, reader)} heard the appeal and {done}."
     return words + (" A later decision has replaced it." if last.status == Decision.Status.SUPERSEDED else "")
 
 
+def _who(person: User | None, reader: User) -> str:
+    return "You" if person == reader else str(person)
+
+
 def _described(decision: Decision) -> str:
-    words = f"“{decision.get_outcome_display()}”"
+    words = f"“{decision.name}”"
     if decision.lapses_on:
         words += f" until {format_date(decision.lapses_on, 'j M Y')}"
     if decision.rule:

@@ -1,4 +1,4 @@
-"""A block takes two moderators, so erasing a blocked account takes two people."""
+"""What took two moderators to decide takes two people to erase: a block, or any other two-person measure."""
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
@@ -9,13 +9,13 @@ from apps.projects.models import Member, Project, Role
 from apps.review.access import require_review
 from apps.review.cases.queries import in_force
 from apps.review.data.accounts import ResolvedAccount, resolve
-from apps.review.models import Decision, ErasureRequest, Outcome, Setup
+from apps.review.models import Decision, ErasureRequest, Setup
 
 _MAY_ERASE = (Role.MODERATOR, Role.MANAGER)
 
 
 def block_of(project: Project, who: ResolvedAccount) -> Decision | None:
-    return in_force(project).filter(case__account__in=who.accounts, outcome=Outcome.BLOCK).first()
+    return in_force(project).filter(case__account__in=who.accounts, agreed_by__isnull=False).first()
 
 
 def waiting(project: Project) -> QuerySet[ErasureRequest]:

@@ -1,4 +1,4 @@
-from datetime import timedelta
+import re
 from typing import Any
 
 from django import forms
@@ -7,7 +7,6 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
@@ -24,27 +23,30 @@ from apps.review.cases.former_posts import earlier_copies
 from apps.review.cases.statement import statement
 from apps.review.cases.status import GONE
 from apps.review.forms import ids_in
-from apps.review.models import Appeal, Case, Decision, Outcome
-from apps.review.models.cases import BREACHES, MEASURES
+from apps.review.measures import discussing, panels
+from apps.review.measures.softening import Softening
+from apps.review.models import Appeal, Case, Decision
+from apps.review.models.cases import MEASURES
 
-_MEANINGS = {
-    Outcome.NO_ACTION: "No rule was broken",
-    Outcome.UNSURE: "Ask for a second opinion",
-    Outcome.WATCH: "Nothing now; look again later",
-    Outcome.ENGAGE: "Talk with them about the posts",
-    Outcome.MUTE: "Goes on the mute list",
-    Outcome.BLOCK: "Needs two moderators",
-}
-_TERMS = {"1 week": 7, "1 month": 30, "3 months": 90, "1 year": 365}
 _POSTS_AT_ONCE = 25
 
 
-class DecisionForm(forms.Form):
+class ChoiceForm(forms.Form):
     revision = forms.IntegerField(min_value=0, max_value=2**31 - 1)
     outcome = forms.CharField(required=False)
-    rule_id = forms.IntegerField(required=False, label="Rule")
+    severity = forms.IntegerField(required=False)
     lapses_on = forms.DateField(required=False, label="Lapse date")
     note = forms.CharField(required=False)
+
+    def clean(self) -> dict[str, Any]:
+        """Outcomes and measures share one group of radio buttons, where a measure is “m” and its id."""
+        if measure := re.fullmatch(r"m([0-9]{1,18})", self.cleaned_data.get("outcome", "")):
+            return self.cleaned_data | {"outcome": "", "measure_id": int(measure[1])}
+        return self.cleaned_data
+
+
+class DecisionForm(ChoiceForm):
+    rule_id = forms.IntegerField(required=False, label="Rule")
 
 
 class AppealForm(forms.Form):
@@ -52,10 +54,8 @@ class AppealForm(forms.Form):
     grounds = forms.CharField(required=False, strip=False)
 
 
-class HearingForm(forms.Form):
-    revision = forms.IntegerField(min_value=0)
+class HearingForm(ChoiceForm):
     result = forms.CharField(required=False)
-    note = forms.CharField(required=False)
 
 
 def case_or_404(project: Project, case_id: int) -> Case:
@@ -64,23 +64,27 @@ def case_or_404(project: Project, case_id: int) -> Case:
     raise Gone(GONE)
 
 
-def _back_to(request: Request, case: Case) -> HttpResponse:
+def back_to(request: Request, case: Case) -> HttpResponse:
     url = reverse("case", args=[request.project.slug, case.pk])
     return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
 
 
-def _case_context(request: Request, case: Case) -> dict[str, Any]:
+def case_context(request: Request, case: Case) -> dict[str, Any]:
     """What this person may see of the case, and do in it."""
-    decisions = list(Decision.objects.filter(case=case).select_related("author", "rule").order_by("pk"))
-    if case.stage == Case.Stage.SECOND:  # blind: nobody sees another's view until the case closes
-        decisions = [decision for decision in decisions if decision.author == request.user]
+    decisions = list(Decision.objects.filter(case=case).select_related("author", "rule", "measure").order_by("pk"))
+    discussion = discussing.visible_to(request.user, case) if decisions else None
+    if case.stage == Case.Stage.SECOND:  # blind: only two who have differed see each other's view
+        shared = (discussion.first_id, discussion.second_id) if discussion else ()
+        decisions = [each for each in decisions if each.author == request.user or each.pk in shared]
     reviews = [decision for decision in decisions if decision.stage != Case.Stage.APPEAL]
-    result = reviews[-1] if reviews and case.stage != Case.Stage.SECOND else None
+    decided = [decision for decision in decisions if not decision.is_reversal]
+    result = decided[-1] if decided and case.stage != Case.Stage.SECOND else None
     is_claimant = queries.claimant(case) == request.user
     return {
         "case": case,
         "reviews": reviews,
         "result": result,
+        "discussion": discussion,
         "evidence": Evidence(case, result.posts if result else []),
         "is_claimant": is_claimant,
         "can_tick": is_claimant and case.stage != Case.Stage.APPEAL,
@@ -92,22 +96,23 @@ def _case_context(request: Request, case: Case) -> dict[str, Any]:
 @never_cache
 def show(request: Request, project: Project, case_id: int) -> HttpResponse:
     case = case_or_404(project, case_id)
-    context = _case_context(request, case)
-    appeals = list(Appeal.objects.filter(decision__case=case).select_related("recorded_by", "heard_by").order_by("pk"))
-    result, today = context["result"], timezone.localdate()
-    meanings = dict(_MEANINGS)
-    if case.stage == Case.Stage.SECOND:
-        meanings[Outcome.UNSURE] = "Closes it with nothing done"
+    context = case_context(request, case)
+    heard = Appeal.objects.filter(decision__case=case).order_by("pk")
+    appeals, result = list(heard.select_related("recorded_by", "heard_by", "upheld_by")), context["result"]
+    if context["is_claimant"]:
+        context |= panels.decision_form(case) if context["can_tick"] else panels.hearing_form(request.user, result)
+    if context["reviews"]:
+        context |= panels.interim_panel(request.user, case, context["reviews"])
+        context |= panels.discussion_panel(request.user, case, context["discussion"])
     if result and result.outcome in MEASURES:
         context["statement"] = statement(result, appeals[-1] if appeals else None)
     context |= {
         "appeals": appeals,
+        "open_appeal": next((each for each in appeals if not each.result), None),
         "is_exported": result and exports.exportable(project).filter(pk=result.pk).exists(),
         "obstacle": claiming.why_unavailable(request.user, case),
         "lacks_moderator": queries.lacks_moderator(case),
-        "outcomes": [(each, meanings[each], each in BREACHES, each in MEASURES) for each in Outcome],
         "rules": list(queries.rules(project)),
-        "terms": {name: today + timedelta(days=days) for name, days in _TERMS.items()},
         "in_force": queries.in_force(project).filter(case__account=case.account).exclude(case=case).first(),
         "others": queries.closing_decisions(project).filter(case__account=case.account).exclude(case=case),
         "rest_count": context["evidence"].rest.count(),
@@ -119,7 +124,7 @@ def show(request: Request, project: Project, case_id: int) -> HttpResponse:
 @review_view(Role.MODERATOR)
 @never_cache
 def posts(request: Request, project: Project, case_id: int) -> HttpResponse:
-    context = _case_context(request, case_or_404(project, case_id))
+    context = case_context(request, case_or_404(project, case_id))
     page = Paginator(context["evidence"].rest, _POSTS_AT_ONCE).get_page(request.GET.get("page"))
     earlier = earlier_copies(context["case"], list(page))
     context |= {"page": page, "posts": [ShownPost(post, earlier=earlier.get(post.pk, ())) for post in page]}
@@ -133,7 +138,7 @@ def claim(request: Request, project: Project, case_id: int) -> HttpResponse:
     case = case_or_404(project, case_id)
     if exposure_limits.limit_reached(request.user, project):
         return redirect("review-queue", project.slug)
-    return _back_to(request, claiming.claim(actor=request.user, project=project, case_id=case.pk))
+    return back_to(request, claiming.claim(actor=request.user, project=project, case_id=case.pk))
 
 
 @review_view(Role.MODERATOR)
@@ -150,7 +155,7 @@ def pass_on(request: Request, project: Project, case_id: int) -> HttpResponse:
 def decide(request: Request, project: Project, case_id: int) -> HttpResponse:
     case, fields = case_or_404(project, case_id), cleaned(DecisionForm(request.POST))
     deciding.decide(actor=request.user, project=project, case_id=case.pk, post_ids=ids_in(request, "post"), **fields)
-    return _back_to(request, case)
+    return back_to(request, case)
 
 
 @review_view(Role.MODERATOR)
@@ -158,19 +163,20 @@ def decide(request: Request, project: Project, case_id: int) -> HttpResponse:
 def appeal(request: Request, project: Project, case_id: int) -> HttpResponse:
     case = case_or_404(project, case_id)
     deciding.record_appeal(actor=request.user, project=project, case_id=case.pk, **cleaned(AppealForm(request.POST)))
-    return _back_to(request, case)
+    return back_to(request, case)
 
 
 @review_view(Role.MODERATOR)
 @require_POST
 def hear(request: Request, project: Project, case_id: int) -> HttpResponse:
-    case = case_or_404(project, case_id)
-    deciding.hear_appeal(actor=request.user, project=project, case_id=case.pk, **cleaned(HearingForm(request.POST)))
-    return _back_to(request, case)
+    case, fields = case_or_404(project, case_id), cleaned(HearingForm(request.POST))
+    hearing = {name: fields.pop(name) for name in ("revision", "result", "note")}
+    deciding.hear_appeal(actor=request.user, project=project, case_id=case.pk, softening=Softening(**fields), **hearing)
+    return back_to(request, case)
 
 
 @review_view(Role.MODERATOR)
 @require_POST
 def look_again(request: Request, project: Project, case_id: int) -> HttpResponse:
     account = case_or_404(project, case_id).account
-    return _back_to(request, claiming.open_by_hand(actor=request.user, project=project, account=account))
+    return back_to(request, claiming.open_by_hand(actor=request.user, project=project, account=account))

@@ -59,6 +59,7 @@ class Desk(Pages):
         fields = {
             "revision": Case.objects.get(pk=case.pk).revision,
             "outcome": outcome,
+            "severity": 2,
             "rule_id": self.house_rule.pk,
             "post": self.posts(case.account)[:1],
             "lapses_on": in_days(30),
@@ -71,8 +72,9 @@ class Desk(Pages):
             assert self.decide(who, case, outcome, **changes).status_code == 200
         return case
 
-    def hear(self, who, case, result):
-        return self.post(who, "case-hear", case, revision=Case.objects.get(pk=case.pk).revision, result=result)
+    def hear(self, who, case, result, **fields):
+        revision = Case.objects.get(pk=case.pk).revision
+        return self.post(who, "case-hear", case, **{"revision": revision, "result": result} | fields)
 
     def reverse(self, case):
         self.post("ann", "case-appeal", case, grounds="I was quoting.")

@@ -114,7 +114,7 @@ def test_a_step_that_no_moderator_may_take_says_so(desk):
     case = desk.decided("block")
     desk.post("ann", "case-appeal", case, grounds="I was quoting.")
     assert "invite one" not in desk.page("ann", "case", case)
-    Member.objects.filter(user=desk.cast.cat).delete()
+    Member.objects.filter(user__in=[desk.cast.ben, desk.cast.cat]).delete()
     assert "ask a manager to invite one" in desk.page("ann", "case", case)
 
 

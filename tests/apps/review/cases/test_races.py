@@ -36,7 +36,7 @@ def step(service, desk, who, case, **fields):
 
 def block(desk, who, case, revision):
     breach = {"rule_id": desk.house_rule.pk, "post_ids": desk.posts(case.account), "lapses_on": in_days(7)}
-    return step(deciding.decide, desk, who, case, revision=revision, outcome="block", **breach)
+    return step(deciding.decide, desk, who, case, revision=revision, outcome="block", severity=2, **breach)
 
 
 def test_each_step_of_a_case_is_saved_once_whether_it_is_repeated_or_contested(desk):
@@ -54,7 +54,7 @@ def test_each_step_of_a_case_is_saved_once_whether_it_is_repeated_or_contested(d
     appeals = together(*[step(deciding.record_appeal, desk, first, case, grounds="I was quoting.")] * 2)
     assert appeals == [Appeal.objects.get()] * 2
     [third] = set(others) - {second.author.username}
-    hearings = (step(deciding.hear_appeal, desk, third, case, revision=3, result=each) for each in Appeal.Result)
+    hearings = (step(deciding.hear_appeal, desk, third, case, revision=3, result=each) for each in ("kept", "reversed"))
     [heard] = filter(None, together(*hearings))
     assert Appeal.objects.get().result == heard.result
     assert bool(desk.exported("mastodon-blocks")) == (heard.result == "kept")
