@@ -60,6 +60,9 @@ REVIEW_ROUTES = {
     **dict.fromkeys(["case-mark", "opinions", "opinion-give", "opinion-withdraw"], MODERATORS),
     "marks-check": MANAGERS,
     "erased-measures": MANAGERS | MODERATORS,
+    **dict.fromkeys(["setup-server", "server-rules"], MANAGERS),
+    **dict.fromkeys(["server-pull", "server-job"], MANAGERS | MODERATORS),
+    **dict.fromkeys(["case-fetch", "case-timeline", "case-dismiss-reports"], MODERATORS),
 }
 ROUTES = {
     **REVIEW_ROUTES,

@@ -13,7 +13,14 @@ PRESET = Preset(
     creator_roles=("moderator",),  # or they could not open the first cases
     home_routes={"manager": "setup-data", "moderator": "review-queue"},
     posts_when_archived=("cases-closed", "decisions-export", "account-erase", "case-erase", "erased-measures"),
-    exposure_events=("case.decided", "case.passed", "engagement.heard", "opinion.given", "opinion.passed"),
+    exposure_events=(
+        "case.decided",
+        "case.passed",
+        "reports.dismissed",
+        "engagement.heard",
+        "opinion.given",
+        "opinion.passed",
+    ),
     why_no_items="It is a review project, with accounts and rules. Import posts, follows and lists on its set-up "
     "pages or with “doubleread review import”. Only its standing mutes and blocks, and their removals, can be "
     "exported: see “doubleread review export”.",

@@ -4,6 +4,7 @@ from apps.review.api import api
 from apps.review.cases.views import case, erasing, export, oversight, queue
 from apps.review.engaging import urls as engaging
 from apps.review.marks import views as marks
+from apps.review.reports import urls as reports
 from apps.review.setup import posts
 from apps.review.setup import views as setup
 
@@ -45,5 +46,6 @@ urlpatterns = [
     path("p/<slug:slug>/rules/", oversight.rules, name="rules"),
     path("p/<slug:slug>/oversight/export/erased/", export.erased, name="erased-measures"),
     *engaging.urlpatterns,
+    *reports.urlpatterns,
     *api.urls(),
 ]

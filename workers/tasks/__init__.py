@@ -82,6 +82,11 @@ HANDLERS = {
     "undo-posts": _as_job(
         "apps.review.data.posts.undoing:run_undo", "Whatever it had undone stays undone, and another try does the rest."
     ),
+    "pull-reports": _as_job(
+        "apps.review.reports.pulling:run_pull", "Any reports that had come stay, and the next pull gets the rest."
+    ),
+    "fetch-account": _as_job("apps.review.reports.fetching:run_account"),
+    "fetch-rules": _as_job("apps.review.reports.fetching:run_rules"),
     "check-languages": _as_job(
         "apps.review.data.languages:run_check", "No model can run until another try has checked every post."
     ),

@@ -7,15 +7,16 @@ from django.db import transaction
 from django.utils import timezone
 
 from apps.audit import services as audit
-from apps.core.errors import Refused
+from apps.core.errors import Refused, check_remark
 from apps.people.models import User
 from apps.projects import exposure_limits
 from apps.projects.models import Project, Role
 from apps.review.access import require_review
 from apps.review.cases import queries
 from apps.review.cases.status import GONE, describe_status
-from apps.review.models import Account, Case
+from apps.review.models import Account, Case, Opening
 from apps.review.models.cases import Pass
+from apps.review.reports.joining import take_over_waiting
 
 CLAIM_MINUTES = 30
 
@@ -85,14 +86,21 @@ def pass_on(*, actor: User, project: Project, case_id: int) -> None:
 
 
 @transaction.atomic
-def open_by_hand(*, actor: User, project: Project, account: Account) -> Case:
+def open_by_hand(*, actor: User, project: Project, account: Account, reason: str = "") -> Case:
     """Or return the open case. It ignores the lists: treating their accounts differently would reveal who is on one."""
     require_moderator(actor, project)
     if not Account.objects.select_for_update(no_key=True).filter(project=project, pk=account.pk).first():
         raise Refused("This account is not in the project. It may have been erased.")
     if case := queries.open_case(account):
+        if take_over_waiting(case):
+            audit.record(actor, project, "reports.moved", case=case.pk)
         return case
     case = Case.objects.create(project=project, account=account, opened_by=actor)
+    if reason := reason.strip():
+        check_remark(reason, if_empty="")
+        Opening.objects.create(case=case, reason=reason)
+    if take_over_waiting(case):
+        case.refresh_from_db()
     audit.record(actor, project, "case.opened", case=case.pk)
     return case if exposure_limits.limit_reached(actor, project) else _assign(actor, project, case)
 

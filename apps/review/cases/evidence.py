@@ -13,6 +13,7 @@ from apps.review.data.accounts import with_handles
 from apps.review.marks import queries as marks
 from apps.review.models import Case, Post
 from apps.review.models.marks import IN_DEFENCE, text_digest
+from apps.review.reports.showing import CaseReports
 
 _LATEST_SHOWN = 6
 _REASONS_SHOWN = 3
@@ -78,8 +79,10 @@ class Evidence:
         )
         supporting = {each["post"]: each.get("category") for each in self.stored.get("posts", [])}
         contrary = {each["post"]: each.get("category") for each in self.stored.get("contrary", [])}
-        if not case.proposal:
+        self.reports = CaseReports(case)
+        if not (case.proposal or self.reports.pinned or self.reports.private_links):
             supporting = dict.fromkeys(self._posts.values_list("pk", flat=True)[:_LATEST_SHOWN])
+        supporting = {post: contrary.get(post) for post in self.reports.pinned} | supporting
         supporting = dict.fromkeys(post for post in cited if post not in contrary) | supporting
         marked = [mark for mark in marks.in_defence(case.account_id) if marks.is_open(mark)]
         self._ids = {*supporting, *contrary, *(mark.post_id for mark in marked)}

@@ -26,3 +26,20 @@ def set_rules(*, actor: User, project: Project, texts: list[str]) -> None:
         after.append(rule)
     note_rewordings(before, after)
     audit.record(actor, project, "rules.changed", rules=[rule.pk for rule in after])
+
+
+@transaction.atomic
+def add_rules(*, actor: User, project: Project, texts: list[str]) -> int:
+    """After the present ones, leaving out any that one of those says already. Return how many were added."""
+    require_review(actor, project, Role.MANAGER)
+    Project.objects.select_for_update(no_key=True).values_list("pk").get(pk=project.pk)
+    ours = [rule.text for rule in rules(project)]
+    known = set(map(gist, ours))
+    if new := [text for words, text in {gist(text): text for text in texts}.items() if words not in known]:
+        set_rules(actor=actor, project=project, texts=[*ours, *new])
+    return len(new)
+
+
+def gist(text: str) -> str:
+    """Two rules match if they differ only in case, spacing or the mark that ends them."""
+    return " ".join(text.casefold().replace("’", "'").split()).rstrip(".!。")

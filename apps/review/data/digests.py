@@ -20,6 +20,10 @@ def of_post(project: Project, key_or_address: str) -> str:
     return _digest(project, "post", key_or_address)
 
 
+def of_report(project: Project, host: str, key: str) -> str:
+    return _digest(project, "report", f"{host}/{key}")
+
+
 def _digest(project: Project, kind: str, text: str) -> str:
     # Salted with the project's seed, not the site's secret key: changing that key must not let anyone back in.
     return hashlib.sha256(f"{kind}/{project.seed}/{text}".encode()).hexdigest()

@@ -39,6 +39,7 @@ from apps.review.models import (
     TopicModel,
 )
 from apps.review.readers.names import canonical, in_address
+from apps.review.reports.forgetting import digests_of_reports, forget_fetches
 
 _ROWS_PER_QUERY = 900
 _POSTS_PER_UPDATE = 300
@@ -126,7 +127,7 @@ def _remove(actor: User, project: Project, who: ResolvedAccount) -> set[str]:
     posts, followers = Post.objects.filter(account__in=who.accounts), _followers(project, who)
     copies = (posts, FormerPost.objects.filter(post__in=posts))
     addresses = {each for rows in copies for pair in rows.values_list("key", "url") for each in pair if each}
-    post_digests = {digests.of_post(project, each) for each in addresses}
+    post_digests = {digests.of_post(project, each) for each in addresses} | digests_of_reports(project, who.accounts)
 
     _mark_models(project, who, followers)
     mark_for_erasure(who.accounts)
@@ -145,6 +146,7 @@ def _remove(actor: User, project: Project, who: ResolvedAccount) -> set[str]:
     Account.objects.filter(pk__in=[account.pk for account in who.accounts]).delete()
     redact_models(project, name_digests)
     forget_mapping(project, who.names)
+    forget_fetches(project, who.names)
     redact_former_posts(project, who.names, addresses)
     return name_digests | post_digests
 

@@ -1,4 +1,4 @@
-"""Deleting posts after the retention time, unless their account has an open case or a measure in force."""
+"""Deleting old posts, unless their account has an open case, a measure in force or a waiting report."""
 
 from collections.abc import Collection
 from datetime import timedelta
@@ -16,6 +16,8 @@ from apps.review.data.importing import discard_uploads
 from apps.review.engaging.services import expire_logs
 from apps.review.models import Account, Post, Setup, TopicModel
 from apps.review.preset import TASK
+from apps.review.reports.forgetting import expire_reports
+from apps.review.reports.queries import waiting
 
 _POSTS_PER_TRANSACTION = 900
 _UPLOADS_KEPT = timedelta(days=1)  # for another try of a failed import
@@ -29,6 +31,7 @@ def expire_posts(*, project: Project) -> int:
         Post.objects.filter(project=project, imported_at__lt=now - kept_for)
         .exclude(account__in=open_cases(project).values("account"))
         .exclude(account__in=in_force(project).values("case__account"))
+        .exclude(account__in=waiting(project).values("account"))
     )
     # Found without the lock, since there are usually none, and checked again under it.
     candidates, expired = list(due.values_list("pk", flat=True)), 0
@@ -43,7 +46,8 @@ def expire_posts(*, project: Project) -> int:
                 drop_topic_samples(project, authors.keys())
                 audit.record(system_actor(), project, "posts.expired", posts=len(authors), even_if_archived=True)
         expired += len(authors)
-    if expire_logs(project=project, before=now - kept_for) or expired:
+    comments = expire_reports(project, before=now - kept_for)
+    if expire_logs(project=project, before=now - kept_for) or expired or comments:
         delete_copies(made_before=now - kept_for)
     discard_uploads(project=project, before=now - _UPLOADS_KEPT)
     return expired

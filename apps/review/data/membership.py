@@ -6,7 +6,7 @@ from collections.abc import Collection
 from django.db.models import Exists, OuterRef
 
 from apps.core.db.expressions import among
-from apps.review.models import Account, Case, Decision, Group, ListEntry, Proposal
+from apps.review.models import Account, Case, Decision, Group, ListEntry, Proposal, Report
 
 # For an account on two lists the earlier wins, so that a doubtful account is never a positive training example.
 PRECEDENCE = (Group.COMPARISON.value, Group.CONTROL.value, Group.LISTED.value)
@@ -26,4 +26,6 @@ def regroup(account_ids: Collection[int]) -> None:
     # Undecided proposals go, for any list and with no audit event, which would reveal who had joined one.
     cases = Case.objects.filter(among("account", [account for account, groups in lists.items() if groups]))
     undecided = cases.filter(~Exists(Decision.objects.filter(case=OuterRef("pk"))), stage=Case.Stage.FIRST)
+    # A reported case stays just as it is, since any change to it would reveal the same.
+    undecided = undecided.exclude(Exists(Report.objects.filter(case=OuterRef("pk"))))
     Proposal.objects.filter(pk__in=undecided.values("proposal")).delete()

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from apps.projects.models import Project
 from apps.review.data.membership import regroup
-from apps.review.models import Account, Case, Follow, ListEntry, Post, Proposal, SampledPost
+from apps.review.models import Account, AccountOnServer, Case, Follow, ListEntry, Post, Proposal, Report, SampledPost
 
 
 def merge(project: Project, other: Account, account: Account) -> bool:
@@ -15,7 +15,7 @@ def merge(project: Project, other: Account, account: Account) -> bool:
     if Case.objects.filter(account__in=pair).exclude(stage=Case.Stage.CLOSED).count() > 1:
         return False
     both = list(pair)
-    for model in (Post, SampledPost, Proposal, Case, ListEntry):
+    for model in (Post, SampledPost, Proposal, Case, ListEntry, Report, AccountOnServer):
         model.objects.filter(account=other).update(account=account)
     targets = Follow.objects.filter(account=other).values_list("target", flat=True)
     Follow.objects.bulk_create([Follow(account=account, target=each) for each in targets], ignore_conflicts=True)

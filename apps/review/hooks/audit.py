@@ -10,6 +10,10 @@ _SENTENCES: Sentences = {
     ("cases", "Cases"): {
         "case.proposed": "ran the model that proposed {case}",
         "case.opened": "opened {case}",
+        "report.received": "took in a report for {case}",
+        "reports.dismissed": "dismissed {reports:report} that had joined the decision in {case}",
+        "reports.moved": "moved waiting reports to {case}",
+        "account.fetched": "fetched {posts:new post} from the server for {case}",
         "case.claimed": "took {case}",
         "case.passed": "passed on {case}",
         "case.decided": Either("appeal", "heard the appeal in {case}", "decided {case}"),
@@ -50,6 +54,7 @@ _SENTENCES: Sentences = {
         "erasure.repeated": "erased again what a restored backup had brought back",
         "posts.taken-back": "removed {removed:post} that came from {job}, and put back {restored:mended post}",
         "engagement.expired": "removed {entries:expired note} from the logs of cases",
+        "reports.expired": "removed {texts:expired text} of reports, and of reasons for opening cases",
         "posts.expired": "removed {posts:expired post}",
     },
     ("guidelines", "Guidelines and rules"): {
@@ -57,7 +62,15 @@ _SENTENCES: Sentences = {
         "reply.saved": "saved one of the team's replies",
         "reply.deleted": "deleted one of the team's replies",
     },
-    ("settings", "Settings"): {"review.changed": "changed the set-up"},
+    ("settings", "Settings"): {
+        "server.opted-in": Either(
+            "minutes",
+            "had the project read the server at {host}, every {minutes:minute}",
+            "had the project read the server at {host}",
+        ),
+        "server.opted-out": "stopped the project from reading the server",
+        "review.changed": "changed the set-up",
+    },
 }
 TASK_SENTENCES.add((TASK, _SENTENCES))
 

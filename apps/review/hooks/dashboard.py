@@ -1,8 +1,10 @@
 from apps.dashboard.navigation import TASK_TABS, Tab
 from apps.dashboard.steps import NEXT_ACTIONS, NextAction
-from apps.projects.models import Role
+from apps.people.models import User
+from apps.projects.models import Project, Role
 from apps.review.cases.queries import waiting_count
 from apps.review.preset import TASK
+from apps.review.reports.queries import cases_with_waiting
 
 _MANAGER, _MODERATOR = {Role.MANAGER}, {Role.MODERATOR}
 _SETUP = (
@@ -10,6 +12,7 @@ _SETUP = (
     Tab("Topic and training", "setup-topics"),
     Tab("Threshold and proposals", "setup-evaluation"),
     Tab("Rhetoric", "setup-rhetoric"),
+    Tab("Server", "setup-server"),
 )
 _TABS = (
     Tab("Queue", "review-queue case cases-closed opinions", _MODERATOR, "Q"),
@@ -23,5 +26,10 @@ _TABS = (
     Tab("Archive", "archive", _MANAGER, "X"),
 )
 
+
+def _to_review(user: User, project: Project) -> int:
+    return waiting_count(user, project) + cases_with_waiting(project).count()
+
+
 TASK_TABS.add((TASK, _TABS))
-NEXT_ACTIONS.add(NextAction(Role.MODERATOR, "Review", "review-queue", waiting_count))
+NEXT_ACTIONS.add(NextAction(Role.MODERATOR, "Review", "review-queue", _to_review))

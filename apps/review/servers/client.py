@@ -98,7 +98,7 @@ class Client:
 
     def _json(self, reply: _Reply) -> Any:
         try:
-            return json.loads(reply.body)
+            return _storable(json.loads(reply.body))
         except (ValueError, RecursionError):
             raise self.error("did not answer in JSON. Check that the address is that of the server itself.") from None
 
@@ -115,13 +115,16 @@ class Client:
                 minutes = max(1, round(pause / 60))
                 failure = self.error(f"is limiting requests (429). Try again in {minutes:,} min.", 429)
             elif reply.status >= 500:
-                failure = self.error(f"failed ({reply.status}), {tried} times in a row.", reply.status)
+                failure = self.error(f"keeps failing ({reply.status}).", reply.status)
             else:
                 cause = _CAUSES.get(reply.status, f"refused the request ({reply.status}).")
                 raise self.error(cause, reply.status, _error_code(reply.body))
             if tried == TRIES or pause > LONGEST_WAIT:
                 break
-            self._wait(pause)
+            try:
+                self._wait(pause)
+            except TimeoutError:
+                break
         raise failure
 
     def _redirected(self, url: str) -> _Reply | None:
@@ -176,6 +179,15 @@ def _error_code(body: bytes) -> str:
     with suppress(ValueError, RecursionError, TypeError, KeyError):
         return str(json.loads(body)["error"])
     return ""
+
+
+def _storable(value: Any) -> Any:
+    """JSON can spell a null character or half of a surrogate pair, and a database stores neither."""
+    if isinstance(value, str):
+        return value.replace("\0", "\ufffd").encode(errors="replace").decode()
+    if isinstance(value, dict):
+        return {name: _storable(each) for name, each in value.items()}
+    return [_storable(each) for each in value] if isinstance(value, list) else value
 
 
 def _encoded(query: Mapping[str, Any]) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from datetime import datetime
 from itertools import islice
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
@@ -30,6 +31,7 @@ def from_environment(wait: Wait) -> "Mastodon | None":
 
 class Mastodon:
     kind = "Mastodon"
+    actions: Collection[str] = tuple(_ACTIONS.values())
 
     def __init__(self, client: Client) -> None:
         self._client, self.address, self.host = client, client.address, client.host
@@ -168,10 +170,14 @@ def _post(status: Any, author: Profile | None = None) -> ServerPost | Unread:
     """Only the address of one that is not public, not the author's own, or malformed."""
     with suppress(RowError):
         row = mastodon.post(rows.mapping(status, "the status"))
-        if isinstance(row, rows.PostRow) and (not author or str(value_at(status, "account", "id")) == author.id):
+        if isinstance(row, rows.PostRow) and (not author or _is_by(author, status, row)):
             row.author = author.name if author else row.author
             return ServerPost(_id(status.get("id"), "id"), row)
     return Unread(rows.link(value_at(status, "url")) or rows.link(value_at(status, "uri")))
+
+
+def _is_by(author: Profile, status: Any, row: rows.PostRow) -> bool:
+    return str(value_at(status, "account", "id")) == author.id or row.author.key == author.name.key
 
 
 def _without_reporter(comment: str, reporter: Any) -> str:
@@ -201,7 +207,7 @@ def _text(entity: Any, name: str) -> str:
     return status_html.marked_text(words_at(entity, name))
 
 
-def _moment(entity: Any, name: str) -> Any:
+def _moment(entity: Any, name: str) -> datetime | None:
     with suppress(RowError):
         return rows.moment(value_at(entity, name), name)
     return None

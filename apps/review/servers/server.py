@@ -9,7 +9,7 @@ from apps.core.errors import Refused
 from apps.review.models import Account, Post, Report
 from apps.review.readers.rows import AccountName, PostRow
 
-Wait = Callable[[float], None]  # lets this many seconds pass, or raises to give up
+Wait = Callable[[float], None]  # lets this many seconds pass, or gives up by raising TimeoutError
 
 
 class ServerError(Refused):

@@ -6,7 +6,7 @@ from django.core.management import CommandError, CommandParser
 
 from apps.core.wording import counted
 from doubleread.management import base
-from doubleread.ops.doctor import database, jobs, llm, models, plugins, storage
+from doubleread.ops.doctor import database, jobs, llm, models, plugins, server, storage
 from doubleread.ops.doctor.findings import Finding, cause, fault
 
 _CHECKS: dict[str, Callable[[], Iterator[Finding]]] = {
@@ -17,6 +17,7 @@ _CHECKS: dict[str, Callable[[], Iterator[Finding]]] = {
     "storage": storage.check,
     "models": models.check_models,
     "llm": llm.check,
+    "server": server.check,
     "plugins": plugins.check,
 }
 
@@ -28,7 +29,7 @@ def _check(name: str) -> str:
 
 
 class Command(base.Command):
-    help = "Check the database, broker, workers, device, storage, models, language model and plug-ins."
+    help = "Check the database, broker, workers, device, storage, models, language model, own server and plug-ins."
     needs_database = migrates = False
 
     def add_arguments(self, parser: CommandParser) -> None:

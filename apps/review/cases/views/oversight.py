@@ -6,6 +6,7 @@ from django.shortcuts import redirect, render
 from apps.core.forms import OverwritingForm
 from apps.projects.access import Request, check_roles
 from apps.projects.models import Project, Role
+from apps.review import servers
 from apps.review.access import review_view
 from apps.review.cases import oversight, queries
 from apps.review.cases.rules import set_rules
@@ -43,4 +44,5 @@ def rules(request: Request, project: Project) -> HttpResponse:
         set_rules(actor=request.user, project=project, texts=form.cleaned_data["rules"].splitlines())
         messages.success(request, "The rules are saved.")
         return redirect("rules", project.slug)
-    return render(request, "review/cases/rules.html", {"rules": texts, "form": form})
+    context = {"rules": texts, "form": form, "has_server": bool(servers.configured(project))}
+    return render(request, "review/cases/rules.html", context)

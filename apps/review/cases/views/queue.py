@@ -11,16 +11,18 @@ from apps.projects import exposure_limits
 from apps.projects.access import Request
 from apps.projects.models import Project, Role
 from apps.repeats.middleware import idempotent
+from apps.review import servers
 from apps.review.access import review_view
 from apps.review.cases import claiming, deciding, queries
 from apps.review.cases.status import GONE, describe_status
 from apps.review.data import erasure_requests
 from apps.review.forms import ids_in, name_in
-from apps.review.models import Case
+from apps.review.models import Case, Connection
+from apps.review.reports import queries as reports
 
-_ROWS = {"appeal": 10, "second": 10, "first": 20, "lapsing": 10, "closed": 50}
+_ROWS = {"appeal": 10, "second": 10, "first": 20, "lapsing": 10, "reported_again": 10, "closed": 50}
 _SKIPS_EXPLAINED = 5
-_COLUMNS = ("proposal_id", "opened_at", "account_id", "claimed_by__username")
+_COLUMNS = ("proposal_id", "opened_at", "opened_by_id", "account_id", "claimed_by__username")
 
 
 @review_view(Role.MODERATOR)
@@ -33,8 +35,15 @@ def queue(request: Request, project: Project) -> HttpResponse:
         paginator = Paginator(cases.prefetch_related("account"), _ROWS[stage])
         paginator.count = size  # spares a count that would evaluate every case's blockers again
         pages[stage] = paginator.get_page(request.GET.get(stage))
+    shown = [case for page in pages.values() for case in page]
+    reported = reports.reported([case.pk for case in shown])
+    again = Paginator(reports.cases_with_waiting(project), _ROWS["reported_again"])
+    for case in shown:
+        vars(case)["reported"] = reported.get(case.pk)
     context = {
         **pages,
+        "reported_again": again.get_page(request.GET.get("reported_again")),
+        "connection": servers.configured(project) and Connection.objects.get(project=project),
         "lapsing": Paginator(queries.lapsing(project), _ROWS["lapsing"]).get_page(request.GET.get("lapsing")),
         "erasure_requests": erasure_requests.waiting(project),
         "is_open": bool(sizes),
@@ -83,8 +92,12 @@ def take_next(request: Request, project: Project) -> HttpResponse:
 def open_by_hand(request: Request, project: Project) -> HttpResponse:
     account = queries.account_named(project, name_in(request), with_posts=True)
     if not account:
-        raise Refused("No posts of that account are held here. Check the spelling, or ask a manager to import them.")
-    case = claiming.open_by_hand(actor=request.user, project=project, account=account)
+        remedy = "fetch them from the server" if servers.configured(project) else "ask a manager to import them"
+        raise Refused(f"No posts of that account are held here. Check the spelling, or {remedy}.")
+    reason = request.POST.get("reason", "").strip()
+    case = claiming.open_by_hand(actor=request.user, project=project, account=account, reason=reason)
+    if reason and not reports.is_reason(case, reason):
+        messages.info(request, reports.REASON_NOT_KEPT)
     return redirect("case", project.slug, case.pk)
 
 

@@ -36,6 +36,7 @@ from apps.review.models import (
     ListEntry,
     Post,
     Proposal,
+    Report,
     SampledPost,
     Setup,
 )
@@ -202,6 +203,10 @@ def _withdraw_proposals(job: Job, accounts: Collection[int], posts: set[int]) ->
         for pk, evidence in cases.values_list("proposal", "proposal__evidence")
         if any(each["post"] in posts for each in evidence.get("posts", []))
     ]
+    # A case goes with its proposal, unless it has a report to stand on.
+    Case.objects.filter(Exists(Report.objects.filter(case=OuterRef("pk"))), proposal__in=withdrawn).update(
+        proposal=None
+    )
     Proposal.objects.filter(pk__in=withdrawn).delete()
     return len(withdrawn)
 
