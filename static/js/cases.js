@@ -26,7 +26,7 @@ function cycle(name) {
 function countTicked() {
   const line = document.querySelector("[data-ticked]");
   if (!line) return;
-  const count = all("[name=post]:checked").length;
+  const count = all("[name=post]:checked, [name=private_post]:checked").length;
   line.textContent = count
     ? `${count} ${count === 1 ? "post is" : "posts are"} ticked as breaking the rule.`
     : "Tick the posts above that broke the rule.";

@@ -21,6 +21,7 @@ from apps.review.measures import choices
 from apps.review.measures.softening import Softening, softened
 from apps.review.models import Appeal, Case, Decision, Discussion, Outcome, Post, Severity
 from apps.review.models.cases import BREACHES, MEASURES
+from apps.review.reports.queries import private_links
 
 LONGEST_DAYS = 366  # of a watch or any measure
 
@@ -37,6 +38,7 @@ def decide(
     severity: int | None = None,
     rule_id: int | None = None,
     post_ids: Collection[int] = (),
+    private_posts: Collection[str] = (),
     lapses_on: date | None = None,
     note: str = "",
 ) -> Decision:
@@ -45,7 +47,7 @@ def decide(
     case = lock_case(project, case_id)
     if made := Decision.objects.filter(case=case, revision=revision, author=actor).first():
         is_same = made.measure_id == measure_id and (measure_id is not None or made.outcome == outcome)
-        if not (is_same and _is_repeated(made, severity, rule_id, post_ids, lapses_on, note)):
+        if not (is_same and _is_repeated(made, severity, rule_id, {*post_ids, *private_posts}, lapses_on, note)):
             raise steps.stale_error(actor, case)
         return made
     steps.check_turn(actor, case, revision, (Case.Stage.FIRST, Case.Stage.SECOND))
@@ -55,7 +57,7 @@ def decide(
     decision = Decision(case=case, author=actor, note=steps.checked_note(note))
     decision.outcome, decision.measure, decision.needs_two = choice.outcome, choice.measure, choice.needs_two
     if choice.is_breach:
-        _set_breach(decision, rule_id, post_ids)
+        _set_breach(decision, rule_id, post_ids, private_posts)
     if choice.lapses:
         decision.lapses_on = _checked_lapse(lapses_on)
     if choice.is_breach:
@@ -186,18 +188,15 @@ def _is_repeated(
     made: Decision,
     severity: int | None,
     rule_id: int | None,
-    post_ids: Collection[int],
+    cited: set[int | str],
     lapses_on: date | None,
     note: str,
 ) -> bool:
     """Whether these details would have been stored just as `made` is."""
     if made.note != note.strip():
         return False
-    if made.outcome in BREACHES and (made.own_severity, made.rule_id, {*made.posts}) != (
-        severity,
-        rule_id,
-        {*post_ids},
-    ):
+    breach = made.own_severity, made.rule_id, {*made.posts, *made.private_posts}
+    if made.outcome in BREACHES and breach != (severity, rule_id, cited):
         return False
     if made.agreed_by_id and lapses_on:  # it was stored with the shorter of the two terms
         first = Decision.objects.filter(case=made.case_id, author=made.agreed_by_id, pk__lt=made.pk).latest("pk")
@@ -205,16 +204,17 @@ def _is_repeated(
     return made.outcome not in MEASURES or made.lapses_on == lapses_on
 
 
-def _set_breach(decision: Decision, rule_id: int | None, post_ids: Collection[int]) -> None:
+def _set_breach(decision: Decision, rule_id: int | None, post_ids: Collection[int], links: Collection[str]) -> None:
     case = decision.case
     decision.rule = queries.rules(case.project).filter(pk=rule_id).first() if rule_id else None
     if not decision.rule:
         raise Refused("Choose the rule that was broken. If the rules have just been changed, reload the page.")
     own = Post.objects.filter(account=case.account_id, pk__in=post_ids)
     decision.posts = sorted(own.values_list("pk", flat=True))
-    if not post_ids:
+    decision.private_posts = [link for link in private_links(case) if link in links]
+    if not (post_ids or links):
         raise Refused("Tick the posts that broke the rule.")
-    if set(decision.posts) != set(post_ids):
+    if {*decision.posts, *decision.private_posts} != {*post_ids, *links}:
         raise Refused("Only this account's own posts can be cited. Reload the page and tick them again.")
     if marks.marked_by(decision.author, post_ids):
         raise Refused(

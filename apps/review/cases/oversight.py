@@ -11,7 +11,7 @@ from apps.projects.models import Project
 from apps.review.cases import queries
 from apps.review.engaging.queries import outcome_counts
 from apps.review.measures.choices import substance
-from apps.review.models import Appeal, Case, Decision, Discussion, Engagement, Group, Interim, Proposal, Setup
+from apps.review.models import Appeal, Case, Decision, Discussion, Engagement, Group, Interim, Proposal, Report, Setup
 from apps.review.models.cases import BREACHES, MEASURES
 from apps.review.models.pipeline import measured_point
 from apps.review.pipeline.queries import account_model
@@ -27,6 +27,7 @@ def summary(project: Project) -> dict[str, Any]:
     measures = dict(queries.in_force(project).values_list("outcome").annotate(Count("pk")))
     named = queries.in_force(project).exclude(measure=None).values_list("measure__name").annotate(Count("pk"))
     return {
+        "reports": Report.objects.filter(project=project).count(),
         "proposals": Proposal.objects.filter(project=project).count(),
         "decisions": decisions.count(),
         "opened_by_hand": Case.objects.filter(project=project, opened_by__isnull=False).count(),

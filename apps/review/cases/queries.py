@@ -9,10 +9,11 @@ from apps.projects.models import Member, Project, Role
 from apps.review.data.accounts import resolve
 from apps.review.models import Account, Appeal, Case, Decision, Discussion, Outcome, Post, Rule
 from apps.review.models.cases import MEASURES, Pass
+from apps.review.reports.queries import FIRST_REPORTED
 
 LAPSING_DAYS = 14
 _NEEDS_ANOTHER_MODERATOR = (Case.Stage.SECOND, Case.Stage.APPEAL)
-_ORDER = (F("proposal__score").desc(nulls_first=True), F("pk").asc())
+_ORDER = (FIRST_REPORTED.asc(nulls_last=True), F("proposal__score").desc(nulls_first=True), F("pk").asc())
 
 
 def rules(project: Project) -> QuerySet[Rule]:
@@ -137,7 +138,7 @@ def _blockers(user: User, stage: str) -> dict[str, Q]:
 
 
 def queue(user: User, project: Project, stage: str) -> QuerySet[Case]:
-    """Annotated with `_blockers`. Unblocked cases come first: those opened by hand, then by falling score."""
+    """Annotated with `_blockers`. Unblocked cases come first: the reported, those opened by hand, then by score."""
     marks = _blockers(user, stage)
     return Case.objects.filter(project=project, stage=stage).annotate(**marks).order_by(*marks, *_ORDER)
 

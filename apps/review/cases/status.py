@@ -49,5 +49,5 @@ def _described(decision: Decision) -> str:
     if decision.lapses_on:
         words += f" until {format_date(decision.lapses_on, 'j M Y')}"
     if decision.rule:
-        words += f", for {counted(len(decision.posts), 'post')} against the rule “{decision.rule}”"
+        words += f", for {counted(decision.post_count, 'post')} against the rule “{decision.rule}”"
     return words

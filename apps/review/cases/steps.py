@@ -15,7 +15,9 @@ from apps.review.models import Case, Decision, Interim
 
 def stale_error(actor: User, case: Case) -> Refused:
     if case.posts_changed_in == case.revision:
-        return Refused("An import has changed this account's posts since you opened the page. Reload it and read them.")
+        return Refused(
+            "A report or an import has changed the posts since you opened the page. Reload it and read them."
+        )
     return Refused(f"This case has moved on since you opened the page. {describe_status(actor, case)}")
 
 

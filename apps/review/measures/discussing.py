@@ -144,6 +144,7 @@ def _open(actor: User, case: Case, revision: int | None = None) -> Discussion:
 def _taken_up(case: Case, own: Decision, other: Decision) -> Decision:
     decision = Decision(case=case, author=own.author, stage=Case.Stage.SECOND, outcome=other.outcome)
     decision.measure, decision.rule, decision.posts = other.measure, other.rule, other.posts
+    decision.private_posts = other.private_posts
     decision.needs_two, decision.agreed_by, decision.lapses_on = other.needs_two, other.author, other.lapses_on
     severities = filter(None, (own.own_severity, other.own_severity))
     decision.severity = decision.own_severity = min(severities, default=None)

@@ -44,7 +44,7 @@ def softened(actor: User, old: Decision, change: Softening) -> Decision:
     """The decision that is to replace `old`, not yet saved."""
     if change == Softening():
         raise Refused("Choose a lighter measure, a shorter time or a lower severity.")
-    new = Decision(case=old.case, author=actor, rule=old.rule, posts=old.posts)
+    new = Decision(case=old.case, author=actor, rule=old.rule, posts=old.posts, private_posts=old.private_posts)
     new.outcome, new.measure, new.needs_two = old.outcome, old.measure, old.agreed_by_id is not None
     if change.outcome or change.measure_id is not None:
         choice = choices.chosen(old.case.project, change.outcome, change.measure_id)

@@ -126,6 +126,7 @@ class Decision(models.Model):
     status = models.CharField(max_length=10, choices=Status)
     rule = models.ForeignKey(Rule, models.PROTECT, null=True, related_name="+")
     posts = models.JSONField(default=list)  # ids of the posts that broke the rule
+    private_posts = models.JSONField(default=list)  # links, to reported ones whose words are not held
     note = models.TextField(blank=True)
     lapses_on = models.DateField(null=True)  # the first day on which it no longer holds
     at = models.DateTimeField(default=timezone.now)
@@ -163,6 +164,10 @@ class Decision(models.Model):
     def name(self) -> str:
         """What was decided, in the community's own word if it has one."""
         return self.measure.name if self.measure else self.get_outcome_display()
+
+    @property
+    def post_count(self) -> int:
+        return len(self.posts) + len(self.private_posts)
 
     @property
     def is_reversal(self) -> bool:

@@ -13,7 +13,7 @@ from apps.projects.access import system_actor
 from apps.projects.models import Project
 from apps.review.cases.queries import in_force, open_cases
 from apps.review.data import digests
-from apps.review.models import Account, Opening, Report, Setup
+from apps.review.models import Account, Decision, Opening, Report, Setup
 from apps.review.readers.names import canonical
 from apps.review.reports.queries import waiting
 
@@ -53,6 +53,9 @@ def expire_reports(project: Project, before: datetime) -> int:
         return 0
     with transaction.atomic():
         Setup.lock(project)
+        citing = Decision.objects.filter(case__in=reports.values("case")).exclude(private_posts=[])
+        for pk, links in citing.values_list("pk", "private_posts"):
+            Decision.objects.filter(pk=pk).update(private_posts=[""] * len(links))  # how many were cited stays
         count = reports.update(comment="", private_posts=[], is_expired=True) + reasons.delete()[0]
         audit.record(system_actor(), project, "reports.expired", texts=count, even_if_archived=True)
     return count

@@ -154,6 +154,7 @@ def pass_on(request: Request, project: Project, case_id: int) -> HttpResponse:
 @require_POST
 def decide(request: Request, project: Project, case_id: int) -> HttpResponse:
     case, fields = case_or_404(project, case_id), cleaned(DecisionForm(request.POST))
+    fields["private_posts"] = request.POST.getlist("private_post")
     deciding.decide(actor=request.user, project=project, case_id=case.pk, post_ids=ids_in(request, "post"), **fields)
     return back_to(request, case)
 

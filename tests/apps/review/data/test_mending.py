@@ -210,7 +210,7 @@ class TestCases:
 
     def test_ticks_on_a_post_that_has_since_been_mended_are_refused(self, desk, load, case):
         load("posts", lines(post()))
-        assert "An import has changed" in desk.decide("ann", case, "mute", revision=0).text
+        assert "an import has changed" in desk.decide("ann", case, "mute", revision=0).text
         assert "The model proposed the account before that" in desk.page("ann", "case", case)
         assert desk.decide("ann", case, "mute").status_code == 200
 
