@@ -48,6 +48,7 @@ GAZETTEER = [
 SETUP = ["data", "keeping", "topics", "fit", "evaluation", "propose", "rhetoric", "link", "empty", "undo"]
 SETUP += ["preview", "discard"]
 CASES = ["next", "open", "posts", "claim", "pass", "decide", "appeal", "hear", "again"]
+CASES += ["interim", "interim-withdraw", "discuss", "settle", "third"]
 LABELS = ["finish", "edit", "merge", "move", "retire", "undo"]
 QUESTIONS = ["new", "download", "edit", "move", "retire", "delete"]
 REVIEW_ROUTES = {
@@ -60,6 +61,7 @@ REVIEW_ROUTES = {
     **dict.fromkeys(["case-mark", "opinions", "opinion-give", "opinion-withdraw"], MODERATORS),
     "marks-check": MANAGERS,
     "erased-measures": MANAGERS | MODERATORS,
+    "measures": MANAGERS | MODERATORS,
     **dict.fromkeys(["setup-server", "server-rules"], MANAGERS),
     **dict.fromkeys(["server-pull", "server-job"], MANAGERS | MODERATORS),
     **dict.fromkeys(["case-fetch", "case-timeline", "case-dismiss-reports"], MODERATORS),
@@ -108,7 +110,7 @@ ROUTES = {
     **dict.fromkeys(["import-preview", "import-discard", "import-undo", "import-forget"], MANAGERS),
     **dict.fromkeys(["adjudicate", "adjudicate-item", "adjudicate-next", "rule", "ruling-draft"], ADJUDICATORS),
 }
-READ_ONLY = {("rules", "mod")}
+READ_ONLY = {("rules", "mod"), ("measures", "mod")}
 # The API's nameless routes have their table in tests/apps/api, and the other two have tests of their own.
 ELSEWHERE = (None, "tokens-revoke", "archive-finish")
 PARAMETERS = {
@@ -129,6 +131,7 @@ FIELDS = (
     "instructions examples max_tokens stamp cap parallel host "
     "action current new again email days invitation code error administrator confirmed required "
     "tier entry day shown release remove reply_id rule_id category engagements "
+    "severity measure_id usual name-1 action-1 outcome-1 label-1 "
     "replace list withdrawn lost_replies sent_back tagger epsilon people gave"
 )
 

@@ -4,6 +4,7 @@ from apps.review.api import api
 from apps.review.cases.views import case, erasing, export, oversight, queue
 from apps.review.engaging import urls as engaging
 from apps.review.marks import views as marks
+from apps.review.measures import views as measures
 from apps.review.reports import urls as reports
 from apps.review.setup import posts
 from apps.review.setup import views as setup
@@ -33,6 +34,11 @@ urlpatterns = [
     path("p/<slug:slug>/cases/<int:case_id>/decide/", case.decide, name="case-decide"),
     path("p/<slug:slug>/cases/<int:case_id>/appeal/", case.appeal, name="case-appeal"),
     path("p/<slug:slug>/cases/<int:case_id>/hear/", case.hear, name="case-hear"),
+    path("p/<slug:slug>/cases/<int:case_id>/interim/", measures.impose, name="case-interim"),
+    path("p/<slug:slug>/cases/<int:case_id>/interim/withdraw/", measures.withdraw, name="case-interim-withdraw"),
+    path("p/<slug:slug>/cases/<int:case_id>/discuss/", measures.write, name="case-discuss"),
+    path("p/<slug:slug>/cases/<int:case_id>/settle/", measures.settle, name="case-settle"),
+    path("p/<slug:slug>/cases/<int:case_id>/third/", measures.call_third, name="case-third"),
     path("p/<slug:slug>/cases/<int:case_id>/again/", case.look_again, name="case-again"),
     path("p/<slug:slug>/cases/<int:case_id>/erase/", erasing.from_case, name="case-erase"),
     path("p/<slug:slug>/cases/<int:case_id>/mark/", marks.mark, name="case-mark"),
@@ -44,6 +50,7 @@ urlpatterns = [
     path("p/<slug:slug>/oversight/export/", export.lists, name="decisions-export"),
     path("p/<slug:slug>/oversight/erase/", erasing.by_name, name="account-erase"),
     path("p/<slug:slug>/rules/", oversight.rules, name="rules"),
+    path("p/<slug:slug>/rules/measures/", measures.measures, name="measures"),
     path("p/<slug:slug>/oversight/export/erased/", export.erased, name="erased-measures"),
     *engaging.urlpatterns,
     *reports.urlpatterns,

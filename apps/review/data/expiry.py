@@ -14,6 +14,7 @@ from apps.review.cases.queries import in_force, open_cases
 from apps.review.data import scrubbing
 from apps.review.data.importing import discard_uploads
 from apps.review.engaging.services import expire_logs
+from apps.review.measures import discussing
 from apps.review.models import Account, Post, Setup, TopicModel
 from apps.review.preset import TASK
 from apps.review.reports.forgetting import expire_reports
@@ -47,7 +48,8 @@ def expire_posts(*, project: Project) -> int:
                 audit.record(system_actor(), project, "posts.expired", posts=len(authors), even_if_archived=True)
         expired += len(authors)
     comments = expire_reports(project, before=now - kept_for)
-    if expire_logs(project=project, before=now - kept_for) or expired or comments:
+    remarks = discussing.expire(project, before=now - kept_for)
+    if expire_logs(project=project, before=now - kept_for) or expired or comments or remarks:
         delete_copies(made_before=now - kept_for)
     discard_uploads(project=project, before=now - _UPLOADS_KEPT)
     return expired

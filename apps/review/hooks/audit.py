@@ -23,6 +23,11 @@ _SENTENCES: Sentences = {
         "opinion.passed": "passed on a second opinion",
         "opinion.withdrawn": "took back a second opinion",
         "case.dismissed": "dismissed {case}",
+        "case.discussed": "wrote to the other reviewer of {case}",
+        "case.settled": "took up the other reviewer's view of {case}",
+        "case.referred": "called a third moderator to {case}",
+        "interim.imposed": "set an interim measure in {case}",
+        "interim.withdrawn": "withdrew an interim measure in {case}",
         "case.appealed": "recorded an appeal in {case}",
         "engagement.taken": "took on what follows from {case}",
         "engagement.released": "freed what follows from {case} for anyone to take",
@@ -48,7 +53,7 @@ _SENTENCES: Sentences = {
     ("exports", "Exports and releases"): {"decisions.exported": "exported {rows:row} of decisions as {format}"},
     ("removals", "Removals"): {
         "account.erased": "erased an account",
-        "erasure.asked": "asked for a blocked account to be erased",
+        "erasure.asked": "asked for an account to be erased, which takes two people",
         "erasure.withdrawn": "withdrew a request to erase an account",
         "erasure.found-nothing": "asked to erase an account, of which nothing was held",
         "erasure.repeated": "erased again what a restored backup had brought back",
@@ -58,6 +63,7 @@ _SENTENCES: Sentences = {
         "posts.expired": "removed {posts:expired post}",
     },
     ("guidelines", "Guidelines and rules"): {
+        "measures.changed": "changed the measures, leaving {measures:measure}",
         "rules.changed": "changed the rules, leaving {rules:rule}",
         "reply.saved": "saved one of the team's replies",
         "reply.deleted": "deleted one of the team's replies",

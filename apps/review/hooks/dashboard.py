@@ -19,7 +19,12 @@ _TABS = (
     Tab("Set-up", "setup-data", _MANAGER, "S", _SETUP),
     Tab("Oversight", "oversight account-erase", key="O"),
     Tab("Export", "decisions-export erased-measures", key="E"),
-    Tab("Rules", "rules", key="R", sections=(Tab("Rules", "rules"), Tab("Replies", "replies"))),
+    Tab(
+        "Rules",
+        "rules",
+        key="R",
+        sections=(Tab("Rules", "rules"), Tab("Measures", "measures"), Tab("Replies", "replies")),
+    ),
     Tab("Guidelines", "guidelines edit-guidelines", key="G"),
     Tab("People", "people set-roles withdraw-invitation", _MANAGER, "P"),
     Tab("Audit log", "audit", _MANAGER, "A"),

@@ -121,12 +121,13 @@ def call_third(*, actor: User, project: Project, case_id: int, revision: int) ->
     audit.record(actor, project, "case.referred", case=case.pk)
 
 
-def expire(project: Project, before: datetime) -> None:
+def expire(project: Project, before: datetime) -> int:
     """Remarks may quote the account's posts, so they are kept no longer than those."""
-    Remark.objects.filter(discussion__case__project=project, at__lt=before).exclude(
+    due = Remark.objects.filter(discussion__case__project=project, at__lt=before).exclude(
         Q(discussion__case__account__in=queries.open_cases(project).values("account"))
         | Q(discussion__case__account__in=queries.in_force(project).values("case__account"))
-    ).delete()
+    )
+    return due.delete()[0]
 
 
 def _is_party(user: User) -> Q:

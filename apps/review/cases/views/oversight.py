@@ -11,7 +11,7 @@ from apps.review.access import review_view
 from apps.review.cases import oversight, queries
 from apps.review.cases.rules import set_rules
 from apps.review.data import erasure_requests
-from apps.review.models import Outcome
+from apps.review.models import Measure
 
 
 class RulesForm(OverwritingForm):
@@ -26,10 +26,8 @@ def report(request: Request, project: Project) -> HttpResponse:
         "erasure_requests": erasure_requests.waiting(project),
         "open": sum(summary["open"].values()),
         "in_force": sum(summary["in_force"].values()),
-        "pairs": [
-            (Outcome(pair["first"]).label, Outcome(pair["second"]).label, pair["cases"])
-            for pair in summary["second_reviews"]
-        ],
+        "by_measure": summary["in_force_by_measure"].items(),  # a measure may be called “items”
+        "has_measures": Measure.objects.filter(project=project).exists(),
     }
     return render(request, "review/cases/oversight.html", context)
 

@@ -17,6 +17,7 @@ from apps.review.cases import claiming, deciding, queries
 from apps.review.cases.status import GONE, describe_status
 from apps.review.data import erasure_requests
 from apps.review.forms import ids_in, name_in
+from apps.review.measures import discussing
 from apps.review.models import Case, Connection
 from apps.review.reports import queries as reports
 
@@ -45,6 +46,7 @@ def queue(request: Request, project: Project) -> HttpResponse:
         "reported_again": again.get_page(request.GET.get("reported_again")),
         "connection": servers.configured(project) and Connection.objects.get(project=project),
         "lapsing": Paginator(queries.lapsing(project), _ROWS["lapsing"]).get_page(request.GET.get("lapsing")),
+        "splits": discussing.worth_listing(request.user, project),
         "erasure_requests": erasure_requests.waiting(project),
         "is_open": bool(sizes),
         "lapsing_days": queries.LAPSING_DAYS,
