@@ -55,6 +55,7 @@ REVIEW_ROUTES = {
     **dict.fromkeys([f"setup-{step}" for step in SETUP], MANAGERS),
     **dict.fromkeys(["review-queue", "case", "cases-closed", "cases-dismiss", "case-erase"], MODERATORS),
     **dict.fromkeys([f"case-{action}" for action in CASES], MODERATORS),
+    **dict.fromkeys(["case-context", "case-context-fetch"], MODERATORS),
     **dict.fromkeys(["rules", "oversight", "decisions-export", "account-erase"], MANAGERS | MODERATORS),
     **dict.fromkeys([f"case-engagement{step}" for step in ("", "-take", "-log", "-end")], MODERATORS),
     "replies": MANAGERS | MODERATORS,

@@ -12,7 +12,14 @@ PRESET = Preset(
     roles=("moderator",),
     creator_roles=("moderator",),  # or they could not open the first cases
     home_routes={"manager": "setup-data", "moderator": "review-queue"},
-    posts_when_archived=("cases-closed", "decisions-export", "account-erase", "case-erase", "erased-measures"),
+    posts_when_archived=(
+        "cases-closed",
+        "case-posts",
+        "decisions-export",
+        "account-erase",
+        "case-erase",
+        "erased-measures",
+    ),
     exposure_events=(
         "case.decided",
         "case.passed",

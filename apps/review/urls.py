@@ -2,6 +2,7 @@ from django.urls import path
 
 from apps.review.api import api
 from apps.review.cases.views import case, erasing, export, oversight, queue
+from apps.review.context import views as context
 from apps.review.engaging import urls as engaging
 from apps.review.marks import views as marks
 from apps.review.measures import views as measures
@@ -28,7 +29,9 @@ urlpatterns = [
     path("p/<slug:slug>/cases/open/", queue.open_by_hand, name="case-open"),
     path("p/<slug:slug>/cases/dismiss/", queue.dismiss, name="cases-dismiss"),
     path("p/<slug:slug>/cases/<int:case_id>/", case.show, name="case"),
-    path("p/<slug:slug>/cases/<int:case_id>/posts/", case.posts, name="case-posts"),
+    path("p/<slug:slug>/cases/<int:case_id>/posts/", context.posts, name="case-posts"),
+    path("p/<slug:slug>/cases/<int:case_id>/context/", context.progress, name="case-context"),
+    path("p/<slug:slug>/cases/<int:case_id>/context/fetch/", context.fetch, name="case-context-fetch"),
     path("p/<slug:slug>/cases/<int:case_id>/claim/", case.claim, name="case-claim"),
     path("p/<slug:slug>/cases/<int:case_id>/pass/", case.pass_on, name="case-pass"),
     path("p/<slug:slug>/cases/<int:case_id>/decide/", case.decide, name="case-decide"),

@@ -90,6 +90,7 @@ HANDLERS = {
     "check-languages": _as_job(
         "apps.review.data.languages:run_check", "No model can run until another try has checked every post."
     ),
+    "fetch-context": _as_job("apps.review.context.asking:run_fetch"),
     "topics": _as_job("workers.tasks.review:fit_topics", _NO_HALF_MODEL),
     "fit": _as_job("workers.tasks.review:fit_accounts", _NO_HALF_MODEL),
     "propose": _as_job("workers.tasks.review_proposing:propose", "Any scores and proposals that it had saved stay."),

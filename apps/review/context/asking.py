@@ -12,15 +12,15 @@ from apps.jobs.models import ACTIVE, Job, Queue
 from apps.jobs.running import Outcome, Run
 from apps.people.models import User
 from apps.projects.models import Project, Role
-from apps.review import servers
 from apps.review.access import require_review
-from apps.review.context.fetching import fetch_context
+from apps.review.context.fetching import MOST_POSTS, fetch_context
 from apps.review.context.forgetting import live_cases
 from apps.review.models import Case, Post, PostContext
+from apps.review.reports.connecting import require_server
+from apps.review.reports.pulling import Patience
 
 JOB = "fetch-context"
-MOST_POSTS = 30  # at two requests each, a fifth of what Mastodon allows in five minutes
-_NO_SERVER = "This project reads no server, so there is no context to fetch."
+_PATIENCE = 5  # seconds of waiting for a server that limits requests
 _IS_OVER = "This case is closed, with no measure in force, so its context is not kept."
 
 
@@ -28,8 +28,7 @@ _IS_OVER = "This case is closed, with no measure in force, so its context is not
 def start_fetch(*, actor: User, project: Project, case: Case, post_ids: Collection[int]) -> Job:
     """For the profile and these posts. Of more than `MOST_POSTS`, those whose context is oldest or missing."""
     require_review(actor, project, Role.MODERATOR)
-    if not servers.configured(project):
-        raise Refused(_NO_SERVER)
+    require_server(project)
     if not live_cases(project).filter(pk=case.pk).exists():
         raise Refused(_IS_OVER)
     if job := fetches(case).filter(state__in=ACTIVE).first():
@@ -57,8 +56,7 @@ def fetches(case: Case) -> QuerySet[Job]:
 def run_fetch(run: Run) -> Outcome:
     job = run.job
     require_review(job.actor, job.project, Role.MODERATOR)
-    if not (server := servers.configured(job.project)):
-        raise Refused(_NO_SERVER)
+    server = require_server(job.project, Patience(run, _PATIENCE))
     if not (case := live_cases(job.project).filter(pk=job.arguments["case"]).first()):
         raise Refused(_IS_OVER)
     posts = list(Post.objects.filter(account=case.account_id, pk__in=job.arguments["posts"]))

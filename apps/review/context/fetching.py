@@ -20,6 +20,7 @@ from apps.review.readers.names import canonical, on_domains_above
 from apps.review.readers.rows import PostRow
 from apps.review.servers.server import Profile, Server, ServerError, ServerPost, Unread
 
+MOST_POSTS = 30  # at two requests each, a fifth of what Mastodon allows in five minutes
 _PARENTS_KEPT = 3
 
 

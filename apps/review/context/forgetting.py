@@ -10,7 +10,7 @@ from apps.audit import services as audit
 from apps.projects.access import system_actor
 from apps.projects.models import Project
 from apps.review.cases.queries import in_force, open_cases
-from apps.review.models import AccountProfile, Case, PostContext, Setup
+from apps.review.models import AccountProfile, Case, PostContext, Report, Setup
 
 ERASED_PARENT = {"missing": "erased"}
 
@@ -34,8 +34,9 @@ def _without(project: Project, erased: Collection[str]) -> Iterator[tuple[int, i
 
 
 def live_cases(project: Project) -> QuerySet[Case]:
-    """Those that may hold context: the open ones, and those whose measure can still be appealed."""
+    """Those that may hold context: the open ones, and those with a measure in force or a report that waits."""
     is_live = Q(pk__in=open_cases(project).values("pk")) | Q(pk__in=in_force(project).values("case"))
+    is_live |= Q(pk__in=Report.objects.filter(project=project, is_waiting=True).values("case"))
     return Case.objects.filter(is_live, project=project)
 
 

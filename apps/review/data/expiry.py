@@ -11,6 +11,7 @@ from apps.audit import services as audit
 from apps.projects.access import system_actor
 from apps.projects.models import Project
 from apps.review.cases.queries import in_force, open_cases
+from apps.review.context.forgetting import expire_context
 from apps.review.data import scrubbing
 from apps.review.data.importing import discard_uploads
 from apps.review.engaging.services import expire_logs
@@ -51,6 +52,7 @@ def expire_posts(*, project: Project) -> int:
     remarks = discussing.expire(project, before=now - kept_for)
     if expire_logs(project=project, before=now - kept_for) or expired or comments or remarks:
         delete_copies(made_before=now - kept_for)
+    expire_context(project=project)
     discard_uploads(project=project, before=now - _UPLOADS_KEPT)
     return expired
 

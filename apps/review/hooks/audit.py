@@ -15,6 +15,7 @@ _SENTENCES: Sentences = {
         "reports.moved": "moved waiting reports to {case}",
         "account.fetched": "fetched {posts:new post} from the server for {case}",
         "case.claimed": "took {case}",
+        "context.fetched": "fetched the context of {posts:post} for {case}",
         "case.passed": "passed on {case}",
         "case.decided": Either("appeal", "heard the appeal in {case}", "decided {case}"),
         "post.marked": "marked a post in {case}",
@@ -60,6 +61,7 @@ _SENTENCES: Sentences = {
         "posts.taken-back": "removed {removed:post} that came from {job}, and put back {restored:mended post}",
         "engagement.expired": "removed {entries:expired note} from the logs of cases",
         "reports.expired": "removed {texts:expired text} of reports, and of reasons for opening cases",
+        "context.expired": "removed the context of {cases:ended case}",
         "posts.expired": "removed {posts:expired post}",
     },
     ("guidelines", "Guidelines and rules"): {

@@ -19,8 +19,7 @@ from apps.people.models import User
 from apps.projects.access import system_actor
 from apps.projects.models import Project, Role
 from apps.review.access import require_review
-from apps.review.context.asking import MOST_POSTS
-from apps.review.context.fetching import fetch_context
+from apps.review.context.fetching import MOST_POSTS, fetch_context
 from apps.review.models import Case, Connection, Post, PostContext, Report
 from apps.review.reports import intake
 from apps.review.reports.connecting import require_server

@@ -3,7 +3,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -18,8 +17,7 @@ from apps.projects.models import Project, Role
 from apps.repeats.middleware import idempotent
 from apps.review.access import review_view
 from apps.review.cases import claiming, deciding, exports, queries
-from apps.review.cases.evidence import Evidence, ShownPost
-from apps.review.cases.former_posts import earlier_copies
+from apps.review.cases.evidence import Evidence
 from apps.review.cases.statement import statement
 from apps.review.cases.status import GONE
 from apps.review.forms import ids_in
@@ -27,8 +25,6 @@ from apps.review.measures import discussing, panels
 from apps.review.measures.softening import Softening
 from apps.review.models import Appeal, Case, Decision
 from apps.review.models.cases import MEASURES
-
-_POSTS_AT_ONCE = 25
 
 
 class ChoiceForm(forms.Form):
@@ -119,16 +115,6 @@ def show(request: Request, project: Project, case_id: int) -> HttpResponse:
         "waiting": queries.waiting_count(request.user, project),
     }
     return render(request, "review/cases/case.html", context)
-
-
-@review_view(Role.MODERATOR)
-@never_cache
-def posts(request: Request, project: Project, case_id: int) -> HttpResponse:
-    context = case_context(request, case_or_404(project, case_id))
-    page = Paginator(context["evidence"].rest, _POSTS_AT_ONCE).get_page(request.GET.get("page"))
-    earlier = earlier_copies(context["case"], list(page))
-    context |= {"page": page, "posts": [ShownPost(post, earlier=earlier.get(post.pk, ())) for post in page]}
-    return render(request, "review/cases/_more_posts.html", context)
 
 
 @idempotent
