@@ -46,6 +46,7 @@ class _Opinion:
     kind: str
     case_id: int | None
     at: datetime
+    is_discussed: bool = False  # given after the case's two reviewers had seen each other's view
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,9 @@ class _Judged:
     @property
     def is_seconded(self) -> bool:
         """A later case shows what was said in an earlier one, so agreeing there is not independent."""
-        return len({each.author_id for each in self.opinions if each.case_id in (self.case_id, None)}) > 1
+        first, *later = self.opinions
+        blind = (each for each in later if each.case_id in (self.case_id, None) and not each.is_discussed)
+        return any(each.author_id != first.author_id for each in blind)
 
 
 def lessons(project: Project) -> list[Lesson]:
@@ -115,7 +118,9 @@ def marked_by(user: User, posts: Collection[int]) -> list[Mark]:
 
 
 def _judged(project: Project) -> list[_Judged]:
-    marks = list(Mark.objects.filter(post__project=project).exclude(case__stage__in=BLIND_STAGES))
+    discussed = Exists(Discussion.objects.filter(case=OuterRef("case"), second__at__lt=OuterRef("at")))
+    given = Mark.objects.filter(post__project=project).exclude(case__stage__in=BLIND_STAGES)
+    marks = list(given.annotate(is_discussed=discussed))
     ticks = list(_ticks(project))
     if not (ids := {*(mark.post_id for mark in marks), *(post for post, _ in ticks)}):
         return []
@@ -128,7 +133,7 @@ def _judged(project: Project) -> list[_Judged]:
     opinions = defaultdict[int, list[_Opinion]](list)
     for mark in marks:
         if mark.post_id in posts and mark.digest == text_digest(posts[mark.post_id].text):
-            opinions[mark.post_id].append(_Opinion(mark.author_id, mark.kind, mark.case_id, mark.at))
+            opinions[mark.post_id].append(_Opinion(mark.author_id, mark.kind, mark.case_id, mark.at, mark.is_discussed))
     for pk, tick in ticks:
         if post := posts.get(pk):
             as_ticked = next((text for replaced_at, text in former[pk] if replaced_at > tick.at), post.text)
@@ -156,6 +161,6 @@ def _ticks(project: Project) -> Iterator[tuple[int, _Opinion]]:
     for posts, outcome, is_discussed, author, case, at in rows:
         if outcome not in BREACHES:
             yield from ((post, _Opinion(author, Mark.Kind.OTHER, case, at)) for post in ticked[case])
-        elif not is_discussed:  # whoever settles a discussion has read the other's ticks
+        else:
             ticked[case] += posts
-            yield from ((post, _Opinion(author, Mark.Kind.BREACH, case, at)) for post in posts)
+            yield from ((post, _Opinion(author, Mark.Kind.BREACH, case, at, is_discussed)) for post in posts)

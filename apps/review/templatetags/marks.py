@@ -13,8 +13,7 @@ register = template.Library()
 _SHOWN = "doubleread.marks"
 
 
-@register.simple_tag(takes_context=True)
-def marks_shown(context: template.Context, case: Case) -> list[Mark]:
+def _shown(context: template.Context, case: Case) -> list[Mark]:
     """Those on the account's posts that this reader may see. Read once for the whole page."""
     request = context["request"]
     if _SHOWN not in request.META:
@@ -25,9 +24,14 @@ def marks_shown(context: template.Context, case: Case) -> list[Mark]:
 
 
 @register.simple_tag(takes_context=True)
+def has_own_marks(context: template.Context, case: Case) -> bool:
+    return any(mark.author_id == context["request"].user.pk for mark in _shown(context, case))
+
+
+@register.simple_tag(takes_context=True)
 def marking(context: template.Context, case: Case, post: Post) -> dict[str, Any]:
     reader = context["request"].user
-    marks = [mark for mark in marks_shown(context, case) if mark.post_id == post.pk]
+    marks = [mark for mark in _shown(context, case) if mark.post_id == post.pk]
     return {
         "own": next((mark for mark in marks if mark.author_id == reader.pk), None),
         "others": [mark for mark in marks if mark.author_id != reader.pk],

@@ -7,6 +7,7 @@ from apps.projects.access import system_actor
 from apps.projects.exposure_limits import read_today
 from apps.review.cases.claiming import open_by_hand
 from apps.review.marks import services
+from apps.review.measures.discussing import settle
 from apps.review.models import Decision, FormerPost, Mark, Post
 
 pytestmark = pytest.mark.once
@@ -57,6 +58,17 @@ def test_a_tick_that_the_second_review_finds_no_breach_in_is_disputed(desk):
     desk.decide("ann", case, "block")
     desk.decide("ben", case, "no-action")
     assert (desk.taught(), desk.waiting("cat")) == ({}, set())
+
+
+def test_settling_a_discussion_seconds_no_tick(desk):
+    case = desk.propose()
+    first, second, _ = desk.posts(case.account)
+    desk.decide("ann", case, "block", post=[first])
+    desk.decide("ben", case, "mute", post=[second])
+    case.refresh_from_db()
+    settle(actor=desk.cast.ben, project=desk.project, case_id=case.pk, revision=case.revision)
+    assert Decision.objects.latest("pk").posts == [first]
+    assert (desk.taught(), desk.waiting("cat")) == ({}, {first, second})
 
 
 def test_a_second_opinion_is_blind_nameless_and_counts_towards_the_limit(desk):
