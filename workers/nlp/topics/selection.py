@@ -8,6 +8,7 @@ import numpy as np
 
 from workers.nlp.checkpoint import NO_CHECKPOINT, Checkpoint, State
 from workers.nlp.contract import ModelError, Progress
+from workers.nlp.topics.assignments import Assignments
 from workers.nlp.topics.coherence import Coherence
 from workers.nlp.topics.corpus import PackedPosts, prepare
 from workers.nlp.topics.gibbs import UNASSIGNED, Chain
@@ -101,9 +102,11 @@ def fit(
         chain = sampler.run(posts, labels, len(chain.sizes), f"Sorting all posts into {len(chain.sizes)} topics")
     else:
         chain, curve = sampler.best(posts, candidates)
-    order = np.argsort(-chain.sizes, kind="stable")[: np.count_nonzero(chain.sizes)]
+    order = np.argsort(-chain.sizes, kind="stable")
+    assignments = Assignments.of(posts, np.argsort(order).astype(np.int32)[chain.labels])
+    order = order[: np.count_nonzero(chain.sizes)]
     sizes = chain.sizes[order]
-    return TopicFit(Model(vocabulary, chain.counts[:, order], sizes), curve, len(posts), sizes.tolist())
+    return TopicFit(Model(vocabulary, chain.counts[:, order], sizes, assignments), curve, len(posts), sizes.tolist())
 
 
 def _fingerprint(posts: PackedPosts) -> str:
