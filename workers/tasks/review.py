@@ -3,13 +3,15 @@
 import random
 import uuid
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import astuple
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from django.db import transaction
 
+from apps.core.db.expressions import among
 from apps.core.errors import Refused
 from apps.core.wording import counted
 from apps.corpus.queries import in_chunks
@@ -17,6 +19,7 @@ from apps.jobs import folders
 from apps.jobs.running import Outcome, Run
 from apps.review.data import languages
 from apps.review.data.sampling import sample_posts
+from apps.review.marks.queries import Lesson, lessons
 from apps.review.models import Account, AccountModel, Group, TopicModel
 from apps.review.models.pipeline import REGRESSION_FILE
 from apps.review.pipeline import queries, results, split
@@ -37,8 +40,8 @@ def fit_topics(run: Run) -> Outcome:
     model = TopicModel.objects.filter(job=run.job).first() or _fit_topics(run)
     message = f"Found {counted(len(model.topics), 'topic')} in {counted(model.posts, 'post')}."
     if not (then := run.job.arguments.get("then")):
-        return Outcome(f"{message} Pick the one that is about trans people and gender.")
-    fitted = _fit_accounts(run, model, _topic_about(then["word"], model), then["base"], then["settings"])
+        return Outcome(f"{message} Pick those that are about trans people and gender.")
+    fitted = _fit_accounts(run, model, [_topic_about(then["word"], model)], then["base"], then["settings"])
     return Outcome(f"{message} {fitted.message} {review_proposing.propose(run).message}", fitted.details)
 
 
@@ -46,7 +49,8 @@ def fit_accounts(run: Run) -> Outcome:
     languages.require_checked(run.job.project)
     arguments = run.job.arguments
     topic_model = TopicModel.objects.get(project=run.job.project, number=arguments["topic_model"])
-    return _fit_accounts(run, topic_model, arguments["topic"], arguments["base"], arguments["settings"])
+    chosen = [arguments["topic"], *arguments.get("more_topics", ())]
+    return _fit_accounts(run, topic_model, chosen, arguments["base"], arguments["settings"])
 
 
 def sample(run: Run) -> Outcome:
@@ -66,7 +70,7 @@ def sample(run: Run) -> Outcome:
     for stratum in strata:
         for posts in in_chunks(stratum, POSTS_PER_CHUNK):
             run.progress(done, total, "Finding the topic's posts")
-            inside = place(topic_model, model.topic, [post.text for post in posts]).inside
+            inside = place(topic_model, model.topics, [post.text for post in posts]).inside
             in_topic += [post.pk for post, is_inside in zip(posts, inside, strict=True) if is_inside]
             done += len(posts)
     with transaction.atomic():
@@ -78,13 +82,13 @@ def sample(run: Run) -> Outcome:
 
 
 @contextmanager
-def _saving(run: Run, model: TopicModel | AccountModel) -> Iterator[Path]:
+def _saving(run: Run, model: TopicModel | AccountModel, learned: Sequence[Lesson] = ()) -> Iterator[Path]:
     """A folder for the model's files. If the block ends well, they are stored and the model is saved."""
     erasures = results.erasure_count(model.project)
     with folders.draft() as folder:
         yield folder
         with folders.published(model.stored_as, folder, uncached=[REGRESSION_FILE]), transaction.atomic():
-            results.add_model(actor=run.job.actor, model=model, erasures_at_start=erasures)
+            results.add_model(actor=run.job.actor, model=model, erasures_at_start=erasures, lessons=learned)
             run.saved(f"It had already saved {model}, which is in use.")
 
 
@@ -132,22 +136,36 @@ def _topic_about(word: str, model: TopicModel) -> int:
     return min(ranks)[1]
 
 
-def _fit_accounts(run: Run, topic_model: TopicModel, topic: int, base: str, settings: dict[str, Any]) -> Outcome:
+def _fit_accounts(run: Run, topic_model: TopicModel, chosen: list[int], base: str, settings: dict[str, Any]) -> Outcome:
     from workers.nlp import topics
     from workers.nlp.accounts import signal, training
 
     if not (model := AccountModel.objects.filter(job=run.job).first()):
         model = AccountModel(project=run.job.project, job=run.job, key=uuid.uuid4())
-        model.topic_model, model.topic, model.base, model.settings = topic_model, topic, base, settings
+        model.topic_model, model.base, model.settings = topic_model, base, settings
+        model.topic, model.more_topics = chosen[0], chosen[1:]
+        mixture = topics.Model.load(topic_model.folder)
+        learned = _lessons(run, mixture, chosen)
         # The checkpoint must outlast the saving of the model, and erasures must be counted before the seeds are read.
-        with ExitStack() as outer, _saving(run, model) as folder:
-            seeds, test = _seeds(run)
-            inputs = [topic_model.key.hex, topic, *([seed.group, seed.texts] for seed in seeds)]
+        with ExitStack() as outer, _saving(run, model, learned) as folder:
+            by_account, test = _seeds(run, {lesson.account_id for lesson in learned})
+            seeds, places = list(by_account.values()), {account: at for at, account in enumerate(by_account)}
+            taught = [
+                signal.TrainingPost(places.get(each.account_id, signal.NO_SEED), each.text, each.is_breach)
+                for each in learned
+            ]
+            inputs = [
+                topic_model.key.hex,
+                *chosen,
+                *([seed.group, seed.texts] for seed in seeds),
+                *map(astuple, taught),
+            ]
             model.evaluation = training.train(
                 seeds,
                 test,
-                topic_model=topics.Model.load(topic_model.folder),
-                topic=topic,
+                topic_model=mixture,
+                chosen=chosen,
+                lessons=taught,
                 base=base,
                 settings=signal.Settings(**settings),
                 folder=folder,
@@ -158,17 +176,35 @@ def _fit_accounts(run: Run, topic_model: TopicModel, topic: int, base: str, sett
     return Outcome(f"Trained {model}, and tested it on accounts that it had not seen.", model.evaluation["warnings"])
 
 
+def _lessons(run: Run, mixture: "topics.Model", chosen: Sequence[int]) -> list[Lesson]:
+    """The agreed posts to learn from: those of training accounts, by the split that ignores the comparison list.
+
+    A ticked post outside the topics is left out, since it may break a rule that has nothing to do with the rhetoric.
+    """
+    from workers.nlp.accounts.features import place
+
+    agreed = lessons(run.job.project)
+    authors = Account.objects.filter(among("pk", {each.account_id for each in agreed}), split=Account.Split.TRAIN)
+    training = set(authors.values_list("pk", flat=True))
+    on_topic = place(mixture, chosen, [each.text for each in agreed]).inside
+    return [
+        each
+        for each, inside in zip(agreed, on_topic, strict=True)
+        if each.account_id in training and (inside or not each.is_breach)
+    ]
+
+
 def _in_percent(run: Run) -> "Progress":
     """Report percentages only: a total of accounts or steps would reveal the comparison list's size."""
     return lambda done, total, message: run.progress(100 * done // total if total else 0, 100 if total else 0, message)
 
 
-def _seeds(run: Run) -> tuple[list["Seed"], list["Seed"]]:
-    """The training accounts, and the test accounts."""
+def _seeds(run: Run, taught_by: set[int]) -> tuple[dict[int, "Seed"], list["Seed"]]:
+    """The training accounts by their ids, and the test accounts."""
     from workers.nlp.accounts.features import Seed
 
-    project, training, test = run.job.project, list[Seed](), list[Seed]()
-    splits = split.of_comparison_list(run.job)
+    project, training, test = run.job.project, dict[int, Seed](), list[Seed]()
+    splits = split.of_comparison_list(run.job, taught_by)
     for accounts in in_chunks(queries.seeds(project), ACCOUNTS_PER_CHUNK):
         run.progress(0, 0, "Loading accounts")
         for account, follows in zip(accounts, queries.follows_of(accounts), strict=True):
@@ -178,7 +214,7 @@ def _seeds(run: Run) -> tuple[list["Seed"], list["Seed"]]:
                 splits.get(account.pk) if account.group == Group.COMPARISON and not account.also_on else account.split
             )
             if side == Account.Split.TRAIN:
-                training.append(Seed(account.group, texts, follows))
+                training[account.pk] = Seed(account.group, texts, follows)
             elif side == Account.Split.TEST:
                 # Test counts are shown, so an account also on another list counts under that one.
                 test.append(Seed(account.also_on or account.group, texts, follows))

@@ -6,9 +6,10 @@ from typing import Any
 from apps.core.intervals import wilson
 from apps.projects.models import Project
 from apps.review.cases.oversight import summary
-from apps.review.models import Account, Post, Setup, TopicModel
+from apps.review.models import Account, AccountModel, Post, Setup, TopicModel
 from apps.review.models.pipeline import measured_point
-from apps.review.pipeline import queries
+from apps.review.pipeline import funnel, queries
+from apps.review.pipeline.services import topics_in_words
 
 _REPORT_THRESHOLD = 0.5
 
@@ -33,9 +34,14 @@ def state(project: Project) -> dict[str, Any]:
         "posts": posts.count(),
         "posts_set_aside": posts.filter(set_aside=True).count(),
         "threshold": Setup.of(project).threshold,
-        "model": model and {"name": str(model), "topic": model.topic, "base": model.base, "settings": model.settings},
+        "model": model and _model(model),
         "evaluation": model and model.evaluation,
+        "funnel": funnel.latest(project),
     }
+
+
+def _model(model: AccountModel) -> dict[str, Any]:
+    return {"name": str(model), **{key: getattr(model, key) for key in ("topic", "topics", "base", "settings")}}
 
 
 def state_lines(found: dict[str, Any]) -> Iterator[str]:
@@ -46,12 +52,24 @@ def state_lines(found: dict[str, Any]) -> Iterator[str]:
     yield f"Open cases: {sum(found['open'].values()):,}"
     if (upheld := found["upheld"])["n"]:
         yield f"Proposals upheld: {_rate(upheld['count'], upheld['n'])}"
+    if last := found["funnel"]:
+        yield f"\nAt the last run, with {last['model']}:"
+        yield from funnel_lines(last)
     if model := found["model"]:
-        yield f"\nIn use: {model['name']}, on topic {model['topic']}, from {model['base']}\n"
+        yield f"\nIn use: {model['name']}, on {topics_in_words(model['topics'])}, from {model['base']}\n"
         yield from evaluation_lines(found["evaluation"], found["threshold"])
         yield from (f"\n{warning}" for warning in found["evaluation"]["warnings"])
     else:
         yield "There is no account model yet."
+
+
+def funnel_lines(found: dict[str, Any]) -> Iterator[str]:
+    yield "Held back     Left"
+    yield f"{'':>9} {found['accounts']:>8,}  {funnel.START}"
+    for step in found["steps"]:
+        yield f"{step['held_back']:>9,} {step['left']:>8,}  {step['words']}"
+    yield f"{'':>9} {found['proposed']:>8,}  Proposed"
+    yield from found["notes"]
 
 
 def evaluation_lines(evaluation: dict[str, Any], threshold: float) -> Iterator[str]:

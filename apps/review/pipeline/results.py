@@ -1,6 +1,6 @@
 """Saving what the pipeline's jobs produce."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from django.db import transaction
 
@@ -10,7 +10,9 @@ from apps.core.errors import Refused
 from apps.people.models import User
 from apps.projects.models import Project
 from apps.review.data.redacting import redact_models
-from apps.review.models import Account, AccountModel, Erasure, Setup, TopicModel
+from apps.review.marks import learning
+from apps.review.marks.queries import Lesson
+from apps.review.models import Account, AccountModel, Erasure, Group, Setup, TopicModel
 
 _SCORING = "review.scoring"
 
@@ -20,7 +22,9 @@ def erasure_count(project: Project) -> int:
 
 
 @transaction.atomic
-def add_model(*, actor: User, model: TopicModel | AccountModel, erasures_at_start: int) -> None:
+def add_model(
+    *, actor: User, model: TopicModel | AccountModel, erasures_at_start: int, lessons: Collection[Lesson] = ()
+) -> None:
     """Number and save a model, which puts it in use."""
     project = model.project
     Setup.lock(project)
@@ -31,6 +35,7 @@ def add_model(*, actor: User, model: TopicModel | AccountModel, erasures_at_star
     model.save()
     if isinstance(model, AccountModel):
         _forget_scores(project)
+        learning.record(model, lessons)
         if model.saw_erased:
             redact_models(project, set(Erasure.objects.filter(project=project).values_list("digest", flat=True)))
     audit.record(actor, project, "review.fitted", model=str(model))
@@ -54,12 +59,16 @@ def take_for_scoring(*, project: Project, model: str, accounts: Sequence[int]) -
     Setup.lock(project)
     if _scoring_model(project) != model:
         raise Refused("Another model has taken over meanwhile. Propose again.")
-    Account.objects.filter(pk__in=accounts, needs_scoring=True).update(needs_scoring=False, score=None)
+    changed = Account.objects.filter(pk__in=accounts, needs_scoring=True)
+    changed.update(needs_scoring=False, score=None, falls_short_of=None)
 
 
 @transaction.atomic
-def save_scores(*, project: Project, scores: Mapping[int, float]) -> None:
+def save_scores(*, project: Project, scores: Mapping[int, float], threshold: float) -> None:
+    """Of the comparison list no score is kept, only who need not be read again for the funnel."""
     Setup.lock(project)
+    short = [account for account, score in scores.items() if score < threshold]
+    Account.objects.filter(pk__in=short, group=Group.COMPARISON, needs_scoring=False).update(falls_short_of=threshold)
     for account, score in scores.items():
         Account.objects.filter(pk=account, group="", needs_scoring=False).update(score=score)
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from apps.core.errors import Refused
-from apps.core.wording import counted
+from apps.core.wording import counted, joined
 from apps.jobs import services as jobs
 from apps.jobs.models import Job, Queue
 from apps.people.models import User
@@ -66,22 +66,26 @@ def start_fit(
     *,
     actor: User,
     project: Project,
-    topic: int,
+    topics: Sequence[int],
     base: str | None = None,
     settings: Mapping[str, Any] | None = None,
     send: bool = True,
 ) -> Job:
     _require_startable(actor, project)
     training = _training_arguments(actor, base, settings)
-    topics = queries.topic_model(project)
-    if topics is None:
-        raise Refused("There are no topics yet. Find topics first, then pick one from its words.")
-    _require_topic(topics, topic)
+    model, topics = queries.topic_model(project), sorted(set(topics))
+    if model is None:
+        raise Refused("There are no topics yet. Find topics first, then pick from their words.")
+    _require_topics(model, topics)
     _require_lists(project)
     split.assign(actor=actor, project=project)
     # The job names its topic model, since a topic's number means nothing in a later one.
-    arguments = {"topic_model": topics.number, "topic": topic, **training}
-    return _start(actor, project, "fit", f"Train the account model on topic {topic}", arguments, send)
+    arguments = {"topic_model": model.number, "topic": topics[0], "more_topics": topics[1:], **training}
+    return _start(actor, project, "fit", f"Train the account model on {topics_in_words(topics)}", arguments, send)
+
+
+def topics_in_words(topics: Sequence[int]) -> str:
+    return f"{'topic' if len(topics) == 1 else 'topics'} {joined(map(str, topics))}"
 
 
 def start_proposing(*, actor: User, project: Project, send: bool = True) -> Job:
@@ -142,12 +146,14 @@ def _require_lists(project: Project) -> None:
         raise Refused("The account model needs a comparison list. Import one, with its accounts' posts.")
 
 
-def _require_topic(topics: TopicModel, topic: int) -> None:
-    sizes = {each["id"]: each["posts"] for each in topics.topics}
-    if topic not in sizes:
-        raise Refused(f"There is no topic {topic}. The topics are numbered from {min(sizes)} to {max(sizes)}.")
-    if sizes[topic] < FEWEST_POSTS_IN_TOPIC:
+def _require_topics(model: TopicModel, topics: Sequence[int]) -> None:
+    sizes = {each["id"]: each["posts"] for each in model.topics}
+    if not topics:
+        raise Refused("Pick at least one topic.")
+    if unknown := set(topics) - sizes.keys():
+        raise Refused(f"There is no topic {min(unknown)}. The topics are numbered from {min(sizes)} to {max(sizes)}.")
+    if (posts := sum(sizes[topic] for topic in topics)) < FEWEST_POSTS_IN_TOPIC:
         raise Refused(
-            f"Topic {topic} has {counted(sizes[topic], 'post')}, and training needs at least "
-            f"{FEWEST_POSTS_IN_TOPIC}. Pick a larger topic, find fewer topics or import more posts."
+            f"Training needs at least {FEWEST_POSTS_IN_TOPIC} posts, and finds {posts} in {topics_in_words(topics)}. "
+            "Pick more topics or a larger one, or import more posts."
         )

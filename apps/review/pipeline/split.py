@@ -6,7 +6,7 @@ The comparison list has a split of its own, made so that no figure reveals who i
 import hashlib
 import math
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from django.db import transaction
 from django.db.models import Q
@@ -48,14 +48,16 @@ def sort_key(key: str) -> bytes:
     return hashlib.sha256(key.encode()).digest()
 
 
-def of_comparison_list(job: Job) -> dict[int, str]:
+def of_comparison_list(job: Job, taught_by: Container[int] = ()) -> dict[int, str]:
     """The split of each account that is on the comparison list and no other. Missing accounts are not used.
 
     The project's own split ignores this list, and so may give it too few test accounts. Training accounts then make up
-    the number, and are not trained on.
+    the number, and are not trained on. Those in `taught_by`, whose marked posts are learned from, are taken last.
     """
     members = queries.seeds(job.project).filter(group=Group.COMPARISON, also_on="").exclude(split="")
-    ordered = sorted(members.only("key", "split"), key=lambda each: (each.split != "test", sort_key(each.key)))
+    ordered = sorted(
+        members.only("key", "split"), key=lambda each: (each.split != "test", each.pk in taught_by, sort_key(each.key))
+    )
     size = _test_size(len(ordered))
     training = [each.pk for each in ordered[size:] if each.split == Account.Split.TRAIN]
     return {

@@ -5,6 +5,7 @@ from django.http import QueryDict
 
 from apps.core.forms import OverwritingForm
 from apps.exchange.importing.mapping_form import MappingForm
+from apps.review.pipeline.services import MOST_TOPICS
 from apps.review.readers.post_columns import ROLE_TITLES
 from apps.review.readers.rows import MAX_ACCOUNT
 from apps.taggers.catalogue import BERT, MINILM
@@ -84,13 +85,17 @@ class TopicsForm(forms.Form):
         label="Number of topics",
         required=False,
         min_value=2,
-        max_value=200,
+        max_value=MOST_TOPICS,
         help_text="Leave empty to try 5 to 80 and keep the number that gives the clearest topics.",
     )
 
 
 class FitForm(forms.Form):
-    topic = forms.IntegerField(min_value=0, error_messages={"required": "Pick a topic first."})
+    topic = forms.TypedMultipleChoiceField(
+        choices=[(topic, topic) for topic in range(MOST_TOPICS)],
+        coerce=int,
+        error_messages={"required": "Pick at least one topic first."},
+    )
     base = forms.CharField(
         label="Base model",
         initial=BERT,

@@ -23,6 +23,7 @@ from apps.review.cases import queries as cases
 from apps.review.data import importing, languages, lists
 from apps.review.data.posts import undoing, uploading
 from apps.review.models import Post, Setup
+from apps.review.pipeline import funnel
 from apps.review.pipeline import queries as fitted
 from apps.review.pipeline import services as pipeline
 from apps.review.setup import forms, posts, queries, services
@@ -50,6 +51,7 @@ def _proposal_context(project: Project) -> dict[str, Any]:
     moderators = Member.objects.filter(project=project, role=Role.MODERATOR).count()
     return {
         "proposing": Job.objects.filter(project=project, name="propose", state=Job.State.DONE).order_by("pk").last(),
+        "funnel": funnel.latest(project),
         "open_cases": cases.open_cases(project).count(),
         "has_rules": cases.rules(project).exists(),
         "moderators_lacking": max(0, _MODERATORS_NEEDED - moderators),
@@ -127,14 +129,15 @@ def topics(request: Request, project: Project) -> HttpResponse:
         return redirect("setup-topics", project.slug)
     jobs = panel(project, "topics")
     found = queries.topics_with_samples(model) if (model := fitted.topic_model(project)) else []
-    choices = {"topics": found, "fewest": pipeline.FEWEST_POSTS_IN_TOPIC, "bases": pipeline.BASES}
+    choices = {"topics": found, "bases": pipeline.BASES}
     return _page(request, project, "topics", jobs, form=forms.TopicsForm(), fit=forms.FitForm(), **choices)
 
 
 @review_view(Role.MANAGER)
 @require_POST
 def fit(request: Request, project: Project) -> HttpResponse:
-    pipeline.start_fit(actor=request.user, project=project, **cleaned(forms.FitForm(request.POST)))
+    given = cleaned(forms.FitForm(request.POST))
+    pipeline.start_fit(actor=request.user, project=project, topics=given["topic"], base=given["base"])
     return redirect("setup-evaluation", project.slug)
 
 

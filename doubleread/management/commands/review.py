@@ -1,4 +1,5 @@
 import json
+from argparse import ArgumentTypeError
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
@@ -16,8 +17,8 @@ from apps.review.access import require_review
 from apps.review.cases import exports
 from apps.review.data import lists
 from apps.review.data.importing import start_import
-from apps.review.models import AccountModel, Group, Setup, TopicModel
-from apps.review.pipeline import report, services
+from apps.review.models import AccountModel, Funnel, Group, Setup, TopicModel
+from apps.review.pipeline import funnel, report, services
 from apps.review.readers.post_columns import PostRole
 from doubleread.management import base, output, tagging
 from doubleread.management.import_flags import add_mapping_flags, mapping_given
@@ -69,7 +70,14 @@ class Command(base.JobCommand):
 
         fit = action("fit", "train the signal classifier and the account model, and print the evaluation")
         super().add_arguments(fit)
-        fit.add_argument("--topic", type=int, required=True, metavar="ID", help="as `review topics` printed it")
+        fit.add_argument(
+            "--topic",
+            type=_topic_ids,
+            action="extend",
+            required=True,
+            metavar="ID",
+            help="as `review topics` printed it; for several, repeat it or use commas",
+        )
         tagging.add_model_arguments(fit)
 
         super().add_arguments(action("propose", "score accounts with new posts, and open cases for moderators"))
@@ -126,14 +134,16 @@ class Command(base.JobCommand):
 
     def _fit(self, project: Project, options: dict[str, Any]) -> None:
         job = services.start_fit(
-            **_common(project, options), topic=options["topic"], base=options["base"], settings=dict(options["set"])
+            **_common(project, options), topics=options["topic"], base=options["base"], settings=dict(options["set"])
         )
         if self._finish(job, options):
             evaluation = AccountModel.objects.get(job=job).evaluation
             self._print(["", *report.evaluation_lines(evaluation, Setup.of(project).threshold)])
 
     def _propose(self, project: Project, options: dict[str, Any]) -> None:
-        self._finish(services.start_proposing(**_common(project, options)), options)
+        job = services.start_proposing(**_common(project, options))
+        if self._finish(job, options) and (found := funnel.described(Funnel.objects.get(job=job)))["accounts"]:
+            self._print(["", *report.funnel_lines(found)])
 
     def _report(self, project: Project, options: dict[str, Any]) -> None:
         state = report.state(project)
@@ -166,6 +176,13 @@ class Command(base.JobCommand):
 
     def _print(self, lines: Iterable[str]) -> None:
         self.stdout.write("\n".join(lines))
+
+
+def _topic_ids(text: str) -> list[int]:
+    try:
+        return [int(part) for part in text.split(",")]
+    except ValueError:
+        raise ArgumentTypeError(f"“{text}” is not a topic's number, or several with commas between") from None
 
 
 def _common(project: Project, options: dict[str, Any]) -> dict[str, Any]:

@@ -123,7 +123,7 @@ def test_an_account_model_resumes_on_another_host_and_erasure_follows_it(cast, e
     community, settings.CHECKPOINT_SECONDS = Community(cast, encoder), 3600
     community.lists(10)
     recipe = {
-        "topic": community.topics(),
+        "topics": [community.topics()],
         "base": str(encoder),
         "settings": {"epochs": 1, "folds": 2, "batch_size": 24},
     }

@@ -1,9 +1,10 @@
 """Whether an account's own posts justify a proposal, and the evidence that a moderator is shown."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,8 @@ from workers.nlp.batching import BatchProgress
 from workers.nlp.contract import ModelError
 
 TELLING = 0.5  # a post on the topic with a higher signal counts against its author
-FEWEST_CITED, MOST_CITED, MOST_CONTRARY = 2, 5, 3
+LEAST_TEXT_SCORE = 0.5  # so that follows can add to a case, and never make one
+MOST_CITED, MOST_CONTRARY = 5, 3
 THIN_POSTS, THIN_ON_TOPIC = 20, 5
 NAMED_FOLLOWS = 8
 OTHER_TOPICS, WORDS_PER_TOPIC = 3, 6
@@ -41,10 +43,17 @@ class ScoredAccount:
     post_topics: PostTopics
     signal: np.ndarray
     follows: Follows
+    left_out: frozenset[int] = frozenset()
+
+    def without(self, posts: Collection[int]) -> "ScoredAccount":
+        """As if it had not written these telling posts."""
+        return replace(self, left_out=frozenset(posts))
 
     @cached_property
     def features(self) -> np.ndarray:
-        return features.text_features(self.post_topics, self.signal)
+        if not (kept := [post for post in range(len(self.signal)) if post not in self.left_out]):
+            return np.zeros(len(_TEXT_WORDS))
+        return features.text_features(self.post_topics.select(kept), self.signal[kept])
 
     @cached_property
     def score(self) -> float:
@@ -57,8 +66,8 @@ class ScoredAccount:
     @cached_property
     def telling(self) -> list[int]:
         """Posts with a high signal, strongest first. Only on the topic: a high signal elsewhere may be just style."""
-        order = np.argsort(-self.signal, kind="stable")
-        return [int(post) for post in order if self.post_topics.inside[post] and self.signal[post] > TELLING]
+        order = (int(post) for post in np.argsort(-self.signal, kind="stable") if post not in self.left_out)
+        return [post for post in order if self.post_topics.inside[post] and self.signal[post] > TELLING]
 
     @cached_property
     def contrary(self) -> list[int]:
@@ -66,9 +75,14 @@ class ScoredAccount:
         order = np.argsort(self.signal, kind="stable")
         return [int(post) for post in order if self.post_topics.inside[post] and self.signal[post] <= TELLING]
 
-    def posts_suffice(self) -> bool:
-        """Ignores follows. Telling posts must not be outnumbered, since a rebuttal quotes what it answers."""
-        return len(self.telling) >= max(FEWEST_CITED, len(self.contrary)) and self.text_score >= 0.5
+    @property
+    def is_outnumbered(self) -> bool:
+        """A rebuttal quotes what it answers, so a few telling posts among many others on the topic say little."""
+        return len(self.telling) < len(self.contrary)
+
+    @property
+    def rests_on_follows(self) -> bool:
+        return self.text_score < LEAST_TEXT_SCORE
 
     def explanation(self) -> dict[str, Any]:
         regression = self.scorer.regression(self.follows)
@@ -104,14 +118,15 @@ def thin_data(posts: int) -> list[str]:
     return [f"There are only {posts} posts to go on."] if posts < THIN_POSTS else []
 
 
-def other_topics(model: topics.Model, topic: int, account: ScoredAccount) -> list[dict[str, Any]]:
-    """What else the account posts about. Topics close to the chosen one are left out."""
-    subject = model.words(topic)
+def other_topics(model: topics.Model, chosen: Sequence[int], account: ScoredAccount) -> list[dict[str, Any]]:
+    """What else the account posts about. Topics close to a chosen one are left out."""
+    subject = {word for topic in chosen for word in model.words(topic)}
+    core = {word for topic in chosen for word in model.words(topic, WORDS_PER_TOPIC)}
     likeliest = account.post_topics.topics[: len(account.signal)]
     found = []
-    for other, posts in Counter(int(each) for each in likeliest if each not in (NO_TOPIC, topic)).most_common():
+    for other, posts in Counter(int(each) for each in likeliest if each not in (NO_TOPIC, *chosen)).most_common():
         words = model.words(other)
-        is_alike = set(words[:WORDS_PER_TOPIC]) & set(subject) or set(words) & set(subject[:WORDS_PER_TOPIC])
+        is_alike = set(words[:WORDS_PER_TOPIC]) & subject or set(words) & core
         if not is_alike and account.signal[likeliest == other].mean() <= TELLING:
             found.append({"words": list(words[:WORDS_PER_TOPIC]), "posts": posts})
     return found[:OTHER_TOPICS]
@@ -140,14 +155,14 @@ def _follow_contributions(regression: Regression, parts: np.ndarray, follows: Fo
 @dataclass(frozen=True)
 class AccountScorer:
     topic_model: topics.Model
-    topic: int
+    chosen: Sequence[int]
     signal: Signal
     scorer: Scorer
 
     @classmethod
-    def load(cls, topic_model: topics.Model, topic: int, base: str, folder: Path) -> "AccountScorer":
+    def load(cls, topic_model: topics.Model, chosen: Sequence[int], base: str, folder: Path) -> "AccountScorer":
         try:
-            return cls(topic_model, topic, Signal.load(base, folder), Scorer.load(folder))
+            return cls(topic_model, chosen, Signal.load(base, folder), Scorer.load(folder))
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise ModelError("The account model's files are missing or damaged. Train it again.") from error
 
@@ -156,8 +171,13 @@ class AccountScorer:
     ) -> list[ScoredAccount]:
         """A timeline is an account's latest posts, at least one."""
         return [
-            ScoredAccount(self.scorer, features.place(self.topic_model, self.topic, texts), signal, followed)
+            ScoredAccount(self.scorer, features.place(self.topic_model, self.chosen, texts), signal, followed)
             for texts, signal, followed in zip(
                 timelines, self.signal.read_each(timelines, report), follows, strict=True
             )
         ]
+
+    def are_telling(self, texts: Sequence[str], report: BatchProgress | None = None) -> np.ndarray:
+        telling = features.place(self.topic_model, self.chosen, texts).inside
+        telling[telling] = self.signal.read(list(compress(texts, telling)), report) > TELLING
+        return telling

@@ -32,21 +32,36 @@ class Seed:
 
 @dataclass(frozen=True)
 class PostTopics:
-    """For each post: its likeliest topic, whether that is the chosen one, and the chosen one's posterior."""
+    """For each post: its likeliest topic, whether that is a chosen one, and the chosen ones' posterior together."""
 
     topics: np.ndarray
     inside: np.ndarray
     posterior: np.ndarray
+
+    @classmethod
+    def of(cls, posteriors: np.ndarray, chosen: Sequence[int]) -> "PostTopics":
+        best = likeliest(posteriors)
+        return cls(best, np.isin(best, chosen), posteriors[:, list(chosen)].sum(1))
+
+    def select(self, posts: Sequence[int]) -> "PostTopics":
+        return PostTopics(*(values[list(posts)] for values in (self.topics, self.inside, self.posterior)))
 
 
 def likeliest(posteriors: np.ndarray) -> np.ndarray:
     return np.where(posteriors.any(1), posteriors.argmax(1), NO_TOPIC)
 
 
-def place(model: topics.Model, topic: int, texts: Sequence[str]) -> PostTopics:
-    posteriors = model.posteriors(texts)
-    best = likeliest(posteriors)
-    return PostTopics(best, best == topic, posteriors[:, topic].copy())
+def place(model: topics.Model, chosen: Sequence[int], texts: Sequence[str]) -> PostTopics:
+    return PostTopics.of(model.posteriors(texts), chosen)
+
+
+def place_held_out(model: topics.Model, chosen: Sequence[int], seed: Seed) -> PostTopics:
+    """A training account, placed as a stranger would be.
+
+    The mixture was fitted on the listed accounts, so their own counts would pull their posts into its topics, and the
+    regression would learn a difference that no new account shows.
+    """
+    return PostTopics.of(model.held_out_posteriors(seed.texts, presumed_fitted=seed.listed), chosen)
 
 
 def text_features(post_topics: PostTopics, signal: np.ndarray) -> np.ndarray:

@@ -23,6 +23,8 @@ EPOCHS, BATCH_SIZE, LEARNING_RATE = 4, 32, 2e-5  # the paper's, for a million po
 SIZES = ((768, LEARNING_RATE, 80), (256, 1e-4, 80), (0, 2e-3, 300))
 FEWEST_POSITIVE, FEWEST_ORDINARY = 5, 100
 POSTS_FOR_CALIBRATION = 250  # of each class
+LESSON_REPEATS = 3  # two moderators' word on a post is surer than a label inherited from its author
+NO_SEED = -1  # the author of a lesson by an account that is on no list
 SCALE_FILE = "signal.json"
 CLASSES = ("other", "listed")  # "other" is the background class: see `classifier.pooling`
 
@@ -53,7 +55,10 @@ class Signal:
     intercept: float
 
     def read(self, texts: Sequence[str], report: BatchProgress | None = None) -> np.ndarray:
-        return expit(self.slope * _log_odds(self.classifier, texts, report) + self.intercept)
+        return expit(self.log_odds(texts, report))
+
+    def log_odds(self, texts: Sequence[str], report: BatchProgress | None = None) -> np.ndarray:
+        return self.slope * _log_odds(self.classifier, texts, report) + self.intercept
 
     def read_each(self, timelines: Sequence[Sequence[str]], report: BatchProgress | None = None) -> list[np.ndarray]:
         """Several accounts in one pass, which fills the batches better."""
@@ -90,9 +95,15 @@ def weak_labels(training: Sequence[Seed], post_topics: Sequence[PostTopics], set
     if len(positive) < FEWEST_POSITIVE or len(authors) < 2:
         raise ModelError(
             f"The signal classifier needs at least {FEWEST_POSITIVE} posts in the topic, by two or more listed "
-            f"training accounts, and has {len(positive)} by {len(authors)}. Pick a larger topic or import more posts."
+            f"training accounts, and has {len(positive)} by {len(authors)}. Pick more topics or import more posts."
         )
     return posts
+
+
+def with_lessons(posts: Sequence[TrainingPost], lessons: Sequence[TrainingPost]) -> list[TrainingPost]:
+    """What moderators agreed of a text replaces its weak label, and is never dropped for the cap on posts."""
+    judged = {lesson.text for lesson in lessons}
+    return [*(post for post in posts if post.text not in judged), *list(lessons) * LESSON_REPEATS]
 
 
 def folds(training: Sequence[Seed], posts: Sequence[TrainingPost], count: int) -> list[list[int]]:

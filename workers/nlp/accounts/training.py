@@ -28,20 +28,21 @@ def train(
     test: Sequence[Seed],
     *,
     topic_model: topics.Model,
-    topic: int,
+    chosen: Sequence[int],
     base: str,
     settings: signal.Settings,
     folder: Path,
     progress: Progress,
+    lessons: Sequence[signal.TrainingPost] = (),
     record_loss: Callable[[float], None] = lambda loss: None,
     checkpoint: Checkpoint = NO_CHECKPOINT,
 ) -> dict[str, Any]:
-    """Fill the folder, and return the evaluation."""
+    """Fill the folder, and return the evaluation. `chosen` are topics, which together are the paper's one."""
     for side, seeds in (("training", training), ("test", test)):
         if len({seed.listed for seed in seeds}) < 2:
             raise ModelError(f"The {side} accounts with posts must include listed ones and others. Import more.")
-    post_topics = _assign_topics(training, topic_model, topic, progress)
-    posts = signal.weak_labels(training, post_topics, settings)
+    post_topics = _assign_topics(training, lambda seed: features.place_held_out(topic_model, chosen, seed), progress)
+    posts = signal.with_lessons(signal.weak_labels(training, post_topics, settings), lessons)
     progress(0, 0, f"Loading {base}, which is downloaded on first use")
     text = _cross_fitted(training, post_topics, posts, base, settings, progress, checkpoint)
     context = Context(settings.seed, _named(progress, "Final training"), record_loss, checkpoint)
@@ -53,7 +54,8 @@ def train(
     scorer.save(folder)
 
     reading = _named(progress, "Reading the test accounts")
-    test_text = _text_features(classifier, test, _assign_topics(test, topic_model, topic, reading), reading)
+    test_topics = _assign_topics(test, lambda seed: features.place(topic_model, chosen, seed.texts), reading)
+    test_text = _text_features(classifier, test, test_topics, reading)
     progress(0, 0, "Testing")
     scores = _scores(scorer, training, text, test, test_text, settings.seed)
     return {
@@ -67,11 +69,11 @@ def _named(progress: Progress, name: str) -> Progress:
     return lambda done, total, message: progress(done, total, name)
 
 
-def _assign_topics(seeds: Sequence[Seed], model: topics.Model, topic: int, progress: Progress) -> list[PostTopics]:
+def _assign_topics(seeds: Sequence[Seed], place: Callable[[Seed], PostTopics], progress: Progress) -> list[PostTopics]:
     post_topics = []
     for done, seed in enumerate(seeds):
         progress(done, len(seeds), "Finding the topic's posts")
-        post_topics.append(features.place(model, topic, seed.texts))
+        post_topics.append(place(seed))
     return post_topics
 
 
@@ -167,7 +169,7 @@ def _warnings(
     listed = [seed.listed for seed in training]
     if max(roc_auc_score(listed, feature) for feature in text[:, SIGNAL_FEATURES].T) < WEAK_AUC:
         warnings.append(
-            "The model hardly tells the listed accounts' posts from others. Try a larger topic, more posts, another "
+            "The model hardly tells the listed accounts' posts from others. Try more topics, more posts, another "
             "base model or longer training."
         )
     if scorer.combined is None:

@@ -3,7 +3,9 @@
 import random
 import shutil
 from datetime import timedelta
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from django.utils import timezone
 
@@ -66,7 +68,7 @@ class Community:
 
     def fit(self, **settings):
         settings = QUICK | settings
-        return finish(services.start_fit(**self.given, topic=self.topics(), base=self.base, settings=settings))
+        return finish(services.start_fit(**self.given, topics=[self.topics()], base=self.base, settings=settings))
 
     def propose(self):
         return finish(services.start_proposing(**self.given)).message
@@ -94,6 +96,28 @@ def train_once(tmp_path_factory):
         return evaluations[0]
 
     return copying
+
+
+@pytest.fixture
+def stance(monkeypatch):
+    """Stands in for the stance model: it excuses the texts in `defending`, and notes those that it is asked about."""
+    model = SimpleNamespace(defending=set(), asked=[])
+
+    def defends(texts, progress=None):
+        model.asked += texts
+        return np.array([float(text in model.defending) for text in texts])
+
+    monkeypatch.setattr("workers.nlp.stance.defends", defends)
+    monkeypatch.setenv("DOUBLEREAD_STANCE_MODEL", "stand-in")
+    return model
+
+
+def texts_of(account):
+    return list(Post.objects.filter(account=account).order_by("pk").values_list("text", flat=True))
+
+
+def authors(texts):
+    return {int(text.rpartition("#")[2]) for text in texts}
 
 
 @pytest.fixture

@@ -42,10 +42,12 @@ def test_the_commands_go_from_files_to_proposals_and_name_nobody_on_a_list(commu
     topic = next(topic["id"] for topic in topics if "garden" in topic["words"])
     printed = review("fit", "--topic", topic, "--base", community.base, "--set", "epochs=3", "--set", "folds=2")
     assert all(part in printed for part in (*ROWS, "McNemar", "comparison at 0.50", "control    at 0.90"))
-    assert "proposed 1 " in review("propose")
+    printed = review("propose")
+    assert "proposed 1 " in printed and "       12        1  Scores below 0.90" in printed
 
     report = json.loads(review("report", "--json"))
     assert (report["proposals"], report["decisions"]) == (1, 0)
+    assert (report["funnel"]["accounts"], report["funnel"]["proposed"], report["model"]["topics"]) == (13, 1, [topic])
     assert [point["threshold"] for point in report["evaluation"]["curve"]][-3:] == [0.9, 0.95, 0.99]
     assert "figures are rough" in review("report")
     assert "stranger" not in review("export")

@@ -1,22 +1,33 @@
 from collections import Counter
+from datetime import date
 
 import pytest
 from django.core.exceptions import PermissionDenied
+from django.core.management import CommandError, call_command
 
 from apps.core.errors import Refused
 from apps.jobs.models import Job
 from apps.review.data.erasing import erase_named
 from apps.review.data.lists import empty_list
-from apps.review.models import Account, AccountModel, Follow, Post, Proposal, SampledPost
+from apps.review.models import (
+    Account,
+    AccountModel,
+    Case,
+    Decision,
+    Follow,
+    LessonResult,
+    Mark,
+    Post,
+    Proposal,
+    Rule,
+    SampledPost,
+)
+from apps.review.models.marks import text_digest
 from apps.review.pipeline import queries, services, split
-from tests.apps.review.pipeline.conftest import QUICK, finish
+from tests.apps.review.pipeline.conftest import QUICK, authors, finish
 from workers.nlp import topics
 from workers.nlp.accounts import signal
 from workers.nlp.classifier import network
-
-
-def authors(texts):
-    return {int(text.rpartition("#")[2]) for text in texts}
 
 
 def ids(**filters):
@@ -104,6 +115,63 @@ def test_the_models_are_the_same_whatever_the_test_accounts_post_and_follow(comm
     assert queries.account_model(community.project).evaluation != first.evaluation
 
 
+@pytest.mark.once
+def test_agreed_marks_and_ticks_teach_the_classifier_unless_their_author_is_held_out(cast, community, monkeypatch):
+    def agree(account, kind, *, at=0, people=(cast.ann, cast.judge)):
+        post = Post.objects.filter(account=account).order_by("pk")[at]
+        case = Case.objects.create(project=community.project, account=account, stage="closed")
+        for person in people:
+            if kind == "tick":
+                breach = {"outcome": "mute", "rule": rule, "posts": [post.pk], "lapses_on": date(2000, 1, 1)}
+                Decision.objects.create(case=case, author=person, stage="first", status="superseded", **breach)
+            else:
+                Mark.objects.create(post=post, author=person, case=case, kind=kind, digest=text_digest(post.text))
+        return post.text
+
+    def watched(base, texts, targets, **options):
+        trainings.append(Counter((text, target) for text, [target] in zip(texts, targets, strict=True)))
+        return fine_tune(base, texts, targets, **options)
+
+    community.lists()
+    split.assign(actor=community.actor, project=community.project)
+    stranger, tested = (community.account(name, stances=["against"] * 2) for name in ("stranger", "tested"))
+    for account, side in ((stranger, "train"), (tested, "test")):
+        Account.objects.filter(pk=account.pk).update(split=side)
+    rule = Rule.objects.create(project=community.project, text="Be kind")
+    quoted = agree(Account.objects.filter(group="listed", split="train").first(), "quotation")
+    ticked = agree(stranger, "tick")
+    agree(stranger, "tick", at=2)  # off the topic
+    agree(stranger, "counter-speech", at=1, people=[cast.ann])
+    agree(tested, "tick")
+    trainings, fine_tune = [], network.fine_tune
+    monkeypatch.setattr(network, "fine_tune", watched)
+    community.fit(epochs=1)
+
+    *folds, final = trainings
+    assert (final[quoted, 0], final[ticked, 1]) == (signal.LESSON_REPEATS,) * 2
+    assert not final[quoted, 1]
+    assert {text for text, _ in final if authors([text]) & {stranger.pk, tested.pk}} == {ticked}
+    assert sorted((quoted, 0) in fold for fold in folds) == [False, True]  # not in the fold that reads its author
+    learned = LessonResult.objects.filter(account_model=AccountModel.objects.get(), was_learned=True)
+    assert {each.digest for each in learned} == {text_digest(quoted), text_digest(ticked)}
+
+
+@pytest.mark.once
+def test_several_topics_are_ticked_on_the_page_or_named_to_the_command(cast, community):
+    community.lists()
+    community.topics()
+    client = cast.client(cast.manager)
+    assert "Pick at least one topic" in client.post("/p/study/setup/fit/", {"base": community.base}, follow=True).text
+    client.post("/p/study/setup/fit/", {"topic": [1, 0], "base": community.base})
+    for flags in (["--topic", "1,0"], ["--topic", "1", "--topic", "0, 1"]):
+        Job.objects.filter(name="fit").update(state="cancelled")
+        call_command("review", "fit", "study", *flags, "--queue")
+    with pytest.raises(CommandError, match="not a topic's number"):
+        call_command("review", "fit", "study", "--topic", "0,x")
+    jobs = [(job.title, job.arguments["topic"], job.arguments["more_topics"]) for job in Job.objects.filter(name="fit")]
+    assert jobs == [("Train the account model on topics 0 and 1", 0, [1])] * 3
+
+
 def test_the_demo_goes_from_topics_to_proposals_in_one_job(community):
     community.lists()
     community.account("stranger", stances=["against"] * 4)
@@ -135,9 +203,9 @@ def test_too_little_data_is_refused_before_a_job_is_queued(community):
     for start, more, message in [
         (services.start_topics, {}, "at least 10 listed accounts, and has those of 4 listed"),
         (services.start_topics, {"topics": 1}, "from 2 to"),
-        (services.start_fit, {"topic": 0}, "Find topics first"),
-        (services.start_fit, {"topic": 0, "settings": {"speed": 1}}, "no setting “speed”"),
-        (services.start_fit, {"topic": 0, "settings": {"epochs": "many"}}, "whole number"),
+        (services.start_fit, {"topics": [0]}, "Find topics first"),
+        (services.start_fit, {"topics": [0], "settings": {"speed": 1}}, "no setting “speed”"),
+        (services.start_fit, {"topics": [0], "settings": {"epochs": "many"}}, "whole number"),
         (services.start_proposing, {}, "no model to propose with"),
         (services.start_sampling, {"count": 30}, "train that model first"),
     ]:
@@ -150,13 +218,13 @@ def test_the_account_model_needs_a_topic_that_exists_and_all_three_lists(communi
     community.lists()
     topic = community.topics()
     with pytest.raises(Refused, match="no topic 7"):
-        services.start_fit(**community.given, topic=7)
+        services.start_fit(**community.given, topics=[topic, 7])
     empty_list(actor=community.actor, project=community.project, group="comparison")
     with pytest.raises(Refused, match="needs a comparison list"):
-        services.start_fit(**community.given, topic=topic)
+        services.start_fit(**community.given, topics=[topic])
     Account.objects.filter(group="control").delete()
     with pytest.raises(Refused, match="those of 0 control accounts"):
-        services.start_fit(**community.given, topic=topic)
+        services.start_fit(**community.given, topics=[topic])
 
 
 def test_only_a_manager_starts_the_pipeline(cast, community):

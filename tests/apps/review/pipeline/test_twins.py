@@ -14,10 +14,10 @@ from apps.corpus.models import Item
 from apps.jobs.models import Job
 from apps.projects.models import Member
 from apps.review.data import sampling
-from apps.review.models import Account, Proposal
-from apps.review.pipeline import services
+from apps.review.models import Account, Proposal, Setup
+from apps.review.pipeline import funnel, services
 from tests.apps.api.conftest import Api
-from tests.apps.review.pipeline.conftest import QUICK, STANCES, finish
+from tests.apps.review.pipeline.conftest import QUICK, STANCES, finish, texts_of
 from tests.apps.working import work
 from workers.nlp.accounts import training
 
@@ -167,6 +167,20 @@ def test_the_pipeline_says_the_same_of_both_twins(cast, community, tmp_path, mon
     twins(cast, community, tmp_path, [f"seed-f{n}" for n in range(12)], story)
 
 
+def test_the_funnel_counts_robin_in_the_same_row_of_both_twins(cast, fitted, tmp_path, stance):
+    """Robin argues back, and so gets as far as the guard."""
+    stance.defending.update(texts_of(fitted.account(ROBIN, stances=["against"] * 4)))
+
+    def story(manager):
+        for threshold, guarded in ((1, 0), (0.5, 1), (0.5, 1)):
+            Setup.objects.update(threshold=threshold)
+            manager.command("propose")
+            assert funnel.latest(fitted.project)["steps"][-1]["held_back"] == guarded
+        manager.look(["setup/evaluation/"])
+
+    twins(cast, fitted, tmp_path, ["seed-f0"], story)
+
+
 def test_after_any_probe_another_tenth_of_the_list_is_left_out_of_training(
     cast, community, tmp_path, monkeypatch, train_once
 ):
@@ -182,7 +196,7 @@ def test_after_any_probe_another_tenth_of_the_list_is_left_out_of_training(
     topic = community.topics()
 
     def fit():
-        finish(services.start_fit(**community.given, topic=topic, base=community.base, settings=QUICK))
+        finish(services.start_fit(**community.given, topics=[topic], base=community.base, settings=QUICK))
 
     fit()
     for n in range(200):

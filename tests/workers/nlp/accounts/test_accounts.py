@@ -1,10 +1,11 @@
+import random
 from collections import Counter
 
 import numpy as np
 import pytest
 
 from workers.nlp import topics
-from workers.nlp.accounts import evaluation, features, signal
+from workers.nlp.accounts import evaluation, features, occlusion, signal
 from workers.nlp.accounts.evidence import ScoredAccount, other_topics
 from workers.nlp.accounts.features import PostTopics, Seed
 from workers.nlp.accounts.regression import Regression, Scorer, fit_with_follows
@@ -19,6 +20,36 @@ def post_topics(*posteriors):
 def test_the_six_features_cover_only_the_posts_that_were_read():
     found = features.text_features(post_topics(0.9, 0.7, 0.2, 0.2, 1.0), np.array([0.8, 0.6, 0.1, 0.3]))
     assert found == pytest.approx([0.5, 0.9, 0.5, 0.7, 0.2, 0.8])
+
+
+def test_several_topics_count_as_one():
+    found = PostTopics.of(np.array([[0.5, 0.3, 0.2], [0.1, 0.6, 0.3], [0.1, 0.2, 0.7], [0, 0, 0]]), [0, 2])
+    assert found.inside.tolist() == [True, False, True, False]
+    assert found.posterior == pytest.approx([0.7, 0.4, 0.8, 0])
+
+
+def test_a_topic_that_only_one_listed_account_has_does_not_hold_its_posts():
+    texts = ["ferns moss lichen spores"] * 3
+    counts = np.array([[3, 0]] * 4 + [[0, 9]])
+    model = topics.Model(["ferns", "moss", "lichen", "spores", "train"], counts, np.array([3, 9]))
+    assert features.place(model, [0], texts).inside.all()
+    assert not features.place_held_out(model, [0], Seed("listed", texts, None)).inside.any()
+    assert features.place_held_out(model, [0], Seed("control", texts, None)).inside.all()
+
+
+@pytest.mark.parametrize("length", [0, 1, 9, 64, 65, 700])
+def test_the_words_that_weigh_most_are_found_at_their_code_points_in_few_trials(length):
+    def log_odds(texts):
+        assert len(texts) <= occlusion.MOST_TRIALS + 1
+        return np.array([4 * ("we\u0301eds" in text) + 2 * ("草" in text) - 9 * ("not" in text) for text in texts])
+
+    chance = random.Random(length)
+    words = [*chance.choices(["🌱", "a,", "𝒷e", "so\n", "“to”"], k=length), "we\u0301eds!", "草"]
+    chance.shuffle(words)
+    text = " ".join(words)
+    found = {weight: text[start:end] for start, end, weight in occlusion.weightiest(text, log_odds)}
+    assert found == {1: "we\u0301eds", 0.5: "草"} if length < 65 else "we\u0301eds" in found[1]
+    assert occlusion.weightiest("not so", log_odds) == occlusion.weightiest("…", log_odds) == []
 
 
 def test_followed_accounts_are_the_top_overall_and_the_top_among_listed(monkeypatch):
@@ -38,7 +69,7 @@ def test_follows_cannot_lift_text_that_does_not_speak_for_itself():
     reading = ScoredAccount(Scorer(text, combined), post_topics(1, 1), np.array([0.9, 0.9]), {"column"})
     assert reading.score > 0.99
     assert len(reading.telling) == 2
-    assert not reading.posts_suffice()
+    assert reading.rests_on_follows
 
 
 def test_a_reason_says_in_words_which_side_of_usual_an_account_is_on():
@@ -93,5 +124,5 @@ def test_common_ground_is_never_the_rhetorics_subject_under_another_number():
     reading = ScoredAccount(
         None, PostTopics(likeliest, likeliest == 0, np.zeros(6)), np.array([1, 0, 0, 1, 1, 0]), None
     )
-    found = other_topics(topics.Model(vocabulary, counts, np.ones(4)), 0, reading)
+    found = other_topics(topics.Model(vocabulary, counts, np.ones(4)), [0], reading)
     assert found == [{"words": ["garden", "seeds"], "posts": 1}]
