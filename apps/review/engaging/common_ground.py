@@ -93,7 +93,7 @@ def _topics(case: Case, posts: Sequence[set[str]]) -> list[Topic]:
     if not (model := account_model(case.project)):
         return []
     top_words = {topic["id"]: topic["words"] for topic in model.topic_model.topics}
-    subject = {word for topic in [model.topic] for word in top_words.get(topic, [])[:_WORDS_PER_TOPIC]}
+    subject = {word for topic in model.topics for word in top_words.get(topic, [])[:_WORDS_PER_TOPIC]}
     others = [set(words) for words in top_words.values() if subject.isdisjoint(words)]
     by_topic: list[list[set[str]]] = [[] for _ in others]
     for post in posts if others else ():

@@ -1,0 +1,3 @@
+from tests.apps.review.cases.conftest import desk
+
+__all__ = ["desk"]
