@@ -51,5 +51,5 @@ def cases_with_waiting(project: Project) -> QuerySet[Case]:
 
 def reported(case_ids: Collection[int]) -> dict[int, Reported]:
     by_case = Report.objects.filter(case__in=case_ids).values_list("case")
-    rows = by_case.annotate(Min("reported_at"), Count("pk", filter=Q(is_resolved=False)))
+    rows = by_case.annotate(since=Min("reported_at"), unresolved=Count("pk", filter=Q(is_resolved=False)))
     return {case: Reported(since, not unresolved) for case, since, unresolved in rows}
