@@ -89,6 +89,7 @@ class Command(base.JobCommand):
         exporting = action("export", "write the standing mutes and blocks, or their removals")
         base.add_slug(exporting)
         exporting.add_argument("--format", default="csv", help=f"{', '.join(exports.FORMATS)}; default: csv")
+        exporting.add_argument("--tier", help="the least severity: 1 (all), 2 (serious) or 3 (severe); adds its column")
         exporting.add_argument("--part", type=base.positive, metavar="N", help="of a Mastodon list that is too long")
         exporting.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
 
@@ -150,9 +151,12 @@ class Command(base.JobCommand):
         self._print([json.dumps(state)] if options["json"] else report.state_lines(state))
 
     def _export(self, project: Project, options: dict[str, Any]) -> None:
-        content = exports.export(actor=system_actor(), project=project, format=options["format"], part=options["part"])
+        format, tier = options["format"], exports.tier_named(options["tier"])
+        content = exports.export(actor=system_actor(), project=project, format=format, part=options["part"], tier=tier)
         output.write(options["output"], content)
-        listing = exports.listings(project)[options["format"]]
+        listing = exports.listings(project, tier)[format]
+        if listing.unrated:
+            self.note([f"Left out {listing.unrated:,} whose decision has no severity. Tier 1 has them."])
         if listing.erased:
             self.note([f"Left out {listing.erased:,} whose account was erased. The Export page can tell which."])
         if left_out := listing.left_out:

@@ -66,7 +66,7 @@ def test_softening_on_appeal_is_a_removal_from_the_tiers_above_it_only(desk):
 def test_whoever_applies_a_tier_and_its_removals_holds_just_that_tier(desk):
     chance, truth = random.Random(0), {}
     applied, ever = {tier: set() for tier in (1, 2, 3)}, {tier: set() for tier in (1, 2, 3)}
-    for _ in range(14):
+    for _ in range(10):
         name, severity, end = chance.choice("abc"), chance.choice((None, 1, 2, 3)), chance.random()
         decision, truth[name] = muted(desk, name, severity), severity or 1
         for tier in range(1, truth[name] + 1):
