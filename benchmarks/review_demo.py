@@ -22,7 +22,7 @@ from tests.apps.working import work
 
 create(system_actor())
 job = work()
-proposed = dict(Case.objects.values_list("account__key", "account__group"))
+proposed = dict(Case.objects.exclude(proposal=None).values_list("account__key", "account__group"))
 print(json.dumps([job.state, job.message, proposed, Decision.objects.count()]))
 """
 INNOCENT = {"synthetic-rebutter@example.org", "synthetic-follower@example.org"}

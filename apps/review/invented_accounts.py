@@ -76,6 +76,53 @@ class InventedAccount:
     follows: list[str]
 
 
+@dataclass(frozen=True)
+class InventedReport:
+    account: InventedAccount  # its first post is the reported one
+    answers: str  # the post that this one replies to
+    rule: int  # its place among the demo's
+    comment: str
+
+
+# One remark that a talk may put right, and one report that takes a rebuttal for the claim.
+REPORTS = (
+    InventedReport(
+        InventedAccount(
+            "synthetic-gardener@example.org",
+            "",
+            [
+                "Not sure trans women should come on the women's walk. Could they not have one of their own?",
+                "First tomatoes of the year, and the slugs left me three. #allotment",
+                "Spare tomatoes and courgettes by the gate, help yourselves. #allotment",
+                "Does anyone know what keeps slugs off lettuce?",
+                "Choir was lovely tonight, though I lost my place twice.",
+                "Turned the compost and found last year's trowel. #allotment",
+                "Our choir needs two more altos before the spring concert.",
+            ],
+            [],
+        ),
+        answers="The women's walk is on Saturday at ten. All women are welcome.",
+        rule=1,
+        comment="(Synthetic) This made me feel unwelcome. I would rather someone talked to them than banned them.",
+    ),
+    InventedReport(
+        InventedAccount(
+            "synthetic-quoter@example.org",
+            "",
+            [
+                "“Trans women are not really women” is what the leaflet said. I put it in the bin, where it belongs.",
+                "The night bus was cancelled again.",
+                "Finished a mystery novel on the long way home.",
+            ],
+            [],
+        ),
+        answers="Did anyone else get a leaflet at the station this morning?",
+        rule=0,
+        comment="(Synthetic) Look at what this post says.",
+    ),
+)
+
+
 def invent() -> Iterator[InventedAccount]:
     chance = random.Random(0)
 

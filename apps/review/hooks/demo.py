@@ -1,4 +1,7 @@
-"""A queue whose cases the real pipeline produces, from invented accounts."""
+"""A queue of invented accounts: two reports, and the cases that the real pipeline proposes.
+
+It holds no decision, and so no engagement, until a visitor makes one.
+"""
 
 import io
 import json
@@ -6,6 +9,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from apps.audit import services as audit
 from apps.demo import DEMOS, Demo
 from apps.jobs import running
 from apps.people.models import User
@@ -13,8 +17,9 @@ from apps.projects.models import Project
 from apps.projects.services.projects import create_project
 from apps.review.cases.rules import set_rules
 from apps.review.data.importing import run_import, start_import
-from apps.review.invented_accounts import InventedAccount, invent
-from apps.review.models import Group
+from apps.review.invented_accounts import REPORTS, InventedAccount, InventedReport, invent
+from apps.review.measures.defining import offer_usual
+from apps.review.models import Case, Group, Post, PostContext, Report
 from apps.review.pipeline.services import start_topics
 from apps.review.preset import TASK
 from apps.taggers.catalogue import MINILM
@@ -29,7 +34,8 @@ _RULES = (
 def create(actor: User) -> Project:
     project = create_project(actor=actor, slug=SLUG, name="Account queue (synthetic demo)", task=TASK)
     set_rules(actor=actor, project=project, texts=list(_RULES))
-    accounts = list(invent())
+    offer_usual(actor=actor, project=project, server="mastodon")
+    accounts = [*invent(), *(report.account for report in REPORTS)]
     files = {
         "posts": [line for account in accounts for line in _post_lines(account)],
         "follows": ["account,follows", *(f"{each.name},{target}" for each in accounts for target in each.follows)],
@@ -39,8 +45,22 @@ def create(actor: User) -> Project:
         content = io.BytesIO("\n".join(lines).encode())
         job = start_import(actor=actor, project=project, kind=kind, content=content, send=False)
         running.run(job.pk, {job.name: run_import})
+    for report in REPORTS:
+        _receive(actor, project, report)
     start_topics(actor=actor, project=project, topics=5, then={"word": "trans", "base": MINILM, "settings": {}})
     return project
+
+
+def _receive(actor: User, project: Project, report: InventedReport) -> None:
+    """As a pull would leave it. The demo has no server."""
+    post = Post.objects.get(project=project, key=f"{report.account.name}/0")
+    case = Case.objects.create(project=project, account=post.account)
+    about = {"comment": report.comment, "category": "violation", "rules": [_RULES[report.rule]], "posts": [post.pk]}
+    Report.objects.create(
+        project=project, account=post.account, case=case, host="example.org", key=str(case.pk), **about
+    )
+    PostContext.objects.create(case=case, post=post, parents=[{"text": report.answers, "is_own": False, "digests": []}])
+    audit.record(actor, project, "report.received", case=case.pk)
 
 
 def _post_lines(account: InventedAccount) -> list[str]:
