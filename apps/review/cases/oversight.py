@@ -38,6 +38,7 @@ def summary(project: Project) -> dict[str, Any]:
         **_agreement(project),
         **_splits(project),
         **_appeals(project),
+        "engagements": _engagements(project),
         "false_positives": _false_positives(project),
     }
 

@@ -29,4 +29,5 @@ def engagement_summary(context: template.Context, case: Case) -> dict[str, Any]:
 def open_engagements(context: template.RequestContext) -> dict[str, Any]:
     request, project = context.request, context["project"]
     page = Paginator(queries.open_engagements(project), _ROWS).get_page(request.GET.get("engagements"))
-    return {"project": project, "page": page}
+    has_steps = any(context.get(name) for name in ("is_open", "lapsing", "reported_again"))  # the queue's own keys
+    return {"project": project, "page": page, "has_steps": has_steps}
