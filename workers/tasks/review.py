@@ -23,7 +23,7 @@ from apps.review.marks.queries import Lesson, lessons
 from apps.review.models import Account, AccountModel, Group, TopicModel
 from apps.review.models.pipeline import REGRESSION_FILE
 from apps.review.pipeline import queries, results, split
-from workers.tasks import review_proposing
+from workers.tasks import review_marks, review_proposing
 from workers.tasks.training import checkpointed
 
 if TYPE_CHECKING:
@@ -173,7 +173,8 @@ def _fit_accounts(run: Run, topic_model: TopicModel, chosen: list[int], base: st
                 record_loss=run.record_loss,
                 checkpoint=outer.enter_context(checkpointed(run, inputs)),
             )
-    return Outcome(f"Trained {model}, and tested it on accounts that it had not seen.", model.evaluation["warnings"])
+    details = [*model.evaluation["warnings"], *review_marks.check_models(run, [model])]
+    return Outcome(f"Trained {model}, and tested it on accounts that it had not seen.", details)
 
 
 def _lessons(run: Run, mixture: "topics.Model", chosen: Sequence[int]) -> list[Lesson]:

@@ -6,6 +6,7 @@ from typing import Any
 from apps.core.intervals import wilson
 from apps.projects.models import Project
 from apps.review.cases.oversight import summary
+from apps.review.marks import errors
 from apps.review.models import Account, AccountModel, Post, Setup, TopicModel
 from apps.review.models.pipeline import measured_point
 from apps.review.pipeline import funnel, queries
@@ -37,6 +38,7 @@ def state(project: Project) -> dict[str, Any]:
         "model": model and _model(model),
         "evaluation": model and model.evaluation,
         "funnel": funnel.latest(project),
+        "errors": errors.report(project),
     }
 
 
@@ -61,6 +63,7 @@ def state_lines(found: dict[str, Any]) -> Iterator[str]:
         yield from (f"\n{warning}" for warning in found["evaluation"]["warnings"])
     else:
         yield "There is no account model yet."
+    yield from errors.report_lines(found["errors"])
 
 
 def funnel_lines(found: dict[str, Any]) -> Iterator[str]:

@@ -17,6 +17,8 @@ from apps.review.access import require_review
 from apps.review.cases import exports
 from apps.review.data import lists
 from apps.review.data.importing import start_import
+from apps.review.marks import errors
+from apps.review.marks.services import start_check
 from apps.review.models import AccountModel, Funnel, Group, Setup, TopicModel
 from apps.review.pipeline import funnel, report, services
 from apps.review.readers.post_columns import PostRole
@@ -82,6 +84,8 @@ class Command(base.JobCommand):
 
         super().add_arguments(action("propose", "score accounts with new posts, and open cases for moderators"))
 
+        super().add_arguments(action("check", "count every model's errors on the posts that moderators agree on"))
+
         reporting = action("report", "print the counts of proposals and decisions, and the evaluation")
         base.add_slug(reporting)
         reporting.add_argument("--json", action="store_true", help="print JSON")
@@ -145,6 +149,10 @@ class Command(base.JobCommand):
         job = services.start_proposing(**_common(project, options))
         if self._finish(job, options) and (found := funnel.described(Funnel.objects.get(job=job)))["accounts"]:
             self._print(["", *report.funnel_lines(found)])
+
+    def _check(self, project: Project, options: dict[str, Any]) -> None:
+        if self._finish(start_check(**_common(project, options)), options):
+            self._print(errors.report_lines(errors.report(project)))
 
     def _report(self, project: Project, options: dict[str, Any]) -> None:
         state = report.state(project)

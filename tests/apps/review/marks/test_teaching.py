@@ -7,8 +7,10 @@ import torch
 from django.core.management import call_command
 from django.urls import reverse
 
+from apps.archiving import deleting
 from apps.projects.access import system_actor
 from apps.review.data.erasing import erase_named
+from apps.review.hooks.deletion import taught_classifiers
 from apps.review.marks import errors
 from apps.review.models import LessonResult, Mark, Post, Setup
 from apps.taggers.models import Version
@@ -63,6 +65,9 @@ def test_agreed_posts_teach_the_next_version_and_every_version_reports_its_error
     erase_named(actor=system_actor(), project=desk.project, name=defence.account.key)
     assert list(Version.objects.order_by("number").values_list("saw_erased", flat=True)) == [False, True]
     assert (Mark.objects.count(), LessonResult.objects.count(), len(desk.taught())) == (3, 4, 2)
+    assert "1 version of a rhetoric classifier learned" in taught_classifiers(desk.project)
+    assert deleting.delete(desk.project)
+    assert (Mark.objects.count(), LessonResult.objects.count(), Version.objects.count()) == (0, 0, 2)
 
 
 def test_a_tick_is_learned_as_any_label_but_none():

@@ -9,6 +9,7 @@ from apps.core.errors import Refused
 from apps.jobs.models import Job
 from apps.review.data.erasing import erase_named
 from apps.review.data.lists import empty_list
+from apps.review.marks import errors
 from apps.review.models import (
     Account,
     AccountModel,
@@ -147,6 +148,9 @@ def test_agreed_marks_and_ticks_teach_the_classifier_unless_their_author_is_held
     monkeypatch.setattr(network, "fine_tune", watched)
     community.fit(epochs=1)
 
+    [row] = errors.report(community.project)
+    sizes = [{kind: share["n"] for kind, share in row[side].items()} for side in ("learned", "unseen")]
+    assert sizes == [{"quotation": 1, "breach": 1}, {"breach": 2}]
     *folds, final = trainings
     assert (final[quoted, 0], final[ticked, 1]) == (signal.LESSON_REPEATS,) * 2
     assert not final[quoted, 1]
