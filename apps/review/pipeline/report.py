@@ -49,6 +49,7 @@ def _model(model: AccountModel) -> dict[str, Any]:
 def state_lines(found: dict[str, Any]) -> Iterator[str]:
     yield f"Accounts: {found['accounts']:,}"
     yield f"Posts: {found['posts']:,}, of which {found['posts_set_aside']:,} set aside for their language"
+    yield f"Reports: {found['reports']:,}"
     yield f"Proposals: {found['proposals']:,}"
     yield f"Decisions: {found['decisions']:,}"
     yield f"Open cases: {sum(found['open'].values()):,}"

@@ -22,6 +22,7 @@ from apps.review.marks.services import start_check
 from apps.review.models import AccountModel, Funnel, Group, Setup, TopicModel
 from apps.review.pipeline import funnel, report, services
 from apps.review.readers.post_columns import PostRole
+from apps.review.reports import connecting, fetching, pulling
 from doubleread.management import base, output, tagging
 from doubleread.management.import_flags import add_mapping_flags, mapping_given
 
@@ -86,7 +87,12 @@ class Command(base.JobCommand):
 
         super().add_arguments(action("check", "count every model's errors on the posts that moderators agree on"))
 
-        reporting = action("report", "print the counts of proposals and decisions, and the evaluation")
+        pull = action("pull", "opt in to reading your own Mastodon or Ozone, and take its reports into cases")
+        super().add_arguments(pull)
+        pull.add_argument("--every", type=int, metavar="MINUTES", help="have a worker pull this often; 0 ends that")
+        pull.add_argument("--rules", action="store_true", help="then add the server's rules to the project's")
+
+        reporting = action("report", "print the counts of reports, proposals and decisions, and the evaluation")
         base.add_slug(reporting)
         reporting.add_argument("--json", action="store_true", help="print JSON")
 
@@ -153,6 +159,12 @@ class Command(base.JobCommand):
     def _check(self, project: Project, options: dict[str, Any]) -> None:
         if self._finish(start_check(**_common(project, options)), options):
             self._print(errors.report_lines(errors.report(project)))
+
+    def _pull(self, project: Project, options: dict[str, Any]) -> None:
+        connecting.connect(actor=system_actor(), project=project, every_minutes=options["every"])
+        self._finish(pulling.start_pull(**_common(project, options)), options)
+        if options["rules"]:
+            self._finish(fetching.start_rules(**_common(project, options)), options)
 
     def _report(self, project: Project, options: dict[str, Any]) -> None:
         state = report.state(project)
