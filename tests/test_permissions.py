@@ -61,6 +61,8 @@ REVIEW_ROUTES = {
     "replies": MANAGERS | MODERATORS,
     **dict.fromkeys(["case-mark", "opinions", "opinion-give", "opinion-withdraw"], MODERATORS),
     "marks-check": MANAGERS,
+    **dict.fromkeys([f"follow-{step}" for step in ("case", "tick", "untick", "read", "mail")], MODERATORS),
+    **dict.fromkeys(["follow", "case-statement"], MODERATORS),
     "erased-measures": MANAGERS | MODERATORS,
     "measures": MANAGERS | MODERATORS,
     **dict.fromkeys(["setup-server", "server-rules"], MANAGERS),
@@ -129,6 +131,7 @@ FIELDS = (
     "format part topic topics base base_rate threshold count rhetoric kind language retention_days daily_limit "
     "summary number since names description place into back items annotation comment percent source random_percent "
     "page folds confidence group control cluster column by width download seed train dev test "
+    "step statement link wanted apply tell lift unknown "
     "instructions examples max_tokens stamp cap parallel host "
     "action current new again email days invitation code error administrator confirmed required "
     "tier entry day shown release remove reply_id rule_id category engagements "

@@ -28,6 +28,7 @@ from apps.exchange.uploading import prune_uploads  # noqa: E402
 from apps.jobs import broker, checkpoints, chunks, outages, recovery, running  # noqa: E402
 from apps.jobs.models import Queue  # noqa: E402
 from apps.review.data.expiry import expire_everywhere  # noqa: E402
+from apps.review.follow_through import mail  # noqa: E402
 from apps.review.reports.pulling import start_due_pulls  # noqa: E402
 from workers.amqp import JobThread  # noqa: E402
 from workers.tasks import HANDLERS, SHARED_WORK  # noqa: E402
@@ -110,6 +111,7 @@ def _housekeeping(queues: list[str]) -> None:
                 searching.catch_up(running.HEARTBEAT_SECONDS)
             if Queue.FILES in queues and time.monotonic() >= next_expiry:
                 next_expiry = time.monotonic() + _SECONDS_BETWEEN_EXPIRIES
+                mail.send_in_background()
                 expire_everywhere()
                 prune_uploads()
                 chunks.forget_ended()

@@ -4,6 +4,7 @@ from apps.review.api import api
 from apps.review.cases.views import case, erasing, export, oversight, queue
 from apps.review.context import views as context
 from apps.review.engaging import urls as engaging
+from apps.review.follow_through import urls as follow_through
 from apps.review.marks import views as marks
 from apps.review.measures import views as measures
 from apps.review.reports import urls as reports
@@ -57,5 +58,6 @@ urlpatterns = [
     path("p/<slug:slug>/oversight/export/erased/", export.erased, name="erased-measures"),
     *engaging.urlpatterns,
     *reports.urlpatterns,
+    *follow_through.urlpatterns,
     *api.urls(),
 ]

@@ -24,6 +24,7 @@ from apps.review.data.expiry import drop_topic_samples
 from apps.review.data.importing import discard_uploads
 from apps.review.data.posts.erasing import forget_mapping, redact_former_posts
 from apps.review.data.redacting import redact_evidence, redact_models
+from apps.review.follow_through.erasing import keep_to_lift
 from apps.review.marks.learning import mark_for_erasure
 from apps.review.models import (
     Account,
@@ -140,6 +141,7 @@ def _remove(actor: User, project: Project, who: ResolvedAccount) -> set[str]:
     Post.objects.filter(among("pk", _replies(project, who))).update(replies_to=ERASED)
     Post.objects.bulk_update(_without_quotations(project, who), ["context"], batch_size=_POSTS_PER_UPDATE)
     exports.keep_for_erased(project, who.accounts, name_digests)
+    keep_to_lift(project, who.accounts, name_digests)
     for account in who.accounts:
         erase_samples(actor, account)
         _strip_events(project, account)

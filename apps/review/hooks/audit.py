@@ -29,6 +29,9 @@ _SENTENCES: Sentences = {
         "case.referred": "called a third moderator to {case}",
         "interim.imposed": "set an interim measure in {case}",
         "interim.withdrawn": "withdrew an interim measure in {case}",
+        "step.ticked": Either("case", "ticked a step that follows from {case}", "ticked a step for an erased account"),
+        "step.unticked": Either("case", "unticked a step of {case}", "unticked a step for an erased account"),
+        "step.seen": "read from the server that a step of {case} is done",
         "case.appealed": "recorded an appeal in {case}",
         "engagement.taken": "took on what follows from {case}",
         "engagement.released": "freed what follows from {case} for anyone to take",
@@ -77,6 +80,7 @@ _SENTENCES: Sentences = {
             "had the project read the server at {host}",
         ),
         "server.opted-out": "stopped the project from reading the server",
+        "mail.chosen": Either("wanted", "turned their daily mail on", "turned their daily mail off"),
         "review.changed": "changed the set-up",
     },
 }

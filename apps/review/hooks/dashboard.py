@@ -3,6 +3,7 @@ from apps.dashboard.steps import NEXT_ACTIONS, NextAction
 from apps.people.models import User
 from apps.projects.models import Project, Role
 from apps.review.cases.queries import waiting_count
+from apps.review.follow_through import steps
 from apps.review.preset import TASK
 from apps.review.reports.queries import cases_with_waiting
 
@@ -16,6 +17,7 @@ _SETUP = (
 )
 _TABS = (
     Tab("Queue", "review-queue case cases-closed opinions", _MODERATOR, "Q"),
+    Tab("Follow through", "follow", _MODERATOR, "F", waiting=steps.waiting_count),
     Tab("Set-up", "setup-data", _MANAGER, "S", _SETUP),
     Tab("Oversight", "oversight account-erase", key="O"),
     Tab("Export", "decisions-export erased-measures", key="E"),
@@ -38,3 +40,4 @@ def _to_review(user: User, project: Project) -> int:
 
 TASK_TABS.add((TASK, _TABS))
 NEXT_ACTIONS.add(NextAction(Role.MODERATOR, "Review", "review-queue", _to_review))
+NEXT_ACTIONS.add(NextAction(Role.MODERATOR, "Follow through", "follow", steps.waiting_count))

@@ -20,6 +20,7 @@ from apps.projects.access import system_actor
 from apps.projects.models import Project, Role
 from apps.review.access import require_review
 from apps.review.context.fetching import MOST_POSTS, fetch_context
+from apps.review.follow_through.reading import read_state
 from apps.review.models import Case, Connection, Post, PostContext, Report
 from apps.review.reports import intake
 from apps.review.reports.connecting import require_server
@@ -113,6 +114,8 @@ def _pull(run: Run, server: Server, patience: Patience) -> Outcome:
     connection.update(pulled_at=timezone.now(), failure=unread)
     notes = {note: taken.counts[note] for note in (intake.GREW, intake.ERASED, intake.RESOLVED, intake.AMBIGUOUS)}
     notes["earlier reports that have been resolved on the server"] = closed
+    if stopped := read_state(run, server):
+        unread = f"{unread} The state of accounts was not read to the end. {stopped}".strip()
     patience.left = 0  # the reports are in, and context can be fetched from a case's page
     notes["reported posts whose context was not fetched; their case's page can ask for it"] = _add_context(run, taken)
     details = [f"{note}: {count:,}" for note, count in notes.items() if count]

@@ -18,8 +18,9 @@ from apps.repeats.middleware import idempotent
 from apps.review.access import review_view
 from apps.review.cases import claiming, deciding, exports, queries
 from apps.review.cases.evidence import Evidence
-from apps.review.cases.statement import statement
+from apps.review.cases.statement import of_decision
 from apps.review.cases.status import GONE
+from apps.review.follow_through.panel import panel
 from apps.review.forms import ids_in
 from apps.review.measures import discussing, panels
 from apps.review.measures.softening import Softening
@@ -101,7 +102,9 @@ def show(request: Request, project: Project, case_id: int) -> HttpResponse:
         context |= panels.interim_panel(request.user, case, context["reviews"])
         context |= panels.discussion_panel(request.user, case, context["discussion"])
     if result and result.outcome in MEASURES:
-        context["statement"] = statement(result, appeals[-1] if appeals else None)
+        context["statement"] = of_decision(result)
+    if context["reviews"]:
+        context["follow"] = panel(request.user, case)
     context |= {
         "appeals": appeals,
         "open_appeal": next((each for each in appeals if not each.result), None),

@@ -135,12 +135,12 @@ def test_no_page_tells_which_list_an_account_is_on(desk):
 
 def test_the_statement_says_that_a_model_proposed_and_people_decided(desk):
     case = desk.decided("block", note="Private")
-    statement = desk.get("cat", "case", case).context["statement"]
+    statement = desk.get("cat", "case", case).context["statement"].text
     for words in ("model proposed", "Two moderators", "Do not demean", "https://example.org/posts/", "To appeal"):
         assert words in statement
     assert not re.search(r"Private|0\.93|\bann\b|Invented", statement)
     desk.reverse(case)
-    assert "reversed it" in desk.get("cat", "case", case).context["statement"]
+    assert "reversed it" in desk.get("cat", "case", case).context["statement"].text
 
 
 def test_a_decision_about_to_lapse_can_be_looked_at_again(desk):
