@@ -1,4 +1,4 @@
-"""The TERF paper's Table 3 on HateCheck, split by template, with the false-positive rate on counter-speech.
+"""The TERF paper's Table 3 and plain recipe on HateCheck, split by template, with its flags on counter-speech.
 
 HateCheck is by Röttger et al. (2021), under CC BY 4.0. It is overt, templated hate, and no evidence about subtle
 rhetoric.
@@ -65,7 +65,7 @@ def run(cases: list[Example], base: str, epochs: int | None, most: int | None, s
         parts = tagger.divide(cases, LABELS, TEMPLATE)
     started = time.process_time()
     with tempfile.TemporaryDirectory() as folder:
-        version = VersionSpec(base, {"group": TEMPLATE, "epochs": epochs}, Path(folder))
+        version = VersionSpec(base, {"group": TEMPLATE, "epochs": epochs, "recipe": "paper"}, Path(folder))
         trained = tagger.train(Training(version, seed, LABELS, cases, Path(folder), lambda done, total, message: None))
         seconds = time.process_time() - started
         guesses = tagger.load(version).predict(test)

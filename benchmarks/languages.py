@@ -17,7 +17,7 @@ from pathlib import Path
 
 import django
 
-from apps.review.readers.language import is_foreign
+from apps.core.language import is_foreign
 
 _PLACEHOLDER = re.compile(r"%\(\w+\)\w|%\w|\{\w*\}|<[^>]*>")
 _FEWEST_WORDS = 4  # of the English original

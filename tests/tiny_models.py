@@ -60,6 +60,32 @@ def other_family(folder, family, *, finds_names=False):
     return Path(folder)
 
 
+def stance_model(folder):
+    """A DeBERTa-v3."""
+    import torch
+    import transformers
+
+    masked_lm(folder)
+    config = transformers.DebertaV2Config(
+        vocab_size=300,
+        hidden_size=16,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        intermediate_size=32,
+        initializer_range=0.5,
+        relative_attention=True,
+        position_buckets=256,
+        norm_rel_ebd="layer_norm",
+        share_att_key=True,
+        pos_att_type=["p2c", "c2p"],
+        position_biased_input=False,
+    )
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        transformers.DebertaV2Model(config).save_pretrained(folder)
+    return Path(folder)
+
+
 def chat_model(folder, template=CHAT_TEMPLATE, window=4096):
     """A Llama that reads bytes."""
     import torch

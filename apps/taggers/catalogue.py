@@ -127,6 +127,13 @@ TAGGERS = (
         kinds=("label", "labels"),
         bases=(ROBERTA, MINILM, "distilbert/distilroberta-base", BERT, CHINESE_BERT),
         settings={
+            "recipe": Setting(
+                "Recipe",
+                "auto",
+                "guarded adds a model that tells hate from the replies to it, in English. auto does so for rhetoric, "
+                "or a label such as “hateful”. The paper's plain recipe is quicker, and flags much counter-speech.",
+                choices=("auto", "guarded", "paper"),
+            ),
             **_FINE_TUNING,
             "epochs": Setting("Epochs", None, bounds=(1, 1000)),
             "group": Setting(

@@ -26,6 +26,7 @@ SAMPLE = (
 )
 
 Linear = Callable[[torch.Tensor], torch.Tensor]
+Attend = Callable[[torch.Tensor], torch.Tensor]  # as an `Attention` is called
 
 
 class AttentionGroup(NamedTuple):
@@ -108,14 +109,16 @@ class PackedLayer:
             self.middle_norm, self.last_norm = layer.sa_layer_norm, layer.output_layer_norm
         else:
             own = layer.attention.self
-            projections, self.attention_output = (own.query, own.key, own.value), layer.attention.output.dense
+            suffix = "_proj" if hasattr(own, "query_proj") else ""  # DeBERTa
+            projections = tuple(getattr(own, name + suffix) for name in ("query", "key", "value"))
+            self.attention_output = layer.attention.output.dense
             self.up, self.down = layer.intermediate.dense, layer.output.dense
             self.activation = layer.intermediate.intermediate_act_fn
             self.middle_norm, self.last_norm = layer.attention.output.LayerNorm, layer.output.LayerNorm
         self.heads, self._projections = heads, projections
         self.qkv: Linear = lambda states: torch.cat([each(states) for each in projections], dim=1)
 
-    def to_int8(self, sample: torch.Tensor, attention: Attention) -> torch.Tensor:
+    def to_int8(self, sample: torch.Tensor, attention: Attend) -> torch.Tensor:
         """Quantise, calibrating on `sample`. Returns the sample for the next layer."""
         mixed = attention(self.qkv(sample).unflatten(1, (3, self.heads, -1)))
         middle = self.middle_norm(sample + self.attention_output(mixed))
@@ -126,7 +129,7 @@ class PackedLayer:
         self.up, self.down = Int8Linear([self.up], middle), Int8Linear([self.down], wide)
         return output
 
-    def __call__(self, states: torch.Tensor, attention: Attention, wanted: torch.Tensor | None = None) -> torch.Tensor:
+    def __call__(self, states: torch.Tensor, attention: Attend, wanted: torch.Tensor | None = None) -> torch.Tensor:
         mixed = attention(self.qkv(states).unflatten(1, (3, self.heads, -1)))
         if wanted is not None:  # after the last layer's attention, the other tokens are of no use
             mixed, states = mixed[wanted], states[wanted]

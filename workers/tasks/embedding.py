@@ -9,6 +9,7 @@ from typing import Any
 
 from apps.core.db.expressions import among, without_index
 from apps.core.folds import fold_of
+from apps.core.language import is_foreign
 from apps.core.wording import counted
 from apps.corpus.arrangement import as_stored
 from apps.corpus.drawing import judged_part, layout_of
@@ -19,7 +20,6 @@ from apps.jobs import chunks
 from apps.jobs.models import Job
 from apps.jobs.running import Handler, Outcome, Progress, Run
 from apps.projects.models import Layout, Project
-from apps.review.readers.language import is_foreign
 from apps.taggers import catalogue
 from apps.taggers.queries import active_version
 from workers.nlp import contract

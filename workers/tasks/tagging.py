@@ -117,7 +117,8 @@ def _version_for(run: Run) -> Version:
     """A version of the job's recipe, made now if there is none, or if it refits and the finals have changed."""
     recipe = run.job.arguments["recipe"]
     candidates = queries.versions(run.job.project).filter(tagger=recipe["tagger"], base=recipe["base"])
-    matching = [version for version in candidates if version.settings == recipe["settings"]]
+    usual = catalogue.named(recipe["tagger"]).parse_settings({})  # for a setting that is younger than a version
+    matching = [version for version in candidates if usual | version.settings == usual | recipe["settings"]]
     if not matching:
         return train_version(run, _finals(run), activate=False)
     version = next((each for each in matching if each.is_active), matching[0])

@@ -3,6 +3,7 @@
 from django.db import transaction
 
 from apps.core.errors import Refused
+from apps.core.language import is_foreign
 from apps.core.wording import counted
 from apps.corpus.queries import in_chunks
 from apps.jobs import services as jobs
@@ -11,7 +12,6 @@ from apps.jobs.running import Outcome, Run
 from apps.people.models import User
 from apps.projects.models import Project
 from apps.review.models import Account, Post, Setup
-from apps.review.readers.language import is_foreign
 
 JOB = "check-languages"
 _POSTS_PER_TRANSACTION = 900

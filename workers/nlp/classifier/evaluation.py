@@ -11,6 +11,7 @@ from workers.nlp.classifier.network import chosen
 from workers.nlp.contract import BaselineTable
 
 RANDOM, NGRAMS, CLASSIFIER = "Random", "Logistic regression", "Classifier"
+PLAIN = "Paper’s plain recipe"  # a guarded classifier without its guard
 CUT = 0.5
 RESAMPLES = 1000
 

@@ -11,6 +11,7 @@ import numpy as np
 from workers.nlp.bases import Head, load_base
 from workers.nlp.classifier import evaluation
 from workers.nlp.classifier.baseline import ngram_probabilities
+from workers.nlp.classifier.guard import Guard, Plan, Unguarded, hostile_labels
 from workers.nlp.classifier.network import Classifier, chosen, fine_tune, multi_hot
 from workers.nlp.classifier.splitting import Split, as_given, split
 from workers.nlp.contract import Example, ModelError, ScoredAnswer, Trained, Training, VersionSpec
@@ -24,15 +25,24 @@ SIZES = [(512, 2e-4, 3), (768, 4e-5, 10), (math.inf, 2e-5, 10)]
 # (fewest finals to learn from, batch size). The paper has 464 finals.
 BATCH_SIZES = [(400, 32), (160, 16), (0, 8)]
 FEWEST_STEPS = 100
+_GUARDED = (
+    " For English texts it is guarded against flagging counter-speech by a probe on {}, which learned from "
+    "model-written pairs of claims and replies, and from {:,} of the training texts."
+)
+_UNGUARDED = " It has no guard against flagging counter-speech, since {}."
 
 
 @dataclass(frozen=True)
 class ClassifierTagger:
     classifier: Classifier
     labels: Sequence[str]
+    guard: Guard | None = None
 
     def predict(self, examples: Sequence[Example]) -> list[ScoredAnswer]:
-        return self.answers(self.classifier.probabilities([example.text for example in examples]))
+        texts = [example.text for example in examples]
+        if self.guard:
+            return self.answers(self.guard.probabilities(self.classifier, texts))
+        return self.answers(self.classifier.probabilities(texts))
 
     def answers(self, probabilities: np.ndarray) -> list[ScoredAnswer]:
         answers = []
@@ -48,7 +58,8 @@ class ClassifierTagger:
 
 def load(version: VersionSpec) -> ClassifierTagger:
     labels = load_json(version.folder / LABELS_FILE)
-    return ClassifierTagger(Classifier.load(version.base, version.folder, labels), labels)
+    guard = Guard.load(version.folder) if Guard.is_in(version.folder) else None
+    return ClassifierTagger(Classifier.load(version.base, version.folder, labels), labels, guard)
 
 
 def train(training: Training) -> Trained:
@@ -70,11 +81,19 @@ def train(training: Training) -> Trained:
     def part(places: list[int]) -> tuple[list[str], list[list[int]]]:
         return [texts[n] for n in places], [targets[n] for n in places]
 
+    hostile = hostile_labels(training)
     base = load_base(version.base, Head.NONE)
     taught, wanted_of_taught = part(parts.train)
     for text, is_positive in training.lessons:
         taught.append(text)
         wanted_of_taught.append([place for place, label in enumerate(labels) if (label != "none") == is_positive])
+    plan, guard, about_guard = None, None, ""
+    try:
+        plan = Plan.make(training, hostile, taught, wanted_of_taught) if hostile else None
+    except Unguarded as reason:
+        if version.settings.get("recipe") == "guarded":
+            raise ModelError(f"The guarded recipe cannot be used, since {reason}.") from reason
+        about_guard = _UNGUARDED.format(reason)
     schedule = choose_schedule(version.settings, base.width, len(taught))
     classifier = fine_tune(
         base,
@@ -88,7 +107,14 @@ def train(training: Training) -> Trained:
     )
     classifier.save(version.folder)
     save_json(labels, version.folder / LABELS_FILE)
-    method = _method(parts, group, schedule, classifier.best_epoch)
+    if plan:
+        try:
+            guard = plan.fit(classifier, training.progress)
+            guard.save(version.folder)
+            about_guard = _GUARDED.format(plan.reader.base.name, len(plan.texts))
+        except Unguarded as reason:
+            about_guard = _UNGUARDED.format(reason)
+    method = _method(parts, group, schedule, classifier.best_epoch) + about_guard
     if training.test and not given:
         method += f" The project’s test split shares values of “{group}” with other finals, so the score is not on it."
     if not parts.test:
@@ -96,10 +122,11 @@ def train(training: Training) -> Trained:
 
     unseen, _ = part(parts.test)
     probabilities = classifier.probabilities(unseen, lambda done, total: training.progress(done, total, "Scoring"))
-    models = {
-        evaluation.NGRAMS: ngram_probabilities(part(parts.train)[0], wanted[parts.train], unseen, multiple),
-        evaluation.CLASSIFIER: probabilities,
-    }
+    models = {evaluation.NGRAMS: ngram_probabilities(part(parts.train)[0], wanted[parts.train], unseen, multiple)}
+    if guard:
+        models[evaluation.PLAIN] = probabilities
+        probabilities = guard.probabilities(classifier, unseen, training.progress)
+    models[evaluation.CLASSIFIER] = probabilities
     cluster_of = {place: number for number, cluster in enumerate(parts.clusters) for place in cluster}
     clusters = np.array([cluster_of[place] for place in parts.test])
     columns = {name: scores[parts.test] for name, scores in columns.items()}

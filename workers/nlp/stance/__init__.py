@@ -8,7 +8,7 @@ import numpy as np
 from workers.nlp.contract import Progress
 
 VARIABLE = "DOUBLEREAD_STANCE_MODEL"
-DEFAULT_MODEL = "cross-encoder/nli-deberta-v3-small"
+DEFAULT_MODEL = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
 CUT = 0.5  # from here up, a text is taken not to assert what it mentions
 
 
@@ -19,9 +19,10 @@ def model_name() -> str | None:
 
 
 def defends(texts: Sequence[str], progress: Progress | None = None) -> np.ndarray:
-    """For each text, the probability that it asserts no hostile claim of its own. All 0 with the guard off.
+    """For each text, the probability that it asserts no hostile claim of its own.
 
-    It is slow, so ask only about texts that something else has flagged.
+    It is 0 with the guard off, and for a text that is not in English. It is slow, so ask only about texts that
+    something else has flagged.
     """
     if not texts or (name := model_name()) is None:
         return np.zeros(len(texts))

@@ -9,8 +9,8 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from apps.archiving.scrubbing import ERASED
+from apps.core.language import declared_codes
 from apps.review.data.context import Stored
-from apps.review.readers.language import declared_codes
 
 _LINK = re.compile(r"https?://\S+|(?<![\w.@-])(?:[\w-]+\.)+[a-z]{2,}/\S*", re.IGNORECASE)
 _QUOTE_LINE = re.compile(r"^\s*RE: *(?=https?://)|\bRE: *(?=https?://\S+\s*$)")  # Mastodon's stand-in for a quote

@@ -14,6 +14,7 @@ from apps.audit import services as audit
 from apps.audit.models import Event
 from apps.core.db.expressions import among
 from apps.core.errors import Refused
+from apps.core.language import is_foreign
 from apps.core.wording import counted, joined
 from apps.jobs import services as jobs
 from apps.jobs.models import ACTIVE, Job, Queue
@@ -40,7 +41,6 @@ from apps.review.models import (
     SampledPost,
     Setup,
 )
-from apps.review.readers.language import is_foreign
 
 JOB = "undo-posts"
 _STEP = "posts.taken-back"

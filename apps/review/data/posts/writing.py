@@ -14,6 +14,7 @@ from django.utils import timezone
 from apps.archiving.scrubbing import ERASED
 from apps.core.db.expressions import among
 from apps.core.db.inserting import insert_like
+from apps.core.language import is_foreign
 from apps.core.wording import counted
 from apps.jobs.models import Job
 from apps.review.context.profiles import ProfileWriter
@@ -24,7 +25,6 @@ from apps.review.data.posts.matching import Matcher
 from apps.review.data.writing import chunks, mark_for_scoring
 from apps.review.models import Account, Case, FormerPost, Post, Setup
 from apps.review.readers import rows
-from apps.review.readers.language import is_foreign
 from apps.review.readers.names import with_address
 from apps.review.readers.rows import PostRow
 

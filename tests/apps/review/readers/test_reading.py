@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 
 import pytest
 
+from apps.core.language import is_foreign
 from apps.formats.records import BadRow, FormatError
 from apps.review.readers.follows import EMPTY_REPLIES, read_follows
-from apps.review.readers.language import is_foreign
 from apps.review.readers.lists import read_list
 from apps.review.readers.posts import read_posts
 from apps.review.readers.rows import AccountName, FollowRow, LeftOut
