@@ -30,8 +30,8 @@ def test_the_case_page_gives_posts_reasons_doubts_and_then_an_empty_decision(des
     desk.post("ann", "case-claim", case)
     page = desk.page("ann", "case", case)
     order = ["&lt;b&gt;Bold", "Many posts on the topic", "strong<", "Follows club@example.org", "Few posts are held."]
-    order += ["no such rhetoric", "Little signal elsewhere", "garden, seeds", "<details", "account model v1", "0.934"]
-    order += ["-2.00", "+3.00", "+0.40", "-0.20", "+1.20", "</details>", "Your decision"]
+    order += ["no such rhetoric", "Little signal elsewhere", "<details", "account model v1", "0.934"]
+    order += ["-2.00", "+3.00", "+0.40", "-0.20", "+1.20", "</details>", "garden, seeds", "Your decision"]
     places = [page.index(words) for words in order]
     assert places == sorted(places)
     assert " checked" not in page

@@ -55,8 +55,7 @@ def test_a_tier_holds_what_is_at_least_that_severe_and_says_what_has_no_severity
 def test_softening_on_appeal_is_a_removal_from_the_tiers_above_it_only(desk):
     case = desk.decided("mute", desk.account("a@example.org"), severity=3)
     desk.post("ann", "case-appeal", case, grounds="It was once.")
-    softer = {"result": "softened", "outcome": "mute", "severity": 2, "lapses_on": in_days(30)}
-    assert desk.post("cat", "case-hear", case, revision=Case.objects.get().revision, **softer).status_code == 200
+    assert desk.hear("cat", case, "softened", severity=2).status_code == 200
     assert [names(desk, "csv", tier) for tier in (None, 2, 3)] == ["a", "a", ""]
     assert [names(desk, "mastodon-mute-removals", tier) for tier in (None, 2, 3)] == ["", "", "a"]
     assert desk.exported("removals", tier=3)[1:] == [f"a@example.org,,mute,softened,{in_days(0)},3"]
