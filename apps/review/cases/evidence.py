@@ -42,10 +42,6 @@ class ShownPost:
     def link(self) -> str:
         return _web_address(self.post.url)
 
-    @property
-    def parent_link(self) -> str:
-        return _web_address(self.post.replies_to)
-
 
 def _web_address(text: str) -> str:
     return text if text.lower().startswith(("https://", "http://")) else ""

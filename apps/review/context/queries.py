@@ -10,7 +10,7 @@ from django.db.models import Q
 from apps.archiving.scrubbing import ERASED
 from apps.review.context.wording import flat, nameless
 from apps.review.models import Account, AccountProfile, Case, Post, PostContext
-from apps.review.readers import bluesky
+from apps.review.readers import bluesky, rows
 from apps.review.readers.names import in_address
 
 WHY_MISSING = {
@@ -43,6 +43,11 @@ class Around:
     post: Post
     parents: list[Parent]
     edits: list[Edit]
+
+    @property
+    def parent_link(self) -> str:
+        """It names the parent's author, so a page offers it only where it cannot show the parent."""
+        return rows.link(self.post.replies_to)
 
 
 def profile(case: Case) -> AccountProfile | None:

@@ -133,7 +133,8 @@ def test_a_stored_parent_is_found_by_its_page_or_its_id(desk):
     reply = bluesky("robin", "b", "No", reply={"parent": {"uri": parent["post"]["uri"]}})
     flat = {"account": "did:plc:robin", "id": "d", "text": "Never", "replies_to": "c"}
     desk.load(parent, reply, {"id": "c", "account": "kit", "text": "By its id"}, flat)
-    assert {"By its page", "By its id"} <= {*covered(desk.shown)}
+    assert {"By its page", "By its id"} <= {*covered(page := desk.shown)}
+    assert "did:plc:sam" not in page
 
 
 @pytest.mark.once

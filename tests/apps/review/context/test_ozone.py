@@ -1,8 +1,10 @@
 import pytest
+from django.apps import apps
+from django.core.management import call_command
 
 from apps.core.errors import Refused
 from apps.review import servers
-from apps.review.models import Account, Post, Report
+from apps.review.models import Account, Post, PostContext, Report
 from apps.review.servers.server import ServerError, Unread
 from tests.ozone_server import DEFS, PASSWORD, OzoneServer, did
 
@@ -95,3 +97,19 @@ def test_a_refusal_names_its_cause_and_no_secret(ozone, monkeypatch, password, c
     assert password not in str(refusal.value)
     assert ozone.token not in str(refusal.value)
     assert "admin-password" not in str(ozone.log)
+
+
+@pytest.mark.once
+def test_a_pull_opens_a_case_with_its_context_and_stores_no_reporter_or_secret(cast, ozone):
+    project = cast.project("review", labels=())
+    reply = ozone.post("robin", "Only fools take it", ozone.post("sam", "I like the night boat"))
+    ozone.report(reply, "He keeps at it. wren.example.org")
+    for _ in range(2):
+        call_command("review", "pull", project.slug)
+    report, post = Report.objects.get(), Post.objects.get()
+    assert (report.url, report.posts, report.account.key) == (f"{ozone.url}/events/1", [post.pk], did("robin"))
+    assert [parent["text"] for parent in PostContext.objects.get().parents] == ["I like the night boat"]
+    assert "app.bsky.feed.getAuthorFeed" not in {each["method"] for each in ozone.log}
+    everything = str([list(model._base_manager.values()) for model in apps.get_models()])
+    for secret in ("wren", PASSWORD, ozone.token):
+        assert secret not in everything
