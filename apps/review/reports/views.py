@@ -102,10 +102,12 @@ def fetch_timeline(request: Request, project: Project, case_id: int) -> HttpResp
 @never_cache
 def wait(request: Request, project: Project, job_id: int) -> HttpResponse:
     """Shown while a job asks the server. Then it leads to the job's result, with its message."""
-    own = Job.objects.filter(project=project, name__in=[fetching.ACCOUNT_JOB, fetching.RULES_JOB], actor=request.user)
-    job = get_object_or_404(own | Job.objects.filter(project=project, name=pulling.JOB), pk=job_id)
+    job = get_object_or_404(Job, project=project, pk=job_id)
     back = "review-queue" if Role.MODERATOR in request.roles else "setup-server"
     url = reverse("rules" if job.name == fetching.RULES_JOB else back, args=[project.slug])
+    is_own = job.name in (fetching.ACCOUNT_JOB, fetching.RULES_JOB) and job.actor == request.user
+    if not (is_own or job.name == pulling.JOB):
+        return redirect(back, project.slug)
     if job.is_active:
         context = {"job": job, "back": url, "has_worker": job.queue in served_queues()}
         return render(request, "review/reports/waiting.html", context)

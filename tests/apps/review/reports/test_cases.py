@@ -217,7 +217,7 @@ def test_a_moderator_fetches_an_account_and_says_why(desk, server):
     desk.post("ann", "case-fetch", account="https://far.example.org/@sam", reason="Seen in a thread")
     job = Job.objects.latest("pk")
     assert "No worker is running" in desk.page("ann", "server-job", job)
-    assert desk.get("ben", "server-job", job).status_code == 404
+    assert desk.get("ben", "server-job", job).url.endswith("/cases/")
     assert desk.work().arguments == {}
     assert desk.get("ann", "server-job", job).url.endswith(f"/cases/{Case.objects.get().pk}/")
     page = desk.page("ann", "case", Case.objects.get())
