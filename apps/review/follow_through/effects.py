@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 from django.db.models import Case, F, Q, QuerySet, Value, When
 from django.db.models.functions import Coalesce
+from django.utils import timezone
 
-from apps.projects.models import Project
-from apps.review.cases.queries import in_force
 from apps.review.measures.holding import Spell
-from apps.review.models import Applied, Measure
+from apps.review.models import Applied, Decision, Measure
 from apps.review.models.cases import EXPORTED
 
 _Action = Measure.Action
@@ -43,9 +42,10 @@ def of_applied(applied: Applied) -> Effect:
     return Effect(applied.action, applied.label)
 
 
-def standing(project: Project) -> QuerySet:
-    """The decisions in force that have an effect, with its `action` and `label`: `of_spell` in SQL."""
+def standing() -> QuerySet:
+    """Every project's decisions in force that have an effect, with its `action` and `label`: `of_spell` in SQL."""
     acts = Q(measure__isnull=False) & ~Q(measure__action=_Action.NONE)
     action = Case(When(acts, then=F("measure__action")), default=F("outcome"))
-    with_effect = in_force(project).filter(acts | Q(outcome__in=EXPORTED))
+    in_force = Decision.objects.filter(status=Decision.Status.STANDING, lapses_on__gt=timezone.localdate())
+    with_effect = in_force.filter(acts | Q(outcome__in=EXPORTED))
     return with_effect.annotate(action=action, label=Coalesce("measure__label", Value("")))

@@ -22,9 +22,11 @@ def unsettled(project: Project) -> set[int]:
     if not decisions.exists():
         return set()
     same = {"case__account": OuterRef("case__account"), "action": OuterRef("action"), "label": OuterRef("label")}
-    standing, live = effects.standing(project), Applied.objects.filter(project=project, lifted_at=None)
-    unapplied = standing.filter(~Exists(live.filter(~Q(action=_WARN) | Q(case=OuterRef("case")), **same)))
-    unwanted = live.filter(~Exists(standing.filter(**same)), case__isnull=False).exclude(action=_WARN)
+    # The subqueries name no project, or SQLite would go through all its rows for each account.
+    standing, live = effects.standing(), Applied.objects.filter(lifted_at=None)
+    is_applied = Exists(live.filter(~Q(action=_WARN) | Q(case=OuterRef("case")), **same))
+    unapplied = standing.filter(~is_applied, case__project=project)
+    unwanted = live.filter(~Exists(standing.filter(**same)), case__project=project).exclude(action=_WARN)
     interims = Interim.objects.filter(case__project=project, ended_at=None, lapses_on__gt=today)
 
     was_applied = Exists(Applied.objects.filter(case=OuterRef("case")).exclude(source=Source.UNKNOWN))

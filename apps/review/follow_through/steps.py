@@ -175,7 +175,8 @@ def _of_erased(project: Project) -> Iterator[Step]:
     if not (rows := list(due.order_by("pk"))):
         return
     # An erased account can come back, and lifting its old measure would then lift the new one.
-    wanted = effects.standing(project).values_list("action", "label", "case__account__key", "case__account__handle")
+    standing = effects.standing().filter(case__project=project)
+    wanted = standing.values_list("action", "label", "case__account__key", "case__account__handle")
     held = {(Effect(*row[:2]), digests.of_name(project, name)) for row in wanted for name in row[2:] if name}
     for applied in rows:
         effect = effects.of_applied(applied)

@@ -17,19 +17,21 @@ def test_a_link_that_would_show_who_reported_is_left_out_until_a_moderator_puts_
     reply.replies_to, mention.text = "17", "Go away, @wren"
     quote.context = [{"kind": "quote", "url": "https://example.org/@wren/1"}]
     Post.objects.bulk_update(posts, ["replies_to", "text", "context"])
-    team.review("ann", case, "Limit", [post.pk for post in posts])
+    decision = team.review("ann", case, "Limit", [post.pk for post in posts])
     assert all(post.url in statement(team).text for post in posts)  # nobody has reported it
 
     private = "https://example.org/private/9"
     Report.objects.create(
         project=team.project, account=case.account, case=case, comment="Wren here", private_posts=[private]
     )
+    decision.private_posts = [private]
+    decision.save()
     made = statement(team)
     assert [post.url in made.text for post in posts] == [True, False, False, False]
-    assert "- 3 that we do not link to" in made.text and private not in made.text and "wren" not in made.text.lower()
+    assert "- 4 that we do not link to" in made.text and private not in made.text and "wren" not in made.text.lower()
     assert team.get("ben", "case", case).context["statement"] == made
-    chosen = team.post("ann", "case-statement", case, statement=made.name, link=[reply.pk]).text
-    assert reply.url in chosen and plain.url not in chosen
+    chosen = team.post("ann", "case-statement", case, statement=made.name, link=[reply.pk, "private-0"]).text
+    assert reply.url in chosen and private in chosen and plain.url not in chosen
 
 
 def test_it_names_the_communitys_measure_and_what_an_appeal_made_of_it(team):
