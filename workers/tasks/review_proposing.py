@@ -94,10 +94,10 @@ class _Screening:
         in_hand = set(Account.objects.filter(funnel.in_hand(project), pk__in=ids).values_list("pk", flat=True))
         scores = {}
         for timeline, reading in zip(timelines, proposer.read(timelines, self._report), strict=True):
-            account = timeline.account.pk
-            scores[account] = reading.score
-            if account not in in_hand and (step := self._propose(timeline, reading)):
-                self.held[account] = step
+            pk = timeline.account.pk
+            scores[pk] = reading.score
+            if pk not in in_hand and (step := self._propose(timeline, reading)):
+                self.held[pk] = step
         results.save_scores(project=project, scores=scores, threshold=proposer.threshold)
 
     def _propose(self, timeline: Timeline, reading: Any) -> Step | None:

@@ -83,8 +83,10 @@ def log(request: Request, project: Project, case_id: int) -> HttpResponse:
         services.remove_entry(actor=request.user, project=project, case_id=case.pk, entry_id=entry_id)
         messages.success(request, "The entry is removed.")
     else:
-        fields = cleaned(EntryForm(request.POST)) | {"entry_id": entry_id, "revision": revision}
-        services.correct_entry(actor=request.user, project=project, case_id=case.pk, **fields)
+        fields = cleaned(EntryForm(request.POST))
+        services.correct_entry(
+            actor=request.user, project=project, case_id=case.pk, entry_id=entry_id, revision=revision, **fields
+        )
     return _back(request, "case-engagement", case.pk)
 
 

@@ -1,6 +1,7 @@
 """Which accounts to look at, so that a tab's count loads the work that is left and not the project's history."""
 
 from collections.abc import Collection
+from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
@@ -43,11 +44,11 @@ def unsettled(project: Project) -> set[int]:
         decision__case__project=project,
     ).exclude(about=Told.About.ENDING)
 
-    first, *rest = (
+    accounts: list[QuerySet[Any]] = [
         *(rows.values_list("case__account") for rows in (unapplied, unwanted, interims, untold)),
         *(rows.values_list("decision__case__account") for rows in (heard.exclude(result=""), outdated)),
-    )
-    return {account for (account,) in first.union(*rest)}
+    ]
+    return {account for (account,) in accounts[0].union(*accounts[1:])}
 
 
 def blind_to(user: User, project: Project) -> set[int]:

@@ -5,6 +5,7 @@ that was applied just after its reversal is then on the list to lift.
 """
 
 import re
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -127,6 +128,6 @@ def _tell(actor: User, history: History, about: str, number: int) -> bool:
     return Told.objects.get_or_create(decision=spell.decision, about=about, appeal=appeal, defaults={"by": actor})[1]
 
 
-def _about(case: Case | None) -> dict[str, int]:
+def _about(case: Case | None) -> dict[str, Any]:
     """With its case, the audit log keeps the event from a waiting second reviewer."""
     return {"case": case.pk} if case else {}

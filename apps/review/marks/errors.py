@@ -94,7 +94,7 @@ def _key(model: Model) -> _Key:
 
 def _results(project: Project) -> tuple[dict[tuple[_Key, str], bool], set[tuple[_Key, str]]]:
     """By text and not by post: a model that learned a text knows every copy of it."""
-    flags, learned = {}, set()
+    flags, learned = dict[tuple[_Key, str], bool](), set[tuple[_Key, str]]()
     results = LessonResult.objects.filter(case__project=project)
     for version, model, digest, was_learned, is_flagged in results.values_list(
         "version", "account_model", "digest", "was_learned", "is_flagged"

@@ -58,7 +58,12 @@ def opinions(request: Request, project: Project) -> HttpResponse:
     waiting = queries.awaiting(request.user, project)
     at_limit = exposure_limits.limit_reached(request.user, project)
     last = Mark.objects.filter(post__project=project, author=request.user, case=None).order_by("at").last()
-    context = {"waiting": len(waiting), "at_limit": at_limit, "last": last, "kinds": _MEANINGS.items()}
+    context: dict[str, object] = {
+        "waiting": len(waiting),
+        "at_limit": at_limit,
+        "last": last,
+        "kinds": _MEANINGS.items(),
+    }
     if waiting and not at_limit:
         post = Post.objects.select_related("account").filter(pk=waiting[0].pk).first()
         context |= _without_names(post) if post else {}

@@ -56,7 +56,7 @@ def connect(*, actor: User, project: Project, every_minutes: int | None = None, 
         connection.is_on, connection.every_minutes = True, minutes
         connection.save()
         schedule = {"minutes": minutes} if minutes else {}
-        audit.record(actor, project, "server.opted-in", host=server.host, **schedule)
+        audit.record(actor, project, "server.opted-in", host=server.host, **schedule)  # type: ignore[arg-type]
     return server
 
 

@@ -64,7 +64,10 @@ class Intake:
             Setup.lock(self.project)
             ids = {post.row.key: post.id for post in posts}
             PostOnServer.objects.bulk_create(
-                [PostOnServer(pk, self.server.host, ids[key]) for pk, key in held.values_list("pk", "key")],
+                [
+                    PostOnServer(post_id=pk, host=self.server.host, key=ids[key])
+                    for pk, key in held.values_list("pk", "key")
+                ],
                 update_conflicts=True,
                 unique_fields=["post"],
                 update_fields=["host", "key"],

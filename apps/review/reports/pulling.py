@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import timedelta
+from functools import partial
 from time import sleep
 
 from django.db import DatabaseError, transaction
@@ -68,8 +69,8 @@ def start_due_pulls(*, send: bool = True) -> list[Job]:
         with transaction.atomic(), audit.unrecorded():
             if scheduled.filter(project=project, started_at=last).update(started_at=now):  # or another worker has
                 pulls.filter(arguments__scheduled=True).exclude(state__in=ACTIVE).delete()
-                given = {"name": JOB, "title": f"{_TITLE}, on schedule", "arguments": {"scheduled": True}}
-                started.append(jobs.start(actor=system_actor(), project=project, queue=Queue.FILES, send=send, **given))
+                start = partial(jobs.start, actor=system_actor(), project=project, queue=Queue.FILES, send=send)
+                started.append(start(name=JOB, title=f"{_TITLE}, on schedule", arguments={"scheduled": True}))
     return started
 
 

@@ -26,4 +26,4 @@ def weightiest(text: str, log_odds: Callable[[Sequence[str]], np.ndarray]) -> li
     falls = whole - np.array(without)
     least = max(LEAST_FALL, LEAST_WEIGHT * falls.max())
     kept = [at for at in np.argsort(-falls, kind="stable")[:MOST_KEPT] if falls[at] >= least]
-    return [(*spans[at], round(float(falls[at] / falls.max()), 2)) for at in sorted(kept)]
+    return [(spans[at][0], spans[at][1], round(float(falls[at] / falls.max()), 2)) for at in sorted(kept)]
