@@ -1,6 +1,6 @@
 """Flags by the plain and the guarded recipe: on HateCheck, cross-validated by template, and on prose unlike it.
 
-HateCheck is by Röttger et al. (2021), under CC BY 4.0. The posts in posts.txt are model-written and model-labelled.
+HateCheck is by Röttger et al. (2021), under CC BY 4.0. The posts beside this file are model-written and model-labelled.
 """
 
 import argparse
@@ -37,14 +37,14 @@ def kind_of(case: Example) -> str:
     return "HateCheck: hateful" if case.answer == {"label": HATEFUL} else "HateCheck: other non-hateful"
 
 
-def written_posts(half: str) -> dict[str, list[str]]:
+def written_posts(part: str) -> dict[str, list[str]]:
     posts: dict[str, list[str]] = {}
-    for line in files(__package__).joinpath("posts.txt").read_text(encoding="utf-8").splitlines():
+    for line in files(__package__).joinpath(f"{part}.txt").read_text(encoding="utf-8").splitlines():
         if line.startswith("["):
-            kind = posts[f"Model-written, {half} half: {line[1:-1]}"] = []
+            kind = posts[f"Model-written, {part}: {line[1:-1]}"] = []
         elif not line.startswith("#"):
             kind.append(line)
-    return {name: texts[half == "test" :: 2] for name, texts in posts.items()}
+    return posts
 
 
 def inoffensive_comments(path: Path) -> list[str]:
@@ -61,7 +61,7 @@ def share(flags: Sequence[bool]) -> str:
 
 
 def run(options: argparse.Namespace) -> None:
-    cases, chance, prose = read_cases(options.file), random.Random(options.seed), written_posts(options.half)
+    cases, chance, prose = read_cases(options.file), random.Random(options.seed), written_posts(options.posts)
 
     def some(given: list[Any], most: int) -> list[Any]:
         return chance.sample(given, min(most, len(given)))
@@ -95,7 +95,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.stance", description=__doc__)
     parser.add_argument("file", type=Path, help="HateCheck's test_suite_cases.csv")
     parser.add_argument("--popquorn", type=Path, help="POPQUORN's ratings of offensiveness (Pei and Jurgens 2023)")
-    parser.add_argument("--half", choices=("dev", "test"), default="dev", help="of the model-written posts")
+    parser.add_argument("--posts", choices=("dev", "test"), default="dev", help="which model-written posts")
     parser.add_argument("--base", default=MINILM)
     parser.add_argument("--epochs", type=int)
     parser.add_argument("--folds", type=int, default=3)

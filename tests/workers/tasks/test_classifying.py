@@ -67,3 +67,13 @@ def test_prelabelling_is_urged_only_once_there_are_finals_to_learn_from(cast):
     assert not steps._prelabels_are_due(project) and "needs 1 more" in manager.get(url).text
     cast.load(project, rows(20)[19:])
     assert steps._prelabels_are_due(project) and "more before" not in manager.get(url).text
+
+
+def test_a_version_from_before_a_setting_existed_is_not_trained_again(cast, encoder):
+    cast.load(cast.project("rhetoric", ()), [*rows(30), *OPEN])
+    run("train", encoder, "epochs=1")
+    settings = Version.objects.get().settings
+    del settings["recipe"]
+    Version.objects.update(settings=settings)
+    run("prelabel", encoder, "epochs=1")
+    assert Version.objects.count() == 1

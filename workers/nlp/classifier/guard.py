@@ -27,6 +27,8 @@ MOST_OF_A_SIDE, FEWEST_OF_A_SIDE = 150, 3  # of the finals that the probe learns
 LEAST_AUC = 0.6  # of the pairs' probe on the finals. Below it, their labels are about something else
 # Of the classifier's log-odds, which are overconfident. Its flag counts for less than its doubt.
 WEIGHT_FOR, WEIGHT_AGAINST = 0.3, 0.6
+# Added to the probe's log-odds. On benchmarks/stance/dev.txt it finds 4 more of 60 claims, and flags 1 more reply.
+LEANING = 0.5
 PASSAGES_READ = 3  # of a long text: with each one more, some passage would be flagged by chance
 
 _HATE = re.compile(r"(\b|_)(hate|terf)|phob(ic|ia)|racis|sexis[mt]|misogyn|bigot|antisemit|essentialis|^rhetoric$")
@@ -112,7 +114,7 @@ class Guard:
         found = [(n, each) for n in places for each in _likeliest(self.reader, classifier, self.hostile, texts[n])]
         owners, features = [n for n, _ in found], self.reader.features([each for _, each in found], progress)
         weighted = margins * np.where(margins > 0, WEIGHT_FOR, WEIGHT_AGAINST)
-        each = self.hostility.log_odds(features) + self.familiarity.probabilities(features) * weighted[owners]
+        each = self.hostility.log_odds(features) + LEANING + self.familiarity.probabilities(features) * weighted[owners]
         joined = margins.copy()
         joined[places] = -np.inf
         np.maximum.at(joined, np.array(owners, dtype=int), each)

@@ -44,8 +44,8 @@ def test_a_model_of_another_family_is_refused(encoder, monkeypatch):
 
 
 def test_no_post_that_is_measured_on_is_learned_from():
-    measured = {text for half in ("dev", "test") for texts in written_posts(half).values() for text in texts}
-    assert len(measured) == 150 and not measured & set(matched_pairs()[0])
+    measured = {text for part in ("dev", "test") for texts in written_posts(part).values() for text in texts}
+    assert len(measured) == 225 and not measured & set(matched_pairs()[0])
 
 
 @pytest.mark.weights
