@@ -14,6 +14,7 @@ class Rule(models.Model):
     text = models.TextField()
     is_retired = models.BooleanField(default=False)
     position = models.PositiveIntegerField(default=0)
+    is_about_rhetoric = models.BooleanField(null=True)  # so that ticks under it teach. Null: its wording decides
 
     def __str__(self) -> str:
         return self.text
