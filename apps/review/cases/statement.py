@@ -144,7 +144,7 @@ def _links(decision: Decision, shown: Collection[str] | None) -> list[Link]:
 
 
 def _is_aimed(post: Post) -> bool:
-    quotes = any(each["kind"] == ContextKind.QUOTE and each.get("url") for each in post.context)
+    quotes = any(each["kind"] == ContextKind.QUOTE and each.keys() & {"url", "digests"} for each in post.context)
     return bool(post.replies_to or quotes or _MENTION.search(post.text))
 
 

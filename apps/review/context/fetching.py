@@ -11,12 +11,11 @@ from apps.archiving.scrubbing import ERASED
 from apps.audit import services as audit
 from apps.people.models import User
 from apps.review.context.forgetting import ERASED_PARENT, live_cases
+from apps.review.context.unnaming import bare_id, digests_of, spellings_of
 from apps.review.context.wording import flat, nameless
-from apps.review.data import digests
 from apps.review.data.context import as_json
 from apps.review.data.directory import names
 from apps.review.models import AccountProfile, Case, Erasure, Post, PostContext, Setup
-from apps.review.readers.names import canonical, on_domains_above
 from apps.review.readers.rows import PostRow
 from apps.review.servers.server import Profile, Server, ServerError, ServerPost, Unread
 
@@ -68,23 +67,23 @@ def _parents(case: Case, post: Post, thread: list[ServerPost | Unread]) -> list[
     wanted, rest = post.replies_to, list(thread)
     while wanted and wanted != ERASED and len(parents) < _PARENTS_KEPT:
         parent = rest.pop() if rest else Unread()
-        if isinstance(parent, Unread) or wanted not in (parent.id, parent.row.key, parent.row.url):
+        if isinstance(parent, Unread) or wanted not in _ways_to_cite(parent):
             return [{"missing": (isinstance(parent, Unread) and parent.why) or "unavailable"}, *parents]
         parents.insert(0, _parent(case, parent.row))
         wanted = parent.row.replies_to
     return parents
 
 
+def _ways_to_cite(post: ServerPost) -> set[str]:
+    return {post.id, post.row.key, post.row.url, bare_id(post.row.url)}
+
+
 def _parent(case: Case, row: PostRow) -> dict[str, Any]:
     """No name, link or date: its author may be the reporter, or on the comparison list."""
-    author, text = row.author, flat(row.text, row.warning, map(as_json, row.context))
-    spellings = {canonical(each) for each in (author.key, author.handle, *author.aliases) if each}
-    if not spellings.isdisjoint(names(case.account)):
+    text = flat(row.text, row.warning, map(as_json, row.context))
+    if not spellings_of(row.author).isdisjoint(names(case.account)):
         return {"text": text, "is_own": True}
-    spellings.update(on_domains_above(canonical(author.key)) if author.domain_is_assumed else ())
-    found = {digests.of_name(case.project, each) for each in spellings}
-    found |= {digests.of_post(case.project, each) for each in (row.key, row.url) if each}
-    return {"text": nameless(text), "digests": sorted(found)}
+    return {"text": nameless(text), "digests": digests_of(case.project, row.author, row.key, row.url)}
 
 
 @transaction.atomic

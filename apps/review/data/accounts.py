@@ -139,6 +139,10 @@ class AccountIndex:
     def is_erased_post(self, key_or_address: str) -> bool:
         return bool(self._erased) and digests.of_post(self.project, key_or_address) in self._erased
 
+    def is_any_erased(self, found: Iterable[str]) -> bool:
+        """By digests."""
+        return any(each in self._erased for each in found)
+
     def is_reply_to_erased(self, replies_to: str) -> bool:
         if not self._erased or not replies_to:
             return False

@@ -15,7 +15,7 @@ Stored = dict[str, Any]  # as in `Post.context`
 
 def as_stored(index: AccountIndex, context: Iterable[Context]) -> list[Stored]:
     """The value for `Post.context`, without the words and addresses of erased accounts."""
-    stored = [as_json(each) for each in context]
+    stored = [erased(each.kind.value) if index.is_any_erased(each.digests) else as_json(each) for each in context]
     return without(stored, lambda name: bool(index.erased_at(AccountName(name))), index.is_erased_post)
 
 
@@ -28,7 +28,13 @@ def as_json(context: Context) -> Stored:
         stored["author"] = list(dict.fromkeys(filter(None, names)))
     if context.at is not None:
         stored["at"] = context.at
+    if context.digests:
+        stored["digests"] = list(context.digests)
     return stored
+
+
+def erased(kind: str) -> Stored:
+    return {"kind": kind, "erased": True}
 
 
 def without(context: list[Stored], is_name: Callable[[str], bool], is_post: Callable[[str], bool]) -> list[Stored]:
@@ -39,7 +45,7 @@ def without(context: list[Stored], is_name: Callable[[str], bool], is_post: Call
         names = filter(None, [*part.get("author", ()), *map(in_address, addresses)])
         return any(map(is_post, addresses)) or any(map(is_name, names))
 
-    return [{"kind": part["kind"], "erased": True} if is_theirs(part) else part for part in context]
+    return [erased(part["kind"]) if is_theirs(part) else part for part in context]
 
 
 def blanked(project: Project, is_name: Callable[[str], bool], is_post: Callable[[str], bool]) -> list[Post]:

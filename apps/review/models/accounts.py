@@ -57,8 +57,8 @@ class PostContent(models.Model):
     """What a file says of a post, and a later one can mend.
 
     `context` is what it quotes, strikes out, offers in a poll or links to, which no model reads: a list of
-    {"kind", "text", "url", "key", "author": [names], "at"}, as in `readers.rows.Context` and without the empty ones,
-    or of {"kind", "erased": true}.
+    {"kind", "text", "url", "key", "author": [names], "at", "digests"}, as in `readers.rows.Context` and without the
+    empty ones, or of {"kind", "erased": true}.
     """
 
     key = models.CharField(max_length=500)

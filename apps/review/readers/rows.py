@@ -57,6 +57,7 @@ class Context:
     key: str = ""  # of a quoted post
     author: AccountName | None = None  # of a quoted post
     at: int | None = None  # where in the post's text it stood; None if it is attached below
+    digests: tuple[str, ...] = ()  # of a quoted post's addresses and author, in place of them
 
 
 @dataclass(frozen=True, slots=True)

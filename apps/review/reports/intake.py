@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from django.db import transaction
 from django.utils import timezone
@@ -10,6 +10,7 @@ from django.utils import timezone
 from apps.audit import services as audit
 from apps.core.db.expressions import among
 from apps.jobs.models import Job
+from apps.review.context.unnaming import unnamed
 from apps.review.data import digests
 from apps.review.data.accounts import AccountIndex
 from apps.review.data.posts.writing import write_posts
@@ -44,7 +45,7 @@ class Intake:
         # Twice, since saving posts takes the lock many times, and an erasure may come between.
         with self.index.writing():
             posts = [post for report in wanted if not self._was_erased(report) for post in _public(report)]
-        self.save_posts(posts)
+        self.save_posts([replace(post, row=unnamed(self.project, post.row)) for post in posts])
         with self.index.writing():
             kept = [report for report in wanted if not self._was_erased(report)]
             accounts = self.index.accounts(report.account.name for report in kept)

@@ -66,22 +66,25 @@ class Client:
 
     def get(self, path: str, **query: Any) -> Any:
         """The reply's JSON. A list in `query` repeats its key, and None leaves it out."""
-        return self._json(self._answered(path, _encoded(query)))
+        return self._json(self._answered(self._url(path, _encoded(query))))
 
     def pages(self, path: str, **query: Any) -> Iterator[list[Any]]:
-        """Only a `Link`'s query is used. Behind a proxy a server names another host, which must get no token."""
-        asked, wanted = set[str](), _encoded(query)
+        """Behind a proxy a server's `Link` names another host, which must get no token: only its query is used."""
+        asked, wanted = set[str](), self._url(path, _encoded(query))
         while wanted not in asked:
             if len(asked) == _MOST_PAGES:
                 raise self.error(f"has more than {_MOST_PAGES} pages of this, and the rest were not read.")
             asked.add(wanted)
-            reply = self._answered(path, wanted)
+            reply = self._answered(wanted)
             if not isinstance(page := self._json(reply), list):
                 raise self.error("sent something else where a list was expected.")
             yield page
             if not (page and reply.next_page):
                 return
-            wanted = reply.next_page.partition("#")[0].partition("?")[2]
+            onward = reply.next_page.partition("#")[0]
+            # Under a path of its own, the address is a proxy's, and the server's links may lack that path.
+            is_direct = not urlsplit(self.address).path
+            wanted = (is_direct and self._on_this_host(wanted, onward)) or self._url(path, onward.partition("?")[2])
 
     def sign_in(self, path: str, credentials: Mapping[str, str]) -> Any:
         """Sent once and never redirected, since a server locks out an account that keeps trying."""
@@ -102,8 +105,10 @@ class Client:
         except (ValueError, RecursionError):
             raise self.error("did not answer in JSON. Check that the address is that of the server itself.") from None
 
-    def _answered(self, path: str, query: str) -> _Reply:
-        url = f"{self.address}{path}{'?' if query else ''}{query}"
+    def _url(self, path: str, query: str) -> str:
+        return f"{self.address}{path}{'?' if query else ''}{query}"
+
+    def _answered(self, url: str) -> _Reply:
         for tried in range(1, TRIES + 1):
             pause = 2.0 ** (tried - 2)
             if (reply := self._redirected(url)) is None:

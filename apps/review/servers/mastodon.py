@@ -14,9 +14,9 @@ from apps.review.readers import mastodon, rows, status_html
 from apps.review.readers.names import canonical, in_address
 from apps.review.readers.quoting import list_at, value_at, words_at
 from apps.review.servers.client import Client, address_in, token_in
+from apps.review.servers.comments import without_names
 from apps.review.servers.server import Page, Profile, ServerError, ServerPost, ServerReport, Unread, Version, Wait
 
-REPORTER = "[the reporter]"
 _REPORTS = "/api/v1/admin/reports"
 _TIMELINE_PAGES = 3  # of 40 posts
 _MAX_ID = 100
@@ -181,14 +181,10 @@ def _is_by(author: Profile, status: Any, row: rows.PostRow) -> bool:
 
 
 def _without_reporter(comment: str, reporter: Any) -> str:
-    """People sign their reports. Only exact handles and addresses can be found: the rest is covered on the page."""
-    found = [words_at(reporter, "email"), words_at(reporter, "ip")]
-    found += [words_at(each, "ip") for each in list_at(reporter, "ips")]
-    found += [words_at(reporter, "account", name) for name in ("url", "uri")]
-    patterns = [re.escape(each) for each in sorted(filter(None, found), key=len, reverse=True)]
-    if user := re.escape(words_at(reporter, "username")):
-        patterns.append(rf"@?{user}@[\w.-]*\w|@{user}")
-    return re.sub(rf"(?<!\w)(?:{'|'.join(patterns)})(?!\w)", REPORTER, comment, flags=re.I) if patterns else comment
+    others = [words_at(reporter, name) for name in ("id", "email", "ip")]
+    others += [words_at(each, "ip") for each in list_at(reporter, "ips")]
+    others += [words_at(reporter, "account", name) for name in ("url", "uri", "display_name")]
+    return without_names(comment, usernames=[words_at(reporter, "username")], others=others)
 
 
 def _rules(entries: list[Any]) -> Iterator[str]:
@@ -196,7 +192,9 @@ def _rules(entries: list[Any]) -> Iterator[str]:
 
 
 def _id(value: Any, what: str) -> str:
-    return rows.identifier(value, what, _MAX_ID)
+    """Ids are opaque, so one that looks like a spreadsheet's rounded number is as good as any."""
+    is_plain = isinstance(value, str) and re.fullmatch(rf"[\w.+-]{{1,{_MAX_ID}}}", value)
+    return value if is_plain else rows.identifier(value, what, _MAX_ID)
 
 
 def _segment(key: str) -> str:

@@ -18,7 +18,7 @@ from apps.review.readers import bluesky, rows
 from apps.review.readers.names import canonical, in_address
 from apps.review.readers.quoting import value_at, words_at
 from apps.review.servers.client import Client, address_in, token_in
-from apps.review.servers.mastodon import REPORTER
+from apps.review.servers.comments import without_names
 from apps.review.servers.ozone_session import Session
 from apps.review.servers.server import Page, Profile, ServerError, ServerPost, ServerReport, Unread, Version, Wait
 
@@ -216,10 +216,9 @@ def _category(event: Any) -> str:
 def _comment(event: dict[str, Any], reported: str) -> str:
     """Without the reporter's DID and handle, with which people sign. An appeal is by the reported account itself."""
     comment = words_at(event, "event", "comment")
-    names = [re.escape(name) for key in ("createdBy", "creatorHandle") if (name := words_at(event, key))]
-    if not names or event.get("createdBy") == reported:
+    if event.get("createdBy") == reported:
         return comment
-    return re.sub(rf"(?<!\w)@?(?:{'|'.join(names)})(?!\w)", REPORTER, comment, flags=re.IGNORECASE)
+    return without_names(comment, usernames=(), others=[words_at(event, key) for key in ("createdBy", "creatorHandle")])
 
 
 def _post(entry: Any) -> ServerPost | Unread:

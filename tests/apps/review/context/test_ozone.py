@@ -35,7 +35,7 @@ def test_open_reports_and_appeals_are_read_once_and_without_their_reporter(ozone
 
     server = servers.installed()
     (first, second, appeal), cursor = pulled(server)
-    assert (first.id, first.category, first.comment) == ("1", "rude", "Look. From [the reporter], [the reporter]")
+    assert (first.id, first.category, first.comment) == ("1", "rude", "Look. From [removed], [removed]")
     assert (first.account.name.key, first.account.bio) == (did("robin"), "I take the ferry.")
     assert [post.row.text for post in first.posts] == ["Only fools"]
     assert second.posts == (Unread(f"{ozone.url}/events/3"),)
@@ -102,7 +102,7 @@ def test_a_refusal_names_its_cause_and_no_secret(ozone, monkeypatch, password, c
 @pytest.mark.once
 def test_a_pull_opens_a_case_with_its_context_and_stores_no_reporter_or_secret(cast, ozone):
     project = cast.project("review", labels=())
-    reply = ozone.post("robin", "Only fools take it", ozone.post("sam", "I like the night boat"))
+    reply = ozone.post("robin", "Only fools take it", ozone.post("wren", "I like the night boat"))
     ozone.report(reply, "He keeps at it. wren.example.org")
     for _ in range(2):
         call_command("review", "pull", project.slug)

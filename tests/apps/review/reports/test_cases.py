@@ -33,7 +33,7 @@ def test_a_report_opens_a_case_with_its_posts_pinned_and_its_comment_covered(des
     comment = f"<b>Please look</b>. @{REPORTER['username']}, {REPORTER['email']}"
     case = desk.reported("kit", "The reported words.", comment=comment, at=timezone.now() - timedelta(days=3))
     page = desk.page("ann", "case", case)
-    assert '<p class="excerpt whole" dir="auto">&lt;b&gt;Please look&lt;/b&gt;. [the reporter], [the reporter]' in page
+    assert '<p class="excerpt whole" dir="auto">&lt;b&gt;Please look&lt;/b&gt;. [removed], [removed]' in page
     assert (
         page.index(f"{server.url}/admin/reports/1") < page.index("The reported words.") < page.index("Why it is here")
     )

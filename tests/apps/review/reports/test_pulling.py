@@ -63,6 +63,15 @@ def test_a_link_that_leads_in_a_circle_ends_the_pull(desk, server):
     assert "Took in 1 report" in desk.pull()
 
 
+def test_ids_and_links_on_the_same_host_are_opaque(desk, server):
+    first, second = server.report("kit") | {"id": "1E+5"}, server.report("sam") | {"id": "12.0"}
+    server.answer(200, {"Link": f'<{server.url}/api/v1/admin/reports/page/b>; rel="next"'}, [first])
+    server.answer(200, {}, [second])
+    desk.pull()
+    assert server.paths[1] == "/api/v1/admin/reports/page/b"
+    assert set(Report.objects.values_list("key", flat=True)) == {"1E+5", "12.0"}
+
+
 def test_throttling_and_failures_are_waited_out(desk, server):
     add_reports(server, 1)
     server.throttle(30)
