@@ -19,6 +19,8 @@ PRESET = Preset(
         "account-erase",
         "case-erase",
         "erased-measures",
+        "follow",
+        "case-statement",
     ),
     exposure_events=(
         "case.decided",

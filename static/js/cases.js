@@ -61,6 +61,9 @@ document.addEventListener("click", ({ target }) => {
 });
 
 document.addEventListener("change", ({ target }) => {
+  // The clipboard still holds the statement with its earlier links.
+  const copying = target.closest(".statement-links")?.parentElement.querySelector("[data-copies]");
+  if (copying) copying.textContent = "Copy the statement";
   countTicked();
   // An outcome chosen by its key may be off the screen, and nobody should save what they cannot see.
   target.closest(".decision")?.scrollIntoView({ block: "nearest" });

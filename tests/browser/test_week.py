@@ -145,6 +145,7 @@ def test_a_week_from_the_report_to_the_lifting(week):
     press(bo, "l", "Few people could read it.")
     bo.get_by_role("checkbox", name=reply["url"]).check()
     expect(bo.get_by_label("Statement of reasons")).to_have_value(re.compile(re.escape(reply["url"])))
+    expect(bo.get_by_role("button", name="Copy the statement")).to_be_visible()
     look(bo, "list-links")
     bo.get_by_role("checkbox", name=reply["url"]).blur()
     press(bo, "x", "Nothing to apply, tell or lift")
