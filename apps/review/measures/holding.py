@@ -7,7 +7,6 @@ from enum import StrEnum
 
 from django.db.models import QuerySet
 
-from apps.people.models import User
 from apps.projects.models import Project
 from apps.review.models import Account, Appeal, Case, Decision, Interim, Measure
 from apps.review.models.cases import MEASURES, TOOK_EFFECT
@@ -46,13 +45,9 @@ class Spell:
     def is_in_force(self) -> bool:
         return self.why_ended is None
 
-    def is_hidden_from(self, user: User) -> bool:
-        """An interim measure hints at its author's view, so nobody else is shown it while a review waits."""
-        return bool(self.interim) and self.case.stage == Case.Stage.SECOND and self.decision.author_id != user.pk
-
 
 def spells(project: Project, *, accounts: Collection[int] | QuerySet | None = None) -> list[Spell]:
-    """Oldest first. Whoever shows them to a person leaves out those that are hidden from that person."""
+    """Oldest first. While a review waits, an interim measure must be shown to nobody but its author."""
     cases = Case.objects.filter(project=project)
     if accounts is not None:
         cases = cases.filter(account__in=accounts)

@@ -63,7 +63,9 @@ def _typed(request: Request) -> list[defining.Definition]:
         label = label if action == Measure.Action.LABEL else ""  # its field is hidden, but still sent
         if name:
             typed.append(defining.Definition(name, action, outcome, f"needs_two-{row}" in sent, label))
-    return typed
+    # Sorted, so that a new light measure can be typed in the empty row at the end.
+    places: dict[str, int] = {outcome: place for place, outcome in enumerate(BREACHES)}
+    return sorted(typed, key=lambda each: (places.get(each.outcome, 0), each.action == Measure.Action.SUSPEND))
 
 
 @review_view(Role.MODERATOR)

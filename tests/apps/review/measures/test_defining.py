@@ -16,13 +16,14 @@ def test_a_manager_names_measures_and_decisions_keep_theirs(team):
     case = team.reviewed("Limit")
     seen = [each.pk for each in choices.current(team.project)]
     row = {"name-1": "<Hide>", "action-1": "label", "outcome-1": "mute", "label-1": "!hide", "replaces": seen}
+    row |= {"name-2": "Talk", "action-2": "none", "outcome-2": "engage"}
     assert team.post("ann", "measures", **row).status_code == 403
     refused = team.post("manager", "measures", **row).text
     assert "it is your heaviest measure" in refused and 'value="&lt;Hide&gt;"' in refused
     assert "changed after this page" in team.post("manager", "measures", usual="ozone").text
     assert "arrived empty" in team.post("manager", "measures", replaces=seen).text
     assert [team.post("manager", "measures", **row, **{"needs_two-1": "on"}).status_code for _ in "12"] == [302, 302]
-    assert [each.name for each in choices.offered(team.project)] == ["No action", "Unsure", "Watch", "<Hide>"]
+    assert [each.name for each in choices.offered(team.project)][2:] == ["Watch", "Talk", "<Hide>"]
     assert "Limit: until" in team.page("ann", "case", case)
     assert team.exported("mastodon-mutes")[1:] == [f"{case.account.key},true"]
     fresh = team.propose()

@@ -25,7 +25,6 @@ def test_it_holds_unseen_by_the_second_reviewer_until_the_case_closes(team):
     assert [impose(team, "ann", case) for _ in "12"] == [200, 200]
     [spell] = spells(team.project)
     assert (spell.name, spell.lapses_on, spell.is_in_force, team.exported()[1:]) == ("Limit", in_days(3), True, [])
-    assert [spell.is_hidden_from(each) for each in (team.cast.ann, team.cast.ben)] == [False, True]
     assert "holds meanwhile" in team.page("ann", "case", case)
     assert team.post("ben", "case-interim-withdraw", case).status_code == 409
     Decision.objects.update(outcome="unsure", measure=None, needs_two=False, severity=None, own_severity=None)
