@@ -58,6 +58,11 @@ class Proposer(ABC, Generic[Reading]):
     threshold: float
     fewest_cited: int
 
+    @property
+    def has_own_guard(self) -> bool:
+        """Whether its flags have already been screened for counter-speech."""
+        return False
+
     @abstractmethod
     def read(self, timelines: Sequence[Timeline], report: OnProgress) -> Sequence[Reading]: ...
 
@@ -168,6 +173,12 @@ class ByRhetoric(Proposer[FlaggedAccount]):
     def __init__(self, rhetoric: Version) -> None:
         self.rhetoric = rhetoric
         self.name, self.key = f"{rhetoric} of {rhetoric.project.slug}", rhetoric.key.hex
+
+    @property
+    def has_own_guard(self) -> bool:
+        from workers.nlp.classifier.guard import Guard
+
+        return Guard.is_in(self.rhetoric.folder)
 
     def read(self, timelines: Sequence[Timeline], report: OnProgress) -> Sequence[FlaggedAccount]:
         readings = []

@@ -131,7 +131,7 @@ class _Screening:
         evidence = self._proposer.reasons(reading, [categories[post] for post in cited])
         counts = Counter(excused.values())
         evidence["cautions"] += [f"{counted(count, _EXCUSED[why])} not counted." for why, count in counts.items()]
-        if self.guard.check and (caution := self.guard.check.caution):
+        if caution := self.guard.caution([timeline.posts[post].text for post in cited]):
             evidence["cautions"].append(caution)
         return {
             "posts": [named[post] | self._words(timeline.posts[post].text) for post in cited],

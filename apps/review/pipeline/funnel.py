@@ -73,6 +73,7 @@ class GuardCheck:
     stance_model: str | None  # None: turned off
     asked: int = 0
     let_through: int = 0
+    has_own_guard: bool = False  # a classifier of the guarded recipe screens what it flags, whatever is found here
 
     @property
     def is_passed(self) -> bool:
@@ -80,10 +81,10 @@ class GuardCheck:
 
     @property
     def caution(self) -> str:
+        if self.is_passed or self.has_own_guard:
+            return ""
         if not self.stance_model:
             return "No post was screened for counter-speech: an administrator has turned that off."
-        if self.is_passed:
-            return ""
         return (
             f"No post was screened for counter-speech. The stance model does not suit these posts: it would excuse "
             f"{self.asked - self.let_through} of {self.asked} training examples of the rhetoric."
@@ -134,6 +135,8 @@ def save(
         **those(Q(pk__in=opened.values("account")), Step.PROPOSED),
     }
     counts = Counter(steps.get(account, Step.SCORE) for account in others.values_list("pk", flat=True))
+    if by_rhetoric:  # where too few posts and too low a score are one condition
+        counts[Step.SCORE] += counts.pop(Step.FEW, 0)
     found = {"model": model, "threshold": None if by_rhetoric else threshold, "guard": asdict(guard) if guard else None}
     Funnel.objects.update_or_create(job=job, project=project, defaults=found | {"counts": counts, "at": timezone.now()})
 

@@ -1,5 +1,6 @@
 import json
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from django.utils import timezone
@@ -116,6 +117,22 @@ def test_a_stance_model_that_excuses_the_listed_accounts_too_cannot_empty_the_qu
     assert note in Proposal.objects.get().evidence["cautions"]
 
 
+@pytest.mark.once
+@pytest.mark.django_db
+def test_a_case_says_which_posts_were_not_screened_and_no_others(monkeypatch):
+    english = "They do not belong in our club, and they never will."
+    german = "Diese Leute gehören nicht in unseren Verein, und das wird auch immer so bleiben."
+
+    def caution(has_own_guard, *texts):
+        return review_guard.Guard(SimpleNamespace(key="k", has_own_guard=has_own_guard), None).caution(texts)
+
+    assert "an administrator has turned that off" in caution(False, english)
+    assert caution(True, english) == ""
+    monkeypatch.setenv("DOUBLEREAD_STANCE_MODEL", "stand-in")
+    assert caution(False, english) == ""
+    assert caution(False, english, german).startswith("1 cited post was not screened")
+
+
 def test_an_account_that_changes_during_the_run_is_not_said_to_have_scored_low(fitted, monkeypatch):
     def importing(**arguments):
         Account.objects.filter(key="seed-f0").update(needs_scoring=True)
@@ -202,3 +219,7 @@ def test_with_no_lists_the_rhetoric_classifier_proposes_accounts_with_several_fl
     assert held_back(community) == {"score": 2, "guard": 1, "proposed": 1}
     assert "Went through 0 accounts" in community.propose()
     assert held_back(community) == {"in_hand": 1, "score": 2, "guard": 1}
+    defender = Post.objects.filter(account__key="defender")
+    defender.exclude(pk=defender.first().pk).delete()  # as expiry does
+    community.propose()
+    assert held_back(community) == {"in_hand": 1, "score": 3}
