@@ -60,7 +60,7 @@ REVIEW_ROUTES = {
     **dict.fromkeys([f"case-engagement{step}" for step in ("", "-take", "-log", "-end")], MODERATORS),
     "replies": MANAGERS | MODERATORS,
     **dict.fromkeys(["case-mark", "opinions", "opinion-give", "opinion-withdraw"], MODERATORS),
-    "marks-check": MANAGERS,
+    **dict.fromkeys(["marks-check", "rules-teaching"], MANAGERS),
     **dict.fromkeys([f"follow-{step}" for step in ("case", "tick", "untick", "read", "mail")], MODERATORS),
     **dict.fromkeys(["follow", "case-statement"], MODERATORS),
     "erased-measures": MANAGERS | MODERATORS,

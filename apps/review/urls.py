@@ -49,6 +49,7 @@ urlpatterns = [
     path("p/<slug:slug>/opinions/", marks.opinions, name="opinions"),
     path("p/<slug:slug>/opinions/give/", marks.give_opinion, name="opinion-give"),
     path("p/<slug:slug>/opinions/withdraw/", marks.withdraw_opinion, name="opinion-withdraw"),
+    path("p/<slug:slug>/rules/teaching/", marks.choose_rules, name="rules-teaching"),
     path("p/<slug:slug>/setup/check/", marks.check, name="marks-check"),
     path("p/<slug:slug>/oversight/", oversight.report, name="oversight"),
     path("p/<slug:slug>/oversight/export/", export.lists, name="decisions-export"),

@@ -180,7 +180,7 @@ def _fit_accounts(run: Run, topic_model: TopicModel, chosen: list[int], base: st
 def _lessons(run: Run, mixture: "topics.Model", chosen: Sequence[int]) -> list[Lesson]:
     """The agreed posts to learn from: those of training accounts, by the split that ignores the comparison list.
 
-    A ticked post outside the topics is left out, since it may break a rule that has nothing to do with the rhetoric.
+    A ticked post outside the topics is left out, since only a post inside them can count against its author.
     """
     from workers.nlp.accounts.features import place
 

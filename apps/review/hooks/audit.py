@@ -18,6 +18,7 @@ _SENTENCES: Sentences = {
         "context.fetched": "fetched the context of {posts:post} for {case}",
         "case.passed": "passed on {case}",
         "case.decided": Either("appeal", "heard the appeal in {case}", "decided {case}"),
+        "rules.teaching": "chose {rules:rule} as being about the rhetoric",
         "post.marked": "marked a post in {case}",
         "post.unmarked": "took back a mark in {case}",
         "opinion.given": "gave a second opinion on a post",

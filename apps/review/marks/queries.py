@@ -10,6 +10,7 @@ from django.db.models import Exists, OuterRef, Q
 from apps.core.db.expressions import among
 from apps.people.models import User
 from apps.projects.models import Project
+from apps.review.marks.rules import about_rhetoric
 from apps.review.models import Case, Decision, FormerPost, Mark, Post, Recusal
 from apps.review.models.cases import BREACHES
 from apps.review.models.marks import IN_DEFENCE, text_digest
@@ -17,6 +18,8 @@ from apps.review.models.measures import Discussion
 
 # While a case is at one of these stages, what was said in it is known to its author alone.
 BLIND_STAGES = (Case.Stage.FIRST, Case.Stage.SECOND)
+# Second opinions are asked only on the accounts of this many latest decisions, so the queue does not slow with age.
+DECISIONS_ASKED_ABOUT = 300
 
 
 @dataclass(frozen=True)
@@ -59,8 +62,10 @@ class _Judged:
         return next(each.case_id for each in self.opinions if each.case_id)
 
     @property
-    def is_disputed(self) -> bool:
-        return len({each.kind for each in self.opinions}) > 1
+    def can_teach(self) -> bool:
+        """Whether all say the same of it, and that is something to learn."""
+        kinds = {each.kind for each in self.opinions}
+        return len(kinds) == 1 and Mark.Kind.OTHER not in kinds
 
     @property
     def is_seconded(self) -> bool:
@@ -75,27 +80,32 @@ def lessons(project: Project) -> list[Lesson]:
     return [
         Lesson(each.post.pk, each.post.account_id, each.case_id, each.post.text, each.opinions[0].kind)
         for each in _judged(project)
-        if each.is_seconded and not each.is_disputed and each.opinions[0].kind != Mark.Kind.OTHER
+        if each.is_seconded and each.can_teach
     ]
 
 
 def awaiting(user: User, project: Project) -> list[Post]:
     """The posts that wait for this person's second opinion, in an order that says nothing of their cases."""
-    lone = [each.post for each in _unread_by(user, project) if not (each.is_seconded or each.is_disputed)]
+    latest = Decision.objects.filter(case__project=project).order_by("-pk")[:DECISIONS_ASKED_ABOUT]
+    unread = _unread_by(user, project, set(latest.values_list("case__account", flat=True)))
+    lone = [each.post for each in unread if each.can_teach and not each.is_seconded]
     return sorted(lone, key=lambda post: text_digest(post.text))
 
 
 def may_second(user: User, project: Project, post: Post) -> bool:
     """Also where someone else has been quicker: a third opinion counts like any other."""
-    return any(each.post == post for each in _unread_by(user, project))
+    return any(each.post == post for each in _unread_by(user, project, [post.account_id]))
 
 
-def _unread_by(user: User, project: Project) -> list[_Judged]:
+def _unread_by(user: User, project: Project, accounts: Collection[int]) -> list[_Judged]:
     """Those of which this person has said nothing, and has not been shown what others said."""
-    recused = set(Recusal.objects.filter(moderator=user, post__project=project).values_list("post", flat=True))
+    if not (judged := _judged(project, accounts)):
+        return []
+    recusals = Recusal.objects.filter(among("post", [each.post.pk for each in judged]), moderator=user)
+    recused = set(recusals.values_list("post", flat=True))
     return [
         each
-        for each in _judged(project)
+        for each in judged
         if each.post.pk not in recused and all(opinion.author_id != user.pk for opinion in each.opinions)
     ]
 
@@ -117,11 +127,14 @@ def marked_by(user: User, posts: Collection[int]) -> list[Mark]:
     return [mark for mark in marks if mark.digest == text_digest(mark.post.text)]
 
 
-def _judged(project: Project) -> list[_Judged]:
+def _judged(project: Project, accounts: Collection[int] | None = None) -> list[_Judged]:
+    """The posts of these accounts, or of all."""
     discussed = Exists(Discussion.objects.filter(case=OuterRef("case"), second__at__lt=OuterRef("at")))
     given = Mark.objects.filter(post__project=project).exclude(case__stage__in=BLIND_STAGES)
+    if accounts is not None:
+        given = given.filter(among("post__account", accounts))
     marks = list(given.annotate(is_discussed=discussed))
-    ticks = list(_ticks(project))
+    ticks = list(_ticks(project, accounts))
     if not (ids := {*(mark.post_id for mark in marks), *(post for post, _ in ticks)}):
         return []
     readable = Post.objects.filter(among("pk", ids), project=project, set_aside=False).exclude(text="")
@@ -146,8 +159,11 @@ def _judged(project: Project) -> list[_Judged]:
     ]
 
 
-def _ticks(project: Project) -> Iterator[tuple[int, _Opinion]]:
-    """A reversal voids a case's ticks. A later review that found no breach disagrees with each of them."""
+def _ticks(project: Project, accounts: Collection[int] | None) -> Iterator[tuple[int, _Opinion]]:
+    """A reversal voids a case's ticks. A later review that found no breach disagrees with each of them.
+
+    A tick under a rule that is not about the rhetoric counts as "none of these".
+    """
     reversal = Decision.objects.filter(case=OuterRef("case"), status=Decision.Status.REVERSED)
     discussed = Discussion.objects.filter(case=OuterRef("case"), second__lt=OuterRef("pk"))
     reviews = (
@@ -156,11 +172,14 @@ def _ticks(project: Project) -> Iterator[tuple[int, _Opinion]]:
         .filter(Q(outcome__in=BREACHES) | Q(stage=Case.Stage.SECOND))
         .annotate(is_discussed=Exists(discussed))
     )
-    ticked = defaultdict[int, list[int]](list)
-    rows = reviews.order_by("pk").values_list("posts", "outcome", "is_discussed", "author", "case", "at")
-    for posts, outcome, is_discussed, author, case, at in rows:
+    if accounts is not None:
+        reviews = reviews.filter(among("case__account", accounts))
+    ticked, teaching = defaultdict[int, list[int]](list), about_rhetoric(project)
+    rows = reviews.order_by("pk").values_list("posts", "outcome", "rule", "is_discussed", "author", "case", "at")
+    for posts, outcome, rule, is_discussed, author, case, at in rows:
         if outcome not in BREACHES:
             yield from ((post, _Opinion(author, Mark.Kind.OTHER, case, at)) for post in ticked[case])
         else:
             ticked[case] += posts
-            yield from ((post, _Opinion(author, Mark.Kind.BREACH, case, at, is_discussed)) for post in posts)
+            kind = Mark.Kind.BREACH if rule in teaching else Mark.Kind.OTHER
+            yield from ((post, _Opinion(author, kind, case, at, is_discussed)) for post in posts)

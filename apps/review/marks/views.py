@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
@@ -17,7 +18,7 @@ from apps.review.cases import claiming
 from apps.review.cases.views.case import case_or_404
 from apps.review.cases.words import Part, Words
 from apps.review.data.sampling import masked
-from apps.review.marks import queries, services
+from apps.review.marks import queries, rules, services
 from apps.review.models import Account, Mark, Post
 from apps.review.models.marks import text_digest
 
@@ -25,8 +26,8 @@ _MEANINGS = {
     Mark.Kind.COUNTER_SPEECH: "Opposes what it mentions",
     Mark.Kind.QUOTATION: "Reports someone else’s words",
     Mark.Kind.IN_GROUP: "People speaking of themselves",
-    Mark.Kind.BREACH: "By what its author says",
-    Mark.Kind.OTHER: "Teaches nothing",
+    Mark.Kind.BREACH: "By its author’s own rhetoric",
+    Mark.Kind.OTHER: "Such as spam. Teaches nothing",
 }
 
 
@@ -100,6 +101,16 @@ def give_opinion(request: Request, project: Project) -> HttpResponse:
 def withdraw_opinion(request: Request, project: Project) -> HttpResponse:
     services.take_back(actor=request.user, project=project, post_id=cleaned(MarkForm(request.POST))["post_id"])
     return redirect("opinions", project.slug)
+
+
+@review_view(Role.MANAGER)
+@require_POST
+def choose_rules(request: Request, project: Project) -> HttpResponse:
+    known = {str(rule.pk): rule.pk for rule in rules.citable(project)}
+    shown, chosen = ([known[pk] for pk in request.POST.getlist(name) if pk in known] for name in ("shown", "chosen"))
+    rules.choose(actor=request.user, project=project, shown=shown, chosen=chosen)
+    messages.success(request, "The choice is saved. It holds for earlier ticks too, but changes no trained model.")
+    return redirect("rules", project.slug)
 
 
 @review_view(Role.MANAGER)

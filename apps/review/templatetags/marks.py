@@ -3,8 +3,8 @@ from typing import Any
 from django import template
 
 from apps.projects.models import Project
-from apps.review.marks import errors, queries, rhetoric, services
-from apps.review.models import Case, Mark, Post
+from apps.review.marks import errors, queries, rhetoric, rules, services
+from apps.review.models import AccountModel, Case, Mark, Post, Rule, Setup
 from apps.review.models.marks import IN_DEFENCE, text_digest
 from apps.taggers.models import Version
 
@@ -43,6 +43,14 @@ def marking(context: template.Context, case: Case, post: Post) -> dict[str, Any]
 @register.simple_tag(takes_context=True)
 def opinions_awaited(context: template.Context) -> int:
     return len(queries.awaiting(context["request"].user, context["project"]))
+
+
+@register.simple_tag
+def teaching_rules(project: Project) -> list[tuple[Rule, bool]]:
+    """Empty for a team that has no model to teach."""
+    if not (Setup.of(project).rhetoric_id or AccountModel.objects.filter(project=project).exists()):
+        return []
+    return [(rule, rules.is_about_rhetoric(rule)) for rule in rules.citable(project)]
 
 
 @register.simple_tag

@@ -1,7 +1,7 @@
 import pytest
 
 from apps.review.marks.queries import awaiting, lessons
-from apps.review.models import Post
+from apps.review.models import Post, Rule
 from apps.review.models.marks import text_digest
 from tests.apps.review.cases.conftest import Desk
 
@@ -37,4 +37,6 @@ class MarkingDesk(Desk):
 
 @pytest.fixture
 def desk(cast):
-    return MarkingDesk(cast)
+    desk = MarkingDesk(cast)
+    Rule.objects.update(is_about_rhetoric=True)
+    return desk

@@ -6,9 +6,9 @@ from apps.people.models import User
 from apps.projects.access import system_actor
 from apps.projects.exposure_limits import read_today
 from apps.review.cases.claiming import open_by_hand
-from apps.review.marks import services
+from apps.review.marks import queries, services
 from apps.review.measures.discussing import settle
-from apps.review.models import Decision, FormerPost, Mark, Post
+from apps.review.models import Decision, FormerPost, Mark, Post, Rule, Setup
 
 pytestmark = pytest.mark.once
 
@@ -58,6 +58,31 @@ def test_a_tick_that_the_second_review_finds_no_breach_in_is_disputed(desk):
     desk.decide("ann", case, "block")
     desk.decide("ben", case, "no-action")
     assert (desk.taught(), desk.waiting("cat")) == ({}, set())
+
+
+def test_only_a_tick_under_a_rule_about_the_rhetoric_teaches(desk, cast):
+    texts = ("No spam.", "No transphobia.", "No spam or transphobia.", "Translate what you post.")
+    rules, posts = [Rule.objects.create(project=desk.project, text=text) for text in texts], []
+    for rule in rules:
+        posts.append(desk.posts(desk.decided("block", rule_id=rule.pk).account)[0])
+    desk.decided("mute", rule_id=rules[0].pk)
+    assert (desk.taught(), desk.waiting("cat")) == ({posts[1]: "breach"}, set())
+
+    assert "Rules about the rhetoric" not in desk.page("manager", "rules")
+    Setup.objects.update_or_create(project=desk.project, defaults={"rhetoric": cast.project("rhetoric", (), slug="r")})
+    assert f'value="{rules[1].pk}" autocomplete="off" checked' in desk.page("manager", "rules")
+    choice = {"shown": [rules[1].pk, rules[2].pk, "x"], "chosen": [rules[2].pk]}
+    assert desk.post("ann", "rules-teaching", **choice).status_code == 403
+    assert desk.post("manager", "rules-teaching", **choice).status_code == 302
+    assert desk.taught() == {posts[2]: "breach"}
+
+
+def test_second_opinions_are_asked_on_the_latest_decisions_only(desk, monkeypatch):
+    monkeypatch.setattr(queries, "DECISIONS_ASKED_ABOUT", 1)
+    old, new = (desk.posts(desk.decided("mute").account)[0] for _ in range(2))
+    assert desk.waiting("ben") == {new}
+    desk.opine("ben", old, "breach")  # from a page that was already open
+    assert desk.taught() == {old: "breach"}
 
 
 def test_settling_a_discussion_seconds_no_tick(desk):

@@ -138,7 +138,7 @@ def test_agreed_marks_and_ticks_teach_the_classifier_unless_their_author_is_held
     stranger, tested = (community.account(name, stances=["against"] * 2) for name in ("stranger", "tested"))
     for account, side in ((stranger, "train"), (tested, "test")):
         Account.objects.filter(pk=account.pk).update(split=side)
-    rule = Rule.objects.create(project=community.project, text="Be kind")
+    rule = Rule.objects.create(project=community.project, text="Do not mock trans people")
     quoted = agree(Account.objects.filter(group="listed", split="train").first(), "quotation")
     ticked = agree(stranger, "tick")
     agree(stranger, "tick", at=2)  # off the topic
