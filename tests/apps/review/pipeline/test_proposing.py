@@ -49,7 +49,7 @@ def train_rhetoric(cast, community):
     ]
     author.delete()
     cast.load(rhetoric, rows)
-    settings = {"epochs": 10, "batch_size": 4, "learning_rate": 0.003}
+    settings = {"recipe": "paper", "epochs": 10, "batch_size": 4, "learning_rate": 0.003}
     given = community.given | {"project": rhetoric}
     finish(taggers.start_training(**given, tagger="classifier", base=community.base, settings=settings))
     set_up(community, rhetoric=rhetoric)
