@@ -50,11 +50,14 @@ def _was_involved(user: User, stage: str) -> Q:
     # Opening a case or being unsure decides nothing, so it bars someone only if an uninvolved moderator exists.
     touched = Q(pk__in=own.values("case")) | Q(opened_by=user, opened_by__isnull=False)
     uninvolved = _without_part().filter(~_by_member(Decision, "case", "author"), ~_by_member(Case, "pk", "opened_by"))
-    # With nobody else left, two who had a part hear it. They cannot overrule a hearing by someone who had none.
-    heard_apart = Appeal.objects.filter(decision__case=OuterRef("pk"), by_involved=False).exclude(result="")
-    is_joint = Q(~Exists(_without_part()), Exists(_moderators().exclude(user=user)), ~Exists(heard_apart))
     has_upheld = Q(pk__in=Appeal.objects.filter(upheld_by=user, result="").values("decision__case"))
-    return (_had_part(user) & ~is_joint) | (touched & Q(Exists(uninvolved))) | has_upheld
+    return (_had_part(user) & ~_is_joint(user)) | (touched & Q(Exists(uninvolved))) | has_upheld
+
+
+def _is_joint(user: User) -> Q:
+    """With nobody else left, two who had a part hear an appeal, but never after a hearing by someone who had none."""
+    heard_apart = Appeal.objects.filter(decision__case=OuterRef("pk"), by_involved=False).exclude(result="")
+    return Q(~Exists(_without_part()), Exists(_moderators().exclude(user=user)), ~Exists(heard_apart))
 
 
 def _had_part(user: User) -> Q:
@@ -99,6 +102,12 @@ def had_part(user: User, case: Case) -> bool:
 def has_uninvolved(case: Case) -> bool:
     """Whether a moderator who had no part in its decision could hear an appeal."""
     return Case.objects.filter(Exists(_without_part()), pk=case.pk).exists()
+
+
+def can_hear_jointly(case: Case) -> bool:
+    """Whether an appeal would be heard by those who had a part in its decision."""
+    member = Member.objects.filter(project=case.project_id, role=Role.MODERATOR, user__is_active=True).first()
+    return member is not None and Case.objects.filter(_is_joint(member.user), pk=case.pk).exists()
 
 
 def has_third(case: Case) -> bool:

@@ -11,6 +11,7 @@ from datetime import date
 from django.utils.dateformat import format as format_date
 
 from apps.review.cases import queries
+from apps.review.measures.choices import substance
 from apps.review.measures.holding import Spell
 from apps.review.models import Appeal, Case, Decision, Interim, Measure, Outcome, Post, Report
 from apps.review.readers.rows import ContextKind
@@ -69,12 +70,7 @@ def of_decision(decision: Decision, shown: Collection[str] | None = None) -> Sta
         *map(_hearing, appeals),
     ]
     if last.lapses_on and last.is_in_force:
-        hearer = (
-            "A moderator who had no part in the decision will hear you."
-            if queries.has_uninvolved(case)
-            else "Every moderator has had a part in this case, so the same people will hear you."
-        )
-        parts.append(f"It lapses on {_day(last.lapses_on)}. To appeal, reply to this message. {hearer}")
+        parts.append(f"It lapses on {_day(last.lapses_on)}. To appeal, reply to this message. {_hearer(case)}")
     elif last.lapses_on and last.has_lapsed:
         parts.append(f"It lapsed on {_day(last.lapses_on)}.")
     elif last.status == Decision.Status.SUPERSEDED:
@@ -87,7 +83,7 @@ def of_interim(interim: Interim, shown: Collection[str] | None = None) -> Statem
     view, links = interim.decision, _links(interim.decision, shown)
     parts = [
         f"On {_day(interim.at)} a moderator set an interim measure, {_named(interim.measure)}. "
-        "It holds while a second moderator reviews your posts. Nothing has been decided yet.",
+        "It holds while another moderator reviews your posts. That review has decided nothing yet.",
         *_grounds(view, links, "The posts under review:"),
         _origin(view.case),
         f"It ends when the review does, and on {_day(interim.lapses_on)} at the latest.",
@@ -160,6 +156,14 @@ def _grounds(decision: Decision, links: list[Link], heading: str) -> list[str]:
     return [f"The rule: {decision.rule.text}", "\n".join([heading, *lines])]
 
 
+def _hearer(case: Case) -> str:
+    if queries.has_uninvolved(case):
+        return "A moderator who had no part in the decision will hear you."
+    if queries.can_hear_jointly(case):
+        return "Every moderator has had a part in this case, so the same people will hear you."
+    return "Every moderator has had a part in this case, so an appeal must wait until another joins the team."
+
+
 def _hearing(appeal: Appeal) -> str:
     assert appeal.heard_at
     if not appeal.by_involved:
@@ -167,7 +171,7 @@ def _hearing(appeal: Appeal) -> str:
     else:
         who = f"{'two moderators' if appeal.result == Appeal.Result.KEPT else 'a moderator'} who had a part in the case"
     if appeal.softened_to:
-        is_same = appeal.softened_to.name == appeal.decision.name
+        is_same = substance(appeal.softened_to) == substance(appeal.decision)
         result = "softened it. " + (
             "The measure stays" if is_same else f"We decided instead {_decided(appeal.softened_to)}"
         )

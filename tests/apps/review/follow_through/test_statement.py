@@ -50,3 +50,9 @@ def test_it_promises_no_uninvolved_moderator_to_a_team_of_two(team):
     assert "the same people will hear you" in statement(team).text
     team.appeal(case, "reversed", who="ben")
     assert "a moderator who had a part in the case heard your appeal and reversed it" in statement(team).text
+
+
+def test_it_promises_no_hearing_that_the_team_cannot_give(team):
+    Member.objects.filter(user=team.cast.cat, role="moderator").delete()
+    team.appeal(team.closed("Limit"), "kept", who="ben")
+    assert "an appeal must wait until another joins the team" in statement(team).text
