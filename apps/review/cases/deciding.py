@@ -109,6 +109,8 @@ def record_appeal(*, actor: User, project: Project, case_id: int, grounds: str, 
         raise steps.stale_error(actor, case)
     if not (decision := queries.in_force(project).filter(case=case).first()):
         raise Refused("No decision of this case is in force, so there is nothing to appeal against.")
+    if case.stage == Case.Stage.SECOND:
+        raise Refused("This case awaits another review, which may change the decision. Record the appeal after that.")
     if other := queries.open_case(case.account):
         raise Refused(f"Case {other.pk} about this account is open, and will replace this decision. Finish it first.")
     appeal = Appeal.objects.create(decision=decision, recorded_by=actor, grounds=grounds)

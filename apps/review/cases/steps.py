@@ -37,10 +37,14 @@ def checked_note(note: str) -> str:
 
 
 def save(decision: Decision, *, pending: bool = False) -> None:
-    """Unless it is pending, it closes the case and replaces the account's standing decision, from whichever case."""
+    """Unless it is pending, it closes the case and replaces the account's standing decision, from whichever case.
+
+    An appeal replaces only the decision appealed against: an account that was two before a merge can have another.
+    """
     case = decision.case
+    reach = {"case": case} if case.stage == Case.Stage.APPEAL else {"case__account": case.account_id}
     replaced = [Decision.Status.PENDING] if pending else [Decision.Status.PENDING, Decision.Status.STANDING]
-    Decision.objects.filter(case__account=case.account_id, status__in=replaced).update(
+    Decision.objects.filter(**reach, status__in=replaced).update(
         status=Decision.Status.SUPERSEDED, ended_at=decision.at
     )
     decision.stage, decision.revision = decision.stage or case.stage, case.revision

@@ -160,7 +160,10 @@ def _to_tell(history: History) -> Iterator[Step]:
 
 def _ending_to_tell(history: History) -> Iterator[Step]:
     """The last that the person heard was of a measure which has since stopped early."""
-    if not history.told or not (last := history.told[-1]).by_id or last.about == _About.ENDING:
+    if not history.told or not (last := history.told[-1]).by_id:
+        return
+    # Not always the last tick: a stale page, or an untick, can put the decision's after it.
+    if any((each.about, each.decision_id) == (_About.ENDING, last.decision_id) for each in history.told):
         return
     for spell in history.spells:
         is_the_one = spell.decision.pk == last.decision_id and bool(spell.interim) == (last.about == _About.INTERIM)

@@ -214,3 +214,25 @@ def test_counting_takes_the_same_queries_for_few_and_for_many(team):
         with CaptureQueriesContext(connection) as queries:
             counts.append((steps.waiting_count(team.cast.ann, team.project), len(queries)))
     assert counts == [(2, counts[0][1]), (10, counts[0][1])]
+
+
+@pytest.mark.once
+def test_an_ending_that_was_told_stays_told_when_the_decision_is_ticked_late(team):
+    case = team.closed("Limit")
+    [stale] = (step.key for step in team.steps() if step.kind == "tell")
+    team.appeal(case, "kept")
+    team.tick()
+    team.closed("no-action", case.account)
+    assert team.left() == ["lift limit", "tell ending"]
+    team.tick()
+    team.post("ann", "follow-tick", step=stale)
+    assert team.left() == []
+
+
+@pytest.mark.once
+def test_an_appeal_leaves_the_other_decision_of_a_merged_account_alone(team):
+    suspended, limited = team.closed("Suspend"), team.closed("Limit")
+    team.tick()
+    assert merge(team.project, suspended.account, limited.account)
+    team.appeal(limited, "reversed")
+    assert team.left() == ["lift limit", "tell appeal"]
