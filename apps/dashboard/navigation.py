@@ -1,7 +1,8 @@
 """A project's tabs and their sections."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from apps.core.registry import Registry
@@ -108,22 +109,25 @@ def _current(route: str, tabs: list[Tab]) -> Tab | None:
 
 
 def navigation(request: Request) -> dict[str, Any]:
-    """A context processor."""
+    """A context processor. Templates call the functions only where they draw the tabs, and so not for a partial."""
     if not hasattr(request, "project"):
         return {}
     project, roles = request.project, request.roles
     route = (request.resolver_match.url_name if request.resolver_match else None) or ""
-    tabs = [tab for tab in dict(TASK_TABS).get(project.task, _TABS) if tab.is_shown(project, roles)]
-    tab = _current(route, tabs)
-    sections = [section for section in (tab.sections if tab else ()) if section.is_shown(project, roles)]
+
+    def shown(tabs: Iterable[Tab]) -> list[Tab]:
+        return [tab for tab in tabs if tab.is_shown(project, roles)]
+
+    tabs = cache(lambda: shown(dict(TASK_TABS).get(project.task, _TABS)))
+    current_tab = cache(lambda: _current(route, tabs()))
+    sections = cache(lambda: shown(tab.sections if (tab := current_tab()) else ()))
     return {
         "project": project,
         "roles": roles,
         "refusals": read_only.path_patterns(project.task) if project.is_archived else None,
         "tabs": tabs,
-        # Counted only where the tabs are drawn, and so not for a partial.
-        "tab_counts": lambda: [(each, each.waiting(request.user, project)) for each in tabs if each.waiting],
-        "current_tab": tab,
+        "tab_counts": lambda: [(each, each.waiting(request.user, project)) for each in tabs() if each.waiting],
+        "current_tab": current_tab,
         "sections": sections,
-        "current_section": _current(route, sections),
+        "current_section": cache(lambda: _current(route, sections())),
     }
