@@ -3,6 +3,7 @@ from django.urls import include, path, re_path
 from apps.api.errors import no_such_route
 
 _APPS = [
+    "annotation",  # first, since routes are tried in order and labelling must be quickest
     "dashboard",
     "people",
     "audit.pages",
@@ -12,7 +13,6 @@ _APPS = [
     "archiving",
     "jobs",
     "taggers",
-    "annotation",
     "agreement",
     "adjudication",
     "quality",
