@@ -20,7 +20,7 @@ install: .venv/installed
 test: .venv/installed-dev
 	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 nice -n 10 $(BIN)/pytest -n $(PROCESSES) --dist loadgroup --no-loadscope-reorder $(TESTS)
 
-# What needs no browser, server or model. Without account review, to stay under two minutes.
+# What needs no browser, server or model. Without account review, to stay near three minutes.
 test-quick:
 	$(MAKE) test PROCESSES=2 TESTS="tests/apps --ignore tests/apps/review -m 'not weights and not tiny_model'"
 
