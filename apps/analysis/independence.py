@@ -12,7 +12,6 @@ from apps.audit import services as audit
 from apps.core.db.inserting import insert_like
 from apps.core.errors import Refused
 from apps.core.folds import FOLDS
-from apps.core.wording import counted
 from apps.corpus.models import Item
 from apps.embeddings.queries import learner_answers, readable_items
 from apps.formats.records import Answer
@@ -109,9 +108,8 @@ def _learned_by(version: Version) -> tuple[set[int], str]:
         why = "There is no record of which finals it learned from"
     elif holdout and holdout.finals and (version.learned_from or version.tagger == _PROMPTED):
         references = set(RemovedItems.of(version.project).references_in(holdout, holdout.finals))
-        taught = _with_their_texts(items, references)
-        verb = "its prompt shows" if version.tagger == _PROMPTED else "it learned from"
-        return taught, f"Items whose text {verb} are left out: {counted(len(taught), 'item')}."
+        verb = "Its prompt shows" if version.tagger == _PROMPTED else "It learned from"
+        return _with_their_texts(items, references), f"{verb} none of the texts that count here."
     else:
         return set(), "It learned from none of people’s answers."
     read = set(items.exclude(state=Item.State.NEW).values_list("key", flat=True).iterator())

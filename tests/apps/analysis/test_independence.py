@@ -80,6 +80,7 @@ def test_what_it_learned_is_left_out_by_text_until_it_is_cross_fitted(cast, proj
     assert len(learned) == 18 and keys(before.taught) == {*learned, *(f"twin{key[1:]}" for key in learned)}
     assert keys(before.unasked) == set(Holdout.objects.get().test)
     assert list(before.answers.values()) == [{"label": "no"}] * 3
+    assert before.how == "It learned from none of the texts that count here."
 
     prelabels = list(Prediction.objects.order_by("pk").values())
     after = fill(cast, source)
