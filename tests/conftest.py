@@ -16,7 +16,8 @@ _ON_A_DATABASE = {"db", "transactional_db", "site", "running", "served"}
 _SLOW = ("browser", "commands", "misread")
 _REPEATED = (
     *("test_whole_path.py", "test_commands.py", "test_new_home.py"),
-    *("test_importing_again.py", "test_no_text.py", "test_traits.py", "test_accounts_and_lists.py"),
+    *("test_importing_again.py", "test_importing_answers.py", "test_no_text.py", "test_traits.py"),
+    "test_accounts_and_lists.py",
 )
 _LONGEST_FIRST = ("browser", "safety", "ops", "faults", "tests", "commands", "tasks", "serving", "seams", "pipeline")
 # Nothing in these has a database, and merely collecting them takes a while.

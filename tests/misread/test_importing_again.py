@@ -1,88 +1,25 @@
 """Importing again finds the stored items and updates them, or asks. Whatever it changes can be undone."""
 
-import io
 import random
-from collections import Counter
-from contextlib import closing
-from functools import partial
-from pathlib import Path
 
 import pytest
 from django.urls import reverse
 
 from apps.agreement import breakdowns
 from apps.agreement.snapshot import Snapshot
-from apps.annotation import queries as annotation
 from apps.annotation.models import Annotation
-from apps.core.db import searching
 from apps.core.errors import Refused
-from apps.corpus.models import Final, Item, Person
-from apps.exchange import exporting, services
-from apps.exchange.importing import reading
-from apps.exchange.importing.annotators import identify
-from apps.exchange.importing.changes import changes_of
-from apps.exchange.importing.options import ImportOptions
-from apps.exchange.importing.spool import Spool
+from apps.corpus.models import Item, Person
 from apps.jobs import pacing
-from apps.jobs.models import Job
 from apps.jobs.services import cancel, retry
-from apps.labels import services as labels
 from apps.projects.models import Project
-from tests.apps.exchange.test_undoing import everything, finished, undone
-
-LONG = "The train to the coast was late again, by {} minutes."
-FIRST = "text,site,year\nThe train was late.,forum,2020\nThanks!,forum,2021\nThanks!,blog,2022\nGood food.,blog,2023\n"
-ANA, BO = "id,text,label\n1,One,yes\n2,Two,no\n", "id,text,label\n1,One,yes\n2,Two,yes\n"
-
-
-class Study:
-    def __init__(self, cast, **settings):
-        self.cast, self.project = cast, cast.project(**settings)
-
-    def start(self, content, **options):
-        self.project = Project.objects.get(pk=self.project.pk)
-        file, given = io.BytesIO(content.encode()), ImportOptions(**options)
-        return services.start_import(
-            actor=self.cast.manager, project=self.project, content=file, name="a", options=given, send=False
-        )
-
-    def add(self, content, **options):
-        job = finished(self.start(content, **options))
-        assert job.state == Job.State.DONE, (job.message, job.details)
-        return job
-
-    def ask(self, content, **options):
-        """The question, and the options of each choice. Nothing may have been written."""
-        before, job = everything(), finished(self.start(content, **options))
-        assert job.state == Job.State.FAILED and everything() == before
-        return job.message, [each["arguments"] for each in job.remedy["choices"]]
-
-    def undo(self, job):
-        return undone(self.cast, job).message
-
-    def export(self, format):
-        project = Project.objects.get(pk=self.project.pk)
-        parts = exporting.export(
-            actor=self.cast.manager, project=project, format=format, finals_only=False, notes=Counter()
-        )
-        return b"".join(parts).decode()
+from tests.apps.exchange.test_undoing import everything, finished
+from tests.misread.study import FIRST, LONG, Study, finals, table, values
 
 
 @pytest.fixture
 def study(cast):
     return Study(cast)
-
-
-def values(key):
-    return [meta.get(key) for meta in Item.objects.order_by("pk").values_list("meta", flat=True)]
-
-
-def finals():
-    return [answer["label"] for answer in Final.objects.order_by("pk").values_list("answer", flat=True)]
-
-
-def table(header, rows):
-    return "".join(f"{line}\n" for line in (header, *(",".join(f'"{cell}"' for cell in row) for row in rows)))
 
 
 def test_one_more_column_is_gained_and_can_be_undone(study):
@@ -279,157 +216,6 @@ def test_a_resumed_job_reports_and_undoes_all_of_its_runs(study, monkeypatch):
     assert "items that were there already: 6" in job.details
     assert study.undo(job) == "Removed 6 items, and restored 6 metadata values."
     assert everything() == before
-
-
-def test_a_second_coders_file_without_a_name_asks(study):
-    study.add(ANA)
-    before = everything()
-    question, [keep, replace] = study.ask(BO)
-    assert "1 answer differs" in question and "line 3" in question and "--annotator NAME" in question
-    assert "answers left out, differing from those stored: 1" in study.add(BO, **keep).details
-    assert everything() == before
-    job = study.add(BO, **replace)
-    assert (job.message, finals()) == ("Corrected 1 answer.", ["yes", "yes"])
-    assert study.add(BO).message == "Added nothing."
-    assert study.undo(job) == "Restored 1 answer."
-    assert everything() == before
-
-
-def test_a_replaced_final_follows_its_labels_new_name(study):
-    study.add(ANA)
-    job = study.add(BO, differing="replace")
-    label = study.project.question.label_list[1]
-    labels.rename_label(actor=study.cast.manager, project=study.project, label_id=label.pk, name="nay")
-    study.undo(job)
-    assert finals() == ["yes", "nay"]
-
-
-def test_a_corrected_annotation_is_a_revision_and_counts_in_agreement(study):
-    def observed():
-        return Snapshot(Project.objects.get()).summary.measures["observed"].value
-
-    content, options = "id,text,c1,c2\n1,One,yes,yes\n2,Two,yes,no\n", {"annotator_columns": ["c1", "c2"]}
-    study.add(content, **options)
-    before = everything()
-    assert observed() == 0.5
-    job = study.add(content.replace("yes,no", "no,no"), differing="replace", **options)
-    assert (observed(), finals(), Annotation.objects.filter(revision=2).count()) == (1, ["yes", "no"], 1)
-    study.undo(job)
-    assert everything() == before and observed() == 0.5
-
-
-def test_work_done_here_and_rulings_are_never_replaced(study, cast):
-    study.add(
-        '{"id": "1", "text": "One"}\n{"id": "2", "text": "Two", "final": {"label": "no", "source": "adjudicated"}}'
-    )
-    cast.label_next(cast.ann, study.project, label="no")
-    before = everything()
-    for options in ({}, {"differing": "replace"}):
-        job = study.add("id,text,annotator,label\n1,One,ann,yes\n", logins=["ann"], **options)
-        assert "answers left out, differing from those stored: 1" in job.details
-        study.add("id,text,label\n2,Two,yes\n", **options)
-    assert everything() == before
-
-
-@pytest.mark.parametrize("format", ["jsonl", "csv", "label-studio", "prodigy", "doccano"])
-def test_our_own_export_changes_nothing(study, cast, format):
-    meta = '{"n": 3, "tags": ["é", 1.5], "ok": true, "none": null, "spaced": " a ", "sum": "=1"}'
-    study.add(f'{{"text": "One", "meta": {meta}}}\n{{"text": "Two", "label": "no", "meta": {meta}}}\n')
-    cast.label_next(cast.ann, study.project, label="yes")
-    cast.label_next(cast.ben, study.project, label="yes")
-    before = everything()
-    assert study.add(study.export(format)).message == "Added nothing."
-    assert everything() == before
-
-
-def test_texts_fill_items_that_had_only_codes_and_can_be_taken_back(study, cast):
-    study.add('{"id": "1", "annotations": [{"annotator": "c1", "label": "yes"}]}')
-    searching.catch_up(5)
-    before = everything()
-    job = study.add("id,text\n1,A parrot speaks\n")
-    assert job.message == "Gave 1 item its text."
-    assert annotation.waiting_count(cast.ann, study.project) == 1
-
-    def found():
-        return Item.objects.filter(searching.holding(Item.objects.all(), "parrot")).count()
-
-    assert found() == 1
-    assert study.undo(job) == "Removed 1 text."
-    assert everything() == before and not found() and not annotation.waiting_count(cast.ann, study.project)
-
-
-def test_codes_attach_to_the_texts_that_have_their_ids(study):
-    study.add("id,text\n1,One\n2,Two\n")
-    for name in ("c1", "c2"):
-        job = study.add("".join(f'{{"id": {n}, "annotator": "{name}", "text": "", "label": "no"}}\n' for n in (1, 3)))
-        assert ("items with no text, whose ids are new to the project: 1" in job.details) == (name == "c1")
-    assert list(Item.objects.order_by("pk").values_list("text", "state")) == [
-        ("One", "final"),
-        ("Two", "new"),
-        ("", "final"),
-    ]
-
-
-def test_spans_without_a_text_are_checked_against_the_stored_one(cast):
-    def spans(key, end):
-        return (
-            f'{{"id": {key}, "text": "", "annotator": "c1", "spans": [{{"start": 0, "end": {end}, "label": "P"}}]}}\n'
-        )
-
-    study = Study(cast, task="spans", labels=["P"])
-    study.add("id,text\n1,Mira\n2,Jo\n")
-    job = study.add(spans(1, 4) + spans(2, 4) + spans(3, 4), skip_bad=True)
-    assert job.message == "Added 1 annotation. Skipped 2 bad rows."
-
-
-def test_what_is_foretold_is_what_is_stored(study, tmp_path):
-    study.add("id,text,c1,c2,site\n1,One,yes,,a\n2,Two,no,no,b\n", annotator_columns=["c1", "c2"])
-    content = "id,text,c1,c2,site\n1,One,yes,yes,c\n2,Two,yes,no,b\n3,Three,no,no,d\n"
-    (path := tmp_path / "a.csv").write_text(content)
-    options, before = ImportOptions(annotator_columns=["c1", "c2"], differing="replace"), everything()
-    with closing(Spool()) as spool:
-        reading.read_rows(spool, study.project, partial(options.read, path, study.project), options)
-        annotators = identify(study.cast.manager, study.project, spool, options)
-        foretold = changes_of(study.project, spool, annotators, options).message()
-    assert everything() == before
-    assert foretold == study.add(content, annotator_columns=["c1", "c2"], differing="replace").message
-    assert foretold == "Added 1 item, 3 annotations, 1 final. Corrected 1 metadata value and 1 answer."
-
-
-def test_the_advice_brings_both_coders_in(study):
-    study.undo(study.add(ANA))
-    study.add(ANA, annotator="ana")
-    assert study.add(BO, annotator="bo").message == "Added 2 annotations."
-    assert list(Item.objects.order_by("pk").values_list("state", flat=True)) == ["final", "dispute"]
-
-
-def test_codes_with_no_text_column_are_measured(cast):
-    study = Study(cast, labels=())
-    job = study.add(
-        (Path(__file__).parent / "files/codes-only.csv").read_text(), id_column="unit", annotator_columns=["ana", "bo"]
-    )
-    assert job.message == "Added 3 items, 6 annotations, 2 finals."
-    assert Snapshot(Project.objects.get()).summary.measures["observed"].value == pytest.approx(2 / 3)
-
-
-def test_each_coders_table_of_codes_joins_the_texts_whichever_comes_first(study):
-    study.add("id,label\n1,yes\n2,no\n", annotator="ana")
-    assert study.add("id,text,site\n1,One,a\n2,Two,b\n3,Three,c\n").message == "Added 1 item. Gave 2 items their texts."
-    assert study.add("id,label\n2,no\n1,no\n3,\n", annotator="bo").message == "Added 2 annotations."
-    assert study.add("id,label\n3,yes\n", annotator_from="none").message == "Added 1 final."
-    stored = Item.objects.order_by("pk").values_list("text", "state")
-    assert list(stored) == [("One", "dispute"), ("Two", "final"), ("Three", "final")]
-
-
-def test_a_sheet_without_ids_finds_texts_that_came_with_some(study):
-    study.add("id,text,site\n1,One,a\n2,Two,b\n3,Three,c\n")
-    assert study.add("text,label\nTwo,no\nOne,yes\n", annotator="ana").message == "Added 2 annotations."
-
-
-def test_a_namesakes_equal_answers_are_not_taken_for_the_logins(study):
-    content = "id,text,annotator,label\n1,One,ann,yes\n"
-    study.add(content, logins=["ann"])
-    assert study.add(content, namesakes=["ann"]).message == "Added 1 annotation."
 
 
 def test_ids_that_look_derived_are_distinct_items(study):

@@ -12,7 +12,7 @@ from apps.corpus.models import Final, Item
 from apps.jobs import pacing
 from apps.jobs.services import cancel, retry
 from tests.apps.exchange.test_undoing import everything, finished
-from tests.misread.test_importing_again import LONG, Study, table
+from tests.misread.study import LONG, Study, table
 
 
 def random_file(chance, has_ids):
