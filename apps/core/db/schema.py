@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db import connection, transaction
 
 from apps.core.db import sqlite
+from apps.core.db.creating import rebuilding_one_model
 from apps.core.db.raw_sql import run
 
 
@@ -33,7 +34,7 @@ def snapshot() -> Iterator[None]:
 @contextmanager
 def one_transaction() -> Iterator[None]:
     """For changes of schema. SQLite needs foreign keys turned off for those, before the transaction begins."""
-    with connection.constraint_checks_disabled(), transaction.atomic():
+    with connection.constraint_checks_disabled(), transaction.atomic(), rebuilding_one_model():
         if not sqlite.is_used():
             run("SET LOCAL statement_timeout = 0")
         yield

@@ -3,7 +3,6 @@ from typing import Any
 from django.core.management.commands import migrate
 
 from apps.core.db import schema
-from apps.core.db.creating import rebuilding_one_model
 
 
 class Command(migrate.Command):
@@ -12,7 +11,7 @@ class Command(migrate.Command):
     help = "Bring the database up to date, as every command does when it starts."
 
     def handle(self, *args: Any, **options: Any) -> None:
-        with schema.one_transaction(), rebuilding_one_model():
+        with schema.one_transaction():
             super().handle(*args, **options)
 
     def migration_progress_callback(self, action: str, migration: Any = None, fake: bool = False) -> None:

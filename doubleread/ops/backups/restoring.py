@@ -12,7 +12,6 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
 from apps.core.db import schema, sqlite
-from apps.core.db.creating import rebuilding_one_model
 from apps.core.errors import Refused
 from apps.jobs import recovery
 from apps.jobs.models import Job, Worker
@@ -111,8 +110,7 @@ def _apply_migrations(only: Collection[upgrading.MigrationKey] | None = None) ->
         step for step in executor.migration_plan(targets) if only is None or (step[0].app_label, step[0].name) in only
     ]
     if plan:
-        with rebuilding_one_model():
-            executor.migrate(targets, plan)
+        executor.migrate(targets, plan)
 
 
 def _load(path: Path, source: zipfile.ZipFile, manifest: archive.Manifest, models: dict[str, tables.Model]) -> None:
