@@ -46,3 +46,8 @@ def misread_password(variable: str) -> Finding | None:
             "Percent-encode it: / is %2F, ? is %3F, # is %23, [ is %5B and ] is %5D.",
         )
     return None
+
+
+def is_unencrypted(url: str, host: str) -> bool:
+    """Plain HTTP to another machine."""
+    return url.lower().startswith("http:") and not host.startswith(("127.", "localhost", "[::1]"))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from apps.core.errors import Refused
 from apps.prompts import endpoint
-from doubleread.ops.doctor.findings import Finding, fault, note, ok
+from doubleread.ops.doctor.findings import Finding, fault, is_unencrypted, note, ok
 
 
 def check() -> Iterator[Finding]:
@@ -21,5 +21,5 @@ def check() -> Iterator[Finding]:
         return
     has_key = f"{endpoint.KEY} is {'set' if key else 'not set'}"
     yield ok(f"Projects that opt in send texts to {place.host}, and {has_key}. No call was made to check it.")
-    if url.lower().startswith("http:") and not place.host.startswith(("127.", "localhost", "[::1]")):
+    if is_unencrypted(url, place.host):
         yield note("Texts and the key travel to it unencrypted.", "Use https, unless the network is your own.")

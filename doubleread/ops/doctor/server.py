@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from apps.core.errors import Refused
 from apps.review import servers
-from doubleread.ops.doctor.findings import Finding, fault, note, ok
+from doubleread.ops.doctor.findings import Finding, fault, is_unencrypted, note, ok
 
 
 def check() -> Iterator[Finding]:
@@ -17,5 +17,5 @@ def check() -> Iterator[Finding]:
         yield note("No Mastodon or Ozone server is set, so no project reads reports.")
         return
     yield ok(f"Projects that opt in read {server.kind} at {server.host}. No request was sent to check it.")
-    if server.address.lower().startswith("http:") and not server.host.startswith(("127.", "localhost", "[::1]")):
+    if is_unencrypted(server.address, server.host):
         yield note("Reports and the token travel unencrypted.", "Use https, unless the network is your own.")
