@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from itertools import groupby
 from typing import Any
 
+from apps.formats.values import RowError
 from apps.review.readers import rows
 from apps.review.readers.rows import Context, ContextKind
 
@@ -102,3 +105,9 @@ def list_at(value: Any, *path: str) -> list[Any]:
 
 def words_at(value: Any, *path: str) -> str:
     return found.strip() if isinstance(found := value_at(value, *path), str) else ""
+
+
+def moment_at(value: Any, key: str) -> datetime | None:
+    with suppress(RowError):
+        return rows.moment(value_at(value, key), key)
+    return None

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from datetime import datetime
 from itertools import islice
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
@@ -12,7 +11,7 @@ from apps.formats.values import RowError
 from apps.review.models import Account, AccountOnServer, Post, PostOnServer, Report
 from apps.review.readers import mastodon, rows, status_html
 from apps.review.readers.names import canonical, in_address
-from apps.review.readers.quoting import list_at, value_at, words_at
+from apps.review.readers.quoting import list_at, moment_at, value_at, words_at
 from apps.review.servers.client import Client, address_in, token_in
 from apps.review.servers.comments import without_names
 from apps.review.servers.server import Page, Profile, ServerError, ServerPost, ServerReport, Unread, Version, Wait
@@ -89,7 +88,7 @@ class Mastodon:
     def history(self, post: Post) -> list[Version]:
         edits = list_at(self._client.get(f"/api/v1/statuses/{self._status_id(post)}/history"))
         versions = [
-            Version(_text(edit, "content"), words_at(edit, "spoiler_text"), _moment(edit, "created_at"))
+            Version(_text(edit, "content"), words_at(edit, "spoiler_text"), moment_at(edit, "created_at"))
             for edit in edits
         ]
         return versions if len(versions) > 1 else []
@@ -148,7 +147,7 @@ class Mastodon:
             display_name=words_at(account, "display_name"),
             bio=_text(account, "note"),
             fields=tuple((words_at(each, "name"), _text(each, "value")) for each in list_at(account, "fields")),
-            created_at=_moment(account, "created_at"),
+            created_at=moment_at(account, "created_at"),
         )
 
     def _report(self, key: str, entry: dict[str, Any]) -> ServerReport:
@@ -157,7 +156,7 @@ class Mastodon:
         return ServerReport(
             id=key,
             account=profile,
-            at=_moment(entry, "created_at"),
+            at=moment_at(entry, "created_at"),
             comment=_without_reporter(rows.optional(entry.get("comment"), "comment").strip(), entry.get("account")),
             category=words_at(entry, "category"),
             rules=tuple(_rules(list_at(entry, "rules"))),
@@ -203,9 +202,3 @@ def _segment(key: str) -> str:
 
 def _text(entity: Any, name: str) -> str:
     return status_html.marked_text(words_at(entity, name))
-
-
-def _moment(entity: Any, name: str) -> datetime | None:
-    with suppress(RowError):
-        return rows.moment(value_at(entity, name), name)
-    return None

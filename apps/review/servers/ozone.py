@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from datetime import datetime
 from itertools import islice
 from typing import Any
 from urllib.parse import quote
@@ -16,7 +15,7 @@ from apps.formats.values import RowError
 from apps.review.models import Account, Post, Report
 from apps.review.readers import bluesky, rows
 from apps.review.readers.names import canonical, in_address
-from apps.review.readers.quoting import value_at, words_at
+from apps.review.readers.quoting import moment_at, value_at, words_at
 from apps.review.servers.client import Client, address_in, token_in
 from apps.review.servers.comments import without_names
 from apps.review.servers.ozone_session import Session
@@ -177,7 +176,7 @@ class Ozone:
         return ServerReport(
             id=key,
             account=self._profile(did) or Profile(name, did),
-            at=_moment(event, "createdAt"),
+            at=moment_at(event, "createdAt"),
             comment=_comment(event, did),
             category=_category(event),
             posts=posts,
@@ -188,7 +187,7 @@ class Ozone:
             for found in self._list(self._session.query("app.bsky.actor.getProfiles", actors=[actor]), "profiles"):
                 with suppress(RowError):
                     name, about = bluesky.name(found, "the profile"), bluesky.about(found)
-                    url, since = f"https://bsky.app/profile/{name.key}", _moment(found, "createdAt")
+                    url, since = f"https://bsky.app/profile/{name.key}", moment_at(found, "createdAt")
                     self._profiles[actor] = Profile(name, name.key, url, about.name, about.bio, created_at=since)
         return self._profiles.get(actor)
 
@@ -230,11 +229,5 @@ def _post(entry: Any) -> ServerPost | Unread:
 
 
 def _holds(label: Any) -> bool:
-    expiry = _moment(label, "exp")
+    expiry = moment_at(label, "exp")
     return not value_at(label, "neg") and not (expiry and expiry <= timezone.now())
-
-
-def _moment(entity: Any, name: str) -> datetime | None:
-    with suppress(RowError):
-        return rows.moment(value_at(entity, name), name)
-    return None
