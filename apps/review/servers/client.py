@@ -21,7 +21,7 @@ from apps.review.servers.server import ServerError, Wait
 TRIES = 5
 LONGEST_WAIT = 60  # seconds
 MOST_BYTES = 64 * 2**20
-_MOST_PAGES = 300
+MOST_PAGES = 300
 _MOST_REDIRECTS = 3
 _SECONDS_TO_CONNECT, _SECONDS_TO_READ = 10, 60
 _REDIRECTS = (301, 302, 303, 307, 308)
@@ -72,12 +72,11 @@ class Client:
         """Behind a proxy a server's `Link` names another host, which must get no token: only its query is used."""
         asked, wanted = set[str](), self._url(path, _encoded(query))
         while wanted not in asked:
-            if len(asked) == _MOST_PAGES:
-                raise self.error(f"has more than {_MOST_PAGES} pages of this, and the rest were not read.")
+            if len(asked) == MOST_PAGES:
+                raise self.too_many_pages()
             asked.add(wanted)
             reply = self._answered(wanted)
-            if not isinstance(page := self._json(reply), list):
-                raise self.error("sent something else where a list was expected.")
+            page = self.require_list(self._json(reply))
             yield page
             if not (page and reply.next_page):
                 return
@@ -98,6 +97,14 @@ class Client:
 
     def error(self, words: str, status: int = 0, code: str = "") -> ServerError:
         return ServerError(f"The server at {self.host} {words}", status, code)
+
+    def too_many_pages(self) -> ServerError:
+        return self.error(f"has more than {MOST_PAGES} pages of this, and the rest were not read.")
+
+    def require_list(self, found: Any) -> list[Any]:
+        if not isinstance(found, list):
+            raise self.error("sent something else where a list was expected.")
+        return found
 
     def _json(self, reply: _Reply) -> Any:
         try:

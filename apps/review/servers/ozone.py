@@ -16,7 +16,7 @@ from apps.review.models import Account, Post, Report
 from apps.review.readers import bluesky, rows
 from apps.review.readers.names import canonical, in_address
 from apps.review.readers.quoting import moment_at, value_at, words_at
-from apps.review.servers.client import Client, address_in, token_in
+from apps.review.servers.client import MOST_PAGES, Client, address_in, token_in
 from apps.review.servers.comments import without_names
 from apps.review.servers.ozone_session import Session
 from apps.review.servers.server import Page, Profile, ServerError, ServerPost, ServerReport, Unread, Version, Wait
@@ -24,7 +24,6 @@ from apps.review.servers.server import Page, Profile, ServerError, ServerPost, S
 _EVENTS, _STATUSES = "tools.ozone.moderation.queryEvents", "tools.ozone.moderation.queryStatuses"
 _DEFS = "tools.ozone.moderation.defs#"
 _REPORT = f"{_DEFS}modEventReport"
-_MOST_PAGES = 300
 _TIMELINE_PAGES = 2  # of 100 posts
 _PARENTS = 10
 _WHY_UNREAD = {"app.bsky.feed.defs#notFoundPost": "deleted", "app.bsky.feed.defs#blockedPost": "blocked"}
@@ -140,20 +139,18 @@ class Ozone:
         return f"{self.address}/events/{quote(key, safe='')}"
 
     def _list(self, reply: Any, key: str) -> list[Any]:
-        if not isinstance(found := value_at(reply, key), list):
-            raise self._client.error("sent something else where a list was expected.")
-        return found
+        return self._client.require_list(value_at(reply, key))
 
     def _pages(self, method: str, key: str, cursor: str = "", **parameters: Any) -> Iterator[tuple[list[Any], str]]:
         """Each with the cursor that follows it."""
-        for _ in range(_MOST_PAGES):
+        for _ in range(MOST_PAGES):
             reply = self._session.query(method, limit=100, cursor=cursor or None, **parameters)
             page, after = self._list(reply, key), words_at(reply, "cursor")
             yield page, after
             if not page or after in ("", cursor):
                 return
             cursor = after
-        raise self._client.error(f"has more than {_MOST_PAGES} pages of this, and the rest were not read.")
+        raise self._client.too_many_pages()
 
     def _report_events(self, **parameters: Any) -> Iterator[tuple[list[Any], str]]:
         return self._pages(_EVENTS, "events", types=[_REPORT], sortDirection="asc", **parameters)
