@@ -12,7 +12,7 @@ class PostContext(models.Model):
 
     `parents`, the earliest first: {"text", "is_own", "digests"}, where only the digests, of the author's names and of
         the post, say whose it is; or {"missing": why} for one that is not held.
-    `edits`, the earliest first: {"text", "at"} for each version before the last.
+    `edits`, the earliest first: {"text", "at"} for each version, the present one too; empty if it was never edited.
     """
 
     case = models.ForeignKey(Case, models.CASCADE, related_name="+", db_index=False)
