@@ -3,7 +3,8 @@
 import hashlib
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import lru_cache
@@ -28,6 +29,7 @@ LONGEST_WINDOW = 512
 TRAINED_WINDOW = 256  # cheaper than the longest, and a long text makes more steps
 BERT_LIKE = {"bert", "distilbert", "roberta", "xlm-roberta", "camembert"}
 SURROGATE = re.compile("[\ud800-\udfff]")
+SAFELY = {"local_files_only": True, "trust_remote_code": False}  # for every `from_pretrained`
 
 
 class Head(Enum):
@@ -91,21 +93,11 @@ def fingerprint_of(folder: Path) -> str:
     return hashlib.sha256(repr((folder, files)).encode()).hexdigest()
 
 
-@lru_cache(maxsize=KEPT_IN_MEMORY)
-def _load(name: str, folder: Path, fingerprint: str, head: Head, device: torch.device) -> Base:
-    loader, purpose, example = head.value
-    unfit = ModelError(f'The model "{name}" was not trained to {purpose}. Choose one that was, such as {example}.')
-    safely = {"local_files_only": True, "trust_remote_code": False}
+@contextmanager
+def explaining_failures(name: str, folder: Path, example: str) -> Iterator[None]:
+    """Around the reading of a model's files. `example` is a model to suggest in its place."""
     try:
-        config = transformers.AutoConfig.from_pretrained(folder, **safely)
-        auto_model = getattr(transformers, loader)
-        if type(config) not in auto_model._model_mapping:
-            raise unfit
-        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **safely)
-        raw_tokenizer = _raw_tokenizer(tokenizer)
-        model, loading = auto_model.from_pretrained(
-            folder, config=config, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **safely
-        )
+        yield
     except ModelError:
         raise
     except Exception as error:  # each library underneath has its own error classes for a damaged file
@@ -115,6 +107,22 @@ def _load(name: str, folder: Path, fingerprint: str, head: Head, device: torch.d
             f'The model "{name}" could not be read: its files are damaged, or it needs code of its own, which is '
             f"never run. Fetch its files in {folder} again, or choose another base model, such as {example}."
         ) from error
+
+
+@lru_cache(maxsize=KEPT_IN_MEMORY)
+def _load(name: str, folder: Path, fingerprint: str, head: Head, device: torch.device) -> Base:
+    loader, purpose, example = head.value
+    unfit = ModelError(f'The model "{name}" was not trained to {purpose}. Choose one that was, such as {example}.')
+    with explaining_failures(name, folder, example):
+        config = transformers.AutoConfig.from_pretrained(folder, **SAFELY)
+        auto_model = getattr(transformers, loader)
+        if type(config) not in auto_model._model_mapping:
+            raise unfit
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **SAFELY)
+        raw_tokenizer = _raw_tokenizer(tokenizer)
+        model, loading = auto_model.from_pretrained(
+            folder, config=config, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **SAFELY
+        )
     # The library would fill a missing head with random numbers and carry on. Nothing here uses a pooler.
     missing = [key for key in loading["missing_keys"] if not key.startswith("pooler.")]
     if missing or None in (tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.pad_token_id):

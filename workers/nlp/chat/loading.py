@@ -12,12 +12,11 @@ import llguidance.hf
 import torch
 import transformers
 
-from workers.nlp.bases import SURROGATE, fingerprint_of
+from workers.nlp.bases import SAFELY, SURROGATE, explaining_failures, fingerprint_of
 from workers.nlp.chat import Messages, without_system_role
 from workers.nlp.contract import ModelError
 from workers.nlp.devices import choose_device
 from workers.nlp.hub import model_folder
-from workers.nlp.memory import out_of_memory_message
 
 _EXAMPLE = "Qwen/Qwen2.5-1.5B-Instruct"
 _JOINER = "\u2060"  # invisible, and ignored when quotations are aligned
@@ -63,30 +62,20 @@ def load_chat_base(base: str) -> ChatBase:
 @lru_cache(maxsize=1)  # each takes gigabytes
 def _load(name: str, folder: Path, fingerprint: str, device: torch.device) -> ChatBase:
     unfit = ModelError(f'The model "{name}" was not trained to chat. Choose one that was, such as {_EXAMPLE}.')
-    safely = {"local_files_only": True, "trust_remote_code": False}
-    try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **safely)
+    with explaining_failures(name, folder, _EXAMPLE):
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **SAFELY)
         if not tokenizer.chat_template:
             raise unfit
         # Most processors are slow at 16 bits.
         dtype = torch.float32 if device.type == "cpu" else "auto"
         model, loading = transformers.AutoModelForCausalLM.from_pretrained(
-            folder, use_safetensors=True, dtype=dtype, output_loading_info=True, **safely
+            folder, use_safetensors=True, dtype=dtype, output_loading_info=True, **SAFELY
         )
         if loading["missing_keys"]:
             raise unfit
         model.to(device).eval()
         config = model.config.get_text_config()
         vocabulary = llguidance.hf.from_tokenizer(tokenizer, n_vocab=max(config.vocab_size, len(tokenizer)))
-    except ModelError:
-        raise
-    except Exception as error:  # each library underneath has its own error classes for a damaged file
-        if message := out_of_memory_message(error):
-            raise ModelError(f'The model "{name}" could not be loaded. {message}') from error
-        raise ModelError(
-            f'The model "{name}" could not be read: its files are damaged, or it needs code of its own, which is '
-            f"never run. Fetch its files in {folder} again, or choose another base model, such as {_EXAMPLE}."
-        ) from error
     added = [token for token in tokenizer.get_added_vocab() if len(token.strip()) > 1]
     opens_token = re.compile(f"(?={'|'.join(map(re.escape, added)) or '(?!)'}).", re.S)
     window = getattr(config, "max_position_embeddings", None) or tokenizer.model_max_length
