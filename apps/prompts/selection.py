@@ -12,7 +12,6 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from apps.annotation.models import Annotation
 from apps.core.wording import counted
 from apps.corpus.models import Final, Item
-from apps.corpus.queries import without_text
 from apps.corpus.withholding import withheld_ids
 from apps.formats.records import Answer
 from apps.prompts.models import Setup
@@ -48,8 +47,7 @@ class Selection:
 
 
 def usable(question: Question) -> QuerySet[Item]:
-    items = Item.objects.filter(project=question.project).exclude(state=Item.State.DISCARDED)
-    return items.exclude(pk__in=without_text(question.project).values("pk"))
+    return taggers.with_text(question.project).exclude(state=Item.State.DISCARDED)
 
 
 def due(

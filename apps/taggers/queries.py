@@ -98,10 +98,10 @@ def fingerprint(finals: Sequence[Final]) -> str:
 
 def without_final(project: Project) -> QuerySet[Item]:
     """Of those that a tagger can read."""
-    return _with_text(project).filter(state__in=_WITHOUT_FINAL)
+    return with_text(project).filter(state__in=_WITHOUT_FINAL)
 
 
-def _with_text(project: Project) -> QuerySet[Item]:
+def with_text(project: Project) -> QuerySet[Item]:
     # Through the index of those with none, so that no text is read.
     return Item.objects.filter(project=project).exclude(pk__in=without_text(project).values("pk"))
 
@@ -120,7 +120,7 @@ def lacks_prelabels(project: Project) -> bool:
     choice, active = showing.choice_of(project.question), active_version(project)
     if not (choice.is_automatic or (active and choice.allows(active.tagger, active.line))):
         return False  # pre-labelling would show nothing
-    ids = _with_text(project).values("pk")
+    ids = with_text(project).values("pk")
     ends = (ids.filter(state=each).order_by(by)[:_ITEMS_LOOKED_AT] for each in _WITHOUT_FINAL for by in ("-pk", "pk"))
     prelabels = Prediction.objects.prelabels(project.question)
     lacking = Item.objects.all()
