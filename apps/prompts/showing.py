@@ -83,13 +83,14 @@ class Showing:
             tagged("context", value if isinstance(value, str) else _json(value), "", name=key)
             for key, value in meta.items()
         ]
-        blocks += [tagged(tag, text, **attributes) for tag, text, attributes in self._described_parts()] or [item.text]
+        blocks += [tagged(tag, text, **attributes) for tag, text, attributes in self._described_parts] or [item.text]
         if item.mention:
             start, end = item.mention
             before, after = item.text[max(0, start - _AROUND_MENTION) : start], item.text[end : end + _AROUND_MENTION]
             blocks.append(tagged("excerpt", before + tagged("highlighted", item.text[start:end], "") + after))
         return tagged("item", "\n".join(blocks))
 
+    @cached_property
     def _described_parts(self) -> list[tuple[str, str, dict[str, Any]]]:
         """Each part's tag, text and attributes."""
         item, project = self._item, self.frozen.project
@@ -113,7 +114,7 @@ class Showing:
     def note(self) -> str:
         """What the page tells a person by its layout."""
         notes = ["The excerpt shows which words are highlighted."] if self._item.mention else []
-        if any(attributes["judged"] for _, _, attributes in self._described_parts()):
+        if any(attributes["judged"] for _, _, attributes in self._described_parts):
             notes.append("Answer about the turn that is marked as judged. The other turns are its context.")
         if self.arrangement.order:
             notes.append("The candidates are in a random order.")
