@@ -9,7 +9,6 @@ from django.db import transaction
 from apps.core.errors import Refused
 from apps.core.wording import counted, percent
 from apps.corpus.models import Final
-from apps.gazetteer.lookup import harvested_from
 from apps.gazetteer.matching import Matcher
 from apps.jobs import folders
 from apps.jobs.running import Outcome, Run
@@ -21,7 +20,7 @@ from workers.nlp import contract
 from workers.nlp.checkpoint import Checkpoint
 from workers.nlp.classifier.splitting import find_clusters
 from workers.tasks.predicting import ITEMS_PER_BATCH, without_unknown_labels
-from workers.tasks.training import Trainer
+from workers.tasks.training import Trainer, fold_hints
 
 
 def search(run: Run) -> Outcome:
@@ -89,7 +88,7 @@ def _answer_folds(
             # One that has learned from no final can answer all the remaining folds.
             for held in [number] if trained.learned_from else range(number, len(folds)):
                 hints = (
-                    _harvested(_without(folds, held), trained.types, run.job.project.question.key)
+                    fold_hints(_without(folds, held), trained.types, run.job.project.question.key)
                     if trainer.tagger.weighs_hints
                     else None
                 )
@@ -108,11 +107,6 @@ def _stage(number: int, folds: Sequence[object]) -> str:
 
 def _without(folds: Sequence[Sequence[Final]], held: int) -> list[Final]:
     return [final for number, fold in enumerate(folds) if number != held for final in fold]
-
-
-def _harvested(finals: Sequence[Final], types: Sequence[str], key: str) -> Matcher:
-    """The stored gazetteer would leak: it holds the fold's own names, and people's entries that fix errors on them."""
-    return Matcher({pattern for final in finals for pattern in harvested_from(final, key) if pattern.label in types})
 
 
 def _answer(

@@ -11,7 +11,6 @@ from apps.core.wording import counted
 from apps.corpus.models import Final, Item
 from apps.embeddings.queries import readable_items
 from apps.formats.records import Answer
-from apps.gazetteer.lookup import harvested_from
 from apps.gazetteer.matching import Matcher
 from apps.gazetteer.queries import has_gazetteer
 from apps.jobs import folders
@@ -26,7 +25,7 @@ from apps.taggers.models import Version
 from apps.taggers.sources import Source
 from workers.nlp import contract
 from workers.tasks import embedding, predicting
-from workers.tasks.training import Trainer
+from workers.tasks.training import Trainer, fold_hints
 
 
 def fill(run: Run) -> Outcome:
@@ -65,12 +64,13 @@ def _cross_fit(run: Run, version: Version) -> None:
     keys = set(holdout.finals) if holdout else {final.item.key for final in finals if final.at <= version.created_at}
     learned = [final for final in finals if final.item.key in keys] if version.learned_from else []
     reads_hints = trainer.tagger.weighs_hints and has_gazetteer(run.job.project)
+    types = set(version.labels_by_type.values())
     with trainer.checkpointed(learned) as checkpoint:
         for fold, ids in enumerate(due):
             if not ids:
                 continue
             stage = f"Fold {fold + 1} of {FOLDS}"
-            hints = _hints(version, _outside(fold, finals)) if reads_hints else None
+            hints = fold_hints(_outside(fold, finals), types, version.question.key) if reads_hints else None
             with folders.draft() as folder:
                 if version.learned_from:
                     trainer.train_fold(stage, _outside(fold, learned), folder, checkpoint.part(f"fold {fold}"))
@@ -82,13 +82,6 @@ def _cross_fit(run: Run, version: Version) -> None:
 
 def _outside(fold: int, finals: Sequence[Final]) -> list[Final]:
     return [final for final in finals if fold_of(final.item.text) != fold]
-
-
-def _hints(version: Version, finals: Sequence[Final]) -> Matcher:
-    """The stored gazetteer would leak: it holds the fold's own names, and people's entries that fix errors on them."""
-    known = set(version.labels_by_type.values())
-    patterns = (pattern for final in finals for pattern in harvested_from(final, version.question.key))
-    return Matcher({pattern for pattern in patterns if pattern.label in known})
 
 
 Tag = Callable[[Sequence[Item]], list[Answer]]

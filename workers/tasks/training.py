@@ -1,7 +1,7 @@
 """Calling a tagger's module with a job's settings and the project's finals."""
 
 import random
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +13,7 @@ from apps.core.errors import Refused
 from apps.core.wording import counted
 from apps.corpus.models import Final, Item
 from apps.formats.records import Answer
+from apps.gazetteer.lookup import harvested_from
 from apps.gazetteer.matching import Matcher
 from apps.jobs import checkpoints
 from apps.jobs.running import Run
@@ -38,6 +39,14 @@ def checkpointed(run: Run, inputs: Iterable[Any]) -> Iterator[Checkpoint]:
     keys = [run.job.question] if run.job.project.has_several_questions else []
     with checkpoints.open_store(run, [run.job.project_id, *keys, run.job.name, run.job.arguments, *inputs]) as store:
         yield Checkpoint.on(store, settings.CHECKPOINT_SECONDS)
+
+
+def fold_hints(finals: Sequence[Final], types: Collection[str], key: str) -> Matcher:
+    """The names in the finals outside a fold, as hints for tagging it.
+
+    The stored gazetteer would leak: it holds the fold's own names, and people's entries that fix errors on them.
+    """
+    return Matcher({pattern for final in finals for pattern in harvested_from(final, key) if pattern.label in types})
 
 
 class Trainer:
