@@ -15,7 +15,6 @@ from apps.gazetteer.matching import Matcher
 from apps.gazetteer.queries import has_gazetteer
 from apps.jobs import folders
 from apps.jobs.running import Outcome, Run
-from apps.questions import answers
 from apps.questions.label_set import LabelSet
 from apps.splits.assignment import text_digest
 from apps.splits.models import Holdout
@@ -88,15 +87,11 @@ Tag = Callable[[Sequence[Item]], list[Answer]]
 
 
 def _tagging(version: Version, trainer: Trainer, tagger: contract.Predictor, hints: Matcher | None) -> Tag:
-    kind, labels = version.question.kind, LabelSet(version.question)
+    labels = LabelSet(version.question)
 
     def tag(items: Sequence[Item]) -> list[Answer]:
         made = tagger.predict(trainer.examples(items, hints))
-        named = (kind.renamed(kind.from_tagger(scored.answer), version.labels_by_type) for scored in made)
-        return [
-            answers.clean(predicting.without_unknown_labels(answer, labels), text=item.text, labels=labels)
-            for item, answer in zip(items, named, strict=True)
-        ]
+        return [predicting.cleaned_answer(version, *each, labels) for each in zip(items, made, strict=True)]
 
     return tag
 

@@ -98,21 +98,24 @@ def without_unknown_labels(answer: Answer, labels: LabelSet) -> Answer:
     return kind.without(answer, [name for name in kind.labels_in(answer) if labels.find(name) is None]) or answer
 
 
+def cleaned_answer(version: Version, item: Item, scored: contract.ScoredAnswer, labels: LabelSet) -> Answer:
+    """A tagger's answer as it is stored: under the question's key, with today's labels."""
+    kind = version.question.kind
+    named = kind.renamed(kind.from_tagger(scored.answer), version.labels_by_type)
+    return answers.clean(without_unknown_labels(named, labels), text=item.text, labels=labels)
+
+
 def predict(version: Version, items: Sequence[Item], matches: Sequence[Sequence[Match]]) -> list[Prediction]:
     """Unsaved predictions. An item need not be saved either."""
-    question = version.question
     examples = [
         contract.Example(item.text, item.mention, matches=_with_former_names(version, found))
         for item, found in zip(items, matches, strict=True)
     ]
     if catalogue.named(version.tagger).embeds:
         examples = embedding.with_embeddings(examples, items, version.project, version.base)
-    labels, predictions = LabelSet(question), []
+    labels, predictions = LabelSet(version.question), []
     for item, found, scored in zip(items, matches, _answers(version, examples), strict=True):
-        answer = without_unknown_labels(
-            question.kind.renamed(question.kind.from_tagger(scored.answer), version.labels_by_type), labels
-        )
-        answer = answers.clean(answer, text=item.text, labels=labels)
+        answer = cleaned_answer(version, item, scored, labels)
         made = Prediction(item_id=item.pk, answer=answer, score=scored.score, matches=lookup.as_json(found))
         made.probabilities, made.rationale = _under_todays_names(scored.probabilities, labels), scored.rationale
         predictions.append(made)
