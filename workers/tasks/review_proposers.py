@@ -67,10 +67,6 @@ class Proposer(ABC, Generic[Reading]):
     def read(self, timelines: Sequence[Timeline], report: OnProgress) -> Sequence[Reading]: ...
 
     @abstractmethod
-    def flags(self, texts: Sequence[str], report: OnProgress) -> list[bool]:
-        """Whether each text would count against its author, before the guard."""
-
-    @abstractmethod
     def log_odds(self, texts: Sequence[str], report: OnProgress) -> "np.ndarray":
         """That each text is the rhetoric."""
 
@@ -130,6 +126,7 @@ class ByAccountModel(Proposer["ScoredAccount"]):
         return self._reader.read(texts, queries.follows_of([timeline.account for timeline in timelines]), report)
 
     def flags(self, texts: Sequence[str], report: OnProgress) -> list[bool]:
+        """Whether each text would count against its author, before the guard."""
         return self._reader.are_telling(texts, report).tolist()
 
     def log_odds(self, texts: Sequence[str], report: OnProgress) -> "np.ndarray":
@@ -187,9 +184,6 @@ class ByRhetoric(Proposer[FlaggedAccount]):
             found = _classified(self.rhetoric, [post.text for post in timeline.posts])
             readings.append(FlaggedAccount([label for label, _ in found], [score for _, score in found]))
         return readings
-
-    def flags(self, texts: Sequence[str], report: OnProgress) -> list[bool]:
-        return [flagging.is_flagged(*each) for each in _classified(self.rhetoric, texts)]
 
     def log_odds(self, texts: Sequence[str], report: OnProgress) -> "np.ndarray":
         import numpy as np

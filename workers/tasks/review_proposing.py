@@ -15,7 +15,6 @@ from apps.review.models import Account, AccountModel
 from apps.review.models.marks import text_digest
 from apps.review.pipeline import funnel, queries, results
 from apps.review.pipeline.funnel import Step
-from apps.taggers.models import Version
 from workers.tasks import review_proposers
 from workers.tasks.review_guard import DEFENDS, MARKED, Guard
 from workers.tasks.review_proposers import ByAccountModel, ByRhetoric, Evidence, OnProgress, Proposer, Timeline
@@ -64,9 +63,9 @@ def propose(run: Run) -> Outcome:
     return Outcome(message, details)
 
 
-def flags(model: AccountModel | Version, texts: Sequence[str], report: OnProgress = lambda *step: None) -> list[bool]:
+def flags(model: AccountModel, texts: Sequence[str], report: OnProgress = lambda *step: None) -> list[bool]:
     """Whether proposing with this model would count each text against its author, if no moderator had marked it."""
-    proposer: Proposer[Any] = ByAccountModel(model) if isinstance(model, AccountModel) else ByRhetoric(model)
+    proposer = ByAccountModel(model)
     flagged = list(compress(texts, proposer.flags(texts, report)))
     counting = set(flagged) - set(compress(flagged, Guard(proposer, report).defends(flagged)))
     return [text in counting for text in texts]
