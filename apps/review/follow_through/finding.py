@@ -56,6 +56,8 @@ def blind_to(user: User, project: Project) -> set[int]:
 
     Hiding only an interim measure would not do: it also keeps an earlier measure off the list to lift.
     """
+    if not Case.objects.filter(project=project, stage=Case.Stage.SECOND).exists():
+        return set()
     waiting = queries.queue(user, project, Case.Stage.SECOND).values_list("pk", "account", "is_barred")  # type: ignore[misc]
     interims = Interim.objects.filter(case__project=project, case__stage=Case.Stage.SECOND)
     set_by = dict(interims.values_list("case", "decision__author"))

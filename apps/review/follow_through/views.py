@@ -17,7 +17,6 @@ from apps.projects.middleware import previous_page
 from apps.projects.models import Project, Role
 from apps.repeats.middleware import idempotent
 from apps.review.access import review_view
-from apps.review.cases import queries
 from apps.review.cases.statement import Statement
 from apps.review.cases.views.case import case_or_404
 from apps.review.data import digests
@@ -124,13 +123,12 @@ def _page(request: Request, project: Project, case: Case | None) -> HttpResponse
         own.sort(key=lambda step: not _erased_name(step, by_digest))
         page = Paginator(own, _ROWS).get_page(request.GET.get(kind))
         context |= {f"{kind}_page": page, f"{kind}_rows": [_row(step, server, unreadable, by_digest) for step in page]}
-    second_reviews = queries.open_cases(project).filter(stage=Case.Stage.SECOND)
     context |= {
         "case": case,
         "count": len(found),
         "ticks": ticks.latest(user, project, 100 if case else _TICKS, account_id),
         "unknown": Paginator(ticks.unknown(user, project, account_id), _ROWS).get_page(request.GET.get("unknown")),
-        "hides_some": second_reviews.exists() and bool(finding.blind_to(user, project)),
+        "hides_some": bool(finding.blind_to(user, project)),
         "has_erased": any(not step.spell for step in found),
         "checked": len(names),
         "recognised": sum(bool(_erased_name(step, by_digest)) for step in found),
