@@ -29,8 +29,9 @@ class Tick:
 
 def latest(user: User, project: Project, most: int, account_id: int | None = None) -> list[Tick]:
     """Newest first."""
-    applied = _applied(user, project, account_id).select_related("by", "lifted_by")
-    told = Told.objects.filter(_shown(user, project, account_id, "decision__case"), decision__case__project=project)
+    hidden = finding.blind_to(user, project)
+    applied = _applied(project, hidden, account_id).select_related("by", "lifted_by")
+    told = Told.objects.filter(_shown(project, hidden, account_id, "decision__case"), decision__case__project=project)
     found = [
         Tick("" if each.lifted_at else f"apply-applied-{each.pk}", f"Applied: {each.name}", each.case, each.by, each.at)
         for each in applied.exclude(source=Source.UNKNOWN).exclude(case=None).order_by("-at")[:most]
@@ -49,15 +50,15 @@ def latest(user: User, project: Project, most: int, account_id: int | None = Non
 
 def unknown(user: User, project: Project, account_id: int | None = None) -> QuerySet[Applied]:
     """The mutes and blocks that were in force when the list began, and have not been lifted."""
-    applied = _applied(user, project, account_id)
+    applied = _applied(project, finding.blind_to(user, project), account_id)
     return applied.filter(source=Source.UNKNOWN, lifted_at=None, case__isnull=False).order_by("-case")
 
 
-def _applied(user: User, project: Project, account_id: int | None) -> QuerySet[Applied]:
-    shown = _shown(user, project, account_id, "case")
+def _applied(project: Project, hidden: set[int], account_id: int | None) -> QuerySet[Applied]:
+    shown = _shown(project, hidden, account_id, "case")
     return Applied.objects.filter(shown, project=project).select_related("case__account")
 
 
-def _shown(user: User, project: Project, account_id: int | None, path: str) -> Q:
-    shown = ~Q(**{f"{path}__account__in": finding.accounts_among(project, finding.blind_to(user, project))})
+def _shown(project: Project, hidden: set[int], account_id: int | None, path: str) -> Q:
+    shown = ~Q(**{f"{path}__account__in": finding.accounts_among(project, hidden)})
     return shown & Q(**{f"{path}__account": account_id}) if account_id else shown
