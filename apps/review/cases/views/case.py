@@ -101,10 +101,9 @@ def show(request: Request, project: Project, case_id: int) -> HttpResponse:
     if context["reviews"]:
         context |= panels.interim_panel(request.user, case, context["reviews"])
         context |= panels.discussion_panel(request.user, case, context["discussion"])
+        context["follow"] = panel(request.user, case)
     if result and result.outcome in MEASURES:
         context["statement"] = of_decision(result)
-    if context["reviews"]:
-        context["follow"] = panel(request.user, case)
     context |= {
         "appeals": appeals,
         "open_appeal": next((each for each in appeals if not each.result), None),
