@@ -21,7 +21,7 @@ def is_export(columns: Container[str]) -> bool:
 def flattened(record: Record, layout: Layout) -> JsonRow:
     """Without the metadata, whose types the writer must check."""
     row = line_for(record, layout)
-    row.setdefault("predictions", [row["prediction"]] if record.prediction else [])
+    row.setdefault("predictions", [row["prediction"]] if "prediction" in row else [])
     row.setdefault("annotations", [])
     row.setdefault("comments", [])
     for each in row["annotations"]:

@@ -124,6 +124,20 @@ def test_details_of_several_questions_come_back_from_an_export(cast, load, expor
     assert exported("copy") == exported() == [{"id": "1", "text": "Hi", "prediction": made | {"score": 0.5}}]
 
 
+@pytest.mark.once
+@pytest.mark.parametrize("format", ["jsonl", "csv", "xlsx", "parquet", "doccano"])
+def test_a_prediction_that_is_not_shown_is_exported_too(cast, load, exported, tmp_path, format):
+    cast.project(labels=("yes", "no"))
+    load([{"id": "1", "text": "Hi", "prediction": FULL}])
+    shown = exported()
+    run("predictions", "study", "--show-nobody")
+    run("export", "study", "--format", format, "-o", tmp_path / "file")
+    run("predictions", "study", "--delete", "m")
+    run("predictions", "study", "--show-automatic")
+    run("import", "study", tmp_path / "file")
+    assert exported() == shown
+
+
 def test_probabilities_follow_a_rename_and_a_merge(cast, load):
     project = cast.project(labels=("yes", "no", "maybe"))
     load([{"text": "Hi", "prediction": FULL | {"probabilities": {"yes": 0.1, "no": 0.7, "maybe": 0.2}}}])
