@@ -5,7 +5,7 @@ import json
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -187,7 +187,7 @@ class _Guarded:
             losses.count(record, notes, kept=kept)
             if record.final and "final" not in keys:
                 notes["finals not written"] += 1
-            item = native.from_record(record)
+            item = native.from_record(replace(record, is_unshown=False))  # or it would have no "prediction"
             # Only the answers themselves, since their details have been counted as lost.
             if record.final:
                 item["final"] = record.final.answer
