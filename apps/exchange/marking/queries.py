@@ -1,7 +1,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, QuerySet
 
 from apps.annotation.models import Annotation
 from apps.core.db.expressions import among
@@ -10,8 +10,9 @@ from apps.core.wording import counted, joined
 from apps.corpus.models import Final, Item
 from apps.exchange.marking import effects
 from apps.exchange.models import MarkedItem, Marking
+from apps.exchange.undoing.removing import annotators_on_staff
 from apps.people.models import User
-from apps.projects.models import Member, Project, Role
+from apps.projects.models import Project
 from apps.taggers.models import Version
 
 ITEMS_AT_ONCE = 250
@@ -77,8 +78,6 @@ def preview(project: Project, name: str, *, most: int | None = MOST_PREVIEWED) -
 def cautions(project: Project, counts: Counter[str]) -> list[str]:
     """What rested on the model's answers, and cannot follow by itself."""
     loses_finals = counts["finals_withdrawn"] or counts["rule_finals_withdrawn"]
-    members = Member.objects.filter(project=project)
-    staff = members.filter(role__in=[Role.MANAGER, Role.ADJUDICATOR]).values("user")
     said = {
         "A tagger that learned from the finals that go keeps what it learned, so train it again.": loses_finals
         and Version.objects.filter(project=project, learned_from__gt=0).exists(),
@@ -86,7 +85,6 @@ def cautions(project: Project, counts: Counter[str]) -> list[str]:
             Final.objects.filter(project=project, source=Final.Source.DAWID_SKENE, settlement__isnull=False).exists()
         ),
         "Annotators who also manage or adjudicate could see people’s answers on the items that open again, and are "
-        "not served those.": counts["to_read"]
-        and members.filter(Q(user__in=staff) | Q(user__is_superuser=True), role=Role.ANNOTATOR).exists(),
+        "not served those.": counts["to_read"] and annotators_on_staff(project).exists(),
     }
     return [sentence for sentence, applies in said.items() if applies]

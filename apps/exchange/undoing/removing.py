@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from apps.adjudication.models import Ruling
 from apps.annotation import standing, traits
@@ -94,11 +94,16 @@ def _restore(project: Project, chunk: ImportedChunk, items: list[Item]) -> Count
     return counts
 
 
-def mark_seen_by_staff(project: Project, reopened: list[Item]) -> None:
-    """Views of a closed item's answers are not recorded, so assume that everyone who could see them did."""
+def annotators_on_staff(project: Project) -> QuerySet[Member]:
+    """Those who label, and can also see a closed item's answers."""
     members = Member.objects.filter(project=project)
     staff = members.filter(role__in=[Role.MANAGER, Role.ADJUDICATOR]).values("user")
-    could_see = members.filter(Q(user__in=staff) | Q(user__is_superuser=True), role=Role.ANNOTATOR)
+    return members.filter(Q(user__in=staff) | Q(user__is_superuser=True), role=Role.ANNOTATOR)
+
+
+def mark_seen_by_staff(project: Project, reopened: list[Item]) -> None:
+    """Views of a closed item's answers are not recorded, so assume that everyone who could see them did."""
+    could_see = annotators_on_staff(project)
     answers = list(Annotation.objects.filter(item__in=reopened).values_list("item", "annotator"))
     seen = {(item, user) for user in could_see.values_list("user", flat=True) for item, by in answers if by != user}
     Exposure.objects.bulk_create((Exposure(item_id=item, user_id=user) for item, user in seen), ignore_conflicts=True)
