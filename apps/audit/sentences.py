@@ -50,7 +50,6 @@ ABOUT_ITEMS: Sentences = {
     ("seen", "Answers seen"): {
         "answers.seen": "saw the answers on {items:item}",
         "prediction.seen": "saw a tagger’s answer on {item}",
-        "similar.shown": "was shown {item} as a similar item",
     },
     ("quality", "Calibration, gold and doubts"): {
         "round.started": "started calibration round {round} with {items:item}",

@@ -1,21 +1,18 @@
 """“Items like this one”: the nearest by the cosine of their embeddings."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 import numpy as np
 from django.db import transaction
-from django.utils import timezone
 
 from apps.annotation.services.blindness import record_seen
-from apps.audit import services as audit
-from apps.audit.models import Event
 from apps.core.db.expressions import without_index
 from apps.corpus.models import OPEN, Final, Item
 from apps.embeddings import queries, vectors
 from apps.embeddings.models import Embedding, Encoder
 from apps.people.models import User
-from apps.projects.exposure_limits import SIMILAR_SHOWN
+from apps.projects.exposure_limits import within_limit
 from apps.projects.models import Project
 
 _CANDIDATES = 200
@@ -61,12 +58,11 @@ def find(project: Project, item: Item, *, count: int, finals_only: bool, but: Co
     return Similar(encoder, found, missing)
 
 
-def record_shown(*, actor: User, project: Project, items: Sequence[Item]) -> None:
+@transaction.atomic
+def shown_to(actor: User, project: Project, found: Similar) -> Similar:
+    """With the nearest neighbours that the person's daily limit still allows, which are recorded as shown."""
+    allowed = within_limit(actor, project, [each.item.pk for each in found.neighbours])
+    neighbours = [each for each in found.neighbours if each.item.pk in allowed]
     # A final, or that an item is in dispute, gives away the other answer.
-    record_seen(actor=actor, project=project, items=[item for item in items if item.state not in OPEN])
-    if project.is_harmful:
-        midnight = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0)
-        today = Event.objects.filter(actor=actor, at__gte=midnight, action=SIMILAR_SHOWN)
-        with transaction.atomic():
-            for pk in sorted({item.pk for item in items} - set(today.values_list("item_id", flat=True))):
-                audit.record(actor, project, SIMILAR_SHOWN, item_id=pk, even_if_archived=True)
+    record_seen(actor=actor, project=project, items=[each.item for each in neighbours if each.item.state not in OPEN])
+    return replace(found, neighbours=neighbours)

@@ -31,7 +31,7 @@ def similar_items(request: Request, project: Project, item_id: int) -> HttpRespo
         context["limit_reached"] = True
     else:
         found = similar.find(project, item, count=_SHOWN, finals_only=finals_only)
-        similar.record_shown(actor=request.user, project=project, items=[each.item for each in found.neighbours])
+        found = similar.shown_to(request.user, project, found)
         context |= {"found": found, "job": job if found.missing else None}
     return render(request, "embeddings/_similar.html", context)
 

@@ -11,7 +11,6 @@ from apps.people.models import User
 from apps.projects.models import Project
 from apps.projects.presets import PRESETS
 
-SIMILAR_SHOWN = "similar.shown"
 # Each means that one text was read. A preset can name more.
 _EXPOSURE_EVENTS = (
     "annotation.saved",
@@ -19,7 +18,6 @@ _EXPOSURE_EVENTS = (
     "item.skipped",
     "item.settled",
     "item.discarded",
-    SIMILAR_SHOWN,
     "item.shown",
 )
 

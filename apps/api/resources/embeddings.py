@@ -13,6 +13,7 @@ from apps.core.errors import Refused
 from apps.corpus.queries import item_or_404
 from apps.embeddings import refitting, services, similar
 from apps.exchange.withholding import withheld_ids
+from apps.projects.exposure_limits import limit_reached
 from apps.projects.models import Project, Role
 
 api = Router("taggers")
@@ -44,11 +45,13 @@ def similar_items(request: Request, project: Project, item_id: int, given: dict[
     # A text could be guessed from what it resembles.
     if item.pk in (withheld := withheld_ids(Q(item__project=project))):
         raise Refused("This item’s text is withheld, so the API does not say what it is like.")
+    if limit_reached(request.user, project):
+        raise Refused("You have reached today’s limit on harmful texts.")
     found = similar.find(project, item, but=withheld, **given)
     if not found.encoder:
         raise Refused("This item has no embedding. POST to embeddings/ makes one for each text that is not discarded.")
+    found = similar.shown_to(request.user, project, found)
     items = [each.item for each in found.neighbours]
-    similar.record_shown(actor=request.user, project=project, items=items)
     shown = zip(serialized(project, items), found.neighbours, strict=True)
     results = [fields | {"similarity": round(each.similarity, 4)} for fields, each in shown]
     return Response({"base": found.encoder.base, "not_embedded": found.missing, "results": results})

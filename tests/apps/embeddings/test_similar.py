@@ -70,6 +70,17 @@ def test_a_final_that_is_shown_is_seen_and_harmful_texts_count(cast, project):
 
 
 @pytest.mark.once
+def test_no_more_harmful_texts_are_shown_than_the_limit_leaves(cast, project, api):  # noqa: F811
+    embed(cast, project)
+    nearest = keys(panel(judge := cast.client(cast.judge), "twin"))
+    Project.objects.update(is_harmful=True)
+    User.objects.update(daily_limit=2)
+    assert keys(panel(judge, "twin")) == nearest[:2] and read_today(cast.judge) == 2
+    reply = api("judge", "get", f"/api/v1/projects/study/items/{Item.objects.get(key='twin').pk}/similar/")
+    assert reply.status_code == 409 and "limit" in reply.json()["error"]["message"]
+
+
+@pytest.mark.once
 def test_the_api_keeps_withheld_posts_out_and_erasing_takes_their_embeddings(cast, project, api):  # noqa: F811
     first, twin = Item.objects.order_by("pk")[:2]
     api.token("judge")
