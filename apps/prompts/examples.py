@@ -86,7 +86,7 @@ def choose(question: Question, quoted: Collection[str], most: int = MOST_EXAMPLE
 
 
 def _letters(text: str) -> str:
-    return _NOT_ALPHANUMERIC.sub("", text).lower()
+    return _NOT_ALPHANUMERIC.sub("", text).casefold()
 
 
 def quoted_in(project: Project, wording: str) -> tuple[str, ...]:

@@ -171,6 +171,8 @@ def test_items_that_the_wording_quotes_are_listed_and_not_shown_twice(cast):
     assert edited(prompt, project.question, "As in “a longer text, which a manager pasted”.", ()).item_keys == [
         "pasted"
     ]
+    settled(project, "greek", "ΑΥΤΟΣ ΕΙΝΑΙ Ο ΜΕΓΑΛΟΣ ΔΡΟΜΟΣ", {"label": "yes"})  # its last letter has two small forms
+    assert edited(prompt, project.question, "As in ΑΥΤΟΣ ΕΙΝΑΙ Ο ΜΕΓΑΛΟΣ ΔΡΟΜΟΣ and so on.", ()).item_keys == ["greek"]
 
 
 def test_a_schema_is_made_strict():
