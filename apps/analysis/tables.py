@@ -7,7 +7,8 @@ from typing import Any
 
 from apps.analysis.sections import Report, Section
 from apps.analysis.statistics.results import SignificanceTest
-from apps.analysis.wording import Phrases, number, p_value
+from apps.analysis.wording import Phrases, number
+from apps.core.wording import p_value
 from apps.formats.columns import escape
 
 _HEADER = (

@@ -9,7 +9,7 @@ from apps.analysis.queries import FINAL, INDEPENDENT
 from apps.analysis.sample import Sample
 from apps.analysis.spec import Analysis, AnalysisSpec, Origin
 from apps.analysis.statistics.results import GroupMean, SignificanceTest
-from apps.core.wording import counted, joined
+from apps.core.wording import counted, joined, p_value
 from apps.gazetteer.queries import has_gazetteer
 from apps.projects.models import Project
 
@@ -33,11 +33,6 @@ def _points(share: float, sign: str = "") -> str:
     """A rare label's rate must not read as 0.0."""
     digits = 3 if 1e-9 < abs(share) < 0.001 else 1
     return f"{share * 100:{sign}z.{digits}f}".replace("-", "−")
-
-
-def p_value(p: float) -> str:
-    # Rounding must not carry a p-value across 0.05, which decides the wording.
-    return "< 0.001" if p < 0.001 else "< 0.05" if 0.0495 <= p < 0.05 else f"{p:.3f}"
 
 
 def listed(names: Sequence[str]) -> str:

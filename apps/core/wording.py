@@ -35,3 +35,8 @@ def joined(words: Iterable[str], last: str = "and") -> str:
     """As in "a, b and c"."""
     *others, final = list(words) or [""]
     return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def p_value(p: float) -> str:
+    # Rounding must not carry a p-value across 0.05, which decides the wording.
+    return "< 0.001" if p < 0.001 else "< 0.05" if 0.0495 <= p < 0.05 else f"{p:.3f}"

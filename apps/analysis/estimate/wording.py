@@ -12,7 +12,7 @@ from apps.analysis.statistics.results import SignificanceTest
 from apps.analysis.verdict.methods import methods_sentences
 from apps.annotation.sampling.services import MOST
 from apps.core.plots import Plot, Point
-from apps.core.wording import counted, fixed, joined, percent, signed
+from apps.core.wording import counted, fixed, joined, p_value, percent, signed
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ class Words:
             "compared": f"{difference.group} minus {difference.reference}",
             "corrected": self.gap(test),
             "people_only": self.gap(test.people_only),
-            "p": "" if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}",
+            "p": "" if p is None else p_value(p),
         }
 
     @property

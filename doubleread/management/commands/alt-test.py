@@ -9,6 +9,7 @@ from apps.analysis.independence import start_filling
 from apps.analysis.verdict import tables, wording
 from apps.analysis.verdict.judging import DEFAULT_EPSILON, Judging, Verdict, read_epsilon
 from apps.core.errors import Refused
+from apps.core.wording import p_value
 from apps.jobs.models import Job
 from apps.projects.access import system_actor
 from apps.projects.models import Project
@@ -63,7 +64,7 @@ def _lines(verdict: Verdict) -> Iterator[str]:
         if (p := row["p_adjusted"]) is None:
             yield f"{wins}, too few items"
         else:
-            yield f"{wins}, adjusted p {'< 0.001' if p < 0.001 else f'{p:.3f}'}, {outcome}"
+            yield f"{wins}, adjusted p {p_value(p)}, {outcome}"
     left_out = wording.left_out(verdict)
     notes = [*wording.warnings([verdict]), *wording.cautions(verdict), verdict.evidence.how]
     if said := list(filter(None, [*notes, f"Left out: {'; '.join(left_out)}." if left_out else ""])):
