@@ -11,10 +11,11 @@ from typing import Any
 from apps.core import plugins
 from apps.core.errors import Refused
 from apps.core.wording import counted
+from apps.formats.predictions import MAX_RATIONALE
 from apps.jobs import outages
 from apps.questions.label_set import LabelSet
 from apps.questions.models import Question
-from apps.taggers import catalogue
+from apps.taggers import catalogue, probabilities
 from workers.nlp.contract import Answer, Example, ModelError, ScoredAnswer, Trained, Training, VersionSpec
 
 log = logging.getLogger(__name__)
@@ -89,17 +90,25 @@ class _Plugin:
 def _scored(given: Any, text: str, labels: LabelSet) -> ScoredAnswer:
     if not isinstance(given, ScoredAnswer):
         raise _Wrong(f"answered with a {type(given).__name__}, in place of a `ScoredAnswer`.")
-    shares: dict[str, float] = {}
-    for name, share in (given.probabilities or {}).items():
-        if (label := labels.find(name)) is None:
-            raise _Wrong(f"gave a probability for “{name[:80]}”, which is not one of the project’s labels.")
-        shares[label] = min(1.0, shares.get(label, 0) + _share(share))  # two labels may have been merged since
+    if len(given.rationale or "") > MAX_RATIONALE:
+        raise _Wrong(f"gave a rationale of over {MAX_RATIONALE:,} characters.")
     return ScoredAnswer(
         _cleaned(given.answer, text, labels),
         None if given.score is None else _share(given.score),
-        shares or None,
+        _probabilities(given.probabilities, labels) if given.probabilities else None,
         given.rationale and given.rationale.replace("\0", "").encode(errors="replace").decode(),
     )
+
+
+def _probabilities(given: dict[str, float], labels: LabelSet) -> dict[str, float]:
+    """Checked as an import checks them, so that their export can be imported again."""
+    for name in given:
+        if labels.find(name) is None:
+            raise _Wrong(f"gave a probability for “{name[:80]}”, which is not one of the project’s labels.")
+    try:
+        return probabilities.clean({name: _share(share) for name, share in given.items()}, labels)
+    except Refused as refusal:
+        raise _Wrong(f"gave probabilities that cannot be kept. {refusal}") from refusal
 
 
 def _share(number: Any) -> float:
