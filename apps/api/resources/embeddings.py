@@ -48,13 +48,13 @@ def similar_items(request: Request, project: Project, item_id: int, given: dict[
     if limit_reached(request.user, project):
         raise Refused("You have reached today’s limit on harmful texts.")
     found = similar.find(project, item, but=withheld, **given)
-    if not found.encoder:
+    if not (encoder := found.encoder):
         raise Refused("This item has no embedding. POST to embeddings/ makes one for each text that is not discarded.")
     found = similar.shown_to(request.user, project, found)
     items = [each.item for each in found.neighbours]
     shown = zip(serialized(project, items), found.neighbours, strict=True)
     results = [fields | {"similarity": round(each.similarity, 4)} for fields, each in shown]
-    return Response({"base": found.encoder.base, "not_embedded": found.missing, "results": results})
+    return Response({"base": encoder.base, "not_embedded": found.missing, "results": results})
 
 
 @api.post("embeddings/", *STAFF, gives={202: JobSerializer})
